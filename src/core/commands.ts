@@ -1,0 +1,51 @@
+import type { Criterion } from './contract/criteria.ts';
+import type { Check } from './contract/responses.ts';
+
+/** What a verification or a decision looked at. If the task has moved on since, it changes nothing. */
+export interface Seen {
+  attempt: number;
+  criteria_revision: number;
+}
+
+interface FromAgent {
+  actor: string;
+  claim_id?: string | undefined;
+}
+
+interface FromOperator {
+  actor: string;
+  reason: string;
+}
+
+// Ids are made by the sender, which keeps `transition` pure.
+interface CommandFields {
+  claim: { actor: string; new_claim_id: string; workspace?: string | undefined };
+  heartbeat: FromAgent;
+  complete: FromAgent & { new_claim_id: string; result: string };
+  fail: FromAgent & { reason: string };
+  block: FromAgent & { reason: string };
+
+  approve: FromOperator & Seen & { override?: boolean | undefined };
+  reject: FromOperator & Seen;
+  retry: FromOperator & { attempts?: number | undefined };
+  reassign: FromOperator & { agent: string | null };
+  amend: FromOperator & {
+    criteria?: Criterion[] | undefined;
+    dependencies?: { depends_on: string[]; waiting_for: string[] } | undefined;
+  };
+  cancel: FromOperator;
+
+  /** A round of checks has ended. */
+  checked: Seen & { actor: null; round: number; checks: Check[] };
+  /** Time has passed. */
+  tick: { actor: null };
+}
+
+export type CommandType = keyof CommandFields;
+export type Command<Type extends CommandType = CommandType> = { [T in Type]: { type: T } & CommandFields[T] }[Type];
+
+export const AGENT_COMMANDS = ['claim', 'heartbeat', 'complete', 'fail', 'block'] as const;
+export const OPERATOR_COMMANDS = ['approve', 'reject', 'retry', 'reassign', 'amend', 'cancel'] as const;
+export const CALLER_COMMANDS = [...AGENT_COMMANDS, ...OPERATOR_COMMANDS] as const;
+
+export type CallerCommand = Command<(typeof CALLER_COMMANDS)[number]>;

@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { LIMITS } from '../limits.ts';
+import { ACTOR_NAME, ACTOR_NAME_RULE, FIX_SUFFIX } from '../names.ts';
+import { storable } from '../text.ts';
+import { durationMs } from '../time.ts';
+
+/** Text in a task is refused, not cleaned: a query or a pattern must stay exactly what its author wrote. */
+export const exactText = z
+  .string()
+  .refine((text) => storable(text) === text, 'holds a NUL or half of a surrogate pair, which cannot be stored');
+
+export const filledText = exactText.refine((text) => text.trim() !== '', 'must not be empty');
+
+export const reason = z
+  .string()
+  .trim()
+  .min(1, 'must not be empty')
+  .max(LIMITS.reasonLength, `at most ${LIMITS.reasonLength} characters`)
+  .overwrite(storable);
+
+export const actorName = z.string().regex(ACTOR_NAME, `needs ${ACTOR_NAME_RULE}`);
+
+const ID_RULE = 'needs letters, digits and . _ -, at most 128, and not dots alone';
+
+// YAML reads `id: 112` as a number.
+const idOrNumber = (id: z.ZodString) =>
+  z.preprocess((value: string | number) => (Number.isSafeInteger(value) ? String(value) : value), id);
+
+export const newTaskId = idOrNumber(
+  z
+    .string()
+    .regex(/^(?!\.+$)[\w.-]{1,128}$/, ID_RULE)
+    .refine((id) => !FIX_SUFFIX.test(id), 'the ending .fix-<n> is reserved for correction tasks'),
+);
+
+export const taskId = idOrNumber(z.string().regex(/^[\w.-]{1,128}(\.fix-\d{1,9})?$/, ID_RULE));
+
+export function duration(min: string, max: string): z.ZodString {
+  const rule = `needs a duration with its unit, such as 90s or 1.5h, from ${min} to ${max}`;
+  const inRange = (ms: number): boolean => ms >= durationMs(min) && ms <= durationMs(max);
+  return z.string(rule).refine((text) => inRange(durationMs(text)), rule);
+}
+
+export const path = filledText
+  .max(1024, 'at most 1024 characters')
+  .refine((text) => !text.split(/[/\\]/).includes('..'), 'must stay inside the workspace, so it cannot have ".."');
+
+export const relativePath = path.refine((text) => !text.startsWith('/'), 'must be relative to the workspace');

@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import { LIMITS } from '../limits.ts';
+import { ROLES } from '../roles.ts';
+import { STATES } from '../states.ts';
+import { byteLength } from '../text.ts';
+import { criteria } from './criteria.ts';
+import { actorName, duration, exactText, filledText, newTaskId, path, reason, taskId } from './fields.ts';
+import { strictObject } from './parse.ts';
+
+const MAX_WAIT_SECONDS = 240;
+const MAX_PAGE_SIZE = 1000;
+
+const attempts = z.int().min(1).max(LIMITS.attempts, `at most ${LIMITS.attempts} attempts`);
+const dependsOn = z.array(taskId).overwrite((ids) => [...new Set(ids)]);
+const claimId = exactText.max(LIMITS.requestKeyLength).optional();
+
+function checkTaskSize(task: unknown, context: z.RefinementCtx): void {
+  if (byteLength(JSON.stringify(task)) > LIMITS.taskBytes) {
+    context.addIssue({
+      code: 'too_big',
+      origin: 'string',
+      maximum: LIMITS.taskBytes,
+      message: 'A task is at most 256 KiB.',
+    });
+  }
+}
+
+export const taskSpec = strictObject({
+  id: newTaskId.optional(),
+  title: filledText,
+  description: exactText.nullish(),
+  agent: actorName.nullish(),
+  depends_on: dependsOn.default([]),
+  max_attempts: attempts.default(3),
+  lease: duration('100ms', '30d').default('1h'),
+  workspace: path.nullish(),
+  criteria,
+})
+  .superRefine(checkTaskSize)
+  .meta({ id: 'TaskSpec' });
+
+export type TaskSpec = z.output<typeof taskSpec>;
+export type TaskInput = z.input<typeof taskSpec>;
+
+/** Left out, these mean the task as it stands when the request arrives. */
+const seen = { attempt: z.int().min(0).optional(), criteria_revision: z.int().min(1).optional() };
+
+/** The body of each `POST /v1/tasks/{id}/<action>`. */
+export const ACTION_BODIES = {
+  claim: strictObject({ workspace: path.optional() }),
+  heartbeat: strictObject({ claim_id: claimId, reason: reason.optional() }),
+  complete: strictObject({
+    result: z.string(),
+    claim_id: claimId,
+    wait: z
+      .number()
+      .refine((seconds) => seconds >= 0 && seconds <= MAX_WAIT_SECONDS, `needs seconds, from 0 to ${MAX_WAIT_SECONDS}`)
+      .default(30),
+  }),
+  check: strictObject({ result: z.string().optional() }),
+  fail: strictObject({ claim_id: claimId, reason }),
+  block: strictObject({ claim_id: claimId, reason }),
+  approve: strictObject({ reason, override: z.boolean().optional(), ...seen }),
+  reject: strictObject({ reason, ...seen }),
+  retry: strictObject({ reason, attempts: attempts.optional() }),
+  reassign: strictObject({ reason, agent: actorName.nullable() }),
+  amend: strictObject({ reason, criteria: criteria.optional(), depends_on: dependsOn.optional() })
+    .refine((body) => body.criteria ?? body.depends_on, 'needs criteria, depends_on or both')
+    .superRefine(checkTaskSize),
+  cancel: strictObject({ reason }),
+};
+
+export type Action = keyof typeof ACTION_BODIES;
+export type ActionBody<A extends Action> = z.output<(typeof ACTION_BODIES)[A]>;
+export type ActionInput<A extends Action> = z.input<(typeof ACTION_BODIES)[A]>;
+
+export const resolution = strictObject({ reason });
+
+export const tokenSpec = strictObject({ name: actorName, role: z.enum(ROLES) });
+export type TokenSpec = z.output<typeof tokenSpec>;
+
+export const serialId = z.string().regex(/^\d{1,15}$/, 'needs a value that this server gave out');
+
+const paging = {
+  limit: z.coerce
+    .number<number>()
+    .refine(
+      (size) => Number.isInteger(size) && size >= 1 && size <= MAX_PAGE_SIZE,
+      `needs a whole number from 1 to ${MAX_PAGE_SIZE}`,
+    )
+    .default(50),
+  cursor: serialId.optional(),
+};
+
+export const taskFilter = strictObject({ state: z.enum(STATES).optional(), agent: actorName.optional(), ...paging });
+export type TaskFilter = z.output<typeof taskFilter>;
+
+export const escalationFilter = strictObject({
+  state: z.enum(['open', 'closed', 'all']).default('open'),
+  task_id: taskId.optional(),
+  ...paging,
+});
+export type EscalationFilter = z.output<typeof escalationFilter>;

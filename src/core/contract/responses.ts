@@ -1,0 +1,171 @@
+import { z } from 'zod';
+import { type ErrorCode, HTTP_STATUS } from '../errors.ts';
+import { ESCALATION_REASONS } from '../escalations.ts';
+import { ROLES } from '../roles.ts';
+import { STATES } from '../states.ts';
+import { VERDICTS } from '../verdict.ts';
+import { CRITERION_TYPES, criterion } from './criteria.ts';
+
+const timestamp = z.iso.datetime();
+const state = z.enum(STATES);
+const verdict = z.enum(VERDICTS).nullable().describe('Null while a check is broken or waits for an operator.');
+
+const feedback = z.object({ name: z.string(), expected: z.string(), observed: z.string() });
+export type Feedback = z.output<typeof feedback>;
+
+const check = feedback
+  .extend({
+    type: z.enum(CRITERION_TYPES),
+    critical: z.boolean(),
+    status: z.enum(['pass', 'fail', 'error', 'skipped']),
+  })
+  .meta({ id: 'Check' });
+export type Check = z.output<typeof check>;
+
+export const dryRun = z.object({ verdict, checks: z.array(check) }).meta({ id: 'DryRun' });
+export type DryRun = z.output<typeof dryRun>;
+
+const verification = z.object({
+  verdict,
+  checks: z.array(check),
+  attempt: z.int(),
+  criteria_revision: z.int(),
+  decided_by: z.string().nullable().describe('The operator, when this is a decision.'),
+  reason: z.string().nullable(),
+  at: timestamp,
+});
+export type Verification = z.output<typeof verification>;
+
+export const escalation = z
+  .object({
+    id: z.string(),
+    task_id: z.string(),
+    reason: z.enum(ESCALATION_REASONS),
+    detail: z.string(),
+    opened_at: timestamp,
+    closed_at: timestamp.nullable(),
+    closed_by: z.string().nullable().describe('Null when the cause went away.'),
+    resolution: z.string().nullable(),
+  })
+  .meta({ id: 'Escalation' });
+export type EscalationView = z.output<typeof escalation>;
+
+export const task = z
+  .object({
+    id: z.string(),
+    title: z.string(),
+    description: z.string().nullable(),
+    state,
+    agent: z.string().nullable().describe('Who holds the task or held it last, or else its assignee.'),
+    assignee: z.string().nullable(),
+    holder: z.string().nullable(),
+    lease: z.string(),
+    lease_expires_at: timestamp.nullable(),
+    attempts: z.int().describe('Submissions so far.'),
+    attempts_left: z.int().describe('An attempt is spent by its verdict.'),
+    max_attempts: z.int(),
+    criteria: z.array(criterion),
+    criteria_revision: z.int(),
+    depends_on: z.array(z.string()),
+    waiting_for: z.array(z.string()).describe('The dependencies that are not verified yet.'),
+    workspace: z.string().nullable(),
+    stop_reason: z.string().nullable().describe('What the agent gave as its reason in block or fail.'),
+    verification: verification.nullable(),
+    feedback: z.array(feedback).describe('What failed last, here or in the task that this one corrects.'),
+    root_id: z.string(),
+    correction_task_id: z.string().nullable(),
+    workflow_url: z.string(),
+    created_at: timestamp,
+    updated_at: timestamp,
+    started_at: timestamp.nullable(),
+  })
+  .meta({ id: 'Task' });
+export type TaskView = z.output<typeof task>;
+
+export const createdTask = task.extend({ warnings: z.array(z.string()) });
+export type CreatedTask = z.output<typeof createdTask>;
+
+export const claimedTask = task.extend({ claim_id: z.string() });
+export type ClaimedTask = z.output<typeof claimedTask>;
+
+export const taskDetail = task.extend({ last_result: z.string().nullable(), escalations: z.array(escalation) });
+export type TaskDetail = z.output<typeof taskDetail>;
+
+export const event = z
+  .object({
+    id: z.string(),
+    at: timestamp,
+    type: z.enum([
+      'created',
+      'claimed',
+      'resumed',
+      'submitted',
+      'completion_refused',
+      'review_started',
+      'verdict',
+      'check_error',
+      'approval_requested',
+      'correction_created',
+      'lease_ended',
+      'claim_overdue',
+      'failed',
+      'blocked',
+      'approved',
+      'rejected',
+      'retried',
+      'reassigned',
+      'amended',
+      'cancelled',
+      'escalated',
+      'escalation_closed',
+    ]),
+    actor: z.string().nullable().describe('Null when Countersign itself acted.'),
+    from_state: state.nullable(),
+    to_state: state,
+    summary: z.string(),
+    data: z.record(z.string(), z.unknown()),
+  })
+  .meta({ id: 'Event' });
+export type TaskEvent = z.output<typeof event>;
+
+export const caller = z.object({ name: z.string(), role: z.enum(ROLES) });
+
+export const token = caller
+  .extend({ id: z.string(), created_at: timestamp, revoked_at: timestamp.nullable() })
+  .meta({ id: 'Token' });
+export type TokenView = z.output<typeof token>;
+
+export const issuedToken = token.extend({ token: z.string().describe('Shown once.') });
+export type IssuedToken = z.output<typeof issuedToken>;
+
+export const health = z
+  .object({
+    ok: z.boolean(),
+    checks: z.array(z.object({ name: z.string(), ok: z.boolean(), cause: z.string().nullable() })),
+  })
+  .meta({ id: 'Health' });
+export type Health = z.output<typeof health>;
+
+export const problem = z
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    code: z.enum(Object.keys(HTTP_STATUS) as ErrorCode[]),
+    detail: z.string(),
+  })
+  .meta({ id: 'Problem' });
+export type Problem = z.output<typeof problem>;
+
+export interface Page<Item> {
+  items: Item[];
+  next_cursor: string | null;
+}
+
+export function listOf(item: z.ZodType): z.ZodObject {
+  return z.object({ items: z.array(item) });
+}
+
+export function pageOf(item: z.ZodType): z.ZodObject {
+  return listOf(item).extend({ next_cursor: z.string().nullable() });
+}

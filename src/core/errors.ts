@@ -1,0 +1,47 @@
+export const HTTP_STATUS = {
+  invalid: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  not_found: 404,
+  already_exists: 409,
+  already_claimed: 409,
+  stale_claim: 409,
+  claim_required: 409,
+  not_ready: 409,
+  wrong_state: 409,
+  too_large: 413,
+  internal: 500,
+  unavailable: 503,
+} as const;
+
+export type ErrorCode = keyof typeof HTTP_STATUS;
+
+/** An error as plain data, so that it survives Temporal and Postgres. */
+export interface Refusal {
+  code: ErrorCode;
+  message: string;
+}
+
+export class CountersignError extends Error {
+  override readonly name = 'CountersignError';
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+
+  get refusal(): Refusal {
+    return { code: this.code, message: this.message };
+  }
+}
+
+export function refuse(code: ErrorCode, message: string): never {
+  throw new CountersignError(code, message);
+}
+
+export function messageOf(error: unknown): string {
+  // Node reports a host whose every address refused as an AggregateError with no message.
+  if (error instanceof AggregateError) return messageOf(error.errors[0]);
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,15 @@
+const KIB = 1024;
+
+export const LIMITS = {
+  resultBytes: 256 * KIB,
+  taskBytes: 256 * KIB,
+  /** JSON may spell one byte of a result with six. */
+  requestBytes: 2048 * KIB,
+  criteria: 100,
+  attempts: 20,
+  nesting: 32,
+  reasonLength: 10_000,
+  patternLength: 1000,
+  requestKeyLength: 255,
+  observedLength: 500,
+} as const;

@@ -1,0 +1,14 @@
+/** The durations in the rules. They are configuration, since real Temporal cannot skip time. */
+export interface Policy {
+  /** The pauses between rounds of checks that end in an error. After the last, the task escalates. */
+  recheck_after_ms: number[];
+  max_claim_ms: number;
+}
+
+export const DEFAULT_POLICY: Policy = {
+  recheck_after_ms: [2000, 10_000, 60_000, 300_000],
+  max_claim_ms: 24 * 3_600_000,
+};
+
+export const MAX_ENDED_LEASES = 3;
+export const MAX_AUTOMATIC_FIXES = 2;

@@ -1,0 +1,123 @@
+import type { Command } from '../commands.ts';
+import type { Check } from '../contract/responses.ts';
+import { needsJudgement, toCheck } from '../criteria.ts';
+import { refuse } from '../errors.ts';
+import { LIMITS } from '../limits.ts';
+import type { State } from '../states.ts';
+import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task.ts';
+import { count } from '../text.ts';
+import { feedbackFrom } from '../verdict.ts';
+import { type Draft, moveTo, note, requireState } from './draft.ts';
+import { restingState, startLease } from './leases.ts';
+import { addVerification, correctIfAllowed, createCorrection, requireCurrent, scheduleChecks } from './review.ts';
+
+const UNFINISHED: State[] = ['pending', 'in_progress', 'pending_review', 'correcting'];
+const SUBMITTED: State[] = ['pending_review', 'correcting'];
+
+export function approve(draft: Draft, command: Command<'approve'>): void {
+  const { task } = draft;
+  const { actor, reason } = command;
+  requireImpartial(task, 'approve', actor);
+  requireState(draft, 'approve', SUBMITTED);
+  requireCurrent(task, command);
+  const override = !awaitsApproval(task);
+  if (override && !command.override) {
+    refuse('wrong_state', `${task.id} has checks that did not pass. Approving it anyway needs override: true.`);
+  }
+  const checks = judged(task, 'pass', `approved by ${actor}: ${reason}`);
+  addVerification(draft, { verdict: 'PASS', checks, decided_by: actor, reason });
+  task.feedback = [];
+  const summary = `Approved by ${actor}${override ? ', overriding the checks' : ''}: ${reason}`;
+  moveTo(draft, 'verified', 'approved', summary, { reason, override, attempt: task.attempts });
+}
+
+export function reject(draft: Draft, command: Command<'reject'>): void {
+  const { task } = draft;
+  const { actor, reason } = command;
+  requireState(draft, 'reject', SUBMITTED);
+  requireCurrent(task, command);
+  const checks = judged(task, 'fail', `rejected by ${actor}`);
+  addVerification(draft, { verdict: 'FAIL', checks, decided_by: actor, reason });
+  task.feedback = [...feedbackFrom(checks), { name: `rejected by ${actor}`, expected: 'approval', observed: reason }];
+  moveTo(draft, 'rejected', 'rejected', `Rejected by ${actor}: ${reason}`, { reason, attempt: task.attempts });
+  correctIfAllowed(draft);
+}
+
+export function retry(draft: Draft, { actor, reason, attempts }: Command<'retry'>): void {
+  const { task } = draft;
+  const ended = task.state === 'failed' || task.state === 'rejected';
+  if (!ended || task.correction_task_id !== null) requireState(draft, 'retry', UNFINISHED);
+  const granted = attempts ?? (isExhausted(task) ? 1 : 0);
+  const claim = liveClaim(task);
+  const stuck = isBlocked(task) || task.ended_leases > 0 || claim?.overdue;
+  if (!ended && !stuck && granted === 0 && task.state !== 'pending_review') {
+    refuse('wrong_state', `Nothing holds ${task.id} up. To grant it more attempts, say how many.`);
+  }
+  const summary = `Retried by ${actor}${granted > 0 ? `, granting ${count(granted, 'attempt')}` : ''}: ${reason}`;
+  note(draft, 'retried', summary, { reason, attempts: granted });
+
+  if (ended) {
+    createCorrection(draft).max_attempts = attempts ?? task.max_attempts;
+    return;
+  }
+  task.max_attempts += granted;
+  if (task.max_attempts > LIMITS.attempts) {
+    refuse(
+      'too_large',
+      `A task has at most ${LIMITS.attempts} attempts. Reject ${task.id} to go on in a correction task.`,
+    );
+  }
+  task.stop_reason = null;
+  task.ended_leases = 0;
+  if (claim?.overdue) startLease(draft, claim);
+  if (task.state === 'pending_review') scheduleChecks(draft);
+}
+
+export function reassign(draft: Draft, { actor, reason, agent }: Command<'reassign'>): void {
+  const { task } = draft;
+  requireState(draft, 'reassign', UNFINISHED);
+  const data = { reason, from: task.assignee, to: agent };
+  task.assignee = agent;
+  task.claim = null;
+  task.ended_leases = 0;
+  const to = task.state === 'in_progress' ? restingState(task) : task.state;
+  moveTo(draft, to, 'reassigned', `Reassigned to ${agent ?? 'any agent'} by ${actor}: ${reason}`, data);
+}
+
+export function amend(draft: Draft, { actor, reason, criteria, dependencies }: Command<'amend'>): void {
+  const { task } = draft;
+  requireImpartial(task, 'amend', actor);
+  requireState(draft, 'amend', UNFINISHED);
+  if (criteria?.length === 0) refuse('invalid', 'A task needs at least one criterion.');
+  const before = { criteria: task.criteria, criteria_revision: task.criteria_revision, depends_on: task.depends_on };
+
+  Object.assign(task, dependencies);
+  if (criteria) {
+    task.criteria = criteria;
+    task.criteria_revision += 1;
+    if (task.state === 'pending_review') scheduleChecks(draft);
+  }
+  const after = { criteria: task.criteria, criteria_revision: task.criteria_revision, depends_on: task.depends_on };
+  note(draft, 'amended', `Amended by ${actor}: ${reason}`, { reason, before, after });
+}
+
+export function cancel(draft: Draft, { actor, reason }: Command<'cancel'>): void {
+  requireState(draft, 'cancel', UNFINISHED);
+  moveTo(draft, 'cancelled', 'cancelled', `Cancelled by ${actor}: ${reason}`, { reason });
+}
+
+function requireImpartial(task: Task, verb: string, actor: string): void {
+  if (task.contributors.includes(actor)) {
+    refuse('forbidden', `${actor} worked on ${task.root_id} and cannot ${verb} it. Another operator has to.`);
+  }
+}
+
+/** The operator settles what needs judgement. The other checks stay on record as they were found. */
+function judged(task: Task, status: Check['status'], observed: string): Check[] {
+  const found = task.verification?.criteria_revision === task.criteria_revision ? task.verification.checks : [];
+  return task.criteria.map((criterion, index) =>
+    needsJudgement(criterion)
+      ? toCheck(criterion, index, { status, observed })
+      : (found[index] ?? toCheck(criterion, index, { status: 'skipped', observed: 'an operator decided first' })),
+  );
+}

@@ -1,0 +1,86 @@
+import type { Command, Seen } from '../commands.ts';
+import type { Check, Verification } from '../contract/responses.ts';
+import { refuse } from '../errors.ts';
+import { MAX_AUTOMATIC_FIXES } from '../policy.ts';
+import { attemptsLeft, correctionOf, type Task } from '../task.ts';
+import { count } from '../text.ts';
+import { timestamp } from '../time.ts';
+import { describeChecks, feedbackFrom, hasError, verdictOf } from '../verdict.ts';
+import { type Draft, moveTo, note } from './draft.ts';
+import { endClaim, startLease } from './leases.ts';
+
+export function scheduleChecks({ task, now }: Draft): void {
+  task.review = { round: (task.review?.round ?? 0) + 1, due_at: timestamp(now), errors: 0 };
+  task.verification = null;
+}
+
+export function requireCurrent(task: Task, seen: Seen): void {
+  if (seen.attempt === task.attempts && seen.criteria_revision === task.criteria_revision) return;
+  refuse(
+    'wrong_state',
+    `That was about attempt ${seen.attempt} under revision ${seen.criteria_revision} of the criteria, and ${task.id} ` +
+      `is at attempt ${task.attempts} under revision ${task.criteria_revision}. Look at it again.`,
+  );
+}
+
+export function checked(draft: Draft, command: Command<'checked'>): void {
+  const { task } = draft;
+  const { checks } = command;
+  const { review } = task;
+  requireCurrent(task, command);
+  if (!review?.due_at || review.round !== command.round) refuse('wrong_state', 'This round of checks is over.');
+  if (checks.length !== task.criteria.length) refuse('invalid', 'Each criterion needs exactly one check.');
+
+  const verdict = verdictOf(checks);
+  addVerification(draft, { verdict, checks, decided_by: null, reason: null });
+  if (verdict !== null) task.feedback = feedbackFrom(checks);
+  const data = { attempt: task.attempts, verdict, feedback: feedbackFrom(checks) };
+
+  if (verdict === 'PASS') {
+    moveTo(draft, 'verified', 'verdict', `PASS: ${count(checks.length, 'check')} passed`, data);
+  } else if (verdict === 'PARTIAL') {
+    moveTo(draft, 'correcting', 'verdict', `PARTIAL: ${describeChecks(task.feedback)}`, data);
+    if (attemptsLeft(task) === 0) endClaim(draft);
+    else if (task.claim) startLease(draft, task.claim);
+  } else if (verdict === 'FAIL') {
+    moveTo(draft, 'rejected', 'verdict', `FAIL: ${describeChecks(task.feedback)}`, data);
+    correctIfAllowed(draft);
+  } else if (hasError(checks)) {
+    const pause = draft.policy.recheck_after_ms[review.errors];
+    const due_at = pause === undefined ? null : timestamp(draft.now + pause);
+    task.review = { round: review.round + 1, due_at, errors: review.errors + 1 };
+    note(draft, 'check_error', `No verdict: ${describeErrors(checks)}`, { attempt: task.attempts, recheck_at: due_at });
+  } else {
+    task.review = { round: review.round + 1, due_at: null, errors: 0 };
+    note(draft, 'approval_requested', 'Nothing failed; the rest waits for an operator', { attempt: task.attempts });
+  }
+}
+
+export function addVerification(draft: Draft, found: Omit<Verification, keyof Seen | 'at'>): void {
+  const { task, now } = draft;
+  task.verification = {
+    attempt: task.attempts,
+    criteria_revision: task.criteria_revision,
+    at: timestamp(now),
+    ...found,
+  };
+  draft.verification = task.verification;
+}
+
+/** Past the last automatic fix the task is a dead end, which escalates. */
+export function correctIfAllowed(draft: Draft): void {
+  if (draft.task.fix_number < MAX_AUTOMATIC_FIXES) createCorrection(draft);
+}
+
+export function createCorrection(draft: Draft): Task {
+  const correction = correctionOf(draft.task, draft.now);
+  draft.correction = correction;
+  draft.task.correction_task_id = correction.id;
+  note(draft, 'correction_created', `Correction task ${correction.id} created`, { task_id: correction.id });
+  return correction;
+}
+
+function describeErrors(checks: readonly Check[]): string {
+  const broken = checks.filter((check) => check.status === 'error');
+  return broken.map(({ name, observed }) => `${name} could not run: ${observed}`).join('; ');
+}

@@ -1,0 +1,134 @@
+import type { Command } from '../commands.ts';
+import { refuse } from '../errors.ts';
+import { LIMITS } from '../limits.ts';
+import { type Claim, isBlocked, isExhausted, liveClaim, type Task } from '../task.ts';
+import { byteLength, count, storable } from '../text.ts';
+import { timestamp } from '../time.ts';
+import { type Draft, moveTo, requireState } from './draft.ts';
+import { renewLease, restingState, startLease, suspendLease } from './leases.ts';
+import { scheduleChecks } from './review.ts';
+
+type Credentials = Pick<Command<'heartbeat'>, 'actor' | 'claim_id'>;
+
+export function claim(draft: Draft, command: Command<'claim'>): void {
+  const { task } = draft;
+  const held = liveClaim(task);
+  // A second claim under the holder's name loses too: two processes may share one token.
+  if (held && task.state === 'in_progress') refuseAsHeld(task, held);
+  requireState(draft, 'claim', ['pending', 'correcting']);
+  requireWorkable(task);
+  if (task.started_at === null) task.workspace ??= command.workspace ?? null;
+  takeUp(draft, command);
+}
+
+export function heartbeat(draft: Draft, command: Command<'heartbeat'>): void {
+  requireState(draft, 'renew the lease of', ['pending', 'in_progress', 'correcting', 'pending_review']);
+  requireHolder(draft.task, command);
+  if (draft.task.state !== 'pending_review') renewLease(draft);
+}
+
+export function complete(draft: Draft, command: Command<'complete'>): void {
+  const { task } = draft;
+  if (isOversized(command.result)) {
+    refuse('too_large', `The result is over 256 KiB. Put the bulk in a file or a table, and submit a summary.`);
+  }
+  requireState(draft, 'complete', ['pending', 'in_progress', 'correcting']);
+  requireWorkable(task);
+  if (task.state === 'in_progress') requireHolder(task, command);
+  else takeUp(draft, command);
+
+  addContributor(task, command.actor);
+  task.attempts += 1;
+  task.ended_leases = 0;
+  const attempt = task.attempts;
+  draft.submission = { attempt, agent: command.actor, result: storable(command.result) };
+  moveTo(draft, 'done', 'submitted', `${command.actor} says done (attempt ${attempt})`, { attempt });
+
+  suspendLease(draft);
+  scheduleChecks(draft);
+  moveTo(draft, 'pending_review', 'review_started', 'Under review', { attempt });
+}
+
+export function fail(draft: Draft, command: Command<'fail'>): void {
+  const reason = stopWork(draft, 'fail', command);
+  if (draft.task.state === 'correcting') resume(draft, command.actor);
+  moveTo(draft, 'failed', 'failed', `${command.actor} gave up: ${reason}`, { reason });
+}
+
+export function block(draft: Draft, command: Command<'block'>): void {
+  const reason = stopWork(draft, 'block', command);
+  draft.task.claim = null;
+  moveTo(draft, restingState(draft.task), 'blocked', `${command.actor} is blocked: ${reason}`, { reason });
+}
+
+export function isOversized(result: string): boolean {
+  return byteLength(result) > LIMITS.resultBytes;
+}
+
+function stopWork(draft: Draft, verb: string, command: Command<'fail' | 'block'>): string {
+  requireState(draft, verb, ['in_progress', 'correcting']);
+  requireHolder(draft.task, command);
+  draft.task.stop_reason = storable(command.reason);
+  return draft.task.stop_reason;
+}
+
+/** Brings a resting task to `in_progress`: under the claim that the caller still holds, or under a new one. */
+function takeUp(draft: Draft, command: Credentials & { new_claim_id: string }): void {
+  const { task } = draft;
+  const { actor, claim_id } = command;
+  if (liveClaim(task)) {
+    requireHolder(task, command);
+    renewLease(draft);
+    resume(draft, actor);
+    return;
+  }
+  if (claim_id !== undefined && claim_id !== task.claim?.id) refuseAsStale(task);
+  if (task.assignee !== null && task.assignee !== actor) {
+    refuse('forbidden', `${task.id} is assigned to ${task.assignee}, not to ${actor}.`);
+  }
+  startLease(draft, { id: claim_id ?? command.new_claim_id, agent: actor });
+  addContributor(task, actor);
+  task.started_at ??= timestamp(draft.now);
+  moveTo(draft, 'in_progress', 'claimed', `Claimed by ${actor}`);
+}
+
+function resume(draft: Draft, actor: string): void {
+  moveTo(draft, 'in_progress', 'resumed', `Resumed by ${actor}`);
+}
+
+function addContributor(task: Task, name: string): void {
+  if (!task.contributors.includes(name)) task.contributors = [...task.contributors, name];
+}
+
+function requireWorkable(task: Task): void {
+  if (isExhausted(task)) {
+    refuse(
+      'wrong_state',
+      `${task.id} has used its ${count(task.attempts, 'attempt')}. An operator's retry grants more.`,
+    );
+  }
+  if (isBlocked(task)) refuse('not_ready', `${task.id} is blocked, and waits for an operator's retry.`);
+  if (task.waiting_for.length > 0) refuse('not_ready', `${task.id} waits for ${task.waiting_for.join(', ')}.`);
+}
+
+function requireHolder(task: Task, { actor, claim_id }: Credentials): void {
+  const held = liveClaim(task);
+  if (claim_id !== undefined) {
+    if (claim_id !== held?.id) refuseAsStale(task);
+  } else if (!held) {
+    if (task.claim?.agent === actor) refuseAsStale(task);
+    refuse('wrong_state', `Nobody holds ${task.id}. Claim it first.`);
+  } else if (held.agent !== actor) {
+    refuseAsHeld(task, held);
+  }
+}
+
+function refuseAsHeld(task: Task, held: Claim): never {
+  refuse('already_claimed', `${task.id} is held by ${held.agent}.`);
+}
+
+function refuseAsStale(task: Task): never {
+  const held = liveClaim(task);
+  const now = held ? `${held.agent} holds it under another` : 'claim the task again';
+  refuse('stale_claim', `That claim on ${task.id} is not valid any more: ${now}.`);
+}

@@ -1,0 +1,22 @@
+import type { Timestamp } from './time.ts';
+
+export const DEFAULT_SOURCE = 'default';
+
+export interface SourceQuery {
+  source: string;
+  sql: string;
+  values: { task_id: string; started_at: Timestamp };
+  timeoutMs: number;
+  /** How many rows to fetch. With 0 the query is planned and not run. */
+  rows: number;
+}
+
+/** Why a query gave no rows. Only `unreachable` may mend itself within seconds. */
+export type SourceProblem = 'misconfigured' | 'unreachable' | 'malformed' | 'missing_object' | 'failed';
+
+export type SourceAnswer = { columns: number; rows: (string | null)[][] } | { problem: SourceProblem; message: string };
+
+/** The databases that criteria may read. */
+export interface Sources {
+  query(query: SourceQuery): Promise<SourceAnswer>;
+}

@@ -1,0 +1,139 @@
+import type { Criterion } from './contract/criteria.ts';
+import type { TaskSpec } from './contract/requests.ts';
+import type { Feedback, Verification } from './contract/responses.ts';
+import { fixId } from './names.ts';
+import type { State } from './states.ts';
+import { type Timestamp, timestamp } from './time.ts';
+
+export interface Claim {
+  id: string;
+  agent: string;
+  /** Starts anew after each review, whose time is not the agent's. */
+  held_since: Timestamp;
+  /** Null while the lease is suspended, and once it has ended. */
+  expires_at: Timestamp | null;
+  /** An ended claim is kept: its holder may still complete until somebody else claims. */
+  ended: boolean;
+  overdue: boolean;
+}
+
+export interface Review {
+  /** Counts the runs of the checks, so that each run is recorded once. */
+  round: number;
+  /** When to run them. Null: an operator has to act. */
+  due_at: Timestamp | null;
+  /** Rounds in a row that ended in an error. */
+  errors: number;
+}
+
+/** All that the rules know of a task. Its fields are the columns of its row. */
+export interface Task {
+  id: string;
+  /** Grows with each recorded step. A step is recorded only on top of the revision it was decided on. */
+  revision: number;
+  state: State;
+  title: string;
+  description: string | null;
+  assignee: string | null;
+  workspace: string | null;
+  lease: string;
+  criteria: Criterion[];
+  criteria_revision: number;
+  depends_on: string[];
+  /** The part of `depends_on` that was unmet when the row was read. */
+  waiting_for: string[];
+  /** Submissions so far. */
+  attempts: number;
+  max_attempts: number;
+  claim: Claim | null;
+  /** Leases that ran out since the last submission. */
+  ended_leases: number;
+  /** Everybody who claimed or submitted this task or those it corrects. */
+  contributors: string[];
+  /** Why its agent stopped, in `block` or `fail`. */
+  stop_reason: string | null;
+  review: Review | null;
+  verification: Verification | null;
+  feedback: Feedback[];
+  root_id: string;
+  fix_number: number;
+  correction_task_id: string | null;
+  created_at: Timestamp;
+  updated_at: Timestamp;
+  /** The first claim, of the root for a correction task. */
+  started_at: Timestamp | null;
+}
+
+function unworked(now: number) {
+  return {
+    revision: 1,
+    state: 'pending',
+    criteria_revision: 1,
+    attempts: 0,
+    claim: null,
+    ended_leases: 0,
+    stop_reason: null,
+    review: null,
+    verification: null,
+    correction_task_id: null,
+    created_at: timestamp(now),
+    updated_at: timestamp(now),
+  } satisfies Partial<Task>;
+}
+
+export function newTask(id: string, spec: TaskSpec, now: number): Task {
+  return {
+    ...unworked(now),
+    id,
+    title: spec.title,
+    description: spec.description ?? null,
+    assignee: spec.agent ?? null,
+    workspace: spec.workspace ?? null,
+    lease: spec.lease,
+    criteria: spec.criteria,
+    depends_on: spec.depends_on,
+    waiting_for: spec.depends_on,
+    max_attempts: spec.max_attempts,
+    contributors: [],
+    feedback: [],
+    root_id: id,
+    fix_number: 0,
+    started_at: null,
+  };
+}
+
+export function correctionOf(task: Task, now: number): Task {
+  const fixNumber = task.fix_number + 1;
+  return { ...task, ...unworked(now), id: fixId(task.root_id, fixNumber), fix_number: fixNumber };
+}
+
+export function liveClaim(task: Task): Claim | null {
+  return task.claim?.ended === false ? task.claim : null;
+}
+
+/** Whoever is on the task, was on it last, or is meant to be. */
+export function agentOf(task: Task): string | null {
+  return task.claim?.agent ?? task.assignee;
+}
+
+/** An attempt is spent by its verdict, so one under review still counts as left. */
+export function attemptsLeft(task: Task): number {
+  return task.max_attempts - task.attempts + (task.state === 'pending_review' ? 1 : 0);
+}
+
+export function isExhausted(task: Task): boolean {
+  return task.state === 'correcting' && attemptsLeft(task) === 0;
+}
+
+export function isBlocked(task: Task): boolean {
+  return task.stop_reason !== null && (task.state === 'pending' || task.state === 'correcting');
+}
+
+export function awaitsApproval(task: Task): boolean {
+  return task.review?.due_at === null && task.review.errors === 0;
+}
+
+/** It ended unverified, and nothing follows it. */
+export function isDeadEnd(task: Task): boolean {
+  return ['rejected', 'failed', 'cancelled'].includes(task.state) && task.correction_task_id === null;
+}

@@ -1,0 +1,17 @@
+/** Postgres rejects NUL and half a surrogate pair, and Temporal would retry such a write for ever. */
+export function storable(text: string): string {
+  return text.toWellFormed().replaceAll('\0', '\uFFFD');
+}
+
+/** Cleans after cutting, since the cut itself can halve an emoji. */
+export function excerpt(text: string, maxLength: number): string {
+  return storable(text.length > maxLength ? `${text.slice(0, maxLength - 1)}…` : text);
+}
+
+export function byteLength(text: string): number {
+  return new TextEncoder().encode(text).length;
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}

@@ -1,0 +1,75 @@
+import type { Command, CommandType } from './commands.ts';
+import { CountersignError } from './errors.ts';
+import { causesForEscalation, type Escalation } from './escalations.ts';
+import { closingEvent, openingEvent } from './events.ts';
+import { DEFAULT_POLICY, type Policy } from './policy.ts';
+import { amend, approve, cancel, reassign, reject, retry } from './rules/decisions.ts';
+import type { Draft } from './rules/draft.ts';
+import { claimDeadline, endClaim, passTime } from './rules/leases.ts';
+import { checked } from './rules/review.ts';
+import { block, claim, complete, fail, heartbeat } from './rules/work.ts';
+import { isFinal } from './states.ts';
+import type { Decision, Step } from './step.ts';
+import type { Task } from './task.ts';
+import { timestamp } from './time.ts';
+
+const RULES: { [Type in CommandType]: (draft: Draft, command: Command<Type>) => void } = {
+  claim,
+  heartbeat,
+  complete,
+  fail,
+  block,
+  approve,
+  reject,
+  retry,
+  reassign,
+  amend,
+  cancel,
+  checked,
+  tick: () => {},
+};
+
+/** The whole lifecycle: what `command` does to `task` at `now`, or why it is refused. Pure. */
+export function transition(task: Task, command: Command, now: number, policy: Policy = DEFAULT_POLICY): Decision {
+  const draft: Draft = { task: { ...task }, events: [], actor: null, now, policy };
+  passTime(draft);
+  try {
+    draft.actor = command.actor;
+    applyRule(draft, command);
+  } catch (error) {
+    if (error instanceof CountersignError) return { refusal: error.refusal };
+    throw error;
+  }
+  draft.actor = null;
+  return finish(task, draft);
+}
+
+/** When the task moves by itself, in epoch milliseconds: its checks fall due, or its claim runs out. */
+export function nextDeadline(task: Task, policy: Policy): number | null {
+  return task.review?.due_at ? Date.parse(task.review.due_at) : claimDeadline(task, policy);
+}
+
+function applyRule<Type extends CommandType>(draft: Draft, command: Command<Type>): void {
+  RULES[command.type](draft, command);
+}
+
+function finish(before: Task, draft: Draft): Step {
+  const { task } = draft;
+  if (task.state !== 'pending_review') task.review = null;
+  if (isFinal(task.state)) endClaim(draft);
+  task.revision += 1;
+  task.updated_at = timestamp(draft.now);
+
+  const [was, is] = [causesForEscalation(before), causesForEscalation(task)];
+  const closed = missingFrom(is, was).map(({ reason }) => reason);
+  const opened = missingFrom(was, is);
+  for (const reason of closed) draft.events.push(closingEvent(task.state, reason));
+  for (const cause of opened) draft.events.push(openingEvent(task.state, cause));
+
+  const { actor, now, policy, ...effects } = draft;
+  return { ...effects, opened, closed };
+}
+
+function missingFrom(these: Escalation[], those: Escalation[]): Escalation[] {
+  return those.filter(({ reason }) => !these.some((cause) => cause.reason === reason));
+}

@@ -1,0 +1,27 @@
+import type { Check, Feedback } from './contract/responses.ts';
+
+export const VERDICTS = ['PASS', 'PARTIAL', 'FAIL'] as const;
+export type Verdict = (typeof VERDICTS)[number];
+
+/** Null when the checks allow no verdict: one broke, or nothing failed and one has yet to be judged. */
+export function verdictOf(checks: readonly Check[]): Verdict | null {
+  const failed = checks.filter((check) => check.status === 'fail');
+  if (failed.some((check) => check.critical)) return 'FAIL';
+  if (checks.length === 0 || hasError(checks)) return null;
+  if (failed.length > 0) return failed.length === checks.length ? 'FAIL' : 'PARTIAL';
+  return checks.every((check) => check.status === 'pass') ? 'PASS' : null;
+}
+
+export function hasError(checks: readonly Check[]): boolean {
+  return checks.some((check) => check.status === 'error');
+}
+
+export function feedbackFrom(checks: readonly Check[]): Feedback[] {
+  return checks
+    .filter((check) => check.status === 'fail')
+    .map(({ name, expected, observed }) => ({ name, expected, observed }));
+}
+
+export function describeChecks(checks: readonly Feedback[]): string {
+  return checks.map(({ name, expected, observed }) => `${name}: expected ${expected}, observed ${observed}`).join('; ');
+}
