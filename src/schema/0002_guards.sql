@@ -1,0 +1,61 @@
+-- What Postgres refuses, whoever asks.
+
+create function countersign.is_legal_transition(from_state text, to_state text) returns boolean
+language sql immutable
+return to_state = any (case from_state
+  when 'pending' then array['in_progress', 'cancelled']
+  when 'in_progress' then array['done', 'pending', 'correcting', 'failed', 'cancelled']
+  when 'done' then array['pending_review', 'cancelled']
+  when 'pending_review' then array['verified', 'correcting', 'rejected', 'cancelled']
+  when 'correcting' then array['in_progress', 'verified', 'rejected', 'cancelled']
+  else array[]::text[]
+end);
+
+create function countersign.guard_task() returns trigger language plpgsql as $$
+begin
+  if tg_op = 'INSERT' then
+    if new.state <> 'pending' then
+      raise check_violation using message = format('task %s must start as pending, not as %s', new.id, new.state);
+    end if;
+    return new;
+  end if;
+
+  if new.state <> old.state and not countersign.is_legal_transition(old.state, new.state) then
+    raise check_violation using message = format('illegal transition of task %s: %s to %s', old.id, old.state, new.state);
+  end if;
+
+  if new.criteria <> old.criteria and new.criteria_revision <= old.criteria_revision then
+    raise check_violation using message = format('new criteria for task %s need a new criteria_revision', old.id);
+  end if;
+
+  if new.state = 'verified' and not exists (
+    select from countersign.verifications v
+    where (v.task_id, v.attempt, v.criteria_revision) = (new.id, new.attempts, new.criteria_revision)
+      and v.verdict = 'PASS'
+      and case
+        when v.decided_by is null then jsonb_array_length(v.checks) = jsonb_array_length(new.criteria)
+        else v.decided_by <> all (old.contributors || new.contributors)
+      end
+  ) then
+    raise check_violation using
+      message = format('task %s cannot be verified without evidence', old.id),
+      hint = 'It needs a verification of this attempt that passed every criterion, or the decision of an operator who did not work on it.';
+  end if;
+
+  return new;
+end $$;
+
+create trigger guard before insert or update on countersign.tasks
+  for each row execute function countersign.guard_task();
+
+create function countersign.refuse_rewrite() returns trigger language plpgsql as $$
+begin
+  raise check_violation using message = format('countersign.%s is append-only', tg_table_name);
+end $$;
+
+create trigger append_only before update or delete or truncate on countersign.events
+  for each statement execute function countersign.refuse_rewrite();
+create trigger append_only before update or delete or truncate on countersign.submissions
+  for each statement execute function countersign.refuse_rewrite();
+create trigger append_only before update or delete or truncate on countersign.verifications
+  for each statement execute function countersign.refuse_rewrite();

@@ -1,0 +1,66 @@
+import type { Duplex } from 'node:stream';
+import pg from 'pg';
+import type { Logger } from 'pino';
+
+export type Database = pg.Pool;
+/** The pool, or one connection of it inside a transaction. */
+export type Queryable = Pick<pg.PoolClient, 'query'>;
+
+const { TIMESTAMPTZ } = pg.types.builtins;
+const parseDate: (text: string) => Date = pg.types.getTypeParser(TIMESTAMPTZ);
+const types = new pg.TypeOverrides();
+types.setTypeParser(TIMESTAMPTZ, (text) => parseDate(text).toISOString());
+
+export function createPool(config: pg.PoolConfig, log: Logger): pg.Pool {
+  const pool = new pg.Pool({ application_name: 'countersign', max: 20, connectionTimeoutMillis: 5000, ...config });
+  // Without both listeners a dropped connection ends the process. A query in flight hears of it by itself.
+  pool.on('error', (error) => log.warn({ cause: error.message }, 'an idle Postgres connection was lost'));
+  pool.on('connect', (client) => client.on('error', () => {}));
+  return pool;
+}
+
+export function openDatabase(url: string, log: Logger): Database {
+  return createPool({ connectionString: url, types, query_timeout: 20_000 }, log);
+}
+
+export async function transaction<Result>(db: Database, work: (tx: Queryable) => Promise<Result>): Promise<Result> {
+  const client = await db.connect();
+  let broken = false;
+  try {
+    await client.query('begin');
+    const result = await work(client);
+    await client.query('commit');
+    return result;
+  } catch (error) {
+    await client.query('rollback').catch(() => {
+      broken = true;
+    });
+    throw error;
+  } finally {
+    client.release(broken);
+  }
+}
+
+export function socketOf(client: pg.PoolClient): Duplex {
+  return (client as unknown as pg.Client).connection.stream;
+}
+
+/** The SQLSTATE, if Postgres itself raised this. */
+export function sqlState(error: unknown): string | undefined {
+  return error instanceof pg.DatabaseError ? error.code : undefined;
+}
+
+/** Postgres refused the data itself, so trying again would change nothing. */
+export function isRefusedWrite(error: unknown): boolean {
+  return /^(22|23|54)/.test(sqlState(error) ?? '');
+}
+
+/** Postgres is away, starting, stopping or full. `pg` gives a lost connection no code of its own. */
+export function isConnectionFailure(error: unknown): boolean {
+  if (error instanceof pg.DatabaseError) return /^(08|53|57P)/.test(error.code ?? '');
+  if (error instanceof AggregateError) return error.errors.some(isConnectionFailure);
+  if (!(error instanceof Error)) return false;
+  return (
+    'syscall' in error || /^Connection terminated|timeout exceeded|Query read timeout|not queryable/.test(error.message)
+  );
+}

@@ -1,0 +1,73 @@
+import { refuse } from '../core/errors.ts';
+import { closingEvent, openingEvent } from '../core/events.ts';
+import type { Task } from '../core/task.ts';
+import type { Queryable } from './database.ts';
+import { closeEscalations, openEscalations } from './escalations.ts';
+import { appendEvents } from './events.ts';
+
+/** SQL for the last task in the chain of corrections that `id` belongs to. Its fate is the whole chain's. */
+function lastFixOf(id: string): string {
+  return `select fix.* from countersign.tasks named join countersign.tasks fix on fix.root_id = named.root_id
+          where named.id = ${id} order by fix.fix_number desc limit 1`;
+}
+
+/** SQL for the ids in the array `ids` that are not verified, by themselves or through a fix. */
+export function unmetOf(ids: string): string {
+  return `array(select needed from unnest(${ids}) needed
+                where (select state from (${lastFixOf('needed')}) last) is distinct from 'verified')`;
+}
+
+export async function inspectDependencies(
+  db: Queryable,
+  ids: string[],
+): Promise<{ unknown: string[]; unmet: string[] }> {
+  const { rows } = await db.query<{ unknown: string[]; unmet: string[] }>(
+    `select array(select needed from unnest($1::text[]) needed
+                  where not exists (select from countersign.tasks where id = needed)) as unknown,
+            ${unmetOf('$1::text[]')} as unmet`,
+    [ids],
+  );
+  return rows[0] ?? { unknown: [], unmet: [] };
+}
+
+/** Changes to the graph take turns, or two could each miss the cycle or the failure that the other brings. */
+export async function lockDependencies(tx: Queryable): Promise<void> {
+  await tx.query(`select pg_advisory_xact_lock(hashtext('countersign.dependencies'))`);
+}
+
+export async function refuseCycle(tx: Queryable, rootId: string, dependsOn: string[]): Promise<void> {
+  const { rowCount } = await tx.query(
+    `with recursive upstream (id) as (
+       select unnest($2::text[])
+       union
+       select unnest(last.depends_on) from upstream, lateral (${lastFixOf('upstream.id')}) last
+     )
+     select from upstream join countersign.tasks using (id) where root_id = $1 limit 1`,
+    [rootId, dependsOn],
+  );
+  if (rowCount) refuse('invalid', `depends_on: ${rootId} would wait for itself.`);
+}
+
+/** Opens or closes `dependency_failed` for this chain of tasks, and for every task that depends on it. */
+export async function reconcileDependencyEscalations(tx: Queryable, rootId: string): Promise<void> {
+  const { rows } = await tx.query<Pick<Task, 'id' | 'state'> & { failed: string[]; escalated: boolean }>(
+    `select id, state,
+       array(select last.id || ' is ' || last.state from unnest(t.depends_on) needed, lateral (${lastFixOf('needed')}) last
+             where last.state in ('rejected', 'failed', 'cancelled')
+               and t.state not in ('verified', 'rejected', 'failed', 'cancelled')) as failed,
+       exists (select from countersign.escalations
+               where task_id = t.id and reason = 'dependency_failed' and closed_at is null) as escalated
+     from countersign.tasks t
+     where root_id = $1
+        or (depends_on <> '{}' and depends_on && array(select id from countersign.tasks where root_id = $1))`,
+    [rootId],
+  );
+  const reason = 'dependency_failed';
+  for (const { id, state, failed, escalated } of rows) {
+    if (escalated === failed.length > 0) continue;
+    const detail = `It waits for work that has ended unverified: ${failed.join(', ')}.`;
+    if (escalated) await closeEscalations(tx, id, [reason]);
+    else await openEscalations(tx, id, [{ reason, detail }]);
+    await appendEvents(tx, id, [escalated ? closingEvent(state, reason) : openingEvent(state, { reason, detail })]);
+  }
+}

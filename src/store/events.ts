@@ -1,0 +1,31 @@
+import type { TaskEvent } from '../core/contract/responses.ts';
+import type { NewEvent } from '../core/events.ts';
+import type { Queryable } from './database.ts';
+
+const FIELDS = 'type, actor, from_state, to_state, summary, data';
+
+export async function appendEvents(tx: Queryable, taskId: string, events: NewEvent[]): Promise<void> {
+  if (events.length === 0) return;
+  await tx.query(
+    `insert into countersign.events (task_id, at, ${FIELDS})
+     select $1, clock_timestamp(), ${FIELDS} from jsonb_populate_recordset(null::countersign.events, $2)`,
+    [taskId, JSON.stringify(events)],
+  );
+}
+
+export async function listEvents(db: Queryable, taskId: string): Promise<TaskEvent[]> {
+  const { rows } = await db.query<TaskEvent>(
+    `select id, at, ${FIELDS} from countersign.events where task_id = $1 order by id`,
+    [taskId],
+  );
+  return rows;
+}
+
+/** Compares with the task as it was created, whatever has been amended since. */
+export async function wasCreatedAs(db: Queryable, taskId: string, created: NewEvent): Promise<boolean> {
+  const { rowCount } = await db.query(
+    `select from countersign.events where task_id = $1 and type = 'created' and data = $2`,
+    [taskId, created.data],
+  );
+  return rowCount === 1;
+}

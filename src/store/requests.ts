@@ -1,0 +1,48 @@
+import { createHash } from 'node:crypto';
+import { type Refusal, refuse } from '../core/errors.ts';
+import type { RequestIdentity } from '../core/step.ts';
+import type { Task } from '../core/task.ts';
+import type { Queryable } from './database.ts';
+
+export type Outcome<Answer> = { answer: Answer } | { refusal: Refusal };
+
+export function sha256(text: string): Buffer {
+  return createHash('sha256').update(text).digest();
+}
+
+/** Refuses a key that was used for another request. */
+export async function findOutcome<Answer>(
+  db: Queryable,
+  request: RequestIdentity,
+): Promise<Outcome<Answer> | undefined> {
+  const { rows } = await db.query<{ outcome: Outcome<Answer>; same: boolean }>(
+    'select outcome, fingerprint = $3 as same from countersign.requests where actor = $1 and key = $2',
+    [request.actor, request.key, sha256(request.fingerprint)],
+  );
+  if (rows[0]?.same === false) refuse('invalid', 'That key was already used for a different request. Send a new one.');
+  return rows[0]?.outcome;
+}
+
+/** False when the key already has an outcome. A twin still in its transaction is waited for. */
+export async function saveOutcome(
+  tx: Queryable,
+  request: RequestIdentity,
+  outcome: Outcome<unknown>,
+  awaitsVerdictOf?: string,
+): Promise<boolean> {
+  const { rowCount } = await tx.query(
+    `insert into countersign.requests (actor, key, fingerprint, outcome, awaits_verdict_of)
+     values ($1, $2, $3, $4, $5) on conflict do nothing`,
+    [request.actor, request.key, sha256(request.fingerprint), outcome, awaitsVerdictOf],
+  );
+  return rowCount === 1;
+}
+
+/** So a repeated completion is told the verdict on its own attempt, whatever has happened since. */
+export async function followReview(tx: Queryable, task: Task): Promise<void> {
+  await tx.query('update countersign.requests set outcome = $2, awaits_verdict_of = $3 where awaits_verdict_of = $1', [
+    task.id,
+    { answer: task } satisfies Outcome<Task>,
+    task.state === 'pending_review' ? task.id : null,
+  ]);
+}

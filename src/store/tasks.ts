@@ -1,0 +1,98 @@
+import type { TaskFilter } from '../core/contract/requests.ts';
+import type { Page } from '../core/contract/responses.ts';
+import type { State } from '../core/states.ts';
+import type { Task } from '../core/task.ts';
+import type { Queryable } from './database.ts';
+import { unmetOf } from './dependencies.ts';
+import { toPage } from './paging.ts';
+
+const FIXED = ['id', 'title', 'description', 'lease', 'root_id', 'fix_number', 'created_at'] satisfies (keyof Task)[];
+const CHANGING = [
+  'revision',
+  'state',
+  'assignee',
+  'workspace',
+  'criteria',
+  'criteria_revision',
+  'depends_on',
+  'attempts',
+  'max_attempts',
+  'claim',
+  'ended_leases',
+  'contributors',
+  'stop_reason',
+  'review',
+  'verification',
+  'feedback',
+  'correction_task_id',
+  'updated_at',
+  'started_at',
+] satisfies (keyof Task)[];
+
+const COLUMNS = [...FIXED, ...CHANGING].join(', ');
+const TASK = `${COLUMNS}, ${unmetOf('t.depends_on')} as waiting_for`;
+const GIVEN_TASK = 'jsonb_populate_record(null::countersign.tasks, $1)';
+
+export async function findTask(db: Queryable, id: string): Promise<Task | undefined> {
+  const { rows } = await db.query<Task>(`select ${TASK} from countersign.tasks t where id = $1`, [id]);
+  return rows[0];
+}
+
+/** Newest first. */
+export async function listTasks(db: Queryable, { state, agent, limit, cursor }: TaskFilter): Promise<Page<Task>> {
+  const { rows } = await db.query<Task & { position: string }>(
+    `select position, ${TASK} from countersign.tasks t
+     where ($1::text is null or state = $1) and ($2::text is null or agent = $2) and ($3::bigint is null or position < $3)
+     order by position desc limit $4`,
+    [state, agent, cursor, limit + 1],
+  );
+  return toPage(rows, limit, (row) => row.position);
+}
+
+/** The oldest tasks that `agent` could claim. Only a shortlist: `transition` decides. */
+export async function claimableTaskIds(
+  db: Queryable,
+  agent: string,
+  except: string[],
+  limit: number,
+): Promise<string[]> {
+  const { rows } = await db.query<{ id: string }>(
+    `select id from countersign.tasks t
+     where state in ('pending', 'correcting', 'in_progress')
+       and (assignee is null or assignee = $1)
+       and (claim is null or (claim ->> 'ended')::boolean or (claim ->> 'expires_at')::timestamptz <= now())
+       and stop_reason is null and attempts < max_attempts and id <> all ($2)
+       and (depends_on = '{}' or ${unmetOf('t.depends_on')} = '{}')
+     order by position limit $3`,
+    [agent, except, limit],
+  );
+  return rows.map(({ id }) => id);
+}
+
+/** False when the id is taken. */
+export async function insertTask(tx: Queryable, task: Task): Promise<boolean> {
+  const { rowCount } = await tx.query(
+    `insert into countersign.tasks (${COLUMNS}) select ${COLUMNS} from ${GIVEN_TASK} on conflict do nothing`,
+    [task],
+  );
+  return rowCount === 1;
+}
+
+/** Locks the row until the transaction ends, and returns its revision. */
+export async function lockTask(tx: Queryable, id: string): Promise<number | undefined> {
+  const { rows } = await tx.query<Pick<Task, 'revision'>>(
+    'select revision from countersign.tasks where id = $1 for no key update',
+    [id],
+  );
+  return rows[0]?.revision;
+}
+
+/** Moves through each state of `path` in turn, so that Postgres sees and judges every transition. */
+export async function updateTask(tx: Queryable, task: Task, path: State[]): Promise<void> {
+  const [state = task.state, ...rest] = path;
+  await tx.query(`update countersign.tasks set (${CHANGING}) = (select ${CHANGING} from ${GIVEN_TASK}) where id = $2`, [
+    { ...task, state },
+    task.id,
+  ]);
+  for (const next of rest) await tx.query('update countersign.tasks set state = $1 where id = $2', [next, task.id]);
+}

@@ -1,0 +1,37 @@
+import type { TokenSpec } from '../core/contract/requests.ts';
+import type { TokenView } from '../core/contract/responses.ts';
+import type { Caller } from '../core/roles.ts';
+import type { Queryable } from './database.ts';
+import { sha256 } from './requests.ts';
+
+const FIELDS = 'id, name, role, created_at, revoked_at';
+
+/** A secret of 256 random bits needs no slow hash. */
+export async function insertToken(db: Queryable, { name, role }: TokenSpec, secret: string): Promise<TokenView> {
+  const { rows } = await db.query<TokenView>(
+    `insert into countersign.tokens (name, role, sha256) values ($1, $2, $3) returning ${FIELDS}`,
+    [name, role, sha256(secret)],
+  );
+  return rows[0] as TokenView;
+}
+
+export async function findCaller(db: Queryable, secret: string): Promise<Caller | undefined> {
+  const { rows } = await db.query<Caller>(
+    'select name, role from countersign.tokens where sha256 = $1 and revoked_at is null',
+    [sha256(secret)],
+  );
+  return rows[0];
+}
+
+export async function listTokens(db: Queryable): Promise<TokenView[]> {
+  const { rows } = await db.query<TokenView>(`select ${FIELDS} from countersign.tokens order by id`);
+  return rows;
+}
+
+export async function markRevoked(db: Queryable, id: string): Promise<TokenView | undefined> {
+  const { rows } = await db.query<TokenView>(
+    `update countersign.tokens set revoked_at = coalesce(revoked_at, now()) where id = $1 returning ${FIELDS}`,
+    [id],
+  );
+  return rows[0];
+}
