@@ -1,0 +1,104 @@
+import type {
+  Action,
+  ActionInput,
+  EscalationFilter,
+  TaskFilter,
+  TaskInput,
+  TokenSpec,
+} from '../core/contract/requests.ts';
+import type {
+  ClaimedTask,
+  CreatedTask,
+  DryRun,
+  EscalationView,
+  IssuedToken,
+  Page,
+  TaskDetail,
+  TaskEvent,
+  TaskView,
+  TokenView,
+} from '../core/contract/responses.ts';
+import type { Caller } from '../core/roles.ts';
+import { type CallOptions, type ClientOptions, send } from './transport.ts';
+
+/** An action whose body has no required field may be called without one. */
+type TaskAction<Name extends Action, Answer = TaskView> =
+  Record<string, never> extends ActionInput<Name>
+    ? (id: string, body?: ActionInput<Name>, options?: CallOptions) => Promise<Answer>
+    : (id: string, body: ActionInput<Name>, options?: CallOptions) => Promise<Answer>;
+
+/** The HTTP API, one method for each route. A refusal is thrown as an `ApiError`. */
+export interface Countersign {
+  create(task: TaskInput, options?: CallOptions): Promise<CreatedTask>;
+  get(id: string): Promise<TaskDetail>;
+  list(filter?: Partial<TaskFilter>): Promise<Page<TaskView>>;
+  events(id: string): Promise<{ items: TaskEvent[] }>;
+
+  /** Null when nothing is ready. */
+  next(body?: ActionInput<'claim'>, options?: CallOptions): Promise<ClaimedTask | null>;
+  claim: TaskAction<'claim', ClaimedTask>;
+  heartbeat: TaskAction<'heartbeat'>;
+  /** A dry run: it changes nothing. */
+  check: TaskAction<'check', DryRun>;
+  /** The task after the verdict, or in `pending_review` if there is none yet. */
+  complete: TaskAction<'complete'>;
+  fail: TaskAction<'fail'>;
+  block: TaskAction<'block'>;
+
+  approve: TaskAction<'approve'>;
+  reject: TaskAction<'reject'>;
+  retry: TaskAction<'retry'>;
+  reassign: TaskAction<'reassign'>;
+  amend: TaskAction<'amend', CreatedTask>;
+  cancel: TaskAction<'cancel'>;
+
+  escalations(filter?: Partial<EscalationFilter>): Promise<Page<EscalationView>>;
+  resolveEscalation(id: string, body: { reason: string }, options?: CallOptions): Promise<EscalationView>;
+
+  createToken(spec: TokenSpec): Promise<IssuedToken>;
+  tokens(): Promise<{ items: TokenView[] }>;
+  revokeToken(id: string): Promise<TokenView>;
+  whoami(): Promise<Caller>;
+}
+
+export function createClient(client: ClientOptions): Countersign {
+  const get = <Answer>(path: string, query?: Record<string, string | number | undefined>): Promise<Answer> =>
+    send(client, { method: 'GET', path, query });
+  const post = <Answer>(path: string, body: unknown, options?: CallOptions): Promise<Answer> =>
+    send(client, { ...options, method: 'POST', path, body });
+  const taskPath = (id: string): string => `/v1/tasks/${encodeURIComponent(id)}`;
+  const action =
+    <Answer>(name: Action) =>
+    (id: string, body?: object, options?: CallOptions): Promise<Answer> =>
+      post(`${taskPath(id)}/${name}`, body, options);
+
+  return {
+    create: (task, options) => post('/v1/tasks', task, options),
+    get: (id) => get(taskPath(id)),
+    list: (filter) => get('/v1/tasks', filter),
+    events: (id) => get(`${taskPath(id)}/events`),
+
+    next: (body, options) => post('/v1/tasks/next', body, options),
+    claim: action('claim'),
+    heartbeat: action('heartbeat'),
+    check: action('check'),
+    complete: action('complete'),
+    fail: action('fail'),
+    block: action('block'),
+
+    approve: action('approve'),
+    reject: action('reject'),
+    retry: action('retry'),
+    reassign: action('reassign'),
+    amend: action('amend'),
+    cancel: action('cancel'),
+
+    escalations: (filter) => get('/v1/escalations', filter),
+    resolveEscalation: (id, body, options) => post(`/v1/escalations/${encodeURIComponent(id)}/resolve`, body, options),
+
+    createToken: (spec) => send(client, { method: 'POST', path: '/v1/tokens', body: spec, once: true }),
+    tokens: () => get('/v1/tokens'),
+    revokeToken: (id) => send(client, { method: 'DELETE', path: `/v1/tokens/${encodeURIComponent(id)}` }),
+    whoami: () => get('/v1/whoami'),
+  };
+}

@@ -1,0 +1,92 @@
+import type { Problem } from '../core/contract/responses.ts';
+import type { ErrorCode } from '../core/errors.ts';
+
+const RETRY_PAUSES_MS = [200, 800];
+
+export interface ClientOptions {
+  url: string;
+  token: string;
+}
+
+export interface CallOptions {
+  /** By default each call makes its own. To repeat a call that failed, pass the one that its error holds. */
+  idempotencyKey?: string | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export class ApiError extends Error {
+  override readonly name = 'ApiError';
+  readonly code: ErrorCode;
+  /** Undefined when no answer came. */
+  readonly status: number | undefined;
+  readonly idempotencyKey: string | undefined;
+
+  constructor(
+    code: ErrorCode,
+    message: string,
+    details: { status?: number; idempotencyKey?: string; cause?: unknown },
+  ) {
+    super(message, { cause: details.cause });
+    this.code = code;
+    this.status = details.status;
+    this.idempotencyKey = details.idempotencyKey;
+  }
+}
+
+export interface Request extends CallOptions {
+  method: 'GET' | 'POST' | 'DELETE';
+  path: string;
+  query?: Record<string, string | number | undefined>;
+  body?: unknown;
+  /** The server does not recognise a repeat of this one. */
+  once?: boolean;
+}
+
+/** Sends again when no answer came, under the same key. An answer, even `unavailable`, is the caller's to act on. */
+export async function send<Answer>({ url, token }: ClientOptions, request: Request): Promise<Answer> {
+  const { method, signal, once } = request;
+  const target = new URL(url.replace(/\/$/, '') + request.path);
+  for (const [name, value] of Object.entries(request.query ?? {})) {
+    if (value !== undefined) target.searchParams.set(name, String(value));
+  }
+  const idempotencyKey = method === 'POST' && !once ? (request.idempotencyKey ?? crypto.randomUUID()) : undefined;
+  const headers = new Headers({ authorization: `Bearer ${token}`, 'content-type': 'application/json' });
+  if (idempotencyKey) headers.set('idempotency-key', idempotencyKey);
+  const body = JSON.stringify(request.body);
+
+  for (let attempt = 0; ; attempt++) {
+    let response: Response;
+    let text: string;
+    try {
+      response = await fetch(target, { method, headers, body, signal });
+      text = await response.text();
+    } catch (error) {
+      signal?.throwIfAborted();
+      const pause = once ? undefined : RETRY_PAUSES_MS[attempt];
+      const { message } = ((error as Error).cause ?? error) as Error;
+      if (pause === undefined) {
+        throw new ApiError('unavailable', `Cannot reach Countersign at ${url}: ${message}`, {
+          idempotencyKey,
+          cause: error,
+        });
+      }
+      await new Promise((resolve) => setTimeout(resolve, pause));
+      continue;
+    }
+    return read(response, text, idempotencyKey) as Answer;
+  }
+}
+
+function read({ status, ok, headers, url }: Response, text: string, idempotencyKey: string | undefined): unknown {
+  if (status === 204) return null;
+  const type = headers.get('content-type') ?? '';
+  if (ok && type.startsWith('application/json')) return JSON.parse(text);
+  if (type.startsWith('application/problem+json')) {
+    const { code, detail } = JSON.parse(text) as Problem;
+    throw new ApiError(code, detail, { status, idempotencyKey });
+  }
+  throw new ApiError('unavailable', `${url} answered ${status}, and not as Countersign does.`, {
+    status,
+    idempotencyKey,
+  });
+}

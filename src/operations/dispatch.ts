@@ -1,0 +1,105 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ApplicationFailure, WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
+import type { CallerCommand } from '../core/commands.ts';
+import { refuse } from '../core/errors.ts';
+import { workflowId } from '../core/names.ts';
+import { isOversized } from '../core/rules/work.ts';
+import { isFinal } from '../core/states.ts';
+import type { Receipt, RequestIdentity } from '../core/step.ts';
+import type { Task } from '../core/task.ts';
+import { timestamp } from '../core/time.ts';
+import { transition } from '../core/transition.ts';
+import { sha256 } from '../store/requests.ts';
+import { type CommandMessage, NOT_ACCEPTED } from '../workflows/messages.ts';
+import { commitEntry } from './commit.ts';
+import { GRPC, grpcCode } from './failures.ts';
+import { answerOf, type Call, earlierOutcome, recordedAnswer } from './idempotency.ts';
+import { requireTask } from './reads.ts';
+import type { Services } from './services.ts';
+import { remindWorkflow, startWorkflow } from './workflows.ts';
+
+/** How long a worker has to take a command up, and then how much longer to record it. */
+export const ACCEPT_WITHIN_MS = 5000;
+const RECORD_WITHIN_MS = 2000;
+const RESEND_AFTER_MS = 25;
+
+export const NO_WORKER = `No worker answered within ${ACCEPT_WITHIN_MS / 1000} seconds. See that one is running, then try again.`;
+
+/** Carries out a command once for each request, and returns the task as the command left it. */
+export async function execute(
+  call: Call,
+  taskId: string,
+  request: RequestIdentity,
+  makeCommand: (task: Task) => CallerCommand | Promise<CallerCommand>,
+): Promise<Task> {
+  const { services } = call;
+  const earlier = await earlierOutcome<Task>(call, request);
+  if (earlier) {
+    const task = answerOf(earlier);
+    await remindWorkflow(services, taskId);
+    return task;
+  }
+  const task = await requireTask(services, taskId);
+  const receipt = await dispatch(services, task, { command: await makeCommand(task), request });
+  if (receipt.status === 'refused') refuse(receipt.refusal.code, receipt.refusal.message);
+  return recordedAnswer(services.db, request);
+}
+
+export async function dispatch(
+  services: Services,
+  found: Task,
+  order: Omit<CommandMessage, 'expires_at'>,
+): Promise<Receipt> {
+  const expiry = Date.now() + ACCEPT_WITHIN_MS;
+  const message = { ...order, expires_at: timestamp(expiry) };
+  for (let task = found; Date.now() < expiry; task = await requireTask(services, task.id)) {
+    const send = needsWorkflow(task, order.command) ? sendToWorkflow : decideHere;
+    const receipt = await send(services, task, message);
+    if (receipt && receipt.status !== 'stale') return receipt;
+    await sleep(RESEND_AFTER_MS);
+  }
+  refuse('unavailable', NO_WORKER);
+}
+
+/** A final task's workflow has closed, and a result past the limit may be more than Temporal can carry. */
+function needsWorkflow(task: Task, command: CallerCommand): boolean {
+  return !isFinal(task.state) && !(command.type === 'complete' && isOversized(command.result));
+}
+
+function decideHere(
+  services: Services,
+  before: Task,
+  { command, request, tentative }: CommandMessage,
+): Promise<Receipt> {
+  const completion = command.type === 'complete' ? { agent: command.actor } : undefined;
+  return commitEntry(services, {
+    before,
+    decision: transition(before, command, Date.now()),
+    request,
+    completion,
+    tentative,
+  });
+}
+
+/** Undefined when the command was not taken and can be sent again. */
+async function sendToWorkflow(services: Services, task: Task, message: CommandMessage): Promise<Receipt | undefined> {
+  const { temporal } = services;
+  const handle = temporal.workflow.getHandle(workflowId(task.id));
+  const updateId = sha256(JSON.stringify(message.request)).toString('hex').slice(0, 32);
+  try {
+    return await temporal.withDeadline(Date.parse(message.expires_at) + RECORD_WITHIN_MS, () =>
+      handle.executeUpdate<Receipt, [CommandMessage]>(message.command.type, { args: [message], updateId }),
+    );
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) await startWorkflow(services, task);
+    else if (grpcCode(error) === GRPC.deadlineExceeded) refuse('unavailable', NO_WORKER);
+    else if (grpcCode(error) !== GRPC.resourceExhausted && !wasNotTaken(error)) throw error;
+    return undefined;
+  }
+}
+
+function wasNotTaken(error: unknown): boolean {
+  if (!(error instanceof WorkflowUpdateFailedError && error.cause instanceof ApplicationFailure)) return false;
+  // The second is Temporal's, for a workflow that was terminated mid-command. The ledger knows if that one counted.
+  return error.cause.type === NOT_ACCEPTED || error.cause.type === 'AcceptedUpdateCompletedWorkflow';
+}

@@ -1,0 +1,37 @@
+import { taskId } from '../core/contract/fields.ts';
+import type { TaskFilter } from '../core/contract/requests.ts';
+import type { Page, TaskDetail, TaskEvent, TaskView } from '../core/contract/responses.ts';
+import { refuse } from '../core/errors.ts';
+import { ESCALATION_REASONS } from '../core/escalations.ts';
+import type { Task } from '../core/task.ts';
+import { excerpt } from '../core/text.ts';
+import { listEscalations } from '../store/escalations.ts';
+import { listEvents } from '../store/events.ts';
+import { findResult } from '../store/evidence.ts';
+import { findTask, listTasks } from '../store/tasks.ts';
+import type { Services } from './services.ts';
+import { taskView } from './views.ts';
+
+export async function requireTask({ db }: Services, id: string): Promise<Task> {
+  const task = taskId.safeParse(id).success ? await findTask(db, id) : undefined;
+  return task ?? refuse('not_found', `There is no task "${excerpt(id, 150)}".`);
+}
+
+export async function showTask(services: Services, id: string): Promise<TaskDetail> {
+  const task = await requireTask(services, id);
+  const [result, escalations] = await Promise.all([
+    findResult(services.db, id, task.attempts),
+    listEscalations(services.db, { state: 'open', task_id: id, limit: ESCALATION_REASONS.length }),
+  ]);
+  return { ...taskView(services, task), last_result: result ?? null, escalations: escalations.items };
+}
+
+export async function showTasks(services: Services, filter: TaskFilter): Promise<Page<TaskView>> {
+  const { items, next_cursor } = await listTasks(services.db, filter);
+  return { items: items.map((task) => taskView(services, task)), next_cursor };
+}
+
+export async function showEvents(services: Services, id: string): Promise<{ items: TaskEvent[] }> {
+  await requireTask(services, id);
+  return { items: await listEvents(services.db, id) };
+}

@@ -1,0 +1,44 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Connection } from '@temporalio/client';
+import { refuse } from '../core/errors.ts';
+import { migrate } from '../store/migrate.ts';
+import { SEARCH_ATTRIBUTE_NAMES } from '../workflows/messages.ts';
+import { GRPC, grpcCode } from './failures.ts';
+import type { Services } from './services.ts';
+
+const KEYWORD = 2;
+const REGISTRATION_WAIT_MS = 60_000;
+
+/** Makes Postgres and Temporal ready for this version. Safe to repeat. Returns the migrations that it applied. */
+export async function setUp(services: Services): Promise<string[]> {
+  const applied = await migrate(services.settings.databaseUrl);
+  await registerSearchAttributes(services);
+  return applied;
+}
+
+// A search shows what works now, where the list of attributes would show what is still being registered.
+async function registerSearchAttributes({ temporal, settings: { namespace } }: Services): Promise<void> {
+  const giveUpAt = Date.now() + REGISTRATION_WAIT_MS;
+  const isSearchable = (name: string): Promise<boolean> =>
+    temporal.workflow.count(`${name} = 'none'`).then(
+      () => true,
+      (error) => (grpcCode(error) === GRPC.invalidArgument ? false : Promise.reject(error)),
+    );
+
+  for (const name of SEARCH_ATTRIBUTE_NAMES) {
+    if (await isSearchable(name)) continue;
+    await (temporal.connection as Connection).operatorService
+      .addSearchAttributes({ namespace, searchAttributes: { [name]: KEYWORD } })
+      .catch((error) => {
+        if (grpcCode(error) === GRPC.alreadyExists) return;
+        refuse(
+          'unavailable',
+          `Add the Keyword search attribute ${name} to the namespace ${namespace}: ${error.message}`,
+        );
+      });
+    while (!(await isSearchable(name))) {
+      if (Date.now() > giveUpAt) refuse('unavailable', `Temporal has not finished registering ${name}. Try again.`);
+      await sleep(200);
+    }
+  }
+}

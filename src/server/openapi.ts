@@ -1,0 +1,51 @@
+import { OpenAPIRegistry, OpenApiGeneratorV31, type ResponseConfig } from '@asteasolutions/zod-to-openapi';
+import { z } from 'zod';
+import { health, problem } from '../core/contract/responses.ts';
+import { rolesThatMay } from '../core/roles.ts';
+import type { Route } from './route.ts';
+
+const idempotencyKey = z.object({
+  'Idempotency-Key': z.string().optional().describe('A repeat with the same key and body gets the first outcome.'),
+});
+
+export function openApiDocument(routes: Route[]): object {
+  const registry = new OpenAPIRegistry();
+  registry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
+
+  for (const { method, path, summary, permission, input, unrepeatable, replies } of routes) {
+    const successes = Object.entries(replies).map(([status, [description, schema]]) => [
+      status,
+      response(description, schema),
+    ]);
+    registry.registerPath({
+      method,
+      path,
+      summary,
+      description: `Roles: ${rolesThatMay(permission).join(', ')}.`,
+      security: [{ token: [] }],
+      request: {
+        params: path.includes('{id}') ? z.object({ id: z.string() }) : undefined,
+        query: method === 'get' ? (input as z.ZodObject | undefined) : undefined,
+        headers: method === 'post' && !unrepeatable ? idempotencyKey : undefined,
+        body: method === 'post' && input ? { content: { 'application/json': { schema: input } } } : undefined,
+      },
+      responses: {
+        ...Object.fromEntries(successes),
+        default: response('An RFC 9457 problem.', problem, 'application/problem+json'),
+      },
+    });
+  }
+  registry.registerPath({
+    method: 'get',
+    path: '/healthz',
+    summary: 'See whether Postgres, Temporal and the workers are well',
+    responses: { 200: response('All are.', health), 503: response('One is not, with the cause.', health) },
+  });
+
+  const generator = new OpenApiGeneratorV31(registry.definitions);
+  return generator.generateDocument({ openapi: '3.1.0', info: { title: 'Countersign', version: '1' } });
+}
+
+function response(description: string, schema?: z.ZodType, mediaType = 'application/json'): ResponseConfig {
+  return { description, content: schema && { [mediaType]: { schema } } };
+}

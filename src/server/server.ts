@@ -1,0 +1,36 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import { messageOf, refuse } from '../core/errors.ts';
+import type { Services } from '../operations/services.ts';
+import { createApp } from './app.ts';
+
+const SHUTDOWN_GRACE_MS = 2000;
+
+export interface RunningServer {
+  url: string;
+  stop(): Promise<void>;
+}
+
+export async function startServer(
+  services: Services,
+  { host, port }: { host: string; port: number },
+): Promise<RunningServer> {
+  const server = createServer(getRequestListener(createApp(services).fetch, { overrideGlobalObjects: false }));
+  await once(server.listen(port, host), 'listening').catch((error) =>
+    refuse(
+      'invalid',
+      `Cannot serve on ${host}:${port} (${messageOf(error)}). Free that port, or choose another with --port.`,
+    ),
+  );
+  return {
+    url: `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    async stop() {
+      // A caller cut off while waiting for a verdict loses nothing: its repeat gets it.
+      const impatience = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);
+      await once(server.close(), 'close');
+      clearTimeout(impatience);
+    },
+  };
+}

@@ -1,0 +1,64 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { NativeConnection, Worker } from '@temporalio/worker';
+import { checkActivities } from '../activities/checks.ts';
+import { ledgerActivities } from '../activities/ledger.ts';
+import { messageOf, refuse } from '../core/errors.ts';
+import type { Services } from '../operations/services.ts';
+import { drainInbox } from '../operations/workflows.ts';
+import { installRuntime, WORKFLOW_BUNDLE } from './runtime.ts';
+import type { WorkerSettings } from './settings.ts';
+
+const INBOX_POLL_MS = 1000;
+
+export interface RunningWorker {
+  /** Rejects if the worker ends by itself. */
+  finished: Promise<void>;
+  stop(): Promise<void>;
+}
+
+export async function startWorker(
+  services: Services,
+  { policy, workspaceRoot }: WorkerSettings,
+): Promise<RunningWorker> {
+  const { settings, log } = services;
+  installRuntime(log);
+  const connection = await NativeConnection.connect(settings.temporal).catch((error) =>
+    refuse('unavailable', `Temporal is not answering at ${settings.temporal.address}: ${messageOf(error)}`),
+  );
+  const worker = await Worker.create({
+    connection,
+    namespace: settings.namespace,
+    taskQueue: settings.taskQueue,
+    workflowBundle: { codePath: WORKFLOW_BUNDLE },
+    activities: { ...ledgerActivities(services, policy), ...checkActivities(services, workspaceRoot) },
+    // A dead worker's workflows must reach another before their callers give up.
+    stickyQueueScheduleToStartTimeout: '2s',
+    maxCachedWorkflows: 1000,
+    maxConcurrentActivityTaskExecutions: 50,
+    shutdownGraceTime: '2s',
+    shutdownForceTime: '5s',
+  });
+
+  const stopping = new AbortController();
+  const finished = Promise.all([worker.run(), pollInbox(services, stopping.signal)])
+    .then(() => connection.close())
+    .finally(() => stopping.abort());
+  return {
+    finished,
+    async stop() {
+      stopping.abort();
+      if (worker.getState() === 'RUNNING') worker.shutdown();
+      // What a forced stop cuts short, Temporal gives to the next worker.
+      await finished.catch((error) => log.warn({ cause: messageOf(error) }, 'the worker did not stop cleanly'));
+    },
+  };
+}
+
+async function pollInbox(services: Services, stopping: AbortSignal): Promise<void> {
+  while (!stopping.aborted) {
+    await drainInbox(services).catch((error) =>
+      services.log.warn({ cause: messageOf(error) }, 'the inbox is unreadable'),
+    );
+    await sleep(INBOX_POLL_MS, undefined, { signal: stopping }).catch(() => {});
+  }
+}

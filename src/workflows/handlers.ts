@@ -1,0 +1,62 @@
+import {
+  ApplicationFailure,
+  defineSignal,
+  defineUpdate,
+  isCancellation,
+  log,
+  setHandler,
+  uuid4,
+} from '@temporalio/workflow';
+import { CALLER_COMMANDS } from '../core/commands.ts';
+import { parseCompletionSignal } from '../core/completion-signal.ts';
+import { CountersignError, messageOf } from '../core/errors.ts';
+import type { Receipt } from '../core/step.ts';
+import type { Ledger } from './ledger.ts';
+import { COMPLETE_SIGNAL, type CommandMessage, NOT_ACCEPTED, RELOAD_SIGNAL } from './messages.ts';
+
+/** Messages may arrive with the workflow's start, so the handlers are set while the ledger is still opening. */
+export function setHandlers(opening: Promise<Ledger>, isClosing: () => boolean): void {
+  const validator = (message: CommandMessage): void => {
+    if (isClosing()) throw ApplicationFailure.nonRetryable('This run is closing.', NOT_ACCEPTED);
+    if (!(Date.parse(message.expires_at) >= Date.now())) {
+      throw ApplicationFailure.nonRetryable('Its caller has stopped waiting.', NOT_ACCEPTED);
+    }
+  };
+  const onCommand = async ({ command, request, tentative }: CommandMessage): Promise<Receipt> => {
+    try {
+      return await (await opening).apply(command, { request, tentative });
+    } catch (error) {
+      // Any other kind of error would wedge the workflow, where this fails the one update.
+      throw ApplicationFailure.fromError(error, { nonRetryable: true });
+    }
+  };
+  for (const name of CALLER_COMMANDS)
+    setHandler(defineUpdate<Receipt, [CommandMessage]>(name), onCommand, { validator });
+
+  setHandler(defineSignal<[unknown]>(COMPLETE_SIGNAL), async (payload) => onCompletion(await opening, payload), {
+    description: 'Say that the work is done: {"agent": "…", "result": "…", "request_id": "…"}',
+  });
+  setHandler(defineSignal(RELOAD_SIGNAL), async () => (await opening).reload(), {
+    description: 'Read the task from Postgres again. Takes no input.',
+  });
+}
+
+async function onCompletion(ledger: Ledger, payload: unknown): Promise<void> {
+  try {
+    const { agent, result, claim_id, request_id = uuid4() } = parseCompletionSignal(payload);
+    const key = `signal:${ledger.task.id}:${request_id}`;
+    await ledger.apply(
+      { type: 'complete', actor: agent, result, claim_id, new_claim_id: uuid4() },
+      { request: { actor: agent, key, fingerprint: result } },
+    );
+  } catch (error) {
+    if (isCancellation(error)) return;
+    // A signal has nobody to answer to, and a throw here would end the workflow. The refusal goes on record.
+    if (error instanceof CountersignError) {
+      await ledger.refuseCompletion(error.refusal);
+    } else {
+      log.error('a completion could not be recorded', { cause: messageOf(error) });
+      await ledger.refuseCompletion({ code: 'internal', message: "It could not be stored; see the worker's log." });
+    }
+  }
+}

@@ -1,0 +1,2 @@
+export { dryRun } from './checks.ts';
+export { task } from './task.ts';

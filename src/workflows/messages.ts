@@ -1,0 +1,46 @@
+import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
+import type { CheckRequest } from '../activities/checks.ts';
+import type { CallerCommand } from '../core/commands.ts';
+import type { RequestIdentity } from '../core/step.ts';
+import { agentOf, type Task } from '../core/task.ts';
+import type { Timestamp } from '../core/time.ts';
+
+export type DryRunArguments = [request: CheckRequest];
+
+export const TASK_WORKFLOW = 'task';
+export const DRY_RUN_WORKFLOW = 'dryRun';
+
+/** "Done", from any Temporal client. */
+export const COMPLETE_SIGNAL = 'complete';
+/** Makes the workflow read its task from the ledger again. */
+export const RELOAD_SIGNAL = 'reload';
+
+/** The argument of every update. Each is named after its command, so that the history reads well. */
+export interface CommandMessage {
+  command: CallerCommand;
+  request: RequestIdentity;
+  tentative?: boolean | undefined;
+  /** Temporal holds an update until a worker comes. One whose caller was told `unavailable` must not count then. */
+  expires_at: Timestamp;
+}
+
+/** The type of the failure with which a workflow turns down an update that it has not looked at. */
+export const NOT_ACCEPTED = 'NotAccepted';
+
+const STATE = defineSearchAttributeKey('CountersignState', 'KEYWORD');
+const AGENT = defineSearchAttributeKey('CountersignAgent', 'KEYWORD');
+const VERDICT = defineSearchAttributeKey('CountersignVerdict', 'KEYWORD');
+
+export const SEARCH_ATTRIBUTE_NAMES = [STATE.name, AGENT.name, VERDICT.name];
+
+export function searchAttributesOf(task: Task): { key: typeof STATE; value: string | null }[] {
+  return [
+    { key: STATE, value: task.state },
+    { key: AGENT, value: agentOf(task) },
+    { key: VERDICT, value: task.verification?.verdict ?? null },
+  ];
+}
+
+export function initialSearchAttributes(task: Task): SearchAttributePair[] {
+  return searchAttributesOf(task).flatMap(({ key, value }) => (value === null ? [] : [{ key, value }]));
+}

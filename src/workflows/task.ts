@@ -1,0 +1,63 @@
+import { allHandlersFinished, CancellationScope, condition, continueAsNew, workflowInfo } from '@temporalio/workflow';
+import { isFinal } from '../core/states.ts';
+import type { Review, Task } from '../core/task.ts';
+import { nextDeadline } from '../core/transition.ts';
+import { checkCriteria } from './checks.ts';
+import { setHandlers } from './handlers.ts';
+import { type Ledger, openLedger } from './ledger.ts';
+
+const MAX_HISTORY_EVENTS = 500;
+const MAX_HISTORY_BYTES = 4_000_000;
+
+export type TaskOutcome = Pick<Task, 'title' | 'state' | 'attempts' | 'feedback' | 'correction_task_id'>;
+
+/** One task, from wherever its row says it is to a final state. */
+export async function task(taskId: string): Promise<TaskOutcome> {
+  let closing = false;
+  const opening = openLedger(taskId);
+  setHandlers(opening, () => closing);
+  const ledger = await opening;
+
+  const mustClose = (): boolean => isFinal(ledger.task.state) || historyIsLong();
+  while (!mustClose()) {
+    const deadline = nextDeadline(ledger.task, ledger.policy);
+    if (deadline === null || deadline > Date.now()) await sleepUntil(ledger, deadline, mustClose);
+    else if (ledger.task.review) await review(ledger, ledger.task.review);
+    else await ledger.apply({ type: 'tick', actor: null });
+  }
+
+  closing = true;
+  await condition(allHandlersFinished);
+  if (!isFinal(ledger.task.state)) return continueAsNew<typeof task>(taskId);
+  const { title, state, attempts, feedback, correction_task_id } = ledger.task;
+  return { title, state, attempts, feedback, correction_task_id };
+}
+
+/** Runs the checks outside the ledger's mutex, and drops them if an operator steps in meanwhile. */
+async function review(ledger: Ledger, { round }: Review): Promise<void> {
+  const { id, root_id, attempts: attempt, criteria, criteria_revision, workspace, started_at } = ledger.task;
+  const request = { criteria, root_id, workspace, started_at, result: { task_id: id, attempt } };
+  const scope = new CancellationScope();
+  const checks = await Promise.race([
+    scope.run(() => checkCriteria(request, `Check attempt ${attempt}`)),
+    condition(() => ledger.task.review?.round !== round || ledger.task.attempts !== attempt),
+  ]);
+  if (checks) await ledger.apply({ type: 'checked', actor: null, attempt, criteria_revision, round, checks });
+  else scope.cancel();
+}
+
+/** A heartbeat moves the deadline back without waking this, so it costs no new timer. */
+async function sleepUntil(ledger: Ledger, deadline: number | null, mustClose: () => boolean): Promise<void> {
+  const mustWake = (): boolean => {
+    const current = nextDeadline(ledger.task, ledger.policy);
+    return mustClose() || (current === null ? deadline !== null : deadline === null || current < deadline);
+  };
+  if (deadline === null) return condition(mustWake);
+  const summary = ledger.task.review ? 'Pause before checking again' : `Lease of ${ledger.task.lease}`;
+  await condition(mustWake, deadline - Date.now(), { summary });
+}
+
+function historyIsLong(): boolean {
+  const { historyLength, historySize, continueAsNewSuggested } = workflowInfo();
+  return continueAsNewSuggested || historyLength > MAX_HISTORY_EVENTS || historySize > MAX_HISTORY_BYTES;
+}
