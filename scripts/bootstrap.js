@@ -1,0 +1,21 @@
+// Installs and builds whatever is missing or out of date, so that a fresh clone needs one command.
+// Plain JavaScript, because it runs before anything that could run TypeScript is installed.
+import { spawnSync } from 'node:child_process';
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** @type {(path: string) => number} */
+const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+/** @type {(...args: string[]) => void} */
+function npm(...args) {
+  console.error(`Running npm ${args.join(' ')}`);
+  const { status } = spawnSync('npm', args, { stdio: ['ignore', 2, 2] });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+if (modified('package-lock.json') > modified('node_modules/.package-lock.json')) npm('ci', '--include=dev');
+
+const sources = readdirSync('src', { recursive: true, encoding: 'utf8' }).map((path) => join('src', path));
+const built = modified('dist/workflow-bundle.js');
+if (['package-lock.json', ...sources].some((path) => modified(path) > built)) npm('run', 'build');

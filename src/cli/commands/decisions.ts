@@ -1,0 +1,63 @@
+import { type Command, Option } from 'commander';
+import { callOptions, connect } from '../connect.ts';
+import { abort } from '../exit.ts';
+import { listArgument, numberArgument } from '../input.ts';
+import { print } from '../output.ts';
+import { headline, outcome } from '../task-text.ts';
+import { idempotencyKeyOption, reasonOption } from './options.ts';
+import { withWarnings } from './tasks.ts';
+
+export function addDecisionCommands(task: Command): void {
+  const decision = (name: string, description: string): Command =>
+    task.command(`${name} <id>`).description(description).addOption(reasonOption()).addOption(idempotencyKeyOption());
+  const judgement = (name: string, description: string): Command =>
+    decision(name, description)
+      .option('--attempt <n>', 'refuse unless this is still the latest attempt', numberArgument)
+      .option('--criteria-revision <n>', 'refuse unless the criteria are still at this revision', numberArgument);
+
+  judgement('approve', 'pass the criteria that wait for a person')
+    .option('--override', 'verify it although other checks did not pass')
+    .action(async (id, { reason, override, attempt, criteriaRevision }, command) => {
+      const body = { reason, override, attempt, criteria_revision: criteriaRevision };
+      print(command, await connect(command).approve(id, body, callOptions(command)), outcome);
+    });
+
+  judgement('reject', 'reject the work, with a correction task').action(
+    async (id, { reason, attempt, criteriaRevision }, command) => {
+      const body = { reason, attempt, criteria_revision: criteriaRevision };
+      print(command, await connect(command).reject(id, body, callOptions(command)), outcome);
+    },
+  );
+
+  decision('retry', 'unblock, grant attempts, check again, or create the next correction task')
+    .option('--attempts <n>', 'how many to grant (default: 1, if none is left)', numberArgument)
+    .action(async (id, { reason, attempts }, command) => {
+      print(command, await connect(command).retry(id, { reason, attempts }, callOptions(command)), outcome);
+    });
+
+  decision('reassign', 'release the claim and change the assignee')
+    .addOption(new Option('--agent <name>', 'the new assignee').conflicts('anyone'))
+    .option('--anyone', 'let any agent claim it')
+    .action(async (id, { reason, agent = null, anyone }, command) => {
+      if (agent === null && !anyone) abort('invalid', 'Say who gets it, with --agent or --anyone.');
+      const reassigned = await connect(command).reassign(id, { reason, agent }, callOptions(command));
+      print(command, reassigned, () => `${headline(reassigned)}\nAssigned to ${agent ?? 'any agent'}.`);
+    });
+
+  decision('amend', 'change the criteria or the dependencies; the old ones stay on record')
+    .option('--criteria <file>', 'a YAML or JSON list of criteria, or a task that has them')
+    .option('--depends-on <ids>', 'separated by commas; "" for none', listArgument)
+    .action(async (id, { reason, criteria: file, dependsOn }, command) => {
+      const criteria = file && (await (await import('../task-file.ts')).readCriteriaFile(file));
+      const amended = await connect(command).amend(
+        id,
+        { reason, criteria, depends_on: dependsOn },
+        callOptions(command),
+      );
+      print(command, amended, () => withWarnings(`${headline(amended)}\nAmended.`, amended));
+    });
+
+  decision('cancel', 'end a task unverified').action(async (id, { reason }, command) => {
+    print(command, await connect(command).cancel(id, { reason }, callOptions(command)), headline);
+  });
+}

@@ -1,0 +1,56 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { devFolder } from '../connect.ts';
+import { DEFAULT_DEV_FOLDER } from '../dev-file.ts';
+import { print } from '../output.ts';
+
+const API_PORT = 4680;
+
+export function addServiceCommands(program: Command): void {
+  program
+    .command('dev')
+    .description('run Postgres, Temporal with its Web UI, a worker and the server on this machine')
+    .option('--workspace <folder>', 'the root for file checks (default: the current folder)')
+    .option('--port <port>', 'of the API', portArgument, API_PORT)
+    .option('--postgres-port <port>', 'of Postgres', portArgument, 4682)
+    .option('--temporal-port <port>', 'of Temporal', portArgument, 7233)
+    .option('--ui-port <port>', 'of the Temporal Web UI', portArgument, 8233)
+    .option('--random-ports', 'take free ports for all that are not given')
+    .action(async ({ workspace, randomPorts }, command: Command) => {
+      const port = (option: string): number | undefined =>
+        randomPorts && command.getOptionValueSource(option) === 'default' ? undefined : command.getOptionValue(option);
+      const ports = {
+        api: port('port'),
+        postgres: port('postgresPort'),
+        temporal: port('temporalPort'),
+        ui: port('uiPort'),
+      };
+      const { runDev } = await import('../dev/run.ts');
+      await runDev(command, { folder: devFolder(command) ?? DEFAULT_DEV_FOLDER, workspace, ports });
+    });
+
+  program
+    .command('migrate')
+    .description("bring the database and Temporal's search attributes up to this version")
+    .action(async (_, command) => {
+      const applied = await (await import('../production.ts')).migrate();
+      print(command, { applied }, () => (applied.length > 0 ? `Applied ${applied.join(', ')}.` : 'Up to date.'));
+    });
+
+  program
+    .command('worker')
+    .description('run workflows and checks')
+    .option('--workspace <folder>', 'the root for file checks (default: COUNTERSIGN_WORKSPACE, or the current folder)')
+    .action(async ({ workspace }) => (await import('../production.ts')).runWorker(workspace));
+
+  program
+    .command('serve')
+    .description('serve the HTTP API')
+    .option('--host <host>', 'the address to listen on', '127.0.0.1')
+    .option('--port <port>', 'the port to listen on', portArgument, API_PORT)
+    .action(async (address) => (await import('../production.ts')).runServer(address));
+}
+
+function portArgument(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('It has to be a port, up to 65535.');
+  return Number(text);
+}

@@ -1,0 +1,93 @@
+import { type Command, Option } from 'commander';
+import { callOptions, connect, connectAsAgent } from '../connect.ts';
+import { abort, EXIT } from '../exit.ts';
+import { numberArgument, readBytes } from '../input.ts';
+import { paint, print, shortTime } from '../output.ts';
+import { checkLines, fullText, outcome } from '../task-text.ts';
+import { idempotencyKeyOption, reasonOption } from './options.ts';
+
+interface ResultOptions {
+  result?: string;
+  resultFile?: string;
+}
+
+export function addWorkCommands(task: Command): void {
+  const agentCommand = (usage: string, description: string): Command =>
+    task
+      .command(usage)
+      .description(description)
+      .option('--agent <name>', 'who is working (default: named after the git worktree)')
+      .addOption(idempotencyKeyOption());
+  const claimCommand = (usage: string, description: string): Command =>
+    agentCommand(usage, description).option('--workspace <folder>', "where the work is done, below the worker's root");
+  const holderCommand = (usage: string, description: string): Command =>
+    agentCommand(usage, description).option('--claim-id <id>', 'refuse unless this claim still stands');
+
+  claimCommand('claim <id>', 'claim a task').action(async (id, { workspace }, command) => {
+    const client = await connectAsAgent(command);
+    print(command, await client.claim(id, { workspace }, callOptions(command)), fullText);
+  });
+
+  claimCommand('next', 'claim the oldest task that is ready; exit 1 if none is').action(
+    async ({ workspace }, command) => {
+      const client = await connectAsAgent(command);
+      const claimed = await client.next({ workspace }, callOptions(command));
+      print(command, claimed, () => (claimed ? fullText(claimed) : 'Nothing is ready.'));
+      if (!claimed) process.exitCode = EXIT.notVerified;
+    },
+  );
+
+  holderCommand('heartbeat <id>', 'renew the lease').action(async (id, { claimId }, command) => {
+    const client = await connectAsAgent(command);
+    print(
+      command,
+      await client.heartbeat(id, { claim_id: claimId }, callOptions(command)),
+      ({ lease_expires_at: end }) =>
+        end ? `The lease now ends at ${shortTime(end)}.` : 'The lease is suspended during the review.',
+    );
+  });
+
+  withResult(agentCommand('check <id>', 'run the checks and change nothing; exit 1 if one fails or cannot run')).action(
+    async (id, options, command) => {
+      const result = await readResult(options);
+      const client = options.agent ? await connectAsAgent(command) : connect(command);
+      const dryRun = await client.check(id, { result }, callOptions(command));
+      print(command, dryRun, ({ verdict, checks }) =>
+        [`Dry run of ${id}: ${paint('bold', verdict ?? 'no verdict')}`, ...checkLines(checks)].join('\n'),
+      );
+      if (dryRun.checks.some(({ status }) => status === 'fail' || status === 'error'))
+        process.exitCode = EXIT.notVerified;
+    },
+  );
+
+  withResult(holderCommand('complete <id>', 'say that the work is done; exit 0 only if it is verified'))
+    .option('--wait <seconds>', 'how long to wait for the verdict (default: 30)', numberArgument)
+    .action(async (id, { claimId, wait, ...options }, command) => {
+      const result =
+        (await readResult(options)) ?? abort('invalid', 'Say what was done, with --result or --result-file.');
+      const client = await connectAsAgent(command);
+      const completed = await client.complete(id, { result, claim_id: claimId, wait }, callOptions(command));
+      print(command, completed, outcome);
+      if (completed.state !== 'verified') process.exitCode = EXIT.notVerified;
+    });
+
+  const ways = { fail: 'give up on a task', block: 'release the claim and ask for an operator' };
+  for (const way of ['fail', 'block'] as const) {
+    holderCommand(`${way} <id>`, ways[way])
+      .addOption(reasonOption())
+      .action(async (id, { claimId, reason }, command) => {
+        const client = await connectAsAgent(command);
+        print(command, await client[way](id, { claim_id: claimId, reason }, callOptions(command)), outcome);
+      });
+  }
+}
+
+function withResult(command: Command): Command {
+  return command
+    .addOption(new Option('--result <text>', "the agent's own account of the work").conflicts('resultFile'))
+    .option('--result-file <file>', 'the same, from a file; - for standard input');
+}
+
+async function readResult({ result, resultFile }: ResultOptions): Promise<string | undefined> {
+  return resultFile === undefined ? result : new TextDecoder().decode(await readBytes(resultFile));
+}

@@ -1,0 +1,66 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { Command } from 'commander';
+import { type CallOptions, type Countersign, createClient } from '../client/index.ts';
+import { AGENT_TOKENS, gitRevParse, readDevFile } from './dev-file.ts';
+import { abort } from './exit.ts';
+
+/** With the token in the environment, or else as the operator of the project's `dev`. */
+export function connect(command: Command): Countersign {
+  const configured = fromEnvironment(command);
+  if (configured) return configured;
+  const { dev } = readDevFile(devFolder(command));
+  return createClient({ url: dev.api_url, token: dev.operator_token });
+}
+
+/** Under `dev`, work is never done with the operator's token: its holder could then not decide the task. */
+export async function connectAsAgent(command: Command): Promise<Countersign> {
+  const { agent } = command.opts<{ agent?: string }>();
+  const configured = fromEnvironment(command);
+  if (configured) {
+    const holder = agent && (await configured.whoami()).name;
+    if (holder !== agent) abort('invalid', `--agent says ${agent}, but COUNTERSIGN_TOKEN belongs to ${holder}.`);
+    return configured;
+  }
+
+  const { folder, dev } = readDevFile(devFolder(command));
+  const name = agent ?? nameAfterWorktree(dev.workspace);
+  const file = join(folder, AGENT_TOKENS, `${encodeURIComponent(name)}.token`);
+  if (!existsSync(file)) {
+    const { token } = await createClient({ url: dev.api_url, token: dev.operator_token }).createToken({
+      name,
+      role: 'agent',
+    });
+    mkdirSync(join(folder, AGENT_TOKENS), { recursive: true, mode: 0o700 });
+    // Renamed into place, since the same agent may be reading it from another process.
+    writeFileSync(`${file}.${process.pid}`, token, { mode: 0o600 });
+    renameSync(`${file}.${process.pid}`, file);
+  }
+  return createClient({ url: dev.api_url, token: readFileSync(file, 'utf8') });
+}
+
+export function callOptions(command: Command): CallOptions {
+  return { idempotencyKey: command.optsWithGlobals().idempotencyKey };
+}
+
+export function devFolder(command: Command): string | undefined {
+  return command.optsWithGlobals().dir ?? (process.env.COUNTERSIGN_DIR || undefined);
+}
+
+function fromEnvironment(command: Command): Countersign | undefined {
+  const { COUNTERSIGN_URL: url, COUNTERSIGN_TOKEN: token } = process.env;
+  if (url && !(/^https?:\/\//.test(url) && URL.canParse(url)))
+    abort('invalid', `COUNTERSIGN_URL is not an http(s) URL: ${url}`);
+  if (url && !token) abort('invalid', 'COUNTERSIGN_URL is set, so COUNTERSIGN_TOKEN has to be too.');
+  return token ? createClient({ url: url || readDevFile(devFolder(command)).dev.api_url, token }) : undefined;
+}
+
+function nameAfterWorktree(fallback: string): string {
+  const folder = basename(gitRevParse('--show-toplevel') ?? fallback);
+  return (
+    folder
+      .replace(/[^\w.-]+/g, '-')
+      .replace(/^\W+/, '')
+      .slice(0, 128) || 'agent'
+  );
+}

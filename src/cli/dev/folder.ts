@@ -1,0 +1,67 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf, refuse } from '../../core/errors.ts';
+import { DEV_FILE } from '../dev-file.ts';
+import { stopDaemon } from './daemon.ts';
+import { tryLock } from './pid-file.ts';
+
+const SECRETS_FILE = 'secrets.json';
+
+/** What has to stay the same from one start to the next. */
+export interface Secrets {
+  owner_password: string;
+  /** Named at random, so that two folders on one Postgres do not reset each other's password. */
+  reader_role: string;
+  reader_password: string;
+  operator_token?: string;
+}
+
+/** Takes the data folder for this process, and clears away what a killed one left. Returns how to give it back. */
+export async function takeFolder(folder: string): Promise<() => void> {
+  let lock: ReturnType<typeof tryLock>;
+  try {
+    // Only a folder made here is hidden from git: `--dir .` must not hide a whole project.
+    if (mkdirSync(folder, { recursive: true, mode: 0o700 })) writeFileSync(join(folder, '.gitignore'), '*\n');
+    lock = tryLock(join(folder, 'dev.pid'));
+  } catch (error) {
+    refuse('invalid', `Cannot use ${folder} (${messageOf(error)}). Choose another data folder with --dir.`);
+  }
+  if ('heldBy' in lock) {
+    refuse(
+      'invalid',
+      `Countersign is already running on ${folder}, as process ${lock.heldBy}. Use that one, stop it, or start another with --dir and --random-ports.`,
+    );
+  }
+  const { release } = lock;
+  const withdraw = (): void => rmSync(join(folder, DEV_FILE), { force: true });
+  withdraw();
+  await Promise.all([stopDaemon(folder, 'temporal'), stopDaemon(folder, 'postgres')]);
+  return () => {
+    withdraw();
+    release();
+  };
+}
+
+export function loadSecrets(folder: string): Secrets {
+  const file = join(folder, SECRETS_FILE);
+  if (existsSync(file)) return JSON.parse(readFileSync(file, 'utf8'));
+  const random = (bytes: number): string => randomBytes(bytes).toString('hex');
+  const secrets = {
+    owner_password: random(24),
+    reader_role: `countersign_reader_${random(4)}`,
+    reader_password: random(24),
+  };
+  saveSecrets(folder, secrets);
+  return secrets;
+}
+
+export function saveSecrets(folder: string, secrets: Secrets): void {
+  writePrivately(join(folder, SECRETS_FILE), secrets);
+}
+
+/** Readable by this user alone, and never seen half written. */
+export function writePrivately(file: string, value: object): void {
+  writeFileSync(`${file}.part`, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, flush: true });
+  renameSync(`${file}.part`, file);
+}

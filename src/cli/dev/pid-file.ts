@@ -1,0 +1,53 @@
+import { execFileSync } from 'node:child_process';
+import { linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+
+export function writePidFile(file: string, pid: number): void {
+  writeFileSync(file, JSON.stringify({ pid, born: birthOf(pid) }));
+}
+
+/** The pid in the file, if that very process still runs. Pids are reused, so its time of birth has to match too. */
+export function livePid(file: string): number | undefined {
+  try {
+    const { pid, born } = JSON.parse(readFileSync(file, 'utf8'));
+    return born !== undefined && birthOf(pid) === born ? pid : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A lock that ends with its process, however that ends. */
+export function tryLock(file: string): { release(): void } | { heldBy: number } {
+  const mine = `${file}.${process.pid}`;
+  writePidFile(mine, process.pid);
+  try {
+    // A link appears whole or not at all, and fails if the name is taken.
+    linkSync(mine, file);
+    return { release: () => rmSync(file, { force: true }) };
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+  } finally {
+    rmSync(mine);
+  }
+  const heldBy = livePid(file);
+  if (heldBy !== undefined) return { heldBy };
+  rmSync(file, { force: true });
+  return tryLock(file);
+}
+
+/** Undefined for a process that has ended, even if nothing has reaped it yet, as happens in containers. */
+function birthOf(pid: number): string | undefined {
+  try {
+    if (process.platform !== 'linux') {
+      const [, state, started] =
+        /^(\S+)\s+(.+)/.exec(execFileSync('ps', ['-o', 'stat=,lstart=', '-p', `${pid}`], { encoding: 'utf8' })) ?? [];
+      return state?.startsWith('Z') ? undefined : started;
+    }
+    const [state, ...fields] = readFileSync(`/proc/${pid}/stat`, 'utf8')
+      .replace(/^.*\) /s, '')
+      .split(' ');
+    const boot = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+    return state === 'Z' ? undefined : `${boot} ${fields[18]}`;
+  } catch {
+    return undefined;
+  }
+}

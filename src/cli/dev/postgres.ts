@@ -1,0 +1,131 @@
+import {
+  closeSync,
+  existsSync,
+  fchownSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import pg from 'pg';
+import { refuse } from '../../core/errors.ts';
+import { isRoot } from './binaries.ts';
+import { type Daemon, startDaemon } from './daemon.ts';
+import { LOOPBACK } from './ports.ts';
+
+const OWNER = 'countersign';
+const DATABASE = 'countersign';
+const NOBODY = 65_534;
+
+export interface PostgresOptions {
+  bin: string;
+  folder: string;
+  port: number;
+  password: string;
+}
+
+export async function startPostgres(
+  options: PostgresOptions,
+  interrupted: AbortSignal,
+): Promise<Daemon & { url: string }> {
+  const { bin, folder, port, password } = options;
+  const data = join(folder, 'postgres');
+  if (!existsSync(data)) await initialise(data, options);
+  // Its process is known to be gone, but Postgres would take a reused or unreaped pid for it.
+  rmSync(join(data, 'postmaster.pid'), { force: true });
+
+  const settings = { listen_addresses: LOOPBACK, port, unix_socket_directories: '', max_connections: 200, jit: 'off' };
+  const urlOf = (database: string): string => `postgres://${OWNER}:${password}@${LOOPBACK}:${port}/${database}`;
+  const { path, ...spawnOptions } = await enter(data);
+  const daemon = await startDaemon(
+    {
+      name: 'postgres',
+      folder,
+      program: join(bin, 'postgres'),
+      args: ['-D', path, ...Object.entries(settings).flatMap(([name, value]) => ['-c', `${name}=${value}`])],
+      options: spawnOptions,
+      async probe() {
+        await withClient(urlOf('postgres'), async (client) => {
+          const { rowCount } = await client.query('select from pg_database where datname = $1', [DATABASE]);
+          if (!rowCount) await client.query(`create database ${DATABASE}`);
+        });
+        await withClient(urlOf(DATABASE), (client) => client.query('create extension if not exists vector'));
+      },
+    },
+    interrupted,
+  );
+  return { ...daemon, url: urlOf(DATABASE) };
+}
+
+/** Lets a login role read all of the database and change none of it. Returns the URL that connects as that role. */
+export async function ensureReader(ownerUrl: string, role: string, password: string): Promise<string> {
+  await withClient(ownerUrl, async (client) => {
+    const { rowCount } = await client.query('select from pg_roles where rolname = $1', [role]);
+    const name = pg.escapeIdentifier(role);
+    if (!rowCount)
+      await client.query(`create role ${name} login password ${pg.escapeLiteral(password)} in role pg_read_all_data`);
+  });
+  const url = new URL(ownerUrl);
+  url.username = role;
+  url.password = password;
+  return url.href;
+}
+
+export async function withClient<Result>(url: string, work: (client: pg.Client) => Promise<Result>): Promise<Result> {
+  const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 5000 });
+  client.on('error', () => {});
+  await client.connect();
+  try {
+    return await work(client);
+  } finally {
+    await client.end();
+  }
+}
+
+/** In a folder beside the real one, so that an interrupted start leaves no half of a cluster. */
+async function initialise(data: string, { bin, password }: PostgresOptions): Promise<void> {
+  const draft = `${data}.part`;
+  rmSync(draft, { recursive: true, force: true, maxRetries: 5 });
+  mkdirSync(draft, { mode: 0o700 });
+  const { path, ...spawnOptions } = await enter(draft);
+
+  // Passed as an open file, since no path to it may be open to the user that initdb runs as.
+  const passwordFile = `${data}.password`;
+  writeFileSync(passwordFile, password, { mode: 0o600 });
+  const descriptor = openSync(passwordFile, 'r');
+  try {
+    if (spawnOptions.uid !== undefined) fchownSync(descriptor, spawnOptions.uid, -1);
+    const locale = ['--encoding=UTF8', '--locale=C', '--locale-provider=builtin', '--builtin-locale=C.UTF-8'];
+    const args = ['-D', path, `--username=${OWNER}`, '--auth=scram-sha-256', '--pwfile=/dev/stdin', ...locale];
+    const { failed, message } = await execa(join(bin, 'initdb'), args, {
+      ...spawnOptions,
+      extendEnv: false,
+      stdin: descriptor as 0,
+      reject: false,
+    });
+    const hint = isRoot() ? ' Under root, Postgres runs as "nobody", who has to be able to read the cache.' : '';
+    if (failed) refuse('unavailable', `Postgres could not set up its data folder: ${message}${hint}`);
+  } finally {
+    closeSync(descriptor);
+    rmSync(passwordFile);
+  }
+  renameSync(draft, data);
+}
+
+/**
+ * Postgres refuses to run as root, and another user may have no way down to the data folder (under /root, say).
+ * A child enters its working directory before it changes user, though, and /proc/self/cwd leads straight there.
+ */
+async function enter(
+  data: string,
+): Promise<{ path: string; cwd: string; env: NodeJS.ProcessEnv; uid?: number; gid?: number }> {
+  const common = { cwd: data, env: { PATH: '/usr/bin:/bin', LC_ALL: 'C' } };
+  if (!isRoot()) return { ...common, path: data };
+  if (statSync(data).uid === 0) await execa('chown', ['-R', `${NOBODY}:${NOBODY}`, data]);
+  const { uid, gid } = statSync(data);
+  return { ...common, path: process.platform === 'linux' ? '/proc/self/cwd' : data, uid, gid };
+}

@@ -1,0 +1,157 @@
+import { rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { destination, pino } from 'pino';
+import { messageOf } from '../../core/errors.ts';
+import { explainFailure } from '../../operations/failures.ts';
+import { openServices, type Services } from '../../operations/services.ts';
+import { readDatabaseUrl, readSettings, type Settings } from '../../operations/settings.ts';
+import { setUp } from '../../operations/setup.ts';
+import { issueToken } from '../../operations/tokens.ts';
+import { startServer } from '../../server/server.ts';
+import { findCaller } from '../../store/tokens.ts';
+import { readWorkerSettings } from '../../workers/settings.ts';
+import { startWorker } from '../../workers/worker.ts';
+import { AGENT_TOKENS, DEV_FILE, type DevFile } from '../dev-file.ts';
+import { installPackages, POSTGRES_PACKAGES, TEMPORAL_PACKAGES } from './binaries.ts';
+import { loadSecrets, type Secrets, saveSecrets, takeFolder, writePrivately } from './folder.ts';
+import { choosePort, LOOPBACK, type WantedPorts } from './ports.ts';
+import { ensureReader, startPostgres } from './postgres.ts';
+import type { Progress } from './progress.ts';
+import { NAMESPACE, startTemporal } from './temporal.ts';
+
+export interface StackOptions {
+  folder: string;
+  workspace: string | undefined;
+  ports: WantedPorts;
+}
+
+export interface Stack {
+  dev: DevFile;
+  /** Rejects when a part of the stack ends by itself. */
+  broken: Promise<unknown>;
+  stop(): Promise<void>;
+}
+
+/** What has been started so far, to be watched, and to be stopped in the reverse order. */
+interface Parts {
+  stops: (() => unknown)[];
+  ends: Promise<unknown>[];
+}
+
+/** Everything that Countersign needs, on loopback. If one part fails to start, the others are stopped. */
+export async function startStack(options: StackOptions, env: NodeJS.ProcessEnv, progress: Progress): Promise<Stack> {
+  const parts: Parts = { stops: [], ends: [] };
+  const stop = async (): Promise<void> => {
+    for (const stopPart of parts.stops.splice(0).reverse()) {
+      await Promise.resolve()
+        .then(stopPart)
+        .catch((error) => progress.say(`While stopping: ${messageOf(error)}`));
+    }
+  };
+  try {
+    const dev = await startParts({ ...options, folder: resolve(options.folder) }, env, progress, parts);
+    const broken = Promise.race(parts.ends);
+    broken.catch(() => {});
+    return { dev, broken, stop };
+  } catch (error) {
+    await stop();
+    throw explainFailure(error) ?? error;
+  }
+}
+
+async function startParts(
+  options: StackOptions,
+  env: NodeJS.ProcessEnv,
+  progress: Progress,
+  parts: Parts,
+): Promise<DevFile> {
+  const { folder, ports } = options;
+  const workerSettings = readWorkerSettings(env, options.workspace);
+  parts.stops.push(await takeFolder(folder));
+  const secrets = loadSecrets(folder);
+  const port = await choosePort('api', ports);
+
+  const settings = await startBackends(options, secrets, env, progress, parts);
+  const services = openServices(settings, pino(destination({ dest: join(folder, 'countersign.log'), sync: true })));
+  parts.stops.push(services.close);
+  await setUp(services);
+  const operator_token = await operatorToken(services, folder, secrets);
+
+  const worker = await startWorker(services, workerSettings);
+  parts.stops.push(worker.stop);
+  parts.ends.push(worker.finished);
+  const server = await startServer(services, { host: LOOPBACK, port });
+  parts.stops.push(server.stop);
+
+  const dev: DevFile = {
+    api_url: server.url,
+    operator_token,
+    database_url: settings.databaseUrl,
+    temporal_address: settings.temporal.address ?? '',
+    temporal_ui_url: settings.temporalUiUrl,
+    workspace: workerSettings.workspaceRoot,
+  };
+  writePrivately(join(folder, DEV_FILE), dev);
+  return dev;
+}
+
+/** Starts Postgres and Temporal, each unless the environment names one. */
+async function startBackends(
+  { folder, ports }: StackOptions,
+  secrets: Secrets,
+  env: NodeJS.ProcessEnv,
+  progress: Progress,
+  parts: Parts,
+): Promise<Settings> {
+  const postgresPort = env.DATABASE_URL ? undefined : await choosePort('postgres', ports);
+  const temporalPorts = env.TEMPORAL_ADDRESS
+    ? undefined
+    : { port: await choosePort('temporal', ports), uiPort: await choosePort('ui', ports) };
+  const own: NodeJS.ProcessEnv = {};
+
+  if (postgresPort) {
+    const bin = await installPackages(POSTGRES_PACKAGES, env, progress);
+    progress.say('Starting Postgres');
+    const postgres = await startPostgres(
+      { bin, folder, port: postgresPort, password: secrets.owner_password },
+      progress.interrupted,
+    );
+    parts.stops.push(postgres.stop);
+    parts.ends.push(postgres.ended);
+    own.DATABASE_URL = postgres.url;
+  }
+  if (!env.COUNTERSIGN_SOURCE_DEFAULT) {
+    own.COUNTERSIGN_SOURCE_DEFAULT = await defaultSource(readDatabaseUrl({ ...env, ...own }), secrets, progress);
+  }
+  const settings = readSettings({ ...env, ...own });
+  if (!temporalPorts) return settings;
+
+  const bin = await installPackages(TEMPORAL_PACKAGES, env, progress);
+  progress.say('Starting Temporal');
+  const temporal = await startTemporal({ bin, folder, ...temporalPorts }, progress.interrupted);
+  parts.stops.push(temporal.stop);
+  parts.ends.push(temporal.ended);
+  // A Temporal profile's TLS and API key are meant for another server.
+  return { ...settings, temporal: { address: temporal.address }, namespace: NAMESPACE, temporalUiUrl: temporal.uiUrl };
+}
+
+async function defaultSource(databaseUrl: string, secrets: Secrets, progress: Progress): Promise<string | undefined> {
+  try {
+    return await ensureReader(databaseUrl, secrets.reader_role, secrets.reader_password);
+  } catch (error) {
+    if (explainFailure(error)) throw error;
+    progress.say(
+      `No role for sql_count could be made (${messageOf(error)}). Set COUNTERSIGN_SOURCE_DEFAULT to use sql_count.`,
+    );
+    return undefined;
+  }
+}
+
+async function operatorToken(services: Services, folder: string, secrets: Secrets): Promise<string> {
+  if (secrets.operator_token && (await findCaller(services.db, secrets.operator_token))) return secrets.operator_token;
+  // The database is new to this folder, so it does not know the agents' tokens either.
+  rmSync(join(folder, AGENT_TOKENS), { recursive: true, force: true });
+  const { token } = await issueToken(services, { name: 'operator', role: 'operator' });
+  saveSecrets(folder, { ...secrets, operator_token: token });
+  return token;
+}

@@ -1,0 +1,62 @@
+import { join } from 'node:path';
+import { Connection } from '@temporalio/client';
+import { msToTs } from '@temporalio/common';
+import { SEARCH_ATTRIBUTE_NAMES } from '../../workflows/messages.ts';
+import { type Daemon, startDaemon } from './daemon.ts';
+import { LOOPBACK } from './ports.ts';
+
+export const NAMESPACE = 'default';
+const RETENTION = '90 days';
+
+// The dev server's defaults are several times slower. `synchronous=FULL` keeps what it has acknowledged.
+const PRAGMAS = ['journal_mode=WAL', 'synchronous=FULL'];
+const DYNAMIC_CONFIG = [
+  'history.transferProcessorMaxPollRPS=1000',
+  'system.enableActivityEagerExecution=true',
+  'matching.numTaskqueueReadPartitions=1',
+  'matching.numTaskqueueWritePartitions=1',
+];
+
+export interface TemporalOptions {
+  bin: string;
+  folder: string;
+  port: number;
+  uiPort: number;
+}
+
+export async function startTemporal(
+  { bin, folder, port, uiPort }: TemporalOptions,
+  interrupted: AbortSignal,
+): Promise<Daemon & { address: string; uiUrl: string }> {
+  const address = `${LOOPBACK}:${port}`;
+  const uiUrl = `http://${LOOPBACK}:${uiPort}`;
+  const args = [
+    ...['server', 'start-dev', '--disable-config-file', '--disable-config-env', '--db-filename', 'temporal.db'],
+    ...['--ip', LOOPBACK, '--port', `${port}`, '--ui-port', `${uiPort}`],
+    ...PRAGMAS.flatMap((pragma) => ['--sqlite-pragma', pragma]),
+    ...DYNAMIC_CONFIG.flatMap((setting) => ['--dynamic-config-value', setting]),
+    ...SEARCH_ATTRIBUTE_NAMES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
+  ];
+  const probe = async (): Promise<void> => {
+    await (await fetch(uiUrl, { signal: AbortSignal.timeout(2000) })).arrayBuffer();
+    await keepHistories(address);
+  };
+  const options = { cwd: folder, env: { ...process.env, GOGC: '400' } };
+  const daemon = await startDaemon(
+    { name: 'temporal', folder, program: join(bin, 'temporal'), args, options, probe },
+    interrupted,
+  );
+  return { ...daemon, address, uiUrl };
+}
+
+async function keepHistories(address: string): Promise<void> {
+  const connection = await Connection.connect({ address, connectTimeout: '2s' });
+  try {
+    await connection.workflowService.updateNamespace({
+      namespace: NAMESPACE,
+      config: { workflowExecutionRetentionTtl: msToTs(RETENTION) },
+    });
+  } finally {
+    await connection.close();
+  }
+}

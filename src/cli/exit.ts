@@ -1,0 +1,37 @@
+import type { ErrorCode } from '../client/index.ts';
+import { printable } from './output.ts';
+
+export const EXIT = { done: 0, notVerified: 1, badInput: 2, unreachable: 3 } as const;
+
+const EXIT_BY_CODE: Record<ErrorCode, number> = {
+  invalid: EXIT.badInput,
+  too_large: EXIT.badInput,
+  not_found: EXIT.badInput,
+  already_exists: EXIT.badInput,
+  unauthenticated: EXIT.badInput,
+  forbidden: EXIT.badInput,
+  already_claimed: EXIT.notVerified,
+  stale_claim: EXIT.notVerified,
+  claim_required: EXIT.notVerified,
+  not_ready: EXIT.notVerified,
+  wrong_state: EXIT.notVerified,
+  internal: EXIT.unreachable,
+  unavailable: EXIT.unreachable,
+};
+
+/** The same shape as the client's and the server's own errors, which the CLI does not load. */
+export function abort(code: ErrorCode, message: string): never {
+  throw Object.assign(new Error(message), { code });
+}
+
+/** Says what went wrong, and returns the exit code for it. */
+export function reportFailure(error: unknown, json: boolean): number {
+  const { code, message, idempotencyKey } = error as { code?: string; message: string; idempotencyKey?: string };
+  const known = code !== undefined && code in EXIT_BY_CODE ? (code as ErrorCode) : undefined;
+  if (json) console.log(JSON.stringify({ code: known ?? 'internal', detail: message }, null, 2));
+  console.error(known ? `error: ${printable(message)} [${known}]` : error);
+  if (known === 'unavailable' && idempotencyKey) {
+    console.error(`To be sure that it counts once, repeat it with --idempotency-key ${printable(idempotencyKey)}`);
+  }
+  return EXIT_BY_CODE[known ?? 'internal'];
+}

@@ -1,0 +1,12 @@
+import { once } from 'node:events';
+
+/** Aborts on Ctrl-C, `kill` or a closed terminal. Repeats are swallowed: npm passes each signal on a second time. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => controller.abort());
+  return controller.signal;
+}
+
+export async function aborted(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await once(signal, 'abort');
+}

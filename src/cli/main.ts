@@ -1,0 +1,35 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { addDecisionCommands } from './commands/decisions.ts';
+import { addEscalationCommands } from './commands/escalations.ts';
+import { addServiceCommands } from './commands/services.ts';
+import { addTaskCommands } from './commands/tasks.ts';
+import { addTokenCommands } from './commands/tokens.ts';
+import { addWorkCommands } from './commands/work.ts';
+import { EXIT, reportFailure } from './exit.ts';
+
+const program = new Command('countersign')
+  .description('An agent\'s "done" is a claim. Countersign checks it.')
+  .option('--json', 'print JSON')
+  .option('--dir <folder>', "the data folder of `dev` (default: the project's .countersign)")
+  .configureHelp({ showGlobalOptions: true })
+  .addHelpText('after', '\nExit codes: 0 done, 1 not verified or refused, 2 bad usage or input, 3 unreachable.')
+  .exitOverride();
+
+const task = program.command('task').description('create, read, work on and decide tasks');
+addTaskCommands(task);
+addWorkCommands(task);
+addDecisionCommands(task);
+addEscalationCommands(program);
+addTokenCommands(program);
+addServiceCommands(program);
+
+// `countersign task list | head` closes the pipe early.
+process.stdout.on('error', () => {});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.badInput;
+  else process.exitCode = reportFailure(error, program.opts().json === true);
+}

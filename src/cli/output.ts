@@ -1,0 +1,47 @@
+import { styleText } from 'node:util';
+import type { Command } from 'commander';
+
+/** Prints `value` as JSON under `--json`, and for people otherwise. */
+export function print<Value>(command: Command, value: Value, forPeople: (value: Value) => string): void {
+  console.log(command.optsWithGlobals().json ? JSON.stringify(value, null, 2) : forPeople(value));
+}
+
+/** Agents' text on one line, with nothing in it that could move the cursor or reorder what is shown. */
+export function printable(text: string): string {
+  return text.replace(/\s+/g, ' ').replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\uFFFD');
+}
+
+export function clip(text: string, width: number): string {
+  return printable(text.length > width ? `${text.slice(0, width - 1)}…` : text);
+}
+
+export function paint(style: Parameters<typeof styleText>[0], text: string): string {
+  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
+}
+
+export function table(headings: string[], rows: string[][]): string {
+  const lines = [headings, ...rows.map((row) => row.map(printable))];
+  const widths = headings.map((_, column) => Math.max(...lines.map((line) => line[column]?.length ?? 0)));
+  const [head = '', ...body] = lines.map((line) =>
+    line
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+  return [paint('dim', head), ...body].join('\n');
+}
+
+/** Labelled lines, without those that have no value. */
+export function fields(entries: Record<string, string | null | undefined | false>): string[] {
+  const present = Object.entries(entries).filter((entry): entry is [string, string] => Boolean(entry[1]));
+  const width = Math.max(...present.map(([label]) => label.length));
+  return present.map(([label, value]) => `  ${paint('dim', label.padEnd(width))}  ${printable(value)}`);
+}
+
+export function moreHint(nextCursor: string | null): string {
+  return nextCursor === null ? '' : `\nThere are more: add --cursor ${nextCursor}`;
+}
+
+export function shortTime(timestamp: string): string {
+  return `${timestamp.slice(0, 19).replace('T', ' ')}Z`;
+}

@@ -1,0 +1,70 @@
+import { parseAllDocuments } from 'yaml';
+import { z } from 'zod';
+import { type Criterion, criteria } from '../core/contract/criteria.ts';
+import { parse } from '../core/contract/parse.ts';
+import { type TaskSpec, taskSpec } from '../core/contract/requests.ts';
+import { CountersignError, messageOf, refuse } from '../core/errors.ts';
+import { readBytes } from './input.ts';
+
+/** Every task in a YAML or JSON file, each after those it depends on. One bad task refuses the whole file. */
+export async function readTaskFile(path: string): Promise<{ tasks: TaskSpec[]; isList: boolean }> {
+  const documents = await readDocuments(path);
+  const entries = documents.flat().filter((entry) => entry !== null);
+  if (entries.length === 0) refuse('invalid', `${path} holds no task.`);
+  const isList = documents.length > 1 || Array.isArray(documents[0]);
+  const tasks = entries.map((entry, index) =>
+    within(isList ? `${path}, task ${index + 1}` : path, () => parse(taskSpec, entry)),
+  );
+  return { tasks: within(path, () => inDependencyOrder(tasks)), isList };
+}
+
+/** A list of criteria, or a task whose `criteria` are meant. */
+export async function readCriteriaFile(path: string): Promise<Criterion[]> {
+  const documents = await readDocuments(path);
+  if (documents.length !== 1) refuse('invalid', `${path} has to hold one list of criteria, or one task.`);
+  const [document] = documents;
+  return within(
+    path,
+    () => parse(z.object({ criteria }), Array.isArray(document) ? { criteria: document } : document).criteria,
+  );
+}
+
+async function readDocuments(path: string): Promise<unknown[]> {
+  const bytes = await readBytes(path);
+  const text = within(`${path} has to be UTF-8`, () => new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+  const documents = parseAllDocuments(text, { merge: true }).map((document) =>
+    within(path, () => {
+      const [error] = document.errors;
+      if (error) refuse('invalid', error.message.replace(/:\n[\s\S]*/, ''));
+      return document.toJS();
+    }),
+  );
+  return documents.filter((document) => document !== null);
+}
+
+function inDependencyOrder(tasks: TaskSpec[]): TaskSpec[] {
+  const byId = new Map<string, TaskSpec>();
+  for (const task of tasks) {
+    if (task.id === undefined) continue;
+    if (byId.has(task.id)) refuse('invalid', `two tasks have the id ${task.id}`);
+    byId.set(task.id, task);
+  }
+  const ordered = new Set<TaskSpec>();
+  const visit = (task: TaskSpec | undefined, trail: TaskSpec[]): void => {
+    if (task === undefined || ordered.has(task)) return;
+    const path = [...trail, task];
+    if (trail.includes(task)) refuse('invalid', `depends_on goes in a circle: ${path.map(({ id }) => id).join(' → ')}`);
+    for (const id of task.depends_on) visit(byId.get(id), path);
+    ordered.add(task);
+  };
+  for (const task of tasks) visit(task, []);
+  return [...ordered];
+}
+
+function within<Value>(place: string, read: () => Value): Value {
+  try {
+    return read();
+  } catch (error) {
+    refuse(error instanceof CountersignError ? error.code : 'invalid', `${place}: ${messageOf(error)}`);
+  }
+}

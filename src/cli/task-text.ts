@@ -1,0 +1,111 @@
+import type { Check, ClaimedTask, Criterion, Task, TaskDetail, TaskEvent } from '../client/index.ts';
+import { clip, fields, paint, printable, shortTime, table } from './output.ts';
+
+const STATUS_COLOURS = { pass: 'green', fail: 'red', error: 'yellow', skipped: 'dim' } as const;
+
+export function headline(task: Task): string {
+  return `${paint('bold', task.id)}  ${task.state}  ${clip(task.title, 200)}`;
+}
+
+export function checkLines(checks: Check[]): string[] {
+  return checks.map(({ status, name, critical, expected, observed }) => {
+    const finding = `${name}${critical ? ' (critical)' : ''}: expected ${expected}, observed ${observed}`;
+    return `  ${paint(STATUS_COLOURS[status], status.padEnd(7))}  ${printable(finding)}`;
+  });
+}
+
+/** What came of a command, and what happens next. */
+export function outcome(task: Task): string {
+  return [headline(task), ...verificationLines(task), ...nextStep(task)].join('\n');
+}
+
+/** All that an agent or an operator needs to know of a task. */
+export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string {
+  const facts = fields({
+    agent: task.agent,
+    attempts: `${task.attempts} made, ${task.attempts_left} left`,
+    'claim id': task.claim_id,
+    'lease ends': task.lease_expires_at && shortTime(task.lease_expires_at),
+    'waits for': task.waiting_for.join(', '),
+    corrects: task.root_id !== task.id && task.root_id,
+    workspace: task.workspace,
+    stopped: task.stop_reason,
+    history: task.workflow_url,
+  });
+  const feedback = task.verification?.verdict || task.state === 'pending_review' ? [] : task.feedback;
+  return [
+    headline(task),
+    ...facts,
+    ...section('Description', quoted(task.description)),
+    ...section('Criteria', task.criteria.map(criterionLine)),
+    ...section(
+      'What failed before',
+      feedback.map(
+        ({ name, expected, observed }) => `  ${printable(`${name}: expected ${expected}, observed ${observed}`)}`,
+      ),
+    ),
+    ...section('Last result', quoted(task.last_result)),
+    ...(task.verification ? ['', ...verificationLines(task)] : []),
+    ...section('Escalated', task.escalations?.map(({ reason, detail }) => `  ${reason}: ${printable(detail)}`) ?? []),
+    ...nextStep(task).flatMap((line) => ['', line]),
+  ].join('\n');
+}
+
+export function taskTable(tasks: Task[]): string {
+  const rows = tasks.map((task) => [
+    task.id,
+    task.state,
+    task.verification?.verdict ?? '',
+    task.agent ?? '',
+    `${task.attempts}/${task.max_attempts}`,
+    clip(task.title, 60),
+  ]);
+  return table(['ID', 'STATE', 'VERDICT', 'AGENT', 'ATTEMPTS', 'TITLE'], rows);
+}
+
+export function eventTable(events: TaskEvent[]): string {
+  return table(
+    ['TIME', 'STATE', 'WHAT HAPPENED'],
+    events.map((event) => [shortTime(event.at), event.to_state, event.summary]),
+  );
+}
+
+function verificationLines({ verification }: Task): string[] {
+  if (!verification) return [];
+  const { verdict, attempt, decided_by, reason, checks } = verification;
+  const decision = decided_by === null ? '' : `, decided by ${decided_by}: ${clip(reason ?? '', 500)}`;
+  return [`${paint('bold', verdict ?? 'No verdict')} on attempt ${attempt}${decision}`, ...checkLines(checks)];
+}
+
+function nextStep(task: Task): string[] {
+  if (task.correction_task_id) return [`The work continues in ${task.correction_task_id}.`];
+  if (task.state === 'pending_review') {
+    const checks = task.verification?.checks;
+    if (!checks) return ['The checks are running.'];
+    return checks.some((check) => check.status === 'error')
+      ? ['A check could not run. That costs no attempt: it is tried again, and then goes to an operator.']
+      : ['It waits for an operator to approve or reject it.'];
+  }
+  if (task.state === 'correcting' && task.attempts_left === 0) return ['No attempt is left. It waits for an operator.'];
+  if (task.stop_reason !== null && task.state !== 'cancelled') return ["It waits for an operator's retry."];
+  if (task.state === 'correcting')
+    return [`Mend what failed and complete it again. Attempts left: ${task.attempts_left}.`];
+  return [];
+}
+
+function criterionLine({ type, ...rest }: Criterion): string {
+  const settings = Object.entries(rest).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
+  return `  ${type}  ${printable(settings.join(', '))}`.trimEnd();
+}
+
+// The bar keeps a result from passing itself off as a line of ours.
+function quoted(text: string | null | undefined): string[] {
+  if (!text) return [];
+  const lines = text.trimEnd().split(/\r?\n/);
+  const shown = lines.slice(0, 40).map((line) => `  │ ${clip(line, 2000)}`);
+  return lines.length > 40 ? [...shown, `  … and ${lines.length - 40} more lines; --json has them all`] : shown;
+}
+
+function section(title: string, lines: string[]): string[] {
+  return lines.length === 0 ? [] : ['', paint('bold', title), ...lines];
+}
