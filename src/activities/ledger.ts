@@ -1,35 +1,38 @@
 import { ApplicationFailure } from '@temporalio/activity';
 import type { Policy } from '../core/policy.ts';
 import type { Entry, Receipt } from '../core/step.ts';
+import { STEP_NAMES, type StepName } from '../core/step-names.ts';
 import type { Task } from '../core/task.ts';
 import { commitEntry } from '../operations/commit.ts';
 import type { Services } from '../operations/services.ts';
 import { isRefusedWrite } from '../store/database.ts';
 import { findTask } from '../store/tasks.ts';
 
-export interface LedgerActivities {
+type RecordStep = (entry: Entry) => Promise<Receipt>;
+
+export interface LedgerActivities extends Record<StepName, RecordStep> {
   loadTask(taskId: string): Promise<{ task: Task; policy: Policy }>;
-  recordStep(entry: Entry): Promise<Receipt>;
 }
 
-/** The policy reaches the workflow as an activity's result, so that a history replays under the one it ran with. */
 export function ledgerActivities(services: Services, policy: Policy): LedgerActivities {
+  const recordStep: RecordStep = async (entry) => {
+    try {
+      return await commitEntry(services, entry);
+    } catch (error) {
+      // A caller's step must not hold the workflow's mutex for ever. The workflow's own steps wait for a mend.
+      if (entry.request && isRefusedWrite(error)) throw ApplicationFailure.fromError(error, { nonRetryable: true });
+      throw error;
+    }
+  };
   return {
+    ...(Object.fromEntries(STEP_NAMES.map((name) => [name, recordStep])) as Record<StepName, RecordStep>),
+
+    // The policy reaches the workflow as a result, so that a history replays under the one it ran with.
     async loadTask(taskId) {
       const task = await findTask(services.db, taskId);
       if (!task)
         throw ApplicationFailure.nonRetryable(`The ledger has no task ${taskId}. Create tasks through the API.`);
       return { task, policy };
-    },
-
-    async recordStep(entry) {
-      try {
-        return await commitEntry(services, entry);
-      } catch (error) {
-        // A caller's step must not hold the workflow's mutex for ever. The workflow's own steps wait for a mend.
-        if (entry.request && isRefusedWrite(error)) throw ApplicationFailure.fromError(error, { nonRetryable: true });
-        throw error;
-      }
     },
   };
 }

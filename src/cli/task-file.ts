@@ -65,6 +65,9 @@ function within<Value>(place: string, read: () => Value): Value {
   try {
     return read();
   } catch (error) {
-    refuse(error instanceof CountersignError ? error.code : 'invalid', `${place}: ${messageOf(error)}`);
+    refuse(
+      error instanceof CountersignError ? error.code : 'invalid',
+      `${place.replace(/^-(?=,| |$)/, 'standard input')}: ${messageOf(error)}`,
+    );
   }
 }

@@ -94,7 +94,9 @@ function nextStep(task: Task): string[] {
 }
 
 function criterionLine({ type, ...rest }: Criterion): string {
-  const settings = Object.entries(rest).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
+  const settings = Object.entries(rest)
+    .sort(([a], [b]) => Number(b === 'name') - Number(a === 'name'))
+    .map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
   return `  ${type}  ${printable(settings.join(', '))}`.trimEnd();
 }
 

@@ -5,6 +5,31 @@ import type { Escalation } from './escalations.ts';
 import type { State } from './states.ts';
 import type { Task } from './task.ts';
 
+export const EVENT_TYPES = [
+  'created',
+  'claimed',
+  'resumed',
+  'submitted',
+  'completion_refused',
+  'review_started',
+  'verdict',
+  'check_error',
+  'approval_requested',
+  'correction_created',
+  'lease_ended',
+  'claim_overdue',
+  'failed',
+  'blocked',
+  'approved',
+  'rejected',
+  'retried',
+  'reassigned',
+  'amended',
+  'cancelled',
+  'escalated',
+  'escalation_closed',
+] as const;
+
 export type NewEvent = Omit<TaskEvent, 'id' | 'at'>;
 
 function remark(state: State, event: Omit<NewEvent, 'from_state' | 'to_state'>): NewEvent {

@@ -3,10 +3,11 @@ import { messageOf } from '../core/errors.ts';
 import { workflowId } from '../core/names.ts';
 import { isFinal } from '../core/states.ts';
 import type { Task } from '../core/task.ts';
+import { excerpt } from '../core/text.ts';
 import { markStarted, overdueStarts } from '../store/inbox.ts';
 import { findTask } from '../store/tasks.ts';
 import { brief, summary } from '../workflows/captions.ts';
-import { initialSearchAttributes, RELOAD_SIGNAL, TASK_WORKFLOW } from '../workflows/messages.ts';
+import { initialSearchAttributes, RELOAD_SIGNAL, TASK_WORKFLOW, type TaskName } from '../workflows/messages.ts';
 import type { Services } from './services.ts';
 
 const START_DEADLINE_MS = 3000;
@@ -34,7 +35,7 @@ async function start(
   await temporal.withDeadline(Date.now() + START_DEADLINE_MS, () =>
     temporal.workflow.start(TASK_WORKFLOW, {
       workflowId: workflowId(task.id),
-      args: [task.id],
+      args: [{ id: task.id, title: excerpt(task.title, 200) } satisfies TaskName],
       taskQueue: settings.taskQueue,
       workflowIdConflictPolicy: 'USE_EXISTING',
       workflowIdReusePolicy,

@@ -5,13 +5,14 @@ import type { Command } from '../core/commands.ts';
 import type { Refusal } from '../core/errors.ts';
 import type { Policy } from '../core/policy.ts';
 import type { Decision, Entry, Receipt } from '../core/step.ts';
+import { stepName } from '../core/step-names.ts';
 import type { Task } from '../core/task.ts';
 import { transition } from '../core/transition.ts';
 import { entrySummary, standing, summary } from './captions.ts';
 import { searchAttributesOf } from './messages.ts';
 
 // No limit on attempts: a step waits for Postgres for as long as it takes.
-const { loadTask, recordStep } = proxyLocalActivities<LedgerActivities>({
+const activities = proxyLocalActivities<LedgerActivities>({
   startToCloseTimeout: '30s',
   retry: { initialInterval: '100ms', maximumInterval: '3s' },
 });
@@ -30,7 +31,7 @@ export interface Ledger {
 
 export async function openLedger(taskId: string): Promise<Ledger> {
   const mutex = new Mutex();
-  const load = (caption: string) => loadTask.executeWithOptions({ summary: summary(caption) }, [taskId]);
+  const load = (caption: string) => activities.loadTask.executeWithOptions({ summary: summary(caption) }, [taskId]);
   let { task, policy } = await load(`Read ${taskId} from the ledger`);
   publish(task);
 
@@ -46,6 +47,7 @@ export async function openLedger(taskId: string): Promise<Ledger> {
     about: Omit<Entry, 'before' | 'decision'>,
   ): Promise<Receipt> {
     const entry: Entry = { before: task, decision: decide(), ...about };
+    const recordStep = activities[stepName(entry.decision)];
     const receipt = await recordStep.executeWithOptions({ summary: entrySummary(entry, name) }, [entry]);
     if (receipt.status === 'stale') {
       await reload('Not recorded: the ledger was ahead, so that step is decided again');

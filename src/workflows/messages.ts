@@ -5,6 +5,9 @@ import type { RequestIdentity } from '../core/step.ts';
 import { agentOf, type Task } from '../core/task.ts';
 import type { Timestamp } from '../core/time.ts';
 
+/** A task workflow's input. The title is there for whoever opens it in the Web UI. */
+export type TaskName = Pick<Task, 'id' | 'title'>;
+
 export type DryRunArguments = [request: CheckRequest];
 
 export const TASK_WORKFLOW = 'task';

@@ -5,6 +5,7 @@ import { nextDeadline } from '../core/transition.ts';
 import { checkCriteria } from './checks.ts';
 import { setHandlers } from './handlers.ts';
 import { type Ledger, openLedger } from './ledger.ts';
+import type { TaskName } from './messages.ts';
 
 const MAX_HISTORY_EVENTS = 500;
 const MAX_HISTORY_BYTES = 4_000_000;
@@ -12,9 +13,9 @@ const MAX_HISTORY_BYTES = 4_000_000;
 export type TaskOutcome = Pick<Task, 'title' | 'state' | 'attempts' | 'feedback' | 'correction_task_id'>;
 
 /** One task, from wherever its row says it is to a final state. */
-export async function task(taskId: string): Promise<TaskOutcome> {
+export async function task(named: TaskName): Promise<TaskOutcome> {
   let closing = false;
-  const opening = openLedger(taskId);
+  const opening = openLedger(named.id);
   setHandlers(opening, () => closing);
   const ledger = await opening;
 
@@ -28,7 +29,7 @@ export async function task(taskId: string): Promise<TaskOutcome> {
 
   closing = true;
   await condition(allHandlersFinished);
-  if (!isFinal(ledger.task.state)) return continueAsNew<typeof task>(taskId);
+  if (!isFinal(ledger.task.state)) return continueAsNew<typeof task>(named);
   const { title, state, attempts, feedback, correction_task_id } = ledger.task;
   return { title, state, attempts, feedback, correction_task_id };
 }

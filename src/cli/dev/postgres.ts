@@ -17,7 +17,8 @@ import { isRoot } from './binaries.ts';
 import { type Daemon, startDaemon } from './daemon.ts';
 import { LOOPBACK } from './ports.ts';
 
-const OWNER = 'countersign';
+// Not "countersign": a role's tables go to the schema of its own name, if there is one.
+const OWNER = 'countersign_owner';
 const DATABASE = 'countersign';
 const NOBODY = 65_534;
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { type ErrorCode, HTTP_STATUS } from '../errors.ts';
 import { ESCALATION_REASONS } from '../escalations.ts';
+import { EVENT_TYPES } from '../events.ts';
 import { ROLES } from '../roles.ts';
 import { STATES } from '../states.ts';
 import { VERDICTS } from '../verdict.ts';
@@ -95,30 +96,7 @@ export const event = z
   .object({
     id: z.string(),
     at: timestamp,
-    type: z.enum([
-      'created',
-      'claimed',
-      'resumed',
-      'submitted',
-      'completion_refused',
-      'review_started',
-      'verdict',
-      'check_error',
-      'approval_requested',
-      'correction_created',
-      'lease_ended',
-      'claim_overdue',
-      'failed',
-      'blocked',
-      'approved',
-      'rejected',
-      'retried',
-      'reassigned',
-      'amended',
-      'cancelled',
-      'escalated',
-      'escalation_closed',
-    ]),
+    type: z.enum(EVENT_TYPES),
     actor: z.string().nullable().describe('Null when Countersign itself acted.'),
     from_state: state.nullable(),
     to_state: state,
