@@ -1,0 +1,110 @@
+// Three scripted agents each say "done" about a real table. Only the table decides who is believed.
+import { aborted } from '../src/cli/interruption.ts';
+import { fields, paint } from '../src/cli/output.ts';
+import { outcome, taskTable } from '../src/cli/task-text.ts';
+import type { Countersign, State, Task, TaskInput } from '../src/client/index.ts';
+import { type Scratch, withScratchStack } from './scratch-stack.ts';
+
+const DOCUMENTS = `
+  create table documents (id serial primary key, collection text not null, embedding vector(3));
+  insert into documents (collection)
+  select collection from unnest(array['manuals', 'tickets', 'contracts']) collection, generate_series(1, 40)`;
+
+function backfillTask(collection: string, agent: string): TaskInput {
+  const documents = `select count(*) from documents where collection = '${collection}'`;
+  return {
+    id: `backfill-${collection}`,
+    title: `Embed the 40 ${collection}`,
+    agent,
+    criteria: [
+      {
+        name: 'some are embedded',
+        type: 'sql_count',
+        query: `${documents} and embedding is not null`,
+        min: 1,
+        critical: true,
+      },
+      { name: 'none is left out', type: 'sql_count', query: `${documents} and embedding is null`, max: 0 },
+      { name: 'none was deleted', type: 'sql_count', query: documents, min: 40 },
+      { name: 'no error reported', type: 'no_error' },
+    ],
+  };
+}
+
+async function embed({ world }: Scratch, collection: string, howMany: number): Promise<void> {
+  const { rowCount } = await world.query(
+    `update documents set embedding = array[random(), random(), random()]::vector
+     where id in (select id from documents where collection = $1 and embedding is null limit $2)`,
+    [collection, howMany],
+  );
+  console.log(paint('dim', `(it embeds ${rowCount} rows)`));
+}
+
+async function assign(
+  scratch: Scratch,
+  heading: string,
+  name: string,
+  collection: string,
+): Promise<[Countersign, string]> {
+  scratch.interrupted.throwIfAborted();
+  console.log(`\n${paint(['bold', 'underline'], heading)}`);
+  const { id } = await scratch.operator.create(backfillTask(collection, name));
+  const agent = await scratch.agent(name);
+  await agent.claim(id);
+  return [agent, id];
+}
+
+async function sayDone(agent: Countersign, id: string, result: string): Promise<Task> {
+  console.log(`It says: "${result}"`);
+  const task = await agent.complete(id, { result });
+  console.log(outcome(task));
+  return task;
+}
+
+async function tellTheStory(scratch: Scratch): Promise<State[]> {
+  const [honest, manuals] = await assign(scratch, '1. An honest agent', 'honest-agent', 'manuals');
+  await embed(scratch, 'manuals', 40);
+  const first = await sayDone(honest, manuals, 'Embedded all 40 manuals, with 0 errors.');
+
+  const [sloppy, tickets] = await assign(scratch, '2. A sloppy agent', 'sloppy-agent', 'tickets');
+  await embed(scratch, 'tickets', 33);
+  const second = await sayDone(sloppy, tickets, 'Embedded all the tickets.');
+  console.log();
+  await embed(scratch, 'tickets', Number(second.feedback[0]?.observed ?? 0));
+  const third = await sayDone(sloppy, tickets, 'Embedded the tickets that I had missed.');
+
+  const [lying, contracts] = await assign(scratch, '3. A lying agent', 'lying-agent', 'contracts');
+  console.log(paint('dim', '(it does nothing)'));
+  const fourth = await sayDone(
+    lying,
+    contracts,
+    'All 40 contracts are embedded. I checked every row twice, and the index is healthy.',
+  );
+  const correction = fourth.correction_task_id ? [await scratch.operator.get(fourth.correction_task_id)] : [];
+
+  return [first, second, third, fourth, ...correction].map((task) => task.state);
+}
+
+await withScratchStack(async (scratch) => {
+  await scratch.world.query(DOCUMENTS);
+  const states = await tellTheStory(scratch);
+  const { items } = await scratch.operator.list();
+  console.log(`\n${taskTable(items.toReversed())}`);
+
+  if (states.join() !== 'verified,correcting,verified,rejected,pending') {
+    console.error(`\nThat is not how it should have gone: ${states.join(', ')}`);
+    return 1;
+  }
+  if (process.stdout.isTTY) {
+    const { dev, folder } = scratch;
+    const links = fields({
+      'Temporal Web UI': dev.temporal_ui_url,
+      'The lie': items.find((task) => task.state === 'rejected')?.workflow_url,
+      API: `${dev.api_url}/openapi.json`,
+      CLI: `npx countersign --dir ${folder} task list`,
+    });
+    console.log(['\nIt is all still running:', ...links, '\nCtrl-C stops it and deletes the demo data.'].join('\n'));
+    await aborted(scratch.interrupted);
+  }
+  return 0;
+});

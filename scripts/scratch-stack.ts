@@ -1,0 +1,55 @@
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import pg from 'pg';
+import { progressOnStderr } from '../src/cli/dev/progress.ts';
+import { startStack } from '../src/cli/dev/stack.ts';
+import type { DevFile } from '../src/cli/dev-file.ts';
+import { reportFailure } from '../src/cli/exit.ts';
+import { interruption } from '../src/cli/interruption.ts';
+import { type Countersign, createClient } from '../src/client/index.ts';
+
+const EXIT_INTERRUPTED = 130;
+
+export interface Scratch {
+  dev: DevFile;
+  folder: string;
+  operator: Countersign;
+  agent(name: string): Promise<Countersign>;
+  /** The database that agents work on, as its owner. */
+  world: pg.Pool;
+  interrupted: AbortSignal;
+}
+
+/**
+ * Runs a script against all that `countersign dev` starts, in a folder that is deleted afterwards. The script's answer
+ * becomes the exit code. The user's own database and Temporal are left alone, whatever the environment names.
+ */
+export async function withScratchStack(script: (scratch: Scratch) => Promise<number>): Promise<void> {
+  const interrupted = interruption();
+  const home = await mkdtemp(join(tmpdir(), 'countersign-'));
+  const [folder, workspace] = [join(home, 'data'), join(home, 'workspace')];
+  const env = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^(DATABASE_URL$|TEMPORAL_|COUNTERSIGN_SOURCE_)/.test(name)),
+  );
+  try {
+    await mkdir(workspace);
+    const { dev, stop } = await startStack({ folder, workspace, ports: {} }, env, progressOnStderr(interrupted));
+    const world = new pg.Pool({ connectionString: dev.database_url }).on('error', () => {});
+    const operator = createClient({ url: dev.api_url, token: dev.operator_token });
+    const agent = async (name: string): Promise<Countersign> => {
+      const { token } = await operator.createToken({ name, role: 'agent' });
+      return createClient({ url: dev.api_url, token });
+    };
+    try {
+      process.exitCode = await script({ dev, folder, operator, agent, world, interrupted });
+    } finally {
+      await world.end();
+      await stop();
+    }
+  } catch (error) {
+    process.exitCode = interrupted.aborted ? EXIT_INTERRUPTED : reportFailure(error, false);
+  } finally {
+    await rm(home, { recursive: true, force: true });
+  }
+}
