@@ -4,6 +4,7 @@ import type { Criterion } from '../core/contract/criteria.ts';
 import type { Check } from '../core/contract/responses.ts';
 import { type Finding, needsJudgement, timeoutMs, toCheck } from '../core/criteria.ts';
 import { messageOf } from '../core/errors.ts';
+import { TRIES_PER_ROUND } from '../core/policy.ts';
 import type { Task } from '../core/task.ts';
 import { timestamp } from '../core/time.ts';
 import { verdictOf } from '../core/verdict.ts';
@@ -45,7 +46,7 @@ export function checkActivities({ db, sources }: Services, workspaceRoot: string
           placeholders: { task_id: request.root_id, started_at: request.started_at ?? timestamp(Date.now()) },
         });
         // The last attempt reports its faults as errors, beside what the other checks found.
-        const mayRetry = info.attempt < (info.retryPolicy?.maximumAttempts ?? 1);
+        const mayRetry = info.attempt < TRIES_PER_ROUND;
         if (faults.length > 0 && verdictOf(checks) === null && mayRetry) {
           throw ApplicationFailure.retryable(faults.join('; '), 'CheckError');
         }
@@ -65,10 +66,11 @@ async function examineAll(
   const faults: string[] = [];
   const examineOne = async (criterion: Criterion, index: number): Promise<Check> => {
     if (needsJudgement(criterion)) return toCheck(criterion, index, deferred('waits for an operator'));
+    const signal = AbortSignal.timeout(timeoutMs(criterion));
     try {
-      const signal = AbortSignal.timeout(timeoutMs(criterion));
       return toCheck(criterion, index, await examine(criterion, { ...context, signal }));
     } catch (error) {
+      if (signal.aborted) return toCheck(criterion, index, { status: 'error', observed: 'it ran into its timeout' });
       const check = toCheck(criterion, index, { status: 'error', observed: messageOf(error) });
       faults.push(`${check.name}: ${check.observed}`);
       return check;

@@ -1,4 +1,4 @@
-import { parseAllDocuments } from 'yaml';
+import { type Document, isPair, parseAllDocuments, visit as walk } from 'yaml';
 import { z } from 'zod';
 import { type Criterion, criteria } from '../core/contract/criteria.ts';
 import { parse } from '../core/contract/parse.ts';
@@ -36,10 +36,23 @@ async function readDocuments(path: string): Promise<unknown[]> {
     within(path, () => {
       const [error] = document.errors;
       if (error) refuse('invalid', error.message.replace(/:\n[\s\S]*/, ''));
+      refuseMangledIds(document);
       return document.toJS();
     }),
   );
   return documents.filter((document) => document !== null);
+}
+
+/** YAML reads `id: 007` as 7 and `id: 1.10` as 1.1, which would name another task. */
+function refuseMangledIds(document: Document): void {
+  walk(document, {
+    Scalar(_, { value, source }, path) {
+      const field = String(path.findLast(isPair)?.key);
+      if (typeof value === 'number' && String(value) !== source && ['id', 'depends_on'].includes(field)) {
+        refuse('invalid', `${field}: put ${source} in quotes, or it is read as the number ${value}`);
+      }
+    },
+  });
 }
 
 function inDependencyOrder(tasks: TaskSpec[]): TaskSpec[] {

@@ -10,5 +10,7 @@ export const DEFAULT_POLICY: Policy = {
   max_claim_ms: 24 * 3_600_000,
 };
 
+/** How often Temporal runs the checks at once, for a fault that may pass, before the round counts as an error. */
+export const TRIES_PER_ROUND = 3;
 export const MAX_ENDED_LEASES = 3;
 export const MAX_AUTOMATIC_FIXES = 2;

@@ -10,7 +10,7 @@ import type { Task } from '../core/task.ts';
 import { timestamp } from '../core/time.ts';
 import { transition } from '../core/transition.ts';
 import { sha256 } from '../store/requests.ts';
-import { type CommandMessage, NOT_ACCEPTED } from '../workflows/messages.ts';
+import { COMMAND_FAILED, type CommandMessage } from '../workflows/messages.ts';
 import { commitEntry } from './commit.ts';
 import { GRPC, grpcCode } from './failures.ts';
 import { answerOf, type Call, earlierOutcome, recordedAnswer } from './idempotency.ts';
@@ -45,11 +45,14 @@ export async function execute(
   return recordedAnswer(services.db, request);
 }
 
-export async function dispatch(
-  services: Services,
-  found: Task,
-  order: Omit<CommandMessage, 'expires_at'>,
-): Promise<Receipt> {
+type Order = Omit<CommandMessage, 'expires_at'>;
+
+/** Has a command decided and recorded. Sending it again is always safe: the ledger knows each request. */
+export function dispatch(services: Services, task: Task, order: Order): Promise<Receipt> {
+  return services.takeTurn(task.id, () => deliver(services, task, order));
+}
+
+async function deliver(services: Services, found: Task, order: Order): Promise<Receipt> {
   const expiry = Date.now() + ACCEPT_WITHIN_MS;
   const message = { ...order, expires_at: timestamp(expiry) };
   for (let task = found; Date.now() < expiry; task = await requireTask(services, task.id)) {
@@ -98,8 +101,8 @@ async function sendToWorkflow(services: Services, task: Task, message: CommandMe
   }
 }
 
+/** The workflow was closing or was terminated, say, as opposed to having tried the command and failed. */
 function wasNotTaken(error: unknown): boolean {
-  if (!(error instanceof WorkflowUpdateFailedError && error.cause instanceof ApplicationFailure)) return false;
-  // The second is Temporal's, for a workflow that was terminated mid-command. The ledger knows if that one counted.
-  return error.cause.type === NOT_ACCEPTED || error.cause.type === 'AcceptedUpdateCompletedWorkflow';
+  if (!(error instanceof WorkflowUpdateFailedError)) return false;
+  return !(error.cause instanceof ApplicationFailure && error.cause.type === COMMAND_FAILED);
 }

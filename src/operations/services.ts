@@ -4,6 +4,7 @@ import type { Sources } from '../core/sources.ts';
 import { type Database, openDatabase } from '../store/database.ts';
 import { openSources } from '../store/sources.ts';
 import type { Settings } from './settings.ts';
+import { createTurns, type TakeTurn } from './turns.ts';
 
 /** What operations work with. */
 export interface Services {
@@ -14,6 +15,7 @@ export interface Services {
   log: Logger;
   /** The tasks that `next` is claiming in this process, so that simultaneous callers try different ones. */
   offered: Set<string>;
+  takeTurn: TakeTurn;
   close(): Promise<void>;
 }
 
@@ -21,7 +23,7 @@ export interface Services {
 export function openServices(settings: Settings, log: Logger): Services {
   const db = openDatabase(settings.databaseUrl, log);
   const sources = openSources(settings.sourceUrls, log);
-  // A workflow takes ten updates at a time, and by default the eleventh would wait a whole second.
+  // By default a call would go on retrying for far longer than its caller waits.
   const retries = defaultGrpcRetryOptions({ initialIntervalMs: () => 50, maxIntervalMs: () => 500, maxAttempts: 8 });
   const connection = Connection.lazy({
     ...settings.temporal,
@@ -36,6 +38,7 @@ export function openServices(settings: Settings, log: Logger): Services {
     temporal: new Client({ connection, namespace: settings.namespace }),
     log,
     offered: new Set(),
+    takeTurn: createTurns(),
     async close() {
       await Promise.all([db.end(), sources.close(), connection.close()]);
     },

@@ -17,7 +17,7 @@ export async function startServer(
   services: Services,
   { host, port }: { host: string; port: number },
 ): Promise<RunningServer> {
-  const server = createServer(getRequestListener(createApp(services).fetch, { overrideGlobalObjects: false }));
+  const server = createServer(getRequestListener(createApp(services).fetch));
   await once(server.listen(port, host), 'listening').catch((error) =>
     refuse(
       'invalid',

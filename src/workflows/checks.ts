@@ -2,6 +2,7 @@ import { ActivityFailure, isCancellation, proxyActivities, rootCause } from '@te
 import type { CheckActivities, CheckRequest } from '../activities/checks.ts';
 import type { Check, DryRun } from '../core/contract/responses.ts';
 import { checksBudgetMs, criterionName, toCheck } from '../core/criteria.ts';
+import { TRIES_PER_ROUND } from '../core/policy.ts';
 import { verdictOf } from '../core/verdict.ts';
 import { summary } from './captions.ts';
 
@@ -12,7 +13,7 @@ export async function checkCriteria(request: CheckRequest, caption: string): Pro
     summary: summary(`${caption}: ${criteria.map(criterionName).join(', ')}`),
     startToCloseTimeout: checksBudgetMs(criteria),
     heartbeatTimeout: '10s',
-    retry: { initialInterval: '250ms', maximumAttempts: 3 },
+    retry: { initialInterval: '250ms', maximumAttempts: TRIES_PER_ROUND },
   });
   try {
     return await runChecks(request);

@@ -4,6 +4,7 @@ import {
   defineUpdate,
   isCancellation,
   log,
+  rootCause,
   setHandler,
   uuid4,
 } from '@temporalio/workflow';
@@ -12,22 +13,23 @@ import { parseCompletionSignal } from '../core/completion-signal.ts';
 import { CountersignError, messageOf } from '../core/errors.ts';
 import type { Receipt } from '../core/step.ts';
 import type { Ledger } from './ledger.ts';
-import { COMPLETE_SIGNAL, type CommandMessage, NOT_ACCEPTED, RELOAD_SIGNAL } from './messages.ts';
+import { COMMAND_FAILED, COMPLETE_SIGNAL, type CommandMessage, RELOAD_SIGNAL } from './messages.ts';
 
 /** Messages may arrive with the workflow's start, so the handlers are set while the ledger is still opening. */
 export function setHandlers(opening: Promise<Ledger>, isClosing: () => boolean): void {
   const validator = (message: CommandMessage): void => {
-    if (isClosing()) throw ApplicationFailure.nonRetryable('This run is closing.', NOT_ACCEPTED);
+    if (isClosing()) throw ApplicationFailure.nonRetryable('This run is closing.');
     if (!(Date.parse(message.expires_at) >= Date.now())) {
-      throw ApplicationFailure.nonRetryable('Its caller has stopped waiting.', NOT_ACCEPTED);
+      throw ApplicationFailure.nonRetryable('Its caller has stopped waiting.');
     }
   };
   const onCommand = async ({ command, request, tentative }: CommandMessage): Promise<Receipt> => {
     try {
       return await (await opening).apply(command, { request, tentative });
     } catch (error) {
-      // Any other kind of error would wedge the workflow, where this fails the one update.
-      throw ApplicationFailure.fromError(error, { nonRetryable: true });
+      if (isCancellation(error)) throw error;
+      // A plain error would wedge the workflow, where this fails the one update.
+      throw ApplicationFailure.nonRetryable(rootCause(error), COMMAND_FAILED);
     }
   };
   for (const name of CALLER_COMMANDS)

@@ -27,8 +27,8 @@ export interface CommandMessage {
   expires_at: Timestamp;
 }
 
-/** The type of the failure with which a workflow turns down an update that it has not looked at. */
-export const NOT_ACCEPTED = 'NotAccepted';
+/** The type of the failure of an update that was tried and could not be recorded. After any other, send it again. */
+export const COMMAND_FAILED = 'CommandFailed';
 
 const STATE = defineSearchAttributeKey('CountersignState', 'KEYWORD');
 const AGENT = defineSearchAttributeKey('CountersignAgent', 'KEYWORD');

@@ -1,15 +1,15 @@
 import type { CriterionOf, Finding } from '../../core/criteria.ts';
-import { findPattern } from '../../core/patterns.ts';
 import { excerpt } from '../../core/text.ts';
 import { type CheckContext, NO_RESULT } from './checker.ts';
+import { search } from './search.ts';
 
 /** How programs report errors, which is not how prose mentions them. */
 const ERROR_LINES = [
   // "Error: …", "TypeError: …", "main.c:3:1: error: …", "error[E0308]: …", "error TS2322: …", "fatal: …"
   String.raw`(?:^|[:\]|>.!*\x60-])[ \t]*(?i:(?:uncaught |unhandled |fatal |syntax )?(?:error|exception|fatal|panic))(?:\[\w+\]| \[?[A-Z_]+\d*\]?)?:`,
-  String.raw`\b[A-Z]\w*(?:Error|Exception)(?: \[\w+\])?:`,
+  String.raw`\b(?:[A-Z]\w*)?(?:Error|Exception)(?: \[\w+\])?:`,
   // Log levels
-  String.raw`(?:^|[\[\]:|\d-])[ \t]*(?:ERROR|FATAL|PANIC)\b|\b(?:ERROR|FATAL):|\blevel"?[=:] ?"?(?:error|fatal)\b|^npm (?:ERR!|error)`,
+  String.raw`(?:^|[\[\]:|-]|\dZ?)[ \t]*(?:ERROR|FATAL|PANIC)\b|\b(?:ERROR|FATAL):|\blevel"?[=:] ?"?(?:error|fatal)\b|^npm (?:ERR!|error)`,
   // Stack traces of Python, JavaScript, Java, Go and Rust
   String.raw`Traceback \(most recent call last\)|^[ \t]*File ".+", line \d+`,
   String.raw`^[ \t]*at (?:.+\(.+:\d+\)|(?:async )?\S*[/.]\S*:\d+:\d+)$|^Exception in thread `,
@@ -24,13 +24,13 @@ const NO_ERROR_REPORT = /\berror:[ \t]{0,8}(?:none|null|nil|n\/a|false|0)(?=[ \t
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code starts with one
 const COLOUR_CODE = /\x1b\[[\d;]{0,20}m/g;
 
-export function noError(criterion: CriterionOf<'no_error'>, { result }: CheckContext): Finding {
+export async function noError(criterion: CriterionOf<'no_error'>, { result, signal }: CheckContext): Promise<Finding> {
   if (result === null) return NO_RESULT;
   const { pattern } = criterion;
   const line =
     pattern === undefined
-      ? findPattern({ pattern: ERROR_LINES, regex: true, case_sensitive: true }, withoutNoise(result))
-      : findPattern({ ...criterion, pattern }, result);
+      ? await search({ pattern: ERROR_LINES, regex: true, case_sensitive: true }, withoutNoise(result), signal)
+      : await search({ ...criterion, pattern }, result, signal);
   return line === null ? { status: 'pass', observed: 'none' } : { status: 'fail', observed: `"${excerpt(line, 200)}"` };
 }
 

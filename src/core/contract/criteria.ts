@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { messageOf } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
-import { compilePattern, type Pattern } from '../patterns.ts';
+import { costPerCharacter, type Pattern } from '../patterns.ts';
 import { duration, exactText, filledText, relativePath } from './fields.ts';
 import { strictObject, unknownName } from './parse.ts';
 
-/** Matching costs the text's length times this, and `(\w{1,30} ){1,30}` is short to write but long to run. */
+/** `(\w{1,30} ){1,30}` is short to write but long to run. */
 const MAX_PATTERN_INSTRUCTIONS = 2000;
 
 function criterionOfType<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
@@ -35,7 +35,7 @@ function checkPattern(
     return;
   }
   try {
-    if (compilePattern({ ...criterion, pattern }).programSize() > MAX_PATTERN_INSTRUCTIONS) {
+    if (costPerCharacter({ ...criterion, pattern }) > MAX_PATTERN_INSTRUCTIONS) {
       report('repeats too much to match quickly; use + or * in place of large counts');
     }
   } catch (error) {
