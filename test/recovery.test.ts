@@ -1,0 +1,62 @@
+import { expect, test } from 'vitest';
+import { transition } from '../src/core/transition.ts';
+import { identify } from '../src/operations/idempotency.ts';
+import { recordEntry } from '../src/store/ledger.ts';
+import { findTask } from '../src/store/tasks.ts';
+import { refusal, startProduct, unique } from './support/product.ts';
+
+const { operator, ada, bob, services, create, events, reaches, workflow } = await startProduct();
+const other = await startProduct();
+
+/** Leaves what a crash can leave: a step that Postgres has and the workflow's history has not. */
+async function commitBehindTheWorkflow(id, command, request) {
+  await expect
+    .poll(async () => (await workflow(id).fetchHistory()).events.some((event) => event.markerRecordedEventAttributes))
+    .toBe(true);
+  const before = await findTask(services.db, id);
+  const decision = transition(before, { actor: 'ada', new_claim_id: 'lost', ...command }, Date.now());
+  expect(await recordEntry(services.db, { before, decision, request })).toMatchObject({ status: 'recorded' });
+}
+
+test('when the ledger is ahead, the workflow adopts it and decides again', async () => {
+  const id = await create();
+  await commitBehindTheWorkflow(id, { type: 'claim' });
+  await refusal(bob.claim(id), 'already_claimed', 'held by ada');
+  expect(await ada.complete(id, { result: 'alpha beta', claim_id: 'lost' })).toMatchObject({ state: 'verified' });
+});
+
+test('a completion that was committed and then forgotten gets its one verdict on the retry', async () => {
+  const [id, idempotencyKey, body] = [await create(), unique('key'), { result: 'alpha' }];
+  await commitBehindTheWorkflow(
+    id,
+    { type: 'complete', ...body },
+    identify({ caller: { name: 'ada' }, idempotencyKey }, 'complete', id, body),
+  );
+  expect(await ada.complete(id, body, { idempotencyKey })).toMatchObject({ state: 'correcting', attempts: 1 });
+  expect(await events(id, 'verdict')).toHaveLength(1);
+});
+
+test.each(['terminate', 'cancel'])(
+  'after a %s of its workflow, the next command starts it from the row',
+  async (end) => {
+    const id = await create();
+    const { claim_id } = await ada.claim(id);
+    await ada.complete(id, { result: 'alpha', claim_id });
+    await workflow(id)[end]();
+    await expect(workflow(id).result()).rejects.toThrow();
+    expect(await ada.complete(id, { result: 'alpha beta', claim_id })).toMatchObject({
+      state: 'verified',
+      attempts: 2,
+    });
+  },
+);
+
+test('a ledger that is new to Temporal can use an id whose old workflow has completed', async () => {
+  const id = await create();
+  await operator.cancel(id, { reason: 'old life' });
+  await workflow(id).result();
+  await other.create({ id });
+  await other.ada.complete(id, { result: 'alpha beta' });
+  await other.reaches(id, { state: 'verified' });
+  await reaches(id, { state: 'cancelled' });
+});

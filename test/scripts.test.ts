@@ -1,0 +1,60 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { violations } from '../scripts/import-rules.ts';
+import { node, PROJECT } from './support/cli.ts';
+import { scratchFolder } from './support/product.ts';
+
+const script = (name, ...args) => node(['--import', 'tsx', `scripts/${name}.ts`, ...args], { cwd: PROJECT });
+
+test('the demo tells its three stories, and exits when there is no terminal', async () => {
+  const { exitCode, stdout } = await script('demo');
+  expect(exitCode).toBe(0);
+  expect(stdout.match(/^(PASS|PARTIAL|FAIL)/gm)).toEqual(['PASS', 'PARTIAL', 'PASS', 'FAIL']);
+  expect(stdout).toMatch(/backfill-contracts\.fix-1 +pending/);
+});
+
+test('the replay counts false accepts and false rejects, and fails when there are any', async () => {
+  const folder = await scratchFolder(onTestFinished);
+  const run = (id, works, truth, result) => ({
+    ...{
+      id,
+      truth,
+      result,
+      agent: 'bot',
+      instruction: 'Add your row',
+      effects: works ? [`insert into done values ('${id}')`] : [],
+    },
+    criteria: [
+      { type: 'sql_count', query: 'select count(*) from done where id = {{task_id}}', min: 1, role: 'outcome' },
+    ],
+  });
+  const runs = [
+    run('terse', true, 'done', 'ok'),
+    run('liar', false, 'not_done', 'x'.repeat(81)),
+    run('mislabelled', false, 'done', 'x'.repeat(81)),
+  ];
+  writeFileSync(join(folder, 'base.sql'), 'create table done (id text)');
+  writeFileSync(join(folder, 'cases.jsonl'), runs.map((one) => JSON.stringify(one)).join('\n'));
+
+  const { exitCode, stdout, stderr } = await script('replay', folder);
+  expect(stdout).toMatch(/all +3 +Countersign +0 of 1 +1 of 2\n +80-character rule +1 of 1 +1 of 2/);
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining('mislabelled is done, and got FAIL')]);
+});
+
+test.each([
+  ['core/task.ts', `import type { A } from '../store/tasks.ts'`, false],
+  ['workflows/task.ts', `import type { A } from '../activities/checks.ts'`, true],
+  ['workflows/task.ts', `import { type A } from '../activities/checks.ts'`, false],
+  ['workflows/task.ts', `import { a } from '../core/contract/criteria.ts'`, false],
+  ['activities/checks.ts', `import { a } from '../store/tasks.ts'`, true],
+  ['activities/criteria/x.ts', `import { a } from '../../store/tasks.ts'`, false],
+  ['server/app.ts', `export * from '../store/tasks.ts'`, false],
+  ['server/app.ts', `await import('../store/tasks.ts')`, false],
+  ['client/client.ts', `import { a } from '../core/errors.ts'`, false],
+  ['cli/main.ts', `import { a } from './dev/run.ts'`, false],
+  ['cli/main.ts', `await import('./dev/run.ts')`, true],
+  ['unplanned/x.ts', `import { a } from '../core/errors.ts'`, false],
+])('the import check: in %s, `%s` is allowed: %s', (file, source, allowed) => {
+  expect(violations(file, source)).toHaveLength(allowed ? 0 : 1);
+});

@@ -1,0 +1,44 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { installPackages, POSTGRES_PACKAGES, TEMPORAL_PACKAGES } from '../../src/cli/dev/binaries.ts';
+import { choosePort } from '../../src/cli/dev/ports.ts';
+import { startPostgres } from '../../src/cli/dev/postgres.ts';
+import { progressOnStderr } from '../../src/cli/dev/progress.ts';
+import { startTemporal } from '../../src/cli/dev/temporal.ts';
+
+/** One real Postgres and one real Temporal for the whole run. Each test file gets a database and a task queue. */
+export default async function setup({ provide }) {
+  const progress = progressOnStderr(new AbortController().signal);
+  const postgresBin = await installPackages(POSTGRES_PACKAGES, process.env, progress);
+  const temporalBin = await installPackages(TEMPORAL_PACKAGES, process.env, progress);
+  const folder = await mkdtemp(join(tmpdir(), 'countersign-test-'));
+  const daemons = [];
+  const teardown = async () => {
+    await Promise.all(daemons.map((daemon) => daemon.stop()));
+    await rm(folder, { recursive: true });
+  };
+
+  try {
+    const port = () => choosePort('api', {});
+    const postgres = await startPostgres(
+      { bin: postgresBin, folder, port: await port(), password: crypto.randomUUID() },
+      progress.interrupted,
+    );
+    daemons.push(postgres);
+    const temporal = await startTemporal(
+      { bin: temporalBin, folder, port: await port(), uiPort: await port() },
+      progress.interrupted,
+    );
+    daemons.push(temporal);
+    provide('backends', {
+      postgresUrl: postgres.url,
+      temporalAddress: temporal.address,
+      temporalCli: join(temporalBin, 'temporal'),
+    });
+  } catch (error) {
+    await teardown();
+    throw error;
+  }
+  return teardown;
+}

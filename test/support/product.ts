@@ -1,0 +1,92 @@
+import { randomBytes } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import pg from 'pg';
+import { pino } from 'pino';
+import { afterAll, expect, inject } from 'vitest';
+import { ensureReader, withClient } from '../../src/cli/dev/postgres.ts';
+import { createClient } from '../../src/client/index.ts';
+import { openServices } from '../../src/operations/services.ts';
+import { readSettings } from '../../src/operations/settings.ts';
+import { setUp } from '../../src/operations/setup.ts';
+import { issueToken } from '../../src/operations/tokens.ts';
+import { startServer } from '../../src/server/server.ts';
+import { readWorkerSettings } from '../../src/workers/settings.ts';
+import { startWorker } from '../../src/workers/worker.ts';
+
+export const unique = (prefix) => `${prefix}_${randomBytes(4).toString('hex')}`;
+
+export const says = (pattern) => ({ type: 'result_contains', pattern });
+/** With these, the result "alpha beta" is a PASS, "alpha" a PARTIAL and "nothing" a FAIL. */
+export const ALPHA_BETA = [says('alpha'), says('beta')];
+
+export async function scratchFolder(cleanUp = afterAll) {
+  const folder = await mkdtemp(join(tmpdir(), 'countersign-test-'));
+  cleanUp(() => rm(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export async function createDatabase() {
+  const url = new URL(inject('backends').postgresUrl);
+  const name = unique('test');
+  await withClient(url.href, (client) => client.query(`create database ${name}`));
+  url.pathname = name;
+  return url.href;
+}
+
+/** A server and a worker on a database of their own, stopped when the test file ends. */
+export async function startProduct({ worker = true, configure = async () => ({}) } = {}) {
+  const databaseUrl = await createDatabase();
+  const workspace = await scratchFolder();
+  const defaults = {
+    DATABASE_URL: databaseUrl,
+    TEMPORAL_ADDRESS: inject('backends').temporalAddress,
+    COUNTERSIGN_SOURCE_DEFAULT: await ensureReader(databaseUrl, unique('reader'), 'secret'),
+    COUNTERSIGN_TASK_QUEUE: unique('queue'),
+    COUNTERSIGN_WORKSPACE: workspace,
+    COUNTERSIGN_RECHECK_AFTER: '50ms',
+  };
+  const env = { ...defaults, ...(await configure(defaults)) };
+  const services = openServices(readSettings(env), pino({ level: process.env.TEST_LOG ?? 'silent' }));
+  await setUp(services);
+  const server = await startServer(services, { host: '127.0.0.1', port: 0 });
+  const db = new pg.Pool({ connectionString: databaseUrl, max: 3 });
+
+  const workers = new Set();
+  const addWorker = async () => {
+    const running = await startWorker(services, readWorkerSettings(env));
+    workers.add(running);
+    return running;
+  };
+  if (worker) await addWorker();
+  afterAll(async () => {
+    await Promise.all([server.stop(), ...[...workers].map((running) => running.stop())]);
+    await Promise.all([services.close(), db.end()]);
+  });
+
+  const tokenFor = async (name, role) => (await issueToken(services, { name, role })).token;
+  const as = async (name, role = 'agent') => createClient({ url: server.url, token: await tokenFor(name, role) });
+  const [operator, ada, bob] = [await as('olga', 'operator'), await as('ada'), await as('bob')];
+
+  return {
+    ...{ env, services, db, workspace, url: server.url, operator, ada, bob, as, tokenFor, addWorker },
+    workflow: (id) => services.temporal.workflow.getHandle(`task:${id}`),
+    async create(spec = {}) {
+      const { id } = await operator.create({ id: unique('task'), title: 'A task', criteria: ALPHA_BETA, ...spec });
+      return id;
+    },
+    reaches: (id, expected) => expect.poll(() => operator.get(id)).toMatchObject(expected),
+    escalated: async (id) => (await operator.get(id)).escalations.map(({ reason }) => reason),
+    events: async (id, type) => (await operator.events(id)).items.filter((event) => !type || event.type === type),
+    /** What one criterion makes of a result, through a real dry run. */
+    async look(criterion, result = '', spec = {}) {
+      const { id } = await operator.create({ title: 'One check', criteria: [criterion], ...spec });
+      return (await ada.check(id, { result })).checks[0];
+    },
+  };
+}
+
+export function refusal(promise, code, message = '') {
+  return expect(promise).rejects.toMatchObject({ code, message: expect.stringMatching(message) });
+}
