@@ -1,0 +1,24 @@
+# Debian, since Temporal's worker has no build for Alpine's musl.
+FROM node:22-bookworm-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --ignore-scripts
+COPY tsconfig.json tsconfig.build.json ./
+COPY scripts/finish-build.ts scripts/
+COPY src src
+RUN npm run build && npm prune --omit=dev --ignore-scripts
+
+FROM node:22-bookworm-slim
+# The worker's native core reads the system's certificates, for Temporal over TLS.
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates && rm -rf /var/lib/apt/lists/*
+ENV NODE_ENV=production
+WORKDIR /app
+COPY --from=build /app/package.json ./
+COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/dist dist
+COPY --from=build /app/src/schema src/schema
+RUN ln -s /app/dist/cli/main.js /usr/local/bin/countersign
+USER node
+EXPOSE 4680
+ENTRYPOINT ["countersign"]
+CMD ["serve", "--host", "0.0.0.0"]

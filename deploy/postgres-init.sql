@@ -1,0 +1,9 @@
+-- Run once by the Postgres image, when its volume is new.
+\getenv reader_password READER_PASSWORD
+
+create extension vector;
+create role countersign_reader login password :'reader_password' in role pg_read_all_data;
+
+create database temporal;
+create database temporal_visibility;
+revoke connect on database temporal, temporal_visibility from public;

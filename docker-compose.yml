@@ -1,0 +1,128 @@
+# Countersign on one host, reachable from that host alone. docs/running.md says how to use it.
+name: countersign
+
+x-countersign: &countersign
+  build: .
+  init: true
+  restart: unless-stopped
+  environment:
+    DATABASE_URL: postgres://countersign_owner:${POSTGRES_PASSWORD:-countersign}@postgres/countersign
+    COUNTERSIGN_SOURCE_DEFAULT: postgres://countersign_reader:${READER_PASSWORD:-reader}@postgres/countersign
+    COUNTERSIGN_TEMPORAL_UI_URL: http://127.0.0.1:8233
+    TEMPORAL_ADDRESS: temporal:7233
+  depends_on:
+    migrate:
+      condition: service_completed_successfully
+
+x-patience: &patience
+  interval: 5s
+  timeout: 8s
+  retries: 24
+
+services:
+  postgres:
+    image: pgvector/pgvector:0.8.6-pg17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: countersign_owner
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-countersign}
+      POSTGRES_DB: countersign
+      READER_PASSWORD: ${READER_PASSWORD:-reader}
+    command: [postgres, -c, max_connections=300]
+    volumes:
+      - postgres:/var/lib/postgresql/data
+      - ./deploy/postgres-init.sql:/docker-entrypoint-initdb.d/countersign.sql:ro
+    ports:
+      - 127.0.0.1:4682:5432
+    healthcheck:
+      <<: *patience
+      # Over TCP, which is closed for as long as the init script runs.
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, countersign_owner, -d, countersign]
+
+  temporal-schema:
+    image: temporalio/admin-tools:1.31.0
+    environment:
+      SQL_PASSWORD: ${POSTGRES_PASSWORD:-countersign}
+    volumes:
+      - ./deploy:/deploy:ro
+    entrypoint: [sh, /deploy/temporal-schema.sh]
+    depends_on:
+      postgres:
+        condition: service_healthy
+
+  temporal:
+    image: temporalio/server:1.31.0
+    restart: unless-stopped
+    environment:
+      DB: postgres12
+      DB_PORT: 5432
+      POSTGRES_SEEDS: postgres
+      POSTGRES_USER: countersign_owner
+      POSTGRES_PWD: ${POSTGRES_PASSWORD:-countersign}
+      BIND_ON_IP: 0.0.0.0
+      DYNAMIC_CONFIG_FILE_PATH: /deploy/temporal-dynamic-config.yaml
+    volumes:
+      - ./deploy:/deploy:ro
+    ports:
+      - 127.0.0.1:7233:7233
+    healthcheck:
+      <<: *patience
+      test: [CMD, nc, -z, 127.0.0.1, "7233"]
+    depends_on:
+      temporal-schema:
+        condition: service_completed_successfully
+
+  temporal-namespace:
+    image: temporalio/admin-tools:1.31.0
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+    volumes:
+      - ./deploy:/deploy:ro
+    entrypoint: [sh, /deploy/temporal-namespace.sh]
+    depends_on:
+      temporal:
+        condition: service_healthy
+
+  temporal-ui:
+    image: temporalio/ui:2.49.1
+    restart: unless-stopped
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+      # The UI has no login.
+      TEMPORAL_DISABLE_WRITE_ACTIONS: "true"
+    ports:
+      - 127.0.0.1:8233:8080
+    healthcheck:
+      <<: *patience
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/"]
+    depends_on:
+      temporal:
+        condition: service_healthy
+
+  migrate:
+    <<: *countersign
+    command: [migrate]
+    restart: on-failure:5
+    depends_on:
+      temporal-namespace:
+        condition: service_completed_successfully
+
+  worker:
+    <<: *countersign
+    command: [worker, --workspace, /workspace]
+    volumes:
+      - ${COUNTERSIGN_WORKSPACE:-workspace}:/workspace:ro
+
+  server:
+    <<: *countersign
+    command: [serve, --host, 0.0.0.0]
+    ports:
+      - 127.0.0.1:4680:4680
+    healthcheck:
+      <<: *patience
+      # This covers the worker too: /healthz fails when nothing polls the task queue.
+      test: [CMD, node, -e, "fetch('http://127.0.0.1:4680/healthz').then((r) => process.exit(r.ok ? 0 : 1))"]
+
+volumes:
+  postgres:
+  workspace:
