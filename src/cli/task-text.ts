@@ -23,7 +23,7 @@ export function outcome(task: Task): string {
 export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string {
   const facts = fields({
     agent: task.agent,
-    attempts: `${task.attempts} made, ${task.attempts_left} left`,
+    attempts: `${task.attempts} of ${task.max_attempts}`,
     'claim id': task.claim_id,
     'lease ends': task.lease_expires_at && shortTime(task.lease_expires_at),
     'waits for': task.waiting_for.join(', '),

@@ -1,7 +1,7 @@
 import { criterionName, expectation } from '../core/criteria.ts';
 import { refusalEvent } from '../core/events.ts';
 import type { Entry } from '../core/step.ts';
-import { agentOf, attemptsLeft, type Task } from '../core/task.ts';
+import { agentOf, type Task } from '../core/task.ts';
 import { byteLength, count, excerpt } from '../core/text.ts';
 
 // What the Temporal Web UI holds. It renders both as Markdown.
@@ -39,7 +39,7 @@ export function brief(task: Task): string {
 /** Where the task stands. */
 export function standing(task: Task): string {
   const agent = plain(agentOf(task) ?? 'none');
-  const headline = `**${plain(task.state)}**, agent ${agent}, ${count(attemptsLeft(task), 'attempt')} left`;
+  const headline = `**${task.state}**, agent ${agent}, ${task.attempts} of ${count(task.max_attempts, 'attempt')} made`;
   const checks = (task.verification?.checks ?? []).map(
     ({ status, name, expected, observed }) =>
       `- **${status}** ${plain(`${name}: expected ${expected}, observed ${observed}`)}`,

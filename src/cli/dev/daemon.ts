@@ -37,6 +37,11 @@ export async function startDaemon(spec: DaemonSpec, interrupted: AbortSignal): P
   closeSync(log);
   if (child.pid !== undefined) writePidFile(pidFile(folder, name), child.pid);
 
+  // For a process that crashes, or exits without having called `stop`.
+  const abandon = (): boolean => child.kill('SIGINT');
+  process.once('exit', abandon);
+  child.once('exit', () => process.off('exit', abandon));
+
   const ended = once(child, 'exit').then(([code, signal]) => {
     const tail = readFileSync(logFile, 'utf8').slice(-600).trim();
     throw new CountersignError(
