@@ -95,9 +95,11 @@ test('the lease is suspended during review', async () => {
   expect(await ada.heartbeat(id)).toMatchObject({ state: 'pending_review', holder: 'ada', lease_expires_at: null });
 });
 
-test('three ended leases escalate, and a submission ends that', async () => {
+test('each three ended leases escalate, and a submission ends that', async () => {
   const id = await create({ lease: '100ms' });
-  for (const expected of [[], [], ['stalled']]) {
+  for (const expected of [[], [], ['stalled'], [], [], ['stalled']]) {
+    for (const open of (await operator.get(id)).escalations)
+      await operator.resolveEscalation(open.id, { reason: 'seen' });
     await ada.claim(id);
     await reaches(id, { state: 'pending' });
     expect(await escalated(id)).toEqual(expected);

@@ -1,7 +1,9 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ALPHA_BETA, refusal, says, startProduct } from './support/product.ts';
 
-const { operator, ada, bob, as, create, events, escalated, reaches, workflow } = await startProduct();
+const { operator, ada, bob, as, create, events, escalated, reaches, workflow, workspace } = await startProduct();
 const reason = 'I looked';
 const WITH_REVIEW = [says('alpha'), { type: 'human_review', prompt: 'Is it clear?' }];
 const statuses = (task) => task.verification.checks.map((check) => check.status);
@@ -133,4 +135,14 @@ test('an operator closes an escalation by hand, on record', async () => {
   expect((await operator.escalations()).items.map((item) => item.id)).not.toContain(open.id);
   expect(await events(id, 'escalation_closed')).toMatchObject([{ actor: 'olga' }]);
   await refusal(operator.resolveEscalation(open.id, { reason }), 'not_found');
+});
+
+test('a workspace that an agent got wrong can be amended, and the submission is checked again', async () => {
+  const id = await create({ criteria: [{ type: 'file_exists', path: 'report.md' }] });
+  writeFileSync(join(workspace, 'report.md'), 'x');
+  await ada.claim(id, { workspace: '/elsewhere' });
+  await ada.complete(id, { result: 'done' });
+  await refusal(operator.amend(id, { reason, depends_on: [await create()] }), 'wrong_state', 'too late');
+  await operator.amend(id, { reason, workspace: '.' });
+  await reaches(id, { state: 'verified', attempts: 1 });
 });

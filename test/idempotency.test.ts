@@ -30,13 +30,16 @@ test('a repeated creation makes one task, even without an id', async () => {
   expect((await operator.list({ agent })).items).toHaveLength(1);
 });
 
-test('a repeated claim, completion, retry or dry run counts once', async () => {
+test('a repeated claim, completion, decision or dry run counts once', async () => {
   const id = await create();
   await repeated((key) => ada.claim(id, {}, key));
   await repeated((key) => ada.complete(id, { result: 'alpha' }, key));
   await repeated((key) => operator.retry(id, { reason: 'more', attempts: 2 }, key));
   await repeated((key) => ada.check(id, { result: 'alpha' }, key));
-  expect(await operator.get(id)).toMatchObject({ attempts: 1, max_attempts: 5 });
+  await repeated((key) =>
+    operator.amend(id, { reason: 'warns', criteria: [{ type: 'llm_eval', prompt: 'Good?' }] }, key),
+  );
+  expect(await operator.get(id)).toMatchObject({ criteria_revision: 2, attempts: 1, max_attempts: 5 });
   expect(await events(id, 'verdict')).toHaveLength(1);
 });
 

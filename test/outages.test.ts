@@ -70,7 +70,7 @@ test('while Postgres is away calls are unavailable, and a signal waits for it', 
 test('while Temporal is away tasks can be created and read, and their workflows start when it is back', async () => {
   const id = await temporal.cutDuring(async () => {
     const created = await create();
-    await refusal(ada.claim(created), 'unavailable', 'Temporal');
+    await Promise.all(Array.from({ length: 30 }, () => refusal(ada.claim(created), 'unavailable', 'Temporal')));
     expect(await unwell()).toEqual(['temporal', 'workers']);
     return created;
   });

@@ -60,3 +60,10 @@ test('a ledger that is new to Temporal can use an id whose old workflow has comp
   await other.reaches(id, { state: 'verified' });
   await reaches(id, { state: 'cancelled' });
 });
+
+test('a command that comes back late, after its worker recorded it and died, still gets its verdict', async () => {
+  const id = await create();
+  await commitBehindTheWorkflow(id, { type: 'complete', result: 'alpha beta' });
+  await workflow(id).executeUpdate('complete', { args: [{ expires_at: new Date(0).toISOString() }] });
+  await reaches(id, { state: 'verified', attempts: 1 });
+});

@@ -51,6 +51,25 @@ test('placeholders are bound, and in a fix they still mean the root and its firs
   expect(await ada.complete(`${id}.fix-1`, { result: 'done' })).toMatchObject({ state: 'verified' });
 });
 
+test('without a claim, {{started_at}} still comes before the work', async () => {
+  const id = await create({
+    criteria: [sql('select count(*) from notes where task = {{task_id}} and at >= {{started_at}}', { max: 0 })],
+  });
+  await db.query('insert into notes values ($1)', [id]);
+  expect(await ada.complete(id, { result: 'touched nothing' })).toMatchObject({ state: 'rejected' });
+});
+
+test('cancelling a task ends its query', async () => {
+  const sleepers = async () =>
+    (await db.query(`select from pg_stat_activity where datname = current_database() and wait_event = 'PgSleep'`))
+      .rowCount;
+  const id = await create({ criteria: [sql('select count(*) from pg_sleep(600)', { min: 0, timeout: '11m' })] });
+  await ada.complete(id, { result: 'done', wait: 0 });
+  await expect.poll(sleepers).toBe(1);
+  await operator.cancel(id, { reason: 'too slow' });
+  await expect.poll(sleepers).toBe(0);
+});
+
 describe('at creation', () => {
   test.each([
     ['selec count(*) from notes', 'syntax error'],

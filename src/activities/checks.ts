@@ -6,7 +6,7 @@ import { type Finding, needsJudgement, timeoutMs, toCheck } from '../core/criter
 import { messageOf } from '../core/errors.ts';
 import { TRIES_PER_ROUND } from '../core/policy.ts';
 import type { Task } from '../core/task.ts';
-import { timestamp } from '../core/time.ts';
+import type { Timestamp } from '../core/time.ts';
 import { verdictOf } from '../core/verdict.ts';
 import type { Services } from '../operations/services.ts';
 import { findResult } from '../store/evidence.ts';
@@ -16,7 +16,8 @@ import { examine } from './criteria/index.ts';
 const CONCURRENT_CHECKS = 4;
 const HEARTBEAT_EVERY_MS = 3000;
 
-export interface CheckRequest extends Pick<Task, 'criteria' | 'root_id' | 'workspace' | 'started_at'> {
+export interface CheckRequest extends Pick<Task, 'criteria' | 'root_id' | 'workspace'> {
+  started_at: Timestamp;
   /** A submission is read from the ledger, which keeps large results out of the history. A dry run brings its text. */
   result: { task_id: string; attempt: number } | { text: string | null };
 }
@@ -38,12 +39,13 @@ export function checkActivities({ db, sources }: Services, workspaceRoot: string
       const { heartbeat, cancellationSignal, info } = Context.current();
       const heartbeats = setInterval(heartbeat, HEARTBEAT_EVERY_MS);
       try {
-        const { checks, faults } = await examineAll(request, cancellationSignal, {
+        const { checks, faults } = await examineAll(request, {
+          cancelled: cancellationSignal,
           sources,
           workspaceRoot,
           workspace: request.workspace,
           result: await resultOf(request),
-          placeholders: { task_id: request.root_id, started_at: request.started_at ?? timestamp(Date.now()) },
+          placeholders: { task_id: request.root_id, started_at: request.started_at },
         });
         // The last attempt reports its faults as errors, beside what the other checks found.
         const mayRetry = info.attempt < TRIES_PER_ROUND;
@@ -60,7 +62,6 @@ export function checkActivities({ db, sources }: Services, workspaceRoot: string
 
 async function examineAll(
   request: CheckRequest,
-  cancelled: AbortSignal,
   context: Omit<CheckContext, 'signal'>,
 ): Promise<{ checks: Check[]; faults: string[] }> {
   const faults: string[] = [];
@@ -76,7 +77,10 @@ async function examineAll(
       return check;
     }
   };
-  const checks = await pMap(request.criteria, examineOne, { concurrency: CONCURRENT_CHECKS, signal: cancelled });
+  const checks = await pMap(request.criteria, examineOne, {
+    concurrency: CONCURRENT_CHECKS,
+    signal: context.cancelled,
+  });
 
   const anyFailed = checks.some((check) => check.status === 'fail');
   const why =

@@ -31,6 +31,7 @@ interface CommandFields {
   reassign: FromOperator & { agent: string | null };
   amend: FromOperator & {
     criteria?: Criterion[] | undefined;
+    workspace?: string | undefined;
     dependencies?: { depends_on: string[]; waiting_for: string[] } | undefined;
   };
   cancel: FromOperator;

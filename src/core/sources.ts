@@ -9,6 +9,8 @@ export interface SourceQuery {
   timeoutMs: number;
   /** How many rows to fetch. With 0 the query is planned and not run. */
   rows: number;
+  /** Aborts when nobody wants the answer any more. */
+  cancelled?: AbortSignal | undefined;
 }
 
 /** Why a query gave no rows. Only `unreachable` may mend itself within seconds. */

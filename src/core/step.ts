@@ -28,6 +28,8 @@ export interface RequestIdentity {
   actor: string;
   key: string;
   fingerprint: string;
+  /** Nobody will ask about it tomorrow: a heartbeat, a poll, or a request whose key is our own. */
+  fleeting?: boolean | undefined;
 }
 
 /** A decision on its way to the ledger. */

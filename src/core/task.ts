@@ -107,6 +107,11 @@ export function correctionOf(task: Task, now: number): Task {
   return { ...task, ...unworked(now), id: fixId(task.root_id, fixNumber), fix_number: fixNumber };
 }
 
+/** With no claim to go by, the work may have begun at any time since the task was created. */
+export function startOfWork(task: Task): Timestamp {
+  return task.started_at ?? task.created_at;
+}
+
 export function liveClaim(task: Task): Claim | null {
   return task.claim?.ended === false ? task.claim : null;
 }

@@ -2,7 +2,7 @@ import type { Command, CommandType } from './commands.ts';
 import { CountersignError } from './errors.ts';
 import { causesForEscalation, type Escalation } from './escalations.ts';
 import { closingEvent, openingEvent } from './events.ts';
-import { DEFAULT_POLICY, type Policy } from './policy.ts';
+import { DEFAULT_POLICY, MAX_ENDED_LEASES, type Policy } from './policy.ts';
 import { amend, approve, cancel, reassign, reject, retry } from './rules/decisions.ts';
 import type { Draft } from './rules/draft.ts';
 import { claimDeadline, endClaim, passTime } from './rules/leases.ts';
@@ -62,7 +62,9 @@ function finish(before: Task, draft: Draft): Step {
 
   const [was, is] = [causesForEscalation(before), causesForEscalation(task)];
   const closed = missingFrom(is, was).map(({ reason }) => reason);
-  const opened = missingFrom(was, is);
+  // An operator may have closed `stalled` while its cause went on, so each further three leases raise it anew.
+  const stalledAnew = task.ended_leases > before.ended_leases && task.ended_leases % MAX_ENDED_LEASES === 0;
+  const opened = missingFrom(stalledAnew ? was.filter(({ reason }) => reason !== 'stalled') : was, is);
   for (const reason of closed) draft.events.push(closingEvent(task.state, reason));
   for (const cause of opened) draft.events.push(openingEvent(task.state, cause));
 

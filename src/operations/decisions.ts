@@ -31,12 +31,11 @@ export async function steerTask(call: Call, id: string, steering: Steering[keyof
 
 export async function amendTask(call: Call, id: string, body: ActionBody<'amend'>): Promise<CreatedTask> {
   const { services } = call;
-  const { reason, criteria, depends_on } = body;
-  let warnings: string[] = [];
-  const task = await execute(call, id, identify(call, 'amend', id, body), async ({ root_id }) => {
+  const { reason, criteria, workspace, depends_on } = body;
+  const warnings = await vetCriteria(services, id, criteria ?? []);
+  const task = await execute(call, id, identify(call, 'amend', id, body), async () => {
     const dependencies = depends_on && { depends_on, waiting_for: await vetDependencies(services, depends_on) };
-    warnings = await vetCriteria(services, root_id, criteria ?? []);
-    return { type: 'amend', actor: call.caller.name, reason, criteria, dependencies };
+    return { type: 'amend', actor: call.caller.name, reason, criteria, workspace, dependencies };
   });
   return { ...taskView(services, task), warnings };
 }

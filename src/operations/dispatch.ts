@@ -23,7 +23,7 @@ export const ACCEPT_WITHIN_MS = 5000;
 const RECORD_WITHIN_MS = 2000;
 const RESEND_AFTER_MS = 25;
 
-export const NO_WORKER = `No worker answered within ${ACCEPT_WITHIN_MS / 1000} seconds. See that one is running, then try again.`;
+export const NO_WORKER = `No worker answered within ${ACCEPT_WITHIN_MS / 1000} seconds. See that one is running, then repeat the request.`;
 
 /** Carries out a command once for each request, and returns the task as the command left it. */
 export async function execute(
@@ -88,7 +88,10 @@ function decideHere(
 async function sendToWorkflow(services: Services, task: Task, message: CommandMessage): Promise<Receipt | undefined> {
   const { temporal } = services;
   const handle = temporal.workflow.getHandle(workflowId(task.id));
-  const updateId = sha256(JSON.stringify(message.request)).toString('hex').slice(0, 32);
+  // Stable for one call. A later call must not be given what became of this one once it had expired.
+  const updateId = sha256(JSON.stringify([message.request, message.expires_at]))
+    .toString('hex')
+    .slice(0, 32);
   try {
     return await temporal.withDeadline(Date.parse(message.expires_at) + RECORD_WITHIN_MS, () =>
       handle.executeUpdate<Receipt, [CommandMessage]>(message.command.type, { args: [message], updateId }),

@@ -5,7 +5,7 @@ import type { DryRun } from '../core/contract/responses.ts';
 import { checksBudgetMs } from '../core/criteria.ts';
 import { refuse } from '../core/errors.ts';
 import { isOversized } from '../core/rules/work.ts';
-import type { Task } from '../core/task.ts';
+import { startOfWork, type Task } from '../core/task.ts';
 import { storable } from '../core/text.ts';
 import { summary } from '../workflows/captions.ts';
 import { DRY_RUN_WORKFLOW, type DryRunArguments } from '../workflows/messages.ts';
@@ -29,7 +29,8 @@ export async function checkTask(call: Call, id: string, { result }: ActionBody<'
 }
 
 async function runOnWorker({ temporal, settings }: Services, task: Task, text: string | null): Promise<DryRun> {
-  const { criteria, root_id, workspace, started_at } = task;
+  const { criteria, root_id, workspace } = task;
+  const started_at = startOfWork(task);
   const budgetMs = checksBudgetMs(criteria) + ACCEPT_WITHIN_MS;
   const within = <Value>(ms: number, call: () => Promise<Value>): Promise<Value> =>
     temporal.withDeadline(Date.now() + ms, call);

@@ -16,7 +16,12 @@ export interface Call {
 /** A call with no key gets one all the same: the workflow needs it to recognise its own commit after a crash. */
 export function identify({ caller, idempotencyKey }: Call, ...content: unknown[]): RequestIdentity {
   const key = `api:${idempotencyKey ?? randomUUID()}`;
-  return { actor: caller.name, key, fingerprint: sha256(JSON.stringify(content)).toString('base64url') };
+  return {
+    actor: caller.name,
+    key,
+    fingerprint: sha256(JSON.stringify(content)).toString('base64url'),
+    fleeting: idempotencyKey === undefined,
+  };
 }
 
 /** What this request was told before, if it was made before. */

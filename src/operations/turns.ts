@@ -1,5 +1,6 @@
 import { Mutex } from 'async-mutex';
-import { CountersignError } from '../core/errors.ts';
+import type { CountersignError } from '../core/errors.ts';
+import { explainFailure } from './failures.ts';
 
 export type TakeTurn = <Result>(taskId: string, work: () => Promise<Result>) => Promise<Result>;
 
@@ -17,7 +18,8 @@ export function createTurns(): TakeTurn {
         // Those behind a caller who found nobody there need not each wait as long to learn it.
         if (line.outage) throw line.outage;
         return work().catch((error) => {
-          if (error instanceof CountersignError && error.code === 'unavailable') line.outage = error;
+          const explained = explainFailure(error);
+          if (explained?.code === 'unavailable') line.outage = explained;
           throw error;
         });
       });

@@ -28,7 +28,8 @@ export async function claimNext(call: Call, body: ActionBody<'claim'>): Promise<
 
 export async function heartbeatTask(call: Call, id: string, { claim_id }: ActionBody<'heartbeat'>): Promise<TaskView> {
   const command = { type: 'heartbeat', actor: call.caller.name, claim_id } as const;
-  return taskView(call.services, await execute(call, id, identify(call, id, command), () => command));
+  const request = { ...identify(call, id, command), fleeting: true };
+  return taskView(call.services, await execute(call, id, request, () => command));
 }
 
 export async function stopTask(
@@ -79,7 +80,7 @@ async function claimFirstReady(call: Call, request: RequestIdentity, body: Actio
   const tried: string[] = [];
   for (;;) {
     const ready = await claimableTaskIds(db, caller.name, [...tried, ...offered], 32);
-    if (ready.length === 0) return commitOnce(call, request, async () => null);
+    if (ready.length === 0) return commitOnce(call, { ...request, fleeting: true }, async () => null);
     const id = ready.find((candidate) => !offered.has(candidate));
     if (id === undefined) continue;
 

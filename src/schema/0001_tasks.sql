@@ -41,6 +41,9 @@ create index tasks_by_agent on countersign.tasks (agent, position);
 create index tasks_to_offer on countersign.tasks (position) where state in ('pending', 'correcting', 'in_progress');
 create index tasks_by_dependency on countersign.tasks using gin (depends_on) where depends_on <> '{}';
 
+-- Empty, and only ever locked. An advisory lock would do, but a criterion's query could take that too.
+create table countersign.dependency_lock ();
+
 create table countersign.events (
   id bigint generated always as identity primary key,
   task_id text not null references countersign.tasks,

@@ -16,10 +16,12 @@ create table countersign.requests (
   outcome jsonb not null,
   -- The task, while this completion has no verdict. Until then its outcome follows the task.
   awaits_verdict_of text,
+  fleeting boolean not null,
   at timestamptz not null default now(),
   primary key (actor, key)
 );
 
+create index fleeting_requests on countersign.requests (at) where fleeting;
 create index requests_awaiting_verdict on countersign.requests (awaits_verdict_of) where awaits_verdict_of is not null;
 
 -- A row here says that the task's workflow has yet to be started.

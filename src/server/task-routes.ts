@@ -118,5 +118,7 @@ export const TASK_ROUTES: Route[] = [
   action('cancel', 'operate', 'End a task unverified', (call, id, body) =>
     steerTask(call, id, { type: 'cancel', ...body }),
   ),
-  action('amend', 'operate', 'Change the criteria or the dependencies', amendTask, { 200: ['Amended.', createdTask] }),
+  action('amend', 'operate', 'Change the criteria, workspace or dependencies', amendTask, {
+    200: ['Amended.', createdTask],
+  }),
 ];

@@ -32,7 +32,7 @@ export async function inspectDependencies(
 
 /** Changes to the graph take turns, or two could each miss the cycle or the failure that the other brings. */
 export async function lockDependencies(tx: Queryable): Promise<void> {
-  await tx.query(`select pg_advisory_xact_lock(hashtext('countersign.dependencies'))`);
+  await tx.query('lock table countersign.dependency_lock in exclusive mode');
 }
 
 export async function refuseCycle(tx: Queryable, rootId: string, dependsOn: string[]): Promise<void> {

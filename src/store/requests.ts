@@ -31,9 +31,9 @@ export async function saveOutcome(
   awaitsVerdictOf?: string,
 ): Promise<boolean> {
   const { rowCount } = await tx.query(
-    `insert into countersign.requests (actor, key, fingerprint, outcome, awaits_verdict_of)
-     values ($1, $2, $3, $4, $5) on conflict do nothing`,
-    [request.actor, request.key, sha256(request.fingerprint), outcome, awaitsVerdictOf],
+    `insert into countersign.requests (actor, key, fingerprint, outcome, awaits_verdict_of, fleeting)
+     values ($1, $2, $3, $4, $5, $6) on conflict do nothing`,
+    [request.actor, request.key, sha256(request.fingerprint), outcome, awaitsVerdictOf, request.fleeting ?? false],
   );
   return rowCount === 1;
 }
@@ -45,4 +45,8 @@ export async function followReview(tx: Queryable, task: Task): Promise<void> {
     { answer: task } satisfies Outcome<Task>,
     task.state === 'pending_review' ? task.id : null,
   ]);
+}
+
+export async function forgetFleetingRequests(db: Queryable): Promise<void> {
+  await db.query(`delete from countersign.requests where fleeting and at < now() - interval '1 day'`);
 }

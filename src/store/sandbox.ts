@@ -17,6 +17,12 @@ const IS_PRIVILEGED = `
   where (rolsuper or rolname in ('pg_read_server_files', 'pg_write_server_files', 'pg_execute_server_program'))
     and pg_catalog.pg_has_role(session_user, oid, 'member')`;
 
+/** By default Postgres runs a query to its end for a client that has gone. The setting came in 14, and not to Windows. */
+const END_WITH_THE_CONNECTION = `
+  select pg_catalog.set_config('client_connection_check_interval', '1s', true)
+  where pg_catalog.current_setting('client_connection_check_interval', true) is not null
+    and pg_catalog.version() !~* 'windows|visual c|mingw'`;
+
 const PROBLEM_BY_SQLSTATE: Record<string, SourceProblem> = {
   '42P01': 'missing_object', // table
   '42703': 'missing_object', // column
@@ -37,7 +43,7 @@ const PROBLEM_BY_SQLSTATE: Record<string, SourceProblem> = {
  */
 export async function runSandboxed(client: pg.PoolClient, query: SourceQuery): Promise<SourceAnswer> {
   const { timeoutMs } = query;
-  const limits = enforceLimits(client, timeoutMs + GRACE_MS);
+  const limits = enforceLimits(client, timeoutMs + GRACE_MS, query.cancelled);
   let answer: SourceAnswer;
   try {
     answer = await readCursor(client, query);
@@ -66,7 +72,8 @@ async function readCursor(
 
   await client.query(`begin read only;
     set local statement_timeout = ${timeoutMs};
-    set local lock_timeout = ${Math.min(timeoutMs, MAX_LOCK_WAIT_MS)}`);
+    set local lock_timeout = ${Math.min(timeoutMs, MAX_LOCK_WAIT_MS)};
+    ${END_WITH_THE_CONNECTION}`);
   if ((await client.query(IS_PRIVILEGED)).rowCount) {
     const message = `the role of source "${source}" is a superuser, can become one, or can reach the server's files. Give it a login role that has only SELECT`;
     return { problem: 'misconfigured', message };
@@ -112,8 +119,12 @@ function explain(error: unknown): Problem {
   return { problem, message: messageOf(error) + hint };
 }
 
-/** Cuts the connection when the answer is too large or too late, which Postgres cannot be left to do. */
-function enforceLimits(client: pg.PoolClient, deadlineMs: number): { breach(): Problem | undefined; lift(): void } {
+/** Cuts the connection when the answer is too large, too late or no longer wanted, which Postgres cannot be left to do. */
+function enforceLimits(
+  client: pg.PoolClient,
+  deadlineMs: number,
+  cancelled: AbortSignal | undefined,
+): { breach(): Problem | undefined; lift(): void } {
   const stream = socketOf(client);
   let breach: Problem | undefined;
   let received = 0;
@@ -126,12 +137,15 @@ function enforceLimits(client: pg.PoolClient, deadlineMs: number): { breach(): P
     if (received > MAX_ANSWER_BYTES) cut('the answer is larger than 1 MiB');
   };
   const timer = setTimeout(cut, deadlineMs, 'the database did not answer within the timeout');
+  const abandon = (): void => cut('the check was cancelled');
   stream.on('data', countBytes);
+  cancelled?.addEventListener('abort', abandon);
   return {
     breach: () => breach,
     lift: () => {
       clearTimeout(timer);
       stream.off('data', countBytes);
+      cancelled?.removeEventListener('abort', abandon);
     },
   };
 }

@@ -1,14 +1,13 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { checkActivities } from '../activities/checks.ts';
 import { ledgerActivities } from '../activities/ledger.ts';
 import { messageOf, refuse } from '../core/errors.ts';
+import { startChores } from '../operations/chores.ts';
 import type { Services } from '../operations/services.ts';
 import { drainInbox } from '../operations/workflows.ts';
+import { forgetFleetingRequests } from '../store/requests.ts';
 import { installRuntime, WORKFLOW_BUNDLE } from './runtime.ts';
 import type { WorkerSettings } from './settings.ts';
-
-const INBOX_POLL_MS = 1000;
 
 export interface RunningWorker {
   /** Rejects if the worker ends by itself. */
@@ -39,26 +38,18 @@ export async function startWorker(
     shutdownForceTime: '5s',
   });
 
-  const stopping = new AbortController();
-  const finished = Promise.all([worker.run(), pollInbox(services, stopping.signal)])
-    .then(() => connection.close())
-    .finally(() => stopping.abort());
+  const stopChores = startChores(log, [
+    { name: 'start queued workflows', everyMs: 1000, run: () => drainInbox(services) },
+    { name: 'forget fleeting requests', everyMs: 600_000, run: () => forgetFleetingRequests(services.db) },
+  ]);
+  const finished = worker.run().then(() => connection.close());
   return {
     finished,
     async stop() {
-      stopping.abort();
+      await stopChores();
       if (worker.getState() === 'RUNNING') worker.shutdown();
       // What a forced stop cuts short, Temporal gives to the next worker.
       await finished.catch((error) => log.warn({ cause: messageOf(error) }, 'the worker did not stop cleanly'));
     },
   };
-}
-
-async function pollInbox(services: Services, stopping: AbortSignal): Promise<void> {
-  while (!stopping.aborted) {
-    await drainInbox(services).catch((error) =>
-      services.log.warn({ cause: messageOf(error) }, 'the inbox is unreadable'),
-    );
-    await sleep(INBOX_POLL_MS, undefined, { signal: stopping }).catch(() => {});
-  }
 }

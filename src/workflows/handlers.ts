@@ -17,15 +17,17 @@ import { COMMAND_FAILED, COMPLETE_SIGNAL, type CommandMessage, RELOAD_SIGNAL } f
 
 /** Messages may arrive with the workflow's start, so the handlers are set while the ledger is still opening. */
 export function setHandlers(opening: Promise<Ledger>, isClosing: () => boolean): void {
-  const validator = (message: CommandMessage): void => {
+  const validator = (_message: CommandMessage): void => {
     if (isClosing()) throw ApplicationFailure.nonRetryable('This run is closing.');
-    if (!(Date.parse(message.expires_at) >= Date.now())) {
-      throw ApplicationFailure.nonRetryable('Its caller has stopped waiting.');
-    }
   };
-  const onCommand = async ({ command, request, tentative }: CommandMessage): Promise<Receipt> => {
+  const onCommand = async (message: CommandMessage): Promise<Receipt> => {
     try {
-      return await (await opening).apply(command, { request, tentative });
+      const { command, request, tentative, expires_at } = message;
+      const ledger = await opening;
+      if (Date.parse(expires_at) >= Date.now()) return await ledger.apply(command, { request, tentative });
+      // It may be late because a worker recorded it and then died.
+      await ledger.reload('Its caller had stopped waiting, so the command is dropped');
+      return { status: 'stale' };
     } catch (error) {
       if (isCancellation(error)) throw error;
       // A plain error would wedge the workflow, where this fails the one update.
@@ -38,7 +40,7 @@ export function setHandlers(opening: Promise<Ledger>, isClosing: () => boolean):
   setHandler(defineSignal<[unknown]>(COMPLETE_SIGNAL), async (payload) => onCompletion(await opening, payload), {
     description: 'Say that the work is done: {"agent": "…", "result": "…", "request_id": "…"}',
   });
-  setHandler(defineSignal(RELOAD_SIGNAL), async () => (await opening).reload(), {
+  setHandler(defineSignal(RELOAD_SIGNAL), async () => (await opening).reload('Read the task again'), {
     description: 'Read the task from Postgres again. Takes no input.',
   });
 }

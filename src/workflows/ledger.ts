@@ -26,7 +26,7 @@ export interface Ledger {
   apply(command: Command, origin?: Origin): Promise<Receipt>;
   /** Records a completion that was too malformed to become a command. */
   refuseCompletion(refusal: Refusal): Promise<Receipt>;
-  reload(): Promise<void>;
+  reload(caption: string): Promise<void>;
 }
 
 export async function openLedger(taskId: string): Promise<Ledger> {
@@ -76,7 +76,7 @@ export async function openLedger(taskId: string): Promise<Ledger> {
       }),
     refuseCompletion: (refusal) =>
       mutex.runExclusive(() => record('complete', () => ({ refusal }), { completion: { agent: null } })),
-    reload: () => mutex.runExclusive(() => reload('Read the task again')),
+    reload: (caption) => mutex.runExclusive(() => reload(caption)),
   };
 }
 

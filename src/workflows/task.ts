@@ -1,6 +1,6 @@
 import { allHandlersFinished, CancellationScope, condition, continueAsNew, workflowInfo } from '@temporalio/workflow';
 import { isFinal } from '../core/states.ts';
-import type { Review, Task } from '../core/task.ts';
+import { type Review, startOfWork, type Task } from '../core/task.ts';
 import { nextDeadline } from '../core/transition.ts';
 import { checkCriteria } from './checks.ts';
 import { setHandlers } from './handlers.ts';
@@ -36,7 +36,8 @@ export async function task(named: TaskName): Promise<TaskOutcome> {
 
 /** Runs the checks outside the ledger's mutex, and drops them if an operator steps in meanwhile. */
 async function review(ledger: Ledger, { round }: Review): Promise<void> {
-  const { id, root_id, attempts: attempt, criteria, criteria_revision, workspace, started_at } = ledger.task;
+  const { id, root_id, attempts: attempt, criteria, criteria_revision, workspace } = ledger.task;
+  const started_at = startOfWork(ledger.task);
   const request = { criteria, root_id, workspace, started_at, result: { task_id: id, attempt } };
   const scope = new CancellationScope();
   const checks = await Promise.race([

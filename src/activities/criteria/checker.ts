@@ -14,6 +14,8 @@ export interface CheckContext {
   workspace: string | null;
   /** Aborts at the criterion's timeout. */
   signal: AbortSignal;
+  /** Aborts when the whole round is dropped. */
+  cancelled: AbortSignal;
 }
 
 export const NO_RESULT: Finding = { status: 'skipped', observed: 'no result was given' };

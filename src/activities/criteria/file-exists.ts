@@ -1,4 +1,4 @@
-import { constants, type FileHandle, open } from 'node:fs/promises';
+import { constants, type FileHandle, open, readlink } from 'node:fs/promises';
 import type { CriterionOf, Finding } from '../../core/criteria.ts';
 import { count } from '../../core/text.ts';
 import type { CheckContext } from './checker.ts';
@@ -12,6 +12,10 @@ export async function fileExists(criterion: CriterionOf<'file_exists'>, context:
   // O_NOFOLLOW: it may have become a link since it was located. O_NONBLOCK: opening a FIFO would hang.
   const file = await open(located, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
+    // A folder on the way may have become a link too. Linux can say what was really opened.
+    if (process.platform === 'linux' && (await readlink(`/proc/self/fd/${file.fd}`)) !== located) {
+      throw new Error('the file moved while it was being checked');
+    }
     const stats = await file.stat();
     if (!stats.isFile())
       return { status: 'fail', observed: stats.isDirectory() ? 'a directory' : 'not a regular file' };

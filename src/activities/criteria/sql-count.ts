@@ -13,6 +13,7 @@ export async function sqlCount(criterion: CriterionOf<'sql_count'>, context: Che
     values: context.placeholders,
     timeoutMs: timeoutMs(criterion),
     rows: 2,
+    cancelled: context.cancelled,
   });
 
   if ('problem' in answer) {

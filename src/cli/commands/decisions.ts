@@ -44,14 +44,15 @@ export function addDecisionCommands(task: Command): void {
       print(command, reassigned, () => `${headline(reassigned)}\nAssigned to ${agent ?? 'any agent'}.`);
     });
 
-  decision('amend', 'change the criteria or the dependencies; the old ones stay on record')
+  decision('amend', 'change the criteria, workspace or dependencies; the old ones stay on record')
     .option('--criteria <file>', 'a YAML or JSON list of criteria, or a task that has them')
+    .option('--workspace <folder>', 'where the files are checked')
     .option('--depends-on <ids>', 'separated by commas; "" for none', listArgument)
-    .action(async (id, { reason, criteria: file, dependsOn }, command) => {
+    .action(async (id, { reason, criteria: file, workspace, dependsOn }, command) => {
       const criteria = file && (await (await import('../task-file.ts')).readCriteriaFile(file));
       const amended = await connect(command).amend(
         id,
-        { reason, criteria, depends_on: dependsOn },
+        { reason, criteria, workspace, depends_on: dependsOn },
         callOptions(command),
       );
       print(command, amended, () => withWarnings(`${headline(amended)}\nAmended.`, amended));

@@ -30,7 +30,11 @@ export function tryLock(file: string): { release(): void } | { heldBy: number } 
   }
   const heldBy = livePid(file);
   if (heldBy !== undefined) return { heldBy };
-  rmSync(file, { force: true });
+  // Of two that find it stale, the slower must not remove the lock that the faster has taken since.
+  const takeover = tryLock(`${file}.takeover`);
+  if ('heldBy' in takeover) return takeover;
+  if (livePid(file) === undefined) rmSync(file, { force: true });
+  takeover.release();
   return tryLock(file);
 }
 

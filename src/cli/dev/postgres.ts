@@ -22,6 +22,11 @@ const OWNER = 'countersign_owner';
 const DATABASE = 'countersign';
 const NOBODY = 65_534;
 
+// pg_logical_emit_message writes to the WAL even in a read-only transaction, so a criterion could fill the disk.
+const PREPARE_DATABASE = `
+  create extension if not exists vector;
+  revoke execute on function pg_logical_emit_message(bool, text, text, bool), pg_logical_emit_message(bool, text, bytea, bool) from public`;
+
 export interface PostgresOptions {
   bin: string;
   folder: string;
@@ -54,7 +59,7 @@ export async function startPostgres(
           const { rowCount } = await client.query('select from pg_database where datname = $1', [DATABASE]);
           if (!rowCount) await client.query(`create database ${DATABASE}`);
         });
-        await withClient(urlOf(DATABASE), (client) => client.query('create extension if not exists vector'));
+        await withClient(urlOf(DATABASE), (client) => client.query(PREPARE_DATABASE));
       },
     },
     interrupted,

@@ -64,8 +64,13 @@ export const ACTION_BODIES = {
   reject: strictObject({ reason, ...seen }),
   retry: strictObject({ reason, attempts: attempts.optional() }),
   reassign: strictObject({ reason, agent: actorName.nullable() }),
-  amend: strictObject({ reason, criteria: criteria.optional(), depends_on: dependsOn.optional() })
-    .refine((body) => body.criteria ?? body.depends_on, 'needs criteria, depends_on or both')
+  amend: strictObject({
+    reason,
+    criteria: criteria.optional(),
+    workspace: path.optional(),
+    depends_on: dependsOn.optional(),
+  })
+    .refine((body) => body.criteria ?? body.workspace ?? body.depends_on, 'needs criteria, workspace or depends_on')
     .superRefine(checkTaskSize),
   cancel: strictObject({ reason }),
 };

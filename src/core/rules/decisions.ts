@@ -84,21 +84,30 @@ export function reassign(draft: Draft, { actor, reason, agent }: Command<'reassi
   moveTo(draft, to, 'reassigned', `Reassigned to ${agent ?? 'any agent'} by ${actor}: ${reason}`, data);
 }
 
-export function amend(draft: Draft, { actor, reason, criteria, dependencies }: Command<'amend'>): void {
+export function amend(draft: Draft, { actor, reason, criteria, workspace, dependencies }: Command<'amend'>): void {
   const { task } = draft;
   requireImpartial(task, 'amend', actor);
   requireState(draft, 'amend', UNFINISHED);
   if (criteria?.length === 0) refuse('invalid', 'A task needs at least one criterion.');
-  const before = { criteria: task.criteria, criteria_revision: task.criteria_revision, depends_on: task.depends_on };
+  if (task.state === 'pending_review' && dependencies?.waiting_for.length) {
+    refuse('wrong_state', `${task.id} has been submitted, so it is too late for it to wait for another task.`);
+  }
+  const terms = ({ criteria, criteria_revision, workspace, depends_on }: Task): object => ({
+    criteria,
+    criteria_revision,
+    workspace,
+    depends_on,
+  });
+  const before = terms(task);
 
   Object.assign(task, dependencies);
-  if (criteria) {
-    task.criteria = criteria;
+  if (criteria || workspace) {
+    task.criteria = criteria ?? task.criteria;
+    task.workspace = workspace ?? task.workspace;
     task.criteria_revision += 1;
     if (task.state === 'pending_review') scheduleChecks(draft);
   }
-  const after = { criteria: task.criteria, criteria_revision: task.criteria_revision, depends_on: task.depends_on };
-  note(draft, 'amended', `Amended by ${actor}: ${reason}`, { reason, before, after });
+  note(draft, 'amended', `Amended by ${actor}: ${reason}`, { reason, before, after: terms(task) });
 }
 
 export function cancel(draft: Draft, { actor, reason }: Command<'cancel'>): void {

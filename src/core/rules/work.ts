@@ -1,7 +1,7 @@
 import type { Command } from '../commands.ts';
 import { refuse } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
-import { type Claim, isBlocked, isExhausted, liveClaim, type Task } from '../task.ts';
+import { type Claim, isBlocked, isExhausted, liveClaim, startOfWork, type Task } from '../task.ts';
 import { byteLength, count, storable } from '../text.ts';
 import { timestamp } from '../time.ts';
 import { type Draft, moveTo, requireState } from './draft.ts';
@@ -34,6 +34,7 @@ export function complete(draft: Draft, command: Command<'complete'>): void {
   }
   requireState(draft, 'complete', ['pending', 'in_progress', 'correcting']);
   requireWorkable(task);
+  task.started_at = startOfWork(task);
   if (task.state === 'in_progress') requireHolder(task, command);
   else takeUp(draft, command);
 
