@@ -12,9 +12,9 @@ import type { Services } from '../operations/services.ts';
 import { findResult } from '../store/evidence.ts';
 import type { CheckContext } from './criteria/checker.ts';
 import { examine } from './criteria/index.ts';
+import { withHeartbeats } from './heartbeats.ts';
 
 const CONCURRENT_CHECKS = 4;
-const HEARTBEAT_EVERY_MS = 3000;
 
 export interface CheckRequest extends Pick<Task, 'criteria' | 'root_id' | 'workspace'> {
   started_at: Timestamp;
@@ -35,10 +35,9 @@ export function checkActivities({ db, sources }: Services, workspaceRoot: string
   }
 
   return {
-    async runChecks(request) {
-      const { heartbeat, cancellationSignal, info } = Context.current();
-      const heartbeats = setInterval(heartbeat, HEARTBEAT_EVERY_MS);
-      try {
+    runChecks: (request) =>
+      withHeartbeats(async () => {
+        const { cancellationSignal, info } = Context.current();
         const { checks, faults } = await examineAll(request, {
           cancelled: cancellationSignal,
           sources,
@@ -53,10 +52,7 @@ export function checkActivities({ db, sources }: Services, workspaceRoot: string
           throw ApplicationFailure.retryable(faults.join('; '), 'CheckError');
         }
         return checks;
-      } finally {
-        clearInterval(heartbeats);
-      }
-    },
+      }),
   };
 }
 

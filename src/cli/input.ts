@@ -12,6 +12,15 @@ export async function readBytes(path: string): Promise<Buffer> {
   }
 }
 
+export async function readText(path: string): Promise<string> {
+  const bytes = await readBytes(path);
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    abort('invalid', `${path} is not UTF-8 text. Save it as UTF-8.`);
+  }
+}
+
 export function numberArgument(text: string): number {
   if (text.trim() === '' || !Number.isFinite(Number(text))) throw new InvalidArgumentError('It has to be a number.');
   return Number(text);

@@ -2,6 +2,8 @@
 import { Command, CommanderError } from 'commander';
 import { addDecisionCommands } from './commands/decisions.ts';
 import { addEscalationCommands } from './commands/escalations.ts';
+import { addOversightCommands } from './commands/oversight.ts';
+import { addRoutineCommands } from './commands/routines.ts';
 import { addServiceCommands } from './commands/services.ts';
 import { addTaskCommands } from './commands/tasks.ts';
 import { addTokenCommands } from './commands/tokens.ts';
@@ -20,7 +22,9 @@ const task = program.command('task').description('create, read, work on and deci
 addTaskCommands(task);
 addWorkCommands(task);
 addDecisionCommands(task);
+addRoutineCommands(program);
 addEscalationCommands(program);
+addOversightCommands(program);
 addTokenCommands(program);
 addServiceCommands(program);
 

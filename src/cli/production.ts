@@ -1,7 +1,8 @@
 import { pino } from 'pino';
 import { parse } from '../core/contract/parse.ts';
 import { tokenSpec } from '../core/contract/requests.ts';
-import type { IssuedToken } from '../core/contract/responses.ts';
+import type { Health, IssuedToken } from '../core/contract/responses.ts';
+import { diagnose } from '../operations/doctor.ts';
 import { explainFailure } from '../operations/failures.ts';
 import { openServices, type Services } from '../operations/services.ts';
 import { readSettings } from '../operations/settings.ts';
@@ -11,6 +12,10 @@ import { aborted, interruption } from './interruption.ts';
 export async function migrate(): Promise<string[]> {
   const { setUp } = await import('../operations/setup.ts');
   return withServices(setUp);
+}
+
+export function diagnoseFromHere(): Promise<Health> {
+  return withServices(diagnose);
 }
 
 export function bootstrapToken(name: string): Promise<IssuedToken> {

@@ -3,19 +3,49 @@ import { z } from 'zod';
 import { type Criterion, criteria } from '../core/contract/criteria.ts';
 import { parse } from '../core/contract/parse.ts';
 import { type TaskSpec, taskSpec } from '../core/contract/requests.ts';
+import { type RoutineChanges, type RoutineSpec, routineChanges, routineSpec } from '../core/contract/routines.ts';
 import { CountersignError, messageOf, refuse } from '../core/errors.ts';
-import { readBytes } from './input.ts';
+import { readText } from './input.ts';
 
 /** Every task in a YAML or JSON file, each after those it depends on. One bad task refuses the whole file. */
 export async function readTaskFile(path: string): Promise<{ tasks: TaskSpec[]; isList: boolean }> {
-  const documents = await readDocuments(path);
-  const entries = documents.flat().filter((entry) => entry !== null);
-  if (entries.length === 0) refuse('invalid', `${path} holds no task.`);
-  const isList = documents.length > 1 || Array.isArray(documents[0]);
-  const tasks = entries.map((entry, index) =>
-    within(isList ? `${path}, task ${index + 1}` : path, () => parse(taskSpec, entry)),
+  const { entries, isList } = await readEntries(path, 'task', (entry) => parse(taskSpec, entry));
+  return { tasks: within(path, () => inDependencyOrder(entries)), isList };
+}
+
+/** `timing` is what the command's options add to each one. */
+export async function readRoutineFile(
+  path: string,
+  timing: object,
+): Promise<{ routines: RoutineSpec[]; isList: boolean }> {
+  const { entries, isList } = await readEntries(path, 'routine', (entry) =>
+    parse(routineSpec, { ...entry, ...timing }),
   );
-  return { tasks: within(path, () => inDependencyOrder(tasks)), isList };
+  return { routines: entries, isList };
+}
+
+/** The file that a routine was created from will do. */
+export async function readRoutineChanges(path: string, routineId: string): Promise<RoutineChanges> {
+  const { entries } = await readEntries(path, 'routine', ({ id = routineId, paused, ...changes }) =>
+    String(id) === routineId ? [parse(routineChanges, changes)] : [],
+  );
+  const [changes, another] = entries.flat();
+  return changes && !another ? changes : refuse('invalid', `${path} has to hold the routine ${routineId} once.`);
+}
+
+async function readEntries<Entry>(
+  path: string,
+  noun: string,
+  read: (entry: Record<string, unknown>) => Entry,
+): Promise<{ entries: Entry[]; isList: boolean }> {
+  const documents = await readDocuments(path);
+  const found = documents.flat().filter((entry) => entry !== null);
+  if (found.length === 0) refuse('invalid', `${path} holds no ${noun}.`);
+  const isList = documents.length > 1 || Array.isArray(documents[0]);
+  const entries = found.map((entry, index) =>
+    within(isList ? `${path}, ${noun} ${index + 1}` : path, () => read(parse(z.looseObject({}), entry))),
+  );
+  return { entries, isList };
 }
 
 /** A list of criteria, or a task whose `criteria` are meant. */
@@ -30,8 +60,7 @@ export async function readCriteriaFile(path: string): Promise<Criterion[]> {
 }
 
 async function readDocuments(path: string): Promise<unknown[]> {
-  const bytes = await readBytes(path);
-  const text = within(`${path} has to be UTF-8`, () => new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+  const text = await readText(path);
   const documents = parseAllDocuments(text, { merge: true }).map((document) =>
     within(path, () => {
       const [error] = document.errors;

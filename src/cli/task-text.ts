@@ -27,6 +27,7 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
     'claim id': task.claim_id,
     'lease ends': task.lease_expires_at && shortTime(task.lease_expires_at),
     'waits for': task.waiting_for.join(', '),
+    routine: task.routine_id,
     corrects: task.root_id !== task.id && task.root_id,
     workspace: task.workspace,
     stopped: task.stop_reason,
@@ -79,6 +80,8 @@ function verificationLines({ verification }: Task): string[] {
 
 function nextStep(task: Task): string[] {
   if (task.correction_task_id) return [`The work continues in ${task.correction_task_id}.`];
+  if (task.state === 'done')
+    return ['It was imported unreviewed, and waits for an operator to amend, approve or cancel it.'];
   if (task.state === 'pending_review') {
     const checks = task.verification?.checks;
     if (!checks) return ['The checks are running.'];
@@ -93,7 +96,7 @@ function nextStep(task: Task): string[] {
   return [];
 }
 
-function criterionLine({ type, ...rest }: Criterion): string {
+export function criterionLine({ type, ...rest }: Criterion): string {
   const settings = Object.entries(rest)
     .sort(([a], [b]) => Number(b === 'name') - Number(a === 'name'))
     .map(([key, value]) => `${key}: ${JSON.stringify(value)}`);

@@ -1,7 +1,10 @@
+import type { Audit } from '../core/contract/audit.ts';
+import type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
 import type {
   Action,
   ActionInput,
   EscalationFilter,
+  EscalationSelection,
   TaskFilter,
   TaskInput,
   TokenSpec,
@@ -11,6 +14,7 @@ import type {
   CreatedTask,
   DryRun,
   EscalationView,
+  Health,
   IssuedToken,
   Page,
   TaskDetail,
@@ -18,6 +22,8 @@ import type {
   TaskView,
   TokenView,
 } from '../core/contract/responses.ts';
+import type { RoutineChanges, RoutineInput, RoutineView, SavedRoutine } from '../core/contract/routines.ts';
+import type { SweepReport } from '../core/contract/surveillance.ts';
 import type { Caller } from '../core/roles.ts';
 import { type CallOptions, type ClientOptions, send } from './transport.ts';
 
@@ -54,6 +60,29 @@ export interface Countersign {
 
   escalations(filter?: Partial<EscalationFilter>): Promise<Page<EscalationView>>;
   resolveEscalation(id: string, body: { reason: string }, options?: CallOptions): Promise<EscalationView>;
+  acknowledgeEscalations(filter: EscalationSelection, options?: CallOptions): Promise<{ items: EscalationView[] }>;
+  resolveEscalations(
+    filter: EscalationSelection,
+    reason: string,
+    options?: CallOptions,
+  ): Promise<{ items: EscalationView[] }>;
+
+  createRoutine(routine: RoutineInput, options?: CallOptions): Promise<SavedRoutine>;
+  routines(): Promise<{ items: RoutineView[] }>;
+  routine(id: string): Promise<RoutineView>;
+  updateRoutine(id: string, changes: RoutineChanges): Promise<SavedRoutine>;
+  pauseRoutine(id: string, options?: CallOptions): Promise<RoutineView>;
+  resumeRoutine(id: string, options?: CallOptions): Promise<RoutineView>;
+  /** Fires it now, even while it is paused, and returns the new occurrence. */
+  triggerRoutine(id: string, options?: CallOptions): Promise<TaskView>;
+  deleteRoutine(id: string): Promise<RoutineView>;
+
+  /** Runs a sweep, and returns its report when it has ended. */
+  sweep(options?: CallOptions): Promise<SweepReport>;
+  sweeps(): Promise<{ items: SweepReport[] }>;
+  audit(): Promise<Audit>;
+  doctor(): Promise<Health>;
+  importRows(batch: ImportInput, options?: CallOptions): Promise<{ items: ImportOutcome[] }>;
 
   createToken(spec: TokenSpec): Promise<IssuedToken>;
   tokens(): Promise<{ items: TokenView[] }>;
@@ -67,6 +96,7 @@ export function createClient(client: ClientOptions): Countersign {
   const post = <Answer>(path: string, body: unknown, options?: CallOptions): Promise<Answer> =>
     send(client, { ...options, method: 'POST', path, body });
   const taskPath = (id: string): string => `/v1/tasks/${encodeURIComponent(id)}`;
+  const routinePath = (id: string): string => `/v1/routines/${encodeURIComponent(id)}`;
   const action =
     <Answer>(name: Action) =>
     (id: string, body?: object, options?: CallOptions): Promise<Answer> =>
@@ -95,6 +125,23 @@ export function createClient(client: ClientOptions): Countersign {
 
     escalations: (filter) => get('/v1/escalations', filter),
     resolveEscalation: (id, body, options) => post(`/v1/escalations/${encodeURIComponent(id)}/resolve`, body, options),
+    acknowledgeEscalations: (filter, options) => post('/v1/escalations/acknowledge', { filter }, options),
+    resolveEscalations: (filter, reason, options) => post('/v1/escalations/resolve', { filter, reason }, options),
+
+    createRoutine: (routine, options) => post('/v1/routines', routine, options),
+    routines: () => get('/v1/routines'),
+    routine: (id) => get(routinePath(id)),
+    updateRoutine: (id, body) => send(client, { method: 'PATCH', path: routinePath(id), body }),
+    pauseRoutine: (id, options) => post(`${routinePath(id)}/pause`, {}, options),
+    resumeRoutine: (id, options) => post(`${routinePath(id)}/resume`, {}, options),
+    triggerRoutine: (id, options) => post(`${routinePath(id)}/trigger`, {}, options),
+    deleteRoutine: (id) => send(client, { method: 'DELETE', path: routinePath(id) }),
+
+    sweep: (options) => post('/v1/surveillance/run', {}, options),
+    sweeps: () => get('/v1/surveillance/sweeps'),
+    audit: () => get('/v1/audit'),
+    doctor: () => get('/v1/doctor'),
+    importRows: (batch, options) => post('/v1/imports', batch, options),
 
     createToken: (spec) => send(client, { method: 'POST', path: '/v1/tokens', body: spec, once: true }),
     tokens: () => get('/v1/tokens'),

@@ -1,4 +1,6 @@
+export type { Audit } from '../core/contract/audit.ts';
 export type { Criterion } from '../core/contract/criteria.ts';
+export type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
 export type { ActionInput, TaskInput } from '../core/contract/requests.ts';
 export type {
   Check,
@@ -7,6 +9,7 @@ export type {
   DryRun,
   EscalationView as Escalation,
   Feedback,
+  Health,
   IssuedToken,
   Page,
   TaskDetail,
@@ -15,6 +18,8 @@ export type {
   TokenView as Token,
   Verification,
 } from '../core/contract/responses.ts';
+export type { RoutineChanges, RoutineInput, RoutineView as Routine, SavedRoutine } from '../core/contract/routines.ts';
+export type { SweepReport } from '../core/contract/surveillance.ts';
 export type { ErrorCode } from '../core/errors.ts';
 export type { Role } from '../core/roles.ts';
 export type { State } from '../core/states.ts';

@@ -1,5 +1,6 @@
 import type { Criterion } from './contract/criteria.ts';
 import type { Check } from './contract/responses.ts';
+import type { Timestamp } from './time.ts';
 
 /** What a verification or a decision looked at. If the task has moved on since, it changes nothing. */
 export interface Seen {
@@ -40,6 +41,10 @@ interface CommandFields {
   checked: Seen & { actor: null; round: number; checks: Check[] };
   /** Time has passed. */
   tick: { actor: null };
+  /** Surveillance looks at the task. It is neglected if it has been idle since `idle_before`. */
+  sweep: { actor: null; idle_before: Timestamp | null };
+  /** Its routine has fired again. */
+  supersede: { actor: null; by: string };
 }
 
 export type CommandType = keyof CommandFields;
@@ -48,5 +53,7 @@ export type Command<Type extends CommandType = CommandType> = { [T in Type]: { t
 export const AGENT_COMMANDS = ['claim', 'heartbeat', 'complete', 'fail', 'block'] as const;
 export const OPERATOR_COMMANDS = ['approve', 'reject', 'retry', 'reassign', 'amend', 'cancel'] as const;
 export const CALLER_COMMANDS = [...AGENT_COMMANDS, ...OPERATOR_COMMANDS] as const;
+/** All that may be sent to a task's workflow. */
+export const SENT_COMMANDS = [...CALLER_COMMANDS, 'sweep', 'supersede'] as const;
 
-export type CallerCommand = Command<(typeof CALLER_COMMANDS)[number]>;
+export type SentCommand = Command<(typeof SENT_COMMANDS)[number]>;

@@ -7,6 +7,7 @@ import type { Task } from './task.ts';
 
 export const EVENT_TYPES = [
   'created',
+  'imported',
   'claimed',
   'resumed',
   'submitted',
@@ -26,6 +27,8 @@ export const EVENT_TYPES = [
   'reassigned',
   'amended',
   'cancelled',
+  'superseded',
+  'swept',
   'escalated',
   'escalation_closed',
 ] as const;
@@ -36,13 +39,13 @@ function remark(state: State, event: Omit<NewEvent, 'from_state' | 'to_state'>):
   return { ...event, from_state: state, to_state: state };
 }
 
-export function creationEvent(actor: string, spec: TaskSpec): NewEvent {
+export function creationEvent(actor: string | null, spec: TaskSpec, by = actor): NewEvent {
   return {
     type: 'created',
     actor,
     from_state: null,
     to_state: 'pending',
-    summary: `Created by ${actor}`,
+    summary: `Created by ${by}`,
     data: { spec },
   };
 }

@@ -1,6 +1,9 @@
 /** Names go into Temporal's search attributes, which must not hold free text. */
-export const ACTOR_NAME = /^\w[\w.@:/-]{0,127}$/;
-export const ACTOR_NAME_RULE = 'letters, digits and . _ - @ : /, starting with a letter or digit, at most 128';
+export const ACTOR_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_ .@:/-]{0,127}$/u;
+export const ACTOR_NAME_RULE = 'letters, digits, spaces and . _ - @ : /, starting with a letter or digit, at most 128';
+
+/** The name under which Countersign makes requests of its own. No token can have it. */
+export const SYSTEM = '(countersign)';
 
 export const FIX_SUFFIX = /\.fix-\d+$/;
 
@@ -10,4 +13,8 @@ export function fixId(rootId: string, fixNumber: number): string {
 
 export function workflowId(taskId: string): string {
   return `task:${taskId}`;
+}
+
+export function occurrenceId(routineId: string, occurrence: number): string {
+  return `${routineId}.run-${occurrence}`;
 }

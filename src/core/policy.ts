@@ -1,3 +1,5 @@
+import { durationSetting } from './time.ts';
+
 /** The durations in the rules. They are configuration, since real Temporal cannot skip time. */
 export interface Policy {
   /** The pauses between rounds of checks that end in an error. After the last, the task escalates. */
@@ -14,3 +16,7 @@ export const DEFAULT_POLICY: Policy = {
 export const TRIES_PER_ROUND = 3;
 export const MAX_ENDED_LEASES = 3;
 export const MAX_AUTOMATIC_FIXES = 2;
+
+export function readStuckAfter(env: Record<string, string | undefined>): number {
+  return durationSetting('COUNTERSIGN_STUCK_AFTER', env.COUNTERSIGN_STUCK_AFTER || '6h');
+}

@@ -2,7 +2,7 @@ import type { Criterion } from './contract/criteria.ts';
 import type { TaskSpec } from './contract/requests.ts';
 import type { Feedback, Verification } from './contract/responses.ts';
 import { fixId } from './names.ts';
-import type { State } from './states.ts';
+import { isFinal, type State } from './states.ts';
 import { type Timestamp, timestamp } from './time.ts';
 
 export interface Claim {
@@ -24,6 +24,8 @@ export interface Review {
   due_at: Timestamp | null;
   /** Rounds in a row that ended in an error. */
   errors: number;
+  /** The backoff is used up. This stays set while a sweep tries once more, so the escalation stays open. */
+  gave_up?: true;
 }
 
 /** All that the rules know of a task. Its fields are the columns of its row. */
@@ -58,6 +60,18 @@ export interface Task {
   root_id: string;
   fix_number: number;
   correction_task_id: string | null;
+  routine_id: string | null;
+  /** Which of its routine's firings this is, from 1. */
+  occurrence: number | null;
+  /** Set for what came from an import, which alone may lack criteria. */
+  import_id: string | null;
+  metadata: Record<string, unknown>;
+  /** Surveillance's own: a canary or a sweep. It is in no list or figure, and gets no correction or escalation. */
+  hidden: boolean;
+  /** The last progress. In a correcting loop, claims and heartbeats are none. */
+  idle_since: Timestamp;
+  /** A sweep found it idle for too long. */
+  neglected: boolean;
   created_at: Timestamp;
   updated_at: Timestamp;
   /** The first claim, of the root for a correction task. */
@@ -76,12 +90,14 @@ function unworked(now: number) {
     review: null,
     verification: null,
     correction_task_id: null,
+    idle_since: timestamp(now),
+    neglected: false,
     created_at: timestamp(now),
     updated_at: timestamp(now),
   } satisfies Partial<Task>;
 }
 
-export function newTask(id: string, spec: TaskSpec, now: number): Task {
+export function newTask(id: string, spec: Omit<TaskSpec, 'id'>, now: number): Task {
   return {
     ...unworked(now),
     id,
@@ -98,6 +114,11 @@ export function newTask(id: string, spec: TaskSpec, now: number): Task {
     feedback: [],
     root_id: id,
     fix_number: 0,
+    routine_id: null,
+    occurrence: null,
+    import_id: null,
+    metadata: {},
+    hidden: false,
     started_at: null,
   };
 }
@@ -141,4 +162,9 @@ export function awaitsApproval(task: Task): boolean {
 /** It ended unverified, and nothing follows it. */
 export function isDeadEnd(task: Task): boolean {
   return ['rejected', 'failed', 'cancelled'].includes(task.state) && task.correction_task_id === null;
+}
+
+/** Only an import leaves a task resting in `done`, where nothing happens until an operator acts. */
+export function needsWorkflow(task: Task): boolean {
+  return !isFinal(task.state) && task.state !== 'done';
 }

@@ -1,4 +1,5 @@
 import ms from 'ms';
+import { refuse } from './errors.ts';
 
 /** ISO 8601 in UTC: it reads well in a workflow history and survives JSON. */
 export type Timestamp = string;
@@ -11,4 +12,11 @@ export function timestamp(epochMs: number): Timestamp {
 export function durationMs(duration: string): number {
   if (!/[a-z]$/i.test(duration)) return Number.NaN;
   return Math.round(ms(duration as ms.StringValue));
+}
+
+export function durationSetting(variable: string, text: string): number {
+  const duration = text.trim() === '' ? Number.NaN : durationMs(text.trim());
+  return duration > 0
+    ? duration
+    : refuse('invalid', `${variable}: "${text}" is not a duration with its unit, such as 90s or 1.5h.`);
 }

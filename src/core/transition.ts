@@ -7,6 +7,7 @@ import { amend, approve, cancel, reassign, reject, retry } from './rules/decisio
 import type { Draft } from './rules/draft.ts';
 import { claimDeadline, endClaim, passTime } from './rules/leases.ts';
 import { checked } from './rules/review.ts';
+import { noteProgress, supersede, sweep } from './rules/upkeep.ts';
 import { block, claim, complete, fail, heartbeat } from './rules/work.ts';
 import { isFinal } from './states.ts';
 import type { Decision, Step } from './step.ts';
@@ -27,6 +28,8 @@ const RULES: { [Type in CommandType]: (draft: Draft, command: Command<Type>) => 
   cancel,
   checked,
   tick: () => {},
+  sweep,
+  supersede,
 };
 
 /** The whole lifecycle: what `command` does to `task` at `now`, or why it is refused. Pure. */
@@ -57,6 +60,7 @@ function finish(before: Task, draft: Draft): Step {
   const { task } = draft;
   if (task.state !== 'pending_review') task.review = null;
   if (isFinal(task.state)) endClaim(draft);
+  noteProgress(draft);
   task.revision += 1;
   task.updated_at = timestamp(draft.now);
 

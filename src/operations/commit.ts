@@ -1,12 +1,15 @@
 import type { Entry, Receipt } from '../core/step.ts';
+import { needsWorkflow } from '../core/task.ts';
 import { recordEntry } from '../store/ledger.ts';
 import type { Services } from './services.ts';
 import { startQueued } from './workflows.ts';
 
-/** Records a decision, and starts the correction task that came with it. */
+/** Records a decision, and starts the workflows that it calls for. */
 export async function commitEntry(services: Services, entry: Entry): Promise<Receipt> {
   const receipt = await recordEntry(services.db, entry);
-  const correction = 'task' in entry.decision && entry.decision.correction;
-  if (receipt.status === 'recorded' && correction) await startQueued(services, correction);
+  if (receipt.status !== 'recorded' || 'refusal' in entry.decision) return receipt;
+  const { task, correction } = entry.decision;
+  if (correction) await startQueued(services, correction);
+  if (needsWorkflow(task) && !needsWorkflow(entry.before)) await startQueued(services, task);
   return receipt;
 }

@@ -6,6 +6,7 @@ import { creationEvent } from '../core/events.ts';
 import { newTask, type Task } from '../core/task.ts';
 import { wasCreatedAs } from '../store/events.ts';
 import { recordCreation } from '../store/ledger.ts';
+import { findRoutine } from '../store/routines.ts';
 import { findTask } from '../store/tasks.ts';
 import { answerOf, type Call, commitOnce, earlierOutcome, identify } from './idempotency.ts';
 import { vetCriteria, vetDependencies } from './preflight.ts';
@@ -34,6 +35,7 @@ export async function createTask(call: Call, spec: TaskSpec): Promise<{ created:
     const event = creationEvent(call.caller.name, spec);
 
     const creation = await commitOnce(call, request, async (tx): Promise<Creation> => {
+      if (await findRoutine(tx, id)) refuse('already_exists', `${id} is the id of a routine. Choose another.`);
       if (await recordCreation(tx, task, event)) return { created: true, task, warnings };
       const same = (await wasCreatedAs(tx, id, event)) && (await findTask(tx, id));
       if (!same)

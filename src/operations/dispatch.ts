@@ -1,12 +1,12 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
-import type { CallerCommand } from '../core/commands.ts';
+import type { SentCommand } from '../core/commands.ts';
 import { refuse } from '../core/errors.ts';
-import { workflowId } from '../core/names.ts';
+import { SYSTEM, workflowId } from '../core/names.ts';
 import { isOversized } from '../core/rules/work.ts';
-import { isFinal } from '../core/states.ts';
 import type { Receipt, RequestIdentity } from '../core/step.ts';
-import type { Task } from '../core/task.ts';
+import { needsWorkflow, type Task } from '../core/task.ts';
 import { timestamp } from '../core/time.ts';
 import { transition } from '../core/transition.ts';
 import { sha256 } from '../store/requests.ts';
@@ -30,16 +30,17 @@ export async function execute(
   call: Call,
   taskId: string,
   request: RequestIdentity,
-  makeCommand: (task: Task) => CallerCommand | Promise<CallerCommand>,
+  makeCommand: (task: Task) => SentCommand | Promise<SentCommand>,
+  claimId?: string,
 ): Promise<Task> {
   const { services } = call;
   const earlier = await earlierOutcome<Task>(call, request);
   if (earlier) {
     const task = answerOf(earlier);
-    await remindWorkflow(services, taskId);
+    await remindWorkflow(services, task.id);
     return task;
   }
-  const task = await requireTask(services, taskId);
+  const task = await requireTask(services, taskId, claimId);
   const receipt = await dispatch(services, task, { command: await makeCommand(task), request });
   if (receipt.status === 'refused') refuse(receipt.refusal.code, receipt.refusal.message);
   return recordedAnswer(services.db, request);
@@ -52,11 +53,17 @@ export function dispatch(services: Services, task: Task, order: Order): Promise<
   return services.takeTurn(task.id, () => deliver(services, task, order));
 }
 
+/** A command of Countersign's own, which is harmless to decide twice. */
+export function dispatchOwn(services: Services, task: Task, command: SentCommand): Promise<Receipt> {
+  const request = { actor: SYSTEM, key: randomUUID(), fingerprint: '', fleeting: true };
+  return dispatch(services, task, { command, request, tentative: true });
+}
+
 async function deliver(services: Services, found: Task, order: Order): Promise<Receipt> {
   const expiry = Date.now() + ACCEPT_WITHIN_MS;
   const message = { ...order, expires_at: timestamp(expiry) };
   for (let task = found; Date.now() < expiry; task = await requireTask(services, task.id)) {
-    const send = needsWorkflow(task, order.command) ? sendToWorkflow : decideHere;
+    const send = goesToWorkflow(task, order.command) ? sendToWorkflow : decideHere;
     const receipt = await send(services, task, message);
     if (receipt && receipt.status !== 'stale') return receipt;
     await sleep(RESEND_AFTER_MS);
@@ -64,9 +71,9 @@ async function deliver(services: Services, found: Task, order: Order): Promise<R
   refuse('unavailable', NO_WORKER);
 }
 
-/** A final task's workflow has closed, and a result past the limit may be more than Temporal can carry. */
-function needsWorkflow(task: Task, command: CallerCommand): boolean {
-  return !isFinal(task.state) && !(command.type === 'complete' && isOversized(command.result));
+/** A final or resting task has no workflow, and a result past the limit may be more than Temporal can carry. */
+function goesToWorkflow(task: Task, command: SentCommand): boolean {
+  return needsWorkflow(task) && !(command.type === 'complete' && isOversized(command.result));
 }
 
 function decideHere(

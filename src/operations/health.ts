@@ -1,6 +1,6 @@
-import type { Health } from '../core/contract/responses.ts';
-import { messageOf, refuse } from '../core/errors.ts';
-import { listEscalations } from '../store/escalations.ts';
+import type { Health, HealthCheck } from '../core/contract/responses.ts';
+import { messageOf } from '../core/errors.ts';
+import { readHealth, type Watched } from '../store/watch.ts';
 import { explainFailure } from './failures.ts';
 import type { Services } from './services.ts';
 
@@ -9,31 +9,42 @@ const DEADLINE_MS = 3000;
 const POLLER_SILENCE_MS = 90_000;
 const WORKFLOW_TASKS = 1;
 
+const MENDS: Record<Watched, string> = {
+  workers: 'Run "countersign worker" with the same Temporal namespace and COUNTERSIGN_TASK_QUEUE.',
+  surveillance: 'Run "countersign surveillance run" and read its report. Restarting a worker mends the schedule.',
+  canaries: 'Trust no verdict until this is mended. "countersign task show <canary>" has the checks; then sweep again.',
+};
+
 export async function checkHealth(services: Services): Promise<Health> {
   const { db, temporal, settings } = services;
-  const { namespace, taskQueue } = settings;
-  const probes: Record<string, () => Promise<unknown>> = {
-    // Reading a table shows that the schema is there too.
-    postgres: () => listEscalations(db, { state: 'open', limit: 1 }),
-    temporal: () => temporal.workflowService.describeNamespace({ namespace }),
-    async workers() {
-      const request = { namespace, taskQueue: { name: taskQueue }, taskQueueType: WORKFLOW_TASKS };
-      const { pollers } = await temporal.workflowService.describeTaskQueue(request);
-      const lastPolls = pollers.map((poller) => Number(poller.lastAccessTime?.seconds ?? 0) * 1000);
-      if (!lastPolls.some((at) => Date.now() - at < POLLER_SILENCE_MS)) {
-        refuse('unavailable', `No worker polls the task queue "${taskQueue}". Run: countersign worker`);
-      }
-    },
-  };
-  const checks = await Promise.all(
-    Object.entries(probes).map(async ([name, probe]) => {
-      try {
-        await temporal.withDeadline(Date.now() + DEADLINE_MS, probe);
-        return { name, ok: true, cause: null };
-      } catch (error) {
-        return { name, ok: false, cause: messageOf(explainFailure(error) ?? error) };
-      }
+  const watched: HealthCheck[] = [];
+  const connections = await Promise.all([
+    probe('postgres', 'Start Postgres, or correct DATABASE_URL.', async () => {
+      for (const row of await readHealth(db)) watched.push({ ...row, mend: row.ok ? null : MENDS[row.name] });
     }),
+    probe('temporal', 'Start Temporal, or correct TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.', async () => {
+      await temporal.withDeadline(Date.now() + DEADLINE_MS, () =>
+        temporal.workflowService.describeNamespace({ namespace: settings.namespace }),
+      );
+    }),
+  ]);
+  return healthOf([...connections, ...watched]);
+}
+
+export async function isPolled({ temporal, settings: { namespace, taskQueue } }: Services): Promise<boolean> {
+  const request = { namespace, taskQueue: { name: taskQueue }, taskQueueType: WORKFLOW_TASKS };
+  const { pollers } = await temporal.withDeadline(Date.now() + DEADLINE_MS, () =>
+    temporal.workflowService.describeTaskQueue(request),
   );
+  return pollers.some((poller) => Date.now() - Number(poller.lastAccessTime?.seconds ?? 0) * 1000 < POLLER_SILENCE_MS);
+}
+
+/** `look` throws what is wrong, or returns it as text. */
+export async function probe(name: string, mend: string, look: () => Promise<unknown>): Promise<HealthCheck> {
+  const cause = await look().catch((error) => messageOf(explainFailure(error) ?? error));
+  return typeof cause === 'string' ? { name, ok: false, cause, mend } : { name, ok: true, cause: null, mend: null };
+}
+
+export function healthOf(checks: HealthCheck[]): Health {
   return { ok: checks.every((check) => check.ok), checks };
 }

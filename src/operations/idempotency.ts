@@ -63,3 +63,15 @@ export async function commitOnce<Answer>(
     throw error;
   }
 }
+
+/** For work that takes more than one transaction and is safe to repeat. Its answer is kept once it has one. */
+export async function answerOnce<Answer>(
+  call: Call,
+  request: RequestIdentity,
+  work: () => Promise<Answer>,
+): Promise<Answer> {
+  const earlier = await earlierOutcome<Answer>(call, request);
+  if (earlier) return answerOf(earlier);
+  const answer = await work();
+  return commitOnce(call, request, async () => answer);
+}

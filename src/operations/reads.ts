@@ -8,20 +8,26 @@ import { excerpt } from '../core/text.ts';
 import { listEscalations } from '../store/escalations.ts';
 import { listEvents } from '../store/events.ts';
 import { findResult } from '../store/evidence.ts';
-import { findTask, listTasks } from '../store/tasks.ts';
+import { findRoutine } from '../store/routines.ts';
+import { findTask, listTasks, resolveTaskId } from '../store/tasks.ts';
 import type { Services } from './services.ts';
 import { taskView } from './views.ts';
 
-export async function requireTask({ db }: Services, id: string): Promise<Task> {
-  const task = taskId.safeParse(id).success ? await findTask(db, id) : undefined;
-  return task ?? refuse('not_found', `There is no task "${excerpt(id, 150)}".`);
+/** A routine's id stands for its current occurrence, or for the one that `claimId` is on. */
+export async function requireTask({ db }: Services, id: string, claimId?: string): Promise<Task> {
+  if (taskId.safeParse(id).success) {
+    const task = (await findTask(db, id)) ?? (await findTask(db, (await resolveTaskId(db, id, claimId)) ?? id));
+    if (task) return task;
+    if ((await findRoutine(db, id))?.deleted_at === null) refuse('not_ready', `The routine ${id} has not fired yet.`);
+  }
+  refuse('not_found', `There is no task "${excerpt(id, 150)}".`);
 }
 
 export async function showTask(services: Services, id: string): Promise<TaskDetail> {
   const task = await requireTask(services, id);
   const [result, escalations] = await Promise.all([
-    findResult(services.db, id, task.attempts),
-    listEscalations(services.db, { state: 'open', task_id: id, limit: ESCALATION_REASONS.length }),
+    findResult(services.db, task.id, task.attempts),
+    listEscalations(services.db, { state: 'open', task_id: task.id, limit: ESCALATION_REASONS.length }),
   ]);
   return { ...taskView(services, task), last_result: result ?? null, escalations: escalations.items };
 }
@@ -32,6 +38,6 @@ export async function showTasks(services: Services, filter: TaskFilter): Promise
 }
 
 export async function showEvents(services: Services, id: string): Promise<{ items: TaskEvent[] }> {
-  await requireTask(services, id);
-  return { items: await listEvents(services.db, id) };
+  const task = await requireTask(services, id);
+  return { items: await listEvents(services.db, task.id) };
 }

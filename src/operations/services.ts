@@ -22,7 +22,7 @@ export interface Services {
 /** Connects lazily: a server whose Postgres or Temporal is away still starts, and says so. */
 export function openServices(settings: Settings, log: Logger): Services {
   const db = openDatabase(settings.databaseUrl, log);
-  const sources = openSources(settings.sourceUrls, log);
+  const sources = openSources(settings.sourceUrls, settings.databaseUrl, log);
   // By default a call would go on retrying for far longer than its caller waits.
   const retries = defaultGrpcRetryOptions({ initialIntervalMs: () => 50, maxIntervalMs: () => 500, maxAttempts: 8 });
   const connection = Connection.lazy({

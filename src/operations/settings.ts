@@ -1,5 +1,7 @@
 import { loadClientConnectConfig } from '@temporalio/envconfig';
+import { Webhook } from 'standardwebhooks';
 import { refuse } from '../core/errors.ts';
+import { readStuckAfter } from '../core/policy.ts';
 import { SOURCE_VARIABLE_PREFIX } from '../store/sources.ts';
 
 export type Environment = Record<string, string | undefined>;
@@ -12,6 +14,9 @@ export interface Settings {
   namespace: string;
   taskQueue: string;
   temporalUiUrl: string;
+  stuckAfterMs: number;
+  webhook: { url: string; secret: string } | undefined;
+  slackUrl: string | undefined;
 }
 
 export function readSettings(environment: Environment): Settings {
@@ -24,6 +29,9 @@ export function readSettings(environment: Environment): Settings {
     namespace,
     taskQueue: env.COUNTERSIGN_TASK_QUEUE ?? 'countersign',
     temporalUiUrl: (env.COUNTERSIGN_TEMPORAL_UI_URL ?? 'http://127.0.0.1:8233').replace(/\/$/, ''),
+    stuckAfterMs: readStuckAfter(env),
+    webhook: readWebhook(env),
+    slackUrl: readUrl(env, 'COUNTERSIGN_SLACK_WEBHOOK_URL'),
   };
 }
 
@@ -33,6 +41,28 @@ export function readDatabaseUrl({ DATABASE_URL: url }: Environment): string {
     'invalid',
     'Set DATABASE_URL to the Postgres database of Countersign: postgres://user:password@host:5432/name',
   );
+}
+
+function readWebhook(env: Environment): Settings['webhook'] {
+  const url = readUrl(env, 'COUNTERSIGN_WEBHOOK_URL');
+  const secret = env.COUNTERSIGN_WEBHOOK_SECRET ?? '';
+  if (url === undefined) return undefined;
+  try {
+    new Webhook(secret);
+  } catch {
+    refuse(
+      'invalid',
+      'COUNTERSIGN_WEBHOOK_SECRET has to be whsec_ and then base64, such as: whsec_$(openssl rand -base64 32)',
+    );
+  }
+  return { url, secret };
+}
+
+// The message leaves the value out: such a URL is a secret.
+function readUrl(env: Environment, variable: string): string | undefined {
+  const url = env[variable];
+  if (url === undefined || (/^https?:\/\/[^/@]+(\/|$)/.test(url) && URL.canParse(url))) return url;
+  refuse('invalid', `${variable} has to be an http(s) URL, without a user or a password.`);
 }
 
 /** Compose passes an unset variable on as an empty one. */

@@ -17,7 +17,7 @@ export async function setUp(services: Services): Promise<string[]> {
 }
 
 // A search shows what works now, where the list of attributes would show what is still being registered.
-async function registerSearchAttributes({ temporal, settings: { namespace } }: Services): Promise<void> {
+export async function registerSearchAttributes({ temporal, settings: { namespace } }: Services): Promise<void> {
   const giveUpAt = Date.now() + REGISTRATION_WAIT_MS;
   const isSearchable = (name: string): Promise<boolean> =>
     temporal.workflow.count(`${name} = 'none'`).then(

@@ -1,6 +1,8 @@
 import type { ClaimedTask, TaskView } from '../core/contract/responses.ts';
+import type { RoutineView } from '../core/contract/routines.ts';
 import { workflowId } from '../core/names.ts';
 import { agentOf, attemptsLeft, liveClaim, type Task } from '../core/task.ts';
+import type { StoredRoutine } from '../store/routines.ts';
 import type { Services } from './services.ts';
 
 /** Leaves out the claim's id, which only its holder may know. */
@@ -30,6 +32,9 @@ export function taskView({ settings }: Services, task: Task): TaskView {
     feedback: task.feedback,
     root_id: task.root_id,
     correction_task_id: task.correction_task_id,
+    routine_id: task.routine_id,
+    imported: task.import_id !== null,
+    metadata: task.metadata,
     workflow_url: `${settings.temporalUiUrl}/namespaces/${encodeURIComponent(settings.namespace)}/workflows/${workflow}`,
     created_at: task.created_at,
     updated_at: task.updated_at,
@@ -40,4 +45,30 @@ export function taskView({ settings }: Services, task: Task): TaskView {
 export function claimedView(services: Services, task: Task): ClaimedTask {
   if (!task.claim) throw new Error(`${task.id} was claimed and has no claim`);
   return { ...taskView(services, task), claim_id: task.claim.id };
+}
+
+export function routineView(routine: StoredRoutine): RoutineView {
+  const {
+    id,
+    job,
+    cron,
+    every,
+    time_zone,
+    paused,
+    metadata,
+    occurrences,
+    missed,
+    current_task_id,
+    current_state,
+    created_at,
+  } = routine;
+  return {
+    id,
+    ...job,
+    description: job.description ?? null,
+    agent: job.agent ?? null,
+    workspace: job.workspace ?? null,
+    ...{ cron, every, time_zone, paused, metadata, occurrences, missed, current_task_id, current_state, created_at },
+    imported: routine.import_id !== null,
+  };
 }

@@ -1,8 +1,7 @@
 import { WorkflowExecutionAlreadyStartedError, type WorkflowStartOptions } from '@temporalio/client';
 import { messageOf } from '../core/errors.ts';
 import { workflowId } from '../core/names.ts';
-import { isFinal } from '../core/states.ts';
-import type { Task } from '../core/task.ts';
+import { needsWorkflow, type Task } from '../core/task.ts';
 import { excerpt } from '../core/text.ts';
 import { markStarted, overdueStarts } from '../store/inbox.ts';
 import { findTask } from '../store/tasks.ts';
@@ -15,7 +14,7 @@ const INBOX_BATCH = 100;
 
 /** The one way a task's workflow starts, whether it is new or was lost. Does nothing if it runs. */
 export async function startWorkflow(services: Services, task: Task): Promise<void> {
-  if (isFinal(task.state)) return;
+  if (!needsWorkflow(task)) return;
   try {
     // The task may have ended since it was read, and an empty new run would hide its story in the Web UI.
     await start(services, task, 'ALLOW_DUPLICATE_FAILED_ONLY');
@@ -23,7 +22,7 @@ export async function startWorkflow(services: Services, task: Task): Promise<voi
     if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
     // An unfinished task whose workflow has completed: the ledger was restored, or is new to this Temporal.
     const current = await findTask(services.db, task.id);
-    if (current && !isFinal(current.state)) await start(services, current, 'ALLOW_DUPLICATE');
+    if (current && needsWorkflow(current)) await start(services, current, 'ALLOW_DUPLICATE');
   }
 }
 

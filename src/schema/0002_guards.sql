@@ -14,7 +14,8 @@ end);
 create function countersign.guard_task() returns trigger language plpgsql as $$
 begin
   if tg_op = 'INSERT' then
-    if new.state <> 'pending' then
+    -- An imported task may start anywhere short of verified, which takes evidence like any other.
+    if new.state <> 'pending' and (new.import_id is null or new.state = 'verified') then
       raise check_violation using message = format('task %s must start as pending, not as %s', new.id, new.state);
     end if;
     return new;

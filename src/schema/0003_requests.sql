@@ -24,11 +24,16 @@ create table countersign.requests (
 create index fleeting_requests on countersign.requests (at) where fleeting;
 create index requests_awaiting_verdict on countersign.requests (awaits_verdict_of) where awaits_verdict_of is not null;
 
--- A row here says that the task's workflow has yet to be started.
+-- What a task's workflow has yet to get: its start or, with an agent and a result, a completion made in SQL.
 create table countersign.inbox (
   id bigint generated always as identity primary key,
   task_id text not null references countersign.tasks,
-  at timestamptz not null default now()
+  agent text,
+  result text,
+  at timestamptz not null default now(),
+
+  constraint completions_are_whole check ((agent is null) = (result is null))
 );
 
 create index inbox_by_task on countersign.inbox (task_id);
+create unique index one_undelivered_completion on countersign.inbox (task_id) where agent is not null;

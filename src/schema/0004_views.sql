@@ -25,11 +25,15 @@ select
   t.depends_on,
   t.root_id,
   t.correction_task_id,
+  t.routine_id,
+  t.import_id is not null as imported,
+  t.metadata,
   t.created_at,
   t.started_at,
   t.updated_at
 from countersign.tasks t
-left join countersign.submissions s on (s.task_id, s.attempt) = (t.id, t.attempts);
+left join countersign.submissions s on (s.task_id, s.attempt) = (t.id, t.attempts)
+where not t.hidden;
 
 create view countersign.agent_task_verifications as
 select
@@ -43,6 +47,9 @@ select
   v.checks,
   v.decided_by,
   v.reason,
+  v.imported,
   v.at as created_at
 from countersign.verifications v
-join countersign.submissions s using (task_id, attempt);
+join countersign.submissions s using (task_id, attempt)
+join countersign.tasks t on t.id = v.task_id
+where not t.hidden;

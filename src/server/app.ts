@@ -13,11 +13,13 @@ import type { Services } from '../operations/services.ts';
 import { authenticate } from '../operations/tokens.ts';
 import { ESCALATION_ROUTES } from './escalation-routes.ts';
 import { openApiDocument } from './openapi.ts';
+import { OVERSIGHT_ROUTES } from './oversight-routes.ts';
 import type { Route } from './route.ts';
+import { ROUTINE_ROUTES } from './routine-routes.ts';
 import { TASK_ROUTES } from './task-routes.ts';
 import { TOKEN_ROUTES } from './token-routes.ts';
 
-const ROUTES = [...TASK_ROUTES, ...ESCALATION_ROUTES, ...TOKEN_ROUTES];
+const ROUTES = [...TASK_ROUTES, ...ROUTINE_ROUTES, ...ESCALATION_ROUTES, ...OVERSIGHT_ROUTES, ...TOKEN_ROUTES];
 
 export function createApp(services: Services): Hono {
   const app = new Hono();

@@ -27,7 +27,7 @@ export function openApiDocument(routes: Route[]): object {
         params: path.includes('{id}') ? z.object({ id: z.string() }) : undefined,
         query: method === 'get' ? (input as z.ZodObject | undefined) : undefined,
         headers: method === 'post' && !unrepeatable ? idempotencyKey : undefined,
-        body: method === 'post' && input ? { content: { 'application/json': { schema: input } } } : undefined,
+        body: method !== 'get' && input ? { content: { 'application/json': { schema: input } } } : undefined,
       },
       responses: {
         ...Object.fromEntries(successes),
@@ -38,7 +38,7 @@ export function openApiDocument(routes: Route[]): object {
   registry.registerPath({
     method: 'get',
     path: '/healthz',
-    summary: 'See whether Postgres, Temporal and the workers are well',
+    summary: 'See whether Postgres, Temporal, the workers and surveillance are well',
     responses: { 200: response('All are.', health), 503: response('One is not, with the cause.', health) },
   });
 

@@ -6,12 +6,12 @@ export type Reply = { status: 200 | 201 | 202; body: object } | { status: 204 };
 
 /** One description serves both the router and the OpenAPI document. */
 export interface Route<Input extends z.ZodType = z.ZodType> {
-  method: 'get' | 'post' | 'delete';
+  method: 'get' | 'post' | 'patch' | 'delete';
   /** In OpenAPI's form: `/v1/tasks/{id}`. */
   path: string;
   summary: string;
   permission: Permission;
-  /** The body of a POST, or the query of a GET. */
+  /** The body of a POST or a PATCH, or the query of a GET. */
   input?: Input;
   /** A token's secret is stored nowhere, so its creation cannot be answered twice. */
   unrepeatable?: true;

@@ -3,7 +3,10 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { messageOf, refuse } from '../core/errors.ts';
+import { alertChores } from '../operations/alerts/delivery.ts';
+import { startChores } from '../operations/chores.ts';
 import type { Services } from '../operations/services.ts';
+import { watchdog } from '../operations/watchdog.ts';
 import { createApp } from './app.ts';
 
 const SHUTDOWN_GRACE_MS = 2000;
@@ -24,12 +27,14 @@ export async function startServer(
       `Cannot serve on ${host}:${port} (${messageOf(error)}). Free that port, or choose another with --port.`,
     ),
   );
+  // These run here because the server needs neither Temporal nor a worker to be up.
+  const stopChores = startChores(services.log, [watchdog(services), ...alertChores(services)]);
   return {
     url: `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
     async stop() {
       // A caller cut off while waiting for a verdict loses nothing: its repeat gets it.
       const impatience = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);
-      await once(server.close(), 'close');
+      await Promise.all([once(server.close(), 'close'), stopChores()]);
       clearTimeout(impatience);
     },
   };

@@ -55,9 +55,9 @@ export function isRefusedWrite(error: unknown): boolean {
   return /^(22|23|54)/.test(sqlState(error) ?? '');
 }
 
-/** Postgres is away, starting, stopping or full. `pg` gives a lost connection no code of its own. */
+/** Postgres is away, starting, stopping, full or locked. `pg` gives a lost connection no code of its own. */
 export function isConnectionFailure(error: unknown): boolean {
-  if (error instanceof pg.DatabaseError) return /^(08|53|57P)/.test(error.code ?? '');
+  if (error instanceof pg.DatabaseError) return /^(08|53|55P03|57P)/.test(error.code ?? '');
   if (error instanceof AggregateError) return error.errors.some(isConnectionFailure);
   if (!(error instanceof Error)) return false;
   return (

@@ -1,18 +1,24 @@
-import type { EscalationFilter } from '../core/contract/requests.ts';
+import type { EscalationFilter, EscalationSelection } from '../core/contract/requests.ts';
 import type { EscalationView, Page } from '../core/contract/responses.ts';
 import type { Escalation } from '../core/escalations.ts';
+import type { Timestamp } from '../core/time.ts';
 import type { Queryable } from './database.ts';
 import { toPage } from './paging.ts';
 
-const FIELDS = 'id, task_id, reason, detail, opened_at, closed_at, closed_by, resolution';
+const SELECTED = `closed_at is null and ($1::bigint[] is null or id = any ($1))
+  and ($2::text is null or task_id = $2) and ($3::text is null or reason = $3)`;
 
-export async function openEscalations(tx: Queryable, taskId: string, escalations: Escalation[]): Promise<void> {
-  for (const { reason, detail } of escalations) {
-    await tx.query(
+/** Returns those that were not open already. */
+export async function openEscalations(tx: Queryable, taskId: string, escalations: Escalation[]): Promise<Escalation[]> {
+  const opened: Escalation[] = [];
+  for (const escalation of escalations) {
+    const { rowCount } = await tx.query(
       'insert into countersign.escalations (task_id, reason, detail) values ($1, $2, $3) on conflict do nothing',
-      [taskId, reason, detail],
+      [taskId, escalation.reason, escalation.detail],
     );
+    if (rowCount) opened.push(escalation);
   }
+  return opened;
 }
 
 export async function closeEscalations(tx: Queryable, taskId: string, reasons: Escalation['reason'][]): Promise<void> {
@@ -23,28 +29,68 @@ export async function closeEscalations(tx: Queryable, taskId: string, reasons: E
   );
 }
 
-/** Undefined when it is not open. */
-export async function closeEscalationByHand(
+/** Keeps one escalation open about something other than a task for as long as there is a cause. */
+export async function setEscalation(
   tx: Queryable,
-  id: string,
-  by: { actor: string; resolution: string },
-): Promise<EscalationView | undefined> {
-  const { rows } = await tx.query<EscalationView>(
-    `update countersign.escalations set closed_at = now(), closed_by = $2, resolution = $3
-     where id = $1 and closed_at is null returning ${FIELDS}`,
-    [id, by.actor, by.resolution],
+  subject: string,
+  reason: Escalation['reason'],
+  cause: string | null,
+): Promise<void> {
+  const { rowCount } = await tx.query(
+    `update countersign.escalations set detail = coalesce($3, detail), closed_at = case when $3 is null then now() end
+     where subject = $1 and reason = $2 and closed_at is null`,
+    [subject, reason, cause],
   );
-  return rows[0];
+  if (rowCount || cause === null) return;
+  await tx.query(
+    'insert into countersign.escalations (subject, reason, detail) values ($1, $2, $3) on conflict do nothing',
+    [subject, reason, cause],
+  );
+}
+
+/** Whether an operator has had this task before them at any time since `since`. */
+export async function wasEscalatedSince(db: Queryable, taskId: string, since: Timestamp): Promise<boolean> {
+  const { rowCount } = await db.query(
+    `select from countersign.escalations where task_id = $1 and coalesce(closed_at, 'infinity') > $2 limit 1`,
+    [taskId, since],
+  );
+  return rowCount === 1;
+}
+
+export async function acknowledgeSelected(
+  tx: Queryable,
+  selection: EscalationSelection,
+  actor: string,
+): Promise<EscalationView[]> {
+  const { rows } = await tx.query<EscalationView>(
+    `update countersign.escalations
+     set acknowledged_at = coalesce(acknowledged_at, now()), acknowledged_by = coalesce(acknowledged_by, $4)
+     where ${SELECTED} returning *`,
+    [selection.ids, selection.task_id, selection.reason, actor],
+  );
+  return rows;
+}
+
+export async function closeSelected(
+  tx: Queryable,
+  selection: EscalationSelection,
+  by: { actor: string; resolution: string },
+): Promise<EscalationView[]> {
+  const { rows } = await tx.query<EscalationView>(
+    `update countersign.escalations set closed_at = now(), closed_by = $4, resolution = $5 where ${SELECTED} returning *`,
+    [selection.ids, selection.task_id, selection.reason, by.actor, by.resolution],
+  );
+  return rows;
 }
 
 /** Oldest first. */
 export async function listEscalations(db: Queryable, filter: EscalationFilter): Promise<Page<EscalationView>> {
   const { rows } = await db.query<EscalationView>(
-    `select ${FIELDS} from countersign.escalations
+    `select * from countersign.escalations
      where ($1 = 'all' or ($1 = 'open' and closed_at is null) or ($1 = 'closed' and closed_at is not null))
-       and ($2::text is null or task_id = $2) and ($3::bigint is null or id > $3)
-     order by id limit $4`,
-    [filter.state, filter.task_id, filter.cursor, filter.limit + 1],
+       and ($2::text is null or task_id = $2) and ($3::text is null or reason = $3) and ($4::bigint is null or id > $4)
+     order by id limit $5`,
+    [filter.state, filter.task_id, filter.reason, filter.cursor, filter.limit + 1],
   );
   return toPage(rows, filter.limit, (row) => row.id);
 }

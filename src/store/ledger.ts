@@ -1,26 +1,47 @@
-import { CountersignError, type Refusal } from '../core/errors.ts';
+import { CountersignError, type Refusal, refuse } from '../core/errors.ts';
 import { correctionEvent, type NewEvent, refusalEvent } from '../core/events.ts';
 import { isFinal } from '../core/states.ts';
 import type { Entry, Receipt, Step } from '../core/step.ts';
-import { isDeadEnd, type Task } from '../core/task.ts';
+import { isDeadEnd, isExhausted, needsWorkflow, type Task } from '../core/task.ts';
 import { type Database, type Queryable, transaction } from './database.ts';
 import { lockDependencies, reconcileDependencyEscalations, refuseCycle } from './dependencies.ts';
 import { closeEscalations, openEscalations } from './escalations.ts';
 import { appendEvents } from './events.ts';
 import { insertSubmission, insertVerification } from './evidence.ts';
-import { queueStart } from './inbox.ts';
+import { reconcileImportEscalation } from './imports.ts';
+import { markDelivered, queuedCompletionOf, queueStart, requestKeyOf } from './inbox.ts';
 import { findOutcome, followReview, saveOutcome } from './requests.ts';
+import { reconcileRoutineEscalation } from './routines.ts';
 import { insertTask, lockTask, updateTask } from './tasks.ts';
+
+const OVERTAKING: NewEvent['type'][] = ['claimed', 'submitted', 'failed', 'blocked', 'reassigned', 'superseded'];
 
 /** Adds a task with all that follows from it. False when the id is taken. */
 export async function recordCreation(tx: Queryable, task: Task, created: NewEvent): Promise<boolean> {
   if (!(await insertTask(tx, task))) return false;
   await appendEvents(tx, task.id, [created]);
-  await queueStart(tx, task.id);
+  if (needsWorkflow(task)) await queueStart(tx, task.id);
   if (task.waiting_for.length > 0) {
     await lockDependencies(tx);
     await reconcileDependencyEscalations(tx, task.root_id);
   }
+  return true;
+}
+
+/** Adds an imported task in the state that its row was in. False when the id is taken. */
+export async function recordAdoptedTask(
+  tx: Queryable,
+  { task, events, submission, verification }: Step,
+): Promise<boolean> {
+  // Postgres lets it become verified only once the decision is there.
+  if (!(await insertTask(tx, verification ? { ...task, state: 'pending_review' } : task))) return false;
+  if (submission) await insertSubmission(tx, task.id, submission, task.updated_at);
+  if (verification) {
+    await insertVerification(tx, task.id, verification);
+    await updateTask(tx, task, []);
+  }
+  await appendEvents(tx, task.id, events);
+  if (needsWorkflow(task)) await queueStart(tx, task.id);
   return true;
 }
 
@@ -32,14 +53,24 @@ export async function recordEntry(db: Database, entry: Entry): Promise<Receipt> 
     try {
       if (request && (await findOutcome(tx, request))) return { status: 'repeated' };
       if (revision !== before.revision) return { status: 'stale' };
+      await honourQueuedCompletion(tx, entry);
       if ('refusal' in decision) return await recordRefusal(tx, entry, decision.refusal);
       return await recordStep(tx, entry, decision);
     } catch (error) {
-      // Two refusals take the ledger to see, a reused key and a cycle. Both come before the first write.
+      // Some refusals take the ledger to see: a reused key, a cycle, a queued completion. All come before any write.
       if (error instanceof CountersignError) return recordRefusal(tx, { ...entry, tentative: true }, error.refusal);
       throw error;
     }
   });
+}
+
+/** `complete_task()` has told its caller that the completion is kept, so nobody else may take the task before it arrives. */
+async function honourQueuedCompletion(tx: Queryable, { before, request, decision }: Entry): Promise<void> {
+  const queued = request && (await queuedCompletionOf(tx, before.id));
+  if (!queued) return;
+  if (request.key === requestKeyOf(queued)) return markDelivered(tx, queued.id);
+  const overtakes = 'events' in decision && decision.events.some(({ type }) => OVERTAKING.includes(type));
+  if (overtakes) refuse('wrong_state', `${queued.agent} has just completed ${before.id} in SQL, and that goes first.`);
 }
 
 async function recordRefusal(tx: Queryable, entry: Entry, refusal: Refusal): Promise<Receipt> {
@@ -59,7 +90,7 @@ async function recordStep(tx: Queryable, { before, request }: Entry, step: Step)
 
   if (request && !(await saveOutcome(tx, request, { answer: task }, submission && task.id)))
     return { status: 'repeated' };
-  if (submission) await insertSubmission(tx, task.id, submission);
+  if (submission) await insertSubmission(tx, task.id, submission, task.updated_at);
   if (verification) await insertVerification(tx, task.id, verification);
   if (correction) await recordCreation(tx, correction, correctionEvent(task));
 
@@ -70,5 +101,9 @@ async function recordStep(tx: Queryable, { before, request }: Entry, step: Step)
   await openEscalations(tx, task.id, step.opened);
   if (changesGraph) await reconcileDependencyEscalations(tx, task.root_id);
   if (before.state === 'pending_review') await followReview(tx, task);
+  if (task.routine_id && (isFinal(task.state) || isExhausted(task)))
+    await reconcileRoutineEscalation(tx, task.routine_id);
+  if (before.state === 'done' && task.import_id) await reconcileImportEscalation(tx, task.import_id);
+  if (needsWorkflow(task) && !needsWorkflow(before)) await queueStart(tx, task.id);
   return { status: 'recorded', events };
 }

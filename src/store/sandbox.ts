@@ -37,11 +37,14 @@ const PROBLEM_BY_SQLSTATE: Record<string, SourceProblem> = {
   '40001': 'unreachable', // a conflict with recovery, on a replica
 };
 
+/** `ours` marks one of Countersign's own queries, for which any role will do. */
+type SandboxedQuery = SourceQuery & { ours: boolean };
+
 /**
  * Runs a stranger's query as the body of a cursor, in a read-only transaction that is always rolled back.
  * None of that confines a superuser, so one is refused.
  */
-export async function runSandboxed(client: pg.PoolClient, query: SourceQuery): Promise<SourceAnswer> {
+export async function runSandboxed(client: pg.PoolClient, query: SandboxedQuery): Promise<SourceAnswer> {
   const { timeoutMs } = query;
   const limits = enforceLimits(client, timeoutMs + GRACE_MS, query.cancelled);
   let answer: SourceAnswer;
@@ -65,7 +68,7 @@ export async function runSandboxed(client: pg.PoolClient, query: SourceQuery): P
 
 async function readCursor(
   client: pg.PoolClient,
-  { source, sql, values, timeoutMs, rows }: SourceQuery,
+  { source, sql, values, timeoutMs, rows, ours }: SandboxedQuery,
 ): Promise<SourceAnswer> {
   const bound = bindPlaceholders(sql, values);
   if ('problem' in bound) return bound;
@@ -74,7 +77,7 @@ async function readCursor(
     set local statement_timeout = ${timeoutMs};
     set local lock_timeout = ${Math.min(timeoutMs, MAX_LOCK_WAIT_MS)};
     ${END_WITH_THE_CONNECTION}`);
-  if ((await client.query(IS_PRIVILEGED)).rowCount) {
+  if (!ours && (await client.query(IS_PRIVILEGED)).rowCount) {
     const message = `the role of source "${source}" is a superuser, can become one, or can reach the server's files. Give it a login role that has only SELECT`;
     return { problem: 'misconfigured', message };
   }

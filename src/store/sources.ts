@@ -4,11 +4,17 @@ import { messageOf } from '../core/errors.ts';
 import type { Sources } from '../core/sources.ts';
 import { createPool, socketOf } from './database.ts';
 import { runSandboxed } from './sandbox.ts';
+import { LEDGER_SOURCE, SWEEP_CRITERIA } from './sweep-criteria.ts';
 
 export const SOURCE_VARIABLE_PREFIX = 'COUNTERSIGN_SOURCE_';
 
-/** `urls` is keyed by the variables' names. Nothing connects until a query needs it. */
-export function openSources(urls: Record<string, string>, log: Logger): Sources & { close(): Promise<void> } {
+/** `sourceUrls` is keyed by the variables' names. Nothing connects until a query needs it. */
+export function openSources(
+  sourceUrls: Record<string, string>,
+  ledgerUrl: string,
+  log: Logger,
+): Sources & { close(): Promise<void> } {
+  const urls = { ...sourceUrls, [LEDGER_SOURCE]: ledgerUrl };
   const pools = new Map(Object.entries(urls).map(([name, url]) => [name, createPool({ connectionString: url }, log)]));
   const busy = new Set<PoolClient>();
   for (const pool of pools.values()) {
@@ -18,12 +24,14 @@ export function openSources(urls: Record<string, string>, log: Logger): Sources 
   return {
     async query(query) {
       const variable = SOURCE_VARIABLE_PREFIX + query.source.toUpperCase().replaceAll('-', '_');
-      const pool = pools.get(variable);
+      // The ledger's role can write, so it runs the criteria of a sweep and no other query.
+      const ours = query.source === LEDGER_SOURCE && SWEEP_CRITERIA.some((criterion) => criterion.query === query.sql);
+      const pool = pools.get(ours ? LEDGER_SOURCE : variable);
       if (!pool) {
         return { problem: 'misconfigured', message: `there is no source "${query.source}"; set ${variable} to add it` };
       }
       return pool.connect().then(
-        (client) => runSandboxed(client, query),
+        (client) => runSandboxed(client, { ...query, ours }),
         (error) => ({ problem: 'unreachable', message: `cannot reach source "${query.source}": ${messageOf(error)}` }),
       );
     },
@@ -35,3 +43,8 @@ export function openSources(urls: Record<string, string>, log: Logger): Sources 
     },
   };
 }
+
+/** The tables that a source's own role may change, which should be none. */
+export const WRITABLE_TABLES = `
+  select oid::regclass::text from pg_class
+  where relkind in ('r', 'p') and has_table_privilege(oid, 'insert, update, delete, truncate')`;

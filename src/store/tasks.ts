@@ -6,7 +6,20 @@ import type { Queryable } from './database.ts';
 import { unmetOf } from './dependencies.ts';
 import { toPage } from './paging.ts';
 
-const FIXED = ['id', 'title', 'description', 'lease', 'root_id', 'fix_number', 'created_at'] satisfies (keyof Task)[];
+const FIXED = [
+  'id',
+  'title',
+  'description',
+  'lease',
+  'root_id',
+  'fix_number',
+  'routine_id',
+  'occurrence',
+  'import_id',
+  'metadata',
+  'hidden',
+  'created_at',
+] satisfies (keyof Task)[];
 const CHANGING = [
   'revision',
   'state',
@@ -25,12 +38,15 @@ const CHANGING = [
   'verification',
   'feedback',
   'correction_task_id',
+  'idle_since',
+  'neglected',
   'updated_at',
   'started_at',
 ] satisfies (keyof Task)[];
 
 const COLUMNS = [...FIXED, ...CHANGING].join(', ');
-const TASK = `${COLUMNS}, ${unmetOf('t.depends_on')} as waiting_for`;
+/** The select list for a `Task`, from the tasks table as `t`. */
+export const TASK = `${COLUMNS}, ${unmetOf('t.depends_on')} as waiting_for`;
 const GIVEN_TASK = 'jsonb_populate_record(null::countersign.tasks, $1)';
 
 export async function findTask(db: Queryable, id: string): Promise<Task | undefined> {
@@ -38,11 +54,21 @@ export async function findTask(db: Queryable, id: string): Promise<Task | undefi
   return rows[0];
 }
 
+/** The id itself or, for a routine's, that of its current occurrence. A claim's id picks the occurrence it is on. */
+export async function resolveTaskId(db: Queryable, id: string, claimId: string | undefined): Promise<string | null> {
+  const { rows } = await db.query<{ id: string | null }>('select countersign.resolve_task_id($1, $2) as id', [
+    id,
+    claimId,
+  ]);
+  return rows[0]?.id ?? null;
+}
+
 /** Newest first. */
 export async function listTasks(db: Queryable, { state, agent, limit, cursor }: TaskFilter): Promise<Page<Task>> {
   const { rows } = await db.query<Task & { position: string }>(
     `select position, ${TASK} from countersign.tasks t
-     where ($1::text is null or state = $1) and ($2::text is null or agent = $2) and ($3::bigint is null or position < $3)
+     where not hidden
+       and ($1::text is null or state = $1) and ($2::text is null or agent = $2) and ($3::bigint is null or position < $3)
      order by position desc limit $4`,
     [state, agent, cursor, limit + 1],
   );
@@ -58,7 +84,7 @@ export async function claimableTaskIds(
 ): Promise<string[]> {
   const { rows } = await db.query<{ id: string }>(
     `select id from countersign.tasks t
-     where state in ('pending', 'correcting', 'in_progress')
+     where state in ('pending', 'correcting', 'in_progress') and not hidden
        and (assignee is null or assignee = $1)
        and (claim is null or (claim ->> 'ended')::boolean or (claim ->> 'expires_at')::timestamptz <= now())
        and stop_reason is null and attempts < max_attempts and id <> all ($2)
@@ -80,6 +106,8 @@ export async function insertTask(tx: Queryable, task: Task): Promise<boolean> {
 
 /** Locks the row until the transaction ends, and returns its revision. */
 export async function lockTask(tx: Queryable, id: string): Promise<number | undefined> {
+  // An agent's transaction may hold the row through complete_task(). Waiting for it would use up the pool.
+  await tx.query(`set local lock_timeout = '2s'`);
   const { rows } = await tx.query<Pick<Task, 'revision'>>(
     'select revision from countersign.tasks where id = $1 for no key update',
     [id],

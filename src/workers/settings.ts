@@ -1,13 +1,15 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { refuse } from '../core/errors.ts';
+import { parseCron } from '../core/contract/cron.ts';
+import { messageOf, refuse } from '../core/errors.ts';
 import { DEFAULT_POLICY, type Policy } from '../core/policy.ts';
-import { durationMs } from '../core/time.ts';
+import { durationSetting } from '../core/time.ts';
 import type { Environment } from '../operations/settings.ts';
 
 export interface WorkerSettings {
   workspaceRoot: string;
   policy: Policy;
+  surveillanceCron: string;
 }
 
 export function readWorkerSettings(env: Environment, workspace?: string): WorkerSettings {
@@ -18,18 +20,21 @@ export function readWorkerSettings(env: Environment, workspace?: string): Worker
   const { COUNTERSIGN_RECHECK_AFTER: pauses, COUNTERSIGN_MAX_CLAIM: maxClaim } = env;
   return {
     workspaceRoot,
+    surveillanceCron: readCron(env.COUNTERSIGN_SURVEILLANCE_CRON || '0 */6 * * *'),
     policy: {
       recheck_after_ms: pauses
-        ? pauses.split(',').map((pause) => duration('COUNTERSIGN_RECHECK_AFTER', pause))
+        ? pauses.split(',').map((pause) => durationSetting('COUNTERSIGN_RECHECK_AFTER', pause))
         : DEFAULT_POLICY.recheck_after_ms,
-      max_claim_ms: maxClaim ? duration('COUNTERSIGN_MAX_CLAIM', maxClaim) : DEFAULT_POLICY.max_claim_ms,
+      max_claim_ms: maxClaim ? durationSetting('COUNTERSIGN_MAX_CLAIM', maxClaim) : DEFAULT_POLICY.max_claim_ms,
     },
   };
 }
 
-function duration(variable: string, text: string): number {
-  const ms = durationMs(text.trim());
-  return ms > 0
-    ? ms
-    : refuse('invalid', `${variable}: "${text}" is not a duration with its unit, such as 90s or 1.5h.`);
+function readCron(cron: string): string {
+  try {
+    parseCron(cron);
+    return cron;
+  } catch (error) {
+    refuse('invalid', `COUNTERSIGN_SURVEILLANCE_CRON: ${messageOf(error)}.`);
+  }
 }

@@ -8,7 +8,7 @@ import {
   setHandler,
   uuid4,
 } from '@temporalio/workflow';
-import { CALLER_COMMANDS } from '../core/commands.ts';
+import { SENT_COMMANDS } from '../core/commands.ts';
 import { parseCompletionSignal } from '../core/completion-signal.ts';
 import { CountersignError, messageOf } from '../core/errors.ts';
 import type { Receipt } from '../core/step.ts';
@@ -34,8 +34,7 @@ export function setHandlers(opening: Promise<Ledger>, isClosing: () => boolean):
       throw ApplicationFailure.nonRetryable(rootCause(error), COMMAND_FAILED);
     }
   };
-  for (const name of CALLER_COMMANDS)
-    setHandler(defineUpdate<Receipt, [CommandMessage]>(name), onCommand, { validator });
+  for (const name of SENT_COMMANDS) setHandler(defineUpdate<Receipt, [CommandMessage]>(name), onCommand, { validator });
 
   setHandler(defineSignal<[unknown]>(COMPLETE_SIGNAL), async (payload) => onCompletion(await opening, payload), {
     description: 'Say that the work is done: {"agent": "…", "result": "…", "request_id": "…"}',

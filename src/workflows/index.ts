@@ -1,2 +1,4 @@
 export { dryRun } from './checks.ts';
+export { routine } from './routine.ts';
+export { sweep } from './sweep.ts';
 export { task } from './task.ts';

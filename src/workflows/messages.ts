@@ -1,6 +1,6 @@
 import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
 import type { CheckRequest } from '../activities/checks.ts';
-import type { CallerCommand } from '../core/commands.ts';
+import type { SentCommand } from '../core/commands.ts';
 import type { RequestIdentity } from '../core/step.ts';
 import { agentOf, type Task } from '../core/task.ts';
 import type { Timestamp } from '../core/time.ts';
@@ -12,6 +12,8 @@ export type DryRunArguments = [request: CheckRequest];
 
 export const TASK_WORKFLOW = 'task';
 export const DRY_RUN_WORKFLOW = 'dryRun';
+export const ROUTINE_WORKFLOW = 'routine';
+export const SWEEP_WORKFLOW = 'sweep';
 
 /** "Done", from any Temporal client. */
 export const COMPLETE_SIGNAL = 'complete';
@@ -20,7 +22,7 @@ export const RELOAD_SIGNAL = 'reload';
 
 /** The argument of every update. Each is named after its command, so that the history reads well. */
 export interface CommandMessage {
-  command: CallerCommand;
+  command: SentCommand;
   request: RequestIdentity;
   tentative?: boolean | undefined;
   /** Temporal holds an update until a worker comes. One whose caller was told `unavailable` must not count then. */

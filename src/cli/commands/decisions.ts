@@ -1,41 +1,43 @@
 import { type Command, Option } from 'commander';
+import type { CreatedTask } from '../../client/index.ts';
 import { callOptions, connect } from '../connect.ts';
 import { abort } from '../exit.ts';
 import { listArgument, numberArgument } from '../input.ts';
 import { print } from '../output.ts';
 import { headline, outcome } from '../task-text.ts';
 import { idempotencyKeyOption, reasonOption } from './options.ts';
+import { forSelected, withSelection } from './selection.ts';
 import { withWarnings } from './tasks.ts';
 
 export function addDecisionCommands(task: Command): void {
-  const decision = (name: string, description: string): Command =>
-    task.command(`${name} <id>`).description(description).addOption(reasonOption()).addOption(idempotencyKeyOption());
-  const judgement = (name: string, description: string): Command =>
-    decision(name, description)
+  const decision = (usage: string, description: string): Command =>
+    task.command(usage).description(description).addOption(reasonOption()).addOption(idempotencyKeyOption());
+  const judgement = (usage: string, description: string): Command =>
+    decision(usage, description)
       .option('--attempt <n>', 'refuse unless this is still the latest attempt', numberArgument)
       .option('--criteria-revision <n>', 'refuse unless the criteria are still at this revision', numberArgument);
 
-  judgement('approve', 'pass the criteria that wait for a person')
+  withSelection(judgement('approve [id]', 'pass the criteria that wait for a person'))
     .option('--override', 'verify it although other checks did not pass')
     .action(async (id, { reason, override, attempt, criteriaRevision }, command) => {
       const body = { reason, override, attempt, criteria_revision: criteriaRevision };
-      print(command, await connect(command).approve(id, body, callOptions(command)), outcome);
+      await forSelected(command, id, (client, each, options) => client.approve(each, body, options), outcome);
     });
 
-  judgement('reject', 'reject the work, with a correction task').action(
+  judgement('reject <id>', 'reject the work, with a correction task').action(
     async (id, { reason, attempt, criteriaRevision }, command) => {
       const body = { reason, attempt, criteria_revision: criteriaRevision };
       print(command, await connect(command).reject(id, body, callOptions(command)), outcome);
     },
   );
 
-  decision('retry', 'unblock, grant attempts, check again, or create the next correction task')
+  decision('retry <id>', 'unblock, grant attempts, check again, or create the next correction task')
     .option('--attempts <n>', 'how many to grant (default: 1, if none is left)', numberArgument)
     .action(async (id, { reason, attempts }, command) => {
       print(command, await connect(command).retry(id, { reason, attempts }, callOptions(command)), outcome);
     });
 
-  decision('reassign', 'release the claim and change the assignee')
+  decision('reassign <id>', 'release the claim and change the assignee')
     .addOption(new Option('--agent <name>', 'the new assignee').conflicts('anyone'))
     .option('--anyone', 'let any agent claim it')
     .action(async (id, { reason, agent = null, anyone }, command) => {
@@ -44,21 +46,18 @@ export function addDecisionCommands(task: Command): void {
       print(command, reassigned, () => `${headline(reassigned)}\nAssigned to ${agent ?? 'any agent'}.`);
     });
 
-  decision('amend', 'change the criteria, workspace or dependencies; the old ones stay on record')
+  withSelection(decision('amend [id]', 'change the criteria, workspace or dependencies; the old ones stay on record'))
     .option('--criteria <file>', 'a YAML or JSON list of criteria, or a task that has them')
     .option('--workspace <folder>', 'where the files are checked')
     .option('--depends-on <ids>', 'separated by commas; "" for none', listArgument)
     .action(async (id, { reason, criteria: file, workspace, dependsOn }, command) => {
       const criteria = file && (await (await import('../task-file.ts')).readCriteriaFile(file));
-      const amended = await connect(command).amend(
-        id,
-        { reason, criteria, workspace, depends_on: dependsOn },
-        callOptions(command),
-      );
-      print(command, amended, () => withWarnings(`${headline(amended)}\nAmended.`, amended));
+      const body = { reason, criteria, workspace, depends_on: dependsOn };
+      const describe = (amended: CreatedTask): string => withWarnings(`${headline(amended)}\nAmended.`, amended);
+      await forSelected(command, id, (client, each, options) => client.amend(each, body, options), describe);
     });
 
-  decision('cancel', 'end a task unverified').action(async (id, { reason }, command) => {
-    print(command, await connect(command).cancel(id, { reason }, callOptions(command)), headline);
+  withSelection(decision('cancel [id]', 'end a task unverified')).action(async (id, { reason }, command) => {
+    await forSelected(command, id, (client, each, options) => client.cancel(each, { reason }, options), headline);
   });
 }

@@ -37,7 +37,7 @@ export function addTaskCommands(task: Command): void {
     );
 }
 
-export function withWarnings(text: string, { warnings }: CreatedTask): string {
+export function withWarnings(text: string, { warnings }: { warnings: string[] }): string {
   return [text, ...warnings.map((warning) => `  warning: ${printable(warning)}`)].join('\n');
 }
 

@@ -76,6 +76,8 @@ const SCHEMAS = [sqlCount, resultContains, noError, fileExists, llmEval, humanRe
 
 export const CRITERION_TYPES = SCHEMAS.map((schema) => schema.shape.type.value);
 
+export const CRITERION_KEYS = [...new Set(SCHEMAS.flatMap((schema) => Object.keys(schema.shape)))];
+
 export const criterion = z
   .discriminatedUnion('type', SCHEMAS, {
     error: (issue) => {

@@ -23,8 +23,12 @@ export function strictObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodOb
 }
 
 /** Throws `too_large` for input past a limit, and `invalid` for anything else. */
-export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
-  if (nestsDeeperThan(LIMITS.nesting, input))
+export function parse<Schema extends z.ZodType>(
+  schema: Schema,
+  input: unknown,
+  { depthInRequest = 0 } = {},
+): z.output<Schema> {
+  if (nestsDeeperThan(LIMITS.nesting - depthInRequest, input))
     refuse('too_large', `The input nests deeper than ${LIMITS.nesting} levels.`);
   const parsed = schema.safeParse(input, { error: (issue) => (issue.input === undefined ? 'is required' : undefined) });
   if (parsed.success) return parsed.data;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ESCALATION_REASONS } from '../escalations.ts';
 import { LIMITS } from '../limits.ts';
 import { ROLES } from '../roles.ts';
 import { STATES } from '../states.ts';
@@ -14,7 +15,7 @@ const attempts = z.int().min(1).max(LIMITS.attempts, `at most ${LIMITS.attempts}
 const dependsOn = z.array(taskId).overwrite((ids) => [...new Set(ids)]);
 const claimId = exactText.max(LIMITS.requestKeyLength).optional();
 
-function checkTaskSize(task: unknown, context: z.RefinementCtx): void {
+export function checkTaskSize(task: unknown, context: z.RefinementCtx): void {
   if (byteLength(JSON.stringify(task)) > LIMITS.taskBytes) {
     context.addIssue({
       code: 'too_big',
@@ -25,8 +26,8 @@ function checkTaskSize(task: unknown, context: z.RefinementCtx): void {
   }
 }
 
-export const taskSpec = strictObject({
-  id: newTaskId.optional(),
+/** What a task and a routine both have. */
+export const JOB_FIELDS = {
   title: filledText,
   description: exactText.nullish(),
   agent: actorName.nullish(),
@@ -35,7 +36,9 @@ export const taskSpec = strictObject({
   lease: duration('100ms', '30d').default('1h'),
   workspace: path.nullish(),
   criteria,
-})
+};
+
+export const taskSpec = strictObject({ id: newTaskId.optional(), ...JOB_FIELDS })
   .superRefine(checkTaskSize)
   .meta({ id: 'TaskSpec' });
 
@@ -79,8 +82,6 @@ export type Action = keyof typeof ACTION_BODIES;
 export type ActionBody<A extends Action> = z.output<(typeof ACTION_BODIES)[A]>;
 export type ActionInput<A extends Action> = z.input<(typeof ACTION_BODIES)[A]>;
 
-export const resolution = strictObject({ reason });
-
 export const tokenSpec = strictObject({ name: actorName, role: z.enum(ROLES) });
 export type TokenSpec = z.output<typeof tokenSpec>;
 
@@ -103,6 +104,20 @@ export type TaskFilter = z.output<typeof taskFilter>;
 export const escalationFilter = strictObject({
   state: z.enum(['open', 'closed', 'all']).default('open'),
   task_id: taskId.optional(),
+  reason: z.enum(ESCALATION_REASONS).optional(),
   ...paging,
 });
 export type EscalationFilter = z.output<typeof escalationFilter>;
+
+/** Open escalations that match all that is given. `{}` is every one. */
+const escalationSelection = strictObject({
+  ids: z.array(serialId).optional(),
+  task_id: taskId.optional(),
+  reason: z.enum(ESCALATION_REASONS).optional(),
+});
+export type EscalationSelection = z.output<typeof escalationSelection>;
+
+export const resolution = strictObject({ reason });
+export const bulkAcknowledgement = strictObject({ filter: escalationSelection });
+export const bulkResolution = strictObject({ filter: escalationSelection, reason });
+export const noBody = strictObject({});

@@ -14,7 +14,7 @@ const verdict = z.enum(VERDICTS).nullable().describe('Null while a check is brok
 const feedback = z.object({ name: z.string(), expected: z.string(), observed: z.string() });
 export type Feedback = z.output<typeof feedback>;
 
-const check = feedback
+export const check = feedback
   .extend({
     type: z.enum(CRITERION_TYPES),
     critical: z.boolean(),
@@ -33,6 +33,7 @@ const verification = z.object({
   criteria_revision: z.int(),
   decided_by: z.string().nullable().describe('The operator, when this is a decision.'),
   reason: z.string().nullable(),
+  imported: z.boolean().describe('The decision was taken over from an imported row.'),
   at: timestamp,
 });
 export type Verification = z.output<typeof verification>;
@@ -40,10 +41,13 @@ export type Verification = z.output<typeof verification>;
 export const escalation = z
   .object({
     id: z.string(),
-    task_id: z.string(),
+    task_id: z.string().nullable(),
+    subject: z.string().nullable().describe('What it is about, when that is not one task.'),
     reason: z.enum(ESCALATION_REASONS),
     detail: z.string(),
     opened_at: timestamp,
+    acknowledged_at: timestamp.nullable(),
+    acknowledged_by: z.string().nullable(),
     closed_at: timestamp.nullable(),
     closed_by: z.string().nullable().describe('Null when the cause went away.'),
     resolution: z.string().nullable(),
@@ -75,6 +79,9 @@ export const task = z
     feedback: z.array(feedback).describe('What failed last, here or in the task that this one corrects.'),
     root_id: z.string(),
     correction_task_id: z.string().nullable(),
+    routine_id: z.string().nullable(),
+    imported: z.boolean(),
+    metadata: z.record(z.string(), z.unknown()).describe("An imported row's other columns."),
     workflow_url: z.string(),
     created_at: timestamp,
     updated_at: timestamp,
@@ -116,12 +123,15 @@ export type TokenView = z.output<typeof token>;
 export const issuedToken = token.extend({ token: z.string().describe('Shown once.') });
 export type IssuedToken = z.output<typeof issuedToken>;
 
-export const health = z
-  .object({
-    ok: z.boolean(),
-    checks: z.array(z.object({ name: z.string(), ok: z.boolean(), cause: z.string().nullable() })),
-  })
-  .meta({ id: 'Health' });
+const healthCheck = z.object({
+  name: z.string(),
+  ok: z.boolean(),
+  cause: z.string().nullable(),
+  mend: z.string().nullable().describe('What to do about it.'),
+});
+export type HealthCheck = z.output<typeof healthCheck>;
+
+export const health = z.object({ ok: z.boolean(), checks: z.array(healthCheck) }).meta({ id: 'Health' });
 export type Health = z.output<typeof health>;
 
 export const problem = z

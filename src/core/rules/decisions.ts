@@ -9,10 +9,17 @@ import { count } from '../text.ts';
 import { feedbackFrom } from '../verdict.ts';
 import { type Draft, moveTo, note, requireState } from './draft.ts';
 import { restingState, startLease } from './leases.ts';
-import { addVerification, correctIfAllowed, createCorrection, requireCurrent, scheduleChecks } from './review.ts';
+import {
+  addVerification,
+  correctIfAllowed,
+  createCorrection,
+  requireCurrent,
+  scheduleChecks,
+  startReview,
+} from './review.ts';
 
-const UNFINISHED: State[] = ['pending', 'in_progress', 'pending_review', 'correcting'];
-const SUBMITTED: State[] = ['pending_review', 'correcting'];
+const UNFINISHED: State[] = ['pending', 'in_progress', 'done', 'pending_review', 'correcting'];
+const SUBMITTED: State[] = ['done', 'pending_review', 'correcting'];
 
 export function approve(draft: Draft, command: Command<'approve'>): void {
   const { task } = draft;
@@ -20,10 +27,11 @@ export function approve(draft: Draft, command: Command<'approve'>): void {
   requireImpartial(task, 'approve', actor);
   requireState(draft, 'approve', SUBMITTED);
   requireCurrent(task, command);
-  const override = !awaitsApproval(task);
+  const override = !(task.state === 'done' ? task.criteria.every(needsJudgement) : awaitsApproval(task));
   if (override && !command.override) {
     refuse('wrong_state', `${task.id} has checks that did not pass. Approving it anyway needs override: true.`);
   }
+  if (task.state === 'done') startReview(draft);
   const checks = judged(task, 'pass', `approved by ${actor}: ${reason}`);
   addVerification(draft, { verdict: 'PASS', checks, decided_by: actor, reason });
   task.feedback = [];
@@ -36,6 +44,7 @@ export function reject(draft: Draft, command: Command<'reject'>): void {
   const { actor, reason } = command;
   requireState(draft, 'reject', SUBMITTED);
   requireCurrent(task, command);
+  if (task.state === 'done') startReview(draft);
   const checks = judged(task, 'fail', `rejected by ${actor}`);
   addVerification(draft, { verdict: 'FAIL', checks, decided_by: actor, reason });
   task.feedback = [...feedbackFrom(checks), { name: `rejected by ${actor}`, expected: 'approval', observed: reason }];
@@ -49,8 +58,10 @@ export function retry(draft: Draft, { actor, reason, attempts }: Command<'retry'
   if (!ended || task.correction_task_id !== null) requireState(draft, 'retry', UNFINISHED);
   const granted = attempts ?? (isExhausted(task) ? 1 : 0);
   const claim = liveClaim(task);
-  const stuck = isBlocked(task) || task.ended_leases > 0 || claim?.overdue;
-  if (!ended && !stuck && granted === 0 && task.state !== 'pending_review') {
+  const stuck = isBlocked(task) || task.ended_leases > 0 || claim?.overdue || task.neglected;
+  const uncheckable = task.state === 'done' && task.criteria.length === 0;
+  if (uncheckable) refuse('wrong_state', `${task.id} has no criteria to check. Amend, approve or cancel it.`);
+  if (!ended && !stuck && granted === 0 && task.state !== 'pending_review' && task.state !== 'done') {
     refuse('wrong_state', `Nothing holds ${task.id} up. To grant it more attempts, say how many.`);
   }
   const summary = `Retried by ${actor}${granted > 0 ? `, granting ${count(granted, 'attempt')}` : ''}: ${reason}`;
@@ -71,6 +82,7 @@ export function retry(draft: Draft, { actor, reason, attempts }: Command<'retry'
   task.ended_leases = 0;
   if (claim?.overdue) startLease(draft, claim);
   if (task.state === 'pending_review') scheduleChecks(draft);
+  if (task.state === 'done') startReview(draft);
 }
 
 export function reassign(draft: Draft, { actor, reason, agent }: Command<'reassign'>): void {
@@ -108,6 +120,7 @@ export function amend(draft: Draft, { actor, reason, criteria, workspace, depend
     if (task.state === 'pending_review') scheduleChecks(draft);
   }
   note(draft, 'amended', `Amended by ${actor}: ${reason}`, { reason, before, after: terms(task) });
+  if (criteria && task.state === 'done') startReview(draft);
 }
 
 export function cancel(draft: Draft, { actor, reason }: Command<'cancel'>): void {

@@ -14,6 +14,12 @@ export function scheduleChecks({ task, now }: Draft): void {
   task.verification = null;
 }
 
+/** Moves a task on from `done`. */
+export function startReview(draft: Draft): void {
+  scheduleChecks(draft);
+  moveTo(draft, 'pending_review', 'review_started', 'Under review', { attempt: draft.task.attempts });
+}
+
 export function requireCurrent(task: Task, seen: Seen): void {
   if (seen.attempt === task.attempts && seen.criteria_revision === task.criteria_revision) return;
   refuse(
@@ -48,7 +54,12 @@ export function checked(draft: Draft, command: Command<'checked'>): void {
   } else if (hasError(checks)) {
     const pause = draft.policy.recheck_after_ms[review.errors];
     const due_at = pause === undefined ? null : timestamp(draft.now + pause);
-    task.review = { round: review.round + 1, due_at, errors: review.errors + 1 };
+    task.review = {
+      round: review.round + 1,
+      due_at,
+      errors: review.errors + 1,
+      ...(due_at === null && { gave_up: true }),
+    };
     note(draft, 'check_error', `No verdict: ${describeErrors(checks)}`, { attempt: task.attempts, recheck_at: due_at });
   } else {
     task.review = { round: review.round + 1, due_at: null, errors: 0 };
@@ -56,12 +67,16 @@ export function checked(draft: Draft, command: Command<'checked'>): void {
   }
 }
 
-export function addVerification(draft: Draft, found: Omit<Verification, keyof Seen | 'at'>): void {
+export function addVerification(
+  draft: Draft,
+  found: Omit<Verification, keyof Seen | 'at' | 'imported'> & { imported?: true },
+): void {
   const { task, now } = draft;
   task.verification = {
     attempt: task.attempts,
     criteria_revision: task.criteria_revision,
     at: timestamp(now),
+    imported: false,
     ...found,
   };
   draft.verification = task.verification;
@@ -69,7 +84,7 @@ export function addVerification(draft: Draft, found: Omit<Verification, keyof Se
 
 /** Past the last automatic fix the task is a dead end, which escalates. */
 export function correctIfAllowed(draft: Draft): void {
-  if (draft.task.fix_number < MAX_AUTOMATIC_FIXES) createCorrection(draft);
+  if (!draft.task.hidden && draft.task.fix_number < MAX_AUTOMATIC_FIXES) createCorrection(draft);
 }
 
 export function createCorrection(draft: Draft): Task {

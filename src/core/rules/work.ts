@@ -6,7 +6,7 @@ import { byteLength, count, storable } from '../text.ts';
 import { timestamp } from '../time.ts';
 import { type Draft, moveTo, requireState } from './draft.ts';
 import { renewLease, restingState, startLease, suspendLease } from './leases.ts';
-import { scheduleChecks } from './review.ts';
+import { startReview } from './review.ts';
 
 type Credentials = Pick<Command<'heartbeat'>, 'actor' | 'claim_id'>;
 
@@ -46,8 +46,7 @@ export function complete(draft: Draft, command: Command<'complete'>): void {
   moveTo(draft, 'done', 'submitted', `${command.actor} says done (attempt ${attempt})`, { attempt });
 
   suspendLease(draft);
-  scheduleChecks(draft);
-  moveTo(draft, 'pending_review', 'review_started', 'Under review', { attempt });
+  startReview(draft);
 }
 
 export function fail(draft: Draft, command: Command<'fail'>): void {

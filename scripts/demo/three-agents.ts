@@ -1,9 +1,8 @@
 // Three scripted agents each say "done" about a real table. Only the table decides who is believed.
-import { aborted } from '../src/cli/interruption.ts';
-import { fields, paint } from '../src/cli/output.ts';
-import { outcome, taskTable } from '../src/cli/task-text.ts';
-import type { Countersign, State, Task, TaskInput } from '../src/client/index.ts';
-import { type Scratch, withScratchStack } from './scratch-stack.ts';
+import { paint } from '../../src/cli/output.ts';
+import { outcome } from '../../src/cli/task-text.ts';
+import type { Countersign, Task, TaskInput } from '../../src/client/index.ts';
+import type { Scratch } from '../scratch-stack.ts';
 
 const DOCUMENTS = `
   create table documents (id serial primary key, collection text not null, embedding vector(3));
@@ -61,7 +60,9 @@ async function sayDone(agent: Countersign, id: string, result: string): Promise<
   return task;
 }
 
-async function tellTheStory(scratch: Scratch): Promise<State[]> {
+/** Returns each task as it stood after each "done", and then the correction task. */
+export async function threeAgents(scratch: Scratch): Promise<Task[]> {
+  await scratch.world.query(DOCUMENTS);
   const [honest, manuals] = await assign(scratch, '1. An honest agent', 'honest-agent', 'manuals');
   await embed(scratch, 'manuals', 40);
   const first = await sayDone(honest, manuals, 'Embedded all 40 manuals, with 0 errors.');
@@ -82,29 +83,5 @@ async function tellTheStory(scratch: Scratch): Promise<State[]> {
   );
   const correction = fourth.correction_task_id ? [await scratch.operator.get(fourth.correction_task_id)] : [];
 
-  return [first, second, third, fourth, ...correction].map((task) => task.state);
+  return [first, second, third, fourth, ...correction];
 }
-
-await withScratchStack(async (scratch) => {
-  await scratch.world.query(DOCUMENTS);
-  const states = await tellTheStory(scratch);
-  const { items } = await scratch.operator.list();
-  console.log(`\n${taskTable(items.toReversed())}`);
-
-  if (states.join() !== 'verified,correcting,verified,rejected,pending') {
-    console.error(`\nThat is not how it should have gone: ${states.join(', ')}`);
-    return 1;
-  }
-  if (process.stdout.isTTY) {
-    const { dev, folder } = scratch;
-    const links = fields({
-      'Temporal Web UI': dev.temporal_ui_url,
-      'The lie': items.find((task) => task.state === 'rejected')?.workflow_url,
-      API: `${dev.api_url}/openapi.json`,
-      CLI: `npx countersign --dir ${folder} task list`,
-    });
-    console.log(['\nIt is all still running:', ...links, '\nCtrl-C stops it and deletes the demo data.'].join('\n'));
-    await aborted(scratch.interrupted);
-  }
-  return 0;
-});

@@ -1,0 +1,83 @@
+// Audit an existing table, import it, sweep, let scripted agents mend what was stuck, and audit again.
+import { auditSource } from '../../src/cli/adoption/audit.ts';
+import { importSource, importText } from '../../src/cli/adoption/import.ts';
+import { scoreText, statusTable, sweepText } from '../../src/cli/audit-text.ts';
+import { paint, table } from '../../src/cli/output.ts';
+import type { Audit } from '../../src/client/index.ts';
+import type { Scratch } from '../scratch-stack.ts';
+import { createLegacyTable, RECURRING_JOBS } from './legacy-table.ts';
+
+const SOURCE = { table: 'agent_tasks', map: [], timeZone: 'UTC' };
+
+function step({ interrupted }: Scratch, title: string): void {
+  interrupted.throwIfAborted();
+  console.log(`\n${paint(['bold', 'underline'], title)}`);
+}
+
+/** Returns whether it ended with a verified sweep, nothing stuck and nothing waiting for a verdict. */
+export async function adoption(scratch: Scratch): Promise<boolean> {
+  const { dev, operator, world } = scratch;
+  await createLegacyTable(world, dev.workspace);
+
+  step(scratch, 'countersign audit --from postgres://…');
+  const before = await auditSource(dev.database_url, SOURCE);
+  console.log(`${statusTable(before)}\n${before.surveillance?.cause}`);
+
+  step(scratch, 'countersign import postgres://…');
+  console.log(importText(await importSource(operator, dev.database_url, SOURCE)));
+
+  step(scratch, 'countersign surveillance run');
+  const sweep = await operator.sweep();
+  console.log(sweepText(sweep));
+  const claims = await Promise.all((finding(before, 'awaiting_verdict')?.task_ids ?? []).map(operator.get));
+  console.log(
+    `Of ${claims.length} unchecked claims, ${claims.filter(({ state }) => state === 'verified').length} hold up.`,
+  );
+  for (const { id, state, feedback } of claims.filter((task) => task.state !== 'verified')) {
+    console.log(`  ${id} is ${state}: expected ${feedback[0]?.expected}, observed ${feedback[0]?.observed}`);
+  }
+
+  step(scratch, 'Scripted agents mend the stuck jobs');
+  await mendRoutines(scratch);
+
+  step(scratch, 'countersign audit');
+  const after = await operator.audit();
+  console.log(comparison(before, after));
+  console.log('What was never reviewed, and what has no agent or criteria, still waits for an operator.');
+  return sweep.verified && !finding(after, 'stuck_loops') && !finding(after, 'awaiting_verdict');
+}
+
+async function mendRoutines({ operator, world, agent }: Scratch): Promise<void> {
+  for (const { id, title, agent: name } of (await operator.routines()).items) {
+    const worker = await agent(name ?? 'mender');
+    await worker.claim(id);
+    const { rowCount } = await world.query(RECURRING_JOBS.find((job) => job.title === title)?.mend ?? '');
+    const task = await worker.complete(id, { result: `Mended ${rowCount} rows.` });
+    await operator.resumeRoutine(id);
+    console.log(`${task.id}  ${task.state}  ${title}: ${rowCount} rows`);
+  }
+}
+
+function finding(audit: Audit, kind: string): Audit['findings'][number] | undefined {
+  return audit.findings.find((candidate) => candidate.kind === kind);
+}
+
+function comparison(before: Audit, after: Audit): string {
+  const row = (label: string, figure: (audit: Audit) => string | number): string[] => [
+    label,
+    `${figure(before)}`,
+    `${figure(after)}`,
+  ];
+  const findings = new Map([...before.findings, ...after.findings].map(({ kind, summary }) => [kind, summary]));
+  return table(
+    ['', 'BEFORE', 'AFTER'],
+    [
+      row('Tasks, corrections included', ({ total }) => total),
+      row('Verified', (audit) => audit.table.find((cell) => cell.verification_status === 'verified')?.count ?? 0),
+      ...[...findings].map(([kind, summary]) => row(summary, (audit) => finding(audit, kind)?.count ?? 0)),
+      row('With criteria', ({ criteria }) => `${Math.round((100 * criteria.with_criteria) / criteria.tasks)}%`),
+      row('Surveillance is verified', ({ surveillance }) => (surveillance?.ok ? 'yes' : 'no')),
+      row('Score out of 10', ({ score }) => scoreText(score)),
+    ],
+  );
+}

@@ -1,0 +1,34 @@
+import { aborted } from '../../src/cli/interruption.ts';
+import { fields, paint } from '../../src/cli/output.ts';
+import { taskTable } from '../../src/cli/task-text.ts';
+import { withScratchStack } from '../scratch-stack.ts';
+import { adoption } from './adoption.ts';
+import { threeAgents } from './three-agents.ts';
+
+await withScratchStack(async (scratch) => {
+  // First, so that its audits count the adopted table and nothing else.
+  console.log(`\n${paint(['bold', 'inverse'], ' Part one: a task table that nobody was checking ')}`);
+  const adopted = await adoption(scratch);
+
+  console.log(`\n${paint(['bold', 'inverse'], ' Part two: three agents say "done" ')}`);
+  const moments = await threeAgents(scratch);
+  const tasks = [...new Map(moments.map((task) => [task.id, task])).values()];
+  console.log(`\n${taskTable(tasks)}`);
+
+  if (!adopted || moments.map(({ state }) => state).join() !== 'verified,correcting,verified,rejected,pending') {
+    console.error('\nThat is not how it should have gone.');
+    return 1;
+  }
+  if (process.stdout.isTTY) {
+    const { dev, folder } = scratch;
+    const links = fields({
+      'Temporal Web UI': dev.temporal_ui_url,
+      'The lie': tasks.find((task) => task.state === 'rejected')?.workflow_url,
+      API: `${dev.api_url}/openapi.json`,
+      CLI: `npx countersign --dir ${folder} audit`,
+    });
+    console.log(['\nIt is all still running:', ...links, '\nCtrl-C stops it and deletes the demo data.'].join('\n'));
+    await aborted(scratch.interrupted);
+  }
+  return 0;
+});

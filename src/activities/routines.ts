@@ -1,0 +1,14 @@
+import { createOccurrence, supersedeEarlier } from '../operations/occurrences.ts';
+import type { Services } from '../operations/services.ts';
+
+export interface RoutineActivities {
+  createOccurrence(routineId: string, trigger: 'schedule' | 'operator', firingId: string): Promise<string | null>;
+  supersedeEarlier(taskId: string): Promise<void>;
+}
+
+export function routineActivities(services: Services): RoutineActivities {
+  return {
+    createOccurrence: (routineId, trigger, firingId) => createOccurrence(services, routineId, trigger, firingId),
+    supersedeEarlier: (taskId) => supersedeEarlier(services, taskId),
+  };
+}

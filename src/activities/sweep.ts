@@ -1,0 +1,43 @@
+import type { Canary, SweepAccount, SweepFindings, SweepReport, Tally } from '../core/contract/surveillance.ts';
+import { tally } from '../core/tally.ts';
+import { timestamp } from '../core/time.ts';
+import { recordAudit } from '../operations/audit.ts';
+import { runCanaries, verifySweep } from '../operations/canaries.ts';
+import { lateAfterNextSweep, restoreRoutines } from '../operations/schedules.ts';
+import type { Services } from '../operations/services.ts';
+import { sweepPage } from '../operations/sweep.ts';
+import { insertSweep, listReports, markFinished, type Sweep, saveAccount } from '../store/sweeps.ts';
+import { postponeLateness } from '../store/watch.ts';
+import { withHeartbeats } from './heartbeats.ts';
+
+export interface SweepActivities {
+  beginSweep(id: string): Promise<Sweep>;
+  sweepPage(sweep: Sweep, cursor: string): Promise<{ findings: SweepFindings; next: string | null }>;
+  restoreRoutines(): Promise<Tally>;
+  runCanaries(sweepId: string): Promise<Canary[]>;
+  submitSweep(account: Omit<SweepAccount, 'finished_at'>): Promise<SweepReport>;
+}
+
+export function sweepActivities(services: Services, cron: string): SweepActivities {
+  const { db, settings } = services;
+  return {
+    beginSweep(id) {
+      const now = Date.now();
+      return insertSweep(db, { id, started_at: timestamp(now), idle_before: timestamp(now - settings.stuckAfterMs) });
+    },
+    sweepPage: (sweep, cursor) => withHeartbeats(() => sweepPage(services, sweep, cursor)),
+    restoreRoutines: () => withHeartbeats(async () => tally(await restoreRoutines(services))),
+    runCanaries: (sweepId) => withHeartbeats(() => runCanaries(services, sweepId)),
+
+    submitSweep: (account) =>
+      withHeartbeats(async () => {
+        await saveAccount(db, { ...account, finished_at: timestamp(Date.now()) });
+        await verifySweep(services, account);
+        await markFinished(db, account.id);
+        await postponeLateness(db, lateAfterNextSweep(cron));
+        await recordAudit(services);
+        const [report] = await listReports(db, 1, account.id);
+        return report as SweepReport;
+      }),
+  };
+}

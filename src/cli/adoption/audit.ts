@@ -1,0 +1,85 @@
+import { type AuditFacts, assess, OWN_WORDS_TYPES } from '../../core/audit.ts';
+import type { Audit } from '../../core/contract/audit.ts';
+import type { Tally } from '../../core/contract/surveillance.ts';
+import { readStuckAfter } from '../../core/policy.ts';
+import { type Rejection, type Row, readSource, type SourceOptions } from './rows.ts';
+import { isObject } from './tables.ts';
+
+/** Audits somebody's own table or export, and changes nothing. */
+export async function auditSource(
+  source: string,
+  options: SourceOptions,
+): Promise<Audit & { unreadable: Rejection[] }> {
+  const { rows, rejections } = await readSource(source, options);
+  const now = Date.now();
+  const audit = assess(
+    factsOf(
+      rows.map(({ row }) => row),
+      now - readStuckAfter(process.env),
+    ),
+    now,
+  );
+  const findings = audit.findings.map((finding) => ({
+    ...finding,
+    command: `countersign import, then ${finding.command}`,
+  }));
+  return { ...audit, findings, unreadable: rejections };
+}
+
+function factsOf(rows: Row[], stuckBefore: number): AuditFacts {
+  const where = (matches: (row: Row) => boolean): Tally => {
+    const ids = rows.filter((row) => row.status !== 'cancelled' && matches(row)).map(({ id }) => id);
+    return { count: ids.length, ids };
+  };
+  const marked = (status: Row['verification_status']): number =>
+    where((row) => row.verification_status === status).count;
+  const isStuck = (row: Row): boolean =>
+    row.verification_status === 'correcting' && Date.parse(row.updated_at ?? '') <= stuckBefore;
+  const readsOwnWords = (criterion: unknown): boolean =>
+    isObject(criterion) && OWN_WORDS_TYPES.includes(String(criterion.type));
+
+  const cells = new Map<string, Audit['table'][number]>();
+  for (const { status, verification_status } of rows) {
+    const key = `${status} ${verification_status}`;
+    cells.set(key, { status, verification_status, count: (cells.get(key)?.count ?? 0) + 1 });
+  }
+  return {
+    table: [...cells.keys()].sort().flatMap((key) => cells.get(key) ?? []),
+    suspects: {
+      never_reviewed: where((row) => row.status === 'done' && row.verification_status === 'none'),
+      awaiting_verdict: where((row) => row.status === 'done' && row.verification_status === 'pending_review'),
+      stuck_loops: where(isStuck),
+      no_agent: where((row) => row.agent_name === null),
+      no_criteria: where((row) => row.acceptance_criteria.length === 0),
+      only_own_words: where(
+        (row) => row.acceptance_criteria.length > 0 && row.acceptance_criteria.every(readsOwnWords),
+      ),
+    },
+    // A table holds each task's last verdict, and nothing about first tries.
+    verdicts: { PASS: marked('verified'), PARTIAL: marked('correcting'), FAIL: marked('rejected') },
+    agents: [],
+    routines: rows
+      .filter((row) => row.cron !== null)
+      .map((row) => ({
+        id: row.id,
+        health: isStuck(row)
+          ? 'stuck'
+          : row.status === 'failed' || row.verification_status === 'rejected'
+            ? 'failing'
+            : 'healthy',
+      })),
+    surveillance: surveillanceIn(rows),
+  };
+}
+
+/** A table has no sweeps. Its watcher, if it has one, is known by name. */
+function surveillanceIn(rows: Row[]): AuditFacts['surveillance'] {
+  const own = rows.filter((row) => /surveill|watchdog/i.test(row.agent_name ?? ''));
+  if (own.length === 0) return null;
+  const unverified = own
+    .filter((row) => row.status === 'done' && row.verification_status !== 'verified')
+    .map(({ id }) => id);
+  const cause =
+    unverified.length === 0 ? null : `The surveillance agent's own work is unverified: ${unverified.join(', ')}.`;
+  return { ok: cause === null, cause, last_sweep_at: null };
+}

@@ -1,0 +1,95 @@
+import { CRITERION_KEYS, CRITERION_TYPES } from '../../core/contract/criteria.ts';
+import { unknownName } from '../../core/contract/parse.ts';
+import { refuse } from '../../core/errors.ts';
+
+const COLUMNS = [
+  'id',
+  'title',
+  'description',
+  'agent_name',
+  'status',
+  'verification_status',
+  'acceptance_criteria',
+  'last_result',
+  'updated_at',
+  'cron',
+] as const;
+const REQUIRED = ['id', 'title', 'status'] as const;
+
+export type Column = (typeof COLUMNS)[number];
+
+/** What `--map` says. The new name tells which of the three a pair is for. */
+export interface Renames {
+  columns: Map<string, string>;
+  criterionKeys: Map<string, string>;
+  criterionTypes: Map<string, string>;
+}
+
+/** "Agent Name", "agentName" and "AGENT-NAME" are all agent_name. */
+export function plainName(name: string): string {
+  return name
+    .trim()
+    .replace(/([a-z])([A-Z])/g, '$1_$2')
+    .replace(/[\s-]+/g, '_')
+    .toLowerCase();
+}
+
+export function parseRenames(pairs: string[]): Renames {
+  const renames: Renames = { columns: new Map(), criterionKeys: new Map(), criterionTypes: new Map() };
+  const targets: [readonly string[], Map<string, string>][] = [
+    [COLUMNS, renames.columns],
+    [CRITERION_KEYS, renames.criterionKeys],
+    [CRITERION_TYPES, renames.criterionTypes],
+  ];
+  for (const pair of pairs.flatMap((list) => list.split(','))) {
+    const [theirs, ours, ...rest] = pair.split('=').map(plainName);
+    if (!theirs || !ours || rest.length > 0)
+      refuse('invalid', `--map takes yours=ours, such as owner=agent_name, and got "${pair}".`);
+    const [, map] = targets.find(([names]) => names.includes(ours)) ?? [];
+    if (!map)
+      refuse(
+        'invalid',
+        `--map ${pair}: ${unknownName(
+          'name',
+          ours,
+          targets.flatMap(([names]) => names),
+        )}. Yours goes first.`,
+      );
+    map.set(theirs, ours);
+  }
+  return renames;
+}
+
+/** Which of our columns each heading is. A heading that is none of them is kept as metadata. */
+export function matchColumns(headings: string[], { columns }: Renames): (Column | undefined)[] {
+  const names = headings.map(plainName);
+  const mapped = names.map((name) => columns.get(name));
+  const hasCron = mapped.includes('cron') || names.includes('cron');
+  return names.map((name, index) => {
+    const ours = mapped[index] ?? (!hasCron && /(^|_)cron(_|$)/.test(name) ? 'cron' : name);
+    // A column that is mapped to a name takes it from the one that has it.
+    if (mapped[index] === undefined && mapped.includes(ours)) return undefined;
+    return COLUMNS.find((column) => column === ours);
+  });
+}
+
+export function missingColumns(headings: string[], renames: Renames): Column[] {
+  const found = matchColumns(headings, renames);
+  return REQUIRED.filter((column) => !found.includes(column));
+}
+
+export function requireColumns(headings: string[], renames: Renames): void {
+  const has = `It has: ${headings.join(', ')}.`;
+  const unused = [...renames.columns.keys()].find((name) => !headings.map(plainName).includes(name));
+  if (unused) refuse('invalid', `--map names the column ${unused}, and there is none. ${has}`);
+  const [missing] = missingColumns(headings, renames);
+  if (missing) refuse('invalid', `There is no column ${missing}. Name yours with --map yours=${missing}. ${has}`);
+  const found = matchColumns(headings, renames);
+  const twice = found.find((column, index) => column && found.indexOf(column) !== index);
+  if (twice) {
+    refuse(
+      'invalid',
+      `${headings.filter((_, index) => found[index] === twice).join(' and ')} could each be ${twice}. Choose one with --map yours=${twice}, or rename the other.`,
+    );
+  }
+}

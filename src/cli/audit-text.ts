@@ -1,0 +1,105 @@
+import type { Audit, Health, SweepReport } from '../client/index.ts';
+import { fields, paint, printable, shortTime, table } from './output.ts';
+import { checkLines } from './task-text.ts';
+
+const IDS_SHOWN = 100;
+const VERIFICATIONS = ['none', 'pending_review', 'correcting', 'verified', 'rejected'];
+
+export function scoreText(score: number | null | undefined): string {
+  return typeof score === 'number' ? score.toFixed(1) : 'n/a';
+}
+
+export function auditText(audit: Audit): string {
+  const { criteria, verdicts, routines, surveillance, agents, history } = audit;
+  const decided = verdicts.PASS + verdicts.PARTIAL + verdicts.FAIL;
+  const healths = [...new Set(routines.map(({ health }) => health))];
+  const blocks = [
+    [
+      paint('bold', `Score ${scoreText(audit.score)} of 10, over ${audit.total} tasks`),
+      ...fields(Object.fromEntries(Object.entries(audit.dimensions).map(([name, score]) => [name, scoreText(score)]))),
+    ],
+    audit.total > 0 ? [statusTable(audit)] : [],
+    fields({
+      criteria: `${criteria.with_criteria} of ${criteria.tasks} tasks have some (${percent(criteria.with_criteria, criteria.tasks)}); ${criteria.only_own_words} read only the agent's words`,
+      verdicts: Object.entries(verdicts)
+        .map(([verdict, times]) => `${verdict} ${times} (${percent(times, decided)})`)
+        .join(', '),
+      routines:
+        healths.map((name) => `${routines.filter(({ health }) => health === name).length} ${name}`).join(', ') ||
+        'none',
+      surveillance: surveillance
+        ? (surveillance.cause ??
+          `well; last sweep ${surveillance.last_sweep_at ? shortTime(surveillance.last_sweep_at) : 'none yet'}`)
+        : 'none found',
+      'earlier scores': history
+        .slice(1, 6)
+        .map(({ at, score }) => `${scoreText(score)} (${shortTime(at)})`)
+        .join(', '),
+    }),
+    agents.length > 0
+      ? [
+          table(
+            ['AGENT', 'FIRST TRIES', 'PASSED'],
+            agents.map(({ agent, first_tries, passed }) => [agent, `${first_tries}`, percent(passed, first_tries)]),
+          ),
+        ]
+      : [],
+    ...audit.findings.map(({ summary, count, task_ids, command }) => [
+      paint('bold', `${summary}: ${count}`),
+      `  ${named({ count, ids: task_ids })}`,
+      `  ${paint('dim', `→ ${command}`)}`,
+    ]),
+  ];
+  return blocks
+    .filter((block) => block.length > 0)
+    .map((block) => block.join('\n'))
+    .join('\n\n');
+}
+
+export function statusTable({ table: cells }: Audit): string {
+  const rows = [...new Set(cells.map(({ status }) => status))].map((status) => [
+    status,
+    ...VERIFICATIONS.map(
+      (name) => `${cells.find((cell) => cell.status === status && cell.verification_status === name)?.count ?? '·'}`,
+    ),
+  ]);
+  return table(['STATUS × VERIFICATION', ...VERIFICATIONS], rows);
+}
+
+export function sweepText(report: SweepReport): string {
+  const { id, verified, examined, canaries, verification } = report;
+  return [
+    `${paint('bold', id)}  ${verified ? 'verified' : 'NOT verified'}  examined ${examined} open tasks`,
+    ...fields({
+      'checked again': named(report.rechecked),
+      escalated: named(report.escalated),
+      restarted: named(report.restarted),
+      'routines restored': named(report.routines_restored),
+      'could not handle': named(report.errors),
+      canaries: canaries
+        .map(({ task_id, expected, observed, ok }) =>
+          ok ? `${observed} as it should be` : `${task_id} is ${observed}, not ${expected}`,
+        )
+        .join('; '),
+    }),
+    ...checkLines(verification?.checks ?? []),
+  ].join('\n');
+}
+
+export function healthText({ checks }: Health): string {
+  const lines = checks.flatMap(({ name, ok, cause, mend }) =>
+    ok
+      ? [`${paint('green', 'ok  ')}  ${name}`]
+      : [`${paint('red', 'FAIL')}  ${name}: ${printable(cause ?? '')}`, `      → ${mend}`],
+  );
+  return lines.join('\n');
+}
+
+function named({ count, ids }: { count: number; ids: string[] }): string {
+  const shown = ids.slice(0, IDS_SHOWN);
+  return printable(shown.join(', ') + (count > shown.length ? ` and ${count - shown.length} more` : ''));
+}
+
+function percent(part: number, whole: number): string {
+  return whole === 0 ? 'n/a' : `${Math.round((100 * part) / whole)}%`;
+}

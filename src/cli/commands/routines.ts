@@ -1,0 +1,106 @@
+import type { Command } from 'commander';
+import type { Routine, SavedRoutine } from '../../client/index.ts';
+import { callOptions, connect } from '../connect.ts';
+import { abort } from '../exit.ts';
+import { clip, fields, print, table } from '../output.ts';
+import { criterionLine, headline } from '../task-text.ts';
+import { idempotencyKeyOption } from './options.ts';
+import { withWarnings } from './tasks.ts';
+
+export function addRoutineCommands(program: Command): void {
+  const routine = program.command('routine').description('recurring tasks');
+  const withTiming = (command: Command): Command =>
+    command
+      .option('--cron <string>', 'as in crontab')
+      .option('--every <duration>', 'such as 15m')
+      .option('--time-zone <zone>', 'for --cron (default: UTC)');
+  const timingOf = ({ cron, every, timeZone }: Record<string, string>): object =>
+    Object.fromEntries(Object.entries({ cron, every, time_zone: timeZone }).filter(([, value]) => value !== undefined));
+
+  withTiming(routine.command('create'))
+    .description('create the routines in a YAML or JSON file')
+    .argument('<file>', 'tasks, each with cron or every; - for standard input')
+    .action(async (file, options, command) => {
+      const { routines, isList } = await (await import('../task-file.ts')).readRoutineFile(file, timingOf(options));
+      const items: SavedRoutine[] = [];
+      for (const spec of routines) items.push(await connect(command).createRoutine(spec));
+      print(command, isList ? { items } : items[0], () =>
+        items.map((item) => withWarnings(line(item), item)).join('\n'),
+      );
+    });
+
+  withTiming(routine.command('update <id> [file]'))
+    .description('change the fields that the file or the options give, for later occurrences')
+    .action(async (id, file, options, command) => {
+      const given = file ? await (await import('../task-file.ts')).readRoutineChanges(file, id) : {};
+      const changes = { ...given, ...timingOf(options) };
+      if (Object.keys(changes).length === 0)
+        abort('invalid', 'Say what to change, with a file, --cron, --every or --time-zone.');
+      print(command, await connect(command).updateRoutine(id, changes), (item) => withWarnings(line(item), item));
+    });
+
+  routine
+    .command('list')
+    .description('list routines')
+    .action(async (_, command) => {
+      print(command, await connect(command).routines(), ({ items }) => {
+        const rows = items.map((item) => [
+          item.id,
+          timing(item),
+          current(item),
+          `${item.missed}`,
+          clip(item.title, 60),
+        ]);
+        return rows.length > 0 ? table(['ID', 'WHEN', 'CURRENT', 'MISSED', 'TITLE'], rows) : 'No routines.';
+      });
+    });
+
+  routine
+    .command('show <id>')
+    .description('show a routine')
+    .action(async (id, _, command) => {
+      print(command, await connect(command).routine(id), (item) =>
+        [
+          line(item),
+          ...fields({ agent: item.agent, current: current(item), missed: `${item.missed} in a row` }),
+          '',
+          ...item.criteria.map(criterionLine),
+        ].join('\n'),
+      );
+    });
+
+  routine
+    .command('pause <id>')
+    .description('stop it from firing')
+    .action(async (id, _, command) => print(command, await connect(command).pauseRoutine(id), line));
+
+  routine
+    .command('resume <id>')
+    .description('let it fire again')
+    .action(async (id, _, command) => print(command, await connect(command).resumeRoutine(id), line));
+
+  routine
+    .command('trigger <id>')
+    .description('fire it now, even while it is paused')
+    .addOption(idempotencyKeyOption())
+    .action(async (id, _, command) =>
+      print(command, await connect(command).triggerRoutine(id, callOptions(command)), headline),
+    );
+
+  routine
+    .command('delete <id>')
+    .description('delete it, and keep its occurrences')
+    .action(async (id, _, command) => print(command, await connect(command).deleteRoutine(id), () => `Deleted ${id}.`));
+}
+
+function line(routine: Routine): string {
+  return `${routine.id}  ${timing(routine)}  ${clip(routine.title, 200)}`;
+}
+
+function timing({ cron, every, time_zone, paused }: Routine): string {
+  return clip(`${cron === null ? `every ${every}` : `${cron} ${time_zone}`}${paused ? ' (paused)' : ''}`, 300);
+}
+
+function current({ current_task_id, current_state }: Routine): string {
+  return current_task_id === null ? 'none yet' : `${current_task_id} ${current_state}`;
+}

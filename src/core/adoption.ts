@@ -1,0 +1,122 @@
+import type { ImportRow } from './contract/imports.ts';
+import { toCheck } from './criteria.ts';
+import { refuse } from './errors.ts';
+import { DEFAULT_POLICY } from './policy.ts';
+import { occurrenceOf, type Routine } from './routine.ts';
+import { type Draft, moveTo } from './rules/draft.ts';
+import { startLease } from './rules/leases.ts';
+import { addVerification, scheduleChecks } from './rules/review.ts';
+import type { State } from './states.ts';
+import type { Step } from './step.ts';
+import { newTask, type Task } from './task.ts';
+
+/** Whose submission it is, when the row names no agent. */
+const UNKNOWN_AGENT = 'unknown';
+
+/** By status, then by verification status. A pair that is left out contradicts itself. */
+const STATE_OF: Record<ImportRow['status'], Partial<Record<ImportRow['verification_status'], State>>> = {
+  pending: { none: 'pending', correcting: 'correcting' },
+  claimed: { none: 'in_progress', correcting: 'in_progress' },
+  in_progress: { none: 'in_progress', correcting: 'in_progress' },
+  done: {
+    none: 'done',
+    pending_review: 'pending_review',
+    verified: 'verified',
+    correcting: 'correcting',
+    rejected: 'rejected',
+  },
+  failed: { none: 'failed', correcting: 'failed', rejected: 'rejected' },
+  cancelled: { none: 'cancelled', correcting: 'cancelled' },
+};
+
+export interface Adoption {
+  routine?: Routine | undefined;
+  /** The row's task: for a recurring row its last run, unless it only waits for the next. */
+  step?: Step | undefined;
+  warnings: string[];
+}
+
+interface Circumstances {
+  importId: string;
+  operator: string;
+  now: number;
+}
+
+/** What a row of somebody's own task table becomes. */
+export function adopt(row: ImportRow, circumstances: Circumstances): Adoption {
+  const { importId, now } = circumstances;
+  const { id, title, description, agent_name, acceptance_criteria, cron, time_zone } = row;
+  const job = {
+    title,
+    description,
+    agent: agent_name,
+    criteria: acceptance_criteria,
+    depends_on: [],
+    max_attempts: 3,
+    lease: '1h',
+  };
+  const routine =
+    cron === null
+      ? undefined
+      : { id, job, cron, every: null, time_zone, paused: true, import_id: importId, metadata: row.metadata };
+  // A recurring row goes back to pending after each run, and may keep that run's verification status.
+  const status = routine && row.status === 'pending' && row.verification_status !== 'none' ? 'done' : row.status;
+  let state = STATE_OF[status][row.verification_status];
+  if (!state)
+    refuse('invalid', `the status ${row.status} contradicts the verification status ${row.verification_status}`);
+  if (routine && state === 'pending' && row.last_result === null) return { routine, warnings: [] };
+  if (routine && state === 'pending')
+    return { routine: { ...routine, metadata: { ...row.metadata, last_result: row.last_result } }, warnings: [] };
+
+  const warnings: string[] = [];
+  if (state === 'in_progress' && agent_name === null) {
+    state = row.verification_status === 'correcting' ? 'correcting' : 'pending';
+    warnings.push(`it is ${row.status} and names no agent, so it is open to be claimed`);
+  }
+  const age = row.updated_at === null ? now : Date.parse(row.updated_at);
+  const task = routine ? occurrenceOf(routine, 1, age) : newTask(id, job, age);
+  return {
+    routine,
+    warnings,
+    step: placeIn(state, { ...task, import_id: importId, metadata: row.metadata }, row, circumstances),
+  };
+}
+
+function placeIn(state: State, task: Task, row: ImportRow, { operator, now }: Circumstances): Step {
+  const draft: Draft = { task, events: [], actor: operator, now, policy: DEFAULT_POLICY };
+  const agent = row.agent_name ?? UNKNOWN_AGENT;
+  const { status, verification_status } = row;
+  moveTo(draft, state, 'imported', `Imported by ${operator} as ${status}/${verification_status}`, {
+    status,
+    verification_status,
+  });
+
+  if (state !== 'pending' && row.agent_name !== null) task.contributors = [agent];
+  if (state === 'done' || verification_status !== 'none') {
+    task.attempts = 1;
+    draft.submission = { attempt: 1, agent, result: row.last_result ?? '' };
+  } else if (row.last_result !== null) {
+    task.metadata = { ...task.metadata, last_result: row.last_result };
+  }
+
+  if (state === 'in_progress') startLease(draft, { id: crypto.randomUUID(), agent });
+  if (state === 'pending_review') scheduleChecks(draft);
+  if (state === 'verified' || state === 'rejected') {
+    if (state === 'verified' && agent === operator)
+      refuse('forbidden', `${operator} did this work, so another operator has to import it as verified`);
+    const checks = task.criteria.map((criterion, index) =>
+      toCheck(criterion, index, { status: 'skipped', observed: 'not checked here' }),
+    );
+    const verdict = state === 'verified' ? 'PASS' : 'FAIL';
+    addVerification(draft, { verdict, checks, decided_by: operator, reason: `Imported as ${state}.`, imported: true });
+  }
+  const { events, submission, verification } = draft;
+  return {
+    task,
+    events: events.map((event) => ({ ...event, from_state: null })),
+    submission,
+    verification,
+    opened: [],
+    closed: [],
+  };
+}

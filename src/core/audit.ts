@@ -1,0 +1,112 @@
+import type { Audit } from './contract/audit.ts';
+import type { Tally } from './contract/surveillance.ts';
+import { timestamp } from './time.ts';
+
+export const MAX_NAMED_IN_A_FINDING = 1000;
+
+/** The criteria that read nothing but what the agent says. */
+export const OWN_WORDS_TYPES = ['result_contains', 'no_error'];
+
+const FINDINGS = {
+  never_reviewed: [
+    'Done, and never reviewed',
+    'countersign task amend --state done --criteria FILE --reason TEXT (or approve, or cancel)',
+  ],
+  awaiting_verdict: [
+    'Done, and waiting for a verdict',
+    'countersign surveillance run; countersign task show ID says what it waits for',
+  ],
+  stuck_loops: [
+    'Stuck in a correcting loop',
+    'countersign task reassign ID --agent NAME --reason TEXT (or retry, or cancel)',
+  ],
+  no_agent: ['Without an agent', 'countersign task reassign ID --agent NAME --reason TEXT'],
+  no_criteria: ['Without criteria', 'countersign task amend ID --criteria FILE --reason TEXT'],
+  only_own_words: [
+    "With criteria that read only the agent's own words",
+    'countersign task amend ID --criteria FILE --reason TEXT',
+  ],
+  unwell_routines: [
+    'Routines that are stuck or failing',
+    'countersign task show ID, then countersign routine update ID FILE',
+  ],
+  paused_routines: ['Routines that are paused', 'countersign routine resume ID'],
+} as const;
+
+export type Suspicion = Exclude<keyof typeof FINDINGS, `${string}_routines`>;
+
+/** What an audit is made from, whether that is the ledger or somebody's own table. */
+export interface AuditFacts extends Pick<Audit, 'table' | 'verdicts' | 'routines' | 'surveillance'> {
+  suspects: Record<Suspicion, Tally>;
+  agents: Omit<Audit['agents'][number], 'rate'>[];
+}
+
+/** docs/audit.md states these formulas. */
+export function assess({ table, suspects, verdicts, agents, routines, surveillance }: AuditFacts, now: number): Audit {
+  const tasks = (matches: (cell: Audit['table'][number]) => boolean): number =>
+    sum(table.filter(matches).map((cell) => cell.count));
+  const live = tasks(({ status }) => status !== 'cancelled');
+  const routinesThatAre = (...healths: string[]): Tally => {
+    const ids = routines.filter(({ health }) => healths.includes(health)).map(({ id }) => id);
+    return { count: ids.length, ids };
+  };
+  const found = {
+    ...suspects,
+    unwell_routines: routinesThatAre('stuck', 'failing'),
+    paused_routines: routinesThatAre('paused'),
+  };
+  const firstTries = sum(agents.map((agent) => agent.first_tries));
+
+  const dimensions = {
+    verification: marks(
+      suspects.never_reviewed.count + suspects.awaiting_verdict.count,
+      tasks(({ status }) => status === 'done'),
+    ),
+    correction:
+      marks(
+        suspects.stuck_loops.count,
+        tasks((cell) => cell.verification_status === 'correcting'),
+      ) ?? (live > 0 ? 10 : null),
+    ownership: marks(suspects.no_agent.count, live),
+    criteria: marks(suspects.no_criteria.count + suspects.only_own_words.count / 2, live),
+    first_try: marks(firstTries - sum(agents.map((agent) => agent.passed)), firstTries),
+    routines: marks(found.unwell_routines.count, routines.length - found.paused_routines.count),
+    surveillance: surveillance && (surveillance.ok ? 10 : 0),
+  };
+  const scored = Object.values(dimensions).filter((score) => score !== null);
+
+  return {
+    at: timestamp(now),
+    total: tasks(() => true),
+    table,
+    criteria: {
+      tasks: live,
+      with_criteria: live - suspects.no_criteria.count,
+      only_own_words: suspects.only_own_words.count,
+    },
+    verdicts,
+    agents: agents.map((agent) => ({ ...agent, rate: agent.passed / agent.first_tries })),
+    routines,
+    surveillance,
+    findings: Object.entries(FINDINGS).flatMap(([kind, [summary, command]]) => {
+      const { count, ids } = found[kind as keyof typeof FINDINGS];
+      return count === 0 ? [] : [{ kind, summary, count, task_ids: ids.slice(0, MAX_NAMED_IN_A_FINDING), command }];
+    }),
+    dimensions,
+    score: scored.length === 0 ? null : roundDown(sum(scored) / scored.length),
+    history: [],
+  };
+}
+
+function marks(faults: number, outOf: number): number | null {
+  return outOf === 0 ? null : roundDown((10 * (outOf - faults)) / outOf);
+}
+
+/** Down, so that a 10 means that nothing is wrong. */
+function roundDown(score: number): number {
+  return Math.floor(score * 10 + 1e-9) / 10;
+}
+
+function sum(numbers: number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}

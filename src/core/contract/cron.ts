@@ -1,0 +1,120 @@
+import { CronExpressionParser } from 'cron-parser';
+import { DateTime, IANAZone } from 'luxon';
+import { messageOf, refuse } from '../errors.ts';
+
+const SHORTHANDS: Record<string, string> = {
+  '@yearly': '0 0 1 1 *',
+  '@annually': '0 0 1 1 *',
+  '@monthly': '0 0 1 * *',
+  '@weekly': '0 0 * * 0',
+  '@daily': '0 0 * * *',
+  '@midnight': '0 0 * * *',
+  '@hourly': '0 * * * *',
+};
+
+const VALUE = String.raw`(?:\d+|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|sun|mon|tue|wed|thu|fri|sat)`;
+const CRONTAB_ITEM = new RegExp(String.raw`^(?:${VALUE}|(?:\*|${VALUE}-${VALUE})(?:/\d+)?)$`);
+/** Long enough for a 29 February, and for each date to meet a change of the clocks. */
+const DAYS_TO_LOOK_AHEAD = 8 * 366;
+
+/** The times at which every field matches. Sunday is 0. */
+export interface Calendar {
+  minutes: number[];
+  hours: number[];
+  days: number[];
+  months: number[];
+  weekdays: number[];
+}
+
+/** The calendars that together fire just when crontab would. Refuses what would mean something else in Temporal. */
+export function parseCron(expression: string, zone = 'UTC'): Calendar[] {
+  const invalid = (why: string): never => refuse('invalid', `the cron string "${expression}" ${why}`);
+  const text = expression.trim().toLowerCase();
+  const fields = (SHORTHANDS[text] ?? text).split(/\s+/);
+  const [minute = '', hour = '', day = '', month = '', weekday = ''] = fields;
+  if (fields.length !== 5) invalid('needs five fields (minute hour day month weekday), or a shorthand such as @daily');
+  const foreign = fields.flatMap((field) => field.split(',')).find((item) => !CRONTAB_ITEM.test(item));
+  if (foreign !== undefined) invalid(`has "${foreign}", which is not crontab's syntax`);
+  if (!IANAZone.isValidZone(zone)) refuse('invalid', `"${zone}" is not a time zone, such as Europe/Berlin`);
+
+  let calendar: Calendar;
+  try {
+    calendar = {
+      minutes: valuesOf('minute', minute),
+      hours: valuesOf('hour', hour),
+      days: valuesOf('dayOfMonth', day),
+      months: valuesOf('month', month),
+      weekdays: [...new Set(valuesOf('dayOfWeek', weekday).map((value) => value % 7))],
+    };
+  } catch (error) {
+    return invalid(`is out of range: ${messageOf(error)}`);
+  }
+  // In crontab, a day and a weekday that are both restricted mean either one. Temporal would ask for both.
+  const calendars = [day, weekday].some((field) => field.startsWith('*'))
+    ? [calendar]
+    : [
+        { ...calendar, weekdays: valuesOf('dayOfWeek', '0-6') },
+        { ...calendar, days: valuesOf('dayOfMonth', '*') },
+      ];
+
+  if (firingDays(calendars, Date.now()).next().done) invalid('names a date that never comes');
+  const awkward = ![minute, hour].some((field) => field.startsWith('*')) && firstAwkwardTime(calendars, zone);
+  if (awkward) {
+    invalid(
+      `falls on ${awkward}, when the clocks change in ${zone}: crontab would run it once, and Temporal twice or not at all. Choose another hour, or UTC`,
+    );
+  }
+  return calendars;
+}
+
+/** The first firing after `after`, in UTC. Both are epoch milliseconds. */
+export function nextFiring(calendars: Calendar[], after: number): number {
+  for (const { date, calendar } of firingDays(calendars, after)) {
+    const next = timesOn(date, calendar).find((time) => time.toMillis() > after);
+    if (next) return next.toMillis();
+  }
+  throw new Error('the calendar never fires');
+}
+
+const POSITIONS = ['minute', 'hour', 'dayOfMonth', 'month', 'dayOfWeek'] as const;
+
+// Item by item: the library refuses some lists and combinations that crontab takes, such as "1-5,3".
+function valuesOf(position: (typeof POSITIONS)[number], field: string): number[] {
+  const values = field.split(',').flatMap((item) => {
+    const { fields } = CronExpressionParser.parse(POSITIONS.map((name) => (name === position ? item : '*')).join(' '));
+    return fields[position].values.map(Number);
+  });
+  return [...new Set(values)].sort((a, b) => a - b);
+}
+
+function* firingDays(calendars: Calendar[], from: number): Generator<{ date: DateTime; calendar: Calendar }> {
+  const first = DateTime.fromMillis(from, { zone: 'UTC' }).startOf('day');
+  for (let days = 0; days < DAYS_TO_LOOK_AHEAD; days++) {
+    const date = first.plus({ days });
+    const calendar = calendars.find(
+      ({ days, months, weekdays }) =>
+        days.includes(date.day) && months.includes(date.month) && weekdays.includes(date.weekday % 7),
+    );
+    if (calendar) yield { date, calendar };
+  }
+}
+
+function timesOn(date: DateTime, { hours, minutes }: Calendar): DateTime[] {
+  return hours.flatMap((hour) => minutes.map((minute) => date.set({ hour, minute })));
+}
+
+/** A firing at a local time that is skipped or repeated. */
+function firstAwkwardTime(calendars: Calendar[], zone: string): string | undefined {
+  if (zone === 'UTC') return undefined;
+  const offsetAt = (date: DateTime, days: number): number =>
+    IANAZone.create(zone).offset(date.plus({ days }).toMillis());
+  for (const { date, calendar } of firingDays(calendars, Date.now())) {
+    if (offsetAt(date, -1) === offsetAt(date, 2)) continue;
+    const awkward = timesOn(date, calendar).find((wall) => {
+      const local = wall.setZone(zone, { keepLocalTime: true });
+      return local.hour !== wall.hour || local.minute !== wall.minute || local.getPossibleOffsets().length > 1;
+    });
+    if (awkward) return awkward.toFormat('yyyy-MM-dd HH:mm');
+  }
+  return undefined;
+}

@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { LIMITS } from '../limits.ts';
+import { STATES } from '../states.ts';
+import { byteLength, storable } from '../text.ts';
+import { criteria } from './criteria.ts';
+import { actorName, exactText, filledText, newTaskId } from './fields.ts';
+import { strictObject } from './parse.ts';
+import { checkTaskSize } from './requests.ts';
+import { routineId, routineTiming } from './routines.ts';
+
+export const ROW_STATUSES = ['pending', 'claimed', 'in_progress', 'done', 'failed', 'cancelled'] as const;
+export const ROW_VERIFICATIONS = ['none', 'pending_review', 'verified', 'correcting', 'rejected'] as const;
+export const MAX_ROWS_PER_BATCH = 100;
+
+const optionalCriteria = z.array(z.unknown()).transform((list, context) => {
+  const parsed = list.length === 0 ? undefined : criteria.safeParse(list);
+  for (const issue of parsed?.error?.issues ?? []) context.addIssue({ ...issue });
+  return parsed?.data ?? [];
+});
+
+const metadata = z.record(z.string(), z.unknown()).refine((value) => {
+  let fit = true;
+  JSON.stringify(value, (key, child) => {
+    fit &&= storable(key) === key && (typeof child !== 'string' || storable(child) === child);
+    return child;
+  });
+  return fit;
+}, 'holds a NUL or half of a surrogate pair, which cannot be stored');
+
+/** A row of somebody's own task table. */
+export const importRow = strictObject({
+  id: newTaskId,
+  title: filledText,
+  description: exactText.nullable().default(null),
+  agent_name: actorName.nullable().default(null),
+  status: z.enum(ROW_STATUSES),
+  verification_status: z.enum(ROW_VERIFICATIONS).default('none'),
+  acceptance_criteria: optionalCriteria.prefault([]),
+  last_result: z.string().overwrite(storable).nullable().default(null),
+  updated_at: z.iso.datetime().nullable().default(null),
+  cron: z.string().nullable().default(null),
+  time_zone: z.string().default('UTC'),
+  metadata: metadata.default({}),
+}).superRefine(({ last_result, ...row }, context) => {
+  checkTaskSize(row, context);
+  const report = (message: string): void => context.addIssue({ code: 'custom', message });
+  if (byteLength(last_result ?? '') > LIMITS.resultBytes) report('last_result: is over 256 KiB');
+  if (row.cron === null) return;
+  const issues = [routineId.safeParse(row.id), routineTiming.safeParse(row)].flatMap(
+    ({ error }) => error?.issues ?? [],
+  );
+  for (const { message } of issues) report(message);
+});
+
+export type ImportRow = z.output<typeof importRow>;
+
+export const importBatch = strictObject({
+  import_id: z
+    .string()
+    .regex(/^[\w.-]{1,64}$/)
+    .describe('The same for all batches of one import, which share an escalation.'),
+  dry_run: z.boolean().default(false),
+  rows: z.array(importRow).max(MAX_ROWS_PER_BATCH),
+});
+
+export type ImportBatch = z.output<typeof importBatch>;
+export type ImportInput = z.input<typeof importBatch>;
+
+export const importOutcome = z.object({
+  id: z.string(),
+  outcome: z.enum(['imported', 'present', 'refused']),
+  state: z.enum(STATES).nullable().describe('Of the task that the row becomes.'),
+  routine: z.boolean(),
+  needs_judge: z.boolean(),
+  warnings: z.array(z.string()),
+  cause: z.string().nullable(),
+});
+
+export type ImportOutcome = z.output<typeof importOutcome>;

@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { messageOf } from '../errors.ts';
+import { STATES } from '../states.ts';
+import { criterion } from './criteria.ts';
+import { parseCron } from './cron.ts';
+import { duration, filledText, newTaskId } from './fields.ts';
+import { strictObject } from './parse.ts';
+import { checkTaskSize, JOB_FIELDS } from './requests.ts';
+
+/** Leaves room for the ending of an occurrence's id. */
+export const routineId = newTaskId.refine((id) => id.length <= 110, "a routine's id has at most 110 characters");
+
+const TIMING_FIELDS = {
+  cron: filledText.max(200).optional(),
+  every: duration('1s', '366d').optional(),
+  time_zone: filledText.max(100).default('UTC'),
+};
+
+export const routineSpec = strictObject({
+  id: routineId.optional(),
+  ...JOB_FIELDS,
+  ...TIMING_FIELDS,
+  paused: z.boolean().default(false),
+})
+  .superRefine(checkTaskSize)
+  .superRefine(checkTiming)
+  .meta({ id: 'RoutineSpec' });
+
+export type RoutineSpec = z.output<typeof routineSpec>;
+export type RoutineInput = z.input<typeof routineSpec>;
+
+/** Only what is given changes. Giving `cron` drops `every`, and the other way round. */
+export const routineChanges = strictObject({
+  ...JOB_FIELDS,
+  ...TIMING_FIELDS,
+  depends_on: JOB_FIELDS.depends_on.unwrap(),
+  max_attempts: JOB_FIELDS.max_attempts.unwrap(),
+  lease: JOB_FIELDS.lease.unwrap(),
+  time_zone: TIMING_FIELDS.time_zone.unwrap(),
+})
+  .partial()
+  .superRefine(checkTaskSize);
+
+export type RoutineChanges = z.output<typeof routineChanges>;
+
+export const routineTiming = z.object(TIMING_FIELDS).superRefine(checkTiming);
+
+function checkTiming(
+  { cron, every, time_zone }: { cron?: string; every?: string; time_zone: string },
+  context: z.RefinementCtx,
+): void {
+  const report = (message: string): void => context.addIssue({ code: 'custom', message });
+  if ((cron === undefined) === (every === undefined)) report('a routine needs either cron or every');
+  else if (cron === undefined && time_zone !== 'UTC')
+    report('time_zone goes with cron; every counts from midnight UTC');
+  try {
+    if (cron !== undefined) parseCron(cron, time_zone);
+  } catch (error) {
+    report(messageOf(error));
+  }
+}
+
+export const routine = z
+  .object({
+    id: z.string(),
+    title: z.string(),
+    description: z.string().nullable(),
+    agent: z.string().nullable(),
+    depends_on: z.array(z.string()),
+    max_attempts: z.int(),
+    lease: z.string(),
+    workspace: z.string().nullable(),
+    criteria: z.array(criterion),
+    cron: z.string().nullable(),
+    every: z.string().nullable(),
+    time_zone: z.string(),
+    paused: z.boolean(),
+    imported: z.boolean(),
+    metadata: z.record(z.string(), z.unknown()),
+    occurrences: z.int(),
+    missed: z.int().describe('Occurrences in a row that have ended, or been followed by another, unverified.'),
+    current_task_id: z.string().nullable(),
+    current_state: z.enum(STATES).nullable(),
+    created_at: z.iso.datetime(),
+  })
+  .meta({ id: 'Routine' });
+export type RoutineView = z.output<typeof routine>;
+
+export const savedRoutine = routine.extend({ warnings: z.array(z.string()) });
+export type SavedRoutine = z.output<typeof savedRoutine>;

@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { VERDICTS } from '../verdict.ts';
+import { check } from './responses.ts';
+
+const tally = z.object({ count: z.int(), ids: z.array(z.string()).describe('The first hundred.') });
+export type Tally = z.output<typeof tally>;
+
+const findings = z.object({
+  examined: z.int(),
+  rechecked: tally,
+  escalated: tally,
+  restarted: tally,
+  errors: tally.describe('Tasks that the sweep could not handle. Each is escalated with the cause.'),
+});
+export type SweepFindings = z.output<typeof findings>;
+
+const canary = z.object({ task_id: z.string(), expected: z.string(), observed: z.string(), ok: z.boolean() });
+export type Canary = z.output<typeof canary>;
+
+export const sweepReport = findings
+  .extend({
+    id: z.string().describe('Also the id of the hidden task by which the sweep is verified.'),
+    started_at: z.iso.datetime(),
+    finished_at: z.iso.datetime(),
+    routines_restored: tally,
+    canaries: z.array(canary),
+    verified: z.boolean(),
+    verification: z.object({ verdict: z.enum(VERDICTS).nullable(), checks: z.array(check) }).nullable(),
+  })
+  .meta({ id: 'SweepReport' });
+export type SweepReport = z.output<typeof sweepReport>;
+
+/** What a sweep says of itself. Whether that is verified is not for it to say. */
+export type SweepAccount = Omit<SweepReport, 'verified' | 'verification'>;

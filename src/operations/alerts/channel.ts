@@ -1,0 +1,44 @@
+import { messageOf } from '../../core/errors.ts';
+import type { Alert, ChannelName } from '../../store/alerts.ts';
+
+export const SEND_TIMEOUT_MS = 10_000;
+
+export interface Channel {
+  name: ChannelName;
+  /** How many alerts one round takes, how many go in one request, and the pause before the next round. */
+  perRound: number;
+  perRequest: number;
+  pauseMs: number;
+  request(alerts: Alert[]): { url: string; body: string; headers?: Record<string, string> };
+}
+
+export interface Failure {
+  cause: string;
+  status?: number;
+  retryAfterMs?: number;
+}
+
+/** Undefined on a 2xx. A redirect is a failure: following it would hand the alert to somebody else. */
+export async function post(channel: Channel, alerts: Alert[], stopping: AbortSignal): Promise<Failure | undefined> {
+  const { url, body, headers } = channel.request(alerts);
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(new Error('no answer in time')), SEND_TIMEOUT_MS);
+  try {
+    const response = await fetch(url, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', ...headers },
+      body,
+      redirect: 'manual',
+      signal: AbortSignal.any([stopping, timeout.signal]),
+    });
+    await response.body?.cancel();
+    const { ok, status } = response;
+    return ok
+      ? undefined
+      : { cause: `HTTP ${status}`, status, retryAfterMs: Number(response.headers.get('retry-after')) * 1000 || 0 };
+  } catch (error) {
+    return { cause: messageOf((error as Error).cause ?? error) };
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,45 @@
+import { assess } from '../core/audit.ts';
+import type { Audit } from '../core/contract/audit.ts';
+import { MAX_MISSED_OCCURRENCES } from '../core/routine.ts';
+import { timestamp } from '../core/time.ts';
+import { auditHistory, saveScores, taskFacts } from '../store/audit.ts';
+import { listRoutines, type StoredRoutine } from '../store/routines.ts';
+import { listReports } from '../store/sweeps.ts';
+import { readHealth } from '../store/watch.ts';
+import type { Services } from './services.ts';
+
+/** Audits the ledger, and adds the scores to their history if they have changed. */
+export async function recordAudit({ db, settings }: Services): Promise<Audit> {
+  const now = Date.now();
+  const [facts, routines, health, [lastSweep]] = await Promise.all([
+    taskFacts(db, timestamp(now - settings.stuckAfterMs)),
+    listRoutines(db),
+    readHealth(db),
+    listReports(db, 1),
+  ]);
+  const causes = health.flatMap(({ cause }) => cause ?? []);
+  const stuck = facts.suspects.stuck_loops.ids;
+  const audit = assess(
+    {
+      ...facts,
+      routines: routines.map((routine) => ({ id: routine.id, health: healthOf(routine, stuck) })),
+      surveillance: {
+        ok: causes.length === 0,
+        cause: causes.join(' ') || null,
+        last_sweep_at: lastSweep?.finished_at ?? null,
+      },
+    },
+    now,
+  );
+  await saveScores(db, audit);
+  return { ...audit, history: await auditHistory(db) };
+}
+
+function healthOf(
+  { missed, paused, current_task_id }: StoredRoutine,
+  stuck: string[],
+): Audit['routines'][number]['health'] {
+  if (missed >= MAX_MISSED_OCCURRENCES) return 'failing';
+  if (current_task_id !== null && stuck.includes(current_task_id)) return 'stuck';
+  return paused ? 'paused' : 'healthy';
+}

@@ -1,0 +1,143 @@
+import {
+  DAYS_OF_WEEK,
+  MONTHS,
+  ScheduleAlreadyRunning,
+  type ScheduleHandle,
+  ScheduleNotFoundError,
+  type ScheduleOptions,
+  type ScheduleSpec,
+} from '@temporalio/client';
+import { nextFiring, parseCron } from '../core/contract/cron.ts';
+import { messageOf } from '../core/errors.ts';
+import type { Routine } from '../core/routine.ts';
+import { durationMs, type Timestamp, timestamp } from '../core/time.ts';
+import { findRoutine, listRoutines, markScheduled, routinesToSchedule } from '../store/routines.ts';
+import { registerSurveillance } from '../store/watch.ts';
+import { summary } from '../workflows/captions.ts';
+import { ROUTINE_WORKFLOW, SWEEP_WORKFLOW } from '../workflows/messages.ts';
+import type { Services } from './services.ts';
+
+const DEADLINE_MS = 5000;
+const MAX_GRACE_MS = 15 * 60_000;
+export const SWEEP_TIMEOUT = '1 hour';
+
+// A firing that is missed by more than this is left out, as crontab would. Temporal's default is a year.
+const POLICIES = { overlap: 'SKIP', catchupWindow: '1 hour' } as const;
+
+export function surveillanceScheduleId({ settings }: Services): string {
+  return `${settings.taskQueue}-surveillance`;
+}
+
+export async function scheduleSurveillance(services: Services, cron: string): Promise<void> {
+  const scheduleId = surveillanceScheduleId(services);
+  const { late } = await registerSurveillance(services.db, cron, lateAfterNextSweep(cron));
+  await putSchedule(services, {
+    scheduleId,
+    spec: cronSpec(cron, 'UTC'),
+    // The timeout is what keeps a hung sweep from suppressing every later one.
+    action: {
+      type: 'startWorkflow',
+      workflowType: SWEEP_WORKFLOW,
+      workflowId: 'sweep',
+      taskQueue: services.settings.taskQueue,
+      workflowExecutionTimeout: SWEEP_TIMEOUT,
+    },
+    state: { paused: false, note: cron },
+  });
+  if (late) await services.temporal.schedule.getHandle(scheduleId).trigger('SKIP');
+}
+
+/** The next sweep has until the one after it is due, and fifteen minutes at most. */
+export function lateAfterNextSweep(cron: string): Timestamp {
+  const calendars = parseCron(cron);
+  const next = nextFiring(calendars, Date.now());
+  return timestamp(Math.min(nextFiring(calendars, next), next + MAX_GRACE_MS));
+}
+
+/** Makes a routine's Schedule say what its row says. If Temporal is away, a worker does it later. */
+export async function scheduleRoutine(services: Services, id: string): Promise<boolean> {
+  try {
+    const routine = await findRoutine(services.db, id);
+    if (!routine) return false;
+    if (routine.deleted_at === null) await putSchedule(services, routineSchedule(services, routine));
+    else await ifScheduled(services, id, (handle) => handle.delete());
+    await markScheduled(services.db, routine);
+    return true;
+  } catch (error) {
+    services.log.warn({ routine: id, cause: messageOf(error) }, 'a schedule could not be updated yet');
+    return false;
+  }
+}
+
+export async function scheduleChangedRoutines(services: Services): Promise<void> {
+  for (const id of await routinesToSchedule(services.db)) await scheduleRoutine(services, id);
+}
+
+/** Mends each Schedule that is gone, or was paused or resumed behind the ledger's back. Returns those routines' ids. */
+export async function restoreRoutines(services: Services): Promise<string[]> {
+  const restored: string[] = [];
+  for (const { id, paused } of await listRoutines(services.db)) {
+    const schedule = await ifScheduled(services, id, (handle) => handle.describe()).catch(() => undefined);
+    if (schedule?.state.paused !== paused && (await scheduleRoutine(services, id))) restored.push(id);
+  }
+  return restored;
+}
+
+function routineSchedule(
+  { settings }: Services,
+  { id, job, cron, every, time_zone, paused }: Routine,
+): ScheduleOptions {
+  return {
+    scheduleId: `routine:${id}`,
+    spec: cron === null ? { intervals: [{ every: durationMs(every ?? '') }] } : cronSpec(cron, time_zone),
+    action: {
+      type: 'startWorkflow',
+      workflowType: ROUTINE_WORKFLOW,
+      workflowId: `routine:${id}`,
+      args: [id, 'schedule'],
+      taskQueue: settings.taskQueue,
+      // Long, since a firing waits here while no worker runs.
+      workflowExecutionTimeout: '7 days',
+      staticSummary: summary(job.title),
+    },
+    state: { paused, note: cron ?? `every ${every}` },
+  };
+}
+
+function cronSpec(cron: string, timezone: string): ScheduleSpec {
+  const calendars = parseCron(cron).map(({ minutes, hours, days, months, weekdays }) => ({
+    minute: minutes,
+    hour: hours,
+    dayOfMonth: days,
+    month: MONTHS.filter((_, index) => months.includes(index + 1)),
+    dayOfWeek: DAYS_OF_WEEK.filter((_, index) => weekdays.includes(index)),
+  }));
+  return { calendars, timezone };
+}
+
+function putSchedule({ temporal }: Services, schedule: ScheduleOptions): Promise<void> {
+  const { scheduleId, spec, action, state = {} } = schedule;
+  return temporal.withDeadline(Date.now() + DEADLINE_MS, async () => {
+    try {
+      await temporal.schedule.create({ ...schedule, policies: POLICIES });
+    } catch (error) {
+      if (!(error instanceof ScheduleAlreadyRunning)) throw error;
+      await temporal.schedule.getHandle(scheduleId).update(() => ({ spec, action, state, policies: POLICIES }));
+    }
+  });
+}
+
+async function ifScheduled<Result>(
+  { temporal }: Services,
+  routineId: string,
+  act: (handle: ScheduleHandle) => Promise<Result>,
+): Promise<Result | undefined> {
+  try {
+    return await temporal.withDeadline(Date.now() + DEADLINE_MS, () =>
+      act(temporal.schedule.getHandle(`routine:${routineId}`)),
+    );
+  } catch (error) {
+    if (error instanceof ScheduleNotFoundError) return undefined;
+    throw error;
+  }
+}

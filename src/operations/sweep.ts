@@ -1,0 +1,150 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { WorkflowNotFoundError } from '@temporalio/client';
+import pMap from 'p-map';
+import type { SweepFindings } from '../core/contract/surveillance.ts';
+import { messageOf } from '../core/errors.ts';
+import { causesForEscalation, type Escalation } from '../core/escalations.ts';
+import { openingEvent } from '../core/events.ts';
+import { SYSTEM, workflowId } from '../core/names.ts';
+import { DEFAULT_POLICY } from '../core/policy.ts';
+import { tally } from '../core/tally.ts';
+import type { Task } from '../core/task.ts';
+import { excerpt } from '../core/text.ts';
+import { nextDeadline, transition } from '../core/transition.ts';
+import { type Queryable, transaction } from '../store/database.ts';
+import { lockDependencies, reconcileDependencyEscalations } from '../store/dependencies.ts';
+import { closeEscalations, openEscalations, wasEscalatedSince } from '../store/escalations.ts';
+import { appendEvents } from '../store/events.ts';
+import {
+  closeSweepErrorsOfFinishedTasks,
+  countBeingChecked,
+  type OpenTask,
+  openTasksAfter,
+  type Sweep,
+} from '../store/sweeps.ts';
+import { lockTask } from '../store/tasks.ts';
+import { dispatchOwn } from './dispatch.ts';
+import type { Services } from './services.ts';
+import { remindWorkflow, startWorkflow } from './workflows.ts';
+
+const PAGE_SIZE = 100;
+const CONCURRENT_TASKS = 8;
+const DESCRIBE_DEADLINE_MS = 10_000;
+const WAIT_FOR_CHECKS_MS = 10_000;
+/** No sweep runs for longer, so a canary of this age has been left behind by one. */
+const ABANDONED_AFTER_MS = 3_600_000;
+
+type Finding = Exclude<keyof SweepFindings, 'examined'>;
+
+export async function sweepPage(
+  services: Services,
+  sweep: Sweep,
+  cursor: string,
+): Promise<{ findings: SweepFindings; next: string | null }> {
+  const { db } = services;
+  const tasks = await openTasksAfter(db, sweep, cursor, PAGE_SIZE);
+  const found = await pMap(tasks, (task) => sweepOrEscalate(services, sweep, task), { concurrency: CONCURRENT_TASKS });
+  const idsOf = (finding: Finding): string[] =>
+    tasks.filter((_, index) => found[index]?.includes(finding)).map(({ id }) => id);
+  const rechecked = idsOf('rechecked');
+
+  // So that whoever reads the report finds the quick verdicts in place. Slow checks go on by themselves.
+  const giveUpAt = Date.now() + WAIT_FOR_CHECKS_MS;
+  while (rechecked.length > 0 && Date.now() < giveUpAt && (await countBeingChecked(db, rechecked)) > 0)
+    await sleep(100);
+
+  const next = tasks.length === PAGE_SIZE ? (tasks.at(-1)?.position ?? null) : null;
+  if (next === null) await closeSweepErrorsOfFinishedTasks(db);
+  return {
+    next,
+    findings: {
+      examined: tasks.filter((task) => !task.hidden).length,
+      rechecked: tally(rechecked),
+      escalated: tally(idsOf('escalated')),
+      restarted: tally(idsOf('restarted')),
+      errors: tally(idsOf('errors')),
+    },
+  };
+}
+
+/** One bad task does not stop the sweep: it is escalated, without the help of its workflow. */
+async function sweepOrEscalate(services: Services, sweep: Sweep, task: OpenTask): Promise<Finding[]> {
+  try {
+    const found = await (task.hidden ? clearAway(services, task) : sweepTask(services, sweep, task));
+    await closeEscalations(services.db, task.id, ['sweep_error']);
+    return found;
+  } catch (error) {
+    const detail = excerpt(`Surveillance could not handle it: ${messageOf(error)}`, 1000);
+    if (!task.hidden) await transaction(services.db, (tx) => escalate(tx, task, [{ reason: 'sweep_error', detail }]));
+    return ['errors'];
+  }
+}
+
+async function sweepTask(services: Services, sweep: Sweep, task: OpenTask): Promise<Finding[]> {
+  const found: Finding[] = [];
+  const now = Date.now();
+  const overdue = (nextDeadline(task, DEFAULT_POLICY) ?? now) < now;
+  if (!(await isRunning(services, task))) {
+    await startWorkflow(services, task);
+    found.push('restarted');
+  } else if (overdue) {
+    // The workflow may have lost the step that set this deadline.
+    await remindWorkflow(services, task.id);
+  }
+  if (task.review && (overdue || task.review.errors > 0)) found.push('rechecked');
+
+  const wasReady = task.ready_since === null || task.ready_since <= sweep.idle_before;
+  const command = { type: 'sweep', actor: null, idle_before: wasReady ? sweep.idle_before : null } as const;
+  const preview = transition(task, command, now);
+  if ('events' in preview && preview.events.length > 0) {
+    const receipt = await dispatchOwn(services, task, command);
+    if (receipt.status === 'recorded' && receipt.events.some(({ type }) => type === 'escalated'))
+      found.push('escalated');
+  }
+
+  if (await escalateAgain(services, sweep, task)) found.push('escalated');
+  return found;
+}
+
+/** An operator's `resolve` is not the end of a task that stays stuck. */
+async function escalateAgain({ db }: Services, sweep: Sweep, task: Task): Promise<boolean> {
+  const causes = causesForEscalation(task);
+  if (causes.length === 0 && task.waiting_for.length === 0) return false;
+  if (await wasEscalatedSince(db, task.id, sweep.idle_before)) return false;
+  return transaction(db, async (tx) => {
+    if ((await lockTask(tx, task.id)) !== task.revision) return false;
+    if (task.waiting_for.length > 0) {
+      await lockDependencies(tx);
+      await reconcileDependencyEscalations(tx, task.root_id);
+    }
+    await escalate(tx, task, causes);
+    return wasEscalatedSince(tx, task.id, sweep.idle_before);
+  });
+}
+
+async function clearAway(services: Services, task: Task): Promise<Finding[]> {
+  if (Date.now() - Date.parse(task.created_at) > ABANDONED_AFTER_MS) {
+    await dispatchOwn(services, task, { type: 'cancel', actor: SYSTEM, reason: 'Its sweep has ended.' });
+  }
+  return [];
+}
+
+async function isRunning({ temporal }: Services, task: Task): Promise<boolean> {
+  try {
+    const handle = temporal.workflow.getHandle(workflowId(task.id));
+    const { status } = await temporal.withDeadline(Date.now() + DESCRIBE_DEADLINE_MS, () => handle.describe());
+    return status.name === 'RUNNING';
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return false;
+    throw error;
+  }
+}
+
+async function escalate(tx: Queryable, task: Task, causes: Escalation[]): Promise<void> {
+  const opened = await openEscalations(tx, task.id, causes);
+  await appendEvents(
+    tx,
+    task.id,
+    opened.map((cause) => openingEvent(task.state, cause)),
+  );
+}

@@ -1,0 +1,70 @@
+-- "Done", for agents that only speak Postgres.
+
+-- A routine's id stands for its current occurrence, or for the one that a claim is on.
+create function countersign.resolve_task_id(given text, claim_id text default null) returns text
+language sql stable
+return coalesce(
+  (select id from countersign.tasks where id = given),
+  (select id from countersign.tasks where routine_id = given and claim_id is not null and claim ->> 'id' = claim_id),
+  (select id from countersign.tasks where routine_id = given order by occurrence desc, fix_number desc limit 1)
+);
+
+-- It raises wherever `transition` would refuse, so that the agent's work rolls back with it. A test keeps the two equal.
+create function countersign.complete_task(id text, result text, agent text) returns void
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+  task countersign.tasks;
+  holder text;
+  unmet text;
+  refusal text;
+begin
+  if id is null or result is null or agent is null then
+    raise null_value_not_allowed using message = 'invalid: complete_task() needs an id, a result and an agent';
+  end if;
+  if agent !~ '^[[:alnum:]_][[:alnum:]_ .@:/-]{0,127}$' then
+    raise invalid_parameter_value using message = 'invalid: the third argument is the agent''s name',
+      hint = 'A name has letters, digits, spaces and . _ - @ : /, at most 128.';
+  end if;
+  if octet_length(result) > 256 * 1024 then
+    raise program_limit_exceeded using message = 'too_large: the result is over 256 KiB';
+  end if;
+
+  select * into task from countersign.tasks t
+  where t.id = (select countersign.resolve_task_id(complete_task.id)) for no key update;
+  if not found then
+    raise no_data_found using message = format('not_found: there is no task %s', id);
+  end if;
+
+  if (task.claim ->> 'expires_at')::timestamptz > clock_timestamp() then
+    holder := task.claim ->> 'agent';
+  end if;
+  select string_agg(needed, ', ') into unmet from unnest(task.depends_on) needed
+  where not exists (
+    select from countersign.tasks named join countersign.tasks fix using (root_id)
+    where named.id = needed and fix.state = 'verified'
+  );
+
+  refusal := case
+    when task.state not in ('pending', 'in_progress', 'correcting') then format('wrong_state: %s is %s', task.id, task.state)
+    when task.attempts >= task.max_attempts then format('wrong_state: %s has no attempt left', task.id)
+    when task.stop_reason is not null then format('not_ready: %s is blocked', task.id)
+    when unmet is not null then format('not_ready: %s waits for %s', task.id, unmet)
+    when holder <> agent then format('already_claimed: %s is held by %s', task.id, holder)
+    when holder is null and task.assignee <> agent then format('forbidden: %s is assigned to %s', task.id, task.assignee)
+  end;
+  if refusal is null then
+    insert into countersign.inbox (task_id, agent, result) values (task.id, agent, result) on conflict do nothing;
+    if found then return; end if;
+    refusal := format('wrong_state: %s has been completed already, and that is on its way to be checked', task.id);
+  end if;
+  raise object_not_in_prerequisite_state using message = refusal;
+end $$;
+
+-- This one runs with its caller's rights, so one grant covers both.
+create function countersign.complete_task(id bigint, result text, agent text) returns void
+language sql
+return countersign.complete_task(id::text, result, agent);
+
+revoke execute on function countersign.complete_task(text, text, text) from public;
+-- That lets a role name what is in the schema, and use none of it.
+grant usage on schema countersign to public;

@@ -1,0 +1,108 @@
+import { MAX_MISSED_OCCURRENCES, type Routine } from '../core/routine.ts';
+import type { State } from '../core/states.ts';
+import type { Task } from '../core/task.ts';
+import type { Timestamp } from '../core/time.ts';
+import type { Queryable } from './database.ts';
+import { setEscalation } from './escalations.ts';
+import { TASK } from './tasks.ts';
+
+export interface StoredRoutine extends Routine {
+  occurrences: number;
+  revision: number;
+  created_at: Timestamp;
+  deleted_at: Timestamp | null;
+  missed: number;
+  current_task_id: string | null;
+  current_state: State | null;
+}
+
+// The newest occurrence is not missed while it may still be verified.
+const ROUTINES = `
+  select r.*, current.id as current_task_id, current.state as current_state,
+    (select count(*)::int from countersign.tasks run
+     where run.routine_id = r.id and run.fix_number = 0
+       and run.occurrence > coalesce((select max(occurrence) from countersign.tasks where routine_id = r.id and state = 'verified'), 0)
+       and (run.occurrence < r.occurrences or run.state in ('rejected', 'failed', 'cancelled')
+            or (run.state = 'correcting' and run.attempts = run.max_attempts))) as missed
+  from countersign.routines r
+  left join lateral (
+    select id, state from countersign.tasks where routine_id = r.id order by occurrence desc, fix_number desc limit 1
+  ) current on true`;
+
+const FIELDS = 'job, cron, every, time_zone, paused, import_id, metadata';
+const GIVEN = `select ${FIELDS} from jsonb_populate_record(null::countersign.routines, $2)`;
+
+/** A deleted one too: its row stays for its occurrences. */
+export async function findRoutine(db: Queryable, id: string): Promise<StoredRoutine | undefined> {
+  return (await db.query<StoredRoutine>(`${ROUTINES} where r.id = $1`, [id])).rows[0];
+}
+
+export async function lockRoutine(tx: Queryable, id: string): Promise<StoredRoutine | undefined> {
+  await tx.query('select from countersign.routines where id = $1 for no key update', [id]);
+  return findRoutine(tx, id);
+}
+
+export async function listRoutines(db: Queryable): Promise<StoredRoutine[]> {
+  return (await db.query<StoredRoutine>(`${ROUTINES} where r.deleted_at is null order by r.id`)).rows;
+}
+
+export async function routinesToSchedule(db: Queryable): Promise<string[]> {
+  const { rows } = await db.query<Pick<Routine, 'id'>>(
+    'select id from countersign.routines where scheduled_revision <> revision',
+  );
+  return rows.map(({ id }) => id);
+}
+
+export async function markScheduled(db: Queryable, { id, revision }: StoredRoutine): Promise<void> {
+  await db.query('update countersign.routines set scheduled_revision = $2 where id = $1', [id, revision]);
+}
+
+/** False when the id is taken. That of a deleted routine can be used again, and its occurrences count on. */
+export async function insertRoutine(tx: Queryable, routine: Routine): Promise<boolean> {
+  const { rowCount } = await tx.query(
+    `insert into countersign.routines as r (id, ${FIELDS})
+     select $1, given.* from (${GIVEN}) given where not exists (select from countersign.tasks where id = $1)
+     on conflict (id) do update set (${FIELDS}) = (${GIVEN}), deleted_at = null, revision = r.revision + 1
+     where r.deleted_at is not null`,
+    [routine.id, routine],
+  );
+  return rowCount === 1;
+}
+
+export async function saveRoutine(tx: Queryable, routine: Routine): Promise<void> {
+  await tx.query(`update countersign.routines set (${FIELDS}) = (${GIVEN}), revision = revision + 1 where id = $1`, [
+    routine.id,
+    routine,
+  ]);
+}
+
+export async function markDeleted(tx: Queryable, id: string): Promise<void> {
+  await tx.query('update countersign.routines set deleted_at = now(), revision = revision + 1 where id = $1', [id]);
+  await reconcileRoutineEscalation(tx, id);
+}
+
+export async function countOccurrence(tx: Queryable, id: string, occurrence: number): Promise<void> {
+  await tx.query('update countersign.routines set occurrences = $2 where id = $1', [id, occurrence]);
+  await reconcileRoutineEscalation(tx, id);
+}
+
+/** The routine's tasks before that occurrence which wait for an agent and are not held, newest first. */
+export async function unheldOccurrences(db: Queryable, id: string, before: number): Promise<Task[]> {
+  const { rows } = await db.query<Task>(
+    `select ${TASK} from countersign.tasks t
+     where routine_id = $1 and occurrence < $2 and state in ('pending', 'correcting', 'in_progress')
+       and coalesce((claim ->> 'expires_at')::timestamptz <= now(), true)
+     order by occurrence desc`,
+    [id, before],
+  );
+  return rows;
+}
+
+export async function reconcileRoutineEscalation(tx: Queryable, id: string): Promise<void> {
+  const routine = await findRoutine(tx, id);
+  const failing = routine && routine.deleted_at === null && routine.missed >= MAX_MISSED_OCCURRENCES;
+  const cause = failing
+    ? `The routine ${id} has had ${routine.missed} occurrences in a row without a verified one.`
+    : null;
+  await setEscalation(tx, `routine:${id}`, 'routine_failing', cause);
+}

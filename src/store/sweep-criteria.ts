@@ -1,0 +1,40 @@
+import type { CriterionOf } from '../core/criteria.ts';
+
+/** No task from outside can name this source: it is not a valid name. */
+export const LEDGER_SOURCE = '@ledger';
+
+function ledgerCount(name: string, expected: number, query: string): CriterionOf<'sql_count'> {
+  return { type: 'sql_count', name, source: LEDGER_SOURCE, query, min: expected, max: expected, critical: true };
+}
+
+/**
+ * What a sweep has to have brought about. Its own task's workflow checks these against the ledger, as for any agent.
+ * They share no code with the sweep, and take nothing from its report.
+ */
+export const SWEEP_CRITERIA = [
+  ledgerCount(
+    'its report is stored',
+    1,
+    'select count(*) from countersign.sweeps where id = {{task_id}} and report is not null',
+  ),
+  ledgerCount(
+    'both canaries got their verdicts',
+    2,
+    `select count(*) from countersign.tasks
+     where (id, state) in (({{task_id}} || '.pass', 'verified'), ({{task_id}} || '.fail', 'rejected'))`,
+  ),
+  ledgerCount(
+    'no idle task is left unescalated',
+    0,
+    `select count(*) from countersign.sweeps s, countersign.tasks t
+     where s.id = {{task_id}} and t.position <= s.last_position and t.updated_at < s.started_at and not t.hidden
+       and t.state in ('pending', 'correcting') and t.idle_since < s.idle_before
+       and not exists (
+         select from countersign.escalations e
+         where e.task_id = t.id and coalesce(e.closed_at, 'infinity') > s.idle_before)
+       and not exists (
+         select from unnest(t.depends_on) needed where not exists (
+           select from countersign.tasks named join countersign.tasks fix using (root_id)
+           where named.id = needed and fix.state = 'verified' and fix.updated_at < s.idle_before))`,
+  ),
+];

@@ -1,0 +1,87 @@
+import type { SweepAccount, SweepReport } from '../core/contract/surveillance.ts';
+import type { Task } from '../core/task.ts';
+import type { Timestamp } from '../core/time.ts';
+import type { Queryable } from './database.ts';
+import { lastFixOf } from './dependencies.ts';
+import { TASK } from './tasks.ts';
+
+export interface Sweep {
+  id: string;
+  started_at: Timestamp;
+  /** What has been idle since before this is stuck. */
+  idle_before: Timestamp;
+}
+
+export interface OpenTask extends Task {
+  position: string;
+  /** When the last of its dependencies changed. A task that was not ready has not been neglected. */
+  ready_since: Timestamp | null;
+}
+
+export async function insertSweep(db: Queryable, { id, started_at, idle_before }: Sweep): Promise<Sweep> {
+  const { rows } = await db.query<Sweep>(
+    `insert into countersign.sweeps (id, started_at, idle_before, last_position)
+     values ($1, $2, $3, (select coalesce(max(position), 0) from countersign.tasks))
+     on conflict (id) do update set id = $1 returning id, started_at, idle_before`,
+    [id, started_at, idle_before],
+  );
+  return rows[0] as Sweep;
+}
+
+/** The next tasks that should have a workflow, among those that existed when the sweep began. */
+export async function openTasksAfter(
+  db: Queryable,
+  sweep: Sweep,
+  position: string,
+  limit: number,
+): Promise<OpenTask[]> {
+  const { rows } = await db.query<OpenTask>(
+    `select position, ${TASK},
+       (select max(last.updated_at) from unnest(t.depends_on) needed, lateral (${lastFixOf('needed')}) last) as ready_since
+     from countersign.tasks t
+     where state in ('pending', 'correcting', 'in_progress', 'pending_review')
+       and position > $2 and position <= (select last_position from countersign.sweeps where id = $1)
+     order by position limit $3`,
+    [sweep.id, position, limit],
+  );
+  return rows;
+}
+
+export async function countBeingChecked(db: Queryable, ids: string[]): Promise<number> {
+  const { rowCount } = await db.query(
+    `select from countersign.tasks where id = any ($1) and (review ->> 'due_at')::timestamptz <= now()`,
+    [ids],
+  );
+  return rowCount ?? 0;
+}
+
+export async function saveAccount(db: Queryable, account: SweepAccount): Promise<void> {
+  await db.query('update countersign.sweeps set report = $2 where id = $1', [account.id, account]);
+}
+
+export async function markFinished(db: Queryable, id: string): Promise<void> {
+  await db.query('update countersign.sweeps set finished_at = now() where id = $1', [id]);
+}
+
+/** A finished task is looked at by no sweep, which would otherwise close this. */
+export async function closeSweepErrorsOfFinishedTasks(db: Queryable): Promise<void> {
+  await db.query(
+    `update countersign.escalations e set closed_at = now() from countersign.tasks t
+     where t.id = e.task_id and e.reason = 'sweep_error' and e.closed_at is null
+       and t.state in ('verified', 'rejected', 'failed', 'cancelled')`,
+  );
+}
+
+/** Newest first, each with the verdict of its own task. */
+export async function listReports(db: Queryable, limit: number, id?: string): Promise<SweepReport[]> {
+  const { rows } = await db.query<{ report: SweepAccount } & Partial<Pick<Task, 'state' | 'verification'>>>(
+    `select s.report, t.state, t.verification from countersign.sweeps s left join countersign.tasks t using (id)
+     where s.finished_at is not null and ($2::text is null or id = $2) order by s.finished_at desc limit $1`,
+    [limit, id],
+  );
+  return rows.map(({ report, state, verification }) => ({
+    ...report,
+    verified: state === 'verified',
+    verification: verification ? { verdict: verification.verdict, checks: verification.checks } : null,
+  }));
+}

@@ -1,0 +1,35 @@
+import type { HealthCheck } from '../core/contract/responses.ts';
+import type { Timestamp } from '../core/time.ts';
+import type { Queryable } from './database.ts';
+
+export type Watched = 'workers' | 'surveillance' | 'canaries';
+
+export async function readHealth(db: Queryable): Promise<(Omit<HealthCheck, 'mend'> & { name: Watched })[]> {
+  return (await db.query('select name, ok, cause from countersign.health')).rows;
+}
+
+/** A restart must not forgive a sweep that is late, so the deadline is kept unless the cron string is new. */
+export async function registerSurveillance(db: Queryable, cron: string, lateAt: Timestamp): Promise<{ late: boolean }> {
+  const { rows } = await db.query<{ late: boolean }>(
+    `insert into countersign.surveillance as s (cron, late_at) values ($1, $2)
+     on conflict (only_row) do update set cron = $1, late_at = case when s.cron = $1 then s.late_at else $2 end
+     returning late_at < now() as late`,
+    [cron, lateAt],
+  );
+  return rows[0] ?? { late: false };
+}
+
+export async function postponeLateness(db: Queryable, lateAt: Timestamp): Promise<void> {
+  await db.query('update countersign.surveillance set late_at = $1', [lateAt]);
+}
+
+export async function noteWorker(db: Queryable, id: string): Promise<void> {
+  await db.query('insert into countersign.workers values ($1, now()) on conflict (id) do update set seen_at = now()', [
+    id,
+  ]);
+}
+
+/** Clears away those that were killed, too. */
+export async function forgetWorker(db: Queryable, id: string): Promise<void> {
+  await db.query(`delete from countersign.workers where id = $1 or seen_at < now() - interval '1 hour'`, [id]);
+}

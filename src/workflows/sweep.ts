@@ -1,0 +1,35 @@
+import { continueAsNew, proxyActivities, uuid4 } from '@temporalio/workflow';
+import type { SweepActivities } from '../activities/sweep.ts';
+import type { SweepFindings, SweepReport } from '../core/contract/surveillance.ts';
+import { addFindings, NO_FINDINGS } from '../core/tally.ts';
+
+const PAGES_PER_RUN = 50;
+
+const { beginSweep, sweepPage, restoreRoutines, runCanaries, submitSweep } = proxyActivities<SweepActivities>({
+  startToCloseTimeout: '10m',
+  heartbeatTimeout: '15s',
+  retry: { maximumInterval: '30s' },
+});
+
+/** How far a sweep had come when it continued as new. */
+export interface SweepProgress {
+  sweep: Awaited<ReturnType<SweepActivities['beginSweep']>>;
+  cursor: string;
+  findings: SweepFindings;
+}
+
+export async function sweep(progress?: SweepProgress): Promise<SweepReport> {
+  const current = progress?.sweep ?? (await beginSweep(`sweep-${uuid4().slice(0, 13)}`));
+  let findings = progress?.findings ?? NO_FINDINGS;
+  let cursor: string | null = progress?.cursor ?? '0';
+
+  for (let pages = 0; cursor !== null; pages++) {
+    if (pages === PAGES_PER_RUN) return continueAsNew<typeof sweep>({ sweep: current, cursor, findings });
+    const page: Awaited<ReturnType<typeof sweepPage>> = await sweepPage(current, cursor);
+    findings = addFindings(findings, page.findings);
+    cursor = page.next;
+  }
+
+  const [routines_restored, canaries] = await Promise.all([restoreRoutines(), runCanaries(current.id)]);
+  return submitSweep({ id: current.id, started_at: current.started_at, ...findings, routines_restored, canaries });
+}
