@@ -14,7 +14,10 @@ function npm(...args) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
-if (modified('package-lock.json') > modified('node_modules/.package-lock.json')) npm('ci', '--include=dev');
+// As `prepare` it runs inside npm's own installation, and at the first `npx countersign`.
+const installed =
+  process.argv.includes('--installed') || modified('node_modules/.package-lock.json') >= modified('package-lock.json');
+if (!installed) npm('ci', '--include=dev');
 
 const sources = readdirSync('src', { recursive: true, encoding: 'utf8' }).map((path) => join('src', path));
 const built = modified('dist/workflow-bundle.js');

@@ -24,11 +24,15 @@ export function abort(code: ErrorCode, message: string): never {
   throw Object.assign(new Error(message), { code });
 }
 
+export function printProblem(code: ErrorCode, detail: string): void {
+  console.log(JSON.stringify({ code, detail }, null, 2));
+}
+
 /** Says what went wrong, and returns the exit code for it. */
 export function reportFailure(error: unknown, json: boolean): number {
   const { code, message, idempotencyKey } = error as { code?: string; message: string; idempotencyKey?: string };
   const known = code !== undefined && code in EXIT_BY_CODE ? (code as ErrorCode) : undefined;
-  if (json) console.log(JSON.stringify({ code: known ?? 'internal', detail: message }, null, 2));
+  if (json) printProblem(known ?? 'internal', message);
   console.error(known ? `error: ${printable(message)} [${known}]` : error);
   if (known === 'unavailable' && idempotencyKey) {
     console.error(`To be sure that it counts once, repeat it with --idempotency-key ${printable(idempotencyKey)}`);

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { addDecisionCommands } from './commands/decisions.ts';
 import { addEscalationCommands } from './commands/escalations.ts';
@@ -8,10 +9,11 @@ import { addServiceCommands } from './commands/services.ts';
 import { addTaskCommands } from './commands/tasks.ts';
 import { addTokenCommands } from './commands/tokens.ts';
 import { addWorkCommands } from './commands/work.ts';
-import { EXIT, reportFailure } from './exit.ts';
+import { EXIT, printProblem, reportFailure } from './exit.ts';
 
 const program = new Command('countersign')
   .description('An agent\'s "done" is a claim. Countersign checks it.')
+  .version(createRequire(import.meta.url)('../../package.json').version)
   .option('--json', 'print JSON')
   .option('--dir <folder>', "the data folder of `dev` (default: the project's .countersign)")
   .configureHelp({ showGlobalOptions: true })
@@ -34,6 +36,11 @@ process.stdout.on('error', () => {});
 try {
   await program.parseAsync();
 } catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.badInput;
-  else process.exitCode = reportFailure(error, program.opts().json === true);
+  const json = process.argv.includes('--json');
+  if (!(error instanceof CommanderError)) process.exitCode = reportFailure(error, json);
+  else if (error.exitCode !== 0) {
+    // Commander has told the terminal already.
+    if (json) printProblem('invalid', error.message.replace(/^error: /, ''));
+    process.exitCode = EXIT.badInput;
+  }
 }

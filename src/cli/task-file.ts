@@ -5,6 +5,7 @@ import { parse } from '../core/contract/parse.ts';
 import { type TaskSpec, taskSpec } from '../core/contract/requests.ts';
 import { type RoutineChanges, type RoutineSpec, routineChanges, routineSpec } from '../core/contract/routines.ts';
 import { CountersignError, messageOf, refuse } from '../core/errors.ts';
+import { excerpt } from '../core/text.ts';
 import { readText } from './input.ts';
 
 /** Every task in a YAML or JSON file, each after those it depends on. One bad task refuses the whole file. */
@@ -61,10 +62,14 @@ export async function readCriteriaFile(path: string): Promise<Criterion[]> {
 
 async function readDocuments(path: string): Promise<unknown[]> {
   const text = await readText(path);
-  const documents = parseAllDocuments(text, { merge: true }).map((document) =>
+  const documents = parseAllDocuments(text.replace(/\r(?!\n)/g, '\n'), { merge: true }).map((document) =>
     within(path, () => {
       const [error] = document.errors;
-      if (error) refuse('invalid', error.message.replace(/:\n[\s\S]*/, ''));
+      if (error) {
+        const line = text.split(/\r\n|\r|\n/)[(error.linePos?.[0].line ?? 1) - 1] ?? '';
+        const cause = error.message.replace(/:\n[\s\S]*/, '');
+        refuse('invalid', `this is neither YAML nor JSON: ${cause}, which reads ${JSON.stringify(excerpt(line, 80))}`);
+      }
       refuseMangledIds(document);
       return document.toJS();
     }),

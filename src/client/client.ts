@@ -91,6 +91,7 @@ export interface Countersign {
 }
 
 export function createClient(client: ClientOptions): Countersign {
+  if (!client.url || !client.token) throw new TypeError('createClient needs a url and a token.');
   const get = <Answer>(path: string, query?: Record<string, string | number | undefined>): Promise<Answer> =>
     send(client, { method: 'GET', path, query });
   const post = <Answer>(path: string, body: unknown, options?: CallOptions): Promise<Answer> =>

@@ -12,7 +12,7 @@ import { transition } from '../core/transition.ts';
 import { sha256 } from '../store/requests.ts';
 import { COMMAND_FAILED, type CommandMessage } from '../workflows/messages.ts';
 import { commitEntry } from './commit.ts';
-import { GRPC, grpcCode } from './failures.ts';
+import { GRPC, grpcCode, isTimeout } from './failures.ts';
 import { answerOf, type Call, earlierOutcome, recordedAnswer } from './idempotency.ts';
 import { requireTask } from './reads.ts';
 import type { Services } from './services.ts';
@@ -105,8 +105,10 @@ async function sendToWorkflow(services: Services, task: Task, message: CommandMe
     );
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) await startWorkflow(services, task);
-    else if (grpcCode(error) === GRPC.deadlineExceeded) refuse('unavailable', NO_WORKER);
-    else if (grpcCode(error) !== GRPC.resourceExhausted && !wasNotTaken(error)) throw error;
+    else if (isTimeout(error)) refuse('unavailable', NO_WORKER);
+    else if (grpcCode(error) !== GRPC.resourceExhausted && !wasNotTaken(error)) {
+      throw error instanceof WorkflowUpdateFailedError ? error.cause : error;
+    }
     return undefined;
   }
 }

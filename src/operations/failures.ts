@@ -1,9 +1,10 @@
-import { isGrpcServiceError, ServiceError } from '@temporalio/client';
+import { isGrpcServiceError, NamespaceNotFoundError, ServiceError } from '@temporalio/client';
 import { CountersignError, messageOf } from '../core/errors.ts';
 import { isConnectionFailure, sqlState } from '../store/database.ts';
 
 /** The gRPC status codes that operations tell apart. */
 export const GRPC = {
+  cancelled: 1,
   invalidArgument: 3,
   deadlineExceeded: 4,
   notFound: 5,
@@ -16,18 +17,29 @@ export function grpcCode(error: unknown): number | undefined {
   return error instanceof Error ? grpcCode(error.cause) : undefined;
 }
 
+/** A deadline shows as one code or the other, by which side noticed first. */
+export function isTimeout(error: unknown): boolean {
+  return grpcCode(error) === GRPC.deadlineExceeded || grpcCode(error) === GRPC.cancelled;
+}
+
 /** What a caller is told of an error. Undefined for one that nobody foresaw. */
 export function explainFailure(error: unknown): CountersignError | undefined {
   if (error instanceof CountersignError) return error;
   const unavailable = (message: string): CountersignError =>
     new CountersignError('unavailable', message, { cause: error });
+  if (error instanceof NamespaceNotFoundError) {
+    return unavailable(
+      `Temporal has no such namespace. Run: temporal operator namespace create --namespace ${error.namespace} --retention 2160h`,
+    );
+  }
   if (error instanceof ServiceError || grpcCode(error) !== undefined) {
     return unavailable(`Temporal is not answering: ${messageOf((error as Error).cause ?? error)}`);
   }
-  if (isConnectionFailure(error) || /^(28|3D)/.test(sqlState(error) ?? '')) {
+  if (/^(28|3D)/.test(sqlState(error) ?? '')) return unavailable(`Postgres refuses DATABASE_URL: ${messageOf(error)}`);
+  if (isConnectionFailure(error)) {
     return unavailable(`Postgres is not answering: ${messageOf(error)}`);
   }
-  if (sqlState(error) === '42P01')
+  if (/^(42P01|3F000)/.test(sqlState(error) ?? ''))
     return unavailable('The database has no Countersign schema. Run: countersign migrate');
   return undefined;
 }

@@ -25,7 +25,10 @@ export async function vetCriteria(services: Services, taskId: string, criteria: 
       if (answer.columns !== 1) warn(`the query returns ${count(answer.columns, 'column')}, and the check needs one`);
     } else if (answer.problem === 'malformed' || answer.problem === 'misconfigured') {
       const field = answer.problem === 'malformed' ? 'query' : 'source';
-      refuse('invalid', `criteria[${index}].${field}: ${excerpt(answer.message, 500)}`);
+      refuse(
+        'invalid',
+        `criteria[${index}].${field}: ${excerpt(answer.message, 500)}${field === 'query' ? '. It has to be one SELECT.' : ''}`,
+      );
     } else if (answer.problem === 'missing_object') {
       warn(`${answer.message}; the check fails until it does`);
     } else {

@@ -1,7 +1,7 @@
 import { WorkflowFailedError, type WorkflowOptions } from '@temporalio/client';
 import { messageOf, refuse } from '../core/errors.ts';
 import { ACCEPT_WITHIN_MS, NO_WORKER } from './dispatch.ts';
-import { GRPC, grpcCode } from './failures.ts';
+import { isTimeout } from './failures.ts';
 import type { Services } from './services.ts';
 
 /** The start, and a workflow task that nobody has taken. */
@@ -32,7 +32,7 @@ export async function runOnWorker<Result>(
     } catch (error) {
       if (error instanceof WorkflowFailedError)
         refuse('unavailable', `${options.workflowId} did not finish: ${messageOf(error)}`);
-      if (grpcCode(error) !== GRPC.deadlineExceeded) throw error;
+      if (!isTimeout(error)) throw error;
     }
     const { historyLength } = await promptly(() => firstRun.describe());
     if (historyLength <= UNTOUCHED_HISTORY_LENGTH) {

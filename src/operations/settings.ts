@@ -39,7 +39,7 @@ export function readDatabaseUrl({ DATABASE_URL: url }: Environment): string {
   if (url && /^postgres(ql)?:\/\//.test(url)) return url;
   refuse(
     'invalid',
-    'Set DATABASE_URL to the Postgres database of Countersign: postgres://user:password@host:5432/name',
+    `${url ? 'DATABASE_URL is not a Postgres URL. Set it' : 'Set DATABASE_URL'} to the database of Countersign: postgres://user:password@host:5432/name`,
   );
 }
 

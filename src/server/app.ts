@@ -36,6 +36,8 @@ export function createApp(services: Services): Hono {
   }
 
   app.notFound((context) => {
+    if (/\/(\/|$)/.test(context.req.path.slice(4)))
+      return problem(context, { code: 'not_found', message: 'The id is empty, or the path ends in a slash.' });
     const message = `There is no route ${context.req.method} ${excerpt(context.req.path, 200)}. See /openapi.json.`;
     return problem(context, { code: 'not_found', message });
   });

@@ -15,7 +15,10 @@ export interface WorkerSettings {
 export function readWorkerSettings(env: Environment, workspace?: string): WorkerSettings {
   const workspaceRoot = resolve(workspace ?? (env.COUNTERSIGN_WORKSPACE || '.'));
   if (!statSync(workspaceRoot, { throwIfNoEntry: false })?.isDirectory()) {
-    refuse('invalid', `The workspace ${workspaceRoot} is not a folder. Create it, or name another with --workspace.`);
+    refuse(
+      'invalid',
+      `The workspace ${workspaceRoot} is not a folder. Create it, or name another with --workspace or COUNTERSIGN_WORKSPACE.`,
+    );
   }
   const { COUNTERSIGN_RECHECK_AFTER: pauses, COUNTERSIGN_MAX_CLAIM: maxClaim } = env;
   return {

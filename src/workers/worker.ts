@@ -25,13 +25,14 @@ export interface RunningWorker {
 export async function startWorker(services: Services, workerSettings: WorkerSettings): Promise<RunningWorker> {
   const { policy, workspaceRoot, surveillanceCron } = workerSettings;
   const { settings, log } = services;
+  // Temporal may have lost everything since the last start.
+  await registerSearchAttributes(services);
+  await scheduleSurveillance(services, surveillanceCron);
+
   installRuntime(log);
   const connection = await NativeConnection.connect(settings.temporal).catch((error) =>
     refuse('unavailable', `Temporal is not answering at ${settings.temporal.address}: ${messageOf(error)}`),
   );
-  // Temporal may have lost everything since the last start.
-  await registerSearchAttributes(services);
-  await scheduleSurveillance(services, surveillanceCron);
   const worker = await Worker.create({
     connection,
     namespace: settings.namespace,
@@ -51,7 +52,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     shutdownForceTime: '5s',
   });
 
-  const finished = worker.run().then(() => connection.close());
+  const finished = worker.run().finally(() => connection.close());
   const pulse = createPulse(services, () => worker.getState() === 'RUNNING');
   await pulse.first();
   const stopChores = startChores(log, [

@@ -13,6 +13,8 @@ import type { Progress } from './progress.ts';
 export const POSTGRES_PACKAGES = ['postgresql=18.6', 'pgvector=0.8.1'];
 export const TEMPORAL_PACKAGES = ['temporalio-cli=1.7.0'];
 
+const PROGRESS_EVERY_MS = 3000;
+
 export function isRoot(): boolean {
   return process.getuid?.() === 0;
 }
@@ -73,14 +75,27 @@ async function createEnvironment(
     '--channel',
     'conda-forge',
   ];
-  // Its progress goes to standard error, which leaves standard output to --json.
-  const { failed, shortMessage } = await execa(micromamba, [...args, ...packages], {
+  // Its own output is pages long, and ends in advice to activate the environment.
+  const installing = execa(micromamba, [...args, ...packages], {
     env,
-    stdio: ['ignore', 2, 2],
+    stdin: 'ignore',
+    all: true,
     cancelSignal: progress.interrupted,
     reject: false,
   });
-  if (failed) refuse('unavailable', `The installation failed, for the reason above. ${shortMessage}`);
+  const started = Date.now();
+  let stage = 'choosing packages';
+  installing.all.on('data', (chunk) => {
+    const size = /Total download: (\S+)/.exec(String(chunk))?.[1];
+    if (size) stage = `downloading and unpacking ${size}`;
+  });
+  const ticker = setInterval(
+    () => progress.say(`  ${stage} (${Math.round((Date.now() - started) / 1000)} s)`),
+    PROGRESS_EVERY_MS,
+  );
+  const { failed, all, shortMessage } = await installing;
+  clearInterval(ticker);
+  if (failed) refuse('unavailable', `The installation failed: ${all?.slice(-1500) || shortMessage}`);
 }
 
 async function waitForLock(file: string, progress: Progress): Promise<{ release(): void }> {

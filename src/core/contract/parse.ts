@@ -1,14 +1,17 @@
-import { closest } from 'fastest-levenshtein';
+import { closest, distance } from 'fastest-levenshtein';
 import { z } from 'zod';
 import { refuse } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { excerpt } from '../text.ts';
 
 const MAX_ISSUES_SHOWN = 5;
+const MAX_TYPO_DISTANCE = 2;
 
 export function unknownName(kind: string, name: string, valid: readonly string[]): string {
   const shown = excerpt(name, 60);
-  return `unknown ${kind} "${shown}" (the nearest valid one is "${closest(shown.toLowerCase(), valid)}")`;
+  const nearest = closest(shown.toLowerCase(), valid);
+  const others = distance(shown.toLowerCase(), nearest) > MAX_TYPO_DISTANCE ? `; there are ${valid.join(', ')}` : '';
+  return `unknown ${kind} "${shown}" (the nearest valid one is "${nearest}"${others})`;
 }
 
 /** An object that refuses unknown keys, naming the nearest valid one. */

@@ -51,8 +51,7 @@ function checkTiming(
 ): void {
   const report = (message: string): void => context.addIssue({ code: 'custom', message });
   if ((cron === undefined) === (every === undefined)) report('a routine needs either cron or every');
-  else if (cron === undefined && time_zone !== 'UTC')
-    report('time_zone goes with cron; every counts from midnight UTC');
+  else if (cron === undefined && time_zone !== 'UTC') report('time_zone goes with cron; every needs none');
   try {
     if (cron !== undefined) parseCron(cron, time_zone);
   } catch (error) {
