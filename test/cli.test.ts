@@ -80,6 +80,29 @@ test("an operator's commands carry their options", async () => {
   expect(await decide('cancel')).toMatchObject({ state: 'cancelled' });
 });
 
+test('routines, escalations and sweeps have their commands', async () => {
+  const id = unique('routine');
+  const input = JSON.stringify({ id, title: 'Nightly', criteria: ALPHA_BETA });
+  expect((await run(['routine', 'create', '-', '--cron', '0 3 1 1 *'], { input })).stdout).toBe(
+    `${id}  0 3 1 1 * UTC  Nightly`,
+  );
+  expect(await json(['routine', 'update', id, '-', '--every', '300d'], { input })).toMatchObject({
+    every: '300d',
+    cron: null,
+  });
+  await run(['routine', 'trigger', id]);
+  expect((await run(['routine', 'list'])).stdout).toMatch(new RegExp(`every 300d +${id}.run-1 pending`));
+
+  await ada.claim(id);
+  await ada.block(id, { reason: 'help' });
+  expect(await run(['escalations', 'resolve', '--reason', 'x'])).toMatchObject({ exitCode: 2 });
+  expect((await run(['escalations', 'acknowledge', '--kind', 'blocked'])).stdout).toBe('Acknowledged 1.');
+  expect(await run(['surveillance', 'run'])).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining('verified'),
+  });
+});
+
 test('the environment comes before dev.json, and a first token can be made without a server', async () => {
   const { stdout: token } = await run(['token', 'bootstrap', 'root'], { env });
   const options = { cwd: home, env: { COUNTERSIGN_URL: url, COUNTERSIGN_TOKEN: token } };
@@ -94,7 +117,10 @@ test('the environment comes before dev.json, and a first token can be made witho
 });
 
 test('bad usage or input exits 2, and no server exits 3', async () => {
-  expect(await run(['task', 'frobnicate'])).toMatchObject({ exitCode: 2 });
+  expect(await run(['task', 'frobnicate', '--json'])).toMatchObject({
+    exitCode: 2,
+    stdout: expect.stringContaining('"invalid"'),
+  });
   expect(await run(['task', 'create', 'nowhere.yaml'])).toMatchObject({
     exitCode: 2,
     stderr: expect.stringContaining('nowhere.yaml'),

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, inject, onTestFinished, test } from 'vitest';
@@ -86,6 +86,28 @@ test('it starts everything, keeps its data through Ctrl-C and kill -9, and leave
   // Temporal may first have to time out a workflow task that the killed worker held.
   const complete = () => client.complete(id, { result: 'alpha beta' }, { idempotencyKey: 'last' });
   await expect.poll(complete).toMatchObject({ state: 'verified', attempts: 3 });
+});
+
+test("after Temporal's whole store is lost, one start and one sweep bring back every open task and routine", async () => {
+  const { at, start } = await newProject();
+  const first = await start();
+  const [pending, held] = [
+    await first.client.create({ title: 'Waits', criteria: ALPHA_BETA }),
+    await first.client.create({ title: 'Held', criteria: ALPHA_BETA }),
+  ];
+  await first.client.claim(held.id);
+  await first.client.createRoutine({ id: 'tick', title: 'Tick', every: '1s', criteria: ALPHA_BETA });
+  first.running.kill('SIGINT');
+  await first.running;
+  for (const suffix of ['', '-wal', '-shm']) rmSync(at(`temporal.db${suffix}`), { force: true });
+
+  const { client } = await start();
+  const { occurrences } = await client.routine('tick');
+  const report = await client.sweep();
+  expect([report.verified, report.routines_restored.ids]).toEqual([true, ['tick']]);
+  expect(report.restarted.ids).toEqual(expect.arrayContaining([pending.id, held.id]));
+  await expect.poll(async () => (await client.routine('tick')).occurrences).toBeGreaterThan(occurrences);
+  expect(await client.doctor()).toMatchObject({ ok: true });
 });
 
 test('a busy port is named, with the way out', async () => {

@@ -36,6 +36,24 @@ describe('replay', () => {
     save(name, history);
   });
 
+  test('the histories of a sweep and of a routine firing just now', async () => {
+    const { id } = await product.operator.createRoutine({
+      title: 'Daily',
+      cron: '@daily',
+      paused: true,
+      criteria: [says('x')],
+    });
+    await Promise.all([product.operator.triggerRoutine(id), product.operator.sweep()]);
+    for (const type of ['sweep', 'routine']) {
+      const query = `WorkflowType = '${type}' and TaskQueue = '${product.env.COUNTERSIGN_TASK_QUEUE}'`;
+      const find = async () => (await services.temporal.workflow.list({ query })[Symbol.asyncIterator]().next()).value;
+      await expect.poll(find).toBeDefined();
+      const history = await services.temporal.workflow.getHandle((await find()).workflowId).fetchHistory();
+      await expect(replay(history)).resolves.toBeUndefined();
+      save(type, history);
+    }
+  });
+
   const saved = readdirSync(SAVED).map((file) => [file, readFileSync(new URL(file, SAVED), 'utf8')]);
   test.each(saved)('the saved history %s', (_, json) => expect(replay(JSON.parse(json))).resolves.toBeUndefined());
 

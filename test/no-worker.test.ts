@@ -1,14 +1,18 @@
 import { expect, test } from 'vitest';
+import { transition } from '../src/core/transition.ts';
+import { recordEntry } from '../src/store/ledger.ts';
+import { findTask } from '../src/store/tasks.ts';
 import { countersign } from './support/cli.ts';
 import { refusal, startProduct } from './support/product.ts';
 
 const { operator, ada, bob, url, env, db, create, events, reaches, workflow, addWorker } = await startProduct({
   worker: false,
 });
+const idle = await startProduct({ worker: false });
 
 test('with no worker, calls are unavailable and signals are kept; then every retry counts once', async () => {
   const health = await fetch(`${url}/healthz`);
-  expect([health.status, await health.text()]).toEqual([503, expect.stringContaining('No worker polls')]);
+  expect([health.status, await health.text()]).toEqual([503, expect.stringContaining('No worker has polled')]);
 
   const [keyed, unkeyed, signalled] = [await create(), await create(), await create()];
   const key = { idempotencyKey: 'the-same' };
@@ -50,4 +54,22 @@ test('a submission survives the death of its worker in mid-check, with one attem
   await reaches(id, { state: 'verified', attempts: 1 });
   expect(await events(id, 'verdict')).toHaveLength(1);
   expect(await operator.get(id)).toMatchObject({ attempts_left: 2 });
+});
+
+test('a completion made in SQL is kept until a worker comes, and nothing overtakes it', async () => {
+  const id = await idle.create();
+  const complete = () => idle.db.query(`select countersign.complete_task($1, 'alpha beta', 'sql')`, [id]);
+  await complete();
+  await expect(complete()).rejects.toThrow('completed already');
+  const before = await findTask(idle.services.db, id);
+  const decision = transition(before, { type: 'claim', actor: 'bob', new_claim_id: 'c' }, Date.now());
+  const overtaking = await recordEntry(idle.services.db, {
+    before,
+    decision,
+    request: { actor: 'bob', key: 'k', fingerprint: '' },
+  });
+  expect(overtaking).toMatchObject({ status: 'refused', refusal: { code: 'wrong_state' } });
+
+  await idle.addWorker();
+  await idle.reaches(id, { state: 'verified', agent: 'sql', attempts: 1 });
 });

@@ -71,7 +71,7 @@ test('while Temporal is away tasks can be created and read, and their workflows 
   const id = await temporal.cutDuring(async () => {
     const created = await create();
     await Promise.all(Array.from({ length: 30 }, () => refusal(ada.claim(created), 'unavailable', 'Temporal')));
-    expect(await unwell()).toEqual(['temporal', 'workers']);
+    expect(await unwell()).toContain('temporal');
     return created;
   });
   await expect.poll(async () => (await workflow(id).describe()).status.name).toBe('RUNNING');

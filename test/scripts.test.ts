@@ -7,9 +7,19 @@ import { scratchFolder } from './support/product.ts';
 
 const script = (name, ...args) => node(['--import', 'tsx', `scripts/${name}.ts`, ...args], { cwd: PROJECT });
 
-test('the demo tells its three stories, and exits when there is no terminal', async () => {
-  const { exitCode, stdout } = await script('demo');
+test('the demo tells both its parts, and exits when there is no terminal', async () => {
+  const { exitCode, stdout } = await script('demo/main');
   expect(exitCode).toBe(0);
+  for (const line of [
+    /^done +75 +17 +· +8 +1$/m,
+    /Of 17 unchecked claims, 16 hold up/,
+    /embeddings: 18 rows/,
+    /correcting loop +4 +0/,
+    /Without an agent +8 /,
+    /With criteria +35% /,
+  ]) {
+    expect(stdout).toMatch(line);
+  }
   expect(stdout.match(/^(PASS|PARTIAL|FAIL)/gm)).toEqual(['PASS', 'PARTIAL', 'PASS', 'FAIL']);
   expect(stdout).toMatch(/backfill-contracts\.fix-1 +pending/);
 });

@@ -30,6 +30,11 @@ test('a setting that is missing or malformed is named', async () => {
     exitCode: 2,
     stderr: expect.stringContaining('Set DATABASE_URL'),
   });
+  const nowhere = await countersign(['worker'], { env: { ...env, TEMPORAL_NAMESPACE: 'unmade' } });
+  expect(nowhere).toMatchObject({
+    exitCode: 3,
+    stderr: expect.stringContaining('namespace create --namespace unmade'),
+  });
   const malformed = await countersign(['worker'], { env: { ...env, COUNTERSIGN_MAX_CLAIM: '24' } });
   expect(malformed).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('COUNTERSIGN_MAX_CLAIM') });
 });

@@ -10,7 +10,7 @@ const byOlga = (type) => (task) => ({
   actor: 'olga',
   reason: 'why',
   agent: 'bob',
-  criteria: task.criteria,
+  criteria: [{ type: 'no_error' }],
   ...seen(task),
 });
 const submitted = (task, ...statuses) => after(task, byAda('complete'), (current) => checked(current, statuses));
@@ -20,6 +20,8 @@ const SITUATIONS = {
   '`pending`, a dependency unmet': freshTask({ depends_on: ['other'] }),
   '`pending`, blocked': after(freshTask(), byAda('claim'), byAda('block')),
   '`in_progress`': after(freshTask(), byAda('claim')),
+  '`done`, imported with no criteria': { ...freshTask({ criteria: [] }), state: 'done', attempts: 1 },
+  '`done`, imported with criteria': { ...freshTask(), state: 'done', attempts: 1 },
   '`pending_review`, being checked': after(freshTask(), byAda('complete')),
   '`pending_review`, waiting for a person': submitted(freshTask({ criteria: [{ type: 'human_review' }] }), 'skipped'),
   '`correcting`': submitted(freshTask(), 'pass', 'fail'),

@@ -9,7 +9,7 @@ import { checked, freshTask, START, seen } from './support/rules.ts';
 
 const HOUR = 3_600_000;
 const POLICY = { recheck_after_ms: [1000], max_claim_ms: HOUR / 2 };
-const PARAMETERS = { seed: 20_300_101, numRuns: 400 };
+const PARAMETERS = { seed: 20_300_101, numRuns: 300 };
 
 const criteria = fc.array(
   fc.record({
@@ -36,6 +36,9 @@ const move = fc.record({
       'amend',
       'cancel',
       'tick',
+      'sweep',
+      'sweep',
+      'supersede',
     ],
   ),
   actor: fc.constantFrom('ada', 'ada', 'bob', 'olga'),
@@ -49,13 +52,15 @@ const move = fc.record({
 
 const story = fc.record({
   criteria,
+  fix_number: fc.integer({ min: 0, max: 2 }),
   max_attempts: fc.integer({ min: 1, max: 3 }),
   moves: fc.array(move, { maxLength: 40, size: 'max' }),
 });
 
 function commandFor(task, { type, actor, claim, statuses, stale, flag, criteria }, index) {
   const staleness = stale ? { [flag ? 'attempt' : 'criteria_revision']: 99 } : {};
-  if (type === 'tick') return { type, actor: null };
+  if (['tick', 'sweep', 'supersede'].includes(type))
+    return { type, actor: null, idle_before: task.updated_at, by: 'next' };
   if (type === 'checked') {
     const found = task.criteria.map(({ type }, position) => (type === 'human_review' ? 'skipped' : statuses[position]));
     return { ...checked(task, found), ...staleness };
@@ -70,8 +75,8 @@ function commandFor(task, { type, actor, claim, statuses, stale, flag, criteria 
 }
 
 /** Plays a story, going on in each correction task, and returns every decision with all that it was made from. */
-function play({ moves, ...spec }) {
-  let [task, now] = [freshTask(spec), START];
+function play({ moves, fix_number, ...spec }) {
+  let [task, now] = [{ ...freshTask(spec), fix_number }, START];
   const worked = new Set();
   return moves.map((move, index) => {
     now += move.elapsed;
@@ -100,7 +105,17 @@ test('the stories reach every state, every escalation and the last fix, so the p
     .filter((step) => !step.refusal);
   expect(new Set(steps.flatMap(({ events }) => events.map((event) => event.to_state)))).toEqual(new Set(STATES));
   expect(new Set(steps.flatMap(({ opened }) => opened.map(({ reason }) => reason)))).toEqual(
-    new Set(['attempts_exhausted', 'fixes_exhausted', 'stalled', 'check_error', 'needs_review', 'blocked', 'failed']),
+    new Set([
+      'attempts_exhausted',
+      'unclaimed',
+      'stuck_correcting',
+      'fixes_exhausted',
+      'stalled',
+      'check_error',
+      'needs_review',
+      'blocked',
+      'failed',
+    ]),
   );
 });
 

@@ -46,6 +46,8 @@ export async function startProduct({ worker = true, configure = async () => ({})
     COUNTERSIGN_TASK_QUEUE: unique('queue'),
     COUNTERSIGN_WORKSPACE: workspace,
     COUNTERSIGN_RECHECK_AFTER: '50ms',
+    // So that no sweep comes but those that a test runs.
+    COUNTERSIGN_SURVEILLANCE_CRON: `0 0 1 ${((new Date().getUTCMonth() + 6) % 12) + 1} *`,
   };
   const env = { ...defaults, ...(await configure(defaults)) };
   const services = openServices(readSettings(env), pino({ level: process.env.TEST_LOG ?? 'silent' }));
@@ -79,6 +81,13 @@ export async function startProduct({ worker = true, configure = async () => ({})
     reaches: (id, expected) => expect.poll(() => operator.get(id)).toMatchObject(expected),
     escalated: async (id) => (await operator.get(id)).escalations.map(({ reason }) => reason),
     events: async (id, type) => (await operator.events(id)).items.filter((event) => !type || event.type === type),
+    /** As if nothing had happened to these tasks for a day. The new revision makes their workflows read the row again. */
+    age: (...ids) =>
+      db.query(
+        `update countersign.tasks set revision = revision + 1, idle_since = idle_since - interval '1 day', updated_at = updated_at - interval '1 day'
+         where id = any ($1)`,
+        [ids],
+      ),
     /** What one criterion makes of a result, through a real dry run. */
     async look(criterion, result = '', spec = {}) {
       const { id } = await operator.create({ title: 'One check', criteria: [criterion], ...spec });
