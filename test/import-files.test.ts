@@ -31,6 +31,11 @@ test.each([
     'CSV with other spellings of the headings',
     csv(', ', ['ID', ' Title', 'STATUS', 'Acceptance Criteria', 'updatedAt', 'team']),
   ],
+  ['CSV from a data frame, under a title in brackets', `[tasks]\n${csv(',').replace('\n7,', '\n7.0,')}`],
+  [
+    'JSON in a Markdown fence, under a comment',
+    `\`\`\`json\n// tasks\n${JSON.stringify([ROW], null, 2).replace('"min": 1', '"min": "1"')}\n\`\`\`\n`,
+  ],
   ['a JSON list', JSON.stringify([ROW], null, 2)],
   ['a JSON object around the list', JSON.stringify({ count: 1, tasks: [ROW] })],
   [

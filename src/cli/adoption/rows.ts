@@ -45,12 +45,15 @@ export async function readSource(source: string, options: SourceOptions): Promis
     rejections: [],
     metadataColumns: table.headings.filter((heading, index) => heading.trim() && !columns[index]),
   };
+  // A data frame writes the ids 1, 2, 3 as 1.0, 2.0, 3.0.
+  const ids = table.rows.flatMap((entry) => ('cells' in entry && textOf(entry.cells[columns.indexOf('id')])) || []);
+  const idsAreFloats = ids.every((id) => /^\d+\.0+$/.test(id));
   const placeOf = new Map<string, string>();
   for (const entry of table.rows) {
     const { place } = entry;
     const cells = 'cells' in entry ? entry.cells : [];
     const cell = (column: Column): unknown => cells[columns.indexOf(column)];
-    const id = textOf(cell('id'));
+    const id = textOf(cell('id'))?.replace(/\.0+$/, (zeros) => (idsAreFloats ? '' : zeros)) ?? null;
     try {
       if ('fault' in entry) refuse('invalid', entry.fault);
       if (id === null) refuse('invalid', 'it has no id');
@@ -122,6 +125,9 @@ function readCriteria(json: string | null, { criterionKeys, criterionTypes }: Re
     );
     if (Object.keys(renamed).length < entries.length)
       refuse('invalid', 'acceptance_criteria: two keys of a criterion have the same meaning');
+    for (const key of ['min', 'max', 'min_bytes']) {
+      if (/^-?\d+(\.\d{1,2})?$/.test(String(renamed[key]))) renamed[key] = Number(renamed[key]);
+    }
     const type = typeof renamed.type === 'string' && plainName(renamed.type);
     return type ? { ...renamed, type: criterionTypes.get(type) ?? type } : renamed;
   });

@@ -14,6 +14,13 @@ export interface Table {
   rows: ({ place: string } & ({ cells: unknown[] } | { fault: string }))[];
 }
 
+interface Header {
+  line: number;
+  separator: string;
+  /** How many of the required columns it lacks. */
+  missing: number;
+}
+
 export function isPostgresUrl(source: string): boolean {
   return /^postgres(ql)?:\/\//.test(source);
 }
@@ -21,7 +28,12 @@ export function isPostgresUrl(source: string): boolean {
 export async function readFileTable(path: string, renames: Renames): Promise<Table> {
   const text = await readText(path);
   if (text.trim() === '') refuse('invalid', `${path} is empty.`);
-  return /^\s*[[{]/.test(text) ? jsonTable(text) : csvTable(text, renames);
+  // Blanked and not cut, so that line numbers stay true.
+  const unfenced = text.replace(/^\s*```\w*(?=[\r\n])|(?<=[\r\n])```\s*$/g, '');
+  const header = findHeader(unfenced, renames);
+  const jsonStart = header.missing === 0 ? -1 : unfenced.search(/^[ \t]*[[{]/m);
+  if (jsonStart < 0) return csvTable(unfenced, header);
+  return jsonTable(unfenced.slice(0, jsonStart).replace(/[^\r\n]/g, '') + unfenced.slice(jsonStart));
 }
 
 /** In a read-only transaction. */
@@ -80,8 +92,7 @@ function jsonEntries(text: string): { place: string; value?: unknown; fault?: st
   return lines;
 }
 
-function csvTable(text: string, renames: Renames): Table {
-  const header = findHeader(text, renames);
+function csvTable(text: string, header: Header): Table {
   const options = {
     delimiter: header.separator,
     from_line: header.line,
@@ -114,7 +125,7 @@ function csvTable(text: string, renames: Renames): Table {
 }
 
 /** The first line, and the separator, that give the most of the columns that are needed. Titles may stand above it. */
-function findHeader(text: string, renames: Renames): { line: number; separator: string } {
+function findHeader(text: string, renames: Renames): Header {
   const lines = text.split(/\r\n|\r|\n/, LINES_TO_SEARCH_FOR_A_HEADER);
   const candidates = lines.flatMap((content, index) =>
     SEPARATORS.map((separator) => {
