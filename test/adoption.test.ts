@@ -146,6 +146,12 @@ test('a task imported without criteria is never verified by its own "done"', asy
 test('unreviewed rows rest with no workflow, under one escalation, until a filter deals with them', async () => {
   const open = async () => (await operator.escalations({ reason: 'imported_unverified' })).items;
   expect(await open()).toMatchObject([{ task_id: null, detail: expect.stringContaining('3 tasks') }]);
+  await operator.resolveEscalations({ reason: 'imported_unverified' }, 'later');
+  await db.query(
+    `update countersign.escalations set closed_at = now() - interval '1 day' where reason = 'imported_unverified'`,
+  );
+  await operator.sweep();
+  expect(await open()).toHaveLength(1);
   await expect(workflow(id('unseen1')).describe()).rejects.toThrow('not found');
   await refusal(ada.complete(id('unseen1'), { result: 'alpha' }), 'wrong_state');
 
@@ -164,6 +170,29 @@ test('unreviewed rows rest with no workflow, under one escalation, until a filte
     { state: 'cancelled' },
   ]);
   expect(await open()).toEqual([]);
+  expect((await operator.audit()).agents.map(({ agent }) => agent)).toEqual(['ada']);
+});
+
+test("another table's row with an id that is taken is refused, not passed over", async () => {
+  const rows = [{ id: id('true'), title: 'Something else', status: 'pending' }];
+  expect((await operator.importRows({ import_id: 'other', rows })).items).toMatchObject([
+    { outcome: 'refused', cause: expect.stringContaining('another title') },
+  ]);
+});
+
+test('rows that are hard to read do not flatter an audit', async () => {
+  const audit = (input) =>
+    countersign(['audit', '--from', '-', '--json', '--fail-under', '0'], {
+      input: `id,title,status,acceptance_criteria,updated_at\n${input}`,
+    });
+  expect(JSON.parse((await audit('1,A,done,looks good,01/02/2026')).stdout)).toMatchObject({
+    total: 1,
+    criteria: { with_criteria: 0 },
+  });
+  expect(await audit('1,A,done,,\n2,B,finished,,')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('could not be read'),
+  });
 });
 
 test('the history of the score gains an entry when it changes, and only then', async () => {

@@ -50,6 +50,17 @@ test('a failure or a redirect is tried again under the same id, and Slack is giv
   expect(taken.at - refused.at).toBeGreaterThanOrEqual(6000);
 });
 
+test('a recovery never arrives before its alert', async () => {
+  const answers = [[500]];
+  hook.answer = () => answers.shift() ?? [200];
+  await db.query(`
+    insert into countersign.escalations (subject, reason, detail) values ('surveillance', 'sweep_error', 'brief');
+    update countersign.escalations set closed_at = now() where detail = 'brief'`);
+  await expect
+    .poll(() => about(hook, 'brief').map(({ status, json }) => `${status} ${json.type}`))
+    .toEqual(['500 escalation.opened', '200 escalation.opened', '200 escalation.recovered']);
+});
+
 test('200 escalations at once are 200 webhooks and one Slack message that names each', async () => {
   await db.query(`
     insert into countersign.escalations (subject, reason, detail)

@@ -121,3 +121,23 @@ test('tasks and routines share their ids, and a routine needs one timing', async
   await refusal(routine({}), 'invalid', 'either cron or every');
   await refusal(routine({ cron: '@daily', every: '1h' }), 'invalid', 'either cron or every');
 });
+
+test('work that began before the last firing goes to the occurrence that it began on', async () => {
+  const id = await routine();
+  await operator.triggerRoutine(id);
+  await ada.claim(id);
+  await operator.triggerRoutine(id);
+  expect(await ada.complete(id, { result: 'alpha beta' })).toMatchObject({ id: `${id}.run-1` });
+  expect(await operator.get(id)).toMatchObject({ id: `${id}.run-2`, state: 'pending' });
+});
+
+test('a sweep escalates a routine that has stopped firing, until it fires', async () => {
+  const id = await routine({ cron: '@yearly' });
+  await services.db.query(`update countersign.routines set changed_at = now() - interval '2 years' where id = $1`, [
+    id,
+  ]);
+  expect((await operator.sweep()).routines_restored.ids).toEqual([id]);
+  expect(await failing(id)).toBe(true);
+  await operator.triggerRoutine(id);
+  expect(await failing(id)).toBe(false);
+});

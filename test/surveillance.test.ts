@@ -141,3 +141,18 @@ test("the ledger's own role runs no query but a sweep's", async () => {
   const query = { source: '@ledger', sql: 'select 1', values: {}, timeoutMs: 1000, rows: 1 };
   expect(await services.sources.query(query)).toMatchObject({ problem: 'misconfigured' });
 });
+
+test('a submission whose workflow runs and never answers is escalated', async () => {
+  const id = await create({
+    criteria: [{ type: 'sql_count', query: 'select count(*) from pg_sleep(600)', min: 1, timeout: '11m' }],
+  });
+  await ada.complete(id, { result: 'done', wait: 0 });
+  await workflow(id).terminate();
+  await services.temporal.workflow.start('task', {
+    workflowId: `task:${id}`,
+    taskQueue: `nobody-polls-${id}`,
+    args: [{ id }],
+  });
+  expect((await operator.sweep()).errors.ids).toEqual([id]);
+  expect(await escalated(id)).toEqual(['sweep_error']);
+});

@@ -73,7 +73,9 @@ export function adopt(row: ImportRow, circumstances: Circumstances): Adoption {
     state = row.verification_status === 'correcting' ? 'correcting' : 'pending';
     warnings.push(`it is ${row.status} and names no agent, so it is open to be claimed`);
   }
-  const age = row.updated_at === null ? now : Date.parse(row.updated_at);
+  const updated = row.updated_at === null ? now : Date.parse(row.updated_at);
+  if (updated > now) warnings.push(`updated_at lies in the future (${row.updated_at}), so it counts as now`);
+  const age = Math.min(updated, now);
   const task = routine ? occurrenceOf(routine, 1, age) : newTask(id, job, age);
   return {
     routine,

@@ -20,11 +20,11 @@ const FINDINGS = {
     'Stuck in a correcting loop',
     'countersign task reassign ID --agent NAME --reason TEXT (or retry, or cancel)',
   ],
-  no_agent: ['Without an agent', 'countersign task reassign ID --agent NAME --reason TEXT'],
-  no_criteria: ['Without criteria', 'countersign task amend ID --criteria FILE --reason TEXT'],
+  no_agent: ['Without an agent', 'countersign task reassign ID --agent NAME --reason TEXT (if it is unfinished)'],
+  no_criteria: ['Without criteria', 'countersign task amend ID --criteria FILE --reason TEXT (if it is unfinished)'],
   only_own_words: [
     "With criteria that read only the agent's own words",
-    'countersign task amend ID --criteria FILE --reason TEXT',
+    'countersign task amend ID --criteria FILE --reason TEXT (if it is unfinished)',
   ],
   unwell_routines: [
     'Routines that are stuck or failing',

@@ -6,6 +6,7 @@ import { auditHistory, saveScores, taskFacts } from '../store/audit.ts';
 import { listRoutines, type StoredRoutine } from '../store/routines.ts';
 import { listReports } from '../store/sweeps.ts';
 import { readHealth } from '../store/watch.ts';
+import { missedFiring } from './missed-firings.ts';
 import type { Services } from './services.ts';
 
 /** Audits the ledger, and adds the scores to their history if they have changed. */
@@ -35,11 +36,9 @@ export async function recordAudit({ db, settings }: Services): Promise<Audit> {
   return { ...audit, history: await auditHistory(db) };
 }
 
-function healthOf(
-  { missed, paused, current_task_id }: StoredRoutine,
-  stuck: string[],
-): Audit['routines'][number]['health'] {
-  if (missed >= MAX_MISSED_OCCURRENCES) return 'failing';
+function healthOf(routine: StoredRoutine, stuck: string[]): Audit['routines'][number]['health'] {
+  const { missed, paused, current_task_id } = routine;
+  if (missed >= MAX_MISSED_OCCURRENCES || missedFiring(routine, Date.now())) return 'failing';
   if (current_task_id !== null && stuck.includes(current_task_id)) return 'stuck';
   return paused ? 'paused' : 'healthy';
 }

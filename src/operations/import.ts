@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import { type Adoption, adopt } from '../core/adoption.ts';
 import type { ImportBatch, ImportOutcome, ImportRow } from '../core/contract/imports.ts';
 import { CountersignError, refuse } from '../core/errors.ts';
+import { excerpt } from '../core/text.ts';
 import { type Queryable, transaction } from '../store/database.ts';
 import { reconcileImportEscalation } from '../store/imports.ts';
 import { recordAdoptedTask } from '../store/ledger.ts';
@@ -32,7 +33,7 @@ async function importRow(
   const { db } = services;
   const base = { id: row.id, state: null, routine: row.cron !== null, needs_judge: false, warnings: [], cause: null };
   try {
-    if (await wasImported(db, row.id)) return { ...base, outcome: 'present' };
+    if (await wasImported(db, row)) return { ...base, outcome: 'present' };
     const adoption = adopt(row, { importId: import_id, operator: caller.name, now: Date.now() });
     const warnings = [...adoption.warnings, ...(await vetCriteria(services, row.id, row.acceptance_criteria))];
     const { routine, step } = adoption;
@@ -50,10 +51,14 @@ async function importRow(
   }
 }
 
-async function wasImported(db: Queryable, id: string): Promise<boolean> {
+async function wasImported(db: Queryable, { id, title }: ImportRow): Promise<boolean> {
   const existing = (await findTask(db, id)) ?? (await findRoutine(db, id));
-  if (existing?.import_id === null) refuse('already_exists', 'a task or routine that was not imported has this id');
-  return existing !== undefined;
+  if (!existing) return false;
+  if (existing.import_id === null) refuse('already_exists', 'a task or routine that was not imported has this id');
+  const known = 'job' in existing ? existing.job.title : existing.title;
+  if (known !== title)
+    refuse('already_exists', `this id was imported before with another title, "${excerpt(known, 100)}"`);
+  return true;
 }
 
 async function record(tx: Queryable, importId: string, { routine, step }: Adoption): Promise<void> {

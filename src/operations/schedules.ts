@@ -11,10 +11,13 @@ import { nextFiring, parseCron } from '../core/contract/cron.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Routine } from '../core/routine.ts';
 import { durationMs, type Timestamp, timestamp } from '../core/time.ts';
-import { findRoutine, listRoutines, markScheduled, routinesToSchedule } from '../store/routines.ts';
+import { transaction } from '../store/database.ts';
+import { setEscalation } from '../store/escalations.ts';
+import { listRoutines, lockRoutine, markScheduled, routinesToSchedule } from '../store/routines.ts';
 import { registerSurveillance } from '../store/watch.ts';
 import { summary } from '../workflows/captions.ts';
 import { ROUTINE_WORKFLOW, SWEEP_WORKFLOW } from '../workflows/messages.ts';
+import { missedFiring } from './missed-firings.ts';
 import type { Services } from './services.ts';
 
 const DEADLINE_MS = 5000;
@@ -57,11 +60,14 @@ export function lateAfterNextSweep(cron: string): Timestamp {
 /** Makes a routine's Schedule say what its row says. If Temporal is away, a worker does it later. */
 export async function scheduleRoutine(services: Services, id: string): Promise<boolean> {
   try {
-    const routine = await findRoutine(services.db, id);
-    if (!routine) return false;
-    if (routine.deleted_at === null) await putSchedule(services, routineSchedule(services, routine));
-    else await ifScheduled(services, id, (handle) => handle.delete());
-    await markScheduled(services.db, routine);
+    // Under the row's lock, or an older version could reach Temporal after a newer one.
+    await transaction(services.db, async (tx) => {
+      const routine = await lockRoutine(tx, id);
+      if (!routine) return;
+      if (routine.deleted_at === null) await putSchedule(services, routineSchedule(services, routine));
+      else await ifScheduled(services, id, (handle) => handle.delete());
+      await markScheduled(tx, routine);
+    });
     return true;
   } catch (error) {
     services.log.warn({ routine: id, cause: messageOf(error) }, 'a schedule could not be updated yet');
@@ -73,12 +79,21 @@ export async function scheduleChangedRoutines(services: Services): Promise<void>
   for (const id of await routinesToSchedule(services.db)) await scheduleRoutine(services, id);
 }
 
-/** Mends each Schedule that is gone, or was paused or resumed behind the ledger's back. Returns those routines' ids. */
+/** Mends each Schedule that is gone, has stopped, or was paused or resumed behind the ledger's back. Returns their ids. */
 export async function restoreRoutines(services: Services): Promise<string[]> {
   const restored: string[] = [];
-  for (const { id, paused } of await listRoutines(services.db)) {
+  for (const routine of await listRoutines(services.db)) {
+    const { id, paused } = routine;
+    const missed = missedFiring(routine, Date.now());
     const schedule = await ifScheduled(services, id, (handle) => handle.describe()).catch(() => undefined);
-    if (schedule?.state.paused !== paused && (await scheduleRoutine(services, id))) restored.push(id);
+    if (schedule?.state.paused === paused && missed === null) continue;
+
+    const mended = await scheduleRoutine(services, id);
+    if (mended) restored.push(id);
+    const fault = missed
+      ? `should have fired at ${missed}, and did not`
+      : !mended && 'has a schedule that could not be restored';
+    if (fault) await setEscalation(services.db, `routine:${id}`, 'routine_failing', `The routine ${id} ${fault}.`);
   }
   return restored;
 }

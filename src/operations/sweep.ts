@@ -6,15 +6,15 @@ import { messageOf } from '../core/errors.ts';
 import { causesForEscalation, type Escalation } from '../core/escalations.ts';
 import { openingEvent } from '../core/events.ts';
 import { SYSTEM, workflowId } from '../core/names.ts';
-import { DEFAULT_POLICY } from '../core/policy.ts';
 import { tally } from '../core/tally.ts';
 import type { Task } from '../core/task.ts';
 import { excerpt } from '../core/text.ts';
-import { nextDeadline, transition } from '../core/transition.ts';
+import { transition } from '../core/transition.ts';
 import { type Queryable, transaction } from '../store/database.ts';
 import { lockDependencies, reconcileDependencyEscalations } from '../store/dependencies.ts';
 import { closeEscalations, openEscalations, wasEscalatedSince } from '../store/escalations.ts';
 import { appendEvents } from '../store/events.ts';
+import { reconcileImportEscalation, restingImports } from '../store/imports.ts';
 import {
   closeSweepErrorsOfFinishedTasks,
   countBeingChecked,
@@ -25,7 +25,7 @@ import {
 import { lockTask } from '../store/tasks.ts';
 import { dispatchOwn } from './dispatch.ts';
 import type { Services } from './services.ts';
-import { remindWorkflow, startWorkflow } from './workflows.ts';
+import { startWorkflow } from './workflows.ts';
 
 const PAGE_SIZE = 100;
 const CONCURRENT_TASKS = 8;
@@ -54,7 +54,11 @@ export async function sweepPage(
     await sleep(100);
 
   const next = tasks.length === PAGE_SIZE ? (tasks.at(-1)?.position ?? null) : null;
-  if (next === null) await closeSweepErrorsOfFinishedTasks(db);
+  if (next === null) {
+    await closeSweepErrorsOfFinishedTasks(db);
+    for (const id of await restingImports(db))
+      await transaction(db, (tx) => reconcileImportEscalation(tx, id, sweep.idle_before));
+  }
   return {
     next,
     findings: {
@@ -83,21 +87,18 @@ async function sweepOrEscalate(services: Services, sweep: Sweep, task: OpenTask)
 async function sweepTask(services: Services, sweep: Sweep, task: OpenTask): Promise<Finding[]> {
   const found: Finding[] = [];
   const now = Date.now();
-  const overdue = (nextDeadline(task, DEFAULT_POLICY) ?? now) < now;
   if (!(await isRunning(services, task))) {
     await startWorkflow(services, task);
     found.push('restarted');
-  } else if (overdue) {
-    // The workflow may have lost the step that set this deadline.
-    await remindWorkflow(services, task.id);
   }
-  if (task.review && (overdue || task.review.errors > 0)) found.push('rechecked');
 
   const wasReady = task.ready_since === null || task.ready_since <= sweep.idle_before;
   const command = { type: 'sweep', actor: null, idle_before: wasReady ? sweep.idle_before : null } as const;
   const preview = transition(task, command, now);
   if ('events' in preview && preview.events.length > 0) {
+    // A workflow that runs and does not answer makes this throw.
     const receipt = await dispatchOwn(services, task, command);
+    if (task.review) found.push('rechecked');
     if (receipt.status === 'recorded' && receipt.events.some(({ type }) => type === 'escalated'))
       found.push('escalated');
   }

@@ -29,7 +29,7 @@ export async function claimNext(call: Call, body: ActionBody<'claim'>): Promise<
 export async function heartbeatTask(call: Call, id: string, { claim_id }: ActionBody<'heartbeat'>): Promise<TaskView> {
   const command = { type: 'heartbeat', actor: call.caller.name, claim_id } as const;
   const request = { ...identify(call, id, command), fleeting: true };
-  return taskView(call.services, await execute(call, id, request, () => command, claim_id));
+  return taskView(call.services, await execute(call, id, request, () => command, command));
 }
 
 export async function stopTask(
@@ -39,7 +39,7 @@ export async function stopTask(
   body: ActionBody<'fail'>,
 ): Promise<TaskView> {
   const command = { type, actor: call.caller.name, ...body };
-  return taskView(call.services, await execute(call, id, identify(call, id, command), () => command, body.claim_id));
+  return taskView(call.services, await execute(call, id, identify(call, id, command), () => command, command));
 }
 
 /** Returns the task after its verdict, or still in `pending_review` if none comes within `wait`. */
@@ -52,7 +52,7 @@ export async function completeTask(
   // A repeat may wait for longer, and is the same request.
   const request = identify(call, 'complete', id, body);
   const command = { type: 'complete', actor: call.caller.name, new_claim_id: randomUUID(), ...body } as const;
-  let task = await execute(call, id, request, () => command, body.claim_id);
+  let task = await execute(call, id, request, () => command, command);
 
   // Polling the ledger works across workers, restarts and connection poolers alike.
   for (let pause = 10; verdictMayComeBefore(task, giveUpAt); pause = Math.min(pause * 1.25, 500)) {

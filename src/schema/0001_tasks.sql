@@ -14,6 +14,7 @@ create table countersign.routines (
   revision integer not null default 1,
   scheduled_revision integer not null default 0,
   created_at timestamptz not null default now(),
+  changed_at timestamptz not null default now(),
   deleted_at timestamptz,
 
   constraint has_one_timing check ((cron is null) <> (every is null))

@@ -1,11 +1,13 @@
 -- "Done", for agents that only speak Postgres.
 
--- A routine's id stands for its current occurrence, or for the one that a claim is on.
-create function countersign.resolve_task_id(given text, claim_id text default null) returns text
+-- A routine's id stands for its current occurrence. Work that began before the last firing goes to the one it began on.
+create function countersign.resolve_task_id(given text, worker text, claim_id text) returns text
 language sql stable
 return coalesce(
   (select id from countersign.tasks where id = given),
   (select id from countersign.tasks where routine_id = given and claim_id is not null and claim ->> 'id' = claim_id),
+  (select id from countersign.tasks where routine_id = given and state = 'in_progress' and agent = worker
+   order by occurrence desc limit 1),
   (select id from countersign.tasks where routine_id = given order by occurrence desc, fix_number desc limit 1)
 );
 
@@ -30,7 +32,7 @@ begin
   end if;
 
   select * into task from countersign.tasks t
-  where t.id = (select countersign.resolve_task_id(complete_task.id)) for no key update;
+  where t.id = (select countersign.resolve_task_id(complete_task.id, complete_task.agent, null)) for no key update;
   if not found then
     raise no_data_found using message = format('not_found: there is no task %s', id);
   end if;

@@ -20,10 +20,13 @@ export async function takeDueAlerts(
   limit: number,
   leaseMs: number,
 ): Promise<Alert[]> {
-  const due = 'channel = $1 and delivered_at is null and due_at <= now()';
+  // A recovery waits for its alert, or the last word could be the bad one.
+  const due = `channel = $1 and delivered_at is null and due_at <= now() and (type = 'escalation.opened' or not exists (
+    select from countersign.alerts first
+    where first.channel = $1 and first.delivered_at is null and first.escalation_id = a.escalation_id and first.id < a.id))`;
   const { rowCount } = await db.query(
     `update countersign.alert_channels set not_before = now() + $2 * interval '1 ms'
-     where name = $1 and not_before <= now() and exists (select from countersign.alerts where ${due})`,
+     where name = $1 and not_before <= now() and exists (select from countersign.alerts a where ${due})`,
     [channel, leaseMs],
   );
   if (!rowCount) return [];

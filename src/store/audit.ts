@@ -20,7 +20,7 @@ const SUSPICIONS: Record<Suspicion, string> = {
 const SUSPECTS = Object.entries(SUSPICIONS).map(
   ([name, condition]) => `'${name}', json_build_object(
     'count', count(*) filter (where ${condition}),
-    'ids', coalesce((array_agg(id order by position) filter (where ${condition}))[:${MAX_NAMED_IN_A_FINDING}], '{}'))`,
+    'ids', coalesce((array_agg(id order by t.state in ('verified', 'rejected', 'failed'), position) filter (where ${condition}))[:${MAX_NAMED_IN_A_FINDING}], '{}'))`,
 );
 
 // One statement, so that every figure is of the same moment.
@@ -28,6 +28,8 @@ const FACTS = `
   with verdicts as (
     select task_id, attempt, agent_name, verdict, row_number() over (partition by task_id order by id) = 1 as is_first
     from countersign.agent_task_verifications where verdict is not null and not imported
+      -- An approval that overrides the checks, or has none, says nothing for the agent.
+      and not (verdict = 'PASS' and (checks = '[]' or checks @? '$[*] ? (@.status != "pass")'))
   )
   select
     (select coalesce(json_agg(cell order by status, verification_status), '[]') from (

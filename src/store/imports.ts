@@ -1,11 +1,21 @@
 import { count } from '../core/text.ts';
+import type { Timestamp } from '../core/time.ts';
 import type { Queryable } from './database.ts';
 import { setEscalation } from './escalations.ts';
 
-/** One escalation stands for all of an import's tasks that rest in `done`. */
-export async function reconcileImportEscalation(tx: Queryable, importId: string): Promise<void> {
+/** One escalation stands for all of an import's tasks that rest in `done`. If an operator has resolved it, it
+ * comes back only through a sweep, which says from when on a resolution still holds. */
+export async function reconcileImportEscalation(
+  tx: Queryable,
+  importId: string,
+  resolvedSince: Timestamp = '-infinity',
+): Promise<void> {
   // In turn, or the last two to be decided could each still see the other.
-  await tx.query('select from countersign.escalations where subject = $1 for no key update', [`import:${importId}`]);
+  const earlier = await tx.query<{ resolved: boolean }>(
+    'select closed_by is not null and closed_at > $2 as resolved from countersign.escalations where subject = $1 order by id for no key update',
+    [`import:${importId}`, resolvedSince],
+  );
+  if (earlier.rows.at(-1)?.resolved) return;
   const { rows } = await tx.query<{ resting: number }>(
     `select count(*)::int as resting from countersign.tasks where import_id = $1 and state = 'done'`,
     [importId],
@@ -13,4 +23,11 @@ export async function reconcileImportEscalation(tx: Queryable, importId: string)
   const resting = rows[0]?.resting ?? 0;
   const cause = `Nobody has reviewed ${count(resting, 'task')} imported as done. See: countersign task list --state done`;
   await setEscalation(tx, `import:${importId}`, 'imported_unverified', resting > 0 ? cause : null);
+}
+
+export async function restingImports(db: Queryable): Promise<string[]> {
+  const { rows } = await db.query<{ id: string }>(
+    `select distinct import_id as id from countersign.tasks where state = 'done'`,
+  );
+  return rows.map(({ id }) => id);
 }

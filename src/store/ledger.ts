@@ -14,7 +14,17 @@ import { findOutcome, followReview, saveOutcome } from './requests.ts';
 import { reconcileRoutineEscalation } from './routines.ts';
 import { insertTask, lockTask, updateTask } from './tasks.ts';
 
-const OVERTAKING: NewEvent['type'][] = ['claimed', 'submitted', 'failed', 'blocked', 'reassigned', 'superseded'];
+const OVERTAKING: NewEvent['type'][] = [
+  'claimed',
+  'submitted',
+  'failed',
+  'blocked',
+  'reassigned',
+  'superseded',
+  'amended',
+  'approved',
+  'rejected',
+];
 
 /** Adds a task with all that follows from it. False when the id is taken. */
 export async function recordCreation(tx: Queryable, task: Task, created: NewEvent): Promise<boolean> {

@@ -11,6 +11,8 @@ export interface StoredRoutine extends Routine {
   revision: number;
   created_at: Timestamp;
   deleted_at: Timestamp | null;
+  /** Its last firing or change, from which the next firing is expected. */
+  quiet_since: Timestamp;
   missed: number;
   current_task_id: string | null;
   current_state: State | null;
@@ -19,6 +21,8 @@ export interface StoredRoutine extends Routine {
 // The newest occurrence is not missed while it may still be verified.
 const ROUTINES = `
   select r.*, current.id as current_task_id, current.state as current_state,
+    greatest(r.changed_at, (select created_at from countersign.tasks
+      where routine_id = r.id and occurrence = r.occurrences and fix_number = 0)) as quiet_since,
     (select count(*)::int from countersign.tasks run
      where run.routine_id = r.id and run.fix_number = 0
        and run.occurrence > coalesce((select max(occurrence) from countersign.tasks where routine_id = r.id and state = 'verified'), 0)
@@ -62,7 +66,7 @@ export async function insertRoutine(tx: Queryable, routine: Routine): Promise<bo
   const { rowCount } = await tx.query(
     `insert into countersign.routines as r (id, ${FIELDS})
      select $1, given.* from (${GIVEN}) given where not exists (select from countersign.tasks where id = $1)
-     on conflict (id) do update set (${FIELDS}) = (${GIVEN}), deleted_at = null, revision = r.revision + 1
+     on conflict (id) do update set (${FIELDS}) = (${GIVEN}), deleted_at = null, changed_at = now(), revision = r.revision + 1
      where r.deleted_at is not null`,
     [routine.id, routine],
   );
@@ -70,10 +74,10 @@ export async function insertRoutine(tx: Queryable, routine: Routine): Promise<bo
 }
 
 export async function saveRoutine(tx: Queryable, routine: Routine): Promise<void> {
-  await tx.query(`update countersign.routines set (${FIELDS}) = (${GIVEN}), revision = revision + 1 where id = $1`, [
-    routine.id,
-    routine,
-  ]);
+  await tx.query(
+    `update countersign.routines set (${FIELDS}) = (${GIVEN}), changed_at = now(), revision = revision + 1 where id = $1`,
+    [routine.id, routine],
+  );
 }
 
 export async function markDeleted(tx: Queryable, id: string): Promise<void> {

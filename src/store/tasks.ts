@@ -54,11 +54,18 @@ export async function findTask(db: Queryable, id: string): Promise<Task | undefi
   return rows[0];
 }
 
-/** The id itself or, for a routine's, that of its current occurrence. A claim's id picks the occurrence it is on. */
-export async function resolveTaskId(db: Queryable, id: string, claimId: string | undefined): Promise<string | null> {
-  const { rows } = await db.query<{ id: string | null }>('select countersign.resolve_task_id($1, $2) as id', [
+/** Who is at work, which tells the occurrences of a routine apart. */
+export interface Worker {
+  actor: string;
+  claim_id?: string | undefined;
+}
+
+/** The id itself or, for a routine's, that of the occurrence that it stands for. */
+export async function resolveTaskId(db: Queryable, id: string, worker: Worker | undefined): Promise<string | null> {
+  const { rows } = await db.query<{ id: string | null }>('select countersign.resolve_task_id($1, $2, $3) as id', [
     id,
-    claimId,
+    worker?.actor,
+    worker?.claim_id,
   ]);
   return rows[0]?.id ?? null;
 }

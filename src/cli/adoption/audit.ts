@@ -10,7 +10,7 @@ export async function auditSource(
   source: string,
   options: SourceOptions,
 ): Promise<Audit & { unreadable: Rejection[] }> {
-  const { rows, rejections } = await readSource(source, options);
+  const { rows, rejections } = await readSource(source, { ...options, lenient: true });
   const now = Date.now();
   const audit = assess(
     factsOf(
@@ -34,7 +34,7 @@ function factsOf(rows: Row[], stuckBefore: number): AuditFacts {
   const marked = (status: Row['verification_status']): number =>
     where((row) => row.verification_status === status).count;
   const isStuck = (row: Row): boolean =>
-    row.verification_status === 'correcting' && Date.parse(row.updated_at ?? '') <= stuckBefore;
+    row.verification_status === 'correcting' && (row.updated_at === null || Date.parse(row.updated_at) <= stuckBefore);
   const readsOwnWords = (criterion: unknown): boolean =>
     isObject(criterion) && OWN_WORDS_TYPES.includes(String(criterion.type));
 

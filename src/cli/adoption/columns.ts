@@ -66,7 +66,11 @@ export function matchColumns(headings: string[], { columns }: Renames): (Column 
   const mapped = names.map((name) => columns.get(name));
   const hasCron = mapped.includes('cron') || names.includes('cron');
   return names.map((name, index) => {
-    const ours = mapped[index] ?? (!hasCron && /(^|_)cron(_|$)/.test(name) ? 'cron' : name);
+    const ours =
+      mapped[index] ??
+      (!hasCron && /^(cron_(schedule|expression|expr|string|spec)|(schedule|recurrence|recurring)_cron)$/.test(name)
+        ? 'cron'
+        : name);
     // A column that is mapped to a name takes it from the one that has it.
     if (mapped[index] === undefined && mapped.includes(ours)) return undefined;
     return COLUMNS.find((column) => column === ours);

@@ -12,6 +12,8 @@ const BLANK = /^(|null|\\N)$/i;
 export interface SourceOptions extends DateOptions {
   table: string;
   map: string[];
+  /** For an audit, where a row left out would flatter the score: criteria or a date that cannot be read count as none. */
+  lenient?: true;
 }
 
 /** A row in our terms. Whether its criteria are valid is for the import to say: an audit counts them either way. */
@@ -82,15 +84,23 @@ function readCells(
 ): Omit<Row, 'id' | 'metadata'> {
   const text = (column: Column): string | null => textOf(cell(column));
   const updatedAt = text('updated_at');
+  const orNone = <Value>(read: () => Value): Value | null => {
+    try {
+      return read();
+    } catch (error) {
+      if (options.lenient) return null;
+      throw error;
+    }
+  };
   return {
     title: text('title') ?? '',
     description: text('description'),
     agent_name: text('agent_name'),
     status: oneOf('status', ROW_STATUSES, text('status') ?? refuse('invalid', 'it has no status')),
     verification_status: oneOf('verification status', ROW_VERIFICATIONS, text('verification_status') ?? 'none'),
-    acceptance_criteria: readCriteria(text('acceptance_criteria'), renames),
+    acceptance_criteria: orNone(() => readCriteria(text('acceptance_criteria'), renames)) ?? [],
     last_result: text('last_result'),
-    updated_at: updatedAt && readDate(updatedAt, options),
+    updated_at: updatedAt && orNone(() => readDate(updatedAt, options)),
     cron: text('cron'),
     time_zone: options.timeZone,
   };

@@ -23,7 +23,10 @@ export function addOversightCommands(program: Command): void {
         printable(`Left out, ${place}: ${cause}`),
       );
       print(command, audit, () => [auditText(audit), ...(unreadable.length > 0 ? ['', ...unreadable] : [])].join('\n'));
-      if (failUnder !== undefined && (audit.score ?? 0) < failUnder) {
+      if (failUnder !== undefined && unreadable.length > 0) {
+        console.error(`The score cannot be trusted, since ${unreadable.length} of the rows could not be read.`);
+        process.exitCode = EXIT.notVerified;
+      } else if (failUnder !== undefined && (audit.score ?? 0) < failUnder) {
         console.error(`The score, ${scoreText(audit.score)}, is under ${failUnder}.`);
         process.exitCode = EXIT.notVerified;
       }

@@ -20,10 +20,13 @@ export function sweep(draft: Draft, { idle_before }: Command<'sweep'>): void {
   const { task, now } = draft;
   const { review } = task;
   if (review) {
-    const running = review.due_at !== null && Date.parse(review.due_at) <= now;
-    if (review.errors === 0 || running) return;
-    task.review = { ...review, round: review.round + 1, due_at: timestamp(now) };
-    note(draft, 'swept', 'Surveillance has it checked again');
+    if (review.due_at !== null && Date.parse(review.due_at) <= now) {
+      // Recording this shows that the workflow is alive, and knows of the submission.
+      note(draft, 'swept', 'Surveillance found its checks under way');
+    } else if (review.errors > 0) {
+      task.review = { ...review, round: review.round + 1, due_at: timestamp(now) };
+      note(draft, 'swept', 'Surveillance has it checked again');
+    }
   } else if (!task.neglected && waitsForAnAgent(task) && idle_before !== null && task.idle_since <= idle_before) {
     task.neglected = true;
     note(draft, 'swept', `Surveillance found it idle since ${task.idle_since}`);
