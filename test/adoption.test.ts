@@ -145,7 +145,7 @@ test('a task imported without criteria is never verified by its own "done"', asy
 
 test('unreviewed rows rest with no workflow, under one escalation, until a filter deals with them', async () => {
   const open = async () => (await operator.escalations({ reason: 'imported_unverified' })).items;
-  expect(await open()).toMatchObject([{ task_id: null, detail: expect.stringContaining('3 tasks') }]);
+  expect(await open()).toMatchObject([{ task_id: null, detail: expect.stringContaining('--state done') }]);
   await operator.resolveEscalations({ reason: 'imported_unverified' }, 'later');
   await db.query(
     `update countersign.escalations set closed_at = now() - interval '1 day' where reason = 'imported_unverified'`,

@@ -59,6 +59,7 @@ test("it takes an integer or a routine's id, and the documented cut-over works",
   await reaches(`${number}`, { state: 'verified' });
 
   const { id } = await operator.createRoutine({ title: 'Daily', cron: '@yearly', criteria: ALPHA_BETA });
+  await expect(complete(id, 'early')).rejects.toThrow('not fired yet');
   await operator.triggerRoutine(id);
   await complete(id, 'alpha beta');
   await reaches(`${id}.run-1`, { state: 'verified' });

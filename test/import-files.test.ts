@@ -54,14 +54,14 @@ test('--map renames columns, criterion keys and types', async () => {
   const row = {
     nr: 1,
     name: 'A',
-    state: 'done',
+    state: 'Completed',
     title: 'Dr',
     cron_schedule: '@daily',
     checks: { kind: 'sql', sql_text: 'select 1', name: 'one' },
   };
   const map = [
     'nr=id,name=title',
-    'state=status',
+    'state=status,completed=done',
     'checks=acceptance_criteria',
     'kind=type',
     'sql_text=query',
@@ -71,6 +71,12 @@ test('--map renames columns, criterion keys and types', async () => {
     ...{ id: '1', title: 'A', cron: '@daily', metadata: { title: 'Dr' } },
     acceptance_criteria: [{ type: 'sql_count', query: 'select 1', name: 'one' }],
   });
+});
+
+test("psql's text format is unescaped, and absent columns are pointed out", async () => {
+  const { rows, notices } = await read('id\ttitle\tstatus\tlast_result\towner\n1\t"A" b\tdone\tone\\ntwo \\\\n\t\\N\n');
+  expect(rows[0].row).toMatchObject({ title: '"A" b', last_result: 'one\ntwo \\n', metadata: {} });
+  expect(notices[0]).toContain('--map yours=agent_name');
 });
 
 test('each row that cannot be read is named with its cause, and the others are kept', async () => {

@@ -1,15 +1,18 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { ensureReader } from '../src/cli/dev/postgres.ts';
+import { surveillanceScheduleId } from '../src/operations/schedules.ts';
+import { watchdog } from '../src/operations/watchdog.ts';
 import { countersign } from './support/cli.ts';
 import { startProduct } from './support/product.ts';
 import { startReceiver, WEBHOOK_SECRET } from './support/receiver.ts';
 
 const hook = await startReceiver();
-const { operator, db, url, env, tokenFor, addWorker } = await startProduct({
+const { operator, db, url, env, services, tokenFor, addWorker } = await startProduct({
   worker: false,
   configure: () => ({ COUNTERSIGN_WEBHOOK_URL: hook.url, COUNTERSIGN_WEBHOOK_SECRET: WEBHOOK_SECRET }),
 });
+const dog = watchdog(services);
 let worker = await addWorker();
 const cli = { env: { COUNTERSIGN_URL: url, COUNTERSIGN_TOKEN: await tokenFor('olga', 'operator') } };
 const [, CRON_QUERY] = /-c "(select .*countersign\.health.*)"/.exec(
@@ -29,17 +32,30 @@ async function expectRed(...names) {
 async function expectOneAlertAndOneRecovery(reason, mend) {
   const messages = () => hook.requests.map(({ json }) => `${json.type} ${json.data.reason}`);
   await expect.poll(messages).toEqual([`escalation.opened ${reason}`]);
+  // Further rounds of the watchdog, while it is still red, send nothing.
+  for (let round = 0; round < 3; round++) await dog.run();
+  expect(
+    (
+      await db.query(
+        `select from countersign.alerts where channel = 'webhook' and delivered_at is null and type like '%recovered'`,
+      )
+    ).rowCount,
+  ).toBe(0);
+  expect(messages()).toHaveLength(1);
   await mend();
   await expect.poll(messages).toEqual([`escalation.opened ${reason}`, `escalation.recovered ${reason}`]);
   await expectRed();
   hook.requests.length = 0;
 }
 
-test('a late sweep', async () => {
+test('a late sweep, where running one also mends the schedule', async () => {
   await expectRed();
+  const schedule = services.temporal.schedule.getHandle(surveillanceScheduleId(services));
+  await schedule.pause();
   await db.query(`update countersign.surveillance set late_at = now() - interval '1 second'`);
   await expectRed('surveillance');
   await expectOneAlertAndOneRecovery('surveillance_late', () => operator.sweep());
+  expect((await schedule.describe()).state.paused).toBe(false);
 });
 
 test('a failed canary', async () => {

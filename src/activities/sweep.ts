@@ -3,7 +3,7 @@ import { tally } from '../core/tally.ts';
 import { timestamp } from '../core/time.ts';
 import { recordAudit } from '../operations/audit.ts';
 import { runCanaries, verifySweep } from '../operations/canaries.ts';
-import { lateAfterNextSweep, restoreRoutines } from '../operations/schedules.ts';
+import { lateAfterNextSweep, putSurveillanceSchedule, restoreRoutines } from '../operations/schedules.ts';
 import type { Services } from '../operations/services.ts';
 import { sweepPage } from '../operations/sweep.ts';
 import { insertSweep, listReports, markFinished, type Sweep, saveAccount } from '../store/sweeps.ts';
@@ -26,7 +26,12 @@ export function sweepActivities(services: Services, cron: string): SweepActiviti
       return insertSweep(db, { id, started_at: timestamp(now), idle_before: timestamp(now - settings.stuckAfterMs) });
     },
     sweepPage: (sweep, cursor) => withHeartbeats(() => sweepPage(services, sweep, cursor)),
-    restoreRoutines: () => withHeartbeats(async () => tally(await restoreRoutines(services))),
+    restoreRoutines: () =>
+      withHeartbeats(async () => {
+        // Or a sweep by hand would turn the watchdog green over a schedule that is still paused or gone.
+        await putSurveillanceSchedule(services, cron);
+        return tally(await restoreRoutines(services));
+      }),
     runCanaries: (sweepId) => withHeartbeats(() => runCanaries(services, sweepId)),
 
     submitSweep: (account) =>

@@ -58,7 +58,7 @@ export function causesForEscalation(task: Task): Escalation[] {
 
   if (task.neglected && !isFinal(task.state)) {
     if (task.attempts === 0) add('unclaimed', `It is ready, and nobody has claimed it since ${task.idle_since}.`);
-    else add('stuck_correcting', `It has had no new attempt since ${task.idle_since}. ${feedback}`);
+    else add('stuck_correcting', `It has made no progress since ${task.idle_since}. ${feedback}`);
   }
 
   const claim = liveClaim(task);

@@ -11,7 +11,7 @@ const WORKFLOW_TASKS = 1;
 
 const MENDS: Record<Watched, string> = {
   workers: 'Run "countersign worker" with the same Temporal namespace and COUNTERSIGN_TASK_QUEUE.',
-  surveillance: 'Run "countersign surveillance run" and read its report. Restarting a worker mends the schedule.',
+  surveillance: 'Run "countersign surveillance run", which also mends a paused or missing schedule.',
   canaries: 'Trust no verdict until this is mended. "countersign task show <canary>" has the checks; then sweep again.',
 };
 

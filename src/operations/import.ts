@@ -17,12 +17,9 @@ const CONCURRENT_ROWS = 4;
 
 /** Each row is a transaction of its own, so one that cannot be taken stops no other. */
 export function importRows(call: Call, batch: ImportBatch): Promise<{ items: ImportOutcome[] }> {
-  return answerOnce(call, identify(call, 'import', batch), async () => {
-    const items = await pMap(batch.rows, (row) => importRow(call, batch, row), { concurrency: CONCURRENT_ROWS });
-    // Rows that committed side by side could not count each other.
-    await transaction(call.services.db, (tx) => reconcileImportEscalation(tx, batch.import_id));
-    return { items };
-  });
+  return answerOnce(call, identify(call, 'import', batch), async () => ({
+    items: await pMap(batch.rows, (row) => importRow(call, batch, row), { concurrency: CONCURRENT_ROWS }),
+  }));
 }
 
 async function importRow(

@@ -31,11 +31,16 @@ export function surveillanceScheduleId({ settings }: Services): string {
   return `${settings.taskQueue}-surveillance`;
 }
 
+/** At a worker's start. A sweep that is already late is run at once. */
 export async function scheduleSurveillance(services: Services, cron: string): Promise<void> {
-  const scheduleId = surveillanceScheduleId(services);
   const { late } = await registerSurveillance(services.db, cron, lateAfterNextSweep(cron));
+  await putSurveillanceSchedule(services, cron);
+  if (late) await services.temporal.schedule.getHandle(surveillanceScheduleId(services)).trigger('SKIP');
+}
+
+export async function putSurveillanceSchedule(services: Services, cron: string): Promise<void> {
   await putSchedule(services, {
-    scheduleId,
+    scheduleId: surveillanceScheduleId(services),
     spec: cronSpec(cron, 'UTC'),
     // The timeout is what keeps a hung sweep from suppressing every later one.
     action: {
@@ -47,7 +52,6 @@ export async function scheduleSurveillance(services: Services, cron: string): Pr
     },
     state: { paused: false, note: cron },
   });
-  if (late) await services.temporal.schedule.getHandle(scheduleId).trigger('SKIP');
 }
 
 /** The next sweep has until the one after it is due, and fifteen minutes at most. */

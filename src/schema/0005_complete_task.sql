@@ -34,6 +34,10 @@ begin
   select * into task from countersign.tasks t
   where t.id = (select countersign.resolve_task_id(complete_task.id, complete_task.agent, null)) for no key update;
   if not found then
+    if exists (select from countersign.routines r where r.id = complete_task.id and deleted_at is null) then
+      raise object_not_in_prerequisite_state using message = format('not_ready: the routine %s has not fired yet', id),
+        hint = 'An operator can fire it now, with: countersign routine trigger';
+    end if;
     raise no_data_found using message = format('not_found: there is no task %s', id);
   end if;
 

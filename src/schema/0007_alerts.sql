@@ -34,5 +34,6 @@ create trigger alert after insert on countersign.escalations
   for each row execute function countersign.queue_alerts('escalation.opened');
 
 create trigger recovery after update of closed_at on countersign.escalations
-  for each row when (old.closed_at is null and new.closed_by is null and new.subject = 'surveillance')
+  for each row
+  when (old.closed_at is null and new.closed_at is not null and new.closed_by is null and new.subject = 'surveillance')
   execute function countersign.queue_alerts('escalation.recovered');

@@ -1,4 +1,3 @@
-import { count } from '../core/text.ts';
 import type { Timestamp } from '../core/time.ts';
 import type { Queryable } from './database.ts';
 import { setEscalation } from './escalations.ts';
@@ -16,13 +15,12 @@ export async function reconcileImportEscalation(
     [`import:${importId}`, resolvedSince],
   );
   if (earlier.rows.at(-1)?.resolved) return;
-  const { rows } = await tx.query<{ resting: number }>(
-    `select count(*)::int as resting from countersign.tasks where import_id = $1 and state = 'done'`,
-    [importId],
-  );
-  const resting = rows[0]?.resting ?? 0;
-  const cause = `Nobody has reviewed ${count(resting, 'task')} imported as done. See: countersign task list --state done`;
-  await setEscalation(tx, `import:${importId}`, 'imported_unverified', resting > 0 ? cause : null);
+  const resting = await tx.query(`select from countersign.tasks where import_id = $1 and state = 'done' limit 1`, [
+    importId,
+  ]);
+  // It gives no count, since its alert goes out while the import is still running.
+  const cause = 'Tasks were imported as done that nobody has reviewed. See: countersign task list --state done';
+  await setEscalation(tx, `import:${importId}`, 'imported_unverified', resting.rowCount ? cause : null);
 }
 
 export async function restingImports(db: Queryable): Promise<string[]> {

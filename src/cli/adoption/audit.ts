@@ -9,8 +9,8 @@ import { isObject } from './tables.ts';
 export async function auditSource(
   source: string,
   options: SourceOptions,
-): Promise<Audit & { unreadable: Rejection[] }> {
-  const { rows, rejections } = await readSource(source, { ...options, lenient: true });
+): Promise<Audit & { unreadable: Rejection[]; notices: string[] }> {
+  const { rows, rejections, notices } = await readSource(source, { ...options, lenient: true });
   const now = Date.now();
   const audit = assess(
     factsOf(
@@ -23,7 +23,7 @@ export async function auditSource(
     ...finding,
     command: `countersign import, then ${finding.command}`,
   }));
-  return { ...audit, findings, unreadable: rejections };
+  return { ...audit, findings, unreadable: rejections, notices };
 }
 
 function factsOf(rows: Row[], stuckBefore: number): AuditFacts {

@@ -1,4 +1,5 @@
 import { CRITERION_KEYS, CRITERION_TYPES } from '../../core/contract/criteria.ts';
+import { ROW_STATUSES, ROW_VERIFICATIONS } from '../../core/contract/imports.ts';
 import { unknownName } from '../../core/contract/parse.ts';
 import { refuse } from '../../core/errors.ts';
 
@@ -18,11 +19,12 @@ const REQUIRED = ['id', 'title', 'status'] as const;
 
 export type Column = (typeof COLUMNS)[number];
 
-/** What `--map` says. The new name tells which of the three a pair is for. */
+/** What `--map` says. The new name tells which of these a pair is for. */
 export interface Renames {
   columns: Map<string, string>;
   criterionKeys: Map<string, string>;
   criterionTypes: Map<string, string>;
+  statuses: Map<string, string>;
 }
 
 /** "Agent Name", "agentName" and "AGENT-NAME" are all agent_name. */
@@ -35,11 +37,17 @@ export function plainName(name: string): string {
 }
 
 export function parseRenames(pairs: string[]): Renames {
-  const renames: Renames = { columns: new Map(), criterionKeys: new Map(), criterionTypes: new Map() };
+  const renames: Renames = {
+    columns: new Map(),
+    criterionKeys: new Map(),
+    criterionTypes: new Map(),
+    statuses: new Map(),
+  };
   const targets: [readonly string[], Map<string, string>][] = [
     [COLUMNS, renames.columns],
     [CRITERION_KEYS, renames.criterionKeys],
     [CRITERION_TYPES, renames.criterionTypes],
+    [[...ROW_STATUSES, ...ROW_VERIFICATIONS], renames.statuses],
   ];
   for (const pair of pairs.flatMap((list) => list.split(','))) {
     const [theirs, ours, ...rest] = pair.split('=').map(plainName);
@@ -80,6 +88,14 @@ export function matchColumns(headings: string[], { columns }: Renames): (Column 
 export function missingColumns(headings: string[], renames: Renames): Column[] {
   const found = matchColumns(headings, renames);
   return REQUIRED.filter((column) => !found.includes(column));
+}
+
+/** A column under another name would be taken for an absent one, and every row for one without an agent, say. */
+export function noticesOfAbsentColumns(found: (Column | undefined)[]): string[] {
+  const expected = ['agent_name', 'verification_status', 'acceptance_criteria', 'updated_at'] as const;
+  return expected
+    .filter((column) => !found.includes(column))
+    .map((column) => `There is no column ${column}. If yours has another name, add --map yours=${column}`);
 }
 
 export function requireColumns(headings: string[], renames: Renames): void {

@@ -15,6 +15,7 @@ export interface ImportReport {
   already_present: string[];
   refused: Rejection[];
   metadata_columns: string[];
+  notices: string[];
 }
 
 export async function importSource(
@@ -22,12 +23,16 @@ export async function importSource(
   source: string,
   options: SourceOptions & { dryRun?: boolean },
 ): Promise<ImportReport> {
-  const { rows, rejections: refused, metadataColumns } = await readSource(source, options);
+  const { rows, rejections: refused, metadataColumns, notices } = await readSource(source, options);
   const valid = rows.flatMap(({ place, row }) => {
     try {
       return [parse(importRow, row, { depthInRequest: 2 })];
     } catch (error) {
-      refused.push({ place, id: row.id, cause: messageOf(error) });
+      refused.push({
+        place,
+        id: row.id,
+        cause: messageOf(error).replace(/unknown (key|type) .*/, '$&; --map yours=ours renames it'),
+      });
       return [];
     }
   });
@@ -39,6 +44,7 @@ export async function importSource(
     already_present: [],
     refused,
     metadata_columns: metadataColumns,
+    notices,
   };
   const placeOf = new Map(rows.map(({ place, row }) => [row.id, place]));
   const import_id = randomUUID().slice(0, 8);
@@ -49,10 +55,18 @@ export async function importSource(
       else refused.push({ place: placeOf.get(row.id) ?? '', id: row.id, cause: cause ?? '' });
     }
   }
+  refused.sort((a, b) => a.place.localeCompare(b.place, 'en', { numeric: true }));
   return report;
 }
 
-export function importText({ dry_run, imported, already_present, refused, metadata_columns }: ImportReport): string {
+export function importText({
+  dry_run,
+  imported,
+  already_present,
+  refused,
+  metadata_columns,
+  notices,
+}: ImportReport): string {
   const states = [...new Set(imported.flatMap(({ state }) => state ?? []))].sort();
   const idsOf = (matches: (row: ImportReport['imported'][number]) => boolean): string[] =>
     imported.filter(matches).map(({ id }) => id);
@@ -66,6 +80,7 @@ export function importText({ dry_run, imported, already_present, refused, metada
       'need a judge': judged.length > 0 && `${judged.join(', ')} (there is none, so an operator decides)`,
       'kept as metadata': metadata_columns.join(', '),
     }),
+    ...notices.map((notice) => `  warning: ${notice}`),
     ...imported.flatMap(({ id, warnings }) =>
       warnings.filter((text) => !text.includes('no judge')).map((text) => `  warning: ${id}: ${printable(text)}`),
     ),

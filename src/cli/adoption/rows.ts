@@ -2,7 +2,15 @@ import { IANAZone } from 'luxon';
 import { type ImportRow, ROW_STATUSES, ROW_VERIFICATIONS } from '../../core/contract/imports.ts';
 import { unknownName } from '../../core/contract/parse.ts';
 import { messageOf, refuse } from '../../core/errors.ts';
-import { type Column, matchColumns, parseRenames, plainName, type Renames, requireColumns } from './columns.ts';
+import {
+  type Column,
+  matchColumns,
+  noticesOfAbsentColumns,
+  parseRenames,
+  plainName,
+  type Renames,
+  requireColumns,
+} from './columns.ts';
 import { type DateOptions, readDate } from './dates.ts';
 import { isObject, isPostgresUrl, readFileTable, readPostgresTable } from './tables.ts';
 
@@ -29,6 +37,7 @@ export interface Source {
   rows: { place: string; row: Row }[];
   rejections: Rejection[];
   metadataColumns: string[];
+  notices: string[];
 }
 
 export async function readSource(source: string, options: SourceOptions): Promise<Source> {
@@ -45,6 +54,7 @@ export async function readSource(source: string, options: SourceOptions): Promis
   const read: Source = {
     rows: [],
     rejections: [],
+    notices: noticesOfAbsentColumns(columns),
     metadataColumns: table.headings.filter((heading, index) => heading.trim() && !columns[index]),
   };
   // A data frame writes the ids 1, 2, 3 as 1.0, 2.0, 3.0.
@@ -96,8 +106,13 @@ function readCells(
     title: text('title') ?? '',
     description: text('description'),
     agent_name: text('agent_name'),
-    status: oneOf('status', ROW_STATUSES, text('status') ?? refuse('invalid', 'it has no status')),
-    verification_status: oneOf('verification status', ROW_VERIFICATIONS, text('verification_status') ?? 'none'),
+    status: oneOf('status', ROW_STATUSES, text('status') ?? refuse('invalid', 'it has no status'), renames),
+    verification_status: oneOf(
+      'verification status',
+      ROW_VERIFICATIONS,
+      text('verification_status') ?? 'none',
+      renames,
+    ),
     acceptance_criteria: orNone(() => readCriteria(text('acceptance_criteria'), renames)) ?? [],
     last_result: text('last_result'),
     updated_at: updatedAt && orNone(() => readDate(updatedAt, options)),
@@ -111,8 +126,16 @@ function textOf(cell: unknown): string | null {
   return BLANK.test(text) ? null : text;
 }
 
-function oneOf<Value extends string>(kind: string, values: readonly Value[], text: string): Value {
-  return values.find((value) => value === plainName(text)) ?? refuse('invalid', unknownName(kind, text, values));
+function oneOf<Value extends string>(
+  kind: string,
+  values: readonly Value[],
+  text: string,
+  { statuses }: Renames,
+): Value {
+  const known =
+    values.find((value) => value === statuses.get(plainName(text))) ??
+    values.find((value) => value === plainName(text));
+  return known ?? refuse('invalid', `${unknownName(kind, text, values)}; --map yours=ours renames it`);
 }
 
 /** A list, one criterion, or `{criteria: [...]}`. */

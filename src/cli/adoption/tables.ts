@@ -93,7 +93,10 @@ function jsonEntries(text: string): { place: string; value?: unknown; fault?: st
 }
 
 function csvTable(text: string, header: Header): Table {
+  // psql's own text format, known by its NULL, has escapes where CSV has quotes.
+  const escaped = header.separator === '\t' && /(^|\t)\\N(\t|$)/m.test(text);
   const options = {
+    ...(escaped && { quote: false, cast: unescapeCell }),
     delimiter: header.separator,
     from_line: header.line,
     record_delimiter: ['\r\n', '\n', '\r'],
@@ -141,6 +144,12 @@ function findHeader(text: string, renames: Renames): Header {
   return candidates.reduce((best, next) =>
     (next.missing - best.missing || next.single - best.single) < 0 ? next : best,
   );
+}
+
+const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', b: '\b', f: '\f', v: '\v', '\\': '\\' };
+
+function unescapeCell(cell: string): string {
+  return cell.replace(/\\(.)/g, (whole, letter) => ESCAPES[letter] ?? whole);
 }
 
 function tryJson(text: string): { value: unknown } | { fault: string } {

@@ -31,10 +31,15 @@ export function addDecisionCommands(task: Command): void {
     },
   );
 
-  decision('retry <id>', 'unblock, grant attempts, check again, or create the next correction task')
+  withSelection(decision('retry [id]', 'unblock, grant attempts, check again, or create the next correction task'))
     .option('--attempts <n>', 'how many to grant (default: 1, if none is left)', numberArgument)
     .action(async (id, { reason, attempts }, command) => {
-      print(command, await connect(command).retry(id, { reason, attempts }, callOptions(command)), outcome);
+      await forSelected(
+        command,
+        id,
+        (client, each, options) => client.retry(each, { reason, attempts }, options),
+        outcome,
+      );
     });
 
   decision('reassign <id>', 'release the claim and change the assignee')

@@ -22,7 +22,8 @@ export function addOversightCommands(program: Command): void {
       const unreadable = (foreign?.unreadable ?? []).map(({ place, cause }) =>
         printable(`Left out, ${place}: ${cause}`),
       );
-      print(command, audit, () => [auditText(audit), ...(unreadable.length > 0 ? ['', ...unreadable] : [])].join('\n'));
+      const remarks = [...(foreign?.notices ?? []), ...unreadable].join('\n');
+      print(command, audit, () => `${auditText(audit)}\n\n${remarks}`.trimEnd());
       if (failUnder !== undefined && unreadable.length > 0) {
         console.error(`The score cannot be trusted, since ${unreadable.length} of the rows could not be read.`);
         process.exitCode = EXIT.notVerified;
@@ -105,7 +106,7 @@ function withSourceOptions(command: Command): Command {
     .option('--table <name>', 'the table to read in Postgres', 'agent_tasks')
     .option(
       '--map <yours=ours>',
-      'rename a column, a criterion key or a type; repeatable',
+      'rename a column, a status, a criterion key or a type; repeatable',
       (pair, pairs: string[]) => [...pairs, pair],
       [],
     )

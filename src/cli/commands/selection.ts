@@ -47,7 +47,7 @@ export async function forSelected<Answer extends Task>(
     [
       ...items.map((task) => `${task.id}  ${task.state}`),
       ...refused.map(({ detail }) => `refused: ${printable(detail)}`),
-      `${items.length} of ${ids.length} done.`,
+      ids.length === 0 ? 'No task matches.' : `Changed ${items.length} of ${ids.length}.`,
     ].join('\n'),
   );
   if (refused.length > 0) process.exitCode = EXIT.notVerified;

@@ -29,7 +29,7 @@ export function approve(draft: Draft, command: Command<'approve'>): void {
   requireCurrent(task, command);
   const override = !(task.state === 'done' ? task.criteria.every(needsJudgement) : awaitsApproval(task));
   if (override && !command.override) {
-    refuse('wrong_state', `${task.id} has checks that did not pass. Approving it anyway needs override: true.`);
+    refuse('wrong_state', `${task.id} has criteria that have not passed. Approving it anyway takes an override.`);
   }
   if (task.state === 'done') startReview(draft);
   const checks = judged(task, 'pass', `approved by ${actor}: ${reason}`);
