@@ -6,8 +6,10 @@ export default defineConfig({
     // Generous, since these only end a test that hangs. No test asserts a speed.
     testTimeout: 90_000,
     hookTimeout: 90_000,
-    expect: { poll: { timeout: 45_000, interval: 50 } },
+    expect: { poll: { timeout: 45_000, interval: 100 } },
     // Much of the time goes on waiting for leases and deadlines, so more files run at once than there may be cores.
     maxWorkers: 3,
+    // Loading Temporal anew for each file would take a third of the run. Files share nothing but code.
+    isolate: false,
   },
 });
