@@ -30,7 +30,7 @@ test('its history stays bounded: it continues as new, and keeps its count', asyn
       findings: { ...NO_FINDINGS, examined: 100, escalated: tally(Array(100).fill(cursor)) },
       next: cursor === '54' ? null : `${Number(cursor) + 1}`,
     }),
-    restoreRoutines: async () => tally([]),
+    restoreSchedules: async () => tally([]),
     runCanaries: async () => [],
     submitSweep: async (account) => account,
   };

@@ -13,7 +13,7 @@ import { withHeartbeats } from './heartbeats.ts';
 export interface SweepActivities {
   beginSweep(id: string): Promise<Sweep>;
   sweepPage(sweep: Sweep, cursor: string): Promise<{ findings: SweepFindings; next: string | null }>;
-  restoreRoutines(): Promise<Tally>;
+  restoreSchedules(): Promise<Tally>;
   runCanaries(sweepId: string): Promise<Canary[]>;
   submitSweep(account: Omit<SweepAccount, 'finished_at'>): Promise<SweepReport>;
 }
@@ -26,7 +26,7 @@ export function sweepActivities(services: Services, cron: string): SweepActiviti
       return insertSweep(db, { id, started_at: timestamp(now), idle_before: timestamp(now - settings.stuckAfterMs) });
     },
     sweepPage: (sweep, cursor) => withHeartbeats(() => sweepPage(services, sweep, cursor)),
-    restoreRoutines: () =>
+    restoreSchedules: () =>
       withHeartbeats(async () => {
         // Or a sweep by hand would turn the watchdog green over a schedule that is still paused or gone.
         await putSurveillanceSchedule(services, cron);

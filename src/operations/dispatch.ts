@@ -10,7 +10,7 @@ import { needsWorkflow, type Task } from '../core/task.ts';
 import { timestamp } from '../core/time.ts';
 import { transition } from '../core/transition.ts';
 import { sha256 } from '../store/requests.ts';
-import type { Worker } from '../store/tasks.ts';
+import type { Claimant } from '../store/tasks.ts';
 import { COMMAND_FAILED, type CommandMessage } from '../workflows/messages.ts';
 import { commitEntry } from './commit.ts';
 import { GRPC, grpcCode, isTimeout } from './failures.ts';
@@ -32,7 +32,7 @@ export async function execute(
   taskId: string,
   request: RequestIdentity,
   makeCommand: (task: Task) => SentCommand | Promise<SentCommand>,
-  worker?: Worker,
+  claimant?: Claimant,
 ): Promise<Task> {
   const { services } = call;
   const earlier = await earlierOutcome<Task>(call, request);
@@ -41,7 +41,7 @@ export async function execute(
     await remindWorkflow(services, task.id);
     return task;
   }
-  const task = await requireTask(services, taskId, worker);
+  const task = await requireTask(services, taskId, claimant);
   const receipt = await dispatch(services, task, { command: await makeCommand(task), request });
   if (receipt.status === 'refused') refuse(receipt.refusal.code, receipt.refusal.message);
   return recordedAnswer(services.db, request);

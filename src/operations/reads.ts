@@ -9,14 +9,14 @@ import { listEscalations } from '../store/escalations.ts';
 import { listEvents } from '../store/events.ts';
 import { findResult } from '../store/evidence.ts';
 import { findRoutine } from '../store/routines.ts';
-import { findTask, listTasks, resolveTaskId, type Worker } from '../store/tasks.ts';
+import { type Claimant, findTask, listTasks, resolveTaskId } from '../store/tasks.ts';
 import type { Services } from './services.ts';
 import { taskView } from './views.ts';
 
-/** A routine's id stands for its current occurrence, or for the one that `worker` is on. */
-export async function requireTask({ db }: Services, id: string, worker?: Worker): Promise<Task> {
+/** A routine's id stands for its current occurrence, or for the one that `claimant` is on. */
+export async function requireTask({ db }: Services, id: string, claimant?: Claimant): Promise<Task> {
   if (taskId.safeParse(id).success) {
-    const task = (await findTask(db, id)) ?? (await findTask(db, (await resolveTaskId(db, id, worker)) ?? id));
+    const task = (await findTask(db, id)) ?? (await findTask(db, (await resolveTaskId(db, id, claimant)) ?? id));
     if (task) return task;
     if ((await findRoutine(db, id))?.deleted_at === null) refuse('not_ready', `The routine ${id} has not fired yet.`);
   }

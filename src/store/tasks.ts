@@ -55,17 +55,17 @@ export async function findTask(db: Queryable, id: string): Promise<Task | undefi
 }
 
 /** Who is at work, which tells the occurrences of a routine apart. */
-export interface Worker {
+export interface Claimant {
   actor: string;
   claim_id?: string | undefined;
 }
 
 /** The id itself or, for a routine's, that of the occurrence that it stands for. */
-export async function resolveTaskId(db: Queryable, id: string, worker: Worker | undefined): Promise<string | null> {
+export async function resolveTaskId(db: Queryable, id: string, claimant: Claimant | undefined): Promise<string | null> {
   const { rows } = await db.query<{ id: string | null }>('select countersign.resolve_task_id($1, $2, $3) as id', [
     id,
-    worker?.actor,
-    worker?.claim_id,
+    claimant?.actor,
+    claimant?.claim_id,
   ]);
   return rows[0]?.id ?? null;
 }

@@ -5,7 +5,7 @@ import { addFindings, NO_FINDINGS } from '../core/tally.ts';
 
 const PAGES_PER_RUN = 50;
 
-const { beginSweep, sweepPage, restoreRoutines, runCanaries, submitSweep } = proxyActivities<SweepActivities>({
+const { beginSweep, sweepPage, restoreSchedules, runCanaries, submitSweep } = proxyActivities<SweepActivities>({
   startToCloseTimeout: '10m',
   heartbeatTimeout: '15s',
   retry: { maximumInterval: '30s' },
@@ -30,6 +30,6 @@ export async function sweep(progress?: SweepProgress): Promise<SweepReport> {
     cursor = page.next;
   }
 
-  const [routines_restored, canaries] = await Promise.all([restoreRoutines(), runCanaries(current.id)]);
+  const [routines_restored, canaries] = await Promise.all([restoreSchedules(), runCanaries(current.id)]);
   return submitSweep({ id: current.id, started_at: current.started_at, ...findings, routines_restored, canaries });
 }
