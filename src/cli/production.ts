@@ -6,11 +6,11 @@ import { diagnose } from '../operations/doctor.ts';
 import { explainFailure } from '../operations/failures.ts';
 import { openServices, type Services } from '../operations/services.ts';
 import { readSettings } from '../operations/settings.ts';
+import { setUp } from '../operations/setup.ts';
 import { issueToken } from '../operations/tokens.ts';
 import { aborted, interruption } from './interruption.ts';
 
-export async function migrate(): Promise<string[]> {
-  const { setUp } = await import('../operations/setup.ts');
+export function migrate(): Promise<string[]> {
   return withServices(setUp);
 }
 

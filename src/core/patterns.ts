@@ -8,28 +8,35 @@ export interface Pattern {
   case_sensitive?: boolean | undefined;
 }
 
-/** Matching costs at most the text's length times this. Throws on a malformed regular expression. */
-export function costPerCharacter(pattern: Pattern): number {
-  return pattern.regex ? compile(pattern).programSize() : 1;
+export interface CompiledPattern {
+  /** Matching costs at most the text's length times this. */
+  costPerCharacter: number;
+  /** The line of the first match, or null. */
+  find(text: string): string | null;
 }
 
-/** The line of the first match, or null. */
-export function findPattern(pattern: Pattern, text: string): string | null {
-  const normal = normalise(text);
-  const start = pattern.regex ? regexIndex(pattern, normal) : literalIndex(pattern, normal);
-  if (start < 0) return null;
+/** Throws on a malformed regular expression. RE2 matches in time linear in the text, whatever the pattern. */
+export function compilePattern(pattern: Pattern): CompiledPattern {
+  const flags = RE2JS.MULTILINE | (pattern.case_sensitive ? 0 : RE2JS.CASE_INSENSITIVE);
+  const regex = pattern.regex ? RE2JS.compile(normalise(pattern.pattern), flags) : undefined;
+  return {
+    costPerCharacter: regex?.programSize() ?? 1,
+    find(text) {
+      const normal = normalise(text);
+      const start = regex ? regexIndex(regex, normal) : literalIndex(pattern, normal);
+      return start < 0 ? null : lineAt(normal, start);
+    },
+  };
+}
+
+function lineAt(normal: string, start: number): string {
   const lineStart = normal.slice(0, start).lastIndexOf('\n') + 1;
   const lineEnd = normal.indexOf('\n', start + 1);
   return normal.slice(Math.max(lineStart, start - CONTEXT_BEFORE_MATCH), lineEnd < 0 ? undefined : lineEnd).trim();
 }
 
-/** RE2 matches in time linear in the text, whatever the pattern. */
-function compile({ pattern, case_sensitive }: Pattern): RE2JS {
-  return RE2JS.compile(normalise(pattern), RE2JS.MULTILINE | (case_sensitive ? 0 : RE2JS.CASE_INSENSITIVE));
-}
-
-function regexIndex(pattern: Pattern, text: string): number {
-  const matcher = compile(pattern).matcher(text);
+function regexIndex(regex: RE2JS, text: string): number {
+  const matcher = regex.matcher(text);
   return matcher.find() ? matcher.start() : -1;
 }
 

@@ -9,12 +9,11 @@ import type { Receipt, RequestIdentity } from '../core/step.ts';
 import { needsWorkflow, type Task } from '../core/task.ts';
 import { timestamp } from '../core/time.ts';
 import { transition } from '../core/transition.ts';
-import { sha256 } from '../store/requests.ts';
 import type { Claimant } from '../store/tasks.ts';
 import { COMMAND_FAILED, type CommandMessage } from '../workflows/messages.ts';
 import { commitEntry } from './commit.ts';
 import { GRPC, grpcCode, isTimeout } from './failures.ts';
-import { answerOf, type Call, earlierOutcome, recordedAnswer } from './idempotency.ts';
+import { answerOf, type Call, earlierOutcome, recordedAnswer, stableName } from './idempotency.ts';
 import { requireTask } from './reads.ts';
 import type { Services } from './services.ts';
 import { remindWorkflow, startWorkflow } from './workflows.ts';
@@ -97,9 +96,7 @@ async function sendToWorkflow(services: Services, task: Task, message: CommandMe
   const { temporal } = services;
   const handle = temporal.workflow.getHandle(workflowId(task.id));
   // Stable for one call. A later call must not be given what became of this one once it had expired.
-  const updateId = sha256(JSON.stringify([message.request, message.expires_at]))
-    .toString('hex')
-    .slice(0, 32);
+  const updateId = stableName(message.request, message.expires_at);
   try {
     return await temporal.withDeadline(Date.parse(message.expires_at) + RECORD_WITHIN_MS, () =>
       handle.executeUpdate<Receipt, [CommandMessage]>(message.command.type, { args: [message], updateId }),

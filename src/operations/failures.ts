@@ -7,7 +7,6 @@ export const GRPC = {
   cancelled: 1,
   invalidArgument: 3,
   deadlineExceeded: 4,
-  notFound: 5,
   alreadyExists: 6,
   resourceExhausted: 8,
 } as const;

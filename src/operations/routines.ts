@@ -14,7 +14,6 @@ import { refuse } from '../core/errors.ts';
 import type { Routine } from '../core/routine.ts';
 import { excerpt } from '../core/text.ts';
 import type { Queryable } from '../store/database.ts';
-import { sha256 } from '../store/requests.ts';
 import {
   findRoutine,
   insertRoutine,
@@ -25,7 +24,7 @@ import {
   saveRoutine,
 } from '../store/routines.ts';
 import { ROUTINE_WORKFLOW } from '../workflows/messages.ts';
-import { answerOnce, type Call, commitOnce, identify } from './idempotency.ts';
+import { answerOnce, type Call, commitOnce, identify, stableName } from './idempotency.ts';
 import { vetCriteria, vetDependencies } from './preflight.ts';
 import { requireTask } from './reads.ts';
 import { runOnWorker } from './run-on-worker.ts';
@@ -108,7 +107,7 @@ export function triggerRoutine(call: Call, id: string): Promise<TaskView> {
   return answerOnce(call, request, async () => {
     await requireRoutine(services.db, id, findRoutine);
     // The firing is named after the request, so a repeat finds the task that it made.
-    const workflowId = `routine:${id}-by-hand-${sha256(JSON.stringify(request)).toString('hex').slice(0, 16)}`;
+    const workflowId = `routine:${id}-by-hand-${stableName(request)}`;
     const taskId = await runOnWorker<string | null>(services, ROUTINE_WORKFLOW, {
       workflowId,
       args: [id, 'operator'],

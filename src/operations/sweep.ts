@@ -3,17 +3,16 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import pMap from 'p-map';
 import type { SweepFindings } from '../core/contract/surveillance.ts';
 import { messageOf } from '../core/errors.ts';
-import { causesForEscalation, type Escalation } from '../core/escalations.ts';
-import { openingEvent } from '../core/events.ts';
+import { causesForEscalation } from '../core/escalations.ts';
 import { SYSTEM, workflowId } from '../core/names.ts';
 import { tally } from '../core/tally.ts';
 import type { Task } from '../core/task.ts';
 import { excerpt } from '../core/text.ts';
+import { durationMs } from '../core/time.ts';
 import { transition } from '../core/transition.ts';
-import { type Queryable, transaction } from '../store/database.ts';
+import { transaction } from '../store/database.ts';
 import { lockDependencies, reconcileDependencyEscalations } from '../store/dependencies.ts';
-import { closeEscalations, openEscalations, wasEscalatedSince } from '../store/escalations.ts';
-import { appendEvents } from '../store/events.ts';
+import { closeEscalations, escalate, wasEscalatedSince } from '../store/escalations.ts';
 import { reconcileImportEscalation, restingImports } from '../store/imports.ts';
 import {
   closeSweepErrorsOfFinishedTasks,
@@ -24,6 +23,7 @@ import {
 } from '../store/sweeps.ts';
 import { lockTask } from '../store/tasks.ts';
 import { dispatchOwn } from './dispatch.ts';
+import { SWEEP_TIMEOUT } from './schedules.ts';
 import type { Services } from './services.ts';
 import { startWorkflow } from './workflows.ts';
 
@@ -32,7 +32,7 @@ const CONCURRENT_TASKS = 8;
 const DESCRIBE_DEADLINE_MS = 10_000;
 const WAIT_FOR_CHECKS_MS = 10_000;
 /** No sweep runs for longer, so a canary of this age has been left behind by one. */
-const ABANDONED_AFTER_MS = 3_600_000;
+const ABANDONED_AFTER_MS = durationMs(SWEEP_TIMEOUT);
 
 type Finding = Exclude<keyof SweepFindings, 'examined'>;
 
@@ -139,13 +139,4 @@ async function isRunning({ temporal }: Services, task: Task): Promise<boolean> {
     if (error instanceof WorkflowNotFoundError) return false;
     throw error;
   }
-}
-
-async function escalate(tx: Queryable, task: Task, causes: Escalation[]): Promise<void> {
-  const opened = await openEscalations(tx, task.id, causes);
-  await appendEvents(
-    tx,
-    task.id,
-    opened.map((cause) => openingEvent(task.state, cause)),
-  );
 }

@@ -1,8 +1,8 @@
 import { refuse } from '../core/errors.ts';
-import { closingEvent, openingEvent } from '../core/events.ts';
+import { closingEvent } from '../core/events.ts';
 import type { Task } from '../core/task.ts';
 import type { Queryable } from './database.ts';
-import { closeEscalations, openEscalations } from './escalations.ts';
+import { closeEscalations, escalate } from './escalations.ts';
 import { appendEvents } from './events.ts';
 
 /** SQL for the last task in the chain of corrections that `id` belongs to. Its fate is the whole chain's. */
@@ -64,10 +64,12 @@ export async function reconcileDependencyEscalations(tx: Queryable, rootId: stri
   );
   const reason = 'dependency_failed';
   for (const { id, state, failed, escalated } of rows) {
-    if (escalated === failed.length > 0) continue;
-    const detail = `It waits for work that has ended unverified: ${failed.join(', ')}.`;
-    if (escalated) await closeEscalations(tx, id, [reason]);
-    else await openEscalations(tx, id, [{ reason, detail }]);
-    await appendEvents(tx, id, [escalated ? closingEvent(state, reason) : openingEvent(state, { reason, detail })]);
+    if (failed.length > 0 && !escalated) {
+      const detail = `It waits for work that has ended unverified: ${failed.join(', ')}.`;
+      await escalate(tx, { id, state }, [{ reason, detail }]);
+    } else if (failed.length === 0 && escalated) {
+      await closeEscalations(tx, id, [reason]);
+      await appendEvents(tx, id, [closingEvent(state, reason)]);
+    }
   }
 }

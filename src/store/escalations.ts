@@ -1,8 +1,11 @@
 import type { EscalationFilter, EscalationSelection } from '../core/contract/requests.ts';
 import type { EscalationView, Page } from '../core/contract/responses.ts';
 import type { Escalation } from '../core/escalations.ts';
+import { openingEvent } from '../core/events.ts';
+import type { Task } from '../core/task.ts';
 import type { Timestamp } from '../core/time.ts';
 import type { Queryable } from './database.ts';
+import { appendEvents } from './events.ts';
 import { toPage } from './paging.ts';
 
 const SELECTED = `closed_at is null and ($1::bigint[] is null or id = any ($1))
@@ -19,6 +22,16 @@ export async function openEscalations(tx: Queryable, taskId: string, escalations
     if (rowCount) opened.push(escalation);
   }
   return opened;
+}
+
+/** Opens escalations that no step of the task brings, each with its event. */
+export async function escalate(tx: Queryable, task: Pick<Task, 'id' | 'state'>, causes: Escalation[]): Promise<void> {
+  const opened = await openEscalations(tx, task.id, causes);
+  await appendEvents(
+    tx,
+    task.id,
+    opened.map((cause) => openingEvent(task.state, cause)),
+  );
 }
 
 export async function closeEscalations(tx: Queryable, taskId: string, reasons: Escalation['reason'][]): Promise<void> {

@@ -30,7 +30,7 @@ const OVERTAKING: NewEvent['type'][] = [
 export async function recordCreation(tx: Queryable, task: Task, created: NewEvent): Promise<boolean> {
   if (!(await insertTask(tx, task))) return false;
   await appendEvents(tx, task.id, [created]);
-  if (needsWorkflow(task)) await queueStart(tx, task.id);
+  await queueStart(tx, task.id);
   if (task.waiting_for.length > 0) {
     await lockDependencies(tx);
     await reconcileDependencyEscalations(tx, task.root_id);

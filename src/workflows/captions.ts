@@ -3,6 +3,7 @@ import { refusalEvent } from '../core/events.ts';
 import type { Entry } from '../core/step.ts';
 import { agentOf, type Task } from '../core/task.ts';
 import { byteLength, count, excerpt } from '../core/text.ts';
+import { describeChecks } from '../core/verdict.ts';
 
 // What the Temporal Web UI holds. It renders both as Markdown.
 const SUMMARY_BYTES = 200;
@@ -41,8 +42,7 @@ export function standing(task: Task): string {
   const agent = plain(agentOf(task) ?? 'none');
   const headline = `**${task.state}**, agent ${agent}, ${task.attempts} of ${count(task.max_attempts, 'attempt')} made`;
   const checks = (task.verification?.checks ?? []).map(
-    ({ status, name, expected, observed }) =>
-      `- **${status}** ${plain(`${name}: expected ${expected}, observed ${observed}`)}`,
+    (check) => `- **${check.status}** ${plain(describeChecks([check]))}`,
   );
   return fit([headline, '', ...checks].join('\n'), DETAILS_BYTES);
 }

@@ -1,4 +1,4 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { findPattern } from '../../core/patterns.ts';
+import { compilePattern } from '../../core/patterns.ts';
 
-parentPort?.postMessage(findPattern(workerData.pattern, workerData.text));
+parentPort?.postMessage(compilePattern(workerData.pattern).find(workerData.text));

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { costPerCharacter, findPattern, type Pattern } from '../../core/patterns.ts';
+import { compilePattern, type Pattern } from '../../core/patterns.ts';
 
 /** Some tens of milliseconds at worst, which is about what a thread takes to start. */
 const MAX_INLINE_COST = 1_000_000;
@@ -10,7 +10,8 @@ const THREAD = new URL('../../../dist/activities/criteria/search-thread.js', imp
 
 /** Linear time can still be seconds. A search that could take long gets a thread, which its timeout can end. */
 export async function search(pattern: Pattern, text: string, signal: AbortSignal): Promise<string | null> {
-  if (costPerCharacter(pattern) * text.length <= MAX_INLINE_COST) return findPattern(pattern, text);
+  const compiled = compilePattern(pattern);
+  if (compiled.costPerCharacter * text.length <= MAX_INLINE_COST) return compiled.find(text);
   const thread = new Worker(THREAD, { workerData: { pattern, text }, execArgv: [] });
   try {
     const [line] = await once(thread, 'message', { signal });

@@ -22,8 +22,9 @@ export function addRoutineCommands(program: Command): void {
     .argument('<file>', 'tasks, each with cron or every; - for standard input')
     .action(async (file, options, command) => {
       const { routines, isList } = await (await import('../task-file.ts')).readRoutineFile(file, timingOf(options));
+      const client = connect(command);
       const items: SavedRoutine[] = [];
-      for (const spec of routines) items.push(await connect(command).createRoutine(spec));
+      for (const spec of routines) items.push(await client.createRoutine(spec));
       print(command, isList ? { items } : items[0], () =>
         items.map((item) => withWarnings(line(item), item)).join('\n'),
       );

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
-import { costPerCharacter, type Pattern } from '../patterns.ts';
+import { compilePattern, type Pattern } from '../patterns.ts';
 import { duration, exactText, filledText, relativePath } from './fields.ts';
 import { strictObject, unknownName } from './parse.ts';
 
@@ -35,7 +35,7 @@ function checkPattern(
     return;
   }
   try {
-    if (costPerCharacter({ ...criterion, pattern }) > MAX_PATTERN_INSTRUCTIONS) {
+    if (compilePattern({ ...criterion, pattern }).costPerCharacter > MAX_PATTERN_INSTRUCTIONS) {
       report('repeats too much to match quickly; use + or * in place of large counts');
     }
   } catch (error) {

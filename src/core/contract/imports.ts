@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { LIMITS } from '../limits.ts';
+import { isOversized } from '../rules/work.ts';
 import { STATES } from '../states.ts';
-import { byteLength, storable } from '../text.ts';
+import { storable } from '../text.ts';
 import { criteria } from './criteria.ts';
 import { actorName, exactText, filledText, newTaskId } from './fields.ts';
 import { strictObject } from './parse.ts';
@@ -44,7 +44,7 @@ export const importRow = strictObject({
 }).superRefine(({ last_result, ...row }, context) => {
   checkTaskSize(row, context);
   const report = (message: string): void => context.addIssue({ code: 'custom', message });
-  if (byteLength(last_result ?? '') > LIMITS.resultBytes) report('last_result: is over 256 KiB');
+  if (isOversized(last_result ?? '')) report('last_result: is over 256 KiB');
   if (row.cron === null) return;
   const issues = [routineId.safeParse(row.id), routineTiming.safeParse(row)].flatMap(
     ({ error }) => error?.issues ?? [],
