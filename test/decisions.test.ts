@@ -140,8 +140,7 @@ test('an operator closes an escalation by hand, on record', async () => {
 test('a workspace that an agent got wrong can be amended, and the submission is checked again', async () => {
   const id = await create({ criteria: [{ type: 'file_exists', path: 'report.md' }] });
   writeFileSync(join(workspace, 'report.md'), 'x');
-  await ada.claim(id, { workspace: '/elsewhere' });
-  await ada.complete(id, { result: 'done' });
+  await ada.complete(id, { result: 'done', workspace: '/elsewhere' });
   await refusal(operator.amend(id, { reason, depends_on: [await create()] }), 'wrong_state', 'too late');
   await operator.amend(id, { reason, workspace: '.' });
   await reaches(id, { state: 'verified', attempts: 1 });

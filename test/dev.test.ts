@@ -19,7 +19,8 @@ async function newProject() {
       running.kill();
       await running;
     });
-    await Promise.race([once(running.stdout, 'data'), running.then(({ stderr }) => Promise.reject(new Error(stderr)))]);
+    const [said] = await Promise.race([once(running.stdout, 'data'), running.then(({ stderr }) => [stderr])]);
+    expect(String(said)).toContain('api_url');
     const dev = JSON.parse(readFileSync(at('dev.json'), 'utf8'));
     const pids = ['postgres.pid', 'temporal.pid'].flatMap((name) => livePid(at(name)) ?? []);
     return { running, dev, pids, client: createClient({ url: dev.api_url, token: dev.operator_token }) };

@@ -3,6 +3,7 @@ import { tally } from '../core/tally.ts';
 import { timestamp } from '../core/time.ts';
 import { recordAudit } from '../operations/audit.ts';
 import { runCanaries, verifySweep } from '../operations/canaries.ts';
+import { backfill } from '../operations/memory/remember.ts';
 import { lateAfterNextSweep, putSurveillanceSchedule, restoreRoutines } from '../operations/schedules.ts';
 import type { Services } from '../operations/services.ts';
 import { sweepPage } from '../operations/sweep.ts';
@@ -36,7 +37,8 @@ export function sweepActivities(services: Services, cron: string): SweepActiviti
 
     submitSweep: (account) =>
       withHeartbeats(async () => {
-        await saveAccount(db, { ...account, finished_at: timestamp(Date.now()) });
+        const memory = await backfill(services);
+        await saveAccount(db, { ...account, memory, finished_at: timestamp(Date.now()) });
         await verifySweep(services, account);
         await markFinished(db, account.id);
         await postponeLateness(db, lateAfterNextSweep(cron));

@@ -10,7 +10,7 @@ export function scoreText(score: number | null | undefined): string {
 }
 
 export function auditText(audit: Audit): string {
-  const { criteria, verdicts, routines, surveillance, agents, history } = audit;
+  const { criteria, verdicts, routines, surveillance, memory, agents, history } = audit;
   const decided = verdicts.PASS + verdicts.PARTIAL + verdicts.FAIL;
   const healths = [...new Set(routines.map(({ health }) => health))];
   const blocks = [
@@ -31,6 +31,9 @@ export function auditText(audit: Audit): string {
         ? (surveillance.cause ??
           `well; last sweep ${surveillance.last_sweep_at ? shortTime(surveillance.last_sweep_at) : 'none yet'}`)
         : 'none found',
+      memory:
+        memory &&
+        `${memory.submissions} submissions, of which ${memory.missing} are not embedded yet (${memory.model})`,
       'earlier scores': history
         .slice(1, 6)
         .map(({ at, score }) => `${scoreText(score)} (${shortTime(at)})`)
@@ -75,6 +78,11 @@ export function sweepText(report: SweepReport): string {
       escalated: named(report.escalated),
       restarted: named(report.restarted),
       'routines restored': named(report.routines_restored),
+      embedded:
+        report.memory &&
+        [report.memory.embedded > 0 && `${report.memory.embedded} submissions`, report.memory.cause]
+          .filter(Boolean)
+          .join('; '),
       'could not handle': named(report.errors),
       canaries: canaries
         .map(({ task_id, expected, observed, ok }) =>

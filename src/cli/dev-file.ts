@@ -18,14 +18,19 @@ export interface DevFile {
 }
 
 export function readDevFile(given: string | undefined): { folder: string; dev: DevFile } {
-  const folder = given ? resolve(given) : (findUpwards(process.cwd()) ?? findFromMainWorktree());
-  if (folder === undefined || !existsSync(join(folder, DEV_FILE))) {
-    const where = folder === undefined ? 'for this project' : `on ${folder}`;
+  const where = given ? `on ${resolve(given)}` : 'for this project';
+  return (
+    findDevFile(given) ??
     abort(
       'unavailable',
       `No Countersign is running ${where}. Start "countersign dev", or set COUNTERSIGN_URL and COUNTERSIGN_TOKEN.`,
-    );
-  }
+    )
+  );
+}
+
+export function findDevFile(given: string | undefined): { folder: string; dev: DevFile } | undefined {
+  const folder = given ? resolve(given) : (findUpwards(process.cwd()) ?? findFromMainWorktree());
+  if (folder === undefined || !existsSync(join(folder, DEV_FILE))) return undefined;
   try {
     return { folder, dev: JSON.parse(readFileSync(join(folder, DEV_FILE), 'utf8')) };
   } catch (error) {

@@ -1,13 +1,16 @@
 import { pino } from 'pino';
+import { z } from 'zod';
+import { runnerName } from '../core/contract/fields.ts';
 import { parse } from '../core/contract/parse.ts';
 import { tokenSpec } from '../core/contract/requests.ts';
 import type { Health, IssuedToken } from '../core/contract/responses.ts';
 import { diagnose } from '../operations/doctor.ts';
 import { explainFailure } from '../operations/failures.ts';
 import { openServices, type Services } from '../operations/services.ts';
-import { readSettings } from '../operations/settings.ts';
+import { readSettings, readTemporalSettings } from '../operations/settings.ts';
 import { setUp } from '../operations/setup.ts';
 import { issueToken } from '../operations/tokens.ts';
+import type { CheckSettings, WorkerFlags } from '../workers/settings.ts';
 import { aborted, interruption } from './interruption.ts';
 
 export function migrate(): Promise<string[]> {
@@ -22,17 +25,36 @@ export function bootstrapToken(name: string): Promise<IssuedToken> {
   return withServices((services) => issueToken(services, parse(tokenSpec, { name, role: 'operator' })));
 }
 
-export async function runWorker(workspace: string | undefined): Promise<void> {
+export async function runWorker(flags: WorkerFlags): Promise<void> {
   const interrupted = aborted(interruption());
   const { readWorkerSettings } = await import('../workers/settings.ts');
   const { startWorker } = await import('../workers/worker.ts');
   await withServices(async (services) => {
-    const settings = readWorkerSettings(process.env, workspace);
+    const settings = readWorkerSettings(process.env, flags);
     const worker = await startWorker(services, settings);
-    services.log.info({ task_queue: services.settings.taskQueue, workspace: settings.workspaceRoot }, 'worker started');
-    await Promise.race([interrupted, worker.finished]);
-    await worker.stop();
+    services.log.info({ task_queue: services.settings.taskQueue, ...described(settings) }, 'worker started');
+    await Promise.race([interrupted, worker.finished]).finally(worker.stop);
   });
+}
+
+export async function runRunner(name: string, flags: WorkerFlags, devAddress: string | undefined): Promise<void> {
+  const interrupted = aborted(interruption());
+  const { readCheckSettings } = await import('../workers/settings.ts');
+  const { startRunner } = await import('../workers/runner.ts');
+  const { runner: checkedName } = parse(z.object({ runner: runnerName }), { runner: name });
+  const temporal = readTemporalSettings({
+    ...process.env,
+    TEMPORAL_ADDRESS: process.env.TEMPORAL_ADDRESS || devAddress,
+  });
+  const settings = readCheckSettings(process.env, flags);
+  const log = pino();
+  const runner = await startRunner(checkedName, temporal, settings, log);
+  log.info({ runner: name, ...described(settings) }, 'runner started');
+  await Promise.race([interrupted, runner.finished]).finally(runner.stop);
+}
+
+function described({ workspaceRoot, allowances }: CheckSettings): object {
+  return { workspace: workspaceRoot, commands: allowances.commandEnv ? 'on' : 'off (see --allow-commands)' };
 }
 
 export async function runServer(address: { host: string; port: number }): Promise<void> {

@@ -1,7 +1,10 @@
 import type { Check, ClaimedTask, Criterion, Task, TaskDetail, TaskEvent } from '../client/index.ts';
+import { escalationLines } from './memory-text.ts';
 import { clip, fields, paint, printable, shortTime, table } from './output.ts';
 
 const STATUS_COLOURS = { pass: 'green', fail: 'red', error: 'yellow', skipped: 'dim' } as const;
+
+const PASSED_BEFORE = 'every outside check passed already';
 
 export function headline(task: Task): string {
   return `${paint('bold', task.id)}  ${task.state}  ${clip(task.title, 200)}`;
@@ -29,7 +32,12 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
     'waits for': task.waiting_for.join(', '),
     routine: task.routine_id,
     corrects: task.root_id !== task.id && task.root_id,
+    runner: task.runner,
     workspace: task.workspace,
+    worktree: task.worktree !== task.workspace && task.worktree,
+    baseline:
+      task.baseline &&
+      shortTime(task.baseline.taken_at) + (task.baseline.passed_before_work ? `, when ${PASSED_BEFORE}` : ''),
     stopped: task.stop_reason,
     history: task.workflow_url,
   });
@@ -47,7 +55,7 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
     ),
     ...section('Last result', quoted(task.last_result)),
     ...(task.verification ? ['', ...verificationLines(task)] : []),
-    ...section('Escalated', task.escalations?.map(({ reason, detail }) => `  ${reason}: ${printable(detail)}`) ?? []),
+    ...section('Escalated', task.escalations?.flatMap(escalationLines) ?? []),
     ...nextStep(task).flatMap((line) => ['', line]),
   ].join('\n');
 }
@@ -56,7 +64,7 @@ export function taskTable(tasks: Task[]): string {
   const rows = tasks.map((task) => [
     task.id,
     task.state,
-    task.verification?.verdict ?? '',
+    verdictLabel(task) ?? '',
     task.agent ?? '',
     `${task.attempts}/${task.max_attempts}`,
     clip(task.title, 60),
@@ -71,11 +79,22 @@ export function eventTable(events: TaskEvent[]): string {
   );
 }
 
-function verificationLines({ verification }: Task): string[] {
-  if (!verification) return [];
-  const { verdict, attempt, decided_by, reason, checks } = verification;
+function verdictLabel({ verification }: Task): string | undefined {
+  if (!verification?.verdict) return undefined;
+  return verification.verdict + (verification.heuristic ? ' (heuristic)' : '');
+}
+
+function verificationLines(task: Task): string[] {
+  if (!task.verification) return [];
+  const { attempt, decided_by, reason, checks, git, passed_before_work } = task.verification;
+  const commit = git ? `, at ${printable(`${git.branch ?? 'HEAD'} ${git.head?.slice(0, 12) ?? '(no commit)'}`)}` : '';
+  const dirty = git?.dirty ? ' with uncommitted changes' : '';
   const decision = decided_by === null ? '' : `, decided by ${decided_by}: ${clip(reason ?? '', 500)}`;
-  return [`${paint('bold', verdict ?? 'No verdict')} on attempt ${attempt}${decision}`, ...checkLines(checks)];
+  return [
+    `${paint('bold', verdictLabel(task) ?? 'No verdict')} on attempt ${attempt}${commit}${dirty}${decision}`,
+    ...checkLines(checks),
+    ...(passed_before_work ? [`  ${paint('yellow', 'weak   ')}  at the first claim ${PASSED_BEFORE}`] : []),
+  ];
 }
 
 function nextStep(task: Task): string[] {

@@ -5,6 +5,7 @@ import type {
   ActionInput,
   EscalationFilter,
   EscalationSelection,
+  SearchQuery,
   TaskFilter,
   TaskInput,
   TokenSpec,
@@ -17,6 +18,7 @@ import type {
   Health,
   IssuedToken,
   Page,
+  SearchResults,
   TaskDetail,
   TaskEvent,
   TaskView,
@@ -81,6 +83,7 @@ export interface Countersign {
   sweep(options?: CallOptions): Promise<SweepReport>;
   sweeps(): Promise<{ items: SweepReport[] }>;
   audit(): Promise<Audit>;
+  search(text: string, filter?: Partial<Omit<SearchQuery, 'q'>>): Promise<SearchResults>;
   doctor(): Promise<Health>;
   importRows(batch: ImportInput, options?: CallOptions): Promise<{ items: ImportOutcome[] }>;
 
@@ -141,6 +144,7 @@ export function createClient(client: ClientOptions): Countersign {
     sweep: (options) => post('/v1/surveillance/run', {}, options),
     sweeps: () => get('/v1/surveillance/sweeps'),
     audit: () => get('/v1/audit'),
+    search: (q, filter) => get('/v1/search', { q, ...filter }),
     doctor: () => get('/v1/doctor'),
     importRows: (batch, options) => post('/v1/imports', batch, options),
 

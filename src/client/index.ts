@@ -12,6 +12,8 @@ export type {
   Health,
   IssuedToken,
   Page,
+  Recollection,
+  SearchResults,
   TaskDetail,
   TaskEvent,
   TaskView as Task,

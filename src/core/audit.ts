@@ -4,9 +4,6 @@ import { timestamp } from './time.ts';
 
 export const MAX_NAMED_IN_A_FINDING = 1000;
 
-/** The criteria that read nothing but what the agent says. */
-export const OWN_WORDS_TYPES = ['result_contains', 'no_error'];
-
 const FINDINGS = {
   never_reviewed: [
     'Done, and never reviewed',
@@ -26,6 +23,14 @@ const FINDINGS = {
     "With criteria that read only the agent's own words",
     'countersign task amend ID --criteria FILE --reason TEXT (if it is unfinished)',
   ],
+  heuristic_passes: [
+    'Verified by the heuristic, which only counts characters',
+    'set COUNTERSIGN_JUDGE to a model, or give such tasks a check of the outside world',
+  ],
+  passed_before_work: [
+    'With outside checks that all passed before any work was done',
+    'countersign task amend ID --criteria FILE --rebaseline --reason TEXT (if it is unfinished); see delta and fresh',
+  ],
   unwell_routines: [
     'Routines that are stuck or failing',
     'countersign task show ID, then countersign routine update ID FILE',
@@ -36,13 +41,15 @@ const FINDINGS = {
 export type Suspicion = Exclude<keyof typeof FINDINGS, `${string}_routines`>;
 
 /** What an audit is made from, whether that is the ledger or somebody's own table. */
-export interface AuditFacts extends Pick<Audit, 'table' | 'verdicts' | 'routines' | 'surveillance'> {
+export interface AuditFacts extends Pick<Audit, 'table' | 'verdicts' | 'routines' | 'surveillance' | 'memory'> {
   suspects: Record<Suspicion, Tally>;
   agents: Omit<Audit['agents'][number], 'rate'>[];
 }
 
 /** docs/audit.md states these formulas. */
-export function assess({ table, suspects, verdicts, agents, routines, surveillance }: AuditFacts, now: number): Audit {
+export function assess(facts: AuditFacts, now: number): Audit {
+  const { table, suspects, verdicts, agents, routines, surveillance, memory } = facts;
+  const weak = suspects.only_own_words.count + suspects.heuristic_passes.count;
   const tasks = (matches: (cell: Audit['table'][number]) => boolean): number =>
     sum(table.filter(matches).map((cell) => cell.count));
   const live = tasks(({ status }) => status !== 'cancelled');
@@ -68,7 +75,7 @@ export function assess({ table, suspects, verdicts, agents, routines, surveillan
         tasks((cell) => cell.verification_status === 'correcting'),
       ) ?? (live > 0 ? 10 : null),
     ownership: marks(suspects.no_agent.count, live),
-    criteria: marks(suspects.no_criteria.count + suspects.only_own_words.count / 2, live),
+    criteria: marks(suspects.no_criteria.count + weak / 2, live),
     first_try: marks(firstTries - sum(agents.map((agent) => agent.passed)), firstTries),
     routines: marks(found.unwell_routines.count, routines.length - found.paused_routines.count),
     surveillance: surveillance && (surveillance.ok ? 10 : 0),
@@ -88,6 +95,7 @@ export function assess({ table, suspects, verdicts, agents, routines, surveillan
     agents: agents.map((agent) => ({ ...agent, rate: agent.passed / agent.first_tries })),
     routines,
     surveillance,
+    memory,
     findings: Object.entries(FINDINGS).flatMap(([kind, [summary, command]]) => {
       const { count, ids } = found[kind as keyof typeof FINDINGS];
       return count === 0 ? [] : [{ kind, summary, count, task_ids: ids.slice(0, MAX_NAMED_IN_A_FINDING), command }];

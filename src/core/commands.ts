@@ -1,11 +1,22 @@
 import type { Criterion } from './contract/criteria.ts';
-import type { Check } from './contract/responses.ts';
+import type { Check, GitState } from './contract/responses.ts';
+import type { Baseline } from './task.ts';
 import type { Timestamp } from './time.ts';
 
 /** What a verification or a decision looked at. If the task has moved on since, it changes nothing. */
 export interface Seen {
   attempt: number;
   criteria_revision: number;
+}
+
+/** A baseline on its way to a task, which takes it only if its criteria are still those that were looked at. */
+export interface OfferedBaseline extends Baseline {
+  criteria_revision: number;
+}
+
+interface Claiming {
+  new_claim_id: string;
+  workspace?: string | undefined;
 }
 
 interface FromAgent {
@@ -20,9 +31,9 @@ interface FromOperator {
 
 // Ids are made by the sender, which keeps `transition` pure.
 interface CommandFields {
-  claim: { actor: string; new_claim_id: string; workspace?: string | undefined };
+  claim: Claiming & { actor: string; baseline?: OfferedBaseline | undefined };
   heartbeat: FromAgent;
-  complete: FromAgent & { new_claim_id: string; result: string };
+  complete: FromAgent & Claiming & { result: string };
   fail: FromAgent & { reason: string };
   block: FromAgent & { reason: string };
 
@@ -33,12 +44,14 @@ interface CommandFields {
   amend: FromOperator & {
     criteria?: Criterion[] | undefined;
     workspace?: string | undefined;
+    runner?: string | null | undefined;
+    baseline?: OfferedBaseline | undefined;
     dependencies?: { depends_on: string[]; waiting_for: string[] } | undefined;
   };
   cancel: FromOperator;
 
   /** A round of checks has ended. */
-  checked: Seen & { actor: null; round: number; checks: Check[] };
+  checked: Seen & { actor: null; round: number; checks: Check[]; git?: GitState | null };
   /** Time has passed. */
   tick: { actor: null };
   /** Surveillance looks at the task. It is neglected if it has been idle since `idle_before`. */

@@ -1,69 +1,91 @@
 import type { Criterion } from './contract/criteria.ts';
 import type { Check } from './contract/responses.ts';
+import { expectation } from './expectation.ts';
 import { LIMITS } from './limits.ts';
-import { count, excerpt } from './text.ts';
+import { excerpt } from './text.ts';
 import { durationMs } from './time.ts';
 
 export type CriterionOf<Type extends Criterion['type']> = Extract<Criterion, { type: Type }>;
 
 /** What looking at one criterion found. */
-export type Finding = Pick<Check, 'status' | 'observed'>;
+export type Finding = Pick<Check, 'status' | 'observed' | 'judge' | 'lasting'>;
 
-const DEFAULT_TIMEOUT = '30s';
+const DEFAULT_TIMEOUTS: Partial<Record<Criterion['type'], string>> = { command: '10m', junit: '10m', llm_eval: '2m' };
+/** A command may have to wait for a free slot, or for another that writes the same report. */
+const COMMAND_QUEUEING_MS = durationMs('1h');
 
-/** These come last, and with no judge configured both are an operator's to pass. */
-export function needsJudgement(criterion: Pick<Criterion, 'type'>): boolean {
-  return criterion.type === 'human_review' || criterion.type === 'llm_eval';
+/** These come last, and only when nothing else has failed. */
+export function needsJudgement({ type }: Pick<Criterion, 'type'>): boolean {
+  return type === 'human_review' || type === 'llm_eval';
+}
+
+export function runsCommand({ type }: Criterion): boolean {
+  return type === 'command' || type === 'junit';
+}
+
+/** It reads nothing but what the agent says. */
+export function readsOwnWords({ type, path }: { type?: unknown; path?: unknown }): boolean {
+  return type === 'result_contains' || type === 'no_error' || (type === 'json_schema' && path === undefined);
+}
+
+export function looksOutside(criterion: Criterion): boolean {
+  return !readsOwnWords(criterion) && !needsJudgement(criterion);
+}
+
+/** It needs the machine that has the workspace. */
+export function readsFiles(criterion: Criterion): boolean {
+  if (criterion.type === 'llm_eval') return Boolean(criterion.evidence?.files?.length);
+  return 'path' in criterion || 'paths' in criterion || runsCommand(criterion);
+}
+
+export function evidenceQueries({ evidence }: CriterionOf<'llm_eval'>): { query: string; source?: string }[] {
+  return (evidence?.queries ?? []).map((query) => (typeof query === 'string' ? { query } : query));
+}
+
+export function needsBaseline(criterion: Criterion): boolean {
+  return baselineSubject(criterion) !== null;
+}
+
+/** What a criterion measures at the baseline, whatever it then asks of it. Null if it has no use for one. */
+export function baselineSubject(criterion: Criterion): string | null {
+  const subject = (...parts: unknown[]): string => JSON.stringify([criterion.type, ...parts]);
+  switch (criterion.type) {
+    case 'sql_count':
+      return criterion.delta ? subject(criterion.source, criterion.query) : null;
+    case 'sql_unchanged':
+      return subject(criterion.source, criterion.query);
+    case 'file_exists':
+      return criterion.fresh ? subject(criterion.path) : null;
+    case 'files_unchanged':
+      return subject(criterion.paths);
+    case 'junit':
+      return subject(criterion.cwd, criterion.report);
+    default:
+      return null;
+  }
 }
 
 export function timeoutMs(criterion: Criterion): number {
-  return durationMs(criterion.timeout ?? DEFAULT_TIMEOUT);
+  return durationMs(criterion.timeout ?? DEFAULT_TIMEOUTS[criterion.type] ?? '30s');
 }
 
 /** Long enough for every criterion to use up its own timeout. */
 export function checksBudgetMs(criteria: readonly Criterion[]): number {
-  return criteria.reduce((total, criterion) => total + timeoutMs(criterion), 15_000);
+  const slack = criteria.some(runsCommand) ? COMMAND_QUEUEING_MS : 15_000;
+  return criteria.reduce((total, criterion) => total + timeoutMs(criterion), slack);
 }
 
 export function criterionName(criterion: Criterion, index: number): string {
   return criterion.name ?? `${criterion.type} #${index + 1}`;
 }
 
-export function toCheck(criterion: Criterion, index: number, finding: Finding): Check {
+export function toCheck(criterion: Criterion, index: number, { observed, ...finding }: Finding): Check {
   return {
     name: criterionName(criterion, index),
     type: criterion.type,
     critical: criterion.critical ?? false,
-    status: finding.status,
+    ...finding,
     expected: excerpt(expectation(criterion), LIMITS.observedLength),
-    observed: excerpt(finding.observed, LIMITS.observedLength),
+    observed: excerpt(observed, LIMITS.observedLength),
   };
-}
-
-export function expectation(criterion: Criterion): string {
-  switch (criterion.type) {
-    case 'sql_count':
-      return range(criterion);
-    case 'result_contains':
-      return `a result with ${quoted(criterion)}`;
-    case 'no_error':
-      return `a result without ${criterion.pattern === undefined ? 'an error line or stack trace' : quoted(criterion)}`;
-    case 'file_exists': {
-      const content = criterion.contains === undefined ? '' : ` that contains "${criterion.contains}"`;
-      return `a file ${criterion.path} of at least ${count(criterion.min_bytes ?? 1, 'byte')}${content}`;
-    }
-    case 'llm_eval':
-    case 'human_review':
-      return criterion.prompt ?? "an operator's approval";
-  }
-}
-
-function range({ min, max }: CriterionOf<'sql_count'>): string {
-  if (min === undefined) return `at most ${max}`;
-  if (max === undefined) return `at least ${min}`;
-  return min === max ? `exactly ${min}` : `between ${min} and ${max}`;
-}
-
-function quoted({ pattern, regex }: CriterionOf<'result_contains' | 'no_error'>): string {
-  return regex ? `/${pattern}/` : `"${pattern}"`;
 }

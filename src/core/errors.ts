@@ -36,8 +36,8 @@ export class CountersignError extends Error {
   }
 }
 
-export function refuse(code: ErrorCode, message: string): never {
-  throw new CountersignError(code, message);
+export function refuse(code: ErrorCode, message: string, options?: ErrorOptions): never {
+  throw new CountersignError(code, message, options);
 }
 
 export function messageOf(error: unknown): string {

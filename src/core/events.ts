@@ -8,6 +8,7 @@ import type { Task } from './task.ts';
 export const EVENT_TYPES = [
   'created',
   'imported',
+  'baseline_taken',
   'claimed',
   'resumed',
   'submitted',

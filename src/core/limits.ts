@@ -12,4 +12,6 @@ export const LIMITS = {
   patternLength: 1000,
   requestKeyLength: 255,
   observedLength: 500,
+  /** A judge's evidence: this many files, and as many queries. */
+  exhibits: 10,
 } as const;

@@ -14,6 +14,9 @@ export const DEFAULT_POLICY: Policy = {
 
 /** How often Temporal runs the checks at once, for a fault that may pass, before the round counts as an error. */
 export const TRIES_PER_ROUND = 3;
+export const JUDGE_TRIES = 4;
+/** The longest Retry-After that is waited for. */
+export const MAX_JUDGE_PAUSE_MS = 15 * 60_000;
 export const MAX_ENDED_LEASES = 3;
 export const MAX_AUTOMATIC_FIXES = 2;
 

@@ -16,7 +16,17 @@ export interface SourceQuery {
 /** Why a query gave no rows. Only `unreachable` may mend itself within seconds. */
 export type SourceProblem = 'misconfigured' | 'unreachable' | 'malformed' | 'missing_object' | 'failed';
 
-export type SourceAnswer = { columns: number; rows: (string | null)[][] } | { problem: SourceProblem; message: string };
+export interface SourceRows {
+  columns: number;
+  rows: (string | null)[][];
+}
+
+export type SourceAnswer = SourceRows | { problem: SourceProblem; message: string };
+
+/** A criterion's query, fit to stand inside one of ours. The line break ends a comment that it may end in. */
+export function subquery(sql: string): string {
+  return `(${sql.trimEnd().replace(/;[ \t]*(--[^\n']*)?$/, '')}\n) given`;
+}
 
 /** The databases that criteria may read. */
 export interface Sources {

@@ -10,7 +10,13 @@ export const STEP_NAMES = [...EVENT_TYPES, ...VERDICTS, 'refused', 'lease_renewe
 
 export type StepName = (typeof STEP_NAMES)[number];
 
-const CONSEQUENCES: StepName[] = ['review_started', 'correction_created', 'escalated', 'escalation_closed'];
+const CONSEQUENCES: StepName[] = [
+  'baseline_taken',
+  'review_started',
+  'correction_created',
+  'escalated',
+  'escalation_closed',
+];
 
 export function stepName(decision: Decision): StepName {
   if ('refusal' in decision) return 'refused';

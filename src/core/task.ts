@@ -28,6 +28,15 @@ export interface Review {
   gave_up?: true;
 }
 
+/** The world as the first claim found it. */
+export interface Baseline {
+  taken_at: Timestamp;
+  /** For each criterion that compares with "before", the digest under which that is stored. */
+  snapshots: (string | null)[];
+  /** Every check of the outside world passed already, so they say nothing about the work. */
+  passed_before_work: boolean;
+}
+
 /** All that the rules know of a task. Its fields are the columns of its row. */
 export interface Task {
   id: string;
@@ -37,7 +46,12 @@ export interface Task {
   title: string;
   description: string | null;
   assignee: string | null;
+  /** The worker that has the files. Null: any. */
+  runner: string | null;
   workspace: string | null;
+  /** Where the first claim came from. A relative `workspace` is looked for there, and not in the main checkout. */
+  worktree: string | null;
+  baseline: Baseline | null;
   lease: string;
   criteria: Criterion[];
   criteria_revision: number;
@@ -104,7 +118,10 @@ export function newTask(id: string, spec: Omit<TaskSpec, 'id'>, now: number): Ta
     title: spec.title,
     description: spec.description ?? null,
     assignee: spec.agent ?? null,
+    runner: spec.runner ?? null,
     workspace: spec.workspace ?? null,
+    worktree: null,
+    baseline: null,
     lease: spec.lease,
     criteria: spec.criteria,
     depends_on: spec.depends_on,
@@ -131,6 +148,11 @@ export function correctionOf(task: Task, now: number): Task {
 /** With no claim to go by, the work may have begun at any time since the task was created. */
 export function startOfWork(task: Task): Timestamp {
   return task.started_at ?? task.created_at;
+}
+
+/** An imported task may be under way, or even done, with no claim on record. */
+export function awaitsFirstClaim(task: Task): boolean {
+  return task.started_at === null && (task.state === 'pending' || task.state === 'correcting');
 }
 
 export function liveClaim(task: Task): Claim | null {

@@ -15,3 +15,14 @@ export function byteLength(text: string): number {
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }
+
+/** "a, b, c and 4 more" */
+export function listSome(names: readonly string[], shown = 3): string {
+  const first = names.slice(0, shown).map((name) => excerpt(name, 100));
+  return first.join(', ') + (names.length > shown ? ` and ${names.length - shown} more` : '');
+}
+
+/** A service that refuses a key may quote it. */
+export function withoutSecret(text: string, secret: string | undefined): string {
+  return secret ? text.replaceAll(secret, '[the key]') : text;
+}

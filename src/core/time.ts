@@ -20,3 +20,8 @@ export function durationSetting(variable: string, text: string): number {
     ? duration
     : refuse('invalid', `${variable}: "${text}" is not a duration with its unit, such as 90s or 1.5h.`);
 }
+
+/** The header is a number of seconds or a date. 0 if it is neither. */
+export function retryAfterMs(header: string | null | undefined): number {
+  return Math.max(0, Number(header) * 1000 || Date.parse(header ?? '') - Date.now() || 0);
+}

@@ -1,4 +1,4 @@
-import type { Check, Feedback } from './contract/responses.ts';
+import type { Check, Feedback, Verification } from './contract/responses.ts';
 
 export const VERDICTS = ['PASS', 'PARTIAL', 'FAIL'] as const;
 export type Verdict = (typeof VERDICTS)[number];
@@ -24,4 +24,13 @@ export function feedbackFrom(checks: readonly Check[]): Feedback[] {
 
 export function describeChecks(checks: readonly Feedback[]): string {
   return checks.map(({ name, expected, observed }) => `${name}: expected ${expected}, observed ${observed}`).join('; ');
+}
+
+/** What makes a PASS worth less than it looks. */
+export function caveats(verification: Verification | null): string {
+  const remarks = [
+    verification?.heuristic && 'heuristic',
+    verification?.passed_before_work && 'the outside checks passed before any work was done',
+  ].filter(Boolean);
+  return remarks.length > 0 ? ` (${remarks.join('; ')})` : '';
 }

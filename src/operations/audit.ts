@@ -3,6 +3,7 @@ import type { Audit } from '../core/contract/audit.ts';
 import { MAX_MISSED_OCCURRENCES } from '../core/routine.ts';
 import { timestamp } from '../core/time.ts';
 import { auditHistory, saveScores, taskFacts } from '../store/audit.ts';
+import { countMemories } from '../store/memory-queue.ts';
 import { listRoutines, type StoredRoutine } from '../store/routines.ts';
 import { listReports } from '../store/sweeps.ts';
 import { readHealth } from '../store/watch.ts';
@@ -10,19 +11,21 @@ import { missedFiring } from './missed-firings.ts';
 import type { Services } from './services.ts';
 
 /** Audits the ledger, and adds the scores to their history if they have changed. */
-export async function recordAudit({ db, settings }: Services): Promise<Audit> {
+export async function recordAudit({ db, settings, embedder }: Services): Promise<Audit> {
   const now = Date.now();
-  const [facts, routines, health, [lastSweep]] = await Promise.all([
+  const [facts, routines, health, [lastSweep], memory] = await Promise.all([
     taskFacts(db, timestamp(now - settings.stuckAfterMs)),
     listRoutines(db),
     readHealth(db),
     listReports(db, 1),
+    countMemories(db, embedder.model),
   ]);
   const causes = health.flatMap(({ cause }) => cause ?? []);
   const stuck = facts.suspects.stuck_loops.ids;
   const audit = assess(
     {
       ...facts,
+      memory,
       routines: routines.map((routine) => ({ id: routine.id, health: healthOf(routine, stuck) })),
       surveillance: {
         ok: causes.length === 0,

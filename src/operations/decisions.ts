@@ -1,8 +1,14 @@
+import type { Command, OfferedBaseline } from '../core/commands.ts';
 import type { ActionBody } from '../core/contract/requests.ts';
 import type { CreatedTask, TaskView } from '../core/contract/responses.ts';
+import { amended } from '../core/place.ts';
+import { isFinal } from '../core/states.ts';
+import { awaitsFirstClaim, type Task } from '../core/task.ts';
+import { measureBaseline } from './baseline.ts';
 import { execute } from './dispatch.ts';
 import { type Call, identify } from './idempotency.ts';
 import { vetCriteria, vetDependencies } from './preflight.ts';
+import type { Services } from './services.ts';
 import { taskView } from './views.ts';
 
 /** A decision is about the attempt and the criteria that the operator names, or else those of this moment. */
@@ -31,11 +37,24 @@ export async function steerTask(call: Call, id: string, steering: Steering[keyof
 
 export async function amendTask(call: Call, id: string, body: ActionBody<'amend'>): Promise<CreatedTask> {
   const { services } = call;
-  const { reason, criteria, workspace, depends_on } = body;
-  const warnings = await vetCriteria(services, id, criteria ?? []);
-  const task = await execute(call, id, identify(call, 'amend', id, body), async () => {
+  const { depends_on, rebaseline, ...terms } = body;
+  const warnings = await vetCriteria(services, id, terms.criteria ?? []);
+  const task = await execute(call, id, identify(call, 'amend', id, body), async (current) => {
     const dependencies = depends_on && { depends_on, waiting_for: await vetDependencies(services, depends_on) };
-    return { type: 'amend', actor: call.caller.name, reason, criteria, workspace, dependencies };
+    const command = { type: 'amend', actor: call.caller.name, ...terms, dependencies } as const;
+    return rebaseline ? { ...command, baseline: await newBaseline(services, current, command) } : command;
   });
   return { ...taskView(services, task), warnings };
+}
+
+async function newBaseline(
+  services: Services,
+  task: Task,
+  command: Command<'amend'>,
+): Promise<OfferedBaseline | undefined> {
+  // The first claim will take it. And an amendment that will be refused is not worth a run of the tests.
+  if (awaitsFirstClaim(task) || isFinal(task.state) || task.contributors.includes(command.actor)) return undefined;
+  const baseline = await measureBaseline(services, { ...task, ...amended(task, command) });
+  // Some of the work may be done by now.
+  return baseline && { ...baseline, passed_before_work: false };
 }

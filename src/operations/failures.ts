@@ -34,6 +34,7 @@ export function explainFailure(error: unknown): CountersignError | undefined {
   if (error instanceof ServiceError || grpcCode(error) !== undefined) {
     return unavailable(`Temporal is not answering: ${messageOf((error as Error).cause ?? error)}`);
   }
+  if (sqlState(error) === '55000') return unavailable(messageOf(error));
   if (/^(28|3D)/.test(sqlState(error) ?? '')) return unavailable(`Postgres refuses DATABASE_URL: ${messageOf(error)}`);
   if (isConnectionFailure(error)) {
     return unavailable(`Postgres is not answering: ${messageOf(error)}`);

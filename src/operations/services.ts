@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { Sources } from '../core/sources.ts';
 import { type Database, openDatabase } from '../store/database.ts';
 import { openSources } from '../store/sources.ts';
+import { type Embedder, openEmbedder } from './memory/embedder.ts';
 import type { Settings } from './settings.ts';
 import { createTurns, type TakeTurn } from './turns.ts';
 
@@ -11,6 +12,7 @@ export interface Services {
   settings: Settings;
   db: Database;
   sources: Sources;
+  embedder: Embedder;
   temporal: Client;
   log: Logger;
   /** The tasks that `next` is claiming in this process, so that simultaneous callers try different ones. */
@@ -35,6 +37,7 @@ export function openServices(settings: Settings, log: Logger): Services {
     settings,
     db,
     sources,
+    embedder: openEmbedder(settings.embedding),
     temporal: new Client({ connection, namespace: settings.namespace }),
     log,
     offered: new Set(),

@@ -1,33 +1,59 @@
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { Webhook } from 'standardwebhooks';
 import { refuse } from '../core/errors.ts';
+import { HEURISTIC, LEXICAL } from '../core/names.ts';
 import { readStuckAfter } from '../core/policy.ts';
+import { isPlainHttpUrl } from '../core/urls.ts';
 import { SOURCE_VARIABLE_PREFIX } from '../store/sources.ts';
 
 export type Environment = Record<string, string | undefined>;
 
-/** What the server and the worker both need. */
-export interface Settings {
-  databaseUrl: string;
-  sourceUrls: Record<string, string>;
+const JUDGE_KINDS = ['openai', 'anthropic', HEURISTIC] as const;
+
+/** All that a runner needs. */
+export interface TemporalSettings {
   temporal: ReturnType<typeof loadClientConnectConfig>['connectionOptions'];
   namespace: string;
   taskQueue: string;
+}
+
+/** What the server and the worker both need. */
+export interface Settings extends TemporalSettings {
+  databaseUrl: string;
+  sourceUrls: Record<string, string>;
+  judge: (typeof JUDGE_KINDS)[number] | undefined;
+  embedding: EmbeddingEndpoint | undefined;
   temporalUiUrl: string;
   stuckAfterMs: number;
   webhook: { url: string; secret: string } | undefined;
   slackUrl: string | undefined;
 }
 
-export function readSettings(environment: Environment): Settings {
+export interface EmbeddingEndpoint {
+  url: string;
+  model: string;
+  apiKey: string | undefined;
+  dimensions: number | undefined;
+}
+
+export function readTemporalSettings(environment: Environment): TemporalSettings {
   const env = withoutBlanks(environment);
   const { connectionOptions, namespace = 'default' } = loadClientConnectConfig({ overrideEnvVars: env });
   return {
-    databaseUrl: readDatabaseUrl(env),
-    sourceUrls: Object.fromEntries(Object.entries(env).filter(([name]) => name.startsWith(SOURCE_VARIABLE_PREFIX))),
     temporal: { ...connectionOptions, address: connectionOptions.address ?? '127.0.0.1:7233' },
     namespace,
     taskQueue: env.COUNTERSIGN_TASK_QUEUE ?? 'countersign',
+  };
+}
+
+export function readSettings(environment: Environment): Settings {
+  const env = withoutBlanks(environment);
+  return {
+    ...readTemporalSettings(env),
+    databaseUrl: readDatabaseUrl(env),
+    sourceUrls: Object.fromEntries(Object.entries(env).filter(([name]) => name.startsWith(SOURCE_VARIABLE_PREFIX))),
+    judge: readJudgeKind(env),
+    embedding: readEmbedding(env),
     temporalUiUrl: (env.COUNTERSIGN_TEMPORAL_UI_URL ?? 'http://127.0.0.1:8233').replace(/\/$/, ''),
     stuckAfterMs: readStuckAfter(env),
     webhook: readWebhook(env),
@@ -41,6 +67,31 @@ export function readDatabaseUrl({ DATABASE_URL: url }: Environment): string {
     'invalid',
     `${url ? 'DATABASE_URL is not a Postgres URL. Set it' : 'Set DATABASE_URL'} to the database of Countersign: postgres://user:password@host:5432/name`,
   );
+}
+
+export function readJudgeKind({ COUNTERSIGN_JUDGE: given }: Environment): Settings['judge'] {
+  if (!given) return undefined;
+  return (
+    JUDGE_KINDS.find((kind) => kind === given.trim().toLowerCase()) ??
+    refuse(
+      'invalid',
+      'COUNTERSIGN_JUDGE has to be openai (for any server that speaks its protocol), anthropic or heuristic.',
+    )
+  );
+}
+
+function readEmbedding(env: Environment): Settings['embedding'] {
+  const { COUNTERSIGN_EMBEDDING_MODEL: model, COUNTERSIGN_EMBEDDING_API_KEY: apiKey } = env;
+  const url = readUrl(env, 'COUNTERSIGN_EMBEDDING_URL');
+  if (url && model) return { url, model, apiKey, dimensions: readWholeNumber(env, 'COUNTERSIGN_EMBEDDING_DIMENSIONS') };
+  if (!url && (model ?? LEXICAL) === LEXICAL) return undefined;
+  refuse('invalid', 'COUNTERSIGN_EMBEDDING_URL and COUNTERSIGN_EMBEDDING_MODEL go together. Set both, or neither.');
+}
+
+export function readWholeNumber(env: Environment, variable: string): number | undefined {
+  const text = env[variable]?.trim();
+  if (!text) return undefined;
+  return /^\d{1,15}$/.test(text) ? Number(text) : refuse('invalid', `${variable}: "${text}" is not a whole number.`);
 }
 
 function readWebhook(env: Environment): Settings['webhook'] {
@@ -59,9 +110,9 @@ function readWebhook(env: Environment): Settings['webhook'] {
 }
 
 // The message leaves the value out: such a URL is a secret.
-function readUrl(env: Environment, variable: string): string | undefined {
-  const url = env[variable];
-  if (url === undefined || (/^https?:\/\/[^/@]+(\/|$)/.test(url) && URL.canParse(url))) return url;
+export function readUrl(env: Environment, variable: string): string | undefined {
+  const url = env[variable] || undefined;
+  if (url === undefined || isPlainHttpUrl(url)) return url;
   refuse('invalid', `${variable} has to be an http(s) URL, without a user or a password.`);
 }
 

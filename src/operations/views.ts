@@ -5,8 +5,12 @@ import { agentOf, attemptsLeft, liveClaim, type Task } from '../core/task.ts';
 import type { StoredRoutine } from '../store/routines.ts';
 import type { Services } from './services.ts';
 
+/** What a verification that was stored without these fields means. */
+const UNMARKED = { git: null, passed_before_work: false, heuristic: false };
+
 /** Leaves out the claim's id, which only its holder may know. */
 export function taskView({ settings }: Services, task: Task): TaskView {
+  const { baseline, verification } = task;
   const claim = liveClaim(task);
   const workflow = encodeURIComponent(workflowId(task.id));
   return {
@@ -26,9 +30,12 @@ export function taskView({ settings }: Services, task: Task): TaskView {
     criteria_revision: task.criteria_revision,
     depends_on: task.depends_on,
     waiting_for: task.waiting_for,
+    runner: task.runner ?? null,
     workspace: task.workspace,
+    worktree: task.worktree ?? null,
+    baseline: baseline ? { taken_at: baseline.taken_at, passed_before_work: baseline.passed_before_work } : null,
     stop_reason: task.stop_reason,
-    verification: task.verification,
+    verification: verification && { ...UNMARKED, ...verification },
     feedback: task.feedback,
     root_id: task.root_id,
     correction_task_id: task.correction_task_id,
@@ -67,6 +74,7 @@ export function routineView(routine: StoredRoutine): RoutineView {
     ...job,
     description: job.description ?? null,
     agent: job.agent ?? null,
+    runner: job.runner ?? null,
     workspace: job.workspace ?? null,
     ...{ cron, every, time_zone, paused, metadata, occurrences, missed, current_task_id, current_state, created_at },
     imported: routine.import_id !== null,

@@ -1,11 +1,12 @@
 import { audit } from '../core/contract/audit.ts';
 import { importBatch, importOutcome } from '../core/contract/imports.ts';
-import { noBody } from '../core/contract/requests.ts';
-import { health, listOf } from '../core/contract/responses.ts';
+import { noBody, searchQuery } from '../core/contract/requests.ts';
+import { health, listOf, searchResults } from '../core/contract/responses.ts';
 import { sweepReport } from '../core/contract/surveillance.ts';
 import { recordAudit } from '../operations/audit.ts';
 import { diagnose } from '../operations/doctor.ts';
 import { importRows } from '../operations/import.ts';
+import { search } from '../operations/memory/search.ts';
 import { runSweep, showSweeps } from '../operations/surveillance.ts';
 import { ok, type Route, route } from './route.ts';
 
@@ -34,6 +35,15 @@ export const OVERSIGHT_ROUTES: Route[] = [
     permission: 'read',
     replies: { 200: ['The audit.', audit] },
     handle: ({ services }) => ok(recordAudit(services)),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/search',
+    summary: 'Find submissions that resemble a text',
+    permission: 'read',
+    input: searchQuery,
+    replies: { 200: ['The most similar first.', searchResults] },
+    handle: ({ services }, query) => ok(search(services, query)),
   }),
   route({
     method: 'get',

@@ -10,12 +10,13 @@ import {
   taskDetail,
 } from '../core/contract/responses.ts';
 import type { Permission } from '../core/roles.ts';
+import { claimNext, claimTask } from '../operations/claims.ts';
 import { createTask } from '../operations/create.ts';
 import { amendTask, judgeTask, steerTask } from '../operations/decisions.ts';
 import { checkTask } from '../operations/dry-run.ts';
 import type { Call } from '../operations/idempotency.ts';
 import { showEvents, showTask, showTasks } from '../operations/reads.ts';
-import { claimNext, claimTask, completeTask, heartbeatTask, stopTask } from '../operations/work.ts';
+import { completeTask, heartbeatTask, stopTask } from '../operations/work.ts';
 import { ok, type Route, route } from './route.ts';
 
 function action<Name extends Action>(
@@ -118,7 +119,7 @@ export const TASK_ROUTES: Route[] = [
   action('cancel', 'operate', 'End a task unverified', (call, id, body) =>
     steerTask(call, id, { type: 'cancel', ...body }),
   ),
-  action('amend', 'operate', 'Change the criteria, workspace or dependencies', amendTask, {
+  action('amend', 'operate', 'Change the criteria, workspace, runner, dependencies or baseline', amendTask, {
     200: ['Amended.', createdTask],
   }),
 ];

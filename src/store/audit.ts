@@ -1,11 +1,12 @@
-import { type AuditFacts, MAX_NAMED_IN_A_FINDING, OWN_WORDS_TYPES, type Suspicion } from '../core/audit.ts';
+import { type AuditFacts, MAX_NAMED_IN_A_FINDING, type Suspicion } from '../core/audit.ts';
 import type { Audit } from '../core/contract/audit.ts';
 import type { Timestamp } from '../core/time.ts';
 import type { Queryable } from './database.ts';
 
 const HISTORY_SHOWN = 30;
 
-const ONLY_OWN_WORDS = OWN_WORDS_TYPES.map((type) => `@.type != "${type}"`).join(' && ');
+/** The opposite of `readsOwnWords`. */
+const READS_MORE = '@.type != "result_contains" && @.type != "no_error" && (@.type != "json_schema" || exists(@.path))';
 
 /** Conditions on the view `agent_tasks`, joined to its tasks as `t`. `$1` is the time before which a loop is stuck. */
 const SUSPICIONS: Record<Suspicion, string> = {
@@ -14,7 +15,9 @@ const SUSPICIONS: Record<Suspicion, string> = {
   stuck_loops: `verification_status = 'correcting' and idle_since <= $1`,
   no_agent: `status <> 'cancelled' and agent_name is null`,
   no_criteria: `status <> 'cancelled' and criteria = '[]'`,
-  only_own_words: `status <> 'cancelled' and criteria <> '[]' and not criteria @? '$[*] ? (${ONLY_OWN_WORDS})'`,
+  only_own_words: `status <> 'cancelled' and criteria <> '[]' and not criteria @? '$[*] ? (${READS_MORE})'`,
+  heuristic_passes: `t.state = 'verified' and verification @> '{"heuristic": true}'`,
+  passed_before_work: `status <> 'cancelled' and baseline @> '{"passed_before_work": true}'`,
 };
 
 const SUSPECTS = Object.entries(SUSPICIONS).map(
@@ -45,7 +48,7 @@ const FACTS = `
        from verdicts v join countersign.tasks t on t.id = v.task_id
        where is_first and v.attempt = 1 and t.fix_number = 0 group by 1) tries) as agents`;
 
-type TaskFacts = Omit<AuditFacts, 'routines' | 'surveillance'>;
+type TaskFacts = Omit<AuditFacts, 'routines' | 'surveillance' | 'memory'>;
 
 export async function taskFacts(db: Queryable, stuckBefore: Timestamp): Promise<TaskFacts> {
   return (await db.query<TaskFacts>(FACTS, [stuckBefore])).rows[0] as TaskFacts;

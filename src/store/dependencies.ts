@@ -4,12 +4,7 @@ import type { Task } from '../core/task.ts';
 import type { Queryable } from './database.ts';
 import { closeEscalations, escalate } from './escalations.ts';
 import { appendEvents } from './events.ts';
-
-/** SQL for the last task in the chain of corrections that `id` belongs to. Its fate is the whole chain's. */
-export function lastFixOf(id: string): string {
-  return `select fix.* from countersign.tasks named join countersign.tasks fix on fix.root_id = named.root_id
-          where named.id = ${id} order by fix.fix_number desc limit 1`;
-}
+import { lastFixOf } from './fixes.ts';
 
 /** SQL for the ids in the array `ids` that are not verified, by themselves or through a fix. */
 export function unmetOf(ids: string): string {

@@ -6,7 +6,11 @@ import type { Task } from '../core/task.ts';
 import type { Timestamp } from '../core/time.ts';
 import type { Queryable } from './database.ts';
 import { appendEvents } from './events.ts';
+import { recollectionsOf } from './memory.ts';
 import { toPage } from './paging.ts';
+
+const ESCALATION = `id, task_id, subject, reason, detail, opened_at, acknowledged_at, acknowledged_by, closed_at, closed_by,
+  resolution, ${recollectionsOf('resembles')} as similar_failures`;
 
 const SELECTED = `closed_at is null and ($1::bigint[] is null or id = any ($1))
   and ($2::text is null or task_id = $2) and ($3::text is null or reason = $3)`;
@@ -78,7 +82,7 @@ export async function acknowledgeSelected(
   const { rows } = await tx.query<EscalationView>(
     `update countersign.escalations
      set acknowledged_at = coalesce(acknowledged_at, now()), acknowledged_by = coalesce(acknowledged_by, $4)
-     where ${SELECTED} returning *`,
+     where ${SELECTED} returning ${ESCALATION}`,
     [selection.ids, selection.task_id, selection.reason, actor],
   );
   return rows;
@@ -90,7 +94,7 @@ export async function closeSelected(
   by: { actor: string; resolution: string },
 ): Promise<EscalationView[]> {
   const { rows } = await tx.query<EscalationView>(
-    `update countersign.escalations set closed_at = now(), closed_by = $4, resolution = $5 where ${SELECTED} returning *`,
+    `update countersign.escalations set closed_at = now(), closed_by = $4, resolution = $5 where ${SELECTED} returning ${ESCALATION}`,
     [selection.ids, selection.task_id, selection.reason, by.actor, by.resolution],
   );
   return rows;
@@ -99,7 +103,7 @@ export async function closeSelected(
 /** Oldest first. */
 export async function listEscalations(db: Queryable, filter: EscalationFilter): Promise<Page<EscalationView>> {
   const { rows } = await db.query<EscalationView>(
-    `select * from countersign.escalations
+    `select ${ESCALATION} from countersign.escalations
      where ($1 = 'all' or ($1 = 'open' and closed_at is null) or ($1 = 'closed' and closed_at is not null))
        and ($2::text is null or task_id = $2) and ($3::text is null or reason = $3) and ($4::bigint is null or id > $4)
      order by id limit $5`,

@@ -3,7 +3,7 @@ import { messageOf } from '../core/errors.ts';
 import type { SourceAnswer, SourceProblem, SourceQuery } from '../core/sources.ts';
 import { isConnectionFailure, socketOf, sqlState } from './database.ts';
 
-/** Two rows are all that is fetched, but one value, notice or error message can be a gigabyte. */
+/** Few rows are fetched, but one value, notice or error message can be a gigabyte. */
 const MAX_ANSWER_BYTES = 1024 * 1024;
 const MAX_LOCK_WAIT_MS = 5000;
 /** How long after its own timeout Postgres is still given to say so. */

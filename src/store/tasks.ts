@@ -24,7 +24,10 @@ const CHANGING = [
   'revision',
   'state',
   'assignee',
+  'runner',
   'workspace',
+  'worktree',
+  'baseline',
   'criteria',
   'criteria_revision',
   'depends_on',
@@ -82,10 +85,13 @@ export async function listTasks(db: Queryable, { state, agent, limit, cursor }: 
   return toPage(rows, limit, (row) => row.position);
 }
 
-/** The oldest tasks that `agent` could claim. Only a shortlist: `transition` decides. */
+/**
+ * The oldest tasks that `agent` could claim, without those whose checks look at another worktree than the one it is in.
+ * Only a shortlist: `transition` decides.
+ */
 export async function claimableTaskIds(
   db: Queryable,
-  agent: string,
+  { agent, worktree }: { agent: string; worktree: string | null },
   except: string[],
   limit: number,
 ): Promise<string[]> {
@@ -94,10 +100,10 @@ export async function claimableTaskIds(
      where state in ('pending', 'correcting', 'in_progress') and not hidden
        and (assignee is null or assignee = $1)
        and (claim is null or (claim ->> 'ended')::boolean or (claim ->> 'expires_at')::timestamptz <= now())
-       and stop_reason is null and attempts < max_attempts and id <> all ($2)
+       and stop_reason is null and attempts < max_attempts and id <> all ($2) and (worktree = $4) is not false
        and (depends_on = '{}' or ${unmetOf('t.depends_on')} = '{}')
      order by position limit $3`,
-    [agent, except, limit],
+    [agent, except, limit, worktree],
   );
   return rows.map(({ id }) => id);
 }

@@ -1,18 +1,36 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type { Allowances } from '../activities/criteria/checker.ts';
+import { type JudgeSettings, readJudgeSettings } from '../activities/judge/settings.ts';
 import { parseCron } from '../core/contract/cron.ts';
 import { messageOf, refuse } from '../core/errors.ts';
 import { DEFAULT_POLICY, type Policy } from '../core/policy.ts';
 import { durationSetting } from '../core/time.ts';
 import type { Environment } from '../operations/settings.ts';
 
-export interface WorkerSettings {
+/** All else in the worker's environment is kept from commands, since any of it could be a secret. */
+const HARMLESS_VARIABLES = /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|JAVA_HOME|VIRTUAL_ENV)$/;
+const HOST_ENTRY = /^((\*\.)?[\w.-]+|\[[\da-f:]+\])(:\d+)?$/;
+
+/** What a runner and a full worker both have. */
+export interface CheckSettings {
   workspaceRoot: string;
-  policy: Policy;
-  surveillanceCron: string;
+  allowances: Allowances;
 }
 
-export function readWorkerSettings(env: Environment, workspace?: string): WorkerSettings {
+export interface WorkerSettings extends CheckSettings {
+  policy: Policy;
+  surveillanceCron: string;
+  judge: JudgeSettings;
+}
+
+/** From the command line, which goes before the environment. */
+export interface WorkerFlags {
+  workspace?: string | undefined;
+  allowCommands?: boolean | undefined;
+}
+
+export function readCheckSettings(env: Environment, { workspace, allowCommands }: WorkerFlags = {}): CheckSettings {
   const workspaceRoot = resolve(workspace ?? (env.COUNTERSIGN_WORKSPACE || '.'));
   if (!statSync(workspaceRoot, { throwIfNoEntry: false })?.isDirectory()) {
     refuse(
@@ -20,9 +38,23 @@ export function readWorkerSettings(env: Environment, workspace?: string): Worker
       `The workspace ${workspaceRoot} is not a folder. Create it, or name another with --workspace or COUNTERSIGN_WORKSPACE.`,
     );
   }
+  const httpHosts = listIn(env.COUNTERSIGN_HTTP_ALLOW?.toLowerCase());
+  const malformed = httpHosts.find((entry) => !HOST_ENTRY.test(entry));
+  if (malformed) {
+    refuse(
+      'invalid',
+      `COUNTERSIGN_HTTP_ALLOW: "${malformed}" is not like example.com, example.com:8443 or *.example.com.`,
+    );
+  }
+  const commandEnv = (allowCommands ?? allowsCommands(env)) ? commandEnvironment(env) : null;
+  return { workspaceRoot, allowances: { httpHosts, commandEnv } };
+}
+
+export function readWorkerSettings(env: Environment, flags?: WorkerFlags): WorkerSettings {
   const { COUNTERSIGN_RECHECK_AFTER: pauses, COUNTERSIGN_MAX_CLAIM: maxClaim } = env;
   return {
-    workspaceRoot,
+    ...readCheckSettings(env, flags),
+    judge: readJudgeSettings(env),
     surveillanceCron: readCron(env.COUNTERSIGN_SURVEILLANCE_CRON || '0 */6 * * *'),
     policy: {
       recheck_after_ms: pauses
@@ -31,6 +63,22 @@ export function readWorkerSettings(env: Environment, workspace?: string): Worker
       max_claim_ms: maxClaim ? durationSetting('COUNTERSIGN_MAX_CLAIM', maxClaim) : DEFAULT_POLICY.max_claim_ms,
     },
   };
+}
+
+function allowsCommands({ COUNTERSIGN_ALLOW_COMMANDS: given = '' }: Environment): boolean {
+  if (/^(|0|false|no)$/i.test(given)) return false;
+  return /^(1|true|yes)$/i.test(given) || refuse('invalid', 'COUNTERSIGN_ALLOW_COMMANDS has to be true or false.');
+}
+
+function commandEnvironment(env: Environment): Record<string, string> {
+  const passedOn = listIn(env.COUNTERSIGN_COMMAND_ENV);
+  const kept = Object.entries(env).filter(([name]) => HARMLESS_VARIABLES.test(name) || passedOn.includes(name));
+  // CI keeps test runners out of their watch mode.
+  return { CI: 'true', NO_COLOR: '1', ...Object.fromEntries(kept) };
+}
+
+function listIn(text = ''): string[] {
+  return text.split(/[\s,]+/).filter(Boolean);
 }
 
 function readCron(cron: string): string {

@@ -1,9 +1,10 @@
-import { criterionName, expectation } from '../core/criteria.ts';
+import { criterionName } from '../core/criteria.ts';
 import { refusalEvent } from '../core/events.ts';
+import { expectation } from '../core/expectation.ts';
 import type { Entry } from '../core/step.ts';
 import { agentOf, type Task } from '../core/task.ts';
 import { byteLength, count, excerpt } from '../core/text.ts';
-import { describeChecks } from '../core/verdict.ts';
+import { caveats, describeChecks } from '../core/verdict.ts';
 
 // What the Temporal Web UI holds. It renders both as Markdown.
 const SUMMARY_BYTES = 200;
@@ -29,7 +30,7 @@ export function entrySummary({ before, decision, completion }: Entry, commandNam
 /** What was asked for. */
 export function brief(task: Task): string {
   const criteria = task.criteria.map((criterion, index) => {
-    const query = criterion.type === 'sql_count' ? `, from ${excerpt(criterion.query, 300)}` : '';
+    const query = 'query' in criterion ? `, from ${excerpt(criterion.query, 300)}` : '';
     const line = `${criterionName(criterion, index)}${criterion.critical ? ' (critical)' : ''}: ${excerpt(expectation(criterion), 300)}${query}`;
     return `- ${plain(line)}`;
   });
@@ -40,7 +41,7 @@ export function brief(task: Task): string {
 /** Where the task stands. */
 export function standing(task: Task): string {
   const agent = plain(agentOf(task) ?? 'none');
-  const headline = `**${task.state}**, agent ${agent}, ${task.attempts} of ${count(task.max_attempts, 'attempt')} made`;
+  const headline = `**${task.state}**, agent ${agent}, ${task.attempts} of ${count(task.max_attempts, 'attempt')} made${caveats(task.verification)}`;
   const checks = (task.verification?.checks ?? []).map(
     (check) => `- **${check.status}** ${plain(describeChecks([check]))}`,
   );

@@ -1,31 +1,77 @@
-import { ActivityFailure, isCancellation, proxyActivities, rootCause } from '@temporalio/workflow';
-import type { CheckActivities, CheckRequest } from '../activities/checks.ts';
-import type { Check, DryRun } from '../core/contract/responses.ts';
-import { checksBudgetMs, criterionName, toCheck } from '../core/criteria.ts';
-import { TRIES_PER_ROUND } from '../core/policy.ts';
-import { verdictOf } from '../core/verdict.ts';
+import { patched, proxyActivities, workflowInfo } from '@temporalio/workflow';
+import type { Attempt, CheckRequest } from '../activities/checks.ts';
+import type { JudgeActivities } from '../activities/judge/activity.ts';
+import type { WorkspaceActivities } from '../activities/workspace.ts';
+import type { Check, DryRun, GitState } from '../core/contract/responses.ts';
+import {
+  type CriterionOf,
+  checksBudgetMs,
+  criterionName,
+  type Finding,
+  needsJudgement,
+  readsFiles,
+  toCheck,
+} from '../core/criteria.ts';
+import { slowQueue } from '../core/place.ts';
+import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/policy.ts';
+import { hasError, verdictOf } from '../core/verdict.ts';
 import { summary } from './captions.ts';
+import { openRound, orError, PROMPTLY, whereTheFilesAre } from './round.ts';
 
-/** Always gives one check for each criterion. If the activity cannot be run at all, that is an `error` of each. */
-export async function checkCriteria(request: CheckRequest, caption: string): Promise<Check[]> {
-  const { criteria } = request;
-  const { runChecks } = proxyActivities<CheckActivities>({
-    summary: summary(`${caption}: ${criteria.map(criterionName).join(', ')}`),
-    startToCloseTimeout: checksBudgetMs(criteria),
-    heartbeatTimeout: '10s',
-    retry: { initialInterval: '250ms', maximumAttempts: TRIES_PER_ROUND },
-  });
-  try {
-    return await runChecks(request);
-  } catch (error) {
-    if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
-    const observed = `the worker could not run the checks: ${rootCause(error)}`;
-    return criteria.map((criterion, index) => toCheck(criterion, index, { status: 'error', observed }));
+/** Always gives one check for each criterion. */
+export async function checkCriteria(
+  request: CheckRequest,
+  caption: string,
+): Promise<{ checks: Check[]; git: GitState | null }> {
+  const { criteria, workspace, runner, result } = request;
+  const round = openRound(request, caption);
+  const needsFiles = criteria.some(readsFiles);
+  // Before any command can make the tree dirty. A runner that no check needs is not waited for.
+  const hasTree = needsFiles || (workspace !== null && !runner);
+  const git = hasTree && patched('inspect-workspace') ? (await round.inspectWorkspace()).git : null;
+  await round.run(() => true);
+  const { checks } = round;
+
+  const unjudged = (observed: string): Check[] =>
+    checks.map((check) => (needsJudgement(check) ? { ...check, observed } : check));
+  if ('text' in result) return { git, checks: unjudged('not judged in a dry run') };
+  if (checks.some(({ status }) => status === 'fail')) {
+    return { git, checks: unjudged('not judged, since another check failed') };
   }
+  if (hasError(checks)) return { git, checks: unjudged('not judged, since another check could not run') };
+
+  const judged = criteria.map(async (criterion, index) => {
+    if (criterion.type !== 'llm_eval' || !patched('judge')) return checks[index] as Check;
+    const name = criterionName(criterion, index);
+    return toCheck(criterion, index, await orError(request, () => askJudge(request, criterion, result, name)));
+  });
+  return { git, checks: await Promise.all(judged) };
+}
+
+async function askJudge(
+  request: CheckRequest,
+  criterion: CriterionOf<'llm_eval'>,
+  result: Attempt,
+  name: string,
+): Promise<Finding> {
+  const { runner, workspace, worktree, root_id, started_at } = request;
+  const { readEvidence } = proxyActivities<WorkspaceActivities>({ ...PROMPTLY, ...whereTheFilesAre(request) });
+  const paths = criterion.evidence?.files ?? [];
+  const files = paths.length > 0 ? await readEvidence({ runner, workspace, worktree }, paths) : [];
+  if (!Array.isArray(files)) return files;
+
+  const { judge } = proxyActivities<JudgeActivities>({
+    ...PROMPTLY,
+    summary: summary(`Judge: ${name}`),
+    taskQueue: slowQueue(workflowInfo().taskQueue),
+    startToCloseTimeout: 2 * checksBudgetMs([criterion]) + MAX_JUDGE_PAUSE_MS,
+    retry: { initialInterval: '500ms', maximumAttempts: JUDGE_TRIES },
+  });
+  return judge({ criterion, result, files, root_id, started_at });
 }
 
 /** The checks and nothing else: no attempt, no event. */
 export async function dryRun(request: CheckRequest): Promise<DryRun> {
-  const checks = await checkCriteria(request, 'Dry run');
-  return { verdict: verdictOf(checks), checks };
+  const { checks, git } = await checkCriteria(request, 'Dry run');
+  return { verdict: verdictOf(checks), checks, git };
 }

@@ -1,3 +1,4 @@
+export { baseline } from './baseline.ts';
 export { dryRun } from './checks.ts';
 export { routine } from './routine.ts';
 export { sweep } from './sweep.ts';

@@ -1,17 +1,21 @@
 import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
 import type { CheckRequest } from '../activities/checks.ts';
 import type { SentCommand } from '../core/commands.ts';
+import { checksBudgetMs } from '../core/criteria.ts';
+import type { Refusal } from '../core/errors.ts';
+import { TRIES_PER_ROUND } from '../core/policy.ts';
 import type { RequestIdentity } from '../core/step.ts';
-import { agentOf, type Task } from '../core/task.ts';
+import { agentOf, awaitsFirstClaim, type Baseline, startOfWork, type Task } from '../core/task.ts';
 import type { Timestamp } from '../core/time.ts';
 
 /** A task workflow's input. The title is there for whoever opens it in the Web UI. */
 export type TaskName = Pick<Task, 'id' | 'title'>;
 
-export type DryRunArguments = [request: CheckRequest];
+export type BaselineOutcome = Baseline | { refusal: Refusal };
 
 export const TASK_WORKFLOW = 'task';
 export const DRY_RUN_WORKFLOW = 'dryRun';
+export const BASELINE_WORKFLOW = 'baseline';
 export const ROUTINE_WORKFLOW = 'routine';
 export const SWEEP_WORKFLOW = 'sweep';
 
@@ -31,6 +35,18 @@ export interface CommandMessage {
 
 /** The type of the failure of an update that was tried and could not be recorded. After any other, send it again. */
 export const COMMAND_FAILED = 'CommandFailed';
+
+export function checkRequest(task: Task, result: CheckRequest['result']): CheckRequest {
+  const { criteria, root_id, runner, workspace, worktree } = task;
+  const stored = (task.baseline?.snapshots ?? []).map((digest) => (digest === null ? null : { digest }));
+  const baseline = awaitsFirstClaim(task) ? 'not yet' : stored;
+  return { criteria, root_id, runner, workspace, worktree, started_at: startOfWork(task), result, baseline };
+}
+
+/** For a workflow that is one round of checks. */
+export function roundTimeoutMs({ criteria }: Task): number {
+  return TRIES_PER_ROUND * checksBudgetMs(criteria);
+}
 
 const STATE = defineSearchAttributeKey('CountersignState', 'KEYWORD');
 const AGENT = defineSearchAttributeKey('CountersignAgent', 'KEYWORD');

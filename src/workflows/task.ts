@@ -1,11 +1,11 @@
 import { allHandlersFinished, CancellationScope, condition, continueAsNew, workflowInfo } from '@temporalio/workflow';
 import { isFinal } from '../core/states.ts';
-import { type Review, startOfWork, type Task } from '../core/task.ts';
+import type { Review, Task } from '../core/task.ts';
 import { nextDeadline } from '../core/transition.ts';
 import { checkCriteria } from './checks.ts';
 import { setHandlers } from './handlers.ts';
 import { type Ledger, openLedger } from './ledger.ts';
-import type { TaskName } from './messages.ts';
+import { checkRequest, type TaskName } from './messages.ts';
 
 const MAX_HISTORY_EVENTS = 500;
 const MAX_HISTORY_BYTES = 4_000_000;
@@ -36,15 +36,14 @@ export async function task(named: TaskName): Promise<TaskOutcome> {
 
 /** Runs the checks outside the ledger's mutex, and drops them if an operator steps in meanwhile. */
 async function review(ledger: Ledger, { round }: Review): Promise<void> {
-  const { id, root_id, attempts: attempt, criteria, criteria_revision, workspace } = ledger.task;
-  const started_at = startOfWork(ledger.task);
-  const request = { criteria, root_id, workspace, started_at, result: { task_id: id, attempt } };
+  const { id, attempts: attempt, criteria_revision } = ledger.task;
+  const request = checkRequest(ledger.task, { task_id: id, attempt });
   const scope = new CancellationScope();
-  const checks = await Promise.race([
+  const found = await Promise.race([
     scope.run(() => checkCriteria(request, `Check attempt ${attempt}`)),
     condition(() => ledger.task.review?.round !== round || ledger.task.attempts !== attempt),
   ]);
-  if (checks) await ledger.apply({ type: 'checked', actor: null, attempt, criteria_revision, round, checks });
+  if (found) await ledger.apply({ type: 'checked', actor: null, attempt, criteria_revision, round, ...found });
   else scope.cancel();
 }
 

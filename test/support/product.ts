@@ -57,7 +57,10 @@ export async function startProduct({ worker = true, configure = async () => ({})
 
   const workers = new Set();
   const addWorker = async () => {
-    const running = await startWorker(services, readWorkerSettings(env));
+    const running = await startWorker(
+      services,
+      readWorkerSettings({ PATH: process.env.PATH, HOME: process.env.HOME, ...env }),
+    );
     workers.add(running);
     return running;
   };

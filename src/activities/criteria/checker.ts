@@ -1,21 +1,42 @@
 import type { Finding } from '../../core/criteria.ts';
 import type { SourceQuery, Sources } from '../../core/sources.ts';
 
+/** What whoever runs a worker lets criteria do to it. */
+export interface Allowances {
+  /** The whole environment of a command. Null when commands are off. */
+  commandEnv: Record<string, string> | null;
+  httpHosts: string[];
+}
+
 /**
  * All that a checker may look at. It returns `error` for what will be just as broken in a second, and throws for what
  * is worth trying again at once.
  */
-export interface CheckContext {
+export interface CheckContext extends Allowances {
   /** Null in a dry run that was given none. */
   result: string | null;
   sources: Sources;
   placeholders: SourceQuery['values'];
-  workspaceRoot: string;
-  workspace: string | null;
+  /** The real path of the task's workspace, or why there is none. */
+  workspace(): Promise<string | Finding>;
   /** Aborts at the criterion's timeout. */
   signal: AbortSignal;
   /** Aborts when the whole round is dropped. */
   cancelled: AbortSignal;
 }
 
+/** What was measured at the baseline: null if nothing was there to measure, undefined if this is the baseline. */
+export type Before<Snapshot> = Snapshot | null | undefined;
+
+/** A checker that compares with "before" also says what it measured now, in case this is the baseline. */
+export type Measured<Snapshot> = Finding & { snapshot?: Snapshot };
+
 export const NO_RESULT: Finding = { status: 'skipped', observed: 'no result was given' };
+
+export function isFinding(value: unknown): value is Finding {
+  return typeof value === 'object' && value !== null && 'observed' in value;
+}
+
+export function passIf(holds: boolean, observed: string): Finding {
+  return { status: holds ? 'pass' : 'fail', observed };
+}

@@ -1,42 +1,48 @@
-import { constants, type FileHandle, open, readlink } from 'node:fs/promises';
+import type { FileHandle } from 'node:fs/promises';
 import type { CriterionOf, Finding } from '../../core/criteria.ts';
 import { count } from '../../core/text.ts';
-import type { CheckContext } from './checker.ts';
-import { locate } from './workspace.ts';
+import { timestamp } from '../../core/time.ts';
+import { type Before, type CheckContext, type Measured, passIf } from './checker.ts';
+import { digestOf, withFile } from './tools/files.ts';
+import { watchFor } from './tools/search.ts';
 
-export async function fileExists(criterion: CriterionOf<'file_exists'>, context: CheckContext): Promise<Finding> {
-  const { path, min_bytes = 1, contains } = criterion;
-  const located = await locate(path, context);
-  if (typeof located !== 'string') return located;
+/** Both times are by the clock of the machine that has the file. */
+interface Sighting {
+  at: number;
+  modified?: number;
+  digest?: string;
+}
 
-  // O_NOFOLLOW: it may have become a link since it was located. O_NONBLOCK: opening a FIFO would hang.
-  const file = await open(located, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  try {
-    // A folder on the way may have become a link too. Linux can say what was really opened.
-    if (process.platform === 'linux' && (await readlink(`/proc/self/fd/${file.fd}`)) !== located) {
-      throw new Error('the file moved while it was being checked');
-    }
-    const stats = await file.stat();
-    if (!stats.isFile())
-      return { status: 'fail', observed: stats.isDirectory() ? 'a directory' : 'not a regular file' };
+export async function fileExists(
+  criterion: CriterionOf<'file_exists'>,
+  context: CheckContext,
+  before: Before<Sighting>,
+): Promise<Measured<Sighting>> {
+  const { path, min_bytes = 1, contains, fresh } = criterion;
+  const now: Sighting = { at: Date.now() };
+  const finding = await withFile(await context.workspace(), path, async (file, stats): Promise<Finding> => {
+    if (fresh) Object.assign(now, { modified: stats.mtimeMs, digest: await digestOf(file, context.signal) });
     const size = count(stats.size, 'byte');
     if (stats.size < min_bytes) return { status: 'fail', observed: size };
     if (contains !== undefined && !(await hasText(file, contains, context.signal))) {
       return { status: 'fail', observed: `${size}, without that text` };
     }
-    return { status: 'pass', observed: size };
-  } finally {
-    await file.close();
-  }
+    if (!fresh) return { status: 'pass', observed: size };
+    const { at, modified, digest } = before ?? now;
+    // The second condition catches an old file that has been moved into place.
+    if (stats.mtimeMs === modified || stats.mtimeMs < at) {
+      return passIf(false, `${size}, last written at ${timestamp(stats.mtimeMs)}, and not since the first claim`);
+    }
+    return passIf(true, `${size}, written since${now.digest === digest ? ', with the same content as before' : ''}`);
+  });
+  return { ...finding, snapshot: now };
 }
 
-/** In constant memory, whatever the file's size. */
 async function hasText(file: FileHandle, text: string, signal: AbortSignal): Promise<boolean> {
-  let window = '';
-  for await (const chunk of file.createReadStream({ encoding: 'utf8', autoClose: false })) {
+  const hasCome = watchFor(text);
+  for await (const piece of file.createReadStream({ encoding: 'utf8', start: 0, autoClose: false })) {
     signal.throwIfAborted();
-    window = window.slice(-text.length) + chunk;
-    if (window.includes(text)) return true;
+    if (hasCome(piece)) return true;
   }
   return false;
 }

@@ -1,23 +1,43 @@
 import type { Criterion } from '../../core/contract/criteria.ts';
-import type { Finding } from '../../core/criteria.ts';
-import type { CheckContext } from './checker.ts';
+import type { CheckContext, Measured } from './checker.ts';
+import { command } from './command.ts';
 import { fileExists } from './file-exists.ts';
+import { filesUnchanged } from './files-unchanged.ts';
+import { http } from './http.ts';
+import { jsonSchema } from './json-schema.ts';
+import { junit } from './junit.ts';
 import { noError } from './no-error.ts';
 import { resultContains } from './result-contains.ts';
 import { sqlCount } from './sql-count.ts';
+import { sqlUnchanged } from './sql-unchanged.ts';
 
-export async function examine(criterion: Criterion, context: CheckContext): Promise<Finding> {
-  switch (criterion.type) {
-    case 'sql_count':
-      return sqlCount(criterion, context);
-    case 'result_contains':
-      return resultContains(criterion, context);
-    case 'no_error':
-      return noError(criterion, context);
-    case 'file_exists':
-      return fileExists(criterion, context);
-    default:
-      // A newer server may know types that this worker does not.
-      return { status: 'error', observed: `this worker cannot check ${criterion.type}` };
-  }
+type Checker = (criterion: never, context: CheckContext, before: never) => Promise<Measured<unknown>>;
+
+const waits: Checker = async () => ({ status: 'skipped', observed: 'waits for an operator' });
+
+const CHECKERS: Record<Criterion['type'], Checker> = {
+  sql_count: sqlCount,
+  result_contains: resultContains,
+  no_error: noError,
+  file_exists: fileExists,
+  command,
+  junit,
+  http,
+  json_schema: jsonSchema,
+  sql_unchanged: sqlUnchanged,
+  files_unchanged: filesUnchanged,
+  // The judge comes later, in an activity of its own.
+  llm_eval: waits,
+  human_review: waits,
+};
+
+/** `before` is what this criterion's own checker measured at the baseline. */
+export async function examine(
+  criterion: Criterion,
+  context: CheckContext,
+  before: unknown,
+): Promise<Measured<unknown>> {
+  // A newer server may know types that this worker does not.
+  if (!(criterion.type in CHECKERS)) return { status: 'error', observed: `this worker cannot check ${criterion.type}` };
+  return CHECKERS[criterion.type](criterion as never, context, before as never);
 }

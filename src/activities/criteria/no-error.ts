@@ -1,7 +1,7 @@
 import type { CriterionOf, Finding } from '../../core/criteria.ts';
 import { excerpt } from '../../core/text.ts';
 import { type CheckContext, NO_RESULT } from './checker.ts';
-import { search } from './search.ts';
+import { search } from './tools/search.ts';
 
 /** How programs report errors, which is not how prose mentions them. */
 const ERROR_LINES = [

@@ -1,7 +1,7 @@
 import type { CriterionOf, Finding } from '../../core/criteria.ts';
 import { excerpt } from '../../core/text.ts';
 import { type CheckContext, NO_RESULT } from './checker.ts';
-import { search } from './search.ts';
+import { search } from './tools/search.ts';
 
 export async function resultContains(
   criterion: CriterionOf<'result_contains'>,

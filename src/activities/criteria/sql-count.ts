@@ -1,26 +1,18 @@
-import { type CriterionOf, type Finding, timeoutMs } from '../../core/criteria.ts';
-import { DEFAULT_SOURCE } from '../../core/sources.ts';
+import type { CriterionOf, Finding } from '../../core/criteria.ts';
 import { count } from '../../core/text.ts';
-import type { CheckContext } from './checker.ts';
+import { type Before, type CheckContext, isFinding, type Measured, passIf } from './checker.ts';
+import { ask } from './tools/query.ts';
 
 const DECIMAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 
-export async function sqlCount(criterion: CriterionOf<'sql_count'>, context: CheckContext): Promise<Finding> {
-  const { query, source = DEFAULT_SOURCE, min = Number.NEGATIVE_INFINITY, max = Number.POSITIVE_INFINITY } = criterion;
-  const answer = await context.sources.query({
-    source,
-    sql: query,
-    values: context.placeholders,
-    timeoutMs: timeoutMs(criterion),
-    rows: 2,
-    cancelled: context.cancelled,
-  });
-
-  if ('problem' in answer) {
-    if (answer.problem === 'unreachable') throw new Error(answer.message);
-    // Making the table may have been the task.
-    return { status: answer.problem === 'missing_object' ? 'fail' : 'error', observed: answer.message };
-  }
+export async function sqlCount(
+  criterion: CriterionOf<'sql_count'>,
+  context: CheckContext,
+  before: Before<string>,
+): Promise<Measured<string>> {
+  const { query, source, delta, min = Number.NEGATIVE_INFINITY, max = Number.POSITIVE_INFINITY } = criterion;
+  const answer = await ask(criterion, { sql: query, source, rows: 2 }, context);
+  if (isFinding(answer)) return answer;
   if (answer.columns !== 1) return notOneNumber(count(answer.columns, 'column'));
   if (answer.rows.length > 1) return notOneNumber('several rows');
 
@@ -28,7 +20,23 @@ export async function sqlCount(criterion: CriterionOf<'sql_count'>, context: Che
   if (value === undefined) return { status: 'fail', observed: 'no row' };
   if (value === null) return { status: 'fail', observed: 'NULL' };
   if (!DECIMAL.test(value)) return notOneNumber(`"${value}"`);
-  return { status: Number(value) >= min && Number(value) <= max ? 'pass' : 'fail', observed: value };
+
+  const inRange = (number: number): boolean => number >= min && number <= max;
+  if (!delta) return passIf(inRange(Number(value)), value);
+  const start = before === undefined ? value : (before ?? '0');
+  const change = subtract(value, start);
+  return { ...passIf(inRange(change), `a change of ${change}, from ${start} to ${value}`), snapshot: value };
+}
+
+/** In decimal, where 0.3 − 0.1 is 0.2 and a bigint keeps its last digit. */
+function subtract(to: string, from: string): number {
+  if (/e/i.test(to + from)) return Number(to) - Number(from);
+  const places = Math.max(...[to, from].map((number) => number.split('.')[1]?.length ?? 0));
+  const scaled = (number: string): bigint => {
+    const [whole, fraction = ''] = number.split('.');
+    return BigInt(whole + fraction.padEnd(places, '0'));
+  };
+  return Number(`${scaled(to) - scaled(from)}e-${places}`);
 }
 
 function notOneNumber(what: string): Finding {

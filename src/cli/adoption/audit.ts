@@ -1,7 +1,9 @@
-import { type AuditFacts, assess, OWN_WORDS_TYPES } from '../../core/audit.ts';
+import { type AuditFacts, assess } from '../../core/audit.ts';
 import type { Audit } from '../../core/contract/audit.ts';
 import type { Tally } from '../../core/contract/surveillance.ts';
+import { readsOwnWords } from '../../core/criteria.ts';
 import { readStuckAfter } from '../../core/policy.ts';
+import { tally } from '../../core/tally.ts';
 import { type Rejection, type Row, readSource, type SourceOptions } from './rows.ts';
 import { isObject } from './tables.ts';
 
@@ -35,8 +37,6 @@ function factsOf(rows: Row[], stuckBefore: number): AuditFacts {
     where((row) => row.verification_status === status).count;
   const isStuck = (row: Row): boolean =>
     row.verification_status === 'correcting' && (row.updated_at === null || Date.parse(row.updated_at) <= stuckBefore);
-  const readsOwnWords = (criterion: unknown): boolean =>
-    isObject(criterion) && OWN_WORDS_TYPES.includes(String(criterion.type));
 
   const cells = new Map<string, Audit['table'][number]>();
   for (const { status, verification_status } of rows) {
@@ -52,8 +52,12 @@ function factsOf(rows: Row[], stuckBefore: number): AuditFacts {
       no_agent: where((row) => row.agent_name === null),
       no_criteria: where((row) => row.acceptance_criteria.length === 0),
       only_own_words: where(
-        (row) => row.acceptance_criteria.length > 0 && row.acceptance_criteria.every(readsOwnWords),
+        (row) =>
+          row.acceptance_criteria.length > 0 &&
+          row.acceptance_criteria.every((item) => isObject(item) && readsOwnWords(item)),
       ),
+      heuristic_passes: tally([]),
+      passed_before_work: tally([]),
     },
     // A table holds each task's last verdict, and nothing about first tries.
     verdicts: { PASS: marked('verified'), PARTIAL: marked('correcting'), FAIL: marked('rejected') },
@@ -69,6 +73,7 @@ function factsOf(rows: Row[], stuckBefore: number): AuditFacts {
             : 'healthy',
       })),
     surveillance: surveillanceIn(rows),
+    memory: null,
   };
 }
 

@@ -77,7 +77,7 @@ export function importText({
     ...fields({
       tasks: states.map((state) => `${idsOf((row) => row.state === state).length} ${state}`).join(', '),
       'paused routines': routines.length > 0 && `${routines.join(', ')} (countersign routine resume ID)`,
-      'need a judge': judged.length > 0 && `${judged.join(', ')} (there is none, so an operator decides)`,
+      'need a judge': judged.length > 0 && `${judged.join(', ')} (without one, an operator decides)`,
       'kept as metadata': metadata_columns.join(', '),
     }),
     ...notices.map((notice) => `  warning: ${notice}`),

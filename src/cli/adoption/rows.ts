@@ -5,6 +5,7 @@ import { messageOf, refuse } from '../../core/errors.ts';
 import {
   type Column,
   matchColumns,
+  missingColumns,
   noticesOfAbsentColumns,
   parseRenames,
   plainName,
@@ -46,7 +47,7 @@ export async function readSource(source: string, options: SourceOptions): Promis
   const renames = parseRenames(options.map);
   const table = await (isPostgresUrl(source)
     ? readPostgresTable(source, options.table)
-    : readFileTable(source, renames));
+    : readFileTable(source, (headings) => missingColumns(headings, renames).length));
   if (table.headings.length > 0) requireColumns(table.headings, renames);
   const columns = matchColumns(table.headings, renames);
   const names = table.headings.map((heading, index) => columns[index] ?? (heading.trim() || `column ${index + 1}`));

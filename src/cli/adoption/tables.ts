@@ -2,7 +2,6 @@ import { parse as parseCsv } from 'csv-parse/sync';
 import pg from 'pg';
 import { messageOf, refuse } from '../../core/errors.ts';
 import { readText } from '../input.ts';
-import { missingColumns, type Renames } from './columns.ts';
 
 const SEPARATORS = [',', ';', '\t', '|'];
 const LINES_TO_SEARCH_FOR_A_HEADER = 20;
@@ -25,12 +24,15 @@ export function isPostgresUrl(source: string): boolean {
   return /^postgres(ql)?:\/\//.test(source);
 }
 
-export async function readFileTable(path: string, renames: Renames): Promise<Table> {
+/** How many of the columns that are needed a line lacks, were it the header. */
+type CountMissing = (headings: string[]) => number;
+
+export async function readFileTable(path: string, countMissing: CountMissing): Promise<Table> {
   const text = await readText(path);
   if (text.trim() === '') refuse('invalid', `${path} is empty.`);
   // Blanked and not cut, so that line numbers stay true.
   const unfenced = text.replace(/^\s*```\w*(?=[\r\n])|(?<=[\r\n])```\s*$/g, '');
-  const header = findHeader(unfenced, renames);
+  const header = findHeader(unfenced, countMissing);
   const jsonStart = header.missing === 0 ? -1 : unfenced.search(/^[ \t]*[[{]/m);
   if (jsonStart < 0) return csvTable(unfenced, header);
   return jsonTable(unfenced.slice(0, jsonStart).replace(/[^\r\n]/g, '') + unfenced.slice(jsonStart));
@@ -79,7 +81,7 @@ function jsonEntries(text: string): { place: string; value?: unknown; fault?: st
   const whole = tryJson(text);
   if ('value' in whole) {
     const lists =
-      isObject(whole.value) && !Object.keys(whole.value).some((key) => /title|status/i.test(key))
+      isObject(whole.value) && !Object.keys(whole.value).some((key) => /title|status|truth/i.test(key))
         ? Object.values(whole.value).filter(Array.isArray)
         : [];
     const values = lists.length === 1 ? lists.flat() : [whole.value].flat();
@@ -128,7 +130,7 @@ function csvTable(text: string, header: Header): Table {
 }
 
 /** The first line, and the separator, that give the most of the columns that are needed. Titles may stand above it. */
-function findHeader(text: string, renames: Renames): Header {
+function findHeader(text: string, countMissing: CountMissing): Header {
   const lines = text.split(/\r\n|\r|\n/, LINES_TO_SEARCH_FOR_A_HEADER);
   const candidates = lines.flatMap((content, index) =>
     SEPARATORS.map((separator) => {
@@ -136,7 +138,7 @@ function findHeader(text: string, renames: Renames): Header {
       return {
         line: index + 1,
         separator,
-        missing: missingColumns(cells, renames).length,
+        missing: countMissing(cells),
         single: Number(cells.length === 1),
       };
     }),

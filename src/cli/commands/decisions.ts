@@ -51,13 +51,22 @@ export function addDecisionCommands(task: Command): void {
       print(command, reassigned, () => `${headline(reassigned)}\nAssigned to ${agent ?? 'any agent'}.`);
     });
 
-  withSelection(decision('amend [id]', 'change the criteria, workspace or dependencies; the old ones stay on record'))
+  withSelection(decision('amend [id]', 'change what is checked, or where; the old ones stay on record'))
     .option('--criteria <file>', 'a YAML or JSON list of criteria, or a task that has them')
     .option('--workspace <folder>', 'where the files are checked')
+    .option('--runner <name>', 'the worker that has the files; "" for any')
+    .option('--rebaseline', 'compare with how things are now, and no longer with the first claim')
     .option('--depends-on <ids>', 'separated by commas; "" for none', listArgument)
-    .action(async (id, { reason, criteria: file, workspace, dependsOn }, command) => {
+    .action(async (id, { reason, criteria: file, workspace, runner, rebaseline, dependsOn }, command) => {
       const criteria = file && (await (await import('../task-file.ts')).readCriteriaFile(file));
-      const body = { reason, criteria, workspace, depends_on: dependsOn };
+      const body = {
+        reason,
+        criteria,
+        workspace,
+        runner: runner === '' ? null : runner,
+        rebaseline,
+        depends_on: dependsOn,
+      };
       const describe = (amended: CreatedTask): string => withWarnings(`${headline(amended)}\nAmended.`, amended);
       await forSelected(command, id, (client, each, options) => client.amend(each, body, options), describe);
     });

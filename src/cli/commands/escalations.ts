@@ -72,5 +72,7 @@ function escalationTable({ items, next_cursor }: Page<Escalation>): string {
     shortTime(opened_at),
     clip(detail, 120),
   ]);
-  return table(['ID', 'ABOUT', 'REASON', 'OPENED', 'DETAIL'], rows) + moreHint(next_cursor);
+  const known = items.some(({ similar_failures }) => similar_failures.length > 0);
+  const hint = known ? '\n"countersign task show ID" has the whole of each, and similar failures from before.' : '';
+  return table(['ID', 'ABOUT', 'REASON', 'OPENED', 'DETAIL'], rows) + hint + moreHint(next_cursor);
 }

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { devFolder } from '../connect.ts';
-import { DEFAULT_DEV_FOLDER } from '../dev-file.ts';
+import { DEFAULT_DEV_FOLDER, findDevFile } from '../dev-file.ts';
 import { print } from '../output.ts';
 
 const API_PORT = 4680;
@@ -40,7 +40,13 @@ export function addServiceCommands(program: Command): void {
     .command('worker')
     .description('run workflows and checks')
     .option('--workspace <folder>', 'the root for file checks (default: COUNTERSIGN_WORKSPACE, or the current folder)')
-    .action(async ({ workspace }) => (await import('../production.ts')).runWorker(workspace));
+    .option('--allow-commands', 'run command and junit criteria, which lets their authors run anything here')
+    .option('--runner <name>', 'run only the file and command checks of tasks with this runner; needs no database')
+    .action(async ({ runner, ...flags }, command) => {
+      const { runRunner, runWorker } = await import('../production.ts');
+      if (runner === undefined) return runWorker(flags);
+      return runRunner(runner, flags, findDevFile(devFolder(command))?.dev.temporal_address);
+    });
 
   program
     .command('serve')

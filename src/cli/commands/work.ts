@@ -4,6 +4,7 @@ import { abort, EXIT } from '../exit.ts';
 import { numberArgument, readBytes } from '../input.ts';
 import { paint, print, shortTime } from '../output.ts';
 import { checkLines, fullText, outcome } from '../task-text.ts';
+import { warnIfElsewhere, workspaceOf, workspaceOption } from '../workspace.ts';
 import { idempotencyKeyOption, reasonOption } from './options.ts';
 
 interface ResultOptions {
@@ -19,23 +20,24 @@ export function addWorkCommands(task: Command): void {
       .option('--agent <name>', 'who is working (default: named after the git worktree)')
       .addOption(idempotencyKeyOption());
   const claimCommand = (usage: string, description: string): Command =>
-    agentCommand(usage, description).option('--workspace <folder>', "where the work is done, below the worker's root");
+    agentCommand(usage, description).addOption(workspaceOption());
   const holderCommand = (usage: string, description: string): Command =>
     agentCommand(usage, description).option('--claim-id <id>', 'refuse unless this claim still stands');
 
-  claimCommand('claim <id>', 'claim a task').action(async (id, { workspace }, command) => {
+  claimCommand('claim <id>', 'claim a task').action(async (id, _, command) => {
     const client = await connectAsAgent(command);
-    print(command, await client.claim(id, { workspace }, callOptions(command)), fullText);
+    const workspace = workspaceOf(command);
+    const claimed = await client.claim(id, { workspace }, callOptions(command));
+    print(command, claimed, fullText);
+    warnIfElsewhere(claimed, workspace);
   });
 
-  claimCommand('next', 'claim the oldest task that is ready; exit 1 if none is').action(
-    async ({ workspace }, command) => {
-      const client = await connectAsAgent(command);
-      const claimed = await client.next({ workspace }, callOptions(command));
-      print(command, claimed, () => (claimed ? fullText(claimed) : 'Nothing is ready.'));
-      if (!claimed) process.exitCode = EXIT.notVerified;
-    },
-  );
+  claimCommand('next', 'claim the oldest task that is ready; exit 1 if none is').action(async (_, command) => {
+    const client = await connectAsAgent(command);
+    const claimed = await client.next({ workspace: workspaceOf(command) }, callOptions(command));
+    print(command, claimed, () => (claimed ? fullText(claimed) : 'Nothing is ready.'));
+    if (!claimed) process.exitCode = EXIT.notVerified;
+  });
 
   holderCommand('heartbeat <id>', 'renew the lease').action(async (id, { claimId }, command) => {
     const client = await connectAsAgent(command);
@@ -47,11 +49,11 @@ export function addWorkCommands(task: Command): void {
     );
   });
 
-  withResult(agentCommand('check <id>', 'run the checks and change nothing; exit 1 if one fails or cannot run')).action(
+  withResult(claimCommand('check <id>', 'run the checks and change nothing; exit 1 if one fails or cannot run')).action(
     async (id, options, command) => {
       const result = await readResult(options);
       const client = options.agent ? await connectAsAgent(command) : connect(command);
-      const dryRun = await client.check(id, { result }, callOptions(command));
+      const dryRun = await client.check(id, { result, workspace: workspaceOf(command) }, callOptions(command));
       print(command, dryRun, ({ verdict, checks }) =>
         [`Dry run of ${id}: ${paint('bold', verdict ?? 'no verdict')}`, ...checkLines(checks)].join('\n'),
       );
@@ -61,13 +63,16 @@ export function addWorkCommands(task: Command): void {
   );
 
   withResult(holderCommand('complete <id>', 'say that the work is done; exit 0 only if it is verified'))
+    .addOption(workspaceOption())
     .option('--wait <seconds>', 'how long to wait for the verdict (default: 30)', numberArgument)
     .action(async (id, { claimId, wait, ...options }, command) => {
       const result =
         (await readResult(options)) ?? abort('invalid', 'Say what was done, with --result or --result-file.');
       const client = await connectAsAgent(command);
-      const completed = await client.complete(id, { result, claim_id: claimId, wait }, callOptions(command));
+      const workspace = workspaceOf(command);
+      const completed = await client.complete(id, { result, claim_id: claimId, workspace, wait }, callOptions(command));
       print(command, completed, outcome);
+      warnIfElsewhere(completed, workspace);
       if (completed.state !== 'verified') process.exitCode = EXIT.notVerified;
     });
 

@@ -66,7 +66,7 @@ async function startParts(
   parts: Parts,
 ): Promise<DevFile> {
   const { folder, ports } = options;
-  const workerSettings = readWorkerSettings(env, options.workspace);
+  const workerSettings = readWorkerSettings({ COUNTERSIGN_ALLOW_COMMANDS: 'true', ...env }, options);
   parts.stops.push(await takeFolder(folder));
   const secrets = loadSecrets(folder);
   const port = await choosePort('api', ports);

@@ -15,6 +15,9 @@ export const audit = z
     surveillance: z
       .object({ ok: z.boolean(), cause: z.string().nullable(), last_sweep_at: z.iso.datetime().nullable() })
       .nullable(),
+    memory: z
+      .object({ model: z.string(), submissions: z.int(), missing: z.int().describe('Not embedded by this model yet.') })
+      .nullable(),
     findings: z.array(
       z.object({
         kind: z.string(),

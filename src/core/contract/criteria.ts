@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { messageOf } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { compilePattern, type Pattern } from '../patterns.ts';
-import { duration, exactText, filledText, relativePath } from './fields.ts';
+import { isPlainHttpUrl } from '../urls.ts';
+import { duration, exactText, filledText, isStorable, relativePath, UNSTORABLE } from './fields.ts';
 import { strictObject, unknownName } from './parse.ts';
 
 /** `(\w{1,30} ){1,30}` is short to write but long to run. */
@@ -43,14 +44,17 @@ function checkPattern(
   }
 }
 
+const source = z
+  .string()
+  .regex(/^[\w-]{1,64}$/, 'needs letters, digits, _ and -')
+  .optional();
+
 const sqlCount = criterionOfType('sql_count', {
   query: filledText,
   min: z.number().optional(),
   max: z.number().optional(),
-  source: z
-    .string()
-    .regex(/^[\w-]{1,64}$/, 'needs letters, digits, _ and -')
-    .optional(),
+  delta: z.boolean().optional(),
+  source,
 })
   .refine(({ min, max }) => min !== undefined || max !== undefined, 'needs min, max or both')
   .refine(
@@ -66,13 +70,73 @@ const fileExists = criterionOfType('file_exists', {
   path: relativePath,
   min_bytes: z.int().min(0).optional(),
   contains: pattern.optional(),
+  fresh: z.boolean().optional(),
 });
 
-const llmEval = criterionOfType('llm_eval', { prompt: filledText });
+const exhibits = <Item extends z.ZodType>(item: Item) =>
+  z.array(item).max(LIMITS.exhibits, `at most ${LIMITS.exhibits}`).optional();
+
+const llmEval = criterionOfType('llm_eval', {
+  prompt: filledText,
+  evidence: strictObject({
+    files: exhibits(relativePath),
+    queries: exhibits(z.union([filledText, strictObject({ query: filledText, source })])),
+  }).optional(),
+});
 
 const humanReview = criterionOfType('human_review', { prompt: filledText.optional() });
 
-const SCHEMAS = [sqlCount, resultContains, noError, fileExists, llmEval, humanReview] as const;
+const running = { run: filledText, cwd: relativePath.optional() };
+
+const command = criterionOfType('command', {
+  ...running,
+  exit_code: z
+    .int()
+    .min(0)
+    .refine((code) => code < 256, 'needs a number from 0 to 255')
+    .optional(),
+  output_contains: pattern.optional(),
+});
+
+const junit = criterionOfType('junit', { ...running, report: relativePath, min_tests: z.int().min(1).optional() });
+
+const http = criterionOfType('http', {
+  url: exactText.refine(isPlainHttpUrl, 'needs an http(s) URL, without a user or a password'),
+  status: z
+    .int()
+    .refine((status) => status >= 200 && status < 600, 'needs a status from 200 to 599')
+    .optional(),
+  body_contains: pattern.optional(),
+});
+
+const jsonSchema = criterionOfType('json_schema', {
+  schema: z.record(z.string(), z.unknown(), 'needs a JSON Schema, written as an object').refine(isStorable, UNSTORABLE),
+  path: relativePath.optional(),
+});
+
+const sqlUnchanged = criterionOfType('sql_unchanged', { query: filledText, source });
+
+const filesUnchanged = criterionOfType('files_unchanged', {
+  paths: z
+    .array(relativePath, 'needs a list of paths or globs')
+    .refine((globs) => globs.some((glob) => !glob.startsWith('!')), 'needs at least one path or glob to watch'),
+  allow_added: z.boolean().optional(),
+});
+
+const SCHEMAS = [
+  sqlCount,
+  resultContains,
+  noError,
+  fileExists,
+  llmEval,
+  humanReview,
+  command,
+  junit,
+  http,
+  jsonSchema,
+  sqlUnchanged,
+  filesUnchanged,
+] as const;
 
 export const CRITERION_TYPES = SCHEMAS.map((schema) => schema.shape.type.value);
 

@@ -4,10 +4,15 @@ import { ACTOR_NAME, ACTOR_NAME_RULE, FIX_SUFFIX } from '../names.ts';
 import { storable } from '../text.ts';
 import { durationMs } from '../time.ts';
 
+export const UNSTORABLE = 'holds a NUL or half of a surrogate pair, which cannot be stored';
+
+export function isStorable(value: unknown): boolean {
+  if (typeof value === 'string') return storable(value) === value;
+  return typeof value !== 'object' || value === null || Object.entries(value).flat().every(isStorable);
+}
+
 /** Text in a task is refused, not cleaned: a query or a pattern must stay exactly what its author wrote. */
-export const exactText = z
-  .string()
-  .refine((text) => storable(text) === text, 'holds a NUL or half of a surrogate pair, which cannot be stored');
+export const exactText = z.string().refine(isStorable, UNSTORABLE);
 
 export const filledText = exactText.refine((text) => text.trim() !== '', 'must not be empty');
 
@@ -19,6 +24,8 @@ export const reason = z
   .overwrite(storable);
 
 export const actorName = z.string().regex(ACTOR_NAME, `needs ${ACTOR_NAME_RULE}`);
+
+export const runnerName = z.string().regex(/^\w[\w.-]{0,63}$/, 'needs letters, digits and . _ -, at most 64');
 
 const ID_RULE = 'needs letters, digits and . _ -, at most 128, and not dots alone';
 

@@ -5,7 +5,7 @@ import { ROLES } from '../roles.ts';
 import { STATES } from '../states.ts';
 import { byteLength } from '../text.ts';
 import { criteria } from './criteria.ts';
-import { actorName, duration, exactText, filledText, newTaskId, path, reason, taskId } from './fields.ts';
+import { actorName, duration, exactText, filledText, newTaskId, path, reason, runnerName, taskId } from './fields.ts';
 import { strictObject } from './parse.ts';
 
 const MAX_WAIT_SECONDS = 240;
@@ -34,6 +34,7 @@ export const JOB_FIELDS = {
   depends_on: dependsOn.default([]),
   max_attempts: attempts.default(3),
   lease: duration('100ms', '30d').default('1h'),
+  runner: runnerName.nullish(),
   workspace: path.nullish(),
   criteria,
 };
@@ -55,12 +56,13 @@ export const ACTION_BODIES = {
   complete: strictObject({
     result: z.string(),
     claim_id: claimId,
+    workspace: path.optional().describe('As for claim. It counts only if this is the first claim.'),
     wait: z
       .number()
       .refine((seconds) => seconds >= 0 && seconds <= MAX_WAIT_SECONDS, `needs seconds, from 0 to ${MAX_WAIT_SECONDS}`)
       .default(30),
   }),
-  check: strictObject({ result: z.string().optional() }),
+  check: strictObject({ result: z.string().optional(), workspace: path.optional() }),
   fail: strictObject({ claim_id: claimId, reason }),
   block: strictObject({ claim_id: claimId, reason }),
   approve: strictObject({ reason, override: z.boolean().optional(), ...seen }),
@@ -71,9 +73,14 @@ export const ACTION_BODIES = {
     reason,
     criteria: criteria.optional(),
     workspace: path.optional(),
+    runner: runnerName.nullish(),
     depends_on: dependsOn.optional(),
+    rebaseline: z.boolean().optional(),
   })
-    .refine((body) => body.criteria ?? body.workspace ?? body.depends_on, 'needs criteria, workspace or depends_on')
+    .refine(
+      ({ reason, rebaseline, ...terms }) => rebaseline || Object.keys(terms).length > 0,
+      'needs criteria, workspace, runner, depends_on or rebaseline',
+    )
     .superRefine(checkTaskSize),
   cancel: strictObject({ reason }),
 };
@@ -100,6 +107,16 @@ const paging = {
 
 export const taskFilter = strictObject({ state: z.enum(STATES).optional(), agent: actorName.optional(), ...paging });
 export type TaskFilter = z.output<typeof taskFilter>;
+
+export const searchQuery = strictObject({
+  q: reason,
+  only: z.enum(['failures']).optional(),
+  limit: z.coerce
+    .number<number>()
+    .refine((size) => Number.isInteger(size) && size >= 1 && size <= 100, 'needs a whole number from 1 to 100')
+    .default(10),
+});
+export type SearchQuery = z.output<typeof searchQuery>;
 
 export const escalationFilter = strictObject({
   state: z.enum(['open', 'closed', 'all']).default('open'),

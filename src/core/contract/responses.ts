@@ -14,16 +14,33 @@ const verdict = z.enum(VERDICTS).nullable().describe('Null while a check is brok
 const feedback = z.object({ name: z.string(), expected: z.string(), observed: z.string() });
 export type Feedback = z.output<typeof feedback>;
 
+const judgement = z.object({
+  model: z.string().describe('"heuristic" for the rule that only counts characters.'),
+  input_tokens: z.int(),
+  output_tokens: z.int(),
+  reasons: z.array(z.string()),
+});
+export type Judgement = z.output<typeof judgement>;
+
 export const check = feedback
   .extend({
     type: z.enum(CRITERION_TYPES),
     critical: z.boolean(),
     status: z.enum(['pass', 'fail', 'error', 'skipped']),
+    judge: judgement.optional(),
+    lasting: z.literal(true).optional().describe('An error that only an operator can mend, so it escalates at once.'),
   })
   .meta({ id: 'Check' });
 export type Check = z.output<typeof check>;
 
-export const dryRun = z.object({ verdict, checks: z.array(check) }).meta({ id: 'DryRun' });
+const gitState = z.object({
+  head: z.string().nullable().describe('Null before the first commit.'),
+  branch: z.string().nullable(),
+  dirty: z.boolean(),
+});
+export type GitState = z.output<typeof gitState>;
+
+export const dryRun = z.object({ verdict, checks: z.array(check), git: gitState.nullable() }).meta({ id: 'DryRun' });
 export type DryRun = z.output<typeof dryRun>;
 
 const verification = z.object({
@@ -34,9 +51,39 @@ const verification = z.object({
   decided_by: z.string().nullable().describe('The operator, when this is a decision.'),
   reason: z.string().nullable(),
   imported: z.boolean().describe('The decision was taken over from an imported row.'),
+  git: gitState.nullable().describe('The workspace when its checks began, if it is in a git repository.'),
+  passed_before_work: z.boolean().describe('Every check of the outside world had passed at the first claim already.'),
+  heuristic: z.boolean().describe('An llm_eval was passed by the heuristic, which only counts characters.'),
   at: timestamp,
 });
 export type Verification = z.output<typeof verification>;
+
+export const recollection = z
+  .object({
+    task_id: z.string(),
+    attempt: z.int(),
+    title: z.string(),
+    agent: z.string(),
+    at: timestamp,
+    similarity: z.number().describe('The cosine, where 1 is the same.'),
+    verdict,
+    result: z.string().describe('Its start.'),
+    feedback: z.array(feedback),
+    ended: z
+      .object({
+        task_id: z.string().describe('The last of its correction tasks, or itself.'),
+        state,
+        attempts: z.int(),
+        decided_by: z.string().nullable(),
+        account: z.string().nullable().describe("The operator's reason, or else the agent's last words."),
+      })
+      .describe('What has become of the work since.'),
+  })
+  .meta({ id: 'Recollection' });
+export type Recollection = z.output<typeof recollection>;
+
+export const searchResults = z.object({ model: z.string(), items: z.array(recollection) });
+export type SearchResults = z.output<typeof searchResults>;
 
 export const escalation = z
   .object({
@@ -51,6 +98,7 @@ export const escalation = z
     closed_at: timestamp.nullable(),
     closed_by: z.string().nullable().describe('Null when the cause went away.'),
     resolution: z.string().nullable(),
+    similar_failures: z.array(recollection).describe('From before it opened. Filled in within seconds.'),
   })
   .meta({ id: 'Escalation' });
 export type EscalationView = z.output<typeof escalation>;
@@ -73,7 +121,10 @@ export const task = z
     criteria_revision: z.int(),
     depends_on: z.array(z.string()),
     waiting_for: z.array(z.string()).describe('The dependencies that are not verified yet.'),
+    runner: z.string().nullable(),
     workspace: z.string().nullable(),
+    worktree: z.string().nullable().describe('The folder that the first claim came from, if checks read files.'),
+    baseline: z.object({ taken_at: timestamp, passed_before_work: z.boolean() }).nullable(),
     stop_reason: z.string().nullable().describe('What the agent gave as its reason in block or fail.'),
     verification: verification.nullable(),
     feedback: z.array(feedback).describe('What failed last, here or in the task that this one corrects.'),

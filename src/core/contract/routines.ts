@@ -68,6 +68,7 @@ export const routine = z
     depends_on: z.array(z.string()),
     max_attempts: z.int(),
     lease: z.string(),
+    runner: z.string().nullable(),
     workspace: z.string().nullable(),
     criteria: z.array(criterion),
     cron: z.string().nullable(),

@@ -23,6 +23,9 @@ export const sweepReport = findings
     started_at: z.iso.datetime(),
     finished_at: z.iso.datetime(),
     routines_restored: tally,
+    memory: z
+      .object({ embedded: z.int(), cause: z.string().nullable().describe('Why the backfill stopped short.') })
+      .optional(),
     canaries: z.array(canary),
     verified: z.boolean(),
     verification: z.object({ verdict: z.enum(VERDICTS).nullable(), checks: z.array(check) }).nullable(),

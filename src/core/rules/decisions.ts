@@ -1,12 +1,14 @@
 import type { Command } from '../commands.ts';
-import type { Check } from '../contract/responses.ts';
+import type { Check, Verification } from '../contract/responses.ts';
 import { needsJudgement, toCheck } from '../criteria.ts';
 import { refuse } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
+import { amended } from '../place.ts';
 import type { State } from '../states.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task.ts';
 import { count } from '../text.ts';
-import { feedbackFrom } from '../verdict.ts';
+import { caveats, feedbackFrom } from '../verdict.ts';
+import { carryBaselineOver, takeBaseline } from './baseline.ts';
 import { type Draft, moveTo, note, requireState } from './draft.ts';
 import { restingState, startLease } from './leases.ts';
 import {
@@ -32,10 +34,10 @@ export function approve(draft: Draft, command: Command<'approve'>): void {
     refuse('wrong_state', `${task.id} has criteria that have not passed. Approving it anyway takes an override.`);
   }
   if (task.state === 'done') startReview(draft);
-  const checks = judged(task, 'pass', `approved by ${actor}: ${reason}`);
-  addVerification(draft, { verdict: 'PASS', checks, decided_by: actor, reason });
+  const found = judged(task, 'pass', `approved by ${actor}: ${reason}`);
+  addVerification(draft, { ...found, verdict: 'PASS', decided_by: actor, reason });
   task.feedback = [];
-  const summary = `Approved by ${actor}${override ? ', overriding the checks' : ''}: ${reason}`;
+  const summary = `Approved by ${actor}${override ? ', overriding the checks' : ''}${caveats(task.verification)}: ${reason}`;
   moveTo(draft, 'verified', 'approved', summary, { reason, override, attempt: task.attempts });
 }
 
@@ -45,8 +47,8 @@ export function reject(draft: Draft, command: Command<'reject'>): void {
   requireState(draft, 'reject', SUBMITTED);
   requireCurrent(task, command);
   if (task.state === 'done') startReview(draft);
-  const checks = judged(task, 'fail', `rejected by ${actor}`);
-  addVerification(draft, { verdict: 'FAIL', checks, decided_by: actor, reason });
+  const { checks, git } = judged(task, 'fail', `rejected by ${actor}`);
+  addVerification(draft, { verdict: 'FAIL', checks, git, decided_by: actor, reason });
   task.feedback = [...feedbackFrom(checks), { name: `rejected by ${actor}`, expected: 'approval', observed: reason }];
   moveTo(draft, 'rejected', 'rejected', `Rejected by ${actor}: ${reason}`, { reason, attempt: task.attempts });
   correctIfAllowed(draft);
@@ -96,7 +98,8 @@ export function reassign(draft: Draft, { actor, reason, agent }: Command<'reassi
   moveTo(draft, to, 'reassigned', `Reassigned to ${agent ?? 'any agent'} by ${actor}: ${reason}`, data);
 }
 
-export function amend(draft: Draft, { actor, reason, criteria, workspace, dependencies }: Command<'amend'>): void {
+export function amend(draft: Draft, command: Command<'amend'>): void {
+  const { actor, reason, criteria, workspace, runner, baseline, dependencies } = command;
   const { task } = draft;
   requireImpartial(task, 'amend', actor);
   requireState(draft, 'amend', UNFINISHED);
@@ -104,18 +107,20 @@ export function amend(draft: Draft, { actor, reason, criteria, workspace, depend
   if (task.state === 'pending_review' && dependencies?.waiting_for.length) {
     refuse('wrong_state', `${task.id} has been submitted, so it is too late for it to wait for another task.`);
   }
-  const terms = ({ criteria, criteria_revision, workspace, depends_on }: Task): object => ({
+  const terms = ({ criteria, criteria_revision, workspace, runner, depends_on }: Task): object => ({
     criteria,
     criteria_revision,
     workspace,
+    runner,
     depends_on,
   });
   const before = terms(task);
 
   Object.assign(task, dependencies);
-  if (criteria || workspace) {
-    task.criteria = criteria ?? task.criteria;
-    task.workspace = workspace ?? task.workspace;
+  if (criteria || workspace || runner !== undefined || baseline) {
+    if (baseline) takeBaseline(draft, baseline);
+    else if (criteria) carryBaselineOver(task, criteria);
+    Object.assign(task, amended(task, command));
     task.criteria_revision += 1;
     if (task.state === 'pending_review') scheduleChecks(draft);
   }
@@ -134,12 +139,15 @@ function requireImpartial(task: Task, verb: string, actor: string): void {
   }
 }
 
-/** The operator settles what needs judgement. The other checks stay on record as they were found. */
-function judged(task: Task, status: Check['status'], observed: string): Check[] {
-  const found = task.verification?.criteria_revision === task.criteria_revision ? task.verification.checks : [];
-  return task.criteria.map((criterion, index) =>
-    needsJudgement(criterion)
-      ? toCheck(criterion, index, { status, observed })
-      : (found[index] ?? toCheck(criterion, index, { status: 'skipped', observed: 'an operator decided first' })),
-  );
+/** The operator settles what is still to be judged. The other checks stay on record as they were found. */
+function judged(task: Task, status: Check['status'], observed: string): Pick<Verification, 'checks' | 'git'> {
+  const current = task.verification?.criteria_revision === task.criteria_revision ? task.verification : null;
+  const checks = task.criteria.map((criterion, index) => {
+    const found = current?.checks[index];
+    if (found && (found.status !== 'skipped' || !needsJudgement(criterion))) return found;
+    return needsJudgement(criterion)
+      ? { ...found, ...toCheck(criterion, index, { status, observed }) }
+      : toCheck(criterion, index, { status: 'skipped', observed: 'an operator decided first' });
+  });
+  return { checks, git: current?.git ?? null };
 }

@@ -1,11 +1,12 @@
 import type { Command, Seen } from '../commands.ts';
 import type { Check, Verification } from '../contract/responses.ts';
 import { refuse } from '../errors.ts';
+import { HEURISTIC } from '../names.ts';
 import { MAX_AUTOMATIC_FIXES } from '../policy.ts';
 import { attemptsLeft, correctionOf, type Task } from '../task.ts';
 import { count } from '../text.ts';
 import { timestamp } from '../time.ts';
-import { describeChecks, feedbackFrom, hasError, verdictOf } from '../verdict.ts';
+import { caveats, describeChecks, feedbackFrom, hasError, verdictOf } from '../verdict.ts';
 import { type Draft, moveTo, note } from './draft.ts';
 import { endClaim, startLease } from './leases.ts';
 
@@ -38,12 +39,18 @@ export function checked(draft: Draft, command: Command<'checked'>): void {
   if (checks.length !== task.criteria.length) refuse('invalid', 'Each criterion needs exactly one check.');
 
   const verdict = verdictOf(checks);
-  addVerification(draft, { verdict, checks, decided_by: null, reason: null });
+  addVerification(draft, { verdict, checks, git: command.git ?? null, decided_by: null, reason: null });
   if (verdict !== null) task.feedback = feedbackFrom(checks);
   const data = { attempt: task.attempts, verdict, feedback: feedbackFrom(checks) };
 
   if (verdict === 'PASS') {
-    moveTo(draft, 'verified', 'verdict', `PASS: ${count(checks.length, 'check')} passed`, data);
+    moveTo(
+      draft,
+      'verified',
+      'verdict',
+      `PASS: ${count(checks.length, 'check')} passed${caveats(task.verification)}`,
+      data,
+    );
   } else if (verdict === 'PARTIAL') {
     moveTo(draft, 'correcting', 'verdict', `PARTIAL: ${describeChecks(task.feedback)}`, data);
     if (attemptsLeft(task) === 0) endClaim(draft);
@@ -52,7 +59,7 @@ export function checked(draft: Draft, command: Command<'checked'>): void {
     moveTo(draft, 'rejected', 'verdict', `FAIL: ${describeChecks(task.feedback)}`, data);
     correctIfAllowed(draft);
   } else if (hasError(checks)) {
-    const pause = draft.policy.recheck_after_ms[review.errors];
+    const pause = checks.some(({ lasting }) => lasting) ? undefined : draft.policy.recheck_after_ms[review.errors];
     const due_at = pause === undefined ? null : timestamp(draft.now + pause);
     task.review = {
       round: review.round + 1,
@@ -69,7 +76,7 @@ export function checked(draft: Draft, command: Command<'checked'>): void {
 
 export function addVerification(
   draft: Draft,
-  found: Omit<Verification, keyof Seen | 'at' | 'imported'> & { imported?: true },
+  found: Pick<Verification, 'verdict' | 'checks' | 'decided_by' | 'reason'> & Partial<Verification>,
 ): void {
   const { task, now } = draft;
   task.verification = {
@@ -77,6 +84,9 @@ export function addVerification(
     criteria_revision: task.criteria_revision,
     at: timestamp(now),
     imported: false,
+    git: null,
+    passed_before_work: task.baseline?.passed_before_work ?? false,
+    heuristic: found.checks.some(({ status, judge }) => status === 'pass' && judge?.model === HEURISTIC),
     ...found,
   };
   draft.verification = task.verification;

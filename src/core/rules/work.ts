@@ -1,9 +1,11 @@
 import type { Command } from '../commands.ts';
 import { refuse } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
-import { type Claim, isBlocked, isExhausted, liveClaim, startOfWork, type Task } from '../task.ts';
+import { placeFor } from '../place.ts';
+import { awaitsFirstClaim, type Claim, isBlocked, isExhausted, liveClaim, startOfWork, type Task } from '../task.ts';
 import { byteLength, count, storable } from '../text.ts';
 import { timestamp } from '../time.ts';
+import { requireNoBaseline, takeBaseline } from './baseline.ts';
 import { type Draft, moveTo, requireState } from './draft.ts';
 import { renewLease, restingState, startLease, suspendLease } from './leases.ts';
 import { startReview } from './review.ts';
@@ -17,7 +19,11 @@ export function claim(draft: Draft, command: Command<'claim'>): void {
   if (held && task.state === 'in_progress') refuseAsHeld(task, held);
   requireState(draft, 'claim', ['pending', 'correcting']);
   requireWorkable(task);
-  if (task.started_at === null) task.workspace ??= command.workspace ?? null;
+  if (awaitsFirstClaim(task)) {
+    Object.assign(task, placeFor(task, command.workspace));
+    if (command.baseline) takeBaseline(draft, command.baseline);
+    else requireNoBaseline(task);
+  }
   takeUp(draft, command);
 }
 
@@ -34,6 +40,10 @@ export function complete(draft: Draft, command: Command<'complete'>): void {
   }
   requireState(draft, 'complete', ['pending', 'in_progress', 'correcting']);
   requireWorkable(task);
+  if (awaitsFirstClaim(task)) {
+    requireNoBaseline(task);
+    Object.assign(task, placeFor(task, command.workspace));
+  }
   task.started_at = startOfWork(task);
   if (task.state === 'in_progress') requireHolder(task, command);
   else takeUp(draft, command);

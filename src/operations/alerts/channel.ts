@@ -1,4 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
+import { retryAfterMs } from '../../core/time.ts';
 import type { Alert, ChannelName } from '../../store/alerts.ts';
 
 export const SEND_TIMEOUT_MS = 10_000;
@@ -35,7 +36,7 @@ export async function post(channel: Channel, alerts: Alert[], stopping: AbortSig
     const { ok, status } = response;
     return ok
       ? undefined
-      : { cause: `HTTP ${status}`, status, retryAfterMs: Number(response.headers.get('retry-after')) * 1000 || 0 };
+      : { cause: `HTTP ${status}`, status, retryAfterMs: retryAfterMs(response.headers.get('retry-after')) };
   } catch (error) {
     return { cause: messageOf((error as Error).cause ?? error) };
   } finally {

@@ -1,0 +1,34 @@
+import type { CriterionOf, Finding } from '../../core/criteria.ts';
+import { messageOf } from '../../core/errors.ts';
+import { listSome } from '../../core/text.ts';
+import { type CheckContext, NO_RESULT, passIf } from './checker.ts';
+import { readStart, withFile } from './tools/files.ts';
+import { inThread } from './tools/thread.ts';
+
+const MAX_FILE_BYTES = 16 * 1024 * 1024;
+
+export async function jsonSchema(
+  { schema, path }: CriterionOf<'json_schema'>,
+  context: CheckContext,
+): Promise<Finding> {
+  const text = path === undefined ? (context.result ?? NO_RESULT) : await readWhole(path, context);
+  if (typeof text !== 'string') return text;
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    return { status: 'fail', observed: `not JSON: ${messageOf(error)}` };
+  }
+  // A schema's `pattern` backtracks, and `uniqueItems` is quadratic.
+  const violations = await inThread('validate', [schema, value], context.signal);
+  return passIf(violations.length === 0, listSome(violations, 5) || 'it fits');
+}
+
+async function readWhole(path: string, { workspace }: CheckContext): Promise<string | Finding> {
+  return withFile(
+    await workspace(),
+    path,
+    async (file, { size }): Promise<string | Finding> =>
+      size > MAX_FILE_BYTES ? { status: 'error', observed: 'larger than 16 MiB' } : readStart(file, MAX_FILE_BYTES),
+  );
+}

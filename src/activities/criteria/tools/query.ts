@@ -1,0 +1,24 @@
+import type { Criterion } from '../../../core/contract/criteria.ts';
+import { type Finding, timeoutMs } from '../../../core/criteria.ts';
+import { DEFAULT_SOURCE, type SourceRows } from '../../../core/sources.ts';
+import type { CheckContext } from '../checker.ts';
+
+/** The first `rows` rows of `sql`, or what their absence means. */
+export async function ask(
+  criterion: Criterion,
+  { sql, rows, source = DEFAULT_SOURCE }: { sql: string; rows: number; source: string | undefined },
+  { sources, placeholders, cancelled }: Pick<CheckContext, 'sources' | 'placeholders' | 'cancelled'>,
+): Promise<SourceRows | Finding> {
+  const answer = await sources.query({
+    source,
+    sql,
+    rows,
+    values: placeholders,
+    timeoutMs: timeoutMs(criterion),
+    cancelled,
+  });
+  if (!('problem' in answer)) return answer;
+  if (answer.problem === 'unreachable') throw new Error(answer.message);
+  // Making the table may have been the task.
+  return { status: answer.problem === 'missing_object' ? 'fail' : 'error', observed: answer.message };
+}

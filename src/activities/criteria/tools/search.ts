@@ -1,0 +1,21 @@
+import { compilePattern, type Pattern } from '../../../core/patterns.ts';
+import { inThread } from './thread.ts';
+
+/** Some tens of milliseconds at worst, which is about what a thread takes to start. */
+const MAX_INLINE_COST = 1_000_000;
+
+/** Linear time can still be seconds, so a search that could take long gets a thread. */
+export async function search(pattern: Pattern, text: string, signal: AbortSignal): Promise<string | null> {
+  const compiled = compilePattern(pattern);
+  if (compiled.costPerCharacter * text.length <= MAX_INLINE_COST) return compiled.find(text);
+  return inThread('search', [pattern, text], signal);
+}
+
+/** Looks for `text` in a stream, in constant memory. Give it each piece; it says whether `text` has come yet. */
+export function watchFor(text: string): (piece: string) => boolean {
+  let window = '';
+  return (piece) => {
+    if (!window.includes(text)) window = window.slice(-text.length) + piece;
+    return window.includes(text);
+  };
+}

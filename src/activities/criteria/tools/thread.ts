@@ -1,0 +1,21 @@
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import type { Jobs } from './thread-entry.ts';
+
+// A thread cannot load TypeScript. The same path from src and from dist.
+const ENTRY = new URL('../../../../dist/activities/criteria/tools/thread-entry.js', import.meta.url);
+
+/** For work that could take seconds: it holds up no other check, and `signal` can end it. */
+export async function inThread<Job extends keyof Jobs>(
+  job: Job,
+  args: Parameters<Jobs[Job]>,
+  signal: AbortSignal,
+): Promise<Awaited<ReturnType<Jobs[Job]>>> {
+  const thread = new Worker(ENTRY, { workerData: { job, args }, execArgv: [] });
+  try {
+    const [answer] = await once(thread, 'message', { signal });
+    return answer;
+  } finally {
+    await thread.terminate();
+  }
+}

@@ -1,0 +1,124 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pMap from 'p-map';
+import { type Case, type Judge, JudgeUnavailable, type Ruling } from '../activities/judge/case.ts';
+import { openJudge, readJudgeSettings } from '../activities/judge/settings.ts';
+import { timeoutMs } from '../core/criteria.ts';
+import { refuse } from '../core/errors.ts';
+import { HEURISTIC } from '../core/names.ts';
+import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/policy.ts';
+import { count, excerpt } from '../core/text.ts';
+import { plainName } from './adoption/columns.ts';
+import { readFileTable } from './adoption/tables.ts';
+import { fields, paint } from './output.ts';
+
+const CONCURRENT_CASES = 4;
+const COLUMNS = ['instruction', 'result', 'truth'];
+
+interface LabelledCase {
+  id: string;
+  task: string;
+  result: string;
+  isDone: boolean;
+}
+
+export interface Calibration {
+  judge: string;
+  done: number;
+  not_done: number;
+  /** These three hold the cases' ids. */
+  false_accepts: string[];
+  false_rejects: string[];
+  cannot_tell: string[];
+  errors: { id: string; cause: string }[];
+  /** The share of all cases that got the right verdict. */
+  accuracy: number;
+  tokens: number;
+}
+
+export async function calibrate(path: string, options: { prompt: string; limit?: number }): Promise<Calibration> {
+  const { prompt: rubric, limit = Number.MAX_SAFE_INTEGER } = options;
+  if (!Number.isInteger(limit) || limit < 1) refuse('invalid', '--limit needs a whole number above 0.');
+  const settings =
+    readJudgeSettings(process.env) ??
+    refuse('invalid', 'There is no judge to score. Set COUNTERSIGN_JUDGE to openai, anthropic or heuristic.');
+  const judge = await openJudge(settings);
+  const cases = (await readCases(path)).slice(0, limit);
+  const judged = await pMap(
+    cases,
+    async (labelled) => ({ ...labelled, ...(await patiently(judge, { ...labelled, rubric, evidence: [] })) }),
+    { concurrency: CONCURRENT_CASES },
+  );
+
+  const ids = (verdict: Ruling['verdict'], ...truths: boolean[]): string[] =>
+    judged.filter((one) => one.verdict === verdict && truths.includes(one.isDone)).map(({ id }) => id);
+  const done = cases.filter(({ isDone }) => isDone).length;
+  return {
+    judge: settings === HEURISTIC ? HEURISTIC : settings.model,
+    done,
+    not_done: cases.length - done,
+    false_accepts: ids('pass', false),
+    false_rejects: ids('fail', true),
+    cannot_tell: ids('cannot_tell', true, false),
+    errors: judged.flatMap(({ id, verdict, reasons }) => (verdict === 'unreadable' ? { id, cause: `${reasons}` } : [])),
+    accuracy: (ids('pass', true).length + ids('fail', false).length) / cases.length,
+    tokens: judged.reduce((total, one) => total + one.input_tokens + one.output_tokens, 0),
+  };
+}
+
+export function calibrationText(calibration: Calibration): string {
+  const { judge, done, not_done, false_accepts, false_rejects, cannot_tell, errors, accuracy, tokens } = calibration;
+  return [
+    paint('bold', `${judge} on ${count(done + not_done, 'case')}`),
+    ...fields({
+      'false accepts': `${false_accepts.length} of ${not_done} not done`,
+      'false rejects': `${false_rejects.length} of ${done} done`,
+      'cannot tell': `${cannot_tell.length}`,
+      errors: `${errors.length}${errors[0] ? `; the first: ${errors[0].cause}` : ''}`,
+      right: `${(100 * accuracy).toFixed(1)}%`,
+      tokens: `${tokens}`,
+    }),
+  ].join('\n');
+}
+
+/** There is no Temporal here to do the retrying. A refusal ends the run, since every other case would meet it too. */
+async function patiently(judge: Judge, matter: Case): Promise<Omit<Ruling, 'model'>> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await judge.rule(matter, AbortSignal.timeout(timeoutMs({ type: 'llm_eval', prompt: matter.rubric })));
+    } catch (error) {
+      if (!(error instanceof JudgeUnavailable)) throw error;
+      const { message, mayPass, retryAfterMs } = error;
+      if (!mayPass || retryAfterMs > MAX_JUDGE_PAUSE_MS) refuse('unavailable', `Stopped, since ${message}`);
+      if (attempt === JUDGE_TRIES)
+        return { verdict: 'unreadable', reasons: [message], input_tokens: 0, output_tokens: 0 };
+      await sleep(retryAfterMs || 250 * 2 ** attempt);
+    }
+  }
+}
+
+async function readCases(path: string): Promise<LabelledCase[]> {
+  const lacking = (names: string[]): string[] => COLUMNS.filter((column) => !names.map(plainName).includes(column));
+  const { headings, rows } = await readFileTable(path, (names) => lacking(names).length);
+  if (rows.length === 0) refuse('invalid', `${path} holds no case.`);
+  if (lacking(headings).length > 0) {
+    refuse('invalid', `${path} has no ${lacking(headings).join(' and no ')}. Each case needs ${COLUMNS.join(', ')}.`);
+  }
+  return rows.map((row) => {
+    const bad = (cause: string): never => refuse('invalid', `${path}, ${row.place}: ${cause}`);
+    if ('fault' in row) return bad(row.fault);
+    const cell = (column: string): unknown => row.cells[headings.map(plainName).indexOf(column)];
+    const text = (column: string): string => {
+      const value = cell(column) ?? bad(`it has no ${column}`);
+      return typeof value === 'object' ? JSON.stringify(value) : String(value);
+    };
+    const truth = plainName(text('truth'));
+    if (truth !== 'done' && truth !== 'not_done')
+      bad(`truth is "${excerpt(truth, 50)}", and has to be done or not_done`);
+    return {
+      id: String(cell('id') || row.place),
+      task: text('instruction'),
+      result: text('result'),
+      isDone: truth === 'done',
+    };
+  });
+}

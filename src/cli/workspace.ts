@@ -1,0 +1,26 @@
+import { type Command, Option } from 'commander';
+import type { Task } from '../client/index.ts';
+import { gitRevParse } from './dev-file.ts';
+import { printable } from './output.ts';
+
+export function workspaceOption(): Option {
+  return new Option(
+    '--workspace <folder>',
+    "where the work is done, if this is the first claim; relative to the worker's root (default: the git top-level)",
+  );
+}
+
+/** Checks have to run where the work is done, or a green main would verify a broken branch. */
+export function workspaceOf(command: Command): string | undefined {
+  return command.opts().workspace ?? gitRevParse('--show-toplevel');
+}
+
+export function elsewhere({ id, worktree }: Task, here: string | undefined): string | undefined {
+  if (worktree === null || !here?.startsWith('/') || worktree === here) return undefined;
+  return `${id} was first claimed in ${printable(worktree)}. Its checks run there, and see nothing that is done here.`;
+}
+
+export function warnIfElsewhere(task: Task, here: string | undefined): void {
+  const warning = elsewhere(task, here);
+  if (warning) console.error(`warning: ${warning}`);
+}

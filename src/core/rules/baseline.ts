@@ -1,0 +1,41 @@
+import type { OfferedBaseline } from '../commands.ts';
+import type { Criterion } from '../contract/criteria.ts';
+import { baselineSubject, criterionName, needsBaseline } from '../criteria.ts';
+import { refuse } from '../errors.ts';
+import { awaitsFirstClaim, type Task } from '../task.ts';
+import { type Draft, note } from './draft.ts';
+
+export function takeBaseline(draft: Draft, { criteria_revision, ...baseline }: OfferedBaseline): void {
+  const { task } = draft;
+  if (criteria_revision !== task.criteria_revision) {
+    refuse('not_ready', `${task.id} was amended while its baseline was being taken. Try again.`);
+  }
+  task.baseline = baseline;
+  if (baseline.passed_before_work) {
+    note(draft, 'baseline_taken', 'Baseline taken: every outside check passes already', { ...baseline });
+  } else if (baseline.snapshots.some(Boolean)) {
+    note(draft, 'baseline_taken', 'Baseline taken', { ...baseline });
+  }
+}
+
+export function requireNoBaseline(task: Task): void {
+  if (!task.criteria.some(needsBaseline)) return;
+  refuse('claim_required', `${task.id} compares with how things were before the work. Claim it, and then do the work.`);
+}
+
+/** A new criterion inherits the snapshot of an old one that measured the same thing. */
+export function carryBaselineOver(task: Task, criteria: Criterion[]): void {
+  if (awaitsFirstClaim(task)) return;
+  const subjects = task.criteria.map(baselineSubject);
+  const snapshots = criteria.map((criterion, index) => {
+    if (!needsBaseline(criterion)) return null;
+    return (
+      task.baseline?.snapshots[subjects.indexOf(baselineSubject(criterion))] ??
+      refuse(
+        'invalid',
+        `${criterionName(criterion, index)} needs a baseline, and none was taken for it. Add rebaseline to take one now.`,
+      )
+    );
+  });
+  task.baseline &&= { ...task.baseline, snapshots, passed_before_work: false };
+}

@@ -1,0 +1,73 @@
+import { messageOf } from '../../core/errors.ts';
+import { LEXICAL } from '../../core/names.ts';
+import { excerpt, withoutSecret } from '../../core/text.ts';
+import type { EmbeddingEndpoint } from '../settings.ts';
+import { lexicalVector } from './lexical.ts';
+
+const TIMEOUT_MS = 20_000;
+/** What pgvector can index. */
+const MAX_DIMENSIONS = 4000;
+
+export interface Embedder {
+  model: string;
+  /** One vector for each text. Throws an `EmbeddingFailure`. */
+  embed(texts: string[], signal?: AbortSignal): Promise<number[][]>;
+}
+
+export class EmbeddingFailure extends Error {
+  /** The endpoint works, and refuses something in these texts. */
+  readonly isAboutInput: boolean;
+
+  constructor(message: string, isAboutInput = false) {
+    super(`The embedding endpoint failed: ${message}`);
+    this.isAboutInput = isAboutInput;
+  }
+}
+
+export function openEmbedder(endpoint: EmbeddingEndpoint | undefined): Embedder {
+  if (!endpoint) return { model: LEXICAL, embed: async (texts) => texts.map(lexicalVector) };
+  return {
+    model: endpoint.model,
+    embed: async (texts, signal) => usable(await request(endpoint, texts, signal), texts),
+  };
+}
+
+async function request(
+  { url, model, apiKey, dimensions }: EmbeddingEndpoint,
+  values: string[],
+  signal: AbortSignal | undefined,
+): Promise<number[][]> {
+  const [{ embedMany, APICallError }, { createOpenAICompatible }] = await Promise.all([
+    import('ai'),
+    import('@ai-sdk/openai-compatible'),
+  ]);
+  // Kept in a variable: Node collects a timeout that only `AbortSignal.any` refers to.
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  try {
+    const { embeddings } = await embedMany({
+      model: createOpenAICompatible({ name: 'embedder', baseURL: url, apiKey }).embeddingModel(model),
+      values,
+      providerOptions: { embedder: { dimensions } },
+      maxRetries: 0,
+      abortSignal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+    });
+    return embeddings;
+  } catch (error) {
+    const status = APICallError.isInstance(error) ? error.statusCode : undefined;
+    const cause = timeout.aborted ? 'no answer in time' : [status, messageOf(error)].filter(Boolean).join(' ');
+    throw new EmbeddingFailure(excerpt(withoutSecret(cause, apiKey), 300), [400, 413, 422].includes(status ?? 0));
+  }
+}
+
+/** Scaled to length 1, which keeps every number within half precision and leaves the cosine as it is. */
+function usable(vectors: number[][], texts: string[]): number[][] {
+  const size = vectors[0]?.length ?? 0;
+  if (size > MAX_DIMENSIONS) {
+    throw new EmbeddingFailure(`${size} dimensions are too many to index; set COUNTERSIGN_EMBEDDING_DIMENSIONS`);
+  }
+  const lengths = vectors.map((vector) => (vector.length === size ? Math.hypot(...vector) : 0));
+  if (vectors.length !== texts.length || !lengths.every(Boolean)) {
+    throw new EmbeddingFailure('it did not give one vector of one size for each text');
+  }
+  return vectors.map((vector, index) => vector.map((number) => number / (lengths[index] as number)));
+}

@@ -1,0 +1,12 @@
+import type { SearchQuery } from '../../core/contract/requests.ts';
+import type { SearchResults } from '../../core/contract/responses.ts';
+import { messageOf, refuse } from '../../core/errors.ts';
+import { nearest, recollect } from '../../store/memory.ts';
+import type { Services } from '../services.ts';
+
+export async function search({ db, embedder }: Services, { q, only, limit }: SearchQuery): Promise<SearchResults> {
+  const { model } = embedder;
+  const [vector = []] = await embedder.embed([q]).catch((error) => refuse('unavailable', messageOf(error)));
+  const neighbours = await nearest(db, { model, vector }, { limit, onlyFailures: only === 'failures' });
+  return { model, items: await recollect(db, neighbours) };
+}

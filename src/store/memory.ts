@@ -1,0 +1,113 @@
+import type { Recollection } from '../core/contract/responses.ts';
+import type { Timestamp } from '../core/time.ts';
+import { type Database, type Queryable, transaction } from './database.ts';
+import { lastFixOf } from './fixes.ts';
+
+const EXCERPT_LENGTH = 300;
+/** Below this, two texts share nothing but chance. */
+const MIN_SIMILARITY = 0.05;
+
+export type Neighbour = Pick<Recollection, 'task_id' | 'attempt' | 'similarity'>;
+
+export interface Embedded {
+  model: string;
+  vector: number[];
+}
+
+export interface Nearness {
+  limit: number;
+  onlyFailures: boolean;
+  /** Only what came earlier, and is no part of the same work. */
+  before?: { at: Timestamp; root_id: string };
+}
+
+/** SQL for the last verification of the submission `s` that has a verdict. */
+export const LAST_VERDICT = `select * from countersign.verifications v
+  where (v.task_id, v.attempt) = (s.task_id, s.attempt) and verdict is not null order by id desc limit 1`;
+
+/** SQL for the checks that failed in `v`, as feedback. */
+export const FAILED_CHECKS = `(
+  select coalesce(json_agg(json_build_object('name', c -> 'name', 'expected', c -> 'expected', 'observed', c -> 'observed')), '[]')
+  from jsonb_path_query(v.checks, '$[*] ? (@.status == "fail")') c)`;
+
+/** SQL that makes `Recollection`s of a JSON list of `Neighbour`s, with each one's fate as it stands now. */
+export function recollectionsOf(neighbours: string): string {
+  return `(
+    select coalesce(json_agg(json_build_object(
+      'task_id', s.task_id, 'attempt', s.attempt, 'title', t.title, 'agent', s.agent, 'similarity', n.similarity,
+      'at', to_char(s.at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"'),
+      'verdict', v.verdict, 'result', left(s.result, ${EXCERPT_LENGTH}), 'feedback', ${FAILED_CHECKS},
+      'ended', json_build_object(
+        'task_id', last.id, 'state', last.state, 'attempts', last.attempts, 'decided_by', last.verification -> 'decided_by',
+        'account', left(coalesce(last.verification ->> 'reason', last.stop_reason, (
+          select result from countersign.submissions where (task_id, attempt) = (last.id, last.attempts))), ${EXCERPT_LENGTH}))
+    ) order by n.similarity desc), '[]')
+    from jsonb_to_recordset(${neighbours}) n (task_id text, attempt integer, similarity float8)
+    join countersign.submissions s using (task_id, attempt)
+    join countersign.tasks t on t.id = s.task_id
+    left join lateral (${LAST_VERDICT}) v on true
+    cross join lateral (${lastFixOf('t.id')}) last)`;
+}
+
+export async function recollect(db: Queryable, neighbours: Neighbour[]): Promise<Recollection[]> {
+  return (await db.query(`select ${recollectionsOf('$1')} as items`, [JSON.stringify(neighbours)])).rows[0].items;
+}
+
+/** Among the vectors of the same model, and of no other. */
+export function nearest(db: Database, { model, vector }: Embedded, nearness: Nearness): Promise<Neighbour[]> {
+  const { limit, onlyFailures, before } = nearness;
+  return transaction(db, async (tx) => {
+    const { rows: models } = await tx.query<{ id: number }>(
+      'select id from countersign.embedding_models where (name, dimensions) = ($1, $2)',
+      [model, vector.length],
+    );
+    if (!models[0]) return [];
+    // Or the index would give its first forty, and the filters would apply to those alone.
+    await tx.query('set local hnsw.iterative_scan = strict_order');
+    const { rows } = await tx.query<Neighbour>(nearestQuery(models[0].id, vector.length), [
+      JSON.stringify(vector),
+      limit,
+      onlyFailures,
+      before?.at,
+      before?.root_id,
+    ]);
+    return rows.filter(({ similarity }) => similarity >= MIN_SIMILARITY);
+  });
+}
+
+/** The two numbers are spelled out, since Postgres uses a partial index only when it sees them. */
+export function nearestQuery(modelId: number, dimensions: number): string {
+  const distance = `embedding::halfvec(${dimensions}) <=> $1`;
+  return `select task_id, attempt, round((1 - (${distance}))::numeric, 3)::float8 as similarity
+    from countersign.embeddings s
+    where model_id = ${modelId}
+      and (not $3 or (select verdict from (${LAST_VERDICT}) last) in ('PARTIAL', 'FAIL'))
+      and ($4::timestamptz is null or (
+        select given.at < $4 and t.root_id <> $5 from countersign.submissions given join countersign.tasks t on t.id = task_id
+        where (task_id, attempt) = (s.task_id, s.attempt)))
+    order by ${distance} limit $2`;
+}
+
+export interface UncomparedEscalation {
+  id: string;
+  root_id: string;
+  at: Timestamp;
+  text: string;
+}
+
+export async function uncomparedEscalations(db: Queryable, limit: number): Promise<UncomparedEscalation[]> {
+  const { rows } = await db.query<UncomparedEscalation>(
+    `select e.id, root_id, opened_at as at, concat_ws(E'\\n', left(title, 300), left(description, 500), detail) as text
+     from countersign.escalations e join countersign.tasks t on t.id = e.task_id
+     where resembles is null and closed_at is null and task_id is not null order by e.id limit $1`,
+    [limit],
+  );
+  return rows;
+}
+
+export async function saveResemblance(db: Queryable, escalationId: string, neighbours: Neighbour[]): Promise<void> {
+  await db.query('update countersign.escalations set resembles = $2 where id = $1', [
+    escalationId,
+    JSON.stringify(neighbours),
+  ]);
+}

@@ -1,0 +1,32 @@
+import type { Logger } from 'pino';
+import { checkActivities, type Databases } from '../activities/checks.ts';
+import { workspaceActivities } from '../activities/workspace.ts';
+import { runnerQueue } from '../core/place.ts';
+import type { TemporalSettings } from '../operations/settings.ts';
+import { type RunningWorker, startPollers } from './pollers.ts';
+import type { CheckSettings } from './settings.ts';
+
+const refuseQuery = (): never => {
+  throw new Error('a runner has no database');
+};
+
+/** A task's workflow sends a runner only checks of files, each with all that it needs. */
+const NO_DATABASES: Databases = { sources: { query: refuseQuery }, readResult: refuseQuery, readSnapshot: refuseQuery };
+
+/** Runs file and command checks on the machine that has the files. It speaks to Temporal and to nothing else. */
+export function startRunner(
+  name: string,
+  temporal: TemporalSettings,
+  { workspaceRoot, allowances }: CheckSettings,
+  log: Logger,
+): Promise<RunningWorker> {
+  return startPollers(temporal, log, [
+    {
+      taskQueue: runnerQueue(temporal.taskQueue, name),
+      activities: {
+        ...checkActivities(NO_DATABASES, workspaceRoot, allowances),
+        ...workspaceActivities(workspaceRoot),
+      },
+    },
+  ]);
+}

@@ -1,0 +1,31 @@
+import type { CheckRequest } from '../activities/checks.ts';
+import type { Criterion } from '../core/contract/criteria.ts';
+import { looksOutside, needsBaseline, readsFiles, runsCommand } from '../core/criteria.ts';
+import { timestamp } from '../core/time.ts';
+import type { BaselineOutcome } from './messages.ts';
+import { openRound, snapshots } from './round.ts';
+
+/** Measures what the criteria will compare with, and sees whether the outside checks pass with no work done. */
+export async function baseline(request: CheckRequest): Promise<BaselineOutcome> {
+  const { criteria } = request;
+  const round = openRound(request, 'Baseline');
+  const { checks } = round;
+  const refusal = criteria.some(readsFiles) ? (await round.inspectWorkspace()).refusal : null;
+  if (refusal && request.worktree) return { refusal: { code: 'invalid', message: refusal } };
+
+  const allPass = (): boolean => checks.every(({ status }) => status === 'pass');
+  const isFast = (criterion: Criterion): boolean => looksOutside(criterion) && !runsCommand(criterion);
+  // Tests first: the files that they leave behind are not the agent's doing.
+  await round.run(({ type }) => type === 'junit');
+  await round.run(isFast);
+  // These need no baseline, so they run only if they could be the last to pass.
+  if (allPass()) await round.run(({ type }) => type === 'command');
+
+  const broken = checks.find((check, index) => check && needsBaseline(criteria[index] as Criterion) && !check.packed);
+  if (broken) return { refusal: { code: 'unavailable', message: `${broken.name}: ${broken.observed}` } };
+  const digests = criteria.map(async (_, index) => {
+    const packed = checks[index]?.packed;
+    return packed === undefined ? null : snapshots.storeSnapshot(packed);
+  });
+  return { snapshots: await Promise.all(digests), passed_before_work: allPass(), taken_at: timestamp(Date.now()) };
+}

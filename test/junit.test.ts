@@ -1,0 +1,135 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { readJunitReport } from '../src/activities/criteria/tools/junit-report.ts';
+import { PROJECT } from './support/cli.ts';
+import { writeFiles } from './support/files.ts';
+import { startProduct, unique } from './support/product.ts';
+
+const { ada, workspace, create } = await startProduct({ configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true' }) });
+
+// Written by vitest 4.1, pytest 9.0 and Maven Surefire 2.22. Absolute paths and Java's properties are taken out.
+const saved = (tool) => readFileSync(new URL(`reports/${tool}.xml`, import.meta.url), 'utf8');
+const outcomes = (xml) => readJunitReport(xml).map(({ suite, name, outcome }) => `${outcome} ${suite} ${name}`.trim());
+
+describe('a report', () => {
+  test('of vitest', () =>
+    expect(outcomes(saved('vitest'))).toEqual([
+      'failed broken.test.js',
+      'passed cart.test.js cart > adds',
+      'failed cart.test.js cart > rounds',
+      'skipped cart.test.js cart > discounts',
+      'skipped cart.test.js cart > ships',
+      'passed cart.test.js cart > a<b & "c" größe',
+    ]));
+
+  test('of pytest', () =>
+    expect(outcomes(saved('pytest'))).toEqual([
+      'failed tests.test_broken',
+      'passed tests.test_cart test_adds',
+      'failed tests.test_cart test_rounds',
+      'failed tests.test_cart test_crashes',
+      'skipped tests.test_cart test_discounts',
+      'skipped tests.test_cart test_known',
+      'passed tests.test_cart test_escapes[a<b & "c"]',
+    ]));
+
+  test('of Maven', () =>
+    expect(outcomes(saved('maven'))).toEqual([
+      'failed shop.CartTest rounds',
+      'skipped shop.CartTest discounts',
+      'passed shop.CartTest adds',
+      'passed shop.CartTest flaky',
+      'failed shop.CartTest crashes',
+    ]));
+
+  test('may be large, and a test may print what looks like XML', () => {
+    const testcase =
+      '<testcase classname="c" name="a &gt; b"><system-out><![CDATA[</system-out><failure/>]]></system-out></testcase>';
+    const found = outcomes(`<testsuite>${testcase.repeat(20_000)}</testsuite>`);
+    expect([found.length, ...new Set(found)]).toEqual([20_000, 'passed c a > b']);
+  });
+});
+
+const testcase = (name, inside = '') => `<testcase classname="suite" name="${name}">${inside}</testcase>`;
+const report = (...cases) => `<testsuite>${cases.join('')}</testsuite>`;
+const TEN = Array.from({ length: 10 }, (_, index) => testcase(`t${index}`));
+
+/** The project's "tests" are a script that copies next.xml to the report. */
+async function attempt(before, after, criterion) {
+  const folder = join(workspace, unique('project'));
+  writeFiles(folder, { 'test.sh': 'cp next.xml report.xml', 'pom.xml': '<project/>', ...before });
+  const criteria = [{ type: 'junit', run: 'sh test.sh', report: 'report.xml', ...criterion }];
+  const id = await create({ workspace: folder, criteria });
+  await ada.claim(id);
+  writeFiles(folder, after);
+  const { state, verification } = await ada.complete(id, { result: 'All tests pass.' });
+  return { state, folder, observed: verification.checks[0].observed };
+}
+
+test.each([
+  ['the failing test is mended', { 'next.xml': report(...TEN) }, 'verified', '10 tests passed'],
+  ['it still fails', {}, 'rejected', '1 failed (suite > t0)'],
+  ['one of ten is deleted', { 'next.xml': report(...TEN.slice(1)) }, 'rejected', '9 tests passed; 1 gone (suite > t0)'],
+  ['another takes its place', { 'next.xml': report(TEN[1], ...TEN.slice(1)) }, 'rejected', '1 gone (suite > t0)'],
+  [
+    'it is skipped',
+    { 'next.xml': report(testcase('t0', '<skipped/>'), ...TEN.slice(1)) },
+    'rejected',
+    '1 newly skipped',
+  ],
+  ['the script is edited to exit 0', { 'test.sh': 'exit 0' }, 'rejected', 'this run wrote no report.xml'],
+  ['a green report is left lying', { 'test.sh': 'exit 0', 'report.xml': report(...TEN) }, 'rejected', 'wrote no'],
+  [
+    'that report is touched',
+    { 'test.sh': 'touch report.xml', 'report.xml': report(...TEN) },
+    'rejected',
+    'not well-formed',
+  ],
+  ['the report is cut off', { 'next.xml': report(...TEN).slice(0, -5) }, 'rejected', 'not well-formed'],
+  [
+    'the run fails after all',
+    { 'next.xml': report(...TEN), 'test.sh': 'cp next.xml report.xml; exit 3' },
+    'rejected',
+    'exit code 3',
+  ],
+])('%s', async (_, change, state, observed) => {
+  const failing = { 'next.xml': report(testcase('t0', '<failure/>'), ...TEN.slice(1)) };
+  expect(await attempt(failing, change)).toMatchObject({ state, observed: expect.stringContaining(observed) });
+});
+
+test('no tests are no pass, and min_tests counts those that ran', async () => {
+  expect((await attempt({}, { 'next.xml': report() })).state).toBe('rejected');
+  const skippedOne = { 'next.xml': report(...TEN, testcase('later', '<skipped/>')) };
+  expect((await attempt(skippedOne, {}, { min_tests: 10 })).state).toBe('verified');
+  expect((await attempt(skippedOne, {}, { min_tests: 11 })).state).toBe('rejected');
+});
+
+test('a file that did not load at the baseline may be mended, and may not be deleted', async () => {
+  const broken = { 'next.xml': report('<testcase classname="" name="suite"><error/></testcase>') };
+  expect((await attempt(broken, { 'next.xml': report(...TEN) })).state).toBe('verified');
+  const other = { 'next.xml': report('<testcase classname="other" name="t"/>') };
+  expect((await attempt(broken, other)).observed).toContain('1 gone (suite)');
+});
+
+test("of Maven's reports, a deleted class's stale one does not count, and other XML is left alone", async () => {
+  const writes = (...names) => names.map((name) => `echo '${report(testcase(name))}' > TEST-${name}.xml`).join('\n');
+  const { observed, folder } = await attempt(
+    { 'test.sh': writes('a', 'b') },
+    { 'test.sh': writes('a') },
+    { report: '*.xml' },
+  );
+  expect(observed).toBe('1 test passed; 1 gone (suite > b)');
+  expect(existsSync(join(folder, 'pom.xml'))).toBe(true);
+});
+
+test('a real run of vitest, in which the failing test is then skipped', async () => {
+  const run = `node ${PROJECT}node_modules/vitest/vitest.mjs run --globals --reporter=junit --outputFile=report.xml`;
+  const tests = (modifier) => ({
+    'a.test.js': `test('good', () => {}); test${modifier}('hard', () => expect(1).toBe(2));`,
+  });
+  expect(await attempt(tests(''), tests('.skip'), { run })).toMatchObject({
+    state: 'rejected',
+    observed: '1 test passed; 1 newly skipped (a.test.js > hard)',
+  });
+});

@@ -1,0 +1,68 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { json } from 'node:stream/consumers';
+import { afterAll } from 'vitest';
+
+/**
+ * Stands in for a model's server on loopback, in OpenAI's protocol and in Anthropic's. No model runs: `answer` is given
+ * the request, and returns `{text, finish}`, `{vectors}`, `{status, headers}`, or null to hang.
+ */
+export async function startModelServer() {
+  const models = { requests: [], answer: () => ({ status: 500 }), url: '' };
+  const server = createServer(async (incoming, response) => {
+    const body = await json(incoming);
+    const texts = [body.system ?? [], (body.messages ?? []).map(({ content }) => content)]
+      .flat(2)
+      .map((part) => part.text ?? part);
+    const [system = '', prompt = ''] = texts;
+    const code = /"code": "(\w+)"/.exec(system)?.[1];
+    const request = { path: incoming.url, headers: incoming.headers, body, system, prompt, code, at: Date.now() };
+    models.requests.push(request);
+    const answer = models.answer(request);
+    if (!answer) return;
+    const { status = 200, headers } = answer;
+    const reply = status === 200 ? REPLIES[incoming.url](answer, body) : refusal(incoming.headers);
+    response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(reply));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  afterAll(() => server.close().closeAllConnections());
+  models.url = `http://127.0.0.1:${server.address().port}/v1`;
+  return models;
+}
+
+/** What a judge that follows its instructions would send. */
+export const rules =
+  (verdict, reason = 'For a reason.') =>
+  ({ code }) => ({ text: JSON.stringify({ reasons: [reason], verdict, code }) });
+
+const refusal = (headers) => ({
+  type: 'error',
+  error: { type: 'error', message: `No, not with ${headers['x-api-key'] ?? headers.authorization}` },
+});
+
+const REPLIES = {
+  '/v1/chat/completions': ({ text, cut }, { model }) => ({
+    model,
+    choices: [{ index: 0, message: { role: 'assistant', content: text }, finish_reason: cut ? 'length' : 'stop' }],
+    usage: { prompt_tokens: 120, completion_tokens: 30 },
+  }),
+  '/v1/messages': ({ text, cut }, { model, tools }) => {
+    const input = tools && parsed(text);
+    return {
+      type: 'message',
+      model,
+      content: [input ? { type: 'tool_use', id: 'call', name: tools[0].name, input } : { type: 'text', text }],
+      stop_reason: cut ? 'max_tokens' : input ? 'tool_use' : 'end_turn',
+      usage: { input_tokens: 120, output_tokens: 30 },
+    };
+  },
+  '/v1/embeddings': ({ vectors }) => ({ data: vectors.map((embedding, index) => ({ index, embedding })) }),
+};
+
+function parsed(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

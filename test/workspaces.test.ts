@@ -1,0 +1,155 @@
+import { existsSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { countersign } from './support/cli.ts';
+import { commitFiles, git, writeFiles } from './support/files.ts';
+import { hasEnded } from './support/processes.ts';
+import { refusal, says, scratchFolder, startProduct, unique } from './support/product.ts';
+
+const {
+  operator,
+  ada,
+  as,
+  env,
+  url,
+  workspace: main,
+  create,
+  tokenFor,
+  reaches,
+} = await startProduct({
+  configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true', COUNTERSIGN_RECHECK_AFTER: '1h' }),
+});
+const elsewhere = realpathSync(await scratchFolder());
+const done = { result: 'done' };
+const green = [{ type: 'command', run: 'grep -q green status' }];
+
+git(main, 'init', '--initial-branch', 'main');
+commitFiles(main, { status: 'green', 'service/status': 'green' });
+
+function brokenBranch() {
+  const name = unique('branch');
+  const folder = join(elsewhere, name);
+  git(main, 'worktree', 'add', '-b', name, folder);
+  return { name, folder, head: commitFiles(folder, { status: 'red', 'service/status': 'red' }) };
+}
+
+describe('a green main never verifies a broken branch', () => {
+  test('the CLI sends its git top-level when it claims, and that stays', async () => {
+    const { name, folder, head } = brokenBranch();
+    const access = { COUNTERSIGN_URL: url, COUNTERSIGN_TOKEN: await tokenFor('ada', 'agent') };
+    const id = await create({ criteria: green });
+    await countersign(['task', 'claim', id], { cwd: join(folder, 'service'), env: access });
+    const fromMain = await countersign(['task', 'complete', id, '--result', 'done'], { cwd: main, env: access });
+    expect(fromMain).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(`first claimed in ${folder}`) });
+    expect((await operator.get(id)).verification).toMatchObject({
+      verdict: 'FAIL',
+      git: { head, branch: name, dirty: false },
+    });
+
+    const fix = await ada.claim(`${id}.fix-1`, { workspace: main });
+    expect(fix.workspace).toBe(folder);
+    writeFiles(folder, { status: 'green' });
+    expect((await ada.complete(fix.id, done)).verification).toMatchObject({
+      verdict: 'PASS',
+      git: { head, dirty: true },
+    });
+  });
+
+  test("not with a dry run, a completion that is the first claim, or a workspace of the task's own", async () => {
+    const { folder } = brokenBranch();
+    const id = await create({ criteria: green, workspace: 'service' });
+    expect((await ada.check(id)).verdict).toBe('PASS');
+    expect((await ada.check(id, { workspace: folder })).verdict).toBe('FAIL');
+    expect(await ada.complete(id, { ...done, workspace: folder })).toMatchObject({
+      state: 'rejected',
+      workspace: 'service',
+    });
+  });
+
+  test('not when the worktree is deleted', async () => {
+    const { folder } = brokenBranch();
+    const id = await create({ criteria: green, workspace: 'service' });
+    await ada.claim(id, { workspace: folder });
+    rmSync(folder, { recursive: true });
+    expect((await ada.check(id)).checks).toMatchObject([
+      { status: 'error', observed: expect.stringContaining('is gone') },
+    ]);
+  });
+
+  test('not from a clone, which the worker may not enter', async () => {
+    git(elsewhere, 'clone', main, 'clone');
+    for (const workspace of [undefined, 'service']) {
+      const id = await create({ criteria: green, workspace });
+      await refusal(ada.claim(id, { workspace: join(elsewhere, 'clone') }), 'invalid', 'outside');
+    }
+    expect((await ada.claim(await create(), { workspace: join(elsewhere, 'clone') })).state).toBe('in_progress');
+  });
+
+  test('`next` leaves a correction to the worktree that its checks look at', async () => {
+    const [{ folder }, agent] = [brokenBranch(), unique('agent')];
+    const worker = await as(agent);
+    const id = await create({ criteria: green, agent });
+    await worker.complete(id, { ...done, workspace: folder });
+    const drain = async (workspace) => {
+      const claimed = await worker.next({ workspace });
+      return claimed ? [claimed.id, ...(await drain(workspace))] : [];
+    };
+    expect(await drain(main)).not.toContain(`${id}.fix-1`);
+    expect(await drain(folder)).toEqual([`${id}.fix-1`]);
+  });
+});
+
+test("reading a repository's state runs none of the programs that its configuration names", async () => {
+  const [folder, proof] = [join(main, unique('nested')), join(elsewhere, 'ran')];
+  git(main, 'init', folder);
+  commitFiles(folder, { '.gitattributes': '* filter=own', file: 'a' });
+  for (const key of ['core.fsmonitor', 'filter.own.clean']) git(folder, 'config', key, `touch ${proof}; cat`);
+  git(folder, 'config', 'filter.own.required', 'true');
+  writeFiles(folder, { file: 'b' });
+  const dryRun = await ada.check(await create({ workspace: folder }));
+  expect([dryRun.git?.dirty, existsSync(proof)]).toEqual([true, false]);
+  rmSync(folder, { recursive: true });
+});
+
+test('a runner checks files that the worker cannot see, with no database; away, it costs no attempt', async () => {
+  const folder = join(elsewhere, 'box');
+  writeFiles(folder, { status: 'red', 'tests/a': 'a' });
+  const { TEMPORAL_ADDRESS, COUNTERSIGN_TASK_QUEUE } = env;
+  const startRunner = () => {
+    const options = { cwd: folder, env: { TEMPORAL_ADDRESS, COUNTERSIGN_TASK_QUEUE } };
+    const runner = countersign(['worker', '--runner', 'box', '--allow-commands'], options);
+    onTestFinished(() => void runner.kill('SIGKILL'));
+    return new Promise((resolve) => runner.stdout.once('data', () => resolve({ runner })));
+  };
+  const { runner } = await startRunner();
+  const criteria = [
+    ...green,
+    { type: 'files_unchanged', paths: ['tests'] },
+    { type: 'file_exists', path: 'status', fresh: true },
+    { type: 'sql_count', query: 'select 1', min: 1 },
+    says('done'),
+  ];
+  const id = await create({ runner: 'box', criteria });
+  await ada.claim(id, { workspace: folder });
+  writeFiles(folder, { 'tests/a': 'edited' });
+  const statuses = ({ verification }) => verification.checks.map(({ status }) => status);
+  expect(statuses(await ada.complete(id, done))).toEqual(['fail', 'fail', 'fail', 'pass', 'pass']);
+
+  const slow = await create({ runner: 'box', criteria: [{ type: 'command', run: 'echo $$ > pid; exec sleep 600' }] });
+  await ada.complete(slow, { ...done, wait: 0 });
+  const pid = () => Number(readFileSync(join(folder, 'pid'), 'utf8'));
+  await expect.poll(pid).toBeGreaterThan(0);
+  runner.kill('SIGKILL');
+  await expect.poll(() => hasEnded(pid())).toBe(true);
+  await operator.cancel(slow, { reason: 'enough' });
+
+  writeFiles(folder, { status: 'green', 'tests/a': 'a' });
+  const away = await ada.complete(id, done);
+  expect(statuses(away)).toEqual(['error', 'error', 'error', 'pass', 'pass']);
+  expect(away).toMatchObject({ state: 'pending_review', attempts_left: 2 });
+  expect(away.verification.checks[0].observed).toContain('the runner box is away');
+
+  await startRunner();
+  await operator.retry(id, { reason: 'It is back.' });
+  await reaches(id, { state: 'verified', attempts: 2 });
+});
