@@ -14,6 +14,8 @@ export function installRuntime(log: Logger): void {
   Runtime.install({
     shutdownSignals: [],
     logger: new DefaultLogger('WARN', ({ level, message, meta }) => {
+      // That is what the queues for slow checks and for runners are meant to be like.
+      if (message.startsWith('No workflows registered')) return;
       const { error, taskToken, ...fields } = meta ?? {};
       log[level === 'ERROR' ? 'error' : 'warn']({ ...fields, err: error }, message);
     }),
