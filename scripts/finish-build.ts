@@ -1,5 +1,5 @@
-// What tsc leaves undone: the workflow bundle, and the mode of the command.
-import { chmod, writeFile } from 'node:fs/promises';
+// What tsc leaves undone: the workflow bundle, the dashboard's style sheet, and the mode of the command.
+import { chmod, copyFile, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { WORKFLOW_BUNDLE } from '../src/workers/runtime.ts';
@@ -11,5 +11,6 @@ const { code } = await bundleWorkflowCode({
   payloadConverterPath: built('workflows/payload-converter.js'),
   logger: new DefaultLogger('WARN'),
 });
+await copyFile(new URL('../src/server/dashboard/style.css', import.meta.url), built('server/dashboard/style.css'));
 await chmod(built('cli/main.js'), 0o755);
 await writeFile(WORKFLOW_BUNDLE, code);

@@ -16,7 +16,14 @@ const RULES: Record<string, { values: string[]; types?: string[]; lazily?: strin
 };
 
 /** The parts of the CLI that may import anything, because they are themselves loaded only when needed. */
-const LAZY = ['cli/dev/', 'cli/adoption/', 'cli/calibration.ts', 'cli/production.ts', 'cli/task-file.ts'];
+const LAZY = [
+  'cli/dev/',
+  'cli/adoption/',
+  'cli/agents/',
+  'cli/calibration.ts',
+  'cli/production.ts',
+  'cli/task-file.ts',
+];
 
 /** These bring zod, Ajv or RE2, of which the workflow bundle would hold a copy for each cached workflow. */
 const HEAVY = ['core/contract/', 'core/json-schema.ts', 'core/patterns.ts'];

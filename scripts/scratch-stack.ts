@@ -23,14 +23,16 @@ export interface Scratch {
 
 /**
  * Runs a script against all that `countersign dev` starts, in a folder that is deleted afterwards. The script's answer
- * becomes the exit code. The user's own database and Temporal are left alone, whatever the environment names.
+ * becomes the exit code. The user's own database, Temporal and services are left alone, whatever the environment names.
  */
 export async function withScratchStack(script: (scratch: Scratch) => Promise<number>): Promise<void> {
   const interrupted = interruption();
   const home = await mkdtemp(join(tmpdir(), 'countersign-'));
   const [folder, workspace] = [join(home, 'data'), join(home, 'workspace')];
   const env = Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !/^(DATABASE_URL$|TEMPORAL_|COUNTERSIGN_SOURCE_)/.test(name)),
+    Object.entries(process.env).filter(
+      ([name]) => !/^(DATABASE_URL$|TEMPORAL_|COUNTERSIGN_(?!CACHE_DIR|MICROMAMBA)|OTEL_|LANGFUSE_)/.test(name),
+    ),
   );
   try {
     await mkdir(workspace);

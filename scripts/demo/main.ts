@@ -22,6 +22,7 @@ await withScratchStack(async (scratch) => {
   if (process.stdout.isTTY) {
     const { dev, folder } = scratch;
     const links = fields({
+      Dashboard: `${dev.api_url} (sign in with ${dev.operator_token})`,
       'Temporal Web UI': dev.temporal_ui_url,
       'The lie': tasks.find((task) => task.state === 'rejected')?.workflow_url,
       API: `${dev.api_url}/openapi.json`,

@@ -15,6 +15,7 @@ import { examine } from './criteria/index.ts';
 import { findWorkspace } from './criteria/tools/workspace.ts';
 import { withHeartbeats } from './heartbeats.ts';
 import { pack, unpack } from './snapshots.ts';
+import { timed } from './timed.ts';
 
 const CONCURRENT_CHECKS = 4;
 /** Half of what Temporal carries in one payload. */
@@ -88,7 +89,8 @@ export function checkActivities(databases: Databases, workspaceRoot: string, all
       }
     }
 
-    const checks = await pMap(request.criteria, check, { concurrency: CONCURRENT_CHECKS, signal: cancelled });
+    const timedCheck = (criterion: Criterion, index: number): Promise<Examined> => timed(() => check(criterion, index));
+    const checks = await pMap(request.criteria, timedCheck, { concurrency: CONCURRENT_CHECKS, signal: cancelled });
     // The last attempt reports its faults as errors, beside what the other checks found.
     if (faults.length > 0 && verdictOf(checks) === null && info.attempt < TRIES_PER_ROUND) {
       throw ApplicationFailure.retryable(faults.join('; '), 'CheckError');

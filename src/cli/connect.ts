@@ -14,11 +14,11 @@ export function connect(command: Command): Countersign {
 }
 
 /** Under `dev`, work is never done with the operator's token: its holder could then not decide the task. */
-export async function connectAsAgent(command: Command): Promise<Countersign> {
+export async function connectAsAgent(command: Command, options?: CallOptions): Promise<Countersign> {
   const { agent } = command.opts<{ agent?: string }>();
   const configured = fromEnvironment(command);
   if (configured) {
-    const holder = agent && (await configured.whoami()).name;
+    const holder = agent && (await configured.whoami(options)).name;
     if (holder !== agent) abort('invalid', `--agent says ${agent}, but COUNTERSIGN_TOKEN belongs to ${holder}.`);
     return configured;
   }
@@ -27,10 +27,13 @@ export async function connectAsAgent(command: Command): Promise<Countersign> {
   const name = agent ?? nameAfterWorktree(dev.workspace);
   const file = join(folder, AGENT_TOKENS, `${encodeURIComponent(name)}.token`);
   if (!existsSync(file)) {
-    const { token } = await createClient({ url: dev.api_url, token: dev.operator_token }).createToken({
-      name,
-      role: 'agent',
-    });
+    const { token } = await createClient({ url: dev.api_url, token: dev.operator_token }).createToken(
+      {
+        name,
+        role: 'agent',
+      },
+      options,
+    );
     mkdirSync(join(folder, AGENT_TOKENS), { recursive: true, mode: 0o700 });
     // Renamed into place, since the same agent may be reading it from another process.
     writeFileSync(`${file}.${process.pid}`, token, { mode: 0o600 });
@@ -40,7 +43,7 @@ export async function connectAsAgent(command: Command): Promise<Countersign> {
 }
 
 export function callOptions(command: Command): CallOptions {
-  return { idempotencyKey: command.optsWithGlobals().idempotencyKey };
+  return { idempotencyKey: command.optsWithGlobals().idempotencyKey, traceparent: process.env.TRACEPARENT };
 }
 
 export function devFolder(command: Command): string | undefined {

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
+import { addAgentCommands } from './commands/agents.ts';
 import { addDecisionCommands } from './commands/decisions.ts';
 import { addEscalationCommands } from './commands/escalations.ts';
 import { addJudgeCommands } from './commands/judge.ts';
@@ -26,6 +27,7 @@ const task = program.command('task').description('create, read, work on and deci
 addTaskCommands(task);
 addWorkCommands(task);
 addDecisionCommands(task);
+addAgentCommands(program);
 addRoutineCommands(program);
 addEscalationCommands(program);
 addOversightCommands(program);

@@ -1,4 +1,3 @@
-import { pino } from 'pino';
 import { z } from 'zod';
 import { runnerName } from '../core/contract/fields.ts';
 import { parse } from '../core/contract/parse.ts';
@@ -9,6 +8,7 @@ import { explainFailure } from '../operations/failures.ts';
 import { openServices, type Services } from '../operations/services.ts';
 import { readSettings, readTemporalSettings } from '../operations/settings.ts';
 import { setUp } from '../operations/setup.ts';
+import { createLogger } from '../operations/telemetry/log.ts';
 import { issueToken } from '../operations/tokens.ts';
 import type { CheckSettings, WorkerFlags } from '../workers/settings.ts';
 import { aborted, interruption } from './interruption.ts';
@@ -47,7 +47,7 @@ export async function runRunner(name: string, flags: WorkerFlags, devAddress: st
     TEMPORAL_ADDRESS: process.env.TEMPORAL_ADDRESS || devAddress,
   });
   const settings = readCheckSettings(process.env, flags);
-  const log = pino();
+  const log = createLogger(process.env);
   const runner = await startRunner(checkedName, temporal, settings, log);
   log.info({ runner: name, ...described(settings) }, 'runner started');
   await Promise.race([interrupted, runner.finished]).finally(runner.stop);
@@ -69,7 +69,7 @@ export async function runServer(address: { host: string; port: number }): Promis
 }
 
 async function withServices<Result>(work: (services: Services) => Promise<Result>): Promise<Result> {
-  const services = openServices(readSettings(process.env), pino());
+  const services = openServices(readSettings(process.env), createLogger(process.env));
   try {
     return await work(services);
   } catch (error) {

@@ -5,6 +5,7 @@ import type {
   ActionInput,
   EscalationFilter,
   EscalationSelection,
+  NextRequest,
   SearchQuery,
   TaskFilter,
   TaskInput,
@@ -39,11 +40,13 @@ type TaskAction<Name extends Action, Answer = TaskView> =
 export interface Countersign {
   create(task: TaskInput, options?: CallOptions): Promise<CreatedTask>;
   get(id: string): Promise<TaskDetail>;
+  /** The task that the caller holds or held last, or its correction task. */
+  currentTask(): Promise<TaskDetail | null>;
   list(filter?: Partial<TaskFilter>): Promise<Page<TaskView>>;
   events(id: string): Promise<{ items: TaskEvent[] }>;
 
   /** Null when nothing is ready. */
-  next(body?: ActionInput<'claim'>, options?: CallOptions): Promise<ClaimedTask | null>;
+  next(body?: NextRequest, options?: CallOptions): Promise<ClaimedTask | null>;
   claim: TaskAction<'claim', ClaimedTask>;
   heartbeat: TaskAction<'heartbeat'>;
   /** A dry run: it changes nothing. */
@@ -87,10 +90,10 @@ export interface Countersign {
   doctor(): Promise<Health>;
   importRows(batch: ImportInput, options?: CallOptions): Promise<{ items: ImportOutcome[] }>;
 
-  createToken(spec: TokenSpec): Promise<IssuedToken>;
+  createToken(spec: TokenSpec, options?: CallOptions): Promise<IssuedToken>;
   tokens(): Promise<{ items: TokenView[] }>;
   revokeToken(id: string): Promise<TokenView>;
-  whoami(): Promise<Caller>;
+  whoami(options?: CallOptions): Promise<Caller>;
 }
 
 export function createClient(client: ClientOptions): Countersign {
@@ -109,6 +112,7 @@ export function createClient(client: ClientOptions): Countersign {
   return {
     create: (task, options) => post('/v1/tasks', task, options),
     get: (id) => get(taskPath(id)),
+    currentTask: () => get('/v1/whoami/task'),
     list: (filter) => get('/v1/tasks', filter),
     events: (id) => get(`${taskPath(id)}/events`),
 
@@ -148,9 +152,10 @@ export function createClient(client: ClientOptions): Countersign {
     doctor: () => get('/v1/doctor'),
     importRows: (batch, options) => post('/v1/imports', batch, options),
 
-    createToken: (spec) => send(client, { method: 'POST', path: '/v1/tokens', body: spec, once: true }),
+    createToken: (spec, options) =>
+      send(client, { ...options, method: 'POST', path: '/v1/tokens', body: spec, once: true }),
     tokens: () => get('/v1/tokens'),
     revokeToken: (id) => send(client, { method: 'DELETE', path: `/v1/tokens/${encodeURIComponent(id)}` }),
-    whoami: () => get('/v1/whoami'),
+    whoami: (options) => send(client, { ...options, method: 'GET', path: '/v1/whoami' }),
   };
 }

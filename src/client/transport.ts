@@ -12,6 +12,8 @@ export interface CallOptions {
   /** By default each call makes its own. To repeat a call that failed, pass the one that its error holds. */
   idempotencyKey?: string | undefined;
   signal?: AbortSignal | undefined;
+  /** For `complete`: the W3C trace context that the verification's span joins. */
+  traceparent?: string | undefined;
 }
 
 export class ApiError extends Error {
@@ -52,6 +54,7 @@ export async function send<Answer>({ url, token }: ClientOptions, request: Reque
   const idempotencyKey = method === 'POST' && !once ? (request.idempotencyKey ?? crypto.randomUUID()) : undefined;
   const headers = new Headers({ authorization: `Bearer ${token}`, 'content-type': 'application/json' });
   if (idempotencyKey) headers.set('idempotency-key', idempotencyKey);
+  if (request.traceparent) headers.set('traceparent', request.traceparent);
   const body = JSON.stringify(request.body);
 
   for (let attempt = 0; ; attempt++) {

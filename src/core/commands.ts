@@ -33,7 +33,7 @@ interface FromOperator {
 interface CommandFields {
   claim: Claiming & { actor: string; baseline?: OfferedBaseline | undefined };
   heartbeat: FromAgent;
-  complete: FromAgent & Claiming & { result: string };
+  complete: FromAgent & Claiming & { result: string; traceparent?: string | undefined };
   fail: FromAgent & { reason: string };
   block: FromAgent & { reason: string };
 

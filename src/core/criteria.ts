@@ -8,7 +8,7 @@ import { durationMs } from './time.ts';
 export type CriterionOf<Type extends Criterion['type']> = Extract<Criterion, { type: Type }>;
 
 /** What looking at one criterion found. */
-export type Finding = Pick<Check, 'status' | 'observed' | 'judge' | 'lasting'>;
+export type Finding = Pick<Check, 'status' | 'observed' | 'duration_ms' | 'judge' | 'lasting'>;
 
 const DEFAULT_TIMEOUTS: Partial<Record<Criterion['type'], string>> = { command: '10m', junit: '10m', llm_eval: '2m' };
 /** A command may have to wait for a free slot, or for another that writes the same report. */

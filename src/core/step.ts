@@ -8,6 +8,7 @@ export interface Submission {
   attempt: number;
   agent: string;
   result: string;
+  traceparent?: string | undefined;
 }
 
 /** A command's whole effect. It is recorded in one transaction or not at all. */

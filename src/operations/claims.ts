@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Command } from '../core/commands.ts';
-import type { ActionBody } from '../core/contract/requests.ts';
+import type { ActionBody, NextRequest } from '../core/contract/requests.ts';
 import type { ClaimedTask } from '../core/contract/responses.ts';
 import { asWorktree, placeFor } from '../core/place.ts';
 import type { RequestIdentity } from '../core/step.ts';
@@ -21,7 +21,7 @@ export async function claimTask(call: Call, id: string, body: ActionBody<'claim'
 }
 
 /** Claims the oldest task that is ready for the caller. Null when there is none. */
-export async function claimNext(call: Call, body: ActionBody<'claim'>): Promise<ClaimedTask | null> {
+export async function claimNext(call: Call, body: NextRequest): Promise<ClaimedTask | null> {
   const request = identify(call, 'next', body);
   const earlier = await earlierOutcome<Task | null>(call, request);
   const task = earlier ? answerOf(earlier) : await claimFirstReady(call, request, body);
@@ -44,10 +44,14 @@ async function claimCommand(
   return { ...command, baseline: await measureBaseline(services, claimed) };
 }
 
-async function claimFirstReady(call: Call, request: RequestIdentity, body: ActionBody<'claim'>): Promise<Task | null> {
+async function claimFirstReady(call: Call, request: RequestIdentity, body: NextRequest): Promise<Task | null> {
   const { services, caller } = call;
   const { db, offered } = services;
-  const claimant = { agent: caller.name, worktree: asWorktree(body.workspace) };
+  const claimant = {
+    agent: caller.name,
+    worktree: asWorktree(body.workspace),
+    onlyAssigned: body.only_assigned ?? false,
+  };
   const tried: string[] = [];
   let obstacle: unknown;
   for (;;) {

@@ -8,7 +8,8 @@ import { startQueued } from './workflows.ts';
 export async function commitEntry(services: Services, entry: Entry): Promise<Receipt> {
   const receipt = await recordEntry(services.db, entry);
   if (receipt.status !== 'recorded' || 'refusal' in entry.decision) return receipt;
-  const { task, correction } = entry.decision;
+  const { task, correction, verification } = entry.decision;
+  if (verification) services.reporter.report(task, verification);
   if (correction) await startQueued(services, correction);
   if (needsWorkflow(task) && !needsWorkflow(entry.before)) await startQueued(services, task);
   return receipt;

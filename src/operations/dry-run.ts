@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { ActionBody } from '../core/contract/requests.ts';
 import type { DryRun } from '../core/contract/responses.ts';
 import { refuse } from '../core/errors.ts';
@@ -7,7 +6,7 @@ import { isOversized } from '../core/rules/work.ts';
 import { storable } from '../core/text.ts';
 import { summary } from '../workflows/captions.ts';
 import { checkRequest, DRY_RUN_WORKFLOW, roundTimeoutMs } from '../workflows/messages.ts';
-import { answerOnce, type Call, identify } from './idempotency.ts';
+import { answerOnce, type Call, identify, stableName } from './idempotency.ts';
 import { requireTask } from './reads.ts';
 import { runOnWorker } from './run-on-worker.ts';
 
@@ -18,7 +17,8 @@ export async function checkTask(call: Call, id: string, { result, workspace }: A
   return answerOnce(call, request, async () => {
     const task = await requireTask(call.services, id);
     return runOnWorker<DryRun>(call.services, DRY_RUN_WORKFLOW, {
-      workflowId: `check:${task.id}:${randomUUID()}`,
+      // A repeat of the request joins the run that is under way.
+      workflowId: `check:${task.id}:${stableName(request).slice(0, 12)}`,
       args: [checkRequest({ ...task, ...placeFor(task, workspace) }, { text })],
       workflowExecutionTimeout: roundTimeoutMs(task),
       staticSummary: summary(`Dry run: ${task.title}`),

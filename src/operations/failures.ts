@@ -1,4 +1,5 @@
 import { isGrpcServiceError, NamespaceNotFoundError, ServiceError } from '@temporalio/client';
+import type { Logger } from 'pino';
 import { CountersignError, messageOf } from '../core/errors.ts';
 import { isConnectionFailure, sqlState } from '../store/database.ts';
 
@@ -42,4 +43,10 @@ export function explainFailure(error: unknown): CountersignError | undefined {
   if (/^(42P01|3F000)/.test(sqlState(error) ?? ''))
     return unavailable('The database has no Countersign schema. Run: countersign migrate');
   return undefined;
+}
+
+export function explainOrLog({ log }: { log: Logger }, error: unknown): CountersignError {
+  const explained = explainFailure(error);
+  if (!explained) log.error({ err: error }, 'a request failed');
+  return explained ?? new CountersignError('internal', "Something unforeseen happened. The server's log has it.");
 }

@@ -11,6 +11,8 @@ export interface Call {
   services: Services;
   caller: Caller;
   idempotencyKey?: string | undefined;
+  /** The W3C header, as it came. */
+  traceparent?: string | undefined;
 }
 
 /** A call with no key gets one all the same: the workflow needs it to recognise its own commit after a crash. */

@@ -9,7 +9,7 @@ import { listEscalations } from '../store/escalations.ts';
 import { listEvents } from '../store/events.ts';
 import { findResult } from '../store/evidence.ts';
 import { findRoutine } from '../store/routines.ts';
-import { type Claimant, findTask, listTasks, resolveTaskId } from '../store/tasks.ts';
+import { type Claimant, currentTaskId, findTask, listTasks, resolveTaskId } from '../store/tasks.ts';
 import type { Services } from './services.ts';
 import { taskView } from './views.ts';
 
@@ -30,6 +30,11 @@ export async function showTask(services: Services, id: string): Promise<TaskDeta
     listEscalations(services.db, { state: 'open', task_id: task.id, limit: ESCALATION_REASONS.length }),
   ]);
   return { ...taskView(services, task), last_result: result ?? null, escalations: escalations.items };
+}
+
+export async function showCurrentTask(services: Services, agent: string): Promise<TaskDetail | null> {
+  const id = await currentTaskId(services.db, agent);
+  return id === undefined ? null : showTask(services, id);
 }
 
 export async function showTasks(services: Services, filter: TaskFilter): Promise<Page<TaskView>> {

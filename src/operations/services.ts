@@ -5,6 +5,7 @@ import { type Database, openDatabase } from '../store/database.ts';
 import { openSources } from '../store/sources.ts';
 import { type Embedder, openEmbedder } from './memory/embedder.ts';
 import type { Settings } from './settings.ts';
+import { openReporter, type Reporter } from './telemetry/reporter.ts';
 import { createTurns, type TakeTurn } from './turns.ts';
 
 /** What operations work with. */
@@ -13,6 +14,7 @@ export interface Services {
   db: Database;
   sources: Sources;
   embedder: Embedder;
+  reporter: Reporter;
   temporal: Client;
   log: Logger;
   /** The tasks that `next` is claiming in this process, so that simultaneous callers try different ones. */
@@ -33,8 +35,10 @@ export function openServices(settings: Settings, log: Logger): Services {
     interceptors: [makeGrpcRetryInterceptor(retries)],
     channelArgs: { 'grpc.max_reconnect_backoff_ms': 2000 },
   });
+  const reporter = openReporter(settings.telemetry, db, log);
   return {
     settings,
+    reporter,
     db,
     sources,
     embedder: openEmbedder(settings.embedding),
@@ -43,6 +47,7 @@ export function openServices(settings: Settings, log: Logger): Services {
     offered: new Set(),
     takeTurn: createTurns(),
     async close() {
+      await reporter.close();
       await Promise.all([db.end(), sources.close(), connection.close()]);
     },
   };

@@ -3,10 +3,9 @@ import { Webhook } from 'standardwebhooks';
 import { refuse } from '../core/errors.ts';
 import { HEURISTIC, LEXICAL } from '../core/names.ts';
 import { readStuckAfter } from '../core/policy.ts';
-import { isPlainHttpUrl } from '../core/urls.ts';
 import { SOURCE_VARIABLE_PREFIX } from '../store/sources.ts';
-
-export type Environment = Record<string, string | undefined>;
+import { type Environment, listIn, readUrl, readWholeNumber, withoutBlanks } from './environment.ts';
+import { readTelemetrySettings, type TelemetrySettings } from './telemetry/settings.ts';
 
 const JUDGE_KINDS = ['openai', 'anthropic', HEURISTIC] as const;
 
@@ -23,6 +22,9 @@ export interface Settings extends TemporalSettings {
   sourceUrls: Record<string, string>;
   judge: (typeof JUDGE_KINDS)[number] | undefined;
   embedding: EmbeddingEndpoint | undefined;
+  telemetry: TelemetrySettings;
+  /** The names under which /mcp may be asked. */
+  allowedHosts: string[];
   temporalUiUrl: string;
   stuckAfterMs: number;
   webhook: { url: string; secret: string } | undefined;
@@ -54,6 +56,13 @@ export function readSettings(environment: Environment): Settings {
     sourceUrls: Object.fromEntries(Object.entries(env).filter(([name]) => name.startsWith(SOURCE_VARIABLE_PREFIX))),
     judge: readJudgeKind(env),
     embedding: readEmbedding(env),
+    telemetry: readTelemetrySettings(env),
+    allowedHosts: [
+      'localhost',
+      '127.0.0.1',
+      '[::1]',
+      ...listIn(env.COUNTERSIGN_ALLOWED_HOSTS?.toLowerCase()).map((host) => host.replace(/:\d+$/, '')),
+    ],
     temporalUiUrl: (env.COUNTERSIGN_TEMPORAL_UI_URL ?? 'http://127.0.0.1:8233').replace(/\/$/, ''),
     stuckAfterMs: readStuckAfter(env),
     webhook: readWebhook(env),
@@ -88,12 +97,6 @@ function readEmbedding(env: Environment): Settings['embedding'] {
   refuse('invalid', 'COUNTERSIGN_EMBEDDING_URL and COUNTERSIGN_EMBEDDING_MODEL go together. Set both, or neither.');
 }
 
-export function readWholeNumber(env: Environment, variable: string): number | undefined {
-  const text = env[variable]?.trim();
-  if (!text) return undefined;
-  return /^\d{1,15}$/.test(text) ? Number(text) : refuse('invalid', `${variable}: "${text}" is not a whole number.`);
-}
-
 function readWebhook(env: Environment): Settings['webhook'] {
   const url = readUrl(env, 'COUNTERSIGN_WEBHOOK_URL');
   const secret = env.COUNTERSIGN_WEBHOOK_SECRET ?? '';
@@ -107,18 +110,4 @@ function readWebhook(env: Environment): Settings['webhook'] {
     );
   }
   return { url, secret };
-}
-
-// The message leaves the value out: such a URL is a secret.
-export function readUrl(env: Environment, variable: string): string | undefined {
-  const url = env[variable] || undefined;
-  if (url === undefined || isPlainHttpUrl(url)) return url;
-  refuse('invalid', `${variable} has to be an http(s) URL, without a user or a password.`);
-}
-
-/** Compose passes an unset variable on as an empty one. */
-function withoutBlanks(environment: Environment): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(environment).filter((entry): entry is [string, string] => Boolean(entry[1])),
-  );
 }

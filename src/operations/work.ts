@@ -7,6 +7,8 @@ import { execute } from './dispatch.ts';
 import { type Call, identify, recordedAnswer } from './idempotency.ts';
 import { taskView } from './views.ts';
 
+const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}/;
+
 export async function heartbeatTask(call: Call, id: string, { claim_id }: ActionBody<'heartbeat'>): Promise<TaskView> {
   const command = { type: 'heartbeat', actor: call.caller.name, claim_id } as const;
   const request = { ...identify(call, id, command), fleeting: true };
@@ -32,7 +34,15 @@ export async function completeTask(
   const giveUpAt = Date.now() + wait * 1000;
   // A repeat may wait for longer, and is the same request.
   const request = identify(call, 'complete', id, body);
-  const command = { type: 'complete', actor: call.caller.name, new_claim_id: randomUUID(), ...body } as const;
+  // As the standard asks, one that is malformed is ignored.
+  const traceparent = TRACEPARENT.exec(call.traceparent ?? '')?.[0];
+  const command = {
+    type: 'complete',
+    actor: call.caller.name,
+    new_claim_id: randomUUID(),
+    traceparent,
+    ...body,
+  } as const;
   let task = await execute(call, id, request, () => command, command);
 
   // Polling the ledger works across workers, restarts and connection poolers alike.

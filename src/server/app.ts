@@ -7,19 +7,15 @@ import { HTTP_STATUS, messageOf, type Refusal, refuse } from '../core/errors.ts'
 import { LIMITS } from '../core/limits.ts';
 import { authorize } from '../core/roles.ts';
 import { excerpt } from '../core/text.ts';
-import { explainFailure } from '../operations/failures.ts';
+import { explainOrLog } from '../operations/failures.ts';
 import { checkHealth } from '../operations/health.ts';
 import type { Services } from '../operations/services.ts';
-import { authenticate } from '../operations/tokens.ts';
-import { ESCALATION_ROUTES } from './escalation-routes.ts';
+import { gatherMetrics } from '../operations/telemetry/metrics.ts';
+import { callOf } from './credentials.ts';
+import { dashboard } from './dashboard/index.ts';
 import { openApiDocument } from './openapi.ts';
-import { OVERSIGHT_ROUTES } from './oversight-routes.ts';
 import type { Route } from './route.ts';
-import { ROUTINE_ROUTES } from './routine-routes.ts';
-import { TASK_ROUTES } from './task-routes.ts';
-import { TOKEN_ROUTES } from './token-routes.ts';
-
-const ROUTES = [...TASK_ROUTES, ...ROUTINE_ROUTES, ...ESCALATION_ROUTES, ...OVERSIGHT_ROUTES, ...TOKEN_ROUTES];
+import { ROUTES } from './routes.ts';
 
 export function createApp(services: Services): Hono {
   const app = new Hono();
@@ -31,6 +27,17 @@ export function createApp(services: Services): Hono {
     const health = await checkHealth(services);
     return context.json(health, health.ok ? 200 : 503);
   });
+  app.get('/metrics', async (context) => {
+    const registry = await gatherMetrics(services);
+    return context.body(await registry.metrics(), 200, { 'content-type': registry.contentType });
+  });
+  // Loaded at its first use, since the SDK is large and many installations have no MCP client.
+  let mcp: Promise<(context: Context) => Promise<Response>> | undefined;
+  app.all('/mcp', async (context) => {
+    mcp ??= import('./mcp/endpoint.ts').then(({ mcpEndpoint }) => mcpEndpoint(services));
+    return (await mcp)(context);
+  });
+  app.route('/', dashboard(services));
   for (const route of ROUTES) {
     app.on(route.method, route.path.replace('{id}', ':id'), (context) => serve(services, route, context));
   }
@@ -42,29 +49,19 @@ export function createApp(services: Services): Hono {
     return problem(context, { code: 'not_found', message });
   });
   app.onError((error, context) => {
-    const explained = explainFailure(error);
-    if (!explained)
-      services.log.error({ err: error, method: context.req.method, path: context.req.path }, 'a request failed');
-    return problem(
-      context,
-      explained ?? { code: 'internal', message: "Something unforeseen happened. The server's log has it." },
-    );
+    const log = services.log.child({ method: context.req.method, path: context.req.path });
+    return problem(context, explainOrLog({ log }, error));
   });
   return app;
 }
 
 async function serve(services: Services, route: Route, context: Context): Promise<Response> {
   const { req } = context;
-  const caller = await authenticate(services, req.header('authorization')?.match(/^Bearer +(\S+)$/i)?.[1]);
-  authorize(caller, route.permission);
-
-  const idempotencyKey = req.header('idempotency-key') || undefined;
-  if (idempotencyKey && idempotencyKey.length > LIMITS.requestKeyLength) {
-    refuse('too_large', `Idempotency-Key has at most ${LIMITS.requestKeyLength} characters.`);
-  }
+  const call = await callOf(services, context);
+  authorize(call.caller, route.permission);
   const input =
     route.input && parse(route.input, route.method === 'get' ? readQuery(context) : await readBody(context));
-  const reply = await route.handle({ services, caller, idempotencyKey }, input, req.param('id') ?? '');
+  const reply = await route.handle(call, input, req.param('id') ?? '');
   return reply.status === 204 ? context.body(null, 204) : context.json(reply.body, reply.status);
 }
 

@@ -42,6 +42,13 @@ export function openApiDocument(routes: Route[]): object {
     responses: { 200: response('All are.', health), 503: response('One is not, with the cause.', health) },
   });
 
+  registry.registerPath({
+    method: 'get',
+    path: '/metrics',
+    summary: 'Read the metrics for Prometheus',
+    responses: { 200: response('In its text format.', z.string(), 'text/plain') },
+  });
+
   const generator = new OpenApiGeneratorV31(registry.definitions);
   return generator.generateDocument({ openapi: '3.1.0', info: { title: 'Countersign', version: '1' } });
 }

@@ -1,4 +1,11 @@
-import { ACTION_BODIES, type Action, type ActionBody, taskFilter, taskSpec } from '../core/contract/requests.ts';
+import {
+  ACTION_BODIES,
+  type Action,
+  type ActionBody,
+  nextRequest,
+  taskFilter,
+  taskSpec,
+} from '../core/contract/requests.ts';
 import {
   claimedTask,
   createdTask,
@@ -15,7 +22,7 @@ import { createTask } from '../operations/create.ts';
 import { amendTask, judgeTask, steerTask } from '../operations/decisions.ts';
 import { checkTask } from '../operations/dry-run.ts';
 import type { Call } from '../operations/idempotency.ts';
-import { showEvents, showTask, showTasks } from '../operations/reads.ts';
+import { showCurrentTask, showEvents, showTask, showTasks } from '../operations/reads.ts';
 import { completeTask, heartbeatTask, stopTask } from '../operations/work.ts';
 import { ok, type Route, route } from './route.ts';
 
@@ -76,11 +83,22 @@ export const TASK_ROUTES: Route[] = [
     handle: ({ services }, _, id) => ok(showEvents(services, id)),
   }),
   route({
+    method: 'get',
+    path: '/v1/whoami/task',
+    summary: 'Read the task that the caller holds or held last, or its correction task',
+    permission: 'read',
+    replies: { 200: ['The task.', taskDetail], 204: ['The caller has never held one.'] },
+    async handle({ services, caller }) {
+      const current = await showCurrentTask(services, caller.name);
+      return current ? ok(current) : { status: 204 };
+    },
+  }),
+  route({
     method: 'post',
     path: '/v1/tasks/next',
     summary: 'Claim the oldest task that is ready for the caller',
     permission: 'work',
-    input: ACTION_BODIES.claim,
+    input: nextRequest,
     replies: { 200: ['Claimed.', claimedTask], 204: ['Nothing is ready.'] },
     async handle(call, body) {
       const claimed = await claimNext(call, body);

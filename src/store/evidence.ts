@@ -7,12 +7,12 @@ import { sha256 } from './requests.ts';
 export async function insertSubmission(
   tx: Queryable,
   taskId: string,
-  { attempt, agent, result }: Submission,
+  { attempt, agent, result, traceparent }: Submission,
   at: Timestamp,
 ): Promise<void> {
   await tx.query(
-    'insert into countersign.submissions (task_id, attempt, agent, result, at) values ($1, $2, $3, $4, $5)',
-    [taskId, attempt, agent, result, at],
+    'insert into countersign.submissions (task_id, attempt, agent, result, at, traceparent) values ($1, $2, $3, $4, $5, $6)',
+    [taskId, attempt, agent, result, at, traceparent],
   );
 }
 
@@ -31,6 +31,17 @@ export async function requireResult(
   const result = await findResult(db, task_id, attempt);
   if (result === undefined) throw new Error(`the ledger has no attempt ${attempt} of ${task_id}`);
   return result;
+}
+
+/** Where a submission came from. */
+export type Origin = { agent: string; at: Timestamp; traceparent: string | null };
+
+export async function findOrigin(db: Queryable, taskId: string, attempt: number): Promise<Origin> {
+  const { rows } = await db.query<Origin>(
+    'select agent, at, traceparent from countersign.submissions where task_id = $1 and attempt = $2',
+    [taskId, attempt],
+  );
+  return rows[0] as Origin;
 }
 
 export async function insertVerification(tx: Queryable, taskId: string, verification: Verification): Promise<void> {

@@ -1,5 +1,6 @@
 import { CountersignError, type Refusal, refuse } from '../core/errors.ts';
 import { correctionEvent, type NewEvent, refusalEvent } from '../core/events.ts';
+import { countsOf } from '../core/measures.ts';
 import { isFinal } from '../core/states.ts';
 import type { Entry, Receipt, Step } from '../core/step.ts';
 import { isDeadEnd, isExhausted, needsWorkflow, type Task } from '../core/task.ts';
@@ -10,6 +11,7 @@ import { appendEvents } from './events.ts';
 import { insertSubmission, insertVerification } from './evidence.ts';
 import { reconcileImportEscalation } from './imports.ts';
 import { markDelivered, queuedCompletionOf, queueStart, requestKeyOf } from './inbox.ts';
+import { addCounts } from './measures.ts';
 import { findOutcome, followReview, saveOutcome } from './requests.ts';
 import { reconcileRoutineEscalation } from './routines.ts';
 import { insertTask, lockTask, updateTask } from './tasks.ts';
@@ -115,5 +117,6 @@ async function recordStep(tx: Queryable, { before, request }: Entry, step: Step)
     await reconcileRoutineEscalation(tx, task.routine_id);
   if (before.state === 'done' && task.import_id) await reconcileImportEscalation(tx, task.import_id);
   if (needsWorkflow(task) && !needsWorkflow(before)) await queueStart(tx, task.id);
+  if (verification && !task.hidden) await addCounts(tx, countsOf(verification));
   return { status: 'recorded', events };
 }

@@ -4,6 +4,7 @@ import type { State } from '../core/states.ts';
 import type { Task } from '../core/task.ts';
 import type { Queryable } from './database.ts';
 import { unmetOf } from './dependencies.ts';
+import { lastFixOf } from './fixes.ts';
 import { toPage } from './paging.ts';
 
 const FIXED = [
@@ -91,21 +92,35 @@ export async function listTasks(db: Queryable, { state, agent, limit, cursor }: 
  */
 export async function claimableTaskIds(
   db: Queryable,
-  { agent, worktree }: { agent: string; worktree: string | null },
+  { agent, worktree, onlyAssigned }: { agent: string; worktree: string | null; onlyAssigned: boolean },
   except: string[],
   limit: number,
 ): Promise<string[]> {
   const { rows } = await db.query<{ id: string }>(
     `select id from countersign.tasks t
      where state in ('pending', 'correcting', 'in_progress') and not hidden
-       and (assignee is null or assignee = $1)
+       and (assignee = $1 or (assignee is null and not $5))
        and (claim is null or (claim ->> 'ended')::boolean or (claim ->> 'expires_at')::timestamptz <= now())
        and stop_reason is null and attempts < max_attempts and id <> all ($2) and (worktree = $4) is not false
        and (depends_on = '{}' or ${unmetOf('t.depends_on')} = '{}')
      order by position limit $3`,
-    [agent, except, limit, worktree],
+    [agent, except, limit, worktree, onlyAssigned],
   );
   return rows.map(({ id }) => id);
+}
+
+/** The task that `agent` holds or, failing that, held last, followed to its latest correction task. */
+export async function currentTaskId(db: Queryable, agent: string): Promise<string | undefined> {
+  const { rows } = await db.query<{ id: string }>(
+    `select last.id from coalesce(
+       (select id from countersign.tasks
+        where state in ('in_progress', 'correcting') and agent = $1 and not (claim ->> 'ended')::boolean
+        order by claim ->> 'held_since' desc limit 1),
+       (select task_id from countersign.events where type = 'claimed' and actor = $1 order by id desc limit 1)
+     ) held, lateral (${lastFixOf('held')}) last where not last.hidden`,
+    [agent],
+  );
+  return rows[0]?.id;
 }
 
 /** False when the id is taken. */

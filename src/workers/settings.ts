@@ -6,7 +6,7 @@ import { parseCron } from '../core/contract/cron.ts';
 import { messageOf, refuse } from '../core/errors.ts';
 import { DEFAULT_POLICY, type Policy } from '../core/policy.ts';
 import { durationSetting } from '../core/time.ts';
-import type { Environment } from '../operations/settings.ts';
+import { type Environment, listIn } from '../operations/environment.ts';
 
 /** All else in the worker's environment is kept from commands, since any of it could be a secret. */
 const HARMLESS_VARIABLES = /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|JAVA_HOME|VIRTUAL_ENV)$/;
@@ -75,10 +75,6 @@ function commandEnvironment(env: Environment): Record<string, string> {
   const kept = Object.entries(env).filter(([name]) => HARMLESS_VARIABLES.test(name) || passedOn.includes(name));
   // CI keeps test runners out of their watch mode.
   return { CI: 'true', NO_COLOR: '1', ...Object.fromEntries(kept) };
-}
-
-function listIn(text = ''): string[] {
-  return text.split(/[\s,]+/).filter(Boolean);
 }
 
 function readCron(cron: string): string {

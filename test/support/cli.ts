@@ -5,7 +5,9 @@ export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 
 /** Whatever the developer's shell names, a test must not reach it. */
 export const CLEAN_ENV = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(DATABASE_URL|TEMPORAL_|COUNTERSIGN_(?!CACHE_DIR))/.test(name)),
+  Object.entries(process.env).filter(
+    ([name]) => !/^(DATABASE_URL|TEMPORAL_|OTEL_|LANGFUSE_|TRACEPARENT|COUNTERSIGN_(?!CACHE_DIR))/.test(name),
+  ),
 );
 
 export function node(args, { env, ...options } = {}) {

@@ -11,6 +11,7 @@ import type { Attempt, CheckRequest } from '../checks.ts';
 import { isFinding } from '../criteria/checker.ts';
 import { ask } from '../criteria/tools/query.ts';
 import { withHeartbeats } from '../heartbeats.ts';
+import { timed } from '../timed.ts';
 import { type Case, type Exhibit, JudgeUnavailable, type Ruling } from './case.ts';
 import { type JudgeSettings, openJudge } from './settings.ts';
 
@@ -62,7 +63,7 @@ export function judgeActivities(services: Services, settings: JudgeSettings): Ju
     }
   }
 
-  return { judge: (request) => withHeartbeats(() => judge(request).catch(retryOrReport)) };
+  return { judge: (request) => withHeartbeats(() => timed(() => judge(request)).catch(retryOrReport)) };
 }
 
 async function assemble(services: Services, request: JudgeRequest): Promise<Case | Finding> {

@@ -1,6 +1,7 @@
 import { refuse } from '../../core/errors.ts';
 import { HEURISTIC } from '../../core/names.ts';
-import { type Environment, readJudgeKind, readUrl, readWholeNumber } from '../../operations/settings.ts';
+import { type Environment, readUrl, readWholeNumber } from '../../operations/environment.ts';
+import { readJudgeKind } from '../../operations/settings.ts';
 import type { Judge } from './case.ts';
 import { heuristicJudge } from './heuristic.ts';
 

@@ -14,3 +14,9 @@ export function idempotencyKeyOption(): Option {
 export function reasonOption(): Option {
   return new Option('--reason <text>', 'why; it goes on record').makeOptionMandatory();
 }
+
+export function agentOption(): Option {
+  return new Option('--agent <name>', 'who is working (default: named after the git worktree)').env(
+    'COUNTERSIGN_AGENT',
+  );
+}

@@ -50,7 +50,7 @@ export function addServiceCommands(program: Command): void {
 
   program
     .command('serve')
-    .description('serve the HTTP API')
+    .description('serve the HTTP API, MCP, the dashboard and the metrics')
     .option('--host <host>', 'the address to listen on', '127.0.0.1')
     .option('--port <port>', 'the port to listen on', portArgument, API_PORT)
     .action(async (address) => (await import('../production.ts')).runServer(address));

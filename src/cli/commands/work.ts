@@ -5,7 +5,7 @@ import { numberArgument, readBytes } from '../input.ts';
 import { paint, print, shortTime } from '../output.ts';
 import { checkLines, fullText, outcome } from '../task-text.ts';
 import { warnIfElsewhere, workspaceOf, workspaceOption } from '../workspace.ts';
-import { idempotencyKeyOption, reasonOption } from './options.ts';
+import { agentOption, idempotencyKeyOption, reasonOption } from './options.ts';
 
 interface ResultOptions {
   result?: string;
@@ -14,11 +14,7 @@ interface ResultOptions {
 
 export function addWorkCommands(task: Command): void {
   const agentCommand = (usage: string, description: string): Command =>
-    task
-      .command(usage)
-      .description(description)
-      .option('--agent <name>', 'who is working (default: named after the git worktree)')
-      .addOption(idempotencyKeyOption());
+    task.command(usage).description(description).addOption(agentOption()).addOption(idempotencyKeyOption());
   const claimCommand = (usage: string, description: string): Command =>
     agentCommand(usage, description).addOption(workspaceOption());
   const holderCommand = (usage: string, description: string): Command =>

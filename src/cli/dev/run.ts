@@ -22,7 +22,7 @@ export async function runDev(command: Command, options: StackOptions): Promise<v
       [
         `\n${paint('bold', 'Countersign is ready.')}`,
         ...fields({
-          API: api_url,
+          'Dashboard and API': api_url,
           'Temporal Web UI': temporal_ui_url,
           Workspace: workspace,
           'Token and database': dev_file,

@@ -1,11 +1,12 @@
 import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { destination, pino } from 'pino';
+import { destination } from 'pino';
 import { messageOf } from '../../core/errors.ts';
 import { explainFailure } from '../../operations/failures.ts';
 import { openServices, type Services } from '../../operations/services.ts';
 import { readDatabaseUrl, readSettings, type Settings } from '../../operations/settings.ts';
 import { setUp } from '../../operations/setup.ts';
+import { createLogger } from '../../operations/telemetry/log.ts';
 import { issueToken } from '../../operations/tokens.ts';
 import { startServer } from '../../server/server.ts';
 import { findCaller } from '../../store/tokens.ts';
@@ -72,7 +73,10 @@ async function startParts(
   const port = await choosePort('api', ports);
 
   const settings = await startBackends(options, secrets, env, progress, parts);
-  const services = openServices(settings, pino(destination({ dest: join(folder, 'countersign.log'), sync: true })));
+  const services = openServices(
+    settings,
+    createLogger(env, destination({ dest: join(folder, 'countersign.log'), sync: true })),
+  );
   parts.stops.push(services.close);
   await setUp(services);
   const operator_token = await operatorToken(services, folder, secrets);

@@ -85,6 +85,12 @@ export const ACTION_BODIES = {
   cancel: strictObject({ reason }),
 };
 
+export const nextRequest = strictObject({
+  ...ACTION_BODIES.claim.shape,
+  only_assigned: z.boolean().optional().describe('Leave out the tasks that any agent may claim.'),
+});
+export type NextRequest = z.output<typeof nextRequest>;
+
 export type Action = keyof typeof ACTION_BODIES;
 export type ActionBody<A extends Action> = z.output<(typeof ACTION_BODIES)[A]>;
 export type ActionInput<A extends Action> = z.input<(typeof ACTION_BODIES)[A]>;

@@ -27,6 +27,7 @@ export const check = feedback
     type: z.enum(CRITERION_TYPES),
     critical: z.boolean(),
     status: z.enum(['pass', 'fail', 'error', 'skipped']),
+    duration_ms: z.int().optional().describe('Absent where nothing ran.'),
     judge: judgement.optional(),
     lasting: z.literal(true).optional().describe('An error that only an operator can mend, so it escalates at once.'),
   })

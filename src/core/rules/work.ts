@@ -52,7 +52,12 @@ export function complete(draft: Draft, command: Command<'complete'>): void {
   task.attempts += 1;
   task.ended_leases = 0;
   const attempt = task.attempts;
-  draft.submission = { attempt, agent: command.actor, result: storable(command.result) };
+  draft.submission = {
+    attempt,
+    agent: command.actor,
+    result: storable(command.result),
+    traceparent: command.traceparent,
+  };
   moveTo(draft, 'done', 'submitted', `${command.actor} says done (attempt ${attempt})`, { attempt });
 
   suspendLease(draft);

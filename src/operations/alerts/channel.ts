@@ -20,8 +20,10 @@ export interface Failure {
 }
 
 /** Undefined on a 2xx. A redirect is a failure: following it would hand the alert to somebody else. */
-export async function post(channel: Channel, alerts: Alert[], stopping: AbortSignal): Promise<Failure | undefined> {
-  const { url, body, headers } = channel.request(alerts);
+export async function post(
+  { url, body, headers }: ReturnType<Channel['request']>,
+  stopping: AbortSignal,
+): Promise<Failure | undefined> {
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(new Error('no answer in time')), SEND_TIMEOUT_MS);
   try {

@@ -32,7 +32,7 @@ export function alertChores({ db, settings, log }: Services): Chore[] {
       );
       const pauses = await Promise.all(
         requests.map(async (alerts) => {
-          const failure = await post(channel, alerts, stopping);
+          const failure = await post(channel.request(alerts), stopping);
           if (!failure) return markSent(db, alerts).then(() => 0);
           if (failure.status === GONE) state = 'gone';
           log.warn({ channel: name, cause: failure.cause }, 'an alert could not be delivered yet');

@@ -1,0 +1,28 @@
+import type { Countersign, Task, TaskDetail } from '../../client/index.ts';
+
+/** The task itself or, once it has been rejected, the correction task in which its work goes on. */
+export async function latestFix(client: Countersign, id: string): Promise<TaskDetail> {
+  const task = await client.get(id);
+  return task.correction_task_id ? latestFix(client, task.correction_task_id) : task;
+}
+
+/** Renews the caller's claim, or takes one. */
+export async function hold(
+  client: Countersign,
+  task: Task,
+  workspace: string | undefined,
+): Promise<Task & { claim_id?: string }> {
+  if (task.holder !== null) {
+    try {
+      return await client.heartbeat(task.id);
+    } catch (error) {
+      // The lease ran out a moment ago.
+      if (codeOf(error) !== 'stale_claim') throw error;
+    }
+  }
+  return client.claim(task.id, { workspace });
+}
+
+export function codeOf(error: unknown): string | undefined {
+  return (error as { code?: string }).code;
+}

@@ -1,0 +1,31 @@
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import type { Command } from 'commander';
+import type { CallOptions, TaskInput } from '../../client/index.ts';
+import { createMcpServer, type Desk } from '../../server/mcp/tools.ts';
+import { connectAsAgent } from '../connect.ts';
+import { workspaceOf } from '../workspace.ts';
+
+/** Connects anew for each call, so that it can start before the server does, and outlive a restart of `dev`. */
+export async function serveMcp(command: Command): Promise<void> {
+  const here = workspaceOf(command);
+  const desk: Desk = {
+    get: async (id) => (await connectAsAgent(command)).get(id),
+    async post<Answer>(verb: Parameters<Desk['post']>[0], id: string, given: object, options: CallOptions) {
+      const client = await connectAsAgent(command);
+      if (verb === 'create') return client.create(given as TaskInput, options) as Answer;
+      const body = 'heartbeat' === verb || 'block' === verb ? given : withWorkspace(given, here);
+      return (verb === 'next' ? client.next(body, options) : client[verb](id, body as never, options)) as Answer;
+    },
+  };
+  const role = await connectAsAgent(command)
+    .then((client) => client.whoami())
+    .then(
+      (caller) => caller.role,
+      (error) => (error.code === 'unavailable' ? 'agent' : Promise.reject(error)),
+    );
+  serveStdio(() => createMcpServer(desk, role));
+}
+
+function withWorkspace(body: { workspace?: string | undefined }, here: string | undefined): object {
+  return { ...body, workspace: body.workspace ?? here };
+}

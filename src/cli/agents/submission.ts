@@ -1,0 +1,51 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ActionInput, CallOptions, Countersign, Task, TaskDetail } from '../../client/index.ts';
+import { codeOf } from './holding.ts';
+
+const OUTAGE_PATIENCE_MS = 10 * 60_000;
+const POLL_MS = 500;
+
+/** A patient caller sits out an outage, and the rounds that follow a check's error. */
+export interface Waiting extends CallOptions {
+  patient: boolean;
+}
+
+/** Completes a task, once, and returns it when its checks have had their say. */
+export async function submit(
+  client: Countersign,
+  id: string,
+  body: ActionInput<'complete'>,
+  waiting: Waiting,
+): Promise<Task> {
+  const options = { ...waiting, idempotencyKey: randomUUID() };
+  const task = await despiteOutage(() => client.complete(id, { ...body, wait: 1 }, options), waiting);
+  return task.state === 'pending_review' ? awaitReview(client, task.id, waiting) : task;
+}
+
+export async function awaitReview(client: Countersign, id: string, waiting: Waiting): Promise<Task> {
+  const willBeRechecked = ({ verification, escalations }: TaskDetail): boolean =>
+    Boolean(verification?.checks.some(({ status }) => status === 'error')) &&
+    !escalations.some(({ reason }) => reason === 'check_error');
+  for (; ; await sleep(POLL_MS, undefined, { signal: waiting.signal })) {
+    const task = await despiteOutage(() => client.get(id), waiting);
+    const isOver = task.verification !== null && !(waiting.patient && willBeRechecked(task));
+    if (task.state !== 'pending_review' || isOver) return task;
+  }
+}
+
+export async function despiteOutage<Result>(
+  call: () => Promise<Result>,
+  { patient, signal }: Waiting,
+): Promise<Result> {
+  const giveUpAt = Date.now() + OUTAGE_PATIENCE_MS;
+  for (let pause = 500; ; pause = Math.min(2 * pause, 10_000)) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!patient || codeOf(error) !== 'unavailable' || Date.now() > giveUpAt) throw error;
+      console.error(`countersign: ${(error as Error).message} Trying again.`);
+      await sleep(pause, undefined, { signal });
+    }
+  }
+}

@@ -1,0 +1,54 @@
+import type { Command } from 'commander';
+import { abort } from '../exit.ts';
+import { print } from '../output.ts';
+import { workspaceOption } from '../workspace.ts';
+import { agentOption } from './options.ts';
+
+const NEXT = ['--next', 'with no task of its own, a session claims any that is ready'] as const;
+
+export function addAgentCommands(program: Command): void {
+  const asAgent = (command: Command): Command => command.addOption(agentOption()).addOption(workspaceOption());
+
+  asAgent(program.command('run'))
+    .description('claim a task, run a command on it, submit its output, and run it again until that is verified')
+    .usage('[options] [task] -- <command> [arguments...]')
+    .argument('[words...]')
+    .option('--loop', 'keep taking the next task, until interrupted')
+    .action(async (words: string[], _, command) => {
+      // Commander drops the "--" that tells the task from the command.
+      const divider = process.argv.indexOf('--');
+      const [program, ...args] = divider < 0 ? [] : process.argv.slice(divider + 1);
+      const [id, ...surplus] = words.slice(0, -args.length - 1);
+      if (program === undefined || surplus.length > 0) {
+        abort('invalid', 'Put the command after "--", as in: countersign run my-task -- ./agent.sh');
+      }
+      process.exitCode = await (await import('../agents/run.ts')).runAgent(command, id, [program, ...args]);
+    });
+
+  asAgent(program.command('mcp'))
+    .description('serve the MCP tools on standard input and output')
+    .action(async (_, command) => (await import('../agents/mcp.ts')).serveMcp(command));
+
+  const hook = program.command('hook').description('keep a coding agent from stopping on unverified work');
+  hook
+    .command('install <claude|codex|gemini>')
+    .description("add the two hooks below to this project's settings for that agent")
+    .option('--file <path>', 'another settings file, such as .claude/settings.local.json')
+    .addOption(agentOption())
+    .option(...NEXT)
+    .action(async (name, _, command: Command) => {
+      const installed = (await import('../agents/hook-install.ts')).installHooks(name, command.optsWithGlobals());
+      print(
+        command,
+        installed,
+        ({ file, changed, note }) => `The hooks are ${changed ? 'now' : 'already'} in ${file}.${note}`,
+      );
+    });
+  asAgent(hook.command('start'))
+    .description('for the start of a session: claim the task, and tell the agent its criteria')
+    .option(...NEXT)
+    .action(async (_, command) => (await import('../agents/hooks.ts')).runHook('start', command));
+  asAgent(hook.command('stop'))
+    .description('for the end of a turn: submit the work, or turn the agent back with what fails')
+    .action(async (_, command) => (await import('../agents/hooks.ts')).runHook('stop', command));
+}

@@ -1,0 +1,28 @@
+import { refuse } from '../core/errors.ts';
+import { isPlainHttpUrl } from '../core/urls.ts';
+
+export type Environment = Record<string, string | undefined>;
+
+/** Compose passes an unset variable on as an empty one. */
+export function withoutBlanks(environment: Environment): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(environment).filter((entry): entry is [string, string] => Boolean(entry[1])),
+  );
+}
+
+// The message leaves the value out: such a URL can be a secret.
+export function readUrl(env: Environment, variable: string): string | undefined {
+  const url = env[variable] || undefined;
+  if (url === undefined || isPlainHttpUrl(url)) return url;
+  refuse('invalid', `${variable} has to be an http(s) URL, without a user or a password.`);
+}
+
+export function readWholeNumber(env: Environment, variable: string): number | undefined {
+  const text = env[variable]?.trim();
+  if (!text) return undefined;
+  return /^\d{1,15}$/.test(text) ? Number(text) : refuse('invalid', `${variable}: "${text}" is not a whole number.`);
+}
+
+export function listIn(text = ''): string[] {
+  return text.split(/[\s,]+/).filter(Boolean);
+}

@@ -1,0 +1,36 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { caveats, describeChecks, feedbackFrom } from '../../core/verdict.ts';
+import { post } from '../alerts/channel.ts';
+import { stableName } from '../idempotency.ts';
+import type { Reviewed } from './reporter.ts';
+import type { TelemetrySettings } from './settings.ts';
+
+const PAUSES_MS = [1000, 5000, 30_000];
+const MAX_PAUSE_MS = 60_000;
+
+/** Langfuse ignores evaluation events, so a verdict goes to it as a score of the trace. */
+export async function postScore(
+  { url, authorization }: NonNullable<TelemetrySettings['langfuse']>,
+  { task, verification }: Reviewed,
+  traceId: string,
+  stopping: AbortSignal,
+): Promise<void> {
+  const { verdict, attempt, checks } = verification;
+  const body = JSON.stringify({
+    // One for each attempt: a repeat changes nothing, and an operator's later decision replaces it.
+    id: stableName(task.id, task.created_at, attempt),
+    traceId,
+    name: verification.heuristic ? 'countersign.verified.heuristic' : 'countersign.verified',
+    dataType: 'BOOLEAN',
+    value: Number(verdict === 'PASS'),
+    comment:
+      `${verdict}${caveats(verification)} on attempt ${attempt} of ${task.id}. ${describeChecks(feedbackFrom(checks))}`.trim(),
+  });
+  for (const pause of [...PAUSES_MS, null]) {
+    const failure = await post({ url: `${url}/api/public/scores`, body, headers: { authorization } }, stopping);
+    if (!failure) return;
+    const { status = 500, retryAfterMs = 0, cause } = failure;
+    if (pause === null || (status < 500 && status !== 429)) throw new Error(`Langfuse: ${cause}`);
+    await sleep(Math.min(Math.max(pause, retryAfterMs), MAX_PAUSE_MS), undefined, { signal: stopping });
+  }
+}

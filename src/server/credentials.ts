@@ -1,0 +1,16 @@
+import type { Context } from 'hono';
+import { refuse } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
+import type { Call } from '../operations/idempotency.ts';
+import type { Services } from '../operations/services.ts';
+import { authenticate } from '../operations/tokens.ts';
+
+/** Who is calling with a bearer token, and what their headers add. */
+export async function callOf(services: Services, { req }: Context): Promise<Call> {
+  const caller = await authenticate(services, req.header('authorization')?.match(/^Bearer +(\S+)$/i)?.[1]);
+  const idempotencyKey = req.header('idempotency-key') || undefined;
+  if (idempotencyKey && idempotencyKey.length > LIMITS.requestKeyLength) {
+    refuse('too_large', `Idempotency-Key has at most ${LIMITS.requestKeyLength} characters.`);
+  }
+  return { services, caller, idempotencyKey, traceparent: req.header('traceparent') };
+}

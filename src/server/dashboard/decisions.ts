@@ -1,0 +1,107 @@
+import { randomUUID } from 'node:crypto';
+import { html } from 'hono/html';
+import type { EscalationView } from '../../core/contract/responses.ts';
+import { refuse } from '../../core/errors.ts';
+import { LIMITS } from '../../core/limits.ts';
+import type { Call } from '../../operations/idempotency.ts';
+import type { Choice, Decidable } from '../../operations/overview.ts';
+import { invoke } from '../routes.ts';
+import type { Html, Viewer } from './layout.ts';
+
+type Form = Record<string, string | undefined>;
+
+interface Decision {
+  label: string;
+  effect: string;
+  done: string;
+  route: string;
+  body?(form: Form): object;
+}
+
+const onTask = (action: string): string => `POST /v1/tasks/{id}/${action}`;
+/** What the operator was shown. If the task has moved on since, the decision changes nothing. */
+const seen = (form: Form): object => ({ attempt: Number(form.attempt), criteria_revision: Number(form.revision) });
+
+const DECISIONS: Record<Choice | 'resolve', Decision> = {
+  approve: {
+    label: 'Approve',
+    effect: 'Passes what waits for a person, and verifies the task.',
+    done: 'Approved.',
+    route: onTask('approve'),
+    body: seen,
+  },
+  override: {
+    label: 'Approve anyway',
+    effect: 'Verifies the task although its checks have not passed. They stay on record.',
+    done: 'Approved, overriding the checks.',
+    route: onTask('approve'),
+    body: (form) => ({ ...seen(form), override: true }),
+  },
+  reject: {
+    label: 'Reject',
+    effect: 'Ends this task. A correction task gets your reason as its feedback.',
+    done: 'Rejected.',
+    route: onTask('reject'),
+    body: seen,
+  },
+  retry: {
+    label: 'Retry',
+    effect: 'Gets it moving: unblocks it, grants an attempt, checks again or creates the next fix.',
+    done: 'Retried.',
+    route: onTask('retry'),
+  },
+  reassign: {
+    label: 'Reassign',
+    effect: 'Releases the claim. With no name, any agent may take it.',
+    done: 'Reassigned.',
+    route: onTask('reassign'),
+    body: ({ agent }) => ({ agent: agent?.trim() || null }),
+  },
+  cancel: {
+    label: 'Cancel task',
+    effect: 'Ends it unverified, for good.',
+    done: 'Cancelled.',
+    route: onTask('cancel'),
+  },
+  resolve: {
+    label: 'Resolve',
+    effect: 'Closes this escalation, and changes nothing else.',
+    done: 'Resolved.',
+    route: 'POST /v1/escalations/{id}/resolve',
+  },
+};
+
+/** One form for each, so that Enter in a field can only do what the operator has opened. */
+export function decisionForms(viewer: Viewer, about: Decidable | undefined, escalation?: EscalationView): Html {
+  const form = (name: keyof typeof DECISIONS, id: string): Html => {
+    const { label, effect } = DECISIONS[name];
+    const hidden = {
+      id,
+      csrf: viewer.csrf,
+      back: viewer.at,
+      key: randomUUID(),
+      attempt: about?.task.attempts,
+      revision: about?.task.criteria_revision,
+    };
+    return html`<details name="decision"><summary>${label}</summary>
+      <form method="post" action="/decisions/${name}">
+        <p class="muted">${effect}</p>
+        ${Object.entries(hidden).map(([field, value]) => html`<input type="hidden" name="${field}" value="${value}">`)}
+        ${name === 'reassign' && html`<label>Agent <input name="agent" maxlength="128"></label>`}
+        <label class="wide">Reason <input name="reason" required maxlength="${LIMITS.reasonLength}" autocomplete="off"></label>
+        <button class="primary">${label}</button>
+      </form></details>`;
+  };
+  return html`<div class="decisions">${about?.choices.map((choice) => form(choice, about.task.id))}
+    ${escalation && viewer.role === 'operator' && form('resolve', escalation.id)}</div>`;
+}
+
+export async function decide(call: Call, name: string, form: Form): Promise<void> {
+  const { route, body } = decisionNamed(name) ?? refuse('not_found', 'There is no such decision.');
+  const idempotencyKey = form.key?.slice(0, LIMITS.requestKeyLength);
+  await invoke({ ...call, idempotencyKey }, route, { reason: form.reason, ...body?.(form) }, form.id);
+}
+
+export function decisionNamed(name = ''): Decision | undefined {
+  return Object.hasOwn(DECISIONS, name) ? DECISIONS[name as Choice] : undefined;
+}

@@ -1,0 +1,53 @@
+import { html } from 'hono/html';
+import type { Caller } from '../../core/roles.ts';
+
+/** `html` escapes whatever is put into it, and nothing in the dashboard opts out of that. */
+export type Html = ReturnType<typeof html>;
+
+export interface Viewer extends Caller {
+  /** Each form brings this back, which a page of another site cannot read. */
+  csrf: string;
+  /** The path and query of the page. */
+  at: string;
+}
+
+export interface View {
+  title: string;
+  body: Html;
+}
+
+const SECTIONS = { '/': 'Needs me', '/agents': 'Agents', '/tasks': 'Tasks' };
+
+export function layout({ title, body }: View, viewer?: Viewer, notice?: string): Html {
+  return html`<!doctype html>
+<html lang="en">
+<head>
+  <meta charset="utf-8">
+  <meta name="viewport" content="width=device-width, initial-scale=1">
+  <title>${title} · Countersign</title>
+  <link rel="stylesheet" href="/style.css">
+  <link rel="icon" href="data:,">
+</head>
+<body>
+  <a class="skip" href="#main">Skip to the content</a>
+  <header><strong>Countersign</strong>${viewer && navigation(viewer)}</header>
+  <main id="main" tabindex="-1">
+    ${notice && html`<p class="notice" role="status">${notice}</p>`}
+    ${body}
+  </main>
+</body>
+</html>`;
+}
+
+function navigation({ name, role, csrf, at }: Viewer): Html {
+  const section = `/${at.split(/[/?]/)[1]}`;
+  const links = Object.entries(SECTIONS).map(
+    ([path, label]) => html`<a href="${path}" aria-current="${path === section ? 'page' : 'false'}">${label}</a>`,
+  );
+  return html`<nav aria-label="Sections">${links}</nav>
+    <form method="post" action="/sign-out">
+      <span class="muted">${name}, ${role}</span>
+      <input type="hidden" name="csrf" value="${csrf}">
+      <button>Sign out</button>
+    </form>`;
+}

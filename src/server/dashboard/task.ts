@@ -1,0 +1,88 @@
+import { html } from 'hono/html';
+import type { TaskDetail, TaskEvent } from '../../core/contract/responses.ts';
+import { criterionName } from '../../core/criteria.ts';
+import { expectation } from '../../core/expectation.ts';
+import type { Call } from '../../operations/idempotency.ts';
+import { showChoices } from '../../operations/overview.ts';
+import { showEvents, showTask } from '../../operations/reads.ts';
+import { decisionForms } from './decisions.ts';
+import type { Html, View, Viewer } from './layout.ts';
+import { badge, checkTable, pager, similarFailures, table, taskLink, verdictBadges } from './parts.ts';
+
+const EVENTS_PER_PAGE = 100;
+
+export async function task(call: Call, viewer: Viewer, id: string, cursor: string | undefined): Promise<View> {
+  const shown = await showTask(call.services, id);
+  const [{ choices }, { items: events }] = await Promise.all([
+    showChoices(call, shown.id),
+    showEvents(call.services, shown.id),
+  ]);
+  const escalations = shown.escalations.map(
+    ({ reason, detail, similar_failures }) => html`<section class="card"><h2>Escalated: ${badge(reason, 'bad')}</h2>
+      <p class="verbatim">${detail}</p>${similarFailures(similar_failures)}</section>`,
+  );
+  const start = Number(cursor) || 0;
+  const next = start + EVENTS_PER_PAGE < events.length ? `${start + EVENTS_PER_PAGE}` : null;
+  const body = html`<h1>${shown.title}</h1>
+    <p>${badge(shown.state)} ${verdictBadges(shown)} <a href="${shown.workflow_url}" rel="noreferrer">History in the Temporal Web UI</a></p>
+    ${facts(shown)}
+    ${decisionForms(viewer, { task: shown, choices })}
+    ${escalations}
+    <section class="card">${evidence(shown)}</section>
+    ${quotation('What the agent said', shown.last_result)}
+    ${quotation('What it was asked', shown.description)}
+    <section class="card"><h2>Timeline</h2>${timeline(events.slice(start, start + EVENTS_PER_PAGE))}${pager(viewer.at, next)}</section>`;
+  return { title: shown.id, body };
+}
+
+function facts(task: TaskDetail): Html {
+  const git = task.verification?.git;
+  const entries = Object.entries({
+    Id: task.id,
+    Agent: task.agent,
+    Attempts: `${task.attempts} of ${task.max_attempts}`,
+    Corrects: task.root_id !== task.id && taskLink(task.root_id),
+    'Continues in': task.correction_task_id && taskLink(task.correction_task_id),
+    'Waits for': task.waiting_for.length > 0 && task.waiting_for.map((id) => html`${taskLink(id)} `),
+    Runner: task.runner,
+    Workspace: task.workspace,
+    Commit:
+      git && `${git.branch ?? ''} ${git.head?.slice(0, 12) ?? 'none'}${git.dirty ? ', with uncommitted changes' : ''}`,
+  });
+  return html`<dl class="facts">${entries.map(([name, value]) => value && html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
+}
+
+function evidence({ verification, criteria, state }: TaskDetail): Html {
+  if (verification) {
+    const { attempt, checks, decided_by, reason } = verification;
+    return html`<h2>Checks of attempt ${attempt}</h2>${decided_by && html`<p>Decided by ${decided_by}: <q>${reason}</q></p>`}${checkTable(checks)}`;
+  }
+  const rows = criteria.map((criterion, index) => [
+    criterionName(criterion, index),
+    expectation(criterion),
+    'query' in criterion && html`<code>${criterion.query}</code>`,
+  ]);
+  const status = state === 'pending_review' ? 'The checks are running.' : 'Nothing has been checked yet.';
+  return html`<h2>Criteria</h2><p class="muted">${rows.length > 0 ? status : 'It was imported without any.'}</p>
+    ${rows.length > 0 && table('Criteria', ['Check', 'Expected', 'Query'], rows)}`;
+}
+
+function quotation(heading: string, text: string | null): Html | false {
+  return (
+    Boolean(text) &&
+    html`<section class="card"><h2>${heading}</h2><blockquote class="verbatim" tabindex="0">${text}</blockquote></section>`
+  );
+}
+
+function timeline(events: TaskEvent[]): Html {
+  const items = events.map(
+    ({
+      at,
+      from_state,
+      to_state,
+      summary,
+    }) => html`<li><time class="muted" datetime="${at}">${at.slice(0, 19).replace('T', ' ')}Z</time>
+      <span>${from_state !== to_state && badge(to_state)}</span><span>${summary}</span></li>`,
+  );
+  return html`<ol class="timeline">${items}</ol>`;
+}

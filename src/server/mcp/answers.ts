@@ -1,0 +1,32 @@
+import type { CallToolResult } from '@modelcontextprotocol/server';
+import { z } from 'zod';
+import { type ClaimedTask, claimedTask, dryRun, type TaskView } from '../../core/contract/responses.ts';
+import { CountersignError, messageOf } from '../../core/errors.ts';
+
+const summary = claimedTask
+  .pick({ id: true, title: true, state: true, attempts_left: true, feedback: true, correction_task_id: true })
+  .extend({ claim_id: z.string().optional(), verdict: dryRun.shape.verdict });
+
+// Some clients show a model the structured part alone, so that has the text too.
+const message = z.string();
+export const taskOutput = z.object({ message, task: summary.nullable() });
+export const checksOutput = dryRun.pick({ verdict: true, checks: true }).extend({ message });
+
+export function summaryOf(task: TaskView & Partial<ClaimedTask>): z.output<typeof summary> {
+  return summary.parse({ ...task, verdict: task.verification?.verdict ?? null });
+}
+
+export function answer(text: string, data: object): CallToolResult {
+  return { content: [{ type: 'text', text }], structuredContent: { message: text, ...data } };
+}
+
+/** As a result and not as a protocol error, so that the model reads it. */
+export function failure(error: unknown): CallToolResult {
+  const { code } = error as { code?: string };
+  return { isError: true, content: [{ type: 'text', text: `${code ?? 'internal'}: ${messageOf(error)}` }] };
+}
+
+export function unfinished(tool: string, requestId: string): CallToolResult {
+  const advice = `This is still running. Call ${tool} again with the same arguments and request_id "${requestId}".`;
+  return failure(new CountersignError('not_ready', advice));
+}

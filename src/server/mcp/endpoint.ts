@@ -1,0 +1,46 @@
+import { createMcpHandler, validateHostHeader, validateOriginHeader } from '@modelcontextprotocol/server';
+import type { Context } from 'hono';
+import { refuse } from '../../core/errors.ts';
+import { explainOrLog } from '../../operations/failures.ts';
+import type { Call } from '../../operations/idempotency.ts';
+import type { Services } from '../../operations/services.ts';
+import { callOf } from '../credentials.ts';
+import { invoke } from '../routes.ts';
+import { createMcpServer, type Desk, type Verb } from './tools.ts';
+
+const PATHS: Partial<Record<Verb, string>> = { create: '/v1/tasks', next: '/v1/tasks/next' };
+
+/** Stateless: each request brings its token, and gets the tools of that token's role. */
+export function mcpEndpoint(services: Services): (context: Context) => Promise<Response> {
+  const { allowedHosts } = services.settings;
+  const handler = createMcpHandler(({ authInfo }) => {
+    const call = authInfo?.extra?.call as Call;
+    return createMcpServer(deskOf(call), call.caller.role);
+  });
+
+  return async (context) => {
+    // The SDK's handler checks none of this. The first two keep a web page from reaching us through its own DNS name.
+    const host = validateHostHeader(context.req.header('host'), allowedHosts);
+    const origin = validateOriginHeader(context.req.header('origin'), allowedHosts);
+    if (!host.ok || !origin.ok) {
+      refuse('forbidden', `That ${host.ok ? 'Origin' : 'Host'} is not in the server's COUNTERSIGN_ALLOWED_HOSTS.`);
+    }
+    const call = await callOf(services, context);
+    return handler.fetch(context.req.raw, {
+      authInfo: { token: '', clientId: call.caller.name, scopes: [], extra: { call } },
+    });
+  };
+}
+
+function deskOf(call: Call): Desk {
+  const explained = (error: unknown): never => {
+    throw explainOrLog(call.services, error);
+  };
+  return {
+    get: (id) => invoke<never>(call, 'GET /v1/tasks/{id}', {}, id).catch(explained),
+    post(verb, id, body, { idempotencyKey, traceparent = call.traceparent }) {
+      const route = `POST ${PATHS[verb] ?? `/v1/tasks/{id}/${verb}`}`;
+      return invoke<never>({ ...call, idempotencyKey, traceparent }, route, body, id).catch(explained);
+    },
+  };
+}

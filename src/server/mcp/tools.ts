@@ -1,0 +1,168 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
+import { z } from 'zod';
+import { briefing, dryRunReport, isWorkable, standingOf } from '../../core/briefing.ts';
+import { taskSpec } from '../../core/contract/requests.ts';
+import type { ClaimedTask, CreatedTask, DryRun, TaskDetail, TaskView } from '../../core/contract/responses.ts';
+import { LIMITS } from '../../core/limits.ts';
+import { type Permission, type Role, rolesThatMay } from '../../core/roles.ts';
+import { VERSION } from '../../core/version.ts';
+import { answer, checksOutput, failure, summaryOf, taskOutput, unfinished } from './answers.ts';
+
+/** Clients give up after a minute. */
+const PATIENCE_SECONDS = 50;
+const VERDICT_WAIT_SECONDS = 40;
+
+export type Verb = 'create' | 'next' | 'claim' | 'check' | 'complete' | 'heartbeat' | 'block';
+
+type Options = { idempotencyKey?: string | undefined; traceparent?: string | undefined };
+
+/** The HTTP API, as far as the tools need it: in this process for /mcp, and over the network for stdio. */
+export interface Desk {
+  get(id: string): Promise<TaskDetail>;
+  post<Answer>(verb: Verb, id: string, body: object, options: Options): Promise<Answer>;
+}
+
+const task_id = z.string();
+const claim_id = z.string().optional();
+const workspace = z.string().optional().describe('Absolute path of the git top-level that you work in.');
+const request_id = z
+  .string()
+  .max(LIMITS.requestKeyLength)
+  .optional()
+  .describe('A repeat with the same one counts once.');
+const wait = z.number().min(0).max(VERDICT_WAIT_SECONDS).optional().describe('Seconds to wait for the verdict.');
+
+/** A server with the tools that `role` may use. */
+export function createMcpServer(desk: Desk, role: Role, patienceSeconds = PATIENCE_SECONDS): McpServer {
+  const server = new McpServer(
+    { name: 'countersign', version: VERSION },
+    {
+      instructions: 'Claim a task before you work on it. It is done only when complete_task says that it is verified.',
+    },
+  );
+
+  function tool<Input extends z.ZodObject>(
+    name: string,
+    [permission, description]: [Permission, string],
+    inputSchema: Input,
+    run: (input: z.output<Input>, options: Options) => Promise<CallToolResult>,
+  ): void {
+    if (!rolesThatMay(permission).includes(role)) return;
+    const outputSchema = name === 'check_task' ? checksOutput : taskOutput;
+    const config = { description, inputSchema: inputSchema as z.ZodObject, outputSchema };
+    server.registerTool(
+      name,
+      { ...config, annotations: { readOnlyHint: name === 'show_task' } },
+      async (input, { mcpReq }) => {
+        const idempotencyKey = String(input.request_id ?? randomUUID());
+        const traceparent = mcpReq._meta?.traceparent?.toString();
+        const answered = new AbortController();
+        try {
+          return await Promise.race([
+            run(input as z.output<Input>, { idempotencyKey, traceparent }).catch(failure),
+            sleep(patienceSeconds * 1000, unfinished(name, idempotencyKey), { signal: answered.signal }),
+          ]);
+        } finally {
+          answered.abort();
+        }
+      },
+    );
+  }
+
+  const claimed = (task: ClaimedTask): CallToolResult => answer(briefing(task), { task: summaryOf(task) });
+  const reviewed = (task: TaskView): CallToolResult => {
+    const isRunning = task.state === 'pending_review' && !task.verification;
+    const again = ` Do not submit again. Call show_task with task_id "${task.id}" and wait ${VERDICT_WAIT_SECONDS}.`;
+    return answer(standingOf(task) + (isRunning ? again : ''), { task: summaryOf(task) });
+  };
+
+  async function awaitVerdict(id: string, seconds: number): Promise<TaskDetail> {
+    const giveUpAt = Date.now() + seconds * 1000;
+    for (; ; await sleep(250)) {
+      const task = await desk.get(id);
+      if (task.state !== 'pending_review' || task.verification || Date.now() >= giveUpAt) return task;
+    }
+  }
+
+  tool(
+    'next_task',
+    ['work', 'Claim the oldest task that is ready for you.'],
+    z.object({ workspace, request_id }),
+    async ({ workspace }, options) => {
+      const task = await desk.post<ClaimedTask | null>('next', '', { workspace }, options);
+      return task ? claimed(task) : answer('No task is ready for you.', { task: null });
+    },
+  );
+
+  tool(
+    'show_task',
+    ['read', 'Read a task, its criteria and its verdict.'],
+    z.object({ task_id, wait }),
+    async ({ task_id, wait = 0 }) => {
+      const task = await awaitVerdict(task_id, wait);
+      return isWorkable(task)
+        ? answer(`${standingOf(task)}\n\n${briefing(task)}`, { task: summaryOf(task) })
+        : reviewed(task);
+    },
+  );
+
+  tool(
+    'claim_task',
+    ['work', 'Claim a task. Do this before the work, since it records the baseline.'],
+    z.object({ task_id, workspace, request_id }),
+    async ({ task_id, workspace }, options) => claimed(await desk.post('claim', task_id, { workspace }, options)),
+  );
+
+  tool(
+    'check_task',
+    ['read', "Dry-run a task's checks. Costs no attempt."],
+    z.object({ task_id, result: z.string().optional(), workspace, request_id }),
+    async ({ task_id, result, workspace }, options) => {
+      const { verdict, checks } = await desk.post<DryRun>('check', task_id, { result, workspace }, options);
+      return answer(dryRunReport(checks), { verdict, checks });
+    },
+  );
+
+  tool(
+    'complete_task',
+    ['work', 'Submit finished work and get the verdict. Spends an attempt.'],
+    z.object({ task_id, result: z.string().describe('What you did.'), claim_id, workspace, wait, request_id }),
+    async ({ task_id, request_id, wait = VERDICT_WAIT_SECONDS, ...body }, options) => {
+      try {
+        return reviewed(await desk.post('complete', task_id, { ...body, wait }, options));
+      } catch (error) {
+        // A client sends a request again when its connection breaks, and the first may have arrived.
+        const isRepeat = (error as { code?: string }).code === 'wrong_state' && (await desk.get(task_id));
+        if (!isRepeat || isRepeat.last_result !== body.result) throw error;
+        return reviewed(await awaitVerdict(task_id, wait));
+      }
+    },
+  );
+
+  tool(
+    'heartbeat',
+    ['work', 'Keep your claim during long work.'],
+    z.object({ task_id, claim_id }),
+    async ({ task_id, claim_id }, options) => {
+      const task = await desk.post<TaskView>('heartbeat', task_id, { claim_id }, options);
+      return answer(`The claim lasts until ${task.lease_expires_at ?? 'the review ends'}.`, { task: summaryOf(task) });
+    },
+  );
+
+  tool(
+    'report_blocked',
+    ['work', 'Say that you cannot finish, and why. An operator takes over. Costs no attempt.'],
+    z.object({ task_id, reason: z.string(), claim_id }),
+    async ({ task_id, ...body }, options) => reviewed(await desk.post('block', task_id, body, options)),
+  );
+
+  tool('create_task', ['create', 'Create a task with acceptance criteria.'], taskSpec, async (spec, options) => {
+    const task = await desk.post<CreatedTask>('create', '', spec, options);
+    const warnings = task.warnings.map((warning) => `\nWarning: ${warning}`).join('');
+    return answer(`Created ${task.id}.${warnings}`, { task: summaryOf(task) });
+  });
+
+  return server;
+}
