@@ -1,7 +1,11 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+// These need more than Node: Chromium, and Python.
+const SUITES: Record<string, string> = { 'browser-tests': 'test/browser', 'example-tests': 'test/examples' };
+
+export default defineConfig(({ mode }) => ({
   test: {
+    include: [`${SUITES[mode] ?? 'test'}/*.test.ts`],
     globalSetup: 'test/support/backends.ts',
     // Generous, since these only end a test that hangs. No test asserts a speed.
     testTimeout: 90_000,
@@ -12,4 +16,4 @@ export default defineConfig({
     // Loading Temporal anew for each file would take a third of the run. Files share nothing but code.
     isolate: false,
   },
-});
+}));

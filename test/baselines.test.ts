@@ -86,12 +86,20 @@ describe('the first claim', () => {
   test('fails if the baseline cannot be taken, and `next` goes on to another task', async () => {
     const agent = unique('agent');
     const worker = await as(agent);
-    const broken = await create({ agent, criteria: [{ type: 'sql_unchanged', query: 'select * from unmade' }] });
+    const unmeasurable = { agent, criteria: [{ type: 'sql_unchanged', query: 'select * from unmade' }] };
+    const broken = await create(unmeasurable);
     const sound = await create({ agent });
     await refusal(worker.claim(broken), 'unavailable', 'No baseline.*unmade');
     expect(await operator.get(broken)).toMatchObject({ state: 'pending', started_at: null });
     expect((await worker.next()).id).toBe(sound);
+    await create(unmeasurable);
     await refusal(worker.next(), 'unavailable', 'unmade');
+    expect(await worker.next()).toBeNull();
+  });
+
+  test('gives {{started_at}} the value that it will have in every later check', async () => {
+    const { look } = await watch({ type: 'sql_unchanged', query: 'select {{started_at}}' });
+    expect((await look()).status).toBe('pass');
   });
 
   test('marks a task whose outside checks pass already, in its verification and in the audit', async () => {
@@ -208,7 +216,21 @@ describe('files_unchanged', () => {
     const { folder, look } = await watch(guard({ allow_added: true }), FILES);
     writeFiles(folder, { 'tests/new.py': 'x' });
     expect((await look()).status).toBe('pass');
-    await refusal(watch(guard({ allow_added: true, paths: ['tets/**'] }), FILES), 'unavailable', 'could never fail');
+    await refusal(
+      watch(guard({ allow_added: true, paths: ['tets/**'] }), FILES),
+      'unavailable',
+      'nothing would be guarded',
+    );
+  });
+
+  test('sees through brackets in a name and a link to a folder, and warns of a path that matches nothing', async () => {
+    const folder = join(workspace, unique('folder'));
+    writeFiles(folder, { 'app/[id]/page.ts': 'a', 'shared/deep/b.ts': 'b', 'tests/c.ts': 'c' });
+    symlinkSync('../shared', join(folder, 'tests/shared'));
+    const id = await create({ workspace: folder, criteria: [guard({ paths: ['app/[id]/page.ts', 'tests', 'tets'] })] });
+    expect((await ada.claim(id)).baseline.warnings).toEqual(['files_unchanged #1: no file matches tets']);
+    writeFiles(folder, { 'app/[id]/page.ts': '', 'shared/deep/b.ts': '' });
+    expect((await ada.check(id)).checks).toMatchObject([fails('edited app/[id]/page.ts, tests/shared/deep/b.ts')]);
   });
 
   test('does not look above the workspace', async () => {

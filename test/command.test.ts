@@ -27,7 +27,8 @@ test.each([
   [command('cat', { output_contains: 'x' }), 'fail', 'without that text'],
   [command('true', { cwd: 'unmade' }), 'fail', 'no such folder'],
   [command('./deleted.sh'), 'fail', 'exit code 127'],
-  [command('CI=1 no-such-tool test'), 'error', 'the worker has no program no-such-tool'],
+  [command('cd service && no-such-tool test'), 'error', 'has no command no-such-tool'],
+  [command('false\ntrue'), 'fail', 'exit code 1'],
   [command('echo needle; head -c 30000000 /dev/zero', { output_contains: 'needle' }), 'pass', 'exit code 0'],
 ])('%j is a %s', async (criterion, status, observed) => {
   const check = await look(criterion);

@@ -48,6 +48,11 @@ describe.each(['openai', 'anthropic'])('over the protocol of %s', (protocol) => 
     expect(JSON.stringify(models.requests[0].body)).toContain('"enum":["pass","fail","cannot_tell"]');
   });
 
+  test('a ruling may follow thinking aloud, in a fence', async () => {
+    const wrapped = (request) => ({ text: `<think>Hm.</think>\n\`\`\`json\n${rules('fail')(request).text}\n\`\`\`` });
+    expect((await rule(wrapped)).verdict).toBe('fail');
+  });
+
   test.each([
     ['is empty', () => ({ text: '' })],
     ['is cut off', () => ({ text: '{"reasons": ["Good"], "verdict": "pass', cut: true })],
@@ -178,7 +183,7 @@ describe('the heuristic', () => {
     expect((await cheap.db.query('select heuristic from countersign.agent_task_verifications')).rows).toEqual([
       { heuristic: true },
     ]);
-    const env = { COUNTERSIGN_URL: cheap.url, COUNTERSIGN_TOKEN: await cheap.tokenFor('reader', 'agent') };
+    const env = await cheap.access('reader');
     expect((await countersign(['task', 'list'], { env })).stdout).toContain('PASS (heuristic)');
     expect(await cheap.operator.audit()).toMatchObject({
       dimensions: { criteria: 5 },

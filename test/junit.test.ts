@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { readJunitReport } from '../src/activities/criteria/tools/junit-report.ts';
 import { PROJECT } from './support/cli.ts';
 import { writeFiles } from './support/files.ts';
-import { startProduct, unique } from './support/product.ts';
+import { refusal, startProduct, unique } from './support/product.ts';
 
 const { ada, workspace, create } = await startProduct({ configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true' }) });
 
@@ -108,8 +108,37 @@ test('no tests are no pass, and min_tests counts those that ran', async () => {
 test('a file that did not load at the baseline may be mended, and may not be deleted', async () => {
   const broken = { 'next.xml': report('<testcase classname="" name="suite"><error/></testcase>') };
   expect((await attempt(broken, { 'next.xml': report(...TEN) })).state).toBe('verified');
-  const other = { 'next.xml': report('<testcase classname="other" name="t"/>') };
+  const other = { 'next.xml': report('<testcase classname="suite_old" name="t"/>') };
   expect((await attempt(broken, other)).observed).toContain('1 gone (suite)');
+});
+
+test('a failed hook or teardown is no test that could go missing', async () => {
+  const failed = (name) => testcase(name, '<failure/>');
+  const before = { 'next.xml': report(failed('cart'), testcase('cart > a', '<skipped/>'), failed('b'), failed('b')) };
+  expect((await attempt(before, { 'next.xml': report(testcase('cart > a'), testcase('b')) })).state).toBe('verified');
+});
+
+test('pytest is told to go on past a file that does not import', async () => {
+  const script = 'case $PYTEST_ADDOPTS in *--continue-on-collection-errors) cp next.xml report.xml; esac';
+  expect((await attempt({ 'test.sh': script, 'next.xml': report(...TEN) }, {})).state).toBe('verified');
+});
+
+test('a baseline that hangs refuses the claim', async () => {
+  await refusal(attempt({ 'test.sh': 'sleep 600' }, {}, { timeout: '200ms' }), 'unavailable', 'no end within');
+});
+
+test("what the task's own checks write is not the agent's doing", async () => {
+  const folder = join(workspace, unique('project'));
+  writeFiles(folder, { 'tests/next.xml': report(...TEN) });
+  const criteria = [
+    { type: 'files_unchanged', paths: ['tests'] },
+    { type: 'junit', cwd: 'tests', run: 'cp next.xml out.xml; echo "<!-- $$ -->" >> out.xml', report: 'out.xml' },
+    { type: 'command', run: 'touch tests/last.log' },
+  ];
+  const id = await create({ workspace: folder, criteria });
+  await ada.claim(id);
+  await ada.check(id);
+  expect((await ada.complete(id, { result: 'done' })).state).toBe('verified');
 });
 
 test("of Maven's reports, a deleted class's stale one does not count, and other XML is left alone", async () => {

@@ -17,7 +17,7 @@ const missing = (product) => async () => (await product.operator.audit()).memory
 const ids = ({ items }) => items.map(({ task_id }) => task_id);
 
 describe('with the lexical embedder', async () => {
-  const { operator, ada, db, create, url, tokenFor } = lexical;
+  const { operator, ada, db, create, access } = lexical;
   const work = async (title, result, rest) => {
     const id = await create({ title, criteria: [says('succeeded')], ...rest });
     await ada.complete(id, { result });
@@ -41,9 +41,9 @@ describe('with the lexical embedder', async () => {
     expect(ids(await operator.search('zebra'))).toEqual([]);
     await refusal(operator.search(' '), 'invalid', 'q');
 
-    const env = { COUNTERSIGN_URL: url, COUNTERSIGN_TOKEN: await tokenFor('reader', 'agent') };
+    const env = await access('reader');
     const { stdout } = await countersign(['search', 'invoice', 'deadlock', '--limit', '1'], { env });
-    expect(stdout).toMatch(new RegExp(`${invoices} +FAIL[^]*now pending in ${invoices}.fix-1`));
+    expect(stdout).toMatch(new RegExp(`${invoices} +FAIL[\\s\\S]*now pending in ${invoices}.fix-1`));
   });
 
   test('an escalation shows the most similar earlier failures of other tasks', async () => {

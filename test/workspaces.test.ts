@@ -11,10 +11,9 @@ const {
   ada,
   as,
   env,
-  url,
   workspace: main,
   create,
-  tokenFor,
+  access,
   reaches,
 } = await startProduct({
   configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true', COUNTERSIGN_RECHECK_AFTER: '1h' }),
@@ -36,10 +35,10 @@ function brokenBranch() {
 describe('a green main never verifies a broken branch', () => {
   test('the CLI sends its git top-level when it claims, and that stays', async () => {
     const { name, folder, head } = brokenBranch();
-    const access = { COUNTERSIGN_URL: url, COUNTERSIGN_TOKEN: await tokenFor('ada', 'agent') };
+    const asAda = await access('ada');
     const id = await create({ criteria: green });
-    await countersign(['task', 'claim', id], { cwd: join(folder, 'service'), env: access });
-    const fromMain = await countersign(['task', 'complete', id, '--result', 'done'], { cwd: main, env: access });
+    await countersign(['task', 'claim', id], { cwd: join(folder, 'service'), env: asAda });
+    const fromMain = await countersign(['task', 'complete', id, '--result', 'done'], { cwd: main, env: asAda });
     expect(fromMain).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(`first claimed in ${folder}`) });
     expect((await operator.get(id)).verification).toMatchObject({
       verdict: 'FAIL',
@@ -64,6 +63,19 @@ describe('a green main never verifies a broken branch', () => {
       state: 'rejected',
       workspace: 'service',
     });
+  });
+
+  test('not when it was claimed in main, nor when the check of files comes by an amendment', async () => {
+    const { folder } = brokenBranch();
+    const [inMain, amended] = [await create({ criteria: green }), await create({ workspace: 'service' })];
+    await ada.claim(inMain, { workspace: realpathSync(main) });
+    const asAda = await access('ada');
+    const refused = await countersign(['task', 'complete', inMain, '--result', 'done'], { cwd: folder, env: asAda });
+    expect([refused.exitCode, (await operator.get(inMain)).attempts]).toEqual([1, 0]);
+
+    await ada.claim(amended, { workspace: folder });
+    await operator.amend(amended, { reason: 'A real check.', criteria: green });
+    expect((await ada.complete(amended, done)).state).toBe('rejected');
   });
 
   test('not when the worktree is deleted', async () => {

@@ -32,12 +32,13 @@ export interface CheckRequest extends Place, Pick<Task, 'criteria' | 'root_id'> 
   started_at: Timestamp;
   /** A submission is read from the ledger, which keeps large results out of the history. A dry run brings its text. */
   result: Attempt | { text: string | null };
+  reports: CheckContext['reports'];
   /** One entry for each criterion, unless this run takes the baseline or comes before it. */
   baseline: (StoredSnapshot | null)[] | 'take' | 'not yet';
 }
 
-/** `packed` is what the criterion measured, when the baseline is being taken. */
-export type Examined = Check & { packed?: string };
+/** When the baseline is being taken, also what the criterion measured and what is amiss with that. */
+export type Examined = Check & { packed?: string; warning?: string | undefined };
 
 export interface CheckActivities {
   runChecks(request: CheckRequest): Promise<Examined[]>;
@@ -58,6 +59,7 @@ export function checkActivities(databases: Databases, workspaceRoot: string, all
     const context = {
       ...allowances,
       cancelled,
+      reports: request.reports,
       sources: databases.sources,
       result: 'text' in result ? result.text : await databases.readResult(result),
       placeholders: { task_id: request.root_id, started_at: request.started_at },
@@ -78,9 +80,9 @@ export function checkActivities(databases: Databases, workspaceRoot: string, all
     async function check(criterion: Criterion, index: number): Promise<Examined> {
       const signal = AbortSignal.timeout(timeoutMs(criterion));
       try {
-        const { snapshot = null, ...finding } = await measure(criterion, index, signal);
+        const { snapshot = null, warning, ...finding } = await measure(criterion, index, signal);
         const isKept = baseline === 'take' && needsBaseline(criterion) && finding.status !== 'error';
-        return { ...toCheck(criterion, index, finding), ...(isKept && { packed: await pack(snapshot) }) };
+        return { ...toCheck(criterion, index, finding), ...(isKept && { packed: await pack(snapshot), warning }) };
       } catch (error) {
         if (signal.aborted) return toCheck(criterion, index, { status: 'error', observed: 'it ran into its timeout' });
         const broken = toCheck(criterion, index, { status: 'error', observed: messageOf(error) });

@@ -45,6 +45,7 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
   return [
     headline(task),
     ...facts,
+    ...(task.baseline?.warnings ?? []).map((warning) => `  ${paint('yellow', 'warning')}: ${printable(warning)}`),
     ...section('Description', quoted(task.description)),
     ...section('Criteria', task.criteria.map(criterionLine)),
     ...section(
@@ -104,6 +105,8 @@ function nextStep(task: Task): string[] {
   if (task.state === 'pending_review') {
     const checks = task.verification?.checks;
     if (!checks) return ['The checks are running.'];
+    if (checks.some(({ lasting }) => lasting))
+      return ['A check could not run. That costs no attempt, and waits for an operator.'];
     return checks.some((check) => check.status === 'error')
       ? ['A check could not run. That costs no attempt: it is tried again, and then goes to an operator.']
       : ['It waits for an operator to approve or reject it.'];

@@ -1,6 +1,9 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import type { Task } from '../client/index.ts';
+import type { Countersign, Task } from '../client/index.ts';
 import { gitRevParse } from './dev-file.ts';
+import { abort } from './exit.ts';
 import { printable } from './output.ts';
 
 export function workspaceOption(): Option {
@@ -23,4 +26,11 @@ export function elsewhere({ id, worktree }: Task, here: string | undefined): str
 export function warnIfElsewhere(task: Task, here: string | undefined): void {
   const warning = elsewhere(task, here);
   if (warning) console.error(`warning: ${warning}`);
+}
+
+/** The main checkout is where people stand to run commands. Any other worktree is where somebody has been working. */
+export async function requireItsWorktree(client: Countersign, id: string, here: string | undefined): Promise<void> {
+  const isLinked = here !== undefined && statSync(join(here, '.git'), { throwIfNoEntry: false })?.isFile();
+  const warning = isLinked && elsewhere(await client.get(id), here);
+  if (warning) abort('wrong_state', `${warning} Work there, or have an operator amend its workspace.`);
 }

@@ -11,6 +11,8 @@ export interface Seen {
 
 /** A baseline on its way to a task, which takes it only if its criteria are still those that were looked at. */
 export interface OfferedBaseline extends Baseline {
+  /** What its queries were given for `{{started_at}}`, which later ones have to be given too. */
+  started_at: Timestamp;
   criteria_revision: number;
 }
 

@@ -12,13 +12,13 @@ export interface CompiledSchema {
 }
 
 /** Throws on a schema that is malformed, or refers to one that it does not hold. */
-export function compileSchema({ $schema: draft = '2020-12', ...schema }: Schema): CompiledSchema {
+export function compileSchema({ $schema: draft = '2020-12', ...schema }: Schema, allErrors = false): CompiledSchema {
   // Such a validator returns a promise, which would read as "valid".
   if (schema.$async) throw new Error('$async is not part of JSON Schema');
   const warnings: string[] = [];
   const warn = (text: unknown): void => void warnings.push(String(text).replace('strict mode: ', ''));
   const ajv = new (validatorFor(String(draft)))({
-    allErrors: true,
+    allErrors,
     strict: false,
     strictSchema: 'log',
     ownProperties: true,

@@ -1,5 +1,4 @@
 import type { Command } from './commands.ts';
-import { readsFiles } from './criteria.ts';
 import { awaitsFirstClaim, type Task } from './task.ts';
 
 /** Where a task's files are. */
@@ -9,7 +8,7 @@ export type Place = Pick<Task, 'runner' | 'workspace' | 'worktree'>;
 export function placeFor(task: Task, named: string | undefined): Place {
   const { runner, workspace, worktree } = task;
   if (named === undefined || !awaitsFirstClaim(task)) return { runner, workspace, worktree };
-  const isOpen = !workspace?.startsWith('/') && task.criteria.some(readsFiles);
+  const isOpen = !workspace?.startsWith('/');
   return { runner, workspace: workspace ?? named, worktree: isOpen ? asWorktree(named) : null };
 }
 

@@ -35,6 +35,8 @@ export interface Baseline {
   snapshots: (string | null)[];
   /** Every check of the outside world passed already, so they say nothing about the work. */
   passed_before_work: boolean;
+  /** Guards that found nothing to guard, which is often a typo. */
+  warnings: string[];
 }
 
 /** All that the rules know of a task. Its fields are the columns of its row. */

@@ -15,6 +15,8 @@ import { requireTask } from './reads.ts';
 import { claimedView } from './views.ts';
 import { remindWorkflow } from './workflows.ts';
 
+const PASS_OVER_MS = 60_000;
+
 export async function claimTask(call: Call, id: string, body: ActionBody<'claim'>): Promise<ClaimedTask> {
   const task = await execute(call, id, identify(call, 'claim', id, body), (found) => claimCommand(call, found, body));
   return claimedView(call.services, task);
@@ -46,13 +48,14 @@ async function claimCommand(
 
 async function claimFirstReady(call: Call, request: RequestIdentity, body: NextRequest): Promise<Task | null> {
   const { services, caller } = call;
-  const { db, offered } = services;
+  const { db, offered, unmeasurable } = services;
   const claimant = {
     agent: caller.name,
     worktree: asWorktree(body.workspace),
     onlyAssigned: body.only_assigned ?? false,
   };
-  const tried: string[] = [];
+  const place = `${body.workspace}`;
+  const tried = [...unmeasurable].flatMap((entry) => (entry.place === place ? entry.id : []));
   let obstacle: unknown;
   for (;;) {
     const ready = await claimableTaskIds(db, claimant, [...tried, ...offered], 32);
@@ -72,6 +75,9 @@ async function claimFirstReady(call: Call, request: RequestIdentity, body: NextR
       // One task that cannot be measured must not hold up those behind it.
       if (!((error as Error).cause instanceof NoBaseline)) throw error;
       obstacle ??= error;
+      const entry = { id, place };
+      unmeasurable.add(entry);
+      setTimeout(() => unmeasurable.delete(entry), PASS_OVER_MS).unref();
     } finally {
       offered.delete(id);
     }

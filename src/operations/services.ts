@@ -19,6 +19,8 @@ export interface Services {
   log: Logger;
   /** The tasks that `next` is claiming in this process, so that simultaneous callers try different ones. */
   offered: Set<string>;
+  /** The tasks whose baseline has just failed, which `next` passes over for a while. */
+  unmeasurable: Set<{ id: string; place: string }>;
   takeTurn: TakeTurn;
   close(): Promise<void>;
 }
@@ -45,6 +47,7 @@ export function openServices(settings: Settings, log: Logger): Services {
     temporal: new Client({ connection, namespace: settings.namespace }),
     log,
     offered: new Set(),
+    unmeasurable: new Set(),
     takeTurn: createTurns(),
     async close() {
       await reporter.close();

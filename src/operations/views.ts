@@ -1,5 +1,6 @@
 import type { ClaimedTask, TaskView } from '../core/contract/responses.ts';
 import type { RoutineView } from '../core/contract/routines.ts';
+import { readsFiles } from '../core/criteria.ts';
 import { workflowId } from '../core/names.ts';
 import { agentOf, attemptsLeft, liveClaim, type Task } from '../core/task.ts';
 import type { StoredRoutine } from '../store/routines.ts';
@@ -32,8 +33,10 @@ export function taskView({ settings }: Services, task: Task): TaskView {
     waiting_for: task.waiting_for,
     runner: task.runner ?? null,
     workspace: task.workspace,
-    worktree: task.worktree ?? null,
-    baseline: baseline ? { taken_at: baseline.taken_at, passed_before_work: baseline.passed_before_work } : null,
+    worktree: (task.criteria.some(readsFiles) && task.worktree) || null,
+    baseline: baseline
+      ? { taken_at: baseline.taken_at, passed_before_work: baseline.passed_before_work, warnings: baseline.warnings }
+      : null,
     stop_reason: task.stop_reason,
     verification: verification && { ...UNMARKED, ...verification },
     feedback: task.feedback,

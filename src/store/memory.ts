@@ -36,9 +36,10 @@ export function recollectionsOf(neighbours: string): string {
     select coalesce(json_agg(json_build_object(
       'task_id', s.task_id, 'attempt', s.attempt, 'title', t.title, 'agent', s.agent, 'similarity', n.similarity,
       'at', to_char(s.at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"'),
-      'verdict', v.verdict, 'result', left(s.result, ${EXCERPT_LENGTH}), 'feedback', ${FAILED_CHECKS},
+      'verdict', v.verdict, 'heuristic', v.heuristic is true, 'result', left(s.result, ${EXCERPT_LENGTH}), 'feedback', ${FAILED_CHECKS},
       'ended', json_build_object(
-        'task_id', last.id, 'state', last.state, 'attempts', last.attempts, 'decided_by', last.verification -> 'decided_by',
+        'task_id', last.id, 'state', last.state, 'heuristic', last.verification @> '{"heuristic": true}' is true,
+        'attempts', last.attempts, 'decided_by', last.verification -> 'decided_by',
         'account', left(coalesce(last.verification ->> 'reason', last.stop_reason, (
           select result from countersign.submissions where (task_id, attempt) = (last.id, last.attempts))), ${EXCERPT_LENGTH}))
     ) order by n.similarity desc), '[]')

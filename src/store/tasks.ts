@@ -51,6 +51,8 @@ const CHANGING = [
 const COLUMNS = [...FIXED, ...CHANGING].join(', ');
 /** The select list for a `Task`, from the tasks table as `t`. */
 export const TASK = `${COLUMNS}, ${unmetOf('t.depends_on')} as waiting_for`;
+/** As `readsFiles`. */
+const READS_FILES = '$[*] ? (exists(@.path) || exists(@.paths) || exists(@.run) || exists(@.evidence.files[*]))';
 const GIVEN_TASK = 'jsonb_populate_record(null::countersign.tasks, $1)';
 
 export async function findTask(db: Queryable, id: string): Promise<Task | undefined> {
@@ -101,7 +103,8 @@ export async function claimableTaskIds(
      where state in ('pending', 'correcting', 'in_progress') and not hidden
        and (assignee = $1 or (assignee is null and not $5))
        and (claim is null or (claim ->> 'ended')::boolean or (claim ->> 'expires_at')::timestamptz <= now())
-       and stop_reason is null and attempts < max_attempts and id <> all ($2) and (worktree = $4) is not false
+       and stop_reason is null and attempts < max_attempts and id <> all ($2)
+       and ((worktree = $4) is not false or not criteria @? '${READS_FILES}')
        and (depends_on = '{}' or ${unmetOf('t.depends_on')} = '{}')
      order by position limit $3`,
     [agent, except, limit, worktree, onlyAssigned],

@@ -1,9 +1,12 @@
 import type { CheckRequest } from '../activities/checks.ts';
 import type { Criterion } from '../core/contract/criteria.ts';
 import { looksOutside, needsBaseline, readsFiles, runsCommand } from '../core/criteria.ts';
+import { excerpt } from '../core/text.ts';
 import { timestamp } from '../core/time.ts';
 import type { BaselineOutcome } from './messages.ts';
 import { openRound, snapshots } from './round.ts';
+
+const isTestRun = ({ type }: Criterion): boolean => type === 'junit';
 
 /** Measures what the criteria will compare with, and sees whether the outside checks pass with no work done. */
 export async function baseline(request: CheckRequest): Promise<BaselineOutcome> {
@@ -15,11 +18,12 @@ export async function baseline(request: CheckRequest): Promise<BaselineOutcome> 
 
   const allPass = (): boolean => checks.every(({ status }) => status === 'pass');
   const isFast = (criterion: Criterion): boolean => looksOutside(criterion) && !runsCommand(criterion);
-  // Tests first: the files that they leave behind are not the agent's doing.
-  await round.run(({ type }) => type === 'junit');
+  // Where files are watched, commands go first: what they leave behind is not the agent's doing.
+  const goesFirst = criteria.some(({ type }) => type === 'files_unchanged') ? runsCommand : isTestRun;
+  await round.run(goesFirst);
   await round.run(isFast);
   // These need no baseline, so they run only if they could be the last to pass.
-  if (allPass()) await round.run(({ type }) => type === 'command');
+  if (allPass()) await round.run((criterion) => runsCommand(criterion) && !goesFirst(criterion));
 
   const broken = checks.find((check, index) => check && needsBaseline(criteria[index] as Criterion) && !check.packed);
   if (broken) return { refusal: { code: 'unavailable', message: `${broken.name}: ${broken.observed}` } };
@@ -27,5 +31,11 @@ export async function baseline(request: CheckRequest): Promise<BaselineOutcome> 
     const packed = checks[index]?.packed;
     return packed === undefined ? null : snapshots.storeSnapshot(packed);
   });
-  return { snapshots: await Promise.all(digests), passed_before_work: allPass(), taken_at: timestamp(Date.now()) };
+  return {
+    snapshots: await Promise.all(digests),
+    passed_before_work: allPass(),
+    warnings: checks.flatMap(({ name, warning }) => (warning ? excerpt(`${name}: ${warning}`, 500) : [])),
+    started_at: request.started_at,
+    taken_at: timestamp(Date.now()),
+  };
 }

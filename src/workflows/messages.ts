@@ -1,17 +1,17 @@
 import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
 import type { CheckRequest } from '../activities/checks.ts';
-import type { SentCommand } from '../core/commands.ts';
+import type { OfferedBaseline, SentCommand } from '../core/commands.ts';
 import { checksBudgetMs } from '../core/criteria.ts';
 import type { Refusal } from '../core/errors.ts';
 import { TRIES_PER_ROUND } from '../core/policy.ts';
 import type { RequestIdentity } from '../core/step.ts';
-import { agentOf, awaitsFirstClaim, type Baseline, startOfWork, type Task } from '../core/task.ts';
+import { agentOf, awaitsFirstClaim, startOfWork, type Task } from '../core/task.ts';
 import type { Timestamp } from '../core/time.ts';
 
 /** A task workflow's input. The title is there for whoever opens it in the Web UI. */
 export type TaskName = Pick<Task, 'id' | 'title'>;
 
-export type BaselineOutcome = Baseline | { refusal: Refusal };
+export type BaselineOutcome = Omit<OfferedBaseline, 'criteria_revision'> | { refusal: Refusal };
 
 export const TASK_WORKFLOW = 'task';
 export const DRY_RUN_WORKFLOW = 'dryRun';
@@ -40,7 +40,8 @@ export function checkRequest(task: Task, result: CheckRequest['result']): CheckR
   const { criteria, root_id, runner, workspace, worktree } = task;
   const stored = (task.baseline?.snapshots ?? []).map((digest) => (digest === null ? null : { digest }));
   const baseline = awaitsFirstClaim(task) ? 'not yet' : stored;
-  return { criteria, root_id, runner, workspace, worktree, started_at: startOfWork(task), result, baseline };
+  const reports = criteria.flatMap((one) => (one.type === 'junit' ? `${one.cwd ?? '.'}/${one.report}` : []));
+  return { criteria, root_id, runner, workspace, worktree, reports, started_at: startOfWork(task), result, baseline };
 }
 
 /** For a workflow that is one round of checks. */

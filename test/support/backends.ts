@@ -33,6 +33,8 @@ export default async function setup({ provide }) {
     daemons.push(temporal);
     provide('backends', {
       postgresUrl: postgres.url,
+      psql: join(postgresBin, 'psql'),
+      temporalUiUrl: temporal.uiUrl,
       temporalAddress: temporal.address,
       temporalCli: join(temporalBin, 'temporal'),
     });

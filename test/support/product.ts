@@ -43,6 +43,7 @@ export async function startProduct({ worker = true, configure = async () => ({})
     DATABASE_URL: databaseUrl,
     TEMPORAL_ADDRESS: inject('backends').temporalAddress,
     COUNTERSIGN_SOURCE_DEFAULT: await ensureReader(databaseUrl, unique('reader'), 'secret'),
+    COUNTERSIGN_TEMPORAL_UI_URL: inject('backends').temporalUiUrl,
     COUNTERSIGN_TASK_QUEUE: unique('queue'),
     COUNTERSIGN_WORKSPACE: workspace,
     COUNTERSIGN_RECHECK_AFTER: '50ms',
@@ -77,6 +78,11 @@ export async function startProduct({ worker = true, configure = async () => ({})
   return {
     ...{ env, services, db, workspace, url: server.url, operator, ada, bob, as, tokenFor, addWorker },
     workflow: (id) => services.temporal.workflow.getHandle(`task:${id}`),
+    /** What the command line needs to act under this name. */
+    access: async (name, role = 'agent') => ({
+      COUNTERSIGN_URL: server.url,
+      COUNTERSIGN_TOKEN: await tokenFor(name, role),
+    }),
     async create(spec = {}) {
       const { id } = await operator.create({ id: unique('task'), title: 'A task', criteria: ALPHA_BETA, ...spec });
       return id;

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { afterAll } from 'vitest';
 
-/** Stands in for a webhook's endpoint or for Slack, on loopback. `answer` gives a status and headers, or null to hang. */
+/** Stands in for a webhook's endpoint, Slack, a collector or Langfuse, on loopback. `answer` gives a status and headers, or null to hang. */
 export async function startReceiver() {
   const receiver = { requests: [], answer: () => [200], url: '' };
   const server = createServer(async (request, response) => {
@@ -13,7 +13,7 @@ export async function startReceiver() {
       path: request.url,
       headers: request.headers,
       body,
-      json: JSON.parse(body),
+      json: request.headers['content-type'].includes('json') && JSON.parse(body),
       status: answer?.[0],
       at: Date.now(),
     });

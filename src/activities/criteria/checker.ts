@@ -17,6 +17,8 @@ export interface CheckContext extends Allowances {
   result: string | null;
   sources: Sources;
   placeholders: SourceQuery['values'];
+  /** Globs of the files that the task's own checks write. */
+  reports: string[];
   /** The real path of the task's workspace, or why there is none. */
   workspace(): Promise<string | Finding>;
   /** Aborts at the criterion's timeout. */
@@ -28,8 +30,11 @@ export interface CheckContext extends Allowances {
 /** What was measured at the baseline: null if nothing was there to measure, undefined if this is the baseline. */
 export type Before<Snapshot> = Snapshot | null | undefined;
 
-/** A checker that compares with "before" also says what it measured now, in case this is the baseline. */
-export type Measured<Snapshot> = Finding & { snapshot?: Snapshot };
+/**
+ * A checker that compares with "before" also says what it measured now, in case this is the baseline, and what about
+ * that would leave the work unguarded.
+ */
+export type Measured<Snapshot> = Finding & { snapshot?: Snapshot; warning?: string | undefined };
 
 export const NO_RESULT: Finding = { status: 'skipped', observed: 'no result was given' };
 

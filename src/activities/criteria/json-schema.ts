@@ -5,6 +5,8 @@ import { type CheckContext, NO_RESULT, passIf } from './checker.ts';
 import { readStart, withFile } from './tools/files.ts';
 import { inThread } from './tools/thread.ts';
 
+/** In a longer text the first violation will do. All of them could fill the memory. */
+const LISTED_UP_TO = 20_000;
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
 export async function jsonSchema(
@@ -20,7 +22,7 @@ export async function jsonSchema(
     return { status: 'fail', observed: `not JSON: ${messageOf(error)}` };
   }
   // A schema's `pattern` backtracks, and `uniqueItems` is quadratic.
-  const violations = await inThread('validate', [schema, value], context.signal);
+  const violations = await inThread('validate', [schema, value, text.length <= LISTED_UP_TO], context.signal);
   return passIf(violations.length === 0, listSome(violations, 5) || 'it fits');
 }
 

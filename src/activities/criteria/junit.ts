@@ -19,14 +19,26 @@ export async function junit(
   context: CheckContext,
   before: Before<TestCase[]>,
 ): Promise<Measured<TestCase[]>> {
-  const shell = await openShell(criterion, context);
+  const { commandEnv } = context;
+  // Or one file that does not import yet would keep every other test out of the baseline.
+  const PYTEST_ADDOPTS = `${commandEnv?.PYTEST_ADDOPTS ?? ''} --continue-on-collection-errors`;
+  const shell = await openShell(criterion, { ...context, commandEnv: commandEnv && { ...commandEnv, PYTEST_ADDOPTS } });
   if (isFinding(shell)) return shell;
   const key = join(shell.folder, criterion.report);
   const turn = turns.get(key) ?? new Mutex();
   turns.set(key, turn);
   try {
     const run = await turn.runExclusive(() => runTests(shell, criterion.report, context.cancelled));
-    return isFinding(run) ? run : { ...compare(criterion, run, before), snapshot: run.tests };
+    if (isFinding(run)) return { ...run, warning: run.observed };
+    const { ending, tests } = run;
+    // The list of a run that was cut short would guard too little.
+    if (ending.exitCode === null) return { status: before === undefined ? 'error' : 'fail', observed: ending.account };
+    if (!tests) {
+      const observed = `this run wrote no ${criterion.report}; ${ending.account}`;
+      return { status: 'fail', observed, warning: observed };
+    }
+    const warning = tests.some(({ name }) => name !== '') ? undefined : 'the report has no test, so none is guarded';
+    return { ...compare(criterion, ending, tests, before), snapshot: tests, warning };
   } finally {
     if (!turn.isLocked()) turns.delete(key);
   }
@@ -34,7 +46,8 @@ export async function junit(
 
 interface Run {
   ending: Ending;
-  tests: TestCase[];
+  /** Null if it wrote no report. */
+  tests: TestCase[] | null;
 }
 
 async function runTests(shell: Shell, pattern: string, signal: AbortSignal): Promise<Run | Finding> {
@@ -48,6 +61,7 @@ async function runTests(shell: Shell, pattern: string, signal: AbortSignal): Pro
 
   const ending = await shell.run();
   if (isFinding(ending)) return ending;
+  if (ending.exitCode === null) return { ending, tests: null };
 
   const reports: TestCase[][] = [];
   for (const path of await findFiles(shell.folder, [pattern], signal)) {
@@ -56,8 +70,7 @@ async function runTests(shell: Shell, pattern: string, signal: AbortSignal): Pro
     if (isFinding(tests)) return { ...tests, observed: `${path}: ${tests.observed}; ${ending.account}` };
     reports.push(tests);
   }
-  if (reports.length === 0) return { status: 'fail', observed: `this run wrote no ${pattern}; ${ending.account}` };
-  return { ending, tests: reports.flat() };
+  return { ending, tests: reports.length > 0 ? reports.flat() : null };
 }
 
 async function readReport(
@@ -78,12 +91,18 @@ async function readReport(
   return { tests, modified };
 }
 
-function compare({ min_tests = 1 }: CriterionOf<'junit'>, { ending, tests }: Run, before: Before<TestCase[]>): Finding {
+function compare(
+  { min_tests = 1 }: CriterionOf<'junit'>,
+  ending: Ending,
+  tests: TestCase[],
+  before: Before<TestCase[]>,
+): Finding {
   const ran = (cases: TestCase[]): TestCase[] => cases.filter(({ outcome }) => outcome !== 'skipped');
-  const earlier = (before ?? []).filter(({ name }) => name !== '');
+  const earlier = realTests(before ?? []);
   const gone = lacking(earlier, tests);
   const suitesGone = (before ?? []).filter(
-    ({ suite, name }) => name === '' && !ran(tests).some((test) => test.suite.startsWith(suite)),
+    ({ suite, name }) =>
+      name === '' && !ran(tests).some((test) => `${test.suite.replace('$', '.')}.`.startsWith(`${suite}.`)),
   );
   const faults = Object.entries({
     failed: tests.filter(({ outcome }) => outcome === 'failed'),
@@ -93,11 +112,21 @@ function compare({ min_tests = 1 }: CriterionOf<'junit'>, { ending, tests }: Run
 
   const passed = tests.filter(({ outcome }) => outcome === 'passed').length;
   if (faults.length === 0 && ending.exitCode !== 0) faults.push(`but ${ending.account}`);
-  const unguarded = before === null ? ['no report at the baseline'] : [];
+  const unguarded = before !== undefined && earlier.length === 0 ? ['there was no test at the baseline'] : [];
   return passIf(
     faults.length === 0 && passed >= min_tests,
     [`${count(passed, 'test')} passed`, ...faults, ...unguarded].join('; '),
   );
+}
+
+/** Without the entries that stand for a failure around the tests, and go when it is mended. */
+function realTests(cases: TestCase[]): TestCase[] {
+  const names = cases.map(nameOf);
+  const isHook = (test: TestCase, index: number): boolean =>
+    // vitest names a failed hook after its describe block, and pytest repeats a test whose teardown fails.
+    names.some((name) => name.startsWith(`${nameOf(test)} > `)) ||
+    (names[index - 1] === nameOf(test) && cases[index - 1]?.outcome === 'failed');
+  return cases.filter((test, index) => test.name !== '' && !(test.outcome === 'failed' && isHook(test, index)));
 }
 
 /** Those of `wanted` that `present` does not have. Two tests of one name count as two. */

@@ -2,11 +2,13 @@ import { createAnthropic } from '@ai-sdk/anthropic';
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import {
   APICallError,
+  extractJsonMiddleware,
+  extractReasoningMiddleware,
   generateText,
-  type LanguageModel,
   type LanguageModelUsage,
   NoObjectGeneratedError,
   Output,
+  wrapLanguageModel,
 } from 'ai';
 import { z } from 'zod';
 import { messageOf } from '../../core/errors.ts';
@@ -30,7 +32,9 @@ const reply = z.object({
 export function modelJudge(settings: ModelSettings): Judge {
   // They would go to standard output, between the lines of JSON.
   globalThis.AI_SDK_LOG_WARNINGS = false;
-  const model = connect(settings);
+  // Local models think aloud and fence their JSON, whatever they are asked.
+  const middleware = [extractJsonMiddleware({ transform: unfenced }), extractReasoningMiddleware({ tagName: 'think' })];
+  const model = wrapLanguageModel({ model: connect(settings), middleware });
 
   async function rule(matter: Case, abortSignal: AbortSignal): Promise<Ruling> {
     const { code, ...prompt } = promptFor(matter);
@@ -70,7 +74,7 @@ export function modelJudge(settings: ModelSettings): Judge {
   };
 }
 
-function connect({ protocol, model, url: baseURL, apiKey }: ModelSettings): LanguageModel {
+function connect({ protocol, model, url: baseURL, apiKey }: ModelSettings): ReturnType<typeof wrapLanguageModel> {
   if (protocol === 'anthropic') return createAnthropic({ baseURL, apiKey })(model);
   return createOpenAICompatible({
     name: 'judge',
@@ -83,6 +87,10 @@ function connect({ protocol, model, url: baseURL, apiKey }: ModelSettings): Lang
       [new URL(baseURL).hostname === 'api.openai.com' ? 'max_completion_tokens' : 'max_tokens']: max_tokens,
     }),
   })(model);
+}
+
+function unfenced(text: string): string {
+  return text.trim().replace(/^```(?:json)?|```$/g, '');
 }
 
 function flawIn(
@@ -107,5 +115,10 @@ function unavailable(error: unknown, { apiKey }: ModelSettings): JudgeUnavailabl
   }
   const { statusCode, isRetryable, responseHeaders } = error;
   const pause = retryAfterMs(responseHeaders?.['retry-after']);
-  return new JudgeUnavailable(`the judge answered ${statusCode}: ${cause}`, isRetryable || statusCode < 400, pause);
+  const hint = statusCode === 404 ? ' (see the model, and that COUNTERSIGN_JUDGE_URL ends in /v1)' : '';
+  return new JudgeUnavailable(
+    `the judge answered ${statusCode}: ${cause}${hint}`,
+    isRetryable || statusCode < 400,
+    pause,
+  );
 }

@@ -1,4 +1,5 @@
 import type { Countersign, Task, TaskDetail } from '../../client/index.ts';
+import { requireItsWorktree } from '../workspace.ts';
 
 /** The task itself or, once it has been rejected, the correction task in which its work goes on. */
 export async function latestFix(client: Countersign, id: string): Promise<TaskDetail> {
@@ -12,6 +13,7 @@ export async function hold(
   task: Task,
   workspace: string | undefined,
 ): Promise<Task & { claim_id?: string }> {
+  await requireItsWorktree(client, task.id, workspace);
   if (task.holder !== null) {
     try {
       return await client.heartbeat(task.id);

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import type { CallOptions, TaskInput } from '../../client/index.ts';
 import { createMcpServer, type Desk } from '../../server/mcp/tools.ts';
 import { connectAsAgent } from '../connect.ts';
-import { workspaceOf } from '../workspace.ts';
+import { requireItsWorktree, workspaceOf } from '../workspace.ts';
 
 /** Connects anew for each call, so that it can start before the server does, and outlive a restart of `dev`. */
 export async function serveMcp(command: Command): Promise<void> {
@@ -14,6 +14,7 @@ export async function serveMcp(command: Command): Promise<void> {
       const client = await connectAsAgent(command);
       if (verb === 'create') return client.create(given as TaskInput, options) as Answer;
       const body = 'heartbeat' === verb || 'block' === verb ? given : withWorkspace(given, here);
+      if (verb === 'complete') await requireItsWorktree(client, id, here);
       return (verb === 'next' ? client.next(body, options) : client[verb](id, body as never, options)) as Answer;
     },
   };

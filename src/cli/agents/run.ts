@@ -62,7 +62,11 @@ async function keepWorking(run: Run, first: Held | undefined): Promise<number> {
   if (first) await seeThrough(run, first);
   while (run.crashes < MAX_CRASHES_IN_A_ROW) {
     const options = { signal: waiting.signal, idempotencyKey: crypto.randomUUID() };
-    const task = await despiteOutage(() => client.next({ workspace }, options), waiting);
+    const task = await despiteOutage(() => client.next({ workspace }, options), waiting).catch((error) => {
+      // A task that cannot be checked from here is no reason to leave the others.
+      if (codeOf(error) !== 'invalid') throw error;
+      console.error(`countersign: ${error.message}`);
+    });
     if (task) await seeThrough(run, task);
     else await sleep(IDLE_POLL_MS, undefined, { signal: waiting.signal });
   }

@@ -4,7 +4,7 @@ import { abort, EXIT } from '../exit.ts';
 import { numberArgument, readBytes } from '../input.ts';
 import { paint, print, shortTime } from '../output.ts';
 import { checkLines, fullText, outcome } from '../task-text.ts';
-import { warnIfElsewhere, workspaceOf, workspaceOption } from '../workspace.ts';
+import { requireItsWorktree, warnIfElsewhere, workspaceOf, workspaceOption } from '../workspace.ts';
 import { agentOption, idempotencyKeyOption, reasonOption } from './options.ts';
 
 interface ResultOptions {
@@ -49,7 +49,9 @@ export function addWorkCommands(task: Command): void {
     async (id, options, command) => {
       const result = await readResult(options);
       const client = options.agent ? await connectAsAgent(command) : connect(command);
-      const dryRun = await client.check(id, { result, workspace: workspaceOf(command) }, callOptions(command));
+      const workspace = workspaceOf(command);
+      await requireItsWorktree(client, id, workspace);
+      const dryRun = await client.check(id, { result, workspace }, callOptions(command));
       print(command, dryRun, ({ verdict, checks }) =>
         [`Dry run of ${id}: ${paint('bold', verdict ?? 'no verdict')}`, ...checkLines(checks)].join('\n'),
       );
@@ -66,6 +68,7 @@ export function addWorkCommands(task: Command): void {
         (await readResult(options)) ?? abort('invalid', 'Say what was done, with --result or --result-file.');
       const client = await connectAsAgent(command);
       const workspace = workspaceOf(command);
+      await requireItsWorktree(client, id, workspace);
       const completed = await client.complete(id, { result, claim_id: claimId, workspace, wait }, callOptions(command));
       print(command, completed, outcome);
       warnIfElsewhere(completed, workspace);

@@ -38,9 +38,11 @@ export function parse<Schema extends z.ZodType>(
 
   const { issues } = parsed.error;
   const oversized = issues.filter((issue) => issue.code === 'too_big');
-  const causes = (oversized.length > 0 ? oversized : issues)
+  const relevant = oversized.length > 0 ? oversized : issues;
+  const causes = relevant
     .slice(0, MAX_ISSUES_SHOWN)
     .map(({ path, message }) => (path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message));
+  if (relevant.length > causes.length) causes.push(`and ${relevant.length - causes.length} more`);
   refuse(oversized.length > 0 ? 'too_large' : 'invalid', causes.join('; '));
 }
 

@@ -68,12 +68,14 @@ export const recollection = z
     at: timestamp,
     similarity: z.number().describe('The cosine, where 1 is the same.'),
     verdict,
+    heuristic: z.boolean(),
     result: z.string().describe('Its start.'),
     feedback: z.array(feedback),
     ended: z
       .object({
         task_id: z.string().describe('The last of its correction tasks, or itself.'),
         state,
+        heuristic: z.boolean(),
         attempts: z.int(),
         decided_by: z.string().nullable(),
         account: z.string().nullable().describe("The operator's reason, or else the agent's last words."),
@@ -125,7 +127,9 @@ export const task = z
     runner: z.string().nullable(),
     workspace: z.string().nullable(),
     worktree: z.string().nullable().describe('The folder that the first claim came from, if checks read files.'),
-    baseline: z.object({ taken_at: timestamp, passed_before_work: z.boolean() }).nullable(),
+    baseline: z
+      .object({ taken_at: timestamp, passed_before_work: z.boolean(), warnings: z.array(z.string()) })
+      .nullable(),
     stop_reason: z.string().nullable().describe('What the agent gave as its reason in block or fail.'),
     verification: verification.nullable(),
     feedback: z.array(feedback).describe('What failed last, here or in the task that this one corrects.'),

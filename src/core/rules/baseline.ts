@@ -5,16 +5,17 @@ import { refuse } from '../errors.ts';
 import { awaitsFirstClaim, type Task } from '../task.ts';
 import { type Draft, note } from './draft.ts';
 
-export function takeBaseline(draft: Draft, { criteria_revision, ...baseline }: OfferedBaseline): void {
+export function takeBaseline(draft: Draft, { criteria_revision, started_at, ...baseline }: OfferedBaseline): void {
   const { task } = draft;
   if (criteria_revision !== task.criteria_revision) {
     refuse('not_ready', `${task.id} was amended while its baseline was being taken. Try again.`);
   }
   task.baseline = baseline;
+  task.started_at ??= started_at;
   if (baseline.passed_before_work) {
     note(draft, 'baseline_taken', 'Baseline taken: every outside check passes already', { ...baseline });
   } else if (baseline.snapshots.some(Boolean)) {
-    note(draft, 'baseline_taken', 'Baseline taken', { ...baseline });
+    note(draft, 'baseline_taken', ['Baseline taken', ...baseline.warnings].join('. '), { ...baseline });
   }
 }
 
@@ -37,5 +38,5 @@ export function carryBaselineOver(task: Task, criteria: Criterion[]): void {
       )
     );
   });
-  task.baseline &&= { ...task.baseline, snapshots, passed_before_work: false };
+  task.baseline &&= { ...task.baseline, snapshots, passed_before_work: false, warnings: [] };
 }

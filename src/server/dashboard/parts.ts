@@ -52,8 +52,8 @@ export function checkTable(checks: Check[]): Html {
 export function similarFailures(found: Recollection[]): Html | false {
   const items = found.map(
     ({ task_id, title, feedback: [failed], ended }) => html`<li>${taskLink(task_id, title)}
-      ${failed && html`<span class="muted">failed ${failed.name}: ${excerpt(failed.observed, 120)}.</span>`}
-      Now ${badge(ended.state)} ${ended.task_id !== task_id && html`in ${taskLink(ended.task_id)}`}
+      ${failed && html`<span class="muted">(${failed.name}: observed ${excerpt(failed.observed, 120)}).</span>`}
+      Now ${badge(ended.state)} ${ended.heuristic && badge('heuristic', 'fair')} ${ended.task_id !== task_id && html`in ${taskLink(ended.task_id)}`}
       ${ended.account && html`<q>${excerpt(ended.account, 160)}</q>`}</li>`,
   );
   return found.length > 0 && html`<h3>Similar failures from before</h3><ul class="similar">${items}</ul>`;

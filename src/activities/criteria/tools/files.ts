@@ -2,12 +2,12 @@ import { createHash } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import { constants, type FileHandle, open, readlink } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
-import { glob } from 'glob';
+import { glob, escape as literally } from 'glob';
 import type { Finding } from '../../../core/criteria.ts';
 import { locate } from './workspace.ts';
 
 /** These change by themselves. They are passed over unless a pattern names them. */
-const UNWATCHED = ['.git', '.countersign', 'node_modules', '__pycache__'];
+const UNWATCHED = ['.git', '.countersign', 'node_modules', '__pycache__', '.pytest_cache'];
 
 /** Opens a regular file in the workspace for `use`, or says why there is none. */
 export async function withFile<Result>(
@@ -49,7 +49,9 @@ export async function digestOf(file: FileHandle, signal: AbortSignal): Promise<s
 
 /** Files and links, sorted. A folder stands for all that is in it, and `!pattern` leaves something out. */
 export async function findFiles(folder: string, patterns: string[], signal: AbortSignal): Promise<string[]> {
-  const withContents = (pattern: string): string[] => [pattern, `${pattern.replace(/\/$/, '')}/**`];
+  const withContents = (pattern: string): string[] =>
+    // Also as it stands, since a folder may be called [id].
+    [pattern, literally(pattern)].flatMap((form) => [form, `${form.replace(/\/$/, '')}/**`]);
   const wanted = patterns.filter((pattern) => !pattern.startsWith('!'));
   const unwanted = patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1));
   const found = await Promise.all(

@@ -45,8 +45,8 @@ export async function openShell(criterion: Runnable, context: CheckContext): Pro
     folder,
     async run(awaitedText = '') {
       const ending = await runInGroup(criterion, { cwd: folder, env }, awaitedText, cancelled);
-      const missing = ending.exitCode === NOT_FOUND && (await missingProgram(criterion.run, env));
-      return missing ? { status: 'error', observed: `the worker has no program ${missing}` } : ending;
+      const missing = ending.exitCode === NOT_FOUND && (await missingProgram(criterion.run, ending.account, env));
+      return missing ? { status: 'error', observed: `the worker's /bin/sh has no command ${missing}` } : ending;
     },
   };
 }
@@ -58,7 +58,9 @@ async function runInGroup(
   cancelled: AbortSignal,
 ): Promise<Ending> {
   cancelled.throwIfAborted();
-  const child = spawn('/bin/sh', ['-c', LAUNCHER, 'sh', criterion.run], {
+  // Or a script of several lines would pass on its last line alone.
+  const script = criterion.run.trim().includes('\n') ? `set -e\n${criterion.run}` : criterion.run;
+  const child = spawn('/bin/sh', ['-c', LAUNCHER, 'sh', script], {
     ...options,
     detached: true,
     stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
@@ -103,9 +105,9 @@ function endGroup(leader: number): void {
 }
 
 /** A tool that the worker lacks is our fault. A script that is missing from the workspace is not. */
-async function missingProgram(run: string, env: Record<string, string>): Promise<string | undefined> {
-  const program = /^\s*(?:\w+=\S*\s+)*(\w[\w.+-]*)(?:\s|$)/.exec(run)?.[1];
-  if (program === undefined) return undefined;
+async function missingProgram(run: string, account: string, env: Record<string, string>): Promise<string | undefined> {
+  const program = /: (\w[\w.+-]*): (?:command )?not found$/.exec(account)?.[1];
+  if (program === undefined || !run.split(/[\s;&|()]+/).includes(program)) return undefined;
   const { failed } = await execa('/bin/sh', ['-c', 'command -v "$1"', 'sh', program], {
     env,
     extendEnv: false,

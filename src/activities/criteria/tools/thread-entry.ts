@@ -5,8 +5,8 @@ const JOBS = {
   async search(pattern: Pattern, text: string): Promise<string | null> {
     return (await import('../../../core/patterns.ts')).compilePattern(pattern).find(text);
   },
-  async validate(schema: Record<string, unknown>, value: unknown): Promise<string[]> {
-    return (await import('../../../core/json-schema.ts')).compileSchema(schema).violations(value);
+  async validate(schema: Record<string, unknown>, value: unknown, allErrors: boolean): Promise<string[]> {
+    return (await import('../../../core/json-schema.ts')).compileSchema(schema, allErrors).violations(value);
   },
 };
 

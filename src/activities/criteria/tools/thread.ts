@@ -11,7 +11,11 @@ export async function inThread<Job extends keyof Jobs>(
   args: Parameters<Jobs[Job]>,
   signal: AbortSignal,
 ): Promise<Awaited<ReturnType<Jobs[Job]>>> {
-  const thread = new Worker(ENTRY, { workerData: { job, args }, execArgv: [] });
+  const thread = new Worker(ENTRY, {
+    workerData: { job, args },
+    execArgv: [],
+    resourceLimits: { maxOldGenerationSizeMb: 512 },
+  });
   try {
     const [answer] = await once(thread, 'message', { signal });
     return answer;
