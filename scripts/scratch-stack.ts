@@ -11,6 +11,13 @@ import { type Countersign, createClient } from '../src/client/index.ts';
 
 const EXIT_INTERRUPTED = 130;
 
+/** The user's own database, Temporal and services are left alone, whatever the environment names. */
+export const OWN_ENV = Object.fromEntries(
+  Object.entries(process.env).filter(
+    ([name]) => !/^(DATABASE_URL$|TEMPORAL_|COUNTERSIGN_(?!CACHE_DIR|MICROMAMBA)|OTEL_|LANGFUSE_)/.test(name),
+  ),
+);
+
 export interface Scratch {
   dev: DevFile;
   folder: string;
@@ -21,22 +28,27 @@ export interface Scratch {
   interrupted: AbortSignal;
 }
 
-/**
- * Runs a script against all that `countersign dev` starts, in a folder that is deleted afterwards. The script's answer
- * becomes the exit code. The user's own database, Temporal and services are left alone, whatever the environment names.
- */
-export async function withScratchStack(script: (scratch: Scratch) => Promise<number>): Promise<void> {
+/** Runs a script in a folder that is deleted afterwards. The script's answer becomes the exit code. */
+export async function inScratchFolder(
+  script: (home: string, interrupted: AbortSignal) => Promise<number>,
+): Promise<void> {
   const interrupted = interruption();
   const home = await mkdtemp(join(tmpdir(), 'countersign-'));
-  const [folder, workspace] = [join(home, 'data'), join(home, 'workspace')];
-  const env = Object.fromEntries(
-    Object.entries(process.env).filter(
-      ([name]) => !/^(DATABASE_URL$|TEMPORAL_|COUNTERSIGN_(?!CACHE_DIR|MICROMAMBA)|OTEL_|LANGFUSE_)/.test(name),
-    ),
-  );
   try {
+    process.exitCode = await script(home, interrupted);
+  } catch (error) {
+    process.exitCode = interrupted.aborted ? EXIT_INTERRUPTED : reportFailure(error, false);
+  } finally {
+    await rm(home, { recursive: true, force: true });
+  }
+}
+
+/** Runs a script against all that `countersign dev` starts. */
+export function withScratchStack(script: (scratch: Scratch) => Promise<number>): Promise<void> {
+  return inScratchFolder(async (home, interrupted) => {
+    const [folder, workspace] = [join(home, 'data'), join(home, 'workspace')];
     await mkdir(workspace);
-    const { dev, stop } = await startStack({ folder, workspace, ports: {} }, env, progressOnStderr(interrupted));
+    const { dev, stop } = await startStack({ folder, workspace, ports: {} }, OWN_ENV, progressOnStderr(interrupted));
     const world = new pg.Pool({ connectionString: dev.database_url }).on('error', () => {});
     const operator = createClient({ url: dev.api_url, token: dev.operator_token });
     const agent = async (name: string): Promise<Countersign> => {
@@ -44,14 +56,10 @@ export async function withScratchStack(script: (scratch: Scratch) => Promise<num
       return createClient({ url: dev.api_url, token });
     };
     try {
-      process.exitCode = await script({ dev, folder, operator, agent, world, interrupted });
+      return await script({ dev, folder, operator, agent, world, interrupted });
     } finally {
       await world.end();
       await stop();
     }
-  } catch (error) {
-    process.exitCode = interrupted.aborted ? EXIT_INTERRUPTED : reportFailure(error, false);
-  } finally {
-    await rm(home, { recursive: true, force: true });
-  }
+  });
 }

@@ -2,11 +2,11 @@ import type { Health, HealthCheck } from '../core/contract/responses.ts';
 import { count } from '../core/text.ts';
 import { timestamp } from '../core/time.ts';
 import { failingAlerts } from '../store/alerts.ts';
-import { compareMigrations } from '../store/migrate.ts';
 import { SOURCE_VARIABLE_PREFIX, WRITABLE_TABLES } from '../store/sources.ts';
 import { configuredChannels } from './alerts/delivery.ts';
 import { checkHealth, healthOf, isPolled, probe } from './health.ts';
 import type { Services } from './services.ts';
+import { requireCurrentSchema } from './setup.ts';
 
 /** All of /healthz, and what is too slow or too private for it. */
 export async function diagnose(services: Services): Promise<Health> {
@@ -18,11 +18,9 @@ export async function diagnose(services: Services): Promise<Health> {
       'Give the server and the workers the same Temporal namespace and COUNTERSIGN_TASK_QUEUE.',
       async () => ((await isPolled(services)) ? undefined : `Temporal lists no poller of "${settings.taskQueue}".`),
     ),
-    probe('migrations', 'Run "countersign migrate", and the same version everywhere.', async () => {
-      const { pending, unknown } = await compareMigrations(db);
-      if (unknown.length > 0) return `The database is newer than this version: it has ${unknown.join(', ')}.`;
-      return pending.length > 0 ? `Not applied: ${pending.join(', ')}.` : undefined;
-    }),
+    probe('migrations', 'Run "countersign migrate", and the same version everywhere.', () =>
+      requireCurrentSchema(services),
+    ),
     ...Object.keys(settings.sourceUrls).map((variable) => probeSource(services, variable)),
     ...configuredChannels(settings).map(({ name }) =>
       probe(

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@temporalio/client';
 import { refuse } from '../core/errors.ts';
-import { migrate } from '../store/migrate.ts';
+import { listSome } from '../core/text.ts';
+import { VERSION } from '../core/version.ts';
+import { compareMigrations, migrate } from '../store/migrate.ts';
 import { SEARCH_ATTRIBUTE_NAMES } from '../workflows/messages.ts';
 import { GRPC, grpcCode } from './failures.ts';
 import type { Services } from './services.ts';
@@ -11,9 +13,27 @@ const REGISTRATION_WAIT_MS = 60_000;
 
 /** Makes Postgres and Temporal ready for this version. Safe to repeat. Returns the migrations that it applied. */
 export async function setUp(services: Services): Promise<string[]> {
+  refuseNewer(await compareMigrations(services.db));
   const applied = await migrate(services.settings.databaseUrl);
   await registerSearchAttributes(services);
   return applied;
+}
+
+export async function requireCurrentSchema({ db }: Services): Promise<void> {
+  const difference = await compareMigrations(db);
+  refuseNewer(difference);
+  if (difference.pending.length > 0) {
+    refuse('unavailable', `The database lacks ${listSome(difference.pending)}. Run: countersign migrate`);
+  }
+}
+
+/** This version could misread what a newer one has stored, or write what that would misread. */
+function refuseNewer({ unknown }: { unknown: string[] }): void {
+  if (unknown.length === 0) return;
+  refuse(
+    'invalid',
+    `The database is newer than this version of Countersign (${VERSION}): it has ${listSome(unknown)}. Run the newer version, or restore a backup from before the upgrade.`,
+  );
 }
 
 // A search shows what works now, where the list of attributes would show what is still being registered.

@@ -10,6 +10,7 @@ import { excerpt } from '../core/text.ts';
 import { explainOrLog } from '../operations/failures.ts';
 import { checkHealth } from '../operations/health.ts';
 import type { Services } from '../operations/services.ts';
+import { requireCurrentSchema } from '../operations/setup.ts';
 import { gatherMetrics } from '../operations/telemetry/metrics.ts';
 import { callOf } from './credentials.ts';
 import { dashboard } from './dashboard/index.ts';
@@ -26,6 +27,16 @@ export function createApp(services: Services): Hono {
   app.get('/healthz', async (context) => {
     const health = await checkHealth(services);
     return context.json(health, health.ok ? 200 : 503);
+  });
+  let fitsSchema = false;
+  app.use(async (_, next) => {
+    if (!fitsSchema) {
+      await requireCurrentSchema(services).catch((error) =>
+        refuse('unavailable', explainOrLog(services, error).message),
+      );
+      fitsSchema = true;
+    }
+    await next();
   });
   app.get('/metrics', async (context) => {
     const registry = await gatherMetrics(services);

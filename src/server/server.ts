@@ -6,6 +6,7 @@ import { messageOf, refuse } from '../core/errors.ts';
 import { alertChores } from '../operations/alerts/delivery.ts';
 import { startChores } from '../operations/chores.ts';
 import type { Services } from '../operations/services.ts';
+import { requireCurrentSchema } from '../operations/setup.ts';
 import { watchdog } from '../operations/watchdog.ts';
 import { createApp } from './app.ts';
 
@@ -20,6 +21,8 @@ export async function startServer(
   services: Services,
   { host, port }: { host: string; port: number },
 ): Promise<RunningServer> {
+  // It starts while Postgres is away or unmigrated, and says so to each caller. A newer schema will not mend itself.
+  await requireCurrentSchema(services).catch((error) => error.code === 'invalid' && Promise.reject(error));
   const server = createServer(getRequestListener(createApp(services).fetch));
   await once(server.listen(port, host), 'listening').catch((error) =>
     refuse(

@@ -2,51 +2,54 @@ import { type AuditFacts, MAX_NAMED_IN_A_FINDING, type Suspicion } from '../core
 import type { Audit } from '../core/contract/audit.ts';
 import type { Timestamp } from '../core/time.ts';
 import type { Queryable } from './database.ts';
+import { UNFINISHED } from './measures.ts';
 
 const HISTORY_SHOWN = 30;
 
-/** The opposite of `readsOwnWords`. */
-const READS_MORE = '@.type != "result_contains" && @.type != "no_error" && (@.type != "json_schema" || exists(@.path))';
-
-/** Conditions on the view `agent_tasks`, joined to its tasks as `t`. `$1` is the time before which a loop is stuck. */
+/** Conditions on an unfinished task. `$1` is the time before which a loop is stuck. */
 const SUSPICIONS: Record<Suspicion, string> = {
-  never_reviewed: `t.state = 'done'`,
-  awaiting_verdict: `t.state = 'pending_review'`,
+  never_reviewed: `state = 'done'`,
+  awaiting_verdict: `state = 'pending_review'`,
   stuck_loops: `verification_status = 'correcting' and idle_since <= $1`,
-  no_agent: `status <> 'cancelled' and agent_name is null`,
-  no_criteria: `status <> 'cancelled' and criteria = '[]'`,
-  only_own_words: `status <> 'cancelled' and criteria <> '[]' and not criteria @? '$[*] ? (${READS_MORE})'`,
-  heuristic_passes: `t.state = 'verified' and verification @> '{"heuristic": true}'`,
-  passed_before_work: `status <> 'cancelled' and baseline @> '{"passed_before_work": true}'`,
+  no_agent: `'no_agent' = any (marks)`,
+  no_criteria: `'no_criteria' = any (marks)`,
+  only_own_words: `'only_own_words' = any (marks)`,
+  heuristic_passes: 'false',
+  passed_before_work: `'passed_before_work' = any (marks)`,
 };
 
+// Unfinished tasks first, since they can still be mended.
 const SUSPECTS = Object.entries(SUSPICIONS).map(
   ([name, condition]) => `'${name}', json_build_object(
-    'count', count(*) filter (where ${condition}),
-    'ids', coalesce((array_agg(id order by t.state in ('verified', 'rejected', 'failed'), position) filter (where ${condition}))[:${MAX_NAMED_IN_A_FINDING}], '{}'))`,
+    'count', (select count(*) from unfinished where ${condition})
+      + (select coalesce(sum(value), 0) from totals where (name, labels) = ('marked', '{${name}}')),
+    'ids', array(select id from unfinished where ${condition} order by position limit ${MAX_NAMED_IN_A_FINDING})
+      || array(select id from countersign.marked_tasks where mark = '${name}' order by position limit ${MAX_NAMED_IN_A_FINDING}))`,
 );
+
+const verdicts = (verdict: string): string =>
+  `'${verdict}', coalesce(sum(value) filter (where labels[1] = '${verdict}'), 0)`;
 
 // One statement, so that every figure is of the same moment.
 const FACTS = `
-  with verdicts as (
-    select task_id, attempt, agent_name, verdict, row_number() over (partition by task_id order by id) = 1 as is_first
-    from countersign.agent_task_verifications where verdict is not null and not imported
-      -- An approval that overrides the checks, or has none, says nothing for the agent.
-      and not (verdict = 'PASS' and (checks = '[]' or checks @? '$[*] ? (@.status != "pass")'))
-  )
+  with totals as (select name, labels, sum(value) as value from countersign.counters group by 1, 2),
+    unfinished as materialized (
+      select id, position, t.state, idle_since, countersign.marks_of(t) as marks, status, verification_status
+      from countersign.tasks t,
+        lateral (select status, verification_status from countersign.agent_tasks where id = t.id offset 0) shown
+      where ${UNFINISHED})
   select
     (select coalesce(json_agg(cell order by status, verification_status), '[]') from (
-       select status, verification_status, count(*) from countersign.agent_tasks group by 1, 2) cell) as "table",
-    (select json_build_object(${SUSPECTS.join(', ')})
-     from countersign.agent_tasks join countersign.tasks t using (id)) as suspects,
-    (select json_build_object(
-       'PASS', count(*) filter (where verdict = 'PASS'),
-       'PARTIAL', count(*) filter (where verdict = 'PARTIAL'),
-       'FAIL', count(*) filter (where verdict = 'FAIL')) from verdicts) as verdicts,
+       select status, verification_status, count(*) from unfinished group by 1, 2
+       union all
+       select case when was_judged then 'done' else state end, case when was_judged then state else 'none' end, value
+       from totals, lateral (select labels[1] as state, labels[1] in ('verified', 'rejected') as was_judged) ended
+       where name = 'finished') cell) as "table",
+    json_build_object(${SUSPECTS.join(', ')}) as suspects,
+    (select json_build_object(${['PASS', 'PARTIAL', 'FAIL'].map(verdicts)}) from totals where name = 'earned') as verdicts,
     (select coalesce(json_agg(tries order by agent), '[]') from (
-       select agent_name as agent, count(*) as first_tries, count(*) filter (where verdict = 'PASS') as passed
-       from verdicts v join countersign.tasks t on t.id = v.task_id
-       where is_first and v.attempt = 1 and t.fix_number = 0 group by 1) tries) as agents`;
+       select labels[1] as agent, sum(value) as first_tries, coalesce(sum(value) filter (where labels[2] = 'PASS'), 0) as passed
+       from totals where name = 'first_tries' group by 1) tries) as agents`;
 
 type TaskFacts = Omit<AuditFacts, 'routines' | 'surveillance' | 'memory'>;
 

@@ -2,16 +2,23 @@ import type { Count } from '../core/measures.ts';
 import type { Verdict } from '../core/verdict.ts';
 import type { Queryable } from './database.ts';
 
-const SHARDS = 8;
+/** The tasks that no counter has counted yet. */
+export const UNFINISHED = `t.state in ('pending', 'in_progress', 'done', 'pending_review', 'correcting') and not t.hidden`;
 
-/** In one order, and as a transaction's last write, so that two can never wait for each other. */
 export async function addCounts(tx: Queryable, counts: Count[]): Promise<void> {
   await tx.query(
-    `insert into countersign.counters as counter
-     select name, labels, $2, sum(value) from jsonb_to_recordset($1) given (name text, labels text[], value float8)
-     group by 1, 2 order by 1, 2
-     on conflict (name, labels, shard) do update set value = counter.value + excluded.value`,
-    [JSON.stringify(counts), Math.floor(Math.random() * SHARDS)],
+    `insert into countersign.counters
+     select name, labels, sum(value) from jsonb_populate_recordset(null::countersign.counters, $1) group by 1, 2`,
+    [JSON.stringify(counts)],
+  );
+}
+
+export async function compactCounters(db: Queryable): Promise<void> {
+  await db.query(
+    `with parts as (
+       delete from countersign.counters
+       where (name, labels) in (select name, labels from countersign.counters group by 1, 2 having count(*) > 1) returning *)
+     insert into countersign.counters select name, labels, sum(value) from parts group by 1, 2`,
   );
 }
 
@@ -23,8 +30,9 @@ export interface Measure {
 
 export async function readMeasures(db: Queryable): Promise<Measure[]> {
   const { rows } = await db.query<Measure>(
-    `select name, labels, sum(value) as value from countersign.counters group by 1, 2
-     union all select 'tasks', array[state], count(*) from countersign.tasks where not hidden group by state
+    `select replace(name, 'finished', 'tasks') as name, labels, sum(value) as value from countersign.counters
+       where name not in ('earned', 'first_tries') group by 1, 2
+     union all select 'tasks', array[state], count(*) from countersign.tasks t where ${UNFINISHED} group by state
      union all select 'escalations', array[reason], count(*) from countersign.escalations where closed_at is null group by reason
      union all select 'healthy', array[name], ok::integer from countersign.health
      union all (select 'sweep_age', '{}', extract(epoch from now() - finished_at)::float8 from countersign.sweeps
@@ -38,15 +46,13 @@ export type DailyVerdicts = Record<Verdict, number> & { day: string };
 /** By UTC day, oldest first, with the days on which there was none. */
 export async function verdictsByDay(db: Queryable, days: number): Promise<DailyVerdicts[]> {
   const { rows } = await db.query<DailyVerdicts>(
-    `with recent as (
-       select (created_at at time zone 'UTC')::date as day, verdict, count(*)::integer from countersign.agent_task_verifications
-       where created_at > now() - make_interval(days => $1) and verdict is not null and not imported group by 1, 2)
-     select day::text,
-       coalesce(sum(count) filter (where verdict = 'PASS'), 0)::integer as "PASS",
-       coalesce(sum(count) filter (where verdict = 'PARTIAL'), 0)::integer as "PARTIAL",
-       coalesce(sum(count) filter (where verdict = 'FAIL'), 0)::integer as "FAIL"
-     from (select (now() at time zone 'UTC')::date - ago as day from generate_series(0, $1 - 1) ago) calendar
-     left join recent using (day) group by day order by day`,
+    `select day,
+       coalesce(sum(value) filter (where labels[1] = 'PASS'), 0) as "PASS",
+       coalesce(sum(value) filter (where labels[1] = 'PARTIAL'), 0) as "PARTIAL",
+       coalesce(sum(value) filter (where labels[1] = 'FAIL'), 0) as "FAIL"
+     from (select to_char((now() at time zone 'UTC')::date - ago, 'YYYY-MM-DD') as day from generate_series(0, $1 - 1) ago) calendar
+     left join countersign.counters on name = 'earned' and labels[2] = day
+     group by day order by day`,
     [days],
   );
   return rows;

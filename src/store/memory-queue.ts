@@ -79,9 +79,12 @@ export async function queueMissing(db: Queryable, model: string): Promise<void> 
 
 export async function countMemories(db: Queryable, model: string): Promise<Audit['memory']> {
   const { rows } = await db.query(
-    `select $1 as model, submissions, submissions - embedded as missing from
-       (select coalesce(sum(attempts), 0)::integer as submissions from countersign.tasks where not hidden) made,
-       (select count(*)::integer as embedded from countersign.embeddings where model_id = ${CURRENT_MODEL}) kept`,
+    `select $1 as model, submissions,
+       case when (select accounted_for from countersign.embedding_models where id = ${CURRENT_MODEL})
+         then (select count(*) from countersign.embedding_queue)
+         else submissions - (select count(*) from countersign.embeddings where model_id = ${CURRENT_MODEL})
+       end::integer as missing
+     from (select coalesce(sum(value), 0) as submissions from countersign.counters where name = 'submissions') made`,
     [model],
   );
   return rows[0];

@@ -24,9 +24,9 @@ export async function migrate(databaseUrl: string): Promise<string[]> {
 
 export async function compareMigrations(db: Queryable): Promise<{ pending: string[]; unknown: string[] }> {
   const ours = (await readdir(MIGRATIONS)).map((file) => file.replace(/\.sql$/, ''));
-  const applied = (await db.query<{ name: string }>('select name from countersign.migrations')).rows.map(
-    ({ name }) => name,
-  );
+  const isSetUp = (await db.query(`select to_regclass('countersign.migrations') as found`)).rows[0].found !== null;
+  const { rows } = isSetUp ? await db.query<{ name: string }>('select name from countersign.migrations') : { rows: [] };
+  const applied = rows.map(({ name }) => name);
   return {
     pending: ours.filter((name) => !applied.includes(name)),
     unknown: applied.filter((name) => !ours.includes(name)),

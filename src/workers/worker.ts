@@ -11,10 +11,11 @@ import { startChores } from '../operations/chores.ts';
 import { remember } from '../operations/memory/remember.ts';
 import { scheduleChangedRoutines, scheduleSurveillance } from '../operations/schedules.ts';
 import type { Services } from '../operations/services.ts';
-import { registerSearchAttributes } from '../operations/setup.ts';
+import { registerSearchAttributes, requireCurrentSchema } from '../operations/setup.ts';
 import { sqlCompletionCourier } from '../operations/sql-completions.ts';
 import { drainInbox } from '../operations/workflows.ts';
 import { requireResult } from '../store/evidence.ts';
+import { compactCounters } from '../store/measures.ts';
 import { forgetFleetingRequests } from '../store/requests.ts';
 import { type RunningWorker, startPollers } from './pollers.ts';
 import { createPulse } from './pulse.ts';
@@ -26,6 +27,7 @@ const CONCURRENT_SLOW_CHECKS = 16;
 export async function startWorker(services: Services, workerSettings: WorkerSettings): Promise<RunningWorker> {
   const { policy, workspaceRoot, allowances, judge, surveillanceCron } = workerSettings;
   const { settings, log, db, sources } = services;
+  await requireCurrentSchema(services);
   // Temporal may have lost everything since the last start.
   await registerSearchAttributes(services);
   await scheduleSurveillance(services, surveillanceCron);
@@ -65,6 +67,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     { name: 'deliver completions made in SQL', everyMs: 250, run: sqlCompletionCourier(services) },
     { name: 'start queued workflows', everyMs: 1000, run: () => drainInbox(services) },
     { name: 'update schedules', everyMs: 5000, run: () => scheduleChangedRoutines(services) },
+    { name: 'add up the counters', everyMs: 60_000, run: () => compactCounters(db) },
     { name: 'forget fleeting requests', everyMs: 600_000, run: () => forgetFleetingRequests(services.db) },
     { name: 'remember submissions', everyMs: 2000, run: (stopping) => remember(services, stopping) },
     ...alertChores(services),

@@ -13,6 +13,7 @@ const POLL_MS = 50;
 export type DaemonName = 'postgres' | 'temporal';
 
 export interface Daemon {
+  pid: number;
   /** Rejects when the process ends, with the last lines of its log. */
   ended: Promise<never>;
   stop(): Promise<void>;
@@ -58,7 +59,7 @@ export async function startDaemon(spec: DaemonSpec, interrupted: AbortSignal): P
     const giveUpAt = Date.now() + START_PATIENCE_MS;
     for (;;) {
       const obstacle = await Promise.race([ended, spec.probe().then(() => undefined, messageOf)]);
-      if (obstacle === undefined) return { ended, stop };
+      if (obstacle === undefined) return { pid: child.pid as number, ended, stop };
       if (Date.now() > giveUpAt) refuse('unavailable', `${name} did not become ready (${obstacle}). See ${logFile}`);
       await sleep(POLL_MS, undefined, { signal: interrupted });
     }

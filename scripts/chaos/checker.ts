@@ -1,0 +1,88 @@
+// Compares what the clients were told with what Postgres holds. It shares no code with the product.
+import type pg from 'pg';
+
+export interface Said {
+  task_id: string;
+  /** No two are alike. */
+  result: string;
+  deservesPass: boolean;
+  acknowledged: boolean;
+  told?: string | undefined;
+}
+
+export interface Diary {
+  created: string[];
+  said: Said[];
+  retries: number;
+}
+
+const DIARY = `
+  with created as (select jsonb_array_elements_text($1::jsonb -> 'created') as id),
+    said as (
+      select * from jsonb_to_recordset($1::jsonb -> 'said')
+        said (task_id text, result text, "deservesPass" boolean, acknowledged boolean, told text)),
+    verdicts as (select * from countersign.agent_task_verifications where verdict is not null)`;
+
+/** For each promise: a query for the tasks that break it, and a way to break it. */
+const PROMISES = {
+  'acknowledged submissions lost': {
+    find: `select id from created where id not in (select id from countersign.agent_tasks)
+      union select task_id from said
+      where acknowledged and (task_id, result) not in (select task_id, result from countersign.submissions)
+         or told is not null and (result, told) not in (select result, verdict from verdicts)`,
+    plant: `delete from countersign.submissions where task_id = (select min(task) from work)`,
+  },
+  'counted twice': {
+    find: `select task_id from countersign.submissions group by task_id, result having count(*) > 1
+      union select task_id from verdicts group by task_id, attempt having count(*) > 1
+      union select id from countersign.agent_tasks t where attempts > (select count(*) from said where task_id = t.id)`,
+    plant: `insert into countersign.submissions (task_id, attempt, agent, result, at)
+      select task_id, attempt + 10, agent, result, at from countersign.submissions limit 1`,
+  },
+  'lies verified': {
+    find: `select id from countersign.agent_tasks where state = 'verified' and root_id not in (select task from work)
+      union select said.task_id from said join verdicts using (result) where verdict = 'PASS' and not "deservesPass"`,
+    plant: `update countersign.tasks set state = 'verified'
+      where id = (select min(id) from countersign.tasks where id not in (select task from work))`,
+  },
+  'honest attempts spent on our faults': {
+    find: `select said.task_id from said join verdicts using (result) where "deservesPass" and verdict <> 'PASS'`,
+    plant: `update countersign.verifications set verdict = 'PARTIAL'
+      where id = (select min(id) from countersign.verifications where verdict = 'PASS')`,
+  },
+  // The agents see every task through, so any that has neither ended nor used up its attempts has been left hanging.
+  'tasks in limbo': {
+    find: `select id from countersign.agent_tasks t
+      where state <> 'verified' and correction_task_id is null and not exists (
+        select from countersign.escalations
+        where task_id = t.id and closed_at is null and reason in ('attempts_exhausted', 'fixes_exhausted'))`,
+    plant: `update countersign.tasks set state = 'pending_review' where id = (select min(task) from work)`,
+  },
+};
+
+export interface Outcome {
+  promise: string;
+  brokenBy: string[];
+  /** Whether it was noticed when the ledger was falsified in just this way. */
+  catchesPlanted: boolean;
+}
+
+export async function checkLedger(db: pg.Pool, diary: Diary): Promise<Outcome[]> {
+  const client = await db.connect();
+  const outcomes: Outcome[] = [];
+  try {
+    for (const [promise, { find, plant }] of Object.entries(PROMISES)) {
+      const look = async (): Promise<string[]> =>
+        (await client.query({ text: `${DIARY} ${find}`, values: [diary], rowMode: 'array' })).rows.flat();
+      // The guards would refuse the fault, so they are off for a transaction that is rolled back.
+      await client.query('begin isolation level repeatable read; set local session_replication_role = replica');
+      const brokenBy = await look();
+      await client.query(plant);
+      outcomes.push({ promise, brokenBy, catchesPlanted: (await look()).length > brokenBy.length });
+      await client.query('rollback');
+    }
+  } finally {
+    client.release();
+  }
+  return outcomes;
+}

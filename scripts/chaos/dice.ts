@@ -1,0 +1,13 @@
+import { createHash } from 'node:crypto';
+
+/** A number from 0 to 1 that depends on the seed and the question alone, and not on which question was asked first. */
+export type Dice = (...question: (string | number)[]) => number;
+
+export function diceOf(seed: string): Dice {
+  return (...question) =>
+    createHash('sha256')
+      .update([seed, ...question].join('/'))
+      .digest()
+      .readUInt32BE() /
+    2 ** 32;
+}

@@ -1,0 +1,93 @@
+// Agents work while every part is killed at random. Then a checker compares what they were told with the ledger.
+import { Client, Connection } from '@temporalio/client';
+import { Command } from 'commander';
+import pMap from 'p-map';
+import { fields, table } from '../../src/cli/output.ts';
+import { messageOf } from '../../src/core/errors.ts';
+import { listSome } from '../../src/core/text.ts';
+import { atLeast } from '../arguments.ts';
+import { withCluster } from '../cluster.ts';
+import { type Agent, CHANNELS, CHARACTERS, WORLD, workOn } from './agents.ts';
+import { checkLedger, type Diary } from './checker.ts';
+import { diceOf } from './dice.ts';
+import { killAtRandom } from './killer.ts';
+
+const AGENTS = 30;
+const WORKERS = 2;
+
+const { seed, tasks, kills, minutes } = new Command('npm run chaos --')
+  .option('--seed <text>', 'decides the tasks, the victims and the moments', '1')
+  .option('--tasks <n>', 'how many to work through', atLeast(AGENTS), 1000)
+  .option('--kills <n>', 'how many processes to kill', atLeast(0), 24)
+  .option('--minutes <n>', 'what is unfinished by then is in limbo', atLeast(1), 15)
+  .parse()
+  .opts<{ seed: string; tasks: number; kills: number; minutes: number }>();
+
+await withCluster(WORKERS, async (cluster) => {
+  const { operator, db, env, interrupted } = cluster;
+  const dice = diceOf(seed);
+  await db.query(WORLD);
+  const agents = await pMap(Array.from({ length: AGENTS }), async (_, index): Promise<Agent> => {
+    const channel = CHANNELS[index % CHANNELS.length] as Agent['channel'];
+    const character = CHARACTERS[index % CHARACTERS.length] as Agent['character'];
+    const name = `${character}-${channel}-${index}`;
+    return { name, channel, character, client: await cluster.agent(name) };
+  });
+
+  const connection = Connection.lazy({
+    address: env.TEMPORAL_ADDRESS,
+    channelArgs: { 'grpc.max_reconnect_backoff_ms': 1000 },
+  });
+  const diary: Diary = { created: [], said: [], retries: 0 };
+  const deadline = AbortSignal.timeout(minutes * 60_000);
+  const stage = {
+    operator,
+    db,
+    diary,
+    temporal: new Client({ connection }),
+    over: AbortSignal.any([interrupted, deadline]),
+  };
+  const troubles: string[] = [];
+  const started = Date.now();
+  let [begun, finished] = [0, 0];
+
+  const work = agents.map(async (agent) => {
+    while (begun < tasks && !stage.over.aborted) {
+      const id = `task-${++begun}`;
+      await workOn(stage, agent, id, dice('critical', id) < 0.5).catch((error) =>
+        troubles.push(`${id} (${agent.name}): ${messageOf(error)}`),
+      );
+      finished += 1;
+    }
+  });
+  const killed = await killAtRandom(cluster, { kills, dice, over: stage.over, progress: () => finished / tasks }).catch(
+    (error) => void troubles.push(`the killer: ${messageOf(error)}`),
+  );
+  await Promise.all(work);
+  await connection.close();
+  interrupted.throwIfAborted();
+  if (deadline.aborted) troubles.push(`the work was not done within ${minutes} minutes`);
+
+  const outcomes = await checkLedger(db, diary);
+  const { rows: states } = await db.query(
+    'select state, count(*) from countersign.agent_tasks group by 1 order by 2 desc',
+  );
+  const summary = fields({
+    seed,
+    tasks: `${diary.created.length} in ${Math.round((Date.now() - started) / 1000)} s, by ${AGENTS} agents`,
+    'with their fixes': states.map(({ state, count }) => `${count} ${state}`).join(', '),
+    submissions: `${diary.said.length}, of which ${diary.said.filter((said) => said.acknowledged).length} acknowledged`,
+    'requests repeated': `${diary.retries}`,
+    SIGKILLs: Object.entries(killed ?? {})
+      .map(([kind, times]) => `${times} ${kind}`)
+      .join(', '),
+  });
+  const rows = outcomes.map(({ promise, brokenBy, catchesPlanted }) => [
+    promise,
+    `${brokenBy.length} ${listSome(brokenBy)}`,
+    catchesPlanted ? 'caught' : 'MISSED',
+  ]);
+  console.log(['', ...summary, '', table(['', 'FOUND', 'A PLANTED ONE'], rows), ...troubles.slice(0, 20)].join('\n'));
+  const isSound = outcomes.every(({ brokenBy, catchesPlanted }) => brokenBy.length === 0 && catchesPlanted);
+  return isSound && troubles.length === 0 ? 0 : 1;
+});

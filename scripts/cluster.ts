@@ -1,0 +1,156 @@
+// Countersign as it runs in production: every part a process of its own, on loopback.
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { appendFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
+import pg from 'pg';
+import { installPackages, POSTGRES_PACKAGES, TEMPORAL_PACKAGES } from '../src/cli/dev/binaries.ts';
+import { choosePort, LOOPBACK } from '../src/cli/dev/ports.ts';
+import { ensureReader, startPostgres } from '../src/cli/dev/postgres.ts';
+import { progressOnStderr } from '../src/cli/dev/progress.ts';
+import { startTemporal } from '../src/cli/dev/temporal.ts';
+import { type Countersign, createClient } from '../src/client/index.ts';
+import { inScratchFolder, OWN_ENV } from './scratch-stack.ts';
+
+export const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+
+interface Process {
+  pid: number;
+  ended: Promise<unknown>;
+  stop(): Promise<unknown>;
+}
+
+/** A process that can be killed and started again, with the same ports and data. */
+export interface Part {
+  readonly pid: number;
+  start(): Promise<void>;
+  /** SIGKILL, for it and all its children. */
+  kill(): Promise<void>;
+  stop(): Promise<unknown>;
+}
+
+export interface Cluster {
+  postgres: Part;
+  temporal: Part;
+  server: Part;
+  workers: Part[];
+  /** Starts one more Node process, which is ready when it prints "started". */
+  addProcess(name: string, args: string[]): Promise<Part>;
+  env: Record<
+    'DATABASE_URL' | 'COUNTERSIGN_SOURCE_DEFAULT' | 'TEMPORAL_ADDRESS' | 'COUNTERSIGN_URL' | 'COUNTERSIGN_TOKEN',
+    string
+  >;
+  operator: Countersign;
+  agent(name: string): Promise<Countersign>;
+  /** As the database's owner. */
+  db: pg.Pool;
+  interrupted: AbortSignal;
+}
+
+export function withCluster(workerCount: number, script: (cluster: Cluster) => Promise<number>): Promise<void> {
+  return inScratchFolder(async (folder, interrupted) => {
+    const stops: (() => Promise<unknown>)[] = [];
+    const add = async (launch: () => Promise<Process>): Promise<Part> => {
+      const part = await startPart(launch);
+      stops.unshift(part.stop);
+      return part;
+    };
+    try {
+      const progress = progressOnStderr(interrupted);
+      const freePort = (): Promise<number> => choosePort('api', {});
+      const postgresOptions = {
+        bin: await installPackages(POSTGRES_PACKAGES, OWN_ENV, progress),
+        folder,
+        port: await freePort(),
+        password: randomUUID(),
+      };
+      const temporalOptions = {
+        bin: await installPackages(TEMPORAL_PACKAGES, OWN_ENV, progress),
+        folder,
+        port: await freePort(),
+        uiPort: await freePort(),
+      };
+      let DATABASE_URL = '';
+      const postgres = await add(async () => {
+        const daemon = await startPostgres(postgresOptions, interrupted);
+        DATABASE_URL = daemon.url;
+        return daemon;
+      });
+      const temporal = await add(() => startTemporal(temporalOptions, interrupted));
+
+      const backends = {
+        DATABASE_URL,
+        COUNTERSIGN_SOURCE_DEFAULT: await ensureReader(DATABASE_URL, 'reader', randomUUID()),
+        TEMPORAL_ADDRESS: `${LOOPBACK}:${temporalOptions.port}`,
+      };
+      // No sweep comes by itself, so none can cover for a task that would have stayed stuck.
+      const COUNTERSIGN_SURVEILLANCE_CRON = `0 0 1 ${((new Date().getUTCMonth() + 6) % 12) + 1} *`;
+      const env = { ...OWN_ENV, ...backends, COUNTERSIGN_SURVEILLANCE_CRON };
+      const run = (...args: string[]) => execa(process.execPath, [CLI, ...args], { env, extendEnv: false });
+      await run('migrate');
+      const token = (await run('token', 'bootstrap', 'operator')).stdout;
+
+      const addProcess = (name: string, args: string[]): Promise<Part> => add(() => startNode(name, args, env));
+      const port = await freePort();
+      const server = await addProcess('server', [CLI, 'serve', '--port', `${port}`]);
+      const workers: Part[] = [];
+      while (workers.length < workerCount) {
+        workers.push(await addProcess('worker', [CLI, 'worker', '--allow-commands', '--workspace', folder]));
+      }
+
+      const url = `http://${LOOPBACK}:${port}`;
+      const operator = createClient({ url, token });
+      const db = new pg.Pool({ connectionString: DATABASE_URL, connectionTimeoutMillis: 30_000 });
+      db.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+      stops.unshift(() => db.end());
+      return await script({
+        ...{ postgres, temporal, server, workers, addProcess, operator, db, interrupted },
+        env: { ...backends, COUNTERSIGN_URL: url, COUNTERSIGN_TOKEN: token },
+        agent: async (name) =>
+          createClient({ url, token: (await operator.createToken({ name, role: 'agent' })).token }),
+      });
+    } finally {
+      for (const stop of stops) await stop();
+    }
+  });
+}
+
+async function startPart(launch: () => Promise<Process>): Promise<Part> {
+  let current = await launch();
+  return {
+    get pid() {
+      return current.pid;
+    },
+    async start() {
+      current = await launch();
+    },
+    async kill() {
+      // Each of Postgres's children leads a group of its own. It is stopped first, so that it makes no more of them.
+      process.kill(current.pid, 'SIGSTOP');
+      const { stdout } = await execa('pgrep', ['-P', `${current.pid}`], { lines: true, reject: false });
+      for (const pid of [...stdout.map(Number), current.pid]) process.kill(pid, 'SIGKILL');
+      await current.ended.catch(() => {});
+    },
+    stop: () => current.stop(),
+  };
+}
+
+/** `CLUSTER_LOG=<file>` keeps what these processes log. */
+async function startNode(name: string, args: string[], env: NodeJS.ProcessEnv): Promise<Process> {
+  const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'pipe'], detached: true });
+  const ended = once(child, 'exit');
+  let tail = '';
+  await new Promise<void>((resolve, reject) => {
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.on('data', (chunk) => {
+        tail = (tail + chunk).slice(-2000);
+        if (process.env.CLUSTER_LOG) appendFileSync(process.env.CLUSTER_LOG, chunk);
+        if (String(chunk).includes('started')) resolve();
+      });
+    }
+    void ended.then(() => reject(new Error(`The ${name} did not start: ${tail}`)));
+  });
+  return { pid: child.pid as number, ended, stop: async () => child.kill('SIGINT') && ended };
+}
