@@ -125,6 +125,17 @@ describe('hook stop', () => {
     expect(await stop('Anything else?')).toEqual({});
   });
 
+  test("passes on an operator's objection before it submits again, wherever the agent has wandered", async () => {
+    const { agent, hook, stop } = await session();
+    const id = await create({ agent, criteria: [{ type: 'human_review' }] });
+    await hook('start');
+    await stop('Done.');
+    await operator.reject(id, { reason: 'Use metric units.' });
+    expect(await hook('stop', { cwd: join(workspace, 'gone') })).toEqual(blocks('Use metric units.'));
+    expect(await stop('Done, in metres.')).toEqual(lets('waits for an operator'));
+    expect((await countersign(['hook', 'stop', '--outdated'])).exitCode).toBe(1);
+  });
+
   test('lets the agent stop with no task, with work in the background, and when the task is not its to finish', async () => {
     const { hook, stop } = await session();
     const [busy, reviewed, taken] = [

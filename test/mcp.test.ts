@@ -60,8 +60,8 @@ describe.each(Object.keys(TRANSPORTS))('over %s', (transport) => {
     expect((await call('heartbeat', { task_id, claim_id: task.claim_id })).text).toContain('lasts until');
     expect(await call('check_task', { task_id, result: 'alpha' })).toMatchObject({ verdict: 'PARTIAL' });
 
-    const partial = { task_id, result: 'alpha', request_id: 'one' };
-    await call('complete_task', partial);
+    const partial = { task_id, result: 'alpha' };
+    for (const _repeat of [1, 2]) await call('complete_task', { ...partial, request_id: 'one' });
     expect(await call('complete_task', partial)).toMatchObject({
       text: expect.stringMatching(/PARTIAL[\s\S]*expected a result with "beta"[\s\S]*2 attempts left/),
       task: { verdict: 'PARTIAL', attempts_left: 2 },

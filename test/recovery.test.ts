@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { transition } from '../src/core/transition.ts';
 import { identify } from '../src/operations/idempotency.ts';
+import { reviewReminder } from '../src/operations/reminders.ts';
 import { recordEntry } from '../src/store/ledger.ts';
 import { findTask } from '../src/store/tasks.ts';
 import { refusal, startProduct, unique } from './support/product.ts';
@@ -9,12 +10,12 @@ const { operator, ada, bob, services, create, events, reaches, workflow } = awai
 const other = await startProduct();
 
 /** Leaves what a crash can leave: a step that Postgres has and the workflow's history has not. */
-async function commitBehindTheWorkflow(id, command, request) {
+async function commitBehindTheWorkflow(id, command, request, now = Date.now()) {
   await expect
     .poll(async () => (await workflow(id).fetchHistory()).events.some((event) => event.markerRecordedEventAttributes))
     .toBe(true);
   const before = await findTask(services.db, id);
-  const decision = transition(before, { actor: 'ada', new_claim_id: 'lost', ...command }, Date.now());
+  const decision = transition(before, { actor: 'ada', new_claim_id: 'lost', ...command }, now);
   expect(await recordEntry(services.db, { before, decision, request })).toMatchObject({ status: 'recorded' });
 }
 
@@ -34,6 +35,13 @@ test('a completion that was committed and then forgotten gets its one verdict on
   );
   expect(await ada.complete(id, body, { idempotencyKey })).toMatchObject({ state: 'correcting', attempts: 1 });
   expect(await events(id, 'verdict')).toHaveLength(1);
+});
+
+test('and so does one that nobody repeats', async () => {
+  const id = await create();
+  await commitBehindTheWorkflow(id, { type: 'complete', result: 'alpha beta' }, undefined, Date.now() - 60_000);
+  await reviewReminder(services).run(new AbortController().signal);
+  await reaches(id, { state: 'verified', attempts: 1 });
 });
 
 test.each(['terminate', 'cancel'])(

@@ -1,11 +1,13 @@
+import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { countersign, PROJECT } from './support/cli.ts';
-import { says, startProduct, unique } from './support/product.ts';
+import { hasEnded } from './support/processes.ts';
+import { says, scratchFolder, startProduct, unique } from './support/product.ts';
 
 const { operator, workspace, create, access, reaches, events, escalated } = await startProduct();
-const options = { cwd: workspace, env: await access('ada') };
+const options = { cwd: workspace, env: { ...(await access('ada')), XDG_STATE_HOME: await scratchFolder() } };
 const run = (args, script) => countersign(['run', ...args, '--', 'sh', '-c', script], options);
 const read = (file) => readFileSync(join(workspace, file), 'utf8');
 
@@ -44,12 +46,31 @@ test('it ends with 1 when the attempts are used up, and takes a crash for no "do
   });
 });
 
-test('it stops the command when the task is cancelled', async () => {
+test.each([
+  ['cancelled', (id) => operator.cancel(id, { reason: 'Enough.' })],
+  ['reassigned', (id) => operator.reassign(id, { reason: 'Enough.', agent: 'bob' })],
+])('it ends the command and its children when the task is %s', async (_, takeAway) => {
   const id = await create({ lease: '1s' });
-  const running = run([id], 'echo started; exec sleep 600');
-  await new Promise((resolve) => running.stdout.once('data', resolve));
-  await operator.cancel(id, { reason: 'Enough.' });
-  expect((await running).exitCode).toBe(1);
+  const running = run([id], 'sleep 600 & echo $!; wait');
+  const [pid] = await once(running.stdout, 'data');
+  await takeAway(id);
+  expect([(await running).exitCode, hasEnded(Number(pid))]).toEqual([1, true]);
+});
+
+test('a second run does not join the first, and takes over once that is interrupted', async () => {
+  const id = await create();
+  const first = run([id], 'echo started; sleep 600');
+  await once(first.stdout, 'data');
+  expect((await run([id], 'echo nothing')).stderr).toContain('is running a command');
+  first.kill('SIGINT');
+  await first;
+
+  // It waits neither for a child that is left running, nor for a reader that has gone.
+  const second = run([], 'sleep 600 & echo $! > left.pid; seq 200000; echo alpha beta');
+  second.stdout.destroy();
+  await second;
+  process.kill(Number(read('left.pid')));
+  expect(await operator.get(id)).toMatchObject({ state: 'verified', attempts: 1 });
 });
 
 test('it submits nothing more when the command has finished the task itself', async () => {

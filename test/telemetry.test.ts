@@ -139,10 +139,23 @@ test('/metrics counts all of that, and has every series that the example rules u
 test("logs are JSON, and hold no secret even when another program's error quotes one", () => {
   const lines = [];
   const log = createLogger(
-    { COUNTERSIGN_JUDGE_API_KEY: 'sk-"quoted"', PATH: '/usr/local' },
+    {
+      COUNTERSIGN_JUDGE_API_KEY: 'sk-"quoted"',
+      OTEL_EXPORTER_OTLP_HEADERS: 'a=lsv2_key,b=Basic cGs6c2s=',
+      PATH: '/usr/local',
+    },
     { write: (line) => lines.push(line) },
   );
-  log.error({ err: new Error(`sk-"quoted" cs_${'a'.repeat(43)} postgres://owner:hunter2@db/x /usr/local`) }, 'failed');
-  expect(JSON.parse(lines[0]).err.message).toBe('[secret] [secret] postgres://owner:[secret]@db/x /usr/local');
+  log.error(
+    {
+      err: new Error(
+        `sk-"quoted" cs_${'a'.repeat(43)} postgres://owner:hunter2@x@db/x?password=p lsv2_key cGs6c2s /usr/local`,
+      ),
+    },
+    'failed',
+  );
+  expect(JSON.parse(lines[0]).err.message).toBe(
+    '[secret] [secret] postgres://owner:[secret]@db/x?password=[secret] [secret] [secret] /usr/local',
+  );
   expect(lines[0]).not.toContain('hunter2');
 });

@@ -36,8 +36,8 @@ addJudgeCommands(program);
 addTokenCommands(program);
 addServiceCommands(program);
 
-// `countersign task list | head` closes the pipe early.
-process.stdout.on('error', () => {});
+// `countersign task list | head` closes the pipe early, and a closed terminal must not keep `dev` from stopping.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 try {
   await program.parseAsync();
@@ -47,6 +47,7 @@ try {
   else if (error.exitCode !== 0) {
     // Commander has told the terminal already.
     if (json) printProblem('invalid', error.message.replace(/^error: /, ''));
-    process.exitCode = EXIT.badInput;
+    // To a coding agent, a hook's 2 means "block", and it could then never stop.
+    process.exitCode = /\bhook (start|stop)\b/.test(process.argv.slice(2).join(' ')) ? EXIT.notVerified : EXIT.badInput;
   }
 }

@@ -34,3 +34,8 @@ export function caveats(verification: Verification | null): string {
   ].filter(Boolean);
   return remarks.length > 0 ? ` (${remarks.join('; ')})` : '';
 }
+
+/** Equal for the same failures, without the durations and times of day that make two runs of a test look different. */
+export function failureOf(failed: readonly Feedback[]): string {
+  return describeChecks(failed).replace(/[\d.]+ ?m?s\b|\d\d:\d\d:\d\d/g, '');
+}

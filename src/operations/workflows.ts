@@ -65,14 +65,16 @@ export async function drainInbox(services: Services): Promise<void> {
 }
 
 /** A caller who repeats a request may have lost its answer in a crash, and so may the workflow. */
-export async function remindWorkflow(services: Services, taskId: string): Promise<void> {
+export async function remindWorkflow(services: Services, taskId: string): Promise<boolean> {
   const { temporal, db, log } = services;
   try {
     const task = await findTask(db, taskId);
     if (task) await startWorkflow(services, task);
     const handle = temporal.workflow.getHandle(workflowId(taskId));
     await temporal.withDeadline(Date.now() + START_DEADLINE_MS, () => handle.signal(RELOAD_SIGNAL));
+    return true;
   } catch (error) {
     log.debug({ task: taskId, cause: messageOf(error) }, 'there was no workflow to remind');
+    return false;
   }
 }

@@ -8,6 +8,9 @@ import { LEDGER_SOURCE, SWEEP_CRITERIA } from './sweep-criteria.ts';
 
 export const SOURCE_VARIABLE_PREFIX = 'COUNTERSIGN_SOURCE_';
 
+/** For each source. So many slow queries at once would hold up the others. */
+const CONNECTIONS = 40;
+
 /** `sourceUrls` is keyed by the variables' names. Nothing connects until a query needs it. */
 export function openSources(
   sourceUrls: Record<string, string>,
@@ -15,7 +18,9 @@ export function openSources(
   log: Logger,
 ): Sources & { close(): Promise<void> } {
   const urls = { ...sourceUrls, [LEDGER_SOURCE]: ledgerUrl };
-  const pools = new Map(Object.entries(urls).map(([name, url]) => [name, createPool({ connectionString: url }, log)]));
+  const pools = new Map(
+    Object.entries(urls).map(([name, url]) => [name, createPool({ connectionString: url, max: CONNECTIONS }, log)]),
+  );
   const busy = new Set<PoolClient>();
   for (const pool of pools.values()) {
     pool.on('acquire', (client) => busy.add(client));

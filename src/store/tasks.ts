@@ -126,6 +126,15 @@ export async function currentTaskId(db: Queryable, agent: string): Promise<strin
   return rows[0]?.id;
 }
 
+export async function overdueReviews(db: Queryable, seconds: number): Promise<Pick<Task, 'id' | 'revision'>[]> {
+  const { rows } = await db.query(
+    `select id, revision from countersign.tasks
+     where state = 'pending_review' and (review ->> 'due_at')::timestamptz < now() - make_interval(secs => $1)`,
+    [seconds],
+  );
+  return rows;
+}
+
 /** False when the id is taken. */
 export async function insertTask(tx: Queryable, task: Task): Promise<boolean> {
   const { rowCount } = await tx.query(

@@ -9,6 +9,7 @@ import { slowQueue } from '../core/place.ts';
 import { alertChores } from '../operations/alerts/delivery.ts';
 import { startChores } from '../operations/chores.ts';
 import { remember } from '../operations/memory/remember.ts';
+import { reviewReminder } from '../operations/reminders.ts';
 import { scheduleChangedRoutines, scheduleSurveillance } from '../operations/schedules.ts';
 import type { Services } from '../operations/services.ts';
 import { registerSearchAttributes, requireCurrentSchema } from '../operations/setup.ts';
@@ -50,7 +51,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
       // A dead worker's workflows must reach another before their callers give up.
       stickyQueueScheduleToStartTimeout: '2s',
       maxCachedWorkflows: 1000,
-      maxConcurrentActivityTaskExecutions: 50,
+      maxConcurrentActivityTaskExecutions: 100,
     },
     {
       taskQueue: slowQueue(settings.taskQueue),
@@ -70,6 +71,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     { name: 'add up the counters', everyMs: 60_000, run: () => compactCounters(db) },
     { name: 'forget fleeting requests', everyMs: 600_000, run: () => forgetFleetingRequests(services.db) },
     { name: 'remember submissions', everyMs: 2000, run: (stopping) => remember(services, stopping) },
+    reviewReminder(services),
     ...alertChores(services),
   ]);
   return {

@@ -1,6 +1,9 @@
 import type { Countersign, Task, TaskDetail } from '../../client/index.ts';
 import { requireItsWorktree } from '../workspace.ts';
 
+/** Only a new claim tells its id. */
+export type Held = Task & { claim_id?: string | undefined };
+
 /** The task itself or, once it has been rejected, the correction task in which its work goes on. */
 export async function latestFix(client: Countersign, id: string): Promise<TaskDetail> {
   const task = await client.get(id);
@@ -8,11 +11,7 @@ export async function latestFix(client: Countersign, id: string): Promise<TaskDe
 }
 
 /** Renews the caller's claim, or takes one. */
-export async function hold(
-  client: Countersign,
-  task: Task,
-  workspace: string | undefined,
-): Promise<Task & { claim_id?: string }> {
+export async function hold(client: Countersign, task: Task, workspace: string | undefined): Promise<Held> {
   await requireItsWorktree(client, task.id, workspace);
   if (task.holder !== null) {
     try {
@@ -27,4 +26,9 @@ export async function hold(
 
 export function codeOf(error: unknown): string | undefined {
   return (error as { code?: string }).code;
+}
+
+/** The task is not this agent's to work on any more. */
+export function isLoss(error: unknown): boolean {
+  return ['already_claimed', 'stale_claim', 'wrong_state', 'not_ready', 'forbidden'].includes(codeOf(error) ?? '');
 }

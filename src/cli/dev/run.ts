@@ -8,8 +8,6 @@ import { type StackOptions, startStack } from './stack.ts';
 
 export async function runDev(command: Command, options: StackOptions): Promise<void> {
   const interrupted = interruption();
-  // A terminal that has been closed must not keep the stack from stopping.
-  process.stderr.on('error', () => {});
   const stack = await startStack(options, process.env, progressOnStderr(interrupted)).catch((error) => {
     if (!interrupted.aborted) throw error;
   });

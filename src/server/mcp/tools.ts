@@ -7,6 +7,7 @@ import { taskSpec } from '../../core/contract/requests.ts';
 import type { ClaimedTask, CreatedTask, DryRun, TaskDetail, TaskView } from '../../core/contract/responses.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { type Permission, type Role, rolesThatMay } from '../../core/roles.ts';
+import { failureOf, feedbackFrom } from '../../core/verdict.ts';
 import { VERSION } from '../../core/version.ts';
 import { answer, checksOutput, failure, summaryOf, taskOutput, unfinished } from './answers.ts';
 
@@ -86,6 +87,15 @@ export function createMcpServer(desk: Desk, role: Role, patienceSeconds = PATIEN
     }
   }
 
+  /** A client sends a request again when its connection breaks. The same words over the same failures are no new attempt. */
+  async function isResent(id: string, result: string): Promise<boolean> {
+    const task = await desk.get(id);
+    if (task.last_result !== result) return false;
+    if (task.state !== 'correcting') return task.state !== 'in_progress';
+    const { checks } = await desk.post<DryRun>('check', id, { result }, {});
+    return failureOf(feedbackFrom(checks)) === failureOf(task.feedback);
+  }
+
   tool(
     'next_task',
     ['work', 'Claim the oldest task that is ready for you.'],
@@ -130,14 +140,10 @@ export function createMcpServer(desk: Desk, role: Role, patienceSeconds = PATIEN
     ['work', 'Submit finished work and get the verdict. Spends an attempt.'],
     z.object({ task_id, result: z.string().describe('What you did.'), claim_id, workspace, wait, request_id }),
     async ({ task_id, request_id, wait = VERDICT_WAIT_SECONDS, ...body }, options) => {
-      try {
-        return reviewed(await desk.post('complete', task_id, { ...body, wait }, options));
-      } catch (error) {
-        // A client sends a request again when its connection breaks, and the first may have arrived.
-        const isRepeat = (error as { code?: string }).code === 'wrong_state' && (await desk.get(task_id));
-        if (!isRepeat || isRepeat.last_result !== body.result) throw error;
-        return reviewed(await awaitVerdict(task_id, wait));
-      }
+      const repeated = request_id === undefined && (await isResent(task_id, body.result));
+      return reviewed(
+        repeated ? await awaitVerdict(task_id, wait) : await desk.post('complete', task_id, { ...body, wait }, options),
+      );
     },
   );
 

@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
-import { execa } from 'execa';
 import { type CriterionOf, type Finding, timeoutMs } from '../../../core/criteria.ts';
 import type { CheckContext } from '../checker.ts';
+import { hasCommand, signalGroup } from './processes.ts';
 import { watchFor } from './search.ts';
 import { locate } from './workspace.ts';
 
@@ -82,7 +82,7 @@ async function runInGroup(
   const exit = await Promise.race([once(child, 'exit', { signal: cancelled }), once(timeout, 'abort')]).catch(() => {});
   const timedOut = child.exitCode === null && child.signalCode === null;
   // After a clean exit too, so that nothing it started runs on into the next check.
-  endGroup(child.pid as number);
+  signalGroup(child, 'SIGKILL');
   await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
   for (const stream of child.stdio) stream?.destroy();
   if (!exit) cancelled.throwIfAborted();
@@ -96,22 +96,9 @@ async function runInGroup(
   return { exitCode: child.exitCode, printedText, account: lastWords ? `${how}: ${lastWords}` : how };
 }
 
-function endGroup(leader: number): void {
-  try {
-    process.kill(-leader, 'SIGKILL');
-  } catch {
-    // The command has ended its own group.
-  }
-}
-
 /** A tool that the worker lacks is our fault. A script that is missing from the workspace is not. */
 async function missingProgram(run: string, account: string, env: Record<string, string>): Promise<string | undefined> {
   const program = /: (\w[\w.+-]*): (?:command )?not found$/.exec(account)?.[1];
   if (program === undefined || !run.split(/[\s;&|()]+/).includes(program)) return undefined;
-  const { failed } = await execa('/bin/sh', ['-c', 'command -v "$1"', 'sh', program], {
-    env,
-    extendEnv: false,
-    reject: false,
-  });
-  return failed ? program : undefined;
+  return (await hasCommand(program, env)) ? undefined : program;
 }

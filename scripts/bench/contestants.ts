@@ -1,0 +1,99 @@
+import { randomUUID } from 'node:crypto';
+import { fileURLToPath } from 'node:url';
+import { pino } from 'pino';
+import type { CheckContext } from '../../src/activities/criteria/checker.ts';
+import { examine } from '../../src/activities/criteria/index.ts';
+import type { Criterion } from '../../src/client/index.ts';
+import type { Command } from '../../src/core/commands.ts';
+import { toCheck } from '../../src/core/criteria.ts';
+import { creationEvent } from '../../src/core/events.ts';
+import { newTask, type Task } from '../../src/core/task.ts';
+import { transition } from '../../src/core/transition.ts';
+import { openServices, type Services } from '../../src/operations/services.ts';
+import { readSettings } from '../../src/operations/settings.ts';
+import { transaction } from '../../src/store/database.ts';
+import { markStarted } from '../../src/store/inbox.ts';
+import { recordCreation, recordEntry } from '../../src/store/ledger.ts';
+import type { Cluster } from '../cluster.ts';
+
+export const RESULT = 'Embedded all of the documents.';
+export const THREE_CRITERIA: Criterion[] = [
+  { type: 'sql_count', query: 'select count(*) from documents where not embedded', max: 0 },
+  { type: 'result_contains', pattern: 'embedded' },
+  { type: 'no_error' },
+];
+
+/** Creates a task, and returns how to take it from "done" to its verdict. Throws unless that is a PASS. */
+export type Contestant = () => Promise<() => Promise<unknown>>;
+
+export interface Contestants {
+  floor: Contestant;
+  plainSql: Contestant;
+  countersign(criteria?: Criterion[]): Contestant;
+  close(): Promise<void>;
+}
+
+export async function openContestants(cluster: Cluster): Promise<Contestants> {
+  const { operator, db, env } = cluster;
+  await db.query('create table documents as select true as embedded from generate_series(1, 100)');
+  const floorWorker = await cluster.addProcess('floor', [
+    '--import',
+    'tsx',
+    fileURLToPath(new URL('floor-worker.ts', import.meta.url)),
+  ]);
+  const services = openServices(readSettings(env), pino({ level: 'silent' }));
+  const agent = await cluster.agent('bench');
+  return {
+    async floor() {
+      const handle = await services.temporal.workflow.start('floor', { taskQueue: 'floor', workflowId: randomUUID() });
+      return () => handle.executeUpdate('complete');
+    },
+    plainSql: () => withoutTemporal(services),
+    countersign:
+      (criteria = THREE_CRITERIA) =>
+      async () => {
+        const { id } = await operator.create({ title: 'Embed the documents', criteria });
+        return async () => requireVerified(await agent.complete(id, { result: RESULT }));
+      },
+    async close() {
+      await Promise.all([services.close(), floorWorker.stop()]);
+    },
+  };
+}
+
+/** The product's own rules, transactions and checkers, called in a row: no Temporal, and no HTTP. */
+async function withoutTemporal({ db, sources }: Services): ReturnType<Contestant> {
+  const spec = { title: 'Embed the documents', criteria: THREE_CRITERIA, depends_on: [], max_attempts: 3, lease: '1h' };
+  let task = newTask(randomUUID(), spec, Date.now());
+  await transaction(db, (tx) => recordCreation(tx, task, creationEvent('bench', spec)));
+  await markStarted(db, task.id);
+
+  async function apply(command: Command): Promise<void> {
+    const decision = transition(task, command, Date.now());
+    const request = command.actor ? { actor: command.actor, key: randomUUID(), fingerprint: '' } : undefined;
+    const { status } = await recordEntry(db, { before: task, decision, request });
+    if (status !== 'recorded' || 'refusal' in decision) throw new Error(`${command.type} was ${status}`);
+    task = decision.task;
+  }
+
+  return async () => {
+    await apply({ type: 'complete', actor: 'bench', result: RESULT, new_claim_id: randomUUID() });
+    const { signal } = new AbortController();
+    const context: CheckContext = {
+      ...{ sources, signal, cancelled: signal, result: RESULT, commandEnv: null, httpHosts: [], reports: [] },
+      placeholders: { task_id: task.id, started_at: task.created_at },
+      workspace: async () => '',
+    };
+    const checks = await Promise.all(
+      task.criteria.map(async (criterion, index) =>
+        toCheck(criterion, index, await examine(criterion, context, undefined)),
+      ),
+    );
+    await apply({ type: 'checked', actor: null, attempt: 1, criteria_revision: 1, round: 1, checks });
+    requireVerified(task);
+  };
+}
+
+function requireVerified({ id, state }: Pick<Task, 'id' | 'state'>): void {
+  if (state !== 'verified') throw new Error(`${id} is ${state}, so its time would mean nothing`);
+}

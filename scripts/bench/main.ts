@@ -1,0 +1,57 @@
+// Each figure beside what it is compared with, from one run on one dev server. docs/performance.md has the method.
+import { cpus } from 'node:os';
+import { Argument, Command } from 'commander';
+import { table } from '../../src/cli/output.ts';
+import { withCluster } from '../cluster.ts';
+import { openContestants } from './contestants.ts';
+import { commandLine, idle, memory } from './footprint.ts';
+import type { Row } from './measure.ts';
+import { scale } from './scale.ts';
+import { besideSlowChecks, latency, rate } from './verdicts.ts';
+
+// In this order: the scale needs a ledger with nothing open, which the memory then fills.
+const PARTS = ['latency', 'rate', 'slow', 'cli', 'idle', 'scale', 'memory'] as const;
+
+const { args: chosen } = new Command('npm run bench --')
+  .addArgument(new Argument('[parts...]', 'only these (default: all)').choices(PARTS))
+  .parse();
+
+await withCluster(1, async (cluster) => {
+  const contestants = await openContestants(cluster);
+  const parts: Record<(typeof PARTS)[number], () => Promise<Row[]>> = {
+    latency: () => latency(contestants),
+    rate: () => rate(contestants, cluster),
+    slow: () => besideSlowChecks(contestants, cluster),
+    cli: () => commandLine(cluster),
+    idle: () => idle(cluster),
+    scale: () => scale(cluster),
+    memory: () => memory(cluster),
+  };
+  const rows: Row[] = [];
+  try {
+    for (const part of PARTS.filter((name) => chosen.length === 0 || chosen.includes(name))) {
+      cluster.interrupted.throwIfAborted();
+      console.error(`Measuring: ${part}`);
+      rows.push(...(await parts[part]()));
+    }
+  } finally {
+    await contestants.close();
+  }
+  console.log(`\n${cpus().length} × ${cpus()[0]?.model}, Node ${process.versions.node}\n`);
+  console.log(table(['MEASURE', 'COUNTERSIGN', 'BESIDE', 'RATIO', 'TARGET'], rows.map(cellsOf)));
+  return 0;
+});
+
+function cellsOf({ measure, value, unit, beside, target }: Row): string[] {
+  const shown = (number: number): string => `${number.toFixed(number < 100 ? 1 : 0)} ${unit}`;
+  const figure = beside ? value / beside[1] : value;
+  const isMet = target && ('atMost' in target ? figure <= target.atMost : figure >= target.atLeast);
+  const bound = target && ('atMost' in target ? `at most ${target.atMost}` : `at least ${target.atLeast}`);
+  return [
+    measure,
+    shown(value),
+    beside ? `${beside[0]}: ${shown(beside[1])}` : '',
+    beside ? figure.toFixed(2) : '',
+    bound ? `${bound}: ${isMet ? 'met' : 'MISSED'}` : '',
+  ];
+}

@@ -1,0 +1,39 @@
+/** One line of the report. */
+export interface Row {
+  measure: string;
+  value: number;
+  /** What it is compared with, in the same unit. */
+  beside?: [name: string, value: number];
+  unit: string;
+  /** For the ratio or, where there is none, for the value. */
+  target?: { atMost: number } | { atLeast: number };
+}
+
+export async function millisecondsOf(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+export function quantile(samples: number[], share: number): number {
+  return samples.toSorted((a, b) => a - b)[Math.ceil(share * samples.length) - 1] ?? Number.NaN;
+}
+
+export function median(samples: number[]): number {
+  return quantile(samples, 0.5);
+}
+
+/** They take turns, so that whatever else the machine does falls on all alike. The first rounds only warm up. */
+export async function inTurns<Name extends string>(
+  { rounds, warmUp }: { rounds: number; warmUp: number },
+  samplers: Record<Name, () => Promise<number>>,
+): Promise<Record<Name, number[]>> {
+  const entries = (Object.keys(samplers) as Name[]).map((name) => [name, [] as number[]] as const);
+  for (let round = -warmUp; round < rounds; round++) {
+    for (const [name, samples] of entries) {
+      const sample = await samplers[name]();
+      if (round >= 0) samples.push(sample);
+    }
+  }
+  return Object.fromEntries(entries) as Record<Name, number[]>;
+}

@@ -1,0 +1,69 @@
+// Installs the package in an empty folder, as a user would, and has it verify a task. With --git, from a git URL.
+import { once } from 'node:events';
+import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { execa } from 'execa';
+import type { DevFile } from '../src/cli/dev-file.ts';
+import { inScratchFolder, OWN_ENV } from './scratch-stack.ts';
+
+const PROJECT = fileURLToPath(new URL('..', import.meta.url));
+
+await inScratchFolder(async (home, cancelSignal) => {
+  const cwd = join(home, 'project');
+  await mkdir(cwd);
+  // `npm run` has put this checkout on the PATH and its settings into the environment.
+  const env = Object.fromEntries(
+    Object.entries(OWN_ENV).filter(([name]) => !/^npm_(package|lifecycle|config_local)/.test(name)),
+  );
+  env.PATH = env.PATH?.split(':')
+    .filter((folder) => !folder.includes('node_modules/.bin'))
+    .join(':');
+  const run = execa({ cwd, env, extendEnv: false, cancelSignal });
+
+  await writeFile(join(cwd, 'package.json'), '{"type": "module", "private": true}');
+  const source = process.argv.includes('--git') ? `git+${pathToFileURL(PROJECT)}` : await packInto(home);
+  await run`npm install --engine-strict --no-audit ${source} @types/node@20`;
+
+  // The example agent has to compile against the package's own types, and a misuse must not.
+  await copyFile(join(PROJECT, 'examples/agent.ts'), join(cwd, 'agent.ts'));
+  const misuse = [
+    "import type { Countersign } from 'countersign';",
+    '// @ts-expect-error',
+    "export const misuse = (client: Countersign) => client.complete('id', { result: 1 });",
+  ];
+  await writeFile(join(cwd, 'misuse.ts'), misuse.join('\n'));
+  await run`${join(PROJECT, 'node_modules/.bin/tsc')} --strict --module nodenext --target es2023 --types node agent.ts misuse.ts`;
+
+  const countersign = join(cwd, 'node_modules/.bin/countersign');
+  const dev = run(countersign, ['dev', '--random-ports']);
+  try {
+    await Promise.race([once(dev.stdout, 'data'), dev]);
+    const { api_url }: DevFile = JSON.parse(await readFile(join(cwd, '.countersign/dev.json'), 'utf8'));
+    await run`${countersign} task create ${join(PROJECT, 'examples/report.yaml')}`;
+    const { stdout: token } = await run`${countersign} token create writer --role agent`;
+    await run(process.execPath, ['agent.js'], { env: { ...env, COUNTERSIGN_URL: api_url, COUNTERSIGN_TOKEN: token } });
+    const { state } = JSON.parse((await run`${countersign} task show first-report --json`).stdout);
+
+    // These two load files of their own at run time.
+    const schema = JSON.stringify({
+      id: 'json',
+      title: 'JSON',
+      criteria: [{ type: 'json_schema', schema: { type: 'array' } }],
+    });
+    await run({ input: schema })`${countersign} task create -`;
+    await run`${countersign} task complete json --result []`;
+    const { ok } = await fetch(`${api_url}/style.css`);
+
+    console.log(`Installed from ${source}. The task is ${state}, and the dashboard is ${ok ? 'served' : 'MISSING'}.`);
+    return state === 'verified' && ok ? 0 : 1;
+  } finally {
+    dev.kill('SIGINT');
+    await dev.catch(() => {});
+  }
+});
+
+async function packInto(folder: string): Promise<string> {
+  const { stdout } = await execa({ cwd: PROJECT })`npm pack --silent --pack-destination ${folder}`;
+  return join(folder, stdout.trim());
+}

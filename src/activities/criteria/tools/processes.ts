@@ -1,0 +1,16 @@
+import type { ChildProcess } from 'node:child_process';
+import { execa } from 'execa';
+
+/** For a child that was spawned `detached`. */
+export function signalGroup({ pid }: ChildProcess, signal: NodeJS.Signals): void {
+  try {
+    process.kill(-(pid as number), signal);
+  } catch {
+    // Nothing is left of the group.
+  }
+}
+
+export async function hasCommand(name: string, env: NodeJS.ProcessEnv): Promise<boolean> {
+  const options = { env, extendEnv: false, reject: false };
+  return !(await execa('/bin/sh', ['-c', 'command -v "$1"', 'sh', name], options)).failed;
+}

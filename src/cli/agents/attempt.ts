@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Countersign, Task } from '../../client/index.ts';
+import { isWorkable } from '../../core/briefing.ts';
+import { durationMs } from '../../core/time.ts';
+import { abort } from '../exit.ts';
+import { type Held, hold, isLoss } from './holding.ts';
+import { awaitReview, despiteOutage, submit, type Waiting } from './submission.ts';
+import { type Invocation, runWrapped } from './wrapped.ts';
+
+const MAX_HEARTBEAT_MS = 30_000;
+
+export interface Run extends Invocation {
+  client: Countersign;
+  workspace: string | undefined;
+  waiting: Waiting & { signal: AbortSignal };
+  /** Tasks in a row on which the command has ended badly. */
+  crashes: number;
+  report(task: Task): void;
+}
+
+/** One run of the command, and what Countersign makes of it. */
+export async function attempt(run: Run, task: Held): Promise<Task> {
+  const { client, waiting } = run;
+  const stop = new AbortController();
+  const working = AbortSignal.any([stop.signal, waiting.signal]);
+  const lease = keepLease(run, task, working).finally(() => stop.abort());
+  const { output, failure } = await runWrapped(run, task, working).finally(() => stop.abort());
+  const wasLost = await lease;
+  waiting.signal.throwIfAborted();
+  if (wasLost) abort('stale_claim', `${task.id} was cancelled or reassigned, so its command has been ended.`);
+  run.crashes = failure ? run.crashes + 1 : 0;
+
+  // The command may have finished the task by itself, through a hook or over MCP.
+  const now = await despiteOutage(() => client.get(task.id), waiting);
+  if (now.attempts > task.attempts || !isWorkable(now)) return awaitReview(client, task.id, waiting);
+  if (!failure) return submit(client, task.id, { result: output, claim_id: task.claim_id }, waiting);
+  // To crash is not to say "done".
+  await hold(client, now, run.workspace);
+  return client.block(task.id, { reason: failure });
+}
+
+/** Ends with `working`, or with true as soon as the task is cancelled or taken away. */
+async function keepLease(
+  { client, agent }: Run,
+  { id, lease, claim_id }: Held,
+  working: AbortSignal,
+): Promise<boolean> {
+  const pause = Math.min(durationMs(lease) / 3, MAX_HEARTBEAT_MS);
+  while (await sleep(pause, true, { signal: working }).catch(() => false)) {
+    const refused = await client.heartbeat(id, { claim_id }, { signal: working }).then(() => false, isLoss);
+    const now = refused && (await client.get(id).catch(() => false as const));
+    // A lease that has merely run out is no loss, and neither is a block that the command has reported.
+    if (now && (now.state === 'cancelled' || (now.agent !== agent && now.stop_reason === null))) return true;
+  }
+  return false;
+}
