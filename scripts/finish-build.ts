@@ -9,6 +9,8 @@ const built = (path: string): string => fileURLToPath(new URL(`../dist/${path}`,
 const { code } = await bundleWorkflowCode({
   workflowsPath: built('workflows/index.js'),
   payloadConverterPath: built('workflows/payload-converter.js'),
+  // Evaluated once and not for each workflow, which they may be since none keeps state in a module.
+  preloadModules: [built('workflows/index.js')],
   logger: new DefaultLogger('WARN'),
 });
 await copyFile(new URL('../src/server/dashboard/style.css', import.meta.url), built('server/dashboard/style.css'));

@@ -3,7 +3,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import pMap from 'p-map';
 import { CLI, type Cluster, type Part } from '../cluster.ts';
-import { OWN_ENV } from '../scratch-stack.ts';
 import { THREE_CRITERIA } from './contestants.ts';
 import { inTurns, median, millisecondsOf, type Row } from './measure.ts';
 
@@ -31,10 +30,13 @@ export async function idle({ server, workers, interrupted }: Cluster): Promise<R
 
 export async function commandLine({ operator, env }: Cluster): Promise<Row[]> {
   const { id } = await operator.create({ title: 'Shown', criteria: THREE_CRITERIA });
+  // A bare environment: NODE_EXTRA_CA_CERTS, say, slows every start alike and would flatter the ratio.
   const timed =
     (...args: string[]) =>
     () =>
-      millisecondsOf(() => execa(process.execPath, args, { env: { ...OWN_ENV, ...env }, extendEnv: false }));
+      millisecondsOf(() =>
+        execa(process.execPath, args, { env: { PATH: process.env.PATH, ...env }, extendEnv: false }),
+      );
   const { bare, show } = await inTurns(
     { rounds: 40, warmUp: 3 },
     { bare: timed('-e', '0'), show: timed(CLI, 'task', 'show', id) },

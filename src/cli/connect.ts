@@ -4,13 +4,14 @@ import type { Command } from 'commander';
 import { type CallOptions, type Countersign, createClient } from '../client/index.ts';
 import { AGENT_TOKENS, gitRevParse, readDevFile } from './dev-file.ts';
 import { abort } from './exit.ts';
+import { lightFetch } from './light-fetch.ts';
 
 /** With the token in the environment, or else as the operator of the project's `dev`. */
 export function connect(command: Command): Countersign {
   const configured = fromEnvironment(command);
   if (configured) return configured;
   const { dev } = readDevFile(devFolder(command));
-  return createClient({ url: dev.api_url, token: dev.operator_token });
+  return clientFor(dev.api_url, dev.operator_token);
 }
 
 /** Under `dev`, work is never done with the operator's token: its holder could then not decide the task. */
@@ -27,7 +28,7 @@ export async function connectAsAgent(command: Command, options?: CallOptions): P
   const name = agent ?? nameAfterWorktree(dev.workspace);
   const file = join(folder, AGENT_TOKENS, `${encodeURIComponent(name)}.token`);
   if (!existsSync(file)) {
-    const { token } = await createClient({ url: dev.api_url, token: dev.operator_token }).createToken(
+    const { token } = await clientFor(dev.api_url, dev.operator_token).createToken(
       {
         name,
         role: 'agent',
@@ -39,7 +40,7 @@ export async function connectAsAgent(command: Command, options?: CallOptions): P
     writeFileSync(`${file}.${process.pid}`, token, { mode: 0o600 });
     renameSync(`${file}.${process.pid}`, file);
   }
-  return createClient({ url: dev.api_url, token: readFileSync(file, 'utf8') });
+  return clientFor(dev.api_url, readFileSync(file, 'utf8'));
 }
 
 export function callOptions(command: Command): CallOptions {
@@ -50,12 +51,16 @@ export function devFolder(command: Command): string | undefined {
   return command.optsWithGlobals().dir ?? (process.env.COUNTERSIGN_DIR || undefined);
 }
 
+function clientFor(url: string, token: string): Countersign {
+  return createClient({ url, token, fetch: lightFetch });
+}
+
 function fromEnvironment(command: Command): Countersign | undefined {
   const { COUNTERSIGN_URL: url, COUNTERSIGN_TOKEN: token } = process.env;
   if (url && !(/^https?:\/\//.test(url) && URL.canParse(url)))
     abort('invalid', `COUNTERSIGN_URL is not an http(s) URL: ${url}`);
   if (url && !token) abort('invalid', 'COUNTERSIGN_URL is set, so COUNTERSIGN_TOKEN has to be too.');
-  return token ? createClient({ url: url || readDevFile(devFolder(command)).dev.api_url, token }) : undefined;
+  return token ? clientFor(url || readDevFile(devFolder(command)).dev.api_url, token) : undefined;
 }
 
 function nameAfterWorktree(fallback: string): string {

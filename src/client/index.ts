@@ -27,4 +27,4 @@ export type { Role } from '../core/roles.ts';
 export type { State } from '../core/states.ts';
 export type { Verdict } from '../core/verdict.ts';
 export { type Countersign, createClient } from './client.ts';
-export { ApiError, type CallOptions, type ClientOptions } from './transport.ts';
+export { ApiError, type CallOptions, type ClientOptions, type Fetch } from './transport.ts';

@@ -3,9 +3,18 @@ import type { ErrorCode } from '../core/errors.ts';
 
 const RETRY_PAUSES_MS = [200, 800];
 
+type Reply = Pick<Response, 'status' | 'text'> & { headers: Pick<Headers, 'get'> };
+
+/** As much of `fetch` as the client uses. */
+export type Fetch = (
+  url: URL,
+  init: { method: string; headers: Record<string, string>; body: string | undefined; signal: AbortSignal | undefined },
+) => Promise<Reply>;
+
 export interface ClientOptions {
   url: string;
   token: string;
+  fetch?: Fetch | undefined;
 }
 
 export interface CallOptions {
@@ -45,20 +54,24 @@ export interface Request extends CallOptions {
 }
 
 /** Sends again when no answer came, under the same key. An answer, even `unavailable`, is the caller's to act on. */
-export async function send<Answer>({ url, token }: ClientOptions, request: Request): Promise<Answer> {
+export async function send<Answer>(client: ClientOptions, request: Request): Promise<Answer> {
+  const { url, token, fetch = globalThis.fetch } = client;
   const { method, signal, once } = request;
   const target = new URL(url.replace(/\/$/, '') + request.path);
   for (const [name, value] of Object.entries(request.query ?? {})) {
     if (value !== undefined) target.searchParams.set(name, String(value));
   }
   const idempotencyKey = method === 'POST' && !once ? (request.idempotencyKey ?? crypto.randomUUID()) : undefined;
-  const headers = new Headers({ authorization: `Bearer ${token}`, 'content-type': 'application/json' });
-  if (idempotencyKey) headers.set('idempotency-key', idempotencyKey);
-  if (request.traceparent) headers.set('traceparent', request.traceparent);
+  const headers: Record<string, string> = {
+    authorization: `Bearer ${token.trim()}`,
+    'content-type': 'application/json',
+  };
+  if (idempotencyKey) headers['idempotency-key'] = idempotencyKey;
+  if (request.traceparent) headers.traceparent = request.traceparent;
   const body = JSON.stringify(request.body);
 
   for (let attempt = 0; ; attempt++) {
-    let response: Response;
+    let response: Reply;
     let text: string;
     try {
       response = await fetch(target, { method, headers, body, signal });
@@ -66,9 +79,9 @@ export async function send<Answer>({ url, token }: ClientOptions, request: Reque
     } catch (error) {
       signal?.throwIfAborted();
       const pause = once ? undefined : RETRY_PAUSES_MS[attempt];
-      const { message } = ((error as Error).cause ?? error) as Error;
+      const { message, code } = ((error as Error).cause ?? error) as Error & { code?: string };
       if (pause === undefined) {
-        throw new ApiError('unavailable', `Cannot reach Countersign at ${url}: ${message}`, {
+        throw new ApiError('unavailable', `Cannot reach Countersign at ${url}: ${message || code}`, {
           idempotencyKey,
           cause: error,
         });
@@ -76,14 +89,14 @@ export async function send<Answer>({ url, token }: ClientOptions, request: Reque
       await new Promise((resolve) => setTimeout(resolve, pause));
       continue;
     }
-    return read(response, text, idempotencyKey) as Answer;
+    return read(target, response, text, idempotencyKey) as Answer;
   }
 }
 
-function read({ status, ok, headers, url }: Response, text: string, idempotencyKey: string | undefined): unknown {
+function read(url: URL, { status, headers }: Reply, text: string, idempotencyKey: string | undefined): unknown {
   if (status === 204) return null;
   const type = headers.get('content-type') ?? '';
-  if (ok && type.startsWith('application/json')) return JSON.parse(text);
+  if (status < 300 && type.startsWith('application/json')) return JSON.parse(text);
   if (type.startsWith('application/problem+json')) {
     const { code, detail } = JSON.parse(text) as Problem;
     throw new ApiError(code, detail, { status, idempotencyKey });

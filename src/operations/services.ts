@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { Sources } from '../core/sources.ts';
 import { type Database, openDatabase } from '../store/database.ts';
 import { openSources } from '../store/sources.ts';
+import { openVerdictBell, type VerdictBell } from '../store/verdict-bell.ts';
 import { type Embedder, openEmbedder } from './memory/embedder.ts';
 import type { Settings } from './settings.ts';
 import { openReporter, type Reporter } from './telemetry/reporter.ts';
@@ -12,6 +13,7 @@ import { createTurns, type TakeTurn } from './turns.ts';
 export interface Services {
   settings: Settings;
   db: Database;
+  verdictBell: VerdictBell;
   sources: Sources;
   embedder: Embedder;
   reporter: Reporter;
@@ -38,8 +40,10 @@ export function openServices(settings: Settings, log: Logger): Services {
     channelArgs: { 'grpc.max_reconnect_backoff_ms': 2000 },
   });
   const reporter = openReporter(settings.telemetry, db, log);
+  const verdictBell = openVerdictBell(db);
   return {
     settings,
+    verdictBell,
     reporter,
     db,
     sources,
@@ -51,6 +55,7 @@ export function openServices(settings: Settings, log: Logger): Services {
     takeTurn: createTurns(),
     async close() {
       await reporter.close();
+      verdictBell.close();
       await Promise.all([db.end(), sources.close(), connection.close()]);
     },
   };

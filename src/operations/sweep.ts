@@ -21,7 +21,7 @@ import {
   openTasksAfter,
   type Sweep,
 } from '../store/sweeps.ts';
-import { lockTask } from '../store/tasks.ts';
+import { LOCK_PATIENCE, lockTask } from '../store/tasks.ts';
 import { dispatchOwn } from './dispatch.ts';
 import { SWEEP_TIMEOUT } from './schedules.ts';
 import type { Services } from './services.ts';
@@ -112,15 +112,19 @@ async function escalateAgain({ db }: Services, sweep: Sweep, task: Task): Promis
   const causes = causesForEscalation(task);
   if (causes.length === 0 && task.waiting_for.length === 0) return false;
   if (await wasEscalatedSince(db, task.id, sweep.idle_before)) return false;
-  return transaction(db, async (tx) => {
-    if ((await lockTask(tx, task.id)) !== task.revision) return false;
-    if (task.waiting_for.length > 0) {
-      await lockDependencies(tx);
-      await reconcileDependencyEscalations(tx, task.root_id);
-    }
-    await escalate(tx, task, causes);
-    return wasEscalatedSince(tx, task.id, sweep.idle_before);
-  });
+  return transaction(
+    db,
+    async (tx) => {
+      if ((await lockTask(tx, task.id)) !== task.revision) return false;
+      if (task.waiting_for.length > 0) {
+        await lockDependencies(tx);
+        await reconcileDependencyEscalations(tx, task.root_id);
+      }
+      await escalate(tx, task, causes);
+      return wasEscalatedSince(tx, task.id, sweep.idle_before);
+    },
+    LOCK_PATIENCE,
+  );
 }
 
 async function clearAway(services: Services, task: Task): Promise<Finding[]> {

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ActionBody } from '../core/contract/requests.ts';
 import type { TaskView } from '../core/contract/responses.ts';
 import type { Task } from '../core/task.ts';
@@ -7,6 +6,7 @@ import { execute } from './dispatch.ts';
 import { type Call, identify, recordedAnswer } from './idempotency.ts';
 import { taskView } from './views.ts';
 
+const POLL_MS = 500;
 const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}/;
 
 export async function heartbeatTask(call: Call, id: string, { claim_id }: ActionBody<'heartbeat'>): Promise<TaskView> {
@@ -43,12 +43,16 @@ export async function completeTask(
     traceparent,
     ...body,
   } as const;
+  const { db, verdictBell } = call.services;
+  // Asked for before each reading, so that a verdict which comes right after it is heard.
+  const nextRing = (taskId: string): Promise<void> =>
+    verdictBell.nextRing(taskId, Math.min(POLL_MS, giveUpAt - Date.now()));
+  let ring = nextRing(id);
   let task = await execute(call, id, request, () => command, command);
-
-  // Polling the ledger works across workers, restarts and connection poolers alike.
-  for (let pause = 10; verdictMayComeBefore(task, giveUpAt); pause = Math.min(pause * 1.25, 500)) {
-    await sleep(Math.min(pause, giveUpAt - Date.now()));
-    task = await recordedAnswer(call.services.db, request);
+  while (verdictMayComeBefore(task, giveUpAt)) {
+    await ring;
+    ring = nextRing(task.id);
+    task = await recordedAnswer(db, request);
   }
   return taskView(call.services, task);
 }

@@ -23,11 +23,25 @@ export function openDatabase(url: string, log: Logger): Database {
   return createPool({ connectionString: url, types, query_timeout: 20_000 }, log);
 }
 
-export async function transaction<Result>(db: Database, work: (tx: Queryable) => Promise<Result>): Promise<Result> {
+const statementNames = new Map<string, string>();
+
+/** For the statements of every task, which take longer to plan than to run. Not for one with optional filters. */
+export function prepared(text: string, values: unknown[]): pg.QueryConfig {
+  const name = statementNames.get(text) ?? `countersign_${statementNames.size}`;
+  statementNames.set(text, name);
+  return { name, text, values };
+}
+
+/** `setUp` shares its round trip with the `begin`. */
+export async function transaction<Result>(
+  db: Database,
+  work: (tx: Queryable) => Promise<Result>,
+  setUp = '',
+): Promise<Result> {
   const client = await db.connect();
   let broken = false;
   try {
-    await client.query('begin');
+    await client.query(`begin; ${setUp}`);
     const result = await work(client);
     await client.query('commit');
     return result;

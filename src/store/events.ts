@@ -1,15 +1,17 @@
 import type { TaskEvent } from '../core/contract/responses.ts';
 import type { NewEvent } from '../core/events.ts';
-import type { Queryable } from './database.ts';
+import { prepared, type Queryable } from './database.ts';
 
 const FIELDS = 'type, actor, from_state, to_state, summary, data';
 
 export async function appendEvents(tx: Queryable, taskId: string, events: NewEvent[]): Promise<void> {
   if (events.length === 0) return;
   await tx.query(
-    `insert into countersign.events (task_id, at, ${FIELDS})
+    prepared(
+      `insert into countersign.events (task_id, at, ${FIELDS})
      select $1, clock_timestamp(), ${FIELDS} from jsonb_populate_recordset(null::countersign.events, $2)`,
-    [taskId, JSON.stringify(events)],
+      [taskId, JSON.stringify(events)],
+    ),
   );
 }
 

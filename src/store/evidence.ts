@@ -1,7 +1,7 @@
 import type { Verification } from '../core/contract/responses.ts';
 import type { Submission } from '../core/step.ts';
 import type { Timestamp } from '../core/time.ts';
-import type { Queryable } from './database.ts';
+import { prepared, type Queryable } from './database.ts';
 import { sha256 } from './requests.ts';
 
 export async function insertSubmission(
@@ -11,15 +11,16 @@ export async function insertSubmission(
   at: Timestamp,
 ): Promise<void> {
   await tx.query(
-    'insert into countersign.submissions (task_id, attempt, agent, result, at, traceparent) values ($1, $2, $3, $4, $5, $6)',
-    [taskId, attempt, agent, result, at, traceparent],
+    prepared(
+      'insert into countersign.submissions (task_id, attempt, agent, result, at, traceparent) values ($1, $2, $3, $4, $5, $6)',
+      [taskId, attempt, agent, result, at, traceparent],
+    ),
   );
 }
 
 export async function findResult(db: Queryable, taskId: string, attempt: number): Promise<string | undefined> {
   const { rows } = await db.query<Pick<Submission, 'result'>>(
-    'select result from countersign.submissions where task_id = $1 and attempt = $2',
-    [taskId, attempt],
+    prepared('select result from countersign.submissions where task_id = $1 and attempt = $2', [taskId, attempt]),
   );
   return rows[0]?.result;
 }
@@ -48,9 +49,11 @@ export async function insertVerification(tx: Queryable, taskId: string, verifica
   const fields =
     'attempt, criteria_revision, verdict, checks, decided_by, reason, imported, git, passed_before_work, heuristic, at';
   await tx.query(
-    `insert into countersign.verifications (task_id, ${fields})
+    prepared(
+      `insert into countersign.verifications (task_id, ${fields})
      select $1, ${fields} from jsonb_populate_record(null::countersign.verifications, $2)`,
-    [taskId, verification],
+      [taskId, verification],
+    ),
   );
 }
 

@@ -14,7 +14,7 @@ import { markDelivered, queuedCompletionOf, queueStart, requestKeyOf } from './i
 import { addCounts } from './measures.ts';
 import { findOutcome, followReview, saveOutcome } from './requests.ts';
 import { reconcileRoutineEscalation } from './routines.ts';
-import { insertTask, lockTask, updateTask } from './tasks.ts';
+import { insertTask, LOCK_PATIENCE, lockTask, updateTask } from './tasks.ts';
 
 const OVERTAKING: NewEvent['type'][] = [
   'claimed',
@@ -60,20 +60,24 @@ export async function recordAdoptedTask(
 /** One transaction, which takes effect only if the task is as the decision saw it and the request is new. */
 export async function recordEntry(db: Database, entry: Entry): Promise<Receipt> {
   const { before, decision, request } = entry;
-  return transaction(db, async (tx): Promise<Receipt> => {
-    const revision = await lockTask(tx, before.id);
-    try {
-      if (request && (await findOutcome(tx, request))) return { status: 'repeated' };
-      if (revision !== before.revision) return { status: 'stale' };
-      await honourQueuedCompletion(tx, entry);
-      if ('refusal' in decision) return await recordRefusal(tx, entry, decision.refusal);
-      return await recordStep(tx, entry, decision);
-    } catch (error) {
-      // Some refusals take the ledger to see: a reused key, a cycle, a queued completion. All come before any write.
-      if (error instanceof CountersignError) return recordRefusal(tx, { ...entry, tentative: true }, error.refusal);
-      throw error;
-    }
-  });
+  return transaction(
+    db,
+    async (tx): Promise<Receipt> => {
+      const revision = await lockTask(tx, before.id);
+      try {
+        if (request && (await findOutcome(tx, request))) return { status: 'repeated' };
+        if (revision !== before.revision) return { status: 'stale' };
+        await honourQueuedCompletion(tx, entry);
+        if ('refusal' in decision) return await recordRefusal(tx, entry, decision.refusal);
+        return await recordStep(tx, entry, decision);
+      } catch (error) {
+        // Some refusals take the ledger to see: a reused key, a cycle, a queued completion. All come before any write.
+        if (error instanceof CountersignError) return recordRefusal(tx, { ...entry, tentative: true }, error.refusal);
+        throw error;
+      }
+    },
+    LOCK_PATIENCE,
+  );
 }
 
 /** `complete_task()` has told its caller that the completion is kept, so nobody else may take the task before it arrives. */

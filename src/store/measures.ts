@@ -1,15 +1,17 @@
 import type { Count } from '../core/measures.ts';
 import type { Verdict } from '../core/verdict.ts';
-import type { Queryable } from './database.ts';
+import { prepared, type Queryable } from './database.ts';
 
 /** The tasks that no counter has counted yet. */
 export const UNFINISHED = `t.state in ('pending', 'in_progress', 'done', 'pending_review', 'correcting') and not t.hidden`;
 
 export async function addCounts(tx: Queryable, counts: Count[]): Promise<void> {
   await tx.query(
-    `insert into countersign.counters
+    prepared(
+      `insert into countersign.counters
      select name, labels, sum(value) from jsonb_populate_recordset(null::countersign.counters, $1) group by 1, 2`,
-    [JSON.stringify(counts)],
+      [JSON.stringify(counts)],
+    ),
   );
 }
 

@@ -1,6 +1,6 @@
 import type { Audit } from '../core/contract/audit.ts';
 import type { Feedback } from '../core/contract/responses.ts';
-import type { Queryable } from './database.ts';
+import { prepared, type Queryable } from './database.ts';
 import { FAILED_CHECKS, LAST_VERDICT } from './memory.ts';
 
 export interface QueuedSubmission {
@@ -21,7 +21,8 @@ const CURRENT_MODEL = '(select max(id) from countersign.embedding_models where n
  */
 export async function takeQueued(db: Queryable, limit: number): Promise<QueuedSubmission[]> {
   const { rows } = await db.query<QueuedSubmission>(
-    `with taken as (
+    prepared(
+      `with taken as (
        update countersign.embedding_queue set due_at = now() + interval '1 minute'
        where (task_id, attempt) in (
          select task_id, attempt from countersign.embedding_queue q
@@ -33,7 +34,8 @@ export async function takeQueued(db: Queryable, limit: number): Promise<QueuedSu
        left(result, 2000) as result, ${FAILED_CHECKS} as feedback
      from taken join countersign.submissions s using (task_id, attempt) join countersign.tasks t on t.id = s.task_id
      left join lateral (${LAST_VERDICT}) v on true`,
-    [limit],
+      [limit],
+    ),
   );
   return rows;
 }

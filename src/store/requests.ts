@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import { type Refusal, refuse } from '../core/errors.ts';
 import type { RequestIdentity } from '../core/step.ts';
 import type { Task } from '../core/task.ts';
-import type { Queryable } from './database.ts';
+import { prepared, type Queryable } from './database.ts';
+import { REVIEW_CHANNEL } from './verdict-bell.ts';
 
 export type Outcome<Answer> = { answer: Answer } | { refusal: Refusal };
 
@@ -16,8 +17,11 @@ export async function findOutcome<Answer>(
   request: RequestIdentity,
 ): Promise<Outcome<Answer> | undefined> {
   const { rows } = await db.query<{ outcome: Outcome<Answer>; same: boolean }>(
-    'select outcome, fingerprint = $3 as same from countersign.requests where actor = $1 and key = $2',
-    [request.actor, request.key, sha256(request.fingerprint)],
+    prepared('select outcome, fingerprint = $3 as same from countersign.requests where actor = $1 and key = $2', [
+      request.actor,
+      request.key,
+      sha256(request.fingerprint),
+    ]),
   );
   if (rows[0]?.same === false) refuse('invalid', 'That key was already used for a different request. Send a new one.');
   return rows[0]?.outcome;
@@ -31,20 +35,24 @@ export async function saveOutcome(
   awaitsVerdictOf?: string,
 ): Promise<boolean> {
   const { rowCount } = await tx.query(
-    `insert into countersign.requests (actor, key, fingerprint, outcome, awaits_verdict_of, fleeting)
+    prepared(
+      `insert into countersign.requests (actor, key, fingerprint, outcome, awaits_verdict_of, fleeting)
      values ($1, $2, $3, $4, $5, $6) on conflict do nothing`,
-    [request.actor, request.key, sha256(request.fingerprint), outcome, awaitsVerdictOf, request.fleeting ?? false],
+      [request.actor, request.key, sha256(request.fingerprint), outcome, awaitsVerdictOf, request.fleeting ?? false],
+    ),
   );
   return rowCount === 1;
 }
 
 /** So a repeated completion is told the verdict on its own attempt, whatever has happened since. */
 export async function followReview(tx: Queryable, task: Task): Promise<void> {
-  await tx.query('update countersign.requests set outcome = $2, awaits_verdict_of = $3 where awaits_verdict_of = $1', [
-    task.id,
-    { answer: task } satisfies Outcome<Task>,
-    task.state === 'pending_review' ? task.id : null,
-  ]);
+  await tx.query(
+    prepared(
+      `with followed as (update countersign.requests set outcome = $2, awaits_verdict_of = $3 where awaits_verdict_of = $1)
+     select pg_notify('${REVIEW_CHANNEL}', $1)`,
+      [task.id, { answer: task } satisfies Outcome<Task>, task.state === 'pending_review' ? task.id : null],
+    ),
+  );
 }
 
 export async function forgetFleetingRequests(db: Queryable): Promise<void> {

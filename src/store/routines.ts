@@ -2,7 +2,7 @@ import { MAX_MISSED_OCCURRENCES, type Routine } from '../core/routine.ts';
 import type { State } from '../core/states.ts';
 import type { Task } from '../core/task.ts';
 import type { Timestamp } from '../core/time.ts';
-import type { Queryable } from './database.ts';
+import { prepared, type Queryable } from './database.ts';
 import { setEscalation } from './escalations.ts';
 import { TASK } from './tasks.ts';
 
@@ -38,7 +38,7 @@ const GIVEN = `select ${FIELDS} from jsonb_populate_record(null::countersign.rou
 
 /** A deleted one too: its row stays for its occurrences. */
 export async function findRoutine(db: Queryable, id: string): Promise<StoredRoutine | undefined> {
-  return (await db.query<StoredRoutine>(`${ROUTINES} where r.id = $1`, [id])).rows[0];
+  return (await db.query<StoredRoutine>(prepared(`${ROUTINES} where r.id = $1`, [id]))).rows[0];
 }
 
 export async function lockRoutine(tx: Queryable, id: string): Promise<StoredRoutine | undefined> {

@@ -73,11 +73,12 @@ async function readCursor(
   const bound = bindPlaceholders(sql, values);
   if ('problem' in bound) return bound;
 
-  await client.query(`begin read only;
+  const setUp = await client.query(`begin read only;
     set local statement_timeout = ${timeoutMs};
     set local lock_timeout = ${Math.min(timeoutMs, MAX_LOCK_WAIT_MS)};
-    ${END_WITH_THE_CONNECTION}`);
-  if (!ours && (await client.query(IS_PRIVILEGED)).rowCount) {
+    ${END_WITH_THE_CONNECTION};
+    ${IS_PRIVILEGED}`);
+  if (!ours && [setUp].flat().at(-1)?.rowCount !== 0) {
     const message = `the role of source "${source}" is a superuser, can become one, or can reach the server's files. Give it a login role that has only SELECT`;
     return { problem: 'misconfigured', message };
   }

@@ -2,7 +2,7 @@ import type { TaskFilter } from '../core/contract/requests.ts';
 import type { Page } from '../core/contract/responses.ts';
 import type { State } from '../core/states.ts';
 import type { Task } from '../core/task.ts';
-import type { Queryable } from './database.ts';
+import { prepared, type Queryable } from './database.ts';
 import { unmetOf } from './dependencies.ts';
 import { lastFixOf } from './fixes.ts';
 import { toPage } from './paging.ts';
@@ -56,7 +56,7 @@ const READS_FILES = '$[*] ? (exists(@.path) || exists(@.paths) || exists(@.run) 
 const GIVEN_TASK = 'jsonb_populate_record(null::countersign.tasks, $1)';
 
 export async function findTask(db: Queryable, id: string): Promise<Task | undefined> {
-  const { rows } = await db.query<Task>(`select ${TASK} from countersign.tasks t where id = $1`, [id]);
+  const { rows } = await db.query<Task>(prepared(`select ${TASK} from countersign.tasks t where id = $1`, [id]));
   return rows[0];
 }
 
@@ -138,19 +138,20 @@ export async function overdueReviews(db: Queryable, seconds: number): Promise<Pi
 /** False when the id is taken. */
 export async function insertTask(tx: Queryable, task: Task): Promise<boolean> {
   const { rowCount } = await tx.query(
-    `insert into countersign.tasks (${COLUMNS}) select ${COLUMNS} from ${GIVEN_TASK} on conflict do nothing`,
-    [task],
+    prepared(`insert into countersign.tasks (${COLUMNS}) select ${COLUMNS} from ${GIVEN_TASK} on conflict do nothing`, [
+      task,
+    ]),
   );
   return rowCount === 1;
 }
 
+/** An agent's transaction may hold a task's row through complete_task(). Waiting for it would use up the pool. */
+export const LOCK_PATIENCE = `set local lock_timeout = '2s'`;
+
 /** Locks the row until the transaction ends, and returns its revision. */
 export async function lockTask(tx: Queryable, id: string): Promise<number | undefined> {
-  // An agent's transaction may hold the row through complete_task(). Waiting for it would use up the pool.
-  await tx.query(`set local lock_timeout = '2s'`);
   const { rows } = await tx.query<Pick<Task, 'revision'>>(
-    'select revision from countersign.tasks where id = $1 for no key update',
-    [id],
+    prepared('select revision from countersign.tasks where id = $1 for no key update', [id]),
   );
   return rows[0]?.revision;
 }
@@ -158,9 +159,12 @@ export async function lockTask(tx: Queryable, id: string): Promise<number | unde
 /** Moves through each state of `path` in turn, so that Postgres sees and judges every transition. */
 export async function updateTask(tx: Queryable, task: Task, path: State[]): Promise<void> {
   const [state = task.state, ...rest] = path;
-  await tx.query(`update countersign.tasks set (${CHANGING}) = (select ${CHANGING} from ${GIVEN_TASK}) where id = $2`, [
-    { ...task, state },
-    task.id,
-  ]);
-  for (const next of rest) await tx.query('update countersign.tasks set state = $1 where id = $2', [next, task.id]);
+  await tx.query(
+    prepared(`update countersign.tasks set (${CHANGING}) = (select ${CHANGING} from ${GIVEN_TASK}) where id = $2`, [
+      { ...task, state },
+      task.id,
+    ]),
+  );
+  for (const next of rest)
+    await tx.query(prepared('update countersign.tasks set state = $1 where id = $2', [next, task.id]));
 }

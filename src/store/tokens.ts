@@ -1,7 +1,7 @@
 import type { TokenSpec } from '../core/contract/requests.ts';
 import type { TokenView } from '../core/contract/responses.ts';
 import type { Caller } from '../core/roles.ts';
-import type { Queryable } from './database.ts';
+import { prepared, type Queryable } from './database.ts';
 import { sha256 } from './requests.ts';
 
 const FIELDS = 'id, name, role, created_at, revoked_at';
@@ -17,8 +17,7 @@ export async function insertToken(db: Queryable, { name, role }: TokenSpec, secr
 
 export async function findCaller(db: Queryable, secret: string): Promise<Caller | undefined> {
   const { rows } = await db.query<Caller>(
-    'select name, role from countersign.tokens where sha256 = $1 and revoked_at is null',
-    [sha256(secret)],
+    prepared('select name, role from countersign.tokens where sha256 = $1 and revoked_at is null', [sha256(secret)]),
   );
   return rows[0];
 }
