@@ -1,17 +1,6 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
-import { addAgentCommands } from './commands/agents.ts';
-import { addDecisionCommands } from './commands/decisions.ts';
-import { addEscalationCommands } from './commands/escalations.ts';
-import { addJudgeCommands } from './commands/judge.ts';
-import { addOversightCommands } from './commands/oversight.ts';
-import { addRoutineCommands } from './commands/routines.ts';
-import { addSearchCommand } from './commands/search.ts';
-import { addServiceCommands } from './commands/services.ts';
-import { addTaskCommands } from './commands/tasks.ts';
-import { addTokenCommands } from './commands/tokens.ts';
-import { addWorkCommands } from './commands/work.ts';
 import { EXIT, printProblem, reportFailure } from './exit.ts';
 
 const program = new Command('countersign')
@@ -24,17 +13,27 @@ const program = new Command('countersign')
   .exitOverride();
 
 const task = program.command('task').description('create, read, work on and decide tasks');
-addTaskCommands(task);
-addWorkCommands(task);
-addDecisionCommands(task);
-addAgentCommands(program);
-addRoutineCommands(program);
-addEscalationCommands(program);
-addOversightCommands(program);
-addSearchCommand(program);
-addJudgeCommands(program);
-addTokenCommands(program);
-addServiceCommands(program);
+
+// Loading them all would take longer than most commands do, so it stops at the one that is asked for.
+const GROUPS = [
+  async () => (await import('./commands/tasks.ts')).addTaskCommands(task),
+  async () => (await import('./commands/work.ts')).addWorkCommands(task),
+  async () => (await import('./commands/decisions.ts')).addDecisionCommands(task),
+  async () => (await import('./commands/agents.ts')).addAgentCommands(program),
+  async () => (await import('./commands/routines.ts')).addRoutineCommands(program),
+  async () => (await import('./commands/escalations.ts')).addEscalationCommands(program),
+  async () => (await import('./commands/oversight.ts')).addOversightCommands(program),
+  async () => (await import('./commands/search.ts')).addSearchCommand(program),
+  async () => (await import('./commands/judge.ts')).addJudgeCommands(program),
+  async () => (await import('./commands/tokens.ts')).addTokenCommands(program),
+  async () => (await import('./commands/services.ts')).addServiceCommands(program),
+];
+const [first, second] = process.argv.slice(2);
+const [parent, wanted] = first === 'task' ? [task, second] : [program, first];
+for (const addGroup of GROUPS) {
+  await addGroup();
+  if (parent.commands.some((command) => command.name() === wanted)) break;
+}
 
 // `countersign task list | head` closes the pipe early, and a closed terminal must not keep `dev` from stopping.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});

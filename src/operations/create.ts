@@ -35,7 +35,8 @@ export async function createTask(call: Call, spec: TaskSpec): Promise<{ created:
     const event = creationEvent(call.caller.name, spec);
 
     const creation = await commitOnce(call, request, async (tx): Promise<Creation> => {
-      if (await findRoutine(tx, id)) refuse('already_exists', `${id} is the id of a routine. Choose another.`);
+      if (spec.id !== undefined && (await findRoutine(tx, id)))
+        refuse('already_exists', `${id} is the id of a routine. Choose another.`);
       if (await recordCreation(tx, task, event)) return { created: true, task, warnings };
       const same = (await wasCreatedAs(tx, id, event)) && (await findTask(tx, id));
       if (!same)

@@ -9,16 +9,23 @@ import { inspectDependencies } from '../store/dependencies.ts';
 import type { Services } from './services.ts';
 
 const PLANNING_TIMEOUT_MS = 2000;
+const PLAN_KEPT_MS = 2000;
 
 /** Refuses criteria that could never be checked, and returns warnings about those that cannot be checked yet. */
 export async function vetCriteria(services: Services, taskId: string, criteria: Criterion[]): Promise<string[]> {
-  const { sources, settings } = services;
+  const { sources, settings, planned } = services;
   const values = { task_id: taskId, started_at: timestamp(Date.now()) };
   const unreachable = new Set<string>();
 
   async function vetQuery(criterion: Criterion, at: string, sql: string, source = DEFAULT_SOURCE): Promise<string[]> {
     if (unreachable.has(source)) return [];
-    const answer = await sources.query({ source, sql, values, timeoutMs: PLANNING_TIMEOUT_MS, rows: 0 });
+    const key = JSON.stringify([source, sql]);
+    const answer =
+      planned.get(key) ?? (await sources.query({ source, sql, values, timeoutMs: PLANNING_TIMEOUT_MS, rows: 0 }));
+    if (!('problem' in answer) && !planned.has(key)) {
+      planned.set(key, answer);
+      setTimeout(() => planned.delete(key), PLAN_KEPT_MS).unref();
+    }
     if (!('problem' in answer)) {
       const fits = criterion.type !== 'sql_count' || answer.columns === 1;
       return fits ? [] : [`the query returns ${count(answer.columns, 'column')}, and the check needs one`];

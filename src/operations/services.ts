@@ -1,6 +1,6 @@
 import { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor } from '@temporalio/client';
 import type { Logger } from 'pino';
-import type { Sources } from '../core/sources.ts';
+import type { SourceRows, Sources } from '../core/sources.ts';
 import { type Database, openDatabase } from '../store/database.ts';
 import { openSources } from '../store/sources.ts';
 import { openVerdictBell, type VerdictBell } from '../store/verdict-bell.ts';
@@ -23,6 +23,8 @@ export interface Services {
   offered: Set<string>;
   /** The tasks whose baseline has just failed, which `next` passes over for a while. */
   unmeasurable: Set<{ id: string; place: string }>;
+  /** Queries that were found sound a moment ago. A batch of tasks often has the same ones. */
+  planned: Map<string, SourceRows>;
   takeTurn: TakeTurn;
   close(): Promise<void>;
 }
@@ -52,6 +54,7 @@ export function openServices(settings: Settings, log: Logger): Services {
     log,
     offered: new Set(),
     unmeasurable: new Set(),
+    planned: new Map(),
     takeTurn: createTurns(),
     async close() {
       await reporter.close();
