@@ -1,7 +1,11 @@
 import { defineConfig } from 'vitest/config';
 
-// These need more than Node: Chromium, and Python.
-const SUITES: Record<string, string> = { 'browser-tests': 'test/browser', 'example-tests': 'test/examples' };
+// Apart from `npm test`: these need Chromium or Python, or start whole stacks of their own.
+const SUITES: Record<string, string> = {
+  'browser-tests': 'test/browser',
+  'example-tests': 'test/examples',
+  'stack-tests': 'test/stack',
+};
 
 export default defineConfig(({ mode }) => ({
   test: {

@@ -93,7 +93,7 @@ test('with no server, doctor looks for itself at connections, migrations and pri
     /ok +postgres/,
     /ok +temporal/,
     /ok +source default/,
-    /migrations: Not applied: 0007.*\n.*countersign migrate/,
+    /migrations: The database lacks 0007.*\n.*countersign migrate/,
     /source crm: .*write to orders.*\n.*only SELECT/,
     /source root: .*superuser/,
   ]) {

@@ -6,7 +6,7 @@ import { CLI, type Cluster, type Part } from '../cluster.ts';
 import { THREE_CRITERIA } from './contestants.ts';
 import { inTurns, median, millisecondsOf, type Row } from './measure.ts';
 
-const IDLE_SECONDS = 60;
+const IDLE_SECONDS = 40;
 const TICKS_A_SECOND = 100;
 
 function cpuSeconds({ pid }: Part): number {

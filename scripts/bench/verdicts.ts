@@ -6,7 +6,7 @@ import { type Contestant, type Contestants, RESULT, THREE_CRITERIA } from './con
 import { inTurns, median, millisecondsOf, quantile, type Row } from './measure.ts';
 
 const AGENTS = 32;
-const TASKS_IN_A_BURST = 320;
+const TASKS_IN_A_BURST = 192;
 const SLOW_OF_EACH_KIND = 24;
 /** So that the workflow is running, and the last one has ended, when the clock starts. */
 const SETTLE_MS = 50;
@@ -22,7 +22,7 @@ function latencyOf(contestant: Contestant): () => Promise<number> {
 export async function latency({ floor, plainSql, countersign }: Contestants): Promise<Row[]> {
   const thirty = Array.from({ length: 10 }, () => THREE_CRITERIA).flat();
   const samples = await inTurns(
-    { rounds: 200, warmUp: 30 },
+    { rounds: 150, warmUp: 30 },
     {
       floor: latencyOf(floor),
       ours: latencyOf(countersign()),
@@ -75,7 +75,7 @@ export async function rate({ floor, plainSql, countersign }: Contestants, { db }
 export async function besideSlowChecks({ countersign }: Contestants, cluster: Cluster): Promise<Row[]> {
   const { operator } = cluster;
   const sample = async (): Promise<number> =>
-    median((await inTurns({ rounds: 50, warmUp: 10 }, { ms: latencyOf(countersign()) })).ms);
+    median((await inTurns({ rounds: 40, warmUp: 5 }, { ms: latencyOf(countersign()) })).ms);
   const alone = await sample();
 
   const agent = await cluster.agent('slow');

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { installPackages, POSTGRES_PACKAGES, TEMPORAL_PACKAGES } from '../../src/cli/dev/binaries.ts';
 import { choosePort } from '../../src/cli/dev/ports.ts';
-import { startPostgres } from '../../src/cli/dev/postgres.ts';
+import { startPostgres, withClient } from '../../src/cli/dev/postgres.ts';
 import { progressOnStderr } from '../../src/cli/dev/progress.ts';
 import { startTemporal } from '../../src/cli/dev/temporal.ts';
 
@@ -26,6 +26,10 @@ export default async function setup({ provide }) {
       progress.interrupted,
     );
     daemons.push(postgres);
+    // Nothing here outlives the run. The chaos run is where durability is tested.
+    for (const statement of ['alter system set fsync = off', 'select pg_reload_conf()']) {
+      await withClient(postgres.url, (client) => client.query(statement));
+    }
     const temporal = await startTemporal(
       { bin: temporalBin, folder, port: await port(), uiPort: await port() },
       progress.interrupted,

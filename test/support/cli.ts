@@ -3,10 +3,11 @@ import { execa } from 'execa';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 
-/** Whatever the developer's shell names, a test must not reach it. */
+/** Whatever the developer's shell names, a test must not reach it. Extra certificates only slow each start. */
 export const CLEAN_ENV = Object.fromEntries(
   Object.entries(process.env).filter(
-    ([name]) => !/^(DATABASE_URL|TEMPORAL_|OTEL_|LANGFUSE_|TRACEPARENT|COUNTERSIGN_(?!CACHE_DIR))/.test(name),
+    ([name]) =>
+      !/^(DATABASE_URL|TEMPORAL_|OTEL_|LANGFUSE_|TRACEPARENT|NODE_EXTRA_CA_CERTS|COUNTERSIGN_(?!CACHE_DIR))/.test(name),
   ),
 );
 

@@ -1,9 +1,13 @@
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import getPort from 'get-port';
 import { messageOf, refuse } from '../../core/errors.ts';
 
 export const LOOPBACK = '127.0.0.1';
+
+/** Below the ports that outgoing connections get, one of which could take ours before it is bound. */
+const UNCONTESTED = [15_000, 32_000] as const;
 
 const FLAGS = { api: '--port', postgres: '--postgres-port', temporal: '--temporal-port', ui: '--ui-port' };
 
@@ -14,7 +18,7 @@ export type WantedPorts = Partial<Record<PortName, number | undefined>>;
 
 export async function choosePort(name: PortName, wanted: WantedPorts): Promise<number> {
   const port = wanted[name];
-  if (!port) return getPort({ host: LOOPBACK });
+  if (!port) return getPort({ host: LOOPBACK, port: Array.from({ length: 20 }, () => randomInt(...UNCONTESTED)) });
   const probe = createServer();
   try {
     await once(probe.listen(port, LOOPBACK), 'listening');

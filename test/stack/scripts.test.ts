@@ -1,15 +1,15 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { violations } from '../scripts/import-rules.ts';
-import { node, PROJECT } from './support/cli.ts';
-import { scratchFolder } from './support/product.ts';
+import { violations } from '../../scripts/import-rules.ts';
+import { node, PROJECT } from '../support/cli.ts';
+import { scratchFolder } from '../support/product.ts';
 
 const script = (name, ...args) => node(['--import', 'tsx', `scripts/${name}.ts`, ...args], { cwd: PROJECT });
 
 test('the demo tells both its parts, and exits when there is no terminal', async () => {
-  const { exitCode, stdout } = await script('demo/main');
-  expect(exitCode).toBe(0);
+  const { exitCode, stdout, stderr } = await script('demo/main');
+  expect(exitCode, stderr).toBe(0);
   for (const line of [
     /^done +75 +17 +· +8 +1$/m,
     /Of 17 unchecked claims, 16 hold up/,
@@ -53,18 +53,18 @@ test('the replay counts false accepts and false rejects, and fails when there ar
 });
 
 test.each([
-  ['core/task.ts', `import type { A } from '../store/tasks.ts'`, false],
-  ['workflows/task.ts', `import type { A } from '../activities/checks.ts'`, true],
-  ['workflows/task.ts', `import { type A } from '../activities/checks.ts'`, false],
-  ['workflows/task.ts', `import { a } from '../core/contract/criteria.ts'`, false],
-  ['activities/checks.ts', `import { a } from '../store/tasks.ts'`, true],
-  ['activities/criteria/x.ts', `import { a } from '../../store/tasks.ts'`, false],
-  ['server/app.ts', `export * from '../store/tasks.ts'`, false],
-  ['server/app.ts', `await import('../store/tasks.ts')`, false],
-  ['client/client.ts', `import { a } from '../core/errors.ts'`, false],
+  ['core/task.ts', `import type { A } from '../../store/tasks.ts'`, false],
+  ['workflows/task.ts', `import type { A } from '../../activities/checks.ts'`, true],
+  ['workflows/task.ts', `import { type A } from '../../activities/checks.ts'`, false],
+  ['workflows/task.ts', `import { a } from '../../core/contract/criteria.ts'`, false],
+  ['activities/checks.ts', `import { a } from '../../store/tasks.ts'`, true],
+  ['activities/criteria/x.ts', `import { a } from '../../../store/tasks.ts'`, false],
+  ['server/app.ts', `export * from '../../store/tasks.ts'`, false],
+  ['server/app.ts', `await import('../../store/tasks.ts')`, false],
+  ['client/client.ts', `import { a } from '../../core/errors.ts'`, false],
   ['cli/main.ts', `import { a } from './dev/run.ts'`, false],
   ['cli/main.ts', `await import('./dev/run.ts')`, true],
-  ['unplanned/x.ts', `import { a } from '../core/errors.ts'`, false],
+  ['unplanned/x.ts', `import { a } from '../../core/errors.ts'`, false],
 ])('the import check: in %s, `%s` is allowed: %s', (file, source, allowed) => {
   expect(violations(file, source)).toHaveLength(allowed ? 0 : 1);
 });

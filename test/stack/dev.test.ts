@@ -3,11 +3,11 @@ import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, inject, onTestFinished, test } from 'vitest';
-import { livePid } from '../src/cli/dev/pid-file.ts';
-import { withClient } from '../src/cli/dev/postgres.ts';
-import { createClient } from '../src/client/index.ts';
-import { countersign } from './support/cli.ts';
-import { ALPHA_BETA, createDatabase, scratchFolder, unique } from './support/product.ts';
+import { livePid } from '../../src/cli/dev/pid-file.ts';
+import { withClient } from '../../src/cli/dev/postgres.ts';
+import { createClient } from '../../src/client/index.ts';
+import { countersign } from '../support/cli.ts';
+import { ALPHA_BETA, createDatabase, scratchFolder, unique } from '../support/product.ts';
 
 /** The folder is private to this user, as a home is: under root, Postgres's user has no way down to it. */
 async function newProject() {

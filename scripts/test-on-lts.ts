@@ -1,0 +1,17 @@
+// Runs the tests on the current Node LTS, from conda-forge, whichever Node runs this.
+import { delimiter, join } from 'node:path';
+import { execa } from 'execa';
+import { installPackages } from '../src/cli/dev/binaries.ts';
+import { progressOnStderr } from '../src/cli/dev/progress.ts';
+
+const LTS = process.env.NODE_LTS ?? '26';
+
+const bin = await installPackages([`nodejs=${LTS}`], process.env, progressOnStderr(new AbortController().signal));
+const node = join(bin, 'node');
+console.log(`On Node ${(await execa(node, ['--version'])).stdout}`);
+const { exitCode = 1 } = await execa(node, ['node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2)], {
+  env: { PATH: `${bin}${delimiter}${process.env.PATH}` },
+  stdio: 'inherit',
+  reject: false,
+});
+process.exitCode = exitCode;
