@@ -32,7 +32,9 @@ await withCluster(1, async (cluster) => {
     for (const part of PARTS.filter((name) => chosen.length === 0 || chosen.includes(name))) {
       cluster.interrupted.throwIfAborted();
       console.error(`Measuring: ${part}`);
-      rows.push(...(await parts[part]()));
+      const measured = await parts[part]();
+      for (const row of measured) console.error(`  ${cellsOf(row).join('  ')}`);
+      rows.push(...measured);
     }
   } finally {
     await contestants.close();

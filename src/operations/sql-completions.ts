@@ -9,12 +9,18 @@ import type { Services } from './services.ts';
 
 const MAX_IN_FLIGHT = 32;
 const PAUSE_AFTER_FAILURE_MS = 2000;
+/** Where nobody completes in SQL, looking for it would be most of what an idle worker does. */
+const [QUIET_AFTER_MS, QUIET_POLL_MS] = [60_000, 1000];
 
 /** Takes what `complete_task()` has queued to the workflows. A slow delivery holds up no other. */
 export function sqlCompletionCourier(services: Services): Chore['run'] {
   const inFlight = new Set<string>();
+  let [lastFound, lastLook] = [0, 0];
   return async () => {
+    if (Date.now() - lastFound > QUIET_AFTER_MS && Date.now() - lastLook < QUIET_POLL_MS) return;
+    lastLook = Date.now();
     for (const completion of await queuedCompletions(services.db, [...inFlight], MAX_IN_FLIGHT - inFlight.size)) {
+      lastFound = lastLook;
       inFlight.add(completion.id);
       void deliver(services, completion).finally(() => inFlight.delete(completion.id));
     }

@@ -66,7 +66,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
   const stopChores = startChores(log, [
     { name: 'report to the watchdog', everyMs: 5000, run: pulse.beat },
     { name: 'deliver completions made in SQL', everyMs: 250, run: sqlCompletionCourier(services) },
-    { name: 'start queued workflows', everyMs: 1000, run: () => drainInbox(services) },
+    { name: 'start queued workflows', everyMs: 2000, run: () => drainInbox(services) },
     { name: 'update schedules', everyMs: 5000, run: () => scheduleChangedRoutines(services) },
     { name: 'add up the counters', everyMs: 60_000, run: () => compactCounters(db) },
     { name: 'forget fleeting requests', everyMs: 600_000, run: () => forgetFleetingRequests(services.db) },

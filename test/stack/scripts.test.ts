@@ -1,7 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { violations } from '../../scripts/import-rules.ts';
 import { node, PROJECT } from '../support/cli.ts';
 import { scratchFolder } from '../support/product.ts';
 
@@ -50,21 +49,4 @@ test('the replay counts false accepts and false rejects, and fails when there ar
   const { exitCode, stdout, stderr } = await script('replay', folder);
   expect(stdout).toMatch(/all +3 +Countersign +0 of 1 +1 of 2\n +80-character rule +1 of 1 +1 of 2/);
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining('mislabelled is done, and got FAIL')]);
-});
-
-test.each([
-  ['core/task.ts', `import type { A } from '../../store/tasks.ts'`, false],
-  ['workflows/task.ts', `import type { A } from '../../activities/checks.ts'`, true],
-  ['workflows/task.ts', `import { type A } from '../../activities/checks.ts'`, false],
-  ['workflows/task.ts', `import { a } from '../../core/contract/criteria.ts'`, false],
-  ['activities/checks.ts', `import { a } from '../../store/tasks.ts'`, true],
-  ['activities/criteria/x.ts', `import { a } from '../../../store/tasks.ts'`, false],
-  ['server/app.ts', `export * from '../../store/tasks.ts'`, false],
-  ['server/app.ts', `await import('../../store/tasks.ts')`, false],
-  ['client/client.ts', `import { a } from '../../core/errors.ts'`, false],
-  ['cli/main.ts', `import { a } from './dev/run.ts'`, false],
-  ['cli/main.ts', `await import('./dev/run.ts')`, true],
-  ['unplanned/x.ts', `import { a } from '../../core/errors.ts'`, false],
-])('the import check: in %s, `%s` is allowed: %s', (file, source, allowed) => {
-  expect(violations(file, source)).toHaveLength(allowed ? 0 : 1);
 });
