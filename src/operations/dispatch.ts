@@ -104,6 +104,8 @@ async function sendToWorkflow(services: Services, task: Task, message: CommandMe
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) await startWorkflow(services, task);
     else if (isTimeout(error)) refuse('unavailable', NO_WORKER);
+    // The workflow task that carried it has failed, as when a signal meets a closing workflow. The step may be recorded.
+    else if (grpcCode(error) === GRPC.failedPrecondition) await remindWorkflow(services, task.id);
     else if (grpcCode(error) !== GRPC.resourceExhausted && !wasNotTaken(error)) {
       throw error instanceof WorkflowUpdateFailedError ? error.cause : error;
     }

@@ -10,6 +10,7 @@ export const GRPC = {
   deadlineExceeded: 4,
   alreadyExists: 6,
   resourceExhausted: 8,
+  failedPrecondition: 9,
 } as const;
 
 export function grpcCode(error: unknown): number | undefined {
