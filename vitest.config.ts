@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-// Apart from `npm test`: these need Chromium or Python, or start whole stacks of their own.
+// Apart from `npm test`: these need Chromium or Python, or spend their time starting processes.
 const SUITES: Record<string, string> = {
   'browser-tests': 'test/browser',
   'example-tests': 'test/examples',

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { countersign, PROJECT } from './support/cli.ts';
-import { hasEnded } from './support/processes.ts';
-import { says, scratchFolder, startProduct, unique } from './support/product.ts';
+import { countersign, PROJECT } from '../support/cli.ts';
+import { hasEnded } from '../support/processes.ts';
+import { says, scratchFolder, startProduct, unique } from '../support/product.ts';
 
 const { operator, workspace, create, access, reaches, events, escalated } = await startProduct();
 const options = { cwd: workspace, env: { ...(await access('ada')), XDG_STATE_HOME: await scratchFolder() } };

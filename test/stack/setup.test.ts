@@ -1,7 +1,7 @@
 import { msToTs } from '@temporalio/common';
 import { expect, test } from 'vitest';
-import { countersign } from './support/cli.ts';
-import { createDatabase, startProduct, unique } from './support/product.ts';
+import { countersign } from '../support/cli.ts';
+import { createDatabase, startProduct, unique } from '../support/product.ts';
 
 const { env, services } = await startProduct({ worker: false });
 

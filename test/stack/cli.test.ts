@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { countersign } from './support/cli.ts';
-import { ALPHA_BETA, scratchFolder, startProduct, unique } from './support/product.ts';
+import { countersign } from '../support/cli.ts';
+import { ALPHA_BETA, scratchFolder, startProduct, unique } from '../support/product.ts';
 
 const { operator, ada, url, env, tokenFor, create } = await startProduct();
 const home = await scratchFolder();
