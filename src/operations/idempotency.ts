@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { refuse } from '../core/errors.ts';
 import type { Caller } from '../core/roles.ts';
 import type { RequestIdentity } from '../core/step.ts';
-import { type Queryable, transaction } from '../store/database.ts';
+import { type Queryable, type Transaction, transaction } from '../store/database.ts';
 import { findOutcome, type Outcome, saveOutcome, sha256 } from '../store/requests.ts';
 import type { Services } from './services.ts';
 
@@ -49,7 +49,7 @@ export function answerOf<Answer>(outcome: Outcome<Answer>): Answer {
 export async function commitOnce<Answer>(
   call: Call,
   request: RequestIdentity,
-  work: (tx: Queryable) => Promise<Answer>,
+  work: (tx: Transaction) => Promise<Answer>,
 ): Promise<Answer> {
   const { db } = call.services;
   if (call.idempotencyKey === undefined) return transaction(db, work);

@@ -2,7 +2,7 @@ import { creationEvent } from '../core/events.ts';
 import { SYSTEM } from '../core/names.ts';
 import { occurrenceOf } from '../core/routine.ts';
 import type { Task } from '../core/task.ts';
-import { type Queryable, transaction } from '../store/database.ts';
+import { type Transaction, transaction } from '../store/database.ts';
 import { inspectDependencies } from '../store/dependencies.ts';
 import { recordCreation } from '../store/ledger.ts';
 import { findOutcome, saveOutcome } from '../store/requests.ts';
@@ -42,7 +42,7 @@ export async function supersedeEarlier(services: Services, taskId: string): Prom
   }
 }
 
-async function addOccurrence(tx: Queryable, routine: StoredRoutine): Promise<Task> {
+async function addOccurrence(tx: Transaction, routine: StoredRoutine): Promise<Task> {
   const [superseded] = await unheldOccurrences(tx, routine.id, routine.occurrences + 1);
   const { unmet } = await inspectDependencies(tx, routine.job.depends_on);
   // A number is passed over if somebody has given its id to an ordinary task.

@@ -22,7 +22,11 @@ export function createApp(services: Services): Hono {
   const app = new Hono();
   const document = openApiDocument(ROUTES);
 
-  app.use(bodyLimit({ maxSize: LIMITS.requestBytes, onError: refuseBody }));
+  const limitBody = bodyLimit({ maxSize: LIMITS.requestBytes, onError: refuseBody });
+  // It turns every body into a web stream, which costs more than the rest of Hono. Node holds a request to its length.
+  app.use((context, next) =>
+    Number(context.req.header('content-length')) <= LIMITS.requestBytes ? next() : limitBody(context, next),
+  );
   app.get('/openapi.json', (context) => context.json(document));
   app.get('/healthz', async (context) => {
     const health = await checkHealth(services);

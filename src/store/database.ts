@@ -5,6 +5,7 @@ import type { Logger } from 'pino';
 export type Database = pg.Pool;
 /** The pool, or one connection of it inside a transaction. */
 export type Queryable = Pick<pg.PoolClient, 'query'>;
+export type Transaction = pg.PoolClient;
 
 const { TIMESTAMPTZ } = pg.types.builtins;
 const parseDate: (text: string) => Date = pg.types.getTypeParser(TIMESTAMPTZ);
@@ -20,7 +21,7 @@ export function createPool(config: pg.PoolConfig, log: Logger): pg.Pool {
 }
 
 export function openDatabase(url: string, log: Logger): Database {
-  return createPool({ connectionString: url, types, query_timeout: 20_000 }, log);
+  return createPool({ connectionString: url, types, query_timeout: 20_000, pipeline: true }, log);
 }
 
 const statementNames = new Map<string, string>();
@@ -32,10 +33,24 @@ export function prepared(text: string, values: unknown[]): pg.QueryConfig {
   return { name, text, values };
 }
 
+/** Sends the statements that `send` starts in one write, and waits once. Postgres runs them in that order. */
+export function pipelined<const Sent extends readonly unknown[]>(
+  tx: Transaction,
+  send: () => Sent,
+): Promise<{ [Index in keyof Sent]: Awaited<Sent[Index]> }> {
+  const socket = socketOf(tx);
+  socket.cork();
+  try {
+    return Promise.all(send());
+  } finally {
+    socket.uncork();
+  }
+}
+
 /** `setUp` shares its round trip with the `begin`. */
 export async function transaction<Result>(
   db: Database,
-  work: (tx: Queryable) => Promise<Result>,
+  work: (tx: Transaction) => Promise<Result>,
   setUp = '',
 ): Promise<Result> {
   const client = await db.connect();

@@ -4,13 +4,13 @@ import { countsOf } from '../core/measures.ts';
 import { isFinal } from '../core/states.ts';
 import type { Entry, Receipt, Step } from '../core/step.ts';
 import { isDeadEnd, isExhausted, needsWorkflow, type Task } from '../core/task.ts';
-import { type Database, type Queryable, transaction } from './database.ts';
+import { type Database, pipelined, type Queryable, type Transaction, transaction } from './database.ts';
 import { lockDependencies, reconcileDependencyEscalations, refuseCycle } from './dependencies.ts';
 import { closeEscalations, openEscalations } from './escalations.ts';
 import { appendEvents } from './events.ts';
 import { insertSubmission, insertVerification } from './evidence.ts';
 import { reconcileImportEscalation } from './imports.ts';
-import { markDelivered, queuedCompletionOf, queueStart, requestKeyOf } from './inbox.ts';
+import { markDelivered, type QueuedCompletion, queuedCompletionOf, queueStart, requestKeyOf } from './inbox.ts';
 import { addCounts } from './measures.ts';
 import { findOutcome, followReview, saveOutcome } from './requests.ts';
 import { reconcileRoutineEscalation } from './routines.ts';
@@ -29,10 +29,9 @@ const OVERTAKING: NewEvent['type'][] = [
 ];
 
 /** Adds a task with all that follows from it. False when the id is taken. */
-export async function recordCreation(tx: Queryable, task: Task, created: NewEvent): Promise<boolean> {
+export async function recordCreation(tx: Transaction, task: Task, created: NewEvent): Promise<boolean> {
   if (!(await insertTask(tx, task))) return false;
-  await appendEvents(tx, task.id, [created]);
-  await queueStart(tx, task.id);
+  await pipelined(tx, () => [appendEvents(tx, task.id, [created]), queueStart(tx, task.id)]);
   if (task.waiting_for.length > 0) {
     await lockDependencies(tx);
     await reconcileDependencyEscalations(tx, task.root_id);
@@ -63,11 +62,15 @@ export async function recordEntry(db: Database, entry: Entry): Promise<Receipt> 
   return transaction(
     db,
     async (tx): Promise<Receipt> => {
-      const revision = await lockTask(tx, before.id);
       try {
-        if (request && (await findOutcome(tx, request))) return { status: 'repeated' };
+        const [revision, outcome, queued] = await pipelined(tx, () => [
+          lockTask(tx, before.id),
+          request && findOutcome(tx, request),
+          request && queuedCompletionOf(tx, before.id),
+        ]);
+        if (outcome) return { status: 'repeated' };
         if (revision !== before.revision) return { status: 'stale' };
-        await honourQueuedCompletion(tx, entry);
+        if (queued) await honourQueuedCompletion(tx, entry, queued);
         if ('refusal' in decision) return await recordRefusal(tx, entry, decision.refusal);
         return await recordStep(tx, entry, decision);
       } catch (error) {
@@ -81,10 +84,12 @@ export async function recordEntry(db: Database, entry: Entry): Promise<Receipt> 
 }
 
 /** `complete_task()` has told its caller that the completion is kept, so nobody else may take the task before it arrives. */
-async function honourQueuedCompletion(tx: Queryable, { before, request, decision }: Entry): Promise<void> {
-  const queued = request && (await queuedCompletionOf(tx, before.id));
-  if (!queued) return;
-  if (request.key === requestKeyOf(queued)) return markDelivered(tx, queued.id);
+async function honourQueuedCompletion(
+  tx: Queryable,
+  { before, request, decision }: Entry,
+  queued: Pick<QueuedCompletion, 'id' | 'agent'>,
+): Promise<void> {
+  if (request?.key === requestKeyOf(queued)) return markDelivered(tx, queued.id);
   const overtakes = 'events' in decision && decision.events.some(({ type }) => OVERTAKING.includes(type));
   if (overtakes) refuse('wrong_state', `${queued.agent} has just completed ${before.id} in SQL, and that goes first.`);
 }
@@ -96,7 +101,7 @@ async function recordRefusal(tx: Queryable, entry: Entry, refusal: Refusal): Pro
   return { status: 'refused', refusal };
 }
 
-async function recordStep(tx: Queryable, { before, request }: Entry, step: Step): Promise<Receipt> {
+async function recordStep(tx: Transaction, { before, request }: Entry, step: Step): Promise<Receipt> {
   const { task, events, submission, verification, correction } = step;
   const rewired = String(task.depends_on) !== String(before.depends_on);
   const changesGraph =
@@ -106,21 +111,23 @@ async function recordStep(tx: Queryable, { before, request }: Entry, step: Step)
 
   if (request && !(await saveOutcome(tx, request, { answer: task }, submission && task.id)))
     return { status: 'repeated' };
-  if (submission) await insertSubmission(tx, task.id, submission, task.updated_at);
-  if (verification) await insertVerification(tx, task.id, verification);
   if (correction) await recordCreation(tx, correction, correctionEvent(task));
 
   const path = events.filter((event) => event.from_state !== event.to_state).map((event) => event.to_state);
-  await updateTask(tx, task, path);
-  await appendEvents(tx, task.id, events);
+  await pipelined(tx, () => [
+    submission && insertSubmission(tx, task.id, submission, task.updated_at),
+    verification && insertVerification(tx, task.id, verification),
+    updateTask(tx, task, path),
+    appendEvents(tx, task.id, events),
+    before.state === 'pending_review' && followReview(tx, task),
+    verification && !task.hidden && addCounts(tx, countsOf(verification)),
+  ]);
   await closeEscalations(tx, task.id, step.closed);
   await openEscalations(tx, task.id, step.opened);
   if (changesGraph) await reconcileDependencyEscalations(tx, task.root_id);
-  if (before.state === 'pending_review') await followReview(tx, task);
   if (task.routine_id && (isFinal(task.state) || isExhausted(task)))
     await reconcileRoutineEscalation(tx, task.routine_id);
   if (before.state === 'done' && task.import_id) await reconcileImportEscalation(tx, task.import_id);
   if (needsWorkflow(task) && !needsWorkflow(before)) await queueStart(tx, task.id);
-  if (verification && !task.hidden) await addCounts(tx, countsOf(verification));
   return { status: 'recorded', events };
 }

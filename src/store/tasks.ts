@@ -52,7 +52,7 @@ const COLUMNS = [...FIXED, ...CHANGING].join(', ');
 /** The select list for a `Task`, from the tasks table as `t`. */
 export const TASK = `${COLUMNS}, ${unmetOf('t.depends_on')} as waiting_for`;
 /** As `readsFiles`. */
-const READS_FILES = '$[*] ? (exists(@.path) || exists(@.paths) || exists(@.run) || exists(@.evidence.files[*]))';
+export const READS_FILES = '$[*] ? (exists(@.path) || exists(@.paths) || exists(@.run) || exists(@.evidence.files[*]))';
 const GIVEN_TASK = 'jsonb_populate_record(null::countersign.tasks, $1)';
 
 export async function findTask(db: Queryable, id: string): Promise<Task | undefined> {
@@ -159,12 +159,9 @@ export async function lockTask(tx: Queryable, id: string): Promise<number | unde
 /** Moves through each state of `path` in turn, so that Postgres sees and judges every transition. */
 export async function updateTask(tx: Queryable, task: Task, path: State[]): Promise<void> {
   const [state = task.state, ...rest] = path;
-  await tx.query(
-    prepared(`update countersign.tasks set (${CHANGING}) = (select ${CHANGING} from ${GIVEN_TASK}) where id = $2`, [
-      { ...task, state },
-      task.id,
-    ]),
-  );
-  for (const next of rest)
-    await tx.query(prepared('update countersign.tasks set state = $1 where id = $2', [next, task.id]));
+  const update = `update countersign.tasks set (${CHANGING}) = (select ${CHANGING} from ${GIVEN_TASK}) where id = $2`;
+  await Promise.all([
+    tx.query(prepared(update, [{ ...task, state }, task.id])),
+    ...rest.map((next) => tx.query(prepared('update countersign.tasks set state = $1 where id = $2', [next, task.id]))),
+  ]);
 }
