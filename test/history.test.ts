@@ -4,12 +4,16 @@ import { historyToJSON } from '@temporalio/common/lib/proto-utils.js';
 import { Worker } from '@temporalio/worker';
 import { describe, expect, test } from 'vitest';
 import { byteLength } from '../src/core/text.ts';
+import { startRunner } from '../src/workers/runner.ts';
 import { WORKFLOW_BUNDLE } from '../src/workers/runtime.ts';
+import { readCheckSettings } from '../src/workers/settings.ts';
 import { summary } from '../src/workflows/captions.ts';
+import { writeFiles } from './support/files.ts';
 import { says, startProduct, unique } from './support/product.ts';
 import { STORIES } from './support/stories.ts';
 
-const product = await startProduct();
+const product = await startProduct({ configure: async () => ({ COUNTERSIGN_JUDGE: 'heuristic' }) });
+const debugged = await startProduct({ configure: async () => ({ COUNTERSIGN_WORKFLOW_STACKS: 'true' }) });
 const { ada, as, services, create, workflow, reaches } = product;
 const SAVED = new URL('histories/', import.meta.url);
 
@@ -25,6 +29,15 @@ function save(name, history) {
     ['identity', 'stackTrace', 'workerVersion', 'binaryChecksum'].includes(key) ? undefined : value;
   const json = JSON.stringify(JSON.parse(historyToJSON(history), anonymous)).replace(/\d+@[\w.-]+/g, 'worker');
   writeFileSync(new URL(`${label}-${name}.json`, SAVED), `${json}\n`);
+}
+
+async function replayFound(name, condition) {
+  const query = `${condition} and TaskQueue = '${product.env.COUNTERSIGN_TASK_QUEUE}' and ExecutionStatus = 'Completed'`;
+  const find = async () => (await services.temporal.workflow.list({ query })[Symbol.asyncIterator]().next()).value;
+  await expect.poll(find).toBeDefined();
+  const history = await services.temporal.workflow.getHandle((await find()).workflowId).fetchHistory();
+  await expect(replay(history)).resolves.toBeUndefined();
+  save(name, history);
 }
 
 describe('replay', () => {
@@ -44,13 +57,28 @@ describe('replay', () => {
       criteria: [says('x')],
     });
     await Promise.all([product.operator.triggerRoutine(id), product.operator.sweep()]);
-    for (const type of ['sweep', 'routine']) {
-      const query = `WorkflowType = '${type}' and TaskQueue = '${product.env.COUNTERSIGN_TASK_QUEUE}'`;
-      const find = async () => (await services.temporal.workflow.list({ query })[Symbol.asyncIterator]().next()).value;
-      await expect.poll(find).toBeDefined();
-      const history = await services.temporal.workflow.getHandle((await find()).workflowId).fetchHistory();
-      await expect(replay(history)).resolves.toBeUndefined();
-      save(type, history);
+    for (const type of ['sweep', 'routine']) await replayFound(type, `WorkflowType = '${type}'`);
+  });
+
+  test('those of a baseline, a dry run and a task with a runner, a command and a judge', async ({ onTestFinished }) => {
+    const settings = readCheckSettings({}, { workspace: product.workspace, allowCommands: true });
+    const runner = await startRunner('box', services.settings, settings, services.log);
+    onTestFinished(runner.stop);
+    const id = await create({
+      runner: 'box',
+      criteria: [
+        { type: 'file_exists', path: 'report.md', fresh: true },
+        { type: 'sql_unchanged', query: 'select 1' },
+        { type: 'command', run: 'true' },
+        { type: 'llm_eval', prompt: 'It is a report.', evidence: { files: ['report.md'] } },
+      ],
+    });
+    await ada.claim(id);
+    await ada.check(id);
+    writeFiles(product.workspace, { 'report.md': '# Findings' });
+    expect(await ada.complete(id, { result: 'It is written. '.repeat(8) })).toMatchObject({ state: 'verified' });
+    for (const [name, prefix] of Object.entries({ baseline: 'baseline', 'dry-run': 'check', inspected: 'task' })) {
+      await replayFound(name, `WorkflowId starts_with '${prefix}:${id}'`);
     }
   });
 
@@ -115,6 +143,13 @@ describe('what the Web UI is given', () => {
     await expect.poll(search(`CountersignState = 'pending'`)).toEqual([`task:${waiting}`]);
     await expect.poll(search(`CountersignState = 'verified'`)).toEqual([`task:${passed}`]);
     await expect.poll(search(`CountersignVerdict = 'PARTIAL'`)).toEqual([`task:${partial}`]);
+  });
+
+  test('a call stack, if the worker is told to keep them', async () => {
+    const stackOf = async ({ create, ada, workflow }) =>
+      workflow((await ada.claim(await create())).id).query('__stack_trace');
+    expect(await stackOf(debugged)).toMatch(/sleepUntil \(.*workflows\/task\.[jt]s/);
+    expect(await stackOf(product)).not.toContain('sleepUntil');
   });
 
   test("agents' text with its Markdown escaped, within 200 bytes", () => {

@@ -22,6 +22,7 @@ export interface WorkerSettings extends CheckSettings {
   policy: Policy;
   surveillanceCron: string;
   judge: JudgeSettings;
+  workflowStacks: boolean;
 }
 
 /** From the command line, which goes before the environment. */
@@ -46,7 +47,7 @@ export function readCheckSettings(env: Environment, { workspace, allowCommands }
       `COUNTERSIGN_HTTP_ALLOW: "${malformed}" is not like example.com, example.com:8443 or *.example.com.`,
     );
   }
-  const commandEnv = (allowCommands ?? allowsCommands(env)) ? commandEnvironment(env) : null;
+  const commandEnv = (allowCommands ?? isOn(env, 'COUNTERSIGN_ALLOW_COMMANDS')) ? commandEnvironment(env) : null;
   return { workspaceRoot, allowances: { httpHosts, commandEnv } };
 }
 
@@ -55,6 +56,7 @@ export function readWorkerSettings(env: Environment, flags?: WorkerFlags): Worke
   return {
     ...readCheckSettings(env, flags),
     judge: readJudgeSettings(env),
+    workflowStacks: isOn(env, 'COUNTERSIGN_WORKFLOW_STACKS'),
     surveillanceCron: readCron(env.COUNTERSIGN_SURVEILLANCE_CRON || '0 */6 * * *'),
     policy: {
       recheck_after_ms: pauses
@@ -65,9 +67,10 @@ export function readWorkerSettings(env: Environment, flags?: WorkerFlags): Worke
   };
 }
 
-function allowsCommands({ COUNTERSIGN_ALLOW_COMMANDS: given = '' }: Environment): boolean {
+function isOn(env: Environment, name: string): boolean {
+  const given = env[name] ?? '';
   if (/^(|0|false|no)$/i.test(given)) return false;
-  return /^(1|true|yes)$/i.test(given) || refuse('invalid', 'COUNTERSIGN_ALLOW_COMMANDS has to be true or false.');
+  return /^(1|true|yes)$/i.test(given) || refuse('invalid', `${name} has to be true or false.`);
 }
 
 function commandEnvironment(env: Environment): Record<string, string> {

@@ -20,7 +20,7 @@ import { compactCounters } from '../store/measures.ts';
 import { forgetFleetingRequests } from '../store/requests.ts';
 import { type RunningWorker, startPollers } from './pollers.ts';
 import { createPulse } from './pulse.ts';
-import { WORKFLOW_BUNDLE } from './runtime.ts';
+import { loadWorkflows } from './runtime.ts';
 import type { WorkerSettings } from './settings.ts';
 
 const CONCURRENT_SLOW_CHECKS = 16;
@@ -39,7 +39,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
   const pollers = await startPollers(settings, log, [
     {
       taskQueue: settings.taskQueue,
-      workflowBundle: { codePath: WORKFLOW_BUNDLE },
+      workflowBundle: await loadWorkflows({ withStacks: workerSettings.workflowStacks }),
       activities: {
         ...ledgerActivities(services, policy),
         ...checks,

@@ -3,7 +3,7 @@ import { says } from './product.ts';
 
 const reason = 'on record';
 
-/** Between them these take every path of the task workflow. Each ends its task and returns the id. */
+/** Between them these take every command through the task workflow. Each ends its task and returns the id. */
 export const STORIES = {
   async corrected({ create, ada, bob }) {
     const id = await create();
