@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import type { Countersign, Task } from '../client/index.ts';
+import type { Task } from '../client/index.ts';
 import { gitRevParse } from './dev-file.ts';
 import { abort } from './exit.ts';
 import { printable } from './output.ts';
@@ -29,8 +29,8 @@ export function warnIfElsewhere(task: Task, here: string | undefined): void {
 }
 
 /** The main checkout is where people stand to run commands. Any other worktree is where somebody has been working. */
-export async function requireItsWorktree(client: Countersign, id: string, here: string | undefined): Promise<void> {
+export async function requireItsWorktree(read: () => Task | Promise<Task>, here: string | undefined): Promise<void> {
   const isLinked = here !== undefined && statSync(join(here, '.git'), { throwIfNoEntry: false })?.isFile();
-  const warning = isLinked && elsewhere(await client.get(id), here);
+  const warning = isLinked && elsewhere(await read(), here);
   if (warning) abort('wrong_state', `${warning} Work there, or have an operator amend its workspace.`);
 }

@@ -12,7 +12,7 @@ export async function latestFix(client: Countersign, id: string): Promise<TaskDe
 
 /** Renews the caller's claim, or takes one. */
 export async function hold(client: Countersign, task: Task, workspace: string | undefined): Promise<Held> {
-  await requireItsWorktree(client, task.id, workspace);
+  await requireItsWorktree(() => task, workspace);
   if (task.holder !== null) {
     try {
       return await client.heartbeat(task.id);

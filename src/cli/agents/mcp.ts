@@ -14,7 +14,7 @@ export async function serveMcp(command: Command): Promise<void> {
       const client = await connectAsAgent(command);
       if (verb === 'create') return client.create(given as TaskInput, options) as Answer;
       const body = 'heartbeat' === verb || 'block' === verb ? given : withWorkspace(given, here);
-      if (verb === 'complete') await requireItsWorktree(client, id, here);
+      if (verb === 'complete') await requireItsWorktree(() => client.get(id), here);
       return (verb === 'next' ? client.next(body, options) : client[verb](id, body as never, options)) as Answer;
     },
   };

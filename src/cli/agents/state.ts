@@ -10,7 +10,12 @@ export function stateFile(...key: unknown[]): string {
   return join(folder, digest(key));
 }
 
-export function remembered<Value>(...key: unknown[]): { last: Value | null; save(value: Value | null): void } {
+export interface Memory<Value> {
+  last: Value | null;
+  save(value: Value | null): void;
+}
+
+export function remembered<Value>(...key: unknown[]): Memory<Value> {
   const file = stateFile(...key);
   return {
     last: existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : null,

@@ -50,7 +50,7 @@ export function addWorkCommands(task: Command): void {
       const result = await readResult(options);
       const client = options.agent ? await connectAsAgent(command) : connect(command);
       const workspace = workspaceOf(command);
-      await requireItsWorktree(client, id, workspace);
+      await requireItsWorktree(() => client.get(id), workspace);
       const dryRun = await client.check(id, { result, workspace }, callOptions(command));
       print(command, dryRun, ({ verdict, checks }) =>
         [`Dry run of ${id}: ${paint('bold', verdict ?? 'no verdict')}`, ...checkLines(checks)].join('\n'),
@@ -68,7 +68,7 @@ export function addWorkCommands(task: Command): void {
         (await readResult(options)) ?? abort('invalid', 'Say what was done, with --result or --result-file.');
       const client = await connectAsAgent(command);
       const workspace = workspaceOf(command);
-      await requireItsWorktree(client, id, workspace);
+      await requireItsWorktree(() => client.get(id), workspace);
       const completed = await client.complete(id, { result, claim_id: claimId, workspace, wait }, callOptions(command));
       print(command, completed, outcome);
       warnIfElsewhere(completed, workspace);

@@ -1,0 +1,61 @@
+import type { Command } from 'commander';
+import type { Countersign, Task } from '../../client/index.ts';
+import { isWorkable, standingOf } from '../../core/briefing.ts';
+import { messageOf } from '../../core/errors.ts';
+import { excerpt } from '../../core/text.ts';
+import { abort } from '../exit.ts';
+import { latestFix } from './holding.ts';
+import { type Memory, remembered } from './state.ts';
+
+/** Claude Code takes 10,000 characters. */
+export const MAX_TEXT = 9500;
+
+/** The three agents' fields together. */
+export interface HookInput {
+  session_id?: string;
+  cwd?: string;
+  hook_event_name?: string;
+  last_assistant_message?: string | null;
+  prompt_response?: string;
+  background_tasks?: { status?: string }[];
+}
+
+/** Codex refuses any key that it does not know. */
+export type HookOutput =
+  | { systemMessage?: string }
+  | { decision: 'block'; reason: string }
+  | { hookSpecificOutput: { hookEventName: 'SessionStart'; additionalContext: string } };
+
+export interface Session {
+  client: Countersign;
+  me: string;
+  input: HookInput;
+  command: Command;
+}
+
+/** The digest of the feedback that this session has heard. */
+export function toldFeedback({ input }: Session, { root_id, started_at }: Task): Memory<string> {
+  return remembered('told', input.session_id, root_id, started_at);
+}
+
+export function findTask({ client }: Session): Promise<Task | null> {
+  const named = process.env.COUNTERSIGN_TASK;
+  if (!named) return client.currentTask();
+  return latestFix(client, named).catch((error) => abort('invalid', `COUNTERSIGN_TASK: ${messageOf(error)}`));
+}
+
+export function isOpenTo({ holder, assignee }: Task, me: string): boolean {
+  return (holder ?? assignee ?? me) === me;
+}
+
+export function leave(task: Task, me: string): HookOutput {
+  if (task.state === 'verified' || task.state === 'cancelled') return {};
+  return tell(
+    isWorkable(task) ? `${task.id} belongs to ${task.holder ?? task.assignee}, and this is ${me}.` : standingOf(task),
+  );
+}
+
+/** Lets the agent go on, with a line for its user. */
+export function tell(text: string): { systemMessage: string } {
+  return { systemMessage: excerpt(`Countersign: ${text}`, MAX_TEXT) };
+}
