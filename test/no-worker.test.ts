@@ -9,6 +9,7 @@ const { operator, ada, bob, url, env, db, create, events, reaches, workflow, add
   worker: false,
 });
 const idle = await startProduct({ worker: false });
+const faulty = await startProduct({ worker: false });
 
 test('with no worker, calls are unavailable and signals are kept; then every retry counts once', async () => {
   const health = await fetch(`${url}/healthz`);
@@ -72,4 +73,31 @@ test('a completion made in SQL is kept until a worker comes, and nothing overtak
 
   await idle.addWorker();
   await idle.reaches(id, { state: 'verified', agent: 'sql', attempts: 1 });
+});
+
+test('a command is sent again when the workflow task that carried it fails', async () => {
+  const { temporal } = faulty.services;
+  const { workflowService } = temporal;
+  const poller = { namespace: 'default', taskQueue: { name: faulty.env.COUNTERSIGN_TASK_QUEUE } };
+  /** Plays a worker, and answers workflow tasks with no command until one carries an update. */
+  async function awaitUpdate() {
+    const { taskToken, messages } = await temporal.withDeadline(Date.now() + 60_000, () =>
+      workflowService.pollWorkflowTaskQueue(poller),
+    );
+    if (messages.length > 0) return taskToken;
+    await workflowService.respondWorkflowTaskCompleted({ ...poller, taskToken });
+    return awaitUpdate();
+  }
+  const id = await faulty.create();
+  const answer = faulty.ada.complete(id, { result: 'alpha beta' });
+  const timerWithoutId = { commandType: 3, startTimerCommandAttributes: {} };
+  await expect(
+    workflowService.respondWorkflowTaskCompleted({
+      ...poller,
+      taskToken: await awaitUpdate(),
+      commands: [timerWithoutId],
+    }),
+  ).rejects.toThrow('TimerId');
+  // Not Temporal's own error: the server went on trying until its time was up.
+  await refusal(answer, 'unavailable', 'No worker');
 });
