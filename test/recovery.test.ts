@@ -1,12 +1,14 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { transition } from '../src/core/transition.ts';
 import { identify } from '../src/operations/idempotency.ts';
 import { reviewReminder } from '../src/operations/reminders.ts';
+import { pipelined, transaction } from '../src/store/database.ts';
 import { recordEntry } from '../src/store/ledger.ts';
 import { findTask } from '../src/store/tasks.ts';
 import { refusal, startProduct, unique } from './support/product.ts';
 
-const { operator, ada, bob, services, create, events, reaches, workflow } = await startProduct();
+const { operator, ada, bob, as, services, create, events, reaches, workflow } = await startProduct();
 const other = await startProduct();
 
 /** Leaves what a crash can leave: a step that Postgres has and the workflow's history has not. */
@@ -74,4 +76,18 @@ test('a command that comes back late, after its worker recorded it and died, sti
   await commitBehindTheWorkflow(id, { type: 'complete', result: 'alpha beta' });
   await workflow(id).executeUpdate('complete', { args: [{ expires_at: new Date(0).toISOString() }] });
   await reaches(id, { state: 'verified', attempts: 1 });
+});
+
+test('a step that Postgres refuses fails its own request, and the task takes the next', async () => {
+  const id = await create();
+  const { db } = services;
+  await db.query(`alter table countersign.tasks add constraint not_eve check (agent is distinct from 'eve')`);
+  await refusal((await as('eve')).claim(id), 'internal');
+  expect(await ada.complete(id, { result: 'alpha beta' })).toMatchObject({ state: 'verified' });
+});
+
+test('of statements sent together, the first to fail is reported, however late it settles', async () => {
+  const late = (query) => query.catch((error) => sleep(50).then(() => Promise.reject(error)));
+  const work = (tx) => pipelined(tx, () => [late(tx.query('select 1 / 0')), tx.query('select 1')]);
+  await expect(transaction(services.db, work)).rejects.toThrow('division by zero');
 });

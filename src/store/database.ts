@@ -34,17 +34,21 @@ export function prepared(text: string, values: unknown[]): pg.QueryConfig {
 }
 
 /** Sends the statements that `send` starts in one write, and waits once. Postgres runs them in that order. */
-export function pipelined<const Sent extends readonly unknown[]>(
+export async function pipelined<const Sent extends readonly unknown[]>(
   tx: Transaction,
   send: () => Sent,
 ): Promise<{ [Index in keyof Sent]: Awaited<Sent[Index]> }> {
   const socket = socketOf(tx);
+  let sent: Sent;
   socket.cork();
   try {
-    return Promise.all(send());
+    sent = send();
   } finally {
     socket.uncork();
   }
+  // The first failure is the cause. Those behind it only say that the transaction is aborted, and may settle sooner.
+  for (const outcome of await Promise.allSettled(sent)) if (outcome.status === 'rejected') throw outcome.reason;
+  return Promise.all(sent);
 }
 
 /** `setUp` shares its round trip with the `begin`. */
