@@ -1,4 +1,5 @@
 // Saves what this version stores and serves, for test/upgrades.test.ts to hold every later version to.
+import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -9,6 +10,10 @@ import { type Scratch, withScratchStack } from './scratch-stack.ts';
 
 const { version } = JSON.parse(await readFile('package.json', 'utf8'));
 const FOLDER = join('test/versions', version);
+if (existsSync(FOLDER)) {
+  console.error(`${FOLDER} exists, and later versions are held to it. Raise the version in package.json first.`);
+  process.exit(2);
+}
 
 const says = (pattern: string): Criterion => ({ type: 'result_contains', pattern });
 const reason = 'For the record.';

@@ -1,4 +1,4 @@
-// Runs the tests on the current Node LTS, from conda-forge, whichever Node runs this.
+// Runs the tests and the stack tests on the current Node LTS, from conda-forge, whichever Node runs this.
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { installPackages } from '../src/cli/dev/binaries.ts';
@@ -9,9 +9,8 @@ const LTS = process.env.NODE_LTS ?? '26';
 const bin = await installPackages([`nodejs=${LTS}`], process.env, progressOnStderr(new AbortController().signal));
 const node = join(bin, 'node');
 console.log(`On Node ${(await execa(node, ['--version'])).stdout}`);
-const { exitCode = 1 } = await execa(node, ['node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2)], {
-  env: { PATH: `${bin}${delimiter}${process.env.PATH}` },
-  stdio: 'inherit',
-  reject: false,
-});
-process.exitCode = exitCode;
+const run = execa({ env: { PATH: `${bin}${delimiter}${process.env.PATH}` }, stdio: 'inherit', reject: false });
+for (const mode of ['test', 'stack-tests']) {
+  const { failed } = await run(node, ['node_modules/vitest/vitest.mjs', 'run', '--mode', mode]);
+  if (failed) process.exitCode = 1;
+}

@@ -76,6 +76,18 @@ test.each([
     '.title has another type',
     ({ components }) => Object.assign(components.schemas.Task.properties.title, { type: ['string', 'null'] }),
   ],
+  [
+    '.state has another type',
+    ({ components: { schemas } }) =>
+      Object.assign(schemas.Task.properties, { state: { anyOf: [schemas.Task.properties.state, { type: 'null' }] } }),
+  ],
+  ['.id has another type', ({ components }) => Object.assign(components.schemas.Task.properties, { id: {} })],
+  [
+    'dimensions.* has another type',
+    ({ components }) =>
+      Object.assign(components.schemas.Audit.properties.dimensions, { additionalProperties: { type: 'boolean' } }),
+  ],
+  ['next now needs a body', ({ paths }) => Object.assign(paths['/v1/tasks/next'].post.requestBody, { required: true })],
   ['body now needs agent', ({ components }) => components.schemas.TaskSpec.required.push('agent')],
   [
     'max_attempts has a lower maximum',
@@ -102,7 +114,7 @@ test('a newer schema is refused by name, and an older one sent to migrate', asyn
   await withClient(env.DATABASE_URL, (db) =>
     db.query(`insert into countersign.migrations (name, run_on) values ('9999_future', now())`),
   );
-  for (const command of [['migrate'], ['worker'], ['serve', '--port', '0']]) {
+  for (const command of [['migrate'], ['worker'], ['serve', '--port', '0'], ['token', 'bootstrap', 'admin']]) {
     expect(await countersign(command, { env })).toMatchObject({
       exitCode: 2,
       stderr: expect.stringMatching(/newer than this version.*9999_future/),

@@ -7,7 +7,7 @@ import { diagnose } from '../operations/doctor.ts';
 import { explainFailure } from '../operations/failures.ts';
 import { openServices, type Services } from '../operations/services.ts';
 import { readSettings, readTemporalSettings } from '../operations/settings.ts';
-import { setUp } from '../operations/setup.ts';
+import { requireCurrentSchema, setUp } from '../operations/setup.ts';
 import { createLogger } from '../operations/telemetry/log.ts';
 import { issueToken } from '../operations/tokens.ts';
 import type { CheckSettings, WorkerFlags } from '../workers/settings.ts';
@@ -22,7 +22,11 @@ export function diagnoseFromHere(): Promise<Health> {
 }
 
 export function bootstrapToken(name: string): Promise<IssuedToken> {
-  return withServices((services) => issueToken(services, parse(tokenSpec, { name, role: 'operator' })));
+  const spec = parse(tokenSpec, { name, role: 'operator' });
+  return withServices(async (services) => {
+    await requireCurrentSchema(services);
+    return issueToken(services, spec);
+  });
 }
 
 export async function runWorker(flags: WorkerFlags): Promise<void> {

@@ -1,3 +1,4 @@
+const ANY = 'any';
 const LOWER_BOUNDS = ['minimum', 'minLength', 'minItems'];
 const UPPER_BOUNDS = ['maximum', 'maxLength', 'maxItems'];
 
@@ -9,20 +10,29 @@ export function breakingChanges(before, after) {
   const resolve = (document, schema) =>
     schema?.$ref ? document.components.schemas[schema.$ref.split('/').at(-1)] : schema;
 
+  const variantsOf = (schema) => schema.oneOf ?? schema.anyOf ?? [schema];
+  const typesOf = (document, schema) =>
+    variantsOf(schema).flatMap((variant) =>
+      variant === schema ? (schema.type ?? ANY) : typesOf(document, resolve(document, variant)),
+    );
+
   function compare(old, current, at, isRequest) {
     const [was, is] = [resolve(before, old), resolve(after, current)];
     if (!was) return [];
     if (!is) return [`${at} is gone`];
-    const [variants, successors] = [was, is].map((schema) => schema.oneOf ?? schema.anyOf ?? [schema]);
+    const [narrow, wide] = isRequest
+      ? [typesOf(before, was), typesOf(after, is)]
+      : [typesOf(after, is), typesOf(before, was)];
+    if (!wide.includes(ANY) && !narrow.every((type) => wide.includes(type))) return [`${at} has another type`];
+
+    const [variants, successors] = [was, is].map(variantsOf);
     if (variants[0] !== was || successors[0] !== is) {
       const breaksOf = (variant) => successors.map((successor) => compare(variant, successor, at, isRequest));
       return variants.flatMap((variant) => breaksOf(variant).toSorted((a, b) => a.length - b.length)[0]);
     }
 
-    const [narrow, wide] = (isRequest ? [was, is] : [is, was]).map(({ type }) => [type ?? []].flat());
     const [needed, given] = (isRequest ? [is, was] : [was, is]).map(({ required = [] }) => required);
     const faults = [
-      wide.length > 0 && !narrow.every((type) => wide.includes(type)) && 'has another type',
       ...needed
         .filter((name) => !given.includes(name))
         .map((name) => `${isRequest ? 'now needs' : 'may lack'} ${name}`),
@@ -36,6 +46,7 @@ export function breakingChanges(before, after) {
     return [
       ...faults.filter(Boolean).map((fault) => `${at} ${fault}`),
       ...compare(was.items, is.items, `${at}[]`, isRequest),
+      ...compare(was.additionalProperties, is.additionalProperties ?? {}, `${at}.*`, isRequest),
       ...Object.entries(was.properties ?? {}).flatMap(([name, schema]) =>
         compare(schema, is.properties?.[name], `${at}.${name}`, isRequest),
       ),
@@ -58,6 +69,7 @@ export function breakingChanges(before, after) {
           .filter((role) => !rolesOf(is).includes(role))
           .map((role) => `${at} is closed to ${role}`),
         ...compare(parametersOf(was), parametersOf(is), `${at} parameters`, true),
+        ...(is.requestBody?.required && !was.requestBody?.required ? [`${at} now needs a body`] : []),
         ...compare(bodyOf(was.requestBody), bodyOf(is.requestBody), `${at} body`, true),
         ...Object.entries(was.responses).flatMap(([status, response]) =>
           is.responses[status]
