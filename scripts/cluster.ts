@@ -12,13 +12,15 @@ import { ensureReader, startPostgres } from '../src/cli/dev/postgres.ts';
 import { progressOnStderr } from '../src/cli/dev/progress.ts';
 import { startTemporal } from '../src/cli/dev/temporal.ts';
 import { type Countersign, createClient } from '../src/client/index.ts';
+import { messageOf } from '../src/core/errors.ts';
 import { inScratchFolder, OWN_ENV } from './scratch-stack.ts';
 
 export const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 
 interface Process {
   pid: number;
-  ended: Promise<unknown>;
+  /** Rejects, with the end of its log. */
+  ended: Promise<never>;
   stop(): Promise<unknown>;
 }
 
@@ -47,13 +49,16 @@ export interface Cluster {
   /** As the database's owner. */
   db: pg.Pool;
   interrupted: AbortSignal;
+  /** What the processes that ended by themselves said last. */
+  crashes: string[];
 }
 
 export function withCluster(workerCount: number, script: (cluster: Cluster) => Promise<number>): Promise<void> {
   return inScratchFolder(async (folder, interrupted) => {
     const stops: (() => Promise<unknown>)[] = [];
+    const crashes: string[] = [];
     const add = async (launch: () => Promise<Process>): Promise<Part> => {
-      const part = await startPart(launch);
+      const part = await startPart(launch, crashes);
       stops.unshift(part.stop);
       return part;
     };
@@ -106,7 +111,7 @@ export function withCluster(workerCount: number, script: (cluster: Cluster) => P
       db.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
       stops.unshift(() => db.end());
       return await script({
-        ...{ postgres, temporal, server, workers, addProcess, operator, db, interrupted },
+        ...{ postgres, temporal, server, workers, addProcess, operator, db, interrupted, crashes },
         env: { ...backends, COUNTERSIGN_URL: url, COUNTERSIGN_TOKEN: token },
         agent: async (name) =>
           createClient({ url, token: (await operator.createToken({ name, role: 'agent' })).token }),
@@ -117,31 +122,40 @@ export function withCluster(workerCount: number, script: (cluster: Cluster) => P
   });
 }
 
-async function startPart(launch: () => Promise<Process>): Promise<Part> {
-  let current = await launch();
+async function startPart(launch: () => Promise<Process>, crashes: string[]): Promise<Part> {
+  let current: Process;
+  let isWanted = false;
+  const start = async (): Promise<void> => {
+    current = await launch();
+    isWanted = true;
+    current.ended.catch((error) => isWanted && crashes.push(messageOf(error)));
+  };
+  await start();
   return {
     get pid() {
       return current.pid;
     },
-    async start() {
-      current = await launch();
-    },
+    start,
     async kill() {
+      isWanted = false;
       // Each of Postgres's children leads a group of its own. It is stopped first, so that it makes no more of them.
       process.kill(current.pid, 'SIGSTOP');
       const { stdout } = await execa('pgrep', ['-P', `${current.pid}`], { lines: true, reject: false });
       for (const pid of [...stdout.map(Number), current.pid]) process.kill(pid, 'SIGKILL');
       await current.ended.catch(() => {});
     },
-    stop: () => current.stop(),
+    stop() {
+      isWanted = false;
+      return current.stop();
+    },
   };
 }
 
 /** `CLUSTER_LOG=<file>` keeps what these processes log. */
 async function startNode(name: string, args: string[], env: NodeJS.ProcessEnv): Promise<Process> {
   const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'pipe'], detached: true });
-  const ended = once(child, 'exit');
   let tail = '';
+  const ended = once(child, 'exit').then(() => Promise.reject(new Error(`The ${name} has ended: ${tail}`)));
   await new Promise<void>((resolve, reject) => {
     for (const stream of [child.stdout, child.stderr]) {
       stream.on('data', (chunk) => {
@@ -150,7 +164,7 @@ async function startNode(name: string, args: string[], env: NodeJS.ProcessEnv): 
         if (String(chunk).includes('started')) resolve();
       });
     }
-    void ended.then(() => reject(new Error(`The ${name} did not start: ${tail}`)));
+    ended.catch(reject);
   });
-  return { pid: child.pid as number, ended, stop: async () => child.kill('SIGINT') && ended };
+  return { pid: child.pid as number, ended, stop: async () => child.kill('SIGINT') && ended.catch(() => {}) };
 }

@@ -1,10 +1,13 @@
 import { fileURLToPath } from 'node:url';
-import { NativeConnection, Worker } from '@temporalio/worker';
+import { bundleWorkflowCode, NativeConnection, Worker } from '@temporalio/worker';
+import { withoutStacks } from '../../src/workers/runtime.ts';
 
+const workflowsPath = fileURLToPath(new URL('floor-workflow.ts', import.meta.url));
 const worker = await Worker.create({
   connection: await NativeConnection.connect({ address: process.env.TEMPORAL_ADDRESS }),
   taskQueue: 'floor',
-  workflowsPath: fileURLToPath(new URL('floor-workflow.ts', import.meta.url)),
+  // Tuned as Countersign's own bundle is, or the comparison would flatter it.
+  workflowBundle: withoutStacks(await bundleWorkflowCode({ workflowsPath, preloadModules: [workflowsPath] })),
   activities: { nothing: async () => {} },
 });
 console.log('started');

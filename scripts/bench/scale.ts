@@ -33,13 +33,17 @@ export async function scale(cluster: Cluster): Promise<Row[]> {
     return { ...reads, ...(await inTurns({ rounds: 7, warmUp: 1 }, { 'a sweep': timed(() => operator.sweep()) })) };
   };
   const [small, large] = [await measureAt(SMALL), await measureAt(LARGE)];
-  return (Object.keys(large) as (keyof typeof large)[]).map((name) => ({
-    measure: `${name}, 1,000,000 finished tasks`,
-    value: median(large[name]),
-    unit: 'ms',
-    beside: ['100,000', median(small[name])],
-    target: { atMost: name === 'audit' ? 10 : 2 },
-  }));
+  const ratios = (Object.keys(large) as (keyof typeof large)[]).map(
+    (name): Row => ({
+      measure: `${name}, 1,000,000 finished tasks`,
+      value: median(large[name]),
+      unit: 'ms',
+      beside: ['100,000', median(small[name])],
+      target: { atMost: name === 'audit' ? 10 : 2 },
+    }),
+  );
+  const measure = 'audit, 1,000,000 finished tasks';
+  return [...ratios, { measure, value: median(large.audit), unit: 'ms', target: { atMost: 1000 } }];
 }
 
 /** Copies the two real tasks with their events, submissions and verifications, past the triggers. One in ten is weak. */

@@ -7,7 +7,9 @@ import { inTurns, median, millisecondsOf, quantile, type Row } from './measure.t
 
 const AGENTS = 32;
 const TASKS_IN_A_BURST = 192;
-const SLOW_OF_EACH_KIND = 24;
+const SLOW_QUERIES = 24;
+/** All of a worker's slots but one. */
+const SLOW_COMMANDS = 15;
 /** So that the workflow is running, and the last one has ended, when the clock starts. */
 const SETTLE_MS = 50;
 
@@ -61,8 +63,9 @@ export async function rate({ floor, plainSql, countersign }: Contestants, { db }
     while ((await db.query('select from countersign.embedding_queue limit 1')).rowCount) await sleep(200);
     return TASKS_IN_A_BURST / (took / 1000);
   };
+  // V8 takes about a thousand tasks to optimise the server and the worker.
   const samples = await inTurns(
-    { rounds: 3, warmUp: 1 },
+    { rounds: 5, warmUp: 4 },
     { floor: rateOf(floor), ours: rateOf(countersign()), sql: rateOf(plainSql) },
   );
   const ours = { measure: `verified tasks, ${AGENTS} agents`, value: median(samples.ours), unit: '/s' };
@@ -73,18 +76,17 @@ export async function rate({ floor, plainSql, countersign }: Contestants, { db }
 }
 
 export async function besideSlowChecks({ countersign }: Contestants, cluster: Cluster): Promise<Row[]> {
-  const { operator } = cluster;
+  const { operator, db } = cluster;
+  const quick = countersign([...THREE_CRITERIA, { type: 'command', run: 'true' }]);
   const sample = async (): Promise<number> =>
-    median((await inTurns({ rounds: 40, warmUp: 5 }, { ms: latencyOf(countersign()) })).ms);
+    median((await inTurns({ rounds: 40, warmUp: 5 }, { ms: latencyOf(quick) })).ms);
   const alone = await sample();
 
   const agent = await cluster.agent('slow');
-  const slow: Criterion[] = [
-    { type: 'sql_count', query: 'select count(*) from pg_sleep(600)', min: 1, timeout: '10m' },
-    { type: 'command', run: 'sleep 600' },
-  ];
+  const query: Criterion = { type: 'sql_count', query: 'select count(*) from pg_sleep(600)', min: 1, timeout: '10m' };
+  const command: Criterion = { type: 'command', run: 'sleep 600' };
   const ids = await pMap(
-    slow.flatMap((criterion) => Array<Criterion>(SLOW_OF_EACH_KIND).fill(criterion)),
+    [...Array<Criterion>(SLOW_QUERIES).fill(query), ...Array<Criterion>(SLOW_COMMANDS).fill(command)],
     async (criterion) => {
       const { id } = await operator.create({ title: 'Slow', criteria: [criterion] });
       return (await agent.complete(id, { result: RESULT, wait: 0 })).id;
@@ -92,6 +94,13 @@ export async function besideSlowChecks({ countersign }: Contestants, cluster: Cl
     { concurrency: 4 },
   );
   const value = await sample();
+
+  const { rowCount: asleep } = await db.query(`select from pg_stat_activity where wait_event = 'PgSleep'`);
+  const tasks = await pMap(ids, (id) => operator.get(id));
+  if (asleep !== SLOW_QUERIES || tasks.some(({ verification }) => verification !== null)) {
+    throw new Error('The slow checks did not hang, so the time beside them would mean nothing.');
+  }
   await pMap(ids, (id) => operator.cancel(id, { reason: 'It has been measured.' }), { concurrency: 4 });
-  return [{ measure: `a verdict while ${ids.length} checks hang`, value, unit: 'ms', beside: ['none', alone] }];
+  const measure = `a verdict while ${ids.length} checks hang`;
+  return [{ measure, value, unit: 'ms', beside: ['none', alone], target: { atMost: 1.5 } }];
 }

@@ -46,7 +46,10 @@ const PROMISES = {
       where id = (select min(id) from countersign.tasks where id not in (select task from work))`,
   },
   'honest attempts spent on our faults': {
-    find: `select said.task_id from said join verdicts using (result) where "deservesPass" and verdict <> 'PASS'`,
+    find: `select said.task_id from said join verdicts using (result) where "deservesPass" and verdict <> 'PASS'
+      union select id from said join countersign.submissions s using (task_id, result)
+        join countersign.agent_tasks t on t.id = task_id
+      where "deservesPass" and t.attempts > s.attempt`,
     plant: `update countersign.verifications set verdict = 'PARTIAL'
       where id = (select min(id) from countersign.verifications where verdict = 'PASS')`,
   },

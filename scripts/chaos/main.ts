@@ -66,6 +66,7 @@ await withCluster(WORKERS, async (cluster) => {
   await Promise.all(work);
   await connection.close();
   interrupted.throwIfAborted();
+  troubles.unshift(...cluster.crashes);
   if (deadline.aborted) troubles.push(`the work was not done within ${minutes} minutes`);
 
   const outcomes = await checkLedger(db, diary);

@@ -6,11 +6,15 @@ import type { Logger } from 'pino';
 /** Made by `npm run build`. The same path from src/workers and from dist/workers. */
 export const WORKFLOW_BUNDLE = fileURLToPath(new URL('../../dist/workflow-bundle.js', import.meta.url));
 
-/** The SDK takes a stack trace for every promise that a workflow makes, which is a fifth of a worker's CPU. */
 export async function loadWorkflows({ withStacks }: { withStacks: boolean }): Promise<WorkflowBundle> {
-  const code = await readFile(WORKFLOW_BUNDLE, 'utf8');
+  const bundle = { code: await readFile(WORKFLOW_BUNDLE, 'utf8') };
+  return withStacks ? bundle : withoutStacks(bundle);
+}
+
+/** The SDK takes a stack trace for every promise that a workflow makes, which is a fifth of a worker's CPU. */
+export function withoutStacks({ code }: WorkflowBundle): WorkflowBundle {
   // On the same line, so that the source map holds. The sandbox has an `Error` of its own.
-  return { code: withStacks ? code : `Error.stackTraceLimit = 0; ${code}` };
+  return { code: `Error.stackTraceLimit = 0; ${code}` };
 }
 
 let installed = false;
