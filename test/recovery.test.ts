@@ -10,6 +10,7 @@ import { refusal, startProduct, unique } from './support/product.ts';
 
 const { operator, ada, bob, as, services, create, events, reaches, workflow } = await startProduct();
 const other = await startProduct();
+const unstaffed = await startProduct({ worker: false });
 
 /** Leaves what a crash can leave: a step that Postgres has and the workflow's history has not. */
 async function commitBehindTheWorkflow(id, command, request, now = Date.now()) {
@@ -76,6 +77,17 @@ test('a command that comes back late, after its worker recorded it and died, sti
   await commitBehindTheWorkflow(id, { type: 'complete', result: 'alpha beta' });
   await workflow(id).executeUpdate('complete', { args: [{ expires_at: new Date(0).toISOString() }] });
   await reaches(id, { state: 'verified', attempts: 1 });
+});
+
+test('a command outlasts a workflow task that a stopping worker took with it', async () => {
+  const id = await unstaffed.create();
+  const { namespace, taskQueue } = unstaffed.services.settings;
+  const taken = await services.temporal.withDeadline(Date.now() + 60_000, () =>
+    services.temporal.workflowService.pollWorkflowTaskQueue({ namespace, taskQueue: { name: taskQueue } }),
+  );
+  expect(taken.workflowExecution.workflowId).toBe(`task:${id}`);
+  await unstaffed.addWorker();
+  expect(await unstaffed.ada.complete(id, { result: 'alpha beta' })).toMatchObject({ state: 'verified', attempts: 1 });
 });
 
 test('a step that Postgres refuses fails its own request, and the task takes the next', async () => {

@@ -10,6 +10,7 @@ import { needsWorkflow, type Task } from '../core/task.ts';
 import { timestamp } from '../core/time.ts';
 import { transition } from '../core/transition.ts';
 import type { Claimant } from '../store/tasks.ts';
+import { hasSeenWorker } from '../store/watch.ts';
 import { COMMAND_FAILED, type CommandMessage } from '../workflows/messages.ts';
 import { commitEntry } from './commit.ts';
 import { GRPC, grpcCode, isTimeout } from './failures.ts';
@@ -50,7 +51,15 @@ type Order = Omit<CommandMessage, 'expires_at'>;
 
 /** Has a command decided and recorded. Sending it again is always safe: the ledger knows each request. */
 export function dispatch(services: Services, task: Task, order: Order): Promise<Receipt> {
-  return services.takeTurn(task.id, () => deliver(services, task, order));
+  return services.takeTurn(task.id, async () => {
+    const sentAt = Date.now();
+    let receipt = await deliver(services, task, order);
+    // A worker that stops can take a workflow task with it, and Temporal gives that to another only after ten seconds.
+    if (!receipt && (await hasSeenWorker(services.db, Date.now() - sentAt))) {
+      receipt = await deliver(services, await requireTask(services, task.id), order);
+    }
+    return receipt ?? refuse('unavailable', NO_WORKER);
+  });
 }
 
 /** A command of Countersign's own, which is harmless to decide twice. */
@@ -59,7 +68,8 @@ export function dispatchOwn(services: Services, task: Task, command: SentCommand
   return dispatch(services, task, { command, request, tentative: true });
 }
 
-async function deliver(services: Services, found: Task, order: Order): Promise<Receipt> {
+/** Undefined if the command has expired unanswered. */
+async function deliver(services: Services, found: Task, order: Order): Promise<Receipt | undefined> {
   const expiry = Date.now() + ACCEPT_WITHIN_MS;
   const message = { ...order, expires_at: timestamp(expiry) };
   for (let task = found; Date.now() < expiry; task = await requireTask(services, task.id)) {
@@ -68,7 +78,7 @@ async function deliver(services: Services, found: Task, order: Order): Promise<R
     if (receipt && receipt.status !== 'stale') return receipt;
     await sleep(RESEND_AFTER_MS);
   }
-  refuse('unavailable', NO_WORKER);
+  return undefined;
 }
 
 /** A final or resting task has no workflow, and a result past the limit may be more than Temporal can carry. */
@@ -103,10 +113,9 @@ async function sendToWorkflow(services: Services, task: Task, message: CommandMe
     );
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) await startWorkflow(services, task);
-    else if (isTimeout(error)) refuse('unavailable', NO_WORKER);
     // The workflow task that carried it has failed, as when a signal meets a closing workflow. The step may be recorded.
     else if (grpcCode(error) === GRPC.failedPrecondition) await remindWorkflow(services, task.id);
-    else if (grpcCode(error) !== GRPC.resourceExhausted && !wasNotTaken(error)) {
+    else if (!isTimeout(error) && grpcCode(error) !== GRPC.resourceExhausted && !wasNotTaken(error)) {
       throw error instanceof WorkflowUpdateFailedError ? error.cause : error;
     }
     return undefined;

@@ -29,6 +29,14 @@ export async function noteWorker(db: Queryable, id: string): Promise<void> {
   ]);
 }
 
+export async function hasSeenWorker(db: Queryable, withinMs: number): Promise<boolean> {
+  const { rows } = await db.query(
+    `select from countersign.workers where seen_at > now() - $1 * interval '1 millisecond'`,
+    [withinMs],
+  );
+  return rows.length > 0;
+}
+
 /** Clears away those that were killed, too. */
 export async function forgetWorker(db: Queryable, id: string): Promise<void> {
   await db.query(`delete from countersign.workers where id = $1 or seen_at < now() - interval '1 hour'`, [id]);
