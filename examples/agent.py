@@ -39,7 +39,7 @@ def work(feedback):
 
 task = post("/v1/tasks/next", {})
 if task is None:
-    sys.exit("No task is ready. Create one with: countersign task create examples/report.yaml")
+    sys.exit("No task is ready. examples/README.md shows how to create one.")
 
 claim_id = task["claim_id"]
 while task["state"] in ("in_progress", "correcting") and task["attempts_left"] > 0:

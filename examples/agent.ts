@@ -14,7 +14,7 @@ async function work(feedback: Feedback[]): Promise<string> {
 }
 
 const claimed = await countersign.next();
-if (!claimed) throw new Error('No task is ready. Create one with: countersign task create examples/report.yaml');
+if (!claimed) throw new Error('No task is ready. examples/README.md shows how to create one.');
 
 let task: Task = claimed;
 do {

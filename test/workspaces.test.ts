@@ -38,8 +38,10 @@ describe('a green main never verifies a broken branch', () => {
     const asAda = await access('ada');
     const id = await create({ criteria: green });
     await countersign(['task', 'claim', id], { cwd: join(folder, 'service'), env: asAda });
-    const fromMain = await countersign(['task', 'complete', id, '--result', 'done'], { cwd: main, env: asAda });
-    expect(fromMain).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(`first claimed in ${folder}`) });
+    for (const verb of ['check', 'complete']) {
+      const fromMain = await countersign(['task', verb, id, '--result', 'done'], { cwd: main, env: asAda });
+      expect(fromMain).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(`first claimed in ${folder}`) });
+    }
     expect((await operator.get(id)).verification).toMatchObject({
       verdict: 'FAIL',
       git: { head, branch: name, dirty: false },
@@ -109,6 +111,11 @@ describe('a green main never verifies a broken branch', () => {
     expect(await drain(main)).not.toContain(`${id}.fix-1`);
     expect(await drain(folder)).toEqual([`${id}.fix-1`]);
   });
+});
+
+test("a claim warns when the task's own workspace is out of the worker's reach", async () => {
+  const { baseline } = await ada.claim(await create({ criteria: green, workspace: elsewhere }));
+  expect(baseline.warnings).toEqual([expect.stringMatching(/cannot be checked now.*outside/)]);
 });
 
 test("reading a repository's state runs none of the programs that its configuration names", async () => {

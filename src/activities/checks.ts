@@ -70,7 +70,7 @@ export function checkActivities(databases: Databases, workspaceRoot: string, all
     async function measure(criterion: Criterion, index: number, signal: AbortSignal): Promise<Measured<unknown>> {
       if (!needsBaseline(criterion) || baseline === 'take')
         return examine(criterion, { ...context, signal }, undefined);
-      if (baseline === 'not yet') return { status: 'skipped', observed: 'there is no baseline until the first claim' };
+      if (baseline === 'not yet') return { status: 'skipped', observed: 'no baseline until the first claim' };
       const stored = baseline[index];
       if (!stored) return { status: 'error', observed: 'it has no baseline; amend the task with rebaseline' };
       const packed = 'packed' in stored ? stored.packed : await databases.readSnapshot(stored.digest);

@@ -15,7 +15,7 @@ export function auditText(audit: Audit): string {
   const healths = [...new Set(routines.map(({ health }) => health))];
   const blocks = [
     [
-      paint('bold', `Score ${scoreText(audit.score)} of 10, over ${audit.total} tasks`),
+      paint('bold', `Score ${scoreText(audit.score)} of 10, over ${audit.total} task${audit.total === 1 ? '' : 's'}`),
       ...fields(Object.fromEntries(Object.entries(audit.dimensions).map(([name, score]) => [name, scoreText(score)]))),
     ],
     audit.total > 0 ? [statusTable(audit)] : [],
@@ -29,7 +29,7 @@ export function auditText(audit: Audit): string {
         'none',
       surveillance: surveillance
         ? (surveillance.cause ??
-          `well; last sweep ${surveillance.last_sweep_at ? shortTime(surveillance.last_sweep_at) : 'none yet'}`)
+          `well${surveillance.last_sweep_at ? `; last sweep ${shortTime(surveillance.last_sweep_at)}` : ''}`)
         : 'none found',
       memory:
         memory &&

@@ -38,6 +38,7 @@ export async function runWorker(flags: WorkerFlags): Promise<void> {
     const worker = await startWorker(services, settings);
     services.log.info({ task_queue: services.settings.taskQueue, ...described(settings) }, 'worker started');
     await Promise.race([interrupted, worker.finished]).finally(worker.stop);
+    services.log.info('worker stopped');
   });
 }
 
@@ -55,6 +56,7 @@ export async function runRunner(name: string, flags: WorkerFlags, devAddress: st
   const runner = await startRunner(checkedName, temporal, settings, log);
   log.info({ runner: name, ...described(settings) }, 'runner started');
   await Promise.race([interrupted, runner.finished]).finally(runner.stop);
+  log.info('runner stopped');
 }
 
 function described({ workspaceRoot, allowances }: CheckSettings): object {
@@ -69,6 +71,7 @@ export async function runServer(address: { host: string; port: number }): Promis
     services.log.info({ url: server.url }, 'server started');
     await interrupted;
     await server.stop();
+    services.log.info('server stopped');
   });
 }
 

@@ -19,7 +19,9 @@ export function checkLines(checks: Check[]): string[] {
 
 /** What came of a command, and what happens next. */
 export function outcome(task: Task): string {
-  return [headline(task), ...verificationLines(task), ...nextStep(task)].join('\n');
+  return [headline(task), ...fields({ stopped: task.stop_reason }), ...verificationLines(task), ...nextStep(task)].join(
+    '\n',
+  );
 }
 
 /** All that an agent or an operator needs to know of a task. */

@@ -27,6 +27,8 @@ export async function measureBaseline(services: Services, task: Task): Promise<O
   if (!('refusal' in outcome)) return { ...outcome, criteria_revision };
   const { code, message } = outcome.refusal;
   const advice =
-    code === 'invalid' ? ' Claim it from a folder that the worker can see, or name one as the workspace.' : '';
-  return refuse(code, `No baseline of ${id} could be taken: ${message}.${advice}`, { cause: new NoBaseline() });
+    code === 'invalid'
+      ? 'Claim it from a folder that the worker can see, or name one as the workspace.'
+      : 'Mend that first, or have an operator amend the task.';
+  return refuse(code, `No baseline of ${id} could be taken: ${message}. ${advice}`, { cause: new NoBaseline() });
 }

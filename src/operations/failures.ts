@@ -41,8 +41,11 @@ export function explainFailure(error: unknown): CountersignError | undefined {
   if (isConnectionFailure(error)) {
     return unavailable(`Postgres is not answering: ${messageOf(error)}`);
   }
-  if (/^(42P01|3F000)/.test(sqlState(error) ?? ''))
-    return unavailable('The database has no Countersign schema. Run: countersign migrate');
+  if (/^(42P01|3F000)/.test(sqlState(error) ?? '')) {
+    return unavailable(
+      `Countersign's schema is missing, or not whole: ${messageOf(error)}. Run "countersign migrate", or finish the restore.`,
+    );
+  }
   return undefined;
 }
 

@@ -1,6 +1,6 @@
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { Webhook } from 'standardwebhooks';
-import { refuse } from '../core/errors.ts';
+import { messageOf, refuse } from '../core/errors.ts';
 import { HEURISTIC, LEXICAL } from '../core/names.ts';
 import { readStuckAfter } from '../core/policy.ts';
 import { SOURCE_VARIABLE_PREFIX } from '../store/sources.ts';
@@ -40,12 +40,20 @@ export interface EmbeddingEndpoint {
 
 export function readTemporalSettings(environment: Environment): TemporalSettings {
   const env = withoutBlanks(environment);
-  const { connectionOptions, namespace = 'default' } = loadClientConnectConfig({ overrideEnvVars: env });
+  const { connectionOptions, namespace = 'default' } = readTemporalProfile(env);
   return {
     temporal: { ...connectionOptions, address: connectionOptions.address ?? '127.0.0.1:7233' },
     namespace,
     taskQueue: env.COUNTERSIGN_TASK_QUEUE ?? 'countersign',
   };
+}
+
+function readTemporalProfile(overrideEnvVars: Record<string, string>): ReturnType<typeof loadClientConnectConfig> {
+  try {
+    return loadClientConnectConfig({ overrideEnvVars });
+  } catch (error) {
+    refuse('invalid', `Temporal's profile or a TEMPORAL_* variable cannot be used: ${messageOf(error)}`);
+  }
 }
 
 export function readSettings(environment: Environment): Settings {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@temporalio/client';
-import { refuse } from '../core/errors.ts';
+import { messageOf, refuse } from '../core/errors.ts';
 import { listSome } from '../core/text.ts';
 import { VERSION } from '../core/version.ts';
 import { compareMigrations, migrate } from '../store/migrate.ts';
@@ -14,7 +14,9 @@ const REGISTRATION_WAIT_MS = 60_000;
 /** Makes Postgres and Temporal ready for this version. Safe to repeat. Returns the migrations that it applied. */
 export async function setUp(services: Services): Promise<string[]> {
   refuseNewer(await compareMigrations(services.db));
-  const applied = await migrate(services.settings.databaseUrl);
+  const applied = await migrate(services.settings.databaseUrl).catch((error) =>
+    refuse('unavailable', `No migration was applied: ${messageOf(error)}`, { cause: error }),
+  );
   await registerSearchAttributes(services);
   return applied;
 }

@@ -1,4 +1,4 @@
-import type { CheckRequest } from '../activities/checks.ts';
+import type { CheckRequest, Examined } from '../activities/checks.ts';
 import type { Criterion } from '../core/contract/criteria.ts';
 import { looksOutside, needsBaseline, readsFiles, runsCommand } from '../core/criteria.ts';
 import { excerpt } from '../core/text.ts';
@@ -34,8 +34,14 @@ export async function baseline(request: CheckRequest): Promise<BaselineOutcome> 
   return {
     snapshots: await Promise.all(digests),
     passed_before_work: allPass(),
-    warnings: checks.flatMap(({ name, warning }) => (warning ? excerpt(`${name}: ${warning}`, 500) : [])),
+    warnings: checks.flatMap(warningsOf),
     started_at: request.started_at,
     taken_at: timestamp(Date.now()),
   };
+}
+
+/** A check that cannot run now will probably not run later either, and it is better to hear that before the work. */
+function warningsOf({ name, status, observed, warning }: Examined): string[] {
+  const text = status === 'error' ? `it cannot be checked now: ${observed}` : warning;
+  return text ? [excerpt(`${name}: ${text}`, 500)] : [];
 }

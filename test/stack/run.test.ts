@@ -39,7 +39,10 @@ test('it ends with 1 when the attempts are used up, and takes a crash for no "do
   const [hopeless, crashing] = [await create({ max_attempts: 2 }), await create()];
   expect((await run([hopeless], 'echo alpha')).exitCode).toBe(1);
   expect(await escalated(hopeless)).toEqual(['attempts_exhausted']);
-  expect((await run([crashing], 'echo alpha beta; echo no API key >&2; exit 7')).exitCode).toBe(1);
+  expect(await run([crashing], 'echo alpha beta; echo no API key >&2; exit 7')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/stopped +The command ended with exit code 7/),
+  });
   expect(await operator.get(crashing)).toMatchObject({
     attempts: 0,
     stop_reason: expect.stringContaining('exit code 7. no API key'),
@@ -63,7 +66,7 @@ test('a second run does not join the first, and takes over once that is interrup
   await once(first.stdout, 'data');
   expect((await run([id], 'echo nothing')).stderr).toContain('is running a command');
   first.kill('SIGINT');
-  await first;
+  expect((await first).stderr).toContain('Interrupted');
 
   // It waits neither for a child that is left running, nor for a reader that has gone.
   const second = run([], 'sleep 600 & echo $! > left.pid; seq 200000; echo alpha beta');

@@ -1,5 +1,6 @@
 import { msToTs } from '@temporalio/common';
 import { expect, test } from 'vitest';
+import { withClient } from '../../src/cli/dev/postgres.ts';
 import { countersign } from '../support/cli.ts';
 import { createDatabase, startProduct, unique } from '../support/product.ts';
 
@@ -37,4 +38,20 @@ test('a setting that is missing or malformed is named', async () => {
   });
   const malformed = await countersign(['worker'], { env: { ...env, COUNTERSIGN_MAX_CLAIM: '24' } });
   expect(malformed).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('COUNTERSIGN_MAX_CLAIM') });
+  const noCertificate = { ...env, TEMPORAL_TLS_CLIENT_CERT_PATH: 'gone.pem', TEMPORAL_TLS_CLIENT_KEY_PATH: 'gone.pem' };
+  expect(await countersign(['migrate'], { env: noCertificate })).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringMatching(/^error: .*TEMPORAL_.*gone\.pem/),
+  });
+});
+
+test('a migration that fails is named in one line, and leaves nothing applied', async () => {
+  const DATABASE_URL = await createDatabase();
+  await withClient(DATABASE_URL, (db) => db.query('create schema countersign create table counters ()'));
+  expect(await countersign(['migrate'], { env: { ...env, DATABASE_URL } })).toMatchObject({
+    exitCode: 3,
+    stderr: 'error: No migration was applied: relation "counters" already exists [unavailable]',
+  });
+  const { rows } = await withClient(DATABASE_URL, (db) => db.query('select from countersign.migrations'));
+  expect(rows).toEqual([]);
 });

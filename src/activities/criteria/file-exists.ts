@@ -33,7 +33,8 @@ export async function fileExists(
     if (stats.mtimeMs === modified || stats.mtimeMs < at) {
       return passIf(false, `${size}, last written at ${timestamp(stats.mtimeMs)}, and not since the first claim`);
     }
-    return passIf(true, `${size}, written since${now.digest === digest ? ', with the same content as before' : ''}`);
+    const sameContent = now.digest === digest ? ', with the same content as before' : '';
+    return passIf(true, `${size}, written since the first claim${sameContent}`);
   });
   return { ...finding, snapshot: now };
 }

@@ -16,7 +16,7 @@ export function addTokenCommands(program: Command): void {
 
   token
     .command('bootstrap <name>')
-    .description("create an operator's token straight in DATABASE_URL, for a server that has none yet")
+    .description("create an operator's token straight in DATABASE_URL, with no other token")
     .action(async (name, _, command) => {
       const { bootstrapToken } = await import('../production.ts');
       printSecret(command, await bootstrapToken(name));

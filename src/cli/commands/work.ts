@@ -50,7 +50,9 @@ export function addWorkCommands(task: Command): void {
       const result = await readResult(options);
       const client = options.agent ? await connectAsAgent(command) : connect(command);
       const workspace = workspaceOf(command);
-      await requireItsWorktree(() => client.get(id), workspace);
+      const checked = await client.get(id);
+      await requireItsWorktree(() => checked, workspace);
+      warnIfElsewhere(checked, workspace);
       const dryRun = await client.check(id, { result, workspace }, callOptions(command));
       print(command, dryRun, ({ verdict, checks }) =>
         [`Dry run of ${id}: ${paint('bold', verdict ?? 'no verdict')}`, ...checkLines(checks)].join('\n'),
