@@ -50,7 +50,8 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
       },
       // A dead worker's workflows must reach another before their callers give up.
       stickyQueueScheduleToStartTimeout: '2s',
-      maxCachedWorkflows: 1000,
+      // Ample for the tasks in hand. V8 lets garbage grow with what is kept, so each one costs several times its size.
+      maxCachedWorkflows: 500,
       maxConcurrentActivityTaskExecutions: 100,
     },
     {
