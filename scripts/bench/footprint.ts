@@ -6,7 +6,7 @@ import { CLI, type Cluster, type Part } from '../cluster.ts';
 import { THREE_CRITERIA } from './contestants.ts';
 import { inTurns, median, millisecondsOf, type Row } from './measure.ts';
 
-const IDLE_SECONDS = 40;
+const [REST_SECONDS, IDLE_SECONDS] = [60, 120];
 const TICKS_A_SECOND = 100;
 
 function cpuSeconds({ pid }: Part): number {
@@ -20,8 +20,8 @@ function residentMegabytes({ pid }: Part): number {
 
 export async function idle({ server, workers, interrupted }: Cluster): Promise<Row[]> {
   const used = (): number => [server, ...workers].reduce((total, part) => total + cpuSeconds(part), 0);
-  // V8 tidies up for a while after the last work.
-  await sleep(30_000, null, { signal: interrupted });
+  // V8 collects garbage for about a minute after the last work, which doubles the figure for that long.
+  await sleep(REST_SECONDS * 1000, null, { signal: interrupted });
   const before = used();
   await sleep(IDLE_SECONDS * 1000, null, { signal: interrupted });
   const value = (100 * (used() - before)) / IDLE_SECONDS;
