@@ -17,7 +17,7 @@ const forbidden = await serve((_, response) => response.end(`${++trespasses}`));
 const closed = `127.0.0.1:${await getPort()}`;
 const REDIRECTS = { '/moved': '/up', '/away': `http://${forbidden}/`, '/loop': '/loop', '/file': 'file:///x' };
 const allowed = await serve(({ url }, response) => {
-  const pour = () => !response.destroyed && response.write('x'.repeat(65_536), pour);
+  const pour = (error) => !error && response.write('x'.repeat(65_536), pour);
   if (url in REDIRECTS) response.writeHead(302, { location: REDIRECTS[url] }).end();
   else if (url === '/endless') pour();
   else if (url !== '/hang') response.writeHead(url === '/up' ? 200 : 503).end('all is well');
