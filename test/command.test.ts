@@ -33,7 +33,7 @@ test.each([
 ])('%j is a %s', async (criterion, status, observed) => {
   const check = await look(criterion);
   expect(check).toMatchObject({ status, observed: expect.stringContaining(observed) });
-  expect(check.observed.length).toBeLessThanOrEqual(500);
+  expect(check.observed.length).toBeLessThanOrEqual(1000);
 });
 
 test("a command gets none of the worker's environment but what is harmless or asked for", async () => {

@@ -11,7 +11,7 @@ export const LIMITS = {
   reasonLength: 10_000,
   patternLength: 1000,
   requestKeyLength: 255,
-  observedLength: 500,
+  observedLength: 1000,
   /** A judge's evidence: this many files, and as many queries. */
   exhibits: 10,
 } as const;
