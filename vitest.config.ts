@@ -1,10 +1,15 @@
 import { defineConfig } from 'vitest/config';
 
-// Apart from `npm test`: these need Chromium or Python, or spend their time starting processes.
+// Apart from `npm test`: these need more than Node, or spend their time starting processes.
 const SUITES: Record<string, string> = {
   'browser-tests': 'test/browser',
   'example-tests': 'test/examples',
+  'locale-tests': 'test/locales',
+  'model-tests': 'test/models',
+  'postgres-tests': 'test/postgres',
+  'runner-tests': 'test/runners',
   'stack-tests': 'test/stack',
+  'upgrade-tests': 'test/upgrade',
 };
 
 export default defineConfig(({ mode }) => ({
