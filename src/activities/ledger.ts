@@ -1,21 +1,23 @@
 import { ApplicationFailure } from '@temporalio/activity';
-import type { Policy } from '../core/policy.ts';
+import { type Policy, RULES_VERSION } from '../core/policy.ts';
 import type { Entry, Receipt } from '../core/step.ts';
 import { STEP_NAMES, type StepName } from '../core/step-names.ts';
 import type { Task } from '../core/task.ts';
 import { commitEntry } from '../operations/commit.ts';
 import type { Services } from '../operations/services.ts';
 import { isRefusedWrite } from '../store/database.ts';
-import { findTask } from '../store/tasks.ts';
+import { findTask, hasEveryColumn } from '../store/tasks.ts';
 
-type RecordStep = (entry: Entry) => Promise<Receipt>;
+type RecordStep = (entry: Entry, rulesVersion: number | undefined) => Promise<Receipt>;
 
 export interface LedgerActivities extends Record<StepName, RecordStep> {
   loadTask(taskId: string): Promise<{ task: Task; policy: Policy }>;
 }
 
 export function ledgerActivities(services: Services, policy: Policy): LedgerActivities {
-  const recordStep: RecordStep = async (entry) => {
+  const recordStep: RecordStep = async (entry, rulesVersion) => {
+    // The workflow read its task before an upgrade. This makes it read the task and the policy again.
+    if (rulesVersion !== RULES_VERSION || !hasEveryColumn(entry.before)) return { status: 'stale' };
     try {
       return await commitEntry(services, entry);
     } catch (error) {

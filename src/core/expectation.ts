@@ -31,6 +31,10 @@ export function expectation(criterion: Criterion): string {
       return 'the same rows as at the baseline';
     case 'files_unchanged':
       return `nothing edited${criterion.allow_added ? '' : ', added'} or removed in ${criterion.paths.join(', ')}`;
+    default:
+      // A newer version may have stored a type that this one does not know.
+      criterion satisfies never;
+      return `a passing ${(criterion as Criterion).type} check`;
   }
 }
 

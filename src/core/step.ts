@@ -50,5 +50,5 @@ export type Receipt =
   | { status: 'refused'; refusal: Refusal }
   /** This request was recorded before. */
   | { status: 'repeated' }
-  /** The ledger has another revision than the decision saw. */
+  /** The decision was made from an old copy of the task, or under old rules. */
   | { status: 'stale' };

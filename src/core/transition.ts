@@ -2,7 +2,7 @@ import type { Command, CommandType } from './commands.ts';
 import { CountersignError } from './errors.ts';
 import { causesForEscalation, type Escalation } from './escalations.ts';
 import { closingEvent, openingEvent } from './events.ts';
-import { DEFAULT_POLICY, MAX_ENDED_LEASES, type Policy } from './policy.ts';
+import { MAX_ENDED_LEASES, type Policy, SERVER_POLICY } from './policy.ts';
 import { amend, approve, cancel, reassign, reject, retry } from './rules/decisions.ts';
 import type { Draft } from './rules/draft.ts';
 import { claimDeadline, endClaim, passTime } from './rules/leases.ts';
@@ -33,7 +33,7 @@ const RULES: { [Type in CommandType]: (draft: Draft, command: Command<Type>) => 
 };
 
 /** The whole lifecycle: what `command` does to `task` at `now`, or why it is refused. Pure. */
-export function transition(task: Task, command: Command, now: number, policy: Policy = DEFAULT_POLICY): Decision {
+export function transition(task: Task, command: Command, now: number, policy: Policy = SERVER_POLICY): Decision {
   const draft: Draft = { task: { ...task }, events: [], actor: null, now, policy };
   passTime(draft);
   try {

@@ -55,6 +55,11 @@ export const TASK = `${COLUMNS}, ${unmetOf('t.depends_on')} as waiting_for`;
 export const READS_FILES = '$[*] ? (exists(@.path) || exists(@.paths) || exists(@.run) || exists(@.evidence.files[*]))';
 const GIVEN_TASK = 'jsonb_populate_record(null::countersign.tasks, $1)';
 
+/** False for a copy that was read before a migration added a column. */
+export function hasEveryColumn(task: Task): boolean {
+  return [...FIXED, ...CHANGING].every((column) => column in task);
+}
+
 export async function findTask(db: Queryable, id: string): Promise<Task | undefined> {
   const { rows } = await db.query<Task>(prepared(`select ${TASK} from countersign.tasks t where id = $1`, [id]));
   return rows[0];
@@ -159,7 +164,8 @@ export async function lockTask(tx: Queryable, id: string): Promise<number | unde
 /** Moves through each state of `path` in turn, so that Postgres sees and judges every transition. */
 export async function updateTask(tx: Queryable, task: Task, path: State[]): Promise<void> {
   const [state = task.state, ...rest] = path;
-  const update = `update countersign.tasks set (${CHANGING}) = (select ${CHANGING} from ${GIVEN_TASK}) where id = $2`;
+  // On top of the row, so that a field which `task` lacks keeps its value.
+  const update = `update countersign.tasks t set (${CHANGING}) = (select ${CHANGING} from jsonb_populate_record(t, $1)) where id = $2`;
   await Promise.all([
     tx.query(prepared(update, [{ ...task, state }, task.id])),
     ...rest.map((next) => tx.query(prepared('update countersign.tasks set state = $1 where id = $2', [next, task.id]))),

@@ -59,6 +59,7 @@ export function readWorkerSettings(env: Environment, flags?: WorkerFlags): Worke
     workflowStacks: isOn(env, 'COUNTERSIGN_WORKFLOW_STACKS'),
     surveillanceCron: readCron(env.COUNTERSIGN_SURVEILLANCE_CRON || '0 */6 * * *'),
     policy: {
+      ...DEFAULT_POLICY,
       recheck_after_ms: pauses
         ? pauses.split(',').map((pause) => durationSetting('COUNTERSIGN_RECHECK_AFTER', pause))
         : DEFAULT_POLICY.recheck_after_ms,

@@ -48,9 +48,12 @@ export async function openLedger(taskId: string): Promise<Ledger> {
   ): Promise<Receipt> {
     const entry: Entry = { before: task, decision: decide(), ...about };
     const recordStep = activities[stepName(entry.decision)];
-    const receipt = await recordStep.executeWithOptions({ summary: entrySummary(entry, name) }, [entry]);
+    const receipt = await recordStep.executeWithOptions({ summary: entrySummary(entry, name) }, [
+      entry,
+      policy.rules_version,
+    ]);
     if (receipt.status === 'stale') {
-      await reload('Not recorded: the ledger was ahead, so that step is decided again');
+      await reload('Not recorded: the task or the rules have changed, so that step is decided again');
       return record(name, decide, about);
     }
     if (receipt.status === 'repeated') await reload('Not recorded: that request had been counted before');

@@ -1,4 +1,4 @@
-import type { Criterion } from '../../core/contract/criteria.ts';
+import { type Criterion, unknownPartOf } from '../../core/contract/criteria.ts';
 import type { CheckContext, Measured } from './checker.ts';
 import { command } from './command.ts';
 import { fileExists } from './file-exists.ts';
@@ -37,7 +37,8 @@ export async function examine(
   context: CheckContext,
   before: unknown,
 ): Promise<Measured<unknown>> {
-  // A newer server may know types that this worker does not.
-  if (!(criterion.type in CHECKERS)) return { status: 'error', observed: `this worker cannot check ${criterion.type}` };
+  // To ignore an unknown field would be to check less than the author asked for.
+  const unknown = unknownPartOf(criterion);
+  if (unknown) return { status: 'error', observed: `this worker or runner does not know ${unknown}; upgrade it` };
   return CHECKERS[criterion.type](criterion as never, context, before as never);
 }

@@ -142,6 +142,14 @@ export const CRITERION_TYPES = SCHEMAS.map((schema) => schema.shape.type.value);
 
 export const CRITERION_KEYS = [...new Set(SCHEMAS.flatMap((schema) => Object.keys(schema.shape)))];
 
+/** The type or the field of a stored criterion that only a newer version knows. */
+export function unknownPartOf(stored: { type: string }): string | undefined {
+  const schema = SCHEMAS.find(({ shape }) => shape.type.value === stored.type);
+  if (!schema) return `the type ${stored.type}`;
+  const field = Object.keys(stored).find((key) => !Object.hasOwn(schema.shape, key));
+  return field && `the field ${field} of ${stored.type}`;
+}
+
 export const criterion = z
   .discriminatedUnion('type', SCHEMAS, {
     error: (issue) => {
