@@ -10,6 +10,8 @@ x-countersign: &countersign
     COUNTERSIGN_SOURCE_DEFAULT: postgres://countersign_reader:${READER_PASSWORD:-reader}@postgres/countersign
     COUNTERSIGN_TEMPORAL_UI_URL: http://127.0.0.1:8233
     TEMPORAL_ADDRESS: temporal:7233
+    # Agents on the host claim under this path what the worker has at /workspace.
+    COUNTERSIGN_HOST_WORKSPACE: ${COUNTERSIGN_WORKSPACE:-}
     COUNTERSIGN_SURVEILLANCE_CRON: ${COUNTERSIGN_SURVEILLANCE_CRON:-}
     COUNTERSIGN_STUCK_AFTER: ${COUNTERSIGN_STUCK_AFTER:-}
     COUNTERSIGN_HTTP_ALLOW: ${COUNTERSIGN_HTTP_ALLOW:-}

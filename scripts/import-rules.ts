@@ -25,8 +25,8 @@ const LAZY = [
   'cli/task-file.ts',
 ];
 
-/** These bring zod, Ajv or RE2, of which the workflow bundle would hold a copy for each cached workflow. */
-const HEAVY = ['core/contract/', 'core/json-schema.ts', 'core/patterns.ts'];
+/** These bring zod, Ajv, RE2 or a shell parser, of which the workflow bundle would hold a copy for each cached workflow. */
+const HEAVY = ['core/contract/', 'core/json-schema.ts', 'core/patterns.ts', 'core/shell-script.ts'];
 
 type Kind = 'values' | 'types' | 'lazily';
 

@@ -16,14 +16,25 @@ let trespasses = 0;
 const forbidden = await serve((_, response) => response.end(`${++trespasses}`));
 const closed = `127.0.0.1:${await getPort()}`;
 const REDIRECTS = { '/moved': '/up', '/away': `http://${forbidden}/`, '/loop': '/loop', '/file': 'file:///x' };
+const PAGES = {
+  '/header': ['text/html; charset=ISO-8859-1', Buffer.from('publi\xe9, 5 \x80', 'latin1')],
+  '/meta': ['text/html', Buffer.from('<meta charset="windows-1252">publi\xe9, 5 \x80', 'latin1')],
+  '/utf-16': ['text/plain', Buffer.from('\uFEFFpublié, 5 €', 'utf16le')],
+  '/decomposed': ['text/plain', 'publié, 5 €'.normalize('NFD')],
+  '/large': ['text/plain; charset=nonsense', `${'é'.repeat(200_000)}publié, 5 €`],
+};
+const busyAt = [];
 const allowed = await serve(({ url }, response) => {
   const pour = (error) => !error && response.write('x'.repeat(65_536), pour);
   if (url in REDIRECTS) response.writeHead(302, { location: REDIRECTS[url] }).end();
   else if (url === '/endless') pour();
+  else if (url === '/events') response.write('all is well');
+  else if (url === '/busy') response.writeHead(busyAt.push(Date.now()) > 1 ? 200 : 429, { 'retry-after': '2' }).end();
+  else if (url in PAGES) response.writeHead(200, { 'content-type': PAGES[url][0] }).end(PAGES[url][1]);
   else if (url !== '/hang') response.writeHead(url === '/up' ? 200 : 503).end('all is well');
 });
 
-const { operator, workspace, create, look } = await startProduct({
+const { operator, ada, workspace, create, events, look } = await startProduct({
   configure: () => ({ COUNTERSIGN_HTTP_ALLOW: `${allowed}, ${closed}` }),
 });
 const found = (status, observed) => ({ status, observed: expect.stringContaining(observed) });
@@ -34,12 +45,14 @@ describe('http', () => {
     ['/down', {}, 'fail', '503'],
     ['/down', { status: 503, body_contains: 'well' }, 'pass', 'with that text'],
     ['/up', { body_contains: 'ill' }, 'fail', 'all is well'],
-    ['/moved', {}, 'pass', '200'],
+    ['/moved', {}, 'pass', `200 from http://${allowed}/up`],
     ['/away', { status: 302 }, 'pass', '302'],
     ['/loop', {}, 'fail', 'redirects'],
     ['/file', {}, 'error', 'a redirect to'],
     ['/endless', {}, 'pass', '200'],
     ['/endless', { body_contains: 'y' }, 'fail', 'the first MiB'],
+    ['/events', { body_contains: 'well' }, 'pass', 'with that text'],
+    ...Object.keys(PAGES).map((path) => [path, { body_contains: 'publié, 5 €' }, 'pass', 'with that text']),
     ['/hang', { timeout: '200ms' }, 'fail', 'timeout'],
   ])('%s with %j is a %s', async (path, rest, status, observed) => {
     expect(await look({ type: 'http', url: `http://${allowed}${path}`, ...rest })).toMatchObject(
@@ -53,6 +66,13 @@ describe('http', () => {
     }
     expect(trespasses).toBe(0);
     await refusal(create({ criteria: [{ type: 'http', url: `http://${allowed}@${forbidden}/` }] }), 'invalid', 'url');
+  });
+
+  test('429 costs no attempt, and the site is asked again only after its Retry-After', async () => {
+    const id = await create({ criteria: [{ type: 'http', url: `http://${allowed}/busy` }] });
+    expect(await ada.complete(id, { result: 'done' })).toMatchObject({ state: 'verified', attempts: 1 });
+    expect(await events(id, 'check_error')).toMatchObject([{ summary: expect.stringContaining('429') }]);
+    expect(busyAt[1] - busyAt[0]).toBeGreaterThan(1900);
   });
 
   test('a service that is not up is a fail', async () => {
@@ -107,4 +127,11 @@ describe('json_schema', () => {
 test('a worker that has not turned commands on gives an error, and runs nothing', async () => {
   expect(await look({ type: 'command', run: 'echo x > ran' })).toMatchObject(found('error', '--allow-commands'));
   expect((await look({ type: 'file_exists', path: 'ran' })).status).toBe('fail');
+});
+
+test('json_schema fails JSON that nests past its limit, and takes what is within it', async () => {
+  const nested = (levels) => '['.repeat(levels) + ']'.repeat(levels);
+  const criterion = { type: 'json_schema', schema: { type: 'array', items: { $ref: '#' } } };
+  expect(await look(criterion, nested(130_000))).toMatchObject(found('fail', 'deeper than 1000 levels'));
+  expect((await look(criterion, nested(1000))).status).toBe('pass');
 });

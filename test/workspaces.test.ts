@@ -1,4 +1,5 @@
-import { existsSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { countersign } from './support/cli.ts';
@@ -10,6 +11,7 @@ const {
   operator,
   ada,
   as,
+  db,
   env,
   workspace: main,
   create,
@@ -18,6 +20,7 @@ const {
 } = await startProduct({
   configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true', COUNTERSIGN_RECHECK_AFTER: '1h' }),
 });
+const mounted = await startProduct({ configure: () => ({ COUNTERSIGN_HOST_WORKSPACE: '/home/host/project' }) });
 const elsewhere = realpathSync(await scratchFolder());
 const done = { result: 'done' };
 const green = [{ type: 'command', run: 'grep -q green status' }];
@@ -111,6 +114,79 @@ describe('a green main never verifies a broken branch', () => {
     expect(await drain(main)).not.toContain(`${id}.fix-1`);
     expect(await drain(folder)).toEqual([`${id}.fix-1`]);
   });
+});
+
+describe('a verdict names its folder', () => {
+  test("and one that the agent chose is marked there, in SQL and in the audit, unless it is the root's or a worktree's", async () => {
+    writeFiles(main, { '.cache/decoy/status': 'green' });
+    onTestFinished(() => rmSync(join(main, '.cache'), { recursive: true }));
+    symlinkSync('..', join(main, '.cache/link'));
+    const { folder: worktree } = brokenBranch();
+    writeFiles(worktree, { status: 'green' });
+    const verify = async (workspace, spec) => {
+      const id = await create({ criteria: green, ...spec });
+      await ada.claim(id, { workspace });
+      return { id, ...(await ada.complete(id, done)).verification };
+    };
+    const root = realpathSync(main);
+    const clean = (folder) => ({ verdict: 'PASS', folder, folder_chosen_by_agent: false });
+    for (const named of [undefined, '.', root]) expect(await verify(named)).toMatchObject(clean(root));
+    expect(await verify(worktree)).toMatchObject(clean(worktree));
+    expect(await verify('.cache/decoy', { workspace: 'service' })).toMatchObject(clean(join(root, 'service')));
+
+    const marked = [
+      await verify('.cache/decoy'),
+      await verify(join(root, '.cache/decoy')),
+      await verify('.cache/link'),
+    ];
+    const ids = marked.map(({ id }) => id);
+    expect(marked[0]).toMatchObject({ folder: join(root, '.cache/decoy'), folder_chosen_by_agent: true });
+    expect((await operator.audit()).findings.find(({ kind }) => kind === 'folder_chosen_by_agent').task_ids).toEqual(
+      ids,
+    );
+    const { rows } = await db.query(
+      'select task_id from countersign.agent_task_verifications where folder_chosen_by_agent order by id',
+    );
+    expect(rows.map(({ task_id }) => task_id)).toEqual(ids);
+    const shown = await countersign(['task', 'show', ids[0]], { env: await access('ada') });
+    expect(shown.stdout).toMatch(/folder +\S+decoy\n.*weak +the agent chose that folder/);
+  });
+
+  test('a dry run checks the folder that it is told to, or gives an error', async () => {
+    const { folder } = brokenBranch();
+    const [id, fixed] = [await create({ criteria: green }), await create({ criteria: green, workspace: main })];
+    await ada.complete(id, { ...done, workspace: main });
+    const options = { cwd: main, env: await access('ada') };
+    expect(await countersign(['task', 'check', id, '--workspace', folder], options)).toMatchObject({
+      exitCode: 1,
+      stdout: expect.stringMatching(`FAIL[^]*folder +${folder}`),
+    });
+
+    const inWorktree = await create({ criteria: [{ type: 'command', run: 'grep -q red status' }] });
+    await ada.complete(inWorktree, { ...done, workspace: folder });
+    expect((await countersign(['task', 'check', inWorktree, '--workspace', '.'], options)).exitCode).toBe(1);
+    expect(await ada.check(inWorktree)).toMatchObject({ verdict: 'PASS', folder });
+
+    expect((await ada.check(fixed, { workspace: '.' })).verdict).toBe('PASS');
+    expect((await ada.check(fixed, { workspace: folder })).checks).toMatchObject([
+      { status: 'error', observed: expect.stringContaining(`is not in ${folder}`) },
+    ]);
+  });
+});
+
+test("as under Compose: the worker has the host's project at another path, and it belongs to another user", async () => {
+  git(mounted.workspace, 'init');
+  const head = commitFiles(mounted.workspace, { 'service/report.md': 'Findings' });
+  if (process.getuid() === 0) execFileSync('chown', ['-R', '65534', mounted.workspace]);
+  for (const spec of [{}, { workspace: '.' }, { workspace: '/home/host/project' }]) {
+    const id = await mounted.create({ criteria: [{ type: 'file_exists', path: 'service/report.md' }], ...spec });
+    await mounted.ada.claim(id, { workspace: '/home/host/project' });
+    expect((await mounted.ada.complete(id, done)).verification).toMatchObject({
+      verdict: 'PASS',
+      git: { head },
+      folder_chosen_by_agent: false,
+    });
+  }
 });
 
 test("a claim warns when the task's own workspace is out of the worker's reach", async () => {

@@ -81,6 +81,7 @@ async function withoutTemporal({ db, sources }: Services): ReturnType<Contestant
     const { signal } = new AbortController();
     const context: CheckContext = {
       ...{ sources, signal, cancelled: signal, result: RESULT, commandEnv: null, httpHosts: [], reports: [] },
+      ...{ beganAt: undefined, earlierStamp: null, isLastTry: true },
       placeholders: { task_id: task.id, started_at: task.created_at },
       workspace: async () => '',
     };

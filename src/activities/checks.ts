@@ -2,7 +2,7 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import pMap from 'p-map';
 import type { Criterion } from '../core/contract/criteria.ts';
 import type { Check } from '../core/contract/responses.ts';
-import { needsBaseline, timeoutMs, toCheck } from '../core/criteria.ts';
+import { needsBaseline, runsCommand, timeoutMs, toCheck } from '../core/criteria.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Place } from '../core/place.ts';
 import { TRIES_PER_ROUND } from '../core/policy.ts';
@@ -10,14 +10,17 @@ import type { Sources } from '../core/sources.ts';
 import type { Task } from '../core/task.ts';
 import type { Timestamp } from '../core/time.ts';
 import { verdictOf } from '../core/verdict.ts';
-import type { Allowances, CheckContext, Measured } from './criteria/checker.ts';
+import { type Allowances, type CheckContext, Interrupted, type Measured } from './criteria/checker.ts';
 import { examine } from './criteria/index.ts';
-import { findWorkspace } from './criteria/tools/workspace.ts';
+import { findFolder, type Roots } from './criteria/tools/workspace.ts';
 import { withHeartbeats } from './heartbeats.ts';
+import { watchForPauses } from './pauses.ts';
 import { pack, unpack } from './snapshots.ts';
 import { timed } from './timed.ts';
 
 const CONCURRENT_CHECKS = 4;
+/** A shorter pause of the worker is ordinary, and a longer one can run into the timeouts of a project's own tests. */
+const [MIN_PAUSE_MS, MAX_PAUSE_MS] = [500, 3000];
 /** Half of what Temporal carries in one payload. */
 const MAX_SNAPSHOT_BYTES = 1024 * 1024;
 
@@ -35,10 +38,14 @@ export interface CheckRequest extends Place, Pick<Task, 'criteria' | 'root_id'> 
   reports: CheckContext['reports'];
   /** One entry for each criterion, unless this run takes the baseline or comes before it. */
   baseline: (StoredSnapshot | null)[] | 'take' | 'not yet';
+  /** When the workspace was inspected, by the clock of its machine. */
+  began_at?: number | undefined;
+  /** For each criterion, the `stamp` of its earlier check in this round. */
+  stamps?: (string | null)[];
 }
 
-/** When the baseline is being taken, also what the criterion measured and what is amiss with that. */
-export type Examined = Check & { packed?: string; warning?: string | undefined };
+/** With what only its round needs: at the baseline, what was measured and a warning; for a guard, its `stamp`. */
+export type Examined = Check & { packed?: string; warning?: string | undefined; stamp?: string | undefined };
 
 export interface CheckActivities {
   runChecks(request: CheckRequest): Promise<Examined[]>;
@@ -51,40 +58,57 @@ export interface Databases {
   readSnapshot(digest: string): Promise<string>;
 }
 
-export function checkActivities(databases: Databases, workspaceRoot: string, allowances: Allowances): CheckActivities {
+/** `stopping` aborts when the worker is told to stop. */
+export function checkActivities(
+  databases: Databases,
+  settings: Roots & { allowances: Allowances },
+  stopping: AbortSignal,
+): CheckActivities {
   async function runChecks(request: CheckRequest): Promise<Examined[]> {
     const { cancellationSignal: cancelled, info } = Context.current();
     const { result, baseline } = request;
     let folder: ReturnType<CheckContext['workspace']> | undefined;
     const context = {
-      ...allowances,
+      ...settings.allowances,
       cancelled,
+      beganAt: request.began_at,
+      isLastTry: info.attempt >= TRIES_PER_ROUND,
       reports: request.reports,
       sources: databases.sources,
       result: 'text' in result ? result.text : await databases.readResult(result),
       placeholders: { task_id: request.root_id, started_at: request.started_at },
-      workspace: () => (folder ??= findWorkspace(workspaceRoot, request)),
+      workspace: () => (folder ??= findFolder(settings, request)),
     };
     const faults: string[] = [];
 
     async function measure(criterion: Criterion, index: number, signal: AbortSignal): Promise<Measured<unknown>> {
-      if (!needsBaseline(criterion) || baseline === 'take')
-        return examine(criterion, { ...context, signal }, undefined);
+      const own = { ...context, signal, earlierStamp: request.stamps?.[index] ?? null };
+      if (!needsBaseline(criterion) || baseline === 'take') return examine(criterion, own, undefined);
       if (baseline === 'not yet') return { status: 'skipped', observed: 'no baseline until the first claim' };
       const stored = baseline[index];
       if (!stored) return { status: 'error', observed: 'it has no baseline; amend the task with rebaseline' };
       const packed = 'packed' in stored ? stored.packed : await databases.readSnapshot(stored.digest);
-      return examine(criterion, { ...context, signal }, await unpack(packed));
+      return examine(criterion, own, await unpack(packed));
     }
 
     async function check(criterion: Criterion, index: number): Promise<Examined> {
       const signal = AbortSignal.timeout(timeoutMs(criterion));
       try {
-        const { snapshot = null, warning, ...finding } = await measure(criterion, index, signal);
+        const measured = await unlessInterrupted(criterion, stopping, () => measure(criterion, index, signal));
+        const { snapshot = null, warning, stamp, ...finding } = measured;
         const isKept = baseline === 'take' && needsBaseline(criterion) && finding.status !== 'error';
-        return { ...toCheck(criterion, index, finding), ...(isKept && { packed: await pack(snapshot), warning }) };
+        return {
+          ...toCheck(criterion, index, finding),
+          stamp,
+          ...(isKept && { packed: await pack(snapshot), warning }),
+        };
       } catch (error) {
-        if (signal.aborted) return toCheck(criterion, index, { status: 'error', observed: 'it ran into its timeout' });
+        if (signal.aborted && !(error instanceof Interrupted)) {
+          return toCheck(criterion, index, {
+            status: 'error',
+            observed: 'it ran into its timeout; raise that, or check less',
+          });
+        }
         const broken = toCheck(criterion, index, { status: 'error', observed: messageOf(error) });
         faults.push(`${broken.name}: ${broken.observed}`);
         return broken;
@@ -94,7 +118,7 @@ export function checkActivities(databases: Databases, workspaceRoot: string, all
     const timedCheck = (criterion: Criterion, index: number): Promise<Examined> => timed(() => check(criterion, index));
     const checks = await pMap(request.criteria, timedCheck, { concurrency: CONCURRENT_CHECKS, signal: cancelled });
     // The last attempt reports its faults as errors, beside what the other checks found.
-    if (faults.length > 0 && verdictOf(checks) === null && info.attempt < TRIES_PER_ROUND) {
+    if (faults.length > 0 && verdictOf(checks) === null && !context.isLastTry) {
       throw ApplicationFailure.retryable(faults.join('; '), 'CheckError');
     }
     if (checks.reduce((bytes, { packed = '' }) => bytes + packed.length, 0) > MAX_SNAPSHOT_BYTES) {
@@ -104,4 +128,23 @@ export function checkActivities(databases: Databases, workspaceRoot: string, all
   }
 
   return { runChecks: (request) => withHeartbeats(() => runChecks(request)) };
+}
+
+/** Commands and requests can fail for no other reason than that the worker was stopped or paused meanwhile. */
+async function unlessInterrupted(
+  criterion: Criterion,
+  stopping: AbortSignal,
+  measure: () => Promise<Measured<unknown>>,
+): Promise<Measured<unknown>> {
+  if (!runsCommand(criterion) && criterion.type !== 'http') return measure();
+  const pauses = watchForPauses();
+  const measured = await measure().finally(pauses.stop);
+  // A pass too: a command may catch the signal and exit with 0.
+  if (stopping.aborted) throw new Interrupted('the worker was stopped meanwhile');
+  const pause = pauses.longestMs();
+  const tolerated = Math.min(Math.max(timeoutMs(criterion) / 2, MIN_PAUSE_MS), MAX_PAUSE_MS);
+  if (measured.status !== 'pass' && pause > tolerated) {
+    throw new Interrupted(`the worker stood still for ${Math.round(pause / 1000)} s meanwhile`);
+  }
+  return measured;
 }

@@ -1,20 +1,23 @@
-import type { GitState } from '../core/contract/responses.ts';
 import type { Finding } from '../core/criteria.ts';
 import type { Place } from '../core/place.ts';
+import { type Scope, scopeOf } from '../core/verdict.ts';
 import { isFinding } from './criteria/checker.ts';
 import { readStart, withFile } from './criteria/tools/files.ts';
 import { gitStateOf } from './criteria/tools/git.ts';
-import { findWorkspace } from './criteria/tools/workspace.ts';
+import { findFolder, findWorkspace, type Roots } from './criteria/tools/workspace.ts';
 import { withHeartbeats } from './heartbeats.ts';
 import type { Exhibit } from './judge/case.ts';
 
 /** Shared between the files of one criterion. */
 const MAX_EVIDENCE_BYTES = 128 * 1024;
 
-export interface Inspection {
-  git: GitState | null;
+export interface Inspection extends Scope {
   /** Why this worker may not look there. */
   refusal: string | null;
+  /** The folder does not exist. */
+  missing?: boolean;
+  /** When this was, by the clock of the machine that has the files. */
+  at?: number;
 }
 
 /** What has to run on the machine that has the files, besides the checks themselves. */
@@ -23,18 +26,23 @@ export interface WorkspaceActivities {
   readEvidence(place: Place, paths: string[]): Promise<Exhibit[] | Finding>;
 }
 
-export function workspaceActivities(root: string): WorkspaceActivities {
+export function workspaceActivities(roots: Roots): WorkspaceActivities {
   return {
     inspectWorkspace: (place) =>
       withHeartbeats(async () => {
-        const folder = await findWorkspace(root, place);
-        if (typeof folder === 'string') return { git: await gitStateOf(folder), refusal: null };
-        return { git: null, refusal: folder.status === 'error' ? folder.observed : null };
+        const found = await findWorkspace(roots, place);
+        const at = Date.now();
+        if (isFinding(found)) {
+          const missing = found.status === 'fail';
+          return { ...scopeOf({}), refusal: missing ? null : found.observed, missing, at };
+        }
+        const { folder, chosenByAgent } = found;
+        return { git: await gitStateOf(folder), folder, folder_chosen_by_agent: chosenByAgent, refusal: null, at };
       }),
 
     readEvidence: (place, paths) =>
       withHeartbeats(async () => {
-        const folder = await findWorkspace(root, place);
+        const folder = await findFolder(roots, place);
         const exhibits: Exhibit[] = [];
         let room = MAX_EVIDENCE_BYTES;
         for (const [index, path] of paths.entries()) {

@@ -1,4 +1,4 @@
-import type { Check, ClaimedTask, Criterion, Task, TaskDetail, TaskEvent } from '../client/index.ts';
+import type { Check, ClaimedTask, Criterion, DryRun, Task, TaskDetail, TaskEvent } from '../client/index.ts';
 import { escalationLines } from './memory-text.ts';
 import { clip, fields, paint, printable, shortTime, table } from './output.ts';
 
@@ -15,6 +15,21 @@ export function checkLines(checks: Check[]): string[] {
     const finding = `${name}${critical ? ' (critical)' : ''}: expected ${expected}, observed ${observed}`;
     return `  ${paint(STATUS_COLOURS[status], status.padEnd(7))}  ${printable(finding)}`;
   });
+}
+
+export function dryRunText(id: string, dryRun: DryRun): string {
+  const { verdict, checks } = dryRun;
+  const heading = `Dry run of ${id}: ${paint('bold', verdict ?? 'no verdict')}`;
+  return [heading, ...checkLines(checks), ...folderLines(dryRun)].join('\n');
+}
+
+function folderLines({ folder, folder_chosen_by_agent }: Pick<DryRun, 'folder' | 'folder_chosen_by_agent'>): string[] {
+  if (!folder) return [];
+  const weakness = "the agent chose that folder, which is not the worker's root or one of its git worktrees";
+  return [
+    `  ${paint('dim', 'folder ')}  ${printable(folder)}`,
+    ...(folder_chosen_by_agent ? [`  ${paint('yellow', 'weak   ')}  ${weakness}`] : []),
+  ];
 }
 
 /** What came of a command, and what happens next. */
@@ -84,7 +99,8 @@ export function eventTable(events: TaskEvent[]): string {
 
 function verdictLabel({ verification }: Task): string | undefined {
   if (!verification?.verdict) return undefined;
-  return verification.verdict + (verification.heuristic ? ' (heuristic)' : '');
+  const { verdict, heuristic, folder_chosen_by_agent } = verification;
+  return verdict + (heuristic ? ' (heuristic)' : '') + (folder_chosen_by_agent ? " (in the agent's folder)" : '');
 }
 
 function verificationLines(task: Task): string[] {
@@ -96,6 +112,7 @@ function verificationLines(task: Task): string[] {
   return [
     `${paint('bold', verdictLabel(task) ?? 'No verdict')} on attempt ${attempt}${commit}${dirty}${decision}`,
     ...checkLines(checks),
+    ...folderLines(task.verification),
     ...(passed_before_work ? [`  ${paint('yellow', 'weak   ')}  at the first claim ${PASSED_BEFORE}`] : []),
   ];
 }

@@ -6,16 +6,18 @@ import { gitRevParse } from './dev-file.ts';
 import { abort } from './exit.ts';
 import { printable } from './output.ts';
 
-export function workspaceOption(): Option {
-  return new Option(
-    '--workspace <folder>',
-    "where the work is done, if this is the first claim; relative to the worker's root (default: the git top-level)",
-  );
+export function workspaceOption(meaning = 'where the work is done, if this is the first claim'): Option {
+  return new Option('--workspace <folder>', `${meaning}; relative to the worker's root (default: the git top-level)`);
 }
 
 /** Checks have to run where the work is done, or a green main would verify a broken branch. */
 export function workspaceOf(command: Command): string | undefined {
   return command.opts().workspace ?? gitRevParse('--show-toplevel');
+}
+
+/** Unless a folder is named, a dry run looks where the verdict will: `here` counts only until the first claim. */
+export function folderForDryRun({ started_at, workspace }: Task, here: string | undefined): string | undefined {
+  return started_at === null && !workspace?.startsWith('/') ? here : undefined;
 }
 
 export function elsewhere({ id, worktree }: Task, here: string | undefined): string | undefined {

@@ -31,6 +31,10 @@ const FINDINGS = {
     'With outside checks that all passed before any work was done',
     'countersign task amend ID --criteria FILE --rebaseline --reason TEXT (if it is unfinished); see delta and fresh',
   ],
+  folder_chosen_by_agent: [
+    "Checked in a folder that the agent chose, which is not the worker's root or a git worktree",
+    'countersign task show ID names the folder; countersign task amend ID --workspace FOLDER --rebaseline --reason TEXT (if it is unfinished)',
+  ],
   unwell_routines: [
     'Routines that are stuck or failing',
     'countersign task show ID, then countersign routine update ID FILE',
@@ -42,7 +46,8 @@ export type Suspicion = Exclude<keyof typeof FINDINGS, `${string}_routines`>;
 
 /** What an audit is made from, whether that is the ledger or somebody's own table. */
 export interface AuditFacts extends Pick<Audit, 'table' | 'verdicts' | 'routines' | 'surveillance' | 'memory'> {
-  suspects: Record<Suspicion, Tally>;
+  /** Somebody's own table does not say where its checks looked. */
+  suspects: Record<Exclude<Suspicion, 'folder_chosen_by_agent'>, Tally> & { folder_chosen_by_agent?: Tally };
   agents: Omit<Audit['agents'][number], 'rate'>[];
 }
 
@@ -58,6 +63,7 @@ export function assess(facts: AuditFacts, now: number): Audit {
     return { count: ids.length, ids };
   };
   const found = {
+    folder_chosen_by_agent: { count: 0, ids: [] },
     ...suspects,
     unwell_routines: routinesThatAre('stuck', 'failing'),
     paused_routines: routinesThatAre('paused'),

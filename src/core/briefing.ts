@@ -1,7 +1,8 @@
-import type { Check, Feedback, TaskView } from './contract/responses.ts';
+import type { Check, DryRun, Feedback, TaskView } from './contract/responses.ts';
 import { criterionName } from './criteria.ts';
 import { expectation } from './expectation.ts';
 import { count, excerpt } from './text.ts';
+import { caveats } from './verdict.ts';
 
 // What an agent is told, over MCP, by a hook or by `run`.
 
@@ -24,7 +25,10 @@ export function briefing(task: TaskView): string {
 /** Where a task stands, and what its agent should do next. */
 export function standingOf(task: TaskView): string {
   const { id, state, verification, correction_task_id: fix } = task;
-  if (state === 'verified') return `${id} is verified${verification?.heuristic ? ' (by the heuristic)' : ''}.`;
+  if (state === 'verified') {
+    const weakness = verification?.heuristic ? ' (by the heuristic)' : caveats(verification);
+    return paragraphs(`${id} is verified${weakness}.`, checkedIn(verification));
+  }
   if (state === 'pending_review') {
     if (!verification) return `${id} is submitted, and its checks are running. It is not verified yet.`;
     const broken = verification.checks.filter(({ status }) => status === 'error');
@@ -33,7 +37,11 @@ export function standingOf(task: TaskView): string {
       : `${id} is not verified yet. Nothing failed, and the rest waits for an operator.`;
   }
   const failed =
-    verification?.verdict && `${verification.verdict}: ${id} is not verified.\n${feedbackList(task.feedback)}`;
+    verification?.verdict &&
+    paragraphs(
+      `${verification.verdict}: ${id} is not verified.\n${feedbackList(task.feedback)}`,
+      checkedIn(verification),
+    );
   if (fix) return paragraphs(failed, `The work continues in the correction task ${fix}.`);
   if (!isWorkable(task)) return paragraphs(failed, `${id} is ${state} and unverified. ${obstacleOf(task)}`);
   return failed
@@ -41,12 +49,14 @@ export function standingOf(task: TaskView): string {
     : `${id} is ${state}.`;
 }
 
-export function dryRunReport(checks: Check[]): string {
+export function dryRunReport(dryRun: DryRun): string {
+  const { checks } = dryRun;
   const having = (...statuses: Check['status'][]): Check[] => checks.filter(({ status }) => statuses.includes(status));
   const [failed, open] = [having('fail'), having('error', 'skipped')];
   return paragraphs(
     failed.length > 0 ? `These checks fail. No attempt was spent.\n${feedbackList(failed)}` : 'No check fails.',
     open.length > 0 && `These were not settled:\n${feedbackList(open)}`,
+    checkedIn(dryRun),
   );
 }
 
@@ -60,6 +70,10 @@ export function feedbackList(feedback: Feedback[]): string {
 export function isWorkable({ state, attempts_left, stop_reason, waiting_for }: TaskView): boolean {
   const isOpen = state === 'pending' || state === 'in_progress' || state === 'correcting';
   return isOpen && attempts_left > 0 && stop_reason === null && waiting_for.length === 0;
+}
+
+function checkedIn(scope: Pick<DryRun, 'folder'> | null): string | undefined {
+  return scope?.folder ? `The checks looked at ${scope.folder.replace(/\s+/g, ' ')}.` : undefined;
 }
 
 function obstacleOf({ state, waiting_for }: TaskView): string {

@@ -1,7 +1,8 @@
 import type { Criterion } from './contract/criteria.ts';
-import type { Check, GitState } from './contract/responses.ts';
+import type { Check } from './contract/responses.ts';
 import type { Baseline } from './task.ts';
 import type { Timestamp } from './time.ts';
+import type { Scope } from './verdict.ts';
 
 /** What a verification or a decision looked at. If the task has moved on since, it changes nothing. */
 export interface Seen {
@@ -53,7 +54,7 @@ interface CommandFields {
   cancel: FromOperator;
 
   /** A round of checks has ended. */
-  checked: Seen & { actor: null; round: number; checks: Check[]; git?: GitState | null };
+  checked: Seen & Partial<Scope> & { actor: null; round: number; checks: Check[] };
   /** Time has passed. */
   tick: { actor: null };
   /** Surveillance looks at the task. It is neglected if it has been idle since `idle_before`. */

@@ -8,7 +8,7 @@ import { durationMs } from './time.ts';
 export type CriterionOf<Type extends Criterion['type']> = Extract<Criterion, { type: Type }>;
 
 /** What looking at one criterion found. */
-export type Finding = Pick<Check, 'status' | 'observed' | 'duration_ms' | 'judge' | 'lasting'>;
+export type Finding = Pick<Check, 'status' | 'observed' | 'duration_ms' | 'judge' | 'lasting' | 'retry_after_ms'>;
 
 const DEFAULT_TIMEOUTS: Partial<Record<Criterion['type'], string>> = { command: '10m', junit: '10m', llm_eval: '2m' };
 /** A command may have to wait for a free slot, or for another that writes the same report. */
@@ -21,6 +21,11 @@ export function needsJudgement({ type }: Pick<Criterion, 'type'>): boolean {
 
 export function runsCommand({ type }: Criterion): boolean {
   return type === 'command' || type === 'junit';
+}
+
+/** It holds something still, so it is checked after the task's commands too. */
+export function isGuard({ type }: Criterion): boolean {
+  return type === 'files_unchanged' || type === 'sql_unchanged';
 }
 
 /** It reads nothing but what the agent says. */

@@ -2,14 +2,29 @@ import type { Command } from './commands.ts';
 import { awaitsFirstClaim, type Task } from './task.ts';
 
 /** Where a task's files are. */
-export type Place = Pick<Task, 'runner' | 'workspace' | 'worktree'>;
+export interface Place extends Pick<Task, 'runner' | 'workspace' | 'workspace_from_claim' | 'worktree'> {
+  /** The folder that a dry run was asked about. Nothing outside it may be checked in its place. */
+  inside?: string | undefined;
+}
+
+export function placeOf({ runner, workspace, workspace_from_claim, worktree, inside }: Place): Place {
+  return { runner, workspace, workspace_from_claim, worktree, ...(inside && { inside }) };
+}
 
 /** The first claim settles it. */
 export function placeFor(task: Task, named: string | undefined): Place {
-  const { runner, workspace, worktree } = task;
-  if (named === undefined || !awaitsFirstClaim(task)) return { runner, workspace, worktree };
-  const isOpen = !workspace?.startsWith('/');
-  return { runner, workspace: workspace ?? named, worktree: isOpen ? asWorktree(named) : null };
+  return named !== undefined && awaitsFirstClaim(task) ? claimedFrom(task, named) : placeOf(task);
+}
+
+/** A dry run looks at the folder that it names, wherever the first claim came from. */
+export function placeForDryRun(task: Task, named: string | undefined): Place {
+  return named === undefined ? placeOf(task) : { ...claimedFrom(task, named), inside: named };
+}
+
+function claimedFrom({ runner, workspace, workspace_from_claim }: Task, named: string): Place {
+  const own = workspace_from_claim ? null : workspace;
+  const worktree = own?.startsWith('/') ? null : asWorktree(named);
+  return { runner, workspace: own ?? named, workspace_from_claim: own === null, worktree };
 }
 
 export function asWorktree(named: string | undefined): string | null {
@@ -25,6 +40,7 @@ export function amended(
     criteria: criteria ?? task.criteria,
     runner: runner === undefined ? task.runner : runner,
     workspace: workspace ?? task.workspace,
+    workspace_from_claim: workspace ? false : task.workspace_from_claim,
     worktree: workspace ? null : task.worktree,
   };
 }

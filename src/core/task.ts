@@ -51,6 +51,8 @@ export interface Task {
   /** The worker that has the files. Null: any. */
   runner: string | null;
   workspace: string | null;
+  /** The author named no `workspace`, so the first claim did. */
+  workspace_from_claim: boolean;
   /** Where the first claim came from. A relative `workspace` is looked for there, and not in the main checkout. */
   worktree: string | null;
   baseline: Baseline | null;
@@ -122,6 +124,7 @@ export function newTask(id: string, spec: Omit<TaskSpec, 'id'>, now: number): Ta
     assignee: spec.agent ?? null,
     runner: spec.runner ?? null,
     workspace: spec.workspace ?? null,
+    workspace_from_claim: false,
     worktree: null,
     baseline: null,
     lease: spec.lease,

@@ -3,6 +3,17 @@ import type { Check, Feedback, Verification } from './contract/responses.ts';
 export const VERDICTS = ['PASS', 'PARTIAL', 'FAIL'] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
+/** What a verdict is about. */
+export type Scope = Pick<Verification, 'git' | 'folder' | 'folder_chosen_by_agent'>;
+
+/** What one round of checks found, and where. */
+export type Examination = Scope & { checks: Check[] };
+
+/** Fills in what an earlier version did not record. */
+export function scopeOf({ git = null, folder = null, folder_chosen_by_agent = false }: Partial<Scope>): Scope {
+  return { git, folder, folder_chosen_by_agent };
+}
+
 /** Null when the checks allow no verdict: one broke, or nothing failed and one has yet to be judged. */
 export function verdictOf(checks: readonly Check[]): Verdict | null {
   const failed = checks.filter((check) => check.status === 'fail');
@@ -31,6 +42,7 @@ export function caveats(verification: Verification | null): string {
   const remarks = [
     verification?.heuristic && 'heuristic',
     verification?.passed_before_work && 'the outside checks passed before any work was done',
+    verification?.folder_chosen_by_agent && `in ${verification.folder}, a folder that the agent chose`,
   ].filter(Boolean);
   return remarks.length > 0 ? ` (${remarks.join('; ')})` : '';
 }

@@ -2,6 +2,7 @@ import type { Criterion } from '../core/contract/criteria.ts';
 import { criterionName, evidenceQueries } from '../core/criteria.ts';
 import { messageOf, refuse } from '../core/errors.ts';
 import { HEURISTIC } from '../core/names.ts';
+import { scriptWarnings } from '../core/shell-script.ts';
 import { subquery } from '../core/sources.ts';
 import { excerpt } from '../core/text.ts';
 import { inspectDependencies } from '../store/dependencies.ts';
@@ -18,6 +19,9 @@ export async function vetCriteria(services: Services, taskId: string, criteria: 
         return vetQuery(criterion, at, criterion.query, criterion.source);
       case 'sql_unchanged':
         return vetQuery(criterion, at, `select from ${subquery(criterion.query)}`, criterion.source);
+      case 'command':
+      case 'junit':
+        return scriptWarnings(criterion);
       case 'json_schema':
         return vetSchema(criterion.schema, at);
       case 'llm_eval': {

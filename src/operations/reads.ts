@@ -23,8 +23,8 @@ export async function requireTask({ db }: Services, id: string, claimant?: Claim
   refuse('not_found', `There is no task "${excerpt(id, 150)}".`);
 }
 
-export async function showTask(services: Services, id: string): Promise<TaskDetail> {
-  const task = await requireTask(services, id);
+export async function showTask(services: Services, id: string, claimant?: Claimant): Promise<TaskDetail> {
+  const task = await requireTask(services, id, claimant);
   const [result, escalations] = await Promise.all([
     findResult(services.db, task.id, task.attempts),
     listEscalations(services.db, { state: 'open', task_id: task.id, limit: ESCALATION_REASONS.length }),
@@ -42,7 +42,7 @@ export async function showTasks(services: Services, filter: TaskFilter): Promise
   return { items: items.map((task) => taskView(services, task)), next_cursor };
 }
 
-export async function showEvents(services: Services, id: string): Promise<{ items: TaskEvent[] }> {
-  const task = await requireTask(services, id);
+export async function showEvents(services: Services, id: string, claimant?: Claimant): Promise<{ items: TaskEvent[] }> {
+  const task = await requireTask(services, id, claimant);
   return { items: await listEvents(services.db, task.id) };
 }

@@ -3,11 +3,12 @@ import type { RoutineView } from '../core/contract/routines.ts';
 import { readsFiles } from '../core/criteria.ts';
 import { workflowId } from '../core/names.ts';
 import { agentOf, attemptsLeft, liveClaim, type Task } from '../core/task.ts';
+import { scopeOf } from '../core/verdict.ts';
 import type { StoredRoutine } from '../store/routines.ts';
 import type { Services } from './services.ts';
 
 /** What a verification that was stored without these fields means. */
-const UNMARKED = { git: null, passed_before_work: false, heuristic: false };
+const UNMARKED = { ...scopeOf({}), passed_before_work: false, heuristic: false };
 
 /** Leaves out the claim's id, which only its holder may know. */
 export function taskView({ settings }: Services, task: Task): TaskView {

@@ -72,7 +72,7 @@ export const TASK_ROUTES: Route[] = [
     summary: 'Read a task',
     permission: 'read',
     replies: { 200: ['The task, its last result and its open escalations.', taskDetail] },
-    handle: ({ services }, _, id) => ok(showTask(services, id)),
+    handle: ({ services, caller }, _, id) => ok(showTask(services, id, { actor: caller.name })),
   }),
   route({
     method: 'get',
@@ -80,7 +80,7 @@ export const TASK_ROUTES: Route[] = [
     summary: "Read a task's story",
     permission: 'read',
     replies: { 200: ['Every event, oldest first.', listOf(event)] },
-    handle: ({ services }, _, id) => ok(showEvents(services, id)),
+    handle: ({ services, caller }, _, id) => ok(showEvents(services, id, { actor: caller.name })),
   }),
   route({
     method: 'get',

@@ -16,6 +16,7 @@ const SUSPICIONS: Record<Suspicion, string> = {
   only_own_words: `'only_own_words' = any (marks)`,
   heuristic_passes: 'false',
   passed_before_work: `'passed_before_work' = any (marks)`,
+  folder_chosen_by_agent: `'folder_chosen_by_agent' = any (marks)`,
 };
 
 // Unfinished tasks first, since they can still be mended.

@@ -47,7 +47,7 @@ export async function findOrigin(db: Queryable, taskId: string, attempt: number)
 
 export async function insertVerification(tx: Queryable, taskId: string, verification: Verification): Promise<void> {
   const fields =
-    'attempt, criteria_revision, verdict, checks, decided_by, reason, imported, git, passed_before_work, heuristic, at';
+    'attempt, criteria_revision, verdict, checks, decided_by, reason, imported, git, folder, folder_chosen_by_agent, passed_before_work, heuristic, at';
   await tx.query(
     prepared(
       `insert into countersign.verifications (task_id, ${fields})

@@ -27,6 +27,7 @@ const CHANGING = [
   'assignee',
   'runner',
   'workspace',
+  'workspace_from_claim',
   'worktree',
   'baseline',
   'criteria',

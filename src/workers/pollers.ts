@@ -14,13 +14,15 @@ export interface RunningWorker {
 export async function startPollers(
   { temporal, namespace }: TemporalSettings,
   log: Logger,
-  queues: WorkerOptions[],
+  queuesFor: (stopping: AbortSignal) => WorkerOptions[],
 ): Promise<RunningWorker & { isRunning(): boolean }> {
   installRuntime(log);
   const connection = await NativeConnection.connect(temporal).catch((error) =>
     refuse('unavailable', `Temporal is not answering at ${temporal.address}: ${messageOf(error)}`),
   );
   const shared = { connection, namespace, shutdownGraceTime: '2s', shutdownForceTime: '5s' } as const;
+  const stopping = new AbortController();
+  const queues = queuesFor(stopping.signal);
   const workers = await Promise.all(queues.map((options) => Worker.create({ ...shared, ...options })));
   const runs = workers.map((worker) => worker.run());
   const running = (): Worker[] => workers.filter((worker) => worker.getState() === 'RUNNING');
@@ -31,6 +33,7 @@ export async function startPollers(
     finished,
     isRunning: () => running().length === workers.length,
     async stop() {
+      stopping.abort();
       for (const worker of running()) worker.shutdown();
       await Promise.allSettled(runs);
       await connection.close().catch(() => {});

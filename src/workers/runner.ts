@@ -17,16 +17,13 @@ const NO_DATABASES: Databases = { sources: { query: refuseQuery }, readResult: r
 export function startRunner(
   name: string,
   temporal: TemporalSettings,
-  { workspaceRoot, allowances }: CheckSettings,
+  settings: CheckSettings,
   log: Logger,
 ): Promise<RunningWorker> {
-  return startPollers(temporal, log, [
+  return startPollers(temporal, log, (stopping) => [
     {
       taskQueue: runnerQueue(temporal.taskQueue, name),
-      activities: {
-        ...checkActivities(NO_DATABASES, workspaceRoot, allowances),
-        ...workspaceActivities(workspaceRoot),
-      },
+      activities: { ...checkActivities(NO_DATABASES, settings, stopping), ...workspaceActivities(settings) },
     },
   ]);
 }

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import type { Allowances } from '../activities/criteria/checker.ts';
+import type { Roots } from '../activities/criteria/tools/workspace.ts';
 import { type JudgeSettings, readJudgeSettings } from '../activities/judge/settings.ts';
 import { parseCron } from '../core/contract/cron.ts';
 import { messageOf, refuse } from '../core/errors.ts';
@@ -13,8 +14,7 @@ const HARMLESS_VARIABLES = /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|JAVA_
 const HOST_ENTRY = /^((\*\.)?[\w.-]+|\[[\da-f:]+\])(:\d+)?$/;
 
 /** What a runner and a full worker both have. */
-export interface CheckSettings {
-  workspaceRoot: string;
+export interface CheckSettings extends Roots {
   allowances: Allowances;
 }
 
@@ -48,7 +48,9 @@ export function readCheckSettings(env: Environment, { workspace, allowCommands }
     );
   }
   const commandEnv = (allowCommands ?? isOn(env, 'COUNTERSIGN_ALLOW_COMMANDS')) ? commandEnvironment(env) : null;
-  return { workspaceRoot, allowances: { httpHosts, commandEnv } };
+  // Compose passes on whatever was mounted, which may be a relative path or the name of a volume.
+  const { COUNTERSIGN_HOST_WORKSPACE: host = '' } = env;
+  return { workspaceRoot, hostRoot: isAbsolute(host) ? host : undefined, allowances: { httpHosts, commandEnv } };
 }
 
 export function readWorkerSettings(env: Environment, flags?: WorkerFlags): WorkerSettings {

@@ -26,7 +26,7 @@ import type { WorkerSettings } from './settings.ts';
 const CONCURRENT_SLOW_CHECKS = 16;
 
 export async function startWorker(services: Services, workerSettings: WorkerSettings): Promise<RunningWorker> {
-  const { policy, workspaceRoot, allowances, judge, surveillanceCron } = workerSettings;
+  const { policy, judge, surveillanceCron } = workerSettings;
   const { settings, log, db, sources } = services;
   await requireCurrentSchema(services);
   // Temporal may have lost everything since the last start.
@@ -35,16 +35,16 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
 
   const snapshots = snapshotActivities(db);
   const databases: Databases = { ...snapshots, sources, readResult: (attempt) => requireResult(db, attempt) };
-  const checks = checkActivities(databases, workspaceRoot, allowances);
-  const pollers = await startPollers(settings, log, [
+  const workflowBundle = await loadWorkflows({ withStacks: workerSettings.workflowStacks });
+  const pollers = await startPollers(settings, log, (stopping) => [
     {
       taskQueue: settings.taskQueue,
-      workflowBundle: await loadWorkflows({ withStacks: workerSettings.workflowStacks }),
+      workflowBundle,
       activities: {
         ...ledgerActivities(services, policy),
-        ...checks,
+        ...checkActivities(databases, workerSettings, stopping),
         ...snapshots,
-        ...workspaceActivities(workspaceRoot),
+        ...workspaceActivities(workerSettings),
         ...routineActivities(services),
         ...sweepActivities(services, surveillanceCron),
       },
@@ -56,7 +56,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     },
     {
       taskQueue: slowQueue(settings.taskQueue),
-      activities: { ...checks, ...judgeActivities(services, judge) },
+      activities: { ...checkActivities(databases, workerSettings, stopping), ...judgeActivities(services, judge) },
       maxConcurrentActivityTaskExecutions: CONCURRENT_SLOW_CHECKS,
       maxConcurrentActivityTaskPolls: 2,
     },
@@ -78,9 +78,8 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
   return {
     finished: pollers.finished,
     async stop() {
-      await stopChores();
-      await pulse.stop();
-      await pollers.stop();
+      // The pollers hear of it at once, so that a check which the same signal has hit is not taken for a failure.
+      await Promise.all([pollers.stop(), stopChores().then(pulse.stop)]);
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { CheckRequest, Examined } from '../activities/checks.ts';
+import type { Inspection } from '../activities/workspace.ts';
 import type { Criterion } from '../core/contract/criteria.ts';
 import { looksOutside, needsBaseline, readsFiles, runsCommand } from '../core/criteria.ts';
 import { excerpt } from '../core/text.ts';
@@ -13,8 +14,8 @@ export async function baseline(request: CheckRequest): Promise<BaselineOutcome> 
   const { criteria } = request;
   const round = openRound(request, 'Baseline');
   const { checks } = round;
-  const refusal = criteria.some(readsFiles) ? (await round.inspectWorkspace()).refusal : null;
-  if (refusal && request.worktree) return { refusal: { code: 'invalid', message: refusal } };
+  const refusal = criteria.some(readsFiles) && workspaceRefusal(request, await round.inspectWorkspace());
+  if (refusal) return { refusal: { code: 'invalid', message: refusal } };
 
   const allPass = (): boolean => checks.every(({ status }) => status === 'pass');
   const isFast = (criterion: Criterion): boolean => looksOutside(criterion) && !runsCommand(criterion);
@@ -38,6 +39,15 @@ export async function baseline(request: CheckRequest): Promise<BaselineOutcome> 
     started_at: request.started_at,
     taken_at: timestamp(Date.now()),
   };
+}
+
+/** The author's own workspace may be the agent's to make, so only a folder that the claim named is refused here. */
+function workspaceRefusal(request: CheckRequest, { refusal, missing }: Inspection): string | null {
+  const { criteria, workspace, workspace_from_claim, worktree } = request;
+  // A baseline of nothing would guard nothing, whatever is put there afterwards.
+  const comparesFiles = criteria.some((criterion) => readsFiles(criterion) && needsBaseline(criterion));
+  if (missing && workspace_from_claim && comparesFiles) return `there is no folder ${workspace}`;
+  return worktree || workspace_from_claim ? refusal : null;
 }
 
 /** A check that cannot run now will probably not run later either, and it is better to hear that before the work. */

@@ -2,50 +2,55 @@ import { patched, proxyActivities, workflowInfo } from '@temporalio/workflow';
 import type { Attempt, CheckRequest } from '../activities/checks.ts';
 import type { JudgeActivities } from '../activities/judge/activity.ts';
 import type { WorkspaceActivities } from '../activities/workspace.ts';
-import type { Check, DryRun, GitState } from '../core/contract/responses.ts';
+import type { Check, DryRun } from '../core/contract/responses.ts';
 import {
   type CriterionOf,
   checksBudgetMs,
   criterionName,
   type Finding,
+  isGuard,
   needsJudgement,
   readsFiles,
+  runsCommand,
   toCheck,
 } from '../core/criteria.ts';
-import { slowQueue } from '../core/place.ts';
+import { placeOf, slowQueue } from '../core/place.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/policy.ts';
-import { hasError, verdictOf } from '../core/verdict.ts';
+import { type Examination, hasError, scopeOf, verdictOf } from '../core/verdict.ts';
 import { summary } from './captions.ts';
 import { openRound, orError, PROMPTLY, whereTheFilesAre } from './round.ts';
 
 /** Always gives one check for each criterion. */
-export async function checkCriteria(
-  request: CheckRequest,
-  caption: string,
-): Promise<{ checks: Check[]; git: GitState | null }> {
+export async function checkCriteria(request: CheckRequest, caption: string): Promise<Examination> {
   const { criteria, workspace, runner, result } = request;
   const round = openRound(request, caption);
   const needsFiles = criteria.some(readsFiles);
   // Before any command can make the tree dirty. A runner that no check needs is not waited for.
   const hasTree = needsFiles || (workspace !== null && !runner);
-  const git = hasTree && patched('inspect-workspace') ? (await round.inspectWorkspace()).git : null;
+  const inspection = hasTree && patched('inspect-workspace') ? await round.inspectWorkspace() : scopeOf({});
+  const scope = scopeOf(needsFiles ? inspection : { git: inspection.git });
   await round.run(() => true);
-  const { checks } = round;
+
+  // A command runs the agent's code, and takes long enough for anyone else to change what is guarded.
+  if (criteria.some(runsCommand) && criteria.some(isGuard) && patched('guards-after-commands')) {
+    await round.run((criterion, index) => isGuard(criterion) && round.checks[index]?.status === 'pass');
+  }
+  const checks: Check[] = round.checks.map(({ stamp, ...check }) => check);
 
   const unjudged = (observed: string): Check[] =>
     checks.map((check) => (needsJudgement(check) ? { ...check, observed } : check));
-  if ('text' in result) return { git, checks: unjudged('not judged in a dry run') };
+  if ('text' in result) return { ...scope, checks: unjudged('not judged in a dry run') };
   if (checks.some(({ status }) => status === 'fail')) {
-    return { git, checks: unjudged('not judged, since another check failed') };
+    return { ...scope, checks: unjudged('not judged, since another check failed') };
   }
-  if (hasError(checks)) return { git, checks: unjudged('not judged, since another check could not run') };
+  if (hasError(checks)) return { ...scope, checks: unjudged('not judged, since another check could not run') };
 
   const judged = criteria.map(async (criterion, index) => {
     if (criterion.type !== 'llm_eval' || !patched('judge')) return checks[index] as Check;
     const name = criterionName(criterion, index);
     return toCheck(criterion, index, await orError(request, () => askJudge(request, criterion, result, name)));
   });
-  return { git, checks: await Promise.all(judged) };
+  return { ...scope, checks: await Promise.all(judged) };
 }
 
 async function askJudge(
@@ -54,10 +59,10 @@ async function askJudge(
   result: Attempt,
   name: string,
 ): Promise<Finding> {
-  const { runner, workspace, worktree, root_id, started_at } = request;
+  const { root_id, started_at } = request;
   const { readEvidence } = proxyActivities<WorkspaceActivities>({ ...PROMPTLY, ...whereTheFilesAre(request) });
   const paths = criterion.evidence?.files ?? [];
-  const files = paths.length > 0 ? await readEvidence({ runner, workspace, worktree }, paths) : [];
+  const files = paths.length > 0 ? await readEvidence(placeOf(request), paths) : [];
   if (!Array.isArray(files)) return files;
 
   const { judge } = proxyActivities<JudgeActivities>({
@@ -72,6 +77,6 @@ async function askJudge(
 
 /** The checks and nothing else: no attempt, no event. */
 export async function dryRun(request: CheckRequest): Promise<DryRun> {
-  const { checks, git } = await checkCriteria(request, 'Dry run');
-  return { verdict: verdictOf(checks), checks, git };
+  const found = await checkCriteria(request, 'Dry run');
+  return { verdict: verdictOf(found.checks), ...found };
 }

@@ -3,6 +3,7 @@ import type { CheckRequest } from '../activities/checks.ts';
 import type { OfferedBaseline, SentCommand } from '../core/commands.ts';
 import { checksBudgetMs } from '../core/criteria.ts';
 import type { Refusal } from '../core/errors.ts';
+import { placeOf } from '../core/place.ts';
 import { TRIES_PER_ROUND } from '../core/policy.ts';
 import type { RequestIdentity } from '../core/step.ts';
 import { agentOf, awaitsFirstClaim, startOfWork, type Task } from '../core/task.ts';
@@ -37,11 +38,11 @@ export interface CommandMessage {
 export const COMMAND_FAILED = 'CommandFailed';
 
 export function checkRequest(task: Task, result: CheckRequest['result']): CheckRequest {
-  const { criteria, root_id, runner, workspace, worktree } = task;
+  const { criteria, root_id } = task;
   const stored = (task.baseline?.snapshots ?? []).map((digest) => (digest === null ? null : { digest }));
   const baseline = awaitsFirstClaim(task) ? 'not yet' : stored;
   const reports = criteria.flatMap((one) => (one.type === 'junit' ? `${one.cwd ?? '.'}/${one.report}` : []));
-  return { criteria, root_id, runner, workspace, worktree, reports, started_at: startOfWork(task), result, baseline };
+  return { criteria, root_id, ...placeOf(task), reports, started_at: startOfWork(task), result, baseline };
 }
 
 /** For a workflow that is one round of checks. */

@@ -20,12 +20,16 @@ import {
   runsCommand,
   toCheck,
 } from '../core/criteria.ts';
-import { type Place, runnerQueue, slowQueue } from '../core/place.ts';
+import { type Place, placeOf, runnerQueue, slowQueue } from '../core/place.ts';
 import { TRIES_PER_ROUND } from '../core/policy.ts';
+import { scopeOf } from '../core/verdict.ts';
 import { summary } from './captions.ts';
 
 /** A runner that has not taken its work by then is away. */
 const RUNNER_WAIT = '5s';
+
+/** Later versions refuse a field that they do not know. 0.2.0 would ignore it, and lose failures. */
+const OLD_RUNNER: Finding = { status: 'error', observed: 'the runner does not know the field shell; upgrade it' };
 
 export const PROMPTLY = {
   startToCloseTimeout: '1m',
@@ -41,17 +45,19 @@ export interface Round {
   readonly checks: Examined[];
   inspectWorkspace(): Promise<Inspection>;
   /** The fast ones share an activity, or two if some need the runner. Commands follow, one at a time. */
-  run(which: (criterion: Criterion) => boolean): Promise<void>;
+  run(which: (criterion: Criterion, index: number) => boolean): Promise<void>;
 }
 
 export function openRound(request: CheckRequest, caption: string): Round {
-  const { runner, workspace, worktree, baseline } = request;
+  const { runner, baseline } = request;
   const criteria = request.criteria.map((criterion, index) => ({
     ...criterion,
     name: criterionName(criterion, index),
   }));
   const checks: Examined[] = [];
   let runnerAway: Finding | undefined;
+  /** A runner of 0.2.0 gives none. */
+  let inspectedAt: number | undefined;
 
   const needsRunner = (criterion: Criterion): boolean =>
     Boolean(runner) && readsFiles(criterion) && !needsJudgement(criterion);
@@ -71,8 +77,10 @@ export function openRound(request: CheckRequest, caption: string): Round {
       (remote && runnerAway) ||
       (await orError(request, async () => {
         const own = Array.isArray(baseline) ? positions.map((position) => baseline[position] ?? null) : baseline;
-        const part = { ...request, criteria: group, baseline: own };
+        const stamps = positions.map((position) => checks[position]?.stamp ?? null);
+        const part = { ...request, criteria: group, baseline: own, began_at: inspectedAt, stamps };
         if (!remote) return runChecks(part);
+        if (inspectedAt === undefined && group.some((criterion) => 'shell' in criterion)) return OLD_RUNNER;
         const carried = Array.isArray(own) ? await Promise.all(own.map(forRunner)) : own;
         return runChecks({ ...part, baseline: carried, result: { text: null } });
       }));
@@ -87,10 +95,13 @@ export function openRound(request: CheckRequest, caption: string): Round {
     async inspectWorkspace() {
       const options = { ...PROMPTLY, ...whereTheFilesAre(request), summary: 'Find the workspace and its commit' };
       const { inspectWorkspace } = proxyActivities<WorkspaceActivities>(options);
-      const found = await orError(request, () => inspectWorkspace({ runner, workspace, worktree }));
-      if (!('observed' in found)) return found;
-      runnerAway = found;
-      return { git: null, refusal: null };
+      const found = await orError(request, () => inspectWorkspace(placeOf(request)));
+      if ('observed' in found) {
+        runnerAway = found;
+        return { ...scopeOf({}), refusal: null };
+      }
+      inspectedAt = found.at;
+      return { ...found, ...scopeOf(found) };
     },
     async run(which) {
       const chosen = criteria.filter(which);

@@ -21,6 +21,12 @@ export interface CheckContext extends Allowances {
   reports: string[];
   /** The real path of the task's workspace, or why there is none. */
   workspace(): Promise<string | Finding>;
+  /** When this round began, by the clock of the machine that has the files. */
+  beganAt: number | undefined;
+  /** The `stamp` that this criterion gave before the round's commands, if this is the look after them. */
+  earlierStamp: string | null;
+  /** Temporal will not run this round's activity again. */
+  isLastTry: boolean;
   /** Aborts at the criterion's timeout. */
   signal: AbortSignal;
   /** Aborts when the whole round is dropped. */
@@ -34,7 +40,10 @@ export type Before<Snapshot> = Snapshot | null | undefined;
  * A checker that compares with "before" also says what it measured now, in case this is the baseline, and what about
  * that would leave the work unguarded.
  */
-export type Measured<Snapshot> = Finding & { snapshot?: Snapshot; warning?: string | undefined };
+export type Measured<Snapshot> = Finding & { snapshot?: Snapshot; warning?: string | undefined; stamp?: string };
+
+/** Something other than the agent's work cut a check short, so it has to be run again. */
+export class Interrupted extends Error {}
 
 export const NO_RESULT: Finding = { status: 'skipped', observed: 'no result was given' };
 

@@ -1,14 +1,20 @@
 import type { CriterionOf, Finding } from '../../core/criteria.ts';
 import { type CheckContext, isFinding, passIf } from './checker.ts';
-import { openShell } from './tools/shell.ts';
+import { rerunAloneIfDisturbed } from './tools/neighbours.ts';
+import { type Ending, openShell } from './tools/shell.ts';
 
 export async function command(criterion: CriterionOf<'command'>, context: CheckContext): Promise<Finding> {
+  const { run, output_contains, exit_code = 0 } = criterion;
   const shell = await openShell(criterion, context);
-  const ending = isFinding(shell) ? shell : await shell.run(criterion.output_contains);
-  if (isFinding(ending)) return ending;
-  const { exitCode, printedText, account } = ending;
-  return passIf(
-    exitCode === (criterion.exit_code ?? 0) && printedText,
-    printedText ? account : `output without that text; ${account}`,
+  if (isFinding(shell)) return shell;
+  const passes = ({ exitCode, printedText }: Ending): boolean => exitCode === exit_code && printedText;
+  const ending = await rerunAloneIfDisturbed(
+    JSON.stringify([shell.folder, run]),
+    context.cancelled,
+    () => shell.run(output_contains),
+    // One that hung is not run again: the others would wait for its whole timeout.
+    (ended) => !isFinding(ended) && ended.exitCode !== null && !passes(ended),
   );
+  if (isFinding(ending)) return ending;
+  return passIf(passes(ending), ending.printedText ? ending.account : `output without that text; ${ending.account}`);
 }

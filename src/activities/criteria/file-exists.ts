@@ -4,7 +4,9 @@ import { count } from '../../core/text.ts';
 import { timestamp } from '../../core/time.ts';
 import { type Before, type CheckContext, type Measured, passIf } from './checker.ts';
 import { digestOf, withFile } from './tools/files.ts';
-import { watchFor } from './tools/search.ts';
+import { watchFor } from './tools/streamed-text.ts';
+
+const COARSEST_TIME_MS = 2000;
 
 /** Both times are by the clock of the machine that has the file. */
 interface Sighting {
@@ -29,9 +31,14 @@ export async function fileExists(
     }
     if (!fresh) return { status: 'pass', observed: size };
     const { at, modified, digest } = before ?? now;
+    // Some file systems and archives keep only whole seconds, or even pairs of them.
+    const earliest = stats.mtimeMs % 1000 === 0 && now.digest !== digest ? at - COARSEST_TIME_MS : at;
     // The second condition catches an old file that has been moved into place.
-    if (stats.mtimeMs === modified || stats.mtimeMs < at) {
-      return passIf(false, `${size}, last written at ${timestamp(stats.mtimeMs)}, and not since the first claim`);
+    if ((stats.mtimeMs === modified && now.digest === digest) || stats.mtimeMs < earliest) {
+      return passIf(
+        false,
+        `${size}, last written at ${timestamp(stats.mtimeMs)}, and not since the first claim; write it anew`,
+      );
     }
     const sameContent = now.digest === digest ? ', with the same content as before' : '';
     return passIf(true, `${size}, written since the first claim${sameContent}`);

@@ -1,3 +1,4 @@
+import { nestsDeeperThan } from '../../core/contract/parse.ts';
 import type { CriterionOf, Finding } from '../../core/criteria.ts';
 import { messageOf } from '../../core/errors.ts';
 import { listSome } from '../../core/text.ts';
@@ -7,6 +8,8 @@ import { inThread } from './tools/thread.ts';
 
 /** In a longer text the first violation will do. All of them could fill the memory. */
 const LISTED_UP_TO = 20_000;
+/** The validator recurses, so deeper JSON would overflow its stack. */
+const MAX_NESTING = 1000;
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
 export async function jsonSchema(
@@ -21,6 +24,9 @@ export async function jsonSchema(
   } catch (error) {
     return { status: 'fail', observed: `not JSON: ${messageOf(error)}` };
   }
+  if (nestsDeeperThan(MAX_NESTING, value)) {
+    return { status: 'fail', observed: `it nests deeper than ${MAX_NESTING} levels, which is the limit; flatten it` };
+  }
   // A schema's `pattern` backtracks, and `uniqueItems` is quadratic.
   const violations = await inThread('validate', [schema, value, text.length <= LISTED_UP_TO], context.signal);
   return passIf(violations.length === 0, listSome(violations, 5) || 'it fits');
@@ -31,6 +37,8 @@ async function readWhole(path: string, { workspace }: CheckContext): Promise<str
     await workspace(),
     path,
     async (file, { size }): Promise<string | Finding> =>
-      size > MAX_FILE_BYTES ? { status: 'error', observed: 'larger than 16 MiB' } : readStart(file, MAX_FILE_BYTES),
+      size > MAX_FILE_BYTES
+        ? { status: 'error', observed: 'larger than 16 MiB, which is the limit; check such a file with a command' }
+        : readStart(file, MAX_FILE_BYTES),
   );
 }

@@ -30,6 +30,7 @@ export interface InstallOptions {
   dir?: string | undefined;
   file?: string | undefined;
   next?: boolean | undefined;
+  workspace?: string | undefined;
 }
 
 /** Edits the file in place, so that everything else in it stays, comments included. */
@@ -44,6 +45,7 @@ export function installHooks(name: string, options: InstallOptions): { file: str
   const shared = [
     ...(options.agent ? ['--agent', options.agent] : []),
     ...(options.dir ? ['--dir', resolve(options.dir)] : []),
+    ...(options.workspace ? ['--workspace', options.workspace] : []),
   ];
   const commands = {
     SessionStart: ['hook', 'start', ...shared, ...(options.next ? ['--next'] : [])],

@@ -52,7 +52,8 @@ export async function stop(session: Session): Promise<HookOutput> {
   const result = input.last_assistant_message ?? input.prompt_response ?? '';
   const gate = openGate(session, task, result);
   const told = toldFeedback(session, task);
-  const { checks } = await client.check(task.id, { result });
+  const dryRun = await client.check(task.id, { result });
+  const { checks } = dryRun;
   if (hasStandingObjection(task, checks) && told.last !== digest(task.feedback)) {
     told.save(digest(task.feedback));
     return gate.turnBack(task, task.feedback, briefing(task));
@@ -64,7 +65,7 @@ export async function stop(session: Session): Promise<HookOutput> {
     const remark = isLate
       ? 'It was claimed only now, so what you did before does not count as a change.'
       : elsewhere(task, workspace);
-    const reason = [`Task ${task.id} is not done.`, remark, dryRunReport(checks), 'Mend that.'];
+    const reason = [`Task ${task.id} is not done.`, remark, dryRunReport(dryRun), 'Mend that.'];
     return gate.turnBack(task, failed, reason.filter(Boolean).join('\n\n'));
   }
 

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import type { CallOptions, TaskInput } from '../../client/index.ts';
 import { createMcpServer, type Desk } from '../../server/mcp/tools.ts';
 import { connectAsAgent } from '../connect.ts';
-import { requireItsWorktree, workspaceOf } from '../workspace.ts';
+import { folderForDryRun, requireItsWorktree, workspaceOf } from '../workspace.ts';
 
 /** Connects anew for each call, so that it can start before the server does, and outlive a restart of `dev`. */
 export async function serveMcp(command: Command): Promise<void> {
@@ -13,7 +13,8 @@ export async function serveMcp(command: Command): Promise<void> {
     async post<Answer>(verb: Parameters<Desk['post']>[0], id: string, given: object, options: CallOptions) {
       const client = await connectAsAgent(command);
       if (verb === 'create') return client.create(given as TaskInput, options) as Answer;
-      const body = 'heartbeat' === verb || 'block' === verb ? given : withWorkspace(given, here);
+      const folder = verb === 'check' ? folderForDryRun(await client.get(id), here) : here;
+      const body = 'heartbeat' === verb || 'block' === verb ? given : withWorkspace(given, folder);
       if (verb === 'complete') await requireItsWorktree(() => client.get(id), here);
       return (verb === 'next' ? client.next(body, options) : client[verb](id, body as never, options)) as Answer;
     },

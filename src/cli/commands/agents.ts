@@ -35,6 +35,7 @@ export function addAgentCommands(program: Command): void {
     .description("add the two hooks below to this project's settings for that agent")
     .option('--file <path>', 'another settings file, such as .claude/settings.local.json')
     .addOption(agentOption())
+    .addOption(workspaceOption())
     .option(...NEXT)
     .action(async (name, _, command: Command) => {
       const installed = (await import('../agents/hook-install.ts')).installHooks(name, command.optsWithGlobals());

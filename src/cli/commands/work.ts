@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
-import { callOptions, connect, connectAsAgent } from '../connect.ts';
+import { callOptions, connectAsAgent } from '../connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { numberArgument, readBytes } from '../input.ts';
-import { paint, print, shortTime } from '../output.ts';
-import { checkLines, fullText, outcome } from '../task-text.ts';
-import { requireItsWorktree, warnIfElsewhere, workspaceOf, workspaceOption } from '../workspace.ts';
+import { print, shortTime } from '../output.ts';
+import { dryRunText, fullText, outcome } from '../task-text.ts';
+import { folderForDryRun, requireItsWorktree, warnIfElsewhere, workspaceOf, workspaceOption } from '../workspace.ts';
 import { agentOption, idempotencyKeyOption, reasonOption } from './options.ts';
 
 interface ResultOptions {
@@ -45,22 +45,24 @@ export function addWorkCommands(task: Command): void {
     );
   });
 
-  withResult(claimCommand('check <id>', 'run the checks and change nothing; exit 1 if one fails or cannot run')).action(
-    async (id, options, command) => {
+  withResult(holderCommand('check <id>', 'run the checks and change nothing; exit 1 if one fails or cannot run'))
+    .addOption(workspaceOption("the folder to check, instead of the task's own"))
+    .action(async (id, { claimId, workspace: named, ...options }, command) => {
       const result = await readResult(options);
-      const client = options.agent ? await connectAsAgent(command) : connect(command);
-      const workspace = workspaceOf(command);
+      // As the agent, like `complete`: a routine's id means the run that the caller is on.
+      const client = await connectAsAgent(command);
       const checked = await client.get(id);
-      await requireItsWorktree(() => checked, workspace);
-      warnIfElsewhere(checked, workspace);
-      const dryRun = await client.check(id, { result, workspace }, callOptions(command));
-      print(command, dryRun, ({ verdict, checks }) =>
-        [`Dry run of ${id}: ${paint('bold', verdict ?? 'no verdict')}`, ...checkLines(checks)].join('\n'),
-      );
+      const here = workspaceOf(command);
+      if (named === undefined) {
+        await requireItsWorktree(() => checked, here);
+        warnIfElsewhere(checked, here);
+      }
+      const workspace = named ?? folderForDryRun(checked, here);
+      const dryRun = await client.check(id, { result, claim_id: claimId, workspace }, callOptions(command));
+      print(command, dryRun, () => dryRunText(id, dryRun));
       if (dryRun.checks.some(({ status }) => status === 'fail' || status === 'error'))
         process.exitCode = EXIT.notVerified;
-    },
-  );
+    });
 
   withResult(holderCommand('complete <id>', 'say that the work is done; exit 0 only if it is verified'))
     .addOption(workspaceOption())

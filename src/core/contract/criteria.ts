@@ -86,7 +86,11 @@ const llmEval = criterionOfType('llm_eval', {
 
 const humanReview = criterionOfType('human_review', { prompt: filledText.optional() });
 
-const running = { run: filledText, cwd: relativePath.optional() };
+const running = {
+  run: filledText,
+  cwd: relativePath.optional(),
+  shell: z.literal('bash', 'can only be bash; leave it out for /bin/sh').optional(),
+};
 
 const command = criterionOfType('command', {
   ...running,

@@ -46,7 +46,7 @@ export function parse<Schema extends z.ZodType>(
   refuse(oversized.length > 0 ? 'too_large' : 'invalid', causes.join('; '));
 }
 
-function nestsDeeperThan(levels: number, value: unknown): boolean {
+export function nestsDeeperThan(levels: number, value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return levels === 0 || Object.values(value).some((child) => nestsDeeperThan(levels - 1, child));
 }

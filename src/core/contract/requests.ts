@@ -62,7 +62,11 @@ export const ACTION_BODIES = {
       .refine((seconds) => seconds >= 0 && seconds <= MAX_WAIT_SECONDS, `needs seconds, from 0 to ${MAX_WAIT_SECONDS}`)
       .default(30),
   }),
-  check: strictObject({ result: z.string().optional(), workspace: path.optional() }),
+  check: strictObject({
+    result: z.string().optional(),
+    claim_id: claimId,
+    workspace: path.optional().describe('The folder to check. Left out, it is the one that the verdict will be about.'),
+  }),
   fail: strictObject({ claim_id: claimId, reason }),
   block: strictObject({ claim_id: claimId, reason }),
   approve: strictObject({ reason, override: z.boolean().optional(), ...seen }),

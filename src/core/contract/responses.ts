@@ -30,6 +30,7 @@ export const check = feedback
     duration_ms: z.int().optional().describe('Absent where nothing ran.'),
     judge: judgement.optional(),
     lasting: z.literal(true).optional().describe('An error that only an operator can mend, so it escalates at once.'),
+    retry_after_ms: z.int().optional().describe('With an error: how long the service asked to be left alone.'),
   })
   .meta({ id: 'Check' });
 export type Check = z.output<typeof check>;
@@ -41,7 +42,15 @@ const gitState = z.object({
 });
 export type GitState = z.output<typeof gitState>;
 
-export const dryRun = z.object({ verdict, checks: z.array(check), git: gitState.nullable() }).meta({ id: 'DryRun' });
+const scope = {
+  git: gitState.nullable().describe('The workspace when its checks began, if it is in a git repository.'),
+  folder: z.string().nullable().describe('The folder that the checks looked at, as their worker or runner names it.'),
+  folder_chosen_by_agent: z
+    .boolean()
+    .describe("The agent named that folder, and it is neither the worker's root nor one of the root's git worktrees."),
+};
+
+export const dryRun = z.object({ verdict, checks: z.array(check), ...scope }).meta({ id: 'DryRun' });
 export type DryRun = z.output<typeof dryRun>;
 
 const verification = z.object({
@@ -52,7 +61,7 @@ const verification = z.object({
   decided_by: z.string().nullable().describe('The operator, when this is a decision.'),
   reason: z.string().nullable(),
   imported: z.boolean().describe('The decision was taken over from an imported row.'),
-  git: gitState.nullable().describe('The workspace when its checks began, if it is in a git repository.'),
+  ...scope,
   passed_before_work: z.boolean().describe('Every check of the outside world had passed at the first claim already.'),
   heuristic: z.boolean().describe('An llm_eval was passed by the heuristic, which only counts characters.'),
   at: timestamp,

@@ -1,5 +1,5 @@
 import type { Command } from '../commands.ts';
-import type { Check, Verification } from '../contract/responses.ts';
+import type { Check } from '../contract/responses.ts';
 import { needsJudgement, toCheck } from '../criteria.ts';
 import { refuse } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
@@ -7,9 +7,9 @@ import { amended } from '../place.ts';
 import type { State } from '../states.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task.ts';
 import { count } from '../text.ts';
-import { caveats, feedbackFrom } from '../verdict.ts';
+import { caveats, type Examination, feedbackFrom, scopeOf } from '../verdict.ts';
 import { carryBaselineOver, takeBaseline } from './baseline.ts';
-import { type Draft, moveTo, note, requireState } from './draft.ts';
+import { type Draft, moveTo, note, requireState, setPlace } from './draft.ts';
 import { restingState, startLease } from './leases.ts';
 import {
   addVerification,
@@ -47,9 +47,12 @@ export function reject(draft: Draft, command: Command<'reject'>): void {
   requireState(draft, 'reject', SUBMITTED);
   requireCurrent(task, command);
   if (task.state === 'done') startReview(draft);
-  const { checks, git } = judged(task, 'fail', `rejected by ${actor}`);
-  addVerification(draft, { verdict: 'FAIL', checks, git, decided_by: actor, reason });
-  task.feedback = [...feedbackFrom(checks), { name: `rejected by ${actor}`, expected: 'approval', observed: reason }];
+  const found = judged(task, 'fail', `rejected by ${actor}`);
+  addVerification(draft, { ...found, verdict: 'FAIL', decided_by: actor, reason });
+  task.feedback = [
+    ...feedbackFrom(found.checks),
+    { name: `rejected by ${actor}`, expected: 'approval', observed: reason },
+  ];
   moveTo(draft, 'rejected', 'rejected', `Rejected by ${actor}: ${reason}`, { reason, attempt: task.attempts });
   correctIfAllowed(draft);
 }
@@ -120,7 +123,9 @@ export function amend(draft: Draft, command: Command<'amend'>): void {
   if (criteria || workspace || runner !== undefined || baseline) {
     if (baseline) takeBaseline(draft, baseline);
     else if (criteria) carryBaselineOver(task, criteria);
-    Object.assign(task, amended(task, command));
+    const { criteria: now, ...place } = amended(task, command);
+    task.criteria = now;
+    setPlace(draft, place);
     task.criteria_revision += 1;
     if (task.state === 'pending_review') scheduleChecks(draft);
   }
@@ -140,7 +145,7 @@ function requireImpartial(task: Task, verb: string, actor: string): void {
 }
 
 /** The operator settles what is still to be judged. The other checks stay on record as they were found. */
-function judged(task: Task, status: Check['status'], observed: string): Pick<Verification, 'checks' | 'git'> {
+function judged(task: Task, status: Check['status'], observed: string): Examination {
   const current = task.verification?.criteria_revision === task.criteria_revision ? task.verification : null;
   const checks = task.criteria.map((criterion, index) => {
     const found = current?.checks[index];
@@ -149,5 +154,5 @@ function judged(task: Task, status: Check['status'], observed: string): Pick<Ver
       ? { ...found, ...toCheck(criterion, index, { status, observed }) }
       : toCheck(criterion, index, { status: 'skipped', observed: 'an operator decided first' });
   });
-  return { checks, git: current?.git ?? null };
+  return { checks, ...scopeOf(current ?? {}) };
 }

@@ -1,7 +1,8 @@
 import type { TaskEvent } from '../contract/responses.ts';
 import { refuse } from '../errors.ts';
 import type { NewEvent } from '../events.ts';
-import type { Policy } from '../policy.ts';
+import type { Place } from '../place.ts';
+import { hasRule, type Policy } from '../policy.ts';
 import { isFinal, type State } from '../states.ts';
 import type { Step } from '../step.ts';
 import { excerpt } from '../text.ts';
@@ -24,6 +25,10 @@ export function moveTo(draft: Draft, to: State, type: NewEvent['type'], summary:
   const { task, actor } = draft;
   draft.events.push({ type, actor, from_state: task.state, to_state: to, summary: excerpt(summary, 1000), data });
   task.state = to;
+}
+
+export function setPlace({ task, policy }: Draft, { workspace_from_claim, ...place }: Place): void {
+  Object.assign(task, place, hasRule(policy, 'records_folder') && { workspace_from_claim });
 }
 
 export function requireState({ task }: Draft, verb: string, states: readonly State[]): void {

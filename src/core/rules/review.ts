@@ -2,11 +2,11 @@ import type { Command, Seen } from '../commands.ts';
 import type { Check, Verification } from '../contract/responses.ts';
 import { refuse } from '../errors.ts';
 import { HEURISTIC } from '../names.ts';
-import { MAX_AUTOMATIC_FIXES } from '../policy.ts';
+import { hasRule, MAX_AUTOMATIC_FIXES } from '../policy.ts';
 import { attemptsLeft, correctionOf, type Task } from '../task.ts';
 import { count } from '../text.ts';
 import { timestamp } from '../time.ts';
-import { caveats, describeChecks, feedbackFrom, hasError, verdictOf } from '../verdict.ts';
+import { caveats, describeChecks, feedbackFrom, hasError, scopeOf, verdictOf } from '../verdict.ts';
 import { type Draft, moveTo, note } from './draft.ts';
 import { endClaim, startLease } from './leases.ts';
 
@@ -39,7 +39,7 @@ export function checked(draft: Draft, command: Command<'checked'>): void {
   if (checks.length !== task.criteria.length) refuse('invalid', 'Each criterion needs exactly one check.');
 
   const verdict = verdictOf(checks);
-  addVerification(draft, { verdict, checks, git: command.git ?? null, decided_by: null, reason: null });
+  addVerification(draft, { verdict, checks, ...scopeOf(command), decided_by: null, reason: null });
   if (verdict !== null) task.feedback = feedbackFrom(checks);
   const data = { attempt: task.attempts, verdict, feedback: feedbackFrom(checks) };
 
@@ -59,7 +59,7 @@ export function checked(draft: Draft, command: Command<'checked'>): void {
     moveTo(draft, 'rejected', 'verdict', `FAIL: ${describeChecks(task.feedback)}`, data);
     correctIfAllowed(draft);
   } else if (hasError(checks)) {
-    const pause = checks.some(({ lasting }) => lasting) ? undefined : draft.policy.recheck_after_ms[review.errors];
+    const pause = pauseAfter(draft, checks, review.errors);
     const due_at = pause === undefined ? null : timestamp(draft.now + pause);
     task.review = {
       round: review.round + 1,
@@ -78,7 +78,8 @@ export function addVerification(
   draft: Draft,
   found: Pick<Verification, 'verdict' | 'checks' | 'decided_by' | 'reason'> & Partial<Verification>,
 ): void {
-  const { task, now } = draft;
+  const { task, now, policy } = draft;
+  const { folder, folder_chosen_by_agent, ...rest } = found;
   task.verification = {
     attempt: task.attempts,
     criteria_revision: task.criteria_revision,
@@ -87,8 +88,9 @@ export function addVerification(
     git: null,
     passed_before_work: task.baseline?.passed_before_work ?? false,
     heuristic: found.checks.some(({ status, judge }) => status === 'pass' && judge?.model === HEURISTIC),
-    ...found,
-  };
+    ...rest,
+    ...(hasRule(policy, 'records_folder') && scopeOf(found)),
+  } as Verification;
   draft.verification = task.verification;
 }
 
@@ -103,6 +105,13 @@ export function createCorrection(draft: Draft): Task {
   draft.task.correction_task_id = correction.id;
   note(draft, 'correction_created', `Correction task ${correction.id} created`, { task_id: correction.id });
   return correction;
+}
+
+/** How long until the next round after an error. Undefined if there is none. */
+function pauseAfter({ policy }: Draft, checks: readonly Check[], earlierErrors: number): number | undefined {
+  const pause = checks.some(({ lasting }) => lasting) ? undefined : policy.recheck_after_ms[earlierErrors];
+  if (pause === undefined || !hasRule(policy, 'honours_retry_after')) return pause;
+  return Math.max(pause, ...checks.map(({ retry_after_ms = 0 }) => retry_after_ms));
 }
 
 function describeErrors(checks: readonly Check[]): string {

@@ -6,7 +6,7 @@ import { awaitsFirstClaim, type Claim, isBlocked, isExhausted, liveClaim, startO
 import { byteLength, count, storable } from '../text.ts';
 import { timestamp } from '../time.ts';
 import { requireNoBaseline, takeBaseline } from './baseline.ts';
-import { type Draft, moveTo, requireState } from './draft.ts';
+import { type Draft, moveTo, requireState, setPlace } from './draft.ts';
 import { renewLease, restingState, startLease, suspendLease } from './leases.ts';
 import { startReview } from './review.ts';
 
@@ -20,7 +20,7 @@ export function claim(draft: Draft, command: Command<'claim'>): void {
   requireState(draft, 'claim', ['pending', 'correcting']);
   requireWorkable(task);
   if (awaitsFirstClaim(task)) {
-    Object.assign(task, placeFor(task, command.workspace));
+    setPlace(draft, placeFor(task, command.workspace));
     if (command.baseline) takeBaseline(draft, command.baseline);
     else requireNoBaseline(task);
   }
@@ -42,7 +42,7 @@ export function complete(draft: Draft, command: Command<'complete'>): void {
   requireWorkable(task);
   if (awaitsFirstClaim(task)) {
     requireNoBaseline(task);
-    Object.assign(task, placeFor(task, command.workspace));
+    setPlace(draft, placeFor(task, command.workspace));
   }
   task.started_at = startOfWork(task);
   if (task.state === 'in_progress') requireHolder(task, command);

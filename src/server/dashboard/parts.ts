@@ -17,7 +17,8 @@ export function badge(word: string, tone = TONES[word] ?? 'plain'): Html {
 export function verdictBadges({ verification }: TaskView): Html {
   return html`${verification?.verdict && badge(verification.verdict)}
     ${verification?.heuristic && badge('heuristic', 'fair')}
-    ${verification?.passed_before_work && badge('passed before any work', 'fair')}`;
+    ${verification?.passed_before_work && badge('passed before any work', 'fair')}
+    ${verification?.folder_chosen_by_agent && badge('in a folder that the agent chose', 'fair')}`;
 }
 
 export function taskPath(id: string): string {

@@ -46,6 +46,7 @@ function facts(task: TaskDetail): Html {
     'Waits for': task.waiting_for.length > 0 && task.waiting_for.map((id) => html`${taskLink(id)} `),
     Runner: task.runner,
     Workspace: task.workspace,
+    'Checked in': task.verification?.folder,
     Commit:
       git && `${git.branch ?? ''} ${git.head?.slice(0, 12) ?? 'none'}${git.dirty ? ', with uncommitted changes' : ''}`,
   });

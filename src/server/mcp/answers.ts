@@ -10,7 +10,7 @@ const summary = claimedTask
 // Some clients show a model the structured part alone, so that has the text too.
 const message = z.string();
 export const taskOutput = z.object({ message, task: summary.nullable() });
-export const checksOutput = dryRun.pick({ verdict: true, checks: true }).extend({ message });
+export const checksOutput = dryRun.pick({ verdict: true, checks: true, folder: true }).extend({ message });
 
 export function summaryOf(task: TaskView & Partial<ClaimedTask>): z.output<typeof summary> {
   return summary.parse({ ...task, verdict: task.verification?.verdict ?? null });

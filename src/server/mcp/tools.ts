@@ -128,10 +128,11 @@ export function createMcpServer(desk: Desk, role: Role, patienceSeconds = PATIEN
   tool(
     'check_task',
     ['read', "Dry-run a task's checks. Costs no attempt."],
-    z.object({ task_id, result: z.string().optional(), workspace, request_id }),
-    async ({ task_id, result, workspace }, options) => {
-      const { verdict, checks } = await desk.post<DryRun>('check', task_id, { result, workspace }, options);
-      return answer(dryRunReport(checks), { verdict, checks });
+    z.object({ task_id, result: z.string().optional(), claim_id, workspace, request_id }),
+    async ({ task_id, request_id, ...body }, options) => {
+      const dryRun = await desk.post<DryRun>('check', task_id, body, options);
+      const { verdict, checks, folder } = dryRun;
+      return answer(dryRunReport(dryRun), { verdict, checks, folder });
     },
   );
 

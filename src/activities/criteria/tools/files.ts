@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
-import type { Stats } from 'node:fs';
+import { readdir, type Stats } from 'node:fs';
 import { constants, type FileHandle, open, readlink } from 'node:fs/promises';
+import { relative } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { glob, escape as literally } from 'glob';
+import { type GlobOptions, glob, escape as literally } from 'glob';
 import type { Finding } from '../../../core/criteria.ts';
 import { locate } from './workspace.ts';
 
@@ -47,8 +48,24 @@ export async function digestOf(file: FileHandle, signal: AbortSignal): Promise<s
   return hash.digest('base64url').slice(0, 16);
 }
 
-/** Files and links, sorted. A folder stands for all that is in it, and `!pattern` leaves something out. */
-export async function findFiles(folder: string, patterns: string[], signal: AbortSignal): Promise<string[]> {
+/**
+ * Files and links, sorted. A folder stands for all that is in it, and `!pattern` leaves something out. `onUnreadable`
+ * is told of each folder that could not be listed, which glob would take for empty.
+ */
+export async function findFiles(
+  folder: string,
+  patterns: string[],
+  signal: AbortSignal,
+  onUnreadable?: (description: string) => void,
+): Promise<string[]> {
+  const fs: GlobOptions['fs'] = {
+    readdir: (path, options, done) =>
+      readdir(path, options, (error, entries) => {
+        const cause = path.includes('\uFFFD') ? 'its name is not UTF-8' : error?.code;
+        if (error && cause !== 'ENOENT' && cause !== 'ENOTDIR') onUnreadable?.(`${relative(folder, path)}/ (${cause})`);
+        done(error, entries);
+      }),
+  };
   const withContents = (pattern: string): string[] =>
     // Also as it stands, since a folder may be called [id].
     [pattern, literally(pattern)].flatMap((form) => [form, `${form.replace(/\/$/, '')}/**`]);
@@ -58,7 +75,7 @@ export async function findFiles(folder: string, patterns: string[], signal: Abor
     wanted.map((pattern) => {
       const unwatched = UNWATCHED.filter((name) => !pattern.split('/').includes(name)).map((name) => `**/${name}`);
       const ignore = [...unwanted, ...unwatched].flatMap(withContents);
-      return glob(withContents(pattern), { cwd: folder, ignore, dot: true, nodir: true, posix: true, signal });
+      return glob(withContents(pattern), { cwd: folder, fs, ignore, dot: true, nodir: true, posix: true, signal });
     }),
   );
   // Braces can spell a way out: {..,x}/y

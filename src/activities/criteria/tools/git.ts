@@ -3,11 +3,13 @@ import type { GitState } from '../../../core/contract/responses.ts';
 import { excerpt } from '../../../core/text.ts';
 
 /** An agent can write to its repository's configuration, which can name programs for git to run. */
-const RUN_NOTHING = { 'core.fsmonitor': 'false', 'protocol.allow': 'never' };
+const RUN_NOTHING = { 'core.fsmonitor': 'false', 'core.hooksPath': '/dev/null', 'protocol.allow': 'never' };
+/** Git distrusts another user's repository because of those programs. In a container the owner is often another. */
+const ANY_OWNER = { 'safe.directory': '*' };
 
 /** Null outside a repository, and where there is no git. */
 async function git(folder: string, args: string[], config: Record<string, string> = {}): Promise<string | null> {
-  const settings = Object.entries({ ...config, ...RUN_NOTHING });
+  const settings = Object.entries({ ...config, ...RUN_NOTHING, ...ANY_OWNER });
   const { stdout, failed, isMaxBuffer } = await execa('git', ['--no-optional-locks', ...args], {
     cwd: folder,
     extendEnv: false,

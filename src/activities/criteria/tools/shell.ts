@@ -1,24 +1,33 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { stat } from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
+import type { Readable } from 'node:stream';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { type CriterionOf, type Finding, timeoutMs } from '../../../core/criteria.ts';
-import type { CheckContext } from '../checker.ts';
-import { hasCommand, signalGroup } from './processes.ts';
-import { watchFor } from './search.ts';
+import { optionsOf } from '../../../core/shell-script.ts';
+import { type CheckContext, Interrupted } from '../checker.ts';
+import { signalGroup } from './processes.ts';
+import { SHELL_NAME, shellFault } from './shell-faults.ts';
+import { watchFor } from './streamed-text.ts';
 import { locate } from './workspace.ts';
 
 const TAIL_KEPT = 4000;
 const TAIL_SHOWN = 300;
-const NOT_FOUND = 127;
+const MAX_COMPLAINTS = 20;
 /** A process that has left the group can hold the output open for ever. */
 const DRAIN_MS = 1000;
 
 /** Descriptor 3 closes when the worker dies, however it dies, and the first job then ends the group. */
-const LAUNCHER = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec sh -c "$1" 3<&-';
+const LAUNCHER = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-';
+/** Without it, bash goes on after a failure inside `$(…)`. The bash of macOS does not have it. */
+const INHERIT_ERREXIT = 'shopt -s inherit_errexit 2>/dev/null || true; ';
+const COMPLAINT = new RegExp(`${SHELL_NAME}: (.{1,300})\n`, 'g');
 
-type Runnable = CriterionOf<'command' | 'junit'>;
+/** How a supervisor, an operator or a lack of memory ends a process. A shell reports them as 128 + the number. */
+const STOP_SIGNALS = { SIGHUP: 129, SIGINT: 130, SIGKILL: 137, SIGTERM: 143 };
+
+export type Runnable = CriterionOf<'command' | 'junit'>;
 
 export interface Ending {
   /** Null if a signal or the timeout ended it. */
@@ -26,6 +35,8 @@ export interface Ending {
   /** How it ended, with the last of what it printed. */
   account: string;
   printedText: boolean;
+  /** What the shell itself said, as opposed to the programs that it ran. */
+  complaints: string[];
 }
 
 export interface Shell {
@@ -34,7 +45,7 @@ export interface Shell {
 }
 
 export async function openShell(criterion: Runnable, context: CheckContext): Promise<Shell | Finding> {
-  const { commandEnv: env, cancelled } = context;
+  const { commandEnv: env, cancelled, isLastTry } = context;
   if (env === null) {
     return { status: 'error', observed: 'commands are off on this worker; start it with --allow-commands' };
   }
@@ -44,11 +55,19 @@ export async function openShell(criterion: Runnable, context: CheckContext): Pro
   return {
     folder,
     async run(awaitedText = '') {
-      const ending = await runInGroup(criterion, { cwd: folder, env }, awaitedText, cancelled);
-      const missing = ending.exitCode === NOT_FOUND && (await missingProgram(criterion.run, ending.account, env));
-      return missing ? { status: 'error', observed: `the worker's /bin/sh has no command ${missing}` } : ending;
+      const { wasStopped, ...ending } = await runInGroup(criterion, { cwd: folder, env }, awaitedText, cancelled);
+      // If it happens on every try, the command does it to itself.
+      if (wasStopped && !isLastTry) throw new Interrupted(`the command was stopped by a signal (${ending.account})`);
+      const fault = await shellFault(criterion, ending, env);
+      return fault ? { status: 'error', observed: fault } : ending;
     },
   };
+}
+
+function commandLine(criterion: Runnable): string[] {
+  const { run, shell } = criterion;
+  if (shell === 'bash') return ['bash', '-e', '-o', 'pipefail', '-c', INHERIT_ERREXIT + run, SHELL_NAME];
+  return ['sh', ...(optionsOf(criterion).errexit ? ['-e'] : []), '-c', run, SHELL_NAME];
 }
 
 async function runInGroup(
@@ -56,49 +75,67 @@ async function runInGroup(
   options: { cwd: string; env: Record<string, string> },
   awaitedText: string,
   cancelled: AbortSignal,
-): Promise<Ending> {
+): Promise<Ending & { wasStopped: boolean }> {
   cancelled.throwIfAborted();
-  // Or a script of several lines would pass on its last line alone.
-  const script = criterion.run.trim().includes('\n') ? `set -e\n${criterion.run}` : criterion.run;
-  const child = spawn('/bin/sh', ['-c', LAUNCHER, 'sh', script], {
+  const child = spawn('/bin/sh', ['-c', LAUNCHER, SHELL_NAME, ...commandLine(criterion)], {
     ...options,
     detached: true,
     stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
   });
   await once(child, 'spawn');
   const closed = once(child, 'close');
-
-  let tail = '';
-  let printedText = awaitedText === '';
-  for (const stream of [child.stdout, child.stderr]) {
-    const hasCome = watchFor(awaitedText);
-    stream?.setEncoding('utf8').on('data', (piece: string) => {
-      tail = (tail + piece).slice(-TAIL_KEPT);
-      printedText ||= hasCome(piece);
-    });
-  }
+  const output = watchOutput([child.stdout, child.stderr] as Readable[], awaitedText);
+  const firstJob = (child.stdio[3] as Readable).resume();
 
   const timeout = AbortSignal.timeout(timeoutMs(criterion));
   const exit = await Promise.race([once(child, 'exit', { signal: cancelled }), once(timeout, 'abort')]).catch(() => {});
-  const timedOut = child.exitCode === null && child.signalCode === null;
+  await nextTurn();
+  const { exitCode, signalCode } = child;
+  // The launcher's first job ends only by a signal to every process, which the command may have caught and exited on.
+  const groupWasSignalled = firstJob.readableEnded;
   // After a clean exit too, so that nothing it started runs on into the next check.
   signalGroup(child, 'SIGKILL');
   await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
   for (const stream of child.stdio) stream?.destroy();
   if (!exit) cancelled.throwIfAborted();
 
-  const how = timedOut
-    ? `no end within ${timeoutMs(criterion) / 1000} s`
-    : child.exitCode === null
-      ? `killed by ${child.signalCode}`
-      : `exit code ${child.exitCode}`;
-  const lastWords = stripVTControlCharacters(tail).trim().slice(-TAIL_SHOWN);
-  return { exitCode: child.exitCode, printedText, account: lastWords ? `${how}: ${lastWords}` : how };
+  const isExpected = 'exit_code' in criterion && criterion.exit_code === exitCode;
+  const bySignal = Object.entries(STOP_SIGNALS).some(([name, code]) => signalCode === name || exitCode === code);
+  const how = signalCode
+    ? `killed by ${signalCode}`
+    : exitCode === null
+      ? `no end within ${timeoutMs(criterion) / 1000} s`
+      : `exit code ${exitCode}`;
+  const lastWords = stripVTControlCharacters(output.tail).trim().slice(-TAIL_SHOWN);
+  return {
+    exitCode,
+    account: lastWords ? `${how}: ${lastWords}` : how,
+    printedText: output.printedText,
+    complaints: [...output.complaints],
+    wasStopped: groupWasSignalled || (bySignal && !isExpected),
+  };
 }
 
-/** A tool that the worker lacks is our fault. A script that is missing from the workspace is not. */
-async function missingProgram(run: string, account: string, env: Record<string, string>): Promise<string | undefined> {
-  const program = /: (\w[\w.+-]*): (?:command )?not found$/.exec(account)?.[1];
-  if (program === undefined || !run.split(/[\s;&|()]+/).includes(program)) return undefined;
-  return (await hasCommand(program, env)) ? undefined : program;
+interface Output {
+  tail: string;
+  printedText: boolean;
+  complaints: Set<string>;
+}
+
+/** Fills in as the streams flow, in bounded memory. */
+function watchOutput(streams: Readable[], awaitedText: string): Output {
+  const output: Output = { tail: '', printedText: awaitedText === '', complaints: new Set() };
+  for (const stream of streams) {
+    const hasCome = watchFor(awaitedText);
+    let recent = '';
+    stream.setEncoding('utf8').on('data', (piece: string) => {
+      output.tail = (output.tail + piece).slice(-TAIL_KEPT);
+      output.printedText ||= hasCome(piece);
+      recent = recent.slice(-TAIL_SHOWN) + piece;
+      for (const [, line = ''] of recent.matchAll(COMPLAINT)) {
+        if (output.complaints.size < MAX_COMPLAINTS) output.complaints.add(line);
+      }
+    });
+  }
+  return output;
 }

@@ -1,0 +1,86 @@
+// Tasks that share a folder share what their commands write there. This keeps one from failing because of another.
+import { createHash, randomUUID } from 'node:crypto';
+import { appendFile, constants, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Mutex } from 'async-mutex';
+import { check, lock } from 'proper-lockfile';
+
+const POLL_MS = 50;
+/** A command such as `git clean` may remove its own lock, which is no reason to stop it. */
+const LOCKING = { realpath: false, onCompromised: (): void => {} };
+
+/** Keeps this process's waiters in order, and leaves only the first of them polling. */
+const queues = new Map<string, Mutex>();
+
+/**
+ * Runs `work` while no other worker that sees `folder` holds the same `key`. The lock is an empty folder, which git and
+ * `files_unchanged` do not see. That of a worker which has died is taken over after ten seconds.
+ */
+export async function withLock<Result>(
+  folder: string,
+  key: string,
+  cancelled: AbortSignal,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const path = join(folder, `.countersign-${nameFor(key)}`);
+  const queue = queues.get(path) ?? new Mutex();
+  queues.set(path, queue);
+  try {
+    return await queue.runExclusive(() => holding(path, cancelled, work));
+  } finally {
+    if (!queue.isLocked()) queues.delete(path);
+  }
+}
+
+async function holding<Result>(path: string, cancelled: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+  for (; ; await sleep(POLL_MS, undefined, { signal: cancelled })) {
+    const release = await lock(path, LOCKING).catch((error) =>
+      error.code === 'ELOCKED' ? null : Promise.reject(error),
+    );
+    if (release) return work().finally(() => release().catch(() => {}));
+  }
+}
+
+/**
+ * Runs `work` at once. If it has `failed` while another run with the same `key` was under way on this machine, it is
+ * run once more, alone. Each run holds a locked file in the temporary folder, to which later runs add a mark.
+ */
+export async function rerunAloneIfDisturbed<Result>(
+  key: string,
+  cancelled: AbortSignal,
+  work: () => Promise<Result>,
+  failed: (result: Result) => boolean,
+): Promise<Result> {
+  const folder = join(tmpdir(), `countersign-runs-${process.getuid?.()}`);
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const own = join(folder, `${nameFor(key)}-${randomUUID()}`);
+  const first = await holding(own, cancelled, async () => {
+    await withLock(folder, key, cancelled, async () => {
+      const others = await runsUnderWay(folder, key);
+      // Without O_CREAT, since that run may have just ended.
+      for (const other of others) await appendFile(other, '+', { flag: constants.O_WRONLY }).catch(() => {});
+      await writeFile(own, others.length > 0 ? '+' : '');
+    });
+    const result = await work();
+    return { result, wasDisturbed: (await readFile(own, 'utf8').catch(() => '+')) !== '' };
+  }).finally(() => rm(own, { force: true }));
+  if (!first.wasDisturbed || !failed(first.result)) return first.result;
+
+  return withLock(folder, key, cancelled, async () => {
+    while ((await runsUnderWay(folder, key)).length > 0) await sleep(POLL_MS, undefined, { signal: cancelled });
+    return work();
+  });
+}
+
+async function runsUnderWay(folder: string, key: string): Promise<string[]> {
+  const names = (await readdir(folder)).filter((name) => name.startsWith(nameFor(key)) && !name.endsWith('.lock'));
+  const files = names.map((name) => join(folder, name));
+  const locked = await Promise.all(files.map((file) => check(file, LOCKING)));
+  return files.filter((_, index) => locked[index]);
+}
+
+function nameFor(key: string): string {
+  return createHash('sha256').update(key).digest('hex').slice(0, 16);
+}
