@@ -1,35 +1,20 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { defaultPayloadConverter } from '@temporalio/common';
-import { historyToJSON } from '@temporalio/common/lib/proto-utils.js';
-import { Worker } from '@temporalio/worker';
 import { describe, expect, test } from 'vitest';
 import { byteLength } from '../src/core/text.ts';
 import { startRunner } from '../src/workers/runner.ts';
-import { WORKFLOW_BUNDLE } from '../src/workers/runtime.ts';
 import { readCheckSettings } from '../src/workers/settings.ts';
 import { summary } from '../src/workflows/captions.ts';
 import { writeFiles } from './support/files.ts';
+import { replay, SAVED, save } from './support/histories.ts';
 import { says, startProduct, unique } from './support/product.ts';
 import { STORIES } from './support/stories.ts';
 
 const product = await startProduct({ configure: async () => ({ COUNTERSIGN_JUDGE: 'heuristic' }) });
 const debugged = await startProduct({ configure: async () => ({ COUNTERSIGN_WORKFLOW_STACKS: 'true' }) });
 const { ada, as, services, create, workflow, reaches } = product;
-const SAVED = new URL('histories/', import.meta.url);
 
-const replay = (history) => Worker.runReplayHistory({ workflowBundle: { codePath: WORKFLOW_BUNDLE } }, history);
 const decode = (payload) => defaultPayloadConverter.fromPayload(payload);
-
-// historyToJSON needs Temporal's packages to share one protobufjs, which is why package.json names it.
-/** `SAVE_HISTORIES=<label> npm test` adds today's histories to those that every later version has to replay. */
-function save(name, history) {
-  const label = process.env.SAVE_HISTORIES;
-  if (!label) return;
-  const anonymous = (key, value) =>
-    ['identity', 'stackTrace', 'workerVersion', 'binaryChecksum'].includes(key) ? undefined : value;
-  const json = JSON.stringify(JSON.parse(historyToJSON(history), anonymous)).replace(/\d+@[\w.-]+/g, 'worker');
-  writeFileSync(new URL(`${label}-${name}.json`, SAVED), `${json}\n`);
-}
 
 async function replayFound(name, condition) {
   const query = `${condition} and TaskQueue = '${product.env.COUNTERSIGN_TASK_QUEUE}' and ExecutionStatus = 'Completed'`;

@@ -5,93 +5,16 @@ import { DEFAULT_POLICY } from '../src/core/policy.ts';
 import { isFinal, NEXT_STATES, STATES } from '../src/core/states.ts';
 import { attemptsLeft, liveClaim } from '../src/core/task.ts';
 import { nextDeadline, transition } from '../src/core/transition.ts';
-import { checked, freshTask, START, seen } from './support/rules.ts';
+import { HOUR, play, story } from './support/random-stories.ts';
+import { freshTask, START, seen } from './support/rules.ts';
 
-const HOUR = 3_600_000;
-const POLICY = { recheck_after_ms: [1000], max_claim_ms: HOUR / 2 };
+const POLICY = { ...DEFAULT_POLICY, recheck_after_ms: [1000], max_claim_ms: HOUR / 2 };
 const PARAMETERS = { seed: 20_300_101, numRuns: 300 };
-
-const criteria = fc.array(
-  fc.record({
-    type: fc.constantFrom('no_error', 'no_error', 'human_review'),
-    critical: fc.constantFrom(false, false, false, true),
-  }),
-  { minLength: 1, maxLength: 3 },
-);
-
-// Each name acts both as an agent and as an operator, which is what impartiality has to withstand.
-const move = fc.record({
-  type: fc.constantFrom(
-    ...['claim', 'complete', 'checked'].flatMap((type) => Array(6).fill(type)),
-    ...[
-      'heartbeat',
-      'fail',
-      'block',
-      'approve',
-      'approve',
-      'reject',
-      'retry',
-      'retry',
-      'reassign',
-      'amend',
-      'cancel',
-      'tick',
-      'sweep',
-      'sweep',
-      'supersede',
-    ],
-  ),
-  actor: fc.constantFrom('ada', 'ada', 'bob', 'olga'),
-  elapsed: fc.constantFrom(0, 0, 0, 2000, HOUR * 0.6, HOUR * 2),
-  claim: fc.constantFrom('none', 'none', 'current', 'wrong'),
-  statuses: fc.array(fc.constantFrom('pass', 'pass', 'fail', 'error'), { minLength: 3, maxLength: 3 }),
-  stale: fc.constantFrom(false, false, false, true),
-  flag: fc.boolean(),
-  criteria,
-});
-
-const story = fc.record({
-  criteria,
-  fix_number: fc.integer({ min: 0, max: 2 }),
-  max_attempts: fc.integer({ min: 1, max: 3 }),
-  moves: fc.array(move, { maxLength: 40, size: 'max' }),
-});
-
-function commandFor(task, { type, actor, claim, statuses, stale, flag, criteria }, index) {
-  const staleness = stale ? { [flag ? 'attempt' : 'criteria_revision']: 99 } : {};
-  if (['tick', 'sweep', 'supersede'].includes(type))
-    return { type, actor: null, idle_before: task.updated_at, by: 'next' };
-  if (type === 'checked') {
-    const found = task.criteria.map(({ type }, position) => (type === 'human_review' ? 'skipped' : statuses[position]));
-    return { ...checked(task, found), ...staleness };
-  }
-  return {
-    ...{ type, actor, reason: 'because', result: 'done', new_claim_id: `claim-${index}`, ...seen(task), ...staleness },
-    claim_id: type === 'claim' ? undefined : { current: task.claim?.id, wrong: 'wrong' }[claim],
-    override: flag,
-    agent: flag ? actor : null,
-    criteria,
-  };
-}
-
-/** Plays a story, going on in each correction task, and returns every decision with all that it was made from. */
-function play({ moves, fix_number, ...spec }) {
-  let [task, now] = [{ ...freshTask(spec), fix_number }, START];
-  const worked = new Set();
-  return moves.map((move, index) => {
-    now += move.elapsed;
-    const [before, command] = [task, commandFor(task, move, index)];
-    const step = transition(before, command, now, POLICY);
-    if (!step.refusal && ['claim', 'complete'].includes(command.type)) worked.add(command.actor);
-    task = step.correction ?? step.task ?? task;
-    return { before, command, now, step, worked: [...worked] };
-  });
-}
 
 function forEveryStep(check) {
   fc.assert(
     fc.property(story, (story) => {
-      for (const played of play(story)) if (!played.step.refusal) check(played);
+      for (const played of play(story, POLICY)) if (!played.step.refusal) check(played);
     }),
     PARAMETERS,
   );
@@ -100,7 +23,7 @@ function forEveryStep(check) {
 test('the stories reach every state, every escalation and the last fix, so the properties below have teeth', () => {
   const steps = fc
     .sample(story, PARAMETERS)
-    .flatMap(play)
+    .flatMap((story) => play(story, POLICY))
     .map(({ step }) => step)
     .filter((step) => !step.refusal);
   expect(new Set(steps.flatMap(({ events }) => events.map((event) => event.to_state)))).toEqual(new Set(STATES));
