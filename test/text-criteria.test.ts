@@ -1,6 +1,19 @@
+import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { RE2JS } from 're2js';
 import { describe, expect, test } from 'vitest';
 import { noError } from '../src/activities/criteria/no-error.ts';
 import { resultContains } from '../src/activities/criteria/result-contains.ts';
+import { compilePattern, patternWarning } from '../src/core/patterns.ts';
+
+const SAVED = JSON.parse(readFileSync(new URL('locales/messages.json', import.meta.url), 'utf8'));
+
+/** Both types have to agree: what one finds, the other must not miss. */
+async function isFound(criterion, result) {
+  const [contains, lacks] = [await resultContains(criterion, { result }), await noError(criterion, { result })];
+  expect([contains.status, lacks.status].sort()).toEqual(['fail', 'pass']);
+  return contains.status === 'pass';
+}
 
 describe('result_contains', () => {
   test.each([
@@ -22,6 +35,257 @@ describe('result_contains', () => {
   test('a pattern that backtracking would never finish gets its answer', async () => {
     const result = `${'a'.repeat(200_000)}!`;
     expect((await resultContains({ pattern: '^(a+)+$', regex: true }, { result })).status).toBe('fail');
+  });
+});
+
+describe('words in every script', () => {
+  test.each([
+    [String.raw`\béchec\b`, 'Un échec du backfill', true],
+    [String.raw`\béchec\b`, 'Des échecs', false],
+    [String.raw`\bterminé\b`, 'Travail terminé.', true],
+    [String.raw`\bterminé\b`, 'Tâche terminée.', false],
+    [String.raw`\bcaf\b`, 'un café', false],
+    [String.raw`\bcafe\b`, 'un cafe\u0301', false],
+    [String.raw`^\bÉCHEC\b$`, 'un\néchec\ndeux', true],
+    [String.raw`\A\bété\b\z`, 'été', true],
+    [String.raw`\b(?:échec|erreur)s?\b`, 'Deux échecs', true],
+    [String.raw`\b[a-z]+\b`, 'été', false],
+    [String.raw`\b[a-z]+\b`, 'été ok', true],
+    [String.raw`\bw\b`, 'é ü', false],
+    [String.raw`\Bchec`, 'échec', true],
+    [String.raw`é\B`, 'terminé', false],
+    [String.raw`\bошибка\b`, 'Это ошибка!', true],
+    [String.raw`\bошибка\b`, 'об ошибках', false],
+    [String.raw`\bOK\b`, '状态OK了', true],
+    [String.raw`\bOK\b`, 'OK입니다', true],
+    [String.raw`\bOK\b`, 'é ✔\uFE0FOK', true],
+    [String.raw`\b3\b`, '处理了3件', true],
+    [String.raw`\b完了\b`, '作業完了です', true],
+    [String.raw`\bकम\b`, 'कमी', false],
+    [String.raw`\bकमी\b`, 'एक कमी है', true],
+    [String.raw`\bq\b`, 'q\u0303', false],
+    [String.raw`\berror\b`, 'error\u00ADless', false],
+    [String.raw`\b\Qé.\E.`, '😀 é.😀', true],
+    [String.raw`^\w+$`, 'Größe', true],
+    [String.raw`^[\w-]+$`, 'peut-être', true],
+    [String.raw`^[^\W\d]+$`, 'été', true],
+    [String.raw`^[^\W\d]+$`, 'été2', false],
+    [String.raw`\W`, 'été', false],
+    [String.raw`\\w`, String.raw`C:\work`, true],
+    ['^[[:word:]]+$', 'été', false],
+  ])('%s in %j: %s', async (pattern, result, found) => {
+    expect(await isFound({ pattern, regex: true }, result)).toBe(found);
+    expect(await isFound({ pattern: `(?i)${pattern}`, regex: true, case_sensitive: true }, result)).toBe(found);
+  });
+
+  test('any expression that RE2 accepts treats é as RE2 treats z', () => {
+    const parts = String.raw`a \b \b \B \w \W [ ] [^ ^ $ ( ) (?: (?s) (?P<n> | * + ? {2} { } \Q \E . \d \n \pL \x61 \141 \A 😀`;
+    const joined = (items) =>
+      fc.array(fc.constantFrom(...items), { minLength: 1, maxLength: 7 }).map((all) => all.join(''));
+    fc.assert(
+      fc.property(joined(parts.split(' ')), joined([...'azz1 -\n{]😀']), (pattern, text) => {
+        let reference: RE2JS;
+        try {
+          reference = RE2JS.compile(pattern, RE2JS.MULTILINE);
+        } catch {
+          return fc.pre(false);
+        }
+        const compiled = compilePattern({ pattern, regex: true, case_sensitive: true });
+        expect(compiled.costPerCharacter).toBe(reference.programSize());
+        expect(compiled.find(text.replaceAll('z', 'é')) !== null).toBe(reference.test(text));
+      }),
+      { numRuns: 500 },
+    );
+  });
+
+  test('a long text is searched in a thread, and the match is quoted', async () => {
+    const result = `${'é😀'.repeat(40_000)}\n${'é'.repeat(40_000)}!\nC’est terminé.\nFin`;
+    const criterion = { pattern: String.raw`^(é+)+$|\bc'est terminé\b`, regex: true };
+    expect((await resultContains(criterion, { result })).observed).toBe('"C’est terminé."');
+  });
+});
+
+describe('typography', () => {
+  describe.each([{}, { regex: true }])('with %j', (options) => {
+    test.each([
+      ["l'article", 'Voici l’article'],
+      ['l’article', "Voici l'article"],
+      ['Statut : OK', 'Statut\u00A0: OK'],
+      ['Statut\u202F: OK', 'Statut : OK'],
+      ['"fertig"', '„fertig“'],
+      ['« fini »', '«\u00A0fini\u00A0»'],
+      ['peut-être', 'peut\u2011être'],
+      ['3–5 rows', '3-5 rows'],
+      ['STRASSE', 'Straße'],
+      ['Straße', 'STRASSE'],
+      ['noeud', 'nœud'],
+      ['file: ok', 'ﬁle： ok'],
+      ['fehlgeschlagen', 'fehl\u00ADgeschla\u200Bgen'],
+    ])('%j is found in %j, unless case_sensitive', async (pattern, result) => {
+      expect(await isFound({ pattern, ...options }, result)).toBe(true);
+      expect(await isFound({ pattern, ...options, case_sensitive: true }, result)).toBe(false);
+    });
+
+    test.each([
+      ['3 failed', '\u001b[1;31m3\u001b[0m \u001b[Kfailed'],
+      ['see docs', 'see \u001b]8;;file:///docs\u0007docs\u001b]8;;\u0007'],
+      ['one\ntwo', 'one\rtwo'],
+    ])('%j is found in %j, as a terminal shows it', async (pattern, result) => {
+      expect(await isFound({ pattern, ...options, case_sensitive: true }, result)).toBe(true);
+    });
+
+    test.each([
+      ['ou', 'où'],
+      ['102', '10²'],
+      ['32', '\u001b[32m18 rows'],
+      ['—', 'well-known'],
+      ['\u200B', 'text'],
+    ])('%j is not found in %j', async (pattern, result) => {
+      expect(await isFound({ pattern, ...options }, result)).toBe(false);
+    });
+  });
+
+  test.each([
+    ['^failed$', '50%\rfailed\r100%', true],
+    [String.raw`\d+\srows`, '18\u00A0rows', true],
+    ["l['e]article", 'l’article', true],
+    ['^straß?e$', 'strae', true],
+    ['stra.e', 'Straße', true],
+    [String.raw`\x1b\[`, '\u001b[31mred', true],
+    [String.raw`\r`, 'a\rb', true],
+    ['—|delve', 'well-known', false],
+    ['—|delve', 'well—known', true],
+    [String.raw`\A[^—]*\z`, 'well—known', false],
+    [String.raw`\A[[:ascii:]]*\z`, 'l’article', false],
+  ])('the expression %s in %j: %s', async (pattern, result, found) => {
+    expect(await isFound({ pattern, regex: true }, result)).toBe(found);
+  });
+
+  test('the line is quoted as it was written', async () => {
+    const result = 'Große Maße…\nDie Größe: „3“\nEnde';
+    expect((await resultContains({ pattern: '"3"' }, { result })).observed).toBe('"Die Größe: „3“"');
+  });
+});
+
+describe('a literal pattern', () => {
+  test.each([
+    'erreur|échec|error',
+    'fail.*rows',
+    String.raw`\d+ rows`,
+    String.raw`\béchec\b`,
+    '^ERROR',
+    'done$',
+    '[0-9] rows',
+    '(?i)error',
+    String.raw`a\.txt`,
+  ])('%s gets a warning, unless regex is given', (pattern) => {
+    expect(patternWarning({ pattern })).toContain('Add regex: true');
+    expect([true, false].map((regex) => patternWarning({ pattern, regex }))).toEqual([undefined, undefined]);
+  });
+
+  test.each([
+    'a.c (1)',
+    'C++',
+    '| id | name |',
+    'a || b',
+    '[ERROR]',
+    '$5',
+    '5$',
+    'Done?',
+    '**done**',
+    String.raw`C:\data\backup`,
+    '2^10',
+  ])('%s gets none', (pattern) => expect(patternWarning({ pattern })).toBeUndefined());
+});
+
+describe('no_error in other languages', () => {
+  test.each(SAVED)('$language, $name: $status', async ({ output, status }) => {
+    expect((await noError({}, { result: output })).status).toBe(status);
+  });
+
+  test.each([
+    'Erreur : connexion refusée',
+    'Erreur\u202F: connexion refusée',
+    'Error : quota',
+    'Er\u200Bror: quota',
+    '50%\rerror: disk full',
+    '**Erreur** : quota dépassé',
+    '❌ Erreur : quota dépassé',
+    'Deux essais. Erreur fatale : mémoire épuisée',
+    'Le job a fini avec Erreur : délai dépassé',
+    'Erreur : aucune ligne écrite',
+    'TypeError : x est indéfini',
+    '2030-01-01 10:00:00 UTC FEHLER:  Division durch Null',
+    '2030-01-01T10:00:00Z ERREUR envoi impossible',
+    '[FEHLER] Verbindung abgelehnt',
+    'Die Ausgabe war „Fehler: Verbindung abgelehnt“.',
+    '- **Fehler:** Keine Berechtigung',
+    'Fehler: 0 von 120 Zeilen geschrieben',
+    'Error: 0/5 rows written',
+    'main.c:1:10: schwerwiegender Fehler: a.h fehlt',
+    'Error fatal: sin memoria',
+    'Error: no se pudo conectar',
+    'Error: ninguna fila escrita',
+    'worker 0 ERROR: lost',
+    'Speicherzugriffsfehler (Speicherabzug geschrieben)',
+  ])('fails on %j', async (result) => expect((await noError({}, { result })).status).toBe('fail'));
+
+  test.each([
+    'Error: aucune',
+    'Erreur\u00A0: aucune.',
+    '**Erreur :** aucune détectée',
+    'Erreur :\n- aucune',
+    'Erreur : 0,1 %',
+    '0 erreur',
+    '0 ERREUR, 0 AVERTISSEMENT',
+    'Erreurs : 0',
+    'Aucune erreur : tout est passé.',
+    'AUCUNE ERREUR : TOUT EST PASSÉ',
+    'Résultat sans Erreur : 18 lignes',
+    "Taux d'erreur : 2 %",
+    'Marge d’Erreur : 2 points',
+    'J’ai corrigé une erreur : le filtre était inversé.',
+    'Exception : les archives ne sont pas migrées.',
+    '- ValidationError : levée si le champ est vide',
+    'Une erreur de segmentation a été corrigée.',
+    'J’ai corrigé l’erreur de segmentation',
+    'Le message « commande introuvable » a disparu.',
+    '0 Fehler',
+    'Fehler: 0',
+    'Fehler: 0 Warnungen: 2',
+    'Fehler: 0 von 120 Zeilen',
+    'Fehler: keine',
+    '| Fehler: – ',
+    '**Fehler:** keine gefunden ✅',
+    'Keine Fehler: alles lief durch.',
+    'Es gab keine **Fehler**: alles lief durch.',
+    'Behobene Fehler: 3',
+    '**Fehler:**\n- Der Filter war vertauscht und ist korrigiert.',
+    'BEHOBENE FEHLER: 3',
+    'FEHLER BEHOBEN',
+    'Der Import-Fehler: ein Tippfehler, jetzt behoben.',
+    'Der 2. Fehler: ein Tippfehler.',
+    'Ausnahme: das Archiv bleibt.',
+    '- Schwerwiegend: zwei Befunde, beide behoben',
+    'Keine Panik: alles ist gesichert.',
+    'Error: ninguno',
+    '0 errores',
+    '0 ERROR',
+    'Sin error: todo bien.',
+    'Margen de error : 2 puntos',
+    'Corregí un error de sintaxis: faltaba una coma.',
+    'Checked with bash: no syntax error',
+    'bash: syntax errors are gone',
+    'bash: warning: setlocale: LC_ALL: cannot change locale (fr_FR): No such file or directory',
+    'Added the "error:" prefix',
+    'return failed ? reply.error : null',
+    'class QuotaError : Exception',
+    'MAX_ERROR: 5',
+  ])('passes on %j', async (result) => expect((await noError({}, { result })).status).toBe('pass'));
+
+  test('names the line that it found', async () => {
+    const result = 'Début.\nERREUR:  la relation « x » n’existe pas\nFin.';
+    expect((await noError({}, { result })).observed).toBe('"ERREUR:  la relation « x » n’existe pas"');
   });
 });
 

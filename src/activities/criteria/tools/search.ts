@@ -10,7 +10,7 @@ const compiledPatterns = new Map<string, CompiledPattern>();
 /** Linear time can still be seconds, so a search that could take long gets a thread. */
 export async function search(pattern: Pattern, text: string, signal: AbortSignal): Promise<string | null> {
   const compiled = compileOnce(pattern);
-  if (compiled.costPerCharacter * text.length <= MAX_INLINE_COST) return compiled.find(text);
+  if (compiled.costOf(text) <= MAX_INLINE_COST) return compiled.find(text);
   return inThread('search', [pattern, text], signal);
 }
 
