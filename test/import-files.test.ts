@@ -2,6 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readDate } from '../src/cli/adoption/dates.ts';
+import { readInterval } from '../src/cli/adoption/intervals.ts';
+import { withRelativePaths } from '../src/cli/adoption/paths.ts';
 import { readSource } from '../src/cli/adoption/rows.ts';
 import { refusal, scratchFolder } from './support/product.ts';
 
@@ -108,7 +110,10 @@ test.each([
   ['id,title,status\n1,A,done', { map: ['agent_name=owner'] }, 'Yours goes first'],
   ['id,title,status\n1,A,done', { map: ['owner=agent_name'] }, 'names the column owner'],
   ['[{"id": 1,', {}, 'neither JSON nor JSON Lines'],
-  [Buffer.from('id,title,status\n1,Größe,done', 'latin1'), {}, 'UTF-8'],
+  [Buffer.from('id,title,status\n1,Größe,done', 'latin1'), {}, 'not UTF-8.*--encoding'],
+  [Buffer.from('\uFEFFid,title,status', 'utf16le'), {}, '--encoding'],
+  [Buffer.from('id,title,status', 'utf16le'), {}, '--encoding'],
+  [Buffer.from('\uFEFFid,title,status', 'utf16le'), { encoding: 'windows-1252' }, 'not WINDOWS-1252.*--encoding'],
 ])('%j is refused', (content, options, cause) => refusal(read(content, options), 'invalid', cause));
 
 test.each([
@@ -127,4 +132,119 @@ test('a date that could be two is not guessed', () => {
   expect(() => readDate('01/02/2030', { timeZone: 'UTC' })).toThrow('--date-order');
   expect(readDate('01/02/2030', { timeZone: 'Asia/Tokyo', dateOrder: 'dmy' })).toBe('2030-01-31T15:00:00.000Z');
   expect(() => readDate('14:00', { timeZone: 'UTC' })).toThrow('not a date');
+});
+
+const FRENCH = 'id;title;status\r\n1;L’œuvre à 5 €;done\r\n';
+test.each([
+  ['windows-1252', Buffer.from('id;title;status\r\n1;L\x92\x9cuvre \xe0 5 \x80;done\r\n', 'latin1')],
+  ['utf-16le', Buffer.from(`\uFEFF${FRENCH}`, 'utf16le')],
+  ['utf-16be', Buffer.from(`\uFEFF${FRENCH}`, 'utf16le').swap16()],
+])('a CSV in %s is read, given that encoding', async (encoding, content) => {
+  expect((await read(content, { encoding })).rows).toMatchObject([{ row: { id: '1', title: 'L’œuvre à 5 €' } }]);
+});
+
+const readOne = (columns, options?) =>
+  read(JSON.stringify([{ id: 1, title: 'A', status: 'pending', ...columns }]), options);
+const rowOf = async (columns, options?) => (await readOne(columns, options)).rows[0].row;
+
+test.each([
+  ['{803}', ['803']],
+  ['{803,"a-b",NULL}', ['803', 'a-b']],
+  ['{}', []],
+  [
+    [803, 'a'],
+    ['803', 'a'],
+  ],
+  ["['803', '804']", ['803', '804']],
+  ['803, 804;805|806 807', ['803', '804', '805', '806', '807']],
+  [803, ['803']],
+  ['803.0', ['803']],
+])('depends_on %j is %j', async (depends_on, ids) => {
+  expect(await rowOf({ depends_on })).toEqual(expect.objectContaining({ depends_on: ids, metadata: {} }));
+});
+
+test.each([
+  [{ depends_on: [{ id: 803 }] }, 'not a list of ids'],
+  [{ id: 1805, depends_on: '1,805' }, 'one id or several'],
+  [{ depends_on: '{803' }, 'not a list of ids'],
+  [{ every: 3600 }, 'with its unit'],
+  [{ every: '1 mon' }, 'months or years'],
+  [{ every: 'P1M' }, 'months or years'],
+  [{ every: '1 day -06:00:00' }, 'not an interval'],
+  [{ every: '@ 6 hours ago' }, 'not an interval'],
+  [{ every: '1,5 h' }, 'not an interval'],
+  [{ max_attempts: 'many' }, 'not a whole number'],
+])('a row with %j is refused', async (columns, cause) => {
+  expect((await readOne(columns)).rejections).toMatchObject([{ cause: expect.stringContaining(cause) }]);
+});
+
+test.each([
+  ['06:00:00', '6h'],
+  ['6:30', '390m'],
+  ['1 day', '1d'],
+  ['1 day 06:00:00', '30h'],
+  ['1 day, 6:00:00', '30h'],
+  ['1 6:00:00', '30h'],
+  ['@ 1 day 6 hours 30 mins', '1830m'],
+  ['P1DT30M', '1470m'],
+  ['00:00:01.5', '1500ms'],
+  ['1.5h', '90m'],
+])('the interval %s is %s', (text, duration) => expect(readInterval('every', text)).toBe(duration));
+
+test('a column that may bear on the verdict is read or pointed out, unless it is mapped to metadata', async () => {
+  const columns = { 'Blocked By': '2', requires_approval: true, workspace: 'acme', max_attempts: '5', team: 'rag' };
+  const { rows, notices } = await readOne(columns);
+  expect(rows[0].row).toMatchObject({ workspace: 'acme', max_attempts: 5, depends_on: [] });
+  expect(notices.filter((text) => text.includes('metadata'))).toEqual(
+    ['--map blocked_by=depends_on', 'human_review'].map((part) => expect.stringContaining(part)),
+  );
+  const mapped = await readOne(columns, {
+    map: ['blocked_by=depends_on,workspace=metadata,requires_approval=metadata'],
+  });
+  expect(mapped.rows[0].row).toMatchObject({ workspace: null, depends_on: ['2'], metadata: { workspace: 'acme' } });
+  expect(mapped.notices.join()).not.toContain('metadata');
+});
+
+test("a criterion's description becomes its name or its missing prompt, and is never lost", async () => {
+  const long = 'x'.repeat(300);
+  const row = await rowOf({
+    acceptance_criteria: [
+      { type: 'no_error', description: 'Clean' },
+      { type: 'llm_eval', description: 'Is it polite?' },
+      { type: 'no_error', name: 'quiet', description: 'No noise' },
+      { type: 'no_error', description: long },
+    ],
+  });
+  expect(row.acceptance_criteria).toEqual([
+    { type: 'no_error', name: 'Clean' },
+    { type: 'llm_eval', prompt: 'Is it polite?' },
+    { type: 'no_error', name: 'quiet' },
+    { type: 'no_error', name: `${long.slice(0, 199)}…` },
+  ]);
+  expect(row.metadata).toEqual({ criteria_descriptions: ['No noise', long] });
+});
+
+test('absolute paths become relative to the workspace that they lie in', async () => {
+  const placed = async (acceptance_criteria, workspace?) =>
+    withRelativePaths(await rowOf({ acceptance_criteria, workspace }), '/srv/app');
+  expect(
+    await placed([
+      { paths: ['/srv/app/test/**', '!/srv/app/test/tmp', 'docs'] },
+      { cwd: '/srv/app/api', report: '/srv/app/api/junit.xml' },
+      { cwd: '/srv/app', evidence: { files: ['/srv/app/a.md'] } },
+    ]),
+  ).toMatchObject({
+    workspace: '/srv/app',
+    acceptance_criteria: [
+      { paths: ['test/**', '!test/tmp', 'docs'] },
+      { cwd: 'api', report: 'junit.xml' },
+      { cwd: '.', evidence: { files: ['a.md'] } },
+    ],
+  });
+  expect(await placed({ path: '/srv/app/api/a' }, 'api')).toMatchObject({
+    workspace: '/srv/app/api',
+    acceptance_criteria: [{ path: 'a' }],
+  });
+  expect(await placed({ path: 'a' })).toMatchObject({ workspace: null });
+  await refusal(placed({ path: '/srv/app2/a' }), 'invalid', 'outside /srv/app.*--workspace');
 });

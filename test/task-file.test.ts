@@ -5,9 +5,9 @@ import { readTaskFile } from '../src/cli/task-file.ts';
 import { refusal, scratchFolder } from './support/product.ts';
 
 const file = join(await scratchFolder(), 'tasks.yaml');
-const read = async (content) => {
+const read = async (content, encoding?) => {
   writeFileSync(file, content);
-  return (await readTaskFile(file)).tasks;
+  return (await readTaskFile(file, encoding)).tasks;
 };
 const task = (id, more = '') => `{ id: ${id}, title: Größe, criteria: [{ type: no_error }]${more} }`;
 const CLEAN = 'id: 112\ntitle: Größe\ncriteria:\n  - type: no_error\n';
@@ -27,6 +27,13 @@ test.each([
   ]);
 });
 
+test.each([
+  ['windows-1252', Buffer.from(CLEAN, 'latin1')],
+  ['utf-16le', Buffer.from(`\uFEFF${CLEAN}`, 'utf16le')],
+])('a task in %s is read, given that encoding', async (encoding, content) => {
+  expect(await read(content, encoding)).toMatchObject([{ id: '112', title: 'Größe' }]);
+});
+
 test('tasks come after their dependencies, and otherwise as they were written', async () => {
   const tasks = await read(`[${task('c', ', depends_on: [b, elsewhere]')}, ${task('a')}]\n---\n${task('b')}`);
   expect(tasks.map(({ id }) => id)).toEqual(['b', 'c', 'a']);
@@ -39,5 +46,5 @@ test.each([
   ['one id twice', `[${task('a')}, ${task('a')}]`, 'two tasks have the id a'],
   ['a circle', `[${task('a', ', depends_on: [b]')}, ${task('b', ', depends_on: [a]')}]`, 'a → b → a'],
   ['an id that YAML would change', task('007'), 'quotes'],
-  ['another encoding', Buffer.from(CLEAN, 'latin1'), 'UTF-8'],
+  ['another encoding', Buffer.from(CLEAN, 'latin1'), 'UTF-8.*--encoding'],
 ])('a file with %s is refused', (_, content, cause) => refusal(read(content), 'invalid', cause));

@@ -207,6 +207,7 @@ describe('no_error in other languages', () => {
     'Erreur : connexion refusée',
     'Erreur\u202F: connexion refusée',
     'Error : quota',
+    '**Error** : quota',
     'Er\u200Bror: quota',
     '50%\rerror: disk full',
     '**Erreur** : quota dépassé',

@@ -9,8 +9,8 @@ import { excerpt } from '../core/text.ts';
 import { readText } from './input.ts';
 
 /** Every task in a YAML or JSON file, each after those it depends on. One bad task refuses the whole file. */
-export async function readTaskFile(path: string): Promise<{ tasks: TaskSpec[]; isList: boolean }> {
-  const { entries, isList } = await readEntries(path, 'task', (entry) => parse(taskSpec, entry));
+export async function readTaskFile(path: string, encoding?: string): Promise<{ tasks: TaskSpec[]; isList: boolean }> {
+  const { entries, isList } = await readEntries(path, encoding, 'task', (entry) => parse(taskSpec, entry));
   return { tasks: within(path, () => inDependencyOrder(entries)), isList };
 }
 
@@ -18,16 +18,17 @@ export async function readTaskFile(path: string): Promise<{ tasks: TaskSpec[]; i
 export async function readRoutineFile(
   path: string,
   timing: object,
+  encoding?: string,
 ): Promise<{ routines: RoutineSpec[]; isList: boolean }> {
-  const { entries, isList } = await readEntries(path, 'routine', (entry) =>
+  const { entries, isList } = await readEntries(path, encoding, 'routine', (entry) =>
     parse(routineSpec, { ...entry, ...timing }),
   );
   return { routines: entries, isList };
 }
 
 /** The file that a routine was created from will do. */
-export async function readRoutineChanges(path: string, routineId: string): Promise<RoutineChanges> {
-  const { entries } = await readEntries(path, 'routine', ({ id = routineId, paused, ...changes }) =>
+export async function readRoutineChanges(path: string, routineId: string, encoding?: string): Promise<RoutineChanges> {
+  const { entries } = await readEntries(path, encoding, 'routine', ({ id = routineId, paused, ...changes }) =>
     String(id) === routineId ? [parse(routineChanges, changes)] : [],
   );
   const [changes, another] = entries.flat();
@@ -36,10 +37,11 @@ export async function readRoutineChanges(path: string, routineId: string): Promi
 
 async function readEntries<Entry>(
   path: string,
+  encoding: string | undefined,
   noun: string,
   read: (entry: Record<string, unknown>) => Entry,
 ): Promise<{ entries: Entry[]; isList: boolean }> {
-  const documents = await readDocuments(path);
+  const documents = await readDocuments(path, encoding);
   const found = documents.flat().filter((entry) => entry !== null);
   if (found.length === 0) refuse('invalid', `${path} holds no ${noun}.`);
   const isList = documents.length > 1 || Array.isArray(documents[0]);
@@ -50,8 +52,8 @@ async function readEntries<Entry>(
 }
 
 /** A list of criteria, or a task whose `criteria` are meant. */
-export async function readCriteriaFile(path: string): Promise<Criterion[]> {
-  const documents = await readDocuments(path);
+export async function readCriteriaFile(path: string, encoding?: string): Promise<Criterion[]> {
+  const documents = await readDocuments(path, encoding);
   if (documents.length !== 1) refuse('invalid', `${path} has to hold one list of criteria, or one task.`);
   const [document] = documents;
   return within(
@@ -60,8 +62,8 @@ export async function readCriteriaFile(path: string): Promise<Criterion[]> {
   );
 }
 
-async function readDocuments(path: string): Promise<unknown[]> {
-  const text = await readText(path);
+async function readDocuments(path: string, encoding: string | undefined): Promise<unknown[]> {
+  const text = await readText(path, encoding);
   const documents = parseAllDocuments(text.replace(/\r(?!\n)/g, '\n'), { merge: true }).map((document) =>
     within(path, () => {
       const [error] = document.errors;

@@ -1,6 +1,7 @@
 import type { ImportRow } from './contract/imports.ts';
 import { toCheck } from './criteria.ts';
 import { refuse } from './errors.ts';
+import { occurrenceId } from './names.ts';
 import { DEFAULT_POLICY } from './policy.ts';
 import { occurrenceOf, type Routine } from './routine.ts';
 import { type Draft, moveTo } from './rules/draft.ts';
@@ -9,6 +10,7 @@ import { addVerification, scheduleChecks } from './rules/review.ts';
 import type { State } from './states.ts';
 import type { Step } from './step.ts';
 import { newTask, type Task } from './task.ts';
+import { listSome } from './text.ts';
 
 /** Whose submission it is, when the row names no agent. */
 const UNKNOWN_AGENT = 'unknown';
@@ -40,25 +42,33 @@ interface Circumstances {
   importId: string;
   operator: string;
   now: number;
+  /** The row's dependencies that are not verified. */
+  waitingFor: string[];
+}
+
+export function recurs({ cron, every }: Pick<ImportRow, 'cron' | 'every'>): boolean {
+  return cron !== null || every !== null;
 }
 
 /** What a row of somebody's own task table becomes. */
 export function adopt(row: ImportRow, circumstances: Circumstances): Adoption {
-  const { importId, now } = circumstances;
-  const { id, title, description, agent_name, acceptance_criteria, cron, time_zone } = row;
+  const { importId, now, waitingFor } = circumstances;
+  const { id, title, description, agent_name, acceptance_criteria, cron, every, time_zone } = row;
+  const { depends_on, max_attempts, lease, workspace, runner } = row;
   const job = {
     title,
     description,
     agent: agent_name,
     criteria: acceptance_criteria,
-    depends_on: [],
-    max_attempts: 3,
-    lease: '1h',
+    depends_on,
+    max_attempts,
+    lease,
+    workspace,
+    runner,
   };
-  const routine =
-    cron === null
-      ? undefined
-      : { id, job, cron, every: null, time_zone, paused: true, import_id: importId, metadata: row.metadata };
+  const routine = recurs(row)
+    ? { id, job, cron, every, time_zone, paused: true, import_id: importId, metadata: row.metadata }
+    : undefined;
   // A recurring row goes back to pending after each run, and may keep that run's verification status.
   const status = routine && row.status === 'pending' && row.verification_status !== 'none' ? 'done' : row.status;
   let state = STATE_OF[status][row.verification_status];
@@ -73,6 +83,15 @@ export function adopt(row: ImportRow, circumstances: Circumstances): Adoption {
     state = row.verification_status === 'correcting' ? 'correcting' : 'pending';
     warnings.push(`it is ${row.status} and names no agent, so it is open to be claimed`);
   }
+  const unmet = listSome(waitingFor);
+  if (state === 'pending_review' && unmet) {
+    // A review never waits, so its checks could verify the task before its dependencies.
+    state = 'done';
+    warnings.push(
+      `it waits for ${unmet}, so it rests in done. Once that is verified: countersign task retry ${routine ? occurrenceId(id, 1) : id}`,
+    );
+  }
+  if (state === 'verified' && unmet) warnings.push(`it is verified, although it depends on ${unmet}, which is not`);
   const updated = row.updated_at === null ? now : Date.parse(row.updated_at);
   if (updated > now) warnings.push(`updated_at lies in the future (${row.updated_at}), so it counts as now`);
   const age = Math.min(updated, now);
@@ -80,7 +99,12 @@ export function adopt(row: ImportRow, circumstances: Circumstances): Adoption {
   return {
     routine,
     warnings,
-    step: placeIn(state, { ...task, import_id: importId, metadata: row.metadata }, row, circumstances),
+    step: placeIn(
+      state,
+      { ...task, waiting_for: waitingFor, import_id: importId, metadata: row.metadata },
+      row,
+      circumstances,
+    ),
   };
 }
 
@@ -100,6 +124,9 @@ function placeIn(state: State, task: Task, row: ImportRow, { operator, now }: Ci
   } else if (row.last_result !== null) {
     task.metadata = { ...task.metadata, last_result: row.last_result };
   }
+
+  // The row is in the middle of a correction, which needs an attempt to be left.
+  if (verification_status === 'correcting') task.max_attempts = Math.max(task.max_attempts, 2);
 
   if (state === 'in_progress') startLease(draft, { id: crypto.randomUUID(), agent });
   if (state === 'pending_review') scheduleChecks(draft);

@@ -53,6 +53,10 @@ export async function recordAdoptedTask(
   }
   await appendEvents(tx, task.id, events);
   if (needsWorkflow(task)) await queueStart(tx, task.id);
+  if (task.waiting_for.length > 0) {
+    await lockDependencies(tx);
+    await reconcileDependencyEscalations(tx, task.root_id);
+  }
   return true;
 }
 

@@ -1,3 +1,4 @@
+import { recurs } from '../../core/adoption.ts';
 import { type AuditFacts, assess } from '../../core/audit.ts';
 import type { Audit } from '../../core/contract/audit.ts';
 import type { Tally } from '../../core/contract/surveillance.ts';
@@ -62,16 +63,14 @@ function factsOf(rows: Row[], stuckBefore: number): AuditFacts {
     // A table holds each task's last verdict, and nothing about first tries.
     verdicts: { PASS: marked('verified'), PARTIAL: marked('correcting'), FAIL: marked('rejected') },
     agents: [],
-    routines: rows
-      .filter((row) => row.cron !== null)
-      .map((row) => ({
-        id: row.id,
-        health: isStuck(row)
-          ? 'stuck'
-          : row.status === 'failed' || row.verification_status === 'rejected'
-            ? 'failing'
-            : 'healthy',
-      })),
+    routines: rows.filter(recurs).map((row) => ({
+      id: row.id,
+      health: isStuck(row)
+        ? 'stuck'
+        : row.status === 'failed' || row.verification_status === 'rejected'
+          ? 'failing'
+          : 'healthy',
+    })),
     surveillance: surveillanceIn(rows),
     memory: null,
   };

@@ -14,8 +14,33 @@ const COLUMNS = [
   'last_result',
   'updated_at',
   'cron',
+  'every',
+  'time_zone',
+  'depends_on',
+  'workspace',
+  'runner',
+  'max_attempts',
+  'lease',
 ] as const;
 const REQUIRED = ['id', 'title', 'status'] as const;
+
+/** `--map yours=metadata` keeps a column from being read as ours of the same name. */
+const METADATA = 'metadata';
+
+/** Headings that suggest a bearing on the verdict, with what to do if they have one. */
+const SUGGESTIVE: [RegExp, Column | 'human_review'][] = [
+  [
+    /d[eé]pend|^deps$|block(ed_by|ers?)|prereq|predecessor|wait(s|ing)?_(for|on)|^(after|requires|needs)$/,
+    'depends_on',
+  ],
+  [/criteri|^checks$|definition_of_done/, 'acceptance_criteria'],
+  [/^(last_)?(result|output)$/, 'last_result'],
+  [/^(cwd|work(ing)?_?dir(ectory)?|worktree|repo(sitory)?(_path)?)$/, 'workspace'],
+  [/interval|frequen|recurr|repeat|^(schedule|period)$/, 'every'],
+  [/^(tz|timezone)$/, 'time_zone'],
+  [/max.*(retr|tries|attempt)|(retry|attempt)s?_limit/, 'max_attempts'],
+  [/(needs?|requires?)_(human|approval|review|sign)|(approval|review)_(required|needed)/, 'human_review'],
+];
 
 export type Column = (typeof COLUMNS)[number];
 
@@ -44,7 +69,7 @@ export function parseRenames(pairs: string[]): Renames {
     statuses: new Map(),
   };
   const targets: [readonly string[], Map<string, string>][] = [
-    [COLUMNS, renames.columns],
+    [[...COLUMNS, METADATA], renames.columns],
     [CRITERION_KEYS, renames.criterionKeys],
     [CRITERION_TYPES, renames.criterionTypes],
     [[...ROW_STATUSES, ...ROW_VERIFICATIONS], renames.statuses],
@@ -96,6 +121,23 @@ export function noticesOfAbsentColumns(found: (Column | undefined)[]): string[] 
   return expected
     .filter((column) => !found.includes(column))
     .map((column) => `There is no column ${column}. If yours has another name, add --map yours=${column}`);
+}
+
+/** Their meaning is not guessed, but a dependency that is kept as metadata must not go unnoticed. */
+export function noticesOfUnreadColumns(
+  headings: string[],
+  found: (Column | undefined)[],
+  { columns }: Renames,
+): string[] {
+  return headings.map(plainName).flatMap((name, index) => {
+    const [, meaning] = SUGGESTIVE.find(([heading]) => heading.test(name)) ?? [];
+    if (found[index] || columns.has(name) || !meaning || found.some((column) => column === meaning)) return [];
+    const remedy =
+      meaning === 'human_review'
+        ? 'If a person has to approve those rows, give them a human_review criterion'
+        : `If it means ${meaning}, add --map ${name}=${meaning}${meaning === 'every' ? ` (or ${name}=cron)` : ''}`;
+    return [`The column ${name} is only kept as metadata. ${remedy}`];
+  });
 }
 
 export function requireColumns(headings: string[], renames: Renames): void {

@@ -7,13 +7,17 @@ import {
   matchColumns,
   missingColumns,
   noticesOfAbsentColumns,
+  noticesOfUnreadColumns,
   parseRenames,
   plainName,
   type Renames,
   requireColumns,
 } from './columns.ts';
+import { readCriteria } from './criteria.ts';
 import { type DateOptions, readDate } from './dates.ts';
-import { isObject, isPostgresUrl, readFileTable, readPostgresTable } from './tables.ts';
+import { readIds } from './ids.ts';
+import { readInterval } from './intervals.ts';
+import { isPostgresUrl, readFileTable, readPostgresTable } from './tables.ts';
 
 /** How exports spell an empty cell. */
 const BLANK = /^(|null|\\N)$/i;
@@ -21,12 +25,17 @@ const BLANK = /^(|null|\\N)$/i;
 export interface SourceOptions extends DateOptions {
   table: string;
   map: string[];
-  /** For an audit, where a row left out would flatter the score: criteria or a date that cannot be read count as none. */
+  encoding?: string | undefined;
+  /** For an audit, where a row left out would flatter the score: a cell that cannot be read counts as empty. */
   lenient?: true;
 }
 
 /** A row in our terms. Whether its criteria are valid is for the import to say: an audit counts them either way. */
-export type Row = Omit<ImportRow, 'acceptance_criteria'> & { acceptance_criteria: unknown[] };
+export type Row = Omit<ImportRow, 'acceptance_criteria' | 'max_attempts' | 'lease'> & {
+  acceptance_criteria: unknown[];
+  max_attempts: number | undefined;
+  lease: string | undefined;
+};
 
 export interface Rejection {
   place: string;
@@ -47,7 +56,7 @@ export async function readSource(source: string, options: SourceOptions): Promis
   const renames = parseRenames(options.map);
   const table = await (isPostgresUrl(source)
     ? readPostgresTable(source, options.table)
-    : readFileTable(source, (headings) => missingColumns(headings, renames).length));
+    : readFileTable(source, (headings) => missingColumns(headings, renames).length, options.encoding));
   if (table.headings.length > 0) requireColumns(table.headings, renames);
   const columns = matchColumns(table.headings, renames);
   const names = table.headings.map((heading, index) => columns[index] ?? (heading.trim() || `column ${index + 1}`));
@@ -55,12 +64,13 @@ export async function readSource(source: string, options: SourceOptions): Promis
   const read: Source = {
     rows: [],
     rejections: [],
-    notices: noticesOfAbsentColumns(columns),
+    notices: [...noticesOfAbsentColumns(columns), ...noticesOfUnreadColumns(table.headings, columns, renames)],
     metadataColumns: table.headings.filter((heading, index) => heading.trim() && !columns[index]),
   };
   // A data frame writes the ids 1, 2, 3 as 1.0, 2.0, 3.0.
   const ids = table.rows.flatMap((entry) => ('cells' in entry && textOf(entry.cells[columns.indexOf('id')])) || []);
   const idsAreFloats = ids.every((id) => /^\d+\.0+$/.test(id));
+  const knownIds = new Set(idsAreFloats ? ids.map((id) => id.replace(/\.0+$/, '')) : ids);
   const placeOf = new Map<string, string>();
   for (const entry of table.rows) {
     const { place } = entry;
@@ -77,9 +87,10 @@ export async function readSource(source: string, options: SourceOptions): Promis
       const metadata = names.flatMap((name, index) =>
         columns[index] || textOf(cells[index]) === null ? [] : [[name, cells[index]]],
       );
+      const row = readCells(cell, renames, knownIds, options);
       read.rows.push({
         place,
-        row: { id, ...readCells(cell, renames, options), metadata: Object.fromEntries(metadata) },
+        row: { id, ...row, metadata: { ...Object.fromEntries(metadata), ...row.metadata } },
       });
     } catch (error) {
       read.rejections.push({ place, id, cause: messageOf(error) });
@@ -91,18 +102,23 @@ export async function readSource(source: string, options: SourceOptions): Promis
 function readCells(
   cell: (column: Column) => unknown,
   renames: Renames,
+  knownIds: Set<string>,
   options: SourceOptions,
-): Omit<Row, 'id' | 'metadata'> {
+): Omit<Row, 'id'> {
   const text = (column: Column): string | null => textOf(cell(column));
-  const updatedAt = text('updated_at');
-  const orNone = <Value>(read: () => Value): Value | null => {
+  const optional = <Value>(column: Column, read: (text: string) => Value): Value | undefined => {
+    const given = text(column);
     try {
-      return read();
+      return given === null ? undefined : read(given);
     } catch (error) {
-      if (options.lenient) return null;
+      if (options.lenient) return undefined;
       throw error;
     }
   };
+  const { criteria = [], descriptions = [] } =
+    optional('acceptance_criteria', (json) => readCriteria(json, renames)) ?? {};
+  const every = optional('every', (given) => readInterval('every', given)) ?? null;
+  const [cron, zone] = [text('cron'), text('time_zone')];
   return {
     title: text('title') ?? '',
     description: text('description'),
@@ -114,12 +130,28 @@ function readCells(
       text('verification_status') ?? 'none',
       renames,
     ),
-    acceptance_criteria: orNone(() => readCriteria(text('acceptance_criteria'), renames)) ?? [],
+    acceptance_criteria: criteria,
     last_result: text('last_result'),
-    updated_at: updatedAt && orNone(() => readDate(updatedAt, options)),
-    cron: text('cron'),
-    time_zone: options.timeZone,
+    updated_at: optional('updated_at', (given) => readDate(given, options)) ?? null,
+    cron,
+    every,
+    // Only a cron string has a use for a zone, and a routine with an interval refuses one.
+    time_zone: cron === null ? 'UTC' : (zone ?? options.timeZone),
+    depends_on: optional('depends_on', (given) => readIds(given, knownIds)) ?? [],
+    workspace: text('workspace'),
+    runner: text('runner'),
+    max_attempts: optional('max_attempts', readAttempts),
+    lease: optional('lease', (given) => readInterval('lease', given)),
+    metadata: {
+      ...(descriptions.length > 0 && { criteria_descriptions: descriptions }),
+      ...(cron === null && zone !== null && { time_zone: zone }),
+    },
   };
+}
+
+function readAttempts(text: string): number {
+  const attempts = Number(text.replace(/,00?$/, ''));
+  return Number.isInteger(attempts) ? attempts : refuse('invalid', `max_attempts: "${text}" is not a whole number`);
 }
 
 function textOf(cell: unknown): string | null {
@@ -137,32 +169,4 @@ function oneOf<Value extends string>(
     values.find((value) => value === statuses.get(plainName(text))) ??
     values.find((value) => value === plainName(text));
   return known ?? refuse('invalid', `${unknownName(kind, text, values)}; --map yours=ours renames it`);
-}
-
-/** A list, one criterion, or `{criteria: [...]}`. */
-function readCriteria(json: string | null, { criterionKeys, criterionTypes }: Renames): unknown[] {
-  let value: unknown;
-  try {
-    value = JSON.parse(json ?? '[]');
-    // A JSON column that was given a string of JSON.
-    if (typeof value === 'string') value = JSON.parse(value);
-  } catch (error) {
-    refuse('invalid', `acceptance_criteria: is not JSON (${messageOf(error)})`);
-  }
-  if (isObject(value) && Object.keys(value).every((key) => key === 'criteria')) value = value.criteria ?? [];
-
-  return [value].flat().map((criterion) => {
-    if (!isObject(criterion)) return criterion;
-    const entries = Object.entries(criterion).filter(([, given]) => given !== null);
-    const renamed = Object.fromEntries(
-      entries.map(([key, given]) => [criterionKeys.get(plainName(key)) ?? plainName(key), given]),
-    );
-    if (Object.keys(renamed).length < entries.length)
-      refuse('invalid', 'acceptance_criteria: two keys of a criterion have the same meaning');
-    for (const key of ['min', 'max', 'min_bytes']) {
-      if (/^-?\d+(\.\d{1,2})?$/.test(String(renamed[key]))) renamed[key] = Number(renamed[key]);
-    }
-    const type = typeof renamed.type === 'string' && plainName(renamed.type);
-    return type ? { ...renamed, type: criterionTypes.get(type) ?? type } : renamed;
-  });
 }

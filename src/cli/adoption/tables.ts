@@ -27,8 +27,8 @@ export function isPostgresUrl(source: string): boolean {
 /** How many of the columns that are needed a line lacks, were it the header. */
 type CountMissing = (headings: string[]) => number;
 
-export async function readFileTable(path: string, countMissing: CountMissing): Promise<Table> {
-  const text = await readText(path);
+export async function readFileTable(path: string, countMissing: CountMissing, encoding?: string): Promise<Table> {
+  const text = await readText(path, encoding);
   if (text.trim() === '') refuse('invalid', `${path} is empty.`);
   // Blanked and not cut, so that line numbers stay true.
   const unfenced = text.replace(/^\s*```\w*(?=[\r\n])|(?<=[\r\n])```\s*$/g, '');
@@ -49,7 +49,7 @@ export async function readPostgresTable(url: string, name: string): Promise<Tabl
   await client.connect().catch((error) => refuse('unavailable', `Cannot reach that database: ${messageOf(error)}`));
   try {
     await client.query(
-      `begin read only; set local datestyle = 'ISO'; set local timezone = 'UTC'; set local lock_timeout = '10s'`,
+      `begin read only; set local datestyle = 'ISO'; set local intervalstyle = 'postgres'; set local timezone = 'UTC'; set local lock_timeout = '10s'`,
     );
     // Postgres resolves and quotes the name, so it is never taken as SQL.
     const table = (await client.query('select $1::regclass::text as name', [name])).rows[0].name;

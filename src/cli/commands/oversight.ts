@@ -1,9 +1,10 @@
 import { type Command, Option } from 'commander';
 import { ApiError, type Audit, type Health } from '../../client/index.ts';
 import { auditText, healthText, scoreText, sweepText } from '../audit-text.ts';
-import { callOptions, connect } from '../connect.ts';
+import { callOptions, connect, devFolder } from '../connect.ts';
+import { findDevFile } from '../dev-file.ts';
 import { abort, EXIT } from '../exit.ts';
-import { numberArgument } from '../input.ts';
+import { encodingOption, numberArgument } from '../input.ts';
 import { print, printable, shortTime, table } from '../output.ts';
 import { idempotencyKeyOption } from './options.ts';
 
@@ -37,11 +38,15 @@ export function addOversightCommands(program: Command): void {
     .description('take over an existing task table; exit 1 if a row was refused')
     .argument('[source]', 'a Postgres URL, or a CSV, JSON or JSON Lines file')
     .option('--from <source>', 'the same, as for audit')
+    .option(
+      '--workspace <folder>',
+      "the worker's root, for absolute paths in criteria (default: COUNTERSIGN_WORKSPACE, that of dev, or the current folder)",
+    )
     .option('--dry-run', 'say what would happen, and change nothing')
     .action(async (given, { from, ...options }, command) => {
       const source = given ?? from ?? abort('invalid', 'Say what to import: a Postgres URL or a file.');
       const { importSource, importText } = await import('../adoption/import.ts');
-      const report = await importSource(connect(command), source, options);
+      const report = await importSource(connect(command), source, { ...options, workspace: workerRoot(command) });
       print(command, report, importText);
       if (report.refused.length > 0) process.exitCode = EXIT.notVerified;
     });
@@ -101,6 +106,12 @@ async function examine(command: Command): Promise<Health> {
   }
 }
 
+function workerRoot(command: Command): string | undefined {
+  return (
+    command.opts().workspace ?? (process.env.COUNTERSIGN_WORKSPACE || findDevFile(devFolder(command))?.dev.workspace)
+  );
+}
+
 function withSourceOptions(command: Command): Command {
   return command
     .option('--table <name>', 'the table to read in Postgres', 'agent_tasks')
@@ -110,6 +121,7 @@ function withSourceOptions(command: Command): Command {
       (pair, pairs: string[]) => [...pairs, pair],
       [],
     )
+    .addOption(encodingOption())
     .option('--time-zone <zone>', 'of cron strings, and of dates that name none', 'UTC')
     .addOption(new Option('--date-order <order>', 'how to read 01/02/2030').choices(['dmy', 'mdy']));
 }

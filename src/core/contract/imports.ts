@@ -3,9 +3,9 @@ import { isOversized } from '../rules/work.ts';
 import { STATES } from '../states.ts';
 import { storable } from '../text.ts';
 import { criteria } from './criteria.ts';
-import { actorName, exactText, filledText, newTaskId } from './fields.ts';
+import { actorName, exactText, filledText, newTaskId, taskId } from './fields.ts';
 import { strictObject } from './parse.ts';
-import { checkTaskSize } from './requests.ts';
+import { checkTaskSize, JOB_FIELDS } from './requests.ts';
 import { routineId, routineTiming } from './routines.ts';
 
 export const ROW_STATUSES = ['pending', 'claimed', 'in_progress', 'done', 'failed', 'cancelled'] as const;
@@ -39,17 +39,24 @@ export const importRow = strictObject({
   last_result: z.string().overwrite(storable).nullable().default(null),
   updated_at: z.iso.datetime().nullable().default(null),
   cron: z.string().nullable().default(null),
+  every: z.string().nullable().default(null),
   time_zone: z.string().default('UTC'),
+  depends_on: JOB_FIELDS.depends_on,
+  workspace: JOB_FIELDS.workspace,
+  runner: JOB_FIELDS.runner,
+  max_attempts: JOB_FIELDS.max_attempts,
+  lease: JOB_FIELDS.lease,
   metadata: metadata.default({}),
 }).superRefine(({ last_result, ...row }, context) => {
   checkTaskSize(row, context);
   const report = (message: string): void => context.addIssue({ code: 'custom', message });
   if (isOversized(last_result ?? '')) report('last_result: is over 256 KiB');
-  if (row.cron === null) return;
-  const issues = [routineId.safeParse(row.id), routineTiming.safeParse(row)].flatMap(
+  if (row.cron === null && row.every === null) return;
+  const timing = { cron: row.cron ?? undefined, every: row.every ?? undefined, time_zone: row.time_zone };
+  const issues = [routineId.safeParse(row.id), routineTiming.safeParse(timing)].flatMap(
     ({ error }) => error?.issues ?? [],
   );
-  for (const { message } of issues) report(message);
+  for (const { path, message } of issues) report([...path, message].join(': '));
 });
 
 export type ImportRow = z.output<typeof importRow>;
@@ -61,6 +68,10 @@ export const importBatch = strictObject({
     .describe('The same for all batches of one import, which share an escalation.'),
   dry_run: z.boolean().default(false),
   rows: z.array(importRow).max(MAX_ROWS_PER_BATCH),
+  earlier: z
+    .array(strictObject({ id: taskId, state: z.enum(STATES).nullable(), routine: z.boolean() }))
+    .default([])
+    .describe('For a dry run: the outcomes, from earlier batches, of the rows that these depend on.'),
 });
 
 export type ImportBatch = z.output<typeof importBatch>;

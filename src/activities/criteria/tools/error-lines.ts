@@ -29,7 +29,7 @@ const AT_START = String.raw`(?<=(?:^(?:\d{1,3}\. )?|[:\]|>«–—]|\D[.!] |(?<!
 const AT_OUTPUT_START = String.raw`(?<=(?:^|: |[>\x60])[ \t]{0,40})`;
 
 const LABELS = [
-  '(?:[Ee]rror|[Ff]atal)(?= :)|[Ee]rror (?:fatal|de sintaxis|sintáctico)',
+  '(?:[Ee]rror|[Ff]atal)(?=[*]{0,2} :)|[Ee]rror (?:fatal|de sintaxis|sintáctico)',
   '[Ee]rreur(?: fatale| de syntaxe)?',
   // "Fehler" is its own plural, so alone on a line it is the heading of a list.
   '(?:[Ss]chwerwiegender |[Ff]ataler )?Fehler(?![*: ]{1,10}$)|Syntaxfehler',
