@@ -1,13 +1,19 @@
-import type pg from 'pg';
+import pg from 'pg';
 import { messageOf } from '../core/errors.ts';
-import type { SourceAnswer, SourceProblem, SourceQuery } from '../core/sources.ts';
+import type { SourceAnswer, SourceFailure, SourceProblem, SourceQuery } from '../core/sources.ts';
+import { findFilteredView, findUnseenTable } from './blind-spots.ts';
 import { isConnectionFailure, socketOf, sqlState } from './database.ts';
+import { awaitReplay, IS_REPLICA } from './replica.ts';
+import { hiddenFromQuery, hiddenRows, isPolicyError, type PolicyScope, policyScopes } from './row-security.ts';
 
 /** Few rows are fetched, but one value, notice or error message can be a gigabyte. */
 const MAX_ANSWER_BYTES = 1024 * 1024;
-const MAX_LOCK_WAIT_MS = 5000;
+/** For a lock, or for a replica to catch up. */
+const MAX_WAIT_MS = 5000;
 /** How long after its own timeout Postgres is still given to say so. */
 const GRACE_MS = 2000;
+/** A timer that fires this late shows that the process was paused. */
+const PAUSE_MS = 1000;
 
 const PLACEHOLDER = /('?)\{\{\s*(\w+)\s*\}\}\1/g;
 
@@ -23,6 +29,12 @@ const END_WITH_THE_CONNECTION = `
   where pg_catalog.current_setting('client_connection_check_interval', true) is not null
     and pg_catalog.version() !~* 'windows|visual c|mingw'`;
 
+/**
+ * Session-level advisory locks outlive a rollback. One message, since a pooler hands the next one to any session; that
+ * rules out `discard all`, which has to come alone.
+ */
+const CLEAN_UP = 'rollback; select pg_catalog.pg_advisory_unlock_all(); deallocate all';
+
 const PROBLEM_BY_SQLSTATE: Record<string, SourceProblem> = {
   '42P01': 'missing_object', // table
   '42703': 'missing_object', // column
@@ -32,13 +44,26 @@ const PROBLEM_BY_SQLSTATE: Record<string, SourceProblem> = {
   '0A000': 'malformed', // a CTE that writes
   '42P02': 'malformed', // $1
   '42P18': 'malformed', // a placeholder of no certain type
-  '08P01': 'malformed', // a placeholder inside a string or a comment
   '55P03': 'unreachable', // a lock that was not given up
   '40001': 'unreachable', // a conflict with recovery, on a replica
+  '40P01': 'unreachable', // a deadlock with a migration
+  '25P03': 'unreachable', // this process was paused in mid-transaction
 };
 
-/** `ours` marks one of Countersign's own queries, for which any role will do. */
-type SandboxedQuery = SourceQuery & { ours: boolean };
+/**
+ * `ours` marks one of Countersign's own queries, for which any role will do. `seesPart` marks a role that is meant to
+ * see only what row level security shows it.
+ */
+type SandboxedQuery = SourceQuery & { ours: boolean; seesPart: boolean };
+
+type BoundQuery = SandboxedQuery & { parameters: string[] };
+
+interface Session {
+  /** Quoted as an identifier. */
+  role: string;
+  privileged: boolean;
+  replica: boolean;
+}
 
 /**
  * Runs a stranger's query as the body of a cursor, in a read-only transaction that is always rolled back.
@@ -49,14 +74,12 @@ export async function runSandboxed(client: pg.PoolClient, query: SandboxedQuery)
   const limits = enforceLimits(client, timeoutMs + GRACE_MS, query.cancelled);
   let answer: SourceAnswer;
   try {
-    answer = await readCursor(client, query);
+    answer = await read(client, query);
   } catch (error) {
     answer = limits.breach() ?? explain(error);
   }
   try {
-    await client.query('rollback');
-    // Session-level advisory locks outlive a rollback.
-    await client.query('discard all');
+    await client.query(CLEAN_UP);
     client.release();
   } catch {
     client.release(true);
@@ -66,41 +89,98 @@ export async function runSandboxed(client: pg.PoolClient, query: SandboxedQuery)
   return answer;
 }
 
-async function readCursor(
-  client: pg.PoolClient,
-  { source, sql, values, timeoutMs, rows, ours }: SandboxedQuery,
-): Promise<SourceAnswer> {
-  const bound = bindPlaceholders(sql, values);
+async function read(client: pg.PoolClient, given: SandboxedQuery): Promise<SourceAnswer> {
+  const bound = bindPlaceholders(given.sql, given.values);
   if ('problem' in bound) return bound;
+  const query = { ...given, sql: bound.sql, parameters: bound.values };
 
-  const setUp = await client.query(`begin read only;
-    set local statement_timeout = ${timeoutMs};
-    set local lock_timeout = ${Math.min(timeoutMs, MAX_LOCK_WAIT_MS)};
-    ${END_WITH_THE_CONNECTION};
-    ${IS_PRIVILEGED}`);
-  if (!ours && [setUp].flat().at(-1)?.rowCount !== 0) {
-    const message = `the role of source "${source}" is a superuser, can become one, or can reach the server's files. Give it a login role that has only SELECT`;
+  const { role, privileged, replica } = await begin(client, query);
+  if (privileged && !query.ours) {
+    const message = `the role of source "${query.source}" is a superuser, can become one, or can reach the server's files. Give it a login role that has only SELECT`;
     return { problem: 'misconfigured', message };
   }
+  const lag = replica && query.rows > 0 && (await awaitReplay(client, Math.min(query.timeoutMs, MAX_WAIT_MS)));
+  if (lag) return lag;
 
+  try {
+    const answer = await readWithPolicies(client, query, role, policyScopes(query.seesPart));
+    return 'problem' in answer ? answer : ((await findFilteredView(client, query.sql, role)) ?? answer);
+  } catch (error) {
+    if (sqlState(error) === '42501') {
+      const remedy = `Grant role ${role} what the query needs, such as usage on the schema and select on the table. "alter default privileges" covers later tables`;
+      return { problem: 'hidden', message: `${messageOf(error)}. ${remedy}` };
+    }
+    if (sqlState(error) !== '42P01' || explain(error).problem !== 'missing_object') throw error;
+    await client.query('rollback to start');
+    return (await findUnseenTable(client, messageOf(error), role)) ?? explain(error);
+  }
+}
+
+/** In `read committed` whatever the default, so that the query sees what a replica has replayed since the `begin`. */
+async function begin(client: pg.PoolClient, { timeoutMs, settings = {}, seesPart }: BoundQuery): Promise<Session> {
+  const chosen = Object.entries(settings).map(
+    ([name, value]) => `select pg_catalog.set_config(${pg.escapeLiteral(name)}, ${pg.escapeLiteral(value)}, true);`,
+  );
+  // The idle timeout frees the query's locks if this process is paused or cut off.
+  const results = await client.query<Session>(`begin isolation level read committed, read only;
+    set local statement_timeout = ${timeoutMs};
+    set local lock_timeout = ${Math.min(timeoutMs, MAX_WAIT_MS)};
+    set local idle_in_transaction_session_timeout = ${timeoutMs + GRACE_MS};
+    set local row_security = ${seesPart};
+    ${chosen.join('')}
+    ${END_WITH_THE_CONNECTION};
+    savepoint start;
+    select pg_catalog.quote_ident(current_user) as role, exists (${IS_PRIVILEGED}) as privileged, ${IS_REPLICA} as replica`);
+  return [results].flat().at(-1)?.rows[0] as Session;
+}
+
+/** Tries the first scope, and the next whenever Postgres says that a policy applies beyond it. */
+async function readWithPolicies(
+  client: pg.PoolClient,
+  query: BoundQuery,
+  role: string,
+  [scope, ...wider]: PolicyScope[],
+): Promise<SourceAnswer> {
+  try {
+    return await readCursor(client, query, role, scope as PolicyScope);
+  } catch (error) {
+    if (!isPolicyError(error) || wider.length === 0) throw error;
+    await client.query('rollback to start; set local row_security = on');
+    return readWithPolicies(client, query, role, wider);
+  }
+}
+
+async function readCursor(
+  client: pg.PoolClient,
+  { sql, parameters, rows, seesPart }: BoundQuery,
+  role: string,
+  scope: PolicyScope,
+): Promise<SourceAnswer> {
   // The extended protocol takes one statement only; `pg` would use the simple one when there are no parameters.
-  const declaration = {
-    text: `declare answer no scroll cursor for ${bound.sql}`,
-    values: bound.values,
-    queryMode: 'extended',
-  };
+  const declaration = { text: `declare answer no scroll cursor for ${sql}`, values: parameters, queryMode: 'extended' };
   await client.query(declaration);
-  const fetched = await client.query<(string | null)[]>({
-    text: `fetch ${rows} from answer`,
+
+  const statements = [
+    scope === 'plan' && 'set local row_security = off',
+    `fetch ${rows} from answer`,
+    // Compiling this query, which the planner takes for a costly one, would take far longer than running it.
+    scope !== 'nowhere' && `set local jit = off; ${hiddenFromQuery(sql, scope, seesPart)}`,
+  ];
+  const results = await client.query<string[]>({
+    text: statements.filter(Boolean).join(';'),
     rowMode: 'array',
     types: { getTypeParser: () => String },
   });
-  return { columns: fetched.fields.length, rows: fetched.rows };
+  const [fetched, hidden] = [results].flat().filter(({ command }) => command !== 'SET');
+  if (hidden?.rowCount) return hiddenRows(hidden.rows, { role, seesPart });
+  const answer = fetched as pg.QueryArrayResult;
+  return { columns: answer.fields.length, rows: answer.rows };
 }
 
-type Problem = Extract<SourceAnswer, { problem: SourceProblem }>;
-
-function bindPlaceholders(sql: string, known: SourceQuery['values']): { sql: string; values: string[] } | Problem {
+function bindPlaceholders(
+  sql: string,
+  known: SourceQuery['values'],
+): { sql: string; values: string[] } | SourceFailure {
   const values: string[] = [];
   let unknown: string | undefined;
   const bound = sql.replace(PLACEHOLDER, (whole, _quote, name: string) => {
@@ -114,12 +194,20 @@ function bindPlaceholders(sql: string, known: SourceQuery['values']): { sql: str
   return { problem: 'malformed', message: `unknown placeholder ${unknown}; there are {{task_id}} and {{started_at}}` };
 }
 
-function explain(error: unknown): Problem {
+/** By SQLSTATE and the name of the C function that raised it, since the message is in the server's language. */
+function explain(error: unknown): SourceFailure {
   const code = sqlState(error) ?? '';
-  const problem = PROBLEM_BY_SQLSTATE[code] ?? (isConnectionFailure(error) ? 'unreachable' : 'failed');
-  const hint = ['08P01', '42P18'].includes(code)
-    ? ` (a placeholder is a bound parameter: keep it out of strings and comments, as in '%' || {{task_id}}::text)`
-    : '';
+  const routine = error instanceof pg.DatabaseError ? error.routine : undefined;
+  // PgBouncer gives 08P01 to its own faults too, such as a server that has gone.
+  const isStrayPlaceholder = code === '08P01' && routine === 'exec_bind_message';
+  // An unknown alias has the code of a missing table, but no work can make it appear.
+  const isMalformed = isStrayPlaceholder || routine === 'errorMissingRTE';
+  const otherwise = isConnectionFailure(error) ? 'unreachable' : 'failed';
+  const problem = isMalformed ? 'malformed' : (PROBLEM_BY_SQLSTATE[code] ?? otherwise);
+  const hint =
+    isStrayPlaceholder || code === '42P18'
+      ? ` (a placeholder is a bound parameter: keep it out of strings and comments, as in '%' || {{task_id}}::text)`
+      : '';
   return { problem, message: messageOf(error) + hint };
 }
 
@@ -128,9 +216,9 @@ function enforceLimits(
   client: pg.PoolClient,
   deadlineMs: number,
   cancelled: AbortSignal | undefined,
-): { breach(): Problem | undefined; lift(): void } {
+): { breach(): SourceFailure | undefined; lift(): void } {
   const stream = socketOf(client);
-  let breach: Problem | undefined;
+  let breach: SourceFailure | undefined;
   let received = 0;
   const cut = (message: string): void => {
     breach ??= { problem: 'failed', message };
@@ -140,7 +228,16 @@ function enforceLimits(
     received += chunk.length;
     if (received > MAX_ANSWER_BYTES) cut('the answer is larger than 1 MiB');
   };
-  const timer = setTimeout(cut, deadlineMs, 'the database did not answer within the timeout');
+  let timer: NodeJS.Timeout;
+  const startTimer = (): void => {
+    const due = performance.now() + deadlineMs;
+    timer = setTimeout(() => {
+      // After a pause, timers fire before sockets are read, and the answer may have been there all along.
+      if (performance.now() - due > PAUSE_MS) startTimer();
+      else cut('the database did not answer within the timeout');
+    }, deadlineMs);
+  };
+  startTimer();
   const abandon = (): void => cut('the check was cancelled');
   stream.on('data', countBytes);
   cancelled?.addEventListener('abort', abandon);

@@ -35,8 +35,12 @@ export function openSources(
       if (!pool) {
         return { problem: 'misconfigured', message: `there is no source "${query.source}"; set ${variable} to add it` };
       }
+      const option = rowSecurityOption(sourceUrls[variable]);
+      if (option !== 'on' && option !== 'off') {
+        return { problem: 'misconfigured', message: `row_security in ${variable} has to be "on" or "off"` };
+      }
       return pool.connect().then(
-        (client) => runSandboxed(client, { ...query, ours }),
+        (client) => runSandboxed(client, { ...query, ours, seesPart: option === 'on' }),
         (error) => ({ problem: 'unreachable', message: `cannot reach source "${query.source}": ${messageOf(error)}` }),
       );
     },
@@ -47,6 +51,11 @@ export function openSources(
       await Promise.all(ending);
     },
   };
+}
+
+/** With `row_security=on` in its URL, a source's role is meant to see only what the policies show it. */
+export function rowSecurityOption(url = ''): string {
+  return new URLSearchParams(url.split('?')[1]).get('row_security') ?? 'off';
 }
 
 /** The tables that a source's own role may change, which should be none. */

@@ -1,4 +1,5 @@
 import type { CriterionOf, Finding } from '../../core/criteria.ts';
+import { isRounded, ROUNDED_BOUND } from '../../core/sources.ts';
 import { count } from '../../core/text.ts';
 import { type Before, type CheckContext, isFinding, type Measured, passIf } from './checker.ts';
 import { ask } from './tools/query.ts';
@@ -10,7 +11,7 @@ export async function sqlCount(
   context: CheckContext,
   before: Before<string>,
 ): Promise<Measured<string>> {
-  const { query, source, delta, min = Number.NEGATIVE_INFINITY, max = Number.POSITIVE_INFINITY } = criterion;
+  const { query, source, delta } = criterion;
   const answer = await ask(criterion, { sql: query, source, rows: 2 }, context);
   if (isFinding(answer)) return answer;
   if (answer.columns !== 1) return notOneNumber(count(answer.columns, 'column'));
@@ -21,11 +22,17 @@ export async function sqlCount(
   if (value === null) return { status: 'fail', observed: 'NULL' };
   if (!DECIMAL.test(value)) return notOneNumber(`"${value}"`);
 
-  const inRange = (number: number): boolean => number >= min && number <= max;
-  if (!delta) return passIf(inRange(Number(value)), value);
+  if (!delta) return compare(Number(value), criterion, value);
   const start = before === undefined ? value : (before ?? '0');
   const change = subtract(value, start);
-  return { ...passIf(inRange(change), `a change of ${change}, from ${start} to ${value}`), snapshot: value };
+  return { ...compare(change, criterion, `a change of ${change}, from ${start} to ${value}`), snapshot: value };
+}
+
+function compare(number: number, { min, max }: CriterionOf<'sql_count'>, observed: string): Finding {
+  if (isRounded(number) && (number === min || number === max)) {
+    return { status: 'error', observed: `${observed}, too close to the bound to tell: ${ROUNDED_BOUND}` };
+  }
+  return passIf(number >= (min ?? number) && number <= (max ?? number), observed);
 }
 
 /** In decimal, where 0.3 − 0.1 is 0.2 and a bigint keeps its last digit. */

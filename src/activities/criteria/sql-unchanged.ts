@@ -6,6 +6,8 @@ import { ask } from './tools/query.ts';
 
 const BUCKETS = 256;
 const REMEMBERED_ROWS = 500;
+/** The settings that change how a value is written as text. */
+const FORMAT_SETTINGS = ['TimeZone', 'DateStyle', 'IntervalStyle', 'bytea_output', 'lc_monetary'];
 
 /**
  * Postgres hashes each row and adds the hashes up by bucket, so order is lost, duplicates count, and the worker never
@@ -15,7 +17,11 @@ interface Digest {
   buckets: Record<string, Bucket>;
   /** The start of some rows by their hash, to name those that go. */
   rows: Record<string, string>;
+  /** The settings under which the rows were written. A digest of 0.2.0 has none, and is compared under the source's. */
+  settings?: Settings | undefined;
 }
+
+type Settings = Record<string, string>;
 
 type Bucket = [rows: string, sum: string, secondSum: string];
 
@@ -25,10 +31,12 @@ export async function sqlUnchanged(
   before: Before<Digest>,
 ): Promise<Measured<Digest>> {
   const { query, source } = criterion;
+  const settings = before ? before.settings : await formatSettings(criterion, context);
+  if (isFinding(settings)) return settings;
   const select = async (columns: string, rest: string, rows: number): Promise<string[][] | Finding> => {
     const answer = await ask(
       criterion,
-      { sql: `select ${columns} from ${hashed(query)} ${rest}`, source, rows },
+      { sql: `select ${columns} from ${hashed(query)} ${rest}`, source, rows, settings },
       context,
     );
     return isFinding(answer) ? answer : (answer.rows as string[][]);
@@ -43,7 +51,7 @@ export async function sqlUnchanged(
   if (isFinding(sums)) return before ? sums : { ...sums, status: 'error' };
   const buckets = Object.fromEntries(sums.map(([number, ...bucket]) => [number, bucket as Bucket]));
   const total = count(rowCount(buckets), 'row');
-  if (!before) return { ...passIf(true, total), snapshot: { buckets, rows: await rowsWhere('true') } };
+  if (!before) return { ...passIf(true, total), snapshot: { buckets, rows: await rowsWhere('true'), settings } };
 
   const changes = differences(before.buckets, buckets);
   if (changes.length === 0) return passIf(true, `${total} as before`);
@@ -54,6 +62,16 @@ export async function sqlUnchanged(
     'new or changed': Object.values(await rowsWhere(`${lane(1)} = any ('{${hashesOf(1n)}}'::numeric[])`)),
   }).flatMap(([change, rows]) => (rows.length > 0 ? `${change}: ${listSome(rows)}` : []));
   return passIf(false, [`${total}, which differ from the ${rowCount(before.buckets)} before`, ...named].join('; '));
+}
+
+/** The source's own, since the query may rely on its time zone, but with floats written to their last digit. */
+async function formatSettings(
+  criterion: CriterionOf<'sql_unchanged'>,
+  context: CheckContext,
+): Promise<Settings | Finding> {
+  const sql = `select name, current_setting(name) from unnest('{${FORMAT_SETTINGS}}'::text[]) name`;
+  const answer = await ask(criterion, { sql, source: criterion.source, rows: FORMAT_SETTINGS.length }, context);
+  return isFinding(answer) ? answer : { ...Object.fromEntries(answer.rows), extra_float_digits: '3' };
 }
 
 // `offset 0` keeps Postgres from computing a row's hash anew for each use of it.

@@ -13,6 +13,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import pg from 'pg';
 import { refuse } from '../../core/errors.ts';
+import { sqlState } from '../../store/database.ts';
 import { isRoot } from './binaries.ts';
 import { type Daemon, startDaemon } from './daemon.ts';
 import { LOOPBACK } from './ports.ts';
@@ -70,10 +71,16 @@ export async function startPostgres(
 /** Lets a login role read all of the database and change none of it. Returns the URL that connects as that role. */
 export async function ensureReader(ownerUrl: string, role: string, password: string): Promise<string> {
   await withClient(ownerUrl, async (client) => {
-    const { rowCount } = await client.query('select from pg_roles where rolname = $1', [role]);
+    const { rows } = await client.query('select rolbypassrls from pg_roles where rolname = $1', [role]);
     const name = pg.escapeIdentifier(role);
-    if (!rowCount)
+    if (!rows[0])
       await client.query(`create role ${name} login password ${pg.escapeLiteral(password)} in role pg_read_all_data`);
+    if (rows[0]?.rolbypassrls) return;
+    // pg_read_all_data does not get past row level security. An owner may lack the right to give what does: its
+    // reader still serves for the other tables, and `doctor` and the checks name those that it cannot see.
+    await client.query(`alter role ${name} bypassrls`).catch((error) => {
+      if (sqlState(error) !== '42501') throw error;
+    });
   });
   const url = new URL(ownerUrl);
   url.username = role;

@@ -1,18 +1,21 @@
 import type { Criterion } from '../../../core/contract/criteria.ts';
 import { type Finding, timeoutMs } from '../../../core/criteria.ts';
-import { DEFAULT_SOURCE, type SourceRows } from '../../../core/sources.ts';
+import { DEFAULT_SOURCE, type SourceQuery, type SourceRows } from '../../../core/sources.ts';
 import type { CheckContext } from '../checker.ts';
+
+type Question = Pick<SourceQuery, 'sql' | 'rows' | 'settings'> & { source: string | undefined };
 
 /** The first `rows` rows of `sql`, or what their absence means. */
 export async function ask(
   criterion: Criterion,
-  { sql, rows, source = DEFAULT_SOURCE }: { sql: string; rows: number; source: string | undefined },
+  { sql, rows, settings, source = DEFAULT_SOURCE }: Question,
   { sources, placeholders, cancelled }: Pick<CheckContext, 'sources' | 'placeholders' | 'cancelled'>,
 ): Promise<SourceRows | Finding> {
   const answer = await sources.query({
     source,
     sql,
     rows,
+    settings,
     values: placeholders,
     timeoutMs: timeoutMs(criterion),
     cancelled,

@@ -1,0 +1,119 @@
+import pg from 'pg';
+import type { SourceFailure } from '../core/sources.ts';
+import { listSome } from '../core/text.ts';
+import { USER_RELATIONS } from './blind-spots.ts';
+
+/** A source's role, and whether its URL says that the role is meant to see only what the policies show it. */
+export interface Reader {
+  role: string;
+  seesPart: boolean;
+}
+
+/**
+ * Where policies are applied. Elsewhere `row_security` is off, and Postgres raises an error if a policy would apply,
+ * even one that hides nothing. `plan` covers the query's own tables and views, `functions` also what its functions read.
+ */
+export type PolicyScope = 'nowhere' | 'plan' | 'functions';
+
+/** The narrower the scope, the more exactly it is known which role read which table. */
+export function policyScopes(seesPart: boolean): PolicyScope[] {
+  return seesPart ? ['plan', 'functions'] : ['nowhere', 'plan', 'functions'];
+}
+
+/** A missing grant has the same SQLSTATE, and the message is in the server's language. */
+export function isPolicyError(error: unknown): boolean {
+  return error instanceof pg.DatabaseError && error.code === '42501' && error.routine === 'check_enable_rls';
+}
+
+const CURRENT_ROLE = '(select oid from pg_roles where rolname = current_user)';
+
+/** Each table that a view in `touched` reads, and the role whose policies apply to that read. */
+const VIEW_READS = `
+  select d.refobjid as relid,
+    case when (select option_value::bool from pg_options_to_table(v.reloptions) where option_name = 'security_invoker')
+      then ${CURRENT_ROLE} else v.relowner end as roleid
+  from touched join pg_class v on v.oid = touched.relid and v.relkind = 'v'
+    join pg_rewrite w on w.ev_class = v.oid
+    join pg_depend d on d.classid = 'pg_rewrite'::regclass and d.objid = w.oid and d.refclassid = 'pg_class'::regclass`;
+
+/** Of `reads (relid, roleid)`, those that policies cut short: the names of the table and of the role. */
+function hiddenAmongReads(seesPart: boolean): string {
+  const suffices = seesPart
+    ? 'bool_or(polpermissive)'
+    : 'bool_or(polpermissive and shows_all) and bool_and(polpermissive or shows_all)';
+  return `
+    select distinct format('%s.%I', t.relnamespace::regnamespace, t.relname), quote_ident(r.rolname)
+    from reads join pg_class t on t.oid = reads.relid join pg_roles r on r.oid = reads.roleid
+    where t.relrowsecurity and not r.rolsuper and not r.rolbypassrls
+      and (t.relforcerowsecurity or not pg_has_role(r.oid, t.relowner, 'usage'))
+      and has_any_column_privilege(r.oid, t.oid, 'select')
+      and (select ${suffices}
+           from pg_policy, lateral (select pg_get_expr(polqual, polrelid) = 'true' as shows_all) qual
+           where polrelid = t.oid and polcmd in ('r', '*') and polqual is not null
+             and exists (select from unnest(polroles) named where named = 0 or pg_has_role(r.oid, named, 'usage'))
+          ) is not true
+    order by 1, 2 limit 100`;
+}
+
+/** Whether the SQL in `text` may name the table `t`. A name that is not one plain word is assumed to be there. */
+function namesTable(text: string): string {
+  return `(t.relname !~ '^[A-Za-z0-9_]+$' or ${text} ~* ('[[:<:]]' || t.relname || '[[:>:]]'))`;
+}
+
+/**
+ * To be run after `sql`, in its transaction, which still holds a lock on every table that `sql` touched.
+ * A lock does not say which role read the table, so each role that may have done so counts.
+ */
+export function hiddenFromQuery(sql: string, scope: PolicyScope, seesPart: boolean): string {
+  const words = sql.replace(/\W+/g, ' ');
+  // The planner runs immutable functions, and takes in the bodies of those that return a set.
+  const mayHaveRun = scope === 'functions' ? 'true' : `(p.provolatile = 'i' or p.proretset and not p.prosecdef)`;
+  return `
+    with touched as (select relation as relid from pg_locks where pid = pg_backend_pid() and locktype = 'relation'),
+    view_reads as (${VIEW_READS}),
+    indirect as (
+      select relid from view_reads
+      union select inhrelid from pg_inherits join touched on relid = inhparent
+      union select d.refobjid from touched join pg_policy y on y.polrelid = touched.relid
+        join pg_depend d on d.classid = 'pg_policy'::regclass and d.objid = y.oid and d.refobjid <> y.polrelid
+        where ${!seesPart}),
+    direct as (
+      select relid from touched join pg_class t on t.oid = relid
+      where case when not t.relrowsecurity then false
+        when ${scope === 'functions'} or relid not in (select relid from indirect) then true
+        else ${namesTable(`'${words}'`)} or exists (
+          select from pg_proc p where p.pronamespace <> 'pg_catalog'::regnamespace and ${mayHaveRun}
+            and ${namesTable('coalesce(pg_get_function_sqlbody(p.oid), p.prosrc)')}) end),
+    readers as (
+      select ${CURRENT_ROLE} as roleid
+      union select proowner from pg_proc p where p.prosecdef and p.prorettype <> 'trigger'::regtype and ${mayHaveRun}),
+    reads as (select * from view_reads union select * from direct, readers)
+    ${hiddenAmongReads(seesPart)}`;
+}
+
+/** The same for all that the role may query. A partition is read through its parent, whose policies then apply. */
+export const HIDDEN_FROM_READER = `
+  with touched as (
+    select oid as relid from (${USER_RELATIONS}) relations
+    where not relispartition and has_any_column_privilege(oid, 'select') and has_schema_privilege(relnamespace, 'usage')),
+  reads as (${VIEW_READS} union select relid, ${CURRENT_ROLE} from touched)
+  ${hiddenAmongReads(false)}`;
+
+/** What is wrong and what to do, given rows of `hiddenFromQuery` or `HIDDEN_FROM_READER`. */
+export function describeHidden(rows: string[][], { role, seesPart }: Reader): { cause: string; remedy: string } {
+  const blind = rows.some(([, name]) => name === role) ? role : rows[0]?.[1];
+  const tables = rows.filter(([, name]) => name === blind).map(([table]) => table as string);
+  const cause = `row level security ${seesPart ? 'hides all' : 'can hide'} rows of ${listSome(tables)} from role ${blind}`;
+  if (blind !== role) {
+    const remedy = `Query the table itself, or make the view or function run as its caller (security invoker)`;
+    return { cause: `${cause}, the owner of a view or function that may read them`, remedy };
+  }
+  if (seesPart) return { cause, remedy: `Create a policy for select that shows ${role} its rows` };
+  const remedy = `Run "alter role ${role} bypassrls", or "create policy countersign on ${tables[0]} for select to ${role} using (true)" and exempt it from restrictive policies. If it is meant to see only some rows, add row_security=on to the source's URL`;
+  return { cause, remedy };
+}
+
+export function hiddenRows(rows: string[][], reader: Reader): SourceFailure {
+  const { cause, remedy } = describeHidden(rows, reader);
+  return { problem: 'hidden', message: `${cause}. ${remedy}` };
+}
