@@ -15,9 +15,18 @@ export interface Reader {
  */
 export type PolicyScope = 'nowhere' | 'plan' | 'functions';
 
-/** The narrower the scope, the more exactly it is known which role read which table. */
-export function policyScopes(seesPart: boolean): PolicyScope[] {
+/** The scopes to try, in order. The narrower the scope, the more exactly it is known which role read which table. */
+export function policyScopes(seesPart: boolean, evadesError: boolean): PolicyScope[] {
+  if (evadesError) return ['functions'];
   return seesPart ? ['plan', 'functions'] : ['nowhere', 'plan', 'functions'];
+}
+
+/** A condition: `sql` calls a function that would not raise that error, since it catches it or applies policies itself. */
+export function evadesPolicyError(sql: string): string {
+  const called = [...sql.matchAll(/\b(\w+)"?\s*\(/g)].flatMap(([, name = '']) => [name, name.toLowerCase()]);
+  return `exists (
+    select from pg_catalog.pg_proc where proname = any ('{${called.map((name) => `"${name}"`)}}')
+      and (prosrc ~* 'exception[[:space:]]+when' or proconfig::text ~* 'row_security=(on|t|y|1)'))`;
 }
 
 /** A missing grant has the same SQLSTATE, and the message is in the server's language. */
@@ -61,7 +70,7 @@ function namesTable(text: string): string {
 }
 
 /**
- * To be run after `sql`, in its transaction, which still holds a lock on every table that `sql` touched.
+ * To be run in the transaction of `sql`, which holds a lock on every table that `sql` has touched so far.
  * A lock does not say which role read the table, so each role that may have done so counts.
  */
 export function hiddenFromQuery(sql: string, scope: PolicyScope, seesPart: boolean): string {

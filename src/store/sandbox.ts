@@ -4,7 +4,14 @@ import type { SourceAnswer, SourceFailure, SourceProblem, SourceQuery } from '..
 import { findFilteredView, findUnseenTable } from './blind-spots.ts';
 import { isConnectionFailure, socketOf, sqlState } from './database.ts';
 import { awaitReplay, IS_REPLICA } from './replica.ts';
-import { hiddenFromQuery, hiddenRows, isPolicyError, type PolicyScope, policyScopes } from './row-security.ts';
+import {
+  evadesPolicyError,
+  hiddenFromQuery,
+  hiddenRows,
+  isPolicyError,
+  type PolicyScope,
+  policyScopes,
+} from './row-security.ts';
 
 /** Few rows are fetched, but one value, notice or error message can be a gigabyte. */
 const MAX_ANSWER_BYTES = 1024 * 1024;
@@ -63,6 +70,7 @@ interface Session {
   role: string;
   privileged: boolean;
   replica: boolean;
+  evades: boolean;
 }
 
 /**
@@ -94,7 +102,7 @@ async function read(client: pg.PoolClient, given: SandboxedQuery): Promise<Sourc
   if ('problem' in bound) return bound;
   const query = { ...given, sql: bound.sql, parameters: bound.values };
 
-  const { role, privileged, replica } = await begin(client, query);
+  const { role, privileged, replica, evades } = await begin(client, query);
   if (privileged && !query.ours) {
     const message = `the role of source "${query.source}" is a superuser, can become one, or can reach the server's files. Give it a login role that has only SELECT`;
     return { problem: 'misconfigured', message };
@@ -103,9 +111,13 @@ async function read(client: pg.PoolClient, given: SandboxedQuery): Promise<Sourc
   if (lag) return lag;
 
   try {
-    const answer = await readWithPolicies(client, query, role, policyScopes(query.seesPart));
+    const answer = await readWithPolicies(client, query, role, policyScopes(query.seesPart, evades));
     return 'problem' in answer ? answer : ((await findFilteredView(client, query.sql, role)) ?? answer);
   } catch (error) {
+    if (isPolicyError(error)) {
+      // A function has turned `row_security` off for itself, so no policy will do.
+      return { problem: 'hidden', message: `${messageOf(error)}. The role that reads that table needs BYPASSRLS` };
+    }
     if (sqlState(error) === '42501') {
       const remedy = `Grant role ${role} what the query needs, such as usage on the schema and select on the table. "alter default privileges" covers later tables`;
       return { problem: 'hidden', message: `${messageOf(error)}. ${remedy}` };
@@ -117,7 +129,7 @@ async function read(client: pg.PoolClient, given: SandboxedQuery): Promise<Sourc
 }
 
 /** In `read committed` whatever the default, so that the query sees what a replica has replayed since the `begin`. */
-async function begin(client: pg.PoolClient, { timeoutMs, settings = {}, seesPart }: BoundQuery): Promise<Session> {
+async function begin(client: pg.PoolClient, { sql, timeoutMs, settings = {}, seesPart }: BoundQuery): Promise<Session> {
   const chosen = Object.entries(settings).map(
     ([name, value]) => `select pg_catalog.set_config(${pg.escapeLiteral(name)}, ${pg.escapeLiteral(value)}, true);`,
   );
@@ -126,11 +138,12 @@ async function begin(client: pg.PoolClient, { timeoutMs, settings = {}, seesPart
     set local statement_timeout = ${timeoutMs};
     set local lock_timeout = ${Math.min(timeoutMs, MAX_WAIT_MS)};
     set local idle_in_transaction_session_timeout = ${timeoutMs + GRACE_MS};
-    set local row_security = ${seesPart};
     ${chosen.join('')}
     ${END_WITH_THE_CONNECTION};
     savepoint start;
-    select pg_catalog.quote_ident(current_user) as role, exists (${IS_PRIVILEGED}) as privileged, ${IS_REPLICA} as replica`);
+    select pg_catalog.quote_ident(current_user) as role, exists (${IS_PRIVILEGED}) as privileged, ${IS_REPLICA} as replica,
+      pg_catalog.set_config('row_security', (evades or ${seesPart})::text, true), evades
+    from (select ${evadesPolicyError(sql)} as evades offset 0) functions`);
   return [results].flat().at(-1)?.rows[0] as Session;
 }
 
@@ -160,20 +173,24 @@ async function readCursor(
   const declaration = { text: `declare answer no scroll cursor for ${sql}`, values: parameters, queryMode: 'extended' };
   await client.query(declaration);
 
-  const statements = [
-    scope === 'plan' && 'set local row_security = off',
-    `fetch ${rows} from answer`,
-    // Compiling this query, which the planner takes for a costly one, would take far longer than running it.
-    scope !== 'nowhere' && `set local jit = off; ${hiddenFromQuery(sql, scope, seesPart)}`,
-  ];
+  const fetch = `fetch ${rows} from answer`;
+  // Compiling this query, which the planner takes for a costly one, would take far longer than running it.
+  const inspect = (): string => `set local jit = off; ${hiddenFromQuery(sql, scope, seesPart)}`;
+  const scripts: Record<PolicyScope, () => string> = {
+    nowhere: () => fetch,
+    plan: () => `${inspect()}; set local row_security = off; ${fetch}`,
+    functions: () => `${fetch}; ${inspect()}`,
+  };
   const results = await client.query<string[]>({
-    text: statements.filter(Boolean).join(';'),
+    text: scripts[scope](),
     rowMode: 'array',
     types: { getTypeParser: () => String },
   });
-  const [fetched, hidden] = [results].flat().filter(({ command }) => command !== 'SET');
-  if (hidden?.rowCount) return hiddenRows(hidden.rows, { role, seesPart });
-  const answer = fetched as pg.QueryArrayResult;
+  const resultOf = (name: string): pg.QueryArrayResult<string[]> | undefined =>
+    [results].flat().find(({ command }) => command === name);
+  const hidden = resultOf('SELECT')?.rows ?? [];
+  if (hidden.length > 0) return hiddenRows(hidden, { role, seesPart });
+  const answer = resultOf('FETCH') as pg.QueryArrayResult;
   return { columns: answer.fields.length, rows: answer.rows };
 }
 
