@@ -121,11 +121,26 @@ services:
       temporal:
         condition: service_healthy
 
+  # The image runs this script only on a new volume. This brings an older one up to date.
+  postgres-setup:
+    image: pgvector/pgvector:0.8.6-pg17
+    environment:
+      PGPASSWORD: ${POSTGRES_PASSWORD:-countersign}
+      READER_PASSWORD: ${READER_PASSWORD:-reader}
+    volumes:
+      - ./deploy:/deploy:ro
+    entrypoint: [psql, -v, ON_ERROR_STOP=1, -h, postgres, -U, countersign_owner, -d, countersign, -f, /deploy/postgres-init.sql]
+    depends_on:
+      postgres:
+        condition: service_healthy
+
   migrate:
     <<: *countersign
     command: [migrate]
     restart: on-failure:5
     depends_on:
+      postgres-setup:
+        condition: service_completed_successfully
       temporal-namespace:
         condition: service_completed_successfully
 

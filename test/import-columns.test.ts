@@ -66,6 +66,8 @@ test('a submitted row is checked only if its dependencies are verified, and a dr
   await refusal(ada.complete(id('held'), { result: 'alpha' }), 'not_ready');
   expect(await escalated(id('doomed'))).toEqual(['dependency_failed']);
 
+  await refusal(operator.retry(id('early'), { reason: 'Too soon' }), 'not_ready');
+  expect(await operator.amend(id('early'), { reason: 'x', criteria: [says('alp')] })).toMatchObject({ state: 'done' });
   await ada.complete(id('open'), { result: 'alpha' });
   await operator.retry(id('early'), { reason: 'Its turn' });
   await reaches(id('early'), { state: 'verified' });

@@ -10,7 +10,7 @@ import type { Sources } from '../core/sources.ts';
 import type { Task } from '../core/task.ts';
 import type { Timestamp } from '../core/time.ts';
 import { verdictOf } from '../core/verdict.ts';
-import { type Allowances, type CheckContext, Interrupted, type Measured } from './criteria/checker.ts';
+import type { Allowances, CheckContext, Measured } from './criteria/checker.ts';
 import { examine } from './criteria/index.ts';
 import { findFolder, type Roots } from './criteria/tools/workspace.ts';
 import { withHeartbeats } from './heartbeats.ts';
@@ -103,7 +103,7 @@ export function checkActivities(
           ...(isKept && { packed: await pack(snapshot), warning }),
         };
       } catch (error) {
-        if (signal.aborted && !(error instanceof Interrupted)) {
+        if (signal.aborted && isAbort(error)) {
           return toCheck(criterion, index, {
             status: 'error',
             observed: 'it ran into its timeout; raise that, or check less',
@@ -140,11 +140,15 @@ async function unlessInterrupted(
   const pauses = watchForPauses();
   const measured = await measure().finally(pauses.stop);
   // A pass too: a command may catch the signal and exit with 0.
-  if (stopping.aborted) throw new Interrupted('the worker was stopped meanwhile');
+  if (stopping.aborted) throw new Error('the worker was stopped meanwhile');
   const pause = pauses.longestMs();
   const tolerated = Math.min(Math.max(timeoutMs(criterion) / 2, MIN_PAUSE_MS), MAX_PAUSE_MS);
   if (measured.status !== 'pass' && pause > tolerated) {
-    throw new Interrupted(`the worker stood still for ${Math.round(pause / 1000)} s meanwhile`);
+    throw new Error(`the worker stood still for ${Math.round(pause / 1000)} s meanwhile`);
   }
   return measured;
+}
+
+function isAbort(error: unknown): boolean {
+  return error instanceof Error && (error.name === 'AbortError' || error.name === 'TimeoutError');
 }

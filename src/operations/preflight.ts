@@ -2,6 +2,7 @@ import type { Criterion } from '../core/contract/criteria.ts';
 import { criterionName, evidenceQueries } from '../core/criteria.ts';
 import { messageOf, refuse } from '../core/errors.ts';
 import { HEURISTIC } from '../core/names.ts';
+import { patternWarning } from '../core/patterns.ts';
 import { scriptWarnings } from '../core/shell-script.ts';
 import { subquery } from '../core/sources.ts';
 import { excerpt } from '../core/text.ts';
@@ -19,6 +20,11 @@ export async function vetCriteria(services: Services, taskId: string, criteria: 
         return vetQuery(criterion, at, criterion.query, criterion.source);
       case 'sql_unchanged':
         return vetQuery(criterion, at, `select from ${subquery(criterion.query)}`, criterion.source);
+      case 'result_contains':
+      case 'no_error': {
+        const warning = criterion.pattern && patternWarning({ ...criterion, pattern: criterion.pattern });
+        return warning ? [warning] : [];
+      }
       case 'command':
       case 'junit':
         return scriptWarnings(criterion);

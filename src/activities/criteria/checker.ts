@@ -42,9 +42,6 @@ export type Before<Snapshot> = Snapshot | null | undefined;
  */
 export type Measured<Snapshot> = Finding & { snapshot?: Snapshot; warning?: string | undefined; stamp?: string };
 
-/** Something other than the agent's work cut a check short, so it has to be run again. */
-export class Interrupted extends Error {}
-
 export const NO_RESULT: Finding = { status: 'skipped', observed: 'no result was given' };
 
 export function isFinding(value: unknown): value is Finding {

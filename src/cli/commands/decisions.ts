@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import type { CreatedTask } from '../../client/index.ts';
 import { callOptions, connect } from '../connect.ts';
 import { abort } from '../exit.ts';
-import { listArgument, numberArgument } from '../input.ts';
+import { encodingOption, listArgument, numberArgument } from '../input.ts';
 import { print } from '../output.ts';
 import { headline, outcome } from '../task-text.ts';
 import { idempotencyKeyOption, reasonOption } from './options.ts';
@@ -53,12 +53,13 @@ export function addDecisionCommands(task: Command): void {
 
   withSelection(decision('amend [id]', 'change what is checked, or where; the old ones stay on record'))
     .option('--criteria <file>', 'a YAML or JSON list of criteria, or a task that has them')
+    .addOption(encodingOption())
     .option('--workspace <folder>', 'where the files are checked')
     .option('--runner <name>', 'the worker that has the files; "" for any')
     .option('--rebaseline', 'compare with how things are now, and no longer with the first claim')
     .option('--depends-on <ids>', 'separated by commas; "" for none', listArgument)
-    .action(async (id, { reason, criteria: file, workspace, runner, rebaseline, dependsOn }, command) => {
-      const criteria = file && (await (await import('../task-file.ts')).readCriteriaFile(file));
+    .action(async (id, { reason, criteria: file, encoding, workspace, runner, rebaseline, dependsOn }, command) => {
+      const criteria = file && (await (await import('../task-file.ts')).readCriteriaFile(file, encoding));
       const body = {
         reason,
         criteria,

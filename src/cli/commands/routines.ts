@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { Routine, SavedRoutine } from '../../client/index.ts';
 import { callOptions, connect } from '../connect.ts';
 import { abort } from '../exit.ts';
+import { encodingOption } from '../input.ts';
 import { clip, fields, print, table } from '../output.ts';
 import { criterionLine, headline } from '../task-text.ts';
 import { idempotencyKeyOption } from './options.ts';
@@ -18,10 +19,15 @@ export function addRoutineCommands(program: Command): void {
     Object.fromEntries(Object.entries({ cron, every, time_zone: timeZone }).filter(([, value]) => value !== undefined));
 
   withTiming(routine.command('create'))
+    .addOption(encodingOption())
     .description('create the routines in a YAML or JSON file')
     .argument('<file>', 'tasks, each with cron or every; - for standard input')
     .action(async (file, options, command) => {
-      const { routines, isList } = await (await import('../task-file.ts')).readRoutineFile(file, timingOf(options));
+      const { routines, isList } = await (await import('../task-file.ts')).readRoutineFile(
+        file,
+        timingOf(options),
+        options.encoding,
+      );
       const client = connect(command);
       const items: SavedRoutine[] = [];
       for (const spec of routines) items.push(await client.createRoutine(spec));
@@ -31,9 +37,10 @@ export function addRoutineCommands(program: Command): void {
     });
 
   withTiming(routine.command('update <id> [file]'))
+    .addOption(encodingOption())
     .description('change the fields that the file or the options give, for later occurrences')
     .action(async (id, file, options, command) => {
-      const given = file ? await (await import('../task-file.ts')).readRoutineChanges(file, id) : {};
+      const given = file ? await (await import('../task-file.ts')).readRoutineChanges(file, id, options.encoding) : {};
       const changes = { ...given, ...timingOf(options) };
       if (Object.keys(changes).length === 0)
         abort('invalid', 'Say what to change, with a file, --cron, --every or --time-zone.');

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { CreatedTask } from '../../client/index.ts';
 import { callOptions, connect } from '../connect.ts';
+import { encodingOption } from '../input.ts';
 import { moreHint, print, printable } from '../output.ts';
 import { eventTable, fullText, headline, taskTable } from '../task-text.ts';
 import { idempotencyKeyOption, withPaging } from './options.ts';
@@ -10,6 +11,7 @@ export function addTaskCommands(task: Command): void {
     .command('create')
     .description('create the tasks in a YAML or JSON file')
     .argument('<file>', 'one task or a list; - for standard input')
+    .addOption(encodingOption())
     .addOption(idempotencyKeyOption())
     .action(create);
 
@@ -41,9 +43,9 @@ export function withWarnings(text: string, { warnings }: { warnings: string[] })
   return [text, ...warnings.map((warning) => `  warning: ${printable(warning)}`)].join('\n');
 }
 
-async function create(file: string, _options: object, command: Command): Promise<void> {
+async function create(file: string, { encoding }: { encoding?: string }, command: Command): Promise<void> {
   const { readTaskFile } = await import('../task-file.ts');
-  const { tasks, isList } = await readTaskFile(file);
+  const { tasks, isList } = await readTaskFile(file, encoding);
   const client = connect(command);
   const fileKey = callOptions(command).idempotencyKey ?? crypto.randomUUID();
 

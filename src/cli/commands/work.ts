@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { callOptions, connectAsAgent } from '../connect.ts';
 import { abort, EXIT } from '../exit.ts';
-import { numberArgument, readBytes } from '../input.ts';
+import { encodingOption, numberArgument, readLossyText } from '../input.ts';
 import { print, shortTime } from '../output.ts';
 import { dryRunText, fullText, outcome } from '../task-text.ts';
 import { folderForDryRun, requireItsWorktree, warnIfElsewhere, workspaceOf, workspaceOption } from '../workspace.ts';
@@ -10,6 +10,7 @@ import { agentOption, idempotencyKeyOption, reasonOption } from './options.ts';
 interface ResultOptions {
   result?: string;
   resultFile?: string;
+  encoding?: string;
 }
 
 export function addWorkCommands(task: Command): void {
@@ -93,9 +94,10 @@ export function addWorkCommands(task: Command): void {
 function withResult(command: Command): Command {
   return command
     .addOption(new Option('--result <text>', "the agent's own account of the work").conflicts('resultFile'))
-    .option('--result-file <file>', 'the same, from a file; - for standard input');
+    .option('--result-file <file>', 'the same, from a file; - for standard input')
+    .addOption(encodingOption());
 }
 
-async function readResult({ result, resultFile }: ResultOptions): Promise<string | undefined> {
-  return resultFile === undefined ? result : new TextDecoder().decode(await readBytes(resultFile));
+async function readResult({ result, resultFile, encoding }: ResultOptions): Promise<string | undefined> {
+  return resultFile === undefined ? result : readLossyText(resultFile, encoding);
 }

@@ -87,7 +87,7 @@ export function retry(draft: Draft, { actor, reason, attempts }: Command<'retry'
   task.ended_leases = 0;
   if (claim?.overdue) startLease(draft, claim);
   if (task.state === 'pending_review') scheduleChecks(draft);
-  if (task.state === 'done') startReview(draft);
+  if (task.state === 'done') reviewResting(draft);
 }
 
 export function reassign(draft: Draft, { actor, reason, agent }: Command<'reassign'>): void {
@@ -130,12 +130,19 @@ export function amend(draft: Draft, command: Command<'amend'>): void {
     if (task.state === 'pending_review') scheduleChecks(draft);
   }
   note(draft, 'amended', `Amended by ${actor}: ${reason}`, { reason, before, after: terms(task) });
-  if (criteria && task.state === 'done') startReview(draft);
+  if (criteria && task.state === 'done' && task.waiting_for.length === 0) startReview(draft);
 }
 
 export function cancel(draft: Draft, { actor, reason }: Command<'cancel'>): void {
   requireState(draft, 'cancel', UNFINISHED);
   moveTo(draft, 'cancelled', 'cancelled', `Cancelled by ${actor}: ${reason}`, { reason });
+}
+
+/** A review never waits, so a task that rests in `done` starts one only when its dependencies are met. */
+function reviewResting(draft: Draft): void {
+  const { id, waiting_for } = draft.task;
+  if (waiting_for.length > 0) refuse('not_ready', `${id} waits for ${waiting_for.join(', ')}. Retry it after that.`);
+  startReview(draft);
 }
 
 function requireImpartial(task: Task, verb: string, actor: string): void {

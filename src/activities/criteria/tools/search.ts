@@ -21,12 +21,3 @@ function compileOnce(pattern: Pattern): CompiledPattern {
   compiledPatterns.set(key, compiled);
   return compiled;
 }
-
-/** Looks for `text` in a stream, in constant memory. Give it each piece; it says whether `text` has come yet. */
-export function watchFor(text: string): (piece: string) => boolean {
-  let window = '';
-  return (piece) => {
-    if (!window.includes(text)) window = window.slice(-text.length) + piece;
-    return window.includes(text);
-  };
-}

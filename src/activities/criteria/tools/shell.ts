@@ -6,7 +6,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { stripVTControlCharacters } from 'node:util';
 import { type CriterionOf, type Finding, timeoutMs } from '../../../core/criteria.ts';
 import { optionsOf } from '../../../core/shell-script.ts';
-import { type CheckContext, Interrupted } from '../checker.ts';
+import type { CheckContext } from '../checker.ts';
 import { signalGroup } from './processes.ts';
 import { SHELL_NAME, shellFault } from './shell-faults.ts';
 import { watchFor } from './streamed-text.ts';
@@ -57,7 +57,7 @@ export async function openShell(criterion: Runnable, context: CheckContext): Pro
     async run(awaitedText = '') {
       const { wasStopped, ...ending } = await runInGroup(criterion, { cwd: folder, env }, awaitedText, cancelled);
       // If it happens on every try, the command does it to itself.
-      if (wasStopped && !isLastTry) throw new Interrupted(`the command was stopped by a signal (${ending.account})`);
+      if (wasStopped && !isLastTry) throw new Error(`the command was stopped by a signal (${ending.account})`);
       const fault = await shellFault(criterion, ending, env);
       return fault ? { status: 'error', observed: fault } : ending;
     },
