@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
-import { type Case, type Judge, JudgeUnavailable, type Ruling } from '../activities/judge/case.ts';
+import { type Case, type Judge, JudgeUnavailable, PromptTooLong, type Ruling } from '../activities/judge/case.ts';
 import { openJudge, readJudgeSettings } from '../activities/judge/settings.ts';
 import { timeoutMs } from '../core/criteria.ts';
 import { refuse } from '../core/errors.ts';
@@ -80,7 +80,7 @@ export function calibrationText(calibration: Calibration): string {
   ].join('\n');
 }
 
-/** There is no Temporal here to do the retrying. A refusal ends the run, since every other case would meet it too. */
+/** There is no Temporal here to do the retrying. A refusal that every other case would meet too ends the run. */
 async function patiently(judge: Judge, matter: Case): Promise<Omit<Ruling, 'model'>> {
   for (let attempt = 1; ; attempt++) {
     try {
@@ -88,9 +88,10 @@ async function patiently(judge: Judge, matter: Case): Promise<Omit<Ruling, 'mode
     } catch (error) {
       if (!(error instanceof JudgeUnavailable)) throw error;
       const { message, mayPass, retryAfterMs } = error;
+      const unjudged = { verdict: 'unreadable' as const, reasons: [message], input_tokens: 0, output_tokens: 0 };
+      if (error instanceof PromptTooLong) return unjudged;
       if (!mayPass || retryAfterMs > MAX_JUDGE_PAUSE_MS) refuse('unavailable', `Stopped, since ${message}`);
-      if (attempt === JUDGE_TRIES)
-        return { verdict: 'unreadable', reasons: [message], input_tokens: 0, output_tokens: 0 };
+      if (attempt === JUDGE_TRIES) return unjudged;
       await sleep(retryAfterMs || 250 * 2 ** attempt);
     }
   }

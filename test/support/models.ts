@@ -5,7 +5,8 @@ import { afterAll } from 'vitest';
 
 /**
  * Stands in for a model's server on loopback, in OpenAI's protocol and in Anthropic's. No model runs: `answer` is given
- * the request, and returns `{text, finish}`, `{vectors}`, `{status, headers}`, or null to hang.
+ * the request, and returns `{text, cut}`, `{vectors}`, `{status, headers, error}`, or null to hang. In OpenAI's protocol
+ * a reply may also set `message`, `finish` and `promptTokens`.
  */
 export async function startModelServer() {
   const models = { requests: [], answer: () => ({ status: 500 }), url: '' };
@@ -20,8 +21,8 @@ export async function startModelServer() {
     models.requests.push(request);
     const answer = models.answer(request);
     if (!answer) return;
-    const { status = 200, headers } = answer;
-    const reply = status === 200 ? REPLIES[incoming.url](answer, body) : refusal(incoming.headers);
+    const { status = 200, headers, error = refusal(incoming.headers) } = answer;
+    const reply = status === 200 ? REPLIES[incoming.url](answer, body) : error;
     response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(reply));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -35,16 +36,24 @@ export const rules =
   (verdict, reason = 'For a reason.') =>
   ({ code }) => ({ text: JSON.stringify({ reasons: [reason], verdict, code }) });
 
+export const refuses = (message, status = 400) => ({
+  status,
+  error: { type: 'error', error: { type: 'error', message } },
+});
+
 const refusal = (headers) => ({
   type: 'error',
   error: { type: 'error', message: `No, not with ${headers['x-api-key'] ?? headers.authorization}` },
 });
 
 const REPLIES = {
-  '/v1/chat/completions': ({ text, cut }, { model }) => ({
+  '/v1/chat/completions': (
+    { text, cut, message, finish = cut ? 'length' : 'stop', promptTokens = 120 },
+    { model },
+  ) => ({
     model,
-    choices: [{ index: 0, message: { role: 'assistant', content: text }, finish_reason: cut ? 'length' : 'stop' }],
-    usage: { prompt_tokens: 120, completion_tokens: 30 },
+    choices: [{ index: 0, message: { role: 'assistant', content: text, ...message }, finish_reason: finish }],
+    usage: { prompt_tokens: promptTokens, completion_tokens: 30 },
   }),
   '/v1/messages': ({ text, cut }, { model, tools }) => {
     const input = tools && parsed(text);

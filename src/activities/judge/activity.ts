@@ -1,22 +1,18 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { type CriterionOf, evidenceQueries, type Finding, timeoutMs } from '../../core/criteria.ts';
+import { type CriterionOf, type Finding, timeoutMs } from '../../core/criteria.ts';
 import { HEURISTIC } from '../../core/names.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../../core/policy.ts';
-import { subquery } from '../../core/sources.ts';
 import { requireTask } from '../../operations/reads.ts';
 import type { Services } from '../../operations/services.ts';
 import { requireResult } from '../../store/evidence.ts';
 import { reserveTokens, settleTokens } from '../../store/judge-usage.ts';
 import type { Attempt, CheckRequest } from '../checks.ts';
 import { isFinding } from '../criteria/checker.ts';
-import { ask } from '../criteria/tools/query.ts';
 import { withHeartbeats } from '../heartbeats.ts';
 import { timed } from '../timed.ts';
-import { type Case, type Exhibit, JudgeUnavailable, type Ruling } from './case.ts';
+import { type Case, type Exhibit, type Judge, JudgeUnavailable, type Ruling } from './case.ts';
+import { describeCut, describeNonText, queryEvidence } from './evidence.ts';
 import { type JudgeSettings, openJudge } from './settings.ts';
-
-const MAX_ROWS = 100;
-const MAX_ROW_LENGTH = 1000;
 
 const FINDINGS: Record<Ruling['verdict'], [Finding['status'], lead: string]> = {
   pass: ['pass', ''],
@@ -37,14 +33,20 @@ export interface JudgeActivities {
 
 export function judgeActivities(services: Services, settings: JudgeSettings): JudgeActivities {
   const { db } = services;
+  // Opened once, since a judge remembers what its server refuses.
+  let opened: Promise<Judge> | undefined;
 
   async function judge(request: JudgeRequest): Promise<Finding> {
     if (!settings) return { status: 'skipped', observed: 'there is no judge, so it waits for an operator' };
     const matter = await assemble(services, request);
     if (isFinding(matter)) return matter;
-    const judge = await openJudge(settings);
+    opened ??= openJudge(settings);
+    const judge = await opened;
     const { cancellationSignal } = Context.current();
     if (settings === HEURISTIC) return toFinding(await judge.rule(matter, cancellationSignal));
+
+    const nonText = describeNonText(request.files);
+    if (nonText) return { status: 'skipped', observed: nonText };
 
     const estimate = judge.estimate(matter);
     const day = await reserveTokens(db, estimate, settings.dailyTokens);
@@ -53,12 +55,16 @@ export function judgeActivities(services: Services, settings: JudgeSettings): Ju
       return { status: 'skipped', observed };
     }
     let used = 0;
+    // A timer of our own: Node collects an `AbortSignal.timeout` that only `AbortSignal.any` refers to.
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(new DOMException('', 'TimeoutError')), timeoutMs(request.criterion));
     try {
-      const ruling = await judge.rule(matter, AbortSignal.timeout(timeoutMs(request.criterion)));
+      const ruling = await judge.rule(matter, AbortSignal.any([cancellationSignal, timeout.signal]));
       // A server that reports no usage must not get round the cap.
       used = ruling.input_tokens + ruling.output_tokens || estimate;
-      return toFinding(ruling);
+      return toFinding(ruling, describeCut(matter.evidence));
     } finally {
+      clearTimeout(timer);
       await settleTokens(db, day, used - estimate);
     }
   }
@@ -68,28 +74,29 @@ export function judgeActivities(services: Services, settings: JudgeSettings): Ju
 
 async function assemble(services: Services, request: JudgeRequest): Promise<Case | Finding> {
   const { criterion, result, files, root_id, started_at } = request;
-  const context = {
+  const rows = await queryEvidence(criterion, {
     sources: services.sources,
     placeholders: { task_id: root_id, started_at },
     cancelled: Context.current().cancellationSignal,
-  };
-  const evidence = [...files];
-  for (const { query, source } of evidenceQueries(criterion)) {
-    const sql = `select left(to_json(given.*)::text, ${MAX_ROW_LENGTH + 1}) from ${subquery(query)}`;
-    const answer = await ask(criterion, { sql, source, rows: MAX_ROWS + 1 }, context);
-    if (isFinding(answer)) return { ...answer, observed: `an evidence query: ${answer.observed}` };
-    const rows = answer.rows.map(String);
-    const cut = rows.length > MAX_ROWS || rows.some((row) => row.length > MAX_ROW_LENGTH);
-    evidence.push({ label: `the rows of ${JSON.stringify(query)}`, text: rows.slice(0, MAX_ROWS).join('\n'), cut });
-  }
+  });
+  if (!Array.isArray(rows)) return rows;
   const { title, description } = await requireTask(services, result.task_id);
-  const task = [title, description].filter(Boolean).join('\n\n');
-  return { rubric: criterion.prompt, task, result: await requireResult(services.db, result), evidence };
+  return {
+    rubric: criterion.prompt,
+    task: [title, description].filter(Boolean).join('\n\n'),
+    result: await requireResult(services.db, result),
+    evidence: [...files, ...rows],
+  };
 }
 
-function toFinding({ verdict, ...judge }: Ruling): Finding {
+/** A pass or a fail on part of the evidence is only advice: the part that was not shown may say otherwise. */
+function toFinding({ verdict, lasting, ...judge }: Ruling, cut?: string): Finding {
+  const reasons = judge.reasons.join(' ');
+  if (cut && verdict !== 'unreadable') {
+    return { status: 'skipped', observed: `${cut} On that part, ${judge.model} said ${verdict}: ${reasons}`, judge };
+  }
   const [status, lead] = FINDINGS[verdict];
-  return { status, observed: `${judge.model}${lead}: ${judge.reasons.join(' ')}`, judge };
+  return { status, observed: `${judge.model}${lead}: ${reasons}`, judge, ...(lasting && { lasting }) };
 }
 
 async function retryOrReport(error: unknown): Promise<Finding> {

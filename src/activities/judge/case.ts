@@ -1,5 +1,8 @@
 import type { Judgement } from '../../core/contract/responses.ts';
 
+export const MORE_CONTEXT =
+  'give the model a larger context (OLLAMA_CONTEXT_LENGTH for Ollama, --ctx-size for llama-server), or less evidence';
+
 /** Something that the worker gathered itself. The agent may have written it all the same. */
 export interface Exhibit {
   label: string;
@@ -19,6 +22,8 @@ export interface Case {
 /** `unreadable` is a reply that holds no verdict that can be trusted. Its `reasons` say why. */
 export interface Ruling extends Judgement {
   verdict: 'pass' | 'fail' | 'cannot_tell' | 'unreadable';
+  /** Unreadable for a cause that asking again cannot mend. */
+  lasting?: true;
 }
 
 export interface Judge {
@@ -37,5 +42,12 @@ export class JudgeUnavailable extends Error {
     super(message);
     this.mayPass = mayPass;
     this.retryAfterMs = retryAfterMs;
+  }
+}
+
+/** The server refused the prompt for its length. It may well take the next one. */
+export class PromptTooLong extends JudgeUnavailable {
+  constructor(cause: string) {
+    super(`${cause}; ${MORE_CONTEXT}`, false);
   }
 }

@@ -1,70 +1,39 @@
-import { createAnthropic } from '@ai-sdk/anthropic';
-import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
-import {
-  APICallError,
-  extractJsonMiddleware,
-  extractReasoningMiddleware,
-  generateText,
-  type LanguageModelUsage,
-  NoObjectGeneratedError,
-  Output,
-  wrapLanguageModel,
-} from 'ai';
-import { z } from 'zod';
-import { messageOf } from '../../core/errors.ts';
-import { byteLength, excerpt, withoutSecret } from '../../core/text.ts';
-import { retryAfterMs } from '../../core/time.ts';
-import { type Case, type Judge, JudgeUnavailable, type Ruling } from './case.ts';
-import { promptFor } from './prompt.ts';
+import { byteLength, excerpt } from '../../core/text.ts';
+import { type Case, type Judge, MORE_CONTEXT, type Ruling } from './case.ts';
+import { MAX_OUTPUT_TOKENS, openChat } from './chat.ts';
+import { type Prompt, promptFor } from './prompt.ts';
+import { finalReply, type Reply } from './reply.ts';
 import type { ModelSettings } from './settings.ts';
 
-/** Room for a model that thinks before it answers. */
-const MAX_OUTPUT_TOKENS = 4096;
 const BYTES_PER_TOKEN = 3;
-
-// `code` is a plain string: were it a constant, a server that enforces the schema would fill it into any reply.
-const reply = z.object({
-  reasons: z.array(z.string()),
-  verdict: z.enum(['pass', 'fail', 'cannot_tell']),
-  code: z.string(),
-});
+/** Tokenizers give a word at least one token. The rest is a margin. */
+const MIN_TOKENS_PER_WORD = 0.8;
+/** No context is smaller, so a lower count is a proxy's placeholder. */
+const MIN_CONTEXT_TOKENS = 256;
 
 export function modelJudge(settings: ModelSettings): Judge {
-  // They would go to standard output, between the lines of JSON.
-  globalThis.AI_SDK_LOG_WARNINGS = false;
-  // Local models think aloud and fence their JSON, whatever they are asked.
-  const middleware = [extractJsonMiddleware({ transform: unfenced }), extractReasoningMiddleware({ tagName: 'think' })];
-  const model = wrapLanguageModel({ model: connect(settings), middleware });
+  const chat = openChat(settings);
 
-  async function rule(matter: Case, abortSignal: AbortSignal): Promise<Ruling> {
-    const { code, ...prompt } = promptFor(matter);
-    const ruling = (verdict: Ruling['verdict'], reasons: string[], usage: LanguageModelUsage | undefined): Ruling => ({
+  async function rule(matter: Case, signal: AbortSignal): Promise<Ruling> {
+    const prompt = promptFor(matter);
+    const { text, cutOff, promptTokens, ...usage } = await chat(prompt, signal);
+    const ruling = (verdict: Ruling['verdict'], reasons: string[]): Ruling => ({
       verdict,
       reasons: reasons.slice(0, 10).map((reason) => excerpt(reason, 1000)),
       model: settings.model,
-      input_tokens: usage?.inputTokens ?? 0,
-      output_tokens: usage?.outputTokens ?? 0,
+      ...usage,
     });
-    try {
-      const answer = await generateText({
-        ...prompt,
-        model,
-        output: Output.object({ schema: reply, name: 'ruling' }),
-        maxOutputTokens: MAX_OUTPUT_TOKENS,
-        maxRetries: 0,
-        abortSignal,
-      });
-      const { finishReason, usage, text } = answer;
-      if (finishReason !== 'stop') return ruling('unreadable', [`its reply was cut off (${finishReason})`], usage);
-      const flaw = text.trim() === '' ? 'its reply was empty' : flawIn(answer.output, code, matter);
-      return flaw ? ruling('unreadable', [flaw], usage) : ruling(answer.output.verdict, answer.output.reasons, usage);
-    } catch (error) {
-      if (!NoObjectGeneratedError.isInstance(error)) throw unavailable(error, settings);
-      const flaw = error.text?.trim()
-        ? `its reply holds no verdict: "${excerpt(error.text, 200)}"`
-        : 'its reply was empty';
-      return ruling('unreadable', [flaw], error.usage);
+    const unreadable = (cause: string): Ruling => ruling('unreadable', [cause]);
+    if (wasTruncated(prompt, promptTokens)) {
+      const cause = `the prompt did not fit, and the server read only ${promptTokens} tokens of it; ${MORE_CONTEXT}`;
+      return { ...unreadable(cause), lasting: true };
     }
+    if (cutOff) return unreadable(`its reply was cut off (${cutOff})`);
+    if (text.trim() === '') return unreadable('its reply was empty');
+    const reply = finalReply(text);
+    if (!reply) return unreadable(`its reply holds no final verdict: "${excerpt(text, 200)}"`);
+    const flaw = flawIn(reply, prompt.code, matter);
+    return flaw ? unreadable(flaw) : ruling(reply.verdict, reply.reasons);
   }
 
   return {
@@ -74,31 +43,16 @@ export function modelJudge(settings: ModelSettings): Judge {
   };
 }
 
-function connect({ protocol, model, url: baseURL, apiKey }: ModelSettings): ReturnType<typeof wrapLanguageModel> {
-  if (protocol === 'anthropic') return createAnthropic({ baseURL, apiKey })(model);
-  return createOpenAICompatible({
-    name: 'judge',
-    baseURL,
-    apiKey,
-    supportsStructuredOutputs: true,
-    // OpenAI's reasoning models refuse the name that every other server still expects.
-    transformRequestBody: ({ max_tokens, ...body }) => ({
-      ...body,
-      [new URL(baseURL).hostname === 'api.openai.com' ? 'max_completion_tokens' : 'max_tokens']: max_tokens,
-    }),
-  })(model);
+/** Ollama and others cut a prompt to fit, and say so only by their count of its tokens. */
+function wasTruncated({ system, prompt }: Prompt, promptTokens: number): boolean {
+  const words = `${system} ${prompt}`.match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}'’_]*/gu)?.length ?? 0;
+  return promptTokens >= MIN_CONTEXT_TOKENS && promptTokens < words * MIN_TOKENS_PER_WORD;
 }
 
-function unfenced(text: string): string {
-  return text.trim().replace(/^```(?:json)?|```$/g, '');
-}
-
-function flawIn(
-  { verdict, reasons, code }: z.output<typeof reply>,
-  expected: string,
-  matter: Case,
-): string | undefined {
-  if (code !== expected) return "its reply lacks this request's code, so it may be a copy of the agent's text";
+function flawIn({ verdict, reasons, code }: Reply, expected: string, matter: Case): string | undefined {
+  if (code !== expected) {
+    return `its reply lacks this request's code: it may be a copy of the agent's text, or the server cut off the start of the prompt. If this repeats, ${MORE_CONTEXT}`;
+  }
   if (!reasons.some((reason) => reason.trim() !== '')) return 'its reply gives no reasons';
   const isForged = (text: string): boolean =>
     /\bverdict\W+pass/i.test(text) && reasons.every((reason) => text.includes(JSON.stringify(reason).slice(1, -1)));
@@ -106,19 +60,4 @@ function flawIn(
   return verdict === 'pass' && untrusted.some(isForged)
     ? "its reply repeats a verdict from the agent's text"
     : undefined;
-}
-
-function unavailable(error: unknown, { apiKey }: ModelSettings): JudgeUnavailable {
-  const cause = excerpt(withoutSecret(messageOf(error), apiKey), 300);
-  if (!APICallError.isInstance(error) || !error.statusCode) {
-    return new JudgeUnavailable(`the judge did not answer: ${cause}`, true);
-  }
-  const { statusCode, isRetryable, responseHeaders } = error;
-  const pause = retryAfterMs(responseHeaders?.['retry-after']);
-  const hint = statusCode === 404 ? ' (see the model, and that COUNTERSIGN_JUDGE_URL ends in /v1)' : '';
-  return new JudgeUnavailable(
-    `the judge answered ${statusCode}: ${cause}${hint}`,
-    isRetryable || statusCode < 400,
-    pause,
-  );
 }
