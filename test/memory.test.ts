@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { openEmbedder } from '../src/operations/memory/embedder.ts';
-import { backfill } from '../src/operations/memory/remember.ts';
+import { backfill, remember } from '../src/operations/memory/remember.ts';
 import { search } from '../src/operations/memory/search.ts';
 import { transaction } from '../src/store/database.ts';
 import { nearestQuery } from '../src/store/memory.ts';
 import { countersign } from './support/cli.ts';
-import { startModelServer } from './support/models.ts';
+import { refuses, startModelServer } from './support/models.ts';
 import { refusal, says, startProduct } from './support/product.ts';
 
 const models = await startModelServer();
@@ -119,11 +119,73 @@ describe('with an embedding endpoint', () => {
     await expect.poll(missing(remote)).toBe(1);
   });
 
+  test('a text that is too long is found by its start, in a submission, an escalation and a query', async () => {
+    models.answer = (request) =>
+      request.body.input.some((text) => text.length > 300)
+        ? refuses('input is too large to process', 500)
+        : embeds(request);
+    const long = { title: 'A long cat', description: 'and more '.repeat(100), max_attempts: 1 };
+    const [earlier, later] = [await create(long), await create(long)];
+    for (const id of [earlier, later]) await ada.complete(id, { result: 'alpha' });
+    const similar = async () => (await operator.escalations({ task_id: later })).items[0].similar_failures;
+    await expect.poll(similar).toMatchObject([{ task_id: earlier }]);
+    await expect.poll(missing(remote)).toBe(1);
+    expect(ids(await operator.search(`cat ${'and more '.repeat(500)}`))).toContain(later);
+  });
+
+  test('an escalation or a query that is refused at any length holds up nothing', async () => {
+    const [poisoned, healthy] = [
+      await create({ title: 'poison', max_attempts: 1 }),
+      await create({ title: 'A cat', max_attempts: 1 }),
+    ];
+    for (const id of [poisoned, healthy]) await ada.complete(id, { result: 'alpha' });
+    const uncompared = async () =>
+      (await remote.db.query('select from countersign.escalations where resembles is null and task_id is not null'))
+        .rowCount;
+    await expect.poll(uncompared).toBe(0);
+    expect((await operator.escalations({ task_id: healthy })).items[0].similar_failures).not.toEqual([]);
+    await refusal(operator.search('poison'), 'invalid', 'reword the query');
+  });
+
   test('nor does an endpoint that hangs hold up a verdict', async () => {
     models.answer = () => null;
     models.requests = [];
     await ada.complete(await create(), { result: 'alpha beta' });
     await expect.poll(() => models.requests).not.toEqual([]);
     expect((await ada.complete(await create(), { result: 'alpha beta' })).state).toBe('verified');
+  });
+});
+
+describe('an endpoint that is down', async () => {
+  const broken = await startModelServer();
+  const texts = Array.from({ length: 32 }, (_, index) => `text ${index} `.repeat(100));
+  const open = (answer) => {
+    broken.answer = answer;
+    broken.requests = [];
+    return openEmbedder({ url: broken.url, model: 'a-model' });
+  };
+
+  test.each([
+    [503, 1],
+    [500, 2],
+    [400, 2],
+  ])('and answers %i gets %i requests for a batch, and then a pause', async (status, requests) => {
+    const embedder = open(() => ({ status }));
+    await expect(embedder.embed(texts)).rejects.toThrow(String(status));
+    await lexical.db.query(
+      `insert into countersign.embedding_queue (task_id, attempt) select task_id, attempt from countersign.submissions on conflict do nothing`,
+    );
+    await remember({ ...lexical.services, embedder }, new AbortController().signal);
+    expect([broken.requests.length, embedder.isDown()]).toEqual([requests, true]);
+
+    broken.answer = () => ({ vectors: [[1, 0]] });
+    await embedder.embed(['again']);
+    expect(embedder.isDown()).toBe(false);
+  });
+
+  test('only after the probe is not asked for every text', async () => {
+    const embedder = open(() => (broken.requests.length === 2 ? { vectors: [[1, 0]] } : { status: 500 }));
+    await expect(embedder.embed(texts)).rejects.toThrow('500');
+    expect(broken.requests.length).toBeLessThan(10);
   });
 });

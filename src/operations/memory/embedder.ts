@@ -1,73 +1,65 @@
-import { messageOf } from '../../core/errors.ts';
 import { LEXICAL } from '../../core/names.ts';
-import { excerpt, withoutSecret } from '../../core/text.ts';
+import { excerpt } from '../../core/text.ts';
 import type { EmbeddingEndpoint } from '../settings.ts';
+import { EmbeddingFailure, fetchVectors } from './endpoint.ts';
 import { lexicalVector } from './lexical.ts';
 
-const TIMEOUT_MS = 20_000;
-/** What pgvector can index. */
-const MAX_DIMENSIONS = 4000;
+const PAUSE_AFTER_OUTAGE_MS = 60_000;
+/** Every model takes this many characters, so a text that is still refused is not too long. */
+const SHORT_TEXT = 100;
+const PROBE = 'test';
+
+type Answer = number[] | EmbeddingFailure;
 
 export interface Embedder {
   model: string;
-  /** One vector for each text. Throws an `EmbeddingFailure`. */
-  embed(texts: string[], signal?: AbortSignal): Promise<number[][]>;
-}
-
-export class EmbeddingFailure extends Error {
-  /** The endpoint works, and refuses something in these texts. */
-  readonly isAboutInput: boolean;
-
-  constructor(message: string, isAboutInput = false) {
-    super(`The embedding endpoint failed: ${message}`);
-    this.isAboutInput = isAboutInput;
-  }
+  /** For each text its vector, or why the endpoint refuses that text. Throws if the endpoint takes none. */
+  embed(texts: string[], signal?: AbortSignal): Promise<Answer[]>;
+  /** The last call failed, less than a minute ago. Background work should wait. */
+  isDown(): boolean;
 }
 
 export function openEmbedder(endpoint: EmbeddingEndpoint | undefined): Embedder {
-  if (!endpoint) return { model: LEXICAL, embed: async (texts) => texts.map(lexicalVector) };
+  if (!endpoint) return { model: LEXICAL, embed: async (texts) => texts.map(lexicalVector), isDown: () => false };
+  let downUntil = 0;
   return {
     model: endpoint.model,
-    embed: async (texts, signal) => usable(await request(endpoint, texts, signal), texts),
+    isDown: () => Date.now() < downUntil,
+    async embed(texts, signal) {
+      if (texts.length === 0) return [];
+      try {
+        const answers = await embedAll(endpoint, texts, signal);
+        downUntil = 0;
+        return answers;
+      } catch (error) {
+        if (!signal?.aborted) downUntil = Date.now() + PAUSE_AFTER_OUTAGE_MS;
+        throw error;
+      }
+    },
   };
 }
 
-async function request(
-  { url, model, apiKey, dimensions }: EmbeddingEndpoint,
-  values: string[],
-  signal: AbortSignal | undefined,
-): Promise<number[][]> {
-  const [{ embedMany, APICallError }, { createOpenAICompatible }] = await Promise.all([
-    import('ai'),
-    import('@ai-sdk/openai-compatible'),
-  ]);
-  // Kept in a variable: Node collects a timeout that only `AbortSignal.any` refers to.
-  const timeout = AbortSignal.timeout(TIMEOUT_MS);
-  try {
-    const { embeddings } = await embedMany({
-      model: createOpenAICompatible({ name: 'embedder', baseURL: url, apiKey }).embeddingModel(model),
-      values,
-      providerOptions: { embedder: { dimensions } },
-      maxRetries: 0,
-      abortSignal: signal ? AbortSignal.any([signal, timeout]) : timeout,
-    });
-    return embeddings;
-  } catch (error) {
-    const status = APICallError.isInstance(error) ? error.statusCode : undefined;
-    const cause = timeout.aborted ? 'no answer in time' : [status, messageOf(error)].filter(Boolean).join(' ');
-    throw new EmbeddingFailure(excerpt(withoutSecret(cause, apiKey), 300), [400, 413, 422].includes(status ?? 0));
-  }
+/** A status does not tell a refused text from a broken endpoint. A one-word probe does, in one request. */
+async function embedAll(endpoint: EmbeddingEndpoint, texts: string[], signal?: AbortSignal): Promise<Answer[]> {
+  const vectors = await fetchVectors(endpoint, texts, signal).catch(keepRefusal);
+  if (Array.isArray(vectors)) return vectors;
+  await fetchVectors(endpoint, [PROBE], signal);
+  const answers: Answer[] = [];
+  for (const text of texts) answers.push(await embedStart(endpoint, text, signal));
+  return answers;
 }
 
-/** Scaled to length 1, which keeps every number within half precision and leaves the cosine as it is. */
-function usable(vectors: number[][], texts: string[]): number[][] {
-  const size = vectors[0]?.length ?? 0;
-  if (size > MAX_DIMENSIONS) {
-    throw new EmbeddingFailure(`${size} dimensions are too many to index; set COUNTERSIGN_EMBEDDING_DIMENSIONS`);
-  }
-  const lengths = vectors.map((vector) => (vector.length === size ? Math.hypot(...vector) : 0));
-  if (vectors.length !== texts.length || !lengths.every(Boolean)) {
-    throw new EmbeddingFailure('it did not give one vector of one size for each text');
-  }
-  return vectors.map((vector, index) => vector.map((number) => number / (lengths[index] as number)));
+/** Halves a text until the endpoint takes it. The protocol has no way to ask for a model's limit. */
+async function embedStart(endpoint: EmbeddingEndpoint, text: string, signal?: AbortSignal): Promise<Answer> {
+  const vectors = await fetchVectors(endpoint, [text], signal).catch(keepRefusal);
+  if (Array.isArray(vectors)) return vectors[0] as number[];
+  if (text.length > SHORT_TEXT) return embedStart(endpoint, excerpt(text, Math.ceil(text.length / 2)), signal);
+  // The endpoint may have broken since the first probe.
+  await fetchVectors(endpoint, [PROBE], signal);
+  return vectors;
+}
+
+function keepRefusal(error: unknown): EmbeddingFailure {
+  if (error instanceof EmbeddingFailure && error.mayBeAboutInput) return error;
+  throw error;
 }

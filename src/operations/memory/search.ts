@@ -7,6 +7,7 @@ import type { Services } from '../services.ts';
 export async function search({ db, embedder }: Services, { q, only, limit }: SearchQuery): Promise<SearchResults> {
   const { model } = embedder;
   const [vector = []] = await embedder.embed([q]).catch((error) => refuse('unavailable', messageOf(error)));
+  if (vector instanceof Error) refuse('invalid', `${vector.message}. It takes other texts, so reword the query.`);
   const neighbours = await nearest(db, { model, vector }, { limit, onlyFailures: only === 'failures' });
   return { model, items: await recollect(db, neighbours) };
 }

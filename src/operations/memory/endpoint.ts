@@ -1,0 +1,68 @@
+import { messageOf } from '../../core/errors.ts';
+import { excerpt, withoutSecret } from '../../core/text.ts';
+import type { EmbeddingEndpoint } from '../settings.ts';
+
+const TIMEOUT_MS = 20_000;
+/** What pgvector can index. */
+const MAX_DIMENSIONS = 4000;
+/** llama-server answers 500 to a text that is too long. */
+const REFUSALS = [400, 413, 422, 500];
+
+export class EmbeddingFailure extends Error {
+  /** One of the texts may be the cause, and not the endpoint. */
+  readonly mayBeAboutInput: boolean;
+
+  constructor(message: string, mayBeAboutInput = false) {
+    super(`The embedding endpoint failed: ${message}`);
+    this.mayBeAboutInput = mayBeAboutInput;
+  }
+}
+
+/** One vector for each text. Throws an `EmbeddingFailure`. */
+export async function fetchVectors(
+  endpoint: EmbeddingEndpoint,
+  texts: string[],
+  signal?: AbortSignal,
+): Promise<number[][]> {
+  return usable(await request(endpoint, texts, signal), texts);
+}
+
+async function request(
+  { url, model, apiKey, dimensions }: EmbeddingEndpoint,
+  values: string[],
+  signal: AbortSignal | undefined,
+): Promise<number[][]> {
+  const [{ embedMany, APICallError }, { createOpenAICompatible }] = await Promise.all([
+    import('ai'),
+    import('@ai-sdk/openai-compatible'),
+  ]);
+  // Kept in a variable: Node collects a timeout that only `AbortSignal.any` refers to.
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  try {
+    const { embeddings } = await embedMany({
+      model: createOpenAICompatible({ name: 'embedder', baseURL: url, apiKey }).embeddingModel(model),
+      values,
+      providerOptions: { embedder: { dimensions } },
+      maxRetries: 0,
+      abortSignal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+    });
+    return embeddings;
+  } catch (error) {
+    const status = APICallError.isInstance(error) ? error.statusCode : undefined;
+    const cause = timeout.aborted ? 'no answer in time' : [status, messageOf(error)].filter(Boolean).join(' ');
+    throw new EmbeddingFailure(excerpt(withoutSecret(cause, apiKey), 300), REFUSALS.includes(status ?? 0));
+  }
+}
+
+/** Scaled to length 1, which keeps every number within half precision and leaves the cosine as it is. */
+function usable(vectors: number[][], texts: string[]): number[][] {
+  const size = vectors[0]?.length ?? 0;
+  if (size > MAX_DIMENSIONS) {
+    throw new EmbeddingFailure(`${size} dimensions are too many to index; set COUNTERSIGN_EMBEDDING_DIMENSIONS`);
+  }
+  const lengths = vectors.map((vector) => (vector.length === size ? Math.hypot(...vector) : 0));
+  if (vectors.length !== texts.length || !lengths.every(Boolean)) {
+    throw new EmbeddingFailure('it did not give one vector of one size for each text');
+  }
+  return vectors.map((vector, index) => vector.map((number) => number / (lengths[index] as number)));
+}
