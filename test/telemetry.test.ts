@@ -22,7 +22,7 @@ const OTEL = {
 for (const [name, value] of Object.entries(OTEL)) vi.stubEnv(name, value);
 afterAll(() => void vi.unstubAllEnvs());
 
-const { operator, ada, url, create } = await startProduct({
+const { operator, ada, db, url, create } = await startProduct({
   configure: () => ({
     ...OTEL,
     LANGFUSE_BASE_URL: langfuse.url,
@@ -74,6 +74,21 @@ test("a verification joins the agent's trace, with an event for each criterion, 
   });
 });
 
+test("a decision replaces its attempt's score on any later day, and is not overtaken by a retry", async () => {
+  const before = langfuse.requests.length;
+  const troubles = [[503]];
+  langfuse.answer = () => troubles.shift() ?? [200];
+  const id = await create();
+  await ada.complete(id, { result: 'alpha' });
+  await operator.approve(id, { reason: 'Good enough.', override: true });
+
+  await expect.poll(() => langfuse.requests).toHaveLength(before + 3);
+  const scores = langfuse.requests.splice(before).map(({ json }) => json);
+  const [{ at }] = (await db.query('select at from countersign.submissions where task_id = $1', [id])).rows;
+  const same = { id: scores[0].id, name: 'countersign.verified', timestamp: new Date(at).toISOString() };
+  expect(scores).toMatchObject([0, 0, 1].map((value) => ({ ...same, value })));
+});
+
 test('a malformed traceparent starts a new trace, and a broken check is an error with no score', async () => {
   const id = await create({ criteria: [broken] });
   await ada.complete(id, { result: 'x' }, { traceparent: 'nonsense' });
@@ -120,12 +135,12 @@ test('/metrics counts all of that, and has every series that the example rules u
   const metrics = await (await fetch(`${url}/metrics`)).text();
   expect(metrics.split('\n')).toEqual(
     expect.arrayContaining([
-      'countersign_tasks{state="verified"} 2',
+      'countersign_tasks{state="verified"} 3',
       'countersign_tasks{state="failed"} 0',
       'countersign_verdicts_total{verdict="PASS",by="checks"} 2',
-      'countersign_verdicts_total{verdict="PARTIAL",by="checks"} 1',
-      'countersign_checks_total{type="result_contains",status="fail"} 1',
-      'countersign_check_duration_seconds_bucket{type="result_contains",le="+Inf"} 6',
+      'countersign_verdicts_total{verdict="PARTIAL",by="checks"} 2',
+      'countersign_checks_total{type="result_contains",status="fail"} 2',
+      'countersign_check_duration_seconds_bucket{type="result_contains",le="+Inf"} 8',
       'countersign_open_escalations{reason="needs_review"} 1',
       'countersign_healthy{check="canaries"} 1',
       expect.stringMatching(/^countersign_checks_total\{type="sql_count",status="error"\} [1-9]/),

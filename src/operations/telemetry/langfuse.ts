@@ -11,14 +11,16 @@ const MAX_PAUSE_MS = 60_000;
 /** Langfuse ignores evaluation events, so a verdict goes to it as a score of the trace. */
 export async function postScore(
   { url, authorization }: NonNullable<TelemetrySettings['langfuse']>,
-  { task, verification }: Reviewed,
+  { task, verification, submission }: Reviewed,
   traceId: string,
   stopping: AbortSignal,
 ): Promise<void> {
   const { verdict, attempt, checks } = verification;
   const body = JSON.stringify({
-    // One for each attempt: a repeat changes nothing, and an operator's later decision replaces it.
+    // One score for each attempt. Langfuse replaces a score only if its id, name and date all match, so an operator's
+    // later decision has the submission's time too.
     id: stableName(task.id, task.created_at, attempt),
+    timestamp: submission.at,
     traceId,
     name: verification.heuristic ? 'countersign.verified.heuristic' : 'countersign.verified',
     dataType: 'BOOLEAN',

@@ -27,13 +27,16 @@ export interface Reporter {
 /** Spans are made here, from the ledger's record. Made in the workflow, they would be made again at each replay. */
 export function openReporter({ protocol, langfuse }: TelemetrySettings, db: Database, log: Logger): Reporter {
   const underWay = new Set<Promise<void>>();
+  const lastOfTask = new Map<string, Promise<void>>();
   const stopping = new AbortController();
   let traces: Promise<Traces> | undefined;
 
-  async function send(task: Task, verification: Verification): Promise<void> {
+  async function send(task: Task, verification: Verification, earlier?: Promise<void>): Promise<void> {
     traces ??= import('./traces.ts').then(({ openTraces }) => openTraces(protocol, log));
     const reviewed = { task, verification, submission: await findOrigin(db, task.id, verification.attempt) };
     const { traceId } = (await traces).record(reviewed);
+    // A score that is still being retried must not land on top of the decision that replaces it.
+    await earlier;
     if (langfuse && verification.verdict) await postScore(langfuse, reviewed, traceId, stopping.signal);
   }
 
@@ -43,10 +46,14 @@ export function openReporter({ protocol, langfuse }: TelemetrySettings, db: Data
       const warn = (error: unknown): void =>
         log.warn({ task: task.id, cause: messageOf(error) }, 'a verdict was not reported');
       if (underWay.size >= MAX_UNDER_WAY) return warn('too many are waiting');
-      const sending: Promise<void> = send(task, verification)
+      const sending: Promise<void> = send(task, verification, lastOfTask.get(task.id))
         .catch(warn)
-        .finally(() => underWay.delete(sending));
+        .finally(() => {
+          underWay.delete(sending);
+          if (lastOfTask.get(task.id) === sending) lastOfTask.delete(task.id);
+        });
       underWay.add(sending);
+      lastOfTask.set(task.id, sending);
     },
     async close() {
       await Promise.race([Promise.all(underWay), sleep(SHUTDOWN_GRACE_MS, undefined, { ref: false })]);
