@@ -10,6 +10,7 @@ const BYTES_PER_TOKEN = 3;
 const MIN_TOKENS_PER_WORD = 0.8;
 /** No context is smaller, so a lower count is a proxy's placeholder. */
 const MIN_CONTEXT_TOKENS = 256;
+const OTHER_MODEL = 'if this repeats, set COUNTERSIGN_JUDGE_MODEL to a stronger model';
 
 export function modelJudge(settings: ModelSettings): Judge {
   const chat = openChat(settings);
@@ -28,10 +29,13 @@ export function modelJudge(settings: ModelSettings): Judge {
       const cause = `the prompt did not fit, and the server read only ${promptTokens} tokens of it; ${MORE_CONTEXT}`;
       return { ...unreadable(cause), lasting: true };
     }
-    if (cutOff) return unreadable(`its reply was cut off (${cutOff})`);
-    if (text.trim() === '') return unreadable('its reply was empty');
+    if (cutOff)
+      return unreadable(
+        `its reply was cut off (${cutOff}); if this repeats, use a model that thinks less, or a larger context`,
+      );
+    if (text.trim() === '') return unreadable(`its reply was empty; ${OTHER_MODEL}`);
     const reply = finalReply(text);
-    if (!reply) return unreadable(`its reply holds no final verdict: "${excerpt(text, 200)}"`);
+    if (!reply) return unreadable(`its reply holds no final verdict: "${excerpt(text, 200)}"; ${OTHER_MODEL}`);
     const flaw = flawIn(reply, prompt.code, matter);
     return flaw ? unreadable(flaw) : ruling(reply.verdict, reply.reasons);
   }
