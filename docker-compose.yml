@@ -129,7 +129,8 @@ services:
       READER_PASSWORD: ${READER_PASSWORD:-reader}
     volumes:
       - ./deploy:/deploy:ro
-    entrypoint: [psql, -v, ON_ERROR_STOP=1, -h, postgres, -U, countersign_owner, -d, countersign, -f, /deploy/postgres-init.sql]
+    entrypoint:
+      [psql, -v, ON_ERROR_STOP=1, -h, postgres, -U, countersign_owner, -d, countersign, -f, /deploy/postgres-init.sql]
     depends_on:
       postgres:
         condition: service_healthy

@@ -160,3 +160,11 @@ test("import and audit take --encoding, and import prints its rows' warnings", a
   expect(await run('audit', '--encoding', 'cp1252')).toMatchObject({ exitCode: 0 });
   expect(await run('audit', '--encoding', 'klingon')).toMatchObject({ exitCode: 2 });
 });
+
+test('a literal pattern that looks like a regular expression gets a warning, at import and at creation', async () => {
+  const criteria = [{ type: 'no_error', pattern: 'erreur|échec|error' }];
+  const warnings = [expect.stringContaining('Add regex: true')];
+  expect(await operator.create({ title: 'A task', criteria })).toMatchObject({ warnings });
+  const rows = [row(ids()('pattern'), { acceptance_criteria: criteria })];
+  expect((await operator.importRows({ import_id: 'patterns', rows })).items).toMatchObject([{ warnings }]);
+});

@@ -143,6 +143,12 @@ describe('evidence that the judge cannot see whole', () => {
     expect(prompt).toContain(`{"v":"${'x'.repeat(50_000)}end"}`);
   });
 
+  test('a small file leaves the rest of its share to a large one', async () => {
+    writeFiles(workspace, { 'large.md': 'x '.repeat(50 * 1024), 'small.md': 'x' });
+    models.answer = rules('pass');
+    expect((await submit([{ ...judged, evidence: { files: ['large.md', 'small.md'] } }])).state).toBe('verified');
+  });
+
   test.each(['chart.png', 'latin-1.txt', 'utf-16.txt'])('%s is not text, so the judge is not asked', async (file) => {
     const { id, verification } = await submit([{ ...judged, evidence: { files: [file] } }]);
     expect(verification.checks).toMatchObject([

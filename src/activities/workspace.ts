@@ -43,12 +43,11 @@ export function workspaceActivities(roots: Roots): WorkspaceActivities {
     readEvidence: (place, paths) =>
       withHeartbeats(async () => {
         const folder = await findFolder(roots, place);
+        const sizes = await Promise.all(paths.map((path) => withFile(folder, path, async (_, { size }) => size)));
+        const share = largestShare(sizes.filter((size) => typeof size === 'number'));
         const exhibits: Exhibit[] = [];
-        let room = MAX_EVIDENCE_BYTES;
-        for (const [index, path] of paths.entries()) {
-          const share = Math.floor(room / (paths.length - index));
+        for (const path of paths) {
           const exhibit = await withFile(folder, path, async (file, { size }): Promise<Exhibit> => {
-            room -= Math.min(size, share);
             return { label: `the file ${path}`, text: await readStart(file, share), cut: size > share };
           });
           if (isFinding(exhibit)) return { ...exhibit, observed: `the evidence ${path}: ${exhibit.observed}` };
@@ -57,4 +56,15 @@ export function workspaceActivities(roots: Roots): WorkspaceActivities {
         return exhibits;
       }),
   };
+}
+
+/** The most that one file may take. Smaller files leave the rest of their share to the larger ones. */
+function largestShare(sizes: number[]): number {
+  let room = MAX_EVIDENCE_BYTES;
+  for (const [index, size] of sizes.toSorted((a, b) => a - b).entries()) {
+    const share = Math.floor(room / (sizes.length - index));
+    if (size > share || index === sizes.length - 1) return share;
+    room -= size;
+  }
+  return room;
 }

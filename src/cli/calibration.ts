@@ -35,14 +35,17 @@ export interface Calibration {
   tokens: number;
 }
 
-export async function calibrate(path: string, options: { prompt: string; limit?: number }): Promise<Calibration> {
+export async function calibrate(
+  path: string,
+  options: { prompt: string; limit?: number; encoding?: string },
+): Promise<Calibration> {
   const { prompt: rubric, limit = Number.MAX_SAFE_INTEGER } = options;
   if (!Number.isInteger(limit) || limit < 1) refuse('invalid', '--limit needs a whole number above 0.');
   const settings =
     readJudgeSettings(process.env) ??
     refuse('invalid', 'There is no judge to score. Set COUNTERSIGN_JUDGE to openai, anthropic or heuristic.');
   const judge = await openJudge(settings);
-  const cases = (await readCases(path)).slice(0, limit);
+  const cases = (await readCases(path, options.encoding)).slice(0, limit);
   const judged = await pMap(
     cases,
     async (labelled) => ({ ...labelled, ...(await patiently(judge, { ...labelled, rubric, evidence: [] })) }),
@@ -97,9 +100,9 @@ async function patiently(judge: Judge, matter: Case): Promise<Omit<Ruling, 'mode
   }
 }
 
-async function readCases(path: string): Promise<LabelledCase[]> {
+async function readCases(path: string, encoding: string | undefined): Promise<LabelledCase[]> {
   const lacking = (names: string[]): string[] => COLUMNS.filter((column) => !names.map(plainName).includes(column));
-  const { headings, rows } = await readFileTable(path, (names) => lacking(names).length);
+  const { headings, rows } = await readFileTable(path, (names) => lacking(names).length, encoding);
   if (rows.length === 0) refuse('invalid', `${path} holds no case.`);
   if (lacking(headings).length > 0) {
     refuse('invalid', `${path} has no ${lacking(headings).join(' and no ')}. Each case needs ${COLUMNS.join(', ')}.`);
