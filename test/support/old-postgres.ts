@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll } from 'vitest';
 import { installPackages, isRoot } from '../../src/cli/dev/binaries.ts';
-import { startDaemon } from '../../src/cli/dev/daemon.ts';
+import { type Daemon, startDaemon } from '../../src/cli/dev/daemon.ts';
 import { choosePort } from '../../src/cli/dev/ports.ts';
 import { withClient } from '../../src/cli/dev/postgres.ts';
 import { progressOnStderr } from '../../src/cli/dev/progress.ts';
@@ -40,7 +40,7 @@ export async function startOldPostgres(
   if (pgvector === true) await addPgvector(bin, major);
 
   const folder = await serverFolder();
-  let daemon;
+  let daemon: Daemon | undefined;
   cleanUp(async () => {
     await daemon?.stop();
     await rm(folder, { recursive: true, force: true });

@@ -1,7 +1,7 @@
 import { readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
-import { startDaemon } from '../../src/cli/dev/daemon.ts';
+import { type Daemon, startDaemon } from '../../src/cli/dev/daemon.ts';
 import { choosePort } from '../../src/cli/dev/ports.ts';
 import { withClient } from '../../src/cli/dev/postgres.ts';
 import { cached, unpackDebianPackages } from './debian.ts';
@@ -20,7 +20,7 @@ const PACKAGES = ['pgbouncer', 'libc-ares2', 'libevent-2.1-7'];
 export async function startPgBouncer(target, { tls = undefined, settings = {}, cleanUp = afterAll } = {}) {
   const root = await cached('pgbouncer', (folder) => unpackDebianPackages(folder, PACKAGES));
   const folder = await serverFolder();
-  let daemon;
+  let daemon: Daemon | undefined;
   cleanUp(async () => {
     await daemon?.stop();
     await rm(folder, { recursive: true, force: true });
