@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { nextFiring, parseCron } from '../src/core/contract/cron.ts';
+import { ianaName, storedZone } from '../src/core/contract/time-zones.ts';
 
 function firings(cron) {
   let time = Date.UTC(2030, 0, 1); // A Tuesday.
@@ -32,6 +33,10 @@ test.each([
   ['*/0 * * * *', 'UTC', 'out of range'],
   ['0 0 30 2 *', 'UTC', 'never comes'],
   ['0 9 * * *', 'Mars/Olympus', 'not a time zone'],
+  ['0 9 * * *', 'PST', 'not a time zone'],
+  ['0 9 * * *', 'SystemV/EST5', 'not a time zone'],
+  ['0 9 * * *', '+01:00', 'not a time zone'],
+  ['0 9 * * *', 'Factory', 'not a time zone'],
   ['30 2 * * *', 'Europe/Berlin', 'clocks change'],
   ['30 1 * * *', 'America/New_York', 'clocks change'],
 ])('%s in %s is refused', (cron, zone, cause) => expect(() => parseCron(cron, zone)).toThrow(cause));
@@ -44,3 +49,20 @@ test.each([
 ])('%s in %s never meets a change of the clocks that matters', (cron, zone) =>
   expect(parseCron(cron, zone)).toHaveLength(1),
 );
+
+test.each([
+  ['utc', 'UTC'],
+  ['europe/berlin', 'Europe/Berlin'],
+  ['asia/kolkata', 'Asia/Kolkata'],
+  ['Europe/Kyiv', 'Europe/Kyiv'],
+  ['us/pacific', 'US/Pacific'],
+  ['cet', 'CET'],
+  ['BST', undefined],
+])('the IANA name of %s is %s', (given, name) => expect(ianaName(given)).toBe(name));
+
+test.each([
+  ['PST', 'America/Los_Angeles'],
+  ['+01:00', 'Etc/GMT-1'],
+  ['-0800', 'Etc/GMT+8'],
+  ['+05:30', '+05:30'],
+])('a routine that was stored with %s fires in %s', (stored, zone) => expect(storedZone(stored)).toBe(zone));

@@ -18,7 +18,7 @@ export function migrate(): Promise<string[]> {
 }
 
 export function diagnoseFromHere(): Promise<Health> {
-  return withServices(diagnose);
+  return withServices((services) => diagnose(services, 'this machine'));
 }
 
 export function bootstrapToken(name: string): Promise<IssuedToken> {

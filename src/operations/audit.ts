@@ -40,8 +40,9 @@ export async function recordAudit({ db, settings, embedder }: Services): Promise
 }
 
 function healthOf(routine: StoredRoutine, stuck: string[]): Audit['routines'][number]['health'] {
-  const { missed, paused, current_task_id } = routine;
-  if (missed >= MAX_MISSED_OCCURRENCES || missedFiring(routine, Date.now())) return 'failing';
+  const { missed, paused, current_task_id, schedule_error } = routine;
+  if (missed >= MAX_MISSED_OCCURRENCES || schedule_error !== null || missedFiring(routine, Date.now()))
+    return 'failing';
   if (current_task_id !== null && stuck.includes(current_task_id)) return 'stuck';
   return paused ? 'paused' : 'healthy';
 }

@@ -12,10 +12,12 @@ import { transition } from '../core/transition.ts';
 import type { Claimant } from '../store/tasks.ts';
 import { hasSeenWorker } from '../store/watch.ts';
 import { COMMAND_FAILED, type CommandMessage } from '../workflows/messages.ts';
+import { CLOCK_ADVICE, findEarlyExpiry } from './clocks.ts';
 import { commitEntry } from './commit.ts';
 import { GRPC, grpcCode, isTimeout } from './failures.ts';
 import { answerOf, type Call, earlierOutcome, recordedAnswer, stableName } from './idempotency.ts';
 import { requireTask } from './reads.ts';
+import { requireWritable } from './requirements.ts';
 import type { Services } from './services.ts';
 import { remindWorkflow, startWorkflow } from './workflows.ts';
 
@@ -23,6 +25,7 @@ import { remindWorkflow, startWorkflow } from './workflows.ts';
 export const ACCEPT_WITHIN_MS = 5000;
 const RECORD_WITHIN_MS = 2000;
 const RESEND_AFTER_MS = 25;
+const WORKER_SEEN_WITHIN_MS = 20_000;
 
 export const NO_WORKER = `No worker answered within ${ACCEPT_WITHIN_MS / 1000} seconds. See that one is running, then repeat the request.`;
 
@@ -54,12 +57,20 @@ export function dispatch(services: Services, task: Task, order: Order): Promise<
   return services.takeTurn(task.id, async () => {
     const sentAt = Date.now();
     let receipt = await deliver(services, task, order);
+    if (!receipt) await requireWritable(services.db);
     // A worker that stops can take a workflow task with it, and Temporal gives that to another only after ten seconds.
     if (!receipt && (await hasSeenWorker(services.db, Date.now() - sentAt))) {
       receipt = await deliver(services, await requireTask(services, task.id), order);
     }
-    return receipt ?? refuse('unavailable', NO_WORKER);
+    return receipt ?? refuse('unavailable', await whyUnanswered(services));
   });
+}
+
+/** A worker drops a command that has expired by Temporal's clock, and to the server that looks like no answer. */
+async function whyUnanswered(services: Services): Promise<string> {
+  if (!(await hasSeenWorker(services.db, WORKER_SEEN_WITHIN_MS))) return NO_WORKER;
+  const fault = await findEarlyExpiry(services).catch(() => undefined);
+  return fault ? `The request expired before a worker took it. ${fault} ${CLOCK_ADVICE}` : NO_WORKER;
 }
 
 /** A command of Countersign's own, which is harmless to decide twice. */

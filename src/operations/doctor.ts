@@ -2,13 +2,16 @@ import type { Health } from '../core/contract/responses.ts';
 import { count } from '../core/text.ts';
 import { failingAlerts } from '../store/alerts.ts';
 import { configuredChannels } from './alerts/delivery.ts';
+import { CLOCK_ADVICE, findClockFault } from './clocks.ts';
 import { checkHealth, healthOf, isPolled, probe } from './health.ts';
+import { requireSuitablePostgres } from './requirements.ts';
+import { findUnscheduledRoutines } from './schedules.ts';
 import type { Services } from './services.ts';
 import { requireCurrentSchema } from './setup.ts';
 import { probeSource } from './source-checks.ts';
 
-/** All of /healthz, and what is too slow or too private for it. */
-export async function diagnose(services: Services): Promise<Health> {
+/** All of /healthz, and what is too slow or too private for it. `self` names the process that looks. */
+export async function diagnose(services: Services, self = 'the server'): Promise<Health> {
   const { db, settings } = services;
   const [health, ...others] = await Promise.all([
     checkHealth(services),
@@ -17,8 +20,17 @@ export async function diagnose(services: Services): Promise<Health> {
       'Give the server and the workers the same Temporal namespace and COUNTERSIGN_TASK_QUEUE.',
       async () => ((await isPolled(services)) ? undefined : `Temporal lists no poller of "${settings.taskQueue}".`),
     ),
-    probe('migrations', 'Run "countersign migrate", and the same version everywhere.', () =>
-      requireCurrentSchema(services),
+    probe(
+      'migrations',
+      'Run "countersign migrate", and the same version everywhere. After a restore, see that it was whole.',
+      () => requireCurrentSchema(services, { indexes: true }),
+    ),
+    probe('postgres set-up', 'Prepare the database as docs/operations.md says.', () => requireSuitablePostgres(db)),
+    probe('clocks', CLOCK_ADVICE, () => findClockFault(services, self)),
+    probe(
+      'routines',
+      'Correct a refused routine with "countersign routine update". "countersign surveillance run" restores a lost Schedule.',
+      () => findUnscheduledRoutines(services),
     ),
     ...Object.keys(settings.sourceUrls).map((variable) => probeSource(services, variable)),
     ...configuredChannels(settings).map(({ name }) =>

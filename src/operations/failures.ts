@@ -1,7 +1,8 @@
 import { isGrpcServiceError, NamespaceNotFoundError, ServiceError } from '@temporalio/client';
 import type { Logger } from 'pino';
 import { CountersignError, messageOf } from '../core/errors.ts';
-import { isConnectionFailure, sqlState } from '../store/database.ts';
+import { ConnectionError } from '../store/connection.ts';
+import { isConnectionFailure, isReadOnly, sqlState } from '../store/database.ts';
 
 /** The gRPC status codes that operations tell apart. */
 export const GRPC = {
@@ -9,9 +10,18 @@ export const GRPC = {
   invalidArgument: 3,
   deadlineExceeded: 4,
   alreadyExists: 6,
+  permissionDenied: 7,
   resourceExhausted: 8,
   failedPrecondition: 9,
+  unauthenticated: 16,
 } as const;
+
+const REFUSALS: (number | undefined)[] = [GRPC.invalidArgument, GRPC.permissionDenied, GRPC.unauthenticated];
+
+/** The SQLSTATEs for a table, schema, column, function, type or unique constraint that is not there. */
+const MISSING_OBJECT = /^(42P01|3F000|42703|42883|42704|42P10)/;
+
+export const READ_ONLY_ADVICE = 'Point DATABASE_URL at the primary, or make the database writable.';
 
 export function grpcCode(error: unknown): number | undefined {
   if (isGrpcServiceError(error)) return error.code;
@@ -34,16 +44,21 @@ export function explainFailure(error: unknown): CountersignError | undefined {
     );
   }
   if (error instanceof ServiceError || grpcCode(error) !== undefined) {
-    return unavailable(`Temporal is not answering: ${messageOf((error as Error).cause ?? error)}`);
+    const fault = REFUSALS.includes(grpcCode(error)) ? 'refuses the request' : 'is not answering';
+    return unavailable(`Temporal ${fault}: ${messageOf((error as Error).cause ?? error)}`);
   }
   if (sqlState(error) === '55000') return unavailable(messageOf(error));
-  if (/^(28|3D)/.test(sqlState(error) ?? '')) return unavailable(`Postgres refuses DATABASE_URL: ${messageOf(error)}`);
+  if (/^(28|3D|42501)/.test(sqlState(error) ?? ''))
+    return unavailable(`Postgres refuses DATABASE_URL: ${messageOf(error)}`);
+  if (error instanceof ConnectionError)
+    return unavailable(`Cannot connect to Postgres at DATABASE_URL: ${error.message}`);
+  if (isReadOnly(error)) return unavailable(`The ledger is read-only: ${messageOf(error)}. ${READ_ONLY_ADVICE}`);
   if (isConnectionFailure(error)) {
     return unavailable(`Postgres is not answering: ${messageOf(error)}`);
   }
-  if (/^(42P01|3F000)/.test(sqlState(error) ?? '')) {
+  if (MISSING_OBJECT.test(sqlState(error) ?? '')) {
     return unavailable(
-      `Countersign's schema is missing, or not whole: ${messageOf(error)}. Run "countersign migrate", or finish the restore.`,
+      `Countersign's schema is missing, or not whole: ${messageOf(error)}. Run "countersign migrate", which says what is missing.`,
     );
   }
   return undefined;

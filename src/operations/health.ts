@@ -1,7 +1,9 @@
 import type { Health, HealthCheck } from '../core/contract/responses.ts';
 import { messageOf } from '../core/errors.ts';
 import { readHealth, type Watched } from '../store/watch.ts';
+import { temporalAheadMs } from './clocks.ts';
 import { explainFailure } from './failures.ts';
+import { requireWritable } from './requirements.ts';
 import type { Services } from './services.ts';
 
 const DEADLINE_MS = 3000;
@@ -21,6 +23,7 @@ export async function checkHealth(services: Services): Promise<Health> {
   const connections = await Promise.all([
     probe('postgres', 'Start Postgres, or correct DATABASE_URL.', async () => {
       for (const row of await readHealth(db)) watched.push({ ...row, mend: row.ok ? null : MENDS[row.name] });
+      await requireWritable(db);
     }),
     probe('temporal', 'Start Temporal, or correct TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.', async () => {
       await temporal.withDeadline(Date.now() + DEADLINE_MS, () =>
@@ -31,12 +34,18 @@ export async function checkHealth(services: Services): Promise<Health> {
   return healthOf([...connections, ...watched]);
 }
 
-export async function isPolled({ temporal, settings: { namespace, taskQueue } }: Services): Promise<boolean> {
+export async function isPolled(services: Services): Promise<boolean> {
+  const { temporal, settings } = services;
+  const { namespace, taskQueue } = settings;
   const request = { namespace, taskQueue: { name: taskQueue }, taskQueueType: WORKFLOW_TASKS };
   const { pollers } = await temporal.withDeadline(Date.now() + DEADLINE_MS, () =>
     temporal.workflowService.describeTaskQueue(request),
   );
-  return pollers.some((poller) => Date.now() - Number(poller.lastAccessTime?.seconds ?? 0) * 1000 < POLLER_SILENCE_MS);
+  if (pollers.length === 0) return false;
+  const silenceMs =
+    Date.now() - Math.max(...pollers.map((poller) => Number(poller.lastAccessTime?.seconds ?? 0))) * 1000;
+  // A worker whose clock is minutes ahead must still report, or nobody would learn of its clock.
+  return silenceMs < POLLER_SILENCE_MS || silenceMs + (await temporalAheadMs(services)) < POLLER_SILENCE_MS;
 }
 
 /** `look` throws what is wrong, or returns it as text. */

@@ -1,5 +1,6 @@
 import { IANAZone } from 'luxon';
 import { nextFiring, parseCron } from '../core/contract/cron.ts';
+import { storedZone } from '../core/contract/time-zones.ts';
 import { durationMs, type Timestamp, timestamp } from '../core/time.ts';
 import type { StoredRoutine } from '../store/routines.ts';
 
@@ -13,7 +14,9 @@ export function missedFiring(
 ): Timestamp | null {
   if (paused) return null;
   const since = Date.parse(quiet_since);
-  const offset = IANAZone.create(time_zone).offset(since) * 60_000;
+  const offset = IANAZone.create(storedZone(time_zone)).offset(since) * 60_000;
+  // A zone that this Node does not know has no firings to miss, and `doctor` reports its routine.
+  if (Number.isNaN(offset)) return null;
   const due = cron === null ? since + durationMs(every ?? '') : nextFiring(parseCron(cron), since + offset) - offset;
   return due + GRACE_MS < now ? timestamp(due) : null;
 }

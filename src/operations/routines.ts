@@ -10,6 +10,7 @@ import {
   routineTiming,
   type SavedRoutine,
 } from '../core/contract/routines.ts';
+import { ianaName, storedZone } from '../core/contract/time-zones.ts';
 import { refuse } from '../core/errors.ts';
 import type { Routine } from '../core/routine.ts';
 import { excerpt } from '../core/text.ts';
@@ -28,7 +29,7 @@ import { answerOnce, type Call, commitOnce, identify, stableName } from './idemp
 import { vetCriteria, vetDependencies } from './preflight.ts';
 import { requireTask } from './reads.ts';
 import { runOnWorker } from './run-on-worker.ts';
-import { scheduleRoutine } from './schedules.ts';
+import { findScheduleFault, recordedScheduleFault, scheduleRoutine } from './schedules.ts';
 import type { Services } from './services.ts';
 import { routineView, taskView } from './views.ts';
 
@@ -46,25 +47,29 @@ export async function createRoutine(
     const stored = await findRoutine(tx, id);
     if (
       !stored ||
-      !isDeepStrictEqual([stored.job, stored.cron, stored.every, stored.time_zone], [job, cron, every, time_zone])
+      !isDeepStrictEqual(
+        [stored.job, stored.cron, stored.every, storedZone(stored.time_zone)],
+        [job, cron, every, time_zone],
+      )
     ) {
       refuse(
         'already_exists',
         `There is a task, or a different routine, with the id ${id}. Update it, or choose another id.`,
       );
     }
-    return { created, routine: { ...routineView(stored), warnings } };
+    return { created, routine: { ...viewOf(stored), warnings } };
   });
-  await scheduleRoutine(services, creation.routine.id);
-  return creation;
+  return { ...creation, routine: await schedule(services, creation.routine) };
 }
 
 export async function showRoutines({ db }: Services): Promise<{ items: RoutineView[] }> {
-  return { items: (await listRoutines(db)).map(routineView) };
+  return { items: (await listRoutines(db)).map((routine) => withWarnings(routine, recordedScheduleFault(routine))) };
 }
 
-export async function showRoutine({ db }: Services, id: string): Promise<RoutineView> {
-  return routineView(await requireRoutine(db, id, findRoutine));
+export async function showRoutine(services: Services, id: string): Promise<RoutineView> {
+  const routine = await requireRoutine(services.db, id, findRoutine);
+  // A routine can be read while Temporal is away.
+  return withWarnings(routine, await findScheduleFault(services, routine).catch(() => undefined));
 }
 
 /** Applies to later occurrences. Those that exist keep the terms that they were created with. */
@@ -75,7 +80,10 @@ export async function updateRoutine(call: Call, id: string, changes: RoutineChan
   const updated = await change(call, id, ['update', changes], (routine) => {
     const when =
       cron || every ? { cron, every } : { cron: routine.cron ?? undefined, every: routine.every ?? undefined };
-    const timing = parse(routineTiming, { ...when, time_zone: time_zone ?? (when.cron && routine.time_zone) });
+    const timing = parse(routineTiming, {
+      ...when,
+      time_zone: time_zone ?? (when.cron && storedZone(routine.time_zone)),
+    });
     return {
       job: { ...routine.job, ...job },
       cron: timing.cron ?? null,
@@ -83,7 +91,7 @@ export async function updateRoutine(call: Call, id: string, changes: RoutineChan
       time_zone: timing.time_zone,
     };
   });
-  return { ...updated, warnings };
+  return { ...updated, warnings: [...warnings, ...updated.warnings] };
 }
 
 export function setPaused(call: Call, id: string, paused: boolean): Promise<RoutineView> {
@@ -95,7 +103,7 @@ export async function deleteRoutine(call: Call, id: string): Promise<RoutineView
   const deleted = await commitOnce(call, identify(call, 'delete routine', id), async (tx) => {
     const routine = await requireRoutine(tx, id, lockRoutine);
     await markDeleted(tx, id);
-    return routineView(routine);
+    return viewOf(routine);
   });
   await scheduleRoutine(call.services, id);
   return deleted;
@@ -125,15 +133,41 @@ async function change(
   id: string,
   content: unknown[],
   edit: (routine: Routine) => Partial<Routine>,
-): Promise<RoutineView> {
+): Promise<SavedRoutine> {
   const changed = await commitOnce(call, identify(call, 'change routine', id, content), async (tx) => {
     const before = await requireRoutine(tx, id, lockRoutine);
     const after = { ...before, ...edit(before) };
     await saveRoutine(tx, after);
-    return routineView(after);
+    return viewOf(after);
   });
-  await scheduleRoutine(call.services, id);
-  return changed;
+  return schedule(call.services, changed);
+}
+
+/** Brings a saved routine's Schedule up to date, and adds a warning if that fails. */
+async function schedule(services: Services, view: RoutineView): Promise<SavedRoutine> {
+  const unscheduled = !(await scheduleRoutine(services, view.id)) && (await findRoutine(services.db, view.id));
+  const fault = unscheduled ? recordedScheduleFault(unscheduled) : undefined;
+  return { ...view, warnings: [...(view.warnings ?? []), ...scheduleWarnings(fault)] };
+}
+
+function viewOf(routine: StoredRoutine): RoutineView {
+  return { ...routineView(routine), time_zone: storedZone(routine.time_zone) };
+}
+
+function withWarnings(routine: StoredRoutine, scheduleFault: string | undefined): RoutineView {
+  const { time_zone: given } = routine;
+  const time_zone = storedZone(given);
+  const warnings = scheduleWarnings(scheduleFault);
+  if (!ianaName(given) && ianaName(time_zone)) {
+    warnings.push(
+      `"${given}" is not a time zone of the IANA database, and is taken as ${time_zone}. Set time_zone to confirm or change that`,
+    );
+  }
+  return { ...viewOf(routine), warnings };
+}
+
+function scheduleWarnings(fault: string | undefined): string[] {
+  return fault ? [`the routine ${fault}`] : [];
 }
 
 async function requireRoutine(db: Queryable, id: string, read: typeof findRoutine): Promise<StoredRoutine> {

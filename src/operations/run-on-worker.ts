@@ -2,6 +2,7 @@ import { WorkflowFailedError, type WorkflowOptions } from '@temporalio/client';
 import { messageOf, refuse } from '../core/errors.ts';
 import { ACCEPT_WITHIN_MS, NO_WORKER } from './dispatch.ts';
 import { isTimeout } from './failures.ts';
+import { requireWritable } from './requirements.ts';
 import type { Services } from './services.ts';
 
 /** The start, and a workflow task that nobody has taken. */
@@ -11,7 +12,7 @@ type Options = Pick<WorkflowOptions, 'workflowId' | 'workflowExecutionTimeout' |
 
 /** Runs a workflow to its end, however long that takes, but gives up within seconds if no worker takes it up. */
 export async function runOnWorker<Result>(
-  { temporal, settings }: Services,
+  { db, temporal, settings }: Services,
   type: string,
   options: Options,
 ): Promise<Result> {
@@ -39,5 +40,7 @@ export async function runOnWorker<Result>(
       await promptly(() => firstRun.terminate(NO_WORKER));
       refuse('unavailable', NO_WORKER);
     }
+    // The workflow retries its writes until its timeout, which for a sweep is an hour.
+    await requireWritable(db);
   }
 }

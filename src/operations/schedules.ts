@@ -7,20 +7,33 @@ import {
   type ScheduleOptions,
   type ScheduleSpec,
 } from '@temporalio/client';
+import pMap from 'p-map';
 import { nextFiring, parseCron } from '../core/contract/cron.ts';
+import { storedZone } from '../core/contract/time-zones.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Routine } from '../core/routine.ts';
+import { excerpt, listSome } from '../core/text.ts';
 import { durationMs, type Timestamp, timestamp } from '../core/time.ts';
 import { transaction } from '../store/database.ts';
 import { setEscalation } from '../store/escalations.ts';
-import { listRoutines, lockRoutine, markScheduled, routinesToSchedule } from '../store/routines.ts';
+import {
+  listRoutines,
+  lockRoutine,
+  markScheduled,
+  markUnscheduled,
+  routinesToSchedule,
+  type StoredRoutine,
+} from '../store/routines.ts';
 import { registerSurveillance } from '../store/watch.ts';
 import { summary } from '../workflows/captions.ts';
 import { ROUTINE_WORKFLOW, SWEEP_WORKFLOW } from '../workflows/messages.ts';
+import { explainFailure } from './failures.ts';
 import { missedFiring } from './missed-firings.ts';
 import type { Services } from './services.ts';
 
 const DEADLINE_MS = 5000;
+const CONCURRENT_LOOKUPS = 8;
+const ROUTINES_SHOWN = 3;
 const MAX_GRACE_MS = 15 * 60_000;
 export const SWEEP_TIMEOUT = '1 hour';
 
@@ -61,7 +74,7 @@ export function lateAfterNextSweep(cron: string): Timestamp {
   return timestamp(Math.min(nextFiring(calendars, next), next + MAX_GRACE_MS));
 }
 
-/** Makes a routine's Schedule say what its row says. If Temporal is away, a worker does it later. */
+/** Makes a routine's Schedule say what its row says. If that fails, the row keeps the cause and a worker tries again. */
 export async function scheduleRoutine(services: Services, id: string): Promise<boolean> {
   try {
     // Under the row's lock, or an older version could reach Temporal after a newer one.
@@ -74,9 +87,47 @@ export async function scheduleRoutine(services: Services, id: string): Promise<b
     });
     return true;
   } catch (error) {
-    services.log.warn({ routine: id, cause: messageOf(error) }, 'a schedule could not be updated yet');
+    const cause = excerpt(messageOf(explainFailure(error) ?? error), 500);
+    services.log.warn({ routine: id, cause }, 'a schedule could not be updated yet');
+    // If Postgres is what failed, the row's revisions still differ.
+    await markUnscheduled(services.db, id, cause).catch(() => {});
     return false;
   }
+}
+
+/** What the ledger knows to be wrong with the routine's Schedule. */
+export function recordedScheduleFault({
+  revision,
+  scheduled_revision,
+  schedule_error,
+}: StoredRoutine): string | undefined {
+  if (revision === scheduled_revision && schedule_error === null) return undefined;
+  const fault =
+    scheduled_revision === 0 ? 'has no Schedule, so it does not fire' : 'has a Schedule that is out of date';
+  return `${fault}: ${schedule_error ?? 'no worker has made it yet'}`;
+}
+
+/** Also asks Temporal, which may have lost the Schedule. */
+export async function findScheduleFault(services: Services, routine: StoredRoutine): Promise<string | undefined> {
+  const recorded = recordedScheduleFault(routine);
+  if (recorded) return recorded;
+  const schedule = await ifScheduled(services, routine.id, (handle) => handle.describe());
+  if (!schedule) return 'has no Schedule, so it does not fire: Temporal has lost it, and the next sweep restores it';
+  return schedule.state.paused && !routine.paused
+    ? 'does not fire: its Schedule was paused in Temporal, and the next sweep resumes it'
+    : undefined;
+}
+
+export async function findUnscheduledRoutines(services: Services): Promise<string | undefined> {
+  const found = await pMap(
+    await listRoutines(services.db),
+    async (routine) => ({ id: routine.id, fault: await findScheduleFault(services, routine) }),
+    { concurrency: CONCURRENT_LOOKUPS },
+  );
+  const faulty = found.filter(({ fault }) => fault);
+  const sentences = faulty.slice(0, ROUTINES_SHOWN).map(({ id, fault }) => `${id} ${fault}.`);
+  const rest = faulty.slice(ROUTINES_SHOWN).map(({ id }) => id);
+  return [...sentences, ...(rest.length > 0 ? [`See also ${listSome(rest)}.`] : [])].join(' ') || undefined;
 }
 
 export async function scheduleChangedRoutines(services: Services): Promise<void> {
@@ -108,7 +159,7 @@ function routineSchedule(
 ): ScheduleOptions {
   return {
     scheduleId: `routine:${id}`,
-    spec: cron === null ? { intervals: [{ every: durationMs(every ?? '') }] } : cronSpec(cron, time_zone),
+    spec: cron === null ? { intervals: [{ every: durationMs(every ?? '') }] } : cronSpec(cron, storedZone(time_zone)),
     action: {
       type: 'startWorkflow',
       workflowType: ROUTINE_WORKFLOW,

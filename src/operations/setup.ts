@@ -3,9 +3,11 @@ import type { Connection } from '@temporalio/client';
 import { messageOf, refuse } from '../core/errors.ts';
 import { listSome } from '../core/text.ts';
 import { VERSION } from '../core/version.ts';
-import { compareMigrations, migrate } from '../store/migrate.ts';
+import type { Queryable } from '../store/database.ts';
+import { compareMigrations, lacksMigrationRecords, type MigrationState, migrate } from '../store/migrate.ts';
 import { SEARCH_ATTRIBUTE_NAMES } from '../workflows/messages.ts';
 import { GRPC, grpcCode } from './failures.ts';
+import { RESTORE_ADVICE, requireSuitablePostgres, requireWholeSchema, requireWritable } from './requirements.ts';
 import type { Services } from './services.ts';
 
 const KEYWORD = 2;
@@ -13,20 +15,36 @@ const REGISTRATION_WAIT_MS = 60_000;
 
 /** Makes Postgres and Temporal ready for this version. Safe to repeat. Returns the migrations that it applied. */
 export async function setUp(services: Services): Promise<string[]> {
-  refuseNewer(await compareMigrations(services.db));
-  const applied = await migrate(services.settings.databaseUrl).catch((error) =>
+  const { db, settings } = services;
+  const before = await readMigrations(db);
+  await requireWritable(db);
+  // A ledger that is already in use goes on as well as it did, and `doctor` reports its faults.
+  if (before.applied.length === 0) await requireSuitablePostgres(db);
+  const applied = await migrate(settings.databaseUrl).catch((error) =>
     refuse('unavailable', `No migration was applied: ${messageOf(error)}`, { cause: error }),
   );
+  await requireWholeSchema(db, { indexes: false });
   await registerSearchAttributes(services);
   return applied;
 }
 
-export async function requireCurrentSchema({ db }: Services): Promise<void> {
-  const difference = await compareMigrations(db);
-  refuseNewer(difference);
-  if (difference.pending.length > 0) {
-    refuse('unavailable', `The database lacks ${listSome(difference.pending)}. Run: countersign migrate`);
+export async function requireCurrentSchema({ db }: Services, { indexes = false } = {}): Promise<void> {
+  const { pending } = await readMigrations(db);
+  if (pending.length > 0) refuse('unavailable', `The database lacks ${listSome(pending)}. Run: countersign migrate`);
+  await requireWholeSchema(db, { indexes });
+}
+
+/** Refuses a database that no migration can make current. */
+async function readMigrations(db: Queryable): Promise<MigrationState> {
+  const state = await compareMigrations(db);
+  refuseNewer(state);
+  if (state.applied.length === 0 && (await lacksMigrationRecords(db))) {
+    refuse(
+      'unavailable',
+      `Countersign's schema is not whole: it has tables, and no record of a migration. ${RESTORE_ADVICE}`,
+    );
   }
+  return state;
 }
 
 /** This version could misread what a newer one has stored, or write what that would misread. */

@@ -1,6 +1,7 @@
 import type { Duplex } from 'node:stream';
 import pg from 'pg';
 import type { Logger } from 'pino';
+import { ConnectionError, PostgresClient } from './connection.ts';
 
 export type Database = pg.Pool;
 /** The pool, or one connection of it inside a transaction. */
@@ -13,7 +14,13 @@ const types = new pg.TypeOverrides();
 types.setTypeParser(TIMESTAMPTZ, (text) => parseDate(text).toISOString());
 
 export function createPool(config: pg.PoolConfig, log: Logger): pg.Pool {
-  const pool = new pg.Pool({ application_name: 'countersign', max: 20, connectionTimeoutMillis: 5000, ...config });
+  const pool = new pg.Pool({
+    Client: PostgresClient,
+    application_name: 'countersign',
+    max: 20,
+    connectionTimeoutMillis: 5000,
+    ...config,
+  });
   // Without both listeners a dropped connection ends the process. A query in flight hears of it by itself.
   pool.on('error', (error) => log.warn({ cause: error.message }, 'an idle Postgres connection was lost'));
   pool.on('connect', (client) => client.on('error', () => {}));
@@ -21,7 +28,35 @@ export function createPool(config: pg.PoolConfig, log: Logger): pg.Pool {
 }
 
 export function openDatabase(url: string, log: Logger): Database {
-  return createPool({ connectionString: url, types, query_timeout: 20_000, pipeline: true }, log);
+  const onConnect = (client: pg.ClientBase): Promise<void> => (client as LedgerClient).prepareSession();
+  return createPool(
+    { Client: LedgerClient, onConnect, connectionString: url, types, query_timeout: 20_000, pipeline: true },
+    log,
+  );
+}
+
+class LedgerClient extends PostgresClient {
+  /** The process id that the server gave at login. */
+  declare processID: number;
+  isPooled = false;
+
+  async prepareSession(): Promise<void> {
+    // `pg` reads no other style of date. PgBouncer keeps this setting for each client.
+    await super.query(`set datestyle = 'ISO'`);
+    // A pooler makes up a process id, since it has no one session to give.
+    this.isPooled = (await super.query('select pg_backend_pid() as id')).rows[0].id !== this.processID;
+  }
+
+  /** Behind a pooler no statement is named: the next transaction's session may lack it, or have another by that name. */
+  override query(query: unknown, ...rest: unknown[]): never {
+    const sent = this.isPooled && typeof query === 'object' ? { ...query, name: undefined } : query;
+    return Reflect.apply(super.query, this, [sent, ...rest]) as never;
+  }
+}
+
+/** Whether this connection's transactions may each run in another session, as they do behind PgBouncer. */
+export function isPooled(client: pg.ClientBase): boolean {
+  return client instanceof LedgerClient && client.isPooled;
 }
 
 const statementNames = new Map<string, string>();
@@ -51,6 +86,9 @@ export async function pipelined<const Sent extends readonly unknown[]>(
   return Promise.all(sent);
 }
 
+/** Whatever the server's default is: a transaction that has waited for a lock must see what the holder wrote. */
+export const BEGIN = 'begin isolation level read committed';
+
 /** `setUp` shares its round trip with the `begin`. */
 export async function transaction<Result>(
   db: Database,
@@ -60,11 +98,13 @@ export async function transaction<Result>(
   const client = await db.connect();
   let broken = false;
   try {
-    await client.query(`begin; ${setUp}`);
+    await client.query(`${BEGIN}; ${setUp}`);
     const result = await work(client);
     await client.query('commit');
     return result;
   } catch (error) {
+    // After a failover, a new connection may reach the new primary.
+    broken = isReadOnly(error);
     await client.query('rollback').catch(() => {
       broken = true;
     });
@@ -80,16 +120,22 @@ export function socketOf(client: pg.PoolClient): Duplex {
 
 /** The SQLSTATE, if Postgres itself raised this. */
 export function sqlState(error: unknown): string | undefined {
+  if (error instanceof ConnectionError) return sqlState(error.cause);
   return error instanceof pg.DatabaseError ? error.code : undefined;
+}
+
+export function isReadOnly(error: unknown): boolean {
+  return sqlState(error) === '25006';
 }
 
 /** Postgres refused the data itself, so trying again would change nothing. */
 export function isRefusedWrite(error: unknown): boolean {
-  return /^(22|23|54)/.test(sqlState(error) ?? '');
+  return !(error instanceof ConnectionError) && /^(22|23|54)/.test(sqlState(error) ?? '');
 }
 
 /** Postgres is away, starting, stopping, full or locked. `pg` gives a lost connection no code of its own. */
 export function isConnectionFailure(error: unknown): boolean {
+  if (error instanceof ConnectionError) return true;
   if (error instanceof pg.DatabaseError) return /^(08|53|55P03|57P)/.test(error.code ?? '');
   if (error instanceof AggregateError) return error.errors.some(isConnectionFailure);
   if (!(error instanceof Error)) return false;

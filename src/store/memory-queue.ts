@@ -1,7 +1,8 @@
 import type { Audit } from '../core/contract/audit.ts';
 import type { Feedback } from '../core/contract/responses.ts';
-import { prepared, type Queryable } from './database.ts';
+import { type Database, prepared, type Queryable, transaction } from './database.ts';
 import { FAILED_CHECKS, LAST_VERDICT } from './memory.ts';
+import { FIND_PGVECTOR } from './pgvector.ts';
 
 export interface QueuedSubmission {
   task_id: string;
@@ -41,14 +42,16 @@ export async function takeQueued(db: Queryable, limit: number): Promise<QueuedSu
 }
 
 export async function saveEmbeddings(
-  db: Queryable,
+  db: Database,
   model: string,
   submissions: QueuedSubmission[],
   vectors: number[][],
 ): Promise<void> {
-  const [{ id }] = (await db.query('select countersign.embedding_model_id($1, $2) as id', [model, vectors[0]?.length]))
+  // A transaction for each statement, so that the lock under which a new model's index is made ends at once.
+  const query = (text: string, values: unknown[]) => transaction(db, (tx) => tx.query(text, values), FIND_PGVECTOR);
+  const [{ id }] = (await query('select countersign.embedding_model_id($1, $2) as id', [model, vectors[0]?.length]))
     .rows as [{ id: number }];
-  await db.query(
+  await query(
     `with given as (select * from unnest($2::text[], $3::integer[], $4::halfvec[]) given (task_id, attempt, embedding)),
        dequeued as (delete from countersign.embedding_queue where (task_id, attempt) in (select task_id, attempt from given)),
        missed as (update countersign.embedding_models set accounted_for = false where id <> $1 and accounted_for)

@@ -2,6 +2,7 @@ import type { Recollection } from '../core/contract/responses.ts';
 import type { Timestamp } from '../core/time.ts';
 import { type Database, type Queryable, transaction } from './database.ts';
 import { lastFixOf } from './fixes.ts';
+import { FIND_PGVECTOR } from './pgvector.ts';
 
 const EXCERPT_LENGTH = 300;
 /** Below this, two texts share nothing but chance. */
@@ -64,7 +65,7 @@ export function nearest(db: Database, { model, vector }: Embedded, nearness: Nea
     );
     if (!models[0]) return [];
     // Or the index would give its first forty, and the filters would apply to those alone.
-    await tx.query('set local hnsw.iterative_scan = strict_order');
+    await tx.query(`set local hnsw.iterative_scan = strict_order; ${FIND_PGVECTOR}`);
     const { rows } = await tx.query<Neighbour>(nearestQuery(models[0].id, vector.length), [
       JSON.stringify(vector),
       limit,

@@ -1,34 +1,63 @@
 import { readdir } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
-import type { Queryable } from './database.ts';
+import { PostgresClient } from './connection.ts';
+import { BEGIN, type Queryable } from './database.ts';
+import { FIND_PGVECTOR } from './pgvector.ts';
 
 // The same path from src/store and from dist/store.
 const MIGRATIONS = fileURLToPath(new URL('../../src/schema', import.meta.url));
 
+/** Not node-pg-migrate's lock, which is held by a session: one that 0.2.0 took may still be held behind a pooler. */
+const LOCK = `select pg_advisory_xact_lock(hashtextextended('countersign.migrations', 0))`;
+
 /** Applies the migrations that are new to this database, in one transaction, and returns their names. */
 export async function migrate(databaseUrl: string): Promise<string[]> {
   const { runner } = await import('node-pg-migrate');
-  const applied = await runner({
-    databaseUrl: { connectionString: databaseUrl, connectionTimeoutMillis: 10_000 },
-    dir: MIGRATIONS,
-    direction: 'up',
-    migrationsSchema: 'countersign',
-    migrationsTable: 'migrations',
-    createMigrationsSchema: true,
-    singleTransaction: true,
-    advisoryLockMode: 'wait',
-    log: () => {},
-  });
-  return applied.map(({ name }) => name);
+  const client = new PostgresClient({ connectionString: databaseUrl, connectionTimeoutMillis: 10_000 });
+  client.on('error', () => {});
+  await client.connect();
+  try {
+    await client.query(`${BEGIN}; ${LOCK}; ${FIND_PGVECTOR}`);
+    // The runner's own "begin" does nothing inside this transaction, and its "commit" or "rollback" ends it.
+    const applied = await runner({
+      dbClient: client,
+      dir: MIGRATIONS,
+      direction: 'up',
+      migrationsSchema: 'countersign',
+      migrationsTable: 'migrations',
+      createMigrationsSchema: true,
+      singleTransaction: true,
+      noLock: true,
+      log: () => {},
+    });
+    if (applied.length === 0) await client.query('rollback');
+    return applied.map(({ name }) => name);
+  } finally {
+    await client.end();
+  }
 }
 
-export async function compareMigrations(db: Queryable): Promise<{ pending: string[]; unknown: string[] }> {
+export interface MigrationState {
+  applied: string[];
+  pending: string[];
+  unknown: string[];
+}
+
+export async function compareMigrations(db: Queryable): Promise<MigrationState> {
   const ours = (await readdir(MIGRATIONS)).map((file) => file.replace(/\.sql$/, ''));
   const isSetUp = (await db.query(`select to_regclass('countersign.migrations') as found`)).rows[0].found !== null;
   const { rows } = isSetUp ? await db.query<{ name: string }>('select name from countersign.migrations') : { rows: [] };
   const applied = rows.map(({ name }) => name);
   return {
+    applied,
     pending: ours.filter((name) => !applied.includes(name)),
     unknown: applied.filter((name) => !ours.includes(name)),
   };
+}
+
+/** Tasks with no migration on record: a restore made the tables, and stopped before their rows. */
+export async function lacksMigrationRecords(db: Queryable): Promise<boolean> {
+  const { rows } = await db.query(`select to_regclass('countersign.tasks') as found`);
+  // Read after the table is seen, since another migrate may commit both at any moment.
+  return rows[0].found !== null && (await compareMigrations(db)).applied.length === 0;
 }

@@ -9,6 +9,9 @@ import { TASK } from './tasks.ts';
 export interface StoredRoutine extends Routine {
   occurrences: number;
   revision: number;
+  /** The revision that its Schedule was last made from. */
+  scheduled_revision: number;
+  schedule_error: string | null;
   created_at: Timestamp;
   deleted_at: Timestamp | null;
   /** Its last firing or change, from which the next firing is expected. */
@@ -52,13 +55,23 @@ export async function listRoutines(db: Queryable): Promise<StoredRoutine[]> {
 
 export async function routinesToSchedule(db: Queryable): Promise<string[]> {
   const { rows } = await db.query<Pick<Routine, 'id'>>(
-    'select id from countersign.routines where scheduled_revision <> revision',
+    'select id from countersign.routines where scheduled_revision <> revision or schedule_error is not null',
   );
   return rows.map(({ id }) => id);
 }
 
 export async function markScheduled(db: Queryable, { id, revision }: StoredRoutine): Promise<void> {
-  await db.query('update countersign.routines set scheduled_revision = $2 where id = $1', [id, revision]);
+  await db.query('update countersign.routines set scheduled_revision = $2, schedule_error = null where id = $1', [
+    id,
+    revision,
+  ]);
+}
+
+export async function markUnscheduled(db: Queryable, id: string, cause: string): Promise<void> {
+  await db.query(
+    'update countersign.routines set schedule_error = $2 where id = $1 and schedule_error is distinct from $2',
+    [id, cause],
+  );
 }
 
 /** False when the id is taken. That of a deleted routine can be used again, and its occurrences count on. */

@@ -1,9 +1,9 @@
 import { EventEmitter } from 'node:events';
-import type { Database } from './database.ts';
+import { type Database, isPooled } from './database.ts';
 
 export const REVIEW_CHANNEL = 'countersign_review';
 
-/** Rings when a task's review has moved on. It can be missed, or be silent behind a pooler, so whoever waits also polls. */
+/** Rings when a task's review has moved on. It can be missed, and is silent behind a pooler, so whoever waits also polls. */
 export interface VerdictBell {
   /** Starts to listen at once, and ends at the next ring for this task or after `ms`. */
   nextRing(taskId: string, ms: number): Promise<void>;
@@ -17,6 +17,8 @@ export function openVerdictBell(db: Database): VerdictBell {
 
   async function listen(): Promise<void> {
     const client = await db.connect();
+    // Behind a pooler the session that listens would go on to serve other clients.
+    if (isPooled(client)) return client.release();
     hangUp = () => {
       [hangUp, isListening] = [undefined, false];
       client.release(true);

@@ -1,3 +1,5 @@
+import { hostname } from 'node:os';
+import { leastOffset } from '../core/clock-offset.ts';
 import type { HealthCheck } from '../core/contract/responses.ts';
 import type { Timestamp } from '../core/time.ts';
 import type { Queryable } from './database.ts';
@@ -24,9 +26,27 @@ export async function postponeLateness(db: Queryable, lateAt: Timestamp): Promis
 }
 
 export async function noteWorker(db: Queryable, id: string): Promise<void> {
-  await db.query('insert into countersign.workers values ($1, now()) on conflict (id) do update set seen_at = now()', [
-    id,
-  ]);
+  await db.query(
+    `insert into countersign.workers (id, seen_at, host, clock_ahead_ms) values ($1, now(), $2, $3)
+     on conflict (id) do update set seen_at = now(), clock_ahead_ms = $3`,
+    [id, hostname(), -(await postgresAheadMs(db))],
+  );
+}
+
+/** How far Postgres's clock is ahead of this process's. */
+export async function postgresAheadMs(db: Queryable): Promise<number> {
+  const sentAt = Date.now();
+  const { rows } = await db.query('select extract(epoch from clock_timestamp())::float8 * 1000 as now');
+  return leastOffset(rows[0].now, sentAt, Date.now());
+}
+
+/** Of the workers that the view `health` counts as running, against Postgres's clock. */
+export async function workerClocks(db: Queryable): Promise<{ host: string; clock_ahead_ms: number }[]> {
+  const { rows } = await db.query(
+    `select host, clock_ahead_ms from countersign.workers
+     where clock_ahead_ms is not null and seen_at between now() - interval '20 seconds' and clock_timestamp() order by host`,
+  );
+  return rows;
 }
 
 export async function hasSeenWorker(db: Queryable, withinMs: number): Promise<boolean> {

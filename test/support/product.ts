@@ -27,17 +27,17 @@ export async function scratchFolder(cleanUp = afterAll) {
   return folder;
 }
 
-export async function createDatabase() {
-  const url = new URL(inject('backends').postgresUrl);
+export async function createDatabase(serverUrl = inject('backends').postgresUrl) {
+  const url = new URL(serverUrl);
   const name = unique('test');
   await withClient(url.href, (client) => client.query(`create database ${name}`));
   url.pathname = name;
   return url.href;
 }
 
-/** A server and a worker on a database of their own, stopped when the test file ends. */
-export async function startProduct({ worker = true, configure = async () => ({}) } = {}) {
-  const databaseUrl = await createDatabase();
+/** A server and a worker on a database of their own, stopped when the test file ends. `database` is a superuser's URL for one made elsewhere. */
+export async function startProduct({ worker = true, configure = async () => ({}), database = '' } = {}) {
+  const databaseUrl = database || (await createDatabase());
   const workspace = await scratchFolder();
   const defaults = {
     DATABASE_URL: databaseUrl,

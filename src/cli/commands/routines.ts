@@ -31,9 +31,7 @@ export function addRoutineCommands(program: Command): void {
       const client = connect(command);
       const items: SavedRoutine[] = [];
       for (const spec of routines) items.push(await client.createRoutine(spec));
-      print(command, isList ? { items } : items[0], () =>
-        items.map((item) => withWarnings(line(item), item)).join('\n'),
-      );
+      print(command, isList ? { items } : items[0], () => items.map(line).join('\n'));
     });
 
   withTiming(routine.command('update <id> [file]'))
@@ -44,7 +42,7 @@ export function addRoutineCommands(program: Command): void {
       const changes = { ...given, ...timingOf(options) };
       if (Object.keys(changes).length === 0)
         abort('invalid', 'Say what to change, with a file, --cron, --every or --time-zone.');
-      print(command, await connect(command).updateRoutine(id, changes), (item) => withWarnings(line(item), item));
+      print(command, await connect(command).updateRoutine(id, changes), line);
     });
 
   routine
@@ -59,7 +57,9 @@ export function addRoutineCommands(program: Command): void {
           `${item.missed}`,
           clip(item.title, 60),
         ]);
-        return rows.length > 0 ? table(['ID', 'WHEN', 'CURRENT', 'MISSED', 'TITLE'], rows) : 'No routines.';
+        if (rows.length === 0) return 'No routines.';
+        const warnings = items.flatMap(({ id, warnings = [] }) => warnings.map((warning) => `${id}: ${warning}`));
+        return withWarnings(table(['ID', 'WHEN', 'CURRENT', 'MISSED', 'TITLE'], rows), { warnings });
       });
     });
 
@@ -102,7 +102,8 @@ export function addRoutineCommands(program: Command): void {
 }
 
 function line(routine: Routine): string {
-  return `${routine.id}  ${timing(routine)}  ${clip(routine.title, 200)}`;
+  const { id, title, warnings = [] } = routine;
+  return withWarnings(`${id}  ${timing(routine)}  ${clip(title, 200)}`, { warnings });
 }
 
 function timing({ cron, every, time_zone, paused }: Routine): string {

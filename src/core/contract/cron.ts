@@ -1,6 +1,7 @@
 import { CronExpressionParser } from 'cron-parser';
 import { DateTime, IANAZone } from 'luxon';
 import { messageOf, refuse } from '../errors.ts';
+import { ianaName } from './time-zones.ts';
 
 const SHORTHANDS: Record<string, string> = {
   '@yearly': '0 0 1 1 *',
@@ -35,7 +36,12 @@ export function parseCron(expression: string, zone = 'UTC'): Calendar[] {
   if (fields.length !== 5) invalid('needs five fields (minute hour day month weekday), or a shorthand such as @daily');
   const foreign = fields.flatMap((field) => field.split(',')).find((item) => !CRONTAB_ITEM.test(item));
   if (foreign !== undefined) invalid(`has "${foreign}", which is not crontab's syntax`);
-  if (!IANAZone.isValidZone(zone)) refuse('invalid', `"${zone}" is not a time zone, such as Europe/Berlin`);
+  if (zone !== 'UTC' && !(ianaName(zone) && IANAZone.isValidZone(zone))) {
+    refuse(
+      'invalid',
+      `"${zone}" is not a time zone of the IANA database, such as Europe/Berlin, America/Los_Angeles or UTC`,
+    );
+  }
 
   let calendar: Calendar;
   try {

@@ -6,6 +6,7 @@ import { parseCron } from './cron.ts';
 import { duration, filledText, newTaskId } from './fields.ts';
 import { strictObject } from './parse.ts';
 import { checkTaskSize, JOB_FIELDS } from './requests.ts';
+import { ianaName } from './time-zones.ts';
 
 /** Leaves room for the ending of an occurrence's id. */
 export const routineId = newTaskId.refine((id) => id.length <= 110, "a routine's id has at most 110 characters");
@@ -13,7 +14,10 @@ export const routineId = newTaskId.refine((id) => id.length <= 110, "a routine's
 const TIMING_FIELDS = {
   cron: filledText.max(200).optional(),
   every: duration('1s', '366d').optional(),
-  time_zone: filledText.max(100).default('UTC'),
+  time_zone: filledText
+    .max(100)
+    .overwrite((zone) => ianaName(zone) ?? zone)
+    .default('UTC'),
 };
 
 export const routineSpec = strictObject({
@@ -82,6 +86,7 @@ export const routine = z
     current_task_id: z.string().nullable(),
     current_state: z.enum(STATES).nullable(),
     created_at: z.iso.datetime(),
+    warnings: z.array(z.string()).optional().describe('Such as that it has no Schedule, and why.'),
   })
   .meta({ id: 'Routine' });
 export type RoutineView = z.output<typeof routine>;
