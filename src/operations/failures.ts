@@ -58,7 +58,7 @@ export function explainFailure(error: unknown): CountersignError | undefined {
   }
   if (MISSING_OBJECT.test(sqlState(error) ?? '')) {
     return unavailable(
-      `Countersign's schema is missing, or not whole: ${messageOf(error)}. Run "countersign migrate", which says what is missing.`,
+      `Countersign's schema is missing, or not whole: ${messageOf(error)}. Run "countersign migrate", or finish the restore.`,
     );
   }
   return undefined;
