@@ -4,7 +4,7 @@ import { parse } from '../core/contract/parse.ts';
 import { tokenSpec } from '../core/contract/requests.ts';
 import type { Health, IssuedToken } from '../core/contract/responses.ts';
 import { diagnose } from '../operations/doctor.ts';
-import { explainFailure } from '../operations/failures.ts';
+import { explainLedgerFailure } from '../operations/failures.ts';
 import { openServices, type Services } from '../operations/services.ts';
 import { readSettings, readTemporalSettings } from '../operations/settings.ts';
 import { requireCurrentSchema, setUp } from '../operations/setup.ts';
@@ -80,7 +80,7 @@ async function withServices<Result>(work: (services: Services) => Promise<Result
   try {
     return await work(services);
   } catch (error) {
-    throw explainFailure(error) ?? error;
+    throw explainLedgerFailure(error) ?? error;
   } finally {
     await services.close();
   }

@@ -18,8 +18,8 @@ export const GRPC = {
 
 const REFUSALS: (number | undefined)[] = [GRPC.invalidArgument, GRPC.permissionDenied, GRPC.unauthenticated];
 
-/** The SQLSTATEs for a table, schema, column, function, type or unique constraint that is not there. */
-const MISSING_OBJECT = /^(42P01|3F000|42703|42883|42704|42P10)/;
+/** The SQLSTATEs for a table, schema, column, function or unique constraint that is not there. */
+const MISSING_OBJECT = /^(42P01|3F000|42703|42883|42P10)/;
 
 export const READ_ONLY_ADVICE = 'Point DATABASE_URL at the primary, or make the database writable.';
 
@@ -48,8 +48,7 @@ export function explainFailure(error: unknown): CountersignError | undefined {
     return unavailable(`Temporal ${fault}: ${messageOf((error as Error).cause ?? error)}`);
   }
   if (sqlState(error) === '55000') return unavailable(messageOf(error));
-  if (/^(28|3D|42501)/.test(sqlState(error) ?? ''))
-    return unavailable(`Postgres refuses DATABASE_URL: ${messageOf(error)}`);
+  if (/^(28|3D)/.test(sqlState(error) ?? '')) return unavailable(`Postgres refuses DATABASE_URL: ${messageOf(error)}`);
   if (error instanceof ConnectionError)
     return unavailable(`Cannot connect to Postgres at DATABASE_URL: ${error.message}`);
   if (isReadOnly(error)) return unavailable(`The ledger is read-only: ${messageOf(error)}. ${READ_ONLY_ADVICE}`);
@@ -64,8 +63,15 @@ export function explainFailure(error: unknown): CountersignError | undefined {
   return undefined;
 }
 
+/** As `explainFailure`, for work on the ledger alone. `dev` also tries to make a role, and goes on if it may not. */
+export function explainLedgerFailure(error: unknown): CountersignError | undefined {
+  if (sqlState(error) !== '42501' || error instanceof ConnectionError) return explainFailure(error);
+  const advice = 'The role of DATABASE_URL has to own the schema "countersign" and all that is in it.';
+  return new CountersignError('unavailable', `Postgres refuses: ${messageOf(error)}. ${advice}`, { cause: error });
+}
+
 export function explainOrLog({ log }: { log: Logger }, error: unknown): CountersignError {
-  const explained = explainFailure(error);
+  const explained = explainLedgerFailure(error);
   if (!explained) log.error({ err: error }, 'a request failed');
   return explained ?? new CountersignError('internal', "Something unforeseen happened. The server's log has it.");
 }

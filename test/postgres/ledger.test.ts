@@ -202,7 +202,9 @@ describe('migrate refuses, with the cause', () => {
     const database = await createDatabase(postgres.url);
     await run(database, IN_PUBLIC);
     expect(await refusalOf(direct(database))).toMatch(/^error: .*permission denied for database.*$/);
-    await run(database, `create schema countersign; grant usage on schema countersign to ${OWNER.username}`);
+    await run(database, 'create schema countersign');
+    expect(await refusalOf(direct(database))).toMatch(/^error: .*permission denied.*has to own the schema.*$/);
+    await run(database, `grant usage on schema countersign to ${OWNER.username}`);
     await run(database, `grant create on database ${new URL(database).pathname.slice(1)} to ${OWNER.username}`);
     expect(await refusalOf(direct(database))).toMatch(/^error: .*permission denied for schema.*$/);
   });

@@ -52,6 +52,8 @@ test('a migration that fails is named in one line, and leaves nothing applied', 
     exitCode: 3,
     stderr: 'error: No migration was applied: relation "counters" already exists [unavailable]',
   });
-  const { rows } = await withClient(DATABASE_URL, (db) => db.query(`select tablename from pg_tables where schemaname = 'countersign'`));
+  const { rows } = await withClient(DATABASE_URL, (db) =>
+    db.query(`select tablename from pg_tables where schemaname = 'countersign'`),
+  );
   expect(rows).toEqual([{ tablename: 'counters' }]);
 });
