@@ -1,6 +1,7 @@
 import { parse as parseCsv } from 'csv-parse/sync';
 import pg from 'pg';
 import { messageOf, refuse } from '../../core/errors.ts';
+import { PostgresClient } from '../../store/connection.ts';
 import { readText } from '../input.ts';
 
 const SEPARATORS = [',', ';', '\t', '|'];
@@ -44,7 +45,11 @@ export async function readPostgresTable(url: string, name: string): Promise<Tabl
   // The rest stays text: pg would read a timestamp without a zone in this machine's.
   const getTypeParser = (oid: number) =>
     [json, JSONB, BOOL, INT2, INT4].includes(oid) ? pg.types.getTypeParser(oid) : String;
-  const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 10_000, types: { getTypeParser } });
+  const client = new PostgresClient({
+    connectionString: url,
+    connectionTimeoutMillis: 10_000,
+    types: { getTypeParser },
+  });
   client.on('error', () => {});
   await client.connect().catch((error) => refuse('unavailable', `Cannot reach that database: ${messageOf(error)}`));
   try {

@@ -93,7 +93,7 @@ async function examine(command: Command): Promise<Health> {
     if ((error as ApiError).code !== 'unavailable') throw error;
     const answered = error instanceof ApiError && error.status !== undefined;
     const mend = answered
-      ? 'Start Postgres, or correct DATABASE_URL.'
+      ? 'Mend that in Postgres, or correct DATABASE_URL.'
       : 'Start "countersign dev" or "countersign serve".';
     const server = { name: 'server', ok: false, cause: (error as Error).message, mend };
     if (!process.env.DATABASE_URL) {

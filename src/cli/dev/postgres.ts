@@ -13,6 +13,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import pg from 'pg';
 import { refuse } from '../../core/errors.ts';
+import { PostgresClient } from '../../store/connection.ts';
 import { sqlState } from '../../store/database.ts';
 import { isRoot } from './binaries.ts';
 import { type Daemon, startDaemon } from './daemon.ts';
@@ -89,7 +90,7 @@ export async function ensureReader(ownerUrl: string, role: string, password: str
 }
 
 export async function withClient<Result>(url: string, work: (client: pg.Client) => Promise<Result>): Promise<Result> {
-  const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 5000 });
+  const client = new PostgresClient({ connectionString: url, connectionTimeoutMillis: 5000 });
   client.on('error', () => {});
   await client.connect();
   try {
