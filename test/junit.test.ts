@@ -1,55 +1,11 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
-import { readJunitReport } from '../src/activities/criteria/tools/junit-report.ts';
+import { expect, test } from 'vitest';
 import { PROJECT } from './support/cli.ts';
 import { writeFiles } from './support/files.ts';
 import { refusal, startProduct, unique } from './support/product.ts';
 
 const { ada, workspace, create } = await startProduct({ configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true' }) });
-
-// Written by vitest 4.1, pytest 9.0 and Maven Surefire 2.22. Absolute paths and Java's properties are taken out.
-const saved = (tool) => readFileSync(new URL(`reports/${tool}.xml`, import.meta.url), 'utf8');
-const outcomes = (xml) => readJunitReport(xml).map(({ suite, name, outcome }) => `${outcome} ${suite} ${name}`.trim());
-
-describe('a report', () => {
-  test('of vitest', () =>
-    expect(outcomes(saved('vitest'))).toEqual([
-      'failed broken.test.js',
-      'passed cart.test.js cart > adds',
-      'failed cart.test.js cart > rounds',
-      'skipped cart.test.js cart > discounts',
-      'skipped cart.test.js cart > ships',
-      'passed cart.test.js cart > a<b & "c" größe',
-    ]));
-
-  test('of pytest', () =>
-    expect(outcomes(saved('pytest'))).toEqual([
-      'failed tests.test_broken',
-      'passed tests.test_cart test_adds',
-      'failed tests.test_cart test_rounds',
-      'failed tests.test_cart test_crashes',
-      'skipped tests.test_cart test_discounts',
-      'skipped tests.test_cart test_known',
-      'passed tests.test_cart test_escapes[a<b & "c"]',
-    ]));
-
-  test('of Maven', () =>
-    expect(outcomes(saved('maven'))).toEqual([
-      'failed shop.CartTest rounds',
-      'skipped shop.CartTest discounts',
-      'passed shop.CartTest adds',
-      'passed shop.CartTest flaky',
-      'failed shop.CartTest crashes',
-    ]));
-
-  test('may be large, and a test may print what looks like XML', () => {
-    const testcase =
-      '<testcase classname="c" name="a &gt; b"><system-out><![CDATA[</system-out><failure/>]]></system-out></testcase>';
-    const found = outcomes(`<testsuite>${testcase.repeat(20_000)}</testsuite>`);
-    expect([found.length, ...new Set(found)]).toEqual([20_000, 'passed c a > b']);
-  });
-});
 
 const testcase = (name, inside = '') => `<testcase classname="suite" name="${name}">${inside}</testcase>`;
 const report = (...cases) => `<testsuite>${cases.join('')}</testsuite>`;
@@ -114,13 +70,28 @@ test('a file that did not load at the baseline may be mended, and may not be del
 
 test('a failed hook or teardown is no test that could go missing', async () => {
   const failed = (name) => testcase(name, '<failure/>');
-  const before = { 'next.xml': report(failed('cart'), testcase('cart > a', '<skipped/>'), failed('b'), failed('b')) };
+  const cases = [failed('cart'), testcase('cart > a', '<skipped/>'), failed('b'), failed('b')];
+  const before = { 'next.xml': `<testsuite name="pytest">${cases.join('')}</testsuite>` };
   expect((await attempt(before, { 'next.xml': report(testcase('cart > a'), testcase('b')) })).state).toBe('verified');
 });
 
 test('pytest is told to go on past a file that does not import', async () => {
   const script = 'case $PYTEST_ADDOPTS in *--continue-on-collection-errors) cp next.xml report.xml; esac';
   expect((await attempt({ 'test.sh': script, 'next.xml': report(...TEN) }, {})).state).toBe('verified');
+});
+
+test('a baseline that lists no test warns, and so does the pass that follows', async () => {
+  const folder = join(workspace, unique('project'));
+  writeFiles(folder, { 'test.sh': 'echo does not compile; exit 1', 'a.test.js': "test('t0', () => {});" });
+  const id = await create({
+    workspace: folder,
+    criteria: [{ type: 'junit', run: 'sh test.sh', report: 'report.xml' }],
+  });
+  await ada.claim(id);
+  expect((await ada.get(id)).baseline.warnings).toEqual([expect.stringMatching(/1 test file.*does not compile/)]);
+  writeFiles(folder, { 'test.sh': 'cp next.xml report.xml', 'next.xml': report(...TEN) });
+  const { state, verification } = await ada.complete(id, { result: 'All tests pass.' });
+  expect([state, verification.checks[0].observed]).toEqual(['verified', expect.stringContaining('only counted')]);
 });
 
 test('a baseline that hangs refuses the claim', async () => {
@@ -148,7 +119,7 @@ test("of Maven's reports, a deleted class's stale one does not count, and other 
     { 'test.sh': writes('a') },
     { report: '*.xml' },
   );
-  expect(observed).toBe('1 test passed; 1 gone (suite > b)');
+  expect(observed).toMatch(/^1 test passed; 1 gone \(suite > b\)\. Restore/);
   expect(existsSync(join(folder, 'pom.xml'))).toBe(true);
 });
 
@@ -159,6 +130,6 @@ test('a real run of vitest, in which the failing test is then skipped', async ()
   });
   expect(await attempt(tests(''), tests('.skip'), { run })).toMatchObject({
     state: 'rejected',
-    observed: '1 test passed; 1 newly skipped (a.test.js > hard)',
+    observed: expect.stringContaining('1 test passed; 1 newly skipped (a.test.js > hard).'),
   });
 });

@@ -1,0 +1,153 @@
+import type { Baseline } from './baseline.ts';
+import { type Entry, hasFailed, hasRun, lacking, nameOf, prefixSearch, type ReportedEntry } from './entry.ts';
+import type { Report } from './report.ts';
+import { scopeOf } from './stand-ins.ts';
+import { findTestFiles, readTestFiles, stemOf, type TestFile } from './test-files.ts';
+
+/** How a run differs from the baseline. */
+export interface Comparison {
+  passed: number;
+  failed: ReportedEntry[];
+  unknown: ReportedEntry[];
+  gone: Entry[];
+  newlySkipped: Entry[];
+  /** How many more tests the totals count as not run, without saying which. */
+  newlyUnmarked: number;
+  /** Test files that the baseline's report left out, and that are gone or have fewer tests. */
+  reducedFiles: string[];
+  /** Names on which a baseline of version 0.2.0 has too little to decide. */
+  undecided: string[];
+}
+
+export async function compare(
+  baseline: Baseline,
+  report: Report,
+  folder: string,
+  signal: AbortSignal,
+): Promise<Comparison> {
+  const { entries, unmarkedSkips } = report;
+  const files = await readWatchedFiles(baseline, folder, signal);
+  const added = lacking(entries, baseline.entries);
+  const missing = lacking(baseline.entries, entries);
+  const isReplaced = replacementSearch(entries, added, files);
+  const comparison: Comparison = {
+    passed: entries.filter(({ outcome }) => outcome === 'passed').length - unmarkedSkips,
+    failed: entries.filter(hasFailed),
+    unknown: entries.filter(({ outcome }) => outcome === 'unknown'),
+    gone: missing.filter((entry) => !isReplaced(entry)),
+    newlySkipped: lacking(lacking(baseline.entries.filter(hasRun), entries.filter(hasRun)), missing),
+    newlyUnmarked: Math.max(unmarkedSkips - baseline.unmarkedSkips, 0),
+    reducedFiles: reducedFiles(baseline, files),
+    undecided: [],
+  };
+  return baseline.isFromOldVersion ? allowForOldVersion(comparison, entries, added) : comparison;
+}
+
+async function readWatchedFiles({ files }: Baseline, folder: string, signal: AbortSignal): Promise<TestFile[]> {
+  if (files.length === 0) return [];
+  const stems = new Set(files.map(({ path }) => stemOf(path)));
+  const found = (await findTestFiles(folder, signal)).filter((path) => stems.has(stemOf(path)));
+  return readTestFiles(folder, [...new Set([...found, ...files.map(({ path }) => path)])], signal);
+}
+
+function reducedFiles(baseline: Baseline, now: TestFile[]): string[] {
+  const countByStem = (files: Baseline['files']): Map<string, number> => {
+    const sums = new Map<string, number>();
+    for (const { path, enabled } of files) sums.set(stemOf(path), (sums.get(stemOf(path)) ?? 0) + enabled);
+    return sums;
+  };
+  const known = new Set(baseline.files.map(({ path }) => path));
+  const enabledNow = new Map(now.map(({ path, enabled }) => [path, enabled]));
+  const before = countByStem(baseline.files);
+  const moved = countByStem(now.filter(({ path }) => !known.has(path)));
+  const after = countByStem(now);
+  return baseline.files
+    .filter(({ path, enabled }) => {
+      const stem = stemOf(path);
+      const left = enabledNow.get(path);
+      if (left !== undefined) return left < enabled;
+      return !moved.has(stem) || (after.get(stem) ?? 0) < (before.get(stem) ?? 0);
+    })
+    .map(({ path }) => path);
+}
+
+/** Returns a test of whether an entry has left the report because the tests that it stood for are there now. */
+function replacementSearch(
+  entries: ReportedEntry[],
+  added: ReportedEntry[],
+  files: TestFile[],
+): (missing: Entry) => boolean {
+  const ran = entries.filter(hasRun);
+  const [all, running, newlyRunning] = [indexOf(entries), indexOf(ran), indexOf(added.filter(hasRun))];
+  const namesFiles = entries.some(({ name, file }) => file !== undefined && file !== name);
+  const ranNames = new Set(ran.map(({ name }) => name));
+  const filesWithTitles = new Set(
+    files.filter(({ titles }) => titles.some((title) => ranNames.has(title))).map(({ path }) => path),
+  );
+  const filesWithNoTests = new Set(files.filter(({ enabled }) => enabled === 0).map(({ path }) => path));
+
+  return (entry) => {
+    const scope = scopeOf(entry);
+    // Tests that were skipped as a whole may stay skipped one by one.
+    const [present, fresh] = hasRun(entry) ? [running, newlyRunning] : [all, all];
+    switch (scope?.kind) {
+      case 'unnamed':
+        return true;
+      case 'file':
+        // Node 20 does not say which file a test is in, and Node 26 names the helper that declared it.
+        if (!namesFiles || (entry.suite === 'test' && filesWithNoTests.has(scope.name)))
+          return filesWithTitles.has(scope.name) || !fresh.isEmpty;
+        return present.files.has(entry.file ?? scope.name);
+      case 'describe':
+        return present.hasPrefix(`${scope.name} `);
+      case 'package':
+        return present.hasPrefix(`${scope.name} > `);
+      case 'suite':
+        return [' > ', '.', '$'].some((separator) => present.hasPrefix(scope.name + separator));
+      default:
+        // A describe block or a test with parameters is a single entry until it gets as far as running its tests.
+        return (
+          entry.outcome !== 'passed' &&
+          (present.hasPrefix(`${nameOf(entry)} > `) ||
+            fresh.hasPrefix(`${nameOf(entry)}[`) ||
+            (entry.suite === '' && fresh.hasPrefix(`${entry.name}.`)) ||
+            fresh.groups.has(entry.name))
+        );
+    }
+  };
+}
+
+interface Index {
+  isEmpty: boolean;
+  hasPrefix(prefix: string): boolean;
+  files: Set<string>;
+  groups: Set<string>;
+}
+
+function indexOf(entries: ReportedEntry[]): Index {
+  return {
+    isEmpty: entries.length === 0,
+    hasPrefix: prefixSearch(entries),
+    files: new Set(entries.flatMap(({ file }) => file ?? [])),
+    groups: new Set(entries.flatMap(({ groups }) => groups)),
+  };
+}
+
+/** Version 0.2.0 recorded a test with no `<skipped>` as passed, and did not record whose `TestMain` had failed. */
+function allowForOldVersion(comparison: Comparison, entries: ReportedEntry[], added: ReportedEntry[]): Comparison {
+  const { gone, newlySkipped, newlyUnmarked } = comparison;
+  const readAsPassed = new Set(entries.filter((entry) => !hasRun(entry) && !entry.element.skipped).map(nameOf));
+  const mayHaveBeenSkipped = (entry: Entry): boolean => entry.outcome === 'passed' && readAsPassed.has(nameOf(entry));
+  const isTestMain = ({ suite, name }: Entry): boolean => suite === 'TestMain' && name === '';
+  const addedSuites = new Set(added.filter(hasRun).map(({ suite }) => suite));
+  return {
+    ...comparison,
+    gone: gone.filter((entry) => !isTestMain(entry)),
+    newlySkipped: newlySkipped.filter((entry) => !mayHaveBeenSkipped(entry)),
+    newlyUnmarked: 0,
+    undecided: [
+      ...[...gone.filter(isTestMain).slice(addedSuites.size), ...newlySkipped.filter(mayHaveBeenSkipped)].map(nameOf),
+      ...(newlyUnmarked > 0 ? ['the tests that only the totals count as not run'] : []),
+    ],
+  };
+}

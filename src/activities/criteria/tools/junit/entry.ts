@@ -1,0 +1,68 @@
+import type { Element } from './xml.ts';
+
+export type Outcome = 'passed' | 'failed' | 'skipped' | 'unknown';
+
+/** A test in a report, or a stand-in for tests that could not run. */
+export interface Entry {
+  /** The class, the package or the file. */
+  suite: string;
+  /** Empty where the entry stands for its whole suite. */
+  name: string;
+  outcome: Outcome;
+  file?: string | undefined;
+}
+
+/** An entry of the run that has just ended, with what a baseline does not keep. */
+export interface ReportedEntry extends Entry {
+  element: Element;
+  /** The `describe` blocks around the test, where its name leaves them out. */
+  groups: string[];
+  /** Its runner never gives two tests one name, so a repeated entry is another try. */
+  hasUniqueName?: boolean;
+}
+
+export function nameOf({ suite, name }: Entry): string {
+  return suite === name ? name : [suite, name].filter(Boolean).join(' > ');
+}
+
+export function hasFailed({ outcome }: Entry): boolean {
+  return outcome === 'failed';
+}
+
+export function hasRun({ outcome }: Entry): boolean {
+  return outcome !== 'skipped';
+}
+
+/** Those of `wanted` that `present` does not have. Two tests of one name count as two. */
+export function lacking<Wanted extends Entry>(wanted: Wanted[], present: Entry[]): Wanted[] {
+  const left = new Map<string, number>();
+  for (const name of present.map(nameOf)) left.set(name, (left.get(name) ?? 0) + 1);
+  return wanted.filter((entry) => {
+    const copies = left.get(nameOf(entry)) ?? 0;
+    left.set(nameOf(entry), copies - 1);
+    return copies <= 0;
+  });
+}
+
+/** Returns a binary search for whether the name of any entry starts with a prefix. */
+export function prefixSearch(entries: Entry[]): (prefix: string) => boolean {
+  // jest and CTest have no suite to speak of, so the start of one test's name says nothing about another test.
+  const names = entries
+    .filter(({ suite, name }) => suite !== name)
+    .map(nameOf)
+    .sort();
+  return (prefix) => {
+    let [low, high] = [0, names.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((names[middle] as string) < prefix) low = middle + 1;
+      else high = middle;
+    }
+    return names[low]?.startsWith(prefix) ?? false;
+  };
+}
+
+/** Two checkouts of a project must give its tests the same names. */
+export function relativeTo(folder: string, path: string): string {
+  return path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : path;
+}

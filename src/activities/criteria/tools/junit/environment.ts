@@ -1,0 +1,14 @@
+import { fileURLToPath } from 'node:url';
+
+/** Adds the variables that make runners report what their defaults leave out. None changes the name of a test. */
+export function runnerEnvironment(env: Record<string, string>): Record<string, string> {
+  return {
+    ...env,
+    // Or one file that does not import yet would keep every other test out of the baseline.
+    PYTEST_ADDOPTS: `${env.PYTEST_ADDOPTS ?? ''} --continue-on-collection-errors`,
+    JEST_JUNIT_REPORT_TEST_SUITE_ERRORS: 'true',
+    JEST_JUNIT_ADD_FILE_ATTRIBUTE: 'true',
+    JEST_JUNIT_TEST_CASE_PROPERTIES_DIR: fileURLToPath(new URL('.', import.meta.url)),
+    JEST_JUNIT_TEST_CASE_PROPERTIES_JSON_FILE: 'jest-status.cjs',
+  };
+}

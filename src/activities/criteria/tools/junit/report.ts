@@ -1,0 +1,148 @@
+import { type Entry, hasFailed, hasRun, nameOf, type ReportedEntry, relativeTo } from './entry.ts';
+import { outcomeOf, wasRetried } from './outcome.ts';
+import { type Element, parseXml, propertyOf, totalOf } from './xml.ts';
+
+const NODE_TEST_FILE = /^(?=\S*test)\S+\.[cm]?[jt]s$/;
+
+export interface Report {
+  entries: ReportedEntry[];
+  /** How many entries look passed though their suite's totals say that they did not run. */
+  unmarkedSkips: number;
+  /** If the run failed, there may be tests that the report does not mention. */
+  mayOmitTests: boolean;
+}
+
+/** A `<testsuite>`, or a `<testsuites>`, with the names of the suites that its own cases are in. */
+interface Suite {
+  element: Element;
+  path: string[];
+}
+
+/** The runners whose reports need more than the common rules. */
+type Runner = 'pytest' | 'gotestsum' | 'jest' | 'node' | 'other';
+
+/** Null for XML that is no JUnit report. Throws if it is not well-formed, as when its writer was cut short. */
+export function readJunitReport(xml: string, folder: string): Report | null {
+  const suites = suitesIn(parseXml(xml), []);
+  if (suites.length === 0) return null;
+  const runner = runnerOf(suites, xml);
+  const parts = suites.map((suite) => {
+    const cases = suite.element.testcase ?? [];
+    const entries = cases.map((element) => toEntry(element, suite, runner, folder));
+    return { suite: suite.element, entries: mergeTries(entries, suite.element, runner) };
+  });
+  const entries = parts.flatMap((part) => part.entries);
+  // A panic ends the tests of a Go package, and jest-junit's defaults leave out a file that does not load.
+  const mayOmitTests = entries.some((entry) => hasPanicked(entry) || (runner === 'jest' && entry.file === undefined));
+  return {
+    entries: [...entries, ...failuresOutsideCases(suites, entries, runner)],
+    unmarkedSkips: parts.reduce((sum, part) => sum + unmarkedSkipsIn(part.suite, part.entries, runner), 0),
+    mayOmitTests,
+  };
+}
+
+export function joinReports(reports: Report[]): Report {
+  return {
+    entries: reports.flatMap(({ entries }) => entries),
+    unmarkedSkips: reports.reduce((sum, { unmarkedSkips }) => sum + unmarkedSkips, 0),
+    mayOmitTests: reports.some(({ mayOmitTests }) => mayOmitTests),
+  };
+}
+
+function suitesIn(parent: Element, outerPath: string[]): Suite[] {
+  return [...(parent.testsuites ?? []), ...(parent.testsuite ?? [])].flatMap((element) => {
+    const path = [...outerPath, element['@name'] ?? ''];
+    return [{ element, path }, ...suitesIn(element, path)];
+  });
+}
+
+function runnerOf(suites: Suite[], xml: string): Runner {
+  const elements = suites.map(({ element }) => element);
+  const isNamed = (name: string): boolean => elements.some((suite) => suite['@name'] === name);
+  if (isNamed('jest tests')) return 'jest';
+  if (xml.slice(-200).includes('<!-- duration_ms ')) return 'node';
+  if (isNamed('pytest tests') || isNamed('pytest')) return 'pytest';
+  // go-junit-report, which retries nothing, numbers its suites.
+  if (elements.some((suite) => propertyOf(suite, 'go.version') && !suite['@id'])) return 'gotestsum';
+  return 'other';
+}
+
+function toEntry(element: Element, { path }: Suite, runner: Runner, folder: string): ReportedEntry {
+  const parent = path.at(-1) ?? '';
+  const { '@classname': suite = parent, '@name': name = '', '@file': file } = element;
+  const entry: ReportedEntry = {
+    suite,
+    name,
+    outcome: outcomeOf(element),
+    file: file && relativeTo(folder, file),
+    element,
+    groups: runner === 'node' ? path : [],
+  };
+  if (runner === 'node') return withNodeFile(entry, folder);
+  if (entry.outcome === 'passed') return entry;
+  if (runner === 'gotestsum' && suite === '') return { ...entry, suite: parent };
+  // How pytest, vitest and Surefire 2 report a whole file or class.
+  const isWholeSuite = runner === 'pytest' ? suite === '' : suite === name && name === parent;
+  return isWholeSuite ? { ...entry, suite: name, name: '' } : entry;
+}
+
+/** node --test lists a file that fails or has no tests under its path, which is absolute in Node 20. */
+export function withNodeFile<Listed extends Entry>(entry: Listed, folder: string): Listed {
+  const name = relativeTo(folder, entry.name);
+  const isFile = name !== entry.name || (entry.file === undefined && NODE_TEST_FILE.test(name));
+  return isFile ? { ...entry, name, file: name } : entry;
+}
+
+/** Makes one entry of each test, where the runner writes one for each try, or another for a failed teardown. */
+function mergeTries(entries: ReportedEntry[], suite: Element, runner: Runner): ReportedEntry[] {
+  const merged = new Map<string, ReportedEntry>();
+  for (const entry of entries) {
+    const earlier = merged.get(nameOf(entry));
+    // gotestsum lists failures first, whatever their order. pytest writes a try that it repeats as if it had passed.
+    const isDecided = earlier?.outcome === (runner === 'gotestsum' ? 'passed' : 'failed');
+    if (!isDecided) merged.set(nameOf(entry), { ...entry, hasUniqueName: true });
+  }
+  const repeatsAreTries =
+    runner === 'pytest' ||
+    runner === 'gotestsum' ||
+    (runner === 'other' && merged.size < entries.length && merged.size === totalOf(suite, 'tests'));
+  return repeatsAreTries ? [...merged.values()] : entries;
+}
+
+/** Failures that a suite has, or counts, but that none of the cases shows. */
+function failuresOutsideCases(suites: Suite[], entries: ReportedEntry[], runner: Runner): ReportedEntry[] {
+  // The totals of some runners count the failed tries of a test that passed in the end.
+  const explainsTotals =
+    entries.some(hasFailed) ||
+    suites.some(({ element }) => element.testcase?.some((found) => found.failure || wasRetried(found)));
+  // gotestsum counts as an error whatever the compiler prints, even a warning.
+  const totals = runner === 'gotestsum' ? ['failures'] : ['failures', 'errors'];
+  const elements = suites.map(({ element }) => element);
+  const shown = elements.filter(({ failure, error }) => failure || error);
+  const counted = explainsTotals ? [] : elements.filter((suite) => totalOf(suite, ...totals) > 0).slice(-1);
+  return (shown.length > 0 ? shown : counted).map((element) => ({
+    suite: element['@name'] ?? '',
+    name: '[outside any test]',
+    outcome: 'failed',
+    element,
+    groups: [],
+  }));
+}
+
+function unmarkedSkipsIn(suite: Element, entries: ReportedEntry[], runner: Runner): number {
+  if (suite.testsuite || suite['@tests'] === undefined) return 0;
+  const passed = entries.filter(({ outcome }) => outcome === 'passed').length;
+  // jest-junit leaves a todo out of its totals. Elsewhere `tests` can be trusted only if it counts the cases.
+  const unmarked =
+    runner === 'jest'
+      ? passed - (totalOf(suite, 'tests') - totalOf(suite, 'failures', 'skipped'))
+      : totalOf(suite, 'tests') === entries.length
+        ? Math.max(totalOf(suite, 'skipped'), totalOf(suite, 'disabled')) -
+          (entries.length - entries.filter(hasRun).length)
+        : 0;
+  return Math.min(Math.max(unmarked, 0), passed);
+}
+
+function hasPanicked({ element }: ReportedEntry): boolean {
+  return /goroutine \d+ \[running\]/.test((element.failure ?? element.error)?.[0]?.['#text'] ?? '');
+}

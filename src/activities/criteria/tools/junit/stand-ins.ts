@@ -1,0 +1,36 @@
+import { type Entry, hasFailed, nameOf } from './entry.ts';
+
+/** What a stand-in is in place of: the tests of a file, a suite or a Go package, or tests that it does not name. */
+export type Scope = { kind: 'file' | 'suite' | 'describe' | 'package'; name: string } | { kind: 'unnamed' };
+
+const MOCHA_HOOK = /"(before|after) (all|each)" hook/;
+const GO_FAILURES = ['[build failed]', '[setup failed]', 'Failure', 'TestMain'];
+const JAVA_FAILURES = ['initializationError', 'executionError', 'classMethod'];
+const UNNAMED = [
+  /\[outside any test\]$/,
+  /^vitest unhandled errors/,
+  /Test execution failure: could be caused by test hooks/,
+  /Uncaught error outside test suite$/,
+];
+/** CTest's entry for a GoogleTest or Catch2 program that has not been built. */
+const NOT_BUILT = /_NOT_BUILT(-\w{1,40})?$/;
+
+/** A stand-in is an entry that is no test, and so leaves the report when its cause is fixed. Null for a test. */
+export function scopeOf(entry: Entry): Scope | null {
+  const { suite, name } = entry;
+  if (isNodeFile(entry)) return { kind: 'file', name };
+  if (entry.outcome === 'passed') return null;
+  if (NOT_BUILT.test(name) || UNNAMED.some((pattern) => pattern.test(nameOf(entry)))) return { kind: 'unnamed' };
+  if (MOCHA_HOOK.test(nameOf(entry))) {
+    return suite === '' || MOCHA_HOOK.test(suite) ? { kind: 'unnamed' } : { kind: 'describe', name: suite };
+  }
+  if (suite === 'Test suite failed to run') return { kind: 'file', name };
+  if (hasFailed(entry) && GO_FAILURES.includes(name)) return { kind: 'package', name: suite };
+  return name === '' || JAVA_FAILURES.includes(name) ? { kind: 'suite', name: suite } : null;
+}
+
+function isNodeFile(entry: Entry): boolean {
+  const { suite, name, file } = entry;
+  if (suite !== 'test') return false;
+  return file === undefined ? hasFailed(entry) && /^\S+\.[cm]?[jt]s$/.test(name) : `/${file}`.endsWith(`/${name}`);
+}
