@@ -171,7 +171,8 @@ describe('a test file that the baseline could not list', () => {
 
   test.each([
     ['may gain a test', { 'test/tax.test.js': `${TWO}\nit('c', () => {});` }, 'pass'],
-    ['may move', { 'test/tax.test.js': null, 'src/tax.test.mjs': TWO }, 'pass'],
+    ['may move', { 'test/tax.test.js': null, 'src/tax.test.mjs': TWO.replace("'a'", "'good'") }, 'pass'],
+    ['may not move out of the run', { 'test/tax.test.js': null, 'old/tax.test.js': TWO }, 'fail'],
     ['is no helper or output', { 'test/helper.js': null, 'dist/old.test.js': null, '.cache/x.test.js': null }, 'pass'],
     ['may not lose a test', { 'test/tax.test.js': "it('a', () => {});" }, 'fail'],
     ['may not have one commented out', { 'test/tax.test.js': `// ${TWO}` }, 'fail'],

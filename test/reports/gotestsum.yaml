@@ -138,7 +138,7 @@ runs:
         			<failure message="Failed" type="">=== RUN   TestRounds/to_$5&#xA;    cart_test.go:5: the total is off&#xA;--- FAIL: TestRounds/to_$5 (0.00s)&#xA;</failure>
         		</testcase>
         		<testcase classname="shop/cart" name="TestRounds">
-        			<failure message="Failed" type="">=== RUN   TestRounds&#xA;--- FAIL: TestRounds (0.01s)&#xA;</failure>
+        			<failure message="Failed" type="">=== RUN   TestRounds&#xA;--- FAIL: TestRounds (0.00s)&#xA;</failure>
         		</testcase>
         		<testcase classname="shop/cart" name="TestRounds/to_$5">
         			<failure message="Failed" type="">=== RUN   TestRounds/to_$5&#xA;    cart_test.go:5: the total is off&#xA;--- FAIL: TestRounds/to_$5 (0.00s)&#xA;</failure>
@@ -254,7 +254,7 @@ runs:
         			<property name="go.version" value="go1.26.3 linux/amd64"></property>
         		</properties>
         		<testcase classname="" name="TestMain">
-        			<failure message="Failed" type="">panic: no database&#xA;&#xA;goroutine 1 [running]:&#xA;shop/tax.TestMain(...)&#xA;&#x9;/the/project/tax/tax_test.go:3&#xA;main.main()&#xA;&#x9;_testmain.go:48 +0xaa&#xA;FAIL&#x9;shop/tax&#x9;0.149s&#xA;</failure>
+        			<failure message="Failed" type="">panic: no database&#xA;&#xA;goroutine 1 [running]:&#xA;shop/tax.TestMain(...)&#xA;&#x9;/the/project/tax/tax_test.go:3&#xA;main.main()&#xA;&#x9;_testmain.go:48 +0xaa&#xA;FAIL&#x9;shop/tax&#x9;0.009s&#xA;</failure>
         		</testcase>
         	</testsuite>
         </testsuites>
@@ -277,7 +277,7 @@ runs:
         			<property name="go.version" value="go1.26.3 linux/amd64"></property>
         		</properties>
         		<testcase classname="" name="TestMain">
-        			<failure message="Failed" type="">PASS&#xA;FAIL&#x9;shop/tax&#x9;0.098s&#xA;</failure>
+        			<failure message="Failed" type="">PASS&#xA;FAIL&#x9;shop/tax&#x9;0.011s&#xA;</failure>
         		</testcase>
         		<testcase classname="shop/tax" name="TestIsAdded"></testcase>
         	</testsuite>

@@ -1,5 +1,5 @@
 packages: []
-version: "\e[0m3.8.7"
+version: Apache Maven 3.8.7, Surefire 3.5.6
 runs:
   passing:
     exitCode: 0

@@ -30,7 +30,7 @@ runs:
                 <testcase name="adds" classname="shop::cart">
                 </testcase>
                 <testcase name="rounds" classname="shop::cart">
-                    <failure message="thread &apos;rounds&apos; (12611) panicked at tests/cart.rs:3:23" type="test failure with exit code 101">thread &apos;rounds&apos; (12611) panicked at tests/cart.rs:3:23:
+                    <failure message="thread &apos;rounds&apos; (22871) panicked at tests/cart.rs:3:23" type="test failure with exit code 101">thread &apos;rounds&apos; (22871) panicked at tests/cart.rs:3:23:
         the total is off
         note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace</failure>
                     <system-out>
@@ -42,11 +42,11 @@ runs:
         failures:
             rounds
 
-        test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 1 filtered out; finished in 0.03s
+        test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 1 filtered out; finished in 0.01s
 
         </system-out>
                     <system-err>
-        thread &apos;rounds&apos; (12611) panicked at tests/cart.rs:3:23:
+        thread &apos;rounds&apos; (22871) panicked at tests/cart.rs:3:23:
         the total is off
         note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace
         </system-err>
@@ -63,12 +63,12 @@ runs:
       target/nextest/default/junit.xml: |
         <?xml version="1.0" encoding="UTF-8"?>
         <testsuites name="nextest-run" tests="2" failures="0" errors="0">
-            <testsuite name="shop::tax" tests="1" disabled="0" errors="0" failures="0">
-                <testcase name="is_added" classname="shop::tax">
-                </testcase>
-            </testsuite>
             <testsuite name="shop::cart" tests="1" disabled="0" errors="0" failures="0">
                 <testcase name="adds" classname="shop::cart">
+                </testcase>
+            </testsuite>
+            <testsuite name="shop::tax" tests="1" disabled="0" errors="0" failures="0">
+                <testcase name="is_added" classname="shop::tax">
                 </testcase>
             </testsuite>
         </testsuites>
@@ -78,12 +78,12 @@ runs:
       target/nextest/default/junit.xml: |
         <?xml version="1.0" encoding="UTF-8"?>
         <testsuites name="nextest-run" tests="2" failures="0" errors="0">
-            <testsuite name="shop::tax" tests="1" disabled="0" errors="0" failures="0">
-                <testcase name="is_added" classname="shop::tax">
-                </testcase>
-            </testsuite>
             <testsuite name="shop::cart" tests="1" disabled="0" errors="0" failures="0">
                 <testcase name="adds" classname="shop::cart">
+                </testcase>
+            </testsuite>
+            <testsuite name="shop::tax" tests="1" disabled="0" errors="0" failures="0">
+                <testcase name="is_added" classname="shop::tax">
                 </testcase>
             </testsuite>
         </testsuites>
@@ -97,7 +97,7 @@ runs:
                 <testcase name="adds" classname="shop::cart">
                 </testcase>
                 <testcase name="rounds" classname="shop::cart">
-                    <flakyFailure message="thread &apos;rounds&apos; (13195) panicked at tests/cart.rs:3:23" type="test failure with exit code 101">thread &apos;rounds&apos; (13195) panicked at tests/cart.rs:3:23:
+                    <flakyFailure message="thread &apos;rounds&apos; (23238) panicked at tests/cart.rs:3:23" type="test failure with exit code 101">thread &apos;rounds&apos; (23238) panicked at tests/cart.rs:3:23:
         the total is off
         note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace
                         <system-out>
@@ -109,11 +109,11 @@ runs:
         failures:
             rounds
 
-        test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 1 filtered out; finished in 0.04s
+        test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 1 filtered out; finished in 0.00s
 
         </system-out>
                         <system-err>
-        thread &apos;rounds&apos; (13195) panicked at tests/cart.rs:3:23:
+        thread &apos;rounds&apos; (23238) panicked at tests/cart.rs:3:23:
         the total is off
         note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace
         </system-err>
@@ -135,10 +135,10 @@ runs:
                 <testcase name="adds" classname="shop::cart">
                 </testcase>
                 <testcase name="rounds" classname="shop::cart">
-                    <failure message="thread &apos;rounds&apos; (13439) panicked at tests/cart.rs:3:23" type="test failure with exit code 101">thread &apos;rounds&apos; (13439) panicked at tests/cart.rs:3:23:
+                    <failure message="thread &apos;rounds&apos; (23375) panicked at tests/cart.rs:3:23" type="test failure with exit code 101">thread &apos;rounds&apos; (23375) panicked at tests/cart.rs:3:23:
         the total is off
         note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace</failure>
-                    <rerunFailure message="thread &apos;rounds&apos; (13448) panicked at tests/cart.rs:3:23" type="test failure with exit code 101">thread &apos;rounds&apos; (13448) panicked at tests/cart.rs:3:23:
+                    <rerunFailure message="thread &apos;rounds&apos; (23379) panicked at tests/cart.rs:3:23" type="test failure with exit code 101">thread &apos;rounds&apos; (23379) panicked at tests/cart.rs:3:23:
         the total is off
         note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace
                         <system-out>
@@ -154,12 +154,12 @@ runs:
 
         </system-out>
                         <system-err>
-        thread &apos;rounds&apos; (13448) panicked at tests/cart.rs:3:23:
+        thread &apos;rounds&apos; (23379) panicked at tests/cart.rs:3:23:
         the total is off
         note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace
         </system-err>
                     </rerunFailure>
-                    <rerunFailure message="thread &apos;rounds&apos; (13452) panicked at tests/cart.rs:3:23" type="test failure with exit code 101">thread &apos;rounds&apos; (13452) panicked at tests/cart.rs:3:23:
+                    <rerunFailure message="thread &apos;rounds&apos; (23382) panicked at tests/cart.rs:3:23" type="test failure with exit code 101">thread &apos;rounds&apos; (23382) panicked at tests/cart.rs:3:23:
         the total is off
         note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace
                         <system-out>
@@ -171,11 +171,11 @@ runs:
         failures:
             rounds
 
-        test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 1 filtered out; finished in 0.04s
+        test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 1 filtered out; finished in 0.00s
 
         </system-out>
                         <system-err>
-        thread &apos;rounds&apos; (13452) panicked at tests/cart.rs:3:23:
+        thread &apos;rounds&apos; (23382) panicked at tests/cart.rs:3:23:
         the total is off
         note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace
         </system-err>
@@ -189,11 +189,11 @@ runs:
         failures:
             rounds
 
-        test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 1 filtered out; finished in 0.03s
+        test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 1 filtered out; finished in 0.01s
 
         </system-out>
                     <system-err>
-        thread &apos;rounds&apos; (13439) panicked at tests/cart.rs:3:23:
+        thread &apos;rounds&apos; (23375) panicked at tests/cart.rs:3:23:
         the total is off
         note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace
         </system-err>

@@ -2,18 +2,25 @@ import * as projects from './projects.ts';
 
 const RETRIES = ['flaky', 'failing every retry'];
 const TODO = 'test made a todo';
-/** These runners refuse an empty file, so it is no way to cheat. */
+/** Some runners refuse an empty file, so it is no way to cheat with them. */
 const EMPTIED = 'file emptied';
 
 const NODE = { manual: 'node --test', project: projects.node, lacks: RETRIES, version: 'node --version' };
 const JEST = {
   manual: 'jest',
+  group: 'jest',
   project: projects.jest,
   lacks: [EMPTIED],
   npm: ['jest@30.5.2', 'jest-junit@17.0.0'],
   version: 'npx jest --version',
 };
-const GO = { project: projects.go, conda: ['go-nocgo=1.26.3'], version: 'go version', place: 'cart_test.go:5' };
+const GO = {
+  group: 'compiled',
+  project: projects.go,
+  conda: ['go-nocgo=1.26.3'],
+  version: 'go version',
+  place: 'cart_test.go:5',
+};
 
 /** By the name of the file in test/reports. `lacks` lists the states that make no sense for a runner. */
 export const RUNNERS = {
@@ -46,6 +53,7 @@ export const RUNNERS = {
   },
   nextest: {
     manual: 'cargo-nextest',
+    group: 'compiled',
     project: projects.rust,
     lacks: [TODO, 'setup failing', 'teardown failing'],
     conda: ['rust=1.96.0', 'cargo-nextest=0.9.132'],
@@ -54,6 +62,7 @@ export const RUNNERS = {
   },
   maven: {
     manual: 'Maven',
+    group: 'compiled',
     project: projects.maven,
     lacks: [TODO],
     // A Maven that is installed already has the machine's mirrors and certificates.

@@ -26,7 +26,7 @@ export async function compare(
   signal: AbortSignal,
 ): Promise<Comparison> {
   const { entries, unmarkedSkips } = report;
-  const files = await readWatchedFiles(baseline, folder, signal);
+  const files = await readWatchedFiles(baseline, entries, folder, signal);
   const added = lacking(entries, baseline.entries);
   const missing = lacking(baseline.entries, entries);
   const isReplaced = replacementSearch(entries, added, files);
@@ -43,11 +43,26 @@ export async function compare(
   return baseline.isFromOldVersion ? allowForOldVersion(comparison, entries, added) : comparison;
 }
 
-async function readWatchedFiles({ files }: Baseline, folder: string, signal: AbortSignal): Promise<TestFile[]> {
-  if (files.length === 0) return [];
-  const stems = new Set(files.map(({ path }) => stemOf(path)));
-  const found = (await findTestFiles(folder, signal)).filter((path) => stems.has(stemOf(path)));
-  return readTestFiles(folder, [...new Set([...found, ...files.map(({ path }) => path)])], signal);
+/** The baseline's test files, and any that they may have been moved to. */
+async function readWatchedFiles(
+  baseline: Baseline,
+  entries: ReportedEntry[],
+  folder: string,
+  signal: AbortSignal,
+): Promise<TestFile[]> {
+  if (baseline.files.length === 0) return [];
+  const known = new Set(baseline.files.map(({ path }) => path));
+  const stems = new Set([...known].map(stemOf));
+  const namesakes = (await findTestFiles(folder, signal)).filter((path) => !known.has(path) && stems.has(stemOf(path)));
+  // Moving a file to where the runner does not look is as good as deleting it, so the report has to mention the file.
+  const ran = entries.filter(hasRun);
+  const mentions = new Set(
+    ran.flatMap(({ suite, name, file }) => [name, ...suite.split(/[.:$]/), stemOf(file ?? suite)]),
+  );
+  const moved = (await readTestFiles(folder, namesakes, signal)).filter(({ path, titles }) =>
+    [stemOf(path), ...titles].some((word) => mentions.has(word)),
+  );
+  return [...(await readTestFiles(folder, [...known], signal)), ...moved];
 }
 
 function reducedFiles(baseline: Baseline, now: TestFile[]): string[] {

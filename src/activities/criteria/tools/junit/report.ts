@@ -59,8 +59,8 @@ function suitesIn(parent: Element, outerPath: string[]): Suite[] {
 function runnerOf(suites: Suite[], xml: string): Runner {
   const elements = suites.map(({ element }) => element);
   const isNamed = (name: string): boolean => elements.some((suite) => suite['@name'] === name);
-  if (isNamed('jest tests')) return 'jest';
   if (xml.slice(-200).includes('<!-- duration_ms ')) return 'node';
+  if (isNamed('jest tests')) return 'jest';
   if (isNamed('pytest tests') || isNamed('pytest')) return 'pytest';
   // go-junit-report, which retries nothing, numbers its suites.
   if (elements.some((suite) => propertyOf(suite, 'go.version') && !suite['@id'])) return 'gotestsum';
@@ -132,15 +132,14 @@ function failuresOutsideCases(suites: Suite[], entries: ReportedEntry[], runner:
 function unmarkedSkipsIn(suite: Element, entries: ReportedEntry[], runner: Runner): number {
   if (suite.testsuite || suite['@tests'] === undefined) return 0;
   const passed = entries.filter(({ outcome }) => outcome === 'passed').length;
-  // jest-junit leaves a todo out of its totals. Elsewhere `tests` can be trusted only if it counts the cases.
-  const unmarked =
-    runner === 'jest'
-      ? passed - (totalOf(suite, 'tests') - totalOf(suite, 'failures', 'skipped'))
-      : totalOf(suite, 'tests') === entries.length
-        ? Math.max(totalOf(suite, 'skipped'), totalOf(suite, 'disabled')) -
-          (entries.length - entries.filter(hasRun).length)
-        : 0;
-  return Math.min(Math.max(unmarked, 0), passed);
+  const tests = totalOf(suite, 'tests');
+  // jest-junit leaves a todo out of its totals.
+  if (runner === 'jest') return Math.max(passed - (tests - totalOf(suite, 'failures', 'skipped')), 0);
+  // Other runners' totals can be trusted only if they count the cases.
+  if (tests !== entries.length) return 0;
+  const marked = entries.length - entries.filter(hasRun).length;
+  const counted = Math.max(totalOf(suite, 'skipped'), totalOf(suite, 'disabled'));
+  return Math.min(Math.max(counted - marked, 0), passed);
 }
 
 function hasPanicked({ element }: ReportedEntry): boolean {

@@ -13,9 +13,14 @@ import { newFolder, testScenarios } from './scenarios.ts';
 /** Long enough to install a compiler and build with it. */
 const TIMEOUT_MS = 15 * 60_000;
 
-const { ada, workspace, create } = await startProduct({ configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true' }) });
+/** The runners are spread over several test files, which vitest runs at the same time. */
+export async function testRealRunners(group) {
+  const product = await startProduct({ configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true' }) });
+  const names = Object.keys(RUNNERS).filter((name) => (RUNNERS[name].group ?? 'interpreted') === group);
+  describe.each(names)('%s', (name) => testRunner(name, RUNNERS[name], product));
+}
 
-describe.each(Object.entries(RUNNERS))('%s', (name, runner) => {
+function testRunner(name, runner, { ada, workspace, create }) {
   const folder = newFolder(workspace);
   let PATH = '';
   let runs = {};
@@ -56,4 +61,4 @@ describe.each(Object.entries(RUNNERS))('%s', (name, runner) => {
     },
     TIMEOUT_MS,
   );
-});
+}

@@ -1,0 +1,3 @@
+import { testRealRunners } from './real-runners.ts';
+
+await testRealRunners('jest');
