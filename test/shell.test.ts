@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { execaSync } from 'execa';
 import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { scriptWarnings } from '../src/core/shell-script.ts';
 import { writeFiles } from './support/files.ts';
 import { refusal, startProduct } from './support/product.ts';
@@ -50,7 +52,14 @@ describe('a script that loses a failure gets a warning at creation', () => {
     `bash -eo pipefail -c 'npm test | tee log'`,
   ])('and %j gets none', (run) => expect(scriptWarnings(command(run))).toEqual([]));
 
-  test('so does the run line of junit', async () => {
+  test("nor does any run line of the manual's", () => {
+    const manual = readFileSync(new URL('../docs/test-runners.md', import.meta.url), 'utf8');
+    const criteria = [...manual.matchAll(/^```yaml\n(run:[^`]+)```/gm)].map(([, yaml]) => parse(yaml));
+    expect(criteria.length).toBeGreaterThan(8);
+    expect(criteria.flatMap(scriptWarnings)).toEqual([]);
+  });
+
+  test('the run line of junit is looked at too', async () => {
     const criteria = [{ type: 'junit', run: 'go test ./... | go-junit-report > out.xml', report: 'out.xml' }];
     expect((await operator.create({ title: 'Tests', criteria })).warnings.join()).toContain('add shell: bash');
   });

@@ -1,6 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import { Mutex } from 'async-mutex';
+import { join, normalize } from 'node:path';
 import type { CriterionOf, Finding } from '../../core/criteria.ts';
 import { messageOf } from '../../core/errors.ts';
 import { type Before, type CheckContext, isFinding, type Measured } from './checker.ts';
@@ -9,12 +8,10 @@ import type { StoredBaseline } from './tools/junit/baseline.ts';
 import { runnerEnvironment } from './tools/junit/environment.ts';
 import { judgeRun, type Run } from './tools/junit/judgement.ts';
 import { joinReports, type Report, readJunitReport } from './tools/junit/report.ts';
+import { withLock } from './tools/neighbours.ts';
 import { openShell, type Shell } from './tools/shell.ts';
 
 const MAX_REPORT_BYTES = 32 * 1024 * 1024;
-
-/** Two runs that write the same report would each read the other's. */
-const turns = new Map<string, Mutex>();
 
 export async function junit(
   criterion: CriterionOf<'junit'>,
@@ -24,15 +21,13 @@ export async function junit(
   const commandEnv = context.commandEnv && runnerEnvironment(context.commandEnv);
   const shell = await openShell(criterion, { ...context, commandEnv });
   if (isFinding(shell)) return shell;
-  const key = join(shell.folder, criterion.report);
-  const turn = turns.get(key) ?? new Mutex();
-  turns.set(key, turn);
-  try {
-    const run = await turn.runExclusive(() => runTests(shell, criterion.report, context.cancelled));
-    return await judgeRun(criterion, run, before, shell.folder, context.cancelled);
-  } finally {
-    if (!turn.isLocked()) turns.delete(key);
-  }
+  const { folder } = shell;
+  const { cancelled } = context;
+  // Two runs that write the same report would each delete or read the other's.
+  const run = await withLock(folder, normalize(criterion.report), cancelled, () =>
+    runTests(shell, criterion.report, cancelled),
+  );
+  return judgeRun(criterion, run, before, folder, cancelled);
 }
 
 async function runTests(shell: Shell, pattern: string, signal: AbortSignal): Promise<Run | Finding> {
