@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { readCheckSettings } from '../src/workers/settings.ts';
 import { writeFiles } from './support/files.ts';
 import { hasEnded } from './support/processes.ts';
@@ -52,6 +52,12 @@ test('a command that hangs is a fail, and its whole group ends', async () => {
 test('what a command leaves running ends with it', async () => {
   expect((await look(command('sleep 600 & echo $! > left.pid'))).status).toBe('pass');
   await expect.poll(() => hasEnded(pidIn('left.pid'))).toBe(true);
+});
+
+test('a worker with no temporary folder runs commands too', async ({ onTestFinished }) => {
+  vi.stubEnv('TMPDIR', join(workspace, 'service/here.txt'));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect((await look(command('true'))).status).toBe('pass');
 });
 
 test('commands that fill every slot hold up no other verdict, and end when their tasks are cancelled', async () => {

@@ -1,6 +1,6 @@
 // Tasks that share a folder share what their commands write there. This keeps one from failing because of another.
 import { createHash, randomUUID } from 'node:crypto';
-import { appendFile, constants, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { access, appendFile, constants, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -16,7 +16,8 @@ const queues = new Map<string, Mutex>();
 
 /**
  * Runs `work` while no other worker that sees `folder` holds the same `key`. The lock is an empty folder, which git and
- * `files_unchanged` do not see. That of a worker which has died is taken over after ten seconds.
+ * `files_unchanged` do not see. That of a worker which has died is taken over after ten seconds. Where `folder` is
+ * read-only, only the runs of this process take turns.
  */
 export async function withLock<Result>(
   folder: string,
@@ -28,7 +29,7 @@ export async function withLock<Result>(
   const queue = queues.get(path) ?? new Mutex();
   queues.set(path, queue);
   try {
-    return await queue.runExclusive(() => holding(path, cancelled, work));
+    return await queue.runExclusive(async () => ((await isWritable(folder)) ? holding(path, cancelled, work) : work()));
   } finally {
     if (!queue.isLocked()) queues.delete(path);
   }
@@ -54,7 +55,9 @@ export async function rerunAloneIfDisturbed<Result>(
   failed: (result: Result) => boolean,
 ): Promise<Result> {
   const folder = join(tmpdir(), `countersign-runs-${process.getuid?.()}`);
-  await mkdir(folder, { recursive: true, mode: 0o700 });
+  await mkdir(folder, { recursive: true, mode: 0o700 }).catch(() => {});
+  // A container may have no temporary folder to write to, which is no reason to run no command.
+  if (!(await isWritable(folder))) return work();
   const own = join(folder, `${nameFor(key)}-${randomUUID()}`);
   const first = await holding(own, cancelled, async () => {
     await withLock(folder, key, cancelled, async () => {
@@ -79,6 +82,13 @@ async function runsUnderWay(folder: string, key: string): Promise<string[]> {
   const files = names.map((name) => join(folder, name));
   const locked = await Promise.all(files.map((file) => check(file, LOCKING)));
   return files.filter((_, index) => locked[index]);
+}
+
+function isWritable(folder: string): Promise<boolean> {
+  return access(folder, constants.W_OK).then(
+    () => true,
+    () => false,
+  );
 }
 
 function nameFor(key: string): string {
