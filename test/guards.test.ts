@@ -2,7 +2,7 @@ import { chmodSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } 
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findFiles } from '../src/activities/criteria/tools/files.ts';
-import { writeFiles } from './support/files.ts';
+import { commitFiles, git, writeFiles } from './support/files.ts';
 import { refusal, scratchFolder, startProduct, unique } from './support/product.ts';
 
 const { ada, db, workspace, create } = await startProduct({ configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: '1' }) });
@@ -57,6 +57,23 @@ describe('a guard holds after the commands too', () => {
     writeFiles(folder, { go: '' });
     expect((await completing).verification.checks).toMatchObject([{ status: 'fail' }, { status: 'pass' }]);
   });
+});
+
+test("a guard of the whole folder leaves out installed packages and other agents' worktrees, unless it names their folder", async () => {
+  const anywhere = { ...guard, paths: ['**/conftest.py'] };
+  const { id, folder } = await project([anywhere, guard], (at) => {
+    git(at, 'init');
+    commitFiles(at, { 'conftest.py': '' });
+  });
+  await ada.claim(id);
+  writeFiles(folder, { '.venv/lib/python3/site-packages/numpy/conftest.py': '' });
+  git(folder, 'worktree', 'add', '.claude/worktrees/other');
+  expect((await ada.check(id)).verdict).toBe('PASS');
+  git(folder, 'worktree', 'add', 'tests/hidden');
+  expect((await ada.check(id)).checks[1]).toMatchObject(found('fail', 'added tests/hidden/'));
+  rmSync(join(folder, 'tests'), { recursive: true });
+  git(folder, 'worktree', 'add', 'tests');
+  expect((await ada.check(id)).checks[0]).toMatchObject(found('fail', 'added tests/conftest.py'));
 });
 
 describe('what a guard cannot see is no pass', () => {

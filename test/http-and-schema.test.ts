@@ -101,6 +101,16 @@ describe('json_schema', () => {
     expect(await look(fits(), result)).toMatchObject(found(status, observed));
   });
 
+  test.each([
+    [{ multipleOf: 0.01 }, '19.99', found('pass', 'fits')],
+    [{ multipleOf: 0.01 }, '1234567.89', found('pass', 'fits')],
+    [{ multipleOf: 0.01 }, '19.991', found('fail', 'a multiple of 0.01')],
+    [{ multipleOf: 2 }, '4503599627370497', found('fail', 'a multiple of 2')],
+    [{ enum: ['open', 'shut'] }, '"ajar"', found('fail', '["open","shut"]')],
+  ])('%j with %s', async (given, result, expected) => {
+    expect(await look(fits({ schema: given }), result)).toMatchObject(expected);
+  });
+
   test('with a path it reads that file, and not the result', async () => {
     writeFiles(workspace, { 'out.json': '\uFEFF{"rows": "3"}' });
     const draft7 = { ...schema, $schema: 'http://json-schema.org/draft-07/schema#' };
@@ -121,6 +131,8 @@ describe('json_schema', () => {
     }
     const { warnings } = await operator.create({ title: 'A typo', criteria: [fits({ schema: { requierd: ['a'] } })] });
     expect(warnings).toEqual([expect.stringContaining('requierd')]);
+    const untyped = await operator.create({ title: 'No type', criteria: [fits({ schema: { required: ['a'] } })] });
+    expect(untyped.warnings).toEqual([expect.stringContaining('has no type')]);
   });
 });
 

@@ -74,6 +74,7 @@ describe("what the shell cannot run is the author's error, and never a verdict",
     ['if [[ -s draft.txt ]]; then exit 1; fi'],
     ['sh failing.sh &> log'],
     ['diff <(echo a) draft.txt'],
+    ['if [ 1 == 1 ]; then exit 1; fi'],
   ])('%j', async (run) => {
     expect(scriptWarnings(command(run)).join()).toContain('needs bash');
     const check = await look(command(run));
@@ -88,6 +89,8 @@ describe("what the shell cannot run is the author's error, and never a verdict",
   test.each([
     [command('if true; then'), found('error', 'cannot read this')],
     [command('! no-such-tool TODO draft.txt'), found('error', 'has no command no-such-tool')],
+    [command('! no-such-tool TODO . >/dev/null 2>&1'), found('error', 'has no command no-such-tool')],
+    [command('if ! no-such-tool 2>/dev/null; then cat draft.txt; fi'), found('pass')],
     [command('no-such-tool 2>&1 | tee log'), found('error', 'has no command no-such-tool')],
     [command('no-such-tool 2>/dev/null', 'bash'), found('error', 'has no command no-such-tool')],
     [command('yes | head -1', 'bash'), found('error', 'stopped reading')],
@@ -95,6 +98,15 @@ describe("what the shell cannot run is the author's error, and never a verdict",
     [command(`sh -c 'exit 127'`), found('fail')],
     [command(`echo 'if (' > broken.sh && sh broken.sh`), found('fail', 'exit code 2')],
   ])('%j', async (criterion, expected) => expect(await look(criterion)).toMatchObject(expected));
+
+  test.each(['! grep -rq TODO {src,lib}', '! grep -q TODO src/**/*.js'])(
+    '%s needs bash to see the files',
+    async (run) => {
+      writeFiles(workspace, { 'src/a/b/c.js': 'TODO', 'src/a/d.js': '', 'lib/e.js': '' });
+      expect(scriptWarnings(command(run)).join()).toContain('needs bash');
+      expect((await look(command(run, 'bash'))).status).toBe('fail');
+    },
+  );
 
   test('a shell that there is not is refused', () =>
     refusal(operator.create({ title: 'x', criteria: [command('true', 'zsh')] }), 'invalid', 'can only be bash'));

@@ -10,7 +10,7 @@ import type { Sources } from '../core/sources.ts';
 import type { Task } from '../core/task.ts';
 import type { Timestamp } from '../core/time.ts';
 import { verdictOf } from '../core/verdict.ts';
-import type { Allowances, CheckContext, Measured } from './criteria/checker.ts';
+import { type Allowances, type CheckContext, type Measured, NO_BASELINE } from './criteria/checker.ts';
 import { examine } from './criteria/index.ts';
 import { findFolder, type Roots } from './criteria/tools/workspace.ts';
 import { withHeartbeats } from './heartbeats.ts';
@@ -86,7 +86,7 @@ export function checkActivities(
       if (!needsBaseline(criterion) || baseline === 'take') return examine(criterion, own, undefined);
       if (baseline === 'not yet') return { status: 'skipped', observed: 'no baseline until the first claim' };
       const stored = baseline[index];
-      if (!stored) return { status: 'error', observed: 'it has no baseline; amend the task with rebaseline' };
+      if (!stored) return NO_BASELINE;
       const packed = 'packed' in stored ? stored.packed : await databases.readSnapshot(stored.digest);
       return examine(criterion, own, await unpack(packed));
     }

@@ -120,7 +120,7 @@ function verificationLines(task: Task): string[] {
 function nextStep(task: Task): string[] {
   if (task.correction_task_id) return [`The work continues in ${task.correction_task_id}.`];
   if (task.state === 'done')
-    return ['It was imported unreviewed, and waits for an operator to amend, approve or cancel it.'];
+    return ['It was imported unreviewed, and waits for an operator to retry, amend, approve or cancel it.'];
   if (task.state === 'pending_review') {
     const checks = task.verification?.checks;
     if (!checks) return ['The checks are running.'];

@@ -1,5 +1,5 @@
 import type { ImportRow } from './contract/imports.ts';
-import { toCheck } from './criteria.ts';
+import { criterionName, needsBaseline, toCheck, usesStartTime } from './criteria.ts';
 import { refuse } from './errors.ts';
 import { occurrenceId } from './names.ts';
 import { DEFAULT_POLICY } from './policy.ts';
@@ -11,6 +11,7 @@ import type { State } from './states.ts';
 import type { Step } from './step.ts';
 import { newTask, type Task } from './task.ts';
 import { listSome } from './text.ts';
+import { timestamp } from './time.ts';
 
 /** Whose submission it is, when the row names no agent. */
 const UNKNOWN_AGENT = 'unknown';
@@ -83,6 +84,15 @@ export function adopt(row: ImportRow, circumstances: Circumstances): Adoption {
     state = row.verification_status === 'correcting' ? 'correcting' : 'pending';
     warnings.push(`it is ${row.status} and names no agent, so it is open to be claimed`);
   }
+  const unknown = unknownStart(row);
+  if (unknown && state === 'in_progress') {
+    state = row.verification_status === 'correcting' ? 'correcting' : 'pending';
+    warnings.push(`${unknown}, so ${agent_name} has to claim it again, and only later work is checked`);
+  }
+  if (unknown && (state === 'pending_review' || state === 'done')) {
+    state = 'done';
+    warnings.push(`${unknown}, so it rests in done. Amend its criteria, or look at the work and approve or reject it`);
+  }
   const unmet = listSome(waitingFor);
   if (state === 'pending_review' && unmet) {
     // A review never waits, so its checks could verify the task before its dependencies.
@@ -96,6 +106,8 @@ export function adopt(row: ImportRow, circumstances: Circumstances): Adoption {
   if (updated > now) warnings.push(`updated_at lies in the future (${row.updated_at}), so it counts as now`);
   const age = Math.min(updated, now);
   const task = routine ? occurrenceOf(routine, 1, age) : newTask(id, job, age);
+  // With no claim on record, `{{started_at}}` is the task's creation.
+  if (row.started_at !== null) task.created_at = timestamp(Math.min(Date.parse(row.started_at), age));
   return {
     routine,
     warnings,
@@ -106,6 +118,17 @@ export function adopt(row: ImportRow, circumstances: Circumstances): Adoption {
       circumstances,
     ),
   };
+}
+
+/** Why work that began before the import cannot be checked, if it cannot. */
+function unknownStart({ acceptance_criteria: criteria, started_at }: ImportRow): string | undefined {
+  for (const [index, criterion] of criteria.entries()) {
+    const name = criterionName(criterion, index);
+    if (needsBaseline(criterion)) return `${name} needs a baseline from before the work`;
+    if (started_at === null && usesStartTime(criterion))
+      return `${name} uses {{started_at}}, which the row does not give`;
+  }
+  return undefined;
 }
 
 function placeIn(state: State, task: Task, row: ImportRow, { operator, now }: Circumstances): Step {

@@ -47,6 +47,10 @@ export function evidenceQueries({ evidence }: CriterionOf<'llm_eval'>): { query:
   return (evidence?.queries ?? []).map((query) => (typeof query === 'string' ? { query } : query));
 }
 
+export function usesStartTime(criterion: Criterion): boolean {
+  return /\{\{ *started_at *\}\}/.test(JSON.stringify(criterion));
+}
+
 export function needsBaseline(criterion: Criterion): boolean {
   return baselineSubject(criterion) !== null;
 }

@@ -5,6 +5,9 @@ import formats from 'ajv-formats';
 
 type Schema = Record<string, unknown>;
 
+const OF_ONE_TYPE = ['properties', 'required', 'items', 'minItems'];
+const SETS_A_TYPE = ['type', '$ref', 'enum', 'const', 'allOf', 'anyOf', 'oneOf'];
+
 export interface CompiledSchema {
   /** Keywords and formats that mean nothing, and so check nothing. */
   warnings: string[];
@@ -25,18 +28,39 @@ export function compileSchema({ $schema: draft = '2020-12', ...schema }: Schema,
     logger: { log: warn, warn, error: warn },
   });
   formats.default(ajv);
+  ajv.removeKeyword('multipleOf').addKeyword({
+    keyword: 'multipleOf',
+    type: 'number',
+    validate: isMultiple,
+    errors: false,
+    error: { message: ({ schema: step }) => `must be a multiple of ${step}` },
+  });
   const validate = ajv.compile(schema);
+  if (OF_ONE_TYPE.some((keyword) => keyword in schema) && !SETS_A_TYPE.some((keyword) => keyword in schema)) {
+    warnings.push('the schema has no type, so a value of any other type fits it, such as a string');
+  }
   return {
     warnings,
     violations(value) {
       if (validate(value)) return [];
       return (validate.errors ?? []).map(({ instancePath, message, params }) =>
-        [instancePath || 'the value', message, params.additionalProperty && `(${params.additionalProperty})`]
-          .filter(Boolean)
-          .join(' '),
+        [instancePath || 'the value', message, detailOf(params)].filter(Boolean).join(' '),
       );
     },
   };
+}
+
+/** Ajv's own divides in binary, where 19.99 is no multiple of 0.01. */
+function isMultiple(step: number, value: number): boolean {
+  if (Number.isInteger(step)) return value % step === 0;
+  const quotient = value / step;
+  return Math.abs(quotient - Math.round(quotient)) <= Math.abs(quotient) * 2 * Number.EPSILON;
+}
+
+function detailOf({ additionalProperty, allowedValues, allowedValue }: Record<string, unknown>): string | undefined {
+  const allowed = allowedValues ?? allowedValue;
+  const detail = additionalProperty ?? (allowed === undefined ? undefined : JSON.stringify(allowed));
+  return detail === undefined ? undefined : `(${detail})`;
 }
 
 function validatorFor(draft: string): typeof Ajv | typeof Ajv2019 | typeof Ajv2020 {

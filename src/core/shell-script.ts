@@ -52,7 +52,10 @@ export function bashSyntaxIn(run: string): string[] {
       return node.operator;
     if (node.type === 'ProcessSubstitution') return `${node.operator}(`;
     if (node.type === 'ArrayValue') return '=(';
+    if (node.type === 'BraceExpansion') return node.text;
     if (node.type !== 'Command') return [];
+    if (/^(test|\[)$/.test(nameOf(node)) && wordsOf(node).includes('==')) return '==';
+    if (node.args.some(({ text }) => /^[^'"]*\*\*\//.test(text))) return '**';
     if (nameOf(node) === 'set' && wordsOf(node).includes('pipefail')) return 'pipefail';
     return BASH_BUILTINS.filter((name) => name === nameOf(node));
   });
@@ -75,6 +78,19 @@ export function requiredPrograms(run: string): string[] {
     return /^\w[\w.+-]*$/.test(nameOf(node)) ? nameOf(node) : [];
   });
   return [...new Set(names)].filter((name) => !own.includes(name));
+}
+
+/**
+ * The programs whose absence could go unnoticed, since `!` or a pipe hides their exit code. None if the script changes
+ * the PATH. A condition is left out, as `if ! docker info` may be asking just that.
+ */
+export function maskedPrograms(run: string): string[] {
+  const nodes = nodesIn(parse(run));
+  const names = (within: SyntaxNode[]): string[] =>
+    within.flatMap((node) => (node.type === 'Command' ? nameOf(node) : []));
+  if (/\bPATH=/.test(run) || names(nodes).some((name) => /^(\.|source|eval)$/.test(name))) return [];
+  const conditional = new Set(nodes.flatMap((node) => ('clause' in node || node.type === 'Case' ? nodesIn(node) : [])));
+  return nodes.flatMap((node) => (node.type === 'Pipeline' && !conditional.has(node) ? names([...node.commands]) : []));
 }
 
 function findLostFailures(
@@ -112,7 +128,7 @@ function findLostFailures(
         visitList(node.commands, options, decides);
         return;
       case 'AndOr':
-        if (node.operators.at(-1) === '||' && alwaysSucceeds(node.commands.at(-1))) warn('fallback', node);
+        if (node.operators.at(-1) === '||' && forgets(node.commands.at(-1))) warn('fallback', node);
         for (const part of node.commands) visit(part, part === node.commands.at(-1) ? options : tested, true);
         return;
       case 'Pipeline':
@@ -179,6 +195,11 @@ function alwaysSucceeds(node: SyntaxNode | undefined): boolean {
   if (node?.type !== 'Command') return false;
   if (!node.name) return substitutionsIn(node).length === 0;
   return HARMLESS.test(nameOf(node)) || (nameOf(node) === 'exit' && wordsOf(node)[0] === '0');
+}
+
+/** As a fallback. An assignment, as in `|| code=$?`, keeps the failure for later. */
+function forgets(node: SyntaxNode | undefined): boolean {
+  return node?.type === 'Command' && node.name !== undefined && alwaysSucceeds(node);
 }
 
 function exits(node: SyntaxNode | undefined): boolean {

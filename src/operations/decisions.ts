@@ -1,6 +1,7 @@
 import type { Command, OfferedBaseline } from '../core/commands.ts';
 import type { ActionBody } from '../core/contract/requests.ts';
 import type { CreatedTask, TaskView } from '../core/contract/responses.ts';
+import { needsBaseline, usesStartTime } from '../core/criteria.ts';
 import { amended } from '../core/place.ts';
 import { isFinal } from '../core/states.ts';
 import { awaitsFirstClaim, type Task } from '../core/task.ts';
@@ -44,7 +45,21 @@ export async function amendTask(call: Call, id: string, body: ActionBody<'amend'
     const command = { type: 'amend', actor: call.caller.name, ...terms, dependencies } as const;
     return rebaseline ? { ...command, baseline: await newBaseline(services, current, command) } : command;
   });
-  return { ...taskView(services, task), warnings };
+  return { ...taskView(services, task), warnings: [...warnings, ...lateStartWarnings(task, body)] };
+}
+
+/** Where the amended checks take a moment after the work for its start. */
+function lateStartWarnings(task: Task, { rebaseline, criteria }: ActionBody<'amend'>): string[] {
+  if (awaitsFirstClaim(task)) return [];
+  const wasClaimedElsewhere = task.import_id !== null && task.started_at === null;
+  return [
+    rebaseline &&
+      task.criteria.some(needsBaseline) &&
+      'the new baseline has the work so far in it: guards do not see that work, and delta and fresh do not count it',
+    wasClaimedElsewhere &&
+      criteria?.some(usesStartTime) &&
+      `{{started_at}} is ${task.created_at}, which is the imported row's last update unless the row gave its start`,
+  ].filter((warning) => typeof warning === 'string');
 }
 
 async function newBaseline(

@@ -60,7 +60,8 @@ async function vetSchema(schema: Record<string, unknown>, at: string): Promise<s
   try {
     return [...new Set(compileSchema(schema).warnings)].slice(0, 5);
   } catch (error) {
-    refuse('invalid', `${at}.schema: ${excerpt(messageOf(error), 500)}`);
+    const cause = messageOf(error).replace(' ignored in schema', ', which could not be checked,');
+    refuse('invalid', `${at}.schema: ${excerpt(cause, 500)}`);
   }
 }
 

@@ -151,8 +151,10 @@ const OPEN_TASKS = {
     async finish({ ada, operator, workspace }, id) {
       symlinkSync('.', join(workspace, 'later'));
       const { verification } = await ada.complete(id, { ...done, wait: 5 });
-      expect(verification.checks).toMatchObject([{ status: 'error', observed: expect.stringContaining('rebaseline') }]);
-      await operator.amend(id, { reason, rebaseline: true });
+      expect(verification.checks).toMatchObject([
+        { status: 'error', observed: expect.stringContaining('no baseline') },
+      ]);
+      await operator.approve(id, { reason, override: true });
     },
   },
   'rewritten-by-its-command': {

@@ -44,6 +44,14 @@ export type Measured<Snapshot> = Finding & { snapshot?: Snapshot; warning?: stri
 
 export const NO_RESULT: Finding = { status: 'skipped', observed: 'no result was given' };
 
+/** A baseline that is taken now would have the work in it, and so pass every guard. */
+export const NO_BASELINE: Finding = {
+  status: 'error',
+  observed:
+    'there is no baseline from before the work; an operator has to look at it, and approve with an override or reject',
+  lasting: true,
+};
+
 export function isFinding(value: unknown): value is Finding {
   return typeof value === 'object' && value !== null && 'observed' in value;
 }

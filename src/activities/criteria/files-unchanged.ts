@@ -1,17 +1,17 @@
 import { createHash } from 'node:crypto';
 import { lstat, readlink, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { escape as literally } from 'glob';
 import pMap from 'p-map';
 import type { CriterionOf, Finding } from '../../core/criteria.ts';
 import { count, listSome } from '../../core/text.ts';
-import { type Before, type CheckContext, isFinding, type Measured, passIf } from './checker.ts';
+import { type Before, type CheckContext, isFinding, type Measured, NO_BASELINE, passIf } from './checker.ts';
 import { digestOf, findFiles, withFile } from './tools/files.ts';
+import { hasCommittedFiles, worktreesOf } from './tools/git.ts';
 import { LEADS_OUT, locate } from './tools/workspace.ts';
 
 const MAX_FILES = 20_000;
 const CONCURRENT_FILES = 16;
-const REBASELINE = 'an operator has to amend the task with rebaseline';
 
 /** `byCommands`: the task's own commands wrote it at the baseline. The baselines of 0.2.0 do not say. */
 type Listing = [path: string, fingerprint: string, byCommands?: boolean][];
@@ -38,11 +38,10 @@ export async function filesUnchanged(
     if (before !== undefined) return folder;
     return { status: 'error', observed: `${folder.observed}, so nothing would be guarded` };
   }
-  if (before === null) return { status: 'error', observed: `the baseline saw no workspace; ${REBASELINE}` };
+  // 0.2.0 took a baseline even where there was no workspace.
+  if (before === null) return NO_BASELINE;
 
-  // 0.2.0 went through one link only, so its baselines lack what is behind a second.
-  const maxLinks = before?.[0]?.length === 2 ? 1 : Number.POSITIVE_INFINITY;
-  const matches = await findMatches(folder, criterion.paths, maxLinks, context);
+  const matches = await findMatches(folder, criterion.paths, before ?? [], context);
   if (isFinding(matches)) return matches;
   return before ? compare(folder, matches.all, before, criterion, context) : takeBaseline(folder, matches, context);
 }
@@ -129,10 +128,12 @@ async function compare(
 async function findMatches(
   folder: string,
   paths: string[],
-  maxLinks: number,
+  before: Listing,
   { reports, signal }: CheckContext,
 ): Promise<Matches | Finding> {
   const leftOut = [...paths.filter((path) => path.startsWith('!')), ...reports.map((report) => `!${report}`)];
+  // 0.2.0 went through one link only, so its baselines lack what is behind a second.
+  const maxLinks = before[0]?.length === 2 ? 1 : Number.POSITIVE_INFINITY;
   const unreadable = new Set<string>();
   const find = (pattern: string): Promise<string[]> =>
     findFiles(folder, [pattern, ...leftOut], signal, (path) => unreadable.add(path));
@@ -150,12 +151,26 @@ async function findMatches(
     return found.concat((await pMap(found, behind, { concurrency: CONCURRENT_FILES })).flat());
   }
 
+  const known = new Set(before.map(([path]) => path));
+  const isOthers = await othersFilesIn(folder);
   const byPattern = new Map<string, string[]>();
   for (const pattern of paths.filter((path) => !path.startsWith('!'))) {
-    byPattern.set(pattern, await throughLinks(pattern, []));
+    const found = await throughLinks(pattern, []);
+    const namesNoFolder = /^(\.\/)?(\*|\.?$)/.test(pattern);
+    byPattern.set(pattern, namesNoFolder ? found.filter((path) => known.has(path) || !isOthers(path)) : found);
   }
   if (unreadable.size > 0) return cannotRead([...unreadable]);
   return { all: [...new Set([...byPattern.values()].flat())].sort(), byPattern };
+}
+
+/** Installed Python packages, and the worktrees that other agents keep inside this one, change by themselves. */
+async function othersFilesIn(folder: string): Promise<(path: string) => boolean> {
+  const { tops } = await worktreesOf(folder);
+  const nested = tops.filter((top) => top.startsWith(`${folder}/`)).map((top) => `${relative(folder, top)}/`);
+  // A worktree that is put in the place of a folder of the project hides nothing.
+  const tracked = await Promise.all(nested.map((top) => hasCommittedFiles(folder, top)));
+  const others = nested.filter((_, index) => !tracked[index]);
+  return (path) => path.includes('/site-packages/') || others.some((top) => path.startsWith(top));
 }
 
 async function readAll(folder: string, paths: string[], signal: AbortSignal): Promise<SeenFile[] | Finding> {

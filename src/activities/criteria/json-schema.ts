@@ -22,7 +22,10 @@ export async function jsonSchema(
   try {
     value = JSON.parse(text);
   } catch (error) {
-    return { status: 'fail', observed: `not JSON: ${messageOf(error)}` };
+    return {
+      status: 'fail',
+      observed: `not JSON: ${text.includes('\0') ? 'it has NUL bytes; write it in UTF-8' : messageOf(error)}`,
+    };
   }
   if (nestsDeeperThan(MAX_NESTING, value)) {
     return { status: 'fail', observed: `it nests deeper than ${MAX_NESTING} levels, which is the limit; flatten it` };

@@ -22,6 +22,8 @@ import { isPostgresUrl, readFileTable, readPostgresTable } from './tables.ts';
 /** How exports spell an empty cell. */
 const BLANK = /^(|null|\\N)$/i;
 
+const START_COLUMNS = ['started_at', 'claimed_at', 'created_at'];
+
 export interface SourceOptions extends DateOptions {
   table: string;
   map: string[];
@@ -90,7 +92,12 @@ export async function readSource(source: string, options: SourceOptions): Promis
       const row = readCells(cell, renames, knownIds, options);
       read.rows.push({
         place,
-        row: { id, ...row, metadata: { ...Object.fromEntries(metadata), ...row.metadata } },
+        row: {
+          id,
+          ...row,
+          started_at: startOf(metadata, options),
+          metadata: { ...Object.fromEntries(metadata), ...row.metadata },
+        },
       });
     } catch (error) {
       read.rejections.push({ place, id, cause: messageOf(error) });
@@ -104,7 +111,7 @@ function readCells(
   renames: Renames,
   knownIds: Set<string>,
   options: SourceOptions,
-): Omit<Row, 'id'> {
+): Omit<Row, 'id' | 'started_at'> {
   const text = (column: Column): string | null => textOf(cell(column));
   const optional = <Value>(column: Column, read: (text: string) => Value): Value | undefined => {
     const given = text(column);
@@ -147,6 +154,17 @@ function readCells(
       ...(cron === null && zone !== null && { time_zone: zone }),
     },
   };
+}
+
+/** The first of `START_COLUMNS` that has a date. Null if it cannot be read, which matters only to `{{started_at}}`. */
+function startOf(otherCells: unknown[][], options: DateOptions): string | null {
+  const cells = new Map(otherCells.map(([name, value]) => [plainName(String(name)), textOf(value)]));
+  const text = START_COLUMNS.map((name) => cells.get(name)).find(Boolean);
+  try {
+    return text ? readDate(text, options) : null;
+  } catch {
+    return null;
+  }
 }
 
 function readAttempts(text: string): number {

@@ -38,6 +38,7 @@ export const importRow = strictObject({
   acceptance_criteria: optionalCriteria.prefault([]),
   last_result: z.string().overwrite(storable).nullable().default(null),
   updated_at: z.iso.datetime().nullable().default(null),
+  started_at: z.iso.datetime().nullable().default(null).describe('When the work began, for {{started_at}}.'),
   cron: z.string().nullable().default(null),
   every: z.string().nullable().default(null),
   time_zone: z.string().default('UTC'),

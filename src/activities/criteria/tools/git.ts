@@ -62,3 +62,7 @@ export async function worktreesOf(folder: string): Promise<{ tops: string[]; pre
     .flatMap((entry) => /^worktree (.+)$/m.exec(entry)?.[1] ?? []);
   return { tops, prefix: prefix ?? '' };
 }
+
+export async function hasCommittedFiles(folder: string, subfolder: string): Promise<boolean> {
+  return Boolean(await git(folder, ['ls-tree', 'HEAD', '--', `./${subfolder}`]));
+}

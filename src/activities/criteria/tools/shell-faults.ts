@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import { BASH_BUILTINS, bashSyntaxIn, requiredPrograms } from '../../../core/shell-script.ts';
+import { BASH_BUILTINS, bashSyntaxIn, maskedPrograms, requiredPrograms } from '../../../core/shell-script.ts';
 import { excerpt } from '../../../core/text.ts';
 import { hasCommand } from './processes.ts';
 import type { Ending, Runnable } from './shell.ts';
@@ -8,6 +8,12 @@ import type { Ending, Runnable } from './shell.ts';
 export const SHELL_NAME = 'countersign-sh';
 
 const [MISUSE, NOT_FOUND, BROKEN_PIPE] = [2, 127, 141];
+/** Syntax of bash that /bin/sh may misread and go on, each with a script that fails if it does. `a &> b` becomes `a &`. */
+const MISREAD: Record<string, string> = {
+  '&>': 'false &>/dev/null; test $? = 1',
+  '&>>': 'false &>>/dev/null; test $? = 1',
+  '==': 'test a == a',
+};
 const USE_BASH = 'an operator can amend the task with shell: bash';
 
 /** Why an ending says nothing about the agent's work: the worker lacks a program, or the shell cannot run the script. */
@@ -21,8 +27,10 @@ export async function shellFault(
     return `the worker has no ${shell}; install it`;
 
   // Whatever the exit code, since `! missing-program` exits with 0. A script that the workspace lacks is not in this list.
+  const masked = maskedPrograms(run);
   for (const program of requiredPrograms(run)) {
-    const isSuspect = exitCode === NOT_FOUND || complaints.some((line) => line.includes(` ${program}`));
+    const isSuspect =
+      exitCode === NOT_FOUND || masked.includes(program) || complaints.some((line) => line.includes(` ${program}`));
     if (!isSuspect || !(await tryShell('-c', 'command -v "$1"', 'sh', program)).failed) continue;
     const advice = BASH_BUILTINS.includes(program) ? USE_BASH : "install it, or put it on the worker's PATH";
     return `the worker's ${shell ?? '/bin/sh'} has no command ${program}; ${advice}`;
@@ -39,10 +47,9 @@ export async function shellFault(
   if (shell && exitCode === BROKEN_PIPE) {
     return 'a command of a pipe stopped reading, which ended the one before it; an operator has to amend the task';
   }
-  // Where /bin/sh reads `a &> b` as `a &`, the exit code is always 0.
-  const redirectsBoth = !shell && bashSyntaxIn(run).some((syntax) => syntax.startsWith('&>'));
-  if (redirectsBoth && !(await tryShell('-c', 'false &>/dev/null')).failed) {
-    return `the worker's /bin/sh reads &> as "run in the background"; ${USE_BASH}`;
+  for (const syntax of shell ? [] : bashSyntaxIn(run)) {
+    const probe = MISREAD[syntax];
+    if (probe && (await tryShell('-c', probe)).failed) return `the worker's /bin/sh has no ${syntax}; ${USE_BASH}`;
   }
   return undefined;
 }

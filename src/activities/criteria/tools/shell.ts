@@ -20,8 +20,8 @@ const DRAIN_MS = 1000;
 
 /** Descriptor 3 closes when the worker dies, however it dies, and the first job then ends the group. */
 const LAUNCHER = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-';
-/** Without it, bash goes on after a failure inside `$(…)`. The bash of macOS does not have it. */
-const INHERIT_ERREXIT = 'shopt -s inherit_errexit 2>/dev/null || true; ';
+/** Or bash goes on after a failure inside `$(…)`, and `**` looks one folder deep. The bash of macOS has neither. */
+const BASH_OPTIONS = 'shopt -s inherit_errexit globstar 2>/dev/null || true; ';
 const COMPLAINT = new RegExp(`${SHELL_NAME}: (.{1,300})\n`, 'g');
 
 /** How a supervisor, an operator or a lack of memory ends a process. A shell reports them as 128 + the number. */
@@ -66,7 +66,7 @@ export async function openShell(criterion: Runnable, context: CheckContext): Pro
 
 function commandLine(criterion: Runnable): string[] {
   const { run, shell } = criterion;
-  if (shell === 'bash') return ['bash', '-e', '-o', 'pipefail', '-c', INHERIT_ERREXIT + run, SHELL_NAME];
+  if (shell === 'bash') return ['bash', '-e', '-o', 'pipefail', '-c', BASH_OPTIONS + run, SHELL_NAME];
   return ['sh', ...(optionsOf(criterion).errexit ? ['-e'] : []), '-c', run, SHELL_NAME];
 }
 
