@@ -244,7 +244,7 @@ describe('many tests', () => {
       run(suite([...long('failed', failure), ...long('skipped', '<skipped/>')])),
     );
     expect(observed).toMatch(
-      /9 failed .* at src\/cart.js:12: too long .*9 gone .*9 newly skipped .* make them pass\.$/,
+      /9 failed .* at src\/cart.js:12: too long .*9 gone .*9 newly skipped .* make them pass\. .* rebaseline\.$/,
     );
     expect(observed.length).toBeLessThanOrEqual(LIMITS.observedLength);
   });

@@ -88,7 +88,9 @@ test('a baseline that lists no test warns, and so does the pass that follows', a
     criteria: [{ type: 'junit', run: 'sh test.sh', report: 'report.xml' }],
   });
   await ada.claim(id);
-  expect((await ada.get(id)).baseline.warnings).toEqual([expect.stringMatching(/1 test file.*does not compile/)]);
+  expect((await ada.get(id)).baseline.warnings).toEqual([
+    expect.stringMatching(/this run wrote no report.xml.*does not compile.*1 test file/s),
+  ]);
   writeFiles(folder, { 'test.sh': 'cp next.xml report.xml', 'next.xml': report(...TEN) });
   const { state, verification } = await ada.complete(id, { result: 'All tests pass.' });
   expect([state, verification.checks[0].observed]).toEqual(['verified', expect.stringContaining('only counted')]);

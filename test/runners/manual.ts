@@ -20,5 +20,5 @@ export function fromManual(heading, language) {
 export function criterionFor(heading, { retries = false } = {}) {
   const { run, report } = parse(fromManual(heading, 'yaml'));
   const option = retries && new RegExp(`^\\| ${heading} +\\| add \`(.+)\``, 'm').exec(MANUAL)?.[1];
-  return { type: 'junit', run: option ? `${run} ${option}` : run, report };
+  return { type: 'junit', run: option ? run.replace(/ -- |$/, ` ${option}$&`) : run, report };
 }

@@ -3,6 +3,7 @@ import { delimiter, join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { startProduct } from '../support/product.ts';
+import { EVASIONS, testEvasion } from './evasions.ts';
 import { install } from './install.ts';
 import { criterionFor } from './manual.ts';
 import { putInState } from './projects.ts';
@@ -42,6 +43,11 @@ function testRunner(name, runner, { ada, workspace, create }) {
 
   // The worker always passes its variables on, so this would only repeat jest's test.
   if (runner.ignoresOurVariables) return;
+
+  for (const [title, evasion] of Object.entries(EVASIONS[runner.manual] ?? {})) {
+    const setting = () => ({ PATH, workspace, nodeModules: join(folder, 'node_modules') });
+    test(title, () => testEvasion(evasion, runner, setting()), TIMEOUT_MS);
+  }
 
   test(
     'in a task, deleting the file that does not load fails, and writing its module is verified',

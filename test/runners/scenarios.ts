@@ -64,14 +64,14 @@ export function newFolder(parent) {
 }
 
 /** What the checker makes of a run that ended so. Without `before` it takes the baseline. */
-export async function checkReports(folder, { exitCode, reports }, before) {
+export async function checkReports(folder, { exitCode, reports, command = '' }, before) {
   const read = Object.values(reports).map((xml) => readJunitReport(xml.replaceAll(PROJECT_FOLDER, folder), folder));
   const run = {
     ending: { exitCode, account: `exit code ${exitCode}` },
     report: read.length > 0 ? joinReports(read) : null,
   };
   const signal = new AbortController().signal;
-  const { snapshot, ...finding } = await judgeRun({ report: 'junit.xml' }, run, before, folder, signal);
+  const { snapshot, ...finding } = await judgeRun({ run: command, report: 'junit.xml' }, run, before, folder, signal);
   return { ...finding, snapshot: snapshot && JSON.parse(JSON.stringify(snapshot)) };
 }
 

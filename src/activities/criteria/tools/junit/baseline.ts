@@ -1,16 +1,17 @@
 import { posix } from 'node:path';
 import { count, listSome } from '../../../../core/text.ts';
 import { type Entry, hasFailed, lacking, nameOf, prefixSearch } from './entry.ts';
+import { expectationSearch, filtersByName, type WatchedFile } from './expected-tests.ts';
 import { type Report, withNodeFile } from './report.ts';
 import { type Scope, scopeOf } from './stand-ins.ts';
-import { findTestFiles, readTestFiles, stemOf, type TestFile } from './test-files.ts';
+import { findTestFiles, readTestFiles, stemOf } from './test-files.ts';
 
 /** The snapshot of a `junit` criterion. It holds no messages, since its size is limited. */
 export interface Baseline {
   entries: Entry[];
   unmarkedSkips: number;
   /** The files whose tests the report may have left out. */
-  files: Omit<TestFile, 'titles'>[];
+  files: WatchedFile[];
   /** The report may have left out tests without saying where they are. */
   isIncomplete: boolean;
   isFromOldVersion?: true;
@@ -24,6 +25,7 @@ export const NO_REPORT: Report = { entries: [], unmarkedSkips: 0, mayOmitTests: 
 export async function takeBaseline(
   report: Report,
   runFailed: boolean,
+  command: string,
   folder: string,
   signal: AbortSignal,
 ): Promise<Baseline> {
@@ -43,14 +45,23 @@ export async function takeBaseline(
     if (stems.length === 0 && hasFailed(entry)) unplaced.add(entry);
   }
   const isIncomplete = failedSilently || unplaced.size > 0;
-  const watched = isIncomplete ? paths : paths.filter((path) => named.has(stemOf(path)));
+  const all = await readTestFiles(folder, paths, signal);
+  // node --test runs every file under test/, and lists a helper as a test that passed.
+  const helperPaths = new Set(all.filter(({ isHelper }) => isHelper).map(({ path }) => path));
+  const helpers = new Set(
+    [...standIns.keys()].filter(({ outcome, name }) => outcome === 'passed' && helperPaths.has(name)),
+  );
+  for (const helper of helpers) standIns.delete(helper);
+  const expectationOf = (await filtersByName(command, folder, signal)) ? undefined : expectationSearch(all, entries);
   const namedFiles = new Set([...standIns.values()].flatMap((scope) => (scope.kind === 'file' ? scope.name : [])));
-  const files = (await readTestFiles(folder, watched, signal))
+  const files = all
+    .filter(({ path }) => isIncomplete || named.has(stemOf(path)))
     .filter(({ path, enabled }) => enabled > 0 || namedFiles.has(path))
-    .map(({ path, enabled }) => ({ path, enabled }));
+    .map((file) => ({ path: file.path, enabled: file.enabled, ...expectationOf?.(file) }));
   // A Go package that does not build has a stand-in even if it has no tests, and then none can take its place.
   const mayHaveNoTests = (entry: Entry): boolean => unplaced.has(entry) && standIns.get(entry)?.kind === 'package';
-  return { entries: entries.filter((entry) => !mayHaveNoTests(entry)), unmarkedSkips, files, isIncomplete };
+  const guarded = entries.filter((entry) => !mayHaveNoTests(entry) && !helpers.has(entry));
+  return { entries: guarded, unmarkedSkips, files, isIncomplete };
 }
 
 /** What the author of the task should know about a baseline that guards less than usual. */

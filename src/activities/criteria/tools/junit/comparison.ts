@@ -1,5 +1,6 @@
 import type { Baseline } from './baseline.ts';
 import { type Entry, hasFailed, hasRun, lacking, nameOf, prefixSearch, type ReportedEntry } from './entry.ts';
+import { testsNotRun } from './expected-tests.ts';
 import type { Report } from './report.ts';
 import { scopeOf } from './stand-ins.ts';
 import { findTestFiles, readTestFiles, stemOf, type TestFile } from './test-files.ts';
@@ -10,11 +11,15 @@ export interface Comparison {
   failed: ReportedEntry[];
   unknown: ReportedEntry[];
   gone: Entry[];
+  /** Each suite that lost tests gained as many, as it does when their names change on every run. */
+  mayBeRenamed: boolean;
   newlySkipped: Entry[];
   /** How many more tests the totals count as not run, without saying which. */
   newlyUnmarked: number;
   /** Test files that the baseline's report left out, and that are gone or have fewer tests. */
   reducedFiles: string[];
+  /** Tests that the baseline's report left out, and that were sure to run but did not. */
+  notRun: string[];
   /** Names on which a baseline of version 0.2.0 has too little to decide. */
   undecided: string[];
 }
@@ -30,17 +35,25 @@ export async function compare(
   const added = lacking(entries, baseline.entries);
   const missing = lacking(baseline.entries, entries);
   const isReplaced = replacementSearch(entries, added, files);
+  const gone = missing.filter((entry) => !isReplaced(entry));
   const comparison: Comparison = {
     passed: entries.filter(({ outcome }) => outcome === 'passed').length - unmarkedSkips,
     failed: entries.filter(hasFailed),
     unknown: entries.filter(({ outcome }) => outcome === 'unknown'),
-    gone: missing.filter((entry) => !isReplaced(entry)),
+    gone,
+    mayBeRenamed: !gone.some(scopeOf) && lacking(gone.map(withoutName), added.map(withoutName)).length === 0,
     newlySkipped: lacking(lacking(baseline.entries.filter(hasRun), entries.filter(hasRun)), missing),
     newlyUnmarked: Math.max(unmarkedSkips - baseline.unmarkedSkips, 0),
     reducedFiles: reducedFiles(baseline, files),
+    notRun: testsNotRun(baseline.files, baseline.entries, entries, files),
     undecided: [],
   };
   return baseline.isFromOldVersion ? allowForOldVersion(comparison, entries, added) : comparison;
+}
+
+/** jest and CTest repeat the name as the suite. */
+function withoutName({ suite, name, outcome }: Entry): Entry {
+  return { suite: suite === name ? '' : suite, name: '', outcome };
 }
 
 /** The baseline's test files, and any that they may have been moved to. */

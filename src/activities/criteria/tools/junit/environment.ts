@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 
 /** Adds the variables that make runners report what their defaults leave out. None changes the name of a test. */
@@ -6,6 +7,8 @@ export function runnerEnvironment(env: Record<string, string>): Record<string, s
     ...env,
     // Or one file that does not import yet would keep every other test out of the baseline.
     PYTEST_ADDOPTS: `${env.PYTEST_ADDOPTS ?? ''} --continue-on-collection-errors`,
+    // Go reuses a test's result only under the same GODEBUG. Setting GOFLAGS would hide the flags of `go env -w`.
+    GODEBUG: [env.GODEBUG, `countersignrun=${randomUUID()}`].filter(Boolean).join(','),
     JEST_JUNIT_REPORT_TEST_SUITE_ERRORS: 'true',
     JEST_JUNIT_ADD_FILE_ATTRIBUTE: 'true',
     JEST_JUNIT_TEST_CASE_PROPERTIES_DIR: fileURLToPath(new URL('.', import.meta.url)),

@@ -16,10 +16,14 @@ const ROOM_PER_FAILURE = 250;
 const NAME_LENGTH = 100;
 const PLACE_LENGTH = 80;
 
+const RESTORE = 'Restore the tests as they were at the claim, under the same names, and make them pass.';
+const IF_RENAMED = 'If their names change on every run, ask an operator to give them fixed names and to rebaseline.';
+const LET_RUN = 'Remove what skips, filters or ends these tests. If that was there at the claim, ask an operator.';
+
 interface Fault {
   /** `room` is the number of characters that the text may take. */
   describe(room: number): string;
-  advice: string;
+  advice: string | string[];
 }
 
 export interface Circumstances {
@@ -44,24 +48,25 @@ export function findingOf(comparison: Comparison, circumstances: Circumstances):
   if (faults.length === 0) return { status: 'pass', observed: [passed, ...caveatsOf(baseline)].join('; ') };
 
   // Each fault gets a share of the room, so that a long one cuts off neither the others nor the advice.
-  const advice = [...new Set(faults.map((fault) => fault.advice))].join(' ');
+  const advice = [...new Set(faults.flatMap((fault) => fault.advice))].join(' ');
   const room = Math.floor((LIMITS.observedLength - passed.length - advice.length - 2) / faults.length) - 2;
   const texts = faults.map((fault) => excerpt(fault.describe(room), room));
   return { status: 'fail', observed: `${[passed, ...texts].join('; ')}. ${advice}` };
 }
 
-function faultsOf({ failed, gone, newlySkipped, newlyUnmarked, reducedFiles }: Comparison, folder: string): Fault[] {
-  const restore = 'Restore the tests as they were at the claim, under the same names, and make them pass.';
-  const listed = (names: string[], what: string): Fault | false =>
-    names.length > 0 && { describe: () => `${names.length} ${what} (${listSome(names)})`, advice: restore };
+function faultsOf(comparison: Comparison, folder: string): Fault[] {
+  const { failed, gone, mayBeRenamed, newlySkipped, newlyUnmarked, reducedFiles, notRun } = comparison;
+  const listed = (names: string[], what: string, advice: Fault['advice'] = RESTORE): Fault | false =>
+    names.length > 0 && { describe: () => `${names.length} ${what} (${listSome(names)})`, advice };
   const faults = [
     failed.length > 0 && {
       describe: (room: number) => describeFailures(withoutRepeatedStandIns(failed), folder, room),
       advice: 'Fix the cause of each failure; the command prints them in full.',
     },
-    listed(withoutRepeatedStandIns(gone).map(nameOf), 'gone'),
+    listed(withoutRepeatedStandIns(gone).map(nameOf), 'gone', mayBeRenamed ? [RESTORE, IF_RENAMED] : RESTORE),
     listed(newlySkipped.map(nameOf), 'newly skipped'),
     listed(reducedFiles, `test file${reducedFiles.length === 1 ? '' : 's'} deleted or with fewer tests enabled`),
+    listed(notRun, 'not run in full', LET_RUN),
     newlyUnmarked > 0 && {
       describe: () => `${newlyUnmarked} more skipped or todo than at the claim, by the report's totals`,
       advice: 'Leave no test skipped or todo that was not so at the claim.',
@@ -111,7 +116,7 @@ function doubtOf({ unknown, undecided }: Comparison): string | undefined {
 
 function caveatsOf({ entries, files, isIncomplete }: Baseline): string[] {
   if (entries.length === 0 && files.length === 0) return ['there was no test at the baseline'];
-  if (!isIncomplete) return [];
+  if (!isIncomplete && files.length === 0) return [];
   const guard = files.length > 0 ? `were only counted, in ${count(files.length, 'test file')}` : 'are not guarded';
   return [`tests that the baseline's run did not report ${guard}`];
 }

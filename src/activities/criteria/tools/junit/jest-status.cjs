@@ -1,4 +1,5 @@
-// jest-junit writes a `test.todo` as if it had passed. It loads this file to add each test's real status to the report.
+// jest-junit writes a `test.todo`, and a `test.failing` that fails, as if they had passed. It loads this file to add each
+// test's real status to the report.
 
-/** @param {{ status: string }} test */
-module.exports = (test) => ({ 'jest.status': test.status });
+/** @param {{ status: string, failing?: boolean }} test */
+module.exports = ({ status, failing }) => ({ 'jest.status': failing && status === 'passed' ? 'skipped' : status });

@@ -24,8 +24,9 @@ export async function judgeRun(
     if (finding.status === 'error') return finding;
     const observed = `${finding.observed}. Run the command, and fix what keeps it from writing a whole report.`;
     if (before !== undefined) return { ...finding, observed };
-    const snapshot = await takeBaseline(NO_REPORT, true, folder, signal);
-    return { ...finding, observed, snapshot, warning: `${warningOf(snapshot)}; ${finding.observed}` };
+    const snapshot = await takeBaseline(NO_REPORT, true, criterion.run, folder, signal);
+    const warning = `${finding.observed}. If the tests ran, correct \`report\` or \`run\`. Otherwise: ${warningOf(snapshot)}`;
+    return { ...finding, observed, snapshot, warning };
   }
 
   if (isFinding(run)) return withoutReport(run);
@@ -41,7 +42,7 @@ export async function judgeRun(
 
   const baseline =
     before === undefined
-      ? await takeBaseline(report, ending.exitCode !== 0, folder, signal)
+      ? await takeBaseline(report, ending.exitCode !== 0, criterion.run, folder, signal)
       : openBaseline(before, report, folder);
   const comparison = await compare(baseline, report, folder, signal);
   const finding = findingOf(comparison, { ending, minTests: criterion.min_tests ?? 1, folder, baseline });

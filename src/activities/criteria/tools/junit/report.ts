@@ -135,6 +135,8 @@ function unmarkedSkipsIn(suite: Element, entries: ReportedEntry[], runner: Runne
   const tests = totalOf(suite, 'tests');
   // jest-junit leaves a todo out of its totals.
   if (runner === 'jest') return Math.max(passed - (tests - totalOf(suite, 'failures', 'skipped')), 0);
+  // pytest lists a test that it only set up, as with --setup-only, but does not count it.
+  if (runner === 'pytest') return Math.max(passed - (tests - totalOf(suite, 'skipped')), 0);
   // Other runners' totals can be trusted only if they count the cases.
   if (tests !== entries.length) return 0;
   const marked = entries.length - entries.filter(hasRun).length;

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import pMap from 'p-map';
 import { isFinding } from '../../checker.ts';
 import { findFiles, readStart, withFile } from '../files.ts';
+import { canSkip, plainTestsIn } from './plain-tests.ts';
 
 const MAX_FILE_BYTES = 1024 * 1024;
 const CONCURRENT_READS = 16;
@@ -22,12 +23,16 @@ const DECLARATIONS = [
   /\b(?:TEST|TEST_F|TEST_P|TEST_CASE|add_test) ?\(/g,
 ];
 const SKIPS = [
-  /\b(?:it|test|describe|suite|t)\.(?:skip|todo|Skip)|\bx(?:it|test|describe)\(|\b(?:skip|todo): true/g,
+  /\b(?:it|test|describe|suite|t)\.(?:skip|todo|Skip|only|fails|failing)|\bx(?:it|test|describe)\(|\b(?:skip|todo): true/g,
   /\b(?:mark|pytest|unittest)\.(?:skip|xfail)|@(?:Disabled|Ignore)|#\[ignore/g,
   /, ?DISABLED_\w+\)|\bDISABLED (?:TRUE|ON|YES|1)\b/g,
 ];
 const COMMENT = /^[ \t]*(?:(?:\/\/|#(?!\[)).*|\/\*[\s\S]*?(?:\*\/|(?![\s\S])))/gm;
 const TITLE = /\b(?:it|test)\((['"`])(.{1,200}?)\1/g;
+const JAVASCRIPT_OR_PYTHON = /\.(?:[cm]?[jt]sx?|py)$/;
+const NAMED_AS_TEST = /(?:^|[/._-])(?:test|spec)\.\w+$/;
+const EXPORTS = /^export |\b(?:module\.exports|exports\.\w+ ?=)/m;
+const ASSERTS = /assert|expect|throw|exit/;
 
 /** What the text of a source file says of its tests. This is all there is to go by when a runner cannot list them. */
 export interface TestFile {
@@ -36,6 +41,14 @@ export interface TestFile {
   enabled: number;
   /** Of JavaScript tests only. */
   titles: string[];
+  /** The titles of the tests that are sure to run once it loads. */
+  plainTests: string[];
+  /** It has tests for node:test to run, and does not only export them. */
+  isNodeTest: boolean;
+  /** It has no tests, and is no script that checks something. */
+  isHelper: boolean;
+  /** It has no tests, and can skip those of other files. */
+  skipsForOthers: boolean;
 }
 
 export async function findTestFiles(folder: string, signal: AbortSignal): Promise<string[]> {
@@ -50,7 +63,20 @@ export async function readTestFiles(folder: string, paths: string[], signal: Abo
     const matches = (patterns: RegExp[]): number =>
       patterns.reduce((sum, pattern) => sum + (code.match(pattern)?.length ?? 0), 0);
     const titles = Array.from(code.matchAll(TITLE), (match) => match[2] as string);
-    return [{ path, enabled: Math.max(matches(DECLARATIONS) - matches(SKIPS), 0), titles }];
+    const declared = matches(DECLARATIONS);
+    const isScript = JAVASCRIPT_OR_PYTHON.test(path);
+    const isForOthers = !NAMED_AS_TEST.test(path) && EXPORTS.test(code);
+    return [
+      {
+        path,
+        enabled: Math.max(declared - matches(SKIPS), 0),
+        titles,
+        plainTests: isScript ? plainTestsIn(code) : [],
+        isNodeTest: declared > 0 && code.includes('node:test') && !isForOthers,
+        isHelper: declared === 0 && (isForOthers || !(NAMED_AS_TEST.test(path) || ASSERTS.test(code))),
+        skipsForOthers: isScript && (declared === 0 || path.endsWith('conftest.py')) && canSkip(code),
+      },
+    ];
   };
   return (await pMap(paths, read, { concurrency: CONCURRENT_READS, signal })).flat();
 }
