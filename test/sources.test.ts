@@ -84,8 +84,24 @@ test('a number that rounds to a bound past 2^53 is no pass', async () => {
   expect(found.map(({ status }) => status)).toEqual(['pass', 'error', 'fail']);
 });
 
-test('a passing count takes four round trips', async () => {
-  const { check } = await createSource(server);
+const extension = (name) => `reset role; create schema extensions; create extension ${name} schema extensions;`;
+
+test('pgvector in an unseen schema gets advice that works, and a test for NULL needs none', async () => {
+  const setUp = `${extension('vector')} alter table documents alter embedding type extensions.vector using '[1]'`;
+  const { check, doctor, change, sourceUrl } = await createSource(server, setUp);
+  const near = counting(`select count(*) from documents where embedding <-> '[1]' < 1`);
+  expect(await check(counting(MISSING))).toMatchObject({ status: 'pass' });
+  const { observed } = await check(near);
+  expect(await doctor()).toMatchObject({ ok: false, mend: expect.stringContaining('usage on schema extensions') });
+  await change(`reset role; ${/Run "(.*)" and "(.*)"/.exec(observed).slice(1).join(';')}`);
+  expect(await openSource(sourceUrl).check(near)).toEqual({ status: 'fail', observed: '40' });
+});
+
+test.each([
+  ['no extension', ''],
+  ['an unseen citext', extension('citext')],
+])('a passing count takes four round trips, with %s', async (_, setUp) => {
+  const { check } = await createSource(server, setUp);
   const sent = vi.spyOn(pg.Client.prototype, 'query');
   onTestFinished(() => sent.mockRestore());
   expect(await check(counting('select count(*) from documents', { min: 40 }))).toMatchObject({ status: 'pass' });

@@ -5,6 +5,7 @@ import { DEFAULT_SOURCE, isRounded, ROUNDED_BOUND } from '../core/sources.ts';
 import { count, excerpt, listSome } from '../core/text.ts';
 import { timestamp } from '../core/time.ts';
 import { NOTHING_READABLE, UNUSABLE_SCHEMAS } from '../store/blind-spots.ts';
+import { COLUMNS_WITH_UNSEEN_OPERATORS, describeUnseenOperators } from '../store/extensions.ts';
 import { describeHidden, HIDDEN_FROM_READER } from '../store/row-security.ts';
 import { rowSecurityOption, SOURCE_VARIABLE_PREFIX, WRITABLE_TABLES } from '../store/sources.ts';
 import { probe } from './health.ts';
@@ -90,5 +91,7 @@ async function findBlindness(
     return { cause: 'Its role may read no table', remedy };
   }
   const hidden = seesPart ? [] : await select(HIDDEN_FROM_READER);
-  return hidden.length > 0 ? describeHidden(hidden, { role, seesPart }) : undefined;
+  if (hidden.length > 0) return describeHidden(hidden, { role, seesPart });
+  const columns = await select(COLUMNS_WITH_UNSEEN_OPERATORS);
+  return columns.length > 0 ? describeUnseenOperators(columns) : undefined;
 }

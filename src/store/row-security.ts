@@ -2,6 +2,7 @@ import pg from 'pg';
 import type { SourceFailure } from '../core/sources.ts';
 import { listSome } from '../core/text.ts';
 import { USER_RELATIONS } from './blind-spots.ts';
+import { calledFunctions, TOUCHED, wordsLiteral, wordsOf } from './called-functions.ts';
 
 /** A source's role, and whether its URL says that the role is meant to see only what the policies show it. */
 export interface Reader {
@@ -64,21 +65,15 @@ function hiddenAmongReads(seesPart: boolean): string {
     order by 1, 2 limit 100`;
 }
 
-/** Whether the SQL in `text` may name the table `t`. A name that is not one plain word is assumed to be there. */
-function namesTable(text: string): string {
-  return `(t.relname !~ '^[A-Za-z0-9_]+$' or ${text} ~* ('[[:<:]]' || t.relname || '[[:>:]]'))`;
-}
-
 /**
  * To be run in the transaction of `sql`, which holds a lock on every table that `sql` has touched so far.
  * A lock does not say which role read the table, so each role that may have done so counts.
  */
 export function hiddenFromQuery(sql: string, scope: PolicyScope, seesPart: boolean): string {
-  const words = sql.replace(/\W+/g, ' ');
   // The planner runs immutable functions, and takes in the bodies of those that return a set.
   const mayHaveRun = scope === 'functions' ? 'true' : `(p.provolatile = 'i' or p.proretset and not p.prosecdef)`;
   return `
-    with touched as (select relation as relid from pg_locks where pid = pg_backend_pid() and locktype = 'relation'),
+    with recursive touched as (${TOUCHED}), ${calledFunctions(sql, seesPart)},
     view_reads as (${VIEW_READS}),
     indirect as (
       select relid from view_reads
@@ -90,9 +85,8 @@ export function hiddenFromQuery(sql: string, scope: PolicyScope, seesPart: boole
       select relid from touched join pg_class t on t.oid = relid
       where case when not t.relrowsecurity then false
         when ${scope === 'functions'} or relid not in (select relid from indirect) then true
-        else ${namesTable(`'${words}'`)} or exists (
-          select from pg_proc p where p.pronamespace <> 'pg_catalog'::regnamespace and ${mayHaveRun}
-            and ${namesTable('coalesce(pg_get_function_sqlbody(p.oid), p.prosrc)')}) end),
+        else ${wordsOf('t.relname')} <@ ${wordsOf(wordsLiteral(sql))} or exists (
+          select from called join pg_proc p using (oid) where ${mayHaveRun} and ${wordsOf('t.relname')} <@ words) end),
     readers as (
       select ${CURRENT_ROLE} as roleid
       union select proowner from pg_proc p where p.prosecdef and p.prorettype <> 'trigger'::regtype and ${mayHaveRun}),

@@ -1,8 +1,9 @@
 import pg from 'pg';
 import { messageOf } from '../core/errors.ts';
 import type { SourceAnswer, SourceFailure, SourceProblem, SourceQuery } from '../core/sources.ts';
-import { findFilteredView, findUnseenTable } from './blind-spots.ts';
+import { findUnseenTable } from './blind-spots.ts';
 import { isConnectionFailure, socketOf, sqlState } from './database.ts';
+import { findUnseenExtension, MISREAD_TYPES, misreadByQuery, unseenOperators } from './extensions.ts';
 import { awaitReplay, IS_REPLICA } from './replica.ts';
 import {
   evadesPolicyError,
@@ -12,6 +13,7 @@ import {
   type PolicyScope,
   policyScopes,
 } from './row-security.ts';
+import { findFilteredView } from './system-views.ts';
 
 /** Few rows are fetched, but one value, notice or error message can be a gigabyte. */
 const MAX_ANSWER_BYTES = 1024 * 1024;
@@ -57,6 +59,9 @@ const PROBLEM_BY_SQLSTATE: Record<string, SourceProblem> = {
   '25P03': 'unreachable', // this process was paused in mid-transaction
 };
 
+/** An unknown function or operator, an ambiguous one, and an unknown type. */
+const UNRESOLVED_NAME = ['42883', '42725', '42704'];
+
 /**
  * `ours` marks one of Countersign's own queries, for which any role will do. `seesPart` marks a role that is meant to
  * see only what row level security shows it.
@@ -71,6 +76,8 @@ interface Session {
   privileged: boolean;
   replica: boolean;
   evades: boolean;
+  /** Whether the database has any of `MISREAD_TYPES`. */
+  misreads: boolean;
 }
 
 /**
@@ -102,7 +109,8 @@ async function read(client: pg.PoolClient, given: SandboxedQuery): Promise<Sourc
   if ('problem' in bound) return bound;
   const query = { ...given, sql: bound.sql, parameters: bound.values };
 
-  const { role, privileged, replica, evades } = await begin(client, query);
+  const session = await begin(client, query);
+  const { role, privileged, replica, evades } = session;
   if (privileged && !query.ours) {
     const message = `the role of source "${query.source}" is a superuser, can become one, or can reach the server's files. Give it a login role that has only SELECT`;
     return { problem: 'misconfigured', message };
@@ -111,7 +119,7 @@ async function read(client: pg.PoolClient, given: SandboxedQuery): Promise<Sourc
   if (lag) return lag;
 
   try {
-    const answer = await readWithPolicies(client, query, role, policyScopes(query.seesPart, evades));
+    const answer = await readWithPolicies(client, query, session, policyScopes(query.seesPart, evades));
     return 'problem' in answer ? answer : ((await findFilteredView(client, query.sql, role)) ?? answer);
   } catch (error) {
     if (isPolicyError(error)) {
@@ -121,6 +129,10 @@ async function read(client: pg.PoolClient, given: SandboxedQuery): Promise<Sourc
     if (sqlState(error) === '42501') {
       const remedy = `Grant role ${role} what the query needs, such as usage on the schema and select on the table. "alter default privileges" covers later tables`;
       return { problem: 'hidden', message: `${messageOf(error)}. ${remedy}` };
+    }
+    if (UNRESOLVED_NAME.includes(sqlState(error) ?? '')) {
+      await client.query('rollback to start');
+      return (await findUnseenExtension(client, messageOf(error))) ?? explain(error);
     }
     if (sqlState(error) !== '42P01' || explain(error).problem !== 'missing_object') throw error;
     await client.query('rollback to start');
@@ -142,7 +154,8 @@ async function begin(client: pg.PoolClient, { sql, timeoutMs, settings = {}, see
     ${END_WITH_THE_CONNECTION};
     savepoint start;
     select pg_catalog.quote_ident(current_user) as role, exists (${IS_PRIVILEGED}) as privileged, ${IS_REPLICA} as replica,
-      pg_catalog.set_config('row_security', (evades or ${seesPart})::text, true), evades
+      pg_catalog.set_config('row_security', (evades or ${seesPart})::text, true), evades,
+      exists (${MISREAD_TYPES}) as misreads
     from (select ${evadesPolicyError(sql)} as evades offset 0) functions`);
   return [results].flat().at(-1)?.rows[0] as Session;
 }
@@ -151,22 +164,22 @@ async function begin(client: pg.PoolClient, { sql, timeoutMs, settings = {}, see
 async function readWithPolicies(
   client: pg.PoolClient,
   query: BoundQuery,
-  role: string,
+  session: Session,
   [scope, ...wider]: PolicyScope[],
 ): Promise<SourceAnswer> {
   try {
-    return await readCursor(client, query, role, scope as PolicyScope);
+    return await readCursor(client, query, session, scope as PolicyScope);
   } catch (error) {
     if (!isPolicyError(error) || wider.length === 0) throw error;
     await client.query('rollback to start; set local row_security = on');
-    return readWithPolicies(client, query, role, wider);
+    return readWithPolicies(client, query, session, wider);
   }
 }
 
 async function readCursor(
   client: pg.PoolClient,
   { sql, parameters, rows, seesPart }: BoundQuery,
-  role: string,
+  { role, misreads }: Session,
   scope: PolicyScope,
 ): Promise<SourceAnswer> {
   // The extended protocol takes one statement only; `pg` would use the simple one when there are no parameters.
@@ -181,15 +194,19 @@ async function readCursor(
     plan: () => `${inspect()}; set local row_security = off; ${fetch}`,
     functions: () => `${fetch}; ${inspect()}`,
   };
-  const results = await client.query<string[]>({
-    text: scripts[scope](),
+  const inspectTypes = misreads ? `; set local jit = off; ${misreadByQuery(sql, seesPart)}` : '';
+  const sent = await client.query<string[]>({
+    text: scripts[scope]() + inspectTypes,
     rowMode: 'array',
     types: { getTypeParser: () => String },
   });
+  const results = [sent].flat();
+  const misread = (misreads && results.pop()?.rows) || [];
   const resultOf = (name: string): pg.QueryArrayResult<string[]> | undefined =>
-    [results].flat().find(({ command }) => command === name);
+    results.find(({ command }) => command === name);
   const hidden = resultOf('SELECT')?.rows ?? [];
   if (hidden.length > 0) return hiddenRows(hidden, { role, seesPart });
+  if (misread.length > 0) return unseenOperators(misread);
   const answer = resultOf('FETCH') as pg.QueryArrayResult;
   return { columns: answer.fields.length, rows: answer.rows };
 }

@@ -8,7 +8,7 @@ import { addRoles, counting, openSource, run, urlWith } from '../support/source.
 import { testSource } from '../support/source-cases.ts';
 
 const MANUAL = readFileSync(`${PROJECT}docs/sql-checks.md`, 'utf8');
-const [READER, REVOKE, BYPASS, POLICY] = [...MANUAL.matchAll(/```sql\n(.*?)```/gs)].map(([, sql]) => sql);
+const [READER, REVOKE, EXTENSIONS, BYPASS, POLICY] = [...MANUAL.matchAll(/```sql\n(.*?)```/gs)].map(([, sql]) => sql);
 const EMIT = counting(`select count(pg_logical_emit_message(true, 'a', 'b'))`, { min: 1 });
 const SEES_ONE = { status: 'fail', observed: '1' };
 
@@ -33,7 +33,7 @@ async function followManual(url, who) {
   await run(as(), `alter schema public owner to ${owner}; revoke all on schema public from public`);
   await run(as(owner), 'create table documents as select 1 as id');
   await follow(READER);
-  return { ...openSource(as(reader)), follow, change: (sql) => run(as(owner), sql) };
+  return { ...openSource(as(reader)), readerUrl: as(reader), follow, change: (sql) => run(as(owner), sql) };
 }
 
 describe.each(servers)('Postgres $major', (server) => {
@@ -53,6 +53,17 @@ describe.each(servers)('Postgres $major', (server) => {
     await follow(remedy);
     expect(await check(counting('select count(*) from documents'))).toEqual(SEES_ONE);
     expect(await doctor()).toMatchObject({ ok: true });
+  });
+
+  test("the manual's grants for extensions let the reader compare citext", async () => {
+    const { check, follow, change, readerUrl } = await followManual(server.url, 'superuser');
+    await change(`create schema extensions; create extension citext schema extensions;
+      create table people as select 'A'::extensions.citext as name`);
+    const named = counting(`select count(*) from people where name = 'a'`);
+    expect(await check(named)).toMatchObject({ status: 'error' });
+    await follow(EXTENSIONS);
+    const { check: checkAgain } = openSource(readerUrl);
+    expect(await checkAgain(named)).toEqual(SEES_ONE);
   });
 
   test("the manual's revoke works for a superuser, twice", async () => {

@@ -16,6 +16,15 @@ const counter = (security) =>
 const CATCHER = `create function total() returns bigint language plpgsql
   as 'begin return (${ALL}); exception when others then return 0; end';`;
 const PRIVATE = 'create schema app; alter table documents set schema app;';
+const MEMBER = `${SECURE + OPEN + OTHER} create policy member on documents using (exists (select from other where id = tenant));
+  create function others() returns setof other stable language sql as 'table other';`;
+const CITEXT = `reset role; create schema extensions authorization $owner; create extension citext schema extensions;
+  create extension pg_trgm schema extensions; set role $owner; create domain address as extensions.citext;
+  create table plain (id int, email extensions.citext, backup address); create index on plain (email);
+  insert into plain values (1, 'A@x.fr', 'A@x.fr'), (2, 'a@x.fr', 'a@x.fr');`;
+const FINDS = 'alter database $database set search_path = public, extensions;';
+const MAY_USE = 'grant usage on schema extensions to $reader;';
+const SAME = `select count(*) from plain where email = 'a@X.fr'`;
 const IN_PATH = 'alter database $database set search_path = app, public;';
 
 const sees = (number) => ({ status: 'pass', observed: `${number}` });
@@ -42,6 +51,10 @@ export function testSource(server, major) {
       ['with one for another command', `${SECURE} create policy open on documents for delete using (true)`, ALL, hidden('documents')],
       ['with a restrictive one', `${SECURE + OPEN} create policy few on documents as restrictive using (id < 5)`, ALL, hidden('documents')],
       ['beside a policy that reads a closed table', `${SECURE + OPEN + OTHER} create policy member on documents using (id in (table other))`, ALL, sees(40)],
+      ['beside such a policy, and a function of that table that is not called', MEMBER, ALL, sees(40)],
+      ['beside such a policy, and one that is', MEMBER, `${ALL}, others()`, hidden('other')],
+      ['beside such a policy, and one that a view calls', `${MEMBER} create view v as select * from others()`, `${ALL}, v`, hidden('other')],
+      ['beside such a policy, and one that a function calls', `${MEMBER} create function "é f"() returns setof int stable language sql as 'select id from others()'`, `${ALL}, "é f"()`, hidden('other')],
       ['on a table that is not read', SECURE + OPEN + OTHER, ALL, sees(40)],
       ['on the second table that is read', SECURE + OPEN + OTHER, `${ALL}, other`, hidden('other')],
       ["through the owner's view", SECURE + VIEW, 'select count(*) from listed', sees(40)],
@@ -142,9 +155,46 @@ export function testSource(server, major) {
     });
   });
 
+  describe("an extension's operator", () => {
+    const unseen = (name) => error(`${name}.*grant usage on schema extensions.*search_path`);
+    const same = (options) =>
+      `create function same() returns bigint language plpgsql ${options} as $$begin return (${SAME}); end$$;`;
+    // biome-ignore format: one case to a line
+    counts([
+      ['in a schema that the reader may not use', CITEXT + FINDS, SAME, unseen('public.plain.email')],
+      ['outside the search path', CITEXT + MAY_USE, SAME, unseen('public.plain.email')],
+      ['that the reader sees', CITEXT + FINDS + MAY_USE, SAME, sees(2)],
+      ['for a domain', CITEXT, `select count(*) from plain where BACKUP like 'a@X%'`, unseen('plain.backup')],
+      ['for a renamed column', CITEXT, `select count(*) from plain p (a, b) where b = 'a@X.fr'`, unseen('plain.email')],
+      ['for a subquery', CITEXT, `select count(*) where 'a@X.fr' in (select email from plain)`, unseen('plain.email')],
+      ['for a cast', CITEXT + MAY_USE, `select count(*) where 'a'::extensions.citext = 'A'`, unseen('citext')],
+      ['in a function', CITEXT + same(''), 'select same()', unseen('plain.email')],
+      ['in a function behind a view', `${CITEXT + same('')} create view v as select same() as n`, 'select n from v', unseen('plain.email')],
+      ["in the owner's function, with its own path", CITEXT + same('security definer set search_path = public, extensions'), 'select same()', sees(2)],
+      ["in the owner's view", `${CITEXT} set search_path = public, extensions; create view v as ${SAME}`, 'table v', sees(2)],
+      ['that the query does not need', CITEXT + same(''), 'select max(id) from plain where id > 0 and email is not null', sees(2)],
+      ['that has no stand-in', CITEXT, `select count(*) from documents where embedding % 'a'`, unseen('pg_trgm')],
+      ['or function', CITEXT, `select similarity('a', 'b')`, unseen('pg_trgm')],
+      ['that no extension has', CITEXT, 'select count(*) from documents where id = embedding', error(/^(?!.*grant)/)],
+    ]);
+
+    test('is named at creation and by doctor, whose remedy works', async () => {
+      const { check, warnings, doctor, change } = await createSource(server, CITEXT + FINDS);
+      expect(await warnings(counting(SAME))).toEqual([unseen('plain.email').observed]);
+      expect(await check(unchanged('select id, email from plain'))).toHaveProperty('snapshot');
+      const { ok, cause, mend } = await doctor();
+      expect([ok, `${cause} ${mend}`]).toEqual([false, unseen('plain.email').observed]);
+      await change(/"(grant usage.*?)"/.exec(mend)[1]);
+      expect([await warnings(counting(SAME)), (await doctor()).ok]).toEqual([[], true]);
+      expect(await check(counting(SAME))).toEqual({ status: 'fail', observed: '2' });
+    });
+  });
+
   describe('a system view', () => {
     const SECRET = 'create table secret (ssn text); revoke select on secret from $reader';
     const KEY = 'alter table documents add primary key (id)';
+    const CLOSED = `${counter('invoker')} revoke execute on function total from public`;
+    const where = (view, condition) => `select count(*) from information_schema.${view} where ${condition}`;
     const about = (view, table) => `select count(*) from information_schema.${view} where table_name = '${table}'`;
     // biome-ignore format: one case to a line
     counts([
@@ -153,6 +203,19 @@ export function testSource(server, major) {
       ['of a table that is gone', SECRET, about('tables', 'dropped'), sees(0)],
       ['of all tables', SECRET, `select count(*) from information_schema.tables where table_schema = 'public'`, error('hides public.secret')],
       ['of constraints', KEY, about('table_constraints', 'documents'), error('pg_constraint')],
+      ['of views', VIEW, about('views', 'listed'), sees(1)],
+      ['of their definitions', VIEW, where('views', `view_definition like '%tenant%'`), error('public.listed.*pg_views')],
+      ['of their whole rows', VIEW, where('views v', `v::text like '%tenant%'`), error('pg_views')],
+      ['of all their columns', VIEW, 'select count(*) from (select * from information_schema.views) v', error('pg_views')],
+      ['of a schema that the reader may not use', PRIVATE, where('schemata', `schema_name = 'app'`), error('hides app.*pg_namespace')],
+      ['of another schema', PRIVATE, where('schemata', `schema_name = 'public'`), sees(1)],
+      ['of sequences', 'create sequence ids', where('sequences', 'true'), error('hides public.ids')],
+      ['of a sequence that is gone', 'create sequence ids', where('sequences', `sequence_name = 'old'`), sees(0)],
+      ['of functions', counter('invoker'), where('routines', `routine_name = 'total'`), sees(1)],
+      ['of a function that was not granted', CLOSED, where('routines', `routine_name = 'total'`), error('hides public.total')],
+      ['of their bodies', counter('invoker'), where('routines', `routine_definition like '%documents%'`), error('prosrc')],
+      ['of any other kind, beside a known one', '', where('tables, information_schema.USAGE_PRIVILEGES', 'true'), error('usage_privileges may hide')],
+      ['that is the same for all', '', where('information_schema_catalog_name', 'true'), sees(1)],
       ['of what sessions do', '', `select count(*) from pg_stat_activity where state = 'idle in transaction'`, error('pg_read_all_stats')],
       ['of how many there are', '', 'select count(*) from pg_stat_activity where pid = pg_backend_pid()', sees(1)],
     ]);
