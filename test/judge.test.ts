@@ -54,6 +54,11 @@ describe.each(['openai', 'anthropic'])('over the protocol of %s', (protocol) => 
     expect((await rule(wrapped)).verdict).toBe('fail');
   });
 
+  test('a verdict in capitals, with one reason and no list, is read', async () => {
+    const loose = ({ code }) => ({ text: JSON.stringify({ reasons: 'It is good.', verdict: 'PASS', code }) });
+    expect(await rule(loose)).toMatchObject({ verdict: 'pass', reasons: ['It is good.'] });
+  });
+
   test.each([
     ['is cut off', () => ({ text: '{"reasons": ["Good"], "verdict": "pass', cut: true })],
     ['looks whole, and was cut off', (request) => ({ ...rules('pass')(request), cut: true })],
@@ -75,7 +80,13 @@ describe.each(['openai', 'anthropic'])('over the protocol of %s', (protocol) => 
   test.each([
     [429, { mayPass: true, retryAfterMs: 7000 }],
     [529, { mayPass: true }],
-    [401, { mayPass: false, message: expect.stringMatching(/401: No, not with (Bearer )?\[the key\]$/) }],
+    [
+      401,
+      {
+        mayPass: false,
+        message: expect.stringMatching(/401: No, not with (Bearer )?\[the key\] \(check COUNTERSIGN_JUDGE_API_KEY\)$/),
+      },
+    ],
   ])('%i is no ruling', async (status, expected) => {
     await expect(rule(() => ({ status, headers: { 'retry-after': '7' } }))).rejects.toMatchObject(expected);
   });

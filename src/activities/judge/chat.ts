@@ -14,6 +14,12 @@ import type { ModelSettings } from './settings.ts';
 export const MAX_OUTPUT_TOKENS = 4096;
 /** Servers' own words for a reply that came to its end. */
 const NATURAL_ENDS = ['eos', 'eos_token', 'end_turn', 'stop_sequence'];
+const SETTINGS_TO_CHECK: Record<number, string> = {
+  400: 'COUNTERSIGN_JUDGE_MODEL, and that COUNTERSIGN_JUDGE names the protocol of the server',
+  401: 'COUNTERSIGN_JUDGE_API_KEY',
+  403: 'that COUNTERSIGN_JUDGE_API_KEY may use COUNTERSIGN_JUDGE_MODEL',
+  404: 'COUNTERSIGN_JUDGE_MODEL, and that COUNTERSIGN_JUDGE_URL ends in /v1',
+};
 
 export interface Completion {
   /** Without the thinking that the server set apart. */
@@ -122,7 +128,7 @@ function unavailable(error: unknown, { apiKey }: ModelSettings, signal: AbortSig
   const answered = `the judge answered ${statusCode}: ${cause}`;
   // A 5xx about the context may pass: llama-server shares one between concurrent requests.
   if (!isRetryable && isContextOverflow(cause)) return new PromptTooLong(answered);
-  const hint = statusCode === 404 ? ' (see the model, and that COUNTERSIGN_JUDGE_URL ends in /v1)' : '';
+  const hint = SETTINGS_TO_CHECK[statusCode] ? ` (check ${SETTINGS_TO_CHECK[statusCode]})` : '';
   return new JudgeUnavailable(
     answered + hint,
     isRetryable || statusCode < 400,

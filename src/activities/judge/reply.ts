@@ -9,6 +9,12 @@ const reply = z.object({
 });
 export type Reply = z.output<typeof reply>;
 
+/** A model that is held to no schema may write the verdict in capitals, or one reason without a list. */
+const looseReply = reply.extend({
+  reasons: z.union([reply.shape.reasons, z.string().transform((reason) => [reason])]),
+  verdict: z.string().toLowerCase().pipe(reply.shape.verdict),
+});
+
 /** What the server is asked to enforce. Without the maximum, a small model at temperature 0 can repeat a reason without end. */
 export const REPLY_SCHEMA = z.toJSONSchema(reply.extend({ reasons: reply.shape.reasons.max(5) }), {
   target: 'draft-7',
@@ -71,7 +77,7 @@ function outsideThinking(text: string): (Reply | string)[] {
     } else {
       parts.push(
         text.slice(position, index),
-        reply.safeParse(object?.value).data ?? text.slice(index, pattern.lastIndex),
+        looseReply.safeParse(object?.value).data ?? text.slice(index, pattern.lastIndex),
       );
       if (started >= 0) openKind = started;
     }
