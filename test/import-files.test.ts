@@ -205,6 +205,46 @@ test('a column that may bear on the verdict is read or pointed out, unless it is
   expect(mapped.notices.join()).not.toContain('metadata');
 });
 
+test.each([
+  ...['Prérequis', 'Pre\u0301requis', 'Bloqué par', 'Bloquée par', 'Prédécesseurs'].map((name) => [name, 'depends_on']),
+  ...['Abhängig von', 'Vorgänger', 'Vorgaenger', 'Blockiert durch'].map((name) => [name, 'depends_on']),
+  ...['Voraussetzungen', 'Requisitos previos', 'Bloqueada por', 'Predecesoras'].map((name) => [name, 'depends_on']),
+  ...['Fréquence', 'Périodicité', 'Planification', 'Récurrence', 'Häufigkeit'].map((name) => [name, 'every']),
+  ...['Zeitplan', 'Wiederholung', 'Frecuencia', 'Periodicidad', 'Programación'].map((name) => [name, 'every']),
+  ["Critères d'acceptation", 'acceptance_criteria'],
+  ['Ergebnis', 'last_result'],
+  ['Zona horaria', 'time_zone'],
+  ['Tentatives max', 'max_attempts'],
+  ['Arbeitsverzeichnis', 'workspace'],
+])('the column %s is pointed out as %s, with a --map that works', async (heading, column) => {
+  const { notices } = await readOne({ [heading]: '' });
+  const [, pair] = notices.join().match(new RegExp(`metadata.*--map (\\S+=${column})`));
+  expect((await readOne({ [heading]: '' }, { map: [pair] })).metadataColumns).toEqual([]);
+});
+
+test.each(['Validation requise', 'À valider', 'Freigabe erforderlich', 'Genehmigungspflichtig', 'Requiere aprobación'])(
+  'the column %s is pointed out as a review',
+  async (heading) => expect((await readOne({ [heading]: 'x' })).notices.join()).toContain('human_review'),
+);
+
+test('other French, German and Spanish columns get no warning', async () => {
+  const headings = ['Équipe', 'Priorité', 'Date de validation', 'Bemerkung', 'Fällig am', 'Programa', 'Responsable'];
+  const { notices } = await readOne(Object.fromEntries(headings.map((heading) => [heading, 'x'])));
+  expect(notices.join()).not.toContain('metadata');
+});
+
+test.each([
+  'Suivi des tâches,,,\nN°,Titre,État,Coût\n1,A,fait,2',
+  'Suivi des tâches;;;\r\nExporté le;31/01/2030;;\r\n;;;\r\nN°;Titre;État;Coût\r\n1;A;fait;2,5',
+  'Suivi des tâches, janvier\nN°;Titre;État;Coût\n1;A;fait;2,5',
+  '"Suivi, tâches, janvier","","",""\nN°,Titre,État,Coût\n1,"A, b, c, d, e, f",fait,2\n2,"A, b, c, d, e, f",fait,2',
+  'Suivi des tâches\n\nN°\tTitre\tÉtat\tCoût\n1\tA\tfait\n2\tB\tfait',
+  'N°,Titre,État,Coût\n1,A,fait,2,x',
+  'N°,Titre,État,Coût',
+])('with no heading of ours, the header of %j is listed', (content) =>
+  refusal(read(content), 'invalid', 'no column id.*It has: N°, Titre, État, Coût\\.$'),
+);
+
 test("a criterion's description becomes its name or its missing prompt, and is never lost", async () => {
   const long = 'x'.repeat(300);
   const row = await rowOf({

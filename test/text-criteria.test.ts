@@ -178,6 +178,15 @@ describe('a literal pattern', () => {
     '[0-9] rows',
     '(?i)error',
     String.raw`a\.txt`,
+    '[Ee]rreur',
+    '[éÉ]chec',
+    '[eé]chec',
+    'gr[ae]y',
+    'erreurs?',
+    'erreurs? fatales?',
+    'colou?r',
+    'Fehler(n)?',
+    'x{2,}',
   ])('%s gets a warning, unless regex is given', (pattern) => {
     expect(patternWarning({ pattern })).toContain('Add regex: true');
     expect([true, false].map((regex) => patternWarning({ pattern, regex }))).toEqual([undefined, undefined]);
@@ -195,7 +204,27 @@ describe('a literal pattern', () => {
     '**done**',
     String.raw`C:\data\backup`,
     '2^10',
+    '[ok]',
+    'a[ij]',
+    'erreur(s)',
+    'Any errors?',
+    'search?q=1',
+    '/tmp/',
+    '/var/log/',
+    '/api/users',
   ])('%s gets none', (pattern) => expect(patternWarning({ pattern })).toBeUndefined());
+
+  test.each(['/erreur/i', '/erreur/gi', '/erreur|échec/'])('%s gets a warning about its slashes', (pattern) => {
+    for (const regex of [undefined, true]) expect(patternWarning({ pattern, regex })).toContain('slashes');
+    expect(patternWarning({ pattern, regex: false })).toBeUndefined();
+  });
+
+  test.each([undefined, true, false])('a backspace gets a warning with regex: %s', (regex) => {
+    const warning = patternWarning({ pattern: JSON.parse(String.raw`"\béchec\b"`), regex });
+    expect(warning).toContain(String.raw`"\béchec\b" holds a backspace`);
+    expect(warning).toContain(String.raw`write \\b in JSON, or use single quotes in YAML`);
+    expect(warning.includes('set regex: true')).toBe(!regex);
+  });
 });
 
 describe('no_error in other languages', () => {
@@ -344,4 +373,112 @@ describe('no_error', () => {
     expect((await noError({ pattern: 'skipped' }, { result: '3 SKIPPED' })).status).toBe('fail');
     expect((await noError({ pattern: 'skipped' }, { result: 'Error: unrelated' })).status).toBe('pass');
   });
+});
+
+describe('no_error on forms that prose has too', () => {
+  test.each([
+    "cp: cannot stat 'export.csv': No such file or directory",
+    'cat: x: No such file or directory',
+    'cat: x: Aucun fichier ou dossier de ce nom',
+    'cat: x: Datei oder Verzeichnis nicht gefunden',
+    'cat: x: No existe el archivo o el directorio',
+    'Output: /usr/bin/tee: out.csv: No space left on device',
+    "It printed `rm: cannot remove 'a': Operation not permitted` twice.",
+    'rg: x: No such file or directory (os error 2)',
+    'ssh: connect to host db port 22: Connection refused',
+    'curl: (7) Failed to connect',
+    'Erreur 500 : serveur',
+    'Error 500: server',
+    '**Fehler 404:** Nicht gefunden',
+    'HTTP Error 403: Forbidden',
+    'Erreur de connexion : délai dépassé',
+    'Erreur de connexion : aucune réponse',
+    'Verbindungsfehler: Zeitüberschreitung',
+    'Error de conexión: tiempo agotado',
+    'Connection error: timeout',
+    '- Network error: Max retries exceeded',
+    'Connection error: timeout, not fixed',
+    'Connection error: the host could not be resolved, request failed',
+    'Erreur réseau : délai dépassé, non résolue',
+    'Error connecting to the database: access denied',
+    'Fehler beim Verbinden: Timeout',
+    "Erreur lors de l'import : timeout",
+    'Error while importing: disk full',
+    'Error al conectar: sin red',
+    'Error in library(x) : there is no package called ‘x’',
+    "Erreur dans library(x) : aucun package nommé ‘x’ n'est trouvé",
+    'Fehler in library(x) : es gibt kein Paket namens ‘x’',
+    'Error en library(x) : no hay paquete llamado ‘x’',
+    'Error in file(file, "rt") : \n  cannot open the connection',
+    'Error in x$a : $ operator is invalid for atomic vectors',
+    'Error in `mutate()`:\n! object not found',
+    'SCHWERWIEGEND: Servlet.service()',
+    'SEVERE: Servlet.service()',
+    'GRAVE: Servlet.service()',
+    '31-Jan-2030 10:00:00.123 SEVERE [main] Context failed',
+    'CRITICAL:root:out of memory',
+    '{"error":"quota exceeded"}',
+    'Response: {"ok": false, "error": "quota exceeded"}',
+    '{\n  "error": {\n    "code": 429,\n    "message": "quota exceeded"\n  }\n}',
+    '{"errors": [{"message": "no such field"}]}',
+    '{"errors": ["quota exceeded"]}',
+    "{'error': 'quota exceeded'}",
+    '{"error": true}',
+    '### Erreur : x',
+    '## Fehler: x',
+    'Fehler: 0 (Verbindung abgelehnt)',
+    'Fehler: 3 (2,5 %)',
+  ])('fails on %j', async (result) => expect((await noError({}, { result })).status).toBe('fail'));
+
+  test.each([
+    'Error handling: done',
+    'Error handling: timeout and access denied',
+    'Error rate: 0%',
+    'Standard error: 0.3',
+    'Erreur de frappe : corrigée',
+    'Tippfehler: Timeout statt Timout',
+    'Erreur dans le rapport : la date était fausse',
+    'Error in parse(): the index was off by one',
+    'Error 1: the date was wrong',
+    'Error 404: 12 requests',
+    '- Error 404: returned when the page is missing',
+    'Erreur 500 : corrigée',
+    'Error 500: now shows a banner',
+    'Connection error: none',
+    'Connection error: the client tries three times',
+    'Connection error: a timeout is now retried',
+    'Erreur de connexion : délai dépassé, corrigée',
+    'Fehler beim Import: keine',
+    'Fehler beim Import: 0',
+    'Fehler beim Import: der Filter war vertauscht und ist korrigiert',
+    '**Fehler beim Import:**\n- keine',
+    "Erreur lors de l'import : aucune",
+    'Error al importar: ninguno',
+    'Fehler: 0 (0,0 %)',
+    '**Fehler:** 0 (von 120)',
+    'Erreur : 0 (0 %)',
+    'Error: 0 (0.0%)',
+    'Error: 0.0%',
+    '### Erreur : aucune',
+    'SEVERE: 0',
+    'SEVERE: none',
+    '- GRAVE: dos hallazgos',
+    'report.csv: File exists',
+    'Guest: Permission denied',
+    'fixed: No such file or directory',
+    'fix: Permission denied on upload',
+    'tar: a: Warning: Cannot stat: No such file or directory',
+    'curl: (optional) for the health check',
+    '{"error": null}',
+    '{"error": ""}',
+    '{"error": "", "status": "done"}',
+    '{"errors": []}',
+    '{"errors": [], "status": "done"}',
+    '{"error": false}',
+    '{"error": "none"}',
+    '{"error": {"code": 0, "message": ""}}',
+    '{"error": 0.02}',
+    'The API answers {"error":"not found"} for a missing id.',
+    'It now returns: {"error":"not found"}',
+  ])('passes on %j', async (result) => expect((await noError({}, { result })).status).toBe('pass'));
 });

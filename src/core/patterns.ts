@@ -17,6 +17,15 @@ const TELLS_CHARACTERS_APART = /\\x|:(?:ascii|print):| -~|\[\^[^\]]*[^\p{ASCII}\
 const REGEX_SYNTAX =
   /[^\s|]\|[^\s|]|\.[*+]|\\[dsw][*+{]|(?<![\w:])\\[bd]|\\b$|\\[.([]|\[\^?(?:a-z|A-Z|0-9)|\(\?[:i]|^\^|[\p{L})\]]\$$/u;
 
+/** "[Ee]rreur", "[eé]chec", "erreurs?", "colou?r", "(s)?", "a{2}" and "/erreur/i". "Done?", "a[ij]" and "/tmp/" are text. */
+const REGEX_IDIOMS = [
+  /\[(\p{L})\1\]/iu,
+  /(?<!\p{L})\[\p{Ll}{2,4}\]\p{Ll}{2}|\p{Ll}\[\p{Ll}{2,4}\]\p{Ll}/u,
+  /^\p{L}+[sx]\?$|^\p{Ll}+e\?$|\p{L}s\? \p{Ll}|^\p{L}+\?\p{Ll}+$|\(\p{L}{1,3}\)\?|[\p{L}\]]\{\d+,\d*\}/u,
+];
+/** As JavaScript and sed write one. A path such as "/var/log/" or "/api/users" is none. */
+const BETWEEN_SLASHES = /^\/(?:[^/]+\/(?:i[gmsu]{0,3}|g[imsu]{0,3}|mi)|[^/]*[|\\*+?^$[(][^/]*\/[msu]{0,3})$/;
+
 export interface Pattern {
   pattern: string;
   regex?: boolean | undefined;
@@ -76,11 +85,24 @@ export function compilePattern({ pattern, regex, case_sensitive }: Pattern): Com
   };
 }
 
-/** A literal `no_error` pattern that was meant as a regular expression finds nothing, and so passes everything. */
+/** A `no_error` pattern that is not read as its author meant finds nothing, and so passes everything. */
 export function patternWarning({ pattern, regex }: Pattern): string | undefined {
-  if (regex !== undefined || !REGEX_SYNTAX.test(pattern)) return undefined;
+  const named = `the pattern "${excerpt(pattern.replaceAll('\b', '\\b'), 100)}"`;
+  if (pattern.includes('\b')) {
+    return (
+      `${named} holds a backspace character, which is what \\b means between double quotes. ` +
+      `For a word boundary write \\\\b in JSON, or use single quotes in YAML${regex ? '' : ', and set regex: true'}`
+    );
+  }
+  if (regex !== false && BETWEEN_SLASHES.test(pattern)) {
+    return (
+      `${named} is looked for with its slashes and flags. Leave them out: case is ignored unless case_sensitive is set. ` +
+      'Add regex: true for a regular expression, or regex: false if the text is meant'
+    );
+  }
+  if (regex !== undefined || ![REGEX_SYNTAX, ...REGEX_IDIOMS].some((syntax) => syntax.test(pattern))) return undefined;
   return (
-    `the pattern "${excerpt(pattern, 100)}" looks like a regular expression, but is taken as plain text. ` +
+    `${named} looks like a regular expression, but is taken as plain text. ` +
     'Add regex: true, or regex: false if the text is meant'
   );
 }

@@ -24,6 +24,14 @@ const FAILING = {
   'bash, no variable': 'set -u; echo $TARGET',
   'bash, division': 'echo $((1/0))',
   'bash, a crash': `ulimit -c 0; sh -c 'kill -SEGV $$'; exit`,
+  'cat, no file': 'cat absent',
+  'cat, a folder': 'mkdir jobs; cat jobs',
+  'cp, no file': 'cp export.csv copy.csv',
+  'cp, a full disk': 'echo a > a; cp a /dev/full',
+  'ls, not a folder': 'touch a; ls a/b',
+  'ls, a loop of links': 'ln -s a a; ls a/b',
+  'mkdir, a folder twice': 'mkdir jobs jobs',
+  'rmdir, a full folder': 'mkdir -p jobs/a; rmdir jobs',
   'git, no repository': 'git status',
   'git, no branch': `${REPOSITORY} && git checkout absent`,
   'git, no revision': `${REPOSITORY} && git log absent`,
@@ -32,6 +40,7 @@ const FAILING = {
 const SUCCEEDING = {
   'psql, a notice': 'psql -c "drop table if exists documents" -c "select 0 as erreur, 0 as fehler"',
   'psql, a warning': 'psql -c commit',
+  'cp, verbose': 'touch a; cp -v a b',
   'bash, help': 'help exit',
   'git, a commit': `${REPOSITORY} && touch a && git status && git add a && git commit -m "Fix the error handling"`,
 };
@@ -41,10 +50,10 @@ const CASES = [
 ];
 /** One word of each program, which shows that it does not fall back to English. */
 const LOCALES = {
-  en_US: ['does not exist', 'command not found', 'not a git repository'],
-  fr_FR: ["n'existe pas", 'commande introuvable', 'dépôt git'],
-  de_DE: ['existiert nicht', 'nicht gefunden', 'Kein Git-Repository'],
-  es_ES: ['no existe', 'orden no encontrada', 'repositorio git'],
+  en_US: ['does not exist', 'command not found', 'not a git repository', 'cannot stat'],
+  fr_FR: ["n'existe pas", 'commande introuvable', 'dépôt git', "impossible d'évaluer"],
+  de_DE: ['existiert nicht', 'nicht gefunden', 'Kein Git-Repository', 'nicht möglich'],
+  es_ES: ['no existe', 'orden no encontrada', 'repositorio git', 'no se puede efectuar'],
 };
 
 const postgresBin = await installPrograms();
@@ -57,7 +66,7 @@ for (const [locale, words] of Object.entries(LOCALES)) {
 
   describe(locale, () => {
     test('the programs speak the language', async () => {
-      const { output } = await run('psql -c "table absent"; backfill; git status');
+      const { output } = await run('psql -c "table absent"; backfill; git status; cp absent a');
       for (const word of words) expect(output).toContain(word);
     });
 

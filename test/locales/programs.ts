@@ -26,6 +26,7 @@ export async function installPrograms() {
     locales: '/usr/share/i18n/locales/fr_FR',
     'libc-l10n': catalogue('libc'),
     bash: catalogue('bash'),
+    coreutils: catalogue('coreutils'),
     git: catalogue('git'),
     [`postgresql-${version}`]: catalogue(`postgres-${version}`),
     [`postgresql-client-${version}`]: catalogue(`psql-${version}`),

@@ -4,6 +4,7 @@ import { excerpt } from '../../core/text.ts';
 import { withoutTerminalCodes, withPlainSpaces } from '../../core/typography.ts';
 import { type CheckContext, NO_RESULT } from './checker.ts';
 import { ERROR_LINES, NO_ERROR_REPORT, TRANSLATED_ERROR_LINES } from './tools/error-lines.ts';
+import { ERROR_PHRASES } from './tools/error-phrases.ts';
 import { search } from './tools/search.ts';
 
 export async function noError(criterion: CriterionOf<'no_error'>, { result, signal }: CheckContext): Promise<Finding> {
@@ -19,6 +20,9 @@ async function findErrorLine(result: string, signal: AbortSignal): Promise<strin
   const text = withPlainSpaces(withoutTerminalCodes(result)).replace(NO_ERROR_REPORT, '');
   const english = await search({ pattern: ERROR_LINES, regex: true, case_sensitive: true }, text, signal);
   if (english !== null) return english;
-  const start = text.search(TRANSLATED_ERROR_LINES);
-  return start < 0 ? null : lineAt(text, start);
+  for (const lines of [TRANSLATED_ERROR_LINES, ERROR_PHRASES]) {
+    const start = text.search(lines);
+    if (start >= 0) return lineAt(text, start);
+  }
+  return null;
 }

@@ -27,12 +27,9 @@ const REQUIRED = ['id', 'title', 'status'] as const;
 /** `--map yours=metadata` keeps a column from being read as ours of the same name. */
 const METADATA = 'metadata';
 
-/** Headings that suggest a bearing on the verdict, with what to do if they have one. */
+/** Headings that suggest a bearing on the verdict, with what to do if they have one. Matched without accents. */
 const SUGGESTIVE: [RegExp, Column | 'human_review'][] = [
-  [
-    /d[eé]pend|^deps$|block(ed_by|ers?)|prereq|predecessor|wait(s|ing)?_(for|on)|^(after|requires|needs)$/,
-    'depends_on',
-  ],
+  [/depend|^deps$|block(ed_by|ers?)|prereq|predecessor|wait(s|ing)?_(for|on)|^(after|requires|needs)$/, 'depends_on'],
   [/criteri|^checks$|definition_of_done/, 'acceptance_criteria'],
   [/^(last_)?(result|output)$/, 'last_result'],
   [/^(cwd|work(ing)?_?dir(ectory)?|worktree|repo(sitory)?(_path)?)$/, 'workspace'],
@@ -40,6 +37,23 @@ const SUGGESTIVE: [RegExp, Column | 'human_review'][] = [
   [/^(tz|timezone)$/, 'time_zone'],
   [/max.*(retr|tries|attempt)|(retry|attempt)s?_limit/, 'max_attempts'],
   [/(needs?|requires?)_(human|approval|review|sign)|(approval|review)_(required|needed)/, 'human_review'],
+  // French, German and Spanish
+  [/bloquee?s?_par|bloquant|prealable|predecesseur|attente_de|^apres$/, 'depends_on'],
+  [/abha?e?ngig|voraussetzung|vorga?e?nger|blockiert_(durch|von)|wartet_auf/, 'depends_on'],
+  [/prerrequisito|requisitos?_previo|bloquead[oa]s?_por|predecesor/, 'depends_on'],
+  [/critere|kriteri/, 'acceptance_criteria'],
+  [/^(dernier_|letztes_|ultimo_)?(resultat|ergebnis|resultado)$/, 'last_result'],
+  [/^(repertoire|dossier)_de_travail$|^arbeitsverzeichnis$|^directorio_de_trabajo$/, 'workspace'],
+  [/periodici|repeti[tc]ion|frecuencia|^(planifica[tc]ion|programacion|cadence)$/, 'every'],
+  [/ha?e?ufigkeit|wiederholung$|turnus|rhythmus|periodizit|^zeitplan$/, 'every'],
+  [/^(fuseau(_horaire)?|zeitzone|zona_horaria|huso_horario)$/, 'time_zone'],
+  [/max.*(tentatives|essais|versuche|intentos)|(tentatives|essais|versuche|intentos)_max/, 'max_attempts'],
+  [
+    /(validation|approbation|relecture)_(requise|necessaire|obligatoire|humaine)|^a_(valider|approuver)/,
+    'human_review',
+  ],
+  [/(freigabe|genehmigung|pru?e?fung|abnahme)s?_?(erforderlich|no?e?tig|notwendig|pflicht)/, 'human_review'],
+  [/(aprobacion|validacion|revision)_(requerida|necesaria|obligatoria)|requiere_(aprob|valid|revis)/, 'human_review'],
 ];
 
 export type Column = (typeof COLUMNS)[number];
@@ -55,6 +69,7 @@ export interface Renames {
 /** "Agent Name", "agentName" and "AGENT-NAME" are all agent_name. */
 export function plainName(name: string): string {
   return name
+    .normalize()
     .trim()
     .replace(/([a-z])([A-Z])/g, '$1_$2')
     .replace(/[\s-]+/g, '_')
@@ -130,7 +145,8 @@ export function noticesOfUnreadColumns(
   { columns }: Renames,
 ): string[] {
   return headings.map(plainName).flatMap((name, index) => {
-    const [, meaning] = SUGGESTIVE.find(([heading]) => heading.test(name)) ?? [];
+    const unaccented = name.normalize('NFD').replace(/\p{M}/gu, '');
+    const [, meaning] = SUGGESTIVE.find(([heading]) => heading.test(unaccented)) ?? [];
     if (found[index] || columns.has(name) || !meaning || found.some((column) => column === meaning)) return [];
     const remedy =
       meaning === 'human_review'

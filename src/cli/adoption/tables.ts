@@ -134,23 +134,36 @@ function csvTable(text: string, header: Header): Table {
   return { headings, rows };
 }
 
-/** The first line, and the separator, that give the most of the columns that are needed. Titles may stand above it. */
+/** The line, and the separator, that give the most of the columns that are needed. Titles may stand above it. */
 function findHeader(text: string, countMissing: CountMissing): Header {
   const lines = text.split(/\r\n|\r|\n/, LINES_TO_SEARCH_FOR_A_HEADER);
-  const candidates = lines.flatMap((content, index) =>
-    SEPARATORS.map((separator) => {
-      const cells = content.replaceAll('"', '').split(separator);
-      return {
-        line: index + 1,
-        separator,
-        missing: countMissing(cells),
-        single: Number(cells.length === 1),
-      };
-    }),
-  );
-  return candidates.reduce((best, next) =>
-    (next.missing - best.missing || next.single - best.single) < 0 ? next : best,
-  );
+  const candidates = SEPARATORS.flatMap((separator) => {
+    const filled = lines.map((content) => countFilledCells(content, separator));
+    const ofRows = filled.filter((count) => count > 1).sort((a, b) => a - b);
+    const median = ofRows[Math.floor(ofRows.length / 2)] ?? Number.POSITIVE_INFINITY;
+    return lines.map((content, index) => ({
+      line: index + 1,
+      separator,
+      missing: countMissing(content.replaceAll('"', '').split(separator)),
+      // Where the names do not decide, the shape does: a title fills a cell or two, and a header about as many as a row.
+      sparse: Number((filled[index] ?? 0) <= (median * 2) / 3),
+      linesSplit: ofRows.length,
+      median,
+    }));
+  });
+  return candidates.reduce((best, next) => {
+    const order =
+      next.missing - best.missing ||
+      next.sparse - best.sparse ||
+      best.linesSplit - next.linesSplit ||
+      best.median - next.median;
+    return order < 0 ? next : best;
+  });
+}
+
+function countFilledCells(line: string, separator: string): number {
+  const cells = line.replace(/(?:"[^"]*")+/g, (quoted) => (quoted === '""' ? '' : 'text')).split(separator);
+  return cells.filter((cell) => cell.trim() !== '').length;
 }
 
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', b: '\b', f: '\f', v: '\v', '\\': '\\' };

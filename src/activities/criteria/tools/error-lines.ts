@@ -1,3 +1,5 @@
+import { FILE_STATES, SYSTEM_ERRORS } from './system-errors.ts';
+
 // In place of \b, which would make each search of a text with accents three times as costly.
 const WORD_START = String.raw`(?:^|[^[:word:]\n])`;
 const WORD_END = '(?:$|[^[:word:]])';
@@ -16,15 +18,17 @@ export const ERROR_LINES = [
   String.raw`^goroutine \d+ \[|^thread '.*'.* panicked at`,
   // Shells and make
   String.raw`: command not found$|Segmentation fault(?: \(core dumped\))?$|^make(?:\[\d+\])?: \*\*\*`,
+  // curl gives its exit code
+  String.raw`${WORD_START}curl: \([1-9]\d*\) `,
 ].join('|');
 
 // The expressions below need lookaround, so they are JavaScript's. Every repetition is bounded, which keeps them linear.
 
 const GAP = String.raw`[ \t]{0,8}`;
 /** French puts a space before it, and Markdown may end the bold there. */
-const COLON = String.raw`\*{0,2} ?:`;
-/** The start of a line, a sentence or a quotation. Not "Import-Fehler", "der 2. Fehler" or "reply.error". */
-const AT_START = String.raw`(?<=(?:^(?:\d{1,3}\. )?|[:\]|>«–—]|\D[.!] |(?<![\p{L}\d])-|\p{Extended_Pictographic})[ \t*]{0,40}|[\x60"„“»])`;
+export const COLON = String.raw`\*{0,2} ?:`;
+/** The start of a line, a heading, a sentence or a quotation. Not "Import-Fehler", "der 2. Fehler" or "reply.error". */
+export const AT_START = String.raw`(?<=(?:^(?:\d{1,3}\. |#{1,6} )?|[:\]|>«–—]|\D[.!] |(?<![\p{L}\d])-|\p{Extended_Pictographic})[ \t*]{0,40}|[\x60"„“»])`;
 /** Where a program's own line starts, which an item of a list does not. */
 const AT_OUTPUT_START = String.raw`(?<=(?:^|: |[>\x60])[ \t]{0,40})`;
 
@@ -43,19 +47,26 @@ const SEGFAULT =
 /** "bash: ", "/bin/sh: " or "deploy.sh: line 3: " */
 const SHELL = String.raw`${AT_OUTPUT_START}(?:-|/[\w/]{0,40})?(?:ba|da|z)?sh ?: |\S ?: (?:line|ligne|Zeile|línea) \d{1,9} ?: `;
 const SHELL_ERRORS = [
-  'No such file or directory|Aucun fichier ou dossier de ce (?:type|nom)|Datei oder Verzeichnis nicht gefunden|No existe el (?:fichero|archivo) o el directorio',
-  'Permission denied|Permission non accordée|Keine Berechtigung|Permiso denegado',
+  SYSTEM_ERRORS,
+  FILE_STATES,
   'syntax error|erreur de syntaxe|Syntaxfehler|error sintáctico',
   'unbound variable|variable sans liaison|\\w{1,80} ist nicht gesetzt|variable sin asignar',
   'bad substitution|mauvaise substitution|Falsche Substitution|sustitución errónea',
   'unexpected EOF|fin de fichier \\(EOF\\) prématurée|Dateiende beim Suchen|EOF inesperado',
   'cannot execute|ne peut exécuter|no se puede ejecutar',
-  'Is a directory|est un dossier|Ist ein Verzeichnis|Es un directorio',
   'division by 0|division par 0|Division durch 0|división por 0',
   NOT_FOUND,
 ].join('|');
 
-/** The same in French, German and Spanish, and a shell's own errors in all four languages. */
+/** "cp: " or "/usr/bin/python3: ". A capital marks the label of a sentence. */
+const PROGRAM = String.raw`(?:^(?:[-*] )?|: |[>\x60])[ \t]{0,40}(?:\.?/[\w./-]{0,80})?[a-z][\w.+-]{0,40} ?: `;
+/** Earlier in the line, these make what follows a warning or a quotation. */
+const NOT_A_FAILURE = String.raw`(?:^|[\s*])(?:[Ww]arning|WARNING|[Aa]vertissement|[Aa]ttention|Warnung|[Aa]viso|[Ff]ix(?:ed)?|[Ee]xpected|[Cc]orrigé|[Bb]ehoben|[Cc]orregido)${COLON}`;
+const END_OF_MESSAGE = String.raw`(?: \(os error \d{1,3}\)| \(\d{1,3}\))?\.?${GAP}(?:$|\x60)`;
+/** The levels of java.util.logging */
+const JAVA_LEVELS = 'SEVERE|GRAVE|SCHWERWIEGEND';
+
+/** The same in French, German and Spanish, and the errors of shells and of the system in all four languages. */
 export const TRANSLATED_ERROR_LINES = new RegExp(
   [
     // "psql: erreur : …", "Fehler: …", "Error : …". The lookahead spares the lookbehind at most places.
@@ -67,6 +78,12 @@ export const TRANSLATED_ERROR_LINES = new RegExp(
     // Log levels, but not a heading in capitals. Postgres puts two spaces after its own.
     String.raw`(?<![\p{L}\d_]|\p{Lu}[ '’-])(?:${LEVELS}|ERROR|FATAL)${COLON}|(?<!\p{L})(?:${LEVELS}) ?:  `,
     String.raw`\[(?:${LEVELS})\]|:\d\d(?:[.,]\d{1,9})?Z?[ \t|\]-]{1,8}(?:${LEVELS})(?!\p{L})`,
+    // "SEVERE: 2" counts findings.
+    String.raw`(?=[SGC])${AT_OUTPUT_START}(?:(?:${JAVA_LEVELS}): (?!\d)\S|CRITICAL:[\w.]{1,80}:)`,
+    String.raw`:\d\d(?:[.,]\d{1,9})? (?:${JAVA_LEVELS})(?::| \[)`,
+    // "cp: cannot stat 'a': No such file or directory". The lookahead spares the lookbehinds at most places.
+    `(?=(?:${SYSTEM_ERRORS})${END_OF_MESSAGE})(?<=${PROGRAM}(?:.{1,300}: )?)(?<!${NOT_A_FAILURE}.{0,400})`,
+    `(?=(?:${FILE_STATES})${END_OF_MESSAGE})(?<=${PROGRAM}.{1,300}: )(?<!${NOT_A_FAILURE}.{0,400})`,
     // Shells
     String.raw`: (?:${NOT_FOUND})\.?${GAP}$`,
     String.raw`(?:^|\d )${GAP}(?:${SEGFAULT})(?: {0,30}\((?:core dumped|Speicherabzug geschrieben|.core. generado)\)|${GAP}$| {2})`,
@@ -75,21 +92,23 @@ export const TRANSLATED_ERROR_LINES = new RegExp(
   'mu',
 );
 
-const NONE = [
+export const NONE = [
   'none|null|nil|n/a|false',
-  String.raw`0(?: ?%| ?/ ?\d{1,9}| (?:sur|von) \d{1,9}(?: \p{L}{1,30})?| de \d{1,9})?|[-–—](?=${GAP}$)`,
+  String.raw`0(?:(?:[.,]0{1,4})? ?%| ?/ ?\d{1,9}| (?:sur|von) \d{1,9}(?: \p{L}{1,30})?| de \d{1,9})?|[-–—](?=${GAP}$)`,
   'corrigée|résolue|behoben|corregido|resuelto',
   'aucune?(?: erreur)?(?: (?:détectée?|trouvée?|signalée?|rencontrée?|constatée?))?|néant|non|rien(?: à signaler)?|RAS|zéro',
   'kein(?:e|er)?(?: Fehler)?(?: (?:gefunden|aufgetreten|festgestellt|gemeldet|bekannt|mehr))?|nein',
   'ning(?:uno|una|ún)(?: error)?(?: (?:detectado|encontrado))?|no(?: hay| hubo)?|nada|cero',
 ].join('|');
+/** "0 (0,0 %)", "0 (von 120)" or "0 (2 warnings)". Not "0 (connection refused)". */
+const ASIDE = String.raw` ?\((?:0(?:[.,]0{1,4})? ?%|(?:(?:out )?of|sur|von|de|0 ?/) ?\d{1,9}(?: \p{L}{1,30})?|\d{1,9} (?:warnings?|avertissements?|Warnung(?:en)?|avisos?))\)`;
 /** "0 Warnungen: 2" is the next figure. "0 rows were written" is a sentence. */
-const END_OF_VALUE = String.raw`\*{0,2}${GAP}(?:$|[,;)}|✅✓✔]|[.!](?!\S))|(?<=0)${GAP}\p{L}{1,20} ?: \d`;
+export const END_OF_VALUE = String.raw`\*{0,2}(?:${ASIDE}\*{0,2})?${GAP}(?:$|[,;)}|✅✓✔]|[.!](?!\S))|(?<=0)${GAP}\p{L}{1,20} ?: \d`;
 
 /** A report that there was none: "Error: none", "**Fehler:** keine", "Erreur :\n- aucune", "0 ERROR". */
 export const NO_ERROR_REPORT = new RegExp(
   [
-    String.raw`(?<![\p{L}\d_])(?:error|erreur(?: fatale)?|fehler|fatal|schwerwiegend)${COLON}\*{0,2}\s{0,8}(?:[-*] )?\*{0,2}(?:${NONE})(?=${END_OF_VALUE})`,
+    String.raw`(?<![\p{L}\d_])(?:error|erreur(?: fatale)?|fehler|fatal|schwerwiegend|severe|grave)${COLON}\*{0,2}\s{0,8}(?:[-*] )?\*{0,2}(?:${NONE})(?=${END_OF_VALUE})`,
     `(?<=(?:^|[ (])0 )error(?=${END_OF_VALUE})`,
   ].join('|'),
   'gimu',
