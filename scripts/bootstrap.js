@@ -1,7 +1,7 @@
 // Installs and builds whatever is missing or out of date, so that a fresh clone needs one command.
 // Plain JavaScript, because it runs before anything that could run TypeScript is installed.
 import { spawnSync } from 'node:child_process';
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** @type {(path: string) => number} */
@@ -19,6 +19,10 @@ const installed =
   process.argv.includes('--installed') || modified('node_modules/.package-lock.json') >= modified('package-lock.json');
 if (!installed) npm('ci', '--include=dev');
 
-const sources = readdirSync('src', { recursive: true, encoding: 'utf8' }).map((path) => join('src', path));
+/** @type {string[]} */
+const folders = JSON.parse(readFileSync('tsconfig.json', 'utf8')).include;
+const sources = folders
+  .filter((folder) => folder !== 'scripts' && modified(folder) > 0)
+  .flatMap((folder) => readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((path) => join(folder, path)));
 const built = modified('dist/workflow-bundle.js');
 if (['package-lock.json', ...sources].some((path) => modified(path) > built)) npm('run', 'build');

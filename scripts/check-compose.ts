@@ -1,8 +1,8 @@
 // Has Docker's own Compose read the file. That needs no engine, and shows no more than that the file is well formed.
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { installPackages } from '../src/cli/dev/binaries.ts';
-import { progressOnStderr } from '../src/cli/dev/progress.ts';
+import { installPackages } from '../cli/dev/binaries.ts';
+import { progressOnStderr } from '../cli/dev/progress.ts';
 
 interface Project {
   services: Record<string, { ports?: { host_ip?: string }[] }>;

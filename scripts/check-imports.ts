@@ -1,8 +1,9 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
+import { globSync } from 'glob';
 import { violations } from './import-rules.ts';
 
-const files = readdirSync('src', { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.ts'));
-const found = files.flatMap((file) => violations(file, readFileSync(`src/${file}`, 'utf8')));
+const files = globSync('{core,store,operations,activities,workflows,workers,server,client,cli}/**/*.ts');
+const found = files.flatMap((file) => violations(file, readFileSync(file, 'utf8')));
 
 console.log(found.join('\n') || `The imports of ${files.length} files all point the right way.`);
 process.exitCode = found.length === 0 ? 0 : 1;

@@ -4,7 +4,7 @@ import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { execa } from 'execa';
-import type { DevFile } from '../src/cli/dev-file.ts';
+import type { DevFile } from '../cli/dev-file.ts';
 import { inScratchFolder, OWN_ENV } from './scratch-stack.ts';
 
 const PROJECT = fileURLToPath(new URL('..', import.meta.url));

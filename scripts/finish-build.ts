@@ -2,7 +2,7 @@
 import { chmod, copyFile, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
-import { WORKFLOW_BUNDLE } from '../src/workers/runtime.ts';
+import { WORKFLOW_BUNDLE } from '../workers/runtime.ts';
 
 const built = (path: string): string => fileURLToPath(new URL(`../dist/${path}`, import.meta.url));
 
@@ -13,6 +13,6 @@ const { code } = await bundleWorkflowCode({
   preloadModules: [built('workflows/index.js')],
   logger: new DefaultLogger('WARN'),
 });
-await copyFile(new URL('../src/server/dashboard/style.css', import.meta.url), built('server/dashboard/style.css'));
+await copyFile(new URL('../server/dashboard/style.css', import.meta.url), built('server/dashboard/style.css'));
 await chmod(built('cli/main.js'), 0o755);
 await writeFile(WORKFLOW_BUNDLE, code);

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
-import { criteria } from '../src/core/contract/criteria.ts';
-import { parse } from '../src/core/contract/parse.ts';
-import { messageOf, refuse } from '../src/core/errors.ts';
+import { criteria } from '../core/contract/criteria.ts';
+import { parse } from '../core/contract/parse.ts';
+import { messageOf, refuse } from '../core/errors.ts';
 
 // A recorded criterion's `role` (outcome or guard) becomes its name.
 const recordedCriteria = z.array(z.looseObject({ role: z.string().optional() })).transform((list) =>

@@ -2,11 +2,11 @@
 import { resolve } from 'node:path';
 import { Presets, SingleBar } from 'cli-progress';
 import pMap from 'p-map';
-import { EXIT, reportFailure } from '../src/cli/exit.ts';
-import { table } from '../src/cli/output.ts';
-import type { Countersign, Verdict } from '../src/client/index.ts';
-import { refuse } from '../src/core/errors.ts';
-import { excerpt } from '../src/core/text.ts';
+import { EXIT, reportFailure } from '../cli/exit.ts';
+import { table } from '../cli/output.ts';
+import type { Countersign, Verdict } from '../client/index.ts';
+import { refuse } from '../core/errors.ts';
+import { excerpt } from '../core/text.ts';
 import { type RecordedRun, type Recording, readRecording } from './recorded-runs.ts';
 import { type Scratch, withScratchStack } from './scratch-stack.ts';
 

@@ -2,12 +2,12 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
-import { progressOnStderr } from '../src/cli/dev/progress.ts';
-import { startStack } from '../src/cli/dev/stack.ts';
-import type { DevFile } from '../src/cli/dev-file.ts';
-import { reportFailure } from '../src/cli/exit.ts';
-import { interruption } from '../src/cli/interruption.ts';
-import { type Countersign, createClient } from '../src/client/index.ts';
+import { progressOnStderr } from '../cli/dev/progress.ts';
+import { startStack } from '../cli/dev/stack.ts';
+import type { DevFile } from '../cli/dev-file.ts';
+import { reportFailure } from '../cli/exit.ts';
+import { interruption } from '../cli/interruption.ts';
+import { type Countersign, createClient } from '../client/index.ts';
 
 const EXIT_INTERRUPTED = 130;
 

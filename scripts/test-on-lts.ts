@@ -1,8 +1,8 @@
 // Runs the tests and the stack tests on the current Node LTS, from conda-forge, whichever Node runs this.
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
-import { installPackages } from '../src/cli/dev/binaries.ts';
-import { progressOnStderr } from '../src/cli/dev/progress.ts';
+import { installPackages } from '../cli/dev/binaries.ts';
+import { progressOnStderr } from '../cli/dev/progress.ts';
 
 const LTS = process.env.NODE_LTS ?? '26';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { createClient } from '../src/client/index.ts';
-import * as responses from '../src/core/contract/responses.ts';
+import { createClient } from '../client/index.ts';
+import * as responses from '../core/contract/responses.ts';
 import { ALPHA_BETA, refusal, startProduct, unique } from './support/product.ts';
 
 const { operator, ada, as, tokenFor, url, db, create } = await startProduct();

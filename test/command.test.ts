@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { readCheckSettings } from '../src/workers/settings.ts';
+import { readCheckSettings } from '../workers/settings.ts';
 import { writeFiles } from './support/files.ts';
 import { hasEnded } from './support/processes.ts';
 import { startProduct } from './support/product.ts';

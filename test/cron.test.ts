@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { nextFiring, parseCron } from '../src/core/contract/cron.ts';
-import { ianaName, storedZone } from '../src/core/contract/time-zones.ts';
+import { nextFiring, parseCron } from '../core/contract/cron.ts';
+import { ianaName, storedZone } from '../core/contract/time-zones.ts';
 
 function firings(cron) {
   let time = Date.UTC(2030, 0, 1); // A Tuesday.

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readDate } from '../src/cli/adoption/dates.ts';
-import { readInterval } from '../src/cli/adoption/intervals.ts';
-import { withRelativePaths } from '../src/cli/adoption/paths.ts';
-import { readSource } from '../src/cli/adoption/rows.ts';
+import { readDate } from '../cli/adoption/dates.ts';
+import { readInterval } from '../cli/adoption/intervals.ts';
+import { withRelativePaths } from '../cli/adoption/paths.ts';
+import { readSource } from '../cli/adoption/rows.ts';
 import { refusal, scratchFolder } from './support/product.ts';
 
 const file = join(await scratchFolder(), 'export');

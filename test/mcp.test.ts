@@ -3,7 +3,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { InMemoryTransport } from '@modelcontextprotocol/server';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { createMcpServer } from '../src/server/mcp/tools.ts';
+import { createMcpServer } from '../server/mcp/tools.ts';
 import { PROJECT } from './support/cli.ts';
 import { ALPHA_BETA, startProduct, unique } from './support/product.ts';
 

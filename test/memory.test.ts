@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { openEmbedder } from '../src/operations/memory/embedder.ts';
-import { backfill, remember } from '../src/operations/memory/remember.ts';
-import { search } from '../src/operations/memory/search.ts';
-import { transaction } from '../src/store/database.ts';
-import { nearestQuery } from '../src/store/memory.ts';
+import { openEmbedder } from '../operations/memory/embedder.ts';
+import { backfill, remember } from '../operations/memory/remember.ts';
+import { search } from '../operations/memory/search.ts';
+import { transaction } from '../store/database.ts';
+import { nearestQuery } from '../store/memory.ts';
 import { countersign } from './support/cli.ts';
 import { refuses, startModelServer } from './support/models.ts';
 import { refusal, says, startProduct } from './support/product.ts';

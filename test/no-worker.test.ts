@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { transition } from '../src/core/transition.ts';
-import { recordEntry } from '../src/store/ledger.ts';
-import { findTask } from '../src/store/tasks.ts';
+import { transition } from '../core/transition.ts';
+import { recordEntry } from '../store/ledger.ts';
+import { findTask } from '../store/tasks.ts';
 import { countersign } from './support/cli.ts';
 import { refusal, startProduct } from './support/product.ts';
 

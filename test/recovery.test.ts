@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { transition } from '../src/core/transition.ts';
-import { identify } from '../src/operations/idempotency.ts';
-import { reviewReminder } from '../src/operations/reminders.ts';
-import { pipelined, transaction } from '../src/store/database.ts';
-import { recordEntry } from '../src/store/ledger.ts';
-import { findTask } from '../src/store/tasks.ts';
+import { transition } from '../core/transition.ts';
+import { identify } from '../operations/idempotency.ts';
+import { reviewReminder } from '../operations/reminders.ts';
+import { pipelined, transaction } from '../store/database.ts';
+import { recordEntry } from '../store/ledger.ts';
+import { findTask } from '../store/tasks.ts';
 import { refusal, startProduct, unique } from './support/product.ts';
 
 const { operator, ada, bob, as, services, create, events, reaches, workflow } = await startProduct();

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { nextFiring, parseCron } from '../src/core/contract/cron.ts';
+import { nextFiring, parseCron } from '../core/contract/cron.ts';
 import { ALPHA_BETA, refusal, startProduct, unique } from './support/product.ts';
 
 const { operator, ada, bob, services, create, events } = await startProduct();

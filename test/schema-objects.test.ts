@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { withClient } from '../src/cli/dev/postgres.ts';
-import { listSchemaObjects } from '../src/store/catalog.ts';
-import { migrate } from '../src/store/migrate.ts';
+import { withClient } from '../cli/dev/postgres.ts';
+import { listSchemaObjects } from '../store/catalog.ts';
+import { migrate } from '../store/migrate.ts';
 import { createDatabase } from './support/product.ts';
 
 const COMMAND = 'npm test -- schema-objects --update';
@@ -16,5 +16,5 @@ test(`the list of the schema's objects is what the migrations make (if not, run:
     ...objects.map((name) => `  '${name}',`),
     '];\n',
   ];
-  await expect(source.join('\n')).toMatchFileSnapshot('../src/store/schema-objects.ts');
+  await expect(source.join('\n')).toMatchFileSnapshot('../store/schema-objects.ts');
 });

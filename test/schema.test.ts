@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { CRITERION_TYPES } from '../src/core/contract/criteria.ts';
-import { readsFiles, readsOwnWords } from '../src/core/criteria.ts';
-import { NEXT_STATES, STATES } from '../src/core/states.ts';
-import { migrate } from '../src/store/migrate.ts';
-import { READS_FILES } from '../src/store/tasks.ts';
+import { CRITERION_TYPES } from '../core/contract/criteria.ts';
+import { readsFiles, readsOwnWords } from '../core/criteria.ts';
+import { NEXT_STATES, STATES } from '../core/states.ts';
+import { migrate } from '../store/migrate.ts';
+import { READS_FILES } from '../store/tasks.ts';
 import { createDatabase, startProduct } from './support/product.ts';
 
 // `db` is a superuser's connection: what it cannot do, no bug in the product can.

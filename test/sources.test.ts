@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { expect, inject, onTestFinished, test, vi } from 'vitest';
-import { ensureReader } from '../src/cli/dev/postgres.ts';
+import { ensureReader } from '../cli/dev/postgres.ts';
 import { refusal, startProduct, unique } from './support/product.ts';
 import { addRoles, counting, createSource, openSource, unchanged, urlWith } from './support/source.ts';
 import { testSource } from './support/source-cases.ts';

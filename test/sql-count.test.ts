@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ensureReader } from '../src/cli/dev/postgres.ts';
+import { ensureReader } from '../cli/dev/postgres.ts';
 import { refusal, startProduct } from './support/product.ts';
 
 const { operator, ada, db, env, services, create, look } = await startProduct({

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { CALLER_COMMANDS } from '../src/core/commands.ts';
-import { transition } from '../src/core/transition.ts';
+import { CALLER_COMMANDS } from '../core/commands.ts';
+import { transition } from '../core/transition.ts';
 import { after, checked, freshTask, START, seen } from './support/rules.ts';
 
 const byAda = (type) => ({ type, actor: 'ada', reason: 'why', result: 'done', new_claim_id: 'claim' });

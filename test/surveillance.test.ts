@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { verifySweep } from '../src/operations/canaries.ts';
-import { surveillanceScheduleId } from '../src/operations/schedules.ts';
-import { insertSweep, saveAccount } from '../src/store/sweeps.ts';
+import { verifySweep } from '../operations/canaries.ts';
+import { surveillanceScheduleId } from '../operations/schedules.ts';
+import { insertSweep, saveAccount } from '../store/sweeps.ts';
 import { startProduct } from './support/product.ts';
 
 const { operator, ada, db, env, services, create, age, events, escalated, reaches, workflow } = await startProduct();

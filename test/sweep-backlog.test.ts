@@ -1,7 +1,7 @@
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
-import { NO_FINDINGS, tally } from '../src/core/tally.ts';
-import { WORKFLOW_BUNDLE } from '../src/workers/runtime.ts';
+import { NO_FINDINGS, tally } from '../core/tally.ts';
+import { WORKFLOW_BUNDLE } from '../workers/runtime.ts';
 import { startProduct, unique } from './support/product.ts';
 
 const { operator, env, services, create, age } = await startProduct();

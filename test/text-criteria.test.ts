@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { RE2JS } from 're2js';
 import { describe, expect, test } from 'vitest';
-import { noError } from '../src/activities/criteria/no-error.ts';
-import { resultContains } from '../src/activities/criteria/result-contains.ts';
-import { compilePattern, patternWarning } from '../src/core/patterns.ts';
+import { noError } from '../activities/criteria/no-error.ts';
+import { resultContains } from '../activities/criteria/result-contains.ts';
+import { compilePattern, patternWarning } from '../core/patterns.ts';
 
-const SAVED = JSON.parse(readFileSync(new URL('locales/messages.json', import.meta.url), 'utf8'));
+const SAVED = JSON.parse(readFileSync(new URL('./locales/messages.json', import.meta.url), 'utf8'));
 
 /** Both types have to agree: what one finds, the other must not miss. */
 async function isFound(criterion, result) {

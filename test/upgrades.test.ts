@@ -2,17 +2,17 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { describe, expect, inject, test } from 'vitest';
-import { withClient } from '../src/cli/dev/postgres.ts';
-import { VERSION } from '../src/core/version.ts';
-import { openApiDocument } from '../src/server/openapi.ts';
-import { ROUTES } from '../src/server/routes.ts';
-import { migrate } from '../src/store/migrate.ts';
+import { withClient } from '../cli/dev/postgres.ts';
+import { VERSION } from '../core/version.ts';
+import { openApiDocument } from '../server/openapi.ts';
+import { ROUTES } from '../server/routes.ts';
+import { migrate } from '../store/migrate.ts';
 import { breakingChanges } from './support/breaking-changes.ts';
 import { countersign } from './support/cli.ts';
 import { createDatabase, startProduct } from './support/product.ts';
 
 // `npm run fixtures` writes these. They are never edited.
-const versions = readdirSync(new URL('versions', import.meta.url));
+const versions = readdirSync(new URL('./versions', import.meta.url));
 const fixture = (version, file) => fileURLToPath(new URL(`versions/${version}/${file}`, import.meta.url));
 const saved = (version, file) => JSON.parse(readFileSync(fixture(version, file), 'utf8'));
 const today = () => JSON.parse(JSON.stringify(openApiDocument(ROUTES)));
@@ -103,7 +103,7 @@ test.each([
 test('migrations that start at once are each applied once', async () => {
   const url = await createDatabase();
   const applied = await Promise.all(Array.from({ length: 4 }, () => migrate(url)));
-  const all = readdirSync(new URL('../src/schema', import.meta.url)).map((file) => file.replace('.sql', ''));
+  const all = readdirSync(new URL('../schema', import.meta.url)).map((file) => file.replace('.sql', ''));
   expect(applied.flat()).toEqual(all);
 });
 

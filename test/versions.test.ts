@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { ledgerActivities } from '../src/activities/ledger.ts';
-import { DEFAULT_POLICY, RULES_VERSION } from '../src/core/policy.ts';
-import { transition } from '../src/core/transition.ts';
-import { showChoices } from '../src/operations/overview.ts';
-import { findTask, updateTask } from '../src/store/tasks.ts';
+import { ledgerActivities } from '../activities/ledger.ts';
+import { DEFAULT_POLICY, RULES_VERSION } from '../core/policy.ts';
+import { transition } from '../core/transition.ts';
+import { showChoices } from '../operations/overview.ts';
+import { findTask, updateTask } from '../store/tasks.ts';
 import { refusal, startProduct } from './support/product.ts';
 
 const { operator, ada, db, services, create, reaches } = await startProduct({

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { ensureReader } from '../src/cli/dev/postgres.ts';
-import { surveillanceScheduleId } from '../src/operations/schedules.ts';
-import { watchdog } from '../src/operations/watchdog.ts';
+import { ensureReader } from '../cli/dev/postgres.ts';
+import { surveillanceScheduleId } from '../operations/schedules.ts';
+import { watchdog } from '../operations/watchdog.ts';
 import { countersign } from './support/cli.ts';
 import { startProduct } from './support/product.ts';
 import { startReceiver, WEBHOOK_SECRET } from './support/receiver.ts';

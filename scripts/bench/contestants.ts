@@ -1,19 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { pino } from 'pino';
-import type { CheckContext } from '../../src/activities/criteria/checker.ts';
-import { examine } from '../../src/activities/criteria/index.ts';
-import type { Criterion } from '../../src/client/index.ts';
-import type { Command } from '../../src/core/commands.ts';
-import { toCheck } from '../../src/core/criteria.ts';
-import { creationEvent } from '../../src/core/events.ts';
-import { newTask, type Task } from '../../src/core/task.ts';
-import { transition } from '../../src/core/transition.ts';
-import { openServices, type Services } from '../../src/operations/services.ts';
-import { readSettings } from '../../src/operations/settings.ts';
-import { transaction } from '../../src/store/database.ts';
-import { markStarted } from '../../src/store/inbox.ts';
-import { recordCreation, recordEntry } from '../../src/store/ledger.ts';
+import type { CheckContext } from '../../activities/criteria/checker.ts';
+import { examine } from '../../activities/criteria/index.ts';
+import type { Criterion } from '../../client/index.ts';
+import type { Command } from '../../core/commands.ts';
+import { toCheck } from '../../core/criteria.ts';
+import { creationEvent } from '../../core/events.ts';
+import { newTask, type Task } from '../../core/task.ts';
+import { transition } from '../../core/transition.ts';
+import { openServices, type Services } from '../../operations/services.ts';
+import { readSettings } from '../../operations/settings.ts';
+import { transaction } from '../../store/database.ts';
+import { markStarted } from '../../store/inbox.ts';
+import { recordCreation, recordEntry } from '../../store/ledger.ts';
 import type { Cluster } from '../cluster.ts';
 
 export const RESULT = 'Embedded all of the documents.';
@@ -39,7 +39,7 @@ export async function openContestants(cluster: Cluster): Promise<Contestants> {
   const floorWorker = await cluster.addProcess('floor', [
     '--import',
     'tsx',
-    fileURLToPath(new URL('floor-worker.ts', import.meta.url)),
+    fileURLToPath(new URL('./floor-worker.ts', import.meta.url)),
   ]);
   const services = openServices(readSettings(env), pino({ level: 'silent' }));
   const agent = await cluster.agent('bench');

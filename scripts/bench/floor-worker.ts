@@ -1,8 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, NativeConnection, Worker } from '@temporalio/worker';
-import { withoutStacks } from '../../src/workers/runtime.ts';
+import { withoutStacks } from '../../workers/runtime.ts';
 
-const workflowsPath = fileURLToPath(new URL('floor-workflow.ts', import.meta.url));
+const workflowsPath = fileURLToPath(new URL('./floor-workflow.ts', import.meta.url));
 const worker = await Worker.create({
   connection: await NativeConnection.connect({ address: process.env.TEMPORAL_ADDRESS }),
   taskQueue: 'floor',

@@ -1,7 +1,7 @@
 // Each figure beside what it is compared with, from one run on one dev server. docs/performance.md has the method.
 import { cpus } from 'node:os';
 import { Argument, Command } from 'commander';
-import { table } from '../../src/cli/output.ts';
+import { table } from '../../cli/output.ts';
 import { withCluster } from '../cluster.ts';
 import { openContestants } from './contestants.ts';
 import { commandLine, idle, memory } from './footprint.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
-import type { Criterion } from '../../src/client/index.ts';
+import type { Criterion } from '../../client/index.ts';
 import type { Cluster } from '../cluster.ts';
 import { type Contestant, type Contestants, RESULT, THREE_CRITERIA } from './contestants.ts';
 import { inTurns, median, millisecondsOf, quantile, type Row } from './measure.ts';

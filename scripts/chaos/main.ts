@@ -2,9 +2,9 @@
 import { Client, Connection } from '@temporalio/client';
 import { Command } from 'commander';
 import pMap from 'p-map';
-import { fields, table } from '../../src/cli/output.ts';
-import { messageOf } from '../../src/core/errors.ts';
-import { listSome } from '../../src/core/text.ts';
+import { fields, table } from '../../cli/output.ts';
+import { messageOf } from '../../core/errors.ts';
+import { listSome } from '../../core/text.ts';
 import { atLeast } from '../arguments.ts';
 import { withCluster } from '../cluster.ts';
 import { type Agent, CHANNELS, CHARACTERS, WORLD, workOn } from './agents.ts';

@@ -1,9 +1,9 @@
 // Audit an existing table, import it, sweep, let scripted agents mend what was stuck, and audit again.
-import { auditSource } from '../../src/cli/adoption/audit.ts';
-import { importSource, importText } from '../../src/cli/adoption/import.ts';
-import { scoreText, statusTable, sweepText } from '../../src/cli/audit-text.ts';
-import { paint, table } from '../../src/cli/output.ts';
-import type { Audit } from '../../src/client/index.ts';
+import { auditSource } from '../../cli/adoption/audit.ts';
+import { importSource, importText } from '../../cli/adoption/import.ts';
+import { scoreText, statusTable, sweepText } from '../../cli/audit-text.ts';
+import { paint, table } from '../../cli/output.ts';
+import type { Audit } from '../../client/index.ts';
 import type { Scratch } from '../scratch-stack.ts';
 import { createLegacyTable, RECURRING_JOBS } from './legacy-table.ts';
 

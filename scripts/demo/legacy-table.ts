@@ -2,7 +2,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type pg from 'pg';
-import type { Criterion } from '../../src/client/index.ts';
+import type { Criterion } from '../../client/index.ts';
 
 const HOUR = 3_600_000;
 const AGENTS = 30;

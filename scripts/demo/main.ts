@@ -1,6 +1,6 @@
-import { aborted } from '../../src/cli/interruption.ts';
-import { fields, paint } from '../../src/cli/output.ts';
-import { taskTable } from '../../src/cli/task-text.ts';
+import { aborted } from '../../cli/interruption.ts';
+import { fields, paint } from '../../cli/output.ts';
+import { taskTable } from '../../cli/task-text.ts';
 import { withScratchStack } from '../scratch-stack.ts';
 import { adoption } from './adoption.ts';
 import { threeAgents } from './three-agents.ts';

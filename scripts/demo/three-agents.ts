@@ -1,7 +1,7 @@
 // Three scripted agents each say "done" about a real table. Only the table decides who is believed.
-import { paint } from '../../src/cli/output.ts';
-import { outcome } from '../../src/cli/task-text.ts';
-import type { Countersign, Task, TaskInput } from '../../src/client/index.ts';
+import { paint } from '../../cli/output.ts';
+import { outcome } from '../../cli/task-text.ts';
+import type { Countersign, Task, TaskInput } from '../../client/index.ts';
 import type { Scratch } from '../scratch-stack.ts';
 
 const DOCUMENTS = `

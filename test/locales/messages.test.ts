@@ -82,5 +82,5 @@ for (const [locale, words] of Object.entries(LOCALES)) {
 // `npm test` checks this sample, with no need of the programs.
 afterAll(() => {
   if (process.env.SAVE_MESSAGES)
-    writeFileSync(new URL('messages.json', import.meta.url), `${JSON.stringify(messages, null, 2)}\n`);
+    writeFileSync(new URL('./messages.json', import.meta.url), `${JSON.stringify(messages, null, 2)}\n`);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { fetchVectors } from '../../src/operations/memory/endpoint.ts';
-import { backfill } from '../../src/operations/memory/remember.ts';
+import { fetchVectors } from '../../operations/memory/endpoint.ts';
+import { backfill } from '../../operations/memory/remember.ts';
 import { startProduct } from '../support/product.ts';
 import { EMBEDDING_MODEL, startLlamaServer } from './servers.ts';
 

@@ -2,14 +2,14 @@ import { readdirSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { describe, expect, inject, test } from 'vitest';
-import { withClient } from '../../src/cli/dev/postgres.ts';
-import { migrate } from '../../src/store/migrate.ts';
+import { withClient } from '../../cli/dev/postgres.ts';
+import { migrate } from '../../store/migrate.ts';
 import { countersign } from '../support/cli.ts';
 import { startOldPostgres } from '../support/old-postgres.ts';
 import { startPgBouncer } from '../support/pgbouncer.ts';
 import { createDatabase, says, startProduct, unique } from '../support/product.ts';
 
-const MIGRATIONS = readdirSync(new URL('../../src/schema', import.meta.url)).map((file) => file.replace('.sql', ''));
+const MIGRATIONS = readdirSync(new URL('../../schema', import.meta.url)).map((file) => file.replace('.sql', ''));
 const run = (url, sql) => withClient(url, (db) => db.query(sql));
 const changed = (url, parts) => Object.assign(new URL(url), parts).href;
 

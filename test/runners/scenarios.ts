@@ -1,8 +1,8 @@
 import { mkdtempSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { judgeRun } from '../../src/activities/criteria/tools/junit/judgement.ts';
-import { joinReports, readJunitReport } from '../../src/activities/criteria/tools/junit/report.ts';
+import { judgeRun } from '../../activities/criteria/tools/junit/judgement.ts';
+import { joinReports, readJunitReport } from '../../activities/criteria/tools/junit/report.ts';
 import { oldSnapshot } from './old-snapshot.ts';
 import { PROJECT_FOLDER, putInState } from './projects.ts';
 import { statesOf } from './runners.ts';

@@ -1,6 +1,6 @@
 import { msToTs } from '@temporalio/common';
 import { expect, test } from 'vitest';
-import { withClient } from '../../src/cli/dev/postgres.ts';
+import { withClient } from '../../cli/dev/postgres.ts';
 import { countersign } from '../support/cli.ts';
 import { createDatabase, startProduct, unique } from '../support/product.ts';
 

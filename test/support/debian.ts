@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { chmod, mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { cacheFolder } from '../../src/cli/dev/binaries.ts';
+import { cacheFolder } from '../../cli/dev/binaries.ts';
 
 const KEYRING = '/usr/share/keyrings/debian-archive-keyring.gpg';
 

@@ -4,11 +4,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll } from 'vitest';
-import { installPackages, isRoot } from '../../src/cli/dev/binaries.ts';
-import { type Daemon, startDaemon } from '../../src/cli/dev/daemon.ts';
-import { choosePort } from '../../src/cli/dev/ports.ts';
-import { withClient } from '../../src/cli/dev/postgres.ts';
-import { progressOnStderr } from '../../src/cli/dev/progress.ts';
+import { installPackages, isRoot } from '../../cli/dev/binaries.ts';
+import { type Daemon, startDaemon } from '../../cli/dev/daemon.ts';
+import { choosePort } from '../../cli/dev/ports.ts';
+import { withClient } from '../../cli/dev/postgres.ts';
+import { progressOnStderr } from '../../cli/dev/progress.ts';
 import { cached, unpackDebianSource } from './debian.ts';
 
 const NOBODY = 65_534;

@@ -1,9 +1,9 @@
 import { readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
-import { type Daemon, startDaemon } from '../../src/cli/dev/daemon.ts';
-import { choosePort } from '../../src/cli/dev/ports.ts';
-import { withClient } from '../../src/cli/dev/postgres.ts';
+import { type Daemon, startDaemon } from '../../cli/dev/daemon.ts';
+import { choosePort } from '../../cli/dev/ports.ts';
+import { withClient } from '../../cli/dev/postgres.ts';
 import { cached, unpackDebianPackages } from './debian.ts';
 import { serverFolder, UNPRIVILEGED } from './old-postgres.ts';
 

@@ -5,15 +5,15 @@ import { join } from 'node:path';
 import pg from 'pg';
 import { pino } from 'pino';
 import { afterAll, expect, inject } from 'vitest';
-import { ensureReader, withClient } from '../../src/cli/dev/postgres.ts';
-import { createClient } from '../../src/client/index.ts';
-import { openServices } from '../../src/operations/services.ts';
-import { readSettings } from '../../src/operations/settings.ts';
-import { setUp } from '../../src/operations/setup.ts';
-import { issueToken } from '../../src/operations/tokens.ts';
-import { startServer } from '../../src/server/server.ts';
-import { readWorkerSettings } from '../../src/workers/settings.ts';
-import { startWorker } from '../../src/workers/worker.ts';
+import { ensureReader, withClient } from '../../cli/dev/postgres.ts';
+import { createClient } from '../../client/index.ts';
+import { openServices } from '../../operations/services.ts';
+import { readSettings } from '../../operations/settings.ts';
+import { setUp } from '../../operations/setup.ts';
+import { issueToken } from '../../operations/tokens.ts';
+import { startServer } from '../../server/server.ts';
+import { readWorkerSettings } from '../../workers/settings.ts';
+import { startWorker } from '../../workers/worker.ts';
 
 export const unique = (prefix) => `${prefix}_${randomBytes(4).toString('hex')}`;
 

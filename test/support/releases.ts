@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { cacheFolder } from '../../src/cli/dev/binaries.ts';
+import { cacheFolder } from '../../cli/dev/binaries.ts';
 import { PROJECT } from './cli.ts';
 
 /** Each release, with the version of the rules that it ran. The first rules had no number. */

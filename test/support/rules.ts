@@ -1,6 +1,6 @@
-import { toCheck } from '../../src/core/criteria.ts';
-import { newTask } from '../../src/core/task.ts';
-import { transition } from '../../src/core/transition.ts';
+import { toCheck } from '../../core/criteria.ts';
+import { newTask } from '../../core/task.ts';
+import { transition } from '../../core/transition.ts';
 
 export const START = Date.UTC(2030, 0, 1);
 

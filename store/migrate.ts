@@ -1,11 +1,10 @@
 import { readdir } from 'node:fs/promises';
-import { fileURLToPath } from 'node:url';
+import { packagePath } from '../core/version.ts';
 import { PostgresClient } from './connection.ts';
 import { BEGIN, type Queryable } from './database.ts';
 import { FIND_PGVECTOR } from './pgvector.ts';
 
-// The same path from src/store and from dist/store.
-const MIGRATIONS = fileURLToPath(new URL('../../src/schema', import.meta.url));
+const MIGRATIONS = packagePath('schema');
 
 /** Not node-pg-migrate's lock, which is held by a session: one that 0.2.0 took may still be held behind a pooler. */
 const LOCK = `select pg_advisory_xact_lock(hashtextextended('countersign.migrations', 0))`;

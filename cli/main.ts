@@ -5,7 +5,7 @@ import { EXIT, printProblem, reportFailure } from './exit.ts';
 
 const program = new Command('countersign')
   .description('An agent\'s "done" is a claim. Countersign checks it.')
-  .version(createRequire(import.meta.url)('../../package.json').version)
+  .version(createRequire(import.meta.url)('#package/package.json').version)
   .option('--json', 'print JSON')
   .option('--dir <folder>', "the data folder of `dev` (default: the project's .countersign)")
   .configureHelp({ showGlobalOptions: true })

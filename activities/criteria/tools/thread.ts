@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
+import { packagePath } from '../../../core/version.ts';
 import type { Jobs } from './thread-entry.ts';
 
-// A thread cannot load TypeScript. The same path from src and from dist.
-const ENTRY = new URL('../../../../dist/activities/criteria/tools/thread-entry.js', import.meta.url);
+// A thread cannot load TypeScript.
+const ENTRY = packagePath('dist/activities/criteria/tools/thread-entry.js');
 
 /** For work that could take seconds: it holds up no other check, and `signal` can end it. */
 export async function inThread<Job extends keyof Jobs>(

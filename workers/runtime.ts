@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
-import { fileURLToPath } from 'node:url';
 import { DefaultLogger, makeTelemetryFilterString, Runtime, type WorkflowBundle } from '@temporalio/worker';
 import type { Logger } from 'pino';
+import { packagePath } from '../core/version.ts';
 
-/** Made by `npm run build`. The same path from src/workers and from dist/workers. */
-export const WORKFLOW_BUNDLE = fileURLToPath(new URL('../../dist/workflow-bundle.js', import.meta.url));
+/** Made by `npm run build`. */
+export const WORKFLOW_BUNDLE = packagePath('dist/workflow-bundle.js');
 
 export async function loadWorkflows({ withStacks }: { withStacks: boolean }): Promise<WorkflowBundle> {
   const bundle = { code: await readFile(WORKFLOW_BUNDLE, 'utf8') };

@@ -1,4 +1,0 @@
-import { createRequire } from 'node:module';
-
-// The same path from src/core and from dist/core.
-export const VERSION: string = createRequire(import.meta.url)('../../package.json').version;
