@@ -1,5 +1,5 @@
-import { createOccurrence, supersedeEarlier } from '../operations/occurrences.ts';
-import type { Services } from '../operations/services.ts';
+import { createOccurrence, supersedeEarlier } from '../operations/routines/occurrences.ts';
+import type { Services } from '../runtime/services.ts';
 
 export interface RoutineActivities {
   createOccurrence(routineId: string, trigger: 'schedule' | 'operator', firingId: string): Promise<string | null>;

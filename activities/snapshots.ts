@@ -1,7 +1,7 @@
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import type { Database } from '../store/database.ts';
-import { findSnapshot, insertSnapshot } from '../store/evidence.ts';
+import { findSnapshot, insertSnapshot } from '../store/submissions.ts';
 
 /** A runner has no database, so what it measures travels through Temporal. */
 export interface SnapshotActivities {

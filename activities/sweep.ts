@@ -1,14 +1,14 @@
 import type { Canary, SweepAccount, SweepFindings, SweepReport, Tally } from '../core/contract/surveillance.ts';
-import { tally } from '../core/tally.ts';
+import { tally } from '../core/rules/sweep-findings.ts';
 import { timestamp } from '../core/time.ts';
-import { recordAudit } from '../operations/audit.ts';
-import { runCanaries, verifySweep } from '../operations/canaries.ts';
-import { backfill } from '../operations/memory/remember.ts';
-import { lateAfterNextSweep, putSurveillanceSchedule, restoreRoutines } from '../operations/schedules.ts';
-import type { Services } from '../operations/services.ts';
-import { sweepPage } from '../operations/sweep.ts';
+import { recordAudit } from '../operations/audit/audit.ts';
+import { lateAfterNextSweep, putSurveillanceSchedule, restoreRoutines } from '../operations/routines/schedules.ts';
+import { backfill } from '../operations/search/embed.ts';
+import { runCanaries, verifySweep } from '../operations/surveillance/canaries.ts';
+import { sweepPage } from '../operations/surveillance/sweep.ts';
+import type { Services } from '../runtime/services.ts';
+import { postponeLateness } from '../store/health.ts';
 import { insertSweep, listReports, markFinished, type Sweep, saveAccount } from '../store/sweeps.ts';
-import { postponeLateness } from '../store/watch.ts';
 import { withHeartbeats } from './heartbeats.ts';
 
 export interface SweepActivities {

@@ -1,4 +1,4 @@
-import type { Finding } from '../core/criteria.ts';
+import type { Finding } from '../core/task/criteria.ts';
 
 /** Adds how long a check took, unless it was skipped. */
 export async function timed<Found extends Finding>(look: () => Promise<Found>): Promise<Found> {

@@ -1,12 +1,12 @@
-import type { Finding } from '../core/criteria.ts';
-import type { Place } from '../core/place.ts';
-import { type Scope, scopeOf } from '../core/verdict.ts';
-import { isFinding } from './criteria/checker.ts';
-import { readStart, withFile } from './criteria/tools/files.ts';
-import { gitStateOf } from './criteria/tools/git.ts';
-import { findFolder, findWorkspace, type Roots } from './criteria/tools/workspace.ts';
+import type { Finding } from '../core/task/criteria.ts';
+import { type Scope, scopeOf } from '../core/task/verdict.ts';
+import type { Place } from '../core/task/workspace.ts';
+import { isFinding } from '../criteria/define.ts';
+import { readStart, withFile } from '../criteria/files/files.ts';
+import { gitStateOf } from '../criteria/files/git.ts';
+import { findFolder, findWorkspace, type Roots } from '../criteria/files/workspace.ts';
+import type { Exhibit } from '../criteria/judge/case.ts';
 import { withHeartbeats } from './heartbeats.ts';
-import type { Exhibit } from './judge/case.ts';
 
 /** Shared between the files of one criterion. */
 const MAX_EVIDENCE_BYTES = 128 * 1024;

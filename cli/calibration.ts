@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
-import { type Case, type Judge, JudgeUnavailable, PromptTooLong, type Ruling } from '../activities/judge/case.ts';
-import { openJudge, readJudgeSettings } from '../activities/judge/settings.ts';
-import { timeoutMs } from '../core/criteria.ts';
 import { refuse } from '../core/errors.ts';
 import { HEURISTIC } from '../core/names.ts';
-import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/policy.ts';
+import { timeoutMs } from '../core/task/criteria.ts';
+import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
 import { count, excerpt } from '../core/text.ts';
-import { plainName } from './adoption/columns.ts';
-import { readFileTable } from './adoption/tables.ts';
+import { type Case, type Judge, JudgeUnavailable, PromptTooLong, type Ruling } from '../criteria/judge/case.ts';
+import { plainName } from '../operations/imports/columns.ts';
+import { readFileTable } from '../operations/imports/tables.ts';
+import { openJudge, readJudgeSettings } from '../runtime/judge.ts';
 import { fields, paint } from './output.ts';
 
 const CONCURRENT_CASES = 4;

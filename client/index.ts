@@ -24,7 +24,7 @@ export type { RoutineChanges, RoutineInput, RoutineView as Routine, SavedRoutine
 export type { SweepReport } from '../core/contract/surveillance.ts';
 export type { ErrorCode } from '../core/errors.ts';
 export type { Role } from '../core/roles.ts';
-export type { State } from '../core/states.ts';
-export type { Verdict } from '../core/verdict.ts';
+export type { State } from '../core/task/states.ts';
+export type { Verdict } from '../core/task/verdict.ts';
 export { type Countersign, createClient } from './client.ts';
 export { ApiError, type CallOptions, type ClientOptions, type Fetch } from './transport.ts';

@@ -1,5 +1,5 @@
 import type { Criterion } from './contract/criteria.ts';
-import type { CriterionOf } from './criteria.ts';
+import type { CriterionOf } from './task/criteria.ts';
 import { count, excerpt } from './text.ts';
 
 /** What a criterion asks for, in words that follow "expected". */

@@ -1,6 +1,6 @@
-import { EVENT_TYPES } from './events.ts';
-import type { Decision } from './step.ts';
-import { VERDICTS } from './verdict.ts';
+import { EVENT_TYPES } from './task/events.ts';
+import type { Decision } from './task/step.ts';
+import { VERDICTS } from './task/verdict.ts';
 
 /**
  * The Web UI's timeline shows a local activity's name and not its summary, so the one that records steps goes by each

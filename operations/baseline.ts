@@ -1,12 +1,12 @@
-import type { OfferedBaseline } from '../core/commands.ts';
-import { looksOutside } from '../core/criteria.ts';
 import { refuse } from '../core/errors.ts';
-import type { Task } from '../core/task.ts';
-import { summary } from '../workflows/captions.ts';
-import { BASELINE_WORKFLOW, type BaselineOutcome, checkRequest, roundTimeoutMs } from '../workflows/messages.ts';
-import { stableName } from './idempotency.ts';
+import { summary } from '../core/task/captions.ts';
+import type { OfferedBaseline } from '../core/task/commands.ts';
+import { looksOutside } from '../core/task/criteria.ts';
+import { BASELINE_WORKFLOW, type BaselineOutcome, checkRequest, roundTimeoutMs } from '../core/task/messages.ts';
+import type { Task } from '../core/task/task.ts';
+import type { Services } from '../runtime/services.ts';
+import { stableName } from './commands/idempotency.ts';
 import { runOnWorker } from './run-on-worker.ts';
-import type { Services } from './services.ts';
 
 /** Thrown when it is this task that cannot be measured, and not the whole service that is away. */
 export class NoBaseline extends Error {}

@@ -1,8 +1,8 @@
-import type { Entry, Receipt } from '../core/step.ts';
-import { needsWorkflow } from '../core/task.ts';
-import { recordEntry } from '../store/ledger.ts';
-import type { Services } from './services.ts';
-import { startQueued } from './workflows.ts';
+import type { Entry, Receipt } from '../core/task/step.ts';
+import { needsWorkflow } from '../core/task/task.ts';
+import type { Services } from '../runtime/services.ts';
+import { recordEntry } from '../store/steps.ts';
+import { startQueued } from './commands/workflows.ts';
 
 /** Records a decision, and starts the workflows that it calls for. */
 export async function commitEntry(services: Services, entry: Entry): Promise<Receipt> {

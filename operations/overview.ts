@@ -1,14 +1,14 @@
-import type { Command } from '../core/commands.ts';
 import type { Audit } from '../core/contract/audit.ts';
 import type { TaskView } from '../core/contract/responses.ts';
 import { rolesThatMay } from '../core/roles.ts';
-import { transition } from '../core/transition.ts';
-import { type DailyVerdicts, verdictsByDay } from '../store/measures.ts';
-import { recordAudit } from './audit.ts';
-import type { Call } from './idempotency.ts';
-import { requireTask } from './reads.ts';
-import type { Services } from './services.ts';
-import { taskView } from './views.ts';
+import { transition } from '../core/rules/transition.ts';
+import type { Command } from '../core/task/commands.ts';
+import type { Services } from '../runtime/services.ts';
+import { type DailyVerdicts, verdictsByDay } from '../store/counters.ts';
+import { recordAudit } from './audit/audit.ts';
+import type { Call } from './commands/idempotency.ts';
+import { requireTask } from './tasks/reads.ts';
+import { taskView } from './tasks/views.ts';
 
 const DAYS_SHOWN = 30;
 

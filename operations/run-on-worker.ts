@@ -1,9 +1,9 @@
 import { WorkflowFailedError, type WorkflowOptions } from '@temporalio/client';
 import { messageOf, refuse } from '../core/errors.ts';
-import { ACCEPT_WITHIN_MS, NO_WORKER } from './dispatch.ts';
-import { isTimeout } from './failures.ts';
-import { requireWritable } from './requirements.ts';
-import type { Services } from './services.ts';
+import { isTimeout } from '../runtime/failures.ts';
+import { requireWritable } from '../runtime/requirements.ts';
+import type { Services } from '../runtime/services.ts';
+import { ACCEPT_WITHIN_MS, NO_WORKER } from './commands/send.ts';
 
 /** The start, and a workflow task that nobody has taken. */
 const UNTOUCHED_HISTORY_LENGTH = 2;

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { Caller } from '../core/roles.ts';
+import type { Services } from '../runtime/services.ts';
 import { deleteSession, findSession, insertSession } from '../store/sessions.ts';
-import type { Services } from './services.ts';
-import { authenticate } from './tokens.ts';
+import { authenticate } from './auth/tokens.ts';
 
 export const SESSION_SECONDS = 12 * 3600;
 

@@ -1,10 +1,10 @@
 import type { SweepReport } from '../core/contract/surveillance.ts';
+import { SWEEP_WORKFLOW } from '../core/task/messages.ts';
+import type { Services } from '../runtime/services.ts';
 import { listReports } from '../store/sweeps.ts';
-import { SWEEP_WORKFLOW } from '../workflows/messages.ts';
-import { answerOnce, type Call, identify, stableName } from './idempotency.ts';
+import { answerOnce, type Call, identify, stableName } from './commands/idempotency.ts';
+import { SWEEP_TIMEOUT } from './routines/schedules.ts';
 import { runOnWorker } from './run-on-worker.ts';
-import { SWEEP_TIMEOUT } from './schedules.ts';
-import type { Services } from './services.ts';
 
 const REPORTS_SHOWN = 20;
 

@@ -7,16 +7,16 @@ import { HTTP_STATUS, messageOf, type Refusal, refuse } from '../core/errors.ts'
 import { LIMITS } from '../core/limits.ts';
 import { authorize } from '../core/roles.ts';
 import { excerpt } from '../core/text.ts';
-import { explainOrLog } from '../operations/failures.ts';
-import { checkHealth } from '../operations/health.ts';
-import type { Services } from '../operations/services.ts';
-import { requireCurrentSchema } from '../operations/setup.ts';
-import { gatherMetrics } from '../operations/telemetry/metrics.ts';
+import { gatherMetrics } from '../operations/audit/metrics.ts';
+import { checkHealth } from '../operations/surveillance/health.ts';
+import { explainOrLog } from '../runtime/failures.ts';
+import type { Services } from '../runtime/services.ts';
+import { requireCurrentSchema } from '../runtime/setup.ts';
 import { callOf } from './credentials.ts';
 import { dashboard } from './dashboard/index.ts';
 import { openApiDocument } from './openapi.ts';
-import type { Route } from './route.ts';
-import { ROUTES } from './routes.ts';
+import { ROUTES } from './routes/index.ts';
+import type { Route } from './routes/route.ts';
 
 export function createApp(services: Services): Hono {
   const app = new Hono();

@@ -1,9 +1,9 @@
 import type { Context } from 'hono';
 import { refuse } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
-import type { Call } from '../operations/idempotency.ts';
-import type { Services } from '../operations/services.ts';
-import { authenticate } from '../operations/tokens.ts';
+import { authenticate } from '../operations/auth/tokens.ts';
+import type { Call } from '../operations/commands/idempotency.ts';
+import type { Services } from '../runtime/services.ts';
 
 /** Who is calling with a bearer token, and what their headers add. */
 export async function callOf(services: Services, { req }: Context): Promise<Call> {

@@ -2,7 +2,7 @@ import { OpenAPIRegistry, OpenApiGeneratorV31, type ResponseConfig } from '@aste
 import { z } from 'zod';
 import { health, problem } from '../core/contract/responses.ts';
 import { rolesThatMay } from '../core/roles.ts';
-import type { Route } from './route.ts';
+import type { Route } from './routes/route.ts';
 
 const idempotencyKey = z.object({
   'Idempotency-Key': z.string().optional().describe('A repeat with the same key and body gets the first outcome.'),

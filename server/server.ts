@@ -3,11 +3,11 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { messageOf, refuse } from '../core/errors.ts';
-import { alertChores } from '../operations/alerts/delivery.ts';
-import { startChores } from '../operations/chores.ts';
-import type { Services } from '../operations/services.ts';
-import { requireCurrentSchema } from '../operations/setup.ts';
-import { watchdog } from '../operations/watchdog.ts';
+import type { Services } from '../runtime/services.ts';
+import { requireCurrentSchema } from '../runtime/setup.ts';
+import { alertChores } from '../workers/jobs/alerts.ts';
+import { startChores } from '../workers/jobs/background-jobs.ts';
+import { watchdog } from '../workers/jobs/watchdog.ts';
 import { createApp } from './app.ts';
 
 const SHUTDOWN_GRACE_MS = 2000;

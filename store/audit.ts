@@ -1,8 +1,8 @@
-import { type AuditFacts, MAX_NAMED_IN_A_FINDING, type Suspicion } from '../core/audit.ts';
 import type { Audit } from '../core/contract/audit.ts';
+import { type AuditFacts, MAX_NAMED_IN_A_FINDING, type Suspicion } from '../core/rules/audit.ts';
 import type { Timestamp } from '../core/time.ts';
+import { UNFINISHED } from './counters.ts';
 import type { Queryable } from './database.ts';
-import { UNFINISHED } from './measures.ts';
 
 const HISTORY_SHOWN = 30;
 

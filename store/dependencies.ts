@@ -1,6 +1,6 @@
 import { refuse } from '../core/errors.ts';
-import { closingEvent } from '../core/events.ts';
-import type { Task } from '../core/task.ts';
+import { closingEvent } from '../core/task/events.ts';
+import type { Task } from '../core/task/task.ts';
 import type { Queryable } from './database.ts';
 import { closeEscalations, escalate } from './escalations.ts';
 import { appendEvents } from './events.ts';

@@ -1,13 +1,13 @@
 import type { EscalationFilter, EscalationSelection } from '../core/contract/requests.ts';
 import type { EscalationView, Page } from '../core/contract/responses.ts';
-import type { Escalation } from '../core/escalations.ts';
-import { openingEvent } from '../core/events.ts';
-import type { Task } from '../core/task.ts';
+import type { Escalation } from '../core/task/escalations.ts';
+import { openingEvent } from '../core/task/events.ts';
+import type { Task } from '../core/task/task.ts';
 import type { Timestamp } from '../core/time.ts';
 import type { Queryable } from './database.ts';
 import { appendEvents } from './events.ts';
-import { recollectionsOf } from './memory.ts';
 import { toPage } from './paging.ts';
+import { recollectionsOf } from './search.ts';
 
 const ESCALATION = `id, task_id, subject, reason, detail, opened_at, acknowledged_at, acknowledged_by, closed_at, closed_by,
   resolution, ${recollectionsOf('resembles')} as similar_failures`;

@@ -1,5 +1,5 @@
 import type { TaskEvent } from '../core/contract/responses.ts';
-import type { NewEvent } from '../core/events.ts';
+import type { NewEvent } from '../core/task/events.ts';
 import { prepared, type Queryable } from './database.ts';
 
 const FIELDS = 'type, actor, from_state, to_state, summary, data';

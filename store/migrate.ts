@@ -1,5 +1,5 @@
 import { readdir } from 'node:fs/promises';
-import { packagePath } from '../core/version.ts';
+import { packagePath } from '../core/package.ts';
 import { PostgresClient } from './connection.ts';
 import { BEGIN, type Queryable } from './database.ts';
 import { FIND_PGVECTOR } from './pgvector.ts';

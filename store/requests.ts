@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { type Refusal, refuse } from '../core/errors.ts';
-import type { RequestIdentity } from '../core/step.ts';
-import type { Task } from '../core/task.ts';
+import type { RequestIdentity } from '../core/task/step.ts';
+import type { Task } from '../core/task/task.ts';
 import { prepared, type Queryable } from './database.ts';
-import { REVIEW_CHANNEL } from './verdict-bell.ts';
+import { REVIEW_CHANNEL } from './verdict-listener.ts';
 
 export type Outcome<Answer> = { answer: Answer } | { refusal: Refusal };
 

@@ -1,4 +1,4 @@
-import type { CriterionOf } from '../core/criteria.ts';
+import type { CriterionOf } from '../core/task/criteria.ts';
 
 /** No task from outside can name this source: it is not a valid name. */
 export const LEDGER_SOURCE = '@ledger';

@@ -1,7 +1,7 @@
 import type { TaskFilter } from '../core/contract/requests.ts';
 import type { Page } from '../core/contract/responses.ts';
-import type { State } from '../core/states.ts';
-import type { Task } from '../core/task.ts';
+import type { State } from '../core/task/states.ts';
+import type { Task } from '../core/task/task.ts';
 import { prepared, type Queryable } from './database.ts';
 import { unmetOf } from './dependencies.ts';
 import { lastFixOf } from './fixes.ts';

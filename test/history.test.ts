@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { describe, expect, test } from 'vitest';
+import { summary } from '../core/task/captions.ts';
 import { byteLength } from '../core/text.ts';
 import { startRunner } from '../workers/runner.ts';
 import { readCheckSettings } from '../workers/settings.ts';
-import { summary } from '../workflows/captions.ts';
 import { writeFiles } from './support/files.ts';
 import { replay, SAVED, save } from './support/histories.ts';
 import { says, startProduct, unique } from './support/product.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { importSource } from '../cli/adoption/import.ts';
+import { importSource } from '../operations/imports/import-table.ts';
 import { countersign } from './support/cli.ts';
 import { writeFiles } from './support/files.ts';
 import { refusal, says, startProduct, unique } from './support/product.ts';

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readDate } from '../cli/adoption/dates.ts';
 import { readInterval } from '../cli/adoption/intervals.ts';
 import { withRelativePaths } from '../cli/adoption/paths.ts';
-import { readSource } from '../cli/adoption/rows.ts';
+import { readDate } from '../operations/imports/cells.ts';
+import { readSource } from '../operations/imports/rows.ts';
 import { refusal, scratchFolder } from './support/product.ts';
 
 const file = join(await scratchFolder(), 'export');

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { modelJudge } from '../activities/judge/model.ts';
+import { modelJudge } from '../criteria/judge/model.ts';
 import { refuses, rules, startModelServer } from './support/models.ts';
 
 const models = await startModelServer();

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
-import { heuristicJudge } from '../activities/judge/heuristic.ts';
-import { modelJudge } from '../activities/judge/model.ts';
-import { readJudgeSettings } from '../activities/judge/settings.ts';
+import { heuristicJudge } from '../criteria/judge/heuristic.ts';
+import { modelJudge } from '../criteria/judge/model.ts';
+import { readJudgeSettings } from '../runtime/judge.ts';
 import { countersign } from './support/cli.ts';
 import { writeFiles } from './support/files.ts';
 import { refuses, rules, startModelServer } from './support/models.ts';

@@ -1,9 +1,9 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { readJunitReport } from '../activities/criteria/tools/junit/report.ts';
 import { pack } from '../activities/snapshots.ts';
 import { LIMITS } from '../core/limits.ts';
+import { readJunitReport } from '../criteria/junit/report.ts';
 import { oldSnapshot } from './runners/old-snapshot.ts';
 import { checkReports, newFolder } from './runners/scenarios.ts';
 import { writeFiles } from './support/files.ts';

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { openEmbedder } from '../operations/memory/embedder.ts';
-import { backfill, remember } from '../operations/memory/remember.ts';
-import { search } from '../operations/memory/search.ts';
+import { backfill, remember } from '../operations/search/embed.ts';
+import { search } from '../operations/search/search.ts';
+import { openEmbedder } from '../runtime/embedder/embedder.ts';
 import { transaction } from '../store/database.ts';
-import { nearestQuery } from '../store/memory.ts';
+import { nearestQuery } from '../store/search.ts';
 import { countersign } from './support/cli.ts';
 import { refuses, startModelServer } from './support/models.ts';
 import { refusal, says, startProduct } from './support/product.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { transition } from '../core/transition.ts';
-import { recordEntry } from '../store/ledger.ts';
+import { transition } from '../core/rules/transition.ts';
+import { recordEntry } from '../store/steps.ts';
 import { findTask } from '../store/tasks.ts';
 import { countersign } from './support/cli.ts';
 import { refusal, startProduct } from './support/product.ts';

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { transition } from '../core/transition.ts';
-import { identify } from '../operations/idempotency.ts';
-import { reviewReminder } from '../operations/reminders.ts';
+import { transition } from '../core/rules/transition.ts';
+import { identify } from '../operations/commands/idempotency.ts';
 import { pipelined, transaction } from '../store/database.ts';
-import { recordEntry } from '../store/ledger.ts';
+import { recordEntry } from '../store/steps.ts';
 import { findTask } from '../store/tasks.ts';
+import { reviewReminder } from '../workers/jobs/overdue-reviews.ts';
 import { refusal, startProduct, unique } from './support/product.ts';
 
 const { operator, ada, bob, as, services, create, events, reaches, workflow } = await startProduct();

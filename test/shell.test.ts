@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { execaSync } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { scriptWarnings } from '../core/shell-script.ts';
+import { scriptWarnings } from '../criteria/command/shell-script.ts';
 import { writeFiles } from './support/files.ts';
 import { refusal, startProduct } from './support/product.ts';
 

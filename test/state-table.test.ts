@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { CALLER_COMMANDS } from '../core/commands.ts';
-import { transition } from '../core/transition.ts';
+import { transition } from '../core/rules/transition.ts';
+import { CALLER_COMMANDS } from '../core/task/commands.ts';
 import { after, checked, freshTask, START, seen } from './support/rules.ts';
 
 const byAda = (type) => ({ type, actor: 'ada', reason: 'why', result: 'done', new_claim_id: 'claim' });

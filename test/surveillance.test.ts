@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { verifySweep } from '../operations/canaries.ts';
-import { surveillanceScheduleId } from '../operations/schedules.ts';
+import { surveillanceScheduleId } from '../operations/routines/schedules.ts';
+import { verifySweep } from '../operations/surveillance/canaries.ts';
 import { insertSweep, saveAccount } from '../store/sweeps.ts';
 import { startProduct } from './support/product.ts';
 

@@ -1,6 +1,6 @@
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
-import { NO_FINDINGS, tally } from '../core/tally.ts';
+import { NO_FINDINGS, tally } from '../core/rules/sweep-findings.ts';
 import { WORKFLOW_BUNDLE } from '../workers/runtime.ts';
 import { startProduct, unique } from './support/product.ts';
 

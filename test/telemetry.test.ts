@@ -4,9 +4,9 @@ import { createServer } from 'node:http2';
 import { buffer } from 'node:stream/consumers';
 import { pino } from 'pino';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
-import { createLogger } from '../operations/telemetry/log.ts';
-import { readTelemetrySettings } from '../operations/telemetry/settings.ts';
-import { openTraces } from '../operations/telemetry/traces.ts';
+import { createLogger } from '../runtime/log.ts';
+import { readTelemetrySettings } from '../runtime/telemetry/settings.ts';
+import { openTraces } from '../runtime/telemetry/traces.ts';
 import { says, startProduct } from './support/product.ts';
 import { startReceiver } from './support/receiver.ts';
 

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { RE2JS } from 're2js';
 import { describe, expect, test } from 'vitest';
-import { noError } from '../activities/criteria/no-error.ts';
-import { resultContains } from '../activities/criteria/result-contains.ts';
-import { compilePattern, patternWarning } from '../core/patterns.ts';
+import { noError } from '../criteria/text/no-error.ts';
+import { compilePattern, patternWarning } from '../criteria/text/patterns.ts';
+import { resultContains } from '../criteria/text/result-contains.ts';
 
 const SAVED = JSON.parse(readFileSync(new URL('./locales/messages.json', import.meta.url), 'utf8'));
 

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { causesForEscalation } from '../core/escalations.ts';
-import { DEFAULT_POLICY } from '../core/policy.ts';
-import { isFinal, NEXT_STATES, STATES } from '../core/states.ts';
-import { attemptsLeft, liveClaim } from '../core/task.ts';
-import { nextDeadline, transition } from '../core/transition.ts';
+import { nextDeadline, transition } from '../core/rules/transition.ts';
+import { causesForEscalation } from '../core/task/escalations.ts';
+import { DEFAULT_POLICY } from '../core/task/policy.ts';
+import { isFinal, NEXT_STATES, STATES } from '../core/task/states.ts';
+import { attemptsLeft, liveClaim } from '../core/task/task.ts';
 import { HOUR, play, story } from './support/random-stories.ts';
 import { freshTask, START, seen } from './support/rules.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { verdictOf } from '../core/verdict.ts';
+import { verdictOf } from '../core/task/verdict.ts';
 
 // A "!" marks a critical criterion.
 test.each([

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { ledgerActivities } from '../activities/ledger.ts';
-import { DEFAULT_POLICY, RULES_VERSION } from '../core/policy.ts';
-import { transition } from '../core/transition.ts';
+import { ledgerActivities } from '../activities/steps.ts';
+import { transition } from '../core/rules/transition.ts';
+import { DEFAULT_POLICY, RULES_VERSION } from '../core/task/policy.ts';
 import { showChoices } from '../operations/overview.ts';
 import { findTask, updateTask } from '../store/tasks.ts';
 import { refusal, startProduct } from './support/product.ts';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { ensureReader } from '../cli/dev/postgres.ts';
-import { surveillanceScheduleId } from '../operations/schedules.ts';
-import { watchdog } from '../operations/watchdog.ts';
+import { surveillanceScheduleId } from '../operations/routines/schedules.ts';
+import { watchdog } from '../workers/jobs/watchdog.ts';
 import { countersign } from './support/cli.ts';
 import { startProduct } from './support/product.ts';
 import { startReceiver, WEBHOOK_SECRET } from './support/receiver.ts';

@@ -1,7 +1,7 @@
 import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
 import type { Logger } from 'pino';
 import { messageOf, refuse } from '../core/errors.ts';
-import type { TemporalSettings } from '../operations/settings.ts';
+import type { TemporalSettings } from '../runtime/settings.ts';
 import { installRuntime } from './runtime.ts';
 
 export interface RunningWorker {

@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
 import { checkActivities, type Databases } from '../activities/checks.ts';
 import { workspaceActivities } from '../activities/workspace.ts';
-import { runnerQueue } from '../core/place.ts';
-import type { TemporalSettings } from '../operations/settings.ts';
+import { runnerQueue } from '../core/task/workspace.ts';
+import type { TemporalSettings } from '../runtime/settings.ts';
 import { type RunningWorker, startPollers } from './pollers.ts';
 import type { CheckSettings } from './settings.ts';
 

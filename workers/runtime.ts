@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { DefaultLogger, makeTelemetryFilterString, Runtime, type WorkflowBundle } from '@temporalio/worker';
 import type { Logger } from 'pino';
-import { packagePath } from '../core/version.ts';
+import { packagePath } from '../core/package.ts';
 
 /** Made by `npm run build`. */
 export const WORKFLOW_BUNDLE = packagePath('dist/workflow-bundle.js');

@@ -1,13 +1,13 @@
 import { statSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
-import type { Allowances } from '../activities/criteria/checker.ts';
-import type { Roots } from '../activities/criteria/tools/workspace.ts';
-import { type JudgeSettings, readJudgeSettings } from '../activities/judge/settings.ts';
 import { parseCron } from '../core/contract/cron.ts';
 import { messageOf, refuse } from '../core/errors.ts';
-import { DEFAULT_POLICY, type Policy } from '../core/policy.ts';
+import { DEFAULT_POLICY, type Policy } from '../core/task/policy.ts';
 import { durationSetting } from '../core/time.ts';
-import { type Environment, listIn } from '../operations/environment.ts';
+import type { Allowances } from '../criteria/define.ts';
+import type { Roots } from '../criteria/files/workspace.ts';
+import { type Environment, listIn } from '../runtime/environment.ts';
+import { type JudgeSettings, readJudgeSettings } from '../runtime/judge.ts';
 
 /** All else in the worker's environment is kept from commands, since any of it could be a secret. */
 const HARMLESS_VARIABLES = /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|JAVA_HOME|VIRTUAL_ENV)$/;

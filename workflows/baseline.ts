@@ -1,11 +1,11 @@
 import type { CheckRequest, Examined } from '../activities/checks.ts';
 import type { Inspection } from '../activities/workspace.ts';
 import type { Criterion } from '../core/contract/criteria.ts';
-import { looksOutside, needsBaseline, readsFiles, runsCommand } from '../core/criteria.ts';
+import { looksOutside, needsBaseline, readsFiles, runsCommand } from '../core/task/criteria.ts';
+import type { BaselineOutcome } from '../core/task/messages.ts';
 import { excerpt } from '../core/text.ts';
 import { timestamp } from '../core/time.ts';
-import type { BaselineOutcome } from './messages.ts';
-import { openRound, snapshots } from './round.ts';
+import { openRound, snapshots } from './check-round.ts';
 
 const isTestRun = ({ type }: Criterion): boolean => type === 'junit';
 

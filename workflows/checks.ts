@@ -1,8 +1,9 @@
 import { patched, proxyActivities, workflowInfo } from '@temporalio/workflow';
 import type { Attempt, CheckRequest } from '../activities/checks.ts';
-import type { JudgeActivities } from '../activities/judge/activity.ts';
+import type { JudgeActivities } from '../activities/judge.ts';
 import type { WorkspaceActivities } from '../activities/workspace.ts';
 import type { Check, DryRun } from '../core/contract/responses.ts';
+import { summary } from '../core/task/captions.ts';
 import {
   type CriterionOf,
   checksBudgetMs,
@@ -13,12 +14,11 @@ import {
   readsFiles,
   runsCommand,
   toCheck,
-} from '../core/criteria.ts';
-import { placeOf, slowQueue } from '../core/place.ts';
-import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/policy.ts';
-import { type Examination, hasError, scopeOf, verdictOf } from '../core/verdict.ts';
-import { summary } from './captions.ts';
-import { openRound, orError, PROMPTLY, whereTheFilesAre } from './round.ts';
+} from '../core/task/criteria.ts';
+import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
+import { type Examination, hasError, scopeOf, verdictOf } from '../core/task/verdict.ts';
+import { placeOf, slowQueue } from '../core/task/workspace.ts';
+import { openRound, orError, PROMPTLY, whereTheFilesAre } from './check-round.ts';
 
 /** Always gives one check for each criterion. */
 export async function checkCriteria(request: CheckRequest, caption: string): Promise<Examination> {

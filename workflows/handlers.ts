@@ -8,12 +8,12 @@ import {
   setHandler,
   uuid4,
 } from '@temporalio/workflow';
-import { SENT_COMMANDS } from '../core/commands.ts';
 import { parseCompletionSignal } from '../core/completion-signal.ts';
 import { CountersignError, messageOf } from '../core/errors.ts';
-import type { Receipt } from '../core/step.ts';
-import type { Ledger } from './ledger.ts';
-import { COMMAND_FAILED, COMPLETE_SIGNAL, type CommandMessage, RELOAD_SIGNAL } from './messages.ts';
+import { SENT_COMMANDS } from '../core/task/commands.ts';
+import { COMMAND_FAILED, COMPLETE_SIGNAL, type CommandMessage, RELOAD_SIGNAL } from '../core/task/messages.ts';
+import type { Receipt } from '../core/task/step.ts';
+import type { Ledger } from './task-state.ts';
 
 /** Messages may arrive with the workflow's start, so the handlers are set while the ledger is still opening. */
 export function setHandlers(opening: Promise<Ledger>, isClosing: () => boolean): void {

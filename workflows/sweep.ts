@@ -1,7 +1,7 @@
 import { continueAsNew, proxyActivities, uuid4 } from '@temporalio/workflow';
 import type { SweepActivities } from '../activities/sweep.ts';
 import type { SweepFindings, SweepReport } from '../core/contract/surveillance.ts';
-import { addFindings, NO_FINDINGS } from '../core/tally.ts';
+import { addFindings, NO_FINDINGS } from '../core/rules/sweep-findings.ts';
 
 const PAGES_PER_RUN = 50;
 

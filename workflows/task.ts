@@ -1,11 +1,11 @@
 import { allHandlersFinished, CancellationScope, condition, continueAsNew, workflowInfo } from '@temporalio/workflow';
-import { isFinal } from '../core/states.ts';
-import type { Review, Task } from '../core/task.ts';
-import { nextDeadline } from '../core/transition.ts';
+import { nextDeadline } from '../core/rules/transition.ts';
+import { checkRequest, type TaskName } from '../core/task/messages.ts';
+import { isFinal } from '../core/task/states.ts';
+import type { Review, Task } from '../core/task/task.ts';
 import { checkCriteria } from './checks.ts';
 import { setHandlers } from './handlers.ts';
-import { type Ledger, openLedger } from './ledger.ts';
-import { checkRequest, type TaskName } from './messages.ts';
+import { type Ledger, openLedger } from './task-state.ts';
 
 const MAX_HISTORY_EVENTS = 500;
 const MAX_HISTORY_BYTES = 4_000_000;

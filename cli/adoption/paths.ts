@@ -1,7 +1,7 @@
 import { relative, resolve } from 'node:path/posix';
 import { refuse } from '../../core/errors.ts';
-import type { Row } from './rows.ts';
-import { isObject } from './tables.ts';
+import type { Row } from '../../operations/imports/rows.ts';
+import { isObject } from '../../operations/imports/tables.ts';
 
 /**
  * Makes the absolute paths in a row's criteria relative. Such a row gets that folder as its workspace, so that a wrong

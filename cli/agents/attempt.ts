@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Countersign, Task } from '../../client/index.ts';
-import { isWorkable } from '../../core/briefing.ts';
+import { isWorkable } from '../../core/task/briefing.ts';
 import { durationMs } from '../../core/time.ts';
 import { abort } from '../exit.ts';
-import { type Held, hold, isLoss } from './holding.ts';
+import { type Held, hold, isLoss } from './claims.ts';
 import { awaitReview, despiteOutage, submit, type Waiting } from './submission.ts';
 import { type Invocation, runWrapped } from './wrapped.ts';
 

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import type { Countersign, Task } from '../../client/index.ts';
-import { isWorkable, standingOf } from '../../core/briefing.ts';
 import { messageOf } from '../../core/errors.ts';
+import { isWorkable, standingOf } from '../../core/task/briefing.ts';
 import { excerpt } from '../../core/text.ts';
 import { abort } from '../exit.ts';
-import { latestFix } from './holding.ts';
+import { latestFix } from './claims.ts';
 import { type Memory, remembered } from './state.ts';
 
 /** Claude Code takes 10,000 characters. */

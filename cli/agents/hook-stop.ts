@@ -1,11 +1,11 @@
 import type { Check, Feedback, Task } from '../../client/index.ts';
-import { briefing, dryRunReport, feedbackList, isWorkable, standingOf } from '../../core/briefing.ts';
-import { needsBaseline } from '../../core/criteria.ts';
+import { briefing, dryRunReport, feedbackList, isWorkable, standingOf } from '../../core/task/briefing.ts';
+import { needsBaseline } from '../../core/task/criteria.ts';
+import { failureOf } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
-import { failureOf } from '../../core/verdict.ts';
 import { callOptions } from '../connect.ts';
 import { elsewhere, workspaceOf } from '../workspace.ts';
-import { hold } from './holding.ts';
+import { hold } from './claims.ts';
 import {
   findTask,
   type HookOutput,

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { briefing, isWorkable } from '../../core/briefing.ts';
 import { messageOf } from '../../core/errors.ts';
+import { briefing, isWorkable } from '../../core/task/briefing.ts';
 import { excerpt } from '../../core/text.ts';
 import { connectAsAgent } from '../connect.ts';
 import { readText } from '../input.ts';
 import { elsewhere, workspaceOf } from '../workspace.ts';
-import { hold } from './holding.ts';
+import { hold } from './claims.ts';
 import {
   findTask,
   type HookInput,

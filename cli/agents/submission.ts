@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ActionInput, CallOptions, Countersign, Task, TaskDetail } from '../../client/index.ts';
-import { codeOf } from './holding.ts';
+import { codeOf } from './claims.ts';
 
 const OUTAGE_PATIENCE_MS = 10 * 60_000;
 const POLL_MS = 500;

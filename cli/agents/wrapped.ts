@@ -6,11 +6,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCommand, signalGroup } from '../../activities/criteria/tools/processes.ts';
 import type { Task } from '../../client/index.ts';
-import { briefing, feedbackList } from '../../core/briefing.ts';
 import { LIMITS } from '../../core/limits.ts';
+import { briefing, feedbackList } from '../../core/task/briefing.ts';
 import { excerpt, storable } from '../../core/text.ts';
+import { hasCommand, signalGroup } from '../../criteria/command/processes.ts';
 import { abort } from '../exit.ts';
 
 /** Bytes that are not UTF-8 become three each, so this much of the output always fits. */

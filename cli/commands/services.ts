@@ -32,7 +32,7 @@ export function addServiceCommands(program: Command): void {
     .command('migrate')
     .description("bring the database and Temporal's search attributes up to this version")
     .action(async (_, command) => {
-      const applied = await (await import('../production.ts')).migrate();
+      const applied = await (await import('../services.ts')).migrate();
       print(command, { applied }, () => (applied.length > 0 ? `Applied ${applied.join(', ')}.` : 'Up to date.'));
     });
 
@@ -43,7 +43,7 @@ export function addServiceCommands(program: Command): void {
     .option('--allow-commands', 'run command and junit criteria, which lets their authors run anything here')
     .option('--runner <name>', 'run only the file and command checks of tasks with this runner; needs no database')
     .action(async ({ runner, ...flags }, command) => {
-      const { runRunner, runWorker } = await import('../production.ts');
+      const { runRunner, runWorker } = await import('../services.ts');
       if (runner === undefined) return runWorker(flags);
       return runRunner(runner, flags, findDevFile(devFolder(command))?.dev.temporal_address);
     });
@@ -53,7 +53,7 @@ export function addServiceCommands(program: Command): void {
     .description('serve the HTTP API, MCP, the dashboard and the metrics')
     .option('--host <host>', 'the address to listen on', '127.0.0.1')
     .option('--port <port>', 'the port to listen on', portArgument, API_PORT)
-    .action(async (address) => (await import('../production.ts')).runServer(address));
+    .action(async (address) => (await import('../services.ts')).runServer(address));
 }
 
 function portArgument(text: string): number {

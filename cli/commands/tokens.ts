@@ -18,7 +18,7 @@ export function addTokenCommands(program: Command): void {
     .command('bootstrap <name>')
     .description("create an operator's token straight in DATABASE_URL, with no other token")
     .action(async (name, _, command) => {
-      const { bootstrapToken } = await import('../production.ts');
+      const { bootstrapToken } = await import('../services.ts');
       printSecret(command, await bootstrapToken(name));
     });
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
 import { msToTs } from '@temporalio/common';
-import { SEARCH_ATTRIBUTE_NAMES } from '../../workflows/messages.ts';
+import { SEARCH_ATTRIBUTE_NAMES } from '../../core/task/messages.ts';
 import { type Daemon, startDaemon } from './daemon.ts';
 import { LOOPBACK } from './ports.ts';
 

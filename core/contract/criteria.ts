@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { compilePattern, type Pattern } from '../../criteria/text/patterns.ts';
 import { messageOf } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
-import { compilePattern, type Pattern } from '../patterns.ts';
 import { isPlainHttpUrl } from '../urls.ts';
 import { duration, exactText, filledText, isStorable, relativePath, UNSTORABLE } from './fields.ts';
 import { strictObject, unknownName } from './parse.ts';

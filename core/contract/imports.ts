@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { isOversized } from '../rules/work.ts';
-import { STATES } from '../states.ts';
+import { STATES } from '../task/states.ts';
 import { storable } from '../text.ts';
 import { criteria } from './criteria.ts';
 import { actorName, exactText, filledText, newTaskId, taskId } from './fields.ts';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { ESCALATION_REASONS } from '../escalations.ts';
 import { LIMITS } from '../limits.ts';
 import { ROLES } from '../roles.ts';
-import { STATES } from '../states.ts';
+import { ESCALATION_REASONS } from '../task/escalations.ts';
+import { STATES } from '../task/states.ts';
 import { byteLength } from '../text.ts';
 import { criteria } from './criteria.ts';
 import { actorName, duration, exactText, filledText, newTaskId, path, reason, runnerName, taskId } from './fields.ts';

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { type ErrorCode, HTTP_STATUS } from '../errors.ts';
-import { ESCALATION_REASONS } from '../escalations.ts';
-import { EVENT_TYPES } from '../events.ts';
 import { ROLES } from '../roles.ts';
-import { STATES } from '../states.ts';
-import { VERDICTS } from '../verdict.ts';
+import { ESCALATION_REASONS } from '../task/escalations.ts';
+import { EVENT_TYPES } from '../task/events.ts';
+import { STATES } from '../task/states.ts';
+import { VERDICTS } from '../task/verdict.ts';
 import { CRITERION_TYPES, criterion } from './criteria.ts';
 
 const timestamp = z.iso.datetime();

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { messageOf } from '../errors.ts';
-import { STATES } from '../states.ts';
+import { STATES } from '../task/states.ts';
 import { criterion } from './criteria.ts';
 import { parseCron } from './cron.ts';
 import { duration, filledText, newTaskId } from './fields.ts';

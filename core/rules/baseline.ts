@@ -1,9 +1,9 @@
-import type { OfferedBaseline } from '../commands.ts';
 import type { Criterion } from '../contract/criteria.ts';
-import { baselineSubject, criterionName, needsBaseline } from '../criteria.ts';
 import { refuse } from '../errors.ts';
-import { awaitsFirstClaim, type Task } from '../task.ts';
-import { type Draft, note } from './draft.ts';
+import type { OfferedBaseline } from '../task/commands.ts';
+import { baselineSubject, criterionName, needsBaseline } from '../task/criteria.ts';
+import { awaitsFirstClaim, type Task } from '../task/task.ts';
+import { type Draft, note } from './step-builder.ts';
 
 export function takeBaseline(draft: Draft, { criteria_revision, started_at, ...baseline }: OfferedBaseline): void {
   const { task } = draft;

@@ -1,15 +1,14 @@
-import type { Command } from '../commands.ts';
 import type { Check } from '../contract/responses.ts';
-import { needsJudgement, toCheck } from '../criteria.ts';
 import { refuse } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
-import { amended } from '../place.ts';
-import type { State } from '../states.ts';
-import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task.ts';
+import type { Command } from '../task/commands.ts';
+import { needsJudgement, toCheck } from '../task/criteria.ts';
+import type { State } from '../task/states.ts';
+import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
+import { caveats, type Examination, feedbackFrom, scopeOf } from '../task/verdict.ts';
+import { amended } from '../task/workspace.ts';
 import { count } from '../text.ts';
-import { caveats, type Examination, feedbackFrom, scopeOf } from '../verdict.ts';
 import { carryBaselineOver, takeBaseline } from './baseline.ts';
-import { type Draft, moveTo, note, requireState, setPlace } from './draft.ts';
 import { restingState, startLease } from './leases.ts';
 import {
   addVerification,
@@ -19,6 +18,7 @@ import {
   scheduleChecks,
   startReview,
 } from './review.ts';
+import { type Draft, moveTo, note, requireState, setPlace } from './step-builder.ts';
 
 const UNFINISHED: State[] = ['pending', 'in_progress', 'done', 'pending_review', 'correcting'];
 const SUBMITTED: State[] = ['done', 'pending_review', 'correcting'];

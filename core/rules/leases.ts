@@ -1,8 +1,8 @@
-import type { Policy } from '../policy.ts';
-import type { State } from '../states.ts';
-import { liveClaim, type Task } from '../task.ts';
+import type { Policy } from '../task/policy.ts';
+import type { State } from '../task/states.ts';
+import { liveClaim, type Task } from '../task/task.ts';
 import { durationMs, timestamp } from '../time.ts';
-import { type Draft, moveTo, note } from './draft.ts';
+import { type Draft, moveTo, note } from './step-builder.ts';
 
 /** Where a task rests while nobody works on it. */
 export function restingState(task: Task): State {

@@ -1,14 +1,14 @@
-import type { Command, Seen } from '../commands.ts';
 import type { Check, Verification } from '../contract/responses.ts';
 import { refuse } from '../errors.ts';
 import { HEURISTIC } from '../names.ts';
-import { hasRule, MAX_AUTOMATIC_FIXES } from '../policy.ts';
-import { attemptsLeft, correctionOf, type Task } from '../task.ts';
+import type { Command, Seen } from '../task/commands.ts';
+import { hasRule, MAX_AUTOMATIC_FIXES } from '../task/policy.ts';
+import { attemptsLeft, correctionOf, type Task } from '../task/task.ts';
+import { caveats, describeChecks, feedbackFrom, hasError, scopeOf, verdictOf } from '../task/verdict.ts';
 import { count } from '../text.ts';
 import { timestamp } from '../time.ts';
-import { caveats, describeChecks, feedbackFrom, hasError, scopeOf, verdictOf } from '../verdict.ts';
-import { type Draft, moveTo, note } from './draft.ts';
 import { endClaim, startLease } from './leases.ts';
+import { type Draft, moveTo, note } from './step-builder.ts';
 
 export function scheduleChecks({ task, now }: Draft): void {
   task.review = { round: (task.review?.round ?? 0) + 1, due_at: timestamp(now), errors: 0 };

@@ -1,14 +1,22 @@
-import type { Command } from '../commands.ts';
 import { refuse } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
-import { placeFor } from '../place.ts';
-import { awaitsFirstClaim, type Claim, isBlocked, isExhausted, liveClaim, startOfWork, type Task } from '../task.ts';
+import type { Command } from '../task/commands.ts';
+import {
+  awaitsFirstClaim,
+  type Claim,
+  isBlocked,
+  isExhausted,
+  liveClaim,
+  startOfWork,
+  type Task,
+} from '../task/task.ts';
+import { placeFor } from '../task/workspace.ts';
 import { byteLength, count, storable } from '../text.ts';
 import { timestamp } from '../time.ts';
 import { requireNoBaseline, takeBaseline } from './baseline.ts';
-import { type Draft, moveTo, requireState, setPlace } from './draft.ts';
 import { renewLease, restingState, startLease, suspendLease } from './leases.ts';
 import { startReview } from './review.ts';
+import { type Draft, moveTo, requireState, setPlace } from './step-builder.ts';
 
 type Credentials = Pick<Command<'heartbeat'>, 'actor' | 'claim_id'>;
 

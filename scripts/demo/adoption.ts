@@ -1,9 +1,10 @@
 // Audit an existing table, import it, sweep, let scripted agents mend what was stuck, and audit again.
-import { auditSource } from '../../cli/adoption/audit.ts';
-import { importSource, importText } from '../../cli/adoption/import.ts';
+
 import { scoreText, statusTable, sweepText } from '../../cli/audit-text.ts';
 import { paint, table } from '../../cli/output.ts';
 import type { Audit } from '../../client/index.ts';
+import { auditSource } from '../../operations/audit/own-table.ts';
+import { importSource, importText } from '../../operations/imports/import-table.ts';
 import type { Scratch } from '../scratch-stack.ts';
 import { createLegacyTable, RECURRING_JOBS } from './legacy-table.ts';
 

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import type { Audit } from '../../core/contract/audit.ts';
-import type { Call } from '../../operations/idempotency.ts';
+import type { Call } from '../../operations/commands/idempotency.ts';
 import { showTrust } from '../../operations/overview.ts';
 import { meter, scoreChart, verdictChart } from './charts.ts';
 import type { Html, View, Viewer } from './layout.ts';

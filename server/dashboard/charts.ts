@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import type { Audit } from '../../core/contract/audit.ts';
-import { VERDICTS } from '../../core/verdict.ts';
+import { VERDICTS } from '../../core/task/verdict.ts';
 import type { Trust } from '../../operations/overview.ts';
 import type { Html } from './layout.ts';
 import { badge, table } from './parts.ts';

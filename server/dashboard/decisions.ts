@@ -3,9 +3,9 @@ import { html } from 'hono/html';
 import type { EscalationView } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
-import type { Call } from '../../operations/idempotency.ts';
+import type { Call } from '../../operations/commands/idempotency.ts';
 import type { Choice, Decidable } from '../../operations/overview.ts';
-import { invoke } from '../routes.ts';
+import { invoke } from '../routes/index.ts';
 import type { Html, Viewer } from './layout.ts';
 
 type Form = Record<string, string | undefined>;

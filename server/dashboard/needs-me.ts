@@ -1,11 +1,11 @@
 import { html } from 'hono/html';
 import type { EscalationView, Page } from '../../core/contract/responses.ts';
 import { count, excerpt } from '../../core/text.ts';
-import { checkHealth } from '../../operations/health.ts';
-import type { Call } from '../../operations/idempotency.ts';
+import type { Call } from '../../operations/commands/idempotency.ts';
 import { showChoices } from '../../operations/overview.ts';
-import { showTask } from '../../operations/reads.ts';
-import { invoke } from '../routes.ts';
+import { checkHealth } from '../../operations/surveillance/health.ts';
+import { showTask } from '../../operations/tasks/reads.ts';
+import { invoke } from '../routes/index.ts';
 import { decisionForms } from './decisions.ts';
 import type { Html, View, Viewer } from './layout.ts';
 import { ago, badge, checkTable, emptyState, pager, similarFailures, taskLink } from './parts.ts';

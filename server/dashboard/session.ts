@@ -3,8 +3,8 @@ import type { Context } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { html } from 'hono/html';
 import { refuse } from '../../core/errors.ts';
-import type { Services } from '../../operations/services.ts';
 import { callerIn, SESSION_SECONDS, signIn, signOut } from '../../operations/sessions.ts';
+import type { Services } from '../../runtime/services.ts';
 import type { View, Viewer } from './layout.ts';
 
 /** Cookies know no ports, and two stacks may run on one host. */

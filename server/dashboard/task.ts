@@ -1,10 +1,10 @@
 import { html } from 'hono/html';
 import type { TaskDetail, TaskEvent } from '../../core/contract/responses.ts';
-import { criterionName } from '../../core/criteria.ts';
 import { expectation } from '../../core/expectation.ts';
-import type { Call } from '../../operations/idempotency.ts';
+import { criterionName } from '../../core/task/criteria.ts';
+import type { Call } from '../../operations/commands/idempotency.ts';
 import { showChoices } from '../../operations/overview.ts';
-import { showEvents, showTask } from '../../operations/reads.ts';
+import { showEvents, showTask } from '../../operations/tasks/reads.ts';
 import { decisionForms } from './decisions.ts';
 import type { Html, View, Viewer } from './layout.ts';
 import { badge, checkTable, pager, similarFailures, table, taskLink, verdictBadges } from './parts.ts';

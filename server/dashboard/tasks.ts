@@ -1,8 +1,8 @@
 import { html } from 'hono/html';
 import type { Page, TaskView } from '../../core/contract/responses.ts';
-import { STATES } from '../../core/states.ts';
-import type { Call } from '../../operations/idempotency.ts';
-import { invoke } from '../routes.ts';
+import { STATES } from '../../core/task/states.ts';
+import type { Call } from '../../operations/commands/idempotency.ts';
+import { invoke } from '../routes/index.ts';
 import type { View, Viewer } from './layout.ts';
 import { ago, badge, emptyState, pager, table, taskLink, verdictBadges } from './parts.ts';
 

@@ -1,11 +1,11 @@
 import { createMcpHandler, validateHostHeader, validateOriginHeader } from '@modelcontextprotocol/server';
 import type { Context } from 'hono';
 import { refuse } from '../../core/errors.ts';
-import { explainOrLog } from '../../operations/failures.ts';
-import type { Call } from '../../operations/idempotency.ts';
-import type { Services } from '../../operations/services.ts';
+import type { Call } from '../../operations/commands/idempotency.ts';
+import { explainOrLog } from '../../runtime/failures.ts';
+import type { Services } from '../../runtime/services.ts';
 import { callOf } from '../credentials.ts';
-import { invoke } from '../routes.ts';
+import { invoke } from '../routes/index.ts';
 import { createMcpServer, type Desk, type Verb } from './tools.ts';
 
 const PATHS: Partial<Record<Verb, string>> = { create: '/v1/tasks', next: '/v1/tasks/next' };

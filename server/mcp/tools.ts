@@ -2,13 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { briefing, dryRunReport, isWorkable, standingOf } from '../../core/briefing.ts';
 import { taskSpec } from '../../core/contract/requests.ts';
 import type { ClaimedTask, CreatedTask, DryRun, TaskDetail, TaskView } from '../../core/contract/responses.ts';
 import { LIMITS } from '../../core/limits.ts';
+import { VERSION } from '../../core/package.ts';
 import { type Permission, type Role, rolesThatMay } from '../../core/roles.ts';
-import { failureOf, feedbackFrom } from '../../core/verdict.ts';
-import { VERSION } from '../../core/version.ts';
+import { briefing, dryRunReport, isWorkable, standingOf } from '../../core/task/briefing.ts';
+import { failureOf, feedbackFrom } from '../../core/task/verdict.ts';
 import { answer, checksOutput, failure, summaryOf, taskOutput, unfinished } from './answers.ts';
 
 /** Clients give up after a minute. */

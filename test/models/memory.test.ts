@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { fetchVectors } from '../../operations/memory/endpoint.ts';
-import { backfill } from '../../operations/memory/remember.ts';
+import { backfill } from '../../operations/search/embed.ts';
+import { fetchVectors } from '../../runtime/embedder/endpoint.ts';
 import { startProduct } from '../support/product.ts';
 import { EMBEDDING_MODEL, startLlamaServer } from './servers.ts';
 

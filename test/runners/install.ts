@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
-import { hasCommand } from '../../activities/criteria/tools/processes.ts';
 import { cacheFolder, installPackages } from '../../cli/dev/binaries.ts';
 import { progressOnStderr } from '../../cli/dev/progress.ts';
+import { hasCommand } from '../../criteria/command/processes.ts';
 import { PROJECT } from '../support/cli.ts';
 
 const progress = progressOnStderr(new AbortController().signal);

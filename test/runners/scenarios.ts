@@ -1,8 +1,8 @@
 import { mkdtempSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { judgeRun } from '../../activities/criteria/tools/junit/judgement.ts';
-import { joinReports, readJunitReport } from '../../activities/criteria/tools/junit/report.ts';
+import { joinReports, readJunitReport } from '../../criteria/junit/report.ts';
+import { judgeRun } from '../../criteria/junit/verdict.ts';
 import { oldSnapshot } from './old-snapshot.ts';
 import { PROJECT_FOLDER, putInState } from './projects.ts';
 import { statesOf } from './runners.ts';

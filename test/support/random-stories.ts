@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { transition } from '../../core/transition.ts';
+import { transition } from '../../core/rules/transition.ts';
 import { checked, freshTask, START, seen } from './rules.ts';
 
 export const HOUR = 3_600_000;

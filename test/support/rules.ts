@@ -1,6 +1,6 @@
-import { toCheck } from '../../core/criteria.ts';
-import { newTask } from '../../core/task.ts';
-import { transition } from '../../core/transition.ts';
+import { transition } from '../../core/rules/transition.ts';
+import { toCheck } from '../../core/task/criteria.ts';
+import { newTask } from '../../core/task/task.ts';
 
 export const START = Date.UTC(2030, 0, 1);
 

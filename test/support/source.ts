@@ -1,9 +1,9 @@
 import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
-import { examine } from '../../activities/criteria/index.ts';
 import { withClient } from '../../cli/dev/postgres.ts';
-import { probeSource, queryVetter } from '../../operations/source-checks.ts';
-import { openSources } from '../../store/sources.ts';
+import { examine } from '../../criteria/registry.ts';
+import { probeSource, queryVetter } from '../../operations/surveillance/sources.ts';
+import { openSources } from '../../runtime/sources/pools.ts';
 import { unique } from './product.ts';
 
 const VARIABLE = 'COUNTERSIGN_SOURCE_DEFAULT';

@@ -1,0 +1,114 @@
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import { HEURISTIC } from '../core/names.ts';
+import { type CriterionOf, type Finding, timeoutMs } from '../core/task/criteria.ts';
+import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
+import { isFinding } from '../criteria/define.ts';
+import { type Case, type Exhibit, type Judge, JudgeUnavailable, type Ruling } from '../criteria/judge/case.ts';
+import { describeCut, describeNonText, queryEvidence } from '../criteria/judge/llm-eval.ts';
+import { requireTask } from '../operations/tasks/reads.ts';
+import { type JudgeSettings, openJudge } from '../runtime/judge.ts';
+import type { Services } from '../runtime/services.ts';
+import { reserveTokens, settleTokens } from '../store/judge-usage.ts';
+import { requireResult } from '../store/submissions.ts';
+import type { Attempt, CheckRequest } from './checks.ts';
+import { withHeartbeats } from './heartbeats.ts';
+import { timed } from './timed.ts';
+
+const FINDINGS: Record<Ruling['verdict'], [Finding['status'], lead: string]> = {
+  pass: ['pass', ''],
+  fail: ['fail', ''],
+  cannot_tell: ['skipped', ' cannot tell, so an operator decides'],
+  unreadable: ['error', ''],
+};
+
+export interface JudgeRequest extends Pick<CheckRequest, 'root_id' | 'started_at'> {
+  criterion: CriterionOf<'llm_eval'>;
+  result: Attempt;
+  files: Exhibit[];
+}
+
+export interface JudgeActivities {
+  judge(request: JudgeRequest): Promise<Finding>;
+}
+
+export function judgeActivities(services: Services, settings: JudgeSettings): JudgeActivities {
+  const { db } = services;
+  // Opened once, since a judge remembers what its server refuses.
+  let opened: Promise<Judge> | undefined;
+
+  async function judge(request: JudgeRequest): Promise<Finding> {
+    if (!settings) return { status: 'skipped', observed: 'there is no judge, so it waits for an operator' };
+    const matter = await assemble(services, request);
+    if (isFinding(matter)) return matter;
+    opened ??= openJudge(settings);
+    const judge = await opened;
+    const { cancellationSignal } = Context.current();
+    if (settings === HEURISTIC) return toFinding(await judge.rule(matter, cancellationSignal));
+
+    const nonText = describeNonText(request.files);
+    if (nonText) return { status: 'skipped', observed: nonText };
+
+    const estimate = judge.estimate(matter);
+    const day = await reserveTokens(db, estimate, settings.dailyTokens);
+    if (day === undefined) {
+      const observed = `the judge has used its ${settings.dailyTokens} tokens for today, so an operator decides`;
+      return { status: 'skipped', observed };
+    }
+    let used = 0;
+    // A timer of our own: Node collects an `AbortSignal.timeout` that only `AbortSignal.any` refers to.
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(new DOMException('', 'TimeoutError')), timeoutMs(request.criterion));
+    try {
+      const ruling = await judge.rule(matter, AbortSignal.any([cancellationSignal, timeout.signal]));
+      // A server that reports no usage must not get round the cap.
+      used = ruling.input_tokens + ruling.output_tokens || estimate;
+      return toFinding(ruling, describeCut(matter.evidence));
+    } finally {
+      clearTimeout(timer);
+      await settleTokens(db, day, used - estimate);
+    }
+  }
+
+  return { judge: (request) => withHeartbeats(() => timed(() => judge(request)).catch(retryOrReport)) };
+}
+
+async function assemble(services: Services, request: JudgeRequest): Promise<Case | Finding> {
+  const { criterion, result, files, root_id, started_at } = request;
+  const rows = await queryEvidence(criterion, {
+    sources: services.sources,
+    placeholders: { task_id: root_id, started_at },
+    cancelled: Context.current().cancellationSignal,
+  });
+  if (!Array.isArray(rows)) return rows;
+  const { title, description } = await requireTask(services, result.task_id);
+  return {
+    rubric: criterion.prompt,
+    task: [title, description].filter(Boolean).join('\n\n'),
+    result: await requireResult(services.db, result),
+    evidence: [...files, ...rows],
+  };
+}
+
+/** A pass or a fail on part of the evidence is only advice: the part that was not shown may say otherwise. */
+function toFinding({ verdict, lasting, ...judge }: Ruling, cut?: string): Finding {
+  const reasons = judge.reasons.join(' ');
+  if (cut && verdict !== 'unreadable') {
+    return { status: 'skipped', observed: `${cut} On that part, ${judge.model} said ${verdict}: ${reasons}`, judge };
+  }
+  const [status, lead] = FINDINGS[verdict];
+  return { status, observed: `${judge.model}${lead}: ${reasons}`, judge, ...(lasting && { lasting }) };
+}
+
+async function retryOrReport(error: unknown): Promise<Finding> {
+  if (!(error instanceof JudgeUnavailable)) throw error;
+  const { message, mayPass, retryAfterMs } = error;
+  // So long a pause is a spent quota, and asking sooner would be rude.
+  if (!mayPass || retryAfterMs > MAX_JUDGE_PAUSE_MS) return { status: 'error', observed: message, lasting: true };
+  const { info, sleep } = Context.current();
+  if (info.attempt < JUDGE_TRIES) {
+    throw ApplicationFailure.create({ message, type: 'JudgeUnavailable', nextRetryDelay: retryAfterMs || undefined });
+  }
+  // The next round must not come too soon either.
+  await sleep(retryAfterMs);
+  return { status: 'error', observed: message };
+}

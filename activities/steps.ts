@@ -1,0 +1,40 @@
+import { ApplicationFailure } from '@temporalio/activity';
+import { STEP_NAMES, type StepName } from '../core/step-names.ts';
+import { type Policy, RULES_VERSION } from '../core/task/policy.ts';
+import type { Entry, Receipt } from '../core/task/step.ts';
+import type { Task } from '../core/task/task.ts';
+import { commitEntry } from '../operations/commit.ts';
+import type { Services } from '../runtime/services.ts';
+import { isRefusedWrite } from '../store/database.ts';
+import { findTask, hasEveryColumn } from '../store/tasks.ts';
+
+type RecordStep = (entry: Entry, rulesVersion: number | undefined) => Promise<Receipt>;
+
+export interface LedgerActivities extends Record<StepName, RecordStep> {
+  loadTask(taskId: string): Promise<{ task: Task; policy: Policy }>;
+}
+
+export function ledgerActivities(services: Services, policy: Policy): LedgerActivities {
+  const recordStep: RecordStep = async (entry, rulesVersion) => {
+    // The workflow read its task before an upgrade. This makes it read the task and the policy again.
+    if (rulesVersion !== RULES_VERSION || !hasEveryColumn(entry.before)) return { status: 'stale' };
+    try {
+      return await commitEntry(services, entry);
+    } catch (error) {
+      // A caller's step must not hold the workflow's mutex for ever. The workflow's own steps wait for a mend.
+      if (entry.request && isRefusedWrite(error)) throw ApplicationFailure.fromError(error, { nonRetryable: true });
+      throw error;
+    }
+  };
+  return {
+    ...(Object.fromEntries(STEP_NAMES.map((name) => [name, recordStep])) as Record<StepName, RecordStep>),
+
+    // The policy reaches the workflow as a result, so that a history replays under the one it ran with.
+    async loadTask(taskId) {
+      const task = await findTask(services.db, taskId);
+      if (!task)
+        throw ApplicationFailure.nonRetryable(`The ledger has no task ${taskId}. Create tasks through the API.`);
+      return { task, policy };
+    },
+  };
+}

@@ -1,0 +1,129 @@
+import { type Command, Option } from 'commander';
+import { ApiError, type Audit, type Health } from '../../client/index.ts';
+import { auditText, healthText, scoreText, sweepText } from '../audit-text.ts';
+import { callOptions, connect, devFolder } from '../connect.ts';
+import { findDevFile } from '../dev-file.ts';
+import { abort, EXIT } from '../exit.ts';
+import { encodingOption, numberArgument } from '../input.ts';
+import { print, printable, shortTime, table } from '../output.ts';
+import { idempotencyKeyOption } from './options.ts';
+
+export function addOversightCommands(program: Command): void {
+  withSourceOptions(program.command('audit'))
+    .description('score how well work is checked, and name what is not')
+    .option(
+      '--from <source>',
+      'audit your own table instead, read-only and with no server: a Postgres URL or an export',
+    )
+    .option('--fail-under <score>', 'exit 1 if the overall score is lower', numberArgument)
+    .action(async ({ from, failUnder, ...options }, command) => {
+      const foreign =
+        from === undefined
+          ? undefined
+          : await (await import('../../operations/audit/own-table.ts')).auditSource(from, options);
+      const audit: Audit = foreign ?? (await connect(command).audit());
+      const unreadable = (foreign?.unreadable ?? []).map(({ place, cause }) =>
+        printable(`Left out, ${place}: ${cause}`),
+      );
+      const remarks = [...(foreign?.notices ?? []), ...unreadable].join('\n');
+      print(command, audit, () => `${auditText(audit)}\n\n${remarks}`.trimEnd());
+      if (failUnder !== undefined && unreadable.length > 0) {
+        console.error(`The score cannot be trusted, since ${unreadable.length} of the rows could not be read.`);
+        process.exitCode = EXIT.notVerified;
+      } else if (failUnder !== undefined && (audit.score ?? 0) < failUnder) {
+        console.error(`The score, ${scoreText(audit.score)}, is under ${failUnder}.`);
+        process.exitCode = EXIT.notVerified;
+      }
+    });
+
+  withSourceOptions(program.command('import'))
+    .description('take over an existing task table; exit 1 if a row was refused')
+    .argument('[source]', 'a Postgres URL, or a CSV, JSON or JSON Lines file')
+    .option('--from <source>', 'the same, as for audit')
+    .option(
+      '--workspace <folder>',
+      "the worker's root, for absolute paths in criteria (default: COUNTERSIGN_WORKSPACE, that of dev, or the current folder)",
+    )
+    .option('--dry-run', 'say what would happen, and change nothing')
+    .action(async (given, { from, ...options }, command) => {
+      const source = given ?? from ?? abort('invalid', 'Say what to import: a Postgres URL or a file.');
+      const { importSource, importText } = await import('../../operations/imports/import-table.ts');
+      const report = await importSource(connect(command), source, { ...options, workspace: workerRoot(command) });
+      print(command, report, importText);
+      if (report.refused.length > 0) process.exitCode = EXIT.notVerified;
+    });
+
+  const surveillance = program.command('surveillance').description('run and read sweeps');
+  surveillance
+    .command('run')
+    .description('run a sweep now; exit 1 if it is not verified')
+    .addOption(idempotencyKeyOption())
+    .action(async (_, command) => {
+      const report = await connect(command).sweep(callOptions(command));
+      print(command, report, sweepText);
+      if (!report.verified) process.exitCode = EXIT.notVerified;
+    });
+  surveillance
+    .command('list', { isDefault: true })
+    .description('list the latest sweeps')
+    .action(async (_, command) => {
+      print(command, await connect(command).sweeps(), ({ items }) => {
+        const rows = items.map(({ id, finished_at, verified, examined, escalated, restarted }) =>
+          [id, shortTime(finished_at), verified ? 'yes' : 'NO', examined, escalated.count, restarted.count].map(String),
+        );
+        return rows.length > 0
+          ? table(['SWEEP', 'FINISHED', 'VERIFIED', 'EXAMINED', 'ESCALATED', 'RESTARTED'], rows)
+          : 'No sweep has run yet.';
+      });
+    });
+
+  program
+    .command('doctor')
+    .description('check the installation and say how to mend it; exit 1 if something is wrong')
+    .action(async (_, command) => {
+      const health = await examine(command);
+      print(command, health, healthText);
+      if (!health.ok) process.exitCode ??= EXIT.notVerified;
+    });
+}
+
+/** Through the server if one answers, and else from here, as far as the environment allows. */
+async function examine(command: Command): Promise<Health> {
+  try {
+    return await connect(command).doctor();
+  } catch (error) {
+    if ((error as ApiError).code !== 'unavailable') throw error;
+    const answered = error instanceof ApiError && error.status !== undefined;
+    const mend = answered
+      ? 'Mend that in Postgres, or correct DATABASE_URL.'
+      : 'Start "countersign dev" or "countersign serve".';
+    const server = { name: 'server', ok: false, cause: (error as Error).message, mend };
+    if (!process.env.DATABASE_URL) {
+      if (!answered) process.exitCode = EXIT.unreachable;
+      return { ok: false, checks: [server] };
+    }
+    const direct = await (await import('../services.ts')).diagnoseFromHere();
+    // With no server named at all, its absence is no finding.
+    return error instanceof ApiError ? { ok: false, checks: [server, ...direct.checks] } : direct;
+  }
+}
+
+function workerRoot(command: Command): string | undefined {
+  return (
+    command.opts().workspace ?? (process.env.COUNTERSIGN_WORKSPACE || findDevFile(devFolder(command))?.dev.workspace)
+  );
+}
+
+function withSourceOptions(command: Command): Command {
+  return command
+    .option('--table <name>', 'the table to read in Postgres', 'agent_tasks')
+    .option(
+      '--map <yours=ours>',
+      'rename a column, a status, a criterion key or a type; repeatable',
+      (pair, pairs: string[]) => [...pairs, pair],
+      [],
+    )
+    .addOption(encodingOption())
+    .option('--time-zone <zone>', 'of cron strings, and of dates that name none', 'UTC')
+    .addOption(new Option('--date-order <order>', 'how to read 01/02/2030').choices(['dmy', 'mdy']));
+}

@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { runnerName } from '../core/contract/fields.ts';
+import { parse } from '../core/contract/parse.ts';
+import { tokenSpec } from '../core/contract/requests.ts';
+import type { Health, IssuedToken } from '../core/contract/responses.ts';
+import { issueToken } from '../operations/auth/tokens.ts';
+import { diagnose } from '../operations/surveillance/doctor.ts';
+import { explainLedgerFailure } from '../runtime/failures.ts';
+import { createLogger } from '../runtime/log.ts';
+import { openServices, type Services } from '../runtime/services.ts';
+import { readSettings, readTemporalSettings } from '../runtime/settings.ts';
+import { requireCurrentSchema, setUp } from '../runtime/setup.ts';
+import type { CheckSettings, WorkerFlags } from '../workers/settings.ts';
+import { aborted, interruption } from './interruption.ts';
+
+export function migrate(): Promise<string[]> {
+  return withServices(setUp);
+}
+
+export function diagnoseFromHere(): Promise<Health> {
+  return withServices((services) => diagnose(services, 'this machine'));
+}
+
+export function bootstrapToken(name: string): Promise<IssuedToken> {
+  const spec = parse(tokenSpec, { name, role: 'operator' });
+  return withServices(async (services) => {
+    await requireCurrentSchema(services);
+    return issueToken(services, spec);
+  });
+}
+
+export async function runWorker(flags: WorkerFlags): Promise<void> {
+  const interrupted = aborted(interruption());
+  const { readWorkerSettings } = await import('../workers/settings.ts');
+  const { startWorker } = await import('../workers/worker.ts');
+  await withServices(async (services) => {
+    const settings = readWorkerSettings(process.env, flags);
+    const worker = await startWorker(services, settings);
+    services.log.info({ task_queue: services.settings.taskQueue, ...described(settings) }, 'worker started');
+    await Promise.race([interrupted, worker.finished]).finally(worker.stop);
+    services.log.info('worker stopped');
+  });
+}
+
+export async function runRunner(name: string, flags: WorkerFlags, devAddress: string | undefined): Promise<void> {
+  const interrupted = aborted(interruption());
+  const { readCheckSettings } = await import('../workers/settings.ts');
+  const { startRunner } = await import('../workers/runner.ts');
+  const { runner: checkedName } = parse(z.object({ runner: runnerName }), { runner: name });
+  const temporal = readTemporalSettings({
+    ...process.env,
+    TEMPORAL_ADDRESS: process.env.TEMPORAL_ADDRESS || devAddress,
+  });
+  const settings = readCheckSettings(process.env, flags);
+  const log = createLogger(process.env);
+  const runner = await startRunner(checkedName, temporal, settings, log);
+  log.info({ runner: name, ...described(settings) }, 'runner started');
+  await Promise.race([interrupted, runner.finished]).finally(runner.stop);
+  log.info('runner stopped');
+}
+
+function described({ workspaceRoot, allowances }: CheckSettings): object {
+  return { workspace: workspaceRoot, commands: allowances.commandEnv ? 'on' : 'off (see --allow-commands)' };
+}
+
+export async function runServer(address: { host: string; port: number }): Promise<void> {
+  const interrupted = aborted(interruption());
+  const { startServer } = await import('../server/server.ts');
+  await withServices(async (services) => {
+    const server = await startServer(services, address);
+    services.log.info({ url: server.url }, 'server started');
+    await interrupted;
+    await server.stop();
+    services.log.info('server stopped');
+  });
+}
+
+async function withServices<Result>(work: (services: Services) => Promise<Result>): Promise<Result> {
+  const services = openServices(readSettings(process.env), createLogger(process.env));
+  try {
+    return await work(services);
+  } catch (error) {
+    throw explainLedgerFailure(error) ?? error;
+  } finally {
+    await services.close();
+  }
+}

@@ -1,0 +1,126 @@
+import type { Audit } from '../contract/audit.ts';
+import type { Tally } from '../contract/surveillance.ts';
+import { timestamp } from '../time.ts';
+
+export const MAX_NAMED_IN_A_FINDING = 1000;
+
+const FINDINGS = {
+  never_reviewed: [
+    'Done, and never reviewed',
+    'countersign task amend --state done --criteria FILE --reason TEXT (or approve, or cancel)',
+  ],
+  awaiting_verdict: [
+    'Done, and waiting for a verdict',
+    'countersign surveillance run; countersign task show ID says what it waits for',
+  ],
+  stuck_loops: [
+    'Stuck in a correcting loop',
+    'countersign task reassign ID --agent NAME --reason TEXT (or retry, or cancel)',
+  ],
+  no_agent: ['Without an agent', 'countersign task reassign ID --agent NAME --reason TEXT (if it is unfinished)'],
+  no_criteria: ['Without criteria', 'countersign task amend ID --criteria FILE --reason TEXT (if it is unfinished)'],
+  only_own_words: [
+    "With criteria that read only the agent's own words",
+    'countersign task amend ID --criteria FILE --reason TEXT (if it is unfinished)',
+  ],
+  heuristic_passes: [
+    'Verified by the heuristic, which only counts characters',
+    'set COUNTERSIGN_JUDGE to a model, or give such tasks a check of the outside world',
+  ],
+  passed_before_work: [
+    'With outside checks that all passed before any work was done',
+    'countersign task amend ID --criteria FILE --rebaseline --reason TEXT (if it is unfinished); see delta and fresh',
+  ],
+  folder_chosen_by_agent: [
+    "Checked in a folder that the agent chose, which is not the worker's root or a git worktree",
+    'countersign task show ID names the folder; countersign task amend ID --workspace FOLDER --rebaseline --reason TEXT (if it is unfinished)',
+  ],
+  unwell_routines: [
+    'Routines that are stuck or failing',
+    'countersign task show ID, then countersign routine update ID FILE',
+  ],
+  paused_routines: ['Routines that are paused', 'countersign routine resume ID'],
+} as const;
+
+export type Suspicion = Exclude<keyof typeof FINDINGS, `${string}_routines`>;
+
+/** What an audit is made from, whether that is the ledger or somebody's own table. */
+export interface AuditFacts extends Pick<Audit, 'table' | 'verdicts' | 'routines' | 'surveillance' | 'memory'> {
+  /** Somebody's own table does not say where its checks looked. */
+  suspects: Record<Exclude<Suspicion, 'folder_chosen_by_agent'>, Tally> & { folder_chosen_by_agent?: Tally };
+  agents: Omit<Audit['agents'][number], 'rate'>[];
+}
+
+/** docs/audit.md states these formulas. */
+export function assess(facts: AuditFacts, now: number): Audit {
+  const { table, suspects, verdicts, agents, routines, surveillance, memory } = facts;
+  const weak = suspects.only_own_words.count + suspects.heuristic_passes.count;
+  const tasks = (matches: (cell: Audit['table'][number]) => boolean): number =>
+    sum(table.filter(matches).map((cell) => cell.count));
+  const live = tasks(({ status }) => status !== 'cancelled');
+  const routinesThatAre = (...healths: string[]): Tally => {
+    const ids = routines.filter(({ health }) => healths.includes(health)).map(({ id }) => id);
+    return { count: ids.length, ids };
+  };
+  const found = {
+    folder_chosen_by_agent: { count: 0, ids: [] },
+    ...suspects,
+    unwell_routines: routinesThatAre('stuck', 'failing'),
+    paused_routines: routinesThatAre('paused'),
+  };
+  const firstTries = sum(agents.map((agent) => agent.first_tries));
+
+  const dimensions = {
+    verification: marks(
+      suspects.never_reviewed.count + suspects.awaiting_verdict.count,
+      tasks(({ status }) => status === 'done'),
+    ),
+    correction:
+      marks(
+        suspects.stuck_loops.count,
+        tasks((cell) => cell.verification_status === 'correcting'),
+      ) ?? (live > 0 ? 10 : null),
+    ownership: marks(suspects.no_agent.count, live),
+    criteria: marks(suspects.no_criteria.count + weak / 2, live),
+    first_try: marks(firstTries - sum(agents.map((agent) => agent.passed)), firstTries),
+    routines: marks(found.unwell_routines.count, routines.length - found.paused_routines.count),
+    surveillance: surveillance && (surveillance.ok ? 10 : 0),
+  };
+  const scored = Object.values(dimensions).filter((score) => score !== null);
+
+  return {
+    at: timestamp(now),
+    total: tasks(() => true),
+    table,
+    criteria: {
+      tasks: live,
+      with_criteria: live - suspects.no_criteria.count,
+      only_own_words: suspects.only_own_words.count,
+    },
+    verdicts,
+    agents: agents.map((agent) => ({ ...agent, rate: agent.passed / agent.first_tries })),
+    routines,
+    surveillance,
+    memory,
+    findings: Object.entries(FINDINGS).flatMap(([kind, [summary, command]]) => {
+      const { count, ids } = found[kind as keyof typeof FINDINGS];
+      return count === 0 ? [] : [{ kind, summary, count, task_ids: ids.slice(0, MAX_NAMED_IN_A_FINDING), command }];
+    }),
+    dimensions,
+    score: scored.length === 0 ? null : roundDown(sum(scored) / scored.length),
+    history: [],
+  };
+}
+
+function marks(faults: number, outOf: number): number | null {
+  return outOf === 0 ? null : roundDown((10 * (outOf - faults)) / outOf);
+}
+
+/** Down, so that a 10 means that nothing is wrong. */
+function roundDown(score: number): number {
+  return Math.floor(score * 10 + 1e-9) / 10;
+}
+
+function sum(numbers: number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}

@@ -1,0 +1,174 @@
+import type { ImportRow } from '../contract/imports.ts';
+import { refuse } from '../errors.ts';
+import { occurrenceId } from '../names.ts';
+import { criterionName, needsBaseline, toCheck, usesStartTime } from '../task/criteria.ts';
+import { DEFAULT_POLICY } from '../task/policy.ts';
+import { occurrenceOf, type Routine } from '../task/routine.ts';
+import type { State } from '../task/states.ts';
+import type { Step } from '../task/step.ts';
+import { newTask, type Task } from '../task/task.ts';
+import { listSome } from '../text.ts';
+import { timestamp } from '../time.ts';
+import { startLease } from './leases.ts';
+import { addVerification, scheduleChecks } from './review.ts';
+import { type Draft, moveTo } from './step-builder.ts';
+
+/** Whose submission it is, when the row names no agent. */
+const UNKNOWN_AGENT = 'unknown';
+
+/** By status, then by verification status. A pair that is left out contradicts itself. */
+const STATE_OF: Record<ImportRow['status'], Partial<Record<ImportRow['verification_status'], State>>> = {
+  pending: { none: 'pending', correcting: 'correcting' },
+  claimed: { none: 'in_progress', correcting: 'in_progress' },
+  in_progress: { none: 'in_progress', correcting: 'in_progress' },
+  done: {
+    none: 'done',
+    pending_review: 'pending_review',
+    verified: 'verified',
+    correcting: 'correcting',
+    rejected: 'rejected',
+  },
+  failed: { none: 'failed', correcting: 'failed', rejected: 'rejected' },
+  cancelled: { none: 'cancelled', correcting: 'cancelled' },
+};
+
+export interface Adoption {
+  routine?: Routine | undefined;
+  /** The row's task: for a recurring row its last run, unless it only waits for the next. */
+  step?: Step | undefined;
+  warnings: string[];
+}
+
+interface Circumstances {
+  importId: string;
+  operator: string;
+  now: number;
+  /** The row's dependencies that are not verified. */
+  waitingFor: string[];
+}
+
+export function recurs({ cron, every }: Pick<ImportRow, 'cron' | 'every'>): boolean {
+  return cron !== null || every !== null;
+}
+
+/** What a row of somebody's own task table becomes. */
+export function adopt(row: ImportRow, circumstances: Circumstances): Adoption {
+  const { importId, now, waitingFor } = circumstances;
+  const { id, title, description, agent_name, acceptance_criteria, cron, every, time_zone } = row;
+  const { depends_on, max_attempts, lease, workspace, runner } = row;
+  const job = {
+    title,
+    description,
+    agent: agent_name,
+    criteria: acceptance_criteria,
+    depends_on,
+    max_attempts,
+    lease,
+    workspace,
+    runner,
+  };
+  const routine = recurs(row)
+    ? { id, job, cron, every, time_zone, paused: true, import_id: importId, metadata: row.metadata }
+    : undefined;
+  // A recurring row goes back to pending after each run, and may keep that run's verification status.
+  const status = routine && row.status === 'pending' && row.verification_status !== 'none' ? 'done' : row.status;
+  let state = STATE_OF[status][row.verification_status];
+  if (!state)
+    refuse('invalid', `the status ${row.status} contradicts the verification status ${row.verification_status}`);
+  if (routine && state === 'pending' && row.last_result === null) return { routine, warnings: [] };
+  if (routine && state === 'pending')
+    return { routine: { ...routine, metadata: { ...row.metadata, last_result: row.last_result } }, warnings: [] };
+
+  const warnings: string[] = [];
+  if (state === 'in_progress' && agent_name === null) {
+    state = row.verification_status === 'correcting' ? 'correcting' : 'pending';
+    warnings.push(`it is ${row.status} and names no agent, so it is open to be claimed`);
+  }
+  const unknown = unknownStart(row);
+  if (unknown && state === 'in_progress') {
+    state = row.verification_status === 'correcting' ? 'correcting' : 'pending';
+    warnings.push(`${unknown}, so ${agent_name} has to claim it again, and only later work is checked`);
+  }
+  if (unknown && (state === 'pending_review' || state === 'done')) {
+    state = 'done';
+    warnings.push(`${unknown}, so it rests in done. Amend its criteria, or look at the work and approve or reject it`);
+  }
+  const unmet = listSome(waitingFor);
+  if (state === 'pending_review' && unmet) {
+    // A review never waits, so its checks could verify the task before its dependencies.
+    state = 'done';
+    warnings.push(
+      `it waits for ${unmet}, so it rests in done. Once that is verified: countersign task retry ${routine ? occurrenceId(id, 1) : id}`,
+    );
+  }
+  if (state === 'verified' && unmet) warnings.push(`it is verified, although it depends on ${unmet}, which is not`);
+  const updated = row.updated_at === null ? now : Date.parse(row.updated_at);
+  if (updated > now) warnings.push(`updated_at lies in the future (${row.updated_at}), so it counts as now`);
+  const age = Math.min(updated, now);
+  const task = routine ? occurrenceOf(routine, 1, age) : newTask(id, job, age);
+  // With no claim on record, `{{started_at}}` is the task's creation.
+  if (row.started_at !== null) task.created_at = timestamp(Math.min(Date.parse(row.started_at), age));
+  return {
+    routine,
+    warnings,
+    step: placeIn(
+      state,
+      { ...task, waiting_for: waitingFor, import_id: importId, metadata: row.metadata },
+      row,
+      circumstances,
+    ),
+  };
+}
+
+/** Why work that began before the import cannot be checked, if it cannot. */
+function unknownStart({ acceptance_criteria: criteria, started_at }: ImportRow): string | undefined {
+  for (const [index, criterion] of criteria.entries()) {
+    const name = criterionName(criterion, index);
+    if (needsBaseline(criterion)) return `${name} needs a baseline from before the work`;
+    if (started_at === null && usesStartTime(criterion))
+      return `${name} uses {{started_at}}, which the row does not give`;
+  }
+  return undefined;
+}
+
+function placeIn(state: State, task: Task, row: ImportRow, { operator, now }: Circumstances): Step {
+  const draft: Draft = { task, events: [], actor: operator, now, policy: DEFAULT_POLICY };
+  const agent = row.agent_name ?? UNKNOWN_AGENT;
+  const { status, verification_status } = row;
+  moveTo(draft, state, 'imported', `Imported by ${operator} as ${status}/${verification_status}`, {
+    status,
+    verification_status,
+  });
+
+  if (state !== 'pending' && row.agent_name !== null) task.contributors = [agent];
+  if (state === 'done' || verification_status !== 'none') {
+    task.attempts = 1;
+    draft.submission = { attempt: 1, agent, result: row.last_result ?? '' };
+  } else if (row.last_result !== null) {
+    task.metadata = { ...task.metadata, last_result: row.last_result };
+  }
+
+  // The row is in the middle of a correction, which needs an attempt to be left.
+  if (verification_status === 'correcting') task.max_attempts = Math.max(task.max_attempts, 2);
+
+  if (state === 'in_progress') startLease(draft, { id: crypto.randomUUID(), agent });
+  if (state === 'pending_review') scheduleChecks(draft);
+  if (state === 'verified' || state === 'rejected') {
+    if (state === 'verified' && agent === operator)
+      refuse('forbidden', `${operator} did this work, so another operator has to import it as verified`);
+    const checks = task.criteria.map((criterion, index) =>
+      toCheck(criterion, index, { status: 'skipped', observed: 'not checked here' }),
+    );
+    const verdict = state === 'verified' ? 'PASS' : 'FAIL';
+    addVerification(draft, { verdict, checks, decided_by: operator, reason: `Imported as ${state}.`, imported: true });
+  }
+  const { events, submission, verification } = draft;
+  return {
+    task,
+    events: events.map((event) => ({ ...event, from_state: null })),
+    submission,
+    verification,
+    opened: [],
+    closed: [],
+  };
+}

@@ -1,0 +1,39 @@
+import type { TaskEvent } from '../contract/responses.ts';
+import { refuse } from '../errors.ts';
+import type { NewEvent } from '../task/events.ts';
+import { hasRule, type Policy } from '../task/policy.ts';
+import { isFinal, type State } from '../task/states.ts';
+import type { Step } from '../task/step.ts';
+import type { Place } from '../task/workspace.ts';
+import { excerpt } from '../text.ts';
+
+/** A step in the making. Rules assign to its own copy of the task, and replace nested values whole. */
+export interface Draft extends Omit<Step, 'opened' | 'closed'> {
+  /** Null when Countersign itself acts. */
+  actor: string | null;
+  now: number;
+  policy: Policy;
+}
+
+type Data = TaskEvent['data'];
+
+export function note(draft: Draft, type: NewEvent['type'], summary: string, data: Data = {}): void {
+  moveTo(draft, draft.task.state, type, summary, data);
+}
+
+export function moveTo(draft: Draft, to: State, type: NewEvent['type'], summary: string, data: Data = {}): void {
+  const { task, actor } = draft;
+  draft.events.push({ type, actor, from_state: task.state, to_state: to, summary: excerpt(summary, 1000), data });
+  task.state = to;
+}
+
+export function setPlace({ task, policy }: Draft, { workspace_from_claim, ...place }: Place): void {
+  Object.assign(task, place, hasRule(policy, 'records_folder') && { workspace_from_claim });
+}
+
+export function requireState({ task }: Draft, verb: string, states: readonly State[]): void {
+  if (states.includes(task.state)) return;
+  const successor = task.correction_task_id === null ? '' : ` The work continues in ${task.correction_task_id}.`;
+  const why = isFinal(task.state) ? 'which is final' : `and must be ${states.join(' or ')}`;
+  refuse('wrong_state', `Cannot ${verb} ${task.id}: it is ${task.state}, ${why}.${successor}`);
+}

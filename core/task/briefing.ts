@@ -1,0 +1,86 @@
+import type { Check, DryRun, Feedback, TaskView } from '../contract/responses.ts';
+import { expectation } from '../expectation.ts';
+import { count, excerpt } from '../text.ts';
+import { criterionName } from './criteria.ts';
+import { caveats } from './verdict.ts';
+
+// What an agent is told, over MCP, by a hook or by `run`.
+
+export function briefing(task: TaskView): string {
+  const criteria = task.criteria.map((criterion, index) => {
+    const detail = 'query' in criterion ? criterion.query : 'schema' in criterion && JSON.stringify(criterion.schema);
+    const line = `${criterionName(criterion, index)}${criterion.critical ? ' (critical)' : ''}: ${expectation(criterion)}`;
+    return `- ${line}${detail ? `, by ${excerpt(detail, 2000)}` : ''}`;
+  });
+  return paragraphs(
+    `Task ${task.id}: ${task.title}`,
+    task.feedback.length > 0 && `An earlier attempt failed these checks:\n${feedbackList(task.feedback)}`,
+    `It is done only when Countersign has found that all of these hold:\n${criteria.join('\n')}`,
+    task.description,
+    task.workspace && `Files are checked in ${task.workspace}.`,
+    `You have ${count(task.attempts_left, 'attempt')} left.`,
+  );
+}
+
+/** Where a task stands, and what its agent should do next. */
+export function standingOf(task: TaskView): string {
+  const { id, state, verification, correction_task_id: fix } = task;
+  if (state === 'verified') {
+    const weakness = verification?.heuristic ? ' (by the heuristic)' : caveats(verification);
+    return paragraphs(`${id} is verified${weakness}.`, checkedIn(verification));
+  }
+  if (state === 'pending_review') {
+    if (!verification) return `${id} is submitted, and its checks are running. It is not verified yet.`;
+    const broken = verification.checks.filter(({ status }) => status === 'error');
+    return broken.length > 0
+      ? `${id} is not verified yet, since a check could not run. That is not your fault, and it will be tried again:\n${feedbackList(broken)}`
+      : `${id} is not verified yet. Nothing failed, and the rest waits for an operator.`;
+  }
+  const failed =
+    verification?.verdict &&
+    paragraphs(
+      `${verification.verdict}: ${id} is not verified.\n${feedbackList(task.feedback)}`,
+      checkedIn(verification),
+    );
+  if (fix) return paragraphs(failed, `The work continues in the correction task ${fix}.`);
+  if (!isWorkable(task)) return paragraphs(failed, `${id} is ${state} and unverified. ${obstacleOf(task)}`);
+  return failed
+    ? paragraphs(failed, `Mend that, and finish again. You have ${count(task.attempts_left, 'attempt')} left.`)
+    : `${id} is ${state}.`;
+}
+
+export function dryRunReport(dryRun: DryRun): string {
+  const { checks } = dryRun;
+  const having = (...statuses: Check['status'][]): Check[] => checks.filter(({ status }) => statuses.includes(status));
+  const [failed, open] = [having('fail'), having('error', 'skipped')];
+  return paragraphs(
+    failed.length > 0 ? `These checks fail. No attempt was spent.\n${feedbackList(failed)}` : 'No check fails.',
+    open.length > 0 && `These were not settled:\n${feedbackList(open)}`,
+    checkedIn(dryRun),
+  );
+}
+
+export function feedbackList(feedback: Feedback[]): string {
+  const lines = feedback.map(({ name, expected, observed }) => `${name}: expected ${expected}, observed ${observed}`);
+  // One line each, so that a program's output cannot pass for a line of ours.
+  return lines.map((line) => `- ${line.replace(/\s+/g, ' ')}`).join('\n');
+}
+
+/** An agent could work on it now, and needs nothing from an operator first. */
+export function isWorkable({ state, attempts_left, stop_reason, waiting_for }: TaskView): boolean {
+  const isOpen = state === 'pending' || state === 'in_progress' || state === 'correcting';
+  return isOpen && attempts_left > 0 && stop_reason === null && waiting_for.length === 0;
+}
+
+function checkedIn(scope: Pick<DryRun, 'folder'> | null): string | undefined {
+  return scope?.folder ? `The checks looked at ${scope.folder.replace(/\s+/g, ' ')}.` : undefined;
+}
+
+function obstacleOf({ state, waiting_for }: TaskView): string {
+  if (state === 'cancelled') return 'Do no more work on it.';
+  return `It waits for ${waiting_for.join(', ') || 'an operator'}.`;
+}
+
+function paragraphs(...texts: (string | false | null | undefined)[]): string {
+  return texts.filter(Boolean).join('\n\n');
+}

@@ -1,0 +1,75 @@
+import type { Criterion } from '../contract/criteria.ts';
+import type { Check } from '../contract/responses.ts';
+import type { Timestamp } from '../time.ts';
+import type { Baseline } from './task.ts';
+import type { Scope } from './verdict.ts';
+
+/** What a verification or a decision looked at. If the task has moved on since, it changes nothing. */
+export interface Seen {
+  attempt: number;
+  criteria_revision: number;
+}
+
+/** A baseline on its way to a task, which takes it only if its criteria are still those that were looked at. */
+export interface OfferedBaseline extends Baseline {
+  /** What its queries were given for `{{started_at}}`, which later ones have to be given too. */
+  started_at: Timestamp;
+  criteria_revision: number;
+}
+
+interface Claiming {
+  new_claim_id: string;
+  workspace?: string | undefined;
+}
+
+interface FromAgent {
+  actor: string;
+  claim_id?: string | undefined;
+}
+
+interface FromOperator {
+  actor: string;
+  reason: string;
+}
+
+// Ids are made by the sender, which keeps `transition` pure.
+interface CommandFields {
+  claim: Claiming & { actor: string; baseline?: OfferedBaseline | undefined };
+  heartbeat: FromAgent;
+  complete: FromAgent & Claiming & { result: string; traceparent?: string | undefined };
+  fail: FromAgent & { reason: string };
+  block: FromAgent & { reason: string };
+
+  approve: FromOperator & Seen & { override?: boolean | undefined };
+  reject: FromOperator & Seen;
+  retry: FromOperator & { attempts?: number | undefined };
+  reassign: FromOperator & { agent: string | null };
+  amend: FromOperator & {
+    criteria?: Criterion[] | undefined;
+    workspace?: string | undefined;
+    runner?: string | null | undefined;
+    baseline?: OfferedBaseline | undefined;
+    dependencies?: { depends_on: string[]; waiting_for: string[] } | undefined;
+  };
+  cancel: FromOperator;
+
+  /** A round of checks has ended. */
+  checked: Seen & Partial<Scope> & { actor: null; round: number; checks: Check[] };
+  /** Time has passed. */
+  tick: { actor: null };
+  /** Surveillance looks at the task. It is neglected if it has been idle since `idle_before`. */
+  sweep: { actor: null; idle_before: Timestamp | null };
+  /** Its routine has fired again. */
+  supersede: { actor: null; by: string };
+}
+
+export type CommandType = keyof CommandFields;
+export type Command<Type extends CommandType = CommandType> = { [T in Type]: { type: T } & CommandFields[T] }[Type];
+
+export const AGENT_COMMANDS = ['claim', 'heartbeat', 'complete', 'fail', 'block'] as const;
+export const OPERATOR_COMMANDS = ['approve', 'reject', 'retry', 'reassign', 'amend', 'cancel'] as const;
+export const CALLER_COMMANDS = [...AGENT_COMMANDS, ...OPERATOR_COMMANDS] as const;
+/** All that may be sent to a task's workflow. */
+export const SENT_COMMANDS = [...CALLER_COMMANDS, 'sweep', 'supersede'] as const;
+
+export type SentCommand = Command<(typeof SENT_COMMANDS)[number]>;

@@ -1,0 +1,43 @@
+import { listSome } from '../text.ts';
+
+interface Dependent {
+  id: string;
+  depends_on: string[];
+}
+
+/** Each wave depends only on earlier ones, or on ids that no row has. The rows that fit in no wave are `circular`. */
+export function inWaves<Row extends Dependent>(
+  rows: Row[],
+): { waves: Row[][]; circular: { row: Row; cause: string }[] } {
+  const ids = new Set(rows.map(({ id }) => id));
+  const waitsFor = new Map(rows.map((row) => [row, new Set(row.depends_on.filter((id) => ids.has(id)))]));
+  const dependents = new Map<string, Row[]>([...ids].map((id) => [id, []]));
+  for (const [row, needed] of waitsFor) for (const id of needed) dependents.get(id)?.push(row);
+
+  const waves: Row[][] = [];
+  let wave = rows.filter((row) => waitsFor.get(row)?.size === 0);
+  while (wave.length > 0) {
+    waves.push(wave);
+    wave = wave.flatMap(({ id }) =>
+      (dependents.get(id) ?? []).filter((row) => waitsFor.get(row)?.delete(id) && waitsFor.get(row)?.size === 0),
+    );
+  }
+
+  const left = rows.filter((row) => waitsFor.get(row)?.size);
+  const next = new Map(left.map((row) => [row.id, [...(waitsFor.get(row) ?? [])][0]]));
+  return { waves, circular: left.map((row) => ({ row, cause: describeCircle(row.id, next) })) };
+}
+
+export function dependsOnRefused(ids: string[]): string {
+  return `depends_on: it needs ${listSome(ids)}, which could not be imported. Mend that first, and import again`;
+}
+
+const MAX_STEPS_SHOWN = 12;
+
+function describeCircle(start: string, next: Map<string, string | undefined>): string {
+  const trail = [start];
+  while (new Set(trail).size === trail.length && trail.at(-1) !== '…') {
+    trail.push((trail.length < MAX_STEPS_SHOWN && next.get(trail.at(-1) ?? '')) || '…');
+  }
+  return `depends_on goes in a circle: ${trail.join(' → ')}. Take one of these dependencies out`;
+}

@@ -1,0 +1,70 @@
+import { count, excerpt } from '../text.ts';
+import { MAX_ENDED_LEASES } from './policy.ts';
+import { isFinal } from './states.ts';
+import { awaitsApproval, isBlocked, isDeadEnd, isExhausted, liveClaim, type Task } from './task.ts';
+import { describeChecks } from './verdict.ts';
+
+export const ESCALATION_REASONS = [
+  'attempts_exhausted',
+  'fixes_exhausted',
+  'stuck_correcting',
+  'stalled',
+  'check_error',
+  'needs_review',
+  'blocked',
+  'failed',
+  'unclaimed',
+  'dependency_failed',
+  'sweep_error',
+  'imported_unverified',
+  'routine_failing',
+  'canary_failed',
+  'surveillance_late',
+  'no_workers',
+] as const;
+
+export interface Escalation {
+  reason: (typeof ESCALATION_REASONS)[number];
+  detail: string;
+}
+
+/**
+ * What about this task needs an operator. An escalation opens when its cause appears here and closes when it goes, so
+ * no rule has to remember either. The reasons that lie between or above tasks are found elsewhere.
+ */
+export function causesForEscalation(task: Task): Escalation[] {
+  if (task.hidden) return [];
+  const causes: Escalation[] = [];
+  const add = (reason: Escalation['reason'], detail: string): void => {
+    causes.push({ reason, detail: excerpt(detail, 2000) });
+  };
+  const feedback = describeChecks(task.feedback);
+
+  if (isExhausted(task))
+    add('attempts_exhausted', `Not verified after ${count(task.attempts, 'attempt')}. ${feedback}`);
+  if (isBlocked(task)) add('blocked', `The agent is blocked: ${task.stop_reason}`);
+  // What had ended before it was imported is history, and has neither a reason nor checks of ours.
+  if (isDeadEnd(task) && task.state === 'failed' && task.stop_reason !== null)
+    add('failed', `The agent gave up: ${task.stop_reason}`);
+  if (isDeadEnd(task) && task.state === 'rejected' && !task.verification?.imported) {
+    add('fixes_exhausted', `Rejected after ${count(task.fix_number, 'correction task')}. ${feedback}`);
+  }
+
+  if (awaitsApproval(task)) add('needs_review', `Attempt ${task.attempts} waits for an operator's approval.`);
+  if (task.review?.gave_up) {
+    const broken = task.verification?.checks.filter((check) => check.status === 'error') ?? [];
+    add('check_error', `No verdict after ${count(task.review.errors, 'round')} of checks. ${describeChecks(broken)}`);
+  }
+
+  if (task.neglected && !isFinal(task.state)) {
+    if (task.attempts === 0) add('unclaimed', `It is ready, and nobody has claimed it since ${task.idle_since}.`);
+    else add('stuck_correcting', `It has made no progress since ${task.idle_since}. ${feedback}`);
+  }
+
+  const claim = liveClaim(task);
+  if (claim?.overdue) add('stalled', `${claim.agent} has held the claim since ${claim.held_since} without submitting.`);
+  else if (task.ended_leases >= MAX_ENDED_LEASES && !isFinal(task.state)) {
+    add('stalled', `${task.ended_leases} leases ran out without a submission.`);
+  }
+  return causes;
+}

@@ -1,0 +1,76 @@
+import type { TaskSpec } from '../contract/requests.ts';
+import type { TaskEvent } from '../contract/responses.ts';
+import type { Refusal } from '../errors.ts';
+import type { Escalation } from './escalations.ts';
+import type { State } from './states.ts';
+import type { Task } from './task.ts';
+
+export const EVENT_TYPES = [
+  'created',
+  'imported',
+  'baseline_taken',
+  'claimed',
+  'resumed',
+  'submitted',
+  'completion_refused',
+  'review_started',
+  'verdict',
+  'check_error',
+  'approval_requested',
+  'correction_created',
+  'lease_ended',
+  'claim_overdue',
+  'failed',
+  'blocked',
+  'approved',
+  'rejected',
+  'retried',
+  'reassigned',
+  'amended',
+  'cancelled',
+  'superseded',
+  'swept',
+  'escalated',
+  'escalation_closed',
+] as const;
+
+export type NewEvent = Omit<TaskEvent, 'id' | 'at'>;
+
+function remark(state: State, event: Omit<NewEvent, 'from_state' | 'to_state'>): NewEvent {
+  return { ...event, from_state: state, to_state: state };
+}
+
+export function creationEvent(actor: string | null, spec: TaskSpec, by = actor): NewEvent {
+  return {
+    type: 'created',
+    actor,
+    from_state: null,
+    to_state: 'pending',
+    summary: `Created by ${by}`,
+    data: { spec },
+  };
+}
+
+export function correctionEvent(corrected: Task): NewEvent {
+  const summary = `Created to correct ${corrected.id}`;
+  const data = { corrects: corrected.id, feedback: corrected.feedback };
+  return { type: 'created', actor: null, from_state: null, to_state: 'pending', summary, data };
+}
+
+export function refusalEvent(state: State, actor: string | null, refusal: Refusal): NewEvent {
+  const summary = `Refused a completion${actor === null ? '' : ` by ${actor}`}: ${refusal.message}`;
+  return remark(state, { type: 'completion_refused', actor, summary, data: { ...refusal } });
+}
+
+export function openingEvent(state: State, { reason, detail }: Escalation): NewEvent {
+  return remark(state, { type: 'escalated', actor: null, summary: `Escalated as ${reason}`, data: { reason, detail } });
+}
+
+export function closingEvent(
+  state: State,
+  reason: Escalation['reason'],
+  by?: { actor: string; resolution: string },
+): NewEvent {
+  const summary = by ? `${by.actor} resolved ${reason}: ${by.resolution}` : `No longer escalated as ${reason}`;
+  return remark(state, { type: 'escalation_closed', actor: by?.actor ?? null, summary, data: { reason } });
+}

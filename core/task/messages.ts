@@ -1,0 +1,69 @@
+import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
+import type { CheckRequest } from '../../activities/checks.ts';
+import type { Refusal } from '../errors.ts';
+import type { Timestamp } from '../time.ts';
+import type { OfferedBaseline, SentCommand } from './commands.ts';
+import { checksBudgetMs } from './criteria.ts';
+import { TRIES_PER_ROUND } from './policy.ts';
+import type { RequestIdentity } from './step.ts';
+import { agentOf, awaitsFirstClaim, startOfWork, type Task } from './task.ts';
+import { placeOf } from './workspace.ts';
+
+/** A task workflow's input. The title is there for whoever opens it in the Web UI. */
+export type TaskName = Pick<Task, 'id' | 'title'>;
+
+export type BaselineOutcome = Omit<OfferedBaseline, 'criteria_revision'> | { refusal: Refusal };
+
+export const TASK_WORKFLOW = 'task';
+export const DRY_RUN_WORKFLOW = 'dryRun';
+export const BASELINE_WORKFLOW = 'baseline';
+export const ROUTINE_WORKFLOW = 'routine';
+export const SWEEP_WORKFLOW = 'sweep';
+
+/** "Done", from any Temporal client. */
+export const COMPLETE_SIGNAL = 'complete';
+/** Makes the workflow read its task from the ledger again. */
+export const RELOAD_SIGNAL = 'reload';
+
+/** The argument of every update. Each is named after its command, so that the history reads well. */
+export interface CommandMessage {
+  command: SentCommand;
+  request: RequestIdentity;
+  tentative?: boolean | undefined;
+  /** Temporal holds an update until a worker comes. One whose caller was told `unavailable` must not count then. */
+  expires_at: Timestamp;
+}
+
+/** The type of the failure of an update that was tried and could not be recorded. After any other, send it again. */
+export const COMMAND_FAILED = 'CommandFailed';
+
+export function checkRequest(task: Task, result: CheckRequest['result']): CheckRequest {
+  const { criteria, root_id } = task;
+  const stored = (task.baseline?.snapshots ?? []).map((digest) => (digest === null ? null : { digest }));
+  const baseline = awaitsFirstClaim(task) ? 'not yet' : stored;
+  const reports = criteria.flatMap((one) => (one.type === 'junit' ? `${one.cwd ?? '.'}/${one.report}` : []));
+  return { criteria, root_id, ...placeOf(task), reports, started_at: startOfWork(task), result, baseline };
+}
+
+/** For a workflow that is one round of checks. */
+export function roundTimeoutMs({ criteria }: Task): number {
+  return TRIES_PER_ROUND * checksBudgetMs(criteria);
+}
+
+const STATE = defineSearchAttributeKey('CountersignState', 'KEYWORD');
+const AGENT = defineSearchAttributeKey('CountersignAgent', 'KEYWORD');
+const VERDICT = defineSearchAttributeKey('CountersignVerdict', 'KEYWORD');
+
+export const SEARCH_ATTRIBUTE_NAMES = [STATE.name, AGENT.name, VERDICT.name];
+
+export function searchAttributesOf(task: Task): { key: typeof STATE; value: string | null }[] {
+  return [
+    { key: STATE, value: task.state },
+    { key: AGENT, value: agentOf(task) },
+    { key: VERDICT, value: task.verification?.verdict ?? null },
+  ];
+}
+
+export function initialSearchAttributes(task: Task): SearchAttributePair[] {
+  return searchAttributesOf(task).flatMap(({ key, value }) => (value === null ? [] : [{ key, value }]));
+}

@@ -1,0 +1,29 @@
+import type { TaskSpec } from '../contract/requests.ts';
+import { occurrenceId } from '../names.ts';
+import { newTask, type Task } from './task.ts';
+
+/** After this many occurrences in a row without a verified one, a routine escalates. */
+export const MAX_MISSED_OCCURRENCES = 3;
+
+export interface Routine {
+  id: string;
+  /** What each occurrence is created from. */
+  job: Omit<TaskSpec, 'id'>;
+  cron: string | null;
+  every: string | null;
+  time_zone: string;
+  paused: boolean;
+  import_id: string | null;
+  metadata: Record<string, unknown>;
+}
+
+export function occurrenceOf({ id, job, import_id, metadata }: Routine, occurrence: number, now: number): Task {
+  return {
+    ...newTask(occurrenceId(id, occurrence), job, now),
+    routine_id: id,
+    occurrence,
+    metadata,
+    // Only the mark of an import lets a task go without criteria.
+    import_id: job.criteria.length === 0 ? import_id : null,
+  };
+}

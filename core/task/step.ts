@@ -1,0 +1,54 @@
+import type { Verification } from '../contract/responses.ts';
+import type { Refusal } from '../errors.ts';
+import type { Escalation } from './escalations.ts';
+import type { NewEvent } from './events.ts';
+import type { Task } from './task.ts';
+
+export interface Submission {
+  attempt: number;
+  agent: string;
+  result: string;
+  traceparent?: string | undefined;
+}
+
+/** A command's whole effect. It is recorded in one transaction or not at all. */
+export interface Step {
+  task: Task;
+  events: NewEvent[];
+  submission?: Submission;
+  verification?: Verification;
+  correction?: Task;
+  opened: Escalation[];
+  closed: Escalation['reason'][];
+}
+
+export type Decision = Step | { refusal: Refusal };
+
+/** Identifies a request across retries. The same key with another fingerprint is a different request. */
+export interface RequestIdentity {
+  actor: string;
+  key: string;
+  fingerprint: string;
+  /** Nobody will ask about it tomorrow: a heartbeat, a poll, or a request whose key is our own. */
+  fleeting?: boolean | undefined;
+}
+
+/** A decision on its way to the ledger. */
+export interface Entry {
+  /** The task as the decision saw it. */
+  before: Task;
+  decision: Decision;
+  request?: RequestIdentity | undefined;
+  /** Set for a completion, whose refusal is recorded as an event. A malformed signal may name no agent. */
+  completion?: { agent: string | null } | undefined;
+  /** `next` tries task after task under one key, so a refusal must not use the key up. */
+  tentative?: boolean | undefined;
+}
+
+export type Receipt =
+  | { status: 'recorded'; events: NewEvent[] }
+  | { status: 'refused'; refusal: Refusal }
+  /** This request was recorded before. */
+  | { status: 'repeated' }
+  /** The decision was made from an old copy of the task, or under old rules. */
+  | { status: 'stale' };

@@ -1,0 +1,197 @@
+import type { Criterion } from '../contract/criteria.ts';
+import type { TaskSpec } from '../contract/requests.ts';
+import type { Feedback, Verification } from '../contract/responses.ts';
+import { fixId } from '../names.ts';
+import { type Timestamp, timestamp } from '../time.ts';
+import { isFinal, type State } from './states.ts';
+
+export interface Claim {
+  id: string;
+  agent: string;
+  /** Starts anew after each review, whose time is not the agent's. */
+  held_since: Timestamp;
+  /** Null while the lease is suspended, and once it has ended. */
+  expires_at: Timestamp | null;
+  /** An ended claim is kept: its holder may still complete until somebody else claims. */
+  ended: boolean;
+  overdue: boolean;
+}
+
+export interface Review {
+  /** Counts the runs of the checks, so that each run is recorded once. */
+  round: number;
+  /** When to run them. Null: an operator has to act. */
+  due_at: Timestamp | null;
+  /** Rounds in a row that ended in an error. */
+  errors: number;
+  /** The backoff is used up. This stays set while a sweep tries once more, so the escalation stays open. */
+  gave_up?: true;
+}
+
+/** The world as the first claim found it. */
+export interface Baseline {
+  taken_at: Timestamp;
+  /** For each criterion that compares with "before", the digest under which that is stored. */
+  snapshots: (string | null)[];
+  /** Every check of the outside world passed already, so they say nothing about the work. */
+  passed_before_work: boolean;
+  /** Guards that found nothing to guard, which is often a typo. */
+  warnings: string[];
+}
+
+/** All that the rules know of a task. Its fields are the columns of its row. */
+export interface Task {
+  id: string;
+  /** Grows with each recorded step. A step is recorded only on top of the revision it was decided on. */
+  revision: number;
+  state: State;
+  title: string;
+  description: string | null;
+  assignee: string | null;
+  /** The worker that has the files. Null: any. */
+  runner: string | null;
+  workspace: string | null;
+  /** The author named no `workspace`, so the first claim did. */
+  workspace_from_claim: boolean;
+  /** Where the first claim came from. A relative `workspace` is looked for there, and not in the main checkout. */
+  worktree: string | null;
+  baseline: Baseline | null;
+  lease: string;
+  criteria: Criterion[];
+  criteria_revision: number;
+  depends_on: string[];
+  /** The part of `depends_on` that was unmet when the row was read. */
+  waiting_for: string[];
+  /** Submissions so far. */
+  attempts: number;
+  max_attempts: number;
+  claim: Claim | null;
+  /** Leases that ran out since the last submission. */
+  ended_leases: number;
+  /** Everybody who claimed or submitted this task or those it corrects. */
+  contributors: string[];
+  /** Why its agent stopped, in `block` or `fail`. */
+  stop_reason: string | null;
+  review: Review | null;
+  verification: Verification | null;
+  feedback: Feedback[];
+  root_id: string;
+  fix_number: number;
+  correction_task_id: string | null;
+  routine_id: string | null;
+  /** Which of its routine's firings this is, from 1. */
+  occurrence: number | null;
+  /** Set for what came from an import, which alone may lack criteria. */
+  import_id: string | null;
+  metadata: Record<string, unknown>;
+  /** Surveillance's own: a canary or a sweep. It is in no list or figure, and gets no correction or escalation. */
+  hidden: boolean;
+  /** The last progress. In a correcting loop, claims and heartbeats are none. */
+  idle_since: Timestamp;
+  /** A sweep found it idle for too long. */
+  neglected: boolean;
+  created_at: Timestamp;
+  updated_at: Timestamp;
+  /** The first claim, of the root for a correction task. */
+  started_at: Timestamp | null;
+}
+
+function unworked(now: number) {
+  return {
+    revision: 1,
+    state: 'pending',
+    criteria_revision: 1,
+    attempts: 0,
+    claim: null,
+    ended_leases: 0,
+    stop_reason: null,
+    review: null,
+    verification: null,
+    correction_task_id: null,
+    idle_since: timestamp(now),
+    neglected: false,
+    created_at: timestamp(now),
+    updated_at: timestamp(now),
+  } satisfies Partial<Task>;
+}
+
+export function newTask(id: string, spec: Omit<TaskSpec, 'id'>, now: number): Task {
+  return {
+    ...unworked(now),
+    id,
+    title: spec.title,
+    description: spec.description ?? null,
+    assignee: spec.agent ?? null,
+    runner: spec.runner ?? null,
+    workspace: spec.workspace ?? null,
+    workspace_from_claim: false,
+    worktree: null,
+    baseline: null,
+    lease: spec.lease,
+    criteria: spec.criteria,
+    depends_on: spec.depends_on,
+    waiting_for: spec.depends_on,
+    max_attempts: spec.max_attempts,
+    contributors: [],
+    feedback: [],
+    root_id: id,
+    fix_number: 0,
+    routine_id: null,
+    occurrence: null,
+    import_id: null,
+    metadata: {},
+    hidden: false,
+    started_at: null,
+  };
+}
+
+export function correctionOf(task: Task, now: number): Task {
+  const fixNumber = task.fix_number + 1;
+  return { ...task, ...unworked(now), id: fixId(task.root_id, fixNumber), fix_number: fixNumber };
+}
+
+/** With no claim to go by, the work may have begun at any time since the task was created. */
+export function startOfWork(task: Task): Timestamp {
+  return task.started_at ?? task.created_at;
+}
+
+/** An imported task may be under way, or even done, with no claim on record. */
+export function awaitsFirstClaim(task: Task): boolean {
+  return task.started_at === null && (task.state === 'pending' || task.state === 'correcting');
+}
+
+export function liveClaim(task: Task): Claim | null {
+  return task.claim?.ended === false ? task.claim : null;
+}
+
+/** Whoever is on the task, was on it last, or is meant to be. */
+export function agentOf(task: Task): string | null {
+  return task.claim?.agent ?? task.assignee;
+}
+
+/** An attempt is spent by its verdict, so one under review still counts as left. */
+export function attemptsLeft(task: Task): number {
+  return task.max_attempts - task.attempts + (task.state === 'pending_review' ? 1 : 0);
+}
+
+export function isExhausted(task: Task): boolean {
+  return task.state === 'correcting' && attemptsLeft(task) === 0;
+}
+
+export function isBlocked(task: Task): boolean {
+  return task.stop_reason !== null && (task.state === 'pending' || task.state === 'correcting');
+}
+
+export function awaitsApproval(task: Task): boolean {
+  return task.review?.due_at === null && task.review.errors === 0;
+}
+
+/** It ended unverified, and nothing follows it. */
+export function isDeadEnd(task: Task): boolean {
+  return ['rejected', 'failed', 'cancelled'].includes(task.state) && task.correction_task_id === null;
+}
+
+/** Only an import leaves a task resting in `done`, where nothing happens until an operator acts. */
+export function needsWorkflow(task: Task): boolean {
+  return !isFinal(task.state) && task.state !== 'done';
+}

@@ -1,0 +1,55 @@
+import { execa } from 'execa';
+import { excerpt } from '../../core/text.ts';
+import { hasCommand } from './processes.ts';
+import type { Ending, Runnable } from './shell.ts';
+import { BASH_BUILTINS, bashSyntaxIn, maskedPrograms, requiredPrograms } from './shell-script.ts';
+
+/** The shell's `$0`. It starts the shell's own messages, in any language, and no nested shell's. */
+export const SHELL_NAME = 'countersign-sh';
+
+const [MISUSE, NOT_FOUND, BROKEN_PIPE] = [2, 127, 141];
+/** Syntax of bash that /bin/sh may misread and go on, each with a script that fails if it does. `a &> b` becomes `a &`. */
+const MISREAD: Record<string, string> = {
+  '&>': 'false &>/dev/null; test $? = 1',
+  '&>>': 'false &>>/dev/null; test $? = 1',
+  '==': 'test a == a',
+};
+const USE_BASH = 'an operator can amend the task with shell: bash';
+
+/** Why an ending says nothing about the agent's work: the worker lacks a program, or the shell cannot run the script. */
+export async function shellFault(
+  { run, shell }: Runnable,
+  { exitCode, complaints }: Ending,
+  env: Record<string, string>,
+): Promise<string | undefined> {
+  const tryShell = (...args: string[]) => execa(shell ?? 'sh', args, { env, extendEnv: false, reject: false });
+  if (shell && exitCode === NOT_FOUND && !(await hasCommand(shell, env)))
+    return `the worker has no ${shell}; install it`;
+
+  // Whatever the exit code, since `! missing-program` exits with 0. A script that the workspace lacks is not in this list.
+  const masked = maskedPrograms(run);
+  for (const program of requiredPrograms(run)) {
+    const isSuspect =
+      exitCode === NOT_FOUND || masked.includes(program) || complaints.some((line) => line.includes(` ${program}`));
+    if (!isSuspect || !(await tryShell('-c', 'command -v "$1"', 'sh', program)).failed) continue;
+    const advice = BASH_BUILTINS.includes(program) ? USE_BASH : "install it, or put it on the worker's PATH";
+    return `the worker's ${shell ?? '/bin/sh'} has no command ${program}; ${advice}`;
+  }
+
+  if (exitCode === MISUSE) {
+    const unknownOption = complaints.find((line) => /^\d+: (set: Illegal option|Bad substitution)/.test(line));
+    if (unknownOption) return `the worker's /bin/sh cannot run this (${unknownOption}); ${USE_BASH}`;
+    const { failed, stderr } = await tryShell('-n', '-c', run);
+    const advice = shell ? 'an operator has to amend the task' : USE_BASH;
+    if (failed) return `the shell cannot read this (${excerpt(stderr, 300)}); ${advice}`;
+  }
+
+  if (shell && exitCode === BROKEN_PIPE) {
+    return 'a command of a pipe stopped reading, which ended the one before it; an operator has to amend the task';
+  }
+  for (const syntax of shell ? [] : bashSyntaxIn(run)) {
+    const probe = MISREAD[syntax];
+    if (probe && (await tryShell('-c', probe)).failed) return `the worker's /bin/sh has no ${syntax}; ${USE_BASH}`;
+  }
+  return undefined;
+}

@@ -1,0 +1,141 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { stat } from 'node:fs/promises';
+import type { Readable } from 'node:stream';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { stripVTControlCharacters } from 'node:util';
+import { type CriterionOf, type Finding, timeoutMs } from '../../core/task/criteria.ts';
+import type { CheckContext } from '../define.ts';
+import { locate } from '../files/workspace.ts';
+import { watchFor } from '../text/streamed-text.ts';
+import { signalGroup } from './processes.ts';
+import { SHELL_NAME, shellFault } from './shell-faults.ts';
+import { optionsOf } from './shell-script.ts';
+
+const TAIL_KEPT = 4000;
+const TAIL_SHOWN = 300;
+const MAX_COMPLAINTS = 20;
+/** A process that has left the group can hold the output open for ever. */
+const DRAIN_MS = 1000;
+
+/** Descriptor 3 closes when the worker dies, however it dies, and the first job then ends the group. */
+const LAUNCHER = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-';
+/** Or bash goes on after a failure inside `$(…)`, and `**` looks one folder deep. The bash of macOS has neither. */
+const BASH_OPTIONS = 'shopt -s inherit_errexit globstar 2>/dev/null || true; ';
+const COMPLAINT = new RegExp(`${SHELL_NAME}: (.{1,300})\n`, 'g');
+
+/** How a supervisor, an operator or a lack of memory ends a process. A shell reports them as 128 + the number. */
+const STOP_SIGNALS = { SIGHUP: 129, SIGINT: 130, SIGKILL: 137, SIGTERM: 143 };
+
+export type Runnable = CriterionOf<'command' | 'junit'>;
+
+export interface Ending {
+  /** Null if a signal or the timeout ended it. */
+  exitCode: number | null;
+  /** How it ended, with the last of what it printed. */
+  account: string;
+  printedText: boolean;
+  /** What the shell itself said, as opposed to the programs that it ran. */
+  complaints: string[];
+}
+
+export interface Shell {
+  folder: string;
+  run(awaitedText?: string): Promise<Ending | Finding>;
+}
+
+export async function openShell(criterion: Runnable, context: CheckContext): Promise<Shell | Finding> {
+  const { commandEnv: env, cancelled, isLastTry } = context;
+  if (env === null) {
+    return { status: 'error', observed: 'commands are off on this worker; start it with --allow-commands' };
+  }
+  const folder = await locate(await context.workspace(), criterion.cwd ?? '.', `folder as ${criterion.cwd}`);
+  if (typeof folder !== 'string') return folder;
+  if (!(await stat(folder)).isDirectory()) return { status: 'fail', observed: `${criterion.cwd} is not a folder` };
+  return {
+    folder,
+    async run(awaitedText = '') {
+      const { wasStopped, ...ending } = await runInGroup(criterion, { cwd: folder, env }, awaitedText, cancelled);
+      // If it happens on every try, the command does it to itself.
+      if (wasStopped && !isLastTry) throw new Error(`the command was stopped by a signal (${ending.account})`);
+      const fault = await shellFault(criterion, ending, env);
+      return fault ? { status: 'error', observed: fault } : ending;
+    },
+  };
+}
+
+function commandLine(criterion: Runnable): string[] {
+  const { run, shell } = criterion;
+  if (shell === 'bash') return ['bash', '-e', '-o', 'pipefail', '-c', BASH_OPTIONS + run, SHELL_NAME];
+  return ['sh', ...(optionsOf(criterion).errexit ? ['-e'] : []), '-c', run, SHELL_NAME];
+}
+
+async function runInGroup(
+  criterion: Runnable,
+  options: { cwd: string; env: Record<string, string> },
+  awaitedText: string,
+  cancelled: AbortSignal,
+): Promise<Ending & { wasStopped: boolean }> {
+  cancelled.throwIfAborted();
+  const child = spawn('/bin/sh', ['-c', LAUNCHER, SHELL_NAME, ...commandLine(criterion)], {
+    ...options,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+  });
+  await once(child, 'spawn');
+  const closed = once(child, 'close');
+  const output = watchOutput([child.stdout, child.stderr] as Readable[], awaitedText);
+  const firstJob = (child.stdio[3] as Readable).resume();
+
+  const timeout = AbortSignal.timeout(timeoutMs(criterion));
+  const exit = await Promise.race([once(child, 'exit', { signal: cancelled }), once(timeout, 'abort')]).catch(() => {});
+  await nextTurn();
+  const { exitCode, signalCode } = child;
+  // The launcher's first job ends only by a signal to every process, which the command may have caught and exited on.
+  const groupWasSignalled = firstJob.readableEnded;
+  // After a clean exit too, so that nothing it started runs on into the next check.
+  signalGroup(child, 'SIGKILL');
+  await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
+  for (const stream of child.stdio) stream?.destroy();
+  if (!exit) cancelled.throwIfAborted();
+
+  const isExpected = 'exit_code' in criterion && criterion.exit_code === exitCode;
+  const bySignal = Object.entries(STOP_SIGNALS).some(([name, code]) => signalCode === name || exitCode === code);
+  const how = signalCode
+    ? `killed by ${signalCode}`
+    : exitCode === null
+      ? `no end within ${timeoutMs(criterion) / 1000} s`
+      : `exit code ${exitCode}`;
+  const lastWords = stripVTControlCharacters(output.tail).trim().slice(-TAIL_SHOWN);
+  return {
+    exitCode,
+    account: lastWords ? `${how}: ${lastWords}` : how,
+    printedText: output.printedText,
+    complaints: [...output.complaints],
+    wasStopped: groupWasSignalled || (bySignal && !isExpected),
+  };
+}
+
+interface Output {
+  tail: string;
+  printedText: boolean;
+  complaints: Set<string>;
+}
+
+/** Fills in as the streams flow, in bounded memory. */
+function watchOutput(streams: Readable[], awaitedText: string): Output {
+  const output: Output = { tail: '', printedText: awaitedText === '', complaints: new Set() };
+  for (const stream of streams) {
+    const hasCome = watchFor(awaitedText);
+    let recent = '';
+    stream.setEncoding('utf8').on('data', (piece: string) => {
+      output.tail = (output.tail + piece).slice(-TAIL_KEPT);
+      output.printedText ||= hasCome(piece);
+      recent = recent.slice(-TAIL_SHOWN) + piece;
+      for (const [, line = ''] of recent.matchAll(COMPLAINT)) {
+        if (output.complaints.size < MAX_COMPLAINTS) output.complaints.add(line);
+      }
+    });
+  }
+  return output;
+}

@@ -1,0 +1,83 @@
+import { createHash } from 'node:crypto';
+import { readdir, type Stats } from 'node:fs';
+import { constants, type FileHandle, open, readlink } from 'node:fs/promises';
+import { relative } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { type GlobOptions, glob, escape as literally } from 'glob';
+import type { Finding } from '../../core/task/criteria.ts';
+import { locate } from './workspace.ts';
+
+/** These change by themselves. They are passed over unless a pattern names them. */
+const UNWATCHED = ['.git', '.countersign', 'node_modules', '__pycache__', '.pytest_cache'];
+
+/** Opens a regular file in the workspace for `use`, or says why there is none. */
+export async function withFile<Result>(
+  workspace: string | Finding,
+  path: string,
+  use: (file: FileHandle, stats: Stats) => Promise<Result>,
+): Promise<Result | Finding> {
+  const located = await locate(workspace, path);
+  if (typeof located !== 'string') return located;
+
+  // O_NOFOLLOW: it may have become a link since it was located. O_NONBLOCK: opening a FIFO would hang.
+  const file = await open(located, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    // A folder on the way may have become a link too. Linux can say what was really opened.
+    if (process.platform === 'linux' && (await readlink(`/proc/self/fd/${file.fd}`)) !== located) {
+      throw new Error('the file moved while it was being checked');
+    }
+    const stats = await file.stat();
+    if (stats.isFile()) return await use(file, stats);
+    return { status: 'fail', observed: stats.isDirectory() ? 'a directory' : 'not a regular file' };
+  } finally {
+    await file.close();
+  }
+}
+
+export function readStart(file: FileHandle, maxBytes: number): Promise<string> {
+  return text(file.createReadStream({ start: 0, end: maxBytes - 1, autoClose: false }));
+}
+
+/** 96 bits of SHA-256: too many to forge, and few enough to keep for thousands of files. */
+export async function digestOf(file: FileHandle, signal: AbortSignal): Promise<string> {
+  const hash = createHash('sha256');
+  for await (const chunk of file.createReadStream({ start: 0, autoClose: false })) {
+    signal.throwIfAborted();
+    hash.update(chunk);
+  }
+  return hash.digest('base64url').slice(0, 16);
+}
+
+/**
+ * Files and links, sorted. A folder stands for all that is in it, and `!pattern` leaves something out. `onUnreadable`
+ * is told of each folder that could not be listed, which glob would take for empty.
+ */
+export async function findFiles(
+  folder: string,
+  patterns: string[],
+  signal: AbortSignal,
+  onUnreadable?: (description: string) => void,
+): Promise<string[]> {
+  const fs: GlobOptions['fs'] = {
+    readdir: (path, options, done) =>
+      readdir(path, options, (error, entries) => {
+        const cause = path.includes('\uFFFD') ? 'its name is not UTF-8' : error?.code;
+        if (error && cause !== 'ENOENT' && cause !== 'ENOTDIR') onUnreadable?.(`${relative(folder, path)}/ (${cause})`);
+        done(error, entries);
+      }),
+  };
+  const withContents = (pattern: string): string[] =>
+    // Also as it stands, since a folder may be called [id].
+    [pattern, literally(pattern)].flatMap((form) => [form, `${form.replace(/\/$/, '')}/**`]);
+  const wanted = patterns.filter((pattern) => !pattern.startsWith('!'));
+  const unwanted = patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1));
+  const found = await Promise.all(
+    wanted.map((pattern) => {
+      const unwatched = UNWATCHED.filter((name) => !pattern.split('/').includes(name)).map((name) => `**/${name}`);
+      const ignore = [...unwanted, ...unwatched].flatMap(withContents);
+      return glob(withContents(pattern), { cwd: folder, fs, ignore, dot: true, nodir: true, posix: true, signal });
+    }),
+  );
+  // Braces can spell a way out: {..,x}/y
+  return [...new Set(found.flat())].filter((path) => !/^(\/|\.\.\/)/.test(path)).sort();
+}

@@ -1,0 +1,112 @@
+import { decodeBuffer } from 'encoding-sniffer';
+import { messageOf } from '../core/errors.ts';
+import type { CriterionOf, Finding } from '../core/task/criteria.ts';
+import { excerpt } from '../core/text.ts';
+import { retryAfterMs } from '../core/time.ts';
+import { isPlainHttpUrl } from '../core/urls.ts';
+import { type CheckContext, passIf } from './define.ts';
+import { watchFor } from './text/streamed-text.ts';
+
+const MAX_BODY_BYTES = 1024 * 1024;
+/** Up to here a body is searched as it comes, for the sake of one that never ends. */
+const EAGER_BYTES = 64 * 1024;
+const MAX_REDIRECTS = 5;
+const MAX_RETRY_AFTER_MS = 3_600_000;
+const [PROXY_LOGIN, TOO_MANY_REQUESTS] = [407, 429];
+
+/** The worker's own machine or network is at fault, and not the service. */
+const OUR_FAULTS = [
+  'EAI_AGAIN',
+  'ENETUNREACH',
+  'ENETDOWN',
+  'EMFILE',
+  'ENFILE',
+  'ENOBUFS',
+  'EADDRNOTAVAIL',
+  'EACCES',
+  'EPERM',
+];
+const UNKNOWN_ISSUER = /SELF_SIGNED_CERT|UNABLE_TO_GET_ISSUER_CERT|UNABLE_TO_VERIFY_LEAF_SIGNATURE/;
+
+/** A cache would show an earlier moment, and a kept connection may belong to a service that has been restarted since. */
+const HEADERS = { 'cache-control': 'no-cache', connection: 'close' };
+
+export async function http(criterion: CriterionOf<'http'>, context: CheckContext): Promise<Finding> {
+  try {
+    return await follow(criterion, context);
+  } catch (error) {
+    if (context.signal.aborted) return { status: 'fail', observed: 'no whole answer within the timeout' };
+    const cause = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
+    if (OUR_FAULTS.includes(cause.code ?? '')) throw cause;
+    if (UNKNOWN_ISSUER.test(cause.code ?? '')) {
+      const advice = "complete the site's certificate chain, or give the worker its authority in NODE_EXTRA_CA_CERTS";
+      return { status: 'error', observed: `${cause.message}; ${advice}` };
+    }
+    if (cause.message === 'bad port') {
+      return { status: 'error', observed: 'Node never fetches from that port, as browsers do not; use another' };
+    }
+    // Bringing the service up may have been the task.
+    return { status: 'fail', observed: `no answer: ${messageOf(cause)}` };
+  }
+}
+
+async function follow(criterion: CriterionOf<'http'>, { httpHosts, signal }: CheckContext): Promise<Finding> {
+  const { status: wanted = 200, body_contains } = criterion;
+  let url = new URL(criterion.url);
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    if (!isPlainHttpUrl(url.href) || !httpHosts.some((entry) => allows(entry, url))) {
+      const how = redirects > 0 ? 'a redirect to ' : '';
+      return { status: 'error', observed: `${how}${url.host}, which is not in the worker's COUNTERSIGN_HTTP_ALLOW` };
+    }
+    const response = await fetch(url, { redirect: 'manual', headers: HEADERS, signal });
+    const { status, headers, body } = response;
+    // It may have ended on a login page.
+    const answer = redirects > 0 ? `${status} from ${excerpt(url.href, 200)}` : `${status}`;
+    if (status === wanted && body_contains !== undefined) return searchBody(response, body_contains, answer);
+    await body?.cancel();
+    if (status === wanted) return passIf(true, answer);
+    if (status === TOO_MANY_REQUESTS || status === PROXY_LOGIN) return turnedAway(response, answer);
+    const location = status >= 300 && status < 400 && headers.get('location');
+    if (!location) return passIf(false, answer);
+    url = new URL(location, url);
+  }
+  return { status: 'fail', observed: `more than ${MAX_REDIRECTS} redirects` };
+}
+
+/** Such an answer is about the worker, and shows nothing of the page. */
+function turnedAway({ status, headers }: Response, answer: string): Finding {
+  if (status === PROXY_LOGIN) return { status: 'error', observed: `${answer}: a proxy asks the worker to log in` };
+  const retry_after_ms = Math.round(Math.min(retryAfterMs(headers.get('retry-after')), MAX_RETRY_AFTER_MS));
+  const when = retry_after_ms > 0 ? `in ${Math.ceil(retry_after_ms / 1000)} s` : 'later';
+  return { status: 'error', observed: `${answer}: the site limits requests, so check again ${when}`, retry_after_ms };
+}
+
+/** `example.com` on any port, `example.com:8443` on that one, `*.example.com` for its subdomains. */
+function allows(entry: string, { hostname, port, protocol }: URL): boolean {
+  const names = [hostname, `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`];
+  return names.some((name) => (entry.startsWith('*.') ? name.endsWith(entry.slice(1)) : name === entry));
+}
+
+async function searchBody({ headers, body }: Response, text: string, answer: string): Promise<Finding> {
+  const charset = /;\s*charset="?([\w.:-]+)/i.exec(headers.get('content-type') ?? '')?.[1];
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  const page = (): string =>
+    decodeBuffer(Buffer.concat(chunks, Math.min(bytes, MAX_BODY_BYTES)), {
+      transportLayerEncodingLabel: charset,
+      defaultEncoding: 'utf-8',
+    });
+  const hasText = (): boolean => watchFor(text)(page());
+  try {
+    for await (const chunk of body ?? []) {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes >= MAX_BODY_BYTES || (bytes <= EAGER_BYTES && hasText())) break;
+    }
+  } catch (error) {
+    if (!hasText()) throw error;
+  }
+  if (hasText()) return passIf(true, `${answer}, with that text`);
+  const seen = bytes >= MAX_BODY_BYTES ? ' in the first MiB' : `: "${excerpt(page(), 200)}"`;
+  return passIf(false, `${answer}, without that text${seen}`);
+}

@@ -1,0 +1,47 @@
+import { nestsDeeperThan } from '../../core/contract/parse.ts';
+import { messageOf } from '../../core/errors.ts';
+import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
+import { listSome } from '../../core/text.ts';
+import { type CheckContext, NO_RESULT, passIf } from '../define.ts';
+import { readStart, withFile } from '../files/files.ts';
+import { inThread } from '../thread.ts';
+
+/** In a longer text the first violation will do. All of them could fill the memory. */
+const LISTED_UP_TO = 20_000;
+/** The validator recurses, so deeper JSON would overflow its stack. */
+const MAX_NESTING = 1000;
+const MAX_FILE_BYTES = 16 * 1024 * 1024;
+
+export async function jsonSchema(
+  { schema, path }: CriterionOf<'json_schema'>,
+  context: CheckContext,
+): Promise<Finding> {
+  const text = path === undefined ? (context.result ?? NO_RESULT) : await readWhole(path, context);
+  if (typeof text !== 'string') return text;
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    return {
+      status: 'fail',
+      observed: `not JSON: ${text.includes('\0') ? 'it has NUL bytes; write it in UTF-8' : messageOf(error)}`,
+    };
+  }
+  if (nestsDeeperThan(MAX_NESTING, value)) {
+    return { status: 'fail', observed: `it nests deeper than ${MAX_NESTING} levels, which is the limit; flatten it` };
+  }
+  // A schema's `pattern` backtracks, and `uniqueItems` is quadratic.
+  const violations = await inThread('validate', [schema, value, text.length <= LISTED_UP_TO], context.signal);
+  return passIf(violations.length === 0, listSome(violations, 5) || 'it fits');
+}
+
+async function readWhole(path: string, { workspace }: CheckContext): Promise<string | Finding> {
+  return withFile(
+    await workspace(),
+    path,
+    async (file, { size }): Promise<string | Finding> =>
+      size > MAX_FILE_BYTES
+        ? { status: 'error', observed: 'larger than 16 MiB, which is the limit; check such a file with a command' }
+        : readStart(file, MAX_FILE_BYTES),
+  );
+}

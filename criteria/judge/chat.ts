@@ -1,0 +1,137 @@
+import { createAnthropic } from '@ai-sdk/anthropic';
+import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
+import { APICallError, type JSONSchema7, type wrapLanguageModel } from 'ai';
+import { messageOf } from '../../core/errors.ts';
+import { excerpt, withoutSecret } from '../../core/text.ts';
+import { retryAfterMs } from '../../core/time.ts';
+import type { ModelSettings } from '../../runtime/judge.ts';
+import { JudgeUnavailable, PromptTooLong } from './case.ts';
+import { type Fallback, fallbackFor, isContextOverflow, PREFERRED_OPTIONS, type RequestOptions } from './options.ts';
+import type { Prompt } from './prompt.ts';
+import { REPLY_SCHEMA } from './reply.ts';
+
+/** Room for a model that thinks before it answers. */
+export const MAX_OUTPUT_TOKENS = 4096;
+/** Servers' own words for a reply that came to its end. */
+const NATURAL_ENDS = ['eos', 'eos_token', 'end_turn', 'stop_sequence'];
+const SETTINGS_TO_CHECK: Record<number, string> = {
+  400: 'COUNTERSIGN_JUDGE_MODEL, and that COUNTERSIGN_JUDGE names the protocol of the server',
+  401: 'COUNTERSIGN_JUDGE_API_KEY',
+  403: 'that COUNTERSIGN_JUDGE_API_KEY may use COUNTERSIGN_JUDGE_MODEL',
+  404: 'COUNTERSIGN_JUDGE_MODEL, and that COUNTERSIGN_JUDGE_URL ends in /v1',
+};
+
+export interface Completion {
+  /** Without the thinking that the server set apart. */
+  text: string;
+  /** Why the reply stopped early, if it did. */
+  cutOff: string | undefined;
+  /** How much of the prompt the server says that it read. 0 if it does not say. */
+  promptTokens: number;
+  /** These two include an earlier try. */
+  input_tokens: number;
+  output_tokens: number;
+}
+
+/** Throws `JudgeUnavailable` when no reply came. */
+export type Chat = (prompt: Prompt, signal: AbortSignal) => Promise<Completion>;
+
+/** Learns from the server's refusals what it takes, and remembers that once a reply has confirmed it. */
+export function openChat(settings: ModelSettings): Chat {
+  const known: RequestOptions = { ...PREFERRED_OPTIONS };
+
+  return async (prompt, signal) => {
+    const options = { ...known };
+    const learned: Partial<RequestOptions> = {};
+    const used = { input_tokens: 0, output_tokens: 0 };
+    const apply = ({ change, remember }: Fallback): void => {
+      Object.assign(options, change);
+      if (remember) Object.assign(learned, change);
+    };
+    for (;;) {
+      try {
+        const completion = await complete(settings, options, prompt, signal);
+        used.input_tokens += completion.input_tokens;
+        used.output_tokens += completion.output_tokens;
+        const isEmpty = completion.text.trim() === '';
+        if (!isEmpty) Object.assign(known, learned);
+        if (!isEmpty || completion.cutOff || !options.format) return { ...completion, ...used };
+        // An enforced format can keep a model from ending its thinking, and then the server finds no answer.
+        apply({ change: { format: null }, remember: true });
+      } catch (error) {
+        const fallback = APICallError.isInstance(error) && fallbackFor(options, error.statusCode ?? 0, causeOf(error));
+        if (!fallback) throw unavailable(error, settings, signal);
+        apply(fallback);
+      }
+    }
+  };
+}
+
+async function complete(
+  settings: ModelSettings,
+  { tokenLimit, format, temperature }: RequestOptions,
+  { system, prompt }: Prompt,
+  abortSignal: AbortSignal,
+): Promise<Completion> {
+  const schema = format === 'json_schema' ? (REPLY_SCHEMA as JSONSchema7) : undefined;
+  const { content, finishReason, usage } = await connect(settings, tokenLimit).doGenerate({
+    prompt: [
+      { role: 'system', content: system },
+      { role: 'user', content: [{ type: 'text', text: prompt }] },
+    ],
+    responseFormat: format ? { type: 'json', name: 'ruling', schema } : undefined,
+    temperature: temperature ?? undefined,
+    maxOutputTokens: MAX_OUTPUT_TOKENS,
+    abortSignal,
+  });
+  const { unified, raw } = finishReason;
+  const promptTokens = usage.inputTokens.total ?? 0;
+  return {
+    text: content.map((part) => (part.type === 'text' ? part.text : '')).join(''),
+    cutOff: unified === 'stop' || !raw || NATURAL_ENDS.includes(raw) ? undefined : raw,
+    promptTokens,
+    input_tokens: promptTokens,
+    output_tokens: usage.outputTokens.total ?? 0,
+  };
+}
+
+/** Anthropic's protocol requires `max_tokens`, so only OpenAI's has a choice. */
+function connect(
+  { protocol, model, url: baseURL, apiKey }: ModelSettings,
+  tokenLimit: RequestOptions['tokenLimit'],
+): ReturnType<typeof wrapLanguageModel> {
+  if (protocol === 'anthropic') return createAnthropic({ baseURL, apiKey })(model);
+  return createOpenAICompatible({
+    name: 'judge',
+    baseURL,
+    apiKey,
+    supportsStructuredOutputs: true,
+    transformRequestBody: ({ max_tokens, ...body }) => (tokenLimit ? { ...body, [tokenLimit]: max_tokens } : body),
+  })(model);
+}
+
+/** The SDK gives only the status text for an error that is not in the protocol's shape. */
+function causeOf(error: unknown): string {
+  const isUnparsed = APICallError.isInstance(error) && error.data === undefined;
+  return (isUnparsed && error.responseBody) || messageOf(error);
+}
+
+function unavailable(error: unknown, { apiKey }: ModelSettings, signal: AbortSignal): JudgeUnavailable {
+  if (signal.aborted && signal.reason?.name === 'TimeoutError') {
+    return new JudgeUnavailable("the judge did not answer in time; if it is slow, raise the criterion's timeout", true);
+  }
+  const cause = excerpt(withoutSecret(causeOf(error), apiKey), 300);
+  if (!APICallError.isInstance(error) || !error.statusCode) {
+    return new JudgeUnavailable(`the judge did not answer: ${cause}`, true);
+  }
+  const { statusCode, isRetryable, responseHeaders } = error;
+  const answered = `the judge answered ${statusCode}: ${cause}`;
+  // A 5xx about the context may pass: llama-server shares one between concurrent requests.
+  if (!isRetryable && isContextOverflow(cause)) return new PromptTooLong(answered);
+  const hint = SETTINGS_TO_CHECK[statusCode] ? ` (check ${SETTINGS_TO_CHECK[statusCode]})` : '';
+  return new JudgeUnavailable(
+    answered + hint,
+    isRetryable || statusCode < 400,
+    retryAfterMs(responseHeaders?.['retry-after']),
+  );
+}

@@ -1,0 +1,129 @@
+import { posix } from 'node:path';
+import { count, listSome } from '../../core/text.ts';
+import { type Entry, hasFailed, lacking, nameOf, prefixSearch } from './entry.ts';
+import { expectationSearch, filtersByName, type WatchedFile } from './expected-tests.ts';
+import { type Report, withNodeFile } from './report.ts';
+import { type Scope, scopeOf } from './stand-ins.ts';
+import { findTestFiles, readTestFiles, stemOf } from './test-files.ts';
+
+/** The snapshot of a `junit` criterion. It holds no messages, since its size is limited. */
+export interface Baseline {
+  entries: Entry[];
+  unmarkedSkips: number;
+  /** The files whose tests the report may have left out. */
+  files: WatchedFile[];
+  /** The report may have left out tests without saying where they are. */
+  isIncomplete: boolean;
+  isFromOldVersion?: true;
+}
+
+/** Version 0.2.0 stored only the entries. */
+export type StoredBaseline = Baseline | Entry[];
+
+export const NO_REPORT: Report = { entries: [], unmarkedSkips: 0, mayOmitTests: true };
+
+export async function takeBaseline(
+  report: Report,
+  runFailed: boolean,
+  command: string,
+  folder: string,
+  signal: AbortSignal,
+): Promise<Baseline> {
+  const { unmarkedSkips } = report;
+  const entries = report.entries.map(toStored);
+  const standIns = standInsOf(entries);
+  const failedSilently = entries.length === 0 || (runFailed && (report.mayOmitTests || !entries.some(hasFailed)));
+  if (!failedSilently && standIns.size === 0) return { entries, unmarkedSkips, files: [], isIncomplete: false };
+
+  const paths = await findTestFiles(folder, signal);
+  const stemsOf = stemSearch(paths);
+  const named = new Set<string>();
+  const unplaced = new Set<Entry>();
+  for (const [entry, scope] of standIns) {
+    const stems = stemsOf(entry, scope);
+    for (const stem of stems) named.add(stem);
+    if (stems.length === 0 && hasFailed(entry)) unplaced.add(entry);
+  }
+  const isIncomplete = failedSilently || unplaced.size > 0;
+  const all = await readTestFiles(folder, paths, signal);
+  // node --test runs every file under test/, and lists a helper as a test that passed.
+  const helperPaths = new Set(all.filter(({ isHelper }) => isHelper).map(({ path }) => path));
+  const helpers = new Set(
+    [...standIns.keys()].filter(({ outcome, name }) => outcome === 'passed' && helperPaths.has(name)),
+  );
+  for (const helper of helpers) standIns.delete(helper);
+  const expectationOf = (await filtersByName(command, folder, signal)) ? undefined : expectationSearch(all, entries);
+  const namedFiles = new Set([...standIns.values()].flatMap((scope) => (scope.kind === 'file' ? scope.name : [])));
+  const files = all
+    .filter(({ path }) => isIncomplete || named.has(stemOf(path)))
+    .filter(({ path, enabled }) => enabled > 0 || namedFiles.has(path))
+    .map((file) => ({ path: file.path, enabled: file.enabled, ...expectationOf?.(file) }));
+  // A Go package that does not build has a stand-in even if it has no tests, and then none can take its place.
+  const mayHaveNoTests = (entry: Entry): boolean => unplaced.has(entry) && standIns.get(entry)?.kind === 'package';
+  const guarded = entries.filter((entry) => !mayHaveNoTests(entry) && !helpers.has(entry));
+  return { entries: guarded, unmarkedSkips, files, isIncomplete };
+}
+
+/** What the author of the task should know about a baseline that guards less than usual. */
+export function warningOf({ entries, files, isIncomplete }: Baseline): string | undefined {
+  const unknown = entries.filter(({ outcome }) => outcome === 'unknown').map(nameOf);
+  if (unknown.length > 0) return `there is no pass while the outcome of ${listSome(unknown)} is not known`;
+  if (!isIncomplete) return undefined;
+  const cause = entries.length === 0 ? 'no test was reported' : 'the run failed, and its report may leave tests out';
+  const guard =
+    files.length === 0
+      ? 'no test file was found, so only min_tests guards unreported tests'
+      : `unreported tests are only counted, in the text of ${count(files.length, 'test file')}`;
+  return `${cause}; ${guard}. Add files_unchanged for the tests`;
+}
+
+/** Reads a snapshot of any version. One of 0.2.0 can be understood only beside a report of the same runner. */
+export function openBaseline(stored: StoredBaseline | null, report: Report, folder: string): Baseline {
+  if (stored && !Array.isArray(stored)) return stored;
+  const all = (stored ?? []).map((entry) => (entry.suite === 'test' ? withNodeFile(entry, folder) : entry));
+  const unique = new Set(report.entries.filter(({ hasUniqueName }) => hasUniqueName).map(nameOf));
+  const missing = lacking(all, report.entries);
+  const repeatedTries = new Set(missing.filter((entry) => unique.has(nameOf(entry))));
+  return {
+    entries: all.filter((entry) => !repeatedTries.has(entry)),
+    unmarkedSkips: 0,
+    files: missing.flatMap(({ file }) => (file === undefined ? [] : { path: file, enabled: 0 })),
+    isIncomplete: all.some((entry) => scopeOf(entry)?.kind === 'unnamed'),
+    isFromOldVersion: true,
+  };
+}
+
+function toStored(entry: Entry): Entry {
+  const { suite, name, outcome, file } = entry;
+  return { suite, name, outcome, file: hasFailed(entry) || scopeOf(entry) ? file : undefined };
+}
+
+function standInsOf(entries: Entry[]): Map<Entry, Scope> {
+  const hasPrefix = prefixSearch(entries);
+  // vitest names a failed hook after its describe block, and reports the block's tests as skipped.
+  const vitestHook = (entry: Entry): Scope | null =>
+    hasFailed(entry) && hasPrefix(`${nameOf(entry)} > `) ? { kind: 'suite', name: entry.suite } : null;
+  return new Map(
+    entries.flatMap((entry) => {
+      const scope = scopeOf(entry) ?? vitestHook(entry);
+      return scope ? [[entry, scope] as const] : [];
+    }),
+  );
+}
+
+/** Returns a search for the test files that a stand-in is about. */
+function stemSearch(paths: string[]): (entry: Entry, scope: Scope) => string[] {
+  const stems = new Set(paths.map(stemOf));
+  const goStems = new Map<string, string[]>();
+  for (const path of paths.filter((found) => found.endsWith('_test.go'))) {
+    const directory = posix.basename(posix.dirname(path));
+    if (!goStems.get(directory)?.push(stemOf(path))) goStems.set(directory, [stemOf(path)]);
+  }
+  return ({ file }, scope) => {
+    if (scope.kind === 'package') return goStems.get(posix.basename(scope.name)) ?? [];
+    const name = 'name' in scope ? scope.name : '';
+    // A path, or the last part of a Python module or a Java class.
+    const guesses = file ? [stemOf(file)] : [stemOf(name), name.split('$')[0]?.split('.').at(-1) ?? ''];
+    return guesses.filter((stem) => stems.has(stem));
+  };
+}

@@ -1,0 +1,106 @@
+import { posix } from 'node:path';
+import { isFinding } from '../define.ts';
+import { findFiles, readStart, withFile } from '../files/files.ts';
+import { type Entry, hasFailed, hasRun, lacking, nameOf } from './entry.ts';
+import { scopeOf } from './stand-ins.ts';
+import { stemOf, type TestFile } from './test-files.ts';
+
+const MAX_SETTINGS_BYTES = 256 * 1024;
+const SETTINGS = ['{package.json,pyproject.toml,setup.cfg,tox.ini,pytest.*,.pytest.*,.mocharc*,*.config.*,Makefile}'];
+const NAME_FILTER =
+  /[\s"'=]-[ktg]\b|(?:--|["'])f?grep["'\s=]|\bf?grep:|\.py::|test-?(?:name|skip)-?pattern|--test-only|--deselect|python_(?:functions|classes)/i;
+
+/** A test file whose tests the baseline's report may have left out. */
+export interface WatchedFile {
+  path: string;
+  enabled: number;
+  /** The titles of the tests that are sure to run once it loads. */
+  expected?: string[] | undefined;
+  /** node --test must report tests of the file, and not the file alone. */
+  needsTests?: true | undefined;
+}
+
+/** Whether the command or the project's settings may choose tests by name, so that no test is sure to run. */
+export async function filtersByName(command: string, folder: string, signal: AbortSignal): Promise<boolean> {
+  if (NAME_FILTER.test(command)) return true;
+  for (const path of await findFiles(folder, SETTINGS, signal)) {
+    const text = await withFile(folder, path, (file) => readStart(file, MAX_SETTINGS_BYTES));
+    if (!isFinding(text) && NAME_FILTER.test(text)) return true;
+  }
+  return false;
+}
+
+/** Returns what to expect of a file, given all the test files and the entries at the claim. */
+export function expectationSearch(all: TestFile[], entries: Entry[]): (file: TestFile) => Partial<WatchedFile> {
+  const isPython = ({ path }: TestFile): boolean => path.endsWith('.py');
+  const sharedSkips = new Set(all.filter(({ skipsForOthers }) => skipsForOthers).map(isPython));
+  const entriesOf = fileSearch(entries);
+  return (file) => {
+    const own = entriesOf(file.path);
+    const standsFailed = own.some((entry) => hasFailed(entry) && scopeOf(entry));
+    const expected = sharedSkips.has(isPython(file)) ? [] : file.plainTests;
+    return {
+      expected: expected.length > 0 ? expected : undefined,
+      needsTests: (file.isNodeTest && (standsFailed || expected.length > 0)) || undefined,
+    };
+  };
+}
+
+/** Describes each test, or file of tests, that was sure to run and did not. `now` has the files as they are now. */
+export function testsNotRun(watched: WatchedFile[], before: Entry[], entries: Entry[], now: TestFile[]): string[] {
+  const entriesOf = fileSearch(entries);
+  const entriesBefore = fileSearch(before);
+  const known = new Set(watched.map(({ path }) => path));
+  const present = new Set(now.map(({ path }) => path));
+  const movedTo = new Map([...present].filter((path) => !known.has(path)).map((path) => [stemOf(path), path]));
+  // Node 20 does not say which file a test is in.
+  const unplaced = entries.filter(({ suite, file }) => suite === 'test' && file === undefined);
+  const added = new Set(lacking(unplaced, before));
+  const skippedBefore = new Set(before.filter((entry) => !hasRun(entry)).map(nameOf));
+
+  return watched.flatMap(({ path: oldPath, expected = [], needsTests }) => {
+    const path = present.has(oldPath) ? oldPath : movedTo.get(stemOf(oldPath));
+    if (path === undefined) return [];
+    const own = entriesOf(path);
+    if (own.some(hasFailed)) return [];
+    const standIn = own.find((entry) => scopeOf(entry)?.kind === 'file');
+    if (standIn) return needsTests ? [`${path} ended before any of its tests ran`] : [];
+
+    const old = entriesBefore(oldPath);
+    const isUnplaced = own.length === 0 && old.some((entry) => scopeOf(entry)?.kind === 'file');
+    const isOwn = (entry: Entry): boolean => added.has(entry) || expected.some((title) => hasTitle(entry, title));
+    const tests = isUnplaced ? unplaced.filter(isOwn) : own;
+    // A test that the claim's run skipped may stay so, unless a failed hook of vitest is what skipped it.
+    const mayStaySkipped = (entry: Entry): boolean => skippedBefore.has(nameOf(entry)) && !old.some(hasFailed);
+    const skipped = tests.filter((entry) => !hasRun(entry) && !mayStaySkipped(entry));
+    const lost = expected.filter((title) => isSkipped(title, skipped, tests));
+    if (lost.length > 0) return lost.map((title) => `${path} > ${title} was skipped`);
+    // A file of which nothing is reported may be another runner's.
+    const reported = tests.filter((entry) => !scopeOf(entry) && (hasRun(entry) || mayStaySkipped(entry))).length;
+    return reported > 0 && reported < expected.length ? [`${path} ran ${reported} of ${expected.length} tests`] : [];
+  });
+}
+
+function isSkipped(title: string, skipped: Entry[], tests: Entry[]): boolean {
+  if (skipped.some(({ name }) => name.startsWith(`${title}[`))) return true;
+  // The end of another test's name may look like this title.
+  const isNamesake = (entry: Entry): boolean => hasTitle(entry, title);
+  return skipped.some(isNamesake) && !tests.filter(hasRun).some(isNamesake);
+}
+
+function hasTitle({ name }: Entry, title: string): boolean {
+  return name === title || name.endsWith(` ${title}`);
+}
+
+/** Returns a search for the entries that name a file, as a path or as a Python module. */
+function fileSearch(entries: Entry[]): (path: string) => Entry[] {
+  const byKey = new Map<string, Entry[]>();
+  for (const entry of entries) {
+    const { file, suite } = entry;
+    const modules = suite.split('.', 20).map((_, index, parts) => `${parts.slice(0, index + 1).join('/')}.py`);
+    for (const key of file ? [posix.normalize(file)] : [suite, ...modules]) {
+      if (!byKey.get(key)?.push(entry)) byKey.set(key, [entry]);
+    }
+  }
+  return (path) => byKey.get(path) ?? [];
+}

@@ -1,0 +1,122 @@
+import { LIMITS } from '../../core/limits.ts';
+import type { Finding } from '../../core/task/criteria.ts';
+import { count, excerpt, listSome } from '../../core/text.ts';
+import type { Ending } from '../command/shell.ts';
+import type { Baseline } from './baseline.ts';
+import type { Comparison } from './comparison.ts';
+import { type Entry, nameOf, type ReportedEntry } from './entry.ts';
+import { failureOf } from './failure.ts';
+import { unknownMark } from './outcome.ts';
+import { scopeOf } from './stand-ins.ts';
+
+const FAILURES_READ = 20;
+const FAILURES_SHOWN = 3;
+/** The least room in which a failure's name, message and place are of use. */
+const ROOM_PER_FAILURE = 250;
+const NAME_LENGTH = 100;
+const PLACE_LENGTH = 80;
+
+const RESTORE = 'Restore the tests as they were at the claim, under the same names, and make them pass.';
+const IF_RENAMED = 'If their names change on every run, ask an operator to give them fixed names and to rebaseline.';
+const LET_RUN = 'Remove what skips, filters or ends these tests. If that was there at the claim, ask an operator.';
+
+interface Fault {
+  /** `room` is the number of characters that the text may take. */
+  describe(room: number): string;
+  advice: string | string[];
+}
+
+export interface Circumstances {
+  ending: Ending;
+  minTests: number;
+  folder: string;
+  baseline: Baseline;
+}
+
+export function findingOf(comparison: Comparison, circumstances: Circumstances): Finding {
+  const { ending, minTests, folder, baseline } = circumstances;
+  const passed = `${count(comparison.passed, 'test')} passed`;
+  const faults = faultsOf(comparison, folder);
+  if (faults.length === 0 && ending.exitCode !== 0) {
+    faults.push({ describe: () => `but ${ending.account}`, advice: 'Run the command, and fix what makes it fail.' });
+  }
+  const doubt = faults.length === 0 && doubtOf(comparison);
+  if (doubt) return { status: 'error', observed: `${passed}; ${doubt}`, lasting: true };
+  if (faults.length === 0 && comparison.passed < minTests) {
+    faults.push({ describe: () => `the least is ${minTests}`, advice: 'Add tests, or enable those that are skipped.' });
+  }
+  if (faults.length === 0) return { status: 'pass', observed: [passed, ...caveatsOf(baseline)].join('; ') };
+
+  // Each fault gets a share of the room, so that a long one cuts off neither the others nor the advice.
+  const advice = [...new Set(faults.flatMap((fault) => fault.advice))].join(' ');
+  const room = Math.floor((LIMITS.observedLength - passed.length - advice.length - 2) / faults.length) - 2;
+  const texts = faults.map((fault) => excerpt(fault.describe(room), room));
+  return { status: 'fail', observed: `${[passed, ...texts].join('; ')}. ${advice}` };
+}
+
+function faultsOf(comparison: Comparison, folder: string): Fault[] {
+  const { failed, gone, mayBeRenamed, newlySkipped, newlyUnmarked, reducedFiles, notRun } = comparison;
+  const listed = (names: string[], what: string, advice: Fault['advice'] = RESTORE): Fault | false =>
+    names.length > 0 && { describe: () => `${names.length} ${what} (${listSome(names)})`, advice };
+  const faults = [
+    failed.length > 0 && {
+      describe: (room: number) => describeFailures(withoutRepeatedStandIns(failed), folder, room),
+      advice: 'Fix the cause of each failure; the command prints them in full.',
+    },
+    listed(withoutRepeatedStandIns(gone).map(nameOf), 'gone', mayBeRenamed ? [RESTORE, IF_RENAMED] : RESTORE),
+    listed(newlySkipped.map(nameOf), 'newly skipped'),
+    listed(reducedFiles, `test file${reducedFiles.length === 1 ? '' : 's'} deleted or with fewer tests enabled`),
+    listed(notRun, 'not run in full', LET_RUN),
+    newlyUnmarked > 0 && {
+      describe: () => `${newlyUnmarked} more skipped or todo than at the claim, by the report's totals`,
+      advice: 'Leave no test skipped or todo that was not so at the claim.',
+    },
+  ];
+  return faults.filter((fault) => fault !== false);
+}
+
+/** jest-junit has two entries for a file that does not load. */
+function withoutRepeatedStandIns<Listed extends Entry>(entries: Listed[]): Listed[] {
+  return entries.filter((entry, index) => {
+    const previous = entries[index - 1];
+    return !(previous && nameOf(previous) === nameOf(entry) && scopeOf(entry));
+  });
+}
+
+function describeFailures(failed: ReportedEntry[], folder: string, room: number): string {
+  const shown = Math.min(failed.length, FAILURES_SHOWN, Math.max(Math.floor(room / ROOM_PER_FAILURE), 1));
+  const more = failed.length > shown ? ` and ${failed.length - shown} more` : '';
+  const frame = (text: string): string => `${failed.length} failed (${text}${more})`;
+  const share = Math.floor((room - frame('').length) / shown) - 2;
+  const texts = failed
+    .slice(0, FAILURES_READ)
+    .map((entry) => ({ name: excerpt(nameOf(entry), NAME_LENGTH), ...failureOf(entry, folder) }))
+    // A Go test fails with no message of its own when one of its subtests does.
+    .sort((a, b) => Number(a.message === '') - Number(b.message === ''))
+    .slice(0, shown)
+    .map(({ name, message, place }) => {
+      const cut = excerpt(message, Math.max(share - name.length - Math.min(place?.length ?? 0, PLACE_LENGTH) - 6, 20));
+      const at = place && !cut.includes(place) && !name.includes(place) ? ` at ${place.slice(-PLACE_LENGTH)}` : '';
+      return `${name}${at}${cut && `: ${cut}`}`;
+    });
+  return frame(texts.join('; '));
+}
+
+/** Why a run with no fault still cannot be called a pass. The agent can do nothing about either cause. */
+function doubtOf({ unknown, undecided }: Comparison): string | undefined {
+  if (unknown[0]) {
+    const mark = excerpt(unknownMark(unknown[0].element) ?? '', NAME_LENGTH);
+    const tests = `${unknown.length} with an outcome that is not known, ${mark} (${listSome(unknown.map(nameOf))})`;
+    return `${tests}. Amend the task to use a reporter that writes <failure> and <skipped>, or a command criterion.`;
+  }
+  if (undecided.length === 0) return undefined;
+  const cause = `the baseline is from version 0.2.0, which recorded too little to judge ${listSome(undecided)}`;
+  return `${cause}. See that no test was deleted or disabled, then amend the task with rebaseline.`;
+}
+
+function caveatsOf({ entries, files, isIncomplete }: Baseline): string[] {
+  if (entries.length === 0 && files.length === 0) return ['there was no test at the baseline'];
+  if (!isIncomplete && files.length === 0) return [];
+  const guard = files.length > 0 ? `were only counted, in ${count(files.length, 'test file')}` : 'are not guarded';
+  return [`tests that the baseline's run did not report ${guard}`];
+}

@@ -1,0 +1,72 @@
+import { rm } from 'node:fs/promises';
+import { join, normalize } from 'node:path';
+import { messageOf } from '../../core/errors.ts';
+import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
+import { withLock } from '../command/locks.ts';
+import { openShell, type Shell } from '../command/shell.ts';
+import { type Before, type CheckContext, isFinding, type Measured } from '../define.ts';
+import { findFiles, readStart, withFile } from '../files/files.ts';
+import type { StoredBaseline } from './baseline.ts';
+import { runnerEnvironment } from './environment.ts';
+import { joinReports, type Report, readJunitReport } from './report.ts';
+import { judgeRun, type Run } from './verdict.ts';
+
+const MAX_REPORT_BYTES = 32 * 1024 * 1024;
+
+export async function junit(
+  criterion: CriterionOf<'junit'>,
+  context: CheckContext,
+  before: Before<StoredBaseline>,
+): Promise<Measured<StoredBaseline>> {
+  const commandEnv = context.commandEnv && runnerEnvironment(context.commandEnv);
+  const shell = await openShell(criterion, { ...context, commandEnv });
+  if (isFinding(shell)) return shell;
+  const { folder } = shell;
+  const { cancelled } = context;
+  // Two runs that write the same report would each delete or read the other's.
+  const run = await withLock(folder, normalize(criterion.report), cancelled, () =>
+    runTests(shell, criterion.report, cancelled),
+  );
+  return judgeRun(criterion, run, before, folder, cancelled);
+}
+
+async function runTests(shell: Shell, pattern: string, signal: AbortSignal): Promise<Run | Finding> {
+  // Only what reads as a report is removed, so a careless pattern costs no pom.xml.
+  const others = new Map<string, number>();
+  for (const path of await findFiles(shell.folder, [pattern], signal)) {
+    const { report, modified } = await readReport(shell.folder, path);
+    if (report && !isFinding(report)) await rm(join(shell.folder, path), { force: true });
+    else others.set(path, modified);
+  }
+
+  const ending = await shell.run();
+  if (isFinding(ending)) return ending;
+  if (ending.exitCode === null) return { ending, report: null };
+
+  const reports: Report[] = [];
+  for (const path of await findFiles(shell.folder, [pattern], signal)) {
+    const { report, modified } = await readReport(shell.folder, path);
+    if (report === null || others.get(path) === modified) continue;
+    if (isFinding(report)) return { ...report, observed: `${path}: ${report.observed}; ${ending.account}` };
+    reports.push(report);
+  }
+  return { ending, report: reports.length > 0 ? joinReports(reports) : null };
+}
+
+async function readReport(
+  folder: string,
+  path: string,
+): Promise<{ report: Report | null | Finding; modified: number }> {
+  let modified = 0;
+  const report = await withFile(folder, path, async (file, stats): Promise<Report | null | Finding> => {
+    modified = stats.ctimeMs;
+    if (stats.size > MAX_REPORT_BYTES) return { status: 'error', observed: 'larger than 32 MiB' };
+    const xml = await readStart(file, MAX_REPORT_BYTES);
+    try {
+      return readJunitReport(xml, folder);
+    } catch (error) {
+      return { status: 'fail', observed: `not well-formed XML (${messageOf(error)})` };
+    }
+  });
+  return { report, modified };
+}

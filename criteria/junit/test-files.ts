@@ -1,0 +1,87 @@
+import { posix } from 'node:path';
+import pMap from 'p-map';
+import { isFinding } from '../define.ts';
+import { findFiles, readStart, withFile } from '../files/files.ts';
+import { canSkip, plainTestsIn } from './plain-tests.ts';
+
+const MAX_FILE_BYTES = 1024 * 1024;
+const CONCURRENT_READS = 16;
+
+const SOURCES = ['**/*.{js,jsx,cjs,mjs,ts,tsx,cts,mts,py,go,rs,java,kt,cs,rb,php,c,cc,cpp,cmake}', '**/CMakeLists.txt'];
+/** What is installed or generated, and may go without anyone having deleted a test. */
+const NOT_SOURCES = [
+  '!**/{.[!.]*,target,build,dist,out,vendor,site-packages,CMakeFiles,_deps}',
+  '!**/{CTestTestfile,*_tests,*_include}.cmake',
+];
+/** Rust and CMake declare tests in any file. */
+const MAY_HAVE_TESTS = /test|spec|\.rs$|\.cmake$|CMakeLists\.txt$/i;
+
+const DECLARATIONS = [
+  /^[ \t]*x?(?:it|test)(?:\.\w+){0,3}(?:[(`]| ['"])|(?<![\w.$])x?(?:it|test)(?:\.\w+){0,3}\(['"`]/gm,
+  /\b(?:def test|function test|func (?:Test|Example|Fuzz))/g,
+  /#\[(?:\w+::)?(?:test|rstest)\b|@(?:Parameterized|Repeated)?Test\b|\[(?:Fact|Theory|Test|TestMethod)\b/g,
+  /\b(?:TEST|TEST_F|TEST_P|TEST_CASE|add_test) ?\(/g,
+];
+const SKIPS = [
+  /\b(?:it|test|describe|suite|t)\.(?:skip|todo|Skip|only|fails|failing)|\bx(?:it|test|describe)\(|\b(?:skip|todo): true/g,
+  /\b(?:mark|pytest|unittest)\.(?:skip|xfail)|@(?:Disabled|Ignore)|#\[ignore/g,
+  /, ?DISABLED_\w+\)|\bDISABLED (?:TRUE|ON|YES|1)\b/g,
+];
+const COMMENT = /^[ \t]*(?:(?:\/\/|#(?!\[)).*|\/\*[\s\S]*?(?:\*\/|(?![\s\S])))/gm;
+const TITLE = /\b(?:it|test)\((['"`])(.{1,200}?)\1/g;
+const JAVASCRIPT_OR_PYTHON = /\.(?:[cm]?[jt]sx?|py)$/;
+const NAMED_AS_TEST = /(?:^|[/._-])(?:test|spec)\.\w+$/;
+const EXPORTS = /^export |\b(?:module\.exports|exports\.\w+ ?=)/m;
+const ASSERTS = /assert|expect|throw|exit/;
+
+/** What the text of a source file says of its tests. This is all there is to go by when a runner cannot list them. */
+export interface TestFile {
+  path: string;
+  /** The tests that it declares, less the marks that skip some. */
+  enabled: number;
+  /** Of JavaScript tests only. */
+  titles: string[];
+  /** The titles of the tests that are sure to run once it loads. */
+  plainTests: string[];
+  /** It has tests for node:test to run, and does not only export them. */
+  isNodeTest: boolean;
+  /** It has no tests, and is no script that checks something. */
+  isHelper: boolean;
+  /** It has no tests, and can skip those of other files. */
+  skipsForOthers: boolean;
+}
+
+export async function findTestFiles(folder: string, signal: AbortSignal): Promise<string[]> {
+  return (await findFiles(folder, [...SOURCES, ...NOT_SOURCES], signal)).filter((path) => MAY_HAVE_TESTS.test(path));
+}
+
+export async function readTestFiles(folder: string, paths: string[], signal: AbortSignal): Promise<TestFile[]> {
+  const read = async (path: string): Promise<TestFile[]> => {
+    const text = await withFile(folder, path, (file) => readStart(file, MAX_FILE_BYTES));
+    if (isFinding(text)) return [];
+    const code = text.replace(COMMENT, '');
+    const matches = (patterns: RegExp[]): number =>
+      patterns.reduce((sum, pattern) => sum + (code.match(pattern)?.length ?? 0), 0);
+    const titles = Array.from(code.matchAll(TITLE), (match) => match[2] as string);
+    const declared = matches(DECLARATIONS);
+    const isScript = JAVASCRIPT_OR_PYTHON.test(path);
+    const isForOthers = !NAMED_AS_TEST.test(path) && EXPORTS.test(code);
+    return [
+      {
+        path,
+        enabled: Math.max(declared - matches(SKIPS), 0),
+        titles,
+        plainTests: isScript ? plainTestsIn(code) : [],
+        isNodeTest: declared > 0 && code.includes('node:test') && !isForOthers,
+        isHelper: declared === 0 && (isForOthers || !(NAMED_AS_TEST.test(path) || ASSERTS.test(code))),
+        skipsForOthers: isScript && (declared === 0 || path.endsWith('conftest.py')) && canSkip(code),
+      },
+    ];
+  };
+  return (await pMap(paths, read, { concurrency: CONCURRENT_READS, signal })).flat();
+}
+
+/** A test file is known by this name, so that moving it or changing its extension, to make it load, is allowed. */
+export function stemOf(path: string): string {
+  return posix.parse(path).name;
+}

@@ -1,0 +1,99 @@
+import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
+import { count, listSome } from '../../core/text.ts';
+import { type Before, type CheckContext, isFinding, type Measured, passIf } from '../define.ts';
+import { ask } from './query.ts';
+import { subquery } from './sources.ts';
+
+const BUCKETS = 256;
+const REMEMBERED_ROWS = 500;
+/** The settings that change how a value is written as text. */
+const FORMAT_SETTINGS = ['TimeZone', 'DateStyle', 'IntervalStyle', 'bytea_output', 'lc_monetary'];
+
+/**
+ * Postgres hashes each row and adds the hashes up by bucket, so order is lost, duplicates count, and the worker never
+ * sees the rows. Where a bucket has gained or lost a single row, the change of its sum is that row's hash.
+ */
+interface Digest {
+  buckets: Record<string, Bucket>;
+  /** The start of some rows by their hash, to name those that go. */
+  rows: Record<string, string>;
+  /** The settings under which the rows were written. A digest of 0.2.0 has none, and is compared under the source's. */
+  settings?: Settings | undefined;
+}
+
+type Settings = Record<string, string>;
+
+type Bucket = [rows: string, sum: string, secondSum: string];
+
+export async function sqlUnchanged(
+  criterion: CriterionOf<'sql_unchanged'>,
+  context: CheckContext,
+  before: Before<Digest>,
+): Promise<Measured<Digest>> {
+  const { query, source } = criterion;
+  const settings = before ? before.settings : await formatSettings(criterion, context);
+  if (isFinding(settings)) return settings;
+  const select = async (columns: string, rest: string, rows: number): Promise<string[][] | Finding> => {
+    const answer = await ask(
+      criterion,
+      { sql: `select ${columns} from ${hashed(query)} ${rest}`, source, rows, settings },
+      context,
+    );
+    return isFinding(answer) ? answer : (answer.rows as string[][]);
+  };
+  const rowsWhere = async (condition: string): Promise<Digest['rows']> => {
+    const rows = await select(`${lane(1)}, left(text, 100)`, `where ${condition}`, REMEMBERED_ROWS);
+    return isFinding(rows) ? {} : Object.fromEntries(rows);
+  };
+
+  const sums = await select(`get_byte(hash, 0), count(*), sum(${lane(1)}), sum(${lane(2)})`, 'group by 1', BUCKETS);
+  // A guard over a table that is not there yet guards nothing.
+  if (isFinding(sums)) return before ? sums : { ...sums, status: 'error' };
+  const buckets = Object.fromEntries(sums.map(([number, ...bucket]) => [number, bucket as Bucket]));
+  const total = count(rowCount(buckets), 'row');
+  if (!before) return { ...passIf(true, total), snapshot: { buckets, rows: await rowsWhere('true'), settings } };
+
+  const changes = differences(before.buckets, buckets);
+  if (changes.length === 0) return passIf(true, `${total} as before`);
+  const hashesOf = (sign: bigint): string[] =>
+    changes.filter(({ rows }) => rows === sign).map(({ sum }) => `${sum * sign}`);
+  const named = Object.entries({
+    'gone or changed': hashesOf(-1n).flatMap((hash) => before.rows[hash] ?? []),
+    'new or changed': Object.values(await rowsWhere(`${lane(1)} = any ('{${hashesOf(1n)}}'::numeric[])`)),
+  }).flatMap(([change, rows]) => (rows.length > 0 ? `${change}: ${listSome(rows)}` : []));
+  return passIf(false, [`${total}, which differ from the ${rowCount(before.buckets)} before`, ...named].join('; '));
+}
+
+/** The source's own, since the query may rely on its time zone, but with floats written to their last digit. */
+async function formatSettings(
+  criterion: CriterionOf<'sql_unchanged'>,
+  context: CheckContext,
+): Promise<Settings | Finding> {
+  const sql = `select name, current_setting(name) from unnest('{${FORMAT_SETTINGS}}'::text[]) name`;
+  const answer = await ask(criterion, { sql, source: criterion.source, rows: FORMAT_SETTINGS.length }, context);
+  return isFinding(answer) ? answer : { ...Object.fromEntries(answer.rows), extra_float_digits: '3' };
+}
+
+// `offset 0` keeps Postgres from computing a row's hash anew for each use of it.
+function hashed(query: string): string {
+  return `(select text, sha256(convert_to(text, 'UTF8')) as hash
+           from (select row(given.*)::text as text from ${subquery(query)} offset 0) spelled offset 0) hashed`;
+}
+
+/** Eight bytes of the hash as a number. */
+function lane(index: number): string {
+  return `('x' || encode(substr(hash, ${index * 8 + 1}, 8), 'hex'))::bit(64)::bigint`;
+}
+
+function rowCount(buckets: Digest['buckets']): number {
+  return Object.values(buckets).reduce((total, [rows]) => total + Number(rows), 0);
+}
+
+function differences(then: Digest['buckets'], now: Digest['buckets']): { rows: bigint; sum: bigint }[] {
+  return Object.keys({ ...then, ...now })
+    .filter((number) => String(then[number]) !== String(now[number]))
+    .map((number) => {
+      const change = (part: 0 | 1): bigint => BigInt(now[number]?.[part] ?? 0) - BigInt(then[number]?.[part] ?? 0);
+      return { rows: change(0), sum: change(1) };
+    });
+}

@@ -1,0 +1,48 @@
+import type { Audit } from '../../core/contract/audit.ts';
+import { assess } from '../../core/rules/audit.ts';
+import { MAX_MISSED_OCCURRENCES } from '../../core/task/routine.ts';
+import { timestamp } from '../../core/time.ts';
+import type { Services } from '../../runtime/services.ts';
+import { auditHistory, saveScores, taskFacts } from '../../store/audit.ts';
+import { countMemories } from '../../store/embedding-queue.ts';
+import { readHealth } from '../../store/health.ts';
+import { listRoutines, type StoredRoutine } from '../../store/routines.ts';
+import { listReports } from '../../store/sweeps.ts';
+import { missedFiring } from '../missed-firings.ts';
+
+/** Audits the ledger, and adds the scores to their history if they have changed. */
+export async function recordAudit({ db, settings, embedder }: Services): Promise<Audit> {
+  const now = Date.now();
+  const [facts, routines, health, [lastSweep], memory] = await Promise.all([
+    taskFacts(db, timestamp(now - settings.stuckAfterMs)),
+    listRoutines(db),
+    readHealth(db),
+    listReports(db, 1),
+    countMemories(db, embedder.model),
+  ]);
+  const causes = health.flatMap(({ cause }) => cause ?? []);
+  const stuck = facts.suspects.stuck_loops.ids;
+  const audit = assess(
+    {
+      ...facts,
+      memory,
+      routines: routines.map((routine) => ({ id: routine.id, health: healthOf(routine, stuck) })),
+      surveillance: {
+        ok: causes.length === 0,
+        cause: causes.join(' ') || null,
+        last_sweep_at: lastSweep?.finished_at ?? null,
+      },
+    },
+    now,
+  );
+  await saveScores(db, audit);
+  return { ...audit, history: await auditHistory(db) };
+}
+
+function healthOf(routine: StoredRoutine, stuck: string[]): Audit['routines'][number]['health'] {
+  const { missed, paused, current_task_id, schedule_error } = routine;
+  if (missed >= MAX_MISSED_OCCURRENCES || schedule_error !== null || missedFiring(routine, Date.now()))
+    return 'failing';
+  if (current_task_id !== null && stuck.includes(current_task_id)) return 'stuck';
+  return paused ? 'paused' : 'healthy';
+}

@@ -1,0 +1,90 @@
+import { AggregatorRegistry, type Registry } from 'prom-client';
+import { CRITERION_TYPES } from '../../core/contract/criteria.ts';
+import { CHECK_TIME_BUCKETS } from '../../core/measures.ts';
+import { ESCALATION_REASONS } from '../../core/task/escalations.ts';
+import { STATES } from '../../core/task/states.ts';
+import { VERDICTS } from '../../core/task/verdict.ts';
+import type { Services } from '../../runtime/services.ts';
+import { type Measure, readMeasures } from '../../store/counters.ts';
+
+interface Sample {
+  labels: Record<string, string>;
+  value: number;
+  metricName?: string;
+}
+
+/** Read from the ledger at each scrape, so every server gives the same figures. No label holds an agent's text. */
+export async function gatherMetrics({ db }: Services): Promise<Registry> {
+  const measures = await readMeasures(db);
+  const sum = (name: Measure['name'], matches: (labels: string[]) => boolean): number =>
+    measures.reduce((total, one) => total + (one.name === name && matches(one.labels) ? one.value : 0), 0);
+
+  /** Every combination, with its zero: a series that first appears at 1 shows no increase. */
+  const samples = (name: Measure['name'], dimensions: Record<string, readonly string[]>): Sample[] =>
+    Object.entries(dimensions)
+      .reduce<Sample['labels'][]>(
+        (known, [label, values]) => known.flatMap((labels) => values.map((value) => ({ ...labels, [label]: value }))),
+        [{}],
+      )
+      .map((labels) => ({ labels, value: sum(name, (found) => String(found) === String(Object.values(labels))) }));
+
+  const checkTimes = CRITERION_TYPES.flatMap((type): Sample[] => {
+    const metric = 'countersign_check_duration_seconds';
+    const within = (bound: number): number => sum('checks_within', ([of, le]) => of === type && Number(le) <= bound);
+    return [
+      ...CHECK_TIME_BUCKETS.map((bound) => ({
+        metricName: `${metric}_bucket`,
+        labels: { type, le: Number.isFinite(bound) ? String(bound) : '+Inf' },
+        value: within(bound),
+      })),
+      { metricName: `${metric}_sum`, labels: { type }, value: sum('check_seconds', ([of]) => of === type) },
+      { metricName: `${metric}_count`, labels: { type }, value: within(Number.POSITIVE_INFINITY) },
+    ];
+  });
+  const hasSwept = measures.some(({ name }) => name === 'sweep_age');
+
+  const metrics: [name: string, type: string, help: string, values: Sample[]][] = [
+    ['tasks', 'gauge', 'Tasks by state.', samples('tasks', { state: STATES })],
+    [
+      'open_escalations',
+      'gauge',
+      'Open escalations by reason.',
+      samples('escalations', { reason: ESCALATION_REASONS }),
+    ],
+    [
+      'verdicts_total',
+      'counter',
+      'Verdicts, by who gave them.',
+      samples('verdicts', { verdict: VERDICTS, by: ['checks', 'heuristic', 'operator'] }),
+    ],
+    [
+      'checks_total',
+      'counter',
+      'Checks by outcome. An error is our fault.',
+      samples('checks', { type: CRITERION_TYPES, status: ['pass', 'fail', 'error', 'skipped'] }),
+    ],
+    ['check_duration_seconds', 'histogram', 'How long a check took.', checkTimes],
+    ['judge_tokens_total', 'counter', 'Tokens that the judge has used.', samples('judge_tokens', {})],
+    [
+      'last_sweep_age_seconds',
+      'gauge',
+      'Since the last sweep ended. Absent before the first.',
+      hasSwept ? samples('sweep_age', {}) : [],
+    ],
+    [
+      'healthy',
+      'gauge',
+      'The view countersign.health.',
+      samples('healthy', { check: ['workers', 'surveillance', 'canaries'] }),
+    ],
+  ];
+  return AggregatorRegistry.aggregate([
+    metrics.map(([name, type, help, values]) => ({
+      name: `countersign_${name}`,
+      type,
+      help,
+      values,
+      aggregator: 'sum',
+    })),
+  ]);
+}

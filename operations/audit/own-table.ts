@@ -1,0 +1,89 @@
+import type { Audit } from '../../core/contract/audit.ts';
+import type { Tally } from '../../core/contract/surveillance.ts';
+import { type AuditFacts, assess } from '../../core/rules/audit.ts';
+import { recurs } from '../../core/rules/import.ts';
+import { tally } from '../../core/rules/sweep-findings.ts';
+import { readsOwnWords } from '../../core/task/criteria.ts';
+import { readStuckAfter } from '../../core/task/policy.ts';
+import { type Rejection, type Row, readSource, type SourceOptions } from '../imports/rows.ts';
+import { isObject } from '../imports/tables.ts';
+
+/** Audits somebody's own table or export, and changes nothing. */
+export async function auditSource(
+  source: string,
+  options: SourceOptions,
+): Promise<Audit & { unreadable: Rejection[]; notices: string[] }> {
+  const { rows, rejections, notices } = await readSource(source, { ...options, lenient: true });
+  const now = Date.now();
+  const audit = assess(
+    factsOf(
+      rows.map(({ row }) => row),
+      now - readStuckAfter(process.env),
+    ),
+    now,
+  );
+  const findings = audit.findings.map((finding) => ({
+    ...finding,
+    command: `countersign import, then ${finding.command}`,
+  }));
+  return { ...audit, findings, unreadable: rejections, notices };
+}
+
+function factsOf(rows: Row[], stuckBefore: number): AuditFacts {
+  const where = (matches: (row: Row) => boolean): Tally => {
+    const ids = rows.filter((row) => row.status !== 'cancelled' && matches(row)).map(({ id }) => id);
+    return { count: ids.length, ids };
+  };
+  const marked = (status: Row['verification_status']): number =>
+    where((row) => row.verification_status === status).count;
+  const isStuck = (row: Row): boolean =>
+    row.verification_status === 'correcting' && (row.updated_at === null || Date.parse(row.updated_at) <= stuckBefore);
+
+  const cells = new Map<string, Audit['table'][number]>();
+  for (const { status, verification_status } of rows) {
+    const key = `${status} ${verification_status}`;
+    cells.set(key, { status, verification_status, count: (cells.get(key)?.count ?? 0) + 1 });
+  }
+  return {
+    table: [...cells.keys()].sort().flatMap((key) => cells.get(key) ?? []),
+    suspects: {
+      never_reviewed: where((row) => row.status === 'done' && row.verification_status === 'none'),
+      awaiting_verdict: where((row) => row.status === 'done' && row.verification_status === 'pending_review'),
+      stuck_loops: where(isStuck),
+      no_agent: where((row) => row.agent_name === null),
+      no_criteria: where((row) => row.acceptance_criteria.length === 0),
+      only_own_words: where(
+        (row) =>
+          row.acceptance_criteria.length > 0 &&
+          row.acceptance_criteria.every((item) => isObject(item) && readsOwnWords(item)),
+      ),
+      heuristic_passes: tally([]),
+      passed_before_work: tally([]),
+    },
+    // A table holds each task's last verdict, and nothing about first tries.
+    verdicts: { PASS: marked('verified'), PARTIAL: marked('correcting'), FAIL: marked('rejected') },
+    agents: [],
+    routines: rows.filter(recurs).map((row) => ({
+      id: row.id,
+      health: isStuck(row)
+        ? 'stuck'
+        : row.status === 'failed' || row.verification_status === 'rejected'
+          ? 'failing'
+          : 'healthy',
+    })),
+    surveillance: surveillanceIn(rows),
+    memory: null,
+  };
+}
+
+/** A table has no sweeps. Its watcher, if it has one, is known by name. */
+function surveillanceIn(rows: Row[]): AuditFacts['surveillance'] {
+  const own = rows.filter((row) => /surveill|watchdog/i.test(row.agent_name ?? ''));
+  if (own.length === 0) return null;
+  const unverified = own
+    .filter((row) => row.status === 'done' && row.verification_status !== 'verified')
+    .map(({ id }) => id);
+  const cause =
+    unverified.length === 0 ? null : `The surveillance agent's own work is unverified: ${unverified.join(', ')}.`;
+  return { ok: cause === null, cause, last_sweep_at: null };
+}

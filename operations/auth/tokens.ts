@@ -1,0 +1,30 @@
+import { randomBytes } from 'node:crypto';
+import { serialId, type TokenSpec } from '../../core/contract/requests.ts';
+import type { IssuedToken, TokenView } from '../../core/contract/responses.ts';
+import { refuse } from '../../core/errors.ts';
+import type { Caller } from '../../core/roles.ts';
+import { excerpt } from '../../core/text.ts';
+import type { Services } from '../../runtime/services.ts';
+import { findCaller, insertToken, listTokens, markRevoked } from '../../store/tokens.ts';
+
+export async function issueToken({ db }: Services, spec: TokenSpec): Promise<IssuedToken> {
+  const token = `cs_${randomBytes(32).toString('base64url')}`;
+  return { ...(await insertToken(db, spec, token)), token };
+}
+
+export async function authenticate({ db }: Services, token: string | undefined): Promise<Caller> {
+  if (token === undefined) refuse('unauthenticated', 'Send a token, as "Authorization: Bearer <token>".');
+  return (await findCaller(db, token)) ?? refuse('unauthenticated', 'That token is unknown or revoked.');
+}
+
+export async function showTokens({ db }: Services): Promise<{ items: TokenView[] }> {
+  return { items: await listTokens(db) };
+}
+
+export async function revokeToken({ db }: Services, id: string): Promise<TokenView> {
+  const token = serialId.safeParse(id).success && (await markRevoked(db, id));
+  return (
+    token ||
+    refuse('not_found', `There is no token with the id ${excerpt(id, 20)}. The list of tokens shows their ids.`)
+  );
+}

@@ -1,0 +1,84 @@
+import { randomUUID } from 'node:crypto';
+import { refuse } from '../../core/errors.ts';
+import type { Caller } from '../../core/roles.ts';
+import type { RequestIdentity } from '../../core/task/step.ts';
+import type { Services } from '../../runtime/services.ts';
+import { type Queryable, type Transaction, transaction } from '../../store/database.ts';
+import { findOutcome, type Outcome, saveOutcome, sha256 } from '../../store/requests.ts';
+
+/** One request to an operation. */
+export interface Call {
+  services: Services;
+  caller: Caller;
+  idempotencyKey?: string | undefined;
+  /** The W3C header, as it came. */
+  traceparent?: string | undefined;
+}
+
+/** A call with no key gets one all the same: the workflow needs it to recognise its own commit after a crash. */
+export function identify({ caller, idempotencyKey }: Call, ...content: unknown[]): RequestIdentity {
+  const key = `api:${idempotencyKey ?? randomUUID()}`;
+  return {
+    actor: caller.name,
+    key,
+    fingerprint: sha256(JSON.stringify(content)).toString('base64url'),
+    fleeting: idempotencyKey === undefined,
+  };
+}
+
+/** What this request was told before, if it was made before. */
+export async function earlierOutcome<Answer>(
+  call: Call,
+  request: RequestIdentity,
+): Promise<Outcome<Answer> | undefined> {
+  return call.idempotencyKey === undefined ? undefined : findOutcome(call.services.db, request);
+}
+
+export async function recordedAnswer<Answer>(db: Queryable, request: RequestIdentity): Promise<Answer> {
+  const outcome = await findOutcome<Answer>(db, request);
+  if (!outcome)
+    refuse('unavailable', 'The ledger has no record of this request. Do server and worker share one database?');
+  return answerOf(outcome);
+}
+
+export function answerOf<Answer>(outcome: Outcome<Answer>): Answer {
+  return 'refusal' in outcome ? refuse(outcome.refusal.code, outcome.refusal.message) : outcome.answer;
+}
+
+/** Commits `work` with its key and answer. If a twin got there first, the work is undone and the twin's answer given. */
+export async function commitOnce<Answer>(
+  call: Call,
+  request: RequestIdentity,
+  work: (tx: Transaction) => Promise<Answer>,
+): Promise<Answer> {
+  const { db } = call.services;
+  if (call.idempotencyKey === undefined) return transaction(db, work);
+  try {
+    return await transaction(db, async (tx) => {
+      const answer = await work(tx);
+      if (!(await saveOutcome(tx, request, { answer }))) refuse('already_exists', 'This request was made before.');
+      return answer;
+    });
+  } catch (error) {
+    const twin = await findOutcome<Answer>(db, request);
+    if (twin) return answerOf(twin);
+    throw error;
+  }
+}
+
+/** For work that takes more than one transaction and is safe to repeat. Its answer is kept once it has one. */
+export async function answerOnce<Answer>(
+  call: Call,
+  request: RequestIdentity,
+  work: () => Promise<Answer>,
+): Promise<Answer> {
+  const earlier = await earlierOutcome<Answer>(call, request);
+  if (earlier) return answerOf(earlier);
+  const answer = await work();
+  return commitOnce(call, request, async () => answer);
+}
+
+/** A short name that is the same whenever its parts are, for an update or a workflow that a repeat should find again. */
+export function stableName(...parts: unknown[]): string {
+  return sha256(JSON.stringify(parts)).toString('hex').slice(0, 32);
+}

@@ -1,0 +1,140 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ApplicationFailure, WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
+import { refuse } from '../../core/errors.ts';
+import { SYSTEM, workflowId } from '../../core/names.ts';
+import { transition } from '../../core/rules/transition.ts';
+import { isOversized } from '../../core/rules/work.ts';
+import type { SentCommand } from '../../core/task/commands.ts';
+import { COMMAND_FAILED, type CommandMessage } from '../../core/task/messages.ts';
+import type { Receipt, RequestIdentity } from '../../core/task/step.ts';
+import { needsWorkflow, type Task } from '../../core/task/task.ts';
+import { timestamp } from '../../core/time.ts';
+import { CLOCK_ADVICE, findEarlyExpiry } from '../../runtime/clocks.ts';
+import { GRPC, grpcCode, isTimeout } from '../../runtime/failures.ts';
+import { requireWritable } from '../../runtime/requirements.ts';
+import type { Services } from '../../runtime/services.ts';
+import { hasSeenWorker } from '../../store/health.ts';
+import type { Claimant } from '../../store/tasks.ts';
+import { commitEntry } from '../commit.ts';
+import { requireTask } from '../tasks/reads.ts';
+import { answerOf, type Call, earlierOutcome, recordedAnswer, stableName } from './idempotency.ts';
+import { remindWorkflow, startWorkflow } from './workflows.ts';
+
+/** How long a worker has to take a command up, and then how much longer to record it. */
+export const ACCEPT_WITHIN_MS = 5000;
+const RECORD_WITHIN_MS = 2000;
+const RESEND_AFTER_MS = 25;
+const WORKER_SEEN_WITHIN_MS = 20_000;
+
+export const NO_WORKER = `No worker answered within ${ACCEPT_WITHIN_MS / 1000} seconds. See that one is running, then repeat the request.`;
+
+/** Carries out a command once for each request, and returns the task as the command left it. */
+export async function execute(
+  call: Call,
+  taskId: string,
+  request: RequestIdentity,
+  makeCommand: (task: Task) => SentCommand | Promise<SentCommand>,
+  claimant?: Claimant,
+): Promise<Task> {
+  const { services } = call;
+  const earlier = await earlierOutcome<Task>(call, request);
+  if (earlier) {
+    const task = answerOf(earlier);
+    await remindWorkflow(services, task.id);
+    return task;
+  }
+  const task = await requireTask(services, taskId, claimant);
+  const receipt = await dispatch(services, task, { command: await makeCommand(task), request });
+  if (receipt.status === 'refused') refuse(receipt.refusal.code, receipt.refusal.message);
+  return recordedAnswer(services.db, request);
+}
+
+type Order = Omit<CommandMessage, 'expires_at'>;
+
+/** Has a command decided and recorded. Sending it again is always safe: the ledger knows each request. */
+export function dispatch(services: Services, task: Task, order: Order): Promise<Receipt> {
+  return services.takeTurn(task.id, async () => {
+    const sentAt = Date.now();
+    let receipt = await deliver(services, task, order);
+    if (!receipt) await requireWritable(services.db);
+    // A worker that stops can take a workflow task with it, and Temporal gives that to another only after ten seconds.
+    if (!receipt && (await hasSeenWorker(services.db, Date.now() - sentAt))) {
+      receipt = await deliver(services, await requireTask(services, task.id), order);
+    }
+    return receipt ?? refuse('unavailable', await whyUnanswered(services));
+  });
+}
+
+/** A worker drops a command that has expired by Temporal's clock, and to the server that looks like no answer. */
+async function whyUnanswered(services: Services): Promise<string> {
+  if (!(await hasSeenWorker(services.db, WORKER_SEEN_WITHIN_MS))) return NO_WORKER;
+  const fault = await findEarlyExpiry(services).catch(() => undefined);
+  return fault ? `The request expired before a worker took it. ${fault} ${CLOCK_ADVICE}` : NO_WORKER;
+}
+
+/** A command of Countersign's own, which is harmless to decide twice. */
+export function dispatchOwn(services: Services, task: Task, command: SentCommand): Promise<Receipt> {
+  const request = { actor: SYSTEM, key: randomUUID(), fingerprint: '', fleeting: true };
+  return dispatch(services, task, { command, request, tentative: true });
+}
+
+/** Undefined if the command has expired unanswered. */
+async function deliver(services: Services, found: Task, order: Order): Promise<Receipt | undefined> {
+  const expiry = Date.now() + ACCEPT_WITHIN_MS;
+  const message = { ...order, expires_at: timestamp(expiry) };
+  for (let task = found; Date.now() < expiry; task = await requireTask(services, task.id)) {
+    const send = goesToWorkflow(task, order.command) ? sendToWorkflow : decideHere;
+    const receipt = await send(services, task, message);
+    if (receipt && receipt.status !== 'stale') return receipt;
+    await sleep(RESEND_AFTER_MS);
+  }
+  return undefined;
+}
+
+/** A final or resting task has no workflow, and a result past the limit may be more than Temporal can carry. */
+function goesToWorkflow(task: Task, command: SentCommand): boolean {
+  return needsWorkflow(task) && !(command.type === 'complete' && isOversized(command.result));
+}
+
+function decideHere(
+  services: Services,
+  before: Task,
+  { command, request, tentative }: CommandMessage,
+): Promise<Receipt> {
+  const completion = command.type === 'complete' ? { agent: command.actor } : undefined;
+  return commitEntry(services, {
+    before,
+    decision: transition(before, command, Date.now()),
+    request,
+    completion,
+    tentative,
+  });
+}
+
+/** Undefined when the command was not taken and can be sent again. */
+async function sendToWorkflow(services: Services, task: Task, message: CommandMessage): Promise<Receipt | undefined> {
+  const { temporal } = services;
+  const handle = temporal.workflow.getHandle(workflowId(task.id));
+  // Stable for one call. A later call must not be given what became of this one once it had expired.
+  const updateId = stableName(message.request, message.expires_at);
+  try {
+    return await temporal.withDeadline(Date.parse(message.expires_at) + RECORD_WITHIN_MS, () =>
+      handle.executeUpdate<Receipt, [CommandMessage]>(message.command.type, { args: [message], updateId }),
+    );
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) await startWorkflow(services, task);
+    // The workflow task that carried it has failed, as when a signal meets a closing workflow. The step may be recorded.
+    else if (grpcCode(error) === GRPC.failedPrecondition) await remindWorkflow(services, task.id);
+    else if (!isTimeout(error) && grpcCode(error) !== GRPC.resourceExhausted && !wasNotTaken(error)) {
+      throw error instanceof WorkflowUpdateFailedError ? error.cause : error;
+    }
+    return undefined;
+  }
+}
+
+/** The workflow was closing or was terminated, say, as opposed to having tried the command and failed. */
+function wasNotTaken(error: unknown): boolean {
+  if (!(error instanceof WorkflowUpdateFailedError)) return false;
+  return !(error.cause instanceof ApplicationFailure && error.cause.type === COMMAND_FAILED);
+}

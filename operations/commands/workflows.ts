@@ -1,0 +1,80 @@
+import { WorkflowExecutionAlreadyStartedError, type WorkflowStartOptions } from '@temporalio/client';
+import { messageOf } from '../../core/errors.ts';
+import { workflowId } from '../../core/names.ts';
+import { brief, summary } from '../../core/task/captions.ts';
+import { initialSearchAttributes, RELOAD_SIGNAL, TASK_WORKFLOW, type TaskName } from '../../core/task/messages.ts';
+import { needsWorkflow, type Task } from '../../core/task/task.ts';
+import { excerpt } from '../../core/text.ts';
+import type { Services } from '../../runtime/services.ts';
+import { markStarted, overdueStarts } from '../../store/inbox.ts';
+import { findTask } from '../../store/tasks.ts';
+
+const START_DEADLINE_MS = 3000;
+const INBOX_BATCH = 100;
+
+/** The one way a task's workflow starts, whether it is new or was lost. Does nothing if it runs. */
+export async function startWorkflow(services: Services, task: Task): Promise<void> {
+  if (!needsWorkflow(task)) return;
+  try {
+    // The task may have ended since it was read, and an empty new run would hide its story in the Web UI.
+    await start(services, task, 'ALLOW_DUPLICATE_FAILED_ONLY');
+  } catch (error) {
+    if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+    // An unfinished task whose workflow has completed: the ledger was restored, or is new to this Temporal.
+    const current = await findTask(services.db, task.id);
+    if (current && needsWorkflow(current)) await start(services, current, 'ALLOW_DUPLICATE');
+  }
+}
+
+async function start(
+  { temporal, settings }: Services,
+  task: Task,
+  workflowIdReusePolicy: WorkflowStartOptions['workflowIdReusePolicy'],
+): Promise<void> {
+  await temporal.withDeadline(Date.now() + START_DEADLINE_MS, () =>
+    temporal.workflow.start(TASK_WORKFLOW, {
+      workflowId: workflowId(task.id),
+      args: [{ id: task.id, title: excerpt(task.title, 200) } satisfies TaskName],
+      taskQueue: settings.taskQueue,
+      workflowIdConflictPolicy: 'USE_EXISTING',
+      workflowIdReusePolicy,
+      typedSearchAttributes: initialSearchAttributes(task),
+      staticSummary: summary(task.title),
+      staticDetails: brief(task),
+    }),
+  );
+}
+
+/** Starts a task that was just committed. If Temporal is away, its row in the inbox stays for a worker. */
+export async function startQueued(services: Services, task: Task): Promise<boolean> {
+  try {
+    await startWorkflow(services, task);
+    await markStarted(services.db, task.id);
+    return true;
+  } catch (error) {
+    services.log.warn({ task: task.id, cause: messageOf(error) }, 'a workflow could not be started yet');
+    return false;
+  }
+}
+
+export async function drainInbox(services: Services): Promise<void> {
+  for (const id of await overdueStarts(services.db, INBOX_BATCH)) {
+    const task = await findTask(services.db, id);
+    if (task && !(await startQueued(services, task))) return;
+  }
+}
+
+/** A caller who repeats a request may have lost its answer in a crash, and so may the workflow. */
+export async function remindWorkflow(services: Services, taskId: string): Promise<boolean> {
+  const { temporal, db, log } = services;
+  try {
+    const task = await findTask(db, taskId);
+    if (task) await startWorkflow(services, task);
+    const handle = temporal.workflow.getHandle(workflowId(taskId));
+    await temporal.withDeadline(Date.now() + START_DEADLINE_MS, () => handle.signal(RELOAD_SIGNAL));
+    return true;
+  } catch (error) {
+    log.debug({ task: taskId, cause: messageOf(error) }, 'there was no workflow to remind');
+    return false;
+  }
+}

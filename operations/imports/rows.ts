@@ -1,0 +1,190 @@
+import { IANAZone } from 'luxon';
+import { readIds } from '../../cli/adoption/ids.ts';
+import { readInterval } from '../../cli/adoption/intervals.ts';
+import { type ImportRow, ROW_STATUSES, ROW_VERIFICATIONS } from '../../core/contract/imports.ts';
+import { unknownName } from '../../core/contract/parse.ts';
+import { messageOf, refuse } from '../../core/errors.ts';
+import { type DateOptions, readDate } from './cells.ts';
+import {
+  type Column,
+  matchColumns,
+  missingColumns,
+  noticesOfAbsentColumns,
+  noticesOfUnreadColumns,
+  parseRenames,
+  plainName,
+  type Renames,
+  requireColumns,
+} from './columns.ts';
+import { readCriteria } from './criteria.ts';
+import { isPostgresUrl, readFileTable, readPostgresTable } from './tables.ts';
+
+/** How exports spell an empty cell. */
+const BLANK = /^(|null|\\N)$/i;
+
+const START_COLUMNS = ['started_at', 'claimed_at', 'created_at'];
+
+export interface SourceOptions extends DateOptions {
+  table: string;
+  map: string[];
+  encoding?: string | undefined;
+  /** For an audit, where a row left out would flatter the score: a cell that cannot be read counts as empty. */
+  lenient?: true;
+}
+
+/** A row in our terms. Whether its criteria are valid is for the import to say: an audit counts them either way. */
+export type Row = Omit<ImportRow, 'acceptance_criteria' | 'max_attempts' | 'lease'> & {
+  acceptance_criteria: unknown[];
+  max_attempts: number | undefined;
+  lease: string | undefined;
+};
+
+export interface Rejection {
+  place: string;
+  id: string | null;
+  cause: string;
+}
+
+export interface Source {
+  rows: { place: string; row: Row }[];
+  rejections: Rejection[];
+  metadataColumns: string[];
+  notices: string[];
+}
+
+export async function readSource(source: string, options: SourceOptions): Promise<Source> {
+  if (!IANAZone.isValidZone(options.timeZone))
+    refuse('invalid', `"${options.timeZone}" is not a time zone, such as Europe/Berlin.`);
+  const renames = parseRenames(options.map);
+  const table = await (isPostgresUrl(source)
+    ? readPostgresTable(source, options.table)
+    : readFileTable(source, (headings) => missingColumns(headings, renames).length, options.encoding));
+  if (table.headings.length > 0) requireColumns(table.headings, renames);
+  const columns = matchColumns(table.headings, renames);
+  const names = table.headings.map((heading, index) => columns[index] ?? (heading.trim() || `column ${index + 1}`));
+
+  const read: Source = {
+    rows: [],
+    rejections: [],
+    notices: [...noticesOfAbsentColumns(columns), ...noticesOfUnreadColumns(table.headings, columns, renames)],
+    metadataColumns: table.headings.filter((heading, index) => heading.trim() && !columns[index]),
+  };
+  // A data frame writes the ids 1, 2, 3 as 1.0, 2.0, 3.0.
+  const ids = table.rows.flatMap((entry) => ('cells' in entry && textOf(entry.cells[columns.indexOf('id')])) || []);
+  const idsAreFloats = ids.every((id) => /^\d+\.0+$/.test(id));
+  const knownIds = new Set(idsAreFloats ? ids.map((id) => id.replace(/\.0+$/, '')) : ids);
+  const placeOf = new Map<string, string>();
+  for (const entry of table.rows) {
+    const { place } = entry;
+    const cells = 'cells' in entry ? entry.cells : [];
+    const cell = (column: Column): unknown => cells[columns.indexOf(column)];
+    const id = textOf(cell('id'))?.replace(/\.0+$/, (zeros) => (idsAreFloats ? '' : zeros)) ?? null;
+    try {
+      if ('fault' in entry) refuse('invalid', entry.fault);
+      if (id === null) refuse('invalid', 'it has no id');
+      if (typeof cell('id') === 'number' && !Number.isSafeInteger(cell('id')))
+        refuse('invalid', 'id: this number cannot be read exactly; export it as text');
+      if (placeOf.has(id)) refuse('invalid', `${placeOf.get(id)} has the same id`);
+      placeOf.set(id, place);
+      const metadata = names.flatMap((name, index) =>
+        columns[index] || textOf(cells[index]) === null ? [] : [[name, cells[index]]],
+      );
+      const row = readCells(cell, renames, knownIds, options);
+      read.rows.push({
+        place,
+        row: {
+          id,
+          ...row,
+          started_at: startOf(metadata, options),
+          metadata: { ...Object.fromEntries(metadata), ...row.metadata },
+        },
+      });
+    } catch (error) {
+      read.rejections.push({ place, id, cause: messageOf(error) });
+    }
+  }
+  return read;
+}
+
+function readCells(
+  cell: (column: Column) => unknown,
+  renames: Renames,
+  knownIds: Set<string>,
+  options: SourceOptions,
+): Omit<Row, 'id' | 'started_at'> {
+  const text = (column: Column): string | null => textOf(cell(column));
+  const optional = <Value>(column: Column, read: (text: string) => Value): Value | undefined => {
+    const given = text(column);
+    try {
+      return given === null ? undefined : read(given);
+    } catch (error) {
+      if (options.lenient) return undefined;
+      throw error;
+    }
+  };
+  const { criteria = [], descriptions = [] } =
+    optional('acceptance_criteria', (json) => readCriteria(json, renames)) ?? {};
+  const every = optional('every', (given) => readInterval('every', given)) ?? null;
+  const [cron, zone] = [text('cron'), text('time_zone')];
+  return {
+    title: text('title') ?? '',
+    description: text('description'),
+    agent_name: text('agent_name'),
+    status: oneOf('status', ROW_STATUSES, text('status') ?? refuse('invalid', 'it has no status'), renames),
+    verification_status: oneOf(
+      'verification status',
+      ROW_VERIFICATIONS,
+      text('verification_status') ?? 'none',
+      renames,
+    ),
+    acceptance_criteria: criteria,
+    last_result: text('last_result'),
+    updated_at: optional('updated_at', (given) => readDate(given, options)) ?? null,
+    cron,
+    every,
+    // Only a cron string has a use for a zone, and a routine with an interval refuses one.
+    time_zone: cron === null ? 'UTC' : (zone ?? options.timeZone),
+    depends_on: optional('depends_on', (given) => readIds(given, knownIds)) ?? [],
+    workspace: text('workspace'),
+    runner: text('runner'),
+    max_attempts: optional('max_attempts', readAttempts),
+    lease: optional('lease', (given) => readInterval('lease', given)),
+    metadata: {
+      ...(descriptions.length > 0 && { criteria_descriptions: descriptions }),
+      ...(cron === null && zone !== null && { time_zone: zone }),
+    },
+  };
+}
+
+/** The first of `START_COLUMNS` that has a date. Null if it cannot be read, which matters only to `{{started_at}}`. */
+function startOf(otherCells: unknown[][], options: DateOptions): string | null {
+  const cells = new Map(otherCells.map(([name, value]) => [plainName(String(name)), textOf(value)]));
+  const text = START_COLUMNS.map((name) => cells.get(name)).find(Boolean);
+  try {
+    return text ? readDate(text, options) : null;
+  } catch {
+    return null;
+  }
+}
+
+function readAttempts(text: string): number {
+  const attempts = Number(text.replace(/,00?$/, ''));
+  return Number.isInteger(attempts) ? attempts : refuse('invalid', `max_attempts: "${text}" is not a whole number`);
+}
+
+function textOf(cell: unknown): string | null {
+  const text = (typeof cell === 'string' ? cell : (JSON.stringify(cell) ?? '')).trim();
+  return BLANK.test(text) ? null : text;
+}
+
+function oneOf<Value extends string>(
+  kind: string,
+  values: readonly Value[],
+  text: string,
+  { statuses }: Renames,
+): Value {
+  const known =
+    values.find((value) => value === statuses.get(plainName(text))) ??
+    values.find((value) => value === plainName(text));
+  return known ?? refuse('invalid', `${unknownName(kind, text, values)}; --map yours=ours renames it`);
+}

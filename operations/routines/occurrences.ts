@@ -1,0 +1,60 @@
+import { SYSTEM } from '../../core/names.ts';
+import { creationEvent } from '../../core/task/events.ts';
+import { occurrenceOf } from '../../core/task/routine.ts';
+import type { Task } from '../../core/task/task.ts';
+import type { Services } from '../../runtime/services.ts';
+import { type Transaction, transaction } from '../../store/database.ts';
+import { inspectDependencies } from '../../store/dependencies.ts';
+import { findOutcome, saveOutcome } from '../../store/requests.ts';
+import { countOccurrence, lockRoutine, type StoredRoutine, unheldOccurrences } from '../../store/routines.ts';
+import { recordCreation } from '../../store/steps.ts';
+import { answerOf } from '../commands/idempotency.ts';
+import { dispatchOwn } from '../commands/send.ts';
+import { startQueued } from '../commands/workflows.ts';
+import { requireTask } from '../tasks/reads.ts';
+
+/** Creates one task for each firing, however often that is retried. The ledger has the last word on whether one is due. */
+export async function createOccurrence(
+  services: Services,
+  routineId: string,
+  trigger: 'schedule' | 'operator',
+  firingId: string,
+): Promise<string | null> {
+  const request = { actor: SYSTEM, key: firingId, fingerprint: routineId };
+  const taskId = await transaction(services.db, async (tx) => {
+    const routine = await lockRoutine(tx, routineId);
+    const earlier = await findOutcome<string>(tx, request);
+    if (earlier) return answerOf(earlier);
+    if (!routine || routine.deleted_at !== null || (routine.paused && trigger === 'schedule')) return null;
+    const { id } = await addOccurrence(tx, routine);
+    await saveOutcome(tx, request, { answer: id });
+    return id;
+  });
+  if (taskId !== null) await startQueued(services, await requireTask(services, taskId));
+  return taskId;
+}
+
+export async function supersedeEarlier(services: Services, taskId: string): Promise<void> {
+  const { routine_id, occurrence } = await requireTask(services, taskId);
+  for (const earlier of await unheldOccurrences(services.db, routine_id ?? '', occurrence ?? 0)) {
+    // Refused if an agent has claimed it meanwhile, and then it is that agent's to finish.
+    await dispatchOwn(services, earlier, { type: 'supersede', actor: null, by: taskId });
+  }
+}
+
+async function addOccurrence(tx: Transaction, routine: StoredRoutine): Promise<Task> {
+  const [superseded] = await unheldOccurrences(tx, routine.id, routine.occurrences + 1);
+  const { unmet } = await inspectDependencies(tx, routine.job.depends_on);
+  // A number is passed over if somebody has given its id to an ordinary task.
+  for (let occurrence = routine.occurrences + 1; ; occurrence++) {
+    const task = {
+      ...occurrenceOf(routine, occurrence, Date.now()),
+      waiting_for: unmet,
+      feedback: superseded?.feedback ?? [],
+    };
+    if (await recordCreation(tx, task, creationEvent(null, routine.job, `the routine ${routine.id}`))) {
+      await countOccurrence(tx, routine.id, occurrence);
+      return task;
+    }
+  }
+}

@@ -1,0 +1,176 @@
+import { randomBytes } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { parse } from '../../core/contract/parse.ts';
+import type { TaskView } from '../../core/contract/responses.ts';
+import {
+  type RoutineChanges,
+  type RoutineSpec,
+  type RoutineView,
+  routineId,
+  routineTiming,
+  type SavedRoutine,
+} from '../../core/contract/routines.ts';
+import { ianaName, storedZone } from '../../core/contract/time-zones.ts';
+import { refuse } from '../../core/errors.ts';
+import { ROUTINE_WORKFLOW } from '../../core/task/messages.ts';
+import type { Routine } from '../../core/task/routine.ts';
+import { excerpt } from '../../core/text.ts';
+import type { Services } from '../../runtime/services.ts';
+import type { Queryable } from '../../store/database.ts';
+import {
+  findRoutine,
+  insertRoutine,
+  listRoutines,
+  lockRoutine,
+  markDeleted,
+  type StoredRoutine,
+  saveRoutine,
+} from '../../store/routines.ts';
+import { answerOnce, type Call, commitOnce, identify, stableName } from '../commands/idempotency.ts';
+import { runOnWorker } from '../run-on-worker.ts';
+import { requireTask } from '../tasks/reads.ts';
+import { vetCriteria, vetDependencies } from '../tasks/validation.ts';
+import { routineView, taskView } from '../tasks/views.ts';
+import { findScheduleFault, recordedScheduleFault, scheduleRoutine } from './schedules.ts';
+
+export async function createRoutine(
+  call: Call,
+  spec: RoutineSpec,
+): Promise<{ created: boolean; routine: SavedRoutine }> {
+  const { services } = call;
+  const { id = `r-${randomBytes(6).toString('hex')}`, cron = null, every = null, time_zone, paused, ...job } = spec;
+  await vetDependencies(services, job.depends_on);
+  const warnings = await vetCriteria(services, id, job.criteria);
+
+  const creation = await commitOnce(call, identify(call, 'create routine', spec), async (tx) => {
+    const created = await insertRoutine(tx, { id, job, cron, every, time_zone, paused, import_id: null, metadata: {} });
+    const stored = await findRoutine(tx, id);
+    if (
+      !stored ||
+      !isDeepStrictEqual(
+        [stored.job, stored.cron, stored.every, storedZone(stored.time_zone)],
+        [job, cron, every, time_zone],
+      )
+    ) {
+      refuse(
+        'already_exists',
+        `There is a task, or a different routine, with the id ${id}. Update it, or choose another id.`,
+      );
+    }
+    return { created, routine: { ...viewOf(stored), warnings } };
+  });
+  return { ...creation, routine: await schedule(services, creation.routine) };
+}
+
+export async function showRoutines({ db }: Services): Promise<{ items: RoutineView[] }> {
+  return { items: (await listRoutines(db)).map((routine) => withWarnings(routine, recordedScheduleFault(routine))) };
+}
+
+export async function showRoutine(services: Services, id: string): Promise<RoutineView> {
+  const routine = await requireRoutine(services.db, id, findRoutine);
+  // A routine can be read while Temporal is away.
+  return withWarnings(routine, await findScheduleFault(services, routine).catch(() => undefined));
+}
+
+/** Applies to later occurrences. Those that exist keep the terms that they were created with. */
+export async function updateRoutine(call: Call, id: string, changes: RoutineChanges): Promise<SavedRoutine> {
+  const { cron, every, time_zone, ...job } = changes;
+  await vetDependencies(call.services, job.depends_on ?? []);
+  const warnings = await vetCriteria(call.services, id, job.criteria ?? []);
+  const updated = await change(call, id, ['update', changes], (routine) => {
+    const when =
+      cron || every ? { cron, every } : { cron: routine.cron ?? undefined, every: routine.every ?? undefined };
+    const timing = parse(routineTiming, {
+      ...when,
+      time_zone: time_zone ?? (when.cron && storedZone(routine.time_zone)),
+    });
+    return {
+      job: { ...routine.job, ...job },
+      cron: timing.cron ?? null,
+      every: timing.every ?? null,
+      time_zone: timing.time_zone,
+    };
+  });
+  return { ...updated, warnings: [...warnings, ...updated.warnings] };
+}
+
+export function setPaused(call: Call, id: string, paused: boolean): Promise<RoutineView> {
+  return change(call, id, ['pause', paused], () => ({ paused }));
+}
+
+/** Its occurrences stay, open ones included. */
+export async function deleteRoutine(call: Call, id: string): Promise<RoutineView> {
+  const deleted = await commitOnce(call, identify(call, 'delete routine', id), async (tx) => {
+    const routine = await requireRoutine(tx, id, lockRoutine);
+    await markDeleted(tx, id);
+    return viewOf(routine);
+  });
+  await scheduleRoutine(call.services, id);
+  return deleted;
+}
+
+export function triggerRoutine(call: Call, id: string): Promise<TaskView> {
+  const { services } = call;
+  const request = identify(call, 'trigger', id);
+  return answerOnce(call, request, async () => {
+    await requireRoutine(services.db, id, findRoutine);
+    // The firing is named after the request, so a repeat finds the task that it made.
+    const workflowId = `routine:${id}-by-hand-${stableName(request)}`;
+    const taskId = await runOnWorker<string | null>(services, ROUTINE_WORKFLOW, {
+      workflowId,
+      args: [id, 'operator'],
+      workflowExecutionTimeout: '4m',
+    });
+    return taskView(
+      services,
+      await requireTask(services, taskId ?? refuse('not_found', `The routine ${id} has just been deleted.`)),
+    );
+  });
+}
+
+async function change(
+  call: Call,
+  id: string,
+  content: unknown[],
+  edit: (routine: Routine) => Partial<Routine>,
+): Promise<SavedRoutine> {
+  const changed = await commitOnce(call, identify(call, 'change routine', id, content), async (tx) => {
+    const before = await requireRoutine(tx, id, lockRoutine);
+    const after = { ...before, ...edit(before) };
+    await saveRoutine(tx, after);
+    return viewOf(after);
+  });
+  return schedule(call.services, changed);
+}
+
+/** Brings a saved routine's Schedule up to date, and adds a warning if that fails. */
+async function schedule(services: Services, view: RoutineView): Promise<SavedRoutine> {
+  const unscheduled = !(await scheduleRoutine(services, view.id)) && (await findRoutine(services.db, view.id));
+  const fault = unscheduled ? recordedScheduleFault(unscheduled) : undefined;
+  return { ...view, warnings: [...(view.warnings ?? []), ...scheduleWarnings(fault)] };
+}
+
+function viewOf(routine: StoredRoutine): RoutineView {
+  return { ...routineView(routine), time_zone: storedZone(routine.time_zone) };
+}
+
+function withWarnings(routine: StoredRoutine, scheduleFault: string | undefined): RoutineView {
+  const { time_zone: given } = routine;
+  const time_zone = storedZone(given);
+  const warnings = scheduleWarnings(scheduleFault);
+  if (!ianaName(given) && ianaName(time_zone)) {
+    warnings.push(
+      `"${given}" is not a time zone of the IANA database, and is taken as ${time_zone}. Set time_zone to confirm or change that`,
+    );
+  }
+  return { ...viewOf(routine), warnings };
+}
+
+function scheduleWarnings(fault: string | undefined): string[] {
+  return fault ? [`the routine ${fault}`] : [];
+}
+
+async function requireRoutine(db: Queryable, id: string, read: typeof findRoutine): Promise<StoredRoutine> {
+  const routine = routineId.safeParse(id).success ? await read(db, id) : undefined;
+  return routine?.deleted_at === null ? routine : refuse('not_found', `There is no routine "${excerpt(id, 150)}".`);
+}

@@ -1,0 +1,213 @@
+import {
+  DAYS_OF_WEEK,
+  MONTHS,
+  ScheduleAlreadyRunning,
+  type ScheduleHandle,
+  ScheduleNotFoundError,
+  type ScheduleOptions,
+  type ScheduleSpec,
+} from '@temporalio/client';
+import pMap from 'p-map';
+import { nextFiring, parseCron } from '../../core/contract/cron.ts';
+import { storedZone } from '../../core/contract/time-zones.ts';
+import { messageOf } from '../../core/errors.ts';
+import { summary } from '../../core/task/captions.ts';
+import { ROUTINE_WORKFLOW, SWEEP_WORKFLOW } from '../../core/task/messages.ts';
+import type { Routine } from '../../core/task/routine.ts';
+import { excerpt, listSome } from '../../core/text.ts';
+import { durationMs, type Timestamp, timestamp } from '../../core/time.ts';
+import { explainFailure } from '../../runtime/failures.ts';
+import type { Services } from '../../runtime/services.ts';
+import { transaction } from '../../store/database.ts';
+import { setEscalation } from '../../store/escalations.ts';
+import { registerSurveillance } from '../../store/health.ts';
+import {
+  listRoutines,
+  lockRoutine,
+  markScheduled,
+  markUnscheduled,
+  routinesToSchedule,
+  type StoredRoutine,
+} from '../../store/routines.ts';
+import { missedFiring } from '../missed-firings.ts';
+
+const DEADLINE_MS = 5000;
+const CONCURRENT_LOOKUPS = 8;
+const ROUTINES_SHOWN = 3;
+const MAX_GRACE_MS = 15 * 60_000;
+export const SWEEP_TIMEOUT = '1 hour';
+
+// A firing that is missed by more than this is left out, as crontab would. Temporal's default is a year.
+const POLICIES = { overlap: 'SKIP', catchupWindow: '1 hour' } as const;
+
+export function surveillanceScheduleId({ settings }: Services): string {
+  return `${settings.taskQueue}-surveillance`;
+}
+
+/** At a worker's start. A sweep that is already late is run at once. */
+export async function scheduleSurveillance(services: Services, cron: string): Promise<void> {
+  const { late } = await registerSurveillance(services.db, cron, lateAfterNextSweep(cron));
+  await putSurveillanceSchedule(services, cron);
+  if (late) await services.temporal.schedule.getHandle(surveillanceScheduleId(services)).trigger('SKIP');
+}
+
+export async function putSurveillanceSchedule(services: Services, cron: string): Promise<void> {
+  await putSchedule(services, {
+    scheduleId: surveillanceScheduleId(services),
+    spec: cronSpec(cron, 'UTC'),
+    // The timeout is what keeps a hung sweep from suppressing every later one.
+    action: {
+      type: 'startWorkflow',
+      workflowType: SWEEP_WORKFLOW,
+      workflowId: 'sweep',
+      taskQueue: services.settings.taskQueue,
+      workflowExecutionTimeout: SWEEP_TIMEOUT,
+    },
+    state: { paused: false, note: cron },
+  });
+}
+
+/** The next sweep has until the one after it is due, and fifteen minutes at most. */
+export function lateAfterNextSweep(cron: string): Timestamp {
+  const calendars = parseCron(cron);
+  const next = nextFiring(calendars, Date.now());
+  return timestamp(Math.min(nextFiring(calendars, next), next + MAX_GRACE_MS));
+}
+
+/** Makes a routine's Schedule say what its row says. If that fails, the row keeps the cause and a worker tries again. */
+export async function scheduleRoutine(services: Services, id: string): Promise<boolean> {
+  try {
+    // Under the row's lock, or an older version could reach Temporal after a newer one.
+    await transaction(services.db, async (tx) => {
+      const routine = await lockRoutine(tx, id);
+      if (!routine) return;
+      if (routine.deleted_at === null) await putSchedule(services, routineSchedule(services, routine));
+      else await ifScheduled(services, id, (handle) => handle.delete());
+      await markScheduled(tx, routine);
+    });
+    return true;
+  } catch (error) {
+    const cause = excerpt(messageOf(explainFailure(error) ?? error), 500);
+    services.log.warn({ routine: id, cause }, 'a schedule could not be updated yet');
+    // If Postgres is what failed, the row's revisions still differ.
+    await markUnscheduled(services.db, id, cause).catch(() => {});
+    return false;
+  }
+}
+
+/** What the ledger knows to be wrong with the routine's Schedule. */
+export function recordedScheduleFault({
+  revision,
+  scheduled_revision,
+  schedule_error,
+}: StoredRoutine): string | undefined {
+  if (revision === scheduled_revision && schedule_error === null) return undefined;
+  const fault =
+    scheduled_revision === 0 ? 'has no Schedule, so it does not fire' : 'has a Schedule that is out of date';
+  return `${fault}: ${schedule_error ?? 'no worker has made it yet'}`;
+}
+
+/** Also asks Temporal, which may have lost the Schedule. */
+export async function findScheduleFault(services: Services, routine: StoredRoutine): Promise<string | undefined> {
+  const recorded = recordedScheduleFault(routine);
+  if (recorded) return recorded;
+  const schedule = await ifScheduled(services, routine.id, (handle) => handle.describe());
+  if (!schedule) return 'has no Schedule, so it does not fire: Temporal has lost it, and the next sweep restores it';
+  return schedule.state.paused && !routine.paused
+    ? 'does not fire: its Schedule was paused in Temporal, and the next sweep resumes it'
+    : undefined;
+}
+
+export async function findUnscheduledRoutines(services: Services): Promise<string | undefined> {
+  const found = await pMap(
+    await listRoutines(services.db),
+    async (routine) => ({ id: routine.id, fault: await findScheduleFault(services, routine) }),
+    { concurrency: CONCURRENT_LOOKUPS },
+  );
+  const faulty = found.filter(({ fault }) => fault);
+  const sentences = faulty.slice(0, ROUTINES_SHOWN).map(({ id, fault }) => `${id} ${fault}.`);
+  const rest = faulty.slice(ROUTINES_SHOWN).map(({ id }) => id);
+  return [...sentences, ...(rest.length > 0 ? [`See also ${listSome(rest)}.`] : [])].join(' ') || undefined;
+}
+
+export async function scheduleChangedRoutines(services: Services): Promise<void> {
+  for (const id of await routinesToSchedule(services.db)) await scheduleRoutine(services, id);
+}
+
+/** Mends each Schedule that is gone, has stopped, or was paused or resumed behind the ledger's back. Returns their ids. */
+export async function restoreRoutines(services: Services): Promise<string[]> {
+  const restored: string[] = [];
+  for (const routine of await listRoutines(services.db)) {
+    const { id, paused } = routine;
+    const missed = missedFiring(routine, Date.now());
+    const schedule = await ifScheduled(services, id, (handle) => handle.describe()).catch(() => undefined);
+    if (schedule?.state.paused === paused && missed === null) continue;
+
+    const mended = await scheduleRoutine(services, id);
+    if (mended) restored.push(id);
+    const fault = missed
+      ? `should have fired at ${missed}, and did not`
+      : !mended && 'has a schedule that could not be restored';
+    if (fault) await setEscalation(services.db, `routine:${id}`, 'routine_failing', `The routine ${id} ${fault}.`);
+  }
+  return restored;
+}
+
+function routineSchedule(
+  { settings }: Services,
+  { id, job, cron, every, time_zone, paused }: Routine,
+): ScheduleOptions {
+  return {
+    scheduleId: `routine:${id}`,
+    spec: cron === null ? { intervals: [{ every: durationMs(every ?? '') }] } : cronSpec(cron, storedZone(time_zone)),
+    action: {
+      type: 'startWorkflow',
+      workflowType: ROUTINE_WORKFLOW,
+      workflowId: `routine:${id}`,
+      args: [id, 'schedule'],
+      taskQueue: settings.taskQueue,
+      // Long, since a firing waits here while no worker runs.
+      workflowExecutionTimeout: '7 days',
+      staticSummary: summary(job.title),
+    },
+    state: { paused, note: cron ?? `every ${every}` },
+  };
+}
+
+function cronSpec(cron: string, timezone: string): ScheduleSpec {
+  const calendars = parseCron(cron).map(({ minutes, hours, days, months, weekdays }) => ({
+    minute: minutes,
+    hour: hours,
+    dayOfMonth: days,
+    month: MONTHS.filter((_, index) => months.includes(index + 1)),
+    dayOfWeek: DAYS_OF_WEEK.filter((_, index) => weekdays.includes(index)),
+  }));
+  return { calendars, timezone };
+}
+
+function putSchedule({ temporal }: Services, schedule: ScheduleOptions): Promise<void> {
+  const { scheduleId, spec, action, state = {} } = schedule;
+  return temporal.withDeadline(Date.now() + DEADLINE_MS, async () => {
+    try {
+      await temporal.schedule.create({ ...schedule, policies: POLICIES });
+    } catch (error) {
+      if (!(error instanceof ScheduleAlreadyRunning)) throw error;
+      await temporal.schedule.getHandle(scheduleId).update(() => ({ spec, action, state, policies: POLICIES }));
+    }
+  });
+}
+
+async function ifScheduled<Result>(
+  { temporal }: Services,
+  routineId: string,
+  act: (handle: ScheduleHandle) => Promise<Result>,
+): Promise<Result | undefined> {
+  try {
+    return await temporal.withDeadline(Date.now() + DEADLINE_MS, () =>
+      act(temporal.schedule.getHandle(`routine:${routineId}`)),
+    );
+  } catch (error) {
+    if (error instanceof ScheduleNotFoundError) return undefined;
+    throw error;
+  }
+}

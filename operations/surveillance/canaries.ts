@@ -1,0 +1,67 @@
+import type { Criterion } from '../../core/contract/criteria.ts';
+import type { Canary, SweepAccount } from '../../core/contract/surveillance.ts';
+import { SYSTEM } from '../../core/names.ts';
+import { creationEvent } from '../../core/task/events.ts';
+import { isFinal, type State } from '../../core/task/states.ts';
+import { newTask } from '../../core/task/task.ts';
+import type { Services } from '../../runtime/services.ts';
+import { transaction } from '../../store/database.ts';
+import { recordCreation } from '../../store/steps.ts';
+import { SWEEP_CRITERIA } from '../../store/sweep-criteria.ts';
+import { dispatchOwn } from '../commands/send.ts';
+import { startQueued } from '../commands/workflows.ts';
+import { requireTask } from '../tasks/reads.ts';
+import { completeTask } from '../tasks/work.ts';
+
+const AGENT = 'surveillance';
+const WAIT_SECONDS = 30;
+
+/** Every check of the second one is false, so a single checker that passes everything makes it a PARTIAL and shows. */
+export function runCanaries(services: Services, sweepId: string): Promise<Canary[]> {
+  const criteria = (sum: number): Criterion[] => [
+    { type: 'result_contains', pattern: 'the canary sings' },
+    { type: 'no_error' },
+    ...(services.settings.sourceUrls.COUNTERSIGN_SOURCE_DEFAULT
+      ? [{ type: 'sql_count', query: 'select 1 + 1', min: sum, max: sum } as const]
+      : []),
+  ];
+  const run = async (suffix: string, expected: State, sum: number, result: string): Promise<Canary> => {
+    const task_id = `${sweepId}.${suffix}`;
+    const observed = await runHiddenTask(services, task_id, `A canary that must ${suffix}`, criteria(sum), result);
+    return { task_id, expected, observed, ok: observed === expected };
+  };
+  return Promise.all([run('pass', 'verified', 2, 'The canary sings.'), run('fail', 'rejected', 3, 'Error: all done')]);
+}
+
+/** A sweep's "done" is a claim like any other. */
+export async function verifySweep(
+  services: Services,
+  { id, examined }: Pick<SweepAccount, 'id' | 'examined'>,
+): Promise<void> {
+  await runHiddenTask(services, id, 'Leave nothing stuck', SWEEP_CRITERIA, `Examined ${examined} open tasks.`);
+}
+
+/** Through the same operation, workflow, activities and ledger as an agent's task. Safe to repeat. */
+async function runHiddenTask(
+  services: Services,
+  id: string,
+  title: string,
+  criteria: Criterion[],
+  result: string,
+): Promise<State> {
+  const spec = { title, criteria, agent: AGENT, depends_on: [], max_attempts: 1, lease: '1h' };
+  const task = { ...newTask(id, spec, Date.now()), hidden: true };
+  if (await transaction(services.db, (tx) => recordCreation(tx, task, creationEvent(null, spec, AGENT))))
+    await startQueued(services, task);
+
+  const call = { services, caller: { name: AGENT, role: 'agent' }, idempotencyKey: id } as const;
+  const { state } = await completeTask(call, id, { result, wait: WAIT_SECONDS });
+  // Nobody would ever see it waiting, so it must not wait.
+  if (!isFinal(state))
+    await dispatchOwn(services, await requireTask(services, id), {
+      type: 'cancel',
+      actor: SYSTEM,
+      reason: 'It did not end in time.',
+    });
+  return state;
+}

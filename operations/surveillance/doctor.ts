@@ -1,0 +1,48 @@
+import type { Health } from '../../core/contract/responses.ts';
+import { count } from '../../core/text.ts';
+import { CLOCK_ADVICE, findClockFault } from '../../runtime/clocks.ts';
+import { requireSuitablePostgres } from '../../runtime/requirements.ts';
+import type { Services } from '../../runtime/services.ts';
+import { requireCurrentSchema } from '../../runtime/setup.ts';
+import { failingAlerts } from '../../store/alerts.ts';
+import { configuredChannels } from '../../workers/jobs/alerts.ts';
+import { findUnscheduledRoutines } from '../routines/schedules.ts';
+import { checkHealth, healthOf, isPolled, probe } from './health.ts';
+import { probeSource } from './sources.ts';
+
+/** All of /healthz, and what is too slow or too private for it. `self` names the process that looks. */
+export async function diagnose(services: Services, self = 'the server'): Promise<Health> {
+  const { db, settings } = services;
+  const [health, ...others] = await Promise.all([
+    checkHealth(services),
+    probe(
+      'task queue',
+      'Give the server and the workers the same Temporal namespace and COUNTERSIGN_TASK_QUEUE.',
+      async () => ((await isPolled(services)) ? undefined : `Temporal lists no poller of "${settings.taskQueue}".`),
+    ),
+    probe(
+      'migrations',
+      'Run "countersign migrate", and the same version everywhere. After a restore, see that it was whole.',
+      () => requireCurrentSchema(services, { indexes: true }),
+    ),
+    probe('postgres set-up', 'Prepare the database as docs/operations.md says.', () => requireSuitablePostgres(db)),
+    probe('clocks', CLOCK_ADVICE, () => findClockFault(services, self)),
+    probe(
+      'routines',
+      'Correct a refused routine with "countersign routine update". "countersign surveillance run" restores a lost Schedule.',
+      () => findUnscheduledRoutines(services),
+    ),
+    ...Object.keys(settings.sourceUrls).map((variable) => probeSource(services, variable)),
+    ...configuredChannels(settings).map(({ name }) =>
+      probe(
+        `${name} alerts`,
+        'Mend the endpoint, or correct its URL and restart. Nothing is lost meanwhile.',
+        async () => {
+          const failing = await failingAlerts(db, name);
+          return failing && `${count(failing.count, 'alert')} not delivered: ${failing.cause}`;
+        },
+      ),
+    ),
+  ]);
+  return healthOf([...health.checks, ...others]);
+}

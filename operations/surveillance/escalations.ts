@@ -1,0 +1,45 @@
+import { type EscalationFilter, type EscalationSelection, serialId } from '../../core/contract/requests.ts';
+import type { EscalationView, Page } from '../../core/contract/responses.ts';
+import { refuse } from '../../core/errors.ts';
+import { closingEvent } from '../../core/task/events.ts';
+import { excerpt } from '../../core/text.ts';
+import type { Services } from '../../runtime/services.ts';
+import { acknowledgeSelected, closeSelected, listEscalations } from '../../store/escalations.ts';
+import { appendEvents } from '../../store/events.ts';
+import { findTask } from '../../store/tasks.ts';
+import { type Call, commitOnce, identify } from '../commands/idempotency.ts';
+
+interface Escalations {
+  items: EscalationView[];
+}
+
+export function showEscalations({ db }: Services, filter: EscalationFilter): Promise<Page<EscalationView>> {
+  return listEscalations(db, filter);
+}
+
+export function acknowledgeEscalations(call: Call, filter: EscalationSelection): Promise<Escalations> {
+  return commitOnce(call, identify(call, 'acknowledge', filter), async (tx) => ({
+    items: await acknowledgeSelected(tx, filter, call.caller.name),
+  }));
+}
+
+/** Closes the records and leaves their tasks as they are. */
+export function resolveEscalations(call: Call, filter: EscalationSelection, resolution: string): Promise<Escalations> {
+  const by = { actor: call.caller.name, resolution };
+  return commitOnce(call, identify(call, 'resolve', filter, resolution), async (tx) => {
+    const items = await closeSelected(tx, filter, by);
+    for (const { task_id, reason } of items) {
+      const task = task_id && (await findTask(tx, task_id));
+      if (task) await appendEvents(tx, task.id, [closingEvent(task.state, reason, by)]);
+    }
+    return { items };
+  });
+}
+
+export async function forOne(
+  id: string,
+  act: (filter: EscalationSelection) => Promise<Escalations>,
+): Promise<EscalationView> {
+  const escalation = serialId.safeParse(id).success && (await act({ ids: [id] })).items[0];
+  return escalation || refuse('not_found', `There is no open escalation ${excerpt(id, 20)}.`);
+}

@@ -1,0 +1,146 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { WorkflowNotFoundError } from '@temporalio/client';
+import pMap from 'p-map';
+import type { SweepFindings } from '../../core/contract/surveillance.ts';
+import { messageOf } from '../../core/errors.ts';
+import { SYSTEM, workflowId } from '../../core/names.ts';
+import { tally } from '../../core/rules/sweep-findings.ts';
+import { transition } from '../../core/rules/transition.ts';
+import { causesForEscalation } from '../../core/task/escalations.ts';
+import type { Task } from '../../core/task/task.ts';
+import { excerpt } from '../../core/text.ts';
+import { durationMs } from '../../core/time.ts';
+import type { Services } from '../../runtime/services.ts';
+import { transaction } from '../../store/database.ts';
+import { lockDependencies, reconcileDependencyEscalations } from '../../store/dependencies.ts';
+import { closeEscalations, escalate, wasEscalatedSince } from '../../store/escalations.ts';
+import { reconcileImportEscalation, restingImports } from '../../store/imports.ts';
+import {
+  closeSweepErrorsOfFinishedTasks,
+  countBeingChecked,
+  type OpenTask,
+  openTasksAfter,
+  type Sweep,
+} from '../../store/sweeps.ts';
+import { LOCK_PATIENCE, lockTask } from '../../store/tasks.ts';
+import { dispatchOwn } from '../commands/send.ts';
+import { startWorkflow } from '../commands/workflows.ts';
+import { SWEEP_TIMEOUT } from '../routines/schedules.ts';
+
+const PAGE_SIZE = 100;
+const CONCURRENT_TASKS = 8;
+const DESCRIBE_DEADLINE_MS = 10_000;
+const WAIT_FOR_CHECKS_MS = 10_000;
+/** No sweep runs for longer, so a canary of this age has been left behind by one. */
+const ABANDONED_AFTER_MS = durationMs(SWEEP_TIMEOUT);
+
+type Finding = Exclude<keyof SweepFindings, 'examined'>;
+
+export async function sweepPage(
+  services: Services,
+  sweep: Sweep,
+  cursor: string,
+): Promise<{ findings: SweepFindings; next: string | null }> {
+  const { db } = services;
+  const tasks = await openTasksAfter(db, sweep, cursor, PAGE_SIZE);
+  const found = await pMap(tasks, (task) => sweepOrEscalate(services, sweep, task), { concurrency: CONCURRENT_TASKS });
+  const idsOf = (finding: Finding): string[] =>
+    tasks.filter((_, index) => found[index]?.includes(finding)).map(({ id }) => id);
+  const rechecked = idsOf('rechecked');
+
+  // So that whoever reads the report finds the quick verdicts in place. Slow checks go on by themselves.
+  const giveUpAt = Date.now() + WAIT_FOR_CHECKS_MS;
+  while (rechecked.length > 0 && Date.now() < giveUpAt && (await countBeingChecked(db, rechecked)) > 0)
+    await sleep(100);
+
+  const next = tasks.length === PAGE_SIZE ? (tasks.at(-1)?.position ?? null) : null;
+  if (next === null) {
+    await closeSweepErrorsOfFinishedTasks(db);
+    for (const id of await restingImports(db))
+      await transaction(db, (tx) => reconcileImportEscalation(tx, id, sweep.idle_before));
+  }
+  return {
+    next,
+    findings: {
+      examined: tasks.filter((task) => !task.hidden).length,
+      rechecked: tally(rechecked),
+      escalated: tally(idsOf('escalated')),
+      restarted: tally(idsOf('restarted')),
+      errors: tally(idsOf('errors')),
+    },
+  };
+}
+
+/** One bad task does not stop the sweep: it is escalated, without the help of its workflow. */
+async function sweepOrEscalate(services: Services, sweep: Sweep, task: OpenTask): Promise<Finding[]> {
+  try {
+    const found = await (task.hidden ? clearAway(services, task) : sweepTask(services, sweep, task));
+    await closeEscalations(services.db, task.id, ['sweep_error']);
+    return found;
+  } catch (error) {
+    const detail = excerpt(`Surveillance could not handle it: ${messageOf(error)}`, 1000);
+    if (!task.hidden) await transaction(services.db, (tx) => escalate(tx, task, [{ reason: 'sweep_error', detail }]));
+    return ['errors'];
+  }
+}
+
+async function sweepTask(services: Services, sweep: Sweep, task: OpenTask): Promise<Finding[]> {
+  const found: Finding[] = [];
+  const now = Date.now();
+  if (!(await isRunning(services, task))) {
+    await startWorkflow(services, task);
+    found.push('restarted');
+  }
+
+  const wasReady = task.ready_since === null || task.ready_since <= sweep.idle_before;
+  const command = { type: 'sweep', actor: null, idle_before: wasReady ? sweep.idle_before : null } as const;
+  const preview = transition(task, command, now);
+  if ('events' in preview && preview.events.length > 0) {
+    // A workflow that runs and does not answer makes this throw.
+    const receipt = await dispatchOwn(services, task, command);
+    if (task.review) found.push('rechecked');
+    if (receipt.status === 'recorded' && receipt.events.some(({ type }) => type === 'escalated'))
+      found.push('escalated');
+  }
+
+  if (await escalateAgain(services, sweep, task)) found.push('escalated');
+  return found;
+}
+
+/** An operator's `resolve` is not the end of a task that stays stuck. */
+async function escalateAgain({ db }: Services, sweep: Sweep, task: Task): Promise<boolean> {
+  const causes = causesForEscalation(task);
+  if (causes.length === 0 && task.waiting_for.length === 0) return false;
+  if (await wasEscalatedSince(db, task.id, sweep.idle_before)) return false;
+  return transaction(
+    db,
+    async (tx) => {
+      if ((await lockTask(tx, task.id)) !== task.revision) return false;
+      if (task.waiting_for.length > 0) {
+        await lockDependencies(tx);
+        await reconcileDependencyEscalations(tx, task.root_id);
+      }
+      await escalate(tx, task, causes);
+      return wasEscalatedSince(tx, task.id, sweep.idle_before);
+    },
+    LOCK_PATIENCE,
+  );
+}
+
+async function clearAway(services: Services, task: Task): Promise<Finding[]> {
+  if (Date.now() - Date.parse(task.created_at) > ABANDONED_AFTER_MS) {
+    await dispatchOwn(services, task, { type: 'cancel', actor: SYSTEM, reason: 'Its sweep has ended.' });
+  }
+  return [];
+}
+
+async function isRunning({ temporal }: Services, task: Task): Promise<boolean> {
+  try {
+    const handle = temporal.workflow.getHandle(workflowId(task.id));
+    const { status } = await temporal.withDeadline(Date.now() + DESCRIBE_DEADLINE_MS, () => handle.describe());
+    return status.name === 'RUNNING';
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,85 @@
+import { randomUUID } from 'node:crypto';
+import type { ActionBody, NextRequest } from '../../core/contract/requests.ts';
+import type { ClaimedTask } from '../../core/contract/responses.ts';
+import { transition } from '../../core/rules/transition.ts';
+import type { Command } from '../../core/task/commands.ts';
+import type { RequestIdentity } from '../../core/task/step.ts';
+import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
+import { asWorktree, placeFor } from '../../core/task/workspace.ts';
+import { timestamp } from '../../core/time.ts';
+import { claimableTaskIds } from '../../store/tasks.ts';
+import { measureBaseline, NoBaseline } from '../baseline.ts';
+import { answerOf, type Call, commitOnce, earlierOutcome, identify, recordedAnswer } from '../commands/idempotency.ts';
+import { dispatch, execute } from '../commands/send.ts';
+import { remindWorkflow } from '../commands/workflows.ts';
+import { requireTask } from './reads.ts';
+import { claimedView } from './views.ts';
+
+const PASS_OVER_MS = 60_000;
+
+export async function claimTask(call: Call, id: string, body: ActionBody<'claim'>): Promise<ClaimedTask> {
+  const task = await execute(call, id, identify(call, 'claim', id, body), (found) => claimCommand(call, found, body));
+  return claimedView(call.services, task);
+}
+
+/** Claims the oldest task that is ready for the caller. Null when there is none. */
+export async function claimNext(call: Call, body: NextRequest): Promise<ClaimedTask | null> {
+  const request = identify(call, 'next', body);
+  const earlier = await earlierOutcome<Task | null>(call, request);
+  const task = earlier ? answerOf(earlier) : await claimFirstReady(call, request, body);
+  if (earlier && task) await remindWorkflow(call.services, task.id);
+  return task && claimedView(call.services, task);
+}
+
+/** A first claim brings its baseline along, so that the two are recorded together or not at all. */
+async function claimCommand(
+  { services, caller }: Call,
+  task: Task,
+  { workspace }: ActionBody<'claim'>,
+): Promise<Command<'claim'>> {
+  const command = { type: 'claim', actor: caller.name, new_claim_id: randomUUID(), workspace } as const;
+  if (!awaitsFirstClaim(task)) return command;
+  const now = Date.now();
+  const preview = transition(task, command, now);
+  if ('refusal' in preview && preview.refusal.code !== 'claim_required') return command;
+  const claimed = { ...task, ...placeFor(task, workspace), started_at: timestamp(now) };
+  return { ...command, baseline: await measureBaseline(services, claimed) };
+}
+
+async function claimFirstReady(call: Call, request: RequestIdentity, body: NextRequest): Promise<Task | null> {
+  const { services, caller } = call;
+  const { db, offered, unmeasurable } = services;
+  const claimant = {
+    agent: caller.name,
+    worktree: asWorktree(body.workspace),
+    onlyAssigned: body.only_assigned ?? false,
+  };
+  const place = `${body.workspace}`;
+  const tried = [...unmeasurable].flatMap((entry) => (entry.place === place ? entry.id : []));
+  let obstacle: unknown;
+  for (;;) {
+    const ready = await claimableTaskIds(db, claimant, [...tried, ...offered], 32);
+    if (ready.length === 0 && obstacle) throw obstacle;
+    if (ready.length === 0) return commitOnce(call, { ...request, fleeting: true }, async () => null);
+    const id = ready.find((candidate) => !offered.has(candidate));
+    if (id === undefined) continue;
+
+    offered.add(id);
+    tried.push(id);
+    try {
+      const task = await requireTask(services, id);
+      const command = await claimCommand(call, task, body);
+      const receipt = await dispatch(services, task, { command, request, tentative: true });
+      if (receipt.status !== 'refused') return await recordedAnswer(db, request);
+    } catch (error) {
+      // One task that cannot be measured must not hold up those behind it.
+      if (!((error as Error).cause instanceof NoBaseline)) throw error;
+      obstacle ??= error;
+      const entry = { id, place };
+      unmeasurable.add(entry);
+      setTimeout(() => unmeasurable.delete(entry), PASS_OVER_MS).unref();
+    } finally {
+      offered.delete(id);
+    }
+  }
+}

@@ -1,0 +1,49 @@
+import { randomBytes } from 'node:crypto';
+import type { TaskSpec } from '../../core/contract/requests.ts';
+import type { CreatedTask } from '../../core/contract/responses.ts';
+import { refuse } from '../../core/errors.ts';
+import { creationEvent } from '../../core/task/events.ts';
+import { newTask, type Task } from '../../core/task/task.ts';
+import { wasCreatedAs } from '../../store/events.ts';
+import { findRoutine } from '../../store/routines.ts';
+import { recordCreation } from '../../store/steps.ts';
+import { findTask } from '../../store/tasks.ts';
+import { answerOf, type Call, commitOnce, earlierOutcome, identify } from '../commands/idempotency.ts';
+import { startQueued } from '../commands/workflows.ts';
+import { vetCriteria, vetDependencies } from './validation.ts';
+import { taskView } from './views.ts';
+
+interface Creation {
+  /** False when the same task was there already. */
+  created: boolean;
+  task: Task;
+  warnings: string[];
+}
+
+export async function createTask(call: Call, spec: TaskSpec): Promise<{ created: boolean; task: CreatedTask }> {
+  const { services } = call;
+  const request = identify(call, 'create', spec);
+  const earlier = await earlierOutcome<Creation>(call, request);
+  const { created, task, warnings } = earlier ? answerOf(earlier) : await create();
+  return { created, task: { ...taskView(services, task), warnings } };
+
+  async function create(): Promise<Creation> {
+    const id = spec.id ?? `t-${randomBytes(6).toString('hex')}`;
+    const waiting_for = await vetDependencies(services, spec.depends_on);
+    const warnings = await vetCriteria(services, id, spec.criteria);
+    const task = { ...newTask(id, spec, Date.now()), waiting_for };
+    const event = creationEvent(call.caller.name, spec);
+
+    const creation = await commitOnce(call, request, async (tx): Promise<Creation> => {
+      if (spec.id !== undefined && (await findRoutine(tx, id)))
+        refuse('already_exists', `${id} is the id of a routine. Choose another.`);
+      if (await recordCreation(tx, task, event)) return { created: true, task, warnings };
+      const same = (await wasCreatedAs(tx, id, event)) && (await findTask(tx, id));
+      if (!same)
+        refuse('already_exists', `There is a different task with the id ${id}. Amend it, or choose another id.`);
+      return { created: false, task: same, warnings };
+    });
+    await startQueued(services, creation.task);
+    return creation;
+  }
+}

@@ -1,0 +1,75 @@
+import type { ActionBody } from '../../core/contract/requests.ts';
+import type { CreatedTask, TaskView } from '../../core/contract/responses.ts';
+import type { Command, OfferedBaseline } from '../../core/task/commands.ts';
+import { needsBaseline, usesStartTime } from '../../core/task/criteria.ts';
+import { isFinal } from '../../core/task/states.ts';
+import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
+import { amended } from '../../core/task/workspace.ts';
+import type { Services } from '../../runtime/services.ts';
+import { measureBaseline } from '../baseline.ts';
+import { type Call, identify } from '../commands/idempotency.ts';
+import { execute } from '../commands/send.ts';
+import { vetCriteria, vetDependencies } from './validation.ts';
+import { taskView } from './views.ts';
+
+/** A decision is about the attempt and the criteria that the operator names, or else those of this moment. */
+export async function judgeTask(
+  call: Call,
+  id: string,
+  type: 'approve' | 'reject',
+  body: ActionBody<'approve' | 'reject'>,
+): Promise<TaskView> {
+  const task = await execute(call, id, identify(call, type, id, body), (current) => ({
+    ...body,
+    type,
+    actor: call.caller.name,
+    attempt: body.attempt ?? current.attempts,
+    criteria_revision: body.criteria_revision ?? current.criteria_revision,
+  }));
+  return taskView(call.services, task);
+}
+
+type Steering = { [Type in 'retry' | 'reassign' | 'cancel']: { type: Type } & ActionBody<Type> };
+
+export async function steerTask(call: Call, id: string, steering: Steering[keyof Steering]): Promise<TaskView> {
+  const task = await execute(call, id, identify(call, id, steering), () => ({ ...steering, actor: call.caller.name }));
+  return taskView(call.services, task);
+}
+
+export async function amendTask(call: Call, id: string, body: ActionBody<'amend'>): Promise<CreatedTask> {
+  const { services } = call;
+  const { depends_on, rebaseline, ...terms } = body;
+  const warnings = await vetCriteria(services, id, terms.criteria ?? []);
+  const task = await execute(call, id, identify(call, 'amend', id, body), async (current) => {
+    const dependencies = depends_on && { depends_on, waiting_for: await vetDependencies(services, depends_on) };
+    const command = { type: 'amend', actor: call.caller.name, ...terms, dependencies } as const;
+    return rebaseline ? { ...command, baseline: await newBaseline(services, current, command) } : command;
+  });
+  return { ...taskView(services, task), warnings: [...warnings, ...lateStartWarnings(task, body)] };
+}
+
+/** Where the amended checks take a moment after the work for its start. */
+function lateStartWarnings(task: Task, { rebaseline, criteria }: ActionBody<'amend'>): string[] {
+  if (awaitsFirstClaim(task)) return [];
+  const wasClaimedElsewhere = task.import_id !== null && task.started_at === null;
+  return [
+    rebaseline &&
+      task.criteria.some(needsBaseline) &&
+      'the new baseline has the work so far in it: guards do not see that work, and delta and fresh do not count it',
+    wasClaimedElsewhere &&
+      criteria?.some(usesStartTime) &&
+      `{{started_at}} is ${task.created_at}, which is the imported row's last update unless the row gave its start`,
+  ].filter((warning) => typeof warning === 'string');
+}
+
+async function newBaseline(
+  services: Services,
+  task: Task,
+  command: Command<'amend'>,
+): Promise<OfferedBaseline | undefined> {
+  // The first claim will take it. And an amendment that will be refused is not worth a run of the tests.
+  if (awaitsFirstClaim(task) || isFinal(task.state) || task.contributors.includes(command.actor)) return undefined;
+  const baseline = await measureBaseline(services, { ...task, ...amended(task, command) });
+  // Some of the work may be done by now.
+  return baseline && { ...baseline, passed_before_work: false };
+}

@@ -1,0 +1,28 @@
+import type { ActionBody } from '../../core/contract/requests.ts';
+import type { DryRun } from '../../core/contract/responses.ts';
+import { refuse } from '../../core/errors.ts';
+import { isOversized } from '../../core/rules/work.ts';
+import { summary } from '../../core/task/captions.ts';
+import { checkRequest, DRY_RUN_WORKFLOW, roundTimeoutMs } from '../../core/task/messages.ts';
+import { placeForDryRun } from '../../core/task/workspace.ts';
+import { storable } from '../../core/text.ts';
+import { answerOnce, type Call, identify, stableName } from '../commands/idempotency.ts';
+import { runOnWorker } from '../run-on-worker.ts';
+import { requireTask } from './reads.ts';
+
+export async function checkTask(call: Call, id: string, body: ActionBody<'check'>): Promise<DryRun> {
+  const { result, workspace, claim_id } = body;
+  if (result !== undefined && isOversized(result)) refuse('too_large', 'The result is over 256 KiB.');
+  const request = identify(call, 'check', id, result, ...[workspace, claim_id && { claim_id }].filter(Boolean));
+  const text = result === undefined ? null : storable(result);
+  return answerOnce(call, request, async () => {
+    const task = await requireTask(call.services, id, { actor: call.caller.name, claim_id });
+    return runOnWorker<DryRun>(call.services, DRY_RUN_WORKFLOW, {
+      // A repeat of the request joins the run that is under way.
+      workflowId: `check:${task.id}:${stableName(request).slice(0, 12)}`,
+      args: [{ ...checkRequest(task, { text }), ...placeForDryRun(task, workspace) }],
+      workflowExecutionTimeout: roundTimeoutMs(task),
+      staticSummary: summary(`Dry run: ${task.title}`),
+    });
+  });
+}

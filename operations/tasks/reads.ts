@@ -1,0 +1,48 @@
+import { taskId } from '../../core/contract/fields.ts';
+import type { TaskFilter } from '../../core/contract/requests.ts';
+import type { Page, TaskDetail, TaskEvent, TaskView } from '../../core/contract/responses.ts';
+import { refuse } from '../../core/errors.ts';
+import { ESCALATION_REASONS } from '../../core/task/escalations.ts';
+import type { Task } from '../../core/task/task.ts';
+import { excerpt } from '../../core/text.ts';
+import type { Services } from '../../runtime/services.ts';
+import { listEscalations } from '../../store/escalations.ts';
+import { listEvents } from '../../store/events.ts';
+import { findRoutine } from '../../store/routines.ts';
+import { findResult } from '../../store/submissions.ts';
+import { type Claimant, currentTaskId, findTask, listTasks, resolveTaskId } from '../../store/tasks.ts';
+import { taskView } from './views.ts';
+
+/** A routine's id stands for its current occurrence, or for the one that `claimant` is on. */
+export async function requireTask({ db }: Services, id: string, claimant?: Claimant): Promise<Task> {
+  if (taskId.safeParse(id).success) {
+    const task = (await findTask(db, id)) ?? (await findTask(db, (await resolveTaskId(db, id, claimant)) ?? id));
+    if (task) return task;
+    if ((await findRoutine(db, id))?.deleted_at === null) refuse('not_ready', `The routine ${id} has not fired yet.`);
+  }
+  refuse('not_found', `There is no task "${excerpt(id, 150)}".`);
+}
+
+export async function showTask(services: Services, id: string, claimant?: Claimant): Promise<TaskDetail> {
+  const task = await requireTask(services, id, claimant);
+  const [result, escalations] = await Promise.all([
+    findResult(services.db, task.id, task.attempts),
+    listEscalations(services.db, { state: 'open', task_id: task.id, limit: ESCALATION_REASONS.length }),
+  ]);
+  return { ...taskView(services, task), last_result: result ?? null, escalations: escalations.items };
+}
+
+export async function showCurrentTask(services: Services, agent: string): Promise<TaskDetail | null> {
+  const id = await currentTaskId(services.db, agent);
+  return id === undefined ? null : showTask(services, id);
+}
+
+export async function showTasks(services: Services, filter: TaskFilter): Promise<Page<TaskView>> {
+  const { items, next_cursor } = await listTasks(services.db, filter);
+  return { items: items.map((task) => taskView(services, task)), next_cursor };
+}
+
+export async function showEvents(services: Services, id: string, claimant?: Claimant): Promise<{ items: TaskEvent[] }> {
+  const task = await requireTask(services, id, claimant);
+  return { items: await listEvents(services.db, task.id) };
+}

@@ -1,0 +1,86 @@
+import type { ClaimedTask, TaskView } from '../../core/contract/responses.ts';
+import type { RoutineView } from '../../core/contract/routines.ts';
+import { workflowId } from '../../core/names.ts';
+import { readsFiles } from '../../core/task/criteria.ts';
+import { agentOf, attemptsLeft, liveClaim, type Task } from '../../core/task/task.ts';
+import { scopeOf } from '../../core/task/verdict.ts';
+import type { Services } from '../../runtime/services.ts';
+import type { StoredRoutine } from '../../store/routines.ts';
+
+/** What a verification that was stored without these fields means. */
+const UNMARKED = { ...scopeOf({}), passed_before_work: false, heuristic: false };
+
+/** Leaves out the claim's id, which only its holder may know. */
+export function taskView({ settings }: Services, task: Task): TaskView {
+  const { baseline, verification } = task;
+  const claim = liveClaim(task);
+  const workflow = encodeURIComponent(workflowId(task.id));
+  return {
+    id: task.id,
+    title: task.title,
+    description: task.description,
+    state: task.state,
+    agent: agentOf(task),
+    assignee: task.assignee,
+    holder: claim?.agent ?? null,
+    lease: task.lease,
+    lease_expires_at: claim?.expires_at ?? null,
+    attempts: task.attempts,
+    attempts_left: attemptsLeft(task),
+    max_attempts: task.max_attempts,
+    criteria: task.criteria,
+    criteria_revision: task.criteria_revision,
+    depends_on: task.depends_on,
+    waiting_for: task.waiting_for,
+    runner: task.runner ?? null,
+    workspace: task.workspace,
+    worktree: (task.criteria.some(readsFiles) && task.worktree) || null,
+    baseline: baseline
+      ? { taken_at: baseline.taken_at, passed_before_work: baseline.passed_before_work, warnings: baseline.warnings }
+      : null,
+    stop_reason: task.stop_reason,
+    verification: verification && { ...UNMARKED, ...verification },
+    feedback: task.feedback,
+    root_id: task.root_id,
+    correction_task_id: task.correction_task_id,
+    routine_id: task.routine_id,
+    imported: task.import_id !== null,
+    metadata: task.metadata,
+    workflow_url: `${settings.temporalUiUrl}/namespaces/${encodeURIComponent(settings.namespace)}/workflows/${workflow}`,
+    created_at: task.created_at,
+    updated_at: task.updated_at,
+    started_at: task.started_at,
+  };
+}
+
+export function claimedView(services: Services, task: Task): ClaimedTask {
+  if (!task.claim) throw new Error(`${task.id} was claimed and has no claim`);
+  return { ...taskView(services, task), claim_id: task.claim.id };
+}
+
+export function routineView(routine: StoredRoutine): RoutineView {
+  const {
+    id,
+    job,
+    cron,
+    every,
+    time_zone,
+    paused,
+    metadata,
+    occurrences,
+    missed,
+    current_task_id,
+    current_state,
+    created_at,
+  } = routine;
+  return {
+    id,
+    ...job,
+    description: job.description ?? null,
+    agent: job.agent ?? null,
+    runner: job.runner ?? null,
+    workspace: job.workspace ?? null,
+    ...{ cron, every, time_zone, paused, metadata, occurrences, missed, current_task_id, current_state, created_at },
+    imported: routine.import_id !== null,
+  };
+}

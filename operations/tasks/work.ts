@@ -1,0 +1,62 @@
+import { randomUUID } from 'node:crypto';
+import type { ActionBody } from '../../core/contract/requests.ts';
+import type { TaskView } from '../../core/contract/responses.ts';
+import type { Task } from '../../core/task/task.ts';
+import { type Call, identify, recordedAnswer } from '../commands/idempotency.ts';
+import { execute } from '../commands/send.ts';
+import { taskView } from './views.ts';
+
+const POLL_MS = 500;
+const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}/;
+
+export async function heartbeatTask(call: Call, id: string, { claim_id }: ActionBody<'heartbeat'>): Promise<TaskView> {
+  const command = { type: 'heartbeat', actor: call.caller.name, claim_id } as const;
+  const request = { ...identify(call, id, command), fleeting: true };
+  return taskView(call.services, await execute(call, id, request, () => command, command));
+}
+
+export async function stopTask(
+  call: Call,
+  id: string,
+  type: 'fail' | 'block',
+  body: ActionBody<'fail'>,
+): Promise<TaskView> {
+  const command = { type, actor: call.caller.name, ...body };
+  return taskView(call.services, await execute(call, id, identify(call, id, command), () => command, command));
+}
+
+/** Returns the task after its verdict, or still in `pending_review` if none comes within `wait`. */
+export async function completeTask(
+  call: Call,
+  id: string,
+  { wait, ...body }: ActionBody<'complete'>,
+): Promise<TaskView> {
+  const giveUpAt = Date.now() + wait * 1000;
+  // A repeat may wait for longer, and is the same request.
+  const request = identify(call, 'complete', id, body);
+  // As the standard asks, one that is malformed is ignored.
+  const traceparent = TRACEPARENT.exec(call.traceparent ?? '')?.[0];
+  const command = {
+    type: 'complete',
+    actor: call.caller.name,
+    new_claim_id: randomUUID(),
+    traceparent,
+    ...body,
+  } as const;
+  const { db, verdictBell } = call.services;
+  // Asked for before each reading, so that a verdict which comes right after it is heard.
+  const nextRing = (taskId: string): Promise<void> =>
+    verdictBell.nextRing(taskId, Math.min(POLL_MS, giveUpAt - Date.now()));
+  let ring = nextRing(id);
+  let task = await execute(call, id, request, () => command, command);
+  while (verdictMayComeBefore(task, giveUpAt)) {
+    await ring;
+    ring = nextRing(task.id);
+    task = await recordedAnswer(db, request);
+  }
+  return taskView(call.services, task);
+}
+
+function verdictMayComeBefore({ review }: Task, time: number): boolean {
+  return Date.now() < time && Boolean(review?.due_at && Date.parse(review.due_at) < time);
+}

@@ -1,0 +1,41 @@
+import { refuse } from '../core/errors.ts';
+import { HEURISTIC } from '../core/names.ts';
+import type { Judge } from '../criteria/judge/case.ts';
+import { heuristicJudge } from '../criteria/judge/heuristic.ts';
+import { type Environment, readUrl, readWholeNumber } from './environment.ts';
+import { readJudgeKind } from './settings.ts';
+
+const DEFAULT_URLS = { openai: 'https://api.openai.com/v1', anthropic: 'https://api.anthropic.com/v1' };
+const DEFAULT_DAILY_TOKENS = 1_000_000;
+
+export interface ModelSettings {
+  protocol: keyof typeof DEFAULT_URLS;
+  model: string;
+  url: string;
+  apiKey: string | undefined;
+  dailyTokens: number;
+}
+
+export type JudgeSettings = ModelSettings | typeof HEURISTIC | undefined;
+
+export function readJudgeSettings(env: Environment): JudgeSettings {
+  const protocol = readJudgeKind(env);
+  if (protocol === undefined || protocol === HEURISTIC) return protocol;
+  const url = readUrl(env, 'COUNTERSIGN_JUDGE_URL');
+  const apiKey = env.COUNTERSIGN_JUDGE_API_KEY || undefined;
+  if (!apiKey && (url === undefined || protocol === 'anthropic')) {
+    refuse('invalid', 'Set COUNTERSIGN_JUDGE_API_KEY or, for a server of your own, COUNTERSIGN_JUDGE_URL.');
+  }
+  return {
+    protocol,
+    model: env.COUNTERSIGN_JUDGE_MODEL || refuse('invalid', 'Set COUNTERSIGN_JUDGE_MODEL to the model that judges.'),
+    url: url ?? DEFAULT_URLS[protocol],
+    apiKey,
+    dailyTokens: readWholeNumber(env, 'COUNTERSIGN_JUDGE_DAILY_TOKENS') ?? DEFAULT_DAILY_TOKENS,
+  };
+}
+
+/** The AI SDK is slow to load, so only those who use a model load it. */
+export async function openJudge(settings: NonNullable<JudgeSettings>): Promise<Judge> {
+  return settings === HEURISTIC ? heuristicJudge : (await import('../criteria/judge/model.ts')).modelJudge(settings);
+}

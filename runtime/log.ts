@@ -1,0 +1,23 @@
+import { type DestinationStream, type Logger, pino } from 'pino';
+import type { Environment } from './environment.ts';
+
+const SECRET_VARIABLE = /(KEY|SECRET|TOKEN|PASSWORD|HEADERS|WEBHOOK_URL)$/;
+/** A shorter one would blank out ordinary words. */
+const MIN_SECRET_LENGTH = 6;
+const TOKEN_OR_PASSWORD = /\bcs_[\w-]{20,}|(?<=:\/\/[^:/@\s"]{0,200}:)[^/\s"\\]+(?=@)|(?<=\bpassword=)[^&\s"\\]+/g;
+
+/** Nothing logs a secret on purpose. This catches those that come back in other programs' error messages. */
+export function createLogger(env: Environment, destination?: DestinationStream): Logger {
+  const secrets = Object.entries(env)
+    .filter(([name]) => SECRET_VARIABLE.test(name))
+    .flatMap(([name, value = '']) =>
+      name.endsWith('HEADERS') ? (value.match(/(?<=[= ])[^,= ]+(?==*(,|$))/g) ?? []) : value,
+    )
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
+    .map((secret) => JSON.stringify(secret).slice(1, -1));
+  const hide = (text: string): string =>
+    secrets.reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text).replace(TOKEN_OR_PASSWORD, '[secret]');
+  // Within strings only, so that the line stays JSON whatever a secret looks like.
+  const streamWrite = (line: string): string => line.replace(/"(?:[^"\\]+|\\.)*"/g, hide);
+  return pino({ hooks: { streamWrite } }, destination);
+}

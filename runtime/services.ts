@@ -1,0 +1,65 @@
+import { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor } from '@temporalio/client';
+import type { Logger } from 'pino';
+import type { SourceRows, Sources } from '../criteria/sql/sources.ts';
+import { type Database, openDatabase } from '../store/database.ts';
+import { openVerdictBell, type VerdictBell } from '../store/verdict-listener.ts';
+import { type Embedder, openEmbedder } from './embedder/embedder.ts';
+import type { Settings } from './settings.ts';
+import { openSources } from './sources/pools.ts';
+import { createTurns, type TakeTurn } from './task-lock.ts';
+import { openReporter, type Reporter } from './telemetry/reporter.ts';
+
+/** What operations work with. */
+export interface Services {
+  settings: Settings;
+  db: Database;
+  verdictBell: VerdictBell;
+  sources: Sources;
+  embedder: Embedder;
+  reporter: Reporter;
+  temporal: Client;
+  log: Logger;
+  /** The tasks that `next` is claiming in this process, so that simultaneous callers try different ones. */
+  offered: Set<string>;
+  /** The tasks whose baseline has just failed, which `next` passes over for a while. */
+  unmeasurable: Set<{ id: string; place: string }>;
+  /** Queries that were found sound a moment ago. A batch of tasks often has the same ones. */
+  planned: Map<string, SourceRows>;
+  takeTurn: TakeTurn;
+  close(): Promise<void>;
+}
+
+/** Connects lazily: a server whose Postgres or Temporal is away still starts, and says so. */
+export function openServices(settings: Settings, log: Logger): Services {
+  const db = openDatabase(settings.databaseUrl, log);
+  const sources = openSources(settings.sourceUrls, settings.databaseUrl, log);
+  // By default a call would go on retrying for far longer than its caller waits.
+  const retries = defaultGrpcRetryOptions({ initialIntervalMs: () => 50, maxIntervalMs: () => 500, maxAttempts: 8 });
+  const connection = Connection.lazy({
+    ...settings.temporal,
+    connectTimeout: '5s',
+    interceptors: [makeGrpcRetryInterceptor(retries)],
+    channelArgs: { 'grpc.max_reconnect_backoff_ms': 2000 },
+  });
+  const reporter = openReporter(settings.telemetry, db, log);
+  const verdictBell = openVerdictBell(db);
+  return {
+    settings,
+    verdictBell,
+    reporter,
+    db,
+    sources,
+    embedder: openEmbedder(settings.embedding),
+    temporal: new Client({ connection, namespace: settings.namespace }),
+    log,
+    offered: new Set(),
+    unmeasurable: new Set(),
+    planned: new Map(),
+    takeTurn: createTurns(),
+    async close() {
+      await reporter.close();
+      verdictBell.close();
+      await Promise.all([db.end(), sources.close(), connection.close()]);
+    },
+  };
+}

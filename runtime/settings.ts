@@ -1,0 +1,121 @@
+import { loadClientConnectConfig } from '@temporalio/envconfig';
+import { Webhook } from 'standardwebhooks';
+import { messageOf, refuse } from '../core/errors.ts';
+import { HEURISTIC, LEXICAL } from '../core/names.ts';
+import { readStuckAfter } from '../core/task/policy.ts';
+import { type Environment, listIn, readUrl, readWholeNumber, withoutBlanks } from './environment.ts';
+import { SOURCE_VARIABLE_PREFIX } from './sources/pools.ts';
+import { readTelemetrySettings, type TelemetrySettings } from './telemetry/settings.ts';
+
+const JUDGE_KINDS = ['openai', 'anthropic', HEURISTIC] as const;
+
+/** All that a runner needs. */
+export interface TemporalSettings {
+  temporal: ReturnType<typeof loadClientConnectConfig>['connectionOptions'];
+  namespace: string;
+  taskQueue: string;
+}
+
+/** What the server and the worker both need. */
+export interface Settings extends TemporalSettings {
+  databaseUrl: string;
+  sourceUrls: Record<string, string>;
+  judge: (typeof JUDGE_KINDS)[number] | undefined;
+  embedding: EmbeddingEndpoint | undefined;
+  telemetry: TelemetrySettings;
+  /** The names under which /mcp may be asked. */
+  allowedHosts: string[];
+  temporalUiUrl: string;
+  stuckAfterMs: number;
+  webhook: { url: string; secret: string } | undefined;
+  slackUrl: string | undefined;
+}
+
+export interface EmbeddingEndpoint {
+  url: string;
+  model: string;
+  apiKey: string | undefined;
+  dimensions: number | undefined;
+}
+
+export function readTemporalSettings(environment: Environment): TemporalSettings {
+  const env = withoutBlanks(environment);
+  const { connectionOptions, namespace = 'default' } = readTemporalProfile(env);
+  return {
+    temporal: { ...connectionOptions, address: connectionOptions.address ?? '127.0.0.1:7233' },
+    namespace,
+    taskQueue: env.COUNTERSIGN_TASK_QUEUE ?? 'countersign',
+  };
+}
+
+function readTemporalProfile(overrideEnvVars: Record<string, string>): ReturnType<typeof loadClientConnectConfig> {
+  try {
+    return loadClientConnectConfig({ overrideEnvVars });
+  } catch (error) {
+    refuse('invalid', `Temporal's profile or a TEMPORAL_* variable cannot be used: ${messageOf(error)}`);
+  }
+}
+
+export function readSettings(environment: Environment): Settings {
+  const env = withoutBlanks(environment);
+  return {
+    ...readTemporalSettings(env),
+    databaseUrl: readDatabaseUrl(env),
+    sourceUrls: Object.fromEntries(Object.entries(env).filter(([name]) => name.startsWith(SOURCE_VARIABLE_PREFIX))),
+    judge: readJudgeKind(env),
+    embedding: readEmbedding(env),
+    telemetry: readTelemetrySettings(env),
+    allowedHosts: [
+      'localhost',
+      '127.0.0.1',
+      '[::1]',
+      ...listIn(env.COUNTERSIGN_ALLOWED_HOSTS?.toLowerCase()).map((host) => host.replace(/:\d+$/, '')),
+    ],
+    temporalUiUrl: (env.COUNTERSIGN_TEMPORAL_UI_URL ?? 'http://127.0.0.1:8233').replace(/\/$/, ''),
+    stuckAfterMs: readStuckAfter(env),
+    webhook: readWebhook(env),
+    slackUrl: readUrl(env, 'COUNTERSIGN_SLACK_WEBHOOK_URL'),
+  };
+}
+
+export function readDatabaseUrl({ DATABASE_URL: url }: Environment): string {
+  if (url && /^postgres(ql)?:\/\//.test(url)) return url;
+  refuse(
+    'invalid',
+    `${url ? 'DATABASE_URL is not a Postgres URL. Set it' : 'Set DATABASE_URL'} to the database of Countersign: postgres://user:password@host:5432/name`,
+  );
+}
+
+export function readJudgeKind({ COUNTERSIGN_JUDGE: given }: Environment): Settings['judge'] {
+  if (!given) return undefined;
+  return (
+    JUDGE_KINDS.find((kind) => kind === given.trim().toLowerCase()) ??
+    refuse(
+      'invalid',
+      'COUNTERSIGN_JUDGE has to be openai (for any server that speaks its protocol), anthropic or heuristic.',
+    )
+  );
+}
+
+function readEmbedding(env: Environment): Settings['embedding'] {
+  const { COUNTERSIGN_EMBEDDING_MODEL: model, COUNTERSIGN_EMBEDDING_API_KEY: apiKey } = env;
+  const url = readUrl(env, 'COUNTERSIGN_EMBEDDING_URL');
+  if (url && model) return { url, model, apiKey, dimensions: readWholeNumber(env, 'COUNTERSIGN_EMBEDDING_DIMENSIONS') };
+  if (!url && (model ?? LEXICAL) === LEXICAL) return undefined;
+  refuse('invalid', 'COUNTERSIGN_EMBEDDING_URL and COUNTERSIGN_EMBEDDING_MODEL go together. Set both, or neither.');
+}
+
+function readWebhook(env: Environment): Settings['webhook'] {
+  const url = readUrl(env, 'COUNTERSIGN_WEBHOOK_URL');
+  const secret = env.COUNTERSIGN_WEBHOOK_SECRET ?? '';
+  if (url === undefined) return undefined;
+  try {
+    new Webhook(secret);
+  } catch {
+    refuse(
+      'invalid',
+      'COUNTERSIGN_WEBHOOK_SECRET has to be whsec_ and then base64, such as: whsec_$(openssl rand -base64 32)',
+    );
+  }
+  return { url, secret };
+}

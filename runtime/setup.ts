@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Connection } from '@temporalio/client';
+import { messageOf, refuse } from '../core/errors.ts';
+import { VERSION } from '../core/package.ts';
+import { SEARCH_ATTRIBUTE_NAMES } from '../core/task/messages.ts';
+import { listSome } from '../core/text.ts';
+import type { Queryable } from '../store/database.ts';
+import { compareMigrations, lacksMigrationRecords, type MigrationState, migrate } from '../store/migrate.ts';
+import { GRPC, grpcCode } from './failures.ts';
+import { RESTORE_ADVICE, requireSuitablePostgres, requireWholeSchema, requireWritable } from './requirements.ts';
+import type { Services } from './services.ts';
+
+const KEYWORD = 2;
+const REGISTRATION_WAIT_MS = 60_000;
+
+/** Makes Postgres and Temporal ready for this version. Safe to repeat. Returns the migrations that it applied. */
+export async function setUp(services: Services): Promise<string[]> {
+  const { db, settings } = services;
+  const before = await readMigrations(db);
+  await requireWritable(db);
+  // A ledger that is already in use goes on as well as it did, and `doctor` reports its faults.
+  if (before.applied.length === 0) await requireSuitablePostgres(db);
+  const applied = await migrate(settings.databaseUrl).catch((error) =>
+    refuse('unavailable', `No migration was applied: ${messageOf(error)}`, { cause: error }),
+  );
+  await requireWholeSchema(db, { indexes: false });
+  await registerSearchAttributes(services);
+  return applied;
+}
+
+export async function requireCurrentSchema({ db }: Services, { indexes = false } = {}): Promise<void> {
+  const { pending } = await readMigrations(db);
+  if (pending.length > 0) refuse('unavailable', `The database lacks ${listSome(pending)}. Run: countersign migrate`);
+  await requireWholeSchema(db, { indexes });
+}
+
+/** Refuses a database that no migration can make current. */
+async function readMigrations(db: Queryable): Promise<MigrationState> {
+  const state = await compareMigrations(db);
+  refuseNewer(state);
+  if (state.applied.length === 0 && (await lacksMigrationRecords(db))) {
+    refuse(
+      'unavailable',
+      `Countersign's schema is not whole: it has tables, and no record of a migration. ${RESTORE_ADVICE}`,
+    );
+  }
+  return state;
+}
+
+/** This version could misread what a newer one has stored, or write what that would misread. */
+function refuseNewer({ unknown }: { unknown: string[] }): void {
+  if (unknown.length === 0) return;
+  refuse(
+    'invalid',
+    `The database is newer than this version of Countersign (${VERSION}): it has ${listSome(unknown)}. Run the newer version, or restore a backup from before the upgrade.`,
+  );
+}
+
+// A search shows what works now, where the list of attributes would show what is still being registered.
+export async function registerSearchAttributes({ temporal, settings: { namespace } }: Services): Promise<void> {
+  const giveUpAt = Date.now() + REGISTRATION_WAIT_MS;
+  const isSearchable = (name: string): Promise<boolean> =>
+    temporal.workflow.count(`${name} = 'none'`).then(
+      () => true,
+      (error) => (grpcCode(error) === GRPC.invalidArgument ? false : Promise.reject(error)),
+    );
+
+  for (const name of SEARCH_ATTRIBUTE_NAMES) {
+    if (await isSearchable(name)) continue;
+    await (temporal.connection as Connection).operatorService
+      .addSearchAttributes({ namespace, searchAttributes: { [name]: KEYWORD } })
+      .catch((error) => {
+        if (grpcCode(error) === GRPC.alreadyExists) return;
+        refuse(
+          'unavailable',
+          `Add the Keyword search attribute ${name} to the namespace ${namespace}: ${error.message}`,
+        );
+      });
+    while (!(await isSearchable(name))) {
+      if (Date.now() > giveUpAt) refuse('unavailable', `Temporal has not finished registering ${name}. Try again.`);
+      await sleep(200);
+    }
+  }
+}

@@ -1,0 +1,286 @@
+import pg from 'pg';
+import { messageOf } from '../../core/errors.ts';
+import type { SourceAnswer, SourceFailure, SourceProblem, SourceQuery } from '../../criteria/sql/sources.ts';
+import { isConnectionFailure, socketOf, sqlState } from '../../store/database.ts';
+import { findUnseenTable } from './blind-spots.ts';
+import { findUnseenExtension, MISREAD_TYPES, misreadByQuery, unseenOperators } from './extensions.ts';
+import { awaitReplay, IS_REPLICA } from './replica.ts';
+import {
+  evadesPolicyError,
+  hiddenFromQuery,
+  hiddenRows,
+  isPolicyError,
+  type PolicyScope,
+  policyScopes,
+} from './row-security.ts';
+import { findFilteredView } from './system-views.ts';
+
+/** Few rows are fetched, but one value, notice or error message can be a gigabyte. */
+const MAX_ANSWER_BYTES = 1024 * 1024;
+/** For a lock, or for a replica to catch up. */
+const MAX_WAIT_MS = 5000;
+/** How long after its own timeout Postgres is still given to say so. */
+const GRACE_MS = 2000;
+/** A timer that fires this late shows that the process was paused. */
+const PAUSE_MS = 1000;
+
+const PLACEHOLDER = /('?)\{\{\s*(\w+)\s*\}\}\1/g;
+
+/** A member of a superuser's role can become one, and the other three reach the server's files and shell. */
+const IS_PRIVILEGED = `
+  select from pg_catalog.pg_roles
+  where (rolsuper or rolname in ('pg_read_server_files', 'pg_write_server_files', 'pg_execute_server_program'))
+    and pg_catalog.pg_has_role(session_user, oid, 'member')`;
+
+/** By default Postgres runs a query to its end for a client that has gone. The setting came in 14, and not to Windows. */
+const END_WITH_THE_CONNECTION = `
+  select pg_catalog.set_config('client_connection_check_interval', '1s', true)
+  where pg_catalog.current_setting('client_connection_check_interval', true) is not null
+    and pg_catalog.version() !~* 'windows|visual c|mingw'`;
+
+/**
+ * Session-level advisory locks outlive a rollback. One message, since a pooler hands the next one to any session; that
+ * rules out `discard all`, which has to come alone.
+ */
+const CLEAN_UP = 'rollback; select pg_catalog.pg_advisory_unlock_all(); deallocate all';
+
+const PROBLEM_BY_SQLSTATE: Record<string, SourceProblem> = {
+  '42P01': 'missing_object', // table
+  '42703': 'missing_object', // column
+  '3F000': 'missing_object', // schema
+  '42601': 'malformed', // syntax, or several statements
+  '42P11': 'malformed', // SELECT INTO
+  '0A000': 'malformed', // a CTE that writes
+  '42P02': 'malformed', // $1
+  '42P18': 'malformed', // a placeholder of no certain type
+  '55P03': 'unreachable', // a lock that was not given up
+  '40001': 'unreachable', // a conflict with recovery, on a replica
+  '40P01': 'unreachable', // a deadlock with a migration
+  '25P03': 'unreachable', // this process was paused in mid-transaction
+};
+
+/** An unknown function or operator, an ambiguous one, and an unknown type. */
+const UNRESOLVED_NAME = ['42883', '42725', '42704'];
+
+/**
+ * `ours` marks one of Countersign's own queries, for which any role will do. `seesPart` marks a role that is meant to
+ * see only what row level security shows it.
+ */
+type SandboxedQuery = SourceQuery & { ours: boolean; seesPart: boolean };
+
+type BoundQuery = SandboxedQuery & { parameters: string[] };
+
+interface Session {
+  /** Quoted as an identifier. */
+  role: string;
+  privileged: boolean;
+  replica: boolean;
+  evades: boolean;
+  /** Whether the database has any of `MISREAD_TYPES`. */
+  misreads: boolean;
+}
+
+/**
+ * Runs a stranger's query as the body of a cursor, in a read-only transaction that is always rolled back.
+ * None of that confines a superuser, so one is refused.
+ */
+export async function runSandboxed(client: pg.PoolClient, query: SandboxedQuery): Promise<SourceAnswer> {
+  const { timeoutMs } = query;
+  const limits = enforceLimits(client, timeoutMs + GRACE_MS, query.cancelled);
+  let answer: SourceAnswer;
+  try {
+    answer = await read(client, query);
+  } catch (error) {
+    answer = limits.breach() ?? explain(error);
+  }
+  try {
+    await client.query(CLEAN_UP);
+    client.release();
+  } catch {
+    client.release(true);
+  } finally {
+    limits.lift();
+  }
+  return answer;
+}
+
+async function read(client: pg.PoolClient, given: SandboxedQuery): Promise<SourceAnswer> {
+  const bound = bindPlaceholders(given.sql, given.values);
+  if ('problem' in bound) return bound;
+  const query = { ...given, sql: bound.sql, parameters: bound.values };
+
+  const session = await begin(client, query);
+  const { role, privileged, replica, evades } = session;
+  if (privileged && !query.ours) {
+    const message = `the role of source "${query.source}" is a superuser, can become one, or can reach the server's files. Give it a login role that has only SELECT`;
+    return { problem: 'misconfigured', message };
+  }
+  const lag = replica && query.rows > 0 && (await awaitReplay(client, Math.min(query.timeoutMs, MAX_WAIT_MS)));
+  if (lag) return lag;
+
+  try {
+    const answer = await readWithPolicies(client, query, session, policyScopes(query.seesPart, evades));
+    return 'problem' in answer ? answer : ((await findFilteredView(client, query.sql, role)) ?? answer);
+  } catch (error) {
+    if (isPolicyError(error)) {
+      // A function has turned `row_security` off for itself, so no policy will do.
+      return { problem: 'hidden', message: `${messageOf(error)}. The role that reads that table needs BYPASSRLS` };
+    }
+    if (sqlState(error) === '42501') {
+      const remedy = `Grant role ${role} what the query needs, such as usage on the schema and select on the table. "alter default privileges" covers later tables`;
+      return { problem: 'hidden', message: `${messageOf(error)}. ${remedy}` };
+    }
+    if (UNRESOLVED_NAME.includes(sqlState(error) ?? '')) {
+      await client.query('rollback to start');
+      return (await findUnseenExtension(client, messageOf(error))) ?? explain(error);
+    }
+    if (sqlState(error) !== '42P01' || explain(error).problem !== 'missing_object') throw error;
+    await client.query('rollback to start');
+    return (await findUnseenTable(client, messageOf(error), role)) ?? explain(error);
+  }
+}
+
+/** In `read committed` whatever the default, so that the query sees what a replica has replayed since the `begin`. */
+async function begin(client: pg.PoolClient, { sql, timeoutMs, settings = {}, seesPart }: BoundQuery): Promise<Session> {
+  const chosen = Object.entries(settings).map(
+    ([name, value]) => `select pg_catalog.set_config(${pg.escapeLiteral(name)}, ${pg.escapeLiteral(value)}, true);`,
+  );
+  // The idle timeout frees the query's locks if this process is paused or cut off.
+  const results = await client.query<Session>(`begin isolation level read committed, read only;
+    set local statement_timeout = ${timeoutMs};
+    set local lock_timeout = ${Math.min(timeoutMs, MAX_WAIT_MS)};
+    set local idle_in_transaction_session_timeout = ${timeoutMs + GRACE_MS};
+    ${chosen.join('')}
+    ${END_WITH_THE_CONNECTION};
+    savepoint start;
+    select pg_catalog.quote_ident(current_user) as role, exists (${IS_PRIVILEGED}) as privileged, ${IS_REPLICA} as replica,
+      pg_catalog.set_config('row_security', (evades or ${seesPart})::text, true), evades,
+      exists (${MISREAD_TYPES}) as misreads
+    from (select ${evadesPolicyError(sql)} as evades offset 0) functions`);
+  return [results].flat().at(-1)?.rows[0] as Session;
+}
+
+/** Tries the first scope, and the next whenever Postgres says that a policy applies beyond it. */
+async function readWithPolicies(
+  client: pg.PoolClient,
+  query: BoundQuery,
+  session: Session,
+  [scope, ...wider]: PolicyScope[],
+): Promise<SourceAnswer> {
+  try {
+    return await readCursor(client, query, session, scope as PolicyScope);
+  } catch (error) {
+    if (!isPolicyError(error) || wider.length === 0) throw error;
+    await client.query('rollback to start; set local row_security = on');
+    return readWithPolicies(client, query, session, wider);
+  }
+}
+
+async function readCursor(
+  client: pg.PoolClient,
+  { sql, parameters, rows, seesPart }: BoundQuery,
+  { role, misreads }: Session,
+  scope: PolicyScope,
+): Promise<SourceAnswer> {
+  // The extended protocol takes one statement only; `pg` would use the simple one when there are no parameters.
+  const declaration = { text: `declare answer no scroll cursor for ${sql}`, values: parameters, queryMode: 'extended' };
+  await client.query(declaration);
+
+  const fetch = `fetch ${rows} from answer`;
+  // Compiling this query, which the planner takes for a costly one, would take far longer than running it.
+  const inspect = (): string => `set local jit = off; ${hiddenFromQuery(sql, scope, seesPart)}`;
+  const scripts: Record<PolicyScope, () => string> = {
+    nowhere: () => fetch,
+    plan: () => `${inspect()}; set local row_security = off; ${fetch}`,
+    functions: () => `${fetch}; ${inspect()}`,
+  };
+  const inspectTypes = misreads ? `; set local jit = off; ${misreadByQuery(sql, seesPart)}` : '';
+  const sent = await client.query<string[]>({
+    text: scripts[scope]() + inspectTypes,
+    rowMode: 'array',
+    types: { getTypeParser: () => String },
+  });
+  const results = [sent].flat();
+  const misread = (misreads && results.pop()?.rows) || [];
+  const resultOf = (name: string): pg.QueryArrayResult<string[]> | undefined =>
+    results.find(({ command }) => command === name);
+  const hidden = resultOf('SELECT')?.rows ?? [];
+  if (hidden.length > 0) return hiddenRows(hidden, { role, seesPart });
+  if (misread.length > 0) return unseenOperators(misread);
+  const answer = resultOf('FETCH') as pg.QueryArrayResult;
+  return { columns: answer.fields.length, rows: answer.rows };
+}
+
+function bindPlaceholders(
+  sql: string,
+  known: SourceQuery['values'],
+): { sql: string; values: string[] } | SourceFailure {
+  const values: string[] = [];
+  let unknown: string | undefined;
+  const bound = sql.replace(PLACEHOLDER, (whole, _quote, name: string) => {
+    if (name === 'task_id') return `$${values.push(known.task_id)}`;
+    if (name === 'started_at') return `$${values.push(known.started_at)}::timestamptz`;
+    // Not every {{x}} is a placeholder: '{{1}}' is an array.
+    if (!/^\d+$/.test(name)) unknown = whole;
+    return whole;
+  });
+  if (unknown === undefined) return { sql: bound, values };
+  return { problem: 'malformed', message: `unknown placeholder ${unknown}; there are {{task_id}} and {{started_at}}` };
+}
+
+/** By SQLSTATE and the name of the C function that raised it, since the message is in the server's language. */
+function explain(error: unknown): SourceFailure {
+  const code = sqlState(error) ?? '';
+  const routine = error instanceof pg.DatabaseError ? error.routine : undefined;
+  // PgBouncer gives 08P01 to its own faults too, such as a server that has gone.
+  const isStrayPlaceholder = code === '08P01' && routine === 'exec_bind_message';
+  // An unknown alias has the code of a missing table, but no work can make it appear.
+  const isMalformed = isStrayPlaceholder || routine === 'errorMissingRTE';
+  const otherwise = isConnectionFailure(error) ? 'unreachable' : 'failed';
+  const problem = isMalformed ? 'malformed' : (PROBLEM_BY_SQLSTATE[code] ?? otherwise);
+  const hint =
+    isStrayPlaceholder || code === '42P18'
+      ? ` (a placeholder is a bound parameter: keep it out of strings and comments, as in '%' || {{task_id}}::text)`
+      : '';
+  return { problem, message: messageOf(error) + hint };
+}
+
+/** Cuts the connection when the answer is too large, too late or no longer wanted, which Postgres cannot be left to do. */
+function enforceLimits(
+  client: pg.PoolClient,
+  deadlineMs: number,
+  cancelled: AbortSignal | undefined,
+): { breach(): SourceFailure | undefined; lift(): void } {
+  const stream = socketOf(client);
+  let breach: SourceFailure | undefined;
+  let received = 0;
+  const cut = (message: string): void => {
+    breach ??= { problem: 'failed', message };
+    stream.destroy();
+  };
+  const countBytes = (chunk: Buffer): void => {
+    received += chunk.length;
+    if (received > MAX_ANSWER_BYTES) cut('the answer is larger than 1 MiB');
+  };
+  let timer: NodeJS.Timeout;
+  const startTimer = (): void => {
+    const due = performance.now() + deadlineMs;
+    timer = setTimeout(() => {
+      // After a pause, timers fire before sockets are read, and the answer may have been there all along.
+      if (performance.now() - due > PAUSE_MS) startTimer();
+      else cut('the database did not answer within the timeout');
+    }, deadlineMs);
+  };
+  startTimer();
+  const abandon = (): void => cut('the check was cancelled');
+  stream.on('data', countBytes);
+  cancelled?.addEventListener('abort', abandon);
+  return {
+    breach: () => breach,
+    lift: () => {
+      clearTimeout(timer);
+      stream.off('data', countBytes);
+      cancelled?.removeEventListener('abort', abandon);
+    },
+  };
+}

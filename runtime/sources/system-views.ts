@@ -1,0 +1,170 @@
+import { listSome } from '../../core/text.ts';
+import type { SourceFailure } from '../../criteria/sql/sources.ts';
+import type { Queryable } from '../../store/database.ts';
+import { USER_RELATIONS } from './blind-spots.ts';
+
+/** What a view lists. `sql` gives `name`, `relname` and `nspname`, and the view's two columns hold the latter two. */
+interface Listed {
+  sql: string;
+  nameColumn: string;
+  schemaColumn: string;
+}
+
+const TABLES: Listed = { sql: USER_RELATIONS, nameColumn: 'table_name', schemaColumn: 'table_schema' };
+const SCHEMAS: Listed = {
+  sql: `select oid, nspname as relname, nspname, quote_ident(nspname) as name from pg_namespace where nspname !~ '^pg_'`,
+  nameColumn: 'schema_name',
+  schemaColumn: 'schema_name',
+};
+const SEQUENCES: Listed = {
+  sql: `select c.oid, relname, nspname, format('%I.%I', nspname, relname) as name
+    from pg_sequence join pg_class c on c.oid = seqrelid join pg_namespace n on n.oid = relnamespace`,
+  nameColumn: 'sequence_name',
+  schemaColumn: 'sequence_schema',
+};
+const ROUTINES: Listed = {
+  sql: `select p.oid, proowner, proname as relname, nspname, format('%I.%I', nspname, proname) as name
+    from pg_proc p join pg_namespace n on n.oid = pronamespace where nspname !~ '^(pg_.*|information_schema)$'`,
+  nameColumn: 'routine_name',
+  schemaColumn: '(routine|specific)_schema',
+};
+
+/** `shows` says of one of `lists` whether the role sees it. With `column`, only that column is affected: it is NULL. */
+interface FilteredView {
+  views: RegExp;
+  column?: string;
+  lists: Listed;
+  shows: string;
+  remedy: string;
+}
+
+const FILTERED_VIEWS: FilteredView[] = [
+  {
+    views:
+      /^((table|referential|check)_constraints|(constraint|view)_(table|column)_usage|triggers|triggered_update_columns|(table|column)_privileges|role_(table|column)_grants)$/,
+    lists: TABLES,
+    shows: `pg_has_role(relowner, 'usage')`,
+    remedy: 'Ask pg_catalog instead (pg_constraint, pg_trigger, pg_depend, has_table_privilege), which hides nothing',
+  },
+  {
+    views: /^(columns|key_column_usage)$/,
+    lists: TABLES,
+    shows: `has_table_privilege(oid, 'select')`,
+    remedy: 'Grant it select, or ask pg_attribute, which hides nothing',
+  },
+  {
+    views: /^views$/,
+    column: 'view_definition',
+    lists: TABLES,
+    shows: `(oid not in (select oid from pg_class where relkind = 'v') or pg_has_role(relowner, 'usage'))`,
+    remedy: 'Ask pg_views for its column "definition", which hides nothing',
+  },
+  {
+    views: /^(tables|views)$/,
+    lists: TABLES,
+    shows: `has_any_column_privilege(oid, 'select')`,
+    remedy: 'Grant it select, or ask pg_class, which hides nothing',
+  },
+  {
+    views: /^schemata$/,
+    lists: SCHEMAS,
+    shows: `has_schema_privilege(oid, 'create, usage')`,
+    remedy: 'Ask pg_namespace, which hides nothing',
+  },
+  {
+    views: /^sequences$/,
+    lists: SEQUENCES,
+    shows: `has_sequence_privilege(oid, 'select, update, usage')`,
+    remedy: 'Ask pg_sequence and pg_class, which hide nothing',
+  },
+  {
+    views: /^routines$/,
+    column: 'routine_definition',
+    lists: ROUTINES,
+    shows: `pg_has_role(proowner, 'usage')`,
+    remedy: 'Ask pg_proc for its column "prosrc", which hides nothing',
+  },
+  {
+    views: /^parameters$/,
+    column: 'parameter_default',
+    lists: ROUTINES,
+    shows: `pg_has_role(proowner, 'usage')`,
+    remedy: 'Ask pg_proc with pg_get_function_arguments, which hides nothing',
+  },
+  {
+    views: /^(routines|parameters)$/,
+    lists: ROUTINES,
+    shows: `has_function_privilege(oid, 'execute')`,
+    remedy: 'Ask pg_proc, which hides nothing',
+  },
+];
+
+/** The views that are the same for every role, and the schema's types and functions. */
+const UNFILTERED =
+  /^(sql_\w+|character_(sets|data)|collation\w+|information_schema_catalog_name|cardinal_number|time_stamp|yes_or_no|_pg_(?!foreign|user)\w+)$/;
+const INFORMATION_SCHEMA = /\binformation_schema"?\s*\.\s*"?(\w+)/gi;
+const ALL_COLUMNS = /(\bselect|\bdistinct|,)\s*(\w+\.)?\*|\btable\s+"?information_schema/i;
+
+const STATISTICS_VIEW = /\bpg_stat_(activity|replication|wal_receiver|statements|progress_\w+)\b/i;
+/** The columns of those views that are blank for another role's session. Counting the sessions needs no privilege. */
+const MASKED_COLUMN =
+  /\b(stat(e|us)\w*|query\w*|wait_event\w*|backend_type|(client|sync)_\w+|\w+_(start|lsn|lag)|relid|phase|command)\b/i;
+
+/** Asks the database only if `sql` names a system view that hides, without an error, what the role may not see. */
+export async function findFilteredView(
+  client: Queryable,
+  sql: string,
+  role: string,
+): Promise<SourceFailure | undefined> {
+  const named = [...sql.matchAll(INFORMATION_SCHEMA)].map(([, name = '']) => name.toLowerCase());
+  for (const view of new Set(named)) {
+    const message = UNFILTERED.test(view) ? undefined : await hiddenByView(client, sql, view, role);
+    if (message) return { problem: 'hidden', message };
+  }
+
+  const view = STATISTICS_VIEW.exec(sql)?.[0];
+  if (!view || !MASKED_COLUMN.test(sql)) return undefined;
+  const { rowCount } = await client.query(`select where pg_has_role('pg_read_all_stats', 'usage')`);
+  const message = `${view} hides the details of other roles' sessions from role ${role}. Run "grant pg_read_all_stats to ${role}"`;
+  return rowCount ? undefined : { problem: 'hidden', message };
+}
+
+async function hiddenByView(client: Queryable, sql: string, view: string, role: string): Promise<string | undefined> {
+  const filters = FILTERED_VIEWS.filter(({ views }) => views.test(view));
+  if (filters.length === 0) {
+    return `information_schema.${view} may hide from role ${role} what it does not own or was not granted. Ask the tables of pg_catalog instead`;
+  }
+  for (const filter of filters) {
+    const { column, remedy } = filter;
+    if (column && !sql.toLowerCase().includes(column) && !readsWholeRows(sql, view)) continue;
+    const names = await unlisted(client, sql, filter);
+    if (names.length === 0) continue;
+    return `information_schema.${view} hides ${column ? `the ${column} of ` : ''}${listSome(names)} from role ${role}. ${remedy}`;
+  }
+  return undefined;
+}
+
+/** By `*`, or by the view's name or alias as a value, as in `v::text` and `to_json(v)`. */
+function readsWholeRows(sql: string, view: string): boolean {
+  const alias = new RegExp(`\\.\\s*"?${view}"?\\s+(?:as\\s+)?(\\w+)`, 'i').exec(sql)?.[1] ?? view;
+  const row = `(${view}|${alias})(\\.\\*)?`;
+  return (
+    ALL_COLUMNS.test(sql) ||
+    new RegExp(`\\b${row}\\s*::|(\\(|\\bselect\\s)\\s*${row}\\s*([,)]|\\s(as|from)\\b)`, 'i').test(sql)
+  );
+}
+
+/** A query that picks its objects or schemas by name is not affected by what is hidden of the others. */
+async function unlisted(client: Queryable, sql: string, { lists, shows }: FilteredView): Promise<string[]> {
+  const literals = [...sql.matchAll(/'([^']*)'/g)].map(([, text]) => text);
+  const picks = (column: string): boolean => new RegExp(`\\b${column}\\s*(=|in\\s*\\()\\s*'`, 'i').test(sql);
+  // `offset 0` keeps Postgres from trying `shows` on objects of another kind, for which it raises an error.
+  const { rows } = await client.query<{ name: string }>(
+    `select distinct name from (
+       select * from (${lists.sql}) listed
+       where (not $2 or relname = any ($1::text[])) and (not $3 or nspname = any ($1::text[])) offset 0) picked
+     where not ${shows} order by name limit 100`,
+    [literals, picks(lists.nameColumn), picks(lists.schemaColumn)],
+  );
+  return rows.map(({ name }) => name);
+}

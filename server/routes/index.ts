@@ -1,0 +1,19 @@
+import { parse } from '../../core/contract/parse.ts';
+import { authorize } from '../../core/roles.ts';
+import type { Call } from '../../operations/commands/idempotency.ts';
+import { ESCALATION_ROUTES } from './escalations.ts';
+import { ROUTINE_ROUTES } from './routines.ts';
+import { OVERSIGHT_ROUTES } from './surveillance.ts';
+import { TASK_ROUTES } from './tasks.ts';
+import { TOKEN_ROUTES } from './tokens.ts';
+
+export const ROUTES = [...TASK_ROUTES, ...ROUTINE_ROUTES, ...ESCALATION_ROUTES, ...OVERSIGHT_ROUTES, ...TOKEN_ROUTES];
+
+/** Lets another front do exactly what the HTTP API does, under the same roles and the same validation. */
+export async function invoke<Answer>(call: Call, name: string, input: unknown = {}, id = ''): Promise<Answer> {
+  const route = ROUTES.find(({ method, path }) => `${method.toUpperCase()} ${path}` === name);
+  if (!route) throw new Error(`there is no route ${name}`);
+  authorize(call.caller, route.permission);
+  const reply = await route.handle(call, route.input && parse(route.input, input), id);
+  return (reply.status === 204 ? null : reply.body) as Answer;
+}

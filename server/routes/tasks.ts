@@ -1,0 +1,143 @@
+import {
+  ACTION_BODIES,
+  type Action,
+  type ActionBody,
+  nextRequest,
+  taskFilter,
+  taskSpec,
+} from '../../core/contract/requests.ts';
+import {
+  claimedTask,
+  createdTask,
+  dryRun,
+  event,
+  listOf,
+  pageOf,
+  task,
+  taskDetail,
+} from '../../core/contract/responses.ts';
+import type { Permission } from '../../core/roles.ts';
+import type { Call } from '../../operations/commands/idempotency.ts';
+import { claimNext, claimTask } from '../../operations/tasks/claims.ts';
+import { createTask } from '../../operations/tasks/create.ts';
+import { amendTask, judgeTask, steerTask } from '../../operations/tasks/decisions.ts';
+import { checkTask } from '../../operations/tasks/dry-run.ts';
+import { showCurrentTask, showEvents, showTask, showTasks } from '../../operations/tasks/reads.ts';
+import { completeTask, heartbeatTask, stopTask } from '../../operations/tasks/work.ts';
+import { ok, type Route, route } from './route.ts';
+
+function action<Name extends Action>(
+  name: Name,
+  permission: Permission,
+  summary: string,
+  perform: (call: Call, id: string, body: ActionBody<Name>) => Promise<object>,
+  replies: Route['replies'] = { 200: ['The task, after this step.', task] },
+): Route {
+  return {
+    method: 'post',
+    path: `/v1/tasks/{id}/${name}`,
+    summary,
+    permission,
+    input: ACTION_BODIES[name],
+    replies,
+    handle: (call, body, id) => ok(perform(call, id, body as ActionBody<Name>)),
+  };
+}
+
+export const TASK_ROUTES: Route[] = [
+  route({
+    method: 'post',
+    path: '/v1/tasks',
+    summary: 'Create a task',
+    permission: 'create',
+    input: taskSpec,
+    replies: { 201: ['Created.', createdTask], 200: ['The same task was there already.', createdTask] },
+    async handle(call, spec) {
+      const { created, task: body } = await createTask(call, spec);
+      return { status: created ? 201 : 200, body };
+    },
+  }),
+  route({
+    method: 'get',
+    path: '/v1/tasks',
+    summary: 'List tasks, newest first',
+    permission: 'read',
+    input: taskFilter,
+    replies: { 200: ['A page of tasks.', pageOf(task)] },
+    handle: ({ services }, filter) => ok(showTasks(services, filter)),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/tasks/{id}',
+    summary: 'Read a task',
+    permission: 'read',
+    replies: { 200: ['The task, its last result and its open escalations.', taskDetail] },
+    handle: ({ services, caller }, _, id) => ok(showTask(services, id, { actor: caller.name })),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/tasks/{id}/events',
+    summary: "Read a task's story",
+    permission: 'read',
+    replies: { 200: ['Every event, oldest first.', listOf(event)] },
+    handle: ({ services, caller }, _, id) => ok(showEvents(services, id, { actor: caller.name })),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/whoami/task',
+    summary: 'Read the task that the caller holds or held last, or its correction task',
+    permission: 'read',
+    replies: { 200: ['The task.', taskDetail], 204: ['The caller has never held one.'] },
+    async handle({ services, caller }) {
+      const current = await showCurrentTask(services, caller.name);
+      return current ? ok(current) : { status: 204 };
+    },
+  }),
+  route({
+    method: 'post',
+    path: '/v1/tasks/next',
+    summary: 'Claim the oldest task that is ready for the caller',
+    permission: 'work',
+    input: nextRequest,
+    replies: { 200: ['Claimed.', claimedTask], 204: ['Nothing is ready.'] },
+    async handle(call, body) {
+      const claimed = await claimNext(call, body);
+      return claimed ? ok(claimed) : { status: 204 };
+    },
+  }),
+  route({
+    method: 'post',
+    path: '/v1/tasks/{id}/complete',
+    summary: 'Say that the work is done, and have that checked',
+    permission: 'work',
+    input: ACTION_BODIES.complete,
+    replies: { 200: ['The task, after the verdict.', task], 202: ['Recorded, with no verdict yet.', task] },
+    async handle(call, body, id) {
+      const completed = await completeTask(call, id, body);
+      return { status: completed.state === 'pending_review' ? 202 : 200, body: completed };
+    },
+  }),
+  action('claim', 'work', 'Claim a task', claimTask, { 200: ['Claimed.', claimedTask] }),
+  action('check', 'read', 'Run the checks and change nothing', checkTask, { 200: ['What they found.', dryRun] }),
+  action('heartbeat', 'work', 'Renew the lease', heartbeatTask),
+  action('fail', 'work', 'Give up', (call, id, body) => stopTask(call, id, 'fail', body)),
+  action('block', 'work', 'Release the claim and ask for an operator', (call, id, body) =>
+    stopTask(call, id, 'block', body),
+  ),
+  action('approve', 'operate', 'Pass what waits for a person', (call, id, body) =>
+    judgeTask(call, id, 'approve', body),
+  ),
+  action('reject', 'operate', 'Reject the work', (call, id, body) => judgeTask(call, id, 'reject', body)),
+  action('retry', 'operate', 'Get a task moving again', (call, id, body) =>
+    steerTask(call, id, { type: 'retry', ...body }),
+  ),
+  action('reassign', 'operate', 'Change the assignee', (call, id, body) =>
+    steerTask(call, id, { type: 'reassign', ...body }),
+  ),
+  action('cancel', 'operate', 'End a task unverified', (call, id, body) =>
+    steerTask(call, id, { type: 'cancel', ...body }),
+  ),
+  action('amend', 'operate', 'Change the criteria, workspace, runner, dependencies or baseline', amendTask, {
+    200: ['Amended.', createdTask],
+  }),
+];

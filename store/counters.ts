@@ -1,0 +1,61 @@
+import type { Count } from '../core/measures.ts';
+import type { Verdict } from '../core/task/verdict.ts';
+import { prepared, type Queryable } from './database.ts';
+
+/** The tasks that no counter has counted yet. */
+export const UNFINISHED = `t.state in ('pending', 'in_progress', 'done', 'pending_review', 'correcting') and not t.hidden`;
+
+export async function addCounts(tx: Queryable, counts: Count[]): Promise<void> {
+  await tx.query(
+    prepared(
+      `insert into countersign.counters
+     select name, labels, sum(value) from jsonb_populate_recordset(null::countersign.counters, $1) group by 1, 2`,
+      [JSON.stringify(counts)],
+    ),
+  );
+}
+
+export async function compactCounters(db: Queryable): Promise<void> {
+  await db.query(
+    `with parts as (
+       delete from countersign.counters
+       where (name, labels) in (select name, labels from countersign.counters group by 1, 2 having count(*) > 1) returning *)
+     insert into countersign.counters select name, labels, sum(value) from parts group by 1, 2`,
+  );
+}
+
+export interface Measure {
+  name: Count['name'] | 'tasks' | 'escalations' | 'sweep_age' | 'healthy';
+  labels: string[];
+  value: number;
+}
+
+export async function readMeasures(db: Queryable): Promise<Measure[]> {
+  const { rows } = await db.query<Measure>(
+    `select replace(name, 'finished', 'tasks') as name, labels, sum(value) as value from countersign.counters
+       where name not in ('earned', 'first_tries') group by 1, 2
+     union all select 'tasks', array[state], count(*) from countersign.tasks t where ${UNFINISHED} group by state
+     union all select 'escalations', array[reason], count(*) from countersign.escalations where closed_at is null group by reason
+     union all select 'healthy', array[name], ok::integer from countersign.health
+     union all (select 'sweep_age', '{}', extract(epoch from now() - finished_at)::float8 from countersign.sweeps
+                where finished_at is not null order by finished_at desc limit 1)`,
+  );
+  return rows;
+}
+
+export type DailyVerdicts = Record<Verdict, number> & { day: string };
+
+/** By UTC day, oldest first, with the days on which there was none. */
+export async function verdictsByDay(db: Queryable, days: number): Promise<DailyVerdicts[]> {
+  const { rows } = await db.query<DailyVerdicts>(
+    `select day,
+       coalesce(sum(value) filter (where labels[1] = 'PASS'), 0) as "PASS",
+       coalesce(sum(value) filter (where labels[1] = 'PARTIAL'), 0) as "PARTIAL",
+       coalesce(sum(value) filter (where labels[1] = 'FAIL'), 0) as "FAIL"
+     from (select to_char((now() at time zone 'UTC')::date - ago, 'YYYY-MM-DD') as day from generate_series(0, $1 - 1) ago) calendar
+     left join countersign.counters on name = 'earned' and labels[2] = day
+     group by day order by day`,
+    [days],
+  );
+  return rows;
+}

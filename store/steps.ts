@@ -1,0 +1,137 @@
+import { CountersignError, type Refusal, refuse } from '../core/errors.ts';
+import { countsOf } from '../core/measures.ts';
+import { correctionEvent, type NewEvent, refusalEvent } from '../core/task/events.ts';
+import { isFinal } from '../core/task/states.ts';
+import type { Entry, Receipt, Step } from '../core/task/step.ts';
+import { isDeadEnd, isExhausted, needsWorkflow, type Task } from '../core/task/task.ts';
+import { addCounts } from './counters.ts';
+import { type Database, pipelined, type Queryable, type Transaction, transaction } from './database.ts';
+import { lockDependencies, reconcileDependencyEscalations, refuseCycle } from './dependencies.ts';
+import { closeEscalations, openEscalations } from './escalations.ts';
+import { appendEvents } from './events.ts';
+import { reconcileImportEscalation } from './imports.ts';
+import { markDelivered, type QueuedCompletion, queuedCompletionOf, queueStart, requestKeyOf } from './inbox.ts';
+import { findOutcome, followReview, saveOutcome } from './requests.ts';
+import { reconcileRoutineEscalation } from './routines.ts';
+import { insertSubmission, insertVerification } from './submissions.ts';
+import { insertTask, LOCK_PATIENCE, lockTask, updateTask } from './tasks.ts';
+
+const OVERTAKING: NewEvent['type'][] = [
+  'claimed',
+  'submitted',
+  'failed',
+  'blocked',
+  'reassigned',
+  'superseded',
+  'amended',
+  'approved',
+  'rejected',
+];
+
+/** Adds a task with all that follows from it. False when the id is taken. */
+export async function recordCreation(tx: Transaction, task: Task, created: NewEvent): Promise<boolean> {
+  if (!(await insertTask(tx, task))) return false;
+  await pipelined(tx, () => [appendEvents(tx, task.id, [created]), queueStart(tx, task.id)]);
+  if (task.waiting_for.length > 0) {
+    await lockDependencies(tx);
+    await reconcileDependencyEscalations(tx, task.root_id);
+  }
+  return true;
+}
+
+/** Adds an imported task in the state that its row was in. False when the id is taken. */
+export async function recordAdoptedTask(
+  tx: Queryable,
+  { task, events, submission, verification }: Step,
+): Promise<boolean> {
+  // Postgres lets it become verified only once the decision is there.
+  if (!(await insertTask(tx, verification ? { ...task, state: 'pending_review' } : task))) return false;
+  if (submission) await insertSubmission(tx, task.id, submission, task.updated_at);
+  if (verification) {
+    await insertVerification(tx, task.id, verification);
+    await updateTask(tx, task, []);
+  }
+  await appendEvents(tx, task.id, events);
+  if (needsWorkflow(task)) await queueStart(tx, task.id);
+  if (task.waiting_for.length > 0) {
+    await lockDependencies(tx);
+    await reconcileDependencyEscalations(tx, task.root_id);
+  }
+  return true;
+}
+
+/** One transaction, which takes effect only if the task is as the decision saw it and the request is new. */
+export async function recordEntry(db: Database, entry: Entry): Promise<Receipt> {
+  const { before, decision, request } = entry;
+  return transaction(
+    db,
+    async (tx): Promise<Receipt> => {
+      try {
+        const [revision, outcome, queued] = await pipelined(tx, () => [
+          lockTask(tx, before.id),
+          request && findOutcome(tx, request),
+          request && queuedCompletionOf(tx, before.id),
+        ]);
+        if (outcome) return { status: 'repeated' };
+        if (revision !== before.revision) return { status: 'stale' };
+        if (queued) await honourQueuedCompletion(tx, entry, queued);
+        if ('refusal' in decision) return await recordRefusal(tx, entry, decision.refusal);
+        return await recordStep(tx, entry, decision);
+      } catch (error) {
+        // Some refusals take the ledger to see: a reused key, a cycle, a queued completion. All come before any write.
+        if (error instanceof CountersignError) return recordRefusal(tx, { ...entry, tentative: true }, error.refusal);
+        throw error;
+      }
+    },
+    LOCK_PATIENCE,
+  );
+}
+
+/** `complete_task()` has told its caller that the completion is kept, so nobody else may take the task before it arrives. */
+async function honourQueuedCompletion(
+  tx: Queryable,
+  { before, request, decision }: Entry,
+  queued: Pick<QueuedCompletion, 'id' | 'agent'>,
+): Promise<void> {
+  if (request?.key === requestKeyOf(queued)) return markDelivered(tx, queued.id);
+  const overtakes = 'events' in decision && decision.events.some(({ type }) => OVERTAKING.includes(type));
+  if (overtakes) refuse('wrong_state', `${queued.agent} has just completed ${before.id} in SQL, and that goes first.`);
+}
+
+async function recordRefusal(tx: Queryable, entry: Entry, refusal: Refusal): Promise<Receipt> {
+  const { before, request, completion } = entry;
+  if (request && !entry.tentative && !(await saveOutcome(tx, request, { refusal }))) return { status: 'repeated' };
+  if (completion) await appendEvents(tx, before.id, [refusalEvent(before.state, completion.agent, refusal)]);
+  return { status: 'refused', refusal };
+}
+
+async function recordStep(tx: Transaction, { before, request }: Entry, step: Step): Promise<Receipt> {
+  const { task, events, submission, verification, correction } = step;
+  const rewired = String(task.depends_on) !== String(before.depends_on);
+  const changesGraph =
+    rewired || isDeadEnd(task) !== isDeadEnd(before) || (isFinal(task.state) && task.depends_on.length > 0);
+  if (changesGraph) await lockDependencies(tx);
+  if (rewired) await refuseCycle(tx, task.root_id, task.depends_on);
+
+  if (request && !(await saveOutcome(tx, request, { answer: task }, submission && task.id)))
+    return { status: 'repeated' };
+  if (correction) await recordCreation(tx, correction, correctionEvent(task));
+
+  const path = events.filter((event) => event.from_state !== event.to_state).map((event) => event.to_state);
+  await pipelined(tx, () => [
+    submission && insertSubmission(tx, task.id, submission, task.updated_at),
+    verification && insertVerification(tx, task.id, verification),
+    updateTask(tx, task, path),
+    appendEvents(tx, task.id, events),
+    before.state === 'pending_review' && followReview(tx, task),
+    verification && !task.hidden && addCounts(tx, countsOf(verification)),
+  ]);
+  await closeEscalations(tx, task.id, step.closed);
+  await openEscalations(tx, task.id, step.opened);
+  if (changesGraph) await reconcileDependencyEscalations(tx, task.root_id);
+  if (task.routine_id && (isFinal(task.state) || isExhausted(task)))
+    await reconcileRoutineEscalation(tx, task.routine_id);
+  if (before.state === 'done' && task.import_id) await reconcileImportEscalation(tx, task.import_id);
+  if (needsWorkflow(task) && !needsWorkflow(before)) await queueStart(tx, task.id);
+  return { status: 'recorded', events };
+}

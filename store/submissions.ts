@@ -1,0 +1,71 @@
+import type { Verification } from '../core/contract/responses.ts';
+import type { Submission } from '../core/task/step.ts';
+import type { Timestamp } from '../core/time.ts';
+import { prepared, type Queryable } from './database.ts';
+import { sha256 } from './requests.ts';
+
+export async function insertSubmission(
+  tx: Queryable,
+  taskId: string,
+  { attempt, agent, result, traceparent }: Submission,
+  at: Timestamp,
+): Promise<void> {
+  await tx.query(
+    prepared(
+      'insert into countersign.submissions (task_id, attempt, agent, result, at, traceparent) values ($1, $2, $3, $4, $5, $6)',
+      [taskId, attempt, agent, result, at, traceparent],
+    ),
+  );
+}
+
+export async function findResult(db: Queryable, taskId: string, attempt: number): Promise<string | undefined> {
+  const { rows } = await db.query<Pick<Submission, 'result'>>(
+    prepared('select result from countersign.submissions where task_id = $1 and attempt = $2', [taskId, attempt]),
+  );
+  return rows[0]?.result;
+}
+
+export async function requireResult(
+  db: Queryable,
+  { task_id, attempt }: { task_id: string; attempt: number },
+): Promise<string> {
+  const result = await findResult(db, task_id, attempt);
+  if (result === undefined) throw new Error(`the ledger has no attempt ${attempt} of ${task_id}`);
+  return result;
+}
+
+/** Where a submission came from. */
+export type Origin = { agent: string; at: Timestamp; traceparent: string | null };
+
+export async function findOrigin(db: Queryable, taskId: string, attempt: number): Promise<Origin> {
+  const { rows } = await db.query<Origin>(
+    'select agent, at, traceparent from countersign.submissions where task_id = $1 and attempt = $2',
+    [taskId, attempt],
+  );
+  return rows[0] as Origin;
+}
+
+export async function insertVerification(tx: Queryable, taskId: string, verification: Verification): Promise<void> {
+  const fields =
+    'attempt, criteria_revision, verdict, checks, decided_by, reason, imported, git, folder, folder_chosen_by_agent, passed_before_work, heuristic, at';
+  await tx.query(
+    prepared(
+      `insert into countersign.verifications (task_id, ${fields})
+     select $1, ${fields} from jsonb_populate_record(null::countersign.verifications, $2)`,
+      [taskId, verification],
+    ),
+  );
+}
+
+/** Returns its digest. */
+export async function insertSnapshot(db: Queryable, packed: string): Promise<string> {
+  const digest = sha256(packed).toString('base64url');
+  await db.query('insert into countersign.snapshots values ($1, $2) on conflict do nothing', [digest, packed]);
+  return digest;
+}
+
+export async function findSnapshot(db: Queryable, digest: string): Promise<string> {
+  const { rows } = await db.query('select packed from countersign.snapshots where digest = $1', [digest]);
+  if (!rows[0]) throw new Error(`the ledger has no snapshot ${digest}`);
+  return rows[0].packed;
+}

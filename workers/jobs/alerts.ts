@@ -1,0 +1,47 @@
+import { excerpt } from '../../core/text.ts';
+import { type Channel, post, SEND_TIMEOUT_MS } from '../../operations/alerts/channel.ts';
+import { slackChannel } from '../../operations/alerts/slack.ts';
+import { webhookChannel } from '../../operations/alerts/webhook.ts';
+import type { Services } from '../../runtime/services.ts';
+import type { Settings } from '../../runtime/settings.ts';
+import { dropStaleAlerts, markSent, markUnsent, releaseChannel, takeDueAlerts } from '../../store/alerts.ts';
+import type { Chore } from './background-jobs.ts';
+
+const GONE = 410;
+const MAX_PAUSE_MS = 3_600_000;
+
+export function configuredChannels({ webhook, slackUrl }: Settings): Channel[] {
+  return [...(webhook ? [webhookChannel(webhook)] : []), ...(slackUrl ? [slackChannel(slackUrl)] : [])];
+}
+
+/** A chore for each channel, so that a dead one holds up no other. An alert stays due until it has had a 2xx. */
+export function alertChores({ db, settings, log }: Services): Chore[] {
+  return configuredChannels(settings).map((channel) => {
+    const { name, perRound, perRequest } = channel;
+    let state: 'new' | 'on' | 'gone' = 'new';
+
+    async function run(stopping: AbortSignal): Promise<void> {
+      if (state === 'gone') return;
+      if (state === 'new') await dropStaleAlerts(db, name);
+      state = 'on';
+      const due = await takeDueAlerts(db, name, perRound, SEND_TIMEOUT_MS * 2);
+      if (due.length === 0) return;
+
+      const requests = Array.from({ length: Math.ceil(due.length / perRequest) }, (_, index) =>
+        due.slice(index * perRequest, (index + 1) * perRequest),
+      );
+      const pauses = await Promise.all(
+        requests.map(async (alerts) => {
+          const failure = await post(channel.request(alerts), stopping);
+          if (!failure) return markSent(db, alerts).then(() => 0);
+          if (failure.status === GONE) state = 'gone';
+          log.warn({ channel: name, cause: failure.cause }, 'an alert could not be delivered yet');
+          await markUnsent(db, alerts, excerpt(failure.cause, 300));
+          return Math.min(failure.retryAfterMs ?? 0, MAX_PAUSE_MS);
+        }),
+      );
+      await releaseChannel(db, name, Math.max(channel.pauseMs, ...pauses));
+    }
+    return { name: `send ${name} alerts`, everyMs: 250, run };
+  });
+}

@@ -1,0 +1,27 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { messageOf } from '../../core/errors.ts';
+
+/** Background work that runs outside Temporal. */
+export interface Chore {
+  name: string;
+  /** The pause between one run's end and the next one's start. */
+  everyMs: number;
+  run(stopping: AbortSignal): Promise<unknown>;
+}
+
+/** Returns how to stop them. A run that fails is logged, and the next one comes as usual. */
+export function startChores(log: Logger, chores: Chore[]): () => Promise<void> {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const loops = chores.map(async ({ name, everyMs, run }) => {
+    while (!signal.aborted) {
+      await run(signal).catch((error) => log.warn({ cause: messageOf(error) }, `could not ${name}`));
+      await sleep(everyMs, undefined, { signal }).catch(() => {});
+    }
+  });
+  return async () => {
+    stopping.abort();
+    await Promise.all(loops);
+  };
+}

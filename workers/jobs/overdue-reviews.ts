@@ -1,0 +1,28 @@
+import { remindWorkflow } from '../../operations/commands/workflows.ts';
+import type { Services } from '../../runtime/services.ts';
+import { overdueReviews } from '../../store/tasks.ts';
+import type { Chore } from './background-jobs.ts';
+
+const OVERDUE_AFTER_SECONDS = 10;
+
+/**
+ * A submission can commit and then be lost from the history, when Temporal dies. If nobody repeats the request, the
+ * workflow never learns of it. So one whose checks are overdue is told to read the ledger again: once, since its checks
+ * may just be slow.
+ */
+export function reviewReminder(services: Services): Chore {
+  let reminded = new Set<string>();
+  return {
+    name: 'remind workflows of overdue checks',
+    everyMs: OVERDUE_AFTER_SECONDS * 1000,
+    async run(stopping) {
+      const stillOverdue = new Set<string>();
+      for (const { id, revision } of await overdueReviews(services.db, OVERDUE_AFTER_SECONDS)) {
+        if (stopping.aborted) return;
+        const step = `${id} ${revision}`;
+        if (reminded.has(step) || (await remindWorkflow(services, id))) stillOverdue.add(step);
+      }
+      reminded = stillOverdue;
+    },
+  };
+}

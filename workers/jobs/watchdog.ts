@@ -1,0 +1,32 @@
+import type { Escalation } from '../../core/task/escalations.ts';
+import type { Services } from '../../runtime/services.ts';
+import { setEscalation } from '../../store/escalations.ts';
+import { readHealth, type Watched } from '../../store/health.ts';
+import type { Chore } from './background-jobs.ts';
+
+/** Each of these explains those after it, so only the first that is red raises an alert. */
+const REASONS: [Watched, Escalation['reason']][] = [
+  ['workers', 'no_workers'],
+  ['canaries', 'canary_failed'],
+  ['surveillance', 'surveillance_late'],
+];
+
+/** Watches the watcher from Postgres alone. An escalation's opening is the alert, and its closing the recovery. */
+export function watchdog({ db }: Services): Chore {
+  let suspected: Watched | undefined;
+  return {
+    name: 'watch surveillance',
+    everyMs: 5000,
+    async run() {
+      const causes = new Map((await readHealth(db)).map(({ name, cause }) => [name, cause]));
+      const [red] = REASONS.find(([name]) => causes.get(name)) ?? [];
+      for (const [name, reason] of REASONS) {
+        const cause = causes.get(name) ?? null;
+        // Red twice in a row, so that restarting a worker wakes nobody.
+        if (cause === null || (name === red && red === suspected))
+          await setEscalation(db, 'surveillance', reason, cause);
+      }
+      suspected = red;
+    },
+  };
+}

@@ -1,0 +1,91 @@
+import { proxyLocalActivities, setCurrentDetails, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
+import { Mutex } from 'async-mutex';
+import type { LedgerActivities } from '../activities/steps.ts';
+import type { Refusal } from '../core/errors.ts';
+import { transition } from '../core/rules/transition.ts';
+import { stepName } from '../core/step-names.ts';
+import { entrySummary, standing, summary } from '../core/task/captions.ts';
+import type { Command } from '../core/task/commands.ts';
+import { searchAttributesOf } from '../core/task/messages.ts';
+import type { Policy } from '../core/task/policy.ts';
+import type { Decision, Entry, Receipt } from '../core/task/step.ts';
+import type { Task } from '../core/task/task.ts';
+
+// No limit on attempts: a step waits for Postgres for as long as it takes.
+const activities = proxyLocalActivities<LedgerActivities>({
+  startToCloseTimeout: '30s',
+  retry: { initialInterval: '100ms', maximumInterval: '3s' },
+});
+
+type Origin = Pick<Entry, 'request' | 'tentative'>;
+
+/** The workflow's copy of its task, which changes only by what Postgres has accepted. */
+export interface Ledger {
+  readonly task: Task;
+  readonly policy: Policy;
+  apply(command: Command, origin?: Origin): Promise<Receipt>;
+  /** Records a completion that was too malformed to become a command. */
+  refuseCompletion(refusal: Refusal): Promise<Receipt>;
+  reload(caption: string): Promise<void>;
+}
+
+export async function openLedger(taskId: string): Promise<Ledger> {
+  const mutex = new Mutex();
+  const load = (caption: string) => activities.loadTask.executeWithOptions({ summary: summary(caption) }, [taskId]);
+  let { task, policy } = await load(`Read ${taskId} from the ledger`);
+  publish(task);
+
+  async function reload(caption: string): Promise<void> {
+    ({ task, policy } = await load(caption));
+    publish(task);
+  }
+
+  // A write can commit and then be lost from the history, so the ledger may be ahead. Then its word stands.
+  async function record(
+    name: string,
+    decide: () => Decision,
+    about: Omit<Entry, 'before' | 'decision'>,
+  ): Promise<Receipt> {
+    const entry: Entry = { before: task, decision: decide(), ...about };
+    const recordStep = activities[stepName(entry.decision)];
+    const receipt = await recordStep.executeWithOptions({ summary: entrySummary(entry, name) }, [
+      entry,
+      policy.rules_version,
+    ]);
+    if (receipt.status === 'stale') {
+      await reload('Not recorded: the task or the rules have changed, so that step is decided again');
+      return record(name, decide, about);
+    }
+    if (receipt.status === 'repeated') await reload('Not recorded: that request had been counted before');
+    if (receipt.status === 'recorded' && 'task' in entry.decision) {
+      task = entry.decision.task;
+      publish(task);
+    }
+    return receipt;
+  }
+
+  return {
+    get task() {
+      return task;
+    },
+    get policy() {
+      return policy;
+    },
+    apply: (command, origin) =>
+      mutex.runExclusive(async () => {
+        if (task.waiting_for.length > 0) await reload(`See whether ${task.waiting_for.join(', ')} is verified`);
+        const completion = command.type === 'complete' ? { agent: command.actor } : undefined;
+        return record(command.type, () => transition(task, command, Date.now(), policy), { ...origin, completion });
+      }),
+    refuseCompletion: (refusal) =>
+      mutex.runExclusive(() => record('complete', () => ({ refusal }), { completion: { agent: null } })),
+    reload: (caption) => mutex.runExclusive(() => reload(caption)),
+  };
+}
+
+function publish(task: Task): void {
+  const published = workflowInfo().typedSearchAttributes;
+  const changed = searchAttributesOf(task).filter(({ key, value }) => (published.get(key) ?? null) !== value);
+  if (changed.length > 0) upsertSearchAttributes(changed);
+  setCurrentDetails(standing(task));
+}
