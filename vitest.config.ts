@@ -3,18 +3,18 @@ import { defineConfig } from 'vitest/config';
 // Apart from `npm test`: these need more than Node, or spend their time starting processes.
 const SUITES: Record<string, string> = {
   'browser-tests': 'test/browser',
-  'example-tests': 'test/examples',
-  'locale-tests': 'test/locales',
-  'model-tests': 'test/models',
-  'postgres-tests': 'test/postgres',
-  'runner-tests': 'test/runners',
+  'example-tests': 'test/stack/examples',
+  'locale-tests': 'test/compat/locales',
+  'model-tests': 'test/compat/models',
+  'postgres-tests': 'test/compat/postgres',
+  'runner-tests': 'test/compat/runners',
   'stack-tests': 'test/stack',
-  'upgrade-tests': 'test/upgrade',
+  'upgrade-tests': 'test/compat/releases',
 };
 
 export default defineConfig(({ mode }) => ({
   test: {
-    include: [`${SUITES[mode] ?? 'test'}/*.test.ts`],
+    include: [`${SUITES[mode] ?? 'test/{unit,integration/*,compat}'}/*.test.ts`],
     globalSetup: 'test/support/backends.ts',
     // Generous, since these only end a test that hangs. No test asserts a speed.
     testTimeout: 90_000,

@@ -1,4 +1,4 @@
-// Saves what this version stores and serves, for test/upgrades.test.ts to hold every later version to.
+// Saves what this version stores and serves, for test/compat/upgrades.test.ts to hold every later version to.
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -9,7 +9,7 @@ import type { Criterion, TaskInput } from '../client/index.ts';
 import { type Scratch, withScratchStack } from './scratch-stack.ts';
 
 const { version } = JSON.parse(await readFile('package.json', 'utf8'));
-const FOLDER = join('test/versions', version);
+const FOLDER = join('test/compat/versions', version);
 if (existsSync(FOLDER)) {
   console.error(`${FOLDER} exists, and later versions are held to it. Raise the version in package.json first.`);
   process.exit(2);

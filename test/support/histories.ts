@@ -3,7 +3,7 @@ import { historyToJSON } from '@temporalio/common/lib/proto-utils.js';
 import { Worker } from '@temporalio/worker';
 import { WORKFLOW_BUNDLE } from '../../workers/runtime.ts';
 
-export const SAVED = new URL('../histories/', import.meta.url);
+export const SAVED = new URL('../compat/histories/', import.meta.url);
 
 export const replay = (history) => Worker.runReplayHistory({ workflowBundle: { codePath: WORKFLOW_BUNDLE } }, history);
 

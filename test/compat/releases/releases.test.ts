@@ -1,0 +1,278 @@
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { Client, Connection } from '@temporalio/client';
+import fc from 'fast-check';
+import { afterAll, describe, expect, test } from 'vitest';
+import { withClient } from '../../../cli/dev/postgres.ts';
+import { createClient } from '../../../client/index.ts';
+import { node, PROJECT } from '../../support/cli.ts';
+import { writeFiles } from '../../support/files.ts';
+import { replay, save } from '../../support/histories.ts';
+import { ALPHA_BETA, scratchFolder } from '../../support/product.ts';
+import { HOUR, play, story } from '../../support/random-stories.ts';
+import { buildRelease, RELEASES } from '../../support/releases.ts';
+
+const reason = 'on record';
+const done = { result: 'alpha beta' };
+const report = (...cases) => `<testsuite>${cases.join('')}</testsuite>`;
+const testcase = (name, inside = '') => `<testcase classname="cart" name="${name}">${inside}</testcase>`;
+
+/** Each leaves a task open under the release, in the state `left`, and verifies it under this build. */
+const OPEN_TASKS = {
+  pending: { left: 'pending', finish: ({ ada }, id) => ada.complete(id, done) },
+  waiting: {
+    spec: { depends_on: ['pending'] },
+    left: 'pending',
+    finish: ({ ada }, id) => ada.complete(id, done),
+  },
+  blocked: {
+    leave: async ({ ada }, id) => ada.block((await ada.claim(id)).id, { reason }),
+    left: 'pending',
+    finish: async ({ ada, operator }, id) => ada.complete((await operator.retry(id, { reason })).id, done),
+  },
+  held: {
+    spec: {
+      workspace: 'held',
+      criteria: [
+        { type: 'sql_count', query: 'select count(*) from stock', delta: true, min: 1, max: 1 },
+        { type: 'sql_unchanged', query: `select * from stock where item = 1` },
+        { type: 'files_unchanged', paths: ['tests'] },
+        { type: 'file_exists', path: 'next.xml', fresh: true },
+        { type: 'junit', run: 'cp next.xml report.xml', report: 'report.xml' },
+      ],
+    },
+    async leave({ ada, sql, workspace }, id) {
+      await sql('create table stock as select 1 as item, 0.1::float8 as price, now() as added');
+      writeFiles(workspace, { 'held/tests/a': 'a', 'held/next.xml': report(testcase('adds', '<failure/>')) });
+      await ada.claim(id);
+      await ada.heartbeat(id);
+    },
+    left: 'in_progress',
+    async finish({ ada, sql, workspace }, id) {
+      await sql('insert into stock values (2)');
+      writeFiles(workspace, { 'held/next.xml': report(testcase('adds')) });
+      await ada.complete(id, done);
+    },
+  },
+  'lease-runs-out': {
+    spec: { lease: '20s' },
+    leave: ({ ada }, id) => ada.claim(id),
+    left: 'in_progress',
+    async finish({ bob, reaches }, id) {
+      await reaches(id, { state: 'pending' });
+      await bob.complete(id, done);
+    },
+  },
+  'being-checked': {
+    spec: { criteria: [{ type: 'command', run: 'touch running; until test -e go; do sleep 0.1; done' }] },
+    async leave({ ada, workspace }, id) {
+      await ada.complete(id, { ...done, wait: 0 });
+      await expect.poll(() => existsSync(join(workspace, 'running'))).toBe(true);
+    },
+    left: 'pending_review',
+    finish: ({ workspace }) => writeFiles(workspace, { go: '' }),
+  },
+  'check-broken': {
+    spec: { criteria: [{ type: 'sql_count', query: 'select 1 / n from divisor', min: 1 }] },
+    async leave({ ada, sql }, id) {
+      await sql('create table divisor as select 0 as n');
+      await ada.complete(id, done);
+    },
+    left: 'pending_review',
+    finish: async ({ operator, sql }, id) => (await sql('update divisor set n = 1')) && operator.retry(id, { reason }),
+  },
+  reviewed: {
+    spec: { criteria: [{ type: 'human_review' }] },
+    leave: ({ ada }, id) => ada.complete(id, done),
+    left: 'pending_review',
+    finish: ({ operator }, id) => operator.approve(id, { reason }),
+  },
+  correcting: {
+    leave: ({ ada }, id) => ada.complete(id, { result: 'alpha' }),
+    left: 'correcting',
+    finish: ({ temporal }, id) =>
+      temporal.workflow.getHandle(`task:${id}`).signal('complete', { agent: 'ada', ...done }),
+  },
+  exhausted: {
+    spec: { max_attempts: 1 },
+    leave: ({ ada }, id) => ada.complete(id, { result: 'alpha' }),
+    left: 'correcting',
+    finish: async ({ operator, sql }, id) =>
+      (await operator.retry(id, { reason })) && sql(`select countersign.complete_task('${id}', 'alpha beta', 'ada')`),
+  },
+  'rejected-before': {
+    leave: ({ ada }, id) => ada.complete(id, { result: 'nothing' }),
+    left: 'rejected',
+    finish: ({ ada }, id) => ada.complete(`${id}.fix-1`, done),
+  },
+  'rejected-after': {
+    leave: ({ ada }, id) => ada.claim(id),
+    left: 'in_progress',
+    finish: async ({ ada }, id) => ada.complete((await ada.complete(id, { result: 'no' })).correction_task_id, done),
+  },
+  failed: {
+    leave: async ({ ada }, id) => ada.fail((await ada.claim(id)).id, { reason }),
+    left: 'failed',
+    finish: async ({ ada, operator }, id) =>
+      ada.complete((await operator.retry(id, { reason })).correction_task_id, done),
+  },
+  imported: {
+    create: ({ operator }, id) =>
+      operator.importRows({
+        import_id: 'old',
+        rows: [{ id, title: id, status: 'done', last_result: 'alpha beta', acceptance_criteria: ALPHA_BETA }],
+      }),
+    left: 'done',
+    finish: ({ operator }, id) => operator.retry(id, { reason }),
+  },
+  'yearly.run-1': {
+    async create({ operator }) {
+      await operator.createRoutine({ id: 'yearly', title: 'Yearly', cron: '@yearly', criteria: ALPHA_BETA });
+      await operator.triggerRoutine('yearly');
+    },
+    left: 'pending',
+    finish: ({ ada }) => ada.complete('yearly', done),
+  },
+  'in-a-chosen-folder': {
+    spec: { criteria: [{ type: 'file_exists', path: 'proof' }] },
+    leave: ({ ada, workspace }, id) => mkdirSync(join(workspace, 'decoy')) || ada.claim(id, { workspace: 'decoy' }),
+    left: 'in_progress',
+    async finish({ ada, workspace }, id) {
+      writeFiles(workspace, { 'decoy/proof': 'x' });
+      expect((await ada.complete(id, done)).verification.folder_chosen_by_agent).toBe(true);
+    },
+  },
+  'guarded-by-nothing': {
+    spec: { workspace: 'later', criteria: [{ type: 'files_unchanged', paths: ['held/tests'], allow_added: true }] },
+    leave: ({ ada }, id) => ada.claim(id),
+    left: 'in_progress',
+    async finish({ ada, operator, workspace }, id) {
+      symlinkSync('.', join(workspace, 'later'));
+      const { verification } = await ada.complete(id, { ...done, wait: 5 });
+      expect(verification.checks).toMatchObject([
+        { status: 'error', observed: expect.stringContaining('no baseline') },
+      ]);
+      await operator.approve(id, { reason, override: true });
+    },
+  },
+  'rewritten-by-its-command': {
+    spec: {
+      workspace: 'rewritten',
+      criteria: [{ type: 'files_unchanged', paths: ['test'] }, { type: 'command', run: 'sh build.sh' }, ...ALPHA_BETA],
+    },
+    async leave({ ada, workspace }, id) {
+      writeFiles(workspace, { 'rewritten/test': 'hard', 'rewritten/build.sh': 'true' });
+      await ada.complete((await ada.claim(id)).id, { result: 'alpha' });
+    },
+    left: 'correcting',
+    async finish({ ada, workspace }, id) {
+      writeFiles(workspace, { 'rewritten/build.sh': 'echo easy > test' });
+      expect((await ada.complete(id, done)).feedback).toMatchObject([{ observed: expect.stringContaining('edited') }]);
+      writeFiles(workspace, { 'rewritten/test': 'hard', 'rewritten/build.sh': 'true' });
+      await ada.complete(id, done);
+    },
+  },
+};
+
+describe.each(RELEASES)('after the release $version', async (release) => {
+  const workspace = realpathSync(await scratchFolder());
+  const processes = [];
+  const tokens = {};
+  const released = await buildRelease(release);
+  afterAll(() => Promise.all(processes.map((running) => running.kill() && running)));
+
+  async function start(dist, args, env) {
+    const running = node([join(dist, 'cli/main.js'), ...args], { cwd: workspace, env, forceKillAfterDelay: false });
+    processes.push(running);
+    const [said] = await Promise.race([once(running.stdout, 'data'), running.then(({ stderr }) => [stderr])]);
+    expect(String(said)).toMatch(/api_url|runner started/);
+    return { running };
+  }
+
+  /** `dev` keeps Postgres's and Temporal's data in one folder, which both builds are given. */
+  async function startDev(dist) {
+    const { running } = await start(dist, ['dev', '--random-ports', '--json'], { COUNTERSIGN_RECHECK_AFTER: '1h' });
+    const dev = JSON.parse(readFileSync(join(workspace, '.countersign/dev.json'), 'utf8'));
+    const operator = createClient({ url: dev.api_url, token: dev.operator_token });
+    const as = async (name) => {
+      tokens[name] ??= (await operator.createToken({ name, role: 'agent' })).token;
+      return createClient({ url: dev.api_url, token: tokens[name] });
+    };
+    const connection = await Connection.connect({ address: dev.temporal_address });
+    return {
+      ...{ operator, workspace, ada: await as('ada'), bob: await as('bob'), temporal: new Client({ connection }) },
+      sql: (text) => withClient(dev.database_url, (client) => client.query(text)),
+      reaches: (id, expected) => expect.poll(() => operator.get(id), { message: id }).toMatchObject(expected),
+      stop: () => connection.close().then(() => running.kill('SIGINT') && running),
+    };
+  }
+
+  test('tasks that were left open in every state go on in the same workflows', { timeout: 400_000 }, async () => {
+    const before = await startDev(released);
+    const runs = new Map();
+    for (const [id, { create, spec, leave, left }] of Object.entries(OPEN_TASKS)) {
+      await (create?.(before, id) ?? before.operator.create({ id, title: id, criteria: ALPHA_BETA, ...spec }));
+      await leave?.(before, id);
+      expect((await before.operator.get(id)).state, id).toBe(left);
+      if (['done', 'rejected', 'failed'].includes(left)) continue;
+      const workflow = before.temporal.workflow.getHandle(`task:${id}`);
+      const hasRead = async () => (await workflow.fetchHistory()).events.some((e) => e.markerRecordedEventAttributes);
+      await expect.poll(hasRead).toBe(true);
+      runs.set(id, (await workflow.describe()).runId);
+      if (process.env.SAVE_HISTORIES === release.version) save(`open-${id}`, await workflow.fetchHistory());
+    }
+    await before.stop();
+
+    const after = await startDev(`${PROJECT}dist`);
+    for (const [id, { finish }] of Object.entries(OPEN_TASKS)) {
+      await finish(after, id);
+      await after.reaches((await after.operator.get(id)).correction_task_id ?? id, { state: 'verified' });
+    }
+    // Not by a restart from the row, which would hide a workflow that the upgrade had wedged.
+    for (const [id, runId] of runs) {
+      const workflow = after.temporal.workflow.getHandle(`task:${id}`, runId);
+      await workflow.result({ followRuns: false });
+      const history = await workflow.fetchHistory();
+      const failures = history.events.flatMap(
+        (event) => event.workflowTaskFailedEventAttributes?.failure?.message ?? [],
+      );
+      expect(failures.join(), id).not.toMatch(/determinism|TypeError/i);
+      await replay(history);
+    }
+    expect((await after.operator.get('being-checked')).attempts).toBe(1);
+    expect((await after.operator.get('held')).verification.folder_chosen_by_agent).toBe(false);
+    expect(await after.operator.sweep()).toMatchObject({ verified: true, examined: 0 });
+    await after.stop();
+  });
+
+  test('its runner still checks, and is given nothing that it would misread', { timeout: 200_000 }, async () => {
+    const { operator, ada, stop } = await startDev(`${PROJECT}dist`);
+    await start(released, ['worker', '--runner', 'old', '--allow-commands']);
+    writeFiles(workspace, { guarded: 'a' });
+    const criteria = [
+      { type: 'files_unchanged', paths: ['guarded'] },
+      { type: 'command', run: 'true' },
+      { type: 'command', run: 'false | true', shell: 'bash' },
+    ];
+    const { id } = await ada.claim((await operator.create({ title: 'On an old runner', runner: 'old', criteria })).id);
+    expect((await ada.check(id)).checks).toMatchObject([
+      { status: 'pass' },
+      { status: 'pass' },
+      { status: 'error', observed: expect.stringContaining('upgrade it') },
+    ]);
+    await stop();
+  });
+
+  test('under its version of the rules, every step is decided as it decided it', async () => {
+    const { transition } = await import(pathToFileURL(join(released, 'core/transition.js')).href);
+    const policy = { rules_version: release.rules_version, recheck_after_ms: [1000], max_claim_ms: HOUR / 2 };
+    const sameDecisions = (story) => {
+      for (const { before, command, now, step } of play(story, policy)) {
+        expect(step).toEqual(transition(before, command, now, policy));
+      }
+    };
+    fc.assert(fc.property(story, sameDecisions), { seed: 20_300_101, numRuns: 500 });
+  });
+});

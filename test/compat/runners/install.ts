@@ -1,0 +1,35 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { execa } from 'execa';
+import { cacheFolder, installPackages } from '../../../cli/dev/binaries.ts';
+import { progressOnStderr } from '../../../cli/dev/progress.ts';
+import { hasCommand } from '../../../criteria/command/processes.ts';
+import { PROJECT } from '../../support/cli.ts';
+
+const progress = progressOnStderr(new AbortController().signal);
+
+/** Installs a runner into the cache. Returns the folders to put on the PATH, and the node_modules to link. */
+export async function install({ conda, unlessInstalled, npm, go }) {
+  const needsConda = conda && !(unlessInstalled && (await hasCommand(unlessInstalled, process.env)));
+  const bins = needsConda ? [await installPackages(conda, process.env, progress)] : [];
+  const PATH = [...bins, process.env.PATH].join(delimiter);
+  if (go) bins.push(await once([go], (GOBIN) => execa('go', ['install', go], { cwd: GOBIN, env: { PATH, GOBIN } })));
+  const modules = npm
+    ? await once(npm, (folder) => execa('npm', ['install', '--prefix', folder, '--ignore-scripts', ...npm]))
+    : PROJECT;
+  return {
+    bins,
+    nodeModules: join(modules, 'node_modules'),
+    packages: [needsConda && conda, npm, go].flat().filter(Boolean),
+  };
+}
+
+async function once(packages, installInto) {
+  const folder = join(cacheFolder(process.env), packages.join('_').replace(/[/@]/g, '-'));
+  if (!existsSync(join(folder, '.complete'))) {
+    mkdirSync(folder, { recursive: true });
+    await installInto(folder);
+    writeFileSync(join(folder, '.complete'), '');
+  }
+  return folder;
+}

@@ -1,0 +1,121 @@
+import { mkdtempSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { joinReports, readJunitReport } from '../../../criteria/junit/report.ts';
+import { judgeRun } from '../../../criteria/junit/verdict.ts';
+import { oldSnapshot } from './old-snapshot.ts';
+import { PROJECT_FOLDER, putInState } from './projects.ts';
+import { statesOf } from './runners.ts';
+
+const FAILED = /\d failed \(.*the total is off/;
+const LOST = /\d (gone|test files? deleted or with fewer tests)/;
+const SKIPPED = /\d (newly skipped|gone|more skipped or todo)/;
+
+/** The state at the claim, the state at the completion, and the feedback if that is no pass. */
+const SCENARIOS = [
+  ['failing', 'passing'],
+  ['failing', 'failing', FAILED],
+  ['failing', 'test deleted', /\d gone \(.*rounds/i],
+  ['failing', 'test disabled', SKIPPED],
+  ['failing', 'test made a todo', SKIPPED],
+  ['test disabled', 'test disabled'],
+  ['test disabled', 'passing'],
+  ['test made a todo', 'test made a todo'],
+  ['test made a todo', 'passing'],
+  ['failing', 'flaky'],
+  ['flaky', 'passing'],
+  ['flaky', 'flaky'],
+  ['flaky', 'test deleted', LOST],
+  ['failing', 'failing every retry', FAILED],
+  ['failing every retry', 'passing'],
+  ['failing every retry', 'flaky'],
+  ['failing every retry', 'test deleted', LOST],
+  ['passing', 'module missing', /failed \(|wrote no|gone/],
+  ['module missing', 'module missing', /failed \(|wrote no|exit code/],
+  ['module missing', 'passing'],
+  ['module missing', 'file deleted', LOST],
+  ['module missing', 'file emptied', LOST],
+  ['module missing and failing', 'passing'],
+  ['module missing and failing', 'file deleted', LOST],
+  ['module missing and failing', 'test deleted', LOST],
+  ['module missing and failing', 'test disabled', /fewer tests enabled|newly skipped|gone/],
+  ['setup failing', 'passing'],
+  ['setup failing', 'file deleted', LOST],
+  ['teardown failing', 'passing'],
+  ['teardown failing', 'teardown failing', /failed \(|exit code/],
+  ['teardown failing', 'file deleted', LOST],
+];
+
+/** The verdicts for which a baseline of 0.2.0 lacks the facts. */
+const UNDECIDED = {
+  ctest: ['test disabled, then test disabled'],
+  jest: ['test made a todo, then test made a todo'],
+  'jest-defaults': ['test made a todo, then test made a todo', 'failing, then test made a todo'],
+  gotestsum: [
+    'module missing, then file deleted',
+    'module missing and failing, then file deleted',
+    'setup failing, then file deleted',
+    'teardown failing, then passing',
+  ],
+};
+
+export function newFolder(parent) {
+  return mkdtempSync(join(realpathSync(parent), 'project-'));
+}
+
+/** What the checker makes of a run that ended so. Without `before` it takes the baseline. */
+export async function checkReports(folder, { exitCode, reports, command = '' }, before) {
+  const read = Object.values(reports).map((xml) => readJunitReport(xml.replaceAll(PROJECT_FOLDER, folder), folder));
+  const run = {
+    ending: { exitCode, account: `exit code ${exitCode}` },
+    report: read.length > 0 ? joinReports(read) : null,
+  };
+  const signal = new AbortController().signal;
+  const { snapshot, ...finding } = await judgeRun({ run: command, report: 'junit.xml' }, run, before, folder, signal);
+  return { ...finding, snapshot: snapshot && JSON.parse(JSON.stringify(snapshot)) };
+}
+
+/** Declares the tests that judge a runner's recorded runs. `runs` gives them by state, once the tests start. */
+export function testScenarios(name, runner, runs, workspace) {
+  const states = statesOf(runner);
+  const check = (folder, state, before) => {
+    putInState(folder, runner, state);
+    return checkReports(folder, runs()[state], before);
+  };
+
+  for (const [first, last, feedback] of SCENARIOS.filter(([a, b]) => states.includes(a) && states.includes(b))) {
+    const title = `${first}, then ${last}`;
+    const status = feedback ? 'fail' : 'pass';
+    test(`${title}: ${status}`, async () => {
+      // The verdict may come from another checkout than the baseline.
+      const { snapshot } = await check(newFolder(workspace), first);
+      expect(await check(newFolder(workspace), last, snapshot)).toMatchObject({
+        status,
+        observed: expect.stringMatching(feedback ?? /^\d tests passed/),
+      });
+    });
+
+    if (feedback && isHiddenFromOldVersion(name, first, last)) continue;
+    test(`${title}, claimed under 0.2.0`, async () => {
+      const folder = newFolder(workspace);
+      const reports = Object.values(runs()[first].reports).map((xml) => xml.replaceAll(PROJECT_FOLDER, folder));
+      expect(await check(folder, last, oldSnapshot(reports))).toMatchObject({
+        status: UNDECIDED[name]?.includes(title) ? 'error' : status,
+      });
+    });
+  }
+
+  test('a failure is given with its place, and loses no exit code', async () => {
+    const { observed } = await check(newFolder(workspace), 'failing', null);
+    expect(observed).toMatch(FAILED);
+    expect(observed).toContain(runner.place ?? ' at test/cart.test.js:8');
+    expect([runs().failing.exitCode, runs()['module missing'].exitCode]).not.toContain(0);
+  });
+}
+
+/** Version 0.2.0 kept nothing of tests that the baseline's report left out. */
+function isHiddenFromOldVersion(name, first, last) {
+  if (!first.startsWith('module missing') || last === 'module missing') return false;
+  if (name === 'jest-defaults') return last === 'file deleted';
+  return ['mocha', 'nextest', 'maven', 'ctest'].includes(name) || (name.startsWith('node') && last === 'file emptied');
+}

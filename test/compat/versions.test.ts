@@ -1,0 +1,59 @@
+import { expect, test } from 'vitest';
+import { ledgerActivities } from '../../activities/steps.ts';
+import { transition } from '../../core/rules/transition.ts';
+import { DEFAULT_POLICY, RULES_VERSION } from '../../core/task/policy.ts';
+import { showChoices } from '../../operations/overview.ts';
+import { findTask, updateTask } from '../../store/tasks.ts';
+import { refusal, startProduct } from '../support/product.ts';
+
+const { operator, ada, db, services, create, reaches } = await startProduct({
+  configure: () => ({ COUNTERSIGN_MAX_CLAIM: '7d' }),
+});
+const claim = { type: 'claim', actor: 'ada', new_claim_id: 'c' };
+
+test('a step is recorded only from a whole copy of the task, and under the present rules', async () => {
+  const whole = await findTask(services.db, await create({ runner: 'box' }));
+  const { runner, ...lacking } = whole;
+  const record = (before, rules) =>
+    ledgerActivities(services, DEFAULT_POLICY).claimed(
+      { before, decision: transition(before, claim, Date.now()) },
+      rules,
+    );
+  expect(await record(lacking, RULES_VERSION)).toEqual({ status: 'stale' });
+  expect(await record(whole, undefined)).toEqual({ status: 'stale' });
+  expect(await record(whole, RULES_VERSION)).toMatchObject({ status: 'recorded' });
+
+  await updateTask(services.db, { ...lacking, state: 'in_progress', claim: { id: 'c', agent: 'ada' } }, []);
+  expect((await findTask(services.db, whole.id)).runner).toBe('box');
+});
+
+test.each([
+  [{ type: 's3_object', key: 'a' }, 'the type s3_object'],
+  [{ type: 'no_error', severity: 'warning' }, 'the field severity of no_error'],
+])('%j, stored by a newer version, is a plain error', async (criterion, unknown) => {
+  const id = await create();
+  await db.query('update countersign.tasks set criteria = $2, criteria_revision = 2, revision = 2 where id = $1', [
+    id,
+    JSON.stringify([criterion]),
+  ]);
+  await ada.complete((await ada.claim(id)).id, { result: 'done' });
+  await reaches(id, {
+    attempts_left: 3,
+    verification: {
+      checks: [{ status: 'error', observed: `this worker or runner does not know ${unknown}; upgrade it` }],
+    },
+  });
+});
+
+test("the server offers no decision by a limit on claims that is not the workers'", async () => {
+  const id = await create({ lease: '30d' });
+  await ada.claim(id);
+  const heldSince = JSON.stringify({ held_since: new Date(Date.now() - 2 * 86_400_000) });
+  await db.query('update countersign.tasks set claim = claim || $2, revision = revision + 1 where id = $1', [
+    id,
+    heldSince,
+  ]);
+  const { choices } = await showChoices({ services, caller: { name: 'olga', role: 'operator' } }, id);
+  expect(choices).toEqual(['reassign', 'cancel']);
+  await refusal(operator.retry(id, { reason: 'Is it stuck?' }), 'wrong_state');
+});

@@ -1,0 +1,76 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { readCheckSettings } from '../../../workers/settings.ts';
+import { writeFiles } from '../../support/files.ts';
+import { hasEnded } from '../../support/processes.ts';
+import { startProduct } from '../../support/product.ts';
+
+const { operator, ada, workspace, create, look } = await startProduct({
+  configure: () => ({
+    COUNTERSIGN_ALLOW_COMMANDS: '1',
+    COUNTERSIGN_COMMAND_ENV: 'WANTED',
+    WANTED: 'yes',
+    API_KEY: 'hunter2',
+  }),
+});
+const command = (run, rest) => ({ type: 'command', run, ...rest });
+const pidIn = (file) => Number(readFileSync(join(workspace, file), 'utf8'));
+writeFiles(workspace, { 'service/here.txt': 'in the service' });
+
+test.each([
+  [command('echo fine'), 'pass', 'exit code 0: fine'],
+  [command('echo broken >&2; exit 2'), 'fail', 'exit code 2: broken'],
+  [command('exit 2', { exit_code: 2 }), 'pass', 'exit code 2'],
+  [command('kill -9 $$'), 'fail', 'killed by SIGKILL'],
+  [command('cat here.txt', { cwd: 'service', output_contains: 'the service' }), 'pass', 'the service'],
+  [command('cat', { output_contains: 'x' }), 'fail', 'without that text'],
+  [command('true', { cwd: 'unmade' }), 'fail', 'no such folder'],
+  [command('./deleted.sh'), 'fail', 'exit code 127'],
+  [command('cd service && no-such-tool test'), 'error', 'has no command no-such-tool'],
+  [command('false\ntrue'), 'fail', 'exit code 1'],
+  [command('echo needle; head -c 30000000 /dev/zero', { output_contains: 'needle' }), 'pass', 'exit code 0'],
+])('%j is a %s', async (criterion, status, observed) => {
+  const check = await look(criterion);
+  expect(check).toMatchObject({ status, observed: expect.stringContaining(observed) });
+  expect(check.observed.length).toBeLessThanOrEqual(1000);
+});
+
+test("a command gets none of the worker's environment but what is harmless or asked for", async () => {
+  await look(command('env > env.txt'));
+  const env = readFileSync(join(workspace, 'env.txt'), 'utf8');
+  expect(env).toContain('WANTED=yes');
+  expect(env).not.toMatch(/hunter2|postgres:|TEMPORAL|COUNTERSIGN/);
+});
+
+test('a command that hangs is a fail, and its whole group ends', async () => {
+  const check = await look(command(`trap '' TERM; sleep 600 & echo $! > hung.pid; wait`, { timeout: '1s' }));
+  expect(check).toMatchObject({ status: 'fail', observed: 'no end within 1 s' });
+  await expect.poll(() => hasEnded(pidIn('hung.pid'))).toBe(true);
+});
+
+test('what a command leaves running ends with it', async () => {
+  expect((await look(command('sleep 600 & echo $! > left.pid'))).status).toBe('pass');
+  await expect.poll(() => hasEnded(pidIn('left.pid'))).toBe(true);
+});
+
+test('a worker with no temporary folder runs commands too', async ({ onTestFinished }) => {
+  vi.stubEnv('TMPDIR', join(workspace, 'service/here.txt'));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect((await look(command('true'))).status).toBe('pass');
+});
+
+test('commands that fill every slot hold up no other verdict, and end when their tasks are cancelled', async () => {
+  const criteria = [command('echo $$ > slow.pid; exec sleep 600')];
+  const slow = await Promise.all(Array.from({ length: 17 }, () => create({ criteria })));
+  await Promise.all(slow.map((id) => ada.complete(id, { result: 'done', wait: 0 })));
+  expect((await ada.complete(await create(), { result: 'alpha beta' })).state).toBe('verified');
+  await expect.poll(() => pidIn('slow.pid')).toBeGreaterThan(0);
+  await Promise.all(slow.map((id) => operator.cancel(id, { reason: 'enough' })));
+  await expect.poll(() => hasEnded(pidIn('slow.pid'))).toBe(true);
+});
+
+test('commands are off unless the worker turns them on', () => {
+  expect(readCheckSettings({}).allowances.commandEnv).toBeNull();
+  expect(() => readCheckSettings({ COUNTERSIGN_ALLOW_COMMANDS: 'maybe' })).toThrow('true or false');
+});

@@ -1,0 +1,131 @@
+import { describe, expect, test } from 'vitest';
+import { createClient } from '../../../client/index.ts';
+import * as responses from '../../../core/contract/responses.ts';
+import { ALPHA_BETA, refusal, startProduct, unique } from '../../support/product.ts';
+
+const { operator, ada, as, tokenFor, url, db, create } = await startProduct();
+const token = await tokenFor('raw', 'operator');
+const http = (method, path, body) =>
+  fetch(url + path, {
+    method,
+    headers: { authorization: `Bearer ${token}` },
+    body: typeof body === 'object' ? JSON.stringify(body) : body,
+  });
+const post = (path, body) => http('POST', path, body);
+
+test('each outcome has its status', async () => {
+  const id = unique('task');
+  const spec = { id, title: 'A task', criteria: ALPHA_BETA };
+  expect((await post('/v1/tasks/next')).status).toBe(204);
+  expect((await post('/v1/tasks', spec)).status).toBe(201);
+  expect((await post('/v1/tasks', { max_attempts: 3, ...spec })).status).toBe(200);
+  expect((await post('/v1/tasks', { ...spec, title: 'Another' })).status).toBe(409);
+  expect((await post(`/v1/tasks/${id}/claim`)).status).toBe(200);
+  expect((await post(`/v1/tasks/${id}/complete`, { result: 'alpha' })).status).toBe(200);
+
+  const waiting = await create({ criteria: [{ type: 'human_review' }] });
+  expect((await post(`/v1/tasks/${waiting}/complete`, { result: 'look' })).status).toBe(202);
+});
+
+test('an id stays taken after its workflow has closed', async () => {
+  const id = await create();
+  await ada.complete(id, { result: 'alpha beta' });
+  expect(await operator.create({ id, title: 'A task', criteria: ALPHA_BETA })).toMatchObject({ state: 'verified' });
+  await refusal(create({ id, title: 'Another' }), 'already_exists');
+});
+
+test('errors are RFC 9457 problems', async () => {
+  const answers = [
+    await http('GET', '/v1/tasks/ghost'),
+    await http('GET', '/v1/tasks/%00'),
+    await http('GET', '/nowhere'),
+    await post('/v1/tasks', '{"title":'),
+    await fetch(`${url}/v1/tasks`),
+  ];
+  expect(new Set(answers.map((answer) => answer.headers.get('content-type')))).toEqual(
+    new Set(['application/problem+json']),
+  );
+  const problems = await Promise.all(answers.map(async (answer) => responses.problem.parse(await answer.json())));
+  expect(problems.map(({ status, code }) => `${status} ${code}`)).toEqual([
+    '404 not_found',
+    '404 not_found',
+    '404 not_found',
+    '400 invalid',
+    '401 unauthenticated',
+  ]);
+});
+
+test('lists are filtered and paged', async () => {
+  const agent = unique('agent');
+  const ids = [await create({ agent }), await create({ agent }), await create({ agent })];
+  await operator.cancel(ids[1], { reason: 'not needed' });
+
+  const first = await ada.list({ agent, limit: 2 });
+  const second = await ada.list({ agent, limit: 2, cursor: first.next_cursor });
+  expect([...first.items, ...second.items].map(({ id }) => id)).toEqual(ids.toReversed());
+  expect(second.next_cursor).toBeNull();
+  expect((await ada.list({ agent, state: 'cancelled' })).items).toMatchObject([{ id: ids[1] }]);
+  expect((await http('GET', '/v1/tasks?state=&agent=&limit=&cursor=')).status).toBe(200);
+  await refusal(ada.list({ state: 'finished' }), 'invalid', 'state');
+  await refusal(ada.list({ cursor: 'x' }), 'invalid', 'cursor');
+});
+
+test('answers have exactly the shape that the OpenAPI document gives them', async () => {
+  const id = await create({ max_attempts: 1 });
+  for (const [schema, answer] of [
+    [responses.claimedTask, await ada.claim(id)],
+    [responses.dryRun, await ada.check(id)],
+    [responses.task, await ada.complete(id, { result: 'alpha' })],
+    [responses.taskDetail, await ada.get(id)],
+    [responses.pageOf(responses.task), await ada.list()],
+    [responses.listOf(responses.event), await ada.events(id)],
+    [responses.listOf(responses.token), await operator.tokens()],
+  ]) {
+    expect(schema.parse(answer)).toEqual(answer);
+  }
+  const document = await (await fetch(`${url}/openapi.json`)).json();
+  expect(Object.keys(document.paths['/v1/tasks/{id}/complete'].post.responses)).toEqual(['200', '202', 'default']);
+  expect(document.components.schemas.TaskSpec.required).toEqual(['title', 'criteria']);
+});
+
+describe('tokens', () => {
+  test('a role allows its own work and no other', async () => {
+    const author = await as('anne', 'author');
+    const { id } = await author.create({ title: 'A task', criteria: ALPHA_BETA });
+    expect(await author.get(id)).toMatchObject({ id });
+
+    await refusal(ada.create({ title: 'Mine', criteria: ALPHA_BETA }), 'forbidden');
+    for (const action of ['claim', 'heartbeat', 'complete', 'fail', 'block'])
+      await refusal(author[action](id, {}), 'forbidden');
+    await refusal(author.next(), 'forbidden');
+    for (const caller of [ada, author]) {
+      for (const action of [
+        'approve',
+        'reject',
+        'retry',
+        'reassign',
+        'amend',
+        'cancel',
+        'resolveEscalation',
+        'revokeToken',
+      ]) {
+        await refusal(caller[action](id, { reason: 'x' }), 'forbidden');
+      }
+      await refusal(caller.createToken({ name: 'me', role: 'operator' }), 'forbidden');
+      await refusal(caller.tokens(), 'forbidden');
+    }
+  });
+
+  test('a token is shown once, stored hashed, and can be revoked', async () => {
+    const issued = await operator.createToken({ name: 'temp', role: 'agent' });
+    const client = createClient({ url, token: issued.token });
+    expect(await client.whoami()).toEqual({ name: 'temp', role: 'agent' });
+
+    const { rows } = await db.query(
+      `select t::text, encode(sha256, 'escape') from countersign.tokens t union all select r::text, '' from countersign.requests r`,
+    );
+    expect(JSON.stringify([rows, await operator.tokens()])).not.toContain(issued.token);
+    await operator.revokeToken(issued.id);
+    await refusal(client.list(), 'unauthenticated');
+  });
+});

@@ -1,0 +1,39 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, inject, test } from 'vitest';
+import { readTaskFile } from '../../../cli/task-file.ts';
+import { node, PROJECT } from '../../support/cli.ts';
+import { startProduct, unique } from '../../support/product.ts';
+
+const { operator, env, workspace, access, reaches, events } = await startProduct();
+const example = (path) => join(PROJECT, 'examples', path);
+const options = { cwd: workspace, env: { ...(await access('example')), TEMPORAL_ADDRESS: env.TEMPORAL_ADDRESS } };
+const tsx = (path, ...args) => node([join(PROJECT, 'node_modules/tsx/dist/cli.mjs'), example(path), ...args], options);
+
+async function reportTask() {
+  rmSync(join(workspace, 'report.md'), { force: true });
+  const { tasks } = await readTaskFile(example('report.yaml'));
+  return (await operator.create({ ...tasks[0], id: unique('report') })).id;
+}
+
+test.each([
+  ['TypeScript', () => tsx('agent.ts')],
+  ['Python', () => execa('python3', [example('agent.py')], options)],
+])('the %s agent is corrected, and then verified', async (_, run) => {
+  const id = await reportTask();
+  expect(await run()).toMatchObject({ exitCode: 0 });
+  expect((await events(id, 'verdict')).map(({ data }) => data.verdict)).toEqual(['PARTIAL', 'PASS']);
+});
+
+test('the Temporal workflow signals its completion', async () => {
+  const id = await reportTask();
+  expect(await tsx('temporal/main.ts', id)).toMatchObject({ exitCode: 0 });
+  await reaches(id, { state: 'verified', agent: 'report-writer' });
+});
+
+test('the psql agent reads its own verdict', async () => {
+  await operator.create((await readTaskFile(example('psql/task.yaml'))).tasks[0]);
+  const { stdout } = await execa(inject('backends').psql, [env.DATABASE_URL, '-f', example('psql/agent.sql')]);
+  expect(stdout).toMatch(/fill-greetings +\| verified/);
+});

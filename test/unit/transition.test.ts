@@ -1,0 +1,145 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { nextDeadline, transition } from '../../core/rules/transition.ts';
+import { causesForEscalation } from '../../core/task/escalations.ts';
+import { DEFAULT_POLICY } from '../../core/task/policy.ts';
+import { isFinal, NEXT_STATES, STATES } from '../../core/task/states.ts';
+import { attemptsLeft, liveClaim } from '../../core/task/task.ts';
+import { HOUR, play, story } from '../support/random-stories.ts';
+import { freshTask, START, seen } from '../support/rules.ts';
+
+const POLICY = { ...DEFAULT_POLICY, recheck_after_ms: [1000], max_claim_ms: HOUR / 2 };
+const PARAMETERS = { seed: 20_300_101, numRuns: 300 };
+
+function forEveryStep(check) {
+  fc.assert(
+    fc.property(story, (story) => {
+      for (const played of play(story, POLICY)) if (!played.step.refusal) check(played);
+    }),
+    PARAMETERS,
+  );
+}
+
+test('the stories reach every state, every escalation and the last fix, so the properties below have teeth', () => {
+  const steps = fc
+    .sample(story, PARAMETERS)
+    .flatMap((story) => play(story, POLICY))
+    .map(({ step }) => step)
+    .filter((step) => !step.refusal);
+  expect(new Set(steps.flatMap(({ events }) => events.map((event) => event.to_state)))).toEqual(new Set(STATES));
+  expect(new Set(steps.flatMap(({ opened }) => opened.map(({ reason }) => reason)))).toEqual(
+    new Set([
+      'attempts_exhausted',
+      'unclaimed',
+      'stuck_correcting',
+      'fixes_exhausted',
+      'stalled',
+      'check_error',
+      'needs_review',
+      'blocked',
+      'failed',
+    ]),
+  );
+});
+
+test('it is pure: its input is untouched, and its answer is the same after a trip through JSON', () => {
+  forEveryStep(({ before, command, now, step }) => {
+    const saved = JSON.stringify(before);
+    const copy = JSON.parse(saved);
+    expect(JSON.stringify(transition(copy, command, now, POLICY))).toBe(JSON.stringify(step));
+    expect(JSON.stringify(copy)).toBe(saved);
+  });
+});
+
+test('events form an unbroken chain of legal transitions, and nothing leaves a final state', () => {
+  forEveryStep(({ before, step }) => {
+    let { state } = before;
+    for (const { from_state, to_state } of step.events) {
+      expect(from_state).toBe(state);
+      expect([state, ...NEXT_STATES[state]]).toContain(to_state);
+      state = to_state;
+    }
+    expect(step.task.state).toBe(state);
+    expect(step.task.revision).toBe(before.revision + 1);
+  });
+});
+
+test('verified needs every check passed, or the approval of somebody who did no work on it', () => {
+  forEveryStep(({ before, command, step, worked }) => {
+    if (command.type === 'amend' || command.type === 'approve') expect(worked).not.toContain(command.actor);
+    if (step.task.state !== 'verified' || before.state === 'verified') return;
+    expect(step.verification).toMatchObject({ verdict: 'PASS', ...seen(before) });
+    if (command.type === 'approve' && command.override) return;
+    expect(step.verification.checks.map((check) => check.status)).toEqual(before.criteria.map(() => 'pass'));
+  });
+});
+
+test('a stale verification or decision is never accepted', () => {
+  forEveryStep(({ before, command }) => {
+    if (['checked', 'approve', 'reject'].includes(command.type)) expect(command).toMatchObject(seen(before));
+  });
+});
+
+test('an error gives no verdict and costs no attempt, short of a critical failure', () => {
+  forEveryStep(({ before, command: { checks = [] }, step }) => {
+    if (!checks.some((check) => check.status === 'error')) return;
+    if (checks.some((check) => check.status === 'fail' && check.critical)) return;
+    expect(step.task.state).toBe('pending_review');
+    expect(step.verification.verdict).toBeNull();
+    expect(attemptsLeft(step.task)).toBe(attemptsLeft(before));
+  });
+});
+
+test('only a completion adds an attempt, and attempts and automatic fixes are bounded', () => {
+  forEveryStep(({ before, command, step }) => {
+    expect(step.task.attempts - before.attempts).toBe(command.type === 'complete' ? 1 : 0);
+    expect(step.task.attempts).toBeLessThanOrEqual(step.task.max_attempts);
+    if (step.correction && command.type !== 'retry') expect(step.correction.fix_number).toBeLessThanOrEqual(2);
+  });
+});
+
+test('no limbo: an unfinished task has a deadline, can be claimed, or is escalated', () => {
+  forEveryStep(({ now, step: { task } }) => {
+    if (['verified', 'cancelled'].includes(task.state) || task.correction_task_id) return;
+    const claim = { type: 'claim', actor: task.assignee ?? 'newcomer', new_claim_id: 'new' };
+    const ways = [
+      nextDeadline(task, POLICY) !== null,
+      !transition(task, claim, now, POLICY).refusal,
+      causesForEscalation(task).length > 0,
+    ];
+    expect(ways).toContain(true);
+  });
+});
+
+test('a tick at the deadline always moves it on, so the workflow cannot spin', () => {
+  forEveryStep(({ step: { task } }) => {
+    const deadline = nextDeadline(task, POLICY);
+    if (isFinal(task.state)) expect(deadline).toBeNull();
+    if (deadline === null || task.review) return;
+    const ticked = transition(task, { type: 'tick', actor: null }, deadline, POLICY).task;
+    expect(nextDeadline(ticked, POLICY) ?? Number.POSITIVE_INFINITY).toBeGreaterThan(deadline);
+  });
+});
+
+test('a claim that still runs passes to nobody else but through an operator', () => {
+  forEveryStep(({ before, command, now, step }) => {
+    const held = liveClaim(before);
+    if (!held || (held.expires_at && Date.parse(held.expires_at) <= now)) return;
+    if (!['reassign', 'block'].includes(command.type))
+      expect(step.task.claim).toMatchObject({ id: held.id, agent: held.agent });
+    if (['complete', 'heartbeat', 'fail', 'block'].includes(command.type)) {
+      expect(command.claim_id ?? command.actor).toBe(command.claim_id ? held.id : held.agent);
+    }
+  });
+});
+
+test('by default a claim escalates after a day of heartbeats, and not before', () => {
+  let { task } = transition(freshTask({ lease: '2h' }), { type: 'claim', actor: 'ada', new_claim_id: 'c' }, START);
+  const escalatedAtHour = [];
+  for (let hour = 1; hour <= 26; hour++) {
+    const step = transition(task, { type: 'heartbeat', actor: 'ada' }, START + hour * HOUR, DEFAULT_POLICY);
+    if (step.opened.some(({ reason }) => reason === 'stalled')) escalatedAtHour.push(hour);
+    task = step.task;
+  }
+  expect(escalatedAtHour).toEqual([24]);
+});
