@@ -1,3 +1,4 @@
+import { toSql } from 'pgvector';
 import type { Audit } from '../core/contract/audit.ts';
 import type { Feedback } from '../core/contract/responses.ts';
 import { type Database, prepared, type Queryable, transaction } from './database.ts';
@@ -60,7 +61,7 @@ export async function saveEmbeddings(
       id,
       submissions.map(({ task_id }) => task_id),
       submissions.map(({ attempt }) => attempt),
-      vectors.map((vector) => JSON.stringify(vector)),
+      vectors.map((vector) => toSql(vector)),
     ],
   );
 }

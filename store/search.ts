@@ -1,3 +1,4 @@
+import { toSql } from 'pgvector';
 import type { Recollection } from '../core/contract/responses.ts';
 import type { Timestamp } from '../core/time.ts';
 import { type Database, type Queryable, transaction } from './database.ts';
@@ -67,7 +68,7 @@ export function nearest(db: Database, { model, vector }: Embedded, nearness: Nea
     // Or the index would give its first forty, and the filters would apply to those alone.
     await tx.query(`set local hnsw.iterative_scan = strict_order; ${FIND_PGVECTOR}`);
     const { rows } = await tx.query<Neighbour>(nearestQuery(models[0].id, vector.length), [
-      JSON.stringify(vector),
+      toSql(vector),
       limit,
       onlyFailures,
       before?.at,
