@@ -13,10 +13,8 @@ import { type Allowances, type CheckContext, type Measured, NO_BASELINE } from '
 import { findFolder, type Roots } from '../criteria/files/workspace.ts';
 import { examine } from '../criteria/registry.ts';
 import type { Sources } from '../criteria/sql/sources.ts';
-import { withHeartbeats } from './heartbeats.ts';
-import { watchForPauses } from './pauses.ts';
 import { pack, unpack } from './snapshots.ts';
-import { timed } from './timed.ts';
+import { timed, watchForPauses, withHeartbeats } from './timing.ts';
 
 const CONCURRENT_CHECKS = 4;
 /** A shorter pause of the worker is ordinary, and a longer one can run into the timeouts of a project's own tests. */

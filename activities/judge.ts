@@ -11,8 +11,7 @@ import type { Services } from '../runtime/services.ts';
 import { reserveTokens, settleTokens } from '../store/judge-usage.ts';
 import { requireResult } from '../store/submissions.ts';
 import type { Attempt, CheckRequest } from './checks.ts';
-import { withHeartbeats } from './heartbeats.ts';
-import { timed } from './timed.ts';
+import { timed, withHeartbeats } from './timing.ts';
 
 const FINDINGS: Record<Ruling['verdict'], [Finding['status'], lead: string]> = {
   pass: ['pass', ''],

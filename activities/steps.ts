@@ -1,9 +1,9 @@
 import { ApplicationFailure } from '@temporalio/activity';
-import { STEP_NAMES, type StepName } from '../core/step-names.ts';
 import { type Policy, RULES_VERSION } from '../core/task/policy.ts';
 import type { Entry, Receipt } from '../core/task/step.ts';
+import { STEP_NAMES, type StepName } from '../core/task/step.ts';
 import type { Task } from '../core/task/task.ts';
-import { commitEntry } from '../operations/commit.ts';
+import { commitEntry } from '../operations/commands/send.ts';
 import type { Services } from '../runtime/services.ts';
 import { isRefusedWrite } from '../store/database.ts';
 import { findTask, hasEveryColumn } from '../store/tasks.ts';

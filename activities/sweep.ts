@@ -3,13 +3,13 @@ import { tally } from '../core/rules/sweep-findings.ts';
 import { timestamp } from '../core/time.ts';
 import { recordAudit } from '../operations/audit/audit.ts';
 import { lateAfterNextSweep, putSurveillanceSchedule, restoreRoutines } from '../operations/routines/schedules.ts';
-import { backfill } from '../operations/search/embed.ts';
+import { backfill } from '../operations/search/search.ts';
 import { runCanaries, verifySweep } from '../operations/surveillance/canaries.ts';
 import { sweepPage } from '../operations/surveillance/sweep.ts';
 import type { Services } from '../runtime/services.ts';
 import { postponeLateness } from '../store/health.ts';
 import { insertSweep, listReports, markFinished, type Sweep, saveAccount } from '../store/sweeps.ts';
-import { withHeartbeats } from './heartbeats.ts';
+import { withHeartbeats } from './timing.ts';
 
 export interface SweepActivities {
   beginSweep(id: string): Promise<Sweep>;

@@ -6,7 +6,7 @@ import { readStart, withFile } from '../criteria/files/files.ts';
 import { gitStateOf } from '../criteria/files/git.ts';
 import { findFolder, findWorkspace, type Roots } from '../criteria/files/workspace.ts';
 import type { Exhibit } from '../criteria/judge/case.ts';
-import { withHeartbeats } from './heartbeats.ts';
+import { withHeartbeats } from './timing.ts';
 
 /** Shared between the files of one criterion. */
 const MAX_EVIDENCE_BYTES = 128 * 1024;

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Command } from 'commander';
+import type { Fetch } from '../client/index.ts';
 import { type CallOptions, type Countersign, createClient } from '../client/index.ts';
 import { AGENT_TOKENS, gitRevParse, readDevFile } from './dev-file.ts';
 import { abort } from './exit.ts';
-import { lightFetch } from './light-fetch.ts';
 
 /** With the token in the environment, or else as the operator of the project's `dev`. */
 export function connect(command: Command): Countersign {
@@ -72,3 +72,22 @@ function nameAfterWorktree(fallback: string): string {
       .slice(0, 128) || 'agent'
   );
 }
+
+/** Node's own `fetch` takes longer to load than all the rest of a command. It also gives up on an answer after five minutes. */
+export const lightFetch: Fetch = async (url, { body, ...options }) => {
+  const { request } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
+  return new Promise((resolve, reject) => {
+    const outgoing = request(url, options, (response) => {
+      const chunks: Buffer[] = [];
+      response.on('error', reject).on('data', (chunk) => chunks.push(chunk));
+      response.on('end', () =>
+        resolve({
+          status: response.statusCode ?? 0,
+          headers: { get: (name) => response.headers[name]?.toString() ?? null },
+          text: async () => Buffer.concat(chunks).toString(),
+        }),
+      );
+    });
+    outgoing.on('error', reject).end(body);
+  });
+};

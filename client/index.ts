@@ -1,5 +1,6 @@
 export type { Audit } from '../core/contract/audit.ts';
 export type { Criterion } from '../core/contract/criteria.ts';
+export type { State, Verdict } from '../core/contract/enums.ts';
 export type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
 export type { ActionInput, TaskInput } from '../core/contract/requests.ts';
 export type {
@@ -24,7 +25,5 @@ export type { RoutineChanges, RoutineInput, RoutineView as Routine, SavedRoutine
 export type { SweepReport } from '../core/contract/surveillance.ts';
 export type { ErrorCode } from '../core/errors.ts';
 export type { Role } from '../core/roles.ts';
-export type { State } from '../core/task/states.ts';
-export type { Verdict } from '../core/task/verdict.ts';
 export { type Countersign, createClient } from './client.ts';
 export { ApiError, type CallOptions, type ClientOptions, type Fetch } from './transport.ts';

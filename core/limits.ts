@@ -1,3 +1,5 @@
+import { byteLength } from './text.ts';
+
 const KIB = 1024;
 
 export const LIMITS = {
@@ -15,3 +17,7 @@ export const LIMITS = {
   /** A judge's evidence: this many files, and as many queries. */
   exhibits: 10,
 } as const;
+
+export function isOversized(result: string): boolean {
+  return byteLength(result) > LIMITS.resultBytes;
+}

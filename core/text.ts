@@ -26,3 +26,8 @@ export function listSome(names: readonly string[], shown = 3): string {
 export function withoutSecret(text: string, secret: string | undefined): string {
   return secret ? text.replaceAll(secret, '[the key]') : text;
 }
+
+/** With no user or password in it, which `fetch` refuses and logs would show. */
+export function isPlainHttpUrl(text: string): boolean {
+  return /^https?:\/\/[^/@]+(\/|$)/i.test(text) && URL.canParse(text);
+}

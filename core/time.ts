@@ -25,3 +25,8 @@ export function durationSetting(variable: string, text: string): number {
 export function retryAfterMs(header: string | null | undefined): number {
   return Math.max(0, Number(header) * 1000 || Date.parse(header ?? '') - Date.now() || 0);
 }
+
+/** How far another clock is ahead at the least, given that it was read between two times of ours. A slow answer is no offset. */
+export function leastOffset(theirs: number, sentAt: number, answeredAt: number): number {
+  return theirs - Math.min(Math.max(theirs, sentAt), answeredAt);
+}

@@ -1,9 +1,8 @@
 import { decodeBuffer } from 'encoding-sniffer';
 import { messageOf } from '../core/errors.ts';
 import type { CriterionOf, Finding } from '../core/task/criteria.ts';
-import { excerpt } from '../core/text.ts';
+import { excerpt, isPlainHttpUrl } from '../core/text.ts';
 import { retryAfterMs } from '../core/time.ts';
-import { isPlainHttpUrl } from '../core/urls.ts';
 import { type CheckContext, passIf } from './define.ts';
 import { watchFor } from './text/streamed-text.ts';
 

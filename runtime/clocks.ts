@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { leastOffset } from '../core/clock-offset.ts';
 import { count, listSome } from '../core/text.ts';
+import { leastOffset } from '../core/time.ts';
 import { postgresAheadMs, workerClocks } from '../store/health.ts';
 import type { Services } from './services.ts';
 

@@ -1,5 +1,5 @@
 import { refuse } from '../core/errors.ts';
-import { isPlainHttpUrl } from '../core/urls.ts';
+import { isPlainHttpUrl } from '../core/text.ts';
 
 export type Environment = Record<string, string | undefined>;
 

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { installPackages } from '../cli/dev/binaries.ts';
-import { progressOnStderr } from '../cli/dev/progress.ts';
+import { progressOnStderr } from '../cli/interruption.ts';
 
 interface Project {
   services: Record<string, { ports?: { host_ip?: string }[] }>;

@@ -4,7 +4,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { installPackages, POSTGRES_PACKAGES } from '../cli/dev/binaries.ts';
-import { progressOnStderr } from '../cli/dev/progress.ts';
+import { progressOnStderr } from '../cli/interruption.ts';
 import type { Criterion, TaskInput } from '../client/index.ts';
 import { type Scratch, withScratchStack } from './scratch-stack.ts';
 

@@ -2,11 +2,10 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
-import { progressOnStderr } from '../cli/dev/progress.ts';
 import { startStack } from '../cli/dev/stack.ts';
 import type { DevFile } from '../cli/dev-file.ts';
 import { reportFailure } from '../cli/exit.ts';
-import { interruption } from '../cli/interruption.ts';
+import { interruption, progressOnStderr } from '../cli/interruption.ts';
 import { type Countersign, createClient } from '../client/index.ts';
 
 const EXIT_INTERRUPTED = 130;

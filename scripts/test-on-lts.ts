@@ -2,7 +2,7 @@
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { installPackages } from '../cli/dev/binaries.ts';
-import { progressOnStderr } from '../cli/dev/progress.ts';
+import { progressOnStderr } from '../cli/interruption.ts';
 
 const LTS = process.env.NODE_LTS ?? '26';
 

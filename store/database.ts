@@ -1,6 +1,7 @@
 import type { Duplex } from 'node:stream';
 import pg from 'pg';
 import type { Logger } from 'pino';
+import type { Page } from '../core/contract/responses.ts';
 import { ConnectionError, PostgresClient } from './connection.ts';
 
 export type Database = pg.Pool;
@@ -143,3 +144,18 @@ export function isConnectionFailure(error: unknown): boolean {
     'syscall' in error || /^Connection terminated|timeout exceeded|Query read timeout|not queryable/.test(error.message)
   );
 }
+
+/** Takes up to `limit + 1` rows: the extra one shows that another page follows. */
+export function toPage<Row>(rows: Row[], limit: number, cursorOf: (row: Row) => string): Page<Row> {
+  const items = rows.slice(0, limit);
+  const last = items.at(-1);
+  return { items, next_cursor: rows.length > limit && last !== undefined ? cursorOf(last) : null };
+}
+
+/**
+ * Puts pgvector's schema, such as Supabase's "extensions", on the search path until the transaction ends. Its type,
+ * operators and operator class are then found whatever the role's own path is, and a pooler's next client is not affected.
+ */
+export const FIND_PGVECTOR = `
+  select set_config('search_path', concat_ws(', ', nullif(current_setting('search_path'), ''), extnamespace::regnamespace), true)
+  from pg_extension where extname = 'vector'`;

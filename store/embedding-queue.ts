@@ -1,8 +1,7 @@
 import { toSql } from 'pgvector';
 import type { Audit } from '../core/contract/audit.ts';
 import type { Feedback } from '../core/contract/responses.ts';
-import { type Database, prepared, type Queryable, transaction } from './database.ts';
-import { FIND_PGVECTOR } from './pgvector.ts';
+import { type Database, FIND_PGVECTOR, prepared, type Queryable, transaction } from './database.ts';
 import { FAILED_CHECKS, LAST_VERDICT } from './search.ts';
 
 export interface QueuedSubmission {

@@ -5,8 +5,8 @@ import { openingEvent } from '../core/task/events.ts';
 import type { Task } from '../core/task/task.ts';
 import type { Timestamp } from '../core/time.ts';
 import type { Queryable } from './database.ts';
+import { toPage } from './database.ts';
 import { appendEvents } from './events.ts';
-import { toPage } from './paging.ts';
 import { recollectionsOf } from './search.ts';
 
 const ESCALATION = `id, task_id, subject, reason, detail, opened_at, acknowledged_at, acknowledged_by, closed_at, closed_by,

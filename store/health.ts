@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
-import { leastOffset } from '../core/clock-offset.ts';
 import type { HealthCheck } from '../core/contract/responses.ts';
 import type { Timestamp } from '../core/time.ts';
+import { leastOffset } from '../core/time.ts';
 import type { Queryable } from './database.ts';
 
 export type Watched = 'workers' | 'surveillance' | 'canaries';

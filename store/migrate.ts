@@ -1,8 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { packagePath } from '../core/package.ts';
 import { PostgresClient } from './connection.ts';
-import { BEGIN, type Queryable } from './database.ts';
-import { FIND_PGVECTOR } from './pgvector.ts';
+import { BEGIN, FIND_PGVECTOR, type Queryable } from './database.ts';
 
 const MIGRATIONS = packagePath('schema');
 

@@ -58,3 +58,8 @@ export async function followReview(tx: Queryable, task: Task): Promise<void> {
 export async function forgetFleetingRequests(db: Queryable): Promise<void> {
   await db.query(`delete from countersign.requests where fleeting and at < now() - interval '1 day'`);
 }
+
+/** A short name that is the same whenever its parts are, for an update or a workflow that a repeat should find again. */
+export function stableName(...parts: unknown[]): string {
+  return sha256(JSON.stringify(parts)).toString('hex').slice(0, 32);
+}

@@ -1,5 +1,5 @@
+import type { State } from '../core/contract/enums.ts';
 import { MAX_MISSED_OCCURRENCES, type Routine } from '../core/task/routine.ts';
-import type { State } from '../core/task/states.ts';
 import type { Task } from '../core/task/task.ts';
 import type { Timestamp } from '../core/time.ts';
 import { prepared, type Queryable } from './database.ts';

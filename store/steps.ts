@@ -1,10 +1,9 @@
 import { CountersignError, type Refusal, refuse } from '../core/errors.ts';
-import { countsOf } from '../core/measures.ts';
 import { correctionEvent, type NewEvent, refusalEvent } from '../core/task/events.ts';
 import { isFinal } from '../core/task/states.ts';
 import type { Entry, Receipt, Step } from '../core/task/step.ts';
 import { isDeadEnd, isExhausted, needsWorkflow, type Task } from '../core/task/task.ts';
-import { addCounts } from './counters.ts';
+import { addCounts, countsOf } from './counters.ts';
 import { type Database, pipelined, type Queryable, type Transaction, transaction } from './database.ts';
 import { lockDependencies, reconcileDependencyEscalations, refuseCycle } from './dependencies.ts';
 import { closeEscalations, openEscalations } from './escalations.ts';

@@ -2,7 +2,7 @@ import type { SweepAccount, SweepReport } from '../core/contract/surveillance.ts
 import type { Task } from '../core/task/task.ts';
 import type { Timestamp } from '../core/time.ts';
 import type { Queryable } from './database.ts';
-import { lastFixOf } from './fixes.ts';
+import { lastFixOf } from './dependencies.ts';
 import { TASK } from './tasks.ts';
 
 export interface Sweep {

@@ -1,11 +1,9 @@
+import type { State } from '../core/contract/enums.ts';
 import type { TaskFilter } from '../core/contract/requests.ts';
 import type { Page } from '../core/contract/responses.ts';
-import type { State } from '../core/task/states.ts';
 import type { Task } from '../core/task/task.ts';
-import { prepared, type Queryable } from './database.ts';
-import { unmetOf } from './dependencies.ts';
-import { lastFixOf } from './fixes.ts';
-import { toPage } from './paging.ts';
+import { prepared, type Queryable, toPage } from './database.ts';
+import { lastFixOf, unmetOf } from './dependencies.ts';
 
 const FIXED = [
   'id',

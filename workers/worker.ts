@@ -8,7 +8,7 @@ import { workspaceActivities } from '../activities/workspace.ts';
 import { slowQueue } from '../core/task/workspace.ts';
 import { drainInbox } from '../operations/commands/workflows.ts';
 import { scheduleChangedRoutines, scheduleSurveillance } from '../operations/routines/schedules.ts';
-import { remember } from '../operations/search/embed.ts';
+import { remember } from '../operations/search/search.ts';
 import type { Services } from '../runtime/services.ts';
 import { registerSearchAttributes, requireCurrentSchema } from '../runtime/setup.ts';
 import { compactCounters } from '../store/counters.ts';
@@ -19,8 +19,7 @@ import { startChores } from './jobs/background-jobs.ts';
 import { reviewReminder } from './jobs/overdue-reviews.ts';
 import { sqlCompletionCourier } from './jobs/sql-completions.ts';
 import { createPulse } from './jobs/worker-heartbeat.ts';
-import { type RunningWorker, startPollers } from './pollers.ts';
-import { loadWorkflows } from './runtime.ts';
+import { loadWorkflows, type RunningWorker, startPollers } from './pollers.ts';
 import type { WorkerSettings } from './settings.ts';
 
 const CONCURRENT_SLOW_CHECKS = 16;

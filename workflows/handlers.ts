@@ -8,10 +8,15 @@ import {
   setHandler,
   uuid4,
 } from '@temporalio/workflow';
-import { parseCompletionSignal } from '../core/completion-signal.ts';
 import { CountersignError, messageOf } from '../core/errors.ts';
 import { SENT_COMMANDS } from '../core/task/commands.ts';
-import { COMMAND_FAILED, COMPLETE_SIGNAL, type CommandMessage, RELOAD_SIGNAL } from '../core/task/messages.ts';
+import {
+  COMMAND_FAILED,
+  COMPLETE_SIGNAL,
+  type CommandMessage,
+  parseCompletionSignal,
+  RELOAD_SIGNAL,
+} from '../core/task/messages.ts';
 import type { Receipt } from '../core/task/step.ts';
 import type { Ledger } from './task-state.ts';
 

@@ -3,12 +3,12 @@ import { Mutex } from 'async-mutex';
 import type { LedgerActivities } from '../activities/steps.ts';
 import type { Refusal } from '../core/errors.ts';
 import { transition } from '../core/rules/transition.ts';
-import { stepName } from '../core/step-names.ts';
 import { entrySummary, standing, summary } from '../core/task/captions.ts';
 import type { Command } from '../core/task/commands.ts';
 import { searchAttributesOf } from '../core/task/messages.ts';
 import type { Policy } from '../core/task/policy.ts';
 import type { Decision, Entry, Receipt } from '../core/task/step.ts';
+import { stepName } from '../core/task/step.ts';
 import type { Task } from '../core/task/task.ts';
 
 // No limit on attempts: a step waits for Postgres for as long as it takes.

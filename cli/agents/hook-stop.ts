@@ -16,9 +16,8 @@ import {
   tell,
   toldFeedback,
 } from './hook-session.ts';
-import { digest, remembered } from './state.ts';
+import { digest, remembered, treeDigest } from './state.ts';
 import { submit } from './submission.ts';
-import { treeDigest } from './tree.ts';
 
 const MAX_BLOCKS = 5;
 const FINISHED = ['completed', 'failed', 'killed', 'stopped', 'cancelled'];

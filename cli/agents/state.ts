@@ -1,7 +1,9 @@
+import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { gitRevParse } from '../dev-file.ts';
 
 /** Where a hook or a `run` keeps something for the next process. Outside the project, which checks may be watching. */
 export function stateFile(...key: unknown[]): string {
@@ -25,4 +27,15 @@ export function remembered<Value>(...key: unknown[]): Memory<Value> {
 
 export function digest(value: unknown): string {
   return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 32);
+}
+
+/** Changes when a file in this git worktree does. */
+export function treeDigest(): string {
+  const top = gitRevParse('--show-toplevel');
+  if (top === undefined) return '';
+  const args = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
+  const { stdout } = spawnSync('git', args, { cwd: top, encoding: 'utf8' });
+  const files = stdout.split('\0').filter(Boolean);
+  const times = files.map((entry) => lstatSync(join(top, entry.slice(3)), { throwIfNoEntry: false })?.mtimeMs);
+  return digest([gitRevParse('HEAD'), files, times]);
 }

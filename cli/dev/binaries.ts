@@ -5,9 +5,9 @@ import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { refuse } from '../../core/errors.ts';
+import type { Progress } from '../interruption.ts';
 import { findMicromamba } from './micromamba.ts';
 import { tryLock } from './pid-file.ts';
-import type { Progress } from './progress.ts';
 
 /** Data folders are bound to Postgres's major version: a new one needs `pg_upgrade` for those that exist. */
 export const POSTGRES_PACKAGES = ['postgresql=18.6', 'pgvector=0.8.1'];

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { rename, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { messageOf, refuse } from '../../core/errors.ts';
-import type { Progress } from './progress.ts';
+import type { Progress } from '../interruption.ts';
 
 const VERSION = '2.3.3-0';
 const RELEASES = 'https://github.com/mamba-org/micromamba-releases/releases/download';

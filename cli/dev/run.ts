@@ -1,9 +1,8 @@
 import { join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { DEV_FILE } from '../dev-file.ts';
-import { aborted, interruption } from '../interruption.ts';
+import { aborted, interruption, progressOnStderr } from '../interruption.ts';
 import { fields, paint, print } from '../output.ts';
-import { progressOnStderr } from './progress.ts';
 import { type StackOptions, startStack } from './stack.ts';
 
 export async function runDev(command: Command, options: StackOptions): Promise<void> {

@@ -13,11 +13,11 @@ import { findCaller } from '../../store/tokens.ts';
 import { readWorkerSettings } from '../../workers/settings.ts';
 import { startWorker } from '../../workers/worker.ts';
 import { AGENT_TOKENS, DEV_FILE, type DevFile } from '../dev-file.ts';
+import type { Progress } from '../interruption.ts';
 import { installPackages, POSTGRES_PACKAGES, TEMPORAL_PACKAGES } from './binaries.ts';
 import { loadSecrets, type Secrets, saveSecrets, takeFolder, writePrivately } from './folder.ts';
 import { choosePort, LOOPBACK, type WantedPorts } from './ports.ts';
 import { ensureReader, startPostgres } from './postgres.ts';
-import type { Progress } from './progress.ts';
 import { NAMESPACE, startTemporal } from './temporal.ts';
 
 export interface StackOptions {

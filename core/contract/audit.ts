@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { VERDICTS } from '../task/verdict.ts';
+import { VERDICTS } from './enums.ts';
 
 const score = z.number().nullable().describe('Out of 10. Null when there is nothing to score.');
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { compilePattern, type Pattern } from '../../criteria/text/patterns.ts';
 import { messageOf } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
-import { isPlainHttpUrl } from '../urls.ts';
+import { isPlainHttpUrl } from '../text.ts';
 import { duration, exactText, filledText, isStorable, relativePath, UNSTORABLE } from './fields.ts';
 import { strictObject, unknownName } from './parse.ts';
 

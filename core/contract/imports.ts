@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { isOversized } from '../rules/work.ts';
-import { STATES } from '../task/states.ts';
+import { isOversized } from '../limits.ts';
 import { storable } from '../text.ts';
 import { criteria } from './criteria.ts';
+import { STATES } from './enums.ts';
 import { actorName, exactText, filledText, newTaskId, taskId } from './fields.ts';
 import { strictObject } from './parse.ts';
 import { checkTaskSize, JOB_FIELDS } from './requests.ts';

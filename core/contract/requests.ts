@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
 import { ROLES } from '../roles.ts';
-import { ESCALATION_REASONS } from '../task/escalations.ts';
-import { STATES } from '../task/states.ts';
 import { byteLength } from '../text.ts';
 import { criteria } from './criteria.ts';
+import { ESCALATION_REASONS, STATES } from './enums.ts';
 import { actorName, duration, exactText, filledText, newTaskId, path, reason, runnerName, taskId } from './fields.ts';
 import { strictObject } from './parse.ts';
 

@@ -1,11 +1,8 @@
 import { z } from 'zod';
 import { type ErrorCode, HTTP_STATUS } from '../errors.ts';
 import { ROLES } from '../roles.ts';
-import { ESCALATION_REASONS } from '../task/escalations.ts';
-import { EVENT_TYPES } from '../task/events.ts';
-import { STATES } from '../task/states.ts';
-import { VERDICTS } from '../task/verdict.ts';
 import { CRITERION_TYPES, criterion } from './criteria.ts';
+import { ESCALATION_REASONS, EVENT_TYPES, STATES, VERDICTS } from './enums.ts';
 
 const timestamp = z.iso.datetime();
 const state = z.enum(STATES);

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { messageOf } from '../errors.ts';
-import { STATES } from '../task/states.ts';
 import { criterion } from './criteria.ts';
 import { parseCron } from './cron.ts';
+import { STATES } from './enums.ts';
 import { duration, filledText, newTaskId } from './fields.ts';
 import { strictObject } from './parse.ts';
 import { checkTaskSize, JOB_FIELDS } from './requests.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { VERDICTS } from '../task/verdict.ts';
+import { VERDICTS } from './enums.ts';
 import { check } from './responses.ts';
 
 const tally = z.object({ count: z.int(), ids: z.array(z.string()).describe('The first hundred.') });

@@ -1,9 +1,9 @@
+import type { State } from '../contract/enums.ts';
 import type { Check } from '../contract/responses.ts';
 import { refuse } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import type { Command } from '../task/commands.ts';
 import { needsJudgement, toCheck } from '../task/criteria.ts';
-import type { State } from '../task/states.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
 import { caveats, type Examination, feedbackFrom, scopeOf } from '../task/verdict.ts';
 import { amended } from '../task/workspace.ts';

@@ -1,10 +1,10 @@
+import type { State } from '../contract/enums.ts';
 import type { ImportRow } from '../contract/imports.ts';
 import { refuse } from '../errors.ts';
 import { occurrenceId } from '../names.ts';
 import { criterionName, needsBaseline, toCheck, usesStartTime } from '../task/criteria.ts';
 import { DEFAULT_POLICY } from '../task/policy.ts';
 import { occurrenceOf, type Routine } from '../task/routine.ts';
-import type { State } from '../task/states.ts';
 import type { Step } from '../task/step.ts';
 import { newTask, type Task } from '../task/task.ts';
 import { listSome } from '../text.ts';

@@ -1,5 +1,5 @@
+import type { State } from '../contract/enums.ts';
 import type { Policy } from '../task/policy.ts';
-import type { State } from '../task/states.ts';
 import { liveClaim, type Task } from '../task/task.ts';
 import { durationMs, timestamp } from '../time.ts';
 import { type Draft, moveTo, note } from './step-builder.ts';

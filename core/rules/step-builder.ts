@@ -1,8 +1,9 @@
+import type { State } from '../contract/enums.ts';
 import type { TaskEvent } from '../contract/responses.ts';
 import { refuse } from '../errors.ts';
 import type { NewEvent } from '../task/events.ts';
 import { hasRule, type Policy } from '../task/policy.ts';
-import { isFinal, type State } from '../task/states.ts';
+import { isFinal } from '../task/states.ts';
 import type { Step } from '../task/step.ts';
 import type { Place } from '../task/workspace.ts';
 import { excerpt } from '../text.ts';

@@ -1,5 +1,5 @@
 import { refuse } from '../errors.ts';
-import { LIMITS } from '../limits.ts';
+import { isOversized } from '../limits.ts';
 import type { Command } from '../task/commands.ts';
 import {
   awaitsFirstClaim,
@@ -11,7 +11,7 @@ import {
   type Task,
 } from '../task/task.ts';
 import { placeFor } from '../task/workspace.ts';
-import { byteLength, count, storable } from '../text.ts';
+import { count, storable } from '../text.ts';
 import { timestamp } from '../time.ts';
 import { requireNoBaseline, takeBaseline } from './baseline.ts';
 import { renewLease, restingState, startLease, suspendLease } from './leases.ts';
@@ -82,10 +82,6 @@ export function block(draft: Draft, command: Command<'block'>): void {
   const reason = stopWork(draft, 'block', command);
   draft.task.claim = null;
   moveTo(draft, restingState(draft.task), 'blocked', `${command.actor} is blocked: ${reason}`, { reason });
-}
-
-export function isOversized(result: string): boolean {
-  return byteLength(result) > LIMITS.resultBytes;
 }
 
 function stopWork(draft: Draft, verb: string, command: Command<'fail' | 'block'>): string {

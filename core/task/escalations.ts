@@ -1,27 +1,9 @@
+import type { ESCALATION_REASONS } from '../contract/enums.ts';
 import { count, excerpt } from '../text.ts';
 import { MAX_ENDED_LEASES } from './policy.ts';
 import { isFinal } from './states.ts';
 import { awaitsApproval, isBlocked, isDeadEnd, isExhausted, liveClaim, type Task } from './task.ts';
 import { describeChecks } from './verdict.ts';
-
-export const ESCALATION_REASONS = [
-  'attempts_exhausted',
-  'fixes_exhausted',
-  'stuck_correcting',
-  'stalled',
-  'check_error',
-  'needs_review',
-  'blocked',
-  'failed',
-  'unclaimed',
-  'dependency_failed',
-  'sweep_error',
-  'imported_unverified',
-  'routine_failing',
-  'canary_failed',
-  'surveillance_late',
-  'no_workers',
-] as const;
 
 export interface Escalation {
   reason: (typeof ESCALATION_REASONS)[number];

@@ -1,38 +1,9 @@
+import type { State } from '../contract/enums.ts';
 import type { TaskSpec } from '../contract/requests.ts';
 import type { TaskEvent } from '../contract/responses.ts';
 import type { Refusal } from '../errors.ts';
 import type { Escalation } from './escalations.ts';
-import type { State } from './states.ts';
 import type { Task } from './task.ts';
-
-export const EVENT_TYPES = [
-  'created',
-  'imported',
-  'baseline_taken',
-  'claimed',
-  'resumed',
-  'submitted',
-  'completion_refused',
-  'review_started',
-  'verdict',
-  'check_error',
-  'approval_requested',
-  'correction_created',
-  'lease_ended',
-  'claim_overdue',
-  'failed',
-  'blocked',
-  'approved',
-  'rejected',
-  'retried',
-  'reassigned',
-  'amended',
-  'cancelled',
-  'superseded',
-  'swept',
-  'escalated',
-  'escalation_closed',
-] as const;
 
 export type NewEvent = Omit<TaskEvent, 'id' | 'at'>;
 

@@ -1,6 +1,10 @@
 import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
 import type { CheckRequest } from '../../activities/checks.ts';
 import type { Refusal } from '../errors.ts';
+import { refuse } from '../errors.ts';
+import { LIMITS } from '../limits.ts';
+import { ACTOR_NAME, ACTOR_NAME_RULE } from '../names.ts';
+import { excerpt, storable } from '../text.ts';
 import type { Timestamp } from '../time.ts';
 import type { OfferedBaseline, SentCommand } from './commands.ts';
 import { checksBudgetMs } from './criteria.ts';
@@ -66,4 +70,40 @@ export function searchAttributesOf(task: Task): { key: typeof STATE; value: stri
 
 export function initialSearchAttributes(task: Task): SearchAttributePair[] {
   return searchAttributesOf(task).flatMap(({ key, value }) => (value === null ? [] : [{ key, value }]));
+}
+
+export interface CompletionSignal {
+  agent: string;
+  result: string;
+  request_id?: string | undefined;
+  claim_id?: string | undefined;
+}
+
+const SHAPE = '{agent, result, request_id?, claim_id?}';
+
+/** Checked by hand: this runs inside the workflow, where zod would be loaded once for each cached task. */
+export function parseCompletionSignal(payload: unknown): CompletionSignal {
+  if (typeof payload !== 'object' || payload === null || Array.isArray(payload)) {
+    refuse('invalid', `The complete signal takes one JSON object, ${SHAPE}.`);
+  }
+  const { agent, result, request_id, claim_id, ...others } = payload as Record<string, unknown>;
+  const [unknown] = Object.keys(others);
+  if (unknown !== undefined) refuse('invalid', `Unknown key "${excerpt(unknown, 60)}". The signal takes ${SHAPE}.`);
+  if (typeof agent !== 'string' || !ACTOR_NAME.test(agent)) refuse('invalid', `agent: needs ${ACTOR_NAME_RULE}.`);
+  if (typeof result !== 'string') refuse('invalid', 'result: must be a string.');
+  return {
+    agent,
+    result,
+    request_id: optionalId('request_id', request_id),
+    claim_id: optionalId('claim_id', claim_id),
+  };
+}
+
+// Other SDKs send an unset field as null or as an empty string.
+function optionalId(field: string, value: unknown): string | undefined {
+  if (value === undefined || value === null || value === '') return undefined;
+  if (typeof value !== 'string' || value.length > LIMITS.requestKeyLength) {
+    refuse('invalid', `${field}: must be a string of at most ${LIMITS.requestKeyLength} characters.`);
+  }
+  return storable(value);
 }

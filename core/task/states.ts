@@ -1,17 +1,4 @@
-export const STATES = [
-  'pending',
-  'in_progress',
-  'done',
-  'pending_review',
-  'correcting',
-  'verified',
-  'rejected',
-  'failed',
-  'cancelled',
-] as const;
-
-export type State = (typeof STATES)[number];
-
+import type { State } from '../contract/enums.ts';
 /** The schema holds the same table, and a test keeps the two equal. */
 export const NEXT_STATES: Record<State, readonly State[]> = {
   pending: ['in_progress', 'cancelled'],

@@ -1,3 +1,4 @@
+import { EVENT_TYPES, VERDICTS } from '../contract/enums.ts';
 import type { Verification } from '../contract/responses.ts';
 import type { Refusal } from '../errors.ts';
 import type { Escalation } from './escalations.ts';
@@ -52,3 +53,25 @@ export type Receipt =
   | { status: 'repeated' }
   /** The decision was made from an old copy of the task, or under old rules. */
   | { status: 'stale' };
+
+/**
+ * The Web UI's timeline shows a local activity's name and not its summary, so the one that records steps goes by each
+ * of these. They are part of saved histories: renaming one needs `patched()`.
+ */
+export const STEP_NAMES = [...EVENT_TYPES, ...VERDICTS, 'refused', 'lease_renewed'] as const;
+
+export type StepName = (typeof STEP_NAMES)[number];
+
+const CONSEQUENCES: StepName[] = [
+  'baseline_taken',
+  'review_started',
+  'correction_created',
+  'escalated',
+  'escalation_closed',
+];
+
+export function stepName(decision: Decision): StepName {
+  if ('refusal' in decision) return 'refused';
+  const cause = decision.events.findLast(({ type }) => !CONSEQUENCES.includes(type))?.type;
+  return (cause === 'verdict' ? decision.verification?.verdict : cause) ?? 'lease_renewed';
+}

@@ -1,9 +1,10 @@
 import type { Criterion } from '../contract/criteria.ts';
+import type { State } from '../contract/enums.ts';
 import type { TaskSpec } from '../contract/requests.ts';
 import type { Feedback, Verification } from '../contract/responses.ts';
 import { fixId } from '../names.ts';
 import { type Timestamp, timestamp } from '../time.ts';
-import { isFinal, type State } from './states.ts';
+import { isFinal } from './states.ts';
 
 export interface Claim {
   id: string;

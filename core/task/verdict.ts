@@ -1,7 +1,5 @@
+import type { Verdict } from '../contract/enums.ts';
 import type { Check, Feedback, Verification } from '../contract/responses.ts';
-
-export const VERDICTS = ['PASS', 'PARTIAL', 'FAIL'] as const;
-export type Verdict = (typeof VERDICTS)[number];
 
 /** What a verdict is about. */
 export type Scope = Pick<Verification, 'git' | 'folder' | 'folder_chosen_by_agent'>;

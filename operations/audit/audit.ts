@@ -4,11 +4,13 @@ import { MAX_MISSED_OCCURRENCES } from '../../core/task/routine.ts';
 import { timestamp } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';
 import { auditHistory, saveScores, taskFacts } from '../../store/audit.ts';
+import type { DailyVerdicts } from '../../store/counters.ts';
+import { verdictsByDay } from '../../store/counters.ts';
 import { countMemories } from '../../store/embedding-queue.ts';
 import { readHealth } from '../../store/health.ts';
 import { listRoutines, type StoredRoutine } from '../../store/routines.ts';
 import { listReports } from '../../store/sweeps.ts';
-import { missedFiring } from '../missed-firings.ts';
+import { missedFiring } from '../routines/schedules.ts';
 
 /** Audits the ledger, and adds the scores to their history if they have changed. */
 export async function recordAudit({ db, settings, embedder }: Services): Promise<Audit> {
@@ -45,4 +47,16 @@ function healthOf(routine: StoredRoutine, stuck: string[]): Audit['routines'][nu
     return 'failing';
   if (current_task_id !== null && stuck.includes(current_task_id)) return 'stuck';
   return paused ? 'paused' : 'healthy';
+}
+
+const DAYS_SHOWN = 30;
+
+export interface Trust {
+  audit: Audit;
+  days: DailyVerdicts[];
+}
+
+export async function showTrust(services: Services): Promise<Trust> {
+  const [audit, days] = await Promise.all([recordAudit(services), verdictsByDay(services.db, DAYS_SHOWN)]);
+  return { audit, days };
 }

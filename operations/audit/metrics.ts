@@ -1,11 +1,8 @@
 import { AggregatorRegistry, type Registry } from 'prom-client';
 import { CRITERION_TYPES } from '../../core/contract/criteria.ts';
-import { CHECK_TIME_BUCKETS } from '../../core/measures.ts';
-import { ESCALATION_REASONS } from '../../core/task/escalations.ts';
-import { STATES } from '../../core/task/states.ts';
-import { VERDICTS } from '../../core/task/verdict.ts';
+import { ESCALATION_REASONS, STATES, VERDICTS } from '../../core/contract/enums.ts';
 import type { Services } from '../../runtime/services.ts';
-import { type Measure, readMeasures } from '../../store/counters.ts';
+import { CHECK_TIME_BUCKETS, type Measure, readMeasures } from '../../store/counters.ts';
 
 interface Sample {
   labels: Record<string, string>;

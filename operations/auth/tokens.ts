@@ -5,7 +5,15 @@ import { refuse } from '../../core/errors.ts';
 import type { Caller } from '../../core/roles.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
-import { findCaller, insertToken, listTokens, markRevoked } from '../../store/tokens.ts';
+import {
+  deleteSession,
+  findCaller,
+  findSession,
+  insertSession,
+  insertToken,
+  listTokens,
+  markRevoked,
+} from '../../store/tokens.ts';
 
 export async function issueToken({ db }: Services, spec: TokenSpec): Promise<IssuedToken> {
   const token = `cs_${randomBytes(32).toString('base64url')}`;
@@ -27,4 +35,22 @@ export async function revokeToken({ db }: Services, id: string): Promise<TokenVi
     token ||
     refuse('not_found', `There is no token with the id ${excerpt(id, 20)}. The list of tokens shows their ids.`)
   );
+}
+
+export const SESSION_SECONDS = 12 * 3600;
+
+/** A browser gets this in place of the token, since it sends a cookie to every port of the host. */
+export async function signIn(services: Services, token: string): Promise<string> {
+  await authenticate(services, token);
+  const session = randomBytes(32).toString('base64url');
+  await insertSession(services.db, session, token, SESSION_SECONDS);
+  return session;
+}
+
+export function callerIn({ db }: Services, session: string): Promise<Caller | undefined> {
+  return findSession(db, session);
+}
+
+export function signOut({ db }: Services, session: string): Promise<void> {
+  return deleteSession(db, session);
 }

@@ -77,8 +77,3 @@ export async function answerOnce<Answer>(
   const answer = await work();
   return commitOnce(call, request, async () => answer);
 }
-
-/** A short name that is the same whenever its parts are, for an update or a workflow that a repeat should find again. */
-export function stableName(...parts: unknown[]): string {
-  return sha256(JSON.stringify(parts)).toString('hex').slice(0, 32);
-}

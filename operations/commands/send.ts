@@ -2,32 +2,30 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
 import { refuse } from '../../core/errors.ts';
+import { isOversized } from '../../core/limits.ts';
 import { SYSTEM, workflowId } from '../../core/names.ts';
 import { transition } from '../../core/rules/transition.ts';
-import { isOversized } from '../../core/rules/work.ts';
 import type { SentCommand } from '../../core/task/commands.ts';
 import { COMMAND_FAILED, type CommandMessage } from '../../core/task/messages.ts';
-import type { Receipt, RequestIdentity } from '../../core/task/step.ts';
+import type { Entry, Receipt, RequestIdentity } from '../../core/task/step.ts';
 import { needsWorkflow, type Task } from '../../core/task/task.ts';
 import { timestamp } from '../../core/time.ts';
 import { CLOCK_ADVICE, findEarlyExpiry } from '../../runtime/clocks.ts';
 import { GRPC, grpcCode, isTimeout } from '../../runtime/failures.ts';
-import { requireWritable } from '../../runtime/requirements.ts';
 import type { Services } from '../../runtime/services.ts';
+import { requireWritable } from '../../runtime/setup.ts';
 import { hasSeenWorker } from '../../store/health.ts';
+import { stableName } from '../../store/requests.ts';
+import { recordEntry } from '../../store/steps.ts';
 import type { Claimant } from '../../store/tasks.ts';
-import { commitEntry } from '../commit.ts';
 import { requireTask } from '../tasks/reads.ts';
-import { answerOf, type Call, earlierOutcome, recordedAnswer, stableName } from './idempotency.ts';
-import { remindWorkflow, startWorkflow } from './workflows.ts';
+import { answerOf, type Call, earlierOutcome, recordedAnswer } from './idempotency.ts';
+import { ACCEPT_WITHIN_MS, NO_WORKER, remindWorkflow, startQueued, startWorkflow } from './workflows.ts';
 
-/** How long a worker has to take a command up, and then how much longer to record it. */
-export const ACCEPT_WITHIN_MS = 5000;
+/** How much longer than `ACCEPT_WITHIN_MS` a worker has to record a command. */
 const RECORD_WITHIN_MS = 2000;
 const RESEND_AFTER_MS = 25;
 const WORKER_SEEN_WITHIN_MS = 20_000;
-
-export const NO_WORKER = `No worker answered within ${ACCEPT_WITHIN_MS / 1000} seconds. See that one is running, then repeat the request.`;
 
 /** Carries out a command once for each request, and returns the task as the command left it. */
 export async function execute(
@@ -137,4 +135,15 @@ async function sendToWorkflow(services: Services, task: Task, message: CommandMe
 function wasNotTaken(error: unknown): boolean {
   if (!(error instanceof WorkflowUpdateFailedError)) return false;
   return !(error.cause instanceof ApplicationFailure && error.cause.type === COMMAND_FAILED);
+}
+
+/** Records a decision, and starts the workflows that it calls for. */
+export async function commitEntry(services: Services, entry: Entry): Promise<Receipt> {
+  const receipt = await recordEntry(services.db, entry);
+  if (receipt.status !== 'recorded' || 'refusal' in entry.decision) return receipt;
+  const { task, correction, verification } = entry.decision;
+  if (verification) services.reporter.report(task, verification);
+  if (correction) await startQueued(services, correction);
+  if (needsWorkflow(task) && !needsWorkflow(entry.before)) await startQueued(services, task);
+  return receipt;
 }

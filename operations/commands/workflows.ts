@@ -1,13 +1,24 @@
-import { WorkflowExecutionAlreadyStartedError, type WorkflowStartOptions } from '@temporalio/client';
-import { messageOf } from '../../core/errors.ts';
+import {
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowFailedError,
+  type WorkflowOptions,
+  type WorkflowStartOptions,
+} from '@temporalio/client';
+import { messageOf, refuse } from '../../core/errors.ts';
 import { workflowId } from '../../core/names.ts';
 import { brief, summary } from '../../core/task/captions.ts';
 import { initialSearchAttributes, RELOAD_SIGNAL, TASK_WORKFLOW, type TaskName } from '../../core/task/messages.ts';
 import { needsWorkflow, type Task } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
+import { isTimeout } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
+import { requireWritable } from '../../runtime/setup.ts';
 import { markStarted, overdueStarts } from '../../store/inbox.ts';
 import { findTask } from '../../store/tasks.ts';
+
+/** How long a worker has to accept a command or a workflow. */
+export const ACCEPT_WITHIN_MS = 5000;
+export const NO_WORKER = `No worker answered within ${ACCEPT_WITHIN_MS / 1000} seconds. See that one is running, then repeat the request.`;
 
 const START_DEADLINE_MS = 3000;
 const INBOX_BATCH = 100;
@@ -76,5 +87,45 @@ export async function remindWorkflow(services: Services, taskId: string): Promis
   } catch (error) {
     log.debug({ task: taskId, cause: messageOf(error) }, 'there was no workflow to remind');
     return false;
+  }
+}
+
+/** The start, and a workflow task that nobody has taken. */
+const UNTOUCHED_HISTORY_LENGTH = 2;
+
+type Options = Pick<WorkflowOptions, 'workflowId' | 'workflowExecutionTimeout' | 'staticSummary'> & { args: unknown[] };
+
+/** Runs a workflow to its end, however long that takes, but gives up within seconds if no worker takes it up. */
+export async function runOnWorker<Result>(
+  { db, temporal, settings }: Services,
+  type: string,
+  options: Options,
+): Promise<Result> {
+  const promptly = <Value>(call: () => Promise<Value>): Promise<Value> =>
+    temporal.withDeadline(Date.now() + ACCEPT_WITHIN_MS, call);
+  const handle = await promptly(() =>
+    temporal.workflow.start(type, {
+      ...options,
+      taskQueue: settings.taskQueue,
+      workflowIdConflictPolicy: 'USE_EXISTING',
+    }),
+  );
+  const firstRun = temporal.workflow.getHandle(handle.workflowId, handle.firstExecutionRunId);
+
+  for (;;) {
+    try {
+      return await promptly(() => handle.result());
+    } catch (error) {
+      if (error instanceof WorkflowFailedError)
+        refuse('unavailable', `${options.workflowId} did not finish: ${messageOf(error)}`);
+      if (!isTimeout(error)) throw error;
+    }
+    const { historyLength } = await promptly(() => firstRun.describe());
+    if (historyLength <= UNTOUCHED_HISTORY_LENGTH) {
+      await promptly(() => firstRun.terminate(NO_WORKER));
+      refuse('unavailable', NO_WORKER);
+    }
+    // The workflow retries its writes until its timeout, which for a sweep is an hour.
+    await requireWritable(db);
   }
 }

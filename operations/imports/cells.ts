@@ -1,6 +1,7 @@
-import { DateTime } from 'luxon';
+import { DateTime, Duration } from 'luxon';
 import { refuse } from '../../core/errors.ts';
-import { type Timestamp, timestamp } from '../../core/time.ts';
+import { excerpt } from '../../core/text.ts';
+import { durationMs, type Timestamp, timestamp } from '../../core/time.ts';
 
 export interface DateOptions {
   /** For dates that do not say theirs. */
@@ -53,4 +54,48 @@ export function readDate(text: string, { timeZone: zone, dateOrder }: DateOption
   if (first === undefined)
     refuse('invalid', `updated_at: "${text}" is not a date that can be read; write it as 2030-01-31 14:00`);
   return timestamp(first);
+}
+
+const ID = /^(["']?)([\w.-]+)\1$/;
+const GROUPED_DIGITS = /^\d{1,3}([,\s]\d{3})+$/;
+
+/** A Postgres array, a JSON or Python list, ids with separators between them, or one id. `known` are the table's ids. */
+export function readIds(text: string, known: Set<string>): string[] {
+  const shown = `depends_on: "${excerpt(text, 100)}"`;
+  if (GROUPED_DIGITS.test(text) && known.has(text.replace(/\D/g, '')))
+    refuse('invalid', `${shown} could be one id or several; write it as {1805} or {1,805}`);
+  const items = text.replace(/^\{(.*)\}$|^\[(.*)\]$/s, '$1$2').split(/[\s,;|]+/);
+  return items
+    .filter((item) => item !== '' && !/^null$/i.test(item))
+    .map((item) => {
+      const id =
+        ID.exec(item)?.[2] ?? refuse('invalid', `${shown} is not a list of ids; write it as {803,804} or 803, 804`);
+      // A data frame writes a column that has empty cells as floats.
+      return known.has(id) ? id : id.replace(/^(\d+)\.0+$/, '$1');
+    });
+}
+
+const UNITS = ['d', 'h', 'm', 's', 'ms'];
+const AMOUNT_WITH_UNIT = /\d+(?:\.\d+)? ?[a-z]+/gi;
+/** Hours first, as Postgres reads it. The SQL standard puts the days before it, with no unit. */
+const CLOCK = /(?:^(\d+) )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$/;
+
+/** An interval in any of Postgres's styles ("1 day 06:00:00", "PT6H", "@ 6 hours"), as a duration such as "30h". */
+export function readInterval(column: string, text: string): string {
+  const shown = `${column}: "${excerpt(text, 100)}"`;
+  if (/\d ?(mon|y)|^P[^T]*[YM]/i.test(text))
+    refuse('invalid', `${shown} has months or years, whose length varies; give days, or a cron string`);
+  const length = Math.round(text.startsWith('P') ? Duration.fromISO(text).toMillis() : lengthOf(text));
+  if (!(length > 0)) refuse('invalid', `${shown} is not an interval with its unit, such as 6h, 06:00:00 or 1 day`);
+  const unit = UNITS.find((name) => length % durationMs(`1${name}`) === 0);
+  return `${length / durationMs(`1${unit}`)}${unit}`;
+}
+
+/** NaN unless all of the text is understood. */
+function lengthOf(text: string): number {
+  const [, days = 0, hours = 0, minutes = 0, seconds = 0] = CLOCK.exec(text) ?? [];
+  const words = text.replace(CLOCK, '');
+  if (!/^@?[\s,]*$/.test(words.replace(AMOUNT_WITH_UNIT, ''))) return Number.NaN;
+  const parts = [`${days}d`, `${hours}h`, `${minutes}m`, `${seconds}s`, ...(words.match(AMOUNT_WITH_UNIT) ?? [])];
+  return parts.reduce((sum, part) => sum + durationMs(part), 0);
 }

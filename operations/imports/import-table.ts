@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
-import { withRelativePaths } from '../../cli/adoption/paths.ts';
 import { fields, printable } from '../../cli/output.ts';
 import type { Countersign, ImportOutcome } from '../../client/index.ts';
 import { type ImportRow, importRow, MAX_ROWS_PER_BATCH } from '../../core/contract/imports.ts';
@@ -9,6 +8,7 @@ import { messageOf } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { dependsOnRefused, inWaves } from '../../core/task/dependency-order.ts';
 import { byteLength, count, listSome } from '../../core/text.ts';
+import { withRelativePaths } from './criteria.ts';
 import { type Rejection, readSource, type SourceOptions } from './rows.ts';
 
 export interface ImportReport {

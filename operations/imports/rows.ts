@@ -1,10 +1,8 @@
 import { IANAZone } from 'luxon';
-import { readIds } from '../../cli/adoption/ids.ts';
-import { readInterval } from '../../cli/adoption/intervals.ts';
 import { type ImportRow, ROW_STATUSES, ROW_VERIFICATIONS } from '../../core/contract/imports.ts';
 import { unknownName } from '../../core/contract/parse.ts';
 import { messageOf, refuse } from '../../core/errors.ts';
-import { type DateOptions, readDate } from './cells.ts';
+import { type DateOptions, readDate, readIds, readInterval } from './cells.ts';
 import {
   type Column,
   matchColumns,

@@ -17,6 +17,7 @@ import type { Routine } from '../../core/task/routine.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { Queryable } from '../../store/database.ts';
+import { stableName } from '../../store/requests.ts';
 import {
   findRoutine,
   insertRoutine,
@@ -26,8 +27,8 @@ import {
   type StoredRoutine,
   saveRoutine,
 } from '../../store/routines.ts';
-import { answerOnce, type Call, commitOnce, identify, stableName } from '../commands/idempotency.ts';
-import { runOnWorker } from '../run-on-worker.ts';
+import { answerOnce, type Call, commitOnce, identify } from '../commands/idempotency.ts';
+import { runOnWorker } from '../commands/workflows.ts';
 import { requireTask } from '../tasks/reads.ts';
 import { vetCriteria, vetDependencies } from '../tasks/validation.ts';
 import { routineView, taskView } from '../tasks/views.ts';

@@ -1,8 +1,12 @@
 import type { SearchQuery } from '../../core/contract/requests.ts';
 import type { SearchResults } from '../../core/contract/responses.ts';
+import type { SweepReport } from '../../core/contract/surveillance.ts';
 import { messageOf, refuse } from '../../core/errors.ts';
+import { describeChecks } from '../../core/task/verdict.ts';
+import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
-import { nearest, recollect } from '../../store/search.ts';
+import { type QueuedSubmission, queueMissing, saveEmbeddings, takeQueued } from '../../store/embedding-queue.ts';
+import { nearest, recollect, saveResemblance, uncomparedEscalations } from '../../store/search.ts';
 
 export async function search({ db, embedder }: Services, { q, only, limit }: SearchQuery): Promise<SearchResults> {
   const { model } = embedder;
@@ -10,4 +14,73 @@ export async function search({ db, embedder }: Services, { q, only, limit }: Sea
   if (vector instanceof Error) refuse('invalid', `${vector.message}. It takes other texts, so reword the query.`);
   const neighbours = await nearest(db, { model, vector }, { limit, onlyFailures: only === 'failures' });
   return { model, items: await recollect(db, neighbours) };
+}
+
+const BATCH = 32;
+const SIMILAR_FAILURES = 3;
+/** A sweep works through this much of a backlog itself. The workers' chore does the rest. */
+const BACKFILL_MS = 20_000;
+
+interface Batch {
+  taken: number;
+  embedded: number;
+  /** Why a text was left in the queue. */
+  refusal: string | undefined;
+}
+
+/** A worker's chore. No verdict waits for any of it. */
+export async function remember(services: Services, signal: AbortSignal): Promise<void> {
+  const { db, embedder } = services;
+  if (embedder.isDown()) return;
+  // Looked up first, so that every failure from before them is embedded by the time they are compared.
+  const escalations = await uncomparedEscalations(db, BATCH);
+  while (!signal.aborted && (await embedBatch(services, signal)).taken === BATCH);
+  if (escalations.length === 0) return;
+
+  const vectors = await embedder.embed(
+    escalations.map(({ text }) => text),
+    signal,
+  );
+  for (const [index, { id, at, root_id }] of escalations.entries()) {
+    const vector = vectors[index];
+    const nearness = { limit: SIMILAR_FAILURES, onlyFailures: true, before: { at, root_id } };
+    // A refused text resembles nothing. Left uncompared, it would be sent again at every run.
+    const similar = Array.isArray(vector) ? await nearest(db, { model: embedder.model, vector }, nearness) : [];
+    await saveResemblance(db, id, similar);
+  }
+}
+
+/** A sweep's part. An outage goes into its report, and does not stop it. */
+export async function backfill(services: Services): Promise<NonNullable<SweepReport['memory']>> {
+  const giveUpAt = Date.now() + BACKFILL_MS;
+  let embedded = 0;
+  let cause: string | undefined;
+  try {
+    await queueMissing(services.db, services.embedder.model);
+    for (let taken = BATCH; taken === BATCH && Date.now() < giveUpAt; ) {
+      const batch = await embedBatch(services);
+      taken = batch.taken;
+      embedded += batch.embedded;
+      cause ??= batch.refusal;
+    }
+  } catch (error) {
+    cause = messageOf(error);
+  }
+  return { embedded, cause: cause === undefined ? null : excerpt(cause, 500) };
+}
+
+async function embedBatch({ db, embedder, log }: Services, signal?: AbortSignal): Promise<Batch> {
+  const batch = await takeQueued(db, BATCH);
+  const answers = await embedder.embed(batch.map(textOf), signal);
+  const vectors = answers.filter((answer) => Array.isArray(answer));
+  const accepted = batch.filter((_, index) => Array.isArray(answers[index]));
+  if (accepted.length > 0) await saveEmbeddings(db, embedder.model, accepted, vectors);
+  const refusal = answers.find((answer) => answer instanceof Error)?.message;
+  if (refusal) log.warn({ cause: refusal }, 'a submission could not be embedded');
+  return { taken: batch.length, embedded: accepted.length, refusal };
+}
+
+/** What failed comes before the agent's own words, since a model may read only the start. */
+function textOf({ title, description, feedback, result }: QueuedSubmission): string {
+  return [title, excerpt(describeChecks(feedback), 1000), description, result].filter(Boolean).join('\n');
 }

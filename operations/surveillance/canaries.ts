@@ -1,8 +1,9 @@
 import type { Criterion } from '../../core/contract/criteria.ts';
+import type { State } from '../../core/contract/enums.ts';
 import type { Canary, SweepAccount } from '../../core/contract/surveillance.ts';
 import { SYSTEM } from '../../core/names.ts';
 import { creationEvent } from '../../core/task/events.ts';
-import { isFinal, type State } from '../../core/task/states.ts';
+import { isFinal } from '../../core/task/states.ts';
 import { newTask } from '../../core/task/task.ts';
 import type { Services } from '../../runtime/services.ts';
 import { transaction } from '../../store/database.ts';

@@ -1,11 +1,10 @@
 import type { Health } from '../../core/contract/responses.ts';
 import { count } from '../../core/text.ts';
 import { CLOCK_ADVICE, findClockFault } from '../../runtime/clocks.ts';
-import { requireSuitablePostgres } from '../../runtime/requirements.ts';
 import type { Services } from '../../runtime/services.ts';
-import { requireCurrentSchema } from '../../runtime/setup.ts';
+import { requireCurrentSchema, requireSuitablePostgres } from '../../runtime/setup.ts';
 import { failingAlerts } from '../../store/alerts.ts';
-import { configuredChannels } from '../../workers/jobs/alerts.ts';
+import { configuredChannels } from '../alerts/channels.ts';
 import { findUnscheduledRoutines } from '../routines/schedules.ts';
 import { checkHealth, healthOf, isPolled, probe } from './health.ts';
 import { probeSource } from './sources.ts';

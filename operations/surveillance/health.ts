@@ -2,8 +2,8 @@ import type { Health, HealthCheck } from '../../core/contract/responses.ts';
 import { messageOf } from '../../core/errors.ts';
 import { temporalAheadMs } from '../../runtime/clocks.ts';
 import { explainFailure } from '../../runtime/failures.ts';
-import { requireWritable } from '../../runtime/requirements.ts';
 import type { Services } from '../../runtime/services.ts';
+import { requireWritable } from '../../runtime/setup.ts';
 import { readHealth, type Watched } from '../../store/health.ts';
 
 const DEADLINE_MS = 3000;

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WorkflowNotFoundError } from '@temporalio/client';
 import pMap from 'p-map';
-import type { SweepFindings } from '../../core/contract/surveillance.ts';
+import type { SweepFindings, SweepReport } from '../../core/contract/surveillance.ts';
 import { messageOf } from '../../core/errors.ts';
 import { SYSTEM, workflowId } from '../../core/names.ts';
 import { tally } from '../../core/rules/sweep-findings.ts';
 import { transition } from '../../core/rules/transition.ts';
 import { causesForEscalation } from '../../core/task/escalations.ts';
+import { SWEEP_WORKFLOW } from '../../core/task/messages.ts';
 import type { Task } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
 import { durationMs } from '../../core/time.ts';
@@ -15,16 +16,19 @@ import { transaction } from '../../store/database.ts';
 import { lockDependencies, reconcileDependencyEscalations } from '../../store/dependencies.ts';
 import { closeEscalations, escalate, wasEscalatedSince } from '../../store/escalations.ts';
 import { reconcileImportEscalation, restingImports } from '../../store/imports.ts';
+import { stableName } from '../../store/requests.ts';
 import {
   closeSweepErrorsOfFinishedTasks,
   countBeingChecked,
+  listReports,
   type OpenTask,
   openTasksAfter,
   type Sweep,
 } from '../../store/sweeps.ts';
 import { LOCK_PATIENCE, lockTask } from '../../store/tasks.ts';
+import { answerOnce, type Call, identify } from '../commands/idempotency.ts';
 import { dispatchOwn } from '../commands/send.ts';
-import { startWorkflow } from '../commands/workflows.ts';
+import { runOnWorker, startWorkflow } from '../commands/workflows.ts';
 import { SWEEP_TIMEOUT } from '../routines/schedules.ts';
 
 const PAGE_SIZE = 100;
@@ -143,4 +147,19 @@ async function isRunning({ temporal }: Services, task: Task): Promise<boolean> {
     if (error instanceof WorkflowNotFoundError) return false;
     throw error;
   }
+}
+
+const REPORTS_SHOWN = 20;
+
+export function runSweep(call: Call): Promise<SweepReport> {
+  const request = identify(call, 'sweep');
+  // Named after the request, so a caller who lost the connection to a long sweep joins it again.
+  const workflowId = `sweep-by-hand-${stableName(request)}`;
+  return answerOnce(call, request, () =>
+    runOnWorker(call.services, SWEEP_WORKFLOW, { workflowId, args: [], workflowExecutionTimeout: SWEEP_TIMEOUT }),
+  );
+}
+
+export async function showSweeps({ db }: Services): Promise<{ items: SweepReport[] }> {
+  return { items: await listReports(db, REPORTS_SHOWN) };
 }

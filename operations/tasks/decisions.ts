@@ -1,14 +1,17 @@
 import type { ActionBody } from '../../core/contract/requests.ts';
 import type { CreatedTask, TaskView } from '../../core/contract/responses.ts';
+import { rolesThatMay } from '../../core/roles.ts';
+import { transition } from '../../core/rules/transition.ts';
 import type { Command, OfferedBaseline } from '../../core/task/commands.ts';
 import { needsBaseline, usesStartTime } from '../../core/task/criteria.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { amended } from '../../core/task/workspace.ts';
 import type { Services } from '../../runtime/services.ts';
-import { measureBaseline } from '../baseline.ts';
 import { type Call, identify } from '../commands/idempotency.ts';
 import { execute } from '../commands/send.ts';
+import { measureBaseline } from './claims.ts';
+import { requireTask } from './reads.ts';
 import { vetCriteria, vetDependencies } from './validation.ts';
 import { taskView } from './views.ts';
 
@@ -72,4 +75,32 @@ async function newBaseline(
   const baseline = await measureBaseline(services, { ...task, ...amended(task, command) });
   // Some of the work may be done by now.
   return baseline && { ...baseline, passed_before_work: false };
+}
+
+export type Choice = 'approve' | 'override' | 'reject' | 'retry' | 'reassign' | 'cancel';
+
+export interface Decidable {
+  task: TaskView;
+  choices: Choice[];
+}
+
+/** Asks the rules themselves, so that nothing is offered that would be refused. */
+export async function showChoices({ services, caller }: Call, id: string): Promise<Decidable> {
+  const task = await requireTask(services, id);
+  const by = { actor: caller.name, reason: '', attempt: task.attempts, criteria_revision: task.criteria_revision };
+  const allows = (command: Command): boolean =>
+    rolesThatMay('operate').includes(caller.role) && !('refusal' in transition(task, command, Date.now()));
+  const approve = allows({ ...by, type: 'approve' });
+  const offered: Record<Choice, boolean> = {
+    approve,
+    retry: allows({ ...by, type: 'retry' }),
+    reject: allows({ ...by, type: 'reject' }),
+    reassign: allows({ ...by, type: 'reassign', agent: null }),
+    override: !approve && allows({ ...by, type: 'approve', override: true }),
+    cancel: allows({ ...by, type: 'cancel' }),
+  };
+  return {
+    task: taskView(services, task),
+    choices: (Object.keys(offered) as Choice[]).filter((name) => offered[name]),
+  };
 }

@@ -1,13 +1,14 @@
 import type { ActionBody } from '../../core/contract/requests.ts';
 import type { DryRun } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
-import { isOversized } from '../../core/rules/work.ts';
+import { isOversized } from '../../core/limits.ts';
 import { summary } from '../../core/task/captions.ts';
 import { checkRequest, DRY_RUN_WORKFLOW, roundTimeoutMs } from '../../core/task/messages.ts';
 import { placeForDryRun } from '../../core/task/workspace.ts';
 import { storable } from '../../core/text.ts';
-import { answerOnce, type Call, identify, stableName } from '../commands/idempotency.ts';
-import { runOnWorker } from '../run-on-worker.ts';
+import { stableName } from '../../store/requests.ts';
+import { answerOnce, type Call, identify } from '../commands/idempotency.ts';
+import { runOnWorker } from '../commands/workflows.ts';
 import { requireTask } from './reads.ts';
 
 export async function checkTask(call: Call, id: string, body: ActionBody<'check'>): Promise<DryRun> {

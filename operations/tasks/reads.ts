@@ -1,8 +1,8 @@
+import { ESCALATION_REASONS } from '../../core/contract/enums.ts';
 import { taskId } from '../../core/contract/fields.ts';
 import type { TaskFilter } from '../../core/contract/requests.ts';
 import type { Page, TaskDetail, TaskEvent, TaskView } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
-import { ESCALATION_REASONS } from '../../core/task/escalations.ts';
 import type { Task } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';

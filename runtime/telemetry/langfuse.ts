@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { caveats, describeChecks, feedbackFrom } from '../../core/task/verdict.ts';
-import { post } from '../../operations/alerts/channel.ts';
-import { stableName } from '../../operations/commands/idempotency.ts';
+import { stableName } from '../../store/requests.ts';
+import { post } from '../post.ts';
 import type { Reviewed } from './reporter.ts';
 import type { TelemetrySettings } from './settings.ts';
 

@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, NativeConnection, Worker } from '@temporalio/worker';
-import { withoutStacks } from '../../workers/runtime.ts';
+import { withoutStacks } from '../../workers/pollers.ts';
 
 const workflowsPath = fileURLToPath(new URL('./floor-workflow.ts', import.meta.url));
 const worker = await Worker.create({

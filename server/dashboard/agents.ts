@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
 import type { Audit } from '../../core/contract/audit.ts';
+import { showTrust } from '../../operations/audit/audit.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
-import { showTrust } from '../../operations/overview.ts';
 import { meter, scoreChart, verdictChart } from './charts.ts';
 import type { Html, View, Viewer } from './layout.ts';
 import { emptyState, pager, table, taskLink } from './parts.ts';

@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
 import type { Audit } from '../../core/contract/audit.ts';
-import { VERDICTS } from '../../core/task/verdict.ts';
-import type { Trust } from '../../operations/overview.ts';
+import { VERDICTS } from '../../core/contract/enums.ts';
+import type { Trust } from '../../operations/audit/audit.ts';
 import type { Html } from './layout.ts';
 import { badge, table } from './parts.ts';
 

@@ -4,7 +4,7 @@ import type { EscalationView } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
-import type { Choice, Decidable } from '../../operations/overview.ts';
+import type { Choice, Decidable } from '../../operations/tasks/decisions.ts';
 import { invoke } from '../routes/index.ts';
 import type { Html, Viewer } from './layout.ts';
 

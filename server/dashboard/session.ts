@@ -3,7 +3,7 @@ import type { Context } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { html } from 'hono/html';
 import { refuse } from '../../core/errors.ts';
-import { callerIn, SESSION_SECONDS, signIn, signOut } from '../../operations/sessions.ts';
+import { callerIn, SESSION_SECONDS, signIn, signOut } from '../../operations/auth/tokens.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { View, Viewer } from './layout.ts';
 

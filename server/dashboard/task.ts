@@ -3,7 +3,7 @@ import type { TaskDetail, TaskEvent } from '../../core/contract/responses.ts';
 import { expectation } from '../../core/expectation.ts';
 import { criterionName } from '../../core/task/criteria.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
-import { showChoices } from '../../operations/overview.ts';
+import { showChoices } from '../../operations/tasks/decisions.ts';
 import { showEvents, showTask } from '../../operations/tasks/reads.ts';
 import { decisionForms } from './decisions.ts';
 import type { Html, View, Viewer } from './layout.ts';

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
+import { STATES } from '../../core/contract/enums.ts';
 import type { Page, TaskView } from '../../core/contract/responses.ts';
-import { STATES } from '../../core/task/states.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { invoke } from '../routes/index.ts';
 import type { View, Viewer } from './layout.ts';

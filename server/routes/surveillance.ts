@@ -7,7 +7,7 @@ import { recordAudit } from '../../operations/audit/audit.ts';
 import { importRows } from '../../operations/imports/import-rows.ts';
 import { search } from '../../operations/search/search.ts';
 import { diagnose } from '../../operations/surveillance/doctor.ts';
-import { runSweep, showSweeps } from '../../operations/surveillance.ts';
+import { runSweep, showSweeps } from '../../operations/surveillance/sweep.ts';
 import { ok, type Route, route } from './route.ts';
 
 export const OVERSIGHT_ROUTES: Route[] = [

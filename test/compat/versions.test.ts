@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { ledgerActivities } from '../../activities/steps.ts';
 import { transition } from '../../core/rules/transition.ts';
 import { DEFAULT_POLICY, RULES_VERSION } from '../../core/task/policy.ts';
-import { showChoices } from '../../operations/overview.ts';
+import { showChoices } from '../../operations/tasks/decisions.ts';
 import { findTask, updateTask } from '../../store/tasks.ts';
 import { refusal, startProduct } from '../support/product.ts';
 

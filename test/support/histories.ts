@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils.js';
 import { Worker } from '@temporalio/worker';
-import { WORKFLOW_BUNDLE } from '../../workers/runtime.ts';
+import { WORKFLOW_BUNDLE } from '../../workers/pollers.ts';
 
 export const SAVED = new URL('../compat/histories/', import.meta.url);
 

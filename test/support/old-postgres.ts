@@ -8,7 +8,7 @@ import { installPackages, isRoot } from '../../cli/dev/binaries.ts';
 import { type Daemon, startDaemon } from '../../cli/dev/daemon.ts';
 import { choosePort } from '../../cli/dev/ports.ts';
 import { withClient } from '../../cli/dev/postgres.ts';
-import { progressOnStderr } from '../../cli/dev/progress.ts';
+import { progressOnStderr } from '../../cli/interruption.ts';
 import { cached, unpackDebianSource } from './debian.ts';
 
 const NOBODY = 65_534;

@@ -1,9 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readInterval } from '../../cli/adoption/intervals.ts';
-import { withRelativePaths } from '../../cli/adoption/paths.ts';
-import { readDate } from '../../operations/imports/cells.ts';
+import { readDate, readInterval } from '../../operations/imports/cells.ts';
+import { withRelativePaths } from '../../operations/imports/criteria.ts';
 import { readSource } from '../../operations/imports/rows.ts';
 import { refusal, scratchFolder } from '../support/product.ts';
 

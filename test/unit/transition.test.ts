@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { STATES } from '../../core/contract/enums.ts';
 import { nextDeadline, transition } from '../../core/rules/transition.ts';
 import { causesForEscalation } from '../../core/task/escalations.ts';
 import { DEFAULT_POLICY } from '../../core/task/policy.ts';
-import { isFinal, NEXT_STATES, STATES } from '../../core/task/states.ts';
+import { isFinal, NEXT_STATES } from '../../core/task/states.ts';
 import { attemptsLeft, liveClaim } from '../../core/task/task.ts';
 import { HOUR, play, story } from '../support/random-stories.ts';
 import { freshTask, START, seen } from '../support/rules.ts';

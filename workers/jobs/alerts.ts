@@ -1,18 +1,12 @@
 import { excerpt } from '../../core/text.ts';
-import { type Channel, post, SEND_TIMEOUT_MS } from '../../operations/alerts/channel.ts';
-import { slackChannel } from '../../operations/alerts/slack.ts';
-import { webhookChannel } from '../../operations/alerts/webhook.ts';
+import { configuredChannels } from '../../operations/alerts/channels.ts';
+import { post, SEND_TIMEOUT_MS } from '../../runtime/post.ts';
 import type { Services } from '../../runtime/services.ts';
-import type { Settings } from '../../runtime/settings.ts';
 import { dropStaleAlerts, markSent, markUnsent, releaseChannel, takeDueAlerts } from '../../store/alerts.ts';
 import type { Chore } from './background-jobs.ts';
 
 const GONE = 410;
 const MAX_PAUSE_MS = 3_600_000;
-
-export function configuredChannels({ webhook, slackUrl }: Settings): Channel[] {
-  return [...(webhook ? [webhookChannel(webhook)] : []), ...(slackUrl ? [slackChannel(slackUrl)] : [])];
-}
 
 /** A chore for each channel, so that a dead one holds up no other. An alert stays due until it has had a 2xx. */
 export function alertChores({ db, settings, log }: Services): Chore[] {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { backfill } from '../../../operations/search/embed.ts';
+import { backfill } from '../../../operations/search/search.ts';
 import { fetchVectors } from '../../../runtime/embedder/endpoint.ts';
 import { startProduct } from '../../support/product.ts';
 import { EMBEDDING_MODEL, startLlamaServer } from './servers.ts';

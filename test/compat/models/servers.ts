@@ -7,7 +7,7 @@ import { execa } from 'execa';
 import getPort from 'get-port';
 import { afterAll } from 'vitest';
 import { cacheFolder, installPackages } from '../../../cli/dev/binaries.ts';
-import { progressOnStderr } from '../../../cli/dev/progress.ts';
+import { progressOnStderr } from '../../../cli/interruption.ts';
 import { scratchFolder } from '../../support/product.ts';
 
 export const CHAT_MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';

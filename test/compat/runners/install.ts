@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { cacheFolder, installPackages } from '../../../cli/dev/binaries.ts';
-import { progressOnStderr } from '../../../cli/dev/progress.ts';
+import { progressOnStderr } from '../../../cli/interruption.ts';
 import { hasCommand } from '../../../criteria/command/processes.ts';
 import { PROJECT } from '../../support/cli.ts';
 

@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { pino } from 'pino';
 import { describe, expect, inject, onTestFinished, test } from 'vitest';
 import { withClient } from '../../../cli/dev/postgres.ts';
-import { leastOffset } from '../../../core/clock-offset.ts';
+import { leastOffset } from '../../../core/time.ts';
 import { diagnose } from '../../../operations/surveillance/doctor.ts';
 import { describeClocks } from '../../../runtime/clocks.ts';
 import { explainFailure } from '../../../runtime/failures.ts';

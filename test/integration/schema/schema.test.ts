@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { CRITERION_TYPES } from '../../../core/contract/criteria.ts';
+import { STATES } from '../../../core/contract/enums.ts';
 import { readsFiles, readsOwnWords } from '../../../core/task/criteria.ts';
-import { NEXT_STATES, STATES } from '../../../core/task/states.ts';
+import { NEXT_STATES } from '../../../core/task/states.ts';
 import { migrate } from '../../../store/migrate.ts';
 import { READS_FILES } from '../../../store/tasks.ts';
 import { createDatabase, startProduct } from '../../support/product.ts';

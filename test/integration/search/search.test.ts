@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { backfill, remember } from '../../../operations/search/embed.ts';
-import { search } from '../../../operations/search/search.ts';
+import { backfill, remember, search } from '../../../operations/search/search.ts';
 import { openEmbedder } from '../../../runtime/embedder/embedder.ts';
 import { transaction } from '../../../store/database.ts';
 import { nearestQuery } from '../../../store/search.ts';

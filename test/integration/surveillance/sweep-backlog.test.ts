@@ -1,7 +1,7 @@
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
 import { NO_FINDINGS, tally } from '../../../core/rules/sweep-findings.ts';
-import { WORKFLOW_BUNDLE } from '../../../workers/runtime.ts';
+import { WORKFLOW_BUNDLE } from '../../../workers/pollers.ts';
 import { startProduct, unique } from '../../support/product.ts';
 
 const { operator, env, services, create, age } = await startProduct();

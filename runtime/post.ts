@@ -1,16 +1,12 @@
-import { messageOf } from '../../core/errors.ts';
-import { retryAfterMs } from '../../core/time.ts';
-import type { Alert, ChannelName } from '../../store/alerts.ts';
+import { messageOf } from '../core/errors.ts';
+import { retryAfterMs } from '../core/time.ts';
 
 export const SEND_TIMEOUT_MS = 10_000;
 
-export interface Channel {
-  name: ChannelName;
-  /** How many alerts one round takes, how many go in one request, and the pause before the next round. */
-  perRound: number;
-  perRequest: number;
-  pauseMs: number;
-  request(alerts: Alert[]): { url: string; body: string; headers?: Record<string, string> };
+export interface Post {
+  url: string;
+  body: string;
+  headers?: Record<string, string>;
 }
 
 export interface Failure {
@@ -20,10 +16,7 @@ export interface Failure {
 }
 
 /** Undefined on a 2xx. A redirect is a failure: following it would hand the alert to somebody else. */
-export async function post(
-  { url, body, headers }: ReturnType<Channel['request']>,
-  stopping: AbortSignal,
-): Promise<Failure | undefined> {
+export async function post({ url, body, headers }: Post, stopping: AbortSignal): Promise<Failure | undefined> {
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(new Error('no answer in time')), SEND_TIMEOUT_MS);
   try {

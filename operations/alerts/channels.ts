@@ -1,6 +1,43 @@
+import { Webhook } from 'standardwebhooks';
 import { count, excerpt } from '../../core/text.ts';
-import type { Alert } from '../../store/alerts.ts';
-import type { Channel } from './channel.ts';
+import type { Post } from '../../runtime/post.ts';
+import type { Settings } from '../../runtime/settings.ts';
+import type { Alert, ChannelName } from '../../store/alerts.ts';
+
+export interface Channel {
+  name: ChannelName;
+  /** How many alerts one round takes, how many go in one request, and the pause before the next round. */
+  perRound: number;
+  perRequest: number;
+  pauseMs: number;
+  request(alerts: Alert[]): Post;
+}
+
+export function configuredChannels({ webhook, slackUrl }: Settings): Channel[] {
+  return [...(webhook ? [webhookChannel(webhook)] : []), ...(slackUrl ? [slackChannel(slackUrl)] : [])];
+}
+
+/** One request for each alert, signed as Standard Webhooks says. */
+export function webhookChannel({ url, secret }: { url: string; secret: string }): Channel {
+  const signer = new Webhook(secret);
+  return {
+    name: 'webhook',
+    perRound: 20,
+    perRequest: 1,
+    pauseMs: 0,
+    request(alerts) {
+      const { message_id, type, at, escalation } = alerts[0] as Alert;
+      const [id, now] = [`msg_${message_id}`, new Date()];
+      const body = JSON.stringify({ type, timestamp: at, data: escalation });
+      const headers = {
+        'webhook-id': id,
+        'webhook-timestamp': `${Math.floor(now.getTime() / 1000)}`,
+        'webhook-signature': signer.sign(id, now, body),
+      };
+      return { url, body, headers };
+    },
+  };
+}
 
 const SECTION_LENGTH = 3000;
 const MAX_WITH_DETAIL = 10;

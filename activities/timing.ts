@@ -1,0 +1,43 @@
+import { Context } from '@temporalio/activity';
+import type { Finding } from '../core/task/criteria.ts';
+
+/** Adds how long a check took, unless it was skipped. */
+export async function timed<Found extends Finding>(look: () => Promise<Found>): Promise<Found> {
+  const start = performance.now();
+  const found = await look();
+  return found.status === 'skipped' ? found : { ...found, duration_ms: Math.round(performance.now() - start) };
+}
+
+const TICK_MS = 100;
+
+export interface PauseWatch {
+  /** The longest time for which this process has not run since the watch began. */
+  longestMs(): number;
+  stop(): void;
+}
+
+/** Notices a stopped process, a frozen container, a sleeping laptop or a blocked event loop. */
+export function watchForPauses(): PauseWatch {
+  // The wall clock, since the monotonic one stands still while a machine sleeps.
+  let last = Date.now();
+  let longest = 0;
+  const tick = (): number => {
+    longest = Math.max(longest, Date.now() - last - TICK_MS);
+    last = Date.now();
+    return longest;
+  };
+  const timer = setInterval(tick, TICK_MS);
+  return { longestMs: tick, stop: () => clearInterval(timer) };
+}
+
+const HEARTBEAT_EVERY_MS = 3000;
+
+/** So that Temporal soon notices a worker that has died, however long the work may take. */
+export async function withHeartbeats<Result>(work: () => Promise<Result>): Promise<Result> {
+  const heartbeats = setInterval(Context.current().heartbeat, HEARTBEAT_EVERY_MS);
+  try {
+    return await work();
+  } finally {
+    clearInterval(heartbeats);
+  }
+}

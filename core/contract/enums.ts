@@ -1,0 +1,66 @@
+// The values that the API and the database share. No zod here: the workflow bundle loads this file.
+
+export const STATES = [
+  'pending',
+  'in_progress',
+  'done',
+  'pending_review',
+  'correcting',
+  'verified',
+  'rejected',
+  'failed',
+  'cancelled',
+] as const;
+
+export type State = (typeof STATES)[number];
+
+export const VERDICTS = ['PASS', 'PARTIAL', 'FAIL'] as const;
+export type Verdict = (typeof VERDICTS)[number];
+
+export const EVENT_TYPES = [
+  'created',
+  'imported',
+  'baseline_taken',
+  'claimed',
+  'resumed',
+  'submitted',
+  'completion_refused',
+  'review_started',
+  'verdict',
+  'check_error',
+  'approval_requested',
+  'correction_created',
+  'lease_ended',
+  'claim_overdue',
+  'failed',
+  'blocked',
+  'approved',
+  'rejected',
+  'retried',
+  'reassigned',
+  'amended',
+  'cancelled',
+  'superseded',
+  'swept',
+  'escalated',
+  'escalation_closed',
+] as const;
+
+export const ESCALATION_REASONS = [
+  'attempts_exhausted',
+  'fixes_exhausted',
+  'stuck_correcting',
+  'stalled',
+  'check_error',
+  'needs_review',
+  'blocked',
+  'failed',
+  'unclaimed',
+  'dependency_failed',
+  'sweep_error',
+  'imported_unverified',
+  'routine_failing',
+  'canary_failed',
+  'surveillance_late',
+  'no_workers',
+] as const;
