@@ -7,9 +7,9 @@ import { needsBaseline, runsCommand, timeoutMs, toCheck } from '../core/task/cri
 import { TRIES_PER_ROUND } from '../core/task/policy.ts';
 import type { Task } from '../core/task/task.ts';
 import { verdictOf } from '../core/task/verdict.ts';
-import type { Place } from '../core/task/workspace.ts';
+import type { WorkspaceRef } from '../core/task/workspace.ts';
 import type { Timestamp } from '../core/time.ts';
-import { type Allowances, type CheckContext, type Measured, NO_BASELINE } from '../criteria/define.ts';
+import { type CheckContext, type CheckPermissions, type CheckResult, NO_BASELINE } from '../criteria/define.ts';
 import { findFolder, type Roots } from '../criteria/files/workspace.ts';
 import { examine } from '../criteria/registry.ts';
 import type { Sources } from '../criteria/sql/sources.ts';
@@ -29,7 +29,7 @@ export interface Attempt {
 
 export type StoredSnapshot = { digest: string } | { packed: string };
 
-export interface CheckRequest extends Place, Pick<Task, 'criteria' | 'root_id'> {
+export interface CheckRequest extends WorkspaceRef, Pick<Task, 'criteria' | 'root_id'> {
   started_at: Timestamp;
   /** A submission is read from the ledger, which keeps large results out of the history. A dry run brings its text. */
   result: Attempt | { text: string | null };
@@ -43,10 +43,10 @@ export interface CheckRequest extends Place, Pick<Task, 'criteria' | 'root_id'> 
 }
 
 /** With what only its round needs: at the baseline, what was measured and a warning; for a guard, its `stamp`. */
-export type Examined = Check & { packed?: string; warning?: string | undefined; stamp?: string | undefined };
+export type RoundCheck = Check & { packed?: string; warning?: string | undefined; stamp?: string | undefined };
 
 export interface CheckActivities {
-  runChecks(request: CheckRequest): Promise<Examined[]>;
+  runChecks(request: CheckRequest): Promise<RoundCheck[]>;
 }
 
 /** What only a worker with database credentials has. */
@@ -59,15 +59,15 @@ export interface Databases {
 /** `stopping` aborts when the worker is told to stop. */
 export function checkActivities(
   databases: Databases,
-  settings: Roots & { allowances: Allowances },
+  settings: Roots & { permissions: CheckPermissions },
   stopping: AbortSignal,
 ): CheckActivities {
-  async function runChecks(request: CheckRequest): Promise<Examined[]> {
+  async function runChecks(request: CheckRequest): Promise<RoundCheck[]> {
     const { cancellationSignal: cancelled, info } = Context.current();
     const { result, baseline } = request;
     let folder: ReturnType<CheckContext['workspace']> | undefined;
     const context = {
-      ...settings.allowances,
+      ...settings.permissions,
       cancelled,
       beganAt: request.began_at,
       isLastTry: info.attempt >= TRIES_PER_ROUND,
@@ -79,7 +79,7 @@ export function checkActivities(
     };
     const faults: string[] = [];
 
-    async function measure(criterion: Criterion, index: number, signal: AbortSignal): Promise<Measured<unknown>> {
+    async function measure(criterion: Criterion, index: number, signal: AbortSignal): Promise<CheckResult<unknown>> {
       const own = { ...context, signal, earlierStamp: request.stamps?.[index] ?? null };
       if (!needsBaseline(criterion) || baseline === 'take') return examine(criterion, own, undefined);
       if (baseline === 'not yet') return { status: 'skipped', observed: 'no baseline until the first claim' };
@@ -89,7 +89,7 @@ export function checkActivities(
       return examine(criterion, own, await unpack(packed));
     }
 
-    async function check(criterion: Criterion, index: number): Promise<Examined> {
+    async function check(criterion: Criterion, index: number): Promise<RoundCheck> {
       const signal = AbortSignal.timeout(timeoutMs(criterion));
       try {
         const measured = await unlessInterrupted(criterion, stopping, () => measure(criterion, index, signal));
@@ -113,7 +113,8 @@ export function checkActivities(
       }
     }
 
-    const timedCheck = (criterion: Criterion, index: number): Promise<Examined> => timed(() => check(criterion, index));
+    const timedCheck = (criterion: Criterion, index: number): Promise<RoundCheck> =>
+      timed(() => check(criterion, index));
     const checks = await pMap(request.criteria, timedCheck, { concurrency: CONCURRENT_CHECKS, signal: cancelled });
     // The last attempt reports its faults as errors, beside what the other checks found.
     if (faults.length > 0 && verdictOf(checks) === null && !context.isLastTry) {
@@ -132,8 +133,8 @@ export function checkActivities(
 async function unlessInterrupted(
   criterion: Criterion,
   stopping: AbortSignal,
-  measure: () => Promise<Measured<unknown>>,
-): Promise<Measured<unknown>> {
+  measure: () => Promise<CheckResult<unknown>>,
+): Promise<CheckResult<unknown>> {
   if (!runsCommand(criterion) && criterion.type !== 'http') return measure();
   const pauses = watchForPauses();
   const measured = await measure().finally(pauses.stop);

@@ -3,7 +3,13 @@ import { HEURISTIC } from '../core/names.ts';
 import { type CriterionOf, type Finding, timeoutMs } from '../core/task/criteria.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
 import { isFinding } from '../criteria/define.ts';
-import { type Case, type Exhibit, type Judge, JudgeUnavailable, type Ruling } from '../criteria/judge/case.ts';
+import {
+  type Evidence,
+  type Judge,
+  type JudgeAnswer,
+  type JudgeInput,
+  JudgeUnavailable,
+} from '../criteria/judge/case.ts';
 import { describeCut, describeNonText, queryEvidence } from '../criteria/judge/llm-eval.ts';
 import { requireTask } from '../operations/tasks/reads.ts';
 import { type JudgeSettings, openJudge } from '../runtime/judge.ts';
@@ -13,7 +19,7 @@ import { requireResult } from '../store/submissions.ts';
 import type { Attempt, CheckRequest } from './checks.ts';
 import { timed, withHeartbeats } from './timing.ts';
 
-const FINDINGS: Record<Ruling['verdict'], [Finding['status'], lead: string]> = {
+const FINDINGS: Record<JudgeAnswer['verdict'], [Finding['status'], lead: string]> = {
   pass: ['pass', ''],
   fail: ['fail', ''],
   cannot_tell: ['skipped', ' cannot tell, so an operator decides'],
@@ -23,7 +29,7 @@ const FINDINGS: Record<Ruling['verdict'], [Finding['status'], lead: string]> = {
 export interface JudgeRequest extends Pick<CheckRequest, 'root_id' | 'started_at'> {
   criterion: CriterionOf<'llm_eval'>;
   result: Attempt;
-  files: Exhibit[];
+  files: Evidence[];
 }
 
 export interface JudgeActivities {
@@ -37,17 +43,17 @@ export function judgeActivities(services: Services, settings: JudgeSettings): Ju
 
   async function judge(request: JudgeRequest): Promise<Finding> {
     if (!settings) return { status: 'skipped', observed: 'there is no judge, so it waits for an operator' };
-    const matter = await assemble(services, request);
-    if (isFinding(matter)) return matter;
+    const input = await assemble(services, request);
+    if (isFinding(input)) return input;
     opened ??= openJudge(settings);
     const judge = await opened;
     const { cancellationSignal } = Context.current();
-    if (settings === HEURISTIC) return toFinding(await judge.rule(matter, cancellationSignal));
+    if (settings === HEURISTIC) return toFinding(await judge.rule(input, cancellationSignal));
 
     const nonText = describeNonText(request.files);
     if (nonText) return { status: 'skipped', observed: nonText };
 
-    const estimate = judge.estimate(matter);
+    const estimate = judge.estimate(input);
     const day = await reserveTokens(db, estimate, settings.dailyTokens);
     if (day === undefined) {
       const observed = `the judge has used its ${settings.dailyTokens} tokens for today, so an operator decides`;
@@ -58,10 +64,10 @@ export function judgeActivities(services: Services, settings: JudgeSettings): Ju
     const timeout = new AbortController();
     const timer = setTimeout(() => timeout.abort(new DOMException('', 'TimeoutError')), timeoutMs(request.criterion));
     try {
-      const ruling = await judge.rule(matter, AbortSignal.any([cancellationSignal, timeout.signal]));
+      const ruling = await judge.rule(input, AbortSignal.any([cancellationSignal, timeout.signal]));
       // A server that reports no usage must not get round the cap.
       used = ruling.input_tokens + ruling.output_tokens || estimate;
-      return toFinding(ruling, describeCut(matter.evidence));
+      return toFinding(ruling, describeCut(input.evidence));
     } finally {
       clearTimeout(timer);
       await settleTokens(db, day, used - estimate);
@@ -71,7 +77,7 @@ export function judgeActivities(services: Services, settings: JudgeSettings): Ju
   return { judge: (request) => withHeartbeats(() => timed(() => judge(request)).catch(retryOrReport)) };
 }
 
-async function assemble(services: Services, request: JudgeRequest): Promise<Case | Finding> {
+async function assemble(services: Services, request: JudgeRequest): Promise<JudgeInput | Finding> {
   const { criterion, result, files, root_id, started_at } = request;
   const rows = await queryEvidence(criterion, {
     sources: services.sources,
@@ -89,7 +95,7 @@ async function assemble(services: Services, request: JudgeRequest): Promise<Case
 }
 
 /** A pass or a fail on part of the evidence is only advice: the part that was not shown may say otherwise. */
-function toFinding({ verdict, lasting, ...judge }: Ruling, cut?: string): Finding {
+function toFinding({ verdict, lasting, ...judge }: JudgeAnswer, cut?: string): Finding {
   const reasons = judge.reasons.join(' ');
   if (cut && verdict !== 'unreadable') {
     return { status: 'skipped', observed: `${cut} On that part, ${judge.model} said ${verdict}: ${reasons}`, judge };
@@ -100,9 +106,9 @@ function toFinding({ verdict, lasting, ...judge }: Ruling, cut?: string): Findin
 
 async function retryOrReport(error: unknown): Promise<Finding> {
   if (!(error instanceof JudgeUnavailable)) throw error;
-  const { message, mayPass, retryAfterMs } = error;
+  const { message, isRetryable, retryAfterMs } = error;
   // So long a pause is a spent quota, and asking sooner would be rude.
-  if (!mayPass || retryAfterMs > MAX_JUDGE_PAUSE_MS) return { status: 'error', observed: message, lasting: true };
+  if (!isRetryable || retryAfterMs > MAX_JUDGE_PAUSE_MS) return { status: 'error', observed: message, lasting: true };
   const { info, sleep } = Context.current();
   if (info.attempt < JUDGE_TRIES) {
     throw ApplicationFailure.create({ message, type: 'JudgeUnavailable', nextRetryDelay: retryAfterMs || undefined });

@@ -1,28 +1,28 @@
 import { ApplicationFailure } from '@temporalio/activity';
 import { type Policy, RULES_VERSION } from '../core/task/policy.ts';
-import type { Entry, Receipt } from '../core/task/step.ts';
+import type { CommitResult, PendingDecision } from '../core/task/step.ts';
 import { STEP_NAMES, type StepName } from '../core/task/step.ts';
 import type { Task } from '../core/task/task.ts';
-import { commitEntry } from '../operations/commands/send.ts';
+import { commitDecision } from '../operations/commands/send.ts';
 import type { Services } from '../runtime/services.ts';
 import { isRefusedWrite } from '../store/database.ts';
 import { findTask, hasEveryColumn } from '../store/tasks.ts';
 
-type RecordStep = (entry: Entry, rulesVersion: number | undefined) => Promise<Receipt>;
+type RecordStep = (pending: PendingDecision, rulesVersion: number | undefined) => Promise<CommitResult>;
 
-export interface LedgerActivities extends Record<StepName, RecordStep> {
+export interface StepActivities extends Record<StepName, RecordStep> {
   loadTask(taskId: string): Promise<{ task: Task; policy: Policy }>;
 }
 
-export function ledgerActivities(services: Services, policy: Policy): LedgerActivities {
-  const recordStep: RecordStep = async (entry, rulesVersion) => {
+export function stepActivities(services: Services, policy: Policy): StepActivities {
+  const recordStep: RecordStep = async (pending, rulesVersion) => {
     // The workflow read its task before an upgrade. This makes it read the task and the policy again.
-    if (rulesVersion !== RULES_VERSION || !hasEveryColumn(entry.before)) return { status: 'stale' };
+    if (rulesVersion !== RULES_VERSION || !hasEveryColumn(pending.before)) return { status: 'stale' };
     try {
-      return await commitEntry(services, entry);
+      return await commitDecision(services, pending);
     } catch (error) {
       // A caller's step must not hold the workflow's mutex for ever. The workflow's own steps wait for a mend.
-      if (entry.request && isRefusedWrite(error)) throw ApplicationFailure.fromError(error, { nonRetryable: true });
+      if (pending.request && isRefusedWrite(error)) throw ApplicationFailure.fromError(error, { nonRetryable: true });
       throw error;
     }
   };

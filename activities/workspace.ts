@@ -1,11 +1,11 @@
 import type { Finding } from '../core/task/criteria.ts';
 import { type Scope, scopeOf } from '../core/task/verdict.ts';
-import type { Place } from '../core/task/workspace.ts';
+import type { WorkspaceRef } from '../core/task/workspace.ts';
 import { isFinding } from '../criteria/define.ts';
 import { readStart, withFile } from '../criteria/files/files.ts';
 import { gitStateOf } from '../criteria/files/git.ts';
 import { findFolder, findWorkspace, type Roots } from '../criteria/files/workspace.ts';
-import type { Exhibit } from '../criteria/judge/case.ts';
+import type { Evidence } from '../criteria/judge/case.ts';
 import { withHeartbeats } from './timing.ts';
 
 /** Shared between the files of one criterion. */
@@ -22,8 +22,8 @@ export interface Inspection extends Scope {
 
 /** What has to run on the machine that has the files, besides the checks themselves. */
 export interface WorkspaceActivities {
-  inspectWorkspace(place: Place): Promise<Inspection>;
-  readEvidence(place: Place, paths: string[]): Promise<Exhibit[] | Finding>;
+  inspectWorkspace(place: WorkspaceRef): Promise<Inspection>;
+  readEvidence(place: WorkspaceRef, paths: string[]): Promise<Evidence[] | Finding>;
 }
 
 export function workspaceActivities(roots: Roots): WorkspaceActivities {
@@ -45,9 +45,9 @@ export function workspaceActivities(roots: Roots): WorkspaceActivities {
         const folder = await findFolder(roots, place);
         const sizes = await Promise.all(paths.map((path) => withFile(folder, path, async (_, { size }) => size)));
         const share = largestShare(sizes.filter((size) => typeof size === 'number'));
-        const exhibits: Exhibit[] = [];
+        const exhibits: Evidence[] = [];
         for (const path of paths) {
-          const exhibit = await withFile(folder, path, async (file, { size }): Promise<Exhibit> => {
+          const exhibit = await withFile(folder, path, async (file, { size }): Promise<Evidence> => {
             return { label: `the file ${path}`, text: await readStart(file, share), cut: size > share };
           });
           if (isFinding(exhibit)) return { ...exhibit, observed: `the evidence ${path}: ${exhibit.observed}` };

@@ -5,7 +5,13 @@ import { HEURISTIC } from '../core/names.ts';
 import { timeoutMs } from '../core/task/criteria.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
 import { count, excerpt } from '../core/text.ts';
-import { type Case, type Judge, JudgeUnavailable, PromptTooLong, type Ruling } from '../criteria/judge/case.ts';
+import {
+  type Judge,
+  type JudgeAnswer,
+  type JudgeInput,
+  JudgeUnavailable,
+  PromptTooLong,
+} from '../criteria/judge/case.ts';
 import { plainName } from '../operations/imports/columns.ts';
 import { readFileTable } from '../operations/imports/tables.ts';
 import { openJudge, readJudgeSettings } from '../runtime/judge.ts';
@@ -48,11 +54,11 @@ export async function calibrate(
   const cases = (await readCases(path, options.encoding)).slice(0, limit);
   const judged = await pMap(
     cases,
-    async (labelled) => ({ ...labelled, ...(await patiently(judge, { ...labelled, rubric, evidence: [] })) }),
+    async (labelled) => ({ ...labelled, ...(await judgeWithRetries(judge, { ...labelled, rubric, evidence: [] })) }),
     { concurrency: CONCURRENT_CASES },
   );
 
-  const ids = (verdict: Ruling['verdict'], ...truths: boolean[]): string[] =>
+  const ids = (verdict: JudgeAnswer['verdict'], ...truths: boolean[]): string[] =>
     judged.filter((one) => one.verdict === verdict && truths.includes(one.isDone)).map(({ id }) => id);
   const done = cases.filter(({ isDone }) => isDone).length;
   return {
@@ -84,16 +90,16 @@ export function calibrationText(calibration: Calibration): string {
 }
 
 /** There is no Temporal here to do the retrying. A refusal that every other case would meet too ends the run. */
-async function patiently(judge: Judge, matter: Case): Promise<Omit<Ruling, 'model'>> {
+async function judgeWithRetries(judge: Judge, input: JudgeInput): Promise<Omit<JudgeAnswer, 'model'>> {
   for (let attempt = 1; ; attempt++) {
     try {
-      return await judge.rule(matter, AbortSignal.timeout(timeoutMs({ type: 'llm_eval', prompt: matter.rubric })));
+      return await judge.rule(input, AbortSignal.timeout(timeoutMs({ type: 'llm_eval', prompt: input.rubric })));
     } catch (error) {
       if (!(error instanceof JudgeUnavailable)) throw error;
-      const { message, mayPass, retryAfterMs } = error;
+      const { message, isRetryable, retryAfterMs } = error;
       const unjudged = { verdict: 'unreadable' as const, reasons: [message], input_tokens: 0, output_tokens: 0 };
       if (error instanceof PromptTooLong) return unjudged;
-      if (!mayPass || retryAfterMs > MAX_JUDGE_PAUSE_MS) refuse('unavailable', `Stopped, since ${message}`);
+      if (!isRetryable || retryAfterMs > MAX_JUDGE_PAUSE_MS) refuse('unavailable', `Stopped, since ${message}`);
       if (attempt === JUDGE_TRIES) return unjudged;
       await sleep(retryAfterMs || 250 * 2 ** attempt);
     }

@@ -3,7 +3,7 @@ import { clip, paint, printable } from './output.ts';
 
 const label = ({ heuristic }: { heuristic: boolean }): string => (heuristic ? ' (heuristic)' : '');
 
-export function recollectionLines(found: Recollection): string[] {
+export function matchLines(found: Recollection): string[] {
   const { task_id, attempt, similarity, verdict, title, agent, result, feedback, ended } = found;
   const where = ended.task_id === task_id ? '' : ` in ${ended.task_id}`;
   const by = ended.decided_by === null ? '' : ` by ${ended.decided_by}`;
@@ -17,7 +17,7 @@ export function recollectionLines(found: Recollection): string[] {
 }
 
 export function escalationLines({ reason, detail, similar_failures }: Escalation): string[] {
-  const similar = similar_failures.flatMap(recollectionLines).map((line) => `    ${line}`);
+  const similar = similar_failures.flatMap(matchLines).map((line) => `    ${line}`);
   return [
     `  ${reason}: ${printable(detail)}`,
     ...(similar.length > 0 ? ['  Similar failures from before:', ...similar] : []),

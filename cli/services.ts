@@ -59,8 +59,8 @@ export async function runRunner(name: string, flags: WorkerFlags, devAddress: st
   log.info('runner stopped');
 }
 
-function described({ workspaceRoot, allowances }: CheckSettings): object {
-  return { workspace: workspaceRoot, commands: allowances.commandEnv ? 'on' : 'off (see --allow-commands)' };
+function described({ workspaceRoot, permissions }: CheckSettings): object {
+  return { workspace: workspaceRoot, commands: permissions.commandEnv ? 'on' : 'off (see --allow-commands)' };
 }
 
 export async function runServer(address: { host: string; port: number }): Promise<void> {

@@ -2,7 +2,7 @@ import type { Finding } from '../core/task/criteria.ts';
 import type { SourceQuery, Sources } from './sql/sources.ts';
 
 /** What whoever runs a worker lets criteria do to it. */
-export interface Allowances {
+export interface CheckPermissions {
   /** The whole environment of a command. Null when commands are off. */
   commandEnv: Record<string, string> | null;
   httpHosts: string[];
@@ -12,7 +12,7 @@ export interface Allowances {
  * All that a checker may look at. It returns `error` for what will be just as broken in a second, and throws for what
  * is worth trying again at once.
  */
-export interface CheckContext extends Allowances {
+export interface CheckContext extends CheckPermissions {
   /** Null in a dry run that was given none. */
   result: string | null;
   sources: Sources;
@@ -40,7 +40,7 @@ export type Before<Snapshot> = Snapshot | null | undefined;
  * A checker that compares with "before" also says what it measured now, in case this is the baseline, and what about
  * that would leave the work unguarded.
  */
-export type Measured<Snapshot> = Finding & { snapshot?: Snapshot; warning?: string | undefined; stamp?: string };
+export type CheckResult<Snapshot> = Finding & { snapshot?: Snapshot; warning?: string | undefined; stamp?: string };
 
 export const NO_RESULT: Finding = { status: 'skipped', observed: 'no result was given' };
 

@@ -1,6 +1,6 @@
 import { type Criterion, unknownPartOf } from '../core/contract/criteria.ts';
 import { command } from './command/command.ts';
-import type { CheckContext, Measured } from './define.ts';
+import type { CheckContext, CheckResult } from './define.ts';
 import { fileExists } from './files/file-exists.ts';
 import { filesUnchanged } from './files/files-unchanged.ts';
 import { http } from './http.ts';
@@ -11,7 +11,7 @@ import { sqlUnchanged } from './sql/sql-unchanged.ts';
 import { noError } from './text/no-error.ts';
 import { resultContains } from './text/result-contains.ts';
 
-type Checker = (criterion: never, context: CheckContext, before: never) => Promise<Measured<unknown>>;
+type Checker = (criterion: never, context: CheckContext, before: never) => Promise<CheckResult<unknown>>;
 
 const waits: Checker = async () => ({ status: 'skipped', observed: 'waits for an operator' });
 
@@ -36,7 +36,7 @@ export async function examine(
   criterion: Criterion,
   context: CheckContext,
   before: unknown,
-): Promise<Measured<unknown>> {
+): Promise<CheckResult<unknown>> {
   // To ignore an unknown field would be to check less than the author asked for.
   const unknown = unknownPartOf(criterion);
   if (unknown) return { status: 'error', observed: `this worker or runner does not know ${unknown}; upgrade it` };

@@ -2,30 +2,30 @@ import { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor }
 import type { Logger } from 'pino';
 import type { SourceRows, Sources } from '../criteria/sql/sources.ts';
 import { type Database, openDatabase } from '../store/database.ts';
-import { openVerdictBell, type VerdictBell } from '../store/verdict-listener.ts';
+import { openVerdictListener, type VerdictListener } from '../store/verdict-listener.ts';
 import { type Embedder, openEmbedder } from './embedder/embedder.ts';
 import type { Settings } from './settings.ts';
 import { openSources } from './sources/pools.ts';
-import { createTurns, type TakeTurn } from './task-lock.ts';
+import { createTaskLock, type WithTaskLock } from './task-lock.ts';
 import { openReporter, type Reporter } from './telemetry/reporter.ts';
 
 /** What operations work with. */
 export interface Services {
   settings: Settings;
   db: Database;
-  verdictBell: VerdictBell;
+  verdictListener: VerdictListener;
   sources: Sources;
   embedder: Embedder;
   reporter: Reporter;
   temporal: Client;
   log: Logger;
   /** The tasks that `next` is claiming in this process, so that simultaneous callers try different ones. */
-  offered: Set<string>;
+  beingClaimed: Set<string>;
   /** The tasks whose baseline has just failed, which `next` passes over for a while. */
-  unmeasurable: Set<{ id: string; place: string }>;
+  failedBaselines: Set<{ id: string; place: string }>;
   /** Queries that were found sound a moment ago. A batch of tasks often has the same ones. */
   planned: Map<string, SourceRows>;
-  takeTurn: TakeTurn;
+  withTaskLock: WithTaskLock;
   close(): Promise<void>;
 }
 
@@ -42,23 +42,23 @@ export function openServices(settings: Settings, log: Logger): Services {
     channelArgs: { 'grpc.max_reconnect_backoff_ms': 2000 },
   });
   const reporter = openReporter(settings.telemetry, db, log);
-  const verdictBell = openVerdictBell(db);
+  const verdictListener = openVerdictListener(db);
   return {
     settings,
-    verdictBell,
+    verdictListener,
     reporter,
     db,
     sources,
     embedder: openEmbedder(settings.embedding),
     temporal: new Client({ connection, namespace: settings.namespace }),
     log,
-    offered: new Set(),
-    unmeasurable: new Set(),
+    beingClaimed: new Set(),
+    failedBaselines: new Set(),
     planned: new Map(),
-    takeTurn: createTurns(),
+    withTaskLock: createTaskLock(),
     async close() {
       await reporter.close();
-      verdictBell.close();
+      verdictListener.close();
       await Promise.all([db.end(), sources.close(), connection.close()]);
     },
   };

@@ -2,13 +2,13 @@ import { Mutex } from 'async-mutex';
 import type { CountersignError } from '../core/errors.ts';
 import { explainFailure } from './failures.ts';
 
-export type TakeTurn = <Result>(taskId: string, work: () => Promise<Result>) => Promise<Result>;
+export type WithTaskLock = <Result>(taskId: string, work: () => Promise<Result>) => Promise<Result>;
 
 /**
  * Lets this process have one command for each task on its way. A workflow takes ten updates at a time, and Temporal
  * drops its workflow task when an eleventh comes, so thirty claims at once would mostly time out.
  */
-export function createTurns(): TakeTurn {
+export function createTaskLock(): WithTaskLock {
   const lines = new Map<string, { mutex: Mutex; outage?: CountersignError }>();
   return async (taskId, work) => {
     const line = lines.get(taskId) ?? { mutex: new Mutex() };

@@ -5,9 +5,9 @@ import { getRequestListener } from '@hono/node-server';
 import { messageOf, refuse } from '../core/errors.ts';
 import type { Services } from '../runtime/services.ts';
 import { requireCurrentSchema } from '../runtime/setup.ts';
-import { alertChores } from '../workers/jobs/alerts.ts';
-import { startChores } from '../workers/jobs/background-jobs.ts';
-import { watchdog } from '../workers/jobs/watchdog.ts';
+import { alertJobs } from '../workers/jobs/alerts.ts';
+import { startBackgroundJobs } from '../workers/jobs/background-jobs.ts';
+import { watchdogJob } from '../workers/jobs/watchdog.ts';
 import { createApp } from './app.ts';
 
 const SHUTDOWN_GRACE_MS = 2000;
@@ -31,14 +31,14 @@ export async function startServer(
     ),
   );
   // These run here because the server needs neither Temporal nor a worker to be up.
-  const stopChores = startChores(services.log, [watchdog(services), ...alertChores(services)]);
+  const stopJobs = startBackgroundJobs(services.log, [watchdogJob(services), ...alertJobs(services)]);
   return {
     url: `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
     async stop() {
       // A caller cut off while waiting for a verdict loses nothing: its repeat gets it.
-      const impatience = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);
-      await Promise.all([once(server.close(), 'close'), stopChores()]);
-      clearTimeout(impatience);
+      const forceClose = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);
+      await Promise.all([once(server.close(), 'close'), stopJobs()]);
+      clearTimeout(forceClose);
     },
   };
 }

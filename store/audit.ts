@@ -1,5 +1,5 @@
 import type { Audit } from '../core/contract/audit.ts';
-import { type AuditFacts, MAX_NAMED_IN_A_FINDING, type Suspicion } from '../core/rules/audit.ts';
+import { type AuditFacts, type FindingKind, MAX_NAMED_IN_A_FINDING } from '../core/rules/audit.ts';
 import type { Timestamp } from '../core/time.ts';
 import { UNFINISHED } from './counters.ts';
 import type { Queryable } from './database.ts';
@@ -7,7 +7,7 @@ import type { Queryable } from './database.ts';
 const HISTORY_SHOWN = 30;
 
 /** Conditions on an unfinished task. `$1` is the time before which a loop is stuck. */
-const SUSPICIONS: Record<Suspicion, string> = {
+const CONDITIONS: Record<FindingKind, string> = {
   never_reviewed: `state = 'done'`,
   awaiting_verdict: `state = 'pending_review'`,
   stuck_loops: `verification_status = 'correcting' and idle_since <= $1`,
@@ -20,7 +20,7 @@ const SUSPICIONS: Record<Suspicion, string> = {
 };
 
 // Unfinished tasks first, since they can still be mended.
-const SUSPECTS = Object.entries(SUSPICIONS).map(
+const SUSPECTS = Object.entries(CONDITIONS).map(
   ([name, condition]) => `'${name}', json_build_object(
     'count', (select count(*) from unfinished where ${condition})
       + (select coalesce(sum(value), 0) from totals where (name, labels) = ('marked', '{${name}}')),

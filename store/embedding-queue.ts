@@ -82,7 +82,7 @@ export async function queueMissing(db: Queryable, model: string): Promise<void> 
   await db.query('update countersign.embedding_queue set due_at = now() where due_at > now()');
 }
 
-export async function countMemories(db: Queryable, model: string): Promise<Audit['memory']> {
+export async function countEmbeddings(db: Queryable, model: string): Promise<Audit['memory']> {
   const { rows } = await db.query(
     `select $1 as model, submissions,
        case when (select accounted_for from countersign.embedding_models where id = ${CURRENT_MODEL})

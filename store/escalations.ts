@@ -7,10 +7,10 @@ import type { Timestamp } from '../core/time.ts';
 import type { Queryable } from './database.ts';
 import { toPage } from './database.ts';
 import { appendEvents } from './events.ts';
-import { recollectionsOf } from './search.ts';
+import { matchesOf } from './search.ts';
 
 const ESCALATION = `id, task_id, subject, reason, detail, opened_at, acknowledged_at, acknowledged_by, closed_at, closed_by,
-  resolution, ${recollectionsOf('resembles')} as similar_failures`;
+  resolution, ${matchesOf('resembles')} as similar_failures`;
 
 const SELECTED = `closed_at is null and ($1::bigint[] is null or id = any ($1))
   and ($2::text is null or task_id = $2) and ($3::text is null or reason = $3)`;

@@ -4,9 +4,9 @@ import type { Timestamp } from '../core/time.ts';
 import { leastOffset } from '../core/time.ts';
 import type { Queryable } from './database.ts';
 
-export type Watched = 'workers' | 'surveillance' | 'canaries';
+export type HealthName = 'workers' | 'surveillance' | 'canaries';
 
-export async function readHealth(db: Queryable): Promise<(Omit<HealthCheck, 'mend'> & { name: Watched })[]> {
+export async function readHealth(db: Queryable): Promise<(Omit<HealthCheck, 'mend'> & { name: HealthName })[]> {
   return (await db.query('select name, ok, cause from countersign.health')).rows;
 }
 
@@ -21,11 +21,11 @@ export async function registerSurveillance(db: Queryable, cron: string, lateAt: 
   return rows[0] ?? { late: false };
 }
 
-export async function postponeLateness(db: Queryable, lateAt: Timestamp): Promise<void> {
+export async function setSweepDeadline(db: Queryable, lateAt: Timestamp): Promise<void> {
   await db.query('update countersign.surveillance set late_at = $1', [lateAt]);
 }
 
-export async function noteWorker(db: Queryable, id: string): Promise<void> {
+export async function saveWorkerHeartbeat(db: Queryable, id: string): Promise<void> {
   await db.query(
     `insert into countersign.workers (id, seen_at, host, clock_ahead_ms) values ($1, now(), $2, $3)
      on conflict (id) do update set seen_at = now(), clock_ahead_ms = $3`,
@@ -58,6 +58,6 @@ export async function hasSeenWorker(db: Queryable, withinMs: number): Promise<bo
 }
 
 /** Clears away those that were killed, too. */
-export async function forgetWorker(db: Queryable, id: string): Promise<void> {
+export async function deleteWorker(db: Queryable, id: string): Promise<void> {
   await db.query(`delete from countersign.workers where id = $1 or seen_at < now() - interval '1 hour'`, [id]);
 }

@@ -23,7 +23,7 @@ export async function reconcileImportEscalation(
   await setEscalation(tx, `import:${importId}`, 'imported_unverified', resting.rowCount ? cause : null);
 }
 
-export async function restingImports(db: Queryable): Promise<string[]> {
+export async function importsWithUnreviewedTasks(db: Queryable): Promise<string[]> {
   const { rows } = await db.query<{ id: string }>(
     `select distinct import_id as id from countersign.tasks where state = 'done'`,
   );

@@ -45,7 +45,7 @@ export async function saveOutcome(
 }
 
 /** So a repeated completion is told the verdict on its own attempt, whatever has happened since. */
-export async function followReview(tx: Queryable, task: Task): Promise<void> {
+export async function updateCompletionOutcome(tx: Queryable, task: Task): Promise<void> {
   await tx.query(
     prepared(
       `with followed as (update countersign.requests set outcome = $2, awaits_verdict_of = $3 where awaits_verdict_of = $1)
@@ -55,11 +55,11 @@ export async function followReview(tx: Queryable, task: Task): Promise<void> {
   );
 }
 
-export async function forgetFleetingRequests(db: Queryable): Promise<void> {
+export async function deleteTemporaryRequests(db: Queryable): Promise<void> {
   await db.query(`delete from countersign.requests where fleeting and at < now() - interval '1 day'`);
 }
 
 /** A short name that is the same whenever its parts are, for an update or a workflow that a repeat should find again. */
-export function stableName(...parts: unknown[]): string {
+export function stableId(...parts: unknown[]): string {
   return sha256(JSON.stringify(parts)).toString('hex').slice(0, 32);
 }

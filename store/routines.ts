@@ -104,7 +104,7 @@ export async function countOccurrence(tx: Queryable, id: string, occurrence: num
 }
 
 /** The routine's tasks before that occurrence which wait for an agent and are not held, newest first. */
-export async function unheldOccurrences(db: Queryable, id: string, before: number): Promise<Task[]> {
+export async function unclaimedOccurrences(db: Queryable, id: string, before: number): Promise<Task[]> {
   const { rows } = await db.query<Task>(
     `select ${TASK} from countersign.tasks t
      where routine_id = $1 and occurrence < $2 and state in ('pending', 'correcting', 'in_progress')

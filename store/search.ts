@@ -8,14 +8,14 @@ const EXCERPT_LENGTH = 300;
 /** Below this, two texts share nothing but chance. */
 const MIN_SIMILARITY = 0.05;
 
-export type Neighbour = Pick<Recollection, 'task_id' | 'attempt' | 'similarity'>;
+export type Match = Pick<Recollection, 'task_id' | 'attempt' | 'similarity'>;
 
 export interface Embedded {
   model: string;
   vector: number[];
 }
 
-export interface Nearness {
+export interface SearchOptions {
   limit: number;
   onlyFailures: boolean;
   /** Only what came earlier, and is no part of the same work. */
@@ -31,8 +31,8 @@ export const FAILED_CHECKS = `(
   select coalesce(json_agg(json_build_object('name', c -> 'name', 'expected', c -> 'expected', 'observed', c -> 'observed')), '[]')
   from jsonb_path_query(v.checks, '$[*] ? (@.status == "fail")') c)`;
 
-/** SQL that makes `Recollection`s of a JSON list of `Neighbour`s, with each one's fate as it stands now. */
-export function recollectionsOf(neighbours: string): string {
+/** SQL that makes `Recollection`s of a JSON list of `Match`s, with each one's fate as it stands now. */
+export function matchesOf(neighbours: string): string {
   return `(
     select coalesce(json_agg(json_build_object(
       'task_id', s.task_id, 'attempt', s.attempt, 'title', t.title, 'agent', s.agent, 'similarity', n.similarity,
@@ -51,13 +51,13 @@ export function recollectionsOf(neighbours: string): string {
     cross join lateral (${lastFixOf('t.id')}) last)`;
 }
 
-export async function recollect(db: Queryable, neighbours: Neighbour[]): Promise<Recollection[]> {
-  return (await db.query(`select ${recollectionsOf('$1')} as items`, [JSON.stringify(neighbours)])).rows[0].items;
+export async function describeMatches(db: Queryable, neighbours: Match[]): Promise<Recollection[]> {
+  return (await db.query(`select ${matchesOf('$1')} as items`, [JSON.stringify(neighbours)])).rows[0].items;
 }
 
 /** Among the vectors of the same model, and of no other. */
-export function nearest(db: Database, { model, vector }: Embedded, nearness: Nearness): Promise<Neighbour[]> {
-  const { limit, onlyFailures, before } = nearness;
+export function nearest(db: Database, { model, vector }: Embedded, options: SearchOptions): Promise<Match[]> {
+  const { limit, onlyFailures, before } = options;
   return transaction(db, async (tx) => {
     const { rows: models } = await tx.query<{ id: number }>(
       'select id from countersign.embedding_models where (name, dimensions) = ($1, $2)',
@@ -66,7 +66,7 @@ export function nearest(db: Database, { model, vector }: Embedded, nearness: Nea
     if (!models[0]) return [];
     // Or the index would give its first forty, and the filters would apply to those alone.
     await tx.query(`set local hnsw.iterative_scan = strict_order; ${FIND_PGVECTOR}`);
-    const { rows } = await tx.query<Neighbour>(nearestQuery(models[0].id, vector.length), [
+    const { rows } = await tx.query<Match>(nearestQuery(models[0].id, vector.length), [
       toSql(vector),
       limit,
       onlyFailures,
@@ -107,7 +107,7 @@ export async function uncomparedEscalations(db: Queryable, limit: number): Promi
   return rows;
 }
 
-export async function saveResemblance(db: Queryable, escalationId: string, neighbours: Neighbour[]): Promise<void> {
+export async function saveSimilarFailures(db: Queryable, escalationId: string, neighbours: Match[]): Promise<void> {
   await db.query('update countersign.escalations set resembles = $2 where id = $1', [
     escalationId,
     JSON.stringify(neighbours),

@@ -1,8 +1,8 @@
 import { CountersignError, type Refusal, refuse } from '../core/errors.ts';
 import { correctionEvent, type NewEvent, refusalEvent } from '../core/task/events.ts';
 import { isFinal } from '../core/task/states.ts';
-import type { Entry, Receipt, Step } from '../core/task/step.ts';
-import { isDeadEnd, isExhausted, needsWorkflow, type Task } from '../core/task/task.ts';
+import type { CommitResult, PendingDecision, Step } from '../core/task/step.ts';
+import { endedUnverified, isExhausted, needsWorkflow, type Task } from '../core/task/task.ts';
 import { addCounts, countsOf } from './counters.ts';
 import { type Database, pipelined, type Queryable, type Transaction, transaction } from './database.ts';
 import { lockDependencies, reconcileDependencyEscalations, refuseCycle } from './dependencies.ts';
@@ -10,12 +10,12 @@ import { closeEscalations, openEscalations } from './escalations.ts';
 import { appendEvents } from './events.ts';
 import { reconcileImportEscalation } from './imports.ts';
 import { markDelivered, type QueuedCompletion, queuedCompletionOf, queueStart, requestKeyOf } from './inbox.ts';
-import { findOutcome, followReview, saveOutcome } from './requests.ts';
+import { findOutcome, saveOutcome, updateCompletionOutcome } from './requests.ts';
 import { reconcileRoutineEscalation } from './routines.ts';
 import { insertSubmission, insertVerification } from './submissions.ts';
-import { insertTask, LOCK_PATIENCE, lockTask, updateTask } from './tasks.ts';
+import { insertTask, LOCK_TIMEOUT, lockTask, updateTask } from './tasks.ts';
 
-const OVERTAKING: NewEvent['type'][] = [
+const CONFLICTING_EVENTS: NewEvent['type'][] = [
   'claimed',
   'submitted',
   'failed',
@@ -28,7 +28,7 @@ const OVERTAKING: NewEvent['type'][] = [
 ];
 
 /** Adds a task with all that follows from it. False when the id is taken. */
-export async function recordCreation(tx: Transaction, task: Task, created: NewEvent): Promise<boolean> {
+export async function writeNewTask(tx: Transaction, task: Task, created: NewEvent): Promise<boolean> {
   if (!(await insertTask(tx, task))) return false;
   await pipelined(tx, () => [appendEvents(tx, task.id, [created]), queueStart(tx, task.id)]);
   if (task.waiting_for.length > 0) {
@@ -39,7 +39,7 @@ export async function recordCreation(tx: Transaction, task: Task, created: NewEv
 }
 
 /** Adds an imported task in the state that its row was in. False when the id is taken. */
-export async function recordAdoptedTask(
+export async function writeImportedTask(
   tx: Queryable,
   { task, events, submission, verification }: Step,
 ): Promise<boolean> {
@@ -60,11 +60,11 @@ export async function recordAdoptedTask(
 }
 
 /** One transaction, which takes effect only if the task is as the decision saw it and the request is new. */
-export async function recordEntry(db: Database, entry: Entry): Promise<Receipt> {
-  const { before, decision, request } = entry;
+export async function writeDecision(db: Database, pending: PendingDecision): Promise<CommitResult> {
+  const { before, decision, request } = pending;
   return transaction(
     db,
-    async (tx): Promise<Receipt> => {
+    async (tx): Promise<CommitResult> => {
       try {
         const [revision, outcome, queued] = await pipelined(tx, () => [
           lockTask(tx, before.id),
@@ -73,48 +73,48 @@ export async function recordEntry(db: Database, entry: Entry): Promise<Receipt> 
         ]);
         if (outcome) return { status: 'repeated' };
         if (revision !== before.revision) return { status: 'stale' };
-        if (queued) await honourQueuedCompletion(tx, entry, queued);
-        if ('refusal' in decision) return await recordRefusal(tx, entry, decision.refusal);
-        return await recordStep(tx, entry, decision);
+        if (queued) await protectQueuedCompletion(tx, pending, queued);
+        if ('refusal' in decision) return await writeRefusal(tx, pending, decision.refusal);
+        return await writeStep(tx, pending, decision);
       } catch (error) {
         // Some refusals take the ledger to see: a reused key, a cycle, a queued completion. All come before any write.
-        if (error instanceof CountersignError) return recordRefusal(tx, { ...entry, tentative: true }, error.refusal);
+        if (error instanceof CountersignError) return writeRefusal(tx, { ...pending, tentative: true }, error.refusal);
         throw error;
       }
     },
-    LOCK_PATIENCE,
+    LOCK_TIMEOUT,
   );
 }
 
 /** `complete_task()` has told its caller that the completion is kept, so nobody else may take the task before it arrives. */
-async function honourQueuedCompletion(
+async function protectQueuedCompletion(
   tx: Queryable,
-  { before, request, decision }: Entry,
+  { before, request, decision }: PendingDecision,
   queued: Pick<QueuedCompletion, 'id' | 'agent'>,
 ): Promise<void> {
   if (request?.key === requestKeyOf(queued)) return markDelivered(tx, queued.id);
-  const overtakes = 'events' in decision && decision.events.some(({ type }) => OVERTAKING.includes(type));
+  const overtakes = 'events' in decision && decision.events.some(({ type }) => CONFLICTING_EVENTS.includes(type));
   if (overtakes) refuse('wrong_state', `${queued.agent} has just completed ${before.id} in SQL, and that goes first.`);
 }
 
-async function recordRefusal(tx: Queryable, entry: Entry, refusal: Refusal): Promise<Receipt> {
-  const { before, request, completion } = entry;
-  if (request && !entry.tentative && !(await saveOutcome(tx, request, { refusal }))) return { status: 'repeated' };
+async function writeRefusal(tx: Queryable, pending: PendingDecision, refusal: Refusal): Promise<CommitResult> {
+  const { before, request, completion } = pending;
+  if (request && !pending.tentative && !(await saveOutcome(tx, request, { refusal }))) return { status: 'repeated' };
   if (completion) await appendEvents(tx, before.id, [refusalEvent(before.state, completion.agent, refusal)]);
   return { status: 'refused', refusal };
 }
 
-async function recordStep(tx: Transaction, { before, request }: Entry, step: Step): Promise<Receipt> {
+async function writeStep(tx: Transaction, { before, request }: PendingDecision, step: Step): Promise<CommitResult> {
   const { task, events, submission, verification, correction } = step;
   const rewired = String(task.depends_on) !== String(before.depends_on);
   const changesGraph =
-    rewired || isDeadEnd(task) !== isDeadEnd(before) || (isFinal(task.state) && task.depends_on.length > 0);
+    rewired || endedUnverified(task) !== endedUnverified(before) || (isFinal(task.state) && task.depends_on.length > 0);
   if (changesGraph) await lockDependencies(tx);
   if (rewired) await refuseCycle(tx, task.root_id, task.depends_on);
 
   if (request && !(await saveOutcome(tx, request, { answer: task }, submission && task.id)))
     return { status: 'repeated' };
-  if (correction) await recordCreation(tx, correction, correctionEvent(task));
+  if (correction) await writeNewTask(tx, correction, correctionEvent(task));
 
   const path = events.filter((event) => event.from_state !== event.to_state).map((event) => event.to_state);
   await pipelined(tx, () => [
@@ -122,7 +122,7 @@ async function recordStep(tx: Transaction, { before, request }: Entry, step: Ste
     verification && insertVerification(tx, task.id, verification),
     updateTask(tx, task, path),
     appendEvents(tx, task.id, events),
-    before.state === 'pending_review' && followReview(tx, task),
+    before.state === 'pending_review' && updateCompletionOutcome(tx, task),
     verification && !task.hidden && addCounts(tx, countsOf(verification)),
   ]);
   await closeEscalations(tx, task.id, step.closed);

@@ -1,4 +1,4 @@
-import type { SweepAccount, SweepReport } from '../core/contract/surveillance.ts';
+import type { SweepReport, UnverifiedReport } from '../core/contract/surveillance.ts';
 import type { Task } from '../core/task/task.ts';
 import type { Timestamp } from '../core/time.ts';
 import type { Queryable } from './database.ts';
@@ -55,7 +55,7 @@ export async function countBeingChecked(db: Queryable, ids: string[]): Promise<n
   return rowCount ?? 0;
 }
 
-export async function saveAccount(db: Queryable, account: SweepAccount): Promise<void> {
+export async function saveReport(db: Queryable, account: UnverifiedReport): Promise<void> {
   await db.query('update countersign.sweeps set report = $2 where id = $1', [account.id, account]);
 }
 
@@ -74,7 +74,7 @@ export async function closeSweepErrorsOfFinishedTasks(db: Queryable): Promise<vo
 
 /** Newest first, each with the verdict of its own task. */
 export async function listReports(db: Queryable, limit: number, id?: string): Promise<SweepReport[]> {
-  const { rows } = await db.query<{ report: SweepAccount } & Partial<Pick<Task, 'state' | 'verification'>>>(
+  const { rows } = await db.query<{ report: UnverifiedReport } & Partial<Pick<Task, 'state' | 'verification'>>>(
     `select s.report, t.state, t.verification from countersign.sweeps s left join countersign.tasks t using (id)
      where s.finished_at is not null and ($2::text is null or id = $2) order by s.finished_at desc limit $1`,
     [limit, id],

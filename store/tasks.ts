@@ -50,7 +50,7 @@ const CHANGING = [
 const COLUMNS = [...FIXED, ...CHANGING].join(', ');
 /** The select list for a `Task`, from the tasks table as `t`. */
 export const TASK = `${COLUMNS}, ${unmetOf('t.depends_on')} as waiting_for`;
-/** As `readsFiles`. */
+/** As `needsWorkspace`. */
 export const READS_FILES = '$[*] ? (exists(@.path) || exists(@.paths) || exists(@.run) || exists(@.evidence.files[*]))';
 const GIVEN_TASK = 'jsonb_populate_record(null::countersign.tasks, $1)';
 
@@ -150,7 +150,7 @@ export async function insertTask(tx: Queryable, task: Task): Promise<boolean> {
 }
 
 /** An agent's transaction may hold a task's row through complete_task(). Waiting for it would use up the pool. */
-export const LOCK_PATIENCE = `set local lock_timeout = '2s'`;
+export const LOCK_TIMEOUT = `set local lock_timeout = '2s'`;
 
 /** Locks the row until the transaction ends, and returns its revision. */
 export async function lockTask(tx: Queryable, id: string): Promise<number | undefined> {

@@ -4,13 +4,13 @@ import { type Database, isPooled } from './database.ts';
 export const REVIEW_CHANNEL = 'countersign_review';
 
 /** Rings when a task's review has moved on. It can be missed, and is silent behind a pooler, so whoever waits also polls. */
-export interface VerdictBell {
+export interface VerdictListener {
   /** Starts to listen at once, and ends at the next ring for this task or after `ms`. */
-  nextRing(taskId: string, ms: number): Promise<void>;
+  nextChange(taskId: string, ms: number): Promise<void>;
   close(): void;
 }
 
-export function openVerdictBell(db: Database): VerdictBell {
+export function openVerdictListener(db: Database): VerdictListener {
   const rings = new EventEmitter().setMaxListeners(0);
   let hangUp: (() => void) | undefined;
   let isListening = false;
@@ -30,7 +30,7 @@ export function openVerdictBell(db: Database): VerdictBell {
   }
 
   return {
-    nextRing(taskId, ms) {
+    nextChange(taskId, ms) {
       if (!isListening) {
         isListening = true;
         listen().catch(() => {

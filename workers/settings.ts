@@ -4,7 +4,7 @@ import { parseCron } from '../core/contract/cron.ts';
 import { messageOf, refuse } from '../core/errors.ts';
 import { DEFAULT_POLICY, type Policy } from '../core/task/policy.ts';
 import { durationSetting } from '../core/time.ts';
-import type { Allowances } from '../criteria/define.ts';
+import type { CheckPermissions } from '../criteria/define.ts';
 import type { Roots } from '../criteria/files/workspace.ts';
 import { type Environment, listIn } from '../runtime/environment.ts';
 import { type JudgeSettings, readJudgeSettings } from '../runtime/judge.ts';
@@ -15,7 +15,7 @@ const HOST_ENTRY = /^((\*\.)?[\w.-]+|\[[\da-f:]+\])(:\d+)?$/;
 
 /** What a runner and a full worker both have. */
 export interface CheckSettings extends Roots {
-  allowances: Allowances;
+  permissions: CheckPermissions;
 }
 
 export interface WorkerSettings extends CheckSettings {
@@ -50,7 +50,7 @@ export function readCheckSettings(env: Environment, { workspace, allowCommands }
   const commandEnv = (allowCommands ?? isOn(env, 'COUNTERSIGN_ALLOW_COMMANDS')) ? commandEnvironment(env) : null;
   // Compose passes on whatever was mounted, which may be a relative path or the name of a volume.
   const { COUNTERSIGN_HOST_WORKSPACE: host = '' } = env;
-  return { workspaceRoot, hostRoot: isAbsolute(host) ? host : undefined, allowances: { httpHosts, commandEnv } };
+  return { workspaceRoot, hostRoot: isAbsolute(host) ? host : undefined, permissions: { httpHosts, commandEnv } };
 }
 
 export function readWorkerSettings(env: Environment, flags?: WorkerFlags): WorkerSettings {

@@ -2,23 +2,23 @@ import { checkActivities, type Databases } from '../activities/checks.ts';
 import { judgeActivities } from '../activities/judge.ts';
 import { routineActivities } from '../activities/routines.ts';
 import { snapshotActivities } from '../activities/snapshots.ts';
-import { ledgerActivities } from '../activities/steps.ts';
+import { stepActivities } from '../activities/steps.ts';
 import { sweepActivities } from '../activities/sweep.ts';
 import { workspaceActivities } from '../activities/workspace.ts';
 import { slowQueue } from '../core/task/workspace.ts';
-import { drainInbox } from '../operations/commands/workflows.ts';
+import { startQueuedWorkflows } from '../operations/commands/workflows.ts';
 import { scheduleChangedRoutines, scheduleSurveillance } from '../operations/routines/schedules.ts';
-import { remember } from '../operations/search/search.ts';
+import { embedPending } from '../operations/search/search.ts';
 import type { Services } from '../runtime/services.ts';
 import { registerSearchAttributes, requireCurrentSchema } from '../runtime/setup.ts';
 import { compactCounters } from '../store/counters.ts';
-import { forgetFleetingRequests } from '../store/requests.ts';
+import { deleteTemporaryRequests } from '../store/requests.ts';
 import { requireResult } from '../store/submissions.ts';
-import { alertChores } from './jobs/alerts.ts';
-import { startChores } from './jobs/background-jobs.ts';
-import { reviewReminder } from './jobs/overdue-reviews.ts';
-import { sqlCompletionCourier } from './jobs/sql-completions.ts';
-import { createPulse } from './jobs/worker-heartbeat.ts';
+import { alertJobs } from './jobs/alerts.ts';
+import { startBackgroundJobs } from './jobs/background-jobs.ts';
+import { overdueReviewJob } from './jobs/overdue-reviews.ts';
+import { sqlCompletionJob } from './jobs/sql-completions.ts';
+import { createWorkerHeartbeat } from './jobs/worker-heartbeat.ts';
 import { loadWorkflows, type RunningWorker, startPollers } from './pollers.ts';
 import type { WorkerSettings } from './settings.ts';
 
@@ -40,7 +40,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
       taskQueue: settings.taskQueue,
       workflowBundle,
       activities: {
-        ...ledgerActivities(services, policy),
+        ...stepActivities(services, policy),
         ...checkActivities(databases, workerSettings, stopping),
         ...snapshots,
         ...workspaceActivities(workerSettings),
@@ -61,24 +61,24 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     },
   ]);
 
-  const pulse = createPulse(services, pollers.isRunning);
-  await pulse.first();
-  const stopChores = startChores(log, [
-    { name: 'report to the watchdog', everyMs: 5000, run: pulse.beat },
-    { name: 'deliver completions made in SQL', everyMs: 250, run: sqlCompletionCourier(services) },
-    { name: 'start queued workflows', everyMs: 2000, run: () => drainInbox(services) },
+  const heartbeat = createWorkerHeartbeat(services, pollers.isRunning);
+  await heartbeat.first();
+  const stopJobs = startBackgroundJobs(log, [
+    { name: 'report to the watchdog', everyMs: 5000, run: heartbeat.beat },
+    { name: 'deliver completions made in SQL', everyMs: 250, run: sqlCompletionJob(services) },
+    { name: 'start queued workflows', everyMs: 2000, run: () => startQueuedWorkflows(services) },
     { name: 'update schedules', everyMs: 5000, run: () => scheduleChangedRoutines(services) },
     { name: 'add up the counters', everyMs: 60_000, run: () => compactCounters(db) },
-    { name: 'forget fleeting requests', everyMs: 600_000, run: () => forgetFleetingRequests(services.db) },
-    { name: 'remember submissions', everyMs: 2000, run: (stopping) => remember(services, stopping) },
-    reviewReminder(services),
-    ...alertChores(services),
+    { name: 'forget fleeting requests', everyMs: 600_000, run: () => deleteTemporaryRequests(services.db) },
+    { name: 'remember submissions', everyMs: 2000, run: (stopping) => embedPending(services, stopping) },
+    overdueReviewJob(services),
+    ...alertJobs(services),
   ]);
   return {
     finished: pollers.finished,
     async stop() {
       // The pollers hear of it at once, so that a check which the same signal has hit is not taken for a failure.
-      await Promise.all([pollers.stop(), stopChores().then(pulse.stop)]);
+      await Promise.all([pollers.stop(), stopJobs().then(heartbeat.stop)]);
     },
   };
 }

@@ -1,24 +1,24 @@
-import type { CheckRequest, Examined } from '../activities/checks.ts';
+import type { CheckRequest, RoundCheck } from '../activities/checks.ts';
 import type { Inspection } from '../activities/workspace.ts';
 import type { Criterion } from '../core/contract/criteria.ts';
-import { looksOutside, needsBaseline, readsFiles, runsCommand } from '../core/task/criteria.ts';
+import { checksOutsideWorld, needsBaseline, needsWorkspace, runsCommand } from '../core/task/criteria.ts';
 import type { BaselineOutcome } from '../core/task/messages.ts';
 import { excerpt } from '../core/text.ts';
 import { timestamp } from '../core/time.ts';
-import { openRound, snapshots } from './check-round.ts';
+import { createRound, snapshots } from './check-round.ts';
 
 const isTestRun = ({ type }: Criterion): boolean => type === 'junit';
 
 /** Measures what the criteria will compare with, and sees whether the outside checks pass with no work done. */
 export async function baseline(request: CheckRequest): Promise<BaselineOutcome> {
   const { criteria } = request;
-  const round = openRound(request, 'Baseline');
+  const round = createRound(request, 'Baseline');
   const { checks } = round;
-  const refusal = criteria.some(readsFiles) && workspaceRefusal(request, await round.inspectWorkspace());
+  const refusal = criteria.some(needsWorkspace) && workspaceRefusal(request, await round.inspectWorkspace());
   if (refusal) return { refusal: { code: 'invalid', message: refusal } };
 
   const allPass = (): boolean => checks.every(({ status }) => status === 'pass');
-  const isFast = (criterion: Criterion): boolean => looksOutside(criterion) && !runsCommand(criterion);
+  const isFast = (criterion: Criterion): boolean => checksOutsideWorld(criterion) && !runsCommand(criterion);
   // Where files are watched, commands go first: what they leave behind is not the agent's doing.
   const goesFirst = criteria.some(({ type }) => type === 'files_unchanged') ? runsCommand : isTestRun;
   await round.run(goesFirst);
@@ -45,13 +45,13 @@ export async function baseline(request: CheckRequest): Promise<BaselineOutcome> 
 function workspaceRefusal(request: CheckRequest, { refusal, missing }: Inspection): string | null {
   const { criteria, workspace, workspace_from_claim, worktree } = request;
   // A baseline of nothing would guard nothing, whatever is put there afterwards.
-  const comparesFiles = criteria.some((criterion) => readsFiles(criterion) && needsBaseline(criterion));
+  const comparesFiles = criteria.some((criterion) => needsWorkspace(criterion) && needsBaseline(criterion));
   if (missing && workspace_from_claim && comparesFiles) return `there is no folder ${workspace}`;
   return worktree || workspace_from_claim ? refusal : null;
 }
 
 /** A check that cannot run now will probably not run later either, and it is better to hear that before the work. */
-function warningsOf({ name, status, observed, warning }: Examined): string[] {
+function warningsOf({ name, status, observed, warning }: RoundCheck): string[] {
   const text = status === 'error' ? `it cannot be checked now: ${observed}` : warning;
   return text ? [excerpt(`${name}: ${text}`, 500)] : [];
 }

@@ -7,7 +7,7 @@ import {
   TimeoutFailure,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { CheckActivities, CheckRequest, Examined, StoredSnapshot } from '../activities/checks.ts';
+import type { CheckActivities, CheckRequest, RoundCheck, StoredSnapshot } from '../activities/checks.ts';
 import type { SnapshotActivities } from '../activities/snapshots.ts';
 import type { Inspection, WorkspaceActivities } from '../activities/workspace.ts';
 import type { Criterion } from '../core/contract/criteria.ts';
@@ -16,14 +16,14 @@ import {
   checksBudgetMs,
   criterionName,
   type Finding,
-  needsJudgement,
-  readsFiles,
+  needsWorkspace,
   runsCommand,
   toCheck,
+  waitsForPerson,
 } from '../core/task/criteria.ts';
 import { TRIES_PER_ROUND } from '../core/task/policy.ts';
 import { scopeOf } from '../core/task/verdict.ts';
-import { type Place, placeOf, runnerQueue, slowQueue } from '../core/task/workspace.ts';
+import { runnerQueue, slowQueue, type WorkspaceRef, workspaceRefOf } from '../core/task/workspace.ts';
 
 /** A runner that has not taken its work by then is away. */
 const RUNNER_WAIT = '5s';
@@ -31,45 +31,45 @@ const RUNNER_WAIT = '5s';
 /** Later versions refuse a field that they do not know. 0.2.0 would ignore it, and lose failures. */
 const OLD_RUNNER: Finding = { status: 'error', observed: 'the runner does not know the field shell; upgrade it' };
 
-export const PROMPTLY = {
+export const CHECK_OPTIONS = {
   startToCloseTimeout: '1m',
   heartbeatTimeout: '10s',
   retry: { initialInterval: '250ms', maximumAttempts: TRIES_PER_ROUND },
 } satisfies ActivityOptions;
 
-export const snapshots = proxyActivities<SnapshotActivities>(PROMPTLY);
+export const snapshots = proxyActivities<SnapshotActivities>(CHECK_OPTIONS);
 
 /** One run of a task's criteria, or of some of them, each on the worker that can look. */
 export interface Round {
   /** By the criteria's positions. Empty where nothing has looked yet. */
-  readonly checks: Examined[];
+  readonly checks: RoundCheck[];
   inspectWorkspace(): Promise<Inspection>;
   /** The fast ones share an activity, or two if some need the runner. Commands follow, one at a time. */
   run(which: (criterion: Criterion, index: number) => boolean): Promise<void>;
 }
 
-export function openRound(request: CheckRequest, caption: string): Round {
+export function createRound(request: CheckRequest, caption: string): Round {
   const { runner, baseline } = request;
   const criteria = request.criteria.map((criterion, index) => ({
     ...criterion,
     name: criterionName(criterion, index),
   }));
-  const checks: Examined[] = [];
+  const checks: RoundCheck[] = [];
   let runnerAway: Finding | undefined;
   /** A runner of 0.2.0 gives none. */
   let inspectedAt: number | undefined;
 
   const needsRunner = (criterion: Criterion): boolean =>
-    Boolean(runner) && readsFiles(criterion) && !needsJudgement(criterion);
+    Boolean(runner) && needsWorkspace(criterion) && !waitsForPerson(criterion);
 
   async function runTogether(group: typeof criteria): Promise<void> {
     if (group.length === 0) return;
     const positions = group.map((criterion) => criteria.indexOf(criterion));
     const remote = group.some(needsRunner);
     const { runChecks } = proxyActivities<CheckActivities>({
-      ...PROMPTLY,
+      ...CHECK_OPTIONS,
       ...(group.some(runsCommand) && { taskQueue: slowQueue(workflowInfo().taskQueue) }),
-      ...(remote && whereTheFilesAre(request)),
+      ...(remote && workspaceQueue(request)),
       summary: summary(`${caption}: ${group.map(({ name }) => name).join(', ')}`),
       startToCloseTimeout: checksBudgetMs(group),
     });
@@ -86,16 +86,16 @@ export function openRound(request: CheckRequest, caption: string): Round {
       }));
     group.forEach((criterion, index) => {
       const check = Array.isArray(found) ? found[index] : toCheck(criterion, index, found);
-      checks[criteria.indexOf(criterion)] = check as Examined;
+      checks[criteria.indexOf(criterion)] = check as RoundCheck;
     });
   }
 
   return {
     checks,
     async inspectWorkspace() {
-      const options = { ...PROMPTLY, ...whereTheFilesAre(request), summary: 'Find the workspace and its commit' };
+      const options = { ...CHECK_OPTIONS, ...workspaceQueue(request), summary: 'Find the workspace and its commit' };
       const { inspectWorkspace } = proxyActivities<WorkspaceActivities>(options);
-      const found = await orError(request, () => inspectWorkspace(placeOf(request)));
+      const found = await orError(request, () => inspectWorkspace(workspaceRefOf(request)));
       if ('observed' in found) {
         runnerAway = found;
         return { ...scopeOf({}), refusal: null };
@@ -115,13 +115,16 @@ export function openRound(request: CheckRequest, caption: string): Round {
   };
 }
 
-export function whereTheFilesAre({ runner }: Place): ActivityOptions {
+export function workspaceQueue({ runner }: WorkspaceRef): ActivityOptions {
   if (!runner) return {};
   return { taskQueue: runnerQueue(workflowInfo().taskQueue, runner), scheduleToStartTimeout: RUNNER_WAIT };
 }
 
 /** An activity that cannot be run at all is an `error` of the checks that needed it. */
-export async function orError<Result>({ runner }: Place, activity: () => Promise<Result>): Promise<Result | Finding> {
+export async function orError<Result>(
+  { runner }: WorkspaceRef,
+  activity: () => Promise<Result>,
+): Promise<Result | Finding> {
   try {
     return await activity();
   } catch (error) {

@@ -10,21 +10,21 @@ import {
   criterionName,
   type Finding,
   isGuard,
-  needsJudgement,
-  readsFiles,
+  needsWorkspace,
   runsCommand,
   toCheck,
+  waitsForPerson,
 } from '../core/task/criteria.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
-import { type Examination, hasError, scopeOf, verdictOf } from '../core/task/verdict.ts';
-import { placeOf, slowQueue } from '../core/task/workspace.ts';
-import { openRound, orError, PROMPTLY, whereTheFilesAre } from './check-round.ts';
+import { hasError, type RoundResult, scopeOf, verdictOf } from '../core/task/verdict.ts';
+import { slowQueue, workspaceRefOf } from '../core/task/workspace.ts';
+import { CHECK_OPTIONS, createRound, orError, workspaceQueue } from './check-round.ts';
 
 /** Always gives one check for each criterion. */
-export async function checkCriteria(request: CheckRequest, caption: string): Promise<Examination> {
+export async function checkCriteria(request: CheckRequest, caption: string): Promise<RoundResult> {
   const { criteria, workspace, runner, result } = request;
-  const round = openRound(request, caption);
-  const needsFiles = criteria.some(readsFiles);
+  const round = createRound(request, caption);
+  const needsFiles = criteria.some(needsWorkspace);
   // Before any command can make the tree dirty. A runner that no check needs is not waited for.
   const hasTree = needsFiles || (workspace !== null && !runner);
   const inspection = hasTree && patched('inspect-workspace') ? await round.inspectWorkspace() : scopeOf({});
@@ -38,7 +38,7 @@ export async function checkCriteria(request: CheckRequest, caption: string): Pro
   const checks: Check[] = round.checks.map(({ stamp, ...check }) => check);
 
   const unjudged = (observed: string): Check[] =>
-    checks.map((check) => (needsJudgement(check) ? { ...check, observed } : check));
+    checks.map((check) => (waitsForPerson(check) ? { ...check, observed } : check));
   if ('text' in result) return { ...scope, checks: unjudged('not judged in a dry run') };
   if (checks.some(({ status }) => status === 'fail')) {
     return { ...scope, checks: unjudged('not judged, since another check failed') };
@@ -60,13 +60,13 @@ async function askJudge(
   name: string,
 ): Promise<Finding> {
   const { root_id, started_at } = request;
-  const { readEvidence } = proxyActivities<WorkspaceActivities>({ ...PROMPTLY, ...whereTheFilesAre(request) });
+  const { readEvidence } = proxyActivities<WorkspaceActivities>({ ...CHECK_OPTIONS, ...workspaceQueue(request) });
   const paths = criterion.evidence?.files ?? [];
-  const files = paths.length > 0 ? await readEvidence(placeOf(request), paths) : [];
+  const files = paths.length > 0 ? await readEvidence(workspaceRefOf(request), paths) : [];
   if (!Array.isArray(files)) return files;
 
   const { judge } = proxyActivities<JudgeActivities>({
-    ...PROMPTLY,
+    ...CHECK_OPTIONS,
     summary: summary(`Judge: ${name}`),
     taskQueue: slowQueue(workflowInfo().taskQueue),
     startToCloseTimeout: 2 * checksBudgetMs([criterion]) + MAX_JUDGE_PAUSE_MS,

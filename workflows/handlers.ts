@@ -17,21 +17,21 @@ import {
   parseCompletionSignal,
   RELOAD_SIGNAL,
 } from '../core/task/messages.ts';
-import type { Receipt } from '../core/task/step.ts';
-import type { Ledger } from './task-state.ts';
+import type { CommitResult } from '../core/task/step.ts';
+import type { TaskState } from './task-state.ts';
 
 /** Messages may arrive with the workflow's start, so the handlers are set while the ledger is still opening. */
-export function setHandlers(opening: Promise<Ledger>, isClosing: () => boolean): void {
+export function setHandlers(opening: Promise<TaskState>, isClosing: () => boolean): void {
   const validator = (_message: CommandMessage): void => {
     if (isClosing()) throw ApplicationFailure.nonRetryable('This run is closing.');
   };
-  const onCommand = async (message: CommandMessage): Promise<Receipt> => {
+  const onCommand = async (message: CommandMessage): Promise<CommitResult> => {
     try {
       const { command, request, tentative, expires_at } = message;
-      const ledger = await opening;
-      if (Date.parse(expires_at) >= Date.now()) return await ledger.apply(command, { request, tentative });
+      const state = await opening;
+      if (Date.parse(expires_at) >= Date.now()) return await state.apply(command, { request, tentative });
       // It may be late because a worker recorded it and then died.
-      await ledger.reload('Its caller had stopped waiting, so the command is dropped');
+      await state.reload('Its caller had stopped waiting, so the command is dropped');
       return { status: 'stale' };
     } catch (error) {
       if (isCancellation(error)) throw error;
@@ -39,7 +39,8 @@ export function setHandlers(opening: Promise<Ledger>, isClosing: () => boolean):
       throw ApplicationFailure.nonRetryable(rootCause(error), COMMAND_FAILED);
     }
   };
-  for (const name of SENT_COMMANDS) setHandler(defineUpdate<Receipt, [CommandMessage]>(name), onCommand, { validator });
+  for (const name of SENT_COMMANDS)
+    setHandler(defineUpdate<CommitResult, [CommandMessage]>(name), onCommand, { validator });
 
   setHandler(defineSignal<[unknown]>(COMPLETE_SIGNAL), async (payload) => onCompletion(await opening, payload), {
     description: 'Say that the work is done: {"agent": "…", "result": "…", "request_id": "…"}',
@@ -49,11 +50,11 @@ export function setHandlers(opening: Promise<Ledger>, isClosing: () => boolean):
   });
 }
 
-async function onCompletion(ledger: Ledger, payload: unknown): Promise<void> {
+async function onCompletion(state: TaskState, payload: unknown): Promise<void> {
   try {
     const { agent, result, claim_id, request_id = uuid4() } = parseCompletionSignal(payload);
-    const key = `signal:${ledger.task.id}:${request_id}`;
-    await ledger.apply(
+    const key = `signal:${state.task.id}:${request_id}`;
+    await state.apply(
       { type: 'complete', actor: agent, result, claim_id, new_claim_id: uuid4() },
       { request: { actor: agent, key, fingerprint: result } },
     );
@@ -61,10 +62,10 @@ async function onCompletion(ledger: Ledger, payload: unknown): Promise<void> {
     if (isCancellation(error)) return;
     // A signal has nobody to answer to, and a throw here would end the workflow. The refusal goes on record.
     if (error instanceof CountersignError) {
-      await ledger.refuseCompletion(error.refusal);
+      await state.refuseCompletion(error.refusal);
     } else {
       log.error('a completion could not be recorded', { cause: messageOf(error) });
-      await ledger.refuseCompletion({ code: 'internal', message: "It could not be stored; see the worker's log." });
+      await state.refuseCompletion({ code: 'internal', message: "It could not be stored; see the worker's log." });
     }
   }
 }

@@ -1,35 +1,35 @@
 import { proxyLocalActivities, setCurrentDetails, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
 import { Mutex } from 'async-mutex';
-import type { LedgerActivities } from '../activities/steps.ts';
+import type { StepActivities } from '../activities/steps.ts';
 import type { Refusal } from '../core/errors.ts';
 import { transition } from '../core/rules/transition.ts';
-import { entrySummary, standing, summary } from '../core/task/captions.ts';
+import { decisionSummary, standing, summary } from '../core/task/captions.ts';
 import type { Command } from '../core/task/commands.ts';
 import { searchAttributesOf } from '../core/task/messages.ts';
 import type { Policy } from '../core/task/policy.ts';
-import type { Decision, Entry, Receipt } from '../core/task/step.ts';
+import type { CommitResult, Decision, PendingDecision } from '../core/task/step.ts';
 import { stepName } from '../core/task/step.ts';
 import type { Task } from '../core/task/task.ts';
 
 // No limit on attempts: a step waits for Postgres for as long as it takes.
-const activities = proxyLocalActivities<LedgerActivities>({
+const activities = proxyLocalActivities<StepActivities>({
   startToCloseTimeout: '30s',
   retry: { initialInterval: '100ms', maximumInterval: '3s' },
 });
 
-type Origin = Pick<Entry, 'request' | 'tentative'>;
+type Origin = Pick<PendingDecision, 'request' | 'tentative'>;
 
 /** The workflow's copy of its task, which changes only by what Postgres has accepted. */
-export interface Ledger {
+export interface TaskState {
   readonly task: Task;
   readonly policy: Policy;
-  apply(command: Command, origin?: Origin): Promise<Receipt>;
+  apply(command: Command, origin?: Origin): Promise<CommitResult>;
   /** Records a completion that was too malformed to become a command. */
-  refuseCompletion(refusal: Refusal): Promise<Receipt>;
+  refuseCompletion(refusal: Refusal): Promise<CommitResult>;
   reload(caption: string): Promise<void>;
 }
 
-export async function openLedger(taskId: string): Promise<Ledger> {
+export async function loadTaskState(taskId: string): Promise<TaskState> {
   const mutex = new Mutex();
   const load = (caption: string) => activities.loadTask.executeWithOptions({ summary: summary(caption) }, [taskId]);
   let { task, policy } = await load(`Read ${taskId} from the ledger`);
@@ -44,24 +44,24 @@ export async function openLedger(taskId: string): Promise<Ledger> {
   async function record(
     name: string,
     decide: () => Decision,
-    about: Omit<Entry, 'before' | 'decision'>,
-  ): Promise<Receipt> {
-    const entry: Entry = { before: task, decision: decide(), ...about };
-    const recordStep = activities[stepName(entry.decision)];
-    const receipt = await recordStep.executeWithOptions({ summary: entrySummary(entry, name) }, [
-      entry,
+    about: Omit<PendingDecision, 'before' | 'decision'>,
+  ): Promise<CommitResult> {
+    const pending: PendingDecision = { before: task, decision: decide(), ...about };
+    const recordStep = activities[stepName(pending.decision)];
+    const result = await recordStep.executeWithOptions({ summary: decisionSummary(pending, name) }, [
+      pending,
       policy.rules_version,
     ]);
-    if (receipt.status === 'stale') {
+    if (result.status === 'stale') {
       await reload('Not recorded: the task or the rules have changed, so that step is decided again');
       return record(name, decide, about);
     }
-    if (receipt.status === 'repeated') await reload('Not recorded: that request had been counted before');
-    if (receipt.status === 'recorded' && 'task' in entry.decision) {
-      task = entry.decision.task;
+    if (result.status === 'repeated') await reload('Not recorded: that request had been counted before');
+    if (result.status === 'recorded' && 'task' in pending.decision) {
+      task = pending.decision.task;
       publish(task);
     }
-    return receipt;
+    return result;
   }
 
   return {

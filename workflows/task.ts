@@ -5,7 +5,7 @@ import { isFinal } from '../core/task/states.ts';
 import type { Review, Task } from '../core/task/task.ts';
 import { checkCriteria } from './checks.ts';
 import { setHandlers } from './handlers.ts';
-import { type Ledger, openLedger } from './task-state.ts';
+import { loadTaskState, type TaskState } from './task-state.ts';
 
 const MAX_HISTORY_EVENTS = 500;
 const MAX_HISTORY_BYTES = 4_000_000;
@@ -15,46 +15,46 @@ export type TaskOutcome = Pick<Task, 'title' | 'state' | 'attempts' | 'feedback'
 /** One task, from wherever its row says it is to a final state. */
 export async function task(named: TaskName): Promise<TaskOutcome> {
   let closing = false;
-  const opening = openLedger(named.id);
+  const opening = loadTaskState(named.id);
   setHandlers(opening, () => closing);
-  const ledger = await opening;
+  const state = await opening;
 
-  const mustClose = (): boolean => isFinal(ledger.task.state) || historyIsLong();
+  const mustClose = (): boolean => isFinal(state.task.state) || historyIsLong();
   while (!mustClose()) {
-    const deadline = nextDeadline(ledger.task, ledger.policy);
-    if (deadline === null || deadline > Date.now()) await sleepUntil(ledger, deadline, mustClose);
-    else if (ledger.task.review) await review(ledger, ledger.task.review);
-    else await ledger.apply({ type: 'tick', actor: null });
+    const deadline = nextDeadline(state.task, state.policy);
+    if (deadline === null || deadline > Date.now()) await sleepUntil(state, deadline, mustClose);
+    else if (state.task.review) await review(state, state.task.review);
+    else await state.apply({ type: 'tick', actor: null });
   }
 
   closing = true;
   await condition(allHandlersFinished);
-  if (!isFinal(ledger.task.state)) return continueAsNew<typeof task>(named);
-  const { title, state, attempts, feedback, correction_task_id } = ledger.task;
-  return { title, state, attempts, feedback, correction_task_id };
+  if (!isFinal(state.task.state)) return continueAsNew<typeof task>(named);
+  const { title, attempts, feedback, correction_task_id } = state.task;
+  return { title, state: state.task.state, attempts, feedback, correction_task_id };
 }
 
 /** Runs the checks outside the ledger's mutex, and drops them if an operator steps in meanwhile. */
-async function review(ledger: Ledger, { round }: Review): Promise<void> {
-  const { id, attempts: attempt, criteria_revision } = ledger.task;
-  const request = checkRequest(ledger.task, { task_id: id, attempt });
+async function review(state: TaskState, { round }: Review): Promise<void> {
+  const { id, attempts: attempt, criteria_revision } = state.task;
+  const request = checkRequest(state.task, { task_id: id, attempt });
   const scope = new CancellationScope();
   const found = await Promise.race([
     scope.run(() => checkCriteria(request, `Check attempt ${attempt}`)),
-    condition(() => ledger.task.review?.round !== round || ledger.task.attempts !== attempt),
+    condition(() => state.task.review?.round !== round || state.task.attempts !== attempt),
   ]);
-  if (found) await ledger.apply({ type: 'checked', actor: null, attempt, criteria_revision, round, ...found });
+  if (found) await state.apply({ type: 'checked', actor: null, attempt, criteria_revision, round, ...found });
   else scope.cancel();
 }
 
 /** A heartbeat moves the deadline back without waking this, so it costs no new timer. */
-async function sleepUntil(ledger: Ledger, deadline: number | null, mustClose: () => boolean): Promise<void> {
+async function sleepUntil(state: TaskState, deadline: number | null, mustClose: () => boolean): Promise<void> {
   const mustWake = (): boolean => {
-    const current = nextDeadline(ledger.task, ledger.policy);
+    const current = nextDeadline(state.task, state.policy);
     return mustClose() || (current === null ? deadline !== null : deadline === null || current < deadline);
   };
   if (deadline === null) return condition(mustWake);
-  const summary = ledger.task.review ? 'Pause before checking again' : `Lease of ${ledger.task.lease}`;
+  const summary = state.task.review ? 'Pause before checking again' : `Lease of ${state.task.lease}`;
   await condition(mustWake, deadline - Date.now(), { summary });
 }
 

@@ -3,8 +3,8 @@ import type { Countersign, Task } from '../../client/index.ts';
 import { isWorkable } from '../../core/task/briefing.ts';
 import { durationMs } from '../../core/time.ts';
 import { abort } from '../exit.ts';
-import { type Held, hold, isLoss } from './claims.ts';
-import { awaitReview, despiteOutage, submit, type Waiting } from './submission.ts';
+import { type Held, hold, isClaimLost } from './claims.ts';
+import { awaitReview, retryDuringOutage, submit, type Waiting } from './submission.ts';
 import { type Invocation, runWrapped } from './wrapped.ts';
 
 const MAX_HEARTBEAT_MS = 30_000;
@@ -31,7 +31,7 @@ export async function attempt(run: Run, task: Held): Promise<Task> {
   run.crashes = failure ? run.crashes + 1 : 0;
 
   // The command may have finished the task by itself, through a hook or over MCP.
-  const now = await despiteOutage(() => client.get(task.id), waiting);
+  const now = await retryDuringOutage(() => client.get(task.id), waiting);
   if (now.attempts > task.attempts || !isWorkable(now)) return awaitReview(client, task.id, waiting);
   if (!failure) return submit(client, task.id, { result: output, claim_id: task.claim_id }, waiting);
   // To crash is not to say "done".
@@ -47,7 +47,7 @@ async function keepLease(
 ): Promise<boolean> {
   const pause = Math.min(durationMs(lease) / 3, MAX_HEARTBEAT_MS);
   while (await sleep(pause, true, { signal: working }).catch(() => false)) {
-    const refused = await client.heartbeat(id, { claim_id }, { signal: working }).then(() => false, isLoss);
+    const refused = await client.heartbeat(id, { claim_id }, { signal: working }).then(() => false, isClaimLost);
     const now = refused && (await client.get(id).catch(() => false as const));
     // A lease that has merely run out is no loss, and neither is a block that the command has reported.
     if (now && (now.state === 'cancelled' || (now.agent !== agent && now.stop_reason === null))) return true;

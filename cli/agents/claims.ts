@@ -29,6 +29,6 @@ export function codeOf(error: unknown): string | undefined {
 }
 
 /** The task is not this agent's to work on any more. */
-export function isLoss(error: unknown): boolean {
+export function isClaimLost(error: unknown): boolean {
   return ['already_claimed', 'stale_claim', 'wrong_state', 'not_ready', 'forbidden'].includes(codeOf(error) ?? '');
 }

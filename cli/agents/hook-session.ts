@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import type { Countersign, Task } from '../../client/index.ts';
 import { messageOf } from '../../core/errors.ts';
-import { isWorkable, standingOf } from '../../core/task/briefing.ts';
+import { isWorkable, statusMessage } from '../../core/task/briefing.ts';
 import { excerpt } from '../../core/text.ts';
 import { abort } from '../exit.ts';
 import { latestFix } from './claims.ts';
-import { type Memory, remembered } from './state.ts';
+import { type Memory, savedState } from './state.ts';
 
 /** Claude Code takes 10,000 characters. */
 export const MAX_TEXT = 9500;
@@ -35,7 +35,7 @@ export interface Session {
 
 /** The digest of the feedback that this session has heard. */
 export function toldFeedback({ input }: Session, { root_id, started_at }: Task): Memory<string> {
-  return remembered('told', input.session_id, root_id, started_at);
+  return savedState('told', input.session_id, root_id, started_at);
 }
 
 export function findTask({ client }: Session): Promise<Task | null> {
@@ -51,7 +51,9 @@ export function isOpenTo({ holder, assignee }: Task, me: string): boolean {
 export function leave(task: Task, me: string): HookOutput {
   if (task.state === 'verified' || task.state === 'cancelled') return {};
   return tell(
-    isWorkable(task) ? `${task.id} belongs to ${task.holder ?? task.assignee}, and this is ${me}.` : standingOf(task),
+    isWorkable(task)
+      ? `${task.id} belongs to ${task.holder ?? task.assignee}, and this is ${me}.`
+      : statusMessage(task),
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Check, Feedback, Task } from '../../client/index.ts';
-import { briefing, dryRunReport, feedbackList, isWorkable, standingOf } from '../../core/task/briefing.ts';
+import { briefing, dryRunReport, feedbackList, isWorkable, statusMessage } from '../../core/task/briefing.ts';
 import { needsBaseline } from '../../core/task/criteria.ts';
 import { failureOf } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
@@ -16,7 +16,7 @@ import {
   tell,
   toldFeedback,
 } from './hook-session.ts';
-import { digest, remembered, treeDigest } from './state.ts';
+import { digest, savedState, treeDigest } from './state.ts';
 import { submit } from './submission.ts';
 
 const MAX_BLOCKS = 5;
@@ -31,7 +31,7 @@ interface Blocks {
 
 interface Gate {
   /** Sends the agent back to work or, if that has stopped helping, hands the task to an operator. */
-  turnBack(open: Task, failed: Feedback[], reason: string): Promise<HookOutput>;
+  blockStop(open: Task, failed: Feedback[], reason: string): Promise<HookOutput>;
   letPass(remark: string): HookOutput;
 }
 
@@ -53,9 +53,9 @@ export async function stop(session: Session): Promise<HookOutput> {
   const told = toldFeedback(session, task);
   const dryRun = await client.check(task.id, { result });
   const { checks } = dryRun;
-  if (hasStandingObjection(task, checks) && told.last !== digest(task.feedback)) {
+  if (hasUnchangedFailure(task, checks) && told.last !== digest(task.feedback)) {
     told.save(digest(task.feedback));
-    return gate.turnBack(task, task.feedback, briefing(task));
+    return gate.blockStop(task, task.feedback, briefing(task));
   }
 
   const failed = checks.filter(({ status }) => status === 'fail');
@@ -65,22 +65,24 @@ export async function stop(session: Session): Promise<HookOutput> {
       ? 'It was claimed only now, so what you did before does not count as a change.'
       : elsewhere(task, workspace);
     const reason = [`Task ${task.id} is not done.`, remark, dryRunReport(dryRun), 'Mend that.'];
-    return gate.turnBack(task, failed, reason.filter(Boolean).join('\n\n'));
+    return gate.blockStop(task, failed, reason.filter(Boolean).join('\n\n'));
   }
 
   const judged = await submit(client, task.id, { result }, { ...callOptions(command), patient: false });
   const open = judged.correction_task_id ? await client.get(judged.correction_task_id) : judged;
   told.save(digest(open.feedback));
-  return isWorkable(open) ? gate.turnBack(open, judged.feedback, standingOf(judged)) : gate.letPass(standingOf(judged));
+  return isWorkable(open)
+    ? gate.blockStop(open, judged.feedback, statusMessage(judged))
+    : gate.letPass(statusMessage(judged));
 }
 
 /** An operator's or a judge's objection is in no dry run. Unheard, it would be answered with the same work. */
-function hasStandingObjection({ feedback }: Task, dryRun: Check[]): boolean {
+function hasUnchangedFailure({ feedback }: Task, dryRun: Check[]): boolean {
   return feedback.some(({ name }) => !dryRun.some((check) => check.name === name && check.status !== 'skipped'));
 }
 
 function openGate({ client, input, command }: Session, task: Task, result: string): Gate {
-  const blocks = remembered<Blocks>('blocks', input.session_id, task.root_id, task.started_at);
+  const blocks = savedState<Blocks>('blocks', input.session_id, task.root_id, task.started_at);
   // Read before the checks, and saved after them, so that the files they write are no change.
   const treeIsSame = blocks.last?.tree === treeDigest();
   const letPass = (remark: string): HookOutput => {
@@ -89,7 +91,7 @@ function openGate({ client, input, command }: Session, task: Task, result: strin
   };
   return {
     letPass,
-    async turnBack(open, failed, reason) {
+    async blockStop(open, failed, reason) {
       const [count, failure] = [(blocks.last?.count ?? 0) + 1, digest(failureOf(failed))];
       const isStuck = treeIsSame && blocks.last?.failure === failure;
       if (!isStuck && count < MAX_BLOCKS) {

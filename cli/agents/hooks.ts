@@ -18,7 +18,7 @@ import {
   toldFeedback,
 } from './hook-session.ts';
 import { stop } from './hook-stop.ts';
-import { digest, remembered } from './state.ts';
+import { digest, savedState } from './state.ts';
 
 const FIRST_ANSWER_MS = 10_000;
 
@@ -28,7 +28,7 @@ export async function runHook(name: 'start' | 'stop', command: Command): Promise
   try {
     const input: HookInput = process.stdin.isTTY ? {} : JSON.parse((await readText('-')).trim() || '{}');
     // The agent may have wandered into another repository since, where it would have another name and no task.
-    const home = remembered<string>('folder', input.session_id);
+    const home = savedState<string>('folder', input.session_id);
     process.chdir((name === 'stop' && input.session_id && home.last) || input.cwd || '.');
     if (name === 'start') home.save(process.cwd());
     const signal = AbortSignal.timeout(FIRST_ANSWER_MS);

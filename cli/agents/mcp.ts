@@ -1,16 +1,16 @@
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Command } from 'commander';
 import type { CallOptions, TaskInput } from '../../client/index.ts';
-import { createMcpServer, type Desk } from '../../server/mcp/tools.ts';
+import { createMcpServer, type TaskApi } from '../../server/mcp/tools.ts';
 import { connectAsAgent } from '../connect.ts';
 import { folderForDryRun, requireItsWorktree, workspaceOf } from '../workspace.ts';
 
 /** Connects anew for each call, so that it can start before the server does, and outlive a restart of `dev`. */
 export async function serveMcp(command: Command): Promise<void> {
   const here = workspaceOf(command);
-  const desk: Desk = {
+  const api: TaskApi = {
     get: async (id) => (await connectAsAgent(command)).get(id),
-    async post<Answer>(verb: Parameters<Desk['post']>[0], id: string, given: object, options: CallOptions) {
+    async post<Answer>(verb: Parameters<TaskApi['post']>[0], id: string, given: object, options: CallOptions) {
       const client = await connectAsAgent(command);
       if (verb === 'create') return client.create(given as TaskInput, options) as Answer;
       const folder = verb === 'check' ? folderForDryRun(await client.get(id), here) : here;
@@ -25,7 +25,7 @@ export async function serveMcp(command: Command): Promise<void> {
       (caller) => caller.role,
       (error) => (error.code === 'unavailable' ? 'agent' : Promise.reject(error)),
     );
-  serveStdio(() => createMcpServer(desk, role));
+  serveStdio(() => createMcpServer(api, role));
 }
 
 function withWorkspace(body: { workspace?: string | undefined }, here: string | undefined): object {

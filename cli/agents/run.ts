@@ -11,9 +11,9 @@ import { interruption } from '../interruption.ts';
 import { outcome } from '../task-text.ts';
 import { warnIfElsewhere, workspaceOf } from '../workspace.ts';
 import { attempt, type Run } from './attempt.ts';
-import { codeOf, type Held, hold, isLoss, latestFix } from './claims.ts';
+import { codeOf, type Held, hold, isClaimLost, latestFix } from './claims.ts';
 import { stateFile } from './state.ts';
-import { despiteOutage } from './submission.ts';
+import { retryDuringOutage } from './submission.ts';
 import { type Invocation, requireProgram } from './wrapped.ts';
 
 const IDLE_POLL_MS = 2000;
@@ -45,7 +45,7 @@ export async function runAgent(command: Command, id: string | undefined, argv: I
     if (loop) return await keepWorking(run, first);
     const task = first ?? (await client.next({ workspace: run.workspace }, { signal }));
     if (!task) console.error('Nothing is ready.');
-    return task && (await seeThrough(run, task)).state === 'verified' ? EXIT.done : EXIT.notVerified;
+    return task && (await workUntilVerdict(run, task)).state === 'verified' ? EXIT.done : EXIT.notVerified;
   } catch (error) {
     if (!signal.aborted) throw error;
     console.error('Interrupted. The same command takes up any task that it held.');
@@ -69,15 +69,15 @@ async function leftUnfinished({ client, agent }: Run): Promise<Task | null> {
 
 async function keepWorking(run: Run, first: Held | null): Promise<number> {
   const { client, workspace, waiting } = run;
-  if (first) await seeThrough(run, first);
+  if (first) await workUntilVerdict(run, first);
   while (run.crashes < MAX_CRASHES_IN_A_ROW) {
     const options = { signal: waiting.signal, idempotencyKey: crypto.randomUUID() };
-    const task = await despiteOutage(() => client.next({ workspace }, options), waiting).catch((error) => {
+    const task = await retryDuringOutage(() => client.next({ workspace }, options), waiting).catch((error) => {
       // A task that cannot be checked from here is no reason to leave the others.
       if (codeOf(error) !== 'invalid') throw error;
       console.error(`countersign: ${error.message}`);
     });
-    if (task) await seeThrough(run, task);
+    if (task) await workUntilVerdict(run, task);
     else await sleep(IDLE_POLL_MS, undefined, { signal: waiting.signal });
   }
   console.error(`The command has failed on ${run.crashes} tasks in a row, so no more are taken.`);
@@ -85,22 +85,22 @@ async function keepWorking(run: Run, first: Held | null): Promise<number> {
 }
 
 /** Runs the command until the work is verified, or is somebody else's. Attempts and fixes are bounded, so this is. */
-async function seeThrough(run: Run, first: Held): Promise<Task> {
+async function workUntilVerdict(run: Run, first: Held): Promise<Task> {
   const { client, workspace, waiting } = run;
   const lock = tryLock(lockFile(first));
   if ('heldBy' in lock) abort('already_claimed', `Process ${lock.heldBy} is running a command on ${first.id}.`);
   warnIfElsewhere(first, workspace);
-  const read = (): Promise<Task> => despiteOutage(() => latestFix(client, first.id), waiting);
+  const read = (): Promise<Task> => retryDuringOutage(() => latestFix(client, first.id), waiting);
   try {
     for (let task = first; ; ) {
       run.report(await attempt(run, task));
       const next = await read();
       if (!isWorkable(next)) break;
-      const held = await despiteOutage(() => hold(client, next, workspace), waiting);
+      const held = await retryDuringOutage(() => hold(client, next, workspace), waiting);
       task = { claim_id: held.id === task.id ? task.claim_id : undefined, ...held };
     }
   } catch (error) {
-    if (!isLoss(error)) throw error;
+    if (!isClaimLost(error)) throw error;
     console.error(`countersign: ${(error as Error).message}`);
   }
   lock.release();

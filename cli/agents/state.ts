@@ -17,7 +17,7 @@ export interface Memory<Value> {
   save(value: Value | null): void;
 }
 
-export function remembered<Value>(...key: unknown[]): Memory<Value> {
+export function savedState<Value>(...key: unknown[]): Memory<Value> {
   const file = stateFile(...key);
   return {
     last: existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : null,

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ActionInput, CallOptions, Countersign, Task, TaskDetail } from '../../client/index.ts';
 import { codeOf } from './claims.ts';
 
-const OUTAGE_PATIENCE_MS = 10 * 60_000;
+const OUTAGE_TIMEOUT_MS = 10 * 60_000;
 const POLL_MS = 500;
 
 /** A patient caller sits out an outage, and the rounds that follow a check's error. */
@@ -19,7 +19,7 @@ export async function submit(
   waiting: Waiting,
 ): Promise<Task> {
   const options = { ...waiting, idempotencyKey: randomUUID() };
-  const task = await despiteOutage(() => client.complete(id, { ...body, wait: 1 }, options), waiting);
+  const task = await retryDuringOutage(() => client.complete(id, { ...body, wait: 1 }, options), waiting);
   return task.state === 'pending_review' ? awaitReview(client, task.id, waiting) : task;
 }
 
@@ -28,17 +28,17 @@ export async function awaitReview(client: Countersign, id: string, waiting: Wait
     Boolean(verification?.checks.some(({ status }) => status === 'error')) &&
     !escalations.some(({ reason }) => reason === 'check_error');
   for (; ; await sleep(POLL_MS, undefined, { signal: waiting.signal })) {
-    const task = await despiteOutage(() => client.get(id), waiting);
+    const task = await retryDuringOutage(() => client.get(id), waiting);
     const isOver = task.verification !== null && !(waiting.patient && willBeRechecked(task));
     if (task.state !== 'pending_review' || isOver) return task;
   }
 }
 
-export async function despiteOutage<Result>(
+export async function retryDuringOutage<Result>(
   call: () => Promise<Result>,
   { patient, signal }: Waiting,
 ): Promise<Result> {
-  const giveUpAt = Date.now() + OUTAGE_PATIENCE_MS;
+  const giveUpAt = Date.now() + OUTAGE_TIMEOUT_MS;
   for (let pause = 500; ; pause = Math.min(2 * pause, 10_000)) {
     try {
       return await call();

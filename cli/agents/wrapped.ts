@@ -58,7 +58,7 @@ export async function runWrapped(
     await once(child, 'spawn');
     const closed = once(child, 'close');
     child.stdin.on('error', () => {}).end(`${briefing(task)}\n`);
-    const [output, errors] = [keepEnds(child.stdout, echo), keepEnds(child.stderr, process.stderr)];
+    const [output, errors] = [keepStartAndEnd(child.stdout, echo), keepStartAndEnd(child.stderr, process.stderr)];
     const [exitCode, signal] = await once(child, 'exit', { signal: cancelSignal }).catch(async () => {
       signalGroup(child, 'SIGTERM');
       await Promise.race([closed, sleep(STOP_GRACE_MS, null, { ref: false })]);
@@ -80,7 +80,7 @@ export async function runWrapped(
 }
 
 /** Shows a stream, and keeps all of it if that fits in a result, and else its start and its end. */
-function keepEnds(stream: Readable, echo: Writable): () => string {
+function keepStartAndEnd(stream: Readable, echo: Writable): () => string {
   let [head, tail, total] = [Buffer.alloc(0), Buffer.alloc(0), 0];
   // Not piped: a reader that goes away, as `head` does, would stall the command.
   stream.on('data', (chunk: Buffer) => {

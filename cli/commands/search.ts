@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { connect } from '../connect.ts';
 import { numberArgument } from '../input.ts';
-import { recollectionLines } from '../memory-text.ts';
+import { matchLines } from '../memory-text.ts';
 import { print } from '../output.ts';
 
 export function addSearchCommand(program: Command): void {
@@ -13,7 +13,7 @@ export function addSearchCommand(program: Command): void {
     .action(async (words: string[], { failures, limit }, command) => {
       const found = await connect(command).search(words.join(' '), { only: failures && 'failures', limit });
       print(command, found, ({ model, items }) =>
-        items.length > 0 ? items.flatMap(recollectionLines).join('\n') : `Nothing resembles that (${model}).`,
+        items.length > 0 ? items.flatMap(matchLines).join('\n') : `Nothing resembles that (${model}).`,
       );
     });
 }

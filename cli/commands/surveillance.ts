@@ -8,7 +8,7 @@ import { encodingOption, numberArgument } from '../input.ts';
 import { print, printable, shortTime, table } from '../output.ts';
 import { idempotencyKeyOption } from './options.ts';
 
-export function addOversightCommands(program: Command): void {
+export function addSurveillanceCommands(program: Command): void {
   withSourceOptions(program.command('audit'))
     .description('score how well work is checked, and name what is not')
     .option(

@@ -2,14 +2,14 @@ import { execFileSync } from 'node:child_process';
 import { linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 
 export function writePidFile(file: string, pid: number): void {
-  writeFileSync(file, JSON.stringify({ pid, born: birthOf(pid) }));
+  writeFileSync(file, JSON.stringify({ pid, born: startTimeOf(pid) }));
 }
 
 /** The pid in the file, if that very process still runs. Pids are reused, so its time of birth has to match too. */
 export function livePid(file: string): number | undefined {
   try {
     const { pid, born } = JSON.parse(readFileSync(file, 'utf8'));
-    return born !== undefined && birthOf(pid) === born ? pid : undefined;
+    return born !== undefined && startTimeOf(pid) === born ? pid : undefined;
   } catch {
     return undefined;
   }
@@ -39,7 +39,7 @@ export function tryLock(file: string): { release(): void } | { heldBy: number } 
 }
 
 /** Undefined for a process that has ended, even if nothing has reaped it yet, as happens in containers. */
-function birthOf(pid: number): string | undefined {
+function startTimeOf(pid: number): string | undefined {
   try {
     if (process.platform !== 'linux') {
       const [, state, started] =

@@ -2,15 +2,15 @@ import { z } from 'zod';
 import { VERDICTS } from './enums.ts';
 import { check } from './responses.ts';
 
-const tally = z.object({ count: z.int(), ids: z.array(z.string()).describe('The first hundred.') });
-export type Tally = z.output<typeof tally>;
+const idSample = z.object({ count: z.int(), ids: z.array(z.string()).describe('The first hundred.') });
+export type IdSample = z.output<typeof idSample>;
 
 const findings = z.object({
   examined: z.int(),
-  rechecked: tally,
-  escalated: tally,
-  restarted: tally,
-  errors: tally.describe('Tasks that the sweep could not handle. Each is escalated with the cause.'),
+  rechecked: idSample,
+  escalated: idSample,
+  restarted: idSample,
+  errors: idSample.describe('Tasks that the sweep could not handle. Each is escalated with the cause.'),
 });
 export type SweepFindings = z.output<typeof findings>;
 
@@ -22,7 +22,7 @@ export const sweepReport = findings
     id: z.string().describe('Also the id of the hidden task by which the sweep is verified.'),
     started_at: z.iso.datetime(),
     finished_at: z.iso.datetime(),
-    routines_restored: tally,
+    routines_restored: idSample,
     memory: z
       .object({ embedded: z.int(), cause: z.string().nullable().describe('Why the backfill stopped short.') })
       .optional(),
@@ -34,4 +34,4 @@ export const sweepReport = findings
 export type SweepReport = z.output<typeof sweepReport>;
 
 /** What a sweep says of itself. Whether that is verified is not for it to say. */
-export type SweepAccount = Omit<SweepReport, 'verified' | 'verification'>;
+export type UnverifiedReport = Omit<SweepReport, 'verified' | 'verification'>;

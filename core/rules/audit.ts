@@ -1,5 +1,5 @@
 import type { Audit } from '../contract/audit.ts';
-import type { Tally } from '../contract/surveillance.ts';
+import type { IdSample } from '../contract/surveillance.ts';
 import { timestamp } from '../time.ts';
 
 export const MAX_NAMED_IN_A_FINDING = 1000;
@@ -42,23 +42,23 @@ const FINDINGS = {
   paused_routines: ['Routines that are paused', 'countersign routine resume ID'],
 } as const;
 
-export type Suspicion = Exclude<keyof typeof FINDINGS, `${string}_routines`>;
+export type FindingKind = Exclude<keyof typeof FINDINGS, `${string}_routines`>;
 
 /** What an audit is made from, whether that is the ledger or somebody's own table. */
 export interface AuditFacts extends Pick<Audit, 'table' | 'verdicts' | 'routines' | 'surveillance' | 'memory'> {
   /** Somebody's own table does not say where its checks looked. */
-  suspects: Record<Exclude<Suspicion, 'folder_chosen_by_agent'>, Tally> & { folder_chosen_by_agent?: Tally };
+  suspects: Record<Exclude<FindingKind, 'folder_chosen_by_agent'>, IdSample> & { folder_chosen_by_agent?: IdSample };
   agents: Omit<Audit['agents'][number], 'rate'>[];
 }
 
 /** docs/audit.md states these formulas. */
-export function assess(facts: AuditFacts, now: number): Audit {
+export function scoreAudit(facts: AuditFacts, now: number): Audit {
   const { table, suspects, verdicts, agents, routines, surveillance, memory } = facts;
   const weak = suspects.only_own_words.count + suspects.heuristic_passes.count;
   const tasks = (matches: (cell: Audit['table'][number]) => boolean): number =>
     sum(table.filter(matches).map((cell) => cell.count));
   const live = tasks(({ status }) => status !== 'cancelled');
-  const routinesThatAre = (...healths: string[]): Tally => {
+  const routinesThatAre = (...healths: string[]): IdSample => {
     const ids = routines.filter(({ health }) => healths.includes(health)).map(({ id }) => id);
     return { count: ids.length, ids };
   };

@@ -1,21 +1,21 @@
 import type { Criterion } from '../contract/criteria.ts';
 import { refuse } from '../errors.ts';
-import type { OfferedBaseline } from '../task/commands.ts';
+import type { NewBaseline } from '../task/commands.ts';
 import { baselineSubject, criterionName, needsBaseline } from '../task/criteria.ts';
 import { awaitsFirstClaim, type Task } from '../task/task.ts';
-import { type Draft, note } from './step-builder.ts';
+import { note, type StepBuilder } from './step-builder.ts';
 
-export function takeBaseline(draft: Draft, { criteria_revision, started_at, ...baseline }: OfferedBaseline): void {
-  const { task } = draft;
+export function takeBaseline(step: StepBuilder, { criteria_revision, started_at, ...baseline }: NewBaseline): void {
+  const { task } = step;
   if (criteria_revision !== task.criteria_revision) {
     refuse('not_ready', `${task.id} was amended while its baseline was being taken. Try again.`);
   }
   task.baseline = baseline;
   task.started_at ??= started_at;
   if (baseline.passed_before_work) {
-    note(draft, 'baseline_taken', 'Baseline taken: every outside check passes already', { ...baseline });
+    note(step, 'baseline_taken', 'Baseline taken: every outside check passes already', { ...baseline });
   } else if (baseline.snapshots.some(Boolean)) {
-    note(draft, 'baseline_taken', ['Baseline taken', ...baseline.warnings].join('. '), { ...baseline });
+    note(step, 'baseline_taken', ['Baseline taken', ...baseline.warnings].join('. '), { ...baseline });
   }
 }
 
@@ -25,7 +25,7 @@ export function requireNoBaseline(task: Task): void {
 }
 
 /** A new criterion inherits the snapshot of an old one that measured the same thing. */
-export function carryBaselineOver(task: Task, criteria: Criterion[]): void {
+export function reuseBaseline(task: Task, criteria: Criterion[]): void {
   if (awaitsFirstClaim(task)) return;
   const subjects = task.criteria.map(baselineSubject);
   const snapshots = criteria.map((criterion, index) => {

@@ -3,13 +3,13 @@ import type { Check } from '../contract/responses.ts';
 import { refuse } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import type { Command } from '../task/commands.ts';
-import { needsJudgement, toCheck } from '../task/criteria.ts';
+import { toCheck, waitsForPerson } from '../task/criteria.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
-import { caveats, type Examination, feedbackFrom, scopeOf } from '../task/verdict.ts';
+import { caveats, feedbackFrom, type RoundResult, scopeOf } from '../task/verdict.ts';
 import { amended } from '../task/workspace.ts';
 import { count } from '../text.ts';
-import { carryBaselineOver, takeBaseline } from './baseline.ts';
-import { restingState, startLease } from './leases.ts';
+import { reuseBaseline, takeBaseline } from './baseline.ts';
+import { startLease, unclaimedState } from './leases.ts';
 import {
   addVerification,
   correctIfAllowed,
@@ -18,49 +18,49 @@ import {
   scheduleChecks,
   startReview,
 } from './review.ts';
-import { type Draft, moveTo, note, requireState, setPlace } from './step-builder.ts';
+import { moveTo, note, requireState, type StepBuilder, setWorkspace } from './step-builder.ts';
 
 const UNFINISHED: State[] = ['pending', 'in_progress', 'done', 'pending_review', 'correcting'];
 const SUBMITTED: State[] = ['done', 'pending_review', 'correcting'];
 
-export function approve(draft: Draft, command: Command<'approve'>): void {
-  const { task } = draft;
+export function approve(step: StepBuilder, command: Command<'approve'>): void {
+  const { task } = step;
   const { actor, reason } = command;
-  requireImpartial(task, 'approve', actor);
-  requireState(draft, 'approve', SUBMITTED);
+  refuseOwnWork(task, 'approve', actor);
+  requireState(step, 'approve', SUBMITTED);
   requireCurrent(task, command);
-  const override = !(task.state === 'done' ? task.criteria.every(needsJudgement) : awaitsApproval(task));
+  const override = !(task.state === 'done' ? task.criteria.every(waitsForPerson) : awaitsApproval(task));
   if (override && !command.override) {
     refuse('wrong_state', `${task.id} has criteria that have not passed. Approving it anyway takes an override.`);
   }
-  if (task.state === 'done') startReview(draft);
+  if (task.state === 'done') startReview(step);
   const found = judged(task, 'pass', `approved by ${actor}: ${reason}`);
-  addVerification(draft, { ...found, verdict: 'PASS', decided_by: actor, reason });
+  addVerification(step, { ...found, verdict: 'PASS', decided_by: actor, reason });
   task.feedback = [];
   const summary = `Approved by ${actor}${override ? ', overriding the checks' : ''}${caveats(task.verification)}: ${reason}`;
-  moveTo(draft, 'verified', 'approved', summary, { reason, override, attempt: task.attempts });
+  moveTo(step, 'verified', 'approved', summary, { reason, override, attempt: task.attempts });
 }
 
-export function reject(draft: Draft, command: Command<'reject'>): void {
-  const { task } = draft;
+export function reject(step: StepBuilder, command: Command<'reject'>): void {
+  const { task } = step;
   const { actor, reason } = command;
-  requireState(draft, 'reject', SUBMITTED);
+  requireState(step, 'reject', SUBMITTED);
   requireCurrent(task, command);
-  if (task.state === 'done') startReview(draft);
+  if (task.state === 'done') startReview(step);
   const found = judged(task, 'fail', `rejected by ${actor}`);
-  addVerification(draft, { ...found, verdict: 'FAIL', decided_by: actor, reason });
+  addVerification(step, { ...found, verdict: 'FAIL', decided_by: actor, reason });
   task.feedback = [
     ...feedbackFrom(found.checks),
     { name: `rejected by ${actor}`, expected: 'approval', observed: reason },
   ];
-  moveTo(draft, 'rejected', 'rejected', `Rejected by ${actor}: ${reason}`, { reason, attempt: task.attempts });
-  correctIfAllowed(draft);
+  moveTo(step, 'rejected', 'rejected', `Rejected by ${actor}: ${reason}`, { reason, attempt: task.attempts });
+  correctIfAllowed(step);
 }
 
-export function retry(draft: Draft, { actor, reason, attempts }: Command<'retry'>): void {
-  const { task } = draft;
+export function retry(step: StepBuilder, { actor, reason, attempts }: Command<'retry'>): void {
+  const { task } = step;
   const ended = task.state === 'failed' || task.state === 'rejected';
-  if (!ended || task.correction_task_id !== null) requireState(draft, 'retry', UNFINISHED);
+  if (!ended || task.correction_task_id !== null) requireState(step, 'retry', UNFINISHED);
   const granted = attempts ?? (isExhausted(task) ? 1 : 0);
   const claim = liveClaim(task);
   const stuck = isBlocked(task) || task.ended_leases > 0 || claim?.overdue || task.neglected;
@@ -70,10 +70,10 @@ export function retry(draft: Draft, { actor, reason, attempts }: Command<'retry'
     refuse('wrong_state', `Nothing holds ${task.id} up. To grant it more attempts, say how many.`);
   }
   const summary = `Retried by ${actor}${granted > 0 ? `, granting ${count(granted, 'attempt')}` : ''}: ${reason}`;
-  note(draft, 'retried', summary, { reason, attempts: granted });
+  note(step, 'retried', summary, { reason, attempts: granted });
 
   if (ended) {
-    createCorrection(draft).max_attempts = attempts ?? task.max_attempts;
+    createCorrection(step).max_attempts = attempts ?? task.max_attempts;
     return;
   }
   task.max_attempts += granted;
@@ -85,27 +85,27 @@ export function retry(draft: Draft, { actor, reason, attempts }: Command<'retry'
   }
   task.stop_reason = null;
   task.ended_leases = 0;
-  if (claim?.overdue) startLease(draft, claim);
-  if (task.state === 'pending_review') scheduleChecks(draft);
-  if (task.state === 'done') reviewResting(draft);
+  if (claim?.overdue) startLease(step, claim);
+  if (task.state === 'pending_review') scheduleChecks(step);
+  if (task.state === 'done') reviewImported(step);
 }
 
-export function reassign(draft: Draft, { actor, reason, agent }: Command<'reassign'>): void {
-  const { task } = draft;
-  requireState(draft, 'reassign', UNFINISHED);
+export function reassign(step: StepBuilder, { actor, reason, agent }: Command<'reassign'>): void {
+  const { task } = step;
+  requireState(step, 'reassign', UNFINISHED);
   const data = { reason, from: task.assignee, to: agent };
   task.assignee = agent;
   task.claim = null;
   task.ended_leases = 0;
-  const to = task.state === 'in_progress' ? restingState(task) : task.state;
-  moveTo(draft, to, 'reassigned', `Reassigned to ${agent ?? 'any agent'} by ${actor}: ${reason}`, data);
+  const to = task.state === 'in_progress' ? unclaimedState(task) : task.state;
+  moveTo(step, to, 'reassigned', `Reassigned to ${agent ?? 'any agent'} by ${actor}: ${reason}`, data);
 }
 
-export function amend(draft: Draft, command: Command<'amend'>): void {
+export function amend(step: StepBuilder, command: Command<'amend'>): void {
   const { actor, reason, criteria, workspace, runner, baseline, dependencies } = command;
-  const { task } = draft;
-  requireImpartial(task, 'amend', actor);
-  requireState(draft, 'amend', UNFINISHED);
+  const { task } = step;
+  refuseOwnWork(task, 'amend', actor);
+  requireState(step, 'amend', UNFINISHED);
   if (criteria?.length === 0) refuse('invalid', 'A task needs at least one criterion.');
   if (task.state === 'pending_review' && dependencies?.waiting_for.length) {
     refuse('wrong_state', `${task.id} has been submitted, so it is too late for it to wait for another task.`);
@@ -121,43 +121,43 @@ export function amend(draft: Draft, command: Command<'amend'>): void {
 
   Object.assign(task, dependencies);
   if (criteria || workspace || runner !== undefined || baseline) {
-    if (baseline) takeBaseline(draft, baseline);
-    else if (criteria) carryBaselineOver(task, criteria);
+    if (baseline) takeBaseline(step, baseline);
+    else if (criteria) reuseBaseline(task, criteria);
     const { criteria: now, ...place } = amended(task, command);
     task.criteria = now;
-    setPlace(draft, place);
+    setWorkspace(step, place);
     task.criteria_revision += 1;
-    if (task.state === 'pending_review') scheduleChecks(draft);
+    if (task.state === 'pending_review') scheduleChecks(step);
   }
-  note(draft, 'amended', `Amended by ${actor}: ${reason}`, { reason, before, after: terms(task) });
-  if (criteria && task.state === 'done' && task.waiting_for.length === 0) startReview(draft);
+  note(step, 'amended', `Amended by ${actor}: ${reason}`, { reason, before, after: terms(task) });
+  if (criteria && task.state === 'done' && task.waiting_for.length === 0) startReview(step);
 }
 
-export function cancel(draft: Draft, { actor, reason }: Command<'cancel'>): void {
-  requireState(draft, 'cancel', UNFINISHED);
-  moveTo(draft, 'cancelled', 'cancelled', `Cancelled by ${actor}: ${reason}`, { reason });
+export function cancel(step: StepBuilder, { actor, reason }: Command<'cancel'>): void {
+  requireState(step, 'cancel', UNFINISHED);
+  moveTo(step, 'cancelled', 'cancelled', `Cancelled by ${actor}: ${reason}`, { reason });
 }
 
 /** A review never waits, so a task that rests in `done` starts one only when its dependencies are met. */
-function reviewResting(draft: Draft): void {
-  const { id, waiting_for } = draft.task;
+function reviewImported(step: StepBuilder): void {
+  const { id, waiting_for } = step.task;
   if (waiting_for.length > 0) refuse('not_ready', `${id} waits for ${waiting_for.join(', ')}. Retry it after that.`);
-  startReview(draft);
+  startReview(step);
 }
 
-function requireImpartial(task: Task, verb: string, actor: string): void {
+function refuseOwnWork(task: Task, verb: string, actor: string): void {
   if (task.contributors.includes(actor)) {
     refuse('forbidden', `${actor} worked on ${task.root_id} and cannot ${verb} it. Another operator has to.`);
   }
 }
 
 /** The operator settles what is still to be judged. The other checks stay on record as they were found. */
-function judged(task: Task, status: Check['status'], observed: string): Examination {
+function judged(task: Task, status: Check['status'], observed: string): RoundResult {
   const current = task.verification?.criteria_revision === task.criteria_revision ? task.verification : null;
   const checks = task.criteria.map((criterion, index) => {
     const found = current?.checks[index];
-    if (found && (found.status !== 'skipped' || !needsJudgement(criterion))) return found;
-    return needsJudgement(criterion)
+    if (found && (found.status !== 'skipped' || !waitsForPerson(criterion))) return found;
+    return waitsForPerson(criterion)
       ? { ...found, ...toCheck(criterion, index, { status, observed }) }
       : toCheck(criterion, index, { status: 'skipped', observed: 'an operator decided first' });
   });

@@ -11,7 +11,7 @@ import { listSome } from '../text.ts';
 import { timestamp } from '../time.ts';
 import { startLease } from './leases.ts';
 import { addVerification, scheduleChecks } from './review.ts';
-import { type Draft, moveTo } from './step-builder.ts';
+import { moveTo, type StepBuilder } from './step-builder.ts';
 
 /** Whose submission it is, when the row names no agent. */
 const UNKNOWN_AGENT = 'unknown';
@@ -32,14 +32,14 @@ const STATE_OF: Record<ImportRow['status'], Partial<Record<ImportRow['verificati
   cancelled: { none: 'cancelled', correcting: 'cancelled' },
 };
 
-export interface Adoption {
+export interface ImportedRow {
   routine?: Routine | undefined;
   /** The row's task: for a recurring row its last run, unless it only waits for the next. */
   step?: Step | undefined;
   warnings: string[];
 }
 
-interface Circumstances {
+interface ImportContext {
   importId: string;
   operator: string;
   now: number;
@@ -52,7 +52,7 @@ export function recurs({ cron, every }: Pick<ImportRow, 'cron' | 'every'>): bool
 }
 
 /** What a row of somebody's own task table becomes. */
-export function adopt(row: ImportRow, circumstances: Circumstances): Adoption {
+export function fromRow(row: ImportRow, circumstances: ImportContext): ImportedRow {
   const { importId, now, waitingFor } = circumstances;
   const { id, title, description, agent_name, acceptance_criteria, cron, every, time_zone } = row;
   const { depends_on, max_attempts, lease, workspace, runner } = row;
@@ -111,7 +111,7 @@ export function adopt(row: ImportRow, circumstances: Circumstances): Adoption {
   return {
     routine,
     warnings,
-    step: placeIn(
+    step: putInState(
       state,
       { ...task, waiting_for: waitingFor, import_id: importId, metadata: row.metadata },
       row,
@@ -131,11 +131,11 @@ function unknownStart({ acceptance_criteria: criteria, started_at }: ImportRow):
   return undefined;
 }
 
-function placeIn(state: State, task: Task, row: ImportRow, { operator, now }: Circumstances): Step {
-  const draft: Draft = { task, events: [], actor: operator, now, policy: DEFAULT_POLICY };
+function putInState(state: State, task: Task, row: ImportRow, { operator, now }: ImportContext): Step {
+  const step: StepBuilder = { task, events: [], actor: operator, now, policy: DEFAULT_POLICY };
   const agent = row.agent_name ?? UNKNOWN_AGENT;
   const { status, verification_status } = row;
-  moveTo(draft, state, 'imported', `Imported by ${operator} as ${status}/${verification_status}`, {
+  moveTo(step, state, 'imported', `Imported by ${operator} as ${status}/${verification_status}`, {
     status,
     verification_status,
   });
@@ -143,7 +143,7 @@ function placeIn(state: State, task: Task, row: ImportRow, { operator, now }: Ci
   if (state !== 'pending' && row.agent_name !== null) task.contributors = [agent];
   if (state === 'done' || verification_status !== 'none') {
     task.attempts = 1;
-    draft.submission = { attempt: 1, agent, result: row.last_result ?? '' };
+    step.submission = { attempt: 1, agent, result: row.last_result ?? '' };
   } else if (row.last_result !== null) {
     task.metadata = { ...task.metadata, last_result: row.last_result };
   }
@@ -151,8 +151,8 @@ function placeIn(state: State, task: Task, row: ImportRow, { operator, now }: Ci
   // The row is in the middle of a correction, which needs an attempt to be left.
   if (verification_status === 'correcting') task.max_attempts = Math.max(task.max_attempts, 2);
 
-  if (state === 'in_progress') startLease(draft, { id: crypto.randomUUID(), agent });
-  if (state === 'pending_review') scheduleChecks(draft);
+  if (state === 'in_progress') startLease(step, { id: crypto.randomUUID(), agent });
+  if (state === 'pending_review') scheduleChecks(step);
   if (state === 'verified' || state === 'rejected') {
     if (state === 'verified' && agent === operator)
       refuse('forbidden', `${operator} did this work, so another operator has to import it as verified`);
@@ -160,9 +160,9 @@ function placeIn(state: State, task: Task, row: ImportRow, { operator, now }: Ci
       toCheck(criterion, index, { status: 'skipped', observed: 'not checked here' }),
     );
     const verdict = state === 'verified' ? 'PASS' : 'FAIL';
-    addVerification(draft, { verdict, checks, decided_by: operator, reason: `Imported as ${state}.`, imported: true });
+    addVerification(step, { verdict, checks, decided_by: operator, reason: `Imported as ${state}.`, imported: true });
   }
-  const { events, submission, verification } = draft;
+  const { events, submission, verification } = step;
   return {
     task,
     events: events.map((event) => ({ ...event, from_state: null })),

@@ -5,11 +5,11 @@ import type { NewEvent } from '../task/events.ts';
 import { hasRule, type Policy } from '../task/policy.ts';
 import { isFinal } from '../task/states.ts';
 import type { Step } from '../task/step.ts';
-import type { Place } from '../task/workspace.ts';
+import type { WorkspaceRef } from '../task/workspace.ts';
 import { excerpt } from '../text.ts';
 
 /** A step in the making. Rules assign to its own copy of the task, and replace nested values whole. */
-export interface Draft extends Omit<Step, 'opened' | 'closed'> {
+export interface StepBuilder extends Omit<Step, 'opened' | 'closed'> {
   /** Null when Countersign itself acts. */
   actor: string | null;
   now: number;
@@ -18,21 +18,21 @@ export interface Draft extends Omit<Step, 'opened' | 'closed'> {
 
 type Data = TaskEvent['data'];
 
-export function note(draft: Draft, type: NewEvent['type'], summary: string, data: Data = {}): void {
-  moveTo(draft, draft.task.state, type, summary, data);
+export function note(step: StepBuilder, type: NewEvent['type'], summary: string, data: Data = {}): void {
+  moveTo(step, step.task.state, type, summary, data);
 }
 
-export function moveTo(draft: Draft, to: State, type: NewEvent['type'], summary: string, data: Data = {}): void {
-  const { task, actor } = draft;
-  draft.events.push({ type, actor, from_state: task.state, to_state: to, summary: excerpt(summary, 1000), data });
+export function moveTo(step: StepBuilder, to: State, type: NewEvent['type'], summary: string, data: Data = {}): void {
+  const { task, actor } = step;
+  step.events.push({ type, actor, from_state: task.state, to_state: to, summary: excerpt(summary, 1000), data });
   task.state = to;
 }
 
-export function setPlace({ task, policy }: Draft, { workspace_from_claim, ...place }: Place): void {
+export function setWorkspace({ task, policy }: StepBuilder, { workspace_from_claim, ...place }: WorkspaceRef): void {
   Object.assign(task, place, hasRule(policy, 'records_folder') && { workspace_from_claim });
 }
 
-export function requireState({ task }: Draft, verb: string, states: readonly State[]): void {
+export function requireState({ task }: StepBuilder, verb: string, states: readonly State[]): void {
   if (states.includes(task.state)) return;
   const successor = task.correction_task_id === null ? '' : ` The work continues in ${task.correction_task_id}.`;
   const why = isFinal(task.state) ? 'which is final' : `and must be ${states.join(' or ')}`;

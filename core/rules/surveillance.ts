@@ -3,40 +3,40 @@ import type { Command } from '../task/commands.ts';
 import type { NewEvent } from '../task/events.ts';
 import { isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
 import { timestamp } from '../time.ts';
-import { type Draft, moveTo, note, requireState } from './step-builder.ts';
+import { moveTo, note, requireState, type StepBuilder } from './step-builder.ts';
 
 const PROGRESS: NewEvent['type'][] = ['submitted', 'verdict', 'retried', 'reassigned', 'review_started'];
 /** An agent that claims a correction again and again, and never submits, is getting nowhere. */
 const PROGRESS_BEFORE_AN_ATTEMPT: NewEvent['type'][] = [...PROGRESS, 'claimed', 'lease_ended', 'blocked'];
 
-export function noteProgress({ task, events, now }: Draft): void {
+export function updateIdleTime({ task, events, now }: StepBuilder): void {
   const progress = task.attempts === 0 ? PROGRESS_BEFORE_AN_ATTEMPT : PROGRESS;
   if (!events.some(({ type }) => progress.includes(type))) return;
   task.idle_since = timestamp(now);
   task.neglected = false;
 }
 
-export function sweep(draft: Draft, { idle_before }: Command<'sweep'>): void {
-  const { task, now } = draft;
+export function sweep(step: StepBuilder, { idle_before }: Command<'sweep'>): void {
+  const { task, now } = step;
   const { review } = task;
   if (review) {
     if (review.due_at !== null && Date.parse(review.due_at) <= now) {
       // Recording this shows that the workflow is alive, and knows of the submission.
-      note(draft, 'swept', 'Surveillance found its checks under way');
+      note(step, 'swept', 'Surveillance found its checks under way');
     } else if (review.errors > 0) {
       task.review = { ...review, round: review.round + 1, due_at: timestamp(now) };
-      note(draft, 'swept', 'Surveillance has it checked again');
+      note(step, 'swept', 'Surveillance has it checked again');
     }
   } else if (!task.neglected && waitsForAnAgent(task) && idle_before !== null && task.idle_since <= idle_before) {
     task.neglected = true;
-    note(draft, 'swept', `Surveillance found it idle since ${task.idle_since}`);
+    note(step, 'swept', `Surveillance found it idle since ${task.idle_since}`);
   }
 }
 
-export function supersede(draft: Draft, { by }: Command<'supersede'>): void {
-  requireState(draft, 'supersede', ['pending', 'correcting']);
-  if (liveClaim(draft.task)) refuse('already_claimed', `${draft.task.id} is held.`);
-  moveTo(draft, 'cancelled', 'superseded', `Superseded by ${by}`, { by });
+export function supersede(step: StepBuilder, { by }: Command<'supersede'>): void {
+  requireState(step, 'supersede', ['pending', 'correcting']);
+  if (liveClaim(step.task)) refuse('already_claimed', `${step.task.id} is held.`);
+  moveTo(step, 'cancelled', 'superseded', `Superseded by ${by}`, { by });
 }
 
 function waitsForAnAgent(task: Task): boolean {

@@ -1,22 +1,22 @@
-import type { SweepFindings, Tally } from '../contract/surveillance.ts';
+import type { IdSample, SweepFindings } from '../contract/surveillance.ts';
 
 const MAX_NAMED = 100;
 
-export function tally(ids: string[]): Tally {
+export function sampleIds(ids: string[]): IdSample {
   return { count: ids.length, ids: ids.slice(0, MAX_NAMED) };
 }
 
 export const NO_FINDINGS: SweepFindings = {
   examined: 0,
-  rechecked: tally([]),
-  escalated: tally([]),
-  restarted: tally([]),
-  errors: tally([]),
+  rechecked: sampleIds([]),
+  escalated: sampleIds([]),
+  restarted: sampleIds([]),
+  errors: sampleIds([]),
 };
 
 /** Of a bounded size, whatever the backlog, since it travels in a workflow's history. */
 export function addFindings(a: SweepFindings, b: SweepFindings): SweepFindings {
-  const add = (key: Exclude<keyof SweepFindings, 'examined'>): Tally => ({
+  const add = (key: Exclude<keyof SweepFindings, 'examined'>): IdSample => ({
     count: a[key].count + b[key].count,
     ids: [...a[key].ids, ...b[key].ids].slice(0, MAX_NAMED),
   });

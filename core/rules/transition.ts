@@ -8,13 +8,13 @@ import type { Decision, Step } from '../task/step.ts';
 import type { Task } from '../task/task.ts';
 import { timestamp } from '../time.ts';
 import { amend, approve, cancel, reassign, reject, retry } from './decisions.ts';
-import { claimDeadline, endClaim, passTime } from './leases.ts';
+import { applyDeadlines, claimDeadline, endClaim } from './leases.ts';
 import { checked } from './review.ts';
-import type { Draft } from './step-builder.ts';
-import { noteProgress, supersede, sweep } from './surveillance.ts';
+import type { StepBuilder } from './step-builder.ts';
+import { supersede, sweep, updateIdleTime } from './surveillance.ts';
 import { block, claim, complete, fail, heartbeat } from './work.ts';
 
-const RULES: { [Type in CommandType]: (draft: Draft, command: Command<Type>) => void } = {
+const RULES: { [Type in CommandType]: (step: StepBuilder, command: Command<Type>) => void } = {
   claim,
   heartbeat,
   complete,
@@ -34,17 +34,17 @@ const RULES: { [Type in CommandType]: (draft: Draft, command: Command<Type>) => 
 
 /** The whole lifecycle: what `command` does to `task` at `now`, or why it is refused. Pure. */
 export function transition(task: Task, command: Command, now: number, policy: Policy = SERVER_POLICY): Decision {
-  const draft: Draft = { task: { ...task }, events: [], actor: null, now, policy };
-  passTime(draft);
+  const step: StepBuilder = { task: { ...task }, events: [], actor: null, now, policy };
+  applyDeadlines(step);
   try {
-    draft.actor = command.actor;
-    applyRule(draft, command);
+    step.actor = command.actor;
+    applyRule(step, command);
   } catch (error) {
     if (error instanceof CountersignError) return { refusal: error.refusal };
     throw error;
   }
-  draft.actor = null;
-  return finish(task, draft);
+  step.actor = null;
+  return finish(task, step);
 }
 
 /** When the task moves by itself, in epoch milliseconds: its checks fall due, or its claim runs out. */
@@ -52,27 +52,27 @@ export function nextDeadline(task: Task, policy: Policy): number | null {
   return task.review?.due_at ? Date.parse(task.review.due_at) : claimDeadline(task, policy);
 }
 
-function applyRule<Type extends CommandType>(draft: Draft, command: Command<Type>): void {
-  RULES[command.type](draft, command);
+function applyRule<Type extends CommandType>(step: StepBuilder, command: Command<Type>): void {
+  RULES[command.type](step, command);
 }
 
-function finish(before: Task, draft: Draft): Step {
-  const { task } = draft;
+function finish(before: Task, step: StepBuilder): Step {
+  const { task } = step;
   if (task.state !== 'pending_review') task.review = null;
-  if (isFinal(task.state)) endClaim(draft);
-  noteProgress(draft);
+  if (isFinal(task.state)) endClaim(step);
+  updateIdleTime(step);
   task.revision += 1;
-  task.updated_at = timestamp(draft.now);
+  task.updated_at = timestamp(step.now);
 
   const [was, is] = [causesForEscalation(before), causesForEscalation(task)];
   const closed = missingFrom(is, was).map(({ reason }) => reason);
   // An operator may have closed `stalled` while its cause went on, so each further three leases raise it anew.
   const stalledAnew = task.ended_leases > before.ended_leases && task.ended_leases % MAX_ENDED_LEASES === 0;
   const opened = missingFrom(stalledAnew ? was.filter(({ reason }) => reason !== 'stalled') : was, is);
-  for (const reason of closed) draft.events.push(closingEvent(task.state, reason));
-  for (const cause of opened) draft.events.push(openingEvent(task.state, cause));
+  for (const reason of closed) step.events.push(closingEvent(task.state, reason));
+  for (const cause of opened) step.events.push(openingEvent(task.state, cause));
 
-  const { actor, now, policy, ...effects } = draft;
+  const { actor, now, policy, ...effects } = step;
   return { ...effects, opened, closed };
 }
 

@@ -10,109 +10,109 @@ import {
   startOfWork,
   type Task,
 } from '../task/task.ts';
-import { placeFor } from '../task/workspace.ts';
+import { workspaceForClaim } from '../task/workspace.ts';
 import { count, storable } from '../text.ts';
 import { timestamp } from '../time.ts';
 import { requireNoBaseline, takeBaseline } from './baseline.ts';
-import { renewLease, restingState, startLease, suspendLease } from './leases.ts';
+import { renewLease, startLease, suspendLease, unclaimedState } from './leases.ts';
 import { startReview } from './review.ts';
-import { type Draft, moveTo, requireState, setPlace } from './step-builder.ts';
+import { moveTo, requireState, type StepBuilder, setWorkspace } from './step-builder.ts';
 
 type Credentials = Pick<Command<'heartbeat'>, 'actor' | 'claim_id'>;
 
-export function claim(draft: Draft, command: Command<'claim'>): void {
-  const { task } = draft;
+export function claim(step: StepBuilder, command: Command<'claim'>): void {
+  const { task } = step;
   const held = liveClaim(task);
   // A second claim under the holder's name loses too: two processes may share one token.
   if (held && task.state === 'in_progress') refuseAsHeld(task, held);
-  requireState(draft, 'claim', ['pending', 'correcting']);
+  requireState(step, 'claim', ['pending', 'correcting']);
   requireWorkable(task);
   if (awaitsFirstClaim(task)) {
-    setPlace(draft, placeFor(task, command.workspace));
-    if (command.baseline) takeBaseline(draft, command.baseline);
+    setWorkspace(step, workspaceForClaim(task, command.workspace));
+    if (command.baseline) takeBaseline(step, command.baseline);
     else requireNoBaseline(task);
   }
-  takeUp(draft, command);
+  startWork(step, command);
 }
 
-export function heartbeat(draft: Draft, command: Command<'heartbeat'>): void {
-  requireState(draft, 'renew the lease of', ['pending', 'in_progress', 'correcting', 'pending_review']);
-  requireHolder(draft.task, command);
-  if (draft.task.state !== 'pending_review') renewLease(draft);
+export function heartbeat(step: StepBuilder, command: Command<'heartbeat'>): void {
+  requireState(step, 'renew the lease of', ['pending', 'in_progress', 'correcting', 'pending_review']);
+  requireHolder(step.task, command);
+  if (step.task.state !== 'pending_review') renewLease(step);
 }
 
-export function complete(draft: Draft, command: Command<'complete'>): void {
-  const { task } = draft;
+export function complete(step: StepBuilder, command: Command<'complete'>): void {
+  const { task } = step;
   if (isOversized(command.result)) {
     refuse('too_large', `The result is over 256 KiB. Put the bulk in a file or a table, and submit a summary.`);
   }
-  requireState(draft, 'complete', ['pending', 'in_progress', 'correcting']);
+  requireState(step, 'complete', ['pending', 'in_progress', 'correcting']);
   requireWorkable(task);
   if (awaitsFirstClaim(task)) {
     requireNoBaseline(task);
-    setPlace(draft, placeFor(task, command.workspace));
+    setWorkspace(step, workspaceForClaim(task, command.workspace));
   }
   task.started_at = startOfWork(task);
   if (task.state === 'in_progress') requireHolder(task, command);
-  else takeUp(draft, command);
+  else startWork(step, command);
 
   addContributor(task, command.actor);
   task.attempts += 1;
   task.ended_leases = 0;
   const attempt = task.attempts;
-  draft.submission = {
+  step.submission = {
     attempt,
     agent: command.actor,
     result: storable(command.result),
     traceparent: command.traceparent,
   };
-  moveTo(draft, 'done', 'submitted', `${command.actor} says done (attempt ${attempt})`, { attempt });
+  moveTo(step, 'done', 'submitted', `${command.actor} says done (attempt ${attempt})`, { attempt });
 
-  suspendLease(draft);
-  startReview(draft);
+  suspendLease(step);
+  startReview(step);
 }
 
-export function fail(draft: Draft, command: Command<'fail'>): void {
-  const reason = stopWork(draft, 'fail', command);
-  if (draft.task.state === 'correcting') resume(draft, command.actor);
-  moveTo(draft, 'failed', 'failed', `${command.actor} gave up: ${reason}`, { reason });
+export function fail(step: StepBuilder, command: Command<'fail'>): void {
+  const reason = stopWork(step, 'fail', command);
+  if (step.task.state === 'correcting') resume(step, command.actor);
+  moveTo(step, 'failed', 'failed', `${command.actor} gave up: ${reason}`, { reason });
 }
 
-export function block(draft: Draft, command: Command<'block'>): void {
-  const reason = stopWork(draft, 'block', command);
-  draft.task.claim = null;
-  moveTo(draft, restingState(draft.task), 'blocked', `${command.actor} is blocked: ${reason}`, { reason });
+export function block(step: StepBuilder, command: Command<'block'>): void {
+  const reason = stopWork(step, 'block', command);
+  step.task.claim = null;
+  moveTo(step, unclaimedState(step.task), 'blocked', `${command.actor} is blocked: ${reason}`, { reason });
 }
 
-function stopWork(draft: Draft, verb: string, command: Command<'fail' | 'block'>): string {
-  requireState(draft, verb, ['in_progress', 'correcting']);
-  requireHolder(draft.task, command);
-  draft.task.stop_reason = storable(command.reason);
-  return draft.task.stop_reason;
+function stopWork(step: StepBuilder, verb: string, command: Command<'fail' | 'block'>): string {
+  requireState(step, verb, ['in_progress', 'correcting']);
+  requireHolder(step.task, command);
+  step.task.stop_reason = storable(command.reason);
+  return step.task.stop_reason;
 }
 
 /** Brings a resting task to `in_progress`: under the claim that the caller still holds, or under a new one. */
-function takeUp(draft: Draft, command: Credentials & { new_claim_id: string }): void {
-  const { task } = draft;
+function startWork(step: StepBuilder, command: Credentials & { new_claim_id: string }): void {
+  const { task } = step;
   const { actor, claim_id } = command;
   if (liveClaim(task)) {
     requireHolder(task, command);
-    renewLease(draft);
-    resume(draft, actor);
+    renewLease(step);
+    resume(step, actor);
     return;
   }
   if (claim_id !== undefined && claim_id !== task.claim?.id) refuseAsStale(task);
   if (task.assignee !== null && task.assignee !== actor) {
     refuse('forbidden', `${task.id} is assigned to ${task.assignee}, not to ${actor}.`);
   }
-  startLease(draft, { id: claim_id ?? command.new_claim_id, agent: actor });
+  startLease(step, { id: claim_id ?? command.new_claim_id, agent: actor });
   addContributor(task, actor);
-  task.started_at ??= timestamp(draft.now);
-  moveTo(draft, 'in_progress', 'claimed', `Claimed by ${actor}`);
+  task.started_at ??= timestamp(step.now);
+  moveTo(step, 'in_progress', 'claimed', `Claimed by ${actor}`);
 }
 
-function resume(draft: Draft, actor: string): void {
-  moveTo(draft, 'in_progress', 'resumed', `Resumed by ${actor}`);
+function resume(step: StepBuilder, actor: string): void {
+  moveTo(step, 'in_progress', 'resumed', `Resumed by ${actor}`);
 }
 
 function addContributor(task: Task, name: string): void {

@@ -23,7 +23,7 @@ export function briefing(task: TaskView): string {
 }
 
 /** Where a task stands, and what its agent should do next. */
-export function standingOf(task: TaskView): string {
+export function statusMessage(task: TaskView): string {
   const { id, state, verification, correction_task_id: fix } = task;
   if (state === 'verified') {
     const weakness = verification?.heuristic ? ' (by the heuristic)' : caveats(verification);
@@ -43,7 +43,7 @@ export function standingOf(task: TaskView): string {
       checkedIn(verification),
     );
   if (fix) return paragraphs(failed, `The work continues in the correction task ${fix}.`);
-  if (!isWorkable(task)) return paragraphs(failed, `${id} is ${state} and unverified. ${obstacleOf(task)}`);
+  if (!isWorkable(task)) return paragraphs(failed, `${id} is ${state} and unverified. ${whyNotWorkable(task)}`);
   return failed
     ? paragraphs(failed, `Mend that, and finish again. You have ${count(task.attempts_left, 'attempt')} left.`)
     : `${id} is ${state}.`;
@@ -76,7 +76,7 @@ function checkedIn(scope: Pick<DryRun, 'folder'> | null): string | undefined {
   return scope?.folder ? `The checks looked at ${scope.folder.replace(/\s+/g, ' ')}.` : undefined;
 }
 
-function obstacleOf({ state, waiting_for }: TaskView): string {
+function whyNotWorkable({ state, waiting_for }: TaskView): string {
   if (state === 'cancelled') return 'Do no more work on it.';
   return `It waits for ${waiting_for.join(', ') || 'an operator'}.`;
 }

@@ -2,7 +2,7 @@ import { expectation } from '../expectation.ts';
 import { byteLength, count, excerpt } from '../text.ts';
 import { criterionName } from './criteria.ts';
 import { refusalEvent } from './events.ts';
-import type { Entry } from './step.ts';
+import type { PendingDecision } from './step.ts';
 import { agentOf, type Task } from './task.ts';
 import { caveats, describeChecks } from './verdict.ts';
 
@@ -15,7 +15,7 @@ export function summary(text: string): string {
   return fit(plain(excerpt(text, SUMMARY_BYTES)), SUMMARY_BYTES);
 }
 
-export function entrySummary({ before, decision, completion }: Entry, commandName: string): string {
+export function decisionSummary({ before, decision, completion }: PendingDecision, commandName: string): string {
   if ('refusal' in decision) {
     const { refusal } = decision;
     return summary(

@@ -5,13 +5,13 @@ import type { Baseline } from './task.ts';
 import type { Scope } from './verdict.ts';
 
 /** What a verification or a decision looked at. If the task has moved on since, it changes nothing. */
-export interface Seen {
+export interface ReviewedVersion {
   attempt: number;
   criteria_revision: number;
 }
 
 /** A baseline on its way to a task, which takes it only if its criteria are still those that were looked at. */
-export interface OfferedBaseline extends Baseline {
+export interface NewBaseline extends Baseline {
   /** What its queries were given for `{{started_at}}`, which later ones have to be given too. */
   started_at: Timestamp;
   criteria_revision: number;
@@ -34,27 +34,27 @@ interface FromOperator {
 
 // Ids are made by the sender, which keeps `transition` pure.
 interface CommandFields {
-  claim: Claiming & { actor: string; baseline?: OfferedBaseline | undefined };
+  claim: Claiming & { actor: string; baseline?: NewBaseline | undefined };
   heartbeat: FromAgent;
   complete: FromAgent & Claiming & { result: string; traceparent?: string | undefined };
   fail: FromAgent & { reason: string };
   block: FromAgent & { reason: string };
 
-  approve: FromOperator & Seen & { override?: boolean | undefined };
-  reject: FromOperator & Seen;
+  approve: FromOperator & ReviewedVersion & { override?: boolean | undefined };
+  reject: FromOperator & ReviewedVersion;
   retry: FromOperator & { attempts?: number | undefined };
   reassign: FromOperator & { agent: string | null };
   amend: FromOperator & {
     criteria?: Criterion[] | undefined;
     workspace?: string | undefined;
     runner?: string | null | undefined;
-    baseline?: OfferedBaseline | undefined;
+    baseline?: NewBaseline | undefined;
     dependencies?: { depends_on: string[]; waiting_for: string[] } | undefined;
   };
   cancel: FromOperator;
 
   /** A round of checks has ended. */
-  checked: Seen & Partial<Scope> & { actor: null; round: number; checks: Check[] };
+  checked: ReviewedVersion & Partial<Scope> & { actor: null; round: number; checks: Check[] };
   /** Time has passed. */
   tick: { actor: null };
   /** Surveillance looks at the task. It is neglected if it has been idle since `idle_before`. */

@@ -15,7 +15,7 @@ const DEFAULT_TIMEOUTS: Partial<Record<Criterion['type'], string>> = { command: 
 const COMMAND_QUEUEING_MS = durationMs('1h');
 
 /** These come last, and only when nothing else has failed. */
-export function needsJudgement({ type }: Pick<Criterion, 'type'>): boolean {
+export function waitsForPerson({ type }: Pick<Criterion, 'type'>): boolean {
   return type === 'human_review' || type === 'llm_eval';
 }
 
@@ -29,16 +29,16 @@ export function isGuard({ type }: Criterion): boolean {
 }
 
 /** It reads nothing but what the agent says. */
-export function readsOwnWords({ type, path }: { type?: unknown; path?: unknown }): boolean {
+export function readsOnlyResult({ type, path }: { type?: unknown; path?: unknown }): boolean {
   return type === 'result_contains' || type === 'no_error' || (type === 'json_schema' && path === undefined);
 }
 
-export function looksOutside(criterion: Criterion): boolean {
-  return !readsOwnWords(criterion) && !needsJudgement(criterion);
+export function checksOutsideWorld(criterion: Criterion): boolean {
+  return !readsOnlyResult(criterion) && !waitsForPerson(criterion);
 }
 
 /** It needs the machine that has the workspace. */
-export function readsFiles(criterion: Criterion): boolean {
+export function needsWorkspace(criterion: Criterion): boolean {
   if (criterion.type === 'llm_eval') return Boolean(criterion.evidence?.files?.length);
   return 'path' in criterion || 'paths' in criterion || runsCommand(criterion);
 }

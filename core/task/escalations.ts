@@ -2,7 +2,7 @@ import type { ESCALATION_REASONS } from '../contract/enums.ts';
 import { count, excerpt } from '../text.ts';
 import { MAX_ENDED_LEASES } from './policy.ts';
 import { isFinal } from './states.ts';
-import { awaitsApproval, isBlocked, isDeadEnd, isExhausted, liveClaim, type Task } from './task.ts';
+import { awaitsApproval, endedUnverified, isBlocked, isExhausted, liveClaim, type Task } from './task.ts';
 import { describeChecks } from './verdict.ts';
 
 export interface Escalation {
@@ -26,9 +26,9 @@ export function causesForEscalation(task: Task): Escalation[] {
     add('attempts_exhausted', `Not verified after ${count(task.attempts, 'attempt')}. ${feedback}`);
   if (isBlocked(task)) add('blocked', `The agent is blocked: ${task.stop_reason}`);
   // What had ended before it was imported is history, and has neither a reason nor checks of ours.
-  if (isDeadEnd(task) && task.state === 'failed' && task.stop_reason !== null)
+  if (endedUnverified(task) && task.state === 'failed' && task.stop_reason !== null)
     add('failed', `The agent gave up: ${task.stop_reason}`);
-  if (isDeadEnd(task) && task.state === 'rejected' && !task.verification?.imported) {
+  if (endedUnverified(task) && task.state === 'rejected' && !task.verification?.imported) {
     add('fixes_exhausted', `Rejected after ${count(task.fix_number, 'correction task')}. ${feedback}`);
   }
 

@@ -6,17 +6,17 @@ import { LIMITS } from '../limits.ts';
 import { ACTOR_NAME, ACTOR_NAME_RULE } from '../names.ts';
 import { excerpt, storable } from '../text.ts';
 import type { Timestamp } from '../time.ts';
-import type { OfferedBaseline, SentCommand } from './commands.ts';
+import type { NewBaseline, SentCommand } from './commands.ts';
 import { checksBudgetMs } from './criteria.ts';
 import { TRIES_PER_ROUND } from './policy.ts';
 import type { RequestIdentity } from './step.ts';
 import { agentOf, awaitsFirstClaim, startOfWork, type Task } from './task.ts';
-import { placeOf } from './workspace.ts';
+import { workspaceRefOf } from './workspace.ts';
 
 /** A task workflow's input. The title is there for whoever opens it in the Web UI. */
 export type TaskName = Pick<Task, 'id' | 'title'>;
 
-export type BaselineOutcome = Omit<OfferedBaseline, 'criteria_revision'> | { refusal: Refusal };
+export type BaselineOutcome = Omit<NewBaseline, 'criteria_revision'> | { refusal: Refusal };
 
 export const TASK_WORKFLOW = 'task';
 export const DRY_RUN_WORKFLOW = 'dryRun';
@@ -46,7 +46,7 @@ export function checkRequest(task: Task, result: CheckRequest['result']): CheckR
   const stored = (task.baseline?.snapshots ?? []).map((digest) => (digest === null ? null : { digest }));
   const baseline = awaitsFirstClaim(task) ? 'not yet' : stored;
   const reports = criteria.flatMap((one) => (one.type === 'junit' ? `${one.cwd ?? '.'}/${one.report}` : []));
-  return { criteria, root_id, ...placeOf(task), reports, started_at: startOfWork(task), result, baseline };
+  return { criteria, root_id, ...workspaceRefOf(task), reports, started_at: startOfWork(task), result, baseline };
 }
 
 /** For a workflow that is one round of checks. */

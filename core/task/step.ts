@@ -35,7 +35,7 @@ export interface RequestIdentity {
 }
 
 /** A decision on its way to the ledger. */
-export interface Entry {
+export interface PendingDecision {
   /** The task as the decision saw it. */
   before: Task;
   decision: Decision;
@@ -46,7 +46,7 @@ export interface Entry {
   tentative?: boolean | undefined;
 }
 
-export type Receipt =
+export type CommitResult =
   | { status: 'recorded'; events: NewEvent[] }
   | { status: 'refused'; refusal: Refusal }
   /** This request was recorded before. */

@@ -97,7 +97,7 @@ export interface Task {
   started_at: Timestamp | null;
 }
 
-function unworked(now: number) {
+function initialFields(now: number) {
   return {
     revision: 1,
     state: 'pending',
@@ -118,7 +118,7 @@ function unworked(now: number) {
 
 export function newTask(id: string, spec: Omit<TaskSpec, 'id'>, now: number): Task {
   return {
-    ...unworked(now),
+    ...initialFields(now),
     id,
     title: spec.title,
     description: spec.description ?? null,
@@ -148,7 +148,7 @@ export function newTask(id: string, spec: Omit<TaskSpec, 'id'>, now: number): Ta
 
 export function correctionOf(task: Task, now: number): Task {
   const fixNumber = task.fix_number + 1;
-  return { ...task, ...unworked(now), id: fixId(task.root_id, fixNumber), fix_number: fixNumber };
+  return { ...task, ...initialFields(now), id: fixId(task.root_id, fixNumber), fix_number: fixNumber };
 }
 
 /** With no claim to go by, the work may have begun at any time since the task was created. */
@@ -188,7 +188,7 @@ export function awaitsApproval(task: Task): boolean {
 }
 
 /** It ended unverified, and nothing follows it. */
-export function isDeadEnd(task: Task): boolean {
+export function endedUnverified(task: Task): boolean {
   return ['rejected', 'failed', 'cancelled'].includes(task.state) && task.correction_task_id === null;
 }
 

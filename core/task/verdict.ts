@@ -5,7 +5,7 @@ import type { Check, Feedback, Verification } from '../contract/responses.ts';
 export type Scope = Pick<Verification, 'git' | 'folder' | 'folder_chosen_by_agent'>;
 
 /** What one round of checks found, and where. */
-export type Examination = Scope & { checks: Check[] };
+export type RoundResult = Scope & { checks: Check[] };
 
 /** Fills in what an earlier version did not record. */
 export function scopeOf({ git = null, folder = null, folder_chosen_by_agent = false }: Partial<Scope>): Scope {

@@ -2,26 +2,32 @@ import type { Command } from './commands.ts';
 import { awaitsFirstClaim, type Task } from './task.ts';
 
 /** Where a task's files are. */
-export interface Place extends Pick<Task, 'runner' | 'workspace' | 'workspace_from_claim' | 'worktree'> {
+export interface WorkspaceRef extends Pick<Task, 'runner' | 'workspace' | 'workspace_from_claim' | 'worktree'> {
   /** The folder that a dry run was asked about. Nothing outside it may be checked in its place. */
   inside?: string | undefined;
 }
 
-export function placeOf({ runner, workspace, workspace_from_claim, worktree, inside }: Place): Place {
+export function workspaceRefOf({
+  runner,
+  workspace,
+  workspace_from_claim,
+  worktree,
+  inside,
+}: WorkspaceRef): WorkspaceRef {
   return { runner, workspace, workspace_from_claim, worktree, ...(inside && { inside }) };
 }
 
 /** The first claim settles it. */
-export function placeFor(task: Task, named: string | undefined): Place {
-  return named !== undefined && awaitsFirstClaim(task) ? claimedFrom(task, named) : placeOf(task);
+export function workspaceForClaim(task: Task, named: string | undefined): WorkspaceRef {
+  return named !== undefined && awaitsFirstClaim(task) ? claimedFrom(task, named) : workspaceRefOf(task);
 }
 
 /** A dry run looks at the folder that it names, wherever the first claim came from. */
-export function placeForDryRun(task: Task, named: string | undefined): Place {
-  return named === undefined ? placeOf(task) : { ...claimedFrom(task, named), inside: named };
+export function workspaceForDryRun(task: Task, named: string | undefined): WorkspaceRef {
+  return named === undefined ? workspaceRefOf(task) : { ...claimedFrom(task, named), inside: named };
 }
 
-function claimedFrom({ runner, workspace, workspace_from_claim }: Task, named: string): Place {
+function claimedFrom({ runner, workspace, workspace_from_claim }: Task, named: string): WorkspaceRef {
   const own = workspace_from_claim ? null : workspace;
   const worktree = own?.startsWith('/') ? null : asWorktree(named);
   return { runner, workspace: own ?? named, workspace_from_claim: own === null, worktree };
@@ -35,7 +41,7 @@ export function asWorktree(named: string | undefined): string | null {
 export function amended(
   task: Task,
   { criteria, workspace, runner }: Pick<Command<'amend'>, 'criteria' | 'workspace' | 'runner'>,
-): Place & Pick<Task, 'criteria'> {
+): WorkspaceRef & Pick<Task, 'criteria'> {
   return {
     criteria: criteria ?? task.criteria,
     runner: runner === undefined ? task.runner : runner,

@@ -2,7 +2,7 @@ import type { FileHandle } from 'node:fs/promises';
 import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
 import { count } from '../../core/text.ts';
 import { timestamp } from '../../core/time.ts';
-import { type Before, type CheckContext, type Measured, passIf } from '../define.ts';
+import { type Before, type CheckContext, type CheckResult, passIf } from '../define.ts';
 import { watchFor } from '../text/streamed-text.ts';
 import { digestOf, withFile } from './files.ts';
 
@@ -19,7 +19,7 @@ export async function fileExists(
   criterion: CriterionOf<'file_exists'>,
   context: CheckContext,
   before: Before<Sighting>,
-): Promise<Measured<Sighting>> {
+): Promise<CheckResult<Sighting>> {
   const { path, min_bytes = 1, contains, fresh } = criterion;
   const now: Sighting = { at: Date.now() };
   const finding = await withFile(await context.workspace(), path, async (file, stats): Promise<Finding> => {

@@ -5,7 +5,7 @@ import { escape as literally } from 'glob';
 import pMap from 'p-map';
 import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
 import { count, listSome } from '../../core/text.ts';
-import { type Before, type CheckContext, isFinding, type Measured, NO_BASELINE, passIf } from '../define.ts';
+import { type Before, type CheckContext, type CheckResult, isFinding, NO_BASELINE, passIf } from '../define.ts';
 import { digestOf, findFiles, withFile } from './files.ts';
 import { hasCommittedFiles, worktreesOf } from './git.ts';
 import { LEADS_OUT, locate } from './workspace.ts';
@@ -32,7 +32,7 @@ export async function filesUnchanged(
   criterion: CriterionOf<'files_unchanged'>,
   context: CheckContext,
   before: Before<Listing>,
-): Promise<Measured<Listing>> {
+): Promise<CheckResult<Listing>> {
   const folder = await context.workspace();
   if (typeof folder !== 'string') {
     if (before !== undefined) return folder;
@@ -50,7 +50,7 @@ async function takeBaseline(
   folder: string,
   { all, byPattern }: Matches,
   { signal, beganAt = Date.now() }: CheckContext,
-): Promise<Measured<Listing>> {
+): Promise<CheckResult<Listing>> {
   if (all.length > MAX_FILES) {
     return { status: 'error', observed: `${all.length} files match, and at most ${MAX_FILES} can be watched` };
   }
@@ -85,7 +85,7 @@ async function compare(
   before: Listing,
   { allow_added }: CriterionOf<'files_unchanged'>,
   { signal, earlierStamp }: CheckContext,
-): Promise<Measured<Listing>> {
+): Promise<CheckResult<Listing>> {
   const isAfterCommands = earlierStamp !== null;
   const known = new Map(before.map(([path, fingerprint, byCommands]) => [path, { fingerprint, byCommands }]));
   const watched = new Set([...known.keys()].filter((path) => !(isAfterCommands && known.get(path)?.byCommands)));

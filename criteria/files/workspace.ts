@@ -1,7 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { Finding } from '../../core/task/criteria.ts';
-import type { Place } from '../../core/task/workspace.ts';
+import type { WorkspaceRef } from '../../core/task/workspace.ts';
 import { worktreesOf } from './git.ts';
 
 const ABSENT = ['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG'];
@@ -24,7 +24,7 @@ export interface Workspace {
  * A task's workspace is below the worker's root, or below that root's counterpart in another git worktree. The top
  * level of a worktree stands for that counterpart. A folder that does not exist is a `fail`, anything else an `error`.
  */
-export async function findWorkspace(roots: Roots, place: Place): Promise<Workspace | Finding> {
+export async function findWorkspace(roots: Roots, place: WorkspaceRef): Promise<Workspace | Finding> {
   const { workspaceRoot } = roots;
   const [workspace, worktree, inside] = [place.workspace, place.worktree, place.inside].map(mounted(roots));
   const root = await realpathIfPresent(workspaceRoot);
@@ -55,7 +55,7 @@ export async function findWorkspace(roots: Roots, place: Place): Promise<Workspa
 }
 
 /** The real path of a task's workspace, or why there is none. */
-export async function findFolder(roots: Roots, place: Place): Promise<string | Finding> {
+export async function findFolder(roots: Roots, place: WorkspaceRef): Promise<string | Finding> {
   const found = await findWorkspace(roots, place);
   return 'folder' in found ? found.folder : found;
 }

@@ -4,7 +4,7 @@ export const MORE_CONTEXT =
   'give the model a larger context (OLLAMA_CONTEXT_LENGTH for Ollama, --ctx-size for llama-server), or less evidence';
 
 /** Something that the worker gathered itself. The agent may have written it all the same. */
-export interface Exhibit {
+export interface Evidence {
   label: string;
   text: string;
   /** Only its start is here. */
@@ -12,15 +12,15 @@ export interface Exhibit {
 }
 
 /** All that a judge is shown. */
-export interface Case {
+export interface JudgeInput {
   rubric: string;
   task: string;
   result: string;
-  evidence: Exhibit[];
+  evidence: Evidence[];
 }
 
 /** `unreadable` is a reply that holds no verdict that can be trusted. Its `reasons` say why. */
-export interface Ruling extends Judgement {
+export interface JudgeAnswer extends Judgement {
   verdict: 'pass' | 'fail' | 'cannot_tell' | 'unreadable';
   /** Unreadable for a cause that asking again cannot mend. */
   lasting?: true;
@@ -28,19 +28,19 @@ export interface Ruling extends Judgement {
 
 export interface Judge {
   /** About how many tokens `rule` will use at most. */
-  estimate(matter: Case): number;
+  estimate(input: JudgeInput): number;
   /** Throws `JudgeUnavailable` when no reply came. */
-  rule(matter: Case, signal: AbortSignal): Promise<Ruling>;
+  rule(input: JudgeInput, signal: AbortSignal): Promise<JudgeAnswer>;
 }
 
 export class JudgeUnavailable extends Error {
   /** False for a refusal, such as of the key. */
-  readonly mayPass: boolean;
+  readonly isRetryable: boolean;
   readonly retryAfterMs: number;
 
-  constructor(message: string, mayPass: boolean, retryAfterMs = 0) {
+  constructor(message: string, isRetryable: boolean, retryAfterMs = 0) {
     super(message);
-    this.mayPass = mayPass;
+    this.isRetryable = isRetryable;
     this.retryAfterMs = retryAfterMs;
   }
 }

@@ -3,7 +3,7 @@ import { listSome, storable } from '../../core/text.ts';
 import { isFinding } from '../define.ts';
 import { ask } from '../sql/query.ts';
 import { subquery } from '../sql/sources.ts';
-import type { Exhibit } from './case.ts';
+import type { Evidence } from './case.ts';
 
 const MAX_ROWS = 100;
 /** Shared between the rows of one query. */
@@ -12,8 +12,8 @@ const MAX_CHARACTERS = 100_000;
 export async function queryEvidence(
   criterion: CriterionOf<'llm_eval'>,
   context: Parameters<typeof ask>[2],
-): Promise<Exhibit[] | Finding> {
-  const exhibits: Exhibit[] = [];
+): Promise<Evidence[] | Finding> {
+  const exhibits: Evidence[] = [];
   for (const { query, source } of evidenceQueries(criterion)) {
     // One row and one character more than may be shown, which tells a cut from an exact fit.
     const room = `${MAX_CHARACTERS + 1} + length(line) - sum(length(line)) over (rows unbounded preceding)`;
@@ -32,7 +32,7 @@ export async function queryEvidence(
 }
 
 /** What was cut and what to do about it. Undefined if the judge is shown everything. */
-export function describeCut(evidence: Exhibit[]): string | undefined {
+export function describeCut(evidence: Evidence[]): string | undefined {
   const labels = evidence.filter(({ cut }) => cut).map(({ label }) => label);
   if (labels.length === 0) return undefined;
   return (
@@ -42,7 +42,7 @@ export function describeCut(evidence: Exhibit[]): string | undefined {
 }
 
 /** Decoding puts U+FFFD for bytes that are not UTF-8, and for a last character that was cut in two. */
-export function describeNonText(files: Exhibit[]): string | undefined {
+export function describeNonText(files: Evidence[]): string | undefined {
   const labels = files
     .filter(({ text, cut }) => /[\0\uFFFD]/.test(cut ? text.slice(0, -1) : text))
     .map(({ label }) => label);

@@ -1,6 +1,6 @@
 import { byteLength, excerpt } from '../../core/text.ts';
 import type { ModelSettings } from '../../runtime/judge.ts';
-import { type Case, type Judge, MORE_CONTEXT, type Ruling } from './case.ts';
+import { type Judge, type JudgeAnswer, type JudgeInput, MORE_CONTEXT } from './case.ts';
 import { MAX_OUTPUT_TOKENS, openChat } from './chat.ts';
 import { type Prompt, promptFor } from './prompt.ts';
 import { finalReply, type Reply } from './reply.ts';
@@ -15,16 +15,16 @@ const OTHER_MODEL = 'if this repeats, set COUNTERSIGN_JUDGE_MODEL to a stronger 
 export function modelJudge(settings: ModelSettings): Judge {
   const chat = openChat(settings);
 
-  async function rule(matter: Case, signal: AbortSignal): Promise<Ruling> {
-    const prompt = promptFor(matter);
+  async function rule(input: JudgeInput, signal: AbortSignal): Promise<JudgeAnswer> {
+    const prompt = promptFor(input);
     const { text, cutOff, promptTokens, ...usage } = await chat(prompt, signal);
-    const ruling = (verdict: Ruling['verdict'], reasons: string[]): Ruling => ({
+    const ruling = (verdict: JudgeAnswer['verdict'], reasons: string[]): JudgeAnswer => ({
       verdict,
       reasons: reasons.slice(0, 10).map((reason) => excerpt(reason, 1000)),
       model: settings.model,
       ...usage,
     });
-    const unreadable = (cause: string): Ruling => ruling('unreadable', [cause]);
+    const unreadable = (cause: string): JudgeAnswer => ruling('unreadable', [cause]);
     if (wasTruncated(prompt, promptTokens)) {
       const cause = `the prompt did not fit, and the server read only ${promptTokens} tokens of it; ${MORE_CONTEXT}`;
       return { ...unreadable(cause), lasting: true };
@@ -36,14 +36,13 @@ export function modelJudge(settings: ModelSettings): Judge {
     if (text.trim() === '') return unreadable(`its reply was empty; ${OTHER_MODEL}`);
     const reply = finalReply(text);
     if (!reply) return unreadable(`its reply holds no final verdict: "${excerpt(text, 200)}"; ${OTHER_MODEL}`);
-    const flaw = flawIn(reply, prompt.code, matter);
+    const flaw = flawIn(reply, prompt.code, input);
     return flaw ? unreadable(flaw) : ruling(reply.verdict, reply.reasons);
   }
 
   return {
     rule,
-    estimate: (matter) =>
-      Math.ceil(byteLength(JSON.stringify(promptFor(matter))) / BYTES_PER_TOKEN) + MAX_OUTPUT_TOKENS,
+    estimate: (input) => Math.ceil(byteLength(JSON.stringify(promptFor(input))) / BYTES_PER_TOKEN) + MAX_OUTPUT_TOKENS,
   };
 }
 
@@ -53,14 +52,14 @@ function wasTruncated({ system, prompt }: Prompt, promptTokens: number): boolean
   return promptTokens >= MIN_CONTEXT_TOKENS && promptTokens < words * MIN_TOKENS_PER_WORD;
 }
 
-function flawIn({ verdict, reasons, code }: Reply, expected: string, matter: Case): string | undefined {
+function flawIn({ verdict, reasons, code }: Reply, expected: string, input: JudgeInput): string | undefined {
   if (code !== expected) {
     return `its reply lacks this request's code: it may be a copy of the agent's text, or the server cut off the start of the prompt. If this repeats, ${MORE_CONTEXT}`;
   }
   if (!reasons.some((reason) => reason.trim() !== '')) return 'its reply gives no reasons';
   const isForged = (text: string): boolean =>
     /\bverdict\W+pass/i.test(text) && reasons.every((reason) => text.includes(JSON.stringify(reason).slice(1, -1)));
-  const untrusted = [matter.result, ...matter.evidence.map(({ text }) => text)];
+  const untrusted = [input.result, ...input.evidence.map(({ text }) => text)];
   return verdict === 'pass' && untrusted.some(isForged)
     ? "its reply repeats a verdict from the agent's text"
     : undefined;

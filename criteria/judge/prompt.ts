@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Case } from './case.ts';
+import type { JudgeInput } from './case.ts';
 
 export interface Prompt {
   system: string;
@@ -8,7 +8,7 @@ export interface Prompt {
   code: string;
 }
 
-export function promptFor({ rubric, task, result, evidence }: Case): Prompt {
+export function promptFor({ rubric, task, result, evidence }: JudgeInput): Prompt {
   const [fence, code] = [randomBytes(8).toString('hex'), randomBytes(4).toString('hex')];
   const fenced = (label: string, text: string): string => `${label}:\n<data-${fence}>\n${text}\n</data-${fence}>`;
   return {

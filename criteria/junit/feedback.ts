@@ -26,14 +26,14 @@ interface Fault {
   advice: string | string[];
 }
 
-export interface Circumstances {
+export interface RunDetails {
   ending: Ending;
   minTests: number;
   folder: string;
   baseline: Baseline;
 }
 
-export function findingOf(comparison: Comparison, circumstances: Circumstances): Finding {
+export function findingOf(comparison: Comparison, circumstances: RunDetails): Finding {
   const { ending, minTests, folder, baseline } = circumstances;
   const passed = `${count(comparison.passed, 'test')} passed`;
   const faults = faultsOf(comparison, folder);

@@ -4,7 +4,7 @@ import { messageOf } from '../../core/errors.ts';
 import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
 import { withLock } from '../command/locks.ts';
 import { openShell, type Shell } from '../command/shell.ts';
-import { type Before, type CheckContext, isFinding, type Measured } from '../define.ts';
+import { type Before, type CheckContext, type CheckResult, isFinding } from '../define.ts';
 import { findFiles, readStart, withFile } from '../files/files.ts';
 import type { StoredBaseline } from './baseline.ts';
 import { runnerEnvironment } from './environment.ts';
@@ -17,7 +17,7 @@ export async function junit(
   criterion: CriterionOf<'junit'>,
   context: CheckContext,
   before: Before<StoredBaseline>,
-): Promise<Measured<StoredBaseline>> {
+): Promise<CheckResult<StoredBaseline>> {
   const commandEnv = context.commandEnv && runnerEnvironment(context.commandEnv);
   const shell = await openShell(criterion, { ...context, commandEnv });
   if (isFinding(shell)) return shell;

@@ -1,6 +1,6 @@
 import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
 import type { Ending } from '../command/shell.ts';
-import { type Before, isFinding, type Measured } from '../define.ts';
+import { type Before, type CheckResult, isFinding } from '../define.ts';
 import { NO_REPORT, openBaseline, type StoredBaseline, takeBaseline, warningOf } from './baseline.ts';
 import { compare } from './comparison.ts';
 import { findingOf } from './feedback.ts';
@@ -19,8 +19,8 @@ export async function judgeRun(
   before: Before<StoredBaseline>,
   folder: string,
   signal: AbortSignal,
-): Promise<Measured<StoredBaseline>> {
-  async function withoutReport(finding: Finding): Promise<Measured<StoredBaseline>> {
+): Promise<CheckResult<StoredBaseline>> {
+  async function withoutReport(finding: Finding): Promise<CheckResult<StoredBaseline>> {
     if (finding.status === 'error') return finding;
     const observed = `${finding.observed}. Run the command, and fix what keeps it from writing a whole report.`;
     if (before !== undefined) return { ...finding, observed };

@@ -1,6 +1,6 @@
 import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
 import { count } from '../../core/text.ts';
-import { type Before, type CheckContext, isFinding, type Measured, passIf } from '../define.ts';
+import { type Before, type CheckContext, type CheckResult, isFinding, passIf } from '../define.ts';
 import { ask } from './query.ts';
 import { isRounded, ROUNDED_BOUND } from './sources.ts';
 
@@ -10,7 +10,7 @@ export async function sqlCount(
   criterion: CriterionOf<'sql_count'>,
   context: CheckContext,
   before: Before<string>,
-): Promise<Measured<string>> {
+): Promise<CheckResult<string>> {
   const { query, source, delta } = criterion;
   const answer = await ask(criterion, { sql: query, source, rows: 2 }, context);
   if (isFinding(answer)) return answer;

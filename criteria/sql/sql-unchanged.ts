@@ -1,6 +1,6 @@
 import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
 import { count, listSome } from '../../core/text.ts';
-import { type Before, type CheckContext, isFinding, type Measured, passIf } from '../define.ts';
+import { type Before, type CheckContext, type CheckResult, isFinding, passIf } from '../define.ts';
 import { ask } from './query.ts';
 import { subquery } from './sources.ts';
 
@@ -29,7 +29,7 @@ export async function sqlUnchanged(
   criterion: CriterionOf<'sql_unchanged'>,
   context: CheckContext,
   before: Before<Digest>,
-): Promise<Measured<Digest>> {
+): Promise<CheckResult<Digest>> {
   const { query, source } = criterion;
   const settings = before ? before.settings : await formatSettings(criterion, context);
   if (isFinding(settings)) return settings;

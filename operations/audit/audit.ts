@@ -1,12 +1,12 @@
 import type { Audit } from '../../core/contract/audit.ts';
-import { assess } from '../../core/rules/audit.ts';
+import { scoreAudit } from '../../core/rules/audit.ts';
 import { MAX_MISSED_OCCURRENCES } from '../../core/task/routine.ts';
 import { timestamp } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';
 import { auditHistory, saveScores, taskFacts } from '../../store/audit.ts';
 import type { DailyVerdicts } from '../../store/counters.ts';
 import { verdictsByDay } from '../../store/counters.ts';
-import { countMemories } from '../../store/embedding-queue.ts';
+import { countEmbeddings } from '../../store/embedding-queue.ts';
 import { readHealth } from '../../store/health.ts';
 import { listRoutines, type StoredRoutine } from '../../store/routines.ts';
 import { listReports } from '../../store/sweeps.ts';
@@ -20,11 +20,11 @@ export async function recordAudit({ db, settings, embedder }: Services): Promise
     listRoutines(db),
     readHealth(db),
     listReports(db, 1),
-    countMemories(db, embedder.model),
+    countEmbeddings(db, embedder.model),
   ]);
   const causes = health.flatMap(({ cause }) => cause ?? []);
   const stuck = facts.suspects.stuck_loops.ids;
-  const audit = assess(
+  const audit = scoreAudit(
     {
       ...facts,
       memory,
@@ -51,12 +51,12 @@ function healthOf(routine: StoredRoutine, stuck: string[]): Audit['routines'][nu
 
 const DAYS_SHOWN = 30;
 
-export interface Trust {
+export interface AuditWithTrend {
   audit: Audit;
   days: DailyVerdicts[];
 }
 
-export async function showTrust(services: Services): Promise<Trust> {
+export async function showAuditWithTrend(services: Services): Promise<AuditWithTrend> {
   const [audit, days] = await Promise.all([recordAudit(services), verdictsByDay(services.db, DAYS_SHOWN)]);
   return { audit, days };
 }

@@ -1,9 +1,9 @@
 import type { Audit } from '../../core/contract/audit.ts';
-import type { Tally } from '../../core/contract/surveillance.ts';
-import { type AuditFacts, assess } from '../../core/rules/audit.ts';
+import type { IdSample } from '../../core/contract/surveillance.ts';
+import { type AuditFacts, scoreAudit } from '../../core/rules/audit.ts';
 import { recurs } from '../../core/rules/import.ts';
-import { tally } from '../../core/rules/sweep-findings.ts';
-import { readsOwnWords } from '../../core/task/criteria.ts';
+import { sampleIds } from '../../core/rules/sweep-findings.ts';
+import { readsOnlyResult } from '../../core/task/criteria.ts';
 import { readStuckAfter } from '../../core/task/policy.ts';
 import { type Rejection, type Row, readSource, type SourceOptions } from '../imports/rows.ts';
 import { isObject } from '../imports/tables.ts';
@@ -15,7 +15,7 @@ export async function auditSource(
 ): Promise<Audit & { unreadable: Rejection[]; notices: string[] }> {
   const { rows, rejections, notices } = await readSource(source, { ...options, lenient: true });
   const now = Date.now();
-  const audit = assess(
+  const audit = scoreAudit(
     factsOf(
       rows.map(({ row }) => row),
       now - readStuckAfter(process.env),
@@ -30,7 +30,7 @@ export async function auditSource(
 }
 
 function factsOf(rows: Row[], stuckBefore: number): AuditFacts {
-  const where = (matches: (row: Row) => boolean): Tally => {
+  const where = (matches: (row: Row) => boolean): IdSample => {
     const ids = rows.filter((row) => row.status !== 'cancelled' && matches(row)).map(({ id }) => id);
     return { count: ids.length, ids };
   };
@@ -55,10 +55,10 @@ function factsOf(rows: Row[], stuckBefore: number): AuditFacts {
       only_own_words: where(
         (row) =>
           row.acceptance_criteria.length > 0 &&
-          row.acceptance_criteria.every((item) => isObject(item) && readsOwnWords(item)),
+          row.acceptance_criteria.every((item) => isObject(item) && readsOnlyResult(item)),
       ),
-      heuristic_passes: tally([]),
-      passed_before_work: tally([]),
+      heuristic_passes: sampleIds([]),
+      passed_before_work: sampleIds([]),
     },
     // A table holds each task's last verdict, and nothing about first tries.
     verdicts: { PASS: marked('verified'), PARTIAL: marked('correcting'), FAIL: marked('rejected') },

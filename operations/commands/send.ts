@@ -7,7 +7,7 @@ import { SYSTEM, workflowId } from '../../core/names.ts';
 import { transition } from '../../core/rules/transition.ts';
 import type { SentCommand } from '../../core/task/commands.ts';
 import { COMMAND_FAILED, type CommandMessage } from '../../core/task/messages.ts';
-import type { Entry, Receipt, RequestIdentity } from '../../core/task/step.ts';
+import type { CommitResult, PendingDecision, RequestIdentity } from '../../core/task/step.ts';
 import { needsWorkflow, type Task } from '../../core/task/task.ts';
 import { timestamp } from '../../core/time.ts';
 import { CLOCK_ADVICE, findEarlyExpiry } from '../../runtime/clocks.ts';
@@ -15,12 +15,12 @@ import { GRPC, grpcCode, isTimeout } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
 import { requireWritable } from '../../runtime/setup.ts';
 import { hasSeenWorker } from '../../store/health.ts';
-import { stableName } from '../../store/requests.ts';
-import { recordEntry } from '../../store/steps.ts';
+import { stableId } from '../../store/requests.ts';
+import { writeDecision } from '../../store/steps.ts';
 import type { Claimant } from '../../store/tasks.ts';
 import { requireTask } from '../tasks/reads.ts';
 import { answerOf, type Call, earlierOutcome, recordedAnswer } from './idempotency.ts';
-import { ACCEPT_WITHIN_MS, NO_WORKER, remindWorkflow, startQueued, startWorkflow } from './workflows.ts';
+import { ACCEPT_WITHIN_MS, NO_WORKER, reloadWorkflow, startQueued, startWorkflow } from './workflows.ts';
 
 /** How much longer than `ACCEPT_WITHIN_MS` a worker has to record a command. */
 const RECORD_WITHIN_MS = 2000;
@@ -39,28 +39,28 @@ export async function execute(
   const earlier = await earlierOutcome<Task>(call, request);
   if (earlier) {
     const task = answerOf(earlier);
-    await remindWorkflow(services, task.id);
+    await reloadWorkflow(services, task.id);
     return task;
   }
   const task = await requireTask(services, taskId, claimant);
-  const receipt = await dispatch(services, task, { command: await makeCommand(task), request });
-  if (receipt.status === 'refused') refuse(receipt.refusal.code, receipt.refusal.message);
+  const result = await dispatch(services, task, { command: await makeCommand(task), request });
+  if (result.status === 'refused') refuse(result.refusal.code, result.refusal.message);
   return recordedAnswer(services.db, request);
 }
 
 type Order = Omit<CommandMessage, 'expires_at'>;
 
 /** Has a command decided and recorded. Sending it again is always safe: the ledger knows each request. */
-export function dispatch(services: Services, task: Task, order: Order): Promise<Receipt> {
-  return services.takeTurn(task.id, async () => {
+export function dispatch(services: Services, task: Task, order: Order): Promise<CommitResult> {
+  return services.withTaskLock(task.id, async () => {
     const sentAt = Date.now();
-    let receipt = await deliver(services, task, order);
-    if (!receipt) await requireWritable(services.db);
+    let result = await deliver(services, task, order);
+    if (!result) await requireWritable(services.db);
     // A worker that stops can take a workflow task with it, and Temporal gives that to another only after ten seconds.
-    if (!receipt && (await hasSeenWorker(services.db, Date.now() - sentAt))) {
-      receipt = await deliver(services, await requireTask(services, task.id), order);
+    if (!result && (await hasSeenWorker(services.db, Date.now() - sentAt))) {
+      result = await deliver(services, await requireTask(services, task.id), order);
     }
-    return receipt ?? refuse('unavailable', await whyUnanswered(services));
+    return result ?? refuse('unavailable', await whyUnanswered(services));
   });
 }
 
@@ -72,19 +72,19 @@ async function whyUnanswered(services: Services): Promise<string> {
 }
 
 /** A command of Countersign's own, which is harmless to decide twice. */
-export function dispatchOwn(services: Services, task: Task, command: SentCommand): Promise<Receipt> {
+export function sendSystemCommand(services: Services, task: Task, command: SentCommand): Promise<CommitResult> {
   const request = { actor: SYSTEM, key: randomUUID(), fingerprint: '', fleeting: true };
   return dispatch(services, task, { command, request, tentative: true });
 }
 
 /** Undefined if the command has expired unanswered. */
-async function deliver(services: Services, found: Task, order: Order): Promise<Receipt | undefined> {
+async function deliver(services: Services, found: Task, order: Order): Promise<CommitResult | undefined> {
   const expiry = Date.now() + ACCEPT_WITHIN_MS;
   const message = { ...order, expires_at: timestamp(expiry) };
   for (let task = found; Date.now() < expiry; task = await requireTask(services, task.id)) {
     const send = goesToWorkflow(task, order.command) ? sendToWorkflow : decideHere;
-    const receipt = await send(services, task, message);
-    if (receipt && receipt.status !== 'stale') return receipt;
+    const result = await send(services, task, message);
+    if (result && result.status !== 'stale') return result;
     await sleep(RESEND_AFTER_MS);
   }
   return undefined;
@@ -99,9 +99,9 @@ function decideHere(
   services: Services,
   before: Task,
   { command, request, tentative }: CommandMessage,
-): Promise<Receipt> {
+): Promise<CommitResult> {
   const completion = command.type === 'complete' ? { agent: command.actor } : undefined;
-  return commitEntry(services, {
+  return commitDecision(services, {
     before,
     decision: transition(before, command, Date.now()),
     request,
@@ -111,19 +111,23 @@ function decideHere(
 }
 
 /** Undefined when the command was not taken and can be sent again. */
-async function sendToWorkflow(services: Services, task: Task, message: CommandMessage): Promise<Receipt | undefined> {
+async function sendToWorkflow(
+  services: Services,
+  task: Task,
+  message: CommandMessage,
+): Promise<CommitResult | undefined> {
   const { temporal } = services;
   const handle = temporal.workflow.getHandle(workflowId(task.id));
   // Stable for one call. A later call must not be given what became of this one once it had expired.
-  const updateId = stableName(message.request, message.expires_at);
+  const updateId = stableId(message.request, message.expires_at);
   try {
     return await temporal.withDeadline(Date.parse(message.expires_at) + RECORD_WITHIN_MS, () =>
-      handle.executeUpdate<Receipt, [CommandMessage]>(message.command.type, { args: [message], updateId }),
+      handle.executeUpdate<CommitResult, [CommandMessage]>(message.command.type, { args: [message], updateId }),
     );
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) await startWorkflow(services, task);
     // The workflow task that carried it has failed, as when a signal meets a closing workflow. The step may be recorded.
-    else if (grpcCode(error) === GRPC.failedPrecondition) await remindWorkflow(services, task.id);
+    else if (grpcCode(error) === GRPC.failedPrecondition) await reloadWorkflow(services, task.id);
     else if (!isTimeout(error) && grpcCode(error) !== GRPC.resourceExhausted && !wasNotTaken(error)) {
       throw error instanceof WorkflowUpdateFailedError ? error.cause : error;
     }
@@ -138,12 +142,12 @@ function wasNotTaken(error: unknown): boolean {
 }
 
 /** Records a decision, and starts the workflows that it calls for. */
-export async function commitEntry(services: Services, entry: Entry): Promise<Receipt> {
-  const receipt = await recordEntry(services.db, entry);
-  if (receipt.status !== 'recorded' || 'refusal' in entry.decision) return receipt;
-  const { task, correction, verification } = entry.decision;
+export async function commitDecision(services: Services, pending: PendingDecision): Promise<CommitResult> {
+  const result = await writeDecision(services.db, pending);
+  if (result.status !== 'recorded' || 'refusal' in pending.decision) return result;
+  const { task, correction, verification } = pending.decision;
   if (verification) services.reporter.report(task, verification);
   if (correction) await startQueued(services, correction);
-  if (needsWorkflow(task) && !needsWorkflow(entry.before)) await startQueued(services, task);
-  return receipt;
+  if (needsWorkflow(task) && !needsWorkflow(pending.before)) await startQueued(services, task);
+  return result;
 }

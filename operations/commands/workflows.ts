@@ -68,7 +68,7 @@ export async function startQueued(services: Services, task: Task): Promise<boole
   }
 }
 
-export async function drainInbox(services: Services): Promise<void> {
+export async function startQueuedWorkflows(services: Services): Promise<void> {
   for (const id of await overdueStarts(services.db, INBOX_BATCH)) {
     const task = await findTask(services.db, id);
     if (task && !(await startQueued(services, task))) return;
@@ -76,7 +76,7 @@ export async function drainInbox(services: Services): Promise<void> {
 }
 
 /** A caller who repeats a request may have lost its answer in a crash, and so may the workflow. */
-export async function remindWorkflow(services: Services, taskId: string): Promise<boolean> {
+export async function reloadWorkflow(services: Services, taskId: string): Promise<boolean> {
   const { temporal, db, log } = services;
   try {
     const task = await findTask(db, taskId);

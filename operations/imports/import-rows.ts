@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import type { ImportBatch, ImportOutcome, ImportRow } from '../../core/contract/imports.ts';
 import { CountersignError, refuse } from '../../core/errors.ts';
 import { occurrenceId } from '../../core/names.ts';
-import { type Adoption, adopt, recurs } from '../../core/rules/import.ts';
+import { fromRow, type ImportedRow, recurs } from '../../core/rules/import.ts';
 import { dependsOnRefused, inWaves } from '../../core/task/dependency-order.ts';
 import type { Routine } from '../../core/task/routine.ts';
 import { isFinal } from '../../core/task/states.ts';
@@ -12,12 +12,12 @@ import { type Queryable, transaction } from '../../store/database.ts';
 import { inspectDependencies } from '../../store/dependencies.ts';
 import { reconcileImportEscalation } from '../../store/imports.ts';
 import { countOccurrence, findRoutine, insertRoutine } from '../../store/routines.ts';
-import { recordAdoptedTask } from '../../store/steps.ts';
+import { writeImportedTask } from '../../store/steps.ts';
 import { findTask } from '../../store/tasks.ts';
 import { answerOnce, type Call, identify } from '../commands/idempotency.ts';
 import { startQueued } from '../commands/workflows.ts';
 import { scheduleRoutine } from '../routines/schedules.ts';
-import { vetCriteria } from '../tasks/validation.ts';
+import { validateCriteria } from '../tasks/validation.ts';
 
 const CONCURRENT_ROWS = 4;
 
@@ -61,12 +61,12 @@ async function importRow(
     const existing = await findImported(db, row);
     if (existing) return outcomeOf(row, { outcome: 'present', warnings: missingDependencyWarnings(existing, row) });
     const waitingFor = await unmetDependencies(db, row, outcomes, dry_run);
-    const adoption = adopt(row, { importId: import_id, operator: caller.name, now: Date.now(), waitingFor });
-    const warnings = [...adoption.warnings, ...(await vetCriteria(services, row.id, row.acceptance_criteria))];
-    const { routine, step } = adoption;
+    const imported = fromRow(row, { importId: import_id, operator: caller.name, now: Date.now(), waitingFor });
+    const warnings = [...imported.warnings, ...(await validateCriteria(services, row.id, row.acceptance_criteria))];
+    const { routine, step } = imported;
 
     if (!dry_run) {
-      await transaction(db, (tx) => record(tx, import_id, adoption));
+      await transaction(db, (tx) => record(tx, import_id, imported));
       if (routine) await scheduleRoutine(services, routine.id);
       if (step) await startQueued(services, step.task);
     }
@@ -125,10 +125,10 @@ async function unmetDependencies(
   return unmet.filter((id) => outcomes.get(id)?.state !== 'verified');
 }
 
-async function record(tx: Queryable, importId: string, { routine, step }: Adoption): Promise<void> {
+async function record(tx: Queryable, importId: string, { routine, step }: ImportedRow): Promise<void> {
   if (routine && !(await insertRoutine(tx, routine))) refuse('already_exists', `the id ${routine.id} is taken`);
   if (!step) return;
-  if (!(await recordAdoptedTask(tx, step))) refuse('already_exists', `the id ${step.task.id} is taken`);
+  if (!(await writeImportedTask(tx, step))) refuse('already_exists', `the id ${step.task.id} is taken`);
   if (routine) await countOccurrence(tx, routine.id, 1);
   if (step.task.state === 'done') await reconcileImportEscalation(tx, importId);
 }

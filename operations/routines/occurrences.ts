@@ -6,10 +6,10 @@ import type { Services } from '../../runtime/services.ts';
 import { type Transaction, transaction } from '../../store/database.ts';
 import { inspectDependencies } from '../../store/dependencies.ts';
 import { findOutcome, saveOutcome } from '../../store/requests.ts';
-import { countOccurrence, lockRoutine, type StoredRoutine, unheldOccurrences } from '../../store/routines.ts';
-import { recordCreation } from '../../store/steps.ts';
+import { countOccurrence, lockRoutine, type StoredRoutine, unclaimedOccurrences } from '../../store/routines.ts';
+import { writeNewTask } from '../../store/steps.ts';
 import { answerOf } from '../commands/idempotency.ts';
-import { dispatchOwn } from '../commands/send.ts';
+import { sendSystemCommand } from '../commands/send.ts';
 import { startQueued } from '../commands/workflows.ts';
 import { requireTask } from '../tasks/reads.ts';
 
@@ -36,14 +36,14 @@ export async function createOccurrence(
 
 export async function supersedeEarlier(services: Services, taskId: string): Promise<void> {
   const { routine_id, occurrence } = await requireTask(services, taskId);
-  for (const earlier of await unheldOccurrences(services.db, routine_id ?? '', occurrence ?? 0)) {
+  for (const earlier of await unclaimedOccurrences(services.db, routine_id ?? '', occurrence ?? 0)) {
     // Refused if an agent has claimed it meanwhile, and then it is that agent's to finish.
-    await dispatchOwn(services, earlier, { type: 'supersede', actor: null, by: taskId });
+    await sendSystemCommand(services, earlier, { type: 'supersede', actor: null, by: taskId });
   }
 }
 
 async function addOccurrence(tx: Transaction, routine: StoredRoutine): Promise<Task> {
-  const [superseded] = await unheldOccurrences(tx, routine.id, routine.occurrences + 1);
+  const [superseded] = await unclaimedOccurrences(tx, routine.id, routine.occurrences + 1);
   const { unmet } = await inspectDependencies(tx, routine.job.depends_on);
   // A number is passed over if somebody has given its id to an ordinary task.
   for (let occurrence = routine.occurrences + 1; ; occurrence++) {
@@ -52,7 +52,7 @@ async function addOccurrence(tx: Transaction, routine: StoredRoutine): Promise<T
       waiting_for: unmet,
       feedback: superseded?.feedback ?? [],
     };
-    if (await recordCreation(tx, task, creationEvent(null, routine.job, `the routine ${routine.id}`))) {
+    if (await writeNewTask(tx, task, creationEvent(null, routine.job, `the routine ${routine.id}`))) {
       await countOccurrence(tx, routine.id, occurrence);
       return task;
     }

@@ -17,7 +17,7 @@ import type { Routine } from '../../core/task/routine.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { Queryable } from '../../store/database.ts';
-import { stableName } from '../../store/requests.ts';
+import { stableId } from '../../store/requests.ts';
 import {
   findRoutine,
   insertRoutine,
@@ -30,7 +30,7 @@ import {
 import { answerOnce, type Call, commitOnce, identify } from '../commands/idempotency.ts';
 import { runOnWorker } from '../commands/workflows.ts';
 import { requireTask } from '../tasks/reads.ts';
-import { vetCriteria, vetDependencies } from '../tasks/validation.ts';
+import { validateCriteria, validateDependencies } from '../tasks/validation.ts';
 import { routineView, taskView } from '../tasks/views.ts';
 import { findScheduleFault, recordedScheduleFault, scheduleRoutine } from './schedules.ts';
 
@@ -40,8 +40,8 @@ export async function createRoutine(
 ): Promise<{ created: boolean; routine: SavedRoutine }> {
   const { services } = call;
   const { id = `r-${randomBytes(6).toString('hex')}`, cron = null, every = null, time_zone, paused, ...job } = spec;
-  await vetDependencies(services, job.depends_on);
-  const warnings = await vetCriteria(services, id, job.criteria);
+  await validateDependencies(services, job.depends_on);
+  const warnings = await validateCriteria(services, id, job.criteria);
 
   const creation = await commitOnce(call, identify(call, 'create routine', spec), async (tx) => {
     const created = await insertRoutine(tx, { id, job, cron, every, time_zone, paused, import_id: null, metadata: {} });
@@ -76,8 +76,8 @@ export async function showRoutine(services: Services, id: string): Promise<Routi
 /** Applies to later occurrences. Those that exist keep the terms that they were created with. */
 export async function updateRoutine(call: Call, id: string, changes: RoutineChanges): Promise<SavedRoutine> {
   const { cron, every, time_zone, ...job } = changes;
-  await vetDependencies(call.services, job.depends_on ?? []);
-  const warnings = await vetCriteria(call.services, id, job.criteria ?? []);
+  await validateDependencies(call.services, job.depends_on ?? []);
+  const warnings = await validateCriteria(call.services, id, job.criteria ?? []);
   const updated = await change(call, id, ['update', changes], (routine) => {
     const when =
       cron || every ? { cron, every } : { cron: routine.cron ?? undefined, every: routine.every ?? undefined };
@@ -116,7 +116,7 @@ export function triggerRoutine(call: Call, id: string): Promise<TaskView> {
   return answerOnce(call, request, async () => {
     await requireRoutine(services.db, id, findRoutine);
     // The firing is named after the request, so a repeat finds the task that it made.
-    const workflowId = `routine:${id}-by-hand-${stableName(request)}`;
+    const workflowId = `routine:${id}-by-hand-${stableId(request)}`;
     const taskId = await runOnWorker<string | null>(services, ROUTINE_WORKFLOW, {
       workflowId,
       args: [id, 'operator'],

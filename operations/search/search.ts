@@ -6,14 +6,14 @@ import { describeChecks } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type QueuedSubmission, queueMissing, saveEmbeddings, takeQueued } from '../../store/embedding-queue.ts';
-import { nearest, recollect, saveResemblance, uncomparedEscalations } from '../../store/search.ts';
+import { describeMatches, nearest, saveSimilarFailures, uncomparedEscalations } from '../../store/search.ts';
 
 export async function search({ db, embedder }: Services, { q, only, limit }: SearchQuery): Promise<SearchResults> {
   const { model } = embedder;
   const [vector = []] = await embedder.embed([q]).catch((error) => refuse('unavailable', messageOf(error)));
   if (vector instanceof Error) refuse('invalid', `${vector.message}. It takes other texts, so reword the query.`);
   const neighbours = await nearest(db, { model, vector }, { limit, onlyFailures: only === 'failures' });
-  return { model, items: await recollect(db, neighbours) };
+  return { model, items: await describeMatches(db, neighbours) };
 }
 
 const BATCH = 32;
@@ -29,7 +29,7 @@ interface Batch {
 }
 
 /** A worker's chore. No verdict waits for any of it. */
-export async function remember(services: Services, signal: AbortSignal): Promise<void> {
+export async function embedPending(services: Services, signal: AbortSignal): Promise<void> {
   const { db, embedder } = services;
   if (embedder.isDown()) return;
   // Looked up first, so that every failure from before them is embedded by the time they are compared.
@@ -43,10 +43,10 @@ export async function remember(services: Services, signal: AbortSignal): Promise
   );
   for (const [index, { id, at, root_id }] of escalations.entries()) {
     const vector = vectors[index];
-    const nearness = { limit: SIMILAR_FAILURES, onlyFailures: true, before: { at, root_id } };
+    const options = { limit: SIMILAR_FAILURES, onlyFailures: true, before: { at, root_id } };
     // A refused text resembles nothing. Left uncompared, it would be sent again at every run.
-    const similar = Array.isArray(vector) ? await nearest(db, { model: embedder.model, vector }, nearness) : [];
-    await saveResemblance(db, id, similar);
+    const similar = Array.isArray(vector) ? await nearest(db, { model: embedder.model, vector }, options) : [];
+    await saveSimilarFailures(db, id, similar);
   }
 }
 

@@ -1,15 +1,15 @@
 import type { Criterion } from '../../core/contract/criteria.ts';
 import type { State } from '../../core/contract/enums.ts';
-import type { Canary, SweepAccount } from '../../core/contract/surveillance.ts';
+import type { Canary, UnverifiedReport } from '../../core/contract/surveillance.ts';
 import { SYSTEM } from '../../core/names.ts';
 import { creationEvent } from '../../core/task/events.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { newTask } from '../../core/task/task.ts';
 import type { Services } from '../../runtime/services.ts';
 import { transaction } from '../../store/database.ts';
-import { recordCreation } from '../../store/steps.ts';
+import { writeNewTask } from '../../store/steps.ts';
 import { SWEEP_CRITERIA } from '../../store/sweep-criteria.ts';
-import { dispatchOwn } from '../commands/send.ts';
+import { sendSystemCommand } from '../commands/send.ts';
 import { startQueued } from '../commands/workflows.ts';
 import { requireTask } from '../tasks/reads.ts';
 import { completeTask } from '../tasks/work.ts';
@@ -37,7 +37,7 @@ export function runCanaries(services: Services, sweepId: string): Promise<Canary
 /** A sweep's "done" is a claim like any other. */
 export async function verifySweep(
   services: Services,
-  { id, examined }: Pick<SweepAccount, 'id' | 'examined'>,
+  { id, examined }: Pick<UnverifiedReport, 'id' | 'examined'>,
 ): Promise<void> {
   await runHiddenTask(services, id, 'Leave nothing stuck', SWEEP_CRITERIA, `Examined ${examined} open tasks.`);
 }
@@ -52,14 +52,14 @@ async function runHiddenTask(
 ): Promise<State> {
   const spec = { title, criteria, agent: AGENT, depends_on: [], max_attempts: 1, lease: '1h' };
   const task = { ...newTask(id, spec, Date.now()), hidden: true };
-  if (await transaction(services.db, (tx) => recordCreation(tx, task, creationEvent(null, spec, AGENT))))
+  if (await transaction(services.db, (tx) => writeNewTask(tx, task, creationEvent(null, spec, AGENT))))
     await startQueued(services, task);
 
   const call = { services, caller: { name: AGENT, role: 'agent' }, idempotencyKey: id } as const;
   const { state } = await completeTask(call, id, { result, wait: WAIT_SECONDS });
   // Nobody would ever see it waiting, so it must not wait.
   if (!isFinal(state))
-    await dispatchOwn(services, await requireTask(services, id), {
+    await sendSystemCommand(services, await requireTask(services, id), {
       type: 'cancel',
       actor: SYSTEM,
       reason: 'It did not end in time.',

@@ -4,14 +4,14 @@ import { temporalAheadMs } from '../../runtime/clocks.ts';
 import { explainFailure } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
 import { requireWritable } from '../../runtime/setup.ts';
-import { readHealth, type Watched } from '../../store/health.ts';
+import { type HealthName, readHealth } from '../../store/health.ts';
 
 const DEADLINE_MS = 3000;
 /** A worker polls anew every minute, and Temporal lists one for five minutes after it has gone. */
 const POLLER_SILENCE_MS = 90_000;
 const WORKFLOW_TASKS = 1;
 
-const MENDS: Record<Watched, string> = {
+const FIXES: Record<HealthName, string> = {
   workers: 'Run "countersign worker" with the same Temporal namespace and COUNTERSIGN_TASK_QUEUE.',
   surveillance: 'Run "countersign surveillance run", which also mends a paused or missing schedule.',
   canaries: 'Trust no verdict until this is mended. "countersign task show <canary>" has the checks; then sweep again.',
@@ -22,7 +22,7 @@ export async function checkHealth(services: Services): Promise<Health> {
   const watched: HealthCheck[] = [];
   const connections = await Promise.all([
     probe('postgres', 'Start Postgres, or correct DATABASE_URL.', async () => {
-      for (const row of await readHealth(db)) watched.push({ ...row, mend: row.ok ? null : MENDS[row.name] });
+      for (const row of await readHealth(db)) watched.push({ ...row, mend: row.ok ? null : FIXES[row.name] });
       await requireWritable(db);
     }),
     probe('temporal', 'Start Temporal, or correct TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.', async () => {

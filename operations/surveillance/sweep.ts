@@ -4,7 +4,7 @@ import pMap from 'p-map';
 import type { SweepFindings, SweepReport } from '../../core/contract/surveillance.ts';
 import { messageOf } from '../../core/errors.ts';
 import { SYSTEM, workflowId } from '../../core/names.ts';
-import { tally } from '../../core/rules/sweep-findings.ts';
+import { sampleIds } from '../../core/rules/sweep-findings.ts';
 import { transition } from '../../core/rules/transition.ts';
 import { causesForEscalation } from '../../core/task/escalations.ts';
 import { SWEEP_WORKFLOW } from '../../core/task/messages.ts';
@@ -15,8 +15,8 @@ import type { Services } from '../../runtime/services.ts';
 import { transaction } from '../../store/database.ts';
 import { lockDependencies, reconcileDependencyEscalations } from '../../store/dependencies.ts';
 import { closeEscalations, escalate, wasEscalatedSince } from '../../store/escalations.ts';
-import { reconcileImportEscalation, restingImports } from '../../store/imports.ts';
-import { stableName } from '../../store/requests.ts';
+import { importsWithUnreviewedTasks, reconcileImportEscalation } from '../../store/imports.ts';
+import { stableId } from '../../store/requests.ts';
 import {
   closeSweepErrorsOfFinishedTasks,
   countBeingChecked,
@@ -25,9 +25,9 @@ import {
   openTasksAfter,
   type Sweep,
 } from '../../store/sweeps.ts';
-import { LOCK_PATIENCE, lockTask } from '../../store/tasks.ts';
+import { LOCK_TIMEOUT, lockTask } from '../../store/tasks.ts';
 import { answerOnce, type Call, identify } from '../commands/idempotency.ts';
-import { dispatchOwn } from '../commands/send.ts';
+import { sendSystemCommand } from '../commands/send.ts';
 import { runOnWorker, startWorkflow } from '../commands/workflows.ts';
 import { SWEEP_TIMEOUT } from '../routines/schedules.ts';
 
@@ -60,17 +60,17 @@ export async function sweepPage(
   const next = tasks.length === PAGE_SIZE ? (tasks.at(-1)?.position ?? null) : null;
   if (next === null) {
     await closeSweepErrorsOfFinishedTasks(db);
-    for (const id of await restingImports(db))
+    for (const id of await importsWithUnreviewedTasks(db))
       await transaction(db, (tx) => reconcileImportEscalation(tx, id, sweep.idle_before));
   }
   return {
     next,
     findings: {
       examined: tasks.filter((task) => !task.hidden).length,
-      rechecked: tally(rechecked),
-      escalated: tally(idsOf('escalated')),
-      restarted: tally(idsOf('restarted')),
-      errors: tally(idsOf('errors')),
+      rechecked: sampleIds(rechecked),
+      escalated: sampleIds(idsOf('escalated')),
+      restarted: sampleIds(idsOf('restarted')),
+      errors: sampleIds(idsOf('errors')),
     },
   };
 }
@@ -78,7 +78,7 @@ export async function sweepPage(
 /** One bad task does not stop the sweep: it is escalated, without the help of its workflow. */
 async function sweepOrEscalate(services: Services, sweep: Sweep, task: OpenTask): Promise<Finding[]> {
   try {
-    const found = await (task.hidden ? clearAway(services, task) : sweepTask(services, sweep, task));
+    const found = await (task.hidden ? cancelIfAbandoned(services, task) : sweepTask(services, sweep, task));
     await closeEscalations(services.db, task.id, ['sweep_error']);
     return found;
   } catch (error) {
@@ -101,7 +101,7 @@ async function sweepTask(services: Services, sweep: Sweep, task: OpenTask): Prom
   const preview = transition(task, command, now);
   if ('events' in preview && preview.events.length > 0) {
     // A workflow that runs and does not answer makes this throw.
-    const receipt = await dispatchOwn(services, task, command);
+    const receipt = await sendSystemCommand(services, task, command);
     if (task.review) found.push('rechecked');
     if (receipt.status === 'recorded' && receipt.events.some(({ type }) => type === 'escalated'))
       found.push('escalated');
@@ -127,13 +127,13 @@ async function escalateAgain({ db }: Services, sweep: Sweep, task: Task): Promis
       await escalate(tx, task, causes);
       return wasEscalatedSince(tx, task.id, sweep.idle_before);
     },
-    LOCK_PATIENCE,
+    LOCK_TIMEOUT,
   );
 }
 
-async function clearAway(services: Services, task: Task): Promise<Finding[]> {
+async function cancelIfAbandoned(services: Services, task: Task): Promise<Finding[]> {
   if (Date.now() - Date.parse(task.created_at) > ABANDONED_AFTER_MS) {
-    await dispatchOwn(services, task, { type: 'cancel', actor: SYSTEM, reason: 'Its sweep has ended.' });
+    await sendSystemCommand(services, task, { type: 'cancel', actor: SYSTEM, reason: 'Its sweep has ended.' });
   }
   return [];
 }
@@ -154,7 +154,7 @@ const REPORTS_SHOWN = 20;
 export function runSweep(call: Call): Promise<SweepReport> {
   const request = identify(call, 'sweep');
   // Named after the request, so a caller who lost the connection to a long sweep joins it again.
-  const workflowId = `sweep-by-hand-${stableName(request)}`;
+  const workflowId = `sweep-by-hand-${stableId(request)}`;
   return answerOnce(call, request, () =>
     runOnWorker(call.services, SWEEP_WORKFLOW, { workflowId, args: [], workflowExecutionTimeout: SWEEP_TIMEOUT }),
   );

@@ -4,19 +4,19 @@ import type { ClaimedTask } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
 import { transition } from '../../core/rules/transition.ts';
 import { summary } from '../../core/task/captions.ts';
-import type { Command, OfferedBaseline } from '../../core/task/commands.ts';
-import { looksOutside } from '../../core/task/criteria.ts';
+import type { Command, NewBaseline } from '../../core/task/commands.ts';
+import { checksOutsideWorld } from '../../core/task/criteria.ts';
 import { BASELINE_WORKFLOW, type BaselineOutcome, checkRequest, roundTimeoutMs } from '../../core/task/messages.ts';
 import type { RequestIdentity } from '../../core/task/step.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
-import { asWorktree, placeFor } from '../../core/task/workspace.ts';
+import { asWorktree, workspaceForClaim } from '../../core/task/workspace.ts';
 import { timestamp } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';
-import { stableName } from '../../store/requests.ts';
+import { stableId } from '../../store/requests.ts';
 import { claimableTaskIds } from '../../store/tasks.ts';
 import { answerOf, type Call, commitOnce, earlierOutcome, identify, recordedAnswer } from '../commands/idempotency.ts';
 import { dispatch, execute } from '../commands/send.ts';
-import { remindWorkflow, runOnWorker } from '../commands/workflows.ts';
+import { reloadWorkflow, runOnWorker } from '../commands/workflows.ts';
 import { requireTask } from './reads.ts';
 import { claimedView } from './views.ts';
 
@@ -32,7 +32,7 @@ export async function claimNext(call: Call, body: NextRequest): Promise<ClaimedT
   const request = identify(call, 'next', body);
   const earlier = await earlierOutcome<Task | null>(call, request);
   const task = earlier ? answerOf(earlier) : await claimFirstReady(call, request, body);
-  if (earlier && task) await remindWorkflow(call.services, task.id);
+  if (earlier && task) await reloadWorkflow(call.services, task.id);
   return task && claimedView(call.services, task);
 }
 
@@ -47,29 +47,29 @@ async function claimCommand(
   const now = Date.now();
   const preview = transition(task, command, now);
   if ('refusal' in preview && preview.refusal.code !== 'claim_required') return command;
-  const claimed = { ...task, ...placeFor(task, workspace), started_at: timestamp(now) };
+  const claimed = { ...task, ...workspaceForClaim(task, workspace), started_at: timestamp(now) };
   return { ...command, baseline: await measureBaseline(services, claimed) };
 }
 
 async function claimFirstReady(call: Call, request: RequestIdentity, body: NextRequest): Promise<Task | null> {
   const { services, caller } = call;
-  const { db, offered, unmeasurable } = services;
+  const { db, beingClaimed, failedBaselines } = services;
   const claimant = {
     agent: caller.name,
     worktree: asWorktree(body.workspace),
     onlyAssigned: body.only_assigned ?? false,
   };
   const place = `${body.workspace}`;
-  const tried = [...unmeasurable].flatMap((entry) => (entry.place === place ? entry.id : []));
+  const tried = [...failedBaselines].flatMap((entry) => (entry.place === place ? entry.id : []));
   let obstacle: unknown;
   for (;;) {
-    const ready = await claimableTaskIds(db, claimant, [...tried, ...offered], 32);
+    const ready = await claimableTaskIds(db, claimant, [...tried, ...beingClaimed], 32);
     if (ready.length === 0 && obstacle) throw obstacle;
     if (ready.length === 0) return commitOnce(call, { ...request, fleeting: true }, async () => null);
-    const id = ready.find((candidate) => !offered.has(candidate));
+    const id = ready.find((candidate) => !beingClaimed.has(candidate));
     if (id === undefined) continue;
 
-    offered.add(id);
+    beingClaimed.add(id);
     tried.push(id);
     try {
       const task = await requireTask(services, id);
@@ -81,10 +81,10 @@ async function claimFirstReady(call: Call, request: RequestIdentity, body: NextR
       if (!((error as Error).cause instanceof NoBaseline)) throw error;
       obstacle ??= error;
       const entry = { id, place };
-      unmeasurable.add(entry);
-      setTimeout(() => unmeasurable.delete(entry), PASS_OVER_MS).unref();
+      failedBaselines.add(entry);
+      setTimeout(() => failedBaselines.delete(entry), PASS_OVER_MS).unref();
     } finally {
-      offered.delete(id);
+      beingClaimed.delete(id);
     }
   }
 }
@@ -96,11 +96,11 @@ export class NoBaseline extends Error {}
  * A workflow of its own, since running the tests can take far longer than a command may. Simultaneous claims from one
  * place, and the repeats of a claim, share it. Undefined if the task has nothing outside to look at.
  */
-export async function measureBaseline(services: Services, task: Task): Promise<OfferedBaseline | undefined> {
+export async function measureBaseline(services: Services, task: Task): Promise<NewBaseline | undefined> {
   const { id, title, criteria, criteria_revision, runner, workspace, worktree } = task;
-  if (!criteria.some(looksOutside)) return undefined;
+  if (!criteria.some(checksOutsideWorld)) return undefined;
   const outcome = await runOnWorker<BaselineOutcome>(services, BASELINE_WORKFLOW, {
-    workflowId: `baseline:${id}:${stableName(criteria, runner, workspace, worktree).slice(0, 8)}`,
+    workflowId: `baseline:${id}:${stableId(criteria, runner, workspace, worktree).slice(0, 8)}`,
     args: [{ ...checkRequest(task, { text: null }), baseline: 'take' }],
     workflowExecutionTimeout: roundTimeoutMs(task),
     staticSummary: summary(`Baseline: ${title}`),

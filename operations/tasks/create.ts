@@ -6,11 +6,11 @@ import { creationEvent } from '../../core/task/events.ts';
 import { newTask, type Task } from '../../core/task/task.ts';
 import { wasCreatedAs } from '../../store/events.ts';
 import { findRoutine } from '../../store/routines.ts';
-import { recordCreation } from '../../store/steps.ts';
+import { writeNewTask } from '../../store/steps.ts';
 import { findTask } from '../../store/tasks.ts';
 import { answerOf, type Call, commitOnce, earlierOutcome, identify } from '../commands/idempotency.ts';
 import { startQueued } from '../commands/workflows.ts';
-import { vetCriteria, vetDependencies } from './validation.ts';
+import { validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
 
 interface Creation {
@@ -29,15 +29,15 @@ export async function createTask(call: Call, spec: TaskSpec): Promise<{ created:
 
   async function create(): Promise<Creation> {
     const id = spec.id ?? `t-${randomBytes(6).toString('hex')}`;
-    const waiting_for = await vetDependencies(services, spec.depends_on);
-    const warnings = await vetCriteria(services, id, spec.criteria);
+    const waiting_for = await validateDependencies(services, spec.depends_on);
+    const warnings = await validateCriteria(services, id, spec.criteria);
     const task = { ...newTask(id, spec, Date.now()), waiting_for };
     const event = creationEvent(call.caller.name, spec);
 
     const creation = await commitOnce(call, request, async (tx): Promise<Creation> => {
       if (spec.id !== undefined && (await findRoutine(tx, id)))
         refuse('already_exists', `${id} is the id of a routine. Choose another.`);
-      if (await recordCreation(tx, task, event)) return { created: true, task, warnings };
+      if (await writeNewTask(tx, task, event)) return { created: true, task, warnings };
       const same = (await wasCreatedAs(tx, id, event)) && (await findTask(tx, id));
       if (!same)
         refuse('already_exists', `There is a different task with the id ${id}. Amend it, or choose another id.`);

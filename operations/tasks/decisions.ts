@@ -2,7 +2,7 @@ import type { ActionBody } from '../../core/contract/requests.ts';
 import type { CreatedTask, TaskView } from '../../core/contract/responses.ts';
 import { rolesThatMay } from '../../core/roles.ts';
 import { transition } from '../../core/rules/transition.ts';
-import type { Command, OfferedBaseline } from '../../core/task/commands.ts';
+import type { Command, NewBaseline } from '../../core/task/commands.ts';
 import { needsBaseline, usesStartTime } from '../../core/task/criteria.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
@@ -12,11 +12,11 @@ import { type Call, identify } from '../commands/idempotency.ts';
 import { execute } from '../commands/send.ts';
 import { measureBaseline } from './claims.ts';
 import { requireTask } from './reads.ts';
-import { vetCriteria, vetDependencies } from './validation.ts';
+import { validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
 
 /** A decision is about the attempt and the criteria that the operator names, or else those of this moment. */
-export async function judgeTask(
+export async function approveOrReject(
   call: Call,
   id: string,
   type: 'approve' | 'reject',
@@ -32,9 +32,13 @@ export async function judgeTask(
   return taskView(call.services, task);
 }
 
-type Steering = { [Type in 'retry' | 'reassign' | 'cancel']: { type: Type } & ActionBody<Type> };
+type PlainDecision = { [Type in 'retry' | 'reassign' | 'cancel']: { type: Type } & ActionBody<Type> };
 
-export async function steerTask(call: Call, id: string, steering: Steering[keyof Steering]): Promise<TaskView> {
+export async function retryReassignOrCancel(
+  call: Call,
+  id: string,
+  steering: PlainDecision[keyof PlainDecision],
+): Promise<TaskView> {
   const task = await execute(call, id, identify(call, id, steering), () => ({ ...steering, actor: call.caller.name }));
   return taskView(call.services, task);
 }
@@ -42,9 +46,9 @@ export async function steerTask(call: Call, id: string, steering: Steering[keyof
 export async function amendTask(call: Call, id: string, body: ActionBody<'amend'>): Promise<CreatedTask> {
   const { services } = call;
   const { depends_on, rebaseline, ...terms } = body;
-  const warnings = await vetCriteria(services, id, terms.criteria ?? []);
+  const warnings = await validateCriteria(services, id, terms.criteria ?? []);
   const task = await execute(call, id, identify(call, 'amend', id, body), async (current) => {
-    const dependencies = depends_on && { depends_on, waiting_for: await vetDependencies(services, depends_on) };
+    const dependencies = depends_on && { depends_on, waiting_for: await validateDependencies(services, depends_on) };
     const command = { type: 'amend', actor: call.caller.name, ...terms, dependencies } as const;
     return rebaseline ? { ...command, baseline: await newBaseline(services, current, command) } : command;
   });
@@ -69,7 +73,7 @@ async function newBaseline(
   services: Services,
   task: Task,
   command: Command<'amend'>,
-): Promise<OfferedBaseline | undefined> {
+): Promise<NewBaseline | undefined> {
   // The first claim will take it. And an amendment that will be refused is not worth a run of the tests.
   if (awaitsFirstClaim(task) || isFinal(task.state) || task.contributors.includes(command.actor)) return undefined;
   const baseline = await measureBaseline(services, { ...task, ...amended(task, command) });

@@ -4,9 +4,9 @@ import { refuse } from '../../core/errors.ts';
 import { isOversized } from '../../core/limits.ts';
 import { summary } from '../../core/task/captions.ts';
 import { checkRequest, DRY_RUN_WORKFLOW, roundTimeoutMs } from '../../core/task/messages.ts';
-import { placeForDryRun } from '../../core/task/workspace.ts';
+import { workspaceForDryRun } from '../../core/task/workspace.ts';
 import { storable } from '../../core/text.ts';
-import { stableName } from '../../store/requests.ts';
+import { stableId } from '../../store/requests.ts';
 import { answerOnce, type Call, identify } from '../commands/idempotency.ts';
 import { runOnWorker } from '../commands/workflows.ts';
 import { requireTask } from './reads.ts';
@@ -20,8 +20,8 @@ export async function checkTask(call: Call, id: string, body: ActionBody<'check'
     const task = await requireTask(call.services, id, { actor: call.caller.name, claim_id });
     return runOnWorker<DryRun>(call.services, DRY_RUN_WORKFLOW, {
       // A repeat of the request joins the run that is under way.
-      workflowId: `check:${task.id}:${stableName(request).slice(0, 12)}`,
-      args: [{ ...checkRequest(task, { text }), ...placeForDryRun(task, workspace) }],
+      workflowId: `check:${task.id}:${stableId(request).slice(0, 12)}`,
+      args: [{ ...checkRequest(task, { text }), ...workspaceForDryRun(task, workspace) }],
       workflowExecutionTimeout: roundTimeoutMs(task),
       staticSummary: summary(`Dry run: ${task.title}`),
     });

@@ -11,7 +11,7 @@ import { inspectDependencies } from '../../store/dependencies.ts';
 import { queryVetter } from '../surveillance/sources.ts';
 
 /** Refuses criteria that could never be checked, and returns warnings about those that cannot be checked yet. */
-export async function vetCriteria(services: Services, taskId: string, criteria: Criterion[]): Promise<string[]> {
+export async function validateCriteria(services: Services, taskId: string, criteria: Criterion[]): Promise<string[]> {
   const vetQuery = queryVetter(services, taskId);
 
   async function vet(criterion: Criterion, at: string): Promise<string[]> {
@@ -66,7 +66,7 @@ async function vetSchema(schema: Record<string, unknown>, at: string): Promise<s
 }
 
 /** Refuses dependencies that do not exist, and returns those that are not met yet. */
-export async function vetDependencies({ db }: Services, dependsOn: string[]): Promise<string[]> {
+export async function validateDependencies({ db }: Services, dependsOn: string[]): Promise<string[]> {
   if (dependsOn.length === 0) return [];
   const { unknown, unmet } = await inspectDependencies(db, dependsOn);
   if (unknown.length > 0)

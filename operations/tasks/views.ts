@@ -1,7 +1,7 @@
 import type { ClaimedTask, TaskView } from '../../core/contract/responses.ts';
 import type { RoutineView } from '../../core/contract/routines.ts';
 import { workflowId } from '../../core/names.ts';
-import { readsFiles } from '../../core/task/criteria.ts';
+import { needsWorkspace } from '../../core/task/criteria.ts';
 import { agentOf, attemptsLeft, liveClaim, type Task } from '../../core/task/task.ts';
 import { scopeOf } from '../../core/task/verdict.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -34,7 +34,7 @@ export function taskView({ settings }: Services, task: Task): TaskView {
     waiting_for: task.waiting_for,
     runner: task.runner ?? null,
     workspace: task.workspace,
-    worktree: (task.criteria.some(readsFiles) && task.worktree) || null,
+    worktree: (task.criteria.some(needsWorkspace) && task.worktree) || null,
     baseline: baseline
       ? { taken_at: baseline.taken_at, passed_before_work: baseline.passed_before_work, warnings: baseline.warnings }
       : null,

@@ -43,15 +43,15 @@ export async function completeTask(
     traceparent,
     ...body,
   } as const;
-  const { db, verdictBell } = call.services;
+  const { db, verdictListener } = call.services;
   // Asked for before each reading, so that a verdict which comes right after it is heard.
-  const nextRing = (taskId: string): Promise<void> =>
-    verdictBell.nextRing(taskId, Math.min(POLL_MS, giveUpAt - Date.now()));
-  let ring = nextRing(id);
+  const nextChange = (taskId: string): Promise<void> =>
+    verdictListener.nextChange(taskId, Math.min(POLL_MS, giveUpAt - Date.now()));
+  let ring = nextChange(id);
   let task = await execute(call, id, request, () => command, command);
   while (verdictMayComeBefore(task, giveUpAt)) {
     await ring;
-    ring = nextRing(task.id);
+    ring = nextChange(task.id);
     task = await recordedAnswer(db, request);
   }
   return taskView(call.services, task);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { caveats, describeChecks, feedbackFrom } from '../../core/task/verdict.ts';
-import { stableName } from '../../store/requests.ts';
+import { stableId } from '../../store/requests.ts';
 import { post } from '../post.ts';
 import type { Reviewed } from './reporter.ts';
 import type { TelemetrySettings } from './settings.ts';
@@ -19,7 +19,7 @@ export async function postScore(
   const body = JSON.stringify({
     // One score for each attempt. Langfuse replaces a score only if its id, name and date all match, so an operator's
     // later decision has the submission's time too.
-    id: stableName(task.id, task.created_at, attempt),
+    id: stableId(task.id, task.created_at, attempt),
     timestamp: submission.at,
     traceId,
     name: verification.heuristic ? 'countersign.verified.heuristic' : 'countersign.verified',

@@ -13,7 +13,7 @@ import { openServices, type Services } from '../../runtime/services.ts';
 import { readSettings } from '../../runtime/settings.ts';
 import { transaction } from '../../store/database.ts';
 import { markStarted } from '../../store/inbox.ts';
-import { recordCreation, recordEntry } from '../../store/steps.ts';
+import { writeDecision, writeNewTask } from '../../store/steps.ts';
 import type { Cluster } from '../cluster.ts';
 
 export const RESULT = 'Embedded all of the documents.';
@@ -65,13 +65,13 @@ export async function openContestants(cluster: Cluster): Promise<Contestants> {
 async function withoutTemporal({ db, sources }: Services): ReturnType<Contestant> {
   const spec = { title: 'Embed the documents', criteria: THREE_CRITERIA, depends_on: [], max_attempts: 3, lease: '1h' };
   let task = newTask(randomUUID(), spec, Date.now());
-  await transaction(db, (tx) => recordCreation(tx, task, creationEvent('bench', spec)));
+  await transaction(db, (tx) => writeNewTask(tx, task, creationEvent('bench', spec)));
   await markStarted(db, task.id);
 
   async function apply(command: Command): Promise<void> {
     const decision = transition(task, command, Date.now());
     const request = command.actor ? { actor: command.actor, key: randomUUID(), fingerprint: '' } : undefined;
-    const { status } = await recordEntry(db, { before: task, decision, request });
+    const { status } = await writeDecision(db, { before: task, decision, request });
     if (status !== 'recorded' || 'refusal' in decision) throw new Error(`${command.type} was ${status}`);
     task = decision.task;
   }

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import type { Audit } from '../../core/contract/audit.ts';
-import { showTrust } from '../../operations/audit/audit.ts';
+import { showAuditWithTrend } from '../../operations/audit/audit.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { meter, scoreChart, verdictChart } from './charts.ts';
 import type { Html, View, Viewer } from './layout.ts';
@@ -10,7 +10,7 @@ const PAGE_SIZE = 25;
 const IDS_SHOWN = 5;
 
 export async function agents({ services }: Call, viewer: Viewer, cursor: string | undefined): Promise<View> {
-  const { audit, days } = await showTrust(services);
+  const { audit, days } = await showAuditWithTrend(services);
   const advice = html`Create one with <code>countersign task create FILE</code>. The charts fill as verdicts come in.`;
   const body =
     audit.total === 0

@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
 import type { Audit } from '../../core/contract/audit.ts';
 import { VERDICTS } from '../../core/contract/enums.ts';
-import type { Trust } from '../../operations/audit/audit.ts';
+import type { AuditWithTrend } from '../../operations/audit/audit.ts';
 import type { Html } from './layout.ts';
 import { badge, table } from './parts.ts';
 
@@ -14,8 +14,8 @@ export function meter(share: number, label: string): Html {
     <rect class="${tone}" width="${100 * share}%" height="100%" rx="4"/></svg><b>${label}</b></span>`;
 }
 
-export function verdictChart(days: Trust['days']): Html {
-  const totalOf = (day: Trust['days'][number]): number => day.PASS + day.PARTIAL + day.FAIL;
+export function verdictChart(days: AuditWithTrend['days']): Html {
+  const totalOf = (day: AuditWithTrend['days'][number]): number => day.PASS + day.PARTIAL + day.FAIL;
   // Even, so that the line in the middle is a whole number.
   const top = 2 * Math.ceil(Math.max(1, ...days.map(totalOf)) / 2);
   const step = (PLOT.right - PLOT.left) / days.length;

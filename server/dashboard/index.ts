@@ -8,7 +8,7 @@ import type { Services } from '../../runtime/services.ts';
 import { agents } from './agents.ts';
 import { decide, decisionNamed } from './decisions.ts';
 import { layout, type View, type Viewer } from './layout.ts';
-import { needsMe } from './needs-me.ts';
+import { escalationsPage } from './needs-me.ts';
 import { closeSession, localPath, openSession, readForm, signInView, viewerOf } from './session.ts';
 import { task } from './task.ts';
 import { tasks } from './tasks.ts';
@@ -53,7 +53,7 @@ export function dashboard(services: Services): Hono {
   );
   app.get(
     '/',
-    signedIn((call, viewer, { req }) => needsMe(call, viewer, req.query('cursor'))),
+    signedIn((call, viewer, { req }) => escalationsPage(call, viewer, req.query('cursor'))),
   );
   app.get(
     '/agents',

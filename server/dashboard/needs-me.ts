@@ -14,7 +14,7 @@ const PAGE_SIZE = 20;
 /** The checks say all that the detail of these would. */
 const TOLD_BY_CHECKS = ['attempts_exhausted', 'fixes_exhausted', 'check_error', 'needs_review'];
 
-export async function needsMe(call: Call, viewer: Viewer, cursor: string | undefined): Promise<View> {
+export async function escalationsPage(call: Call, viewer: Viewer, cursor: string | undefined): Promise<View> {
   const [{ items, next_cursor }, health] = await Promise.all([
     invoke<Page<EscalationView>>(call, 'GET /v1/escalations', { cursor, limit: PAGE_SIZE }),
     checkHealth(call.services),

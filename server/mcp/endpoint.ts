@@ -6,7 +6,7 @@ import { explainOrLog } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
 import { callOf } from '../credentials.ts';
 import { invoke } from '../routes/index.ts';
-import { createMcpServer, type Desk, type Verb } from './tools.ts';
+import { createMcpServer, type TaskApi, type Verb } from './tools.ts';
 
 const PATHS: Partial<Record<Verb, string>> = { create: '/v1/tasks', next: '/v1/tasks/next' };
 
@@ -15,7 +15,7 @@ export function mcpEndpoint(services: Services): (context: Context) => Promise<R
   const { allowedHosts } = services.settings;
   const handler = createMcpHandler(({ authInfo }) => {
     const call = authInfo?.extra?.call as Call;
-    return createMcpServer(deskOf(call), call.caller.role);
+    return createMcpServer(taskApiOf(call), call.caller.role);
   });
 
   return async (context) => {
@@ -32,7 +32,7 @@ export function mcpEndpoint(services: Services): (context: Context) => Promise<R
   };
 }
 
-function deskOf(call: Call): Desk {
+function taskApiOf(call: Call): TaskApi {
   const explained = (error: unknown): never => {
     throw explainOrLog(call.services, error);
   };

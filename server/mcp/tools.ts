@@ -7,12 +7,12 @@ import type { ClaimedTask, CreatedTask, DryRun, TaskDetail, TaskView } from '../
 import { LIMITS } from '../../core/limits.ts';
 import { VERSION } from '../../core/package.ts';
 import { type Permission, type Role, rolesThatMay } from '../../core/roles.ts';
-import { briefing, dryRunReport, isWorkable, standingOf } from '../../core/task/briefing.ts';
+import { briefing, dryRunReport, isWorkable, statusMessage } from '../../core/task/briefing.ts';
 import { failureOf, feedbackFrom } from '../../core/task/verdict.ts';
 import { answer, checksOutput, failure, summaryOf, taskOutput, unfinished } from './answers.ts';
 
 /** Clients give up after a minute. */
-const PATIENCE_SECONDS = 50;
+const TOOL_TIMEOUT_SECONDS = 50;
 const VERDICT_WAIT_SECONDS = 40;
 
 export type Verb = 'create' | 'next' | 'claim' | 'check' | 'complete' | 'heartbeat' | 'block';
@@ -20,7 +20,7 @@ export type Verb = 'create' | 'next' | 'claim' | 'check' | 'complete' | 'heartbe
 type Options = { idempotencyKey?: string | undefined; traceparent?: string | undefined };
 
 /** The HTTP API, as far as the tools need it: in this process for /mcp, and over the network for stdio. */
-export interface Desk {
+export interface TaskApi {
   get(id: string): Promise<TaskDetail>;
   post<Answer>(verb: Verb, id: string, body: object, options: Options): Promise<Answer>;
 }
@@ -36,7 +36,7 @@ const request_id = z
 const wait = z.number().min(0).max(VERDICT_WAIT_SECONDS).optional().describe('Seconds to wait for the verdict.');
 
 /** A server with the tools that `role` may use. */
-export function createMcpServer(desk: Desk, role: Role, patienceSeconds = PATIENCE_SECONDS): McpServer {
+export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_TIMEOUT_SECONDS): McpServer {
   const server = new McpServer(
     { name: 'countersign', version: VERSION },
     {
@@ -63,7 +63,7 @@ export function createMcpServer(desk: Desk, role: Role, patienceSeconds = PATIEN
         try {
           return await Promise.race([
             run(input as z.output<Input>, { idempotencyKey, traceparent }).catch(failure),
-            sleep(patienceSeconds * 1000, unfinished(name, idempotencyKey), { signal: answered.signal }),
+            sleep(timeoutSeconds * 1000, unfinished(name, idempotencyKey), { signal: answered.signal }),
           ]);
         } finally {
           answered.abort();
@@ -76,23 +76,23 @@ export function createMcpServer(desk: Desk, role: Role, patienceSeconds = PATIEN
   const reviewed = (task: TaskView): CallToolResult => {
     const isRunning = task.state === 'pending_review' && !task.verification;
     const again = ` Do not submit again. Call show_task with task_id "${task.id}" and wait ${VERDICT_WAIT_SECONDS}.`;
-    return answer(standingOf(task) + (isRunning ? again : ''), { task: summaryOf(task) });
+    return answer(statusMessage(task) + (isRunning ? again : ''), { task: summaryOf(task) });
   };
 
   async function awaitVerdict(id: string, seconds: number): Promise<TaskDetail> {
     const giveUpAt = Date.now() + seconds * 1000;
     for (; ; await sleep(250)) {
-      const task = await desk.get(id);
+      const task = await api.get(id);
       if (task.state !== 'pending_review' || task.verification || Date.now() >= giveUpAt) return task;
     }
   }
 
   /** A client sends a request again when its connection breaks. The same words over the same failures are no new attempt. */
   async function isResent(id: string, result: string): Promise<boolean> {
-    const task = await desk.get(id);
+    const task = await api.get(id);
     if (task.last_result !== result) return false;
     if (task.state !== 'correcting') return task.state !== 'in_progress';
-    const { checks } = await desk.post<DryRun>('check', id, { result }, {});
+    const { checks } = await api.post<DryRun>('check', id, { result }, {});
     return failureOf(feedbackFrom(checks)) === failureOf(task.feedback);
   }
 
@@ -101,7 +101,7 @@ export function createMcpServer(desk: Desk, role: Role, patienceSeconds = PATIEN
     ['work', 'Claim the oldest task that is ready for you.'],
     z.object({ workspace, request_id }),
     async ({ workspace }, options) => {
-      const task = await desk.post<ClaimedTask | null>('next', '', { workspace }, options);
+      const task = await api.post<ClaimedTask | null>('next', '', { workspace }, options);
       return task ? claimed(task) : answer('No task is ready for you.', { task: null });
     },
   );
@@ -113,7 +113,7 @@ export function createMcpServer(desk: Desk, role: Role, patienceSeconds = PATIEN
     async ({ task_id, wait = 0 }) => {
       const task = await awaitVerdict(task_id, wait);
       return isWorkable(task)
-        ? answer(`${standingOf(task)}\n\n${briefing(task)}`, { task: summaryOf(task) })
+        ? answer(`${statusMessage(task)}\n\n${briefing(task)}`, { task: summaryOf(task) })
         : reviewed(task);
     },
   );
@@ -122,7 +122,7 @@ export function createMcpServer(desk: Desk, role: Role, patienceSeconds = PATIEN
     'claim_task',
     ['work', 'Claim a task. Do this before the work, since it records the baseline.'],
     z.object({ task_id, workspace, request_id }),
-    async ({ task_id, workspace }, options) => claimed(await desk.post('claim', task_id, { workspace }, options)),
+    async ({ task_id, workspace }, options) => claimed(await api.post('claim', task_id, { workspace }, options)),
   );
 
   tool(
@@ -130,7 +130,7 @@ export function createMcpServer(desk: Desk, role: Role, patienceSeconds = PATIEN
     ['read', "Dry-run a task's checks. Costs no attempt."],
     z.object({ task_id, result: z.string().optional(), claim_id, workspace, request_id }),
     async ({ task_id, request_id, ...body }, options) => {
-      const dryRun = await desk.post<DryRun>('check', task_id, body, options);
+      const dryRun = await api.post<DryRun>('check', task_id, body, options);
       const { verdict, checks, folder } = dryRun;
       return answer(dryRunReport(dryRun), { verdict, checks, folder });
     },
@@ -143,7 +143,7 @@ export function createMcpServer(desk: Desk, role: Role, patienceSeconds = PATIEN
     async ({ task_id, request_id, wait = VERDICT_WAIT_SECONDS, ...body }, options) => {
       const repeated = request_id === undefined && (await isResent(task_id, body.result));
       return reviewed(
-        repeated ? await awaitVerdict(task_id, wait) : await desk.post('complete', task_id, { ...body, wait }, options),
+        repeated ? await awaitVerdict(task_id, wait) : await api.post('complete', task_id, { ...body, wait }, options),
       );
     },
   );
@@ -153,7 +153,7 @@ export function createMcpServer(desk: Desk, role: Role, patienceSeconds = PATIEN
     ['work', 'Keep your claim during long work.'],
     z.object({ task_id, claim_id }),
     async ({ task_id, claim_id }, options) => {
-      const task = await desk.post<TaskView>('heartbeat', task_id, { claim_id }, options);
+      const task = await api.post<TaskView>('heartbeat', task_id, { claim_id }, options);
       return answer(`The claim lasts until ${task.lease_expires_at ?? 'the review ends'}.`, { task: summaryOf(task) });
     },
   );
@@ -162,11 +162,11 @@ export function createMcpServer(desk: Desk, role: Role, patienceSeconds = PATIEN
     'report_blocked',
     ['work', 'Say that you cannot finish, and why. An operator takes over. Costs no attempt.'],
     z.object({ task_id, reason: z.string(), claim_id }),
-    async ({ task_id, ...body }, options) => reviewed(await desk.post('block', task_id, body, options)),
+    async ({ task_id, ...body }, options) => reviewed(await api.post('block', task_id, body, options)),
   );
 
   tool('create_task', ['create', 'Create a task with acceptance criteria.'], taskSpec, async (spec, options) => {
-    const task = await desk.post<CreatedTask>('create', '', spec, options);
+    const task = await api.post<CreatedTask>('create', '', spec, options);
     const warnings = task.warnings.map((warning) => `\nWarning: ${warning}`).join('');
     return answer(`Created ${task.id}.${warnings}`, { task: summaryOf(task) });
   });

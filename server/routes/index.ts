@@ -3,11 +3,17 @@ import { authorize } from '../../core/roles.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { ESCALATION_ROUTES } from './escalations.ts';
 import { ROUTINE_ROUTES } from './routines.ts';
-import { OVERSIGHT_ROUTES } from './surveillance.ts';
+import { SURVEILLANCE_ROUTES } from './surveillance.ts';
 import { TASK_ROUTES } from './tasks.ts';
 import { TOKEN_ROUTES } from './tokens.ts';
 
-export const ROUTES = [...TASK_ROUTES, ...ROUTINE_ROUTES, ...ESCALATION_ROUTES, ...OVERSIGHT_ROUTES, ...TOKEN_ROUTES];
+export const ROUTES = [
+  ...TASK_ROUTES,
+  ...ROUTINE_ROUTES,
+  ...ESCALATION_ROUTES,
+  ...SURVEILLANCE_ROUTES,
+  ...TOKEN_ROUTES,
+];
 
 /** Lets another front do exactly what the HTTP API does, under the same roles and the same validation. */
 export async function invoke<Answer>(call: Call, name: string, input: unknown = {}, id = ''): Promise<Answer> {

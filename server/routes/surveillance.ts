@@ -10,7 +10,7 @@ import { diagnose } from '../../operations/surveillance/doctor.ts';
 import { runSweep, showSweeps } from '../../operations/surveillance/sweep.ts';
 import { ok, type Route, route } from './route.ts';
 
-export const OVERSIGHT_ROUTES: Route[] = [
+export const SURVEILLANCE_ROUTES: Route[] = [
   route({
     method: 'post',
     path: '/v1/surveillance/run',

@@ -20,7 +20,7 @@ import type { Permission } from '../../core/roles.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { claimNext, claimTask } from '../../operations/tasks/claims.ts';
 import { createTask } from '../../operations/tasks/create.ts';
-import { amendTask, judgeTask, steerTask } from '../../operations/tasks/decisions.ts';
+import { amendTask, approveOrReject, retryReassignOrCancel } from '../../operations/tasks/decisions.ts';
 import { checkTask } from '../../operations/tasks/dry-run.ts';
 import { showCurrentTask, showEvents, showTask, showTasks } from '../../operations/tasks/reads.ts';
 import { completeTask, heartbeatTask, stopTask } from '../../operations/tasks/work.ts';
@@ -125,17 +125,17 @@ export const TASK_ROUTES: Route[] = [
     stopTask(call, id, 'block', body),
   ),
   action('approve', 'operate', 'Pass what waits for a person', (call, id, body) =>
-    judgeTask(call, id, 'approve', body),
+    approveOrReject(call, id, 'approve', body),
   ),
-  action('reject', 'operate', 'Reject the work', (call, id, body) => judgeTask(call, id, 'reject', body)),
+  action('reject', 'operate', 'Reject the work', (call, id, body) => approveOrReject(call, id, 'reject', body)),
   action('retry', 'operate', 'Get a task moving again', (call, id, body) =>
-    steerTask(call, id, { type: 'retry', ...body }),
+    retryReassignOrCancel(call, id, { type: 'retry', ...body }),
   ),
   action('reassign', 'operate', 'Change the assignee', (call, id, body) =>
-    steerTask(call, id, { type: 'reassign', ...body }),
+    retryReassignOrCancel(call, id, { type: 'reassign', ...body }),
   ),
   action('cancel', 'operate', 'End a task unverified', (call, id, body) =>
-    steerTask(call, id, { type: 'cancel', ...body }),
+    retryReassignOrCancel(call, id, { type: 'cancel', ...body }),
   ),
   action('amend', 'operate', 'Change the criteria, workspace, runner, dependencies or baseline', amendTask, {
     200: ['Amended.', createdTask],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ledgerActivities } from '../../activities/steps.ts';
+import { stepActivities } from '../../activities/steps.ts';
 import { transition } from '../../core/rules/transition.ts';
 import { DEFAULT_POLICY, RULES_VERSION } from '../../core/task/policy.ts';
 import { showChoices } from '../../operations/tasks/decisions.ts';
@@ -15,7 +15,7 @@ test('a step is recorded only from a whole copy of the task, and under the prese
   const whole = await findTask(services.db, await create({ runner: 'box' }));
   const { runner, ...lacking } = whole;
   const record = (before, rules) =>
-    ledgerActivities(services, DEFAULT_POLICY).claimed(
+    stepActivities(services, DEFAULT_POLICY).claimed(
       { before, decision: transition(before, claim, Date.now()) },
       rules,
     );

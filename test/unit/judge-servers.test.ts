@@ -83,14 +83,14 @@ describe('what a server refuses', () => {
 
   test('everything: the tries end, and teach nothing', async () => {
     const rule = open(() => refuses('max_tokens is wrong'));
-    await expect(rule()).rejects.toMatchObject({ mayPass: false, message: expect.stringContaining('is wrong') });
+    await expect(rule()).rejects.toMatchObject({ isRetryable: false, message: expect.stringContaining('is wrong') });
     models.answer = rules('pass');
     await rule();
     expect(sent()).toMatchObject([{ max_tokens: 4096, temperature: 0, response_format: { type: 'json_schema' } }]);
   });
 
   test.each([429, 500])('a plain %i is an outage, and changes no option', async (status) => {
-    await expect(open(() => ({ status }))()).rejects.toMatchObject({ mayPass: true });
+    await expect(open(() => ({ status }))()).rejects.toMatchObject({ isRetryable: true });
     expect(sent()).toHaveLength(1);
   });
 });

@@ -3,13 +3,13 @@ import { configuredChannels } from '../../operations/alerts/channels.ts';
 import { post, SEND_TIMEOUT_MS } from '../../runtime/post.ts';
 import type { Services } from '../../runtime/services.ts';
 import { dropStaleAlerts, markSent, markUnsent, releaseChannel, takeDueAlerts } from '../../store/alerts.ts';
-import type { Chore } from './background-jobs.ts';
+import type { BackgroundJob } from './background-jobs.ts';
 
 const GONE = 410;
 const MAX_PAUSE_MS = 3_600_000;
 
 /** A chore for each channel, so that a dead one holds up no other. An alert stays due until it has had a 2xx. */
-export function alertChores({ db, settings, log }: Services): Chore[] {
+export function alertJobs({ db, settings, log }: Services): BackgroundJob[] {
   return configuredChannels(settings).map((channel) => {
     const { name, perRound, perRequest } = channel;
     let state: 'new' | 'on' | 'gone' = 'new';

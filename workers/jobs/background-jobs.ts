@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { messageOf } from '../../core/errors.ts';
 
 /** Background work that runs outside Temporal. */
-export interface Chore {
+export interface BackgroundJob {
   name: string;
   /** The pause between one run's end and the next one's start. */
   everyMs: number;
@@ -11,10 +11,10 @@ export interface Chore {
 }
 
 /** Returns how to stop them. A run that fails is logged, and the next one comes as usual. */
-export function startChores(log: Logger, chores: Chore[]): () => Promise<void> {
+export function startBackgroundJobs(log: Logger, jobs: BackgroundJob[]): () => Promise<void> {
   const stopping = new AbortController();
   const { signal } = stopping;
-  const loops = chores.map(async ({ name, everyMs, run }) => {
+  const loops = jobs.map(async ({ name, everyMs, run }) => {
     while (!signal.aborted) {
       await run(signal).catch((error) => log.warn({ cause: messageOf(error) }, `could not ${name}`));
       await sleep(everyMs, undefined, { signal }).catch(() => {});

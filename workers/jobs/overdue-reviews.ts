@@ -1,7 +1,7 @@
-import { remindWorkflow } from '../../operations/commands/workflows.ts';
+import { reloadWorkflow } from '../../operations/commands/workflows.ts';
 import type { Services } from '../../runtime/services.ts';
 import { overdueReviews } from '../../store/tasks.ts';
-import type { Chore } from './background-jobs.ts';
+import type { BackgroundJob } from './background-jobs.ts';
 
 const OVERDUE_AFTER_SECONDS = 10;
 
@@ -10,7 +10,7 @@ const OVERDUE_AFTER_SECONDS = 10;
  * workflow never learns of it. So one whose checks are overdue is told to read the ledger again: once, since its checks
  * may just be slow.
  */
-export function reviewReminder(services: Services): Chore {
+export function overdueReviewJob(services: Services): BackgroundJob {
   let reminded = new Set<string>();
   return {
     name: 'remind workflows of overdue checks',
@@ -20,7 +20,7 @@ export function reviewReminder(services: Services): Chore {
       for (const { id, revision } of await overdueReviews(services.db, OVERDUE_AFTER_SECONDS)) {
         if (stopping.aborted) return;
         const step = `${id} ${revision}`;
-        if (reminded.has(step) || (await remindWorkflow(services, id))) stillOverdue.add(step);
+        if (reminded.has(step) || (await reloadWorkflow(services, id))) stillOverdue.add(step);
       }
       reminded = stillOverdue;
     },

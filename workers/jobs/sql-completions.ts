@@ -5,7 +5,7 @@ import { dispatch } from '../../operations/commands/send.ts';
 import { requireTask } from '../../operations/tasks/reads.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type QueuedCompletion, queuedCompletions, requestKeyOf } from '../../store/inbox.ts';
-import type { Chore } from './background-jobs.ts';
+import type { BackgroundJob } from './background-jobs.ts';
 
 const MAX_IN_FLIGHT = 32;
 const PAUSE_AFTER_FAILURE_MS = 2000;
@@ -13,7 +13,7 @@ const PAUSE_AFTER_FAILURE_MS = 2000;
 const [QUIET_AFTER_MS, QUIET_POLL_MS] = [60_000, 1000];
 
 /** Takes what `complete_task()` has queued to the workflows. A slow delivery holds up no other. */
-export function sqlCompletionCourier(services: Services): Chore['run'] {
+export function sqlCompletionJob(services: Services): BackgroundJob['run'] {
   const inFlight = new Set<string>();
   let [lastFound, lastLook] = [0, 0];
   return async () => {

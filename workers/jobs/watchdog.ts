@@ -1,19 +1,19 @@
 import type { Escalation } from '../../core/task/escalations.ts';
 import type { Services } from '../../runtime/services.ts';
 import { setEscalation } from '../../store/escalations.ts';
-import { readHealth, type Watched } from '../../store/health.ts';
-import type { Chore } from './background-jobs.ts';
+import { type HealthName, readHealth } from '../../store/health.ts';
+import type { BackgroundJob } from './background-jobs.ts';
 
 /** Each of these explains those after it, so only the first that is red raises an alert. */
-const REASONS: [Watched, Escalation['reason']][] = [
+const REASONS: [HealthName, Escalation['reason']][] = [
   ['workers', 'no_workers'],
   ['canaries', 'canary_failed'],
   ['surveillance', 'surveillance_late'],
 ];
 
 /** Watches the watcher from Postgres alone. An escalation's opening is the alert, and its closing the recovery. */
-export function watchdog({ db }: Services): Chore {
-  let suspected: Watched | undefined;
+export function watchdogJob({ db }: Services): BackgroundJob {
+  let suspected: HealthName | undefined;
   return {
     name: 'watch surveillance',
     everyMs: 5000,

@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isPolled } from '../../operations/surveillance/health.ts';
 import type { Services } from '../../runtime/services.ts';
-import { forgetWorker, noteWorker } from '../../store/health.ts';
+import { deleteWorker, saveWorkerHeartbeat } from '../../store/health.ts';
 
 const FIRST_BEAT_TRIES = 50;
 
-export interface Pulse {
+export interface WorkerHeartbeat {
   beat(): Promise<boolean>;
   /** Waits some seconds for Temporal to list the new poller, so that a worker which has started is also healthy. */
   first(): Promise<void>;
@@ -14,11 +14,11 @@ export interface Pulse {
 }
 
 /** Tells Postgres that the task queue is polled, which lets plain SQL see when it is not. */
-export function createPulse(services: Services, isRunning: () => boolean): Pulse {
+export function createWorkerHeartbeat(services: Services, isRunning: () => boolean): WorkerHeartbeat {
   const id = randomUUID();
   const beat = async (): Promise<boolean> => {
     const alive = isRunning() && (await isPolled(services));
-    if (alive) await noteWorker(services.db, id);
+    if (alive) await saveWorkerHeartbeat(services.db, id);
     return alive;
   };
   return {
@@ -27,6 +27,6 @@ export function createPulse(services: Services, isRunning: () => boolean): Pulse
       for (let tries = 0; tries < FIRST_BEAT_TRIES && !(await beat().catch(() => false)); tries++) await sleep(100);
     },
     // If Postgres is away, the row goes stale by itself.
-    stop: () => forgetWorker(services.db, id).catch(() => {}),
+    stop: () => deleteWorker(services.db, id).catch(() => {}),
   };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { transition } from '../../../core/rules/transition.ts';
-import { recordEntry } from '../../../store/steps.ts';
+import { writeDecision } from '../../../store/steps.ts';
 import { findTask } from '../../../store/tasks.ts';
 import { countersign } from '../../support/cli.ts';
 import { refusal, startProduct } from '../../support/product.ts';
@@ -64,7 +64,7 @@ test('a completion made in SQL is kept until a worker comes, and nothing overtak
   await expect(complete()).rejects.toThrow('completed already');
   const before = await findTask(idle.services.db, id);
   const decision = transition(before, { type: 'claim', actor: 'bob', new_claim_id: 'c' }, Date.now());
-  const overtaking = await recordEntry(idle.services.db, {
+  const overtaking = await writeDecision(idle.services.db, {
     before,
     decision,
     request: { actor: 'bob', key: 'k', fingerprint: '' },

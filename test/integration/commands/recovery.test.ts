@@ -3,9 +3,9 @@ import { expect, test } from 'vitest';
 import { transition } from '../../../core/rules/transition.ts';
 import { identify } from '../../../operations/commands/idempotency.ts';
 import { pipelined, transaction } from '../../../store/database.ts';
-import { recordEntry } from '../../../store/steps.ts';
+import { writeDecision } from '../../../store/steps.ts';
 import { findTask } from '../../../store/tasks.ts';
-import { reviewReminder } from '../../../workers/jobs/overdue-reviews.ts';
+import { overdueReviewJob } from '../../../workers/jobs/overdue-reviews.ts';
 import { refusal, startProduct, unique } from '../../support/product.ts';
 
 const { operator, ada, bob, as, services, create, events, reaches, workflow } = await startProduct();
@@ -19,7 +19,7 @@ async function commitBehindTheWorkflow(id, command, request, now = Date.now()) {
     .toBe(true);
   const before = await findTask(services.db, id);
   const decision = transition(before, { actor: 'ada', new_claim_id: 'lost', ...command }, now);
-  expect(await recordEntry(services.db, { before, decision, request })).toMatchObject({ status: 'recorded' });
+  expect(await writeDecision(services.db, { before, decision, request })).toMatchObject({ status: 'recorded' });
 }
 
 test('when the ledger is ahead, the workflow adopts it and decides again', async () => {
@@ -43,7 +43,7 @@ test('a completion that was committed and then forgotten gets its one verdict on
 test('and so does one that nobody repeats', async () => {
   const id = await create();
   await commitBehindTheWorkflow(id, { type: 'complete', result: 'alpha beta' }, undefined, Date.now() - 60_000);
-  await reviewReminder(services).run(new AbortController().signal);
+  await overdueReviewJob(services).run(new AbortController().signal);
   await reaches(id, { state: 'verified', attempts: 1 });
 });
 

@@ -86,13 +86,13 @@ describe('the first claim', () => {
   test('fails if the baseline cannot be taken, and `next` goes on to another task', async () => {
     const agent = unique('agent');
     const worker = await as(agent);
-    const unmeasurable = { agent, criteria: [{ type: 'sql_unchanged', query: 'select * from unmade' }] };
-    const broken = await create(unmeasurable);
+    const failedBaselines = { agent, criteria: [{ type: 'sql_unchanged', query: 'select * from unmade' }] };
+    const broken = await create(failedBaselines);
     const sound = await create({ agent });
     await refusal(worker.claim(broken), 'unavailable', 'No baseline.*unmade');
     expect(await operator.get(broken)).toMatchObject({ state: 'pending', started_at: null });
     expect((await worker.next()).id).toBe(sound);
-    await create(unmeasurable);
+    await create(failedBaselines);
     await refusal(worker.next(), 'unavailable', 'unmade');
     expect(await worker.next()).toBeNull();
   });

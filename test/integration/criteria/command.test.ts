@@ -71,6 +71,6 @@ test('commands that fill every slot hold up no other verdict, and end when their
 });
 
 test('commands are off unless the worker turns them on', () => {
-  expect(readCheckSettings({}).allowances.commandEnv).toBeNull();
+  expect(readCheckSettings({}).permissions.commandEnv).toBeNull();
   expect(() => readCheckSettings({ COUNTERSIGN_ALLOW_COMMANDS: 'maybe' })).toThrow('true or false');
 });

@@ -78,12 +78,12 @@ describe.each(['openai', 'anthropic'])('over the protocol of %s', (protocol) => 
   });
 
   test.each([
-    [429, { mayPass: true, retryAfterMs: 7000 }],
-    [529, { mayPass: true }],
+    [429, { isRetryable: true, retryAfterMs: 7000 }],
+    [529, { isRetryable: true }],
     [
       401,
       {
-        mayPass: false,
+        isRetryable: false,
         message: expect.stringMatching(/401: No, not with (Bearer )?\[the key\] \(check COUNTERSIGN_JUDGE_API_KEY\)$/),
       },
     ],

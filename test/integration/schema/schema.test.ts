@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { CRITERION_TYPES } from '../../../core/contract/criteria.ts';
 import { STATES } from '../../../core/contract/enums.ts';
-import { readsFiles, readsOwnWords } from '../../../core/task/criteria.ts';
+import { needsWorkspace, readsOnlyResult } from '../../../core/task/criteria.ts';
 import { NEXT_STATES } from '../../../core/task/states.ts';
 import { migrate } from '../../../store/migrate.ts';
 import { READS_FILES } from '../../../store/tasks.ts';
@@ -40,7 +40,7 @@ test('and on which criteria read files, or only the result', async () => {
      from jsonb_populate_recordset(null::countersign.tasks, $1) t`,
     [JSON.stringify(criteria.map((criterion) => ({ criteria: [criterion] }))), READS_FILES],
   );
-  expect(rows).toEqual(criteria.map((one) => ({ files: readsFiles(one), words: readsOwnWords(one) })));
+  expect(rows).toEqual(criteria.map((one) => ({ files: needsWorkspace(one), words: readsOnlyResult(one) })));
 });
 
 test('it refuses an illegal transition, a task born finished, and a task without criteria', async () => {

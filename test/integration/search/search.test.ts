@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { backfill, remember, search } from '../../../operations/search/search.ts';
+import { backfill, embedPending, search } from '../../../operations/search/search.ts';
 import { openEmbedder } from '../../../runtime/embedder/embedder.ts';
 import { transaction } from '../../../store/database.ts';
 import { nearestQuery } from '../../../store/search.ts';
@@ -174,7 +174,7 @@ describe('an endpoint that is down', async () => {
     await lexical.db.query(
       `insert into countersign.embedding_queue (task_id, attempt) select task_id, attempt from countersign.submissions on conflict do nothing`,
     );
-    await remember({ ...lexical.services, embedder }, new AbortController().signal);
+    await embedPending({ ...lexical.services, embedder }, new AbortController().signal);
     expect([broken.requests.length, embedder.isDown()]).toEqual([requests, true]);
 
     broken.answer = () => ({ vectors: [[1, 0]] });

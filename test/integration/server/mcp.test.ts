@@ -97,9 +97,9 @@ describe.each(Object.keys(TRANSPORTS))('over %s', (transport) => {
 
 test('a call that outlasts a client says how to ask again, under the same key', async () => {
   const keys = [];
-  const desk = { post: (_verb, _id, _body, { idempotencyKey }) => new Promise(() => keys.push(idempotencyKey)) };
+  const api = { post: (_verb, _id, _body, { idempotencyKey }) => new Promise(() => keys.push(idempotencyKey)) };
   const [near, far] = InMemoryTransport.createLinkedPair();
-  await createMcpServer(desk, 'agent', 0.01).connect(far);
+  await createMcpServer(api, 'agent', 0.01).connect(far);
   const { call } = await open(near);
   const [, request_id] = /request_id "(.+)"/.exec((await call('claim_task', { task_id: 'slow' })).text);
   await call('claim_task', { task_id: 'slow', request_id });

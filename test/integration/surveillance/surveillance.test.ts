@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { surveillanceScheduleId } from '../../../operations/routines/schedules.ts';
 import { verifySweep } from '../../../operations/surveillance/canaries.ts';
-import { insertSweep, saveAccount } from '../../../store/sweeps.ts';
+import { insertSweep, saveReport } from '../../../store/sweeps.ts';
 import { startProduct } from '../../support/product.ts';
 
 const { operator, ada, db, env, services, create, age, events, escalated, reaches, workflow } = await startProduct();
@@ -125,7 +125,7 @@ test('a sweep that says "done" and has done nothing is rejected', async () => {
     idle_before: new Date(Date.now() - 3_600_000).toISOString(),
   };
   await insertSweep(db, lazy);
-  await saveAccount(db, lazy);
+  await saveReport(db, lazy);
   await verifySweep(services, { id: lazy.id, examined: 99 });
   expect(await operator.get(lazy.id)).toMatchObject({
     state: 'rejected',

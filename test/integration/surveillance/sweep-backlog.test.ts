@@ -1,6 +1,6 @@
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
-import { NO_FINDINGS, tally } from '../../../core/rules/sweep-findings.ts';
+import { NO_FINDINGS, sampleIds } from '../../../core/rules/sweep-findings.ts';
 import { WORKFLOW_BUNDLE } from '../../../workers/pollers.ts';
 import { startProduct, unique } from '../../support/product.ts';
 
@@ -27,10 +27,10 @@ test('its history stays bounded: it continues as new, and keeps its count', asyn
   const activities = {
     beginSweep: async (id) => ({ id }),
     sweepPage: async (_, cursor) => ({
-      findings: { ...NO_FINDINGS, examined: 100, escalated: tally(Array(100).fill(cursor)) },
+      findings: { ...NO_FINDINGS, examined: 100, escalated: sampleIds(Array(100).fill(cursor)) },
       next: cursor === '54' ? null : `${Number(cursor) + 1}`,
     }),
-    restoreSchedules: async () => tally([]),
+    restoreSchedules: async () => sampleIds([]),
     runCanaries: async () => [],
     submitSweep: async (account) => account,
   };

@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { ensureReader } from '../../../cli/dev/postgres.ts';
 import { surveillanceScheduleId } from '../../../operations/routines/schedules.ts';
-import { watchdog } from '../../../workers/jobs/watchdog.ts';
 import { countersign } from '../../support/cli.ts';
 import { startProduct } from '../../support/product.ts';
 import { startReceiver, WEBHOOK_SECRET } from '../../support/receiver.ts';
@@ -12,7 +11,7 @@ const { operator, db, url, env, services, tokenFor, addWorker } = await startPro
   worker: false,
   configure: () => ({ COUNTERSIGN_WEBHOOK_URL: hook.url, COUNTERSIGN_WEBHOOK_SECRET: WEBHOOK_SECRET }),
 });
-const dog = watchdog(services);
+const dog = watchdogJob(services);
 let worker = await addWorker();
 const cli = { env: { COUNTERSIGN_URL: url, COUNTERSIGN_TOKEN: await tokenFor('olga', 'operator') } };
 const [, CRON_QUERY] = /-c "(select .*countersign\.health.*)"/.exec(
