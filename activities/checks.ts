@@ -4,11 +4,9 @@ import type { Criterion } from '../core/contract/criteria.ts';
 import type { Check } from '../core/contract/responses.ts';
 import { messageOf } from '../core/errors.ts';
 import { needsBaseline, runsCommand, timeoutMs, toCheck } from '../core/task/criteria.ts';
+import type { Attempt, CheckRequest } from '../core/task/messages.ts';
 import { TRIES_PER_ROUND } from '../core/task/policy.ts';
-import type { Task } from '../core/task/task.ts';
 import { verdictOf } from '../core/task/verdict.ts';
-import type { WorkspaceRef } from '../core/task/workspace.ts';
-import type { Timestamp } from '../core/time.ts';
 import { type CheckContext, type CheckPermissions, type CheckResult, NO_BASELINE } from '../criteria/define.ts';
 import { findFolder, type Roots } from '../criteria/files/workspace.ts';
 import { examine } from '../criteria/registry.ts';
@@ -21,26 +19,6 @@ const CONCURRENT_CHECKS = 4;
 const [MIN_PAUSE_MS, MAX_PAUSE_MS] = [500, 3000];
 /** Half of what Temporal carries in one payload. */
 const MAX_SNAPSHOT_BYTES = 1024 * 1024;
-
-export interface Attempt {
-  task_id: string;
-  attempt: number;
-}
-
-export type StoredSnapshot = { digest: string } | { packed: string };
-
-export interface CheckRequest extends WorkspaceRef, Pick<Task, 'criteria' | 'root_id'> {
-  started_at: Timestamp;
-  /** A submission is read from the ledger, which keeps large results out of the history. A dry run brings its text. */
-  result: Attempt | { text: string | null };
-  reports: CheckContext['reports'];
-  /** One entry for each criterion, unless this run takes the baseline or comes before it. */
-  baseline: (StoredSnapshot | null)[] | 'take' | 'not yet';
-  /** When the workspace was inspected, by the clock of its machine. */
-  began_at?: number | undefined;
-  /** For each criterion, the `stamp` of its earlier check in this round. */
-  stamps?: (string | null)[];
-}
 
 /** With what only its round needs: at the baseline, what was measured and a warning; for a guard, its `stamp`. */
 export type RoundCheck = Check & { packed?: string; warning?: string | undefined; stamp?: string | undefined };

@@ -1,6 +1,7 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { HEURISTIC } from '../core/names.ts';
 import { type CriterionOf, type Finding, timeoutMs } from '../core/task/criteria.ts';
+import type { Attempt, CheckRequest } from '../core/task/messages.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
 import { isFinding } from '../criteria/define.ts';
 import {
@@ -16,7 +17,6 @@ import { type JudgeSettings, openJudge } from '../runtime/judge.ts';
 import type { Services } from '../runtime/services.ts';
 import { reserveTokens, settleTokens } from '../store/judge-usage.ts';
 import { requireResult } from '../store/submissions.ts';
-import type { Attempt, CheckRequest } from './checks.ts';
 import { timed, withHeartbeats } from './timing.ts';
 
 const FINDINGS: Record<JudgeAnswer['verdict'], [Finding['status'], lead: string]> = {

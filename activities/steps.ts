@@ -1,39 +1,40 @@
 import { ApplicationFailure } from '@temporalio/activity';
 import { type Policy, RULES_VERSION } from '../core/task/policy.ts';
-import type { CommitResult, PendingDecision } from '../core/task/step.ts';
-import { STEP_NAMES, type StepName } from '../core/task/step.ts';
+import { type CommitResult, type PendingDecision, STEP_NAMES, type StepName } from '../core/task/step.ts';
 import type { Task } from '../core/task/task.ts';
 import { commitDecision } from '../operations/commands/send.ts';
 import type { Services } from '../runtime/services.ts';
 import { isRefusedWrite } from '../store/database.ts';
 import { findTask, hasEveryColumn } from '../store/tasks.ts';
 
-type RecordStep = (pending: PendingDecision, rulesVersion: number | undefined) => Promise<CommitResult>;
+/** Registered once under each of `STEP_NAMES`, so that the Web UI's timeline names the step. */
+export type CommitActivity = (pending: PendingDecision, rulesVersion: number | undefined) => Promise<CommitResult>;
 
-export interface StepActivities extends Record<StepName, RecordStep> {
+export interface StepActivities extends Record<StepName, CommitActivity> {
   loadTask(taskId: string): Promise<{ task: Task; policy: Policy }>;
 }
 
 export function stepActivities(services: Services, policy: Policy): StepActivities {
-  const recordStep: RecordStep = async (pending, rulesVersion) => {
+  const commit: CommitActivity = async (pending, rulesVersion) => {
     // The workflow read its task before an upgrade. This makes it read the task and the policy again.
     if (rulesVersion !== RULES_VERSION || !hasEveryColumn(pending.before)) return { status: 'stale' };
     try {
       return await commitDecision(services, pending);
     } catch (error) {
-      // A caller's step must not hold the workflow's mutex for ever. The workflow's own steps wait for a mend.
+      // A caller's step fails, or it would hold the workflow's mutex for ever. Internal steps retry: they have no caller.
       if (pending.request && isRefusedWrite(error)) throw ApplicationFailure.fromError(error, { nonRetryable: true });
       throw error;
     }
   };
   return {
-    ...(Object.fromEntries(STEP_NAMES.map((name) => [name, recordStep])) as Record<StepName, RecordStep>),
+    ...(Object.fromEntries(STEP_NAMES.map((name) => [name, commit])) as Record<StepName, CommitActivity>),
 
-    // The policy reaches the workflow as a result, so that a history replays under the one it ran with.
+    // The policy reaches the workflow as an activity's result, so that a history replays under the policy that it ran with.
     async loadTask(taskId) {
       const task = await findTask(services.db, taskId);
-      if (!task)
+      if (!task) {
         throw ApplicationFailure.nonRetryable(`The ledger has no task ${taskId}. Create tasks through the API.`);
+      }
       return { task, policy };
     },
   };

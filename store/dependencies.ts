@@ -7,8 +7,7 @@ import { appendEvents } from './events.ts';
 
 /** SQL for the ids in the array `ids` that are not verified, by themselves or through a fix. */
 export function unmetOf(ids: string): string {
-  return `array(select needed from unnest(${ids}) needed
-                where (select state from (${lastFixOf('needed')}) last) is distinct from 'verified')`;
+  return `array(select needed from unnest(${ids}) needed where countersign.verified_at(needed) is null)`;
 }
 
 export async function inspectDependencies(

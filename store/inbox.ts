@@ -4,13 +4,24 @@ export async function queueStart(tx: Queryable, taskId: string): Promise<void> {
   await tx.query(prepared('insert into countersign.inbox (task_id) values ($1)', [taskId]));
 }
 
+/**
+ * Takes due rows for five seconds, after which any worker may take them again. A row cannot stay locked while it is
+ * delivered, because the transaction that records the outcome deletes it. Delivering one twice is harmless.
+ */
+function take(condition: string): string {
+  return `
+    with due as materialized (
+      select id from countersign.inbox where ${condition} and due_at <= now() order by id limit $1 for update skip locked),
+    taken as (
+      update countersign.inbox set due_at = now() + interval '5 seconds' where id in (table due)
+      returning id, task_id, agent, result)
+    select * from taken order by id`;
+}
+
 /** Leaves the newest rows alone: whoever queued them is most likely starting them right now. */
-export async function overdueStarts(db: Queryable, limit: number): Promise<string[]> {
+export async function takeQueuedStarts(db: Queryable, limit: number): Promise<string[]> {
   const { rows } = await db.query<{ task_id: string }>(
-    prepared(
-      `select task_id from countersign.inbox where agent is null and at < now() - interval '1 second' order by id limit $1`,
-      [limit],
-    ),
+    prepared(take(`agent is null and at < now() - interval '1 second'`), [limit]),
   );
   return rows.map((row) => row.task_id);
 }
@@ -31,14 +42,13 @@ export function requestKeyOf({ id }: Pick<QueuedCompletion, 'id'>): string {
   return `sql:${id}`;
 }
 
-export async function queuedCompletions(db: Queryable, except: string[], limit: number): Promise<QueuedCompletion[]> {
-  const { rows } = await db.query<QueuedCompletion>(
-    prepared(
-      'select id, task_id, agent, result from countersign.inbox where agent is not null and id <> all ($1) order by id limit $2',
-      [except, limit],
-    ),
-  );
-  return rows;
+export async function takeQueuedCompletions(
+  db: Queryable,
+  limit: number,
+  except: string[],
+): Promise<QueuedCompletion[]> {
+  return (await db.query<QueuedCompletion>(prepared(take('agent is not null and id <> all ($2)'), [limit, except])))
+    .rows;
 }
 
 export async function queuedCompletionOf(

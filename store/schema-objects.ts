@@ -30,6 +30,7 @@ export const SCHEMA_OBJECTS: string[] = [
   'function refuse_rewrite',
   'function require_baseline',
   'function resolve_task_id',
+  'function verified_at',
   'table alert_channels',
   'table alerts',
   'table audits',

@@ -33,8 +33,6 @@ export const SWEEP_CRITERIA = [
          select from countersign.escalations e
          where e.task_id = t.id and coalesce(e.closed_at, 'infinity') > s.idle_before)
        and not exists (
-         select from unnest(t.depends_on) needed where not exists (
-           select from countersign.tasks named join countersign.tasks fix using (root_id)
-           where named.id = needed and fix.state = 'verified' and fix.updated_at < s.idle_before))`,
+         select from unnest(t.depends_on) needed where coalesce(countersign.verified_at(needed), 'infinity') >= s.idle_before)`,
   ),
 ];

@@ -6,17 +6,18 @@ import { stepActivities } from '../activities/steps.ts';
 import { sweepActivities } from '../activities/sweep.ts';
 import { workspaceActivities } from '../activities/workspace.ts';
 import { slowQueue } from '../core/task/workspace.ts';
-import { startQueuedWorkflows } from '../operations/commands/workflows.ts';
-import { scheduleChangedRoutines, scheduleSurveillance } from '../operations/routines/schedules.ts';
-import { embedPending } from '../operations/search/search.ts';
+import { scheduleSurveillance } from '../operations/routines/schedules.ts';
 import type { Services } from '../runtime/services.ts';
 import { registerSearchAttributes, requireCurrentSchema } from '../runtime/setup.ts';
-import { compactCounters } from '../store/counters.ts';
-import { deleteTemporaryRequests } from '../store/requests.ts';
 import { requireResult } from '../store/submissions.ts';
 import { alertJobs } from './jobs/alerts.ts';
 import { startBackgroundJobs } from './jobs/background-jobs.ts';
+import { counterJob } from './jobs/counters.ts';
+import { embeddingJob } from './jobs/embeddings.ts';
+import { oldRequestJob } from './jobs/old-requests.ts';
 import { overdueReviewJob } from './jobs/overdue-reviews.ts';
+import { queuedWorkflowJob } from './jobs/queued-workflows.ts';
+import { routineScheduleJob } from './jobs/routine-schedules.ts';
 import { sqlCompletionJob } from './jobs/sql-completions.ts';
 import { createWorkerHeartbeat } from './jobs/worker-heartbeat.ts';
 import { loadWorkflows, type RunningWorker, startPollers } from './pollers.ts';
@@ -64,13 +65,13 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
   const heartbeat = createWorkerHeartbeat(services, pollers.isRunning);
   await heartbeat.first();
   const stopJobs = startBackgroundJobs(log, [
-    { name: 'report to the watchdog', everyMs: 5000, run: heartbeat.beat },
-    { name: 'deliver completions made in SQL', everyMs: 250, run: sqlCompletionJob(services) },
-    { name: 'start queued workflows', everyMs: 2000, run: () => startQueuedWorkflows(services) },
-    { name: 'update schedules', everyMs: 5000, run: () => scheduleChangedRoutines(services) },
-    { name: 'add up the counters', everyMs: 60_000, run: () => compactCounters(db) },
-    { name: 'forget fleeting requests', everyMs: 600_000, run: () => deleteTemporaryRequests(services.db) },
-    { name: 'remember submissions', everyMs: 2000, run: (stopping) => embedPending(services, stopping) },
+    heartbeat,
+    sqlCompletionJob(services),
+    queuedWorkflowJob(services),
+    routineScheduleJob(services),
+    embeddingJob(services),
+    counterJob(services),
+    oldRequestJob(services),
     overdueReviewJob(services),
     ...alertJobs(services),
   ]);

@@ -1,8 +1,8 @@
-import type { CheckRequest, RoundCheck } from '../activities/checks.ts';
+import type { RoundCheck } from '../activities/checks.ts';
 import type { Inspection } from '../activities/workspace.ts';
 import type { Criterion } from '../core/contract/criteria.ts';
 import { checksOutsideWorld, needsBaseline, needsWorkspace, runsCommand } from '../core/task/criteria.ts';
-import type { BaselineOutcome } from '../core/task/messages.ts';
+import type { BaselineOutcome, CheckRequest } from '../core/task/messages.ts';
 import { excerpt } from '../core/text.ts';
 import { timestamp } from '../core/time.ts';
 import { createRound, snapshots } from './check-round.ts';

@@ -7,7 +7,7 @@ import {
   TimeoutFailure,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { CheckActivities, CheckRequest, RoundCheck, StoredSnapshot } from '../activities/checks.ts';
+import type { CheckActivities, RoundCheck } from '../activities/checks.ts';
 import type { SnapshotActivities } from '../activities/snapshots.ts';
 import type { Inspection, WorkspaceActivities } from '../activities/workspace.ts';
 import type { Criterion } from '../core/contract/criteria.ts';
@@ -21,6 +21,7 @@ import {
   toCheck,
   waitsForPerson,
 } from '../core/task/criteria.ts';
+import type { CheckRequest, StoredSnapshot } from '../core/task/messages.ts';
 import { TRIES_PER_ROUND } from '../core/task/policy.ts';
 import { scopeOf } from '../core/task/verdict.ts';
 import { runnerQueue, slowQueue, type WorkspaceRef, workspaceRefOf } from '../core/task/workspace.ts';

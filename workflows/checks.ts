@@ -1,5 +1,4 @@
 import { patched, proxyActivities, workflowInfo } from '@temporalio/workflow';
-import type { Attempt, CheckRequest } from '../activities/checks.ts';
 import type { JudgeActivities } from '../activities/judge.ts';
 import type { WorkspaceActivities } from '../activities/workspace.ts';
 import type { Check, DryRun } from '../core/contract/responses.ts';
@@ -15,6 +14,7 @@ import {
   toCheck,
   waitsForPerson,
 } from '../core/task/criteria.ts';
+import type { Attempt, CheckRequest } from '../core/task/messages.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
 import { hasError, type RoundResult, scopeOf, verdictOf } from '../core/task/verdict.ts';
 import { slowQueue, workspaceRefOf } from '../core/task/workspace.ts';

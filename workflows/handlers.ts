@@ -1,7 +1,6 @@
 import {
   ApplicationFailure,
   defineSignal,
-  defineUpdate,
   isCancellation,
   log,
   rootCause,
@@ -14,6 +13,7 @@ import {
   COMMAND_FAILED,
   COMPLETE_SIGNAL,
   type CommandMessage,
+  commandUpdate,
   parseCompletionSignal,
   RELOAD_SIGNAL,
 } from '../core/task/messages.ts';
@@ -39,8 +39,7 @@ export function setHandlers(opening: Promise<TaskState>, isClosing: () => boolea
       throw ApplicationFailure.nonRetryable(rootCause(error), COMMAND_FAILED);
     }
   };
-  for (const name of SENT_COMMANDS)
-    setHandler(defineUpdate<CommitResult, [CommandMessage]>(name), onCommand, { validator });
+  for (const name of SENT_COMMANDS) setHandler(commandUpdate(name), onCommand, { validator });
 
   setHandler(defineSignal<[unknown]>(COMPLETE_SIGNAL), async (payload) => onCompletion(await opening, payload), {
     description: 'Say that the work is done: {"agent": "…", "result": "…", "request_id": "…"}',

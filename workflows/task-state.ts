@@ -1,6 +1,12 @@
-import { proxyLocalActivities, setCurrentDetails, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
+import {
+  type LocalActivityFunctionWithOptions,
+  proxyLocalActivities,
+  setCurrentDetails,
+  upsertSearchAttributes,
+  workflowInfo,
+} from '@temporalio/workflow';
 import { Mutex } from 'async-mutex';
-import type { StepActivities } from '../activities/steps.ts';
+import type { CommitActivity, StepActivities } from '../activities/steps.ts';
 import type { Refusal } from '../core/errors.ts';
 import { transition } from '../core/rules/transition.ts';
 import { decisionSummary, standing, summary } from '../core/task/captions.ts';
@@ -41,20 +47,20 @@ export async function loadTaskState(taskId: string): Promise<TaskState> {
   }
 
   // A write can commit and then be lost from the history, so the ledger may be ahead. Then its word stands.
-  async function record(
+  async function decideAndCommit(
     name: string,
     decide: () => Decision,
     about: Omit<PendingDecision, 'before' | 'decision'>,
   ): Promise<CommitResult> {
     const pending: PendingDecision = { before: task, decision: decide(), ...about };
-    const recordStep = activities[stepName(pending.decision)];
-    const result = await recordStep.executeWithOptions({ summary: decisionSummary(pending, name) }, [
+    const commit: LocalActivityFunctionWithOptions<CommitActivity> = activities[stepName(pending.decision)];
+    const result = await commit.executeWithOptions({ summary: decisionSummary(pending, name) }, [
       pending,
       policy.rules_version,
     ]);
     if (result.status === 'stale') {
       await reload('Not recorded: the task or the rules have changed, so that step is decided again');
-      return record(name, decide, about);
+      return decideAndCommit(name, decide, about);
     }
     if (result.status === 'repeated') await reload('Not recorded: that request had been counted before');
     if (result.status === 'recorded' && 'task' in pending.decision) {
@@ -75,10 +81,13 @@ export async function loadTaskState(taskId: string): Promise<TaskState> {
       mutex.runExclusive(async () => {
         if (task.waiting_for.length > 0) await reload(`See whether ${task.waiting_for.join(', ')} is verified`);
         const completion = command.type === 'complete' ? { agent: command.actor } : undefined;
-        return record(command.type, () => transition(task, command, Date.now(), policy), { ...origin, completion });
+        return decideAndCommit(command.type, () => transition(task, command, Date.now(), policy), {
+          ...origin,
+          completion,
+        });
       }),
     refuseCompletion: (refusal) =>
-      mutex.runExclusive(() => record('complete', () => ({ refusal }), { completion: { agent: null } })),
+      mutex.runExclusive(() => decideAndCommit('complete', () => ({ refusal }), { completion: { agent: null } })),
     reload: (caption) => mutex.runExclusive(() => reload(caption)),
   };
 }

@@ -1,5 +1,4 @@
-import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
-import type { CheckRequest } from '../../activities/checks.ts';
+import { defineSearchAttributeKey, type SearchAttributePair, type UpdateDefinition } from '@temporalio/common';
 import type { Refusal } from '../errors.ts';
 import { refuse } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
@@ -9,8 +8,9 @@ import type { Timestamp } from '../time.ts';
 import type { NewBaseline, SentCommand } from './commands.ts';
 import { checksBudgetMs } from './criteria.ts';
 import { TRIES_PER_ROUND } from './policy.ts';
-import type { RequestIdentity } from './step.ts';
+import type { CommitResult, RequestIdentity } from './step.ts';
 import { agentOf, awaitsFirstClaim, startOfWork, type Task } from './task.ts';
+import type { WorkspaceRef } from './workspace.ts';
 import { workspaceRefOf } from './workspace.ts';
 
 /** A task workflow's input. The title is there for whoever opens it in the Web UI. */
@@ -38,8 +38,34 @@ export interface CommandMessage {
   expires_at: Timestamp;
 }
 
+/** Sent by `updateWorkflow` in operations/commands/send.ts, and handled in workflows/handlers.ts. */
+export function commandUpdate(type: SentCommand['type']): UpdateDefinition<CommitResult, [CommandMessage]> {
+  return { type: 'update', name: type } as UpdateDefinition<CommitResult, [CommandMessage]>;
+}
+
 /** The type of the failure of an update that was tried and could not be recorded. After any other, send it again. */
 export const COMMAND_FAILED = 'CommandFailed';
+
+export interface Attempt {
+  task_id: string;
+  attempt: number;
+}
+
+export type StoredSnapshot = { digest: string } | { packed: string };
+
+export interface CheckRequest extends WorkspaceRef, Pick<Task, 'criteria' | 'root_id'> {
+  started_at: Timestamp;
+  /** A submission is read from the ledger, which keeps large results out of the history. A dry run brings its text. */
+  result: Attempt | { text: string | null };
+  /** Globs of the files that the task's own checks write. */
+  reports: string[];
+  /** One entry for each criterion, unless this run takes the baseline or comes before it. */
+  baseline: (StoredSnapshot | null)[] | 'take' | 'not yet';
+  /** When the workspace was inspected, by the clock of its machine. */
+  began_at?: number | undefined;
+  /** For each criterion, the `stamp` of its earlier check in this round. */
+  stamps?: (string | null)[];
+}
 
 export function checkRequest(task: Task, result: CheckRequest['result']): CheckRequest {
   const { criteria, root_id } = task;

@@ -1,12 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApplicationFailure, WorkflowNotFoundError, WorkflowUpdateFailedError } from '@temporalio/client';
+import {
+  ApplicationFailure,
+  WithStartWorkflowOperation,
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowUpdateFailedError,
+} from '@temporalio/client';
 import { refuse } from '../../core/errors.ts';
 import { isOversized } from '../../core/limits.ts';
-import { SYSTEM, workflowId } from '../../core/names.ts';
+import { SYSTEM } from '../../core/names.ts';
 import { transition } from '../../core/rules/transition.ts';
 import type { SentCommand } from '../../core/task/commands.ts';
-import { COMMAND_FAILED, type CommandMessage } from '../../core/task/messages.ts';
+import { COMMAND_FAILED, type CommandMessage, commandUpdate, TASK_WORKFLOW } from '../../core/task/messages.ts';
 import type { CommitResult, PendingDecision, RequestIdentity } from '../../core/task/step.ts';
 import { needsWorkflow, type Task } from '../../core/task/task.ts';
 import { timestamp } from '../../core/time.ts';
@@ -20,7 +25,7 @@ import { writeDecision } from '../../store/steps.ts';
 import type { Claimant } from '../../store/tasks.ts';
 import { requireTask } from '../tasks/reads.ts';
 import { answerOf, type Call, earlierOutcome, recordedAnswer } from './idempotency.ts';
-import { ACCEPT_WITHIN_MS, NO_WORKER, reloadWorkflow, startQueued, startWorkflow } from './workflows.ts';
+import { ACCEPT_WITHIN_MS, NO_WORKER, reloadWorkflow, startOptions, startQueued, startWorkflow } from './workflows.ts';
 
 /** How much longer than `ACCEPT_WITHIN_MS` a worker has to record a command. */
 const RECORD_WITHIN_MS = 2000;
@@ -28,7 +33,7 @@ const RESEND_AFTER_MS = 25;
 const WORKER_SEEN_WITHIN_MS = 20_000;
 
 /** Carries out a command once for each request, and returns the task as the command left it. */
-export async function execute(
+export async function runCommand(
   call: Call,
   taskId: string,
   request: RequestIdentity,
@@ -43,24 +48,35 @@ export async function execute(
     return task;
   }
   const task = await requireTask(services, taskId, claimant);
-  const result = await dispatch(services, task, { command: await makeCommand(task), request });
+  const result = await sendCommand(services, task, { command: await makeCommand(task), request });
   if (result.status === 'refused') refuse(result.refusal.code, result.refusal.message);
   return recordedAnswer(services.db, request);
 }
 
-type Order = Omit<CommandMessage, 'expires_at'>;
+type CommandRequest = Omit<CommandMessage, 'expires_at'>;
 
-/** Has a command decided and recorded. Sending it again is always safe: the ledger knows each request. */
-export function dispatch(services: Services, task: Task, order: Order): Promise<CommitResult> {
-  return services.withTaskLock(task.id, async () => {
+/** Has a command decided and recorded. Resending is always safe, because the ledger stores each request's key. */
+export function sendCommand(services: Services, found: Task, request: CommandRequest): Promise<CommitResult> {
+  return services.withTaskLock(found.id, async () => {
     const sentAt = Date.now();
-    let result = await deliver(services, task, order);
-    if (!result) await requireWritable(services.db);
-    // A worker that stops can take a workflow task with it, and Temporal gives that to another only after ten seconds.
-    if (!result && (await hasSeenWorker(services.db, Date.now() - sentAt))) {
-      result = await deliver(services, await requireTask(services, task.id), order);
+    let expiry = sentAt + ACCEPT_WITHIN_MS;
+    let hasExpiredBefore = false;
+    for (let task = found; ; task = await requireTask(services, task.id)) {
+      const message = { ...request, expires_at: timestamp(expiry) };
+      const result = goesToWorkflow(task, request.command)
+        ? await updateWorkflow(services, task, message)
+        : await decideWithoutWorkflow(services, task, message);
+      if (result && result.status !== 'stale') return result;
+      await sleep(RESEND_AFTER_MS);
+      if (Date.now() < expiry) continue;
+
+      await requireWritable(services.db);
+      // A stopping worker can take a workflow task with it, which Temporal reassigns only after ten seconds. So try twice.
+      if (hasExpiredBefore || !(await hasSeenWorker(services.db, Date.now() - sentAt))) {
+        refuse('unavailable', await whyUnanswered(services));
+      }
+      [expiry, hasExpiredBefore] = [Date.now() + ACCEPT_WITHIN_MS, true];
     }
-    return result ?? refuse('unavailable', await whyUnanswered(services));
   });
 }
 
@@ -74,20 +90,7 @@ async function whyUnanswered(services: Services): Promise<string> {
 /** A command of Countersign's own, which is harmless to decide twice. */
 export function sendSystemCommand(services: Services, task: Task, command: SentCommand): Promise<CommitResult> {
   const request = { actor: SYSTEM, key: randomUUID(), fingerprint: '', fleeting: true };
-  return dispatch(services, task, { command, request, tentative: true });
-}
-
-/** Undefined if the command has expired unanswered. */
-async function deliver(services: Services, found: Task, order: Order): Promise<CommitResult | undefined> {
-  const expiry = Date.now() + ACCEPT_WITHIN_MS;
-  const message = { ...order, expires_at: timestamp(expiry) };
-  for (let task = found; Date.now() < expiry; task = await requireTask(services, task.id)) {
-    const send = goesToWorkflow(task, order.command) ? sendToWorkflow : decideHere;
-    const result = await send(services, task, message);
-    if (result && result.status !== 'stale') return result;
-    await sleep(RESEND_AFTER_MS);
-  }
-  return undefined;
+  return sendCommand(services, task, { command, request, tentative: true });
 }
 
 /** A final or resting task has no workflow, and a result past the limit may be more than Temporal can carry. */
@@ -95,7 +98,7 @@ function goesToWorkflow(task: Task, command: SentCommand): boolean {
   return needsWorkflow(task) && !(command.type === 'complete' && isOversized(command.result));
 }
 
-function decideHere(
+function decideWithoutWorkflow(
   services: Services,
   before: Task,
   { command, request, tentative }: CommandMessage,
@@ -110,22 +113,27 @@ function decideHere(
   });
 }
 
-/** Undefined when the command was not taken and can be sent again. */
-async function sendToWorkflow(
+/** Sends the command as an update, starting the workflow if it is missing. Undefined: not accepted, so send it again. */
+async function updateWorkflow(
   services: Services,
   task: Task,
   message: CommandMessage,
 ): Promise<CommitResult | undefined> {
   const { temporal } = services;
-  const handle = temporal.workflow.getHandle(workflowId(task.id));
+  const startWorkflowOperation = new WithStartWorkflowOperation(TASK_WORKFLOW, startOptions(services, task));
   // Stable for one call. A later call must not be given what became of this one once it had expired.
   const updateId = stableId(message.request, message.expires_at);
   try {
     return await temporal.withDeadline(Date.parse(message.expires_at) + RECORD_WITHIN_MS, () =>
-      handle.executeUpdate<CommitResult, [CommandMessage]>(message.command.type, { args: [message], updateId }),
+      temporal.workflow.executeUpdateWithStart(commandUpdate(message.command.type), {
+        args: [message],
+        updateId,
+        startWorkflowOperation,
+      }),
     );
   } catch (error) {
-    if (error instanceof WorkflowNotFoundError) await startWorkflow(services, task);
+    // The workflow has completed. Either the task has just ended, or the ledger was restored and needs a new run.
+    if (error instanceof WorkflowExecutionAlreadyStartedError) await startWorkflow(services, task);
     // The workflow task that carried it has failed, as when a signal meets a closing workflow. The step may be recorded.
     else if (grpcCode(error) === GRPC.failedPrecondition) await reloadWorkflow(services, task.id);
     else if (!isTimeout(error) && grpcCode(error) !== GRPC.resourceExhausted && !wasNotTaken(error)) {

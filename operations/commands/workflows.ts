@@ -13,7 +13,7 @@ import { excerpt } from '../../core/text.ts';
 import { isTimeout } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
 import { requireWritable } from '../../runtime/setup.ts';
-import { markStarted, overdueStarts } from '../../store/inbox.ts';
+import { markStarted } from '../../store/inbox.ts';
 import { findTask } from '../../store/tasks.ts';
 
 /** How long a worker has to accept a command or a workflow. */
@@ -21,39 +21,40 @@ export const ACCEPT_WITHIN_MS = 5000;
 export const NO_WORKER = `No worker answered within ${ACCEPT_WITHIN_MS / 1000} seconds. See that one is running, then repeat the request.`;
 
 const START_DEADLINE_MS = 3000;
-const INBOX_BATCH = 100;
 
-/** The one way a task's workflow starts, whether it is new or was lost. Does nothing if it runs. */
+/** How a task's workflow starts, whether it is new or was lost. A running one is used as it is. */
+export function startOptions(
+  { settings }: Services,
+  task: Task,
+): WorkflowStartOptions & { workflowIdConflictPolicy: 'USE_EXISTING' } {
+  return {
+    workflowId: workflowId(task.id),
+    args: [{ id: task.id, title: excerpt(task.title, 200) } satisfies TaskName],
+    taskQueue: settings.taskQueue,
+    workflowIdConflictPolicy: 'USE_EXISTING',
+    // The task may have ended since it was read, and an empty new run would hide its history in the Web UI.
+    workflowIdReusePolicy: 'ALLOW_DUPLICATE_FAILED_ONLY',
+    typedSearchAttributes: initialSearchAttributes(task),
+    staticSummary: summary(task.title),
+    staticDetails: brief(task),
+  };
+}
+
 export async function startWorkflow(services: Services, task: Task): Promise<void> {
   if (!needsWorkflow(task)) return;
+  const { temporal, db } = services;
+  const start = (options: WorkflowStartOptions): Promise<unknown> =>
+    temporal.withDeadline(Date.now() + START_DEADLINE_MS, () => temporal.workflow.start(TASK_WORKFLOW, options));
   try {
-    // The task may have ended since it was read, and an empty new run would hide its story in the Web UI.
-    await start(services, task, 'ALLOW_DUPLICATE_FAILED_ONLY');
+    await start(startOptions(services, task));
   } catch (error) {
     if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
     // An unfinished task whose workflow has completed: the ledger was restored, or is new to this Temporal.
-    const current = await findTask(services.db, task.id);
-    if (current && needsWorkflow(current)) await start(services, current, 'ALLOW_DUPLICATE');
+    const current = await findTask(db, task.id);
+    if (current && needsWorkflow(current)) {
+      await start({ ...startOptions(services, current), workflowIdReusePolicy: 'ALLOW_DUPLICATE' });
+    }
   }
-}
-
-async function start(
-  { temporal, settings }: Services,
-  task: Task,
-  workflowIdReusePolicy: WorkflowStartOptions['workflowIdReusePolicy'],
-): Promise<void> {
-  await temporal.withDeadline(Date.now() + START_DEADLINE_MS, () =>
-    temporal.workflow.start(TASK_WORKFLOW, {
-      workflowId: workflowId(task.id),
-      args: [{ id: task.id, title: excerpt(task.title, 200) } satisfies TaskName],
-      taskQueue: settings.taskQueue,
-      workflowIdConflictPolicy: 'USE_EXISTING',
-      workflowIdReusePolicy,
-      typedSearchAttributes: initialSearchAttributes(task),
-      staticSummary: summary(task.title),
-      staticDetails: brief(task),
-    }),
-  );
 }
 
 /** Starts a task that was just committed. If Temporal is away, its row in the inbox stays for a worker. */
@@ -65,13 +66,6 @@ export async function startQueued(services: Services, task: Task): Promise<boole
   } catch (error) {
     services.log.warn({ task: task.id, cause: messageOf(error) }, 'a workflow could not be started yet');
     return false;
-  }
-}
-
-export async function startQueuedWorkflows(services: Services): Promise<void> {
-  for (const id of await overdueStarts(services.db, INBOX_BATCH)) {
-    const task = await findTask(services.db, id);
-    if (task && !(await startQueued(services, task))) return;
   }
 }
 

@@ -15,7 +15,7 @@ import type { Services } from '../../runtime/services.ts';
 import { stableId } from '../../store/requests.ts';
 import { claimableTaskIds } from '../../store/tasks.ts';
 import { answerOf, type Call, commitOnce, earlierOutcome, identify, recordedAnswer } from '../commands/idempotency.ts';
-import { dispatch, execute } from '../commands/send.ts';
+import { runCommand, sendCommand } from '../commands/send.ts';
 import { reloadWorkflow, runOnWorker } from '../commands/workflows.ts';
 import { requireTask } from './reads.ts';
 import { claimedView } from './views.ts';
@@ -23,7 +23,9 @@ import { claimedView } from './views.ts';
 const PASS_OVER_MS = 60_000;
 
 export async function claimTask(call: Call, id: string, body: ActionBody<'claim'>): Promise<ClaimedTask> {
-  const task = await execute(call, id, identify(call, 'claim', id, body), (found) => claimCommand(call, found, body));
+  const task = await runCommand(call, id, identify(call, 'claim', id, body), (found) =>
+    claimCommand(call, found, body),
+  );
   return claimedView(call.services, task);
 }
 
@@ -74,7 +76,7 @@ async function claimFirstReady(call: Call, request: RequestIdentity, body: NextR
     try {
       const task = await requireTask(services, id);
       const command = await claimCommand(call, task, body);
-      const receipt = await dispatch(services, task, { command, request, tentative: true });
+      const receipt = await sendCommand(services, task, { command, request, tentative: true });
       if (receipt.status !== 'refused') return await recordedAnswer(db, request);
     } catch (error) {
       // One task that cannot be measured must not hold up those behind it.

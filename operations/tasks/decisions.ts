@@ -9,7 +9,7 @@ import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { amended } from '../../core/task/workspace.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type Call, identify } from '../commands/idempotency.ts';
-import { execute } from '../commands/send.ts';
+import { runCommand } from '../commands/send.ts';
 import { measureBaseline } from './claims.ts';
 import { requireTask } from './reads.ts';
 import { validateCriteria, validateDependencies } from './validation.ts';
@@ -22,7 +22,7 @@ export async function approveOrReject(
   type: 'approve' | 'reject',
   body: ActionBody<'approve' | 'reject'>,
 ): Promise<TaskView> {
-  const task = await execute(call, id, identify(call, type, id, body), (current) => ({
+  const task = await runCommand(call, id, identify(call, type, id, body), (current) => ({
     ...body,
     type,
     actor: call.caller.name,
@@ -39,7 +39,10 @@ export async function retryReassignOrCancel(
   id: string,
   steering: PlainDecision[keyof PlainDecision],
 ): Promise<TaskView> {
-  const task = await execute(call, id, identify(call, id, steering), () => ({ ...steering, actor: call.caller.name }));
+  const task = await runCommand(call, id, identify(call, id, steering), () => ({
+    ...steering,
+    actor: call.caller.name,
+  }));
   return taskView(call.services, task);
 }
 
@@ -47,7 +50,7 @@ export async function amendTask(call: Call, id: string, body: ActionBody<'amend'
   const { services } = call;
   const { depends_on, rebaseline, ...terms } = body;
   const warnings = await validateCriteria(services, id, terms.criteria ?? []);
-  const task = await execute(call, id, identify(call, 'amend', id, body), async (current) => {
+  const task = await runCommand(call, id, identify(call, 'amend', id, body), async (current) => {
     const dependencies = depends_on && { depends_on, waiting_for: await validateDependencies(services, depends_on) };
     const command = { type: 'amend', actor: call.caller.name, ...terms, dependencies } as const;
     return rebaseline ? { ...command, baseline: await newBaseline(services, current, command) } : command;

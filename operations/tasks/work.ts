@@ -3,7 +3,7 @@ import type { ActionBody } from '../../core/contract/requests.ts';
 import type { TaskView } from '../../core/contract/responses.ts';
 import type { Task } from '../../core/task/task.ts';
 import { type Call, identify, recordedAnswer } from '../commands/idempotency.ts';
-import { execute } from '../commands/send.ts';
+import { runCommand } from '../commands/send.ts';
 import { taskView } from './views.ts';
 
 const POLL_MS = 500;
@@ -12,7 +12,7 @@ const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}/;
 export async function heartbeatTask(call: Call, id: string, { claim_id }: ActionBody<'heartbeat'>): Promise<TaskView> {
   const command = { type: 'heartbeat', actor: call.caller.name, claim_id } as const;
   const request = { ...identify(call, id, command), fleeting: true };
-  return taskView(call.services, await execute(call, id, request, () => command, command));
+  return taskView(call.services, await runCommand(call, id, request, () => command, command));
 }
 
 export async function stopTask(
@@ -22,7 +22,7 @@ export async function stopTask(
   body: ActionBody<'fail'>,
 ): Promise<TaskView> {
   const command = { type, actor: call.caller.name, ...body };
-  return taskView(call.services, await execute(call, id, identify(call, id, command), () => command, command));
+  return taskView(call.services, await runCommand(call, id, identify(call, id, command), () => command, command));
 }
 
 /** Returns the task after its verdict, or still in `pending_review` if none comes within `wait`. */
@@ -48,7 +48,7 @@ export async function completeTask(
   const nextChange = (taskId: string): Promise<void> =>
     verdictListener.nextChange(taskId, Math.min(POLL_MS, giveUpAt - Date.now()));
   let ring = nextChange(id);
-  let task = await execute(call, id, request, () => command, command);
+  let task = await runCommand(call, id, request, () => command, command);
   while (verdictMayComeBefore(task, giveUpAt)) {
     await ring;
     ring = nextChange(task.id);

@@ -3,11 +3,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isPolled } from '../../operations/surveillance/health.ts';
 import type { Services } from '../../runtime/services.ts';
 import { deleteWorker, saveWorkerHeartbeat } from '../../store/health.ts';
+import type { BackgroundJob } from './background-jobs.ts';
 
-const FIRST_BEAT_TRIES = 50;
+const FIRST_HEARTBEAT_TRIES = 50;
 
-export interface WorkerHeartbeat {
-  beat(): Promise<boolean>;
+export interface WorkerHeartbeat extends BackgroundJob {
   /** Waits some seconds for Temporal to list the new poller, so that a worker which has started is also healthy. */
   first(): Promise<void>;
   stop(): Promise<void>;
@@ -16,17 +16,19 @@ export interface WorkerHeartbeat {
 /** Tells Postgres that the task queue is polled, which lets plain SQL see when it is not. */
 export function createWorkerHeartbeat(services: Services, isRunning: () => boolean): WorkerHeartbeat {
   const id = randomUUID();
-  const beat = async (): Promise<boolean> => {
+  const run = async (): Promise<boolean> => {
     const alive = isRunning() && (await isPolled(services));
     if (alive) await saveWorkerHeartbeat(services.db, id);
     return alive;
   };
   return {
-    beat,
+    name: 'report to the watchdog',
+    everyMs: 5000,
+    run,
     async first() {
-      for (let tries = 0; tries < FIRST_BEAT_TRIES && !(await beat().catch(() => false)); tries++) await sleep(100);
+      for (let tries = 0; tries < FIRST_HEARTBEAT_TRIES && !(await run().catch(() => false)); tries++) await sleep(100);
     },
-    // If Postgres is away, the row goes stale by itself.
+    // If Postgres is down, the row goes stale by itself.
     stop: () => deleteWorker(services.db, id).catch(() => {}),
   };
 }
