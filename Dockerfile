@@ -15,7 +15,8 @@ COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY --from=build /app/schema schema
-RUN ln -s /app/dist/cli/main.js /usr/local/bin/countersign
+# The second link lets a plug-in in any folder import "countersign/criteria".
+RUN ln -s /app/dist/cli/main.js /usr/local/bin/countersign && mkdir /node_modules && ln -s /app /node_modules/countersign
 USER node
 EXPOSE 4680
 ENTRYPOINT ["countersign"]

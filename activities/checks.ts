@@ -1,15 +1,16 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import pMap from 'p-map';
-import type { Criterion } from '../core/contract/criteria.ts';
 import type { Check } from '../core/contract/responses.ts';
 import { messageOf } from '../core/errors.ts';
-import { needsBaseline, runsCommand, timeoutMs, toCheck } from '../core/task/criteria.ts';
+import { needsBaseline, runsCommand, timeoutMs, toCheck, traitsOf } from '../core/task/criteria.ts';
 import type { Attempt, CheckRequest } from '../core/task/messages.ts';
 import { TRIES_PER_ROUND } from '../core/task/policy.ts';
+import type { StoredCriterion } from '../core/task/traits.ts';
 import { verdictOf } from '../core/task/verdict.ts';
 import { type CheckContext, type CheckPermissions, type CheckResult, NO_BASELINE } from '../criteria/define.ts';
 import { findFolder, type Roots } from '../criteria/files/workspace.ts';
-import { examine } from '../criteria/registry.ts';
+import type { Registry } from '../criteria/registry.ts';
+import { queryFunction } from '../criteria/sql/query.ts';
 import type { Sources } from '../criteria/sql/sources.ts';
 import { pack, unpack } from './snapshots.ts';
 import { timed, watchForPauses, withHeartbeats } from './timing.ts';
@@ -36,6 +37,7 @@ export interface Databases {
 
 /** `stopping` aborts when the worker is told to stop. */
 export function checkActivities(
+  criteria: Registry,
   databases: Databases,
   settings: Roots & { permissions: CheckPermissions },
   stopping: AbortSignal,
@@ -46,28 +48,32 @@ export function checkActivities(
     let folder: ReturnType<CheckContext['workspace']> | undefined;
     const context = {
       ...settings.permissions,
-      cancelled,
       beganAt: request.began_at,
       isLastTry: info.attempt >= TRIES_PER_ROUND,
       reports: request.reports,
-      sources: databases.sources,
       result: 'text' in result ? result.text : await databases.readResult(result),
       placeholders: { task_id: request.root_id, started_at: request.started_at },
       workspace: () => (folder ??= findFolder(settings, request)),
     };
     const faults: string[] = [];
 
-    async function measure(criterion: Criterion, index: number, signal: AbortSignal): Promise<CheckResult<unknown>> {
-      const own = { ...context, signal, earlierStamp: request.stamps?.[index] ?? null };
-      if (!needsBaseline(criterion) || baseline === 'take') return examine(criterion, own, undefined);
+    async function measure(
+      criterion: StoredCriterion,
+      index: number,
+      signal: AbortSignal,
+    ): Promise<CheckResult<unknown>> {
+      const limits = { timeoutMs: timeoutMs(criterion), cancelled };
+      const query = queryFunction(databases.sources, { ...limits, values: context.placeholders });
+      const own = { ...context, ...limits, query, signal, earlierStamp: request.stamps?.[index] ?? null };
+      if (!needsBaseline(criterion) || baseline === 'take') return criteria.check(criterion, own, undefined);
       if (baseline === 'not yet') return { status: 'skipped', observed: 'no baseline until the first claim' };
       const stored = baseline[index];
       if (!stored) return NO_BASELINE;
       const packed = 'packed' in stored ? stored.packed : await databases.readSnapshot(stored.digest);
-      return examine(criterion, own, await unpack(packed));
+      return criteria.check(criterion, own, await unpack(packed));
     }
 
-    async function check(criterion: Criterion, index: number): Promise<RoundCheck> {
+    async function check(criterion: StoredCriterion, index: number): Promise<RoundCheck> {
       const signal = AbortSignal.timeout(timeoutMs(criterion));
       try {
         const measured = await unlessInterrupted(criterion, stopping, () => measure(criterion, index, signal));
@@ -91,7 +97,7 @@ export function checkActivities(
       }
     }
 
-    const timedCheck = (criterion: Criterion, index: number): Promise<RoundCheck> =>
+    const timedCheck = (criterion: StoredCriterion, index: number): Promise<RoundCheck> =>
       timed(() => check(criterion, index));
     const checks = await pMap(request.criteria, timedCheck, { concurrency: CONCURRENT_CHECKS, signal: cancelled });
     // The last attempt reports its faults as errors, beside what the other checks found.
@@ -109,11 +115,11 @@ export function checkActivities(
 
 /** Commands and requests can fail for no other reason than that the worker was stopped or paused meanwhile. */
 async function unlessInterrupted(
-  criterion: Criterion,
+  criterion: StoredCriterion,
   stopping: AbortSignal,
   measure: () => Promise<CheckResult<unknown>>,
 ): Promise<CheckResult<unknown>> {
-  if (!runsCommand(criterion) && criterion.type !== 'http') return measure();
+  if (!runsCommand(criterion) && !traitsOf(criterion).uses_network) return measure();
   const pauses = watchForPauses();
   const measured = await measure().finally(pauses.stop);
   // A pass too: a command may catch the signal and exit with 0.

@@ -1,17 +1,19 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { HEURISTIC } from '../core/names.ts';
-import { type CriterionOf, type Finding, timeoutMs } from '../core/task/criteria.ts';
+import { type Finding, timeoutMs, withoutTraits } from '../core/task/criteria.ts';
 import type { Attempt, CheckRequest } from '../core/task/messages.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
-import { isFinding } from '../criteria/define.ts';
+import type { StoredCriterion } from '../core/task/traits.ts';
+import { isFinding, WAITS_FOR_OPERATOR } from '../criteria/define.ts';
 import {
   type Evidence,
   type Judge,
   type JudgeAnswer,
   type JudgeInput,
   JudgeUnavailable,
-} from '../criteria/judge/case.ts';
-import { describeCut, describeNonText, queryEvidence } from '../criteria/judge/llm-eval.ts';
+} from '../criteria/judge/judge.ts';
+import { describeCut, describeNonText } from '../criteria/judge/llm-eval.ts';
+import { queryFunction } from '../criteria/sql/query.ts';
 import { requireTask } from '../operations/tasks/reads.ts';
 import { type JudgeSettings, openJudge } from '../runtime/judge.ts';
 import type { Services } from '../runtime/services.ts';
@@ -27,7 +29,7 @@ const FINDINGS: Record<JudgeAnswer['verdict'], [Finding['status'], lead: string]
 };
 
 export interface JudgeRequest extends Pick<CheckRequest, 'root_id' | 'started_at'> {
-  criterion: CriterionOf<'llm_eval'>;
+  criterion: StoredCriterion;
   result: Attempt;
   files: Evidence[];
 }
@@ -79,18 +81,21 @@ export function judgeActivities(services: Services, settings: JudgeSettings): Ju
 
 async function assemble(services: Services, request: JudgeRequest): Promise<JudgeInput | Finding> {
   const { criterion, result, files, root_id, started_at } = request;
-  const rows = await queryEvidence(criterion, {
-    sources: services.sources,
-    placeholders: { task_id: root_id, started_at },
+  const definition = services.criteria.find(criterion);
+  if (isFinding(definition)) return definition;
+  const query = queryFunction(services.sources, {
+    values: { task_id: root_id, started_at },
+    timeoutMs: timeoutMs(criterion),
     cancelled: Context.current().cancellationSignal,
   });
-  if (!Array.isArray(rows)) return rows;
+  const question = (await definition.askJudge?.(withoutTraits(criterion), { query })) ?? WAITS_FOR_OPERATOR;
+  if (isFinding(question)) return question;
   const { title, description } = await requireTask(services, result.task_id);
   return {
-    rubric: criterion.prompt,
+    rubric: question.rubric,
     task: [title, description].filter(Boolean).join('\n\n'),
     result: await requireResult(services.db, result),
-    evidence: [...files, ...rows],
+    evidence: [...files, ...question.evidence],
   };
 }
 

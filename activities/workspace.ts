@@ -5,7 +5,7 @@ import { isFinding } from '../criteria/define.ts';
 import { readStart, withFile } from '../criteria/files/files.ts';
 import { gitStateOf } from '../criteria/files/git.ts';
 import { findFolder, findWorkspace, type Roots } from '../criteria/files/workspace.ts';
-import type { Evidence } from '../criteria/judge/case.ts';
+import type { Evidence } from '../criteria/judge/judge.ts';
 import { withHeartbeats } from './timing.ts';
 
 /** Shared between the files of one criterion. */

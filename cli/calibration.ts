@@ -2,19 +2,21 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import { refuse } from '../core/errors.ts';
 import { HEURISTIC } from '../core/names.ts';
-import { timeoutMs } from '../core/task/criteria.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
 import { count, excerpt } from '../core/text.ts';
+import { durationMs } from '../core/time.ts';
 import {
   type Judge,
   type JudgeAnswer,
   type JudgeInput,
   JudgeUnavailable,
   PromptTooLong,
-} from '../criteria/judge/case.ts';
+} from '../criteria/judge/judge.ts';
+import { JUDGE_TIMEOUT } from '../criteria/judge/llm-eval.ts';
 import { plainName } from '../operations/imports/columns.ts';
 import { readFileTable } from '../operations/imports/tables.ts';
 import { openJudge, readJudgeSettings } from '../runtime/judge.ts';
+import { readText } from './input.ts';
 import { fields, paint } from './output.ts';
 
 const CONCURRENT_CASES = 4;
@@ -93,7 +95,7 @@ export function calibrationText(calibration: Calibration): string {
 async function judgeWithRetries(judge: Judge, input: JudgeInput): Promise<Omit<JudgeAnswer, 'model'>> {
   for (let attempt = 1; ; attempt++) {
     try {
-      return await judge.rule(input, AbortSignal.timeout(timeoutMs({ type: 'llm_eval', prompt: input.rubric })));
+      return await judge.rule(input, AbortSignal.timeout(durationMs(JUDGE_TIMEOUT)));
     } catch (error) {
       if (!(error instanceof JudgeUnavailable)) throw error;
       const { message, isRetryable, retryAfterMs } = error;
@@ -108,7 +110,10 @@ async function judgeWithRetries(judge: Judge, input: JudgeInput): Promise<Omit<J
 
 async function readCases(path: string, encoding: string | undefined): Promise<LabelledCase[]> {
   const lacking = (names: string[]): string[] => COLUMNS.filter((column) => !names.map(plainName).includes(column));
-  const { headings, rows } = await readFileTable(path, (names) => lacking(names).length, encoding);
+  const { headings, rows } = readFileTable(
+    { name: path, text: await readText(path, encoding) },
+    (names) => lacking(names).length,
+  );
   if (rows.length === 0) refuse('invalid', `${path} holds no case.`);
   if (lacking(headings).length > 0) {
     refuse('invalid', `${path} has no ${lacking(headings).join(' and no ')}. Each case needs ${COLUMNS.join(', ')}.`);

@@ -47,6 +47,11 @@ export function callOptions(command: Command): CallOptions {
   return { idempotencyKey: command.optsWithGlobals().idempotencyKey, traceparent: process.env.TRACEPARENT };
 }
 
+/** For reading a task file. The server is asked only if the file has a type of criterion that is not built in. */
+export function fileOptions(command: Command): { encoding: string | undefined; connect(): Countersign } {
+  return { encoding: command.opts().encoding, connect: () => connect(command) };
+}
+
 export function devFolder(command: Command): string | undefined {
   return command.optsWithGlobals().dir ?? (process.env.COUNTERSIGN_DIR || undefined);
 }

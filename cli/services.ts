@@ -3,22 +3,27 @@ import { runnerName } from '../core/contract/fields.ts';
 import { parse } from '../core/contract/parse.ts';
 import { tokenSpec } from '../core/contract/requests.ts';
 import type { Health, IssuedToken } from '../core/contract/responses.ts';
+import { loadCriteria } from '../criteria/plugins.ts';
 import { issueToken } from '../operations/auth/tokens.ts';
 import { diagnose } from '../operations/surveillance/doctor.ts';
 import { explainLedgerFailure } from '../runtime/failures.ts';
 import { createLogger } from '../runtime/log.ts';
 import { openServices, type Services } from '../runtime/services.ts';
-import { readSettings, readTemporalSettings } from '../runtime/settings.ts';
+import { readPluginFiles, readSettings, readTemporalSettings } from '../runtime/settings.ts';
 import { requireCurrentSchema, setUp } from '../runtime/setup.ts';
 import type { CheckSettings, WorkerFlags } from '../workers/settings.ts';
 import { aborted, interruption } from './interruption.ts';
+
+interface PluginFlag {
+  plugin?: string[] | undefined;
+}
 
 export function migrate(): Promise<string[]> {
   return withServices(setUp);
 }
 
 export function diagnoseFromHere(): Promise<Health> {
-  return withServices((services) => diagnose(services, 'this machine'));
+  return withServices((services) => diagnose(services, 'this machine'), {});
 }
 
 export function bootstrapToken(name: string): Promise<IssuedToken> {
@@ -29,7 +34,7 @@ export function bootstrapToken(name: string): Promise<IssuedToken> {
   });
 }
 
-export async function runWorker(flags: WorkerFlags): Promise<void> {
+export async function runWorker(flags: WorkerFlags & PluginFlag): Promise<void> {
   const interrupted = aborted(interruption());
   const { readWorkerSettings } = await import('../workers/settings.ts');
   const { startWorker } = await import('../workers/worker.ts');
@@ -39,10 +44,14 @@ export async function runWorker(flags: WorkerFlags): Promise<void> {
     services.log.info({ task_queue: services.settings.taskQueue, ...described(settings) }, 'worker started');
     await Promise.race([interrupted, worker.finished]).finally(worker.stop);
     services.log.info('worker stopped');
-  });
+  }, flags);
 }
 
-export async function runRunner(name: string, flags: WorkerFlags, devAddress: string | undefined): Promise<void> {
+export async function runRunner(
+  name: string,
+  flags: WorkerFlags & PluginFlag,
+  devAddress: string | undefined,
+): Promise<void> {
   const interrupted = aborted(interruption());
   const { readCheckSettings } = await import('../workers/settings.ts');
   const { startRunner } = await import('../workers/runner.ts');
@@ -53,7 +62,13 @@ export async function runRunner(name: string, flags: WorkerFlags, devAddress: st
   });
   const settings = readCheckSettings(process.env, flags);
   const log = createLogger(process.env);
-  const runner = await startRunner(checkedName, temporal, settings, log);
+  const runner = await startRunner(
+    checkedName,
+    temporal,
+    settings,
+    await loadCriteria(readPluginFiles(process.env, flags.plugin)),
+    log,
+  );
   log.info({ runner: name, ...described(settings) }, 'runner started');
   await Promise.race([interrupted, runner.finished]).finally(runner.stop);
   log.info('runner stopped');
@@ -63,20 +78,25 @@ function described({ workspaceRoot, permissions }: CheckSettings): object {
   return { workspace: workspaceRoot, commands: permissions.commandEnv ? 'on' : 'off (see --allow-commands)' };
 }
 
-export async function runServer(address: { host: string; port: number }): Promise<void> {
+export async function runServer(flags: { host: string; port: number } & PluginFlag): Promise<void> {
   const interrupted = aborted(interruption());
   const { startServer } = await import('../server/server.ts');
   await withServices(async (services) => {
-    const server = await startServer(services, address);
+    const server = await startServer(services, flags);
     services.log.info({ url: server.url }, 'server started');
     await interrupted;
     await server.stop();
     services.log.info('server stopped');
-  });
+  }, flags);
 }
 
-async function withServices<Result>(work: (services: Services) => Promise<Result>): Promise<Result> {
-  const services = openServices(readSettings(process.env), createLogger(process.env));
+/** Plug-ins are loaded only for commands that pass their `flags`. */
+async function withServices<Result>(
+  work: (services: Services) => Promise<Result>,
+  flags?: PluginFlag,
+): Promise<Result> {
+  const criteria = await loadCriteria(flags ? readPluginFiles(process.env, flags.plugin) : []);
+  const services = openServices(readSettings(process.env), createLogger(process.env), criteria);
   try {
     return await work(services);
   } catch (error) {

@@ -1,65 +1,100 @@
 import { type Document, isPair, parseAllDocuments, visit as walk } from 'yaml';
 import { z } from 'zod';
-import { type Criterion, criteria } from '../core/contract/criteria.ts';
+import type { Countersign, Criterion, RoutineChanges } from '../client/index.ts';
+import { criteriaOf } from '../core/contract/criteria.ts';
 import { parse } from '../core/contract/parse.ts';
 import { type TaskSpec, taskSpec } from '../core/contract/requests.ts';
-import { type RoutineChanges, type RoutineSpec, routineChanges, routineSpec } from '../core/contract/routines.ts';
+import { type RoutineSpec, routineChanges, routineSpec } from '../core/contract/routines.ts';
 import { CountersignError, messageOf, refuse } from '../core/errors.ts';
+import { inDependencyOrder } from '../core/task/dependency-order.ts';
 import { excerpt } from '../core/text.ts';
+import type { Registry } from '../criteria/registry.ts';
+import { BUILT_IN, createRegistry } from '../criteria/registry.ts';
 import { readText } from './input.ts';
 
+export interface FileOptions {
+  encoding?: string | undefined;
+  connect?(): Countersign;
+}
+
+/** The schema of a list of criteria. A plug-in's criterion passes as one of `Criterion`, for the server to validate. */
+type CriteriaSchema = z.ZodType<Criterion[], unknown[]>;
+type Spec<Parsed> = Omit<Parsed, 'criteria'> & { criteria: Criterion[] };
+
 /** Every task in a YAML or JSON file, each after those it depends on. One bad task refuses the whole file. */
-export async function readTaskFile(path: string, encoding?: string): Promise<{ tasks: TaskSpec[]; isList: boolean }> {
-  const { entries, isList } = await readEntries(path, encoding, 'task', (entry) => parse(taskSpec, entry));
+export async function readTaskFile(
+  path: string,
+  options: FileOptions = {},
+): Promise<{ tasks: Spec<TaskSpec>[]; isList: boolean }> {
+  const { entries, isList } = await readEntries(path, options, 'task', (entry, criteria) =>
+    parse(taskSpec.safeExtend({ criteria }), entry),
+  );
   return { tasks: within(path, () => inDependencyOrder(entries)), isList };
 }
 
-/** `timing` is what the command's options add to each one. */
+/** `timing` is what the command's options add to each routine. */
 export async function readRoutineFile(
   path: string,
   timing: object,
-  encoding?: string,
-): Promise<{ routines: RoutineSpec[]; isList: boolean }> {
-  const { entries, isList } = await readEntries(path, encoding, 'routine', (entry) =>
-    parse(routineSpec, { ...entry, ...timing }),
+  options: FileOptions,
+): Promise<{ routines: Spec<RoutineSpec>[]; isList: boolean }> {
+  const { entries, isList } = await readEntries(path, options, 'routine', (entry, criteria) =>
+    parse(routineSpec.safeExtend({ criteria }), { ...entry, ...timing }),
   );
   return { routines: entries, isList };
 }
 
 /** The file that a routine was created from will do. */
-export async function readRoutineChanges(path: string, routineId: string, encoding?: string): Promise<RoutineChanges> {
-  const { entries } = await readEntries(path, encoding, 'routine', ({ id = routineId, paused, ...changes }) =>
-    String(id) === routineId ? [parse(routineChanges, changes)] : [],
+export async function readRoutineChanges(
+  path: string,
+  routineId: string,
+  options: FileOptions,
+): Promise<RoutineChanges> {
+  const { entries } = await readEntries(path, options, 'routine', ({ id = routineId, paused, ...changes }, criteria) =>
+    String(id) === routineId ? [parse(routineChanges.safeExtend({ criteria: criteria.optional() }), changes)] : [],
   );
   const [changes, another] = entries.flat();
   return changes && !another ? changes : refuse('invalid', `${path} has to hold the routine ${routineId} once.`);
 }
 
+/** A list of criteria, or a task whose `criteria` are meant. */
+export async function readCriteriaFile(path: string, options: FileOptions): Promise<Criterion[]> {
+  const documents = await readDocuments(path, options.encoding);
+  if (documents.length !== 1) refuse('invalid', `${path} has to hold one list of criteria, or one task.`);
+  const entry = Array.isArray(documents[0]) ? { criteria: documents[0] } : documents[0];
+  const criteria = await criteriaSchemaFor([entry], options);
+  return within(path, () => parse(z.object({ criteria }), entry).criteria);
+}
+
+export async function registryOfServer(client: Countersign): Promise<Registry> {
+  return createRegistry(
+    [],
+    (await client.criterionTypes()).items.map(({ type }) => type),
+  );
+}
+
 async function readEntries<Entry>(
   path: string,
-  encoding: string | undefined,
+  options: FileOptions,
   noun: string,
-  read: (entry: Record<string, unknown>) => Entry,
+  read: (entry: Record<string, unknown>, criteria: CriteriaSchema) => Entry,
 ): Promise<{ entries: Entry[]; isList: boolean }> {
-  const documents = await readDocuments(path, encoding);
+  const documents = await readDocuments(path, options.encoding);
   const found = documents.flat().filter((entry) => entry !== null);
   if (found.length === 0) refuse('invalid', `${path} holds no ${noun}.`);
   const isList = documents.length > 1 || Array.isArray(documents[0]);
+  const criteria = await criteriaSchemaFor(found, options);
   const entries = found.map((entry, index) =>
-    within(isList ? `${path}, ${noun} ${index + 1}` : path, () => read(parse(z.looseObject({}), entry))),
+    within(isList ? `${path}, ${noun} ${index + 1}` : path, () => read(parse(z.looseObject({}), entry), criteria)),
   );
   return { entries, isList };
 }
 
-/** A list of criteria, or a task whose `criteria` are meant. */
-export async function readCriteriaFile(path: string, encoding?: string): Promise<Criterion[]> {
-  const documents = await readDocuments(path, encoding);
-  if (documents.length !== 1) refuse('invalid', `${path} has to hold one list of criteria, or one task.`);
-  const [document] = documents;
-  return within(
-    path,
-    () => parse(z.object({ criteria }), Array.isArray(document) ? { criteria: document } : document).criteria,
-  );
+async function criteriaSchemaFor(entries: unknown[], { connect }: FileOptions): Promise<CriteriaSchema> {
+  const criteria = entries.flatMap((entry) => (entry as { criteria?: { type?: unknown }[] } | null)?.criteria ?? []);
+  const mayBePlugin = criteria.some((item) => typeof item?.type === 'string' && !BUILT_IN.definitions.has(item.type));
+  const registry = mayBePlugin && connect ? await registryOfServer(connect()) : BUILT_IN;
+  return criteriaOf(registry.schema) as CriteriaSchema;
 }
 
 async function readDocuments(path: string, encoding: string | undefined): Promise<unknown[]> {
@@ -89,25 +124,6 @@ function refuseMangledIds(document: Document): void {
       }
     },
   });
-}
-
-function inDependencyOrder(tasks: TaskSpec[]): TaskSpec[] {
-  const byId = new Map<string, TaskSpec>();
-  for (const task of tasks) {
-    if (task.id === undefined) continue;
-    if (byId.has(task.id)) refuse('invalid', `two tasks have the id ${task.id}`);
-    byId.set(task.id, task);
-  }
-  const ordered = new Set<TaskSpec>();
-  const visit = (task: TaskSpec | undefined, trail: TaskSpec[]): void => {
-    if (task === undefined || ordered.has(task)) return;
-    const path = [...trail, task];
-    if (trail.includes(task)) refuse('invalid', `depends_on goes in a circle: ${path.map(({ id }) => id).join(' → ')}`);
-    for (const id of task.depends_on) visit(byId.get(id), path);
-    ordered.add(task);
-  };
-  for (const task of tasks) visit(task, []);
-  return [...ordered];
 }
 
 function within<Value>(place: string, read: () => Value): Value {

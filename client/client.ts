@@ -1,67 +1,93 @@
 import type { Audit } from '../core/contract/audit.ts';
+import type { CriterionType } from '../core/contract/criteria.ts';
 import type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
 import type {
   Action,
-  ActionInput,
+  BulkAction,
   EscalationFilter,
   EscalationSelection,
   NextRequest,
   SearchQuery,
   TaskFilter,
-  TaskInput,
+  TaskSelection,
   TokenSpec,
 } from '../core/contract/requests.ts';
 import type {
-  ClaimedTask,
-  CreatedTask,
   DryRun,
   EscalationView,
   Health,
   IssuedToken,
   Page,
   SearchResults,
-  TaskDetail,
   TaskEvent,
-  TaskView,
   TokenView,
 } from '../core/contract/responses.ts';
-import type { RoutineChanges, RoutineInput, RoutineView, SavedRoutine } from '../core/contract/routines.ts';
 import type { SweepReport } from '../core/contract/surveillance.ts';
 import type { Caller } from '../core/roles.ts';
 import { type CallOptions, type ClientOptions, send } from './transport.ts';
+import type {
+  ActionInput,
+  BulkOutcome,
+  ClaimedTask,
+  CreatedTask,
+  Routine,
+  RoutineChanges,
+  RoutineInput,
+  SavedRoutine,
+  Task,
+  TaskDetail,
+  TaskInput,
+  VerdictStatus,
+} from './types.ts';
 
 /** An action whose body has no required field may be called without one. */
-type TaskAction<Name extends Action, Answer = TaskView> =
+type TaskAction<Name extends Action, Custom, Answer = Task<Custom>> =
   Record<string, never> extends ActionInput<Name>
-    ? (id: string, body?: ActionInput<Name>, options?: CallOptions) => Promise<Answer>
-    : (id: string, body: ActionInput<Name>, options?: CallOptions) => Promise<Answer>;
+    ? (id: string, body?: ActionInput<Name, Custom>, options?: CallOptions) => Promise<Answer>
+    : (id: string, body: ActionInput<Name, Custom>, options?: CallOptions) => Promise<Answer>;
 
 /** The HTTP API, one method for each route. A refusal is thrown as an `ApiError`. */
-export interface Countersign {
-  create(task: TaskInput, options?: CallOptions): Promise<CreatedTask>;
-  get(id: string): Promise<TaskDetail>;
+export interface Countersign<Custom = never> {
+  create(task: TaskInput<Custom>, options?: CallOptions): Promise<CreatedTask<Custom>>;
+  /** Each after those that it depends on. */
+  createMany(tasks: TaskInput<Custom>[], options?: CallOptions): Promise<{ items: CreatedTask<Custom>[] }>;
+  criterionTypes(): Promise<{ items: CriterionType[] }>;
+  get(id: string): Promise<TaskDetail<Custom>>;
+  /** Waits up to `wait` seconds (30) for the checks that are running. */
+  verdict(
+    id: string,
+    query?: { wait?: number; rechecks?: boolean },
+    options?: CallOptions,
+  ): Promise<VerdictStatus<Custom>>;
   /** The task that the caller holds or held last, or its correction task. */
-  currentTask(): Promise<TaskDetail | null>;
-  list(filter?: Partial<TaskFilter>): Promise<Page<TaskView>>;
+  currentTask(): Promise<TaskDetail<Custom> | null>;
+  list(filter?: Partial<TaskFilter>): Promise<Page<Task<Custom>>>;
   events(id: string): Promise<{ items: TaskEvent[] }>;
 
   /** Null when nothing is ready. */
-  next(body?: NextRequest, options?: CallOptions): Promise<ClaimedTask | null>;
-  claim: TaskAction<'claim', ClaimedTask>;
-  heartbeat: TaskAction<'heartbeat'>;
+  next(body?: NextRequest, options?: CallOptions): Promise<ClaimedTask<Custom> | null>;
+  claim: TaskAction<'claim', Custom, ClaimedTask<Custom>>;
+  heartbeat: TaskAction<'heartbeat', Custom>;
   /** A dry run: it changes nothing. */
-  check: TaskAction<'check', DryRun>;
+  check: TaskAction<'check', Custom, DryRun>;
   /** The task after the verdict, or in `pending_review` if there is none yet. */
-  complete: TaskAction<'complete'>;
-  fail: TaskAction<'fail'>;
-  block: TaskAction<'block'>;
+  complete: TaskAction<'complete', Custom>;
+  fail: TaskAction<'fail', Custom>;
+  block: TaskAction<'block', Custom>;
 
-  approve: TaskAction<'approve'>;
-  reject: TaskAction<'reject'>;
-  retry: TaskAction<'retry'>;
-  reassign: TaskAction<'reassign'>;
-  amend: TaskAction<'amend', CreatedTask>;
-  cancel: TaskAction<'cancel'>;
+  approve: TaskAction<'approve', Custom>;
+  reject: TaskAction<'reject', Custom>;
+  retry: TaskAction<'retry', Custom>;
+  reassign: TaskAction<'reassign', Custom>;
+  amend: TaskAction<'amend', Custom, CreatedTask<Custom>>;
+  cancel: TaskAction<'cancel', Custom>;
+  /** The same decision for every task that matches. */
+  decideMany<Name extends BulkAction>(
+    action: Name,
+    filter: TaskSelection,
+    decision: ActionInput<Name, Custom>,
+    options?: CallOptions,
+  ): Promise<BulkOutcome<Custom>>;
 
   escalations(filter?: Partial<EscalationFilter>): Promise<Page<EscalationView>>;
   resolveEscalation(id: string, body: { reason: string }, options?: CallOptions): Promise<EscalationView>;
@@ -72,15 +98,15 @@ export interface Countersign {
     options?: CallOptions,
   ): Promise<{ items: EscalationView[] }>;
 
-  createRoutine(routine: RoutineInput, options?: CallOptions): Promise<SavedRoutine>;
-  routines(): Promise<{ items: RoutineView[] }>;
-  routine(id: string): Promise<RoutineView>;
-  updateRoutine(id: string, changes: RoutineChanges): Promise<SavedRoutine>;
-  pauseRoutine(id: string, options?: CallOptions): Promise<RoutineView>;
-  resumeRoutine(id: string, options?: CallOptions): Promise<RoutineView>;
+  createRoutine(routine: RoutineInput<Custom>, options?: CallOptions): Promise<SavedRoutine<Custom>>;
+  routines(): Promise<{ items: Routine[] }>;
+  routine(id: string): Promise<Routine<Custom>>;
+  updateRoutine(id: string, changes: RoutineChanges<Custom>): Promise<SavedRoutine<Custom>>;
+  pauseRoutine(id: string, options?: CallOptions): Promise<Routine<Custom>>;
+  resumeRoutine(id: string, options?: CallOptions): Promise<Routine<Custom>>;
   /** Fires it now, even while it is paused, and returns the new occurrence. */
-  triggerRoutine(id: string, options?: CallOptions): Promise<TaskView>;
-  deleteRoutine(id: string): Promise<RoutineView>;
+  triggerRoutine(id: string, options?: CallOptions): Promise<Task<Custom>>;
+  deleteRoutine(id: string): Promise<Routine<Custom>>;
 
   /** Runs a sweep, and returns its report when it has ended. */
   sweep(options?: CallOptions): Promise<SweepReport>;
@@ -96,7 +122,7 @@ export interface Countersign {
   whoami(options?: CallOptions): Promise<Caller>;
 }
 
-export function createClient(client: ClientOptions): Countersign {
+export function createClient<Custom = never>(client: ClientOptions): Countersign<Custom> {
   if (!client.url || !client.token) throw new TypeError('createClient needs a url and a token.');
   const get = <Answer>(path: string, query?: Record<string, string | number | undefined>): Promise<Answer> =>
     send(client, { method: 'GET', path, query });
@@ -111,6 +137,10 @@ export function createClient(client: ClientOptions): Countersign {
 
   return {
     create: (task, options) => post('/v1/tasks', task, options),
+    createMany: (tasks, options) => post('/v1/tasks/batch', { tasks }, options),
+    criterionTypes: () => get('/v1/criteria'),
+    verdict: (id, query, options) =>
+      send(client, { ...options, method: 'GET', path: `${taskPath(id)}/verdict`, query }),
     get: (id) => get(taskPath(id)),
     currentTask: () => get('/v1/whoami/task'),
     list: (filter) => get('/v1/tasks', filter),
@@ -130,6 +160,7 @@ export function createClient(client: ClientOptions): Countersign {
     reassign: action('reassign'),
     amend: action('amend'),
     cancel: action('cancel'),
+    decideMany: (name, filter, decision, options) => post(`/v1/tasks/${name}`, { filter, decision }, options),
 
     escalations: (filter) => get('/v1/escalations', filter),
     resolveEscalation: (id, body, options) => post(`/v1/escalations/${encodeURIComponent(id)}/resolve`, body, options),

@@ -47,7 +47,7 @@ export class ApiError extends Error {
 export interface Request extends CallOptions {
   method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
   path: string;
-  query?: Record<string, string | number | undefined>;
+  query?: Record<string, string | number | boolean | undefined>;
   body?: unknown;
   /** The server does not recognise a repeat of this one. */
   once?: boolean;

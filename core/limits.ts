@@ -14,10 +14,23 @@ export const LIMITS = {
   patternLength: 1000,
   requestKeyLength: 255,
   observedLength: 1000,
-  /** A judge's evidence: this many files, and as many queries. */
-  exhibits: 10,
 } as const;
 
 export function isOversized(result: string): boolean {
   return byteLength(result) > LIMITS.resultBytes;
+}
+
+/** Splits a list into parts that each fit in one request. */
+export function* inRequests<Item>(items: Item[], maxItems = Number.POSITIVE_INFINITY): Generator<Item[]> {
+  let [batch, bytes] = [[] as Item[], 0];
+  for (const item of items) {
+    const size = byteLength(JSON.stringify(item));
+    if (batch.length === maxItems || (batch.length > 0 && bytes + size > LIMITS.requestBytes / 2)) {
+      yield batch;
+      [batch, bytes] = [[], 0];
+    }
+    batch.push(item);
+    bytes += size;
+  }
+  if (batch.length > 0) yield batch;
 }

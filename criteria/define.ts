@@ -1,48 +1,122 @@
+import type { z } from 'zod';
+import type { CommonFields } from '../core/contract/criteria.ts';
 import type { Finding } from '../core/task/criteria.ts';
-import type { SourceQuery, Sources } from './sql/sources.ts';
+import type { DeclaredTraits } from '../core/task/traits.ts';
+import type { JudgeInput } from './judge/judge.ts';
+import type { Query, SourceAnswer, SourceRows } from './sql/sources.ts';
 
-/** What whoever runs a worker lets criteria do to it. */
+type Written<Type extends string, Fields extends z.ZodRawShape> = { type: Type } & CommonFields &
+  z.output<z.ZodObject<Fields>>;
+
+/** All that Countersign knows about one type of criterion. */
+export interface CriterionDefinition<
+  Type extends string = string,
+  Fields extends z.ZodRawShape = z.ZodRawShape,
+  Snapshot = unknown,
+> {
+  type: Type;
+  /** Zod schemas, by field name. `name`, `critical` and `timeout` are added, and any other field is refused. */
+  fields: Fields;
+  /** Rules that span several fields, as in zod's `superRefine`. */
+  refine?(criterion: Written<Type, Fields>, context: z.RefinementCtx): void;
+  /** What the criterion asks for, in words that follow "expected". */
+  expects(criterion: Written<Type, Fields>): string;
+  /** A field that agents and operators should see beside that sentence, such as a query. */
+  detailField?: NoInfer<keyof Fields & string>;
+  /** 30s if left out. */
+  defaultTimeout?: string;
+  traits?(criterion: Written<Type, Fields>): DeclaredTraits<NoInfer<keyof Fields & string>>;
+  /** Runs on the server when a task is created or amended. */
+  validate?(criterion: Written<Type, Fields>, context: ValidationContext): Problem[] | Promise<Problem[]>;
+  /**
+   * Returns `fail` if the work is at fault, and `error` if the check cannot tell. Throws for a fault that is worth
+   * retrying at once, which is an `error` after the third try.
+   */
+  check(
+    criterion: Written<Type, Fields>,
+    context: CheckContext,
+    before: Before<Snapshot>,
+  ): CheckResult<Snapshot> | Promise<CheckResult<Snapshot>>;
+  /** With the trait `judge`: what to ask the judge, or a finding if the evidence cannot be had. */
+  askJudge?(
+    criterion: Written<Type, Fields>,
+    context: Pick<CheckContext, 'query'>,
+  ): Promise<Pick<JudgeInput, 'rubric' | 'evidence'> | Finding>;
+}
+
+/** Returns its argument. It is there so that TypeScript infers each method's `criterion` from `fields`. */
+export function defineCriterion<const Type extends string, Fields extends z.ZodRawShape, Snapshot = unknown>(
+  definition: CriterionDefinition<Type, Fields, Snapshot>,
+): CriterionDefinition<Type, Fields, Snapshot> {
+  return definition;
+}
+
+/** A criterion of a definition's type, as an author writes it. */
+export type CriterionOf<Definition> = Definition extends {
+  type: infer Type;
+  fields: infer Fields extends z.ZodRawShape;
+}
+  ? { type: Type } & CommonFields & z.input<z.ZodObject<Fields>>
+  : never;
+
+/** The valid values of a definition's `fields`, for functions outside it. */
+export type FieldsOf<Fields extends z.ZodRawShape> = z.output<z.ZodObject<Fields>>;
+
+/** A warning goes to the task's author. An error refuses the task. */
+export type Problem = { warning: string } | { error: string; field: string };
+
+export interface ValidationContext {
+  /** Plans a query without running it. Undefined if its source has just been found unreachable. */
+  planQuery(query: Pick<Query, 'sql' | 'source'>): Promise<SourceAnswer | undefined>;
+  /** The value of COUNTERSIGN_JUDGE. */
+  judge: string | undefined;
+}
+
+/** What the person who runs a worker lets criteria do. */
 export interface CheckPermissions {
   /** The whole environment of a command. Null when commands are off. */
   commandEnv: Record<string, string> | null;
   httpHosts: string[];
 }
 
-/**
- * All that a checker may look at. It returns `error` for what will be just as broken in a second, and throws for what
- * is worth trying again at once.
- */
 export interface CheckContext extends CheckPermissions {
-  /** Null in a dry run that was given none. */
+  /** What the agent says that it did. Null at the baseline, on a runner, and in a dry run that was given none. */
   result: string | null;
-  sources: Sources;
-  placeholders: SourceQuery['values'];
-  /** Globs of the files that the task's own checks write. */
-  reports: string[];
+  /** The values of `{{task_id}}` and `{{started_at}}`. */
+  placeholders: { task_id: string; started_at: string };
+  /** Reads a source in a read-only transaction. Returns a finding if the query gives no answer. */
+  query(query: Query): Promise<SourceRows | Finding>;
   /** The real path of the task's workspace, or why there is none. */
   workspace(): Promise<string | Finding>;
+  /** Globs of the files that the task's own checks write. */
+  reports: string[];
   /** When this round began, by the clock of the machine that has the files. */
   beganAt: number | undefined;
-  /** The `stamp` that this criterion gave before the round's commands, if this is the look after them. */
+  /** In a guard's second run, after the task's commands: the `stamp` that its first run returned. */
   earlierStamp: string | null;
   /** Temporal will not run this round's activity again. */
   isLastTry: boolean;
+  timeoutMs: number;
   /** Aborts at the criterion's timeout. */
   signal: AbortSignal;
-  /** Aborts when the whole round is dropped. */
+  /** Aborts when the whole round is cancelled. */
   cancelled: AbortSignal;
 }
 
-/** What was measured at the baseline: null if nothing was there to measure, undefined if this is the baseline. */
+/** The `snapshot` that the check returned at the baseline: null if it returned none, undefined if this is the baseline. */
 export type Before<Snapshot> = Snapshot | null | undefined;
 
-/**
- * A checker that compares with "before" also says what it measured now, in case this is the baseline, and what about
- * that would leave the work unguarded.
- */
-export type CheckResult<Snapshot> = Finding & { snapshot?: Snapshot; warning?: string | undefined; stamp?: string };
+export type CheckResult<Snapshot> = Finding & {
+  /** With the trait `baseline`: what was measured, as JSON. It is kept only from the run at the first claim. */
+  snapshot?: Snapshot;
+  /** At the baseline: why this would guard less than its author thinks. */
+  warning?: string | undefined;
+  stamp?: string;
+};
 
 export const NO_RESULT: Finding = { status: 'skipped', observed: 'no result was given' };
+
+export const WAITS_FOR_OPERATOR: Finding = { status: 'skipped', observed: 'waits for an operator' };
 
 /** A baseline that is taken now would have the work in it, and so pass every guard. */
 export const NO_BASELINE: Finding = {

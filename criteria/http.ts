@@ -1,9 +1,12 @@
 import { decodeBuffer } from 'encoding-sniffer';
+import { z } from 'zod';
+import { exactText, searchText } from '../core/contract/fields.ts';
 import { messageOf } from '../core/errors.ts';
-import type { CriterionOf, Finding } from '../core/task/criteria.ts';
+import type { Finding } from '../core/task/criteria.ts';
 import { excerpt, isPlainHttpUrl } from '../core/text.ts';
 import { retryAfterMs } from '../core/time.ts';
-import { type CheckContext, passIf } from './define.ts';
+import type { FieldsOf } from './define.ts';
+import { type CheckContext, defineCriterion, passIf } from './define.ts';
 import { watchFor } from './text/streamed-text.ts';
 
 const MAX_BODY_BYTES = 1024 * 1024;
@@ -30,7 +33,26 @@ const UNKNOWN_ISSUER = /SELF_SIGNED_CERT|UNABLE_TO_GET_ISSUER_CERT|UNABLE_TO_VER
 /** A cache would show an earlier moment, and a kept connection may belong to a service that has been restarted since. */
 const HEADERS = { 'cache-control': 'no-cache', connection: 'close' };
 
-export async function http(criterion: CriterionOf<'http'>, context: CheckContext): Promise<Finding> {
+const fields = {
+  url: exactText.refine(isPlainHttpUrl, 'needs an http(s) URL, without a user or a password'),
+  status: z
+    .int()
+    .refine((status) => status >= 200 && status < 600, 'needs a status from 200 to 599')
+    .optional(),
+  body_contains: searchText.optional(),
+};
+type Fields = FieldsOf<typeof fields>;
+
+export const http = defineCriterion({
+  type: 'http',
+  fields,
+  expects: ({ url, status = 200, body_contains: text }) =>
+    `${excerpt(url, 200)} to answer ${status}${text === undefined ? '' : ` and say "${text}"`}`,
+  traits: () => ({ uses_network: true }),
+  check,
+});
+
+async function check(criterion: Fields, context: CheckContext): Promise<Finding> {
   try {
     return await follow(criterion, context);
   } catch (error) {
@@ -49,7 +71,7 @@ export async function http(criterion: CriterionOf<'http'>, context: CheckContext
   }
 }
 
-async function follow(criterion: CriterionOf<'http'>, { httpHosts, signal }: CheckContext): Promise<Finding> {
+async function follow(criterion: Fields, { httpHosts, signal }: CheckContext): Promise<Finding> {
   const { status: wanted = 200, body_contains } = criterion;
   let url = new URL(criterion.url);
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {

@@ -1,44 +1,98 @@
-import { type Criterion, unknownPartOf } from '../core/contract/criteria.ts';
-import { command } from './command/command.ts';
-import type { CheckContext, CheckResult } from './define.ts';
-import { fileExists } from './files/file-exists.ts';
-import { filesUnchanged } from './files/files-unchanged.ts';
-import { http } from './http.ts';
-import { jsonSchema } from './json-schema/json-schema.ts';
-import { junit } from './junit/junit.ts';
-import { sqlCount } from './sql/sql-count.ts';
-import { sqlUnchanged } from './sql/sql-unchanged.ts';
-import { noError } from './text/no-error.ts';
-import { resultContains } from './text/result-contains.ts';
+import { z } from 'zod';
+import { COMMON_FIELDS, type Criterion, criteriaOf } from '../core/contract/criteria.ts';
+import { isStorable, UNSTORABLE } from '../core/contract/fields.ts';
+import { parse, strictObject, unknownName } from '../core/contract/parse.ts';
+import { refuse } from '../core/errors.ts';
+import { type Finding, withoutTraits } from '../core/task/criteria.ts';
+import type { StoredCriterion } from '../core/task/traits.ts';
+import * as builtIn from './built-in.ts';
+import type { CheckContext, CheckResult, CriterionDefinition, CriterionOf } from './define.ts';
 
-type Checker = (criterion: never, context: CheckContext, before: never) => Promise<CheckResult<unknown>>;
+export type BuiltInCriterion = CriterionOf<(typeof builtIn)[keyof typeof builtIn]>;
 
-const waits: Checker = async () => ({ status: 'skipped', observed: 'waits for an operator' });
+/** The types of criterion that one process knows: the built-in ones, and those of its plug-ins. */
+export interface Registry {
+  types: string[];
+  definitions: Map<string, CriterionDefinition>;
+  /** For each type, the schema of one criterion. */
+  schemas: Map<string, z.ZodObject>;
+  /** The schema of one criterion of any of these types. */
+  schema: z.ZodType<Criterion>;
+  /** Refuses a list that has an invalid criterion. `key` is the list's name in error messages. */
+  parse(criteria: unknown[], key?: string): Criterion[];
+  withTraits(criterion: Criterion): StoredCriterion;
+  /** The definition that can check a stored criterion, or an `error` if this process knows too little. */
+  find(criterion: StoredCriterion): CriterionDefinition | Finding;
+  check(criterion: StoredCriterion, context: CheckContext, before: unknown): Promise<CheckResult<unknown>>;
+}
 
-const CHECKERS: Record<Criterion['type'], Checker> = {
-  sql_count: sqlCount,
-  result_contains: resultContains,
-  no_error: noError,
-  file_exists: fileExists,
-  command,
-  junit,
-  http,
-  json_schema: jsonSchema,
-  sql_unchanged: sqlUnchanged,
-  files_unchanged: filesUnchanged,
-  // The judge comes later, in an activity of its own.
-  llm_eval: waits,
-  human_review: waits,
-};
+/** `serverTypes` are for the command line, which has no plug-ins: it accepts them, and leaves their fields to the server. */
+export function createRegistry(plugins: CriterionDefinition[] = [], serverTypes: string[] = []): Registry {
+  const all: CriterionDefinition[] = [...Object.values(builtIn), ...plugins];
+  const definitions = new Map(all.map((definition) => [definition.type, definition]));
+  const schemas = new Map<string, z.ZodObject>(all.map((definition) => [definition.type, schemaOf(definition)]));
+  for (const type of serverTypes) if (!schemas.has(type)) schemas.set(type, z.looseObject({ type: z.literal(type) }));
+  const schema = unionOf(schemas);
+  const list = criteriaOf(schema);
 
-/** `before` is what this criterion's own checker measured at the baseline. */
-export async function examine(
-  criterion: Criterion,
-  context: CheckContext,
-  before: unknown,
-): Promise<CheckResult<unknown>> {
-  // To ignore an unknown field would be to check less than the author asked for.
-  const unknown = unknownPartOf(criterion);
-  if (unknown) return { status: 'error', observed: `this worker or runner does not know ${unknown}; upgrade it` };
-  return CHECKERS[criterion.type](criterion as never, context, before as never);
+  function find(criterion: StoredCriterion): CriterionDefinition | Finding {
+    const { type } = criterion;
+    const definition = definitions.get(type);
+    const unknown = (what: string): Finding => ({
+      status: 'error',
+      observed: `this worker or runner does not know ${what}; upgrade it, or give it the type's plug-in with --plugin`,
+    });
+    if (!definition) return unknown(`the type ${type}`);
+    // To ignore an unknown field would be to check less than the author asked for.
+    const known = schemas.get(type)?.shape ?? {};
+    const field = Object.keys(withoutTraits(criterion)).find((key) => !Object.hasOwn(known, key));
+    return field ? unknown(`the field ${field} of ${type}`) : definition;
+  }
+
+  return {
+    types: [...schemas.keys()],
+    definitions,
+    schemas,
+    schema,
+    find,
+    parse(criteria, key = 'criteria') {
+      const parsed = parse(z.object({ [key]: list }), { [key]: criteria })[key] as Criterion[];
+      return isStorable(parsed) ? parsed : refuse('invalid', `${key}: ${UNSTORABLE}`);
+    },
+    withTraits(criterion) {
+      const definition = definitions.get(criterion.type) as CriterionDefinition;
+      const declared = Object.entries(definition.traits?.(criterion) ?? {}).filter(([, value]) => value);
+      const { detailField: detail_field, defaultTimeout: default_timeout } = definition;
+      const described = { expected: definition.expects(criterion), detail_field, default_timeout };
+      return { ...criterion, traits: { ...described, ...Object.fromEntries(declared) } };
+    },
+    async check(criterion, context, before) {
+      const found = find(criterion);
+      return 'check' in found ? found.check(withoutTraits(criterion), context, before) : found;
+    },
+  };
+}
+
+export const BUILT_IN: Registry = createRegistry();
+
+function schemaOf({ type, fields, refine }: CriterionDefinition): z.ZodObject {
+  const schema = strictObject({ type: z.literal(type), ...COMMON_FIELDS, ...fields });
+  return refine ? schema.superRefine((criterion, context) => refine(criterion as Criterion, context)) : schema;
+}
+
+function unionOf(schemas: Map<string, z.ZodObject>): z.ZodType<Criterion> {
+  const types = [...schemas.keys()];
+  return z.discriminatedUnion('type', [...schemas.values()] as [z.ZodObject], {
+    error: (issue) => {
+      if (issue.code !== 'invalid_union') return undefined;
+      const { type } = issue.input as { type?: unknown };
+      return typeof type === 'string' ? unknownName('type', type, types) : `needs one of ${types.join(', ')}`;
+    },
+  }) as unknown as z.ZodType<Criterion>;
+}
+
+/** What an author may write, as JSON Schema. A rule that JSON Schema cannot express is left out. */
+export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
+  const { $schema, ...described } = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
+  return described;
 }

@@ -1,20 +1,12 @@
 import { refuse } from '../core/errors.ts';
 import { HEURISTIC } from '../core/names.ts';
-import type { Judge } from '../criteria/judge/case.ts';
 import { heuristicJudge } from '../criteria/judge/heuristic.ts';
+import type { Judge, ModelSettings } from '../criteria/judge/judge.ts';
 import { type Environment, readUrl, readWholeNumber } from './environment.ts';
 import { readJudgeKind } from './settings.ts';
 
 const DEFAULT_URLS = { openai: 'https://api.openai.com/v1', anthropic: 'https://api.anthropic.com/v1' };
 const DEFAULT_DAILY_TOKENS = 1_000_000;
-
-export interface ModelSettings {
-  protocol: keyof typeof DEFAULT_URLS;
-  model: string;
-  url: string;
-  apiKey: string | undefined;
-  dailyTokens: number;
-}
 
 export type JudgeSettings = ModelSettings | typeof HEURISTIC | undefined;
 

@@ -1,5 +1,7 @@
 import { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor } from '@temporalio/client';
 import type { Logger } from 'pino';
+import type { Registry } from '../criteria/registry.ts';
+import { BUILT_IN } from '../criteria/registry.ts';
 import type { SourceRows, Sources } from '../criteria/sql/sources.ts';
 import { type Database, openDatabase } from '../store/database.ts';
 import { openVerdictListener, type VerdictListener } from '../store/verdict-listener.ts';
@@ -12,6 +14,8 @@ import { openReporter, type Reporter } from './telemetry/reporter.ts';
 /** What operations work with. */
 export interface Services {
   settings: Settings;
+  /** The built-in types of criterion, and those of the plug-ins. */
+  criteria: Registry;
   db: Database;
   verdictListener: VerdictListener;
   sources: Sources;
@@ -30,7 +34,7 @@ export interface Services {
 }
 
 /** Connects lazily: a server whose Postgres or Temporal is away still starts, and says so. */
-export function openServices(settings: Settings, log: Logger): Services {
+export function openServices(settings: Settings, log: Logger, criteria: Registry = BUILT_IN): Services {
   const db = openDatabase(settings.databaseUrl, log);
   const sources = openSources(settings.sourceUrls, settings.databaseUrl, log);
   // By default a call would go on retrying for far longer than its caller waits.
@@ -45,6 +49,7 @@ export function openServices(settings: Settings, log: Logger): Services {
   const verdictListener = openVerdictListener(db);
   return {
     settings,
+    criteria,
     verdictListener,
     reporter,
     db,

@@ -119,3 +119,8 @@ function readWebhook(env: Environment): Settings['webhook'] {
   }
   return { url, secret };
 }
+
+/** The files of `--plugin` or, without that, of COUNTERSIGN_PLUGINS. Only commas separate them: a path may have spaces. */
+export function readPluginFiles(env: Environment, flags: string[] | undefined): string[] {
+  return flags ?? (env.COUNTERSIGN_PLUGINS ?? '').split(',').flatMap((file) => file.trim() || []);
+}

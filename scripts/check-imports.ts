@@ -2,10 +2,8 @@ import { readFileSync } from 'node:fs';
 import { globSync } from 'glob';
 import { violations } from './import-rules.ts';
 
-const files = globSync(
-  '{core,criteria,runtime,store,operations,activities,workflows,workers,server,client,cli}/**/*.ts',
-);
-const found = files.flatMap((file) => violations(file, readFileSync(file, 'utf8')));
+const files = globSync('*/**/*.ts', { ignore: '{node_modules,dist,test,scripts,examples}/**' });
+const found = violations(Object.fromEntries(files.map((file) => [file, readFileSync(file, 'utf8')])));
 
-console.log(found.join('\n') || `The imports of ${files.length} files all point the right way.`);
+console.log(found.join('\n') || `The imports of ${files.length} files all point the right way, and make no circle.`);
 process.exitCode = found.length === 0 ? 0 : 1;

@@ -31,12 +31,29 @@ await inScratchFolder(async (home, cancelSignal) => {
     "import type { Countersign } from 'countersign';",
     '// @ts-expect-error',
     "export const misuse = (client: Countersign) => client.complete('id', { result: 1 });",
+    "import type { CriterionOf } from 'countersign/criteria';",
+    "import type plugin from './plugin.js';",
+    'declare const client: Countersign<CriterionOf<typeof plugin>>;',
+    "export const use = () => client.create({ title: 'a', criteria: [{ type: 'long', min: 1 }, { type: 'no_error' }] });",
+    '// @ts-expect-error',
+    "export const wrongField = () => client.create({ title: 'a', criteria: [{ type: 'long', min: '1' }] });",
+    '// @ts-expect-error',
+    "export const noPath = () => client.create({ title: 'a', criteria: [{ type: 'file_exists' }] });",
   ];
+  const plugin = `
+    import { defineCriterion, passIf, z } from 'countersign/criteria';
+    export default defineCriterion({
+      type: 'long',
+      fields: { min: z.int() },
+      expects: ({ min }) => min.toFixed(),
+      check: ({ min }, { result }) => passIf((result?.length ?? 0) >= min, 'counted'),
+    });`;
+  await writeFile(join(cwd, 'plugin.ts'), plugin);
   await writeFile(join(cwd, 'misuse.ts'), misuse.join('\n'));
-  await run`${join(PROJECT, 'node_modules/.bin/tsc')} --strict --module nodenext --target es2023 --types node agent.ts misuse.ts`;
+  await run`${join(PROJECT, 'node_modules/.bin/tsc')} --strict --module nodenext --target es2023 --types node agent.ts misuse.ts plugin.ts`;
 
   const countersign = join(cwd, 'node_modules/.bin/countersign');
-  const dev = run(countersign, ['dev', '--random-ports']);
+  const dev = run(countersign, ['dev', '--random-ports', '--plugin', 'plugin.js']);
   try {
     await Promise.race([once(dev.stdout, 'data'), dev]);
     const { api_url }: DevFile = JSON.parse(await readFile(join(cwd, '.countersign/dev.json'), 'utf8'));
@@ -45,11 +62,14 @@ await inScratchFolder(async (home, cancelSignal) => {
     await run(process.execPath, ['agent.js'], { env: { ...env, COUNTERSIGN_URL: api_url, COUNTERSIGN_TOKEN: token } });
     const { state } = JSON.parse((await run`${countersign} task show first-report --json`).stdout);
 
-    // These two load files of their own at run time.
+    // These load files of their own at run time.
     const schema = JSON.stringify({
       id: 'json',
       title: 'JSON',
-      criteria: [{ type: 'json_schema', schema: { type: 'array' } }],
+      criteria: [
+        { type: 'json_schema', schema: { type: 'array' } },
+        { type: 'long', min: 2 },
+      ],
     });
     await run({ input: schema })`${countersign} task create -`;
     await run`${countersign} task complete json --result []`;

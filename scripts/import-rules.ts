@@ -1,59 +1,97 @@
 import { posix } from 'node:path';
 import { parseSync } from 'oxc-parser';
 
-/** What each folder may import from the others. Any entry also allows that import as types. */
-const RULES: Record<string, { values: string[]; types?: string[]; lazily?: string[] }> = {
+/** What each folder may import besides itself. `types` allows `import type` only. */
+const FOLDERS: Record<string, { values: string[]; types?: string[] }> = {
+  'core/contract': { values: ['core'] },
+  'core/task': { values: ['core', 'core/contract'] },
+  'core/rules': { values: ['core', 'core/contract', 'core/task'] },
   core: { values: [] },
-  store: { values: ['core/'] },
-  workflows: { values: ['core/'], types: ['activities/'] },
-  operations: { values: ['core/', 'store/', 'workflows/messages.ts', 'workflows/captions.ts'] },
-  activities: { values: ['core/', 'store/', 'operations/'] },
-  'activities/criteria': { values: ['core/'] },
-  workers: { values: ['core/', 'store/', 'workflows/', 'operations/', 'activities/'] },
-  server: { values: ['core/', 'operations/'] },
-  client: { values: [], types: ['core/'] },
-  cli: { values: ['client/'], types: ['core/'], lazily: [''] },
+  criteria: { values: ['core/*'] },
+  store: { values: ['core/*'] },
+  runtime: { values: ['core/*', 'criteria', 'store'] },
+  operations: { values: ['core/*', 'criteria', 'store', 'runtime'] },
+  activities: { values: ['core/*', 'criteria', 'store', 'runtime', 'operations'] },
+  workflows: { values: ['core/*'], types: ['activities'] },
+  'workers/jobs': { values: ['core/*', 'store', 'runtime', 'operations'] },
+  workers: { values: ['core/*', 'criteria', 'store', 'runtime', 'operations', 'activities', 'workers/jobs'] },
+  server: { values: ['core/*', 'criteria', 'runtime', 'operations', 'workers/jobs'] },
+  client: { values: [], types: ['core/*', 'criteria'] },
+  cli: { values: ['core/*', 'criteria', 'store', 'runtime', 'operations', 'workers', 'server', 'client'] },
 };
 
-/** The parts of the CLI that may import anything, because they are themselves loaded only when needed. */
-const LAZY = [
-  'cli/dev/',
-  'cli/adoption/',
-  'cli/agents/',
-  'cli/calibration.ts',
-  'cli/production.ts',
-  'cli/task-file.ts',
+/** The only packages that these files may load, themselves or through other files. `import()` does not count. */
+const PACKAGES: { files: RegExp; allowed: RegExp; because: string }[] = [
+  {
+    files: /^workflows\//,
+    allowed: /^(@temporalio\/(workflow|common)|async-mutex|ms)$/,
+    because: 'it would be in the workflow bundle',
+  },
+  { files: /^criteria\//, allowed: /^(?!@temporalio\/|pg$)/, because: 'criteria know neither Temporal nor the ledger' },
+  {
+    files: /^cli\/(main\.ts|commands\/)/,
+    allowed: /^(node:.*|commander)$/,
+    because: 'every command would start more slowly; use import()',
+  },
 ];
 
-/** These bring zod, Ajv, RE2 or a shell parser, of which the workflow bundle would hold a copy for each cached workflow. */
-const HEAVY = ['core/contract/', 'core/json-schema.ts', 'core/patterns.ts', 'core/shell-script.ts'];
-
-type Kind = 'values' | 'types' | 'lazily';
-
-/** `file` is relative to src/. */
-export function violations(file: string, source: string): string[] {
-  return importsOf(file, source)
-    .filter(({ target, kind }) => !isAllowed(file, target, kind))
-    .map(({ target }) => `src/${file} may not import ${target}`);
+interface Import {
+  /** A file's path from the project's root, or a package's name. */
+  target: string;
+  isPackage: boolean;
+  kind: 'values' | 'types' | 'lazy';
 }
 
-function isAllowed(file: string, target: string, kind: Kind): boolean {
-  if (target.startsWith('../')) return false;
-  if (isUnder(LAZY, file)) return true;
-  if (isUnder(LAZY, target) && kind === 'values') return false;
-  const mayBeInBundle = isUnder(['core/', 'workflows/'], file) && !isUnder(HEAVY, file);
-  if (mayBeInBundle && isUnder(HEAVY, target) && kind !== 'types') return false;
+type Graph = Map<string, Import[]>;
 
-  const folder = Object.keys(RULES).findLast((name) => file.startsWith(`${name}/`));
-  const rule = folder && RULES[folder];
-  return Boolean(rule && isUnder([`${folder}/`, ...rule.values, ...(rule[kind] ?? [])], target));
+/** `sources` has the text of each file, by its path from the project's root. */
+export function violations(sources: Record<string, string>): string[] {
+  const graph: Graph = new Map(Object.entries(sources).map(([file, source]) => [file, importsOf(file, source)]));
+  return [...wrongDirections(graph), ...circles(graph), ...forbiddenPackages(graph)];
 }
 
-function isUnder(prefixes: string[], path: string): boolean {
-  return prefixes.some((prefix) => path.startsWith(prefix));
+function wrongDirections(graph: Graph): string[] {
+  const folderOf = (file: string): string => Object.keys(FOLDERS).find((name) => file.startsWith(`${name}/`)) ?? '';
+  return [...graph].flatMap(([file, imports]) =>
+    imports.flatMap(({ target, isPackage, kind }) => {
+      const [from, to] = [folderOf(file), folderOf(target)];
+      const { values = [], types = [] } = FOLDERS[from] ?? {};
+      const allowed = [from, ...values, ...(kind === 'types' ? types : [])];
+      const isAllowed = to !== '' && (allowed.includes(to) || allowed.includes(`${to.split('/')[0]}/*`));
+      return isPackage || isAllowed ? [] : `${file} may not import ${target}`;
+    }),
+  );
 }
 
-function importsOf(file: string, source: string): { target: string; kind: Kind }[] {
+/** Imports of types count too: a reader has to follow them just the same. */
+function circles(graph: Graph): string[] {
+  const done = new Set<string>();
+  const visit = (file: string, path: string[]): string[] => {
+    if (path.includes(file)) return [`a circle: ${[...path.slice(path.indexOf(file)), file].join(' → ')}`];
+    if (done.has(file)) return [];
+    const found = (graph.get(file) ?? []).flatMap(({ target }) => visit(target, [...path, file]));
+    done.add(file);
+    return found;
+  };
+  return [...new Set([...graph.keys()].flatMap((file) => visit(file, [])))];
+}
+
+function forbiddenPackages(graph: Graph): string[] {
+  return PACKAGES.flatMap(({ files, allowed, because }) => {
+    // A Map's iteration includes what is added meanwhile. Each value is the path that leads to its file.
+    const loaded = new Map([...graph.keys()].filter((file) => files.test(file)).map((file) => [file, file]));
+    const found: string[] = [];
+    for (const [file, path] of loaded) {
+      for (const { target, isPackage } of (graph.get(file) ?? []).filter(({ kind }) => kind === 'values')) {
+        if (isPackage && !allowed.test(target)) found.push(`${path} may not load ${target}: ${because}`);
+        if (!isPackage && !loaded.has(target)) loaded.set(target, `${path} → ${target}`);
+      }
+    }
+    return found;
+  });
+}
+
+function importsOf(file: string, source: string): Import[] {
   const { program, module } = parseSync(file, source);
   const eager = program.body.flatMap((node) => {
     if (!('source' in node && node.source)) return [];
@@ -61,10 +99,12 @@ function importsOf(file: string, source: string): { target: string; kind: Kind }
     const typesOnly = (node.type === 'ImportDeclaration' ? node.importKind : node.exportKind) === 'type';
     return [{ specifier: node.source.value, kind: typesOnly ? 'types' : 'values' } as const];
   });
-  const lazy = module.dynamicImports.map(
-    ({ moduleRequest: { start, end } }) => ({ specifier: source.slice(start + 1, end - 1), kind: 'lazily' }) as const,
-  );
-  return [...eager, ...lazy]
-    .filter(({ specifier }) => specifier.startsWith('.'))
-    .map(({ specifier, kind }) => ({ target: posix.join(posix.dirname(file), specifier), kind }));
+  const lazy = module.dynamicImports
+    .map(({ moduleRequest: { start, end } }) => source.slice(start, end))
+    .filter((argument) => argument.startsWith("'"))
+    .map((literal) => ({ specifier: literal.slice(1, -1), kind: 'lazy' }) as const);
+  return [...eager, ...lazy].map(({ specifier, kind }) => {
+    const isPackage = !specifier.startsWith('.');
+    return { target: isPackage ? specifier : posix.join(posix.dirname(file), specifier), isPackage, kind };
+  });
 }

@@ -1,17 +1,20 @@
 import { readFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
-import { criteria } from '../core/contract/criteria.ts';
 import { parse } from '../core/contract/parse.ts';
 import { messageOf, refuse } from '../core/errors.ts';
+import type { BuiltInCriterion } from '../criteria/registry.ts';
+import { BUILT_IN } from '../criteria/registry.ts';
 
 // A recorded criterion's `role` (outcome or guard) becomes its name.
-const recordedCriteria = z.array(z.looseObject({ role: z.string().optional() })).transform((list) =>
-  parse(
-    criteria,
-    list.map(({ role, ...rest }, index) => ({ name: `${role ?? 'check'} ${index + 1}`, ...rest })),
-  ),
-);
+const recordedCriteria = z
+  .array(z.looseObject({ role: z.string().optional() }))
+  .transform(
+    (list) =>
+      BUILT_IN.parse(
+        list.map(({ role, ...rest }, index) => ({ name: `${role ?? 'check'} ${index + 1}`, ...rest })),
+      ) as BuiltInCriterion[],
+  );
 
 const recordedRun = z.object({
   id: z.string(),

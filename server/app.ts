@@ -20,7 +20,7 @@ import type { Route } from './routes/route.ts';
 
 export function createApp(services: Services): Hono {
   const app = new Hono();
-  const document = openApiDocument(ROUTES);
+  const document = openApiDocument(ROUTES, services.criteria);
 
   const limitBody = bodyLimit({ maxSize: LIMITS.requestBytes, onError: refuseBody });
   // It turns every body into a web stream, which costs more than the rest of Hono. Node holds a request to its length.

@@ -2,13 +2,15 @@ import { OpenAPIRegistry, OpenApiGeneratorV31, type ResponseConfig } from '@aste
 import { z } from 'zod';
 import { health, problem } from '../core/contract/responses.ts';
 import { rolesThatMay } from '../core/roles.ts';
+import type { Registry } from '../criteria/registry.ts';
+import { jsonSchemaOf } from '../criteria/registry.ts';
 import type { Route } from './routes/route.ts';
 
 const idempotencyKey = z.object({
   'Idempotency-Key': z.string().optional().describe('A repeat with the same key and body gets the first outcome.'),
 });
 
-export function openApiDocument(routes: Route[]): object {
+export function openApiDocument(routes: Route[], criteria: Registry): object {
   const registry = new OpenAPIRegistry();
   registry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
 
@@ -50,7 +52,10 @@ export function openApiDocument(routes: Route[]): object {
   });
 
   const generator = new OpenApiGeneratorV31(registry.definitions);
-  return generator.generateDocument({ openapi: '3.1.0', info: { title: 'Countersign', version: '1' } });
+  const document = generator.generateDocument({ openapi: '3.1.0', info: { title: 'Countersign', version: '1' } });
+  // The contract leaves this schema open, because it depends on the plug-ins.
+  Object.assign(document.components?.schemas ?? {}, { Criterion: jsonSchemaOf(criteria.schema) });
+  return document;
 }
 
 function response(description: string, schema?: z.ZodType, mediaType = 'application/json'): ResponseConfig {

@@ -1,6 +1,7 @@
 import { refuse } from '../core/errors.ts';
 import { closingEvent } from '../core/task/events.ts';
 import type { Task } from '../core/task/task.ts';
+import { lastFixOf } from './corrections.ts';
 import type { Queryable } from './database.ts';
 import { closeEscalations, escalate } from './escalations.ts';
 import { appendEvents } from './events.ts';
@@ -65,10 +66,4 @@ export async function reconcileDependencyEscalations(tx: Queryable, rootId: stri
       await appendEvents(tx, id, [closingEvent(state, reason)]);
     }
   }
-}
-
-/** SQL for the last task in the chain of corrections that `id` belongs to. Its fate is the whole chain's. */
-export function lastFixOf(id: string): string {
-  return `select fix.* from countersign.tasks named join countersign.tasks fix on fix.root_id = named.root_id
-          where named.id = ${id} order by fix.fix_number desc limit 1`;
 }

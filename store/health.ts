@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import type { HealthCheck } from '../core/contract/responses.ts';
 import type { Timestamp } from '../core/time.ts';
 import { leastOffset } from '../core/time.ts';
+import { UNFINISHED } from './counters.ts';
 import type { Queryable } from './database.ts';
 
 export type HealthName = 'workers' | 'surveillance' | 'canaries';
@@ -25,11 +26,11 @@ export async function setSweepDeadline(db: Queryable, lateAt: Timestamp): Promis
   await db.query('update countersign.surveillance set late_at = $1', [lateAt]);
 }
 
-export async function saveWorkerHeartbeat(db: Queryable, id: string): Promise<void> {
+export async function saveWorkerHeartbeat(db: Queryable, id: string, criterionTypes: string[]): Promise<void> {
   await db.query(
-    `insert into countersign.workers (id, seen_at, host, clock_ahead_ms) values ($1, now(), $2, $3)
+    `insert into countersign.workers (id, seen_at, host, clock_ahead_ms, criterion_types) values ($1, now(), $2, $3, $4)
      on conflict (id) do update set seen_at = now(), clock_ahead_ms = $3`,
-    [id, hostname(), -(await postgresAheadMs(db))],
+    [id, hostname(), -(await postgresAheadMs(db)), criterionTypes],
   );
 }
 
@@ -47,6 +48,25 @@ export async function workerClocks(db: Queryable): Promise<{ host: string; clock
      where clock_ahead_ms is not null and seen_at between now() - interval '20 seconds' and clock_timestamp() order by host`,
   );
   return rows;
+}
+
+/** The types of criterion that each running worker knows. A worker of 0.2.0 does not say. */
+export async function workerTypes(db: Queryable): Promise<{ host: string | null; types: string[] | null }[]> {
+  const { rows } = await db.query(
+    `select host, criterion_types as types from countersign.workers where seen_at > now() - interval '20 seconds' order by host`,
+  );
+  return rows;
+}
+
+/** The types of criterion that unfinished tasks and routines have. */
+export async function typesInUse(db: Queryable): Promise<string[]> {
+  const { rows } = await db.query<{ type: string }>(
+    `select distinct criterion ->> 'type' as type from (
+       select criteria from countersign.tasks t where ${UNFINISHED}
+       union all select job -> 'criteria' from countersign.routines where deleted_at is null
+     ) lists, jsonb_array_elements(criteria) criterion`,
+  );
+  return rows.map(({ type }) => type);
 }
 
 export async function hasSeenWorker(db: Queryable, withinMs: number): Promise<boolean> {

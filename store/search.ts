@@ -1,8 +1,8 @@
 import { toSql } from 'pgvector';
 import type { Recollection } from '../core/contract/responses.ts';
 import type { Timestamp } from '../core/time.ts';
+import { lastFixOf } from './corrections.ts';
 import { type Database, FIND_PGVECTOR, type Queryable, transaction } from './database.ts';
-import { lastFixOf } from './dependencies.ts';
 
 const EXCERPT_LENGTH = 300;
 /** Below this, two texts share nothing but chance. */

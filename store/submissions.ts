@@ -1,5 +1,6 @@
 import type { Verification } from '../core/contract/responses.ts';
 import type { Submission } from '../core/task/step.ts';
+import type { Task } from '../core/task/task.ts';
 import type { Timestamp } from '../core/time.ts';
 import { prepared, type Queryable } from './database.ts';
 import { sha256 } from './requests.ts';
@@ -68,4 +69,10 @@ export async function findSnapshot(db: Queryable, digest: string): Promise<strin
   const { rows } = await db.query('select packed from countersign.snapshots where digest = $1', [digest]);
   if (!rows[0]) throw new Error(`the ledger has no snapshot ${digest}`);
   return rows[0].packed;
+}
+
+export interface Reviewed {
+  task: Task;
+  verification: Verification;
+  submission: Origin;
 }

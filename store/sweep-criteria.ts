@@ -1,9 +1,9 @@
-import type { CriterionOf } from '../core/task/criteria.ts';
+import type { Criterion } from '../core/contract/criteria.ts';
 
 /** No task from outside can name this source: it is not a valid name. */
 export const LEDGER_SOURCE = '@ledger';
 
-function ledgerCount(name: string, expected: number, query: string): CriterionOf<'sql_count'> {
+function ledgerCount(name: string, expected: number, query: string): Criterion {
   return { type: 'sql_count', name, source: LEDGER_SOURCE, query, min: expected, max: expected, critical: true };
 }
 

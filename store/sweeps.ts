@@ -1,8 +1,8 @@
 import type { SweepReport, UnverifiedReport } from '../core/contract/surveillance.ts';
 import type { Task } from '../core/task/task.ts';
 import type { Timestamp } from '../core/time.ts';
+import { lastFixOf } from './corrections.ts';
 import type { Queryable } from './database.ts';
-import { lastFixOf } from './dependencies.ts';
 import { TASK } from './tasks.ts';
 
 export interface Sweep {

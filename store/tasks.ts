@@ -1,62 +1,61 @@
 import type { State } from '../core/contract/enums.ts';
-import type { TaskFilter } from '../core/contract/requests.ts';
+import type { TaskFilter, TaskSelection } from '../core/contract/requests.ts';
 import type { Page } from '../core/contract/responses.ts';
 import type { Task } from '../core/task/task.ts';
+import { lastFixOf } from './corrections.ts';
 import { prepared, type Queryable, toPage } from './database.ts';
-import { lastFixOf, unmetOf } from './dependencies.ts';
+import { unmetOf } from './dependencies.ts';
 
-const FIXED = [
-  'id',
-  'title',
-  'description',
-  'lease',
-  'root_id',
-  'fix_number',
-  'routine_id',
-  'occurrence',
-  'import_id',
-  'metadata',
-  'hidden',
-  'created_at',
-] satisfies (keyof Task)[];
-const CHANGING = [
-  'revision',
-  'state',
-  'assignee',
-  'runner',
-  'workspace',
-  'workspace_from_claim',
-  'worktree',
-  'baseline',
-  'criteria',
-  'criteria_revision',
-  'depends_on',
-  'attempts',
-  'max_attempts',
-  'claim',
-  'ended_leases',
-  'contributors',
-  'stop_reason',
-  'review',
-  'verification',
-  'feedback',
-  'correction_task_id',
-  'idle_since',
-  'neglected',
-  'updated_at',
-  'started_at',
-] satisfies (keyof Task)[];
+/** Every field of a task, and whether a step may change its column. `waiting_for` is computed. */
+const FIELDS: Record<Exclude<keyof Task, 'waiting_for'>, 'fixed' | 'changing'> = {
+  id: 'fixed',
+  title: 'fixed',
+  description: 'fixed',
+  lease: 'fixed',
+  root_id: 'fixed',
+  fix_number: 'fixed',
+  routine_id: 'fixed',
+  occurrence: 'fixed',
+  import_id: 'fixed',
+  metadata: 'fixed',
+  hidden: 'fixed',
+  created_at: 'fixed',
+  revision: 'changing',
+  state: 'changing',
+  assignee: 'changing',
+  runner: 'changing',
+  workspace: 'changing',
+  workspace_from_claim: 'changing',
+  worktree: 'changing',
+  baseline: 'changing',
+  criteria: 'changing',
+  criteria_revision: 'changing',
+  depends_on: 'changing',
+  attempts: 'changing',
+  max_attempts: 'changing',
+  claim: 'changing',
+  ended_leases: 'changing',
+  contributors: 'changing',
+  stop_reason: 'changing',
+  review: 'changing',
+  verification: 'changing',
+  feedback: 'changing',
+  correction_task_id: 'changing',
+  idle_since: 'changing',
+  neglected: 'changing',
+  updated_at: 'changing',
+  started_at: 'changing',
+};
 
-const COLUMNS = [...FIXED, ...CHANGING].join(', ');
+const CHANGING = Object.entries(FIELDS).flatMap(([column, kind]) => (kind === 'changing' ? column : []));
+const COLUMNS = Object.keys(FIELDS).join(', ');
 /** The select list for a `Task`, from the tasks table as `t`. */
 export const TASK = `${COLUMNS}, ${unmetOf('t.depends_on')} as waiting_for`;
-/** As `needsWorkspace`. */
-export const READS_FILES = '$[*] ? (exists(@.path) || exists(@.paths) || exists(@.run) || exists(@.evidence.files[*]))';
 const GIVEN_TASK = 'jsonb_populate_record(null::countersign.tasks, $1)';
 
 /** False for a copy that was read before a migration added a column. */
 export function hasEveryColumn(task: Task): boolean {
-  return [...FIXED, ...CHANGING].every((column) => column in task);
+  return Object.keys(FIELDS).every((column) => column in task);
 }
 
 export async function findTask(db: Queryable, id: string): Promise<Task | undefined> {
@@ -92,6 +91,15 @@ export async function listTasks(db: Queryable, { state, agent, limit, cursor }: 
   return toPage(rows, limit, (row) => row.position);
 }
 
+/** Oldest first. */
+export async function selectTaskIds(db: Queryable, { state, agent }: TaskSelection): Promise<string[]> {
+  const { rows } = await db.query<{ id: string }>(
+    'select id from countersign.tasks where not hidden and state = $1 and ($2::text is null or agent = $2) order by position',
+    [state, agent],
+  );
+  return rows.map(({ id }) => id);
+}
+
 /**
  * The oldest tasks that `agent` could claim, without those whose checks look at another worktree than the one it is in.
  * Only a shortlist: `transition` decides.
@@ -108,7 +116,7 @@ export async function claimableTaskIds(
        and (assignee = $1 or (assignee is null and not $5))
        and (claim is null or (claim ->> 'ended')::boolean or (claim ->> 'expires_at')::timestamptz <= now())
        and stop_reason is null and attempts < max_attempts and id <> all ($2)
-       and ((worktree = $4) is not false or not criteria @? '${READS_FILES}')
+       and ((worktree = $4) is not false or not countersign.needs_workspace(criteria))
        and (depends_on = '{}' or ${unmetOf('t.depends_on')} = '{}')
      order by position limit $3`,
     [agent, except, limit, worktree, onlyAssigned],

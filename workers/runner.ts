@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { checkActivities, type Databases } from '../activities/checks.ts';
 import { workspaceActivities } from '../activities/workspace.ts';
 import { runnerQueue } from '../core/task/workspace.ts';
+import type { Registry } from '../criteria/registry.ts';
 import type { TemporalSettings } from '../runtime/settings.ts';
 import { type RunningWorker, startPollers } from './pollers.ts';
 import type { CheckSettings } from './settings.ts';
@@ -18,12 +19,13 @@ export function startRunner(
   name: string,
   temporal: TemporalSettings,
   settings: CheckSettings,
+  criteria: Registry,
   log: Logger,
 ): Promise<RunningWorker> {
   return startPollers(temporal, log, (stopping) => [
     {
       taskQueue: runnerQueue(temporal.taskQueue, name),
-      activities: { ...checkActivities(NO_DATABASES, settings, stopping), ...workspaceActivities(settings) },
+      activities: { ...checkActivities(criteria, NO_DATABASES, settings, stopping), ...workspaceActivities(settings) },
     },
   ]);
 }

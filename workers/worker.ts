@@ -42,7 +42,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
       workflowBundle,
       activities: {
         ...stepActivities(services, policy),
-        ...checkActivities(databases, workerSettings, stopping),
+        ...checkActivities(services.criteria, databases, workerSettings, stopping),
         ...snapshots,
         ...workspaceActivities(workerSettings),
         ...routineActivities(services),
@@ -56,7 +56,10 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     },
     {
       taskQueue: slowQueue(settings.taskQueue),
-      activities: { ...checkActivities(databases, workerSettings, stopping), ...judgeActivities(services, judge) },
+      activities: {
+        ...checkActivities(services.criteria, databases, workerSettings, stopping),
+        ...judgeActivities(services, judge),
+      },
       maxConcurrentActivityTaskExecutions: CONCURRENT_SLOW_CHECKS,
       maxConcurrentActivityTaskPolls: 2,
     },

@@ -1,13 +1,14 @@
 import type { RoundCheck } from '../activities/checks.ts';
 import type { Inspection } from '../activities/workspace.ts';
-import type { Criterion } from '../core/contract/criteria.ts';
-import { checksOutsideWorld, needsBaseline, needsWorkspace, runsCommand } from '../core/task/criteria.ts';
+import { checksOutsideWorld, isGuard, needsBaseline, needsWorkspace, runsCommand } from '../core/task/criteria.ts';
 import type { BaselineOutcome, CheckRequest } from '../core/task/messages.ts';
+import type { StoredCriterion } from '../core/task/traits.ts';
 import { excerpt } from '../core/text.ts';
 import { timestamp } from '../core/time.ts';
 import { createRound, snapshots } from './check-round.ts';
 
-const isTestRun = ({ type }: Criterion): boolean => type === 'junit';
+const isMeasuredCommand = (criterion: StoredCriterion): boolean => runsCommand(criterion) && needsBaseline(criterion);
+const guardsFiles = (criterion: StoredCriterion): boolean => isGuard(criterion) && needsWorkspace(criterion);
 
 /** Measures what the criteria will compare with, and sees whether the outside checks pass with no work done. */
 export async function baseline(request: CheckRequest): Promise<BaselineOutcome> {
@@ -18,15 +19,17 @@ export async function baseline(request: CheckRequest): Promise<BaselineOutcome> 
   if (refusal) return { refusal: { code: 'invalid', message: refusal } };
 
   const allPass = (): boolean => checks.every(({ status }) => status === 'pass');
-  const isFast = (criterion: Criterion): boolean => checksOutsideWorld(criterion) && !runsCommand(criterion);
+  const isFast = (criterion: StoredCriterion): boolean => checksOutsideWorld(criterion) && !runsCommand(criterion);
   // Where files are watched, commands go first: what they leave behind is not the agent's doing.
-  const goesFirst = criteria.some(({ type }) => type === 'files_unchanged') ? runsCommand : isTestRun;
+  const goesFirst = criteria.some(guardsFiles) ? runsCommand : isMeasuredCommand;
   await round.run(goesFirst);
   await round.run(isFast);
   // These need no baseline, so they run only if they could be the last to pass.
   if (allPass()) await round.run((criterion) => runsCommand(criterion) && !goesFirst(criterion));
 
-  const broken = checks.find((check, index) => check && needsBaseline(criteria[index] as Criterion) && !check.packed);
+  const broken = checks.find(
+    (check, index) => check && needsBaseline(criteria[index] as StoredCriterion) && !check.packed,
+  );
   if (broken) return { refusal: { code: 'unavailable', message: `${broken.name}: ${broken.observed}` } };
   const digests = criteria.map(async (_, index) => {
     const packed = checks[index]?.packed;

@@ -10,7 +10,6 @@ import {
 import type { CheckActivities, RoundCheck } from '../activities/checks.ts';
 import type { SnapshotActivities } from '../activities/snapshots.ts';
 import type { Inspection, WorkspaceActivities } from '../activities/workspace.ts';
-import type { Criterion } from '../core/contract/criteria.ts';
 import { summary } from '../core/task/captions.ts';
 import {
   checksBudgetMs,
@@ -22,15 +21,14 @@ import {
   waitsForPerson,
 } from '../core/task/criteria.ts';
 import type { CheckRequest, StoredSnapshot } from '../core/task/messages.ts';
+import { unknownToOldRunner } from '../core/task/old-traits.ts';
 import { TRIES_PER_ROUND } from '../core/task/policy.ts';
+import type { StoredCriterion } from '../core/task/traits.ts';
 import { scopeOf } from '../core/task/verdict.ts';
 import { runnerQueue, slowQueue, type WorkspaceRef, workspaceRefOf } from '../core/task/workspace.ts';
 
 /** A runner that has not taken its work by then is away. */
 const RUNNER_WAIT = '5s';
-
-/** Later versions refuse a field that they do not know. 0.2.0 would ignore it, and lose failures. */
-const OLD_RUNNER: Finding = { status: 'error', observed: 'the runner does not know the field shell; upgrade it' };
 
 export const CHECK_OPTIONS = {
   startToCloseTimeout: '1m',
@@ -46,7 +44,7 @@ export interface Round {
   readonly checks: RoundCheck[];
   inspectWorkspace(): Promise<Inspection>;
   /** The fast ones share an activity, or two if some need the runner. Commands follow, one at a time. */
-  run(which: (criterion: Criterion, index: number) => boolean): Promise<void>;
+  run(which: (criterion: StoredCriterion, index: number) => boolean): Promise<void>;
 }
 
 export function createRound(request: CheckRequest, caption: string): Round {
@@ -60,7 +58,7 @@ export function createRound(request: CheckRequest, caption: string): Round {
   /** A runner of 0.2.0 gives none. */
   let inspectedAt: number | undefined;
 
-  const needsRunner = (criterion: Criterion): boolean =>
+  const needsRunner = (criterion: StoredCriterion): boolean =>
     Boolean(runner) && needsWorkspace(criterion) && !waitsForPerson(criterion);
 
   async function runTogether(group: typeof criteria): Promise<void> {
@@ -81,7 +79,8 @@ export function createRound(request: CheckRequest, caption: string): Round {
         const stamps = positions.map((position) => checks[position]?.stamp ?? null);
         const part = { ...request, criteria: group, baseline: own, began_at: inspectedAt, stamps };
         if (!remote) return runChecks(part);
-        if (inspectedAt === undefined && group.some((criterion) => 'shell' in criterion)) return OLD_RUNNER;
+        const unknown = inspectedAt === undefined && group.map(unknownToOldRunner).find(Boolean);
+        if (unknown) return { status: 'error', observed: `the runner does not know ${unknown}; upgrade it` } as const;
         const carried = Array.isArray(own) ? await Promise.all(own.map(forRunner)) : own;
         return runChecks({ ...part, baseline: carried, result: { text: null } });
       }));

@@ -4,7 +4,6 @@ import type { WorkspaceActivities } from '../activities/workspace.ts';
 import type { Check, DryRun } from '../core/contract/responses.ts';
 import { summary } from '../core/task/captions.ts';
 import {
-  type CriterionOf,
   checksBudgetMs,
   criterionName,
   type Finding,
@@ -12,10 +11,12 @@ import {
   needsWorkspace,
   runsCommand,
   toCheck,
+  traitsOf,
   waitsForPerson,
 } from '../core/task/criteria.ts';
 import type { Attempt, CheckRequest } from '../core/task/messages.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
+import type { StoredCriterion } from '../core/task/traits.ts';
 import { hasError, type RoundResult, scopeOf, verdictOf } from '../core/task/verdict.ts';
 import { slowQueue, workspaceRefOf } from '../core/task/workspace.ts';
 import { CHECK_OPTIONS, createRound, orError, workspaceQueue } from './check-round.ts';
@@ -38,7 +39,9 @@ export async function checkCriteria(request: CheckRequest, caption: string): Pro
   const checks: Check[] = round.checks.map(({ stamp, ...check }) => check);
 
   const unjudged = (observed: string): Check[] =>
-    checks.map((check) => (waitsForPerson(check) ? { ...check, observed } : check));
+    checks.map((check, index) =>
+      check.status === 'skipped' && waitsForPerson(criteria[index] as StoredCriterion) ? { ...check, observed } : check,
+    );
   if ('text' in result) return { ...scope, checks: unjudged('not judged in a dry run') };
   if (checks.some(({ status }) => status === 'fail')) {
     return { ...scope, checks: unjudged('not judged, since another check failed') };
@@ -46,7 +49,7 @@ export async function checkCriteria(request: CheckRequest, caption: string): Pro
   if (hasError(checks)) return { ...scope, checks: unjudged('not judged, since another check could not run') };
 
   const judged = criteria.map(async (criterion, index) => {
-    if (criterion.type !== 'llm_eval' || !patched('judge')) return checks[index] as Check;
+    if (!traitsOf(criterion).judge || !patched('judge')) return checks[index] as Check;
     const name = criterionName(criterion, index);
     return toCheck(criterion, index, await orError(request, () => askJudge(request, criterion, result, name)));
   });
@@ -55,13 +58,13 @@ export async function checkCriteria(request: CheckRequest, caption: string): Pro
 
 async function askJudge(
   request: CheckRequest,
-  criterion: CriterionOf<'llm_eval'>,
+  criterion: StoredCriterion,
   result: Attempt,
   name: string,
 ): Promise<Finding> {
   const { root_id, started_at } = request;
   const { readEvidence } = proxyActivities<WorkspaceActivities>({ ...CHECK_OPTIONS, ...workspaceQueue(request) });
-  const paths = criterion.evidence?.files ?? [];
+  const paths = traitsOf(criterion).judge?.files ?? [];
   const files = paths.length > 0 ? await readEvidence(workspaceRefOf(request), paths) : [];
   if (!Array.isArray(files)) return files;
 

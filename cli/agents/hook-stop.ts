@@ -1,6 +1,5 @@
 import type { Check, Feedback, Task } from '../../client/index.ts';
 import { briefing, dryRunReport, feedbackList, isWorkable, statusMessage } from '../../core/task/briefing.ts';
-import { needsBaseline } from '../../core/task/criteria.ts';
 import { failureOf } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
 import { callOptions } from '../connect.ts';
@@ -60,7 +59,7 @@ export async function stop(session: Session): Promise<HookOutput> {
 
   const failed = checks.filter(({ status }) => status === 'fail');
   if (failed.length > 0) {
-    const isLate = found.started_at === null && task.criteria.some(needsBaseline);
+    const isLate = found.started_at === null && task.expectations.some(({ needs_baseline }) => needs_baseline);
     const remark = isLate
       ? 'It was claimed only now, so what you did before does not count as a change.'
       : elsewhere(task, workspace);

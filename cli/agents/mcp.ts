@@ -1,6 +1,8 @@
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Command } from 'commander';
 import type { CallOptions, TaskInput } from '../../client/index.ts';
+import { anyCriterion } from '../../core/contract/criteria.ts';
+import { rolesThatMay } from '../../core/roles.ts';
 import { createMcpServer, type TaskApi } from '../../server/mcp/tools.ts';
 import { connectAsAgent } from '../connect.ts';
 import { folderForDryRun, requireItsWorktree, workspaceOf } from '../workspace.ts';
@@ -8,7 +10,8 @@ import { folderForDryRun, requireItsWorktree, workspaceOf } from '../workspace.t
 /** Connects anew for each call, so that it can start before the server does, and outlive a restart of `dev`. */
 export async function serveMcp(command: Command): Promise<void> {
   const here = workspaceOf(command);
-  const api: TaskApi = {
+  const api: Omit<TaskApi, 'criterion'> = {
+    verdict: async (id, query) => (await connectAsAgent(command)).verdict(id, query),
     get: async (id) => (await connectAsAgent(command)).get(id),
     async post<Answer>(verb: Parameters<TaskApi['post']>[0], id: string, given: object, options: CallOptions) {
       const client = await connectAsAgent(command);
@@ -25,7 +28,11 @@ export async function serveMcp(command: Command): Promise<void> {
       (caller) => caller.role,
       (error) => (error.code === 'unavailable' ? 'agent' : Promise.reject(error)),
     );
-  serveStdio(() => createMcpServer(api, role));
+  // Only create_task needs the types, and an agent does not get that tool.
+  const criterion = rolesThatMay('create').includes(role)
+    ? (await (await import('../task-file.ts')).registryOfServer(await connectAsAgent(command))).schema
+    : anyCriterion;
+  serveStdio(() => createMcpServer({ ...api, criterion }, role));
 }
 
 function withWorkspace(body: { workspace?: string | undefined }, here: string | undefined): object {

@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ActionInput, CallOptions, Countersign, Task, TaskDetail } from '../../client/index.ts';
+import type { ActionInput, CallOptions, Countersign, Task, VerdictStatus } from '../../client/index.ts';
 import { codeOf } from './claims.ts';
 
 const OUTAGE_TIMEOUT_MS = 10 * 60_000;
-const POLL_MS = 500;
 
 /** A patient caller sits out an outage, and the rounds that follow a check's error. */
 export interface Waiting extends CallOptions {
@@ -24,13 +23,10 @@ export async function submit(
 }
 
 export async function awaitReview(client: Countersign, id: string, waiting: Waiting): Promise<Task> {
-  const willBeRechecked = ({ verification, escalations }: TaskDetail): boolean =>
-    Boolean(verification?.checks.some(({ status }) => status === 'error')) &&
-    !escalations.some(({ reason }) => reason === 'check_error');
-  for (; ; await sleep(POLL_MS, undefined, { signal: waiting.signal })) {
-    const task = await retryDuringOutage(() => client.get(id), waiting);
-    const isOver = task.verification !== null && !(waiting.patient && willBeRechecked(task));
-    if (task.state !== 'pending_review' || isOver) return task;
+  for (;;) {
+    const ask = (): Promise<VerdictStatus> => client.verdict(id, { rechecks: waiting.patient }, waiting);
+    const { checking, ...task } = await retryDuringOutage(ask, waiting);
+    if (!checking) return task;
   }
 }
 

@@ -1,12 +1,12 @@
 import { type Command, Option } from 'commander';
-import type { CreatedTask } from '../../client/index.ts';
-import { callOptions, connect } from '../connect.ts';
-import { abort } from '../exit.ts';
+import type { ActionInput, CreatedTask, State } from '../../client/index.ts';
+import type { BulkAction } from '../../core/contract/requests.ts';
+import { callOptions, connect, fileOptions } from '../connect.ts';
+import { abort, EXIT } from '../exit.ts';
 import { encodingOption, listArgument, numberArgument } from '../input.ts';
-import { print } from '../output.ts';
+import { print, printable } from '../output.ts';
 import { headline, outcome } from '../task-text.ts';
 import { idempotencyKeyOption, reasonOption } from './options.ts';
-import { forSelected, withSelection } from './selection.ts';
 import { withWarnings } from './tasks.ts';
 
 export function addDecisionCommands(task: Command): void {
@@ -21,7 +21,7 @@ export function addDecisionCommands(task: Command): void {
     .option('--override', 'verify it although other checks did not pass')
     .action(async (id, { reason, override, attempt, criteriaRevision }, command) => {
       const body = { reason, override, attempt, criteria_revision: criteriaRevision };
-      await forSelected(command, id, (client, each, options) => client.approve(each, body, options), outcome);
+      await decideSelected(command, id, 'approve', body, outcome);
     });
 
   judgement('reject <id>', 'reject the work, with a correction task').action(
@@ -34,12 +34,7 @@ export function addDecisionCommands(task: Command): void {
   withSelection(decision('retry [id]', 'unblock, grant attempts, check again, or create the next correction task'))
     .option('--attempts <n>', 'how many to grant (default: 1, if none is left)', numberArgument)
     .action(async (id, { reason, attempts }, command) => {
-      await forSelected(
-        command,
-        id,
-        (client, each, options) => client.retry(each, { reason, attempts }, options),
-        outcome,
-      );
+      await decideSelected(command, id, 'retry', { reason, attempts }, outcome);
     });
 
   decision('reassign <id>', 'release the claim and change the assignee')
@@ -58,8 +53,8 @@ export function addDecisionCommands(task: Command): void {
     .option('--runner <name>', 'the worker that has the files; "" for any')
     .option('--rebaseline', 'compare with how things are now, and no longer with the first claim')
     .option('--depends-on <ids>', 'separated by commas; "" for none', listArgument)
-    .action(async (id, { reason, criteria: file, encoding, workspace, runner, rebaseline, dependsOn }, command) => {
-      const criteria = file && (await (await import('../task-file.ts')).readCriteriaFile(file, encoding));
+    .action(async (id, { reason, criteria: file, workspace, runner, rebaseline, dependsOn }, command) => {
+      const criteria = file && (await (await import('../task-file.ts')).readCriteriaFile(file, fileOptions(command)));
       const body = {
         reason,
         criteria,
@@ -69,10 +64,46 @@ export function addDecisionCommands(task: Command): void {
         depends_on: dependsOn,
       };
       const describe = (amended: CreatedTask): string => withWarnings(`${headline(amended)}\nAmended.`, amended);
-      await forSelected(command, id, (client, each, options) => client.amend(each, body, options), describe);
+      await decideSelected(command, id, 'amend', body, describe);
     });
 
   withSelection(decision('cancel [id]', 'end a task unverified')).action(async (id, { reason }, command) => {
-    await forSelected(command, id, (client, each, options) => client.cancel(each, { reason }, options), headline);
+    await decideSelected(command, id, 'cancel', { reason }, headline);
   });
+}
+
+function withSelection(command: Command): Command {
+  return command
+    .option('--state <state>', 'in place of an id: every task in this state')
+    .option('--agent <name>', 'with --state: only those of this agent');
+}
+
+/** Applies a decision to the task that is named, or to each one that --state selects. */
+async function decideSelected<Name extends BulkAction>(
+  command: Command,
+  id: string | undefined,
+  action: Name,
+  decision: ActionInput<Name>,
+  describe: (task: CreatedTask) => string,
+): Promise<void> {
+  const { state, agent } = command.opts<{ state?: State; agent?: string }>();
+  if (id === undefined ? state === undefined : (state ?? agent) !== undefined) {
+    abort('invalid', 'Name one task, or choose many with --state.');
+  }
+  const client = connect(command);
+  if (id !== undefined) {
+    return print(command, (await client[action](id, decision as never, callOptions(command))) as CreatedTask, describe);
+  }
+
+  const outcome = await client.decideMany(action, { state: state as State, agent }, decision, callOptions(command));
+  const { items, refused } = outcome;
+  const total = items.length + refused.length;
+  print(command, outcome, () =>
+    [
+      ...items.map((task) => `${task.id}  ${task.state}`),
+      ...refused.map(({ detail }) => `refused: ${printable(detail)}`),
+      total === 0 ? 'No task matches.' : `Changed ${items.length} of ${total}.`,
+    ].join('\n'),
+  );
+  if (refused.length > 0) process.exitCode = EXIT.notVerified;
 }

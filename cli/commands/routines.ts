@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Routine, SavedRoutine } from '../../client/index.ts';
-import { callOptions, connect } from '../connect.ts';
+import { callOptions, connect, fileOptions } from '../connect.ts';
 import { abort } from '../exit.ts';
 import { encodingOption } from '../input.ts';
 import { clip, fields, print, table } from '../output.ts';
@@ -26,7 +26,7 @@ export function addRoutineCommands(program: Command): void {
       const { routines, isList } = await (await import('../task-file.ts')).readRoutineFile(
         file,
         timingOf(options),
-        options.encoding,
+        fileOptions(command),
       );
       const client = connect(command);
       const items: SavedRoutine[] = [];
@@ -38,7 +38,9 @@ export function addRoutineCommands(program: Command): void {
     .addOption(encodingOption())
     .description('change the fields that the file or the options give, for later occurrences')
     .action(async (id, file, options, command) => {
-      const given = file ? await (await import('../task-file.ts')).readRoutineChanges(file, id, options.encoding) : {};
+      const given = file
+        ? await (await import('../task-file.ts')).readRoutineChanges(file, id, fileOptions(command))
+        : {};
       const changes = { ...given, ...timingOf(options) };
       if (Object.keys(changes).length === 0)
         abort('invalid', 'Say what to change, with a file, --cron, --every or --time-zone.');

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { devFolder } from '../connect.ts';
 import { DEFAULT_DEV_FOLDER, findDevFile } from '../dev-file.ts';
 import { print } from '../output.ts';
@@ -15,7 +15,8 @@ export function addServiceCommands(program: Command): void {
     .option('--temporal-port <port>', 'of Temporal', portArgument, 7233)
     .option('--ui-port <port>', 'of the Temporal Web UI', portArgument, 8233)
     .option('--random-ports', 'take free ports for all that are not given')
-    .action(async ({ workspace, randomPorts }, command: Command) => {
+    .addOption(pluginOption())
+    .action(async ({ workspace, randomPorts, plugin }, command: Command) => {
       const port = (option: string): number | undefined =>
         randomPorts && command.getOptionValueSource(option) === 'default' ? undefined : command.getOptionValue(option);
       const ports = {
@@ -25,7 +26,7 @@ export function addServiceCommands(program: Command): void {
         ui: port('uiPort'),
       };
       const { runDev } = await import('../dev/run.ts');
-      await runDev(command, { folder: devFolder(command) ?? DEFAULT_DEV_FOLDER, workspace, ports });
+      await runDev(command, { folder: devFolder(command) ?? DEFAULT_DEV_FOLDER, workspace, ports, plugin });
     });
 
   program
@@ -42,6 +43,7 @@ export function addServiceCommands(program: Command): void {
     .option('--workspace <folder>', 'the root for file checks (default: COUNTERSIGN_WORKSPACE, or the current folder)')
     .option('--allow-commands', 'run command and junit criteria, which lets their authors run anything here')
     .option('--runner <name>', 'run only the file and command checks of tasks with this runner; needs no database')
+    .addOption(pluginOption())
     .action(async ({ runner, ...flags }, command) => {
       const { runRunner, runWorker } = await import('../services.ts');
       if (runner === undefined) return runWorker(flags);
@@ -53,7 +55,15 @@ export function addServiceCommands(program: Command): void {
     .description('serve the HTTP API, MCP, the dashboard and the metrics')
     .option('--host <host>', 'the address to listen on', '127.0.0.1')
     .option('--port <port>', 'the port to listen on', portArgument, API_PORT)
-    .action(async (address) => (await import('../services.ts')).runServer(address));
+    .addOption(pluginOption())
+    .action(async (flags) => (await import('../services.ts')).runServer(flags));
+}
+
+function pluginOption(): Option {
+  return new Option(
+    '--plugin <file>',
+    'load your own types of criterion; repeatable (default: COUNTERSIGN_PLUGINS)',
+  ).argParser((file, files: string[] = []) => [...files, file]);
 }
 
 function portArgument(text: string): number {

@@ -17,10 +17,7 @@ export function addSurveillanceCommands(program: Command): void {
     )
     .option('--fail-under <score>', 'exit 1 if the overall score is lower', numberArgument)
     .action(async ({ from, failUnder, ...options }, command) => {
-      const foreign =
-        from === undefined
-          ? undefined
-          : await (await import('../../operations/audit/own-table.ts')).auditSource(from, options);
+      const foreign = from === undefined ? undefined : await (await import('../import.ts')).auditTable(from, options);
       const audit: Audit = foreign ?? (await connect(command).audit());
       const unreadable = (foreign?.unreadable ?? []).map(({ place, cause }) =>
         printable(`Left out, ${place}: ${cause}`),
@@ -47,8 +44,8 @@ export function addSurveillanceCommands(program: Command): void {
     .option('--dry-run', 'say what would happen, and change nothing')
     .action(async (given, { from, ...options }, command) => {
       const source = given ?? from ?? abort('invalid', 'Say what to import: a Postgres URL or a file.');
-      const { importSource, importText } = await import('../../operations/imports/import-table.ts');
-      const report = await importSource(connect(command), source, { ...options, workspace: workerRoot(command) });
+      const { importTable, importText } = await import('../import.ts');
+      const report = await importTable(connect(command), source, { ...options, workspace: workerRoot(command) });
       print(command, report, importText);
       if (report.refused.length > 0) process.exitCode = EXIT.notVerified;
     });

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { CreatedTask } from '../../client/index.ts';
-import { callOptions, connect } from '../connect.ts';
+import { inRequests } from '../../core/limits.ts';
+import { callOptions, connect, fileOptions } from '../connect.ts';
 import { encodingOption } from '../input.ts';
 import { moreHint, print, printable } from '../output.ts';
 import { eventTable, fullText, headline, taskTable } from '../task-text.ts';
@@ -43,24 +44,22 @@ export function withWarnings(text: string, { warnings }: { warnings: string[] })
   return [text, ...warnings.map((warning) => `  warning: ${printable(warning)}`)].join('\n');
 }
 
-async function create(file: string, { encoding }: { encoding?: string }, command: Command): Promise<void> {
+async function create(file: string, _: unknown, command: Command): Promise<void> {
   const { readTaskFile } = await import('../task-file.ts');
-  const { tasks, isList } = await readTaskFile(file, encoding);
+  const { tasks, isList } = await readTaskFile(file, fileOptions(command));
   const client = connect(command);
   const fileKey = callOptions(command).idempotencyKey ?? crypto.randomUUID();
 
   const items: CreatedTask[] = [];
-  for (const [index, spec] of tasks.entries()) {
-    try {
-      items.push(await client.create(spec, { idempotencyKey: `${fileKey}:${index}` }));
-    } catch (error) {
-      const failure = error as Error;
-      const stored = items.length > 0 ? ` (stored before it: ${items.map(({ id }) => id).join(', ')})` : '';
-      throw Object.assign(failure, {
-        message: isList ? `${spec.id ?? spec.title}: ${failure.message}${stored}` : failure.message,
-        idempotencyKey: fileKey,
-      });
+  try {
+    if (!isList && tasks[0]) items.push(await client.create(tasks[0], { idempotencyKey: `${fileKey}:0` }));
+    for (const batch of isList ? inRequests(tasks) : []) {
+      const idempotencyKey = items.length === 0 ? fileKey : `${fileKey}:from-${items.length}`;
+      items.push(...(await client.createMany(batch, { idempotencyKey })).items);
     }
+  } catch (error) {
+    const earlier = items.length > 0 ? ` The first ${items.length} tasks were stored in earlier requests.` : '';
+    throw Object.assign(error as Error, { message: (error as Error).message + earlier, idempotencyKey: fileKey });
   }
   print(command, isList ? { items } : items[0], () =>
     items.map((task) => withWarnings(headline(task), task)).join('\n'),

@@ -2,11 +2,12 @@ import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { destination } from 'pino';
 import { messageOf } from '../../core/errors.ts';
+import { loadCriteria } from '../../criteria/plugins.ts';
 import { issueToken } from '../../operations/auth/tokens.ts';
 import { explainFailure } from '../../runtime/failures.ts';
 import { createLogger } from '../../runtime/log.ts';
 import { openServices, type Services } from '../../runtime/services.ts';
-import { readDatabaseUrl, readSettings, type Settings } from '../../runtime/settings.ts';
+import { readDatabaseUrl, readPluginFiles, readSettings, type Settings } from '../../runtime/settings.ts';
 import { setUp } from '../../runtime/setup.ts';
 import { startServer } from '../../server/server.ts';
 import { findCaller } from '../../store/tokens.ts';
@@ -24,6 +25,7 @@ export interface StackOptions {
   folder: string;
   workspace: string | undefined;
   ports: WantedPorts;
+  plugin?: string[] | undefined;
 }
 
 export interface Stack {
@@ -68,6 +70,7 @@ async function startParts(
 ): Promise<DevFile> {
   const { folder, ports } = options;
   const workerSettings = readWorkerSettings({ COUNTERSIGN_ALLOW_COMMANDS: 'true', ...env }, options);
+  const criteria = await loadCriteria(readPluginFiles(env, options.plugin));
   parts.stops.push(await takeFolder(folder));
   const secrets = loadSecrets(folder);
   const port = await choosePort('api', ports);
@@ -76,6 +79,7 @@ async function startParts(
   const services = openServices(
     settings,
     createLogger(env, destination({ dest: join(folder, 'countersign.log'), sync: true })),
+    criteria,
   );
   parts.stops.push(services.close);
   await setUp(services);

@@ -53,3 +53,8 @@ export const path = filledText
   .refine((text) => !text.split(/[/\\]/).includes('..'), 'must stay inside the workspace, so it cannot have ".."');
 
 export const relativePath = path.refine((text) => !text.startsWith('/'), 'must be relative to the workspace');
+
+/** Text to look for. */
+export const searchText = exactText
+  .min(1, 'must not be empty')
+  .max(LIMITS.patternLength, `at most ${LIMITS.patternLength} characters`);

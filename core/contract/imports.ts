@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { isOversized } from '../limits.ts';
 import { storable } from '../text.ts';
-import { criteria } from './criteria.ts';
 import { STATES } from './enums.ts';
 import { actorName, exactText, filledText, newTaskId, taskId } from './fields.ts';
 import { strictObject } from './parse.ts';
@@ -11,12 +10,6 @@ import { routineId, routineTiming } from './routines.ts';
 export const ROW_STATUSES = ['pending', 'claimed', 'in_progress', 'done', 'failed', 'cancelled'] as const;
 export const ROW_VERIFICATIONS = ['none', 'pending_review', 'verified', 'correcting', 'rejected'] as const;
 export const MAX_ROWS_PER_BATCH = 100;
-
-const optionalCriteria = z.array(z.unknown()).transform((list, context) => {
-  const parsed = list.length === 0 ? undefined : criteria.safeParse(list);
-  for (const issue of parsed?.error?.issues ?? []) context.addIssue({ ...issue });
-  return parsed?.data ?? [];
-});
 
 const metadata = z.record(z.string(), z.unknown()).refine((value) => {
   let fit = true;
@@ -35,7 +28,7 @@ export const importRow = strictObject({
   agent_name: actorName.nullable().default(null),
   status: z.enum(ROW_STATUSES),
   verification_status: z.enum(ROW_VERIFICATIONS).default('none'),
-  acceptance_criteria: optionalCriteria.prefault([]),
+  acceptance_criteria: z.array(z.unknown()).default([]),
   last_result: z.string().overwrite(storable).nullable().default(null),
   updated_at: z.iso.datetime().nullable().default(null),
   started_at: z.iso.datetime().nullable().default(null).describe('When the work began, for {{started_at}}.'),

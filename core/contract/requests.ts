@@ -10,6 +10,8 @@ import { strictObject } from './parse.ts';
 const MAX_WAIT_SECONDS = 240;
 const MAX_PAGE_SIZE = 1000;
 
+const isWait = (seconds: number): boolean => seconds >= 0 && seconds <= MAX_WAIT_SECONDS;
+const WAIT_RULE = `needs seconds, from 0 to ${MAX_WAIT_SECONDS}`;
 const attempts = z.int().min(1).max(LIMITS.attempts, `at most ${LIMITS.attempts} attempts`);
 const dependsOn = z.array(taskId).overwrite((ids) => [...new Set(ids)]);
 const claimId = exactText.max(LIMITS.requestKeyLength).optional();
@@ -56,10 +58,7 @@ export const ACTION_BODIES = {
     result: z.string(),
     claim_id: claimId,
     workspace: path.optional().describe('As for claim. It counts only if this is the first claim.'),
-    wait: z
-      .number()
-      .refine((seconds) => seconds >= 0 && seconds <= MAX_WAIT_SECONDS, `needs seconds, from 0 to ${MAX_WAIT_SECONDS}`)
-      .default(30),
+    wait: z.number().refine(isWait, WAIT_RULE).default(30),
   }),
   check: strictObject({
     result: z.string().optional(),
@@ -97,6 +96,23 @@ export type NextRequest = z.output<typeof nextRequest>;
 export type Action = keyof typeof ACTION_BODIES;
 export type ActionBody<A extends Action> = z.output<(typeof ACTION_BODIES)[A]>;
 export type ActionInput<A extends Action> = z.input<(typeof ACTION_BODIES)[A]>;
+
+export const taskBatch = strictObject({ tasks: z.array(taskSpec).min(1) });
+
+export const verdictQuery = strictObject({
+  wait: z.coerce.number<number>().refine(isWait, WAIT_RULE).default(30),
+  rechecks: z
+    .enum(['true', 'false'])
+    .default('false')
+    .transform((text) => text === 'true')
+    .describe('Also wait for the rounds that follow an error of a check.'),
+});
+export type VerdictQuery = z.output<typeof verdictQuery>;
+
+export type BulkAction = 'approve' | 'retry' | 'amend' | 'cancel';
+
+export const taskSelection = strictObject({ state: z.enum(STATES), agent: actorName.optional() });
+export type TaskSelection = z.output<typeof taskSelection>;
 
 export const tokenSpec = strictObject({ name: actorName, role: z.enum(ROLES) });
 export type TokenSpec = z.output<typeof tokenSpec>;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type ErrorCode, HTTP_STATUS } from '../errors.ts';
 import { ROLES } from '../roles.ts';
-import { CRITERION_TYPES, criterion } from './criteria.ts';
+import { anyCriterion } from './criteria.ts';
 import { ESCALATION_REASONS, EVENT_TYPES, STATES, VERDICTS } from './enums.ts';
 
 const timestamp = z.iso.datetime();
@@ -21,7 +21,7 @@ export type Judgement = z.output<typeof judgement>;
 
 export const check = feedback
   .extend({
-    type: z.enum(CRITERION_TYPES),
+    type: z.string(),
     critical: z.boolean(),
     status: z.enum(['pass', 'fail', 'error', 'skipped']),
     duration_ms: z.int().optional().describe('Absent where nothing ran.'),
@@ -112,6 +112,15 @@ export const escalation = z
   .meta({ id: 'Escalation' });
 export type EscalationView = z.output<typeof escalation>;
 
+const expectation = z.object({
+  name: z.string(),
+  critical: z.boolean(),
+  expected: z.string(),
+  detail: z.string().nullable().describe('What the check runs or applies, such as a query or a schema.'),
+  needs_baseline: z.boolean(),
+});
+export type Expectation = z.output<typeof expectation>;
+
 export const task = z
   .object({
     id: z.string(),
@@ -126,7 +135,8 @@ export const task = z
     attempts: z.int().describe('Submissions so far.'),
     attempts_left: z.int().describe('An attempt is spent by its verdict.'),
     max_attempts: z.int(),
-    criteria: z.array(criterion),
+    criteria: z.array(anyCriterion),
+    expectations: z.array(expectation).describe('Each criterion in words, in the same order.'),
     criteria_revision: z.int(),
     depends_on: z.array(z.string()),
     waiting_for: z.array(z.string()).describe('The dependencies that are not verified yet.'),
@@ -160,6 +170,17 @@ export type ClaimedTask = z.output<typeof claimedTask>;
 
 export const taskDetail = task.extend({ last_result: z.string().nullable(), escalations: z.array(escalation) });
 export type TaskDetail = z.output<typeof taskDetail>;
+
+export const verdictStatus = taskDetail.extend({
+  checking: z.boolean().describe('The time ran out first. Ask again to wait on.'),
+});
+export type VerdictStatus = z.output<typeof verdictStatus>;
+
+export const bulkOutcome = z.object({
+  items: z.array(task.extend({ warnings: z.array(z.string()).optional() })).describe('The tasks that were changed.'),
+  refused: z.array(z.object({ id: z.string(), code: z.string(), detail: z.string() })),
+});
+export type BulkOutcome = z.output<typeof bulkOutcome>;
 
 export const event = z
   .object({

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { messageOf } from '../errors.ts';
-import { criterion } from './criteria.ts';
+import { anyCriterion } from './criteria.ts';
 import { parseCron } from './cron.ts';
 import { STATES } from './enums.ts';
 import { duration, filledText, newTaskId } from './fields.ts';
@@ -74,7 +74,7 @@ export const routine = z
     lease: z.string(),
     runner: z.string().nullable(),
     workspace: z.string().nullable(),
-    criteria: z.array(criterion),
+    criteria: z.array(anyCriterion),
     cron: z.string().nullable(),
     every: z.string().nullable(),
     time_zone: z.string(),

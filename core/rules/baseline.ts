@@ -1,8 +1,8 @@
-import type { Criterion } from '../contract/criteria.ts';
 import { refuse } from '../errors.ts';
 import type { NewBaseline } from '../task/commands.ts';
-import { baselineSubject, criterionName, needsBaseline } from '../task/criteria.ts';
+import { baselineKey, criterionName, needsBaseline } from '../task/criteria.ts';
 import { awaitsFirstClaim, type Task } from '../task/task.ts';
+import type { StoredCriterion } from '../task/traits.ts';
 import { note, type StepBuilder } from './step-builder.ts';
 
 export function takeBaseline(step: StepBuilder, { criteria_revision, started_at, ...baseline }: NewBaseline): void {
@@ -25,13 +25,13 @@ export function requireNoBaseline(task: Task): void {
 }
 
 /** A new criterion inherits the snapshot of an old one that measured the same thing. */
-export function reuseBaseline(task: Task, criteria: Criterion[]): void {
+export function reuseBaseline(task: Task, criteria: StoredCriterion[]): void {
   if (awaitsFirstClaim(task)) return;
-  const subjects = task.criteria.map(baselineSubject);
+  const keys = task.criteria.map(baselineKey);
   const snapshots = criteria.map((criterion, index) => {
     if (!needsBaseline(criterion)) return null;
     return (
-      task.baseline?.snapshots[subjects.indexOf(baselineSubject(criterion))] ??
+      task.baseline?.snapshots[keys.indexOf(baselineKey(criterion))] ??
       refuse(
         'invalid',
         `${criterionName(criterion, index)} needs a baseline, and none was taken for it. Add rebaseline to take one now.`,

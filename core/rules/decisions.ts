@@ -3,7 +3,7 @@ import type { Check } from '../contract/responses.ts';
 import { refuse } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import type { Command } from '../task/commands.ts';
-import { toCheck, waitsForPerson } from '../task/criteria.ts';
+import { toCheck, waitsForPerson, withoutTraits } from '../task/criteria.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
 import { caveats, feedbackFrom, type RoundResult, scopeOf } from '../task/verdict.ts';
 import { amended } from '../task/workspace.ts';
@@ -111,7 +111,7 @@ export function amend(step: StepBuilder, command: Command<'amend'>): void {
     refuse('wrong_state', `${task.id} has been submitted, so it is too late for it to wait for another task.`);
   }
   const terms = ({ criteria, criteria_revision, workspace, runner, depends_on }: Task): object => ({
-    criteria,
+    criteria: criteria.map(withoutTraits),
     criteria_revision,
     workspace,
     runner,

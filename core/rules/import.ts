@@ -7,6 +7,7 @@ import { DEFAULT_POLICY } from '../task/policy.ts';
 import { occurrenceOf, type Routine } from '../task/routine.ts';
 import type { Step } from '../task/step.ts';
 import { newTask, type Task } from '../task/task.ts';
+import type { StoredCriterion } from '../task/traits.ts';
 import { listSome } from '../text.ts';
 import { timestamp } from '../time.ts';
 import { startLease } from './leases.ts';
@@ -32,6 +33,8 @@ const STATE_OF: Record<ImportRow['status'], Partial<Record<ImportRow['verificati
   cancelled: { none: 'cancelled', correcting: 'cancelled' },
 };
 
+export type ValidRow = Omit<ImportRow, 'acceptance_criteria'> & { acceptance_criteria: StoredCriterion[] };
+
 export interface ImportedRow {
   routine?: Routine | undefined;
   /** The row's task: for a recurring row its last run, unless it only waits for the next. */
@@ -52,7 +55,7 @@ export function recurs({ cron, every }: Pick<ImportRow, 'cron' | 'every'>): bool
 }
 
 /** What a row of somebody's own task table becomes. */
-export function fromRow(row: ImportRow, circumstances: ImportContext): ImportedRow {
+export function fromRow(row: ValidRow, circumstances: ImportContext): ImportedRow {
   const { importId, now, waitingFor } = circumstances;
   const { id, title, description, agent_name, acceptance_criteria, cron, every, time_zone } = row;
   const { depends_on, max_attempts, lease, workspace, runner } = row;
@@ -121,7 +124,7 @@ export function fromRow(row: ImportRow, circumstances: ImportContext): ImportedR
 }
 
 /** Why work that began before the import cannot be checked, if it cannot. */
-function unknownStart({ acceptance_criteria: criteria, started_at }: ImportRow): string | undefined {
+function unknownStart({ acceptance_criteria: criteria, started_at }: ValidRow): string | undefined {
   for (const [index, criterion] of criteria.entries()) {
     const name = criterionName(criterion, index);
     if (needsBaseline(criterion)) return `${name} needs a baseline from before the work`;
@@ -131,7 +134,7 @@ function unknownStart({ acceptance_criteria: criteria, started_at }: ImportRow):
   return undefined;
 }
 
-function putInState(state: State, task: Task, row: ImportRow, { operator, now }: ImportContext): Step {
+function putInState(state: State, task: Task, row: ValidRow, { operator, now }: ImportContext): Step {
   const step: StepBuilder = { task, events: [], actor: operator, now, policy: DEFAULT_POLICY };
   const agent = row.agent_name ?? UNKNOWN_AGENT;
   const { status, verification_status } = row;

@@ -1,17 +1,14 @@
 import type { Check, DryRun, Feedback, TaskView } from '../contract/responses.ts';
-import { expectation } from '../expectation.ts';
-import { count, excerpt } from '../text.ts';
-import { criterionName } from './criteria.ts';
+import { count } from '../text.ts';
 import { caveats } from './verdict.ts';
 
 // What an agent is told, over MCP, by a hook or by `run`.
 
 export function briefing(task: TaskView): string {
-  const criteria = task.criteria.map((criterion, index) => {
-    const detail = 'query' in criterion ? criterion.query : 'schema' in criterion && JSON.stringify(criterion.schema);
-    const line = `${criterionName(criterion, index)}${criterion.critical ? ' (critical)' : ''}: ${expectation(criterion)}`;
-    return `- ${line}${detail ? `, by ${excerpt(detail, 2000)}` : ''}`;
-  });
+  const criteria = task.expectations.map(
+    ({ name, critical, expected, detail }) =>
+      `- ${name}${critical ? ' (critical)' : ''}: ${expected}${detail ? `, by ${detail}` : ''}`,
+  );
   return paragraphs(
     `Task ${task.id}: ${task.title}`,
     task.feedback.length > 0 && `An earlier attempt failed these checks:\n${feedbackList(task.feedback)}`,

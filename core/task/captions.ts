@@ -1,6 +1,5 @@
-import { expectation } from '../expectation.ts';
 import { byteLength, count, excerpt } from '../text.ts';
-import { criterionName } from './criteria.ts';
+import { expectationOf } from './criteria.ts';
 import { refusalEvent } from './events.ts';
 import type { PendingDecision } from './step.ts';
 import { agentOf, type Task } from './task.ts';
@@ -29,9 +28,8 @@ export function decisionSummary({ before, decision, completion }: PendingDecisio
 
 /** What was asked for. */
 export function brief(task: Task): string {
-  const criteria = task.criteria.map((criterion, index) => {
-    const query = 'query' in criterion ? `, from ${excerpt(criterion.query, 300)}` : '';
-    const line = `${criterionName(criterion, index)}${criterion.critical ? ' (critical)' : ''}: ${excerpt(expectation(criterion), 300)}${query}`;
+  const criteria = task.criteria.map(expectationOf).map(({ name, critical, expected, detail }) => {
+    const line = `${name}${critical ? ' (critical)' : ''}: ${excerpt(expected, 300)}${detail ? `, from ${excerpt(detail, 300)}` : ''}`;
     return `- ${plain(line)}`;
   });
   const description = task.description ? [plain(excerpt(task.description, 2000)), ''] : [];

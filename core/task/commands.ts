@@ -1,7 +1,7 @@
-import type { Criterion } from '../contract/criteria.ts';
 import type { Check } from '../contract/responses.ts';
 import type { Timestamp } from '../time.ts';
 import type { Baseline } from './task.ts';
+import type { StoredCriterion } from './traits.ts';
 import type { Scope } from './verdict.ts';
 
 /** What a verification or a decision looked at. If the task has moved on since, it changes nothing. */
@@ -45,7 +45,7 @@ interface CommandFields {
   retry: FromOperator & { attempts?: number | undefined };
   reassign: FromOperator & { agent: string | null };
   amend: FromOperator & {
-    criteria?: Criterion[] | undefined;
+    criteria?: StoredCriterion[] | undefined;
     workspace?: string | undefined;
     runner?: string | null | undefined;
     baseline?: NewBaseline | undefined;

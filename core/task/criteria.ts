@@ -1,85 +1,66 @@
+// What the engine asks about a criterion. Every answer comes from its traits, never from its type's name.
 import type { Criterion } from '../contract/criteria.ts';
-import type { Check } from '../contract/responses.ts';
-import { expectation } from '../expectation.ts';
+import type { Check, Expectation } from '../contract/responses.ts';
 import { LIMITS } from '../limits.ts';
 import { excerpt } from '../text.ts';
 import { durationMs } from '../time.ts';
+import { oldTraits } from './old-traits.ts';
+import type { StoredCriterion, Traits } from './traits.ts';
 
-export type CriterionOf<Type extends Criterion['type']> = Extract<Criterion, { type: Type }>;
-
-/** What looking at one criterion found. */
+/** What checking one criterion found. */
 export type Finding = Pick<Check, 'status' | 'observed' | 'duration_ms' | 'judge' | 'lasting' | 'retry_after_ms'>;
 
-const DEFAULT_TIMEOUTS: Partial<Record<Criterion['type'], string>> = { command: '10m', junit: '10m', llm_eval: '2m' };
-/** A command may have to wait for a free slot, or for another that writes the same report. */
+const DEFAULT_TIMEOUT = '30s';
+/** A command may have to wait for a free slot, or for another command that writes the same report. */
 const COMMAND_QUEUEING_MS = durationMs('1h');
 
-/** These come last, and only when nothing else has failed. */
-export function waitsForPerson({ type }: Pick<Criterion, 'type'>): boolean {
-  return type === 'human_review' || type === 'llm_eval';
+export function traitsOf(criterion: StoredCriterion): Traits {
+  return criterion.traits ?? oldTraits(criterion);
 }
 
-export function runsCommand({ type }: Criterion): boolean {
-  return type === 'command' || type === 'junit';
+/** The criterion as its author wrote it. */
+export function withoutTraits({ traits, ...criterion }: StoredCriterion): Criterion {
+  return criterion;
 }
 
-/** It holds something still, so it is checked after the task's commands too. */
-export function isGuard({ type }: Criterion): boolean {
-  return type === 'files_unchanged' || type === 'sql_unchanged';
+const has =
+  (trait: keyof Traits) =>
+  (criterion: StoredCriterion): boolean =>
+    Boolean(traitsOf(criterion)[trait]);
+
+export const needsBaseline = has('baseline');
+export const needsWorkspace = has('needs_workspace');
+export const runsCommand = has('runs_command');
+export const isGuard = has('is_guard');
+export const waitsForPerson = has('waits_for_person');
+
+export function checksOutsideWorld(criterion: StoredCriterion): boolean {
+  const { reads_only_result, waits_for_person } = traitsOf(criterion);
+  return !reads_only_result && !waits_for_person;
 }
 
-/** It reads nothing but what the agent says. */
-export function readsOnlyResult({ type, path }: { type?: unknown; path?: unknown }): boolean {
-  return type === 'result_contains' || type === 'no_error' || (type === 'json_schema' && path === undefined);
-}
-
-export function checksOutsideWorld(criterion: Criterion): boolean {
-  return !readsOnlyResult(criterion) && !waitsForPerson(criterion);
-}
-
-/** It needs the machine that has the workspace. */
-export function needsWorkspace(criterion: Criterion): boolean {
-  if (criterion.type === 'llm_eval') return Boolean(criterion.evidence?.files?.length);
-  return 'path' in criterion || 'paths' in criterion || runsCommand(criterion);
-}
-
-export function evidenceQueries({ evidence }: CriterionOf<'llm_eval'>): { query: string; source?: string }[] {
-  return (evidence?.queries ?? []).map((query) => (typeof query === 'string' ? { query } : query));
-}
-
-export function usesStartTime(criterion: Criterion): boolean {
+export function usesStartTime(criterion: StoredCriterion): boolean {
   return /\{\{ *started_at *\}\}/.test(JSON.stringify(criterion));
 }
 
-export function needsBaseline(criterion: Criterion): boolean {
-  return baselineSubject(criterion) !== null;
+/** Equal for two criteria that measure the same thing at the baseline. Null if it needs no baseline. */
+export function baselineKey(criterion: StoredCriterion): string | null {
+  const fields = traitsOf(criterion).baseline;
+  return fields ? JSON.stringify([criterion.type, ...fields.map((field) => criterion[field])], withSortedKeys) : null;
 }
 
-/** What a criterion measures at the baseline, whatever it then asks of it. Null if it has no use for one. */
-export function baselineSubject(criterion: Criterion): string | null {
-  const subject = (...parts: unknown[]): string => JSON.stringify([criterion.type, ...parts]);
-  switch (criterion.type) {
-    case 'sql_count':
-      return criterion.delta ? subject(criterion.source, criterion.query) : null;
-    case 'sql_unchanged':
-      return subject(criterion.source, criterion.query);
-    case 'file_exists':
-      return criterion.fresh ? subject(criterion.path) : null;
-    case 'files_unchanged':
-      return subject(criterion.paths);
-    case 'junit':
-      return subject(criterion.cwd, criterion.report);
-    default:
-      return null;
-  }
+/** Postgres does not keep the order of a JSON object's keys. */
+function withSortedKeys(_key: string, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-export function timeoutMs(criterion: Criterion): number {
-  return durationMs(criterion.timeout ?? DEFAULT_TIMEOUTS[criterion.type] ?? '30s');
+export function timeoutMs(criterion: StoredCriterion): number {
+  return durationMs(criterion.timeout ?? traitsOf(criterion).default_timeout ?? DEFAULT_TIMEOUT);
 }
 
 /** Long enough for every criterion to use up its own timeout. */
-export function checksBudgetMs(criteria: readonly Criterion[]): number {
+export function checksBudgetMs(criteria: readonly StoredCriterion[]): number {
   const slack = criteria.some(runsCommand) ? COMMAND_QUEUEING_MS : 15_000;
   return criteria.reduce((total, criterion) => total + timeoutMs(criterion), slack);
 }
@@ -88,13 +69,25 @@ export function criterionName(criterion: Criterion, index: number): string {
   return criterion.name ?? `${criterion.type} #${index + 1}`;
 }
 
-export function toCheck(criterion: Criterion, index: number, { observed, ...finding }: Finding): Check {
+export function expectationOf(criterion: StoredCriterion, index: number): Expectation {
+  const { expected, detail_field } = traitsOf(criterion);
+  const detail = detail_field && criterion[detail_field];
+  return {
+    name: criterionName(criterion, index),
+    critical: criterion.critical ?? false,
+    expected,
+    detail: detail === undefined ? null : excerpt(typeof detail === 'string' ? detail : JSON.stringify(detail), 2000),
+    needs_baseline: needsBaseline(criterion),
+  };
+}
+
+export function toCheck(criterion: StoredCriterion, index: number, { observed, ...finding }: Finding): Check {
   return {
     name: criterionName(criterion, index),
     type: criterion.type,
     critical: criterion.critical ?? false,
     ...finding,
-    expected: excerpt(expectation(criterion), LIMITS.observedLength),
+    expected: excerpt(traitsOf(criterion).expected, LIMITS.observedLength),
     observed: excerpt(observed, LIMITS.observedLength),
   };
 }

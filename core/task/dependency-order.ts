@@ -1,3 +1,4 @@
+import { refuse } from '../errors.ts';
 import { listSome } from '../text.ts';
 
 interface Dependent {
@@ -40,4 +41,26 @@ function describeCircle(start: string, next: Map<string, string | undefined>): s
     trail.push((trail.length < MAX_STEPS_SHOWN && next.get(trail.at(-1) ?? '')) || '…');
   }
   return `depends_on goes in a circle: ${trail.join(' → ')}. Take one of these dependencies out`;
+}
+
+/** Each task after those of the list that it depends on, and otherwise as given. Refuses a circle, and an id used twice. */
+export function inDependencyOrder<Spec extends Partial<Dependent> & Pick<Dependent, 'depends_on'>>(
+  tasks: Spec[],
+): Spec[] {
+  const byId = new Map<string, Spec>();
+  for (const task of tasks) {
+    if (task.id === undefined) continue;
+    if (byId.has(task.id)) refuse('invalid', `two tasks have the id ${task.id}`);
+    byId.set(task.id, task);
+  }
+  const ordered = new Set<Spec>();
+  const visit = (task: Spec | undefined, trail: Spec[]): void => {
+    if (task === undefined || ordered.has(task)) return;
+    const path = [...trail, task];
+    if (trail.includes(task)) refuse('invalid', `depends_on goes in a circle: ${path.map(({ id }) => id).join(' → ')}`);
+    for (const id of task.depends_on) visit(byId.get(id), path);
+    ordered.add(task);
+  };
+  for (const task of tasks) visit(task, []);
+  return [...ordered];
 }

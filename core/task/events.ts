@@ -1,9 +1,9 @@
 import type { State } from '../contract/enums.ts';
-import type { TaskSpec } from '../contract/requests.ts';
 import type { TaskEvent } from '../contract/responses.ts';
 import type { Refusal } from '../errors.ts';
+import { withoutTraits } from './criteria.ts';
 import type { Escalation } from './escalations.ts';
-import type { Task } from './task.ts';
+import type { Job, Task } from './task.ts';
 
 export type NewEvent = Omit<TaskEvent, 'id' | 'at'>;
 
@@ -11,14 +11,14 @@ function remark(state: State, event: Omit<NewEvent, 'from_state' | 'to_state'>):
   return { ...event, from_state: state, to_state: state };
 }
 
-export function creationEvent(actor: string | null, spec: TaskSpec, by = actor): NewEvent {
+export function creationEvent(actor: string | null, job: Job, by = actor): NewEvent {
   return {
     type: 'created',
     actor,
     from_state: null,
     to_state: 'pending',
     summary: `Created by ${by}`,
-    data: { spec },
+    data: { spec: { ...job, criteria: job.criteria.map(withoutTraits) } },
   };
 }
 

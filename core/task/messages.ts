@@ -6,7 +6,7 @@ import { ACTOR_NAME, ACTOR_NAME_RULE } from '../names.ts';
 import { excerpt, storable } from '../text.ts';
 import type { Timestamp } from '../time.ts';
 import type { NewBaseline, SentCommand } from './commands.ts';
-import { checksBudgetMs } from './criteria.ts';
+import { checksBudgetMs, traitsOf } from './criteria.ts';
 import { TRIES_PER_ROUND } from './policy.ts';
 import type { CommitResult, RequestIdentity } from './step.ts';
 import { agentOf, awaitsFirstClaim, startOfWork, type Task } from './task.ts';
@@ -71,7 +71,7 @@ export function checkRequest(task: Task, result: CheckRequest['result']): CheckR
   const { criteria, root_id } = task;
   const stored = (task.baseline?.snapshots ?? []).map((digest) => (digest === null ? null : { digest }));
   const baseline = awaitsFirstClaim(task) ? 'not yet' : stored;
-  const reports = criteria.flatMap((one) => (one.type === 'junit' ? `${one.cwd ?? '.'}/${one.report}` : []));
+  const reports = criteria.flatMap((criterion) => traitsOf(criterion).writes ?? []);
   return { criteria, root_id, ...workspaceRefOf(task), reports, started_at: startOfWork(task), result, baseline };
 }
 

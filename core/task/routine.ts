@@ -1,5 +1,5 @@
-import type { TaskSpec } from '../contract/requests.ts';
 import { occurrenceId } from '../names.ts';
+import type { Job } from './task.ts';
 import { newTask, type Task } from './task.ts';
 
 /** After this many occurrences in a row without a verified one, a routine escalates. */
@@ -8,7 +8,7 @@ export const MAX_MISSED_OCCURRENCES = 3;
 export interface Routine {
   id: string;
   /** What each occurrence is created from. */
-  job: Omit<TaskSpec, 'id'>;
+  job: Job;
   cron: string | null;
   every: string | null;
   time_zone: string;

@@ -1,10 +1,10 @@
-import type { Criterion } from '../contract/criteria.ts';
 import type { State } from '../contract/enums.ts';
 import type { TaskSpec } from '../contract/requests.ts';
 import type { Feedback, Verification } from '../contract/responses.ts';
 import { fixId } from '../names.ts';
 import { type Timestamp, timestamp } from '../time.ts';
 import { isFinal } from './states.ts';
+import type { StoredCriterion } from './traits.ts';
 
 export interface Claim {
   id: string;
@@ -58,7 +58,7 @@ export interface Task {
   worktree: string | null;
   baseline: Baseline | null;
   lease: string;
-  criteria: Criterion[];
+  criteria: StoredCriterion[];
   criteria_revision: number;
   depends_on: string[];
   /** The part of `depends_on` that was unmet when the row was read. */
@@ -97,6 +97,11 @@ export interface Task {
   started_at: Timestamp | null;
 }
 
+/** What a task is created from: the author's fields, with the criteria validated. */
+export interface Job extends Omit<TaskSpec, 'id' | 'criteria'> {
+  criteria: StoredCriterion[];
+}
+
 function initialFields(now: number) {
   return {
     revision: 1,
@@ -116,7 +121,7 @@ function initialFields(now: number) {
   } satisfies Partial<Task>;
 }
 
-export function newTask(id: string, spec: Omit<TaskSpec, 'id'>, now: number): Task {
+export function newTask(id: string, spec: Job, now: number): Task {
   return {
     ...initialFields(now),
     id,

@@ -1,9 +1,37 @@
-import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
-import { type CheckContext, isFinding, passIf } from '../define.ts';
+import { z } from 'zod';
+import { searchText } from '../../core/contract/fields.ts';
+import type { Finding } from '../../core/task/criteria.ts';
+import { excerpt } from '../../core/text.ts';
+import type { FieldsOf } from '../define.ts';
+import { type CheckContext, defineCriterion, isFinding, passIf } from '../define.ts';
 import { rerunAloneIfDisturbed } from './locks.ts';
-import { type Ending, openShell } from './shell.ts';
+import { openShell, SHELL_FIELDS } from './shell.ts';
+import type { Ending } from './shell-faults.ts';
+import { scriptWarnings } from './shell-script.ts';
 
-export async function command(criterion: CriterionOf<'command'>, context: CheckContext): Promise<Finding> {
+const fields = {
+  ...SHELL_FIELDS,
+  exit_code: z
+    .int()
+    .min(0)
+    .refine((code) => code < 256, 'needs a number from 0 to 255')
+    .optional(),
+  output_contains: searchText.optional(),
+};
+type Fields = FieldsOf<typeof fields>;
+
+export const command = defineCriterion({
+  type: 'command',
+  fields,
+  expects: ({ run, exit_code = 0, output_contains: text }) =>
+    `"${excerpt(run, 200)}" to exit with ${exit_code}${text === undefined ? '' : ` and print "${text}"`}`,
+  defaultTimeout: '10m',
+  traits: () => ({ needs_workspace: true, runs_command: true }),
+  validate: (criterion) => scriptWarnings(criterion).map((warning) => ({ warning })),
+  check,
+});
+
+async function check(criterion: Fields, context: CheckContext): Promise<Finding> {
   const { run, output_contains, exit_code = 0 } = criterion;
   const shell = await openShell(criterion, context);
   if (isFinding(shell)) return shell;

@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { excerpt } from '../../core/text.ts';
 import { hasCommand } from './processes.ts';
-import type { Ending, Runnable } from './shell.ts';
+import type { Script } from './shell-script.ts';
 import { BASH_BUILTINS, bashSyntaxIn, maskedPrograms, requiredPrograms } from './shell-script.ts';
 
 /** The shell's `$0`. It starts the shell's own messages, in any language, and no nested shell's. */
@@ -16,9 +16,19 @@ const MISREAD: Record<string, string> = {
 };
 const USE_BASH = 'an operator can amend the task with shell: bash';
 
+export interface Ending {
+  /** Null if a signal or the timeout ended it. */
+  exitCode: number | null;
+  /** How it ended, with the last of what it printed. */
+  account: string;
+  printedText: boolean;
+  /** What the shell itself said, as opposed to the programs that it ran. */
+  complaints: string[];
+}
+
 /** Why an ending says nothing about the agent's work: the worker lacks a program, or the shell cannot run the script. */
 export async function shellFault(
-  { run, shell }: Runnable,
+  { run, shell }: Script & { exit_code?: number | undefined },
   { exitCode, complaints }: Ending,
   env: Record<string, string>,
 ): Promise<string | undefined> {

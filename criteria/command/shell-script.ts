@@ -1,8 +1,10 @@
 import { type Command, forEachChild, parse, type Statement, type SyntaxNode } from 'unbash';
-import type { CriterionOf } from '../../core/task/criteria.ts';
 import { excerpt } from '../../core/text.ts';
 
-type Script = Pick<CriterionOf<'command'>, 'run' | 'shell'>;
+export interface Script {
+  run: string;
+  shell?: 'bash' | undefined;
+}
 
 interface Options {
   errexit: boolean;

@@ -4,11 +4,14 @@ import { stat } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
-import { type CriterionOf, type Finding, timeoutMs } from '../../core/task/criteria.ts';
-import type { CheckContext } from '../define.ts';
+import { z } from 'zod';
+import { filledText, relativePath } from '../../core/contract/fields.ts';
+import type { Finding } from '../../core/task/criteria.ts';
+import type { CheckContext, FieldsOf } from '../define.ts';
 import { locate } from '../files/workspace.ts';
 import { watchFor } from '../text/streamed-text.ts';
 import { signalGroup } from './processes.ts';
+import type { Ending } from './shell-faults.ts';
 import { SHELL_NAME, shellFault } from './shell-faults.ts';
 import { optionsOf } from './shell-script.ts';
 
@@ -27,17 +30,13 @@ const COMPLAINT = new RegExp(`${SHELL_NAME}: (.{1,300})\n`, 'g');
 /** How a supervisor, an operator or a lack of memory ends a process. A shell reports them as 128 + the number. */
 const STOP_SIGNALS = { SIGHUP: 129, SIGINT: 130, SIGKILL: 137, SIGTERM: 143 };
 
-export type Runnable = CriterionOf<'command' | 'junit'>;
+export const SHELL_FIELDS = {
+  run: filledText,
+  cwd: relativePath.optional(),
+  shell: z.literal('bash', 'can only be bash; leave it out for /bin/sh').optional(),
+};
 
-export interface Ending {
-  /** Null if a signal or the timeout ended it. */
-  exitCode: number | null;
-  /** How it ended, with the last of what it printed. */
-  account: string;
-  printedText: boolean;
-  /** What the shell itself said, as opposed to the programs that it ran. */
-  complaints: string[];
-}
+type Runnable = FieldsOf<typeof SHELL_FIELDS> & { exit_code?: number | undefined };
 
 export interface Shell {
   folder: string;
@@ -45,7 +44,7 @@ export interface Shell {
 }
 
 export async function openShell(criterion: Runnable, context: CheckContext): Promise<Shell | Finding> {
-  const { commandEnv: env, cancelled, isLastTry } = context;
+  const { commandEnv: env, isLastTry } = context;
   if (env === null) {
     return { status: 'error', observed: 'commands are off on this worker; start it with --allow-commands' };
   }
@@ -55,7 +54,7 @@ export async function openShell(criterion: Runnable, context: CheckContext): Pro
   return {
     folder,
     async run(awaitedText = '') {
-      const { wasStopped, ...ending } = await runInGroup(criterion, { cwd: folder, env }, awaitedText, cancelled);
+      const { wasStopped, ...ending } = await runInGroup(criterion, { cwd: folder, env }, awaitedText, context);
       // If it happens on every try, the command does it to itself.
       if (wasStopped && !isLastTry) throw new Error(`the command was stopped by a signal (${ending.account})`);
       const fault = await shellFault(criterion, ending, env);
@@ -74,7 +73,7 @@ async function runInGroup(
   criterion: Runnable,
   options: { cwd: string; env: Record<string, string> },
   awaitedText: string,
-  cancelled: AbortSignal,
+  { cancelled, timeoutMs }: CheckContext,
 ): Promise<Ending & { wasStopped: boolean }> {
   cancelled.throwIfAborted();
   const child = spawn('/bin/sh', ['-c', LAUNCHER, SHELL_NAME, ...commandLine(criterion)], {
@@ -87,7 +86,7 @@ async function runInGroup(
   const output = watchOutput([child.stdout, child.stderr] as Readable[], awaitedText);
   const firstJob = (child.stdio[3] as Readable).resume();
 
-  const timeout = AbortSignal.timeout(timeoutMs(criterion));
+  const timeout = AbortSignal.timeout(timeoutMs);
   const exit = await Promise.race([once(child, 'exit', { signal: cancelled }), once(timeout, 'abort')]).catch(() => {});
   await nextTurn();
   const { exitCode, signalCode } = child;
@@ -99,12 +98,12 @@ async function runInGroup(
   for (const stream of child.stdio) stream?.destroy();
   if (!exit) cancelled.throwIfAborted();
 
-  const isExpected = 'exit_code' in criterion && criterion.exit_code === exitCode;
+  const isExpected = criterion.exit_code === exitCode;
   const bySignal = Object.entries(STOP_SIGNALS).some(([name, code]) => signalCode === name || exitCode === code);
   const how = signalCode
     ? `killed by ${signalCode}`
     : exitCode === null
-      ? `no end within ${timeoutMs(criterion) / 1000} s`
+      ? `no end within ${timeoutMs / 1000} s`
       : `exit code ${exitCode}`;
   const lastWords = stripVTControlCharacters(output.tail).trim().slice(-TAIL_SHOWN);
   return {

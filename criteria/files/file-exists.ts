@@ -1,8 +1,11 @@
 import type { FileHandle } from 'node:fs/promises';
-import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
+import { z } from 'zod';
+import { relativePath, searchText } from '../../core/contract/fields.ts';
+import type { Finding } from '../../core/task/criteria.ts';
 import { count } from '../../core/text.ts';
 import { timestamp } from '../../core/time.ts';
-import { type Before, type CheckContext, type CheckResult, passIf } from '../define.ts';
+import type { FieldsOf } from '../define.ts';
+import { type Before, type CheckContext, type CheckResult, defineCriterion, passIf } from '../define.ts';
 import { watchFor } from '../text/streamed-text.ts';
 import { digestOf, withFile } from './files.ts';
 
@@ -15,8 +18,27 @@ interface Sighting {
   digest?: string;
 }
 
-export async function fileExists(
-  criterion: CriterionOf<'file_exists'>,
+const fields = {
+  path: relativePath,
+  min_bytes: z.int().min(0).optional(),
+  contains: searchText.optional(),
+  fresh: z.boolean().optional(),
+};
+type Fields = FieldsOf<typeof fields>;
+
+export const fileExists = defineCriterion({
+  type: 'file_exists',
+  fields,
+  expects({ path, min_bytes = 1, contains, fresh }) {
+    const content = contains === undefined ? '' : ` that contains "${contains}"`;
+    return `a file ${path} of at least ${count(min_bytes, 'byte')}${content}${fresh ? ', written since the first claim' : ''}`;
+  },
+  traits: ({ fresh }) => ({ needs_workspace: true, baseline: fresh ? ['path'] : undefined }),
+  check,
+});
+
+async function check(
+  criterion: Fields,
   context: CheckContext,
   before: Before<Sighting>,
 ): Promise<CheckResult<Sighting>> {

@@ -3,9 +3,20 @@ import { lstat, readlink, stat } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { escape as literally } from 'glob';
 import pMap from 'p-map';
-import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
+import { z } from 'zod';
+import { relativePath } from '../../core/contract/fields.ts';
+import type { Finding } from '../../core/task/criteria.ts';
 import { count, listSome } from '../../core/text.ts';
-import { type Before, type CheckContext, type CheckResult, isFinding, NO_BASELINE, passIf } from '../define.ts';
+import type { FieldsOf } from '../define.ts';
+import {
+  type Before,
+  type CheckContext,
+  type CheckResult,
+  defineCriterion,
+  isFinding,
+  NO_BASELINE,
+  passIf,
+} from '../define.ts';
 import { digestOf, findFiles, withFile } from './files.ts';
 import { hasCommittedFiles, worktreesOf } from './git.ts';
 import { LEADS_OUT, locate } from './workspace.ts';
@@ -28,11 +39,24 @@ interface Matches {
   byPattern: Map<string, string[]>;
 }
 
-export async function filesUnchanged(
-  criterion: CriterionOf<'files_unchanged'>,
-  context: CheckContext,
-  before: Before<Listing>,
-): Promise<CheckResult<Listing>> {
+const fields = {
+  paths: z
+    .array(relativePath, 'needs a list of paths or globs')
+    .refine((globs) => globs.some((glob) => !glob.startsWith('!')), 'needs at least one path or glob to watch'),
+  allow_added: z.boolean().optional(),
+};
+type Fields = FieldsOf<typeof fields>;
+
+export const filesUnchanged = defineCriterion({
+  type: 'files_unchanged',
+  fields,
+  expects: ({ paths, allow_added }) =>
+    `nothing edited${allow_added ? '' : ', added'} or removed in ${paths.join(', ')}`,
+  traits: () => ({ needs_workspace: true, baseline: ['paths'], is_guard: true }),
+  check,
+});
+
+async function check(criterion: Fields, context: CheckContext, before: Before<Listing>): Promise<CheckResult<Listing>> {
   const folder = await context.workspace();
   if (typeof folder !== 'string') {
     if (before !== undefined) return folder;
@@ -83,7 +107,7 @@ async function compare(
   folder: string,
   found: string[],
   before: Listing,
-  { allow_added }: CriterionOf<'files_unchanged'>,
+  { allow_added }: Fields,
   { signal, earlierStamp }: CheckContext,
 ): Promise<CheckResult<Listing>> {
   const isAfterCommands = earlierStamp !== null;

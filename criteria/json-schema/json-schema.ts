@@ -1,8 +1,11 @@
+import { z } from 'zod';
+import { isStorable, relativePath, UNSTORABLE } from '../../core/contract/fields.ts';
 import { nestsDeeperThan } from '../../core/contract/parse.ts';
 import { messageOf } from '../../core/errors.ts';
-import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
-import { listSome } from '../../core/text.ts';
-import { type CheckContext, NO_RESULT, passIf } from '../define.ts';
+import type { Finding } from '../../core/task/criteria.ts';
+import { excerpt, listSome } from '../../core/text.ts';
+import type { FieldsOf, Problem } from '../define.ts';
+import { type CheckContext, defineCriterion, NO_RESULT, passIf } from '../define.ts';
 import { readStart, withFile } from '../files/files.ts';
 import { inThread } from '../thread.ts';
 
@@ -12,10 +15,34 @@ const LISTED_UP_TO = 20_000;
 const MAX_NESTING = 1000;
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
-export async function jsonSchema(
-  { schema, path }: CriterionOf<'json_schema'>,
-  context: CheckContext,
-): Promise<Finding> {
+const fields = {
+  schema: z.record(z.string(), z.unknown(), 'needs a JSON Schema, written as an object').refine(isStorable, UNSTORABLE),
+  path: relativePath.optional(),
+};
+type Fields = FieldsOf<typeof fields>;
+
+export const jsonSchema = defineCriterion({
+  type: 'json_schema',
+  fields,
+  expects: ({ path }) => `${path === undefined ? 'a result' : `a file ${path}`} that fits the schema`,
+  detailField: 'schema',
+  traits: ({ path }) => ({ reads_only_result: path === undefined, needs_workspace: path !== undefined }),
+  validate,
+  check,
+});
+
+async function validate({ schema }: Fields): Promise<Problem[]> {
+  // Ajv is slow to load, and most installations never need it.
+  const { compileSchema } = await import('./compile.ts');
+  try {
+    return [...new Set(compileSchema(schema).warnings)].slice(0, 5).map((warning) => ({ warning }));
+  } catch (error) {
+    const cause = messageOf(error).replace(' ignored in schema', ', which could not be checked,');
+    return [{ field: 'schema', error: excerpt(cause, 500) }];
+  }
+}
+
+async function check({ schema, path }: Fields, context: CheckContext): Promise<Finding> {
   const text = path === undefined ? (context.result ?? NO_RESULT) : await readWhole(path, context);
   if (typeof text !== 'string') return text;
   let value: unknown;

@@ -1,5 +1,5 @@
 import { HEURISTIC } from '../../core/names.ts';
-import type { Judge } from './case.ts';
+import type { Judge } from './judge.ts';
 
 const MIN_CHARACTERS = 80;
 

@@ -1,7 +1,7 @@
 import { byteLength, excerpt } from '../../core/text.ts';
-import type { ModelSettings } from '../../runtime/judge.ts';
-import { type Judge, type JudgeAnswer, type JudgeInput, MORE_CONTEXT } from './case.ts';
 import { MAX_OUTPUT_TOKENS, openChat } from './chat.ts';
+import type { ModelSettings } from './judge.ts';
+import { type Judge, type JudgeAnswer, type JudgeInput, MORE_CONTEXT } from './judge.ts';
 import { type Prompt, promptFor } from './prompt.ts';
 import { finalReply, type Reply } from './reply.ts';
 

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { JudgeInput } from './case.ts';
+import type { JudgeInput } from './judge.ts';
 
 export interface Prompt {
   system: string;

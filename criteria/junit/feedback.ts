@@ -1,7 +1,7 @@
 import { LIMITS } from '../../core/limits.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { count, excerpt, listSome } from '../../core/text.ts';
-import type { Ending } from '../command/shell.ts';
+import type { Ending } from '../command/shell-faults.ts';
 import type { Baseline } from './baseline.ts';
 import type { Comparison } from './comparison.ts';
 import { type Entry, nameOf, type ReportedEntry } from './entry.ts';

@@ -1,10 +1,15 @@
 import { rm } from 'node:fs/promises';
 import { join, normalize } from 'node:path';
+import { z } from 'zod';
+import { relativePath } from '../../core/contract/fields.ts';
 import { messageOf } from '../../core/errors.ts';
-import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
+import type { Finding } from '../../core/task/criteria.ts';
+import { count, excerpt } from '../../core/text.ts';
 import { withLock } from '../command/locks.ts';
-import { openShell, type Shell } from '../command/shell.ts';
-import { type Before, type CheckContext, type CheckResult, isFinding } from '../define.ts';
+import { openShell, SHELL_FIELDS, type Shell } from '../command/shell.ts';
+import { scriptWarnings } from '../command/shell-script.ts';
+import type { FieldsOf } from '../define.ts';
+import { type Before, type CheckContext, type CheckResult, defineCriterion, isFinding } from '../define.ts';
 import { findFiles, readStart, withFile } from '../files/files.ts';
 import type { StoredBaseline } from './baseline.ts';
 import { runnerEnvironment } from './environment.ts';
@@ -13,8 +18,31 @@ import { judgeRun, type Run } from './verdict.ts';
 
 const MAX_REPORT_BYTES = 32 * 1024 * 1024;
 
-export async function junit(
-  criterion: CriterionOf<'junit'>,
+const fields = {
+  ...SHELL_FIELDS,
+  report: relativePath,
+  min_tests: z.int().min(1).optional(),
+};
+type Fields = FieldsOf<typeof fields>;
+
+export const junit = defineCriterion({
+  type: 'junit',
+  fields,
+  expects: ({ run, min_tests = 1 }) =>
+    `"${excerpt(run, 200)}" to pass at least ${count(min_tests, 'test')}, with none failing, gone or newly skipped`,
+  defaultTimeout: '10m',
+  traits: ({ cwd = '.', report }) => ({
+    needs_workspace: true,
+    runs_command: true,
+    baseline: ['cwd', 'report'],
+    writes: [`${cwd}/${report}`],
+  }),
+  validate: (criterion) => scriptWarnings(criterion).map((warning) => ({ warning })),
+  check,
+});
+
+async function check(
+  criterion: Fields,
   context: CheckContext,
   before: Before<StoredBaseline>,
 ): Promise<CheckResult<StoredBaseline>> {

@@ -1,5 +1,5 @@
-import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
-import type { Ending } from '../command/shell.ts';
+import type { Finding } from '../../core/task/criteria.ts';
+import type { Ending } from '../command/shell-faults.ts';
 import { type Before, type CheckResult, isFinding } from '../define.ts';
 import { NO_REPORT, openBaseline, type StoredBaseline, takeBaseline, warningOf } from './baseline.ts';
 import { compare } from './comparison.ts';
@@ -14,7 +14,7 @@ export interface Run {
 
 /** Takes the baseline from a run of the tests, or compares the run with `before`. */
 export async function judgeRun(
-  criterion: CriterionOf<'junit'>,
+  criterion: { run: string; report: string; min_tests?: number | undefined },
   run: Run | Finding,
   before: Before<StoredBaseline>,
   folder: string,

@@ -1,27 +1,44 @@
-import type { Criterion } from '../../core/contract/criteria.ts';
-import { type Finding, timeoutMs } from '../../core/task/criteria.ts';
-import type { CheckContext } from '../define.ts';
-import { DEFAULT_SOURCE, type SourceQuery, type SourceRows } from './sources.ts';
+import { z } from 'zod';
+import { excerpt } from '../../core/text.ts';
+import type { CheckContext, Problem } from '../define.ts';
+import { DEFAULT_SOURCE, type SourceAnswer, type SourceQuery, type Sources } from './sources.ts';
 
-type Question = Pick<SourceQuery, 'sql' | 'rows' | 'settings'> & { source: string | undefined };
+export const sourceName = z
+  .string()
+  .regex(/^[\w-]{1,64}$/, 'needs letters, digits, _ and -')
+  .optional();
 
-/** The first `rows` rows of `sql`, or what their absence means. */
-export async function ask(
-  criterion: Criterion,
-  { sql, rows, settings, source = DEFAULT_SOURCE }: Question,
-  { sources, placeholders, cancelled }: Pick<CheckContext, 'sources' | 'placeholders' | 'cancelled'>,
-): Promise<SourceRows | Finding> {
-  const answer = await sources.query({
-    source,
-    sql,
-    rows,
-    settings,
-    values: placeholders,
-    timeoutMs: timeoutMs(criterion),
-    cancelled,
-  });
-  if (!('problem' in answer)) return answer;
-  if (answer.problem === 'unreachable') throw new Error(answer.message);
-  // Making the table may have been the task.
-  return { status: answer.problem === 'missing_object' ? 'fail' : 'error', observed: answer.message };
+/** The `query` of one check's context. */
+export function queryFunction(
+  sources: Sources,
+  limits: Pick<SourceQuery, 'values' | 'timeoutMs' | 'cancelled'>,
+): CheckContext['query'] {
+  return async ({ sql, rows, settings, source = DEFAULT_SOURCE }) => {
+    const answer = await sources.query({ source, sql, rows, settings, ...limits });
+    if (!('problem' in answer)) return answer;
+    if (answer.problem === 'unreachable') throw new Error(answer.message);
+    // Making the table may have been the task.
+    return { status: answer.problem === 'missing_object' ? 'fail' : 'error', observed: answer.message };
+  };
+}
+
+/** A query that could never run is an error, and one that cannot run yet a warning. `prefix` goes before field names. */
+export function problemsOfPlan(
+  plan: SourceAnswer | undefined,
+  { prefix = '', untilItExists = 'the check fails' } = {},
+): Problem[] {
+  if (!plan || !('problem' in plan)) return [];
+  const { problem, message } = plan;
+  switch (problem) {
+    case 'malformed':
+      return [{ field: `${prefix}query`, error: `${excerpt(message, 500)}. It has to be one SELECT.` }];
+    case 'misconfigured':
+      return [{ field: `${prefix}source`, error: excerpt(message, 500) }];
+    case 'hidden':
+      return [{ warning: `it cannot be checked yet: ${message}` }];
+    case 'missing_object':
+      return [{ warning: `${message}; ${untilItExists} until it does` }];
+    default:
+      return [{ warning: `the query could not be tried: ${message}` }];
+  }
 }

@@ -2,15 +2,21 @@ import type { Timestamp } from '../../core/time.ts';
 
 export const DEFAULT_SOURCE = 'default';
 
-export interface SourceQuery {
-  source: string;
+/** What a check asks of a source. */
+export interface Query {
   sql: string;
-  values: { task_id: string; started_at: Timestamp };
-  timeoutMs: number;
+  /** Left out, it is the default source. */
+  source?: string | undefined;
   /** How many rows to fetch. With 0 the query is planned and not run. */
   rows: number;
   /** Postgres settings that hold for this query alone. */
   settings?: Record<string, string> | undefined;
+}
+
+export interface SourceQuery extends Query {
+  source: string;
+  values: { task_id: string; started_at: Timestamp };
+  timeoutMs: number;
   /** Aborts when nobody wants the answer any more. */
   cancelled?: AbortSignal | undefined;
 }
@@ -37,13 +43,6 @@ export type SourceAnswer = SourceRows | SourceFailure;
 export function subquery(sql: string): string {
   return `(${sql.trimEnd().replace(/;[ \t]*(--[^\n']*)?$/, '')}\n) given`;
 }
-
-/** From 2^53 on, neighbouring integers are one and the same number to JavaScript, and so to `min` and `max`. */
-export function isRounded(number: number): boolean {
-  return Math.abs(number) > Number.MAX_SAFE_INTEGER;
-}
-
-export const ROUNDED_BOUND = 'a bound of 2^53 or more is rounded. Subtract it in the query, and compare with 0';
 
 /** The databases that criteria may read. */
 export interface Sources {

@@ -1,18 +1,57 @@
-import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
+import { z } from 'zod';
+import { filledText } from '../../core/contract/fields.ts';
+import type { Finding } from '../../core/task/criteria.ts';
 import { count } from '../../core/text.ts';
-import { type Before, type CheckContext, type CheckResult, isFinding, passIf } from '../define.ts';
-import { ask } from './query.ts';
-import { isRounded, ROUNDED_BOUND } from './sources.ts';
+import type { FieldsOf, Problem, ValidationContext } from '../define.ts';
+import { type Before, type CheckContext, type CheckResult, defineCriterion, isFinding, passIf } from '../define.ts';
+import { problemsOfPlan, sourceName } from './query.ts';
 
+const ROUNDED_BOUND = 'a bound of 2^53 or more is rounded. Subtract it in the query, and compare with 0';
 const DECIMAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 
-export async function sqlCount(
-  criterion: CriterionOf<'sql_count'>,
-  context: CheckContext,
-  before: Before<string>,
-): Promise<CheckResult<string>> {
+const fields = {
+  query: filledText,
+  min: z.number().optional(),
+  max: z.number().optional(),
+  delta: z.boolean().optional(),
+  source: sourceName,
+};
+type Fields = FieldsOf<typeof fields>;
+
+export const sqlCount = defineCriterion({
+  type: 'sql_count',
+  fields,
+  refine({ min, max }, context) {
+    if (min === undefined && max === undefined) context.addIssue('needs min, max or both');
+    if (min !== undefined && max !== undefined && min > max)
+      context.addIssue('min is above max, so it could never pass');
+  },
+  expects: (criterion) => (criterion.delta ? `a change of ${range(criterion)} since the baseline` : range(criterion)),
+  detailField: 'query',
+  traits: ({ delta }) => ({ baseline: delta ? ['source', 'query'] : undefined }),
+  validate,
+  check,
+});
+
+function range({ min, max }: Fields): string {
+  if (min === undefined) return `at most ${max}`;
+  if (max === undefined) return `at least ${min}`;
+  return min === max ? `exactly ${min}` : `between ${min} and ${max}`;
+}
+
+async function validate({ query, source, min = 0, max = 0 }: Fields, context: ValidationContext): Promise<Problem[]> {
+  const plan = await context.planQuery({ sql: query, source });
+  const problems = problemsOfPlan(plan);
+  if (plan && 'columns' in plan && plan.columns !== 1) {
+    problems.push({ warning: `the query returns ${count(plan.columns, 'column')}, and the check needs one` });
+  }
+  if (isRounded(min) || isRounded(max)) problems.push({ warning: ROUNDED_BOUND });
+  return problems;
+}
+
+async function check(criterion: Fields, context: CheckContext, before: Before<string>): Promise<CheckResult<string>> {
   const { query, source, delta } = criterion;
-  const answer = await ask(criterion, { sql: query, source, rows: 2 }, context);
+  const answer = await context.query({ sql: query, source, rows: 2 });
   if (isFinding(answer)) return answer;
   if (answer.columns !== 1) return notOneNumber(count(answer.columns, 'column'));
   if (answer.rows.length > 1) return notOneNumber('several rows');
@@ -28,7 +67,7 @@ export async function sqlCount(
   return { ...compare(change, criterion, `a change of ${change}, from ${start} to ${value}`), snapshot: value };
 }
 
-function compare(number: number, { min, max }: CriterionOf<'sql_count'>, observed: string): Finding {
+function compare(number: number, { min, max }: Fields, observed: string): Finding {
   if (isRounded(number) && (number === min || number === max)) {
     return { status: 'error', observed: `${observed}, too close to the bound to tell: ${ROUNDED_BOUND}` };
   }
@@ -48,4 +87,9 @@ function subtract(to: string, from: string): number {
 
 function notOneNumber(what: string): Finding {
   return { status: 'error', observed: `the query must return one number, and returned ${what}` };
+}
+
+/** From 2^53 on, neighbouring integers are one and the same number to JavaScript, and so to `min` and `max`. */
+function isRounded(number: number): boolean {
+  return Math.abs(number) > Number.MAX_SAFE_INTEGER;
 }

@@ -1,7 +1,9 @@
-import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
+import { filledText } from '../../core/contract/fields.ts';
+import type { Finding } from '../../core/task/criteria.ts';
 import { count, listSome } from '../../core/text.ts';
-import { type Before, type CheckContext, type CheckResult, isFinding, passIf } from '../define.ts';
-import { ask } from './query.ts';
+import type { FieldsOf } from '../define.ts';
+import { type Before, type CheckContext, type CheckResult, defineCriterion, isFinding, passIf } from '../define.ts';
+import { problemsOfPlan, sourceName } from './query.ts';
 import { subquery } from './sources.ts';
 
 const BUCKETS = 256;
@@ -25,20 +27,36 @@ type Settings = Record<string, string>;
 
 type Bucket = [rows: string, sum: string, secondSum: string];
 
-export async function sqlUnchanged(
-  criterion: CriterionOf<'sql_unchanged'>,
-  context: CheckContext,
-  before: Before<Digest>,
-): Promise<CheckResult<Digest>> {
+const fields = {
+  query: filledText,
+  source: sourceName,
+};
+type Fields = FieldsOf<typeof fields>;
+
+export const sqlUnchanged = defineCriterion({
+  type: 'sql_unchanged',
+  fields,
+  expects: () => 'the same rows as at the baseline',
+  detailField: 'query',
+  traits: () => ({ baseline: ['source', 'query'], is_guard: true }),
+  validate: async ({ query, source }, { planQuery }) =>
+    problemsOfPlan(await planQuery({ sql: `select from ${subquery(query)}`, source }), {
+      untilItExists: 'no claim succeeds',
+    }),
+  check,
+});
+
+async function check(criterion: Fields, context: CheckContext, before: Before<Digest>): Promise<CheckResult<Digest>> {
   const { query, source } = criterion;
   const settings = before ? before.settings : await formatSettings(criterion, context);
   if (isFinding(settings)) return settings;
   const select = async (columns: string, rest: string, rows: number): Promise<string[][] | Finding> => {
-    const answer = await ask(
-      criterion,
-      { sql: `select ${columns} from ${hashed(query)} ${rest}`, source, rows, settings },
-      context,
-    );
+    const answer = await context.query({
+      sql: `select ${columns} from ${hashed(query)} ${rest}`,
+      source,
+      rows,
+      settings,
+    });
     return isFinding(answer) ? answer : (answer.rows as string[][]);
   };
   const rowsWhere = async (condition: string): Promise<Digest['rows']> => {
@@ -65,12 +83,9 @@ export async function sqlUnchanged(
 }
 
 /** The source's own, since the query may rely on its time zone, but with floats written to their last digit. */
-async function formatSettings(
-  criterion: CriterionOf<'sql_unchanged'>,
-  context: CheckContext,
-): Promise<Settings | Finding> {
+async function formatSettings(criterion: Fields, context: CheckContext): Promise<Settings | Finding> {
   const sql = `select name, current_setting(name) from unnest('{${FORMAT_SETTINGS}}'::text[]) name`;
-  const answer = await ask(criterion, { sql, source: criterion.source, rows: FORMAT_SETTINGS.length }, context);
+  const answer = await context.query({ sql, source: criterion.source, rows: FORMAT_SETTINGS.length });
   return isFinding(answer) ? answer : { ...Object.fromEntries(answer.rows), extra_float_digits: '3' };
 }
 

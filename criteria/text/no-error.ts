@@ -1,13 +1,32 @@
-import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
+import { searchText } from '../../core/contract/fields.ts';
+import type { Finding } from '../../core/task/criteria.ts';
 import { excerpt } from '../../core/text.ts';
-import { type CheckContext, NO_RESULT } from '../define.ts';
+import type { FieldsOf } from '../define.ts';
+import { type CheckContext, defineCriterion, NO_RESULT } from '../define.ts';
 import { ERROR_LINES, NO_ERROR_REPORT, TRANSLATED_ERROR_LINES } from './error-lines.ts';
 import { ERROR_PHRASES } from './error-phrases.ts';
 import { lineAt } from './patterns.ts';
-import { search } from './search.ts';
+import { MATCHING_FIELDS, quotePattern, refinePattern, search, validatePattern } from './search.ts';
 import { withoutTerminalCodes, withPlainSpaces } from './typography.ts';
 
-export async function noError(criterion: CriterionOf<'no_error'>, { result, signal }: CheckContext): Promise<Finding> {
+const fields = {
+  pattern: searchText.optional(),
+  ...MATCHING_FIELDS,
+};
+type Fields = FieldsOf<typeof fields>;
+
+export const noError = defineCriterion({
+  type: 'no_error',
+  fields,
+  refine: refinePattern,
+  expects: (criterion) =>
+    `a result without ${criterion.pattern === undefined ? 'an error line or stack trace' : quotePattern(criterion)}`,
+  traits: () => ({ reads_only_result: true }),
+  validate: validatePattern,
+  check,
+});
+
+async function check(criterion: Fields, { result, signal }: CheckContext): Promise<Finding> {
   if (result === null) return NO_RESULT;
   const { pattern } = criterion;
   const line = await (pattern === undefined

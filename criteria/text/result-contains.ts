@@ -1,12 +1,27 @@
-import type { CriterionOf, Finding } from '../../core/task/criteria.ts';
+import { searchText } from '../../core/contract/fields.ts';
+import type { Finding } from '../../core/task/criteria.ts';
 import { excerpt } from '../../core/text.ts';
-import { type CheckContext, NO_RESULT } from '../define.ts';
-import { search } from './search.ts';
+import type { FieldsOf } from '../define.ts';
+import { type CheckContext, defineCriterion, NO_RESULT } from '../define.ts';
+import { MATCHING_FIELDS, quotePattern, refinePattern, search, validatePattern } from './search.ts';
 
-export async function resultContains(
-  criterion: CriterionOf<'result_contains'>,
-  { result, signal }: CheckContext,
-): Promise<Finding> {
+const fields = {
+  pattern: searchText,
+  ...MATCHING_FIELDS,
+};
+type Fields = FieldsOf<typeof fields>;
+
+export const resultContains = defineCriterion({
+  type: 'result_contains',
+  fields,
+  refine: refinePattern,
+  expects: (criterion) => `a result with ${quotePattern(criterion)}`,
+  traits: () => ({ reads_only_result: true }),
+  validate: validatePattern,
+  check,
+});
+
+async function check(criterion: Fields, { result, signal }: CheckContext): Promise<Finding> {
   if (result === null) return NO_RESULT;
   const line = await search(criterion, result, signal);
   if (line !== null) return { status: 'pass', observed: `"${excerpt(line, 200)}"` };

@@ -1,5 +1,4 @@
 import { AggregatorRegistry, type Registry } from 'prom-client';
-import { CRITERION_TYPES } from '../../core/contract/criteria.ts';
 import { ESCALATION_REASONS, STATES, VERDICTS } from '../../core/contract/enums.ts';
 import type { Services } from '../../runtime/services.ts';
 import { CHECK_TIME_BUCKETS, type Measure, readMeasures } from '../../store/counters.ts';
@@ -11,7 +10,7 @@ interface Sample {
 }
 
 /** Read from the ledger at each scrape, so every server gives the same figures. No label holds an agent's text. */
-export async function gatherMetrics({ db }: Services): Promise<Registry> {
+export async function gatherMetrics({ db, criteria }: Services): Promise<Registry> {
   const measures = await readMeasures(db);
   const sum = (name: Measure['name'], matches: (labels: string[]) => boolean): number =>
     measures.reduce((total, one) => total + (one.name === name && matches(one.labels) ? one.value : 0), 0);
@@ -25,7 +24,7 @@ export async function gatherMetrics({ db }: Services): Promise<Registry> {
       )
       .map((labels) => ({ labels, value: sum(name, (found) => String(found) === String(Object.values(labels))) }));
 
-  const checkTimes = CRITERION_TYPES.flatMap((type): Sample[] => {
+  const checkTimes = criteria.types.flatMap((type): Sample[] => {
     const metric = 'countersign_check_duration_seconds';
     const within = (bound: number): number => sum('checks_within', ([of, le]) => of === type && Number(le) <= bound);
     return [
@@ -58,7 +57,7 @@ export async function gatherMetrics({ db }: Services): Promise<Registry> {
       'checks_total',
       'counter',
       'Checks by outcome. An error is our fault.',
-      samples('checks', { type: CRITERION_TYPES, status: ['pass', 'fail', 'error', 'skipped'] }),
+      samples('checks', { type: criteria.types, status: ['pass', 'fail', 'error', 'skipped'] }),
     ],
     ['check_duration_seconds', 'histogram', 'How long a check took.', checkTimes],
     ['judge_tokens_total', 'counter', 'Tokens that the judge has used.', samples('judge_tokens', {})],

@@ -1,16 +1,18 @@
 import type { Audit } from '../../core/contract/audit.ts';
+import type { Criterion } from '../../core/contract/criteria.ts';
 import type { IdSample } from '../../core/contract/surveillance.ts';
 import { type AuditFacts, scoreAudit } from '../../core/rules/audit.ts';
 import { recurs } from '../../core/rules/import.ts';
 import { sampleIds } from '../../core/rules/sweep-findings.ts';
-import { readsOnlyResult } from '../../core/task/criteria.ts';
 import { readStuckAfter } from '../../core/task/policy.ts';
+import { BUILT_IN } from '../../criteria/registry.ts';
 import { type Rejection, type Row, readSource, type SourceOptions } from '../imports/rows.ts';
+import type { TableSource } from '../imports/tables.ts';
 import { isObject } from '../imports/tables.ts';
 
 /** Audits somebody's own table or export, and changes nothing. */
 export async function auditSource(
-  source: string,
+  source: TableSource,
   options: SourceOptions,
 ): Promise<Audit & { unreadable: Rejection[]; notices: string[] }> {
   const { rows, rejections, notices } = await readSource(source, { ...options, lenient: true });
@@ -55,7 +57,7 @@ function factsOf(rows: Row[], stuckBefore: number): AuditFacts {
       only_own_words: where(
         (row) =>
           row.acceptance_criteria.length > 0 &&
-          row.acceptance_criteria.every((item) => isObject(item) && readsOnlyResult(item)),
+          row.acceptance_criteria.every((item) => isObject(item) && readsOnlyResult(item as Criterion)),
       ),
       heuristic_passes: sampleIds([]),
       passed_before_work: sampleIds([]),
@@ -86,4 +88,8 @@ function surveillanceIn(rows: Row[]): AuditFacts['surveillance'] {
   const cause =
     unverified.length === 0 ? null : `The surveillance agent's own work is unverified: ${unverified.join(', ')}.`;
   return { ok: cause === null, cause, last_sweep_at: null };
+}
+
+function readsOnlyResult(criterion: Criterion): boolean {
+  return Boolean(BUILT_IN.definitions.get(criterion.type)?.traits?.(criterion).reads_only_result);
 }

@@ -26,6 +26,11 @@ export function identify({ caller, idempotencyKey }: Call, ...content: unknown[]
   };
 }
 
+/** One part of a call that acts on many tasks. Each part has a key of its own, so a repeat skips what was done. */
+export function partOf(call: Call, part: string | number): Call {
+  return { ...call, idempotencyKey: call.idempotencyKey && `${call.idempotencyKey}:${part}` };
+}
+
 /** What this request was told before, if it was made before. */
 export async function earlierOutcome<Answer>(
   call: Call,

@@ -1,7 +1,8 @@
-import { CRITERION_KEYS, CRITERION_TYPES } from '../../core/contract/criteria.ts';
 import { ROW_STATUSES, ROW_VERIFICATIONS } from '../../core/contract/imports.ts';
 import { unknownName } from '../../core/contract/parse.ts';
 import { refuse } from '../../core/errors.ts';
+import type { Registry } from '../../criteria/registry.ts';
+import { BUILT_IN } from '../../criteria/registry.ts';
 
 const COLUMNS = [
   'id',
@@ -76,7 +77,7 @@ export function plainName(name: string): string {
     .toLowerCase();
 }
 
-export function parseRenames(pairs: string[]): Renames {
+export function parseRenames(pairs: string[], { types, schemas }: Registry = BUILT_IN): Renames {
   const renames: Renames = {
     columns: new Map(),
     criterionKeys: new Map(),
@@ -85,8 +86,8 @@ export function parseRenames(pairs: string[]): Renames {
   };
   const targets: [readonly string[], Map<string, string>][] = [
     [[...COLUMNS, METADATA], renames.columns],
-    [CRITERION_KEYS, renames.criterionKeys],
-    [CRITERION_TYPES, renames.criterionTypes],
+    [[...new Set([...schemas.values()].flatMap(({ shape }) => Object.keys(shape)))], renames.criterionKeys],
+    [types, renames.criterionTypes],
     [[...ROW_STATUSES, ...ROW_VERIFICATIONS], renames.statuses],
   ];
   for (const pair of pairs.flatMap((list) => list.split(','))) {

@@ -1,12 +1,11 @@
 import { relative, resolve } from 'node:path/posix';
 import { messageOf, refuse } from '../../core/errors.ts';
 import { excerpt } from '../../core/text.ts';
+import { BUILT_IN } from '../../criteria/registry.ts';
 import { plainName, type Renames } from './columns.ts';
-import type { Row } from './rows.ts';
 import { isObject } from './tables.ts';
 
 const MAX_NAME_LENGTH = 200;
-const PROMPTED = ['llm_eval', 'human_review'];
 
 /** A list, one criterion, or `{criteria: [...]}`. `descriptions` are those that no criterion had room for. */
 export function readCriteria(json: string, renames: Renames): { criteria: unknown[]; descriptions: unknown[] } {
@@ -25,7 +24,8 @@ export function readCriteria(json: string, renames: Renames): { criteria: unknow
     if (!isObject(given)) return given;
     const { description, ...criterion } = inOurTerms(given, renames);
     if (typeof description === 'string' && description.trim() !== '') {
-      if (PROMPTED.includes(String(criterion.type)) && criterion.prompt === undefined) criterion.prompt = description;
+      const takesPrompt = BUILT_IN.definitions.get(String(criterion.type))?.fields.prompt;
+      if (takesPrompt && criterion.prompt === undefined) criterion.prompt = description;
       else criterion.name ??= excerpt(description, MAX_NAME_LENGTH);
     }
     if (description && ![criterion.name, criterion.prompt].includes(description)) descriptions.push(description);
@@ -55,7 +55,9 @@ function inOurTerms(
  * Makes the absolute paths in a row's criteria relative. Such a row gets that folder as its workspace, so that a wrong
  * `root` gives an `error`, and never a verdict on another file of the same name.
  */
-export function withRelativePaths(row: Row, root: string): Row {
+export function withRelativePaths<
+  Row extends { workspace?: string | null | undefined; acceptance_criteria: unknown[] },
+>(row: Row, root: string): Row {
   const workspace = resolve(root, row.workspace ?? '.');
   let found = false;
   const below = (folder: string, given: unknown): unknown => {
@@ -72,7 +74,8 @@ export function withRelativePaths(row: Row, root: string): Row {
   };
 
   const acceptance_criteria = row.acceptance_criteria.map((given) => {
-    if (!isObject(given)) return given;
+    // A plug-in's `path` need not be a file's.
+    if (!isObject(given) || !BUILT_IN.definitions.has(String(given.type))) return given;
     const criterion = { ...given };
     for (const key of ['path', 'paths', 'cwd']) if (key in given) criterion[key] = below(workspace, given[key]);
     if ('report' in given) criterion.report = below(resolve(workspace, String(criterion.cwd ?? '.')), given.report);

@@ -3,6 +3,7 @@ import type { ImportBatch, ImportOutcome, ImportRow } from '../../core/contract/
 import { CountersignError, refuse } from '../../core/errors.ts';
 import { occurrenceId } from '../../core/names.ts';
 import { fromRow, type ImportedRow, recurs } from '../../core/rules/import.ts';
+import { traitsOf } from '../../core/task/criteria.ts';
 import { dependsOnRefused, inWaves } from '../../core/task/dependency-order.ts';
 import type { Routine } from '../../core/task/routine.ts';
 import { isFinal } from '../../core/task/states.ts';
@@ -61,8 +62,14 @@ async function importRow(
     const existing = await findImported(db, row);
     if (existing) return outcomeOf(row, { outcome: 'present', warnings: missingDependencyWarnings(existing, row) });
     const waitingFor = await unmetDependencies(db, row, outcomes, dry_run);
-    const imported = fromRow(row, { importId: import_id, operator: caller.name, now: Date.now(), waitingFor });
-    const warnings = [...imported.warnings, ...(await validateCriteria(services, row.id, row.acceptance_criteria))];
+    const given = row.acceptance_criteria;
+    const criteria = given.length > 0 ? services.criteria.parse(given, 'acceptance_criteria') : [];
+    const { stored, ...validation } = await validateCriteria(services, row.id, criteria);
+    const imported = fromRow(
+      { ...row, acceptance_criteria: stored },
+      { importId: import_id, operator: caller.name, now: Date.now(), waitingFor },
+    );
+    const warnings = [...imported.warnings, ...validation.warnings];
     const { routine, step } = imported;
 
     if (!dry_run) {
@@ -70,7 +77,7 @@ async function importRow(
       if (routine) await scheduleRoutine(services, routine.id);
       if (step) await startQueued(services, step.task);
     }
-    const needs_judge = row.acceptance_criteria.some((criterion) => criterion.type === 'llm_eval');
+    const needs_judge = stored.some((criterion) => traitsOf(criterion).judge);
     return outcomeOf(row, { outcome: 'imported', state: step?.task.state ?? null, needs_judge, warnings });
   } catch (error) {
     if (error instanceof CountersignError) return outcomeOf(row, { outcome: 'refused', cause: error.message });

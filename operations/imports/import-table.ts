@@ -1,15 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
-import { fields, printable } from '../../cli/output.ts';
-import type { Countersign, ImportOutcome } from '../../client/index.ts';
-import { type ImportRow, importRow, MAX_ROWS_PER_BATCH } from '../../core/contract/imports.ts';
+import type { ImportBatch, ImportOutcome } from '../../core/contract/imports.ts';
+import { importRow, MAX_ROWS_PER_BATCH } from '../../core/contract/imports.ts';
 import { parse } from '../../core/contract/parse.ts';
 import { messageOf } from '../../core/errors.ts';
-import { LIMITS } from '../../core/limits.ts';
+import { inRequests } from '../../core/limits.ts';
 import { dependsOnRefused, inWaves } from '../../core/task/dependency-order.ts';
-import { byteLength, count, listSome } from '../../core/text.ts';
+import { listSome } from '../../core/text.ts';
+import { BUILT_IN } from '../../criteria/registry.ts';
 import { withRelativePaths } from './criteria.ts';
 import { type Rejection, readSource, type SourceOptions } from './rows.ts';
+import type { TableSource } from './tables.ts';
 
 export interface ImportReport {
   dry_run: boolean;
@@ -21,9 +22,10 @@ export interface ImportReport {
   notices: string[];
 }
 
+/** Reads a table, and hands its valid rows to `send` in batches. `send` is `importRows`, here or across the API. */
 export async function importSource(
-  client: Countersign,
-  source: string,
+  send: (batch: ImportBatch) => Promise<{ items: ImportOutcome[] }>,
+  source: TableSource,
   options: SourceOptions & { dryRun?: boolean; workspace?: string },
 ): Promise<ImportReport> {
   const { rows, rejections: refused, metadataColumns, notices } = await readSource(source, options);
@@ -35,12 +37,14 @@ export async function importSource(
     refusedIds.add(id);
   };
 
+  const { criteria = BUILT_IN } = options;
   const root = resolve(options.workspace ?? '.');
   const moved: string[] = [];
   const valid = rows.flatMap(({ row }) => {
     try {
       const placed = withRelativePaths(row, root);
       const parsed = parse(importRow, placed, { depthInRequest: 2 });
+      if (parsed.acceptance_criteria.length > 0) criteria.parse(parsed.acceptance_criteria, 'acceptance_criteria');
       if (placed.workspace !== row.workspace) moved.push(row.id);
       return [parsed];
     } catch (error) {
@@ -67,12 +71,12 @@ export async function importSource(
       if (lost.length > 0) reject(id, dependsOnRefused(lost));
       return lost.length === 0;
     });
-    for (const batch of inBatches(ready)) {
+    for (const batch of inRequests(ready, MAX_ROWS_PER_BATCH)) {
       const needed = dry_run ? [...new Set(batch.flatMap((row) => row.depends_on))] : [];
       const earlier = needed
         .flatMap((id) => imported.get(id) ?? [])
         .map(({ id, state, routine }) => ({ id, state, routine }));
-      const { items } = await client.importRows({ import_id, dry_run, rows: batch, earlier });
+      const { items } = await send({ import_id, dry_run, rows: batch, earlier });
       for (const { outcome, cause, ...row } of items) {
         if (outcome === 'imported') imported.set(row.id, row);
         else if (outcome === 'refused') reject(row.id, cause ?? '');
@@ -92,51 +96,4 @@ export async function importSource(
     metadata_columns: metadataColumns,
     notices,
   };
-}
-
-export function importText({
-  dry_run,
-  imported,
-  already_present,
-  refused,
-  metadata_columns,
-  notices,
-}: ImportReport): string {
-  const states = [...new Set(imported.flatMap(({ state }) => state ?? []))].sort();
-  const idsOf = (matches: (row: ImportReport['imported'][number]) => boolean): string[] =>
-    imported.filter(matches).map(({ id }) => id);
-  const routines = idsOf((row) => row.routine);
-  const judged = idsOf((row) => row.needs_judge);
-  return [
-    `${dry_run ? 'Would import' : 'Imported'} ${count(imported.length, 'row')}; ${already_present.length} there already; ${refused.length} refused.`,
-    ...fields({
-      tasks: states.map((state) => `${idsOf((row) => row.state === state).length} ${state}`).join(', '),
-      'paused routines': routines.length > 0 && `${routines.join(', ')} (countersign routine resume ID)`,
-      'need a judge': judged.length > 0 && `${judged.join(', ')} (without one, an operator decides)`,
-      'kept as metadata': metadata_columns.join(', '),
-    }),
-    ...notices.map((notice) => `  warning: ${printable(notice)}`),
-    ...imported.flatMap(({ id, warnings }) =>
-      warnings
-        .filter((text) => !text.includes('no judge is configured'))
-        .map((text) => `  warning: ${id}: ${printable(text)}`),
-    ),
-    ...refused.map(({ place, id, cause }) =>
-      printable(`refused: ${place}${id === null ? '' : `, id ${id}`}: ${cause}`),
-    ),
-  ].join('\n');
-}
-
-function* inBatches(rows: ImportRow[]): Generator<ImportRow[]> {
-  let [batch, bytes] = [[] as ImportRow[], 0];
-  for (const row of rows) {
-    const size = byteLength(JSON.stringify(row));
-    if (batch.length === MAX_ROWS_PER_BATCH || (batch.length > 0 && bytes + size > LIMITS.requestBytes / 2)) {
-      yield batch;
-      [batch, bytes] = [[], 0];
-    }
-    batch.push(row);
-    bytes += size;
-  }
-  if (batch.length > 0) yield batch;
 }

@@ -2,6 +2,7 @@ import { IANAZone } from 'luxon';
 import { type ImportRow, ROW_STATUSES, ROW_VERIFICATIONS } from '../../core/contract/imports.ts';
 import { unknownName } from '../../core/contract/parse.ts';
 import { messageOf, refuse } from '../../core/errors.ts';
+import type { Registry } from '../../criteria/registry.ts';
 import { type DateOptions, readDate, readIds, readInterval } from './cells.ts';
 import {
   type Column,
@@ -15,7 +16,8 @@ import {
   requireColumns,
 } from './columns.ts';
 import { readCriteria } from './criteria.ts';
-import { isPostgresUrl, readFileTable, readPostgresTable } from './tables.ts';
+import type { TableSource } from './tables.ts';
+import { readFileTable, readPostgresTable } from './tables.ts';
 
 /** How exports spell an empty cell. */
 const BLANK = /^(|null|\\N)$/i;
@@ -23,9 +25,9 @@ const BLANK = /^(|null|\\N)$/i;
 const START_COLUMNS = ['started_at', 'claimed_at', 'created_at'];
 
 export interface SourceOptions extends DateOptions {
-  table: string;
   map: string[];
-  encoding?: string | undefined;
+  /** The types that `map` may name. By default, the built-in ones. */
+  criteria?: Registry;
   /** For an audit, where a row left out would flatter the score: a cell that cannot be read counts as empty. */
   lenient?: true;
 }
@@ -50,13 +52,14 @@ export interface Source {
   notices: string[];
 }
 
-export async function readSource(source: string, options: SourceOptions): Promise<Source> {
+export async function readSource(source: TableSource, options: SourceOptions): Promise<Source> {
   if (!IANAZone.isValidZone(options.timeZone))
     refuse('invalid', `"${options.timeZone}" is not a time zone, such as Europe/Berlin.`);
-  const renames = parseRenames(options.map);
-  const table = await (isPostgresUrl(source)
-    ? readPostgresTable(source, options.table)
-    : readFileTable(source, (headings) => missingColumns(headings, renames).length, options.encoding));
+  const renames = parseRenames(options.map, options.criteria);
+  const table =
+    'url' in source
+      ? await readPostgresTable(source.url, source.table)
+      : readFileTable(source, (headings) => missingColumns(headings, renames).length);
   if (table.headings.length > 0) requireColumns(table.headings, renames);
   const columns = matchColumns(table.headings, renames);
   const names = table.headings.map((heading, index) => columns[index] ?? (heading.trim() || `column ${index + 1}`));

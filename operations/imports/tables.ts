@@ -1,6 +1,5 @@
 import { parse as parseCsv } from 'csv-parse/sync';
 import pg from 'pg';
-import { readText } from '../../cli/input.ts';
 import { messageOf, refuse } from '../../core/errors.ts';
 import { PostgresClient } from '../../store/connection.ts';
 
@@ -14,6 +13,14 @@ export interface Table {
   rows: ({ place: string } & ({ cells: unknown[] } | { fault: string }))[];
 }
 
+export interface TextFile {
+  name: string;
+  text: string;
+}
+
+/** A table in Postgres, or an export of one. */
+export type TableSource = { url: string; table: string } | TextFile;
+
 interface Header {
   line: number;
   separator: string;
@@ -21,16 +28,11 @@ interface Header {
   missing: number;
 }
 
-export function isPostgresUrl(source: string): boolean {
-  return /^postgres(ql)?:\/\//.test(source);
-}
-
 /** How many of the columns that are needed a line lacks, were it the header. */
 type CountMissing = (headings: string[]) => number;
 
-export async function readFileTable(path: string, countMissing: CountMissing, encoding?: string): Promise<Table> {
-  const text = await readText(path, encoding);
-  if (text.trim() === '') refuse('invalid', `${path} is empty.`);
+export function readFileTable({ name, text }: TextFile, countMissing: CountMissing): Table {
+  if (text.trim() === '') refuse('invalid', `${name} is empty.`);
   // Blanked and not cut, so that line numbers stay true.
   const unfenced = text.replace(/^\s*```\w*(?=[\r\n])|(?<=[\r\n])```\s*$/g, '');
   const header = findHeader(unfenced, countMissing);

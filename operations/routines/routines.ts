@@ -12,6 +12,7 @@ import {
 } from '../../core/contract/routines.ts';
 import { ianaName, storedZone } from '../../core/contract/time-zones.ts';
 import { refuse } from '../../core/errors.ts';
+import { withoutTraits } from '../../core/task/criteria.ts';
 import { ROUTINE_WORKFLOW } from '../../core/task/messages.ts';
 import type { Routine } from '../../core/task/routine.ts';
 import { excerpt } from '../../core/text.ts';
@@ -36,20 +37,35 @@ import { findScheduleFault, recordedScheduleFault, scheduleRoutine } from './sch
 
 export async function createRoutine(
   call: Call,
-  spec: RoutineSpec,
+  given: RoutineSpec,
 ): Promise<{ created: boolean; routine: SavedRoutine }> {
   const { services } = call;
+  const spec = { ...given, criteria: services.criteria.parse(given.criteria) };
   const { id = `r-${randomBytes(6).toString('hex')}`, cron = null, every = null, time_zone, paused, ...job } = spec;
   await validateDependencies(services, job.depends_on);
-  const warnings = await validateCriteria(services, id, job.criteria);
+  const { stored: criteria, warnings } = await validateCriteria(services, id, job.criteria);
 
   const creation = await commitOnce(call, identify(call, 'create routine', spec), async (tx) => {
-    const created = await insertRoutine(tx, { id, job, cron, every, time_zone, paused, import_id: null, metadata: {} });
+    const created = await insertRoutine(tx, {
+      id,
+      job: { ...job, criteria },
+      cron,
+      every,
+      time_zone,
+      paused,
+      import_id: null,
+      metadata: {},
+    });
     const stored = await findRoutine(tx, id);
     if (
       !stored ||
       !isDeepStrictEqual(
-        [stored.job, stored.cron, stored.every, storedZone(stored.time_zone)],
+        [
+          { ...stored.job, criteria: stored.job.criteria.map(withoutTraits) },
+          stored.cron,
+          stored.every,
+          storedZone(stored.time_zone),
+        ],
         [job, cron, every, time_zone],
       )
     ) {
@@ -74,10 +90,11 @@ export async function showRoutine(services: Services, id: string): Promise<Routi
 }
 
 /** Applies to later occurrences. Those that exist keep the terms that they were created with. */
-export async function updateRoutine(call: Call, id: string, changes: RoutineChanges): Promise<SavedRoutine> {
+export async function updateRoutine(call: Call, id: string, given: RoutineChanges): Promise<SavedRoutine> {
+  const changes = { ...given, criteria: given.criteria && call.services.criteria.parse(given.criteria) };
   const { cron, every, time_zone, ...job } = changes;
   await validateDependencies(call.services, job.depends_on ?? []);
-  const warnings = await validateCriteria(call.services, id, job.criteria ?? []);
+  const { stored, warnings } = await validateCriteria(call.services, id, job.criteria ?? []);
   const updated = await change(call, id, ['update', changes], (routine) => {
     const when =
       cron || every ? { cron, every } : { cron: routine.cron ?? undefined, every: routine.every ?? undefined };
@@ -86,7 +103,7 @@ export async function updateRoutine(call: Call, id: string, changes: RoutineChan
       time_zone: time_zone ?? (when.cron && storedZone(routine.time_zone)),
     });
     return {
-      job: { ...routine.job, ...job },
+      job: { ...routine.job, ...job, criteria: job.criteria ? stored : routine.job.criteria },
       cron: timing.cron ?? null,
       every: timing.every ?? null,
       time_zone: timing.time_zone,

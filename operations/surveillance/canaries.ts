@@ -50,7 +50,14 @@ async function runHiddenTask(
   criteria: Criterion[],
   result: string,
 ): Promise<State> {
-  const spec = { title, criteria, agent: AGENT, depends_on: [], max_attempts: 1, lease: '1h' };
+  const spec = {
+    title,
+    criteria: criteria.map(services.criteria.withTraits),
+    agent: AGENT,
+    depends_on: [],
+    max_attempts: 1,
+    lease: '1h',
+  };
   const task = { ...newTask(id, spec, Date.now()), hidden: true };
   if (await transaction(services.db, (tx) => writeNewTask(tx, task, creationEvent(null, spec, AGENT))))
     await startQueued(services, task);

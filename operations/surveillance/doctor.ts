@@ -1,9 +1,11 @@
 import type { Health } from '../../core/contract/responses.ts';
-import { count } from '../../core/text.ts';
+import { isOldType } from '../../core/task/old-traits.ts';
+import { count, listSome } from '../../core/text.ts';
 import { CLOCK_ADVICE, findClockFault } from '../../runtime/clocks.ts';
 import type { Services } from '../../runtime/services.ts';
 import { requireCurrentSchema, requireSuitablePostgres } from '../../runtime/setup.ts';
 import { failingAlerts } from '../../store/alerts.ts';
+import { typesInUse, workerTypes } from '../../store/health.ts';
 import { configuredChannels } from '../alerts/channels.ts';
 import { findUnscheduledRoutines } from '../routines/schedules.ts';
 import { checkHealth, healthOf, isPolled, probe } from './health.ts';
@@ -25,6 +27,11 @@ export async function diagnose(services: Services, self = 'the server'): Promise
       () => requireCurrentSchema(services, { indexes: true }),
     ),
     probe('postgres set-up', 'Prepare the database as docs/operations.md says.', () => requireSuitablePostgres(db)),
+    probe(
+      'criterion types',
+      'Start the server and every worker with the same --plugin files, and the same version.',
+      () => findUnknownTypes(services, self),
+    ),
     probe('clocks', CLOCK_ADVICE, () => findClockFault(services, self)),
     probe(
       'routines',
@@ -44,4 +51,19 @@ export async function diagnose(services: Services, self = 'the server'): Promise
     ),
   ]);
   return healthOf([...health.checks, ...others]);
+}
+
+/** Names each type that is in use or that one process knows, and that another process lacks. */
+async function findUnknownTypes({ db, criteria }: Services, self: string): Promise<string | undefined> {
+  const [workers, inUse] = await Promise.all([workerTypes(db), typesInUse(db)]);
+  const processes = [
+    { name: self, types: criteria.types },
+    ...workers.map(({ host, types }) => ({ name: host ? `a worker on ${host}` : 'a worker', types })),
+  ];
+  const all = [...new Set([...inUse, ...processes.flatMap(({ types }) => types ?? [])])];
+  const faults = processes.flatMap(({ name, types }) => {
+    const unknown = all.filter((type) => !(types?.includes(type) ?? isOldType(type)));
+    return unknown.length > 0 ? `${listSome(unknown, 10)}: unknown to ${name}.` : [];
+  });
+  return [...new Set(faults)].join(' ') || undefined;
 }

@@ -2,13 +2,15 @@ import { randomBytes } from 'node:crypto';
 import type { TaskSpec } from '../../core/contract/requests.ts';
 import type { CreatedTask } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
+import { inDependencyOrder } from '../../core/task/dependency-order.ts';
 import { creationEvent } from '../../core/task/events.ts';
 import { newTask, type Task } from '../../core/task/task.ts';
+import { explainOrLog } from '../../runtime/failures.ts';
 import { wasCreatedAs } from '../../store/events.ts';
 import { findRoutine } from '../../store/routines.ts';
 import { writeNewTask } from '../../store/steps.ts';
 import { findTask } from '../../store/tasks.ts';
-import { answerOf, type Call, commitOnce, earlierOutcome, identify } from '../commands/idempotency.ts';
+import { answerOf, type Call, commitOnce, earlierOutcome, identify, partOf } from '../commands/idempotency.ts';
 import { startQueued } from '../commands/workflows.ts';
 import { validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
@@ -20,8 +22,9 @@ interface Creation {
   warnings: string[];
 }
 
-export async function createTask(call: Call, spec: TaskSpec): Promise<{ created: boolean; task: CreatedTask }> {
+export async function createTask(call: Call, given: TaskSpec): Promise<{ created: boolean; task: CreatedTask }> {
   const { services } = call;
+  const spec = { ...given, criteria: services.criteria.parse(given.criteria) };
   const request = identify(call, 'create', spec);
   const earlier = await earlierOutcome<Creation>(call, request);
   const { created, task, warnings } = earlier ? answerOf(earlier) : await create();
@@ -30,8 +33,8 @@ export async function createTask(call: Call, spec: TaskSpec): Promise<{ created:
   async function create(): Promise<Creation> {
     const id = spec.id ?? `t-${randomBytes(6).toString('hex')}`;
     const waiting_for = await validateDependencies(services, spec.depends_on);
-    const warnings = await validateCriteria(services, id, spec.criteria);
-    const task = { ...newTask(id, spec, Date.now()), waiting_for };
+    const { stored, warnings } = await validateCriteria(services, id, spec.criteria);
+    const task = { ...newTask(id, { ...spec, criteria: stored }, Date.now()), waiting_for };
     const event = creationEvent(call.caller.name, spec);
 
     const creation = await commitOnce(call, request, async (tx): Promise<Creation> => {
@@ -46,4 +49,29 @@ export async function createTask(call: Call, spec: TaskSpec): Promise<{ created:
     await startQueued(services, creation.task);
     return creation;
   }
+}
+
+/** Creates tasks one by one, each after its dependencies. Stops at the first that is refused, and names those stored. */
+export async function createTasks(call: Call, specs: TaskSpec[]): Promise<{ items: CreatedTask[] }> {
+  const items: CreatedTask[] = [];
+  const refuseFor = ({ id, title }: TaskSpec, error: unknown): never => {
+    const { code, message } = explainOrLog(call.services, error);
+    const stored = items.length > 0 ? ` (stored before it: ${items.map((task) => task.id).join(', ')})` : '';
+    return refuse(code, `${id ?? title}: ${message}${stored}`);
+  };
+
+  const ordered = inDependencyOrder(specs);
+  // First all of them, so that a malformed criterion stores nothing.
+  for (const spec of ordered) {
+    try {
+      call.services.criteria.parse(spec.criteria);
+    } catch (error) {
+      refuseFor(spec, error);
+    }
+  }
+  for (const [index, spec] of ordered.entries()) {
+    const { task } = await createTask(partOf(call, index), spec).catch((error) => refuseFor(spec, error));
+    items.push(task);
+  }
+  return { items };
 }

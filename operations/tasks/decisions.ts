@@ -1,5 +1,6 @@
-import type { ActionBody } from '../../core/contract/requests.ts';
-import type { CreatedTask, TaskView } from '../../core/contract/responses.ts';
+import type { ActionBody, TaskSelection } from '../../core/contract/requests.ts';
+import type { BulkOutcome, CreatedTask, TaskView } from '../../core/contract/responses.ts';
+import { CountersignError } from '../../core/errors.ts';
 import { rolesThatMay } from '../../core/roles.ts';
 import { transition } from '../../core/rules/transition.ts';
 import type { Command, NewBaseline } from '../../core/task/commands.ts';
@@ -8,7 +9,8 @@ import { isFinal } from '../../core/task/states.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { amended } from '../../core/task/workspace.ts';
 import type { Services } from '../../runtime/services.ts';
-import { type Call, identify } from '../commands/idempotency.ts';
+import { selectTaskIds } from '../../store/tasks.ts';
+import { type Call, identify, partOf } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
 import { measureBaseline } from './claims.ts';
 import { requireTask } from './reads.ts';
@@ -46,13 +48,20 @@ export async function retryReassignOrCancel(
   return taskView(call.services, task);
 }
 
-export async function amendTask(call: Call, id: string, body: ActionBody<'amend'>): Promise<CreatedTask> {
+export async function amendTask(call: Call, id: string, given: ActionBody<'amend'>): Promise<CreatedTask> {
   const { services } = call;
+  const body = { ...given, criteria: given.criteria && services.criteria.parse(given.criteria) };
   const { depends_on, rebaseline, ...terms } = body;
-  const warnings = await validateCriteria(services, id, terms.criteria ?? []);
+  const { stored, warnings } = await validateCriteria(services, id, terms.criteria ?? []);
   const task = await runCommand(call, id, identify(call, 'amend', id, body), async (current) => {
     const dependencies = depends_on && { depends_on, waiting_for: await validateDependencies(services, depends_on) };
-    const command = { type: 'amend', actor: call.caller.name, ...terms, dependencies } as const;
+    const command = {
+      type: 'amend',
+      actor: call.caller.name,
+      ...terms,
+      criteria: terms.criteria && stored,
+      dependencies,
+    } as const;
     return rebaseline ? { ...command, baseline: await newBaseline(services, current, command) } : command;
   });
   return { ...taskView(services, task), warnings: [...warnings, ...lateStartWarnings(task, body)] };
@@ -67,7 +76,8 @@ function lateStartWarnings(task: Task, { rebaseline, criteria }: ActionBody<'ame
       task.criteria.some(needsBaseline) &&
       'the new baseline has the work so far in it: guards do not see that work, and delta and fresh do not count it',
     wasClaimedElsewhere &&
-      criteria?.some(usesStartTime) &&
+      criteria &&
+      task.criteria.some(usesStartTime) &&
       `{{started_at}} is ${task.created_at}, which is the imported row's last update unless the row gave its start`,
   ].filter((warning) => typeof warning === 'string');
 }
@@ -110,4 +120,23 @@ export async function showChoices({ services, caller }: Call, id: string): Promi
     task: taskView(services, task),
     choices: (Object.keys(offered) as Choice[]).filter((name) => offered[name]),
   };
+}
+
+/** Applies one decision to every task that matches, oldest first. A task that refuses it stops no other. */
+export async function decideMany(
+  call: Call,
+  selection: TaskSelection,
+  decide: (call: Call, id: string) => Promise<TaskView>,
+): Promise<BulkOutcome> {
+  const outcome: BulkOutcome = { items: [], refused: [] };
+  // All are listed first, since deciding one may take it out of the selection, or bring another in.
+  for (const id of await selectTaskIds(call.services.db, selection)) {
+    try {
+      outcome.items.push(await decide(partOf(call, id), id));
+    } catch (error) {
+      if (!(error instanceof CountersignError) || !['wrong_state', 'forbidden'].includes(error.code)) throw error;
+      outcome.refused.push({ id, code: error.code, detail: error.message });
+    }
+  }
+  return outcome;
 }

@@ -1,68 +1,59 @@
-import type { Criterion } from '../../core/contract/criteria.ts';
-import { messageOf, refuse } from '../../core/errors.ts';
-import { HEURISTIC } from '../../core/names.ts';
-import { criterionName, evidenceQueries } from '../../core/task/criteria.ts';
+import type { Criterion, CriterionType } from '../../core/contract/criteria.ts';
+import { refuse } from '../../core/errors.ts';
+import { criterionName } from '../../core/task/criteria.ts';
+import type { StoredCriterion } from '../../core/task/traits.ts';
 import { excerpt } from '../../core/text.ts';
-import { scriptWarnings } from '../../criteria/command/shell-script.ts';
-import { subquery } from '../../criteria/sql/sources.ts';
-import { patternWarning } from '../../criteria/text/patterns.ts';
+import { timestamp } from '../../core/time.ts';
+import type { ValidationContext } from '../../criteria/define.ts';
+import { jsonSchemaOf } from '../../criteria/registry.ts';
+import { DEFAULT_SOURCE } from '../../criteria/sql/sources.ts';
 import type { Services } from '../../runtime/services.ts';
 import { inspectDependencies } from '../../store/dependencies.ts';
-import { queryVetter } from '../surveillance/sources.ts';
 
-/** Refuses criteria that could never be checked, and returns warnings about those that cannot be checked yet. */
-export async function validateCriteria(services: Services, taskId: string, criteria: Criterion[]): Promise<string[]> {
-  const vetQuery = queryVetter(services, taskId);
+const PLANNING_TIMEOUT_MS = 2000;
+const PLAN_CACHE_MS = 2000;
 
-  async function vet(criterion: Criterion, at: string): Promise<string[]> {
-    switch (criterion.type) {
-      case 'sql_count':
-        return vetQuery(criterion, at, criterion.query, criterion.source);
-      case 'sql_unchanged':
-        return vetQuery(criterion, at, `select from ${subquery(criterion.query)}`, criterion.source);
-      case 'result_contains':
-      case 'no_error': {
-        const warning = criterion.pattern && patternWarning({ ...criterion, pattern: criterion.pattern });
-        return warning ? [warning] : [];
-      }
-      case 'command':
-      case 'junit':
-        return scriptWarnings(criterion);
-      case 'json_schema':
-        return vetSchema(criterion.schema, at);
-      case 'llm_eval': {
-        const warnings = judgeWarnings(services.settings.judge);
-        for (const { query, source } of evidenceQueries(criterion)) {
-          warnings.push(...(await vetQuery(criterion, `${at}.evidence`, `select from ${subquery(query)}`, source)));
-        }
-        return warnings;
-      }
-      default:
-        return [];
-    }
-  }
+type Needed = Pick<Services, 'criteria' | 'sources' | 'planned' | 'settings'>;
 
+/** Refuses criteria that could never be checked. Returns them with their traits, and warnings for their author. */
+export async function validateCriteria(
+  services: Needed,
+  taskId: string,
+  criteria: Criterion[],
+): Promise<{ stored: StoredCriterion[]; warnings: string[] }> {
+  const context = { planQuery: queryPlanner(services, taskId), judge: services.settings.judge };
   const warnings: string[] = [];
   for (const [index, criterion] of criteria.entries()) {
-    const found = await vet(criterion, `criteria[${index}]`);
-    warnings.push(...found.map((text) => excerpt(`${criterionName(criterion, index)}: ${text}`, 700)));
+    const problems = await services.criteria.definitions.get(criterion.type)?.validate?.(criterion, context);
+    for (const problem of problems ?? []) {
+      if ('error' in problem) refuse('invalid', `criteria[${index}].${problem.field}: ${problem.error}`);
+      warnings.push(excerpt(`${criterionName(criterion, index)}: ${problem.warning}`, 700));
+    }
   }
-  return warnings;
+  return { stored: criteria.map(services.criteria.withTraits), warnings };
 }
 
-function judgeWarnings(judge: Services['settings']['judge']): string[] {
-  if (judge === HEURISTIC) return ['the judge is the heuristic, which only counts characters'];
-  return judge ? [] : ['no judge is configured, so this will wait for an operator'];
+function queryPlanner({ sources, planned }: Needed, taskId: string): ValidationContext['planQuery'] {
+  const values = { task_id: taskId, started_at: timestamp(Date.now()) };
+  const unreachable = new Set<string>();
+  return async ({ sql, source = DEFAULT_SOURCE }) => {
+    if (unreachable.has(source)) return undefined;
+    const key = JSON.stringify([source, sql]);
+    const cached = planned.get(key);
+    if (cached) return cached;
+    const plan = await sources.query({ source, sql, values, timeoutMs: PLANNING_TIMEOUT_MS, rows: 0 });
+    if (!('problem' in plan)) {
+      planned.set(key, plan);
+      setTimeout(() => planned.delete(key), PLAN_CACHE_MS).unref();
+    } else if (plan.problem === 'unreachable') {
+      unreachable.add(source);
+    }
+    return plan;
+  };
 }
 
-async function vetSchema(schema: Record<string, unknown>, at: string): Promise<string[]> {
-  const { compileSchema } = await import('../../criteria/json-schema/compile.ts');
-  try {
-    return [...new Set(compileSchema(schema).warnings)].slice(0, 5);
-  } catch (error) {
-    const cause = messageOf(error).replace(' ignored in schema', ', which could not be checked,');
-    refuse('invalid', `${at}.schema: ${excerpt(cause, 500)}`);
-  }
+export function showCriterionTypes({ criteria }: Services): { items: CriterionType[] } {
+  return { items: [...criteria.schemas].map(([type, schema]) => ({ type, schema: jsonSchemaOf(schema) })) };
 }
 
 /** Refuses dependencies that do not exist, and returns those that are not met yet. */

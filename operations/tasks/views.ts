@@ -1,7 +1,7 @@
 import type { ClaimedTask, TaskView } from '../../core/contract/responses.ts';
 import type { RoutineView } from '../../core/contract/routines.ts';
 import { workflowId } from '../../core/names.ts';
-import { needsWorkspace } from '../../core/task/criteria.ts';
+import { expectationOf, needsWorkspace, withoutTraits } from '../../core/task/criteria.ts';
 import { agentOf, attemptsLeft, liveClaim, type Task } from '../../core/task/task.ts';
 import { scopeOf } from '../../core/task/verdict.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -28,7 +28,8 @@ export function taskView({ settings }: Services, task: Task): TaskView {
     attempts: task.attempts,
     attempts_left: attemptsLeft(task),
     max_attempts: task.max_attempts,
-    criteria: task.criteria,
+    criteria: task.criteria.map(withoutTraits),
+    expectations: task.criteria.map(expectationOf),
     criteria_revision: task.criteria_revision,
     depends_on: task.depends_on,
     waiting_for: task.waiting_for,
@@ -76,6 +77,7 @@ export function routineView(routine: StoredRoutine): RoutineView {
   return {
     id,
     ...job,
+    criteria: job.criteria.map(withoutTraits),
     description: job.description ?? null,
     agent: job.agent ?? null,
     runner: job.runner ?? null,

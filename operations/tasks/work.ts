@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { ActionBody } from '../../core/contract/requests.ts';
 import type { TaskView } from '../../core/contract/responses.ts';
-import type { Task } from '../../core/task/task.ts';
 import { type Call, identify, recordedAnswer } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
+import { waitForVerdict } from './verdicts.ts';
 import { taskView } from './views.ts';
 
-const POLL_MS = 500;
 const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}/;
 
 export async function heartbeatTask(call: Call, id: string, { claim_id }: ActionBody<'heartbeat'>): Promise<TaskView> {
@@ -31,7 +30,6 @@ export async function completeTask(
   id: string,
   { wait, ...body }: ActionBody<'complete'>,
 ): Promise<TaskView> {
-  const giveUpAt = Date.now() + wait * 1000;
   // A repeat may wait for longer, and is the same request.
   const request = identify(call, 'complete', id, body);
   // As the standard asks, one that is malformed is ignored.
@@ -43,20 +41,13 @@ export async function completeTask(
     traceparent,
     ...body,
   } as const;
-  const { db, verdictListener } = call.services;
-  // Asked for before each reading, so that a verdict which comes right after it is heard.
-  const nextChange = (taskId: string): Promise<void> =>
-    verdictListener.nextChange(taskId, Math.min(POLL_MS, giveUpAt - Date.now()));
-  let ring = nextChange(id);
-  let task = await runCommand(call, id, request, () => command, command);
-  while (verdictMayComeBefore(task, giveUpAt)) {
-    await ring;
-    ring = nextChange(task.id);
-    task = await recordedAnswer(db, request);
-  }
-  return taskView(call.services, task);
-}
-
-function verdictMayComeBefore({ review }: Task, time: number): boolean {
-  return Date.now() < time && Boolean(review?.due_at && Date.parse(review.due_at) < time);
+  const { services } = call;
+  const task = await waitForVerdict(services, id, {
+    seconds: wait,
+    // The request's stored outcome follows this attempt's review, and stops following at its verdict.
+    read: (earlier) =>
+      earlier ? recordedAnswer(services.db, request) : runCommand(call, id, request, () => command, command),
+    keepWaiting: ({ review }, until) => Boolean(review?.due_at && Date.parse(review.due_at) < until),
+  });
+  return taskView(services, task);
 }

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { caveats, describeChecks, feedbackFrom } from '../../core/task/verdict.ts';
 import { stableId } from '../../store/requests.ts';
+import type { Reviewed } from '../../store/submissions.ts';
 import { post } from '../post.ts';
-import type { Reviewed } from './reporter.ts';
 import type { TelemetrySettings } from './settings.ts';
 
 const PAUSES_MS = [1000, 5000, 30_000];

@@ -4,19 +4,13 @@ import type { Verification } from '../../core/contract/responses.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { Database } from '../../store/database.ts';
-import { findOrigin, type Origin } from '../../store/submissions.ts';
+import { findOrigin } from '../../store/submissions.ts';
 import { postScore } from './langfuse.ts';
 import type { TelemetrySettings } from './settings.ts';
 import type { Traces } from './traces.ts';
 
 const MAX_UNDER_WAY = 1000;
 const SHUTDOWN_GRACE_MS = 2000;
-
-export interface Reviewed {
-  task: Task;
-  verification: Verification;
-  submission: Origin;
-}
 
 export interface Reporter {
   /** Returns at once. Telemetry may be lost, and never holds up a verdict. */

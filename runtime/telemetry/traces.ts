@@ -7,7 +7,7 @@ import type { Check } from '../../core/contract/responses.ts';
 import { messageOf } from '../../core/errors.ts';
 import { VERSION } from '../../core/package.ts';
 import { hasError } from '../../core/task/verdict.ts';
-import type { Reviewed } from './reporter.ts';
+import type { Reviewed } from '../../store/submissions.ts';
 import type { TelemetrySettings } from './settings.ts';
 
 /** Each reads its endpoint, headers and timeout from the standard variables. */

@@ -8,7 +8,8 @@ import { toCheck } from '../../core/task/criteria.ts';
 import { creationEvent } from '../../core/task/events.ts';
 import { newTask, type Task } from '../../core/task/task.ts';
 import type { CheckContext } from '../../criteria/define.ts';
-import { examine } from '../../criteria/registry.ts';
+import { BUILT_IN } from '../../criteria/registry.ts';
+import { queryFunction } from '../../criteria/sql/query.ts';
 import { openServices, type Services } from '../../runtime/services.ts';
 import { readSettings } from '../../runtime/settings.ts';
 import { transaction } from '../../store/database.ts';
@@ -79,15 +80,17 @@ async function withoutTemporal({ db, sources }: Services): ReturnType<Contestant
   return async () => {
     await apply({ type: 'complete', actor: 'bench', result: RESULT, new_claim_id: randomUUID() });
     const { signal } = new AbortController();
+    const [values, timeoutMs] = [{ task_id: task.id, started_at: task.created_at }, 30_000];
+    const query = queryFunction(sources, { values, timeoutMs, cancelled: signal });
     const context: CheckContext = {
-      ...{ sources, signal, cancelled: signal, result: RESULT, commandEnv: null, httpHosts: [], reports: [] },
-      ...{ beganAt: undefined, earlierStamp: null, isLastTry: true },
-      placeholders: { task_id: task.id, started_at: task.created_at },
+      ...{ query, signal, cancelled: signal, result: RESULT, commandEnv: null, httpHosts: [], reports: [] },
+      ...{ beganAt: undefined, earlierStamp: null, isLastTry: true, timeoutMs },
+      placeholders: values,
       workspace: async () => '',
     };
     const checks = await Promise.all(
       task.criteria.map(async (criterion, index) =>
-        toCheck(criterion, index, await examine(criterion, context, undefined)),
+        toCheck(criterion, index, await BUILT_IN.check(criterion, context, undefined)),
       ),
     );
     await apply({ type: 'checked', actor: null, attempt: 1, criteria_revision: 1, round: 1, checks });

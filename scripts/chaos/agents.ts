@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
-import { ApiError, type Countersign, type Criterion, type Task } from '../../client/index.ts';
+import type { Criterion, Task } from '../../client/index.ts';
+import { ApiError, type Countersign } from '../../client/index.ts';
 import type { Cluster } from '../cluster.ts';
 import type { Diary, Said } from './checker.ts';
 

@@ -1,10 +1,9 @@
 // Audit an existing table, import it, sweep, let scripted agents mend what was stuck, and audit again.
 
 import { scoreText, statusTable, sweepText } from '../../cli/audit-text.ts';
+import { auditTable, importTable, importText } from '../../cli/import.ts';
 import { paint, table } from '../../cli/output.ts';
 import type { Audit } from '../../client/index.ts';
-import { auditSource } from '../../operations/audit/own-table.ts';
-import { importSource, importText } from '../../operations/imports/import-table.ts';
 import type { Scratch } from '../scratch-stack.ts';
 import { createLegacyTable, RECURRING_JOBS } from './legacy-table.ts';
 
@@ -21,11 +20,11 @@ export async function adoption(scratch: Scratch): Promise<boolean> {
   await createLegacyTable(world, dev.workspace);
 
   step(scratch, 'countersign audit --from postgres://…');
-  const before = await auditSource(dev.database_url, SOURCE);
+  const before = await auditTable(dev.database_url, SOURCE);
   console.log(`${statusTable(before)}\n${before.surveillance?.cause}`);
 
   step(scratch, 'countersign import postgres://…');
-  console.log(importText(await importSource(operator, dev.database_url, SOURCE)));
+  console.log(importText(await importTable(operator, dev.database_url, SOURCE)));
 
   step(scratch, 'countersign surveillance run');
   const sweep = await operator.sweep();

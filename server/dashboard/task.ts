@@ -1,7 +1,5 @@
 import { html } from 'hono/html';
 import type { TaskDetail, TaskEvent } from '../../core/contract/responses.ts';
-import { expectation } from '../../core/expectation.ts';
-import { criterionName } from '../../core/task/criteria.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { showChoices } from '../../operations/tasks/decisions.ts';
 import { showEvents, showTask } from '../../operations/tasks/reads.ts';
@@ -53,19 +51,19 @@ function facts(task: TaskDetail): Html {
   return html`<dl class="facts">${entries.map(([name, value]) => value && html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
 }
 
-function evidence({ verification, criteria, state }: TaskDetail): Html {
+function evidence({ verification, expectations, state }: TaskDetail): Html {
   if (verification) {
     const { attempt, checks, decided_by, reason } = verification;
     return html`<h2>Checks of attempt ${attempt}</h2>${decided_by && html`<p>Decided by ${decided_by}: <q>${reason}</q></p>`}${checkTable(checks)}`;
   }
-  const rows = criteria.map((criterion, index) => [
-    criterionName(criterion, index),
-    expectation(criterion),
-    'query' in criterion && html`<code>${criterion.query}</code>`,
+  const rows = expectations.map(({ name, expected, detail }) => [
+    name,
+    expected,
+    detail && html`<code>${detail}</code>`,
   ]);
   const status = state === 'pending_review' ? 'The checks are running.' : 'Nothing has been checked yet.';
   return html`<h2>Criteria</h2><p class="muted">${rows.length > 0 ? status : 'It was imported without any.'}</p>
-    ${rows.length > 0 && table('Criteria', ['Check', 'Expected', 'Query'], rows)}`;
+    ${rows.length > 0 && table('Criteria', ['Check', 'Expected', 'Detail'], rows)}`;
 }
 
 function quotation(heading: string, text: string | null): Html | false {

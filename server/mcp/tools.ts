@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
+import { criteriaOf } from '../../core/contract/criteria.ts';
 import { taskSpec } from '../../core/contract/requests.ts';
 import type { ClaimedTask, CreatedTask, DryRun, TaskDetail, TaskView } from '../../core/contract/responses.ts';
 import { LIMITS } from '../../core/limits.ts';
@@ -21,7 +22,10 @@ type Options = { idempotencyKey?: string | undefined; traceparent?: string | und
 
 /** The HTTP API, as far as the tools need it: in this process for /mcp, and over the network for stdio. */
 export interface TaskApi {
+  /** The schema of one criterion, with the server's plug-ins. */
+  criterion: z.ZodType;
   get(id: string): Promise<TaskDetail>;
+  verdict(id: string, query: { wait: number }): Promise<TaskDetail>;
   post<Answer>(verb: Verb, id: string, body: object, options: Options): Promise<Answer>;
 }
 
@@ -79,14 +83,6 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     return answer(statusMessage(task) + (isRunning ? again : ''), { task: summaryOf(task) });
   };
 
-  async function awaitVerdict(id: string, seconds: number): Promise<TaskDetail> {
-    const giveUpAt = Date.now() + seconds * 1000;
-    for (; ; await sleep(250)) {
-      const task = await api.get(id);
-      if (task.state !== 'pending_review' || task.verification || Date.now() >= giveUpAt) return task;
-    }
-  }
-
   /** A client sends a request again when its connection breaks. The same words over the same failures are no new attempt. */
   async function isResent(id: string, result: string): Promise<boolean> {
     const task = await api.get(id);
@@ -111,7 +107,7 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     ['read', 'Read a task, its criteria and its verdict.'],
     z.object({ task_id, wait }),
     async ({ task_id, wait = 0 }) => {
-      const task = await awaitVerdict(task_id, wait);
+      const task = await api.verdict(task_id, { wait });
       return isWorkable(task)
         ? answer(`${statusMessage(task)}\n\n${briefing(task)}`, { task: summaryOf(task) })
         : reviewed(task);
@@ -143,7 +139,9 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     async ({ task_id, request_id, wait = VERDICT_WAIT_SECONDS, ...body }, options) => {
       const repeated = request_id === undefined && (await isResent(task_id, body.result));
       return reviewed(
-        repeated ? await awaitVerdict(task_id, wait) : await api.post('complete', task_id, { ...body, wait }, options),
+        repeated
+          ? await api.verdict(task_id, { wait })
+          : await api.post('complete', task_id, { ...body, wait }, options),
       );
     },
   );
@@ -165,7 +163,8 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     async ({ task_id, ...body }, options) => reviewed(await api.post('block', task_id, body, options)),
   );
 
-  tool('create_task', ['create', 'Create a task with acceptance criteria.'], taskSpec, async (spec, options) => {
+  const taskInput = taskSpec.safeExtend({ criteria: criteriaOf(api.criterion) });
+  tool('create_task', ['create', 'Create a task with acceptance criteria.'], taskInput, async (spec, options) => {
     const task = await api.post<CreatedTask>('create', '', spec, options);
     const warnings = task.warnings.map((warning) => `\nWarning: ${warning}`).join('');
     return answer(`Created ${task.id}.${warnings}`, { task: summaryOf(task) });

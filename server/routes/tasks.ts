@@ -1,12 +1,20 @@
+import { criterionType } from '../../core/contract/criteria.ts';
+import { strictObject } from '../../core/contract/parse.ts';
+import type { BulkAction } from '../../core/contract/requests.ts';
 import {
   ACTION_BODIES,
   type Action,
   type ActionBody,
   nextRequest,
+  taskBatch,
   taskFilter,
+  taskSelection,
   taskSpec,
+  verdictQuery,
 } from '../../core/contract/requests.ts';
+import type { TaskView } from '../../core/contract/responses.ts';
 import {
+  bulkOutcome,
   claimedTask,
   createdTask,
   dryRun,
@@ -15,14 +23,17 @@ import {
   pageOf,
   task,
   taskDetail,
+  verdictStatus,
 } from '../../core/contract/responses.ts';
 import type { Permission } from '../../core/roles.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { claimNext, claimTask } from '../../operations/tasks/claims.ts';
-import { createTask } from '../../operations/tasks/create.ts';
-import { amendTask, approveOrReject, retryReassignOrCancel } from '../../operations/tasks/decisions.ts';
+import { createTask, createTasks } from '../../operations/tasks/create.ts';
+import { amendTask, approveOrReject, decideMany, retryReassignOrCancel } from '../../operations/tasks/decisions.ts';
 import { checkTask } from '../../operations/tasks/dry-run.ts';
 import { showCurrentTask, showEvents, showTask, showTasks } from '../../operations/tasks/reads.ts';
+import { showCriterionTypes } from '../../operations/tasks/validation.ts';
+import { showVerdict } from '../../operations/tasks/verdicts.ts';
 import { completeTask, heartbeatTask, stopTask } from '../../operations/tasks/work.ts';
 import { ok, type Route, route } from './route.ts';
 
@@ -44,6 +55,23 @@ function action<Name extends Action>(
   };
 }
 
+/** The same decision as `POST /v1/tasks/{id}/<name>`, for every task that matches a filter. */
+function bulk<Name extends BulkAction>(
+  name: Name,
+  decide: (call: Call, id: string, body: ActionBody<Name>) => Promise<TaskView>,
+): Route {
+  return route({
+    method: 'post',
+    path: `/v1/tasks/${name}`,
+    summary: `Apply "${name}" to every task in a state`,
+    permission: 'operate',
+    input: strictObject({ filter: taskSelection, decision: ACTION_BODIES[name as BulkAction] }),
+    replies: { 200: ['The tasks that were changed, and those that refused.', bulkOutcome] },
+    handle: (call, { filter, decision }) =>
+      ok(decideMany(call, filter, (part, id) => decide(part, id, decision as ActionBody<Name>))),
+  });
+}
+
 export const TASK_ROUTES: Route[] = [
   route({
     method: 'post',
@@ -56,6 +84,23 @@ export const TASK_ROUTES: Route[] = [
       const { created, task: body } = await createTask(call, spec);
       return { status: created ? 201 : 200, body };
     },
+  }),
+  route({
+    method: 'post',
+    path: '/v1/tasks/batch',
+    summary: 'Create several tasks, each after those that it depends on',
+    permission: 'create',
+    input: taskBatch,
+    replies: { 200: ['The tasks, in the order of their creation.', listOf(createdTask)] },
+    handle: (call, { tasks }) => ok(createTasks(call, tasks)),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/criteria',
+    summary: "List the types of criterion, with those of the server's plug-ins",
+    permission: 'read',
+    replies: { 200: ['Each type with its JSON Schema.', listOf(criterionType)] },
+    handle: ({ services }) => ok(showCriterionTypes(services)),
   }),
   route({
     method: 'get',
@@ -81,6 +126,15 @@ export const TASK_ROUTES: Route[] = [
     permission: 'read',
     replies: { 200: ['Every event, oldest first.', listOf(event)] },
     handle: ({ services, caller }, _, id) => ok(showEvents(services, id, { actor: caller.name })),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/tasks/{id}/verdict',
+    summary: "Wait for a task's running checks",
+    permission: 'read',
+    input: verdictQuery,
+    replies: { 200: ['The task, once its checks have ended or the time is up.', verdictStatus] },
+    handle: (call, query, id) => ok(showVerdict(call, id, query)),
   }),
   route({
     method: 'get',
@@ -140,4 +194,8 @@ export const TASK_ROUTES: Route[] = [
   action('amend', 'operate', 'Change the criteria, workspace, runner, dependencies or baseline', amendTask, {
     200: ['Amended.', createdTask],
   }),
+  bulk('approve', (call, id, body) => approveOrReject(call, id, 'approve', body)),
+  bulk('retry', (call, id, body) => retryReassignOrCancel(call, id, { type: 'retry', ...body })),
+  bulk('cancel', (call, id, body) => retryReassignOrCancel(call, id, { type: 'cancel', ...body })),
+  bulk('amend', amendTask),
 ];

@@ -40,7 +40,7 @@ test.each([
   await reaches(id, {
     attempts_left: 3,
     verification: {
-      checks: [{ status: 'error', observed: `this worker or runner does not know ${unknown}; upgrade it` }],
+      checks: [{ status: 'error', observed: expect.stringContaining(`does not know ${unknown}; upgrade it`) }],
     },
   });
 });

@@ -7,9 +7,10 @@ import { pino } from 'pino';
 import { afterAll, expect, inject } from 'vitest';
 import { ensureReader, withClient } from '../../cli/dev/postgres.ts';
 import { createClient } from '../../client/index.ts';
+import { loadCriteria } from '../../criteria/plugins.ts';
 import { issueToken } from '../../operations/auth/tokens.ts';
 import { openServices } from '../../runtime/services.ts';
-import { readSettings } from '../../runtime/settings.ts';
+import { readPluginFiles, readSettings } from '../../runtime/settings.ts';
 import { setUp } from '../../runtime/setup.ts';
 import { startServer } from '../../server/server.ts';
 import { readWorkerSettings } from '../../workers/settings.ts';
@@ -51,15 +52,19 @@ export async function startProduct({ worker = true, configure = async () => ({})
     COUNTERSIGN_SURVEILLANCE_CRON: `0 0 1 ${((new Date().getUTCMonth() + 6) % 12) + 1} *`,
   };
   const env = { ...defaults, ...(await configure(defaults)) };
-  const services = openServices(readSettings(env), pino({ level: process.env.TEST_LOG ?? 'silent' }));
+  const services = openServices(
+    readSettings(env),
+    pino({ level: process.env.TEST_LOG ?? 'silent' }),
+    await loadCriteria(readPluginFiles(env)),
+  );
   await setUp(services);
   const server = await startServer(services, { host: '127.0.0.1', port: 0 });
   const db = new pg.Pool({ connectionString: databaseUrl, max: 3 });
 
   const workers = new Set();
-  const addWorker = async () => {
+  const addWorker = async (overrides = {}) => {
     const running = await startWorker(
-      services,
+      { ...services, ...overrides },
       readWorkerSettings({ PATH: process.env.PATH, HOME: process.env.HOME, ...env }),
     );
     workers.add(running);

@@ -1,8 +1,11 @@
 import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { withClient } from '../../cli/dev/postgres.ts';
-import { examine } from '../../criteria/registry.ts';
-import { probeSource, queryVetter } from '../../operations/surveillance/sources.ts';
+import { timeoutMs } from '../../core/task/criteria.ts';
+import { BUILT_IN } from '../../criteria/registry.ts';
+import { queryFunction } from '../../criteria/sql/query.ts';
+import { probeSource } from '../../operations/surveillance/sources.ts';
+import { validateCriteria } from '../../operations/tasks/validation.ts';
 import { openSources } from '../../runtime/sources/pools.ts';
 import { unique } from './product.ts';
 
@@ -18,12 +21,13 @@ export function openSource(url) {
   const sourceUrls = { [VARIABLE]: url };
   const sources = openSources(sourceUrls, url, pino({ level: 'silent' }));
   onTestFinished(() => sources.close());
-  const services = () => ({ sources, settings: { sourceUrls }, planned: new Map() });
-  const context = { sources, placeholders: { task_id: 'task', started_at: '2030-01-01' } };
+  const services = () => ({ sources, settings: { sourceUrls }, planned: new Map(), criteria: BUILT_IN });
+  const values = { task_id: 'task', started_at: '2030-01-01' };
+  const contextFor = (criterion) => ({ query: queryFunction(sources, { values, timeoutMs: timeoutMs(criterion) }) });
   return {
     /** With no `before`, this takes the baseline. */
-    check: (criterion, before = undefined) => examine(criterion, context, before),
-    warnings: (criterion) => queryVetter(services(), 'task')(criterion, 'criteria[0]', criterion.query),
+    check: (criterion, before = undefined) => BUILT_IN.check(criterion, contextFor(criterion), before),
+    warnings: async (criterion) => (await validateCriteria(services(), 'task', [criterion])).warnings,
     doctor: () => probeSource(services(), VARIABLE),
   };
 }

@@ -1,15 +1,16 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { tableSource } from '../../cli/import.ts';
 import { readDate, readInterval } from '../../operations/imports/cells.ts';
 import { withRelativePaths } from '../../operations/imports/criteria.ts';
 import { readSource } from '../../operations/imports/rows.ts';
 import { refusal, scratchFolder } from '../support/product.ts';
 
 const file = join(await scratchFolder(), 'export');
-function read(content, options = {}) {
+async function read(content, options = {}) {
   writeFileSync(file, content);
-  return readSource(file, { map: [], timeZone: 'UTC', ...options });
+  return readSource(await tableSource(file, options), { map: [], timeZone: 'UTC', ...options });
 }
 
 const ROW = {

@@ -7,7 +7,7 @@ import { refusal, scratchFolder } from '../support/product.ts';
 const file = join(await scratchFolder(), 'tasks.yaml');
 const read = async (content, encoding?) => {
   writeFileSync(file, content);
-  return (await readTaskFile(file, encoding)).tasks;
+  return (await readTaskFile(file, { encoding })).tasks;
 };
 const task = (id, more = '') => `{ id: ${id}, title: Größe, criteria: [{ type: no_error }]${more} }`;
 const CLEAN = 'id: 112\ntitle: Größe\ncriteria:\n  - type: no_error\n';

@@ -10,7 +10,10 @@ const SAVED = JSON.parse(readFileSync(new URL('../compat/locales/messages.json',
 
 /** Both types have to agree: what one finds, the other must not miss. */
 async function isFound(criterion, result) {
-  const [contains, lacks] = [await resultContains(criterion, { result }), await noError(criterion, { result })];
+  const [contains, lacks] = [
+    await resultContains.check(criterion, { result }),
+    await noError.check(criterion, { result }),
+  ];
   expect([contains.status, lacks.status].sort()).toEqual(['fail', 'pass']);
   return contains.status === 'pass';
 }
@@ -29,12 +32,12 @@ describe('result_contains', () => {
     [{ pattern: String.raw`\d+ rows`, regex: true }, 'many rows', 'fail'],
     [{ pattern: 'x' }, '', 'fail'],
   ])('%j in %j is a %s', async (criterion, result, status) => {
-    expect((await resultContains(criterion, { result })).status).toBe(status);
+    expect((await resultContains.check(criterion, { result })).status).toBe(status);
   });
 
   test('a pattern that backtracking would never finish gets its answer', async () => {
     const result = `${'a'.repeat(200_000)}!`;
-    expect((await resultContains({ pattern: '^(a+)+$', regex: true }, { result })).status).toBe('fail');
+    expect((await resultContains.check({ pattern: '^(a+)+$', regex: true }, { result })).status).toBe('fail');
   });
 });
 
@@ -101,7 +104,7 @@ describe('words in every script', () => {
   test('a long text is searched in a thread, and the match is quoted', async () => {
     const result = `${'é😀'.repeat(40_000)}\n${'é'.repeat(40_000)}!\nC’est terminé.\nFin`;
     const criterion = { pattern: String.raw`^(é+)+$|\bc'est terminé\b`, regex: true };
-    expect((await resultContains(criterion, { result })).observed).toBe('"C’est terminé."');
+    expect((await resultContains.check(criterion, { result })).observed).toBe('"C’est terminé."');
   });
 });
 
@@ -163,7 +166,7 @@ describe('typography', () => {
 
   test('the line is quoted as it was written', async () => {
     const result = 'Große Maße…\nDie Größe: „3“\nEnde';
-    expect((await resultContains({ pattern: '"3"' }, { result })).observed).toBe('"Die Größe: „3“"');
+    expect((await resultContains.check({ pattern: '"3"' }, { result })).observed).toBe('"Die Größe: „3“"');
   });
 });
 
@@ -229,7 +232,7 @@ describe('a literal pattern', () => {
 
 describe('no_error in other languages', () => {
   test.each(SAVED)('$language, $name: $status', async ({ output, status }) => {
-    expect((await noError({}, { result: output })).status).toBe(status);
+    expect((await noError.check({}, { result: output })).status).toBe(status);
   });
 
   test.each([
@@ -258,7 +261,7 @@ describe('no_error in other languages', () => {
     'Error: ninguna fila escrita',
     'worker 0 ERROR: lost',
     'Speicherzugriffsfehler (Speicherabzug geschrieben)',
-  ])('fails on %j', async (result) => expect((await noError({}, { result })).status).toBe('fail'));
+  ])('fails on %j', async (result) => expect((await noError.check({}, { result })).status).toBe('fail'));
 
   test.each([
     'Error: aucune',
@@ -311,11 +314,11 @@ describe('no_error in other languages', () => {
     'return failed ? reply.error : null',
     'class QuotaError : Exception',
     'MAX_ERROR: 5',
-  ])('passes on %j', async (result) => expect((await noError({}, { result })).status).toBe('pass'));
+  ])('passes on %j', async (result) => expect((await noError.check({}, { result })).status).toBe('pass'));
 
   test('names the line that it found', async () => {
     const result = 'Début.\nERREUR:  la relation « x » n’existe pas\nFin.';
-    expect((await noError({}, { result })).observed).toBe('"ERREUR:  la relation « x » n’existe pas"');
+    expect((await noError.check({}, { result })).observed).toBe('"ERREUR:  la relation « x » n’existe pas"');
   });
 });
 
@@ -348,7 +351,7 @@ describe('no_error', () => {
     '\u001b[31merror\u001b[0m: in colour',
     'Error: none of the rows could be written',
     'Error: 0 rows were written',
-  ])('fails on %j', async (result) => expect((await noError({}, { result })).status).toBe('fail'));
+  ])('fails on %j', async (result) => expect((await noError.check({}, { result })).status).toBe('fail'));
 
   test.each([
     '',
@@ -363,15 +366,17 @@ describe('no_error', () => {
     'Added a ValidationError class and a test for the TypeError.',
     'The error rate fell to 0.1%.',
     'We meet\nat 10:30:00',
-  ])('passes on %j', async (result) => expect((await noError({}, { result })).status).toBe('pass'));
+  ])('passes on %j', async (result) => expect((await noError.check({}, { result })).status).toBe('pass'));
 
   test('names the line that it found', async () => {
-    expect((await noError({}, { result: 'Started.\nError: disk full\nStopped.' })).observed).toBe('"Error: disk full"');
+    expect((await noError.check({}, { result: 'Started.\nError: disk full\nStopped.' })).observed).toBe(
+      '"Error: disk full"',
+    );
   });
 
   test('with a pattern, looks for that alone', async () => {
-    expect((await noError({ pattern: 'skipped' }, { result: '3 SKIPPED' })).status).toBe('fail');
-    expect((await noError({ pattern: 'skipped' }, { result: 'Error: unrelated' })).status).toBe('pass');
+    expect((await noError.check({ pattern: 'skipped' }, { result: '3 SKIPPED' })).status).toBe('fail');
+    expect((await noError.check({ pattern: 'skipped' }, { result: 'Error: unrelated' })).status).toBe('pass');
   });
 });
 
@@ -428,7 +433,7 @@ describe('no_error on forms that prose has too', () => {
     '## Fehler: x',
     'Fehler: 0 (Verbindung abgelehnt)',
     'Fehler: 3 (2,5 %)',
-  ])('fails on %j', async (result) => expect((await noError({}, { result })).status).toBe('fail'));
+  ])('fails on %j', async (result) => expect((await noError.check({}, { result })).status).toBe('fail'));
 
   test.each([
     'Error handling: done',
@@ -480,5 +485,5 @@ describe('no_error on forms that prose has too', () => {
     '{"error": 0.02}',
     'The API answers {"error":"not found"} for a missing id.',
     'It now returns: {"error":"not found"}',
-  ])('passes on %j', async (result) => expect((await noError({}, { result })).status).toBe('pass'));
+  ])('passes on %j', async (result) => expect((await noError.check({}, { result })).status).toBe('pass'));
 });

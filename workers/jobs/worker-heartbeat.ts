@@ -18,7 +18,7 @@ export function createWorkerHeartbeat(services: Services, isRunning: () => boole
   const id = randomUUID();
   const run = async (): Promise<boolean> => {
     const alive = isRunning() && (await isPolled(services));
-    if (alive) await saveWorkerHeartbeat(services.db, id);
+    if (alive) await saveWorkerHeartbeat(services.db, id, services.criteria.types);
     return alive;
   };
   return {

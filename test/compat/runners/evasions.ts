@@ -11,7 +11,7 @@ import { checkReports, newFolder } from './scenarios.ts';
 const tests = (header) => `${header}
 describe('cart', function () {
   it('keeps', () => {});
-  it('rounds', function (context) {
+  it('rounds', function (...[context]) {
     if (total(4.6, context?.task ? context : this) !== 5) throw new Error('the total is off');
   });
   it.skip('ships', () => {});

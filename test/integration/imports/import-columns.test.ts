@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { importSource } from '../../../operations/imports/import-table.ts';
+import { importTable } from '../../../cli/import.ts';
 import { countersign } from '../../support/cli.ts';
 import { writeFiles } from '../../support/files.ts';
 import { refusal, says, startProduct, unique } from '../../support/product.ts';
@@ -24,7 +24,7 @@ const SUBMITTED = { status: 'done', verification_status: 'pending_review', last_
 function importFile(rows, options = {}) {
   const name = unique('rows');
   writeFiles(workspace, { [name]: JSON.stringify(rows) });
-  return importSource(operator, `${workspace}/${name}`, { table: '', map: [], timeZone: 'UTC', workspace, ...options });
+  return importTable(operator, `${workspace}/${name}`, { table: '', map: [], timeZone: 'UTC', workspace, ...options });
 }
 
 test("a live table's arrays and intervals become dependencies and routines", async () => {

@@ -1,10 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { CRITERION_TYPES } from '../../../core/contract/criteria.ts';
 import { STATES } from '../../../core/contract/enums.ts';
-import { needsWorkspace, readsOnlyResult } from '../../../core/task/criteria.ts';
 import { NEXT_STATES } from '../../../core/task/states.ts';
 import { migrate } from '../../../store/migrate.ts';
-import { READS_FILES } from '../../../store/tasks.ts';
 import { createDatabase, startProduct } from '../../support/product.ts';
 
 // `db` is a superuser's connection: what it cannot do, no bug in the product can.
@@ -19,28 +16,6 @@ test('Postgres and the rules agree on every transition', async () => {
   expect(rows.map(({ a, legal }) => [a, legal.toSorted()])).toEqual(
     STATES.map((state) => [state, NEXT_STATES[state].toSorted()]),
   );
-});
-
-test('and on which criteria read files, or only the result', async () => {
-  const criteria = [
-    ...CRITERION_TYPES.filter((type) => !['file_exists', 'files_unchanged', 'command', 'junit'].includes(type)).map(
-      (type) => ({ type }),
-    ),
-    { type: 'file_exists', path: 'a' },
-    { type: 'files_unchanged', paths: ['a'] },
-    { type: 'command', run: 'true' },
-    { type: 'junit', run: 'true', report: 'a' },
-    { type: 'json_schema', path: 'a' },
-    { type: 'json_schema', schema: { path: 'a', run: 'b' } },
-    { type: 'llm_eval', evidence: { files: [] } },
-    { type: 'llm_eval', evidence: { files: ['a'] } },
-  ];
-  const { rows } = await db.query(
-    `select t.criteria @? $2::jsonpath as files, 'only_own_words' = any (countersign.marks_of(t)) as words
-     from jsonb_populate_recordset(null::countersign.tasks, $1) t`,
-    [JSON.stringify(criteria.map((criterion) => ({ criteria: [criterion] }))), READS_FILES],
-  );
-  expect(rows).toEqual(criteria.map((one) => ({ files: needsWorkspace(one), words: readsOnlyResult(one) })));
 });
 
 test('it refuses an illegal transition, a task born finished, and a task without criteria', async () => {

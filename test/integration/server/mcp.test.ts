@@ -3,6 +3,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { InMemoryTransport } from '@modelcontextprotocol/server';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { anyCriterion } from '../../../core/contract/criteria.ts';
 import { createMcpServer } from '../../../server/mcp/tools.ts';
 import { PROJECT } from '../../support/cli.ts';
 import { ALPHA_BETA, startProduct, unique } from '../../support/product.ts';
@@ -97,7 +98,10 @@ describe.each(Object.keys(TRANSPORTS))('over %s', (transport) => {
 
 test('a call that outlasts a client says how to ask again, under the same key', async () => {
   const keys = [];
-  const api = { post: (_verb, _id, _body, { idempotencyKey }) => new Promise(() => keys.push(idempotencyKey)) };
+  const api = {
+    criterion: anyCriterion,
+    post: (_verb, _id, _body, { idempotencyKey }) => new Promise(() => keys.push(idempotencyKey)),
+  };
   const [near, far] = InMemoryTransport.createLinkedPair();
   await createMcpServer(api, 'agent', 0.01).connect(far);
   const { call } = await open(near);

@@ -3,6 +3,14 @@ import type { Judgement } from '../../core/contract/responses.ts';
 export const MORE_CONTEXT =
   'give the model a larger context (OLLAMA_CONTEXT_LENGTH for Ollama, --ctx-size for llama-server), or less evidence';
 
+export interface ModelSettings {
+  protocol: 'openai' | 'anthropic';
+  model: string;
+  url: string;
+  apiKey: string | undefined;
+  dailyTokens: number;
+}
+
 /** Something that the worker gathered itself. The agent may have written it all the same. */
 export interface Evidence {
   label: string;

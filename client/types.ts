@@ -1,0 +1,29 @@
+// The contract leaves criteria untyped, since core/ knows no type of criterion. These are its types with them filled in.
+import type * as requests from '../core/contract/requests.ts';
+import type * as responses from '../core/contract/responses.ts';
+import type * as routines from '../core/contract/routines.ts';
+import type { BuiltInCriterion } from '../criteria/registry.ts';
+
+/** `Custom` is the criteria of your plug-ins: `CriterionOf<typeof yours>`, from "countersign/criteria". */
+export type Criterion<Custom = never> = BuiltInCriterion | Custom;
+
+type WithCriteria<Shape, Custom> = { [Key in keyof Shape]: Key extends 'criteria' ? Criterion<Custom>[] : Shape[Key] };
+
+export type TaskInput<Custom = never> = WithCriteria<requests.TaskInput, Custom>;
+export type ActionInput<Name extends requests.Action, Custom = never> = WithCriteria<
+  requests.ActionInput<Name>,
+  Custom
+>;
+export type Task<Custom = never> = WithCriteria<responses.TaskView, Custom>;
+export type CreatedTask<Custom = never> = WithCriteria<responses.CreatedTask, Custom>;
+export type ClaimedTask<Custom = never> = WithCriteria<responses.ClaimedTask, Custom>;
+export type TaskDetail<Custom = never> = WithCriteria<responses.TaskDetail, Custom>;
+export type VerdictStatus<Custom = never> = WithCriteria<responses.VerdictStatus, Custom>;
+export type RoutineInput<Custom = never> = WithCriteria<routines.RoutineInput, Custom>;
+export type RoutineChanges<Custom = never> = WithCriteria<routines.RoutineChanges, Custom>;
+export type Routine<Custom = never> = WithCriteria<routines.RoutineView, Custom>;
+export type SavedRoutine<Custom = never> = WithCriteria<routines.SavedRoutine, Custom>;
+
+export interface BulkOutcome<Custom = never> extends Omit<responses.BulkOutcome, 'items'> {
+  items: WithCriteria<responses.BulkOutcome['items'][number], Custom>[];
+}

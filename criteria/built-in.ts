@@ -1,0 +1,13 @@
+// The built-in types, one line each.
+export { command } from './command/command.ts';
+export { fileExists } from './files/file-exists.ts';
+export { filesUnchanged } from './files/files-unchanged.ts';
+export { http } from './http.ts';
+export { humanReview } from './human-review.ts';
+export { jsonSchema } from './json-schema/json-schema.ts';
+export { llmEval } from './judge/llm-eval.ts';
+export { junit } from './junit/junit.ts';
+export { sqlCount } from './sql/sql-count.ts';
+export { sqlUnchanged } from './sql/sql-unchanged.ts';
+export { noError } from './text/no-error.ts';
+export { resultContains } from './text/result-contains.ts';

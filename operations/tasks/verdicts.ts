@@ -1,0 +1,45 @@
+import type { VerdictQuery } from '../../core/contract/requests.ts';
+import type { VerdictStatus } from '../../core/contract/responses.ts';
+import type { Task } from '../../core/task/task.ts';
+import type { Services } from '../../runtime/services.ts';
+import type { Call } from '../commands/idempotency.ts';
+import { requireTask, showTask } from './reads.ts';
+
+/** A notification can be missed, and none comes behind a pooler. */
+const POLL_MS = 500;
+
+interface Wait {
+  seconds: number;
+  /** `earlier` is undefined at the first call. */
+  read(earlier: Task | undefined): Promise<Task>;
+  /** `until` is when the wait ends, in epoch milliseconds. */
+  keepWaiting(task: Task, until: number): boolean;
+}
+
+/** Reads a task again whenever its review moves on, until `keepWaiting` says no or the time is up. */
+export async function waitForVerdict({ verdictListener }: Services, id: string, wait: Wait): Promise<Task> {
+  const until = Date.now() + wait.seconds * 1000;
+  for (let task: Task | undefined; ; ) {
+    // Subscribes before it reads, so that a verdict right after the read is not missed.
+    const changed = verdictListener.nextChange(task?.id ?? id, Math.min(POLL_MS, until - Date.now()));
+    task = await wait.read(task);
+    if (Date.now() >= until || !wait.keepWaiting(task, until)) return task;
+    await changed;
+  }
+}
+
+/** The task once its running checks have ended. With `rechecks`, also the rounds that follow a check's error. */
+export async function showVerdict(
+  { services, caller }: Call,
+  id: string,
+  { wait, rechecks }: VerdictQuery,
+): Promise<VerdictStatus> {
+  const isChecking = ({ state, verification, review }: Task): boolean =>
+    state === 'pending_review' && (verification === null || (rechecks && Boolean(review?.due_at) && !review?.gave_up));
+  const task = await waitForVerdict(services, id, {
+    seconds: wait,
+    read: (earlier) => requireTask(services, earlier?.id ?? id, { actor: caller.name }),
+    keepWaiting: isChecking,
+  });
+  return { ...(await showTask(services, task.id)), checking: isChecking(task) };
+}
