@@ -47,7 +47,7 @@ describe('replay', () => {
 
   test('those of a baseline, a dry run and a task with a runner, a command and a judge', async ({ onTestFinished }) => {
     const settings = readCheckSettings({}, { workspace: product.workspace, allowCommands: true });
-    const runner = await startRunner('box', services.settings, settings, services.log);
+    const runner = await startRunner('box', services.settings, settings, services.criteria, services.log);
     onTestFinished(runner.stop);
     const id = await create({
       runner: 'box',

@@ -4,6 +4,7 @@ import { execa } from 'execa';
 import { describe, expect, inject, test } from 'vitest';
 import { withClient } from '../../cli/dev/postgres.ts';
 import { VERSION } from '../../core/package.ts';
+import { BUILT_IN } from '../../criteria/registry.ts';
 import { openApiDocument } from '../../server/openapi.ts';
 import { ROUTES } from '../../server/routes/index.ts';
 import { migrate } from '../../store/migrate.ts';
@@ -15,7 +16,7 @@ import { createDatabase, startProduct } from '../support/product.ts';
 const versions = readdirSync(new URL('./versions', import.meta.url));
 const fixture = (version, file) => fileURLToPath(new URL(`versions/${version}/${file}`, import.meta.url));
 const saved = (version, file) => JSON.parse(readFileSync(fixture(version, file), 'utf8'));
-const today = () => JSON.parse(JSON.stringify(openApiDocument(ROUTES)));
+const today = () => JSON.parse(JSON.stringify(openApiDocument(ROUTES, BUILT_IN)));
 
 test('this version has its fixtures', () => expect(versions).toContain(VERSION));
 

@@ -269,9 +269,9 @@ test('absolute paths become relative to the workspace that they lie in', async (
     withRelativePaths(await rowOf({ acceptance_criteria, workspace }), '/srv/app');
   expect(
     await placed([
-      { paths: ['/srv/app/test/**', '!/srv/app/test/tmp', 'docs'] },
-      { cwd: '/srv/app/api', report: '/srv/app/api/junit.xml' },
-      { cwd: '/srv/app', evidence: { files: ['/srv/app/a.md'] } },
+      { type: 'files_unchanged', paths: ['/srv/app/test/**', '!/srv/app/test/tmp', 'docs'] },
+      { type: 'junit', cwd: '/srv/app/api', report: '/srv/app/api/junit.xml' },
+      { type: 'llm_eval', cwd: '/srv/app', evidence: { files: ['/srv/app/a.md'] } },
     ]),
   ).toMatchObject({
     workspace: '/srv/app',
@@ -281,10 +281,10 @@ test('absolute paths become relative to the workspace that they lie in', async (
       { cwd: '.', evidence: { files: ['a.md'] } },
     ],
   });
-  expect(await placed({ path: '/srv/app/api/a' }, 'api')).toMatchObject({
+  expect(await placed({ type: 'file_exists', path: '/srv/app/api/a' }, 'api')).toMatchObject({
     workspace: '/srv/app/api',
     acceptance_criteria: [{ path: 'a' }],
   });
-  expect(await placed({ path: 'a' })).toMatchObject({ workspace: null });
-  await refusal(placed({ path: '/srv/app2/a' }), 'invalid', 'outside /srv/app.*--workspace');
+  expect(await placed({ type: 'file_exists', path: 'a' })).toMatchObject({ workspace: null });
+  await refusal(placed({ type: 'file_exists', path: '/srv/app2/a' }), 'invalid', 'outside /srv/app.*--workspace');
 });

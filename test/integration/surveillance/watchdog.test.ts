@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { ensureReader } from '../../../cli/dev/postgres.ts';
 import { surveillanceScheduleId } from '../../../operations/routines/schedules.ts';
+import { watchdogJob } from '../../../workers/jobs/watchdog.ts';
 import { countersign } from '../../support/cli.ts';
 import { startProduct } from '../../support/product.ts';
 import { startReceiver, WEBHOOK_SECRET } from '../../support/receiver.ts';
