@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { health, problem } from '../core/contract/responses.ts';
 import { rolesThatMay } from '../core/roles.ts';
 import type { Registry } from '../criteria/registry.ts';
-import { jsonSchemaOf } from '../criteria/registry.ts';
+import { BUILT_IN, jsonSchemaOf } from '../criteria/registry.ts';
 import type { Route } from './routes/route.ts';
 
 const idempotencyKey = z.object({
@@ -54,8 +54,17 @@ export function openApiDocument(routes: Route[], criteria: Registry): object {
   const generator = new OpenApiGeneratorV31(registry.definitions);
   const document = generator.generateDocument({ openapi: '3.1.0', info: { title: 'Countersign', version: '1' } });
   // The contract leaves this schema open, because it depends on the plug-ins.
-  Object.assign(document.components?.schemas ?? {}, { Criterion: jsonSchemaOf(criteria.schema) });
+  Object.assign(document.components?.schemas ?? {}, { Criterion: criterionSchema(criteria) });
   return document;
+}
+
+/** A plug-in's fields may be of a zod type on which the OpenAPI generator throws, so zod itself describes those. */
+function criterionSchema({ schemas }: Registry): object {
+  const schema = BUILT_IN.schema.meta({ id: 'BuiltIn' });
+  const { components } = new OpenApiGeneratorV31([{ type: 'schema', schema }]).generateComponents();
+  const builtIn = components?.schemas?.BuiltIn as { oneOf: object[] };
+  const plugins = [...schemas].filter(([type]) => !BUILT_IN.schemas.has(type));
+  return { oneOf: [...builtIn.oneOf, ...plugins.map(([, schema]) => jsonSchemaOf(schema))] };
 }
 
 function response(description: string, schema?: z.ZodType, mediaType = 'application/json'): ResponseConfig {

@@ -10,7 +10,6 @@ export function breakingChanges(before, after) {
   const resolve = (document, schema) =>
     schema?.$ref ? document.components.schemas[schema.$ref.split('/').at(-1)] : schema;
 
-  const valuesOf = (schema) => ('const' in schema ? [schema.const] : schema.enum);
   const variantsOf = (schema) => schema.oneOf ?? schema.anyOf ?? [schema];
   const typesOf = (document, schema) =>
     variantsOf(schema).flatMap((variant) =>
@@ -37,10 +36,8 @@ export function breakingChanges(before, after) {
       ...needed
         .filter((name) => !given.includes(name))
         .map((name) => `${isRequest ? 'now needs' : 'may lack'} ${name}`),
-      ...(valuesOf(was) ?? [])
-        .filter((value) => valuesOf(is)?.includes(value) === false)
-        .map((value) => `has lost ${value}`),
-      isRequest && valuesOf(is) && !valuesOf(was) && 'takes only some values',
+      ...(was.enum ?? []).filter((value) => is.enum?.includes(value) === false).map((value) => `has lost ${value}`),
+      isRequest && is.enum && !was.enum && 'takes only some values',
       isRequest && was.default !== undefined && String(was.default) !== String(is.default) && 'has another default',
       isRequest && is.pattern && is.pattern !== was.pattern && 'has another pattern',
       isRequest && LOWER_BOUNDS.some((bound) => is[bound] > (was[bound] ?? -Infinity)) && 'has a higher minimum',
