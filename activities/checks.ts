@@ -16,19 +16,22 @@ import { pack, unpack } from './snapshots.ts';
 import { timed, watchForPauses, withHeartbeats } from './timing.ts';
 
 const CONCURRENT_CHECKS = 4;
-/** A shorter pause of the worker is ordinary, and a longer one can run into the timeouts of a project's own tests. */
+/**
+ * Bounds on the worker pause that a check tolerates. Shorter pauses are normal; longer ones can trigger the timeouts of
+ * a project's own tests.
+ */
 const [MIN_PAUSE_MS, MAX_PAUSE_MS] = [500, 3000];
-/** Half of what Temporal carries in one payload. */
+/** Half of Temporal's payload size limit. */
 const MAX_SNAPSHOT_BYTES = 1024 * 1024;
 
-/** With what only its round needs: at the baseline, what was measured and a warning; for a guard, its `stamp`. */
+/** A check plus fields that only its round needs: the baseline snapshot and warning, and a guard's `stamp`. */
 export type RoundCheck = Check & { packed?: string; warning?: string | undefined; stamp?: string | undefined };
 
 export interface CheckActivities {
   runChecks(request: CheckRequest): Promise<RoundCheck[]>;
 }
 
-/** What only a worker with database credentials has. */
+/** Database access, which workers have and runners do not. */
 export interface Databases {
   sources: Sources;
   readResult(attempt: Attempt): Promise<string>;
@@ -64,13 +67,13 @@ export function checkActivities(
     ): Promise<CheckResult<unknown>> {
       const limits = { timeoutMs: timeoutMs(criterion), cancelled };
       const query = queryFunction(databases.sources, { ...limits, values: context.placeholders });
-      const own = { ...context, ...limits, query, signal, earlierStamp: request.stamps?.[index] ?? null };
-      if (!needsBaseline(criterion) || baseline === 'take') return criteria.check(criterion, own, undefined);
+      const checkContext = { ...context, ...limits, query, signal, earlierStamp: request.stamps?.[index] ?? null };
+      if (!needsBaseline(criterion) || baseline === 'take') return criteria.check(criterion, checkContext, undefined);
       if (baseline === 'not yet') return { status: 'skipped', observed: 'no baseline until the first claim' };
       const stored = baseline[index];
       if (!stored) return NO_BASELINE;
       const packed = 'packed' in stored ? stored.packed : await databases.readSnapshot(stored.digest);
-      return criteria.check(criterion, own, await unpack(packed));
+      return criteria.check(criterion, checkContext, await unpack(packed));
     }
 
     async function check(criterion: StoredCriterion, index: number): Promise<RoundCheck> {
@@ -78,11 +81,11 @@ export function checkActivities(
       try {
         const measured = await unlessInterrupted(criterion, stopping, () => measure(criterion, index, signal));
         const { snapshot = null, warning, stamp, ...finding } = measured;
-        const isKept = baseline === 'take' && needsBaseline(criterion) && finding.status !== 'error';
+        const keepsSnapshot = baseline === 'take' && needsBaseline(criterion) && finding.status !== 'error';
         return {
           ...toCheck(criterion, index, finding),
           stamp,
-          ...(isKept && { packed: await pack(snapshot), warning }),
+          ...(keepsSnapshot && { packed: await pack(snapshot), warning }),
         };
       } catch (error) {
         if (signal.aborted && isAbort(error)) {
@@ -100,7 +103,7 @@ export function checkActivities(
     const timedCheck = (criterion: StoredCriterion, index: number): Promise<RoundCheck> =>
       timed(() => check(criterion, index));
     const checks = await pMap(request.criteria, timedCheck, { concurrency: CONCURRENT_CHECKS, signal: cancelled });
-    // The last attempt reports its faults as errors, beside what the other checks found.
+    // Retry faults. The last attempt reports them as errors instead, along with the other checks' results.
     if (faults.length > 0 && verdictOf(checks) === null && !context.isLastTry) {
       throw ApplicationFailure.retryable(faults.join('; '), 'CheckError');
     }
@@ -113,7 +116,7 @@ export function checkActivities(
   return { runChecks: (request) => withHeartbeats(() => runChecks(request)) };
 }
 
-/** Commands and requests can fail for no other reason than that the worker was stopped or paused meanwhile. */
+/** Throws if the worker was stopped or paused during a command or request: that alone can make the check fail. */
 async function unlessInterrupted(
   criterion: StoredCriterion,
   stopping: AbortSignal,
@@ -122,12 +125,12 @@ async function unlessInterrupted(
   if (!runsCommand(criterion) && !traitsOf(criterion).uses_network) return measure();
   const pauses = watchForPauses();
   const measured = await measure().finally(pauses.stop);
-  // A pass too: a command may catch the signal and exit with 0.
-  if (stopping.aborted) throw new Error('the worker was stopped meanwhile');
+  // Discard even a pass: a command may catch the signal and exit with 0.
+  if (stopping.aborted) throw new Error('the worker was stopped during the check');
   const pause = pauses.longestMs();
   const tolerated = Math.min(Math.max(timeoutMs(criterion) / 2, MIN_PAUSE_MS), MAX_PAUSE_MS);
   if (measured.status !== 'pass' && pause > tolerated) {
-    throw new Error(`the worker stood still for ${Math.round(pause / 1000)} s meanwhile`);
+    throw new Error(`the worker was paused for ${Math.round(pause / 1000)} s during the check`);
   }
   return measured;
 }

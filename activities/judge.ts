@@ -21,7 +21,7 @@ import { reserveTokens, settleTokens } from '../store/judge-usage.ts';
 import { requireResult } from '../store/submissions.ts';
 import { timed, withHeartbeats } from './timing.ts';
 
-const FINDINGS: Record<JudgeAnswer['verdict'], [Finding['status'], lead: string]> = {
+const FINDINGS: Record<JudgeAnswer['verdict'], [Finding['status'], note: string]> = {
   pass: ['pass', ''],
   fail: ['fail', ''],
   cannot_tell: ['skipped', ' cannot tell, so an operator decides'],
@@ -40,12 +40,12 @@ export interface JudgeActivities {
 
 export function judgeActivities(services: Services, settings: JudgeSettings): JudgeActivities {
   const { db } = services;
-  // Opened once, since a judge remembers what its server refuses.
+  // Opened once, because the judge remembers what its server has rejected.
   let opened: Promise<Judge> | undefined;
 
   async function judge(request: JudgeRequest): Promise<Finding> {
     if (!settings) return { status: 'skipped', observed: 'there is no judge, so it waits for an operator' };
-    const input = await assemble(services, request);
+    const input = await buildJudgeInput(services, request);
     if (isFinding(input)) return input;
     opened ??= openJudge(settings);
     const judge = await opened;
@@ -62,12 +62,12 @@ export function judgeActivities(services: Services, settings: JudgeSettings): Ju
       return { status: 'skipped', observed };
     }
     let used = 0;
-    // A timer of our own: Node collects an `AbortSignal.timeout` that only `AbortSignal.any` refers to.
+    // A plain timer: Node garbage-collects an `AbortSignal.timeout` that only `AbortSignal.any` refers to.
     const timeout = new AbortController();
     const timer = setTimeout(() => timeout.abort(new DOMException('', 'TimeoutError')), timeoutMs(request.criterion));
     try {
       const ruling = await judge.rule(input, AbortSignal.any([cancellationSignal, timeout.signal]));
-      // A server that reports no usage must not get round the cap.
+      // If the server reports no usage, count the estimate, so that the daily cap still applies.
       used = ruling.input_tokens + ruling.output_tokens || estimate;
       return toFinding(ruling, describeCut(input.evidence));
     } finally {
@@ -79,7 +79,7 @@ export function judgeActivities(services: Services, settings: JudgeSettings): Ju
   return { judge: (request) => withHeartbeats(() => timed(() => judge(request)).catch(retryOrReport)) };
 }
 
-async function assemble(services: Services, request: JudgeRequest): Promise<JudgeInput | Finding> {
+async function buildJudgeInput(services: Services, request: JudgeRequest): Promise<JudgeInput | Finding> {
   const { criterion, result, files, root_id, started_at } = request;
   const definition = services.criteria.find(criterion);
   if (isFinding(definition)) return definition;
@@ -99,26 +99,26 @@ async function assemble(services: Services, request: JudgeRequest): Promise<Judg
   };
 }
 
-/** A pass or a fail on part of the evidence is only advice: the part that was not shown may say otherwise. */
+/** A verdict on truncated evidence is only advice: the part that was cut off may contradict it. */
 function toFinding({ verdict, lasting, ...judge }: JudgeAnswer, cut?: string): Finding {
   const reasons = judge.reasons.join(' ');
   if (cut && verdict !== 'unreadable') {
     return { status: 'skipped', observed: `${cut} On that part, ${judge.model} said ${verdict}: ${reasons}`, judge };
   }
-  const [status, lead] = FINDINGS[verdict];
-  return { status, observed: `${judge.model}${lead}: ${reasons}`, judge, ...(lasting && { lasting }) };
+  const [status, note] = FINDINGS[verdict];
+  return { status, observed: `${judge.model}${note}: ${reasons}`, judge, ...(lasting && { lasting }) };
 }
 
 async function retryOrReport(error: unknown): Promise<Finding> {
   if (!(error instanceof JudgeUnavailable)) throw error;
   const { message, isRetryable, retryAfterMs } = error;
-  // So long a pause is a spent quota, and asking sooner would be rude.
+  // A Retry-After this long means that the quota is used up, so do not retry.
   if (!isRetryable || retryAfterMs > MAX_JUDGE_PAUSE_MS) return { status: 'error', observed: message, lasting: true };
   const { info, sleep } = Context.current();
   if (info.attempt < JUDGE_TRIES) {
     throw ApplicationFailure.create({ message, type: 'JudgeUnavailable', nextRetryDelay: retryAfterMs || undefined });
   }
-  // The next round must not come too soon either.
+  // Wait here, so that the next round of checks also respects the Retry-After.
   await sleep(retryAfterMs);
   return { status: 'error', observed: message };
 }

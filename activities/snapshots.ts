@@ -3,7 +3,7 @@ import { gunzip, gzip } from 'node:zlib';
 import type { Database } from '../store/database.ts';
 import { findSnapshot, insertSnapshot } from '../store/submissions.ts';
 
-/** A runner has no database, so what it measures travels through Temporal. */
+/** A runner has no database, so its baseline snapshots are stored and read through these activities. */
 export interface SnapshotActivities {
   storeSnapshot(packed: string): Promise<string>;
   readSnapshot(digest: string): Promise<string>;

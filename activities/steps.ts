@@ -16,12 +16,13 @@ export interface StepActivities extends Record<StepName, CommitActivity> {
 
 export function stepActivities(services: Services, policy: Policy): StepActivities {
   const commit: CommitActivity = async (pending, rulesVersion) => {
-    // The workflow read its task before an upgrade. This makes it read the task and the policy again.
+    // The workflow loaded its task before an upgrade. `stale` makes the workflow reload the task and the policy.
     if (rulesVersion !== RULES_VERSION || !hasEveryColumn(pending.before)) return { status: 'stale' };
     try {
       return await commitDecision(services, pending);
     } catch (error) {
-      // A caller's step fails, or it would hold the workflow's mutex for ever. Internal steps retry: they have no caller.
+      // Fail a caller's step, since retrying would hold the workflow's mutex for ever. Internal steps keep retrying:
+      // there is no caller to report to.
       if (pending.request && isRefusedWrite(error)) throw ApplicationFailure.fromError(error, { nonRetryable: true });
       throw error;
     }
@@ -29,7 +30,7 @@ export function stepActivities(services: Services, policy: Policy): StepActiviti
   return {
     ...(Object.fromEntries(STEP_NAMES.map((name) => [name, commit])) as Record<StepName, CommitActivity>),
 
-    // The policy reaches the workflow as an activity's result, so that a history replays under the policy that it ran with.
+    // The policy is returned by an activity, so that a history replays under the policy that it ran with.
     async loadTask(taskId) {
       const task = await findTask(services.db, taskId);
       if (!task) {

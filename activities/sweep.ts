@@ -16,7 +16,7 @@ export interface SweepActivities {
   sweepPage(sweep: Sweep, cursor: string): Promise<{ findings: SweepFindings; next: string | null }>;
   restoreSchedules(): Promise<IdSample>;
   runCanaries(sweepId: string): Promise<Canary[]>;
-  submitSweep(account: Omit<UnverifiedReport, 'finished_at'>): Promise<SweepReport>;
+  submitSweep(unverified: Omit<UnverifiedReport, 'finished_at'>): Promise<SweepReport>;
 }
 
 export function sweepActivities(services: Services, cron: string): SweepActivities {
@@ -29,21 +29,21 @@ export function sweepActivities(services: Services, cron: string): SweepActiviti
     sweepPage: (sweep, cursor) => withHeartbeats(() => sweepPage(services, sweep, cursor)),
     restoreSchedules: () =>
       withHeartbeats(async () => {
-        // Or a sweep by hand would turn the watchdog green over a schedule that is still paused or gone.
+        // Otherwise a manual sweep would make the watchdog report healthy while the Schedule is paused or deleted.
         await putSurveillanceSchedule(services, cron);
         return sampleIds(await restoreRoutines(services));
       }),
     runCanaries: (sweepId) => withHeartbeats(() => runCanaries(services, sweepId)),
 
-    submitSweep: (account) =>
+    submitSweep: (unverified) =>
       withHeartbeats(async () => {
         const memory = await backfill(services);
-        await saveReport(db, { ...account, memory, finished_at: timestamp(Date.now()) });
-        await verifySweep(services, account);
-        await markFinished(db, account.id);
+        await saveReport(db, { ...unverified, memory, finished_at: timestamp(Date.now()) });
+        await verifySweep(services, unverified);
+        await markFinished(db, unverified.id);
         await setSweepDeadline(db, lateAfterNextSweep(cron));
         await recordAudit(services);
-        const [report] = await listReports(db, 1, account.id);
+        const [report] = await listReports(db, 1, unverified.id);
         return report as SweepReport;
       }),
   };

@@ -1,13 +1,6 @@
 import { Context } from '@temporalio/activity';
 import type { Finding } from '../core/task/criteria.ts';
 
-/** Adds how long a check took, unless it was skipped. */
-export async function timed<Found extends Finding>(look: () => Promise<Found>): Promise<Found> {
-  const start = performance.now();
-  const found = await look();
-  return found.status === 'skipped' ? found : { ...found, duration_ms: Math.round(performance.now() - start) };
-}
-
 const TICK_MS = 100;
 
 export interface PauseWatch {
@@ -16,9 +9,18 @@ export interface PauseWatch {
   stop(): void;
 }
 
+const HEARTBEAT_EVERY_MS = 3000;
+
+/** Adds how long a check took, unless it was skipped. */
+export async function timed<Found extends Finding>(check: () => Promise<Found>): Promise<Found> {
+  const start = performance.now();
+  const found = await check();
+  return found.status === 'skipped' ? found : { ...found, duration_ms: Math.round(performance.now() - start) };
+}
+
 /** Notices a stopped process, a frozen container, a sleeping laptop or a blocked event loop. */
 export function watchForPauses(): PauseWatch {
-  // The wall clock, since the monotonic one stands still while a machine sleeps.
+  // Uses the wall clock, because the monotonic clock stops while the machine sleeps.
   let last = Date.now();
   let longest = 0;
   const tick = (): number => {
@@ -30,9 +32,7 @@ export function watchForPauses(): PauseWatch {
   return { longestMs: tick, stop: () => clearInterval(timer) };
 }
 
-const HEARTBEAT_EVERY_MS = 3000;
-
-/** So that Temporal soon notices a worker that has died, however long the work may take. */
+/** Heartbeats during `work`, so that Temporal soon notices a dead worker however long the work takes. */
 export async function withHeartbeats<Result>(work: () => Promise<Result>): Promise<Result> {
   const heartbeats = setInterval(Context.current().heartbeat, HEARTBEAT_EVERY_MS);
   try {

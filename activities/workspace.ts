@@ -8,29 +8,29 @@ import { findFolder, findWorkspace, type Roots } from '../criteria/files/workspa
 import type { Evidence } from '../criteria/judge/judge.ts';
 import { withHeartbeats } from './timing.ts';
 
-/** Shared between the files of one criterion. */
+/** The total for all evidence files of one criterion. */
 const MAX_EVIDENCE_BYTES = 128 * 1024;
 
 export interface Inspection extends Scope {
-  /** Why this worker may not look there. */
+  /** Why this worker may not read the folder. */
   refusal: string | null;
   /** The folder does not exist. */
   missing?: boolean;
-  /** When this was, by the clock of the machine that has the files. */
+  /** The time of the inspection, by the clock of the machine that has the files. */
   at?: number;
 }
 
-/** What has to run on the machine that has the files, besides the checks themselves. */
+/** Activities, other than the checks, that must run on the machine that has the files. */
 export interface WorkspaceActivities {
-  inspectWorkspace(place: WorkspaceRef): Promise<Inspection>;
-  readEvidence(place: WorkspaceRef, paths: string[]): Promise<Evidence[] | Finding>;
+  inspectWorkspace(workspace: WorkspaceRef): Promise<Inspection>;
+  readEvidence(workspace: WorkspaceRef, paths: string[]): Promise<Evidence[] | Finding>;
 }
 
 export function workspaceActivities(roots: Roots): WorkspaceActivities {
   return {
-    inspectWorkspace: (place) =>
+    inspectWorkspace: (workspace) =>
       withHeartbeats(async () => {
-        const found = await findWorkspace(roots, place);
+        const found = await findWorkspace(roots, workspace);
         const at = Date.now();
         if (isFinding(found)) {
           const missing = found.status === 'fail';
@@ -40,31 +40,31 @@ export function workspaceActivities(roots: Roots): WorkspaceActivities {
         return { git: await gitStateOf(folder), folder, folder_chosen_by_agent: chosenByAgent, refusal: null, at };
       }),
 
-    readEvidence: (place, paths) =>
+    readEvidence: (workspace, paths) =>
       withHeartbeats(async () => {
-        const folder = await findFolder(roots, place);
+        const folder = await findFolder(roots, workspace);
         const sizes = await Promise.all(paths.map((path) => withFile(folder, path, async (_, { size }) => size)));
         const share = largestShare(sizes.filter((size) => typeof size === 'number'));
-        const exhibits: Evidence[] = [];
+        const evidence: Evidence[] = [];
         for (const path of paths) {
-          const exhibit = await withFile(folder, path, async (file, { size }): Promise<Evidence> => {
+          const item = await withFile(folder, path, async (file, { size }): Promise<Evidence> => {
             return { label: `the file ${path}`, text: await readStart(file, share), cut: size > share };
           });
-          if (isFinding(exhibit)) return { ...exhibit, observed: `the evidence ${path}: ${exhibit.observed}` };
-          exhibits.push(exhibit);
+          if (isFinding(item)) return { ...item, observed: `the evidence ${path}: ${item.observed}` };
+          evidence.push(item);
         }
-        return exhibits;
+        return evidence;
       }),
   };
 }
 
-/** The most that one file may take. Smaller files leave the rest of their share to the larger ones. */
+/** The byte limit per file. Small files leave their unused share to the larger files. */
 function largestShare(sizes: number[]): number {
-  let room = MAX_EVIDENCE_BYTES;
+  let remaining = MAX_EVIDENCE_BYTES;
   for (const [index, size] of sizes.toSorted((a, b) => a - b).entries()) {
-    const share = Math.floor(room / (sizes.length - index));
+    const share = Math.floor(remaining / (sizes.length - index));
     if (size > share || index === sizes.length - 1) return share;
-    room -= size;
+    remaining -= size;
   }
-  return room;
+  return remaining;
 }

@@ -16,7 +16,7 @@ export const HTTP_STATUS = {
 
 export type ErrorCode = keyof typeof HTTP_STATUS;
 
-/** An error as plain data, so that it survives Temporal and Postgres. */
+/** An error as plain data, so that it can be passed through Temporal and stored in Postgres. */
 export interface Refusal {
   code: ErrorCode;
   message: string;
@@ -41,7 +41,7 @@ export function refuse(code: ErrorCode, message: string, options?: ErrorOptions)
 }
 
 export function messageOf(error: unknown): string {
-  // Node reports a host whose every address refused as an AggregateError with no message.
+  // When every address of a host refuses the connection, Node throws an AggregateError with no message.
   if (error instanceof AggregateError) return messageOf(error.errors[0]);
   return error instanceof Error ? error.message : String(error);
 }

@@ -5,7 +5,7 @@ const KIB = 1024;
 export const LIMITS = {
   resultBytes: 256 * KIB,
   taskBytes: 256 * KIB,
-  /** JSON may spell one byte of a result with six. */
+  /** JSON escaping can turn one byte of a result into six. */
   requestBytes: 2048 * KIB,
   criteria: 100,
   attempts: 20,

@@ -5,10 +5,10 @@ export const ACTOR_NAME_RULE = 'letters, digits, spaces and . _ - @ : /, startin
 /** The name under which Countersign makes requests of its own. No token can have it. */
 export const SYSTEM = '(countersign)';
 
-/** Stands in the place of a model's name when the judge is the free rule. */
+/** Used as the model name when the judge is the built-in heuristic. */
 export const HEURISTIC = 'heuristic';
 
-/** The built-in embedder, which knows words and not meanings. */
+/** The built-in embedder, which matches words, not meanings. */
 export const LEXICAL = 'lexical';
 
 export const FIX_SUFFIX = /\.fix-\d+$/;

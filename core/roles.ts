@@ -24,9 +24,6 @@ export function rolesThatMay(permission: Permission): readonly Role[] {
 export function authorize(caller: Caller, permission: Permission): void {
   const roles = rolesThatMay(permission);
   if (!roles.includes(caller.role)) {
-    refuse(
-      'forbidden',
-      `This needs an ${roles.join(' or ')} token, and that of ${caller.name} is an ${caller.role}'s.`,
-    );
+    refuse('forbidden', `This needs an ${roles.join(' or ')} token, but ${caller.name} has an ${caller.role} token.`);
   }
 }

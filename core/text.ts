@@ -3,7 +3,7 @@ export function storable(text: string): string {
   return text.toWellFormed().replaceAll('\0', '\uFFFD');
 }
 
-/** Cleans after cutting, since the cut itself can halve an emoji. */
+/** Truncates first and cleans second, because truncating can split a surrogate pair. */
 export function excerpt(text: string, maxLength: number): string {
   return storable(text.length > maxLength ? `${text.slice(0, maxLength - 1)}…` : text);
 }
@@ -22,12 +22,12 @@ export function listSome(names: readonly string[], shown = 3): string {
   return first.join(', ') + (names.length > shown ? ` and ${names.length - shown} more` : '');
 }
 
-/** A service that refuses a key may quote it. */
+/** Redacts `secret`: a service that rejects an API key may quote it in the error. */
 export function withoutSecret(text: string, secret: string | undefined): string {
   return secret ? text.replaceAll(secret, '[the key]') : text;
 }
 
-/** With no user or password in it, which `fetch` refuses and logs would show. */
+/** An http(s) URL without a user or password, which `fetch` would reject and logs would show. */
 export function isPlainHttpUrl(text: string): boolean {
   return /^https?:\/\/[^/@]+(\/|$)/i.test(text) && URL.canParse(text);
 }

@@ -26,7 +26,7 @@ export function retryAfterMs(header: string | null | undefined): number {
   return Math.max(0, Number(header) * 1000 || Date.parse(header ?? '') - Date.now() || 0);
 }
 
-/** How far another clock is ahead at the least, given that it was read between two times of ours. A slow answer is no offset. */
+/** The smallest offset of another clock that fits a reading taken between two local times, so latency adds nothing. */
 export function leastOffset(theirs: number, sentAt: number, answeredAt: number): number {
   return theirs - Math.min(Math.max(theirs, sentAt), answeredAt);
 }

@@ -4,11 +4,11 @@ import { leastOffset } from '../core/time.ts';
 import { postgresAheadMs, workerClocks } from '../store/health.ts';
 import type { Services } from './services.ts';
 
-/** A command expires five seconds after it is sent: by the server's clock when it is set, and Temporal's when it is read. */
+/** Clock skew matters: a command's five-second expiry is set by the server's clock and checked against Temporal's. */
 const TOLERANCE_MS = 2000;
 const DEADLINE_MS = 3000;
-/** Each reading of Temporal's clock starts a workflow, so callers who fail together share one. */
-const READING_KEPT_MS = 10_000;
+/** How long a reading of Temporal's clock is cached. Each reading starts a workflow, so failing callers share one. */
+const READING_CACHE_MS = 10_000;
 
 export const CLOCK_ADVICE = 'Synchronise the clocks of these machines, with NTP.';
 
@@ -34,12 +34,12 @@ export async function findClockFault(services: Services, self: string): Promise<
   ]);
 }
 
-/** As `findClockFault`, but only if the fault is one that makes this server's commands expire early. */
+/** Like `findClockFault`, but only reports skew that makes this server's commands expire early. */
 export async function findEarlyExpiry(services: Services): Promise<string | undefined> {
   return (await temporalAheadMs(services)) > TOLERANCE_MS ? findClockFault(services, 'the server') : undefined;
 }
 
-/** The clock that most others agree with counts as right, and of several such the first. */
+/** The clock that most others agree with is taken as correct. On a tie, the first wins. */
 export function describeClocks(clocks: Clock[]): string | undefined {
   const groups = clocks.map((clock) =>
     clocks.filter(({ aheadMs }) => Math.abs(aheadMs - clock.aheadMs) <= TOLERANCE_MS),
@@ -58,16 +58,16 @@ export function describeClocks(clocks: Clock[]): string | undefined {
 
 /** How far Temporal's clock is ahead of this process's. */
 export function temporalAheadMs(services: Services): Promise<number> {
-  const kept = temporalReadings.get(services);
-  if (kept) return kept;
+  const cached = temporalReadings.get(services);
+  if (cached) return cached;
   const reading = services.temporal.withDeadline(Date.now() + DEADLINE_MS, () => readTemporalClock(services));
-  const forget = (): boolean => temporalReadings.delete(services);
+  const evict = (): boolean => temporalReadings.delete(services);
   temporalReadings.set(services, reading);
-  reading.then(() => setTimeout(forget, READING_KEPT_MS).unref(), forget);
+  reading.then(() => setTimeout(evict, READING_CACHE_MS).unref(), evict);
   return reading;
 }
 
-/** Temporal has no call that tells the time, but it stamps a workflow's start. No worker polls this one's queue. */
+/** Temporal has no API for the time, so this reads the start time of a dummy workflow on a queue that nobody polls. */
 async function readTemporalClock({ temporal, settings }: Services): Promise<number> {
   const sentAt = Date.now();
   const handle = await temporal.workflow.start('readClock', {
@@ -78,7 +78,7 @@ async function readTemporalClock({ temporal, settings }: Services): Promise<numb
   });
   const answeredAt = Date.now();
   const { startTime } = await handle.describe();
-  // Where deleting is not allowed, the workflow times out.
+  // If deleting is not allowed, the workflow simply times out.
   await temporal.workflowService
     .deleteWorkflowExecution({ namespace: settings.namespace, workflowExecution: { workflowId: handle.workflowId } })
     .catch(() => {});

@@ -3,7 +3,7 @@ import { isPlainHttpUrl } from '../core/text.ts';
 
 export type Environment = Record<string, string | undefined>;
 
-/** Compose passes an unset variable on as an empty one. */
+/** Drops empty variables: Docker Compose passes an unset variable as an empty string. */
 export function withoutBlanks(environment: Environment): Record<string, string> {
   return Object.fromEntries(
     Object.entries(environment).filter((entry): entry is [string, string] => Boolean(entry[1])),

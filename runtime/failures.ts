@@ -28,12 +28,12 @@ export function grpcCode(error: unknown): number | undefined {
   return error instanceof Error ? grpcCode(error.cause) : undefined;
 }
 
-/** A deadline shows as one code or the other, by which side noticed first. */
+/** A missed deadline gives either code, depending on whether the client or the server noticed first. */
 export function isTimeout(error: unknown): boolean {
   return grpcCode(error) === GRPC.deadlineExceeded || grpcCode(error) === GRPC.cancelled;
 }
 
-/** What a caller is told of an error. Undefined for one that nobody foresaw. */
+/** Converts a known error to one that can be shown to the caller. Undefined for an unexpected error. */
 export function explainFailure(error: unknown): CountersignError | undefined {
   if (error instanceof CountersignError) return error;
   const unavailable = (message: string): CountersignError =>
@@ -63,7 +63,7 @@ export function explainFailure(error: unknown): CountersignError | undefined {
   return undefined;
 }
 
-/** As `explainFailure`, for work on the ledger alone. `dev` also tries to make a role, and goes on if it may not. */
+/** `explainFailure` plus permission errors, for ledger work only: `dev` also tries to create a role, which may fail. */
 export function explainLedgerFailure(error: unknown): CountersignError | undefined {
   if (sqlState(error) !== '42501' || error instanceof ConnectionError) return explainFailure(error);
   const advice = 'The role of DATABASE_URL has to own the schema "countersign" and all that is in it.';
@@ -73,5 +73,5 @@ export function explainLedgerFailure(error: unknown): CountersignError | undefin
 export function explainOrLog({ log }: { log: Logger }, error: unknown): CountersignError {
   const explained = explainLedgerFailure(error);
   if (!explained) log.error({ err: error }, 'a request failed');
-  return explained ?? new CountersignError('internal', "Something unforeseen happened. The server's log has it.");
+  return explained ?? new CountersignError('internal', "An unexpected error occurred. See the server's log.");
 }

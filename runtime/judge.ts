@@ -27,7 +27,7 @@ export function readJudgeSettings(env: Environment): JudgeSettings {
   };
 }
 
-/** The AI SDK is slow to load, so only those who use a model load it. */
+/** The AI SDK is slow to load, so it is imported only when a model is the judge. */
 export async function openJudge(settings: NonNullable<JudgeSettings>): Promise<Judge> {
   return settings === HEURISTIC ? heuristicJudge : (await import('../criteria/judge/model.ts')).modelJudge(settings);
 }

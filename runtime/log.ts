@@ -2,11 +2,11 @@ import { type DestinationStream, type Logger, pino } from 'pino';
 import type { Environment } from './environment.ts';
 
 const SECRET_VARIABLE = /(KEY|SECRET|TOKEN|PASSWORD|HEADERS|WEBHOOK_URL)$/;
-/** A shorter one would blank out ordinary words. */
+/** Redacting a shorter secret would also hide ordinary words. */
 const MIN_SECRET_LENGTH = 6;
 const TOKEN_OR_PASSWORD = /\bcs_[\w-]{20,}|(?<=:\/\/[^:/@\s"]{0,200}:)[^/\s"\\]+(?=@)|(?<=\bpassword=)[^&\s"\\]+/g;
 
-/** Nothing logs a secret on purpose. This catches those that come back in other programs' error messages. */
+/** A logger that redacts secrets. Countersign logs none itself, but other programs' error messages can contain them. */
 export function createLogger(env: Environment, destination?: DestinationStream): Logger {
   const secrets = Object.entries(env)
     .filter(([name]) => SECRET_VARIABLE.test(name))
@@ -17,7 +17,7 @@ export function createLogger(env: Environment, destination?: DestinationStream):
     .map((secret) => JSON.stringify(secret).slice(1, -1));
   const hide = (text: string): string =>
     secrets.reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text).replace(TOKEN_OR_PASSWORD, '[secret]');
-  // Within strings only, so that the line stays JSON whatever a secret looks like.
+  // Redact only inside JSON strings, so that the line stays valid JSON whatever the secret is.
   const streamWrite = (line: string): string => line.replace(/"(?:[^"\\]+|\\.)*"/g, hide);
   return pino({ hooks: { streamWrite } }, destination);
 }

@@ -15,7 +15,7 @@ export interface Failure {
   retryAfterMs?: number;
 }
 
-/** Undefined on a 2xx. A redirect is a failure: following it would hand the alert to somebody else. */
+/** Returns undefined on a 2xx. A redirect counts as a failure: following it would send the body to another address. */
 export async function post({ url, body, headers }: Post, stopping: AbortSignal): Promise<Failure | undefined> {
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(new Error('no answer in time')), SEND_TIMEOUT_MS);

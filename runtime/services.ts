@@ -11,7 +11,7 @@ import { openSources } from './sources/pools.ts';
 import { createTaskLock, type WithTaskLock } from './task-lock.ts';
 import { openReporter, type Reporter } from './telemetry/reporter.ts';
 
-/** What operations work with. */
+/** The dependencies that are passed to every operation. */
 export interface Services {
   settings: Settings;
   /** The built-in types of criterion, and those of the plug-ins. */
@@ -25,19 +25,19 @@ export interface Services {
   log: Logger;
   /** The tasks that `next` is claiming in this process, so that simultaneous callers try different ones. */
   beingClaimed: Set<string>;
-  /** The tasks whose baseline has just failed, which `next` passes over for a while. */
+  /** The tasks whose baseline has just failed, which `next` skips for a while. */
   failedBaselines: Set<{ id: string; place: string }>;
-  /** Queries that were found sound a moment ago. A batch of tasks often has the same ones. */
+  /** A short-lived cache of queries that passed validation. The tasks of a batch often share queries. */
   planned: Map<string, SourceRows>;
   withTaskLock: WithTaskLock;
   close(): Promise<void>;
 }
 
-/** Connects lazily: a server whose Postgres or Temporal is away still starts, and says so. */
+/** Connects lazily, so that the server starts, and reports the outage, even if Postgres or Temporal is down. */
 export function openServices(settings: Settings, log: Logger, criteria: Registry = BUILT_IN): Services {
   const db = openDatabase(settings.databaseUrl, log);
   const sources = openSources(settings.sourceUrls, settings.databaseUrl, log);
-  // By default a call would go on retrying for far longer than its caller waits.
+  // The default gRPC retries last far longer than a caller waits.
   const retries = defaultGrpcRetryOptions({ initialIntervalMs: () => 50, maxIntervalMs: () => 500, maxAttempts: 8 });
   const connection = Connection.lazy({
     ...settings.temporal,

@@ -9,21 +9,21 @@ import { readTelemetrySettings, type TelemetrySettings } from './telemetry/setti
 
 const JUDGE_KINDS = ['openai', 'anthropic', HEURISTIC] as const;
 
-/** All that a runner needs. */
+/** The only settings that a runner needs. */
 export interface TemporalSettings {
   temporal: ReturnType<typeof loadClientConnectConfig>['connectionOptions'];
   namespace: string;
   taskQueue: string;
 }
 
-/** What the server and the worker both need. */
+/** The settings that the server and the worker share. */
 export interface Settings extends TemporalSettings {
   databaseUrl: string;
   sourceUrls: Record<string, string>;
   judge: (typeof JUDGE_KINDS)[number] | undefined;
   embedding: EmbeddingEndpoint | undefined;
   telemetry: TelemetrySettings;
-  /** The names under which /mcp may be asked. */
+  /** The host names that /mcp accepts requests for. */
   allowedHosts: string[];
   temporalUiUrl: string;
   stuckAfterMs: number;
@@ -46,14 +46,6 @@ export function readTemporalSettings(environment: Environment): TemporalSettings
     namespace,
     taskQueue: env.COUNTERSIGN_TASK_QUEUE ?? 'countersign',
   };
-}
-
-function readTemporalProfile(overrideEnvVars: Record<string, string>): ReturnType<typeof loadClientConnectConfig> {
-  try {
-    return loadClientConnectConfig({ overrideEnvVars });
-  } catch (error) {
-    refuse('invalid', `Temporal's profile or a TEMPORAL_* variable cannot be used: ${messageOf(error)}`);
-  }
 }
 
 export function readSettings(environment: Environment): Settings {
@@ -97,6 +89,19 @@ export function readJudgeKind({ COUNTERSIGN_JUDGE: given }: Environment): Settin
   );
 }
 
+/** The `--plugin` files, or else those in COUNTERSIGN_PLUGINS. Split on commas only: a path may contain spaces. */
+export function readPluginFiles(env: Environment, flags: string[] | undefined): string[] {
+  return flags ?? (env.COUNTERSIGN_PLUGINS ?? '').split(',').flatMap((file) => file.trim() || []);
+}
+
+function readTemporalProfile(overrideEnvVars: Record<string, string>): ReturnType<typeof loadClientConnectConfig> {
+  try {
+    return loadClientConnectConfig({ overrideEnvVars });
+  } catch (error) {
+    refuse('invalid', `Temporal's profile or a TEMPORAL_* variable cannot be used: ${messageOf(error)}`);
+  }
+}
+
 function readEmbedding(env: Environment): Settings['embedding'] {
   const { COUNTERSIGN_EMBEDDING_MODEL: model, COUNTERSIGN_EMBEDDING_API_KEY: apiKey } = env;
   const url = readUrl(env, 'COUNTERSIGN_EMBEDDING_URL');
@@ -118,9 +123,4 @@ function readWebhook(env: Environment): Settings['webhook'] {
     );
   }
   return { url, secret };
-}
-
-/** The files of `--plugin` or, without that, of COUNTERSIGN_PLUGINS. Only commas separate them: a path may have spaces. */
-export function readPluginFiles(env: Environment, flags: string[] | undefined): string[] {
-  return flags ?? (env.COUNTERSIGN_PLUGINS ?? '').split(',').flatMap((file) => file.trim() || []);
 }

@@ -13,17 +13,25 @@ import type { Services } from './services.ts';
 const KEYWORD = 2;
 const REGISTRATION_WAIT_MS = 60_000;
 
+const LOWEST_POSTGRES = 14;
+/** The first version with `hnsw.iterative_scan`. */
+const LOWEST_PGVECTOR = '0.8';
+const OBJECTS_SHOWN = 8;
+
+export const RESTORE_ADVICE =
+  'Finish the restore, or restore the backup again into a database with no schema "countersign".';
+
 /** Makes Postgres and Temporal ready for this version. Safe to repeat. Returns the migrations that it applied. */
 export async function setUp(services: Services): Promise<string[]> {
   const { db, settings } = services;
   const before = await readMigrations(db);
   await requireWritable(db);
-  // A ledger that is already in use goes on as well as it did, and `doctor` reports its faults.
+  // Check only a new database: a ledger already in use keeps working as before, and `doctor` reports its faults.
   if (before.applied.length === 0) await requireSuitablePostgres(db);
   const applied = await migrate(settings.databaseUrl).catch((error) =>
     refuse('unavailable', `No migration was applied: ${messageOf(error)}`, { cause: error }),
   );
-  await requireWholeSchema(db, { indexes: false });
+  await requireCompleteSchema(db, { indexes: false });
   await registerSearchAttributes(services);
   return applied;
 }
@@ -31,32 +39,10 @@ export async function setUp(services: Services): Promise<string[]> {
 export async function requireCurrentSchema({ db }: Services, { indexes = false } = {}): Promise<void> {
   const { pending } = await readMigrations(db);
   if (pending.length > 0) refuse('unavailable', `The database lacks ${listSome(pending)}. Run: countersign migrate`);
-  await requireWholeSchema(db, { indexes });
+  await requireCompleteSchema(db, { indexes });
 }
 
-/** Refuses a database that no migration can make current. */
-async function readMigrations(db: Queryable): Promise<MigrationState> {
-  const state = await compareMigrations(db);
-  refuseNewer(state);
-  if (state.applied.length === 0 && (await lacksMigrationRecords(db))) {
-    refuse(
-      'unavailable',
-      `Countersign's schema is not whole: it has tables, and no record of a migration. ${RESTORE_ADVICE}`,
-    );
-  }
-  return state;
-}
-
-/** This version could misread what a newer one has stored, or write what that would misread. */
-function refuseNewer({ unknown }: { unknown: string[] }): void {
-  if (unknown.length === 0) return;
-  refuse(
-    'invalid',
-    `The database is newer than this version of Countersign (${VERSION}): it has ${listSome(unknown)}. Run the newer version, or restore a backup from before the upgrade.`,
-  );
-}
-
-// A search shows what works now, where the list of attributes would show what is still being registered.
+// Tests each attribute with a search, because Temporal's attribute list includes those still being registered.
 export async function registerSearchAttributes({ temporal, settings: { namespace } }: Services): Promise<void> {
   const giveUpAt = Date.now() + REGISTRATION_WAIT_MS;
   const isSearchable = (name: string): Promise<boolean> =>
@@ -83,14 +69,6 @@ export async function registerSearchAttributes({ temporal, settings: { namespace
   }
 }
 
-const LOWEST_POSTGRES = 14;
-/** The first with `hnsw.iterative_scan`. */
-const LOWEST_PGVECTOR = '0.8';
-const OBJECTS_SHOWN = 8;
-
-export const RESTORE_ADVICE =
-  'Finish the restore, or restore the backup again into a database with no schema "countersign".';
-
 export async function requireWritable(db: Queryable): Promise<void> {
   const { is_standby, is_read_only } = await readPostgresFacts(db);
   if (!is_read_only) return;
@@ -102,6 +80,38 @@ export async function requireWritable(db: Queryable): Promise<void> {
 export async function requireSuitablePostgres(db: Queryable): Promise<void> {
   const faults = faultsOf(await readPostgresFacts(db));
   if (faults.length > 0) refuse('unavailable', faults.join(' '));
+}
+
+/** Call after all migrations. Non-unique indexes are optional: without them the ledger is slow but correct. */
+export async function requireCompleteSchema(db: Queryable, { indexes }: { indexes: boolean }): Promise<void> {
+  const missing = (await missingSchemaObjects(db)).filter((name) => indexes || !name.startsWith('index '));
+  if (missing.length === 0) return;
+  refuse(
+    'unavailable',
+    `Countersign's schema is not whole. Missing or disabled: ${listSome(missing, OBJECTS_SHOWN)}. ${RESTORE_ADVICE}`,
+  );
+}
+
+/** Refuses a database that no migration can make current. */
+async function readMigrations(db: Queryable): Promise<MigrationState> {
+  const state = await compareMigrations(db);
+  refuseNewer(state);
+  if (state.applied.length === 0 && (await lacksMigrationRecords(db))) {
+    refuse(
+      'unavailable',
+      `Countersign's schema is not whole: it has tables, and no record of a migration. ${RESTORE_ADVICE}`,
+    );
+  }
+  return state;
+}
+
+/** Refuses a database migrated by a newer version: either version could misread what the other writes. */
+function refuseNewer({ unknown }: { unknown: string[] }): void {
+  if (unknown.length === 0) return;
+  refuse(
+    'invalid',
+    `The database is newer than this version of Countersign (${VERSION}): it has ${listSome(unknown)}. Run the newer version, or restore a backup from before the upgrade.`,
+  );
 }
 
 function faultsOf({ major, encoding, pgvector, closed_schema, role, skips_triggers }: PostgresFacts): string[] {
@@ -120,14 +130,4 @@ function faultsOf({ major, encoding, pgvector, closed_schema, role, skips_trigge
     skips_triggers &&
       'session_replication_role is "replica", so the triggers that guard the ledger do not fire. Reset it for this role and database.',
   ].filter((fault) => fault !== false);
-}
-
-/** For a database that has every migration on record. Without a plain index the ledger is slow, and still right. */
-export async function requireWholeSchema(db: Queryable, { indexes }: { indexes: boolean }): Promise<void> {
-  const missing = (await missingSchemaObjects(db)).filter((name) => indexes || !name.startsWith('index '));
-  if (missing.length === 0) return;
-  refuse(
-    'unavailable',
-    `Countersign's schema is not whole. Missing or disabled: ${listSome(missing, OBJECTS_SHOWN)}. ${RESTORE_ADVICE}`,
-  );
 }

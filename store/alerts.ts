@@ -6,21 +6,21 @@ export type ChannelName = 'webhook' | 'slack';
 
 export interface Alert {
   id: string;
-  /** The same for every try. */
+  /** Stays the same across retries. */
   message_id: string;
   type: 'escalation.opened' | 'escalation.recovered';
   at: Timestamp;
   escalation: Pick<EscalationView, 'id' | 'task_id' | 'subject' | 'reason' | 'detail'>;
 }
 
-/** Takes the channel, so that one process sends on it at a time, and returns what is due. Empty if another has it. */
+/** Leases the channel, so that one process sends at a time, and returns its due alerts. Empty if already leased. */
 export async function takeDueAlerts(
   db: Queryable,
   channel: ChannelName,
   limit: number,
   leaseMs: number,
 ): Promise<Alert[]> {
-  // A recovery waits for its alert, or the last word could be the bad one.
+  // Send a recovery only after its opening alert, or the last message received would say that the problem persists.
   const due = `channel = $1 and delivered_at is null and due_at <= now() and (type = 'escalation.opened' or not exists (
     select from countersign.alerts first
     where first.channel = $1 and first.delivered_at is null and first.escalation_id = a.escalation_id and first.id < a.id))`;
@@ -53,7 +53,7 @@ export async function markSent(db: Queryable, alerts: Alert[]): Promise<void> {
   ]);
 }
 
-/** The wait doubles from one second up to ten minutes, and the tries never end. */
+/** The backoff doubles from one second up to ten minutes. Alerts are retried for ever. */
 export async function markUnsent(db: Queryable, alerts: Alert[], cause: string): Promise<void> {
   await db.query(
     `update countersign.alerts
@@ -63,7 +63,7 @@ export async function markUnsent(db: Queryable, alerts: Alert[], cause: string):
   );
 }
 
-/** A channel that is set up late gets what is still open or recent, and not the whole past. */
+/** A newly configured channel gets alerts only for open or recently closed escalations, not the whole backlog. */
 export async function dropStaleAlerts(db: Queryable, channel: ChannelName): Promise<void> {
   await db.query(
     `delete from countersign.alerts a using countersign.escalations e

@@ -6,7 +6,7 @@ import type { Queryable } from './database.ts';
 
 const HISTORY_SHOWN = 30;
 
-/** Conditions on an unfinished task. `$1` is the time before which a loop is stuck. */
+/** Conditions on an unfinished task. A correcting loop counts as stuck if it has been idle since `$1`. */
 const CONDITIONS: Record<FindingKind, string> = {
   never_reviewed: `state = 'done'`,
   awaiting_verdict: `state = 'pending_review'`,
@@ -19,7 +19,7 @@ const CONDITIONS: Record<FindingKind, string> = {
   folder_chosen_by_agent: `'folder_chosen_by_agent' = any (marks)`,
 };
 
-// Unfinished tasks first, since they can still be mended.
+// Unfinished tasks first, since they can still be fixed.
 const SUSPECTS = Object.entries(CONDITIONS).map(
   ([name, condition]) => `'${name}', json_build_object(
     'count', (select count(*) from unfinished where ${condition})
@@ -31,7 +31,7 @@ const SUSPECTS = Object.entries(CONDITIONS).map(
 const verdicts = (verdict: string): string =>
   `'${verdict}', coalesce(sum(value) filter (where labels[1] = '${verdict}'), 0)`;
 
-// One statement, so that every figure is of the same moment.
+// One statement, so that all figures come from the same snapshot.
 const FACTS = `
   with totals as (select name, labels, sum(value) as value from countersign.counters group by 1, 2),
     unfinished as materialized (

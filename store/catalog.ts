@@ -1,8 +1,8 @@
 import type { Queryable } from './database.ts';
 import { SCHEMA_OBJECTS } from './schema-objects.ts';
 
-// Leaves out triggers that are disabled, indexes whose build failed, and "not null", which is a constraint only from 18.
-// Triggers come first, since a message shows the first few and they guard "verified".
+// Leaves out disabled triggers, invalid indexes and "not null", which is a constraint only from Postgres 18. Triggers
+// come first: an error message shows only the first few objects, and triggers guard the `verified` state.
 const OBJECTS = `
   with schema as (select oid from pg_namespace where nspname = 'countersign'),
     relations as (select oid, relname, relkind from pg_class where relnamespace in (table schema))
@@ -19,16 +19,6 @@ const OBJECTS = `
     where indisvalid and not exists (select from pg_constraint where conindid = indexrelid and conrelid = indrelid)
   ) objects (rank, name) order by rank, name collate "C"`;
 
-export async function listSchemaObjects(db: Queryable): Promise<string[]> {
-  return (await db.query<{ name: string }>(OBJECTS)).rows.map(({ name }) => name);
-}
-
-/** What the migrations make, and this database does not have in working order. */
-export async function missingSchemaObjects(db: Queryable): Promise<string[]> {
-  const present = new Set(await listSchemaObjects(db));
-  return SCHEMA_OBJECTS.filter((name) => !present.has(name));
-}
-
 export interface PostgresFacts {
   major: number;
   encoding: string;
@@ -40,6 +30,16 @@ export interface PostgresFacts {
   /** pgvector's schema, if this role may not use it. */
   closed_schema: string | null;
   role: string;
+}
+
+export async function listSchemaObjects(db: Queryable): Promise<string[]> {
+  return (await db.query<{ name: string }>(OBJECTS)).rows.map(({ name }) => name);
+}
+
+/** The objects that the migrations create and that are missing, disabled or invalid in this database. */
+export async function missingSchemaObjects(db: Queryable): Promise<string[]> {
+  const present = new Set(await listSchemaObjects(db));
+  return SCHEMA_OBJECTS.filter((name) => !present.has(name));
 }
 
 export async function readPostgresFacts(db: Queryable): Promise<PostgresFacts> {

@@ -1,23 +1,23 @@
 import pg from 'pg';
 import { messageOf } from '../core/errors.ts';
 
-/** Node's codes for a certificate that no authority known to it has signed. */
+/** Node's error codes for a certificate that is not signed by a trusted CA. */
 const UNKNOWN_AUTHORITY = /SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)/;
 
-/** Postgres could not be connected to. `cause` is what `pg` said. */
+/** Connecting to Postgres failed. `cause` is the original error from `pg`. */
 export class ConnectionError extends Error {
   override readonly name = 'ConnectionError';
 }
 
 type Connected = (error: Error | null) => void;
 
-/** A `pg.Client` whose `connect` gives a `ConnectionError` for every failure, a URL that cannot be used included. */
+/** A `pg.Client` whose `connect` rejects with a `ConnectionError` for every failure, including an unusable URL. */
 export class PostgresClient extends pg.Client {
   readonly #badUrl: ConnectionError | undefined;
 
   constructor(given: pg.ClientConfig = {}) {
     const config = { ...given, connectionString: withFullVerification(given.connectionString) };
-    // A pool makes clients in its own callbacks, where a constructor that throws would end the process.
+    // A pool creates clients inside its own callbacks, where a throwing constructor would crash the process.
     const badUrl = tryUrl(config);
     super(badUrl ? {} : config);
     this.#badUrl = badUrl;
@@ -35,13 +35,13 @@ export class PostgresClient extends pg.Client {
   }
 
   #fail(cause: unknown): never {
-    // `pg` leaves the socket open when it gives up on a login itself.
+    // `pg` leaves the socket open when a login fails on the client's side.
     this.connection.stream.destroy();
     throw new ConnectionError(describeFailure(cause), { cause });
   }
 }
 
-/** `pg` 8 verifies the certificate in these modes, and prints a warning that `pg` 9 will not. This keeps the verification. */
+/** `pg` 8 verifies the certificate in these modes but warns that `pg` 9 will not. `verify-full` always does. */
 function withFullVerification(url: string | undefined): string | undefined {
   if (url === undefined || /[?&]uselibpqcompat=true(&|$)/.test(url)) return url;
   return url.replace(/([?&]sslmode=)(prefer|require|verify-ca)(?=&|$)/g, '$1verify-full');
@@ -70,7 +70,7 @@ function describeFailure(cause: unknown): string {
   if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') {
     return `its certificate is for another host (${message.trim()}). Use that name in the URL, or set sslmode=verify-ca&uselibpqcompat=true with sslrootcert`;
   }
-  // `pg` gives these two no code.
+  // These two `pg` errors have no code.
   if (message.includes('does not support SSL'))
     return 'it does not offer TLS. Turn ssl on there, or set sslmode=disable';
   if (message.includes('client password must be')) return 'it asks for a password, and the URL has none';

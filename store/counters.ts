@@ -2,8 +2,25 @@ import type { Verdict } from '../core/contract/enums.ts';
 import type { Verification } from '../core/contract/responses.ts';
 import { prepared, type Queryable } from './database.ts';
 
-/** The tasks that no counter has counted yet. */
+/** SQL condition for unfinished tasks, which the counters do not include yet. */
 export const UNFINISHED = `t.state in ('pending', 'in_progress', 'done', 'pending_review', 'correcting') and not t.hidden`;
+
+export interface Measure {
+  name: Count['name'] | 'tasks' | 'escalations' | 'sweep_age' | 'healthy';
+  labels: string[];
+  value: number;
+}
+
+export type DailyVerdicts = Record<Verdict, number> & { day: string };
+
+/** Upper bounds, in seconds. */
+export const CHECK_TIME_BUCKETS = [0.01, 0.1, 1, 10, 60, 600, Number.POSITIVE_INFINITY];
+
+export interface Count {
+  name: 'verdicts' | 'checks' | 'checks_within' | 'check_seconds' | 'judge_tokens';
+  labels: string[];
+  value: number;
+}
 
 export async function addCounts(tx: Queryable, counts: Count[]): Promise<void> {
   await tx.query(
@@ -24,12 +41,6 @@ export async function compactCounters(db: Queryable): Promise<void> {
   );
 }
 
-export interface Measure {
-  name: Count['name'] | 'tasks' | 'escalations' | 'sweep_age' | 'healthy';
-  labels: string[];
-  value: number;
-}
-
 export async function readMeasures(db: Queryable): Promise<Measure[]> {
   const { rows } = await db.query<Measure>(
     `select replace(name, 'finished', 'tasks') as name, labels, sum(value) as value from countersign.counters
@@ -43,9 +54,7 @@ export async function readMeasures(db: Queryable): Promise<Measure[]> {
   return rows;
 }
 
-export type DailyVerdicts = Record<Verdict, number> & { day: string };
-
-/** By UTC day, oldest first, with the days on which there was none. */
+/** Verdict counts per UTC day, oldest first, including days with no verdicts. */
 export async function verdictsByDay(db: Queryable, days: number): Promise<DailyVerdicts[]> {
   const { rows } = await db.query<DailyVerdicts>(
     `select day,
@@ -60,16 +69,7 @@ export async function verdictsByDay(db: Queryable, days: number): Promise<DailyV
   return rows;
 }
 
-/** Upper bounds, in seconds. */
-export const CHECK_TIME_BUCKETS = [0.01, 0.1, 1, 10, 60, 600, Number.POSITIVE_INFINITY];
-
-export interface Count {
-  name: 'verdicts' | 'checks' | 'checks_within' | 'check_seconds' | 'judge_tokens';
-  labels: string[];
-  value: number;
-}
-
-/** What one verification adds to the counters. An operator's decision repeats checks that were counted before. */
+/** What one verification adds to the counters. The checks in an operator's decision were already counted. */
 export function countsOf({ verdict, checks, decided_by, heuristic }: Verification): Count[] {
   const by = decided_by !== null ? 'operator' : heuristic ? 'heuristic' : 'checks';
   const counts: Count[] = verdict ? [{ name: 'verdicts', labels: [verdict, by], value: 1 }] : [];

@@ -14,6 +14,38 @@ const parseDate: (text: string) => Date = pg.types.getTypeParser(TIMESTAMPTZ);
 const types = new pg.TypeOverrides();
 types.setTypeParser(TIMESTAMPTZ, (text) => parseDate(text).toISOString());
 
+class LedgerClient extends PostgresClient {
+  /** The process id that the server gave at login. */
+  declare processID: number;
+  isPooled = false;
+
+  async prepareSession(): Promise<void> {
+    // `pg` can parse only ISO dates. PgBouncer keeps this setting for each client.
+    await super.query(`set datestyle = 'ISO'`);
+    // A pooler reports a fake process id at login, because the client has no fixed session.
+    this.isPooled = (await super.query('select pg_backend_pid() as id')).rows[0].id !== this.processID;
+  }
+
+  /** Behind a pooler, drop statement names: the next session may lack the statement or have another with that name. */
+  override query(query: unknown, ...rest: unknown[]): never {
+    const sent = this.isPooled && typeof query === 'object' ? { ...query, name: undefined } : query;
+    return Reflect.apply(super.query, this, [sent, ...rest]) as never;
+  }
+}
+
+const statementNames = new Map<string, string>();
+
+/** Overrides the server's default: a transaction that waited for a lock must see what the lock's holder wrote. */
+export const BEGIN = 'begin isolation level read committed';
+
+/**
+ * Puts pgvector's schema, such as Supabase's "extensions", on the search path until the transaction ends. Its type,
+ * operators and operator class are then found whatever the role's path is, and a pooler's next client is unaffected.
+ */
+export const FIND_PGVECTOR = `
+  select set_config('search_path', concat_ws(', ', nullif(current_setting('search_path'), ''), extnamespace::regnamespace), true)
+  from pg_extension where extname = 'vector'`;
+
 export function createPool(config: pg.PoolConfig, log: Logger): pg.Pool {
   const pool = new pg.Pool({
     Client: PostgresClient,
@@ -22,7 +54,7 @@ export function createPool(config: pg.PoolConfig, log: Logger): pg.Pool {
     connectionTimeoutMillis: 5000,
     ...config,
   });
-  // Without both listeners a dropped connection ends the process. A query in flight hears of it by itself.
+  // Without both listeners, a dropped connection crashes the process. A running query still gets its own error.
   pool.on('error', (error) => log.warn({ cause: error.message }, 'an idle Postgres connection was lost'));
   pool.on('connect', (client) => client.on('error', () => {}));
   return pool;
@@ -36,33 +68,15 @@ export function openDatabase(url: string, log: Logger): Database {
   );
 }
 
-class LedgerClient extends PostgresClient {
-  /** The process id that the server gave at login. */
-  declare processID: number;
-  isPooled = false;
-
-  async prepareSession(): Promise<void> {
-    // `pg` reads no other style of date. PgBouncer keeps this setting for each client.
-    await super.query(`set datestyle = 'ISO'`);
-    // A pooler makes up a process id, since it has no one session to give.
-    this.isPooled = (await super.query('select pg_backend_pid() as id')).rows[0].id !== this.processID;
-  }
-
-  /** Behind a pooler no statement is named: the next transaction's session may lack it, or have another by that name. */
-  override query(query: unknown, ...rest: unknown[]): never {
-    const sent = this.isPooled && typeof query === 'object' ? { ...query, name: undefined } : query;
-    return Reflect.apply(super.query, this, [sent, ...rest]) as never;
-  }
-}
-
 /** Whether this connection's transactions may each run in another session, as they do behind PgBouncer. */
 export function isPooled(client: pg.ClientBase): boolean {
   return client instanceof LedgerClient && client.isPooled;
 }
 
-const statementNames = new Map<string, string>();
-
-/** For the statements of every task, which take longer to plan than to run. Not for one with optional filters. */
+/**
+ * Names a statement so that Postgres caches its plan. For statements that every task runs, which take longer to plan
+ * than to run. Do not use it for a statement with optional filters.
+ */
 export function prepared(text: string, values: unknown[]): pg.QueryConfig {
   const name = statementNames.get(text) ?? `countersign_${statementNames.size}`;
   statementNames.set(text, name);
@@ -82,15 +96,12 @@ export async function pipelined<const Sent extends readonly unknown[]>(
   } finally {
     socket.uncork();
   }
-  // The first failure is the cause. Those behind it only say that the transaction is aborted, and may settle sooner.
+  // Throw the first statement's error. Later ones only say that the transaction is aborted, but may reject sooner.
   for (const outcome of await Promise.allSettled(sent)) if (outcome.status === 'rejected') throw outcome.reason;
   return Promise.all(sent);
 }
 
-/** Whatever the server's default is: a transaction that has waited for a lock must see what the holder wrote. */
-export const BEGIN = 'begin isolation level read committed';
-
-/** `setUp` shares its round trip with the `begin`. */
+/** Runs `work` in a transaction. The SQL in `setUp` is sent in the same round trip as the `begin`. */
 export async function transaction<Result>(
   db: Database,
   work: (tx: Transaction) => Promise<Result>,
@@ -104,7 +115,7 @@ export async function transaction<Result>(
     await client.query('commit');
     return result;
   } catch (error) {
-    // After a failover, a new connection may reach the new primary.
+    // Discard a read-only connection: after a failover, a new connection may reach the new primary.
     broken = isReadOnly(error);
     await client.query('rollback').catch(() => {
       broken = true;
@@ -129,12 +140,12 @@ export function isReadOnly(error: unknown): boolean {
   return sqlState(error) === '25006';
 }
 
-/** Postgres refused the data itself, so trying again would change nothing. */
+/** Postgres rejected the data itself, so a retry would fail too. */
 export function isRefusedWrite(error: unknown): boolean {
   return !(error instanceof ConnectionError) && /^(22|23|54)/.test(sqlState(error) ?? '');
 }
 
-/** Postgres is away, starting, stopping, full or locked. `pg` gives a lost connection no code of its own. */
+/** Postgres is down, starting, stopping, out of resources or locked. `pg` has no error code for a lost connection. */
 export function isConnectionFailure(error: unknown): boolean {
   if (error instanceof ConnectionError) return true;
   if (error instanceof pg.DatabaseError) return /^(08|53|55P03|57P)/.test(error.code ?? '');
@@ -151,11 +162,3 @@ export function toPage<Row>(rows: Row[], limit: number, cursorOf: (row: Row) => 
   const last = items.at(-1);
   return { items, next_cursor: rows.length > limit && last !== undefined ? cursorOf(last) : null };
 }
-
-/**
- * Puts pgvector's schema, such as Supabase's "extensions", on the search path until the transaction ends. Its type,
- * operators and operator class are then found whatever the role's own path is, and a pooler's next client is not affected.
- */
-export const FIND_PGVECTOR = `
-  select set_config('search_path', concat_ws(', ', nullif(current_setting('search_path'), ''), extnamespace::regnamespace), true)
-  from pg_extension where extname = 'vector'`;

@@ -6,7 +6,7 @@ import type { Queryable } from './database.ts';
 import { closeEscalations, escalate } from './escalations.ts';
 import { appendEvents } from './events.ts';
 
-/** SQL for the ids in the array `ids` that are not verified, by themselves or through a fix. */
+/** SQL for the ids in the array `ids` that are not verified, either directly or through a correction task. */
 export function unmetOf(ids: string): string {
   return `array(select needed from unnest(${ids}) needed where countersign.verified_at(needed) is null)`;
 }
@@ -24,7 +24,7 @@ export async function inspectDependencies(
   return rows[0] ?? { unknown: [], unmet: [] };
 }
 
-/** Changes to the graph take turns, or two could each miss the cycle or the failure that the other brings. */
+/** Serialises changes to the dependency graph. Two concurrent changes could each miss the other's cycle or failure. */
 export async function lockDependencies(tx: Queryable): Promise<void> {
   await tx.query('lock table countersign.dependency_lock in exclusive mode');
 }

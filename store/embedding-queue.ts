@@ -13,12 +13,12 @@ export interface QueuedSubmission {
   feedback: Feedback[];
 }
 
-/** `$1` is the model's name. A model whose size has been changed is known by the newer one. */
+/** `$1` is the model's name. If its number of dimensions has changed, the newest row is the current model. */
 const CURRENT_MODEL = '(select max(id) from countersign.embedding_models where name = $1)';
 
 /**
- * Takes submissions whose checks have ended, so that what failed is embedded with them. They stay in the queue for a
- * minute, out of other workers' way, which is also the pause after a failure.
+ * Takes submissions whose checks have ended, so that the failed checks are embedded too. The rows stay queued but are
+ * hidden from other workers for a minute, which is also the retry delay after a failure.
  */
 export async function takeQueued(db: Queryable, limit: number): Promise<QueuedSubmission[]> {
   const { rows } = await db.query<QueuedSubmission>(
@@ -47,7 +47,7 @@ export async function saveEmbeddings(
   submissions: QueuedSubmission[],
   vectors: number[][],
 ): Promise<void> {
-  // A transaction for each statement, so that the lock under which a new model's index is made ends at once.
+  // One transaction per statement, so that the lock taken to create a new model's index is released at once.
   const query = (text: string, values: unknown[]) => transaction(db, (tx) => tx.query(text, values), FIND_PGVECTOR);
   const [{ id }] = (await query('select countersign.embedding_model_id($1, $2) as id', [model, vectors[0]?.length]))
     .rows as [{ id: number }];
@@ -65,7 +65,7 @@ export async function saveEmbeddings(
   );
 }
 
-/** Makes due whatever this model has not embedded: after an upgrade, a change of model, or an outage. */
+/** Queues, as due now, every submission that this model has not embedded: after an upgrade, model change or outage. */
 export async function queueMissing(db: Queryable, model: string): Promise<void> {
   await db.query(
     `with marked as (update countersign.embedding_models set accounted_for = true where id = ${CURRENT_MODEL})

@@ -15,7 +15,7 @@ const ESCALATION = `id, task_id, subject, reason, detail, opened_at, acknowledge
 const SELECTED = `closed_at is null and ($1::bigint[] is null or id = any ($1))
   and ($2::text is null or task_id = $2) and ($3::text is null or reason = $3)`;
 
-/** Returns those that were not open already. */
+/** Returns the escalations that were not already open. */
 export async function openEscalations(tx: Queryable, taskId: string, escalations: Escalation[]): Promise<Escalation[]> {
   const opened: Escalation[] = [];
   for (const escalation of escalations) {
@@ -28,7 +28,7 @@ export async function openEscalations(tx: Queryable, taskId: string, escalations
   return opened;
 }
 
-/** Opens escalations that no step of the task brings, each with its event. */
+/** Opens escalations, and appends their events, for causes found outside the task's own steps. */
 export async function escalate(tx: Queryable, task: Pick<Task, 'id' | 'state'>, causes: Escalation[]): Promise<void> {
   const opened = await openEscalations(tx, task.id, causes);
   await appendEvents(
@@ -46,7 +46,7 @@ export async function closeEscalations(tx: Queryable, taskId: string, reasons: E
   );
 }
 
-/** Keeps one escalation open about something other than a task for as long as there is a cause. */
+/** Opens or updates the escalation for a subject that is not a task, or closes it if `cause` is null. */
 export async function setEscalation(
   tx: Queryable,
   subject: string,
@@ -65,7 +65,7 @@ export async function setEscalation(
   );
 }
 
-/** Whether an operator has had this task before them at any time since `since`. */
+/** Whether the task has had an open escalation at any time since `since`. */
 export async function wasEscalatedSince(db: Queryable, taskId: string, since: Timestamp): Promise<boolean> {
   const { rowCount } = await db.query(
     `select from countersign.escalations where task_id = $1 and coalesce(closed_at, 'infinity') > $2 limit 1`,

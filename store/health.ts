@@ -11,7 +11,7 @@ export async function readHealth(db: Queryable): Promise<(Omit<HealthCheck, 'men
   return (await db.query('select name, ok, cause from countersign.health')).rows;
 }
 
-/** A restart must not forgive a sweep that is late, so the deadline is kept unless the cron string is new. */
+/** Keeps the deadline unless the cron string changed, so that a restart does not hide a late sweep. */
 export async function registerSurveillance(db: Queryable, cron: string, lateAt: Timestamp): Promise<{ late: boolean }> {
   const { rows } = await db.query<{ late: boolean }>(
     `insert into countersign.surveillance as s (cron, late_at) values ($1, $2)
@@ -41,7 +41,7 @@ export async function postgresAheadMs(db: Queryable): Promise<number> {
   return leastOffset(rows[0].now, sentAt, Date.now());
 }
 
-/** Of the workers that the view `health` counts as running, against Postgres's clock. */
+/** The clock offsets from Postgres of the workers that the `health` view counts as running. */
 export async function workerClocks(db: Queryable): Promise<{ host: string; clock_ahead_ms: number }[]> {
   const { rows } = await db.query(
     `select host, clock_ahead_ms from countersign.workers
@@ -50,7 +50,7 @@ export async function workerClocks(db: Queryable): Promise<{ host: string; clock
   return rows;
 }
 
-/** The types of criterion that each running worker knows. A worker of 0.2.0 does not say. */
+/** The criterion types that each running worker knows. Null for a 0.2.0 worker, which does not report them. */
 export async function workerTypes(db: Queryable): Promise<{ host: string | null; types: string[] | null }[]> {
   const { rows } = await db.query(
     `select host, criterion_types as types from countersign.workers where seen_at > now() - interval '20 seconds' order by host`,
@@ -77,7 +77,7 @@ export async function hasSeenWorker(db: Queryable, withinMs: number): Promise<bo
   return rows.length > 0;
 }
 
-/** Clears away those that were killed, too. */
+/** Also deletes the stale rows of workers that were killed. */
 export async function deleteWorker(db: Queryable, id: string): Promise<void> {
   await db.query(`delete from countersign.workers where id = $1 or seen_at < now() - interval '1 hour'`, [id]);
 }

@@ -2,25 +2,27 @@ import type { Timestamp } from '../core/time.ts';
 import type { Queryable } from './database.ts';
 import { setEscalation } from './escalations.ts';
 
-/** One escalation stands for all of an import's tasks that rest in `done`. If an operator has resolved it, it
- * comes back only through a sweep, which says from when on a resolution still holds. */
+/**
+ * One escalation covers all of an import's tasks that are still in `done`. Once an operator has resolved it, only a
+ * sweep reopens it, and only if the resolution is older than the sweep's `resolvedSince`.
+ */
 export async function reconcileImportEscalation(
   tx: Queryable,
   importId: string,
   resolvedSince: Timestamp = '-infinity',
 ): Promise<void> {
-  // In turn, or the last two to be decided could each still see the other.
+  // Lock the escalation, or concurrent decisions on the last two tasks could each see the other task still in `done`.
   const earlier = await tx.query<{ resolved: boolean }>(
     'select closed_by is not null and closed_at > $2 as resolved from countersign.escalations where subject = $1 order by id for no key update',
     [`import:${importId}`, resolvedSince],
   );
   if (earlier.rows.at(-1)?.resolved) return;
-  const resting = await tx.query(`select from countersign.tasks where import_id = $1 and state = 'done' limit 1`, [
+  const unreviewed = await tx.query(`select from countersign.tasks where import_id = $1 and state = 'done' limit 1`, [
     importId,
   ]);
-  // It gives no count, since its alert goes out while the import is still running.
+  // The message has no count, because the alert is sent while the import is still running.
   const cause = 'Tasks were imported as done that nobody has reviewed. See: countersign task list --state done';
-  await setEscalation(tx, `import:${importId}`, 'imported_unverified', resting.rowCount ? cause : null);
+  await setEscalation(tx, `import:${importId}`, 'imported_unverified', unreviewed.rowCount ? cause : null);
 }
 
 export async function importsWithUnreviewedTasks(db: Queryable): Promise<string[]> {

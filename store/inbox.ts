@@ -1,24 +1,18 @@
 import { prepared, type Queryable } from './database.ts';
 
+/** A completion that `complete_task()` has acknowledged. */
+export interface QueuedCompletion {
+  id: string;
+  task_id: string;
+  agent: string;
+  result: string;
+}
+
 export async function queueStart(tx: Queryable, taskId: string): Promise<void> {
   await tx.query(prepared('insert into countersign.inbox (task_id) values ($1)', [taskId]));
 }
 
-/**
- * Takes due rows for five seconds, after which any worker may take them again. A row cannot stay locked while it is
- * delivered, because the transaction that records the outcome deletes it. Delivering one twice is harmless.
- */
-function take(condition: string): string {
-  return `
-    with due as materialized (
-      select id from countersign.inbox where ${condition} and due_at <= now() order by id limit $1 for update skip locked),
-    taken as (
-      update countersign.inbox set due_at = now() + interval '5 seconds' where id in (table due)
-      returning id, task_id, agent, result)
-    select * from taken order by id`;
-}
-
-/** Leaves the newest rows alone: whoever queued them is most likely starting them right now. */
+/** Skips the newest rows: the process that queued them is probably starting their workflows right now. */
 export async function takeQueuedStarts(db: Queryable, limit: number): Promise<string[]> {
   const { rows } = await db.query<{ task_id: string }>(
     prepared(take(`agent is null and at < now() - interval '1 second'`), [limit]),
@@ -28,14 +22,6 @@ export async function takeQueuedStarts(db: Queryable, limit: number): Promise<st
 
 export async function markStarted(db: Queryable, taskId: string): Promise<void> {
   await db.query(prepared('delete from countersign.inbox where task_id = $1 and agent is null', [taskId]));
-}
-
-/** A completion that `complete_task()` has acknowledged. */
-export interface QueuedCompletion {
-  id: string;
-  task_id: string;
-  agent: string;
-  result: string;
 }
 
 export function requestKeyOf({ id }: Pick<QueuedCompletion, 'id'>): string {
@@ -63,4 +49,18 @@ export async function queuedCompletionOf(
 
 export async function markDelivered(tx: Queryable, id: string): Promise<void> {
   await tx.query('delete from countersign.inbox where id = $1', [id]);
+}
+
+/**
+ * Leases due rows for five seconds, after which any worker may take them again. A row cannot stay locked during
+ * delivery, because the transaction that records the outcome deletes it. Delivering a row twice is harmless.
+ */
+function take(condition: string): string {
+  return `
+    with due as materialized (
+      select id from countersign.inbox where ${condition} and due_at <= now() order by id limit $1 for update skip locked),
+    taken as (
+      update countersign.inbox set due_at = now() + interval '5 seconds' where id in (table due)
+      returning id, task_id, agent, result)
+    select * from taken order by id`;
 }

@@ -1,6 +1,9 @@
 import type { Queryable } from './database.ts';
 
-/** Counts the tokens before they are used, so that many workers cannot all slip under the cap. Returns the day. */
+/**
+ * Reserves tokens before use, so that concurrent workers cannot all pass the cap check. Returns the day, or undefined
+ * if the cap is reached.
+ */
 export async function reserveTokens(db: Queryable, tokens: number, cap: number): Promise<string | undefined> {
   const { rows } = await db.query<{ day: string }>(
     `insert into countersign.judge_usage as usage (day, tokens)

@@ -5,8 +5,14 @@ import { BEGIN, FIND_PGVECTOR, type Queryable } from './database.ts';
 
 const MIGRATIONS = packagePath('schema');
 
-/** Not node-pg-migrate's lock, which is held by a session: one that 0.2.0 took may still be held behind a pooler. */
+/** Replaces node-pg-migrate's session-level lock: behind a pooler, a session may still hold that lock from 0.2.0. */
 const LOCK = `select pg_advisory_xact_lock(hashtextextended('countersign.migrations', 0))`;
+
+export interface MigrationState {
+  applied: string[];
+  pending: string[];
+  unknown: string[];
+}
 
 /** Applies the migrations that are new to this database, in one transaction, and returns their names. */
 export async function migrate(databaseUrl: string): Promise<string[]> {
@@ -35,12 +41,6 @@ export async function migrate(databaseUrl: string): Promise<string[]> {
   }
 }
 
-export interface MigrationState {
-  applied: string[];
-  pending: string[];
-  unknown: string[];
-}
-
 export async function compareMigrations(db: Queryable): Promise<MigrationState> {
   const ours = (await readdir(MIGRATIONS)).map((file) => file.replace(/\.sql$/, ''));
   const isSetUp = (await db.query(`select to_regclass('countersign.migrations') as found`)).rows[0].found !== null;
@@ -53,9 +53,9 @@ export async function compareMigrations(db: Queryable): Promise<MigrationState> 
   };
 }
 
-/** Tasks with no migration on record: a restore made the tables, and stopped before their rows. */
+/** Whether the tasks table exists with no migration recorded, as after a restore that stopped before the rows. */
 export async function lacksMigrationRecords(db: Queryable): Promise<boolean> {
   const { rows } = await db.query(`select to_regclass('countersign.tasks') as found`);
-  // Read after the table is seen, since another migrate may commit both at any moment.
+  // Read the migrations second: a concurrent migrate may commit the table and its records at any moment.
   return rows[0].found !== null && (await compareMigrations(db)).applied.length === 0;
 }

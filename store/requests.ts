@@ -27,7 +27,7 @@ export async function findOutcome<Answer>(
   return rows[0]?.outcome;
 }
 
-/** False when the key already has an outcome. A twin still in its transaction is waited for. */
+/** False if the key already has an outcome. Waits for a concurrent transaction that is inserting the same key. */
 export async function saveOutcome(
   tx: Queryable,
   request: RequestIdentity,
@@ -44,7 +44,7 @@ export async function saveOutcome(
   return rowCount === 1;
 }
 
-/** So a repeated completion is told the verdict on its own attempt, whatever has happened since. */
+/** Updates the stored outcome, so that a retried completion gets its own attempt's verdict, whatever happened since. */
 export async function updateCompletionOutcome(tx: Queryable, task: Task): Promise<void> {
   await tx.query(
     prepared(
@@ -59,7 +59,7 @@ export async function deleteTemporaryRequests(db: Queryable): Promise<void> {
   await db.query(`delete from countersign.requests where fleeting and at < now() - interval '1 day'`);
 }
 
-/** A short name that is the same whenever its parts are, for an update or a workflow that a repeat should find again. */
+/** A short hash of `parts`, used as an id so that a retry finds the same update or workflow. */
 export function stableId(...parts: unknown[]): string {
   return sha256(JSON.stringify(parts)).toString('hex').slice(0, 32);
 }

@@ -14,14 +14,14 @@ export interface StoredRoutine extends Routine {
   schedule_error: string | null;
   created_at: Timestamp;
   deleted_at: Timestamp | null;
-  /** Its last firing or change, from which the next firing is expected. */
+  /** The time of the routine's last firing or change. The next firing is expected relative to this. */
   quiet_since: Timestamp;
   missed: number;
   current_task_id: string | null;
   current_state: State | null;
 }
 
-// The newest occurrence is not missed while it may still be verified.
+// The newest occurrence does not count as missed while it can still be verified.
 const ROUTINES = `
   select r.*, current.id as current_task_id, current.state as current_state,
     greatest(r.changed_at, (select created_at from countersign.tasks
@@ -39,7 +39,7 @@ const ROUTINES = `
 const FIELDS = 'job, cron, every, time_zone, paused, import_id, metadata';
 const GIVEN = `select ${FIELDS} from jsonb_populate_record(null::countersign.routines, $2)`;
 
-/** A deleted one too: its row stays for its occurrences. */
+/** Also finds a deleted routine, whose row is kept for its occurrences. */
 export async function findRoutine(db: Queryable, id: string): Promise<StoredRoutine | undefined> {
   return (await db.query<StoredRoutine>(prepared(`${ROUTINES} where r.id = $1`, [id]))).rows[0];
 }
@@ -74,7 +74,7 @@ export async function markUnscheduled(db: Queryable, id: string, cause: string):
   );
 }
 
-/** False when the id is taken. That of a deleted routine can be used again, and its occurrences count on. */
+/** False when the id is taken. A deleted routine's id can be reused, and its occurrence numbers then continue. */
 export async function insertRoutine(tx: Queryable, routine: Routine): Promise<boolean> {
   const { rowCount } = await tx.query(
     `insert into countersign.routines as r (id, ${FIELDS})
@@ -103,7 +103,7 @@ export async function countOccurrence(tx: Queryable, id: string, occurrence: num
   await reconcileRoutineEscalation(tx, id);
 }
 
-/** The routine's tasks before that occurrence which wait for an agent and are not held, newest first. */
+/** The routine's unclaimed tasks that are waiting for an agent, from occurrences before `before`, newest first. */
 export async function unclaimedOccurrences(db: Queryable, id: string, before: number): Promise<Task[]> {
   const { rows } = await db.query<Task>(
     `select ${TASK} from countersign.tasks t

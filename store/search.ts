@@ -5,7 +5,7 @@ import { lastFixOf } from './corrections.ts';
 import { type Database, FIND_PGVECTOR, type Queryable, transaction } from './database.ts';
 
 const EXCERPT_LENGTH = 300;
-/** Below this, two texts share nothing but chance. */
+/** A lower similarity is just noise. */
 const MIN_SIMILARITY = 0.05;
 
 export type Match = Pick<Recollection, 'task_id' | 'attempt' | 'similarity'>;
@@ -18,7 +18,7 @@ export interface Embedded {
 export interface SearchOptions {
   limit: number;
   onlyFailures: boolean;
-  /** Only what came earlier, and is no part of the same work. */
+  /** Match only submissions made before `at`, and outside the correction chain of `root_id`. */
   before?: { at: Timestamp; root_id: string };
 }
 
@@ -31,8 +31,15 @@ export const FAILED_CHECKS = `(
   select coalesce(json_agg(json_build_object('name', c -> 'name', 'expected', c -> 'expected', 'observed', c -> 'observed')), '[]')
   from jsonb_path_query(v.checks, '$[*] ? (@.status == "fail")') c)`;
 
-/** SQL that makes `Recollection`s of a JSON list of `Match`s, with each one's fate as it stands now. */
-export function matchesOf(neighbours: string): string {
+export interface UncomparedEscalation {
+  id: string;
+  root_id: string;
+  at: Timestamp;
+  text: string;
+}
+
+/** SQL that turns a JSON list of `Match`es into `Recollection`s, each with the current outcome of its task. */
+export function matchesOf(matches: string): string {
   return `(
     select coalesce(json_agg(json_build_object(
       'task_id', s.task_id, 'attempt', s.attempt, 'title', t.title, 'agent', s.agent, 'similarity', n.similarity,
@@ -44,18 +51,18 @@ export function matchesOf(neighbours: string): string {
         'account', left(coalesce(last.verification ->> 'reason', last.stop_reason, (
           select result from countersign.submissions where (task_id, attempt) = (last.id, last.attempts))), ${EXCERPT_LENGTH}))
     ) order by n.similarity desc), '[]')
-    from jsonb_to_recordset(${neighbours}) n (task_id text, attempt integer, similarity float8)
+    from jsonb_to_recordset(${matches}) n (task_id text, attempt integer, similarity float8)
     join countersign.submissions s using (task_id, attempt)
     join countersign.tasks t on t.id = s.task_id
     left join lateral (${LAST_VERDICT}) v on true
     cross join lateral (${lastFixOf('t.id')}) last)`;
 }
 
-export async function describeMatches(db: Queryable, neighbours: Match[]): Promise<Recollection[]> {
-  return (await db.query(`select ${matchesOf('$1')} as items`, [JSON.stringify(neighbours)])).rows[0].items;
+export async function describeMatches(db: Queryable, matches: Match[]): Promise<Recollection[]> {
+  return (await db.query(`select ${matchesOf('$1')} as items`, [JSON.stringify(matches)])).rows[0].items;
 }
 
-/** Among the vectors of the same model, and of no other. */
+/** The nearest submissions, searched only among vectors from the same model. */
 export function nearest(db: Database, { model, vector }: Embedded, options: SearchOptions): Promise<Match[]> {
   const { limit, onlyFailures, before } = options;
   return transaction(db, async (tx) => {
@@ -64,7 +71,7 @@ export function nearest(db: Database, { model, vector }: Embedded, options: Sear
       [model, vector.length],
     );
     if (!models[0]) return [];
-    // Or the index would give its first forty, and the filters would apply to those alone.
+    // Without an iterative scan the index returns only its first 40 rows, and the filters apply to those alone.
     await tx.query(`set local hnsw.iterative_scan = strict_order; ${FIND_PGVECTOR}`);
     const { rows } = await tx.query<Match>(nearestQuery(models[0].id, vector.length), [
       toSql(vector),
@@ -77,7 +84,7 @@ export function nearest(db: Database, { model, vector }: Embedded, options: Sear
   });
 }
 
-/** The two numbers are spelled out, since Postgres uses a partial index only when it sees them. */
+/** The model id and dimensions are inlined, because Postgres uses the partial index only if they are literals. */
 export function nearestQuery(modelId: number, dimensions: number): string {
   const distance = `embedding::halfvec(${dimensions}) <=> $1`;
   return `select task_id, attempt, round((1 - (${distance}))::numeric, 3)::float8 as similarity
@@ -90,13 +97,6 @@ export function nearestQuery(modelId: number, dimensions: number): string {
     order by ${distance} limit $2`;
 }
 
-export interface UncomparedEscalation {
-  id: string;
-  root_id: string;
-  at: Timestamp;
-  text: string;
-}
-
 export async function uncomparedEscalations(db: Queryable, limit: number): Promise<UncomparedEscalation[]> {
   const { rows } = await db.query<UncomparedEscalation>(
     `select e.id, root_id, opened_at as at, concat_ws(E'\\n', left(title, 300), left(description, 500), detail) as text
@@ -107,9 +107,9 @@ export async function uncomparedEscalations(db: Queryable, limit: number): Promi
   return rows;
 }
 
-export async function saveSimilarFailures(db: Queryable, escalationId: string, neighbours: Match[]): Promise<void> {
+export async function saveSimilarFailures(db: Queryable, escalationId: string, matches: Match[]): Promise<void> {
   await db.query('update countersign.escalations set resembles = $2 where id = $1', [
     escalationId,
-    JSON.stringify(neighbours),
+    JSON.stringify(matches),
   ]);
 }

@@ -27,7 +27,7 @@ const CONFLICTING_EVENTS: NewEvent['type'][] = [
   'rejected',
 ];
 
-/** Adds a task with all that follows from it. False when the id is taken. */
+/** Inserts a task with its event, its queued workflow start and any dependency escalation. False if the id is taken. */
 export async function writeNewTask(tx: Transaction, task: Task, created: NewEvent): Promise<boolean> {
   if (!(await insertTask(tx, task))) return false;
   await pipelined(tx, () => [appendEvents(tx, task.id, [created]), queueStart(tx, task.id)]);
@@ -43,7 +43,7 @@ export async function writeImportedTask(
   tx: Queryable,
   { task, events, submission, verification }: Step,
 ): Promise<boolean> {
-  // Postgres lets it become verified only once the decision is there.
+  // Postgres allows `verified` only once the verification row exists, so insert the task as `pending_review` first.
   if (!(await insertTask(tx, verification ? { ...task, state: 'pending_review' } : task))) return false;
   if (submission) await insertSubmission(tx, task.id, submission, task.updated_at);
   if (verification) {
@@ -59,7 +59,7 @@ export async function writeImportedTask(
   return true;
 }
 
-/** One transaction, which takes effect only if the task is as the decision saw it and the request is new. */
+/** Writes a decision in one transaction, only if the task's revision is unchanged and the request is new. */
 export async function writeDecision(db: Database, pending: PendingDecision): Promise<CommitResult> {
   const { before, decision, request } = pending;
   return transaction(
@@ -77,7 +77,7 @@ export async function writeDecision(db: Database, pending: PendingDecision): Pro
         if ('refusal' in decision) return await writeRefusal(tx, pending, decision.refusal);
         return await writeStep(tx, pending, decision);
       } catch (error) {
-        // Some refusals take the ledger to see: a reused key, a cycle, a queued completion. All come before any write.
+        // Only the ledger can detect a reused key, a cycle or a queued completion. All are refused before any write.
         if (error instanceof CountersignError) return writeRefusal(tx, { ...pending, tentative: true }, error.refusal);
         throw error;
       }
@@ -86,15 +86,19 @@ export async function writeDecision(db: Database, pending: PendingDecision): Pro
   );
 }
 
-/** `complete_task()` has told its caller that the completion is kept, so nobody else may take the task before it arrives. */
+/** `complete_task()` has already acknowledged the completion, so refuse conflicting commands until it is delivered. */
 async function protectQueuedCompletion(
   tx: Queryable,
   { before, request, decision }: PendingDecision,
   queued: Pick<QueuedCompletion, 'id' | 'agent'>,
 ): Promise<void> {
   if (request?.key === requestKeyOf(queued)) return markDelivered(tx, queued.id);
-  const overtakes = 'events' in decision && decision.events.some(({ type }) => CONFLICTING_EVENTS.includes(type));
-  if (overtakes) refuse('wrong_state', `${queued.agent} has just completed ${before.id} in SQL, and that goes first.`);
+  const conflicts = 'events' in decision && decision.events.some(({ type }) => CONFLICTING_EVENTS.includes(type));
+  if (conflicts)
+    refuse(
+      'wrong_state',
+      `${queued.agent} has just completed ${before.id} in SQL, and that completion is handled first.`,
+    );
 }
 
 async function writeRefusal(tx: Queryable, pending: PendingDecision, refusal: Refusal): Promise<CommitResult> {
@@ -106,11 +110,13 @@ async function writeRefusal(tx: Queryable, pending: PendingDecision, refusal: Re
 
 async function writeStep(tx: Transaction, { before, request }: PendingDecision, step: Step): Promise<CommitResult> {
   const { task, events, submission, verification, correction } = step;
-  const rewired = String(task.depends_on) !== String(before.depends_on);
+  const dependenciesChanged = String(task.depends_on) !== String(before.depends_on);
   const changesGraph =
-    rewired || endedUnverified(task) !== endedUnverified(before) || (isFinal(task.state) && task.depends_on.length > 0);
+    dependenciesChanged ||
+    endedUnverified(task) !== endedUnverified(before) ||
+    (isFinal(task.state) && task.depends_on.length > 0);
   if (changesGraph) await lockDependencies(tx);
-  if (rewired) await refuseCycle(tx, task.root_id, task.depends_on);
+  if (dependenciesChanged) await refuseCycle(tx, task.root_id, task.depends_on);
 
   if (request && !(await saveOutcome(tx, request, { answer: task }, submission && task.id)))
     return { status: 'repeated' };

@@ -5,6 +5,15 @@ import type { Timestamp } from '../core/time.ts';
 import { prepared, type Queryable } from './database.ts';
 import { sha256 } from './requests.ts';
 
+/** Where a submission came from. */
+export type Origin = { agent: string; at: Timestamp; traceparent: string | null };
+
+export interface Reviewed {
+  task: Task;
+  verification: Verification;
+  submission: Origin;
+}
+
 export async function insertSubmission(
   tx: Queryable,
   taskId: string,
@@ -35,9 +44,6 @@ export async function requireResult(
   return result;
 }
 
-/** Where a submission came from. */
-export type Origin = { agent: string; at: Timestamp; traceparent: string | null };
-
 export async function findOrigin(db: Queryable, taskId: string, attempt: number): Promise<Origin> {
   const { rows } = await db.query<Origin>(
     'select agent, at, traceparent from countersign.submissions where task_id = $1 and attempt = $2',
@@ -58,7 +64,7 @@ export async function insertVerification(tx: Queryable, taskId: string, verifica
   );
 }
 
-/** Returns its digest. */
+/** Returns the snapshot's digest. */
 export async function insertSnapshot(db: Queryable, packed: string): Promise<string> {
   const digest = sha256(packed).toString('base64url');
   await db.query('insert into countersign.snapshots values ($1, $2) on conflict do nothing', [digest, packed]);
@@ -69,10 +75,4 @@ export async function findSnapshot(db: Queryable, digest: string): Promise<strin
   const { rows } = await db.query('select packed from countersign.snapshots where digest = $1', [digest]);
   if (!rows[0]) throw new Error(`the ledger has no snapshot ${digest}`);
   return rows[0].packed;
-}
-
-export interface Reviewed {
-  task: Task;
-  verification: Verification;
-  submission: Origin;
 }

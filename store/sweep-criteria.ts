@@ -1,6 +1,6 @@
 import type { Criterion } from '../core/contract/criteria.ts';
 
-/** No task from outside can name this source: it is not a valid name. */
+/** Deliberately not a valid source name, so that no user's task can use it. */
 export const LEDGER_SOURCE = '@ledger';
 
 function ledgerCount(name: string, expected: number, query: string): Criterion {
@@ -8,8 +8,8 @@ function ledgerCount(name: string, expected: number, query: string): Criterion {
 }
 
 /**
- * What a sweep has to have brought about. Its own task's workflow checks these against the ledger, as for any agent.
- * They share no code with the sweep, and take nothing from its report.
+ * The criteria that a sweep must meet. The workflow of the sweep's task checks them against the ledger, as for any
+ * agent. They share no code with the sweep and use nothing from its report.
  */
 export const SWEEP_CRITERIA = [
   ledgerCount(

@@ -8,13 +8,13 @@ import { TASK } from './tasks.ts';
 export interface Sweep {
   id: string;
   started_at: Timestamp;
-  /** What has been idle since before this is stuck. */
+  /** A task that has been idle since before this time is stuck. */
   idle_before: Timestamp;
 }
 
 export interface OpenTask extends Task {
   position: string;
-  /** When the last of its dependencies changed. A task that was not ready has not been neglected. */
+  /** When the task's dependencies last changed. Time spent waiting for them does not count as neglect. */
   ready_since: Timestamp | null;
 }
 
@@ -55,15 +55,15 @@ export async function countBeingChecked(db: Queryable, ids: string[]): Promise<n
   return rowCount ?? 0;
 }
 
-export async function saveReport(db: Queryable, account: UnverifiedReport): Promise<void> {
-  await db.query('update countersign.sweeps set report = $2 where id = $1', [account.id, account]);
+export async function saveReport(db: Queryable, report: UnverifiedReport): Promise<void> {
+  await db.query('update countersign.sweeps set report = $2 where id = $1', [report.id, report]);
 }
 
 export async function markFinished(db: Queryable, id: string): Promise<void> {
   await db.query('update countersign.sweeps set finished_at = now() where id = $1', [id]);
 }
 
-/** A finished task is looked at by no sweep, which would otherwise close this. */
+/** A later sweep normally closes `sweep_error`, but sweeps skip finished tasks. */
 export async function closeSweepErrorsOfFinishedTasks(db: Queryable): Promise<void> {
   await db.query(
     `update countersign.escalations e set closed_at = now() from countersign.tasks t
@@ -72,7 +72,7 @@ export async function closeSweepErrorsOfFinishedTasks(db: Queryable): Promise<vo
   );
 }
 
-/** Newest first, each with the verdict of its own task. */
+/** Newest first, each with the verdict of the sweep's own task. */
 export async function listReports(db: Queryable, limit: number, id?: string): Promise<SweepReport[]> {
   const { rows } = await db.query<{ report: UnverifiedReport } & Partial<Pick<Task, 'state' | 'verification'>>>(
     `select s.report, t.state, t.verification from countersign.sweeps s left join countersign.tasks t using (id)

@@ -53,6 +53,15 @@ const COLUMNS = Object.keys(FIELDS).join(', ');
 export const TASK = `${COLUMNS}, ${unmetOf('t.depends_on')} as waiting_for`;
 const GIVEN_TASK = 'jsonb_populate_record(null::countersign.tasks, $1)';
 
+/** The calling agent and its claim, used to pick the right occurrence of a routine. */
+export interface Claimant {
+  actor: string;
+  claim_id?: string | undefined;
+}
+
+/** An agent's transaction may lock a task's row through complete_task(). Unlimited waits would exhaust the pool. */
+export const LOCK_TIMEOUT = `set local lock_timeout = '2s'`;
+
 /** False for a copy that was read before a migration added a column. */
 export function hasEveryColumn(task: Task): boolean {
   return Object.keys(FIELDS).every((column) => column in task);
@@ -63,13 +72,7 @@ export async function findTask(db: Queryable, id: string): Promise<Task | undefi
   return rows[0];
 }
 
-/** Who is at work, which tells the occurrences of a routine apart. */
-export interface Claimant {
-  actor: string;
-  claim_id?: string | undefined;
-}
-
-/** The id itself or, for a routine's, that of the occurrence that it stands for. */
+/** A task's id resolves to itself, and a routine's id to the id of the matching occurrence. */
 export async function resolveTaskId(db: Queryable, id: string, claimant: Claimant | undefined): Promise<string | null> {
   const { rows } = await db.query<{ id: string | null }>('select countersign.resolve_task_id($1, $2, $3) as id', [
     id,
@@ -101,8 +104,8 @@ export async function selectTaskIds(db: Queryable, { state, agent }: TaskSelecti
 }
 
 /**
- * The oldest tasks that `agent` could claim, without those whose checks look at another worktree than the one it is in.
- * Only a shortlist: `transition` decides.
+ * The oldest tasks that `agent` could claim, except those whose checks read a worktree other than the agent's. Only a
+ * shortlist: `transition` decides.
  */
 export async function claimableTaskIds(
   db: Queryable,
@@ -157,9 +160,6 @@ export async function insertTask(tx: Queryable, task: Task): Promise<boolean> {
   return rowCount === 1;
 }
 
-/** An agent's transaction may hold a task's row through complete_task(). Waiting for it would use up the pool. */
-export const LOCK_TIMEOUT = `set local lock_timeout = '2s'`;
-
 /** Locks the row until the transaction ends, and returns its revision. */
 export async function lockTask(tx: Queryable, id: string): Promise<number | undefined> {
   const { rows } = await tx.query<Pick<Task, 'revision'>>(
@@ -168,10 +168,10 @@ export async function lockTask(tx: Queryable, id: string): Promise<number | unde
   return rows[0]?.revision;
 }
 
-/** Moves through each state of `path` in turn, so that Postgres sees and judges every transition. */
+/** Writes each state of `path` in turn, so that Postgres validates every transition. */
 export async function updateTask(tx: Queryable, task: Task, path: State[]): Promise<void> {
   const [state = task.state, ...rest] = path;
-  // On top of the row, so that a field which `task` lacks keeps its value.
+  // Populated from the existing row, so that a field missing from `task` keeps its value.
   const update = `update countersign.tasks t set (${CHANGING}) = (select ${CHANGING} from jsonb_populate_record(t, $1)) where id = $2`;
   await Promise.all([
     tx.query(prepared(update, [{ ...task, state }, task.id])),

@@ -43,7 +43,7 @@ export async function insertSession(db: Queryable, session: string, token: strin
   );
 }
 
-/** A session ends with its token. */
+/** A session is invalid once its token is revoked. */
 export async function findSession(db: Queryable, session: string): Promise<Caller | undefined> {
   const { rows } = await db.query<Caller>(
     `select name, role from countersign.sessions s join countersign.tokens t on t.id = token_id

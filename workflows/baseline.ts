@@ -10,7 +10,7 @@ import { createRound, snapshots } from './check-round.ts';
 const isMeasuredCommand = (criterion: StoredCriterion): boolean => runsCommand(criterion) && needsBaseline(criterion);
 const guardsFiles = (criterion: StoredCriterion): boolean => isGuard(criterion) && needsWorkspace(criterion);
 
-/** Measures what the criteria will compare with, and sees whether the outside checks pass with no work done. */
+/** Takes the snapshots that the criteria will compare with, and tests whether the outside checks already pass. */
 export async function baseline(request: CheckRequest): Promise<BaselineOutcome> {
   const { criteria } = request;
   const round = createRound(request, 'Baseline');
@@ -20,11 +20,11 @@ export async function baseline(request: CheckRequest): Promise<BaselineOutcome> 
 
   const allPass = (): boolean => checks.every(({ status }) => status === 'pass');
   const isFast = (criterion: StoredCriterion): boolean => checksOutsideWorld(criterion) && !runsCommand(criterion);
-  // Where files are watched, commands go first: what they leave behind is not the agent's doing.
+  // If a guard watches files, run commands first, so that the files they write are not blamed on the agent.
   const goesFirst = criteria.some(guardsFiles) ? runsCommand : isMeasuredCommand;
   await round.run(goesFirst);
   await round.run(isFast);
-  // These need no baseline, so they run only if they could be the last to pass.
+  // The remaining commands need no baseline. They only decide `passed_before_work`, so skip them if a check failed.
   if (allPass()) await round.run((criterion) => runsCommand(criterion) && !goesFirst(criterion));
 
   const broken = checks.find(
@@ -44,16 +44,16 @@ export async function baseline(request: CheckRequest): Promise<BaselineOutcome> 
   };
 }
 
-/** The author's own workspace may be the agent's to make, so only a folder that the claim named is refused here. */
+/** Refuses only a folder that the claim named: creating the author's workspace may be part of the agent's task. */
 function workspaceRefusal(request: CheckRequest, { refusal, missing }: Inspection): string | null {
   const { criteria, workspace, workspace_from_claim, worktree } = request;
-  // A baseline of nothing would guard nothing, whatever is put there afterwards.
+  // The baseline of a missing folder is empty, so it would guard none of the files put there later.
   const comparesFiles = criteria.some((criterion) => needsWorkspace(criterion) && needsBaseline(criterion));
   if (missing && workspace_from_claim && comparesFiles) return `there is no folder ${workspace}`;
   return worktree || workspace_from_claim ? refusal : null;
 }
 
-/** A check that cannot run now will probably not run later either, and it is better to hear that before the work. */
+/** A check that cannot run now will probably not run later either, so warn before the work starts. */
 function warningsOf({ name, status, observed, warning }: RoundCheck): string[] {
   const text = status === 'error' ? `it cannot be checked now: ${observed}` : warning;
   return text ? [excerpt(`${name}: ${text}`, 500)] : [];

@@ -27,7 +27,7 @@ import type { StoredCriterion } from '../core/task/traits.ts';
 import { scopeOf } from '../core/task/verdict.ts';
 import { runnerQueue, slowQueue, type WorkspaceRef, workspaceRefOf } from '../core/task/workspace.ts';
 
-/** A runner that has not taken its work by then is away. */
+/** A runner that has not picked up its activity within this time counts as down. */
 const RUNNER_WAIT = '5s';
 
 export const CHECK_OPTIONS = {
@@ -38,12 +38,12 @@ export const CHECK_OPTIONS = {
 
 export const snapshots = proxyActivities<SnapshotActivities>(CHECK_OPTIONS);
 
-/** One run of a task's criteria, or of some of them, each on the worker that can look. */
+/** One run of some or all of a task's criteria, each on a worker that has access to what it checks. */
 export interface Round {
-  /** By the criteria's positions. Empty where nothing has looked yet. */
+  /** Indexed like the criteria. A criterion that has not been checked yet has no entry. */
   readonly checks: RoundCheck[];
   inspectWorkspace(): Promise<Inspection>;
-  /** The fast ones share an activity, or two if some need the runner. Commands follow, one at a time. */
+  /** Fast checks share one activity, or two if some need the runner. Commands then run one at a time. */
   run(which: (criterion: StoredCriterion, index: number) => boolean): Promise<void>;
 }
 
@@ -54,8 +54,8 @@ export function createRound(request: CheckRequest, caption: string): Round {
     name: criterionName(criterion, index),
   }));
   const checks: RoundCheck[] = [];
-  let runnerAway: Finding | undefined;
-  /** A runner of 0.2.0 gives none. */
+  let runnerDown: Finding | undefined;
+  /** Undefined for a 0.2.0 runner, which does not report the time. */
   let inspectedAt: number | undefined;
 
   const needsRunner = (criterion: StoredCriterion): boolean =>
@@ -73,16 +73,20 @@ export function createRound(request: CheckRequest, caption: string): Round {
       startToCloseTimeout: checksBudgetMs(group),
     });
     const found =
-      (remote && runnerAway) ||
+      (remote && runnerDown) ||
       (await orError(request, async () => {
-        const own = Array.isArray(baseline) ? positions.map((position) => baseline[position] ?? null) : baseline;
+        const groupBaseline = Array.isArray(baseline)
+          ? positions.map((position) => baseline[position] ?? null)
+          : baseline;
         const stamps = positions.map((position) => checks[position]?.stamp ?? null);
-        const part = { ...request, criteria: group, baseline: own, began_at: inspectedAt, stamps };
+        const part = { ...request, criteria: group, baseline: groupBaseline, began_at: inspectedAt, stamps };
         if (!remote) return runChecks(part);
         const unknown = inspectedAt === undefined && group.map(unknownToOldRunner).find(Boolean);
         if (unknown) return { status: 'error', observed: `the runner does not know ${unknown}; upgrade it` } as const;
-        const carried = Array.isArray(own) ? await Promise.all(own.map(forRunner)) : own;
-        return runChecks({ ...part, baseline: carried, result: { text: null } });
+        const runnerBaseline = Array.isArray(groupBaseline)
+          ? await Promise.all(groupBaseline.map(forRunner))
+          : groupBaseline;
+        return runChecks({ ...part, baseline: runnerBaseline, result: { text: null } });
       }));
     group.forEach((criterion, index) => {
       const check = Array.isArray(found) ? found[index] : toCheck(criterion, index, found);
@@ -97,7 +101,7 @@ export function createRound(request: CheckRequest, caption: string): Round {
       const { inspectWorkspace } = proxyActivities<WorkspaceActivities>(options);
       const found = await orError(request, () => inspectWorkspace(workspaceRefOf(request)));
       if ('observed' in found) {
-        runnerAway = found;
+        runnerDown = found;
         return { ...scopeOf({}), refusal: null };
       }
       inspectedAt = found.at;
@@ -120,7 +124,7 @@ export function workspaceQueue({ runner }: WorkspaceRef): ActivityOptions {
   return { taskQueue: runnerQueue(workflowInfo().taskQueue, runner), scheduleToStartTimeout: RUNNER_WAIT };
 }
 
-/** An activity that cannot be run at all is an `error` of the checks that needed it. */
+/** Turns a failed activity into an `error` finding for the checks that needed it. */
 export async function orError<Result>(
   { runner }: WorkspaceRef,
   activity: () => Promise<Result>,
@@ -129,8 +133,8 @@ export async function orError<Result>(
     return await activity();
   } catch (error) {
     if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
-    const isAway = error.cause instanceof TimeoutFailure && error.cause.timeoutType === 'SCHEDULE_TO_START';
-    const observed = isAway
+    const isDown = error.cause instanceof TimeoutFailure && error.cause.timeoutType === 'SCHEDULE_TO_START';
+    const observed = isDown
       ? `the runner ${runner} is away; start it with: countersign worker --runner ${runner}`
       : `the worker could not run the checks: ${rootCause(error)}`;
     return { status: 'error', observed };

@@ -26,13 +26,13 @@ export async function checkCriteria(request: CheckRequest, caption: string): Pro
   const { criteria, workspace, runner, result } = request;
   const round = createRound(request, caption);
   const needsFiles = criteria.some(needsWorkspace);
-  // Before any command can make the tree dirty. A runner that no check needs is not waited for.
+  // Inspect before a command can make the git tree dirty. Do not wait for a runner that no check needs.
   const hasTree = needsFiles || (workspace !== null && !runner);
   const inspection = hasTree && patched('inspect-workspace') ? await round.inspectWorkspace() : scopeOf({});
   const scope = scopeOf(needsFiles ? inspection : { git: inspection.git });
   await round.run(() => true);
 
-  // A command runs the agent's code, and takes long enough for anyone else to change what is guarded.
+  // Rerun the guards: a command runs the agent's code, and lasts long enough for others to change what is guarded.
   if (criteria.some(runsCommand) && criteria.some(isGuard) && patched('guards-after-commands')) {
     await round.run((criterion, index) => isGuard(criterion) && round.checks[index]?.status === 'pass');
   }
@@ -78,7 +78,7 @@ async function askJudge(
   return judge({ criterion, result, files, root_id, started_at });
 }
 
-/** The checks and nothing else: no attempt, no event. */
+/** Runs the checks without using an attempt or recording an event. */
 export async function dryRun(request: CheckRequest): Promise<DryRun> {
   const found = await checkCriteria(request, 'Dry run');
   return { verdict: verdictOf(found.checks), ...found };

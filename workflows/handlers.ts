@@ -20,31 +20,31 @@ import {
 import type { CommitResult } from '../core/task/step.ts';
 import type { TaskState } from './task-state.ts';
 
-/** Messages may arrive with the workflow's start, so the handlers are set while the ledger is still opening. */
-export function setHandlers(opening: Promise<TaskState>, isClosing: () => boolean): void {
+/** Messages may arrive with the workflow's start, so the handlers are set while the task is still loading. */
+export function setHandlers(loading: Promise<TaskState>, isClosing: () => boolean): void {
   const validator = (_message: CommandMessage): void => {
     if (isClosing()) throw ApplicationFailure.nonRetryable('This run is closing.');
   };
   const onCommand = async (message: CommandMessage): Promise<CommitResult> => {
     try {
       const { command, request, tentative, expires_at } = message;
-      const state = await opening;
+      const state = await loading;
       if (Date.parse(expires_at) >= Date.now()) return await state.apply(command, { request, tentative });
-      // It may be late because a worker recorded it and then died.
+      // The command has expired. Reload, because a worker may have recorded it and then died.
       await state.reload('Its caller had stopped waiting, so the command is dropped');
       return { status: 'stale' };
     } catch (error) {
       if (isCancellation(error)) throw error;
-      // A plain error would wedge the workflow, where this fails the one update.
+      // A plain error would block the whole workflow. An ApplicationFailure fails only this update.
       throw ApplicationFailure.nonRetryable(rootCause(error), COMMAND_FAILED);
     }
   };
   for (const name of SENT_COMMANDS) setHandler(commandUpdate(name), onCommand, { validator });
 
-  setHandler(defineSignal<[unknown]>(COMPLETE_SIGNAL), async (payload) => onCompletion(await opening, payload), {
+  setHandler(defineSignal<[unknown]>(COMPLETE_SIGNAL), async (payload) => onCompletion(await loading, payload), {
     description: 'Say that the work is done: {"agent": "…", "result": "…", "request_id": "…"}',
   });
-  setHandler(defineSignal(RELOAD_SIGNAL), async () => (await opening).reload('Read the task again'), {
+  setHandler(defineSignal(RELOAD_SIGNAL), async () => (await loading).reload('Read the task again'), {
     description: 'Read the task from Postgres again. Takes no input.',
   });
 }
@@ -59,7 +59,7 @@ async function onCompletion(state: TaskState, payload: unknown): Promise<void> {
     );
   } catch (error) {
     if (isCancellation(error)) return;
-    // A signal has nobody to answer to, and a throw here would end the workflow. The refusal goes on record.
+    // A signal cannot return an error, and throwing would end the workflow, so record the refusal as an event.
     if (error instanceof CountersignError) {
       await state.refuseCompletion(error.refusal);
     } else {

@@ -1,8 +1,8 @@
 import { defaultPayloadConverter, type Payload, type PayloadConverter } from '@temporalio/common';
 
 /**
- * The default converter throws on a payload that it cannot read (broken JSON, another SDK's protobuf) before any
- * handler sees it, which wedges the workflow. This one hands the handler `undefined`, to be refused on record.
+ * The default converter throws on an unreadable payload (broken JSON, another SDK's protobuf) before any handler runs,
+ * which blocks the workflow. This converter passes `undefined` instead, so the handler can record a refusal.
  */
 export const payloadConverter: PayloadConverter = {
   toPayload: (value) => defaultPayloadConverter.toPayload(value),

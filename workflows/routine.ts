@@ -6,13 +6,13 @@ const { createOccurrence } = proxyActivities<RoutineActivities>({
   retry: { maximumInterval: '10s' },
 });
 
-// Bounded, since the next firing supersedes what this one could not.
+// Few retries: the next firing supersedes any tasks that this firing missed.
 const { supersedeEarlier } = proxyActivities<RoutineActivities>({
   startToCloseTimeout: '1m',
   retry: { maximumAttempts: 3 },
 });
 
-/** One firing. It ends as soon as its task exists, so a stuck task never holds up the next. Null if none was due. */
+/** One firing of a routine. Ends once its task exists, so a stuck task never delays the next. Null if not due. */
 export async function routine(routineId: string, trigger: 'schedule' | 'operator'): Promise<string | null> {
   const taskId = await createOccurrence(routineId, trigger, workflowInfo().workflowId);
   if (taskId !== null) await supersedeEarlier(taskId).catch(() => {});

@@ -9,7 +9,7 @@ import { Mutex } from 'async-mutex';
 import type { CommitActivity, StepActivities } from '../activities/steps.ts';
 import type { Refusal } from '../core/errors.ts';
 import { transition } from '../core/rules/transition.ts';
-import { decisionSummary, standing, summary } from '../core/task/captions.ts';
+import { decisionSummary, statusDetails, summary } from '../core/task/captions.ts';
 import type { Command } from '../core/task/commands.ts';
 import { searchAttributesOf } from '../core/task/messages.ts';
 import type { Policy } from '../core/task/policy.ts';
@@ -25,7 +25,7 @@ const activities = proxyLocalActivities<StepActivities>({
 
 type Origin = Pick<PendingDecision, 'request' | 'tentative'>;
 
-/** The workflow's copy of its task, which changes only by what Postgres has accepted. */
+/** The workflow's copy of its task. It changes only after Postgres has accepted the change. */
 export interface TaskState {
   readonly task: Task;
   readonly policy: Policy;
@@ -46,7 +46,7 @@ export async function loadTaskState(taskId: string): Promise<TaskState> {
     publish(task);
   }
 
-  // A write can commit and then be lost from the history, so the ledger may be ahead. Then its word stands.
+  // A write can commit and then be lost from the history, so the ledger may be ahead. If so, reload from the ledger.
   async function decideAndCommit(
     name: string,
     decide: () => Decision,
@@ -96,5 +96,5 @@ function publish(task: Task): void {
   const published = workflowInfo().typedSearchAttributes;
   const changed = searchAttributesOf(task).filter(({ key, value }) => (published.get(key) ?? null) !== value);
   if (changed.length > 0) upsertSearchAttributes(changed);
-  setCurrentDetails(standing(task));
+  setCurrentDetails(statusDetails(task));
 }

@@ -12,12 +12,12 @@ const MAX_HISTORY_BYTES = 4_000_000;
 
 export type TaskOutcome = Pick<Task, 'title' | 'state' | 'attempts' | 'feedback' | 'correction_task_id'>;
 
-/** One task, from wherever its row says it is to a final state. */
+/** Runs one task from the state stored in its row to a final state. */
 export async function task(named: TaskName): Promise<TaskOutcome> {
   let closing = false;
-  const opening = loadTaskState(named.id);
-  setHandlers(opening, () => closing);
-  const state = await opening;
+  const loading = loadTaskState(named.id);
+  setHandlers(loading, () => closing);
+  const state = await loading;
 
   const mustClose = (): boolean => isFinal(state.task.state) || historyIsLong();
   while (!mustClose()) {
@@ -34,7 +34,7 @@ export async function task(named: TaskName): Promise<TaskOutcome> {
   return { title, state: state.task.state, attempts, feedback, correction_task_id };
 }
 
-/** Runs the checks outside the ledger's mutex, and drops them if an operator steps in meanwhile. */
+/** Runs the checks outside the task state's mutex, and cancels them if an operator changes the task meanwhile. */
 async function review(state: TaskState, { round }: Review): Promise<void> {
   const { id, attempts: attempt, criteria_revision } = state.task;
   const request = checkRequest(state.task, { task_id: id, attempt });
@@ -47,7 +47,7 @@ async function review(state: TaskState, { round }: Review): Promise<void> {
   else scope.cancel();
 }
 
-/** A heartbeat moves the deadline back without waking this, so it costs no new timer. */
+/** A heartbeat postpones the deadline without ending this sleep, so heartbeats create no new timers. */
 async function sleepUntil(state: TaskState, deadline: number | null, mustClose: () => boolean): Promise<void> {
   const mustWake = (): boolean => {
     const current = nextDeadline(state.task, state.policy);

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
 import { duration, filledText } from './fields.ts';
 
-/** What a criterion of any type may have. Its other fields come from its type's definition in criteria/. */
+/** Fields that every criterion may have. The other fields come from its type's definition in criteria/. */
 export const COMMON_FIELDS = {
   name: filledText.max(200, 'at most 200 characters').optional(),
   critical: z.boolean().optional(),
@@ -14,7 +14,7 @@ export type CommonFields = z.output<z.ZodObject<typeof COMMON_FIELDS>>;
 /** A valid criterion of some type. */
 export type Criterion = CommonFields & { type: string; [field: string]: unknown };
 
-/** The types depend on the plug-ins, so operations validate a criterion, and the server fills in its OpenAPI schema. */
+/** Untyped here because plug-ins add types. Operations validate criteria; the server fills in the OpenAPI schema. */
 export const anyCriterion = z.unknown().meta({ id: 'Criterion' });
 
 const NO_CRITERIA = 'a task needs a list of at least one criterion, or its "done" could not be checked';

@@ -15,7 +15,7 @@ const SHORTHANDS: Record<string, string> = {
 
 const VALUE = String.raw`(?:\d+|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|sun|mon|tue|wed|thu|fri|sat)`;
 const CRONTAB_ITEM = new RegExp(String.raw`^(?:${VALUE}|(?:\*|${VALUE}-${VALUE})(?:/\d+)?)$`);
-/** Long enough for a 29 February, and for each date to meet a change of the clocks. */
+/** Long enough to include a 29 February, and for each date to coincide with a daylight saving change. */
 const DAYS_TO_LOOK_AHEAD = 8 * 366;
 
 /** The times at which every field matches. Sunday is 0. */
@@ -27,15 +27,17 @@ export interface Calendar {
   weekdays: number[];
 }
 
-/** The calendars that together fire just when crontab would. Refuses what would mean something else in Temporal. */
+const POSITIONS = ['minute', 'hour', 'dayOfMonth', 'month', 'dayOfWeek'] as const;
+
+/** Converts a cron string to calendars that fire when crontab would. Refuses strings that Temporal runs differently. */
 export function parseCron(expression: string, zone = 'UTC'): Calendar[] {
   const invalid = (why: string): never => refuse('invalid', `the cron string "${expression}" ${why}`);
   const text = expression.trim().toLowerCase();
   const fields = (SHORTHANDS[text] ?? text).split(/\s+/);
   const [minute = '', hour = '', day = '', month = '', weekday = ''] = fields;
   if (fields.length !== 5) invalid('needs five fields (minute hour day month weekday), or a shorthand such as @daily');
-  const foreign = fields.flatMap((field) => field.split(',')).find((item) => !CRONTAB_ITEM.test(item));
-  if (foreign !== undefined) invalid(`has "${foreign}", which is not crontab's syntax`);
+  const unsupported = fields.flatMap((field) => field.split(',')).find((item) => !CRONTAB_ITEM.test(item));
+  if (unsupported !== undefined) invalid(`has "${unsupported}", which is not crontab's syntax`);
   if (zone !== 'UTC' && !(ianaName(zone) && IANAZone.isValidZone(zone))) {
     refuse(
       'invalid',
@@ -55,7 +57,7 @@ export function parseCron(expression: string, zone = 'UTC'): Calendar[] {
   } catch (error) {
     return invalid(`is out of range: ${messageOf(error)}`);
   }
-  // In crontab, a day and a weekday that are both restricted mean either one. Temporal would ask for both.
+  // If both day and weekday are restricted, crontab fires when either matches. Temporal requires both.
   const calendars = [day, weekday].some((field) => field.startsWith('*'))
     ? [calendar]
     : [
@@ -64,10 +66,11 @@ export function parseCron(expression: string, zone = 'UTC'): Calendar[] {
       ];
 
   if (firingDays(calendars, Date.now()).next().done) invalid('names a date that never comes');
-  const awkward = ![minute, hour].some((field) => field.startsWith('*')) && firstAwkwardTime(calendars, zone);
-  if (awkward) {
+  const atClockChange =
+    ![minute, hour].some((field) => field.startsWith('*')) && firstTimeAtClockChange(calendars, zone);
+  if (atClockChange) {
     invalid(
-      `falls on ${awkward}, when the clocks change in ${zone}: crontab would run it once, and Temporal twice or not at all. Choose another hour, or UTC`,
+      `falls on ${atClockChange}, when the clocks change in ${zone}: crontab would run it once, and Temporal twice or not at all. Choose another hour, or UTC`,
     );
   }
   return calendars;
@@ -82,9 +85,7 @@ export function nextFiring(calendars: Calendar[], after: number): number {
   throw new Error('the calendar never fires');
 }
 
-const POSITIONS = ['minute', 'hour', 'dayOfMonth', 'month', 'dayOfWeek'] as const;
-
-// Item by item: the library refuses some lists and combinations that crontab takes, such as "1-5,3".
+// Parses each list item separately: cron-parser rejects some lists and combinations that crontab accepts ("1-5,3").
 function valuesOf(position: (typeof POSITIONS)[number], field: string): number[] {
   const values = field.split(',').flatMap((item) => {
     const { fields } = CronExpressionParser.parse(POSITIONS.map((name) => (name === position ? item : '*')).join(' '));
@@ -109,18 +110,18 @@ function timesOn(date: DateTime, { hours, minutes }: Calendar): DateTime[] {
   return hours.flatMap((hour) => minutes.map((minute) => date.set({ hour, minute })));
 }
 
-/** A firing at a local time that is skipped or repeated. */
-function firstAwkwardTime(calendars: Calendar[], zone: string): string | undefined {
+/** The first firing at a local time that a clock change skips or repeats. */
+function firstTimeAtClockChange(calendars: Calendar[], zone: string): string | undefined {
   if (zone === 'UTC') return undefined;
   const offsetAt = (date: DateTime, days: number): number =>
     IANAZone.create(zone).offset(date.plus({ days }).toMillis());
   for (const { date, calendar } of firingDays(calendars, Date.now())) {
     if (offsetAt(date, -1) === offsetAt(date, 2)) continue;
-    const awkward = timesOn(date, calendar).find((wall) => {
+    const atClockChange = timesOn(date, calendar).find((wall) => {
       const local = wall.setZone(zone, { keepLocalTime: true });
       return local.hour !== wall.hour || local.minute !== wall.minute || local.getPossibleOffsets().length > 1;
     });
-    if (awkward) return awkward.toFormat('yyyy-MM-dd HH:mm');
+    if (atClockChange) return atClockChange.toFormat('yyyy-MM-dd HH:mm');
   }
   return undefined;
 }

@@ -11,7 +11,7 @@ export function isStorable(value: unknown): boolean {
   return typeof value !== 'object' || value === null || Object.entries(value).flat().every(isStorable);
 }
 
-/** Text in a task is refused, not cleaned: a query or a pattern must stay exactly what its author wrote. */
+/** Unstorable text is refused, not cleaned: a query or a pattern must stay exactly as its author wrote it. */
 export const exactText = z.string().refine(isStorable, UNSTORABLE);
 
 export const filledText = exactText.refine((text) => text.trim() !== '', 'must not be empty');

@@ -12,15 +12,15 @@ export const ROW_VERIFICATIONS = ['none', 'pending_review', 'verified', 'correct
 export const MAX_ROWS_PER_BATCH = 100;
 
 const metadata = z.record(z.string(), z.unknown()).refine((value) => {
-  let fit = true;
+  let allStorable = true;
   JSON.stringify(value, (key, child) => {
-    fit &&= storable(key) === key && (typeof child !== 'string' || storable(child) === child);
+    allStorable &&= storable(key) === key && (typeof child !== 'string' || storable(child) === child);
     return child;
   });
-  return fit;
+  return allStorable;
 }, 'holds a NUL or half of a surrogate pair, which cannot be stored');
 
-/** A row of somebody's own task table. */
+/** A row of the user's existing task table. */
 export const importRow = strictObject({
   id: newTaskId,
   title: filledText,

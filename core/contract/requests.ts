@@ -27,7 +27,7 @@ export function checkTaskSize(task: unknown, context: z.RefinementCtx): void {
   }
 }
 
-/** What a task and a routine both have. */
+/** The fields that tasks and routines share. */
 export const JOB_FIELDS = {
   title: filledText,
   description: exactText.nullish(),
@@ -47,8 +47,8 @@ export const taskSpec = strictObject({ id: newTaskId.optional(), ...JOB_FIELDS }
 export type TaskSpec = z.output<typeof taskSpec>;
 export type TaskInput = z.input<typeof taskSpec>;
 
-/** Left out, these mean the task as it stands when the request arrives. */
-const seen = { attempt: z.int().min(0).optional(), criteria_revision: z.int().min(1).optional() };
+/** The version of the task that the operator reviewed. Defaults to the current version when the request arrives. */
+const reviewedVersion = { attempt: z.int().min(0).optional(), criteria_revision: z.int().min(1).optional() };
 
 /** The body of each `POST /v1/tasks/{id}/<action>`. */
 export const ACTION_BODIES = {
@@ -67,8 +67,8 @@ export const ACTION_BODIES = {
   }),
   fail: strictObject({ claim_id: claimId, reason }),
   block: strictObject({ claim_id: claimId, reason }),
-  approve: strictObject({ reason, override: z.boolean().optional(), ...seen }),
-  reject: strictObject({ reason, ...seen }),
+  approve: strictObject({ reason, override: z.boolean().optional(), ...reviewedVersion }),
+  reject: strictObject({ reason, ...reviewedVersion }),
   retry: strictObject({ reason, attempts: attempts.optional() }),
   reassign: strictObject({ reason, agent: actorName.nullable() }),
   amend: strictObject({
@@ -151,7 +151,7 @@ export const escalationFilter = strictObject({
 });
 export type EscalationFilter = z.output<typeof escalationFilter>;
 
-/** Open escalations that match all that is given. `{}` is every one. */
+/** Selects the open escalations that match every given field. `{}` selects all. */
 const escalationSelection = strictObject({
   ids: z.array(serialId).optional(),
   task_id: taskId.optional(),

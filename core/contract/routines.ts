@@ -8,7 +8,7 @@ import { strictObject } from './parse.ts';
 import { checkTaskSize, JOB_FIELDS } from './requests.ts';
 import { ianaName } from './time-zones.ts';
 
-/** Leaves room for the ending of an occurrence's id. */
+/** Leaves room for the `.run-<n>` suffix of an occurrence's id. */
 export const routineId = newTaskId.refine((id) => id.length <= 110, "a routine's id has at most 110 characters");
 
 const TIMING_FIELDS = {
@@ -33,7 +33,7 @@ export const routineSpec = strictObject({
 export type RoutineSpec = z.output<typeof routineSpec>;
 export type RoutineInput = z.input<typeof routineSpec>;
 
-/** Only what is given changes. Giving `cron` drops `every`, and the other way round. */
+/** Only the given fields change. Setting `cron` clears `every`, and vice versa. */
 export const routineChanges = strictObject({
   ...JOB_FIELDS,
   ...TIMING_FIELDS,

@@ -33,5 +33,5 @@ export const sweepReport = findings
   .meta({ id: 'SweepReport' });
 export type SweepReport = z.output<typeof sweepReport>;
 
-/** What a sweep says of itself. Whether that is verified is not for it to say. */
+/** A sweep's own report. It has no verification fields, because a sweep does not verify itself. */
 export type UnverifiedReport = Omit<SweepReport, 'verified' | 'verification'>;

@@ -4,8 +4,8 @@ import { FixedOffsetZone, IANAZone } from 'luxon';
 let names: Map<string, string> | undefined;
 
 /**
- * The name as the IANA database spells it, which is all that Temporal takes. Node also takes any case, offsets, and
- * abbreviations of its own (BST is Dhaka), and it lists no aliases, so it cannot be asked.
+ * The zone's IANA spelling, the only one that Temporal accepts. Node cannot supply this: it accepts any case, offsets
+ * and its own abbreviations (BST is Dhaka), and lists no aliases.
  */
 export function ianaName(zone: string): string | undefined {
   names ??= new Map(
@@ -16,13 +16,13 @@ export function ianaName(zone: string): string | undefined {
   return names.get(zone.toLowerCase());
 }
 
-/** The zone that a stored routine fires in. 0.2.0 stored whatever Node took, and meant by it what Node does. */
+/** The zone that a stored routine fires in. 0.2.0 stored any name that Node accepted, with Node's meaning. */
 export function storedZone(zone: string): string {
   const known = ianaName(zone);
   if (known) return known;
   const hours =
     (FixedOffsetZone.parseSpecifier(`UTC${zone.replace(/^([+-]\d\d)(\d\d)$/, '$1:$2')}`)?.offset(0) ?? NaN) / 60;
-  // The signs of these names are the reverse of ISO's.
+  // Etc/GMT names have the opposite sign to ISO offsets.
   if (Number.isInteger(hours)) return ianaName(`Etc/GMT${hours > 0 ? '-' : '+'}${Math.abs(hours)}`) ?? zone;
   return IANAZone.isValidZone(zone)
     ? new Intl.DateTimeFormat('en', { timeZone: zone }).resolvedOptions().timeZone

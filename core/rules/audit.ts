@@ -44,9 +44,9 @@ const FINDINGS = {
 
 export type FindingKind = Exclude<keyof typeof FINDINGS, `${string}_routines`>;
 
-/** What an audit is made from, whether that is the ledger or somebody's own table. */
+/** The input of an audit, read from the ledger or from the user's own task table. */
 export interface AuditFacts extends Pick<Audit, 'table' | 'verdicts' | 'routines' | 'surveillance' | 'memory'> {
-  /** Somebody's own table does not say where its checks looked. */
+  /** `folder_chosen_by_agent` is optional: a user's own table does not record which folder was checked. */
   suspects: Record<Exclude<FindingKind, 'folder_chosen_by_agent'>, IdSample> & { folder_chosen_by_agent?: IdSample };
   agents: Omit<Audit['agents'][number], 'rate'>[];
 }
@@ -71,19 +71,19 @@ export function scoreAudit(facts: AuditFacts, now: number): Audit {
   const firstTries = sum(agents.map((agent) => agent.first_tries));
 
   const dimensions = {
-    verification: marks(
+    verification: scoreOutOfTen(
       suspects.never_reviewed.count + suspects.awaiting_verdict.count,
       tasks(({ status }) => status === 'done'),
     ),
     correction:
-      marks(
+      scoreOutOfTen(
         suspects.stuck_loops.count,
         tasks((cell) => cell.verification_status === 'correcting'),
       ) ?? (live > 0 ? 10 : null),
-    ownership: marks(suspects.no_agent.count, live),
-    criteria: marks(suspects.no_criteria.count + weak / 2, live),
-    first_try: marks(firstTries - sum(agents.map((agent) => agent.passed)), firstTries),
-    routines: marks(found.unwell_routines.count, routines.length - found.paused_routines.count),
+    ownership: scoreOutOfTen(suspects.no_agent.count, live),
+    criteria: scoreOutOfTen(suspects.no_criteria.count + weak / 2, live),
+    first_try: scoreOutOfTen(firstTries - sum(agents.map((agent) => agent.passed)), firstTries),
+    routines: scoreOutOfTen(found.unwell_routines.count, routines.length - found.paused_routines.count),
     surveillance: surveillance && (surveillance.ok ? 10 : 0),
   };
   const scored = Object.values(dimensions).filter((score) => score !== null);
@@ -112,11 +112,11 @@ export function scoreAudit(facts: AuditFacts, now: number): Audit {
   };
 }
 
-function marks(faults: number, outOf: number): number | null {
+function scoreOutOfTen(faults: number, outOf: number): number | null {
   return outOf === 0 ? null : roundDown((10 * (outOf - faults)) / outOf);
 }
 
-/** Down, so that a 10 means that nothing is wrong. */
+/** Rounds down, so that a score of 10 means that nothing is wrong. */
 function roundDown(score: number): number {
   return Math.floor(score * 10 + 1e-9) / 10;
 }

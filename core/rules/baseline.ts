@@ -24,7 +24,7 @@ export function requireNoBaseline(task: Task): void {
   refuse('claim_required', `${task.id} compares with how things were before the work. Claim it, and then do the work.`);
 }
 
-/** A new criterion inherits the snapshot of an old one that measured the same thing. */
+/** On amend, a new criterion inherits the snapshot of an old criterion that measured the same thing. */
 export function reuseBaseline(task: Task, criteria: StoredCriterion[]): void {
   if (awaitsFirstClaim(task)) return;
   const keys = task.criteria.map(baselineKey);

@@ -34,7 +34,7 @@ export function approve(step: StepBuilder, command: Command<'approve'>): void {
     refuse('wrong_state', `${task.id} has criteria that have not passed. Approving it anyway takes an override.`);
   }
   if (task.state === 'done') startReview(step);
-  const found = judged(task, 'pass', `approved by ${actor}: ${reason}`);
+  const found = checksAfterDecision(task, 'pass', `approved by ${actor}: ${reason}`);
   addVerification(step, { ...found, verdict: 'PASS', decided_by: actor, reason });
   task.feedback = [];
   const summary = `Approved by ${actor}${override ? ', overriding the checks' : ''}${caveats(task.verification)}: ${reason}`;
@@ -47,7 +47,7 @@ export function reject(step: StepBuilder, command: Command<'reject'>): void {
   requireState(step, 'reject', SUBMITTED);
   requireCurrent(task, command);
   if (task.state === 'done') startReview(step);
-  const found = judged(task, 'fail', `rejected by ${actor}`);
+  const found = checksAfterDecision(task, 'fail', `rejected by ${actor}`);
   addVerification(step, { ...found, verdict: 'FAIL', decided_by: actor, reason });
   task.feedback = [
     ...feedbackFrom(found.checks),
@@ -123,9 +123,9 @@ export function amend(step: StepBuilder, command: Command<'amend'>): void {
   if (criteria || workspace || runner !== undefined || baseline) {
     if (baseline) takeBaseline(step, baseline);
     else if (criteria) reuseBaseline(task, criteria);
-    const { criteria: now, ...place } = amended(task, command);
-    task.criteria = now;
-    setWorkspace(step, place);
+    const { criteria: newCriteria, ...workspaceRef } = amended(task, command);
+    task.criteria = newCriteria;
+    setWorkspace(step, workspaceRef);
     task.criteria_revision += 1;
     if (task.state === 'pending_review') scheduleChecks(step);
   }
@@ -138,7 +138,7 @@ export function cancel(step: StepBuilder, { actor, reason }: Command<'cancel'>):
   moveTo(step, 'cancelled', 'cancelled', `Cancelled by ${actor}: ${reason}`, { reason });
 }
 
-/** A review never waits, so a task that rests in `done` starts one only when its dependencies are met. */
+/** A review does not wait for dependencies, so an imported `done` task starts its review only once they are met. */
 function reviewImported(step: StepBuilder): void {
   const { id, waiting_for } = step.task;
   if (waiting_for.length > 0) refuse('not_ready', `${id} waits for ${waiting_for.join(', ')}. Retry it after that.`);
@@ -151,8 +151,8 @@ function refuseOwnWork(task: Task, verb: string, actor: string): void {
   }
 }
 
-/** The operator settles what is still to be judged. The other checks stay on record as they were found. */
-function judged(task: Task, status: Check['status'], observed: string): RoundResult {
+/** Applies the operator's decision to the checks that await judgement. The other checks keep their results. */
+function checksAfterDecision(task: Task, status: Check['status'], observed: string): RoundResult {
   const current = task.verification?.criteria_revision === task.criteria_revision ? task.verification : null;
   const checks = task.criteria.map((criterion, index) => {
     const found = current?.checks[index];

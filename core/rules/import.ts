@@ -14,10 +14,10 @@ import { startLease } from './leases.ts';
 import { addVerification, scheduleChecks } from './review.ts';
 import { moveTo, type StepBuilder } from './step-builder.ts';
 
-/** Whose submission it is, when the row names no agent. */
+/** The agent recorded for a submission when the row names none. */
 const UNKNOWN_AGENT = 'unknown';
 
-/** By status, then by verification status. A pair that is left out contradicts itself. */
+/** Keyed by status, then by verification status. Missing pairs are contradictory and get refused. */
 const STATE_OF: Record<ImportRow['status'], Partial<Record<ImportRow['verification_status'], State>>> = {
   pending: { none: 'pending', correcting: 'correcting' },
   claimed: { none: 'in_progress', correcting: 'in_progress' },
@@ -37,7 +37,7 @@ export type ValidRow = Omit<ImportRow, 'acceptance_criteria'> & { acceptance_cri
 
 export interface ImportedRow {
   routine?: Routine | undefined;
-  /** The row's task: for a recurring row its last run, unless it only waits for the next. */
+  /** The row's task. For a recurring row this is its last run, or undefined if it only waits for its next run. */
   step?: Step | undefined;
   warnings: string[];
 }
@@ -54,9 +54,9 @@ export function recurs({ cron, every }: Pick<ImportRow, 'cron' | 'every'>): bool
   return cron !== null || every !== null;
 }
 
-/** What a row of somebody's own task table becomes. */
-export function fromRow(row: ValidRow, circumstances: ImportContext): ImportedRow {
-  const { importId, now, waitingFor } = circumstances;
+/** Converts a row of the user's task table to a task, a routine or both. */
+export function fromRow(row: ValidRow, context: ImportContext): ImportedRow {
+  const { importId, now, waitingFor } = context;
   const { id, title, description, agent_name, acceptance_criteria, cron, every, time_zone } = row;
   const { depends_on, max_attempts, lease, workspace, runner } = row;
   const job = {
@@ -98,7 +98,7 @@ export function fromRow(row: ValidRow, circumstances: ImportContext): ImportedRo
   }
   const unmet = listSome(waitingFor);
   if (state === 'pending_review' && unmet) {
-    // A review never waits, so its checks could verify the task before its dependencies.
+    // A review does not wait for dependencies, so it could verify the task before them.
     state = 'done';
     warnings.push(
       `it waits for ${unmet}, so it rests in done. Once that is verified: countersign task retry ${routine ? occurrenceId(id, 1) : id}`,
@@ -118,7 +118,7 @@ export function fromRow(row: ValidRow, circumstances: ImportContext): ImportedRo
       state,
       { ...task, waiting_for: waitingFor, import_id: importId, metadata: row.metadata },
       row,
-      circumstances,
+      context,
     ),
   };
 }
@@ -151,7 +151,7 @@ function putInState(state: State, task: Task, row: ValidRow, { operator, now }: 
     task.metadata = { ...task.metadata, last_result: row.last_result };
   }
 
-  // The row is in the middle of a correction, which needs an attempt to be left.
+  // The row is being corrected, so it needs at least one attempt left.
   if (verification_status === 'correcting') task.max_attempts = Math.max(task.max_attempts, 2);
 
   if (state === 'in_progress') startLease(step, { id: crypto.randomUUID(), agent });

@@ -4,7 +4,7 @@ import { liveClaim, type Task } from '../task/task.ts';
 import { durationMs, timestamp } from '../time.ts';
 import { moveTo, note, type StepBuilder } from './step-builder.ts';
 
-/** Where a task rests while nobody works on it. */
+/** The state of a task while nobody works on it. */
 export function unclaimedState(task: Task): State {
   return task.attempts > 0 ? 'correcting' : 'pending';
 }

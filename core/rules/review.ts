@@ -15,7 +15,7 @@ export function scheduleChecks({ task, now }: StepBuilder): void {
   task.verification = null;
 }
 
-/** Moves a task on from `done`. */
+/** Moves a task from `done` to `pending_review` and schedules its checks. */
 export function startReview(step: StepBuilder): void {
   scheduleChecks(step);
   moveTo(step, 'pending_review', 'review_started', 'Under review', { attempt: step.task.attempts });
@@ -59,8 +59,8 @@ export function checked(step: StepBuilder, command: Command<'checked'>): void {
     moveTo(step, 'rejected', 'verdict', `FAIL: ${describeChecks(task.feedback)}`, data);
     correctIfAllowed(step);
   } else if (hasError(checks)) {
-    const pause = pauseAfter(step, checks, review.errors);
-    const due_at = pause === undefined ? null : timestamp(step.now + pause);
+    const delay = retryDelayMs(step, checks, review.errors);
+    const due_at = delay === undefined ? null : timestamp(step.now + delay);
     task.review = {
       round: review.round + 1,
       due_at,
@@ -94,7 +94,7 @@ export function addVerification(
   step.verification = task.verification;
 }
 
-/** Past the last automatic fix the task is a dead end, which escalates. */
+/** After the last automatic correction task, none is created and the rejected task escalates. */
 export function correctIfAllowed(step: StepBuilder): void {
   if (!step.task.hidden && step.task.fix_number < MAX_AUTOMATIC_FIXES) createCorrection(step);
 }
@@ -107,11 +107,11 @@ export function createCorrection(step: StepBuilder): Task {
   return correction;
 }
 
-/** How long until the next round after an error. Undefined if there is none. */
-function pauseAfter({ policy }: StepBuilder, checks: readonly Check[], earlierErrors: number): number | undefined {
-  const pause = checks.some(({ lasting }) => lasting) ? undefined : policy.recheck_after_ms[earlierErrors];
-  if (pause === undefined || !hasRule(policy, 'honours_retry_after')) return pause;
-  return Math.max(pause, ...checks.map(({ retry_after_ms = 0 }) => retry_after_ms));
+/** The delay before the next round of checks after an error. Undefined if there will be no retry. */
+function retryDelayMs({ policy }: StepBuilder, checks: readonly Check[], earlierErrors: number): number | undefined {
+  const delay = checks.some(({ lasting }) => lasting) ? undefined : policy.recheck_after_ms[earlierErrors];
+  if (delay === undefined || !hasRule(policy, 'honours_retry_after')) return delay;
+  return Math.max(delay, ...checks.map(({ retry_after_ms = 0 }) => retry_after_ms));
 }
 
 function describeErrors(checks: readonly Check[]): string {

@@ -8,7 +8,7 @@ import type { Step } from '../task/step.ts';
 import type { WorkspaceRef } from '../task/workspace.ts';
 import { excerpt } from '../text.ts';
 
-/** A step in the making. Rules assign to its own copy of the task, and replace nested values whole. */
+/** A step being built. `task` is a shallow copy: rules may assign its fields, but must replace nested values whole. */
 export interface StepBuilder extends Omit<Step, 'opened' | 'closed'> {
   /** Null when Countersign itself acts. */
   actor: string | null;
@@ -28,8 +28,11 @@ export function moveTo(step: StepBuilder, to: State, type: NewEvent['type'], sum
   task.state = to;
 }
 
-export function setWorkspace({ task, policy }: StepBuilder, { workspace_from_claim, ...place }: WorkspaceRef): void {
-  Object.assign(task, place, hasRule(policy, 'records_folder') && { workspace_from_claim });
+export function setWorkspace(
+  { task, policy }: StepBuilder,
+  { workspace_from_claim, ...workspaceRef }: WorkspaceRef,
+): void {
+  Object.assign(task, workspaceRef, hasRule(policy, 'records_folder') && { workspace_from_claim });
 }
 
 export function requireState({ task }: StepBuilder, verb: string, states: readonly State[]): void {

@@ -6,7 +6,7 @@ import { timestamp } from '../time.ts';
 import { moveTo, note, requireState, type StepBuilder } from './step-builder.ts';
 
 const PROGRESS: NewEvent['type'][] = ['submitted', 'verdict', 'retried', 'reassigned', 'review_started'];
-/** An agent that claims a correction again and again, and never submits, is getting nowhere. */
+/** Claims count as progress only before the first attempt: reclaiming a correction without submitting does not. */
 const PROGRESS_BEFORE_AN_ATTEMPT: NewEvent['type'][] = [...PROGRESS, 'claimed', 'lease_ended', 'blocked'];
 
 export function updateIdleTime({ task, events, now }: StepBuilder): void {
@@ -21,7 +21,7 @@ export function sweep(step: StepBuilder, { idle_before }: Command<'sweep'>): voi
   const { review } = task;
   if (review) {
     if (review.due_at !== null && Date.parse(review.due_at) <= now) {
-      // Recording this shows that the workflow is alive, and knows of the submission.
+      // The event proves that the workflow is running and knows about the submission.
       note(step, 'swept', 'Surveillance found its checks under way');
     } else if (review.errors > 0) {
       task.review = { ...review, round: review.round + 1, due_at: timestamp(now) };

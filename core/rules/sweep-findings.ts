@@ -14,7 +14,7 @@ export const NO_FINDINGS: SweepFindings = {
   errors: sampleIds([]),
 };
 
-/** Of a bounded size, whatever the backlog, since it travels in a workflow's history. */
+/** Merges two sets of findings. The id lists are capped, because the result goes into a workflow history. */
 export function addFindings(a: SweepFindings, b: SweepFindings): SweepFindings {
   const add = (key: Exclude<keyof SweepFindings, 'examined'>): IdSample => ({
     count: a[key].count + b[key].count,

@@ -47,7 +47,7 @@ export function transition(task: Task, command: Command, now: number, policy: Po
   return finish(task, step);
 }
 
-/** When the task moves by itself, in epoch milliseconds: its checks fall due, or its claim runs out. */
+/** The task's next deadline, in epoch milliseconds: when its checks are due or its claim runs out. */
 export function nextDeadline(task: Task, policy: Policy): number | null {
   return task.review?.due_at ? Date.parse(task.review.due_at) : claimDeadline(task, policy);
 }
@@ -66,9 +66,9 @@ function finish(before: Task, step: StepBuilder): Step {
 
   const [was, is] = [causesForEscalation(before), causesForEscalation(task)];
   const closed = missingFrom(is, was).map(({ reason }) => reason);
-  // An operator may have closed `stalled` while its cause went on, so each further three leases raise it anew.
-  const stalledAnew = task.ended_leases > before.ended_leases && task.ended_leases % MAX_ENDED_LEASES === 0;
-  const opened = missingFrom(stalledAnew ? was.filter(({ reason }) => reason !== 'stalled') : was, is);
+  // An operator may have closed `stalled` while the cause persists, so reopen it after every third expired lease.
+  const stalledAgain = task.ended_leases > before.ended_leases && task.ended_leases % MAX_ENDED_LEASES === 0;
+  const opened = missingFrom(stalledAgain ? was.filter(({ reason }) => reason !== 'stalled') : was, is);
   for (const reason of closed) step.events.push(closingEvent(task.state, reason));
   for (const cause of opened) step.events.push(openingEvent(task.state, cause));
 

@@ -23,7 +23,7 @@ type Credentials = Pick<Command<'heartbeat'>, 'actor' | 'claim_id'>;
 export function claim(step: StepBuilder, command: Command<'claim'>): void {
   const { task } = step;
   const held = liveClaim(task);
-  // A second claim under the holder's name loses too: two processes may share one token.
+  // Refuse even the holder's own second claim: two processes may share one token.
   if (held && task.state === 'in_progress') refuseAsHeld(task, held);
   requireState(step, 'claim', ['pending', 'correcting']);
   requireWorkable(task);
@@ -91,7 +91,7 @@ function stopWork(step: StepBuilder, verb: string, command: Command<'fail' | 'bl
   return step.task.stop_reason;
 }
 
-/** Brings a resting task to `in_progress`: under the claim that the caller still holds, or under a new one. */
+/** Moves the task to `in_progress`, under the caller's live claim or under a new claim. */
 function startWork(step: StepBuilder, command: Credentials & { new_claim_id: string }): void {
   const { task } = step;
   const { actor, claim_id } = command;
@@ -148,6 +148,6 @@ function refuseAsHeld(task: Task, held: Claim): never {
 
 function refuseAsStale(task: Task): never {
   const held = liveClaim(task);
-  const now = held ? `${held.agent} holds it under another` : 'claim the task again';
-  refuse('stale_claim', `That claim on ${task.id} is not valid any more: ${now}.`);
+  const detail = held ? `${held.agent} holds it under another` : 'claim the task again';
+  refuse('stale_claim', `That claim on ${task.id} is not valid any more: ${detail}.`);
 }

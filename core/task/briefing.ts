@@ -2,7 +2,7 @@ import type { Check, DryRun, Feedback, TaskView } from '../contract/responses.ts
 import { count } from '../text.ts';
 import { caveats } from './verdict.ts';
 
-// What an agent is told, over MCP, by a hook or by `run`.
+// The texts shown to an agent over MCP, by a hook or by `run`.
 
 export function briefing(task: TaskView): string {
   const criteria = task.expectations.map(
@@ -19,7 +19,7 @@ export function briefing(task: TaskView): string {
   );
 }
 
-/** Where a task stands, and what its agent should do next. */
+/** The task's status, and what its agent should do next. */
 export function statusMessage(task: TaskView): string {
   const { id, state, verification, correction_task_id: fix } = task;
   if (state === 'verified') {
@@ -42,7 +42,7 @@ export function statusMessage(task: TaskView): string {
   if (fix) return paragraphs(failed, `The work continues in the correction task ${fix}.`);
   if (!isWorkable(task)) return paragraphs(failed, `${id} is ${state} and unverified. ${whyNotWorkable(task)}`);
   return failed
-    ? paragraphs(failed, `Mend that, and finish again. You have ${count(task.attempts_left, 'attempt')} left.`)
+    ? paragraphs(failed, `Fix that, and finish again. You have ${count(task.attempts_left, 'attempt')} left.`)
     : `${id} is ${state}.`;
 }
 
@@ -59,11 +59,11 @@ export function dryRunReport(dryRun: DryRun): string {
 
 export function feedbackList(feedback: Feedback[]): string {
   const lines = feedback.map(({ name, expected, observed }) => `${name}: expected ${expected}, observed ${observed}`);
-  // One line each, so that a program's output cannot pass for a line of ours.
+  // One line per check, so that a program's output cannot be mistaken for a line from Countersign.
   return lines.map((line) => `- ${line.replace(/\s+/g, ' ')}`).join('\n');
 }
 
-/** An agent could work on it now, and needs nothing from an operator first. */
+/** Whether an agent can work on the task now, without an operator acting first. */
 export function isWorkable({ state, attempts_left, stop_reason, waiting_for }: TaskView): boolean {
   const isOpen = state === 'pending' || state === 'in_progress' || state === 'correcting';
   return isOpen && attempts_left > 0 && stop_reason === null && waiting_for.length === 0;

@@ -4,15 +4,15 @@ import type { Baseline } from './task.ts';
 import type { StoredCriterion } from './traits.ts';
 import type { Scope } from './verdict.ts';
 
-/** What a verification or a decision looked at. If the task has moved on since, it changes nothing. */
+/** The task version that a verification or decision is about. If the task has changed since, the command is refused. */
 export interface ReviewedVersion {
   attempt: number;
   criteria_revision: number;
 }
 
-/** A baseline on its way to a task, which takes it only if its criteria are still those that were looked at. */
+/** A baseline not yet stored. The task accepts it only if its criteria are still at `criteria_revision`. */
 export interface NewBaseline extends Baseline {
-  /** What its queries were given for `{{started_at}}`, which later ones have to be given too. */
+  /** The value of `{{started_at}}` in the baseline's queries. Later queries must use the same value. */
   started_at: Timestamp;
   criteria_revision: number;
 }
@@ -57,9 +57,9 @@ interface CommandFields {
   checked: ReviewedVersion & Partial<Scope> & { actor: null; round: number; checks: Check[] };
   /** Time has passed. */
   tick: { actor: null };
-  /** Surveillance looks at the task. It is neglected if it has been idle since `idle_before`. */
+  /** A surveillance sweep checks the task, and marks it neglected if it has been idle since `idle_before`. */
   sweep: { actor: null; idle_before: Timestamp | null };
-  /** Its routine has fired again. */
+  /** The task's routine has fired again. */
   supersede: { actor: null; by: string };
 }
 
@@ -69,7 +69,7 @@ export type Command<Type extends CommandType = CommandType> = { [T in Type]: { t
 export const AGENT_COMMANDS = ['claim', 'heartbeat', 'complete', 'fail', 'block'] as const;
 export const OPERATOR_COMMANDS = ['approve', 'reject', 'retry', 'reassign', 'amend', 'cancel'] as const;
 export const CALLER_COMMANDS = [...AGENT_COMMANDS, ...OPERATOR_COMMANDS] as const;
-/** All that may be sent to a task's workflow. */
+/** Every command that may be sent to a task's workflow. */
 export const SENT_COMMANDS = [...CALLER_COMMANDS, 'sweep', 'supersede'] as const;
 
 export type SentCommand = Command<(typeof SENT_COMMANDS)[number]>;

@@ -1,4 +1,4 @@
-// What the engine asks about a criterion. Every answer comes from its traits, never from its type's name.
+// The engine's questions about a criterion. They are answered from its traits, never from its type's name.
 import type { Criterion } from '../contract/criteria.ts';
 import type { Check, Expectation } from '../contract/responses.ts';
 import { LIMITS } from '../limits.ts';
@@ -7,7 +7,7 @@ import { durationMs } from '../time.ts';
 import { oldTraits } from './old-traits.ts';
 import type { StoredCriterion, Traits } from './traits.ts';
 
-/** What checking one criterion found. */
+/** The result of checking one criterion. */
 export type Finding = Pick<Check, 'status' | 'observed' | 'duration_ms' | 'judge' | 'lasting' | 'retry_after_ms'>;
 
 const DEFAULT_TIMEOUT = '30s';

@@ -6,7 +6,9 @@ interface Dependent {
   depends_on: string[];
 }
 
-/** Each wave depends only on earlier ones, or on ids that no row has. The rows that fit in no wave are `circular`. */
+const MAX_STEPS_SHOWN = 12;
+
+/** Groups rows into waves that depend only on earlier waves or on ids outside `rows`. The rest are `circular`. */
 export function inWaves<Row extends Dependent>(
   rows: Row[],
 ): { waves: Row[][]; circular: { row: Row; cause: string }[] } {
@@ -26,24 +28,14 @@ export function inWaves<Row extends Dependent>(
 
   const left = rows.filter((row) => waitsFor.get(row)?.size);
   const next = new Map(left.map((row) => [row.id, [...(waitsFor.get(row) ?? [])][0]]));
-  return { waves, circular: left.map((row) => ({ row, cause: describeCircle(row.id, next) })) };
+  return { waves, circular: left.map((row) => ({ row, cause: describeCycle(row.id, next) })) };
 }
 
 export function dependsOnRefused(ids: string[]): string {
   return `depends_on: it needs ${listSome(ids)}, which could not be imported. Mend that first, and import again`;
 }
 
-const MAX_STEPS_SHOWN = 12;
-
-function describeCircle(start: string, next: Map<string, string | undefined>): string {
-  const trail = [start];
-  while (new Set(trail).size === trail.length && trail.at(-1) !== '…') {
-    trail.push((trail.length < MAX_STEPS_SHOWN && next.get(trail.at(-1) ?? '')) || '…');
-  }
-  return `depends_on goes in a circle: ${trail.join(' → ')}. Take one of these dependencies out`;
-}
-
-/** Each task after those of the list that it depends on, and otherwise as given. Refuses a circle, and an id used twice. */
+/** Sorts tasks after their dependencies, otherwise keeping the given order. Refuses cycles and duplicate ids. */
 export function inDependencyOrder<Spec extends Partial<Dependent> & Pick<Dependent, 'depends_on'>>(
   tasks: Spec[],
 ): Spec[] {
@@ -63,4 +55,12 @@ export function inDependencyOrder<Spec extends Partial<Dependent> & Pick<Depende
   };
   for (const task of tasks) visit(task, []);
   return [...ordered];
+}
+
+function describeCycle(start: string, next: Map<string, string | undefined>): string {
+  const trail = [start];
+  while (new Set(trail).size === trail.length && trail.at(-1) !== '…') {
+    trail.push((trail.length < MAX_STEPS_SHOWN && next.get(trail.at(-1) ?? '')) || '…');
+  }
+  return `depends_on goes in a circle: ${trail.join(' → ')}. Take one of these dependencies out`;
 }

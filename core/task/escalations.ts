@@ -11,8 +11,8 @@ export interface Escalation {
 }
 
 /**
- * What about this task needs an operator. An escalation opens when its cause appears here and closes when it goes, so
- * no rule has to remember either. The reasons that lie between or above tasks are found elsewhere.
+ * Why this task needs an operator. `transition` opens an escalation when its cause appears here and closes it when the
+ * cause is gone, so no rule has to. Causes beyond a single task are detected elsewhere.
  */
 export function causesForEscalation(task: Task): Escalation[] {
   if (task.hidden) return [];
@@ -25,7 +25,7 @@ export function causesForEscalation(task: Task): Escalation[] {
   if (isExhausted(task))
     add('attempts_exhausted', `Not verified after ${count(task.attempts, 'attempt')}. ${feedback}`);
   if (isBlocked(task)) add('blocked', `The agent is blocked: ${task.stop_reason}`);
-  // What had ended before it was imported is history, and has neither a reason nor checks of ours.
+  // A task that ended before it was imported does not escalate: it has no stop reason and no Countersign checks.
   if (endedUnverified(task) && task.state === 'failed' && task.stop_reason !== null)
     add('failed', `The agent gave up: ${task.stop_reason}`);
   if (endedUnverified(task) && task.state === 'rejected' && !task.verification?.imported) {

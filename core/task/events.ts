@@ -7,10 +7,6 @@ import type { Job, Task } from './task.ts';
 
 export type NewEvent = Omit<TaskEvent, 'id' | 'at'>;
 
-function remark(state: State, event: Omit<NewEvent, 'from_state' | 'to_state'>): NewEvent {
-  return { ...event, from_state: state, to_state: state };
-}
-
 export function creationEvent(actor: string | null, job: Job, by = actor): NewEvent {
   return {
     type: 'created',
@@ -30,11 +26,16 @@ export function correctionEvent(corrected: Task): NewEvent {
 
 export function refusalEvent(state: State, actor: string | null, refusal: Refusal): NewEvent {
   const summary = `Refused a completion${actor === null ? '' : ` by ${actor}`}: ${refusal.message}`;
-  return remark(state, { type: 'completion_refused', actor, summary, data: { ...refusal } });
+  return inSameState(state, { type: 'completion_refused', actor, summary, data: { ...refusal } });
 }
 
 export function openingEvent(state: State, { reason, detail }: Escalation): NewEvent {
-  return remark(state, { type: 'escalated', actor: null, summary: `Escalated as ${reason}`, data: { reason, detail } });
+  return inSameState(state, {
+    type: 'escalated',
+    actor: null,
+    summary: `Escalated as ${reason}`,
+    data: { reason, detail },
+  });
 }
 
 export function closingEvent(
@@ -43,5 +44,9 @@ export function closingEvent(
   by?: { actor: string; resolution: string },
 ): NewEvent {
   const summary = by ? `${by.actor} resolved ${reason}: ${by.resolution}` : `No longer escalated as ${reason}`;
-  return remark(state, { type: 'escalation_closed', actor: by?.actor ?? null, summary, data: { reason } });
+  return inSameState(state, { type: 'escalation_closed', actor: by?.actor ?? null, summary, data: { reason } });
+}
+
+function inSameState(state: State, event: Omit<NewEvent, 'from_state' | 'to_state'>): NewEvent {
+  return { ...event, from_state: state, to_state: state };
 }

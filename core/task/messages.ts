@@ -13,7 +13,7 @@ import { agentOf, awaitsFirstClaim, startOfWork, type Task } from './task.ts';
 import type { WorkspaceRef } from './workspace.ts';
 import { workspaceRefOf } from './workspace.ts';
 
-/** A task workflow's input. The title is there for whoever opens it in the Web UI. */
+/** A task workflow's input. The title is only for display in the Web UI. */
 export type TaskName = Pick<Task, 'id' | 'title'>;
 
 export type BaselineOutcome = Omit<NewBaseline, 'criteria_revision'> | { refusal: Refusal };
@@ -24,26 +24,21 @@ export const BASELINE_WORKFLOW = 'baseline';
 export const ROUTINE_WORKFLOW = 'routine';
 export const SWEEP_WORKFLOW = 'sweep';
 
-/** "Done", from any Temporal client. */
+/** The signal by which any Temporal client can complete a task. */
 export const COMPLETE_SIGNAL = 'complete';
 /** Makes the workflow read its task from the ledger again. */
 export const RELOAD_SIGNAL = 'reload';
 
-/** The argument of every update. Each is named after its command, so that the history reads well. */
+/** The argument of every update. Updates are named after their commands, to keep the history readable. */
 export interface CommandMessage {
   command: SentCommand;
   request: RequestIdentity;
   tentative?: boolean | undefined;
-  /** Temporal holds an update until a worker comes. One whose caller was told `unavailable` must not count then. */
+  /** Temporal queues an update until a worker is up. It must expire: its caller may have got `unavailable`. */
   expires_at: Timestamp;
 }
 
-/** Sent by `updateWorkflow` in operations/commands/send.ts, and handled in workflows/handlers.ts. */
-export function commandUpdate(type: SentCommand['type']): UpdateDefinition<CommitResult, [CommandMessage]> {
-  return { type: 'update', name: type } as UpdateDefinition<CommitResult, [CommandMessage]>;
-}
-
-/** The type of the failure of an update that was tried and could not be recorded. After any other, send it again. */
+/** The failure type of an update that ran but could not be recorded. After any other failure, resend the update. */
 export const COMMAND_FAILED = 'CommandFailed';
 
 export interface Attempt {
@@ -55,7 +50,7 @@ export type StoredSnapshot = { digest: string } | { packed: string };
 
 export interface CheckRequest extends WorkspaceRef, Pick<Task, 'criteria' | 'root_id'> {
   started_at: Timestamp;
-  /** A submission is read from the ledger, which keeps large results out of the history. A dry run brings its text. */
+  /** A submission is read from the ledger, to keep large results out of the history. A dry run passes its text. */
   result: Attempt | { text: string | null };
   /** Globs of the files that the task's own checks write. */
   reports: string[];
@@ -67,6 +62,26 @@ export interface CheckRequest extends WorkspaceRef, Pick<Task, 'criteria' | 'roo
   stamps?: (string | null)[];
 }
 
+const STATE = defineSearchAttributeKey('CountersignState', 'KEYWORD');
+const AGENT = defineSearchAttributeKey('CountersignAgent', 'KEYWORD');
+const VERDICT = defineSearchAttributeKey('CountersignVerdict', 'KEYWORD');
+
+export const SEARCH_ATTRIBUTE_NAMES = [STATE.name, AGENT.name, VERDICT.name];
+
+export interface CompletionSignal {
+  agent: string;
+  result: string;
+  request_id?: string | undefined;
+  claim_id?: string | undefined;
+}
+
+const SHAPE = '{agent, result, request_id?, claim_id?}';
+
+/** Sent by `updateWorkflow` in operations/commands/send.ts, and handled in workflows/handlers.ts. */
+export function commandUpdate(type: SentCommand['type']): UpdateDefinition<CommitResult, [CommandMessage]> {
+  return { type: 'update', name: type } as UpdateDefinition<CommitResult, [CommandMessage]>;
+}
+
 export function checkRequest(task: Task, result: CheckRequest['result']): CheckRequest {
   const { criteria, root_id } = task;
   const stored = (task.baseline?.snapshots ?? []).map((digest) => (digest === null ? null : { digest }));
@@ -75,16 +90,10 @@ export function checkRequest(task: Task, result: CheckRequest['result']): CheckR
   return { criteria, root_id, ...workspaceRefOf(task), reports, started_at: startOfWork(task), result, baseline };
 }
 
-/** For a workflow that is one round of checks. */
+/** The timeout of a workflow that runs a single round of checks. */
 export function roundTimeoutMs({ criteria }: Task): number {
   return TRIES_PER_ROUND * checksBudgetMs(criteria);
 }
-
-const STATE = defineSearchAttributeKey('CountersignState', 'KEYWORD');
-const AGENT = defineSearchAttributeKey('CountersignAgent', 'KEYWORD');
-const VERDICT = defineSearchAttributeKey('CountersignVerdict', 'KEYWORD');
-
-export const SEARCH_ATTRIBUTE_NAMES = [STATE.name, AGENT.name, VERDICT.name];
 
 export function searchAttributesOf(task: Task): { key: typeof STATE; value: string | null }[] {
   return [
@@ -98,16 +107,7 @@ export function initialSearchAttributes(task: Task): SearchAttributePair[] {
   return searchAttributesOf(task).flatMap(({ key, value }) => (value === null ? [] : [{ key, value }]));
 }
 
-export interface CompletionSignal {
-  agent: string;
-  result: string;
-  request_id?: string | undefined;
-  claim_id?: string | undefined;
-}
-
-const SHAPE = '{agent, result, request_id?, claim_id?}';
-
-/** Checked by hand: this runs inside the workflow, where zod would be loaded once for each cached task. */
+/** Validates without zod: this runs inside the workflow, where zod would be loaded once for each cached task. */
 export function parseCompletionSignal(payload: unknown): CompletionSignal {
   if (typeof payload !== 'object' || payload === null || Array.isArray(payload)) {
     refuse('invalid', `The complete signal takes one JSON object, ${SHAPE}.`);

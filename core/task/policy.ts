@@ -1,43 +1,43 @@
 import { durationSetting } from '../time.ts';
 
 /**
- * Each change to what `transition` returns, with the version of the rules that brought it. Temporal replays an open
- * workflow's past steps through today's code, so a rule asks `hasRule` and keeps its old behaviour for older versions.
+ * Each change to `transition`'s results, and the rules version that introduced it. Temporal replays open workflows
+ * through the current code, so a changed rule calls `hasRule` and keeps its old behaviour for older versions.
  */
 const RULE_CHANGES = { records_folder: 2, honours_retry_after: 2 };
 
 export const RULES_VERSION = Math.max(...Object.values(RULE_CHANGES));
 
-/** What the rules run under. A workflow reads it with its task, so its history records it. */
+/** The rules' settings. A workflow loads them with its task, so they are recorded in its history. */
 export interface Policy {
   /** Absent in the histories of 0.2.0 and before, which ran version 1. */
   rules_version?: number;
-  /** The pauses between rounds of checks that end in an error. After the last, the task escalates. */
+  /** The delays before each retry of a round of checks that ended in an error. After the last, the task escalates. */
   recheck_after_ms: number[];
   max_claim_ms: number;
 }
 
-/** The durations are configuration, since real Temporal cannot skip time. */
+/** The durations are configurable because a real Temporal server cannot skip time. */
 export const DEFAULT_POLICY: Policy = {
   rules_version: RULES_VERSION,
   recheck_after_ms: [2000, 10_000, 60_000, 300_000],
   max_claim_ms: 24 * 3_600_000,
 };
 
-/** Outside a workflow. Only workers know COUNTERSIGN_MAX_CLAIM, so the server goes by what they have recorded. */
+/** For use outside a workflow. Only workers know COUNTERSIGN_MAX_CLAIM, so the server relies on what they recorded. */
 export const SERVER_POLICY: Policy = { ...DEFAULT_POLICY, max_claim_ms: Number.POSITIVE_INFINITY };
+
+/** How many times Temporal tries the checks on a transient fault before the round counts as an error. */
+export const TRIES_PER_ROUND = 3;
+export const JUDGE_TRIES = 4;
+/** The longest Retry-After from the judge's server that is honoured with a retry. */
+export const MAX_JUDGE_PAUSE_MS = 15 * 60_000;
+export const MAX_ENDED_LEASES = 3;
+export const MAX_AUTOMATIC_FIXES = 2;
 
 export function hasRule({ rules_version = 1 }: Policy, change: keyof typeof RULE_CHANGES): boolean {
   return rules_version >= RULE_CHANGES[change];
 }
-
-/** How often Temporal runs the checks at once, for a fault that may pass, before the round counts as an error. */
-export const TRIES_PER_ROUND = 3;
-export const JUDGE_TRIES = 4;
-/** The longest Retry-After that is waited for. */
-export const MAX_JUDGE_PAUSE_MS = 15 * 60_000;
-export const MAX_ENDED_LEASES = 3;
-export const MAX_AUTOMATIC_FIXES = 2;
 
 export function readStuckAfter(env: Record<string, string | undefined>): number {
   return durationSetting('COUNTERSIGN_STUCK_AFTER', env.COUNTERSIGN_STUCK_AFTER || '6h');

@@ -23,7 +23,7 @@ export function occurrenceOf({ id, job, import_id, metadata }: Routine, occurren
     routine_id: id,
     occurrence,
     metadata,
-    // Only the mark of an import lets a task go without criteria.
+    // A task may have no criteria only if it has an `import_id`.
     import_id: job.criteria.length === 0 ? import_id : null,
   };
 }

@@ -1,5 +1,5 @@
 import type { State } from '../contract/enums.ts';
-/** The schema holds the same table, and a test keeps the two equal. */
+/** The allowed transitions. The SQL schema has the same table, and a test keeps the two equal. */
 export const NEXT_STATES: Record<State, readonly State[]> = {
   pending: ['in_progress', 'cancelled'],
   in_progress: ['done', 'pending', 'correcting', 'failed', 'cancelled'],

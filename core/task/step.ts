@@ -30,19 +30,19 @@ export interface RequestIdentity {
   actor: string;
   key: string;
   fingerprint: string;
-  /** Nobody will ask about it tomorrow: a heartbeat, a poll, or a request whose key is our own. */
+  /** The outcome is deleted after a day. Set for heartbeats, polls and requests whose key Countersign generated. */
   fleeting?: boolean | undefined;
 }
 
-/** A decision on its way to the ledger. */
+/** A decision that has yet to be written to the ledger. */
 export interface PendingDecision {
-  /** The task as the decision saw it. */
+  /** The task before the decision. */
   before: Task;
   decision: Decision;
   request?: RequestIdentity | undefined;
   /** Set for a completion, whose refusal is recorded as an event. A malformed signal may name no agent. */
   completion?: { agent: string | null } | undefined;
-  /** `next` tries task after task under one key, so a refusal must not use the key up. */
+  /** Do not store a refusal under the request's key: `next` tries several tasks with the same key. */
   tentative?: boolean | undefined;
 }
 
@@ -55,14 +55,14 @@ export type CommitResult =
   | { status: 'stale' };
 
 /**
- * The Web UI's timeline shows a local activity's name and not its summary, so the one that records steps goes by each
- * of these. They are part of saved histories: renaming one needs `patched()`.
+ * The commit activity is registered under each of these names, because the Web UI's timeline shows a local activity's
+ * name, not its summary. The names are in saved histories: renaming one needs `patched()`.
  */
 export const STEP_NAMES = [...EVENT_TYPES, ...VERDICTS, 'refused', 'lease_renewed'] as const;
 
 export type StepName = (typeof STEP_NAMES)[number];
 
-const CONSEQUENCES: StepName[] = [
+const SECONDARY_EVENTS: StepName[] = [
   'baseline_taken',
   'review_started',
   'correction_created',
@@ -72,6 +72,6 @@ const CONSEQUENCES: StepName[] = [
 
 export function stepName(decision: Decision): StepName {
   if ('refusal' in decision) return 'refused';
-  const cause = decision.events.findLast(({ type }) => !CONSEQUENCES.includes(type))?.type;
+  const cause = decision.events.findLast(({ type }) => !SECONDARY_EVENTS.includes(type))?.type;
   return (cause === 'verdict' ? decision.verification?.verdict : cause) ?? 'lease_renewed';
 }

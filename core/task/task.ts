@@ -9,7 +9,7 @@ import type { StoredCriterion } from './traits.ts';
 export interface Claim {
   id: string;
   agent: string;
-  /** Starts anew after each review, whose time is not the agent's. */
+  /** Reset after each review, so that review time does not count against the agent. */
   held_since: Timestamp;
   /** Null while the lease is suspended, and once it has ended. */
   expires_at: Timestamp | null;
@@ -21,40 +21,40 @@ export interface Claim {
 export interface Review {
   /** Counts the runs of the checks, so that each run is recorded once. */
   round: number;
-  /** When to run them. Null: an operator has to act. */
+  /** When to run the checks. Null if an operator has to act. */
   due_at: Timestamp | null;
   /** Rounds in a row that ended in an error. */
   errors: number;
-  /** The backoff is used up. This stays set while a sweep tries once more, so the escalation stays open. */
+  /** The retries are used up. Stays set while a sweep retries once more, so that the escalation stays open. */
   gave_up?: true;
 }
 
-/** The world as the first claim found it. */
+/** What the checks measured at the first claim, before any work. */
 export interface Baseline {
   taken_at: Timestamp;
-  /** For each criterion that compares with "before", the digest under which that is stored. */
+  /** For each criterion that needs a baseline, the digest of its stored snapshot. */
   snapshots: (string | null)[];
-  /** Every check of the outside world passed already, so they say nothing about the work. */
+  /** Every check of the outside world passed before the work, so a later pass proves nothing. */
   passed_before_work: boolean;
   /** Guards that found nothing to guard, which is often a typo. */
   warnings: string[];
 }
 
-/** All that the rules know of a task. Its fields are the columns of its row. */
+/** Everything the rules know about a task. The fields match the columns of its row. */
 export interface Task {
   id: string;
-  /** Grows with each recorded step. A step is recorded only on top of the revision it was decided on. */
+  /** Incremented by each step. A step is recorded only if the task is still at the revision it was decided on. */
   revision: number;
   state: State;
   title: string;
   description: string | null;
   assignee: string | null;
-  /** The worker that has the files. Null: any. */
+  /** The runner that has the task's files. Null means any worker. */
   runner: string | null;
   workspace: string | null;
-  /** The author named no `workspace`, so the first claim did. */
+  /** `workspace` was set by the first claim, because the author gave none. */
   workspace_from_claim: boolean;
-  /** Where the first claim came from. A relative `workspace` is looked for there, and not in the main checkout. */
+  /** The first claim's folder. A relative `workspace` is resolved against it, not against the main checkout. */
   worktree: string | null;
   baseline: Baseline | null;
   lease: string;
@@ -80,20 +80,20 @@ export interface Task {
   fix_number: number;
   correction_task_id: string | null;
   routine_id: string | null;
-  /** Which of its routine's firings this is, from 1. */
+  /** The number of the routine's firing that created this task, from 1. */
   occurrence: number | null;
-  /** Set for what came from an import, which alone may lack criteria. */
+  /** Set for imported tasks, the only ones that may have no criteria. */
   import_id: string | null;
   metadata: Record<string, unknown>;
-  /** Surveillance's own: a canary or a sweep. It is in no list or figure, and gets no correction or escalation. */
+  /** A canary or sweep task. It is left out of lists and statistics, and is never corrected or escalated. */
   hidden: boolean;
-  /** The last progress. In a correcting loop, claims and heartbeats are none. */
+  /** When the task last made progress. In a correcting loop, claims and heartbeats do not count. */
   idle_since: Timestamp;
-  /** A sweep found it idle for too long. */
+  /** A sweep found the task idle for too long. */
   neglected: boolean;
   created_at: Timestamp;
   updated_at: Timestamp;
-  /** The first claim, of the root for a correction task. */
+  /** The time of the first claim. A correction task has its root task's. */
   started_at: Timestamp | null;
 }
 
@@ -156,7 +156,7 @@ export function correctionOf(task: Task, now: number): Task {
   return { ...task, ...initialFields(now), id: fixId(task.root_id, fixNumber), fix_number: fixNumber };
 }
 
-/** With no claim to go by, the work may have begun at any time since the task was created. */
+/** Falls back to the creation time: without a claim, the work may have begun at any time since then. */
 export function startOfWork(task: Task): Timestamp {
   return task.started_at ?? task.created_at;
 }
@@ -170,12 +170,12 @@ export function liveClaim(task: Task): Claim | null {
   return task.claim?.ended === false ? task.claim : null;
 }
 
-/** Whoever is on the task, was on it last, or is meant to be. */
+/** The current or last holder of the task, or else its assignee. */
 export function agentOf(task: Task): string | null {
   return task.claim?.agent ?? task.assignee;
 }
 
-/** An attempt is spent by its verdict, so one under review still counts as left. */
+/** An attempt is used up when it gets a verdict, so an attempt under review still counts as left. */
 export function attemptsLeft(task: Task): number {
   return task.max_attempts - task.attempts + (task.state === 'pending_review' ? 1 : 0);
 }
@@ -192,12 +192,12 @@ export function awaitsApproval(task: Task): boolean {
   return task.review?.due_at === null && task.review.errors === 0;
 }
 
-/** It ended unverified, and nothing follows it. */
+/** The task ended unverified and has no correction task. */
 export function endedUnverified(task: Task): boolean {
   return ['rejected', 'failed', 'cancelled'].includes(task.state) && task.correction_task_id === null;
 }
 
-/** Only an import leaves a task resting in `done`, where nothing happens until an operator acts. */
+/** Only an imported task stays in `done`, and nothing happens to it until an operator acts. */
 export function needsWorkflow(task: Task): boolean {
   return !isFinal(task.state) && task.state !== 'done';
 }

@@ -2,13 +2,13 @@ import type { Criterion } from '../contract/criteria.ts';
 
 /** How the engine has to treat a criterion. A trait that is left out is false. */
 export interface DeclaredTraits<Field extends string = string> {
-  /** The check compares with a baseline. These fields say what is measured: amending one of them needs a new baseline. */
+  /** The check compares with a baseline. These fields define what is measured: amending one needs a new baseline. */
   baseline?: Field[] | undefined;
   /** The check reads the task's workspace, so it runs on the task's runner if it has one. */
   needs_workspace?: boolean | undefined;
   /** The check runs alone, after the fast ones, on the queue for slow checks. */
   runs_command?: boolean | undefined;
-  /** The check reads only what the agent says. The audit names a task that has no other kind. */
+  /** The check reads only the agent's result. The audit flags tasks that have only such checks. */
   reads_only_result?: boolean | undefined;
   /** Decided last, and only if nothing else has failed: by the judge if `judge` is set, or else by an operator. */
   waits_for_person?: boolean | undefined;
@@ -16,7 +16,7 @@ export interface DeclaredTraits<Field extends string = string> {
   judge?: { files: string[] } | undefined;
   /** The check asserts that something has not changed, so it runs again after the task's commands. */
   is_guard?: boolean | undefined;
-  /** A pause of the worker can make the check time out, so a failure during one is retried. */
+  /** A worker pause can make the check time out, so a failure during a pause is retried. */
   uses_network?: boolean | undefined;
   /** Globs of the workspace's files that the check writes. Guards leave them out. */
   writes?: string[] | undefined;
@@ -31,7 +31,7 @@ export interface Traits extends DeclaredTraits {
 }
 
 /**
- * A criterion as a task or routine stores it. Its traits are computed at create or amend, so workflows and SQL need no
- * type's code. They are kept inside it, so that no copy of the criteria can lose them. 0.2.0 and earlier stored none.
+ * A criterion as a task or routine stores it. Traits are computed at create or amend, so workflows and SQL need no
+ * type-specific code, and are stored inline, so no copy can lose them. 0.2.0 and earlier stored no traits.
  */
 export type StoredCriterion = Criterion & { traits?: Traits };

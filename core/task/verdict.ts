@@ -1,18 +1,18 @@
 import type { Verdict } from '../contract/enums.ts';
 import type { Check, Feedback, Verification } from '../contract/responses.ts';
 
-/** What a verdict is about. */
+/** The folder and git state that a verdict applies to. */
 export type Scope = Pick<Verification, 'git' | 'folder' | 'folder_chosen_by_agent'>;
 
-/** What one round of checks found, and where. */
+/** The results of one round of checks, and their scope. */
 export type RoundResult = Scope & { checks: Check[] };
 
-/** Fills in what an earlier version did not record. */
+/** Fills in defaults for fields that earlier versions did not record. */
 export function scopeOf({ git = null, folder = null, folder_chosen_by_agent = false }: Partial<Scope>): Scope {
   return { git, folder, folder_chosen_by_agent };
 }
 
-/** Null when the checks allow no verdict: one broke, or nothing failed and one has yet to be judged. */
+/** Null if there is no verdict yet: a check had an error, or none failed and a check still awaits judgement. */
 export function verdictOf(checks: readonly Check[]): Verdict | null {
   const failed = checks.filter((check) => check.status === 'fail');
   if (failed.some((check) => check.critical)) return 'FAIL';
@@ -35,7 +35,7 @@ export function describeChecks(checks: readonly Feedback[]): string {
   return checks.map(({ name, expected, observed }) => `${name}: expected ${expected}, observed ${observed}`).join('; ');
 }
 
-/** What makes a PASS worth less than it looks. */
+/** The reasons to trust a PASS less, in parentheses. Empty if there are none. */
 export function caveats(verification: Verification | null): string {
   const remarks = [
     verification?.heuristic && 'heuristic',
@@ -45,7 +45,7 @@ export function caveats(verification: Verification | null): string {
   return remarks.length > 0 ? ` (${remarks.join('; ')})` : '';
 }
 
-/** Equal for the same failures, without the durations and times of day that make two runs of a test look different. */
+/** A key for comparing failures. Drops durations and times of day, which differ between runs of the same test. */
 export function failureOf(failed: readonly Feedback[]): string {
   return describeChecks(failed).replace(/[\d.]+ ?m?s\b|\d\d:\d\d:\d\d/g, '');
 }

@@ -3,7 +3,7 @@ import { awaitsFirstClaim, type Task } from './task.ts';
 
 /** Where a task's files are. */
 export interface WorkspaceRef extends Pick<Task, 'runner' | 'workspace' | 'workspace_from_claim' | 'worktree'> {
-  /** The folder that a dry run was asked about. Nothing outside it may be checked in its place. */
+  /** The folder that a dry run named. No folder outside it may be checked instead. */
   inside?: string | undefined;
 }
 
@@ -17,12 +17,12 @@ export function workspaceRefOf({
   return { runner, workspace, workspace_from_claim, worktree, ...(inside && { inside }) };
 }
 
-/** The first claim settles it. */
+/** Only the first claim can set the workspace. */
 export function workspaceForClaim(task: Task, named: string | undefined): WorkspaceRef {
   return named !== undefined && awaitsFirstClaim(task) ? claimedFrom(task, named) : workspaceRefOf(task);
 }
 
-/** A dry run looks at the folder that it names, wherever the first claim came from. */
+/** A dry run checks the folder that it names, whichever folder the first claim came from. */
 export function workspaceForDryRun(task: Task, named: string | undefined): WorkspaceRef {
   return named === undefined ? workspaceRefOf(task) : { ...claimedFrom(task, named), inside: named };
 }
@@ -37,7 +37,7 @@ export function asWorktree(named: string | undefined): string | null {
   return named?.startsWith('/') ? named : null;
 }
 
-/** An operator who names a workspace means that one, wherever the first claim came from. */
+/** The criteria and workspace after an amend. A workspace named by the operator overrides the first claim's folder. */
 export function amended(
   task: Task,
   { criteria, workspace, runner }: Pick<Command<'amend'>, 'criteria' | 'workspace' | 'runner'>,
@@ -56,7 +56,7 @@ export function runnerQueue(taskQueue: string, runner: string): string {
   return `${taskQueue}:runner:${runner}`;
 }
 
-/** Commands and judges wait here, so that they never take the slots of the fast checks. */
+/** The queue for commands and judges, so that they never take the fast checks' activity slots. */
 export function slowQueue(taskQueue: string): string {
   return `${taskQueue}:slow`;
 }

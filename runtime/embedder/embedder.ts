@@ -5,7 +5,7 @@ import { EmbeddingFailure, fetchVectors } from './endpoint.ts';
 import { lexicalVector } from './lexical.ts';
 
 const PAUSE_AFTER_OUTAGE_MS = 60_000;
-/** Every model takes this many characters, so a text that is still refused is not too long. */
+/** Every model accepts this many characters, so a shorter text is not rejected for its length. */
 const SHORT_TEXT = 100;
 const PROBE = 'test';
 
@@ -13,7 +13,7 @@ type Answer = number[] | EmbeddingFailure;
 
 export interface Embedder {
   model: string;
-  /** For each text its vector, or why the endpoint refuses that text. Throws if the endpoint takes none. */
+  /** Returns each text's vector, or why the endpoint rejected that text. Throws if the endpoint accepts no text. */
   embed(texts: string[], signal?: AbortSignal): Promise<Answer[]>;
   /** The last call failed, less than a minute ago. Background work should wait. */
   isDown(): boolean;
@@ -39,7 +39,7 @@ export function openEmbedder(endpoint: EmbeddingEndpoint | undefined): Embedder 
   };
 }
 
-/** A status does not tell a refused text from a broken endpoint. A one-word probe does, in one request. */
+/** The HTTP status cannot distinguish a rejected text from a broken endpoint, so a one-word probe request decides. */
 async function embedAll(endpoint: EmbeddingEndpoint, texts: string[], signal?: AbortSignal): Promise<Answer[]> {
   const vectors = await fetchVectors(endpoint, texts, signal).catch(keepRefusal);
   if (Array.isArray(vectors)) return vectors;
@@ -49,7 +49,7 @@ async function embedAll(endpoint: EmbeddingEndpoint, texts: string[], signal?: A
   return answers;
 }
 
-/** Halves a text until the endpoint takes it. The protocol has no way to ask for a model's limit. */
+/** Halves a text until the endpoint accepts it. The protocol has no way to ask for a model's length limit. */
 async function embedStart(endpoint: EmbeddingEndpoint, text: string, signal?: AbortSignal): Promise<Answer> {
   const vectors = await fetchVectors(endpoint, [text], signal).catch(keepRefusal);
   if (Array.isArray(vectors)) return vectors[0] as number[];

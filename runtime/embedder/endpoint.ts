@@ -3,9 +3,9 @@ import { excerpt, withoutSecret } from '../../core/text.ts';
 import type { EmbeddingEndpoint } from '../settings.ts';
 
 const TIMEOUT_MS = 20_000;
-/** What pgvector can index. */
+/** The most dimensions that pgvector can index. */
 const MAX_DIMENSIONS = 4000;
-/** llama-server answers 500 to a text that is too long. */
+/** Statuses that may mean a rejected input. llama-server answers 500 to a text that is too long. */
 const REFUSALS = [400, 413, 422, 500];
 
 export class EmbeddingFailure extends Error {
@@ -24,7 +24,7 @@ export async function fetchVectors(
   texts: string[],
   signal?: AbortSignal,
 ): Promise<number[][]> {
-  return usable(await request(endpoint, texts, signal), texts);
+  return normalize(await request(endpoint, texts, signal), texts);
 }
 
 async function request(
@@ -36,7 +36,7 @@ async function request(
     import('ai'),
     import('@ai-sdk/openai-compatible'),
   ]);
-  // Kept in a variable: Node collects a timeout that only `AbortSignal.any` refers to.
+  // Kept in a variable: Node garbage-collects a timeout that only `AbortSignal.any` refers to.
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
   try {
     const { embeddings } = await embedMany({
@@ -54,15 +54,15 @@ async function request(
   }
 }
 
-/** Scaled to length 1, which keeps every number within half precision and leaves the cosine as it is. */
-function usable(vectors: number[][], texts: string[]): number[][] {
+/** Validates the vectors and scales each to length 1, which fits half precision and does not change the cosine. */
+function normalize(vectors: number[][], texts: string[]): number[][] {
   const size = vectors[0]?.length ?? 0;
   if (size > MAX_DIMENSIONS) {
     throw new EmbeddingFailure(`${size} dimensions are too many to index; set COUNTERSIGN_EMBEDDING_DIMENSIONS`);
   }
   const lengths = vectors.map((vector) => (vector.length === size ? Math.hypot(...vector) : 0));
   if (vectors.length !== texts.length || !lengths.every(Boolean)) {
-    throw new EmbeddingFailure('it did not give one vector of one size for each text');
+    throw new EmbeddingFailure('it did not return one vector for each text, all of the same size');
   }
   return vectors.map((vector, index) => vector.map((number) => number / (lengths[index] as number)));
 }

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 
-// Stored vectors depend on all in this file. A change needs a new size, which makes it another model.
+// Stored vectors depend on everything in this file. With any change, change DIMENSIONS too: that makes a new model.
 const DIMENSIONS = 512;
-/** With several slots for each word, two words that share one by chance look only a little alike. */
+/** Each word uses several slots, so a hash collision in one slot makes two words only slightly similar. */
 const SLOTS_PER_FEATURE = 4;
-/** So that "embed", "embeds" and "embedding" meet. */
+/** Words are cut to this length, so that "embed", "embeds" and "embedding" match. */
 const STEM_LENGTH = 5;
 
 const STOP_WORDS = new Set(
@@ -12,7 +12,7 @@ const STOP_WORDS = new Set(
    expected observed`.split(/\s+/),
 );
 
-/** Hashes a text's words into a vector. It finds the same words again, and knows nothing of what they mean. */
+/** Hashes a text's words into a vector. Texts are similar if they share words; meaning is ignored. */
 export function lexicalVector(text: string): number[] {
   const vector = new Array<number>(DIMENSIONS).fill(0);
   for (const [feature, times] of featuresOf(text)) {
@@ -27,7 +27,7 @@ export function lexicalVector(text: string): number[] {
 }
 
 function featuresOf(text: string): Map<string, number> {
-  // Chinese and Japanese put no spaces between words, so there each character counts as one.
+  // Chinese and Japanese put no spaces between words, so each ideograph counts as a word.
   const words = text
     .normalize('NFKC')
     .toLowerCase()
@@ -39,6 +39,6 @@ function featuresOf(text: string): Map<string, number> {
       counts.set(feature, (counts.get(feature) ?? 0) + 1);
     }
   }
-  // A vector of zeros has no direction.
+  // Without any feature the vector would be all zeros, which has no cosine.
   return counts.size > 0 ? counts : new Map([[text, 1]]);
 }

@@ -1,7 +1,7 @@
 import type { SourceFailure } from '../../criteria/sql/sources.ts';
 import type { Queryable } from '../../store/database.ts';
 
-/** The tables and views that a criterion may mean: not Postgres's own, an extension's or the ledger's. */
+/** The user's tables and views: all except those of Postgres, an extension or the ledger. */
 export const USER_RELATIONS = `
   select c.oid, c.relname, c.relnamespace, c.relowner, c.relispartition, n.nspname,
     format('%I.%I', n.nspname, c.relname) as name
@@ -12,9 +12,19 @@ export const USER_RELATIONS = `
 /** The quotation marks of Postgres's translations: "x", « x », «x», »x«, „x“, “x”, 「x」. */
 const QUOTED = /["«»„“”「]\s?(.+?)\s?["«»“”」][^"«»“”」]*$/su;
 
+/** The schemas that the role may not use, although it has select on one of their tables. */
+export const UNUSABLE_SCHEMAS = `
+  select distinct quote_ident(nspname) from (${USER_RELATIONS}) relations
+  where has_any_column_privilege(oid, 'select') and not has_schema_privilege(relnamespace, 'usage') order by 1`;
+
+/** Returns a schema if tables exist and the role may read none. Access to only some tables may be intended. */
+export const NOTHING_READABLE = `
+  select min(quote_ident(nspname)) from (${USER_RELATIONS}) relations
+  having not bool_or(has_any_column_privilege(oid, 'select'))`;
+
 /**
- * Postgres says "does not exist" also of a table that is outside the search path, or in a schema that the role may not
- * use. The table's name is in no field of that error but its `message`. Undefined if there really is no such table.
+ * Postgres also says "does not exist" for a table outside the search path or in a schema that the role may not use.
+ * Only the error's `message` has the table's name. Returns undefined if there really is no such table.
  */
 export async function findUnseenTable(
   client: Queryable,
@@ -37,13 +47,3 @@ export async function findUnseenTable(
     message: `${name} exists, but ${obstacle}. If another table is meant, write its schema in the query`,
   };
 }
-
-/** The schemas with a table that the role was granted and cannot reach. */
-export const UNUSABLE_SCHEMAS = `
-  select distinct quote_ident(nspname) from (${USER_RELATIONS}) relations
-  where has_any_column_privilege(oid, 'select') and not has_schema_privilege(relnamespace, 'usage') order by 1`;
-
-/** A schema, if there are tables and the role may read none. A role that may read only some may be meant to. */
-export const NOTHING_READABLE = `
-  select min(quote_ident(nspname)) from (${USER_RELATIONS}) relations
-  having not bool_or(has_any_column_privilege(oid, 'select'))`;

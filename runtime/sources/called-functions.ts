@@ -1,19 +1,19 @@
-/** The relations that this transaction has read or planned to read, each of which it holds a lock on. */
+/** The relations that this transaction has read or planned to read, found through its locks. */
 export const TOUCHED = `select relation as relid from pg_locks where pid = pg_backend_pid() and locktype = 'relation'`;
 
-/** SQL for the words of `text`, as an array. `wordsOf(name) <@ wordsOf(text)` holds whenever the text may hold the name. */
+/** SQL for an array of `text`'s words. `wordsOf(name) <@ wordsOf(text)` holds if the text may contain the name. */
 export function wordsOf(text: string): string {
   return `regexp_split_to_array(lower((' ' || ${text}) collate "C"), '[^a-z0-9_]+')`;
 }
 
-/** `sql` as a literal that holds only its words. */
+/** A SQL string literal with only the words of `sql`. */
 export function wordsLiteral(sql: string): string {
   return `'${sql.replace(/\W+/g, ' ')}'`;
 }
 
 /**
- * For a `with recursive` that has `touched`. It defines `called (oid, words)`: the functions with a readable body that
- * `sql` may reach by name, or through a view, an operator, a cast, another function or, if asked, a policy.
+ * CTEs for a `with recursive` that defines `touched`. `called (oid, words)` lists the functions with a readable body
+ * that `sql` may call by name, or through a view, operator, cast, other function or (if `throughPolicies`) policy.
  */
 export function calledFunctions(sql: string, throughPolicies: boolean): string {
   const body = `coalesce(pg_get_function_sqlbody(p.oid), p.prosrc) || ' ' || coalesce(pg_get_expr(p.proargdefaults, 0), '')`;

@@ -13,7 +13,7 @@ const TYPES_WITH_UNSEEN_OPERATORS = `
   where t.typnamespace in (${UNSEEN_SCHEMAS})
     and exists (select from pg_catalog.pg_operator where oprleft = t.oid and oprnamespace = t.typnamespace)`;
 
-/** For these types Postgres raises no error, but takes the operators of another: citext is compared as text. */
+/** Types for which Postgres silently falls back to another type's operators: citext is compared as text. */
 export const MISREAD_TYPES = `
   select t.oid, t.typnamespace from pg_catalog.pg_cast
     join pg_catalog.pg_type t on t.oid = castsource join pg_catalog.pg_type other on other.oid = casttarget
@@ -26,7 +26,7 @@ function withDerivedTypes(base: string): string {
     union select t.oid, schema from types join pg_type t on types.oid in (t.typbasetype, t.typelem))`;
 }
 
-/** For each of `found (name, schema)`: its name, its schema, the role, and the statement that mends the path, if needed. */
+/** For each row of `found (name, schema)`: name, schema, role and, if needed, the SQL to fix the search path. */
 const REPORT = `
   select distinct name, quote_ident(nspname), quote_ident(current_user),
     case when nspname <> all (regexp_split_to_array(replace(path, '"', ''), ' *, *')) then
@@ -44,11 +44,11 @@ export const COLUMNS_WITH_UNSEEN_OPERATORS = `
     where has_column_privilege(attrelid, attnum, 'select') and has_schema_privilege(relnamespace, 'usage'))
   ${REPORT}`;
 
-/** Where a column's name involves no operator: a test for NULL, a count, and a plain list that a table is made of. */
+/** Column uses that need no operator: a NULL test, a count, or the plain select list of a query or derived table. */
 const PLAIN_USE =
   /[\w."]+\s+is\s+(not\s+)?null\b|\bcount\s*\([\w."]+\)|(^|\bfrom\s*\()\s*select\s+[\w."]+(\s*,\s*[\w."]+)*\s+(?=from\b)/gi;
 
-/** How a query compares a column without its name. */
+/** Ways in which a query can compare a column without naming it. */
 const UNNAMED_USES = [
   /\bnatural\s/i,
   /(\b(in|any|all|some|like|where|and|or)|[=<>~])\s*\(\s*(table\s|select\s+(distinct\s+)?(\w+\.)?\*)/i,
@@ -58,8 +58,8 @@ const UNNAMED_USES = [
 ];
 
 /**
- * To be run in the transaction of `sql`, after it. Finds the values of `MISREAD_TYPES` that `sql` or its functions may
- * have compared. A view keeps the operators that it was made with, and so does a function with a search path of its own.
+ * Run after `sql`, in its transaction. Finds `MISREAD_TYPES` values that `sql` or its functions may have compared.
+ * Views keep the operators that they were created with, and so do functions with their own search path.
  */
 export function misreadByQuery(sql: string, seesPart: boolean): string {
   const usesAny = UNNAMED_USES.some((pattern) => pattern.test(sql));

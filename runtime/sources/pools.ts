@@ -8,7 +8,7 @@ import { runSandboxed } from './sandbox.ts';
 
 export const SOURCE_VARIABLE_PREFIX = 'COUNTERSIGN_SOURCE_';
 
-/** For each source. So many slow queries at once would hold up the others. */
+/** The pool size per source. Other queries wait only if this many slow queries run at once. */
 const CONNECTIONS = 40;
 
 /** `sourceUrls` is keyed by the variables' names. Nothing connects until a query needs it. */
@@ -46,7 +46,7 @@ export function openSources(
     },
     async close() {
       const ending = [...pools.values()].map((pool) => pool.end());
-      // A pool waits for its queries, and a criterion's may be allowed an hour.
+      // `pool.end()` waits for running queries, and a criterion's timeout can be an hour.
       for (const client of busy) socketOf(client).destroy();
       await Promise.all(ending);
     },

@@ -4,12 +4,12 @@ import type { Queryable } from '../../store/database.ts';
 
 const POLL_MS = 50;
 
-/** Aurora's readers share the writer's storage, and lack the functions that tell how far a replica is. */
+/** Excludes Aurora readers: they share the writer's storage and lack the functions that report replay progress. */
 export const IS_REPLICA = `pg_catalog.pg_is_in_recovery() and pg_catalog.to_regproc('aurora_version') is null`;
 
-/** Waits until a replica has replayed all that it has received by now. What is still on its way cannot be known here. */
-export async function awaitReplay(client: Queryable, patienceMs: number): Promise<SourceFailure | undefined> {
-  const giveUpAt = performance.now() + patienceMs;
+/** Waits until a replica has replayed the WAL that it has received so far. WAL still in transit cannot be detected. */
+export async function awaitReplay(client: Queryable, timeoutMs: number): Promise<SourceFailure | undefined> {
+  const giveUpAt = performance.now() + timeoutMs;
   let target: string | null = null;
   for (;;) {
     const { rows }: { rows: { received: string | null; streams: boolean; replayed: boolean | null }[] } =

@@ -12,17 +12,17 @@ export interface Reader {
 
 /**
  * Where policies are applied. Elsewhere `row_security` is off, and Postgres raises an error if a policy would apply,
- * even one that hides nothing. `plan` covers the query's own tables and views, `functions` also what its functions read.
+ * even one that hides nothing. `plan` covers the query's tables and views, `functions` also its functions' reads.
  */
 export type PolicyScope = 'nowhere' | 'plan' | 'functions';
 
-/** The scopes to try, in order. The narrower the scope, the more exactly it is known which role read which table. */
+/** The scopes to try, in order. A narrower scope shows more exactly which role read which table. */
 export function policyScopes(seesPart: boolean, evadesError: boolean): PolicyScope[] {
   if (evadesError) return ['functions'];
   return seesPart ? ['plan', 'functions'] : ['nowhere', 'plan', 'functions'];
 }
 
-/** A condition: `sql` calls a function that would not raise that error, since it catches it or applies policies itself. */
+/** SQL condition: `sql` calls a function that hides the policy error, by catching it or turning `row_security` on. */
 export function evadesPolicyError(sql: string): string {
   const called = [...sql.matchAll(/\b(\w+)"?\s*\(/g)].flatMap(([, name = '']) => [name, name.toLowerCase()]);
   return `exists (
@@ -30,7 +30,7 @@ export function evadesPolicyError(sql: string): string {
       and (prosrc ~* 'exception[[:space:]]+when' or proconfig::text ~* 'row_security=(on|t|y|1)'))`;
 }
 
-/** A missing grant has the same SQLSTATE, and the message is in the server's language. */
+/** Checks `routine` too: a missing grant has the same SQLSTATE, and the message may be translated. */
 export function isPolicyError(error: unknown): boolean {
   return error instanceof pg.DatabaseError && error.code === '42501' && error.routine === 'check_enable_rls';
 }
@@ -46,7 +46,7 @@ const VIEW_READS = `
     join pg_rewrite w on w.ev_class = v.oid
     join pg_depend d on d.classid = 'pg_rewrite'::regclass and d.objid = w.oid and d.refclassid = 'pg_class'::regclass`;
 
-/** Of `reads (relid, roleid)`, those that policies cut short: the names of the table and of the role. */
+/** SQL for the table and role names of each row in `reads (relid, roleid)` where a policy can hide rows. */
 function hiddenAmongReads(seesPart: boolean): string {
   const suffices = seesPart
     ? 'bool_or(polpermissive)'
@@ -66,11 +66,11 @@ function hiddenAmongReads(seesPart: boolean): string {
 }
 
 /**
- * To be run in the transaction of `sql`, which holds a lock on every table that `sql` has touched so far.
- * A lock does not say which role read the table, so each role that may have done so counts.
+ * Run in the transaction of `sql`, which holds a lock on every table that `sql` has touched so far. A lock does not say
+ * which role read the table, so every role that may have read it is checked.
  */
 export function hiddenFromQuery(sql: string, scope: PolicyScope, seesPart: boolean): string {
-  // The planner runs immutable functions, and takes in the bodies of those that return a set.
+  // The planner evaluates immutable functions and inlines set-returning ones.
   const mayHaveRun = scope === 'functions' ? 'true' : `(p.provolatile = 'i' or p.proretset and not p.prosecdef)`;
   return `
     with recursive touched as (${TOUCHED}), ${calledFunctions(sql, seesPart)},
@@ -94,7 +94,7 @@ export function hiddenFromQuery(sql: string, scope: PolicyScope, seesPart: boole
     ${hiddenAmongReads(seesPart)}`;
 }
 
-/** The same for all that the role may query. A partition is read through its parent, whose policies then apply. */
+/** Like `hiddenFromQuery`, for everything the role may query. Skips partitions: their parent's policies apply. */
 export const HIDDEN_FROM_READER = `
   with touched as (
     select oid as relid from (${USER_RELATIONS}) relations
@@ -104,10 +104,10 @@ export const HIDDEN_FROM_READER = `
 
 /** What is wrong and what to do, given rows of `hiddenFromQuery` or `HIDDEN_FROM_READER`. */
 export function describeHidden(rows: string[][], { role, seesPart }: Reader): { cause: string; remedy: string } {
-  const blind = rows.some(([, name]) => name === role) ? role : rows[0]?.[1];
-  const tables = rows.filter(([, name]) => name === blind).map(([table]) => table as string);
-  const cause = `row level security ${seesPart ? 'hides all' : 'can hide'} rows of ${listSome(tables)} from role ${blind}`;
-  if (blind !== role) {
+  const affectedRole = rows.some(([, name]) => name === role) ? role : rows[0]?.[1];
+  const tables = rows.filter(([, name]) => name === affectedRole).map(([table]) => table as string);
+  const cause = `row level security ${seesPart ? 'hides all' : 'can hide'} rows of ${listSome(tables)} from role ${affectedRole}`;
+  if (affectedRole !== role) {
     const remedy = `Query the table itself, or make the view or function run as its caller (security invoker)`;
     return { cause: `${cause}, the owner of a view or function that may read them`, remedy };
   }

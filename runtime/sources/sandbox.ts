@@ -17,9 +17,9 @@ import { findFilteredView } from './system-views.ts';
 
 /** Few rows are fetched, but one value, notice or error message can be a gigabyte. */
 const MAX_ANSWER_BYTES = 1024 * 1024;
-/** For a lock, or for a replica to catch up. */
+/** The longest wait for a lock, or for a replica to catch up. */
 const MAX_WAIT_MS = 5000;
-/** How long after its own timeout Postgres is still given to say so. */
+/** Extra time after the statement timeout for Postgres to report that timeout itself. */
 const GRACE_MS = 2000;
 /** A timer that fires this late shows that the process was paused. */
 const PAUSE_MS = 1000;
@@ -32,15 +32,15 @@ const IS_PRIVILEGED = `
   where (rolsuper or rolname in ('pg_read_server_files', 'pg_write_server_files', 'pg_execute_server_program'))
     and pg_catalog.pg_has_role(session_user, oid, 'member')`;
 
-/** By default Postgres runs a query to its end for a client that has gone. The setting came in 14, and not to Windows. */
-const END_WITH_THE_CONNECTION = `
+/** By default Postgres keeps running a query after its client disconnects. The setting needs 14+, and not Windows. */
+const CANCEL_ON_DISCONNECT = `
   select pg_catalog.set_config('client_connection_check_interval', '1s', true)
   where pg_catalog.current_setting('client_connection_check_interval', true) is not null
     and pg_catalog.version() !~* 'windows|visual c|mingw'`;
 
 /**
- * Session-level advisory locks outlive a rollback. One message, since a pooler hands the next one to any session; that
- * rules out `discard all`, which has to come alone.
+ * Session-level advisory locks outlive a rollback. This must be one message, because a pooler may send a second message
+ * to another session. That rules out `discard all`, which must be sent alone.
  */
 const CLEAN_UP = 'rollback; select pg_catalog.pg_advisory_unlock_all(); deallocate all';
 
@@ -81,8 +81,8 @@ interface Session {
 }
 
 /**
- * Runs a stranger's query as the body of a cursor, in a read-only transaction that is always rolled back.
- * None of that confines a superuser, so one is refused.
+ * Runs an untrusted query as a cursor, in a read-only transaction that is always rolled back. That does not confine a
+ * superuser, so superuser roles are refused.
  */
 export async function runSandboxed(client: pg.PoolClient, query: SandboxedQuery): Promise<SourceAnswer> {
   const { timeoutMs } = query;
@@ -91,7 +91,7 @@ export async function runSandboxed(client: pg.PoolClient, query: SandboxedQuery)
   try {
     answer = await read(client, query);
   } catch (error) {
-    answer = limits.breach() ?? explain(error);
+    answer = limits.violation() ?? explain(error);
   }
   try {
     await client.query(CLEAN_UP);
@@ -99,7 +99,7 @@ export async function runSandboxed(client: pg.PoolClient, query: SandboxedQuery)
   } catch {
     client.release(true);
   } finally {
-    limits.lift();
+    limits.dispose();
   }
   return answer;
 }
@@ -123,7 +123,7 @@ async function read(client: pg.PoolClient, given: SandboxedQuery): Promise<Sourc
     return 'problem' in answer ? answer : ((await findFilteredView(client, query.sql, role)) ?? answer);
   } catch (error) {
     if (isPolicyError(error)) {
-      // A function has turned `row_security` off for itself, so no policy will do.
+      // A function has turned `row_security` off for itself, so no policy can fix this.
       return { problem: 'hidden', message: `${messageOf(error)}. The role that reads that table needs BYPASSRLS` };
     }
     if (sqlState(error) === '42501') {
@@ -140,7 +140,7 @@ async function read(client: pg.PoolClient, given: SandboxedQuery): Promise<Sourc
   }
 }
 
-/** In `read committed` whatever the default, so that the query sees what a replica has replayed since the `begin`. */
+/** Always uses `read committed`, so that the query sees what a replica has replayed since the `begin`. */
 async function begin(client: pg.PoolClient, { sql, timeoutMs, settings = {}, seesPart }: BoundQuery): Promise<Session> {
   const chosen = Object.entries(settings).map(
     ([name, value]) => `select pg_catalog.set_config(${pg.escapeLiteral(name)}, ${pg.escapeLiteral(value)}, true);`,
@@ -151,7 +151,7 @@ async function begin(client: pg.PoolClient, { sql, timeoutMs, settings = {}, see
     set local lock_timeout = ${Math.min(timeoutMs, MAX_WAIT_MS)};
     set local idle_in_transaction_session_timeout = ${timeoutMs + GRACE_MS};
     ${chosen.join('')}
-    ${END_WITH_THE_CONNECTION};
+    ${CANCEL_ON_DISCONNECT};
     savepoint start;
     select pg_catalog.quote_ident(current_user) as role, exists (${IS_PRIVILEGED}) as privileged, ${IS_REPLICA} as replica,
       pg_catalog.set_config('row_security', (evades or ${seesPart})::text, true), evades,
@@ -160,7 +160,7 @@ async function begin(client: pg.PoolClient, { sql, timeoutMs, settings = {}, see
   return [results].flat().at(-1)?.rows[0] as Session;
 }
 
-/** Tries the first scope, and the next whenever Postgres says that a policy applies beyond it. */
+/** Tries the scopes in order, moving on when Postgres reports that a policy applies outside the current scope. */
 async function readWithPolicies(
   client: pg.PoolClient,
   query: BoundQuery,
@@ -187,7 +187,7 @@ async function readCursor(
   await client.query(declaration);
 
   const fetch = `fetch ${rows} from answer`;
-  // Compiling this query, which the planner takes for a costly one, would take far longer than running it.
+  // The planner overestimates this query's cost, and JIT compilation would take far longer than running it.
   const inspect = (): string => `set local jit = off; ${hiddenFromQuery(sql, scope, seesPart)}`;
   const scripts: Record<PolicyScope, () => string> = {
     nowhere: () => fetch,
@@ -228,13 +228,13 @@ function bindPlaceholders(
   return { problem: 'malformed', message: `unknown placeholder ${unknown}; there are {{task_id}} and {{started_at}}` };
 }
 
-/** By SQLSTATE and the name of the C function that raised it, since the message is in the server's language. */
+/** Classifies an error by its SQLSTATE and the C function that raised it, because the message may be translated. */
 function explain(error: unknown): SourceFailure {
   const code = sqlState(error) ?? '';
   const routine = error instanceof pg.DatabaseError ? error.routine : undefined;
-  // PgBouncer gives 08P01 to its own faults too, such as a server that has gone.
+  // PgBouncer also uses 08P01 for its own errors, such as a lost server connection.
   const isStrayPlaceholder = code === '08P01' && routine === 'exec_bind_message';
-  // An unknown alias has the code of a missing table, but no work can make it appear.
+  // An unknown alias has the same code as a missing table, but the agent's work cannot fix it.
   const isMalformed = isStrayPlaceholder || routine === 'errorMissingRTE';
   const otherwise = isConnectionFailure(error) ? 'unreachable' : 'failed';
   const problem = isMalformed ? 'malformed' : (PROBLEM_BY_SQLSTATE[code] ?? otherwise);
@@ -245,42 +245,42 @@ function explain(error: unknown): SourceFailure {
   return { problem, message: messageOf(error) + hint };
 }
 
-/** Cuts the connection when the answer is too large, too late or no longer wanted, which Postgres cannot be left to do. */
+/** Closes the connection if the answer is too large, too late or cancelled. Postgres cannot be relied on for this. */
 function enforceLimits(
   client: pg.PoolClient,
   deadlineMs: number,
   cancelled: AbortSignal | undefined,
-): { breach(): SourceFailure | undefined; lift(): void } {
+): { violation(): SourceFailure | undefined; dispose(): void } {
   const stream = socketOf(client);
-  let breach: SourceFailure | undefined;
+  let violation: SourceFailure | undefined;
   let received = 0;
-  const cut = (message: string): void => {
-    breach ??= { problem: 'failed', message };
+  const disconnect = (message: string): void => {
+    violation ??= { problem: 'failed', message };
     stream.destroy();
   };
   const countBytes = (chunk: Buffer): void => {
     received += chunk.length;
-    if (received > MAX_ANSWER_BYTES) cut('the answer is larger than 1 MiB');
+    if (received > MAX_ANSWER_BYTES) disconnect('the answer is larger than 1 MiB');
   };
   let timer: NodeJS.Timeout;
   const startTimer = (): void => {
     const due = performance.now() + deadlineMs;
     timer = setTimeout(() => {
-      // After a pause, timers fire before sockets are read, and the answer may have been there all along.
+      // After a process pause, timers fire before sockets are read, so the answer may already have arrived.
       if (performance.now() - due > PAUSE_MS) startTimer();
-      else cut('the database did not answer within the timeout');
+      else disconnect('the database did not answer within the timeout');
     }, deadlineMs);
   };
   startTimer();
-  const abandon = (): void => cut('the check was cancelled');
+  const onCancel = (): void => disconnect('the check was cancelled');
   stream.on('data', countBytes);
-  cancelled?.addEventListener('abort', abandon);
+  cancelled?.addEventListener('abort', onCancel);
   return {
-    breach: () => breach,
-    lift: () => {
+    violation: () => violation,
+    dispose: () => {
       clearTimeout(timer);
       stream.off('data', countBytes);
-      cancelled?.removeEventListener('abort', abandon);
+      cancelled?.removeEventListener('abort', onCancel);
     },
   };
 }

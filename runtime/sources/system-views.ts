@@ -3,7 +3,10 @@ import type { SourceFailure } from '../../criteria/sql/sources.ts';
 import type { Queryable } from '../../store/database.ts';
 import { USER_RELATIONS } from './blind-spots.ts';
 
-/** What a view lists. `sql` gives `name`, `relname` and `nspname`, and the view's two columns hold the latter two. */
+/**
+ * The objects that a view lists. `sql` selects `name`, `relname` and `nspname`; `nameColumn` and `schemaColumn` are the
+ * view's columns for the last two.
+ */
 interface Listed {
   sql: string;
   nameColumn: string;
@@ -29,7 +32,7 @@ const ROUTINES: Listed = {
   schemaColumn: '(routine|specific)_schema',
 };
 
-/** `shows` says of one of `lists` whether the role sees it. With `column`, only that column is affected: it is NULL. */
+/** `shows` is SQL for whether the role sees an object of `lists`. With `column`, only that column is hidden (NULL). */
 interface FilteredView {
   views: RegExp;
   column?: string;
@@ -110,7 +113,7 @@ const STATISTICS_VIEW = /\bpg_stat_(activity|replication|wal_receiver|statements
 const MASKED_COLUMN =
   /\b(stat(e|us)\w*|query\w*|wait_event\w*|backend_type|(client|sync)_\w+|\w+_(start|lsn|lag)|relid|phase|command)\b/i;
 
-/** Asks the database only if `sql` names a system view that hides, without an error, what the role may not see. */
+/** Detects system views that silently hide what the role may not see. Queries the database only if `sql` names one. */
 export async function findFilteredView(
   client: Queryable,
   sql: string,
@@ -137,14 +140,14 @@ async function hiddenByView(client: Queryable, sql: string, view: string, role: 
   for (const filter of filters) {
     const { column, remedy } = filter;
     if (column && !sql.toLowerCase().includes(column) && !readsWholeRows(sql, view)) continue;
-    const names = await unlisted(client, sql, filter);
+    const names = await hiddenObjects(client, sql, filter);
     if (names.length === 0) continue;
     return `information_schema.${view} hides ${column ? `the ${column} of ` : ''}${listSome(names)} from role ${role}. ${remedy}`;
   }
   return undefined;
 }
 
-/** By `*`, or by the view's name or alias as a value, as in `v::text` and `to_json(v)`. */
+/** Whether `sql` reads whole rows: with `*`, or with the view's name or alias as a value (`v::text`, `to_json(v)`). */
 function readsWholeRows(sql: string, view: string): boolean {
   const alias = new RegExp(`\\.\\s*"?${view}"?\\s+(?:as\\s+)?(\\w+)`, 'i').exec(sql)?.[1] ?? view;
   const row = `(${view}|${alias})(\\.\\*)?`;
@@ -154,8 +157,8 @@ function readsWholeRows(sql: string, view: string): boolean {
   );
 }
 
-/** A query that picks its objects or schemas by name is not affected by what is hidden of the others. */
-async function unlisted(client: Queryable, sql: string, { lists, shows }: FilteredView): Promise<string[]> {
+/** The objects that the view hides. If the query filters by object or schema name, only those names count. */
+async function hiddenObjects(client: Queryable, sql: string, { lists, shows }: FilteredView): Promise<string[]> {
   const literals = [...sql.matchAll(/'([^']*)'/g)].map(([, text]) => text);
   const picks = (column: string): boolean => new RegExp(`\\b${column}\\s*(=|in\\s*\\()\\s*'`, 'i').test(sql);
   // `offset 0` keeps Postgres from trying `shows` on objects of another kind, for which it raises an error.

@@ -8,7 +8,7 @@ import type { TelemetrySettings } from './settings.ts';
 const PAUSES_MS = [1000, 5000, 30_000];
 const MAX_PAUSE_MS = 60_000;
 
-/** Langfuse ignores evaluation events, so a verdict goes to it as a score of the trace. */
+/** Langfuse ignores evaluation events, so a verdict is sent as a score on the trace. */
 export async function postScore(
   { url, authorization }: NonNullable<TelemetrySettings['langfuse']>,
   { task, verification, submission }: Reviewed,
@@ -17,8 +17,8 @@ export async function postScore(
 ): Promise<void> {
   const { verdict, attempt, checks } = verification;
   const body = JSON.stringify({
-    // One score for each attempt. Langfuse replaces a score only if its id, name and date all match, so an operator's
-    // later decision has the submission's time too.
+    // One score per attempt. Langfuse replaces a score only if its id, name and date all match, so an operator's later
+    // decision also uses the submission's time.
     id: stableId(task.id, task.created_at, attempt),
     timestamp: submission.at,
     traceId,

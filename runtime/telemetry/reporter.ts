@@ -9,18 +9,18 @@ import { postScore } from './langfuse.ts';
 import type { TelemetrySettings } from './settings.ts';
 import type { Traces } from './traces.ts';
 
-const MAX_UNDER_WAY = 1000;
+const MAX_IN_FLIGHT = 1000;
 const SHUTDOWN_GRACE_MS = 2000;
 
 export interface Reporter {
-  /** Returns at once. Telemetry may be lost, and never holds up a verdict. */
+  /** Returns at once. Telemetry is best effort and never delays a verdict. */
   report(task: Task, verification: Verification): void;
   close(): Promise<void>;
 }
 
-/** Spans are made here, from the ledger's record. Made in the workflow, they would be made again at each replay. */
+/** Creates spans from the ledger's record. Spans created in the workflow would be duplicated on every replay. */
 export function openReporter({ protocol, langfuse }: TelemetrySettings, db: Database, log: Logger): Reporter {
-  const underWay = new Set<Promise<void>>();
+  const inFlight = new Set<Promise<void>>();
   const lastOfTask = new Map<string, Promise<void>>();
   const stopping = new AbortController();
   let traces: Promise<Traces> | undefined;
@@ -29,7 +29,7 @@ export function openReporter({ protocol, langfuse }: TelemetrySettings, db: Data
     traces ??= import('./traces.ts').then(({ openTraces }) => openTraces(protocol, log));
     const reviewed = { task, verification, submission: await findOrigin(db, task.id, verification.attempt) };
     const { traceId } = (await traces).record(reviewed);
-    // A score that is still being retried must not land on top of the decision that replaces it.
+    // Wait for the task's previous score, so that a late retry cannot overwrite this newer score.
     await earlier;
     if (langfuse && verification.verdict) await postScore(langfuse, reviewed, traceId, stopping.signal);
   }
@@ -39,18 +39,18 @@ export function openReporter({ protocol, langfuse }: TelemetrySettings, db: Data
       if (task.hidden || !(protocol || langfuse)) return;
       const warn = (error: unknown): void =>
         log.warn({ task: task.id, cause: messageOf(error) }, 'a verdict was not reported');
-      if (underWay.size >= MAX_UNDER_WAY) return warn('too many are waiting');
+      if (inFlight.size >= MAX_IN_FLIGHT) return warn('too many are waiting');
       const sending: Promise<void> = send(task, verification, lastOfTask.get(task.id))
         .catch(warn)
         .finally(() => {
-          underWay.delete(sending);
+          inFlight.delete(sending);
           if (lastOfTask.get(task.id) === sending) lastOfTask.delete(task.id);
         });
-      underWay.add(sending);
+      inFlight.add(sending);
       lastOfTask.set(task.id, sending);
     },
     async close() {
-      await Promise.race([Promise.all(underWay), sleep(SHUTDOWN_GRACE_MS, undefined, { ref: false })]);
+      await Promise.race([Promise.all(inFlight), sleep(SHUTDOWN_GRACE_MS, undefined, { ref: false })]);
       stopping.abort();
       await (await traces)?.close();
     },

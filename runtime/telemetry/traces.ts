@@ -10,7 +10,7 @@ import { hasError } from '../../core/task/verdict.ts';
 import type { Reviewed } from '../../store/submissions.ts';
 import type { TelemetrySettings } from './settings.ts';
 
-/** Each reads its endpoint, headers and timeout from the standard variables. */
+/** Each exporter reads its endpoint, headers and timeout from the standard OTEL_* variables. */
 const EXPORTERS: Record<
   NonNullable<TelemetrySettings['protocol']>,
   () => Promise<{ OTLPTraceExporter: new () => SpanExporter }>
@@ -25,7 +25,7 @@ export interface Traces {
   close(): Promise<void>;
 }
 
-/** With no protocol, spans get their ids and go nowhere. */
+/** Without a protocol, spans still get ids but are not exported. */
 export async function openTraces(protocol: TelemetrySettings['protocol'], log: Logger): Promise<Traces> {
   const exporter = protocol && new (await EXPORTERS[protocol]()).OTLPTraceExporter();
   const warn = (error: unknown): void => log.warn({ cause: messageOf(error) }, 'spans could not be exported');
@@ -56,7 +56,7 @@ export async function openTraces(protocol: TelemetrySettings['protocol'], log: L
       const name = decided_by === null ? 'countersign.verify' : 'countersign.decide';
       const span = tracer.startSpan(name, { attributes, startTime: new Date(submission.at) }, parent);
       for (const check of checks) span.addEvent('gen_ai.evaluation.result', evaluationOf(check), new Date(at));
-      // A FAIL is the verifier working. Only a check that could not run is an error of this span.
+      // A FAIL verdict is a normal outcome. The span is an error only if a check could not run.
       if (hasError(checks)) span.setStatus({ code: SpanStatusCode.ERROR, message: 'A check could not run.' });
       span.end(new Date(at));
       return span.spanContext();
