@@ -33,7 +33,7 @@ export interface Calibration {
   judge: string;
   done: number;
   not_done: number;
-  /** These three hold the cases' ids. */
+  /** `false_accepts`, `false_rejects` and `cannot_tell` hold case ids. */
   false_accepts: string[];
   false_rejects: string[];
   cannot_tell: string[];
@@ -91,7 +91,7 @@ export function calibrationText(calibration: Calibration): string {
   ].join('\n');
 }
 
-/** There is no Temporal here to do the retrying. A refusal that every other case would meet too ends the run. */
+/** Retries by itself, since Temporal is not involved. An error that would hit every case stops the calibration. */
 async function judgeWithRetries(judge: Judge, input: JudgeInput): Promise<Omit<JudgeAnswer, 'model'>> {
   for (let attempt = 1; ; attempt++) {
     try {

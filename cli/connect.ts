@@ -6,7 +6,7 @@ import { type CallOptions, type Countersign, createClient } from '../client/inde
 import { AGENT_TOKENS, gitRevParse, readDevFile } from './dev-file.ts';
 import { abort } from './exit.ts';
 
-/** With the token in the environment, or else as the operator of the project's `dev`. */
+/** Connects with the token in the environment, or else as the operator of the project's `dev`. */
 export function connect(command: Command): Countersign {
   const configured = fromEnvironment(command);
   if (configured) return configured;
@@ -14,7 +14,7 @@ export function connect(command: Command): Countersign {
   return clientFor(dev.api_url, dev.operator_token);
 }
 
-/** Under `dev`, work is never done with the operator's token: its holder could then not decide the task. */
+/** Under `dev`, agents get their own tokens: an operator who worked on a task could not then decide it. */
 export async function connectAsAgent(command: Command, options?: CallOptions): Promise<Countersign> {
   const { agent } = command.opts<{ agent?: string }>();
   const configured = fromEnvironment(command);
@@ -36,7 +36,7 @@ export async function connectAsAgent(command: Command, options?: CallOptions): P
       options,
     );
     mkdirSync(join(folder, AGENT_TOKENS), { recursive: true, mode: 0o700 });
-    // Renamed into place, since the same agent may be reading it from another process.
+    // Write and then rename, since another process of the same agent may be reading the file.
     writeFileSync(`${file}.${process.pid}`, token, { mode: 0o600 });
     renameSync(`${file}.${process.pid}`, file);
   }
@@ -78,7 +78,7 @@ function nameAfterWorktree(fallback: string): string {
   );
 }
 
-/** Node's own `fetch` takes longer to load than all the rest of a command. It also gives up on an answer after five minutes. */
+/** Replaces Node's `fetch`, which loads more slowly than the rest of a command and times out after five minutes. */
 export const lightFetch: Fetch = async (url, { body, ...options }) => {
   const { request } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
   return new Promise((resolve, reject) => {

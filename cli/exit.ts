@@ -19,7 +19,7 @@ const EXIT_BY_CODE: Record<ErrorCode, number> = {
   unavailable: EXIT.unreachable,
 };
 
-/** The same shape as the client's and the server's own errors, which the CLI does not load. */
+/** Throws an error shaped like the client's and the server's, without loading their error classes. */
 export function abort(code: ErrorCode, message: string): never {
   throw Object.assign(new Error(message), { code });
 }

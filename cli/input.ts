@@ -24,7 +24,7 @@ export async function readText(path: string, encoding = 'utf-8'): Promise<string
   return text;
 }
 
-/** For a file that is evidence: bytes that are not text become U+FFFD, and stop nothing. */
+/** For a result file: invalid bytes become U+FFFD instead of causing an error. */
 export async function readLossyText(path: string, encoding = 'utf-8'): Promise<string> {
   return decode(await readBytes(path), encoding, false) ?? '';
 }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 
-/** Aborts on Ctrl-C, `kill` or a closed terminal. Repeats are swallowed: npm passes each signal on a second time. */
+/** Aborts on Ctrl-C, `kill` or a closed terminal. Repeats are ignored, since npm forwards each signal again. */
 export function interruption(): AbortSignal {
   const controller = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => controller.abort());
@@ -11,7 +11,7 @@ export async function aborted(signal: AbortSignal): Promise<void> {
   if (!signal.aborted) await once(signal, 'abort');
 }
 
-/** How a long start talks to the person who waits for it, and hears that they have had enough. */
+/** Lets a slow startup print progress, and notice that the user has interrupted it. */
 export interface Progress {
   say(line: string): void;
   interrupted: AbortSignal;

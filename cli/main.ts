@@ -14,7 +14,7 @@ const program = new Command('countersign')
 
 const task = program.command('task').description('create, read, work on and decide tasks');
 
-// Loading them all would take longer than most commands do, so it stops at the one that is asked for.
+// Loading every group takes longer than most commands do, so loading stops once the requested command is found.
 const GROUPS = [
   async () => (await import('./commands/tasks.ts')).addTaskCommands(task),
   async () => (await import('./commands/work.ts')).addWorkCommands(task),
@@ -44,9 +44,9 @@ try {
   const json = process.argv.includes('--json');
   if (!(error instanceof CommanderError)) process.exitCode = reportFailure(error, json);
   else if (error.exitCode !== 0) {
-    // Commander has told the terminal already.
+    // Commander has already printed the error.
     if (json) printProblem('invalid', error.message.replace(/^error: /, ''));
-    // To a coding agent, a hook's 2 means "block", and it could then never stop.
+    // A coding agent reads a hook's exit code 2 as "block", and could then never stop.
     process.exitCode = /\bhook (start|stop)\b/.test(process.argv.slice(2).join(' ')) ? EXIT.notVerified : EXIT.badInput;
   }
 }

@@ -6,7 +6,7 @@ export function print<Value>(command: Command, value: Value, forPeople: (value: 
   console.log(command.optsWithGlobals().json ? JSON.stringify(value, null, 2) : forPeople(value));
 }
 
-/** Agents' text on one line, with nothing in it that could move the cursor or reorder what is shown. */
+/** Puts an agent's text on one line, without characters that could move the cursor or reorder the output. */
 export function printable(text: string): string {
   return text.replace(/\s+/g, ' ').replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\uFFFD');
 }

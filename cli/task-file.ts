@@ -17,7 +17,7 @@ export interface FileOptions {
   connect?(): Countersign;
 }
 
-/** The schema of a list of criteria. A plug-in's criterion passes as one of `Criterion`, for the server to validate. */
+/** The schema of a list of criteria. A plug-in's criterion is typed as `Criterion` here; the server validates it. */
 type CriteriaSchema = z.ZodType<Criterion[], unknown[]>;
 type Spec<Parsed> = Omit<Parsed, 'criteria'> & { criteria: Criterion[] };
 
@@ -44,7 +44,7 @@ export async function readRoutineFile(
   return { routines: entries, isList };
 }
 
-/** The file that a routine was created from will do. */
+/** Also accepts the file that the routine was created from. */
 export async function readRoutineChanges(
   path: string,
   routineId: string,
@@ -57,7 +57,7 @@ export async function readRoutineChanges(
   return changes && !another ? changes : refuse('invalid', `${path} has to hold the routine ${routineId} once.`);
 }
 
-/** A list of criteria, or a task whose `criteria` are meant. */
+/** Reads a list of criteria, or the `criteria` of a task. */
 export async function readCriteriaFile(path: string, options: FileOptions): Promise<Criterion[]> {
   const documents = await readDocuments(path, options.encoding);
   if (documents.length !== 1) refuse('invalid', `${path} has to hold one list of criteria, or one task.`);

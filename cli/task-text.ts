@@ -32,7 +32,7 @@ function folderLines({ folder, folder_chosen_by_agent }: Pick<DryRun, 'folder' |
   ];
 }
 
-/** What came of a command, and what happens next. */
+/** The task's state after a command, and what happens next. */
 export function outcome(task: Task): string {
   return [headline(task), ...fields({ stopped: task.stop_reason }), ...verificationLines(task), ...nextStep(task)].join(
     '\n',
@@ -144,7 +144,7 @@ export function criterionLine({ type, ...rest }: Criterion): string {
   return `  ${type}  ${printable(settings.join(', '))}`.trimEnd();
 }
 
-// The bar keeps a result from passing itself off as a line of ours.
+// The "│" prefix keeps an agent's text from looking like the CLI's own output.
 function quoted(text: string | null | undefined): string[] {
   if (!text) return [];
   const lines = text.trimEnd().split(/\r?\n/);

@@ -15,7 +15,7 @@ export function workspaceOf(command: Command): string | undefined {
   return command.opts().workspace ?? gitRevParse('--show-toplevel');
 }
 
-/** Unless a folder is named, a dry run looks where the verdict will: `here` counts only until the first claim. */
+/** By default a dry run checks the same folder as the verdict will, so `here` applies only before the first claim. */
 export function folderForDryRun({ started_at, workspace }: Task, here: string | undefined): string | undefined {
   return started_at === null && !workspace?.startsWith('/') ? here : undefined;
 }
@@ -30,7 +30,10 @@ export function warnIfElsewhere(task: Task, here: string | undefined): void {
   if (warning) console.error(`warning: ${warning}`);
 }
 
-/** The main checkout is where people stand to run commands. Any other worktree is where somebody has been working. */
+/**
+ * Refuses a command from a linked worktree other than the task's, since work done there would not be checked. The main
+ * checkout is allowed: people run commands from it.
+ */
 export async function requireItsWorktree(read: () => Task | Promise<Task>, here: string | undefined): Promise<void> {
   const isLinked = here !== undefined && statSync(join(here, '.git'), { throwIfNoEntry: false })?.isFile();
   const warning = isLinked && elsewhere(await read(), here);

@@ -49,7 +49,7 @@ type TaskAction<Name extends Action, Custom, Answer = Task<Custom>> =
 /** The HTTP API, one method for each route. A refusal is thrown as an `ApiError`. */
 export interface Countersign<Custom = never> {
   create(task: TaskInput<Custom>, options?: CallOptions): Promise<CreatedTask<Custom>>;
-  /** Each after those that it depends on. */
+  /** Creates each task after the tasks that it depends on. */
   createMany(tasks: TaskInput<Custom>[], options?: CallOptions): Promise<{ items: CreatedTask<Custom>[] }>;
   criterionTypes(): Promise<{ items: CriterionType[] }>;
   get(id: string): Promise<TaskDetail<Custom>>;
@@ -104,7 +104,7 @@ export interface Countersign<Custom = never> {
   updateRoutine(id: string, changes: RoutineChanges<Custom>): Promise<SavedRoutine<Custom>>;
   pauseRoutine(id: string, options?: CallOptions): Promise<Routine<Custom>>;
   resumeRoutine(id: string, options?: CallOptions): Promise<Routine<Custom>>;
-  /** Fires it now, even while it is paused, and returns the new occurrence. */
+  /** Fires the routine now, even while it is paused, and returns the new occurrence. */
   triggerRoutine(id: string, options?: CallOptions): Promise<Task<Custom>>;
   deleteRoutine(id: string): Promise<Routine<Custom>>;
 

@@ -5,7 +5,7 @@ const RETRY_PAUSES_MS = [200, 800];
 
 type Reply = Pick<Response, 'status' | 'text'> & { headers: Pick<Headers, 'get'> };
 
-/** As much of `fetch` as the client uses. */
+/** The part of `fetch` that the client uses. */
 export type Fetch = (
   url: URL,
   init: { method: string; headers: Record<string, string>; body: string | undefined; signal: AbortSignal | undefined },
@@ -18,7 +18,7 @@ export interface ClientOptions {
 }
 
 export interface CallOptions {
-  /** By default each call makes its own. To repeat a call that failed, pass the one that its error holds. */
+  /** By default each call generates a key. To retry a failed call, pass the `idempotencyKey` of its error. */
   idempotencyKey?: string | undefined;
   signal?: AbortSignal | undefined;
   /** For `complete`: the W3C trace context that the verification's span joins. */
@@ -28,7 +28,7 @@ export interface CallOptions {
 export class ApiError extends Error {
   override readonly name = 'ApiError';
   readonly code: ErrorCode;
-  /** Undefined when no answer came. */
+  /** The HTTP status. Undefined when there was no response. */
   readonly status: number | undefined;
   readonly idempotencyKey: string | undefined;
 
@@ -49,11 +49,11 @@ export interface Request extends CallOptions {
   path: string;
   query?: Record<string, string | number | boolean | undefined>;
   body?: unknown;
-  /** The server does not recognise a repeat of this one. */
+  /** Never retry this request: the server cannot detect a duplicate of it. */
   once?: boolean;
 }
 
-/** Sends again when no answer came, under the same key. An answer, even `unavailable`, is the caller's to act on. */
+/** Retries with the same idempotency key if there is no response. Any response, even `unavailable`, is not retried. */
 export async function send<Answer>(client: ClientOptions, request: Request): Promise<Answer> {
   const { url, token, fetch = globalThis.fetch } = client;
   const { method, signal, once } = request;

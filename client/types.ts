@@ -1,4 +1,4 @@
-// The contract leaves criteria untyped, since core/ knows no type of criterion. These are its types with them filled in.
+// The contract leaves criteria untyped, since core/ knows no criterion types. These types add typed criteria to it.
 import type * as requests from '../core/contract/requests.ts';
 import type * as responses from '../core/contract/responses.ts';
 import type * as routines from '../core/contract/routines.ts';

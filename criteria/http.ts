@@ -10,7 +10,7 @@ import { type CheckContext, defineCriterion, passIf } from './define.ts';
 import { watchFor } from './text/streamed-text.ts';
 
 const MAX_BODY_BYTES = 1024 * 1024;
-/** Up to here a body is searched as it comes, for the sake of one that never ends. */
+/** Up to this size a body is searched after each chunk, in case it is a stream that never ends. */
 const EAGER_BYTES = 64 * 1024;
 const MAX_REDIRECTS = 5;
 const MAX_RETRY_AFTER_MS = 3_600_000;
@@ -30,7 +30,7 @@ const OUR_FAULTS = [
 ];
 const UNKNOWN_ISSUER = /SELF_SIGNED_CERT|UNABLE_TO_GET_ISSUER_CERT|UNABLE_TO_VERIFY_LEAF_SIGNATURE/;
 
-/** A cache would show an earlier moment, and a kept connection may belong to a service that has been restarted since. */
+/** A cached response could be stale, and a kept-alive connection may belong to a service that has since restarted. */
 const HEADERS = { 'cache-control': 'no-cache', connection: 'close' };
 
 const fields = {
@@ -66,7 +66,7 @@ async function check(criterion: Fields, context: CheckContext): Promise<Finding>
     if (cause.message === 'bad port') {
       return { status: 'error', observed: 'Node never fetches from that port, as browsers do not; use another' };
     }
-    // Bringing the service up may have been the task.
+    // A fail and not an error, since starting the service may have been the task.
     return { status: 'fail', observed: `no answer: ${messageOf(cause)}` };
   }
 }
@@ -81,7 +81,7 @@ async function follow(criterion: Fields, { httpHosts, signal }: CheckContext): P
     }
     const response = await fetch(url, { redirect: 'manual', headers: HEADERS, signal });
     const { status, headers, body } = response;
-    // It may have ended on a login page.
+    // Name the final URL, since the redirects may have led to a login page.
     const answer = redirects > 0 ? `${status} from ${excerpt(url.href, 200)}` : `${status}`;
     if (status === wanted && body_contains !== undefined) return searchBody(response, body_contains, answer);
     await body?.cancel();
@@ -94,7 +94,7 @@ async function follow(criterion: Fields, { httpHosts, signal }: CheckContext): P
   return { status: 'fail', observed: `more than ${MAX_REDIRECTS} redirects` };
 }
 
-/** Such an answer is about the worker, and shows nothing of the page. */
+/** A 407 or 429 is about the worker and says nothing about the page, so it is an error and not a fail. */
 function turnedAway({ status, headers }: Response, answer: string): Finding {
   if (status === PROXY_LOGIN) return { status: 'error', observed: `${answer}: a proxy asks the worker to log in` };
   const retry_after_ms = Math.round(Math.min(retryAfterMs(headers.get('retry-after')), MAX_RETRY_AFTER_MS));

@@ -6,7 +6,7 @@ import type { Jobs } from './thread-entry.ts';
 // A thread cannot load TypeScript.
 const ENTRY = packagePath('dist/criteria/thread-entry.js');
 
-/** For work that could take seconds: it holds up no other check, and `signal` can end it. */
+/** Runs a job that could take seconds in a thread, so that it blocks no other check and `signal` can stop it. */
 export async function inThread<Job extends keyof Jobs>(
   job: Job,
   args: Parameters<Jobs[Job]>,

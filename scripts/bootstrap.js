@@ -14,7 +14,7 @@ function npm(...args) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
-// As `prepare` it runs inside npm's own installation, and at the first `npx countersign`.
+// As the `prepare` script, this runs during npm's own install and at the first `npx countersign`.
 const installed =
   process.argv.includes('--installed') || modified('node_modules/.package-lock.json') >= modified('package-lock.json');
 if (!installed) npm('ci', '--include=dev');

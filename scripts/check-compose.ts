@@ -1,4 +1,4 @@
-// Has Docker's own Compose read the file. That needs no engine, and shows no more than that the file is well formed.
+// Parses docker-compose.yml with Docker Compose. This needs no engine, and only shows that the file is well formed.
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { installPackages } from '../cli/dev/binaries.ts';

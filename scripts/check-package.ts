@@ -62,7 +62,7 @@ await inScratchFolder(async (home, cancelSignal) => {
     await run(process.execPath, ['agent.js'], { env: { ...env, COUNTERSIGN_URL: api_url, COUNTERSIGN_TOKEN: token } });
     const { state } = JSON.parse((await run`${countersign} task show first-report --json`).stdout);
 
-    // These load files of their own at run time.
+    // Exercise the features that load their own files at run time.
     const schema = JSON.stringify({
       id: 'json',
       title: 'JSON',

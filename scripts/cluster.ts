@@ -19,7 +19,7 @@ export const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url)
 
 interface Process {
   pid: number;
-  /** Rejects, with the end of its log. */
+  /** Rejects when the process exits, with the end of its log. */
   ended: Promise<never>;
   stop(): Promise<unknown>;
 }
@@ -28,7 +28,7 @@ interface Process {
 export interface Part {
   readonly pid: number;
   start(): Promise<void>;
-  /** SIGKILL, for it and all its children. */
+  /** Sends SIGKILL to the process and all its children. */
   kill(): Promise<void>;
   stop(): Promise<unknown>;
 }
@@ -46,10 +46,10 @@ export interface Cluster {
   >;
   operator: Countersign;
   agent(name: string): Promise<Countersign>;
-  /** As the database's owner. */
+  /** Connected as the database's owner. */
   db: pg.Pool;
   interrupted: AbortSignal;
-  /** What the processes that ended by themselves said last. */
+  /** The last output of each process that exited unexpectedly. */
   crashes: string[];
 }
 
@@ -90,7 +90,7 @@ export function withCluster(workerCount: number, script: (cluster: Cluster) => P
         COUNTERSIGN_SOURCE_DEFAULT: await ensureReader(DATABASE_URL, 'reader', randomUUID()),
         TEMPORAL_ADDRESS: `${LOOPBACK}:${temporalOptions.port}`,
       };
-      // No sweep comes by itself, so none can cover for a task that would have stayed stuck.
+      // Schedule the sweep months ahead, so that no sweep can rescue a stuck task and hide the bug.
       const COUNTERSIGN_SURVEILLANCE_CRON = `0 0 1 ${((new Date().getUTCMonth() + 6) % 12) + 1} *`;
       const env = { ...OWN_ENV, ...backends, COUNTERSIGN_SURVEILLANCE_CRON };
       const run = (...args: string[]) => execa(process.execPath, [CLI, ...args], { env, extendEnv: false });
@@ -138,7 +138,7 @@ async function startPart(launch: () => Promise<Process>, crashes: string[]): Pro
     start,
     async kill() {
       isWanted = false;
-      // Each of Postgres's children leads a group of its own. It is stopped first, so that it makes no more of them.
+      // Each Postgres child has its own process group. Pause the parent first, so that it starts no more children.
       process.kill(current.pid, 'SIGSTOP');
       const { stdout } = await execa('pgrep', ['-P', `${current.pid}`], { lines: true, reject: false });
       for (const pid of [...stdout.map(Number), current.pid]) process.kill(pid, 'SIGKILL');

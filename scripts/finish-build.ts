@@ -1,4 +1,4 @@
-// What tsc leaves undone: the workflow bundle, the dashboard's style sheet, and the mode of the command.
+// The build steps after tsc: bundle the workflows, copy the dashboard's style sheet, and make the CLI executable.
 import { chmod, copyFile, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
@@ -9,7 +9,7 @@ const built = (path: string): string => fileURLToPath(new URL(`../dist/${path}`,
 const { code } = await bundleWorkflowCode({
   workflowsPath: built('workflows/index.js'),
   payloadConverterPath: built('workflows/payload-converter.js'),
-  // Evaluated once and not for each workflow, which they may be since none keeps state in a module.
+  // Evaluate the modules once and not for each workflow. This is safe because they keep no module-level state.
   preloadModules: [built('workflows/index.js')],
   logger: new DefaultLogger('WARN'),
 });

@@ -1,4 +1,4 @@
-// Saves what this version stores and serves, for test/compat/upgrades.test.ts to hold every later version to.
+// Saves what this version stores and serves. test/compat/upgrades.test.ts checks later versions against it.
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';

@@ -10,7 +10,7 @@ import { type Countersign, createClient } from '../client/index.ts';
 
 const EXIT_INTERRUPTED = 130;
 
-/** The user's own database, Temporal and services are left alone, whatever the environment names. */
+/** The environment without the user's database, Temporal and service settings, so that scripts never touch those. */
 export const OWN_ENV = Object.fromEntries(
   Object.entries(process.env).filter(
     ([name]) => !/^(DATABASE_URL$|TEMPORAL_|COUNTERSIGN_(?!CACHE_DIR|MICROMAMBA)|OTEL_|LANGFUSE_)/.test(name),
@@ -27,7 +27,7 @@ export interface Scratch {
   interrupted: AbortSignal;
 }
 
-/** Runs a script in a folder that is deleted afterwards. The script's answer becomes the exit code. */
+/** Runs a script in a folder that is deleted afterwards. The script's return value becomes the exit code. */
 export async function inScratchFolder(
   script: (home: string, interrupted: AbortSignal) => Promise<number>,
 ): Promise<void> {

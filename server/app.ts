@@ -23,7 +23,8 @@ export function createApp(services: Services): Hono {
   const document = openApiDocument(ROUTES, services.criteria);
 
   const limitBody = bodyLimit({ maxSize: LIMITS.requestBytes, onError: refuseBody });
-  // It turns every body into a web stream, which costs more than the rest of Hono. Node holds a request to its length.
+  // `bodyLimit` turns every body into a web stream, which costs more than the rest of Hono. Skip it when Content-Length
+  // is within the limit, since Node enforces that header.
   app.use((context, next) =>
     Number(context.req.header('content-length')) <= LIMITS.requestBytes ? next() : limitBody(context, next),
   );
@@ -80,7 +81,7 @@ async function serve(services: Services, route: Route, context: Context): Promis
   return reply.status === 204 ? context.body(null, 204) : context.json(reply.body, reply.status);
 }
 
-/** `?state=&agent=` filters by neither. */
+/** Empty parameters, as in `?state=&agent=`, are ignored. */
 function readQuery({ req }: Context): Record<string, string> {
   return Object.fromEntries(Object.entries(req.query()).filter(([, value]) => value !== ''));
 }

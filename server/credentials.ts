@@ -5,7 +5,7 @@ import { authenticate } from '../operations/auth/tokens.ts';
 import type { Call } from '../operations/commands/idempotency.ts';
 import type { Services } from '../runtime/services.ts';
 
-/** Who is calling with a bearer token, and what their headers add. */
+/** Authenticates the bearer token, and reads the Idempotency-Key and traceparent headers. */
 export async function callOf(services: Services, { req }: Context): Promise<Call> {
   const caller = await authenticate(services, req.header('authorization')?.match(/^Bearer +(\S+)$/i)?.[1]);
   const idempotencyKey = req.header('idempotency-key') || undefined;

@@ -21,7 +21,7 @@ export async function startServer(
   services: Services,
   { host, port }: { host: string; port: number },
 ): Promise<RunningServer> {
-  // It starts while Postgres is away or unmigrated, and says so to each caller. A newer schema will not mend itself.
+  // Start even if Postgres is down or unmigrated, and tell each caller. Refuse a newer schema: waiting cannot fix it.
   await requireCurrentSchema(services).catch((error) => error.code === 'invalid' && Promise.reject(error));
   const server = createServer(getRequestListener(createApp(services).fetch));
   await once(server.listen(port, host), 'listening').catch((error) =>
@@ -30,12 +30,12 @@ export async function startServer(
       `Cannot serve on ${host}:${port} (${messageOf(error)}). Free that port, or choose another with --port.`,
     ),
   );
-  // These run here because the server needs neither Temporal nor a worker to be up.
+  // These jobs run in the server because it stays up when Temporal or the workers are down.
   const stopJobs = startBackgroundJobs(services.log, [watchdogJob(services), ...alertJobs(services)]);
   return {
     url: `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
     async stop() {
-      // A caller cut off while waiting for a verdict loses nothing: its repeat gets it.
+      // A caller who is cut off while waiting for a verdict loses nothing: a retry returns the verdict.
       const forceClose = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);
       await Promise.all([once(server.close(), 'close'), stopJobs()]);
       clearTimeout(forceClose);

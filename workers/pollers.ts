@@ -14,7 +14,7 @@ import { packagePath } from '../core/package.ts';
 import type { TemporalSettings } from '../runtime/settings.ts';
 
 export interface RunningWorker {
-  /** Rejects if the worker ends by itself. */
+  /** Rejects if the worker stops unexpectedly. */
   finished: Promise<unknown>;
   stop(): Promise<void>;
 }
@@ -36,7 +36,7 @@ export async function startPollers(
   const runs = workers.map((worker) => worker.run());
   const running = (): Worker[] => workers.filter((worker) => worker.getState() === 'RUNNING');
   const finished = Promise.all(runs);
-  // What a forced stop cuts short, Temporal gives to the next worker.
+  // Temporal gives any work that a forced stop interrupts to the next worker.
   finished.catch((error) => log.warn({ cause: messageOf(error) }, 'the worker did not stop cleanly'));
   return {
     finished,
@@ -60,20 +60,20 @@ export async function loadWorkflows({ withStacks }: { withStacks: boolean }): Pr
 
 /** The SDK takes a stack trace for every promise that a workflow makes, which is a fifth of a worker's CPU. */
 export function withoutStacks({ code }: WorkflowBundle): WorkflowBundle {
-  // On the same line, so that the source map holds. The sandbox has an `Error` of its own.
+  // On the same line, so that the source map stays valid. The sandbox has its own `Error`.
   return { code: `Error.stackTraceLimit = 0; ${code}` };
 }
 
 let installed = false;
 
-/** Temporal has one runtime in a process. It logs through ours, and leaves signals to us. */
+/** Temporal has one runtime for each process. Set it to use our logger, and to leave signal handling to us. */
 export function installRuntime(log: Logger): void {
   if (installed) return;
   installed = true;
   Runtime.install({
     shutdownSignals: [],
     logger: new DefaultLogger('WARN', ({ level, message, meta }) => {
-      // That is what the queues for slow checks and for runners are meant to be like.
+      // Expected: the queues for slow checks and for runners have only activities.
       if (message.startsWith('No workflows registered')) return;
       const { error, taskToken, ...fields } = meta ?? {};
       log[level === 'ERROR' ? 'error' : 'warn']({ ...fields, err: error }, message);

@@ -11,10 +11,10 @@ const refuseQuery = (): never => {
   throw new Error('a runner has no database');
 };
 
-/** A task's workflow sends a runner only checks of files, each with all that it needs. */
+/** A runner needs no database: workflows send it only workspace checks, with all their inputs included. */
 const NO_DATABASES: Databases = { sources: { query: refuseQuery }, readResult: refuseQuery, readSnapshot: refuseQuery };
 
-/** Runs file and command checks on the machine that has the files. It speaks to Temporal and to nothing else. */
+/** Runs file and command checks on the machine that has the files. A runner connects only to Temporal. */
 export function startRunner(
   name: string,
   temporal: TemporalSettings,

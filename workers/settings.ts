@@ -9,11 +9,11 @@ import type { Roots } from '../criteria/files/workspace.ts';
 import { type Environment, listIn } from '../runtime/environment.ts';
 import { type JudgeSettings, readJudgeSettings } from '../runtime/judge.ts';
 
-/** All else in the worker's environment is kept from commands, since any of it could be a secret. */
+/** The variables that commands inherit. Any other variable of the worker could be a secret. */
 const HARMLESS_VARIABLES = /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|JAVA_HOME|VIRTUAL_ENV)$/;
 const HOST_ENTRY = /^((\*\.)?[\w.-]+|\[[\da-f:]+\])(:\d+)?$/;
 
-/** What a runner and a full worker both have. */
+/** The settings that a runner and a full worker share. */
 export interface CheckSettings extends Roots {
   permissions: CheckPermissions;
 }
@@ -25,7 +25,7 @@ export interface WorkerSettings extends CheckSettings {
   workflowStacks: boolean;
 }
 
-/** From the command line, which goes before the environment. */
+/** Command-line flags, which override the environment. */
 export interface WorkerFlags {
   workspace?: string | undefined;
   allowCommands?: boolean | undefined;

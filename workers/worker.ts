@@ -50,7 +50,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
       },
       // A dead worker's workflows must reach another before their callers give up.
       stickyQueueScheduleToStartTimeout: '2s',
-      // Ample for the tasks in hand. V8 lets garbage grow with what is kept, so each one costs several times its size.
+      // Enough for the active tasks. V8's garbage grows with the live heap, so a workflow costs several times its size.
       maxCachedWorkflows: 500,
       maxConcurrentActivityTaskExecutions: 100,
     },
@@ -81,7 +81,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
   return {
     finished: pollers.finished,
     async stop() {
-      // The pollers hear of it at once, so that a check which the same signal has hit is not taken for a failure.
+      // Stop the pollers at once, so that a check killed by the same signal is not counted as a failure.
       await Promise.all([pollers.stop(), stopJobs().then(heartbeat.stop)]);
     },
   };

@@ -13,12 +13,12 @@ export interface Run extends Invocation {
   client: Countersign;
   workspace: string | undefined;
   waiting: Waiting & { signal: AbortSignal };
-  /** Tasks in a row on which the command has ended badly. */
+  /** How many times in a row the command has failed. */
   crashes: number;
   report(task: Task): void;
 }
 
-/** One run of the command, and what Countersign makes of it. */
+/** Runs the agent's command once, then submits its output, or blocks the task if the command failed. */
 export async function attempt(run: Run, task: Held): Promise<Task> {
   const { client, waiting } = run;
   const stop = new AbortController();
@@ -34,12 +34,12 @@ export async function attempt(run: Run, task: Held): Promise<Task> {
   const now = await retryDuringOutage(() => client.get(task.id), waiting);
   if (now.attempts > task.attempts || !isWorkable(now)) return awaitReview(client, task.id, waiting);
   if (!failure) return submit(client, task.id, { result: output, claim_id: task.claim_id }, waiting);
-  // To crash is not to say "done".
+  // A crash is not a claim that the work is done, so block the task instead of submitting.
   await hold(client, now, run.workspace);
   return client.block(task.id, { reason: failure });
 }
 
-/** Ends with `working`, or with true as soon as the task is cancelled or taken away. */
+/** Sends heartbeats until `working` aborts. Returns true as soon as the task is cancelled or reassigned. */
 async function keepLease(
   { client, agent }: Run,
   { id, lease, claim_id }: Held,
@@ -49,7 +49,7 @@ async function keepLease(
   while (await sleep(pause, true, { signal: working }).catch(() => false)) {
     const refused = await client.heartbeat(id, { claim_id }, { signal: working }).then(() => false, isClaimLost);
     const now = refused && (await client.get(id).catch(() => false as const));
-    // A lease that has merely run out is no loss, and neither is a block that the command has reported.
+    // An expired lease does not count as losing the task, nor does a block that the command reported.
     if (now && (now.state === 'cancelled' || (now.agent !== agent && now.stop_reason === null))) return true;
   }
   return false;

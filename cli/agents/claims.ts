@@ -1,10 +1,10 @@
 import type { Countersign, Task, TaskDetail } from '../../client/index.ts';
 import { requireItsWorktree } from '../workspace.ts';
 
-/** Only a new claim tells its id. */
+/** `claim_id` is set only after a new claim: a heartbeat does not return it. */
 export type Held = Task & { claim_id?: string | undefined };
 
-/** The task itself or, once it has been rejected, the correction task in which its work goes on. */
+/** Returns the task or, if it was rejected, its latest correction task. */
 export async function latestFix(client: Countersign, id: string): Promise<TaskDetail> {
   const task = await client.get(id);
   return task.correction_task_id ? latestFix(client, task.correction_task_id) : task;
@@ -28,7 +28,7 @@ export function codeOf(error: unknown): string | undefined {
   return (error as { code?: string }).code;
 }
 
-/** The task is not this agent's to work on any more. */
+/** Whether the error means that this agent may no longer work on the task. */
 export function isClaimLost(error: unknown): boolean {
   return ['already_claimed', 'stale_claim', 'wrong_state', 'not_ready', 'forbidden'].includes(codeOf(error) ?? '');
 }

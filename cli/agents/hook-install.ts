@@ -91,7 +91,7 @@ function formattingOf(text: string): { insertSpaces: boolean; tabSize: number } 
   return { insertSpaces: !indent.startsWith('\t'), tabSize: indent.length };
 }
 
-/** By name if that will work in the agent's shell too. npm and npx add to PATH only while they run. */
+/** The bare name if the agent's shell will find it too. npm and npx add to PATH only while they run. */
 function launcher(): string[] {
   const isOnPath = (process.env.PATH ?? '')
     .split(delimiter)

@@ -7,10 +7,10 @@ import { abort } from '../exit.ts';
 import { latestFix } from './claims.ts';
 import { type Memory, savedState } from './state.ts';
 
-/** Claude Code takes 10,000 characters. */
+/** Claude Code accepts at most 10,000 characters from a hook. */
 export const MAX_TEXT = 9500;
 
-/** The three agents' fields together. */
+/** The union of the fields that Claude Code, Codex and Gemini send to a hook. */
 export interface HookInput {
   session_id?: string;
   cwd?: string;
@@ -33,7 +33,7 @@ export interface Session {
   command: Command;
 }
 
-/** The digest of the feedback that this session has heard. */
+/** The digest of the feedback that this session was last shown. */
 export function toldFeedback({ input }: Session, { root_id, started_at }: Task): Memory<string> {
   return savedState('told', input.session_id, root_id, started_at);
 }
@@ -57,7 +57,7 @@ export function leave(task: Task, me: string): HookOutput {
   );
 }
 
-/** Lets the agent go on, with a line for its user. */
+/** Hook output that shows the user a message and does not block the agent. */
 export function tell(text: string): { systemMessage: string } {
   return { systemMessage: excerpt(`Countersign: ${text}`, MAX_TEXT) };
 }

@@ -21,7 +21,7 @@ import { submit } from './submission.ts';
 const MAX_BLOCKS = 5;
 const FINISHED = ['completed', 'failed', 'killed', 'stopped', 'cancelled'];
 
-/** What is kept between the stops of one session. */
+/** Saved between runs of one session's stop hook. */
 interface Blocks {
   count: number;
   failure: string;
@@ -36,7 +36,7 @@ interface Gate {
 
 export async function stop(session: Session): Promise<HookOutput> {
   const { client, me, input, command } = session;
-  // A subagent's last message is no account of the task.
+  // A subagent's last message does not describe the whole task.
   const found = input.hook_event_name === 'SubagentStop' ? null : await findTask(session);
   if (!found) return {};
   if (!isWorkable(found) || !isOpenTo(found, me)) return leave(found, me);
@@ -75,14 +75,17 @@ export async function stop(session: Session): Promise<HookOutput> {
     : gate.letPass(statusMessage(judged));
 }
 
-/** An operator's or a judge's objection is in no dry run. Unheard, it would be answered with the same work. */
+/**
+ * Whether the feedback has an objection that a dry run cannot show, such as an operator's or a judge's. The agent must
+ * see it, or it would submit the same work again.
+ */
 function hasUnchangedFailure({ feedback }: Task, dryRun: Check[]): boolean {
   return feedback.some(({ name }) => !dryRun.some((check) => check.name === name && check.status !== 'skipped'));
 }
 
 function openGate({ client, input, command }: Session, task: Task, result: string): Gate {
   const blocks = savedState<Blocks>('blocks', input.session_id, task.root_id, task.started_at);
-  // Read before the checks, and saved after them, so that the files they write are no change.
+  // The tree is read before the checks and saved after them, so files that they write do not count as changes.
   const treeIsSame = blocks.last?.tree === treeDigest();
   const letPass = (remark: string): HookOutput => {
     blocks.save(null);

@@ -22,12 +22,12 @@ import { digest, savedState } from './state.ts';
 
 const FIRST_ANSWER_MS = 10_000;
 
-/** Always exits 0: to these agents, 2 means "block", and a hook that is broken must not trap one. */
+/** Always exits 0: coding agents read exit code 2 as "block", and a broken hook must not keep them from stopping. */
 export async function runHook(name: 'start' | 'stop', command: Command): Promise<void> {
   let output: HookOutput;
   try {
     const input: HookInput = process.stdin.isTTY ? {} : JSON.parse((await readText('-')).trim() || '{}');
-    // The agent may have wandered into another repository since, where it would have another name and no task.
+    // Use the session's first folder: in another repository the agent would have another name and no task.
     const home = savedState<string>('folder', input.session_id);
     process.chdir((name === 'stop' && input.session_id && home.last) || input.cwd || '.');
     if (name === 'start') home.save(process.cwd());

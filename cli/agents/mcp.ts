@@ -7,7 +7,7 @@ import { createMcpServer, type TaskApi } from '../../server/mcp/tools.ts';
 import { connectAsAgent } from '../connect.ts';
 import { folderForDryRun, requireItsWorktree, workspaceOf } from '../workspace.ts';
 
-/** Connects anew for each call, so that it can start before the server does, and outlive a restart of `dev`. */
+/** Reconnects for each call, so the MCP server can start before the API does and survive a restart of `dev`. */
 export async function serveMcp(command: Command): Promise<void> {
   const here = workspaceOf(command);
   const api: Omit<TaskApi, 'criterion'> = {
@@ -28,7 +28,7 @@ export async function serveMcp(command: Command): Promise<void> {
       (caller) => caller.role,
       (error) => (error.code === 'unavailable' ? 'agent' : Promise.reject(error)),
     );
-  // Only create_task needs the types, and an agent does not get that tool.
+  // Only create_task needs the criterion types, and agents do not get that tool.
   const criterion = rolesThatMay('create').includes(role)
     ? (await (await import('../task-file.ts')).registryOfServer(await connectAsAgent(command))).schema
     : anyCriterion;

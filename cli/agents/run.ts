@@ -53,7 +53,7 @@ export async function runAgent(command: Command, id: string | undefined, argv: I
   }
 }
 
-/** Two runs may share an agent's name, so the server cannot tell them apart. An interrupted one leaves this behind. */
+/** Two runs may share an agent name, so the server cannot tell them apart. An interrupted run leaves this file. */
 function lockFile({ root_id, started_at }: Task): string {
   return stateFile('run', root_id, started_at);
 }
@@ -73,7 +73,7 @@ async function keepWorking(run: Run, first: Held | null): Promise<number> {
   while (run.crashes < MAX_CRASHES_IN_A_ROW) {
     const options = { signal: waiting.signal, idempotencyKey: crypto.randomUUID() };
     const task = await retryDuringOutage(() => client.next({ workspace }, options), waiting).catch((error) => {
-      // A task that cannot be checked from here is no reason to leave the others.
+      // If one task cannot be checked from this folder, carry on with the others.
       if (codeOf(error) !== 'invalid') throw error;
       console.error(`countersign: ${error.message}`);
     });
@@ -84,7 +84,7 @@ async function keepWorking(run: Run, first: Held | null): Promise<number> {
   return EXIT.notVerified;
 }
 
-/** Runs the command until the work is verified, or is somebody else's. Attempts and fixes are bounded, so this is. */
+/** Reruns the command until the task is verified or passes to someone else. The attempt and fix limits end the loop. */
 async function workUntilVerdict(run: Run, first: Held): Promise<Task> {
   const { client, workspace, waiting } = run;
   const lock = tryLock(lockFile(first));

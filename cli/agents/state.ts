@@ -5,7 +5,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { gitRevParse } from '../dev-file.ts';
 
-/** Where a hook or a `run` keeps something for the next process. Outside the project, which checks may be watching. */
+/** A file in which a hook or `run` saves state for the next process. Outside the project, which checks may watch. */
 export function stateFile(...key: unknown[]): string {
   const folder = join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'countersign');
   mkdirSync(folder, { recursive: true });
@@ -29,7 +29,7 @@ export function digest(value: unknown): string {
   return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 32);
 }
 
-/** Changes when a file in this git worktree does. */
+/** A digest that changes whenever a file in this git worktree changes. */
 export function treeDigest(): string {
   const top = gitRevParse('--show-toplevel');
   if (top === undefined) return '';

@@ -5,12 +5,12 @@ import { codeOf } from './claims.ts';
 
 const OUTAGE_TIMEOUT_MS = 10 * 60_000;
 
-/** A patient caller sits out an outage, and the rounds that follow a check's error. */
+/** With `keepWaiting`, calls retry during an outage and wait for the rechecks that follow a check's error. */
 export interface Waiting extends CallOptions {
   patient: boolean;
 }
 
-/** Completes a task, once, and returns it when its checks have had their say. */
+/** Completes a task exactly once, and returns it when its checks have finished. */
 export async function submit(
   client: Countersign,
   id: string,

@@ -13,7 +13,7 @@ import { excerpt, storable } from '../../core/text.ts';
 import { hasCommand, signalGroup } from '../../criteria/command/processes.ts';
 import { abort } from '../exit.ts';
 
-/** Bytes that are not UTF-8 become three each, so this much of the output always fits. */
+/** An invalid UTF-8 byte decodes to three bytes, so a start and an end of this size always fit in a result. */
 const KEPT_BYTES = Math.floor(LIMITS.resultBytes / 6) - 100;
 
 const STOP_GRACE_MS = 5000;
@@ -29,7 +29,7 @@ export interface Invocation {
   argv: [string, ...string[]];
   agent: string;
   devFolder: string | undefined;
-  /** Where its standard output is shown. */
+  /** Where the command's standard output is shown. */
   echo: Writable;
 }
 
@@ -37,7 +37,7 @@ export async function requireProgram(program: string): Promise<void> {
   if (!(await hasCommand(program, process.env))) abort('invalid', `There is no program "${program}" to run.`);
 }
 
-/** The task goes in by standard input, the environment and a file, and never through a shell or an argument. */
+/** Passes the task by standard input, the environment and a file, never through a shell or an argument. */
 export async function runWrapped(
   { argv: [program, ...args], agent, devFolder, echo }: Invocation,
   task: Task,
@@ -53,7 +53,7 @@ export async function runWrapped(
       COUNTERSIGN_TASK_FILE: join(folder, 'task.json'),
     };
     await writeFile(env.COUNTERSIGN_TASK_FILE, JSON.stringify(task, null, 2));
-    // In a group of its own, so that ending it ends all that it has started.
+    // A separate process group, so that killing the command also kills everything it started.
     const child = spawn(program, args, { env: { ...process.env, ...env }, detached: true });
     await once(child, 'spawn');
     const closed = once(child, 'close');
@@ -65,7 +65,7 @@ export async function runWrapped(
       signalGroup(child, 'SIGKILL');
       return [null, 'SIGTERM'];
     });
-    // It may leave a server running for the checks, which holds the pipes open and is not waited for.
+    // The command may leave a server running for the checks. That server holds the pipes open, so do not wait.
     await Promise.race([closed, sleep(DRAIN_MS, null, { ref: false })]);
     for (const pipe of [child.stdout, child.stderr]) (pipe as Socket).unref();
     const lastWords = (errors() || output()).trim().slice(-1000);
@@ -79,10 +79,10 @@ export async function runWrapped(
   }
 }
 
-/** Shows a stream, and keeps all of it if that fits in a result, and else its start and its end. */
+/** Echoes a stream and keeps its text: all of it if that fits in a result, otherwise the start and the end. */
 function keepStartAndEnd(stream: Readable, echo: Writable): () => string {
   let [head, tail, total] = [Buffer.alloc(0), Buffer.alloc(0), 0];
-  // Not piped: a reader that goes away, as `head` does, would stall the command.
+  // Not piped: a reader that closes early, as `head` does, would stall the command.
   stream.on('data', (chunk: Buffer) => {
     echo.write(chunk);
     total += chunk.length;

@@ -15,7 +15,7 @@ export function addAgentCommands(program: Command): void {
     .argument('[words...]')
     .option('--loop', 'keep taking the next task, until interrupted')
     .action(async (words: string[], _, command) => {
-      // Commander drops the "--" that tells the task from the command.
+      // Commander drops the "--" that separates the task from the command.
       const divider = process.argv.indexOf('--');
       const [program, ...args] = divider < 0 ? [] : process.argv.slice(divider + 1);
       const [id, ...surplus] = words.slice(0, -args.length - 1);

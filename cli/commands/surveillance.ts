@@ -84,7 +84,7 @@ export function addSurveillanceCommands(program: Command): void {
     });
 }
 
-/** Through the server if one answers, and else from here, as far as the environment allows. */
+/** Asks the server for the health checks. If it is down, runs from here those that the environment allows. */
 async function examine(command: Command): Promise<Health> {
   try {
     return await connect(command).doctor();
@@ -100,7 +100,7 @@ async function examine(command: Command): Promise<Health> {
       return { ok: false, checks: [server] };
     }
     const direct = await (await import('../services.ts')).diagnoseFromHere();
-    // With no server named at all, its absence is no finding.
+    // If no server is configured at all, do not report it as down.
     return error instanceof ApiError ? { ok: false, checks: [server, ...direct.checks] } : direct;
   }
 }

@@ -46,7 +46,7 @@ export function addTokenCommands(program: Command): void {
     });
 }
 
-/** Alone on its line, for `TOKEN=$(countersign token create …)`. */
+/** Prints only the token, for `TOKEN=$(countersign token create …)`. */
 function printSecret(command: Command, issued: IssuedToken): void {
   print(command, issued, ({ token }) => token);
 }

@@ -50,7 +50,7 @@ export function addWorkCommands(task: Command): void {
     .addOption(workspaceOption("the folder to check, instead of the task's own"))
     .action(async (id, { claimId, workspace: named, ...options }, command) => {
       const result = await readResult(options);
-      // As the agent, like `complete`: a routine's id means the run that the caller is on.
+      // Connect as the agent, like `complete`, so that a routine's id resolves to the occurrence that it works on.
       const client = await connectAsAgent(command);
       const checked = await client.get(id);
       const here = workspaceOf(command);

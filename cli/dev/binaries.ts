@@ -9,7 +9,7 @@ import type { Progress } from '../interruption.ts';
 import { findMicromamba } from './micromamba.ts';
 import { tryLock } from './pid-file.ts';
 
-/** Data folders are bound to Postgres's major version: a new one needs `pg_upgrade` for those that exist. */
+/** A data folder works with one major version of Postgres: after raising it, existing folders need `pg_upgrade`. */
 export const POSTGRES_PACKAGES = ['postgresql=18.6', 'pgvector=0.8.1'];
 export const TEMPORAL_PACKAGES = ['temporalio-cli=1.7.0'];
 
@@ -19,7 +19,7 @@ export function isRoot(): boolean {
   return process.getuid?.() === 0;
 }
 
-/** Root's cache is not in its home, where the user that Postgres runs as could not reach it. */
+/** Root's cache is outside its home folder, which the user that Postgres runs as cannot read. */
 export function cacheFolder(env: NodeJS.ProcessEnv): string {
   if (env.COUNTERSIGN_CACHE_DIR) return resolve(env.COUNTERSIGN_CACHE_DIR);
   return join(isRoot() ? '/var/cache' : env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'countersign');
@@ -29,7 +29,7 @@ export function cacheFolder(env: NodeJS.ProcessEnv): string {
 export async function installPackages(packages: string[], env: NodeJS.ProcessEnv, progress: Progress): Promise<string> {
   const cache = cacheFolder(env);
   const prefix = join(cache, packages.join('_').replaceAll('=', '-'));
-  // An environment cannot be moved, so a mark tells a whole one from an interrupted one.
+  // A conda environment cannot be moved into place, so a marker file shows that its installation finished.
   const mark = join(prefix, '.complete');
   if (existsSync(mark)) return join(prefix, 'bin');
 
@@ -75,7 +75,7 @@ async function createEnvironment(
     '--channel',
     'conda-forge',
   ];
-  // Its own output is pages long, and ends in advice to activate the environment.
+  // Hide micromamba's output: it is pages long, and ends in advice to activate the environment.
   const installing = execa(micromamba, [...args, ...packages], {
     env,
     stdin: 'ignore',

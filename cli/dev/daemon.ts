@@ -33,12 +33,12 @@ export async function startDaemon(spec: DaemonSpec, interrupted: AbortSignal): P
   const { name, folder } = spec;
   const logFile = join(folder, `${name}.log`);
   const log = openSync(logFile, 'w');
-  // In a process group of its own, Ctrl-C does not reach it before the worker has let go of it.
+  // A separate process group, so that Ctrl-C does not stop the daemon before the worker has disconnected.
   const child = spawn(spec.program, spec.args, { ...spec.options, detached: true, stdio: ['ignore', log, log] });
   closeSync(log);
   if (child.pid !== undefined) writePidFile(pidFile(folder, name), child.pid);
 
-  // For a process that crashes, or exits without having called `stop`.
+  // Stops the daemon if this process crashes, or exits without calling `stop`.
   const abandon = (): boolean => child.kill('SIGINT');
   process.once('exit', abandon);
   child.once('exit', () => process.off('exit', abandon));

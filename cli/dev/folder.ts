@@ -8,7 +8,7 @@ import { tryLock } from './pid-file.ts';
 
 const SECRETS_FILE = 'secrets.json';
 
-/** What has to stay the same from one start to the next. */
+/** Credentials that must stay the same across restarts. */
 export interface Secrets {
   owner_password: string;
   /** Named at random, so that two folders on one Postgres do not reset each other's password. */
@@ -17,7 +17,7 @@ export interface Secrets {
   operator_token?: string;
 }
 
-/** Takes the data folder for this process, and clears away what a killed one left. Returns how to give it back. */
+/** Locks the data folder and cleans up after a killed `dev`. Returns a function that releases the folder. */
 export async function takeFolder(folder: string): Promise<() => void> {
   let lock: ReturnType<typeof tryLock>;
   try {
@@ -60,7 +60,7 @@ export function saveSecrets(folder: string, secrets: Secrets): void {
   writePrivately(join(folder, SECRETS_FILE), secrets);
 }
 
-/** Readable by this user alone, and never seen half written. */
+/** Writes the file atomically, readable only by this user. */
 export function writePrivately(file: string, value: object): void {
   writeFileSync(`${file}.part`, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, flush: true });
   renameSync(`${file}.part`, file);

@@ -16,7 +16,7 @@ const PLATFORMS: Record<string, string> = {
   'darwin arm64': 'osx-arm64',
 };
 
-/** The one on PATH, or else a pinned release, downloaded into the cache once. */
+/** Returns the micromamba on PATH, or else a pinned release, which is downloaded into the cache once. */
 export async function findMicromamba(cache: string, env: NodeJS.ProcessEnv, progress: Progress): Promise<string> {
   const cached = join(cache, `micromamba-${VERSION}`);
   const onPath = (env.PATH ?? '')

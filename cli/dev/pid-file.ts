@@ -5,7 +5,7 @@ export function writePidFile(file: string, pid: number): void {
   writeFileSync(file, JSON.stringify({ pid, born: startTimeOf(pid) }));
 }
 
-/** The pid in the file, if that very process still runs. Pids are reused, so its time of birth has to match too. */
+/** The pid in the file, if that process is still running. Pids are reused, so the start time must match too. */
 export function livePid(file: string): number | undefined {
   try {
     const { pid, born } = JSON.parse(readFileSync(file, 'utf8'));
@@ -15,12 +15,12 @@ export function livePid(file: string): number | undefined {
   }
 }
 
-/** A lock that ends with its process, however that ends. */
+/** Takes a lock that is released when this process ends, even if it is killed. */
 export function tryLock(file: string): { release(): void } | { heldBy: number } {
   const mine = `${file}.${process.pid}`;
   writePidFile(mine, process.pid);
   try {
-    // A link appears whole or not at all, and fails if the name is taken.
+    // Creating a hard link is atomic, and fails if the name is taken.
     linkSync(mine, file);
     return { release: () => rmSync(file, { force: true }) };
   } catch (error) {
@@ -30,7 +30,7 @@ export function tryLock(file: string): { release(): void } | { heldBy: number } 
   }
   const heldBy = livePid(file);
   if (heldBy !== undefined) return { heldBy };
-  // Of two that find it stale, the slower must not remove the lock that the faster has taken since.
+  // If two processes find the lock stale, the slower must not remove the lock that the faster has just taken.
   const takeover = tryLock(`${file}.takeover`);
   if ('heldBy' in takeover) return takeover;
   if (livePid(file) === undefined) rmSync(file, { force: true });

@@ -6,14 +6,14 @@ import { messageOf, refuse } from '../../core/errors.ts';
 
 export const LOOPBACK = '127.0.0.1';
 
-/** Below the ports that outgoing connections get, one of which could take ours before it is bound. */
+/** Below the ephemeral range, where an outgoing connection could take our port before we bind it. */
 const UNCONTESTED = [15_000, 32_000] as const;
 
 const FLAGS = { api: '--port', postgres: '--postgres-port', temporal: '--temporal-port', ui: '--ui-port' };
 
 export type PortName = keyof typeof FLAGS;
 
-/** Any free port will do for one that is left out. */
+/** A port that is left out can be any free port. */
 export type WantedPorts = Partial<Record<PortName, number | undefined>>;
 
 export async function choosePort(name: PortName, wanted: WantedPorts): Promise<number> {

@@ -43,7 +43,7 @@ export async function startPostgres(
   const { bin, folder, port, password } = options;
   const data = join(folder, 'postgres');
   if (!existsSync(data)) await initialise(data, options);
-  // Its process is known to be gone, but Postgres would take a reused or unreaped pid for it.
+  // The old Postgres has exited, but the new one would mistake a reused or unreaped pid for it.
   rmSync(join(data, 'postmaster.pid'), { force: true });
 
   const settings = { listen_addresses: LOOPBACK, port, unix_socket_directories: '', max_connections: 200, jit: 'off' };
@@ -77,8 +77,8 @@ export async function ensureReader(ownerUrl: string, role: string, password: str
     if (!rows[0])
       await client.query(`create role ${name} login password ${pg.escapeLiteral(password)} in role pg_read_all_data`);
     if (rows[0]?.rolbypassrls) return;
-    // pg_read_all_data does not get past row level security. An owner may lack the right to give what does: its
-    // reader still serves for the other tables, and `doctor` and the checks name those that it cannot see.
+    // pg_read_all_data does not bypass row level security, and the owner may not be allowed to grant BYPASSRLS. The
+    // reader then still works for other tables, and `doctor` and the checks name the tables that it cannot see.
     await client.query(`alter role ${name} bypassrls`).catch((error) => {
       if (sqlState(error) !== '42501') throw error;
     });
@@ -100,14 +100,14 @@ export async function withClient<Result>(url: string, work: (client: pg.Client) 
   }
 }
 
-/** In a folder beside the real one, so that an interrupted start leaves no half of a cluster. */
+/** Runs initdb in a temporary sibling folder, so that an interrupted start leaves no partial cluster. */
 async function initialise(data: string, { bin, password }: PostgresOptions): Promise<void> {
   const draft = `${data}.part`;
   rmSync(draft, { recursive: true, force: true, maxRetries: 5 });
   mkdirSync(draft, { mode: 0o700 });
   const { path, ...spawnOptions } = await enter(draft);
 
-  // Passed as an open file, since no path to it may be open to the user that initdb runs as.
+  // Passed as an open file, since the user that initdb runs as may have no access to its path.
   const passwordFile = `${data}.password`;
   writeFileSync(passwordFile, password, { mode: 0o600 });
   const descriptor = openSync(passwordFile, 'r');
@@ -131,8 +131,8 @@ async function initialise(data: string, { bin, password }: PostgresOptions): Pro
 }
 
 /**
- * Postgres refuses to run as root, and another user may have no way down to the data folder (under /root, say).
- * A child enters its working directory before it changes user, though, and /proc/self/cwd leads straight there.
+ * Postgres refuses to run as root, and another user may be unable to reach the data folder (under /root, say). A child
+ * enters its working directory before it changes user, though, so it can use /proc/self/cwd.
  */
 async function enter(
   data: string,

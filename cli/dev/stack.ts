@@ -30,18 +30,18 @@ export interface StackOptions {
 
 export interface Stack {
   dev: DevFile;
-  /** Rejects when a part of the stack ends by itself. */
+  /** Rejects when a part of the stack exits unexpectedly. */
   broken: Promise<unknown>;
   stop(): Promise<void>;
 }
 
-/** What has been started so far, to be watched, and to be stopped in the reverse order. */
+/** The parts started so far, to watch for exits and to stop in reverse order. */
 interface Parts {
   stops: (() => unknown)[];
   ends: Promise<unknown>[];
 }
 
-/** Everything that Countersign needs, on loopback. If one part fails to start, the others are stopped. */
+/** Starts everything that Countersign needs, on loopback. If one part fails to start, the others are stopped. */
 export async function startStack(options: StackOptions, env: NodeJS.ProcessEnv, progress: Progress): Promise<Stack> {
   const parts: Parts = { stops: [], ends: [] };
   const stop = async (): Promise<void> => {
@@ -103,7 +103,7 @@ async function startParts(
   return dev;
 }
 
-/** Starts Postgres and Temporal, each unless the environment names one. */
+/** Starts Postgres unless DATABASE_URL is set, and Temporal unless TEMPORAL_ADDRESS is set. */
 async function startBackends(
   { folder, ports }: StackOptions,
   secrets: Secrets,

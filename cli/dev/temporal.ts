@@ -8,7 +8,7 @@ import { LOOPBACK } from './ports.ts';
 export const NAMESPACE = 'default';
 const RETENTION = '90 days';
 
-// The dev server's defaults are several times slower. `synchronous=FULL` keeps what it has acknowledged.
+// The dev server's defaults are several times slower. `synchronous=FULL` makes acknowledged writes durable.
 const PRAGMAS = ['journal_mode=WAL', 'synchronous=FULL'];
 const DYNAMIC_CONFIG = [
   'history.transferProcessorMaxPollRPS=1000',

@@ -40,7 +40,7 @@ async function check(criterion: Fields, context: CheckContext): Promise<Finding>
     JSON.stringify([shell.folder, run]),
     context.cancelled,
     () => shell.run(output_contains),
-    // One that hung is not run again: the others would wait for its whole timeout.
+    // A command that hung is not rerun: other runs would have to wait for its whole timeout.
     (ended) => !isFinding(ended) && ended.exitCode !== null && !passes(ended),
   );
   if (isFinding(ending)) return ending;

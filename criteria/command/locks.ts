@@ -1,4 +1,4 @@
-// Tasks that share a folder share what their commands write there. This keeps one from failing because of another.
+// Tasks that share a folder also share the files their commands write. These locks keep one from failing another.
 import { createHash, randomUUID } from 'node:crypto';
 import { access, appendFile, constants, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -8,16 +8,16 @@ import { Mutex } from 'async-mutex';
 import { check, lock } from 'proper-lockfile';
 
 const POLL_MS = 50;
-/** A command such as `git clean` may remove its own lock, which is no reason to stop it. */
+/** A command such as `git clean` may delete its own lock. Let it keep running. */
 const LOCKING = { realpath: false, onCompromised: (): void => {} };
 
-/** Keeps this process's waiters in order, and leaves only the first of them polling. */
+/** Queues this process's waiters in order, so that only the first one polls. */
 const queues = new Map<string, Mutex>();
 
 /**
  * Runs `work` while no other worker that sees `folder` holds the same `key`. The lock is an empty folder, which git and
- * `files_unchanged` do not see. That of a worker which has died is taken over after ten seconds. Where `folder` is
- * read-only, only the runs of this process take turns.
+ * `files_unchanged` do not see. A dead worker's lock is taken over after ten seconds. If `folder` is read-only, the
+ * lock covers only this process.
  */
 export async function withLock<Result>(
   folder: string,
@@ -56,13 +56,13 @@ export async function rerunAloneIfDisturbed<Result>(
 ): Promise<Result> {
   const folder = join(tmpdir(), `countersign-runs-${process.getuid?.()}`);
   await mkdir(folder, { recursive: true, mode: 0o700 }).catch(() => {});
-  // A container may have no temporary folder to write to, which is no reason to run no command.
+  // A container may have no writable temporary folder. Run the command anyway.
   if (!(await isWritable(folder))) return work();
   const own = join(folder, `${nameFor(key)}-${randomUUID()}`);
   const first = await holding(own, cancelled, async () => {
     await withLock(folder, key, cancelled, async () => {
       const others = await runsUnderWay(folder, key);
-      // Without O_CREAT, since that run may have just ended.
+      // Without O_CREAT, since the other run may have just ended.
       for (const other of others) await appendFile(other, '+', { flag: constants.O_WRONLY }).catch(() => {});
       await writeFile(own, others.length > 0 ? '+' : '');
     });

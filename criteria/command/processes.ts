@@ -1,12 +1,12 @@
 import type { ChildProcess } from 'node:child_process';
 import { execa } from 'execa';
 
-/** For a child that was spawned `detached`. */
+/** Signals the process group of a child that was spawned `detached`. */
 export function signalGroup({ pid }: ChildProcess, signal: NodeJS.Signals): void {
   try {
     process.kill(-(pid as number), signal);
   } catch {
-    // Nothing is left of the group.
+    // Every process in the group has already exited.
   }
 }
 

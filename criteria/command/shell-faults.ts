@@ -4,11 +4,11 @@ import { hasCommand } from './processes.ts';
 import type { Script } from './shell-script.ts';
 import { BASH_BUILTINS, bashSyntaxIn, maskedPrograms, requiredPrograms } from './shell-script.ts';
 
-/** The shell's `$0`. It starts the shell's own messages, in any language, and no nested shell's. */
+/** The shell's `$0`. It prefixes the shell's own messages in any locale, but not those of a nested shell. */
 export const SHELL_NAME = 'countersign-sh';
 
 const [MISUSE, NOT_FOUND, BROKEN_PIPE] = [2, 127, 141];
-/** Syntax of bash that /bin/sh may misread and go on, each with a script that fails if it does. `a &> b` becomes `a &`. */
+/** Bash syntax that /bin/sh may silently misread (`a &> b` as `a &`), each with a script that fails if it does. */
 const MISREAD: Record<string, string> = {
   '&>': 'false &>/dev/null; test $? = 1',
   '&>>': 'false &>>/dev/null; test $? = 1',
@@ -19,14 +19,14 @@ const USE_BASH = 'an operator can amend the task with shell: bash';
 export interface Ending {
   /** Null if a signal or the timeout ended it. */
   exitCode: number | null;
-  /** How it ended, with the last of what it printed. */
+  /** How the command ended, with the end of its output. */
   account: string;
   printedText: boolean;
-  /** What the shell itself said, as opposed to the programs that it ran. */
+  /** Error messages from the shell itself, as opposed to the programs that it ran. */
   complaints: string[];
 }
 
-/** Why an ending says nothing about the agent's work: the worker lacks a program, or the shell cannot run the script. */
+/** Explains an exit that is not the agent's fault: the worker lacks a program, or the shell cannot run the script. */
 export async function shellFault(
   { run, shell }: Script & { exit_code?: number | undefined },
   { exitCode, complaints }: Ending,
@@ -36,7 +36,7 @@ export async function shellFault(
   if (shell && exitCode === NOT_FOUND && !(await hasCommand(shell, env)))
     return `the worker has no ${shell}; install it`;
 
-  // Whatever the exit code, since `! missing-program` exits with 0. A script that the workspace lacks is not in this list.
+  // Check on any exit code, since `! missing-program` exits with 0. Scripts in the workspace are not in this list.
   const masked = maskedPrograms(run);
   for (const program of requiredPrograms(run)) {
     const isSuspect =

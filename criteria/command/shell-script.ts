@@ -26,16 +26,16 @@ const WARNINGS = {
   bash_only: `% needs bash, and this runs in /bin/sh; ${STRICT}`,
 };
 
-/** Nobody checks anything with these. */
+/** Commands that are never used as checks, so their exit status does not matter. */
 const HARMLESS = /^(:|true|echo|printf|set|shopt|export|unset|trap|sleep|pwd|date|dirname|basename|nproc|mktemp|id)$/;
 export const BASH_BUILTINS = ['[[', 'source', 'pushd', 'popd', 'shopt', 'declare', 'let', 'mapfile'];
 
-/** A script of several lines stops at its first failure in either shell, or it would pass on its last line alone. */
+/** A multi-line script stops at its first failure in either shell. Otherwise only its last line would count. */
 export function optionsOf({ run, shell }: Script): Options {
   return { errexit: shell === 'bash' || run.trim().includes('\n'), pipefail: shell === 'bash' };
 }
 
-/** Where the shell can lose a failure, or cannot run the script. One warning for each kind. */
+/** Warns where the shell can lose a failure, or cannot run the script. One warning for each kind. */
 export function scriptWarnings(script: Script): string[] {
   const found = new Map<keyof typeof WARNINGS, string>();
   const { errors = [] } = parse(script.run);
@@ -46,7 +46,7 @@ export function scriptWarnings(script: Script): string[] {
   return [...found].map(([kind, text]) => WARNINGS[kind].replace('%', () => `"${excerpt(text, 80)}"`));
 }
 
-/** What bash has, and /bin/sh may lack or read as something else. */
+/** The script's bash syntax, which /bin/sh may lack or misread. */
 export function bashSyntaxIn(run: string): string[] {
   return nodesIn(parse(run)).flatMap((node) => {
     if (node.type === 'TestCommand') return '[[';
@@ -84,7 +84,7 @@ export function requiredPrograms(run: string): string[] {
 
 /**
  * The programs whose absence could go unnoticed, since `!` or a pipe hides their exit code. None if the script changes
- * the PATH. A condition is left out, as `if ! docker info` may be asking just that.
+ * the PATH. Conditions are left out: `if ! docker info` may be testing for a missing program.
  */
 export function maskedPrograms(run: string): string[] {
   const nodes = nodesIn(parse(run));
@@ -102,7 +102,7 @@ function findLostFailures(
 ): void {
   const warn = (kind: keyof typeof WARNINGS, { pos, end }: SyntaxNode): void => report(kind, source.slice(pos, end));
 
-  /** `decides`: the list's own exit status is looked at. */
+  /** `decides`: the list's own exit status is used. */
   function visitList(statements: readonly Statement[], given: Options, decides: boolean): void {
     let options = given;
     statements.forEach((statement, index) => {
@@ -122,7 +122,7 @@ function findLostFailures(
   }
 
   function visit(node: SyntaxNode, options: Options, decides: boolean): void {
-    // The shell ignores errexit in whatever it tests.
+    // The shell ignores errexit inside a condition.
     const tested = { ...options, errexit: false };
     switch (node.type) {
       case 'Script':
@@ -147,7 +147,7 @@ function findLostFailures(
         warn('substitution', node);
         break;
     }
-    // Of a loop, only the last turn's status is left.
+    // A loop keeps only the status of its last iteration.
     const isLoop = node.type === 'For' || node.type === 'While' || node.type === 'ArithmeticFor';
     const passesOn = ['If', 'Elif', 'Case', 'CaseItem', 'BraceGroup', 'Redirected'].includes(node.type);
     forEachChild(node, (child) =>
@@ -168,7 +168,7 @@ function findLostFailures(
         report,
       );
     }
-    // A command that fails prints nothing, and that equals no value. A pipe may still print a count of 0.
+    // A failed command prints nothing, so comparing with a value fails too. A pipe may still print a count of 0.
     const needsValue = /^(test|\[)$/.test(name) && !words.some((word) => ['-z', '!=', '!', ''].includes(word));
     for (const lost of command.args.flatMap(substitutionsIn)) {
       if (!needsValue || nodesIn(lost).some(({ type }) => type === 'Pipeline')) warn('substitution', lost);
@@ -185,7 +185,10 @@ function withFlags({ errexit, pipefail }: Options, words: string[]): Options {
   return { errexit: stops ? stops === '-' : errexit, pipefail: pipes ? pipes === '-' : pipefail };
 }
 
-/** Its status need not be looked at: it cannot fail or only shows a file, it has a fallback, or its own statements are visited. */
+/**
+ * Whether the node's status can be ignored: it cannot fail, only prints a file, has a fallback, or its statements are
+ * visited separately.
+ */
 function isHandled(node: SyntaxNode): boolean {
   if (node.type === 'AndOr') return node.operators.at(-1) === '||' || exits(node.commands.at(-1));
   if (node.type === 'Command' && /^(cat|tail)$/.test(nameOf(node))) return true;
@@ -199,7 +202,7 @@ function alwaysSucceeds(node: SyntaxNode | undefined): boolean {
   return HARMLESS.test(nameOf(node)) || (nameOf(node) === 'exit' && wordsOf(node)[0] === '0');
 }
 
-/** As a fallback. An assignment, as in `|| code=$?`, keeps the failure for later. */
+/** Whether this fallback after `||` discards the failure. An assignment, as in `|| code=$?`, keeps it for later. */
 function forgets(node: SyntaxNode | undefined): boolean {
   return node?.type === 'Command' && node.name !== undefined && alwaysSucceeds(node);
 }

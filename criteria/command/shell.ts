@@ -21,13 +21,13 @@ const MAX_COMPLAINTS = 20;
 /** A process that has left the group can hold the output open for ever. */
 const DRAIN_MS = 1000;
 
-/** Descriptor 3 closes when the worker dies, however it dies, and the first job then ends the group. */
+/** Descriptor 3 closes whenever the worker dies, and the background job then kills the process group. */
 const LAUNCHER = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-';
-/** Or bash goes on after a failure inside `$(…)`, and `**` looks one folder deep. The bash of macOS has neither. */
+/** Without these, bash ignores a failure inside `$(…)` and `**` matches one folder deep. macOS's bash has neither. */
 const BASH_OPTIONS = 'shopt -s inherit_errexit globstar 2>/dev/null || true; ';
 const COMPLAINT = new RegExp(`${SHELL_NAME}: (.{1,300})\n`, 'g');
 
-/** How a supervisor, an operator or a lack of memory ends a process. A shell reports them as 128 + the number. */
+/** The signals of a supervisor, an operator or the out-of-memory killer. A shell reports them as 128 + the number. */
 const STOP_SIGNALS = { SIGHUP: 129, SIGINT: 130, SIGKILL: 137, SIGTERM: 143 };
 
 export const SHELL_FIELDS = {
@@ -55,7 +55,7 @@ export async function openShell(criterion: Runnable, context: CheckContext): Pro
     folder,
     async run(awaitedText = '') {
       const { wasStopped, ...ending } = await runInGroup(criterion, { cwd: folder, env }, awaitedText, context);
-      // If it happens on every try, the command does it to itself.
+      // Throw to retry. If a signal stops every try, the command is sending it to itself.
       if (wasStopped && !isLastTry) throw new Error(`the command was stopped by a signal (${ending.account})`);
       const fault = await shellFault(criterion, ending, env);
       return fault ? { status: 'error', observed: fault } : ending;
@@ -90,9 +90,9 @@ async function runInGroup(
   const exit = await Promise.race([once(child, 'exit', { signal: cancelled }), once(timeout, 'abort')]).catch(() => {});
   await nextTurn();
   const { exitCode, signalCode } = child;
-  // The launcher's first job ends only by a signal to every process, which the command may have caught and exited on.
+  // The launcher's background job ends only if the whole group got a signal, which the command may have caught.
   const groupWasSignalled = firstJob.readableEnded;
-  // After a clean exit too, so that nothing it started runs on into the next check.
+  // Kill the group after a clean exit too, so that no leftover process runs during the next check.
   signalGroup(child, 'SIGKILL');
   await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
   for (const stream of child.stdio) stream?.destroy();
@@ -121,7 +121,7 @@ interface Output {
   complaints: Set<string>;
 }
 
-/** Fills in as the streams flow, in bounded memory. */
+/** Returns an object that is updated as output arrives, in bounded memory. */
 function watchOutput(streams: Readable[], awaitedText: string): Output {
   const output: Output = { tail: '', printedText: awaitedText === '', complaints: new Set() };
   for (const stream of streams) {

@@ -53,7 +53,7 @@ async function check(
     }
     if (!fresh) return { status: 'pass', observed: size };
     const { at, modified, digest } = before ?? now;
-    // Some file systems and archives keep only whole seconds, or even pairs of them.
+    // Some file systems and archives store times to the second, or to two seconds.
     const earliest = stats.mtimeMs % 1000 === 0 && now.digest !== digest ? at - COARSEST_TIME_MS : at;
     // The second condition catches an old file that has been moved into place.
     if ((stats.mtimeMs === modified && now.digest === digest) || stats.mtimeMs < earliest) {

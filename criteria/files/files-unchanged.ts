@@ -24,13 +24,13 @@ import { LEADS_OUT, locate } from './workspace.ts';
 const MAX_FILES = 20_000;
 const CONCURRENT_FILES = 16;
 
-/** `byCommands`: the task's own commands wrote it at the baseline. The baselines of 0.2.0 do not say. */
+/** `byCommands`: the task's own commands wrote the file at the baseline. Absent from baselines of version 0.2.0. */
 type Listing = [path: string, fingerprint: string, byCommands?: boolean][];
 
 interface SeenFile {
   path: string;
   fingerprint: string;
-  /** When it was last written, renamed or given another mode. No program can set this time. */
+  /** The ctime: when the file was last written, renamed or given another mode. No program can set this time. */
   changedAt: number;
 }
 
@@ -135,7 +135,7 @@ async function compare(
     return passIf(false, changes.join('; ') + advice);
   }
 
-  // A file can be swapped for the tests and put back. Then its content is as before, and its time is not.
+  // A file can be swapped during the tests and then restored. Its content is then the same, but its ctime is not.
   const untouched = seen.filter(({ path }) => known.get(path)?.byCommands === false);
   const stamp = createHash('sha256')
     .update(String(untouched.map(({ changedAt }) => changedAt)))
@@ -156,13 +156,13 @@ async function findMatches(
   { reports, signal }: CheckContext,
 ): Promise<Matches | Finding> {
   const leftOut = [...paths.filter((path) => path.startsWith('!')), ...reports.map((report) => `!${report}`)];
-  // 0.2.0 went through one link only, so its baselines lack what is behind a second.
+  // Version 0.2.0 followed only one link, so its baselines lack files behind a second link.
   const maxLinks = before[0]?.length === 2 ? 1 : Number.POSITIVE_INFINITY;
   const unreadable = new Set<string>();
   const find = (pattern: string): Promise<string[]> =>
     findFiles(folder, [pattern, ...leftOut], signal, (path) => unreadable.add(path));
 
-  /** A glob stops at a link to a folder. What lies behind one counts too, if that is in the workspace. */
+  /** A glob does not follow links to folders. This follows those whose target is in the workspace. */
   async function throughLinks(pattern: string, entered: string[]): Promise<string[]> {
     const found = await find(pattern);
     if (entered.length >= maxLinks) return found;
@@ -187,11 +187,11 @@ async function findMatches(
   return { all: [...new Set([...byPattern.values()].flat())].sort(), byPattern };
 }
 
-/** Installed Python packages, and the worktrees that other agents keep inside this one, change by themselves. */
+/** Matches files that change for other reasons: installed Python packages, and other agents' nested worktrees. */
 async function othersFilesIn(folder: string): Promise<(path: string) => boolean> {
   const { tops } = await worktreesOf(folder);
   const nested = tops.filter((top) => top.startsWith(`${folder}/`)).map((top) => `${relative(folder, top)}/`);
-  // A worktree that is put in the place of a folder of the project hides nothing.
+  // A worktree that replaces a committed folder is still watched, so it cannot hide changes.
   const tracked = await Promise.all(nested.map((top) => hasCommittedFiles(folder, top)));
   const others = nested.filter((_, index) => !tracked[index]);
   return (path) => path.includes('/site-packages/') || others.some((top) => path.startsWith(top));
@@ -204,7 +204,7 @@ async function readAll(folder: string, paths: string[], signal: AbortSignal): Pr
   return pMap(paths, (path) => read(folder, path, signal), { concurrency: CONCURRENT_FILES });
 }
 
-/** The fingerprint has the content and whether it may be run. For a link, also where it points. */
+/** The fingerprint covers the content and the executable bit. For a link, it also covers the target. */
 async function read(folder: string, path: string, signal: AbortSignal): Promise<SeenFile> {
   const entry = await lstat(join(folder, path));
   const target = entry.isSymbolicLink() ? await readlink(join(folder, path)) : '';

@@ -7,7 +7,7 @@ import { type GlobOptions, glob, escape as literally } from 'glob';
 import type { Finding } from '../../core/task/criteria.ts';
 import { locate } from './workspace.ts';
 
-/** These change by themselves. They are passed over unless a pattern names them. */
+/** These folders change by themselves, so they are skipped unless a pattern names them. */
 const UNWATCHED = ['.git', '.countersign', 'node_modules', '__pycache__', '.pytest_cache'];
 
 /** Opens a regular file in the workspace for `use`, or says why there is none. */
@@ -19,10 +19,10 @@ export async function withFile<Result>(
   const located = await locate(workspace, path);
   if (typeof located !== 'string') return located;
 
-  // O_NOFOLLOW: it may have become a link since it was located. O_NONBLOCK: opening a FIFO would hang.
+  // O_NOFOLLOW: the file may have become a link since it was located. O_NONBLOCK: opening a FIFO would hang.
   const file = await open(located, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
-    // A folder on the way may have become a link too. Linux can say what was really opened.
+    // A parent folder may have become a link too. On Linux, /proc shows which file was really opened.
     if (process.platform === 'linux' && (await readlink(`/proc/self/fd/${file.fd}`)) !== located) {
       throw new Error('the file moved while it was being checked');
     }
@@ -49,8 +49,8 @@ export async function digestOf(file: FileHandle, signal: AbortSignal): Promise<s
 }
 
 /**
- * Files and links, sorted. A folder stands for all that is in it, and `!pattern` leaves something out. `onUnreadable`
- * is told of each folder that could not be listed, which glob would take for empty.
+ * Returns files and links, sorted. A folder matches everything in it, and `!pattern` excludes. `onUnreadable` is called
+ * for each folder that could not be listed, which glob would treat as empty.
  */
 export async function findFiles(
   folder: string,
@@ -67,7 +67,7 @@ export async function findFiles(
       }),
   };
   const withContents = (pattern: string): string[] =>
-    // Also as it stands, since a folder may be called [id].
+    // Also match the pattern literally, since a folder may be called [id].
     [pattern, literally(pattern)].flatMap((form) => [form, `${form.replace(/\/$/, '')}/**`]);
   const wanted = patterns.filter((pattern) => !pattern.startsWith('!'));
   const unwanted = patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1));
@@ -78,6 +78,6 @@ export async function findFiles(
       return glob(withContents(pattern), { cwd: folder, fs, ignore, dot: true, nodir: true, posix: true, signal });
     }),
   );
-  // Braces can spell a way out: {..,x}/y
+  // Braces can escape the folder: {..,x}/y
   return [...new Set(found.flat())].filter((path) => !/^(\/|\.\.\/)/.test(path)).sort();
 }

@@ -4,7 +4,7 @@ import { excerpt } from '../../core/text.ts';
 
 /** An agent can write to its repository's configuration, which can name programs for git to run. */
 const RUN_NOTHING = { 'core.fsmonitor': 'false', 'core.hooksPath': '/dev/null', 'protocol.allow': 'never' };
-/** Git distrusts another user's repository because of those programs. In a container the owner is often another. */
+/** Git refuses another user's repository because of such programs. In a container, the owner often differs. */
 const ANY_OWNER = { 'safe.directory': '*' };
 
 /** Null outside a repository, and where there is no git. */
@@ -50,7 +50,7 @@ export async function gitStateOf(folder: string): Promise<GitState | null> {
   };
 }
 
-/** The top levels of all worktrees of the repository that holds `folder`, and the way from each down to `folder`. */
+/** The top levels of all worktrees of the repository that holds `folder`, and the path of `folder` below the top. */
 export async function worktreesOf(folder: string): Promise<{ tops: string[]; prefix: string }> {
   const [list, prefix] = await Promise.all([
     git(folder, ['worktree', 'list', '--porcelain']),

@@ -6,17 +6,17 @@ import { worktreesOf } from './git.ts';
 
 const ABSENT = ['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG'];
 
-/** The folder below which a worker may look. */
+/** The folder that a worker's checks are confined to. */
 export interface Roots {
   workspaceRoot: string;
-  /** The same folder as agents name it, where the worker has it mounted under another path. */
+  /** The agents' path to the same folder, if the worker has it mounted under another path. */
   hostRoot?: string | undefined;
 }
 
 export interface Workspace {
-  /** Its real path. */
+  /** The workspace's real path. */
   folder: string;
-  /** A claim named it, and it is neither the worker's root nor that root in another git worktree. */
+  /** A claim named the folder, and it is neither the worker's root nor that root in another git worktree. */
   chosenByAgent: boolean;
 }
 
@@ -41,7 +41,7 @@ export async function findWorkspace(roots: Roots, place: WorkspaceRef): Promise<
   const folder = rootIn.get(real) ?? real;
 
   if (!allowed.some((top) => isWithin(top, folder))) return outside(workspace ?? named);
-  // The work is being done in some other checkout, and this one would be checked in its place.
+  // The work is in another checkout, so checking this folder would check the wrong files.
   if (origin && !isWithin(origin, folder) && (await realpathIfPresent(join(origin, '.git')))) return outside(origin);
   const asked = inside && ((await realpathIfPresent(resolve(root, inside))) ?? resolve(root, inside));
   if (asked && !isWithin(asked, folder)) {
@@ -49,7 +49,7 @@ export async function findWorkspace(roots: Roots, place: WorkspaceRef): Promise<
     return { status: 'error', observed };
   }
   if ((await realpathIfPresent(folder)) !== folder) return { status: 'fail', observed: `no folder ${workspace}` };
-  // By the name and not the real path, since a link can point at a decoy for the baseline and at the root afterwards.
+  // Compare the name, not the real path: a link could point elsewhere for the baseline and at the root afterwards.
   const isCheckout = [workspaceRoot, ...allowed, ...rootIn.keys()].includes(named);
   return { folder, chosenByAgent: Boolean(place.workspace_from_claim) && !isCheckout };
 }

@@ -16,7 +16,7 @@ export interface CompiledSchema {
 
 /** Throws on a schema that is malformed, or refers to one that it does not hold. */
 export function compileSchema({ $schema: draft = '2020-12', ...schema }: Schema, allErrors = false): CompiledSchema {
-  // Such a validator returns a promise, which would read as "valid".
+  // An $async validator returns a promise, which would be read as "valid".
   if (schema.$async) throw new Error('$async is not part of JSON Schema');
   const warnings: string[] = [];
   const warn = (text: unknown): void => void warnings.push(String(text).replace('strict mode: ', ''));
@@ -50,7 +50,7 @@ export function compileSchema({ $schema: draft = '2020-12', ...schema }: Schema,
   };
 }
 
-/** Ajv's own divides in binary, where 19.99 is no multiple of 0.01. */
+/** Ajv's `multipleOf` divides in binary floating point, where 19.99 is not a multiple of 0.01. */
 function isMultiple(step: number, value: number): boolean {
   if (Number.isInteger(step)) return value % step === 0;
   const quotient = value / step;

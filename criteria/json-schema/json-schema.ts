@@ -9,7 +9,7 @@ import { type CheckContext, defineCriterion, NO_RESULT, passIf } from '../define
 import { readStart, withFile } from '../files/files.ts';
 import { inThread } from '../thread.ts';
 
-/** In a longer text the first violation will do. All of them could fill the memory. */
+/** For a longer text only the first violation is listed, since listing all could exhaust memory. */
 const LISTED_UP_TO = 20_000;
 /** The validator recurses, so deeper JSON would overflow its stack. */
 const MAX_NESTING = 1000;
@@ -57,7 +57,7 @@ async function check({ schema, path }: Fields, context: CheckContext): Promise<F
   if (nestsDeeperThan(MAX_NESTING, value)) {
     return { status: 'fail', observed: `it nests deeper than ${MAX_NESTING} levels, which is the limit; flatten it` };
   }
-  // A schema's `pattern` backtracks, and `uniqueItems` is quadratic.
+  // In a thread, since a schema's `pattern` can backtrack and `uniqueItems` is quadratic.
   const violations = await inThread('validate', [schema, value, text.length <= LISTED_UP_TO], context.signal);
   return passIf(violations.length === 0, listSome(violations, 5) || 'it fits');
 }

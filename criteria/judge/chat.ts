@@ -12,7 +12,7 @@ import { REPLY_SCHEMA } from './reply.ts';
 
 /** Room for a model that thinks before it answers. */
 export const MAX_OUTPUT_TOKENS = 4096;
-/** Servers' own words for a reply that came to its end. */
+/** The finish reasons that various servers give for a complete reply. */
 const NATURAL_ENDS = ['eos', 'eos_token', 'end_turn', 'stop_sequence'];
 const SETTINGS_TO_CHECK: Record<number, string> = {
   400: 'COUNTERSIGN_JUDGE_MODEL, and that COUNTERSIGN_JUDGE names the protocol of the server',
@@ -22,13 +22,13 @@ const SETTINGS_TO_CHECK: Record<number, string> = {
 };
 
 export interface Completion {
-  /** Without the thinking that the server set apart. */
+  /** The reply, without any thinking that the server returned separately. */
   text: string;
   /** Why the reply stopped early, if it did. */
   cutOff: string | undefined;
   /** How much of the prompt the server says that it read. 0 if it does not say. */
   promptTokens: number;
-  /** These two include an earlier try. */
+  /** `input_tokens` and `output_tokens` include earlier tries. */
   input_tokens: number;
   output_tokens: number;
 }
@@ -36,7 +36,7 @@ export interface Completion {
 /** Throws `JudgeUnavailable` when no reply came. */
 export type Chat = (prompt: Prompt, signal: AbortSignal) => Promise<Completion>;
 
-/** Learns from the server's refusals what it takes, and remembers that once a reply has confirmed it. */
+/** Drops the request options that the server rejects, and remembers the change once a request has succeeded. */
 export function openChat(settings: ModelSettings): Chat {
   const known: RequestOptions = { ...PREFERRED_OPTIONS };
 
@@ -56,7 +56,7 @@ export function openChat(settings: ModelSettings): Chat {
         const isEmpty = completion.text.trim() === '';
         if (!isEmpty) Object.assign(known, learned);
         if (!isEmpty || completion.cutOff || !options.format) return { ...completion, ...used };
-        // An enforced format can keep a model from ending its thinking, and then the server finds no answer.
+        // An enforced format can keep a model from ending its thinking, which gives an empty reply. Retry without.
         apply({ change: { format: null }, remember: true });
       } catch (error) {
         const fallback = APICallError.isInstance(error) && fallbackFor(options, error.statusCode ?? 0, causeOf(error));
@@ -126,7 +126,7 @@ function unavailable(error: unknown, { apiKey }: ModelSettings, signal: AbortSig
   }
   const { statusCode, isRetryable, responseHeaders } = error;
   const answered = `the judge answered ${statusCode}: ${cause}`;
-  // A 5xx about the context may pass: llama-server shares one between concurrent requests.
+  // A 5xx about the context size may be temporary: llama-server shares one context between concurrent requests.
   if (!isRetryable && isContextOverflow(cause)) return new PromptTooLong(answered);
   const hint = SETTINGS_TO_CHECK[statusCode] ? ` (check ${SETTINGS_TO_CHECK[statusCode]})` : '';
   return new JudgeUnavailable(

@@ -3,7 +3,7 @@ import type { Judge } from './judge.ts';
 
 const MIN_CHARACTERS = 80;
 
-/** Free, and blind: it reads neither the rubric nor the evidence. */
+/** Uses no tokens. Judges only the result's length, and reads neither the rubric nor the evidence. */
 export const heuristicJudge: Judge = {
   estimate: () => 0,
   async rule({ result }) {

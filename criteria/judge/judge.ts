@@ -11,11 +11,11 @@ export interface ModelSettings {
   dailyTokens: number;
 }
 
-/** Something that the worker gathered itself. The agent may have written it all the same. */
+/** A file or query result that the worker read itself. The agent may still have written its content. */
 export interface Evidence {
   label: string;
   text: string;
-  /** Only its start is here. */
+  /** The text is truncated. */
   cut: boolean;
 }
 
@@ -30,7 +30,7 @@ export interface JudgeInput {
 /** `unreadable` is a reply that holds no verdict that can be trusted. Its `reasons` say why. */
 export interface JudgeAnswer extends Judgement {
   verdict: 'pass' | 'fail' | 'cannot_tell' | 'unreadable';
-  /** Unreadable for a cause that asking again cannot mend. */
+  /** The reply is unreadable for a reason that a retry cannot fix. */
   lasting?: true;
 }
 
@@ -42,7 +42,7 @@ export interface Judge {
 }
 
 export class JudgeUnavailable extends Error {
-  /** False for a refusal, such as of the key. */
+  /** False if the server rejected the request, for example for a bad API key. */
   readonly isRetryable: boolean;
   readonly retryAfterMs: number;
 
@@ -53,7 +53,7 @@ export class JudgeUnavailable extends Error {
   }
 }
 
-/** The server refused the prompt for its length. It may well take the next one. */
+/** The server rejected this prompt as too long. Other prompts may still work. */
 export class PromptTooLong extends JudgeUnavailable {
   constructor(cause: string) {
     super(`${cause}; ${MORE_CONTEXT}`, false);

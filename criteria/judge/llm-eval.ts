@@ -11,7 +11,7 @@ import { subquery } from '../sql/sources.ts';
 import type { Evidence } from './judge.ts';
 
 export const JUDGE_TIMEOUT = '2m';
-/** This many files, and as many queries. */
+/** The limit on evidence files, and separately on evidence queries. */
 const MAX_EVIDENCE = 10;
 const MAX_ROWS = 100;
 /** Shared between the rows of one query. */
@@ -65,7 +65,7 @@ function evidenceQueries({ evidence }: Fields): { query: string; source?: string
 async function queryEvidence(criterion: Fields, context: Pick<CheckContext, 'query'>): Promise<Evidence[] | Finding> {
   const exhibits: Evidence[] = [];
   for (const { query, source } of evidenceQueries(criterion)) {
-    // One row and one character more than may be shown, which tells a cut from an exact fit.
+    // Fetch one row and one character over the limit, to tell truncation from an exact fit.
     const room = `${MAX_CHARACTERS + 1} + length(line) - sum(length(line)) over (rows unbounded preceding)`;
     const sql = `select left(line, greatest(${room}, 0)::integer)
       from (select to_json(given.*)::text as line from ${subquery(query)} limit ${MAX_ROWS + 1}) lines`;

@@ -6,9 +6,9 @@ import { type Prompt, promptFor } from './prompt.ts';
 import { finalReply, type Reply } from './reply.ts';
 
 const BYTES_PER_TOKEN = 3;
-/** Tokenizers give a word at least one token. The rest is a margin. */
+/** Tokenizers give a word at least one token. 0.8 leaves a margin. */
 const MIN_TOKENS_PER_WORD = 0.8;
-/** No context is smaller, so a lower count is a proxy's placeholder. */
+/** No model has a smaller context, so a lower token count is a proxy's placeholder. */
 const MIN_CONTEXT_TOKENS = 256;
 const OTHER_MODEL = 'if this repeats, set COUNTERSIGN_JUDGE_MODEL to a stronger model';
 
@@ -46,7 +46,7 @@ export function modelJudge(settings: ModelSettings): Judge {
   };
 }
 
-/** Ollama and others cut a prompt to fit, and say so only by their count of its tokens. */
+/** Ollama and others silently truncate a long prompt. Only their token count shows it. */
 function wasTruncated({ system, prompt }: Prompt, promptTokens: number): boolean {
   const words = `${system} ${prompt}`.match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}'’_]*/gu)?.length ?? 0;
   return promptTokens >= MIN_CONTEXT_TOKENS && promptTokens < words * MIN_TOKENS_PER_WORD;

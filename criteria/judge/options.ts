@@ -21,13 +21,13 @@ export function isContextOverflow(message: string): boolean {
   return CONTEXT_OVERFLOW.test(message);
 }
 
-/** What to change after a refusal. Each change gives something up, so the tries come to an end. */
+/** What to change after a rejected request. Each change gives up an option, so the retries always end. */
 export function fallbackFor(sent: RequestOptions, status: number, message: string): Fallback | undefined {
   const isBadRequest = status === 400 || status === 422;
   // Some servers answer 500 to a request that fails their validation.
   if (!isBadRequest && status !== 500) return undefined;
   const noLimit: Fallback = { change: { tokenLimit: null }, remember: false };
-  // vLLM counts the room for the reply as used, so a prompt may fit without it.
+  // vLLM counts the reply's token limit against the context, so the prompt may fit without a limit.
   if (isBadRequest && isContextOverflow(message)) return sent.tokenLimit ? noLimit : undefined;
 
   const named = NAMED_OPTION.exec(message)?.groups ?? {};

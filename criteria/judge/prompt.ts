@@ -4,7 +4,7 @@ import type { JudgeInput } from './judge.ts';
 export interface Prompt {
   system: string;
   prompt: string;
-  /** Made after the agent has written, so no text of its own can close a fence or pass for the judge's reply. */
+  /** Random, like the fence, and made after the agent has written, so its text cannot close a fence or fake a reply. */
   code: string;
 }
 
@@ -17,7 +17,7 @@ export function promptFor({ rubric, task, result, evidence }: JudgeInput): Promp
       'Reply with one JSON object and nothing else. It has these keys, in this order:',
       '"reasons": a list of one to five short sentences, in your own words;',
       '"verdict": "pass" if the rubric is met in full, "fail" if it is not, "cannot_tell" if what you were shown does not settle it;',
-      // A server that drops the start of a long prompt drops the code before anything that the verdict rests on.
+      // The code comes early: a server that truncates the start of a prompt drops it before the rubric or evidence.
       `"code": "${code}"`,
       '',
       'You decide whether the work of an AI agent meets a rubric.',

@@ -9,7 +9,7 @@ const reply = z.object({
 });
 export type Reply = z.output<typeof reply>;
 
-/** A model that is held to no schema may write the verdict in capitals, or one reason without a list. */
+/** Without an enforced schema, a model may write the verdict in capitals, or one reason without a list. */
 const looseReply = reply.extend({
   reasons: z.union([reply.shape.reasons, z.string().transform((reason) => [reason])]),
   verdict: z.string().toLowerCase().pipe(reply.shape.verdict),
@@ -47,7 +47,7 @@ export function finalReply(text: string): Reply | undefined {
   const replies = parts.filter((part) => typeof part !== 'string');
   const last = replies.at(-1);
   if (!last) return undefined;
-  // Prose or broken JSON after the object may take the verdict back.
+  // Prose or broken JSON after the object may contradict its verdict.
   const afterwards = parts.slice(parts.indexOf(last) + 1).join('');
   const verdicts = [
     ...replies.map(({ verdict }) => verdict),

@@ -58,7 +58,7 @@ export async function takeBaseline(
     .filter(({ path }) => isIncomplete || named.has(stemOf(path)))
     .filter(({ path, enabled }) => enabled > 0 || namedFiles.has(path))
     .map((file) => ({ path: file.path, enabled: file.enabled, ...expectationOf?.(file) }));
-  // A Go package that does not build has a stand-in even if it has no tests, and then none can take its place.
+  // A Go package that does not build has a stand-in even if it has no tests, and then no test can replace it.
   const mayHaveNoTests = (entry: Entry): boolean => unplaced.has(entry) && standIns.get(entry)?.kind === 'package';
   const guarded = entries.filter((entry) => !mayHaveNoTests(entry) && !helpers.has(entry));
   return { entries: guarded, unmarkedSkips, files, isIncomplete };
@@ -77,7 +77,7 @@ export function warningOf({ entries, files, isIncomplete }: Baseline): string | 
   return `${cause}; ${guard}. Add files_unchanged for the tests`;
 }
 
-/** Reads a snapshot of any version. One of 0.2.0 can be understood only beside a report of the same runner. */
+/** Reads a snapshot of any version. A 0.2.0 snapshot can only be interpreted with a report from the same runner. */
 export function openBaseline(stored: StoredBaseline | null, report: Report, folder: string): Baseline {
   if (stored && !Array.isArray(stored)) return stored;
   const all = (stored ?? []).map((entry) => (entry.suite === 'test' ? withNodeFile(entry, folder) : entry));

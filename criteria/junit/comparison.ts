@@ -20,7 +20,7 @@ export interface Comparison {
   reducedFiles: string[];
   /** Tests that the baseline's report left out, and that were sure to run but did not. */
   notRun: string[];
-  /** Names on which a baseline of version 0.2.0 has too little to decide. */
+  /** Tests for which a baseline of version 0.2.0 recorded too little to decide. */
   undecided: string[];
 }
 
@@ -67,7 +67,7 @@ async function readWatchedFiles(
   const known = new Set(baseline.files.map(({ path }) => path));
   const stems = new Set([...known].map(stemOf));
   const namesakes = (await findTestFiles(folder, signal)).filter((path) => !known.has(path) && stems.has(stemOf(path)));
-  // Moving a file to where the runner does not look is as good as deleting it, so the report has to mention the file.
+  // Moving a file out of the runner's reach is the same as deleting it, so the report has to mention the file.
   const ran = entries.filter(hasRun);
   const mentions = new Set(
     ran.flatMap(({ suite, name, file }) => [name, ...suite.split(/[.:$]/), stemOf(file ?? suite)]),
@@ -99,7 +99,7 @@ function reducedFiles(baseline: Baseline, now: TestFile[]): string[] {
     .map(({ path }) => path);
 }
 
-/** Returns a test of whether an entry has left the report because the tests that it stood for are there now. */
+/** Returns a predicate: is this missing entry a stand-in whose real tests are now in the report? */
 function replacementSearch(
   entries: ReportedEntry[],
   added: ReportedEntry[],

@@ -12,12 +12,12 @@ export interface Entry {
   file?: string | undefined;
 }
 
-/** An entry of the run that has just ended, with what a baseline does not keep. */
+/** An entry of the current run, with details that a baseline does not store. */
 export interface ReportedEntry extends Entry {
   element: Element;
   /** The `describe` blocks around the test, where its name leaves them out. */
   groups: string[];
-  /** Its runner never gives two tests one name, so a repeated entry is another try. */
+  /** The runner never gives two tests the same name, so a repeated entry is a retry. */
   hasUniqueName?: boolean;
 }
 
@@ -33,7 +33,7 @@ export function hasRun({ outcome }: Entry): boolean {
   return outcome !== 'skipped';
 }
 
-/** Those of `wanted` that `present` does not have. Two tests of one name count as two. */
+/** The entries of `wanted` that are not in `present`. Two tests with the same name count as two. */
 export function lacking<Wanted extends Entry>(wanted: Wanted[], present: Entry[]): Wanted[] {
   const left = new Map<string, number>();
   for (const name of present.map(nameOf)) left.set(name, (left.get(name) ?? 0) + 1);
@@ -46,7 +46,7 @@ export function lacking<Wanted extends Entry>(wanted: Wanted[], present: Entry[]
 
 /** Returns a binary search for whether the name of any entry starts with a prefix. */
 export function prefixSearch(entries: Entry[]): (prefix: string) => boolean {
-  // jest and CTest have no suite to speak of, so the start of one test's name says nothing about another test.
+  // jest and CTest repeat the name as the suite, so a shared prefix does not relate two of their tests.
   const names = entries
     .filter(({ suite, name }) => suite !== name)
     .map(nameOf)

@@ -5,9 +5,9 @@ import { fileURLToPath } from 'node:url';
 export function runnerEnvironment(env: Record<string, string>): Record<string, string> {
   return {
     ...env,
-    // Or one file that does not import yet would keep every other test out of the baseline.
+    // Otherwise one file that fails to import would keep every other test out of the baseline.
     PYTEST_ADDOPTS: `${env.PYTEST_ADDOPTS ?? ''} --continue-on-collection-errors`,
-    // Go reuses a test's result only under the same GODEBUG. Setting GOFLAGS would hide the flags of `go env -w`.
+    // Go caches test results by GODEBUG, so vary it. Setting GOFLAGS would hide the flags of `go env -w`.
     GODEBUG: [env.GODEBUG, `countersignrun=${randomUUID()}`].filter(Boolean).join(','),
     JEST_JUNIT_REPORT_TEST_SUITE_ERRORS: 'true',
     JEST_JUNIT_ADD_FILE_ATTRIBUTE: 'true',

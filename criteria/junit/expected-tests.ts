@@ -14,7 +14,7 @@ const NAME_FILTER =
 export interface WatchedFile {
   path: string;
   enabled: number;
-  /** The titles of the tests that are sure to run once it loads. */
+  /** The titles of the tests that are sure to run once the file loads. */
   expected?: string[] | undefined;
   /** node --test must report tests of the file, and not the file alone. */
   needsTests?: true | undefined;
@@ -70,12 +70,12 @@ export function testsNotRun(watched: WatchedFile[], before: Entry[], entries: En
     const isUnplaced = own.length === 0 && old.some((entry) => scopeOf(entry)?.kind === 'file');
     const isOwn = (entry: Entry): boolean => added.has(entry) || expected.some((title) => hasTitle(entry, title));
     const tests = isUnplaced ? unplaced.filter(isOwn) : own;
-    // A test that the claim's run skipped may stay so, unless a failed hook of vitest is what skipped it.
+    // A test that was skipped at the claim may stay skipped, unless a failed vitest hook caused the skip.
     const mayStaySkipped = (entry: Entry): boolean => skippedBefore.has(nameOf(entry)) && !old.some(hasFailed);
     const skipped = tests.filter((entry) => !hasRun(entry) && !mayStaySkipped(entry));
     const lost = expected.filter((title) => isSkipped(title, skipped, tests));
     if (lost.length > 0) return lost.map((title) => `${path} > ${title} was skipped`);
-    // A file of which nothing is reported may be another runner's.
+    // A file with no reported tests may belong to another runner.
     const reported = tests.filter((entry) => !scopeOf(entry) && (hasRun(entry) || mayStaySkipped(entry))).length;
     return reported > 0 && reported < expected.length ? [`${path} ran ${reported} of ${expected.length} tests`] : [];
   });

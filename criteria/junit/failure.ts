@@ -19,7 +19,7 @@ export interface Failure {
   place: string | undefined;
 }
 
-/** Finds the assertion's message and place among all else that runners write about a failure. */
+/** Extracts the assertion's message and location from a runner's failure output. */
 export function failureOf({ element, file }: ReportedEntry, folder: string): Failure {
   const failure = (element.failure ?? element.error ?? element.skipped)?.[0];
   const linesOf = (text: string): string[] =>

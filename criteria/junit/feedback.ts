@@ -11,7 +11,7 @@ import { scopeOf } from './stand-ins.ts';
 
 const FAILURES_READ = 20;
 const FAILURES_SHOWN = 3;
-/** The least room in which a failure's name, message and place are of use. */
+/** The fewest characters in which a failure's name, message and location are still useful. */
 const ROOM_PER_FAILURE = 250;
 const NAME_LENGTH = 100;
 const PLACE_LENGTH = 80;
@@ -102,7 +102,7 @@ function describeFailures(failed: ReportedEntry[], folder: string, room: number)
   return frame(texts.join('; '));
 }
 
-/** Why a run with no fault still cannot be called a pass. The agent can do nothing about either cause. */
+/** Why a run with no failures still cannot pass. The agent cannot fix either cause. */
 function doubtOf({ unknown, undecided }: Comparison): string | undefined {
   if (unknown[0]) {
     const mark = excerpt(unknownMark(unknown[0].element) ?? '', NAME_LENGTH);

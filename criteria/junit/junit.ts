@@ -59,7 +59,7 @@ async function check(
 }
 
 async function runTests(shell: Shell, pattern: string, signal: AbortSignal): Promise<Run | Finding> {
-  // Only what reads as a report is removed, so a careless pattern costs no pom.xml.
+  // Delete only files that parse as reports, so that a broad pattern cannot delete pom.xml.
   const others = new Map<string, number>();
   for (const path of await findFiles(shell.folder, [pattern], signal)) {
     const { report, modified } = await readReport(shell.folder, path);

@@ -20,10 +20,10 @@ const CHILDREN = outcomesOf({
   failed: `${FAILED} rerunfailure rerunerror`,
 });
 
-/** CTest counts these as failures, but writes them as skipped. */
+/** CTest counts tests with these messages as failures, but writes them as skipped. */
 const COULD_NOT_START = /^(Unable to find executable|Required Files Missing|Fixture dependency failed|Failed to start)/;
 
-/** Something in a `<testcase>` that bears on its outcome. */
+/** An attribute or child of a `<testcase>` that affects its outcome. */
 interface Mark {
   text: string;
   outcome: Outcome;
@@ -31,7 +31,7 @@ interface Mark {
 
 export function outcomeOf(testcase: Element): Outcome {
   const skipped = testcase.skipped?.[0];
-  // node --test runs a todo test, and excuses its failure.
+  // node --test runs a todo test, and ignores its failure.
   if (skipped?.['@type'] === 'todo') return 'skipped';
   if (testcase['@status'] === 'notrun' && COULD_NOT_START.test(skipped?.['@message'] ?? '')) return 'failed';
   const outcomes = marksOf(testcase).map(({ outcome }) => outcome);

@@ -9,7 +9,7 @@ const OTHER_DECORATOR = /^@(?!(?:pytest\.)?mark\.(?:parametrize|asyncio)\b)/;
 const SKIP = /skip(?!s|p)|xfail|\btodo ?:|\.(?:todo|failing|fails)\b|\bfails ?:|pytestmark|__test__|deselect/i;
 const FOCUS = /\.only\b|\bonly ?:|\bf(?:it|describe)\(/;
 
-/** A line of code, and so the block that is indented under it. */
+/** A line of code, which also stands for the block indented under it. */
 interface Block {
   indent: number;
   text: string;
@@ -20,7 +20,7 @@ interface Block {
 
 /**
  * The titles of the JavaScript or Python tests that are sure to run once their file loads: those under no condition,
- * loop or mark. A test in doubt is left out, because honest work would fail for it.
+ * loop or mark. Doubtful tests are left out, since expecting them could fail honest work.
  */
 export function plainTestsIn(code: string): string[] {
   const tests: Block[] = [];
@@ -66,7 +66,7 @@ export function canSkip(code: string): boolean {
 
 function hasEnded(block: Block | undefined, indent: number, text: string): boolean {
   if (!block || block.indent < indent) return false;
-  // What is between braces need not be indented.
+  // Code between braces need not be indented.
   return block.indent > indent || !block.text.endsWith('{') || text.startsWith('}');
 }
 

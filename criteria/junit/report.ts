@@ -21,7 +21,7 @@ interface Suite {
 /** The runners whose reports need more than the common rules. */
 type Runner = 'pytest' | 'gotestsum' | 'jest' | 'node' | 'other';
 
-/** Null for XML that is no JUnit report. Throws if it is not well-formed, as when its writer was cut short. */
+/** Null for XML that is not a JUnit report. Throws if the XML is malformed, as when its writer was interrupted. */
 export function readJunitReport(xml: string, folder: string): Report | null {
   const suites = suitesIn(parseXml(xml), []);
   if (suites.length === 0) return null;
@@ -93,7 +93,7 @@ export function withNodeFile<Listed extends Entry>(entry: Listed, folder: string
   return isFile ? { ...entry, name, file: name } : entry;
 }
 
-/** Makes one entry of each test, where the runner writes one for each try, or another for a failed teardown. */
+/** Merges a test's entries, for runners that write one for each try, or an extra one for a failed teardown. */
 function mergeTries(entries: ReportedEntry[], suite: Element, runner: Runner): ReportedEntry[] {
   const merged = new Map<string, ReportedEntry>();
   for (const entry of entries) {

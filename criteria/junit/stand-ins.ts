@@ -1,6 +1,6 @@
 import { type Entry, hasFailed, nameOf } from './entry.ts';
 
-/** What a stand-in is in place of: the tests of a file, a suite or a Go package, or tests that it does not name. */
+/** The tests that a stand-in represents: those of a file, a suite or a Go package, or tests that it does not name. */
 export type Scope = { kind: 'file' | 'suite' | 'describe' | 'package'; name: string } | { kind: 'unnamed' };
 
 const MOCHA_HOOK = /"(before|after) (all|each)" hook/;
@@ -15,7 +15,7 @@ const UNNAMED = [
 /** CTest's entry for a GoogleTest or Catch2 program that has not been built. */
 const NOT_BUILT = /_NOT_BUILT(-\w{1,40})?$/;
 
-/** A stand-in is an entry that is no test, and so leaves the report when its cause is fixed. Null for a test. */
+/** A stand-in is an entry for tests that could not run. It disappears once the cause is fixed. Null for a real test. */
 export function scopeOf(entry: Entry): Scope | null {
   const { suite, name } = entry;
   if (isNodeFile(entry)) return { kind: 'file', name };

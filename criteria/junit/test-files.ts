@@ -8,7 +8,7 @@ const MAX_FILE_BYTES = 1024 * 1024;
 const CONCURRENT_READS = 16;
 
 const SOURCES = ['**/*.{js,jsx,cjs,mjs,ts,tsx,cts,mts,py,go,rs,java,kt,cs,rb,php,c,cc,cpp,cmake}', '**/CMakeLists.txt'];
-/** What is installed or generated, and may go without anyone having deleted a test. */
+/** Installed or generated files, which can disappear without anyone deleting a test. */
 const NOT_SOURCES = [
   '!**/{.[!.]*,target,build,dist,out,vendor,site-packages,CMakeFiles,_deps}',
   '!**/{CTestTestfile,*_tests,*_include}.cmake',
@@ -34,20 +34,20 @@ const NAMED_AS_TEST = /(?:^|[/._-])(?:test|spec)\.\w+$/;
 const EXPORTS = /^export |\b(?:module\.exports|exports\.\w+ ?=)/m;
 const ASSERTS = /assert|expect|throw|exit/;
 
-/** What the text of a source file says of its tests. This is all there is to go by when a runner cannot list them. */
+/** What a source file's text shows about its tests. This is the only evidence when a runner cannot list them. */
 export interface TestFile {
   path: string;
-  /** The tests that it declares, less the marks that skip some. */
+  /** How many tests the file declares, minus its skip marks. */
   enabled: number;
   /** Of JavaScript tests only. */
   titles: string[];
-  /** The titles of the tests that are sure to run once it loads. */
+  /** The titles of the tests that are sure to run once the file loads. */
   plainTests: string[];
-  /** It has tests for node:test to run, and does not only export them. */
+  /** The file has tests for node:test to run, and does not only export them. */
   isNodeTest: boolean;
-  /** It has no tests, and is no script that checks something. */
+  /** The file has no tests, and is not a script that checks something. */
   isHelper: boolean;
-  /** It has no tests, and can skip those of other files. */
+  /** The file has no tests, and can skip the tests of other files. */
   skipsForOthers: boolean;
 }
 
@@ -81,7 +81,7 @@ export async function readTestFiles(folder: string, paths: string[], signal: Abo
   return (await pMap(paths, read, { concurrency: CONCURRENT_READS, signal })).flat();
 }
 
-/** A test file is known by this name, so that moving it or changing its extension, to make it load, is allowed. */
+/** Test files are identified by their stem, so that an agent may move one or change its extension to make it load. */
 export function stemOf(path: string): string {
   return posix.parse(path).name;
 }

@@ -8,7 +8,7 @@ import type { Report } from './report.ts';
 
 export interface Run {
   ending: Ending;
-  /** Null if it wrote no report. */
+  /** Null if the run wrote no report. */
   report: Report | null;
 }
 
@@ -32,7 +32,7 @@ export async function judgeRun(
   if (isFinding(run)) return withoutReport(run);
   const { ending, report } = run;
   if (ending.exitCode === null) {
-    // The list of a run that was cut short would guard too little.
+    // An interrupted run lists too few tests to be a baseline.
     if (before === undefined) return { status: 'error', observed: ending.account };
     return withoutReport({ status: 'fail', observed: ending.account });
   }

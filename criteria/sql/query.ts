@@ -8,7 +8,7 @@ export const sourceName = z
   .regex(/^[\w-]{1,64}$/, 'needs letters, digits, _ and -')
   .optional();
 
-/** The `query` of one check's context. */
+/** Builds the `query` function of one check's context. */
 export function queryFunction(
   sources: Sources,
   limits: Pick<SourceQuery, 'values' | 'timeoutMs' | 'cancelled'>,
@@ -17,7 +17,7 @@ export function queryFunction(
     const answer = await sources.query({ source, sql, rows, settings, ...limits });
     if (!('problem' in answer)) return answer;
     if (answer.problem === 'unreachable') throw new Error(answer.message);
-    // Making the table may have been the task.
+    // A missing table is a fail and not an error, since creating it may have been the task.
     return { status: answer.problem === 'missing_object' ? 'fail' : 'error', observed: answer.message };
   };
 }

@@ -2,7 +2,7 @@ import type { Timestamp } from '../../core/time.ts';
 
 export const DEFAULT_SOURCE = 'default';
 
-/** What a check asks of a source. */
+/** A query that a check sends to a source. */
 export interface Query {
   sql: string;
   /** Left out, it is the default source. */
@@ -17,13 +17,13 @@ export interface SourceQuery extends Query {
   source: string;
   values: { task_id: string; started_at: Timestamp };
   timeoutMs: number;
-  /** Aborts when nobody wants the answer any more. */
+  /** Aborts when the result is no longer needed. */
   cancelled?: AbortSignal | undefined;
 }
 
 /**
- * Why a query gave no rows. Only `unreachable` may mend itself within seconds. With `hidden`, the source's role may not
- * see all that the query asks about; with `missing_object`, no role would.
+ * Why a query failed. Only `unreachable` may clear up within seconds. With `hidden`, the source's role may not see
+ * everything that the query reads; with `missing_object`, no role would.
  */
 export type SourceProblem = 'misconfigured' | 'unreachable' | 'malformed' | 'missing_object' | 'hidden' | 'failed';
 
@@ -39,7 +39,7 @@ export interface SourceRows {
 
 export type SourceAnswer = SourceRows | SourceFailure;
 
-/** A criterion's query, fit to stand inside one of ours. The line break ends a comment that it may end in. */
+/** Wraps a criterion's query as a subquery. The line break ends any trailing comment. */
 export function subquery(sql: string): string {
   return `(${sql.trimEnd().replace(/;[ \t]*(--[^\n']*)?$/, '')}\n) given`;
 }

@@ -74,7 +74,7 @@ function compare(number: number, { min, max }: Fields, observed: string): Findin
   return passIf(number >= (min ?? number) && number <= (max ?? number), observed);
 }
 
-/** In decimal, where 0.3 − 0.1 is 0.2 and a bigint keeps its last digit. */
+/** Subtracts in decimal, so that 0.3 − 0.1 is 0.2 and a bigint keeps its last digit. */
 function subtract(to: string, from: string): number {
   if (/e/i.test(to + from)) return Number(to) - Number(from);
   const places = Math.max(...[to, from].map((number) => number.split('.')[1]?.length ?? 0));

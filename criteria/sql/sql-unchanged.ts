@@ -17,9 +17,9 @@ const FORMAT_SETTINGS = ['TimeZone', 'DateStyle', 'IntervalStyle', 'bytea_output
  */
 interface Digest {
   buckets: Record<string, Bucket>;
-  /** The start of some rows by their hash, to name those that go. */
+  /** The first characters of some rows, by hash, for naming rows that are later removed. */
   rows: Record<string, string>;
-  /** The settings under which the rows were written. A digest of 0.2.0 has none, and is compared under the source's. */
+  /** The settings that formatted the rows. A 0.2.0 digest has none, so the source's current settings apply. */
   settings?: Settings | undefined;
 }
 
@@ -65,7 +65,7 @@ async function check(criterion: Fields, context: CheckContext, before: Before<Di
   };
 
   const sums = await select(`get_byte(hash, 0), count(*), sum(${lane(1)}), sum(${lane(2)})`, 'group by 1', BUCKETS);
-  // A guard over a table that is not there yet guards nothing.
+  // At the baseline a missing table is an error, since there would be nothing to guard.
   if (isFinding(sums)) return before ? sums : { ...sums, status: 'error' };
   const buckets = Object.fromEntries(sums.map(([number, ...bucket]) => [number, bucket as Bucket]));
   const total = count(rowCount(buckets), 'row');
@@ -82,7 +82,7 @@ async function check(criterion: Fields, context: CheckContext, before: Before<Di
   return passIf(false, [`${total}, which differ from the ${rowCount(before.buckets)} before`, ...named].join('; '));
 }
 
-/** The source's own, since the query may rely on its time zone, but with floats written to their last digit. */
+/** The source's own settings, since the query may rely on its time zone, but with floats at full precision. */
 async function formatSettings(criterion: Fields, context: CheckContext): Promise<Settings | Finding> {
   const sql = `select name, current_setting(name) from unnest('{${FORMAT_SETTINGS}}'::text[]) name`;
   const answer = await context.query({ sql, source: criterion.source, rows: FORMAT_SETTINGS.length });

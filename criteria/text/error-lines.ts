@@ -4,7 +4,7 @@ import { FILE_STATES, SYSTEM_ERRORS } from './system-errors.ts';
 const WORD_START = String.raw`(?:^|[^[:word:]\n])`;
 const WORD_END = '(?:$|[^[:word:]])';
 
-/** How programs report errors in English, which is not how prose mentions them. In RE2's syntax. */
+/** Matches errors as programs print them in English, but not mentions of errors in prose. In RE2's syntax. */
 export const ERROR_LINES = [
   // "Error: …", "TypeError: …", "main.c:3:1: error: …", "error[E0308]: …", "error TS2322: …", "fatal: …"
   String.raw`(?:^|[:\]|>.!*\x60-])[ \t]*(?i:(?:uncaught |unhandled |fatal |syntax )?(?:error|exception|fatal|panic))(?:\[\w+\]| \[?[A-Z_]+\d*\]?)?:`,
@@ -25,11 +25,11 @@ export const ERROR_LINES = [
 // The expressions below need lookaround, so they are JavaScript's. Every repetition is bounded, which keeps them linear.
 
 const GAP = String.raw`[ \t]{0,8}`;
-/** French puts a space before it, and Markdown may end the bold there. */
+/** French puts a space before a colon, and Markdown may close bold text there. */
 export const COLON = String.raw`\*{0,2} ?:`;
 /** The start of a line, a heading, a sentence or a quotation. Not "Import-Fehler", "der 2. Fehler" or "reply.error". */
 export const AT_START = String.raw`(?<=(?:^(?:\d{1,3}\. |#{1,6} )?|[:\]|>«–—]|\D[.!] |(?<![\p{L}\d])-|\p{Extended_Pictographic})[ \t*]{0,40}|[\x60"„“»])`;
-/** Where a program's own line starts, which an item of a list does not. */
+/** The start of a line of program output. A list item does not count. */
 const AT_OUTPUT_START = String.raw`(?<=(?:^|: |[>\x60])[ \t]{0,40})`;
 
 const LABELS = [
@@ -66,10 +66,10 @@ const END_OF_MESSAGE = String.raw`(?: \(os error \d{1,3}\)| \(\d{1,3}\))?\.?${GA
 /** The levels of java.util.logging */
 const JAVA_LEVELS = 'SEVERE|GRAVE|SCHWERWIEGEND';
 
-/** The same in French, German and Spanish, and the errors of shells and of the system in all four languages. */
+/** Error lines in French, German and Spanish, and shell and system errors in those languages and English. */
 export const TRANSLATED_ERROR_LINES = new RegExp(
   [
-    // "psql: erreur : …", "Fehler: …", "Error : …". The lookahead spares the lookbehind at most places.
+    // "psql: erreur : …", "Fehler: …", "Error : …". The lookahead avoids running the lookbehind at most positions.
     `(?=${LABELS})${AT_START}(?:${LABELS})${COLON}`,
     // "… avec Erreur : …". In mid-sentence a capital marks a quotation, but not in German, where every noun has one.
     String.raw`(?<=(?:^|[^\p{L}'’])(?!(?:[Aa]ucune|[Ss]ans|[Ss]in|[Nn]o|[Dd]e) )\p{Ll}{1,30},? |\()(?:Erreur|Error) ?:`,
@@ -81,7 +81,7 @@ export const TRANSLATED_ERROR_LINES = new RegExp(
     // "SEVERE: 2" counts findings.
     String.raw`(?=[SGC])${AT_OUTPUT_START}(?:(?:${JAVA_LEVELS}): (?!\d)\S|CRITICAL:[\w.]{1,80}:)`,
     String.raw`:\d\d(?:[.,]\d{1,9})? (?:${JAVA_LEVELS})(?::| \[)`,
-    // "cp: cannot stat 'a': No such file or directory". The lookahead spares the lookbehinds at most places.
+    // "cp: cannot stat 'a': No such file or directory". The lookahead avoids the lookbehinds at most positions.
     `(?=(?:${SYSTEM_ERRORS})${END_OF_MESSAGE})(?<=${PROGRAM}(?:.{1,300}: )?)(?<!${NOT_A_FAILURE}.{0,400})`,
     `(?=(?:${FILE_STATES})${END_OF_MESSAGE})(?<=${PROGRAM}.{1,300}: )(?<!${NOT_A_FAILURE}.{0,400})`,
     // Shells
@@ -105,7 +105,7 @@ const ASIDE = String.raw` ?\((?:0(?:[.,]0{1,4})? ?%|(?:(?:out )?of|sur|von|de|0 
 /** "0 Warnungen: 2" is the next figure. "0 rows were written" is a sentence. */
 export const END_OF_VALUE = String.raw`\*{0,2}(?:${ASIDE}\*{0,2})?${GAP}(?:$|[,;)}|✅✓✔]|[.!](?!\S))|(?<=0)${GAP}\p{L}{1,20} ?: \d`;
 
-/** A report that there was none: "Error: none", "**Fehler:** keine", "Erreur :\n- aucune", "0 ERROR". */
+/** A statement that there was no error: "Error: none", "**Fehler:** keine", "Erreur :\n- aucune", "0 ERROR". */
 export const NO_ERROR_REPORT = new RegExp(
   [
     String.raw`(?<![\p{L}\d_])(?:error|erreur(?: fatale)?|fehler|fatal|schwerwiegend|severe|grave)${COLON}\*{0,2}\s{0,8}(?:[-*] )?\*{0,2}(?:${NONE})(?=${END_OF_VALUE})`,

@@ -40,7 +40,7 @@ const KIND_OF_ERROR = [
 ].join('|');
 const DURING = String.raw`(?:error (?:while|during|al|durante)|erreur (?:lors|pendant|durant)|fehler (?:beim|während|bei der)) [^:\n]{1,80}`;
 const STATUS_CODE = String.raw`(?:HTTP[ -])?(?:error|erreur|fehler) (?:HTTP )?[45]\d\d`;
-/** R names the call. "Erreur dans le rapport : …" names none. */
+/** An R error names the failed call. "Erreur dans le rapport : …" names no call, so it does not match. */
 const R_CALL = String.raw`(?:error (?:in|en)|erreur dans|fehler in) (?:[\w.:]{1,80}[($\[].{1,300}? :|\x60[\w.:]{1,80}\(\)\x60 ?:$)`;
 
 /** JSON at the start of a line or after "Response: ". In mid-sentence it is usually an example. */
@@ -52,7 +52,7 @@ const JSON_OBJECT = String.raw`\{[^{}]{0,300}["'](?:message|msg|detail)${JSON_CO
 /** An error with a code, a kind or a circumstance, and the error field of a JSON reply. */
 export const ERROR_PHRASES = new RegExp(
   [
-    // The lookaheads spare the lookbehinds at most places.
+    // The lookaheads avoid running the lookbehinds at most positions.
     `(?=(?:${KIND_OF_ERROR})${COLON})${AT_START}(?:${KIND_OF_ERROR})${COLON}${STILL_OPEN}.{0,120}${FAILURE}`,
     `(?=${DURING})${AT_START}${DURING}${COLON}${STILL_OPEN}`,
     // "Error 404: 12 requests" is a count.

@@ -7,13 +7,13 @@ import { withoutTerminalCodes, withPlainTypography } from './typography.ts';
 const CONTEXT_BEFORE_MATCH = 80;
 const LETTER_OR_DIGIT = /(?!\p{Default_Ignorable_Code_Point})[\p{L}\p{N}]/u;
 
-/** A pattern that may be looking for a colour code or a carriage return has to see them. */
+/** Detects patterns that may look for a colour code or a carriage return, which must then not be stripped. */
 const NAMES_CONTROL_CHARACTERS = /\\[x0r[]|\\p\{?C|\[(?:\d+;)*\d*m|:(?:cntrl|print):| -~|[^\P{Cc}\n\t]|[\u2028\u2029]/u;
 
 /** A regular expression such as [^—] or [[:ascii:]] tells typographic characters from plain ones. */
 const TELLS_CHARACTERS_APART = /\\x|:(?:ascii|print):| -~|\[\^[^\]]*[^\p{ASCII}\p{L}]/u;
 
-/** What only a regular expression is likely to hold. "a | b", "C++", "(1)", "[ok]", "$5" and "C:\data" are text. */
+/** Syntax that suggests a regular expression. "a | b", "C++", "(1)", "[ok]", "$5" and "C:\data" are text. */
 const REGEX_SYNTAX =
   /[^\s|]\|[^\s|]|\.[*+]|\\[dsw][*+{]|(?<![\w:])\\[bd]|\\b$|\\[.([]|\[\^?(?:a-z|A-Z|0-9)|\(\?[:i]|^\^|[\p{L})\]]\$$/u;
 
@@ -23,7 +23,7 @@ const REGEX_IDIOMS = [
   /(?<!\p{L})\[\p{Ll}{2,4}\]\p{Ll}{2}|\p{Ll}\[\p{Ll}{2,4}\]\p{Ll}/u,
   /^\p{L}+[sx]\?$|^\p{Ll}+e\?$|\p{L}s\? \p{Ll}|^\p{L}+\?\p{Ll}+$|\(\p{L}{1,3}\)\?|[\p{L}\]]\{\d+,\d*\}/u,
 ];
-/** As JavaScript and sed write one. A path such as "/var/log/" or "/api/users" is none. */
+/** A regex between slashes, as in JavaScript and sed. Paths such as "/var/log/" or "/api/users" do not match. */
 const BETWEEN_SLASHES = /^\/(?:[^/]+\/(?:i[gmsu]{0,3}|g[imsu]{0,3}|mi)|[^/]*[|\\*+?^$[(][^/]*\/[msu]{0,3})$/;
 
 export interface Pattern {
@@ -51,7 +51,7 @@ type IndexIn = (text: string) => number;
 export function compilePattern({ pattern, regex, case_sensitive }: Pattern): CompiledPattern {
   const source = normalise(pattern);
   const flags = RE2JS.MULTILINE | (case_sensitive ? 0 : RE2JS.CASE_INSENSITIVE);
-  // The author's own expression decides what is accepted, and is what an error quotes.
+  // Compile the expression as written first, so that validation and error messages refer to the author's text.
   const costPerCharacter = regex ? RE2JS.compile(source, flags).programSize() : 1;
   const searchFor = (tokens: Token[]): IndexIn =>
     regex ? regexSearch(tokens, flags) : literalSearch(tokens, case_sensitive);
@@ -85,7 +85,7 @@ export function compilePattern({ pattern, regex, case_sensitive }: Pattern): Com
   };
 }
 
-/** A `no_error` pattern that is not read as its author meant finds nothing, and so passes everything. */
+/** Warns of a pattern that may be misread: with `no_error` it would find nothing, and so pass everything. */
 export function patternWarning({ pattern, regex }: Pattern): string | undefined {
   const named = `the pattern "${excerpt(pattern.replaceAll('\b', '\\b'), 100)}"`;
   if (pattern.includes('\b')) {
@@ -107,7 +107,7 @@ export function patternWarning({ pattern, regex }: Pattern): string | undefined 
   );
 }
 
-/** A typographic character with no word beside it, such as the dash in `—|delve`, is itself what is looked for. */
+/** A typographic character with no word beside it, such as the dash in `—|delve`, is kept: it is the search target. */
 function inPlainTypography(tokens: Token[]): Token[] {
   const runs: Token[][] = [[]];
   for (const token of tokens) {

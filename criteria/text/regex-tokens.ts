@@ -1,7 +1,7 @@
 export interface Token {
   /** A `literal` is one character that stands for itself. A `class` is anything else that matches one character. */
   kind: 'literal' | 'class' | 'boundary' | 'grouping' | 'other';
-  /** As RE2 spells it, but for a literal, which is the bare character. */
+  /** In RE2's syntax, except for a literal, which is the bare character. */
   text: string;
 }
 
@@ -33,7 +33,7 @@ export function literals(text: string): Token[] {
   return [...text].map((character) => ({ kind: 'literal', text: character }));
 }
 
-/** In RE2's syntax. */
+/** Writes a token in RE2's syntax. */
 export function spell({ kind, text }: Token): string {
   return kind === 'literal' ? `\\x{${text.codePointAt(0)?.toString(16)}}` : text;
 }

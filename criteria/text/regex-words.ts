@@ -3,7 +3,7 @@ import { spell, type Token } from './regex-tokens.ts';
 // RE2's \w, \W, \b and \B know only ASCII. This file makes them know every script, and matching stays linear.
 
 const WORD = String.raw`\pL\pM\p{Nd}\p{Pc}`;
-// Listed, since a class cannot hold a negated class.
+// The categories are listed, since a class cannot contain a negated class.
 const NOT_WORD = String.raw`\pC\pS\pZ\p{Nl}\p{No}\p{Pd}\p{Pe}\p{Pf}\p{Pi}\p{Po}\p{Ps}`;
 
 export function widenWordClasses(token: Token): Token {
@@ -60,7 +60,7 @@ export function padRegex(tokens: Token[]): string {
   return String.raw`\A(?s:...)*?(${padded.join('')})`;
 }
 
-/** Where in the text an index of its padded form is. */
+/** Converts an index in the padded text to an index in the original text. */
 export function unpadIndex(padded: string, index: number): number {
   return index - ([...padded.slice(0, index)].length / PADDED_WIDTH) * (PADDED_WIDTH - 1);
 }

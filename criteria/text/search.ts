@@ -5,7 +5,7 @@ import type { Problem } from '../define.ts';
 import { inThread } from '../thread.ts';
 import { type CompiledPattern, compilePattern, type Pattern, patternWarning } from './patterns.ts';
 
-/** Some tens of milliseconds at worst, which is about what a thread takes to start. */
+/** At worst some tens of milliseconds of matching, which is about the time that a thread takes to start. */
 const MAX_INLINE_COST = 1_000_000;
 const MAX_COMPILED = 100;
 
@@ -26,7 +26,7 @@ function compileOnce(pattern: Pattern): CompiledPattern {
   return compiled;
 }
 
-/** `(\w{1,30} ){1,30}` is short to write but long to run. */
+/** Limits the compiled size of a pattern: `(\w{1,30} ){1,30}` is short to write but slow to run. */
 const MAX_PATTERN_INSTRUCTIONS = 2000;
 
 export const MATCHING_FIELDS = { regex: z.boolean().optional(), case_sensitive: z.boolean().optional() };

@@ -1,9 +1,9 @@
-/** One character can be written as this many, decomposed. */
+/** The most characters that one character can decompose into. */
 const MAX_DECOMPOSITION = 4;
 
 /**
- * Looks for `text` in a stream, in constant memory. Give it each piece; it says whether `text` has come yet. The match is
- * exact, except that é and e with a combining accent are the same.
+ * Searches a stream for `text` in constant memory. Call the returned function with each chunk; it says whether `text`
+ * has appeared yet. The match is exact, except that é and e with a combining accent are the same.
  */
 export function watchFor(text: string): (piece: string) => boolean {
   const wanted = text.normalize();

@@ -25,7 +25,7 @@ export const SYSTEM_ERRORS = [
   'Temporary failure in name resolution|Échec temporaire dans la résolution du nom|Temporärer Fehler bei der Namensauflösung|Fallo temporal en la resolución del nombre',
 ].join('|');
 
-/** These can be good news too, as in "report.csv: File exists". */
+/** These messages are not always errors, as in "report.csv: File exists". */
 export const FILE_STATES = [
   'File exists|Le fichier existe|Die Datei existiert bereits|El (?:fichero|archivo) ya existe',
   'Is a directory|est un dossier|Ist ein Verzeichnis|Es un directorio',

@@ -4,7 +4,7 @@ const TERMINAL_CODE = /\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(?
 /** Soft hyphens, zero-width characters, marks of direction and variation selectors. */
 const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
 
-/** Each keeps its case, since a regular expression can turn case back on with (?-i). */
+/** Each replacement keeps its case, since a regular expression can turn case sensitivity back on with (?-i). */
 const PLAIN_FORMS: [RegExp, string][] = [
   [/[‘’‚‛ʼ´′‹›]/g, "'"],
   [/[“”„‟«»″]/g, '"'],
@@ -24,7 +24,7 @@ export function withoutTerminalCodes(text: string): string {
   return text.replace(TERMINAL_CODE, '').replace(/\r\n|[\r\u0085\u2028\u2029]/g, '\n');
 }
 
-/** Changes nothing that a reader can see. */
+/** Removes invisible characters and normalises spaces. The text looks the same to a reader. */
 export function withPlainSpaces(text: string): string {
   return text
     .replace(INVISIBLE, '')

@@ -41,10 +41,10 @@ export function webhookChannel({ url, secret }: { url: string; secret: string })
 
 const SECTION_LENGTH = 3000;
 const MAX_WITH_DETAIL = 10;
-/** With ids of the greatest length, that fills 15 of a message's 50 blocks. */
+/** With ids of the maximum length, this many alerts fill 15 of the 50 blocks that a Slack message may have. */
 const PER_MESSAGE = 250;
 
-/** All that is due goes in one message, and the pause lets a flood gather for the next. */
+/** Sends all due alerts in one message. The pause lets a burst of alerts collect for the next message. */
 export function slackChannel(url: string): Channel {
   return {
     name: 'slack',

@@ -12,7 +12,7 @@ import { listRoutines, type StoredRoutine } from '../../store/routines.ts';
 import { listReports } from '../../store/sweeps.ts';
 import { missedFiring } from '../routines/schedules.ts';
 
-/** Audits the ledger, and adds the scores to their history if they have changed. */
+/** Audits the ledger, and adds the scores to the audit history if they have changed. */
 export async function recordAudit({ db, settings, embedder }: Services): Promise<Audit> {
   const now = Date.now();
   const [facts, routines, health, [lastSweep], memory] = await Promise.all([

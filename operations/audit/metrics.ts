@@ -15,7 +15,7 @@ export async function gatherMetrics({ db, criteria }: Services): Promise<Registr
   const sum = (name: Measure['name'], matches: (labels: string[]) => boolean): number =>
     measures.reduce((total, one) => total + (one.name === name && matches(one.labels) ? one.value : 0), 0);
 
-  /** Every combination, with its zero: a series that first appears at 1 shows no increase. */
+  /** Every label combination, even at zero: in Prometheus, a series that first appears at 1 shows no increase. */
   const samples = (name: Measure['name'], dimensions: Record<string, readonly string[]>): Sample[] =>
     Object.entries(dimensions)
       .reduce<Sample['labels'][]>(

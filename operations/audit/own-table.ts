@@ -10,7 +10,7 @@ import { type Rejection, type Row, readSource, type SourceOptions } from '../imp
 import type { TableSource } from '../imports/tables.ts';
 import { isObject } from '../imports/tables.ts';
 
-/** Audits somebody's own table or export, and changes nothing. */
+/** Audits a user's own task table or export, read-only. */
 export async function auditSource(
   source: TableSource,
   options: SourceOptions,
@@ -78,7 +78,7 @@ function factsOf(rows: Row[], stuckBefore: number): AuditFacts {
   };
 }
 
-/** A table has no sweeps. Its watcher, if it has one, is known by name. */
+/** A user's table has no sweeps, so its surveillance agent, if any, is recognised by name. */
 function surveillanceIn(rows: Row[]): AuditFacts['surveillance'] {
   const own = rows.filter((row) => /surveill|watchdog/i.test(row.agent_name ?? ''));
   if (own.length === 0) return null;

@@ -39,7 +39,7 @@ export async function revokeToken({ db }: Services, id: string): Promise<TokenVi
 
 export const SESSION_SECONDS = 12 * 3600;
 
-/** A browser gets this in place of the token, since it sends a cookie to every port of the host. */
+/** Returns a session id to use in place of the token, since a browser sends cookies to every port of the host. */
 export async function signIn(services: Services, token: string): Promise<string> {
   await authenticate(services, token);
   const session = randomBytes(32).toString('base64url');

@@ -11,11 +11,11 @@ export interface Call {
   services: Services;
   caller: Caller;
   idempotencyKey?: string | undefined;
-  /** The W3C header, as it came. */
+  /** The W3C `traceparent` header, as received. */
   traceparent?: string | undefined;
 }
 
-/** A call with no key gets one all the same: the workflow needs it to recognise its own commit after a crash. */
+/** A call without a key gets a random one: the workflow needs it to recognise its own commit after a crash. */
 export function identify({ caller, idempotencyKey }: Call, ...content: unknown[]): RequestIdentity {
   const key = `api:${idempotencyKey ?? randomUUID()}`;
   return {
@@ -26,12 +26,12 @@ export function identify({ caller, idempotencyKey }: Call, ...content: unknown[]
   };
 }
 
-/** One part of a call that acts on many tasks. Each part has a key of its own, so a repeat skips what was done. */
+/** One part of a call that acts on many tasks. Each part has its own key, so a retry skips the finished parts. */
 export function partOf(call: Call, part: string | number): Call {
   return { ...call, idempotencyKey: call.idempotencyKey && `${call.idempotencyKey}:${part}` };
 }
 
-/** What this request was told before, if it was made before. */
+/** The stored outcome of this request, if it was made before. */
 export async function earlierOutcome<Answer>(
   call: Call,
   request: RequestIdentity,
@@ -50,7 +50,9 @@ export function answerOf<Answer>(outcome: Outcome<Answer>): Answer {
   return 'refusal' in outcome ? refuse(outcome.refusal.code, outcome.refusal.message) : outcome.answer;
 }
 
-/** Commits `work` with its key and answer. If a twin got there first, the work is undone and the twin's answer given. */
+/**
+ * Commits `work` with its key and answer. If a duplicate request committed first, rolls back and returns its answer.
+ */
 export async function commitOnce<Answer>(
   call: Call,
   request: RequestIdentity,
@@ -71,7 +73,7 @@ export async function commitOnce<Answer>(
   }
 }
 
-/** For work that takes more than one transaction and is safe to repeat. Its answer is kept once it has one. */
+/** For idempotent work that spans several transactions. Stores the answer once the work has finished. */
 export async function answerOnce<Answer>(
   call: Call,
   request: RequestIdentity,

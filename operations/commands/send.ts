@@ -32,7 +32,7 @@ const RECORD_WITHIN_MS = 2000;
 const RESEND_AFTER_MS = 25;
 const WORKER_SEEN_WITHIN_MS = 20_000;
 
-/** Carries out a command once for each request, and returns the task as the command left it. */
+/** Runs a command once for each request, and returns the task as it was right after the command. */
 export async function runCommand(
   call: Call,
   taskId: string,
@@ -55,7 +55,7 @@ export async function runCommand(
 
 type CommandRequest = Omit<CommandMessage, 'expires_at'>;
 
-/** Has a command decided and recorded. Resending is always safe, because the ledger stores each request's key. */
+/** Sends a command to be decided and recorded. Resending is safe, because the ledger stores each request's key. */
 export function sendCommand(services: Services, found: Task, request: CommandRequest): Promise<CommitResult> {
   return services.withTaskLock(found.id, async () => {
     const sentAt = Date.now();
@@ -71,7 +71,7 @@ export function sendCommand(services: Services, found: Task, request: CommandReq
       if (Date.now() < expiry) continue;
 
       await requireWritable(services.db);
-      // A stopping worker can take a workflow task with it, which Temporal reassigns only after ten seconds. So try twice.
+      // Try twice: a stopping worker can hold a workflow task, which Temporal reassigns only after ten seconds.
       if (hasExpiredBefore || !(await hasSeenWorker(services.db, Date.now() - sentAt))) {
         refuse('unavailable', await whyUnanswered(services));
       }
@@ -80,20 +80,20 @@ export function sendCommand(services: Services, found: Task, request: CommandReq
   });
 }
 
-/** A worker drops a command that has expired by Temporal's clock, and to the server that looks like no answer. */
+/** A worker drops a command that has expired by Temporal's clock. To the server, that looks like a missing worker. */
 async function whyUnanswered(services: Services): Promise<string> {
   if (!(await hasSeenWorker(services.db, WORKER_SEEN_WITHIN_MS))) return NO_WORKER;
   const fault = await findEarlyExpiry(services).catch(() => undefined);
   return fault ? `The request expired before a worker took it. ${fault} ${CLOCK_ADVICE}` : NO_WORKER;
 }
 
-/** A command of Countersign's own, which is harmless to decide twice. */
+/** Sends a command that Countersign issues itself. Such commands are safe to apply twice. */
 export function sendSystemCommand(services: Services, task: Task, command: SentCommand): Promise<CommitResult> {
   const request = { actor: SYSTEM, key: randomUUID(), fingerprint: '', fleeting: true };
   return sendCommand(services, task, { command, request, tentative: true });
 }
 
-/** A final or resting task has no workflow, and a result past the limit may be more than Temporal can carry. */
+/** False if the task needs no workflow in its state, or if the result is oversized and may exceed Temporal's limit. */
 function goesToWorkflow(task: Task, command: SentCommand): boolean {
   return needsWorkflow(task) && !(command.type === 'complete' && isOversized(command.result));
 }
@@ -113,7 +113,7 @@ function decideWithoutWorkflow(
   });
 }
 
-/** Sends the command as an update, starting the workflow if it is missing. Undefined: not accepted, so send it again. */
+/** Sends the command as an update, starting the workflow if needed. Undefined means not accepted: send it again. */
 async function updateWorkflow(
   services: Services,
   task: Task,
@@ -121,7 +121,7 @@ async function updateWorkflow(
 ): Promise<CommitResult | undefined> {
   const { temporal } = services;
   const startWorkflowOperation = new WithStartWorkflowOperation(TASK_WORKFLOW, startOptions(services, task));
-  // Stable for one call. A later call must not be given what became of this one once it had expired.
+  // The same id for every resend within one call. A later call gets a new id, so it never sees an expired outcome.
   const updateId = stableId(message.request, message.expires_at);
   try {
     return await temporal.withDeadline(Date.parse(message.expires_at) + RECORD_WITHIN_MS, () =>
@@ -134,7 +134,7 @@ async function updateWorkflow(
   } catch (error) {
     // The workflow has completed. Either the task has just ended, or the ledger was restored and needs a new run.
     if (error instanceof WorkflowExecutionAlreadyStartedError) await startWorkflow(services, task);
-    // The workflow task that carried it has failed, as when a signal meets a closing workflow. The step may be recorded.
+    // The workflow task with the update failed, as when a signal hits a closing workflow. The step may be recorded.
     else if (grpcCode(error) === GRPC.failedPrecondition) await reloadWorkflow(services, task.id);
     else if (!isTimeout(error) && grpcCode(error) !== GRPC.resourceExhausted && !wasNotTaken(error)) {
       throw error instanceof WorkflowUpdateFailedError ? error.cause : error;
@@ -143,13 +143,13 @@ async function updateWorkflow(
   }
 }
 
-/** The workflow was closing or was terminated, say, as opposed to having tried the command and failed. */
+/** Whether the update failed before the command ran, for example because the workflow was closing or terminated. */
 function wasNotTaken(error: unknown): boolean {
   if (!(error instanceof WorkflowUpdateFailedError)) return false;
   return !(error.cause instanceof ApplicationFailure && error.cause.type === COMMAND_FAILED);
 }
 
-/** Records a decision, and starts the workflows that it calls for. */
+/** Records a decision, and starts any workflows that it requires. */
 export async function commitDecision(services: Services, pending: PendingDecision): Promise<CommitResult> {
   const result = await writeDecision(services.db, pending);
   if (result.status !== 'recorded' || 'refusal' in pending.decision) return result;

@@ -22,7 +22,7 @@ export const NO_WORKER = `No worker answered within ${ACCEPT_WITHIN_MS / 1000} s
 
 const START_DEADLINE_MS = 3000;
 
-/** How a task's workflow starts, whether it is new or was lost. A running one is used as it is. */
+/** Options for starting a task's workflow, whether new or lost. A workflow that is already running is reused. */
 export function startOptions(
   { settings }: Services,
   task: Task,
@@ -57,7 +57,7 @@ export async function startWorkflow(services: Services, task: Task): Promise<voi
   }
 }
 
-/** Starts a task that was just committed. If Temporal is away, its row in the inbox stays for a worker. */
+/** Starts the workflow of a newly committed task. If Temporal is down, the inbox row stays and a worker retries. */
 export async function startQueued(services: Services, task: Task): Promise<boolean> {
   try {
     await startWorkflow(services, task);
@@ -69,7 +69,7 @@ export async function startQueued(services: Services, task: Task): Promise<boole
   }
 }
 
-/** A caller who repeats a request may have lost its answer in a crash, and so may the workflow. */
+/** Signals the workflow to reread the ledger. A crash that lost a caller's answer may have lost the workflow's too. */
 export async function reloadWorkflow(services: Services, taskId: string): Promise<boolean> {
   const { temporal, db, log } = services;
   try {
@@ -84,12 +84,12 @@ export async function reloadWorkflow(services: Services, taskId: string): Promis
   }
 }
 
-/** The start, and a workflow task that nobody has taken. */
+/** The history of a workflow that no worker has picked up: its start and one scheduled workflow task. */
 const UNTOUCHED_HISTORY_LENGTH = 2;
 
 type Options = Pick<WorkflowOptions, 'workflowId' | 'workflowExecutionTimeout' | 'staticSummary'> & { args: unknown[] };
 
-/** Runs a workflow to its end, however long that takes, but gives up within seconds if no worker takes it up. */
+/** Runs a workflow and waits for its result, however long it takes. Fails within seconds if no worker picks it up. */
 export async function runOnWorker<Result>(
   { db, temporal, settings }: Services,
   type: string,
@@ -119,7 +119,7 @@ export async function runOnWorker<Result>(
       await promptly(() => firstRun.terminate(NO_WORKER));
       refuse('unavailable', NO_WORKER);
     }
-    // The workflow retries its writes until its timeout, which for a sweep is an hour.
+    // Fail now if Postgres is not writable: the workflow would retry until its timeout, an hour for a sweep.
     await requireWritable(db);
   }
 }

@@ -4,7 +4,7 @@ import { excerpt } from '../../core/text.ts';
 import { durationMs, type Timestamp, timestamp } from '../../core/time.ts';
 
 export interface DateOptions {
-  /** For dates that do not say theirs. */
+  /** The time zone of dates that do not specify one. */
   timeZone: string;
   dateOrder?: 'dmy' | 'mdy' | undefined;
 }
@@ -39,7 +39,7 @@ export function readDate(text: string, { timeZone: zone, dateOrder }: DateOption
   if (/^\d{10}(\.\d+)?$/.test(text)) return timestamp(Number(text) * 1000);
   if (/^\d{13}$/.test(text)) return timestamp(Number(text));
   const standard = [DateTime.fromISO(text, { zone }), DateTime.fromSQL(text, { zone }), DateTime.fromRFC2822(text)];
-  // Both standards take a time or a year alone.
+  // The ISO and SQL parsers also accept a bare time or year, so require a full date.
   const whole = /^\d{4}-?\d\d-?\d\d|\d{4} \d/.test(text) && standard.find((date) => date.isValid);
   if (whole) return timestamp(whole.toMillis());
 
@@ -77,7 +77,7 @@ export function readIds(text: string, known: Set<string>): string[] {
 
 const UNITS = ['d', 'h', 'm', 's', 'ms'];
 const AMOUNT_WITH_UNIT = /\d+(?:\.\d+)? ?[a-z]+/gi;
-/** Hours first, as Postgres reads it. The SQL standard puts the days before it, with no unit. */
+/** Reads "6:30" as hours and minutes, as Postgres does. The SQL standard puts the days in front, with no unit. */
 const CLOCK = /(?:^(\d+) )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$/;
 
 /** An interval in any of Postgres's styles ("1 day 06:00:00", "PT6H", "@ 6 hours"), as a duration such as "30h". */

@@ -25,10 +25,10 @@ const COLUMNS = [
 ] as const;
 const REQUIRED = ['id', 'title', 'status'] as const;
 
-/** `--map yours=metadata` keeps a column from being read as ours of the same name. */
+/** `--map yours=metadata` keeps a column as metadata even if it has the name of one of our columns. */
 const METADATA = 'metadata';
 
-/** Headings that suggest a bearing on the verdict, with what to do if they have one. Matched without accents. */
+/** Headings of columns that may affect the verdict, each with its likely meaning. Matched without accents. */
 const SUGGESTIVE: [RegExp, Column | 'human_review'][] = [
   [/depend|^deps$|block(ed_by|ers?)|prereq|predecessor|wait(s|ing)?_(for|on)|^(after|requires|needs)$/, 'depends_on'],
   [/criteri|^checks$|definition_of_done/, 'acceptance_criteria'],
@@ -59,7 +59,7 @@ const SUGGESTIVE: [RegExp, Column | 'human_review'][] = [
 
 export type Column = (typeof COLUMNS)[number];
 
-/** What `--map` says. The new name tells which of these a pair is for. */
+/** The parsed `--map` pairs. A pair's new name decides which of these maps it goes in. */
 export interface Renames {
   columns: Map<string, string>;
   criterionKeys: Map<string, string>;
@@ -120,7 +120,7 @@ export function matchColumns(headings: string[], { columns }: Renames): (Column 
       (!hasCron && /^(cron_(schedule|expression|expr|string|spec)|(schedule|recurrence|recurring)_cron)$/.test(name)
         ? 'cron'
         : name);
-    // A column that is mapped to a name takes it from the one that has it.
+    // A column mapped to a name takes precedence over a column that already has that name.
     if (mapped[index] === undefined && mapped.includes(ours)) return undefined;
     return COLUMNS.find((column) => column === ours);
   });
@@ -131,7 +131,7 @@ export function missingColumns(headings: string[], renames: Renames): Column[] {
   return REQUIRED.filter((column) => !found.includes(column));
 }
 
-/** A column under another name would be taken for an absent one, and every row for one without an agent, say. */
+/** Warns of absent columns: if agent_name has another name, say, every row would seem to have no agent. */
 export function noticesOfAbsentColumns(found: (Column | undefined)[]): string[] {
   const expected = ['agent_name', 'verification_status', 'acceptance_criteria', 'updated_at'] as const;
   return expected
@@ -139,7 +139,7 @@ export function noticesOfAbsentColumns(found: (Column | undefined)[]): string[] 
     .map((column) => `There is no column ${column}. If yours has another name, add --map yours=${column}`);
 }
 
-/** Their meaning is not guessed, but a dependency that is kept as metadata must not go unnoticed. */
+/** Warns of unread columns that look important, such as dependencies. They stay metadata: the import never guesses. */
 export function noticesOfUnreadColumns(
   headings: string[],
   found: (Column | undefined)[],

@@ -7,12 +7,12 @@ import { isObject } from './tables.ts';
 
 const MAX_NAME_LENGTH = 200;
 
-/** A list, one criterion, or `{criteria: [...]}`. `descriptions` are those that no criterion had room for. */
+/** Reads a list, one criterion, or `{criteria: [...]}`. `descriptions` are those not used as a name or a prompt. */
 export function readCriteria(json: string, renames: Renames): { criteria: unknown[]; descriptions: unknown[] } {
   let value: unknown;
   try {
     value = JSON.parse(json);
-    // A JSON column that was given a string of JSON.
+    // Double-encoded: a JSON column that holds a string of JSON.
     if (typeof value === 'string') value = JSON.parse(value);
   } catch (error) {
     refuse('invalid', `acceptance_criteria: is not JSON (${messageOf(error)})`);
@@ -74,7 +74,7 @@ export function withRelativePaths<
   };
 
   const acceptance_criteria = row.acceptance_criteria.map((given) => {
-    // A plug-in's `path` need not be a file's.
+    // A plug-in's `path` need not be a file path.
     if (!isObject(given) || !BUILT_IN.definitions.has(String(given.type))) return given;
     const criterion = { ...given };
     for (const key of ['path', 'paths', 'cwd']) if (key in given) criterion[key] = below(workspace, given[key]);

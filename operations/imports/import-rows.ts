@@ -22,10 +22,10 @@ import { validateCriteria } from '../tasks/validation.ts';
 
 const CONCURRENT_ROWS = 4;
 
-/** What became of the rows that others may depend on. A dry run stores none of them. */
+/** The outcomes of rows that other rows may depend on. Kept here because a dry run stores no rows. */
 type Outcomes = Map<string, Pick<ImportOutcome, 'outcome' | 'state' | 'routine'>>;
 
-/** Each row is a transaction of its own, so one that cannot be taken stops only those that depend on it. */
+/** Imports each row in its own transaction, so a refused row stops only the rows that depend on it. */
 export function importRows(call: Call, batch: ImportBatch): Promise<{ items: ImportOutcome[] }> {
   return answerOnce(call, identify(call, 'import', batch), async () => {
     const earlier = batch.dry_run ? batch.earlier : [];
@@ -95,7 +95,7 @@ async function findImported(db: Queryable, { id, title }: ImportRow): Promise<Ta
   return existing;
 }
 
-/** An earlier import may have kept the column as metadata, and a row is imported only once. */
+/** An earlier import may have kept the dependency column as metadata, and a row is imported only once. */
 function missingDependencyWarnings(existing: Task | Routine, row: ImportRow): string[] {
   const known = 'job' in existing ? existing.job.depends_on : existing.depends_on;
   const missing = row.depends_on.filter((id) => !known.includes(id));

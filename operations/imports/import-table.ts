@@ -14,7 +14,7 @@ import type { TableSource } from './tables.ts';
 
 export interface ImportReport {
   dry_run: boolean;
-  /** Under a dry run, those that would be. */
+  /** In a dry run, the rows that would be imported. */
   imported: Omit<ImportOutcome, 'outcome' | 'cause'>[];
   already_present: string[];
   refused: Rejection[];
@@ -22,7 +22,7 @@ export interface ImportReport {
   notices: string[];
 }
 
-/** Reads a table, and hands its valid rows to `send` in batches. `send` is `importRows`, here or across the API. */
+/** Reads a table, and passes its valid rows to `send` in batches. `send` is `importRows`, direct or over the API. */
 export async function importSource(
   send: (batch: ImportBatch) => Promise<{ items: ImportOutcome[] }>,
   source: TableSource,
@@ -30,7 +30,7 @@ export async function importSource(
 ): Promise<ImportReport> {
   const { rows, rejections: refused, metadataColumns, notices } = await readSource(source, options);
   const placeOf = new Map(rows.map(({ place, row }) => [row.id, place]));
-  // A second row with an id is refused, and the first one stands.
+  // Of two rows with the same id only the second is refused, so that id does not count as refused.
   const refusedIds = new Set(refused.flatMap(({ id }) => (id === null || placeOf.has(id) ? [] : [id])));
   const reject = (id: string, cause: string): void => {
     refused.push({ place: placeOf.get(id) ?? '', id, cause });
@@ -64,7 +64,7 @@ export async function importSource(
   const import_id = randomUUID().slice(0, 8);
   const imported = new Map<string, ImportReport['imported'][number]>();
   const already_present: string[] = [];
-  // A batch holds one wave, so what became of its rows' dependencies is known when it is sent.
+  // A batch holds rows of one dependency level, so their dependencies' outcomes are known when it is sent.
   for (const wave of waves) {
     const ready = wave.filter(({ id, depends_on }) => {
       const lost = depends_on.filter((needed) => refusedIds.has(needed));

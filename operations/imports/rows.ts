@@ -28,11 +28,11 @@ export interface SourceOptions extends DateOptions {
   map: string[];
   /** The types that `map` may name. By default, the built-in ones. */
   criteria?: Registry;
-  /** For an audit, where a row left out would flatter the score: a cell that cannot be read counts as empty. */
+  /** Treat an unreadable cell as empty. For audits, where leaving a row out would inflate the score. */
   lenient?: true;
 }
 
-/** A row in our terms. Whether its criteria are valid is for the import to say: an audit counts them either way. */
+/** A row with our column names. Its criteria are not validated here: the import does that, and an audit counts all. */
 export type Row = Omit<ImportRow, 'acceptance_criteria' | 'max_attempts' | 'lease'> & {
   acceptance_criteria: unknown[];
   max_attempts: number | undefined;
@@ -143,7 +143,7 @@ function readCells(
     updated_at: optional('updated_at', (given) => readDate(given, options)) ?? null,
     cron,
     every,
-    // Only a cron string has a use for a zone, and a routine with an interval refuses one.
+    // Only a cron string needs a time zone, and a routine with an interval refuses one.
     time_zone: cron === null ? 'UTC' : (zone ?? options.timeZone),
     depends_on: optional('depends_on', (given) => readIds(given, knownIds)) ?? [],
     workspace: text('workspace'),

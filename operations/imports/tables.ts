@@ -6,10 +6,10 @@ import { PostgresClient } from '../../store/connection.ts';
 const SEPARATORS = [',', ';', '\t', '|'];
 const LINES_TO_SEARCH_FOR_A_HEADER = 20;
 
-/** Somebody's task table, as it was found. */
+/** A user's task table, before any conversion. */
 export interface Table {
   headings: string[];
-  /** `place` says where a row is, for messages. One that could not be split into cells has a `fault`. */
+  /** `place` says where a row is, for messages. A row that could not be split into cells has a `fault`. */
   rows: ({ place: string } & ({ cells: unknown[] } | { fault: string }))[];
 }
 
@@ -24,16 +24,16 @@ export type TableSource = { url: string; table: string } | TextFile;
 interface Header {
   line: number;
   separator: string;
-  /** How many of the required columns it lacks. */
+  /** How many of the required columns this line lacks. */
   missing: number;
 }
 
-/** How many of the columns that are needed a line lacks, were it the header. */
+/** Counts the required columns that a candidate header line lacks. */
 type CountMissing = (headings: string[]) => number;
 
 export function readFileTable({ name, text }: TextFile, countMissing: CountMissing): Table {
   if (text.trim() === '') refuse('invalid', `${name} is empty.`);
-  // Blanked and not cut, so that line numbers stay true.
+  // Code fences are blanked and not removed, so that line numbers stay correct.
   const unfenced = text.replace(/^\s*```\w*(?=[\r\n])|(?<=[\r\n])```\s*$/g, '');
   const header = findHeader(unfenced, countMissing);
   const jsonStart = header.missing === 0 ? -1 : unfenced.search(/^[ \t]*[[{]/m);
@@ -41,10 +41,10 @@ export function readFileTable({ name, text }: TextFile, countMissing: CountMissi
   return jsonTable(unfenced.slice(0, jsonStart).replace(/[^\r\n]/g, '') + unfenced.slice(jsonStart));
 }
 
-/** In a read-only transaction. */
+/** Reads the table in a read-only transaction. */
 export async function readPostgresTable(url: string, name: string): Promise<Table> {
   const { JSON: json, JSONB, BOOL, INT2, INT4 } = pg.types.builtins;
-  // The rest stays text: pg would read a timestamp without a zone in this machine's.
+  // Other types stay text: pg would read a timestamp without a zone in this machine's time zone.
   const getTypeParser = (oid: number) =>
     [json, JSONB, BOOL, INT2, INT4].includes(oid) ? pg.types.getTypeParser(oid) : String;
   const client = new PostgresClient({
@@ -136,7 +136,7 @@ function csvTable(text: string, header: Header): Table {
   return { headings, rows };
 }
 
-/** The line, and the separator, that give the most of the columns that are needed. Titles may stand above it. */
+/** Finds the line and separator that give the most required columns. Title lines may come before the header. */
 function findHeader(text: string, countMissing: CountMissing): Header {
   const lines = text.split(/\r\n|\r|\n/, LINES_TO_SEARCH_FOR_A_HEADER);
   const candidates = SEPARATORS.flatMap((separator) => {
@@ -147,7 +147,7 @@ function findHeader(text: string, countMissing: CountMissing): Header {
       line: index + 1,
       separator,
       missing: countMissing(content.replaceAll('"', '').split(separator)),
-      // Where the names do not decide, the shape does: a title fills a cell or two, and a header about as many as a row.
+      // If the names tie, use the shape: a title fills a cell or two, and a header about as many cells as a row.
       sparse: Number((filled[index] ?? 0) <= (median * 2) / 3),
       linesSplit: ofRows.length,
       median,

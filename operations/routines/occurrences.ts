@@ -13,7 +13,7 @@ import { sendSystemCommand } from '../commands/send.ts';
 import { startQueued } from '../commands/workflows.ts';
 import { requireTask } from '../tasks/reads.ts';
 
-/** Creates one task for each firing, however often that is retried. The ledger has the last word on whether one is due. */
+/** Creates one task for each firing, however often it is retried. The routine's row decides whether a task is due. */
 export async function createOccurrence(
   services: Services,
   routineId: string,
@@ -37,7 +37,7 @@ export async function createOccurrence(
 export async function supersedeEarlier(services: Services, taskId: string): Promise<void> {
   const { routine_id, occurrence } = await requireTask(services, taskId);
   for (const earlier of await unclaimedOccurrences(services.db, routine_id ?? '', occurrence ?? 0)) {
-    // Refused if an agent has claimed it meanwhile, and then it is that agent's to finish.
+    // Refused if an agent has claimed the occurrence meanwhile. That agent then finishes it.
     await sendSystemCommand(services, earlier, { type: 'supersede', actor: null, by: taskId });
   }
 }
@@ -45,7 +45,7 @@ export async function supersedeEarlier(services: Services, taskId: string): Prom
 async function addOccurrence(tx: Transaction, routine: StoredRoutine): Promise<Task> {
   const [superseded] = await unclaimedOccurrences(tx, routine.id, routine.occurrences + 1);
   const { unmet } = await inspectDependencies(tx, routine.job.depends_on);
-  // A number is passed over if somebody has given its id to an ordinary task.
+  // Skip an occurrence number if an ordinary task already has its id.
   for (let occurrence = routine.occurrences + 1; ; occurrence++) {
     const task = {
       ...occurrenceOf(routine, occurrence, Date.now()),

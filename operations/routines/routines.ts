@@ -85,11 +85,11 @@ export async function showRoutines({ db }: Services): Promise<{ items: RoutineVi
 
 export async function showRoutine(services: Services, id: string): Promise<RoutineView> {
   const routine = await requireRoutine(services.db, id, findRoutine);
-  // A routine can be read while Temporal is away.
+  // Ignore errors, so that a routine can be read while Temporal is down.
   return withWarnings(routine, await findScheduleFault(services, routine).catch(() => undefined));
 }
 
-/** Applies to later occurrences. Those that exist keep the terms that they were created with. */
+/** Applies to later occurrences. Existing occurrences keep the settings that they were created with. */
 export async function updateRoutine(call: Call, id: string, given: RoutineChanges): Promise<SavedRoutine> {
   const changes = { ...given, criteria: given.criteria && call.services.criteria.parse(given.criteria) };
   const { cron, every, time_zone, ...job } = changes;
@@ -116,7 +116,7 @@ export function setPaused(call: Call, id: string, paused: boolean): Promise<Rout
   return change(call, id, ['pause', paused], () => ({ paused }));
 }
 
-/** Its occurrences stay, open ones included. */
+/** The routine's occurrences are kept, including open ones. */
 export async function deleteRoutine(call: Call, id: string): Promise<RoutineView> {
   const deleted = await commitOnce(call, identify(call, 'delete routine', id), async (tx) => {
     const routine = await requireRoutine(tx, id, lockRoutine);
@@ -132,7 +132,7 @@ export function triggerRoutine(call: Call, id: string): Promise<TaskView> {
   const request = identify(call, 'trigger', id);
   return answerOnce(call, request, async () => {
     await requireRoutine(services.db, id, findRoutine);
-    // The firing is named after the request, so a repeat finds the task that it made.
+    // The workflow id comes from the request, so a retry finds the task that the first try created.
     const workflowId = `routine:${id}-by-hand-${stableId(request)}`;
     const taskId = await runOnWorker<string | null>(services, ROUTINE_WORKFLOW, {
       workflowId,

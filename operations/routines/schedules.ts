@@ -44,7 +44,7 @@ export function surveillanceScheduleId({ settings }: Services): string {
   return `${settings.taskQueue}-surveillance`;
 }
 
-/** At a worker's start. A sweep that is already late is run at once. */
+/** Called when a worker starts. If a sweep is already late, runs it at once. */
 export async function scheduleSurveillance(services: Services, cron: string): Promise<void> {
   const { late } = await registerSurveillance(services.db, cron, lateAfterNextSweep(cron));
   await putSurveillanceSchedule(services, cron);
@@ -67,17 +67,17 @@ export async function putSurveillanceSchedule(services: Services, cron: string):
   });
 }
 
-/** The next sweep has until the one after it is due, and fifteen minutes at most. */
+/** When the next sweep counts as late: when the following one is due, or after fifteen minutes if that is sooner. */
 export function lateAfterNextSweep(cron: string): Timestamp {
   const calendars = parseCron(cron);
   const next = nextFiring(calendars, Date.now());
   return timestamp(Math.min(nextFiring(calendars, next), next + MAX_GRACE_MS));
 }
 
-/** Makes a routine's Schedule say what its row says. If that fails, the row keeps the cause and a worker tries again. */
+/** Updates a routine's Schedule to match its row. On failure, the row stores the cause and a worker retries. */
 export async function scheduleRoutine(services: Services, id: string): Promise<boolean> {
   try {
-    // Under the row's lock, or an older version could reach Temporal after a newer one.
+    // Hold the row's lock, or an older version could reach Temporal after a newer one.
     await transaction(services.db, async (tx) => {
       const routine = await lockRoutine(tx, id);
       if (!routine) return;
@@ -89,13 +89,13 @@ export async function scheduleRoutine(services: Services, id: string): Promise<b
   } catch (error) {
     const cause = excerpt(messageOf(explainFailure(error) ?? error), 500);
     services.log.warn({ routine: id, cause }, 'a schedule could not be updated yet');
-    // If Postgres is what failed, the row's revisions still differ.
+    // If Postgres is down this fails too, but the row's revisions still differ, so a worker retries.
     await markUnscheduled(services.db, id, cause).catch(() => {});
     return false;
   }
 }
 
-/** What the ledger knows to be wrong with the routine's Schedule. */
+/** The fault of the routine's Schedule, as recorded in the ledger. */
 export function recordedScheduleFault({
   revision,
   scheduled_revision,
@@ -107,7 +107,7 @@ export function recordedScheduleFault({
   return `${fault}: ${schedule_error ?? 'no worker has made it yet'}`;
 }
 
-/** Also asks Temporal, which may have lost the Schedule. */
+/** Like `recordedScheduleFault`, but also asks Temporal, which may have lost the Schedule. */
 export async function findScheduleFault(services: Services, routine: StoredRoutine): Promise<string | undefined> {
   const recorded = recordedScheduleFault(routine);
   if (recorded) return recorded;
@@ -134,7 +134,7 @@ export async function scheduleChangedRoutines(services: Services): Promise<void>
   for (const id of await routinesToSchedule(services.db)) await scheduleRoutine(services, id);
 }
 
-/** Mends each Schedule that is gone, has stopped, or was paused or resumed behind the ledger's back. Returns their ids. */
+/** Fixes each Schedule that is missing, has stopped, or was paused or resumed in Temporal. Returns the routine ids. */
 export async function restoreRoutines(services: Services): Promise<string[]> {
   const restored: string[] = [];
   for (const routine of await listRoutines(services.db)) {
@@ -166,7 +166,7 @@ function routineSchedule(
       workflowId: `routine:${id}`,
       args: [id, 'schedule'],
       taskQueue: settings.taskQueue,
-      // Long, since a firing waits here while no worker runs.
+      // A long timeout, since a firing has to wait while no worker is running.
       workflowExecutionTimeout: '7 days',
       staticSummary: summary(job.title),
     },
@@ -212,10 +212,10 @@ async function ifScheduled<Result>(
   }
 }
 
-/** Covers a firing that is on its way, and a change of the clocks in between. */
+/** Allows for a firing that is in progress, and for a daylight saving change since the last firing. */
 const GRACE_MS = 2 * 3_600_000;
 
-/** When the routine should have fired and did not. A Schedule can stop and still show a next run, so this asks the ledger. */
+/** The time of a missed firing, or null. Uses the ledger, since a stopped Schedule can still show a next run. */
 export function missedFiring(
   { paused, cron, every, time_zone, quiet_since }: StoredRoutine,
   now: number,
@@ -223,7 +223,7 @@ export function missedFiring(
   if (paused) return null;
   const since = Date.parse(quiet_since);
   const offset = IANAZone.create(storedZone(time_zone)).offset(since) * 60_000;
-  // A zone that this Node does not know has no firings to miss, and `doctor` reports its routine.
+  // Firings cannot be computed in a zone that this Node does not know. `doctor` reports such a routine.
   if (Number.isNaN(offset)) return null;
   const due = cron === null ? since + durationMs(every ?? '') : nextFiring(parseCron(cron), since + offset) - offset;
   return due + GRACE_MS < now ? timestamp(due) : null;

@@ -18,7 +18,7 @@ export async function search({ db, embedder }: Services, { q, only, limit }: Sea
 
 const BATCH = 32;
 const SIMILAR_FAILURES = 3;
-/** A sweep works through this much of a backlog itself. The workers' chore does the rest. */
+/** How long a sweep spends on the embedding backlog. The workers' background job does the rest. */
 const BACKFILL_MS = 20_000;
 
 interface Batch {
@@ -28,11 +28,11 @@ interface Batch {
   refusal: string | undefined;
 }
 
-/** A worker's chore. No verdict waits for any of it. */
+/** The workers' background job: embeds queued submissions and finds similar failures. No verdict waits for it. */
 export async function embedPending(services: Services, signal: AbortSignal): Promise<void> {
   const { db, embedder } = services;
   if (embedder.isDown()) return;
-  // Looked up first, so that every failure from before them is embedded by the time they are compared.
+  // Read the escalations first, so that every earlier failure is embedded before they are compared.
   const escalations = await uncomparedEscalations(db, BATCH);
   while (!signal.aborted && (await embedBatch(services, signal)).taken === BATCH);
   if (escalations.length === 0) return;
@@ -44,13 +44,13 @@ export async function embedPending(services: Services, signal: AbortSignal): Pro
   for (const [index, { id, at, root_id }] of escalations.entries()) {
     const vector = vectors[index];
     const options = { limit: SIMILAR_FAILURES, onlyFailures: true, before: { at, root_id } };
-    // A refused text resembles nothing. Left uncompared, it would be sent again at every run.
+    // Save an empty list for a text that the embedder refused, or it would be sent again on every run.
     const similar = Array.isArray(vector) ? await nearest(db, { model: embedder.model, vector }, options) : [];
     await saveSimilarFailures(db, id, similar);
   }
 }
 
-/** A sweep's part. An outage goes into its report, and does not stop it. */
+/** Embeds the backlog during a sweep. An outage goes into the sweep's report, and does not stop the sweep. */
 export async function backfill(services: Services): Promise<NonNullable<SweepReport['memory']>> {
   const giveUpAt = Date.now() + BACKFILL_MS;
   let embedded = 0;

@@ -17,7 +17,10 @@ import { completeTask } from '../tasks/work.ts';
 const AGENT = 'surveillance';
 const WAIT_SECONDS = 30;
 
-/** Every check of the second one is false, so a single checker that passes everything makes it a PARTIAL and shows. */
+/**
+ * Runs one task that must pass and one that must fail. Every check of the second is false, so even one checker that
+ * passes everything turns its FAIL into a PARTIAL.
+ */
 export function runCanaries(services: Services, sweepId: string): Promise<Canary[]> {
   const criteria = (sum: number): Criterion[] => [
     { type: 'result_contains', pattern: 'the canary sings' },
@@ -34,7 +37,7 @@ export function runCanaries(services: Services, sweepId: string): Promise<Canary
   return Promise.all([run('pass', 'verified', 2, 'The canary sings.'), run('fail', 'rejected', 3, 'Error: all done')]);
 }
 
-/** A sweep's "done" is a claim like any other. */
+/** Verifies the sweep's own work as a task, like any other claim of "done". */
 export async function verifySweep(
   services: Services,
   { id, examined }: Pick<UnverifiedReport, 'id' | 'examined'>,
@@ -42,7 +45,7 @@ export async function verifySweep(
   await runHiddenTask(services, id, 'Leave nothing stuck', SWEEP_CRITERIA, `Examined ${examined} open tasks.`);
 }
 
-/** Through the same operation, workflow, activities and ledger as an agent's task. Safe to repeat. */
+/** Runs a hidden task through the same operation, workflow, activities and ledger as any other. Safe to repeat. */
 async function runHiddenTask(
   services: Services,
   id: string,
@@ -64,7 +67,7 @@ async function runHiddenTask(
 
   const call = { services, caller: { name: AGENT, role: 'agent' }, idempotencyKey: id } as const;
   const { state } = await completeTask(call, id, { result, wait: WAIT_SECONDS });
-  // Nobody would ever see it waiting, so it must not wait.
+  // Nobody would notice a hidden task that is stuck, so cancel it.
   if (!isFinal(state))
     await sendSystemCommand(services, await requireTask(services, id), {
       type: 'cancel',

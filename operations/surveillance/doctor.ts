@@ -11,7 +11,7 @@ import { findUnscheduledRoutines } from '../routines/schedules.ts';
 import { checkHealth, healthOf, isPolled, probe } from './health.ts';
 import { probeSource } from './sources.ts';
 
-/** All of /healthz, and what is too slow or too private for it. `self` names the process that looks. */
+/** Runs the /healthz checks, plus those that are too slow or too private for it. `self` names this process. */
 export async function diagnose(services: Services, self = 'the server'): Promise<Health> {
   const { db, settings } = services;
   const [health, ...others] = await Promise.all([
@@ -53,7 +53,7 @@ export async function diagnose(services: Services, self = 'the server'): Promise
   return healthOf([...health.checks, ...others]);
 }
 
-/** Names each type that is in use or that one process knows, and that another process lacks. */
+/** Reports each criterion type that is in use or known to one process, but unknown to another. */
 async function findUnknownTypes({ db, criteria }: Services, self: string): Promise<string | undefined> {
   const [workers, inUse] = await Promise.all([workerTypes(db), typesInUse(db)]);
   const processes = [

@@ -23,7 +23,7 @@ export function acknowledgeEscalations(call: Call, filter: EscalationSelection):
   }));
 }
 
-/** Closes the records and leaves their tasks as they are. */
+/** Closes the escalations and leaves their tasks unchanged. */
 export function resolveEscalations(call: Call, filter: EscalationSelection, resolution: string): Promise<Escalations> {
   const by = { actor: call.caller.name, resolution };
   return commitOnce(call, identify(call, 'resolve', filter, resolution), async (tx) => {

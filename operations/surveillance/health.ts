@@ -7,7 +7,7 @@ import { requireWritable } from '../../runtime/setup.ts';
 import { type HealthName, readHealth } from '../../store/health.ts';
 
 const DEADLINE_MS = 3000;
-/** A worker polls anew every minute, and Temporal lists one for five minutes after it has gone. */
+/** A worker polls again every minute, but Temporal still lists a poller for five minutes after it has stopped. */
 const POLLER_SILENCE_MS = 90_000;
 const WORKFLOW_TASKS = 1;
 
@@ -44,11 +44,11 @@ export async function isPolled(services: Services): Promise<boolean> {
   if (pollers.length === 0) return false;
   const silenceMs =
     Date.now() - Math.max(...pollers.map((poller) => Number(poller.lastAccessTime?.seconds ?? 0))) * 1000;
-  // A worker whose clock is minutes ahead must still report, or nobody would learn of its clock.
+  // Allow for clock skew: a worker whose clock is minutes ahead must still report, or the skew would go unnoticed.
   return silenceMs < POLLER_SILENCE_MS || silenceMs + (await temporalAheadMs(services)) < POLLER_SILENCE_MS;
 }
 
-/** `look` throws what is wrong, or returns it as text. */
+/** `check` reports a fault by throwing, or by returning a string. */
 export async function probe(name: string, mend: string, look: () => Promise<unknown>): Promise<HealthCheck> {
   const cause = await look().catch((error) => messageOf(explainFailure(error) ?? error));
   return typeof cause === 'string' ? { name, ok: false, cause, mend } : { name, ok: true, cause: null, mend: null };

@@ -8,12 +8,12 @@ import { rowSecurityOption, SOURCE_VARIABLE_PREFIX, WRITABLE_TABLES } from '../.
 import { describeHidden, HIDDEN_FROM_READER } from '../../runtime/sources/row-security.ts';
 import { probe } from './health.ts';
 
-/** Red if the source's role may write, or cannot see all of what it was granted. Reports the first such fault. */
+/** Fails if the source's role may write, or cannot see all that it was granted. Reports the first such fault. */
 export async function probeSource({ sources, settings }: Services, variable: string): Promise<HealthCheck> {
   const source = variable.slice(SOURCE_VARIABLE_PREFIX.length).toLowerCase();
   const values = { task_id: '', started_at: timestamp(Date.now()) };
   const select = async (sql: string): Promise<string[][]> => {
-    // Postgres overestimates queries of its catalog, and would take seconds to compile them.
+    // JIT is off: Postgres overestimates the cost of catalog queries, and would take seconds to compile them.
     const answer = await sources.query({ source, sql, values, timeoutMs: 5000, rows: 100, settings: { jit: 'off' } });
     if ('problem' in answer) throw new Error(answer.message);
     return answer.rows as string[][];

@@ -35,7 +35,7 @@ const PAGE_SIZE = 100;
 const CONCURRENT_TASKS = 8;
 const DESCRIBE_DEADLINE_MS = 10_000;
 const WAIT_FOR_CHECKS_MS = 10_000;
-/** No sweep runs for longer, so a canary of this age has been left behind by one. */
+/** No sweep runs longer than this, so an older canary was left behind by a sweep that has ended. */
 const ABANDONED_AFTER_MS = durationMs(SWEEP_TIMEOUT);
 
 type Finding = Exclude<keyof SweepFindings, 'examined'>;
@@ -52,7 +52,7 @@ export async function sweepPage(
     tasks.filter((_, index) => found[index]?.includes(finding)).map(({ id }) => id);
   const rechecked = idsOf('rechecked');
 
-  // So that whoever reads the report finds the quick verdicts in place. Slow checks go on by themselves.
+  // Wait briefly, so that quick verdicts are in before the report is read. Slow checks continue in the background.
   const giveUpAt = Date.now() + WAIT_FOR_CHECKS_MS;
   while (rechecked.length > 0 && Date.now() < giveUpAt && (await countBeingChecked(db, rechecked)) > 0)
     await sleep(100);
@@ -75,7 +75,7 @@ export async function sweepPage(
   };
 }
 
-/** One bad task does not stop the sweep: it is escalated, without the help of its workflow. */
+/** An error on one task does not stop the sweep: the task is escalated directly, without its workflow. */
 async function sweepOrEscalate(services: Services, sweep: Sweep, task: OpenTask): Promise<Finding[]> {
   try {
     const found = await (task.hidden ? cancelIfAbandoned(services, task) : sweepTask(services, sweep, task));
@@ -100,7 +100,7 @@ async function sweepTask(services: Services, sweep: Sweep, task: OpenTask): Prom
   const command = { type: 'sweep', actor: null, idle_before: wasReady ? sweep.idle_before : null } as const;
   const preview = transition(task, command, now);
   if ('events' in preview && preview.events.length > 0) {
-    // A workflow that runs and does not answer makes this throw.
+    // Throws if the workflow is running but does not answer.
     const receipt = await sendSystemCommand(services, task, command);
     if (task.review) found.push('rechecked');
     if (receipt.status === 'recorded' && receipt.events.some(({ type }) => type === 'escalated'))
@@ -111,7 +111,7 @@ async function sweepTask(services: Services, sweep: Sweep, task: OpenTask): Prom
   return found;
 }
 
-/** An operator's `resolve` is not the end of a task that stays stuck. */
+/** Escalates a task again if it is still stuck after an operator resolved its escalation. */
 async function escalateAgain({ db }: Services, sweep: Sweep, task: Task): Promise<boolean> {
   const causes = causesForEscalation(task);
   if (causes.length === 0 && task.waiting_for.length === 0) return false;
@@ -153,7 +153,7 @@ const REPORTS_SHOWN = 20;
 
 export function runSweep(call: Call): Promise<SweepReport> {
   const request = identify(call, 'sweep');
-  // Named after the request, so a caller who lost the connection to a long sweep joins it again.
+  // The workflow id comes from the request, so a caller who lost the connection rejoins the same sweep on retry.
   const workflowId = `sweep-by-hand-${stableId(request)}`;
   return answerOnce(call, request, () =>
     runOnWorker(call.services, SWEEP_WORKFLOW, { workflowId, args: [], workflowExecutionTimeout: SWEEP_TIMEOUT }),

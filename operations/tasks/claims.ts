@@ -38,7 +38,7 @@ export async function claimNext(call: Call, body: NextRequest): Promise<ClaimedT
   return task && claimedView(call.services, task);
 }
 
-/** A first claim brings its baseline along, so that the two are recorded together or not at all. */
+/** A first claim includes its baseline, so that both are recorded together or not at all. */
 async function claimCommand(
   { services, caller }: Call,
   task: Task,
@@ -79,7 +79,7 @@ async function claimFirstReady(call: Call, request: RequestIdentity, body: NextR
       const receipt = await sendCommand(services, task, { command, request, tentative: true });
       if (receipt.status !== 'refused') return await recordedAnswer(db, request);
     } catch (error) {
-      // One task that cannot be measured must not hold up those behind it.
+      // If a task's baseline cannot be taken, skip the task so that it does not block the rest of the queue.
       if (!((error as Error).cause instanceof NoBaseline)) throw error;
       obstacle ??= error;
       const entry = { id, place };
@@ -91,12 +91,12 @@ async function claimFirstReady(call: Call, request: RequestIdentity, body: NextR
   }
 }
 
-/** Thrown when it is this task that cannot be measured, and not the whole service that is away. */
+/** The cause of an error when only this task's baseline failed, as opposed to the whole service being down. */
 export class NoBaseline extends Error {}
 
 /**
- * A workflow of its own, since running the tests can take far longer than a command may. Simultaneous claims from one
- * place, and the repeats of a claim, share it. Undefined if the task has nothing outside to look at.
+ * Takes the baseline in a separate workflow, since tests can run far longer than a command may. Concurrent claims from
+ * one folder, and retries of a claim, share that workflow. Undefined if no criterion checks the outside world.
  */
 export async function measureBaseline(services: Services, task: Task): Promise<NewBaseline | undefined> {
   const { id, title, criteria, criteria_revision, runner, workspace, worktree } = task;

@@ -61,7 +61,7 @@ export async function createTasks(call: Call, specs: TaskSpec[]): Promise<{ item
   };
 
   const ordered = inDependencyOrder(specs);
-  // First all of them, so that a malformed criterion stores nothing.
+  // Validate every task first, so that nothing is stored if one criterion is malformed.
   for (const spec of ordered) {
     try {
       call.services.criteria.parse(spec.criteria);

@@ -17,7 +17,7 @@ import { requireTask } from './reads.ts';
 import { validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
 
-/** A decision is about the attempt and the criteria that the operator names, or else those of this moment. */
+/** The decision applies to the attempt and criteria revision that the operator names, or else to the current ones. */
 export async function approveOrReject(
   call: Call,
   id: string,
@@ -67,7 +67,7 @@ export async function amendTask(call: Call, id: string, given: ActionBody<'amend
   return { ...taskView(services, task), warnings: [...warnings, ...lateStartWarnings(task, body)] };
 }
 
-/** Where the amended checks take a moment after the work for its start. */
+/** Warns if the amended checks measure from a point after the work began. */
 function lateStartWarnings(task: Task, { rebaseline, criteria }: ActionBody<'amend'>): string[] {
   if (awaitsFirstClaim(task)) return [];
   const wasClaimedElsewhere = task.import_id !== null && task.started_at === null;
@@ -87,10 +87,10 @@ async function newBaseline(
   task: Task,
   command: Command<'amend'>,
 ): Promise<NewBaseline | undefined> {
-  // The first claim will take it. And an amendment that will be refused is not worth a run of the tests.
+  // The first claim takes its own baseline. Also skip the test run if the amendment will be refused.
   if (awaitsFirstClaim(task) || isFinal(task.state) || task.contributors.includes(command.actor)) return undefined;
   const baseline = await measureBaseline(services, { ...task, ...amended(task, command) });
-  // Some of the work may be done by now.
+  // Some work may be done by now, so passing checks do not mean that they passed before any work.
   return baseline && { ...baseline, passed_before_work: false };
 }
 
@@ -101,7 +101,7 @@ export interface Decidable {
   choices: Choice[];
 }
 
-/** Asks the rules themselves, so that nothing is offered that would be refused. */
+/** Lists the caller's possible decisions by trying each on the rules, so that none is offered that would be refused. */
 export async function showChoices({ services, caller }: Call, id: string): Promise<Decidable> {
   const task = await requireTask(services, id);
   const by = { actor: caller.name, reason: '', attempt: task.attempts, criteria_revision: task.criteria_revision };
@@ -122,14 +122,14 @@ export async function showChoices({ services, caller }: Call, id: string): Promi
   };
 }
 
-/** Applies one decision to every task that matches, oldest first. A task that refuses it stops no other. */
+/** Applies one decision to every matching task, oldest first. If one task refuses it, the others still get it. */
 export async function decideMany(
   call: Call,
   selection: TaskSelection,
   decide: (call: Call, id: string) => Promise<TaskView>,
 ): Promise<BulkOutcome> {
   const outcome: BulkOutcome = { items: [], refused: [] };
-  // All are listed first, since deciding one may take it out of the selection, or bring another in.
+  // List the ids first, since deciding a task may remove it from the selection, or add another task.
   for (const id of await selectTaskIds(call.services.db, selection)) {
     try {
       outcome.items.push(await decide(partOf(call, id), id));

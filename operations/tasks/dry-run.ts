@@ -19,7 +19,7 @@ export async function checkTask(call: Call, id: string, body: ActionBody<'check'
   return answerOnce(call, request, async () => {
     const task = await requireTask(call.services, id, { actor: call.caller.name, claim_id });
     return runOnWorker<DryRun>(call.services, DRY_RUN_WORKFLOW, {
-      // A repeat of the request joins the run that is under way.
+      // A retry of the request joins the workflow that is already running.
       workflowId: `check:${task.id}:${stableId(request).slice(0, 12)}`,
       args: [{ ...checkRequest(task, { text }), ...workspaceForDryRun(task, workspace) }],
       workflowExecutionTimeout: roundTimeoutMs(task),

@@ -13,7 +13,7 @@ import { findResult } from '../../store/submissions.ts';
 import { type Claimant, currentTaskId, findTask, listTasks, resolveTaskId } from '../../store/tasks.ts';
 import { taskView } from './views.ts';
 
-/** A routine's id stands for its current occurrence, or for the one that `claimant` is on. */
+/** A routine's id resolves to its current occurrence, or to the occurrence that `claimant` is working on. */
 export async function requireTask({ db }: Services, id: string, claimant?: Claimant): Promise<Task> {
   if (taskId.safeParse(id).success) {
     const task = (await findTask(db, id)) ?? (await findTask(db, (await resolveTaskId(db, id, claimant)) ?? id));

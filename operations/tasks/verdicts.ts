@@ -5,7 +5,7 @@ import type { Services } from '../../runtime/services.ts';
 import type { Call } from '../commands/idempotency.ts';
 import { requireTask, showTask } from './reads.ts';
 
-/** A notification can be missed, and none comes behind a pooler. */
+/** Also poll: a Postgres notification can be missed, and none arrives through a connection pooler. */
 const POLL_MS = 500;
 
 interface Wait {
@@ -16,7 +16,7 @@ interface Wait {
   keepWaiting(task: Task, until: number): boolean;
 }
 
-/** Reads a task again whenever its review moves on, until `keepWaiting` says no or the time is up. */
+/** Rereads a task whenever its review changes, until `keepWaiting` returns false or the time is up. */
 export async function waitForVerdict({ verdictListener }: Services, id: string, wait: Wait): Promise<Task> {
   const until = Date.now() + wait.seconds * 1000;
   for (let task: Task | undefined; ; ) {
@@ -28,7 +28,7 @@ export async function waitForVerdict({ verdictListener }: Services, id: string, 
   }
 }
 
-/** The task once its running checks have ended. With `rechecks`, also the rounds that follow a check's error. */
+/** Returns the task once its running checks end. With `rechecks`, also waits for the rechecks after a check's error. */
 export async function showVerdict(
   { services, caller }: Call,
   id: string,

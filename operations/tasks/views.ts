@@ -7,7 +7,7 @@ import { scopeOf } from '../../core/task/verdict.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { StoredRoutine } from '../../store/routines.ts';
 
-/** What a verification that was stored without these fields means. */
+/** Defaults for verifications that were stored without these fields. */
 const UNMARKED = { ...scopeOf({}), passed_before_work: false, heuristic: false };
 
 /** Leaves out the claim's id, which only its holder may know. */

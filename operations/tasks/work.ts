@@ -30,9 +30,9 @@ export async function completeTask(
   id: string,
   { wait, ...body }: ActionBody<'complete'>,
 ): Promise<TaskView> {
-  // A repeat may wait for longer, and is the same request.
+  // `wait` is not part of the fingerprint: a retry may wait longer and is still the same request.
   const request = identify(call, 'complete', id, body);
-  // As the standard asks, one that is malformed is ignored.
+  // A malformed traceparent is ignored, as the W3C standard requires.
   const traceparent = TRACEPARENT.exec(call.traceparent ?? '')?.[0];
   const command = {
     type: 'complete',
@@ -44,7 +44,7 @@ export async function completeTask(
   const { services } = call;
   const task = await waitForVerdict(services, id, {
     seconds: wait,
-    // The request's stored outcome follows this attempt's review, and stops following at its verdict.
+    // The request's stored outcome is updated during this attempt's review, and is frozen at its verdict.
     read: (earlier) =>
       earlier ? recordedAnswer(services.db, request) : runCommand(call, id, request, () => command, command),
     keepWaiting: ({ review }, until) => Boolean(review?.due_at && Date.parse(review.due_at) < until),

@@ -24,7 +24,7 @@ export const THREE_CRITERIA: Criterion[] = [
   { type: 'no_error' },
 ];
 
-/** Creates a task, and returns how to take it from "done" to its verdict. Throws unless that is a PASS. */
+/** Creates a task, and returns a function that completes it and waits for the verdict. That throws unless it passes. */
 export type Contestant = () => Promise<() => Promise<unknown>>;
 
 export interface Contestants {

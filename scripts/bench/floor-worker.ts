@@ -6,7 +6,7 @@ const workflowsPath = fileURLToPath(new URL('./floor-workflow.ts', import.meta.u
 const worker = await Worker.create({
   connection: await NativeConnection.connect({ address: process.env.TEMPORAL_ADDRESS }),
   taskQueue: 'floor',
-  // Tuned as Countersign's own bundle is, or the comparison would flatter it.
+  // Tuned like Countersign's own bundle, or the comparison would favour Countersign.
   workflowBundle: withoutStacks(await bundleWorkflowCode({ workflowsPath, preloadModules: [workflowsPath] })),
   activities: { nothing: async () => {} },
 });

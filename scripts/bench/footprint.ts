@@ -30,7 +30,7 @@ export async function idle({ server, workers, interrupted }: Cluster): Promise<R
 
 export async function commandLine({ operator, env }: Cluster): Promise<Row[]> {
   const { id } = await operator.create({ title: 'Shown', criteria: THREE_CRITERIA });
-  // A bare environment: NODE_EXTRA_CA_CERTS, say, slows every start alike and would flatter the ratio.
+  // A bare environment: NODE_EXTRA_CA_CERTS, say, slows both commands equally and would make the ratio look better.
   const timed =
     (...args: string[]) =>
     () =>
@@ -60,7 +60,7 @@ export async function memory({ operator, workers: [worker], interrupted: signal 
   const afterOpening = async (more: number): Promise<number> => {
     const create = () => operator.create({ title: 'Open', criteria: THREE_CRITERIA });
     await pMap(Array.from({ length: more }), create, { concurrency: 4, signal });
-    // Until the worker has caught up with them.
+    // Wait until the worker has processed the new tasks.
     for (let before = -1; cpuSeconds(worker) - before > 0.2; await sleep(2000)) before = cpuSeconds(worker);
     return residentMegabytes(worker);
   };

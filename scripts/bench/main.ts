@@ -1,4 +1,4 @@
-// Each figure beside what it is compared with, from one run on one dev server. docs/performance.md has the method.
+// Prints each figure beside its comparison, from one run on one dev server. docs/performance.md has the method.
 import { cpus } from 'node:os';
 import { Argument, Command } from 'commander';
 import { table } from '../../cli/output.ts';
@@ -9,7 +9,7 @@ import type { Row } from './measure.ts';
 import { scale } from './scale.ts';
 import { besideSlowChecks, latency, rate } from './verdicts.ts';
 
-// In this order: the scale needs a ledger with nothing open, which the memory then fills.
+// The order matters: `scale` needs a ledger with no open tasks, and `memory` fills it with them.
 const PARTS = ['latency', 'rate', 'slow', 'cli', 'idle', 'scale', 'memory'] as const;
 
 const { args: chosen } = new Command('npm run bench --')

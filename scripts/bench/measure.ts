@@ -2,10 +2,10 @@
 export interface Row {
   measure: string;
   value: number;
-  /** What it is compared with, in the same unit. */
+  /** What the value is compared with, in the same unit. */
   beside?: [name: string, value: number];
   unit: string;
-  /** For the ratio or, where there is none, for the value. */
+  /** The target for the ratio or, without `beside`, for the value. */
   target?: { atMost: number } | { atLeast: number };
 }
 
@@ -23,7 +23,7 @@ export function median(samples: number[]): number {
   return quantile(samples, 0.5);
 }
 
-/** They take turns, so that whatever else the machine does falls on all alike. The first rounds only warm up. */
+/** Interleaves the samplers, so that other load on the machine affects all equally. The first rounds only warm up. */
 export async function inTurns<Name extends string>(
   { rounds, warmUp }: { rounds: number; warmUp: number },
   samplers: Record<Name, () => Promise<number>>,

@@ -46,7 +46,7 @@ export async function scale(cluster: Cluster): Promise<Row[]> {
   return [...ratios, { measure, value: median(large.audit), unit: 'ms', target: { atMost: 1000 } }];
 }
 
-/** Copies the two real tasks with their events, submissions and verifications, past the triggers. One in ten is weak. */
+/** Copies the two real tasks with their events, submissions and verifications, bypassing triggers. 1 in 10 is weak. */
 async function growTo(db: pg.Pool, size: number, present: number): Promise<void> {
   console.error(`Copying finished tasks until there are ${size}`);
   const id = `'copy-' || n`;

@@ -10,7 +10,7 @@ const TASKS_IN_A_BURST = 192;
 const SLOW_QUERIES = 24;
 /** All of a worker's slots but one. */
 const SLOW_COMMANDS = 15;
-/** So that the workflow is running, and the last one has ended, when the clock starts. */
+/** A pause before timing, so that this task's workflow is running and the previous one has ended. */
 const SETTLE_MS = 50;
 
 function latencyOf(contestant: Contestant): () => Promise<number> {
@@ -59,7 +59,7 @@ export async function rate({ floor, plainSql, countersign }: Contestants, { db }
     const burst = () =>
       pMap(Array.from({ length: TASKS_IN_A_BURST }), async () => (await contestant())(), { concurrency: AGENTS });
     const took = await millisecondsOf(burst);
-    // Or the next contestant would pay for what is left to embed.
+    // Drain the embedding queue, or the backlog would slow the next contestant.
     while ((await db.query('select from countersign.embedding_queue limit 1')).rowCount) await sleep(200);
     return TASKS_IN_A_BURST / (took / 1000);
   };

@@ -27,8 +27,8 @@ export interface Stage extends Pick<Cluster, 'operator' | 'db'> {
 }
 
 /**
- * One task from its creation to its end. An honest agent does the work and says so. A sloppy one first forgets to
- * say so, and a liar only ever says so. The PARTIALs matter: only a task that stays open can count a repeat twice.
+ * Takes one task from creation to its end. An honest agent does the work and says so, a sloppy one at first forgets to
+ * say so, and a liar says so without working. PARTIALs matter: only a task that stays open can count a retry twice.
  */
 export async function workOn(stage: Stage, agent: Agent, id: string, critical: boolean): Promise<void> {
   const { operator, diary, over } = stage;
@@ -100,7 +100,7 @@ const SEND: Record<Agent['channel'], Send> = {
   },
 
   async sql({ db }, { name }, said) {
-    // One statement, so one transaction. The row in `sent` is how the agent knows that an unanswered try did commit.
+    // One statement, so one transaction. The row in `sent` shows that a try with no response did commit.
     await db.query(
       `with first_try as (insert into sent values ($2) on conflict do nothing returning result)
        select countersign.complete_task($1::text, result, $3) from first_try`,
@@ -110,7 +110,7 @@ const SEND: Record<Agent['channel'], Send> = {
   },
 };
 
-/** As a real client does: the same request again for as long as the fault is not its own. */
+/** Like a real client, retries the same request until it succeeds or the server refuses it. */
 async function persist<Result>({ diary, over }: Stage, request: () => Promise<Result>): Promise<Result> {
   for (let pause = 100; ; pause = Math.min(2 * pause, 2000)) {
     try {

@@ -3,7 +3,7 @@ import type pg from 'pg';
 
 export interface Said {
   task_id: string;
-  /** No two are alike. */
+  /** Unique across all submissions. */
   result: string;
   deservesPass: boolean;
   acknowledged: boolean;
@@ -23,7 +23,7 @@ const DIARY = `
         said (task_id text, result text, "deservesPass" boolean, acknowledged boolean, told text)),
     verdicts as (select * from countersign.agent_task_verifications where verdict is not null)`;
 
-/** For each promise: a query for the tasks that break it, and a way to break it. */
+/** For each guarantee: a query for the tasks that violate it, and a statement that plants a violation. */
 const PROMISES = {
   'acknowledged submissions lost': {
     find: `select id from created where id not in (select id from countersign.agent_tasks)
@@ -53,7 +53,7 @@ const PROMISES = {
     plant: `update countersign.verifications set verdict = 'PARTIAL'
       where id = (select min(id) from countersign.verifications where verdict = 'PASS')`,
   },
-  // The agents see every task through, so any that has neither ended nor used up its attempts has been left hanging.
+  // The agents finish every task, so a task that has neither ended nor used up its attempts is stuck.
   'tasks in limbo': {
     find: `select id from countersign.agent_tasks t
       where state <> 'verified' and correction_task_id is null and not exists (
@@ -66,7 +66,7 @@ const PROMISES = {
 export interface Outcome {
   promise: string;
   brokenBy: string[];
-  /** Whether it was noticed when the ledger was falsified in just this way. */
+  /** Whether the query found the violation that was planted in the ledger. */
   catchesPlanted: boolean;
 }
 
@@ -77,7 +77,7 @@ export async function checkLedger(db: pg.Pool, diary: Diary): Promise<Outcome[]>
     for (const [promise, { find, plant }] of Object.entries(PROMISES)) {
       const look = async (): Promise<string[]> =>
         (await client.query({ text: `${DIARY} ${find}`, values: [diary], rowMode: 'array' })).rows.flat();
-      // The guards would refuse the fault, so they are off for a transaction that is rolled back.
+      // The ledger's triggers would refuse the planted fault, so they are off in a transaction that is rolled back.
       await client.query('begin isolation level repeatable read; set local session_replication_role = replica');
       const brokenBy = await look();
       await client.query(plant);

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 
-/** A number from 0 to 1 that depends on the seed and the question alone, and not on which question was asked first. */
+/** A number from 0 to 1 that depends only on the seed and the key, and not on the order of calls. */
 export type Dice = (...question: (string | number)[]) => number;
 
 export function diceOf(seed: string): Dice {

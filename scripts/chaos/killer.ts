@@ -10,7 +10,7 @@ export type Kills = Record<(typeof KINDS)[number], number>;
 export interface Plan {
   kills: number;
   dice: Dice;
-  /** From 0 to 1. Kills are spread over the work, so that each meets requests under way. */
+  /** From 0 to 1. Kills are spread over the work, so that each one hits requests in flight. */
   progress(): number;
   over: AbortSignal;
 }
@@ -37,7 +37,7 @@ export async function killAtRandom(cluster: Cluster, { kills, dice, progress, ov
     console.error(`${`${Math.round(100 * progress())}%`.padStart(4)}  killed ${kinds.join(' and ')}`);
 
     await sleep(dice('down', index) * MAX_DOWN_MS);
-    // A worker needs the others in order to start.
+    // Reverse order, since a worker needs the other parts in order to start.
     for (const kind of KINDS.toReversed()) if (kinds.includes(kind)) await partOf(kind).start();
     index += kinds.length;
   }

@@ -1,4 +1,4 @@
-// Audit an existing table, import it, sweep, let scripted agents mend what was stuck, and audit again.
+// Audit an existing table, import it, sweep, let scripted agents fix what was stuck, and audit again.
 
 import { scoreText, statusTable, sweepText } from '../../cli/audit-text.ts';
 import { auditTable, importTable, importText } from '../../cli/import.ts';
@@ -14,7 +14,7 @@ function step({ interrupted }: Scratch, title: string): void {
   console.log(`\n${paint(['bold', 'underline'], title)}`);
 }
 
-/** Returns whether it ended with a verified sweep, nothing stuck and nothing waiting for a verdict. */
+/** Returns whether the demo ended with a verified sweep, nothing stuck and nothing waiting for a verdict. */
 export async function adoption(scratch: Scratch): Promise<boolean> {
   const { dev, operator, world } = scratch;
   await createLegacyTable(world, dev.workspace);

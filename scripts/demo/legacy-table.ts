@@ -1,4 +1,4 @@
-// A synthetic table of 127 tasks, and the world that they are about.
+// A synthetic table of 127 tasks, and the tables and files that those tasks work on.
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type pg from 'pg';
@@ -10,7 +10,7 @@ const AGENTS = 30;
 interface Job {
   title: string;
   cron: string;
-  /** What is still undone, and the statement with which an agent does it. */
+  /** `undone` counts the rows that still need work, and `fix` is the statement with which an agent does it. */
   undone: string;
   mend: string;
 }

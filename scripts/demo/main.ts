@@ -6,7 +6,7 @@ import { adoption } from './adoption.ts';
 import { threeAgents } from './three-agents.ts';
 
 await withScratchStack(async (scratch) => {
-  // First, so that its audits count the adopted table and nothing else.
+  // The adoption demo runs first, so that its audits count only the imported table.
   console.log(`\n${paint(['bold', 'inverse'], ' Part one: a task table that nobody was checking ')}`);
   const adopted = await adoption(scratch);
 

@@ -16,7 +16,7 @@ export function meter(share: number, label: string): Html {
 
 export function verdictChart(days: AuditWithTrend['days']): Html {
   const totalOf = (day: AuditWithTrend['days'][number]): number => day.PASS + day.PARTIAL + day.FAIL;
-  // Even, so that the line in the middle is a whole number.
+  // An even maximum, so that the middle grid line is a whole number.
   const top = 2 * Math.ceil(Math.max(1, ...days.map(totalOf)) / 2);
   const step = (PLOT.right - PLOT.left) / days.length;
   const bars = days.flatMap((day, index) => {

@@ -19,7 +19,7 @@ interface Decision {
 }
 
 const onTask = (action: string): string => `POST /v1/tasks/{id}/${action}`;
-/** What the operator was shown. If the task has moved on since, the decision changes nothing. */
+/** The attempt and revision that the operator saw. If the task has changed since, the decision has no effect. */
 const seen = (form: Form): object => ({ attempt: Number(form.attempt), criteria_revision: Number(form.revision) });
 
 const DECISIONS: Record<Choice | 'resolve', Decision> = {
@@ -71,7 +71,7 @@ const DECISIONS: Record<Choice | 'resolve', Decision> = {
   },
 };
 
-/** One form for each, so that Enter in a field can only do what the operator has opened. */
+/** One form for each decision, so that Enter in a field submits only the decision that the operator opened. */
 export function decisionForms(viewer: Viewer, about: Decidable | undefined, escalation?: EscalationView): Html {
   const form = (name: keyof typeof DECISIONS, id: string): Html => {
     const { label, effect } = DECISIONS[name];

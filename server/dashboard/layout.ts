@@ -5,7 +5,7 @@ import type { Caller } from '../../core/roles.ts';
 export type Html = ReturnType<typeof html>;
 
 export interface Viewer extends Caller {
-  /** Each form brings this back, which a page of another site cannot read. */
+  /** The CSRF token that each form sends back. Another site's page cannot read it. */
   csrf: string;
   /** The path and query of the page. */
   at: string;

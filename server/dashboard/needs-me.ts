@@ -11,7 +11,7 @@ import type { Html, View, Viewer } from './layout.ts';
 import { ago, badge, checkTable, emptyState, pager, similarFailures, taskLink } from './parts.ts';
 
 const PAGE_SIZE = 20;
-/** The checks say all that the detail of these would. */
+/** For these reasons the page shows the checks, since the escalation's detail adds nothing to them. */
 const TOLD_BY_CHECKS = ['attempts_exhausted', 'fixes_exhausted', 'check_error', 'needs_review'];
 
 export async function escalationsPage(call: Call, viewer: Viewer, cursor: string | undefined): Promise<View> {

@@ -7,7 +7,7 @@ import { callerIn, SESSION_SECONDS, signIn, signOut } from '../../operations/aut
 import type { Services } from '../../runtime/services.ts';
 import type { View, Viewer } from './layout.ts';
 
-/** Cookies know no ports, and two stacks may run on one host. */
+/** The name includes the port: cookies are shared across ports, and two stacks may run on one host. */
 function cookieName({ req }: Context): string {
   return `countersign_${new URL(req.url).port}`;
 }
@@ -25,7 +25,7 @@ export async function openSession(services: Services, context: Context, token: s
   setCookie(context, cookieName(context), await signIn(services, token.trim()), {
     httpOnly: true,
     sameSite: 'Lax',
-    // A proxy may have ended TLS, and the browser's own Origin says so.
+    // A proxy may have terminated TLS, so use the browser's Origin header to detect HTTPS.
     secure: context.req.header('origin')?.startsWith('https:') ?? false,
     maxAge: SESSION_SECONDS,
   });
@@ -35,7 +35,7 @@ export async function closeSession(services: Services, context: Context): Promis
   await signOut(services, deleteCookie(context, cookieName(context)) ?? '');
 }
 
-/** Refuses a form from another origin and, once there is a session, one without its code. */
+/** Refuses a form from another origin and, once there is a session, a form without the session's CSRF token. */
 export async function readForm({ req }: Context, viewer?: Viewer): Promise<Record<string, string>> {
   const [site, origin] = [req.header('sec-fetch-site'), req.header('origin')];
   const isOurs = site ? site === 'same-origin' : origin === undefined || origin.split('://')[1] === req.header('host');
@@ -47,7 +47,7 @@ export async function readForm({ req }: Context, viewer?: Viewer): Promise<Recor
   return form;
 }
 
-/** One of our own pages, whatever a form or a link says. */
+/** Returns `path` if it is a dashboard page and "/" otherwise, so that a form or link cannot redirect elsewhere. */
 export function localPath(path = ''): string {
   return /^\/(agents|tasks(\/[\w.-]+)?)?(\?[\x21-\x7e]*)?$/.test(path) ? path : '/';
 }

@@ -7,7 +7,7 @@ const summary = claimedTask
   .pick({ id: true, title: true, state: true, attempts_left: true, feedback: true, correction_task_id: true })
   .extend({ claim_id: z.string().optional(), verdict: dryRun.shape.verdict });
 
-// Some clients show a model the structured part alone, so that has the text too.
+// Some clients show the model only the structured content, so it includes the text too.
 const message = z.string();
 export const taskOutput = z.object({ message, task: summary.nullable() });
 export const checksOutput = dryRun.pick({ verdict: true, checks: true, folder: true }).extend({ message });
@@ -20,7 +20,7 @@ export function answer(text: string, data: object): CallToolResult {
   return { content: [{ type: 'text', text }], structuredContent: { message: text, ...data } };
 }
 
-/** As a result and not as a protocol error, so that the model reads it. */
+/** Returns the error as a tool result and not as a protocol error, so that the model reads it. */
 export function failure(error: unknown): CallToolResult {
   const { code } = error as { code?: string };
   return { isError: true, content: [{ type: 'text', text: `${code ?? 'internal'}: ${messageOf(error)}` }] };

@@ -19,7 +19,7 @@ export function mcpEndpoint(services: Services): (context: Context) => Promise<R
   });
 
   return async (context) => {
-    // The SDK's handler checks none of this. The first two keep a web page from reaching us through its own DNS name.
+    // The SDK's handler checks neither Host, Origin nor the token. The first two checks prevent DNS rebinding.
     const host = validateHostHeader(context.req.header('host'), allowedHosts);
     const origin = validateOriginHeader(context.req.header('origin'), allowedHosts);
     if (!host.ok || !origin.ok) {

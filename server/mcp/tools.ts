@@ -12,7 +12,7 @@ import { briefing, dryRunReport, isWorkable, statusMessage } from '../../core/ta
 import { failureOf, feedbackFrom } from '../../core/task/verdict.ts';
 import { answer, checksOutput, failure, summaryOf, taskOutput, unfinished } from './answers.ts';
 
-/** Clients give up after a minute. */
+/** MCP clients time out after a minute. */
 const TOOL_TIMEOUT_SECONDS = 50;
 const VERDICT_WAIT_SECONDS = 40;
 
@@ -83,7 +83,9 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     return answer(statusMessage(task) + (isRunning ? again : ''), { task: summaryOf(task) });
   };
 
-  /** A client sends a request again when its connection breaks. The same words over the same failures are no new attempt. */
+  /**
+   * Clients resend a request after a broken connection. The same result with the same failures is not a new attempt.
+   */
   async function isResent(id: string, result: string): Promise<boolean> {
     const task = await api.get(id);
     if (task.last_result !== result) return false;

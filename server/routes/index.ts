@@ -15,7 +15,7 @@ export const ROUTES = [
   ...TOKEN_ROUTES,
 ];
 
-/** Lets another front do exactly what the HTTP API does, under the same roles and the same validation. */
+/** Lets the dashboard and MCP call a route in-process, with the same roles and validation as the HTTP API. */
 export async function invoke<Answer>(call: Call, name: string, input: unknown = {}, id = ''): Promise<Answer> {
   const route = ROUTES.find(({ method, path }) => `${method.toUpperCase()} ${path}` === name);
   if (!route) throw new Error(`there is no route ${name}`);

@@ -13,7 +13,7 @@ export interface Route<Input extends z.ZodType = z.ZodType> {
   permission: Permission;
   /** The body of a POST or a PATCH, or the query of a GET. */
   input?: Input;
-  /** A token's secret is stored nowhere, so its creation cannot be answered twice. */
+  /** The route ignores Idempotency-Key. A token's secret is not stored, so that response cannot be replayed. */
   unrepeatable?: true;
   replies: Partial<Record<Reply['status'], [description: string, schema?: z.ZodType]>>;
   handle(call: Call, input: z.output<Input>, id: string): Promise<Reply>;

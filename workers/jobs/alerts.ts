@@ -8,7 +8,7 @@ import type { BackgroundJob } from './background-jobs.ts';
 const GONE = 410;
 const MAX_PAUSE_MS = 3_600_000;
 
-/** A chore for each channel, so that a dead one holds up no other. An alert stays due until it has had a 2xx. */
+/** One background job for each channel, so that a dead channel blocks no other. An alert is retried until a 2xx. */
 export function alertJobs({ db, settings, log }: Services): BackgroundJob[] {
   return configuredChannels(settings).map((channel) => {
     const { name, perRound, perRequest } = channel;

@@ -10,7 +10,7 @@ export interface BackgroundJob {
   run(stopping: AbortSignal): Promise<unknown>;
 }
 
-/** Returns how to stop them. A run that fails is logged, and the next one comes as usual. */
+/** Returns a function that stops the jobs. A failed run is logged, and the next run happens as usual. */
 export function startBackgroundJobs(log: Logger, jobs: BackgroundJob[]): () => Promise<void> {
   const stopping = new AbortController();
   const { signal } = stopping;

@@ -6,9 +6,8 @@ import type { BackgroundJob } from './background-jobs.ts';
 const OVERDUE_AFTER_SECONDS = 10;
 
 /**
- * A submission can commit and then be lost from the history, when Temporal dies. If nobody repeats the request, the
- * workflow never learns of it. So one whose checks are overdue is told to read the ledger again: once, since its checks
- * may just be slow.
+ * If Temporal dies, a committed submission can be lost from the workflow's history, and stays lost unless the request
+ * is retried. So signal each workflow with overdue checks to reread the ledger, but only once: they may just be slow.
  */
 export function overdueReviewJob(services: Services): BackgroundJob {
   let reminded = new Set<string>();

@@ -7,7 +7,7 @@ import { type QueuedCompletion, requestKeyOf, takeQueuedCompletions } from '../.
 import type { BackgroundJob } from './background-jobs.ts';
 
 const MAX_IN_FLIGHT = 32;
-/** Where nobody completes in SQL, polling for it would be most of an idle worker's work, so the polls slow down. */
+/** Poll less often while no SQL completions arrive, or polling would be most of an idle worker's work. */
 const [QUIET_AFTER_MS, QUIET_POLL_MS] = [60_000, 1000];
 
 /** Sends what `complete_task()` has queued to the workflows. A slow delivery holds up no other. */
@@ -29,7 +29,7 @@ export function sqlCompletionJob(services: Services): BackgroundJob {
   };
 }
 
-/** The transaction that records the outcome deletes the inbox row. After a failure, the row falls due again. */
+/** The transaction that records the outcome deletes the inbox row. After a failure, the row is retried later. */
 async function deliver(services: Services, completion: QueuedCompletion): Promise<void> {
   const { task_id, agent, result } = completion;
   try {

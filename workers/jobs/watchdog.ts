@@ -4,14 +4,14 @@ import { setEscalation } from '../../store/escalations.ts';
 import { type HealthName, readHealth } from '../../store/health.ts';
 import type { BackgroundJob } from './background-jobs.ts';
 
-/** Each of these explains those after it, so only the first that is red raises an alert. */
+/** Each failure here also explains the later ones, so only the first failing check raises an alert. */
 const REASONS: [HealthName, Escalation['reason']][] = [
   ['workers', 'no_workers'],
   ['canaries', 'canary_failed'],
   ['surveillance', 'surveillance_late'],
 ];
 
-/** Watches the watcher from Postgres alone. An escalation's opening is the alert, and its closing the recovery. */
+/** Monitors surveillance using only Postgres. Opening an escalation sends the alert, and closing it the recovery. */
 export function watchdogJob({ db }: Services): BackgroundJob {
   let suspected: HealthName | undefined;
   return {
@@ -22,7 +22,7 @@ export function watchdogJob({ db }: Services): BackgroundJob {
       const [red] = REASONS.find(([name]) => causes.get(name)) ?? [];
       for (const [name, reason] of REASONS) {
         const cause = causes.get(name) ?? null;
-        // Red twice in a row, so that restarting a worker wakes nobody.
+        // Alert only after two failures in a row, so that restarting a worker raises no alert.
         if (cause === null || (name === red && red === suspected))
           await setEscalation(db, 'surveillance', reason, cause);
       }

@@ -13,7 +13,7 @@ export interface WorkerHeartbeat extends BackgroundJob {
   stop(): Promise<void>;
 }
 
-/** Tells Postgres that the task queue is polled, which lets plain SQL see when it is not. */
+/** Records in Postgres that the task queue is being polled, so that plain SQL can detect when it is not. */
 export function createWorkerHeartbeat(services: Services, isRunning: () => boolean): WorkerHeartbeat {
   const id = randomUUID();
   const run = async (): Promise<boolean> => {
