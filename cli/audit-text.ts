@@ -49,7 +49,7 @@ export function auditText(audit: Audit): string {
       : [],
     ...audit.findings.map(({ summary, count, task_ids, command }) => [
       paint('bold', `${summary}: ${count}`),
-      `  ${named({ count, ids: task_ids })}`,
+      `  ${idList({ count, ids: task_ids })}`,
       `  ${paint('dim', `→ ${command}`)}`,
     ]),
   ];
@@ -74,16 +74,16 @@ export function sweepText(report: SweepReport): string {
   return [
     `${paint('bold', id)}  ${verified ? 'verified' : 'NOT verified'}  examined ${examined} open tasks`,
     ...fields({
-      'checked again': named(report.rechecked),
-      escalated: named(report.escalated),
-      restarted: named(report.restarted),
-      'routines restored': named(report.routines_restored),
+      'checked again': idList(report.rechecked),
+      escalated: idList(report.escalated),
+      restarted: idList(report.restarted),
+      'routines restored': idList(report.routines_restored),
       embedded:
         report.memory &&
         [report.memory.embedded > 0 && `${report.memory.embedded} submissions`, report.memory.cause]
           .filter(Boolean)
           .join('; '),
-      'could not handle': named(report.errors),
+      'could not handle': idList(report.errors),
       canaries: canaries
         .map(({ task_id, expected, observed, ok }) =>
           ok ? `${observed} as it should be` : `${task_id} is ${observed}, not ${expected}`,
@@ -103,7 +103,7 @@ export function healthText({ checks }: Health): string {
   return lines.join('\n');
 }
 
-function named({ count, ids }: { count: number; ids: string[] }): string {
+function idList({ count, ids }: { count: number; ids: string[] }): string {
   const shown = ids.slice(0, IDS_SHOWN);
   return printable(shown.join(', ') + (count > shown.length ? ` and ${count - shown.length} more` : ''));
 }

@@ -41,7 +41,7 @@ export async function runWorker(flags: WorkerFlags & PluginFlag): Promise<void> 
   await withServices(async (services) => {
     const settings = readWorkerSettings(process.env, flags);
     const worker = await startWorker(services, settings);
-    services.log.info({ task_queue: services.settings.taskQueue, ...described(settings) }, 'worker started');
+    services.log.info({ task_queue: services.settings.taskQueue, ...logFields(settings) }, 'worker started');
     await Promise.race([interrupted, worker.finished]).finally(worker.stop);
     services.log.info('worker stopped');
   }, flags);
@@ -69,12 +69,12 @@ export async function runRunner(
     await loadCriteria(readPluginFiles(process.env, flags.plugin)),
     log,
   );
-  log.info({ runner: name, ...described(settings) }, 'runner started');
+  log.info({ runner: name, ...logFields(settings) }, 'runner started');
   await Promise.race([interrupted, runner.finished]).finally(runner.stop);
   log.info('runner stopped');
 }
 
-function described({ workspaceRoot, permissions }: CheckSettings): object {
+function logFields({ workspaceRoot, permissions }: CheckSettings): object {
   return { workspace: workspaceRoot, commands: permissions.commandEnv ? 'on' : 'off (see --allow-commands)' };
 }
 

@@ -29,7 +29,7 @@ export async function readTaskFile(
   const { entries, isList } = await readEntries(path, options, 'task', (entry, criteria) =>
     parse(taskSpec.safeExtend({ criteria }), entry),
   );
-  return { tasks: within(path, () => inDependencyOrder(entries)), isList };
+  return { tasks: withErrorLocation(path, () => inDependencyOrder(entries)), isList };
 }
 
 /** `timing` is what the command's options add to each routine. */
@@ -63,7 +63,7 @@ export async function readCriteriaFile(path: string, options: FileOptions): Prom
   if (documents.length !== 1) refuse('invalid', `${path} has to hold one list of criteria, or one task.`);
   const entry = Array.isArray(documents[0]) ? { criteria: documents[0] } : documents[0];
   const criteria = await criteriaSchemaFor([entry], options);
-  return within(path, () => parse(z.object({ criteria }), entry).criteria);
+  return withErrorLocation(path, () => parse(z.object({ criteria }), entry).criteria);
 }
 
 export async function registryOfServer(client: Countersign): Promise<Registry> {
@@ -85,7 +85,9 @@ async function readEntries<Entry>(
   const isList = documents.length > 1 || Array.isArray(documents[0]);
   const criteria = await criteriaSchemaFor(found, options);
   const entries = found.map((entry, index) =>
-    within(isList ? `${path}, ${noun} ${index + 1}` : path, () => read(parse(z.looseObject({}), entry), criteria)),
+    withErrorLocation(isList ? `${path}, ${noun} ${index + 1}` : path, () =>
+      read(parse(z.looseObject({}), entry), criteria),
+    ),
   );
   return { entries, isList };
 }
@@ -100,7 +102,7 @@ async function criteriaSchemaFor(entries: unknown[], { connect }: FileOptions): 
 async function readDocuments(path: string, encoding: string | undefined): Promise<unknown[]> {
   const text = await readText(path, encoding);
   const documents = parseAllDocuments(text.replace(/\r(?!\n)/g, '\n'), { merge: true }).map((document) =>
-    within(path, () => {
+    withErrorLocation(path, () => {
       const [error] = document.errors;
       if (error) {
         const line = text.split(/\r\n|\r|\n/)[(error.linePos?.[0].line ?? 1) - 1] ?? '';
@@ -126,7 +128,7 @@ function refuseMangledIds(document: Document): void {
   });
 }
 
-function within<Value>(place: string, read: () => Value): Value {
+function withErrorLocation<Value>(place: string, read: () => Value): Value {
   try {
     return read();
   } catch (error) {

@@ -20,13 +20,13 @@ export function folderForDryRun({ started_at, workspace }: Task, here: string | 
   return started_at === null && !workspace?.startsWith('/') ? here : undefined;
 }
 
-export function elsewhere({ id, worktree }: Task, here: string | undefined): string | undefined {
+export function otherWorktreeWarning({ id, worktree }: Task, here: string | undefined): string | undefined {
   if (worktree === null || !here?.startsWith('/') || worktree === here) return undefined;
   return `${id} was first claimed in ${printable(worktree)}. Its checks run there, and see nothing that is done here.`;
 }
 
 export function warnIfElsewhere(task: Task, here: string | undefined): void {
-  const warning = elsewhere(task, here);
+  const warning = otherWorktreeWarning(task, here);
   if (warning) console.error(`warning: ${warning}`);
 }
 
@@ -34,8 +34,8 @@ export function warnIfElsewhere(task: Task, here: string | undefined): void {
  * Refuses a command from a linked worktree other than the task's, since work done there would not be checked. The main
  * checkout is allowed: people run commands from it.
  */
-export async function requireItsWorktree(read: () => Task | Promise<Task>, here: string | undefined): Promise<void> {
+export async function requireTaskWorktree(read: () => Task | Promise<Task>, here: string | undefined): Promise<void> {
   const isLinked = here !== undefined && statSync(join(here, '.git'), { throwIfNoEntry: false })?.isFile();
-  const warning = isLinked && elsewhere(await read(), here);
+  const warning = isLinked && otherWorktreeWarning(await read(), here);
   if (warning) abort('wrong_state', `${warning} Work there, or have an operator amend its workspace.`);
 }

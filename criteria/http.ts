@@ -17,7 +17,7 @@ const MAX_RETRY_AFTER_MS = 3_600_000;
 const [PROXY_LOGIN, TOO_MANY_REQUESTS] = [407, 429];
 
 /** The worker's own machine or network is at fault, and not the service. */
-const OUR_FAULTS = [
+const WORKER_ERROR_CODES = [
   'EAI_AGAIN',
   'ENETUNREACH',
   'ENETDOWN',
@@ -58,7 +58,7 @@ async function check(criterion: Fields, context: CheckContext): Promise<Finding>
   } catch (error) {
     if (context.signal.aborted) return { status: 'fail', observed: 'no whole answer within the timeout' };
     const cause = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
-    if (OUR_FAULTS.includes(cause.code ?? '')) throw cause;
+    if (WORKER_ERROR_CODES.includes(cause.code ?? '')) throw cause;
     if (UNKNOWN_ISSUER.test(cause.code ?? '')) {
       const advice = "complete the site's certificate chain, or give the worker its authority in NODE_EXTRA_CA_CERTS";
       return { status: 'error', observed: `${cause.message}; ${advice}` };
@@ -86,7 +86,7 @@ async function follow(criterion: Fields, { httpHosts, signal }: CheckContext): P
     if (status === wanted && body_contains !== undefined) return searchBody(response, body_contains, answer);
     await body?.cancel();
     if (status === wanted) return passIf(true, answer);
-    if (status === TOO_MANY_REQUESTS || status === PROXY_LOGIN) return turnedAway(response, answer);
+    if (status === TOO_MANY_REQUESTS || status === PROXY_LOGIN) return proxyOrRateLimitError(response, answer);
     const location = status >= 300 && status < 400 && headers.get('location');
     if (!location) return passIf(false, answer);
     url = new URL(location, url);
@@ -95,7 +95,7 @@ async function follow(criterion: Fields, { httpHosts, signal }: CheckContext): P
 }
 
 /** A 407 or 429 is about the worker and says nothing about the page, so it is an error and not a fail. */
-function turnedAway({ status, headers }: Response, answer: string): Finding {
+function proxyOrRateLimitError({ status, headers }: Response, answer: string): Finding {
   if (status === PROXY_LOGIN) return { status: 'error', observed: `${answer}: a proxy asks the worker to log in` };
   const retry_after_ms = Math.round(Math.min(retryAfterMs(headers.get('retry-after')), MAX_RETRY_AFTER_MS));
   const when = retry_after_ms > 0 ? `in ${Math.ceil(retry_after_ms / 1000)} s` : 'later';

@@ -3,8 +3,8 @@ import type { Countersign, Task } from '../../client/index.ts';
 import { isWorkable } from '../../core/task/briefing.ts';
 import { durationMs } from '../../core/time.ts';
 import { abort } from '../exit.ts';
-import { type Held, hold, isClaimLost } from './claims.ts';
-import { awaitReview, retryDuringOutage, submit, type Waiting } from './submission.ts';
+import { claimOrRenew, type HeldTask, isClaimLost } from './claims.ts';
+import { awaitReview, retryDuringOutage, submit, type WaitOptions } from './submission.ts';
 import { type Invocation, runWrapped } from './wrapped.ts';
 
 const MAX_HEARTBEAT_MS = 30_000;
@@ -12,14 +12,14 @@ const MAX_HEARTBEAT_MS = 30_000;
 export interface Run extends Invocation {
   client: Countersign;
   workspace: string | undefined;
-  waiting: Waiting & { signal: AbortSignal };
+  waiting: WaitOptions & { signal: AbortSignal };
   /** How many times in a row the command has failed. */
   crashes: number;
   report(task: Task): void;
 }
 
 /** Runs the agent's command once, then submits its output, or blocks the task if the command failed. */
-export async function attempt(run: Run, task: Held): Promise<Task> {
+export async function attempt(run: Run, task: HeldTask): Promise<Task> {
   const { client, waiting } = run;
   const stop = new AbortController();
   const working = AbortSignal.any([stop.signal, waiting.signal]);
@@ -35,14 +35,14 @@ export async function attempt(run: Run, task: Held): Promise<Task> {
   if (now.attempts > task.attempts || !isWorkable(now)) return awaitReview(client, task.id, waiting);
   if (!failure) return submit(client, task.id, { result: output, claim_id: task.claim_id }, waiting);
   // A crash is not a claim that the work is done, so block the task instead of submitting.
-  await hold(client, now, run.workspace);
+  await claimOrRenew(client, now, run.workspace);
   return client.block(task.id, { reason: failure });
 }
 
 /** Sends heartbeats until `working` aborts. Returns true as soon as the task is cancelled or reassigned. */
 async function keepLease(
   { client, agent }: Run,
-  { id, lease, claim_id }: Held,
+  { id, lease, claim_id }: HeldTask,
   working: AbortSignal,
 ): Promise<boolean> {
   const pause = Math.min(durationMs(lease) / 3, MAX_HEARTBEAT_MS);

@@ -1,8 +1,8 @@
 import type { Countersign, Task, TaskDetail } from '../../client/index.ts';
-import { requireItsWorktree } from '../workspace.ts';
+import { requireTaskWorktree } from '../workspace.ts';
 
 /** `claim_id` is set only after a new claim: a heartbeat does not return it. */
-export type Held = Task & { claim_id?: string | undefined };
+export type HeldTask = Task & { claim_id?: string | undefined };
 
 /** Returns the task or, if it was rejected, its latest correction task. */
 export async function latestFix(client: Countersign, id: string): Promise<TaskDetail> {
@@ -11,8 +11,8 @@ export async function latestFix(client: Countersign, id: string): Promise<TaskDe
 }
 
 /** Renews the caller's claim, or takes one. */
-export async function hold(client: Countersign, task: Task, workspace: string | undefined): Promise<Held> {
-  await requireItsWorktree(() => task, workspace);
+export async function claimOrRenew(client: Countersign, task: Task, workspace: string | undefined): Promise<HeldTask> {
+  await requireTaskWorktree(() => task, workspace);
   if (task.holder !== null) {
     try {
       return await client.heartbeat(task.id);

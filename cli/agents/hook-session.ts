@@ -5,7 +5,7 @@ import { isWorkable, statusMessage } from '../../core/task/briefing.ts';
 import { excerpt } from '../../core/text.ts';
 import { abort } from '../exit.ts';
 import { latestFix } from './claims.ts';
-import { type Memory, savedState } from './state.ts';
+import { type SavedState, savedState } from './state.ts';
 
 /** Claude Code accepts at most 10,000 characters from a hook. */
 export const MAX_TEXT = 9500;
@@ -34,7 +34,7 @@ export interface Session {
 }
 
 /** The digest of the feedback that this session was last shown. */
-export function toldFeedback({ input }: Session, { root_id, started_at }: Task): Memory<string> {
+export function shownFeedback({ input }: Session, { root_id, started_at }: Task): SavedState<string> {
   return savedState('told', input.session_id, root_id, started_at);
 }
 
@@ -48,9 +48,9 @@ export function isOpenTo({ holder, assignee }: Task, me: string): boolean {
   return (holder ?? assignee ?? me) === me;
 }
 
-export function leave(task: Task, me: string): HookOutput {
+export function skipTask(task: Task, me: string): HookOutput {
   if (task.state === 'verified' || task.state === 'cancelled') return {};
-  return tell(
+  return userMessage(
     isWorkable(task)
       ? `${task.id} belongs to ${task.holder ?? task.assignee}, and this is ${me}.`
       : statusMessage(task),
@@ -58,6 +58,6 @@ export function leave(task: Task, me: string): HookOutput {
 }
 
 /** Hook output that shows the user a message and does not block the agent. */
-export function tell(text: string): { systemMessage: string } {
+export function userMessage(text: string): { systemMessage: string } {
   return { systemMessage: excerpt(`Countersign: ${text}`, MAX_TEXT) };
 }

@@ -4,18 +4,18 @@ import { briefing, isWorkable } from '../../core/task/briefing.ts';
 import { excerpt } from '../../core/text.ts';
 import { connectAsAgent } from '../connect.ts';
 import { readText } from '../input.ts';
-import { elsewhere, workspaceOf } from '../workspace.ts';
-import { hold } from './claims.ts';
+import { otherWorktreeWarning, workspaceOf } from '../workspace.ts';
+import { claimOrRenew } from './claims.ts';
 import {
   findTask,
   type HookInput,
   type HookOutput,
   isOpenTo,
-  leave,
   MAX_TEXT,
   type Session,
-  tell,
-  toldFeedback,
+  shownFeedback,
+  skipTask,
+  userMessage,
 } from './hook-session.ts';
 import { stop } from './hook-stop.ts';
 import { digest, savedState } from './state.ts';
@@ -36,7 +36,7 @@ export async function runHook(name: 'start' | 'stop', command: Command): Promise
     const { name: me } = await client.whoami({ signal });
     output = await (name === 'start' ? start : stop)({ client, me, input, command });
   } catch (error) {
-    output = tell(
+    output = userMessage(
       `Nothing was ${name === 'start' ? 'claimed' : 'checked, so the task is still unverified'}. ${messageOf(error)}`,
     );
     console.error(output.systemMessage);
@@ -49,13 +49,13 @@ async function start(session: Session): Promise<HookOutput> {
   const workspace = workspaceOf(command);
   const found = await findTask(session);
   const mine = found && isWorkable(found) && isOpenTo(found, me) ? found : null;
-  if (!mine && found && process.env.COUNTERSIGN_TASK) return leave(found, me);
+  if (!mine && found && process.env.COUNTERSIGN_TASK) return skipTask(found, me);
   const task = mine
-    ? await hold(client, mine, workspace)
+    ? await claimOrRenew(client, mine, workspace)
     : await client.next({ workspace, only_assigned: !command.opts().next });
   if (!task) return {};
-  toldFeedback(session, task).save(digest(task.feedback));
+  shownFeedback(session, task).save(digest(task.feedback));
   const rules = 'The checks run each time you stop, with your last message as your account of the work.';
-  const context = [rules, elsewhere(task, workspace), briefing(task)].filter(Boolean).join('\n\n');
+  const context = [rules, otherWorktreeWarning(task, workspace), briefing(task)].filter(Boolean).join('\n\n');
   return { hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext: excerpt(context, MAX_TEXT) } };
 }

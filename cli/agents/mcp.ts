@@ -5,7 +5,7 @@ import { anyCriterion } from '../../core/contract/criteria.ts';
 import { rolesThatMay } from '../../core/roles.ts';
 import { createMcpServer, type TaskApi } from '../../server/mcp/tools.ts';
 import { connectAsAgent } from '../connect.ts';
-import { folderForDryRun, requireItsWorktree, workspaceOf } from '../workspace.ts';
+import { folderForDryRun, requireTaskWorktree, workspaceOf } from '../workspace.ts';
 
 /** Reconnects for each call, so the MCP server can start before the API does and survive a restart of `dev`. */
 export async function serveMcp(command: Command): Promise<void> {
@@ -18,7 +18,7 @@ export async function serveMcp(command: Command): Promise<void> {
       if (verb === 'create') return client.create(given as TaskInput, options) as Answer;
       const folder = verb === 'check' ? folderForDryRun(await client.get(id), here) : here;
       const body = 'heartbeat' === verb || 'block' === verb ? given : withWorkspace(given, folder);
-      if (verb === 'complete') await requireItsWorktree(() => client.get(id), here);
+      if (verb === 'complete') await requireTaskWorktree(() => client.get(id), here);
       return (verb === 'next' ? client.next(body, options) : client[verb](id, body as never, options)) as Answer;
     },
   };

@@ -11,7 +11,7 @@ import { interruption } from '../interruption.ts';
 import { outcome } from '../task-text.ts';
 import { warnIfElsewhere, workspaceOf } from '../workspace.ts';
 import { attempt, type Run } from './attempt.ts';
-import { codeOf, type Held, hold, isClaimLost, latestFix } from './claims.ts';
+import { claimOrRenew, codeOf, type HeldTask, isClaimLost, latestFix } from './claims.ts';
 import { stateFile } from './state.ts';
 import { retryDuringOutage } from './submission.ts';
 import { type Invocation, requireProgram } from './wrapped.ts';
@@ -34,14 +34,14 @@ export async function runAgent(command: Command, id: string | undefined, argv: I
     devFolder: folder && resolve(folder),
     echo: json ? process.stderr : process.stdout,
     workspace: workspaceOf(command),
-    waiting: { ...callOptions(command), patient: true, signal },
+    waiting: { ...callOptions(command), keepWaiting: true, signal },
     crashes: 0,
     report: (task) => (json ? console.log(JSON.stringify(task)) : console.error(outcome(task))),
   };
 
   try {
-    const named = id === undefined ? await leftUnfinished(run) : await latestFix(client, id);
-    const first = named && (await hold(client, named, run.workspace));
+    const named = id === undefined ? await findInterruptedTask(run) : await latestFix(client, id);
+    const first = named && (await claimOrRenew(client, named, run.workspace));
     if (loop) return await keepWorking(run, first);
     const task = first ?? (await client.next({ workspace: run.workspace }, { signal }));
     if (!task) console.error('Nothing is ready.');
@@ -58,7 +58,7 @@ function lockFile({ root_id, started_at }: Task): string {
   return stateFile('run', root_id, started_at);
 }
 
-async function leftUnfinished({ client, agent }: Run): Promise<Task | null> {
+async function findInterruptedTask({ client, agent }: Run): Promise<Task | null> {
   const task = await client.currentTask();
   if (task?.holder !== agent || !isWorkable(task) || !existsSync(lockFile(task))) return null;
   const lock = tryLock(lockFile(task));
@@ -67,7 +67,7 @@ async function leftUnfinished({ client, agent }: Run): Promise<Task | null> {
   return task;
 }
 
-async function keepWorking(run: Run, first: Held | null): Promise<number> {
+async function keepWorking(run: Run, first: HeldTask | null): Promise<number> {
   const { client, workspace, waiting } = run;
   if (first) await workUntilVerdict(run, first);
   while (run.crashes < MAX_CRASHES_IN_A_ROW) {
@@ -85,7 +85,7 @@ async function keepWorking(run: Run, first: Held | null): Promise<number> {
 }
 
 /** Reruns the command until the task is verified or passes to someone else. The attempt and fix limits end the loop. */
-async function workUntilVerdict(run: Run, first: Held): Promise<Task> {
+async function workUntilVerdict(run: Run, first: HeldTask): Promise<Task> {
   const { client, workspace, waiting } = run;
   const lock = tryLock(lockFile(first));
   if ('heldBy' in lock) abort('already_claimed', `Process ${lock.heldBy} is running a command on ${first.id}.`);
@@ -96,7 +96,7 @@ async function workUntilVerdict(run: Run, first: Held): Promise<Task> {
       run.report(await attempt(run, task));
       const next = await read();
       if (!isWorkable(next)) break;
-      const held = await retryDuringOutage(() => hold(client, next, workspace), waiting);
+      const held = await retryDuringOutage(() => claimOrRenew(client, next, workspace), waiting);
       task = { claim_id: held.id === task.id ? task.claim_id : undefined, ...held };
     }
   } catch (error) {

@@ -12,12 +12,12 @@ export function stateFile(...key: unknown[]): string {
   return join(folder, digest(key));
 }
 
-export interface Memory<Value> {
+export interface SavedState<Value> {
   last: Value | null;
   save(value: Value | null): void;
 }
 
-export function savedState<Value>(...key: unknown[]): Memory<Value> {
+export function savedState<Value>(...key: unknown[]): SavedState<Value> {
   const file = stateFile(...key);
   return {
     last: existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : null,

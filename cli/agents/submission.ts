@@ -6,8 +6,8 @@ import { codeOf } from './claims.ts';
 const OUTAGE_TIMEOUT_MS = 10 * 60_000;
 
 /** With `keepWaiting`, calls retry during an outage and wait for the rechecks that follow a check's error. */
-export interface Waiting extends CallOptions {
-  patient: boolean;
+export interface WaitOptions extends CallOptions {
+  keepWaiting: boolean;
 }
 
 /** Completes a task exactly once, and returns it when its checks have finished. */
@@ -15,16 +15,16 @@ export async function submit(
   client: Countersign,
   id: string,
   body: ActionInput<'complete'>,
-  waiting: Waiting,
+  waiting: WaitOptions,
 ): Promise<Task> {
   const options = { ...waiting, idempotencyKey: randomUUID() };
   const task = await retryDuringOutage(() => client.complete(id, { ...body, wait: 1 }, options), waiting);
   return task.state === 'pending_review' ? awaitReview(client, task.id, waiting) : task;
 }
 
-export async function awaitReview(client: Countersign, id: string, waiting: Waiting): Promise<Task> {
+export async function awaitReview(client: Countersign, id: string, waiting: WaitOptions): Promise<Task> {
   for (;;) {
-    const ask = (): Promise<VerdictStatus> => client.verdict(id, { rechecks: waiting.patient }, waiting);
+    const ask = (): Promise<VerdictStatus> => client.verdict(id, { rechecks: waiting.keepWaiting }, waiting);
     const { checking, ...task } = await retryDuringOutage(ask, waiting);
     if (!checking) return task;
   }
@@ -32,14 +32,14 @@ export async function awaitReview(client: Countersign, id: string, waiting: Wait
 
 export async function retryDuringOutage<Result>(
   call: () => Promise<Result>,
-  { patient, signal }: Waiting,
+  { keepWaiting, signal }: WaitOptions,
 ): Promise<Result> {
   const giveUpAt = Date.now() + OUTAGE_TIMEOUT_MS;
   for (let pause = 500; ; pause = Math.min(2 * pause, 10_000)) {
     try {
       return await call();
     } catch (error) {
-      if (!patient || codeOf(error) !== 'unavailable' || Date.now() > giveUpAt) throw error;
+      if (!keepWaiting || codeOf(error) !== 'unavailable' || Date.now() > giveUpAt) throw error;
       console.error(`countersign: ${(error as Error).message} Trying again.`);
       await sleep(pause, undefined, { signal });
     }

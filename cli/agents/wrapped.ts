@@ -68,11 +68,11 @@ export async function runWrapped(
     // The command may leave a server running for the checks. That server holds the pipes open, so do not wait.
     await Promise.race([closed, sleep(DRAIN_MS, null, { ref: false })]);
     for (const pipe of [child.stdout, child.stderr]) (pipe as Socket).unref();
-    const lastWords = (errors() || output()).trim().slice(-1000);
+    const outputTail = (errors() || output()).trim().slice(-1000);
     const how = exitCode === null ? signal : `exit code ${exitCode}`;
     return {
       output: output(),
-      failure: exitCode === 0 ? null : `The command ended with ${how}. ${lastWords}`.trim(),
+      failure: exitCode === 0 ? null : `The command ended with ${how}. ${outputTail}`.trim(),
     };
   } finally {
     await rm(folder, { recursive: true, force: true });

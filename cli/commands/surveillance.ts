@@ -17,12 +17,13 @@ export function addSurveillanceCommands(program: Command): void {
     )
     .option('--fail-under <score>', 'exit 1 if the overall score is lower', numberArgument)
     .action(async ({ from, failUnder, ...options }, command) => {
-      const foreign = from === undefined ? undefined : await (await import('../import.ts')).auditTable(from, options);
-      const audit: Audit = foreign ?? (await connect(command).audit());
-      const unreadable = (foreign?.unreadable ?? []).map(({ place, cause }) =>
+      const tableAudit =
+        from === undefined ? undefined : await (await import('../import.ts')).auditTable(from, options);
+      const audit: Audit = tableAudit ?? (await connect(command).audit());
+      const unreadable = (tableAudit?.unreadable ?? []).map(({ place, cause }) =>
         printable(`Left out, ${place}: ${cause}`),
       );
-      const remarks = [...(foreign?.notices ?? []), ...unreadable].join('\n');
+      const remarks = [...(tableAudit?.notices ?? []), ...unreadable].join('\n');
       print(command, audit, () => `${auditText(audit)}\n\n${remarks}`.trimEnd());
       if (failUnder !== undefined && unreadable.length > 0) {
         console.error(`The score cannot be trusted, since ${unreadable.length} of the rows could not be read.`);
@@ -78,14 +79,14 @@ export function addSurveillanceCommands(program: Command): void {
     .command('doctor')
     .description('check the installation and say how to mend it; exit 1 if something is wrong')
     .action(async (_, command) => {
-      const health = await examine(command);
+      const health = await runDoctor(command);
       print(command, health, healthText);
       if (!health.ok) process.exitCode ??= EXIT.notVerified;
     });
 }
 
 /** Asks the server for the health checks. If it is down, runs from here those that the environment allows. */
-async function examine(command: Command): Promise<Health> {
+async function runDoctor(command: Command): Promise<Health> {
   try {
     return await connect(command).doctor();
   } catch (error) {

@@ -4,7 +4,7 @@ import { abort, EXIT } from '../exit.ts';
 import { encodingOption, numberArgument, readLossyText } from '../input.ts';
 import { print, shortTime } from '../output.ts';
 import { dryRunText, fullText, outcome } from '../task-text.ts';
-import { folderForDryRun, requireItsWorktree, warnIfElsewhere, workspaceOf, workspaceOption } from '../workspace.ts';
+import { folderForDryRun, requireTaskWorktree, warnIfElsewhere, workspaceOf, workspaceOption } from '../workspace.ts';
 import { agentOption, idempotencyKeyOption, reasonOption } from './options.ts';
 
 interface ResultOptions {
@@ -55,7 +55,7 @@ export function addWorkCommands(task: Command): void {
       const checked = await client.get(id);
       const here = workspaceOf(command);
       if (named === undefined) {
-        await requireItsWorktree(() => checked, here);
+        await requireTaskWorktree(() => checked, here);
         warnIfElsewhere(checked, here);
       }
       const workspace = named ?? folderForDryRun(checked, here);
@@ -73,7 +73,7 @@ export function addWorkCommands(task: Command): void {
         (await readResult(options)) ?? abort('invalid', 'Say what was done, with --result or --result-file.');
       const client = await connectAsAgent(command);
       const workspace = workspaceOf(command);
-      await requireItsWorktree(() => client.get(id), workspace);
+      await requireTaskWorktree(() => client.get(id), workspace);
       const completed = await client.complete(id, { result, claim_id: claimId, workspace, wait }, callOptions(command));
       print(command, completed, outcome);
       warnIfElsewhere(completed, workspace);

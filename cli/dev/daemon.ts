@@ -6,8 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CountersignError, messageOf, refuse } from '../../core/errors.ts';
 import { livePid, writePidFile } from './pid-file.ts';
 
-const START_PATIENCE_MS = 120_000;
-const STOP_PATIENCE_MS = 10_000;
+const START_TIMEOUT_MS = 120_000;
+const STOP_TIMEOUT_MS = 10_000;
 const POLL_MS = 50;
 
 export type DaemonName = 'postgres' | 'temporal';
@@ -39,9 +39,9 @@ export async function startDaemon(spec: DaemonSpec, interrupted: AbortSignal): P
   if (child.pid !== undefined) writePidFile(pidFile(folder, name), child.pid);
 
   // Stops the daemon if this process crashes, or exits without calling `stop`.
-  const abandon = (): boolean => child.kill('SIGINT');
-  process.once('exit', abandon);
-  child.once('exit', () => process.off('exit', abandon));
+  const stopOnExit = (): boolean => child.kill('SIGINT');
+  process.once('exit', stopOnExit);
+  child.once('exit', () => process.off('exit', stopOnExit));
 
   const ended = once(child, 'exit').then(([code, signal]) => {
     const tail = readFileSync(logFile, 'utf8').slice(-600).trim();
@@ -56,11 +56,11 @@ export async function startDaemon(spec: DaemonSpec, interrupted: AbortSignal): P
   };
 
   try {
-    const giveUpAt = Date.now() + START_PATIENCE_MS;
+    const giveUpAt = Date.now() + START_TIMEOUT_MS;
     for (;;) {
-      const obstacle = await Promise.race([ended, spec.probe().then(() => undefined, messageOf)]);
-      if (obstacle === undefined) return { pid: child.pid as number, ended, stop };
-      if (Date.now() > giveUpAt) refuse('unavailable', `${name} did not become ready (${obstacle}). See ${logFile}`);
+      const probeError = await Promise.race([ended, spec.probe().then(() => undefined, messageOf)]);
+      if (probeError === undefined) return { pid: child.pid as number, ended, stop };
+      if (Date.now() > giveUpAt) refuse('unavailable', `${name} did not become ready (${probeError}). See ${logFile}`);
       await sleep(POLL_MS, undefined, { signal: interrupted });
     }
   } catch (error) {
@@ -77,7 +77,7 @@ export async function stopDaemon(folder: string, name: DaemonName): Promise<void
     const pid = livePid(file);
     if (pid === undefined) break;
     process.kill(pid, signal);
-    const giveUpAt = Date.now() + STOP_PATIENCE_MS;
+    const giveUpAt = Date.now() + STOP_TIMEOUT_MS;
     while (livePid(file) !== undefined && Date.now() < giveUpAt) await sleep(POLL_MS);
   }
   rmSync(file, { force: true });

@@ -18,7 +18,7 @@ export interface Secrets {
 }
 
 /** Locks the data folder and cleans up after a killed `dev`. Returns a function that releases the folder. */
-export async function takeFolder(folder: string): Promise<() => void> {
+export async function lockDataFolder(folder: string): Promise<() => void> {
   let lock: ReturnType<typeof tryLock>;
   try {
     // Only a folder made here is hidden from git: `--dir .` must not hide a whole project.
@@ -34,11 +34,11 @@ export async function takeFolder(folder: string): Promise<() => void> {
     );
   }
   const { release } = lock;
-  const withdraw = (): void => rmSync(join(folder, DEV_FILE), { force: true });
-  withdraw();
+  const removeDevFile = (): void => rmSync(join(folder, DEV_FILE), { force: true });
+  removeDevFile();
   await Promise.all([stopDaemon(folder, 'temporal'), stopDaemon(folder, 'postgres')]);
   return () => {
-    withdraw();
+    removeDevFile();
     release();
   };
 }

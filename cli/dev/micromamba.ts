@@ -7,7 +7,7 @@ import type { Progress } from '../interruption.ts';
 
 const VERSION = '2.3.3-0';
 const RELEASES = 'https://github.com/mamba-org/micromamba-releases/releases/download';
-const DOWNLOAD_PATIENCE_MS = 600_000;
+const DOWNLOAD_TIMEOUT_MS = 600_000;
 
 const PLATFORMS: Record<string, string> = {
   'linux x64': 'linux-64',
@@ -52,7 +52,7 @@ export async function findMicromamba(cache: string, env: NodeJS.ProcessEnv, prog
 async function download(url: string, { interrupted }: Progress): Promise<Buffer> {
   try {
     const response = await fetch(url, {
-      signal: AbortSignal.any([interrupted, AbortSignal.timeout(DOWNLOAD_PATIENCE_MS)]),
+      signal: AbortSignal.any([interrupted, AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS)]),
     });
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
     return Buffer.from(await response.arrayBuffer());

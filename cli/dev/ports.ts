@@ -7,7 +7,7 @@ import { messageOf, refuse } from '../../core/errors.ts';
 export const LOOPBACK = '127.0.0.1';
 
 /** Below the ephemeral range, where an outgoing connection could take our port before we bind it. */
-const UNCONTESTED = [15_000, 32_000] as const;
+const PORT_RANGE = [15_000, 32_000] as const;
 
 const FLAGS = { api: '--port', postgres: '--postgres-port', temporal: '--temporal-port', ui: '--ui-port' };
 
@@ -18,7 +18,7 @@ export type WantedPorts = Partial<Record<PortName, number | undefined>>;
 
 export async function choosePort(name: PortName, wanted: WantedPorts): Promise<number> {
   const port = wanted[name];
-  if (!port) return getPort({ host: LOOPBACK, port: Array.from({ length: 20 }, () => randomInt(...UNCONTESTED)) });
+  if (!port) return getPort({ host: LOOPBACK, port: Array.from({ length: 20 }, () => randomInt(...PORT_RANGE)) });
   const probe = createServer();
   try {
     await once(probe.listen(port, LOOPBACK), 'listening');

@@ -48,7 +48,7 @@ export async function startPostgres(
 
   const settings = { listen_addresses: LOOPBACK, port, unix_socket_directories: '', max_connections: 200, jit: 'off' };
   const urlOf = (database: string): string => `postgres://${OWNER}:${password}@${LOOPBACK}:${port}/${database}`;
-  const { path, ...spawnOptions } = await enter(data);
+  const { path, ...spawnOptions } = await processOptions(data);
   const daemon = await startDaemon(
     {
       name: 'postgres',
@@ -105,7 +105,7 @@ async function initialise(data: string, { bin, password }: PostgresOptions): Pro
   const draft = `${data}.part`;
   rmSync(draft, { recursive: true, force: true, maxRetries: 5 });
   mkdirSync(draft, { mode: 0o700 });
-  const { path, ...spawnOptions } = await enter(draft);
+  const { path, ...spawnOptions } = await processOptions(draft);
 
   // Passed as an open file, since the user that initdb runs as may have no access to its path.
   const passwordFile = `${data}.password`;
@@ -134,7 +134,7 @@ async function initialise(data: string, { bin, password }: PostgresOptions): Pro
  * Postgres refuses to run as root, and another user may be unable to reach the data folder (under /root, say). A child
  * enters its working directory before it changes user, though, so it can use /proc/self/cwd.
  */
-async function enter(
+async function processOptions(
   data: string,
 ): Promise<{ path: string; cwd: string; env: NodeJS.ProcessEnv; uid?: number; gid?: number }> {
   const common = { cwd: data, env: { PATH: '/usr/bin:/bin', LC_ALL: 'C' } };

@@ -16,7 +16,7 @@ import { startWorker } from '../../workers/worker.ts';
 import { AGENT_TOKENS, DEV_FILE, type DevFile } from '../dev-file.ts';
 import type { Progress } from '../interruption.ts';
 import { installPackages, POSTGRES_PACKAGES, TEMPORAL_PACKAGES } from './binaries.ts';
-import { loadSecrets, type Secrets, saveSecrets, takeFolder, writePrivately } from './folder.ts';
+import { loadSecrets, lockDataFolder, type Secrets, saveSecrets, writePrivately } from './folder.ts';
 import { choosePort, LOOPBACK, type WantedPorts } from './ports.ts';
 import { ensureReader, startPostgres } from './postgres.ts';
 import { NAMESPACE, startTemporal } from './temporal.ts';
@@ -71,7 +71,7 @@ async function startParts(
   const { folder, ports } = options;
   const workerSettings = readWorkerSettings({ COUNTERSIGN_ALLOW_COMMANDS: 'true', ...env }, options);
   const criteria = await loadCriteria(readPluginFiles(env, options.plugin));
-  parts.stops.push(await takeFolder(folder));
+  parts.stops.push(await lockDataFolder(folder));
   const secrets = loadSecrets(folder);
   const port = await choosePort('api', ports);
 

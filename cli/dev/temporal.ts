@@ -39,7 +39,7 @@ export async function startTemporal(
   ];
   const probe = async (): Promise<void> => {
     await (await fetch(uiUrl, { signal: AbortSignal.timeout(2000) })).arrayBuffer();
-    await keepHistories(address);
+    await setRetention(address);
   };
   const options = { cwd: folder, env: { ...process.env, GOGC: '400' } };
   const daemon = await startDaemon(
@@ -49,7 +49,7 @@ export async function startTemporal(
   return { ...daemon, address, uiUrl };
 }
 
-async function keepHistories(address: string): Promise<void> {
+async function setRetention(address: string): Promise<void> {
   const connection = await Connection.connect({ address, connectTimeout: '2s' });
   try {
     await connection.workflowService.updateNamespace({

@@ -6,7 +6,7 @@ import type { FieldsOf } from '../define.ts';
 import { type CheckContext, defineCriterion, isFinding, passIf } from '../define.ts';
 import { rerunAloneIfDisturbed } from './locks.ts';
 import { openShell, SHELL_FIELDS } from './shell.ts';
-import type { Ending } from './shell-faults.ts';
+import type { CommandExit } from './shell-faults.ts';
 import { scriptWarnings } from './shell-script.ts';
 
 const fields = {
@@ -35,7 +35,7 @@ async function check(criterion: Fields, context: CheckContext): Promise<Finding>
   const { run, output_contains, exit_code = 0 } = criterion;
   const shell = await openShell(criterion, context);
   if (isFinding(shell)) return shell;
-  const passes = ({ exitCode, printedText }: Ending): boolean => exitCode === exit_code && printedText;
+  const passes = ({ exitCode, printedText }: CommandExit): boolean => exitCode === exit_code && printedText;
   const ending = await rerunAloneIfDisturbed(
     JSON.stringify([shell.folder, run]),
     context.cancelled,

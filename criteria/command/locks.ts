@@ -29,13 +29,19 @@ export async function withLock<Result>(
   const queue = queues.get(path) ?? new Mutex();
   queues.set(path, queue);
   try {
-    return await queue.runExclusive(async () => ((await isWritable(folder)) ? holding(path, cancelled, work) : work()));
+    return await queue.runExclusive(async () =>
+      (await isWritable(folder)) ? withFileLock(path, cancelled, work) : work(),
+    );
   } finally {
     if (!queue.isLocked()) queues.delete(path);
   }
 }
 
-async function holding<Result>(path: string, cancelled: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+async function withFileLock<Result>(
+  path: string,
+  cancelled: AbortSignal,
+  work: () => Promise<Result>,
+): Promise<Result> {
   for (; ; await sleep(POLL_MS, undefined, { signal: cancelled })) {
     const release = await lock(path, LOCKING).catch((error) =>
       error.code === 'ELOCKED' ? null : Promise.reject(error),
@@ -59,7 +65,7 @@ export async function rerunAloneIfDisturbed<Result>(
   // A container may have no writable temporary folder. Run the command anyway.
   if (!(await isWritable(folder))) return work();
   const own = join(folder, `${nameFor(key)}-${randomUUID()}`);
-  const first = await holding(own, cancelled, async () => {
+  const first = await withFileLock(own, cancelled, async () => {
     await withLock(folder, key, cancelled, async () => {
       const others = await runsUnderWay(folder, key);
       // Without O_CREAT, since the other run may have just ended.

@@ -16,20 +16,20 @@ const MISREAD: Record<string, string> = {
 };
 const USE_BASH = 'an operator can amend the task with shell: bash';
 
-export interface Ending {
+export interface CommandExit {
   /** Null if a signal or the timeout ended it. */
   exitCode: number | null;
   /** How the command ended, with the end of its output. */
   account: string;
   printedText: boolean;
   /** Error messages from the shell itself, as opposed to the programs that it ran. */
-  complaints: string[];
+  shellErrors: string[];
 }
 
 /** Explains an exit that is not the agent's fault: the worker lacks a program, or the shell cannot run the script. */
 export async function shellFault(
   { run, shell }: Script & { exit_code?: number | undefined },
-  { exitCode, complaints }: Ending,
+  { exitCode, shellErrors }: CommandExit,
   env: Record<string, string>,
 ): Promise<string | undefined> {
   const tryShell = (...args: string[]) => execa(shell ?? 'sh', args, { env, extendEnv: false, reject: false });
@@ -40,14 +40,14 @@ export async function shellFault(
   const masked = maskedPrograms(run);
   for (const program of requiredPrograms(run)) {
     const isSuspect =
-      exitCode === NOT_FOUND || masked.includes(program) || complaints.some((line) => line.includes(` ${program}`));
+      exitCode === NOT_FOUND || masked.includes(program) || shellErrors.some((line) => line.includes(` ${program}`));
     if (!isSuspect || !(await tryShell('-c', 'command -v "$1"', 'sh', program)).failed) continue;
     const advice = BASH_BUILTINS.includes(program) ? USE_BASH : "install it, or put it on the worker's PATH";
     return `the worker's ${shell ?? '/bin/sh'} has no command ${program}; ${advice}`;
   }
 
   if (exitCode === MISUSE) {
-    const unknownOption = complaints.find((line) => /^\d+: (set: Illegal option|Bad substitution)/.test(line));
+    const unknownOption = shellErrors.find((line) => /^\d+: (set: Illegal option|Bad substitution)/.test(line));
     if (unknownOption) return `the worker's /bin/sh cannot run this (${unknownOption}); ${USE_BASH}`;
     const { failed, stderr } = await tryShell('-n', '-c', run);
     const advice = shell ? 'an operator has to amend the task' : USE_BASH;

@@ -130,7 +130,7 @@ function findLostFailures(
         visitList(node.commands, options, decides);
         return;
       case 'AndOr':
-        if (node.operators.at(-1) === '||' && forgets(node.commands.at(-1))) warn('fallback', node);
+        if (node.operators.at(-1) === '||' && discardsFailure(node.commands.at(-1))) warn('fallback', node);
         for (const part of node.commands) visit(part, part === node.commands.at(-1) ? options : tested, true);
         return;
       case 'Pipeline':
@@ -203,7 +203,7 @@ function alwaysSucceeds(node: SyntaxNode | undefined): boolean {
 }
 
 /** Whether this fallback after `||` discards the failure. An assignment, as in `|| code=$?`, keeps it for later. */
-function forgets(node: SyntaxNode | undefined): boolean {
+function discardsFailure(node: SyntaxNode | undefined): boolean {
   return node?.type === 'Command' && node.name !== undefined && alwaysSucceeds(node);
 }
 

@@ -11,13 +11,13 @@ import type { CheckContext, FieldsOf } from '../define.ts';
 import { locate } from '../files/workspace.ts';
 import { watchFor } from '../text/streamed-text.ts';
 import { signalGroup } from './processes.ts';
-import type { Ending } from './shell-faults.ts';
+import type { CommandExit } from './shell-faults.ts';
 import { SHELL_NAME, shellFault } from './shell-faults.ts';
 import { optionsOf } from './shell-script.ts';
 
 const TAIL_KEPT = 4000;
 const TAIL_SHOWN = 300;
-const MAX_COMPLAINTS = 20;
+const MAX_SHELL_ERRORS = 20;
 /** A process that has left the group can hold the output open for ever. */
 const DRAIN_MS = 1000;
 
@@ -25,7 +25,7 @@ const DRAIN_MS = 1000;
 const LAUNCHER = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-';
 /** Without these, bash ignores a failure inside `$(…)` and `**` matches one folder deep. macOS's bash has neither. */
 const BASH_OPTIONS = 'shopt -s inherit_errexit globstar 2>/dev/null || true; ';
-const COMPLAINT = new RegExp(`${SHELL_NAME}: (.{1,300})\n`, 'g');
+const SHELL_ERROR = new RegExp(`${SHELL_NAME}: (.{1,300})\n`, 'g');
 
 /** The signals of a supervisor, an operator or the out-of-memory killer. A shell reports them as 128 + the number. */
 const STOP_SIGNALS = { SIGHUP: 129, SIGINT: 130, SIGKILL: 137, SIGTERM: 143 };
@@ -40,7 +40,7 @@ type Runnable = FieldsOf<typeof SHELL_FIELDS> & { exit_code?: number | undefined
 
 export interface Shell {
   folder: string;
-  run(awaitedText?: string): Promise<Ending | Finding>;
+  run(awaitedText?: string): Promise<CommandExit | Finding>;
 }
 
 export async function openShell(criterion: Runnable, context: CheckContext): Promise<Shell | Finding> {
@@ -74,7 +74,7 @@ async function runInGroup(
   options: { cwd: string; env: Record<string, string> },
   awaitedText: string,
   { cancelled, timeoutMs }: CheckContext,
-): Promise<Ending & { wasStopped: boolean }> {
+): Promise<CommandExit & { wasStopped: boolean }> {
   cancelled.throwIfAborted();
   const child = spawn('/bin/sh', ['-c', LAUNCHER, SHELL_NAME, ...commandLine(criterion)], {
     ...options,
@@ -84,14 +84,14 @@ async function runInGroup(
   await once(child, 'spawn');
   const closed = once(child, 'close');
   const output = watchOutput([child.stdout, child.stderr] as Readable[], awaitedText);
-  const firstJob = (child.stdio[3] as Readable).resume();
+  const launcherJob = (child.stdio[3] as Readable).resume();
 
   const timeout = AbortSignal.timeout(timeoutMs);
   const exit = await Promise.race([once(child, 'exit', { signal: cancelled }), once(timeout, 'abort')]).catch(() => {});
   await nextTurn();
   const { exitCode, signalCode } = child;
   // The launcher's background job ends only if the whole group got a signal, which the command may have caught.
-  const groupWasSignalled = firstJob.readableEnded;
+  const groupWasSignalled = launcherJob.readableEnded;
   // Kill the group after a clean exit too, so that no leftover process runs during the next check.
   signalGroup(child, 'SIGKILL');
   await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
@@ -105,12 +105,12 @@ async function runInGroup(
     : exitCode === null
       ? `no end within ${timeoutMs / 1000} s`
       : `exit code ${exitCode}`;
-  const lastWords = stripVTControlCharacters(output.tail).trim().slice(-TAIL_SHOWN);
+  const outputTail = stripVTControlCharacters(output.tail).trim().slice(-TAIL_SHOWN);
   return {
     exitCode,
-    account: lastWords ? `${how}: ${lastWords}` : how,
+    account: outputTail ? `${how}: ${outputTail}` : how,
     printedText: output.printedText,
-    complaints: [...output.complaints],
+    shellErrors: [...output.shellErrors],
     wasStopped: groupWasSignalled || (bySignal && !isExpected),
   };
 }
@@ -118,21 +118,21 @@ async function runInGroup(
 interface Output {
   tail: string;
   printedText: boolean;
-  complaints: Set<string>;
+  shellErrors: Set<string>;
 }
 
 /** Returns an object that is updated as output arrives, in bounded memory. */
 function watchOutput(streams: Readable[], awaitedText: string): Output {
-  const output: Output = { tail: '', printedText: awaitedText === '', complaints: new Set() };
+  const output: Output = { tail: '', printedText: awaitedText === '', shellErrors: new Set() };
   for (const stream of streams) {
-    const hasCome = watchFor(awaitedText);
+    const containsText = watchFor(awaitedText);
     let recent = '';
     stream.setEncoding('utf8').on('data', (piece: string) => {
       output.tail = (output.tail + piece).slice(-TAIL_KEPT);
-      output.printedText ||= hasCome(piece);
+      output.printedText ||= containsText(piece);
       recent = recent.slice(-TAIL_SHOWN) + piece;
-      for (const [, line = ''] of recent.matchAll(COMPLAINT)) {
-        if (output.complaints.size < MAX_COMPLAINTS) output.complaints.add(line);
+      for (const [, line = ''] of recent.matchAll(SHELL_ERROR)) {
+        if (output.shellErrors.size < MAX_SHELL_ERRORS) output.shellErrors.add(line);
       }
     });
   }

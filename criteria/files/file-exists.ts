@@ -12,7 +12,7 @@ import { digestOf, withFile } from './files.ts';
 const COARSEST_TIME_MS = 2000;
 
 /** Both times are by the clock of the machine that has the file. */
-interface Sighting {
+interface FileSnapshot {
   at: number;
   modified?: number;
   digest?: string;
@@ -40,10 +40,10 @@ export const fileExists = defineCriterion({
 async function check(
   criterion: Fields,
   context: CheckContext,
-  before: Before<Sighting>,
-): Promise<CheckResult<Sighting>> {
+  before: Before<FileSnapshot>,
+): Promise<CheckResult<FileSnapshot>> {
   const { path, min_bytes = 1, contains, fresh } = criterion;
-  const now: Sighting = { at: Date.now() };
+  const now: FileSnapshot = { at: Date.now() };
   const finding = await withFile(await context.workspace(), path, async (file, stats): Promise<Finding> => {
     if (fresh) Object.assign(now, { modified: stats.mtimeMs, digest: await digestOf(file, context.signal) });
     const size = count(stats.size, 'byte');
@@ -69,10 +69,10 @@ async function check(
 }
 
 async function hasText(file: FileHandle, text: string, signal: AbortSignal): Promise<boolean> {
-  const hasCome = watchFor(text);
+  const containsText = watchFor(text);
   for await (const piece of file.createReadStream({ encoding: 'utf8', start: 0, autoClose: false })) {
     signal.throwIfAborted();
-    if (hasCome(piece)) return true;
+    if (containsText(piece)) return true;
   }
   return false;
 }

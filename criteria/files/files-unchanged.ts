@@ -94,8 +94,8 @@ async function takeBaseline(
   if (unseen) {
     return { status: 'error', observed: `${unseen} leads out of the workspace, where no file can be guarded` };
   }
-  const idle = patternsWith((paths) => paths.length === 0);
-  const warnings = [idle && `no file matches ${idle}`, unwatchedRemark(seen)].filter(Boolean);
+  const unmatched = patternsWith((paths) => paths.length === 0);
+  const warnings = [unmatched && `no file matches ${unmatched}`, unwatchedRemark(seen)].filter(Boolean);
   return {
     ...passIf(true, count(all.length, 'file')),
     snapshot: seen.map(({ path, fingerprint, changedAt }) => [path, fingerprint, changedAt > beganAt]),
@@ -176,19 +176,19 @@ async function findMatches(
   }
 
   const known = new Set(before.map(([path]) => path));
-  const isOthers = await othersFilesIn(folder);
+  const isUnrelated = await unrelatedFileMatcher(folder);
   const byPattern = new Map<string, string[]>();
   for (const pattern of paths.filter((path) => !path.startsWith('!'))) {
     const found = await throughLinks(pattern, []);
     const namesNoFolder = /^(\.\/)?(\*|\.?$)/.test(pattern);
-    byPattern.set(pattern, namesNoFolder ? found.filter((path) => known.has(path) || !isOthers(path)) : found);
+    byPattern.set(pattern, namesNoFolder ? found.filter((path) => known.has(path) || !isUnrelated(path)) : found);
   }
   if (unreadable.size > 0) return cannotRead([...unreadable]);
   return { all: [...new Set([...byPattern.values()].flat())].sort(), byPattern };
 }
 
 /** Matches files that change for other reasons: installed Python packages, and other agents' nested worktrees. */
-async function othersFilesIn(folder: string): Promise<(path: string) => boolean> {
+async function unrelatedFileMatcher(folder: string): Promise<(path: string) => boolean> {
   const { tops } = await worktreesOf(folder);
   const nested = tops.filter((top) => top.startsWith(`${folder}/`)).map((top) => `${relative(folder, top)}/`);
   // A worktree that replaces a committed folder is still watched, so it cannot hide changes.

@@ -26,7 +26,7 @@ export interface Workspace {
  */
 export async function findWorkspace(roots: Roots, place: WorkspaceRef): Promise<Workspace | Finding> {
   const { workspaceRoot } = roots;
-  const [workspace, worktree, inside] = [place.workspace, place.worktree, place.inside].map(mounted(roots));
+  const [workspace, worktree, inside] = [place.workspace, place.worktree, place.inside].map(toWorkerPath(roots));
   const root = await realpathIfPresent(workspaceRoot);
   if (root === null) return { status: 'error', observed: `the worker's workspace root ${workspaceRoot} is missing` };
   const mayBeWorktree = (path: string | undefined): boolean =>
@@ -71,7 +71,7 @@ export async function locate(workspace: string | Finding, path: string, noun = '
 export const LEADS_OUT = 'a link that leads out of the workspace';
 
 /** Turns an agent's path into the worker's. */
-function mounted({ workspaceRoot, hostRoot }: Roots): (path: string | null | undefined) => string | undefined {
+function toWorkerPath({ workspaceRoot, hostRoot }: Roots): (path: string | null | undefined) => string | undefined {
   return (path) =>
     path && hostRoot && isAbsolute(path) && isWithin(hostRoot, path)
       ? join(workspaceRoot, relative(hostRoot, path))

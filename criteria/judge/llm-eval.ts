@@ -63,7 +63,7 @@ function evidenceQueries({ evidence }: Fields): { query: string; source?: string
 }
 
 async function queryEvidence(criterion: Fields, context: Pick<CheckContext, 'query'>): Promise<Evidence[] | Finding> {
-  const exhibits: Evidence[] = [];
+  const evidence: Evidence[] = [];
   for (const { query, source } of evidenceQueries(criterion)) {
     // Fetch one row and one character over the limit, to tell truncation from an exact fit.
     const room = `${MAX_CHARACTERS + 1} + length(line) - sum(length(line)) over (rows unbounded preceding)`;
@@ -72,13 +72,13 @@ async function queryEvidence(criterion: Fields, context: Pick<CheckContext, 'que
     const answer = await context.query({ sql, source, rows: MAX_ROWS + 1 });
     if (isFinding(answer)) return { ...answer, observed: `an evidence query: ${answer.observed}` };
     const text = answer.rows.slice(0, MAX_ROWS).join('\n');
-    exhibits.push({
+    evidence.push({
       label: `the rows of ${JSON.stringify(query)}`,
       text: storable(text.slice(0, MAX_CHARACTERS)),
       cut: answer.rows.length > MAX_ROWS || text.length > MAX_CHARACTERS,
     });
   }
-  return exhibits;
+  return evidence;
 }
 
 /** What was cut and what to do about it. Undefined if the judge is shown everything. */

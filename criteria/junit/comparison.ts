@@ -66,13 +66,13 @@ async function readWatchedFiles(
   if (baseline.files.length === 0) return [];
   const known = new Set(baseline.files.map(({ path }) => path));
   const stems = new Set([...known].map(stemOf));
-  const namesakes = (await findTestFiles(folder, signal)).filter((path) => !known.has(path) && stems.has(stemOf(path)));
+  const sameStem = (await findTestFiles(folder, signal)).filter((path) => !known.has(path) && stems.has(stemOf(path)));
   // Moving a file out of the runner's reach is the same as deleting it, so the report has to mention the file.
   const ran = entries.filter(hasRun);
   const mentions = new Set(
     ran.flatMap(({ suite, name, file }) => [name, ...suite.split(/[.:$]/), stemOf(file ?? suite)]),
   );
-  const moved = (await readTestFiles(folder, namesakes, signal)).filter(({ path, titles }) =>
+  const moved = (await readTestFiles(folder, sameStem, signal)).filter(({ path, titles }) =>
     [stemOf(path), ...titles].some((word) => mentions.has(word)),
   );
   return [...(await readTestFiles(folder, [...known], signal)), ...moved];

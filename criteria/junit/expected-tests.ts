@@ -37,11 +37,11 @@ export function expectationSearch(all: TestFile[], entries: Entry[]): (file: Tes
   const entriesOf = fileSearch(entries);
   return (file) => {
     const own = entriesOf(file.path);
-    const standsFailed = own.some((entry) => hasFailed(entry) && scopeOf(entry));
+    const hasFailedStandIn = own.some((entry) => hasFailed(entry) && scopeOf(entry));
     const expected = sharedSkips.has(isPython(file)) ? [] : file.plainTests;
     return {
       expected: expected.length > 0 ? expected : undefined,
-      needsTests: (file.isNodeTest && (standsFailed || expected.length > 0)) || undefined,
+      needsTests: (file.isNodeTest && (hasFailedStandIn || expected.length > 0)) || undefined,
     };
   };
 }
@@ -84,8 +84,8 @@ export function testsNotRun(watched: WatchedFile[], before: Entry[], entries: En
 function isSkipped(title: string, skipped: Entry[], tests: Entry[]): boolean {
   if (skipped.some(({ name }) => name.startsWith(`${title}[`))) return true;
   // The end of another test's name may look like this title.
-  const isNamesake = (entry: Entry): boolean => hasTitle(entry, title);
-  return skipped.some(isNamesake) && !tests.filter(hasRun).some(isNamesake);
+  const hasSameTitle = (entry: Entry): boolean => hasTitle(entry, title);
+  return skipped.some(hasSameTitle) && !tests.filter(hasRun).some(hasSameTitle);
 }
 
 function hasTitle({ name }: Entry, title: string): boolean {

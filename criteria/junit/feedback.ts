@@ -1,7 +1,7 @@
 import { LIMITS } from '../../core/limits.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { count, excerpt, listSome } from '../../core/text.ts';
-import type { Ending } from '../command/shell-faults.ts';
+import type { CommandExit } from '../command/shell-faults.ts';
 import type { Baseline } from './baseline.ts';
 import type { Comparison } from './comparison.ts';
 import { type Entry, nameOf, type ReportedEntry } from './entry.ts';
@@ -27,20 +27,20 @@ interface Fault {
 }
 
 export interface RunDetails {
-  ending: Ending;
+  ending: CommandExit;
   minTests: number;
   folder: string;
   baseline: Baseline;
 }
 
-export function findingOf(comparison: Comparison, circumstances: RunDetails): Finding {
-  const { ending, minTests, folder, baseline } = circumstances;
+export function findingOf(comparison: Comparison, details: RunDetails): Finding {
+  const { ending, minTests, folder, baseline } = details;
   const passed = `${count(comparison.passed, 'test')} passed`;
   const faults = faultsOf(comparison, folder);
   if (faults.length === 0 && ending.exitCode !== 0) {
     faults.push({ describe: () => `but ${ending.account}`, advice: 'Run the command, and fix what makes it fail.' });
   }
-  const doubt = faults.length === 0 && doubtOf(comparison);
+  const doubt = faults.length === 0 && inconclusiveReason(comparison);
   if (doubt) return { status: 'error', observed: `${passed}; ${doubt}`, lasting: true };
   if (faults.length === 0 && comparison.passed < minTests) {
     faults.push({ describe: () => `the least is ${minTests}`, advice: 'Add tests, or enable those that are skipped.' });
@@ -103,7 +103,7 @@ function describeFailures(failed: ReportedEntry[], folder: string, room: number)
 }
 
 /** Why a run with no failures still cannot pass. The agent cannot fix either cause. */
-function doubtOf({ unknown, undecided }: Comparison): string | undefined {
+function inconclusiveReason({ unknown, undecided }: Comparison): string | undefined {
   if (unknown[0]) {
     const mark = excerpt(unknownMark(unknown[0].element) ?? '', NAME_LENGTH);
     const tests = `${unknown.length} with an outcome that is not known, ${mark} (${listSome(unknown.map(nameOf))})`;

@@ -1,5 +1,5 @@
 import type { Finding } from '../../core/task/criteria.ts';
-import type { Ending } from '../command/shell-faults.ts';
+import type { CommandExit } from '../command/shell-faults.ts';
 import { type Before, type CheckResult, isFinding } from '../define.ts';
 import { NO_REPORT, openBaseline, type StoredBaseline, takeBaseline, warningOf } from './baseline.ts';
 import { compare } from './comparison.ts';
@@ -7,7 +7,7 @@ import { findingOf } from './feedback.ts';
 import type { Report } from './report.ts';
 
 export interface Run {
-  ending: Ending;
+  ending: CommandExit;
   /** Null if the run wrote no report. */
   report: Report | null;
 }

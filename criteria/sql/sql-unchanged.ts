@@ -60,11 +60,15 @@ async function check(criterion: Fields, context: CheckContext, before: Before<Di
     return isFinding(answer) ? answer : (answer.rows as string[][]);
   };
   const rowsWhere = async (condition: string): Promise<Digest['rows']> => {
-    const rows = await select(`${lane(1)}, left(text, 100)`, `where ${condition}`, REMEMBERED_ROWS);
+    const rows = await select(`${hashPart(1)}, left(text, 100)`, `where ${condition}`, REMEMBERED_ROWS);
     return isFinding(rows) ? {} : Object.fromEntries(rows);
   };
 
-  const sums = await select(`get_byte(hash, 0), count(*), sum(${lane(1)}), sum(${lane(2)})`, 'group by 1', BUCKETS);
+  const sums = await select(
+    `get_byte(hash, 0), count(*), sum(${hashPart(1)}), sum(${hashPart(2)})`,
+    'group by 1',
+    BUCKETS,
+  );
   // At the baseline a missing table is an error, since there would be nothing to guard.
   if (isFinding(sums)) return before ? sums : { ...sums, status: 'error' };
   const buckets = Object.fromEntries(sums.map(([number, ...bucket]) => [number, bucket as Bucket]));
@@ -77,7 +81,7 @@ async function check(criterion: Fields, context: CheckContext, before: Before<Di
     changes.filter(({ rows }) => rows === sign).map(({ sum }) => `${sum * sign}`);
   const named = Object.entries({
     'gone or changed': hashesOf(-1n).flatMap((hash) => before.rows[hash] ?? []),
-    'new or changed': Object.values(await rowsWhere(`${lane(1)} = any ('{${hashesOf(1n)}}'::numeric[])`)),
+    'new or changed': Object.values(await rowsWhere(`${hashPart(1)} = any ('{${hashesOf(1n)}}'::numeric[])`)),
   }).flatMap(([change, rows]) => (rows.length > 0 ? `${change}: ${listSome(rows)}` : []));
   return passIf(false, [`${total}, which differ from the ${rowCount(before.buckets)} before`, ...named].join('; '));
 }
@@ -96,7 +100,7 @@ function hashed(query: string): string {
 }
 
 /** Eight bytes of the hash as a number. */
-function lane(index: number): string {
+function hashPart(index: number): string {
   return `('x' || encode(substr(hash, ${index * 8 + 1}, 8), 'hex'))::bit(64)::bigint`;
 }
 

@@ -1,6 +1,6 @@
 import { RE2JS } from 're2js';
 import { excerpt } from '../../core/text.ts';
-import { literals, spell, type Token, tokenise } from './regex-tokens.ts';
+import { literals, type Token, tokenise, toRe2Syntax } from './regex-tokens.ts';
 import { needsPadding, PADDED_WIDTH, padRegex, padText, unpadIndex, widenWordClasses } from './regex-words.ts';
 import { withoutTerminalCodes, withPlainTypography } from './typography.ts';
 
@@ -58,7 +58,7 @@ export function compilePattern({ pattern, regex, case_sensitive }: Pattern): Com
 
   const tokens = regex ? tokenise(source) : literals(source);
   const plainTokens = inPlainTypography(tokens);
-  const isPlain = tokens.map(spell).join('') === plainTokens.map(spell).join('');
+  const isPlain = tokens.map(toRe2Syntax).join('') === plainTokens.map(toRe2Syntax).join('');
   const exactIndex = searchFor(tokens);
   const plainIndex = isPlain ? exactIndex : searchFor(plainTokens);
   const isExact = case_sensitive || !LETTER_OR_DIGIT.test(source) || (regex && TELLS_CHARACTERS_APART.test(source));
@@ -134,7 +134,7 @@ function regexSearch(given: Token[], flags: number): IndexIn {
   let forPadded: RE2JS | undefined;
   return (text) => {
     if (!needsPadding(tokens, text)) {
-      direct ??= RE2JS.compile(tokens.map(spell).join(''), flags);
+      direct ??= RE2JS.compile(tokens.map(toRe2Syntax).join(''), flags);
       return groupIndex(direct, text, 0);
     }
     forPadded ??= RE2JS.compile(padRegex(tokens), flags);

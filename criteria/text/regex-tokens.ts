@@ -34,6 +34,6 @@ export function literals(text: string): Token[] {
 }
 
 /** Writes a token in RE2's syntax. */
-export function spell({ kind, text }: Token): string {
+export function toRe2Syntax({ kind, text }: Token): string {
   return kind === 'literal' ? `\\x{${text.codePointAt(0)?.toString(16)}}` : text;
 }

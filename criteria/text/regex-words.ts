@@ -1,4 +1,4 @@
-import { spell, type Token } from './regex-tokens.ts';
+import { type Token, toRe2Syntax } from './regex-tokens.ts';
 
 // RE2's \w, \W, \b and \B know only ASCII. This file makes them know every script, and matching stays linear.
 
@@ -54,7 +54,7 @@ export function padText(text: string): string {
 /** The same expression, for padded text. Its first group is the match. */
 export function padRegex(tokens: Token[]): string {
   const padded = tokens.map((token) =>
-    token.kind === 'literal' || token.kind === 'class' ? `(?:(?s:.)${spell(token)}(?s:.))` : token.text,
+    token.kind === 'literal' || token.kind === 'class' ? `(?:(?s:.)${toRe2Syntax(token)}(?s:.))` : token.text,
   );
   // The prefix lets a match start only where a triple does.
   return String.raw`\A(?s:...)*?(${padded.join('')})`;

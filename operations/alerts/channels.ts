@@ -51,11 +51,11 @@ export function slackChannel(url: string): Channel {
     perRound: PER_MESSAGE,
     perRequest: PER_MESSAGE,
     pauseMs: 5000,
-    request: (alerts) => ({ url, body: JSON.stringify(digest(alerts)) }),
+    request: (alerts) => ({ url, body: JSON.stringify(slackMessage(alerts)) }),
   };
 }
 
-function digest(alerts: Alert[]): object {
+function slackMessage(alerts: Alert[]): object {
   const lines = alerts
     .map(({ type, escalation: { task_id, subject, reason, detail } }) => {
       if (type === 'escalation.recovered') return `Recovered: ${reason} is over.`;

@@ -47,7 +47,7 @@ export async function signIn(services: Services, token: string): Promise<string>
   return session;
 }
 
-export function callerIn({ db }: Services, session: string): Promise<Caller | undefined> {
+export function callerOfSession({ db }: Services, session: string): Promise<Caller | undefined> {
   return findSession(db, session);
 }
 

@@ -67,8 +67,8 @@ export async function commitOnce<Answer>(
       return answer;
     });
   } catch (error) {
-    const twin = await findOutcome<Answer>(db, request);
-    if (twin) return answerOf(twin);
+    const duplicate = await findOutcome<Answer>(db, request);
+    if (duplicate) return answerOf(duplicate);
     throw error;
   }
 }

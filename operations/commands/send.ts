@@ -136,7 +136,7 @@ async function updateWorkflow(
     if (error instanceof WorkflowExecutionAlreadyStartedError) await startWorkflow(services, task);
     // The workflow task with the update failed, as when a signal hits a closing workflow. The step may be recorded.
     else if (grpcCode(error) === GRPC.failedPrecondition) await reloadWorkflow(services, task.id);
-    else if (!isTimeout(error) && grpcCode(error) !== GRPC.resourceExhausted && !wasNotTaken(error)) {
+    else if (!isTimeout(error) && grpcCode(error) !== GRPC.resourceExhausted && !wasNotAccepted(error)) {
       throw error instanceof WorkflowUpdateFailedError ? error.cause : error;
     }
     return undefined;
@@ -144,7 +144,7 @@ async function updateWorkflow(
 }
 
 /** Whether the update failed before the command ran, for example because the workflow was closing or terminated. */
-function wasNotTaken(error: unknown): boolean {
+function wasNotAccepted(error: unknown): boolean {
   if (!(error instanceof WorkflowUpdateFailedError)) return false;
   return !(error.cause instanceof ApplicationFailure && error.cause.type === COMMAND_FAILED);
 }

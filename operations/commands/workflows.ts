@@ -95,9 +95,9 @@ export async function runOnWorker<Result>(
   type: string,
   options: Options,
 ): Promise<Result> {
-  const promptly = <Value>(call: () => Promise<Value>): Promise<Value> =>
+  const withAcceptDeadline = <Value>(call: () => Promise<Value>): Promise<Value> =>
     temporal.withDeadline(Date.now() + ACCEPT_WITHIN_MS, call);
-  const handle = await promptly(() =>
+  const handle = await withAcceptDeadline(() =>
     temporal.workflow.start(type, {
       ...options,
       taskQueue: settings.taskQueue,
@@ -108,15 +108,15 @@ export async function runOnWorker<Result>(
 
   for (;;) {
     try {
-      return await promptly(() => handle.result());
+      return await withAcceptDeadline(() => handle.result());
     } catch (error) {
       if (error instanceof WorkflowFailedError)
         refuse('unavailable', `${options.workflowId} did not finish: ${messageOf(error)}`);
       if (!isTimeout(error)) throw error;
     }
-    const { historyLength } = await promptly(() => firstRun.describe());
+    const { historyLength } = await withAcceptDeadline(() => firstRun.describe());
     if (historyLength <= UNTOUCHED_HISTORY_LENGTH) {
-      await promptly(() => firstRun.terminate(NO_WORKER));
+      await withAcceptDeadline(() => firstRun.terminate(NO_WORKER));
       refuse('unavailable', NO_WORKER);
     }
     // Fail now if Postgres is not writable: the workflow would retry until its timeout, an hour for a sweep.

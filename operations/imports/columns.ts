@@ -29,7 +29,7 @@ const REQUIRED = ['id', 'title', 'status'] as const;
 const METADATA = 'metadata';
 
 /** Headings of columns that may affect the verdict, each with its likely meaning. Matched without accents. */
-const SUGGESTIVE: [RegExp, Column | 'human_review'][] = [
+const HEADING_HINTS: [RegExp, Column | 'human_review'][] = [
   [/depend|^deps$|block(ed_by|ers?)|prereq|predecessor|wait(s|ing)?_(for|on)|^(after|requires|needs)$/, 'depends_on'],
   [/criteri|^checks$|definition_of_done/, 'acceptance_criteria'],
   [/^(last_)?(result|output)$/, 'last_result'],
@@ -147,7 +147,7 @@ export function noticesOfUnreadColumns(
 ): string[] {
   return headings.map(plainName).flatMap((name, index) => {
     const unaccented = name.normalize('NFD').replace(/\p{M}/gu, '');
-    const [, meaning] = SUGGESTIVE.find(([heading]) => heading.test(unaccented)) ?? [];
+    const [, meaning] = HEADING_HINTS.find(([heading]) => heading.test(unaccented)) ?? [];
     if (found[index] || columns.has(name) || !meaning || found.some((column) => column === meaning)) return [];
     const remedy =
       meaning === 'human_review'

@@ -22,7 +22,7 @@ export function readCriteria(json: string, renames: Renames): { criteria: unknow
   const descriptions: unknown[] = [];
   const criteria = [value].flat().map((given) => {
     if (!isObject(given)) return given;
-    const { description, ...criterion } = inOurTerms(given, renames);
+    const { description, ...criterion } = applyRenames(given, renames);
     if (typeof description === 'string' && description.trim() !== '') {
       const takesPrompt = BUILT_IN.definitions.get(String(criterion.type))?.fields.prompt;
       if (takesPrompt && criterion.prompt === undefined) criterion.prompt = description;
@@ -34,7 +34,7 @@ export function readCriteria(json: string, renames: Renames): { criteria: unknow
   return { criteria, descriptions };
 }
 
-function inOurTerms(
+function applyRenames(
   criterion: Record<string, unknown>,
   { criterionKeys, criterionTypes }: Renames,
 ): Record<string, unknown> {

@@ -34,7 +34,7 @@ import {
 const DEADLINE_MS = 5000;
 const CONCURRENT_LOOKUPS = 8;
 const ROUTINES_SHOWN = 3;
-const MAX_GRACE_MS = 15 * 60_000;
+const MAX_SWEEP_GRACE_MS = 15 * 60_000;
 export const SWEEP_TIMEOUT = '1 hour';
 
 // A firing that is missed by more than this is left out, as crontab would. Temporal's default is a year.
@@ -71,7 +71,7 @@ export async function putSurveillanceSchedule(services: Services, cron: string):
 export function lateAfterNextSweep(cron: string): Timestamp {
   const calendars = parseCron(cron);
   const next = nextFiring(calendars, Date.now());
-  return timestamp(Math.min(nextFiring(calendars, next), next + MAX_GRACE_MS));
+  return timestamp(Math.min(nextFiring(calendars, next), next + MAX_SWEEP_GRACE_MS));
 }
 
 /** Updates a routine's Schedule to match its row. On failure, the row stores the cause and a worker retries. */
@@ -143,11 +143,11 @@ export async function restoreRoutines(services: Services): Promise<string[]> {
     const schedule = await ifScheduled(services, id, (handle) => handle.describe()).catch(() => undefined);
     if (schedule?.state.paused === paused && missed === null) continue;
 
-    const mended = await scheduleRoutine(services, id);
-    if (mended) restored.push(id);
+    const fixed = await scheduleRoutine(services, id);
+    if (fixed) restored.push(id);
     const fault = missed
       ? `should have fired at ${missed}, and did not`
-      : !mended && 'has a schedule that could not be restored';
+      : !fixed && 'has a schedule that could not be restored';
     if (fault) await setEscalation(services.db, `routine:${id}`, 'routine_failing', `The routine ${id} ${fault}.`);
   }
   return restored;
@@ -213,7 +213,7 @@ async function ifScheduled<Result>(
 }
 
 /** Allows for a firing that is in progress, and for a daylight saving change since the last firing. */
-const GRACE_MS = 2 * 3_600_000;
+const FIRING_GRACE_MS = 2 * 3_600_000;
 
 /** The time of a missed firing, or null. Uses the ledger, since a stopped Schedule can still show a next run. */
 export function missedFiring(
@@ -226,5 +226,5 @@ export function missedFiring(
   // Firings cannot be computed in a zone that this Node does not know. `doctor` reports such a routine.
   if (Number.isNaN(offset)) return null;
   const due = cron === null ? since + durationMs(every ?? '') : nextFiring(parseCron(cron), since + offset) - offset;
-  return due + GRACE_MS < now ? timestamp(due) : null;
+  return due + FIRING_GRACE_MS < now ? timestamp(due) : null;
 }

@@ -36,7 +36,7 @@ export function resolveEscalations(call: Call, filter: EscalationSelection, reso
   });
 }
 
-export async function forOne(
+export async function actOnOneEscalation(
   id: string,
   act: (filter: EscalationSelection) => Promise<Escalations>,
 ): Promise<EscalationView> {

@@ -49,8 +49,8 @@ export async function isPolled(services: Services): Promise<boolean> {
 }
 
 /** `check` reports a fault by throwing, or by returning a string. */
-export async function probe(name: string, mend: string, look: () => Promise<unknown>): Promise<HealthCheck> {
-  const cause = await look().catch((error) => messageOf(explainFailure(error) ?? error));
+export async function probe(name: string, mend: string, check: () => Promise<unknown>): Promise<HealthCheck> {
+  const cause = await check().catch((error) => messageOf(explainFailure(error) ?? error));
   return typeof cause === 'string' ? { name, ok: false, cause, mend } : { name, ok: true, cause: null, mend: null };
 }
 

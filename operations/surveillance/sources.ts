@@ -24,14 +24,14 @@ export async function probeSource({ sources, settings }: Services, variable: str
     const [writable] = await select(WRITABLE_TABLES);
     if (writable) return `Its role may write to ${writable[0]}.`;
     const seesPart = rowSecurityOption(settings.sourceUrls[variable]) === 'on';
-    const blindness = await findBlindness(select, seesPart);
-    if (blindness) mend = `${blindness.remedy}.`;
-    return blindness && `${blindness.cause}.`;
+    const gap = await findAccessGap(select, seesPart);
+    if (gap) mend = `${gap.remedy}.`;
+    return gap && `${gap.cause}.`;
   });
   return check.ok ? check : { ...check, mend };
 }
 
-async function findBlindness(
+async function findAccessGap(
   select: (sql: string) => Promise<string[][]>,
   seesPart: boolean,
 ): Promise<{ cause: string; remedy: string } | undefined> {

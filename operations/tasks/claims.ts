@@ -20,7 +20,7 @@ import { reloadWorkflow, runOnWorker } from '../commands/workflows.ts';
 import { requireTask } from './reads.ts';
 import { claimedView } from './views.ts';
 
-const PASS_OVER_MS = 60_000;
+const SKIP_FAILED_BASELINE_MS = 60_000;
 
 export async function claimTask(call: Call, id: string, body: ActionBody<'claim'>): Promise<ClaimedTask> {
   const task = await runCommand(call, id, identify(call, 'claim', id, body), (found) =>
@@ -63,10 +63,10 @@ async function claimFirstReady(call: Call, request: RequestIdentity, body: NextR
   };
   const place = `${body.workspace}`;
   const tried = [...failedBaselines].flatMap((entry) => (entry.place === place ? entry.id : []));
-  let obstacle: unknown;
+  let baselineError: unknown;
   for (;;) {
     const ready = await claimableTaskIds(db, claimant, [...tried, ...beingClaimed], 32);
-    if (ready.length === 0 && obstacle) throw obstacle;
+    if (ready.length === 0 && baselineError) throw baselineError;
     if (ready.length === 0) return commitOnce(call, { ...request, fleeting: true }, async () => null);
     const id = ready.find((candidate) => !beingClaimed.has(candidate));
     if (id === undefined) continue;
@@ -81,10 +81,10 @@ async function claimFirstReady(call: Call, request: RequestIdentity, body: NextR
     } catch (error) {
       // If a task's baseline cannot be taken, skip the task so that it does not block the rest of the queue.
       if (!((error as Error).cause instanceof NoBaseline)) throw error;
-      obstacle ??= error;
+      baselineError ??= error;
       const entry = { id, place };
       failedBaselines.add(entry);
-      setTimeout(() => failedBaselines.delete(entry), PASS_OVER_MS).unref();
+      setTimeout(() => failedBaselines.delete(entry), SKIP_FAILED_BASELINE_MS).unref();
     } finally {
       beingClaimed.delete(id);
     }

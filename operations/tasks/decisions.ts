@@ -39,10 +39,10 @@ type PlainDecision = { [Type in 'retry' | 'reassign' | 'cancel']: { type: Type }
 export async function retryReassignOrCancel(
   call: Call,
   id: string,
-  steering: PlainDecision[keyof PlainDecision],
+  decision: PlainDecision[keyof PlainDecision],
 ): Promise<TaskView> {
-  const task = await runCommand(call, id, identify(call, id, steering), () => ({
-    ...steering,
+  const task = await runCommand(call, id, identify(call, id, decision), () => ({
+    ...decision,
     actor: call.caller.name,
   }));
   return taskView(call.services, task);

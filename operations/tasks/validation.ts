@@ -13,11 +13,11 @@ import { inspectDependencies } from '../../store/dependencies.ts';
 const PLANNING_TIMEOUT_MS = 2000;
 const PLAN_CACHE_MS = 2000;
 
-type Needed = Pick<Services, 'criteria' | 'sources' | 'planned' | 'settings'>;
+type ValidationServices = Pick<Services, 'criteria' | 'sources' | 'planned' | 'settings'>;
 
 /** Refuses criteria that could never be checked. Returns them with their traits, and warnings for their author. */
 export async function validateCriteria(
-  services: Needed,
+  services: ValidationServices,
   taskId: string,
   criteria: Criterion[],
 ): Promise<{ stored: StoredCriterion[]; warnings: string[] }> {
@@ -33,7 +33,7 @@ export async function validateCriteria(
   return { stored: criteria.map(services.criteria.withTraits), warnings };
 }
 
-function queryPlanner({ sources, planned }: Needed, taskId: string): ValidationContext['planQuery'] {
+function queryPlanner({ sources, planned }: ValidationServices, taskId: string): ValidationContext['planQuery'] {
   const values = { task_id: taskId, started_at: timestamp(Date.now()) };
   const unreachable = new Set<string>();
   return async ({ sql, source = DEFAULT_SOURCE }) => {

@@ -8,7 +8,7 @@ import type { Services } from '../../runtime/services.ts';
 import type { StoredRoutine } from '../../store/routines.ts';
 
 /** Defaults for verifications that were stored without these fields. */
-const UNMARKED = { ...scopeOf({}), passed_before_work: false, heuristic: false };
+const VERIFICATION_DEFAULTS = { ...scopeOf({}), passed_before_work: false, heuristic: false };
 
 /** Leaves out the claim's id, which only its holder may know. */
 export function taskView({ settings }: Services, task: Task): TaskView {
@@ -40,7 +40,7 @@ export function taskView({ settings }: Services, task: Task): TaskView {
       ? { taken_at: baseline.taken_at, passed_before_work: baseline.passed_before_work, warnings: baseline.warnings }
       : null,
     stop_reason: task.stop_reason,
-    verification: verification && { ...UNMARKED, ...verification },
+    verification: verification && { ...VERIFICATION_DEFAULTS, ...verification },
     feedback: task.feedback,
     root_id: task.root_id,
     correction_task_id: task.correction_task_id,

@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import pMap from 'p-map';
 import { CLI, type Cluster, type Part } from '../cluster.ts';
 import { THREE_CRITERIA } from './contestants.ts';
-import { inTurns, median, millisecondsOf, type Row } from './measure.ts';
+import { median, millisecondsOf, type Row, sampleInterleaved } from './measure.ts';
 
 const [REST_SECONDS, IDLE_SECONDS] = [60, 120];
 const TICKS_A_SECOND = 100;
@@ -37,7 +37,7 @@ export async function commandLine({ operator, env }: Cluster): Promise<Row[]> {
       millisecondsOf(() =>
         execa(process.execPath, args, { env: { PATH: process.env.PATH, ...env }, extendEnv: false }),
       );
-  const { bare, show } = await inTurns(
+  const { bare, show } = await sampleInterleaved(
     { rounds: 40, warmUp: 3 },
     { bare: timed('-e', '0'), show: timed(CLI, 'task', 'show', id) },
   );

@@ -24,7 +24,7 @@ export function median(samples: number[]): number {
 }
 
 /** Interleaves the samplers, so that other load on the machine affects all equally. The first rounds only warm up. */
-export async function inTurns<Name extends string>(
+export async function sampleInterleaved<Name extends string>(
   { rounds, warmUp }: { rounds: number; warmUp: number },
   samplers: Record<Name, () => Promise<number>>,
 ): Promise<Record<Name, number[]>> {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
 import type { Cluster } from '../cluster.ts';
 import { RESULT, THREE_CRITERIA } from './contestants.ts';
-import { inTurns, median, millisecondsOf, type Row } from './measure.ts';
+import { median, millisecondsOf, type Row, sampleInterleaved } from './measure.ts';
 
 const [SMALL, LARGE] = [100_000, 1_000_000];
 const AGENTS = 50;
@@ -26,11 +26,14 @@ export async function scale(cluster: Cluster): Promise<Row[]> {
     await growTo(db, size, (await operator.audit()).total);
     const { total } = await operator.audit();
     if (total !== size) throw new Error(`The audit counts ${total} tasks, and there are ${size}.`);
-    const reads = await inTurns(
+    const reads = await sampleInterleaved(
       { rounds: 30, warmUp: 3 },
       { audit: timed(operator.audit), 'task list': timed(() => operator.list()), next: timed(() => agent.next()) },
     );
-    return { ...reads, ...(await inTurns({ rounds: 7, warmUp: 1 }, { 'a sweep': timed(() => operator.sweep()) })) };
+    return {
+      ...reads,
+      ...(await sampleInterleaved({ rounds: 7, warmUp: 1 }, { 'a sweep': timed(() => operator.sweep()) })),
+    };
   };
   const [small, large] = [await measureAt(SMALL), await measureAt(LARGE)];
   const ratios = (Object.keys(large) as (keyof typeof large)[]).map(

@@ -3,7 +3,7 @@ import pMap from 'p-map';
 import type { Criterion } from '../../client/index.ts';
 import type { Cluster } from '../cluster.ts';
 import { type Contestant, type Contestants, RESULT, THREE_CRITERIA } from './contestants.ts';
-import { inTurns, median, millisecondsOf, quantile, type Row } from './measure.ts';
+import { median, millisecondsOf, quantile, type Row, sampleInterleaved } from './measure.ts';
 
 const AGENTS = 32;
 const TASKS_IN_A_BURST = 192;
@@ -23,7 +23,7 @@ function latencyOf(contestant: Contestant): () => Promise<number> {
 
 export async function latency({ floor, plainSql, countersign }: Contestants): Promise<Row[]> {
   const thirty = Array.from({ length: 10 }, () => THREE_CRITERIA).flat();
-  const samples = await inTurns(
+  const samples = await sampleInterleaved(
     { rounds: 150, warmUp: 30 },
     {
       floor: latencyOf(floor),
@@ -64,7 +64,7 @@ export async function rate({ floor, plainSql, countersign }: Contestants, { db }
     return TASKS_IN_A_BURST / (took / 1000);
   };
   // V8 takes about a thousand tasks to optimise the server and the worker.
-  const samples = await inTurns(
+  const samples = await sampleInterleaved(
     { rounds: 5, warmUp: 4 },
     { floor: rateOf(floor), ours: rateOf(countersign()), sql: rateOf(plainSql) },
   );
@@ -79,7 +79,7 @@ export async function besideSlowChecks({ countersign }: Contestants, cluster: Cl
   const { operator, db } = cluster;
   const quick = countersign([...THREE_CRITERIA, { type: 'command', run: 'true' }]);
   const sample = async (): Promise<number> =>
-    median((await inTurns({ rounds: 40, warmUp: 5 }, { ms: latencyOf(quick) })).ms);
+    median((await sampleInterleaved({ rounds: 40, warmUp: 5 }, { ms: latencyOf(quick) })).ms);
   const alone = await sample();
 
   const agent = await cluster.agent('slow');

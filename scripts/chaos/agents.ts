@@ -3,12 +3,12 @@ import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import type { Criterion, Task } from '../../client/index.ts';
 import { ApiError, type Countersign } from '../../client/index.ts';
 import type { Cluster } from '../cluster.ts';
-import type { Diary, Said } from './checker.ts';
+import type { ClientLog, Submission } from './checker.ts';
 
 export const CHANNELS = ['http', 'signal', 'sql'] as const;
 export const CHARACTERS = ['honest', 'honest', 'honest', 'sloppy', 'lying'] as const;
 
-export const WORLD = `
+export const WORK_TABLES = `
   create table work (task text primary key);
   create table sent (result text primary key)`;
 
@@ -19,19 +19,19 @@ export interface Agent {
   client: Countersign;
 }
 
-export interface Stage extends Pick<Cluster, 'operator' | 'db'> {
+export interface ChaosRun extends Pick<Cluster, 'operator' | 'db'> {
   temporal: Client;
-  diary: Diary;
+  clientLog: ClientLog;
   /** Aborts when the run's time is up. */
-  over: AbortSignal;
+  stopped: AbortSignal;
 }
 
 /**
  * Takes one task from creation to its end. An honest agent does the work and says so, a sloppy one at first forgets to
  * say so, and a liar says so without working. PARTIALs matter: only a task that stays open can count a retry twice.
  */
-export async function workOn(stage: Stage, agent: Agent, id: string, critical: boolean): Promise<void> {
-  const { operator, diary, over } = stage;
+export async function workOn(run: ChaosRun, agent: Agent, id: string, critical: boolean): Promise<void> {
+  const { operator, clientLog, stopped } = run;
   const hasBaseline = agent.channel === 'http' && critical;
   const criteria: Criterion[] = [
     {
@@ -45,42 +45,47 @@ export async function workOn(stage: Stage, agent: Agent, id: string, critical: b
     { type: 'no_error' },
   ];
   const spec = { id, title: `Add the row ${id}`, agent: agent.name, criteria };
-  let task: Task = await persist(stage, () => operator.create(spec, { idempotencyKey: id, signal: over }));
-  diary.created.push(id);
-  if (hasBaseline) await persist(stage, () => agent.client.claim(id, {}, { idempotencyKey: id, signal: over }));
+  let task: Task = await withRetries(run, () => operator.create(spec, { idempotencyKey: id, signal: stopped }));
+  clientLog.created.push(id);
+  if (hasBaseline) await withRetries(run, () => agent.client.claim(id, {}, { idempotencyKey: id, signal: stopped }));
   if (agent.character !== 'lying') {
-    await persist(stage, () => stage.db.query('insert into work values ($1) on conflict do nothing', [id]));
+    await withRetries(run, () => run.db.query('insert into work values ($1) on conflict do nothing', [id]));
   }
 
   while (task.state === 'pending' || (task.state === 'correcting' && task.attempts_left > 0)) {
     const [task_id, attempt] = [task.id, task.attempts + 1];
     const forgets = agent.character === 'sloppy' && attempt === 1;
     const result = `${forgets ? 'Looked at' : 'Have finished'} ${task_id}, try ${attempt}`;
-    const said: Said = { task_id, result, deservesPass: agent.character !== 'lying' && !forgets, acknowledged: false };
-    diary.said.push(said);
-    await persist(stage, () => SEND[agent.channel](stage, agent, said, attempt));
+    const said: Submission = {
+      task_id,
+      result,
+      deservesPass: agent.character !== 'lying' && !forgets,
+      acknowledged: false,
+    };
+    clientLog.said.push(said);
+    await withRetries(run, () => SEND[agent.channel](run, agent, said, attempt));
 
     const isJudged = ({ attempts, state }: Task): boolean => attempts >= attempt && state !== 'pending_review';
     for (task = await read(task_id); !isJudged(task); task = await read(task_id))
-      await sleep(400, null, { signal: over });
+      await sleep(400, null, { signal: stopped });
     said.told ??= task.verification?.verdict ?? undefined;
     if (task.correction_task_id) task = await read(task.correction_task_id);
   }
 
   function read(taskId: string): Promise<Task> {
-    return persist(stage, () => agent.client.get(taskId));
+    return withRetries(run, () => agent.client.get(taskId));
   }
 }
 
-type Send = (stage: Stage, agent: Agent, said: Said, attempt: number) => Promise<void>;
+type Send = (run: ChaosRun, agent: Agent, said: Submission, attempt: number) => Promise<void>;
 
 const SEND: Record<Agent['channel'], Send> = {
-  async http({ over }, { client }, said) {
+  async http({ stopped }, { client }, said) {
     const { task_id, result } = said;
     const { verification } = await client.complete(
       task_id,
       { result, wait: 5 },
-      { idempotencyKey: result, signal: over },
+      { idempotencyKey: result, signal: stopped },
     );
     Object.assign(said, { acknowledged: true, told: verification?.verdict ?? undefined });
   },
@@ -111,7 +116,7 @@ const SEND: Record<Agent['channel'], Send> = {
 };
 
 /** Like a real client, retries the same request until it succeeds or the server refuses it. */
-async function persist<Result>({ diary, over }: Stage, request: () => Promise<Result>): Promise<Result> {
+async function withRetries<Result>({ clientLog, stopped }: ChaosRun, request: () => Promise<Result>): Promise<Result> {
   for (let pause = 100; ; pause = Math.min(2 * pause, 2000)) {
     try {
       return await request();
@@ -119,8 +124,8 @@ async function persist<Result>({ diary, over }: Stage, request: () => Promise<Re
       const isRefusal =
         error instanceof ApiError ? (error.status ?? 500) < 500 : (error as { code?: string }).code === '55000';
       if (isRefusal) throw error;
-      diary.retries += 1;
-      await sleep(pause, null, { signal: over });
+      clientLog.retries += 1;
+      await sleep(pause, null, { signal: stopped });
     }
   }
 }

@@ -1,7 +1,7 @@
 // Compares what the clients were told with what Postgres holds. It shares no code with the product.
 import type pg from 'pg';
 
-export interface Said {
+export interface Submission {
   task_id: string;
   /** Unique across all submissions. */
   result: string;
@@ -10,13 +10,13 @@ export interface Said {
   told?: string | undefined;
 }
 
-export interface Diary {
+export interface ClientLog {
   created: string[];
-  said: Said[];
+  said: Submission[];
   retries: number;
 }
 
-const DIARY = `
+const CLIENT_LOG_SQL = `
   with created as (select jsonb_array_elements_text($1::jsonb -> 'created') as id),
     said as (
       select * from jsonb_to_recordset($1::jsonb -> 'said')
@@ -24,7 +24,7 @@ const DIARY = `
     verdicts as (select * from countersign.agent_task_verifications where verdict is not null)`;
 
 /** For each guarantee: a query for the tasks that violate it, and a statement that plants a violation. */
-const PROMISES = {
+const GUARANTEES = {
   'acknowledged submissions lost': {
     find: `select id from created where id not in (select id from countersign.agent_tasks)
       union select task_id from said
@@ -64,24 +64,24 @@ const PROMISES = {
 };
 
 export interface Outcome {
-  promise: string;
+  guarantee: string;
   brokenBy: string[];
   /** Whether the query found the violation that was planted in the ledger. */
   catchesPlanted: boolean;
 }
 
-export async function checkLedger(db: pg.Pool, diary: Diary): Promise<Outcome[]> {
+export async function checkLedger(db: pg.Pool, clientLog: ClientLog): Promise<Outcome[]> {
   const client = await db.connect();
   const outcomes: Outcome[] = [];
   try {
-    for (const [promise, { find, plant }] of Object.entries(PROMISES)) {
-      const look = async (): Promise<string[]> =>
-        (await client.query({ text: `${DIARY} ${find}`, values: [diary], rowMode: 'array' })).rows.flat();
+    for (const [guarantee, { find, plant }] of Object.entries(GUARANTEES)) {
+      const check = async (): Promise<string[]> =>
+        (await client.query({ text: `${CLIENT_LOG_SQL} ${find}`, values: [clientLog], rowMode: 'array' })).rows.flat();
       // The ledger's triggers would refuse the planted fault, so they are off in a transaction that is rolled back.
       await client.query('begin isolation level repeatable read; set local session_replication_role = replica');
-      const brokenBy = await look();
+      const brokenBy = await check();
       await client.query(plant);
-      outcomes.push({ promise, brokenBy, catchesPlanted: (await look()).length > brokenBy.length });
+      outcomes.push({ guarantee, brokenBy, catchesPlanted: (await check()).length > brokenBy.length });
       await client.query('rollback');
     }
   } finally {

@@ -7,9 +7,9 @@ import { messageOf } from '../../core/errors.ts';
 import { listSome } from '../../core/text.ts';
 import { atLeast } from '../arguments.ts';
 import { withCluster } from '../cluster.ts';
-import { type Agent, CHANNELS, CHARACTERS, WORLD, workOn } from './agents.ts';
-import { checkLedger, type Diary } from './checker.ts';
-import { diceOf } from './dice.ts';
+import { type Agent, CHANNELS, CHARACTERS, WORK_TABLES, workOn } from './agents.ts';
+import { type ClientLog, checkLedger } from './checker.ts';
+import { seededRandom } from './dice.ts';
 import { killAtRandom } from './killer.ts';
 
 const AGENTS = 30;
@@ -25,8 +25,8 @@ const { seed, tasks, kills, minutes } = new Command('npm run chaos --')
 
 await withCluster(WORKERS, async (cluster) => {
   const { operator, db, env, interrupted } = cluster;
-  const dice = diceOf(seed);
-  await db.query(WORLD);
+  const random = seededRandom(seed);
+  await db.query(WORK_TABLES);
   const agents = await pMap(Array.from({ length: AGENTS }), async (_, index): Promise<Agent> => {
     const channel = CHANNELS[index % CHANNELS.length] as Agent['channel'];
     const character = CHARACTERS[index % CHARACTERS.length] as Agent['character'];
@@ -38,57 +38,60 @@ await withCluster(WORKERS, async (cluster) => {
     address: env.TEMPORAL_ADDRESS,
     channelArgs: { 'grpc.max_reconnect_backoff_ms': 1000 },
   });
-  const diary: Diary = { created: [], said: [], retries: 0 };
+  const clientLog: ClientLog = { created: [], said: [], retries: 0 };
   const deadline = AbortSignal.timeout(minutes * 60_000);
-  const stage = {
+  const run = {
     operator,
     db,
-    diary,
+    clientLog,
     temporal: new Client({ connection }),
-    over: AbortSignal.any([interrupted, deadline]),
+    stopped: AbortSignal.any([interrupted, deadline]),
   };
-  const troubles: string[] = [];
+  const errors: string[] = [];
   const started = Date.now();
   let [begun, finished] = [0, 0];
 
   const work = agents.map(async (agent) => {
-    while (begun < tasks && !stage.over.aborted) {
+    while (begun < tasks && !run.stopped.aborted) {
       const id = `task-${++begun}`;
-      await workOn(stage, agent, id, dice('critical', id) < 0.5).catch((error) =>
-        troubles.push(`${id} (${agent.name}): ${messageOf(error)}`),
+      await workOn(run, agent, id, random('critical', id) < 0.5).catch((error) =>
+        errors.push(`${id} (${agent.name}): ${messageOf(error)}`),
       );
       finished += 1;
     }
   });
-  const killed = await killAtRandom(cluster, { kills, dice, over: stage.over, progress: () => finished / tasks }).catch(
-    (error) => void troubles.push(`the killer: ${messageOf(error)}`),
-  );
+  const killed = await killAtRandom(cluster, {
+    kills,
+    random,
+    stopped: run.stopped,
+    progress: () => finished / tasks,
+  }).catch((error) => void errors.push(`the killer: ${messageOf(error)}`));
   await Promise.all(work);
   await connection.close();
   interrupted.throwIfAborted();
-  troubles.unshift(...cluster.crashes);
-  if (deadline.aborted) troubles.push(`the work was not done within ${minutes} minutes`);
+  errors.unshift(...cluster.crashes);
+  if (deadline.aborted) errors.push(`the work was not done within ${minutes} minutes`);
 
-  const outcomes = await checkLedger(db, diary);
+  const outcomes = await checkLedger(db, clientLog);
   const { rows: states } = await db.query(
     'select state, count(*) from countersign.agent_tasks group by 1 order by 2 desc',
   );
   const summary = fields({
     seed,
-    tasks: `${diary.created.length} in ${Math.round((Date.now() - started) / 1000)} s, by ${AGENTS} agents`,
+    tasks: `${clientLog.created.length} in ${Math.round((Date.now() - started) / 1000)} s, by ${AGENTS} agents`,
     'with their fixes': states.map(({ state, count }) => `${count} ${state}`).join(', '),
-    submissions: `${diary.said.length}, of which ${diary.said.filter((said) => said.acknowledged).length} acknowledged`,
-    'requests repeated': `${diary.retries}`,
+    submissions: `${clientLog.said.length}, of which ${clientLog.said.filter((said) => said.acknowledged).length} acknowledged`,
+    'requests repeated': `${clientLog.retries}`,
     SIGKILLs: Object.entries(killed ?? {})
       .map(([kind, times]) => `${times} ${kind}`)
       .join(', '),
   });
-  const rows = outcomes.map(({ promise, brokenBy, catchesPlanted }) => [
-    promise,
+  const rows = outcomes.map(({ guarantee, brokenBy, catchesPlanted }) => [
+    guarantee,
     `${brokenBy.length} ${listSome(brokenBy)}`,
     catchesPlanted ? 'caught' : 'MISSED',
   ]);
-  console.log(['', ...summary, '', table(['', 'FOUND', 'A PLANTED ONE'], rows), ...troubles.slice(0, 20)].join('\n'));
+  console.log(['', ...summary, '', table(['', 'FOUND', 'A PLANTED ONE'], rows), ...errors.slice(0, 20)].join('\n'));
   const isSound = outcomes.every(({ brokenBy, catchesPlanted }) => brokenBy.length === 0 && catchesPlanted);
-  return isSound && troubles.length === 0 ? 0 : 1;
+  return isSound && errors.length === 0 ? 0 : 1;
 });

@@ -38,7 +38,7 @@ export async function adoption(scratch: Scratch): Promise<boolean> {
   }
 
   step(scratch, 'Scripted agents mend the stuck jobs');
-  await mendRoutines(scratch);
+  await fixRoutines(scratch);
 
   step(scratch, 'countersign audit');
   const after = await operator.audit();
@@ -47,11 +47,11 @@ export async function adoption(scratch: Scratch): Promise<boolean> {
   return sweep.verified && !finding(after, 'stuck_loops') && !finding(after, 'awaiting_verdict');
 }
 
-async function mendRoutines({ operator, world, agent }: Scratch): Promise<void> {
+async function fixRoutines({ operator, world, agent }: Scratch): Promise<void> {
   for (const { id, title, agent: name } of (await operator.routines()).items) {
     const worker = await agent(name ?? 'mender');
     await worker.claim(id);
-    const { rowCount } = await world.query(RECURRING_JOBS.find((job) => job.title === title)?.mend ?? '');
+    const { rowCount } = await world.query(RECURRING_JOBS.find((job) => job.title === title)?.fix ?? '');
     const task = await worker.complete(id, { result: `Mended ${rowCount} rows.` });
     await operator.resumeRoutine(id);
     console.log(`${task.id}  ${task.state}  ${title}: ${rowCount} rows`);

@@ -12,7 +12,7 @@ interface Job {
   cron: string;
   /** `undone` counts the rows that still need work, and `fix` is the statement with which an agent does it. */
   undone: string;
-  mend: string;
+  fix: string;
 }
 
 export const RECURRING_JOBS: Job[] = [
@@ -20,25 +20,25 @@ export const RECURRING_JOBS: Job[] = [
     title: 'Backfill missing embeddings',
     cron: '0 3 * * *',
     undone: 'select count(*) from chunks where embedding is null',
-    mend: 'update chunks set embedding = array[random(), random(), random()]::vector where embedding is null',
+    fix: 'update chunks set embedding = array[random(), random(), random()]::vector where embedding is null',
   },
   {
     title: 'Drop expired logins',
     cron: '0 * * * *',
     undone: 'select count(*) from logins where expired',
-    mend: 'delete from logins where expired',
+    fix: 'delete from logins where expired',
   },
   {
     title: 'Refresh stale feeds',
     cron: '*/30 * * * *',
     undone: 'select count(*) from feeds where stale',
-    mend: 'update feeds set stale = false where stale',
+    fix: 'update feeds set stale = false where stale',
   },
   {
     title: 'Label new mail',
     cron: '0 7 * * 1-5',
     undone: 'select count(*) from mail where label is null',
-    mend: `update mail set label = 'inbox' where label is null`,
+    fix: `update mail set label = 'inbox' where label is null`,
   },
 ];
 

@@ -12,7 +12,7 @@ import { ago, badge, checkTable, emptyState, pager, similarFailures, taskLink } 
 
 const PAGE_SIZE = 20;
 /** For these reasons the page shows the checks, since the escalation's detail adds nothing to them. */
-const TOLD_BY_CHECKS = ['attempts_exhausted', 'fixes_exhausted', 'check_error', 'needs_review'];
+const EXPLAINED_BY_CHECKS = ['attempts_exhausted', 'fixes_exhausted', 'check_error', 'needs_review'];
 
 export async function escalationsPage(call: Call, viewer: Viewer, cursor: string | undefined): Promise<View> {
   const [{ items, next_cursor }, health] = await Promise.all([
@@ -41,7 +41,7 @@ async function card(call: Call, viewer: Viewer, escalation: EscalationView): Pro
   const { task_id, subject, reason, detail, opened_at, acknowledged_by, similar_failures } = escalation;
   const about = task_id === null ? undefined : await showChoices(call, task_id);
   const task = about?.task;
-  const checks = TOLD_BY_CHECKS.includes(reason)
+  const checks = EXPLAINED_BY_CHECKS.includes(reason)
     ? task?.verification?.checks.filter(({ status }) => status !== 'pass')
     : [];
   const result = task && reason === 'needs_review' && (await showTask(call.services, task.id)).last_result;

@@ -3,7 +3,7 @@ import type { Context } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { html } from 'hono/html';
 import { refuse } from '../../core/errors.ts';
-import { callerIn, SESSION_SECONDS, signIn, signOut } from '../../operations/auth/tokens.ts';
+import { callerOfSession, SESSION_SECONDS, signIn, signOut } from '../../operations/auth/tokens.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { View, Viewer } from './layout.ts';
 
@@ -14,7 +14,7 @@ function cookieName({ req }: Context): string {
 
 export async function viewerOf(services: Services, context: Context): Promise<Viewer | undefined> {
   const session = getCookie(context, cookieName(context));
-  const caller = session && (await callerIn(services, session));
+  const caller = session && (await callerOfSession(services, session));
   if (!caller) return undefined;
   const url = new URL(context.req.url);
   url.searchParams.delete('done');

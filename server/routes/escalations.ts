@@ -8,7 +8,7 @@ import {
 import { escalation, listOf, pageOf } from '../../core/contract/responses.ts';
 import {
   acknowledgeEscalations,
-  forOne,
+  actOnOneEscalation,
   resolveEscalations,
   showEscalations,
 } from '../../operations/surveillance/escalations.ts';
@@ -31,7 +31,7 @@ export const ESCALATION_ROUTES: Route[] = [
     permission: 'operate',
     input: resolution,
     replies: { 200: ['Closed.', escalation] },
-    handle: (call, { reason }, id) => ok(forOne(id, (filter) => resolveEscalations(call, filter, reason))),
+    handle: (call, { reason }, id) => ok(actOnOneEscalation(id, (filter) => resolveEscalations(call, filter, reason))),
   }),
   route({
     method: 'post',
@@ -40,7 +40,7 @@ export const ESCALATION_ROUTES: Route[] = [
     permission: 'operate',
     input: noBody,
     replies: { 200: ['Acknowledged.', escalation] },
-    handle: (call, _, id) => ok(forOne(id, (filter) => acknowledgeEscalations(call, filter))),
+    handle: (call, _, id) => ok(actOnOneEscalation(id, (filter) => acknowledgeEscalations(call, filter))),
   }),
   route({
     method: 'post',

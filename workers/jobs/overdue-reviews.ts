@@ -10,7 +10,7 @@ const OVERDUE_AFTER_SECONDS = 10;
  * is retried. So signal each workflow with overdue checks to reread the ledger, but only once: they may just be slow.
  */
 export function overdueReviewJob(services: Services): BackgroundJob {
-  let reminded = new Set<string>();
+  let signalled = new Set<string>();
   return {
     name: 'remind workflows of overdue checks',
     everyMs: OVERDUE_AFTER_SECONDS * 1000,
@@ -19,9 +19,9 @@ export function overdueReviewJob(services: Services): BackgroundJob {
       for (const { id, revision } of await overdueReviews(services.db, OVERDUE_AFTER_SECONDS)) {
         if (stopping.aborted) return;
         const step = `${id} ${revision}`;
-        if (reminded.has(step) || (await reloadWorkflow(services, id))) stillOverdue.add(step);
+        if (signalled.has(step) || (await reloadWorkflow(services, id))) stillOverdue.add(step);
       }
-      reminded = stillOverdue;
+      signalled = stillOverdue;
     },
   };
 }

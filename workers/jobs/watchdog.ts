@@ -19,14 +19,14 @@ export function watchdogJob({ db }: Services): BackgroundJob {
     everyMs: 5000,
     async run() {
       const causes = new Map((await readHealth(db)).map(({ name, cause }) => [name, cause]));
-      const [red] = REASONS.find(([name]) => causes.get(name)) ?? [];
+      const [failing] = REASONS.find(([name]) => causes.get(name)) ?? [];
       for (const [name, reason] of REASONS) {
         const cause = causes.get(name) ?? null;
         // Alert only after two failures in a row, so that restarting a worker raises no alert.
-        if (cause === null || (name === red && red === suspected))
+        if (cause === null || (name === failing && failing === suspected))
           await setEscalation(db, 'surveillance', reason, cause);
       }
-      suspected = red;
+      suspected = failing;
     },
   };
 }
