@@ -133,7 +133,7 @@ function nextStep(task: Task): string[] {
   if (task.state === 'correcting' && task.attempts_left === 0) return ['No attempt is left. It waits for an operator.'];
   if (task.stop_reason !== null && task.state !== 'cancelled') return ["It waits for an operator's retry."];
   if (task.state === 'correcting')
-    return [`Mend what failed and complete it again. Attempts left: ${task.attempts_left}.`];
+    return [`Fix what failed and complete it again. Attempts left: ${task.attempts_left}.`];
   return [];
 }
 

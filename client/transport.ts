@@ -101,7 +101,7 @@ function read(url: URL, { status, headers }: Reply, text: string, idempotencyKey
     const { code, detail } = JSON.parse(text) as Problem;
     throw new ApiError(code, detail, { status, idempotencyKey });
   }
-  throw new ApiError('unavailable', `${url} answered ${status}, and not as Countersign does.`, {
+  throw new ApiError('unavailable', `${url} answered ${status}, which is not a Countersign response.`, {
     status,
     idempotencyKey,
   });

@@ -63,7 +63,7 @@ export async function stop(session: Session): Promise<HookOutput> {
     const remark = isLate
       ? 'It was claimed only now, so what you did before does not count as a change.'
       : otherWorktreeWarning(task, workspace);
-    const reason = [`Task ${task.id} is not done.`, remark, dryRunReport(dryRun), 'Mend that.'];
+    const reason = [`Task ${task.id} is not done.`, remark, dryRunReport(dryRun), 'Fix that.'];
     return decider.blockStop(task, failed, reason.filter(Boolean).join('\n\n'));
   }
 

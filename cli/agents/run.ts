@@ -48,7 +48,7 @@ export async function runAgent(command: Command, id: string | undefined, argv: I
     return task && (await workUntilVerdict(run, task)).state === 'verified' ? EXIT.done : EXIT.notVerified;
   } catch (error) {
     if (!signal.aborted) throw error;
-    console.error('Interrupted. The same command takes up any task that it held.');
+    console.error('Interrupted. Run the same command again to resume any task that it held.');
     return loop ? EXIT.done : EXIT.notVerified;
   }
 }

@@ -50,6 +50,6 @@ export function addAgentCommands(program: Command): void {
     .option(...NEXT)
     .action(async (_, command) => (await import('../agents/hooks.ts')).runHook('start', command));
   asAgent(hook.command('stop'))
-    .description('for the end of a turn: submit the work, or turn the agent back with what fails')
+    .description('for the end of a turn: submit the work, or send the agent back with the failed checks')
     .action(async (_, command) => (await import('../agents/hooks.ts')).runHook('stop', command));
 }

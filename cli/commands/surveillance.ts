@@ -77,7 +77,7 @@ export function addSurveillanceCommands(program: Command): void {
 
   program
     .command('doctor')
-    .description('check the installation and say how to mend it; exit 1 if something is wrong')
+    .description('check the installation and say how to fix it; exit 1 if something is wrong')
     .action(async (_, command) => {
       const health = await runDoctor(command);
       print(command, health, healthText);
@@ -93,7 +93,7 @@ async function runDoctor(command: Command): Promise<Health> {
     if ((error as ApiError).code !== 'unavailable') throw error;
     const answered = error instanceof ApiError && error.status !== undefined;
     const mend = answered
-      ? 'Mend that in Postgres, or correct DATABASE_URL.'
+      ? 'Fix that in Postgres, or correct DATABASE_URL.'
       : 'Start "countersign dev" or "countersign serve".';
     const server = { name: 'server', ok: false, cause: (error as Error).message, mend };
     if (!process.env.DATABASE_URL) {

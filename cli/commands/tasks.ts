@@ -34,7 +34,7 @@ export function addTaskCommands(task: Command): void {
 
   task
     .command('events <id>')
-    .description("show a task's story")
+    .description("show a task's events")
     .action(async (id, _, command) =>
       print(command, await connect(command).events(id), ({ items }) => eventTable(items)),
     );

@@ -79,7 +79,7 @@ export async function reloadWorkflow(services: Services, taskId: string): Promis
     await temporal.withDeadline(Date.now() + START_DEADLINE_MS, () => handle.signal(RELOAD_SIGNAL));
     return true;
   } catch (error) {
-    log.debug({ task: taskId, cause: messageOf(error) }, 'there was no workflow to remind');
+    log.debug({ task: taskId, cause: messageOf(error) }, 'the workflow could not be signalled to reload');
     return false;
   }
 }

@@ -11,7 +11,7 @@ import { describeMatches, nearest, saveSimilarFailures, uncomparedEscalations } 
 export async function search({ db, embedder }: Services, { q, only, limit }: SearchQuery): Promise<SearchResults> {
   const { model } = embedder;
   const [vector = []] = await embedder.embed([q]).catch((error) => refuse('unavailable', messageOf(error)));
-  if (vector instanceof Error) refuse('invalid', `${vector.message}. It takes other texts, so reword the query.`);
+  if (vector instanceof Error) refuse('invalid', `${vector.message}. The embedder accepts other texts, so reword the query.`);
   const neighbours = await nearest(db, { model, vector }, { limit, onlyFailures: only === 'failures' });
   return { model, items: await describeMatches(db, neighbours) };
 }

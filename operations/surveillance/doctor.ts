@@ -42,7 +42,7 @@ export async function diagnose(services: Services, self = 'the server'): Promise
     ...configuredChannels(settings).map(({ name }) =>
       probe(
         `${name} alerts`,
-        'Mend the endpoint, or correct its URL and restart. Nothing is lost meanwhile.',
+        'Fix the endpoint, or correct its URL and restart. Nothing is lost meanwhile.',
         async () => {
           const failing = await failingAlerts(db, name);
           return failing && `${count(failing.count, 'alert')} not delivered: ${failing.cause}`;

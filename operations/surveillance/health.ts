@@ -13,8 +13,8 @@ const WORKFLOW_TASKS = 1;
 
 const FIXES: Record<HealthName, string> = {
   workers: 'Run "countersign worker" with the same Temporal namespace and COUNTERSIGN_TASK_QUEUE.',
-  surveillance: 'Run "countersign surveillance run", which also mends a paused or missing schedule.',
-  canaries: 'Trust no verdict until this is mended. "countersign task show <canary>" has the checks; then sweep again.',
+  surveillance: 'Run "countersign surveillance run", which also fixes a paused or missing schedule.',
+  canaries: 'Trust no verdict until this is fixed. "countersign task show <canary>" has the checks; then sweep again.',
 };
 
 export async function checkHealth(services: Services): Promise<Health> {

@@ -112,6 +112,6 @@ export async function measureBaseline(services: Services, task: Task): Promise<N
   const advice =
     code === 'invalid'
       ? 'Claim it from a folder that the worker can see, or name one as the workspace.'
-      : 'Mend that first, or have an operator amend the task.';
+      : 'Fix that first, or have an operator amend the task.';
   return refuse(code, `No baseline of ${id} could be taken: ${message}. ${advice}`, { cause: new NoBaseline() });
 }

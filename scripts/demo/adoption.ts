@@ -37,7 +37,7 @@ export async function adoption(scratch: Scratch): Promise<boolean> {
     console.log(`  ${id} is ${state}: expected ${feedback[0]?.expected}, observed ${feedback[0]?.observed}`);
   }
 
-  step(scratch, 'Scripted agents mend the stuck jobs');
+  step(scratch, 'Scripted agents fix the stuck jobs');
   await fixRoutines(scratch);
 
   step(scratch, 'countersign audit');
@@ -49,10 +49,10 @@ export async function adoption(scratch: Scratch): Promise<boolean> {
 
 async function fixRoutines({ operator, world, agent }: Scratch): Promise<void> {
   for (const { id, title, agent: name } of (await operator.routines()).items) {
-    const worker = await agent(name ?? 'mender');
+    const worker = await agent(name ?? 'fixer');
     await worker.claim(id);
     const { rowCount } = await world.query(RECURRING_JOBS.find((job) => job.title === title)?.fix ?? '');
-    const task = await worker.complete(id, { result: `Mended ${rowCount} rows.` });
+    const task = await worker.complete(id, { result: `Fixed ${rowCount} rows.` });
     await operator.resumeRoutine(id);
     console.log(`${task.id}  ${task.state}  ${title}: ${rowCount} rows`);
   }

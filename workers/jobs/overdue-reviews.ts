@@ -12,7 +12,7 @@ const OVERDUE_AFTER_SECONDS = 10;
 export function overdueReviewJob(services: Services): BackgroundJob {
   let signalled = new Set<string>();
   return {
-    name: 'remind workflows of overdue checks',
+    name: 'signal workflows with overdue checks',
     everyMs: OVERDUE_AFTER_SECONDS * 1000,
     async run(stopping) {
       const stillOverdue = new Set<string>();
