@@ -13,6 +13,11 @@ import { messageOf, refuse } from '../core/errors.ts';
 import { packagePath } from '../core/package.ts';
 import type { TemporalSettings } from '../runtime/settings.ts';
 
+/** Made by `npm run build`. */
+export const WORKFLOW_BUNDLE = packagePath('dist/workflow-bundle.js');
+
+let installed = false;
+
 export interface RunningWorker {
   /** Rejects if the worker stops unexpectedly. */
   finished: Promise<unknown>;
@@ -50,9 +55,6 @@ export async function startPollers(
   };
 }
 
-/** Made by `npm run build`. */
-export const WORKFLOW_BUNDLE = packagePath('dist/workflow-bundle.js');
-
 export async function loadWorkflows({ withStacks }: { withStacks: boolean }): Promise<WorkflowBundle> {
   const bundle = { code: await readFile(WORKFLOW_BUNDLE, 'utf8') };
   return withStacks ? bundle : withoutStacks(bundle);
@@ -63,8 +65,6 @@ export function withoutStacks({ code }: WorkflowBundle): WorkflowBundle {
   // On the same line, so that the source map stays valid. The sandbox has its own `Error`.
   return { code: `Error.stackTraceLimit = 0; ${code}` };
 }
-
-let installed = false;
 
 /** Temporal has one runtime for each process. Set it to use our logger, and to leave signal handling to us. */
 export function installRuntime(log: Logger): void {

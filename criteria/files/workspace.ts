@@ -6,6 +6,8 @@ import { worktreesOf } from './git.ts';
 
 const ABSENT = ['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG'];
 
+export const LEADS_OUT = 'a link that leads out of the workspace';
+
 /** The folder that a worker's checks are confined to. */
 export interface Roots {
   workspaceRoot: string;
@@ -67,8 +69,6 @@ export async function locate(workspace: string | Finding, path: string, noun = '
   if (real === null) return { status: 'fail', observed: `no such ${noun}` };
   return isWithin(workspace, real) ? real : { status: 'fail', observed: LEADS_OUT };
 }
-
-export const LEADS_OUT = 'a link that leads out of the workspace';
 
 /** Turns an agent's path into the worker's. */
 function toWorkerPath({ workspaceRoot, hostRoot }: Roots): (path: string | null | undefined) => string | undefined {

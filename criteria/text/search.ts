@@ -11,27 +11,19 @@ const MAX_COMPILED = 100;
 
 const compiledPatterns = new Map<string, CompiledPattern>();
 
-/** Linear time can still be seconds, so a search that could take long gets a thread. */
-export async function search(pattern: Pattern, text: string, signal: AbortSignal): Promise<string | null> {
-  const compiled = compileOnce(pattern);
-  if (compiled.costOf(text) <= MAX_INLINE_COST) return compiled.find(text);
-  return inThread('search', [pattern, text], signal);
-}
-
-function compileOnce(pattern: Pattern): CompiledPattern {
-  const key = JSON.stringify([pattern.pattern, pattern.regex, pattern.case_sensitive]);
-  if (compiledPatterns.size >= MAX_COMPILED) compiledPatterns.clear();
-  const compiled = compiledPatterns.get(key) ?? compilePattern(pattern);
-  compiledPatterns.set(key, compiled);
-  return compiled;
-}
-
 /** Limits the compiled size of a pattern: `(\w{1,30} ){1,30}` is short to write but slow to run. */
 const MAX_PATTERN_INSTRUCTIONS = 2000;
 
 export const MATCHING_FIELDS = { regex: z.boolean().optional(), case_sensitive: z.boolean().optional() };
 
 type OptionalPattern = Omit<Pattern, 'pattern'> & { pattern?: string | undefined };
+
+/** Linear time can still be seconds, so a search that could take long gets a thread. */
+export async function search(pattern: Pattern, text: string, signal: AbortSignal): Promise<string | null> {
+  const compiled = compileOnce(pattern);
+  if (compiled.costOf(text) <= MAX_INLINE_COST) return compiled.find(text);
+  return inThread('search', [pattern, text], signal);
+}
 
 export function refinePattern(criterion: OptionalPattern, context: z.RefinementCtx): void {
   const { pattern, regex } = criterion;
@@ -57,4 +49,12 @@ export function validatePattern({ pattern, ...options }: OptionalPattern): Probl
 
 export function quotePattern({ pattern, regex }: OptionalPattern): string {
   return regex ? `/${pattern}/` : `"${pattern}"`;
+}
+
+function compileOnce(pattern: Pattern): CompiledPattern {
+  const key = JSON.stringify([pattern.pattern, pattern.regex, pattern.case_sensitive]);
+  if (compiledPatterns.size >= MAX_COMPILED) compiledPatterns.clear();
+  const compiled = compiledPatterns.get(key) ?? compilePattern(pattern);
+  compiledPatterns.set(key, compiled);
+  return compiled;
 }

@@ -4,6 +4,11 @@ import type { Post } from '../../runtime/post.ts';
 import type { Settings } from '../../runtime/settings.ts';
 import type { Alert, ChannelName } from '../../store/alerts.ts';
 
+const SECTION_LENGTH = 3000;
+const MAX_WITH_DETAIL = 10;
+/** With ids of the maximum length, this many alerts fill 15 of the 50 blocks that a Slack message may have. */
+const PER_MESSAGE = 250;
+
 export interface Channel {
   name: ChannelName;
   /** How many alerts one round takes, how many go in one request, and the pause before the next round. */
@@ -38,11 +43,6 @@ export function webhookChannel({ url, secret }: { url: string; secret: string })
     },
   };
 }
-
-const SECTION_LENGTH = 3000;
-const MAX_WITH_DETAIL = 10;
-/** With ids of the maximum length, this many alerts fill 15 of the 50 blocks that a Slack message may have. */
-const PER_MESSAGE = 250;
 
 /** Sends all due alerts in one message. The pause lets a burst of alerts collect for the next message. */
 export function slackChannel(url: string): Channel {

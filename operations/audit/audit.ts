@@ -12,6 +12,13 @@ import { listRoutines, type StoredRoutine } from '../../store/routines.ts';
 import { listReports } from '../../store/sweeps.ts';
 import { missedFiring } from '../routines/schedules.ts';
 
+const DAYS_SHOWN = 30;
+
+export interface AuditWithTrend {
+  audit: Audit;
+  days: DailyVerdicts[];
+}
+
 /** Audits the ledger, and adds the scores to the audit history if they have changed. */
 export async function recordAudit({ db, settings, embedder }: Services): Promise<Audit> {
   const now = Date.now();
@@ -41,22 +48,15 @@ export async function recordAudit({ db, settings, embedder }: Services): Promise
   return { ...audit, history: await auditHistory(db) };
 }
 
+export async function showAuditWithTrend(services: Services): Promise<AuditWithTrend> {
+  const [audit, days] = await Promise.all([recordAudit(services), verdictsByDay(services.db, DAYS_SHOWN)]);
+  return { audit, days };
+}
+
 function healthOf(routine: StoredRoutine, stuck: string[]): Audit['routines'][number]['health'] {
   const { missed, paused, current_task_id, schedule_error } = routine;
   if (missed >= MAX_MISSED_OCCURRENCES || schedule_error !== null || missedFiring(routine, Date.now()))
     return 'failing';
   if (current_task_id !== null && stuck.includes(current_task_id)) return 'stuck';
   return paused ? 'paused' : 'healthy';
-}
-
-const DAYS_SHOWN = 30;
-
-export interface AuditWithTrend {
-  audit: Audit;
-  days: DailyVerdicts[];
-}
-
-export async function showAuditWithTrend(services: Services): Promise<AuditWithTrend> {
-  const [audit, days] = await Promise.all([recordAudit(services), verdictsByDay(services.db, DAYS_SHOWN)]);
-  return { audit, days };
 }

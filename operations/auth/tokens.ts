@@ -15,6 +15,8 @@ import {
   markRevoked,
 } from '../../store/tokens.ts';
 
+export const SESSION_SECONDS = 12 * 3600;
+
 export async function issueToken({ db }: Services, spec: TokenSpec): Promise<IssuedToken> {
   const token = `cs_${randomBytes(32).toString('base64url')}`;
   return { ...(await insertToken(db, spec, token)), token };
@@ -36,8 +38,6 @@ export async function revokeToken({ db }: Services, id: string): Promise<TokenVi
     refuse('not_found', `There is no token with the id ${excerpt(id, 20)}. The list of tokens shows their ids.`)
   );
 }
-
-export const SESSION_SECONDS = 12 * 3600;
 
 /** Returns a session id to use in place of the token, since a browser sends cookies to every port of the host. */
 export async function signIn(services: Services, token: string): Promise<string> {

@@ -32,6 +32,8 @@ const RECORD_WITHIN_MS = 2000;
 const RESEND_AFTER_MS = 25;
 const WORKER_SEEN_WITHIN_MS = 20_000;
 
+type CommandRequest = Omit<CommandMessage, 'expires_at'>;
+
 /** Runs a command once for each request, and returns the task as it was right after the command. */
 export async function runCommand(
   call: Call,
@@ -52,8 +54,6 @@ export async function runCommand(
   if (result.status === 'refused') refuse(result.refusal.code, result.refusal.message);
   return recordedAnswer(services.db, request);
 }
-
-type CommandRequest = Omit<CommandMessage, 'expires_at'>;
 
 /** Sends a command to be decided and recorded. Resending is safe, because the ledger stores each request's key. */
 export function sendCommand(services: Services, found: Task, request: CommandRequest): Promise<CommitResult> {
@@ -80,17 +80,28 @@ export function sendCommand(services: Services, found: Task, request: CommandReq
   });
 }
 
+/** Sends a command that Countersign issues itself. Such commands are safe to apply twice. */
+export function sendSystemCommand(services: Services, task: Task, command: SentCommand): Promise<CommitResult> {
+  const request = { actor: SYSTEM, key: randomUUID(), fingerprint: '', fleeting: true };
+  return sendCommand(services, task, { command, request, tentative: true });
+}
+
+/** Records a decision, and starts any workflows that it requires. */
+export async function commitDecision(services: Services, pending: PendingDecision): Promise<CommitResult> {
+  const result = await writeDecision(services.db, pending);
+  if (result.status !== 'recorded' || 'refusal' in pending.decision) return result;
+  const { task, correction, verification } = pending.decision;
+  if (verification) services.reporter.report(task, verification);
+  if (correction) await startQueued(services, correction);
+  if (needsWorkflow(task) && !needsWorkflow(pending.before)) await startQueued(services, task);
+  return result;
+}
+
 /** A worker drops a command that has expired by Temporal's clock. To the server, that looks like a missing worker. */
 async function whyUnanswered(services: Services): Promise<string> {
   if (!(await hasSeenWorker(services.db, WORKER_SEEN_WITHIN_MS))) return NO_WORKER;
   const fault = await findEarlyExpiry(services).catch(() => undefined);
   return fault ? `The request expired before a worker took it. ${fault} ${CLOCK_ADVICE}` : NO_WORKER;
-}
-
-/** Sends a command that Countersign issues itself. Such commands are safe to apply twice. */
-export function sendSystemCommand(services: Services, task: Task, command: SentCommand): Promise<CommitResult> {
-  const request = { actor: SYSTEM, key: randomUUID(), fingerprint: '', fleeting: true };
-  return sendCommand(services, task, { command, request, tentative: true });
 }
 
 /** False if the task needs no workflow in its state, or if the result is oversized and may exceed Temporal's limit. */
@@ -147,15 +158,4 @@ async function updateWorkflow(
 function wasNotAccepted(error: unknown): boolean {
   if (!(error instanceof WorkflowUpdateFailedError)) return false;
   return !(error.cause instanceof ApplicationFailure && error.cause.type === COMMAND_FAILED);
-}
-
-/** Records a decision, and starts any workflows that it requires. */
-export async function commitDecision(services: Services, pending: PendingDecision): Promise<CommitResult> {
-  const result = await writeDecision(services.db, pending);
-  if (result.status !== 'recorded' || 'refusal' in pending.decision) return result;
-  const { task, correction, verification } = pending.decision;
-  if (verification) services.reporter.report(task, verification);
-  if (correction) await startQueued(services, correction);
-  if (needsWorkflow(task) && !needsWorkflow(pending.before)) await startQueued(services, task);
-  return result;
 }

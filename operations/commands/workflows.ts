@@ -22,6 +22,11 @@ export const NO_WORKER = `No worker answered within ${ACCEPT_WITHIN_MS / 1000} s
 
 const START_DEADLINE_MS = 3000;
 
+/** The history of a workflow that no worker has picked up: its start and one scheduled workflow task. */
+const UNTOUCHED_HISTORY_LENGTH = 2;
+
+type Options = Pick<WorkflowOptions, 'workflowId' | 'workflowExecutionTimeout' | 'staticSummary'> & { args: unknown[] };
+
 /** Options for starting a task's workflow, whether new or lost. A workflow that is already running is reused. */
 export function startOptions(
   { settings }: Services,
@@ -83,11 +88,6 @@ export async function reloadWorkflow(services: Services, taskId: string): Promis
     return false;
   }
 }
-
-/** The history of a workflow that no worker has picked up: its start and one scheduled workflow task. */
-const UNTOUCHED_HISTORY_LENGTH = 2;
-
-type Options = Pick<WorkflowOptions, 'workflowId' | 'workflowExecutionTimeout' | 'staticSummary'> & { args: unknown[] };
 
 /** Runs a workflow and waits for its result, however long it takes. Fails within seconds if no worker picks it up. */
 export async function runOnWorker<Result>(

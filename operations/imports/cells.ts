@@ -3,12 +3,6 @@ import { refuse } from '../../core/errors.ts';
 import { excerpt } from '../../core/text.ts';
 import { durationMs, type Timestamp, timestamp } from '../../core/time.ts';
 
-export interface DateOptions {
-  /** The time zone of dates that do not specify one. */
-  timeZone: string;
-  dateOrder?: 'dmy' | 'mdy' | undefined;
-}
-
 const UNAMBIGUOUS_DAYS = [
   'yyyy-M-d',
   'yyyy/M/d',
@@ -35,6 +29,20 @@ const TIMES = [
   ' H:mm:ss z',
 ];
 
+const ID = /^(["']?)([\w.-]+)\1$/;
+const GROUPED_DIGITS = /^\d{1,3}([,\s]\d{3})+$/;
+
+const UNITS = ['d', 'h', 'm', 's', 'ms'];
+const AMOUNT_WITH_UNIT = /\d+(?:\.\d+)? ?[a-z]+/gi;
+/** Reads "6:30" as hours and minutes, as Postgres does. The SQL standard puts the days in front, with no unit. */
+const CLOCK = /(?:^(\d+) )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$/;
+
+export interface DateOptions {
+  /** The time zone of dates that do not specify one. */
+  timeZone: string;
+  dateOrder?: 'dmy' | 'mdy' | undefined;
+}
+
 export function readDate(text: string, { timeZone: zone, dateOrder }: DateOptions): Timestamp {
   if (/^\d{10}(\.\d+)?$/.test(text)) return timestamp(Number(text) * 1000);
   if (/^\d{13}$/.test(text)) return timestamp(Number(text));
@@ -56,9 +64,6 @@ export function readDate(text: string, { timeZone: zone, dateOrder }: DateOption
   return timestamp(first);
 }
 
-const ID = /^(["']?)([\w.-]+)\1$/;
-const GROUPED_DIGITS = /^\d{1,3}([,\s]\d{3})+$/;
-
 /** A Postgres array, a JSON or Python list, ids with separators between them, or one id. `known` are the table's ids. */
 export function readIds(text: string, known: Set<string>): string[] {
   const shown = `depends_on: "${excerpt(text, 100)}"`;
@@ -74,11 +79,6 @@ export function readIds(text: string, known: Set<string>): string[] {
       return known.has(id) ? id : id.replace(/^(\d+)\.0+$/, '$1');
     });
 }
-
-const UNITS = ['d', 'h', 'm', 's', 'ms'];
-const AMOUNT_WITH_UNIT = /\d+(?:\.\d+)? ?[a-z]+/gi;
-/** Reads "6:30" as hours and minutes, as Postgres does. The SQL standard puts the days in front, with no unit. */
-const CLOCK = /(?:^(\d+) )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$/;
 
 /** An interval in any of Postgres's styles ("1 day 06:00:00", "PT6H", "@ 6 hours"), as a duration such as "30h". */
 export function readInterval(column: string, text: string): string {

@@ -6,6 +6,8 @@ import { PostgresClient } from '../../store/connection.ts';
 const SEPARATORS = [',', ';', '\t', '|'];
 const LINES_TO_SEARCH_FOR_A_HEADER = 20;
 
+const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', b: '\b', f: '\f', v: '\v', '\\': '\\' };
+
 /** A user's task table, before any conversion. */
 export interface Table {
   headings: string[];
@@ -70,6 +72,10 @@ export async function readPostgresTable(url: string, name: string): Promise<Tabl
   } finally {
     await client.end();
   }
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** A list of objects, an object with one such list in it, or one object on each line. */
@@ -168,8 +174,6 @@ function countFilledCells(line: string, separator: string): number {
   return cells.filter((cell) => cell.trim() !== '').length;
 }
 
-const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', b: '\b', f: '\f', v: '\v', '\\': '\\' };
-
 function unescapeCell(cell: string): string {
   return cell.replace(/\\(.)/g, (whole, letter) => ESCAPES[letter] ?? whole);
 }
@@ -180,8 +184,4 @@ function tryJson(text: string): { value: unknown } | { fault: string } {
   } catch (error) {
     return { fault: messageOf(error) };
   }
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

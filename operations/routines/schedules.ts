@@ -40,6 +40,102 @@ export const SWEEP_TIMEOUT = '1 hour';
 // A firing that is missed by more than this is left out, as crontab would. Temporal's default is a year.
 const POLICIES = { overlap: 'SKIP', catchupWindow: '1 hour' } as const;
 
+/** Allows for a firing that is in progress, and for a daylight saving change since the last firing. */
+const FIRING_GRACE_MS = 2 * 3_600_000;
+
+/** Updates a routine's Schedule to match its row. On failure, the row stores the cause and a worker retries. */
+export async function scheduleRoutine(services: Services, id: string): Promise<boolean> {
+  try {
+    // Hold the row's lock, or an older version could reach Temporal after a newer one.
+    await transaction(services.db, async (tx) => {
+      const routine = await lockRoutine(tx, id);
+      if (!routine) return;
+      if (routine.deleted_at === null) await putSchedule(services, routineSchedule(services, routine));
+      else await ifScheduled(services, id, (handle) => handle.delete());
+      await markScheduled(tx, routine);
+    });
+    return true;
+  } catch (error) {
+    const cause = excerpt(messageOf(explainFailure(error) ?? error), 500);
+    services.log.warn({ routine: id, cause }, 'a schedule could not be updated yet');
+    // If Postgres is down this fails too, but the row's revisions still differ, so a worker retries.
+    await markUnscheduled(services.db, id, cause).catch(() => {});
+    return false;
+  }
+}
+
+export async function scheduleChangedRoutines(services: Services): Promise<void> {
+  for (const id of await routinesToSchedule(services.db)) await scheduleRoutine(services, id);
+}
+
+/** Fixes each Schedule that is missing, has stopped, or was paused or resumed in Temporal. Returns the routine ids. */
+export async function restoreRoutines(services: Services): Promise<string[]> {
+  const restored: string[] = [];
+  for (const routine of await listRoutines(services.db)) {
+    const { id, paused } = routine;
+    const missed = missedFiring(routine, Date.now());
+    const schedule = await ifScheduled(services, id, (handle) => handle.describe()).catch(() => undefined);
+    if (schedule?.state.paused === paused && missed === null) continue;
+
+    const fixed = await scheduleRoutine(services, id);
+    if (fixed) restored.push(id);
+    const fault = missed
+      ? `should have fired at ${missed}, and did not`
+      : !fixed && 'has a schedule that could not be restored';
+    if (fault) await setEscalation(services.db, `routine:${id}`, 'routine_failing', `The routine ${id} ${fault}.`);
+  }
+  return restored;
+}
+
+export async function findUnscheduledRoutines(services: Services): Promise<string | undefined> {
+  const found = await pMap(
+    await listRoutines(services.db),
+    async (routine) => ({ id: routine.id, fault: await findScheduleFault(services, routine) }),
+    { concurrency: CONCURRENT_LOOKUPS },
+  );
+  const faulty = found.filter(({ fault }) => fault);
+  const sentences = faulty.slice(0, ROUTINES_SHOWN).map(({ id, fault }) => `${id} ${fault}.`);
+  const rest = faulty.slice(ROUTINES_SHOWN).map(({ id }) => id);
+  return [...sentences, ...(rest.length > 0 ? [`See also ${listSome(rest)}.`] : [])].join(' ') || undefined;
+}
+
+/** Like `recordedScheduleFault`, but also asks Temporal, which may have lost the Schedule. */
+export async function findScheduleFault(services: Services, routine: StoredRoutine): Promise<string | undefined> {
+  const recorded = recordedScheduleFault(routine);
+  if (recorded) return recorded;
+  const schedule = await ifScheduled(services, routine.id, (handle) => handle.describe());
+  if (!schedule) return 'has no Schedule, so it does not fire: Temporal has lost it, and the next sweep restores it';
+  return schedule.state.paused && !routine.paused
+    ? 'does not fire: its Schedule was paused in Temporal, and the next sweep resumes it'
+    : undefined;
+}
+
+/** The fault of the routine's Schedule, as recorded in the ledger. */
+export function recordedScheduleFault({
+  revision,
+  scheduled_revision,
+  schedule_error,
+}: StoredRoutine): string | undefined {
+  if (revision === scheduled_revision && schedule_error === null) return undefined;
+  const fault =
+    scheduled_revision === 0 ? 'has no Schedule, so it does not fire' : 'has a Schedule that is out of date';
+  return `${fault}: ${schedule_error ?? 'no worker has made it yet'}`;
+}
+
+/** The time of a missed firing, or null. Uses the ledger, since a stopped Schedule can still show a next run. */
+export function missedFiring(
+  { paused, cron, every, time_zone, quiet_since }: StoredRoutine,
+  now: number,
+): Timestamp | null {
+  if (paused) return null;
+  const since = Date.parse(quiet_since);
+  const offset = IANAZone.create(storedZone(time_zone)).offset(since) * 60_000;
+  // Firings cannot be computed in a zone that this Node does not know. `doctor` reports such a routine.
+  if (Number.isNaN(offset)) return null;
+  const due = cron === null ? since + durationMs(every ?? '') : nextFiring(parseCron(cron), since + offset) - offset;
+  return due + FIRING_GRACE_MS < now ? timestamp(due) : null;
+}
+
 export function surveillanceScheduleId({ settings }: Services): string {
   return `${settings.taskQueue}-surveillance`;
 }
@@ -72,85 +168,6 @@ export function lateAfterNextSweep(cron: string): Timestamp {
   const calendars = parseCron(cron);
   const next = nextFiring(calendars, Date.now());
   return timestamp(Math.min(nextFiring(calendars, next), next + MAX_SWEEP_GRACE_MS));
-}
-
-/** Updates a routine's Schedule to match its row. On failure, the row stores the cause and a worker retries. */
-export async function scheduleRoutine(services: Services, id: string): Promise<boolean> {
-  try {
-    // Hold the row's lock, or an older version could reach Temporal after a newer one.
-    await transaction(services.db, async (tx) => {
-      const routine = await lockRoutine(tx, id);
-      if (!routine) return;
-      if (routine.deleted_at === null) await putSchedule(services, routineSchedule(services, routine));
-      else await ifScheduled(services, id, (handle) => handle.delete());
-      await markScheduled(tx, routine);
-    });
-    return true;
-  } catch (error) {
-    const cause = excerpt(messageOf(explainFailure(error) ?? error), 500);
-    services.log.warn({ routine: id, cause }, 'a schedule could not be updated yet');
-    // If Postgres is down this fails too, but the row's revisions still differ, so a worker retries.
-    await markUnscheduled(services.db, id, cause).catch(() => {});
-    return false;
-  }
-}
-
-/** The fault of the routine's Schedule, as recorded in the ledger. */
-export function recordedScheduleFault({
-  revision,
-  scheduled_revision,
-  schedule_error,
-}: StoredRoutine): string | undefined {
-  if (revision === scheduled_revision && schedule_error === null) return undefined;
-  const fault =
-    scheduled_revision === 0 ? 'has no Schedule, so it does not fire' : 'has a Schedule that is out of date';
-  return `${fault}: ${schedule_error ?? 'no worker has made it yet'}`;
-}
-
-/** Like `recordedScheduleFault`, but also asks Temporal, which may have lost the Schedule. */
-export async function findScheduleFault(services: Services, routine: StoredRoutine): Promise<string | undefined> {
-  const recorded = recordedScheduleFault(routine);
-  if (recorded) return recorded;
-  const schedule = await ifScheduled(services, routine.id, (handle) => handle.describe());
-  if (!schedule) return 'has no Schedule, so it does not fire: Temporal has lost it, and the next sweep restores it';
-  return schedule.state.paused && !routine.paused
-    ? 'does not fire: its Schedule was paused in Temporal, and the next sweep resumes it'
-    : undefined;
-}
-
-export async function findUnscheduledRoutines(services: Services): Promise<string | undefined> {
-  const found = await pMap(
-    await listRoutines(services.db),
-    async (routine) => ({ id: routine.id, fault: await findScheduleFault(services, routine) }),
-    { concurrency: CONCURRENT_LOOKUPS },
-  );
-  const faulty = found.filter(({ fault }) => fault);
-  const sentences = faulty.slice(0, ROUTINES_SHOWN).map(({ id, fault }) => `${id} ${fault}.`);
-  const rest = faulty.slice(ROUTINES_SHOWN).map(({ id }) => id);
-  return [...sentences, ...(rest.length > 0 ? [`See also ${listSome(rest)}.`] : [])].join(' ') || undefined;
-}
-
-export async function scheduleChangedRoutines(services: Services): Promise<void> {
-  for (const id of await routinesToSchedule(services.db)) await scheduleRoutine(services, id);
-}
-
-/** Fixes each Schedule that is missing, has stopped, or was paused or resumed in Temporal. Returns the routine ids. */
-export async function restoreRoutines(services: Services): Promise<string[]> {
-  const restored: string[] = [];
-  for (const routine of await listRoutines(services.db)) {
-    const { id, paused } = routine;
-    const missed = missedFiring(routine, Date.now());
-    const schedule = await ifScheduled(services, id, (handle) => handle.describe()).catch(() => undefined);
-    if (schedule?.state.paused === paused && missed === null) continue;
-
-    const fixed = await scheduleRoutine(services, id);
-    if (fixed) restored.push(id);
-    const fault = missed
-      ? `should have fired at ${missed}, and did not`
-      : !fixed && 'has a schedule that could not be restored';
-    if (fault) await setEscalation(services.db, `routine:${id}`, 'routine_failing', `The routine ${id} ${fault}.`);
-  }
-  return restored;
 }
 
 function routineSchedule(
@@ -210,21 +227,4 @@ async function ifScheduled<Result>(
     if (error instanceof ScheduleNotFoundError) return undefined;
     throw error;
   }
-}
-
-/** Allows for a firing that is in progress, and for a daylight saving change since the last firing. */
-const FIRING_GRACE_MS = 2 * 3_600_000;
-
-/** The time of a missed firing, or null. Uses the ledger, since a stopped Schedule can still show a next run. */
-export function missedFiring(
-  { paused, cron, every, time_zone, quiet_since }: StoredRoutine,
-  now: number,
-): Timestamp | null {
-  if (paused) return null;
-  const since = Date.parse(quiet_since);
-  const offset = IANAZone.create(storedZone(time_zone)).offset(since) * 60_000;
-  // Firings cannot be computed in a zone that this Node does not know. `doctor` reports such a routine.
-  if (Number.isNaN(offset)) return null;
-  const due = cron === null ? since + durationMs(every ?? '') : nextFiring(parseCron(cron), since + offset) - offset;
-  return due + FIRING_GRACE_MS < now ? timestamp(due) : null;
 }

@@ -8,14 +8,6 @@ import type { Services } from '../../runtime/services.ts';
 import { type QueuedSubmission, queueMissing, saveEmbeddings, takeQueued } from '../../store/embedding-queue.ts';
 import { describeMatches, nearest, saveSimilarFailures, uncomparedEscalations } from '../../store/search.ts';
 
-export async function search({ db, embedder }: Services, { q, only, limit }: SearchQuery): Promise<SearchResults> {
-  const { model } = embedder;
-  const [vector = []] = await embedder.embed([q]).catch((error) => refuse('unavailable', messageOf(error)));
-  if (vector instanceof Error) refuse('invalid', `${vector.message}. The embedder accepts other texts, so reword the query.`);
-  const neighbours = await nearest(db, { model, vector }, { limit, onlyFailures: only === 'failures' });
-  return { model, items: await describeMatches(db, neighbours) };
-}
-
 const BATCH = 32;
 const SIMILAR_FAILURES = 3;
 /** How long a sweep spends on the embedding backlog. The workers' background job does the rest. */
@@ -26,6 +18,15 @@ interface Batch {
   embedded: number;
   /** Why a text was left in the queue. */
   refusal: string | undefined;
+}
+
+export async function search({ db, embedder }: Services, { q, only, limit }: SearchQuery): Promise<SearchResults> {
+  const { model } = embedder;
+  const [vector = []] = await embedder.embed([q]).catch((error) => refuse('unavailable', messageOf(error)));
+  if (vector instanceof Error)
+    refuse('invalid', `${vector.message}. The embedder accepts other texts, so reword the query.`);
+  const neighbours = await nearest(db, { model, vector }, { limit, onlyFailures: only === 'failures' });
+  return { model, items: await describeMatches(db, neighbours) };
 }
 
 /** The workers' background job: embeds queued submissions and finds similar failures. No verdict waits for it. */

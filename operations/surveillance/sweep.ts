@@ -38,7 +38,22 @@ const WAIT_FOR_CHECKS_MS = 10_000;
 /** No sweep runs longer than this, so an older canary was left behind by a sweep that has ended. */
 const ABANDONED_AFTER_MS = durationMs(SWEEP_TIMEOUT);
 
+const REPORTS_SHOWN = 20;
+
 type Finding = Exclude<keyof SweepFindings, 'examined'>;
+
+export function runSweep(call: Call): Promise<SweepReport> {
+  const request = identify(call, 'sweep');
+  // The workflow id comes from the request, so a caller who lost the connection rejoins the same sweep on retry.
+  const workflowId = `sweep-by-hand-${stableId(request)}`;
+  return answerOnce(call, request, () =>
+    runOnWorker(call.services, SWEEP_WORKFLOW, { workflowId, args: [], workflowExecutionTimeout: SWEEP_TIMEOUT }),
+  );
+}
+
+export async function showSweeps({ db }: Services): Promise<{ items: SweepReport[] }> {
+  return { items: await listReports(db, REPORTS_SHOWN) };
+}
 
 export async function sweepPage(
   services: Services,
@@ -147,19 +162,4 @@ async function isRunning({ temporal }: Services, task: Task): Promise<boolean> {
     if (error instanceof WorkflowNotFoundError) return false;
     throw error;
   }
-}
-
-const REPORTS_SHOWN = 20;
-
-export function runSweep(call: Call): Promise<SweepReport> {
-  const request = identify(call, 'sweep');
-  // The workflow id comes from the request, so a caller who lost the connection rejoins the same sweep on retry.
-  const workflowId = `sweep-by-hand-${stableId(request)}`;
-  return answerOnce(call, request, () =>
-    runOnWorker(call.services, SWEEP_WORKFLOW, { workflowId, args: [], workflowExecutionTimeout: SWEEP_TIMEOUT }),
-  );
-}
-
-export async function showSweeps({ db }: Services): Promise<{ items: SweepReport[] }> {
-  return { items: await listReports(db, REPORTS_SHOWN) };
 }

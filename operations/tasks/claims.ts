@@ -22,6 +22,9 @@ import { claimedView } from './views.ts';
 
 const SKIP_FAILED_BASELINE_MS = 60_000;
 
+/** The cause of an error when only this task's baseline failed, as opposed to the whole service being down. */
+export class NoBaseline extends Error {}
+
 export async function claimTask(call: Call, id: string, body: ActionBody<'claim'>): Promise<ClaimedTask> {
   const task = await runCommand(call, id, identify(call, 'claim', id, body), (found) =>
     claimCommand(call, found, body),
@@ -36,6 +39,28 @@ export async function claimNext(call: Call, body: NextRequest): Promise<ClaimedT
   const task = earlier ? answerOf(earlier) : await claimFirstReady(call, request, body);
   if (earlier && task) await reloadWorkflow(call.services, task.id);
   return task && claimedView(call.services, task);
+}
+
+/**
+ * Takes the baseline in a separate workflow, since tests can run far longer than a command may. Concurrent claims from
+ * one folder, and retries of a claim, share that workflow. Undefined if no criterion checks the outside world.
+ */
+export async function measureBaseline(services: Services, task: Task): Promise<NewBaseline | undefined> {
+  const { id, title, criteria, criteria_revision, runner, workspace, worktree } = task;
+  if (!criteria.some(checksOutsideWorld)) return undefined;
+  const outcome = await runOnWorker<BaselineOutcome>(services, BASELINE_WORKFLOW, {
+    workflowId: `baseline:${id}:${stableId(criteria, runner, workspace, worktree).slice(0, 8)}`,
+    args: [{ ...checkRequest(task, { text: null }), baseline: 'take' }],
+    workflowExecutionTimeout: roundTimeoutMs(task),
+    staticSummary: summary(`Baseline: ${title}`),
+  });
+  if (!('refusal' in outcome)) return { ...outcome, criteria_revision };
+  const { code, message } = outcome.refusal;
+  const advice =
+    code === 'invalid'
+      ? 'Claim it from a folder that the worker can see, or name one as the workspace.'
+      : 'Fix that first, or have an operator amend the task.';
+  return refuse(code, `No baseline of ${id} could be taken: ${message}. ${advice}`, { cause: new NoBaseline() });
 }
 
 /** A first claim includes its baseline, so that both are recorded together or not at all. */
@@ -89,29 +114,4 @@ async function claimFirstReady(call: Call, request: RequestIdentity, body: NextR
       beingClaimed.delete(id);
     }
   }
-}
-
-/** The cause of an error when only this task's baseline failed, as opposed to the whole service being down. */
-export class NoBaseline extends Error {}
-
-/**
- * Takes the baseline in a separate workflow, since tests can run far longer than a command may. Concurrent claims from
- * one folder, and retries of a claim, share that workflow. Undefined if no criterion checks the outside world.
- */
-export async function measureBaseline(services: Services, task: Task): Promise<NewBaseline | undefined> {
-  const { id, title, criteria, criteria_revision, runner, workspace, worktree } = task;
-  if (!criteria.some(checksOutsideWorld)) return undefined;
-  const outcome = await runOnWorker<BaselineOutcome>(services, BASELINE_WORKFLOW, {
-    workflowId: `baseline:${id}:${stableId(criteria, runner, workspace, worktree).slice(0, 8)}`,
-    args: [{ ...checkRequest(task, { text: null }), baseline: 'take' }],
-    workflowExecutionTimeout: roundTimeoutMs(task),
-    staticSummary: summary(`Baseline: ${title}`),
-  });
-  if (!('refusal' in outcome)) return { ...outcome, criteria_revision };
-  const { code, message } = outcome.refusal;
-  const advice =
-    code === 'invalid'
-      ? 'Claim it from a folder that the worker can see, or name one as the workspace.'
-      : 'Fix that first, or have an operator amend the task.';
-  return refuse(code, `No baseline of ${id} could be taken: ${message}. ${advice}`, { cause: new NoBaseline() });
 }

@@ -17,6 +17,15 @@ import { requireTask } from './reads.ts';
 import { validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
 
+type PlainDecision = { [Type in 'retry' | 'reassign' | 'cancel']: { type: Type } & ActionBody<Type> };
+
+export type Choice = 'approve' | 'override' | 'reject' | 'retry' | 'reassign' | 'cancel';
+
+export interface Decidable {
+  task: TaskView;
+  choices: Choice[];
+}
+
 /** The decision applies to the attempt and criteria revision that the operator names, or else to the current ones. */
 export async function approveOrReject(
   call: Call,
@@ -33,8 +42,6 @@ export async function approveOrReject(
   }));
   return taskView(call.services, task);
 }
-
-type PlainDecision = { [Type in 'retry' | 'reassign' | 'cancel']: { type: Type } & ActionBody<Type> };
 
 export async function retryReassignOrCancel(
   call: Call,
@@ -65,40 +72,6 @@ export async function amendTask(call: Call, id: string, given: ActionBody<'amend
     return rebaseline ? { ...command, baseline: await newBaseline(services, current, command) } : command;
   });
   return { ...taskView(services, task), warnings: [...warnings, ...lateStartWarnings(task, body)] };
-}
-
-/** Warns if the amended checks measure from a point after the work began. */
-function lateStartWarnings(task: Task, { rebaseline, criteria }: ActionBody<'amend'>): string[] {
-  if (awaitsFirstClaim(task)) return [];
-  const wasClaimedElsewhere = task.import_id !== null && task.started_at === null;
-  return [
-    rebaseline &&
-      task.criteria.some(needsBaseline) &&
-      'the new baseline has the work so far in it: guards do not see that work, and delta and fresh do not count it',
-    wasClaimedElsewhere &&
-      criteria &&
-      task.criteria.some(usesStartTime) &&
-      `{{started_at}} is ${task.created_at}, which is the imported row's last update unless the row gave its start`,
-  ].filter((warning) => typeof warning === 'string');
-}
-
-async function newBaseline(
-  services: Services,
-  task: Task,
-  command: Command<'amend'>,
-): Promise<NewBaseline | undefined> {
-  // The first claim takes its own baseline. Also skip the test run if the amendment will be refused.
-  if (awaitsFirstClaim(task) || isFinal(task.state) || task.contributors.includes(command.actor)) return undefined;
-  const baseline = await measureBaseline(services, { ...task, ...amended(task, command) });
-  // Some work may be done by now, so passing checks do not mean that they passed before any work.
-  return baseline && { ...baseline, passed_before_work: false };
-}
-
-export type Choice = 'approve' | 'override' | 'reject' | 'retry' | 'reassign' | 'cancel';
-
-export interface Decidable {
-  task: TaskView;
-  choices: Choice[];
 }
 
 /** Lists the caller's possible decisions by trying each on the rules, so that none is offered that would be refused. */
@@ -139,4 +112,31 @@ export async function decideMany(
     }
   }
   return outcome;
+}
+
+/** Warns if the amended checks measure from a point after the work began. */
+function lateStartWarnings(task: Task, { rebaseline, criteria }: ActionBody<'amend'>): string[] {
+  if (awaitsFirstClaim(task)) return [];
+  const wasClaimedElsewhere = task.import_id !== null && task.started_at === null;
+  return [
+    rebaseline &&
+      task.criteria.some(needsBaseline) &&
+      'the new baseline has the work so far in it: guards do not see that work, and delta and fresh do not count it',
+    wasClaimedElsewhere &&
+      criteria &&
+      task.criteria.some(usesStartTime) &&
+      `{{started_at}} is ${task.created_at}, which is the imported row's last update unless the row gave its start`,
+  ].filter((warning) => typeof warning === 'string');
+}
+
+async function newBaseline(
+  services: Services,
+  task: Task,
+  command: Command<'amend'>,
+): Promise<NewBaseline | undefined> {
+  // The first claim takes its own baseline. Also skip the test run if the amendment will be refused.
+  if (awaitsFirstClaim(task) || isFinal(task.state) || task.contributors.includes(command.actor)) return undefined;
+  const baseline = await measureBaseline(services, { ...task, ...amended(task, command) });
+  // Some work may be done by now, so passing checks do not mean that they passed before any work.
+  return baseline && { ...baseline, passed_before_work: false };
 }

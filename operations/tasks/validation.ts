@@ -33,6 +33,19 @@ export async function validateCriteria(
   return { stored: criteria.map(services.criteria.withTraits), warnings };
 }
 
+/** Refuses dependencies that do not exist, and returns those that are not met yet. */
+export async function validateDependencies({ db }: Services, dependsOn: string[]): Promise<string[]> {
+  if (dependsOn.length === 0) return [];
+  const { unknown, unmet } = await inspectDependencies(db, dependsOn);
+  if (unknown.length > 0)
+    refuse('invalid', `depends_on: there is no task ${excerpt(unknown.join(', '), 500)}. Create it first.`);
+  return unmet;
+}
+
+export function showCriterionTypes({ criteria }: Services): { items: CriterionType[] } {
+  return { items: [...criteria.schemas].map(([type, schema]) => ({ type, schema: jsonSchemaOf(schema) })) };
+}
+
 function queryPlanner({ sources, planned }: ValidationServices, taskId: string): ValidationContext['planQuery'] {
   const values = { task_id: taskId, started_at: timestamp(Date.now()) };
   const unreachable = new Set<string>();
@@ -50,17 +63,4 @@ function queryPlanner({ sources, planned }: ValidationServices, taskId: string):
     }
     return plan;
   };
-}
-
-export function showCriterionTypes({ criteria }: Services): { items: CriterionType[] } {
-  return { items: [...criteria.schemas].map(([type, schema]) => ({ type, schema: jsonSchemaOf(schema) })) };
-}
-
-/** Refuses dependencies that do not exist, and returns those that are not met yet. */
-export async function validateDependencies({ db }: Services, dependsOn: string[]): Promise<string[]> {
-  if (dependsOn.length === 0) return [];
-  const { unknown, unmet } = await inspectDependencies(db, dependsOn);
-  if (unknown.length > 0)
-    refuse('invalid', `depends_on: there is no task ${excerpt(unknown.join(', '), 500)}. Create it first.`);
-  return unmet;
 }
