@@ -1,6 +1,6 @@
 import type { Check, ClaimedTask, Criterion, DryRun, Task, TaskDetail, TaskEvent } from '../client/index.ts';
-import { escalationLines } from './memory-text.ts';
 import { clip, fields, paint, printable, shortTime, table } from './output.ts';
+import { escalationLines } from './search-text.ts';
 
 const STATUS_COLOURS = { pass: 'green', fail: 'red', error: 'yellow', skipped: 'dim' } as const;
 

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { connect } from '../connect.ts';
 import { numberArgument } from '../input.ts';
-import { matchLines } from '../memory-text.ts';
 import { print } from '../output.ts';
+import { matchLines } from '../search-text.ts';
 
 export function addSearchCommand(program: Command): void {
   program

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import pMap from 'p-map';
 import { CLI, type Cluster, type Part } from '../cluster.ts';
-import { THREE_CRITERIA } from './contestants.ts';
+import { THREE_CRITERIA } from './implementations.ts';
 import { median, millisecondsOf, type Row, sampleInterleaved } from './measure.ts';
 
 const [REST_SECONDS, IDLE_SECONDS] = [60, 120];

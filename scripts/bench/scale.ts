@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
 import type { Cluster } from '../cluster.ts';
-import { RESULT, THREE_CRITERIA } from './contestants.ts';
+import { RESULT, THREE_CRITERIA } from './implementations.ts';
 import { median, millisecondsOf, type Row, sampleInterleaved } from './measure.ts';
 
 const [SMALL, LARGE] = [100_000, 1_000_000];

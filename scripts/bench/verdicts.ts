@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import type { Criterion } from '../../client/index.ts';
 import type { Cluster } from '../cluster.ts';
-import { type Contestant, type Contestants, RESULT, THREE_CRITERIA } from './contestants.ts';
+import { type Contestant, type Contestants, RESULT, THREE_CRITERIA } from './implementations.ts';
 import { median, millisecondsOf, quantile, type Row, sampleInterleaved } from './measure.ts';
 
 const AGENTS = 32;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster, Part } from '../cluster.ts';
-import type { SeededRandom } from './dice.ts';
+import type { SeededRandom } from './random.ts';
 
 const KINDS = ['worker', 'server', 'postgres', 'temporal'] as const;
 const MAX_DOWN_MS = 2000;

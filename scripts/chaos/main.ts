@@ -9,8 +9,8 @@ import { atLeast } from '../arguments.ts';
 import { withCluster } from '../cluster.ts';
 import { type Agent, CHANNELS, CHARACTERS, WORK_TABLES, workOn } from './agents.ts';
 import { type ClientLog, checkLedger } from './checker.ts';
-import { seededRandom } from './dice.ts';
 import { killAtRandom } from './killer.ts';
+import { seededRandom } from './random.ts';
 
 const AGENTS = 30;
 const WORKERS = 2;
