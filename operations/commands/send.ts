@@ -104,7 +104,7 @@ async function whyUnanswered(services: Services): Promise<string> {
   return fault ? `The request expired before a worker took it. ${fault} ${CLOCK_ADVICE}` : NO_WORKER;
 }
 
-/** False if the task needs no workflow in its state, or if the result is oversized and may exceed Temporal's limit. */
+/** False for a final or `done` task, which has no workflow, and for a result that may be too big for Temporal. */
 function goesToWorkflow(task: Task, command: SentCommand): boolean {
   return needsWorkflow(task) && !(command.type === 'complete' && isOversized(command.result));
 }

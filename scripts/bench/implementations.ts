@@ -25,16 +25,16 @@ export const THREE_CRITERIA: Criterion[] = [
 ];
 
 /** Creates a task, and returns a function that completes it and waits for the verdict. That throws unless it passes. */
-export type Contestant = () => Promise<() => Promise<unknown>>;
+export type Implementation = () => Promise<() => Promise<unknown>>;
 
-export interface Contestants {
-  floor: Contestant;
-  plainSql: Contestant;
-  countersign(criteria?: Criterion[]): Contestant;
+export interface Implementations {
+  floor: Implementation;
+  plainSql: Implementation;
+  countersign(criteria?: Criterion[]): Implementation;
   close(): Promise<void>;
 }
 
-export async function openContestants(cluster: Cluster): Promise<Contestants> {
+export async function openImplementations(cluster: Cluster): Promise<Implementations> {
   const { operator, db, env } = cluster;
   await db.query('create table documents as select true as embedded from generate_series(1, 100)');
   const floorWorker = await cluster.addProcess('floor', [
@@ -63,7 +63,7 @@ export async function openContestants(cluster: Cluster): Promise<Contestants> {
 }
 
 /** The product's own rules, transactions and checkers, called in a row: no Temporal, and no HTTP. */
-async function withoutTemporal({ db, sources }: Services): ReturnType<Contestant> {
+async function withoutTemporal({ db, sources }: Services): ReturnType<Implementation> {
   const spec = { title: 'Embed the documents', criteria: THREE_CRITERIA, depends_on: [], max_attempts: 3, lease: '1h' };
   let task = newTask(randomUUID(), spec, Date.now());
   await transaction(db, (tx) => writeNewTask(tx, task, creationEvent('bench', spec)));

@@ -4,7 +4,7 @@ import { Argument, Command } from 'commander';
 import { table } from '../../cli/output.ts';
 import { withCluster } from '../cluster.ts';
 import { commandLine, idle, memory } from './footprint.ts';
-import { openContestants } from './implementations.ts';
+import { openImplementations } from './implementations.ts';
 import type { Row } from './measure.ts';
 import { scale } from './scale.ts';
 import { besideSlowChecks, latency, rate } from './verdicts.ts';
@@ -17,11 +17,11 @@ const { args: chosen } = new Command('npm run bench --')
   .parse();
 
 await withCluster(1, async (cluster) => {
-  const contestants = await openContestants(cluster);
+  const implementations = await openImplementations(cluster);
   const parts: Record<(typeof PARTS)[number], () => Promise<Row[]>> = {
-    latency: () => latency(contestants),
-    rate: () => rate(contestants, cluster),
-    slow: () => besideSlowChecks(contestants, cluster),
+    latency: () => latency(implementations),
+    rate: () => rate(implementations, cluster),
+    slow: () => besideSlowChecks(implementations, cluster),
     cli: () => commandLine(cluster),
     idle: () => idle(cluster),
     scale: () => scale(cluster),
@@ -37,7 +37,7 @@ await withCluster(1, async (cluster) => {
       rows.push(...measured);
     }
   } finally {
-    await contestants.close();
+    await implementations.close();
   }
   console.log(`\n${cpus().length} × ${cpus()[0]?.model}, Node ${process.versions.node}\n`);
   console.log(table(['MEASURE', 'COUNTERSIGN', 'BESIDE', 'RATIO', 'TARGET'], rows.map(cellsOf)));

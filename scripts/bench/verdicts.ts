@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import type { Criterion } from '../../client/index.ts';
 import type { Cluster } from '../cluster.ts';
-import { type Contestant, type Contestants, RESULT, THREE_CRITERIA } from './implementations.ts';
+import { type Implementation, type Implementations, RESULT, THREE_CRITERIA } from './implementations.ts';
 import { median, millisecondsOf, quantile, type Row, sampleInterleaved } from './measure.ts';
 
 const AGENTS = 32;
@@ -13,15 +13,15 @@ const SLOW_COMMANDS = 15;
 /** A pause before timing, so that this task's workflow is running and the previous one has ended. */
 const SETTLE_MS = 50;
 
-function latencyOf(contestant: Contestant): () => Promise<number> {
+function latencyOf(implementation: Implementation): () => Promise<number> {
   return async () => {
-    const complete = await contestant();
+    const complete = await implementation();
     await sleep(SETTLE_MS);
     return millisecondsOf(complete);
   };
 }
 
-export async function latency({ floor, plainSql, countersign }: Contestants): Promise<Row[]> {
+export async function latency({ floor, plainSql, countersign }: Implementations): Promise<Row[]> {
   const thirty = Array.from({ length: 10 }, () => THREE_CRITERIA).flat();
   const samples = await sampleInterleaved(
     { rounds: 150, warmUp: 30 },
@@ -54,12 +54,12 @@ export async function latency({ floor, plainSql, countersign }: Contestants): Pr
   ];
 }
 
-export async function rate({ floor, plainSql, countersign }: Contestants, { db }: Cluster): Promise<Row[]> {
-  const rateOf = (contestant: Contestant) => async (): Promise<number> => {
+export async function rate({ floor, plainSql, countersign }: Implementations, { db }: Cluster): Promise<Row[]> {
+  const rateOf = (implementation: Implementation) => async (): Promise<number> => {
     const burst = () =>
-      pMap(Array.from({ length: TASKS_IN_A_BURST }), async () => (await contestant())(), { concurrency: AGENTS });
+      pMap(Array.from({ length: TASKS_IN_A_BURST }), async () => (await implementation())(), { concurrency: AGENTS });
     const took = await millisecondsOf(burst);
-    // Drain the embedding queue, or the backlog would slow the next contestant.
+    // Drain the embedding queue, or the backlog would slow the next implementation.
     while ((await db.query('select from countersign.embedding_queue limit 1')).rowCount) await sleep(200);
     return TASKS_IN_A_BURST / (took / 1000);
   };
@@ -75,7 +75,7 @@ export async function rate({ floor, plainSql, countersign }: Contestants, { db }
   ];
 }
 
-export async function besideSlowChecks({ countersign }: Contestants, cluster: Cluster): Promise<Row[]> {
+export async function besideSlowChecks({ countersign }: Implementations, cluster: Cluster): Promise<Row[]> {
   const { operator, db } = cluster;
   const quick = countersign([...THREE_CRITERIA, { type: 'command', run: 'true' }]);
   const sample = async (): Promise<number> =>
