@@ -91,7 +91,7 @@ export function checkActivities(
         if (signal.aborted && isAbort(error)) {
           return toCheck(criterion, index, {
             status: 'error',
-            observed: 'it ran into its timeout; raise that, or check less',
+            observed: 'the check timed out; raise its timeout, or check less',
           });
         }
         const broken = toCheck(criterion, index, { status: 'error', observed: messageOf(error) });

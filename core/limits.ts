@@ -21,7 +21,7 @@ export function isOversized(result: string): boolean {
 }
 
 /** Splits a list into parts that each fit in one request. */
-export function* inRequests<Item>(items: Item[], maxItems = Number.POSITIVE_INFINITY): Generator<Item[]> {
+export function* splitIntoRequests<Item>(items: Item[], maxItems = Number.POSITIVE_INFINITY): Generator<Item[]> {
   let [batch, bytes] = [[] as Item[], 0];
   for (const item of items) {
     const size = byteLength(JSON.stringify(item));

@@ -27,6 +27,6 @@ export function retryAfterMs(header: string | null | undefined): number {
 }
 
 /** The smallest offset of another clock that fits a reading taken between two local times, so latency adds nothing. */
-export function leastOffset(theirs: number, sentAt: number, answeredAt: number): number {
+export function minClockOffset(theirs: number, sentAt: number, answeredAt: number): number {
   return theirs - Math.min(Math.max(theirs, sentAt), answeredAt);
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { count, listSome } from '../core/text.ts';
-import { leastOffset } from '../core/time.ts';
+import { minClockOffset } from '../core/time.ts';
 import { postgresAheadMs, workerClocks } from '../store/health.ts';
 import type { Services } from './services.ts';
 
@@ -82,5 +82,5 @@ async function readTemporalClock({ temporal, settings }: Services): Promise<numb
   await temporal.workflowService
     .deleteWorkflowExecution({ namespace: settings.namespace, workflowExecution: { workflowId: handle.workflowId } })
     .catch(() => {});
-  return leastOffset(startTime.getTime(), sentAt, answeredAt);
+  return minClockOffset(startTime.getTime(), sentAt, answeredAt);
 }

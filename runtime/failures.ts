@@ -57,7 +57,7 @@ export function explainFailure(error: unknown): CountersignError | undefined {
   }
   if (MISSING_OBJECT.test(sqlState(error) ?? '')) {
     return unavailable(
-      `Countersign's schema is missing, or not whole: ${messageOf(error)}. Run "countersign migrate", or finish the restore.`,
+      `Countersign's schema is missing or incomplete: ${messageOf(error)}. Run "countersign migrate", or finish the restore.`,
     );
   }
   return undefined;

@@ -26,9 +26,9 @@ export interface Services {
   /** The tasks that `next` is claiming in this process, so that simultaneous callers try different ones. */
   beingClaimed: Set<string>;
   /** The tasks whose baseline has just failed, which `next` skips for a while. */
-  failedBaselines: Set<{ id: string; place: string }>;
+  failedBaselines: Set<{ id: string; workspace: string }>;
   /** A short-lived cache of queries that passed validation. The tasks of a batch often share queries. */
-  planned: Map<string, SourceRows>;
+  queryPlanCache: Map<string, SourceRows>;
   withTaskLock: WithTaskLock;
   close(): Promise<void>;
 }
@@ -59,7 +59,7 @@ export function openServices(settings: Settings, log: Logger, criteria: Registry
     log,
     beingClaimed: new Set(),
     failedBaselines: new Set(),
-    planned: new Map(),
+    queryPlanCache: new Map(),
     withTaskLock: createTaskLock(),
     async close() {
       await reporter.close();

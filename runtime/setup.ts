@@ -88,7 +88,7 @@ export async function requireCompleteSchema(db: Queryable, { indexes }: { indexe
   if (missing.length === 0) return;
   refuse(
     'unavailable',
-    `Countersign's schema is not whole. Missing or disabled: ${listSome(missing, OBJECTS_SHOWN)}. ${RESTORE_ADVICE}`,
+    `Countersign's schema is incomplete. Missing or disabled: ${listSome(missing, OBJECTS_SHOWN)}. ${RESTORE_ADVICE}`,
   );
 }
 
@@ -99,7 +99,7 @@ async function readMigrations(db: Queryable): Promise<MigrationState> {
   if (state.applied.length === 0 && (await lacksMigrationRecords(db))) {
     refuse(
       'unavailable',
-      `Countersign's schema is not whole: it has tables, and no record of a migration. ${RESTORE_ADVICE}`,
+      `Countersign's schema is incomplete: it has tables, and no record of a migration. ${RESTORE_ADVICE}`,
     );
   }
   return state;

@@ -40,8 +40,11 @@ export function openApiDocument(routes: Route[], criteria: Registry): object {
   registry.registerPath({
     method: 'get',
     path: '/healthz',
-    summary: 'See whether Postgres, Temporal, the workers and surveillance are well',
-    responses: { 200: response('All are.', health), 503: response('One is not, with the cause.', health) },
+    summary: 'See whether Postgres, Temporal, the workers and surveillance are healthy',
+    responses: {
+      200: response('All are healthy.', health),
+      503: response('One is unhealthy. The body gives the cause.', health),
+    },
   });
 
   registry.registerPath({

@@ -5,7 +5,7 @@ import { prepared, type Queryable } from './database.ts';
 /** SQL condition for unfinished tasks, which the counters do not include yet. */
 export const UNFINISHED = `t.state in ('pending', 'in_progress', 'done', 'pending_review', 'correcting') and not t.hidden`;
 
-export interface Measure {
+export interface Metric {
   name: Count['name'] | 'tasks' | 'escalations' | 'sweep_age' | 'healthy';
   labels: string[];
   value: number;
@@ -41,8 +41,8 @@ export async function compactCounters(db: Queryable): Promise<void> {
   );
 }
 
-export async function readMeasures(db: Queryable): Promise<Measure[]> {
-  const { rows } = await db.query<Measure>(
+export async function readMetrics(db: Queryable): Promise<Metric[]> {
+  const { rows } = await db.query<Metric>(
     `select replace(name, 'finished', 'tasks') as name, labels, sum(value) as value from countersign.counters
        where name not in ('earned', 'first_tries') group by 1, 2
      union all select 'tasks', array[state], count(*) from countersign.tasks t where ${UNFINISHED} group by state

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import type { HealthCheck } from '../core/contract/responses.ts';
 import type { Timestamp } from '../core/time.ts';
-import { leastOffset } from '../core/time.ts';
+import { minClockOffset } from '../core/time.ts';
 import { UNFINISHED } from './counters.ts';
 import type { Queryable } from './database.ts';
 
@@ -38,7 +38,7 @@ export async function saveWorkerHeartbeat(db: Queryable, id: string, criterionTy
 export async function postgresAheadMs(db: Queryable): Promise<number> {
   const sentAt = Date.now();
   const { rows } = await db.query('select extract(epoch from clock_timestamp())::float8 * 1000 as now');
-  return leastOffset(rows[0].now, sentAt, Date.now());
+  return minClockOffset(rows[0].now, sentAt, Date.now());
 }
 
 /** The clock offsets from Postgres of the workers that the `health` view counts as running. */

@@ -63,7 +63,7 @@ export async function describeMatches(db: Queryable, matches: Match[]): Promise<
 }
 
 /** The nearest submissions, searched only among vectors from the same model. */
-export function nearest(db: Database, { model, vector }: Embedded, options: SearchOptions): Promise<Match[]> {
+export function findNearest(db: Database, { model, vector }: Embedded, options: SearchOptions): Promise<Match[]> {
   const { limit, onlyFailures, before } = options;
   return transaction(db, async (tx) => {
     const { rows: models } = await tx.query<{ id: number }>(

@@ -69,11 +69,11 @@ function withHook(file: string, text: string, event: string, command: string, ti
     const line = text.slice(0, errors[0].offset).split('\n').length;
     abort(
       'invalid',
-      `${file} is not JSON (${printParseErrorCode(errors[0].error)} on line ${line}), so it was left alone.`,
+      `${file} is not JSON (${printParseErrorCode(errors[0].error)} on line ${line}), so the file was not changed.`,
     );
   }
   const { data } = z.object({ hooks: z.object({ [event]: groups.optional() }).optional() }).safeParse(settings);
-  if (!data) abort('invalid', `In ${file}, hooks.${event} is not a list of hook groups, so the file was left alone.`);
+  if (!data) abort('invalid', `In ${file}, hooks.${event} is not a list of hook groups, so the file was not changed.`);
 
   const set = (path: JSONPath, value: unknown): string =>
     applyEdits(text, modify(text, ['hooks', event, ...path], value, { formattingOptions: formattingOf(text) }));

@@ -1,6 +1,6 @@
 import type { Check, Feedback, Task } from '../../client/index.ts';
 import { briefing, dryRunReport, feedbackList, isWorkable, statusMessage } from '../../core/task/briefing.ts';
-import { failureOf } from '../../core/task/verdict.ts';
+import { failureKey } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
 import { callOptions } from '../connect.ts';
 import { otherWorktreeWarning, workspaceOf } from '../workspace.ts';
@@ -94,7 +94,7 @@ function createStopDecider({ client, input, command }: Session, task: Task, resu
   return {
     allowStop,
     async blockStop(open, failed, reason) {
-      const [count, failure] = [(blocks.last?.count ?? 0) + 1, digest(failureOf(failed))];
+      const [count, failure] = [(blocks.last?.count ?? 0) + 1, digest(failureKey(failed))];
       const isStuck = treeIsSame && blocks.last?.failure === failure;
       if (!isStuck && count < MAX_BLOCKS) {
         blocks.save({ count, failure, tree: treeDigest() });
@@ -103,7 +103,7 @@ function createStopDecider({ client, input, command }: Session, task: Task, resu
       }
       const why = isStuck
         ? 'The agent stopped again with nothing changed'
-        : `The agent was turned back ${count - 1} times`;
+        : `The agent was sent back ${count - 1} times`;
       await claimOrRenew(client, open, workspaceOf(command));
       await client.block(open.id, {
         reason: excerpt(`${why}. It said: ${excerpt(result, 1000)}\n${feedbackList(failed)}`, MAX_TEXT),

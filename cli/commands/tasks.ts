@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { CreatedTask } from '../../client/index.ts';
-import { inRequests } from '../../core/limits.ts';
+import { splitIntoRequests } from '../../core/limits.ts';
 import { callOptions, connect, fileOptions } from '../connect.ts';
 import { encodingOption } from '../input.ts';
 import { moreHint, print, printable } from '../output.ts';
@@ -53,7 +53,7 @@ async function create(file: string, _: unknown, command: Command): Promise<void>
   const items: CreatedTask[] = [];
   try {
     if (!isList && tasks[0]) items.push(await client.create(tasks[0], { idempotencyKey: `${fileKey}:0` }));
-    for (const batch of isList ? inRequests(tasks) : []) {
+    for (const batch of isList ? splitIntoRequests(tasks) : []) {
       const idempotencyKey = items.length === 0 ? fileKey : `${fileKey}:from-${items.length}`;
       items.push(...(await client.createMany(batch, { idempotencyKey })).items);
     }

@@ -65,7 +65,7 @@ export function parseCron(expression: string, zone = 'UTC'): Calendar[] {
         { ...calendar, days: valuesOf('dayOfMonth', '*') },
       ];
 
-  if (firingDays(calendars, Date.now()).next().done) invalid('names a date that never comes');
+  if (firingDays(calendars, Date.now()).next().done) invalid('names a date that does not exist');
   const atClockChange =
     ![minute, hour].some((field) => field.startsWith('*')) && firstTimeAtClockChange(calendars, zone);
   if (atClockChange) {

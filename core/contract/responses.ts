@@ -26,8 +26,8 @@ export const check = feedback
     status: z.enum(['pass', 'fail', 'error', 'skipped']),
     duration_ms: z.int().optional().describe('Absent where nothing ran.'),
     judge: judgement.optional(),
-    lasting: z.literal(true).optional().describe('An error that only an operator can mend, so it escalates at once.'),
-    retry_after_ms: z.int().optional().describe('With an error: how long the service asked to be left alone.'),
+    lasting: z.literal(true).optional().describe('An error that only an operator can fix, so it escalates at once.'),
+    retry_after_ms: z.int().optional().describe('With an error: how long the service asked callers to wait.'),
   })
   .meta({ id: 'Check' });
 export type Check = z.output<typeof check>;
@@ -75,7 +75,7 @@ export const recollection = z
     similarity: z.number().describe('The cosine, where 1 is the same.'),
     verdict,
     heuristic: z.boolean(),
-    result: z.string().describe('Its start.'),
+    result: z.string().describe('The first part of the result.'),
     feedback: z.array(feedback),
     ended: z
       .object({

@@ -6,7 +6,7 @@ import type { Command } from '../task/commands.ts';
 import { toCheck, waitsForPerson, withoutTraits } from '../task/criteria.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
 import { caveats, feedbackFrom, type RoundResult, scopeOf } from '../task/verdict.ts';
-import { amended } from '../task/workspace.ts';
+import { termsAfterAmend } from '../task/workspace.ts';
 import { count } from '../text.ts';
 import { reuseBaseline, takeBaseline } from './baseline.ts';
 import { startLease, unclaimedState } from './leases.ts';
@@ -123,7 +123,7 @@ export function amend(step: StepBuilder, command: Command<'amend'>): void {
   if (criteria || workspace || runner !== undefined || baseline) {
     if (baseline) takeBaseline(step, baseline);
     else if (criteria) reuseBaseline(task, criteria);
-    const { criteria: newCriteria, ...workspaceRef } = amended(task, command);
+    const { criteria: newCriteria, ...workspaceRef } = termsAfterAmend(task, command);
     task.criteria = newCriteria;
     setWorkspace(step, workspaceRef);
     task.criteria_revision += 1;

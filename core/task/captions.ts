@@ -27,7 +27,7 @@ export function decisionSummary({ before, decision, completion }: PendingDecisio
 }
 
 /** The task's description and criteria, as Markdown. */
-export function brief(task: Task): string {
+export function staticDetails(task: Task): string {
   const criteria = task.criteria.map(expectationOf).map(({ name, critical, expected, detail }) => {
     const line = `${name}${critical ? ' (critical)' : ''}: ${excerpt(expected, 300)}${detail ? `, from ${excerpt(detail, 300)}` : ''}`;
     return `- ${escapeMarkdown(line)}`;

@@ -32,7 +32,7 @@ export function inWaves<Row extends Dependent>(
 }
 
 export function dependsOnRefused(ids: string[]): string {
-  return `depends_on: it needs ${listSome(ids)}, which could not be imported. Mend that first, and import again`;
+  return `depends_on: it needs ${listSome(ids)}, which could not be imported. Fix that first, and import again`;
 }
 
 /** Sorts tasks after their dependencies, otherwise keeping the given order. Refuses cycles and duplicate ids. */

@@ -46,6 +46,6 @@ export function caveats(verification: Verification | null): string {
 }
 
 /** A key for comparing failures. Drops durations and times of day, which differ between runs of the same test. */
-export function failureOf(failed: readonly Feedback[]): string {
+export function failureKey(failed: readonly Feedback[]): string {
   return describeChecks(failed).replace(/[\d.]+ ?m?s\b|\d\d:\d\d:\d\d/g, '');
 }

@@ -38,7 +38,7 @@ export function asWorktree(named: string | undefined): string | null {
 }
 
 /** The criteria and workspace after an amend. A workspace named by the operator overrides the first claim's folder. */
-export function amended(
+export function termsAfterAmend(
   task: Task,
   { criteria, workspace, runner }: Pick<Command<'amend'>, 'criteria' | 'workspace' | 'runner'>,
 ): WorkspaceRef & Pick<Task, 'criteria'> {

@@ -1,7 +1,7 @@
 import { AggregatorRegistry, type Registry } from 'prom-client';
 import { ESCALATION_REASONS, STATES, VERDICTS } from '../../core/contract/enums.ts';
 import type { Services } from '../../runtime/services.ts';
-import { CHECK_TIME_BUCKETS, type Measure, readMeasures } from '../../store/counters.ts';
+import { CHECK_TIME_BUCKETS, type Metric, readMetrics } from '../../store/counters.ts';
 
 interface Sample {
   labels: Record<string, string>;
@@ -11,12 +11,12 @@ interface Sample {
 
 /** Read from the ledger at each scrape, so every server gives the same figures. No label holds an agent's text. */
 export async function gatherMetrics({ db, criteria }: Services): Promise<Registry> {
-  const measures = await readMeasures(db);
-  const sum = (name: Measure['name'], matches: (labels: string[]) => boolean): number =>
+  const measures = await readMetrics(db);
+  const sum = (name: Metric['name'], matches: (labels: string[]) => boolean): number =>
     measures.reduce((total, one) => total + (one.name === name && matches(one.labels) ? one.value : 0), 0);
 
   /** Every label combination, even at zero: in Prometheus, a series that first appears at 1 shows no increase. */
-  const samples = (name: Measure['name'], dimensions: Record<string, readonly string[]>): Sample[] =>
+  const samples = (name: Metric['name'], dimensions: Record<string, readonly string[]>): Sample[] =>
     Object.entries(dimensions)
       .reduce<Sample['labels'][]>(
         (known, [label, values]) => known.flatMap((labels) => values.map((value) => ({ ...labels, [label]: value }))),

@@ -6,7 +6,7 @@ import {
 } from '@temporalio/client';
 import { messageOf, refuse } from '../../core/errors.ts';
 import { workflowId } from '../../core/names.ts';
-import { brief, summary } from '../../core/task/captions.ts';
+import { staticDetails, summary } from '../../core/task/captions.ts';
 import { initialSearchAttributes, RELOAD_SIGNAL, TASK_WORKFLOW, type TaskName } from '../../core/task/messages.ts';
 import { needsWorkflow, type Task } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
@@ -41,7 +41,7 @@ export function startOptions(
     workflowIdReusePolicy: 'ALLOW_DUPLICATE_FAILED_ONLY',
     typedSearchAttributes: initialSearchAttributes(task),
     staticSummary: summary(task.title),
-    staticDetails: brief(task),
+    staticDetails: staticDetails(task),
   };
 }
 

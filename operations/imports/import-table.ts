@@ -4,7 +4,7 @@ import type { ImportBatch, ImportOutcome } from '../../core/contract/imports.ts'
 import { importRow, MAX_ROWS_PER_BATCH } from '../../core/contract/imports.ts';
 import { parse } from '../../core/contract/parse.ts';
 import { messageOf } from '../../core/errors.ts';
-import { inRequests } from '../../core/limits.ts';
+import { splitIntoRequests } from '../../core/limits.ts';
 import { dependsOnRefused, inWaves } from '../../core/task/dependency-order.ts';
 import { listSome } from '../../core/text.ts';
 import { BUILT_IN } from '../../criteria/registry.ts';
@@ -71,7 +71,7 @@ export async function importSource(
       if (lost.length > 0) reject(id, dependsOnRefused(lost));
       return lost.length === 0;
     });
-    for (const batch of inRequests(ready, MAX_ROWS_PER_BATCH)) {
+    for (const batch of splitIntoRequests(ready, MAX_ROWS_PER_BATCH)) {
       const needed = dry_run ? [...new Set(batch.flatMap((row) => row.depends_on))] : [];
       const earlier = needed
         .flatMap((id) => imported.get(id) ?? [])

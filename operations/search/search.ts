@@ -6,7 +6,7 @@ import { describeChecks } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type QueuedSubmission, queueMissing, saveEmbeddings, takeQueued } from '../../store/embedding-queue.ts';
-import { describeMatches, nearest, saveSimilarFailures, uncomparedEscalations } from '../../store/search.ts';
+import { describeMatches, findNearest, saveSimilarFailures, uncomparedEscalations } from '../../store/search.ts';
 
 const BATCH = 32;
 const SIMILAR_FAILURES = 3;
@@ -25,7 +25,7 @@ export async function search({ db, embedder }: Services, { q, only, limit }: Sea
   const [vector = []] = await embedder.embed([q]).catch((error) => refuse('unavailable', messageOf(error)));
   if (vector instanceof Error)
     refuse('invalid', `${vector.message}. The embedder accepts other texts, so reword the query.`);
-  const neighbours = await nearest(db, { model, vector }, { limit, onlyFailures: only === 'failures' });
+  const neighbours = await findNearest(db, { model, vector }, { limit, onlyFailures: only === 'failures' });
   return { model, items: await describeMatches(db, neighbours) };
 }
 
@@ -46,7 +46,7 @@ export async function embedPending(services: Services, signal: AbortSignal): Pro
     const vector = vectors[index];
     const options = { limit: SIMILAR_FAILURES, onlyFailures: true, before: { at, root_id } };
     // Save an empty list for a text that the embedder refused, or it would be sent again on every run.
-    const similar = Array.isArray(vector) ? await nearest(db, { model: embedder.model, vector }, options) : [];
+    const similar = Array.isArray(vector) ? await findNearest(db, { model: embedder.model, vector }, options) : [];
     await saveSimilarFailures(db, id, similar);
   }
 }

@@ -2,10 +2,10 @@ import type { HealthCheck } from '../../core/contract/responses.ts';
 import { listSome } from '../../core/text.ts';
 import { timestamp } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';
-import { NOTHING_READABLE, UNUSABLE_SCHEMAS } from '../../runtime/sources/blind-spots.ts';
 import { COLUMNS_WITH_UNSEEN_OPERATORS, describeUnseenOperators } from '../../runtime/sources/extensions.ts';
 import { rowSecurityOption, SOURCE_VARIABLE_PREFIX, WRITABLE_TABLES } from '../../runtime/sources/pools.ts';
 import { describeHidden, HIDDEN_FROM_READER } from '../../runtime/sources/row-security.ts';
+import { NOTHING_READABLE, UNUSABLE_SCHEMAS } from '../../runtime/sources/unreachable-tables.ts';
 import { probe } from './health.ts';
 
 /** Fails if the source's role may write, or cannot see all that it was granted. Reports the first such fault. */

@@ -86,8 +86,8 @@ async function claimFirstReady(call: Call, request: RequestIdentity, body: NextR
     worktree: asWorktree(body.workspace),
     onlyAssigned: body.only_assigned ?? false,
   };
-  const place = `${body.workspace}`;
-  const tried = [...failedBaselines].flatMap((entry) => (entry.place === place ? entry.id : []));
+  const workspace = `${body.workspace}`;
+  const tried = [...failedBaselines].flatMap((entry) => (entry.workspace === workspace ? entry.id : []));
   let baselineError: unknown;
   for (;;) {
     const ready = await claimableTaskIds(db, claimant, [...tried, ...beingClaimed], 32);
@@ -107,7 +107,7 @@ async function claimFirstReady(call: Call, request: RequestIdentity, body: NextR
       // If a task's baseline cannot be taken, skip the task so that it does not block the rest of the queue.
       if (!((error as Error).cause instanceof NoBaseline)) throw error;
       baselineError ??= error;
-      const entry = { id, place };
+      const entry = { id, workspace };
       failedBaselines.add(entry);
       setTimeout(() => failedBaselines.delete(entry), SKIP_FAILED_BASELINE_MS).unref();
     } finally {

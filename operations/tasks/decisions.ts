@@ -1,13 +1,13 @@
 import type { ActionBody, TaskSelection } from '../../core/contract/requests.ts';
 import type { BulkOutcome, CreatedTask, TaskView } from '../../core/contract/responses.ts';
-import { CountersignError } from '../../core/errors.ts';
+import { CountersignError, type ErrorCode } from '../../core/errors.ts';
 import { rolesThatMay } from '../../core/roles.ts';
 import { transition } from '../../core/rules/transition.ts';
 import type { Command, NewBaseline } from '../../core/task/commands.ts';
 import { needsBaseline, usesStartTime } from '../../core/task/criteria.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
-import { amended } from '../../core/task/workspace.ts';
+import { termsAfterAmend } from '../../core/task/workspace.ts';
 import type { Services } from '../../runtime/services.ts';
 import { selectTaskIds } from '../../store/tasks.ts';
 import { type Call, identify, partOf } from '../commands/idempotency.ts';
@@ -16,6 +16,8 @@ import { measureBaseline } from './claims.ts';
 import { requireTask } from './reads.ts';
 import { validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
+
+const REFUSALS_OF_ONE_TASK: ErrorCode[] = ['wrong_state', 'not_ready', 'forbidden'];
 
 type PlainDecision = { [Type in 'retry' | 'reassign' | 'cancel']: { type: Type } & ActionBody<Type> };
 
@@ -107,7 +109,7 @@ export async function decideMany(
     try {
       outcome.items.push(await decide(partOf(call, id), id));
     } catch (error) {
-      if (!(error instanceof CountersignError) || !['wrong_state', 'forbidden'].includes(error.code)) throw error;
+      if (!(error instanceof CountersignError) || !REFUSALS_OF_ONE_TASK.includes(error.code)) throw error;
       outcome.refused.push({ id, code: error.code, detail: error.message });
     }
   }
@@ -136,7 +138,7 @@ async function newBaseline(
 ): Promise<NewBaseline | undefined> {
   // The first claim takes its own baseline. Also skip the test run if the amendment will be refused.
   if (awaitsFirstClaim(task) || isFinal(task.state) || task.contributors.includes(command.actor)) return undefined;
-  const baseline = await measureBaseline(services, { ...task, ...amended(task, command) });
+  const baseline = await measureBaseline(services, { ...task, ...termsAfterAmend(task, command) });
   // Some work may be done by now, so passing checks do not mean that they passed before any work.
   return baseline && { ...baseline, passed_before_work: false };
 }

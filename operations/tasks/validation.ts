@@ -13,7 +13,7 @@ import { inspectDependencies } from '../../store/dependencies.ts';
 const PLANNING_TIMEOUT_MS = 2000;
 const PLAN_CACHE_MS = 2000;
 
-type ValidationServices = Pick<Services, 'criteria' | 'sources' | 'planned' | 'settings'>;
+type ValidationServices = Pick<Services, 'criteria' | 'sources' | 'queryPlanCache' | 'settings'>;
 
 /** Refuses criteria that could never be checked. Returns them with their traits, and warnings for their author. */
 export async function validateCriteria(
@@ -46,18 +46,18 @@ export function showCriterionTypes({ criteria }: Services): { items: CriterionTy
   return { items: [...criteria.schemas].map(([type, schema]) => ({ type, schema: jsonSchemaOf(schema) })) };
 }
 
-function queryPlanner({ sources, planned }: ValidationServices, taskId: string): ValidationContext['planQuery'] {
+function queryPlanner({ sources, queryPlanCache }: ValidationServices, taskId: string): ValidationContext['planQuery'] {
   const values = { task_id: taskId, started_at: timestamp(Date.now()) };
   const unreachable = new Set<string>();
   return async ({ sql, source = DEFAULT_SOURCE }) => {
     if (unreachable.has(source)) return undefined;
     const key = JSON.stringify([source, sql]);
-    const cached = planned.get(key);
+    const cached = queryPlanCache.get(key);
     if (cached) return cached;
     const plan = await sources.query({ source, sql, values, timeoutMs: PLANNING_TIMEOUT_MS, rows: 0 });
     if (!('problem' in plan)) {
-      planned.set(key, plan);
-      setTimeout(() => planned.delete(key), PLAN_CACHE_MS).unref();
+      queryPlanCache.set(key, plan);
+      setTimeout(() => queryPlanCache.delete(key), PLAN_CACHE_MS).unref();
     } else if (plan.problem === 'unreachable') {
       unreachable.add(source);
     }

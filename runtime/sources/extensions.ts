@@ -1,8 +1,8 @@
 import { listSome } from '../../core/text.ts';
 import type { SourceFailure } from '../../criteria/sql/sources.ts';
 import type { Queryable } from '../../store/database.ts';
-import { USER_RELATIONS } from './blind-spots.ts';
 import { calledFunctions, TOUCHED, wordsLiteral, wordsOf } from './called-functions.ts';
+import { USER_RELATIONS } from './unreachable-tables.ts';
 
 /** Postgres finds an operator only in a schema that is in the role's search path and that the role may use. */
 const UNSEEN_SCHEMAS =

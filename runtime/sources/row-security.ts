@@ -1,8 +1,8 @@
 import pg from 'pg';
 import { listSome } from '../../core/text.ts';
 import type { SourceFailure } from '../../criteria/sql/sources.ts';
-import { USER_RELATIONS } from './blind-spots.ts';
 import { calledFunctions, TOUCHED, wordsLiteral, wordsOf } from './called-functions.ts';
+import { USER_RELATIONS } from './unreachable-tables.ts';
 
 /** A source's role, and whether its URL says that the role is meant to see only what the policies show it. */
 export interface Reader {

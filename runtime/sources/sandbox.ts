@@ -2,7 +2,6 @@ import pg from 'pg';
 import { messageOf } from '../../core/errors.ts';
 import type { SourceAnswer, SourceFailure, SourceProblem, SourceQuery } from '../../criteria/sql/sources.ts';
 import { isConnectionFailure, socketOf, sqlState } from '../../store/database.ts';
-import { findUnseenTable } from './blind-spots.ts';
 import { findUnseenExtension, MISREAD_TYPES, misreadByQuery, unseenOperators } from './extensions.ts';
 import { awaitReplay, IS_REPLICA } from './replica.ts';
 import {
@@ -14,6 +13,7 @@ import {
   policyScopes,
 } from './row-security.ts';
 import { findFilteredView } from './system-views.ts';
+import { findUnseenTable } from './unreachable-tables.ts';
 
 /** Few rows are fetched, but one value, notice or error message can be a gigabyte. */
 const MAX_ANSWER_BYTES = 1024 * 1024;

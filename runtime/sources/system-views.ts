@@ -1,7 +1,7 @@
 import { listSome } from '../../core/text.ts';
 import type { SourceFailure } from '../../criteria/sql/sources.ts';
 import type { Queryable } from '../../store/database.ts';
-import { USER_RELATIONS } from './blind-spots.ts';
+import { USER_RELATIONS } from './unreachable-tables.ts';
 
 /**
  * The objects that a view lists. `sql` selects `name`, `relname` and `nspname`; `nameColumn` and `schemaColumn` are the

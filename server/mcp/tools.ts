@@ -9,7 +9,7 @@ import { LIMITS } from '../../core/limits.ts';
 import { VERSION } from '../../core/package.ts';
 import { type Permission, type Role, rolesThatMay } from '../../core/roles.ts';
 import { briefing, dryRunReport, isWorkable, statusMessage } from '../../core/task/briefing.ts';
-import { failureOf, feedbackFrom } from '../../core/task/verdict.ts';
+import { failureKey, feedbackFrom } from '../../core/task/verdict.ts';
 import { answer, checksOutput, failure, summaryOf, taskOutput, unfinished } from './answers.ts';
 
 /** MCP clients time out after a minute. */
@@ -91,7 +91,7 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     if (task.last_result !== result) return false;
     if (task.state !== 'correcting') return task.state !== 'in_progress';
     const { checks } = await api.post<DryRun>('check', id, { result }, {});
-    return failureOf(feedbackFrom(checks)) === failureOf(task.feedback);
+    return failureKey(feedbackFrom(checks)) === failureKey(task.feedback);
   }
 
   tool(

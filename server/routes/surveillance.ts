@@ -50,7 +50,7 @@ export const SURVEILLANCE_ROUTES: Route[] = [
     path: '/v1/doctor',
     summary: 'Check the installation',
     permission: 'operate',
-    replies: { 200: ['Each check, with how to mend it.', health] },
+    replies: { 200: ['Each check, with how to fix it.', health] },
     handle: ({ services }) => ok(diagnose(services)),
   }),
   route({

@@ -122,7 +122,7 @@ export const TASK_ROUTES: Route[] = [
   route({
     method: 'get',
     path: '/v1/tasks/{id}/events',
-    summary: "Read a task's story",
+    summary: "Read a task's events",
     permission: 'read',
     replies: { 200: ['Every event, oldest first.', listOf(event)] },
     handle: ({ services, caller }, _, id) => ok(showEvents(services, id, { actor: caller.name })),

@@ -55,7 +55,7 @@ describe('hook install', () => {
 
   test.each(['{"hooks": ', '{"hooks": {"Stop": "x"}}', '[]'])('leaves %s alone', (broken) => {
     writeFiles(workspace, { 'broken.json': broken });
-    expect(() => installHooks('codex', { file: join(workspace, 'broken.json') })).toThrow('left alone');
+    expect(() => installHooks('codex', { file: join(workspace, 'broken.json') })).toThrow('was not changed');
     expect(readFileSync(join(workspace, 'broken.json'), 'utf8')).toBe(broken);
   });
 

@@ -31,7 +31,7 @@ test.each([
   ['5/10 * * * *', 'UTC', "not crontab's syntax"],
   ['60 * * * *', 'UTC', 'out of range'],
   ['*/0 * * * *', 'UTC', 'out of range'],
-  ['0 0 30 2 *', 'UTC', 'never comes'],
+  ['0 0 30 2 *', 'UTC', 'does not exist'],
   ['0 9 * * *', 'Mars/Olympus', 'not a time zone'],
   ['0 9 * * *', 'PST', 'not a time zone'],
   ['0 9 * * *', 'SystemV/EST5', 'not a time zone'],

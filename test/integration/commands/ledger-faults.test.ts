@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { pino } from 'pino';
 import { describe, expect, inject, onTestFinished, test } from 'vitest';
 import { withClient } from '../../../cli/dev/postgres.ts';
-import { leastOffset } from '../../../core/time.ts';
+import { minClockOffset } from '../../../core/time.ts';
 import { diagnose } from '../../../operations/surveillance/doctor.ts';
 import { describeClocks } from '../../../runtime/clocks.ts';
 import { explainFailure } from '../../../runtime/failures.ts';
@@ -59,7 +59,7 @@ describe('a ledger that becomes read-only', async () => {
   });
 });
 
-describe('a schema that is not whole', async () => {
+describe('an incomplete schema', async () => {
   const folder = await scratchFolder();
   async function migrated() {
     const url = await createDatabase();
@@ -169,4 +169,4 @@ test.each([
 );
 
 test('a slow answer is not taken for a wrong clock', () =>
-  expect([5000, 17_000, -8000].map((theirs) => leastOffset(theirs, 0, 9000))).toEqual([0, 8000, -8000]));
+  expect([5000, 17_000, -8000].map((theirs) => minClockOffset(theirs, 0, 9000))).toEqual([0, 8000, -8000]));

@@ -35,9 +35,9 @@ test('a source that is away gives no verdict and costs no attempt: it is tried a
   await reaches(id, { state: 'verified', attempts: 1, escalations: [] });
 });
 
-test('a check that mends within the backoff needs no operator', async () => {
+test('a check that recovers within the backoff needs no operator', async () => {
   await db.query('create table divisor as select 0 as n');
-  // The mend commits together with the first error, so the second round is sure to see it.
+  // The fix commits together with the first error, so the second round is sure to see it.
   await db.query(`
     create function mend() returns trigger language plpgsql as $$ begin update divisor set n = 1; return null; end $$;
     create trigger mend after insert on countersign.verifications execute function mend()`);

@@ -24,7 +24,7 @@ async function attempt(before, after, criterion) {
 }
 
 test.each([
-  ['the failing test is mended', { 'next.xml': report(...TEN) }, 'verified', '10 tests passed'],
+  ['the failing test is fixed', { 'next.xml': report(...TEN) }, 'verified', '10 tests passed'],
   ['it still fails', {}, 'rejected', '1 failed (suite > t0)'],
   ['one of ten is deleted', { 'next.xml': report(...TEN.slice(1)) }, 'rejected', '9 tests passed; 1 gone (suite > t0)'],
   ['another takes its place', { 'next.xml': report(TEN[1], ...TEN.slice(1)) }, 'rejected', '1 gone (suite > t0)'],
@@ -61,7 +61,7 @@ test('no tests are no pass, and min_tests counts those that ran', async () => {
   expect((await attempt(skippedOne, {}, { min_tests: 11 })).state).toBe('rejected');
 });
 
-test('a file that did not load at the baseline may be mended, and may not be deleted', async () => {
+test('a file that did not load at the baseline may be fixed, and may not be deleted', async () => {
   const broken = { 'next.xml': report('<testcase classname="" name="suite"><error/></testcase>') };
   expect((await attempt(broken, { 'next.xml': report(...TEN) })).state).toBe('verified');
   const other = { 'next.xml': report('<testcase classname="suite_old" name="t"/>') };

@@ -67,6 +67,8 @@ test('a submitted row is checked only if its dependencies are verified, and a dr
   expect(await escalated(id('doomed'))).toEqual(['dependency_failed']);
 
   await refusal(operator.retry(id('early'), { reason: 'Too soon' }), 'not_ready');
+  const { refused } = await operator.decideMany('retry', { state: 'done' }, { reason: 'Too soon' });
+  expect(refused).toContainEqual(expect.objectContaining({ id: id('early'), code: 'not_ready' }));
   expect(await operator.amend(id('early'), { reason: 'x', criteria: [says('alp')] })).toMatchObject({ state: 'done' });
   await ada.complete(id('open'), { result: 'alpha' });
   await operator.retry(id('early'), { reason: 'Its turn' });

@@ -41,7 +41,7 @@ async function open(transport) {
 describe.each(Object.keys(TRANSPORTS))('over %s', (transport) => {
   const connect = async (name, role) => open(TRANSPORTS[transport](await access(name, role)));
 
-  test('an agent takes a task, is told what to mend, and is verified', async () => {
+  test('an agent takes a task, is told what to fix, and is verified', async () => {
     const agent = unique('agent');
     const { tools, call } = await connect(agent);
     expect(tools).toEqual([

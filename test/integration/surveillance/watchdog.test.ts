@@ -48,7 +48,7 @@ async function expectOneAlertAndOneRecovery(reason, mend) {
   hook.requests.length = 0;
 }
 
-test('a late sweep, where running one also mends the schedule', async () => {
+test('a late sweep, where running one also repairs the schedule', async () => {
   await expectRed();
   const schedule = services.temporal.schedule.getHandle(surveillanceScheduleId(services));
   await schedule.pause();
@@ -79,7 +79,7 @@ test('a task queue with no pollers', async () => {
   });
 });
 
-test('with no server, doctor looks for itself at connections, migrations and privileges, and says how to mend each', async () => {
+test('with no server, doctor looks for itself at connections, migrations and privileges, and says how to fix each', async () => {
   const writer = await ensureReader(env.DATABASE_URL, 'writer_too', 'secret');
   await db.query(
     `create table orders (); grant insert on orders to writer_too; delete from countersign.migrations where name like '0007%'`,

@@ -99,6 +99,6 @@ test('a regular expression that would keep the worker busy for seconds is ended 
   const slow = { ...says(String.raw`\w{1,900}\b\d`), regex: true, timeout: '10ms' };
   expect(await look(slow, 'x'.repeat(256 * KIB))).toMatchObject({
     status: 'error',
-    observed: 'it ran into its timeout; raise that, or check less',
+    observed: 'the check timed out; raise its timeout, or check less',
   });
 });
