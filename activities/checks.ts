@@ -4,6 +4,7 @@ import type { Check } from '../core/contract/responses.ts';
 import { messageOf } from '../core/errors.ts';
 import { needsBaseline, runsCommand, timeoutMs, toCheck, traitsOf } from '../core/task/criteria.ts';
 import type { Attempt, CheckRequest } from '../core/task/messages.ts';
+import { placeholdersOf } from '../core/task/placeholders.ts';
 import { TRIES_PER_ROUND } from '../core/task/policy.ts';
 import type { StoredCriterion } from '../core/task/traits.ts';
 import { verdictOf } from '../core/task/verdict.ts';
@@ -36,6 +37,7 @@ export interface Databases {
   sources: Sources;
   readResult(attempt: Attempt): Promise<string>;
   readSnapshot(digest: string): Promise<string>;
+  readClaimPeriods(rootId: string, labels: string[]): ReturnType<CheckContext['claimPeriods']>;
 }
 
 /** `stopping` aborts when the worker is told to stop. */
@@ -49,13 +51,15 @@ export function checkActivities(
     const { cancellationSignal: cancelled, info } = Context.current();
     const { result, baseline } = request;
     let folder: ReturnType<CheckContext['workspace']> | undefined;
+    const text = 'text' in result ? result.text : await databases.readResult(result);
     const context = {
       ...settings.permissions,
       beganAt: request.began_at,
       isLastTry: info.attempt >= TRIES_PER_ROUND,
       reports: request.reports,
-      result: 'text' in result ? result.text : await databases.readResult(result),
-      placeholders: { task_id: request.root_id, started_at: request.started_at },
+      result: text,
+      placeholders: placeholdersOf(request, text),
+      claimPeriods: (labels: string[]) => databases.readClaimPeriods(request.root_id, labels),
       workspace: () => (folder ??= findFolder(settings, request)),
     };
     const faults: string[] = [];

@@ -1,5 +1,7 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
+import type { ChangeSummary } from '../core/contract/changes.ts';
 import { HEURISTIC } from '../core/names.ts';
+import { describeChanges } from '../core/task/changes.ts';
 import { type Finding, timeoutMs, withoutTraits } from '../core/task/criteria.ts';
 import type { Attempt, CheckRequest } from '../core/task/messages.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
@@ -32,6 +34,8 @@ export interface JudgeRequest extends Pick<CheckRequest, 'root_id' | 'started_at
   criterion: StoredCriterion;
   result: Attempt;
   files: Evidence[];
+  /** What the task's other checks saw change. Absent from a workflow of an earlier version. */
+  changes?: ChangeSummary[];
 }
 
 export interface JudgeActivities {
@@ -80,7 +84,7 @@ export function judgeActivities(services: Services, settings: JudgeSettings): Ju
 }
 
 async function buildJudgeInput(services: Services, request: JudgeRequest): Promise<JudgeInput | Finding> {
-  const { criterion, result, files, root_id, started_at } = request;
+  const { criterion, result, files, changes = [], root_id, started_at } = request;
   const definition = services.criteria.find(criterion);
   if (isFinding(definition)) return definition;
   const query = queryFunction(services.sources, {
@@ -95,8 +99,13 @@ async function buildJudgeInput(services: Services, request: JudgeRequest): Promi
     rubric: question.rubric,
     task: [title, description].filter(Boolean).join('\n\n'),
     result: await requireResult(services.db, result),
-    evidence: [...files, ...question.evidence],
+    evidence: [...files, ...question.evidence, ...changes.map(changeEvidence)],
   };
+}
+
+/** Never counts as cut: the totals are complete, and the text says how many rows it does not list. */
+function changeEvidence(summary: ChangeSummary): Evidence {
+  return { label: 'the rows that changed in the database', text: describeChanges(summary).join('\n'), cut: false };
 }
 
 /** A verdict on truncated evidence is only advice: the part that was cut off may contradict it. */

@@ -1,4 +1,5 @@
 import type { Audit } from '../core/contract/audit.ts';
+import type { TaskDiff } from '../core/contract/changes.ts';
 import type { CriterionType } from '../core/contract/criteria.ts';
 import type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
 import type {
@@ -63,6 +64,8 @@ export interface Countersign<Custom = never> {
   currentTask(): Promise<TaskDetail<Custom> | null>;
   list(filter?: Partial<TaskFilter>): Promise<Page<Task<Custom>>>;
   events(id: string): Promise<{ items: TaskEvent[] }>;
+  /** The rows that the task changed. `values` needs an author or an operator. */
+  diff(id: string, query?: { values?: boolean; limit?: number }): Promise<TaskDiff>;
 
   /** Null when nothing is ready. */
   next(body?: NextRequest, options?: CallOptions): Promise<ClaimedTask<Custom> | null>;
@@ -145,6 +148,7 @@ export function createClient<Custom = never>(client: ClientOptions): Countersign
     currentTask: () => get('/v1/whoami/task'),
     list: (filter) => get('/v1/tasks', filter),
     events: (id) => get(`${taskPath(id)}/events`),
+    diff: (id, query) => send(client, { method: 'GET', path: `${taskPath(id)}/diff`, query }),
 
     next: (body, options) => post('/v1/tasks/next', body, options),
     claim: action('claim'),

@@ -1,6 +1,8 @@
 import type { z } from 'zod';
 import type { CommonFields } from '../core/contract/criteria.ts';
+import type { ClaimPeriod } from '../core/task/changes.ts';
 import type { Finding } from '../core/task/criteria.ts';
+import type { Placeholders } from '../core/task/placeholders.ts';
 import type { DeclaredTraits } from '../core/task/traits.ts';
 import type { JudgeInput } from './judge/judge.ts';
 import type { Query, SourceAnswer, SourceRows } from './sql/sources.ts';
@@ -82,8 +84,9 @@ export interface CheckPermissions {
 export interface CheckContext extends CheckPermissions {
   /** What the agent says that it did. Null at the baseline, on a runner, and in a dry run that was given none. */
   result: string | null;
-  /** The values of `{{task_id}}` and `{{started_at}}`. */
-  placeholders: { task_id: string; started_at: string };
+  placeholders: Placeholders;
+  /** When the other tasks that these labels name were claimed, and the time now by the same clock. */
+  claimPeriods(labels: string[]): Promise<{ periods: ClaimPeriod[]; now: number }>;
   /** Reads a source in a read-only transaction. Returns a finding if the query gives no answer. */
   query(query: Query): Promise<SourceRows | Finding>;
   /** The real path of the task's workspace, or why there is none. */

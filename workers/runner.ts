@@ -12,7 +12,12 @@ const refuseQuery = (): never => {
 };
 
 /** A runner needs no database: workflows send it only workspace checks, with all their inputs included. */
-const NO_DATABASES: Databases = { sources: { query: refuseQuery }, readResult: refuseQuery, readSnapshot: refuseQuery };
+const NO_DATABASES: Databases = {
+  sources: { query: refuseQuery },
+  readResult: refuseQuery,
+  readSnapshot: refuseQuery,
+  readClaimPeriods: refuseQuery,
+};
 
 /** Runs file and command checks on the machine that has the files. A runner connects only to Temporal. */
 export function startRunner(

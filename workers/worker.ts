@@ -9,6 +9,7 @@ import { slowQueue } from '../core/task/workspace.ts';
 import { scheduleSurveillance } from '../operations/routines/schedules.ts';
 import type { Services } from '../runtime/services.ts';
 import { registerSearchAttributes, requireCurrentSchema } from '../runtime/setup.ts';
+import { readClaimPeriods } from '../store/claim-periods.ts';
 import { requireResult } from '../store/submissions.ts';
 import { alertJobs } from './jobs/alerts.ts';
 import { startBackgroundJobs } from './jobs/background-jobs.ts';
@@ -34,7 +35,12 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
   await scheduleSurveillance(services, surveillanceCron);
 
   const snapshots = snapshotActivities(db);
-  const databases: Databases = { ...snapshots, sources, readResult: (attempt) => requireResult(db, attempt) };
+  const databases: Databases = {
+    ...snapshots,
+    sources,
+    readResult: (attempt) => requireResult(db, attempt),
+    readClaimPeriods: (rootId, labels) => readClaimPeriods(db, rootId, labels),
+  };
   const workflowBundle = await loadWorkflows({ withStacks: workerSettings.workflowStacks });
   const pollers = await startPollers(settings, log, (stopping) => [
     {

@@ -51,7 +51,7 @@ export async function checkCriteria(request: CheckRequest, caption: string): Pro
   const judged = criteria.map(async (criterion, index) => {
     if (!traitsOf(criterion).judge || !patched('judge')) return checks[index] as Check;
     const name = criterionName(criterion, index);
-    return toCheck(criterion, index, await orError(request, () => askJudge(request, criterion, result, name)));
+    return toCheck(criterion, index, await orError(request, () => askJudge(request, criterion, result, name, checks)));
   });
   return { ...scope, checks: await Promise.all(judged) };
 }
@@ -61,6 +61,7 @@ async function askJudge(
   criterion: StoredCriterion,
   result: Attempt,
   name: string,
+  checks: Check[],
 ): Promise<Finding> {
   const { root_id, started_at } = request;
   const { readEvidence } = proxyActivities<WorkspaceActivities>({ ...CHECK_OPTIONS, ...workspaceQueue(request) });
@@ -75,7 +76,8 @@ async function askJudge(
     startToCloseTimeout: 2 * checksBudgetMs([criterion]) + MAX_JUDGE_PAUSE_MS,
     retry: { initialInterval: '500ms', maximumAttempts: JUDGE_TRIES },
   });
-  return judge({ criterion, result, files, root_id, started_at });
+  const changes = checks.flatMap((check) => check.changes ?? []);
+  return judge({ criterion, result, files, changes, root_id, started_at });
 }
 
 /** Runs the checks without using an attempt or recording an event. */

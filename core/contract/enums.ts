@@ -17,6 +17,9 @@ export type State = (typeof STATES)[number];
 export const VERDICTS = ['PASS', 'PARTIAL', 'FAIL'] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
+/** With `manual`, only an operator's retry lets an agent do the work again. */
+export const REDO_MODES = ['auto', 'manual'] as const;
+
 export const EVENT_TYPES = [
   'created',
   'imported',

@@ -3,8 +3,9 @@ import { LIMITS } from '../limits.ts';
 import { ROLES } from '../roles.ts';
 import { byteLength } from '../text.ts';
 import { criteria } from './criteria.ts';
-import { ESCALATION_REASONS, STATES } from './enums.ts';
+import { ESCALATION_REASONS, REDO_MODES, STATES } from './enums.ts';
 import { actorName, duration, exactText, filledText, newTaskId, path, reason, runnerName, taskId } from './fields.ts';
+import { params } from './params.ts';
 import { strictObject } from './parse.ts';
 
 const MAX_WAIT_SECONDS = 240;
@@ -37,6 +38,9 @@ export const JOB_FIELDS = {
   lease: duration('100ms', '30d').default('1h'),
   runner: runnerName.nullish(),
   workspace: path.nullish(),
+  params: params.optional(),
+  redo: z.enum(REDO_MODES).optional(),
+  allow_no_work: z.boolean().optional(),
   criteria,
 };
 

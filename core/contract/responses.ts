@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { type ErrorCode, HTTP_STATUS } from '../errors.ts';
 import { ROLES } from '../roles.ts';
+import { changeSummary } from './changes.ts';
 import { anyCriterion } from './criteria.ts';
-import { ESCALATION_REASONS, EVENT_TYPES, STATES, VERDICTS } from './enums.ts';
+import { ESCALATION_REASONS, EVENT_TYPES, REDO_MODES, STATES, VERDICTS } from './enums.ts';
+import { params } from './params.ts';
 
 const timestamp = z.iso.datetime();
 const state = z.enum(STATES);
@@ -26,6 +28,7 @@ export const check = feedback
     status: z.enum(['pass', 'fail', 'error', 'skipped']),
     duration_ms: z.int().optional().describe('Absent where nothing ran.'),
     judge: judgement.optional(),
+    changes: changeSummary.optional().describe('The changes of rows that the check saw.'),
     lasting: z.literal(true).optional().describe('An error that only an operator can fix, so it escalates at once.'),
     retry_after_ms: z.int().optional().describe('With an error: how long the service asked callers to wait.'),
   })
@@ -140,6 +143,9 @@ export const task = z
     criteria_revision: z.int(),
     depends_on: z.array(z.string()),
     waiting_for: z.array(z.string()).describe('The dependencies that are not verified yet.'),
+    params,
+    redo: z.enum(REDO_MODES),
+    allow_no_work: z.boolean(),
     runner: z.string().nullable(),
     workspace: z.string().nullable(),
     worktree: z.string().nullable().describe('The folder that the first claim came from, if checks read files.'),

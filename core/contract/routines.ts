@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { messageOf } from '../errors.ts';
 import { anyCriterion } from './criteria.ts';
 import { parseCron } from './cron.ts';
-import { STATES } from './enums.ts';
+import { REDO_MODES, STATES } from './enums.ts';
 import { duration, filledText, newTaskId } from './fields.ts';
+import { params } from './params.ts';
 import { strictObject } from './parse.ts';
 import { checkTaskSize, JOB_FIELDS } from './requests.ts';
 import { ianaName } from './time-zones.ts';
@@ -74,6 +75,9 @@ export const routine = z
     lease: z.string(),
     runner: z.string().nullable(),
     workspace: z.string().nullable(),
+    params,
+    redo: z.enum(REDO_MODES),
+    allow_no_work: z.boolean(),
     criteria: z.array(anyCriterion),
     cron: z.string().nullable(),
     every: z.string().nullable(),

@@ -8,7 +8,10 @@ import { oldTraits } from './old-traits.ts';
 import type { StoredCriterion, Traits } from './traits.ts';
 
 /** The result of checking one criterion. */
-export type Finding = Pick<Check, 'status' | 'observed' | 'duration_ms' | 'judge' | 'lasting' | 'retry_after_ms'>;
+export type Finding = Pick<
+  Check,
+  'status' | 'observed' | 'duration_ms' | 'judge' | 'changes' | 'lasting' | 'retry_after_ms'
+>;
 
 const DEFAULT_TIMEOUT = '30s';
 /** A command may have to wait for a free slot, or for another command that writes the same report. */

@@ -1,4 +1,5 @@
-import type { State } from '../contract/enums.ts';
+import type { REDO_MODES, State } from '../contract/enums.ts';
+import type { Params } from '../contract/params.ts';
 import type { TaskSpec } from '../contract/requests.ts';
 import type { Feedback, Verification } from '../contract/responses.ts';
 import { fixId } from '../names.ts';
@@ -58,6 +59,12 @@ export interface Task {
   worktree: string | null;
   baseline: Baseline | null;
   lease: string;
+  params: Params;
+  /** The value of `{{date}}`. Null for a task that an earlier version created: its day of creation in UTC applies. */
+  date: string | null;
+  redo: (typeof REDO_MODES)[number];
+  /** "Nothing to do" is a proper outcome, so checks that passed before the work are no weakness. */
+  allow_no_work: boolean;
   criteria: StoredCriterion[];
   criteria_revision: number;
   depends_on: string[];
@@ -134,6 +141,10 @@ export function newTask(id: string, spec: Job, now: number): Task {
     worktree: null,
     baseline: null,
     lease: spec.lease,
+    params: spec.params ?? {},
+    date: timestamp(now).slice(0, 10),
+    redo: spec.redo ?? 'auto',
+    allow_no_work: spec.allow_no_work ?? false,
     criteria: spec.criteria,
     depends_on: spec.depends_on,
     waiting_for: spec.depends_on,

@@ -1,4 +1,4 @@
-import type { Timestamp } from '../../core/time.ts';
+import type { Placeholders } from '../../core/task/placeholders.ts';
 
 export const DEFAULT_SOURCE = 'default';
 
@@ -15,7 +15,7 @@ export interface Query {
 
 export interface SourceQuery extends Query {
   source: string;
-  values: { task_id: string; started_at: Timestamp };
+  values: Placeholders;
   timeoutMs: number;
   /** Aborts when the result is no longer needed. */
   cancelled?: AbortSignal | undefined;
@@ -30,6 +30,8 @@ export type SourceProblem = 'misconfigured' | 'unreachable' | 'malformed' | 'mis
 export interface SourceFailure {
   problem: SourceProblem;
   message: string;
+  /** The SQLSTATE, if Postgres gave one. */
+  code?: string;
 }
 
 export interface SourceRows {

@@ -33,6 +33,10 @@ export function taskView({ settings }: Services, task: Task): TaskView {
     criteria_revision: task.criteria_revision,
     depends_on: task.depends_on,
     waiting_for: task.waiting_for,
+    // A request's stored answer may be from a version without these fields.
+    params: task.params ?? {},
+    redo: task.redo ?? 'auto',
+    allow_no_work: task.allow_no_work ?? false,
     runner: task.runner ?? null,
     workspace: task.workspace,
     worktree: (task.criteria.some(needsWorkspace) && task.worktree) || null,
@@ -82,6 +86,9 @@ export function routineView(routine: StoredRoutine): RoutineView {
     agent: job.agent ?? null,
     runner: job.runner ?? null,
     workspace: job.workspace ?? null,
+    params: job.params ?? {},
+    redo: job.redo ?? 'auto',
+    allow_no_work: job.allow_no_work ?? false,
     ...{ cron, every, time_zone, paused, metadata, occurrences, missed, current_task_id, current_state, created_at },
     imported: routine.import_id !== null,
   };

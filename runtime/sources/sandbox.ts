@@ -242,7 +242,7 @@ function explain(error: unknown): SourceFailure {
     isStrayPlaceholder || code === '42P18'
       ? ` (a placeholder is a bound parameter: keep it out of strings and comments, as in '%' || {{task_id}}::text)`
       : '';
-  return { problem, message: messageOf(error) + hint };
+  return { problem, message: messageOf(error) + hint, code };
 }
 
 /** Closes the connection if the answer is too large, too late or cancelled. Postgres cannot be relied on for this. */

@@ -87,6 +87,7 @@ async function withoutTemporal({ db, sources }: Services): ReturnType<Implementa
       ...{ beganAt: undefined, earlierStamp: null, isLastTry: true, timeoutMs },
       placeholders: values,
       workspace: async () => '',
+      claimPeriods: async () => ({ periods: [], now: Date.now() }),
     };
     const checks = await Promise.all(
       task.criteria.map(async (criterion, index) =>
