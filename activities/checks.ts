@@ -4,12 +4,21 @@ import type { Check } from '../core/contract/responses.ts';
 import { messageOf } from '../core/errors.ts';
 import { needsBaseline, runsCommand, timeoutMs, toCheck, traitsOf } from '../core/task/criteria.ts';
 import type { Attempt, CheckRequest } from '../core/task/messages.ts';
-import { placeholdersOf } from '../core/task/placeholders.ts';
+import { placeholdersOf, resultFieldsOf, valuesForQueries, variablesOf } from '../core/task/placeholders.ts';
 import { TRIES_PER_ROUND } from '../core/task/policy.ts';
+import { type ResultFields, readResultFields } from '../core/task/result-fields.ts';
 import type { StoredCriterion } from '../core/task/traits.ts';
 import { verdictOf } from '../core/task/verdict.ts';
-import { type CheckContext, type CheckPermissions, type CheckResult, NO_BASELINE } from '../criteria/define.ts';
+import {
+  type CheckContext,
+  type CheckPermissions,
+  type CheckResult,
+  isFinding,
+  NO_BASELINE,
+  NO_RESULT,
+} from '../criteria/define.ts';
 import { findFolder, type Roots } from '../criteria/files/workspace.ts';
+import { resolveCriterion } from '../criteria/placeholders/resolve.ts';
 import type { Registry } from '../criteria/registry.ts';
 import { queryFunction } from '../criteria/sql/query.ts';
 import type { Sources } from '../criteria/sql/sources.ts';
@@ -30,6 +39,8 @@ export type RoundCheck = Check & { packed?: string; warning?: string | undefined
 
 export interface CheckActivities {
   runChecks(request: CheckRequest): Promise<RoundCheck[]>;
+  /** Runs on a worker, for checks and evidence on a runner. */
+  readResultFields(result: CheckRequest['result'], wanted: string[]): Promise<ResultFields | undefined>;
 }
 
 /** Database access, which workers have and runners do not. */
@@ -47,18 +58,25 @@ export function checkActivities(
   settings: Roots & { permissions: CheckPermissions },
   stopping: AbortSignal,
 ): CheckActivities {
+  const readResult = async (result: CheckRequest['result']): Promise<string | null> =>
+    'text' in result ? result.text : databases.readResult(result);
+
   async function runChecks(request: CheckRequest): Promise<RoundCheck[]> {
     const { cancellationSignal: cancelled, info } = Context.current();
     const { result, baseline } = request;
     let folder: ReturnType<CheckContext['workspace']> | undefined;
-    const text = 'text' in result ? result.text : await databases.readResult(result);
+    const text = await readResult(result);
+    const fields = text === null ? request.result_fields : readResultFields(text, resultFieldsOf(request.criteria));
+    const placeholders = placeholdersOf(request, fields?.values ?? null);
+    const { commandEnv } = settings.permissions;
     const context = {
       ...settings.permissions,
+      commandEnv: commandEnv && { ...commandEnv, ...variablesOf(placeholders) },
       beganAt: request.began_at,
       isLastTry: info.attempt >= TRIES_PER_ROUND,
       reports: request.reports,
       result: text,
-      placeholders: placeholdersOf(request, text),
+      placeholders,
       claimPeriods: (labels: string[]) => databases.readClaimPeriods(request.root_id, labels),
       workspace: () => (folder ??= findFolder(settings, request)),
     };
@@ -70,7 +88,7 @@ export function checkActivities(
       signal: AbortSignal,
     ): Promise<CheckResult<unknown>> {
       const limits = { timeoutMs: timeoutMs(criterion), cancelled };
-      const query = queryFunction(databases.sources, { ...limits, values: context.placeholders });
+      const query = queryFunction(databases.sources, { ...limits, values: valuesForQueries(criterion, placeholders) });
       const checkContext = { ...context, ...limits, query, signal, earlierStamp: request.stamps?.[index] ?? null };
       if (!needsBaseline(criterion) || baseline === 'take') return criteria.check(criterion, checkContext, undefined);
       if (baseline === 'not yet') return { status: 'skipped', observed: 'no baseline until the first claim' };
@@ -80,14 +98,25 @@ export function checkActivities(
       return criteria.check(criterion, checkContext, await unpack(packed));
     }
 
-    async function check(criterion: StoredCriterion, index: number): Promise<RoundCheck> {
-      const signal = AbortSignal.timeout(timeoutMs(criterion));
+    async function check(stored: StoredCriterion, index: number): Promise<RoundCheck> {
+      const signal = AbortSignal.timeout(timeoutMs(stored));
+      const takesBaseline = baseline === 'take' && needsBaseline(stored);
+      const lacksResult = !fields && resultFieldsOf([stored]).length > 0;
+      let criterion = stored;
       try {
+        const definition = criteria.find(stored);
+        if (isFinding(definition)) return toCheck(stored, index, definition);
+        const resolved = resolveCriterion(definition, stored, placeholders, fields?.faults);
+        if ('finding' in resolved) return toCheck(stored, index, resolved.finding);
+        criterion = resolved.criterion;
+        if (lacksResult && !takesBaseline) return toCheck(criterion, index, NO_RESULT);
+
         const measured = await unlessInterrupted(criterion, stopping, () => measure(criterion, index, signal));
         const { snapshot = null, warning, stamp, ...finding } = measured;
-        const keepsSnapshot = baseline === 'take' && needsBaseline(criterion) && finding.status !== 'error';
+        const keepsSnapshot = takesBaseline && finding.status !== 'error';
         return {
-          ...toCheck(criterion, index, finding),
+          // Without the result, the check ran only for its snapshot.
+          ...toCheck(criterion, index, lacksResult && keepsSnapshot ? NO_RESULT : finding),
           stamp,
           ...(keepsSnapshot && { packed: await pack(snapshot), warning }),
         };
@@ -117,7 +146,13 @@ export function checkActivities(
     return checks;
   }
 
-  return { runChecks: (request) => withHeartbeats(() => runChecks(request)) };
+  return {
+    runChecks: (request) => withHeartbeats(() => runChecks(request)),
+    async readResultFields(result, wanted) {
+      const text = await readResult(result);
+      return text === null ? undefined : readResultFields(text, wanted);
+    },
+  };
 }
 
 /** Throws if the worker was stopped or paused during a command or request: that alone can make the check fail. */

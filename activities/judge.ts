@@ -4,7 +4,16 @@ import { HEURISTIC } from '../core/names.ts';
 import { describeChanges } from '../core/task/changes.ts';
 import { type Finding, timeoutMs, withoutTraits } from '../core/task/criteria.ts';
 import type { Attempt, CheckRequest } from '../core/task/messages.ts';
+import {
+  isFromResult,
+  type Placeholders,
+  placeholdersOf,
+  placeholderValue,
+  resultFieldsOf,
+  valuesForQueries,
+} from '../core/task/placeholders.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
+import { readResultFields } from '../core/task/result-fields.ts';
 import type { StoredCriterion } from '../core/task/traits.ts';
 import { isFinding, WAITS_FOR_OPERATOR } from '../criteria/define.ts';
 import {
@@ -15,6 +24,7 @@ import {
   JudgeUnavailable,
 } from '../criteria/judge/judge.ts';
 import { describeCut, describeNonText } from '../criteria/judge/llm-eval.ts';
+import { resolveCriterion } from '../criteria/placeholders/resolve.ts';
 import { queryFunction } from '../criteria/sql/query.ts';
 import { requireTask } from '../operations/tasks/reads.ts';
 import { type JudgeSettings, openJudge } from '../runtime/judge.ts';
@@ -30,7 +40,7 @@ const FINDINGS: Record<JudgeAnswer['verdict'], [Finding['status'], note: string]
   unreadable: ['error', ''],
 };
 
-export interface JudgeRequest extends Pick<CheckRequest, 'root_id' | 'started_at'> {
+export interface JudgeRequest extends Pick<CheckRequest, 'root_id' | 'started_at' | 'date' | 'params'> {
   criterion: StoredCriterion;
   result: Attempt;
   files: Evidence[];
@@ -84,23 +94,36 @@ export function judgeActivities(services: Services, settings: JudgeSettings): Ju
 }
 
 async function buildJudgeInput(services: Services, request: JudgeRequest): Promise<JudgeInput | Finding> {
-  const { criterion, result, files, changes = [], root_id, started_at } = request;
+  const { criterion, result, files, changes = [] } = request;
   const definition = services.criteria.find(criterion);
   if (isFinding(definition)) return definition;
+  const text = await requireResult(services.db, result);
+  const fields = readResultFields(text, resultFieldsOf([criterion]));
+  const values = placeholdersOf(request, fields.values);
+  const resolved = resolveCriterion(definition, criterion, values, fields.faults);
+  if ('finding' in resolved) return resolved.finding;
   const query = queryFunction(services.sources, {
-    values: { task_id: root_id, started_at },
+    values: valuesForQueries(criterion, values),
     timeoutMs: timeoutMs(criterion),
     cancelled: Context.current().cancellationSignal,
   });
-  const question = (await definition.askJudge?.(withoutTraits(criterion), { query })) ?? WAITS_FOR_OPERATOR;
+  const question = (await definition.askJudge?.(withoutTraits(resolved.criterion), { query })) ?? WAITS_FOR_OPERATOR;
   if (isFinding(question)) return question;
   const { title, description } = await requireTask(services, result.task_id);
   return {
     rubric: question.rubric,
     task: [title, description].filter(Boolean).join('\n\n'),
-    result: await requireResult(services.db, result),
-    evidence: [...files, ...question.evidence, ...changes.map(changeEvidence)],
+    result: text,
+    evidence: [...files, ...question.evidence, ...changes.map(changeEvidence), ...valueEvidence(criterion, values)],
   };
+}
+
+/** Labels show paths and queries as they are written. The judge can read the result's fields in the result. */
+function valueEvidence({ traits }: StoredCriterion, values: Placeholders): Evidence[] {
+  const lines = (traits?.placeholders ?? [])
+    .filter((name) => !isFromResult(name))
+    .map((name) => `{{${name}}} is ${JSON.stringify(placeholderValue(name, values))}`);
+  return lines.length > 0 ? [{ label: 'the values of the placeholders', text: lines.join('\n'), cut: false }] : [];
 }
 
 /** Never counts as cut: the totals are complete, and the text says how many rows it does not list. */

@@ -1,4 +1,4 @@
-import { type Document, isPair, parseAllDocuments, visit as walk } from 'yaml';
+import { type Document, isMap, isPair, parseAllDocuments, visit as walk } from 'yaml';
 import { z } from 'zod';
 import type { Countersign, Criterion, RoutineChanges } from '../client/index.ts';
 import { criteriaOf } from '../core/contract/criteria.ts';
@@ -11,6 +11,8 @@ import { excerpt } from '../core/text.ts';
 import type { Registry } from '../criteria/registry.ts';
 import { BUILT_IN, createRegistry } from '../criteria/registry.ts';
 import { readText } from './input.ts';
+
+const QUOTE_PLACEHOLDERS = 'put a text that has a placeholder in quotes';
 
 export interface FileOptions {
   encoding?: string | undefined;
@@ -107,21 +109,32 @@ async function readDocuments(path: string, encoding: string | undefined): Promis
       if (error) {
         const line = text.split(/\r\n|\r|\n/)[(error.linePos?.[0].line ?? 1) - 1] ?? '';
         const cause = error.message.replace(/:\n[\s\S]*/, '');
-        refuse('invalid', `this is neither YAML nor JSON: ${cause}, which reads ${JSON.stringify(excerpt(line, 80))}`);
+        const hint = line.includes('{{') ? `; ${QUOTE_PLACEHOLDERS}` : '';
+        refuse(
+          'invalid',
+          `this is neither YAML nor JSON: ${cause}, which reads ${JSON.stringify(excerpt(line, 80))}${hint}`,
+        );
       }
-      refuseMangledIds(document);
+      refuseMisreadValues(document);
       return document.toJS();
     }),
   );
   return documents.filter((document) => document !== null);
 }
 
-/** YAML reads `id: 007` as 7 and `id: 1.10` as 1.1, which would name another task. */
-function refuseMangledIds(document: Document): void {
+/** YAML reads `007` as 7 and `1.10` as 1.1, which would name another task or file, and `{{date}}` as nested maps. */
+function refuseMisreadValues(document: Document): void {
   walk(document, {
+    Pair(_, { key }, path) {
+      if (isMap(key) && key.flow) refuse('invalid', `${path.findLast(isPair)?.key}: ${QUOTE_PLACEHOLDERS}`);
+    },
     Scalar(_, { value, source }, path) {
-      const field = String(path.findLast(isPair)?.key);
-      if (typeof value === 'number' && String(value) !== source && ['id', 'depends_on'].includes(field)) {
+      const [field = '', parent] = path
+        .filter(isPair)
+        .map(({ key }) => String(key))
+        .reverse();
+      const isName = ['id', 'depends_on'].includes(field) || parent === 'params';
+      if (typeof value === 'number' && String(value) !== source && isName) {
         refuse('invalid', `${field}: put ${source} in quotes, or it is read as the number ${value}`);
       }
     },

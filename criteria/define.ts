@@ -2,8 +2,9 @@ import type { z } from 'zod';
 import type { CommonFields } from '../core/contract/criteria.ts';
 import type { ClaimPeriod } from '../core/task/changes.ts';
 import type { Finding } from '../core/task/criteria.ts';
-import type { Placeholders } from '../core/task/placeholders.ts';
+import type { FieldKind, Placeholders } from '../core/task/placeholders.ts';
 import type { DeclaredTraits } from '../core/task/traits.ts';
+import type { HttpCredentials } from './http/credentials.ts';
 import type { JudgeInput } from './judge/judge.ts';
 import type { Query, SourceAnswer, SourceRows } from './sql/sources.ts';
 
@@ -25,6 +26,11 @@ export interface CriterionDefinition<
   expects(criterion: Written<Type, Fields>): string;
   /** A field that agents and operators should see beside that sentence, such as a query. */
   detailField?: NoInfer<keyof Fields & string>;
+  /**
+   * The fields that take placeholders, and what each holds. A nested field is named with dots, and lists add nothing:
+   * `evidence.files`. Paths, globs and URLs reach `check` with their values in them; `query` binds those of SQL.
+   */
+  placeholders?: Record<string, FieldKind>;
   /** 30s if left out. */
   defaultTimeout?: string;
   traits?(criterion: Written<Type, Fields>): DeclaredTraits<NoInfer<keyof Fields & string>>;
@@ -79,6 +85,8 @@ export interface CheckPermissions {
   /** The whole environment of a command. Null when commands are off. */
   commandEnv: Record<string, string> | null;
   httpHosts: string[];
+  /** By the name of the variable that holds each. */
+  httpCredentials?: Record<string, HttpCredentials>;
 }
 
 export interface CheckContext extends CheckPermissions {

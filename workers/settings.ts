@@ -6,6 +6,7 @@ import { DEFAULT_POLICY, type Policy } from '../core/task/policy.ts';
 import { durationSetting } from '../core/time.ts';
 import type { CheckPermissions } from '../criteria/define.ts';
 import type { Roots } from '../criteria/files/workspace.ts';
+import { CREDENTIALS_PREFIX, readHttpCredentials } from '../criteria/http/credentials.ts';
 import { type Environment, listIn } from '../runtime/environment.ts';
 import { type JudgeSettings, readJudgeSettings } from '../runtime/judge.ts';
 
@@ -50,7 +51,8 @@ export function readCheckSettings(env: Environment, { workspace, allowCommands }
   const commandEnv = (allowCommands ?? isOn(env, 'COUNTERSIGN_ALLOW_COMMANDS')) ? commandEnvironment(env) : null;
   // Compose passes on whatever was mounted, which may be a relative path or the name of a volume.
   const { COUNTERSIGN_HOST_WORKSPACE: host = '' } = env;
-  return { workspaceRoot, hostRoot: isAbsolute(host) ? host : undefined, permissions: { httpHosts, commandEnv } };
+  const permissions = { httpHosts, httpCredentials: readHttpCredentials(env), commandEnv };
+  return { workspaceRoot, hostRoot: isAbsolute(host) ? host : undefined, permissions };
 }
 
 export function readWorkerSettings(env: Environment, flags?: WorkerFlags): WorkerSettings {
@@ -77,7 +79,7 @@ function isOn(env: Environment, name: string): boolean {
 }
 
 function commandEnvironment(env: Environment): Record<string, string> {
-  const passedOn = listIn(env.COUNTERSIGN_COMMAND_ENV);
+  const passedOn = listIn(env.COUNTERSIGN_COMMAND_ENV).filter((name) => !name.startsWith(CREDENTIALS_PREFIX));
   const kept = Object.entries(env).filter(([name]) => HARMLESS_VARIABLES.test(name) || passedOn.includes(name));
   // CI keeps test runners out of their watch mode.
   return { CI: 'true', NO_COLOR: '1', ...Object.fromEntries(kept) };

@@ -2,6 +2,7 @@ import {
   ActivityFailure,
   type ActivityOptions,
   isCancellation,
+  patched,
   proxyActivities,
   rootCause,
   TimeoutFailure,
@@ -22,7 +23,9 @@ import {
 } from '../core/task/criteria.ts';
 import type { CheckRequest, StoredSnapshot } from '../core/task/messages.ts';
 import { unknownToOldRunner } from '../core/task/old-traits.ts';
+import { resultFieldsOf } from '../core/task/placeholders.ts';
 import { TRIES_PER_ROUND } from '../core/task/policy.ts';
+import type { ResultFields } from '../core/task/result-fields.ts';
 import type { StoredCriterion } from '../core/task/traits.ts';
 import { scopeOf } from '../core/task/verdict.ts';
 import { runnerQueue, slowQueue, type WorkspaceRef, workspaceRefOf } from '../core/task/workspace.ts';
@@ -86,7 +89,8 @@ export function createRound(request: CheckRequest, caption: string): Round {
         const runnerBaseline = Array.isArray(groupBaseline)
           ? await Promise.all(groupBaseline.map(forRunner))
           : groupBaseline;
-        return runChecks({ ...part, baseline: runnerBaseline, result: { text: null } });
+        const result_fields = await fetchResultFields(request, group);
+        return runChecks({ ...part, baseline: runnerBaseline, result: { text: null }, result_fields });
       }));
     group.forEach((criterion, index) => {
       const check = Array.isArray(found) ? found[index] : toCheck(criterion, index, found);
@@ -117,6 +121,18 @@ export function createRound(request: CheckRequest, caption: string): Round {
       for (const command of chosen.filter(runsCommand)) await runTogether([command]);
     },
   };
+}
+
+/** The fields of the result that these criteria can read. Undefined if they read none, or there is no result. */
+export async function fetchResultFields(
+  { result }: CheckRequest,
+  criteria: StoredCriterion[],
+): Promise<ResultFields | undefined> {
+  const wanted = resultFieldsOf(criteria);
+  const hasResult = !('text' in result) || result.text !== null;
+  if (!hasResult || (wanted.length === 0 && !criteria.some(runsCommand)) || !patched('result-fields')) return undefined;
+  const { readResultFields } = proxyActivities<CheckActivities>({ ...CHECK_OPTIONS, summary: 'Read the result' });
+  return readResultFields(result, wanted);
 }
 
 export function workspaceQueue({ runner }: WorkspaceRef): ActivityOptions {

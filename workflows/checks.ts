@@ -1,5 +1,5 @@
 import { patched, proxyActivities, workflowInfo } from '@temporalio/workflow';
-import type { JudgeActivities } from '../activities/judge.ts';
+import type { JudgeActivities, JudgeRequest } from '../activities/judge.ts';
 import type { WorkspaceActivities } from '../activities/workspace.ts';
 import type { Check, DryRun } from '../core/contract/responses.ts';
 import { summary } from '../core/task/captions.ts';
@@ -14,12 +14,14 @@ import {
   traitsOf,
   waitsForPerson,
 } from '../core/task/criteria.ts';
+import { fill } from '../core/task/fill.ts';
 import type { Attempt, CheckRequest } from '../core/task/messages.ts';
+import { placeholdersOf } from '../core/task/placeholders.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
 import type { StoredCriterion } from '../core/task/traits.ts';
 import { hasError, type RoundResult, scopeOf, verdictOf } from '../core/task/verdict.ts';
 import { slowQueue, workspaceRefOf } from '../core/task/workspace.ts';
-import { CHECK_OPTIONS, createRound, orError, workspaceQueue } from './check-round.ts';
+import { CHECK_OPTIONS, createRound, fetchResultFields, orError, workspaceQueue } from './check-round.ts';
 
 /** Always gives one check for each criterion. */
 export async function checkCriteria(request: CheckRequest, caption: string): Promise<RoundResult> {
@@ -63,10 +65,8 @@ async function askJudge(
   name: string,
   checks: Check[],
 ): Promise<Finding> {
-  const { root_id, started_at } = request;
-  const { readEvidence } = proxyActivities<WorkspaceActivities>({ ...CHECK_OPTIONS, ...workspaceQueue(request) });
-  const paths = traitsOf(criterion).judge?.files ?? [];
-  const files = paths.length > 0 ? await readEvidence(workspaceRefOf(request), paths) : [];
+  const { root_id, started_at, date, params } = request;
+  const files = await readEvidenceFiles(request, criterion);
   if (!Array.isArray(files)) return files;
 
   const { judge } = proxyActivities<JudgeActivities>({
@@ -77,7 +77,25 @@ async function askJudge(
     retry: { initialInterval: '500ms', maximumAttempts: JUDGE_TRIES },
   });
   const changes = checks.flatMap((check) => check.changes ?? []);
-  return judge({ criterion, result, files, changes, root_id, started_at });
+  return judge({ criterion, result, files, changes, root_id, started_at, date, params });
+}
+
+async function readEvidenceFiles(
+  request: CheckRequest,
+  criterion: StoredCriterion,
+): Promise<JudgeRequest['files'] | Finding> {
+  const { readEvidence } = proxyActivities<WorkspaceActivities>({ ...CHECK_OPTIONS, ...workspaceQueue(request) });
+  const { judge, placeholders } = traitsOf(criterion);
+  const written = judge?.files ?? [];
+  if (written.length === 0) return [];
+  if (!placeholders) return readEvidence(workspaceRefOf(request), written);
+
+  // The criterion's own check has already failed any value that is missing or leaves the workspace.
+  const values = placeholdersOf(request, (await fetchResultFields(request, [criterion]))?.values ?? null);
+  const paths = written.map((path) => fill('path', path, values).text);
+  const files = await readEvidence(workspaceRefOf(request), paths);
+  // A label is outside the prompt's delimiters, so it must not have the agent's words in it.
+  return Array.isArray(files) ? files.map((file, index) => ({ ...file, label: `the file ${written[index]}` })) : files;
 }
 
 /** Runs the checks without using an attempt or recording an event. */

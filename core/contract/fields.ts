@@ -16,6 +16,11 @@ export const exactText = z.string().refine(isStorable, UNSTORABLE);
 
 export const filledText = exactText.refine((text) => text.trim() !== '', 'must not be empty');
 
+/** JSON readers round an integer from 2^53 on, so it could stand for its neighbour. */
+export const exactNumber = z
+  .number()
+  .refine((number) => Math.abs(number) <= Number.MAX_SAFE_INTEGER, 'is too large to be read exactly; put it in quotes');
+
 export const reason = z
   .string()
   .trim()

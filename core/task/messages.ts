@@ -7,7 +7,10 @@ import { excerpt, storable } from '../text.ts';
 import type { Timestamp } from '../time.ts';
 import type { NewBaseline, SentCommand } from './commands.ts';
 import { checksBudgetMs, traitsOf } from './criteria.ts';
+import { fill } from './fill.ts';
+import { dateOf, type Placeholders, placeholdersOf } from './placeholders.ts';
 import { TRIES_PER_ROUND } from './policy.ts';
+import type { ResultFields } from './result-fields.ts';
 import type { CommitResult, RequestIdentity } from './step.ts';
 import { agentOf, awaitsFirstClaim, startOfWork, type Task } from './task.ts';
 import type { WorkspaceRef } from './workspace.ts';
@@ -48,10 +51,15 @@ export interface Attempt {
 
 export type StoredSnapshot = { digest: string } | { packed: string };
 
-export interface CheckRequest extends WorkspaceRef, Pick<Task, 'criteria' | 'root_id'> {
+export interface CheckRequest
+  extends WorkspaceRef,
+    Pick<Task, 'criteria' | 'root_id'>,
+    Pick<Placeholders, 'date' | 'params'> {
   started_at: Timestamp;
   /** A submission is read from the ledger, to keep large results out of the history. A dry run passes its text. */
   result: Attempt | { text: string | null };
+  /** For a runner, which is not sent the result. */
+  result_fields?: ResultFields | undefined;
   /** Globs of the files that the task's own checks write. */
   reports: string[];
   /** One entry for each criterion, unless this run takes the baseline or comes before it. */
@@ -86,8 +94,14 @@ export function checkRequest(task: Task, result: CheckRequest['result']): CheckR
   const { criteria, root_id } = task;
   const stored = (task.baseline?.snapshots ?? []).map((digest) => (digest === null ? null : { digest }));
   const baseline = awaitsFirstClaim(task) ? 'not yet' : stored;
-  const reports = criteria.flatMap((criterion) => traitsOf(criterion).writes ?? []);
-  return { criteria, root_id, ...workspaceRefOf(task), reports, started_at: startOfWork(task), result, baseline };
+  // A workflow that began under 0.2.0 may hold a task without params.
+  const known = { root_id, started_at: startOfWork(task), date: dateOf(task), params: task.params ?? {} };
+  const reports = criteria
+    .map(traitsOf)
+    .flatMap(({ writes = [], placeholders }) =>
+      placeholders ? writes.map((glob) => fill('glob', glob, placeholdersOf(known, null)).text) : writes,
+    );
+  return { criteria, ...known, ...workspaceRefOf(task), reports, result, baseline };
 }
 
 /** The timeout of a workflow that runs a single round of checks. */

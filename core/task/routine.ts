@@ -1,4 +1,7 @@
+import { DateTime } from 'luxon';
+import { storedZone } from '../contract/time-zones.ts';
 import { occurrenceId } from '../names.ts';
+import { timestamp } from '../time.ts';
 import type { Job } from './task.ts';
 import { newTask, type Task } from './task.ts';
 
@@ -17,9 +20,16 @@ export interface Routine {
   metadata: Record<string, unknown>;
 }
 
-export function occurrenceOf({ id, job, import_id, metadata }: Routine, occurrence: number, now: number): Task {
+/** The day on which `time` falls in a routine's time zone, or in UTC if nobody knows that zone. */
+export function dayIn(zone: string, time: number): string {
+  return DateTime.fromMillis(time, { zone: storedZone(zone) }).toISODate() ?? timestamp(time).slice(0, 10);
+}
+
+export function occurrenceOf(routine: Routine, occurrence: number, now: number): Task {
+  const { id, job, time_zone, import_id, metadata } = routine;
   return {
     ...newTask(occurrenceId(id, occurrence), job, now),
+    date: dayIn(time_zone, now),
     routine_id: id,
     occurrence,
     metadata,

@@ -26,6 +26,7 @@ export const command = defineCriterion({
   expects: ({ run, exit_code = 0, output_contains: text }) =>
     `"${excerpt(run, 200)}" to exit with ${exit_code}${text === undefined ? '' : ` and print "${text}"`}`,
   defaultTimeout: '10m',
+  placeholders: { run: 'command', cwd: 'path' },
   traits: () => ({ needs_workspace: true, runs_command: true }),
   validate: (criterion) => scriptWarnings(criterion).map((warning) => ({ warning })),
   check,

@@ -52,6 +52,7 @@ export const filesUnchanged = defineCriterion({
   fields,
   expects: ({ paths, allow_added }) =>
     `nothing edited${allow_added ? '' : ', added'} or removed in ${paths.join(', ')}`,
+  placeholders: { paths: 'glob' },
   traits: () => ({ needs_workspace: true, baseline: ['paths'], is_guard: true }),
   check,
 });

@@ -58,6 +58,24 @@ export async function findFiles(
   signal: AbortSignal,
   onUnreadable?: (description: string) => void,
 ): Promise<string[]> {
+  const wanted = patterns.filter((pattern) => !pattern.startsWith('!'));
+  const unwanted = patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1));
+  const found = await Promise.all(
+    wanted.map((pattern) => matchGlobs(folder, withContents(pattern), { unwanted, signal, onUnreadable })),
+  );
+  return [...new Set(found.flat())].sort();
+}
+
+/** The files and links that the globs themselves match, in no order. */
+export async function matchGlobs(
+  folder: string,
+  globs: string[],
+  {
+    unwanted = [],
+    signal,
+    onUnreadable,
+  }: { unwanted?: string[]; signal: AbortSignal; onUnreadable?: (description: string) => void },
+): Promise<string[]> {
   const fs: GlobOptions['fs'] = {
     readdir: (path, options, done) =>
       readdir(path, options, (error, entries) => {
@@ -66,18 +84,15 @@ export async function findFiles(
         done(error, entries);
       }),
   };
-  const withContents = (pattern: string): string[] =>
-    // Also match the pattern literally, since a folder may be called [id].
-    [pattern, literally(pattern)].flatMap((form) => [form, `${form.replace(/\/$/, '')}/**`]);
-  const wanted = patterns.filter((pattern) => !pattern.startsWith('!'));
-  const unwanted = patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1));
-  const found = await Promise.all(
-    wanted.map((pattern) => {
-      const unwatched = UNWATCHED.filter((name) => !pattern.split('/').includes(name)).map((name) => `**/${name}`);
-      const ignore = [...unwanted, ...unwatched].flatMap(withContents);
-      return glob(withContents(pattern), { cwd: folder, fs, ignore, dot: true, nodir: true, posix: true, signal });
-    }),
-  );
+  const named = globs.flatMap((pattern) => pattern.split('/'));
+  const unwatched = UNWATCHED.filter((name) => !named.includes(name)).map((name) => `**/${name}`);
+  const ignore = [...unwanted, ...unwatched].flatMap(withContents);
+  const found = await glob(globs, { cwd: folder, fs, ignore, dot: true, nodir: true, posix: true, signal });
   // Braces can escape the folder: {..,x}/y
-  return [...new Set(found.flat())].filter((path) => !/^(\/|\.\.\/)/.test(path)).sort();
+  return found.filter((path) => !/^(\/|\.\.\/)/.test(path));
+}
+
+function withContents(pattern: string): string[] {
+  // Also match the pattern literally, since a folder may be called [id].
+  return [pattern, literally(pattern)].flatMap((form) => [form, `${form.replace(/\/$/, '')}/**`]);
 }

@@ -26,6 +26,7 @@ export const jsonSchema = defineCriterion({
   fields,
   expects: ({ path }) => `${path === undefined ? 'a result' : `a file ${path}`} that fits the schema`,
   detailField: 'schema',
+  placeholders: { path: 'path' },
   traits: ({ path }) => ({ reads_only_result: path === undefined, needs_workspace: path !== undefined }),
   validate,
   check,

@@ -34,6 +34,7 @@ export const llmEval = defineCriterion({
   fields,
   expects: ({ prompt }) => prompt,
   defaultTimeout: JUDGE_TIMEOUT,
+  placeholders: { 'evidence.files': 'path', 'evidence.queries': 'sql', 'evidence.queries.query': 'sql' },
   traits({ evidence }) {
     const files = evidence?.files ?? [];
     return { waits_for_person: true, judge: { files }, needs_workspace: files.length > 0 };

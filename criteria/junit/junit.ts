@@ -31,6 +31,7 @@ export const junit = defineCriterion({
   expects: ({ run, min_tests = 1 }) =>
     `"${excerpt(run, 200)}" to pass at least ${count(min_tests, 'test')}, with none failing, gone or newly skipped`,
   defaultTimeout: '10m',
+  placeholders: { run: 'command', cwd: 'path', report: 'glob' },
   traits: ({ cwd = '.', report }) => ({
     needs_workspace: true,
     runs_command: true,

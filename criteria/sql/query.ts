@@ -18,7 +18,8 @@ export function queryFunction(
     if (!('problem' in answer)) return answer;
     if (answer.problem === 'unreachable') throw new Error(answer.message);
     // A missing table is a fail and not an error, since creating it may have been the task.
-    return { status: answer.problem === 'missing_object' ? 'fail' : 'error', observed: answer.message };
+    const isOfWork = answer.problem === 'missing_object' || answer.problem === 'bad_result';
+    return { status: isOfWork ? 'fail' : 'error', observed: answer.message };
   };
 }
 

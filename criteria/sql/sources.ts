@@ -23,9 +23,11 @@ export interface SourceQuery extends Query {
 
 /**
  * Why a query failed. Only `unreachable` may clear up within seconds. With `hidden`, the source's role may not see
- * everything that the query reads; with `missing_object`, no role would.
+ * everything that the query reads; with `missing_object`, no role would. With `bad_result`, a field of the agent's
+ * result is no value of the type that the query needs.
  */
-export type SourceProblem = 'misconfigured' | 'unreachable' | 'malformed' | 'missing_object' | 'hidden' | 'failed';
+export type SourceProblem =
+  'misconfigured' | 'unreachable' | 'malformed' | 'missing_object' | 'hidden' | 'bad_result' | 'failed';
 
 export interface SourceFailure {
   problem: SourceProblem;

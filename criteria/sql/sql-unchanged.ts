@@ -38,6 +38,7 @@ export const sqlUnchanged = defineCriterion({
   fields,
   expects: () => 'the same rows as at the baseline',
   detailField: 'query',
+  placeholders: { query: 'sql' },
   traits: () => ({ baseline: ['source', 'query'], is_guard: true }),
   validate: async ({ query, source }, { planQuery }) =>
     problemsOfPlan(await planQuery({ sql: `select from ${subquery(query)}`, source }), {

@@ -22,6 +22,7 @@ const COLUMNS = [
   'runner',
   'max_attempts',
   'lease',
+  'params',
 ] as const;
 const REQUIRED = ['id', 'title', 'status'] as const;
 

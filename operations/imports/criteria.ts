@@ -77,7 +77,7 @@ export function withRelativePaths<
     // A plug-in's `path` need not be a file path.
     if (!isObject(given) || !BUILT_IN.definitions.has(String(given.type))) return given;
     const criterion = { ...given };
-    for (const key of ['path', 'paths', 'cwd']) if (key in given) criterion[key] = below(workspace, given[key]);
+    for (const key of ['path', 'paths', 'glob', 'cwd']) if (key in given) criterion[key] = below(workspace, given[key]);
     if ('report' in given) criterion.report = below(resolve(workspace, String(criterion.cwd ?? '.')), given.report);
     if (isObject(given.evidence) && 'files' in given.evidence)
       criterion.evidence = { ...given.evidence, files: below(workspace, given.evidence.files) };

@@ -64,7 +64,7 @@ async function importRow(
     const waitingFor = await unmetDependencies(db, row, outcomes, dry_run);
     const given = row.acceptance_criteria;
     const criteria = given.length > 0 ? services.criteria.parse(given, 'acceptance_criteria') : [];
-    const { stored, ...validation } = await validateCriteria(services, row.id, criteria);
+    const { stored, ...validation } = await validateCriteria(services, row.id, criteria, row.params);
     const imported = fromRow(
       { ...row, acceptance_criteria: stored },
       { importId: import_id, operator: caller.name, now: Date.now(), waitingFor },

@@ -1,7 +1,9 @@
 import { IANAZone } from 'luxon';
 import { type ImportRow, ROW_STATUSES, ROW_VERIFICATIONS } from '../../core/contract/imports.ts';
+import { params as paramsSchema } from '../../core/contract/params.ts';
 import { unknownName } from '../../core/contract/parse.ts';
 import { messageOf, refuse } from '../../core/errors.ts';
+import { parseJson } from '../../core/json.ts';
 import type { Registry } from '../../criteria/registry.ts';
 import { type DateOptions, readDate, readIds, readInterval } from './cells.ts';
 import {
@@ -127,6 +129,8 @@ function readCells(
     optional('acceptance_criteria', (json) => readCriteria(json, renames)) ?? {};
   const every = optional('every', (given) => readInterval('every', given)) ?? null;
   const [cron, zone] = [text('cron'), text('time_zone')];
+  // A column of that name may hold something else, which is then kept like any unknown column.
+  const params = paramsSchema.safeParse(parseJson(text('params') ?? '')).data;
   return {
     title: text('title') ?? '',
     description: text('description'),
@@ -150,7 +154,9 @@ function readCells(
     runner: text('runner'),
     max_attempts: optional('max_attempts', readAttempts),
     lease: optional('lease', (given) => readInterval('lease', given)),
+    ...(params && { params }),
     metadata: {
+      ...(!params && text('params') !== null && { params: cell('params') }),
       ...(descriptions.length > 0 && { criteria_descriptions: descriptions }),
       ...(cron === null && zone !== null && { time_zone: zone }),
     },

@@ -43,7 +43,7 @@ export async function createRoutine(
   const spec = { ...given, criteria: services.criteria.parse(given.criteria) };
   const { id = `r-${randomBytes(6).toString('hex')}`, cron = null, every = null, time_zone, paused, ...job } = spec;
   await validateDependencies(services, job.depends_on);
-  const { stored: criteria, warnings } = await validateCriteria(services, id, job.criteria);
+  const { stored: criteria, warnings } = await validateCriteria(services, id, job.criteria, job.params);
 
   const creation = await commitOnce(call, identify(call, 'create routine', spec), async (tx) => {
     const created = await insertRoutine(tx, {
@@ -94,7 +94,11 @@ export async function updateRoutine(call: Call, id: string, given: RoutineChange
   const changes = { ...given, criteria: given.criteria && call.services.criteria.parse(given.criteria) };
   const { cron, every, time_zone, ...job } = changes;
   await validateDependencies(call.services, job.depends_on ?? []);
-  const { stored, warnings } = await validateCriteria(call.services, id, job.criteria ?? []);
+  const { job: current } = await requireRoutine(call.services.db, id, findRoutine);
+  // New params may lack one that the stored criteria use.
+  const affected = job.params ? current.criteria.map(withoutTraits) : [];
+  const params = job.params ?? current.params;
+  const { stored, warnings } = await validateCriteria(call.services, id, job.criteria ?? affected, params);
   const updated = await change(call, id, ['update', changes], (routine) => {
     const when =
       cron || every ? { cron, every } : { cron: routine.cron ?? undefined, every: routine.every ?? undefined };

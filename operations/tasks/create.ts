@@ -33,7 +33,7 @@ export async function createTask(call: Call, given: TaskSpec): Promise<{ created
   async function create(): Promise<Creation> {
     const id = spec.id ?? `t-${randomBytes(6).toString('hex')}`;
     const waiting_for = await validateDependencies(services, spec.depends_on);
-    const { stored, warnings } = await validateCriteria(services, id, spec.criteria);
+    const { stored, warnings } = await validateCriteria(services, id, spec.criteria, spec.params);
     const task = { ...newTask(id, { ...spec, criteria: stored }, Date.now()), waiting_for };
     const event = creationEvent(call.caller.name, spec);
 

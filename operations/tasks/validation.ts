@@ -1,11 +1,15 @@
 import type { Criterion, CriterionType } from '../../core/contract/criteria.ts';
+import type { Params } from '../../core/contract/params.ts';
 import { refuse } from '../../core/errors.ts';
 import { criterionName } from '../../core/task/criteria.ts';
+import type { Placeholders } from '../../core/task/placeholders.ts';
 import type { StoredCriterion } from '../../core/task/traits.ts';
 import { excerpt } from '../../core/text.ts';
 import { timestamp } from '../../core/time.ts';
-import type { ValidationContext } from '../../criteria/define.ts';
+import type { CriterionDefinition, Problem, ValidationContext } from '../../criteria/define.ts';
+import { placeholderProblems, unknownPlaceholder } from '../../criteria/placeholders/problems.ts';
 import { jsonSchemaOf } from '../../criteria/registry.ts';
+import { unboundNames } from '../../criteria/sql/bind.ts';
 import { DEFAULT_SOURCE } from '../../criteria/sql/sources.ts';
 import type { Services } from '../../runtime/services.ts';
 import { inspectDependencies } from '../../store/dependencies.ts';
@@ -20,17 +24,37 @@ export async function validateCriteria(
   services: ValidationServices,
   taskId: string,
   criteria: Criterion[],
+  params: Params = {},
 ): Promise<{ stored: StoredCriterion[]; warnings: string[] }> {
-  const context = { planQuery: queryPlanner(services, taskId), judge: services.settings.judge };
-  const warnings: string[] = [];
+  const now = timestamp(Date.now());
+  const values = { task_id: taskId, started_at: now, date: now.slice(0, 10), params, result: null };
+  const context = { planQuery: queryPlanner(services, values), judge: services.settings.judge };
+  const warnings = new Set<string>();
   for (const [index, criterion] of criteria.entries()) {
-    const problems = await services.criteria.definitions.get(criterion.type)?.validate?.(criterion, context);
-    for (const problem of problems ?? []) {
+    const definition = services.criteria.definitions.get(criterion.type);
+    for (const problem of definition ? await problemsOf(definition, criterion, context, values) : []) {
       if ('error' in problem) refuse('invalid', `criteria[${index}].${problem.field}: ${problem.error}`);
-      warnings.push(excerpt(`${criterionName(criterion, index)}: ${problem.warning}`, 700));
+      warnings.add(excerpt(`${criterionName(criterion, index)}: ${problem.warning}`, 700));
     }
   }
-  return { stored: criteria.map(services.criteria.withTraits), warnings };
+  return { stored: criteria.map(services.criteria.withTraits), warnings: [...warnings] };
+}
+
+async function problemsOf(
+  definition: CriterionDefinition,
+  criterion: Criterion,
+  context: ValidationContext,
+  values: Placeholders,
+): Promise<Problem[]> {
+  const problems = placeholderProblems(definition, criterion, values);
+  // A query with an unknown placeholder cannot be planned. That is a warning, and not a malformed query.
+  const planQuery: ValidationContext['planQuery'] = async (query) => {
+    const unknown = unboundNames(query.sql, values);
+    problems.push(...unknown.map((name) => ({ warning: unknownPlaceholder(name, values) })));
+    return unknown.length > 0 ? undefined : context.planQuery(query);
+  };
+  const own = (await definition.validate?.(criterion, { ...context, planQuery })) ?? [];
+  return [...problems, ...own];
 }
 
 /** Refuses dependencies that do not exist, and returns those that are not met yet. */
@@ -46,12 +70,14 @@ export function showCriterionTypes({ criteria }: Services): { items: CriterionTy
   return { items: [...criteria.schemas].map(([type, schema]) => ({ type, schema: jsonSchemaOf(schema) })) };
 }
 
-function queryPlanner({ sources, queryPlanCache }: ValidationServices, taskId: string): ValidationContext['planQuery'] {
-  const values = { task_id: taskId, started_at: timestamp(Date.now()) };
+function queryPlanner(
+  { sources, queryPlanCache }: ValidationServices,
+  values: Placeholders,
+): ValidationContext['planQuery'] {
   const unreachable = new Set<string>();
   return async ({ sql, source = DEFAULT_SOURCE }) => {
     if (unreachable.has(source)) return undefined;
-    const key = JSON.stringify([source, sql]);
+    const key = JSON.stringify([source, sql, sql.includes('params.') && values.params]);
     const cached = queryPlanCache.get(key);
     if (cached) return cached;
     const plan = await sources.query({ source, sql, values, timeoutMs: PLANNING_TIMEOUT_MS, rows: 0 });

@@ -1,5 +1,7 @@
 import pg from 'pg';
 import { messageOf } from '../../core/errors.ts';
+import { describeKnown, isFromResult } from '../../core/task/placeholders.ts';
+import { bindPlaceholders, type Parameter, unboundNames } from '../../criteria/sql/bind.ts';
 import type { SourceAnswer, SourceFailure, SourceProblem, SourceQuery } from '../../criteria/sql/sources.ts';
 import { isConnectionFailure, socketOf, sqlState } from '../../store/database.ts';
 import { findUnseenExtension, MISREAD_TYPES, misreadByQuery, unseenOperators } from './extensions.ts';
@@ -23,8 +25,6 @@ const MAX_WAIT_MS = 5000;
 const GRACE_MS = 2000;
 /** A timer that fires this late shows that the process was paused. */
 const PAUSE_MS = 1000;
-
-const PLACEHOLDER = /('?)\{\{\s*(\w+)\s*\}\}\1/g;
 
 /** A member of a superuser's role can become one, and the other three reach the server's files and shell. */
 const IS_PRIVILEGED = `
@@ -68,7 +68,7 @@ const UNRESOLVED_NAME = ['42883', '42725', '42704'];
  */
 type SandboxedQuery = SourceQuery & { ours: boolean; seesPart: boolean };
 
-type BoundQuery = SandboxedQuery & { parameters: string[] };
+type BoundQuery = SandboxedQuery & { parameters: Parameter[] };
 
 interface Session {
   /** Quoted as an identifier. */
@@ -105,9 +105,12 @@ export async function runSandboxed(client: pg.PoolClient, query: SandboxedQuery)
 }
 
 async function read(client: pg.PoolClient, given: SandboxedQuery): Promise<SourceAnswer> {
-  const bound = bindPlaceholders(given.sql, given.values);
-  if ('problem' in bound) return bound;
-  const query = { ...given, sql: bound.sql, parameters: bound.values };
+  const [unknown] = unboundNames(given.sql, given.values);
+  if (unknown) {
+    const message = `unknown placeholder {{${unknown}}}; there are ${describeKnown(given.values)}`;
+    return { problem: 'malformed', message };
+  }
+  const query = { ...given, ...bindPlaceholders(given.sql, given.values) };
 
   const session = await begin(client, query);
   const { role, privileged, replica, evades } = session;
@@ -120,8 +123,10 @@ async function read(client: pg.PoolClient, given: SandboxedQuery): Promise<Sourc
 
   try {
     const answer = await readWithPolicies(client, query, session, policyScopes(query.seesPart, evades));
-    return 'problem' in answer ? answer : ((await findFilteredView(client, query.sql, role)) ?? answer);
+    return 'problem' in answer ? answer : ((await findFilteredView(client, withValuesShown(query), role)) ?? answer);
   } catch (error) {
+    const badResult = badResultField(error, query.parameters);
+    if (badResult) return badResult;
     if (isPolicyError(error)) {
       // A function has turned `row_security` off for itself, so no policy can fix this.
       return { problem: 'hidden', message: `${messageOf(error)}. The role that reads that table needs BYPASSRLS` };
@@ -182,8 +187,9 @@ async function readCursor(
   { role, misreads }: Session,
   scope: PolicyScope,
 ): Promise<SourceAnswer> {
+  const values = parameters.map(({ value }) => value);
   // The extended protocol takes one statement only; `pg` would use the simple one when there are no parameters.
-  const declaration = { text: `declare answer no scroll cursor for ${sql}`, values: parameters, queryMode: 'extended' };
+  const declaration = { text: `declare answer no scroll cursor for ${sql}`, values, queryMode: 'extended' };
   await client.query(declaration);
 
   const fetch = `fetch ${rows} from answer`;
@@ -211,21 +217,21 @@ async function readCursor(
   return { columns: answer.fields.length, rows: answer.rows };
 }
 
-function bindPlaceholders(
-  sql: string,
-  known: SourceQuery['values'],
-): { sql: string; values: string[] } | SourceFailure {
-  const values: string[] = [];
-  let unknown: string | undefined;
-  const bound = sql.replace(PLACEHOLDER, (whole, _quote, name: string) => {
-    if (name === 'task_id') return `$${values.push(known.task_id)}`;
-    if (name === 'started_at') return `$${values.push(known.started_at)}::timestamptz`;
-    // Not every {{x}} is a placeholder: '{{1}}' is an array.
-    if (!/^\d+$/.test(name)) unknown = whole;
-    return whole;
+/** Postgres names the parameter that it could not read in the error's context, in every language. */
+function badResultField(error: unknown, parameters: Parameter[]): SourceFailure | undefined {
+  if (!(error instanceof pg.DatabaseError) || !error.code?.startsWith('22')) return undefined;
+  const [, number] = /^[^$\n"]*\$(\d+)/.exec(error.where ?? '') ?? [];
+  const name = parameters[Number(number) - 1]?.name;
+  if (name === undefined || !isFromResult(name)) return undefined;
+  return { problem: 'bad_result', message: `the query cannot use {{${name}}}: ${error.message}`, code: error.code };
+}
+
+/** For finding the names of objects in a query, which may be among its values. This text is never run. */
+function withValuesShown({ sql, parameters }: BoundQuery): string {
+  return sql.replace(/\$(\d+)/g, (whole, number: string) => {
+    const value = parameters[Number(number) - 1]?.value;
+    return typeof value === 'string' ? `'${value.replaceAll("'", '')}'` : whole;
   });
-  if (unknown === undefined) return { sql: bound, values };
-  return { problem: 'malformed', message: `unknown placeholder ${unknown}; there are {{task_id}} and {{started_at}}` };
 }
 
 /** Classifies an error by its SQLSTATE and the C function that raised it, because the message may be translated. */

@@ -1,20 +1,18 @@
-import { decodeBuffer } from 'encoding-sniffer';
 import { z } from 'zod';
-import { exactText, searchText } from '../core/contract/fields.ts';
-import { messageOf } from '../core/errors.ts';
-import type { Finding } from '../core/task/criteria.ts';
-import { excerpt, isPlainHttpUrl } from '../core/text.ts';
-import { retryAfterMs } from '../core/time.ts';
-import type { FieldsOf } from './define.ts';
-import { type CheckContext, defineCriterion, passIf } from './define.ts';
-import { watchFor } from './text/streamed-text.ts';
+import { exactText } from '../../core/contract/fields.ts';
+import { messageOf } from '../../core/errors.ts';
+import type { Finding } from '../../core/task/criteria.ts';
+import { isUrlTemplate } from '../../core/task/fill.ts';
+import { excerpt, isPlainHttpUrl } from '../../core/text.ts';
+import { retryAfterMs } from '../../core/time.ts';
+import type { FieldsOf } from '../define.ts';
+import { type CheckContext, defineCriterion, passIf } from '../define.ts';
+import { BODY_FIELDS, checkBody, describeBody } from './body.ts';
+import { credentialsVariable, type HttpCredentials, withoutCredentials } from './credentials.ts';
 
-const MAX_BODY_BYTES = 1024 * 1024;
-/** Up to this size a body is searched after each chunk, in case it is a stream that never ends. */
-const EAGER_BYTES = 64 * 1024;
 const MAX_REDIRECTS = 5;
 const MAX_RETRY_AFTER_MS = 3_600_000;
-const [PROXY_LOGIN, TOO_MANY_REQUESTS] = [407, 429];
+const [UNAUTHORIZED, PROXY_LOGIN, TOO_MANY_REQUESTS] = [401, 407, 429];
 
 /** The worker's own machine or network is at fault, and not the service. */
 const WORKER_ERROR_CODES = [
@@ -34,27 +32,52 @@ const UNKNOWN_ISSUER = /SELF_SIGNED_CERT|UNABLE_TO_GET_ISSUER_CERT|UNABLE_TO_VER
 const HEADERS = { 'cache-control': 'no-cache', connection: 'close' };
 
 const fields = {
-  url: exactText.refine(isPlainHttpUrl, 'needs an http(s) URL, without a user or a password'),
+  url: exactText.refine(isUrlTemplate, 'needs an http(s) URL, without a user or a password'),
   status: z
     .int()
     .refine((status) => status >= 200 && status < 600, 'needs a status from 200 to 599')
     .optional(),
-  body_contains: searchText.optional(),
+  ...BODY_FIELDS,
+  credentials: z
+    .string()
+    .regex(/^[\w-]{1,64}$/, 'needs the name of credentials that the worker holds: letters, digits, _ and -')
+    .optional(),
 };
 type Fields = FieldsOf<typeof fields>;
 
 export const http = defineCriterion({
   type: 'http',
   fields,
-  expects: ({ url, status = 200, body_contains: text }) =>
-    `${excerpt(url, 200)} to answer ${status}${text === undefined ? '' : ` and say "${text}"`}`,
+  expects: ({ url, status = 200, ...body }) => `${excerpt(url, 200)} to answer ${status}${describeBody(body)}`,
+  placeholders: { url: 'url' },
   traits: () => ({ uses_network: true }),
   check,
 });
 
 async function check(criterion: Fields, context: CheckContext): Promise<Finding> {
+  if (criterion.credentials === undefined) return request(criterion, context, undefined);
+  const variable = credentialsVariable(criterion.credentials);
+  const credentials = context.httpCredentials?.[variable];
+  if (!credentials) return { status: 'error', observed: `the worker has no such credentials; set ${variable}` };
+  const { origin } = new URL(criterion.url);
+  if (origin !== credentials.origin) {
+    return { status: 'error', observed: `${variable} is for ${credentials.origin}, and is not sent to ${origin}` };
+  }
   try {
-    return await follow(criterion, context);
+    const finding = await request(criterion, context, credentials);
+    return { ...finding, observed: withoutCredentials(finding.observed, credentials) };
+  } catch (error) {
+    throw new Error(withoutCredentials(messageOf(error), credentials));
+  }
+}
+
+async function request(
+  criterion: Fields,
+  context: CheckContext,
+  credentials: HttpCredentials | undefined,
+): Promise<Finding> {
+  try {
+    return await follow(criterion, context, credentials);
   } catch (error) {
     if (context.signal.aborted) return { status: 'fail', observed: 'no whole answer within the timeout' };
     const cause = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
@@ -71,22 +94,39 @@ async function check(criterion: Fields, context: CheckContext): Promise<Finding>
   }
 }
 
-async function follow(criterion: Fields, { httpHosts, signal }: CheckContext): Promise<Finding> {
-  const { status: wanted = 200, body_contains } = criterion;
+async function follow(
+  criterion: Fields,
+  { httpHosts, signal }: CheckContext,
+  credentials: HttpCredentials | undefined,
+): Promise<Finding> {
+  const { status: wanted = 200, body_contains, json } = criterion;
   let url = new URL(criterion.url);
+  let carried = credentials;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     if (!isPlainHttpUrl(url.href) || !httpHosts.some((entry) => allows(entry, url))) {
       const how = redirects > 0 ? 'a redirect to ' : '';
       return { status: 'error', observed: `${how}${url.host}, which is not in the worker's COUNTERSIGN_HTTP_ALLOW` };
     }
-    const response = await fetch(url, { redirect: 'manual', headers: HEADERS, signal });
+    // Dropped for good, or another host could choose what is requested with them by redirecting back.
+    if (carried?.origin !== url.origin) carried = undefined;
+    const response = await fetch(url, { redirect: 'manual', headers: { ...HEADERS, ...carried?.headers }, signal });
     const { status, headers, body } = response;
-    // Name the final URL, since the redirects may have led to a login page.
-    const answer = redirects > 0 ? `${status} from ${excerpt(url.href, 200)}` : `${status}`;
-    if (status === wanted && body_contains !== undefined) return searchBody(response, body_contains, answer);
+    // Name the final URL, since the redirects may have led to a login page. Its path or query may repeat credentials.
+    const address = credentials ? `a page of ${url.origin}` : excerpt(url.href, 200);
+    const answer = redirects > 0 ? `${status} from ${address}` : `${status}`;
+    if (status === wanted && (body_contains !== undefined || json)) {
+      const finding = await checkBody(response, criterion, credentials !== undefined);
+      return { ...finding, observed: `${answer}, ${finding.observed}` };
+    }
     await body?.cancel();
     if (status === wanted) return passIf(true, answer);
     if (status === TOO_MANY_REQUESTS || status === PROXY_LOGIN) return proxyOrRateLimitError(response, answer);
+    if (status === UNAUTHORIZED && credentials) {
+      const cause = carried
+        ? "the site refuses the worker's credentials"
+        : 'credentials are not sent on to another host';
+      return { status: 'error', observed: `${answer}: ${cause}` };
+    }
     const location = status >= 300 && status < 400 && headers.get('location');
     if (!location) return passIf(false, answer);
     url = new URL(location, url);
@@ -106,28 +146,4 @@ function proxyOrRateLimitError({ status, headers }: Response, answer: string): F
 function allows(entry: string, { hostname, port, protocol }: URL): boolean {
   const names = [hostname, `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`];
   return names.some((name) => (entry.startsWith('*.') ? name.endsWith(entry.slice(1)) : name === entry));
-}
-
-async function searchBody({ headers, body }: Response, text: string, answer: string): Promise<Finding> {
-  const charset = /;\s*charset="?([\w.:-]+)/i.exec(headers.get('content-type') ?? '')?.[1];
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  const page = (): string =>
-    decodeBuffer(Buffer.concat(chunks, Math.min(bytes, MAX_BODY_BYTES)), {
-      transportLayerEncodingLabel: charset,
-      defaultEncoding: 'utf-8',
-    });
-  const hasText = (): boolean => watchFor(text)(page());
-  try {
-    for await (const chunk of body ?? []) {
-      chunks.push(chunk);
-      bytes += chunk.length;
-      if (bytes >= MAX_BODY_BYTES || (bytes <= EAGER_BYTES && hasText())) break;
-    }
-  } catch (error) {
-    if (!hasText()) throw error;
-  }
-  if (hasText()) return passIf(true, `${answer}, with that text`);
-  const seen = bytes >= MAX_BODY_BYTES ? ' in the first MiB' : `: "${excerpt(page(), 200)}"`;
-  return passIf(false, `${answer}, without that text${seen}`);
 }
