@@ -2,7 +2,7 @@
 export { command } from './command/command.ts';
 export { fileExists } from './files/file-exists.ts';
 export { filesUnchanged } from './files/files-unchanged.ts';
-export { http } from './http.ts';
+export { http } from './http/http.ts';
 export { humanReview } from './human-review.ts';
 export { jsonSchema } from './json-schema/json-schema.ts';
 export { llmEval } from './judge/llm-eval.ts';

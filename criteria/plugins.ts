@@ -9,6 +9,7 @@ import { parse, strictObject } from '../core/contract/parse.ts';
 import { messageOf, refuse } from '../core/errors.ts';
 import { packagePath } from '../core/package.ts';
 import { type Finding, timeoutMs } from '../core/task/criteria.ts';
+import { FIELD_KINDS } from '../core/task/placeholders.ts';
 import type { DeclaredTraits } from '../core/task/traits.ts';
 import { storable } from '../core/text.ts';
 import type { CriterionDefinition } from './define.ts';
@@ -34,6 +35,7 @@ const definitionSchema = strictObject({
   refine: method.optional(),
   expects: method,
   detailField: z.string().optional(),
+  placeholders: z.record(z.string(), z.enum(FIELD_KINDS)).optional(),
   defaultTimeout: COMMON_FIELDS.timeout,
   traits: method.optional(),
   validate: method.optional(),

@@ -7,6 +7,7 @@ import { type Finding, withoutTraits } from '../core/task/criteria.ts';
 import type { StoredCriterion } from '../core/task/traits.ts';
 import * as builtIn from './built-in.ts';
 import type { CheckContext, CheckResult, CriterionDefinition, CriterionOf } from './define.ts';
+import { placeholderTraits } from './placeholders/uses.ts';
 
 export type BuiltInCriterion = CriterionOf<(typeof builtIn)[keyof typeof builtIn]>;
 
@@ -64,7 +65,8 @@ export function createRegistry(plugins: CriterionDefinition[] = [], serverTypes:
       const declared = Object.entries(definition.traits?.(criterion) ?? {}).filter(([, value]) => value);
       const { detailField: detail_field, defaultTimeout: default_timeout } = definition;
       const described = { expected: definition.expects(criterion), detail_field, default_timeout };
-      return { ...criterion, traits: { ...described, ...Object.fromEntries(declared) } };
+      const used = placeholderTraits(definition, criterion);
+      return { ...criterion, traits: { ...described, ...used, ...Object.fromEntries(declared) } };
     },
     async check(criterion, context, before) {
       const found = find(criterion);

@@ -40,6 +40,7 @@ export const importRow = strictObject({
   runner: JOB_FIELDS.runner,
   max_attempts: JOB_FIELDS.max_attempts,
   lease: JOB_FIELDS.lease,
+  params: JOB_FIELDS.params,
   metadata: metadata.default({}),
 }).superRefine(({ last_result, ...row }, context) => {
   checkTaskSize(row, context);

@@ -4,7 +4,7 @@ import { refuse } from '../errors.ts';
 import { occurrenceId } from '../names.ts';
 import { criterionName, needsBaseline, toCheck, usesStartTime } from '../task/criteria.ts';
 import { DEFAULT_POLICY } from '../task/policy.ts';
-import { occurrenceOf, type Routine } from '../task/routine.ts';
+import { dayIn, occurrenceOf, type Routine } from '../task/routine.ts';
 import type { Step } from '../task/step.ts';
 import { newTask, type Task } from '../task/task.ts';
 import type { StoredCriterion } from '../task/traits.ts';
@@ -69,6 +69,7 @@ export function fromRow(row: ValidRow, context: ImportContext): ImportedRow {
     lease,
     workspace,
     runner,
+    params: row.params,
   };
   const routine = recurs(row)
     ? { id, job, cron, every, time_zone, paused: true, import_id: importId, metadata: row.metadata }
@@ -111,6 +112,7 @@ export function fromRow(row: ValidRow, context: ImportContext): ImportedRow {
   const task = routine ? occurrenceOf(routine, 1, age) : newTask(id, job, age);
   // With no claim on record, `{{started_at}}` is the task's creation.
   if (row.started_at !== null) task.created_at = timestamp(Math.min(Date.parse(row.started_at), age));
+  task.date = dayIn(routine?.time_zone ?? 'UTC', Date.parse(task.created_at));
   return {
     routine,
     warnings,

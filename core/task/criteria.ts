@@ -43,7 +43,7 @@ export function checksOutsideWorld(criterion: StoredCriterion): boolean {
 }
 
 export function usesStartTime(criterion: StoredCriterion): boolean {
-  return /\{\{ *started_at *\}\}/.test(JSON.stringify(criterion));
+  return /\{\{ *started_at *\}\}|COUNTERSIGN_STARTED_AT/.test(JSON.stringify(criterion));
 }
 
 /** Equal for two criteria that measure the same thing at the baseline. Null if it needs no baseline. */

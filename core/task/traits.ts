@@ -28,6 +28,8 @@ export interface Traits extends DeclaredTraits {
   /** The field to show beside `expected`, such as a query. */
   detail_field?: string | undefined;
   default_timeout?: string | undefined;
+  /** The placeholders that the criterion uses, such as `result.url`. Without it, its paths and URLs are literal. */
+  placeholders?: string[] | undefined;
 }
 
 /**

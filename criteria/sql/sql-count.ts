@@ -28,6 +28,7 @@ export const sqlCount = defineCriterion({
   },
   expects: (criterion) => (criterion.delta ? `a change of ${range(criterion)} since the baseline` : range(criterion)),
   detailField: 'query',
+  placeholders: { query: 'sql' },
   traits: ({ delta }) => ({ baseline: delta ? ['source', 'query'] : undefined }),
   validate,
   check,

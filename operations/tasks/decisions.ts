@@ -61,7 +61,8 @@ export async function amendTask(call: Call, id: string, given: ActionBody<'amend
   const { services } = call;
   const body = { ...given, criteria: given.criteria && services.criteria.parse(given.criteria) };
   const { depends_on, rebaseline, ...terms } = body;
-  const { stored, warnings } = await validateCriteria(services, id, terms.criteria ?? []);
+  const { params } = await requireTask(services, id);
+  const { stored, warnings } = await validateCriteria(services, id, terms.criteria ?? [], params);
   const task = await runCommand(call, id, identify(call, 'amend', id, body), async (current) => {
     const dependencies = depends_on && { depends_on, waiting_for: await validateDependencies(services, depends_on) };
     const command = {
