@@ -13,7 +13,7 @@ import { findFolder, type Roots } from '../criteria/files/workspace.ts';
 import type { Registry } from '../criteria/registry.ts';
 import { queryFunction } from '../criteria/sql/query.ts';
 import type { Sources } from '../criteria/sql/sources.ts';
-import { pack, unpack } from './snapshots.ts';
+import { pack, unpack } from '../runtime/packing.ts';
 import { timed, watchForPauses, withHeartbeats } from './timing.ts';
 
 const CONCURRENT_CHECKS = 4;

@@ -1,5 +1,3 @@
-import { promisify } from 'node:util';
-import { gunzip, gzip } from 'node:zlib';
 import type { Database } from '../store/database.ts';
 import { findSnapshot, insertSnapshot } from '../store/submissions.ts';
 
@@ -11,12 +9,4 @@ export interface SnapshotActivities {
 
 export function snapshotActivities(db: Database): SnapshotActivities {
   return { storeSnapshot: (packed) => insertSnapshot(db, packed), readSnapshot: (digest) => findSnapshot(db, digest) };
-}
-
-export async function pack(snapshot: unknown): Promise<string> {
-  return (await promisify(gzip)(JSON.stringify(snapshot))).toString('base64');
-}
-
-export async function unpack(packed: string): Promise<unknown> {
-  return JSON.parse((await promisify(gunzip)(Buffer.from(packed, 'base64'))).toString());
 }

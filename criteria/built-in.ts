@@ -9,5 +9,6 @@ export { llmEval } from './judge/llm-eval.ts';
 export { junit } from './junit/junit.ts';
 export { sqlCount } from './sql/sql-count.ts';
 export { sqlUnchanged } from './sql/sql-unchanged.ts';
+export { sqlChanges } from './sql-changes/sql-changes.ts';
 export { noError } from './text/no-error.ts';
 export { resultContains } from './text/result-contains.ts';

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { ChangeSummary, DiffQuery } from '../core/contract/changes.ts';
 import type { CommonFields } from '../core/contract/criteria.ts';
 import type { ClaimPeriod } from '../core/task/changes.ts';
 import type { Finding } from '../core/task/criteria.ts';
@@ -44,7 +45,19 @@ export interface CriterionDefinition<
     criterion: Written<Type, Fields>,
     context: Pick<CheckContext, 'query'>,
   ): Promise<Pick<JudgeInput, 'rubric' | 'evidence'> | Finding>;
+  /** For `task diff`, on the server: the changes since the baseline, in more detail than a check keeps. */
+  readChanges?(
+    criterion: Written<Type, Fields>,
+    context: ChangesContext,
+    before: Snapshot,
+    query: ChangesQuery,
+  ): Promise<ChangeSummary | Finding>;
 }
+
+export type ChangesContext = Pick<CheckContext, 'query' | 'claimPeriods'>;
+
+/** `until` is that of an earlier check's summary. */
+export type ChangesQuery = DiffQuery & { until: string | undefined };
 
 /** Returns its argument. It is there so that TypeScript infers each method's `criterion` from `fields`. */
 export function defineCriterion<const Type extends string, Fields extends z.ZodRawShape, Snapshot = unknown>(
@@ -70,6 +83,8 @@ export type Problem = { warning: string } | { error: string; field: string };
 export interface ValidationContext {
   /** Plans a query without running it. Undefined if its source has just been found unreachable. */
   planQuery(query: Pick<Query, 'sql' | 'source'>): Promise<SourceAnswer | undefined>;
+  /** Runs a quick query, such as one of the catalog. */
+  query: CheckContext['query'];
   /** The value of COUNTERSIGN_JUDGE. */
   judge: string | undefined;
 }

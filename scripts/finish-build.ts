@@ -1,4 +1,4 @@
-// The build steps after tsc: bundle the workflows, copy the dashboard's style sheet, and make the CLI executable.
+// The build steps after tsc: bundle the workflows, copy the files that are not code, and make the CLI executable.
 import { chmod, copyFile, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
@@ -13,6 +13,8 @@ const { code } = await bundleWorkflowCode({
   preloadModules: [built('workflows/index.js')],
   logger: new DefaultLogger('WARN'),
 });
-await copyFile(new URL('../server/dashboard/style.css', import.meta.url), built('server/dashboard/style.css'));
+for (const file of ['server/dashboard/style.css', 'operations/journal/journal.sql']) {
+  await copyFile(new URL(`../${file}`, import.meta.url), built(file));
+}
 await chmod(built('cli/main.js'), 0o755);
 await writeFile(WORKFLOW_BUNDLE, code);

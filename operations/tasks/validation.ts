@@ -6,6 +6,7 @@ import { excerpt } from '../../core/text.ts';
 import { timestamp } from '../../core/time.ts';
 import type { ValidationContext } from '../../criteria/define.ts';
 import { jsonSchemaOf } from '../../criteria/registry.ts';
+import { queryFunction } from '../../criteria/sql/query.ts';
 import { DEFAULT_SOURCE } from '../../criteria/sql/sources.ts';
 import type { Services } from '../../runtime/services.ts';
 import { inspectDependencies } from '../../store/dependencies.ts';
@@ -21,7 +22,9 @@ export async function validateCriteria(
   taskId: string,
   criteria: Criterion[],
 ): Promise<{ stored: StoredCriterion[]; warnings: string[] }> {
-  const context = { planQuery: queryPlanner(services, taskId), judge: services.settings.judge };
+  const values = { task_id: taskId, started_at: timestamp(Date.now()) };
+  const query = queryFunction(services.sources, { values, timeoutMs: PLANNING_TIMEOUT_MS });
+  const context = { planQuery: queryPlanner(services, taskId), query, judge: services.settings.judge };
   const warnings: string[] = [];
   for (const [index, criterion] of criteria.entries()) {
     const problems = await services.criteria.definitions.get(criterion.type)?.validate?.(criterion, context);

@@ -56,7 +56,7 @@ function hiddenAmongReads(seesPart: boolean): string {
     from reads join pg_class t on t.oid = reads.relid join pg_roles r on r.oid = reads.roleid
     where t.relrowsecurity and not r.rolsuper and not r.rolbypassrls
       and (t.relforcerowsecurity or not pg_has_role(r.oid, t.relowner, 'usage'))
-      and has_any_column_privilege(r.oid, t.oid, 'select')
+      and has_any_column_privilege(r.oid, t.oid, 'select') and t.relnamespace::regnamespace::text <> 'countersign_journal_private'
       and (select ${suffices}
            from pg_policy, lateral (select pg_get_expr(polqual, polrelid) = 'true' as shows_all) qual
            where polrelid = t.oid and polcmd in ('r', '*') and polqual is not null

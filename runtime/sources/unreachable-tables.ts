@@ -1,12 +1,12 @@
 import type { SourceFailure } from '../../criteria/sql/sources.ts';
 import type { Queryable } from '../../store/database.ts';
 
-/** The user's tables and views: all except those of Postgres, an extension or the ledger. */
+/** The user's tables and views: all except those of Postgres, an extension, the ledger or the journal. */
 export const USER_RELATIONS = `
   select c.oid, c.relname, c.relnamespace, c.relowner, c.relispartition, n.nspname,
     format('%I.%I', n.nspname, c.relname) as name
   from pg_class c join pg_namespace n on n.oid = c.relnamespace
-  where c.relkind in ('r', 'p', 'v', 'm', 'f') and n.nspname !~ '^(pg_.*|information_schema|countersign)$'
+  where c.relkind in ('r', 'p', 'v', 'm', 'f') and n.nspname !~ '^(pg_.*|information_schema|countersign(_journal(_private)?)?)$'
     and not exists (select from pg_depend where classid = 'pg_class'::regclass and objid = c.oid and deptype = 'e')`;
 
 /** The quotation marks of Postgres's translations: "x", « x », «x», »x«, „x“, “x”, 「x」. */

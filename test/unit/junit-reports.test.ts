@@ -1,9 +1,9 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { pack } from '../../activities/snapshots.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { readJunitReport } from '../../criteria/junit/report.ts';
+import { pack } from '../../runtime/packing.ts';
 import { oldSnapshot } from '../compat/runners/old-snapshot.ts';
 import { checkReports, newFolder } from '../compat/runners/scenarios.ts';
 import { writeFiles } from '../support/files.ts';

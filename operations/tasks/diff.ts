@@ -1,0 +1,73 @@
+import type { ChangeSummary, DiffQuery, TaskDiff } from '../../core/contract/changes.ts';
+import { messageOf } from '../../core/errors.ts';
+import { authorize } from '../../core/roles.ts';
+import { criterionName, timeoutMs, withoutTraits } from '../../core/task/criteria.ts';
+import { checkRequest } from '../../core/task/messages.ts';
+import { placeholdersOf } from '../../core/task/placeholders.ts';
+import { isFinal } from '../../core/task/states.ts';
+import type { Task } from '../../core/task/task.ts';
+import type { StoredCriterion } from '../../core/task/traits.ts';
+import { type ChangesQuery, type CriterionDefinition, isFinding } from '../../criteria/define.ts';
+import { queryFunction } from '../../criteria/sql/query.ts';
+import { unpack } from '../../runtime/packing.ts';
+import type { Services } from '../../runtime/services.ts';
+import { readClaimPeriods } from '../../store/claim-periods.ts';
+import { findResult, findSnapshot } from '../../store/submissions.ts';
+import type { Call } from '../commands/idempotency.ts';
+import { requireTask } from './reads.ts';
+
+const GONE = 'The journal no longer has the changes that the check saw.';
+
+/**
+ * The changes that the last verdict was about, or else those so far. The verdict's own summary is used unless the caller
+ * asks for more than it has.
+ */
+export async function showDiff({ services, caller }: Call, id: string, query: DiffQuery): Promise<TaskDiff> {
+  // Every token reads every task, and the values of other columns may be private.
+  if (query.values) authorize(caller, 'create');
+  const task = await requireTask(services, id, { actor: caller.name });
+  const { verification } = task;
+  const isChecked = verification?.checks.some(({ changes }) => changes) && verification.attempt === task.attempts;
+
+  const databases: TaskDiff['databases'] = [];
+  for (const [index, criterion] of task.criteria.entries()) {
+    if (!services.criteria.definitions.get(criterion.type)?.readChanges) continue;
+    const name = criterionName(criterion, index);
+    const stored = isChecked ? verification?.checks.find((check) => check.name === name)?.changes : undefined;
+    const found =
+      stored && !query.values && !query.limit
+        ? stored
+        : await readJournal(services, task, index, { ...query, until: stored?.until });
+    if (typeof found === 'string') databases.push({ name, changes: null, cause: found });
+    else if (stored && totals(stored) !== totals(found)) databases.push({ name, changes: null, cause: GONE });
+    else databases.push({ name, changes: found, cause: null });
+  }
+  return { task_id: task.id, attempt: isChecked ? task.attempts : null, databases };
+}
+
+/** Returns the cause if the changes cannot be read. */
+async function readJournal(
+  { criteria, db, sources }: Services,
+  task: Task,
+  index: number,
+  query: ChangesQuery,
+): Promise<ChangeSummary | string> {
+  const criterion = task.criteria[index] as StoredCriterion;
+  const digest = task.baseline?.snapshots[index];
+  if (!digest) return 'The task has not been claimed, so it has changed nothing yet.';
+  if (!query.until && isFinal(task.state)) return 'The task ended before a check had seen its changes.';
+  const result = (await findResult(db, task.id, task.attempts)) ?? null;
+  const values = placeholdersOf(checkRequest(task, { text: result }), result);
+  const context = {
+    query: queryFunction(sources, { values, timeoutMs: timeoutMs(criterion) }),
+    claimPeriods: (labels: string[]) => readClaimPeriods(db, task.root_id, labels),
+  };
+  const before = await unpack(await findSnapshot(db, digest));
+  const { readChanges } = criteria.definitions.get(criterion.type) as Required<CriterionDefinition>;
+  const found = await readChanges(withoutTraits(criterion), context, before, query).catch(messageOf);
+  return isFinding(found) ? found.observed : found;
+}
+
+function totals({ tables }: ChangeSummary): string {
+  return String(tables.map(({ inserted, updated, deleted }) => [inserted, updated, deleted]));
+}
