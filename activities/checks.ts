@@ -22,7 +22,7 @@ import { resolveCriterion } from '../criteria/placeholders/resolve.ts';
 import type { Registry } from '../criteria/registry.ts';
 import { queryFunction } from '../criteria/sql/query.ts';
 import type { Sources } from '../criteria/sql/sources.ts';
-import { pack, unpack } from './snapshots.ts';
+import { pack, unpack } from '../runtime/packing.ts';
 import { timed, watchForPauses, withHeartbeats } from './timing.ts';
 
 const CONCURRENT_CHECKS = 4;

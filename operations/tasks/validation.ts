@@ -10,6 +10,7 @@ import type { CriterionDefinition, Problem, ValidationContext } from '../../crit
 import { placeholderProblems, unknownPlaceholder } from '../../criteria/placeholders/problems.ts';
 import { jsonSchemaOf } from '../../criteria/registry.ts';
 import { unboundNames } from '../../criteria/sql/bind.ts';
+import { queryFunction } from '../../criteria/sql/query.ts';
 import { DEFAULT_SOURCE } from '../../criteria/sql/sources.ts';
 import type { Services } from '../../runtime/services.ts';
 import { inspectDependencies } from '../../store/dependencies.ts';
@@ -28,7 +29,8 @@ export async function validateCriteria(
 ): Promise<{ stored: StoredCriterion[]; warnings: string[] }> {
   const now = timestamp(Date.now());
   const values = { task_id: taskId, started_at: now, date: now.slice(0, 10), params, result: null };
-  const context = { planQuery: queryPlanner(services, values), judge: services.settings.judge };
+  const query = queryFunction(services.sources, { values, timeoutMs: PLANNING_TIMEOUT_MS });
+  const context = { planQuery: queryPlanner(services, values), query, judge: services.settings.judge };
   const warnings = new Set<string>();
   for (const [index, criterion] of criteria.entries()) {
     const definition = services.criteria.definitions.get(criterion.type);
