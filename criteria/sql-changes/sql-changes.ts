@@ -30,6 +30,7 @@ export const sqlChanges = defineCriterion({
   expects,
   detailField: 'expect',
   defaultTimeout: '5m',
+  placeholders: { 'expect.where': 'sql', 'expect.was': 'sql' },
   traits: () => ({ baseline: ['source', 'tables'], is_guard: true }),
   validate,
   check: (criterion, context, before: Before<Baseline>) =>

@@ -3,7 +3,8 @@ import { messageOf } from '../../core/errors.ts';
 import { authorize } from '../../core/roles.ts';
 import { criterionName, timeoutMs, withoutTraits } from '../../core/task/criteria.ts';
 import { checkRequest } from '../../core/task/messages.ts';
-import { placeholdersOf } from '../../core/task/placeholders.ts';
+import { placeholdersOf, resultFieldsOf } from '../../core/task/placeholders.ts';
+import { readResultFields } from '../../core/task/result-fields.ts';
 import { isFinal } from '../../core/task/states.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { StoredCriterion } from '../../core/task/traits.ts';
@@ -57,7 +58,10 @@ async function readJournal(
   if (!digest) return 'The task has not been claimed, so it has changed nothing yet.';
   if (!query.until && isFinal(task.state)) return 'The task ended before a check had seen its changes.';
   const result = (await findResult(db, task.id, task.attempts)) ?? null;
-  const values = placeholdersOf(checkRequest(task, { text: result }), result);
+  const fields = readResultFields(result ?? '', resultFieldsOf([criterion]));
+  // Until a result has the fields they are NULL, so that the changes are still listed.
+  const hasFields = Object.keys(fields.faults).length === 0;
+  const values = placeholdersOf(checkRequest(task, { text: result }), hasFields ? fields.values : null);
   const context = {
     query: queryFunction(sources, { values, timeoutMs: timeoutMs(criterion) }),
     claimPeriods: (labels: string[]) => readClaimPeriods(db, task.root_id, labels),
