@@ -1,4 +1,5 @@
 import type { Check, ClaimedTask, Criterion, DryRun, Task, TaskDetail, TaskEvent } from '../client/index.ts';
+import { placeholderLines } from '../core/task/briefing.ts';
 import { clip, fields, paint, printable, shortTime, table } from './output.ts';
 import { escalationLines } from './search-text.ts';
 
@@ -65,6 +66,10 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
     ...(task.baseline?.warnings ?? []).map((warning) => `  ${paint('yellow', 'warning')}: ${printable(warning)}`),
     ...section('Description', quoted(task.description)),
     ...section('Criteria', task.criteria.map(criterionLine)),
+    ...section(
+      'Placeholders',
+      placeholderLines(task).map((line) => `  ${printable(line)}`),
+    ),
     ...section(
       'What failed before',
       feedback.map(

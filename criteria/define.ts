@@ -30,6 +30,7 @@ export interface CriterionDefinition<
   /**
    * The fields that take placeholders, and what each holds. A nested field is named with dots, and lists add nothing:
    * `evidence.files`. Paths, globs and URLs reach `check` with their values in them; `query` binds those of SQL.
+   * With this key, even an empty one, a placeholder in any other field gets a warning.
    */
   placeholders?: Record<string, FieldKind>;
   /** 30s if left out. */

@@ -141,7 +141,7 @@ export const task = z
     criteria: z.array(anyCriterion),
     expectations: z.array(expectation).describe('Each criterion in words, in the same order.'),
     date: z.string().describe('The value of {{date}}.'),
-    result_fields: z.array(z.string()).describe('The fields that the criteria read from a JSON result.'),
+    placeholders: z.array(z.string()).describe('The placeholders that the criteria use, such as result.url.'),
     criteria_revision: z.int(),
     depends_on: z.array(z.string()),
     waiting_for: z.array(z.string()).describe('The dependencies that are not verified yet.'),

@@ -1,6 +1,6 @@
 import type { Check, DryRun, Feedback, TaskView } from '../contract/responses.ts';
 import { count } from '../text.ts';
-import { namesIn, variableName } from './placeholders.ts';
+import { namesIn, resultFieldsAmong } from './placeholders.ts';
 import { caveats } from './verdict.ts';
 
 // The texts shown to an agent over MCP, by a hook or by `run`.
@@ -10,35 +10,37 @@ export function briefing(task: TaskView): string {
     ({ name, critical, expected, detail }) =>
       `- ${name}${critical ? ' (critical)' : ''}: ${expected}${detail ? `, by ${detail}` : ''}`,
   );
+  const values = placeholderLines(task).map((line) => `- ${line}`);
   return paragraphs(
     `Task ${task.id}: ${task.title}`,
     task.feedback.length > 0 && `An earlier attempt failed these checks:\n${feedbackList(task.feedback)}`,
     `It is done only when Countersign has found that all of these hold:\n${criteria.join('\n')}`,
-    valuesOf(task),
-    resultShape(task),
+    values.length > 0 && `For this task:\n${values.join('\n')}`,
     task.description,
     task.workspace && `Files are checked in ${task.workspace}.`,
     `You have ${count(task.attempts_left, 'attempt')} left.`,
   );
 }
 
-/** All the params, and the other placeholders that the criteria use. */
-function valuesOf({ root_id, started_at, date, params = {}, criteria }: TaskView): string | false {
-  const written = JSON.stringify(criteria);
-  const used = Object.entries({ task_id: root_id, started_at, date }).filter(
-    ([name, value]) => value && (namesIn(written).includes(name) || written.includes(variableName(name))),
-  );
-  const given = Object.entries(params).map(([name, value]) => [`params.${name}`, value]);
-  const lines = [...used, ...given].map(([name, value]) => `- {{${name}}} is ${JSON.stringify(value)}`);
-  return lines.length > 0 && `For this task:\n${lines.join('\n')}`;
-}
-
-function resultShape({ result_fields: fields = [] }: TaskView): string | false {
+/** All the params, the other placeholders that the task uses, and what its result has to hold. One line for each. */
+export function placeholderLines(task: TaskView): string[] {
+  // A server of version 0.2.0 sends neither params nor placeholders.
+  const { root_id, started_at, date, params = {}, placeholders = [], title, description } = task;
+  const mentioned = [...placeholders, ...namesIn(`${title}\n${description}`)];
+  const values = [
+    ...Object.entries({ task_id: root_id, started_at, date }).filter(
+      ([name, value]) => value && mentioned.includes(name),
+    ),
+    ...Object.entries(params).map(([name, value]) => [`params.${name}`, value]),
+  ];
+  const lines = values.map(([name, value]) => `{{${name}}} is ${JSON.stringify(value)}`);
+  const fields = resultFieldsAmong(placeholders);
+  if (fields.length === 0) return lines;
   const nesting = fields.some((field) => field.includes('.')) ? ' A dot leads into a nested object or list.' : '';
-  return (
-    fields.length > 0 &&
-    `The checks read these fields of your result: ${fields.join(', ')}.${nesting} Submit one JSON object that has them, with no other text and no code fence.`
-  );
+  return [
+    ...lines,
+    `The checks read these fields of your result: ${fields.join(', ')}.${nesting} Submit one JSON object that has them, with no other text and no code fence.`,
+  ];
 }
 
 /** The task's status, and what its agent should do next. */

@@ -48,12 +48,16 @@ function fillUrl(template: string, values: Placeholders): Filled {
   const text = (rest.startsWith('/') ? base.replace(/\/$/, '') : base) + replace(rest, values, encodeURIComponent);
   const faulty = (cause: string): Filled => ({ text, fault: `the URL ${quoted(text)}, which ${cause}` });
   if (rest !== '' && /[?#]/.test(base)) return faulty('has a query or a fragment before its path');
-  // No encoding keeps "." and ".." from being read as steps in the path.
-  if (valuesIn(rest.replace(/[?#].*/s, ''), values).some((value) => /^\.\.?$/.test(value))) {
-    return faulty('has a value of dots alone in its path');
+  if (valuesIn(rest.replace(/[?#].*/s, ''), values).some(leadsElsewhere)) {
+    return faulty('has a value in its path that is only dots and slashes, or leads up with ".."');
   }
   const isComplete = values.result !== null || !namesIn(template).some(isFromResult);
   return isComplete && !isPlainHttpUrl(text) ? faulty('is not an http(s) URL without a user or a password') : { text };
+}
+
+/** No encoding keeps "." and ".." from being read as steps in a path, and servers such as nginx decode %2F first. */
+function leadsElsewhere(value: string): boolean {
+  return /^[./\\]+$/.test(value) || value.split(/[/\\]/).includes('..');
 }
 
 /** One pass, so that a value is never searched for placeholders. */

@@ -74,10 +74,17 @@ export function valuesForQueries({ traits }: StoredCriterion, values: Placeholde
   return traits ? values : { task_id: values.task_id, started_at: values.started_at };
 }
 
+export function namesUsedBy(criteria: readonly StoredCriterion[]): string[] {
+  return [...new Set(criteria.flatMap(({ traits }) => traits?.placeholders ?? []))];
+}
+
 /** The fields of the result that these criteria read. */
 export function resultFieldsOf(criteria: readonly StoredCriterion[]): string[] {
-  const names = criteria.flatMap(({ traits }) => traits?.placeholders ?? []);
-  return [...new Set(names.filter(isFromResult).map((name) => name.slice(RESULT.length)))];
+  return resultFieldsAmong(namesUsedBy(criteria));
+}
+
+export function resultFieldsAmong(names: string[]): string[] {
+  return names.filter(isFromResult).map((name) => name.slice(RESULT.length));
 }
 
 /** `params.region` is COUNTERSIGN_PARAMS_REGION. */
@@ -85,15 +92,15 @@ export function variableName(name: string): string {
   return `COUNTERSIGN_${name.replace(/\W/g, '_').toUpperCase()}`;
 }
 
-/** The values as a command's environment. Two fields with the same variable are both left out: either could be meant. */
+/** The values as a command's environment. A variable that two fields disagree on is left out: either could be meant. */
 export function variablesOf(values: Placeholders): Record<string, string> {
   const grouped = (['params', 'result'] as const).flatMap((group) =>
     Object.keys(values[group] ?? {}).map((key) => `${group}.${key}`),
   );
   const variables = new Map<string, string | null | undefined>();
   for (const name of ['task_id', 'started_at', 'date', ...grouped].filter((name) => VARIABLE_NAME.test(name))) {
-    const variable = variableName(name);
-    variables.set(variable, variables.has(variable) ? undefined : placeholderValue(name, values));
+    const [variable, value] = [variableName(name), placeholderValue(name, values)];
+    variables.set(variable, variables.has(variable) && variables.get(variable) !== value ? undefined : value);
   }
   return Object.fromEntries([...variables].filter((entry): entry is [string, string] => typeof entry[1] === 'string'));
 }

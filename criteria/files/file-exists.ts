@@ -52,6 +52,8 @@ export const fileExists = defineCriterion({
     const measured: 'path'[] = isKnownAtClaim(criterion) ? ['path'] : [];
     return { needs_workspace: true, baseline: criterion.fresh ? measured : undefined };
   },
+  validate: ({ path }) =>
+    path?.includes('*') ? [{ warning: 'path is taken as it is written; for a pattern, use glob' }] : [],
   check,
 });
 

@@ -44,7 +44,7 @@ export async function checkBody(
   isPrivate: boolean,
 ): Promise<Finding> {
   const hasText = (page: string): boolean => body_contains === undefined || watchFor(body_contains)(page);
-  const { text, isCut } = await readPage(response, (page) => !json && hasText(page));
+  const { text, isCut } = await readPage(response, json && 'utf-8', (page) => !json && hasText(page));
   const start = isPrivate ? '' : `: "${excerpt(text, 200)}"`;
   if (!hasText(text)) return passIf(false, `without that text${isCut ? ' in the first MiB' : start}`);
   if (!json) return passIf(true, 'with that text');
@@ -72,9 +72,16 @@ function describeValue(value: unknown, isPrivate: boolean): string {
   return `another ${typeof value === 'string' ? 'text' : 'number'}, not shown since the request had credentials`;
 }
 
-/** Stops early, and forgives a broken connection, once the text so far `isEnough`. */
-async function readPage({ headers, body }: Response, isEnough: (page: string) => boolean): Promise<Page> {
-  const charset = /;\s*charset="?([\w.:-]+)/i.exec(headers.get('content-type') ?? '')?.[1];
+/**
+ * Stops early, and forgives a broken connection, once the text so far `isEnough`. JSON has a `defaultCharset`, so that
+ * a <meta> tag in one of its strings is not taken for a declaration.
+ */
+async function readPage(
+  { headers, body }: Response,
+  defaultCharset: string | undefined,
+  isEnough: (page: string) => boolean,
+): Promise<Page> {
+  const charset = /;\s*charset="?([\w.:-]+)/i.exec(headers.get('content-type') ?? '')?.[1] ?? defaultCharset;
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   const page = (): string =>

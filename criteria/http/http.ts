@@ -13,6 +13,8 @@ import { credentialsVariable, type HttpCredentials, withoutCredentials } from '.
 const MAX_REDIRECTS = 5;
 const MAX_RETRY_AFTER_MS = 3_600_000;
 const [UNAUTHORIZED, PROXY_LOGIN, TOO_MANY_REQUESTS] = [401, 407, 429];
+/** What a site may answer to a request without credentials, whether or not the page exists. */
+const HIDES_PAGE = [UNAUTHORIZED, 403, 404];
 
 /** The worker's own machine or network is at fault, and not the service. */
 const WORKER_ERROR_CODES = [
@@ -30,6 +32,7 @@ const UNKNOWN_ISSUER = /SELF_SIGNED_CERT|UNABLE_TO_GET_ISSUER_CERT|UNABLE_TO_VER
 
 /** A cached response could be stale, and a kept-alive connection may belong to a service that has since restarted. */
 const HEADERS = { 'cache-control': 'no-cache', connection: 'close' };
+const PREFER_JSON = { accept: 'application/json, */*;q=0.1' };
 
 const fields = {
   url: exactText.refine(isUrlTemplate, 'needs an http(s) URL, without a user or a password'),
@@ -109,11 +112,17 @@ async function follow(
     }
     // Dropped for good, or another host could choose what is requested with them by redirecting back.
     if (carried?.origin !== url.origin) carried = undefined;
-    const response = await fetch(url, { redirect: 'manual', headers: { ...HEADERS, ...carried?.headers }, signal });
+    const sent = new Headers({ ...HEADERS, ...(json && PREFER_JSON) });
+    for (const [name, value] of Object.entries(carried?.headers ?? {})) sent.set(name, value);
+    const response = await fetch(url, { redirect: 'manual', headers: sent, signal });
     const { status, headers, body } = response;
     // Name the final URL, since the redirects may have led to a login page. Its path or query may repeat credentials.
     const address = credentials ? `a page of ${url.origin}` : excerpt(url.href, 200);
     const answer = redirects > 0 ? `${status} from ${address}` : `${status}`;
+    if (credentials && !carried && HIDES_PAGE.includes(status)) {
+      await body?.cancel();
+      return { status: 'error', observed: `${answer}: credentials are not sent on to another host` };
+    }
     if (status === wanted && (body_contains !== undefined || json)) {
       const finding = await checkBody(response, criterion, credentials !== undefined);
       return { ...finding, observed: `${answer}, ${finding.observed}` };
@@ -122,10 +131,7 @@ async function follow(
     if (status === wanted) return passIf(true, answer);
     if (status === TOO_MANY_REQUESTS || status === PROXY_LOGIN) return proxyOrRateLimitError(response, answer);
     if (status === UNAUTHORIZED && credentials) {
-      const cause = carried
-        ? "the site refuses the worker's credentials"
-        : 'credentials are not sent on to another host';
-      return { status: 'error', observed: `${answer}: ${cause}` };
+      return { status: 'error', observed: `${answer}: the site refuses the worker's credentials` };
     }
     const location = status >= 300 && status < 400 && headers.get('location');
     if (!location) return passIf(false, answer);

@@ -14,6 +14,11 @@ import { unboundNames } from '../sql/bind.ts';
 import { namesWithoutValue } from './resolve.ts';
 import { type FieldText, namesNeeded, textsOf } from './uses.ts';
 
+/** As in https://example.com{{result.path}}. */
+const ENDS_HOST = /^https?:\/\/[^/?#]*[a-z\d]\{\{[^{}]+\}\}($|[/?#])/i;
+const IN_HOST =
+  'the placeholder after the host is part of the host, since slashes in a value are encoded; put a / before it, or let it stand for the whole URL';
+
 /** `values` has no result. */
 export function placeholderProblems(
   definition: CriterionDefinition,
@@ -21,7 +26,7 @@ export function placeholderProblems(
   values: Placeholders,
 ): Problem[] {
   if (!definition.placeholders) return [];
-  const measured = definition.traits?.(criterion).baseline ?? [];
+  const measured = definition.traits?.(criterion).baseline;
   return textsOf(definition, criterion).flatMap((found) => [
     ...errorsOf(found, values, measured).map((error) => ({ field: found.field, error })),
     ...warningsOf(found, values).map((warning) => ({ warning })),
@@ -32,11 +37,13 @@ export function unknownPlaceholder(name: string, values: Placeholders, effect = 
   return `unknown placeholder {{${name}}}, so ${effect}; there are ${describeKnown(values)}`;
 }
 
-function errorsOf(found: FieldText, values: Placeholders, measured: string[]): string[] {
+function errorsOf(found: FieldText, values: Placeholders, measured: string[] | undefined): string[] {
   const { text, field, kind } = found;
   const names = namesNeeded(found);
   const fromResult = names.find(isFromResult);
-  if (fromResult && measured.some((name) => `${field}.`.startsWith(`${name}.`))) {
+  // The command of a criterion with a baseline runs at the claim, whichever fields define what it measures.
+  const isMeasured = measured && (kind === 'command' || measured.some((name) => `${field}.`.startsWith(`${name}.`)));
+  if (fromResult && isMeasured) {
     return [`it is measured at the first claim, when there is no result, so it cannot use {{${fromResult}}}`];
   }
   if (names.length === 0 || kind === undefined || kind === 'sql' || kind === 'command') return [];
@@ -64,5 +71,6 @@ function warningsOf(found: FieldText, values: Placeholders): string[] {
   return [
     ...unknown.map((name) => unknownPlaceholder(name, values)),
     ...literal.map((name) => unknownPlaceholder(name, values, 'it is taken as it is written')),
+    ...(kind === 'url' && ENDS_HOST.test(text) ? [IN_HOST] : []),
   ];
 }

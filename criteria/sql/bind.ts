@@ -1,4 +1,5 @@
-import { isReserved, namesIn, PLACEHOLDER, type Placeholders, placeholderValue } from '../../core/task/placeholders.ts';
+import { distance } from 'fastest-levenshtein';
+import { namesIn, PLACEHOLDER, type Placeholders, placeholderValue } from '../../core/task/placeholders.ts';
 
 /** Quotes around a placeholder are dropped, so '{{date}}' and {{date}} mean the same. */
 const IN_QUERY = new RegExp(`('?)${PLACEHOLDER.source}\\1`, 'g');
@@ -23,9 +24,16 @@ export function bindPlaceholders(query: string, values: Placeholders): { sql: st
 
 /**
  * The placeholders that keep a query from running. Run as text, `where task = '{{taskid}}'` would count no rows, and
- * pass `max: 0`. Other braces, as in '{{a,b}}', are text.
+ * pass `max: 0`. Other braces, as in '{{a,b}}' or '%{{user.name}}%', are text.
  */
 export function unboundNames(query: string, values: Placeholders): string[] {
-  const isMeant = (name: string): boolean => /^\w+$/.test(name) || (values.params !== undefined && isReserved(name));
+  const isMeant = (name: string): boolean =>
+    /^\w+$/.test(name) || (values.params !== undefined && isParamOrField(name));
   return namesIn(query).filter((name) => isMeant(name) && placeholderValue(name, values) === undefined);
+}
+
+/** With near misses, such as `param.region` and `results.id`. */
+function isParamOrField(name: string): boolean {
+  const [, group] = /^(\w+)\../.exec(name.toLowerCase()) ?? [];
+  return group !== undefined && ['params', 'result'].some((known) => distance(group, known) <= 1);
 }

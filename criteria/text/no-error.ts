@@ -19,6 +19,7 @@ export const noError = defineCriterion({
   type: 'no_error',
   fields,
   refine: refinePattern,
+  placeholders: {},
   expects: (criterion) =>
     `a result without ${criterion.pattern === undefined ? 'an error line or stack trace' : quotePattern(criterion)}`,
   traits: () => ({ reads_only_result: true }),

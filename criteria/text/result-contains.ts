@@ -15,6 +15,7 @@ export const resultContains = defineCriterion({
   type: 'result_contains',
   fields,
   refine: refinePattern,
+  placeholders: {},
   expects: (criterion) => `a result with ${quotePattern(criterion)}`,
   traits: () => ({ reads_only_result: true }),
   validate: validatePattern,

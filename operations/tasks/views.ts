@@ -2,7 +2,7 @@ import type { ClaimedTask, TaskView } from '../../core/contract/responses.ts';
 import type { RoutineView } from '../../core/contract/routines.ts';
 import { workflowId } from '../../core/names.ts';
 import { expectationOf, needsWorkspace, withoutTraits } from '../../core/task/criteria.ts';
-import { dateOf, resultFieldsOf } from '../../core/task/placeholders.ts';
+import { dateOf, namesUsedBy } from '../../core/task/placeholders.ts';
 import { agentOf, attemptsLeft, liveClaim, type Task } from '../../core/task/task.ts';
 import { scopeOf } from '../../core/task/verdict.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -32,7 +32,7 @@ export function taskView({ settings }: Services, task: Task): TaskView {
     criteria: task.criteria.map(withoutTraits),
     expectations: task.criteria.map(expectationOf),
     date: dateOf(task),
-    result_fields: resultFieldsOf(task.criteria),
+    placeholders: namesUsedBy(task.criteria),
     criteria_revision: task.criteria_revision,
     depends_on: task.depends_on,
     waiting_for: task.waiting_for,
