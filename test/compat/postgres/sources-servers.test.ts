@@ -131,7 +131,7 @@ test('a paused worker holds no lock for long, and takes the answer that came mea
       )
     ).rowCount;
   const script = `
-    import { openSources } from './src/store/sources.ts';
+    import { openSources } from './runtime/sources/pools.ts';
     const sources = openSources({ COUNTERSIGN_SOURCE_APP: process.argv[1] }, '', { warn() {} });
     const sql = 'select count(*) from documents, pg_advisory_xact_lock(7)';
     console.log(JSON.stringify(await sources.query({ source: 'app', sql, values: {}, timeoutMs: 5000, rows: 2 })));
