@@ -45,7 +45,7 @@ export interface CriterionDefinition<
     criterion: Written<Type, Fields>,
     context: Pick<CheckContext, 'query'>,
   ): Promise<Pick<JudgeInput, 'rubric' | 'evidence'> | Finding>;
-  /** For `task diff`, on the server: the changes since the baseline, in more detail than a check keeps. */
+  /** For `task diff`: the changes since the baseline, in more detail than a check keeps. Not open to plug-ins. */
   readChanges?(
     criterion: Written<Type, Fields>,
     context: ChangesContext,

@@ -22,7 +22,7 @@ const MAX_CRASHES_IN_A_ROW = 3;
 
 /** Returns the exit code. */
 export async function runAgent(command: Command, id: string | undefined, argv: Invocation['argv']): Promise<number> {
-  const { loop, json } = command.optsWithGlobals();
+  const { loop, json, pgoptions } = command.optsWithGlobals();
   await requireProgram(argv[0]);
   const client = await connectAsAgent(command);
   const signal = interruption();
@@ -32,6 +32,7 @@ export async function runAgent(command: Command, id: string | undefined, argv: I
     argv,
     agent: (await client.whoami()).name,
     devFolder: folder && resolve(folder),
+    pgoptions,
     echo: json ? process.stderr : process.stdout,
     workspace: workspaceOf(command),
     waiting: { ...callOptions(command), keepWaiting: true, signal },

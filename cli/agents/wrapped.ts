@@ -29,6 +29,8 @@ export interface Invocation {
   argv: [string, ...string[]];
   agent: string;
   devFolder: string | undefined;
+  /** Whether to label the command's Postgres connections for `sql_changes`. */
+  pgoptions: boolean;
   /** Where the command's standard output is shown. */
   echo: Writable;
 }
@@ -39,7 +41,7 @@ export async function requireProgram(program: string): Promise<void> {
 
 /** Passes the task by standard input, the environment and a file, never through a shell or an argument. */
 export async function runWrapped(
-  { argv: [program, ...args], agent, devFolder, echo }: Invocation,
+  { argv: [program, ...args], agent, devFolder, pgoptions, echo }: Invocation,
   task: Task,
   cancelSignal: AbortSignal,
 ): Promise<Outcome> {
@@ -51,6 +53,7 @@ export async function runWrapped(
       COUNTERSIGN_DIR: devFolder,
       COUNTERSIGN_FEEDBACK: excerpt(feedbackList(task.feedback), 30_000),
       COUNTERSIGN_TASK_FILE: join(folder, 'task.json'),
+      ...(pgoptions && connectionLabel(task)),
     };
     await writeFile(env.COUNTERSIGN_TASK_FILE, JSON.stringify(task, null, 2));
     // A separate process group, so that killing the command also kills everything it started.
@@ -77,6 +80,12 @@ export async function runWrapped(
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
+}
+
+/** The root's id, since a process that the command leaves running may outlast a correction. An id needs no quoting. */
+function connectionLabel({ root_id, criteria }: Task): { PGOPTIONS: string } | false {
+  const options = [process.env.PGOPTIONS, `-c countersign.task=${root_id}`];
+  return criteria.some(({ type }) => type === 'sql_changes') && { PGOPTIONS: options.filter(Boolean).join(' ') };
 }
 
 /** Echoes a stream and keeps its text: all of it if that fits in a result, otherwise the start and the end. */

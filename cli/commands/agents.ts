@@ -14,6 +14,7 @@ export function addAgentCommands(program: Command): void {
     .usage('[options] [task] -- <command> [arguments...]')
     .argument('[words...]')
     .option('--loop', 'keep taking the next task, until interrupted')
+    .option('--no-pgoptions', "do not label the command's Postgres connections for sql_changes; for a pooler")
     .action(async (words: string[], _, command) => {
       // Commander drops the "--" that separates the task from the command.
       const divider = process.argv.indexOf('--');

@@ -62,6 +62,7 @@ export function requireUnpruned({ snapshot, tables }: Baseline, now: Catalog): v
 
 function tableGap(before: Table, now: Table, named: string[]): string | undefined {
   if (qualifiedName(before) !== qualifiedName(now)) return `${before.name} was renamed to ${now.name}`;
+  if (now.is_inherited) return `${now.name} became a partition, or began to use inheritance`;
   const needed = [...before.key, ...named.map((name) => findColumn(before, name))];
   for (const { number, name } of before.columns) {
     const column = now.columns.find((candidate) => candidate.number === number);

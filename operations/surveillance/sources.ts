@@ -1,6 +1,10 @@
 import type { HealthCheck } from '../../core/contract/responses.ts';
 import { listSome } from '../../core/text.ts';
 import { timestamp } from '../../core/time.ts';
+import type { CheckContext } from '../../criteria/define.ts';
+import { queryFunction } from '../../criteria/sql/query.ts';
+import { jsonReader } from '../../criteria/sql-changes/journal.ts';
+import { readCatalog, trackingFault } from '../../criteria/sql-changes/tables.ts';
 import type { Services } from '../../runtime/services.ts';
 import { COLUMNS_WITH_UNSEEN_OPERATORS, describeUnseenOperators } from '../../runtime/sources/extensions.ts';
 import { rowSecurityOption, SOURCE_VARIABLE_PREFIX, WRITABLE_TABLES } from '../../runtime/sources/pools.ts';
@@ -8,7 +12,15 @@ import { describeHidden, HIDDEN_FROM_READER } from '../../runtime/sources/row-se
 import { NOTHING_READABLE, UNUSABLE_SCHEMAS } from '../../runtime/sources/unreachable-tables.ts';
 import { probe } from './health.ts';
 
-/** Fails if the source's role may write, or cannot see all that it was granted. Reports the first such fault. */
+interface Gap {
+  cause: string;
+  remedy: string;
+}
+
+/**
+ * Fails if the source's role may write or cannot see all that it was granted, or if a tracked table has lost its
+ * triggers. Reports the first such fault.
+ */
 export async function probeSource({ sources, settings }: Services, variable: string): Promise<HealthCheck> {
   const source = variable.slice(SOURCE_VARIABLE_PREFIX.length).toLowerCase();
   const values = { task_id: '', started_at: timestamp(Date.now()) };
@@ -24,17 +36,28 @@ export async function probeSource({ sources, settings }: Services, variable: str
     const [writable] = await select(WRITABLE_TABLES);
     if (writable) return `Its role may write to ${writable[0]}.`;
     const seesPart = rowSecurityOption(settings.sourceUrls[variable]) === 'on';
-    const gap = await findAccessGap(select, seesPart);
+    const gap =
+      (await findAccessGap(select, seesPart)) ??
+      (await findTrackingGap(queryFunction(sources, { values, timeoutMs: 5000 }), source));
     if (gap) mend = `${gap.remedy}.`;
     return gap && `${gap.cause}.`;
   });
   return check.ok ? check : { ...check, mend };
 }
 
+async function findTrackingGap(query: CheckContext['query'], source: string): Promise<Gap | undefined> {
+  const catalog = await readCatalog(jsonReader(query, source), { allTracked: true });
+  const faults = catalog?.tables.flatMap((table) => trackingFault(table) ?? []) ?? [];
+  const remedy = 'Until that is fixed, no sql_changes that watches such a table passes';
+  return faults.length > 0
+    ? { cause: `Changes can go unrecorded: ${faults.slice(0, 5).join('; ')}`, remedy }
+    : undefined;
+}
+
 async function findAccessGap(
   select: (sql: string) => Promise<string[][]>,
   seesPart: boolean,
-): Promise<{ cause: string; remedy: string } | undefined> {
+): Promise<Gap | undefined> {
   const role = String(await select('select quote_ident(current_user)'));
   const schemas = (await select(UNUSABLE_SCHEMAS)).flat();
   if (schemas.length > 0) {

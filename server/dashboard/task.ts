@@ -1,5 +1,7 @@
 import { html } from 'hono/html';
+import type { ChangeSummary } from '../../core/contract/changes.ts';
 import type { TaskDetail, TaskEvent } from '../../core/contract/responses.ts';
+import { describeColumns, describeKey, describeOmissions, describeTable, PAST_TENSE } from '../../core/task/changes.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { showChoices } from '../../operations/tasks/decisions.ts';
 import { showEvents, showTask } from '../../operations/tasks/reads.ts';
@@ -27,6 +29,7 @@ export async function task(call: Call, viewer: Viewer, id: string, cursor: strin
     ${decisionForms(viewer, { task: shown, choices })}
     ${escalations}
     <section class="card">${evidence(shown)}</section>
+    ${shown.verification?.checks.map(({ name, changes }) => changes && changedRows(shown.id, name, changes))}
     ${quotation('What the agent said', shown.last_result)}
     ${quotation('What it was asked', shown.description)}
     <section class="card"><h2>Timeline</h2>${timeline(events.slice(start, start + EVENTS_PER_PAGE))}${pager(viewer.at, next)}</section>`;
@@ -64,6 +67,21 @@ function evidence({ verification, expectations, state }: TaskDetail): Html {
   const status = state === 'pending_review' ? 'The checks are running.' : 'Nothing has been checked yet.';
   return html`<h2>Criteria</h2><p class="muted">${rows.length > 0 ? status : 'It was imported without any.'}</p>
     ${rows.length > 0 && table('Criteria', ['Check', 'Expected', 'Detail'], rows)}`;
+}
+
+function changedRows(id: string, name: string, changes: ChangeSummary): Html {
+  const rows = changes.rows.map((row) => [
+    row.expected ? badge('expected', 'good') : badge('not expected', 'bad'),
+    row.table,
+    describeKey(row),
+    PAST_TENSE[row.change],
+    html`<span class="verbatim">${describeColumns(row)}</span>`,
+  ]);
+  return html`<section class="card"><h2>Changed rows: ${name}</h2>
+    <p>${changes.tables.map(describeTable).join('; ') || 'No row changed.'}</p>
+    ${rows.length > 0 && table(`Changed rows: ${name}`, ['Status', 'Table', 'Key', 'Change', 'Columns'], rows)}
+    <p class="muted">${describeOmissions(changes).join(' ')}
+      ${rows.length > 0 && html`For the values of all columns: <code>countersign task diff ${id} --values</code>`}</p></section>`;
 }
 
 function quotation(heading: string, text: string | null): Html | false {

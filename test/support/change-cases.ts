@@ -82,7 +82,7 @@ export function testChanges(server) {
         '(id=1) updated [owner: "nadia" → "lena", email]',
       ],
       ['the wrong rows', `update customers set owner = 'lena' where id in (3, 4)`, '(id=3) updated'],
-      ['a changed key', `${HANDS_OVER}; update customers set id = 50 where id = 5`, '(id=5) deleted'],
+      ['a changed key', `${HANDS_OVER}; update customers set id = 40 where id = 4`, '(id=4) deleted'],
       [
         'an upsert',
         `${HANDS_OVER}; insert into customers values (5), (6) on conflict (id) do update set email = ''`,
