@@ -5,7 +5,6 @@ import { describeChanges } from '../core/task/changes.ts';
 import { type Finding, timeoutMs, withoutTraits } from '../core/task/criteria.ts';
 import type { Attempt, CheckRequest } from '../core/task/messages.ts';
 import {
-  isFromResult,
   type Placeholders,
   placeholdersOf,
   placeholderValue,
@@ -118,10 +117,10 @@ async function buildJudgeInput(services: Services, request: JudgeRequest): Promi
   };
 }
 
-/** Labels show paths and queries as they are written. The judge can read the result's fields in the result. */
+/** Labels show paths and queries as they are written, and the judge cannot know the date or the params otherwise. */
 function valueEvidence({ traits }: StoredCriterion, values: Placeholders): Evidence[] {
   const lines = (traits?.placeholders ?? [])
-    .filter((name) => !isFromResult(name))
+    .filter((name) => name === 'date' || name.startsWith('params.'))
     .map((name) => `{{${name}}} is ${JSON.stringify(placeholderValue(name, values))}`);
   return lines.length > 0 ? [{ label: 'the values of the placeholders', text: lines.join('\n'), cut: false }] : [];
 }

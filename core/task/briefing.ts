@@ -22,8 +22,19 @@ export function briefing(task: TaskView): string {
   );
 }
 
-/** All the params, the other placeholders that the task uses, and what its result has to hold. One line for each. */
+/** The values of the placeholders, and what the result has to hold. One line for each. */
 export function placeholderLines(task: TaskView): string[] {
+  const fields = resultFieldsAmong(task.placeholders ?? []);
+  if (fields.length === 0) return valueLines(task);
+  const nesting = fields.some((field) => field.includes('.')) ? ' A dot leads into a nested object or list.' : '';
+  return [
+    ...valueLines(task),
+    `The checks read these fields of your result: ${fields.join(', ')}.${nesting} Submit one JSON object that has them, with no other text and no code fence. Give any file's path relative to the workspace.`,
+  ];
+}
+
+/** All the params, and the other placeholders that the task mentions. */
+function valueLines(task: TaskView): string[] {
   // A server of version 0.2.0 sends neither params nor placeholders.
   const { root_id, started_at, date, params = {}, placeholders = [], title, description } = task;
   const mentioned = [...placeholders, ...namesIn(`${title}\n${description}`)];
@@ -33,14 +44,7 @@ export function placeholderLines(task: TaskView): string[] {
     ),
     ...Object.entries(params).map(([name, value]) => [`params.${name}`, value]),
   ];
-  const lines = values.map(([name, value]) => `{{${name}}} is ${JSON.stringify(value)}`);
-  const fields = resultFieldsAmong(placeholders);
-  if (fields.length === 0) return lines;
-  const nesting = fields.some((field) => field.includes('.')) ? ' A dot leads into a nested object or list.' : '';
-  return [
-    ...lines,
-    `The checks read these fields of your result: ${fields.join(', ')}.${nesting} Submit one JSON object that has them, with no other text and no code fence.`,
-  ];
+  return values.map(([name, value]) => `{{${name}}} is ${JSON.stringify(value)}`);
 }
 
 /** The task's status, and what its agent should do next. */

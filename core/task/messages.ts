@@ -8,11 +8,11 @@ import type { Timestamp } from '../time.ts';
 import type { NewBaseline, SentCommand } from './commands.ts';
 import { checksBudgetMs, traitsOf } from './criteria.ts';
 import { fill } from './fill.ts';
-import { dateOf, type Placeholders, placeholdersOf } from './placeholders.ts';
+import { type Placeholders, placeholdersOf } from './placeholders.ts';
 import { TRIES_PER_ROUND } from './policy.ts';
 import type { ResultFields } from './result-fields.ts';
 import type { CommitResult, RequestIdentity } from './step.ts';
-import { agentOf, awaitsFirstClaim, startOfWork, type Task } from './task.ts';
+import { agentOf, awaitsFirstClaim, dateOf, startOfWork, type Task } from './task.ts';
 import type { WorkspaceRef } from './workspace.ts';
 import { workspaceRefOf } from './workspace.ts';
 

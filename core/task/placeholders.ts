@@ -1,7 +1,6 @@
 // What a placeholder looks like, and which value it has.
 import type { Params } from '../contract/params.ts';
 import type { Timestamp } from '../time.ts';
-import type { Task } from './task.ts';
 import type { StoredCriterion } from './traits.ts';
 
 /** The values of a task's placeholders. Countersign's own queries, and those of 0.2.0, have only the first two. */
@@ -53,11 +52,6 @@ export function placeholderValue(name: string, values: Placeholders): string | n
 export function describeKnown({ date, params = {} }: Placeholders): string {
   const later = date === undefined ? [] : ['date', ...Object.keys(params).map((key) => `params.${key}`), 'result.NAME'];
   return ['task_id', 'started_at', ...later].map((name) => `{{${name}}}`).join(', ');
-}
-
-/** The value of `{{date}}`. Earlier versions stored none. */
-export function dateOf({ date, created_at }: Pick<Task, 'date' | 'created_at'>): string {
-  return date ?? created_at.slice(0, 10);
 }
 
 /** `request` is a request to check or judge a task. */

@@ -3,8 +3,9 @@ import { storable } from '../text.ts';
 import { variableName } from './placeholders.ts';
 
 const MAX_VALUE_LENGTH = 4000;
-/** How many top-level fields a command gets, since its environment is limited. */
-const MAX_VARIABLES = 100;
+/** Fields that no criterion names are limited: they go into a command's environment, and to a runner through the history. */
+const [MAX_VARIABLES, MAX_UNNAMED_LENGTH] = [100, 16_000];
+const VARIABLE_KEY = /^[\w-]{1,64}$/;
 
 /** What placeholders can read of a result. It is small enough to send to a runner. */
 export interface ResultFields {
@@ -20,21 +21,30 @@ export function readResultFields(result: string, wanted: string[]): ResultFields
     const fault = `a result that is not a JSON object; submit nothing but one, with the fields ${wanted.join(', ')}`;
     return { values: {}, faults: Object.fromEntries(wanted.map((name) => [name, fault])) };
   }
-  const variables = new Set(wanted.map(variableName));
-  const topLevel = Object.keys(json)
-    .filter((key, index) => index < MAX_VARIABLES || variables.has(variableName(key)))
-    .slice(0, 2 * MAX_VARIABLES);
-  const read = (name: string): { name: string; value: unknown; fault: string | undefined } => {
+  const fields = [...wanted, ...keysForCommands(json, wanted)].map((name) => {
     const value = fieldAt(json, name);
     return { name, value, fault: faultOf(value) };
-  };
-  const usable = [...topLevel.filter((key) => /^[\w-]{1,64}$/.test(key)), ...wanted].map(read);
+  });
+  const faulty = fields.slice(0, wanted.length).filter(({ fault }) => fault);
   return {
-    values: Object.fromEntries(usable.flatMap(({ name, value, fault }) => (fault ? [] : [[name, String(value)]]))),
-    faults: Object.fromEntries(
-      wanted.map(read).flatMap(({ name, fault }) => (fault ? [[name, `a result whose field ${name} ${fault}`]] : [])),
-    ),
+    values: Object.fromEntries(fields.flatMap(({ name, value, fault }) => (fault ? [] : [[name, String(value)]]))),
+    faults: Object.fromEntries(faulty.map(({ name, fault }) => [name, `a result whose field ${name} ${fault}`])),
   };
+}
+
+/** The top-level keys that give a wanted variable in another spelling, and as many others as there is room for. */
+function keysForCommands(json: object, wanted: string[]): string[] {
+  const variables = new Set(wanted.map(variableName));
+  const usable = Object.entries(json).filter(([key, value]) => VARIABLE_KEY.test(key) && !faultOf(value));
+  const named = usable.filter(([key]) => variables.has(variableName(key)));
+  let room = MAX_UNNAMED_LENGTH;
+  const others = usable.filter(([key, value]) => {
+    const { length } = String(value);
+    if (variables.has(variableName(key)) || length > room) return false;
+    room -= length;
+    return true;
+  });
+  return [named, others].flatMap((entries) => entries.slice(0, MAX_VARIABLES).map(([key]) => key));
 }
 
 function faultOf(value: unknown): string | undefined {

@@ -164,7 +164,13 @@ export function newTask(id: string, spec: Job, now: number): Task {
 
 export function correctionOf(task: Task, now: number): Task {
   const fixNumber = task.fix_number + 1;
-  return { ...task, ...initialFields(now), id: fixId(task.root_id, fixNumber), fix_number: fixNumber };
+  const id = fixId(task.root_id, fixNumber);
+  return { ...task, ...initialFields(now), id, fix_number: fixNumber, date: dateOf(task) };
+}
+
+/** The value of `{{date}}`. Earlier versions stored none. */
+export function dateOf({ date, created_at }: Task): string {
+  return date ?? created_at.slice(0, 10);
 }
 
 /** Falls back to the creation time: without a claim, the work may have begun at any time since then. */

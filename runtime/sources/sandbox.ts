@@ -59,6 +59,10 @@ const PROBLEM_BY_SQLSTATE: Record<string, SourceProblem> = {
   '25P03': 'unreachable', // this process was paused in mid-transaction
 };
 
+const OUT_OF_STRINGS = `a placeholder is a bound parameter: keep it out of strings and comments, as in '%' || {{task_id}}::text`;
+const NOT_A_NAME =
+  'a placeholder is a bound parameter: it cannot be a name, and its type goes after it, as in {{date}}::date';
+
 /** An unknown function or operator, an ambiguous one, and an unknown type. */
 const UNRESOLVED_NAME = ['42883', '42725', '42704'];
 
@@ -244,11 +248,9 @@ function explain(error: unknown): SourceFailure {
   const isMalformed = isStrayPlaceholder || routine === 'errorMissingRTE';
   const otherwise = isConnectionFailure(error) ? 'unreachable' : 'failed';
   const problem = isMalformed ? 'malformed' : (PROBLEM_BY_SQLSTATE[code] ?? otherwise);
-  const hint =
-    isStrayPlaceholder || code === '42P18'
-      ? ` (a placeholder is a bound parameter: keep it out of strings and comments, as in '%' || {{task_id}}::text)`
-      : '';
-  return { problem, message: messageOf(error) + hint, code };
+  const message = messageOf(error);
+  if (isStrayPlaceholder || code === '42P18') return { problem, message: `${message} (${OUT_OF_STRINGS})`, code };
+  return { problem, message: code === '42601' && /\$\d/.test(message) ? `${message} (${NOT_A_NAME})` : message, code };
 }
 
 /** Closes the connection if the answer is too large, too late or cancelled. Postgres cannot be relied on for this. */

@@ -1,6 +1,7 @@
 import { html } from 'hono/html';
 import type { ChangeSummary } from '../../core/contract/changes.ts';
 import type { TaskDetail, TaskEvent } from '../../core/contract/responses.ts';
+import { placeholderLines } from '../../core/task/briefing.ts';
 import { describeColumns, describeKey, describeOmissions, describeTable, PAST_TENSE } from '../../core/task/changes.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { showChoices } from '../../operations/tasks/decisions.ts';
@@ -32,6 +33,7 @@ export async function task(call: Call, viewer: Viewer, id: string, cursor: strin
     ${shown.verification?.checks.map(({ name, changes }) => changes && changedRows(shown.id, name, changes))}
     ${quotation('What the agent said', shown.last_result)}
     ${quotation('What it was asked', shown.description)}
+    ${quotation('Placeholders', placeholderLines(shown).join('\n'))}
     <section class="card"><h2>Timeline</h2>${timeline(events.slice(start, start + EVENTS_PER_PAGE))}${pager(viewer.at, next)}</section>`;
   return { title: shown.id, body };
 }

@@ -50,6 +50,13 @@ export default [
     check: async (_, { workspace }) => passIf(true, await readFile(join(await workspace(), 'note'), 'utf8')),
   }),
   defineCriterion({
+    type: 'echo',
+    fields: { path: z.string(), text: z.string() },
+    placeholders: { path: 'path' },
+    expects: ({ path }) => path,
+    check: ({ path, text }, { placeholders }) => passIf(true, `${path} ${text} ${placeholders.params.team}`),
+  }),
+  defineCriterion({
     type: 'polite',
     fields: {},
     expects: () => 'polite words',

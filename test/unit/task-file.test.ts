@@ -48,3 +48,10 @@ test.each([
   ['an id that YAML would change', task('007'), 'quotes'],
   ['another encoding', Buffer.from(CLEAN, 'latin1'), 'UTF-8.*--encoding'],
 ])('a file with %s is refused', (_, content, cause) => refusal(read(content), 'invalid', cause));
+
+test.each([
+  ['criteria:\n  - type: http\n    url: {{result.url}}', 'url: put a text that has a placeholder in quotes'],
+  ['criteria:\n  - type: file_exists\n    path: {{date}}.md', 'put a text that has a placeholder in quotes'],
+  ['criteria: [{ type: file_exists, path: out/{{date}}.md }]', 'put a text that has a placeholder in quotes'],
+  ['criteria: [{ type: no_error }]\nparams: { version: 1.10 }', 'version: put 1.10 in quotes'],
+])('what YAML would misread in %j is refused', (yaml, cause) => refusal(read(`title: A\n${yaml}`), 'invalid', cause));

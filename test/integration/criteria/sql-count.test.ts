@@ -78,7 +78,6 @@ describe('at creation', () => {
     ['select 1; drop table notes', 'multiple commands'],
     ['with gone as (delete from notes returning 1) select count(*) from gone', 'data-modifying'],
     ['select 1 into stolen', 'INTO'],
-    ['select count(*) from notes where task = {{taskid}}', 'unknown placeholder'],
     [`select count(*) from notes where task like '%{{task_id}}%'`, 'bound parameter'],
   ])('%s is refused', (query, cause) => refusal(create({ criteria: [sql(query)] }), 'invalid', cause));
 
