@@ -8,9 +8,8 @@ export interface Filled {
   fault?: string | undefined;
 }
 
-const GLOB_SYNTAX = /[*?[\]{}(),|!+@#]/g;
 /** A placeholder that stands for a whole URL, or for all that comes before a path or a query. */
-const URL_START = new RegExp(`^${PLACEHOLDER.source}(?=$|[/?])`);
+const URL_START = new RegExp(`^${PLACEHOLDER}(?=$|[/?])`);
 
 /** A placeholder that has no value stays as it is written. */
 export function fill(kind: 'path' | 'glob' | 'url', template: string, values: Placeholders): Filled {
@@ -24,13 +23,13 @@ export function isUrlTemplate(template: string): boolean {
   );
   // A port needs digits, and the end of a host's name needs letters.
   return ['1', 'a'].some((sample) =>
-    isPlainHttpUrl(started.replace(PLACEHOLDER, (whole, name: string) => (isReserved(name.trim()) ? sample : whole))),
+    isPlainHttpUrl(replaceNames(started, (name) => (isReserved(name) ? sample : undefined))),
   );
 }
 
 function fillPath(template: string, values: Placeholders, isGlob: boolean): Filled {
   const plain = replace(template, values, (value) => value);
-  const text = isGlob ? replace(template, values, (value) => value.replace(GLOB_SYNTAX, '\\$&')) : plain;
+  const text = isGlob ? replace(template, values, escapeGlob) : plain;
   const faulty = (cause: string): Filled => ({ text, fault: `the path ${quoted(plain)}, which ${cause}` });
   if (plain === '') return faulty('is empty');
   if (valuesIn(template, values).some((value) => /[\\\p{Cc}]/u.test(value))) {
@@ -39,6 +38,10 @@ function fillPath(template: string, values: Placeholders, isGlob: boolean): Fill
   const path = isGlob ? plain.replace(/^!/, '') : plain;
   if (path.startsWith('/')) return faulty('has to be relative to the workspace');
   return path.split('/').includes('..') ? faulty('has to stay inside the workspace, without ".."') : { text };
+}
+
+function escapeGlob(value: string): string {
+  return value.replace(/[*?[\]{}(),|!+@#]/g, '\\$&');
 }
 
 function fillUrl(template: string, values: Placeholders): Filled {
@@ -60,12 +63,16 @@ function leadsElsewhere(value: string): boolean {
   return /^[./\\]+$/.test(value) || value.split(/[/\\]/).includes('..');
 }
 
-/** One pass, so that a value is never searched for placeholders. */
 function replace(template: string, values: Placeholders, encode: (value: string) => string): string {
-  return template.replace(PLACEHOLDER, (whole, name: string) => {
-    const value = placeholderValue(name.trim(), values);
-    return typeof value === 'string' ? encode(value) : whole;
+  return replaceNames(template, (name) => {
+    const value = placeholderValue(name, values);
+    return typeof value === 'string' ? encode(value) : undefined;
   });
+}
+
+/** One pass, so that a value is never searched for placeholders. */
+function replaceNames(template: string, textFor: (name: string) => string | undefined): string {
+  return template.replace(new RegExp(PLACEHOLDER, 'g'), (whole, name: string) => textFor(name.trim()) ?? whole);
 }
 
 function valuesIn(template: string, values: Placeholders): string[] {

@@ -17,8 +17,11 @@ export interface Placeholders {
 export const FIELD_KINDS = ['sql', 'path', 'glob', 'url', 'command'] as const;
 export type FieldKind = (typeof FIELD_KINDS)[number];
 
-/** Its group is the name, with any spaces after it. Names start with a letter, since '{{1}}' is an array in SQL. */
-export const PLACEHOLDER = /\{\{\s*([A-Za-z_][^{}]{0,200})\}\}/g;
+/**
+ * Its group is the name, with any spaces after it. Names start with a letter, since '{{1}}' is an array in SQL.
+ * Only the source is kept: workflows share this module frozen, and a RegExp with the flag g writes to itself.
+ */
+export const PLACEHOLDER: string = /\{\{\s*([A-Za-z_][^{}]{0,200})\}\}/.source;
 
 const RESERVED = /^(task_id|started_at|date|(params|result)\..+)$/;
 const RESULT = 'result.';
@@ -26,7 +29,7 @@ const VARIABLE_NAME = /^(\w+\.)?[\w-]{1,64}$/;
 
 /** The names of everything in `text` that looks like a placeholder. */
 export function namesIn(text: string): string[] {
-  return [...text.matchAll(PLACEHOLDER)].map(([, name = '']) => name.trim());
+  return [...text.matchAll(new RegExp(PLACEHOLDER, 'g'))].map(([, name = '']) => name.trim());
 }
 
 /** Other names stay in a path or URL as they are: a template's folder may be called {{project}}. */

@@ -2,7 +2,7 @@ import { distance } from 'fastest-levenshtein';
 import { namesIn, PLACEHOLDER, type Placeholders, placeholderValue } from '../../core/task/placeholders.ts';
 
 /** Quotes around a placeholder are dropped, so '{{date}}' and {{date}} mean the same. */
-const IN_QUERY = new RegExp(`('?)${PLACEHOLDER.source}\\1`, 'g');
+const IN_QUERY = new RegExp(`('?)${PLACEHOLDER}\\1`, 'g');
 
 export interface Parameter {
   name: string;

@@ -268,7 +268,8 @@ describe('a task that 0.2.0 stored', () => {
   async function storeOld(criteria, created = new Date()) {
     const id = await create();
     await db.query(
-      'update countersign.tasks set criteria = $2, date = null, created_at = $3, revision = revision + 1 where id = $1',
+      `update countersign.tasks set criteria = $2, date = null, created_at = $3, criteria_revision = 2, revision = revision + 1
+       where id = $1`,
       [id, JSON.stringify(criteria), created],
     );
     return id;
