@@ -1,12 +1,13 @@
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, inject, test } from 'vitest';
+import { track } from '../../operations/journal/track.ts';
 import { countersign, PROJECT } from '../support/cli.ts';
 import { hasEnded } from '../support/processes.ts';
 import { says, scratchFolder, startProduct, unique } from '../support/product.ts';
 
-const { operator, workspace, create, access, reaches, events, escalated } = await startProduct();
+const { operator, db, env, workspace, create, access, reaches, events, escalated } = await startProduct();
 const options = { cwd: workspace, env: { ...(await access('ada')), XDG_STATE_HOME: await scratchFolder() } };
 const run = (args, script) => countersign(['run', ...args, '--', 'sh', '-c', script], options);
 const read = (file) => readFileSync(join(workspace, file), 'utf8');
@@ -26,6 +27,21 @@ test('it passes the task and the feedback in, and runs again on a FAIL and on a 
   expect(read('prompt-2')).toMatch(/earlier attempt failed[\s\S]*no match in "alpha/);
   expect(read('env-1')).toMatch(new RegExp(`^${id}.fix-1 - result_contains #1`));
   expect([JSON.parse(read('task.json')).id, existsSync(join(workspace, 'injected'))]).toEqual([`${id}.fix-1`, false]);
+});
+
+test("it labels the command's connections for sql_changes, unless told not to", async () => {
+  await db.query('create table notes (id serial primary key, zone text)');
+  await track(env.DATABASE_URL, { tables: ['notes'] });
+  const criteria = [{ type: 'sql_changes', expect: [{ table: 'notes', change: 'insert', count: 1 }] }];
+  const write = `insert into notes (zone) values (current_setting('timezone')) returning zone, current_setting('countersign.task', true)`;
+  const psql = ['--', inject('backends').psql, '-Atq', '-c', write, env.DATABASE_URL];
+  const written = async (...args) =>
+    countersign(['run', ...args, ...psql], { ...options, env: { ...options.env, PGOPTIONS: '-c timezone=Japan' } });
+
+  const id = await create({ criteria });
+  expect(await written(id)).toMatchObject({ exitCode: 0, stdout: `Japan|${id}` });
+  expect(await written(await create({ criteria }), '--no-pgoptions')).toMatchObject({ exitCode: 0, stdout: 'Japan|' });
+  expect(await written(await create({ criteria: [says('Japan')] }))).toMatchObject({ exitCode: 0, stdout: 'Japan|' });
 });
 
 test('it keeps the lease alive, and keeps both ends of an output that is too long', async () => {

@@ -10,6 +10,7 @@ import { serverFolder, UNPRIVILEGED } from '../../support/old-postgres.ts';
 import { startPgBouncer } from '../../support/pgbouncer.ts';
 import { addRoles, counting, createSource, openSource, run, urlWith } from '../../support/source.ts';
 import { testSource } from '../../support/source-cases.ts';
+import { addJournalRoles, createTrackedSource } from '../../support/tracked-source.ts';
 
 /** conda-forge's Postgres has no translations, so these tests need Debian's packages `postgresql-15` and `locales`. */
 const DEBIAN_BIN = '/usr/lib/postgresql/15/bin';
@@ -52,6 +53,20 @@ async function startSlowQuery(server) {
   await expect.poll(async () => (await run(server.url, `select ${sleepers}`)).rowCount).toBe(1);
   return { ...source, outcome, sleepers };
 }
+
+test('on a replica, sql_changes counts a transaction that was open on the primary at the claim', async () => {
+  const server = { ...(await addJournalRoles(primary.url)), readerAt: { port: replica.port } };
+  const { agent, claim, check, urlOf } = await createTrackedSource(server);
+  await withClient(urlOf(), async (open) => {
+    await open.query('begin; delete from customers where id = 1');
+    await agent('delete from customers where id = 2');
+    await expect.poll(() => check(counting('select count(*) from customers'))).toMatchObject({ observed: '4' });
+    const checkChanges = await claim();
+    expect(await checkChanges()).toMatchObject({ status: 'pass' });
+    await open.query('commit');
+    await expect.poll(checkChanges).toMatchObject({ status: 'fail', changes: { rows: [{ key: { id: '1' } }] } });
+  });
+});
 
 test('a replica is an error while it lags or is cut off, and is waited for when it is about to catch up', async () => {
   const { sourceUrl, change } = await createSource(french);
