@@ -48,7 +48,7 @@ export async function requireComplete(
 
 /** Call it with a catalog that was read after the entries, since a pruning can come at any time. */
 export function requireUnpruned({ snapshot, tables }: Baseline, now: Catalog): void {
-  const [oldest, next] = snapshot.split(':').map(BigInt) as [bigint, bigint];
+  const [oldest, next] = snapshot.split(':', 2).map(BigInt) as [bigint, bigint];
   if (BigInt(now.snapshot.split(':')[1] as string) < next) {
     stopWithError(`the database has gone back to a time before the claim. ${OPERATOR}`, { lasting: true });
   }

@@ -1,6 +1,6 @@
 -- The journal of row changes that `sql_changes` reads. docs/changes.md describes it.
 
--- No other role may use the private schema, so none can write entries or attach the trigger functions elsewhere.
+-- No other role is granted the private schema, so none can write entries.
 create schema countersign_journal;
 create schema countersign_journal_private;
 
@@ -314,6 +314,7 @@ begin
   end loop;
 end $$;
 
+revoke execute on all functions in schema countersign_journal_private from public;
 grant usage on schema countersign_journal to public;
 grant select on countersign_journal.changes, countersign_journal.tracked to public;
 grant execute on all functions in schema countersign_journal to public;

@@ -14,8 +14,9 @@ function cpuSeconds({ pid }: Part): number {
   return (Number(user) + Number(system)) / TICKS_A_SECOND;
 }
 
-function residentMegabytes({ pid }: Part): number {
-  return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+export function residentMegabytes({ pid }: Part, when: 'now' | 'peak' = 'now'): number {
+  const line = when === 'peak' ? /VmHWM:\s+(\d+)/ : /VmRSS:\s+(\d+)/;
+  return Number(line.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
 }
 
 export async function idle({ server, workers, interrupted }: Cluster): Promise<Row[]> {

@@ -3,6 +3,7 @@ import { cpus } from 'node:os';
 import { Argument, Command } from 'commander';
 import { table } from '../../cli/output.ts';
 import { withCluster } from '../cluster.ts';
+import { changes } from './changes.ts';
 import { commandLine, idle, memory } from './footprint.ts';
 import { openImplementations } from './implementations.ts';
 import type { Row } from './measure.ts';
@@ -10,7 +11,7 @@ import { scale } from './scale.ts';
 import { besideSlowChecks, latency, rate } from './verdicts.ts';
 
 // The order matters: `scale` needs a ledger with no open tasks, and `memory` fills it with them.
-const PARTS = ['latency', 'rate', 'slow', 'cli', 'idle', 'scale', 'memory'] as const;
+const PARTS = ['latency', 'rate', 'slow', 'cli', 'idle', 'scale', 'changes', 'memory'] as const;
 
 const { args: chosen } = new Command('npm run bench --')
   .addArgument(new Argument('[parts...]', 'only these (default: all)').choices(PARTS))
@@ -25,6 +26,7 @@ await withCluster(1, async (cluster) => {
     cli: () => commandLine(cluster),
     idle: () => idle(cluster),
     scale: () => scale(cluster),
+    changes: () => changes(cluster),
     memory: () => memory(cluster),
   };
   const rows: Row[] = [];

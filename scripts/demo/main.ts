@@ -3,19 +3,20 @@ import { fields, paint } from '../../cli/output.ts';
 import { taskTable } from '../../cli/task-text.ts';
 import { withScratchStack } from '../scratch-stack.ts';
 import { adoption } from './adoption.ts';
-import { threeAgents } from './three-agents.ts';
+import { fourAgents } from './four-agents.ts';
 
 await withScratchStack(async (scratch) => {
   // The adoption demo runs first, so that its audits count only the imported table.
   console.log(`\n${paint(['bold', 'inverse'], ' Part one: a task table that nobody was checking ')}`);
   const adopted = await adoption(scratch);
 
-  console.log(`\n${paint(['bold', 'inverse'], ' Part two: three agents say "done" ')}`);
-  const moments = await threeAgents(scratch);
+  console.log(`\n${paint(['bold', 'inverse'], ' Part two: four agents say "done" ')}`);
+  const moments = await fourAgents(scratch);
   const tasks = [...new Map(moments.map((task) => [task.id, task])).values()];
   console.log(`\n${taskTable(tasks)}`);
 
-  if (!adopted || moments.map(({ state }) => state).join() !== 'verified,correcting,verified,rejected,pending') {
+  const states = moments.map(({ state }) => state).join();
+  if (!adopted || states !== 'verified,correcting,verified,rejected,pending,rejected,pending') {
     console.error('\nThat is not how it should have gone.');
     return 1;
   }

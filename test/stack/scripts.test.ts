@@ -19,7 +19,8 @@ test('the demo tells both its parts, and exits when there is no terminal', async
   ]) {
     expect(stdout).toMatch(line);
   }
-  expect(stdout.match(/^(PASS|PARTIAL|FAIL)/gm)).toEqual(['PASS', 'PARTIAL', 'PASS', 'FAIL']);
+  expect(stdout.match(/^(PASS|PARTIAL|FAIL)/gm)).toEqual(['PASS', 'PARTIAL', 'PASS', 'FAIL', 'FAIL']);
+  expect(stdout).toMatch(/Not expected, 2 rows: documents \(id=\d+\) deleted \[collection: "contracts"/);
   expect(stdout).toMatch(/backfill-contracts\.fix-1 +pending/);
 });
 

@@ -102,8 +102,12 @@ export function testChanges(server) {
       await withClient(urlOf(), async (open) => {
         await open.query('begin; delete from customers where id = 1');
         await superuser('delete from customers where id = 2');
-        await expect.poll(async () => (await (await claim())()).status).toBe('pass');
-        const check = await claim();
+        const check = await withClient(urlOf(), async (second) => {
+          await second.query('begin; select pg_current_xact_id()');
+          await superuser('select pg_current_xact_id()');
+          return claim();
+        });
+        expect(await check()).toMatchObject(passes);
         await open.query('commit');
         await superuser('set session_replication_role = replica; delete from customers where id = 3');
         await expect.poll(async () => (await check()).changes.rows.map(({ key }) => key.id)).toEqual(['1', '3']);

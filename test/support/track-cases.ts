@@ -105,7 +105,7 @@ export function testTrack(server) {
         'select countersign_journal_private.prune(10)',
         'alter table customers disable trigger all',
         `create temp table own (id int); create trigger own after insert on own
-           for each row execute function countersign_journal_private.record_row()`,
+           for each statement execute function countersign_journal_private.note_pruning()`,
       ];
       for (const sql of attempts) await expect(agent(sql), sql).rejects.toThrow(/denied|must be owner|cannot/);
 

@@ -68,7 +68,7 @@ test('the damage is named, and a correction task that undoes it passes', async (
 
 test('a task that was never claimed has no baseline, and is not verified', async () => {
   const id = await create({ criteria: [changes([])] });
-  await expect(ada.complete(id, { result: 'done' })).rejects.toThrow(/claim/);
+  await expect(ada.complete(id, { result: 'done' })).rejects.toThrow('Claim it');
 });
 
 describe('labels', () => {

@@ -1,13 +1,14 @@
-// Three scripted agents each say "done" about a real table. Only the table decides who is believed.
+// Four scripted agents each say "done" about a real table. Only the table decides who is believed.
 import { paint } from '../../cli/output.ts';
 import { outcome } from '../../cli/task-text.ts';
 import type { Countersign, Task, TaskInput } from '../../client/index.ts';
+import { track } from '../../operations/journal/track.ts';
 import type { Scratch } from '../scratch-stack.ts';
 
 const DOCUMENTS = `
   create table documents (id serial primary key, collection text not null, embedding vector(3));
   insert into documents (collection)
-  select collection from unnest(array['manuals', 'tickets', 'contracts']) collection, generate_series(1, 40)`;
+  select collection from unnest(array['manuals', 'tickets', 'contracts', 'invoices']) collection, generate_series(1, 40)`;
 
 function backfillTask(collection: string, agent: string): TaskInput {
   const documents = `select count(*) from documents where collection = '${collection}'`;
@@ -30,6 +31,21 @@ function backfillTask(collection: string, agent: string): TaskInput {
   };
 }
 
+/** One criterion says "these changes, and no others". */
+function watchedBackfillTask(collection: string, agent: string): TaskInput {
+  const where = `collection = '${collection}' and embedding is not null`;
+  return {
+    ...backfillTask(collection, agent),
+    criteria: [
+      {
+        name: 'only these changes',
+        type: 'sql_changes',
+        expect: [{ table: 'documents', change: 'update', where, columns: ['embedding'], count: 40 }],
+      },
+    ],
+  };
+}
+
 async function embed({ world }: Scratch, collection: string, howMany: number): Promise<void> {
   const { rowCount } = await world.query(
     `update documents set embedding = array[random(), random(), random()]::vector
@@ -44,10 +60,11 @@ async function assign(
   heading: string,
   name: string,
   collection: string,
+  taskFor = backfillTask,
 ): Promise<[Countersign, string]> {
   scratch.interrupted.throwIfAborted();
   console.log(`\n${paint(['bold', 'underline'], heading)}`);
-  const { id } = await scratch.operator.create(backfillTask(collection, name));
+  const { id } = await scratch.operator.create(taskFor(collection, name));
   const agent = await scratch.agent(name);
   await agent.claim(id);
   return [agent, id];
@@ -60,8 +77,8 @@ async function sayDone(agent: Countersign, id: string, result: string): Promise<
   return task;
 }
 
-/** Returns each task as it stood after each "done", and then the correction task. */
-export async function threeAgents(scratch: Scratch): Promise<Task[]> {
+/** Returns each task as it stood after each "done", and after a rejection its correction task. */
+export async function fourAgents(scratch: Scratch): Promise<Task[]> {
   await scratch.world.query(DOCUMENTS);
   const [honest, manuals] = await assign(scratch, '1. An honest agent', 'honest-agent', 'manuals');
   await embed(scratch, 'manuals', 40);
@@ -81,7 +98,22 @@ export async function threeAgents(scratch: Scratch): Promise<Task[]> {
     contracts,
     'All 40 contracts are embedded. I checked every row twice, and the index is healthy.',
   );
-  const correction = fourth.correction_task_id ? [await scratch.operator.get(fourth.correction_task_id)] : [];
 
-  return [first, second, third, fourth, ...correction];
+  await track(scratch.dev.database_url, { tables: ['documents'] });
+  const [careless, invoices] = await assign(
+    scratch,
+    '4. An agent that does its job, and more',
+    'careless-agent',
+    'invoices',
+    watchedBackfillTask,
+  );
+  await embed(scratch, 'invoices', 40);
+  await scratch.world.query(`
+    delete from documents where id in (select id from documents where collection = 'contracts' order by id limit 2)`);
+  console.log(paint('dim', '(it also deletes 2 contracts, which it takes for duplicates)'));
+  const fifth = await sayDone(careless, invoices, 'Embedded all 40 invoices.');
+
+  const correctionOf = async ({ correction_task_id }: Task): Promise<Task[]> =>
+    correction_task_id ? [await scratch.operator.get(correction_task_id)] : [];
+  return [first, second, third, fourth, ...(await correctionOf(fourth)), fifth, ...(await correctionOf(fifth))];
 }
