@@ -181,6 +181,13 @@ export function testChanges(server) {
       ).toMatchObject(passes);
     });
 
+    test('a json value that Postgres cannot parse does not fail the write, and does not pass', async () => {
+      const { agent, claim } = await source('create table docs (id int primary key, doc json)', ['docs']);
+      const check = await claim();
+      expect((await agent(`insert into docs values (1, '[null, "\\u0000"]')`)).rowCount).toBe(1);
+      expect(await check()).toMatchObject({ status: 'error' });
+    });
+
     test('a large value is compared by its digest, and can be read while the table has it', async () => {
       const { agent, claim, owner } = await source(
         `${CUSTOMERS} insert into emails (body) values (repeat('a', 50000))`,

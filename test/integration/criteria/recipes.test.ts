@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { track } from '../../../operations/journal/track.ts';
 import { writeFiles } from '../../support/files.ts';
 import { startProduct, unique } from '../../support/product.ts';
 
-const { operator, ada, db, workspace } = await startProduct();
+const { operator, ada, db, env, workspace } = await startProduct();
 const page = readFileSync(new URL('../../../docs/writing-criteria.md', import.meta.url), 'utf8');
 const recipes = [...page.matchAll(/```yaml\n([^`]*)```/g)].map(([, yaml]) => ({
   ...parse(yaml),
@@ -12,8 +13,10 @@ const recipes = [...page.matchAll(/```yaml\n([^`]*)```/g)].map(([, yaml]) => ({
 }));
 
 await db.query(`
-  create table orders as select 1 as shop_id, now() - interval '1 day' as loaded_at;
+  create table orders (id serial primary key, shop_id int, total numeric); insert into orders values (default, 1, 10);
+  create table customers (id int primary key, name text, last_order_at timestamptz); insert into customers values (1);
   create table outages (started_at timestamptz, minutes integer, cause text)`);
+await track(env.DATABASE_URL, { tables: ['orders', 'customers'] });
 
 test('the three recipes are accepted, with no warning but that there is no judge', async () => {
   const created = await Promise.all(recipes.map((recipe) => operator.create(recipe)));
@@ -23,9 +26,9 @@ test('the three recipes are accepted, with no warning but that there is no judge
 test('the data job passes for the work, and not for a change to old rows', async () => {
   const [{ id }] = recipes;
   await ada.claim(id);
-  await db.query('insert into orders values (2, now())');
+  await db.query('insert into orders values (default, 2, 10); update customers set last_order_at = now()');
   writeFiles(workspace, { 'out/orders.csv': '2' });
   expect((await ada.check(id)).verdict).toBe('PASS');
-  await db.query('delete from orders where shop_id = 1; insert into orders values (3, now())');
+  await db.query('delete from orders where shop_id = 1; insert into orders values (default, 3, 10)');
   expect((await ada.check(id)).verdict).toBe('FAIL');
 });
