@@ -1,5 +1,5 @@
 import type { Finding } from '../core/task/criteria.ts';
-import { type Scope, scopeOf } from '../core/task/verdict.ts';
+import { type CheckedLocation, checkedLocationOf } from '../core/task/verdict.ts';
 import type { WorkspaceRef } from '../core/task/workspace.ts';
 import { isFinding } from '../criteria/define.ts';
 import { readStart, withFile } from '../criteria/files/files.ts';
@@ -11,7 +11,7 @@ import { withHeartbeats } from './timing.ts';
 /** The total for all evidence files of one criterion. */
 const MAX_EVIDENCE_BYTES = 128 * 1024;
 
-export interface Inspection extends Scope {
+export interface Inspection extends CheckedLocation {
   /** Why this worker may not read the folder. */
   refusal: string | null;
   /** The folder does not exist. */
@@ -34,7 +34,7 @@ export function workspaceActivities(roots: Roots): WorkspaceActivities {
         const at = Date.now();
         if (isFinding(found)) {
           const missing = found.status === 'fail';
-          return { ...scopeOf({}), refusal: missing ? null : found.observed, missing, at };
+          return { ...checkedLocationOf({}), refusal: missing ? null : found.observed, missing, at };
         }
         const { folder, chosenByAgent } = found;
         return { git: await gitStateOf(folder), folder, folder_chosen_by_agent: chosenByAgent, refusal: null, at };

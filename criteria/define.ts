@@ -111,6 +111,7 @@ export type CheckResult<Snapshot> = Finding & {
   snapshot?: Snapshot;
   /** At the baseline: why this would guard less than its author thinks. */
   warning?: string | undefined;
+  /** From a guard: a fingerprint of what it saw, which its second run gets as `earlierStamp`. */
   stamp?: string;
 };
 

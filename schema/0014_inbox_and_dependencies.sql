@@ -56,7 +56,7 @@ begin
   if refusal is null then
     insert into countersign.inbox (task_id, agent, result) values (task.id, agent, result) on conflict do nothing;
     if found then return; end if;
-    refusal := format('wrong_state: %s has been completed already, and that is on its way to be checked', task.id);
+    refusal := format('wrong_state: %s has been completed already; wait for its verdict', task.id);
   end if;
   raise object_not_in_prerequisite_state using message = refusal;
 end $$;

@@ -50,11 +50,12 @@ select
   t.description,
   t.agent as agent_name,
   case
-    when t.state in ('pending_review', 'verified', 'rejected') then 'done'
+    when queued.id is not null or t.state in ('pending_review', 'verified', 'rejected') then 'done'
     when t.state = 'correcting' then 'pending'
     else t.state
   end as status,
   case
+    when queued.id is not null then 'pending_review'
     when t.state in ('pending_review', 'verified', 'rejected', 'correcting') then t.state
     when t.state = 'in_progress' and t.attempts > 0 then 'correcting'
     else 'none'
@@ -79,6 +80,9 @@ select
   t.updated_at
 from countersign.tasks t
 left join countersign.submissions s on (s.task_id, s.attempt) = (t.id, t.attempts)
+-- Until a worker takes a completion that was made in SQL, its agent would read the previous attempt's verdict.
+left join countersign.inbox queued
+  on queued.task_id = t.id and queued.agent is not null and t.state in ('pending', 'in_progress', 'correcting')
 where not t.hidden;
 
 -- The types that a worker can check, for `doctor`. Null for a worker of an earlier version.

@@ -24,7 +24,7 @@ import type { CheckRequest, StoredSnapshot } from '../core/task/messages.ts';
 import { unknownToOldRunner } from '../core/task/old-traits.ts';
 import { TRIES_PER_ROUND } from '../core/task/policy.ts';
 import type { StoredCriterion } from '../core/task/traits.ts';
-import { scopeOf } from '../core/task/verdict.ts';
+import { checkedLocationOf } from '../core/task/verdict.ts';
 import { runnerQueue, slowQueue, type WorkspaceRef, workspaceRefOf } from '../core/task/workspace.ts';
 
 /** A runner that has not picked up its activity within this time counts as down. */
@@ -102,10 +102,10 @@ export function createRound(request: CheckRequest, caption: string): Round {
       const found = await orError(request, () => inspectWorkspace(workspaceRefOf(request)));
       if ('observed' in found) {
         runnerDown = found;
-        return { ...scopeOf({}), refusal: null };
+        return { ...checkedLocationOf({}), refusal: null };
       }
       inspectedAt = found.at;
-      return { ...found, ...scopeOf(found) };
+      return { ...found, ...checkedLocationOf(found) };
     },
     async run(which) {
       const chosen = criteria.filter(which);
@@ -135,7 +135,7 @@ export async function orError<Result>(
     if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
     const isDown = error.cause instanceof TimeoutFailure && error.cause.timeoutType === 'SCHEDULE_TO_START';
     const observed = isDown
-      ? `the runner ${runner} is away; start it with: countersign worker --runner ${runner}`
+      ? `the runner ${runner} is not responding; start it with: countersign worker --runner ${runner}`
       : `the worker could not run the checks: ${rootCause(error)}`;
     return { status: 'error', observed };
   }

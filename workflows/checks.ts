@@ -17,7 +17,7 @@ import {
 import type { Attempt, CheckRequest } from '../core/task/messages.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
 import type { StoredCriterion } from '../core/task/traits.ts';
-import { hasError, type RoundResult, scopeOf, verdictOf } from '../core/task/verdict.ts';
+import { checkedLocationOf, hasError, type RoundResult, verdictOf } from '../core/task/verdict.ts';
 import { slowQueue, workspaceRefOf } from '../core/task/workspace.ts';
 import { CHECK_OPTIONS, createRound, orError, workspaceQueue } from './check-round.ts';
 
@@ -28,8 +28,8 @@ export async function checkCriteria(request: CheckRequest, caption: string): Pro
   const needsFiles = criteria.some(needsWorkspace);
   // Inspect before a command can make the git tree dirty. Do not wait for a runner that no check needs.
   const hasTree = needsFiles || (workspace !== null && !runner);
-  const inspection = hasTree && patched('inspect-workspace') ? await round.inspectWorkspace() : scopeOf({});
-  const scope = scopeOf(needsFiles ? inspection : { git: inspection.git });
+  const inspection = hasTree && patched('inspect-workspace') ? await round.inspectWorkspace() : checkedLocationOf({});
+  const scope = checkedLocationOf(needsFiles ? inspection : { git: inspection.git });
   await round.run(() => true);
 
   // Rerun the guards: a command runs the agent's code, and lasts long enough for others to change what is guarded.

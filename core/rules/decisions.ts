@@ -5,7 +5,7 @@ import { LIMITS } from '../limits.ts';
 import type { Command } from '../task/commands.ts';
 import { toCheck, waitsForPerson, withoutTraits } from '../task/criteria.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
-import { caveats, feedbackFrom, type RoundResult, scopeOf } from '../task/verdict.ts';
+import { caveats, checkedLocationOf, feedbackFrom, type RoundResult } from '../task/verdict.ts';
 import { termsAfterAmend } from '../task/workspace.ts';
 import { count } from '../text.ts';
 import { reuseBaseline, takeBaseline } from './baseline.ts';
@@ -161,5 +161,5 @@ function checksAfterDecision(task: Task, status: Check['status'], observed: stri
       ? { ...found, ...toCheck(criterion, index, { status, observed }) }
       : toCheck(criterion, index, { status: 'skipped', observed: 'an operator decided first' });
   });
-  return { checks, ...scopeOf(current ?? {}) };
+  return { checks, ...checkedLocationOf(current ?? {}) };
 }

@@ -4,7 +4,7 @@ import { HEURISTIC } from '../names.ts';
 import type { Command, ReviewedVersion } from '../task/commands.ts';
 import { hasRule, MAX_AUTOMATIC_FIXES } from '../task/policy.ts';
 import { attemptsLeft, correctionOf, type Task } from '../task/task.ts';
-import { caveats, describeChecks, feedbackFrom, hasError, scopeOf, verdictOf } from '../task/verdict.ts';
+import { caveats, checkedLocationOf, describeChecks, feedbackFrom, hasError, verdictOf } from '../task/verdict.ts';
 import { count } from '../text.ts';
 import { timestamp } from '../time.ts';
 import { endClaim, startLease } from './leases.ts';
@@ -39,7 +39,7 @@ export function checked(step: StepBuilder, command: Command<'checked'>): void {
   if (checks.length !== task.criteria.length) refuse('invalid', 'Each criterion needs exactly one check.');
 
   const verdict = verdictOf(checks);
-  addVerification(step, { verdict, checks, ...scopeOf(command), decided_by: null, reason: null });
+  addVerification(step, { verdict, checks, ...checkedLocationOf(command), decided_by: null, reason: null });
   if (verdict !== null) task.feedback = feedbackFrom(checks);
   const data = { attempt: task.attempts, verdict, feedback: feedbackFrom(checks) };
 
@@ -89,7 +89,7 @@ export function addVerification(
     passed_before_work: task.baseline?.passed_before_work ?? false,
     heuristic: found.checks.some(({ status, judge }) => status === 'pass' && judge?.model === HEURISTIC),
     ...rest,
-    ...(hasRule(policy, 'records_folder') && scopeOf(found)),
+    ...(hasRule(policy, 'records_folder') && checkedLocationOf(found)),
   } as Verification;
   step.verification = task.verification;
 }

@@ -2,7 +2,7 @@ import type { Check } from '../contract/responses.ts';
 import type { Timestamp } from '../time.ts';
 import type { Baseline } from './task.ts';
 import type { StoredCriterion } from './traits.ts';
-import type { Scope } from './verdict.ts';
+import type { CheckedLocation } from './verdict.ts';
 
 /** The task version that a verification or decision is about. If the task has changed since, the command is refused. */
 export interface ReviewedVersion {
@@ -54,7 +54,7 @@ interface CommandFields {
   cancel: FromOperator;
 
   /** A round of checks has ended. */
-  checked: ReviewedVersion & Partial<Scope> & { actor: null; round: number; checks: Check[] };
+  checked: ReviewedVersion & Partial<CheckedLocation> & { actor: null; round: number; checks: Check[] };
   /** Time has passed. */
   tick: { actor: null };
   /** A surveillance sweep checks the task, and marks it neglected if it has been idle since `idle_before`. */

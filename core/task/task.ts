@@ -97,7 +97,7 @@ export interface Task {
   started_at: Timestamp | null;
 }
 
-/** What a task is created from: the author's fields, with the criteria validated. */
+/** What a task is created from: the author's fields, with the criteria validated. A routine stores one as `job`. */
 export interface Job extends Omit<TaskSpec, 'id' | 'criteria'> {
   criteria: StoredCriterion[];
 }

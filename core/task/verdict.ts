@@ -2,13 +2,17 @@ import type { Verdict } from '../contract/enums.ts';
 import type { Check, Feedback, Verification } from '../contract/responses.ts';
 
 /** The folder and git state that a verdict applies to. */
-export type Scope = Pick<Verification, 'git' | 'folder' | 'folder_chosen_by_agent'>;
+export type CheckedLocation = Pick<Verification, 'git' | 'folder' | 'folder_chosen_by_agent'>;
 
-/** The results of one round of checks, and their scope. */
-export type RoundResult = Scope & { checks: Check[] };
+/** The results of one round of checks, and where they ran. */
+export type RoundResult = CheckedLocation & { checks: Check[] };
 
 /** Fills in defaults for fields that earlier versions did not record. */
-export function scopeOf({ git = null, folder = null, folder_chosen_by_agent = false }: Partial<Scope>): Scope {
+export function checkedLocationOf({
+  git = null,
+  folder = null,
+  folder_chosen_by_agent = false,
+}: Partial<CheckedLocation>): CheckedLocation {
   return { git, folder, folder_chosen_by_agent };
 }
 

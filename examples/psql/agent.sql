@@ -10,7 +10,7 @@ commit;
 -- The checks run after the commit, so wait for them.
 do $$ begin
   for tries in 1..300 loop
-    exit when exists (select from countersign.agent_task_verifications where task_id = 'fill-greetings');
+    exit when (select verification_status <> 'pending_review' from countersign.agent_tasks where id = 'fill-greetings');
     perform pg_sleep(0.1);
   end loop;
 end $$;

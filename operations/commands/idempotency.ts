@@ -16,7 +16,7 @@ export interface Call {
 }
 
 /** A call without a key gets a random one: the workflow needs it to recognise its own commit after a crash. */
-export function identify({ caller, idempotencyKey }: Call, ...content: unknown[]): RequestIdentity {
+export function identifyRequest({ caller, idempotencyKey }: Call, ...content: unknown[]): RequestIdentity {
   const key = `api:${idempotencyKey ?? randomUUID()}`;
   return {
     actor: caller.name,

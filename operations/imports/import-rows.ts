@@ -15,7 +15,7 @@ import { reconcileImportEscalation } from '../../store/imports.ts';
 import { countOccurrence, findRoutine, insertRoutine } from '../../store/routines.ts';
 import { writeImportedTask } from '../../store/steps.ts';
 import { findTask } from '../../store/tasks.ts';
-import { answerOnce, type Call, identify } from '../commands/idempotency.ts';
+import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
 import { startQueued } from '../commands/workflows.ts';
 import { scheduleRoutine } from '../routines/schedules.ts';
 import { validateCriteria } from '../tasks/validation.ts';
@@ -27,7 +27,7 @@ type Outcomes = Map<string, Pick<ImportOutcome, 'outcome' | 'state' | 'routine'>
 
 /** Imports each row in its own transaction, so a refused row stops only the rows that depend on it. */
 export function importRows(call: Call, batch: ImportBatch): Promise<{ items: ImportOutcome[] }> {
-  return answerOnce(call, identify(call, 'import', batch), async () => {
+  return answerOnce(call, identifyRequest(call, 'import', batch), async () => {
     const earlier = batch.dry_run ? batch.earlier : [];
     const outcomes: Outcomes = new Map(earlier.map((row) => [row.id, { ...row, outcome: 'imported' }]));
     const { waves, circular } = inWaves(batch.rows);

@@ -28,7 +28,7 @@ import {
   type StoredRoutine,
   saveRoutine,
 } from '../../store/routines.ts';
-import { answerOnce, type Call, commitOnce, identify } from '../commands/idempotency.ts';
+import { answerOnce, type Call, commitOnce, identifyRequest } from '../commands/idempotency.ts';
 import { runOnWorker } from '../commands/workflows.ts';
 import { requireTask } from '../tasks/reads.ts';
 import { validateCriteria, validateDependencies } from '../tasks/validation.ts';
@@ -45,7 +45,7 @@ export async function createRoutine(
   await validateDependencies(services, job.depends_on);
   const { stored: criteria, warnings } = await validateCriteria(services, id, job.criteria);
 
-  const creation = await commitOnce(call, identify(call, 'create routine', spec), async (tx) => {
+  const creation = await commitOnce(call, identifyRequest(call, 'create routine', spec), async (tx) => {
     const created = await insertRoutine(tx, {
       id,
       job: { ...job, criteria },
@@ -118,7 +118,7 @@ export function setPaused(call: Call, id: string, paused: boolean): Promise<Rout
 
 /** The routine's occurrences are kept, including open ones. */
 export async function deleteRoutine(call: Call, id: string): Promise<RoutineView> {
-  const deleted = await commitOnce(call, identify(call, 'delete routine', id), async (tx) => {
+  const deleted = await commitOnce(call, identifyRequest(call, 'delete routine', id), async (tx) => {
     const routine = await requireRoutine(tx, id, lockRoutine);
     await markDeleted(tx, id);
     return viewOf(routine);
@@ -129,7 +129,7 @@ export async function deleteRoutine(call: Call, id: string): Promise<RoutineView
 
 export function triggerRoutine(call: Call, id: string): Promise<TaskView> {
   const { services } = call;
-  const request = identify(call, 'trigger', id);
+  const request = identifyRequest(call, 'trigger', id);
   return answerOnce(call, request, async () => {
     await requireRoutine(services.db, id, findRoutine);
     // The workflow id comes from the request, so a retry finds the task that the first try created.
@@ -152,7 +152,7 @@ async function change(
   content: unknown[],
   edit: (routine: Routine) => Partial<Routine>,
 ): Promise<SavedRoutine> {
-  const changed = await commitOnce(call, identify(call, 'change routine', id, content), async (tx) => {
+  const changed = await commitOnce(call, identifyRequest(call, 'change routine', id, content), async (tx) => {
     const before = await requireRoutine(tx, id, lockRoutine);
     const after = { ...before, ...edit(before) };
     await saveRoutine(tx, after);

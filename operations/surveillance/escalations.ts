@@ -7,7 +7,7 @@ import type { Services } from '../../runtime/services.ts';
 import { acknowledgeSelected, closeSelected, listEscalations } from '../../store/escalations.ts';
 import { appendEvents } from '../../store/events.ts';
 import { findTask } from '../../store/tasks.ts';
-import { type Call, commitOnce, identify } from '../commands/idempotency.ts';
+import { type Call, commitOnce, identifyRequest } from '../commands/idempotency.ts';
 
 interface Escalations {
   items: EscalationView[];
@@ -18,7 +18,7 @@ export function showEscalations({ db }: Services, filter: EscalationFilter): Pro
 }
 
 export function acknowledgeEscalations(call: Call, filter: EscalationSelection): Promise<Escalations> {
-  return commitOnce(call, identify(call, 'acknowledge', filter), async (tx) => ({
+  return commitOnce(call, identifyRequest(call, 'acknowledge', filter), async (tx) => ({
     items: await acknowledgeSelected(tx, filter, call.caller.name),
   }));
 }
@@ -26,7 +26,7 @@ export function acknowledgeEscalations(call: Call, filter: EscalationSelection):
 /** Closes the escalations and leaves their tasks unchanged. */
 export function resolveEscalations(call: Call, filter: EscalationSelection, resolution: string): Promise<Escalations> {
   const by = { actor: call.caller.name, resolution };
-  return commitOnce(call, identify(call, 'resolve', filter, resolution), async (tx) => {
+  return commitOnce(call, identifyRequest(call, 'resolve', filter, resolution), async (tx) => {
     const items = await closeSelected(tx, filter, by);
     for (const { task_id, reason } of items) {
       const task = task_id && (await findTask(tx, task_id));

@@ -26,7 +26,7 @@ import {
   type Sweep,
 } from '../../store/sweeps.ts';
 import { LOCK_TIMEOUT, lockTask } from '../../store/tasks.ts';
-import { answerOnce, type Call, identify } from '../commands/idempotency.ts';
+import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
 import { sendSystemCommand } from '../commands/send.ts';
 import { runOnWorker, startWorkflow } from '../commands/workflows.ts';
 import { SWEEP_TIMEOUT } from '../routines/schedules.ts';
@@ -43,7 +43,7 @@ const REPORTS_SHOWN = 20;
 type Finding = Exclude<keyof SweepFindings, 'examined'>;
 
 export function runSweep(call: Call): Promise<SweepReport> {
-  const request = identify(call, 'sweep');
+  const request = identifyRequest(call, 'sweep');
   // The workflow id comes from the request, so a caller who lost the connection rejoins the same sweep on retry.
   const workflowId = `sweep-by-hand-${stableId(request)}`;
   return answerOnce(call, request, () =>

@@ -14,7 +14,14 @@ import { timestamp } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';
 import { stableId } from '../../store/requests.ts';
 import { claimableTaskIds } from '../../store/tasks.ts';
-import { answerOf, type Call, commitOnce, earlierOutcome, identify, recordedAnswer } from '../commands/idempotency.ts';
+import {
+  answerOf,
+  type Call,
+  commitOnce,
+  earlierOutcome,
+  identifyRequest,
+  recordedAnswer,
+} from '../commands/idempotency.ts';
 import { runCommand, sendCommand } from '../commands/send.ts';
 import { reloadWorkflow, runOnWorker } from '../commands/workflows.ts';
 import { requireTask } from './reads.ts';
@@ -26,7 +33,7 @@ const SKIP_FAILED_BASELINE_MS = 60_000;
 export class NoBaseline extends Error {}
 
 export async function claimTask(call: Call, id: string, body: ActionBody<'claim'>): Promise<ClaimedTask> {
-  const task = await runCommand(call, id, identify(call, 'claim', id, body), (found) =>
+  const task = await runCommand(call, id, identifyRequest(call, 'claim', id, body), (found) =>
     claimCommand(call, found, body),
   );
   return claimedView(call.services, task);
@@ -34,7 +41,7 @@ export async function claimTask(call: Call, id: string, body: ActionBody<'claim'
 
 /** Claims the oldest task that is ready for the caller. Null when there is none. */
 export async function claimNext(call: Call, body: NextRequest): Promise<ClaimedTask | null> {
-  const request = identify(call, 'next', body);
+  const request = identifyRequest(call, 'next', body);
   const earlier = await earlierOutcome<Task | null>(call, request);
   const task = earlier ? answerOf(earlier) : await claimFirstReady(call, request, body);
   if (earlier && task) await reloadWorkflow(call.services, task.id);

@@ -10,7 +10,7 @@ import { wasCreatedAs } from '../../store/events.ts';
 import { findRoutine } from '../../store/routines.ts';
 import { writeNewTask } from '../../store/steps.ts';
 import { findTask } from '../../store/tasks.ts';
-import { answerOf, type Call, commitOnce, earlierOutcome, identify, partOf } from '../commands/idempotency.ts';
+import { answerOf, type Call, commitOnce, earlierOutcome, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { startQueued } from '../commands/workflows.ts';
 import { validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
@@ -25,7 +25,7 @@ interface Creation {
 export async function createTask(call: Call, given: TaskSpec): Promise<{ created: boolean; task: CreatedTask }> {
   const { services } = call;
   const spec = { ...given, criteria: services.criteria.parse(given.criteria) };
-  const request = identify(call, 'create', spec);
+  const request = identifyRequest(call, 'create', spec);
   const earlier = await earlierOutcome<Creation>(call, request);
   const { created, task, warnings } = earlier ? answerOf(earlier) : await create();
   return { created, task: { ...taskView(services, task), warnings } };

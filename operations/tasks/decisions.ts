@@ -10,7 +10,7 @@ import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { termsAfterAmend } from '../../core/task/workspace.ts';
 import type { Services } from '../../runtime/services.ts';
 import { selectTaskIds } from '../../store/tasks.ts';
-import { type Call, identify, partOf } from '../commands/idempotency.ts';
+import { type Call, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
 import { measureBaseline } from './claims.ts';
 import { requireTask } from './reads.ts';
@@ -35,7 +35,7 @@ export async function approveOrReject(
   type: 'approve' | 'reject',
   body: ActionBody<'approve' | 'reject'>,
 ): Promise<TaskView> {
-  const task = await runCommand(call, id, identify(call, type, id, body), (current) => ({
+  const task = await runCommand(call, id, identifyRequest(call, type, id, body), (current) => ({
     ...body,
     type,
     actor: call.caller.name,
@@ -50,7 +50,7 @@ export async function retryReassignOrCancel(
   id: string,
   decision: PlainDecision[keyof PlainDecision],
 ): Promise<TaskView> {
-  const task = await runCommand(call, id, identify(call, id, decision), () => ({
+  const task = await runCommand(call, id, identifyRequest(call, id, decision), () => ({
     ...decision,
     actor: call.caller.name,
   }));
@@ -62,7 +62,7 @@ export async function amendTask(call: Call, id: string, given: ActionBody<'amend
   const body = { ...given, criteria: given.criteria && services.criteria.parse(given.criteria) };
   const { depends_on, rebaseline, ...terms } = body;
   const { stored, warnings } = await validateCriteria(services, id, terms.criteria ?? []);
-  const task = await runCommand(call, id, identify(call, 'amend', id, body), async (current) => {
+  const task = await runCommand(call, id, identifyRequest(call, 'amend', id, body), async (current) => {
     const dependencies = depends_on && { depends_on, waiting_for: await validateDependencies(services, depends_on) };
     const command = {
       type: 'amend',

@@ -7,14 +7,14 @@ import { checkRequest, DRY_RUN_WORKFLOW, roundTimeoutMs } from '../../core/task/
 import { workspaceForDryRun } from '../../core/task/workspace.ts';
 import { storable } from '../../core/text.ts';
 import { stableId } from '../../store/requests.ts';
-import { answerOnce, type Call, identify } from '../commands/idempotency.ts';
+import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
 import { runOnWorker } from '../commands/workflows.ts';
 import { requireTask } from './reads.ts';
 
 export async function checkTask(call: Call, id: string, body: ActionBody<'check'>): Promise<DryRun> {
   const { result, workspace, claim_id } = body;
   if (result !== undefined && isOversized(result)) refuse('too_large', 'The result is over 256 KiB.');
-  const request = identify(call, 'check', id, result, ...[workspace, claim_id && { claim_id }].filter(Boolean));
+  const request = identifyRequest(call, 'check', id, result, ...[workspace, claim_id && { claim_id }].filter(Boolean));
   const text = result === undefined ? null : storable(result);
   return answerOnce(call, request, async () => {
     const task = await requireTask(call.services, id, { actor: call.caller.name, claim_id });

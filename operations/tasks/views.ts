@@ -3,12 +3,12 @@ import type { RoutineView } from '../../core/contract/routines.ts';
 import { workflowId } from '../../core/names.ts';
 import { expectationOf, needsWorkspace, withoutTraits } from '../../core/task/criteria.ts';
 import { agentOf, attemptsLeft, liveClaim, type Task } from '../../core/task/task.ts';
-import { scopeOf } from '../../core/task/verdict.ts';
+import { checkedLocationOf } from '../../core/task/verdict.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { StoredRoutine } from '../../store/routines.ts';
 
 /** Defaults for verifications that were stored without these fields. */
-const VERIFICATION_DEFAULTS = { ...scopeOf({}), passed_before_work: false, heuristic: false };
+const VERIFICATION_DEFAULTS = { ...checkedLocationOf({}), passed_before_work: false, heuristic: false };
 
 /** Leaves out the claim's id, which only its holder may know. */
 export function taskView({ settings }: Services, task: Task): TaskView {

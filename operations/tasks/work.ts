@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { ActionBody } from '../../core/contract/requests.ts';
 import type { TaskView } from '../../core/contract/responses.ts';
-import { type Call, identify, recordedAnswer } from '../commands/idempotency.ts';
+import { type Call, identifyRequest, recordedAnswer } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
 import { waitForVerdict } from './verdicts.ts';
 import { taskView } from './views.ts';
@@ -10,7 +10,7 @@ const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}/;
 
 export async function heartbeatTask(call: Call, id: string, { claim_id }: ActionBody<'heartbeat'>): Promise<TaskView> {
   const command = { type: 'heartbeat', actor: call.caller.name, claim_id } as const;
-  const request = { ...identify(call, id, command), fleeting: true };
+  const request = { ...identifyRequest(call, id, command), fleeting: true };
   return taskView(call.services, await runCommand(call, id, request, () => command, command));
 }
 
@@ -21,7 +21,10 @@ export async function stopTask(
   body: ActionBody<'fail'>,
 ): Promise<TaskView> {
   const command = { type, actor: call.caller.name, ...body };
-  return taskView(call.services, await runCommand(call, id, identify(call, id, command), () => command, command));
+  return taskView(
+    call.services,
+    await runCommand(call, id, identifyRequest(call, id, command), () => command, command),
+  );
 }
 
 /** Returns the task after its verdict, or still in `pending_review` if none comes within `wait`. */
@@ -31,7 +34,7 @@ export async function completeTask(
   { wait, ...body }: ActionBody<'complete'>,
 ): Promise<TaskView> {
   // `wait` is not part of the fingerprint: a retry may wait longer and is still the same request.
-  const request = identify(call, 'complete', id, body);
+  const request = identifyRequest(call, 'complete', id, body);
   // A malformed traceparent is ignored, as the W3C standard requires.
   const traceparent = TRACEPARENT.exec(call.traceparent ?? '')?.[0];
   const command = {

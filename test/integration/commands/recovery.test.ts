@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { transition } from '../../../core/rules/transition.ts';
-import { identify } from '../../../operations/commands/idempotency.ts';
+import { identifyRequest } from '../../../operations/commands/idempotency.ts';
 import { pipelined, transaction } from '../../../store/database.ts';
 import { writeDecision } from '../../../store/steps.ts';
 import { findTask } from '../../../store/tasks.ts';
@@ -34,7 +34,7 @@ test('a completion that was committed and then forgotten gets its one verdict on
   await commitBehindTheWorkflow(
     id,
     { type: 'complete', ...body },
-    identify({ caller: { name: 'ada' }, idempotencyKey }, 'complete', id, body),
+    identifyRequest({ caller: { name: 'ada' }, idempotencyKey }, 'complete', id, body),
   );
   expect(await ada.complete(id, body, { idempotencyKey })).toMatchObject({ state: 'correcting', attempts: 1 });
   expect(await events(id, 'verdict')).toHaveLength(1);

@@ -242,7 +242,7 @@ test('a runner checks files that the worker cannot see, with no database; away, 
   const away = await ada.complete(id, done);
   expect(statuses(away)).toEqual(['error', 'error', 'error', 'pass', 'pass']);
   expect(away).toMatchObject({ state: 'pending_review', attempts_left: 2 });
-  expect(away.verification.checks[0].observed).toContain('the runner box is away');
+  expect(away.verification.checks[0].observed).toContain('the runner box is not responding');
 
   await startRunner();
   await operator.retry(id, { reason: 'It is back.' });

@@ -86,6 +86,16 @@ test('it raises wherever the API refuses, with the same code', async () => {
   await expect(complete(await create(), 'x'.repeat(256 * 1024 + 1))).rejects.toThrow('too_large');
 });
 
+test("a queued completion shows as pending_review, and not as the previous attempt's verdict", async () => {
+  const id = await create();
+  await ada.complete(id, { result: 'alpha' });
+  const shown = `select status, verification_status from countersign.agent_tasks where id = '${id}'`;
+  const [, queued] = await db.query(`select countersign.complete_task('${id}', 'alpha beta', 'ada'); ${shown}`);
+  expect(queued.rows).toEqual([{ status: 'done', verification_status: 'pending_review' }]);
+  await reaches(id, { state: 'verified' });
+  expect((await db.query(shown)).rows).toEqual([{ status: 'done', verification_status: 'verified' }]);
+});
+
 test('two workers deliver each completion once', async () => {
   await addWorker();
   const ids = await Promise.all(Array.from({ length: 8 }, () => create()));
