@@ -30,6 +30,7 @@ export interface CriterionDefinition<
   /**
    * The fields that take placeholders, and what each holds. A nested field is named with dots, and lists add nothing:
    * `evidence.files`. Paths, globs and URLs reach `check` with their values in them; `query` binds those of SQL.
+   * With this key, even an empty one, a placeholder in any other field gets a warning.
    */
   placeholders?: Record<string, FieldKind>;
   /** 30s if left out. */
@@ -51,7 +52,7 @@ export interface CriterionDefinition<
     criterion: Written<Type, Fields>,
     context: Pick<CheckContext, 'query'>,
   ): Promise<Pick<JudgeInput, 'rubric' | 'evidence'> | Finding>;
-  /** For `task diff`, on the server: the changes since the baseline, in more detail than a check keeps. */
+  /** For `task diff`: the changes since the baseline, in more detail than a check keeps. Not open to plug-ins. */
   readChanges?(
     criterion: Written<Type, Fields>,
     context: ChangesContext,

@@ -58,8 +58,10 @@ async function readJournal(
   if (!digest) return 'The task has not been claimed, so it has changed nothing yet.';
   if (!query.until && isFinal(task.state)) return 'The task ended before a check had seen its changes.';
   const result = (await findResult(db, task.id, task.attempts)) ?? null;
-  const fields = result === null ? null : readResultFields(result, resultFieldsOf([criterion])).values;
-  const values = placeholdersOf(checkRequest(task, { text: result }), fields);
+  const fields = readResultFields(result ?? '', resultFieldsOf([criterion]));
+  // Until a result has the fields they are NULL, so that the changes are still listed.
+  const hasFields = Object.keys(fields.faults).length === 0;
+  const values = placeholdersOf(checkRequest(task, { text: result }), hasFields ? fields.values : null);
   const context = {
     query: queryFunction(sources, { values, timeoutMs: timeoutMs(criterion) }),
     claimPeriods: (labels: string[]) => readClaimPeriods(db, task.root_id, labels),
