@@ -107,7 +107,10 @@ export function checkActivities(
         const definition = criteria.find(stored);
         if (isFinding(definition)) return toCheck(stored, index, definition);
         const resolved = resolveCriterion(definition, stored, placeholders, fields?.faults);
-        if ('finding' in resolved) return toCheck(stored, index, resolved.finding);
+        if ('finding' in resolved) {
+          const isPermanent = stored.within !== undefined && resolved.finding.status === 'fail';
+          return toCheck(stored, index, { ...resolved.finding, ...(isPermanent && { permanent: true }) });
+        }
         criterion = resolved.criterion;
         if (lacksResult && !takesBaseline) return toCheck(criterion, index, NO_RESULT);
 

@@ -129,6 +129,10 @@ function nextStep(task: Task): string[] {
   if (task.state === 'pending_review') {
     const checks = task.verification?.checks;
     if (!checks) return ['The checks are running.'];
+    if (task.waiting_until)
+      return [
+        `A check needs more time, and is looked at again until ${shortTime(task.waiting_until)}. That costs no attempt.`,
+      ];
     if (checks.some(({ lasting }) => lasting))
       return ['A check could not run. That costs no attempt, and waits for an operator.'];
     return checks.some((check) => check.status === 'error')

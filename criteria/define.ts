@@ -19,7 +19,7 @@ export interface CriterionDefinition<
   Snapshot = unknown,
 > {
   type: Type;
-  /** Zod schemas, by field name. `name`, `critical` and `timeout` are added, and any other field is refused. */
+  /** Zod schemas, by field name. The common fields, such as `name`, are added, and any other is refused. */
   fields: Fields;
   /** Rules that span several fields, as in zod's `superRefine`. */
   refine?(criterion: Written<Type, Fields>, context: z.RefinementCtx): void;

@@ -8,6 +8,7 @@ import type { StoredCriterion } from '../core/task/traits.ts';
 import * as builtIn from './built-in.ts';
 import type { CheckContext, CheckResult, CriterionDefinition, CriterionOf } from './define.ts';
 import { placeholderTraits } from './placeholders/uses.ts';
+import { refineTiming } from './timing-fields.ts';
 
 export type BuiltInCriterion = CriterionOf<(typeof builtIn)[keyof typeof builtIn]>;
 
@@ -77,9 +78,12 @@ export function createRegistry(plugins: CriterionDefinition[] = [], serverTypes:
 
 export const BUILT_IN: Registry = createRegistry();
 
-function schemaOf({ type, fields, refine }: CriterionDefinition): z.ZodObject {
-  const schema = strictObject({ type: z.literal(type), ...COMMON_FIELDS, ...fields });
-  return refine ? schema.superRefine((criterion, context) => refine(criterion as Criterion, context)) : schema;
+function schemaOf(definition: CriterionDefinition): z.ZodObject {
+  const { type, fields, refine } = definition;
+  return strictObject({ type: z.literal(type), ...COMMON_FIELDS, ...fields }).superRefine((criterion, context) => {
+    refine?.(criterion as Criterion, context);
+    refineTiming(definition, criterion as Criterion, context);
+  });
 }
 
 function unionOf(schemas: Map<string, z.ZodObject>): z.ZodType<Criterion> {

@@ -29,6 +29,7 @@ export const SWEEP_CRITERIA = [
     `select count(*) from countersign.sweeps s, countersign.tasks t
      where s.id = {{task_id}} and t.position <= s.last_position and t.updated_at < s.started_at and not t.hidden
        and t.state in ('pending', 'correcting', 'pending_review') and t.idle_since < s.idle_before
+       and (t.review -> 'waiting' is null or (t.review ->> 'due_at')::timestamptz < s.started_at)
        and not exists (
          select from countersign.escalations e
          where e.task_id = t.id and coalesce(e.closed_at, 'infinity') > s.idle_before)

@@ -20,6 +20,7 @@ import { placeholdersOf } from '../core/task/placeholders.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
 import type { StoredCriterion } from '../core/task/traits.ts';
 import { hasError, type RoundResult, scopeOf, verdictOf } from '../core/task/verdict.ts';
+import { mayPassLater, notYet } from '../core/task/within.ts';
 import { slowQueue, workspaceRefOf } from '../core/task/workspace.ts';
 import { CHECK_OPTIONS, createRound, fetchResultFields, orError, workspaceQueue } from './check-round.ts';
 
@@ -56,6 +57,16 @@ export async function checkCriteria(request: CheckRequest, caption: string): Pro
     return toCheck(criterion, index, await orError(request, () => askJudge(request, criterion, result, name, checks)));
   });
   return { ...scope, checks: await Promise.all(judged) };
+}
+
+/** Runs only the criteria at these positions, and gives their checks in the same order. */
+export async function checkSome(request: CheckRequest, positions: number[], caption: string): Promise<Check[]> {
+  const round = createRound(request, caption);
+  if (request.criteria.some((criterion, index) => positions.includes(index) && needsWorkspace(criterion))) {
+    await round.inspectWorkspace();
+  }
+  await round.run((_, index) => positions.includes(index));
+  return round.checks.flatMap(({ stamp, ...check }) => check);
 }
 
 async function askJudge(
@@ -101,5 +112,9 @@ async function readEvidenceFiles(
 /** Runs the checks without using an attempt or recording an event. */
 export async function dryRun(request: CheckRequest): Promise<DryRun> {
   const found = await checkCriteria(request, 'Dry run');
-  return { verdict: verdictOf(found.checks), ...found };
+  const checks = found.checks.map((check, index) => {
+    const criterion = request.criteria[index] as StoredCriterion;
+    return mayPassLater(criterion, check) ? notYet(criterion, check) : check;
+  });
+  return { verdict: verdictOf(checks), ...found, checks };
 }

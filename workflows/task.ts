@@ -1,14 +1,13 @@
-import { allHandlersFinished, CancellationScope, condition, continueAsNew, workflowInfo } from '@temporalio/workflow';
+import { allHandlersFinished, CancellationScope, condition, continueAsNew, patched } from '@temporalio/workflow';
 import { nextDeadline } from '../core/rules/transition.ts';
 import { checkRequest, type TaskName } from '../core/task/messages.ts';
 import { isFinal } from '../core/task/states.ts';
 import type { Review, Task } from '../core/task/task.ts';
 import { checkCriteria } from './checks.ts';
 import { setHandlers } from './handlers.ts';
+import { historyIsLong } from './history.ts';
 import { loadTaskState, type TaskState } from './task-state.ts';
-
-const MAX_HISTORY_EVENTS = 500;
-const MAX_HISTORY_BYTES = 4_000_000;
+import { waitForChecks } from './within.ts';
 
 export type TaskOutcome = Pick<Task, 'title' | 'state' | 'attempts' | 'feedback' | 'correction_task_id'>;
 
@@ -22,8 +21,11 @@ export async function task(named: TaskName): Promise<TaskOutcome> {
   const mustClose = (): boolean => isFinal(state.task.state) || historyIsLong();
   while (!mustClose()) {
     const deadline = nextDeadline(state.task, state.policy);
-    if (deadline === null || deadline > Date.now()) await sleepUntil(state, deadline, mustClose);
-    else if (state.task.review) await review(state, state.task.review);
+    const isDue = deadline !== null && deadline <= Date.now();
+    const current = state.task.review;
+    if (!isDue && current?.waiting && patched('within')) await waitForChecks(state, current, mustClose);
+    else if (!isDue) await sleepUntil(state, deadline, mustClose);
+    else if (current) await review(state, current);
     else await state.apply({ type: 'tick', actor: null });
   }
 
@@ -56,9 +58,4 @@ async function sleepUntil(state: TaskState, deadline: number | null, mustClose: 
   if (deadline === null) return condition(mustWake);
   const summary = state.task.review ? 'Pause before checking again' : `Lease of ${state.task.lease}`;
   await condition(mustWake, deadline - Date.now(), { summary });
-}
-
-function historyIsLong(): boolean {
-  const { historyLength, historySize, continueAsNewSuggested } = workflowInfo();
-  return continueAsNewSuggested || historyLength > MAX_HISTORY_EVENTS || historySize > MAX_HISTORY_BYTES;
 }

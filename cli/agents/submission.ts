@@ -4,8 +4,10 @@ import type { ActionInput, CallOptions, Countersign, Task, VerdictStatus } from 
 import { codeOf } from './claims.ts';
 
 const OUTAGE_TIMEOUT_MS = 10 * 60_000;
+/** A hook must not sit out a check's `within`, which can be days. */
+const SHORT_WAIT_SECONDS = 2;
 
-/** With `keepWaiting`, calls retry during an outage and wait for the rechecks that follow a check's error. */
+/** With `keepWaiting`, calls retry during an outage and wait for `within` and for the rounds that follow a check's error. */
 export interface WaitOptions extends CallOptions {
   keepWaiting: boolean;
 }
@@ -23,10 +25,12 @@ export async function submit(
 }
 
 export async function awaitReview(client: Countersign, id: string, waiting: WaitOptions): Promise<Task> {
+  const { keepWaiting } = waiting;
   for (;;) {
-    const ask = (): Promise<VerdictStatus> => client.verdict(id, { rechecks: waiting.keepWaiting }, waiting);
+    const query = keepWaiting ? { rechecks: true } : { wait: SHORT_WAIT_SECONDS };
+    const ask = (): Promise<VerdictStatus> => client.verdict(id, query, waiting);
     const { checking, ...task } = await retryDuringOutage(ask, waiting);
-    if (!checking) return task;
+    if (!checking || (!keepWaiting && task.waiting_until)) return task;
   }
 }
 

@@ -7,6 +7,8 @@ export const COMMON_FIELDS = {
   name: filledText.max(200, 'at most 200 characters').optional(),
   critical: z.boolean().optional(),
   timeout: duration('10ms', '1h').optional(),
+  within: duration('100ms', '30d').optional(),
+  holds_for: duration('100ms', '3660d').optional(),
 };
 
 export type CommonFields = z.output<z.ZodObject<typeof COMMON_FIELDS>>;

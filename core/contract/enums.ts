@@ -31,6 +31,8 @@ export const EVENT_TYPES = [
   'review_started',
   'verdict',
   'check_error',
+  'wait_started',
+  'wait_ended',
   'approval_requested',
   'correction_created',
   'lease_ended',

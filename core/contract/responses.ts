@@ -30,6 +30,7 @@ export const check = feedback
     judge: judgement.optional(),
     changes: changeSummary.optional().describe('The changes of rows that the check saw.'),
     lasting: z.literal(true).optional().describe('An error that only an operator can fix, so it escalates at once.'),
+    permanent: z.literal(true).optional().describe('With `within`: the result is at fault, so waiting cannot help.'),
     retry_after_ms: z.int().optional().describe('With an error: how long the service asked callers to wait.'),
   })
   .meta({ id: 'Check' });
@@ -62,7 +63,9 @@ const verification = z.object({
   reason: z.string().nullable(),
   imported: z.boolean().describe('The decision was taken over from an imported row.'),
   ...scope,
-  passed_before_work: z.boolean().describe('Every check of the outside world had passed at the first claim already.'),
+  passed_before_work: z
+    .boolean()
+    .describe('Every outside check had passed at the first claim already, and the task lacks `allow_no_work`.'),
   heuristic: z.boolean().describe('An llm_eval was passed by the heuristic, which only counts characters.'),
   at: timestamp,
 });
@@ -156,6 +159,9 @@ export const task = z
       .nullable(),
     stop_reason: z.string().nullable().describe('What the agent gave as its reason in block or fail.'),
     verification: verification.nullable(),
+    waiting_until: timestamp
+      .nullable()
+      .describe('Set while a check with `within` is looked at again: when its time is up.'),
     feedback: z.array(feedback).describe('What failed last, here or in the task that this one corrects.'),
     root_id: z.string(),
     correction_task_id: z.string().nullable(),

@@ -3,15 +3,17 @@ import { refuse } from '../errors.ts';
 import { HEURISTIC } from '../names.ts';
 import type { Command, ReviewedVersion } from '../task/commands.ts';
 import { hasRule, MAX_AUTOMATIC_FIXES } from '../task/policy.ts';
-import { attemptsLeft, correctionOf, type Task } from '../task/task.ts';
+import { attemptsLeft, correctionOf, nextRound, type Task } from '../task/task.ts';
 import { caveats, describeChecks, feedbackFrom, hasError, scopeOf, verdictOf } from '../task/verdict.ts';
 import { count } from '../text.ts';
 import { timestamp } from '../time.ts';
 import { endClaim, startLease } from './leases.ts';
 import { moveTo, note, type StepBuilder } from './step-builder.ts';
+import { findWait, startWait } from './within.ts';
 
-export function scheduleChecks({ task, now }: StepBuilder): void {
-  task.review = { round: (task.review?.round ?? 0) + 1, due_at: timestamp(now), errors: 0 };
+export function scheduleChecks({ task, now, policy }: StepBuilder): void {
+  const startOfReview = hasRule(policy, 'waits_within') && { started_at: task.review?.started_at ?? timestamp(now) };
+  task.review = { round: (task.review?.round ?? 0) + 1, due_at: timestamp(now), errors: 0, ...startOfReview };
   task.verification = null;
 }
 
@@ -32,13 +34,14 @@ export function requireCurrent(task: Task, seen: ReviewedVersion): void {
 
 export function checked(step: StepBuilder, command: Command<'checked'>): void {
   const { task } = step;
-  const { checks } = command;
   const { review } = task;
   requireCurrent(task, command);
   if (!review?.due_at || review.round !== command.round) refuse('wrong_state', 'This round of checks is over.');
-  if (checks.length !== task.criteria.length) refuse('invalid', 'Each criterion needs exactly one check.');
+  if (command.checks.length !== task.criteria.length) refuse('invalid', 'Each criterion needs exactly one check.');
 
-  const verdict = verdictOf(checks);
+  const { checks, wait } = findWait(step, review, command.checks);
+  // A FAIL beside a check that still has time comes from a critical failure, which no wait could undo.
+  const verdict = wait && verdictOf(checks) !== 'FAIL' ? null : verdictOf(checks);
   addVerification(step, { verdict, checks, ...scopeOf(command), decided_by: null, reason: null });
   if (verdict !== null) task.feedback = feedbackFrom(checks);
   const data = { attempt: task.attempts, verdict, feedback: feedbackFrom(checks) };
@@ -61,15 +64,12 @@ export function checked(step: StepBuilder, command: Command<'checked'>): void {
   } else if (hasError(checks)) {
     const delay = retryDelayMs(step, checks, review.errors);
     const due_at = delay === undefined ? null : timestamp(step.now + delay);
-    task.review = {
-      round: review.round + 1,
-      due_at,
-      errors: review.errors + 1,
-      ...(due_at === null && { gave_up: true }),
-    };
+    task.review = nextRound(review, { due_at, errors: review.errors + 1, ...(due_at === null && { gave_up: true }) });
     note(step, 'check_error', `No verdict: ${describeErrors(checks)}`, { attempt: task.attempts, recheck_at: due_at });
+  } else if (wait) {
+    startWait(step, review, wait, checks);
   } else {
-    task.review = { round: review.round + 1, due_at: null, errors: 0 };
+    task.review = nextRound(review, { due_at: null, errors: 0 });
     note(step, 'approval_requested', 'Nothing failed; the rest waits for an operator', { attempt: task.attempts });
   }
 }
@@ -80,13 +80,14 @@ export function addVerification(
 ): void {
   const { task, now, policy } = step;
   const { folder, folder_chosen_by_agent, ...rest } = found;
+  const allowsNoWork = hasRule(policy, 'allows_no_work') && task.allow_no_work;
   task.verification = {
     attempt: task.attempts,
     criteria_revision: task.criteria_revision,
     at: timestamp(now),
     imported: false,
     git: null,
-    passed_before_work: task.baseline?.passed_before_work ?? false,
+    passed_before_work: !allowsNoWork && (task.baseline?.passed_before_work ?? false),
     heuristic: found.checks.some(({ status, judge }) => status === 'pass' && judge?.model === HEURISTIC),
     ...rest,
     ...(hasRule(policy, 'records_folder') && scopeOf(found)),

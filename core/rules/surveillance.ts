@@ -5,7 +5,7 @@ import { isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
 import { timestamp } from '../time.ts';
 import { moveTo, note, requireState, type StepBuilder } from './step-builder.ts';
 
-const PROGRESS: NewEvent['type'][] = ['submitted', 'verdict', 'retried', 'reassigned', 'review_started'];
+const PROGRESS: NewEvent['type'][] = ['submitted', 'verdict', 'retried', 'reassigned', 'review_started', 'wait_ended'];
 /** Claims count as progress only before the first attempt: reclaiming a correction without submitting does not. */
 const PROGRESS_BEFORE_AN_ATTEMPT: NewEvent['type'][] = [...PROGRESS, 'claimed', 'lease_ended', 'blocked'];
 

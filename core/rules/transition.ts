@@ -12,6 +12,7 @@ import { applyDeadlines, claimDeadline, endClaim } from './leases.ts';
 import { checked } from './review.ts';
 import type { StepBuilder } from './step-builder.ts';
 import { supersede, sweep, updateIdleTime } from './surveillance.ts';
+import { endWait } from './within.ts';
 import { block, claim, complete, fail, heartbeat } from './work.ts';
 
 const RULES: { [Type in CommandType]: (step: StepBuilder, command: Command<Type>) => void } = {
@@ -27,6 +28,7 @@ const RULES: { [Type in CommandType]: (step: StepBuilder, command: Command<Type>
   amend,
   cancel,
   checked,
+  end_wait: endWait,
   tick: () => {},
   sweep,
   supersede,

@@ -1,3 +1,4 @@
+import type { Criterion } from '../contract/criteria.ts';
 import type { Check, DryRun, Feedback, TaskView } from '../contract/responses.ts';
 import { count } from '../text.ts';
 import { namesIn, resultFieldsAmong } from './placeholders.ts';
@@ -7,8 +8,8 @@ import { caveats } from './verdict.ts';
 
 export function briefing(task: TaskView): string {
   const criteria = task.expectations.map(
-    ({ name, critical, expected, detail }) =>
-      `- ${name}${critical ? ' (critical)' : ''}: ${expected}${detail ? `, by ${detail}` : ''}`,
+    ({ name, critical, expected, detail }, index) =>
+      `- ${name}${critical ? ' (critical)' : ''}: ${expected}${detail ? `, by ${detail}` : ''}${timing(task.criteria[index] as Criterion)}`,
   );
   const values = placeholderLines(task).map((line) => `- ${line}`);
   return paragraphs(
@@ -17,6 +18,7 @@ export function briefing(task: TaskView): string {
     `It is done only when Countersign has found that all of these hold:\n${criteria.join('\n')}`,
     values.length > 0 && `For this task:\n${values.join('\n')}`,
     task.description,
+    task.allow_no_work && 'If there is nothing to do, say so: that is a proper outcome.',
     task.workspace && `Files are checked in ${task.workspace}.`,
     `You have ${count(task.attempts_left, 'attempt')} left.`,
   );
@@ -52,6 +54,10 @@ export function statusMessage(task: TaskView): string {
   }
   if (state === 'pending_review') {
     if (!verification) return `${id} is submitted, and its checks are running. It is not verified yet.`;
+    if (task.waiting_until) {
+      const open = verification.checks.filter(({ status }) => status !== 'pass');
+      return `${id} is submitted, and not verified yet. Some checks take time, and are looked at again until ${task.waiting_until}. Do not do the work again.\n${feedbackList(open)}`;
+    }
     const broken = verification.checks.filter(({ status }) => status === 'error');
     return broken.length > 0
       ? `${id} is not verified yet, since a check could not run. That is not your fault, and it will be tried again:\n${feedbackList(broken)}`
@@ -91,6 +97,14 @@ export function feedbackList(feedback: Feedback[]): string {
 export function isWorkable({ state, attempts_left, stop_reason, waiting_for }: TaskView): boolean {
   const isOpen = state === 'pending' || state === 'in_progress' || state === 'correcting';
   return isOpen && attempts_left > 0 && stop_reason === null && waiting_for.length === 0;
+}
+
+function timing({ within, holds_for }: Criterion): string {
+  const remarks = [
+    within && `it has ${within} after you finish, so do not wait for it`,
+    holds_for && `it has to stay true for ${holds_for}`,
+  ].filter(Boolean);
+  return remarks.length > 0 ? ` (${remarks.join('; ')})` : '';
 }
 
 function checkedIn(scope: Pick<DryRun, 'folder'> | null): string | undefined {

@@ -55,6 +55,8 @@ interface CommandFields {
 
   /** A round of checks has ended. */
   checked: ReviewedVersion & Partial<Scope> & { actor: null; round: number; checks: Check[] };
+  /** The checks that waited under `within` in this round need no more time. */
+  end_wait: { actor: null; round: number };
   /** Time has passed. */
   tick: { actor: null };
   /** A surveillance sweep checks the task, and marks it neglected if it has been idle since `idle_before`. */

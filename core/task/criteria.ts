@@ -10,7 +10,7 @@ import type { StoredCriterion, Traits } from './traits.ts';
 /** The result of checking one criterion. */
 export type Finding = Pick<
   Check,
-  'status' | 'observed' | 'duration_ms' | 'judge' | 'changes' | 'lasting' | 'retry_after_ms'
+  'status' | 'observed' | 'duration_ms' | 'judge' | 'changes' | 'lasting' | 'permanent' | 'retry_after_ms'
 >;
 
 const DEFAULT_TIMEOUT = '30s';

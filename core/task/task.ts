@@ -28,6 +28,10 @@ export interface Review {
   errors: number;
   /** The retries are used up. Stays set while a sweep retries once more, so that the escalation stays open. */
   gave_up?: true;
+  /** When the attempt went under review, which is what `within` counts from. Earlier versions did not record it. */
+  started_at?: Timestamp | undefined;
+  /** The positions of the criteria that failed and still have time. They are looked at again until `due_at`. */
+  waiting?: number[];
 }
 
 /** What the checks measured at the first claim, before any work. */
@@ -197,6 +201,10 @@ export function isExhausted(task: Task): boolean {
 
 export function isBlocked(task: Task): boolean {
   return task.stop_reason !== null && (task.state === 'pending' || task.state === 'correcting');
+}
+
+export function nextRound(review: Review, fields: Omit<Review, 'round' | 'started_at'>): Review {
+  return { round: review.round + 1, ...fields, ...(review.started_at && { started_at: review.started_at }) };
 }
 
 export function awaitsApproval(task: Task): boolean {

@@ -28,14 +28,17 @@ export async function waitForVerdict({ verdictListener }: Services, id: string, 
   }
 }
 
-/** Returns the task once its running checks end. With `rechecks`, also waits for the rechecks after a check's error. */
+/** Returns the task once its checks end, `within` included. With `rechecks`, also waits for the rechecks after a check's error. */
 export async function showVerdict(
   { services, caller }: Call,
   id: string,
   { wait, rechecks }: VerdictQuery,
 ): Promise<VerdictStatus> {
   const isChecking = ({ state, verification, review }: Task): boolean =>
-    state === 'pending_review' && (verification === null || (rechecks && Boolean(review?.due_at) && !review?.gave_up));
+    state === 'pending_review' &&
+    (verification === null ||
+      review?.waiting !== undefined ||
+      (rechecks && Boolean(review?.due_at) && !review?.gave_up));
   const task = await waitForVerdict(services, id, {
     seconds: wait,
     read: (earlier) => requireTask(services, earlier?.id ?? id, { actor: caller.name }),

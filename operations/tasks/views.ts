@@ -5,6 +5,7 @@ import { expectationOf, needsWorkspace, withoutTraits } from '../../core/task/cr
 import { dateOf, namesUsedBy } from '../../core/task/placeholders.ts';
 import { agentOf, attemptsLeft, liveClaim, type Task } from '../../core/task/task.ts';
 import { scopeOf } from '../../core/task/verdict.ts';
+import { waitingUntil } from '../../core/task/within.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { StoredRoutine } from '../../store/routines.ts';
 
@@ -48,6 +49,7 @@ export function taskView({ settings }: Services, task: Task): TaskView {
       : null,
     stop_reason: task.stop_reason,
     verification: verification && { ...VERIFICATION_DEFAULTS, ...verification },
+    waiting_until: waitingUntil(task),
     feedback: task.feedback,
     root_id: task.root_id,
     correction_task_id: task.correction_task_id,

@@ -47,7 +47,8 @@ export async function completeTask(
     // The request's stored outcome is updated during this attempt's review, and is frozen at its verdict.
     read: (earlier) =>
       earlier ? recordedAnswer(services.db, request) : runCommand(call, id, request, () => command, command),
-    keepWaiting: ({ review }, until) => Boolean(review?.due_at && Date.parse(review.due_at) < until),
+    keepWaiting: ({ review }, until) =>
+      Boolean(review?.waiting || (review?.due_at && Date.parse(review.due_at) < until)),
   });
   return taskView(services, task);
 }

@@ -45,6 +45,7 @@ function facts(task: TaskDetail): Html {
     Corrects: task.root_id !== task.id && taskLink(task.root_id),
     'Continues in': task.correction_task_id && taskLink(task.correction_task_id),
     'Waits for': task.waiting_for.length > 0 && task.waiting_for.map((id) => html`${taskLink(id)} `),
+    'Looks again until': task.waiting_until,
     Runner: task.runner,
     Workspace: task.workspace,
     'Checked in': task.verification?.folder,

@@ -78,8 +78,8 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
 
   const claimed = (task: ClaimedTask): CallToolResult => answer(briefing(task), { task: summaryOf(task) });
   const reviewed = (task: TaskView): CallToolResult => {
-    const isRunning = task.state === 'pending_review' && !task.verification;
-    const again = ` Do not submit again. Call show_task with task_id "${task.id}" and wait ${VERDICT_WAIT_SECONDS}.`;
+    const isRunning = task.state === 'pending_review' && (!task.verification || Boolean(task.waiting_until));
+    const again = `${task.verification ? '\n' : ' '}Do not submit again. Call show_task with task_id "${task.id}" and wait ${VERDICT_WAIT_SECONDS}.`;
     return answer(statusMessage(task) + (isRunning ? again : ''), { task: summaryOf(task) });
   };
 
