@@ -48,6 +48,8 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
     'claim id': task.claim_id,
     'lease ends': task.lease_expires_at && shortTime(task.lease_expires_at),
     'waits for': task.waiting_for.join(', '),
+    redo: task.redo === 'manual' && task.redo,
+    'no work': task.allow_no_work && 'allowed',
     routine: task.routine_id,
     corrects: task.root_id !== task.id && task.root_id,
     runner: task.runner,
@@ -139,6 +141,8 @@ function nextStep(task: Task): string[] {
       ? ['A check could not run. That costs no attempt: it is tried again, and then goes to an operator.']
       : ['It waits for an operator to approve or reject it.'];
   }
+  if (task.redo_cause || (task.redo === 'manual' && task.state === 'rejected'))
+    return ["It has redo: manual, so do not do the work again. It waits for an operator's retry."];
   if (task.state === 'correcting' && task.attempts_left === 0) return ['No attempt is left. It waits for an operator.'];
   if (task.stop_reason !== null && task.state !== 'cancelled') return ["It waits for an operator's retry."];
   if (task.state === 'correcting')

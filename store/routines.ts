@@ -30,7 +30,7 @@ const ROUTINES = `
      where run.routine_id = r.id and run.fix_number = 0
        and run.occurrence > coalesce((select max(occurrence) from countersign.tasks where routine_id = r.id and state = 'verified'), 0)
        and (run.occurrence < r.occurrences or run.state in ('rejected', 'failed', 'cancelled')
-            or (run.state = 'correcting' and run.attempts = run.max_attempts))) as missed
+            or run.redo_cause is not null or (run.state = 'correcting' and run.attempts = run.max_attempts))) as missed
   from countersign.routines r
   left join lateral (
     select id, state from countersign.tasks where routine_id = r.id order by occurrence desc, fix_number desc limit 1
@@ -109,6 +109,7 @@ export async function unclaimedOccurrences(db: Queryable, id: string, before: nu
     `select ${TASK} from countersign.tasks t
      where routine_id = $1 and occurrence < $2 and state in ('pending', 'correcting', 'in_progress')
        and coalesce((claim ->> 'expires_at')::timestamptz <= now(), true)
+       and redo_cause is null and (redo = 'auto' or claim ->> 'expires_at' is null)
      order by occurrence desc`,
     [id, before],
   );

@@ -109,7 +109,7 @@ async function writeRefusal(tx: Queryable, pending: PendingDecision, refusal: Re
 }
 
 async function writeStep(tx: Transaction, { before, request }: PendingDecision, step: Step): Promise<CommitResult> {
-  const { task, events, submission, verification, correction } = step;
+  const { task, events, submission, verification, correction, correctionStep } = step;
   const dependenciesChanged = String(task.depends_on) !== String(before.depends_on);
   const changesGraph =
     dependenciesChanged ||
@@ -121,6 +121,8 @@ async function writeStep(tx: Transaction, { before, request }: PendingDecision, 
   if (request && !(await saveOutcome(tx, request, { answer: task }, submission && task.id)))
     return { status: 'repeated' };
   if (correction) await writeNewTask(tx, correction, correctionEvent(task));
+  if (correction && correctionStep)
+    await writeStep(tx, { before: correction, decision: correctionStep }, correctionStep);
 
   const path = events.filter((event) => event.from_state !== event.to_state).map((event) => event.to_state);
   await pipelined(tx, () => [
@@ -134,7 +136,7 @@ async function writeStep(tx: Transaction, { before, request }: PendingDecision, 
   await closeEscalations(tx, task.id, step.closed);
   await openEscalations(tx, task.id, step.opened);
   if (changesGraph) await reconcileDependencyEscalations(tx, task.root_id);
-  if (task.routine_id && (isFinal(task.state) || isExhausted(task)))
+  if (task.routine_id && (isFinal(task.state) || isExhausted(task) || task.redo_cause))
     await reconcileRoutineEscalation(tx, task.routine_id);
   if (before.state === 'done' && task.import_id) await reconcileImportEscalation(tx, task.import_id);
   if (needsWorkflow(task) && !needsWorkflow(before)) await queueStart(tx, task.id);

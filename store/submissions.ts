@@ -1,4 +1,5 @@
 import type { Verification } from '../core/contract/responses.ts';
+import type { Resubmission } from '../core/task/commands.ts';
 import type { Submission } from '../core/task/step.ts';
 import type { Task } from '../core/task/task.ts';
 import type { Timestamp } from '../core/time.ts';
@@ -42,6 +43,20 @@ export async function requireResult(
   const result = await findResult(db, task_id, attempt);
   if (result === undefined) throw new Error(`the ledger has no attempt ${attempt} of ${task_id}`);
   return result;
+}
+
+/** The last submission to `task` or, if it has none, to the tasks that it corrects. */
+export async function findLastSubmission(
+  db: Queryable,
+  task: Task,
+): Promise<Omit<Resubmission, 'new_claim_id'> | undefined> {
+  const { rows } = await db.query(
+    `select s.task_id, s.attempt, s.agent, s.result, coalesce(t.started_at, t.created_at) as started_at
+     from countersign.tasks t join countersign.submissions s on s.task_id = t.id
+     where t.root_id = $1 and t.fix_number <= $2 order by t.fix_number desc, s.attempt desc limit 1`,
+    [task.root_id, task.fix_number],
+  );
+  return rows[0];
 }
 
 export async function findOrigin(db: Queryable, taskId: string, attempt: number): Promise<Origin> {

@@ -41,6 +41,7 @@ const FIELDS: Record<Exclude<keyof Task, 'waiting_for'>, 'fixed' | 'changing'> =
   ended_leases: 'changing',
   contributors: 'changing',
   stop_reason: 'changing',
+  redo_cause: 'changing',
   review: 'changing',
   verification: 'changing',
   feedback: 'changing',
@@ -122,7 +123,7 @@ export async function claimableTaskIds(
      where state in ('pending', 'correcting', 'in_progress') and not hidden
        and (assignee = $1 or (assignee is null and not $5))
        and (claim is null or (claim ->> 'ended')::boolean or (claim ->> 'expires_at')::timestamptz <= now())
-       and stop_reason is null and attempts < max_attempts and id <> all ($2)
+       and stop_reason is null and redo_cause is null and attempts < max_attempts and id <> all ($2)
        and ((worktree = $4) is not false or not countersign.needs_workspace(criteria))
        and (depends_on = '{}' or ${unmetOf('t.depends_on')} = '{}')
      order by position limit $3`,

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Countersign, Task } from '../../client/index.ts';
-import { isWorkable } from '../../core/task/briefing.ts';
+import { isWorkable, takesLateResult } from '../../core/task/briefing.ts';
 import { durationMs } from '../../core/time.ts';
 import { abort } from '../exit.ts';
 import { claimOrRenew, type HeldTask, isClaimLost } from './claims.ts';
@@ -32,7 +32,8 @@ export async function attempt(run: Run, task: HeldTask): Promise<Task> {
 
   // The command may have finished the task by itself, through a hook or over MCP.
   const now = await retryDuringOutage(() => client.get(task.id), waiting);
-  if (now.attempts > task.attempts || !isWorkable(now)) return awaitReview(client, task.id, waiting);
+  const takesResult = isWorkable(now) || (!failure && takesLateResult(now, run.agent));
+  if (now.attempts > task.attempts || !takesResult) return awaitReview(client, task.id, waiting);
   if (!failure) return submit(client, task.id, { result: output, claim_id: task.claim_id }, waiting);
   // A crash is not a claim that the work is done, so block the task instead of submitting.
   await claimOrRenew(client, now, run.workspace);

@@ -1,12 +1,20 @@
 import type { Check, Feedback, Task } from '../../client/index.ts';
-import { briefing, dryRunReport, feedbackList, isWorkable, statusMessage } from '../../core/task/briefing.ts';
+import {
+  briefing,
+  dryRunReport,
+  feedbackList,
+  isWorkable,
+  statusMessage,
+  takesLateResult,
+} from '../../core/task/briefing.ts';
 import { failureKey } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
 import { callOptions } from '../connect.ts';
-import { otherWorktreeWarning, workspaceOf } from '../workspace.ts';
+import { otherWorktreeWarning, requireTaskWorktree, workspaceOf } from '../workspace.ts';
 import { claimOrRenew } from './claims.ts';
 import {
   findTask,
+  type HookInput,
   type HookOutput,
   isOpenTo,
   MAX_TEXT,
@@ -39,15 +47,15 @@ export async function stop(session: Session): Promise<HookOutput> {
   // A subagent's last message does not describe the whole task.
   const found = input.hook_event_name === 'SubagentStop' ? null : await findTask(session);
   if (!found) return {};
-  if (!isWorkable(found) || !isOpenTo(found, me)) return skipTask(found, me);
+  const isLateResult = takesLateResult(found, me);
+  if (!isLateResult && (!isWorkable(found) || !isOpenTo(found, me))) return skipTask(found, me);
+  if (found.redo === 'manual') return submitOnce(session, found);
 
   const workspace = workspaceOf(command);
   const task = await claimOrRenew(client, found, workspace);
-  if (input.background_tasks?.some(({ status = '' }) => !FINISHED.includes(status))) {
-    return userMessage(`${task.id} is unverified while work runs in the background.`);
-  }
+  if (worksInBackground(input)) return backgroundMessage(task);
 
-  const result = input.last_assistant_message ?? input.prompt_response ?? '';
+  const result = lastMessage(input);
   const decider = createStopDecider(session, task, result);
   const shown = shownFeedback(session, task);
   const dryRun = await client.check(task.id, { result });
@@ -73,6 +81,35 @@ export async function stop(session: Session): Promise<HookOutput> {
   return isWorkable(open)
     ? decider.blockStop(open, judged.feedback, statusMessage(judged))
     : decider.allowStop(statusMessage(judged));
+}
+
+/** With `redo: manual` the agent is never sent back, since it would do the work again. A failure goes to an operator. */
+async function submitOnce({ client, input, command }: Session, task: Task): Promise<HookOutput> {
+  const result = lastMessage(input);
+  const isHeld = task.holder !== null || task.redo_cause !== null;
+  // After an operator's retry, this stop may only end an unrelated turn. That must not use up the retry.
+  if (!isHeld && task.started_at !== null) {
+    const { checks } = await client.check(task.id, { result });
+    const failed = checks.filter(({ status }) => status === 'fail');
+    if (failed.length > 0) return userMessage(`${task.id} is open again, and not done.\n${feedbackList(failed)}`);
+  }
+  if (task.redo_cause) await requireTaskWorktree(() => task, workspaceOf(command));
+  else await claimOrRenew(client, task, workspaceOf(command));
+  if (worksInBackground(input)) return backgroundMessage(task);
+  const judged = await submit(client, task.id, { result }, { ...callOptions(command), keepWaiting: false });
+  return userMessage(statusMessage(judged));
+}
+
+function lastMessage(input: HookInput): string {
+  return input.last_assistant_message ?? input.prompt_response ?? '';
+}
+
+function worksInBackground({ background_tasks }: HookInput): boolean {
+  return (background_tasks ?? []).some(({ status = '' }) => !FINISHED.includes(status));
+}
+
+function backgroundMessage({ id }: Task): HookOutput {
+  return userMessage(`${id} is unverified while work runs in the background.`);
 }
 
 /**

@@ -19,6 +19,8 @@ import { type Invocation, requireProgram } from './wrapped.ts';
 const IDLE_POLL_MS = 2000;
 /** A command that cannot work at all must not block every task in the queue. */
 const MAX_CRASHES_IN_A_ROW = 3;
+const INTERRUPTED =
+  'An earlier run was interrupted, so the work may have been done. With redo: manual it is not run again.';
 
 /** Returns the exit code. */
 export async function runAgent(command: Command, id: string | undefined, argv: Invocation['argv']): Promise<number> {
@@ -88,13 +90,16 @@ async function keepWorking(run: Run, first: HeldTask | null): Promise<number> {
 /** Reruns the command until the task is verified or passes to someone else. The attempt and fix limits end the loop. */
 async function workUntilVerdict(run: Run, first: HeldTask): Promise<Task> {
   const { client, workspace, waiting } = run;
+  // A new claim means that an operator has retried the task since any interruption.
+  const wasInterrupted = first.claim_id === undefined && existsSync(lockFile(first));
   const lock = tryLock(lockFile(first));
   if ('heldBy' in lock) abort('already_claimed', `Process ${lock.heldBy} is running a command on ${first.id}.`);
   warnIfElsewhere(first, workspace);
   const read = (): Promise<Task> => retryDuringOutage(() => latestFix(client, first.id), waiting);
   try {
     for (let task = first; ; ) {
-      run.report(await attempt(run, task));
+      const mustNotRepeat = wasInterrupted && task === first && task.redo === 'manual';
+      run.report(await (mustNotRepeat ? client.block(task.id, { reason: INTERRUPTED }) : attempt(run, task)));
       const next = await read();
       if (!isWorkable(next)) break;
       const held = await retryDuringOutage(() => claimOrRenew(client, next, workspace), waiting);

@@ -33,8 +33,13 @@ export function addDecisionCommands(task: Command): void {
 
   withSelection(decision('retry [id]', 'unblock, grant attempts, check again, or create the next correction task'))
     .option('--attempts <n>', 'how many to grant (default: 1, if none is left)', numberArgument)
-    .action(async (id, { reason, attempts }, command) => {
-      await decideSelected(command, id, 'retry', { reason, attempts }, outcome);
+    .option('--recheck', 'submit the last result again, so that no agent repeats the work')
+    .action(async (id, { reason, attempts, recheck }, command) => {
+      const describe = (retried: CreatedTask): string =>
+        recheck && retried.correction_task_id
+          ? `${headline(retried)}\nThe same result is being checked in ${retried.correction_task_id}.`
+          : outcome(retried);
+      await decideSelected(command, id, 'retry', { reason, attempts, recheck }, describe);
     });
 
   decision('reassign <id>', 'release the claim and change the assignee')

@@ -20,6 +20,10 @@ export type Verdict = (typeof VERDICTS)[number];
 /** With `manual`, only an operator's retry lets an agent do the work again. */
 export const REDO_MODES = ['auto', 'manual'] as const;
 
+/** Why a task with `redo: manual` waits for that retry. */
+export const REDO_CAUSES = ['attempt_failed', 'lease_ended'] as const;
+export type RedoCause = (typeof REDO_CAUSES)[number];
+
 export const EVENT_TYPES = [
   'created',
   'imported',
@@ -60,6 +64,7 @@ export const ESCALATION_REASONS = [
   'needs_review',
   'blocked',
   'failed',
+  'redo_manual',
   'unclaimed',
   'dependency_failed',
   'sweep_error',

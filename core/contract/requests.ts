@@ -73,7 +73,11 @@ export const ACTION_BODIES = {
   block: strictObject({ claim_id: claimId, reason }),
   approve: strictObject({ reason, override: z.boolean().optional(), ...reviewedVersion }),
   reject: strictObject({ reason, ...reviewedVersion }),
-  retry: strictObject({ reason, attempts: attempts.optional() }),
+  retry: strictObject({
+    reason,
+    attempts: attempts.optional(),
+    recheck: z.boolean().optional().describe('Submit the last result again, so that no agent repeats the work.'),
+  }),
   reassign: strictObject({ reason, agent: actorName.nullable() }),
   amend: strictObject({
     reason,

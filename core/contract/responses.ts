@@ -3,7 +3,7 @@ import { type ErrorCode, HTTP_STATUS } from '../errors.ts';
 import { ROLES } from '../roles.ts';
 import { changeSummary } from './changes.ts';
 import { anyCriterion } from './criteria.ts';
-import { ESCALATION_REASONS, EVENT_TYPES, REDO_MODES, STATES, VERDICTS } from './enums.ts';
+import { ESCALATION_REASONS, EVENT_TYPES, REDO_CAUSES, REDO_MODES, STATES, VERDICTS } from './enums.ts';
 import { params } from './params.ts';
 
 const timestamp = z.iso.datetime();
@@ -150,6 +150,7 @@ export const task = z
     waiting_for: z.array(z.string()).describe('The dependencies that are not verified yet.'),
     params,
     redo: z.enum(REDO_MODES),
+    redo_cause: z.enum(REDO_CAUSES).nullable().describe("With `redo: manual`: why it waits for an operator's retry."),
     allow_no_work: z.boolean(),
     runner: z.string().nullable(),
     workspace: z.string().nullable(),

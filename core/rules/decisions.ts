@@ -10,6 +10,7 @@ import { termsAfterAmend } from '../task/workspace.ts';
 import { count } from '../text.ts';
 import { reuseBaseline, takeBaseline } from './baseline.ts';
 import { startLease, unclaimedState } from './leases.ts';
+import { requireLatest, resubmit, resubmitToCorrection } from './resubmit.ts';
 import {
   addVerification,
   correctIfAllowed,
@@ -57,23 +58,26 @@ export function reject(step: StepBuilder, command: Command<'reject'>): void {
   correctIfAllowed(step);
 }
 
-export function retry(step: StepBuilder, { actor, reason, attempts }: Command<'retry'>): void {
+export function retry(step: StepBuilder, { actor, reason, attempts, recheck }: Command<'retry'>): void {
   const { task } = step;
   const ended = task.state === 'failed' || task.state === 'rejected';
   if (!ended || task.correction_task_id !== null) requireState(step, 'retry', UNFINISHED);
   const granted = attempts ?? (isExhausted(task) ? 1 : 0);
   const claim = liveClaim(task);
-  const stuck = isBlocked(task) || task.ended_leases > 0 || claim?.overdue || task.neglected;
+  const stuck = isBlocked(task) || task.redo_cause || task.ended_leases > 0 || claim?.overdue || task.neglected;
   const uncheckable = task.state === 'done' && task.criteria.length === 0;
   if (uncheckable) refuse('wrong_state', `${task.id} has no criteria to check. Amend, approve or cancel it.`);
-  if (!ended && !stuck && granted === 0 && task.state !== 'pending_review' && task.state !== 'done') {
+  if (!ended && !stuck && !recheck && granted === 0 && task.state !== 'pending_review' && task.state !== 'done') {
     refuse('wrong_state', `Nothing holds ${task.id} up. To grant it more attempts, say how many.`);
   }
   const summary = `Retried by ${actor}${granted > 0 ? `, granting ${count(granted, 'attempt')}` : ''}: ${reason}`;
-  note(step, 'retried', summary, { reason, attempts: granted });
+  note(step, 'retried', summary, { reason, attempts: granted, ...(recheck && { recheck: true }) });
 
   if (ended) {
-    createCorrection(step).max_attempts = attempts ?? task.max_attempts;
+    if (recheck) requireLatest(task, recheck);
+    const correction = createCorrection(step);
+    correction.max_attempts = attempts ?? task.max_attempts;
+    if (recheck) resubmitToCorrection(step, correction, recheck);
     return;
   }
   task.max_attempts += granted;
@@ -84,10 +88,12 @@ export function retry(step: StepBuilder, { actor, reason, attempts }: Command<'r
     );
   }
   task.stop_reason = null;
+  if (task.redo_cause) task.redo_cause = null;
   task.ended_leases = 0;
   if (claim?.overdue) startLease(step, claim);
   if (task.state === 'pending_review') scheduleChecks(step);
-  if (task.state === 'done') reviewImported(step);
+  else if (task.state === 'done') reviewImported(step);
+  else if (recheck) resubmit(step, recheck);
 }
 
 export function reassign(step: StepBuilder, { actor, reason, agent }: Command<'reassign'>): void {

@@ -2,6 +2,7 @@ import type { State } from '../contract/enums.ts';
 import type { Policy } from '../task/policy.ts';
 import { liveClaim, type Task } from '../task/task.ts';
 import { durationMs, timestamp } from '../time.ts';
+import { stopUntilRetry } from './redo.ts';
 import { moveTo, note, type StepBuilder } from './step-builder.ts';
 
 /** The state of a task while nobody works on it. */
@@ -44,6 +45,7 @@ export function applyDeadlines(step: StepBuilder): void {
   if (now >= Date.parse(claim.expires_at)) {
     endClaim(step);
     task.ended_leases += 1;
+    stopUntilRetry(step, 'lease_ended');
     moveTo(step, unclaimedState(task), 'lease_ended', `The lease of ${claim.agent} ran out`, { agent: claim.agent });
   } else if (!claim.overdue && now >= Date.parse(claim.held_since) + policy.max_claim_ms) {
     task.claim = { ...claim, overdue: true };

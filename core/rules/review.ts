@@ -8,6 +8,7 @@ import { caveats, describeChecks, feedbackFrom, hasError, scopeOf, verdictOf } f
 import { count } from '../text.ts';
 import { timestamp } from '../time.ts';
 import { endClaim, startLease } from './leases.ts';
+import { redoesManually, stopUntilRetry } from './redo.ts';
 import { moveTo, note, type StepBuilder } from './step-builder.ts';
 import { findWait, startWait } from './within.ts';
 
@@ -56,8 +57,9 @@ export function checked(step: StepBuilder, command: Command<'checked'>): void {
     );
   } else if (verdict === 'PARTIAL') {
     moveTo(step, 'correcting', 'verdict', `PARTIAL: ${describeChecks(task.feedback)}`, data);
-    if (attemptsLeft(task) === 0) endClaim(step);
-    else if (task.claim) startLease(step, task.claim);
+    stopUntilRetry(step, 'attempt_failed');
+    if (attemptsLeft(task) === 0 || task.redo_cause) endClaim(step);
+    else if (task.claim?.ended === false) startLease(step, task.claim);
   } else if (verdict === 'FAIL') {
     moveTo(step, 'rejected', 'verdict', `FAIL: ${describeChecks(task.feedback)}`, data);
     correctIfAllowed(step);
@@ -95,9 +97,9 @@ export function addVerification(
   step.verification = task.verification;
 }
 
-/** After the last automatic correction task, none is created and the rejected task escalates. */
+/** After the last automatic correction task, and with `redo: manual`, none is created and the rejected task escalates. */
 export function correctIfAllowed(step: StepBuilder): void {
-  if (!step.task.hidden && step.task.fix_number < MAX_AUTOMATIC_FIXES) createCorrection(step);
+  if (!step.task.hidden && !redoesManually(step) && step.task.fix_number < MAX_AUTOMATIC_FIXES) createCorrection(step);
 }
 
 export function createCorrection(step: StepBuilder): Task {

@@ -3,6 +3,7 @@ import type { Command } from '../task/commands.ts';
 import type { NewEvent } from '../task/events.ts';
 import { isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
 import { timestamp } from '../time.ts';
+import { refuseUntilRetry } from './redo.ts';
 import { moveTo, note, requireState, type StepBuilder } from './step-builder.ts';
 
 const PROGRESS: NewEvent['type'][] = ['submitted', 'verdict', 'retried', 'reassigned', 'review_started', 'wait_ended'];
@@ -36,10 +37,12 @@ export function sweep(step: StepBuilder, { idle_before }: Command<'sweep'>): voi
 export function supersede(step: StepBuilder, { by }: Command<'supersede'>): void {
   requireState(step, 'supersede', ['pending', 'correcting']);
   if (liveClaim(step.task)) refuse('already_claimed', `${step.task.id} is held.`);
+  // Cancelling would close the escalation before an operator has seen what became of the work.
+  refuseUntilRetry(step.task);
   moveTo(step, 'cancelled', 'superseded', `Superseded by ${by}`, { by });
 }
 
 function waitsForAnAgent(task: Task): boolean {
-  if (isBlocked(task) || isExhausted(task) || task.waiting_for.length > 0) return false;
+  if (isBlocked(task) || isExhausted(task) || task.redo_cause || task.waiting_for.length > 0) return false;
   return task.state === 'pending' || task.state === 'correcting' || (task.state === 'in_progress' && task.attempts > 0);
 }

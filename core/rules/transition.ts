@@ -62,6 +62,7 @@ function finish(before: Task, step: StepBuilder): Step {
   const { task } = step;
   if (task.state !== 'pending_review') task.review = null;
   if (isFinal(task.state)) endClaim(step);
+  if (isFinal(task.state) && task.redo_cause) task.redo_cause = null;
   updateIdleTime(step);
   task.revision += 1;
   task.updated_at = timestamp(step.now);

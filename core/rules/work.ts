@@ -15,6 +15,7 @@ import { count, storable } from '../text.ts';
 import { timestamp } from '../time.ts';
 import { requireNoBaseline, takeBaseline } from './baseline.ts';
 import { renewLease, startLease, suspendLease, unclaimedState } from './leases.ts';
+import { isLateCompletion, refuseUntilRetry } from './redo.ts';
 import { startReview } from './review.ts';
 import { moveTo, requireState, type StepBuilder, setWorkspace } from './step-builder.ts';
 
@@ -47,6 +48,7 @@ export function complete(step: StepBuilder, command: Command<'complete'>): void 
     refuse('too_large', `The result is over 256 KiB. Put the bulk in a file or a table, and submit a summary.`);
   }
   requireState(step, 'complete', ['pending', 'in_progress', 'correcting']);
+  if (isLateCompletion(task, command)) task.redo_cause = null;
   requireWorkable(task);
   if (awaitsFirstClaim(task)) {
     requireNoBaseline(task);
@@ -126,6 +128,7 @@ function requireWorkable(task: Task): void {
       `${task.id} has used its ${count(task.attempts, 'attempt')}. An operator's retry grants more.`,
     );
   }
+  refuseUntilRetry(task);
   if (isBlocked(task)) refuse('not_ready', `${task.id} is blocked, and waits for an operator's retry.`);
   if (task.waiting_for.length > 0) refuse('not_ready', `${task.id} waits for ${task.waiting_for.join(', ')}.`);
 }

@@ -6,6 +6,9 @@ import { caveats } from './verdict.ts';
 
 // The texts shown to an agent over MCP, by a hook or by `run`.
 
+const ONLY_ONCE =
+  'This work must not be done twice. If a check fails, or the work may have been done already, do not repeat it: an operator decides.';
+
 export function briefing(task: TaskView): string {
   const criteria = task.expectations.map(
     ({ name, critical, expected, detail }, index) =>
@@ -20,7 +23,7 @@ export function briefing(task: TaskView): string {
     task.description,
     task.allow_no_work && 'If there is nothing to do, say so: that is a proper outcome.',
     task.workspace && `Files are checked in ${task.workspace}.`,
-    `You have ${count(task.attempts_left, 'attempt')} left.`,
+    task.redo === 'manual' ? ONLY_ONCE : `You have ${count(task.attempts_left, 'attempt')} left.`,
   );
 }
 
@@ -76,6 +79,11 @@ export function statusMessage(task: TaskView): string {
     : `${id} is ${state}.`;
 }
 
+/** Whether a task with `redo: manual` would still take the result of `name`, whose lease has ended. */
+export function takesLateResult({ redo_cause, agent }: TaskView, name: string): boolean {
+  return redo_cause === 'lease_ended' && agent === name;
+}
+
 export function dryRunReport(dryRun: DryRun): string {
   const { checks } = dryRun;
   const having = (...statuses: Check['status'][]): Check[] => checks.filter(({ status }) => statuses.includes(status));
@@ -94,9 +102,9 @@ export function feedbackList(feedback: Feedback[]): string {
 }
 
 /** Whether an agent can work on the task now, without an operator acting first. */
-export function isWorkable({ state, attempts_left, stop_reason, waiting_for }: TaskView): boolean {
+export function isWorkable({ state, attempts_left, stop_reason, redo_cause, waiting_for }: TaskView): boolean {
   const isOpen = state === 'pending' || state === 'in_progress' || state === 'correcting';
-  return isOpen && attempts_left > 0 && stop_reason === null && waiting_for.length === 0;
+  return isOpen && attempts_left > 0 && stop_reason === null && !redo_cause && waiting_for.length === 0;
 }
 
 function timing({ within, holds_for }: Criterion): string {
@@ -111,8 +119,10 @@ function checkedIn(scope: Pick<DryRun, 'folder'> | null): string | undefined {
   return scope?.folder ? `The checks looked at ${scope.folder.replace(/\s+/g, ' ')}.` : undefined;
 }
 
-function whyNotWorkable({ state, waiting_for }: TaskView): string {
+function whyNotWorkable({ state, redo, waiting_for }: TaskView): string {
   if (state === 'cancelled') return 'Do no more work on it.';
+  if (redo === 'manual' && waiting_for.length === 0)
+    return "Do not do the work again. It waits for an operator's retry.";
   return `It waits for ${waiting_for.join(', ') || 'an operator'}.`;
 }
 

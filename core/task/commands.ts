@@ -17,6 +17,17 @@ export interface NewBaseline extends Baseline {
   criteria_revision: number;
 }
 
+/** A result that was submitted before, to this task or to one that it corrects. */
+export interface Resubmission {
+  task_id: string;
+  attempt: number;
+  agent: string;
+  result: string;
+  /** When that work began, for an imported task that has no claim on record. */
+  started_at: Timestamp;
+  new_claim_id: string;
+}
+
 interface Claiming {
   new_claim_id: string;
   workspace?: string | undefined;
@@ -42,7 +53,7 @@ interface CommandFields {
 
   approve: FromOperator & ReviewedVersion & { override?: boolean | undefined };
   reject: FromOperator & ReviewedVersion;
-  retry: FromOperator & { attempts?: number | undefined };
+  retry: FromOperator & { attempts?: number | undefined; recheck?: Resubmission | undefined };
   reassign: FromOperator & { agent: string | null };
   amend: FromOperator & {
     criteria?: StoredCriterion[] | undefined;

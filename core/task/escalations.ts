@@ -5,6 +5,8 @@ import { isFinal } from './states.ts';
 import { awaitsApproval, endedUnverified, isBlocked, isExhausted, liveClaim, type Task } from './task.ts';
 import { describeChecks } from './verdict.ts';
 
+const NO_REDO = "No agent does it again before an operator's retry.";
+
 export interface Escalation {
   reason: (typeof ESCALATION_REASONS)[number];
   detail: string;
@@ -22,13 +24,21 @@ export function causesForEscalation(task: Task): Escalation[] {
   };
   const feedback = describeChecks(task.feedback);
 
-  if (isExhausted(task))
+  const wasRejected = endedUnverified(task) && task.state === 'rejected' && !task.verification?.imported;
+  if (task.redo_cause === 'lease_ended') {
+    add(
+      'redo_manual',
+      `The lease of ${task.claim?.agent ?? 'its agent'} ran out with no result, so the work may or may not have been done. ${NO_REDO}`,
+    );
+  } else if (task.redo_cause || (wasRejected && task.redo === 'manual')) {
+    add('redo_manual', `Attempt ${task.attempts} was not verified. ${NO_REDO} ${feedback}`);
+  } else if (isExhausted(task))
     add('attempts_exhausted', `Not verified after ${count(task.attempts, 'attempt')}. ${feedback}`);
   if (isBlocked(task)) add('blocked', `The agent is blocked: ${task.stop_reason}`);
   // A task that ended before it was imported does not escalate: it has no stop reason and no Countersign checks.
   if (endedUnverified(task) && task.state === 'failed' && task.stop_reason !== null)
     add('failed', `The agent gave up: ${task.stop_reason}`);
-  if (endedUnverified(task) && task.state === 'rejected' && !task.verification?.imported) {
+  if (wasRejected && task.redo !== 'manual') {
     add('fixes_exhausted', `Rejected after ${count(task.fix_number, 'correction task')}. ${feedback}`);
   }
 

@@ -16,9 +16,11 @@ export interface Submission {
 export interface Step {
   task: Task;
   events: NewEvent[];
-  submission?: Submission;
+  submission?: Submission | undefined;
   verification?: Verification;
   correction?: Task;
+  /** The first step of the new correction task, if that starts with a result. */
+  correctionStep?: Step;
   opened: Escalation[];
   closed: Escalation['reason'][];
 }

@@ -1,4 +1,4 @@
-import type { REDO_MODES, State } from '../contract/enums.ts';
+import type { REDO_MODES, RedoCause, State } from '../contract/enums.ts';
 import type { Params } from '../contract/params.ts';
 import type { TaskSpec } from '../contract/requests.ts';
 import type { Feedback, Verification } from '../contract/responses.ts';
@@ -67,6 +67,8 @@ export interface Task {
   /** The value of `{{date}}`. Null for a task that an earlier version created: its day of creation in UTC applies. */
   date: string | null;
   redo: (typeof REDO_MODES)[number];
+  /** Set while an unfinished task with `redo: manual` waits for an operator's retry. */
+  redo_cause: RedoCause | null;
   /** "Nothing to do" is a proper outcome, so checks that passed before the work are no weakness. */
   allow_no_work: boolean;
   criteria: StoredCriterion[];
@@ -122,6 +124,7 @@ function initialFields(now: number) {
     claim: null,
     ended_leases: 0,
     stop_reason: null,
+    redo_cause: null,
     review: null,
     verification: null,
     correction_task_id: null,

@@ -90,9 +90,9 @@ export function sendSystemCommand(services: Services, task: Task, command: SentC
 export async function commitDecision(services: Services, pending: PendingDecision): Promise<CommitResult> {
   const result = await writeDecision(services.db, pending);
   if (result.status !== 'recorded' || 'refusal' in pending.decision) return result;
-  const { task, correction, verification } = pending.decision;
+  const { task, correction, correctionStep, verification } = pending.decision;
   if (verification) services.reporter.report(task, verification);
-  if (correction) await startQueued(services, correction);
+  if (correction) await startQueued(services, correctionStep?.task ?? correction);
   if (needsWorkflow(task) && !needsWorkflow(pending.before)) await startQueued(services, task);
   return result;
 }

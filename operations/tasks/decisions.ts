@@ -14,14 +14,15 @@ import { type Call, identify, partOf } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
 import { measureBaseline } from './claims.ts';
 import { requireTask } from './reads.ts';
+import { findResubmission } from './retry.ts';
 import { validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
 
 const REFUSALS_OF_ONE_TASK: ErrorCode[] = ['wrong_state', 'not_ready', 'forbidden'];
 
-type PlainDecision = { [Type in 'retry' | 'reassign' | 'cancel']: { type: Type } & ActionBody<Type> };
+type PlainDecision = { [Type in 'reassign' | 'cancel']: { type: Type } & ActionBody<Type> };
 
-export type Choice = 'approve' | 'override' | 'reject' | 'retry' | 'reassign' | 'cancel';
+export type Choice = 'approve' | 'override' | 'reject' | 'retry' | 'recheck' | 'reassign' | 'cancel';
 
 export interface Decidable {
   task: TaskView;
@@ -45,7 +46,7 @@ export async function approveOrReject(
   return taskView(call.services, task);
 }
 
-export async function retryReassignOrCancel(
+export async function reassignOrCancel(
   call: Call,
   id: string,
   decision: PlainDecision[keyof PlainDecision],
@@ -84,9 +85,13 @@ export async function showChoices({ services, caller }: Call, id: string): Promi
   const allows = (command: Command): boolean =>
     rolesThatMay('operate').includes(caller.role) && !('refusal' in transition(task, command, Date.now()));
   const approve = allows({ ...by, type: 'approve' });
+  // A plain retry already checks a task under review again.
+  const recheck =
+    task.state === 'pending_review' || task.state === 'done' ? undefined : await findResubmission(services, task);
   const offered: Record<Choice, boolean> = {
     approve,
     retry: allows({ ...by, type: 'retry' }),
+    recheck: recheck !== undefined && allows({ ...by, type: 'retry', recheck }),
     reject: allows({ ...by, type: 'reject' }),
     reassign: allows({ ...by, type: 'reassign', agent: null }),
     override: !approve && allows({ ...by, type: 'approve', override: true }),

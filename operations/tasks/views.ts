@@ -40,6 +40,7 @@ export function taskView({ settings }: Services, task: Task): TaskView {
     // A request's stored answer may be from a version without these fields.
     params: task.params ?? {},
     redo: task.redo ?? 'auto',
+    redo_cause: task.redo_cause ?? null,
     allow_no_work: task.allow_no_work ?? false,
     runner: task.runner ?? null,
     workspace: task.workspace,

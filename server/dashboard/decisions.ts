@@ -39,7 +39,7 @@ const DECISIONS: Record<Choice | 'resolve', Decision> = {
   },
   reject: {
     label: 'Reject',
-    effect: 'Ends this task. A correction task gets your reason as its feedback.',
+    effect: 'Ends this task. Its correction task, if it gets one, has your reason as feedback.',
     done: 'Rejected.',
     route: onTask('reject'),
     body: seen,
@@ -49,6 +49,13 @@ const DECISIONS: Record<Choice | 'resolve', Decision> = {
     effect: 'Gets it moving: unblocks it, grants an attempt, checks again or creates the next fix.',
     done: 'Retried.',
     route: onTask('retry'),
+  },
+  recheck: {
+    label: 'Check again',
+    effect: 'Submits the last result again, to a correction task if this one has ended. No agent repeats the work.',
+    done: 'The same result is being checked again.',
+    route: onTask('retry'),
+    body: () => ({ recheck: true }),
   },
   reassign: {
     label: 'Reassign',

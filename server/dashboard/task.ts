@@ -46,6 +46,7 @@ function facts(task: TaskDetail): Html {
     'Continues in': task.correction_task_id && taskLink(task.correction_task_id),
     'Waits for': task.waiting_for.length > 0 && task.waiting_for.map((id) => html`${taskLink(id)} `),
     'Looks again until': task.waiting_until,
+    Redo: task.redo === 'manual' && "only after an operator's retry",
     Runner: task.runner,
     Workspace: task.workspace,
     'Checked in': task.verification?.folder,

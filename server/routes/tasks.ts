@@ -29,9 +29,10 @@ import type { Permission } from '../../core/roles.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { claimNext, claimTask } from '../../operations/tasks/claims.ts';
 import { createTask, createTasks } from '../../operations/tasks/create.ts';
-import { amendTask, approveOrReject, decideMany, retryReassignOrCancel } from '../../operations/tasks/decisions.ts';
+import { amendTask, approveOrReject, decideMany, reassignOrCancel } from '../../operations/tasks/decisions.ts';
 import { checkTask } from '../../operations/tasks/dry-run.ts';
 import { showCurrentTask, showEvents, showTask, showTasks } from '../../operations/tasks/reads.ts';
+import { retryTask } from '../../operations/tasks/retry.ts';
 import { showCriterionTypes } from '../../operations/tasks/validation.ts';
 import { showVerdict } from '../../operations/tasks/verdicts.ts';
 import { completeTask, heartbeatTask, stopTask } from '../../operations/tasks/work.ts';
@@ -182,20 +183,18 @@ export const TASK_ROUTES: Route[] = [
     approveOrReject(call, id, 'approve', body),
   ),
   action('reject', 'operate', 'Reject the work', (call, id, body) => approveOrReject(call, id, 'reject', body)),
-  action('retry', 'operate', 'Get a task moving again', (call, id, body) =>
-    retryReassignOrCancel(call, id, { type: 'retry', ...body }),
-  ),
+  action('retry', 'operate', 'Get a task moving again', retryTask),
   action('reassign', 'operate', 'Change the assignee', (call, id, body) =>
-    retryReassignOrCancel(call, id, { type: 'reassign', ...body }),
+    reassignOrCancel(call, id, { type: 'reassign', ...body }),
   ),
   action('cancel', 'operate', 'End a task unverified', (call, id, body) =>
-    retryReassignOrCancel(call, id, { type: 'cancel', ...body }),
+    reassignOrCancel(call, id, { type: 'cancel', ...body }),
   ),
   action('amend', 'operate', 'Change the criteria, workspace, runner, dependencies or baseline', amendTask, {
     200: ['Amended.', createdTask],
   }),
   bulk('approve', (call, id, body) => approveOrReject(call, id, 'approve', body)),
-  bulk('retry', (call, id, body) => retryReassignOrCancel(call, id, { type: 'retry', ...body })),
-  bulk('cancel', (call, id, body) => retryReassignOrCancel(call, id, { type: 'cancel', ...body })),
+  bulk('retry', retryTask),
+  bulk('cancel', (call, id, body) => reassignOrCancel(call, id, { type: 'cancel', ...body })),
   bulk('amend', amendTask),
 ];

@@ -1,0 +1,45 @@
+import { randomUUID } from 'node:crypto';
+import type { ActionBody } from '../../core/contract/requests.ts';
+import type { TaskView } from '../../core/contract/responses.ts';
+import { refuse } from '../../core/errors.ts';
+import type { Resubmission } from '../../core/task/commands.ts';
+import { isFinal } from '../../core/task/states.ts';
+import type { Task } from '../../core/task/task.ts';
+import type { Services } from '../../runtime/services.ts';
+import { findLastSubmission } from '../../store/submissions.ts';
+import { type Call, identify } from '../commands/idempotency.ts';
+import { runCommand } from '../commands/send.ts';
+import { requireTask } from './reads.ts';
+import { taskView } from './views.ts';
+
+/** Answers with the task that was named, whose `correction_task_id` says where a recheck of an ended task runs. */
+export async function retryTask(call: Call, id: string, body: ActionBody<'retry'>): Promise<TaskView> {
+  const { services, caller } = call;
+  const request = identify(call, id, { type: 'retry', ...body });
+  const { recheck, ...decision } = body;
+  const command = { type: 'retry', actor: caller.name, ...decision } as const;
+  if (!recheck) return taskView(services, await runCommand(call, id, request, () => command));
+
+  const named = await requireTask(services, id);
+  const target = await taskToRecheck(services, named);
+  const changed = await runCommand(call, target.id, request, async (task) => {
+    const earlier = await findResubmission(services, task);
+    return earlier
+      ? { ...command, recheck: earlier }
+      : refuse('wrong_state', `Nothing has been submitted for ${task.root_id}, so there is no result to check again.`);
+  });
+  return taskView(services, changed.id === named.id ? changed : named);
+}
+
+/** The last result of this task or of those that it corrects. */
+export async function findResubmission({ db }: Services, task: Task): Promise<Resubmission | undefined> {
+  const last = await findLastSubmission(db, task);
+  return last && { ...last, new_claim_id: randomUUID() };
+}
+
+/** A FAIL has usually created the correction task already. The result then goes there, unless that has its own. */
+async function taskToRecheck(services: Services, named: Task): Promise<Task> {
+  if (named.correction_task_id === null) return named;
+  const correction = await requireTask(services, named.correction_task_id);
+  return correction.attempts === 0 && !isFinal(correction.state) ? correction : named;
+}
