@@ -5,6 +5,7 @@ import { recordAudit } from '../operations/audit/audit.ts';
 import { lateAfterNextSweep, putSurveillanceSchedule, restoreRoutines } from '../operations/routines/schedules.ts';
 import { backfill } from '../operations/search/search.ts';
 import { runCanaries, verifySweep } from '../operations/surveillance/canaries.ts';
+import { runRechecks } from '../operations/surveillance/rechecks.ts';
 import { sweepPage } from '../operations/surveillance/sweep.ts';
 import type { Services } from '../runtime/services.ts';
 import { setSweepDeadline } from '../store/health.ts';
@@ -37,8 +38,8 @@ export function sweepActivities(services: Services, cron: string): SweepActiviti
 
     submitSweep: (unverified) =>
       withHeartbeats(async () => {
-        const memory = await backfill(services);
-        await saveReport(db, { ...unverified, memory, finished_at: timestamp(Date.now()) });
+        const [memory, rechecks] = await Promise.all([backfill(services), runRechecks(services)]);
+        await saveReport(db, { ...unverified, memory, rechecks, finished_at: timestamp(Date.now()) });
         await verifySweep(services, unverified);
         await markFinished(db, unverified.id);
         await setSweepDeadline(db, lateAfterNextSweep(cron));

@@ -34,6 +34,7 @@ export function auditText(audit: Audit): string {
       memory:
         memory &&
         `${memory.submissions} submissions, of which ${memory.missing} are not embedded yet (${memory.model})`,
+      holds_for: recheckText(audit.rechecks),
       'earlier scores': history
         .slice(1, 6)
         .map(({ at, score }) => `${scoreText(score)} (${shortTime(at)})`)
@@ -83,6 +84,7 @@ export function sweepText(report: SweepReport): string {
         [report.memory.embedded > 0 && `${report.memory.embedded} submissions`, report.memory.cause]
           .filter(Boolean)
           .join('; '),
+      holds_for: recheckText(report.rechecks),
       'could not handle': idList(report.errors),
       canaries: canaries
         .map(({ task_id, expected, observed, ok }) =>
@@ -101,6 +103,16 @@ export function healthText({ checks }: Health): string {
       : [`${paint('red', 'FAIL')}  ${name}: ${printable(cause ?? '')}`, `      → ${mend}`],
   );
   return lines.join('\n');
+}
+
+function recheckText(counts: Audit['rechecks']): string {
+  const parts = Object.entries({
+    holding: counts?.holds,
+    regressed: counts?.regressed,
+    'could not be checked': counts?.error,
+    'waiting for a recheck': counts?.waiting,
+  });
+  return parts.flatMap(([words, tasks]) => (tasks ? `${tasks} ${words}` : [])).join(', ');
 }
 
 function idList({ count, ids }: { count: number; ids: string[] }): string {

@@ -80,6 +80,7 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
     ),
     ...section('Last result', quoted(task.last_result)),
     ...(task.verification ? ['', ...verificationLines(task)] : []),
+    ...section('Rechecks', recheckLines(task.rechecks)),
     ...section('Escalated', task.escalations?.flatMap(escalationLines) ?? []),
     ...nextStep(task).flatMap((line) => ['', line]),
   ].join('\n');
@@ -122,6 +123,13 @@ function verificationLines(task: Task): string[] {
     ...folderLines(task.verification),
     ...(passed_before_work ? [`  ${paint('yellow', 'weak   ')}  at the first claim ${PASSED_BEFORE}`] : []),
   ];
+}
+
+function recheckLines(rechecks: TaskDetail['rechecks'] | undefined): string[] {
+  if (!rechecks) return [];
+  const { status, count, checked_at, holds_until, checks } = rechecks;
+  const last = checked_at ? `${status} at ${shortTime(checked_at)} (recheck ${count})` : 'no sweep has checked it yet';
+  return [`  ${last}; it has to hold until ${shortTime(holds_until)}`, ...checkLines(checks)];
 }
 
 function nextStep(task: Task): string[] {

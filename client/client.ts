@@ -84,6 +84,8 @@ export interface Countersign<Custom = never> {
   reassign: TaskAction<'reassign', Custom>;
   amend: TaskAction<'amend', Custom, CreatedTask<Custom>>;
   cancel: TaskAction<'cancel', Custom>;
+  /** The task stays verified, and its `correction_task_id` names the new task. */
+  reopen: TaskAction<'reopen', Custom>;
   /** The same decision for every task that matches. */
   decideMany<Name extends BulkAction>(
     action: Name,
@@ -164,6 +166,7 @@ export function createClient<Custom = never>(client: ClientOptions): Countersign
     reassign: action('reassign'),
     amend: action('amend'),
     cancel: action('cancel'),
+    reopen: action('reopen'),
     decideMany: (name, filter, decision, options) => post(`/v1/tasks/${name}`, { filter, decision }, options),
 
     escalations: (filter) => get('/v1/escalations', filter),

@@ -6,8 +6,15 @@ import type { Queryable } from './database.ts';
 
 const HISTORY_SHOWN = 30;
 
+/** Conditions on a row of rechecks. After `holds_for` has ended, a regression counts for as long as it is escalated. */
+const RECHECK_CONDITIONS = {
+  regressed: `status = 'regressed' and (holds_until > now() or exists (
+    select from countersign.escalations e where e.task_id = r.task_id and reason = 'regressed' and closed_at is null))`,
+  recheck_errors: `status = 'error' and holds_until > now()`,
+};
+
 /** Conditions on an unfinished task. A correcting loop counts as stuck if it has been idle since `$1`. */
-const CONDITIONS: Record<FindingKind, string> = {
+const CONDITIONS: Record<Exclude<FindingKind, keyof typeof RECHECK_CONDITIONS>, string> = {
   never_reviewed: `state = 'done'`,
   awaiting_verdict: `state = 'pending_review'`,
   stuck_loops: `verification_status = 'correcting' and idle_since <= $1`,
@@ -28,6 +35,12 @@ const SUSPECTS = Object.entries(CONDITIONS).map(
       || array(select id from countersign.marked_tasks where mark = '${name}' order by position limit ${MAX_NAMED_IN_A_FINDING}))`,
 );
 
+const RECHECKED = Object.entries(RECHECK_CONDITIONS).map(
+  ([name, condition]) => `'${name}', json_build_object(
+    'count', (select count(*) from countersign.rechecks r where ${condition}),
+    'ids', array(select task_id from countersign.rechecks r where ${condition} order by task_id limit ${MAX_NAMED_IN_A_FINDING}))`,
+);
+
 const verdicts = (verdict: string): string =>
   `'${verdict}', coalesce(sum(value) filter (where labels[1] = '${verdict}'), 0)`;
 
@@ -46,7 +59,7 @@ const FACTS = `
        select case when was_judged then 'done' else state end, case when was_judged then state else 'none' end, value
        from totals, lateral (select labels[1] as state, labels[1] in ('verified', 'rejected') as was_judged) ended
        where name = 'finished') cell) as "table",
-    json_build_object(${SUSPECTS.join(', ')}) as suspects,
+    json_build_object(${[...SUSPECTS, ...RECHECKED].join(', ')}) as suspects,
     (select json_build_object(${['PASS', 'PARTIAL', 'FAIL'].map(verdicts)}) from totals where name = 'earned') as verdicts,
     (select coalesce(json_agg(tries order by agent), '[]') from (
        select labels[1] as agent, sum(value) as first_tries, coalesce(sum(value) filter (where labels[2] = 'PASS'), 0) as passed

@@ -47,7 +47,7 @@ export async function reconcileDependencyEscalations(tx: Queryable, rootId: stri
   const { rows } = await tx.query<Pick<Task, 'id' | 'state'> & { failed: string[]; escalated: boolean }>(
     `select id, state,
        array(select last.id || ' is ' || last.state from unnest(t.depends_on) needed, lateral (${lastFixOf('needed')}) last
-             where last.state in ('rejected', 'failed', 'cancelled')
+             where last.state in ('rejected', 'failed', 'cancelled') and countersign.verified_at(needed) is null
                and t.state not in ('verified', 'rejected', 'failed', 'cancelled')) as failed,
        exists (select from countersign.escalations
                where task_id = t.id and reason = 'dependency_failed' and closed_at is null) as escalated

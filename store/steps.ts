@@ -10,6 +10,7 @@ import { closeEscalations, openEscalations } from './escalations.ts';
 import { appendEvents } from './events.ts';
 import { reconcileImportEscalation } from './imports.ts';
 import { markDelivered, type QueuedCompletion, queuedCompletionOf, queueStart, requestKeyOf } from './inbox.ts';
+import { endRechecks, startRechecks } from './rechecks.ts';
 import { findOutcome, saveOutcome, updateCompletionOutcome } from './requests.ts';
 import { reconcileRoutineEscalation } from './routines.ts';
 import { insertSubmission, insertVerification } from './submissions.ts';
@@ -49,6 +50,7 @@ export async function writeImportedTask(
   if (verification) {
     await insertVerification(tx, task.id, verification);
     await updateTask(tx, task, []);
+    await startRechecks(tx, task);
   }
   await appendEvents(tx, task.id, events);
   if (needsWorkflow(task)) await queueStart(tx, task.id);
@@ -120,7 +122,7 @@ async function writeStep(tx: Transaction, { before, request }: PendingDecision, 
 
   if (request && !(await saveOutcome(tx, request, { answer: task }, submission && task.id)))
     return { status: 'repeated' };
-  if (correction) await writeNewTask(tx, correction, correctionEvent(task));
+  if (correction) await writeNewTask(tx, correction, correctionEvent(task, correction));
   if (correction && correctionStep)
     await writeStep(tx, { before: correction, decision: correctionStep }, correctionStep);
 
@@ -135,6 +137,8 @@ async function writeStep(tx: Transaction, { before, request }: PendingDecision, 
   ]);
   await closeEscalations(tx, task.id, step.closed);
   await openEscalations(tx, task.id, step.opened);
+  if (before.state !== 'verified') await startRechecks(tx, task);
+  else if (correction) await endRechecks(tx, task);
   if (changesGraph) await reconcileDependencyEscalations(tx, task.root_id);
   if (task.routine_id && (isFinal(task.state) || isExhausted(task) || task.redo_cause))
     await reconcileRoutineEscalation(tx, task.routine_id);

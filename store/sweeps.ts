@@ -37,7 +37,8 @@ export async function openTasksAfter(
 ): Promise<OpenTask[]> {
   const { rows } = await db.query<OpenTask>(
     `select position, ${TASK},
-       (select max(last.updated_at) from unnest(t.depends_on) needed, lateral (${lastFixOf('needed')}) last) as ready_since
+       (select max(coalesce(countersign.verified_at(needed), last.updated_at))
+        from unnest(t.depends_on) needed, lateral (${lastFixOf('needed')}) last) as ready_since
      from countersign.tasks t
      where state in ('pending', 'correcting', 'in_progress', 'pending_review')
        and position > $2 and position <= (select last_position from countersign.sweeps where id = $1)

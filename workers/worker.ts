@@ -1,5 +1,6 @@
 import { checkActivities, type Databases } from '../activities/checks.ts';
 import { judgeActivities } from '../activities/judge.ts';
+import { recheckActivities } from '../activities/rechecks.ts';
 import { routineActivities } from '../activities/routines.ts';
 import { snapshotActivities } from '../activities/snapshots.ts';
 import { stepActivities } from '../activities/steps.ts';
@@ -52,6 +53,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
         ...snapshots,
         ...workspaceActivities(workerSettings),
         ...routineActivities(services),
+        ...recheckActivities(services),
         ...sweepActivities(services, surveillanceCron),
       },
       // A dead worker's workflows must reach another before their callers give up.

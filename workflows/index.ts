@@ -1,5 +1,6 @@
 export { baseline } from './baseline.ts';
 export { dryRun } from './checks.ts';
+export { rechecks } from './rechecks.ts';
 export { routine } from './routine.ts';
 export { sweep } from './sweep.ts';
 export { task } from './task.ts';

@@ -75,6 +75,13 @@ export function addDecisionCommands(task: Command): void {
   withSelection(decision('cancel [id]', 'end a task unverified')).action(async (id, { reason }, command) => {
     await decideSelected(command, id, 'cancel', { reason }, headline);
   });
+
+  decision('reopen <id>', 'create the next correction task of a verified task').action(
+    async (id, { reason }, command) => {
+      const reopened = await connect(command).reopen(id, { reason }, callOptions(command));
+      print(command, reopened, () => `${headline(reopened)}\nThe work continues in ${reopened.correction_task_id}.`);
+    },
+  );
 }
 
 function withSelection(command: Command): Command {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { VERDICTS } from './enums.ts';
+import { recheckCounts } from './rechecks.ts';
 
 const score = z.number().nullable().describe('Out of 10. Null when there is nothing to score.');
 
@@ -18,6 +19,7 @@ export const audit = z
     memory: z
       .object({ model: z.string(), submissions: z.int(), missing: z.int().describe('Not embedded by this model yet.') })
       .nullable(),
+    rechecks: recheckCounts.optional().describe('Absent in the audit of your own table.'),
     findings: z.array(
       z.object({
         kind: z.string(),

@@ -51,6 +51,8 @@ export const EVENT_TYPES = [
   'cancelled',
   'superseded',
   'swept',
+  'rechecked',
+  'reopened',
   'escalated',
   'escalation_closed',
 ] as const;
@@ -65,6 +67,7 @@ export const ESCALATION_REASONS = [
   'blocked',
   'failed',
   'redo_manual',
+  'regressed',
   'unclaimed',
   'dependency_failed',
   'sweep_error',

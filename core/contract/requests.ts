@@ -93,6 +93,7 @@ export const ACTION_BODIES = {
     )
     .superRefine(checkTaskSize),
   cancel: strictObject({ reason }),
+  reopen: strictObject({ reason }),
 };
 
 export const nextRequest = strictObject({

@@ -5,6 +5,7 @@ import { changeSummary } from './changes.ts';
 import { anyCriterion } from './criteria.ts';
 import { ESCALATION_REASONS, EVENT_TYPES, REDO_CAUSES, REDO_MODES, STATES, VERDICTS } from './enums.ts';
 import { params } from './params.ts';
+import { RECHECK_STATUSES } from './rechecks.ts';
 
 const timestamp = z.iso.datetime();
 const state = z.enum(STATES);
@@ -183,7 +184,19 @@ export type CreatedTask = z.output<typeof createdTask>;
 export const claimedTask = task.extend({ claim_id: z.string() });
 export type ClaimedTask = z.output<typeof claimedTask>;
 
-export const taskDetail = task.extend({ last_result: z.string().nullable(), escalations: z.array(escalation) });
+const rechecks = z.object({
+  holds_until: timestamp.describe('When the longest `holds_for` ends.'),
+  count: z.int(),
+  checked_at: timestamp.nullable(),
+  status: z.enum(RECHECK_STATUSES).nullable().describe('Null before the first recheck.'),
+  checks: z.array(check).describe('The latest check of each criterion with `holds_for`.'),
+});
+
+export const taskDetail = task.extend({
+  last_result: z.string().nullable(),
+  escalations: z.array(escalation),
+  rechecks: rechecks.nullable().describe('For a verified task with `holds_for`, unless it has been reopened.'),
+});
 export type TaskDetail = z.output<typeof taskDetail>;
 
 export const verdictStatus = taskDetail.extend({

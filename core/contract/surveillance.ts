@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { VERDICTS } from './enums.ts';
+import { recheckCounts } from './rechecks.ts';
 import { check } from './responses.ts';
 
 const idSample = z.object({ count: z.int(), ids: z.array(z.string()).describe('The first hundred.') });
@@ -26,6 +27,7 @@ export const sweepReport = findings
     memory: z
       .object({ embedded: z.int(), cause: z.string().nullable().describe('Why the backfill stopped short.') })
       .optional(),
+    rechecks: recheckCounts.optional(),
     canaries: z.array(canary),
     verified: z.boolean(),
     verification: z.object({ verdict: z.enum(VERDICTS).nullable(), checks: z.array(check) }).nullable(),

@@ -35,6 +35,14 @@ const FINDINGS = {
     "Checked in a folder that the agent chose, which is not the worker's root or a git worktree",
     'countersign task show ID names the folder; countersign task amend ID --workspace FOLDER --rebaseline --reason TEXT (if it is unfinished)',
   ],
+  regressed: [
+    'Verified, and no longer true',
+    'countersign task show ID, then countersign task reopen ID --reason TEXT',
+  ],
+  recheck_errors: [
+    'Verified, and could not be checked again',
+    'countersign task show ID names the cause; fix it, then countersign surveillance run',
+  ],
   unwell_routines: [
     'Routines that are stuck or failing',
     'countersign task show ID, then countersign routine update ID FILE',
@@ -44,16 +52,19 @@ const FINDINGS = {
 
 export type FindingKind = Exclude<keyof typeof FINDINGS, `${string}_routines`>;
 
+/** A user's own table records neither which folder was checked, nor rechecks. */
+type LedgerOnly = 'folder_chosen_by_agent' | 'regressed' | 'recheck_errors';
+
 /** The input of an audit, read from the ledger or from the user's own task table. */
-export interface AuditFacts extends Pick<Audit, 'table' | 'verdicts' | 'routines' | 'surveillance' | 'memory'> {
-  /** `folder_chosen_by_agent` is optional: a user's own table does not record which folder was checked. */
-  suspects: Record<Exclude<FindingKind, 'folder_chosen_by_agent'>, IdSample> & { folder_chosen_by_agent?: IdSample };
+export interface AuditFacts
+  extends Pick<Audit, 'table' | 'verdicts' | 'routines' | 'surveillance' | 'memory' | 'rechecks'> {
+  suspects: Record<Exclude<FindingKind, LedgerOnly>, IdSample> & Partial<Record<LedgerOnly, IdSample>>;
   agents: Omit<Audit['agents'][number], 'rate'>[];
 }
 
 /** docs/audit.md states these formulas. */
 export function scoreAudit(facts: AuditFacts, now: number): Audit {
-  const { table, suspects, verdicts, agents, routines, surveillance, memory } = facts;
+  const { table, suspects, verdicts, agents, routines, surveillance, memory, rechecks } = facts;
   const weak = suspects.only_own_words.count + suspects.heuristic_passes.count;
   const tasks = (matches: (cell: Audit['table'][number]) => boolean): number =>
     sum(table.filter(matches).map((cell) => cell.count));
@@ -63,7 +74,6 @@ export function scoreAudit(facts: AuditFacts, now: number): Audit {
     return { count: ids.length, ids };
   };
   const found = {
-    folder_chosen_by_agent: { count: 0, ids: [] },
     ...suspects,
     unwell_routines: routinesThatAre('stuck', 'failing'),
     paused_routines: routinesThatAre('paused'),
@@ -102,8 +112,9 @@ export function scoreAudit(facts: AuditFacts, now: number): Audit {
     routines,
     surveillance,
     memory,
+    rechecks,
     findings: Object.entries(FINDINGS).flatMap(([kind, [summary, command]]) => {
-      const { count, ids } = found[kind as keyof typeof FINDINGS];
+      const { count, ids } = found[kind as keyof typeof FINDINGS] ?? { count: 0, ids: [] };
       return count === 0 ? [] : [{ kind, summary, count, task_ids: ids.slice(0, MAX_NAMED_IN_A_FINDING), command }];
     }),
     dimensions,

@@ -144,6 +144,17 @@ export function cancel(step: StepBuilder, { actor, reason }: Command<'cancel'>):
   moveTo(step, 'cancelled', 'cancelled', `Cancelled by ${actor}: ${reason}`, { reason });
 }
 
+/** The task keeps its state and its verdict, which was right when it was given. */
+export function reopen(step: StepBuilder, { actor, reason, regressions = [] }: Command<'reopen'>): void {
+  const { id, state, hidden, correction_task_id: fix } = step.task;
+  if (hidden) refuse('wrong_state', `Cannot reopen ${id}: it belongs to a sweep.`);
+  if (fix) refuse('wrong_state', `Cannot reopen ${id}: the work continues in ${fix}.`);
+  if (state !== 'verified') refuse('wrong_state', `Cannot reopen ${id}: it is ${state}, and must be verified.`);
+  note(step, 'reopened', `Reopened by ${actor}: ${reason}`, { reason });
+  const objection = { name: `reopened by ${actor}`, expected: 'work that stays done', observed: reason };
+  createCorrection(step).feedback = [...regressions, objection];
+}
+
 /** A review does not wait for dependencies, so an imported `done` task starts its review only once they are met. */
 function reviewImported(step: StepBuilder): void {
   const { id, waiting_for } = step.task;

@@ -7,7 +7,7 @@ import { isFinal } from '../task/states.ts';
 import type { Decision, Step } from '../task/step.ts';
 import type { Task } from '../task/task.ts';
 import { timestamp } from '../time.ts';
-import { amend, approve, cancel, reassign, reject, retry } from './decisions.ts';
+import { amend, approve, cancel, reassign, reject, reopen, retry } from './decisions.ts';
 import { applyDeadlines, claimDeadline, endClaim } from './leases.ts';
 import { checked } from './review.ts';
 import type { StepBuilder } from './step-builder.ts';
@@ -27,6 +27,7 @@ const RULES: { [Type in CommandType]: (step: StepBuilder, command: Command<Type>
   reassign,
   amend,
   cancel,
+  reopen,
   checked,
   end_wait: endWait,
   tick: () => {},

@@ -53,7 +53,8 @@ export function statusMessage(task: TaskView): string {
   const { id, state, verification, correction_task_id: fix } = task;
   if (state === 'verified') {
     const weakness = verification?.heuristic ? ' (by the heuristic)' : caveats(verification);
-    return paragraphs(`${id} is verified${weakness}.`, checkedIn(verification));
+    const reopened = fix && `An operator has reopened it since. The work continues in the correction task ${fix}.`;
+    return paragraphs(`${id} is verified${weakness}.`, checkedIn(verification), reopened);
   }
   if (state === 'pending_review') {
     if (!verification) return `${id} is submitted, and its checks are running. It is not verified yet.`;

@@ -1,4 +1,4 @@
-import type { Check } from '../contract/responses.ts';
+import type { Check, Feedback } from '../contract/responses.ts';
 import type { Timestamp } from '../time.ts';
 import type { Baseline } from './task.ts';
 import type { StoredCriterion } from './traits.ts';
@@ -63,6 +63,8 @@ interface CommandFields {
     dependencies?: { depends_on: string[]; waiting_for: string[] } | undefined;
   };
   cancel: FromOperator;
+  /** `regressions` are the failures that the task's rechecks have found. */
+  reopen: FromOperator & { regressions?: Feedback[] };
 
   /** A round of checks has ended. */
   checked: ReviewedVersion & Partial<Scope> & { actor: null; round: number; checks: Check[] };
@@ -80,7 +82,7 @@ export type CommandType = keyof CommandFields;
 export type Command<Type extends CommandType = CommandType> = { [T in Type]: { type: T } & CommandFields[T] }[Type];
 
 export const AGENT_COMMANDS = ['claim', 'heartbeat', 'complete', 'fail', 'block'] as const;
-export const OPERATOR_COMMANDS = ['approve', 'reject', 'retry', 'reassign', 'amend', 'cancel'] as const;
+export const OPERATOR_COMMANDS = ['approve', 'reject', 'retry', 'reassign', 'amend', 'cancel', 'reopen'] as const;
 export const CALLER_COMMANDS = [...AGENT_COMMANDS, ...OPERATOR_COMMANDS] as const;
 /** Every command that may be sent to a task's workflow. */
 export const SENT_COMMANDS = [...CALLER_COMMANDS, 'sweep', 'supersede'] as const;

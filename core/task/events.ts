@@ -1,9 +1,12 @@
 import type { State } from '../contract/enums.ts';
-import type { TaskEvent } from '../contract/responses.ts';
+import type { Check, TaskEvent } from '../contract/responses.ts';
 import type { Refusal } from '../errors.ts';
+import { count, excerpt } from '../text.ts';
 import { withoutTraits } from './criteria.ts';
 import type { Escalation } from './escalations.ts';
+import type { ChecksByPosition, RecheckState } from './holds-for.ts';
 import type { Job, Task } from './task.ts';
+import { describeChecks } from './verdict.ts';
 
 export type NewEvent = Omit<TaskEvent, 'id' | 'at'>;
 
@@ -18,15 +21,33 @@ export function creationEvent(actor: string | null, job: Job, by = actor): NewEv
   };
 }
 
-export function correctionEvent(corrected: Task): NewEvent {
+export function correctionEvent(corrected: Task, { feedback }: Task): NewEvent {
   const summary = `Created to correct ${corrected.id}`;
-  const data = { corrects: corrected.id, feedback: corrected.feedback };
+  const data = { corrects: corrected.id, feedback };
   return { type: 'created', actor: null, from_state: null, to_state: 'pending', summary, data };
 }
 
 export function refusalEvent(state: State, actor: string | null, refusal: Refusal): NewEvent {
   const summary = `Refused a completion${actor === null ? '' : ` by ${actor}`}: ${refusal.message}`;
   return inSameState(state, { type: 'completion_refused', actor, summary, data: { ...refusal } });
+}
+
+export function recheckEvent({ status, failures }: RecheckState, found: ChecksByPosition): NewEvent {
+  const checks = Object.values(found);
+  const having = (...statuses: Check['status'][]): Check[] => checks.filter((check) => statuses.includes(check.status));
+  const [failed, broken] = [having('fail'), having('error', 'skipped')];
+  const parts = [
+    failed.length > 0 && `no longer true: ${describeChecks(failed)}`,
+    ...broken.map(({ name, observed }) => `${name} could not run: ${observed}`),
+    status === 'holds' && `it holds (${count(checks.length, 'check')})`,
+    status === 'regressed' &&
+      failed.length === 0 &&
+      `not seen to pass again: ${Object.values(failures)
+        .map(({ name }) => name)
+        .join(', ')}`,
+  ];
+  const summary = excerpt(`Rechecked: ${parts.filter(Boolean).join('; ')}`, 1000);
+  return inSameState('verified', { type: 'rechecked', actor: null, summary, data: { status, checks } });
 }
 
 export function openingEvent(state: State, { reason, detail }: Escalation): NewEvent {

@@ -26,6 +26,7 @@ export const DRY_RUN_WORKFLOW = 'dryRun';
 export const BASELINE_WORKFLOW = 'baseline';
 export const ROUTINE_WORKFLOW = 'routine';
 export const SWEEP_WORKFLOW = 'sweep';
+export const RECHECKS_WORKFLOW = 'rechecks';
 
 /** The signal by which any Temporal client can complete a task. */
 export const COMPLETE_SIGNAL = 'complete';

@@ -8,6 +8,7 @@ import type { DailyVerdicts } from '../../store/counters.ts';
 import { verdictsByDay } from '../../store/counters.ts';
 import { countEmbeddings } from '../../store/embedding-queue.ts';
 import { readHealth } from '../../store/health.ts';
+import { countRechecks } from '../../store/rechecks.ts';
 import { listRoutines, type StoredRoutine } from '../../store/routines.ts';
 import { listReports } from '../../store/sweeps.ts';
 import { missedFiring } from '../routines/schedules.ts';
@@ -22,12 +23,13 @@ export interface AuditWithTrend {
 /** Audits the ledger, and adds the scores to the audit history if they have changed. */
 export async function recordAudit({ db, settings, embedder }: Services): Promise<Audit> {
   const now = Date.now();
-  const [facts, routines, health, [lastSweep], memory] = await Promise.all([
+  const [facts, routines, health, [lastSweep], memory, rechecks] = await Promise.all([
     taskFacts(db, timestamp(now - settings.stuckAfterMs)),
     listRoutines(db),
     readHealth(db),
     listReports(db, 1),
     countEmbeddings(db, embedder.model),
+    countRechecks(db),
   ]);
   const causes = health.flatMap(({ cause }) => cause ?? []);
   const stuck = facts.suspects.stuck_loops.ids;
@@ -35,6 +37,7 @@ export async function recordAudit({ db, settings, embedder }: Services): Promise
     {
       ...facts,
       memory,
+      rechecks,
       routines: routines.map((routine) => ({ id: routine.id, health: healthOf(routine, stuck) })),
       surveillance: {
         ok: causes.length === 0,

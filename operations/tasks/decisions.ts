@@ -22,7 +22,7 @@ const REFUSALS_OF_ONE_TASK: ErrorCode[] = ['wrong_state', 'not_ready', 'forbidde
 
 type PlainDecision = { [Type in 'reassign' | 'cancel']: { type: Type } & ActionBody<Type> };
 
-export type Choice = 'approve' | 'override' | 'reject' | 'retry' | 'recheck' | 'reassign' | 'cancel';
+export type Choice = 'approve' | 'override' | 'reject' | 'retry' | 'recheck' | 'reassign' | 'cancel' | 'reopen';
 
 export interface Decidable {
   task: TaskView;
@@ -96,6 +96,7 @@ export async function showChoices({ services, caller }: Call, id: string): Promi
     reassign: allows({ ...by, type: 'reassign', agent: null }),
     override: !approve && allows({ ...by, type: 'approve', override: true }),
     cancel: allows({ ...by, type: 'cancel' }),
+    reopen: allows({ ...by, type: 'reopen' }),
   };
   return {
     task: taskView(services, task),

@@ -8,10 +8,11 @@ import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
 import { listEscalations } from '../../store/escalations.ts';
 import { listEvents } from '../../store/events.ts';
+import { findRechecks } from '../../store/rechecks.ts';
 import { findRoutine } from '../../store/routines.ts';
 import { findResult } from '../../store/submissions.ts';
 import { type Claimant, currentTaskId, findTask, listTasks, resolveTaskId } from '../../store/tasks.ts';
-import { taskView } from './views.ts';
+import { rechecksView, taskView } from './views.ts';
 
 /** A routine's id resolves to its current occurrence, or to the occurrence that `claimant` is working on. */
 export async function requireTask({ db }: Services, id: string, claimant?: Claimant): Promise<Task> {
@@ -25,11 +26,17 @@ export async function requireTask({ db }: Services, id: string, claimant?: Claim
 
 export async function showTask(services: Services, id: string, claimant?: Claimant): Promise<TaskDetail> {
   const task = await requireTask(services, id, claimant);
-  const [result, escalations] = await Promise.all([
+  const [result, escalations, stored] = await Promise.all([
     findResult(services.db, task.id, task.attempts),
     listEscalations(services.db, { state: 'open', task_id: task.id, limit: ESCALATION_REASONS.length }),
+    task.state === 'verified' ? findRechecks(services.db, task.id) : undefined,
   ]);
-  return { ...taskView(services, task), last_result: result ?? null, escalations: escalations.items };
+  return {
+    ...taskView(services, task),
+    last_result: result ?? null,
+    escalations: escalations.items,
+    rechecks: stored ? rechecksView(stored) : null,
+  };
 }
 
 export async function showCurrentTask(services: Services, agent: string): Promise<TaskDetail | null> {

@@ -1,4 +1,4 @@
-import type { ClaimedTask, TaskView } from '../../core/contract/responses.ts';
+import type { ClaimedTask, TaskDetail, TaskView } from '../../core/contract/responses.ts';
 import type { RoutineView } from '../../core/contract/routines.ts';
 import { workflowId } from '../../core/names.ts';
 import { expectationOf, needsWorkspace, withoutTraits } from '../../core/task/criteria.ts';
@@ -7,6 +7,7 @@ import { agentOf, attemptsLeft, liveClaim, type Task } from '../../core/task/tas
 import { scopeOf } from '../../core/task/verdict.ts';
 import { waitingUntil } from '../../core/task/within.ts';
 import type { Services } from '../../runtime/services.ts';
+import type { StoredRechecks } from '../../store/rechecks.ts';
 import type { StoredRoutine } from '../../store/routines.ts';
 
 /** Defaults for verifications that were stored without these fields. */
@@ -67,6 +68,10 @@ export function taskView({ settings }: Services, task: Task): TaskView {
 export function claimedView(services: Services, task: Task): ClaimedTask {
   if (!task.claim) throw new Error(`${task.id} was claimed and has no claim`);
   return { ...taskView(services, task), claim_id: task.claim.id };
+}
+
+export function rechecksView({ failures, checks, ...rest }: StoredRechecks): TaskDetail['rechecks'] {
+  return { ...rest, checks: Object.values(checks) };
 }
 
 export function routineView(routine: StoredRoutine): RoutineView {

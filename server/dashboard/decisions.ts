@@ -70,6 +70,12 @@ const DECISIONS: Record<Choice | 'resolve', Decision> = {
     done: 'Cancelled.',
     route: onTask('cancel'),
   },
+  reopen: {
+    label: 'Reopen',
+    effect: 'Creates a correction task, with your reason as its feedback. This task keeps its verdict.',
+    done: 'Reopened.',
+    route: onTask('reopen'),
+  },
   resolve: {
     label: 'Resolve',
     effect: 'Closes this escalation, and changes nothing else.',

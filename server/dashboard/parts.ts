@@ -5,8 +5,8 @@ import { excerpt } from '../../core/text.ts';
 import type { Html } from './layout.ts';
 
 const TONES: Record<string, string> = {
-  ...{ verified: 'good', PASS: 'good', pass: 'good' },
-  ...{ rejected: 'bad', failed: 'bad', FAIL: 'bad', fail: 'bad' },
+  ...{ verified: 'good', PASS: 'good', pass: 'good', holds: 'good' },
+  ...{ rejected: 'bad', failed: 'bad', FAIL: 'bad', fail: 'bad', regressed: 'bad' },
   ...{ correcting: 'fair', PARTIAL: 'fair', error: 'fair' },
 };
 
@@ -40,14 +40,14 @@ export function table(label: string, headings: string[], rows: unknown[][]): Htm
   </table></div>`;
 }
 
-export function checkTable(checks: Check[]): Html {
+export function checkTable(checks: Check[], label = 'Checks'): Html {
   const rows = checks.map(({ status, name, critical, expected, observed }) => [
     badge(status),
     `${name}${critical ? ' (critical)' : ''}`,
     expected,
     html`<span class="verbatim">${observed}</span>`,
   ]);
-  return table('Checks', ['Status', 'Check', 'Expected', 'Observed'], rows);
+  return table(label, ['Status', 'Check', 'Expected', 'Observed'], rows);
 }
 
 export function similarFailures(found: Recollection[]): Html | false {

@@ -7,7 +7,7 @@ import { showChoices } from '../../operations/tasks/decisions.ts';
 import { showEvents, showTask } from '../../operations/tasks/reads.ts';
 import { decisionForms } from './decisions.ts';
 import type { Html, View, Viewer } from './layout.ts';
-import { badge, checkTable, pager, similarFailures, table, taskLink, verdictBadges } from './parts.ts';
+import { ago, badge, checkTable, pager, similarFailures, table, taskLink, verdictBadges } from './parts.ts';
 
 const EVENTS_PER_PAGE = 100;
 
@@ -28,6 +28,7 @@ export async function task(call: Call, viewer: Viewer, id: string, cursor: strin
     ${facts(shown)}
     ${decisionForms(viewer, { task: shown, choices })}
     ${escalations}
+    ${rechecks(shown)}
     <section class="card">${evidence(shown)}</section>
     ${shown.verification?.checks.map(({ name, changes }) => changes && changedRows(shown.id, name, changes))}
     ${quotation('What the agent said', shown.last_result)}
@@ -69,6 +70,15 @@ function evidence({ verification, expectations, state }: TaskDetail): Html {
   const status = state === 'pending_review' ? 'The checks are running.' : 'Nothing has been checked yet.';
   return html`<h2>Criteria</h2><p class="muted">${rows.length > 0 ? status : 'It was imported without any.'}</p>
     ${rows.length > 0 && table('Criteria', ['Check', 'Expected', 'Detail'], rows)}`;
+}
+
+function rechecks({ rechecks }: TaskDetail): Html | null {
+  if (!rechecks) return null;
+  const { status, count, checked_at, holds_until, checks } = rechecks;
+  return html`<section class="card"><h2>Rechecks ${status && badge(status)}</h2>
+    <p class="muted">It has to hold until ${holds_until}.
+      ${checked_at ? html`Rechecks so far: ${count}, the last ${ago(checked_at)}.` : 'No sweep has checked it yet.'}</p>
+    ${checks.length > 0 && checkTable(checks, 'Rechecks')}</section>`;
 }
 
 function changedRows(id: string, name: string, changes: ChangeSummary): Html {

@@ -32,6 +32,7 @@ import { createTask, createTasks } from '../../operations/tasks/create.ts';
 import { amendTask, approveOrReject, decideMany, reassignOrCancel } from '../../operations/tasks/decisions.ts';
 import { checkTask } from '../../operations/tasks/dry-run.ts';
 import { showCurrentTask, showEvents, showTask, showTasks } from '../../operations/tasks/reads.ts';
+import { reopenTask } from '../../operations/tasks/reopen.ts';
 import { retryTask } from '../../operations/tasks/retry.ts';
 import { showCriterionTypes } from '../../operations/tasks/validation.ts';
 import { showVerdict } from '../../operations/tasks/verdicts.ts';
@@ -190,6 +191,7 @@ export const TASK_ROUTES: Route[] = [
   action('cancel', 'operate', 'End a task unverified', (call, id, body) =>
     reassignOrCancel(call, id, { type: 'cancel', ...body }),
   ),
+  action('reopen', 'operate', 'Create the next correction task of a verified task', reopenTask),
   action('amend', 'operate', 'Change the criteria, workspace, runner, dependencies or baseline', amendTask, {
     200: ['Amended.', createdTask],
   }),

@@ -1,0 +1,96 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RecheckCounts } from '../../core/contract/rechecks.ts';
+import { recheckEvent } from '../../core/task/events.ts';
+import {
+  afterRecheck,
+  type ChecksByPosition,
+  positionsToRecheck,
+  type RecheckState,
+} from '../../core/task/holds-for.ts';
+import { type CheckRequest, checkRequest, RECHECKS_WORKFLOW } from '../../core/task/messages.ts';
+import type { Task } from '../../core/task/task.ts';
+import { describeChecks } from '../../core/task/verdict.ts';
+import { excerpt } from '../../core/text.ts';
+import { timestamp } from '../../core/time.ts';
+import type { Services } from '../../runtime/services.ts';
+import { type Queryable, transaction } from '../../store/database.ts';
+import { escalate, wasEscalatedSince } from '../../store/escalations.ts';
+import { appendEvents } from '../../store/events.ts';
+import {
+  closeRegression,
+  countRechecks,
+  type DueRecheck,
+  dueRechecks,
+  findRechecks,
+  saveRecheck,
+} from '../../store/rechecks.ts';
+import { LOCK_TIMEOUT, lockTask } from '../../store/tasks.ts';
+import { requireTask } from '../tasks/reads.ts';
+
+/** Rechecks that take longer go on after the sweep, which must not become late because of them. */
+const SWEEP_WAITS_MS = 60_000;
+const POLL_MS = 250;
+
+export interface RecheckPlan {
+  request: CheckRequest;
+  positions: number[];
+}
+
+/** Has the tasks with `holds_for` checked again. One workflow does that for all sweeps, so that slow checks never pile up. */
+export async function runRechecks({ db, temporal, settings }: Services): Promise<RecheckCounts> {
+  const giveUpAt = Date.now() + SWEEP_WAITS_MS;
+  while (Date.now() < giveUpAt && (await dueRechecks(db, 1)).length > 0) {
+    // Started on each pass, since an earlier sweep's run may have been just about to end.
+    await temporal.workflow.start(RECHECKS_WORKFLOW, {
+      workflowId: `rechecks:${settings.taskQueue}`,
+      taskQueue: settings.taskQueue,
+      workflowIdConflictPolicy: 'USE_EXISTING',
+      staticSummary: 'Check that verified work still holds',
+    });
+    await sleep(POLL_MS);
+  }
+  return countRechecks(db);
+}
+
+export async function planRecheck(services: Services, { task_id, sweep_at }: DueRecheck): Promise<RecheckPlan> {
+  const task = await requireTask(services, task_id);
+  return {
+    request: checkRequest(task, { task_id, attempt: task.attempts }),
+    positions: positionsToRecheck(task, sweep_at),
+  };
+}
+
+/** Safe to repeat. Does nothing if the task has been reopened meanwhile. */
+export async function recordRecheck(services: Services, due: DueRecheck, found: ChecksByPosition): Promise<void> {
+  const task = await requireTask(services, due.task_id);
+  await transaction(
+    services.db,
+    async (tx) => {
+      await lockTask(tx, task.id);
+      const before = await findRechecks(tx, task.id);
+      const after = before && afterRecheck(before, found);
+      if (!after || !(await saveRecheck(tx, due, after))) return;
+      // Only a change is an event, so that a year of sweeps does not fill the timeline.
+      if (outcomeKey(before) !== outcomeKey(after)) await appendEvents(tx, task.id, [recheckEvent(after, found)]);
+      if (after.status !== 'regressed') return closeRegression(tx, task);
+      const isNew = Object.keys(after.failures).some((position) => !(position in before.failures));
+      const failsNow = Object.values(found).some(({ status }) => status === 'fail');
+      if (isNew || (failsNow && !(await wasEscalatedLately(services, tx, task)))) await openRegression(tx, task, after);
+    },
+    LOCK_TIMEOUT,
+  );
+}
+
+function outcomeKey({ checks }: RecheckState): string {
+  return String(Object.values(checks).map(({ status }) => status));
+}
+
+/** As for a stuck task, an escalation that an operator resolved opens again if its cause lasts. */
+function wasEscalatedLately({ settings }: Services, tx: Queryable, { id }: Task): Promise<boolean> {
+  return wasEscalatedSince(tx, id, timestamp(Date.now() - settings.stuckAfterMs));
+}
+
+function openRegression(tx: Queryable, task: Task, { failures }: RecheckState): Promise<void> {
+  const detail = `Verified at ${task.verification?.at}, and no longer true. ${describeChecks(Object.values(failures))}`;
+  return escalate(tx, task, [{ reason: 'regressed', detail: excerpt(detail, 2000) }]);
+}

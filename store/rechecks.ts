@@ -1,0 +1,81 @@
+import type { RecheckCounts } from '../core/contract/rechecks.ts';
+import { closingEvent } from '../core/task/events.ts';
+import { holdsUntil, type RecheckState } from '../core/task/holds-for.ts';
+import type { Task } from '../core/task/task.ts';
+import type { Timestamp } from '../core/time.ts';
+import type { Queryable } from './database.ts';
+import { appendEvents } from './events.ts';
+
+export interface StoredRechecks extends RecheckState {
+  holds_until: Timestamp;
+  checked_at: Timestamp | null;
+  count: number;
+}
+
+export interface DueRecheck {
+  task_id: string;
+  /** The start of the sweep that asks for it. */
+  sweep_at: Timestamp;
+}
+
+const LATEST_SWEEP = '(select max(started_at) from countersign.sweeps)';
+
+/** Call it in the transaction that verifies a task. */
+export async function startRechecks(tx: Queryable, task: Task): Promise<void> {
+  const until = holdsUntil(task);
+  if (until)
+    await tx.query('insert into countersign.rechecks (task_id, holds_until) values ($1, $2)', [task.id, until]);
+}
+
+/** Call it in the transaction that reopens a task: its correction task takes over. The events keep what was found. */
+export async function endRechecks(tx: Queryable, task: Task): Promise<void> {
+  await tx.query('delete from countersign.rechecks where task_id = $1', [task.id]);
+  await closeRegression(tx, task);
+}
+
+export async function closeRegression(tx: Queryable, { id, state }: Task): Promise<void> {
+  const { rowCount } = await tx.query(
+    `update countersign.escalations set closed_at = now() where task_id = $1 and reason = 'regressed' and closed_at is null`,
+    [id],
+  );
+  if (rowCount) await appendEvents(tx, id, [closingEvent(state, 'regressed')]);
+}
+
+export async function findRechecks(db: Queryable, taskId: string): Promise<StoredRechecks | undefined> {
+  const { rows } = await db.query<StoredRechecks>(
+    'select holds_until, checked_at, count, status, checks, failures from countersign.rechecks where task_id = $1',
+    [taskId],
+  );
+  return rows[0];
+}
+
+/** Those that have waited longest come first, so that none is left out if one sweep's rechecks last until the next. */
+export async function dueRechecks(db: Queryable, limit: number): Promise<DueRecheck[]> {
+  const { rows } = await db.query<DueRecheck>(
+    `select task_id, latest as sweep_at from countersign.rechecks r, ${LATEST_SWEEP} sweep (latest)
+     where r.sweep_at < latest and holds_until > latest order by r.sweep_at, task_id limit $1`,
+    [limit],
+  );
+  return rows;
+}
+
+/** False if this recheck has been saved before. */
+export async function saveRecheck(tx: Queryable, due: DueRecheck, state: RecheckState): Promise<boolean> {
+  const { rowCount } = await tx.query(
+    `update countersign.rechecks set sweep_at = $2, checked_at = now(), count = count + 1, status = $3, checks = $4, failures = $5
+     where task_id = $1 and sweep_at < $2`,
+    [due.task_id, due.sweep_at, state.status, state.checks, state.failures],
+  );
+  return rowCount === 1;
+}
+
+export async function countRechecks(db: Queryable): Promise<RecheckCounts> {
+  const { rows } = await db.query<RecheckCounts>(
+    `select count(*) filter (where status = 'holds')::int as holds,
+       count(*) filter (where status = 'regressed')::int as regressed,
+       count(*) filter (where status = 'error')::int as error,
+       count(*) filter (where status is null or sweep_at < ${LATEST_SWEEP})::int as waiting
+     from countersign.rechecks where holds_until > now()`,
+  );
+  return rows[0] as RecheckCounts;
+}
