@@ -7,11 +7,12 @@ import { isFinal } from '../task/states.ts';
 import type { Decision, Step } from '../task/step.ts';
 import type { Task } from '../task/task.ts';
 import { timestamp } from '../time.ts';
-import { amend, approve, cancel, reassign, reject, retry } from './decisions.ts';
+import { amend, approve, cancel, reassign, reject, reopen, retry } from './decisions.ts';
 import { applyDeadlines, claimDeadline, endClaim } from './leases.ts';
 import { checked } from './review.ts';
 import type { StepBuilder } from './step-builder.ts';
 import { supersede, sweep, updateIdleTime } from './surveillance.ts';
+import { endWait } from './within.ts';
 import { block, claim, complete, fail, heartbeat } from './work.ts';
 
 const RULES: { [Type in CommandType]: (step: StepBuilder, command: Command<Type>) => void } = {
@@ -26,7 +27,9 @@ const RULES: { [Type in CommandType]: (step: StepBuilder, command: Command<Type>
   reassign,
   amend,
   cancel,
+  reopen,
   checked,
+  end_wait: endWait,
   tick: () => {},
   sweep,
   supersede,
@@ -60,6 +63,7 @@ function finish(before: Task, step: StepBuilder): Step {
   const { task } = step;
   if (task.state !== 'pending_review') task.review = null;
   if (isFinal(task.state)) endClaim(step);
+  if (isFinal(task.state) && task.redo_cause) task.redo_cause = null;
   updateIdleTime(step);
   task.revision += 1;
   task.updated_at = timestamp(step.now);

@@ -1,3 +1,4 @@
+import type { Criterion } from '../contract/criteria.ts';
 import type { Check, DryRun, Feedback, TaskView } from '../contract/responses.ts';
 import { count } from '../text.ts';
 import { namesIn, resultFieldsAmong } from './placeholders.ts';
@@ -5,10 +6,13 @@ import { caveats } from './verdict.ts';
 
 // The texts shown to an agent over MCP, by a hook or by `run`.
 
+const ONLY_ONCE =
+  'This work must not be done twice. If a check fails, or the work may have been done already, do not repeat it: an operator decides.';
+
 export function briefing(task: TaskView): string {
   const criteria = task.expectations.map(
-    ({ name, critical, expected, detail }) =>
-      `- ${name}${critical ? ' (critical)' : ''}: ${expected}${detail ? `, by ${detail}` : ''}`,
+    ({ name, critical, expected, detail }, index) =>
+      `- ${name}${critical ? ' (critical)' : ''}: ${expected}${detail ? `, by ${detail}` : ''}${timing(task.criteria[index] as Criterion)}`,
   );
   const values = placeholderLines(task).map((line) => `- ${line}`);
   return paragraphs(
@@ -17,8 +21,9 @@ export function briefing(task: TaskView): string {
     `It is done only when Countersign has found that all of these hold:\n${criteria.join('\n')}`,
     values.length > 0 && `For this task:\n${values.join('\n')}`,
     task.description,
+    task.allow_no_work && 'If there is nothing to do, say so: that is a proper outcome.',
     task.workspace && `Files are checked in ${task.workspace}.`,
-    `You have ${count(task.attempts_left, 'attempt')} left.`,
+    task.redo === 'manual' ? ONLY_ONCE : `You have ${count(task.attempts_left, 'attempt')} left.`,
   );
 }
 
@@ -52,10 +57,15 @@ export function statusMessage(task: TaskView): string {
   const { id, state, verification, correction_task_id: fix } = task;
   if (state === 'verified') {
     const weakness = verification?.heuristic ? ' (by the heuristic)' : caveats(verification);
-    return paragraphs(`${id} is verified${weakness}.`, checkedIn(verification));
+    const reopened = fix && `An operator has reopened it since. The work continues in the correction task ${fix}.`;
+    return paragraphs(`${id} is verified${weakness}.`, checkedIn(verification), reopened);
   }
   if (state === 'pending_review') {
     if (!verification) return `${id} is submitted, and its checks are running. It is not verified yet.`;
+    if (task.waiting_until) {
+      const open = verification.checks.filter(({ status }) => status !== 'pass');
+      return `${id} is submitted, and not verified yet. Some checks take time, and are looked at again until ${task.waiting_until}. Do not do the work again.\n${feedbackList(open)}`;
+    }
     const broken = verification.checks.filter(({ status }) => status === 'error');
     return broken.length > 0
       ? `${id} is not verified yet, since a check could not run. That is not your fault, and it will be tried again:\n${feedbackList(broken)}`
@@ -72,6 +82,11 @@ export function statusMessage(task: TaskView): string {
   return failed
     ? paragraphs(failed, `Fix that, and finish again. You have ${count(task.attempts_left, 'attempt')} left.`)
     : `${id} is ${state}.`;
+}
+
+/** Whether a task with `redo: manual` would still take the result of `name`, whose lease has ended. */
+export function takesLateResult({ redo_cause, agent }: TaskView, name: string): boolean {
+  return redo_cause === 'lease_ended' && agent === name;
 }
 
 export function dryRunReport(dryRun: DryRun): string {
@@ -92,17 +107,27 @@ export function feedbackList(feedback: Feedback[]): string {
 }
 
 /** Whether an agent can work on the task now, without an operator acting first. */
-export function isWorkable({ state, attempts_left, stop_reason, waiting_for }: TaskView): boolean {
+export function isWorkable({ state, attempts_left, stop_reason, redo_cause, waiting_for }: TaskView): boolean {
   const isOpen = state === 'pending' || state === 'in_progress' || state === 'correcting';
-  return isOpen && attempts_left > 0 && stop_reason === null && waiting_for.length === 0;
+  return isOpen && attempts_left > 0 && stop_reason === null && !redo_cause && waiting_for.length === 0;
+}
+
+function timing({ within, holds_for }: Criterion): string {
+  const remarks = [
+    within && `it has ${within} after you finish, so do not wait for it`,
+    holds_for && `it has to stay true for ${holds_for}`,
+  ].filter(Boolean);
+  return remarks.length > 0 ? ` (${remarks.join('; ')})` : '';
 }
 
 function checkedIn(scope: Pick<DryRun, 'folder'> | null): string | undefined {
   return scope?.folder ? `The checks looked at ${scope.folder.replace(/\s+/g, ' ')}.` : undefined;
 }
 
-function whyNotWorkable({ state, waiting_for }: TaskView): string {
+function whyNotWorkable({ state, redo, waiting_for }: TaskView): string {
   if (state === 'cancelled') return 'Do no more work on it.';
+  if (redo === 'manual' && waiting_for.length === 0)
+    return "Do not do the work again. It waits for an operator's retry.";
   return `It waits for ${waiting_for.join(', ') || 'an operator'}.`;
 }
 
