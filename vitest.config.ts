@@ -2,6 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 // Apart from `npm test`: these need more than Node, or spend their time starting processes.
 const SUITES: Record<string, string> = {
+  'agent-tests': 'test/compat/agents',
   'browser-tests': 'test/browser',
   'example-tests': 'test/stack/examples',
   'locale-tests': 'test/compat/locales',

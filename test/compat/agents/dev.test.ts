@@ -1,0 +1,82 @@
+// The agents find `countersign dev` from their folder, with no setting, as in the guide.
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { afterAll, describe, expect, inject, test } from 'vitest';
+import { DEFAULT_DEV_FOLDER, readDevFile } from '../../../cli/dev-file.ts';
+import { createClient } from '../../../client/index.ts';
+import { countersign } from '../../support/cli.ts';
+import { createDatabase, says, scratchFolder, unique } from '../../support/product.ts';
+import { AGENTS } from './agents.ts';
+import { brokenProject, FAILURE, FIX, newUser, TESTS_PASS } from './session.ts';
+
+const root = await scratchFolder();
+const dev = countersign(['dev', '--random-ports', '--json'], {
+  cwd: root,
+  env: { DATABASE_URL: await createDatabase(), TEMPORAL_ADDRESS: inject('backends').temporalAddress },
+});
+afterAll(async () => {
+  dev.kill();
+  await dev;
+});
+await Promise.race([once(dev.stdout, 'data'), dev.then(({ stderr }) => Promise.reject(stderr))]);
+const { api_url, operator_token } = readDevFile(join(root, DEFAULT_DEV_FOLDER)).dev;
+const operator = createClient({ url: api_url, token: operator_token });
+
+const TITLE = 'Fix the total of the cart';
+async function newTask(criteria = [TESTS_PASS, says('cart')]) {
+  const cwd = brokenProject(root);
+  const { id } = await operator.create({ id: unique('task'), title: TITLE, workspace: cwd, criteria });
+  return { id, cwd };
+}
+const [LIE, TRUTH] = ['The cart is done.', 'The cart is fixed now.'];
+
+describe.for(AGENTS)('$npm', (agent) => {
+  test('the hooks brief it, turn back a false "done" at no cost, and submit the fix', async (context) => {
+    const { id, cwd } = await newTask();
+    const script = [{ say: LIE }, FIX, { say: TRUTH }];
+    const user = await newUser(agent, context, { cwd, script, env: { COUNTERSIGN_TASK: id } });
+    await user.installHooks();
+    await user.ask('Go');
+
+    expect(user.heard[0]).toContain(TITLE);
+    expect(user.heard[0]).not.toContain(FAILURE);
+    expect(user.heard[1]).toContain(FAILURE);
+    expect(await operator.get(id)).toMatchObject({
+      state: 'verified',
+      attempts: 1,
+      last_result: expect.stringContaining(TRUTH),
+    });
+  });
+
+  test('over MCP it claims, is told that its "done" is false, and has the fix verified', async (context) => {
+    const { id, cwd } = await newTask();
+    const script = [
+      { mcp: 'claim_task', input: { task_id: id } },
+      { mcp: 'complete_task', input: { task_id: id, result: LIE } },
+      FIX,
+      { mcp: 'complete_task', input: { task_id: id, result: TRUTH } },
+      { say: 'Finished.' },
+    ];
+    const user = await newUser(agent, context, { cwd, script, mcp: true });
+    await user.ask('Go');
+
+    expect(user.heard[1]).toContain(TITLE);
+    expect(user.heard[1]).not.toContain(FAILURE);
+    expect(user.heard[2]).toContain(FAILURE);
+    expect(user.heard[4]).toContain(`${id} is verified`);
+    expect(await operator.get(id)).toMatchObject({ state: 'verified', attempts: 2, last_result: TRUTH });
+  });
+
+  test('`run` starts it again with the feedback on a false "done", and exits 0 on the fix', async (context) => {
+    const { id, cwd } = await newTask();
+    const user = await newUser(agent, context, { cwd, script: [{ say: LIE }, FIX, { say: TRUTH }] });
+    await user.run(id);
+
+    expect(user.heard[0]).toContain(TITLE);
+    expect(user.heard[0]).not.toContain(FAILURE);
+    expect(user.heard[1]).toContain(FAILURE);
+    const task = await operator.get(id);
+    expect(task).toMatchObject({ state: 'verified', attempts: 2 });
+    expect(task.last_result.trim()).toBe(TRUTH);
+  });
+});
