@@ -18,7 +18,8 @@ afterAll(async () => {
   dev.kill();
   await dev;
 });
-await Promise.race([once(dev.stdout, 'data'), dev.then(({ stderr }) => Promise.reject(stderr))]);
+const [said] = await Promise.race([once(dev.stdout, 'data'), dev.then(({ stderr }) => [stderr])]);
+if (!String(said).includes('api_url')) throw new Error(`dev did not start: ${said}`);
 const { api_url, operator_token } = readDevFile(join(root, DEFAULT_DEV_FOLDER)).dev;
 const operator = createClient({ url: api_url, token: operator_token });
 
