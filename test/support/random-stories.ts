@@ -50,7 +50,31 @@ export const story = fc.record({
   moves: fc.array(move, { maxLength: 40, size: 'max' }),
 });
 
-function commandFor(task, { type, actor, claim, statuses, stale, flag, criteria }, index) {
+/** A story that also has `within`, `redo: manual`, rechecks and reopening, none of which a release of 0.2.0 knows. */
+export const timingStory = fc.tuple(story, fc.boolean()).map(([{ criteria, moves, ...rest }, isManual]) => ({
+  ...rest,
+  redo: isManual ? 'manual' : 'auto',
+  criteria: criteria.map((criterion, index) => (index === 0 ? { ...criterion, within: '1h' } : criterion)),
+  moves: moves.map((move) => ({
+    ...move,
+    type: (move.flag && TIMING_MOVES[move.type]) || move.type,
+    recheck: move.flag,
+  })),
+}));
+
+const TIMING_MOVES = { tick: 'end_wait', heartbeat: 'end_wait', supersede: 'reopen' };
+
+function commandFor(task, { type, actor, claim, statuses, stale, flag, criteria, recheck }, index) {
+  if (type === 'end_wait') return { type, actor: null, round: task.review?.round };
+  if (type === 'retry' && recheck) {
+    const earlier = { task_id: task.id, attempt: task.attempts, agent: 'ada', result: 'done' };
+    return {
+      type,
+      actor,
+      reason: 'because',
+      recheck: { ...earlier, started_at: task.created_at, new_claim_id: `claim-${index}` },
+    };
+  }
   const staleness = stale ? { [flag ? 'attempt' : 'criteria_revision']: 99 } : {};
   if (['tick', 'sweep', 'supersede'].includes(type))
     return { type, actor: null, idle_before: task.updated_at, by: 'next' };
@@ -77,7 +101,7 @@ export function play({ moves, fix_number, ...spec }, policy) {
     const [before, command] = [task, commandFor(task, move, index)];
     const step = transition(before, command, now, policy);
     if (!step.refusal && ['claim', 'complete'].includes(command.type)) worked.add(command.actor);
-    task = step.correction ?? step.task ?? task;
+    task = step.correctionStep?.task ?? step.correction ?? step.task ?? task;
     return { before, command, now, step, worked: [...worked] };
   });
 }

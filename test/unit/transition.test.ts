@@ -6,28 +6,33 @@ import { causesForEscalation } from '../../core/task/escalations.ts';
 import { DEFAULT_POLICY } from '../../core/task/policy.ts';
 import { isFinal, NEXT_STATES } from '../../core/task/states.ts';
 import { attemptsLeft, liveClaim } from '../../core/task/task.ts';
-import { HOUR, play, story } from '../support/random-stories.ts';
+import { HOUR, play, story, timingStory } from '../support/random-stories.ts';
 import { freshTask, START, seen } from '../support/rules.ts';
 
 const POLICY = { ...DEFAULT_POLICY, recheck_after_ms: [1000], max_claim_ms: HOUR / 2 };
 const PARAMETERS = { seed: 20_300_101, numRuns: 300 };
+const STORIES = [story, timingStory];
 
 function forEveryStep(check) {
-  fc.assert(
-    fc.property(story, (story) => {
-      for (const played of play(story, POLICY)) if (!played.step.refusal) check(played);
-    }),
-    PARAMETERS,
-  );
+  for (const stories of STORIES)
+    fc.assert(
+      fc.property(stories, (story) => {
+        for (const played of play(story, POLICY)) if (!played.step.refusal) check(played);
+      }),
+      PARAMETERS,
+    );
 }
 
 test('the stories reach every state, every escalation and the last fix, so the properties below have teeth', () => {
-  const steps = fc
-    .sample(story, PARAMETERS)
+  const steps = STORIES.flatMap((stories) => fc.sample(stories, PARAMETERS))
     .flatMap((story) => play(story, POLICY))
     .map(({ step }) => step)
     .filter((step) => !step.refusal);
   expect(new Set(steps.flatMap(({ events }) => events.map((event) => event.to_state)))).toEqual(new Set(STATES));
+  expect(steps.flatMap(({ events }) => events.map(({ type }) => type))).toEqual(
+    expect.arrayContaining(['wait_started', 'wait_ended', 'reopened']),
+  );
+  expect(steps.some(({ correctionStep }) => correctionStep)).toBe(true);
   expect(new Set(steps.flatMap(({ opened }) => opened.map(({ reason }) => reason)))).toEqual(
     new Set([
       'attempts_exhausted',
@@ -39,6 +44,7 @@ test('the stories reach every state, every escalation and the last fix, so the p
       'needs_review',
       'blocked',
       'failed',
+      'redo_manual',
     ]),
   );
 });
@@ -91,11 +97,32 @@ test('an error gives no verdict and costs no attempt, short of a critical failur
   });
 });
 
-test('only a completion adds an attempt, and attempts and automatic fixes are bounded', () => {
+test('only a completion or a recheck adds an attempt, and attempts and automatic fixes are bounded', () => {
   forEveryStep(({ before, command, step }) => {
-    expect(step.task.attempts - before.attempts).toBe(command.type === 'complete' ? 1 : 0);
+    const resubmits = command.recheck && !isFinal(before.state) && before.state !== 'pending_review';
+    expect(step.task.attempts - before.attempts).toBe(command.type === 'complete' || resubmits ? 1 : 0);
     expect(step.task.attempts).toBeLessThanOrEqual(step.task.max_attempts);
-    if (step.correction && command.type !== 'retry') expect(step.correction.fix_number).toBeLessThanOrEqual(2);
+    if (step.correction && !['retry', 'reopen'].includes(command.type))
+      expect(step.correction.fix_number).toBeLessThanOrEqual(2);
+  });
+});
+
+test('with redo: manual, only an operator lets an agent claim work that may have been done', () => {
+  forEveryStep(({ before, command, now, step }) => {
+    if (before.redo !== 'manual' || ['retry', 'reopen'].includes(command.type)) return;
+    expect(step.correction).toBeUndefined();
+    const stopped = before.redo_cause || step.events.some(({ type }) => ['verdict', 'lease_ended'].includes(type));
+    const claim = { type: 'claim', actor: step.task.assignee ?? 'ada', new_claim_id: 'new' };
+    if (stopped) expect(transition(step.task, claim, now, POLICY).refusal).toBeDefined();
+  });
+});
+
+test('a check with within is never failed by a round that began before its time was up', () => {
+  forEveryStep(({ before: { review, criteria }, command, step }) => {
+    if (command.type !== 'checked' || Date.parse(review.due_at) >= Date.parse(review.started_at) + HOUR) return;
+    for (const [index, { within }] of criteria.entries()) {
+      if (within) expect(step.verification.checks[index].status).not.toBe('fail');
+    }
   });
 });
 

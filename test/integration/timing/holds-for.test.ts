@@ -1,14 +1,14 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { startChangingSite } from '../../support/changing-site.ts';
 import { countersign } from '../../support/cli.ts';
 import { signIn } from '../../support/dashboard.ts';
 import { writeFiles } from '../../support/files.ts';
 import { replay } from '../../support/histories.ts';
 import { refusal, says, startProduct, unique } from '../../support/product.ts';
-import { startSite } from '../../support/site.ts';
 
-const site = await startSite();
+const site = await startChangingSite();
 const configure = () => ({ COUNTERSIGN_HTTP_ALLOW: site.host });
 const product = await startProduct({ configure });
 const crowded = await startProduct({ configure });

@@ -4,13 +4,13 @@ import { briefing, statusMessage } from '../../../core/task/briefing.ts';
 import { track } from '../../../operations/journal/track.ts';
 import { startRunner } from '../../../workers/runner.ts';
 import { readCheckSettings } from '../../../workers/settings.ts';
+import { startChangingSite } from '../../support/changing-site.ts';
 import { PROJECT } from '../../support/cli.ts';
 import { writeFiles } from '../../support/files.ts';
 import { replay } from '../../support/histories.ts';
 import { refusal, says, startProduct, unique } from '../../support/product.ts';
-import { startSite } from '../../support/site.ts';
 
-const site = await startSite();
+const site = await startChangingSite();
 const { operator, ada, db, env, services, workspace, create, reaches, events, escalated, workflow, age } =
   await startProduct({
     configure: () => ({

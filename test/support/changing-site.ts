@@ -4,7 +4,7 @@ import { afterAll } from 'vitest';
 import { unique } from './product.ts';
 
 /** A web site on loopback. Each page answers with its `status`, which a test may change, and counts its `visits`. */
-export async function startSite() {
+export async function startChangingSite() {
   const pages = new Map();
   const server = createServer(({ url }, response) => {
     const page = pages.get(url);
