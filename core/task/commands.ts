@@ -2,7 +2,7 @@ import type { Check, Feedback } from '../contract/responses.ts';
 import type { Timestamp } from '../time.ts';
 import type { Baseline } from './task.ts';
 import type { StoredCriterion } from './traits.ts';
-import type { Scope } from './verdict.ts';
+import type { CheckedLocation } from './verdict.ts';
 
 /** The task version that a verification or decision is about. If the task has changed since, the command is refused. */
 export interface ReviewedVersion {
@@ -67,7 +67,7 @@ interface CommandFields {
   reopen: FromOperator & { regressions?: Feedback[] };
 
   /** A round of checks has ended. */
-  checked: ReviewedVersion & Partial<Scope> & { actor: null; round: number; checks: Check[] };
+  checked: ReviewedVersion & Partial<CheckedLocation> & { actor: null; round: number; checks: Check[] };
   /** The checks that waited under `within` in this round need no more time. */
   end_wait: { actor: null; round: number };
   /** Time has passed. */

@@ -1,7 +1,6 @@
 // What a placeholder looks like, and which value it has.
 import type { Params } from '../contract/params.ts';
 import type { Timestamp } from '../time.ts';
-import type { Task } from './task.ts';
 import type { StoredCriterion } from './traits.ts';
 
 /** The values of a task's placeholders. Countersign's own queries, and those of 0.2.0, have only the first two. */
@@ -18,8 +17,11 @@ export interface Placeholders {
 export const FIELD_KINDS = ['sql', 'path', 'glob', 'url', 'command'] as const;
 export type FieldKind = (typeof FIELD_KINDS)[number];
 
-/** Its group is the name, with any spaces after it. Names start with a letter, since '{{1}}' is an array in SQL. */
-export const PLACEHOLDER = /\{\{\s*([A-Za-z_][^{}]{0,200})\}\}/g;
+/**
+ * Its group is the name, with any spaces after it. Names start with a letter, since '{{1}}' is an array in SQL.
+ * Only the source is kept: workflows share this module frozen, and a RegExp with the flag g writes to itself.
+ */
+export const PLACEHOLDER: string = /\{\{\s*([A-Za-z_][^{}]{0,200})\}\}/.source;
 
 const RESERVED = /^(task_id|started_at|date|(params|result)\..+)$/;
 const RESULT = 'result.';
@@ -27,7 +29,7 @@ const VARIABLE_NAME = /^(\w+\.)?[\w-]{1,64}$/;
 
 /** The names of everything in `text` that looks like a placeholder. */
 export function namesIn(text: string): string[] {
-  return [...text.matchAll(PLACEHOLDER)].map(([, name = '']) => name.trim());
+  return [...text.matchAll(new RegExp(PLACEHOLDER, 'g'))].map(([, name = '']) => name.trim());
 }
 
 /** Other names stay in a path or URL as they are: a template's folder may be called {{project}}. */
@@ -53,11 +55,6 @@ export function placeholderValue(name: string, values: Placeholders): string | n
 export function describeKnown({ date, params = {} }: Placeholders): string {
   const later = date === undefined ? [] : ['date', ...Object.keys(params).map((key) => `params.${key}`), 'result.NAME'];
   return ['task_id', 'started_at', ...later].map((name) => `{{${name}}}`).join(', ');
-}
-
-/** The value of `{{date}}`. Earlier versions stored none. */
-export function dateOf({ date, created_at }: Pick<Task, 'date' | 'created_at'>): string {
-  return date ?? created_at.slice(0, 10);
 }
 
 /** `request` is a request to check or judge a task. */

@@ -2,16 +2,16 @@ import type { ClaimedTask, TaskDetail, TaskView } from '../../core/contract/resp
 import type { RoutineView } from '../../core/contract/routines.ts';
 import { workflowId } from '../../core/names.ts';
 import { expectationOf, needsWorkspace, withoutTraits } from '../../core/task/criteria.ts';
-import { dateOf, namesUsedBy } from '../../core/task/placeholders.ts';
-import { agentOf, attemptsLeft, liveClaim, type Task } from '../../core/task/task.ts';
-import { scopeOf } from '../../core/task/verdict.ts';
+import { namesUsedBy } from '../../core/task/placeholders.ts';
+import { agentOf, attemptsLeft, dateOf, liveClaim, type Task } from '../../core/task/task.ts';
+import { checkedLocationOf } from '../../core/task/verdict.ts';
 import { waitingUntil } from '../../core/task/within.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { StoredRechecks } from '../../store/rechecks.ts';
 import type { StoredRoutine } from '../../store/routines.ts';
 
 /** Defaults for verifications that were stored without these fields. */
-const VERIFICATION_DEFAULTS = { ...scopeOf({}), passed_before_work: false, heuristic: false };
+const VERIFICATION_DEFAULTS = { ...checkedLocationOf({}), passed_before_work: false, heuristic: false };
 
 /** Leaves out the claim's id, which only its holder may know. */
 export function taskView({ settings }: Services, task: Task): TaskView {
