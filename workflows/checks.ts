@@ -47,7 +47,8 @@ export async function checkCriteria(request: CheckRequest, caption: string): Pro
     );
   if ('text' in result) return { ...scope, checks: unjudged('not judged in a dry run') };
   if (checks.some(({ status }) => status === 'fail')) {
-    return { ...scope, checks: unjudged('not judged, since another check failed') };
+    const mayWait = checks.some((check, index) => mayPassLater(criteria[index] as StoredCriterion, check));
+    return { ...scope, checks: unjudged(`not judged, since another check ${mayWait ? 'has not passed' : 'failed'}`) };
   }
   if (hasError(checks)) return { ...scope, checks: unjudged('not judged, since another check could not run') };
 

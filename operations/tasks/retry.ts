@@ -7,7 +7,7 @@ import { isFinal } from '../../core/task/states.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { Services } from '../../runtime/services.ts';
 import { findLastSubmission } from '../../store/submissions.ts';
-import { type Call, identify } from '../commands/idempotency.ts';
+import { type Call, identifyRequest } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
 import { requireTask } from './reads.ts';
 import { taskView } from './views.ts';
@@ -15,7 +15,7 @@ import { taskView } from './views.ts';
 /** Answers with the task that was named, whose `correction_task_id` says where a recheck of an ended task runs. */
 export async function retryTask(call: Call, id: string, body: ActionBody<'retry'>): Promise<TaskView> {
   const { services, caller } = call;
-  const request = identify(call, id, { type: 'retry', ...body });
+  const request = identifyRequest(call, id, { type: 'retry', ...body });
   const { recheck, ...decision } = body;
   const command = { type: 'retry', actor: caller.name, ...decision } as const;
   if (!recheck) return taskView(services, await runCommand(call, id, request, () => command));
