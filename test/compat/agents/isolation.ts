@@ -9,7 +9,7 @@ const underEmptyEnv = (env, argv) => ['-i', ...Object.entries(env).map(([name, v
 export function inNewNamespace(argv, env, options) {
   // Not mapped to root, since Postgres refuses to run as root and there would be no other user to change to.
   const user = process.getuid() === 0 ? [] : ['--map-current-user', '--keep-caps'];
-  // The sandbox of Codex refuses to start in a process that is not root and has capabilities.
+  // The capabilities are only for bringing loopback up. A user who runs an agent has none.
   const dropCapabilities = user.length > 0 ? 'setpriv --inh-caps=-all --ambient-caps=-all' : '';
   const script = `PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && ${dropCapabilities} env "$@"`;
   const command = underEmptyEnv({ ...env, OUTER_NAMESPACE: ownNamespace() }, argv);
