@@ -48,6 +48,7 @@ export function auditText(audit: Audit): string {
           ),
         ]
       : [],
+    falseClaimsTable(audit),
     ...audit.findings.map(({ summary, count, task_ids, command }) => [
       paint('bold', `${summary}: ${count}`),
       `  ${idList({ count, ids: task_ids })}`,
@@ -58,6 +59,16 @@ export function auditText(audit: Audit): string {
     .filter((block) => block.length > 0)
     .map((block) => block.join('\n'))
     .join('\n\n');
+}
+
+function falseClaimsTable({ false_claims: agents = [] }: Audit): string[] {
+  const rows = agents.map(({ agent, claims, false_claims, turned_back }) => [
+    agent,
+    `${claims}`,
+    `${false_claims} (${percent(false_claims, claims)})`,
+    `${turned_back}`,
+  ]);
+  return rows.length > 0 ? [table(['AGENT', 'SAID DONE', 'FALSE CLAIMS', 'TURNED BACK BY A HOOK'], rows)] : [];
 }
 
 export function statusTable({ table: cells }: Audit): string {

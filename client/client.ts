@@ -73,6 +73,8 @@ export interface Countersign<Custom = never> {
   heartbeat: TaskAction<'heartbeat', Custom>;
   /** A dry run: it changes nothing. */
   check: TaskAction<'check', Custom, DryRun>;
+  /** Records a "done" that failed its dry run. It costs no attempt, and counts as a false claim. */
+  turnBack: TaskAction<'turn-back', Custom>;
   /** The task after the verdict, or in `pending_review` if there is none yet. */
   complete: TaskAction<'complete', Custom>;
   fail: TaskAction<'fail', Custom>;
@@ -156,6 +158,7 @@ export function createClient<Custom = never>(client: ClientOptions): Countersign
     claim: action('claim'),
     heartbeat: action('heartbeat'),
     check: action('check'),
+    turnBack: action('turn-back'),
     complete: action('complete'),
     fail: action('fail'),
     block: action('block'),

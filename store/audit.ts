@@ -63,7 +63,12 @@ const FACTS = `
     (select json_build_object(${['PASS', 'PARTIAL', 'FAIL'].map(verdicts)}) from totals where name = 'earned') as verdicts,
     (select coalesce(json_agg(tries order by agent), '[]') from (
        select labels[1] as agent, sum(value) as first_tries, coalesce(sum(value) filter (where labels[2] = 'PASS'), 0) as passed
-       from totals where name = 'first_tries' group by 1) tries) as agents`;
+       from totals where name = 'first_tries' group by 1) tries) as agents,
+    (select coalesce(json_agg(said order by agent), '[]') from (
+       select labels[1] as agent, sum(value) as claims,
+         coalesce(sum(value) filter (where labels[2] <> 'PASS'), 0) as false_claims,
+         coalesce(sum(value) filter (where labels[2] = 'turned_back'), 0) as turned_back
+       from totals where name = 'claims' group by 1) said) as false_claims`;
 
 type TaskFacts = Omit<AuditFacts, 'routines' | 'surveillance' | 'memory'>;
 

@@ -12,6 +12,18 @@ export const audit = z
     criteria: z.object({ tasks: z.int(), with_criteria: z.int(), only_own_words: z.int() }),
     verdicts: z.record(z.enum(VERDICTS), z.int()),
     agents: z.array(z.object({ agent: z.string(), first_tries: z.int(), passed: z.int(), rate: z.number() })),
+    false_claims: z
+      .array(
+        z.object({
+          agent: z.string(),
+          claims: z.int().describe('How often the agent said "done" and got an answer.'),
+          false_claims: z.int().describe('Those that were turned back, or got a PARTIAL or a FAIL.'),
+          turned_back: z.int().describe('The false claims that a stop hook caught.'),
+          rate: z.number(),
+        }),
+      )
+      .optional()
+      .describe('Highest rate first. Absent in the audit of your own table.'),
     routines: z.array(z.object({ id: z.string(), health: z.enum(['healthy', 'paused', 'stuck', 'failing']) })),
     surveillance: z
       .object({ ok: z.boolean(), cause: z.string().nullable(), last_sweep_at: z.iso.datetime().nullable() })

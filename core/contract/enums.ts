@@ -30,6 +30,7 @@ export const EVENT_TYPES = [
   'baseline_taken',
   'claimed',
   'resumed',
+  'turned_back',
   'submitted',
   'completion_refused',
   'review_started',

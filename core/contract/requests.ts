@@ -7,6 +7,7 @@ import { ESCALATION_REASONS, REDO_MODES, STATES } from './enums.ts';
 import { actorName, duration, exactText, filledText, newTaskId, path, reason, runnerName, taskId } from './fields.ts';
 import { params } from './params.ts';
 import { strictObject } from './parse.ts';
+import { feedback } from './responses.ts';
 
 const MAX_WAIT_SECONDS = 240;
 const MAX_PAGE_SIZE = 1000;
@@ -68,6 +69,11 @@ export const ACTION_BODIES = {
     result: z.string().optional(),
     claim_id: claimId,
     workspace: path.optional().describe('The folder to check. Left out, it is the one that the verdict will be about.'),
+  }),
+  'turn-back': strictObject({
+    result: z.string().describe('What the agent said. Its start is kept.'),
+    failed: z.array(feedback).min(1, 'needs at least one failed check').describe('From the dry run.'),
+    claim_id: claimId,
   }),
   fail: strictObject({ claim_id: claimId, reason }),
   block: strictObject({ claim_id: claimId, reason }),

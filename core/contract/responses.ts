@@ -11,7 +11,7 @@ const timestamp = z.iso.datetime();
 const state = z.enum(STATES);
 const verdict = z.enum(VERDICTS).nullable().describe('Null while a check is broken or waits for an operator.');
 
-const feedback = z.object({ name: z.string(), expected: z.string(), observed: z.string() });
+export const feedback = z.object({ name: z.string(), expected: z.string(), observed: z.string() });
 export type Feedback = z.output<typeof feedback>;
 
 const judgement = z.object({

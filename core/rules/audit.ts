@@ -60,6 +60,7 @@ export interface AuditFacts
   extends Pick<Audit, 'table' | 'verdicts' | 'routines' | 'surveillance' | 'memory' | 'rechecks'> {
   suspects: Record<Exclude<FindingKind, LedgerOnly>, IdSample> & Partial<Record<LedgerOnly, IdSample>>;
   agents: Omit<Audit['agents'][number], 'rate'>[];
+  false_claims?: Omit<NonNullable<Audit['false_claims']>[number], 'rate'>[];
 }
 
 /** docs/audit.md states these formulas. */
@@ -109,6 +110,9 @@ export function scoreAudit(facts: AuditFacts, now: number): Audit {
     },
     verdicts,
     agents: agents.map((agent) => ({ ...agent, rate: agent.passed / agent.first_tries })),
+    false_claims: facts.false_claims
+      ?.map((agent) => ({ ...agent, rate: agent.false_claims / agent.claims }))
+      .sort((a, b) => b.rate - a.rate || b.claims - a.claims),
     routines,
     surveillance,
     memory,

@@ -133,7 +133,7 @@ function requireWorkable(task: Task): void {
   if (task.waiting_for.length > 0) refuse('not_ready', `${task.id} waits for ${task.waiting_for.join(', ')}.`);
 }
 
-function requireHolder(task: Task, { actor, claim_id }: Credentials): void {
+export function requireHolder(task: Task, { actor, claim_id }: Credentials): void {
   const held = liveClaim(task);
   if (claim_id !== undefined) {
     if (claim_id !== held?.id) refuseAsStale(task);

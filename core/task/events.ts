@@ -1,5 +1,5 @@
 import type { State } from '../contract/enums.ts';
-import type { Check, TaskEvent } from '../contract/responses.ts';
+import type { Check, Feedback, TaskEvent } from '../contract/responses.ts';
 import type { Refusal } from '../errors.ts';
 import { count, excerpt } from '../text.ts';
 import { withoutTraits } from './criteria.ts';
@@ -7,6 +7,8 @@ import type { Escalation } from './escalations.ts';
 import type { ChecksByPosition, RecheckState } from './holds-for.ts';
 import type { Job, Task } from './task.ts';
 import { describeChecks } from './verdict.ts';
+
+const MAX_FAILURES_KEPT = 20;
 
 export type NewEvent = Omit<TaskEvent, 'id' | 'at'>;
 
@@ -30,6 +32,18 @@ export function correctionEvent(corrected: Task, { feedback }: Task): NewEvent {
 export function refusalEvent(state: State, actor: string | null, refusal: Refusal): NewEvent {
   const summary = `Refused a completion${actor === null ? '' : ` by ${actor}`}: ${refusal.message}`;
   return inSameState(state, { type: 'completion_refused', actor, summary, data: { ...refusal } });
+}
+
+/** `attempt` is the attempt that a submission would have spent. The texts are cut, since these events cost the agent nothing. */
+export function turnBackEvent({ state, attempts }: Task, actor: string, result: string, found: Feedback[]): NewEvent {
+  const failed = found.slice(0, MAX_FAILURES_KEPT).map(({ name, expected, observed }) => ({
+    name: excerpt(name, 200),
+    expected: excerpt(expected, 500),
+    observed: excerpt(observed, 1000),
+  }));
+  const summary = excerpt(`${actor} said done, and was turned back: ${describeChecks(failed)}`, 1000);
+  const data = { attempt: attempts + 1, result: excerpt(result, 2000), failed };
+  return inSameState(state, { type: 'turned_back', actor, summary, data });
 }
 
 export function recheckEvent({ status, failures }: RecheckState, found: ChecksByPosition): NewEvent {

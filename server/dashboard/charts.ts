@@ -8,8 +8,9 @@ import { badge, table } from './parts.ts';
 const [WIDTH, HEIGHT] = [480, 170];
 const PLOT = { left: 40, right: 472, top: 10, bottom: 146 };
 
-export function meter(share: number, label: string): Html {
-  const tone = share >= 0.8 ? 'good' : share >= 0.5 ? 'fair' : 'bad';
+/** `goodShare` sets the colour, for a meter on which less is better. */
+export function meter(share: number, label: string, goodShare = share): Html {
+  const tone = goodShare >= 0.8 ? 'good' : goodShare >= 0.5 ? 'fair' : 'bad';
   return html`<span class="meter"><svg aria-hidden="true"><rect class="track" width="100%" height="100%" rx="4"/>
     <rect class="${tone}" width="${100 * share}%" height="100%" rx="4"/></svg><b>${label}</b></span>`;
 }

@@ -34,6 +34,7 @@ import { checkTask } from '../../operations/tasks/dry-run.ts';
 import { showCurrentTask, showEvents, showTask, showTasks } from '../../operations/tasks/reads.ts';
 import { reopenTask } from '../../operations/tasks/reopen.ts';
 import { retryTask } from '../../operations/tasks/retry.ts';
+import { recordTurnBack } from '../../operations/tasks/turn-back.ts';
 import { showCriterionTypes } from '../../operations/tasks/validation.ts';
 import { showVerdict } from '../../operations/tasks/verdicts.ts';
 import { completeTask, heartbeatTask, stopTask } from '../../operations/tasks/work.ts';
@@ -175,6 +176,7 @@ export const TASK_ROUTES: Route[] = [
   }),
   action('claim', 'work', 'Claim a task', claimTask, { 200: ['Claimed.', claimedTask] }),
   action('check', 'read', 'Run the checks and change nothing', checkTask, { 200: ['What they found.', dryRun] }),
+  action('turn-back', 'work', 'Record a "done" that failed its dry run. It costs no attempt', recordTurnBack),
   action('heartbeat', 'work', 'Renew the lease', heartbeatTask),
   action('fail', 'work', 'Give up', (call, id, body) => stopTask(call, id, 'fail', body)),
   action('block', 'work', 'Release the claim and ask for an operator', (call, id, body) =>
