@@ -42,13 +42,13 @@ select
   t.description,
   t.agent as agent_name,
   case
+    when queued.id is not null or t.state in ('pending_review', 'verified', 'rejected') then 'done'
     when t.redo_cause is not null then 'blocked'
-    when t.state in ('pending_review', 'verified', 'rejected') then 'done'
     when t.state = 'correcting' then 'pending'
     else t.state
   end as status,
   case
-    when t.redo_cause is not null and t.state = 'correcting' then 'pending_review'
+    when queued.id is not null or t.redo_cause is not null and t.state = 'correcting' then 'pending_review'
     when t.state in ('pending_review', 'verified', 'rejected', 'correcting') then t.state
     when t.state = 'in_progress' and t.attempts > 0 then 'correcting'
     else 'none'
@@ -70,7 +70,12 @@ select
   t.metadata,
   t.created_at,
   t.started_at,
-  t.updated_at
+  t.updated_at,
+  t.params,
+  coalesce(t.date, to_char(t.created_at at time zone 'UTC', 'YYYY-MM-DD')) as date
 from countersign.tasks t
 left join countersign.submissions s on (s.task_id, s.attempt) = (t.id, t.attempts)
+-- Until a worker takes a completion that was made in SQL, its agent would read the previous attempt's verdict.
+left join countersign.inbox queued
+  on queued.task_id = t.id and queued.agent is not null and t.state in ('pending', 'in_progress', 'correcting')
 where not t.hidden;
