@@ -23,14 +23,14 @@ export function readDevFile(given: string | undefined): { folder: string; dev: D
     findDevFile(given) ??
     abort(
       'unavailable',
-      `No Countersign is running ${where}. Start "countersign dev", or set COUNTERSIGN_URL and COUNTERSIGN_TOKEN.`,
+      `No Countersign is running ${where}. Start "countersign dev", or set COUNTERSIGN_URL and COUNTERSIGN_TOKEN. For hooks and MCP servers that do not get these variables, save them with "countersign login".`,
     )
   );
 }
 
 export function findDevFile(given: string | undefined): { folder: string; dev: DevFile } | undefined {
-  const folder = given ? resolve(given) : (findUpwards(process.cwd()) ?? findFromMainWorktree());
-  if (folder === undefined || !existsSync(join(folder, DEV_FILE))) return undefined;
+  const folder = findDataFolder(given, DEV_FILE);
+  if (folder === undefined) return undefined;
   try {
     return { folder, dev: JSON.parse(readFileSync(join(folder, DEV_FILE), 'utf8')) };
   } catch (error) {
@@ -38,10 +38,21 @@ export function findDevFile(given: string | undefined): { folder: string; dev: D
   }
 }
 
+/** The given folder or else the project's, from any subfolder or git worktree, if it has that file. */
+export function findDataFolder(given: string | undefined, file: string): string | undefined {
+  if (given) return existsSync(join(given, file)) ? resolve(given) : undefined;
+  return findUpwards(process.cwd(), file) ?? findFromMainWorktree(file);
+}
+
 /** Undefined outside a git repository, and where there is no git. */
 export function gitRevParse(...args: string[]): string | undefined {
+  return gitRevParseIn('.', ...args);
+}
+
+export function gitRevParseIn(cwd: string, ...args: string[]): string | undefined {
   try {
     return execFileSync('git', ['rev-parse', ...args], {
+      cwd,
       encoding: 'utf8',
       stdio: ['ignore', 'pipe', 'ignore'],
     }).trim();
@@ -50,13 +61,13 @@ export function gitRevParse(...args: string[]): string | undefined {
   }
 }
 
-function findUpwards(start: string): string | undefined {
+function findUpwards(start: string, file: string): string | undefined {
   const candidate = join(start, DEFAULT_DEV_FOLDER);
-  if (existsSync(join(candidate, DEV_FILE))) return candidate;
-  return dirname(start) === start ? undefined : findUpwards(dirname(start));
+  if (existsSync(join(candidate, file))) return candidate;
+  return dirname(start) === start ? undefined : findUpwards(dirname(start), file);
 }
 
-function findFromMainWorktree(): string | undefined {
+function findFromMainWorktree(file: string): string | undefined {
   const gitFolder = gitRevParse('--git-common-dir');
-  return gitFolder && findUpwards(resolve(gitFolder, '..', gitRevParse('--show-prefix') ?? ''));
+  return gitFolder && findUpwards(resolve(gitFolder, '..', gitRevParse('--show-prefix') ?? ''), file);
 }

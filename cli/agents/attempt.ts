@@ -3,41 +3,98 @@ import type { Countersign, Task } from '../../client/index.ts';
 import { isWorkable, takesLateResult } from '../../core/task/briefing.ts';
 import { durationMs } from '../../core/time.ts';
 import { abort } from '../exit.ts';
+import { printable } from '../output.ts';
 import { claimOrRenew, type HeldTask, isClaimLost } from './claims.ts';
+import { findRateLimit } from './rate-limit.ts';
+import { treeDigest } from './state.ts';
 import { awaitReview, retryDuringOutage, submit, type WaitOptions } from './submission.ts';
-import { type Invocation, runWrapped } from './wrapped.ts';
+import { type Invocation, type Outcome, runWrapped } from './wrapped.ts';
 
 const MAX_HEARTBEAT_MS = 30_000;
+const MAX_RATE_LIMIT_WAITS = 5;
 
 export interface Run extends Invocation {
   client: Countersign;
   workspace: string | undefined;
   waiting: WaitOptions & { signal: AbortSignal };
-  /** How many times in a row the command has failed. */
-  crashes: number;
+  /** The first wait after the command got nothing done. Each next wait is twice as long. */
+  backoffMs: number;
   report(task: Task): void;
 }
 
-/** Runs the agent's command once, then submits its output, or blocks the task if the command failed. */
-export async function attempt(run: Run, task: HeldTask): Promise<Task> {
+export interface Attempt {
+  task: Task;
+  /** The command crashed, or ran into its timeout with the work unfinished. */
+  failed: boolean;
+  /** The model's provider still refused after every wait. */
+  rateLimited: boolean;
+  changedFiles: boolean;
+}
+
+type Work = Outcome & Pick<Attempt, 'rateLimited' | 'changedFiles'>;
+
+/** Runs the agent's command, then submits its output, or blocks the task if the command failed. */
+export async function attempt(run: Run, task: HeldTask): Promise<Attempt> {
   const { client, waiting } = run;
   const stop = new AbortController();
   const working = AbortSignal.any([stop.signal, waiting.signal]);
   const lease = keepLease(run, task, working).finally(() => stop.abort());
-  const { output, failure } = await runWrapped(run, task, working).finally(() => stop.abort());
+  const { output, failure, rateLimited, changedFiles } = await work(run, task, working).finally(() => stop.abort());
   const wasLost = await lease;
   waiting.signal.throwIfAborted();
   if (wasLost) abort('stale_claim', `${task.id} was cancelled or reassigned, so its command has been ended.`);
-  run.crashes = failure ? run.crashes + 1 : 0;
+  const ended = (after: Task): Attempt => ({
+    task: after,
+    failed: failure !== null && after.state !== 'verified',
+    rateLimited,
+    changedFiles,
+  });
 
   // The command may have finished the task by itself, through a hook or over MCP.
   const now = await retryDuringOutage(() => client.get(task.id), waiting);
   const takesResult = isWorkable(now) || (!failure && takesLateResult(now, run.agent));
-  if (now.attempts > task.attempts || !takesResult) return awaitReview(client, task.id, waiting);
-  if (!failure) return submit(client, task.id, { result: output, claim_id: task.claim_id }, waiting);
+  if (now.attempts > task.attempts || !takesResult) return ended(await awaitReview(client, task.id, waiting));
+  if (!failure) return ended(await submit(client, task.id, { result: output, claim_id: task.claim_id }, waiting));
   // A crash is not a claim that the work is done, so block the task instead of submitting.
   await claimOrRenew(client, now, run.workspace);
-  return client.block(task.id, { reason: failure });
+  return ended(await client.block(task.id, { reason: failure }));
+}
+
+/** Some agents print their provider's refusal and exit with 0. That is no "done", so wait and run the command again. */
+async function work(run: Run, task: Task, working: AbortSignal): Promise<Work> {
+  for (let waits = 0; ; waits++) {
+    const before = treeDigest();
+    const outcome = await runWrapped(run, task, working);
+    const done = { ...outcome, rateLimited: false, changedFiles: treeDigest() !== before };
+    if (working.aborted) return done;
+    if (outcome.timedOut && (await isFinished(run, task, outcome.output))) return { ...done, failure: null };
+    const refusal = !outcome.failure && !done.changedFiles && findRateLimit(outcome.output, outcome.errors);
+    if (!refusal || (await isFinished(run, task, outcome.output))) return done;
+
+    const failure = `The command got nothing done, and said: ${refusal}`;
+    if (task.redo === 'manual' || waits === MAX_RATE_LIMIT_WAITS) return { ...done, failure, rateLimited: true };
+    const pause = run.backoffMs * 2 ** waits;
+    console.error(
+      `countersign: ${printable(failure)}\ncountersign: Nothing is submitted. Trying again in ${pause / 1000}s.`,
+    );
+    await sleep(pause, undefined, { signal: working }).catch(() => {});
+    const now = await retryDuringOutage(() => run.client.get(task.id), run.waiting);
+    if (working.aborted || now.attempts > task.attempts || !isWorkable(now)) return { ...done, failure };
+  }
+}
+
+/** For a command that has not said "done": no check fails, and some check would fail if nothing had been done. */
+async function isFinished(
+  { client, waiting }: Run,
+  { id, baseline, allow_no_work }: Task,
+  output: string,
+): Promise<boolean> {
+  const fails = async (result: string): Promise<boolean> => {
+    const { checks } = await retryDuringOutage(() => client.check(id, { result }, { signal: waiting.signal }), waiting);
+    return checks.some(({ status }) => status === 'fail');
+  };
+  if (await fails(output)) return false;
+  return (baseline !== null && !baseline.passed_before_work && !allow_no_work) || fails('');
 }
 
 /** Sends heartbeats until `working` aborts. Returns true as soon as the task is cancelled or reassigned. */

@@ -1,5 +1,6 @@
 import type { Countersign, Task, TaskDetail } from '../../client/index.ts';
 import { requireTaskWorktree } from '../workspace.ts';
+import { stateFile } from './state.ts';
 
 /** `claim_id` is set only after a new claim: a heartbeat does not return it. */
 export type HeldTask = Task & { claim_id?: string | undefined };
@@ -22,6 +23,11 @@ export async function claimOrRenew(client: Countersign, task: Task, workspace: s
     }
   }
   return client.claim(task.id, { workspace });
+}
+
+/** Two runs may share an agent name, so the server cannot tell them apart. An interrupted run leaves this file. */
+export function runLockFile({ root_id, started_at }: Task): string {
+  return stateFile('run', root_id, started_at);
 }
 
 export function codeOf(error: unknown): string | undefined {

@@ -1,24 +1,15 @@
 import type { Command } from 'commander';
 import type { Countersign, Task } from '../../client/index.ts';
-import { messageOf } from '../../core/errors.ts';
 import { isWorkable, statusMessage } from '../../core/task/briefing.ts';
 import { excerpt } from '../../core/text.ts';
-import { abort } from '../exit.ts';
-import { latestFix } from './claims.ts';
+import { type AgentNames, clientForTask } from '../agent-names.ts';
+import type { SessionFolders } from './hook-folder.ts';
+import type { HookInput } from './hook-input.ts';
+import type { SessionRecord } from './sessions.ts';
 import { type SavedState, savedState } from './state.ts';
 
 /** Claude Code accepts at most 10,000 characters from a hook. */
 export const MAX_TEXT = 9500;
-
-/** The union of the fields that Claude Code, Codex and Gemini send to a hook. */
-export interface HookInput {
-  session_id?: string;
-  cwd?: string;
-  hook_event_name?: string;
-  last_assistant_message?: string | null;
-  prompt_response?: string;
-  background_tasks?: { status?: string }[];
-}
 
 /** Codex refuses any key that it does not know. */
 export type HookOutput =
@@ -26,22 +17,35 @@ export type HookOutput =
   | { decision: 'block'; reason: string }
   | { hookSpecificOutput: { hookEventName: 'SessionStart'; additionalContext: string } };
 
-export interface Session {
-  client: Countersign;
-  me: string;
+/** One run of a hook. */
+export interface Hook {
+  event: 'start' | 'stop';
+  names: AgentNames;
   input: HookInput;
+  record: SessionRecord;
+  folders: SessionFolders;
   command: Command;
 }
 
-/** The digest of the feedback that this session was last shown. */
-export function shownFeedback({ input }: Session, { root_id, started_at }: Task): SavedState<string> {
-  return savedState('told', input.session_id, root_id, started_at);
+/** A hook that has found its task, and so knows the name to work under. */
+export interface Session extends Hook {
+  client: Countersign;
+  me: string;
 }
 
-export function findTask({ client }: Session): Promise<Task | null> {
-  const named = process.env.COUNTERSIGN_TASK;
-  if (!named) return client.currentTask();
-  return latestFix(client, named).catch((error) => abort('invalid', `COUNTERSIGN_TASK: ${messageOf(error)}`));
+export async function sessionFor(hook: Hook, task: Task): Promise<Session> {
+  const client = clientForTask(hook.names, task);
+  return { ...hook, client, me: (await client.whoami()).name };
+}
+
+/** State that belongs to this session's work on this task and its corrections. */
+export function taskState<Value>(kind: string, { record }: Hook, { root_id, started_at }: Task): SavedState<Value> {
+  return savedState(kind, record.id, root_id, started_at);
+}
+
+/** The digest of the feedback that this session was last shown. */
+export function shownFeedback(hook: Hook, task: Task): SavedState<string> {
+  return taskState('told', hook, task);
 }
 
 export function isOpenTo({ holder, assignee }: Task, me: string): boolean {

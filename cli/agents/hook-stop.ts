@@ -1,4 +1,4 @@
-import type { Check, Feedback, Task } from '../../client/index.ts';
+import type { Check, DryRun, Feedback, Task } from '../../client/index.ts';
 import {
   briefing,
   dryRunReport,
@@ -7,75 +7,87 @@ import {
   statusMessage,
   takesLateResult,
 } from '../../core/task/briefing.ts';
-import { failureKey } from '../../core/task/verdict.ts';
-import { excerpt } from '../../core/text.ts';
+import { feedbackFrom } from '../../core/task/verdict.ts';
 import { callOptions } from '../connect.ts';
-import { otherWorktreeWarning, requireTaskWorktree, workspaceOf } from '../workspace.ts';
-import { claimOrRenew } from './claims.ts';
+import { type BackgroundWork, backgroundWork } from './hook-background.ts';
+import { createStopDecider } from './hook-decider.ts';
+import { findOtherFolder } from './hook-folder.ts';
+import { findTask, holdTask, recordOwner } from './hook-ownership.ts';
 import {
-  findTask,
-  type HookInput,
+  type Hook,
   type HookOutput,
   isOpenTo,
-  MAX_TEXT,
   type Session,
+  sessionFor,
   shownFeedback,
   skipTask,
+  taskState,
   userMessage,
 } from './hook-session.ts';
-import { digest, savedState, treeDigest } from './state.ts';
+import { rememberCheckedFiles, reportChangesSinceVerdict } from './hook-verified.ts';
+import { type LastMessage, lastMessage } from './last-message.ts';
+import { digest } from './state.ts';
 import { submit } from './submission.ts';
 
-const MAX_BLOCKS = 5;
-const FINISHED = ['completed', 'failed', 'killed', 'stopped', 'cancelled'];
+const UNCLEAR_MESSAGE: Feedback = {
+  name: 'the last message',
+  expected: 'an account of the work',
+  observed:
+    'Only the last message counts, and it could not be told apart from the earlier ones. Say how the work ended, in one line or as one JSON value.',
+};
 
-/** Saved between runs of one session's stop hook. */
-interface BlockHistory {
-  count: number;
-  failure: string;
-  tree: string;
-}
-
-interface StopDecider {
-  /** Sends the agent back to work or, if that has stopped helping, hands the task to an operator. */
-  blockStop(open: Task, failed: Feedback[], reason: string): Promise<HookOutput>;
-  allowStop(remark: string): HookOutput;
-}
-
-export async function stop(session: Session): Promise<HookOutput> {
-  const { client, me, input, command } = session;
+export async function stop(hook: Hook): Promise<HookOutput> {
   // A subagent's last message does not describe the whole task.
-  const found = input.hook_event_name === 'SubagentStop' ? null : await findTask(session);
-  if (!found) return {};
-  const isLateResult = takesLateResult(found, me);
-  if (!isLateResult && (!isWorkable(found) || !isOpenTo(found, me))) return skipTask(found, me);
-  if (found.redo === 'manual') return submitOnce(session, found);
+  if (hook.input.hook_event_name === 'SubagentStop') return {};
+  const { task, remark } = await findTask(hook);
+  if (!task) return remark ? userMessage(remark) : {};
+  const session = await sessionFor(hook, task);
+  const { me, input } = session;
+  if (task.state === 'verified') return reportChangesSinceVerdict(session, task);
+  if (!takesLateResult(task, me) && (!isWorkable(task) || !isOpenTo(task, me))) return skipTask(task, me);
 
-  const workspace = workspaceOf(command);
-  const task = await claimOrRenew(client, found, workspace);
-  if (worksInBackground(input)) return backgroundMessage(task);
+  const turn = taskState<string>('turn', session, task);
+  const message = lastMessage(input, turn.last);
+  const output = await (task.redo === 'manual' ? submitOnce : submitOrTurnBack)(session, task, message);
+  turn.save('decision' in output ? (input.prompt_response ?? null) : null);
+  return output;
+}
 
-  const result = lastMessage(input);
-  const decider = createStopDecider(session, task, result);
+async function submitOrTurnBack(session: Session, found: Task, message: LastMessage): Promise<HookOutput> {
+  const { client } = session;
+  const task = await holdTask(session, found);
+  const decider = createStopDecider(session, task, message.text);
+  const elsewhere = await otherFolder(session, task);
+  if (elsewhere) return decider.blockStop(task, [elsewhere], `Task ${task.id} is not verified. ${elsewhere.observed}`);
+
   const shown = shownFeedback(session, task);
-  const dryRun = await client.check(task.id, { result });
-  const { checks } = dryRun;
-  if (hasFeedbackBeyondDryRun(task, checks) && shown.last !== digest(task.feedback)) {
+  const dryRun = await client.check(task.id, { result: message.text });
+  if (hasFeedbackBeyondDryRun(task, dryRun.checks) && shown.last !== digest(task.feedback)) {
     shown.save(digest(task.feedback));
     return decider.blockStop(task, task.feedback, briefing(task));
   }
 
-  const failed = checks.filter(({ status }) => status === 'fail');
+  const failed = feedbackFrom(dryRun.checks);
+  const background = backgroundWork(session, task);
+  // If only a dev server runs, no later turn comes. So the agent hears of the failure before it may wait.
+  const mustHearFirst = background?.mayNeverEnd && !background.wasSeen;
+  const waiting = !mustHearFirst && waitForBackground(background, task, dryRun);
+  if (waiting) return waiting;
   if (failed.length > 0) {
+    background?.markSeen();
     const isLate = found.started_at === null && task.expectations.some(({ needs_baseline }) => needs_baseline);
-    const remark = isLate
-      ? 'It was claimed only now, so what you did before does not count as a change.'
-      : otherWorktreeWarning(task, workspace);
-    const reason = [`Task ${task.id} is not done.`, remark, dryRunReport(dryRun), 'Fix that.'];
-    return decider.blockStop(task, failed, reason.filter(Boolean).join('\n\n'));
+    const reason = [
+      `Task ${task.id} is not done.`,
+      isLate && 'It was claimed only now, so what you did before does not count as a change.',
+      dryRunReport(dryRun),
+      mustHearFirst ? 'Fix that or, if you are waiting for a background command, say so.' : 'Fix that.',
+    ];
+    return decider.turnBack(task, failed, reason.filter(Boolean).join('\n\n'));
   }
+  if (await passesOnEarlierMessages(session, task, message))
+    return decider.blockStop(task, [UNCLEAR_MESSAGE], `Task ${task.id} is not verified. ${UNCLEAR_MESSAGE.observed}`);
 
-  const judged = await submit(client, task.id, { result }, { ...callOptions(command), keepWaiting: false });
+  const judged = await submitWork(session, task, message);
   const open = judged.correction_task_id ? await client.get(judged.correction_task_id) : judged;
   shown.save(digest(open.feedback));
   return isWorkable(open)
@@ -84,32 +96,49 @@ export async function stop(session: Session): Promise<HookOutput> {
 }
 
 /** With `redo: manual` the agent is never sent back, since it would do the work again. A failure goes to an operator. */
-async function submitOnce({ client, input, command }: Session, task: Task): Promise<HookOutput> {
-  const result = lastMessage(input);
-  const isHeld = task.holder !== null || task.redo_cause !== null;
+async function submitOnce(session: Session, found: Task, message: LastMessage): Promise<HookOutput> {
+  const check = (): Promise<DryRun> => session.client.check(found.id, { result: message.text });
+  const isHeld = found.holder !== null || found.redo_cause !== null;
   // After an operator's retry, this stop may only end an unrelated turn. That must not use up the retry.
-  if (!isHeld && task.started_at !== null) {
-    const { checks } = await client.check(task.id, { result });
-    const failed = checks.filter(({ status }) => status === 'fail');
-    if (failed.length > 0) return userMessage(`${task.id} is open again, and not done.\n${feedbackList(failed)}`);
+  if (!isHeld && found.started_at !== null) {
+    const failed = feedbackFrom((await check()).checks);
+    if (failed.length > 0) return userMessage(`${found.id} is open again, and not done.\n${feedbackList(failed)}`);
   }
-  if (task.redo_cause) await requireTaskWorktree(() => task, workspaceOf(command));
-  else await claimOrRenew(client, task, workspaceOf(command));
-  if (worksInBackground(input)) return backgroundMessage(task);
-  const judged = await submit(client, task.id, { result }, { ...callOptions(command), keepWaiting: false });
-  return userMessage(statusMessage(judged));
+  const task = found.redo_cause ? found : await holdTask(session, found);
+  const elsewhere = await otherFolder(session, task);
+  if (elsewhere) return userMessage(`${task.id} was not submitted. ${elsewhere.observed}`);
+  if (found.redo_cause) await recordOwner(session, task);
+
+  const background = backgroundWork(session, task);
+  const waiting = background && waitForBackground(background, task, await check());
+  if (waiting) return waiting;
+  if (await passesOnEarlierMessages(session, task, message))
+    return userMessage(`${task.id} was not submitted. ${UNCLEAR_MESSAGE.observed}`);
+  return userMessage(statusMessage(await submitWork(session, task, message)));
 }
 
-function lastMessage(input: HookInput): string {
-  return input.last_assistant_message ?? input.prompt_response ?? '';
+async function submitWork(session: Session, task: Task, { text }: LastMessage): Promise<Task> {
+  const options = { ...callOptions(session.command), keepWaiting: false };
+  const judged = await submit(session.client, task.id, { result: text }, options);
+  rememberCheckedFiles(session, judged);
+  return judged;
 }
 
-function worksInBackground({ background_tasks }: HookInput): boolean {
-  return (background_tasks ?? []).some(({ status = '' }) => !FINISHED.includes(status));
+function otherFolder({ client, folders, command }: Session, task: Task): Promise<Feedback | undefined> {
+  return findOtherFolder(client, task, folders, command.opts().workspace !== undefined);
 }
 
-function backgroundMessage({ id }: Task): HookOutput {
-  return userMessage(`${id} is unverified while work runs in the background.`);
+/** Work that passes does not wait. If the checks cannot tell yet, it waits only for background work that will end. */
+function waitForBackground(background: BackgroundWork | undefined, task: Task, dryRun: DryRun): HookOutput | undefined {
+  if (feedbackFrom(dryRun.checks).length > 0) return background?.wait();
+  const isShownDone = dryRun.verdict === 'PASS' && !task.baseline?.passed_before_work;
+  return isShownDone || background?.mayNeverEnd ? undefined : background?.wait();
+}
+
+/** Whether a check needs text that may be from an earlier message, such as "I will see that the rows are backfilled". */
+async function passesOnEarlierMessages({ client }: Session, task: Task, message: LastMessage): Promise<boolean> {
+  if (message.lastLine === undefined) return false;
+  return feedbackFrom((await client.check(task.id, { result: message.lastLine })).checks).length > 0;
 }
 
 /**
@@ -118,34 +147,4 @@ function backgroundMessage({ id }: Task): HookOutput {
  */
 function hasFeedbackBeyondDryRun({ feedback }: Task, dryRun: Check[]): boolean {
   return feedback.some(({ name }) => !dryRun.some((check) => check.name === name && check.status !== 'skipped'));
-}
-
-function createStopDecider({ client, input, command }: Session, task: Task, result: string): StopDecider {
-  const blocks = savedState<BlockHistory>('blocks', input.session_id, task.root_id, task.started_at);
-  // The tree is read before the checks and saved after them, so files that they write do not count as changes.
-  const treeIsSame = blocks.last?.tree === treeDigest();
-  const allowStop = (remark: string): HookOutput => {
-    blocks.save(null);
-    return userMessage(remark);
-  };
-  return {
-    allowStop,
-    async blockStop(open, failed, reason) {
-      const [count, failure] = [(blocks.last?.count ?? 0) + 1, digest(failureKey(failed))];
-      const isStuck = treeIsSame && blocks.last?.failure === failure;
-      if (!isStuck && count < MAX_BLOCKS) {
-        blocks.save({ count, failure, tree: treeDigest() });
-        const advice = 'If you cannot, or need the user, say why and stop again without changing anything.';
-        return { decision: 'block', reason: `${excerpt(reason, MAX_TEXT)}\n${advice}` };
-      }
-      const why = isStuck
-        ? 'The agent stopped again with nothing changed'
-        : `The agent was sent back ${count - 1} times`;
-      await claimOrRenew(client, open, workspaceOf(command));
-      await client.block(open.id, {
-        reason: excerpt(`${why}. It said: ${excerpt(result, 1000)}\n${feedbackList(failed)}`, MAX_TEXT),
-      });
-      return allowStop(`${why}. ${open.id} is unverified, and waits for an operator's retry.`);
-    },
-  };
 }

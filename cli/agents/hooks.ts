@@ -1,61 +1,73 @@
 import type { Command } from 'commander';
+import type { Task } from '../../client/index.ts';
 import { messageOf } from '../../core/errors.ts';
 import { briefing, isWorkable } from '../../core/task/briefing.ts';
 import { excerpt } from '../../core/text.ts';
-import { connectAsAgent } from '../connect.ts';
-import { readText } from '../input.ts';
+import { claimNext } from '../agent-names.ts';
+import { connectAgentNames } from '../connect.ts';
 import { otherWorktreeWarning, workspaceOf } from '../workspace.ts';
-import { claimOrRenew } from './claims.ts';
+import { sessionFolders } from './hook-folder.ts';
+import { readHookInput } from './hook-input.ts';
+import { findTask, holdTask, recordOwner } from './hook-ownership.ts';
 import {
-  findTask,
-  type HookInput,
+  type Hook,
   type HookOutput,
   isOpenTo,
   MAX_TEXT,
-  type Session,
+  sessionFor,
   shownFeedback,
   skipTask,
   userMessage,
 } from './hook-session.ts';
 import { stop } from './hook-stop.ts';
-import { digest, savedState } from './state.ts';
+import { openSessionRecord } from './sessions.ts';
+import { digest } from './state.ts';
 
 const FIRST_ANSWER_MS = 10_000;
 
 /** Always exits 0: coding agents read exit code 2 as "block", and a broken hook must not keep them from stopping. */
-export async function runHook(name: 'start' | 'stop', command: Command): Promise<void> {
+export async function runHook(event: Hook['event'], command: Command): Promise<void> {
   let output: HookOutput;
   try {
-    const input: HookInput = process.stdin.isTTY ? {} : JSON.parse((await readText('-')).trim() || '{}');
-    // Use the session's first folder: in another repository the agent would have another name and no task.
-    const home = savedState<string>('folder', input.session_id);
-    process.chdir((name === 'stop' && input.session_id && home.last) || input.cwd || '.');
-    if (name === 'start') home.save(process.cwd());
+    const input = await readHookInput();
+    const record = openSessionRecord(input);
+    // Connect from the session's first folder: in another one the agent might have another name, or no server.
+    process.chdir(record.folder);
     const signal = AbortSignal.timeout(FIRST_ANSWER_MS);
-    const client = await connectAsAgent(command, { signal });
-    const { name: me } = await client.whoami({ signal });
-    output = await (name === 'start' ? start : stop)({ client, me, input, command });
+    const names = await connectAgentNames(command, { tool: command.opts().tool, signal });
+    await names.own.whoami({ signal });
+    const folders = sessionFolders(record.folder, input.cwd);
+    process.chdir(folders.runIn);
+    output = await (event === 'start' ? start : stop)({ event, names, input, record, folders, command });
   } catch (error) {
     output = userMessage(
-      `Nothing was ${name === 'start' ? 'claimed' : 'checked, so the task is still unverified'}. ${messageOf(error)}`,
+      `Nothing was ${event === 'start' ? 'claimed' : 'checked, so the task is still unverified'}. ${messageOf(error)}`,
     );
     console.error(output.systemMessage);
   }
   console.log(JSON.stringify(output));
 }
 
-async function start(session: Session): Promise<HookOutput> {
-  const { client, me, command } = session;
-  const workspace = workspaceOf(command);
-  const found = await findTask(session);
-  const mine = found && isWorkable(found) && isOpenTo(found, me) ? found : null;
-  if (!mine && found && process.env.COUNTERSIGN_TASK) return skipTask(found, me);
-  const task = mine
-    ? await claimOrRenew(client, mine, workspace)
-    : await client.next({ workspace, only_assigned: !command.opts().next });
-  if (!task) return {};
-  shownFeedback(session, task).save(digest(task.feedback));
+async function start(hook: Hook): Promise<HookOutput> {
+  const { names, command } = hook;
+  const isNamed = Boolean(process.env.COUNTERSIGN_TASK);
+  const { task: found, remark } = await findTask(hook);
+  if (found) {
+    const session = await sessionFor(hook, found);
+    if (isWorkable(found) && isOpenTo(found, session.me)) return brief(hook, await holdTask(session, found));
+    if (isNamed) return skipTask(found, session.me);
+  }
+  const request = { workspace: workspaceOf(command), only_assigned: !command.opts().next };
+  const task = isNamed ? null : await claimNext(names, request);
+  if (!task) return remark ? userMessage(remark) : {};
+  await recordOwner(await sessionFor(hook, task), task);
+  return brief(hook, task);
+}
+
+function brief(hook: Hook, task: Task): HookOutput {
+  shownFeedback(hook, task).save(digest(task.feedback));
   const rules = 'The checks run each time you stop, with your last message as your account of the work.';
-  const context = [rules, otherWorktreeWarning(task, workspace), briefing(task)].filter(Boolean).join('\n\n');
-  return { hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext: excerpt(context, MAX_TEXT) } };
+  const context = [rules, otherWorktreeWarning(task, workspaceOf(hook.command)), briefing(task)];
+  const additionalContext = excerpt(context.filter(Boolean).join('\n\n'), MAX_TEXT);
+  return { hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext } };
 }

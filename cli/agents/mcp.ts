@@ -1,25 +1,33 @@
+import type { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Command } from 'commander';
-import type { CallOptions, TaskInput } from '../../client/index.ts';
+import type { CallOptions, Countersign, TaskInput } from '../../client/index.ts';
 import { anyCriterion } from '../../core/contract/criteria.ts';
 import { rolesThatMay } from '../../core/roles.ts';
 import { createMcpServer, type TaskApi } from '../../server/mcp/tools.ts';
-import { connectAsAgent } from '../connect.ts';
+import { type AgentNames, claimNext, clientForId } from '../agent-names.ts';
+import { connectAgentNames, connectAsAgent } from '../connect.ts';
+import { toolNamed } from '../tools.ts';
 import { folderForDryRun, requireTaskWorktree, workspaceOf } from '../workspace.ts';
 
 /** Reconnects for each call, so the MCP server can start before the API does and survive a restart of `dev`. */
 export async function serveMcp(command: Command): Promise<void> {
   const here = workspaceOf(command);
+  let mcp: McpServer | undefined;
+  const connectNames = (): Promise<AgentNames> =>
+    connectAgentNames(command, { tool: command.opts().tool ?? toolNamed(mcp?.server.getClientVersion()?.name) });
+  const connectFor = async (id: string): Promise<Countersign> => clientForId(await connectNames(), id);
   const api: Omit<TaskApi, 'criterion'> = {
-    verdict: async (id, query) => (await connectAsAgent(command)).verdict(id, query),
-    get: async (id) => (await connectAsAgent(command)).get(id),
+    verdict: async (id, query) => (await connectFor(id)).verdict(id, query),
+    get: async (id) => (await connectFor(id)).get(id),
     async post<Answer>(verb: Parameters<TaskApi['post']>[0], id: string, given: object, options: CallOptions) {
-      const client = await connectAsAgent(command);
-      if (verb === 'create') return client.create(given as TaskInput, options) as Answer;
+      if (verb === 'create') return (await connectNames()).own.create(given as TaskInput, options) as Answer;
+      if (verb === 'next') return claimNext(await connectNames(), withWorkspace(given, here), options) as Answer;
+      const client = await connectFor(id);
       const folder = verb === 'check' ? folderForDryRun(await client.get(id), here) : here;
       const body = 'heartbeat' === verb || 'block' === verb ? given : withWorkspace(given, folder);
       if (verb === 'complete') await requireTaskWorktree(() => client.get(id), here);
-      return (verb === 'next' ? client.next(body, options) : client[verb](id, body as never, options)) as Answer;
+      return client[verb](id, body as never, options) as Answer;
     },
   };
   const role = await connectAsAgent(command)
@@ -32,7 +40,10 @@ export async function serveMcp(command: Command): Promise<void> {
   const criterion = rolesThatMay('create').includes(role)
     ? (await (await import('../task-file.ts')).registryOfServer(await connectAsAgent(command))).schema
     : anyCriterion;
-  serveStdio(() => createMcpServer({ ...api, criterion }, role));
+  serveStdio(() => {
+    mcp = createMcpServer({ ...api, criterion }, role);
+    return mcp;
+  });
 }
 
 function withWorkspace(body: { workspace?: string | undefined }, here: string | undefined): object {

@@ -4,51 +4,79 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { Task } from '../../client/index.ts';
 import { isWorkable } from '../../core/task/briefing.ts';
-import { callOptions, connectAsAgent, devFolder } from '../connect.ts';
-import { tryLock } from '../dev/pid-file.ts';
+import { type AgentNames, claimNext, clientForId, clientForTask, recentTasks } from '../agent-names.ts';
+import { callOptions, connectAgentNames, devFolder } from '../connect.ts';
+import { livePid, tryLock } from '../dev/pid-file.ts';
 import { abort, EXIT } from '../exit.ts';
 import { interruption } from '../interruption.ts';
 import { outcome } from '../task-text.ts';
+import { toolOfCommand } from '../tools.ts';
 import { warnIfElsewhere, workspaceOf } from '../workspace.ts';
-import { attempt, type Run } from './attempt.ts';
-import { claimOrRenew, codeOf, type HeldTask, isClaimLost, latestFix } from './claims.ts';
-import { stateFile } from './state.ts';
+import { type Attempt, attempt, type Run } from './attempt.ts';
+import { claimOrRenew, codeOf, type HeldTask, isClaimLost, latestFix, runLockFile } from './claims.ts';
+import { waitForDependencies } from './dependencies.ts';
+import { isForOtherCheckout } from './hook-folder.ts';
+import { endOrphans } from './orphans.ts';
 import { retryDuringOutage } from './submission.ts';
 import { type Invocation, requireProgram } from './wrapped.ts';
 
 const IDLE_POLL_MS = 2000;
-/** A command that cannot work at all must not block every task in the queue. */
-const MAX_CRASHES_IN_A_ROW = 3;
+const DEFAULT_BACKOFF_MS = 30_000;
+/** A command that cannot work at all must not use up every task in the queue. */
+const MAX_FRUITLESS_TASKS = 3;
 const INTERRUPTED =
   'An earlier run was interrupted, so the work may have been done. With redo: manual it is not run again.';
 
-/** Returns the exit code. */
-export async function runAgent(command: Command, id: string | undefined, argv: Invocation['argv']): Promise<number> {
-  const { loop, json, pgoptions } = command.optsWithGlobals();
-  await requireProgram(argv[0]);
-  const client = await connectAsAgent(command);
+/** What all tasks of one `run` share. The name, and so the client, depends on the task. */
+interface Runs extends Omit<Run, 'client' | 'agent'> {
+  names: AgentNames;
+}
+
+interface Worked {
+  task: Task;
+  attempts: Attempt[];
+}
+
+/** Runs the command in `folder`, by default the current one. Returns the exit code. */
+export async function runAgent(
+  command: Command,
+  id: string | undefined,
+  [program, ...args]: Invocation['argv'],
+  folder?: string,
+): Promise<number> {
+  const { loop, json, pgoptions, tool, timeout, backoff = DEFAULT_BACKOFF_MS } = command.optsWithGlobals();
+  await requireProgram(program);
+  const names = await connectAgentNames(command, { tool: tool ?? toolOfCommand([program, ...args]) });
+  const dataFolder = devFolder(command);
+  const paths = {
+    argv: [folder && program.includes('/') ? resolve(program) : program, ...args] satisfies Invocation['argv'],
+    devFolder: dataFolder && resolve(dataFolder),
+  };
+  if (folder) process.chdir(folder);
   const signal = interruption();
-  const folder = devFolder(command);
-  const run: Run = {
-    client,
-    argv,
-    agent: (await client.whoami()).name,
-    devFolder: folder && resolve(folder),
+  const runs: Runs = {
+    ...paths,
+    names,
     pgoptions,
+    timeoutMs: timeout,
+    backoffMs: backoff,
     echo: json ? process.stderr : process.stdout,
     workspace: workspaceOf(command),
     waiting: { ...callOptions(command), keepWaiting: true, signal },
-    crashes: 0,
     report: (task) => (json ? console.log(JSON.stringify(task)) : console.error(outcome(task))),
   };
 
   try {
-    const named = id === undefined ? await findInterruptedTask(run) : await latestFix(client, id);
-    const first = named && (await claimOrRenew(client, named, run.workspace));
-    if (loop) return await keepWorking(run, first);
-    const task = first ?? (await client.next({ workspace: run.workspace }, { signal }));
+    await endOrphans();
+    const named =
+      id === undefined
+        ? await findInterruptedTask(runs)
+        : await waitForDependencies(await clientForId(names, id), id, runs.waiting);
+    const first = named && (await claimOrRenew(clientForTask(names, named), named, runs.workspace));
+    if (loop) return await keepWorking(runs, first);
+    const task = first ?? (await claimNext(names, { workspace: runs.workspace }, { signal }));
     if (!task) console.error('Nothing is ready.');
-    return task && (await workUntilVerdict(run, task)).state === 'verified' ? EXIT.done : EXIT.notVerified;
+    return task && (await workUntilVerdict(runs, task)).task.state === 'verified' ? EXIT.done : EXIT.notVerified;
   } catch (error) {
     if (!signal.aborted) throw error;
     console.error('Interrupted. Run the same command again to resume any task that it held.');
@@ -56,50 +84,83 @@ export async function runAgent(command: Command, id: string | undefined, argv: I
   }
 }
 
-/** Two runs may share an agent name, so the server cannot tell them apart. An interrupted run leaves this file. */
-function lockFile({ root_id, started_at }: Task): string {
-  return stateFile('run', root_id, started_at);
+async function findInterruptedTask({ names, workspace }: Runs): Promise<Task | null> {
+  const wasInterrupted = (task: Task): boolean =>
+    existsSync(runLockFile(task)) && livePid(runLockFile(task)) === undefined;
+  const held = (await recentTasks(names)).filter((task) => task.holder !== null && isWorkable(task));
+  for (const task of held.filter((one) => wasInterrupted(one) && !isForOtherCheckout(one, workspace))) {
+    if (task.holder === (await clientForTask(names, task).whoami()).name) return task;
+  }
+  return null;
 }
 
-async function findInterruptedTask({ client, agent }: Run): Promise<Task | null> {
-  const task = await client.currentTask();
-  if (task?.holder !== agent || !isWorkable(task) || !existsSync(lockFile(task))) return null;
-  const lock = tryLock(lockFile(task));
-  if ('heldBy' in lock) return null;
-  lock.release();
-  return task;
+async function keepWorking(runs: Runs, first: HeldTask | null): Promise<number> {
+  const { backoffMs, waiting } = runs;
+  for (let fruitless = 0, task = first ?? (await waitForTask(runs)); ; task = await waitForTask(runs)) {
+    const worked = await workUntilVerdict(runs, task);
+    const last = worked.attempts.at(-1);
+    if (last?.rateLimited) {
+      console.error("The model's provider still refuses the command, so no more tasks are taken.");
+      return EXIT.notVerified;
+    }
+    const isIdle = !last?.failed && gotNothingDone(worked);
+    fruitless = last?.failed || isIdle ? fruitless + 1 : 0;
+    if (fruitless === MAX_FRUITLESS_TASKS) {
+      const how = isIdle ? 'got nothing done' : 'failed';
+      console.error(`The command has ${how} on ${fruitless} tasks in a row, so no more are taken.`);
+      return EXIT.notVerified;
+    }
+    if (!isIdle) continue;
+    const pause = backoffMs * 2 ** (fruitless - 1);
+    console.error(
+      `countersign: The command got nothing done on ${task.id}. The next task is taken in ${pause / 1000}s.`,
+    );
+    await sleep(pause, undefined, { signal: waiting.signal });
+  }
 }
 
-async function keepWorking(run: Run, first: HeldTask | null): Promise<number> {
-  const { client, workspace, waiting } = run;
-  if (first) await workUntilVerdict(run, first);
-  while (run.crashes < MAX_CRASHES_IN_A_ROW) {
+/** The work was left failing or blocked, and no run of the command changed a file. */
+function gotNothingDone({ task, attempts }: Worked): boolean {
+  const isLeftFailing = task.state !== 'verified' && task.state !== 'pending_review' && task.state !== 'cancelled';
+  return (
+    isLeftFailing && !isWorkable(task) && attempts.length > 0 && !attempts.some(({ changedFiles }) => changedFiles)
+  );
+}
+
+async function waitForTask({ names, workspace, waiting }: Runs): Promise<HeldTask> {
+  for (;;) {
     const options = { signal: waiting.signal, idempotencyKey: crypto.randomUUID() };
-    const task = await retryDuringOutage(() => client.next({ workspace }, options), waiting).catch((error) => {
+    const task = await retryDuringOutage(() => claimNext(names, { workspace }, options), waiting).catch((error) => {
       // If one task cannot be checked from this folder, carry on with the others.
       if (codeOf(error) !== 'invalid') throw error;
       console.error(`countersign: ${error.message}`);
     });
-    if (task) await workUntilVerdict(run, task);
-    else await sleep(IDLE_POLL_MS, undefined, { signal: waiting.signal });
+    if (task) return task;
+    await sleep(IDLE_POLL_MS, undefined, { signal: waiting.signal });
   }
-  console.error(`The command has failed on ${run.crashes} tasks in a row, so no more are taken.`);
-  return EXIT.notVerified;
 }
 
 /** Reruns the command until the task is verified or passes to someone else. The attempt and fix limits end the loop. */
-async function workUntilVerdict(run: Run, first: HeldTask): Promise<Task> {
-  const { client, workspace, waiting } = run;
+async function workUntilVerdict(runs: Runs, first: HeldTask): Promise<Worked> {
+  const { names, workspace, waiting } = runs;
+  const client = clientForTask(names, first);
+  const run: Run = { ...runs, client, agent: (await retryDuringOutage(() => client.whoami(), waiting)).name };
   // A new claim means that an operator has retried the task since any interruption.
-  const wasInterrupted = first.claim_id === undefined && existsSync(lockFile(first));
-  const lock = tryLock(lockFile(first));
+  const wasInterrupted = first.claim_id === undefined && existsSync(runLockFile(first));
+  const lock = tryLock(runLockFile(first));
   if ('heldBy' in lock) abort('already_claimed', `Process ${lock.heldBy} is running a command on ${first.id}.`);
   warnIfElsewhere(first, workspace);
   const read = (): Promise<Task> => retryDuringOutage(() => latestFix(client, first.id), waiting);
+  const attempts: Attempt[] = [];
   try {
     for (let task = first; ; ) {
-      const mustNotRepeat = wasInterrupted && task === first && task.redo === 'manual';
-      run.report(await (mustNotRepeat ? client.block(task.id, { reason: INTERRUPTED }) : attempt(run, task)));
+      if (wasInterrupted && task === first && task.redo === 'manual') {
+        run.report(await client.block(task.id, { reason: INTERRUPTED }));
+      } else {
+        const made = await attempt(run, task);
+        attempts.push(made);
+        run.report(made.task);
+      }
       const next = await read();
       if (!isWorkable(next)) break;
       const held = await retryDuringOutage(() => claimOrRenew(client, next, workspace), waiting);
@@ -110,5 +171,5 @@ async function workUntilVerdict(run: Run, first: HeldTask): Promise<Task> {
     console.error(`countersign: ${(error as Error).message}`);
   }
   lock.release();
-  return read();
+  return { task: await read(), attempts };
 }

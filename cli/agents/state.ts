@@ -1,15 +1,19 @@
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { gitRevParse } from '../dev-file.ts';
 
-/** A file in which a hook or `run` saves state for the next process. Outside the project, which checks may watch. */
-export function stateFile(...key: unknown[]): string {
-  const folder = join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'countersign');
+/** Where hooks and `run` save state for the next process. Outside the project, which checks may watch. */
+export function stateFolder(name = ''): string {
+  const folder = join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'countersign', name);
   mkdirSync(folder, { recursive: true });
-  return join(folder, digest(key));
+  return folder;
+}
+
+export function stateFile(...key: unknown[]): string {
+  return join(stateFolder(), digest(key));
 }
 
 export interface SavedState<Value> {
@@ -18,11 +22,28 @@ export interface SavedState<Value> {
 }
 
 export function savedState<Value>(...key: unknown[]): SavedState<Value> {
-  const file = stateFile(...key);
+  return stateAt(stateFile(...key));
+}
+
+export function stateAt<Value>(file: string): SavedState<Value> {
   return {
-    last: existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : null,
-    save: (value) => writeFileSync(file, JSON.stringify(value)),
+    last: readState(file),
+    save(value) {
+      // Write and then rename, since another session's hook may be reading the file.
+      const part = join(stateFolder(), `${process.pid}.part`);
+      writeFileSync(part, JSON.stringify(value));
+      renameSync(part, file);
+    },
   };
+}
+
+/** A damaged file counts as missing, or it would keep a hook from ever checking the task. */
+function readState<Value>(file: string): Value | null {
+  try {
+    return JSON.parse(readFileSync(file, 'utf8'));
+  } catch {
+    return null;
+  }
 }
 
 export function digest(value: unknown): string {
@@ -33,9 +54,14 @@ export function digest(value: unknown): string {
 export function treeDigest(): string {
   const top = gitRevParse('--show-toplevel');
   if (top === undefined) return '';
-  const args = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
-  const { stdout } = spawnSync('git', args, { cwd: top, encoding: 'utf8' });
-  const files = stdout.split('\0').filter(Boolean);
-  const times = files.map((entry) => lstatSync(join(top, entry.slice(3)), { throwIfNoEntry: false })?.mtimeMs);
+  const files = changedFiles('all');
+  const times = files.map((file) => lstatSync(join(top, file), { throwIfNoEntry: false })?.mtimeMs);
   return digest([gitRevParse('HEAD'), files, times]);
+}
+
+/** The paths, from the top of this git worktree, that differ from HEAD. */
+export function changedFiles(untracked: 'all' | 'no'): string[] {
+  const args = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', `--untracked-files=${untracked}`];
+  const { stdout } = spawnSync('git', args, { encoding: 'utf8', maxBuffer: 64 * 1024 * 1024 });
+  return (stdout ?? '').split('\0').flatMap((entry) => entry.slice(3) || []);
 }

@@ -12,17 +12,19 @@ import { briefing, feedbackList } from '../../core/task/briefing.ts';
 import { excerpt, storable } from '../../core/text.ts';
 import { hasCommand, signalGroup } from '../../criteria/command/processes.ts';
 import { abort } from '../exit.ts';
+import { endWithThisProcess, STOP_GRACE_MS } from './orphans.ts';
 
 /** An invalid UTF-8 byte decodes to three bytes, so a start and an end of this size always fit in a result. */
 const KEPT_BYTES = Math.floor(LIMITS.resultBytes / 6) - 100;
 
-const STOP_GRACE_MS = 5000;
 const DRAIN_MS = 1000;
 
 export interface Outcome {
   output: string;
+  errors: string;
   /** How the command ended, if not with 0. */
   failure: string | null;
+  timedOut: boolean;
 }
 
 export interface Invocation {
@@ -31,6 +33,7 @@ export interface Invocation {
   devFolder: string | undefined;
   /** Whether to label the command's Postgres connections for `sql_changes`. */
   pgoptions: boolean;
+  timeoutMs: number | undefined;
   /** Where the command's standard output is shown. */
   echo: Writable;
 }
@@ -41,7 +44,7 @@ export async function requireProgram(program: string): Promise<void> {
 
 /** Passes the task by standard input, the environment and a file, never through a shell or an argument. */
 export async function runWrapped(
-  { argv: [program, ...args], agent, devFolder, pgoptions, echo }: Invocation,
+  { argv: [program, ...args], agent, devFolder, pgoptions, timeoutMs, echo }: Invocation,
   task: Task,
   cancelSignal: AbortSignal,
 ): Promise<Outcome> {
@@ -59,23 +62,33 @@ export async function runWrapped(
     // A separate process group, so that killing the command also kills everything it started.
     const child = spawn(program, args, { env: { ...process.env, ...env }, detached: true });
     await once(child, 'spawn');
+    const release = endWithThisProcess(child);
+    const timeout = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
+    const mustEnd = timeout ? AbortSignal.any([cancelSignal, timeout]) : cancelSignal;
+    let timedOut = false;
     const closed = once(child, 'close');
     child.stdin.on('error', () => {}).end(`${briefing(task)}\n`);
     const [output, errors] = [keepStartAndEnd(child.stdout, echo), keepStartAndEnd(child.stderr, process.stderr)];
-    const [exitCode, signal] = await once(child, 'exit', { signal: cancelSignal }).catch(async () => {
+    const [exitCode, signal] = await once(child, 'exit', { signal: mustEnd }).catch(async () => {
+      timedOut = timeout?.aborted ?? false;
       signalGroup(child, 'SIGTERM');
       await Promise.race([closed, sleep(STOP_GRACE_MS, null, { ref: false })]);
       signalGroup(child, 'SIGKILL');
       return [null, 'SIGTERM'];
     });
+    release();
     // The command may leave a server running for the checks. That server holds the pipes open, so do not wait.
     await Promise.race([closed, sleep(DRAIN_MS, null, { ref: false })]);
     for (const pipe of [child.stdout, child.stderr]) (pipe as Socket).unref();
     const outputTail = (errors() || output()).trim().slice(-1000);
-    const how = exitCode === null ? signal : `exit code ${exitCode}`;
+    const how = timedOut
+      ? `was ended after its --timeout of ${(timeoutMs ?? 0) / 1000}s`
+      : `ended with ${exitCode === null ? signal : `exit code ${exitCode}`}`;
     return {
       output: output(),
-      failure: exitCode === 0 ? null : `The command ended with ${how}. ${outputTail}`.trim(),
+      failure: exitCode === 0 ? null : `The command ${how}. ${outputTail}`.trim(),
+      errors: errors(),
+      timedOut,
     };
   } finally {
     await rm(folder, { recursive: true, force: true });

@@ -1,19 +1,28 @@
 import type { Command } from 'commander';
 import { abort } from '../exit.ts';
+import { durationArgument } from '../input.ts';
 import { print } from '../output.ts';
+import { toolOption } from '../tools.ts';
 import { workspaceOption } from '../workspace.ts';
 import { agentOption } from './options.ts';
 
 const NEXT = ['--next', 'with no task of its own, a session claims any that is ready'] as const;
 
 export function addAgentCommands(program: Command): void {
-  const asAgent = (command: Command): Command => command.addOption(agentOption()).addOption(workspaceOption());
+  const asAgent = (command: Command): Command =>
+    command.addOption(agentOption()).addOption(toolOption()).addOption(workspaceOption());
 
   asAgent(program.command('run'))
     .description('claim a task, run a command on it, submit its output, and run it again until that is verified')
     .usage('[options] [task] -- <command> [arguments...]')
     .argument('[words...]')
     .option('--loop', 'keep taking the next task, until interrupted')
+    .option('--timeout <duration>', 'end the command if one run of it takes longer, such as 30m', durationArgument)
+    .option(
+      '--backoff <duration>',
+      'the first wait when the command gets nothing done (default: 30s)',
+      durationArgument,
+    )
     .option('--no-pgoptions', "do not label the command's Postgres connections for sql_changes; for a pooler")
     .action(async (words: string[], _, command) => {
       // Commander drops the "--" that separates the task from the command.

@@ -16,7 +16,8 @@ export function reasonOption(): Option {
 }
 
 export function agentOption(): Option {
-  return new Option('--agent <name>', 'who is working (default: named after the git worktree)').env(
-    'COUNTERSIGN_AGENT',
-  );
+  return new Option(
+    '--agent <name>',
+    'who is working (default: named after the coding agent, or the git worktree)',
+  ).env('COUNTERSIGN_AGENT');
 }

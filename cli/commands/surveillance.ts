@@ -79,7 +79,9 @@ export function addSurveillanceCommands(program: Command): void {
     .command('doctor')
     .description('check the installation and say how to fix it; exit 1 if something is wrong')
     .action(async (_, command) => {
-      const health = await runDoctor(command);
+      const { ok, checks } = await runDoctor(command);
+      const hooks = (await import('../agents/hook-health.ts')).checkHooks(devFolder(command));
+      const health = { ok: ok && hooks.every((check) => check.ok), checks: [...checks, ...hooks] };
       print(command, health, healthText);
       if (!health.ok) process.exitCode ??= EXIT.notVerified;
     });

@@ -22,7 +22,7 @@ export function addWorkCommands(task: Command): void {
     agentCommand(usage, description).option('--claim-id <id>', 'refuse unless this claim still stands');
 
   claimCommand('claim <id>', 'claim a task').action(async (id, _, command) => {
-    const client = await connectAsAgent(command);
+    const client = await connectAsAgent(command, id);
     const workspace = workspaceOf(command);
     const claimed = await client.claim(id, { workspace }, callOptions(command));
     print(command, claimed, fullText);
@@ -37,7 +37,7 @@ export function addWorkCommands(task: Command): void {
   });
 
   holderCommand('heartbeat <id>', 'renew the lease').action(async (id, { claimId }, command) => {
-    const client = await connectAsAgent(command);
+    const client = await connectAsAgent(command, id);
     print(
       command,
       await client.heartbeat(id, { claim_id: claimId }, callOptions(command)),
@@ -51,7 +51,7 @@ export function addWorkCommands(task: Command): void {
     .action(async (id, { claimId, workspace: named, ...options }, command) => {
       const result = await readResult(options);
       // Connect as the agent, like `complete`, so that a routine's id resolves to the occurrence that it works on.
-      const client = await connectAsAgent(command);
+      const client = await connectAsAgent(command, id);
       const checked = await client.get(id);
       const here = workspaceOf(command);
       if (named === undefined) {
@@ -71,7 +71,7 @@ export function addWorkCommands(task: Command): void {
     .action(async (id, { claimId, wait, ...options }, command) => {
       const result =
         (await readResult(options)) ?? abort('invalid', 'Say what was done, with --result or --result-file.');
-      const client = await connectAsAgent(command);
+      const client = await connectAsAgent(command, id);
       const workspace = workspaceOf(command);
       await requireTaskWorktree(() => client.get(id), workspace);
       const completed = await client.complete(id, { result, claim_id: claimId, workspace, wait }, callOptions(command));
@@ -85,7 +85,7 @@ export function addWorkCommands(task: Command): void {
     holderCommand(`${way} <id>`, ways[way])
       .addOption(reasonOption())
       .action(async (id, { claimId, reason }, command) => {
-        const client = await connectAsAgent(command);
+        const client = await connectAsAgent(command, id);
         print(command, await client[way](id, { claim_id: claimId, reason }, callOptions(command)), outcome);
       });
   }

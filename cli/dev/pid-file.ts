@@ -1,15 +1,29 @@
 import { execFileSync } from 'node:child_process';
 import { linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 
-export function writePidFile(file: string, pid: number): void {
-  writeFileSync(file, JSON.stringify({ pid, born: startTimeOf(pid) }));
+/** Pids are reused, so a process is known by its start time too. */
+export interface ProcessIdentity {
+  pid: number;
+  born: string | undefined;
 }
 
-/** The pid in the file, if that process is still running. Pids are reused, so the start time must match too. */
+export function identifyProcess(pid: number): ProcessIdentity {
+  return { pid, born: startTimeOf(pid) };
+}
+
+export function isRunning({ pid, born }: ProcessIdentity): boolean {
+  return born !== undefined && startTimeOf(pid) === born;
+}
+
+export function writePidFile(file: string, pid: number): void {
+  writeFileSync(file, JSON.stringify(identifyProcess(pid)));
+}
+
+/** The pid in the file, if that process is still running. */
 export function livePid(file: string): number | undefined {
   try {
-    const { pid, born } = JSON.parse(readFileSync(file, 'utf8'));
-    return born !== undefined && startTimeOf(pid) === born ? pid : undefined;
+    const recorded: ProcessIdentity = JSON.parse(readFileSync(file, 'utf8'));
+    return isRunning(recorded) ? recorded.pid : undefined;
   } catch {
     return undefined;
   }

@@ -2,7 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { execa } from 'execa';
 
 /** Signals the process group of a child that was spawned `detached`. */
-export function signalGroup({ pid }: ChildProcess, signal: NodeJS.Signals): void {
+export function signalGroup({ pid }: Pick<ChildProcess, 'pid'>, signal: NodeJS.Signals): void {
   try {
     process.kill(-(pid as number), signal);
   } catch {

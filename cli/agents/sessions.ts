@@ -1,0 +1,91 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { identifyProcess, type ProcessIdentity } from '../dev/pid-file.ts';
+import { type HookInput, readTranscript } from './hook-input.ts';
+import { digest, stateAt, stateFolder } from './state.ts';
+
+const KEPT_MS = 90 * 86_400_000;
+const SHELLS = /^-?(sh|bash|dash|ash|zsh|ksh|fish|env)$/;
+
+/** What the hooks remember of one session of a coding agent. */
+export interface SessionRecord {
+  id: string;
+  /** Where the session started. */
+  folder: string;
+  transcript: string | null;
+  /** The root id of the task that it took last. */
+  task: string | null;
+  /** No hook has run for this session before. */
+  isNew: boolean;
+}
+
+export function openSessionRecord({ session_id, cwd, transcript_path }: HookInput): SessionRecord {
+  const here = cwd || process.cwd();
+  const id = session_id || `in ${here}`;
+  const { last } = stateAt<SessionRecord>(fileOf(id));
+  const folder = last && existsSync(last.folder) ? last.folder : here;
+  const transcript = transcript_path || last?.transcript || null;
+  if (!last) removeOldRecords();
+  return saveSessionRecord({ id, folder, transcript, task: last?.task ?? null, isNew: last === null });
+}
+
+export function saveSessionRecord(record: SessionRecord): SessionRecord {
+  stateAt<SessionRecord>(fileOf(record.id)).save(record);
+  return record;
+}
+
+/** Whether the session's transcript has the id as a word of its own. Undefined without a transcript. */
+export function namesTask({ transcript }: SessionRecord, id: string): boolean | undefined {
+  const text = readTranscript(transcript);
+  const word = new RegExp(`(?<=^|[^\\w.-]|\\\\n)${id.replace(/[.*+?^${}()|[\]\\]/g, '\\$&')}(?![\\w-])`);
+  return text === undefined ? undefined : word.test(text);
+}
+
+/** The other sessions on this machine whose transcripts have grown since that time. */
+export function sessionsActiveSince(time: number, except: string): SessionRecord[] {
+  return recordFiles()
+    .flatMap((file) => stateAt<SessionRecord>(file).last ?? [])
+    .filter(({ id, transcript }) => id !== except && transcript !== null && modifiedAt(transcript) >= time);
+}
+
+/** The coding agent that started this hook: the nearest ancestor that is not a shell. */
+export function agentProcess(): ProcessIdentity | null {
+  try {
+    for (let pid = process.ppid; ; ) {
+      const { name, parent } = describeProcess(pid);
+      if (!SHELLS.test(name)) return identifyProcess(pid);
+      pid = parent;
+    }
+  } catch {
+    // The ancestor has ended, or is outside this container.
+    return null;
+  }
+}
+
+function describeProcess(pid: number): { name: string; parent: number } {
+  if (process.platform === 'linux') {
+    const [, name = '', parent] = /\((.*)\) \S (\d+)/s.exec(readFileSync(`/proc/${pid}/stat`, 'utf8')) ?? [];
+    return { name, parent: Number(parent) };
+  }
+  const line = execFileSync('ps', ['-o', 'ppid=,comm=', '-p', `${pid}`], { encoding: 'utf8' });
+  const [, parent, name = ''] = /(\d+)\s+(.*)/.exec(line) ?? [];
+  return { name: basename(name), parent: Number(parent) };
+}
+
+function removeOldRecords(): void {
+  for (const file of recordFiles()) if (modifiedAt(file) < Date.now() - KEPT_MS) rmSync(file, { force: true });
+}
+
+function fileOf(id: string): string {
+  return join(stateFolder('sessions'), digest(id));
+}
+
+function recordFiles(): string[] {
+  const folder = stateFolder('sessions');
+  return readdirSync(folder).map((name) => join(folder, name));
+}
+
+function modifiedAt(file: string): number {
+  return statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+}
