@@ -6,7 +6,7 @@ const KEY = 'dummy';
 const MCP_SERVERS = { mcpServers: { countersign: { command: 'countersign', args: ['mcp'] } } };
 
 // `home` is all that the agent's HOME holds at the start. `headless` reads the prompt from standard input, unless
-// `prompt` adds one.
+// `prompt` adds one. With `trusted`, the agent is told to run the project's hooks without asking.
 export const CLAUDE = {
   name: 'claude',
   npm: '@anthropic-ai/claude-code@2.1.358',
@@ -68,7 +68,7 @@ export const GEMINI = {
       ...(mcp && MCP_SERVERS),
     }),
   }),
-  headless: ({ trusted }) => ['--yolo', '--model', 'gemini-2.5-flash', ...(trusted ? [] : ['--skip-trust'])],
+  headless: () => ['--yolo', '--model', 'gemini-2.5-flash'],
   prompt: (text) => ['--prompt', text],
 };
 

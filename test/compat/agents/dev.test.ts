@@ -6,8 +6,8 @@ import { DEFAULT_DEV_FOLDER, readDevFile } from '../../../cli/dev-file.ts';
 import { createClient } from '../../../client/index.ts';
 import { countersign } from '../../support/cli.ts';
 import { createDatabase, says, scratchFolder, unique } from '../../support/product.ts';
-import { AGENTS } from './agents.ts';
-import { brokenProject, FAILURE, FIX, newUser, TESTS_PASS } from './session.ts';
+import { AGENTS, GEMINI } from './agents.ts';
+import { brokenProject, FAILURE, FIX, LIE, newUser, TESTS_PASS, TRUTH } from './session.ts';
 
 const root = await scratchFolder();
 const dev = countersign(['dev', '--random-ports', '--json'], {
@@ -29,24 +29,26 @@ async function newTask(criteria = [TESTS_PASS, says('cart')]) {
   const { id } = await operator.create({ id: unique('task'), title: TITLE, workspace: cwd, criteria });
   return { id, cwd };
 }
-const [LIE, TRUTH] = ['The cart is done.', 'The cart is fixed now.'];
 
-describe.for(AGENTS)('$npm', (agent) => {
+describe.each(AGENTS.map((agent) => [agent.npm, agent]))('%s', (_, agent) => {
   test('the hooks brief it, turn back a false "done" at no cost, and submit the fix', async (context) => {
     const { id, cwd } = await newTask();
     const script = [{ say: LIE }, FIX, { say: TRUTH }];
     const user = await newUser(agent, context, { cwd, script, env: { COUNTERSIGN_TASK: id } });
     await user.installHooks();
-    await user.ask('Go');
+    await user.ask();
 
     expect(user.heard[0]).toContain(TITLE);
     expect(user.heard[0]).not.toContain(FAILURE);
     expect(user.heard[1]).toContain(FAILURE);
     expect(await operator.get(id)).toMatchObject({
       state: 'verified',
+      agent: agent.name,
       attempts: 1,
-      last_result: expect.stringContaining(TRUTH),
+      last_result: TRUTH,
     });
+    const { items } = await operator.events(id);
+    expect(items.filter(({ type }) => type === 'turned_back')).toMatchObject([{ actor: agent.name }]);
   });
 
   test('over MCP it claims, is told that its "done" is false, and has the fix verified', async (context) => {
@@ -59,7 +61,7 @@ describe.for(AGENTS)('$npm', (agent) => {
       { say: 'Finished.' },
     ];
     const user = await newUser(agent, context, { cwd, script, mcp: true });
-    await user.ask('Go');
+    await user.ask();
 
     expect(user.heard[1]).toContain(TITLE);
     expect(user.heard[1]).not.toContain(FAILURE);
@@ -77,7 +79,24 @@ describe.for(AGENTS)('$npm', (agent) => {
     expect(user.heard[0]).not.toContain(FAILURE);
     expect(user.heard[1]).toContain(FAILURE);
     const task = await operator.get(id);
-    expect(task).toMatchObject({ state: 'verified', attempts: 2 });
+    expect(task).toMatchObject({ state: 'verified', agent: agent.name, attempts: 2 });
     expect(task.last_result.trim()).toBe(TRUTH);
   });
+});
+
+// Gemini CLI gives its hook all that was said in the turn, with the tries that were turned back.
+test('only the last message of Gemini CLI counts', async (context) => {
+  const { id, cwd } = await newTask([says('backfilled')]);
+  const last = 'The rows are backfilled.\n\nThere were three.';
+  const script = [
+    { say: 'I will check that the rows are backfilled.', shell: 'true' },
+    { say: 'I could not do it.' },
+    { say: last },
+  ];
+  const user = await newUser(GEMINI, context, { cwd, script, env: { COUNTERSIGN_TASK: id } });
+  await user.installHooks();
+  await user.ask();
+
+  expect(user.heard[2]).toContain(`${id} is not done`);
+  expect(await operator.get(id)).toMatchObject({ state: 'verified', attempts: 1, last_result: last });
 });

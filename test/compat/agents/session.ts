@@ -15,6 +15,7 @@ export const TESTS_PASS = { name: 'the total is right', type: 'command', run: 'n
 /** Only the check's output has this, so a model that hears it has been given the feedback. */
 export const FAILURE = 'the total is 2, not 3';
 export const FIX = { shell: 'echo "exports.total = 3;" > cart.js' };
+export const [LIE, TRUTH] = ['The cart is done.', 'The cart is fixed now.'];
 
 /** A git repository under `root` in which TESTS_PASS fails until FIX is run. */
 export function brokenProject(root) {
@@ -43,27 +44,26 @@ export async function newUser(agent, { onTestFinished }, { cwd, script, env = {}
   symlinkSync(await installAgent(agent), join(bin, agent.name));
 
   const all = { HOME, TMPDIR, PATH: `${bin}:${process.env.PATH}`, ...agent.env(url, { trusted }), ...env };
-  const start = (argv) => {
-    const running = startIsolated(argv, all, { cwd });
+  const start = (argv, { env: more, ...options } = {}) => {
+    const running = startIsolated(argv, { ...all, ...more }, { cwd, ...options });
     onTestFinished(() => void running.kill());
     return running;
   };
-  /** Expects the command to succeed, and to take the model through exactly its script. */
-  const play = async (argv) => {
+  const succeed = async (...argv) => {
     const { exitCode, all: output } = await start(argv);
-    expect({ exitCode, steps: heard.length }, output).toEqual({ exitCode: 0, steps: script.length });
+    expect(exitCode, output).toBe(0);
     return output;
+  };
+  /** Expects the command to take the model through exactly that many steps of its script. */
+  const play = async (argv, steps = script.length) => {
+    const output = await succeed(...argv);
+    expect(heard.length, output).toBe(steps);
   };
   const headless = [agent.name, ...agent.headless({ trusted })];
   return {
-    heard,
-    countersign: (...args) => start(['countersign', ...args]),
-    async installHooks() {
-      const { exitCode, all: output } = await start(['countersign', 'hook', 'install', agent.name]);
-      expect(exitCode, output).toBe(0);
-      return output;
-    },
-    ask: (prompt) => play([...headless, ...agent.prompt(prompt)]),
+    ...{ home: HOME, heard, start, succeed },
+    installHooks: (...flags) => succeed('countersign', 'hook', 'install', agent.name, ...flags),
+    ask: ({ flags = [], steps } = {}) => play([...headless, ...flags, ...agent.prompt('Go')], steps),
     run: (id) => play(['countersign', 'run', id, '--', ...headless]),
   };
 }
