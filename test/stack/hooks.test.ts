@@ -7,6 +7,7 @@ import { installHooks } from '../../cli/agents/hook-install.ts';
 import { CLEAN_ENV, countersign } from '../support/cli.ts';
 import { git, writeFiles } from '../support/files.ts';
 import { says, scratchFolder, startProduct, unique } from '../support/product.ts';
+import { blocks, lets } from '../support/sessions.ts';
 
 const { operator, bob, workspace, create, access, escalated } = await startProduct();
 const XDG_STATE_HOME = await scratchFolder();
@@ -27,8 +28,6 @@ async function session(extra = {}) {
   };
   return { agent, env, hook, stop: (message, more) => hook('stop', { last_assistant_message: message }, more) };
 }
-const blocks = (text) => ({ decision: 'block', reason: expect.stringContaining(text) });
-const lets = (text) => ({ systemMessage: expect.stringContaining(text) });
 
 describe('hook install', () => {
   test('merges into what is there, and is safe to repeat', () => {
