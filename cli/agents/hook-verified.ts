@@ -2,17 +2,17 @@ import type { Task } from '../../client/index.ts';
 import { gitRevParse } from '../dev-file.ts';
 import { isForOtherCheckout } from './hook-folder.ts';
 import { type Hook, type HookOutput, taskState, userMessage } from './hook-session.ts';
-import { changedFiles, treeDigest } from './state.ts';
+import { changedFiles, type SavedState, treeDigest } from './state.ts';
 
 /** Remembers the files as they were submitted, since a verdict on uncommitted work names no commit that has them. */
 export function rememberCheckedFiles(hook: Hook, task: Task): void {
-  taskState<string>('checked', hook, task).save(treeDigest());
+  checkedFiles(hook, task).save(treeDigest());
 }
 
 /** After each change that follows the verdict, tells the user that the verdict does not cover it. */
 export function reportChangesSinceVerdict(hook: Hook, task: Task): HookOutput {
   const { git, folder } = task.verification ?? {};
-  const seen = taskState<string>('checked', hook, task);
+  const seen = checkedFiles(hook, task);
   const now = treeDigest();
   if (!git || !folder || now === '' || isForOtherCheckout(task, hook.folders.current)) return {};
   seen.save(now);
@@ -26,4 +26,9 @@ export function reportChangesSinceVerdict(hook: Hook, task: Task): HookOutput {
   return userMessage(
     `The verdict on ${task.id} is about an earlier ${head === git.head ? 'state' : 'commit'}: it was verified ${commit}${git.dirty ? ', with uncommitted changes' : ''}. ${since}, and that work is not verified. "countersign task check ${task.id}" runs the checks on it.`,
   );
+}
+
+/** For one attempt, since the agent may make a later one over MCP. */
+function checkedFiles(hook: Hook, task: Task): SavedState<string> {
+  return taskState(`checked ${task.id} ${task.attempts}`, hook, task);
 }
