@@ -6,6 +6,11 @@ import type { Registry } from '../criteria/registry.ts';
 import { BUILT_IN, jsonSchemaOf } from '../criteria/registry.ts';
 import type { Route } from './routes/route.ts';
 
+interface Variant {
+  properties: Record<string, object>;
+  required: string[];
+}
+
 const idempotencyKey = z.object({
   'Idempotency-Key': z.string().optional().describe('A repeat with the same key and body gets the first outcome.'),
 });
@@ -65,9 +70,20 @@ export function openApiDocument(routes: Route[], criteria: Registry): object {
 function criterionSchema({ schemas }: Registry): object {
   const schema = BUILT_IN.schema.meta({ id: 'BuiltIn' });
   const { components } = new OpenApiGeneratorV31([{ type: 'schema', schema }]).generateComponents();
-  const builtIn = components?.schemas?.BuiltIn as { oneOf: object[] };
+  const builtIn = components?.schemas?.BuiltIn as { oneOf: Variant[] };
   const plugins = [...schemas].filter(([type]) => !BUILT_IN.schemas.has(type));
-  return { oneOf: [...builtIn.oneOf, ...plugins.map(([, schema]) => jsonSchemaOf(schema))] };
+  return { oneOf: [...builtIn.oneOf.flatMap(splitByPathOrGlob), ...plugins.map(([, schema]) => jsonSchemaOf(schema))] };
+}
+
+/** A type that takes either field is two variants, so that `path` stays required in the one that older clients know. */
+function splitByPathOrGlob(variant: Variant): Variant[] {
+  const { path, glob, ...others } = variant.properties;
+  if (!path || !glob) return [variant];
+  return Object.entries({ path, glob }).map(([name, schema]) => ({
+    ...variant,
+    properties: { ...others, [name]: schema },
+    required: [...variant.required, name],
+  }));
 }
 
 function response(description: string, schema?: z.ZodType, mediaType = 'application/json'): ResponseConfig {

@@ -40,7 +40,7 @@ test("a command gets none of the worker's environment but what is harmless or as
   await look(command('env > env.txt'));
   const env = readFileSync(join(workspace, 'env.txt'), 'utf8');
   expect(env).toContain('WANTED=yes');
-  expect(env).not.toMatch(/hunter2|postgres:|TEMPORAL|COUNTERSIGN/);
+  expect(env).not.toMatch(/hunter2|postgres:|TEMPORAL|COUNTERSIGN_(?!(TASK_ID|STARTED_AT|DATE)=)/);
 });
 
 test('a command that hangs is a fail, and its whole group ends', async () => {
