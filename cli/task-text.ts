@@ -48,6 +48,8 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
     'claim id': task.claim_id,
     'lease ends': task.lease_expires_at && shortTime(task.lease_expires_at),
     'waits for': task.waiting_for.join(', '),
+    redo: task.redo === 'manual' && task.redo,
+    'no work': task.allow_no_work && 'allowed',
     routine: task.routine_id,
     corrects: task.root_id !== task.id && task.root_id,
     runner: task.runner,
@@ -78,6 +80,7 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
     ),
     ...section('Last result', quoted(task.last_result)),
     ...(task.verification ? ['', ...verificationLines(task)] : []),
+    ...section('Rechecks', recheckLines(task.rechecks)),
     ...section('Escalated', task.escalations?.flatMap(escalationLines) ?? []),
     ...nextStep(task).flatMap((line) => ['', line]),
   ].join('\n');
@@ -122,6 +125,13 @@ function verificationLines(task: Task): string[] {
   ];
 }
 
+function recheckLines(rechecks: TaskDetail['rechecks'] | undefined): string[] {
+  if (!rechecks) return [];
+  const { status, count, checked_at, holds_until, checks } = rechecks;
+  const last = checked_at ? `${status} at ${shortTime(checked_at)} (recheck ${count})` : 'no sweep has checked it yet';
+  return [`  ${last}; it has to hold until ${shortTime(holds_until)}`, ...checkLines(checks)];
+}
+
 function nextStep(task: Task): string[] {
   if (task.correction_task_id) return [`The work continues in ${task.correction_task_id}.`];
   if (task.state === 'done')
@@ -129,12 +139,18 @@ function nextStep(task: Task): string[] {
   if (task.state === 'pending_review') {
     const checks = task.verification?.checks;
     if (!checks) return ['The checks are running.'];
+    if (task.waiting_until)
+      return [
+        `A check needs more time, and is looked at again until ${shortTime(task.waiting_until)}. That costs no attempt.`,
+      ];
     if (checks.some(({ lasting }) => lasting))
       return ['A check could not run. That costs no attempt, and waits for an operator.'];
     return checks.some((check) => check.status === 'error')
       ? ['A check could not run. That costs no attempt: it is tried again, and then goes to an operator.']
       : ['It waits for an operator to approve or reject it.'];
   }
+  if (task.redo_cause || (task.redo === 'manual' && task.state === 'rejected'))
+    return ["It has redo: manual, so do not do the work again. It waits for an operator's retry."];
   if (task.state === 'correcting' && task.attempts_left === 0) return ['No attempt is left. It waits for an operator.'];
   if (task.stop_reason !== null && task.state !== 'cancelled') return ["It waits for an operator's retry."];
   if (task.state === 'correcting')

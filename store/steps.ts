@@ -10,6 +10,7 @@ import { closeEscalations, openEscalations } from './escalations.ts';
 import { appendEvents } from './events.ts';
 import { reconcileImportEscalation } from './imports.ts';
 import { markDelivered, type QueuedCompletion, queuedCompletionOf, queueStart, requestKeyOf } from './inbox.ts';
+import { endRechecks, startRechecks } from './rechecks.ts';
 import { findOutcome, saveOutcome, updateCompletionOutcome } from './requests.ts';
 import { reconcileRoutineEscalation } from './routines.ts';
 import { insertSubmission, insertVerification } from './submissions.ts';
@@ -49,6 +50,7 @@ export async function writeImportedTask(
   if (verification) {
     await insertVerification(tx, task.id, verification);
     await updateTask(tx, task, []);
+    await startRechecks(tx, task);
   }
   await appendEvents(tx, task.id, events);
   if (needsWorkflow(task)) await queueStart(tx, task.id);
@@ -109,7 +111,7 @@ async function writeRefusal(tx: Queryable, pending: PendingDecision, refusal: Re
 }
 
 async function writeStep(tx: Transaction, { before, request }: PendingDecision, step: Step): Promise<CommitResult> {
-  const { task, events, submission, verification, correction } = step;
+  const { task, events, submission, verification, correction, correctionStep } = step;
   const dependenciesChanged = String(task.depends_on) !== String(before.depends_on);
   const changesGraph =
     dependenciesChanged ||
@@ -120,7 +122,9 @@ async function writeStep(tx: Transaction, { before, request }: PendingDecision, 
 
   if (request && !(await saveOutcome(tx, request, { answer: task }, submission && task.id)))
     return { status: 'repeated' };
-  if (correction) await writeNewTask(tx, correction, correctionEvent(task));
+  if (correction) await writeNewTask(tx, correction, correctionEvent(task, correction));
+  if (correction && correctionStep)
+    await writeStep(tx, { before: correction, decision: correctionStep }, correctionStep);
 
   const path = events.filter((event) => event.from_state !== event.to_state).map((event) => event.to_state);
   await pipelined(tx, () => [
@@ -133,8 +137,10 @@ async function writeStep(tx: Transaction, { before, request }: PendingDecision, 
   ]);
   await closeEscalations(tx, task.id, step.closed);
   await openEscalations(tx, task.id, step.opened);
+  if (before.state !== 'verified') await startRechecks(tx, task);
+  else if (correction) await endRechecks(tx, task);
   if (changesGraph) await reconcileDependencyEscalations(tx, task.root_id);
-  if (task.routine_id && (isFinal(task.state) || isExhausted(task)))
+  if (task.routine_id && (isFinal(task.state) || isExhausted(task) || task.redo_cause))
     await reconcileRoutineEscalation(tx, task.routine_id);
   if (before.state === 'done' && task.import_id) await reconcileImportEscalation(tx, task.import_id);
   if (needsWorkflow(task) && !needsWorkflow(before)) await queueStart(tx, task.id);

@@ -20,6 +20,10 @@ export type Verdict = (typeof VERDICTS)[number];
 /** With `manual`, only an operator's retry lets an agent do the work again. */
 export const REDO_MODES = ['auto', 'manual'] as const;
 
+/** Why a task with `redo: manual` waits for that retry. */
+export const REDO_CAUSES = ['attempt_failed', 'lease_ended'] as const;
+export type RedoCause = (typeof REDO_CAUSES)[number];
+
 export const EVENT_TYPES = [
   'created',
   'imported',
@@ -31,6 +35,8 @@ export const EVENT_TYPES = [
   'review_started',
   'verdict',
   'check_error',
+  'wait_started',
+  'wait_ended',
   'approval_requested',
   'correction_created',
   'lease_ended',
@@ -45,6 +51,8 @@ export const EVENT_TYPES = [
   'cancelled',
   'superseded',
   'swept',
+  'rechecked',
+  'reopened',
   'escalated',
   'escalation_closed',
 ] as const;
@@ -58,6 +66,8 @@ export const ESCALATION_REASONS = [
   'needs_review',
   'blocked',
   'failed',
+  'redo_manual',
+  'regressed',
   'unclaimed',
   'dependency_failed',
   'sweep_error',

@@ -3,8 +3,9 @@ import { type ErrorCode, HTTP_STATUS } from '../errors.ts';
 import { ROLES } from '../roles.ts';
 import { changeSummary } from './changes.ts';
 import { anyCriterion } from './criteria.ts';
-import { ESCALATION_REASONS, EVENT_TYPES, REDO_MODES, STATES, VERDICTS } from './enums.ts';
+import { ESCALATION_REASONS, EVENT_TYPES, REDO_CAUSES, REDO_MODES, STATES, VERDICTS } from './enums.ts';
 import { params } from './params.ts';
+import { RECHECK_STATUSES } from './rechecks.ts';
 
 const timestamp = z.iso.datetime();
 const state = z.enum(STATES);
@@ -30,6 +31,7 @@ export const check = feedback
     judge: judgement.optional(),
     changes: changeSummary.optional().describe('The changes of rows that the check saw.'),
     lasting: z.literal(true).optional().describe('An error that only an operator can fix, so it escalates at once.'),
+    permanent: z.literal(true).optional().describe('With `within`: the result is at fault, so waiting cannot help.'),
     retry_after_ms: z.int().optional().describe('With an error: how long the service asked callers to wait.'),
   })
   .meta({ id: 'Check' });
@@ -62,7 +64,9 @@ const verification = z.object({
   reason: z.string().nullable(),
   imported: z.boolean().describe('The decision was taken over from an imported row.'),
   ...scope,
-  passed_before_work: z.boolean().describe('Every check of the outside world had passed at the first claim already.'),
+  passed_before_work: z
+    .boolean()
+    .describe('Every outside check had passed at the first claim already, and the task lacks `allow_no_work`.'),
   heuristic: z.boolean().describe('An llm_eval was passed by the heuristic, which only counts characters.'),
   at: timestamp,
 });
@@ -147,6 +151,7 @@ export const task = z
     waiting_for: z.array(z.string()).describe('The dependencies that are not verified yet.'),
     params,
     redo: z.enum(REDO_MODES),
+    redo_cause: z.enum(REDO_CAUSES).nullable().describe("With `redo: manual`: why it waits for an operator's retry."),
     allow_no_work: z.boolean(),
     runner: z.string().nullable(),
     workspace: z.string().nullable(),
@@ -156,6 +161,9 @@ export const task = z
       .nullable(),
     stop_reason: z.string().nullable().describe('What the agent gave as its reason in block or fail.'),
     verification: verification.nullable(),
+    waiting_until: timestamp
+      .nullable()
+      .describe('Set while a check with `within` is looked at again: when its time is up.'),
     feedback: z.array(feedback).describe('What failed last, here or in the task that this one corrects.'),
     root_id: z.string(),
     correction_task_id: z.string().nullable(),
@@ -176,7 +184,19 @@ export type CreatedTask = z.output<typeof createdTask>;
 export const claimedTask = task.extend({ claim_id: z.string() });
 export type ClaimedTask = z.output<typeof claimedTask>;
 
-export const taskDetail = task.extend({ last_result: z.string().nullable(), escalations: z.array(escalation) });
+const rechecks = z.object({
+  holds_until: timestamp.describe('When the longest `holds_for` ends.'),
+  count: z.int(),
+  checked_at: timestamp.nullable(),
+  status: z.enum(RECHECK_STATUSES).nullable().describe('Null before the first recheck.'),
+  checks: z.array(check).describe('The latest check of each criterion with `holds_for`.'),
+});
+
+export const taskDetail = task.extend({
+  last_result: z.string().nullable(),
+  escalations: z.array(escalation),
+  rechecks: rechecks.nullable().describe('For a verified task with `holds_for`, unless it has been reopened.'),
+});
 export type TaskDetail = z.output<typeof taskDetail>;
 
 export const verdictStatus = taskDetail.extend({

@@ -1,4 +1,4 @@
-import type { Check } from '../contract/responses.ts';
+import type { Check, Feedback } from '../contract/responses.ts';
 import type { Timestamp } from '../time.ts';
 import type { Baseline } from './task.ts';
 import type { StoredCriterion } from './traits.ts';
@@ -15,6 +15,17 @@ export interface NewBaseline extends Baseline {
   /** The value of `{{started_at}}` in the baseline's queries. Later queries must use the same value. */
   started_at: Timestamp;
   criteria_revision: number;
+}
+
+/** A result that was submitted before, to this task or to one that it corrects. */
+export interface Resubmission {
+  task_id: string;
+  attempt: number;
+  agent: string;
+  result: string;
+  /** When that work began, for an imported task that has no claim on record. */
+  started_at: Timestamp;
+  new_claim_id: string;
 }
 
 interface Claiming {
@@ -42,7 +53,7 @@ interface CommandFields {
 
   approve: FromOperator & ReviewedVersion & { override?: boolean | undefined };
   reject: FromOperator & ReviewedVersion;
-  retry: FromOperator & { attempts?: number | undefined };
+  retry: FromOperator & { attempts?: number | undefined; recheck?: Resubmission | undefined };
   reassign: FromOperator & { agent: string | null };
   amend: FromOperator & {
     criteria?: StoredCriterion[] | undefined;
@@ -52,9 +63,13 @@ interface CommandFields {
     dependencies?: { depends_on: string[]; waiting_for: string[] } | undefined;
   };
   cancel: FromOperator;
+  /** `regressions` are the failures that the task's rechecks have found. */
+  reopen: FromOperator & { regressions?: Feedback[] };
 
   /** A round of checks has ended. */
   checked: ReviewedVersion & Partial<CheckedLocation> & { actor: null; round: number; checks: Check[] };
+  /** The checks that waited under `within` in this round need no more time. */
+  end_wait: { actor: null; round: number };
   /** Time has passed. */
   tick: { actor: null };
   /** A surveillance sweep checks the task, and marks it neglected if it has been idle since `idle_before`. */
@@ -67,7 +82,7 @@ export type CommandType = keyof CommandFields;
 export type Command<Type extends CommandType = CommandType> = { [T in Type]: { type: T } & CommandFields[T] }[Type];
 
 export const AGENT_COMMANDS = ['claim', 'heartbeat', 'complete', 'fail', 'block'] as const;
-export const OPERATOR_COMMANDS = ['approve', 'reject', 'retry', 'reassign', 'amend', 'cancel'] as const;
+export const OPERATOR_COMMANDS = ['approve', 'reject', 'retry', 'reassign', 'amend', 'cancel', 'reopen'] as const;
 export const CALLER_COMMANDS = [...AGENT_COMMANDS, ...OPERATOR_COMMANDS] as const;
 /** Every command that may be sent to a task's workflow. */
 export const SENT_COMMANDS = [...CALLER_COMMANDS, 'sweep', 'supersede'] as const;

@@ -1,4 +1,4 @@
-import type { REDO_MODES, State } from '../contract/enums.ts';
+import type { REDO_MODES, RedoCause, State } from '../contract/enums.ts';
 import type { Params } from '../contract/params.ts';
 import type { TaskSpec } from '../contract/requests.ts';
 import type { Feedback, Verification } from '../contract/responses.ts';
@@ -28,6 +28,10 @@ export interface Review {
   errors: number;
   /** The retries are used up. Stays set while a sweep retries once more, so that the escalation stays open. */
   gave_up?: true;
+  /** When the attempt went under review, which is what `within` counts from. Earlier versions did not record it. */
+  started_at?: Timestamp | undefined;
+  /** The positions of the criteria that failed and still have time. They are looked at again until `due_at`. */
+  waiting?: number[];
 }
 
 /** What the checks measured at the first claim, before any work. */
@@ -63,6 +67,8 @@ export interface Task {
   /** The value of `{{date}}`. Null for a task that an earlier version created: its day of creation in UTC applies. */
   date: string | null;
   redo: (typeof REDO_MODES)[number];
+  /** Set while an unfinished task with `redo: manual` waits for an operator's retry. */
+  redo_cause: RedoCause | null;
   /** "Nothing to do" is a proper outcome, so checks that passed before the work are no weakness. */
   allow_no_work: boolean;
   criteria: StoredCriterion[];
@@ -118,6 +124,7 @@ function initialFields(now: number) {
     claim: null,
     ended_leases: 0,
     stop_reason: null,
+    redo_cause: null,
     review: null,
     verification: null,
     correction_task_id: null,
@@ -203,6 +210,10 @@ export function isExhausted(task: Task): boolean {
 
 export function isBlocked(task: Task): boolean {
   return task.stop_reason !== null && (task.state === 'pending' || task.state === 'correcting');
+}
+
+export function nextRound(review: Review, fields: Omit<Review, 'round' | 'started_at'>): Review {
+  return { round: review.round + 1, ...fields, ...(review.started_at && { started_at: review.started_at }) };
 }
 
 export function awaitsApproval(task: Task): boolean {

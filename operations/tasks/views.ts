@@ -1,11 +1,13 @@
-import type { ClaimedTask, TaskView } from '../../core/contract/responses.ts';
+import type { ClaimedTask, TaskDetail, TaskView } from '../../core/contract/responses.ts';
 import type { RoutineView } from '../../core/contract/routines.ts';
 import { workflowId } from '../../core/names.ts';
 import { expectationOf, needsWorkspace, withoutTraits } from '../../core/task/criteria.ts';
 import { namesUsedBy } from '../../core/task/placeholders.ts';
 import { agentOf, attemptsLeft, dateOf, liveClaim, type Task } from '../../core/task/task.ts';
 import { checkedLocationOf } from '../../core/task/verdict.ts';
+import { waitingUntil } from '../../core/task/within.ts';
 import type { Services } from '../../runtime/services.ts';
+import type { StoredRechecks } from '../../store/rechecks.ts';
 import type { StoredRoutine } from '../../store/routines.ts';
 
 /** Defaults for verifications that were stored without these fields. */
@@ -39,6 +41,7 @@ export function taskView({ settings }: Services, task: Task): TaskView {
     // A request's stored answer may be from a version without these fields.
     params: task.params ?? {},
     redo: task.redo ?? 'auto',
+    redo_cause: task.redo_cause ?? null,
     allow_no_work: task.allow_no_work ?? false,
     runner: task.runner ?? null,
     workspace: task.workspace,
@@ -48,6 +51,7 @@ export function taskView({ settings }: Services, task: Task): TaskView {
       : null,
     stop_reason: task.stop_reason,
     verification: verification && { ...VERIFICATION_DEFAULTS, ...verification },
+    waiting_until: waitingUntil(task),
     feedback: task.feedback,
     root_id: task.root_id,
     correction_task_id: task.correction_task_id,
@@ -64,6 +68,10 @@ export function taskView({ settings }: Services, task: Task): TaskView {
 export function claimedView(services: Services, task: Task): ClaimedTask {
   if (!task.claim) throw new Error(`${task.id} was claimed and has no claim`);
   return { ...taskView(services, task), claim_id: task.claim.id };
+}
+
+export function rechecksView({ failures, checks, ...rest }: StoredRechecks): TaskDetail['rechecks'] {
+  return { ...rest, checks: Object.values(checks) };
 }
 
 export function routineView(routine: StoredRoutine): RoutineView {
