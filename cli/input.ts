@@ -1,7 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { InvalidArgumentError, Option } from 'commander';
-import { durationMs } from '../core/time.ts';
 import { abort } from './exit.ts';
 
 /** A file, or standard input for "-". */
@@ -55,13 +54,6 @@ export function encodingOption(): Option {
 export function numberArgument(text: string): number {
   if (text.trim() === '' || !Number.isFinite(Number(text))) throw new InvalidArgumentError('It has to be a number.');
   return Number(text);
-}
-
-/** In milliseconds. Node's timers hold a little under 25 days. */
-export function durationArgument(text: string): number {
-  const duration = durationMs(text);
-  if (duration > 0 && duration <= durationMs('24d')) return duration;
-  throw new InvalidArgumentError('It has to be a duration with its unit, such as 90s or 1.5h, and at most 24d.');
 }
 
 export function listArgument(text: string): string[] {

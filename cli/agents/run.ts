@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { Task } from '../../client/index.ts';
 import { isWorkable } from '../../core/task/briefing.ts';
+import { durationMs, durationSetting } from '../../core/time.ts';
 import { type AgentNames, claimNext, clientForId, clientForTask, recentTasks } from '../agent-names.ts';
 import { callOptions, connectAgentNames, devFolder } from '../connect.ts';
 import { livePid, tryLock } from '../dev/pid-file.ts';
@@ -21,7 +22,9 @@ import { retryDuringOutage } from './submission.ts';
 import { type Invocation, requireProgram } from './wrapped.ts';
 
 const IDLE_POLL_MS = 2000;
-const DEFAULT_BACKOFF_MS = 30_000;
+const DEFAULT_BACKOFF = '30s';
+/** Node's timers hold a little under 25 days. */
+const LONGEST_WAIT = '24d';
 /** A command that cannot work at all must not use up every task in the queue. */
 const MAX_FRUITLESS_TASKS = 3;
 const INTERRUPTED =
@@ -44,7 +47,9 @@ export async function runAgent(
   [program, ...args]: Invocation['argv'],
   folder?: string,
 ): Promise<number> {
-  const { loop, json, pgoptions, tool, timeout, backoff = DEFAULT_BACKOFF_MS } = command.optsWithGlobals();
+  const { loop, json, pgoptions, tool, timeout, backoff = DEFAULT_BACKOFF } = command.optsWithGlobals();
+  const timeoutMs = timeout === undefined ? undefined : durationOption('--timeout', timeout);
+  const backoffMs = durationOption('--backoff', backoff);
   await requireProgram(program);
   const names = await connectAgentNames(command, { tool: tool ?? toolOfCommand([program, ...args]) });
   const dataFolder = devFolder(command);
@@ -58,8 +63,8 @@ export async function runAgent(
     ...paths,
     names,
     pgoptions,
-    timeoutMs: timeout,
-    backoffMs: backoff,
+    timeoutMs,
+    backoffMs,
     echo: json ? process.stderr : process.stdout,
     workspace: workspaceOf(command),
     waiting: { ...callOptions(command), keepWaiting: true, signal },
@@ -82,6 +87,11 @@ export async function runAgent(
     console.error('Interrupted. Run the same command again to resume any task that it held.');
     return loop ? EXIT.done : EXIT.notVerified;
   }
+}
+
+function durationOption(option: string, text: string): number {
+  const duration = durationSetting(option, text);
+  return duration <= durationMs(LONGEST_WAIT) ? duration : abort('invalid', `${option} is at most ${LONGEST_WAIT}.`);
 }
 
 async function findInterruptedTask({ names, workspace }: Runs): Promise<Task | null> {

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { abort } from '../exit.ts';
-import { durationArgument } from '../input.ts';
 import { print } from '../output.ts';
 import { toolOption } from '../tools.ts';
 import { workspaceOption } from '../workspace.ts';
@@ -17,12 +16,8 @@ export function addAgentCommands(program: Command): void {
     .usage('[options] [task] -- <command> [arguments...]')
     .argument('[words...]')
     .option('--loop', 'keep taking the next task, until interrupted')
-    .option('--timeout <duration>', 'end the command if one run of it takes longer, such as 30m', durationArgument)
-    .option(
-      '--backoff <duration>',
-      'the first wait when the command gets nothing done (default: 30s)',
-      durationArgument,
-    )
+    .option('--timeout <duration>', 'end the command if one run of it takes longer, such as 30m')
+    .option('--backoff <duration>', 'the first wait when the command gets nothing done (default: 30s)')
     .option('--no-pgoptions', "do not label the command's Postgres connections for sql_changes; for a pooler")
     .action(async (words: string[], _, command) => {
       // Commander drops the "--" that separates the task from the command.

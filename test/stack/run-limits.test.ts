@@ -57,10 +57,14 @@ describe('--timeout', () => {
     expect(await operator.get(id)).toMatchObject({ attempts: 0, stop_reason: expect.stringContaining('--timeout') });
   });
 
-  test.each(['30', '0s', '1y'])('refuses %s', async (value) => {
+  test.each([
+    ['30', 'not a duration'],
+    ['0s', 'not a duration'],
+    ['1y', 'at most 24d'],
+  ])('refuses %s', async (value, cause) => {
     expect(await run(['--timeout', value], 'true')).toMatchObject({
       exitCode: 2,
-      stderr: expect.stringContaining('a duration with its unit'),
+      stderr: expect.stringContaining(cause),
     });
   });
 });
