@@ -18,7 +18,7 @@ export default defineConfig(({ mode }) => ({
     include: [`${SUITES[mode] ?? 'test/{unit,integration/*,compat}'}/*.test.ts`],
     globalSetup: 'test/support/backends.ts',
     // Generous, since these only end a test that hangs. No test asserts a speed.
-    testTimeout: 90_000,
+    testTimeout: mode === 'agent-tests' ? 300_000 : 90_000,
     hookTimeout: 90_000,
     expect: { poll: { timeout: 45_000, interval: 100 } },
     // Much of the time goes on waiting for leases and deadlines, so more files run at once than there may be cores.

@@ -15,7 +15,8 @@ const AS_OPERATOR = await access('oscar', 'operator');
 /** A task, and the variables with which an agent reaches it on a server that is not `dev`. */
 async function newTask() {
   const [cwd, name] = [brokenProject(workspace), unique('agent')];
-  const id = await create({ criteria: [TESTS_PASS] });
+  // Assigned, since in GitHub Actions Gemini CLI strips COUNTERSIGN_TASK too.
+  const id = await create({ agent: name, criteria: [TESTS_PASS] });
   return { id, name, cwd, env: { ...(await access(name)), COUNTERSIGN_TASK: id } };
 }
 
