@@ -25,12 +25,13 @@ import {
 import { describeCut, describeNonText } from '../criteria/judge/llm-eval.ts';
 import { resolveCriterion } from '../criteria/placeholders/resolve.ts';
 import { queryFunction } from '../criteria/sql/query.ts';
+import { timed } from '../operations/checks/timing.ts';
 import { requireTask } from '../operations/tasks/reads.ts';
 import { type JudgeSettings, openJudge } from '../runtime/judge.ts';
 import type { Services } from '../runtime/services.ts';
 import { reserveTokens, settleTokens } from '../store/judge-usage.ts';
 import { requireResult } from '../store/submissions.ts';
-import { timed, withHeartbeats } from './timing.ts';
+import { withHeartbeats } from './heartbeats.ts';
 
 const FINDINGS: Record<JudgeAnswer['verdict'], [Finding['status'], note: string]> = {
   pass: ['pass', ''],

@@ -10,7 +10,7 @@ import { sweepPage } from '../operations/surveillance/sweep.ts';
 import type { Services } from '../runtime/services.ts';
 import { setSweepDeadline } from '../store/health.ts';
 import { insertSweep, listReports, markFinished, type Sweep, saveReport } from '../store/sweeps.ts';
-import { withHeartbeats } from './timing.ts';
+import { withHeartbeats } from './heartbeats.ts';
 
 export interface SweepActivities {
   beginSweep(id: string): Promise<Sweep>;

@@ -1,7 +1,9 @@
 import type { Check, ClaimedTask, Criterion, DryRun, Task, TaskDetail, TaskEvent } from '../client/index.ts';
 import { placeholderLines } from '../core/task/briefing.ts';
+import { describeCommit, diffstat, shortId } from '../core/task/commit-text.ts';
 import { clip, fields, paint, printable, shortTime, table } from './output.ts';
 import { escalationLines } from './search-text.ts';
+import { findMovedBranches } from './workspace.ts';
 
 const STATUS_COLOURS = { pass: 'green', fail: 'red', error: 'yellow', skipped: 'dim' } as const;
 
@@ -42,6 +44,7 @@ export function outcome(task: Task): string {
 
 /** All that an agent or an operator needs to know of a task. */
 export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string {
+  const movedTo = findMovedBranches([task]).get(task.id);
   const facts = fields({
     agent: task.agent,
     attempts: `${task.attempts} of ${task.max_attempts}`,
@@ -52,6 +55,9 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
     'no work': task.allow_no_work && 'allowed',
     routine: task.routine_id,
     corrects: task.root_id !== task.id && task.root_id,
+    checks: task.commit && 'a fresh checkout of the commit',
+    setup: task.setup,
+    'hidden files': task.hidden_files,
     runner: task.runner,
     workspace: task.workspace,
     worktree: task.worktree !== task.workspace && task.worktree,
@@ -80,6 +86,11 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
     ),
     ...section('Last result', quoted(task.last_result)),
     ...(task.verification ? ['', ...verificationLines(task)] : []),
+    ...(movedTo
+      ? [
+          `  ${paint('yellow', 'moved  ')}  the branch has moved on to ${shortId(movedTo)}, which this verdict is not about`,
+        ]
+      : []),
     ...section('Rechecks', recheckLines(task.rechecks)),
     ...section('Escalated', task.escalations?.flatMap(escalationLines) ?? []),
     ...nextStep(task).flatMap((line) => ['', line]),
@@ -87,15 +98,26 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
 }
 
 export function taskTable(tasks: Task[]): string {
+  const moved = findMovedBranches(tasks);
+  const hasCommits = tasks.some(({ verification }) => verification?.git);
+  const commitCells = ({ id, verification }: Task): string[] => {
+    const git = verification?.git;
+    const remark = moved.has(id) ? ' (moved on)' : git?.dirty && !git.fresh_checkout ? ' (dirty)' : '';
+    return [git ? describeCommit({ ...git, dirty: false }) + remark : '', git?.diff ? diffstat(git.diff) : ''];
+  };
   const rows = tasks.map((task) => [
     task.id,
     task.state,
     verdictLabel(task) ?? '',
     task.agent ?? '',
     `${task.attempts}/${task.max_attempts}`,
+    ...(hasCommits ? commitCells(task) : []),
     clip(task.title, 60),
   ]);
-  return table(['ID', 'STATE', 'VERDICT', 'AGENT', 'ATTEMPTS', 'TITLE'], rows);
+  return table(
+    ['ID', 'STATE', 'VERDICT', 'AGENT', 'ATTEMPTS', ...(hasCommits ? ['COMMIT', 'CHANGES'] : []), 'TITLE'],
+    rows,
+  );
 }
 
 export function eventTable(events: TaskEvent[]): string {
@@ -114,13 +136,13 @@ function verdictLabel({ verification }: Task): string | undefined {
 function verificationLines(task: Task): string[] {
   if (!task.verification) return [];
   const { attempt, decided_by, reason, checks, git, passed_before_work } = task.verification;
-  const commit = git ? `, at ${printable(`${git.branch ?? 'HEAD'} ${git.head?.slice(0, 12) ?? '(no commit)'}`)}` : '';
-  const dirty = git?.dirty ? ' with uncommitted changes' : '';
+  const commit = git ? `, at ${printable(describeCommit(git))}` : '';
   const decision = decided_by === null ? '' : `, decided by ${decided_by}: ${clip(reason ?? '', 500)}`;
   return [
-    `${paint('bold', verdictLabel(task) ?? 'No verdict')} on attempt ${attempt}${commit}${dirty}${decision}`,
+    `${paint('bold', verdictLabel(task) ?? 'No verdict')} on attempt ${attempt}${commit}${decision}`,
     ...checkLines(checks),
     ...folderLines(task.verification),
+    ...(git?.diff ? [`  ${paint('dim', 'changes')}  ${diffstat(git.diff)} since ${shortId(git.diff.base)}`] : []),
     ...(passed_before_work ? [`  ${paint('yellow', 'weak   ')}  at the first claim ${PASSED_BEFORE}`] : []),
   ];
 }

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
@@ -38,4 +39,23 @@ export async function requireTaskWorktree(read: () => Task | Promise<Task>, here
   const isLinked = here !== undefined && statSync(join(here, '.git'), { throwIfNoEntry: false })?.isFile();
   const warning = isLinked && otherWorktreeWarning(await read(), here);
   if (warning) abort('wrong_state', `${warning} Work there, or have an operator amend its workspace.`);
+}
+
+/** For each task whose checked branch is at another commit now, in the repository here: that commit. */
+export function findMovedBranches(tasks: Task[]): Map<string, string> {
+  const checked = tasks.flatMap(({ id, verification }) => {
+    const { branch, head } = verification?.git ?? {};
+    return branch && head ? { id, branch, head } : [];
+  });
+  if (checked.length === 0) return new Map();
+  const input = checked.map(({ branch, head }) => `${head}\nrefs/heads/${branch}\n`).join('');
+  const { stdout } = spawnSync('git', ['cat-file', '--batch-check=%(objectname)'], { input, encoding: 'utf8' });
+  const found = stdout?.split('\n') ?? [];
+  // Without the checked commit, this is another repository that has a branch of the same name.
+  return new Map(
+    checked.flatMap(({ id, head }, index) => {
+      const [known, now = ''] = found.slice(2 * index);
+      return known === head && now !== head && /^[\da-f]+$/.test(now) ? [[id, now]] : [];
+    }),
+  );
 }

@@ -1,6 +1,7 @@
 import type { Audit } from '../core/contract/audit.ts';
 import type { TaskDiff } from '../core/contract/changes.ts';
 import type { CriterionType } from '../core/contract/criteria.ts';
+import type { Gate, GateQuery } from '../core/contract/git.ts';
 import type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
 import type {
   Action,
@@ -66,6 +67,8 @@ export interface Countersign<Custom = never> {
   events(id: string): Promise<{ items: TaskEvent[] }>;
   /** The rows that the task changed. `values` needs an author or an operator. */
   diff(id: string, query?: { values?: boolean; limit?: number }): Promise<TaskDiff>;
+  /** Whether a task with `commit: true` was verified at this commit, or at one with this tree. */
+  gate(query: GateQuery): Promise<Gate>;
 
   /** Null when nothing is ready. */
   next(body?: NextRequest, options?: CallOptions): Promise<ClaimedTask<Custom> | null>;
@@ -151,6 +154,7 @@ export function createClient<Custom = never>(client: ClientOptions): Countersign
     list: (filter) => get('/v1/tasks', filter),
     events: (id) => get(`${taskPath(id)}/events`),
     diff: (id, query) => send(client, { method: 'GET', path: `${taskPath(id)}/diff`, query }),
+    gate: (query) => send(client, { method: 'GET', path: '/v1/gate', query }),
 
     next: (body, options) => post('/v1/tasks/next', body, options),
     claim: action('claim'),

@@ -2,6 +2,7 @@
 export { command } from './command/command.ts';
 export { fileExists } from './files/file-exists.ts';
 export { filesUnchanged } from './files/files-unchanged.ts';
+export { filesChanged } from './git/files-changed.ts';
 export { http } from './http/http.ts';
 export { humanReview } from './human-review.ts';
 export { jsonSchema } from './json-schema/json-schema.ts';

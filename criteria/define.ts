@@ -105,6 +105,15 @@ export interface CheckPermissions {
   httpCredentials?: Record<string, HttpCredentials>;
 }
 
+export interface CheckedCommit {
+  head: string;
+  base: string;
+  /** The files that differ between the two, relative to the workspace. */
+  changed: string[];
+  /** Hidden files are in the checkout, so a finding must quote no output and no failure's message. */
+  hidesOutput: boolean;
+}
+
 export interface CheckContext extends CheckPermissions {
   /** What the agent says that it did. Null at the baseline, on a runner, and in a dry run that was given none. */
   result: string | null;
@@ -115,6 +124,13 @@ export interface CheckContext extends CheckPermissions {
   query(query: Query): Promise<SourceRows | Finding>;
   /** The real path of the task's workspace, or why there is none. */
   workspace(): Promise<string | Finding>;
+  /** Set if that folder is a fresh checkout, under `commit: true`. */
+  commit?: CheckedCommit | undefined;
+  /**
+   * With `commit`: the workspace in a new checkout of the base commit, after `setup`, and with these files of the
+   * checked commit copied over it. It is removed when the round ends.
+   */
+  checkOutBase?(paths: string[]): Promise<string | Finding>;
   /** Globs of the files that the task's own checks write. */
   reports: string[];
   /** When this round began, by the clock of the machine that has the files. */

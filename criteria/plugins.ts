@@ -51,6 +51,7 @@ const traitsSchema = strictObject({
   waits_for_person: flag,
   judge: strictObject({ files: texts }).optional(),
   is_guard: flag,
+  needs_commit: flag,
   uses_network: flag,
   writes: texts.optional(),
 } satisfies Record<keyof DeclaredTraits, z.ZodType>).refine(

@@ -1,36 +1,32 @@
 import type { Logger } from 'pino';
-import { checkActivities, type Databases } from '../activities/checks.ts';
+import { checkActivities } from '../activities/checks.ts';
 import { workspaceActivities } from '../activities/workspace.ts';
 import { runnerQueue } from '../core/task/workspace.ts';
 import type { Registry } from '../criteria/registry.ts';
+import { NO_DATABASES } from '../operations/checks/run-checks.ts';
 import type { TemporalSettings } from '../runtime/settings.ts';
+import { abandonedCheckoutJob } from './jobs/abandoned-checkouts.ts';
+import { startBackgroundJobs } from './jobs/background-jobs.ts';
 import { type RunningWorker, startPollers } from './pollers.ts';
 import type { CheckSettings } from './settings.ts';
 
-const refuseQuery = (): never => {
-  throw new Error('a runner has no database');
-};
-
-/** A runner needs no database: workflows send it only workspace checks, with all their inputs included. */
-const NO_DATABASES: Databases = {
-  sources: { query: refuseQuery },
-  readResult: refuseQuery,
-  readSnapshot: refuseQuery,
-  readClaimPeriods: refuseQuery,
-};
-
 /** Runs file and command checks on the machine that has the files. A runner connects only to Temporal. */
-export function startRunner(
+export async function startRunner(
   name: string,
   temporal: TemporalSettings,
   settings: CheckSettings,
   criteria: Registry,
   log: Logger,
 ): Promise<RunningWorker> {
-  return startPollers(temporal, log, (stopping) => [
+  const pollers = await startPollers(temporal, log, (stopping) => [
     {
       taskQueue: runnerQueue(temporal.taskQueue, name),
-      activities: { ...checkActivities(criteria, NO_DATABASES, settings, stopping), ...workspaceActivities(settings) },
+      activities: {
+        ...checkActivities({ criteria, databases: NO_DATABASES, settings, stopping }),
+        ...workspaceActivities(settings),
+      },
     },
   ]);
+  const stopJobs = startBackgroundJobs(log, [abandonedCheckoutJob()]);
+  return { finished: pollers.finished, stop: async () => void (await Promise.all([pollers.stop(), stopJobs()])) };
 }

@@ -52,7 +52,8 @@ export function readCheckSettings(env: Environment, { workspace, allowCommands }
   // Compose passes on whatever was mounted, which may be a relative path or the name of a volume.
   const { COUNTERSIGN_HOST_WORKSPACE: host = '' } = env;
   const permissions = { httpHosts, httpCredentials: readHttpCredentials(env), commandEnv };
-  return { workspaceRoot, hostRoot: isAbsolute(host) ? host : undefined, permissions };
+  const hiddenRoot = env.COUNTERSIGN_HIDDEN_ROOT ? resolve(env.COUNTERSIGN_HIDDEN_ROOT) : undefined;
+  return { workspaceRoot, hostRoot: isAbsolute(host) ? host : undefined, hiddenRoot, permissions };
 }
 
 export function readWorkerSettings(env: Environment, flags?: WorkerFlags): WorkerSettings {

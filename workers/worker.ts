@@ -1,4 +1,5 @@
-import { checkActivities, type Databases } from '../activities/checks.ts';
+import { checkActivities } from '../activities/checks.ts';
+import { dryRunActivities } from '../activities/dry-runs.ts';
 import { judgeActivities } from '../activities/judge.ts';
 import { recheckActivities } from '../activities/rechecks.ts';
 import { routineActivities } from '../activities/routines.ts';
@@ -7,11 +8,13 @@ import { stepActivities } from '../activities/steps.ts';
 import { sweepActivities } from '../activities/sweep.ts';
 import { workspaceActivities } from '../activities/workspace.ts';
 import { slowQueue } from '../core/task/workspace.ts';
+import type { Databases } from '../operations/checks/run-checks.ts';
 import { scheduleSurveillance } from '../operations/routines/schedules.ts';
 import type { Services } from '../runtime/services.ts';
 import { registerSearchAttributes, requireCurrentSchema } from '../runtime/setup.ts';
 import { readClaimPeriods } from '../store/claim-periods.ts';
 import { requireResult } from '../store/submissions.ts';
+import { abandonedCheckoutJob } from './jobs/abandoned-checkouts.ts';
 import { alertJobs } from './jobs/alerts.ts';
 import { startBackgroundJobs } from './jobs/background-jobs.ts';
 import { counterJob } from './jobs/counters.ts';
@@ -42,6 +45,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     readResult: (attempt) => requireResult(db, attempt),
     readClaimPeriods: (rootId, labels) => readClaimPeriods(db, rootId, labels),
   };
+  const checker = { criteria: services.criteria, databases, settings: workerSettings };
   const workflowBundle = await loadWorkflows({ withStacks: workerSettings.workflowStacks });
   const pollers = await startPollers(settings, log, (stopping) => [
     {
@@ -49,8 +53,9 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
       workflowBundle,
       activities: {
         ...stepActivities(services, policy),
-        ...checkActivities(services.criteria, databases, workerSettings, stopping),
+        ...checkActivities({ ...checker, stopping }),
         ...snapshots,
+        ...dryRunActivities(db),
         ...workspaceActivities(workerSettings),
         ...routineActivities(services),
         ...recheckActivities(services),
@@ -65,7 +70,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     {
       taskQueue: slowQueue(settings.taskQueue),
       activities: {
-        ...checkActivities(services.criteria, databases, workerSettings, stopping),
+        ...checkActivities({ ...checker, stopping }),
         ...judgeActivities(services, judge),
       },
       maxConcurrentActivityTaskExecutions: CONCURRENT_SLOW_CHECKS,
@@ -83,6 +88,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     embeddingJob(services),
     counterJob(services),
     oldRequestJob(services),
+    abandonedCheckoutJob(),
     overdueReviewJob(services),
     ...alertJobs(services),
   ]);

@@ -1,11 +1,14 @@
+import { patched } from '@temporalio/workflow';
 import type { RoundCheck } from '../activities/checks.ts';
 import type { Inspection } from '../activities/workspace.ts';
 import { checksOutsideWorld, isGuard, needsBaseline, needsWorkspace, runsCommand } from '../core/task/criteria.ts';
 import type { BaselineOutcome, CheckRequest } from '../core/task/messages.ts';
 import type { StoredCriterion } from '../core/task/traits.ts';
+import { hasFolder } from '../core/task/workspace.ts';
 import { excerpt } from '../core/text.ts';
 import { timestamp } from '../core/time.ts';
 import { createRound, snapshots } from './check-round.ts';
+import { checkCommit } from './commit.ts';
 
 const isMeasuredCommand = (criterion: StoredCriterion): boolean => runsCommand(criterion) && needsBaseline(criterion);
 const guardsFiles = (criterion: StoredCriterion): boolean => isGuard(criterion) && needsWorkspace(criterion);
@@ -15,8 +18,15 @@ export async function baseline(request: CheckRequest): Promise<BaselineOutcome> 
   const { criteria } = request;
   const round = createRound(request, 'Baseline');
   const { checks } = round;
-  const refusal = criteria.some(needsWorkspace) && workspaceRefusal(request, await round.inspectWorkspace());
+  const needsFiles = Boolean(request.commit) || criteria.some(needsWorkspace);
+  const inspection =
+    needsFiles || (hasFolder(request) && patched('base-commit')) ? await round.inspectWorkspace() : undefined;
+  const refusal = needsFiles && inspection && workspaceRefusal(request, inspection);
   if (refusal) return { refusal: { code: 'invalid', message: refusal } };
+  const { base, obstacle, warnings = [] } = inspection ?? {};
+  const stopped =
+    request.commit && (await checkCommit({ ...request, base }, round, base?.commit ?? obstacle, 'Baseline'));
+  if (stopped) return { refusal: { code: 'unavailable', message: stopped.observed } };
 
   const allPass = (): boolean => checks.every(({ status }) => status === 'pass');
   const isFast = (criterion: StoredCriterion): boolean => checksOutsideWorld(criterion) && !runsCommand(criterion);
@@ -37,8 +47,9 @@ export async function baseline(request: CheckRequest): Promise<BaselineOutcome> 
   });
   return {
     snapshots: await Promise.all(digests),
-    passed_before_work: allPass(),
-    warnings: checks.flatMap(warningsOf),
+    passed_before_work: criteria.some(checksOutsideWorld) && allPass(),
+    warnings: [...warnings, ...checks.flatMap(warningsOf)],
+    base,
     started_at: request.started_at,
     taken_at: timestamp(Date.now()),
   };

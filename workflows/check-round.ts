@@ -12,15 +12,8 @@ import type { CheckActivities, RoundCheck } from '../activities/checks.ts';
 import type { SnapshotActivities } from '../activities/snapshots.ts';
 import type { Inspection, WorkspaceActivities } from '../activities/workspace.ts';
 import { summary } from '../core/task/captions.ts';
-import {
-  checksBudgetMs,
-  criterionName,
-  type Finding,
-  needsWorkspace,
-  runsCommand,
-  toCheck,
-  waitsForPerson,
-} from '../core/task/criteria.ts';
+import { runsInCheckout } from '../core/task/commit.ts';
+import { checksBudgetMs, criterionName, type Finding, runsCommand, toCheck } from '../core/task/criteria.ts';
 import type { CheckRequest, StoredSnapshot } from '../core/task/messages.ts';
 import { unknownToOldRunner } from '../core/task/old-traits.ts';
 import { resultFieldsOf } from '../core/task/placeholders.ts';
@@ -46,7 +39,10 @@ export interface Round {
   /** Indexed like the criteria. A criterion that has not been checked yet has no entry. */
   readonly checks: RoundCheck[];
   inspectWorkspace(): Promise<Inspection>;
-  /** Fast checks share one activity, or two if some need the runner. Commands then run one at a time. */
+  /**
+   * Fast checks share one activity, or two if some need the runner. Commands then run one at a time. With
+   * `commit: true` this leaves out the checks of the checkout, which `checkCommit` in commit.ts runs.
+   */
   run(which: (criterion: StoredCriterion, index: number) => boolean): Promise<void>;
 }
 
@@ -61,8 +57,7 @@ export function createRound(request: CheckRequest, caption: string): Round {
   /** Undefined for a 0.2.0 runner, which does not report the time. */
   let inspectedAt: number | undefined;
 
-  const needsRunner = (criterion: StoredCriterion): boolean =>
-    Boolean(runner) && needsWorkspace(criterion) && !waitsForPerson(criterion);
+  const needsRunner = (criterion: StoredCriterion): boolean => Boolean(runner) && runsInCheckout(criterion);
 
   async function runTogether(group: typeof criteria): Promise<void> {
     if (group.length === 0) return;
@@ -103,16 +98,27 @@ export function createRound(request: CheckRequest, caption: string): Round {
     async inspectWorkspace() {
       const options = { ...CHECK_OPTIONS, ...workspaceQueue(request), summary: 'Find the workspace and its commit' };
       const { inspectWorkspace } = proxyActivities<WorkspaceActivities>(options);
-      const found = await orError(request, () => inspectWorkspace(workspaceRefOf(request)));
+      const { commit, base, starts_from, reports } = request;
+      const wanted = {
+        ...workspaceRefOf(request),
+        commit,
+        base,
+        starts_from,
+        reports,
+        takes_baseline: baseline === 'take',
+      };
+      const found = await orError(request, () => inspectWorkspace(wanted));
       if ('observed' in found) {
         runnerDown = found;
-        return { ...checkedLocationOf({}), refusal: null };
+        return { ...checkedLocationOf({}), refusal: null, obstacle: found };
       }
       inspectedAt = found.at;
       return { ...found, ...checkedLocationOf(found) };
     },
     async run(which) {
-      const chosen = criteria.filter(which);
+      const chosen = criteria.filter(
+        (criterion, index) => which(criterion, index) && !(request.commit && runsInCheckout(criterion)),
+      );
       const fast = chosen.filter((criterion) => !runsCommand(criterion));
       await Promise.all([
         runTogether(fast.filter((criterion) => !needsRunner(criterion))),
@@ -157,6 +163,6 @@ export async function orError<Result>(
   }
 }
 
-async function forRunner(stored: StoredSnapshot | null): Promise<StoredSnapshot | null> {
+export async function forRunner(stored: StoredSnapshot | null): Promise<StoredSnapshot | null> {
   return stored && 'digest' in stored ? { packed: await snapshots.readSnapshot(stored.digest) } : stored;
 }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
-import type { TaskDiff } from '../../client/index.ts';
+import type { FileDiff, TaskDiff } from '../../client/index.ts';
 import { describeColumns, describeKey, describeOmissions, describeTable, PAST_TENSE } from '../../core/task/changes.ts';
+import { describeLines, diffstat, shortId } from '../../core/task/commit-text.ts';
 import { connect, devFolder } from '../connect.ts';
 import { findDevFile } from '../dev-file.ts';
 import { abort, EXIT } from '../exit.ts';
@@ -31,7 +32,7 @@ export function addChangeCommands(program: Command, task: Command): void {
 
   task
     .command('diff <id>')
-    .description('show the rows that a task has changed')
+    .description('show the files and rows that a task has changed')
     .option('--values', 'with the values of all columns; needs an author or an operator')
     .option('--limit <n>', 'how many rows to list, up to 1000', numberArgument)
     .action(async (id, query, command) => {
@@ -41,8 +42,10 @@ export function addChangeCommands(program: Command, task: Command): void {
     });
 }
 
-export function diffText({ task_id, attempt, databases }: TaskDiff): string {
-  if (databases.length === 0) return `${task_id} has no sql_changes criterion, so its changes are not known.`;
+export function diffText({ task_id, attempt, files, databases }: TaskDiff): string {
+  if (!files && databases.length === 0) {
+    return `No changes of ${task_id} are known: it has no sql_changes, and no check has seen it in a git repository since its claim.`;
+  }
   const sections = databases.map(({ name, changes, cause }) => {
     const heading = paint('bold', printable(name));
     if (!changes) return `${heading}\n${printable(cause ?? '')}`;
@@ -61,5 +64,14 @@ export function diffText({ task_id, attempt, databases }: TaskDiff): string {
     ].join('\n');
   });
   const when = attempt === null ? 'so far' : `when attempt ${attempt} was checked`;
-  return [`The changes of ${task_id}, ${when}`, ...sections].join('\n\n');
+  return [`The changes of ${task_id}, ${when}`, ...(files ? [fileText(files)] : []), ...sections].join('\n\n');
+}
+
+function fileText(diff: FileDiff): string {
+  const rows = diff.files.map((file) => [file.change, describeLines(file), file.path]);
+  return [
+    `${paint('bold', `Since commit ${shortId(diff.base)}`)}: ${diffstat(diff)}`,
+    ...(rows.length > 0 ? [table(['CHANGE', 'LINES', 'FILE'], rows)] : []),
+    ...(diff.total > rows.length ? [`and ${diff.total - rows.length} more`] : []),
+  ].join('\n');
 }

@@ -56,21 +56,27 @@ export function addDecisionCommands(task: Command): void {
     .addOption(encodingOption())
     .option('--workspace <folder>', 'where the files are checked')
     .option('--runner <name>', 'the worker that has the files; "" for any')
+    .option('--setup <command>', 'with commit: true, what prepares each checkout; "" for nothing')
+    .option('--hidden-files <folder>', 'with commit: true, the tests that the agent does not get; "" for none')
     .option('--rebaseline', 'compare with how things are now, and no longer with the first claim')
     .option('--depends-on <ids>', 'separated by commas; "" for none', listArgument)
-    .action(async (id, { reason, criteria: file, workspace, runner, rebaseline, dependsOn }, command) => {
-      const criteria = file && (await (await import('../task-file.ts')).readCriteriaFile(file, fileOptions(command)));
-      const body = {
-        reason,
-        criteria,
-        workspace,
-        runner: runner === '' ? null : runner,
-        rebaseline,
-        depends_on: dependsOn,
-      };
-      const describe = (amended: CreatedTask): string => withWarnings(`${headline(amended)}\nAmended.`, amended);
-      await decideSelected(command, id, 'amend', body, describe);
-    });
+    .action(
+      async (id, { reason, criteria: file, workspace, runner, setup, hiddenFiles, rebaseline, dependsOn }, command) => {
+        const criteria = file && (await (await import('../task-file.ts')).readCriteriaFile(file, fileOptions(command)));
+        const body = {
+          reason,
+          criteria,
+          workspace,
+          runner: runner === '' ? null : runner,
+          setup: setup === '' ? null : setup,
+          hidden_files: hiddenFiles === '' ? null : hiddenFiles,
+          rebaseline,
+          depends_on: dependsOn,
+        };
+        const describe = (amended: CreatedTask): string => withWarnings(`${headline(amended)}\nAmended.`, amended);
+        await decideSelected(command, id, 'amend', body, describe);
+      },
+    );
 
   withSelection(decision('cancel [id]', 'end a task unverified')).action(async (id, { reason }, command) => {
     await decideSelected(command, id, 'cancel', { reason }, headline);

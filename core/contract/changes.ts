@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { fileDiff } from './git.ts';
 import { strictObject } from './parse.ts';
 
 export const CHANGE_KINDS = ['insert', 'update', 'delete'] as const;
@@ -58,6 +59,7 @@ export const taskDiff = z
   .object({
     task_id: z.string(),
     attempt: z.int().nullable().describe('The attempt whose checks saw these changes. Null for the changes so far.'),
+    files: fileDiff.nullable().describe('As the last check saw them. Null before that, and outside a git repository.'),
     databases: z.array(
       z.object({
         name: z.string().describe("The criterion's name."),

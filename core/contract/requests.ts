@@ -4,7 +4,18 @@ import { ROLES } from '../roles.ts';
 import { byteLength } from '../text.ts';
 import { criteria } from './criteria.ts';
 import { ESCALATION_REASONS, REDO_MODES, STATES } from './enums.ts';
-import { actorName, duration, exactText, filledText, newTaskId, path, reason, runnerName, taskId } from './fields.ts';
+import {
+  actorName,
+  duration,
+  exactText,
+  filledText,
+  newTaskId,
+  path,
+  reason,
+  relativePath,
+  runnerName,
+  taskId,
+} from './fields.ts';
 import { params } from './params.ts';
 import { strictObject } from './parse.ts';
 
@@ -41,6 +52,9 @@ export const JOB_FIELDS = {
   params: params.optional(),
   redo: z.enum(REDO_MODES).optional(),
   allow_no_work: z.boolean().optional(),
+  commit: z.boolean().optional().describe('Check a fresh checkout of HEAD, and fail work that is not committed.'),
+  setup: filledText.nullish().describe('With `commit`: the command that prepares each checkout.'),
+  hidden_files: relativePath.nullish().describe("With `commit`: a folder below the worker's COUNTERSIGN_HIDDEN_ROOT."),
   criteria,
 };
 
@@ -85,11 +99,13 @@ export const ACTION_BODIES = {
     workspace: path.optional(),
     runner: runnerName.nullish(),
     depends_on: dependsOn.optional(),
+    setup: JOB_FIELDS.setup,
+    hidden_files: JOB_FIELDS.hidden_files,
     rebaseline: z.boolean().optional(),
   })
     .refine(
       ({ reason, rebaseline, ...terms }) => rebaseline || Object.keys(terms).length > 0,
-      'needs criteria, workspace, runner, depends_on or rebaseline',
+      'needs criteria, workspace, runner, depends_on, setup, hidden_files or rebaseline',
     )
     .superRefine(checkTaskSize),
   cancel: strictObject({ reason }),

@@ -4,6 +4,7 @@ import { ROLES } from '../roles.ts';
 import { changeSummary } from './changes.ts';
 import { anyCriterion } from './criteria.ts';
 import { ESCALATION_REASONS, EVENT_TYPES, REDO_CAUSES, REDO_MODES, STATES, VERDICTS } from './enums.ts';
+import { gitState, verifiedCommit } from './git.ts';
 import { params } from './params.ts';
 import { RECHECK_STATUSES } from './rechecks.ts';
 
@@ -36,13 +37,6 @@ export const check = feedback
   })
   .meta({ id: 'Check' });
 export type Check = z.output<typeof check>;
-
-const gitState = z.object({
-  head: z.string().nullable().describe('Null before the first commit.'),
-  branch: z.string().nullable(),
-  dirty: z.boolean(),
-});
-export type GitState = z.output<typeof gitState>;
 
 const scope = {
   git: gitState.nullable().describe('The workspace when its checks began, if it is in a git repository.'),
@@ -153,11 +147,20 @@ export const task = z
     redo: z.enum(REDO_MODES),
     redo_cause: z.enum(REDO_CAUSES).nullable().describe("With `redo: manual`: why it waits for an operator's retry."),
     allow_no_work: z.boolean(),
+    commit: z.boolean(),
+    setup: z.string().nullable(),
+    hidden_files: z.string().nullable(),
     runner: z.string().nullable(),
     workspace: z.string().nullable(),
     worktree: z.string().nullable().describe('The folder that the first claim came from, if checks read files.'),
     baseline: z
-      .object({ taken_at: timestamp, passed_before_work: z.boolean(), warnings: z.array(z.string()) })
+      .object({
+        taken_at: timestamp,
+        passed_before_work: z.boolean(),
+        warnings: z.array(z.string()),
+        base_commit: z.string().optional().describe('In a git workspace: the commit that the task started from.'),
+        starts_from: z.array(verifiedCommit).optional().describe('Where its dependencies were verified.'),
+      })
       .nullable(),
     stop_reason: z.string().nullable().describe('What the agent gave as its reason in block or fail.'),
     verification: verification.nullable(),

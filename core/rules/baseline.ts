@@ -20,7 +20,7 @@ export function takeBaseline(step: StepBuilder, { criteria_revision, started_at,
 }
 
 export function requireNoBaseline(task: Task): void {
-  if (!task.criteria.some(needsBaseline)) return;
+  if (!task.commit && !task.criteria.some(needsBaseline)) return;
   refuse('claim_required', `${task.id} compares with how things were before the work. Claim it, and then do the work.`);
 }
 

@@ -6,7 +6,7 @@ import type { Command } from '../task/commands.ts';
 import { toCheck, waitsForPerson, withoutTraits } from '../task/criteria.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
 import { caveats, checkedLocationOf, feedbackFrom, type RoundResult } from '../task/verdict.ts';
-import { termsAfterAmend } from '../task/workspace.ts';
+import { termsAfterAmend, workspaceRefOf } from '../task/workspace.ts';
 import { count } from '../text.ts';
 import { reuseBaseline, takeBaseline } from './baseline.ts';
 import { startLease, unclaimedState } from './leases.ts';
@@ -108,7 +108,7 @@ export function reassign(step: StepBuilder, { actor, reason, agent }: Command<'r
 }
 
 export function amend(step: StepBuilder, command: Command<'amend'>): void {
-  const { actor, reason, criteria, workspace, runner, baseline, dependencies } = command;
+  const { actor, reason, criteria, workspace, runner, setup, hidden_files, baseline, dependencies } = command;
   const { task } = step;
   refuseOwnWork(task, 'amend', actor);
   requireState(step, 'amend', UNFINISHED);
@@ -116,22 +116,33 @@ export function amend(step: StepBuilder, command: Command<'amend'>): void {
   if (task.state === 'pending_review' && dependencies?.waiting_for.length) {
     refuse('wrong_state', `${task.id} has been submitted, so it is too late for it to wait for another task.`);
   }
-  const terms = ({ criteria, criteria_revision, workspace, runner, depends_on }: Task): object => ({
+  const terms = ({
+    criteria,
+    criteria_revision,
+    workspace,
+    runner,
+    depends_on,
+    commit,
+    setup,
+    hidden_files,
+  }: Task): object => ({
     criteria: criteria.map(withoutTraits),
     criteria_revision,
     workspace,
     runner,
     depends_on,
+    ...(commit && { setup, hidden_files }),
   });
   const before = terms(task);
 
   Object.assign(task, dependencies);
-  if (criteria || workspace || runner !== undefined || baseline) {
+  if (criteria || workspace || baseline || [runner, setup, hidden_files].some((term) => term !== undefined)) {
     if (baseline) takeBaseline(step, baseline);
     else if (criteria) reuseBaseline(task, criteria);
-    const { criteria: newCriteria, ...workspaceRef } = termsAfterAmend(task, command);
-    task.criteria = newCriteria;
-    setWorkspace(step, workspaceRef);
+    const amended = termsAfterAmend(task, command);
+    task.criteria = amended.criteria;
+    if (task.commit) Object.assign(task, { setup: amended.setup, hidden_files: amended.hidden_files });
+    setWorkspace(step, workspaceRefOf(amended));
     task.criteria_revision += 1;
     if (task.state === 'pending_review') scheduleChecks(step);
   }

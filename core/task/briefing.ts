@@ -1,6 +1,8 @@
 import type { Criterion } from '../contract/criteria.ts';
+import type { VerifiedCommit } from '../contract/git.ts';
 import type { Check, DryRun, Feedback, TaskView } from '../contract/responses.ts';
 import { count } from '../text.ts';
+import { describeCommit, shortId } from './commit-text.ts';
 import { namesIn, resultFieldsAmong } from './placeholders.ts';
 import { caveats } from './verdict.ts';
 
@@ -22,9 +24,26 @@ export function briefing(task: TaskView): string {
     values.length > 0 && `For this task:\n${values.join('\n')}`,
     task.description,
     task.allow_no_work && 'If there is nothing to do, say so: that is a proper outcome.',
+    ...(task.baseline?.starts_from ?? []).map(startingPoint),
+    task.commit && commitRule(task),
     task.workspace && `Files are checked in ${task.workspace}.`,
     task.redo === 'manual' ? ONLY_ONCE : `You have ${count(task.attempts_left, 'attempt')} left.`,
   );
+}
+
+function startingPoint({ task_id, commit }: VerifiedCommit): string {
+  const id = shortId(commit);
+  return `This task builds on ${task_id}, and starts from commit ${id}, at which that was verified. If your branch lacks that work, first run: git merge ${id}`;
+}
+
+function commitRule({ setup, hidden_files }: TaskView): string {
+  return [
+    'Commit your work. The checks run in a fresh checkout of HEAD, so they see no file that is uncommitted or ignored.',
+    setup && `That checkout is set up with: ${setup}`,
+    hidden_files && '\nTests that you cannot see are added to it.',
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** The values of the placeholders, and what the result has to hold. One line for each. */
@@ -120,7 +139,8 @@ function timing({ within, holds_for }: Criterion): string {
   return remarks.length > 0 ? ` (${remarks.join('; ')})` : '';
 }
 
-function checkedIn(scope: Pick<DryRun, 'folder'> | null): string | undefined {
+function checkedIn(scope: Pick<DryRun, 'folder' | 'git'> | null): string | undefined {
+  if (scope?.git?.fresh_checkout) return `The checks looked at a fresh checkout of ${describeCommit(scope.git)}.`;
   return scope?.folder ? `The checks looked at ${scope.folder.replace(/\s+/g, ' ')}.` : undefined;
 }
 

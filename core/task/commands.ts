@@ -59,6 +59,8 @@ interface CommandFields {
     criteria?: StoredCriterion[] | undefined;
     workspace?: string | undefined;
     runner?: string | null | undefined;
+    setup?: string | null | undefined;
+    hidden_files?: string | null | undefined;
     baseline?: NewBaseline | undefined;
     dependencies?: { depends_on: string[]; waiting_for: string[] } | undefined;
   };

@@ -1,4 +1,5 @@
 import { defineSearchAttributeKey, type SearchAttributePair, type UpdateDefinition } from '@temporalio/common';
+import type { VerifiedCommit } from '../contract/git.ts';
 import type { Refusal } from '../errors.ts';
 import { refuse } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
@@ -6,6 +7,7 @@ import { ACTOR_NAME, ACTOR_NAME_RULE } from '../names.ts';
 import { excerpt, storable } from '../text.ts';
 import type { Timestamp } from '../time.ts';
 import type { NewBaseline, SentCommand } from './commands.ts';
+import { type Base, type CommitTerms, checkoutBudgetMs } from './commit.ts';
 import { checksBudgetMs, traitsOf } from './criteria.ts';
 import { fill } from './fill.ts';
 import { type Placeholders, placeholdersOf } from './placeholders.ts';
@@ -69,6 +71,12 @@ export interface CheckRequest
   began_at?: number | undefined;
   /** For each criterion, the `stamp` of its earlier check in this round. */
   stamps?: (string | null)[];
+  commit?: CommitTerms | undefined;
+  base?: Base | undefined;
+  /** For the baseline: where the task's dependencies were verified. */
+  starts_from?: VerifiedCommit[] | undefined;
+  /** Tells a dry run from one of another task, or under other terms. */
+  terms_id?: string | undefined;
 }
 
 const STATE = defineSearchAttributeKey('CountersignState', 'KEYWORD');
@@ -102,12 +110,25 @@ export function checkRequest(task: Task, result: CheckRequest['result']): CheckR
     .flatMap(({ writes = [], placeholders }) =>
       placeholders ? writes.map((glob) => fill('glob', glob, placeholdersOf(known, null)).text) : writes,
     );
-  return { criteria, ...known, ...workspaceRefOf(task), reports, result, baseline };
+  const commit = task.commit && {
+    commit: { setup: task.setup, hidden_files: task.hidden_files },
+    terms_id: `${task.id}:${task.criteria_revision}`,
+  };
+  return {
+    criteria,
+    ...known,
+    ...workspaceRefOf(task),
+    ...commit,
+    base: task.baseline?.base,
+    reports,
+    result,
+    baseline,
+  };
 }
 
 /** The timeout of a workflow that runs a single round of checks. */
-export function roundTimeoutMs({ criteria }: Task): number {
-  return TRIES_PER_ROUND * checksBudgetMs(criteria);
+export function roundTimeoutMs({ criteria, commit }: Task): number {
+  return TRIES_PER_ROUND * (commit ? checkoutBudgetMs(criteria) : checksBudgetMs(criteria));
 }
 
 export function searchAttributesOf(task: Task): { key: typeof STATE; value: string | null }[] {

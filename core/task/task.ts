@@ -4,6 +4,7 @@ import type { TaskSpec } from '../contract/requests.ts';
 import type { Feedback, Verification } from '../contract/responses.ts';
 import { fixId } from '../names.ts';
 import { type Timestamp, timestamp } from '../time.ts';
+import type { Base } from './commit.ts';
 import { isFinal } from './states.ts';
 import type { StoredCriterion } from './traits.ts';
 
@@ -43,6 +44,8 @@ export interface Baseline {
   passed_before_work: boolean;
   /** Guards that found nothing to guard, which is often a typo. */
   warnings: string[];
+  /** Absent outside a git repository, and before its first commit. */
+  base?: Base | undefined;
 }
 
 /** Everything the rules know about a task. The fields match the columns of its row. */
@@ -71,6 +74,10 @@ export interface Task {
   redo_cause: RedoCause | null;
   /** "Nothing to do" is a proper outcome, so checks that passed before the work are no weakness. */
   allow_no_work: boolean;
+  /** The checks run in a fresh checkout of HEAD, after `setup`, and with `hidden_files` copied over it. */
+  commit: boolean;
+  setup: string | null;
+  hidden_files: string | null;
   criteria: StoredCriterion[];
   criteria_revision: number;
   depends_on: string[];
@@ -152,6 +159,9 @@ export function newTask(id: string, spec: Job, now: number): Task {
     date: timestamp(now).slice(0, 10),
     redo: spec.redo ?? 'auto',
     allow_no_work: spec.allow_no_work ?? false,
+    commit: spec.commit ?? false,
+    setup: spec.setup ?? null,
+    hidden_files: spec.hidden_files ?? null,
     criteria: spec.criteria,
     depends_on: spec.depends_on,
     waiting_for: spec.depends_on,

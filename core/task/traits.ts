@@ -6,6 +6,8 @@ export interface DeclaredTraits<Field extends string = string> {
   baseline?: Field[] | undefined;
   /** The check reads the task's workspace, so it runs on the task's runner if it has one. */
   needs_workspace?: boolean | undefined;
+  /** The check has a meaning only in a task with `commit: true`. */
+  needs_commit?: boolean | undefined;
   /** The check runs alone, after the fast ones, on the queue for slow checks. */
   runs_command?: boolean | undefined;
   /** The check reads only the agent's result. The audit flags tasks that have only such checks. */

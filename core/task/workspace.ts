@@ -1,4 +1,5 @@
 import type { Command } from './commands.ts';
+import { needsWorkspace } from './criteria.ts';
 import { awaitsFirstClaim, type Task } from './task.ts';
 
 /** Where a task's files are. */
@@ -15,6 +16,16 @@ export function workspaceRefOf({
   inside,
 }: WorkspaceRef): WorkspaceRef {
   return { runner, workspace, workspace_from_claim, worktree, ...(inside && { inside }) };
+}
+
+/** Whether a round looks at the task's folder. It does not wait for a runner that no check needs. */
+export function hasFolder({
+  criteria,
+  commit,
+  workspace,
+  runner,
+}: Pick<Task, 'criteria' | 'workspace' | 'runner'> & { commit?: unknown }): boolean {
+  return Boolean(commit) || criteria.some(needsWorkspace) || (workspace !== null && !runner);
 }
 
 /** Only the first claim can set the workspace. */
@@ -40,9 +51,11 @@ export function asWorktree(named: string | undefined): string | null {
 /** The criteria and workspace after an amend. A workspace named by the operator overrides the first claim's folder. */
 export function termsAfterAmend(
   task: Task,
-  { criteria, workspace, runner }: Pick<Command<'amend'>, 'criteria' | 'workspace' | 'runner'>,
-): WorkspaceRef & Pick<Task, 'criteria'> {
+  { criteria, workspace, runner, setup, hidden_files }: Command<'amend'>,
+): WorkspaceRef & Pick<Task, 'criteria' | 'setup' | 'hidden_files'> {
   return {
+    setup: setup === undefined ? task.setup : setup,
+    hidden_files: hidden_files === undefined ? task.hidden_files : hidden_files,
     criteria: criteria ?? task.criteria,
     runner: runner === undefined ? task.runner : runner,
     workspace: workspace ?? task.workspace,

@@ -38,12 +38,14 @@ export const SHELL_FIELDS = {
 
 type Runnable = FieldsOf<typeof SHELL_FIELDS> & { exit_code?: number | undefined };
 
+type ShellContext = Pick<CheckContext, 'commandEnv' | 'isLastTry' | 'workspace' | 'cancelled' | 'timeoutMs' | 'commit'>;
+
 export interface Shell {
   folder: string;
   run(awaitedText?: string): Promise<CommandExit | Finding>;
 }
 
-export async function openShell(criterion: Runnable, context: CheckContext): Promise<Shell | Finding> {
+export async function openShell(criterion: Runnable, context: ShellContext): Promise<Shell | Finding> {
   const { commandEnv: env, isLastTry } = context;
   if (env === null) {
     return { status: 'error', observed: 'commands are off on this worker; start it with --allow-commands' };
@@ -73,7 +75,7 @@ async function runInGroup(
   criterion: Runnable,
   options: { cwd: string; env: Record<string, string> },
   awaitedText: string,
-  { cancelled, timeoutMs }: CheckContext,
+  { cancelled, timeoutMs, commit }: ShellContext,
 ): Promise<CommandExit & { wasStopped: boolean }> {
   cancelled.throwIfAborted();
   const child = spawn('/bin/sh', ['-c', LAUNCHER, SHELL_NAME, ...commandLine(criterion)], {
@@ -105,7 +107,9 @@ async function runInGroup(
     : exitCode === null
       ? `no end within ${timeoutMs / 1000} s`
       : `exit code ${exitCode}`;
-  const outputTail = stripVTControlCharacters(output.tail).trim().slice(-TAIL_SHOWN);
+  const outputTail = commit?.hidesOutput
+    ? '(the output is not shown, since the task has hidden files)'
+    : stripVTControlCharacters(output.tail).trim().slice(-TAIL_SHOWN);
   return {
     exitCode,
     account: outputTail ? `${how}: ${outputTail}` : how,

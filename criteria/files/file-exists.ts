@@ -1,5 +1,6 @@
 import type { Stats } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
+import { normalize } from 'node:path';
 import { z } from 'zod';
 import { relativePath, searchText } from '../../core/contract/fields.ts';
 import { messageOf } from '../../core/errors.ts';
@@ -8,7 +9,14 @@ import { isFromResult, namesIn } from '../../core/task/placeholders.ts';
 import { count, excerpt, listSome } from '../../core/text.ts';
 import { timestamp } from '../../core/time.ts';
 import type { FieldsOf } from '../define.ts';
-import { type Before, type CheckContext, type CheckResult, defineCriterion, passIf } from '../define.ts';
+import {
+  type Before,
+  type CheckContext,
+  type CheckedCommit,
+  type CheckResult,
+  defineCriterion,
+  passIf,
+} from '../define.ts';
 import { watchFor } from '../text/streamed-text.ts';
 import { digestOf, matchGlobs, withFile } from './files.ts';
 import { LEADS_OUT } from './workspace.ts';
@@ -79,7 +87,8 @@ async function check(
         Object.assign(now, { modified: stats.mtimeMs, digest: await digestOf(file, context.signal) });
       }
       const finding = await checkContent(file, stats, criterion, context.signal);
-      return fresh && finding.status === 'pass' ? checkAge(stats, now, before ?? now) : finding;
+      if (!fresh || finding.status !== 'pass') return finding;
+      return context.commit ? checkCommitted(name, context.commit) : checkAge(stats, now, before ?? now);
     });
   if (path !== undefined) return { ...(await checkFile(path)), snapshot: now };
   return typeof folder === 'string' ? checkMatches(folder, glob, checkFile, context.signal) : folder;
@@ -126,6 +135,12 @@ async function checkContent(
   if (stats.size < min_bytes) return passIf(false, size);
   const lacksText = contains !== undefined && !(await hasText(file, contains, signal));
   return passIf(!lacksText, lacksText ? `${size}, without that text` : size);
+}
+
+/** Every file of a fresh checkout has just been written. */
+function checkCommitted(path: string, { changed }: CheckedCommit): Finding {
+  const isChanged = changed.includes(normalize(path));
+  return passIf(isChanged, isChanged ? 'changed since the base commit' : 'as in the base commit; commit a new version');
 }
 
 function checkAge(stats: Stats, now: FileSnapshot, { at, modified, digest, timeOnly }: FileSnapshot): Finding {

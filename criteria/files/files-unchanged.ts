@@ -17,8 +17,8 @@ import {
   NO_BASELINE,
   passIf,
 } from '../define.ts';
+import { hasCommittedFiles, worktreesOf } from '../git/git.ts';
 import { digestOf, findFiles, withFile } from './files.ts';
-import { hasCommittedFiles, worktreesOf } from './git.ts';
 import { LEADS_OUT, locate } from './workspace.ts';
 
 const MAX_FILES = 20_000;
@@ -109,11 +109,13 @@ async function compare(
   found: string[],
   before: Listing,
   { allow_added }: Fields,
-  { signal, earlierStamp }: CheckContext,
+  { signal, earlierStamp, commit }: CheckContext,
 ): Promise<CheckResult<Listing>> {
   const isAfterCommands = earlierStamp !== null;
   const known = new Map(before.map(([path, fingerprint, byCommands]) => [path, { fingerprint, byCommands }]));
-  const watched = new Set([...known.keys()].filter((path) => !(isAfterCommands && known.get(path)?.byCommands)));
+  // A fresh checkout lacks what the commands write, so for those files only the commit tells whether they were edited.
+  const isLeftOut = (path: string): boolean => Boolean((isAfterCommands || commit) && known.get(path)?.byCommands);
+  const watched = new Set([...known.keys()].filter((path) => !isLeftOut(path)));
   const seen = await readAll(
     folder,
     found.filter((path) => watched.has(path)),
@@ -125,7 +127,8 @@ async function compare(
   const changes = Object.entries({
     edited: seen
       .filter(({ path, fingerprint }) => fingerprint !== known.get(path)?.fingerprint)
-      .map(({ path }) => path),
+      .map(({ path }) => path)
+      .concat(commit?.changed.filter(isLeftOut) ?? []),
     removed: [...watched].filter((path) => !present.has(path)),
     added: allow_added ? [] : found.filter((path) => !known.has(path)),
   }).flatMap(([change, changed]) => (changed.length > 0 ? `${change} ${listSome(changed, 5)}` : []));

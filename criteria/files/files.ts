@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { readdir, type Stats } from 'node:fs';
 import { constants, type FileHandle, open, readlink } from 'node:fs/promises';
-import { relative } from 'node:path';
+import { normalize, relative } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { type GlobOptions, glob, escape as literally } from 'glob';
+import { Minimatch } from 'minimatch';
 import type { Finding } from '../../core/task/criteria.ts';
 import { locate } from './workspace.ts';
 
@@ -90,6 +91,17 @@ export async function matchGlobs(
   const found = await glob(globs, { cwd: folder, fs, ignore, dot: true, nodir: true, posix: true, signal });
   // Braces can escape the folder: {..,x}/y
   return found.filter((path) => !/^(\/|\.\.\/)/.test(path));
+}
+
+/** Whether a path is among those that `findFiles` means by these patterns, even if there is no such file. */
+export function pathMatcher(patterns: string[]): (path: string) => boolean {
+  const compile = (globs: string[]): Minimatch[] =>
+    globs
+      .flatMap((pattern) => (normalize(`${pattern}/`) === './' ? '**' : withContents(normalize(pattern))))
+      .map((pattern) => new Minimatch(pattern, { dot: true, nonegate: true, nocomment: true }));
+  const wanted = compile(patterns.filter((pattern) => !pattern.startsWith('!')));
+  const unwanted = compile(patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1)));
+  return (path) => wanted.some((glob) => glob.match(path)) && !unwanted.some((glob) => glob.match(path));
 }
 
 function withContents(pattern: string): string[] {

@@ -2,7 +2,7 @@ import { realpath } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { Finding } from '../../core/task/criteria.ts';
 import type { WorkspaceRef } from '../../core/task/workspace.ts';
-import { worktreesOf } from './git.ts';
+import { worktreesOf } from '../git/git.ts';
 
 const ABSENT = ['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG'];
 
@@ -13,6 +13,8 @@ export interface Roots {
   workspaceRoot: string;
   /** The agents' path to the same folder, if the worker has it mounted under another path. */
   hostRoot?: string | undefined;
+  /** The folder that holds the folders which tasks name in `hidden_files`. */
+  hiddenRoot?: string | undefined;
 }
 
 export interface Workspace {
@@ -89,7 +91,7 @@ function outside(folder: string): Finding {
   return { status: 'error', observed };
 }
 
-async function realpathIfPresent(path: string): Promise<string | null> {
+export async function realpathIfPresent(path: string): Promise<string | null> {
   try {
     return await realpath(path);
   } catch (error) {
@@ -98,6 +100,6 @@ async function realpathIfPresent(path: string): Promise<string | null> {
   }
 }
 
-function isWithin(folder: string, path: string): boolean {
+export function isWithin(folder: string, path: string): boolean {
   return relative(folder, path).split(sep)[0] !== '..';
 }

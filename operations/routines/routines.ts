@@ -31,7 +31,7 @@ import {
 import { answerOnce, type Call, commitOnce, identifyRequest } from '../commands/idempotency.ts';
 import { runOnWorker } from '../commands/workflows.ts';
 import { requireTask } from '../tasks/reads.ts';
-import { validateCriteria, validateDependencies } from '../tasks/validation.ts';
+import { validateCommitTerms, validateCriteria, validateDependencies } from '../tasks/validation.ts';
 import { routineView, taskView } from '../tasks/views.ts';
 import { findScheduleFault, recordedScheduleFault, scheduleRoutine } from './schedules.ts';
 
@@ -44,6 +44,7 @@ export async function createRoutine(
   const { id = `r-${randomBytes(6).toString('hex')}`, cron = null, every = null, time_zone, paused, ...job } = spec;
   await validateDependencies(services, job.depends_on);
   const { stored: criteria, warnings } = await validateCriteria(services, id, job.criteria, job.params);
+  validateCommitTerms({ ...job, criteria });
 
   const creation = await commitOnce(call, identifyRequest(call, 'create routine', spec), async (tx) => {
     const created = await insertRoutine(tx, {
@@ -106,8 +107,10 @@ export async function updateRoutine(call: Call, id: string, given: RoutineChange
       ...when,
       time_zone: time_zone ?? (when.cron && storedZone(routine.time_zone)),
     });
+    const changedJob = { ...routine.job, ...job, criteria: job.criteria ? stored : routine.job.criteria };
+    validateCommitTerms(changedJob);
     return {
-      job: { ...routine.job, ...job, criteria: job.criteria ? stored : routine.job.criteria },
+      job: changedJob,
       cron: timing.cron ?? null,
       every: timing.every ?? null,
       time_zone: timing.time_zone,

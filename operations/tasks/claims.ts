@@ -9,9 +9,10 @@ import { checksOutsideWorld } from '../../core/task/criteria.ts';
 import { BASELINE_WORKFLOW, type BaselineOutcome, checkRequest, roundTimeoutMs } from '../../core/task/messages.ts';
 import type { RequestIdentity } from '../../core/task/step.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
-import { asWorktree, workspaceForClaim } from '../../core/task/workspace.ts';
+import { asWorktree, hasFolder, workspaceForClaim } from '../../core/task/workspace.ts';
 import { timestamp } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';
+import { findVerifiedCommits } from '../../store/commits.ts';
 import { stableId } from '../../store/requests.ts';
 import { claimableTaskIds } from '../../store/tasks.ts';
 import {
@@ -50,14 +51,15 @@ export async function claimNext(call: Call, body: NextRequest): Promise<ClaimedT
 
 /**
  * Takes the baseline in a separate workflow, since tests can run far longer than a command may. Concurrent claims from
- * one folder, and retries of a claim, share that workflow. Undefined if no criterion checks the outside world.
+ * one folder, and retries of a claim, share that workflow. Undefined if there is nothing to look at.
  */
 export async function measureBaseline(services: Services, task: Task): Promise<NewBaseline | undefined> {
-  const { id, title, criteria, criteria_revision, runner, workspace, worktree } = task;
-  if (!criteria.some(checksOutsideWorld)) return undefined;
+  const { id, title, criteria, criteria_revision, runner, workspace, worktree, setup, hidden_files } = task;
+  if (!criteria.some(checksOutsideWorld) && !hasFolder(task)) return undefined;
+  const starts_from = await findVerifiedCommits(services.db, task.depends_on);
   const outcome = await runOnWorker<BaselineOutcome>(services, BASELINE_WORKFLOW, {
-    workflowId: `baseline:${id}:${stableId(criteria, runner, workspace, worktree).slice(0, 8)}`,
-    args: [{ ...checkRequest(task, { text: null }), baseline: 'take' }],
+    workflowId: `baseline:${id}:${stableId(criteria, runner, workspace, worktree, setup, hidden_files).slice(0, 8)}`,
+    args: [{ ...checkRequest(task, { text: null }), baseline: 'take', base: undefined, starts_from }],
     workflowExecutionTimeout: roundTimeoutMs(task),
     staticSummary: summary(`Baseline: ${title}`),
   });

@@ -12,7 +12,7 @@ import { writeNewTask } from '../../store/steps.ts';
 import { findTask } from '../../store/tasks.ts';
 import { answerOf, type Call, commitOnce, earlierOutcome, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { startQueued } from '../commands/workflows.ts';
-import { validateCriteria, validateDependencies } from './validation.ts';
+import { validateCommitTerms, validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
 
 interface Creation {
@@ -34,6 +34,7 @@ export async function createTask(call: Call, given: TaskSpec): Promise<{ created
     const id = spec.id ?? `t-${randomBytes(6).toString('hex')}`;
     const waiting_for = await validateDependencies(services, spec.depends_on);
     const { stored, warnings } = await validateCriteria(services, id, spec.criteria, spec.params);
+    validateCommitTerms({ ...spec, criteria: stored });
     const task = { ...newTask(id, { ...spec, criteria: stored }, Date.now()), waiting_for };
     const event = creationEvent(call.caller.name, spec);
 

@@ -15,7 +15,7 @@ import { runCommand } from '../commands/send.ts';
 import { measureBaseline } from './claims.ts';
 import { requireTask } from './reads.ts';
 import { findResubmission } from './retry.ts';
-import { validateCriteria, validateDependencies } from './validation.ts';
+import { validateCommitTerms, validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
 
 const REFUSALS_OF_ONE_TASK: ErrorCode[] = ['wrong_state', 'not_ready', 'forbidden'];
@@ -62,8 +62,9 @@ export async function amendTask(call: Call, id: string, given: ActionBody<'amend
   const { services } = call;
   const body = { ...given, criteria: given.criteria && services.criteria.parse(given.criteria) };
   const { depends_on, rebaseline, ...terms } = body;
-  const { params } = await requireTask(services, id);
+  const { params, commit } = await requireTask(services, id);
   const { stored, warnings } = await validateCriteria(services, id, terms.criteria ?? [], params);
+  validateCommitTerms({ ...terms, commit, criteria: stored });
   const task = await runCommand(call, id, identifyRequest(call, 'amend', id, body), async (current) => {
     const dependencies = depends_on && { depends_on, waiting_for: await validateDependencies(services, depends_on) };
     const command = {

@@ -43,7 +43,9 @@ export async function showDiff({ services, caller }: Call, id: string, query: Di
     else if (stored && totals(stored) !== totals(found)) databases.push({ name, changes: null, cause: GONE });
     else databases.push({ name, changes: found, cause: null });
   }
-  return { task_id: task.id, attempt: isChecked ? task.attempts : null, databases };
+  const files = verification?.git?.diff ?? null;
+  const isAboutAttempt = databases.length > 0 ? isChecked : files;
+  return { task_id: task.id, attempt: (isAboutAttempt && verification?.attempt) || null, files, databases };
 }
 
 /** Returns the cause if the changes cannot be read. */

@@ -1,8 +1,9 @@
 import type { Criterion, CriterionType } from '../../core/contract/criteria.ts';
 import type { Params } from '../../core/contract/params.ts';
 import { refuse } from '../../core/errors.ts';
-import { criterionName } from '../../core/task/criteria.ts';
+import { criterionName, traitsOf } from '../../core/task/criteria.ts';
 import type { Placeholders } from '../../core/task/placeholders.ts';
+import type { Job } from '../../core/task/task.ts';
 import type { StoredCriterion } from '../../core/task/traits.ts';
 import { excerpt } from '../../core/text.ts';
 import { timestamp } from '../../core/time.ts';
@@ -57,6 +58,16 @@ async function problemsOf(
   };
   const own = (await definition.validate?.(criterion, { ...context, planQuery })) ?? [];
   return [...problems, ...own];
+}
+
+/** Refuses what has a meaning only in a fresh checkout, unless the task has one. */
+export function validateCommitTerms(job: Pick<Job, 'commit' | 'setup' | 'hidden_files' | 'criteria'>): void {
+  if (job.commit) return;
+  const field = (['setup', 'hidden_files'] as const).find((name) => job[name]);
+  if (field) refuse('invalid', `${field}: goes only with "commit: true".`);
+  const index = job.criteria.findIndex((criterion) => traitsOf(criterion).needs_commit);
+  if (index >= 0)
+    refuse('invalid', `criteria[${index}]: needs a task with "commit: true", to check out the base commit.`);
 }
 
 /** Refuses dependencies that do not exist, and returns those that are not met yet. */

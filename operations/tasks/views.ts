@@ -3,7 +3,7 @@ import type { RoutineView } from '../../core/contract/routines.ts';
 import { workflowId } from '../../core/names.ts';
 import { expectationOf, needsWorkspace, withoutTraits } from '../../core/task/criteria.ts';
 import { namesUsedBy } from '../../core/task/placeholders.ts';
-import { agentOf, attemptsLeft, dateOf, liveClaim, type Task } from '../../core/task/task.ts';
+import { agentOf, attemptsLeft, type Baseline, dateOf, type Job, liveClaim, type Task } from '../../core/task/task.ts';
 import { checkedLocationOf } from '../../core/task/verdict.ts';
 import { waitingUntil } from '../../core/task/within.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -43,12 +43,11 @@ export function taskView({ settings }: Services, task: Task): TaskView {
     redo: task.redo ?? 'auto',
     redo_cause: task.redo_cause ?? null,
     allow_no_work: task.allow_no_work ?? false,
+    ...commitFields(task),
     runner: task.runner ?? null,
     workspace: task.workspace,
     worktree: (task.criteria.some(needsWorkspace) && task.worktree) || null,
-    baseline: baseline
-      ? { taken_at: baseline.taken_at, passed_before_work: baseline.passed_before_work, warnings: baseline.warnings }
-      : null,
+    baseline: baseline ? baselineView(baseline) : null,
     stop_reason: task.stop_reason,
     verification: verification && { ...VERIFICATION_DEFAULTS, ...verification },
     waiting_until: waitingUntil(task),
@@ -63,6 +62,16 @@ export function taskView({ settings }: Services, task: Task): TaskView {
     updated_at: task.updated_at,
     started_at: task.started_at,
   };
+}
+
+function baselineView({ taken_at, passed_before_work, warnings, base }: Baseline): TaskView['baseline'] {
+  return { taken_at, passed_before_work, warnings, base_commit: base?.commit, starts_from: base?.starts_from };
+}
+
+type CommitFields = 'commit' | 'setup' | 'hidden_files';
+
+function commitFields(job: Pick<Job, CommitFields>): Pick<Task, CommitFields> {
+  return { commit: job.commit ?? false, setup: job.setup ?? null, hidden_files: job.hidden_files ?? null };
 }
 
 export function claimedView(services: Services, task: Task): ClaimedTask {
@@ -100,6 +109,7 @@ export function routineView(routine: StoredRoutine): RoutineView {
     params: job.params ?? {},
     redo: job.redo ?? 'auto',
     allow_no_work: job.allow_no_work ?? false,
+    ...commitFields(job),
     ...{ cron, every, time_zone, paused, metadata, occurrences, missed, current_task_id, current_state, created_at },
     imported: routine.import_id !== null,
   };

@@ -1,8 +1,10 @@
 import { html } from 'hono/html';
 import type { ChangeSummary } from '../../core/contract/changes.ts';
+import type { FileDiff } from '../../core/contract/git.ts';
 import type { TaskDetail, TaskEvent } from '../../core/contract/responses.ts';
 import { placeholderLines } from '../../core/task/briefing.ts';
 import { describeColumns, describeKey, describeOmissions, describeTable, PAST_TENSE } from '../../core/task/changes.ts';
+import { describeCommit, describeLines, diffstat, shortId } from '../../core/task/commit-text.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { showChoices } from '../../operations/tasks/decisions.ts';
 import { showEvents, showTask } from '../../operations/tasks/reads.ts';
@@ -31,6 +33,7 @@ export async function task(call: Call, viewer: Viewer, id: string, cursor: strin
     ${escalations}
     ${rechecks(shown)}
     <section class="card">${evidence(shown)}</section>
+    ${changedFiles(shown.verification?.git?.diff)}
     ${shown.verification?.checks.map(({ name, changes }) => changes && changedRows(shown.id, name, changes))}
     ${quotation('What the agent said', shown.last_result)}
     ${quotation('What it was asked', shown.description)}
@@ -53,8 +56,8 @@ function facts(task: TaskDetail): Html {
     Runner: task.runner,
     Workspace: task.workspace,
     'Checked in': task.verification?.folder,
-    Commit:
-      git && `${git.branch ?? ''} ${git.head?.slice(0, 12) ?? 'none'}${git.dirty ? ', with uncommitted changes' : ''}`,
+    Commit: git && describeCommit(git),
+    Checks: task.commit && 'a fresh checkout of the commit',
   });
   return html`<dl class="facts">${entries.map(([name, value]) => value && html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
 }
@@ -81,6 +84,14 @@ function rechecks({ rechecks }: TaskDetail): Html | null {
     <p class="muted">It has to hold until ${holds_until}.
       ${checked_at ? html`Rechecks so far: ${count}, the last ${ago(checked_at)}.` : 'No sweep has checked it yet.'}</p>
     ${checks.length > 0 && checkTable(checks, 'Rechecks')}</section>`;
+}
+
+function changedFiles(diff: FileDiff | undefined): Html | null {
+  if (!diff) return null;
+  const rows = diff.files.map((file) => [html`<code>${file.path}</code>`, file.change, describeLines(file)]);
+  return html`<section class="card"><h2>Changed files</h2>
+    <p>Since commit ${shortId(diff.base)}: ${diffstat(diff)}${diff.total > rows.length && `; the first ${rows.length} are listed`}</p>
+    ${rows.length > 0 && table('Changed files', ['File', 'Change', 'Lines'], rows)}</section>`;
 }
 
 function changedRows(id: string, name: string, changes: ChangeSummary): Html {

@@ -1,9 +1,10 @@
 import { html } from 'hono/html';
 import { STATES } from '../../core/contract/enums.ts';
 import type { Page, TaskView } from '../../core/contract/responses.ts';
+import { describeCommit, diffstat } from '../../core/task/commit-text.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { invoke } from '../routes/index.ts';
-import type { View, Viewer } from './layout.ts';
+import type { Html, View, Viewer } from './layout.ts';
 import { ago, badge, emptyState, pager, table, taskLink, verdictBadges } from './parts.ts';
 
 const PAGE_SIZE = 25;
@@ -14,7 +15,7 @@ export async function tasks(call: Call, viewer: Viewer, query: Record<string, st
   const rows = page.items.map((task) => [
     html`${taskLink(task.id, task.title)}<br><small class="muted">${task.id}</small>`,
     badge(task.state),
-    verdictBadges(task),
+    html`${verdictBadges(task)}${commitNote(task)}`,
     task.agent,
     `${task.attempts} of ${task.max_attempts}`,
     ago(task.updated_at),
@@ -36,4 +37,11 @@ export async function tasks(call: Call, viewer: Viewer, query: Record<string, st
     ${rows.length > 0 ? html`<div class="card">${table('Tasks', ['Task', 'State', 'Verdict', 'Agent', 'Attempts', 'Changed'], rows)}</div>` : nothing}
     ${pager(viewer.at, page.next_cursor)}`;
   return { title: 'Tasks', body };
+}
+
+function commitNote({ verification }: TaskView): Html | null {
+  const git = verification?.git;
+  return git
+    ? html`<br><small class="muted">${describeCommit(git)}${git.diff && `: ${diffstat(git.diff)}`}</small>`
+    : null;
 }

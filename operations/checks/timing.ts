@@ -1,5 +1,4 @@
-import { Context } from '@temporalio/activity';
-import type { Finding } from '../core/task/criteria.ts';
+import type { Finding } from '../../core/task/criteria.ts';
 
 const TICK_MS = 100;
 
@@ -8,8 +7,6 @@ export interface PauseWatch {
   longestMs(): number;
   stop(): void;
 }
-
-const HEARTBEAT_EVERY_MS = 3000;
 
 /** Adds how long a check took, unless it was skipped. */
 export async function timed<Found extends Finding>(check: () => Promise<Found>): Promise<Found> {
@@ -30,14 +27,4 @@ export function watchForPauses(): PauseWatch {
   };
   const timer = setInterval(tick, TICK_MS);
   return { longestMs: tick, stop: () => clearInterval(timer) };
-}
-
-/** Heartbeats during `work`, so that Temporal soon notices a dead worker however long the work takes. */
-export async function withHeartbeats<Result>(work: () => Promise<Result>): Promise<Result> {
-  const heartbeats = setInterval(Context.current().heartbeat, HEARTBEAT_EVERY_MS);
-  try {
-    return await work();
-  } finally {
-    clearInterval(heartbeats);
-  }
 }

@@ -1,0 +1,35 @@
+import type { Command } from 'commander';
+import type { Gate } from '../../client/index.ts';
+import { shortId } from '../../core/task/commit-text.ts';
+import { connect } from '../connect.ts';
+import { gitRevParse } from '../dev-file.ts';
+import { abort, EXIT } from '../exit.ts';
+import { clip, print, printable } from '../output.ts';
+
+export function addCommitCommands(program: Command): void {
+  program
+    .command('gate')
+    .description('exit 0 only if a task with "commit: true" was verified at this commit, or at one with its tree')
+    .argument('<revision>', 'a branch, a tag or a commit of the repository here')
+    .action(async (revision: string, _, command) => {
+      const resolve = (name: string): string =>
+        gitRevParse('--verify', '--quiet', '--end-of-options', name) ??
+        abort('invalid', `There is no commit ${printable(revision)} in the repository here.`);
+      const commit = resolve(`${revision}^{commit}`);
+      const gate = await connect(command).gate({ commit, tree: resolve(`${commit}^{tree}`) });
+      print(command, gate, () => gateText(commit, gate));
+      if (!gate.passes) process.exitCode = EXIT.notVerified;
+    });
+}
+
+function gateText(commit: string, { passes, verified, not_counted }: Gate): string {
+  const describe = (verdict: Gate['verified'][number]): string => {
+    const where = verdict.commit === commit ? '' : ` at ${shortId(verdict.commit)}, which has the same tree`;
+    return `${verdict.task_id} (${clip(verdict.title, 80)}), from base ${shortId(verdict.base)}${where}`;
+  };
+  return [
+    `${shortId(commit)} is ${passes ? 'verified' : 'not verified'}.`,
+    ...verified.map((verdict) => `  by ${describe(verdict)}`),
+    ...not_counted.map((verdict) => `  ${describe(verdict)} does not count: ${verdict.cause}`),
+  ].join('\n');
+}

@@ -1,0 +1,64 @@
+// What the engine knows about a task's commits. criteria/git/ reads the repository.
+import type { VerifiedCommit } from '../contract/git.ts';
+import type { Check } from '../contract/responses.ts';
+import { durationMs } from '../time.ts';
+import {
+  checksBudgetMs,
+  checksOutsideWorld,
+  type Finding,
+  needsWorkspace,
+  toCheck,
+  traitsOf,
+  waitsForPerson,
+} from './criteria.ts';
+import type { StoredCriterion } from './traits.ts';
+
+export const SETUP_TIMEOUT_MS = durationMs('30m');
+export const CHECKOUT_TIMEOUT_MS = durationMs('10m');
+
+/** Files that differ from a commit, each with a fingerprint of its content. Paths start at the top level. */
+export type Uncommitted = [path: string, fingerprint: string][];
+
+/** The repository at a task's first claim. */
+export interface Base {
+  commit: string;
+  /** With `commit: true`: what was uncommitted already, and is therefore not the agent's work. */
+  uncommitted?: Uncommitted;
+  /** Where the task's dependencies were verified. */
+  starts_from?: VerifiedCommit[];
+}
+
+/** Present for a task with `commit: true`. */
+export interface CommitTerms {
+  setup: string | null;
+  hidden_files: string | null;
+}
+
+export function runsInCheckout(criterion: StoredCriterion): boolean {
+  return needsWorkspace(criterion) && !waitsForPerson(criterion);
+}
+
+/** Whether the commit alone decides these checks, so that a pass need not be repeated. */
+export function readOnlyTheCommit(criteria: StoredCriterion[]): boolean {
+  const readsCommit = (criterion: StoredCriterion): boolean =>
+    runsInCheckout(criterion) && !traitsOf(criterion).uses_network;
+  return criteria.some(readsCommit) && criteria.filter(checksOutsideWorld).every(readsCommit);
+}
+
+/** A round may check out and set up the base commit too. */
+export function checkoutBudgetMs(criteria: StoredCriterion[]): number {
+  return 2 * (CHECKOUT_TIMEOUT_MS + SETUP_TIMEOUT_MS + checksBudgetMs(criteria));
+}
+
+/**
+ * The checks at these positions, when `obstacle` kept them from running. Only one reports a failure, and a critical one
+ * only if there is no other: forgetting to commit should cost an attempt, and not the task.
+ */
+export function checksWithout(obstacle: Finding, criteria: StoredCriterion[], positions: number[]): Check[] {
+  const reporter = positions.find((position) => !criteria[position]?.critical) ?? positions[0];
+  const notRun = { status: 'skipped', observed: 'not run, since the commit could not be checked' } as const;
+  return positions.map((position) => {
+    const finding = position === reporter || obstacle.status !== 'fail' ? obstacle : notRun;
+    return toCheck(criteria[position] as StoredCriterion, position, finding);
+  });
+}

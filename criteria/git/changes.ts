@@ -1,0 +1,133 @@
+// Which files differ from a commit. Paths start at the repository's top level.
+import { cp, lstat, mkdtemp, readlink, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import pMap from 'p-map';
+import type { ChangedFile, FileDiff } from '../../core/contract/git.ts';
+import type { Uncommitted } from '../../core/task/commit.ts';
+import { excerpt } from '../../core/text.ts';
+import { digestOf, withFile } from '../files/files.ts';
+import { type GitOptions, git, splitAtNul, tryGit, withoutFilters, worktreesOf } from './git.ts';
+
+const [FILES_LISTED, PATH_LENGTH] = [200, 200];
+const [UNTRACKED_FILES_COUNTED, BYTES_COUNTED] = [2000, 8 * 1024 * 1024];
+const CONCURRENT_FILES = 16;
+
+const DIFF = 'diff --raw --numstat -z --no-renames --no-relative --no-ext-diff --no-textconv --ignore-submodules=dirty';
+const CHANGE_BY_STATUS: Record<string, ChangedFile['change']> = { A: 'added', D: 'deleted' };
+
+/** With other values, git would take an edited file for unchanged if its size and time were put back. */
+const STRICT_INDEX = {
+  'core.trustctime': 'true',
+  'core.checkStat': 'default',
+  'core.ignoreStat': 'false',
+  'core.splitIndex': 'false',
+  'core.untrackedCache': 'false',
+  'diff.autoRefreshIndex': 'true',
+};
+
+export function changesBetween(top: string, base: string, head: string): Promise<ChangedFile[]> {
+  return readDiff(top, [base, head]);
+}
+
+/** Committed, uncommitted and untracked changes. Files that git ignores, and other worktrees, are left out. */
+export async function changesInWorkTree(top: string, base: string): Promise<ChangedFile[]> {
+  const [tracked, others] = await withOwnIndex(top, (options) =>
+    Promise.all([
+      readDiff(top, [base], options),
+      git(top, ['ls-files', '-z', '--others', '--exclude-standard'], options),
+    ]),
+  );
+  const { tops } = others.includes('/\0') ? await worktreesOf(top) : { tops: [] as string[] };
+  const untracked = splitAtNul(others).filter((path) => !tops.includes(resolve(top, path)));
+  const files = new Map(tracked.map((file) => [file.path, file]));
+  await pMap(
+    untracked,
+    async (path, index) => {
+      const added = index < UNTRACKED_FILES_COUNTED ? await countLines(top, path) : null;
+      // After `git rm --cached` a file is both deleted and untracked.
+      const removed = files.get(path)?.removed ?? (added === null ? null : 0);
+      files.set(path, { path, change: files.has(path) ? 'modified' : 'added', added, removed });
+    },
+    { concurrency: CONCURRENT_FILES },
+  );
+  return [...files.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+export function fingerprintsOf(top: string, paths: string[], signal: AbortSignal): Promise<Uncommitted> {
+  const fingerprint = async (path: string): Promise<string> => {
+    const stats = await lstat(join(top, path)).catch(() => null);
+    if (stats?.isSymbolicLink()) return `link to ${await readlink(join(top, path))}`;
+    const digest = await withFile(
+      top,
+      path,
+      async (file, { mode }) => `${await digestOf(file, signal)} ${mode & 0o100}`,
+    );
+    return typeof digest === 'string' ? digest : digest.observed;
+  };
+  return pMap(paths, async (path) => [path, await fingerprint(path)], { concurrency: CONCURRENT_FILES });
+}
+
+/** The files that have the same content now as earlier. */
+export async function unchangedSince(top: string, earlier: Uncommitted, signal: AbortSignal): Promise<Set<string>> {
+  const paths = earlier.map(([path]) => path);
+  const now = await fingerprintsOf(top, paths, signal);
+  return new Set(paths.filter((_, index) => now[index]?.[1] === earlier[index]?.[1]));
+}
+
+export function summarize(base: string, files: ChangedFile[]): FileDiff {
+  const lines = (kind: 'added' | 'removed'): number => files.reduce((sum, file) => sum + (file[kind] ?? 0), 0);
+  const listed = files.slice(0, FILES_LISTED).map((file) => ({ ...file, path: excerpt(file.path, PATH_LENGTH) }));
+  return { base, files: listed, total: files.length, added: lines('added'), removed: lines('removed') };
+}
+
+/** Git prints a pair of fields for each file's status, and then one field for each file's line counts. */
+async function readDiff(top: string, commits: string[], options?: GitOptions): Promise<ChangedFile[]> {
+  const fields = splitAtNul(await git(top, [...DIFF.split(' '), ...commits, '--'], options));
+  const changes = new Map<string, ChangedFile['change']>();
+  let index = 0;
+  for (; fields[index]?.startsWith(':'); index += 2) {
+    changes.set(fields[index + 1] as string, CHANGE_BY_STATUS[fields[index]?.at(-1) ?? ''] ?? 'modified');
+  }
+  const lines = (text: string | undefined): number | null => (text === '-' ? null : Number(text));
+  return fields.slice(index).map((field) => {
+    const [added, removed, ...name] = field.split('\t');
+    const path = name.join('\t');
+    return { path, change: changes.get(path) ?? 'modified', added: lines(added), removed: lines(removed) };
+  });
+}
+
+/** Works on a copy of the index without the marks "assume-unchanged" and "skip-worktree", which hide an edit. */
+async function withOwnIndex<Result>(top: string, read: (options: GitOptions) => Promise<Result>): Promise<Result> {
+  const folder = await mkdtemp(join(tmpdir(), 'countersign-index-'));
+  try {
+    const [original, filters, isSparse] = await Promise.all([
+      git(top, ['rev-parse', '--git-path', 'index']),
+      withoutFilters(top),
+      tryGit(top, ['config', '--type=bool', 'core.sparseCheckout']),
+    ]);
+    const options = { config: { ...filters, ...STRICT_INDEX }, env: { GIT_INDEX_FILE: join(folder, 'index') } };
+    // Git compares each file's time with the index's, to notice an edit in the same second.
+    await cp(resolve(top, original), options.env.GIT_INDEX_FILE, { preserveTimestamps: true }).catch((error) => {
+      if (error.code !== 'ENOENT') throw error;
+    });
+    const entries = splitAtNul(await git(top, ['ls-files', '-z', '-v'], options));
+    // A sparse checkout needs "skip-worktree" for its absent files, and git drops the mark of a present one itself.
+    const marks = { 'assume-unchanged': /^[a-z]/, ...(isSparse !== 'true' && { 'skip-worktree': /^s/i }) };
+    for (const [mark, tag] of Object.entries(marks)) {
+      const input = entries.flatMap((entry) => (tag.test(entry) ? `${entry.slice(2)}\0` : [])).join('');
+      if (input) await git(top, ['update-index', `--no-${mark}`, '-z', '--stdin'], { ...options, input });
+    }
+    return await read(options);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+async function countLines(top: string, path: string): Promise<number | null> {
+  const content = await withFile(top, path, async (file, { size }) =>
+    size > BYTES_COUNTED ? null : file.readFile(),
+  ).catch(() => null);
+  if (!Buffer.isBuffer(content) || content.includes(0)) return null;
+  return content.toString('latin1').match(/[^\n]*\n|[^\n]+$/g)?.length ?? 0;
+}

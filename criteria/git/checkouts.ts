@@ -1,0 +1,123 @@
+// Fresh checkouts of a commit, in a folder of the worker's own.
+import { createHash } from 'node:crypto';
+import { copyFile, lstat, mkdir, mkdtemp, readdir, readlink, realpath, rm, symlink, writeFile } from 'node:fs/promises';
+import { hostname, tmpdir } from 'node:os';
+import { basename, dirname, join, resolve } from 'node:path';
+import { execa } from 'execa';
+import { CHECKOUT_TIMEOUT_MS } from '../../core/task/commit.ts';
+import { git, splitAtNul } from './git.ts';
+
+/** Containers may share a temporary folder, and a restarted one may get its old process id. */
+const OWNER = {
+  host: createHash('sha256').update(hostname()).digest('hex').slice(0, 8),
+  pid: `${process.pid}`,
+  start: Math.round(performance.timeOrigin).toString(36),
+};
+/** Longer than any round. Another machine's processes cannot be asked whether they are alive. */
+const ABANDONED_AFTER_MS = 7 * 86_400_000;
+
+const NO_SETTINGS = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_ATTR_NOSYSTEM: '1' };
+const MODES = { link: '120000', submodule: '160000' };
+
+export interface Checkouts {
+  /** Returns the top level of a new checkout. */
+  add(commit: string): Promise<string>;
+}
+
+/** Runs `work`, and then removes the checkouts that it made of the repository at `top`. */
+export async function withCheckouts<Result>(
+  top: string,
+  work: (checkouts: Checkouts) => Promise<Result>,
+): Promise<Result> {
+  await removeAbandonedCheckouts();
+  const own = await mkdtemp(join(await checkoutRoot(), `${OWNER.host}-${OWNER.pid}-${OWNER.start}-`));
+  let made = 0;
+  try {
+    // Some tools take the project's name from its folder.
+    return await work({ add: (commit) => checkOut(top, commit, join(own, `${++made}`, basename(top))) });
+  } finally {
+    await removeFolder(own);
+  }
+}
+
+/** Removes the checkouts of processes that have died. */
+export async function removeAbandonedCheckouts(): Promise<void> {
+  const root = await checkoutRoot();
+  for (const name of await readdir(root)) {
+    const [host, pid, start] = name.split('-');
+    const isAbandoned =
+      host === OWNER.host
+        ? pid === OWNER.pid
+          ? start !== OWNER.start
+          : !isAlive(Number(pid))
+        : Date.now() - ((await lstat(join(root, name)).catch(() => null))?.mtimeMs ?? Date.now()) > ABANDONED_AFTER_MS;
+    if (isAbandoned) await removeFolder(join(root, name));
+  }
+}
+
+/** The paths of a commit's symbolic links or submodules. */
+export async function listEntries(top: string, commit: string, kind: keyof typeof MODES): Promise<string[]> {
+  const entries = splitAtNul(await git(top, ['ls-tree', '-r', '-z', '--full-tree', commit]));
+  return entries.flatMap((entry) => (entry.startsWith(MODES[kind]) ? entry.slice(entry.indexOf('\t') + 1) : []));
+}
+
+/** Copies files over a checkout. A link that is in the way is replaced, since it could lead the copy anywhere. */
+export async function copyOver(from: string, to: string, paths: string[]): Promise<void> {
+  for (const path of paths) {
+    let folder = to;
+    for (const name of dirname(path).split('/')) {
+      folder = join(folder, name);
+      if ((await lstat(folder).catch(() => null))?.isDirectory()) continue;
+      await rm(folder, { force: true });
+      await mkdir(folder);
+    }
+    const [source, target] = [join(from, path), join(to, path)];
+    await rm(target, { recursive: true, force: true });
+    if ((await lstat(source)).isSymbolicLink()) await symlink(await readlink(source), target);
+    else await copyFile(source, target);
+  }
+}
+
+/** A new repository that borrows the objects and tags of the one at `top`, and none of its settings or hooks. */
+async function checkOut(top: string, commit: string, folder: string): Promise<string> {
+  const [common = '', format] = (await git(top, ['rev-parse', '--git-common-dir', '--show-object-format'])).split('\n');
+  const options = { env: NO_SETTINGS, config: { 'core.attributesFile': '/dev/null' }, timeoutMs: CHECKOUT_TIMEOUT_MS };
+  await mkdir(folder, { recursive: true });
+  await git(folder, ['init', '--quiet', '--template=', `--object-format=${format}`], options);
+  await writeFile(join(folder, '.git/objects/info/alternates'), `${resolve(top, common, 'objects')}\n`);
+  await copyFile(resolve(top, common, 'shallow'), join(folder, '.git/shallow')).catch((error) => {
+    if (error.code !== 'ENOENT') throw error;
+  });
+  // Builds take their version from tags.
+  const tags = await git(top, ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags']);
+  if (tags) await writeFile(join(folder, '.git/packed-refs'), `${tags}\n`);
+  await git(folder, ['checkout', '--quiet', '--detach', commit], options);
+  // Git reports a file whose content is missing, as in a partial clone, and can still exit with 0.
+  const [missing] = splitAtNul(await git(folder, ['ls-files', '-z', '--deleted'], options));
+  if (missing) throw new Error(`the repository lacks the content of ${missing} at ${commit}`);
+  return folder;
+}
+
+async function checkoutRoot(): Promise<string> {
+  const root = join(await realpath(tmpdir()), `countersign-checkouts-${process.getuid?.()}`);
+  await mkdir(root, { recursive: true, mode: 0o700 });
+  const stats = await lstat(root);
+  if (!stats.isDirectory() || stats.uid !== process.getuid?.()) {
+    throw new Error(`${root} is not a folder of this user; remove it, or set TMPDIR`);
+  }
+  return root;
+}
+
+/** Go's module cache, among others, has folders that may not be written to. */
+async function removeFolder(folder: string): Promise<void> {
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 2 });
+  await remove().catch(() => execa('chmod', ['-R', 'u+rwx', folder], { reject: false }).then(remove));
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}

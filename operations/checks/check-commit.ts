@@ -1,0 +1,179 @@
+// Runs a task's checks of files and commands in a fresh checkout. docs/commits.md describes the order.
+import { readlink } from 'node:fs/promises';
+import { delimiter, dirname, join, relative, resolve } from 'node:path';
+import { escape as literally } from 'glob';
+import { SETUP_TIMEOUT_MS } from '../../core/task/commit.ts';
+import { shortId } from '../../core/task/commit-text.ts';
+import { type Finding, isGuard, runsCommand } from '../../core/task/criteria.ts';
+import type { CheckRequest } from '../../core/task/messages.ts';
+import { placeholdersOf, variablesOf } from '../../core/task/placeholders.ts';
+import type { StoredCriterion } from '../../core/task/traits.ts';
+import { listSome } from '../../core/text.ts';
+import { openShell } from '../../criteria/command/shell.ts';
+import { type CheckContext, isFinding, passIf } from '../../criteria/define.ts';
+import { findFolder, isWithin, locate, realpathIfPresent } from '../../criteria/files/workspace.ts';
+import { changesBetween } from '../../criteria/git/changes.ts';
+import { type Checkouts, copyOver, listEntries, withCheckouts } from '../../criteria/git/checkouts.ts';
+import { findRepository, type Repository, worktreesOf } from '../../criteria/git/git.ts';
+import { findHiddenFiles, type HiddenFiles } from '../../criteria/git/hidden-files.ts';
+import { type Checker, type RoundCheck, runChecks, unlessInterrupted } from './run-checks.ts';
+
+/** One check for each criterion, or why none could run. */
+export type CommitOutcome = RoundCheck[] | Finding;
+
+interface CommitRound extends Repository {
+  checker: Checker;
+  request: CheckRequest;
+  checkouts: Checkouts;
+  head: string;
+  base: string;
+  hidden: HiddenFiles | undefined;
+}
+
+/** At the baseline, `head` is the base commit. */
+export async function checkCommit(checker: Checker, request: CheckRequest, head: string): Promise<CommitOutcome> {
+  const { settings, cancelled } = checker;
+  const folder = await findFolder(settings, request);
+  if (isFinding(folder)) return folder;
+  const repository = await findRepository(folder);
+  if (!repository) return { status: 'error', observed: `${folder} is in no git repository` };
+  const name = request.commit?.hidden_files;
+  const hidden = name ? await findHiddenFiles(settings, name, cancelled) : undefined;
+  if (isFinding(hidden)) return hidden;
+
+  const commandEnv = await withoutProjectPaths(settings.permissions.commandEnv, repository);
+  const isolated = { ...checker, settings: { ...settings, permissions: { ...settings.permissions, commandEnv } } };
+  const base = request.base?.commit ?? head;
+  return withCheckouts(repository.top, (checkouts) =>
+    checkInCheckout({ ...repository, checker: isolated, request, checkouts, head, base, hidden }),
+  );
+}
+
+async function checkInCheckout(round: CommitRound): Promise<CommitOutcome> {
+  const { checker, request, top, prefix, head, base, hidden } = round;
+  const checkout = await round.checkouts.add(head);
+  const changed = (await changesBetween(top, base, head)).map(({ path }) => path);
+  const unusable = await findUnusable(round, checkout, changed);
+  if (unusable) return { status: head === base ? 'error' : 'fail', observed: unusable };
+  const workspace = await workspaceIn(round, checkout, head);
+  if (isFinding(workspace)) return workspace;
+
+  const context: Partial<CheckContext> = {
+    workspace: async () => workspace,
+    beganAt: Date.now(),
+    reports: [...request.reports, ...(hidden?.paths.map((path) => literally(path)) ?? [])],
+    commit: {
+      head,
+      base,
+      changed: changed.map((path) => relative(`/${prefix}`, `/${path}`)),
+      hidesOutput: Boolean(hidden),
+    },
+    checkOutBase: (paths) => checkOutBase(round, paths),
+  };
+  const checks: RoundCheck[] = [];
+  async function run(which: (criterion: StoredCriterion, index: number) => boolean): Promise<void> {
+    for (const [index, criterion] of request.criteria.entries()) {
+      if (!which(criterion, index)) continue;
+      const baseline = Array.isArray(request.baseline) ? [request.baseline[index] ?? null] : request.baseline;
+      const part = { ...request, criteria: [criterion], baseline, stamps: [checks[index]?.stamp ?? null] };
+      checks[index] = (await runChecks(checker, part, context))[0] as RoundCheck;
+    }
+  }
+
+  // Guards go before the set-up, which runs the agent's code and could put a guarded file back.
+  if (request.baseline !== 'take') await run(isGuard);
+  const setUp = await runSetup(round, workspace);
+  if (setUp.status !== 'pass') return blameForSetup(round, setUp);
+  if (hidden) await copyOver(hidden.folder, workspace, hidden.paths);
+  await run((criterion) => !isGuard(criterion) && !runsCommand(criterion));
+  await run((criterion) => !isGuard(criterion) && runsCommand(criterion));
+  await run((criterion, index) => isGuard(criterion) && (checks[index]?.status ?? 'pass') === 'pass');
+  return checks;
+}
+
+/** Why a checkout is not the whole of the work, or has more than the commit in it. */
+async function findUnusable(
+  { top, head }: CommitRound,
+  checkout: string,
+  changed: string[],
+): Promise<string | undefined> {
+  const submodules = await listEntries(top, head, 'submodule');
+  if (submodules.length > 0) {
+    return `a submodule (${listSome(submodules)}), whose files are in no commit of this repository. "commit: true" cannot check those`;
+  }
+  const isChanged = new Set(changed);
+  for (const path of (await listEntries(top, head, 'link')).filter((link) => isChanged.has(link))) {
+    const link = join(checkout, path);
+    const target = (await realpathIfPresent(link)) ?? resolve(dirname(link), await readlink(link));
+    if (!isWithin(checkout, target)) return `a link that leads out of the repository (${path}); commit the file itself`;
+  }
+  return undefined;
+}
+
+async function workspaceIn({ prefix, base }: CommitRound, checkout: string, commit: string): Promise<string | Finding> {
+  const folder = await locate(checkout, prefix);
+  if (!isFinding(folder)) return folder;
+  return { status: commit === base ? 'error' : 'fail', observed: `no folder ${prefix} in commit ${shortId(commit)}` };
+}
+
+async function runSetup({ checker, request }: CommitRound, workspace: string): Promise<Finding> {
+  const { settings, stopping, cancelled, isLastTry } = checker;
+  const run = request.commit?.setup;
+  if (!run) return passIf(true, 'no setup');
+  const { commandEnv: env } = settings.permissions;
+  const commandEnv = env && { ...env, ...variablesOf(placeholdersOf(request, null)) };
+  const context = { commandEnv, cancelled, isLastTry, timeoutMs: SETUP_TIMEOUT_MS, workspace: async () => workspace };
+  return unlessInterrupted(SETUP_TIMEOUT_MS, stopping, async () => {
+    const shell = await openShell({ run }, context);
+    const ending = isFinding(shell) ? shell : await shell.run();
+    return isFinding(ending) ? ending : passIf(ending.exitCode === 0, ending.account);
+  });
+}
+
+/** A set-up may fail for a reason of ours, such as a registry that is down. It then fails at the base commit too. */
+async function blameForSetup(round: CommitRound, setUp: Finding): Promise<Finding> {
+  const { head, base } = round;
+  if (head === base) return setupError(base, setUp);
+  const atBase = await checkOutBase(round, []);
+  if (isFinding(atBase)) return atBase;
+  // The fault may have passed meanwhile.
+  const workspace = await workspaceIn(round, await round.checkouts.add(head), head);
+  const again = isFinding(workspace) ? workspace : await runSetup(round, workspace);
+  if (again.status === 'pass')
+    return { status: 'error', observed: `the setup failed once, and then worked: ${setUp.observed}` };
+  return passIf(false, `the setup fails in a fresh checkout, and works at the base commit: ${again.observed}`);
+}
+
+function setupError(base: string, { observed }: Finding): Finding {
+  return { status: 'error', observed: `the setup fails at the base commit ${shortId(base)}: ${observed}` };
+}
+
+async function checkOutBase(round: CommitRound, paths: string[]): Promise<string | Finding> {
+  const { checkouts, prefix, base, head, hidden } = round;
+  const workspace = await workspaceIn(round, await checkouts.add(base), base);
+  if (isFinding(workspace)) return workspace;
+  const setUp = await runSetup(round, workspace);
+  if (setUp.status !== 'pass') return setupError(base, setUp);
+  // From a checkout of their own, since commands may have edited those that were checked.
+  if (paths.length > 0) await copyOver(join(await checkouts.add(head), prefix), workspace, paths);
+  if (hidden) await copyOver(hidden.folder, workspace, hidden.paths);
+  return workspace;
+}
+
+/** A worker that was started in the project may have its node_modules or its virtual environment on the path. */
+async function withoutProjectPaths(
+  env: Record<string, string> | null,
+  { top }: Repository,
+): Promise<Record<string, string> | null> {
+  if (!env) return null;
+  const { tops } = await worktreesOf(top);
+  const isInProject = (path: string): boolean => [top, ...tops].some((folder) => isWithin(folder, resolve('/', path)));
+  const { VIRTUAL_ENV, PATH = '', ...rest } = env;
+  return {
+    ...rest,
+    PATH: PATH.split(delimiter)
+      .filter((path) => !isInProject(path))
+      .join(delimiter),
+    ...(VIRTUAL_ENV && !isInProject(VIRTUAL_ENV) && { VIRTUAL_ENV }),
+  };
+}

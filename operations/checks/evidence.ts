@@ -1,0 +1,52 @@
+import type { Finding } from '../../core/task/criteria.ts';
+import type { WorkspaceRef } from '../../core/task/workspace.ts';
+import { isFinding } from '../../criteria/define.ts';
+import { readStart, withFile } from '../../criteria/files/files.ts';
+import { findFolder, locate, type Roots } from '../../criteria/files/workspace.ts';
+import { withCheckouts } from '../../criteria/git/checkouts.ts';
+import { findRepository } from '../../criteria/git/git.ts';
+import type { Evidence } from '../../criteria/judge/judge.ts';
+
+/** The total for all evidence files of one criterion. */
+const MAX_EVIDENCE_BYTES = 128 * 1024;
+
+/** Reads the files that the judge is shown: those of `commit` if there is one, or else the workspace's. */
+export async function readEvidence(
+  roots: Roots,
+  workspace: WorkspaceRef,
+  paths: string[],
+  commit?: string,
+): Promise<Evidence[] | Finding> {
+  const folder = await findFolder(roots, workspace);
+  if (!commit || isFinding(folder)) return readFiles(folder, paths);
+  const repository = await findRepository(folder);
+  if (!repository) return { status: 'error', observed: `${folder} is in no git repository` };
+  return withCheckouts(repository.top, async ({ add }) =>
+    readFiles(await locate(await add(commit), repository.prefix, 'folder'), paths),
+  );
+}
+
+async function readFiles(folder: string | Finding, paths: string[]): Promise<Evidence[] | Finding> {
+  const sizes = await Promise.all(paths.map((path) => withFile(folder, path, async (_, { size }) => size)));
+  const share = largestShare(sizes.filter((size) => typeof size === 'number'));
+  const evidence: Evidence[] = [];
+  for (const path of paths) {
+    const item = await withFile(folder, path, async (file, { size }): Promise<Evidence> => {
+      return { label: `the file ${path}`, text: await readStart(file, share), cut: size > share };
+    });
+    if (isFinding(item)) return { ...item, observed: `the evidence ${path}: ${item.observed}` };
+    evidence.push(item);
+  }
+  return evidence;
+}
+
+/** The byte limit per file. Small files leave their unused share to the larger files. */
+function largestShare(sizes: number[]): number {
+  let remaining = MAX_EVIDENCE_BYTES;
+  for (const [index, size] of sizes.toSorted((a, b) => a - b).entries()) {
+    const share = Math.floor(remaining / (sizes.length - index));
+    if (size > share || index === sizes.length - 1) return share;
+    remaining -= size;
+  }
+  return remaining;
+}

@@ -1,0 +1,144 @@
+// What a round records about its folder and its repository, before any check runs.
+import { join, relative } from 'node:path';
+import type { GitState } from '../../core/contract/git.ts';
+import type { Base } from '../../core/task/commit.ts';
+import { shortId } from '../../core/task/commit-text.ts';
+import type { Finding } from '../../core/task/criteria.ts';
+import type { CheckRequest } from '../../core/task/messages.ts';
+import { type CheckedLocation, checkedLocationOf } from '../../core/task/verdict.ts';
+import type { WorkspaceRef } from '../../core/task/workspace.ts';
+import { count, listSome } from '../../core/text.ts';
+import { isFinding } from '../../criteria/define.ts';
+import { pathMatcher } from '../../criteria/files/files.ts';
+import { findWorkspace, type Roots } from '../../criteria/files/workspace.ts';
+import {
+  changesBetween,
+  changesInWorkTree,
+  fingerprintsOf,
+  summarize,
+  unchangedSince,
+} from '../../criteria/git/changes.ts';
+import { contains, findRepository, gitStateOf, resolveRevision } from '../../criteria/git/git.ts';
+import { digestOfHiddenFiles, findHiddenFiles } from '../../criteria/git/hidden-files.ts';
+
+/** Their fingerprints are kept in the task's row. */
+const MAX_UNCOMMITTED_AT_CLAIM = 500;
+
+export interface InspectionRequest
+  extends WorkspaceRef,
+    Partial<Pick<CheckRequest, 'commit' | 'base' | 'starts_from' | 'reports'>> {
+  takes_baseline?: boolean;
+}
+
+export interface Inspection extends CheckedLocation {
+  /** Why this worker may not read the folder. */
+  refusal: string | null;
+  /** The folder does not exist. */
+  missing?: boolean;
+  /** The time of the inspection, by the clock of the machine that has the files. */
+  at?: number;
+  /** At the baseline, in a repository that has a commit. */
+  base?: Base | undefined;
+  warnings?: string[];
+  /** With `commit: true`: why HEAD cannot be checked as the agent's work. */
+  obstacle?: Finding | undefined;
+  hidden_digest?: string | undefined;
+}
+
+export async function inspectWorkspace(
+  roots: Roots,
+  request: InspectionRequest,
+  signal: AbortSignal,
+): Promise<Inspection> {
+  const found = await findWorkspace(roots, request);
+  const at = Date.now();
+  if (isFinding(found)) {
+    const missing = found.status === 'fail';
+    return { ...checkedLocationOf({}), refusal: missing ? null : found.observed, missing, at, obstacle: found };
+  }
+  const { folder, chosenByAgent } = found;
+  const git = await gitStateOf(folder);
+  const inspection = { git, folder, folder_chosen_by_agent: chosenByAgent, refusal: null, at };
+  const needsRepository = request.commit || request.base || request.takes_baseline;
+  const top = needsRepository && git?.head && (await findRepository(folder))?.top;
+  if (!top || !git?.head) {
+    const observed = `"commit: true" needs a git repository that has a commit, and ${folder} is in none`;
+    return { ...inspection, obstacle: { status: 'error', observed } };
+  }
+  const repository = { top, folder, git: { ...git, head: git.head }, signal };
+  if (request.takes_baseline) return { ...inspection, ...(await findBase(repository, request)) };
+  if (request.commit) return { ...inspection, ...(await inspectCommit(roots, repository, request)) };
+
+  // No verdict depends on this record, so a base commit that is gone must not stop the checks.
+  const base = (request.base as Base).commit;
+  const files = await changesInWorkTree(top, base).catch(() => null);
+  return { ...inspection, git: files ? { ...git, diff: summarize(base, files) } : git };
+}
+
+interface Inspected {
+  top: string;
+  folder: string;
+  git: GitState & { head: string };
+  signal: AbortSignal;
+}
+
+/** The base is HEAD or, with `commit: true`, a dependency's commit that HEAD can be fast-forwarded to. */
+async function findBase(
+  { top, git: { head }, signal }: Inspected,
+  request: InspectionRequest,
+): Promise<Pick<Inspection, 'base' | 'warnings' | 'obstacle'>> {
+  const base: Base = { commit: head };
+  const warnings: string[] = [];
+  for (const dependency of request.starts_from ?? []) {
+    const { task_id, commit } = dependency;
+    // It was verified in another repository.
+    if (!(await resolveRevision(top, commit, 'commit'))) continue;
+    base.starts_from = [...(base.starts_from ?? []), dependency];
+    if (request.commit && (await contains(top, commit, base.commit))) base.commit = commit;
+    else if (!(await contains(top, base.commit, commit))) {
+      warnings.push(`${task_id} was verified at ${shortId(commit)}, which the base commit does not contain`);
+    }
+  }
+  if (!request.commit) return { base, warnings };
+
+  const paths = (await changesInWorkTree(top, head)).map(({ path }) => path);
+  if (paths.length > MAX_UNCOMMITTED_AT_CLAIM) {
+    const observed = `${paths.length} files are uncommitted (${listSome(paths)}); commit or ignore them`;
+    return { obstacle: { status: 'error', observed } };
+  }
+  if (paths.length > 0) warnings.push(`${listSome(paths)}: uncommitted at the claim, so the checks do not see that`);
+  return { base: { ...base, uncommitted: await fingerprintsOf(top, paths, signal) }, warnings };
+}
+
+async function inspectCommit(
+  roots: Roots,
+  { top, folder, git, signal }: Inspected,
+  { commit: terms, base = { commit: git.head }, reports = [] }: InspectionRequest,
+): Promise<Pick<Inspection, 'git' | 'obstacle' | 'hidden_digest'>> {
+  const { head } = git;
+  const diff = summarize(base.commit, await changesBetween(top, base.commit, head));
+  const state = { ...git, diff, tree: (await resolveRevision(top, head, 'tree')) ?? undefined };
+  const failure = (observed: string): Pick<Inspection, 'git' | 'obstacle'> => ({
+    git: state,
+    obstacle: { status: 'fail', observed },
+  });
+
+  const [asBefore, isReport] = [await unchangedSince(top, base.uncommitted ?? [], signal), pathMatcher(reports)];
+  const uncommitted = (await changesInWorkTree(top, head))
+    .map(({ path }) => path)
+    .filter((path) => !asBefore.has(path) && !isReport(relative(folder, join(top, path))));
+  if (uncommitted.length > 0) {
+    const files = `${count(uncommitted.length, 'file')} (${listSome(uncommitted, 5)})`;
+    return failure(`work that is not committed, in ${files}. Only the commit is checked: commit that, or remove it`);
+  }
+  const dependency = base.starts_from?.find(({ commit }) => commit === base.commit);
+  if (dependency && !(await contains(top, head, base.commit))) {
+    return failure(`a commit without the work of ${dependency.task_id}. Run: git merge ${shortId(base.commit)}`);
+  }
+  const hidden = terms?.hidden_files ? await findHiddenFiles(roots, terms.hidden_files, signal) : undefined;
+  if (isFinding(hidden)) return { git: state, obstacle: hidden };
+  return {
+    git: { ...state, fresh_checkout: true },
+    hidden_digest: hidden && (await digestOfHiddenFiles(hidden, signal)),
+  };
+}

@@ -1,0 +1,40 @@
+import type { Gate, GateQuery, GateVerdict } from '../../core/contract/git.ts';
+import { traitsOf } from '../../core/task/criteria.ts';
+import type { Task } from '../../core/task/task.ts';
+import type { Services } from '../../runtime/services.ts';
+import { listVerifiedAt } from '../../store/commits.ts';
+
+/** Whether a task with `commit: true` was verified at this commit, or at one with its tree. */
+export async function showGate({ db }: Services, query: GateQuery): Promise<Gate> {
+  const gate: Gate = { passes: false, verified: [], not_counted: [] };
+  for (const task of await listVerifiedAt(db, query)) {
+    const cause = whyNotCounted(task);
+    if (cause) gate.not_counted.push({ ...verdictOf(task), cause });
+    else gate.verified.push(verdictOf(task));
+  }
+  return { ...gate, passes: gate.verified.length > 0 };
+}
+
+function verdictOf({ id, title, baseline, verification, updated_at }: Task): GateVerdict {
+  const commit = verification?.git?.head ?? '';
+  return {
+    task_id: id,
+    title,
+    commit,
+    base: baseline?.base?.commit ?? commit,
+    verified_at: verification?.at ?? updated_at,
+  };
+}
+
+function whyNotCounted({ verification, baseline, correction_task_id, criteria }: Task): string | undefined {
+  if (!verification?.git?.fresh_checkout || verification.checks.some(({ status }) => status !== 'pass')) {
+    return 'an operator overrode its checks';
+  }
+  // The baseline's mark, since `allow_no_work` would let a commit from before the claim through.
+  if (baseline?.passed_before_work) return 'its checks passed before any work was done';
+  if (verification.folder_chosen_by_agent) return 'its agent chose the folder that was checked';
+  if (verification.heuristic) return 'the heuristic passed it, which only counts characters';
+  if (criteria.every((criterion) => traitsOf(criterion).reads_only_result))
+    return "its criteria read only the agent's words";
+  return correction_task_id ? `an operator has reopened it, in ${correction_task_id}` : undefined;
+}

@@ -1,0 +1,59 @@
+// What the ledger knows about the commits that were checked.
+import type { GateQuery, VerifiedCommit } from '../core/contract/git.ts';
+import type { Check } from '../core/contract/responses.ts';
+import type { Task } from '../core/task/task.ts';
+import type { Queryable } from './database.ts';
+import { TASK } from './tasks.ts';
+
+/** A test may depend on the day, or on a service, so an old pass is not trusted. */
+const DRY_RUN_LIFE = `interval '1 hour'`;
+const HEAD = `verification -> 'git' ->> 'head'`;
+
+/** Where these tasks, or their correction tasks, were last verified. Leaves out those without `commit: true`. */
+export async function findVerifiedCommits(db: Queryable, ids: string[]): Promise<VerifiedCommit[]> {
+  if (ids.length === 0) return [];
+  const { rows } = await db.query<VerifiedCommit>(
+    `select needed as task_id, last.head as commit from unnest($1::text[]) with ordinality given (needed, position), lateral (
+       select fix.${HEAD} as head from countersign.tasks named join countersign.tasks fix using (root_id)
+       where named.id = needed and fix.state = 'verified' and fix.commit order by fix.fix_number desc limit 1) last
+     where last.head is not null order by position`,
+    [ids],
+  );
+  return rows;
+}
+
+/** Newest first. */
+export async function listVerifiedAt(db: Queryable, { commit, tree }: GateQuery): Promise<Task[]> {
+  const { rows } = await db.query<Task>(
+    `select ${TASK} from countersign.tasks t
+     where commit and state = 'verified' and (${HEAD} = $1 or verification -> 'git' ->> 'tree' = $2)
+     order by position desc limit 1000`,
+    [commit, tree],
+  );
+  return rows;
+}
+
+export async function savePassedChecks(
+  db: Queryable,
+  termsId: string,
+  inputs: object,
+  checks: Check[] | null,
+): Promise<void> {
+  await db.query(
+    `insert into countersign.dry_runs (terms_id, inputs, checks) values ($1, $2, $3)
+     on conflict (terms_id) do update set inputs = excluded.inputs, checks = excluded.checks, at = now()`,
+    [termsId, JSON.stringify(inputs), checks && JSON.stringify(checks)],
+  );
+}
+
+export async function findPassedChecks(db: Queryable, termsId: string, inputs: object): Promise<Check[] | null> {
+  const { rows } = await db.query(
+    `select checks from countersign.dry_runs where terms_id = $1 and inputs = $2 and at > now() - ${DRY_RUN_LIFE}`,
+    [termsId, JSON.stringify(inputs)],
+  );
+  return rows[0]?.checks ?? null;
+}
+
+export async function deleteOldDryRuns(db: Queryable): Promise<void> {
+  await db.query(`delete from countersign.dry_runs where at < now() - ${DRY_RUN_LIFE}`);
+}

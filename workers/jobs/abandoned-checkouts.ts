@@ -1,0 +1,6 @@
+import { removeAbandonedCheckouts } from '../../criteria/git/checkouts.ts';
+import type { BackgroundJob } from './background-jobs.ts';
+
+export function abandonedCheckoutJob(): BackgroundJob {
+  return { name: 'remove the checkouts of dead workers', everyMs: 600_000, run: removeAbandonedCheckouts };
+}
