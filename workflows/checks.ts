@@ -49,7 +49,11 @@ export async function checkCriteria(request: CheckRequest, caption: string): Pro
     );
   if ('text' in result) return { ...location, checks: unjudged('not judged in a dry run') };
   if (checks.some(({ status }) => status === 'fail')) {
-    return { ...location, checks: unjudged('not judged, since another check failed') };
+    const mayWait = checks.some((check, index) => mayPassLater(criteria[index] as StoredCriterion, check));
+    return {
+      ...location,
+      checks: unjudged(`not judged, since another check ${mayWait ? 'has not passed' : 'failed'}`),
+    };
   }
   if (hasError(checks)) return { ...location, checks: unjudged('not judged, since another check could not run') };
 
