@@ -8,7 +8,9 @@ import { refusal, says, scratchFolder, startProduct } from '../../support/produc
 import { BUGGY, CART, CART_TESTS, createRepository, FIXED, testOf } from '../../support/repository.ts';
 
 const [hiddenRoot, notes, models] = [await scratchFolder(), await scratchFolder(), await startModelServer()];
-writeFiles(hiddenRoot, { 'cart/test/hidden/more.test.js': testOf('rounds any price', 987.7, 988) });
+writeFiles(hiddenRoot, {
+  'cart/test/hidden/more.test.js': testOf('rounds any price', 987.7, 988).replace('../', '../../'),
+});
 const { operator, ada, db, env, workspace, create } = await startProduct({
   configure: ({ COUNTERSIGN_WORKSPACE }) => ({
     COUNTERSIGN_ALLOW_COMMANDS: 'true',
