@@ -106,9 +106,8 @@ export interface CheckPermissions {
 }
 
 export interface CheckedCommit {
-  head: string;
   base: string;
-  /** The files that differ between the two, relative to the workspace. */
+  /** The files that differ from that commit, relative to the workspace. */
   changed: string[];
   /** Hidden files are in the checkout, so a finding must quote no output and no failure's message. */
   hidesOutput: boolean;
@@ -124,7 +123,7 @@ export interface CheckContext extends CheckPermissions {
   query(query: Query): Promise<SourceRows | Finding>;
   /** The real path of the task's workspace, or why there is none. */
   workspace(): Promise<string | Finding>;
-  /** Set if that folder is a fresh checkout, under `commit: true`. */
+  /** Set if the baseline was taken in another checkout: under `commit: true`, and by `verify`. */
   commit?: CheckedCommit | undefined;
   /**
    * With `commit`: the workspace in a new checkout of the base commit, after `setup`, and with these files of the

@@ -7,16 +7,15 @@ import { shortId } from '../../core/task/commit-text.ts';
 import { type Finding, isGuard, runsCommand } from '../../core/task/criteria.ts';
 import type { CheckRequest } from '../../core/task/messages.ts';
 import { placeholdersOf, variablesOf } from '../../core/task/placeholders.ts';
-import type { StoredCriterion } from '../../core/task/traits.ts';
 import { listSome } from '../../core/text.ts';
 import { openShell } from '../../criteria/command/shell.ts';
 import { type CheckContext, isFinding, passIf } from '../../criteria/define.ts';
-import { findFolder, isWithin, locate, realpathIfPresent } from '../../criteria/files/workspace.ts';
+import { findWorkspaceRepository, isWithin, locate, realpathIfPresent } from '../../criteria/files/workspace.ts';
 import { changesBetween } from '../../criteria/git/changes.ts';
 import { type Checkouts, copyOver, listEntries, withCheckouts } from '../../criteria/git/checkouts.ts';
-import { findRepository, type Repository, worktreesOf } from '../../criteria/git/git.ts';
+import { type Repository, worktreesOf } from '../../criteria/git/git.ts';
 import { findHiddenFiles, type HiddenFiles } from '../../criteria/git/hidden-files.ts';
-import { type Checker, type RoundCheck, runChecks, unlessInterrupted } from './run-checks.ts';
+import { type Checker, createSequence, type RoundCheck, unlessInterrupted } from './run-checks.ts';
 
 /** One check for each criterion, or why none could run. */
 export type CommitOutcome = RoundCheck[] | Finding;
@@ -33,10 +32,8 @@ interface CommitRound extends Repository {
 /** At the baseline, `head` is the base commit. */
 export async function checkCommit(checker: Checker, request: CheckRequest, head: string): Promise<CommitOutcome> {
   const { settings, cancelled } = checker;
-  const folder = await findFolder(settings, request);
-  if (isFinding(folder)) return folder;
-  const repository = await findRepository(folder);
-  if (!repository) return { status: 'error', observed: `${folder} is in no git repository` };
+  const repository = await findWorkspaceRepository(settings, request);
+  if (isFinding(repository)) return repository;
   const name = request.commit?.hidden_files;
   const hidden = name ? await findHiddenFiles(settings, name, cancelled) : undefined;
   if (isFinding(hidden)) return hidden;
@@ -62,23 +59,10 @@ async function checkInCheckout(round: CommitRound): Promise<CommitOutcome> {
     workspace: async () => workspace,
     beganAt: Date.now(),
     reports: [...request.reports, ...(hidden?.paths.map((path) => literally(path)) ?? [])],
-    commit: {
-      head,
-      base,
-      changed: changed.map((path) => relative(`/${prefix}`, `/${path}`)),
-      hidesOutput: Boolean(hidden),
-    },
+    commit: { base, changed: changed.map((path) => relative(`/${prefix}`, `/${path}`)), hidesOutput: Boolean(hidden) },
     checkOutBase: (paths) => checkOutBase(round, paths),
   };
-  const checks: RoundCheck[] = [];
-  async function run(which: (criterion: StoredCriterion, index: number) => boolean): Promise<void> {
-    for (const [index, criterion] of request.criteria.entries()) {
-      if (!which(criterion, index)) continue;
-      const baseline = Array.isArray(request.baseline) ? [request.baseline[index] ?? null] : request.baseline;
-      const part = { ...request, criteria: [criterion], baseline, stamps: [checks[index]?.stamp ?? null] };
-      checks[index] = (await runChecks(checker, part, context))[0] as RoundCheck;
-    }
-  }
+  const { checks, run } = createSequence(checker, request, context);
 
   // Guards go before the set-up, which runs the agent's code and could put a guarded file back.
   if (request.baseline !== 'take') await run(isGuard);

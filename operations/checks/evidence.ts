@@ -2,9 +2,8 @@ import type { Finding } from '../../core/task/criteria.ts';
 import type { WorkspaceRef } from '../../core/task/workspace.ts';
 import { isFinding } from '../../criteria/define.ts';
 import { readStart, withFile } from '../../criteria/files/files.ts';
-import { findFolder, locate, type Roots } from '../../criteria/files/workspace.ts';
+import { findFolder, findWorkspaceRepository, locate, type Roots } from '../../criteria/files/workspace.ts';
 import { withCheckouts } from '../../criteria/git/checkouts.ts';
-import { findRepository } from '../../criteria/git/git.ts';
 import type { Evidence } from '../../criteria/judge/judge.ts';
 
 /** The total for all evidence files of one criterion. */
@@ -17,10 +16,9 @@ export async function readEvidence(
   paths: string[],
   commit?: string,
 ): Promise<Evidence[] | Finding> {
-  const folder = await findFolder(roots, workspace);
-  if (!commit || isFinding(folder)) return readFiles(folder, paths);
-  const repository = await findRepository(folder);
-  if (!repository) return { status: 'error', observed: `${folder} is in no git repository` };
+  if (!commit) return readFiles(await findFolder(roots, workspace), paths);
+  const repository = await findWorkspaceRepository(roots, workspace);
+  if (isFinding(repository)) return repository;
   return withCheckouts(repository.top, async ({ add }) =>
     readFiles(await locate(await add(commit), repository.prefix, 'folder'), paths),
   );

@@ -167,6 +167,26 @@ export async function runChecks(
   return checks;
 }
 
+/** Runs a request's criteria in several passes. A later pass replaces an earlier check of the same criterion. */
+export interface Sequence {
+  /** Indexed like the criteria. */
+  checks: RoundCheck[];
+  run(which: (criterion: StoredCriterion, index: number) => boolean): Promise<void>;
+}
+
+export function createSequence(checker: Checker, request: CheckRequest, overrides: Partial<CheckContext>): Sequence {
+  const checks: RoundCheck[] = [];
+  async function run(which: Parameters<Sequence['run']>[0]): Promise<void> {
+    for (const [index, criterion] of request.criteria.entries()) {
+      if (!which(criterion, index)) continue;
+      const baseline = Array.isArray(request.baseline) ? [request.baseline[index] ?? null] : request.baseline;
+      const part = { ...request, criteria: [criterion], baseline, stamps: [checks[index]?.stamp ?? null] };
+      checks[index] = (await runChecks(checker, part, overrides))[0] as RoundCheck;
+    }
+  }
+  return { checks, run };
+}
+
 /** Throws if the worker was stopped or paused during a command or request: that alone can make the check fail. */
 export async function unlessInterrupted<Found extends Finding>(
   limitMs: number,
