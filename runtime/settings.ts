@@ -53,7 +53,7 @@ export function readSettings(environment: Environment): Settings {
   return {
     ...readTemporalSettings(env),
     databaseUrl: readDatabaseUrl(env),
-    sourceUrls: Object.fromEntries(Object.entries(env).filter(([name]) => name.startsWith(SOURCE_VARIABLE_PREFIX))),
+    sourceUrls: readSourceUrls(env),
     judge: readJudgeKind(env),
     embedding: readEmbedding(env),
     telemetry: readTelemetrySettings(env),
@@ -123,4 +123,8 @@ function readWebhook(env: Environment): Settings['webhook'] {
     );
   }
   return { url, secret };
+}
+
+export function readSourceUrls(env: Environment): Record<string, string> {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => name.startsWith(SOURCE_VARIABLE_PREFIX)));
 }

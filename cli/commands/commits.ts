@@ -4,6 +4,7 @@ import { shortId } from '../../core/task/commit-text.ts';
 import { connect } from '../connect.ts';
 import { gitRevParse } from '../dev-file.ts';
 import { abort, EXIT } from '../exit.ts';
+import { pluginOption, readResult, withResult } from './options.ts';
 import { clip, print, printable } from '../output.ts';
 
 export function addCommitCommands(program: Command): void {
@@ -19,6 +20,19 @@ export function addCommitCommands(program: Command): void {
       const gate = await connect(command).gate({ commit, tree: resolve(`${commit}^{tree}`) });
       print(command, gate, () => gateText(commit, gate));
       if (!gate.passes) process.exitCode = EXIT.notVerified;
+    });
+
+  withResult(program.command('verify'))
+    .description("run a task file's criteria on this checkout, with no server")
+    .argument('<file>', 'one task or a list; - for standard input')
+    .option('--base <revision>', 'take the baseline, countersign.yaml and a tracked task file from there')
+    .option('--summary <file>', 'append the checks to this file, as Markdown')
+    .addOption(pluginOption())
+    .action(async (file: string, options, command) => {
+      const { verify, verifyText } = await import('../verify.ts');
+      const outcome = await verify(file, { ...options, result: await readResult(options) });
+      print(command, outcome, verifyText);
+      if (!outcome.verified) process.exitCode = EXIT.notVerified;
     });
 }
 

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { numberArgument } from '../input.ts';
+import { encodingOption, numberArgument, readLossyText } from '../input.ts';
 
 export function withPaging(command: Command): Command {
   return command
@@ -19,4 +19,28 @@ export function agentOption(): Option {
   return new Option('--agent <name>', 'who is working (default: named after the git worktree)').env(
     'COUNTERSIGN_AGENT',
   );
+}
+
+export function pluginOption(): Option {
+  return new Option(
+    '--plugin <file>',
+    'load your own types of criterion; repeatable (default: COUNTERSIGN_PLUGINS)',
+  ).argParser((file, files: string[] = []) => [...files, file]);
+}
+
+interface ResultOptions {
+  result?: string;
+  resultFile?: string;
+  encoding?: string;
+}
+
+export function withResult(command: Command): Command {
+  return command
+    .addOption(new Option('--result <text>', "the agent's own account of the work").conflicts('resultFile'))
+    .option('--result-file <file>', 'the same, from a file; - for standard input')
+    .addOption(encodingOption());
+}
+
+export async function readResult({ result, resultFile, encoding }: ResultOptions): Promise<string | undefined> {
+  return resultFile === undefined ? result : readLossyText(resultFile, encoding);
 }

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { pluginOption } from './options.ts';
 import { devFolder } from '../connect.ts';
 import { DEFAULT_DEV_FOLDER, findDevFile } from '../dev-file.ts';
 import { print } from '../output.ts';
@@ -57,13 +58,6 @@ export function addServiceCommands(program: Command): void {
     .option('--port <port>', 'the port to listen on', portArgument, API_PORT)
     .addOption(pluginOption())
     .action(async (flags) => (await import('../services.ts')).runServer(flags));
-}
-
-function pluginOption(): Option {
-  return new Option(
-    '--plugin <file>',
-    'load your own types of criterion; repeatable (default: COUNTERSIGN_PLUGINS)',
-  ).argParser((file, files: string[] = []) => [...files, file]);
 }
 
 function portArgument(text: string): number {

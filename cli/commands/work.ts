@@ -5,13 +5,7 @@ import { encodingOption, numberArgument, readLossyText } from '../input.ts';
 import { print, shortTime } from '../output.ts';
 import { dryRunText, fullText, outcome } from '../task-text.ts';
 import { folderForDryRun, requireTaskWorktree, warnIfElsewhere, workspaceOf, workspaceOption } from '../workspace.ts';
-import { agentOption, idempotencyKeyOption, reasonOption } from './options.ts';
-
-interface ResultOptions {
-  result?: string;
-  resultFile?: string;
-  encoding?: string;
-}
+import { agentOption, idempotencyKeyOption, readResult, reasonOption, withResult } from './options.ts';
 
 export function addWorkCommands(task: Command): void {
   const agentCommand = (usage: string, description: string): Command =>
@@ -91,13 +85,3 @@ export function addWorkCommands(task: Command): void {
   }
 }
 
-function withResult(command: Command): Command {
-  return command
-    .addOption(new Option('--result <text>', "the agent's own account of the work").conflicts('resultFile'))
-    .option('--result-file <file>', 'the same, from a file; - for standard input')
-    .addOption(encodingOption());
-}
-
-async function readResult({ result, resultFile, encoding }: ResultOptions): Promise<string | undefined> {
-  return resultFile === undefined ? result : readLossyText(resultFile, encoding);
-}

@@ -1,0 +1,137 @@
+// `countersign verify`: a task file's criteria on this checkout, for CI and for hooks of git.
+import { existsSync, realpathSync } from 'node:fs';
+import { appendFile } from 'node:fs/promises';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { describeCommit, diffstat, shortId } from '../core/task/commit-text.ts';
+import { isWithin } from '../criteria/files/workspace.ts';
+import { findRepository, git, resolveRevision, tryGit } from '../criteria/git/git.ts';
+import { loadCriteria } from '../criteria/plugins.ts';
+import { type LocalVerdict, verifyLocally } from '../operations/checks/local.ts';
+import { createLogger } from '../runtime/log.ts';
+import { readPluginFiles, readSourceUrls } from '../runtime/settings.ts';
+import { openSources } from '../runtime/sources/pools.ts';
+import { readCheckSettings } from '../workers/settings.ts';
+import { abort } from './exit.ts';
+import { readText } from './input.ts';
+import { interruption } from './interruption.ts';
+import { clip, paint, printable } from './output.ts';
+import { findProjectFile, findProjectFolder, PROJECT_FILE, type Project, parseProjectFile } from './project-file.ts';
+import { parseTaskFile } from './task-file.ts';
+import { checkLines } from './task-text.ts';
+
+export interface VerifyOptions {
+  base?: string | undefined;
+  result?: string | undefined;
+  summary?: string | undefined;
+  encoding?: string | undefined;
+  plugin?: string[] | undefined;
+}
+
+export interface Verified {
+  verified: boolean;
+  tasks: (LocalVerdict & { title: string })[];
+}
+
+interface Base {
+  top: string;
+  /** What `--base` names, which has the task file and countersign.yaml. */
+  commit: string;
+  /** Where this branch left it. What the base has gained since is not this branch's change. */
+  forkPoint: string;
+}
+
+export async function verify(file: string, options: VerifyOptions): Promise<Verified> {
+  const signal = interruption();
+  const base = options.base === undefined ? undefined : await findBase(options.base);
+  const criteria = await loadCriteria(options.plugin ?? readPluginFiles(process.env));
+  const { root, project } = await findProject(base);
+  const text = await readTaskText(file, base, options.encoding);
+  const { tasks: specs } = await parseTaskFile(text, file, project, { registry: criteria });
+  const settings = readCheckSettings(process.env, { workspace: root, allowCommands: true });
+  const sources = openSources(readSourceUrls(process.env), '', createLogger(process.env, process.stderr));
+  const tasks: Verified['tasks'] = [];
+  try {
+    for (const spec of specs) {
+      const found = await verifyLocally({ criteria, settings, sources, signal }, spec, { base: base?.forkPoint, result: options.result });
+      tasks.push({ title: spec.title, ...found });
+    }
+  } finally {
+    await sources.close();
+  }
+  if (options.summary) await appendFile(options.summary, tasks.map(markdown).join('\n'));
+  return { verified: tasks.every(({ verdict }) => verdict === 'PASS'), tasks };
+}
+
+export function verifyText({ tasks }: Verified): string {
+  const lines = tasks.map((task) => [
+    `${paint('bold', task.verdict ?? 'No verdict')}  ${clip(task.title, 200)}`,
+    ...checkLines(task.checks),
+    ...remarks(task).map((remark) => `  ${printable(remark)}`),
+  ]);
+  return lines.flat().join('\n');
+}
+
+async function findBase(revision: string): Promise<Base> {
+  const { top } = (await findRepository(realpathSync('.'))) ?? abort('invalid', '--base needs a git repository.');
+  const advice = 'In CI, fetch the whole history.';
+  const commit =
+    (await resolveRevision(top, revision, 'commit')) ?? abort('invalid', `--base: there is no commit ${printable(revision)}. ${advice}`);
+  const forkPoint =
+    (await tryGit(top, ['merge-base', commit, 'HEAD'])) ?? abort('invalid', `--base: ${printable(revision)} and HEAD have no commit in common. ${advice}`);
+  return { top, commit, forkPoint };
+}
+
+/** The checks start from the folder that has countersign.yaml, or else from the repository's top level. */
+async function findProject(base: Base | undefined): Promise<{ root: string; project: Project | undefined }> {
+  const here = realpathSync('.');
+  if (!base) return { root: findProjectFolder() ?? (await findRepository(here))?.top ?? here, project: await findProjectFile() };
+  for (let root = here; ; root = dirname(root)) {
+    const name = relative(base.top, join(root, PROJECT_FILE));
+    const text = await readAt(base, name);
+    if (text !== null) return { root, project: parseProjectFile(text, `${name} in the base commit`) };
+    if (root === base.top) return { root, project: undefined };
+  }
+}
+
+/** A file that git tracks is read from the base, so that the change cannot weaken its own criteria. */
+async function readTaskText(file: string, base: Base | undefined, encoding: string | undefined): Promise<string> {
+  if (!base || file === '-') return readText(file, encoding);
+  const { top, commit } = base;
+  // The path as it is written comes first, since the change could have replaced a folder on it by a link.
+  const given = resolve(realpathSync('.'), file);
+  const path = isWithin(top, given) ? given : join(realpathSync(dirname(given)), basename(given));
+  if (!isWithin(top, path)) return readText(file, encoding);
+  const name = relative(top, path);
+  const text = await readAt(base, name);
+  if (text !== null) return text;
+  const isTracked = (existsSync(path) && realpathSync(path) !== path) || (await git(top, ['--literal-pathspecs', 'ls-files', '--', name]));
+  if (!isTracked) return readText(file, encoding);
+  const cause = `${printable(file)} is not in the base commit ${shortId(commit)}, so the change would choose its own criteria`;
+  return abort('invalid', `${cause}. Merge that file first, or give one that git does not track.`);
+}
+
+/** Null only if the commit has no such file. Any other failure must not be taken for that. */
+async function readAt({ top, commit }: Base, name: string): Promise<string | null> {
+  const isThere = await git(top, ['--literal-pathspecs', 'ls-tree', commit, '--', name]);
+  return isThere ? git(top, ['cat-file', 'blob', `${commit}:${name}`]) : null;
+}
+
+function remarks({ git: state, passed_before_work }: LocalVerdict): string[] {
+  const changes = state?.diff ? `: ${diffstat(state.diff)} since ${shortId(state.diff.base)}` : '';
+  return [
+    ...(state ? [`At ${describeCommit(state)}${changes}.`] : []),
+    ...(passed_before_work ? ['Every check passes at the base commit too.'] : []),
+  ];
+}
+
+function markdown(task: Verified['tasks'][number]): string {
+  // A test's output and a file's name are the change's own text.
+  const text = (value: string): string => printable(value).replace(/[\\`*_[\]<>|&~$]/g, '\\$&');
+  const rows = task.checks.map(({ status, name, expected, observed }) => `| ${[status, name, expected, observed].map(text).join(' | ')} |`);
+  return [
+    `### ${task.verdict ?? 'No verdict'}: ${text(task.title)}\n`,
+    '| status | check | expected | observed |\n| --- | --- | --- | --- |',
+    ...rows,
+    `\n${remarks(task).map(text).join(' ')}\n`,
+  ].join('\n');
+}

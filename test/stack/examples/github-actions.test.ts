@@ -1,0 +1,16 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { installPackages } from '../../../cli/dev/binaries.ts';
+import { progressOnStderr } from '../../../cli/interruption.ts';
+import { PROJECT } from '../../support/cli.ts';
+
+const bin = await installPackages(['actionlint'], process.env, progressOnStderr(new AbortController().signal));
+const [, workflow] = /```yaml\n(name: countersign\n.*?)```/s.exec(readFileSync(`${PROJECT}docs/commits.md`, 'utf8'));
+const lint = (input) => execa(join(bin, 'actionlint'), ['-'], { input, reject: false });
+
+test("actionlint accepts the manual's workflow, and would notice a mistake in it", async () => {
+  expect(await lint(workflow)).toMatchObject({ exitCode: 0, stdout: '' });
+  expect((await lint(workflow.replace('fetch-depth', 'fetch-dept'))).exitCode).toBe(1);
+});
