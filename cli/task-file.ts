@@ -17,6 +17,8 @@ const QUOTE_PLACEHOLDERS = 'put a text that has a placeholder in quotes';
 export interface FileOptions {
   encoding?: string | undefined;
   connect?(): Countersign;
+  /** For criteria that run in this process. Otherwise the server is asked for its plug-ins' types. */
+  registry?: Registry;
 }
 
 /** The schema of a list of criteria. A plug-in's criterion is typed as `Criterion` here; the server validates it. */
@@ -94,10 +96,13 @@ async function readEntries<Entry>(
   return { entries, isList };
 }
 
-async function criteriaSchemaFor(entries: unknown[], { connect }: FileOptions): Promise<CriteriaSchema> {
+async function criteriaSchemaFor(
+  entries: unknown[],
+  { connect, registry: own = BUILT_IN }: FileOptions,
+): Promise<CriteriaSchema> {
   const criteria = entries.flatMap((entry) => (entry as { criteria?: { type?: unknown }[] } | null)?.criteria ?? []);
   const mayBePlugin = criteria.some((item) => typeof item?.type === 'string' && !BUILT_IN.definitions.has(item.type));
-  const registry = mayBePlugin && connect ? await registryOfServer(connect()) : BUILT_IN;
+  const registry = mayBePlugin && connect ? await registryOfServer(connect()) : own;
   return criteriaOf(registry.schema) as CriteriaSchema;
 }
 

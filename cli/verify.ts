@@ -52,7 +52,10 @@ export async function verify(file: string, options: VerifyOptions): Promise<Veri
   const tasks: Verified['tasks'] = [];
   try {
     for (const spec of specs) {
-      const found = await verifyLocally({ criteria, settings, sources, signal }, spec, { base: base?.forkPoint, result: options.result });
+      const found = await verifyLocally({ criteria, settings, sources, signal }, spec, {
+        base: base?.forkPoint,
+        result: options.result,
+      });
       tasks.push({ title: spec.title, ...found });
     }
   } finally {
@@ -75,16 +78,19 @@ async function findBase(revision: string): Promise<Base> {
   const { top } = (await findRepository(realpathSync('.'))) ?? abort('invalid', '--base needs a git repository.');
   const advice = 'In CI, fetch the whole history.';
   const commit =
-    (await resolveRevision(top, revision, 'commit')) ?? abort('invalid', `--base: there is no commit ${printable(revision)}. ${advice}`);
+    (await resolveRevision(top, revision, 'commit')) ??
+    abort('invalid', `--base: there is no commit ${printable(revision)}. ${advice}`);
   const forkPoint =
-    (await tryGit(top, ['merge-base', commit, 'HEAD'])) ?? abort('invalid', `--base: ${printable(revision)} and HEAD have no commit in common. ${advice}`);
+    (await tryGit(top, ['merge-base', commit, 'HEAD'])) ??
+    abort('invalid', `--base: ${printable(revision)} and HEAD have no commit in common. ${advice}`);
   return { top, commit, forkPoint };
 }
 
 /** The checks start from the folder that has countersign.yaml, or else from the repository's top level. */
 async function findProject(base: Base | undefined): Promise<{ root: string; project: Project | undefined }> {
   const here = realpathSync('.');
-  if (!base) return { root: findProjectFolder() ?? (await findRepository(here))?.top ?? here, project: await findProjectFile() };
+  if (!base)
+    return { root: findProjectFolder() ?? (await findRepository(here))?.top ?? here, project: await findProjectFile() };
   for (let root = here; ; root = dirname(root)) {
     const name = relative(base.top, join(root, PROJECT_FILE));
     const text = await readAt(base, name);
@@ -104,7 +110,9 @@ async function readTaskText(file: string, base: Base | undefined, encoding: stri
   const name = relative(top, path);
   const text = await readAt(base, name);
   if (text !== null) return text;
-  const isTracked = (existsSync(path) && realpathSync(path) !== path) || (await git(top, ['--literal-pathspecs', 'ls-files', '--', name]));
+  const isTracked =
+    (existsSync(path) && realpathSync(path) !== path) ||
+    (await git(top, ['--literal-pathspecs', 'ls-files', '--', name]));
   if (!isTracked) return readText(file, encoding);
   const cause = `${printable(file)} is not in the base commit ${shortId(commit)}, so the change would choose its own criteria`;
   return abort('invalid', `${cause}. Merge that file first, or give one that git does not track.`);
@@ -127,7 +135,9 @@ function remarks({ git: state, passed_before_work }: LocalVerdict): string[] {
 function markdown(task: Verified['tasks'][number]): string {
   // A test's output and a file's name are the change's own text.
   const text = (value: string): string => printable(value).replace(/[\\`*_[\]<>|&~$]/g, '\\$&');
-  const rows = task.checks.map(({ status, name, expected, observed }) => `| ${[status, name, expected, observed].map(text).join(' | ')} |`);
+  const rows = task.checks.map(
+    ({ status, name, expected, observed }) => `| ${[status, name, expected, observed].map(text).join(' | ')} |`,
+  );
   return [
     `### ${task.verdict ?? 'No verdict'}: ${text(task.title)}\n`,
     '| status | check | expected | observed |\n| --- | --- | --- | --- |',

@@ -53,7 +53,7 @@ export function readSettings(environment: Environment): Settings {
   return {
     ...readTemporalSettings(env),
     databaseUrl: readDatabaseUrl(env),
-    sourceUrls: readSourceUrls(env),
+    sourceUrls: readSourceUrls(environment),
     judge: readJudgeKind(env),
     embedding: readEmbedding(env),
     telemetry: readTelemetrySettings(env),
@@ -125,6 +125,7 @@ function readWebhook(env: Environment): Settings['webhook'] {
   return { url, secret };
 }
 
-export function readSourceUrls(env: Environment): Record<string, string> {
+export function readSourceUrls(environment: Environment): Record<string, string> {
+  const env = withoutBlanks(environment);
   return Object.fromEntries(Object.entries(env).filter(([name]) => name.startsWith(SOURCE_VARIABLE_PREFIX)));
 }

@@ -4,8 +4,8 @@ import { shortId } from '../../core/task/commit-text.ts';
 import { connect } from '../connect.ts';
 import { gitRevParse } from '../dev-file.ts';
 import { abort, EXIT } from '../exit.ts';
-import { pluginOption, readResult, withResult } from './options.ts';
 import { clip, print, printable } from '../output.ts';
+import { pluginOption, readResult, withResult } from './options.ts';
 
 export function addCommitCommands(program: Command): void {
   program

@@ -1,8 +1,8 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { pluginOption } from './options.ts';
+import { type Command, InvalidArgumentError } from 'commander';
 import { devFolder } from '../connect.ts';
 import { DEFAULT_DEV_FOLDER, findDevFile } from '../dev-file.ts';
 import { print } from '../output.ts';
+import { pluginOption } from './options.ts';
 
 const API_PORT = 4680;
 

@@ -1,7 +1,7 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { callOptions, connectAsAgent } from '../connect.ts';
 import { abort, EXIT } from '../exit.ts';
-import { encodingOption, numberArgument, readLossyText } from '../input.ts';
+import { numberArgument } from '../input.ts';
 import { print, shortTime } from '../output.ts';
 import { dryRunText, fullText, outcome } from '../task-text.ts';
 import { folderForDryRun, requireTaskWorktree, warnIfElsewhere, workspaceOf, workspaceOption } from '../workspace.ts';
@@ -84,4 +84,3 @@ export function addWorkCommands(task: Command): void {
       });
   }
 }
-

@@ -59,7 +59,11 @@ describe.each([true, false])('with commit: %s', (commit) => {
 
 test("without commit: true, the base's tests run with the checkout's packages", async () => {
   const needsPackage = `require('helper');${CART['test/cart.test.js']}`;
-  const files = { '.gitignore': 'node_modules\n', 'node_modules/helper/index.js': '', 'test/cart.test.js': needsPackage };
+  const files = {
+    '.gitignore': 'node_modules\n',
+    'node_modules/helper/index.js': '',
+    'test/cart.test.js': needsPackage,
+  };
   const { verify, commit } = pullRequest({ criteria: [CART_TESTS], use: [] }, files);
   commit({ 'test/cart.test.js': testOf('another', 1, 1) });
   expect(await verify()).toMatchObject(exits(1, 'gone (rounds up)'));
@@ -84,9 +88,15 @@ test('it refuses a task file that only the change has, and reads one that the ch
   const { verify, commit, folder } = pullRequest({});
   rmSync(join(folder, 'ci'), { recursive: true });
   commit({ 'own.yaml': JSON.stringify({ title: 'Weak', criteria: WEAK }) });
-  expect(await verify(undefined, 'own.yaml')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('not in the base') });
+  expect(await verify(undefined, 'own.yaml')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('not in the base'),
+  });
   expect(await verify()).toMatchObject(exits(1, 'rounds up'));
-  expect(await verify(['--base', 'origin/main'])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('whole history') });
+  expect(await verify(['--base', 'origin/main'])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('whole history'),
+  });
 });
 
 test("the summary is Markdown in which the change's output stays text", async () => {

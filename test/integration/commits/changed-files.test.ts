@@ -95,7 +95,9 @@ test('every verification in a repository records its files, which the command li
   expect(await printed('list')).toContain(`main ${head.slice(0, 12)} (dirty)  4 files, +4 -3`);
   expect(await printed('show', id)).not.toContain('moved on');
   const later = commit();
-  expect(await printed('show', id)).toMatch(new RegExp(`4 files, \\+4 -3 since.*moved on to ${later.slice(0, 12)}`, 's'));
+  expect(await printed('show', id)).toMatch(
+    new RegExp(`4 files, \\+4 -3 since.*moved on to ${later.slice(0, 12)}`, 's'),
+  );
   expect(await printed('list')).toContain(`${head.slice(0, 12)} (moved on)`);
 
   const { read } = await signIn(product);

@@ -6,7 +6,7 @@ import { installPackages } from '../../../cli/dev/binaries.ts';
 import { progressOnStderr } from '../../../cli/interruption.ts';
 import { PROJECT } from '../../support/cli.ts';
 
-const bin = await installPackages(['actionlint'], process.env, progressOnStderr(new AbortController().signal));
+const bin = await installPackages(['actionlint=1.7.12'], process.env, progressOnStderr(new AbortController().signal));
 const [, workflow] = /```yaml\n(name: countersign\n.*?)```/s.exec(readFileSync(`${PROJECT}docs/commits.md`, 'utf8'));
 const lint = (input) => execa(join(bin, 'actionlint'), ['-'], { input, reject: false });
 
