@@ -1,18 +1,16 @@
-import { type Document, isMap, isPair, parseAllDocuments, visit as walk } from 'yaml';
 import { z } from 'zod';
 import type { Countersign, Criterion, RoutineChanges } from '../client/index.ts';
 import { criteriaOf } from '../core/contract/criteria.ts';
 import { parse } from '../core/contract/parse.ts';
 import { type TaskSpec, taskSpec } from '../core/contract/requests.ts';
 import { type RoutineSpec, routineChanges, routineSpec } from '../core/contract/routines.ts';
-import { CountersignError, messageOf, refuse } from '../core/errors.ts';
+import { refuse } from '../core/errors.ts';
 import { inDependencyOrder } from '../core/task/dependency-order.ts';
-import { excerpt } from '../core/text.ts';
 import type { Registry } from '../criteria/registry.ts';
 import { BUILT_IN, createRegistry } from '../criteria/registry.ts';
 import { readText } from './input.ts';
-
-const QUOTE_PLACEHOLDERS = 'put a text that has a placeholder in quotes';
+import { expandCriteria, expandTask, findProjectFile, type Project } from './project-file.ts';
+import { parseDocuments, withErrorLocation } from './yaml-documents.ts';
 
 export interface FileOptions {
   encoding?: string | undefined;
@@ -23,15 +21,31 @@ export interface FileOptions {
 type CriteriaSchema = z.ZodType<Criterion[], unknown[]>;
 type Spec<Parsed> = Omit<Parsed, 'criteria'> & { criteria: Criterion[] };
 
+type Entry = Record<string, unknown>;
+
+export interface TaskFile {
+  tasks: Spec<TaskSpec>[];
+  isList: boolean;
+}
+
 /** Every task in a YAML or JSON file, each after those it depends on. One bad task refuses the whole file. */
-export async function readTaskFile(
-  path: string,
+export async function readTaskFile(path: string, options: FileOptions = {}): Promise<TaskFile> {
+  return parseTaskFile(await readText(path, options.encoding), path, await findProjectFile(), options);
+}
+
+/** As `readTaskFile`, for text that is not on disk. `name` names it in errors. */
+export async function parseTaskFile(
+  text: string,
+  name: string,
+  project: Project | undefined,
   options: FileOptions = {},
-): Promise<{ tasks: Spec<TaskSpec>[]; isList: boolean }> {
-  const { entries, isList } = await readEntries(path, options, 'task', (entry, criteria) =>
-    parse(taskSpec.safeExtend({ criteria }), entry),
-  );
-  return { tasks: withErrorLocation(path, () => inDependencyOrder(entries)), isList };
+): Promise<TaskFile> {
+  const { entries, isList } = await parseEntries(text, name, options, {
+    noun: 'task',
+    expand: (entry) => expandTask(entry, project),
+    read: (entry, criteria) => parse(taskSpec.safeExtend({ criteria }), entry),
+  });
+  return { tasks: withErrorLocation(name, () => inDependencyOrder(entries)), isList };
 }
 
 /** `timing` is what the command's options add to each routine. */
@@ -40,9 +54,12 @@ export async function readRoutineFile(
   timing: object,
   options: FileOptions,
 ): Promise<{ routines: Spec<RoutineSpec>[]; isList: boolean }> {
-  const { entries, isList } = await readEntries(path, options, 'routine', (entry, criteria) =>
-    parse(routineSpec.safeExtend({ criteria }), { ...entry, ...timing }),
-  );
+  const project = await findProjectFile();
+  const { entries, isList } = await parseEntries(await readText(path, options.encoding), path, options, {
+    noun: 'routine',
+    expand: (entry) => expandTask(entry, project),
+    read: (entry, criteria) => parse(routineSpec.safeExtend({ criteria }), { ...entry, ...timing }),
+  });
   return { routines: entries, isList };
 }
 
@@ -52,18 +69,25 @@ export async function readRoutineChanges(
   routineId: string,
   options: FileOptions,
 ): Promise<RoutineChanges> {
-  const { entries } = await readEntries(path, options, 'routine', ({ id = routineId, paused, ...changes }, criteria) =>
-    String(id) === routineId ? [parse(routineChanges.safeExtend({ criteria: criteria.optional() }), changes)] : [],
-  );
+  const project = await findProjectFile();
+  const { entries } = await parseEntries(await readText(path, options.encoding), path, options, {
+    noun: 'routine',
+    expand: (entry) => expandCriteria(entry, project),
+    read: ({ id = routineId, paused, ...changes }, criteria) =>
+      String(id) === routineId ? [parse(routineChanges.safeExtend({ criteria: criteria.optional() }), changes)] : [],
+  });
   const [changes, another] = entries.flat();
   return changes && !another ? changes : refuse('invalid', `${path} has to hold the routine ${routineId} once.`);
 }
 
-/** Reads a list of criteria, or the `criteria` of a task. */
+/** Reads a list of criteria as it is, or the criteria that a task would be created with. */
 export async function readCriteriaFile(path: string, options: FileOptions): Promise<Criterion[]> {
-  const documents = await readDocuments(path, options.encoding);
-  if (documents.length !== 1) refuse('invalid', `${path} has to hold one list of criteria, or one task.`);
-  const entry = Array.isArray(documents[0]) ? { criteria: documents[0] } : documents[0];
+  const [document, ...others] = parseDocuments(await readText(path, options.encoding), path);
+  if (!document || others.length > 0) refuse('invalid', `${path} has to hold one list of criteria, or one task.`);
+  const project = Array.isArray(document) ? undefined : await findProjectFile();
+  const entry = Array.isArray(document)
+    ? { criteria: document }
+    : withErrorLocation(path, () => expandCriteria(parse(z.looseObject({}), document), project));
   const criteria = await criteriaSchemaFor([entry], options);
   return withErrorLocation(path, () => parse(z.object({ criteria }), entry).criteria);
 }
@@ -75,22 +99,28 @@ export async function registryOfServer(client: Countersign): Promise<Registry> {
   );
 }
 
-async function readEntries<Entry>(
-  path: string,
+interface EntryReader<Parsed> {
+  noun: string;
+  expand(entry: Entry): Entry;
+  read(entry: Entry, criteria: CriteriaSchema): Parsed;
+}
+
+async function parseEntries<Parsed>(
+  text: string,
+  name: string,
   options: FileOptions,
-  noun: string,
-  read: (entry: Record<string, unknown>, criteria: CriteriaSchema) => Entry,
-): Promise<{ entries: Entry[]; isList: boolean }> {
-  const documents = await readDocuments(path, options.encoding);
+  { noun, expand, read }: EntryReader<Parsed>,
+): Promise<{ entries: Parsed[]; isList: boolean }> {
+  const documents = parseDocuments(text, name);
   const found = documents.flat().filter((entry) => entry !== null);
-  if (found.length === 0) refuse('invalid', `${path} holds no ${noun}.`);
+  if (found.length === 0) refuse('invalid', `${name} holds no ${noun}.`);
   const isList = documents.length > 1 || Array.isArray(documents[0]);
-  const criteria = await criteriaSchemaFor(found, options);
-  const entries = found.map((entry, index) =>
-    withErrorLocation(isList ? `${path}, ${noun} ${index + 1}` : path, () =>
-      read(parse(z.looseObject({}), entry), criteria),
-    ),
+  const place = (index: number): string => (isList ? `${name}, ${noun} ${index + 1}` : name);
+  const expanded = found.map((entry, index) =>
+    withErrorLocation(place(index), () => expand(parse(z.looseObject({}), entry))),
   );
+  const criteria = await criteriaSchemaFor(expanded, options);
+  const entries = expanded.map((entry, index) => withErrorLocation(place(index), () => read(entry, criteria)));
   return { entries, isList };
 }
 
@@ -99,55 +129,4 @@ async function criteriaSchemaFor(entries: unknown[], { connect }: FileOptions): 
   const mayBePlugin = criteria.some((item) => typeof item?.type === 'string' && !BUILT_IN.definitions.has(item.type));
   const registry = mayBePlugin && connect ? await registryOfServer(connect()) : BUILT_IN;
   return criteriaOf(registry.schema) as CriteriaSchema;
-}
-
-async function readDocuments(path: string, encoding: string | undefined): Promise<unknown[]> {
-  const text = await readText(path, encoding);
-  const documents = parseAllDocuments(text.replace(/\r(?!\n)/g, '\n'), { merge: true }).map((document) =>
-    withErrorLocation(path, () => {
-      const [error] = document.errors;
-      if (error) {
-        const line = text.split(/\r\n|\r|\n/)[(error.linePos?.[0].line ?? 1) - 1] ?? '';
-        const cause = error.message.replace(/:\n[\s\S]*/, '');
-        const hint = line.includes('{{') ? `; ${QUOTE_PLACEHOLDERS}` : '';
-        refuse(
-          'invalid',
-          `this is neither YAML nor JSON: ${cause}, which reads ${JSON.stringify(excerpt(line, 80))}${hint}`,
-        );
-      }
-      refuseMisreadValues(document);
-      return document.toJS();
-    }),
-  );
-  return documents.filter((document) => document !== null);
-}
-
-/** YAML reads `007` as 7 and `1.10` as 1.1, which would name another task or file, and `{{date}}` as nested maps. */
-function refuseMisreadValues(document: Document): void {
-  walk(document, {
-    Pair(_, { key }, path) {
-      if (isMap(key) && key.flow) refuse('invalid', `${path.findLast(isPair)?.key}: ${QUOTE_PLACEHOLDERS}`);
-    },
-    Scalar(_, { value, source }, path) {
-      const [field = '', parent] = path
-        .filter(isPair)
-        .map(({ key }) => String(key))
-        .reverse();
-      const isName = ['id', 'depends_on'].includes(field) || parent === 'params';
-      if (typeof value === 'number' && String(value) !== source && isName) {
-        refuse('invalid', `${field}: put ${source} in quotes, or it is read as the number ${value}`);
-      }
-    },
-  });
-}
-
-function withErrorLocation<Value>(place: string, read: () => Value): Value {
-  try {
-    return read();
-  } catch (error) {
-    refuse(
-      error instanceof CountersignError ? error.code : 'invalid',
-      `${place.replace(/^-(?=,| |$)/, 'standard input')}: ${messageOf(error)}`,
-    );
-  }
 }
