@@ -43,7 +43,7 @@ interface Base {
 export async function verify(file: string, options: VerifyOptions): Promise<Verified> {
   const signal = interruption();
   const base = options.base === undefined ? undefined : await findBase(options.base);
-  const criteria = await loadCriteria(options.plugin ?? readPluginFiles(process.env));
+  const criteria = await loadCriteria(readPluginFiles(process.env, options.plugin));
   const { root, project } = await findProject(base);
   const text = await readTaskText(file, base, options.encoding);
   const { tasks: specs } = await parseTaskFile(text, file, project, { registry: criteria });
