@@ -63,7 +63,7 @@ function testRunner(name, runner, { ada, workspace, create }) {
         observed: expect.stringMatching(/tax/i),
       });
       putInState(folder, runner, 'passing');
-      expect((await ada.complete(id, { result: 'All tests pass.' })).state).toBe('verified');
+      expect((await ada.complete(id, { result: 'All tests pass.', wait: 240 })).state).toBe('verified');
     },
     TIMEOUT_MS,
   );
