@@ -1,5 +1,6 @@
 import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { countersign, PROJECT } from '../support/cli.ts';
 import { writeFiles } from '../support/files.ts';
@@ -127,9 +128,11 @@ test("the manual's pre-push hook lets only a verified commit reach main", async 
   const id = await product.create({ commit: true, workspace: name, criteria });
   await product.ada.claim(id);
   const head = commit({ 'src/cart.js': FIXED });
-  git('push', remote, 'main:draft');
-  expect(() => git('push', remote, 'main')).toThrow('failed to push');
+  // Not the blocking `git`: the hook asks the server, which runs in this process.
+  const push = (what) => execa('git', ['push', remote, what], { cwd: folder });
+  await push('main:draft');
+  await expect(push('main')).rejects.toThrow('is not verified');
   await product.ada.complete(id, { result: 'done' });
-  git('push', remote, 'main');
+  await push('main');
   expect(git('ls-remote', remote, 'main')).toContain(head);
 });
