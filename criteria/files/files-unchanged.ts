@@ -18,7 +18,7 @@ import {
   passIf,
 } from '../define.ts';
 import { hasCommittedFiles, worktreesOf } from '../git/git.ts';
-import { digestOf, findFiles, withFile } from './files.ts';
+import { digestOf, findFiles, pathMatcher, withFile } from './files.ts';
 import { LEADS_OUT, locate } from './workspace.ts';
 
 const MAX_FILES = 20_000;
@@ -108,8 +108,8 @@ async function compare(
   folder: string,
   found: string[],
   before: Listing,
-  { allow_added }: Fields,
-  { signal, earlierStamp, commit }: CheckContext,
+  { paths, allow_added }: Fields,
+  { signal, earlierStamp, commit, reports }: CheckContext,
 ): Promise<CheckResult<Listing>> {
   const isAfterCommands = earlierStamp !== null;
   const known = new Map(before.map(([path, fingerprint, byCommands]) => [path, { fingerprint, byCommands }]));
@@ -124,11 +124,15 @@ async function compare(
   if (isFinding(seen)) return seen;
 
   const present = new Set(found);
+  // A committed file in a folder such as node_modules is not listed, and could replace a package that the tests load.
+  const isGuarded = pathMatcher([...paths, ...reports.map((report) => `!${report}`)]);
+  const unlisted = commit?.changed.filter((path) => isGuarded(path) && !known.has(path) && !present.has(path)) ?? [];
   const changes = Object.entries({
     edited: seen
       .filter(({ path, fingerprint }) => fingerprint !== known.get(path)?.fingerprint)
       .map(({ path }) => path)
       .concat(commit?.changed.filter(isLeftOut) ?? []),
+    changed: unlisted,
     removed: [...watched].filter((path) => !present.has(path)),
     added: allow_added ? [] : found.filter((path) => !known.has(path)),
   }).flatMap(([change, changed]) => (changed.length > 0 ? `${change} ${listSome(changed, 5)}` : []));

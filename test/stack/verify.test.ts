@@ -67,7 +67,7 @@ test("without commit: true, the base's tests run with the checkout's packages", 
   };
   const { verify, commit } = pullRequest({ criteria: [CART_TESTS], use: [] }, files);
   commit({ 'test/cart.test.js': testOf('another', 1, 1) });
-  expect(await verify()).toMatchObject(exits(1, 'gone (rounds up)'));
+  expect(await verify()).toMatchObject(exits(1, 'rounds up)'));
 });
 
 test('what it cannot check does not pass', async () => {

@@ -122,6 +122,12 @@ test('a new file that decides how the tests run, and a fix with deleted files, b
   ]);
 });
 
+test('a guard sees a package that is committed beside the tests', async () => {
+  const { commit, checks } = await start({ criteria: [{ ...GUARD, allow_added: true }] });
+  commit({ 'test/node_modules/chai/index.js': 'exports.expect = () => {};' });
+  expect(await checks()).toMatchObject([found('fail', 'changed test/node_modules/chai/index.js')]);
+});
+
 test('what was uncommitted at the claim, and the report, are not taken for uncommitted work', async () => {
   const { git, write, checks, task } = await start({}, CART, ({ write }) => write({ 'task.yaml': 'title: A task' }));
   expect(task.baseline.warnings).toEqual([expect.stringContaining('task.yaml: uncommitted at the claim')]);
