@@ -38,7 +38,7 @@ await inScratchFolder(async (home, cancelSignal) => {
     '// @ts-expect-error',
     "export const wrongField = () => client.create({ title: 'a', criteria: [{ type: 'long', min: '1' }] });",
     '// @ts-expect-error',
-    "export const noPath = () => client.create({ title: 'a', criteria: [{ type: 'file_exists' }] });",
+    "export const noRun = () => client.create({ title: 'a', criteria: [{ type: 'command' }] });",
   ];
   const plugin = `
     import { defineCriterion, passIf, z } from 'countersign/criteria';
@@ -73,6 +73,7 @@ await inScratchFolder(async (home, cancelSignal) => {
     });
     await run({ input: schema })`${countersign} task create -`;
     await run`${countersign} task complete json --result []`;
+    await run`${countersign} track orders --print`;
     const { ok } = await fetch(`${api_url}/style.css`);
 
     console.log(`Installed from ${source}. The task is ${state}, and the dashboard is ${ok ? 'served' : 'MISSING'}.`);
