@@ -1,17 +1,11 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { callOptions, connectAsAgent } from '../connect.ts';
 import { abort, EXIT } from '../exit.ts';
-import { encodingOption, numberArgument, readLossyText } from '../input.ts';
+import { numberArgument } from '../input.ts';
 import { print, shortTime } from '../output.ts';
 import { dryRunText, fullText, outcome } from '../task-text.ts';
 import { folderForDryRun, requireTaskWorktree, warnIfElsewhere, workspaceOf, workspaceOption } from '../workspace.ts';
-import { agentOption, idempotencyKeyOption, reasonOption } from './options.ts';
-
-interface ResultOptions {
-  result?: string;
-  resultFile?: string;
-  encoding?: string;
-}
+import { agentOption, idempotencyKeyOption, readResult, reasonOption, withResult } from './options.ts';
 
 export function addWorkCommands(task: Command): void {
   const agentCommand = (usage: string, description: string): Command =>
@@ -89,15 +83,4 @@ export function addWorkCommands(task: Command): void {
         print(command, await client[way](id, { claim_id: claimId, reason }, callOptions(command)), outcome);
       });
   }
-}
-
-function withResult(command: Command): Command {
-  return command
-    .addOption(new Option('--result <text>', "the agent's own account of the work").conflicts('resultFile'))
-    .option('--result-file <file>', 'the same, from a file; - for standard input')
-    .addOption(encodingOption());
-}
-
-async function readResult({ result, resultFile, encoding }: ResultOptions): Promise<string | undefined> {
-  return resultFile === undefined ? result : readLossyText(resultFile, encoding);
 }

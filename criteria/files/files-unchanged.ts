@@ -17,8 +17,8 @@ import {
   NO_BASELINE,
   passIf,
 } from '../define.ts';
-import { digestOf, findFiles, withFile } from './files.ts';
-import { hasCommittedFiles, worktreesOf } from './git.ts';
+import { hasCommittedFiles, worktreesOf } from '../git/git.ts';
+import { digestOf, findFiles, pathMatcher, withFile } from './files.ts';
 import { LEADS_OUT, locate } from './workspace.ts';
 
 const MAX_FILES = 20_000;
@@ -108,12 +108,14 @@ async function compare(
   folder: string,
   found: string[],
   before: Listing,
-  { allow_added }: Fields,
-  { signal, earlierStamp }: CheckContext,
+  { paths, allow_added }: Fields,
+  { signal, earlierStamp, commit, reports }: CheckContext,
 ): Promise<CheckResult<Listing>> {
   const isAfterCommands = earlierStamp !== null;
   const known = new Map(before.map(([path, fingerprint, byCommands]) => [path, { fingerprint, byCommands }]));
-  const watched = new Set([...known.keys()].filter((path) => !(isAfterCommands && known.get(path)?.byCommands)));
+  // A fresh checkout lacks what the commands write, so for those files only the commit tells whether they were edited.
+  const isLeftOut = (path: string): boolean => Boolean((isAfterCommands || commit) && known.get(path)?.byCommands);
+  const watched = new Set([...known.keys()].filter((path) => !isLeftOut(path)));
   const seen = await readAll(
     folder,
     found.filter((path) => watched.has(path)),
@@ -122,10 +124,15 @@ async function compare(
   if (isFinding(seen)) return seen;
 
   const present = new Set(found);
+  // A committed file in a folder such as node_modules is not listed, and could replace a package that the tests load.
+  const isGuarded = pathMatcher([...paths, ...reports.map((report) => `!${report}`)]);
+  const unlisted = commit?.changed.filter((path) => isGuarded(path) && !known.has(path) && !present.has(path)) ?? [];
   const changes = Object.entries({
     edited: seen
       .filter(({ path, fingerprint }) => fingerprint !== known.get(path)?.fingerprint)
-      .map(({ path }) => path),
+      .map(({ path }) => path)
+      .concat(commit?.changed.filter(isLeftOut) ?? []),
+    changed: unlisted,
     removed: [...watched].filter((path) => !present.has(path)),
     added: allow_added ? [] : found.filter((path) => !known.has(path)),
   }).flatMap(([change, changed]) => (changed.length > 0 ? `${change} ${listSome(changed, 5)}` : []));

@@ -2,7 +2,7 @@ import { realpath } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { Finding } from '../../core/task/criteria.ts';
 import type { WorkspaceRef } from '../../core/task/workspace.ts';
-import { worktreesOf } from './git.ts';
+import { findRepository, type Repository, worktreesOf } from '../git/git.ts';
 
 const ABSENT = ['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG'];
 
@@ -13,6 +13,8 @@ export interface Roots {
   workspaceRoot: string;
   /** The agents' path to the same folder, if the worker has it mounted under another path. */
   hostRoot?: string | undefined;
+  /** The folder that holds the folders which tasks name in `hidden_files`. */
+  hiddenRoot?: string | undefined;
 }
 
 export interface Workspace {
@@ -62,6 +64,12 @@ export async function findFolder(roots: Roots, place: WorkspaceRef): Promise<str
   return 'folder' in found ? found.folder : found;
 }
 
+export async function findWorkspaceRepository(roots: Roots, place: WorkspaceRef): Promise<Repository | Finding> {
+  const folder = await findFolder(roots, place);
+  if (typeof folder !== 'string') return folder;
+  return (await findRepository(folder)) ?? { status: 'error', observed: `${folder} is in no git repository` };
+}
+
 /** The real path of something in the workspace, or the finding that there is no such thing. */
 export async function locate(workspace: string | Finding, path: string, noun = 'file'): Promise<string | Finding> {
   if (typeof workspace !== 'string') return workspace;
@@ -89,7 +97,7 @@ function outside(folder: string): Finding {
   return { status: 'error', observed };
 }
 
-async function realpathIfPresent(path: string): Promise<string | null> {
+export async function realpathIfPresent(path: string): Promise<string | null> {
   try {
     return await realpath(path);
   } catch (error) {
@@ -98,6 +106,6 @@ async function realpathIfPresent(path: string): Promise<string | null> {
   }
 }
 
-function isWithin(folder: string, path: string): boolean {
+export function isWithin(folder: string, path: string): boolean {
   return relative(folder, path).split(sep)[0] !== '..';
 }
