@@ -128,7 +128,7 @@ export interface CheckContext extends CheckPermissions {
   commit?: CheckedCommit | undefined;
   /**
    * With `commit`: the workspace in a new checkout of the base commit, after `setup`, and with these files of the
-   * checked commit copied over it. It is removed when the round ends.
+   * checked commit copied over it, or removed if that commit deletes them. It is removed when the round ends.
    */
   checkOutBase?(paths: string[]): Promise<string | Finding>;
   /** Globs of the files that the task's own checks write. */

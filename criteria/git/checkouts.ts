@@ -5,6 +5,7 @@ import { hostname, tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { CHECKOUT_TIMEOUT_MS } from '../../core/task/commit.ts';
+import { locate } from '../files/workspace.ts';
 import { git, splitAtNul } from './git.ts';
 
 /** Containers may share a temporary folder, and a restarted one may get its old process id. */
@@ -18,6 +19,9 @@ const ABANDONED_AFTER_MS = 7 * 86_400_000;
 
 const NO_SETTINGS = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_ATTR_NOSYSTEM: '1' };
 const MODES = { link: '120000', submodule: '160000' };
+
+/** The path of a checkout that `withCheckouts` made, and the name of its round's folder. */
+const CHECKOUT_PATH = /^.*\/countersign-checkouts-\w+\/([\w-]+)\/\d+\/[^/]+/;
 
 export interface Checkouts {
   /** Returns the top level of a new checkout. */
@@ -76,6 +80,30 @@ export async function copyOver(from: string, to: string, paths: string[]): Promi
     if ((await lstat(source)).isSymbolicLink()) await symlink(await readlink(source), target);
     else await copyFile(source, target);
   }
+}
+
+/** Like `copyOver`, but a path that is no file in `from` is removed from `to`. */
+export async function layOver(from: string, to: string, paths: string[]): Promise<void> {
+  const present: string[] = [];
+  for (const path of paths) {
+    const stats = await lstat(join(from, path)).catch(() => null);
+    if (stats && !stats.isDirectory()) {
+      present.push(path);
+      continue;
+    }
+    const folder = await locate(to, dirname(path));
+    if (typeof folder === 'string') await rm(join(folder, basename(path)), { recursive: true, force: true });
+  }
+  await copyOver(from, to, present);
+}
+
+/** Removes from `text` the path of the checkout that holds `folder`, which differs in every round. */
+export function withoutCheckoutPath(text: string, folder: string): string {
+  const [top, round] = CHECKOUT_PATH.exec(folder) ?? [];
+  if (!top || !round || !text.includes(round)) return text;
+  // A tool may have escaped the path, or replaced its slashes.
+  const escaped = new RegExp(`${round}(?:%2F|.)\\d+`, 'g');
+  return text.replaceAll(`${top}/`, '').replaceAll(top, '.').replace(escaped, 'checkout');
 }
 
 /** A new repository that borrows the objects and tags of the one at `top`, and none of its settings or hooks. */

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { count, listSome } from '../../core/text.ts';
-import { type Entry, hasFailed, lacking, nameOf, prefixSearch } from './entry.ts';
+import { type Entry, hasFailed, lacking, nameOf } from './entry.ts';
 import { expectationSearch, filtersByName, type WatchedFile } from './expected-tests.ts';
 import { type Report, withNodeFile } from './report.ts';
-import { type Scope, scopeOf } from './stand-ins.ts';
+import { type Scope, scopeOf, standInsOf } from './stand-ins.ts';
 import { findTestFiles, readTestFiles, stemOf } from './test-files.ts';
 
 /** The snapshot of a `junit` criterion. It holds no messages, since its size is limited. */
@@ -14,6 +14,8 @@ export interface Baseline {
   files: WatchedFile[];
   /** The report may have left out tests without saying where they are. */
   isIncomplete: boolean;
+  /** Absent if the run wrote no report, and in a baseline of version 0.2.0. */
+  exitCode?: number;
   isFromOldVersion?: true;
 }
 
@@ -96,19 +98,6 @@ export function openBaseline(stored: StoredBaseline | null, report: Report, fold
 function toStored(entry: Entry): Entry {
   const { suite, name, outcome, file } = entry;
   return { suite, name, outcome, file: hasFailed(entry) || scopeOf(entry) ? file : undefined };
-}
-
-function standInsOf(entries: Entry[]): Map<Entry, Scope> {
-  const hasPrefix = prefixSearch(entries);
-  // vitest names a failed hook after its describe block, and reports the block's tests as skipped.
-  const vitestHook = (entry: Entry): Scope | null =>
-    hasFailed(entry) && hasPrefix(`${nameOf(entry)} > `) ? { kind: 'suite', name: entry.suite } : null;
-  return new Map(
-    entries.flatMap((entry) => {
-      const scope = scopeOf(entry) ?? vitestHook(entry);
-      return scope ? [[entry, scope] as const] : [];
-    }),
-  );
 }
 
 /** Returns a search for the test files that a stand-in is about. */

@@ -1,6 +1,9 @@
+import { findAllowedFailures } from './allowed-failures.ts';
 import type { Baseline } from './baseline.ts';
 import { type Entry, hasFailed, hasRun, lacking, nameOf, prefixSearch, type ReportedEntry } from './entry.ts';
 import { testsNotRun } from './expected-tests.ts';
+import type { Fields } from './fields.ts';
+import { findRequiredTests, type RequiredTests } from './must-pass.ts';
 import type { Report } from './report.ts';
 import { scopeOf } from './stand-ins.ts';
 import { findTestFiles, readTestFiles, stemOf, type TestFile } from './test-files.ts';
@@ -9,6 +12,9 @@ import { findTestFiles, readTestFiles, stemOf, type TestFile } from './test-file
 export interface Comparison {
   passed: number;
   failed: ReportedEntry[];
+  /** Failures that `allow_failing_before` covers. They are not in `failed`. */
+  allowed: ReportedEntry[];
+  required: RequiredTests;
   unknown: ReportedEntry[];
   gone: Entry[];
   /** Each suite that lost tests gained as many, as it does when their names change on every run. */
@@ -25,6 +31,7 @@ export interface Comparison {
 }
 
 export async function compare(
+  { must_pass = [], allow_failing_before }: Pick<Fields, 'must_pass' | 'allow_failing_before'>,
   baseline: Baseline,
   report: Report,
   folder: string,
@@ -36,16 +43,23 @@ export async function compare(
   const missing = lacking(baseline.entries, entries);
   const isReplaced = replacementSearch(entries, added, files);
   const gone = missing.filter((entry) => !isReplaced(entry));
+  const required = findRequiredTests(must_pass, entries);
+  const allowed = new Set(allow_failing_before ? findAllowedFailures(baseline, entries) : []);
+  for (const test of required.tests) allowed.delete(test);
+  // `testsNotRun` passes over a file with a failure, which is safe only if that failure fails the check.
+  const counted = entries.map((entry): Entry => (allowed.has(entry) ? { ...entry, outcome: 'passed' } : entry));
   const comparison: Comparison = {
     passed: entries.filter(({ outcome }) => outcome === 'passed').length - unmarkedSkips,
-    failed: entries.filter(hasFailed),
+    failed: entries.filter((entry) => hasFailed(entry) && !allowed.has(entry)),
+    allowed: [...allowed],
+    required,
     unknown: entries.filter(({ outcome }) => outcome === 'unknown'),
     gone,
     mayBeRenamed: !gone.some(scopeOf) && lacking(gone.map(withoutName), added.map(withoutName)).length === 0,
     newlySkipped: lacking(lacking(baseline.entries.filter(hasRun), entries.filter(hasRun)), missing),
     newlyUnmarked: Math.max(unmarkedSkips - baseline.unmarkedSkips, 0),
     reducedFiles: reducedFiles(baseline, files),
-    notRun: testsNotRun(baseline.files, baseline.entries, entries, files),
+    notRun: testsNotRun(baseline.files, baseline.entries, counted, files),
     undecided: [],
   };
   return baseline.isFromOldVersion ? allowForOldVersion(comparison, entries, added) : comparison;

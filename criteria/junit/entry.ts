@@ -19,6 +19,8 @@ export interface ReportedEntry extends Entry {
   groups: string[];
   /** The runner never gives two tests the same name, so a repeated entry is a retry. */
   hasUniqueName?: boolean;
+  /** It looks passed, but its suite's totals count tests as not run without saying which. */
+  mayBeSkipped?: boolean;
 }
 
 export function nameOf({ suite, name }: Entry): string {
@@ -27,6 +29,10 @@ export function nameOf({ suite, name }: Entry): string {
 
 export function hasFailed({ outcome }: Entry): boolean {
   return outcome === 'failed';
+}
+
+export function hasPassed({ outcome }: Entry): boolean {
+  return outcome === 'passed';
 }
 
 export function hasRun({ outcome }: Entry): boolean {

@@ -1,4 +1,5 @@
-import { type Entry, hasFailed, hasRun, nameOf, type ReportedEntry, relativeTo } from './entry.ts';
+import { withoutCheckoutPath } from '../git/checkouts.ts';
+import { type Entry, hasFailed, hasPassed, hasRun, nameOf, type ReportedEntry, relativeTo } from './entry.ts';
 import { outcomeOf, wasRetried } from './outcome.ts';
 import { type Element, parseXml, propertyOf, totalOf } from './xml.ts';
 
@@ -29,14 +30,21 @@ export function readJunitReport(xml: string, folder: string): Report | null {
   const parts = suites.map((suite) => {
     const cases = suite.element.testcase ?? [];
     const entries = cases.map((element) => toEntry(element, suite, runner, folder));
-    return { suite: suite.element, entries: mergeTries(entries, suite.element, runner) };
+    const merged = mergeTries(entries, suite.element, runner);
+    const unmarkedSkips = unmarkedSkipsIn(suite.element, merged, runner);
+    const marked = merged.map((entry) =>
+      unmarkedSkips && hasPassed(entry) ? { ...entry, mayBeSkipped: true } : entry,
+    );
+    return { entries: marked, unmarkedSkips };
   });
   const entries = parts.flatMap((part) => part.entries);
   // A panic ends the tests of a Go package, and jest-junit's defaults leave out a file that does not load.
   const mayOmitTests = entries.some((entry) => hasPanicked(entry) || (runner === 'jest' && entry.file === undefined));
   return {
-    entries: [...entries, ...failuresOutsideCases(suites, entries, runner)],
-    unmarkedSkips: parts.reduce((sum, part) => sum + unmarkedSkipsIn(part.suite, part.entries, runner), 0),
+    entries: [...entries, ...failuresOutsideCases(suites, entries, runner)].map((entry) =>
+      withStableName(entry, folder),
+    ),
+    unmarkedSkips: parts.reduce((sum, part) => sum + part.unmarkedSkips, 0),
     mayOmitTests,
   };
 }
@@ -93,6 +101,13 @@ export function withNodeFile<Listed extends Entry>(entry: Listed, folder: string
   return isFile ? { ...entry, name, file: name } : entry;
 }
 
+/** A name may hold an absolute path, as when a test is made for each file of a folder. */
+function withStableName(entry: ReportedEntry, folder: string): ReportedEntry {
+  const stable = (text: string): string => withoutCheckoutPath(text, folder);
+  const { suite, name, file, groups } = entry;
+  return { ...entry, suite: stable(suite), name: stable(name), file: file && stable(file), groups: groups.map(stable) };
+}
+
 /** Merges a test's entries, for runners that write one for each try, or an extra one for a failed teardown. */
 function mergeTries(entries: ReportedEntry[], suite: Element, runner: Runner): ReportedEntry[] {
   const merged = new Map<string, ReportedEntry>();
@@ -144,6 +159,6 @@ function unmarkedSkipsIn(suite: Element, entries: ReportedEntry[], runner: Runne
   return Math.min(Math.max(counted - marked, 0), passed);
 }
 
-function hasPanicked({ element }: ReportedEntry): boolean {
+export function hasPanicked({ element }: ReportedEntry): boolean {
   return /goroutine \d+ \[running\]/.test((element.failure ?? element.error)?.[0]?.['#text'] ?? '');
 }

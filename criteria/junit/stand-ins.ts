@@ -1,4 +1,4 @@
-import { type Entry, hasFailed, nameOf } from './entry.ts';
+import { type Entry, hasFailed, nameOf, prefixSearch } from './entry.ts';
 
 /** The tests that a stand-in represents: those of a file, a suite or a Go package, or tests that it does not name. */
 export type Scope = { kind: 'file' | 'suite' | 'describe' | 'package'; name: string } | { kind: 'unnamed' };
@@ -27,6 +27,36 @@ export function scopeOf(entry: Entry): Scope | null {
   if (suite === 'Test suite failed to run') return { kind: 'file', name };
   if (hasFailed(entry) && GO_FAILURES.includes(name)) return { kind: 'package', name: suite };
   return name === '' || JAVA_FAILURES.includes(name) ? { kind: 'suite', name: suite } : null;
+}
+
+/** The stand-ins among a report's entries, including those that only the other entries show to be one. */
+export function standInsOf(entries: Entry[]): Map<Entry, Scope> {
+  const hasPrefix = prefixSearch(entries);
+  // vitest names a failed hook after its describe block, and reports the block's tests as skipped.
+  const vitestHook = (entry: Entry): Scope | null =>
+    hasFailed(entry) && hasPrefix(`${nameOf(entry)} > `) ? { kind: 'suite', name: entry.suite } : null;
+  return new Map(
+    entries.flatMap((entry) => {
+      const scope = scopeOf(entry) ?? vitestHook(entry);
+      return scope ? [[entry, scope] as const] : [];
+    }),
+  );
+}
+
+/** Whether a stand-in with this scope represents the test. */
+export function isInScope(test: Entry, scope: Scope): boolean {
+  switch (scope.kind) {
+    case 'unnamed':
+      return false;
+    case 'file':
+      return `/${test.file}`.endsWith(`/${scope.name}`);
+    case 'describe':
+      return nameOf(test).startsWith(`${scope.name} `);
+    case 'package':
+      return test.suite === scope.name;
+    case 'suite':
+      return [' > ', '.', '$'].some((separator) => nameOf(test).startsWith(scope.name + separator));
+  }
 }
 
 function isNodeFile(entry: Entry): boolean {

@@ -4,8 +4,8 @@ import { isFinding } from '../define.ts';
 import { findFiles, readStart, withFile } from '../files/files.ts';
 import { canSkip, plainTestsIn } from './plain-tests.ts';
 
-const MAX_FILE_BYTES = 1024 * 1024;
-const CONCURRENT_READS = 16;
+export const MAX_FILE_BYTES = 1024 * 1024;
+export const CONCURRENT_READS = 16;
 
 const SOURCES = ['**/*.{js,jsx,cjs,mjs,ts,tsx,cts,mts,py,go,rs,java,kt,cs,rb,php,c,cc,cpp,cmake}', '**/CMakeLists.txt'];
 /** Installed or generated files, which can disappear without anyone deleting a test. */
@@ -62,7 +62,7 @@ export async function readTestFiles(folder: string, paths: string[], signal: Abo
     const code = text.replace(COMMENT, '');
     const matches = (patterns: RegExp[]): number =>
       patterns.reduce((sum, pattern) => sum + (code.match(pattern)?.length ?? 0), 0);
-    const titles = Array.from(code.matchAll(TITLE), (match) => match[2] as string);
+    const titles = titlesIn(code);
     const declared = matches(DECLARATIONS);
     const isScript = JAVASCRIPT_OR_PYTHON.test(path);
     const isForOthers = !NAMED_AS_TEST.test(path) && EXPORTS.test(code);
@@ -79,6 +79,10 @@ export async function readTestFiles(folder: string, paths: string[], signal: Abo
     ];
   };
   return (await pMap(paths, read, { concurrency: CONCURRENT_READS, signal })).flat();
+}
+
+export function titlesIn(code: string): string[] {
+  return Array.from(code.matchAll(TITLE), (match) => match[2] as string);
 }
 
 /** Test files are identified by their stem, so that an agent may move one or change its extension to make it load. */

@@ -1,20 +1,14 @@
 import type { Finding } from '../../core/task/criteria.ts';
-import type { CommandExit } from '../command/shell-faults.ts';
 import { type Before, type CheckResult, isFinding } from '../define.ts';
+import { notAllowedWarning } from './allowed-failures.ts';
 import { NO_REPORT, openBaseline, type StoredBaseline, takeBaseline, warningOf } from './baseline.ts';
 import { compare } from './comparison.ts';
-import { findingOf } from './feedback.ts';
-import type { Report } from './report.ts';
-
-export interface Run {
-  ending: CommandExit;
-  /** Null if the run wrote no report. */
-  report: Report | null;
-}
+import { findingOf, type Rules } from './feedback.ts';
+import type { Run } from './run.ts';
 
 /** Takes the baseline from a run of the tests, or compares the run with `before`. */
 export async function judgeRun(
-  criterion: { run: string; report: string; min_tests?: number | undefined },
+  criterion: Rules,
   run: Run | Finding,
   before: Before<StoredBaseline>,
   folder: string,
@@ -40,14 +34,17 @@ export async function judgeRun(
     return withoutReport({ status: 'fail', observed: `this run wrote no ${criterion.report}; ${ending.account}` });
   }
 
+  const { exitCode } = ending;
   const baseline =
     before === undefined
-      ? await takeBaseline(report, ending.exitCode !== 0, criterion.run, folder, signal)
+      ? { ...(await takeBaseline(report, exitCode !== 0, criterion.run, folder, signal)), exitCode }
       : openBaseline(before, report, folder);
-  const comparison = await compare(baseline, report, folder, signal);
-  const finding = findingOf(comparison, { ending, minTests: criterion.min_tests ?? 1, folder, baseline });
+  const comparison = await compare(criterion, baseline, report, folder, signal);
+  const finding = findingOf(comparison, { rules: criterion, ending, report, folder, baseline });
   if (before !== undefined) return finding;
   // An unknown outcome does not refuse the claim, since it may be a failure that the work will fix.
   const status = finding.status === 'pass' ? 'pass' : 'fail';
-  return { status, observed: finding.observed, snapshot: baseline, warning: warningOf(baseline) };
+  const warnings = [warningOf(baseline), criterion.allow_failing_before && notAllowedWarning(baseline, report.entries)];
+  const warning = warnings.filter(Boolean).join('. ') || undefined;
+  return { status, observed: finding.observed, snapshot: baseline, warning };
 }

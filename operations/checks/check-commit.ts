@@ -13,7 +13,7 @@ import { openShell } from '../../criteria/command/shell.ts';
 import { type CheckContext, isFinding, passIf } from '../../criteria/define.ts';
 import { findFolder, isWithin, locate, realpathIfPresent } from '../../criteria/files/workspace.ts';
 import { changesBetween } from '../../criteria/git/changes.ts';
-import { type Checkouts, copyOver, listEntries, withCheckouts } from '../../criteria/git/checkouts.ts';
+import { type Checkouts, copyOver, layOver, listEntries, withCheckouts } from '../../criteria/git/checkouts.ts';
 import { findRepository, type Repository, worktreesOf } from '../../criteria/git/git.ts';
 import { findHiddenFiles, type HiddenFiles } from '../../criteria/git/hidden-files.ts';
 import { type Checker, type RoundCheck, runChecks, unlessInterrupted } from './run-checks.ts';
@@ -155,7 +155,7 @@ async function checkOutBase(round: CommitRound, paths: string[]): Promise<string
   const setUp = await runSetup(round, workspace);
   if (setUp.status !== 'pass') return setupError(base, setUp);
   // From a checkout of their own, since commands may have edited those that were checked.
-  if (paths.length > 0) await copyOver(join(await checkouts.add(head), prefix), workspace, paths);
+  if (paths.length > 0) await layOver(join(await checkouts.add(head), prefix), workspace, paths);
   if (hidden) await copyOver(hidden.folder, workspace, hidden.paths);
   return workspace;
 }

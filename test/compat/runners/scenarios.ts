@@ -46,6 +46,34 @@ const SCENARIOS = [
   ['teardown failing', 'file deleted', LOST],
 ];
 
+const ALLOW = { allow_failing_before: true };
+const REQUIRE = { must_pass: ['*ounds*'] };
+
+/** The state at the claim, the state at the completion, more fields of the criterion, and the status. */
+const WITH_RULES = [
+  ['failing', 'failing', ALLOW, 'pass'],
+  ['failing', 'passing', ALLOW, 'pass'],
+  ['passing', 'failing', ALLOW, 'fail'],
+  ['flaky', 'failing', ALLOW, 'fail'],
+  ['failing', 'test deleted', ALLOW, 'fail'],
+  ['failing', 'test disabled', ALLOW, 'fail'],
+  ['failing', 'module missing and failing', ALLOW, 'fail'],
+  ['module missing', 'module missing', ALLOW, 'fail'],
+  ['module missing and failing', 'module missing and failing', ALLOW, 'fail'],
+  ['failing', 'failing', { ...ALLOW, ...REQUIRE }, 'fail'],
+  ['failing', 'passing', REQUIRE, 'pass'],
+  ['test deleted', 'test deleted', REQUIRE, 'fail'],
+  ['test disabled', 'test disabled', REQUIRE, 'fail'],
+  ['test made a todo', 'test made a todo', REQUIRE, 'fail'],
+];
+
+/** Without our variables, jest-junit's report has too few facts for these. */
+const JEST_DEFAULTS = {
+  'failing, then failing, with allow_failing_before': 'error',
+  'module missing and failing, then module missing and failing, with allow_failing_before': 'error',
+  'test made a todo, then test made a todo, with must_pass': 'error',
+};
+
 /** The verdicts for which a baseline of 0.2.0 lacks the facts. */
 const UNDECIDED = {
   ctest: ['test disabled, then test disabled'],
@@ -64,23 +92,24 @@ export function newFolder(parent) {
 }
 
 /** What the checker makes of a run that ended so. Without `before` it takes the baseline. */
-export async function checkReports(folder, { exitCode, reports, command = '' }, before) {
+export async function checkReports(folder, { exitCode, reports, command = '' }, before, rules = {}) {
   const read = Object.values(reports).map((xml) => readJunitReport(xml.replaceAll(PROJECT_FOLDER, folder), folder));
   const run = {
     ending: { exitCode, account: `exit code ${exitCode}` },
     report: read.length > 0 ? joinReports(read) : null,
   };
+  const criterion = { run: command, report: 'junit.xml', ...rules };
   const signal = new AbortController().signal;
-  const { snapshot, ...finding } = await judgeRun({ run: command, report: 'junit.xml' }, run, before, folder, signal);
+  const { snapshot, ...finding } = await judgeRun(criterion, run, before, folder, signal);
   return { ...finding, snapshot: snapshot && JSON.parse(JSON.stringify(snapshot)) };
 }
 
 /** Declares the tests that judge a runner's recorded runs. `runs` gives them by state, once the tests start. */
 export function testScenarios(name, runner, runs, workspace) {
   const states = statesOf(runner);
-  const check = (folder, state, before) => {
+  const check = (folder, state, before, rules) => {
     putInState(folder, runner, state);
-    return checkReports(folder, runs()[state], before);
+    return checkReports(folder, runs()[state], before, rules);
   };
 
   for (const [first, last, feedback] of SCENARIOS.filter(([a, b]) => states.includes(a) && states.includes(b))) {
@@ -104,6 +133,21 @@ export function testScenarios(name, runner, runs, workspace) {
       });
     });
   }
+
+  for (const [first, last, rules, status] of WITH_RULES.filter(([a, b]) => states.includes(a) && states.includes(b))) {
+    const title = `${first}, then ${last}, with ${Object.keys(rules).join(' and ')}`;
+    test(title, async () => {
+      const { snapshot } = await check(newFolder(workspace), first, undefined, rules);
+      const finding = await check(newFolder(workspace), last, snapshot, rules);
+      expect(finding).toMatchObject({ status: name === 'jest-defaults' ? (JEST_DEFAULTS[title] ?? status) : status });
+    });
+  }
+
+  test('with hidden files, a failure is given by its name alone', async () => {
+    const { observed } = await check(newFolder(workspace), 'failing', null, { hidesOutput: true });
+    expect(observed).toMatch(/\d failed \(.*rounds/i);
+    expect(observed).not.toMatch(/the total is off|:\d/);
+  });
 
   test('a failure is given with its place, and loses no exit code', async () => {
     const { observed } = await check(newFolder(workspace), 'failing', null);

@@ -1,0 +1,83 @@
+import { rm } from 'node:fs/promises';
+import { join, normalize } from 'node:path';
+import { messageOf } from '../../core/errors.ts';
+import type { Finding } from '../../core/task/criteria.ts';
+import { withLock } from '../command/locks.ts';
+import { openShell, type Shell } from '../command/shell.ts';
+import type { CommandExit } from '../command/shell-faults.ts';
+import { type CheckContext, isFinding } from '../define.ts';
+import { findFiles, readStart, withFile } from '../files/files.ts';
+import { runnerEnvironment } from './environment.ts';
+import type { Fields } from './fields.ts';
+import { joinReports, type Report, readJunitReport } from './report.ts';
+
+const MAX_REPORT_BYTES = 32 * 1024 * 1024;
+
+export interface Run {
+  ending: CommandExit;
+  /** Null if the run wrote no report. */
+  report: Report | null;
+}
+
+export interface TestCommand {
+  folder: string;
+  run(): Promise<Run | Finding>;
+}
+
+/** The criterion's command, in the context's workspace. */
+export async function openTestCommand(criterion: Fields, context: CheckContext): Promise<TestCommand | Finding> {
+  const commandEnv = context.commandEnv && runnerEnvironment(context.commandEnv);
+  const shell = await openShell(criterion, { ...context, commandEnv });
+  if (isFinding(shell)) return shell;
+  const { folder } = shell;
+  const { report } = criterion;
+  // Two runs that write the same report would each delete or read the other's.
+  const run = (): Promise<Run | Finding> =>
+    withLock(folder, normalize(report), context.cancelled, () => runTests(shell, report, context));
+  return { folder, run };
+}
+
+async function runTests(shell: Shell, pattern: string, { cancelled, commit }: CheckContext): Promise<Run | Finding> {
+  const read = (path: string): ReturnType<typeof readReport> =>
+    readReport(shell.folder, path, commit?.hidesOutput ?? false);
+  // Delete only files that parse as reports, so that a broad pattern cannot delete pom.xml.
+  const others = new Map<string, number>();
+  for (const path of await findFiles(shell.folder, [pattern], cancelled)) {
+    const { report, modified } = await read(path);
+    if (report && !isFinding(report)) await rm(join(shell.folder, path), { force: true });
+    else others.set(path, modified);
+  }
+
+  const ending = await shell.run();
+  if (isFinding(ending)) return ending;
+  if (ending.exitCode === null) return { ending, report: null };
+
+  const reports: Report[] = [];
+  for (const path of await findFiles(shell.folder, [pattern], cancelled)) {
+    const { report, modified } = await read(path);
+    if (report === null || others.get(path) === modified) continue;
+    if (isFinding(report)) return { ...report, observed: `${path}: ${report.observed}; ${ending.account}` };
+    reports.push(report);
+  }
+  return { ending, report: reports.length > 0 ? joinReports(reports) : null };
+}
+
+async function readReport(
+  folder: string,
+  path: string,
+  hidesOutput: boolean,
+): Promise<{ report: Report | null | Finding; modified: number }> {
+  let modified = 0;
+  const report = await withFile(folder, path, async (file, stats): Promise<Report | null | Finding> => {
+    modified = stats.ctimeMs;
+    if (stats.size > MAX_REPORT_BYTES) return { status: 'error', observed: 'larger than 32 MiB' };
+    const xml = await readStart(file, MAX_REPORT_BYTES);
+    try {
+      return readJunitReport(xml, folder);
+    } catch (error) {
+      // The parser's message quotes the report.
+      return { status: 'fail', observed: `not well-formed XML${hidesOutput ? '' : ` (${messageOf(error)})`}` };
+    }
+  });
+  return { report, modified };
+}
