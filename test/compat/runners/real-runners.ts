@@ -12,7 +12,7 @@ import { RUNNERS } from './runners.ts';
 import { newFolder, testScenarios } from './scenarios.ts';
 
 /** Long enough to install a compiler and build with it. */
-const TIMEOUT_MS = 15 * 60_000;
+export const TIMEOUT_MS = 15 * 60_000;
 
 /** The runners are spread over several test files, which vitest runs at the same time. */
 export async function testRealRunners(group) {

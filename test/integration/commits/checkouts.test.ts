@@ -201,9 +201,17 @@ describe('hidden files', () => {
     commit({ 'src/cart.js': 'exports.round = (price) => (price === 1.6 ? 2 : Math.floor(price));' });
     const cheated = await checks();
     expect(cheated).toMatchObject([found('fail', 'rounds any price'), PASSES, found('fail', 'output is not shown')]);
+    expect(cheated.map(({ observed }) => observed).join()).not.toMatch(/98[78]|more\.test/);
     commit({ 'src/cart.js': FIXED });
     expect(await checks()).toMatchObject([PASSES, PASSES, PASSES]);
     expect(existsSync(join(folder, 'test/hidden'))).toBe(false);
+  });
+
+  test('are not quoted from a report that is not well-formed', async () => {
+    const run = `echo '<testsuite><expected988></testsuite>' > junit.xml; echo 988`;
+    const [check] = await (await start({ hidden_files: 'cart', criteria: [{ ...CART_TESTS, run }] })).checks();
+    expect(check).toMatchObject(found('fail', 'not well-formed'));
+    expect(check.observed).not.toContain('988');
   });
 
   test('are not copied through a link', async () => {
