@@ -92,7 +92,7 @@ test('an old test whose file did not load at the claim is not new', async () => 
 });
 
 test('a test file that the commit deletes is deleted on the base commit too', async () => {
-  const { git, checkAfter } = await start({ run: `test $(ls test | wc -l) = 1; ${CART_TESTS.run}` });
+  const { git, checkAfter } = await start({ run: `test $(ls test | wc -l) = 1 && ${CART_TESTS.run}` });
   git('mv', 'test/cart.test.js', 'test/moved.test.js');
   const moved = GREEN['test/cart.test.js'] + testWith('idles', '');
   expect(await checkAfter({ 'test/moved.test.js': moved })).toMatchObject(found('fail', '1 passed there'));
@@ -127,7 +127,9 @@ describe('a run on the base commit', () => {
   });
 
   test('may write no report because of the new tests, as when they do not compile', async () => {
-    expect(await brokenBy('compiler', 'test ! -e test/up.test.js')).toMatchObject(found('pass', '1 did not load'));
+    expect(await brokenBy('compiler', 'test ! -e test/up.test.js || exit 1')).toMatchObject(
+      found('pass', '1 did not load'),
+    );
   });
 });
 
