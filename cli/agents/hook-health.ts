@@ -25,8 +25,8 @@ export function findHookFaults(tool: Tool, dataFolder: string | undefined): Hook
   const gone = hooks
     .map(({ command }) => /^node '?(\/.*?main\.js)/.exec(command)?.[1])
     .find((path) => path !== undefined && !existsSync(path));
-  const losesToken =
-    tool === 'gemini' && process.env.GITHUB_SHA && process.env.COUNTERSIGN_TOKEN && !findCredentials(dataFolder);
+  const losesVariables = tool === 'gemini' && process.env.GITHUB_SHA;
+  const losesToken = losesVariables && process.env.COUNTERSIGN_TOKEN && !findCredentials(dataFolder);
   const faults = [
     findSkippedHooks(tool),
     gone !== undefined && { cause: `The hooks run ${gone}, which is gone.`, mend: reinstall },
@@ -37,6 +37,10 @@ export function findHookFaults(tool: Tool, dataFolder: string | undefined): Hook
     Boolean(losesToken) && {
       cause: 'In GitHub Actions, Gemini does not pass COUNTERSIGN_TOKEN to hooks.',
       mend: 'Run "countersign login" first.',
+    },
+    Boolean(losesVariables && process.env.COUNTERSIGN_TASK) && {
+      cause: 'In GitHub Actions, Gemini does not pass COUNTERSIGN_TASK to hooks.',
+      mend: 'Leave it unset, and run "countersign task claim ID" before Gemini starts.',
     },
   ];
   return faults.flatMap((fault) => fault || []);

@@ -1,4 +1,3 @@
-import type { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Command } from 'commander';
 import type { CallOptions, Countersign, TaskInput } from '../../client/index.ts';
@@ -13,11 +12,14 @@ import { folderForDryRun, requireTaskWorktree, workspaceOf } from '../workspace.
 /** Reconnects for each call, so the MCP server can start before the API does and survive a restart of `dev`. */
 export async function serveMcp(command: Command): Promise<void> {
   const here = workspaceOf(command);
-  let mcp: McpServer | undefined;
+  let clientName: string | undefined;
   const connectNames = (): Promise<AgentNames> =>
-    connectAgentNames(command, { tool: command.opts().tool ?? toolNamed(mcp?.server.getClientVersion()?.name) });
+    connectAgentNames(command, { tool: command.opts().tool ?? toolNamed(clientName) });
   const connectFor = async (id: string): Promise<Countersign> => clientForId(await connectNames(), id);
   const api: Omit<TaskApi, 'criterion'> = {
+    noteClient(name) {
+      clientName = name;
+    },
     verdict: async (id, query) => (await connectFor(id)).verdict(id, query),
     get: async (id) => (await connectFor(id)).get(id),
     async post<Answer>(verb: Parameters<TaskApi['post']>[0], id: string, given: object, options: CallOptions) {
@@ -40,10 +42,7 @@ export async function serveMcp(command: Command): Promise<void> {
   const criterion = rolesThatMay('create').includes(role)
     ? (await (await import('../task-file.ts')).registryOfServer(await connectAsAgent(command))).schema
     : anyCriterion;
-  serveStdio(() => {
-    mcp = createMcpServer({ ...api, criterion }, role);
-    return mcp;
-  });
+  serveStdio(() => createMcpServer({ ...api, criterion }, role));
 }
 
 function withWorkspace(body: { workspace?: string | undefined }, here: string | undefined): object {

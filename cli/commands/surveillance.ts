@@ -79,8 +79,13 @@ export function addSurveillanceCommands(program: Command): void {
     .command('doctor')
     .description('check the installation and say how to fix it; exit 1 if something is wrong')
     .action(async (_, command) => {
-      const { ok, checks } = await runDoctor(command);
       const hooks = (await import('../agents/hook-health.ts')).checkHooks(devFolder(command));
+      const { ok, checks } = await runDoctor(command).catch((error): Health => {
+        // Whoever runs an agent may have only its token, and still needs to know about the hooks.
+        if (error.code !== 'forbidden' || hooks.length === 0) throw error;
+        const mend = "Run doctor with an operator's token to check the server too.";
+        return { ok: false, checks: [{ name: 'server', ok: false, cause: error.message, mend }] };
+      });
       const health = { ok: ok && hooks.every((check) => check.ok), checks: [...checks, ...hooks] };
       print(command, health, healthText);
       if (!health.ok) process.exitCode ??= EXIT.notVerified;

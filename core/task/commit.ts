@@ -45,9 +45,9 @@ export function readOnlyTheCommit(criteria: StoredCriterion[]): boolean {
   return criteria.some(readsCommit) && criteria.filter(checksOutsideWorld).every(readsCommit);
 }
 
-/** A round may check out and set up the base commit too. */
+/** A round may also set up and test the base commit, alone and with the new tests laid over it. */
 export function checkoutBudgetMs(criteria: StoredCriterion[]): number {
-  return 2 * (CHECKOUT_TIMEOUT_MS + SETUP_TIMEOUT_MS + checksBudgetMs(criteria));
+  return 3 * (CHECKOUT_TIMEOUT_MS + SETUP_TIMEOUT_MS + checksBudgetMs(criteria));
 }
 
 /**

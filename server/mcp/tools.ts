@@ -15,6 +15,7 @@ import { answer, checksOutput, failure, summaryOf, taskOutput, unfinished } from
 /** MCP clients time out after a minute. */
 const TOOL_TIMEOUT_SECONDS = 50;
 const VERDICT_WAIT_SECONDS = 40;
+const CLIENT_INFO = 'io.modelcontextprotocol/clientInfo';
 
 export type Verb = 'create' | 'next' | 'claim' | 'check' | 'complete' | 'heartbeat' | 'block';
 
@@ -27,6 +28,8 @@ export interface TaskApi {
   get(id: string): Promise<TaskDetail>;
   verdict(id: string, query: { wait: number }): Promise<TaskDetail>;
   post<Answer>(verb: Verb, id: string, body: object, options: Options): Promise<Answer>;
+  /** Called before each tool, with the name that the MCP client gives for itself. */
+  noteClient?(name: string | undefined): void;
 }
 
 const task_id = z.string();
@@ -63,6 +66,9 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
       async (input, { mcpReq }) => {
         const idempotencyKey = String(input.request_id ?? randomUUID());
         const traceparent = mcpReq._meta?.traceparent?.toString();
+        // A client of the current protocol sends no `initialize`, and names itself in each request.
+        const client = (mcpReq.envelope as Record<string, { name?: string }> | undefined)?.[CLIENT_INFO];
+        api.noteClient?.((client ?? server.server.getClientVersion())?.name);
         const answered = new AbortController();
         try {
           return await Promise.race([

@@ -148,6 +148,8 @@ describe('doctor and hook install say when an agent would skip the hooks', () =>
     expect(await causeOf(project, 'gemini')).toContain('does not trust');
     trust({ [cwd]: 'TRUST_FOLDER' });
     expect(await causeOf(project, 'gemini')).toBeNull();
+    const named = { ...(await access('ada')), GITHUB_SHA: 'abc', COUNTERSIGN_TASK: 'fix' };
+    expect(await causeOf(project, 'gemini', named)).toContain('does not pass COUNTERSIGN_TASK');
     expect(await causeOf(project, 'gemini', { GITHUB_SHA: 'abc', ...(await access('olga', 'operator')) })).toContain(
       'GitHub Actions',
     );

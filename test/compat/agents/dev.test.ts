@@ -67,7 +67,12 @@ describe.each(AGENTS.map((agent) => [agent.npm, agent]))('%s', (_, agent) => {
     expect(user.heard[1]).not.toContain(FAILURE);
     expect(user.heard[2]).toContain(FAILURE);
     expect(user.heard[4]).toContain(`${id} is verified`);
-    expect(await operator.get(id)).toMatchObject({ state: 'verified', attempts: 2, last_result: TRUTH });
+    expect(await operator.get(id)).toMatchObject({
+      state: 'verified',
+      agent: agent.name,
+      attempts: 2,
+      last_result: TRUTH,
+    });
   });
 
   test('`run` starts it again with the feedback on a false "done", and exits 0 on the fix', async (context) => {
