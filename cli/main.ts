@@ -21,6 +21,7 @@ const GROUPS = [
   async () => (await import('./commands/decisions.ts')).addDecisionCommands(task),
   async () => (await import('./commands/changes.ts')).addChangeCommands(program, task),
   async () => (await import('./commands/commits.ts')).addCommitCommands(program),
+  async () => (await import('./commands/init.ts')).addInitCommand(program),
   async () => (await import('./commands/agents.ts')).addAgentCommands(program),
   async () => (await import('./commands/routines.ts')).addRoutineCommands(program),
   async () => (await import('./commands/escalations.ts')).addEscalationCommands(program),

@@ -10,6 +10,8 @@ import { readBytes } from './input.ts';
 import { parseDocuments, withErrorLocation } from './yaml-documents.ts';
 
 export const PROJECT_FILE = 'countersign.yaml';
+/** The check that `init` writes outside the defaults, and that `run --new` advises. */
+export const NEW_TESTS = 'new-tests';
 
 type Entry = Record<string, unknown>;
 
@@ -39,6 +41,7 @@ const projectFile = strictObject({
 
 const expansion = z.object({
   use: names,
+  without: names,
   defaults: z.boolean(`can only be false, to leave out the defaults of ${PROJECT_FILE}`).default(true),
 });
 
@@ -110,12 +113,17 @@ export function expandTask(entry: Entry, project: Project | undefined): Entry {
  * that a task cannot lose a guard by having a check of its own. Its own go first: errors then give their true positions.
  */
 export function expandCriteria(entry: Entry, project: Project | undefined): Entry {
-  const { use: _use, defaults: _defaults, ...rest } = entry;
-  const { use, defaults } = parse(expansion, { use: entry.use, defaults: entry.defaults });
+  const { use: _use, without: _without, defaults: _defaults, ...rest } = entry;
+  const { use, without, defaults } = parse(expansion, entry);
   const own = entry.criteria ?? [];
-  if (!('criteria' in entry || 'use' in entry) || !Array.isArray(own)) return rest;
+  if (!('criteria' in entry || 'use' in entry || 'without' in entry) || !Array.isArray(own)) return rest;
   const inherited = defaults ? project : undefined;
-  const named = criteriaNamed([...(inherited?.use ?? []), ...use], project);
+  const usual = inherited?.use ?? [];
+  const stray = without.find((name) => !usual.includes(name));
+  if (stray !== undefined) {
+    refuse('invalid', `without: "${stray}" is not among the default checks (${usual.join(', ') || 'there are none'})`);
+  }
+  const named = criteriaNamed([...usual.filter((name) => !without.includes(name)), ...use], project);
   return { ...rest, criteria: [...own, ...(inherited?.criteria ?? []), ...named] };
 }
 

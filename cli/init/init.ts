@@ -1,0 +1,101 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import type { Command } from 'commander';
+import { installHooks } from '../agents/hook-install.ts';
+import { gitRevParse } from '../dev-file.ts';
+import { abort, EXIT } from '../exit.ts';
+import { print, printable } from '../output.ts';
+import { findProjectFile, findProjectFolder, PROJECT_FILE } from '../project-file.ts';
+import { ignoreOutput } from './ignore.ts';
+import { projectText } from './project-text.ts';
+import { RUNNERS, type Runner } from './recipe.ts';
+import { committedFiles, MANIFESTS, recognize } from './recognize.ts';
+import { type Trial, trialText, tryDefaults } from './trial.ts';
+
+interface InitOptions {
+  runner?: Runner;
+  force?: boolean;
+  run: boolean;
+  hooks?: string[];
+  dir?: string;
+}
+
+interface Initialized {
+  file: string;
+  written: boolean;
+  runners: Runner[];
+  ignored: string[];
+  hooks: ReturnType<typeof installHooks>[];
+  notes: string[];
+}
+
+/** Returns the exit code. */
+export async function init(command: Command): Promise<number> {
+  const { runner, force, run, hooks = [], dir, json } = command.optsWithGlobals<InitOptions & { json?: boolean }>();
+  const top = gitRevParse('--show-toplevel') ?? abort('invalid', 'This folder is in no git repository. Run "git init".');
+  const head =
+    gitRevParse('--verify', '--quiet', 'HEAD') ??
+    abort('invalid', 'The repository has no commit, and only commits are checked. Commit the project first.');
+  const folder = projectFolder(process.cwd(), top);
+  const [file, workspace] = [join(folder, PROJECT_FILE), relative(top, folder)];
+  const files = committedFiles(folder);
+  const recipes = recognize(files, runner);
+
+  const written = Boolean(force) || !existsSync(file);
+  if (written && recipes.length === 0) {
+    abort(
+      'invalid',
+      `No tests of ${runner ?? RUNNERS.join(', ')} were found among the committed files of ${folder}. Commit them, run init in the folder of the project, or write ${PROJECT_FILE} by hand.`,
+    );
+  }
+  if (written) writeFileSync(file, projectText(recipes, files, workspace));
+  const project =
+    (await findProjectFile()) ??
+    abort('invalid', `${file} holds tasks, not a project's checks and defaults. Give it another name.`);
+  const output = recipes.flatMap(({ output, report }) => (report.includes('/') ? output : [...output, report]));
+  const done: Initialized = {
+    file,
+    written,
+    runners: recipes.map((recipe) => recipe.runner),
+    ignored: await ignoreOutput(folder, workspace && `${workspace}/`, output),
+    hooks: hooks.map((agent) => installHooks(agent, { dir })),
+    notes: written ? recipes.flatMap(({ notes = [] }) => notes) : [],
+  };
+  if (!json) console.log(initializedText(done));
+
+  let trial: Trial | null = null;
+  if (run) {
+    console.error('Running the default checks once, in a fresh checkout of HEAD. That takes as long as the tests do.');
+    trial = await tryDefaults(project, project.fields.workspace ? top : folder, head);
+  }
+  const works = trial?.works ?? true;
+  print(command, { ...done, trial }, () =>
+    [...(trial ? [trialText(trial, project)] : []), ...(works ? [nextSteps(workspace)] : [])].join('\n\n'),
+  );
+  return works ? EXIT.done : EXIT.notVerified;
+}
+
+/** The nearest folder that has the file already or, failing that, a manifest. */
+function projectFolder(folder: string, top: string): string {
+  const isRoot = folder === top || folder === dirname(folder) || MANIFESTS.some((name) => existsSync(join(folder, name)));
+  return findProjectFolder(folder) ?? (isRoot ? folder : projectFolder(dirname(folder), top));
+}
+
+function initializedText({ file, written, runners, ignored, hooks, notes }: Initialized): string {
+  const name = relative('.', file);
+  return [
+    written ? `Wrote ${name} for ${runners.join(' and ')}.` : `Kept ${name} as it is. --force writes it anew.`,
+    ...(ignored.length > 0 ? [`Git now ignores ${ignored.join(', ')} in this clone (.git/info/exclude).`] : []),
+    ...hooks.map(({ file, changed, note }) => `The hooks are ${changed ? 'now' : 'already'} in ${file}.${note}`),
+    ...notes,
+  ]
+    .map(printable)
+    .join('\n');
+}
+
+function nextSteps(workspace: string): string {
+  return [
+    `Commit ${PROJECT_FILE}. Leave "countersign dev" running${workspace && " at the repository's top level"}, and then:`,
+    '  countersign run --new "What to do" --worktree -- claude -p',
+  ].join('\n');
+}

@@ -1,0 +1,67 @@
+// Runs a project's default checks once, as a task's first claim would, and says what that means for its tasks.
+import { isFinding } from '../../criteria/define.ts';
+import { BUILT_IN } from '../../criteria/registry.ts';
+import { measureLocally } from '../../operations/checks/local.ts';
+import { readCheckSettings } from '../../workers/settings.ts';
+import { interruption } from '../interruption.ts';
+import { printable } from '../output.ts';
+import { NEW_TESTS, type Project } from '../project-file.ts';
+import { parseTaskFile } from '../task-file.ts';
+
+interface TriedCheck {
+  name: string;
+  status: string;
+  observed: string;
+  warning?: string | undefined;
+}
+
+export interface Trial {
+  /** The checks could run. Tests may still have failed. */
+  works: boolean;
+  checks: TriedCheck[];
+}
+
+/** What `junit` observes when tests ran and some failed, as opposed to a command that ran none. */
+const RAN_TESTS = /^\d+ tests? passed/;
+
+export async function tryDefaults(project: Project, workspace: string, commit: string): Promise<Trial> {
+  const [spec] = (await parseTaskFile('title: A trial of the defaults', project.name, project)).tasks;
+  const settings = readCheckSettings(process.env, { workspace, allowCommands: true });
+  const found = await measureLocally(
+    { criteria: BUILT_IN, settings, signal: interruption() },
+    spec as NonNullable<typeof spec>,
+    commit,
+  );
+  if (isFinding(found)) return { works: false, checks: [{ name: 'the checkout', ...found }] };
+  return {
+    works: found.every(
+      ({ type, status, observed }) => status !== 'error' && (type !== 'junit' || RAN_TESTS.test(observed)),
+    ),
+    checks: found.map(({ name, status, observed, warning }) => ({
+      name,
+      status,
+      observed,
+      // The file was written a moment ago, so no commit has it yet.
+      warning: warning === 'no file matches countersign.yaml' ? undefined : warning,
+    })),
+  };
+}
+
+export function trialText(trial: Trial, project: Project): string {
+  const lines = trial.checks.flatMap(({ name, status, observed, warning }) => [
+    `  ${status.padEnd(5)}  ${printable(`${name}: ${observed}`)}`,
+    ...(warning ? [`         warning: ${printable(warning)}`] : []),
+  ]);
+  return [...lines, '', conclusion(trial, project)].join('\n');
+}
+
+function conclusion({ works, checks }: Trial, { name, checks: named }: Project): string {
+  if (!works) {
+    return `The checks cannot run yet. Correct the commands in ${name}, and run "countersign init" again. Commands get few variables: name any others that they need in COUNTERSIGN_COMMAND_ENV.`;
+  }
+  if (checks.some(({ status }) => status === 'fail')) {
+    return 'A task is verified only when these pass. If tests fail that no task is meant to fix, give their criterion "allow_failing_before: true".';
+  }
+  const advice = named.has(NEW_TESTS) ? ` For a fix or a feature, add --use ${NEW_TESTS}.` : '';
+  return `All pass already, so they show only that a task broke nothing.${advice}`;
+}
