@@ -43,6 +43,7 @@ export async function runAgent(
   id: string | undefined,
   [program, ...args]: Invocation['argv'],
   folder?: string,
+  onClaim?: (task: Task) => void,
 ): Promise<number> {
   const { loop, json, pgoptions, tool, timeout, backoff = DEFAULT_BACKOFF_MS } = command.optsWithGlobals();
   await requireProgram(program);
@@ -73,6 +74,7 @@ export async function runAgent(
         ? await findInterruptedTask(runs)
         : await waitForDependencies(await clientForId(names, id), id, runs.waiting);
     const first = named && (await claimOrRenew(clientForTask(names, named), named, runs.workspace));
+    if (first) onClaim?.(first);
     if (loop) return await keepWorking(runs, first);
     const task = first ?? (await claimNext(names, { workspace: runs.workspace }, { signal }));
     if (!task) console.error('Nothing is ready.');

@@ -1,12 +1,13 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { abort } from '../exit.ts';
-import { durationArgument } from '../input.ts';
+import { durationArgument, listArgument } from '../input.ts';
 import { print } from '../output.ts';
 import { toolOption } from '../tools.ts';
 import { workspaceOption } from '../workspace.ts';
 import { agentOption } from './options.ts';
 
 const NEXT = ['--next', 'with no task of its own, a session claims any that is ready'] as const;
+const addNames = (text: string, earlier: string[] = []): string[] => [...earlier, ...listArgument(text)];
 
 export function addAgentCommands(program: Command): void {
   const asAgent = (command: Command): Command =>
@@ -16,6 +17,10 @@ export function addAgentCommands(program: Command): void {
     .description('claim a task, run a command on it, submit its output, and run it again until that is verified')
     .usage('[options] [task] -- <command> [arguments...]')
     .argument('[words...]')
+    .addOption(new Option('--new <title>', 'first create the task, from the defaults in countersign.yaml').conflicts('loop'))
+    .option('--use <check>', 'with --new: add this check of countersign.yaml', addNames)
+    .option('--without <check>', 'with --new: leave out this default check', addNames)
+    .addOption(new Option('--worktree', 'give the task a branch and a git worktree').conflicts(['loop', 'workspace']))
     .option('--loop', 'keep taking the next task, until interrupted')
     .option('--timeout <duration>', 'end the command if one run of it takes longer, such as 30m', durationArgument)
     .option(
@@ -24,7 +29,7 @@ export function addAgentCommands(program: Command): void {
       durationArgument,
     )
     .option('--no-pgoptions', "do not label the command's Postgres connections for sql_changes; for a pooler")
-    .action(async (words: string[], _, command) => {
+    .action(async (words: string[], options, command) => {
       // Commander drops the "--" that separates the task from the command.
       const divider = process.argv.indexOf('--');
       const [program, ...args] = divider < 0 ? [] : process.argv.slice(divider + 1);
@@ -32,7 +37,10 @@ export function addAgentCommands(program: Command): void {
       if (program === undefined || surplus.length > 0) {
         abort('invalid', 'Put the command after "--", as in: countersign run my-task -- ./agent.sh');
       }
-      process.exitCode = await (await import('../agents/run.ts')).runAgent(command, id, [program, ...args]);
+      const run = ['new', 'use', 'without', 'worktree'].some((name) => name in options)
+        ? (await import('../agents/run-on-branch.ts')).runOnBranch
+        : (await import('../agents/run.ts')).runAgent;
+      process.exitCode = await run(command, id, [program, ...args]);
     });
 
   asAgent(program.command('mcp'))

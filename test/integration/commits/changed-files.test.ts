@@ -43,6 +43,15 @@ describe('files_changed', () => {
     expect(await repository.check()).toMatchObject(fails(words));
   });
 
+  test('counts deleted files, but not those that moved or got another extension', async () => {
+    const { git, check } = await start([changed({ max_deleted: 1 })]);
+    git('mv', 'src/cart.js', 'cart.ts');
+    git('rm', 'README.md');
+    expect(await check()).toMatchObject(PASSES);
+    git('rm', 'package.json');
+    expect(await check()).toMatchObject(fails('2 files deleted (README.md, package.json)'));
+  });
+
   test('needs a change for each glob of must, and one that is undone is none', async () => {
     const { write, commit, check } = await start([changed({ must: ['src/*.js', '**/*.md'], only: ['.', '!test'] })]);
     commit({ 'src/cart.js': FIXED });

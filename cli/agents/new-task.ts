@@ -1,0 +1,69 @@
+// The task that `run --new` makes of a title and the project's defaults.
+import { randomBytes } from 'node:crypto';
+import type { Command } from 'commander';
+import type { CreatedTask, Criterion, Task } from '../../client/index.ts';
+import { connect, fileOptions } from '../connect.ts';
+import { gitRevParse } from '../dev-file.ts';
+import { abort } from '../exit.ts';
+import { findProjectFile, NEW_TESTS, PROJECT_FILE, type Project } from '../project-file.ts';
+import { parseTaskFile } from '../task-file.ts';
+import { codeOf } from './claims.ts';
+import { uncommittedFiles } from './worktree.ts';
+
+const SLUG_LENGTH = 40;
+
+export interface NewTaskOptions {
+  new: string;
+  use?: string[] | undefined;
+  without?: string[] | undefined;
+  worktree?: boolean | undefined;
+}
+
+export async function createFromDefaults(
+  command: Command,
+  id: string | undefined,
+  { new: title, use = [], without = [], worktree }: NewTaskOptions,
+): Promise<{ task: CreatedTask; project: Project }> {
+  const project =
+    (await findProjectFile()) ??
+    abort('invalid', `--new takes the task's checks from ${PROJECT_FILE}, and there is none. Run "countersign init".`);
+  const text = JSON.stringify({ id: id ?? idFromTitle(title), title, use, without });
+  const [spec] = (await parseTaskFile(text, '--new', project, fileOptions(command))).tasks;
+  if (!spec) abort('invalid', '--new needs a title.');
+  const criteria = !worktree && (await isProjectFileEdited()) ? spec.criteria.map(unguardProjectFile) : spec.criteria;
+  try {
+    return { task: await connect(command).create({ ...spec, criteria }), project };
+  } catch (error) {
+    if (codeOf(error) !== 'forbidden') throw error;
+    abort('forbidden', `--new creates a task, which this token may not do. ${(error as Error).message}`);
+  }
+}
+
+/** The random end keeps two runs with one title apart. */
+export function idFromTitle(title: string): string {
+  const words = title.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase().match(/[a-z\d]+/g) ?? ['task'];
+  const slug = words.join('-');
+  const short = slug.length > SLUG_LENGTH ? slug.slice(0, SLUG_LENGTH + 1).replace(/-[^-]*$/, '') : slug;
+  return `${short}-${randomBytes(2).toString('hex')}`;
+}
+
+/** What to tell the user if the task's checks could be met by doing nothing. */
+export function weaknessOf({ baseline }: Task, { checks }: Project): string | undefined {
+  if (!baseline?.passed_before_work) return undefined;
+  const advice = checks.has(NEW_TESTS)
+    ? `add --use ${NEW_TESTS}, so that new tests have to prove the change`
+    : 'use a check that fails now, such as junit with new_tests';
+  return `The checks pass before any work, so they can show only that nothing broke. Unless this is a refactoring, ${advice}.`;
+}
+
+async function isProjectFileEdited(): Promise<boolean> {
+  const top = gitRevParse('--show-toplevel');
+  return top !== undefined && (await uncommittedFiles(top)).some((path) => `/${path}`.endsWith(`/${PROJECT_FILE}`));
+}
+
+/** An agent that commits everything would commit the user's own edit too, and be blamed for it. */
+function unguardProjectFile(criterion: Criterion): Criterion {
+  if (criterion.type !== 'files_unchanged') return criterion;
+  const paths = (criterion.paths as string[]).filter((path) => path !== PROJECT_FILE);
+  return paths.length > 0 ? { ...criterion, paths } : criterion;
+}

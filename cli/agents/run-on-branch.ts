@@ -1,0 +1,89 @@
+// What `--new` and `--worktree` add before and after `run`.
+import type { Command } from 'commander';
+import type { Countersign, Task } from '../../client/index.ts';
+import type { VerifiedCommit } from '../../core/contract/git.ts';
+import { isFinal } from '../../core/task/states.ts';
+import { listSome } from '../../core/text.ts';
+import { resolveRevision } from '../../criteria/git/git.ts';
+import { connect } from '../connect.ts';
+import { abort, EXIT } from '../exit.ts';
+import { shellWord } from '../init/recipe.ts';
+import { printable } from '../output.ts';
+import { PROJECT_FILE } from '../project-file.ts';
+import { latestFix } from './claims.ts';
+import { waitForDependencies } from './dependencies.ts';
+import { createFromDefaults, type NewTaskOptions, weaknessOf } from './new-task.ts';
+import { runAgent } from './run.ts';
+import { openWorktree, requireRepository, uncommittedFiles } from './worktree.ts';
+import { type Invocation, requireProgram } from './wrapped.ts';
+
+const say = (text: string): void => console.error(`countersign: ${printable(text)}`);
+
+/** Returns the exit code. */
+export async function runOnBranch(command: Command, given: string | undefined, argv: Invocation['argv']): Promise<number> {
+  const options = command.optsWithGlobals<Partial<NewTaskOptions> & { json?: boolean }>();
+  const { new: title, worktree, json } = options;
+  if (title === undefined && (options.use || options.without)) abort('invalid', '--use and --without go with --new.');
+  await requireProgram(argv[0]);
+  const top = worktree ? requireRepository() : undefined;
+
+  const created = title === undefined ? undefined : await createFromDefaults(command, given, { ...options, new: title });
+  const id = created?.task.id ?? given ?? abort('invalid', '--worktree needs the id of a task, or --new with a title.');
+  if (created) for (const line of [`Created ${id}.`, ...created.task.warnings]) say(line);
+
+  let exitCode: number = EXIT.notVerified;
+  try {
+    const client = connect(command);
+    const folder = top && (await prepareWorktree(client, top, id));
+    exitCode = await runAgent(command, id, argv, folder, (task) => {
+      const weakness = created && weaknessOf(task, created.project);
+      if (weakness) say(weakness);
+    });
+    const advice = exitCode === EXIT.done && mergeAdvice(await latestFix(client, id), folder);
+    if (advice) (json ? console.error : console.log)(advice);
+    return exitCode;
+  } finally {
+    if (created && exitCode !== EXIT.done) {
+      const words = ['countersign', 'run', id, ...(worktree ? ['--worktree'] : []), '--', ...argv];
+      say(`--new would make another task. To go on with this one: ${words.map(shellWord).join(' ')}`);
+    }
+  }
+}
+
+async function prepareWorktree(client: Countersign, top: string, id: string): Promise<string> {
+  const task = await waitForDependencies(client, id, { keepWaiting: true });
+  if (isFinal(task.state)) abort('wrong_state', `${task.id} is ${task.state}, so it needs no worktree.`);
+  const folder = await openWorktree(top, task, await verifiedCommits(client, top, task.depends_on));
+  say(`Working in ${folder}.`);
+  // The task has its own copy of the checks.
+  const left = (await uncommittedFiles(top)).filter((path) => !`/${path}`.endsWith(`/${PROJECT_FILE}`));
+  if (left.length > 0 && task.started_at === null) say(`The worktree lacks what is uncommitted here: ${listSome(left)}.`);
+  return folder;
+}
+
+/** Leaves out a task that was verified without a commit, or in another repository. */
+async function verifiedCommits(client: Countersign, top: string, ids: string[]): Promise<VerifiedCommit[]> {
+  const found: VerifiedCommit[] = [];
+  for (const task_id of ids) {
+    const { state, verification } = await latestFix(client, task_id);
+    const { head, fresh_checkout } = verification?.git ?? {};
+    if (state === 'verified' && fresh_checkout && head && (await resolveRevision(top, head, 'commit'))) {
+      found.push({ task_id, commit: head });
+    }
+  }
+  return found;
+}
+
+function mergeAdvice({ verification }: Task, folder: string | undefined): string | undefined {
+  const { branch, head, diff, dirty, fresh_checkout } = verification?.git ?? {};
+  if (!head) return undefined;
+  const revision = shellWord(printable(branch ?? head));
+  if (diff?.total === 0) return `No file changed on ${revision}, so there is nothing to merge.`;
+  if (dirty && !fresh_checkout) return `The work on ${revision} is not all committed. Commit it before you merge.`;
+  if (!folder) return `The verified work is on ${revision}.`;
+  return [
+    `The verified work is on ${revision}. To take it:`,
+    `  git merge ${revision}`,
+    `  git worktree remove ${shellWord(folder)}`,
+  ].join('\n');
+}
