@@ -7,6 +7,7 @@ const SUITES: Record<string, string> = {
   'locale-tests': 'test/compat/locales',
   'model-tests': 'test/compat/models',
   'postgres-tests': 'test/compat/postgres',
+  'project-tests': 'test/compat/projects',
   'runner-tests': 'test/compat/runners',
   'stack-tests': 'test/stack',
   'upgrade-tests': 'test/compat/releases',

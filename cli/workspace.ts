@@ -38,7 +38,8 @@ export function warnIfElsewhere(task: Task, here: string | undefined): void {
 export async function requireTaskWorktree(read: () => Task | Promise<Task>, here: string | undefined): Promise<void> {
   const isLinked = here !== undefined && statSync(join(here, '.git'), { throwIfNoEntry: false })?.isFile();
   const warning = isLinked && otherWorktreeWarning(await read(), here);
-  if (warning) abort('wrong_state', `${warning} Work there, or have an operator amend its workspace to ${printable(here)}.`);
+  if (warning)
+    abort('wrong_state', `${warning} Work there, or have an operator amend its workspace to ${printable(here)}.`);
 }
 
 /** For each task whose checked branch is at another commit now, in the repository here: that commit. */

@@ -41,7 +41,11 @@ export async function createFromDefaults(
 
 /** The random end keeps two runs with one title apart. */
 export function idFromTitle(title: string): string {
-  const words = title.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase().match(/[a-z\d]+/g) ?? ['task'];
+  const words = title
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .match(/[a-z\d]+/g) ?? ['task'];
   const slug = words.join('-');
   const short = slug.length > SLUG_LENGTH ? slug.slice(0, SLUG_LENGTH + 1).replace(/-[^-]*$/, '') : slug;
   return `${short}-${randomBytes(2).toString('hex')}`;

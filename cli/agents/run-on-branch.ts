@@ -20,14 +20,19 @@ import { type Invocation, requireProgram } from './wrapped.ts';
 const say = (text: string): void => console.error(`countersign: ${printable(text)}`);
 
 /** Returns the exit code. */
-export async function runOnBranch(command: Command, given: string | undefined, argv: Invocation['argv']): Promise<number> {
+export async function runOnBranch(
+  command: Command,
+  given: string | undefined,
+  argv: Invocation['argv'],
+): Promise<number> {
   const options = command.optsWithGlobals<Partial<NewTaskOptions> & { json?: boolean }>();
   const { new: title, worktree, json } = options;
   if (title === undefined && (options.use || options.without)) abort('invalid', '--use and --without go with --new.');
   await requireProgram(argv[0]);
   const top = worktree ? requireRepository() : undefined;
 
-  const created = title === undefined ? undefined : await createFromDefaults(command, given, { ...options, new: title });
+  const created =
+    title === undefined ? undefined : await createFromDefaults(command, given, { ...options, new: title });
   const id = created?.task.id ?? given ?? abort('invalid', '--worktree needs the id of a task, or --new with a title.');
   if (created) for (const line of [`Created ${id}.`, ...created.task.warnings]) say(line);
 
@@ -57,7 +62,8 @@ async function prepareWorktree(client: Countersign, top: string, id: string): Pr
   say(`Working in ${folder}.`);
   // The task has its own copy of the checks.
   const left = (await uncommittedFiles(top)).filter((path) => !`/${path}`.endsWith(`/${PROJECT_FILE}`));
-  if (left.length > 0 && task.started_at === null) say(`The worktree lacks what is uncommitted here: ${listSome(left)}.`);
+  if (left.length > 0 && task.started_at === null)
+    say(`The worktree lacks what is uncommitted here: ${listSome(left)}.`);
   return folder;
 }
 

@@ -29,7 +29,7 @@ export async function openWorktree(top: string, task: Task, dependencies: Verifi
   // Outside the project, or test runners would find its tests, and Node and Cargo the project's packages.
   const folder = join(dirname(main), `${basename(main)}.worktrees`, name);
 
-  if (task.workspace?.startsWith('/') && !task.workspace_from_claim) {
+  if (task.workspace?.startsWith('/') && task.worktree === null) {
     abort('wrong_state', `${task.id} is checked in ${task.workspace}, so it cannot have a worktree of its own.`);
   }
   if (task.started_at !== null && task.worktree !== folder) {
@@ -48,7 +48,13 @@ export async function openWorktree(top: string, task: Task, dependencies: Verifi
     }
     const start = hasBranch ? [folder, branch] : ['-b', branch, folder, await startingPoint(top, dependencies)];
     // Git remembers a worktree whose folder was deleted, and needs --force to make it again.
-    await userGit(top, ['worktree', 'add', '--quiet', ...(hasBranch && !existsSync(folder) ? ['--force'] : []), ...start]);
+    await userGit(top, [
+      'worktree',
+      'add',
+      '--quiet',
+      ...(hasBranch && !existsSync(folder) ? ['--force'] : []),
+      ...start,
+    ]);
   }
   if (task.started_at === null) for (const dependency of dependencies) await merge(folder, dependency);
   return folder;

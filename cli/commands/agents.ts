@@ -17,7 +17,9 @@ export function addAgentCommands(program: Command): void {
     .description('claim a task, run a command on it, submit its output, and run it again until that is verified')
     .usage('[options] [task] -- <command> [arguments...]')
     .argument('[words...]')
-    .addOption(new Option('--new <title>', 'first create the task, from the defaults in countersign.yaml').conflicts('loop'))
+    .addOption(
+      new Option('--new <title>', 'first create the task, from the defaults in countersign.yaml').conflicts('loop'),
+    )
     .option('--use <check>', 'with --new: add this check of countersign.yaml', addNames)
     .option('--without <check>', 'with --new: leave out this default check', addNames)
     .addOption(new Option('--worktree', 'give the task a branch and a git worktree').conflicts(['loop', 'workspace']))

@@ -32,7 +32,8 @@ interface Initialized {
 /** Returns the exit code. */
 export async function init(command: Command): Promise<number> {
   const { runner, force, run, hooks = [], dir, json } = command.optsWithGlobals<InitOptions & { json?: boolean }>();
-  const top = gitRevParse('--show-toplevel') ?? abort('invalid', 'This folder is in no git repository. Run "git init".');
+  const top =
+    gitRevParse('--show-toplevel') ?? abort('invalid', 'This folder is in no git repository. Run "git init".');
   const head =
     gitRevParse('--verify', '--quiet', 'HEAD') ??
     abort('invalid', 'The repository has no commit, and only commits are checked. Commit the project first.');
@@ -77,7 +78,8 @@ export async function init(command: Command): Promise<number> {
 
 /** The nearest folder that has the file already or, failing that, a manifest. */
 function projectFolder(folder: string, top: string): string {
-  const isRoot = folder === top || folder === dirname(folder) || MANIFESTS.some((name) => existsSync(join(folder, name)));
+  const isRoot =
+    folder === top || folder === dirname(folder) || MANIFESTS.some((name) => existsSync(join(folder, name)));
   return findProjectFolder(folder) ?? (isRoot ? folder : projectFolder(dirname(folder), top));
 }
 

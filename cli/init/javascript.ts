@@ -115,7 +115,9 @@ function loadedFiles(files: CommittedFiles, project: Manifest, { variables, args
 
   const options = [...variables, ...args].join(' ');
   const named = [
-    ...options.matchAll(/(?:--(?:import|require|(?:experimental-)?loader|config|env-file)|\B-[rc])[= ]["']?([^\s"']+)/g),
+    ...options.matchAll(
+      /(?:--(?:import|require|(?:experimental-)?loader|config|env-file)|\B-[rc])[= ]["']?([^\s"']+)/g,
+    ),
   ].flatMap(([, name = '']) => resolve('.', name));
   const configs = files.paths.filter((path) => /(^|\/)(vite|vitest|jest)\.(config|workspace)[^/]*$/.test(path));
   const loaded = [...configs, ...named.filter((path) => path.includes('config'))].flatMap((path) =>

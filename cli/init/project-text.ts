@@ -61,7 +61,11 @@ export function projectText(recipes: Recipe[], files: CommittedFiles, workspace:
   const optional = recipes.map((recipe, index): (typeof checks)[number] => {
     const name = index === 0 ? NEW_TESTS : `${NEW_TESTS}-${recipe.runner}`;
     const criterion = { ...junit('new tests prove the change', recipe), new_tests: { min: 1, files: recipe.tests } };
-    return [name, `Not a default, since a refactoring has no new test. For a fix or a feature: --use ${name}`, [criterion]];
+    return [
+      name,
+      `Not a default, since a refactoring has no new test. For a fix or a feature: --use ${name}`,
+      [criterion],
+    ];
   });
 
   return [

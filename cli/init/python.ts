@@ -42,7 +42,13 @@ export function pythonRecipe(files: CommittedFiles, report: string): Recipe | un
       ...pluginFiles(files, addopts),
       VENV,
     ],
-    output: [`${VENV}/`, '__pycache__/', '.pytest_cache/', '*.egg-info/', ...(addopts.includes('--cov') ? ['.coverage'] : [])],
+    output: [
+      `${VENV}/`,
+      '__pycache__/',
+      '.pytest_cache/',
+      '*.egg-info/',
+      ...(addopts.includes('--cov') ? ['.coverage'] : []),
+    ],
   };
 }
 

@@ -22,7 +22,11 @@ interface Snapshot {
 }
 
 const globs = z.array(relativePath, 'needs a list of paths or globs');
-const fields = { only: globs.optional(), must: globs.min(1, 'needs a path or glob').optional(), max_deleted: z.int().min(0).optional() };
+const fields = {
+  only: globs.optional(),
+  must: globs.min(1, 'needs a path or glob').optional(),
+  max_deleted: z.int().min(0).optional(),
+};
 type Fields = FieldsOf<typeof fields>;
 
 export const filesChanged = defineCriterion({
@@ -127,7 +131,8 @@ async function judge({ only, must = [], max_deleted }: Fields, folder: string, c
   const faults = [
     stray.length > 0 && `${count(stray.length, 'other file')} changed (${listSome(stray, 5)}); undo that`,
     untouched.length > 0 && `nothing changed in ${listSome(untouched, 5)}`,
-    deleted.length > (max_deleted ?? 0) && `${count(deleted.length, 'file')} deleted (${listSome(deleted, 5)}); restore those that the task does not ask you to delete`,
+    deleted.length > (max_deleted ?? 0) &&
+      `${count(deleted.length, 'file')} deleted (${listSome(deleted, 5)}); restore those that the task does not ask you to delete`,
   ].filter(Boolean);
   return passIf(faults.length === 0, faults.join('; ') || `${count(changed.length, 'file')} changed`);
 }

@@ -78,7 +78,7 @@ describe('files_changed', () => {
       const id = await create({ workspace: folder, criteria: [changed({ only: ['src'] })] });
       await refusal(ada.claim(id), 'unavailable', 'in no git repository, or git ignores it');
     }
-    await refusal(create({ criteria: [changed({})] }), 'invalid', 'needs only, must or both');
+    await refusal(create({ criteria: [changed({})] }), 'invalid', 'needs only, must or max_deleted');
   });
 });
 

@@ -1,0 +1,68 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { countersign } from '../support/cli.ts';
+import { git } from '../support/files.ts';
+import { scratchFolder } from '../support/product.ts';
+import { CART, createRepository, FIXED } from '../support/repository.ts';
+
+const parent = await scratchFolder();
+const init = (cwd, ...args) => countersign(['init', ...args], { cwd });
+const read = (folder, path) => readFileSync(join(folder, path), 'utf8');
+
+test('it writes the file, runs the checks with no server, and is safe to repeat', async () => {
+  const { folder, write, commit, git } = createRepository(parent);
+  const first = await init(join(folder, 'src'), '--hooks', 'claude');
+  expect(first).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('Wrote ../countersign.yaml for node.') });
+  expect(first.stdout).toMatch(/0 tests passed; 1 failed.*rounds up[\s\S]*allow_failing_before/);
+  expect(git('status', '--porcelain')).toBe('?? .claude/\n?? countersign.yaml');
+
+  write({ 'countersign.yaml': `${read(folder, 'countersign.yaml')}# My own words\n` });
+  commit({ 'src/cart.js': FIXED });
+  const files = () => ['countersign.yaml', '.git/info/exclude', '.claude/settings.json'].map((path) => read(folder, path));
+  const before = files();
+  expect((await init(folder, '--hooks', 'claude')).stdout).toMatch(/Kept[\s\S]*1 test passed[\s\S]*--use new-tests/);
+  expect(files()).toEqual(before);
+
+  const forced = JSON.parse((await init(folder, '--force', '--no-run', '--json')).stdout);
+  expect(forced).toMatchObject({ written: true, runners: ['node'], ignored: [], trial: null });
+  expect(read(folder, 'countersign.yaml')).not.toContain('My own words');
+});
+
+test.each([
+  ['a set-up that fails', '{ commit: true, setup: exit 7, criteria: [{ type: command, run: "true" }] }', 'exit code 7'],
+  ['a command with no report', '{ criteria: [{ type: junit, run: "true", report: a.xml }] }', 'wrote no a.xml'],
+])('it exits 1 on %s', async (_, defaults, cause) => {
+  const { folder } = createRepository(parent, { ...CART, 'countersign.yaml': `defaults: ${defaults}` });
+  expect(await init(folder)).toMatchObject({ exitCode: 1, stdout: expect.stringContaining(cause) });
+});
+
+test('a project in a folder of the repository gets that folder as its workspace', async () => {
+  const files = Object.entries(CART).map(([path, content]) => [`web shop/${path}`, content]);
+  const { folder } = createRepository(parent, Object.fromEntries(files));
+  expect((await init(join(folder, 'web shop'))).stdout).toContain('1 failed');
+  expect(read(folder, 'web shop/countersign.yaml')).toContain('workspace: web shop');
+});
+
+test('it says what is missing, and writes nothing', async () => {
+  const refuses = async (folder, cause, ...args) => {
+    expect(await init(folder, ...args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(cause) });
+    expect(existsSync(join(folder, 'countersign.yaml'))).toBe(false);
+  };
+  const empty = await scratchFolder();
+  await refuses(empty, 'in no git repository');
+  git(empty, 'init');
+  await refuses(empty, 'has no commit');
+  await refuses(createRepository(parent, { 'README.md': '' }).folder, 'No tests of vitest, jest');
+  await refuses(createRepository(parent, { 'package.json': '{,' }).folder, 'package.json is not a JSON object');
+  await refuses(createRepository(parent).folder, 'claude, codex or gemini', '--hooks', 'cursor');
+});
+
+test('task and routine files find the project file as PowerShell saves it', async () => {
+  const text = '\uFEFFchecks:\r\n  größe: [{ type: no_error }]\r\n';
+  const { folder } = createRepository(parent, { ...CART, 'countersign.yaml': Buffer.from(text, 'utf16le') });
+  for (const noun of ['task', 'routine']) {
+    const options = { cwd: join(folder, 'src'), input: '{ title: A, use: [grösse] }' };
+    expect((await countersign([noun, 'create', '-'], options)).stderr).toContain('the nearest valid one is "größe"');
+  }
+});
