@@ -1,4 +1,6 @@
 // What `--new` and `--worktree` add before and after `run`.
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import type { Command } from 'commander';
 import type { Countersign, Task } from '../../client/index.ts';
 import type { VerifiedCommit } from '../../core/contract/git.ts';
@@ -9,7 +11,7 @@ import { connect } from '../connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { shellWord } from '../init/recipe.ts';
 import { printable } from '../output.ts';
-import { PROJECT_FILE } from '../project-file.ts';
+import { findProjectFolder, PROJECT_FILE } from '../project-file.ts';
 import { latestFix } from './claims.ts';
 import { waitForDependencies } from './dependencies.ts';
 import { createFromDefaults, type NewTaskOptions, weaknessOf } from './new-task.ts';
@@ -40,7 +42,7 @@ export async function runOnBranch(
   try {
     const client = connect(command);
     const folder = top && (await prepareWorktree(client, top, id));
-    exitCode = await runAgent(command, id, argv, folder, (task) => {
+    exitCode = await runAgent(command, id, argv, top && folder && projectFolderIn(folder, top), (task) => {
       const weakness = created && weaknessOf(task, created.project);
       if (weakness) say(weakness);
     });
@@ -65,6 +67,12 @@ async function prepareWorktree(client: Countersign, top: string, id: string): Pr
   if (left.length > 0 && task.started_at === null)
     say(`The worktree lacks what is uncommitted here: ${listSome(left)}.`);
   return folder;
+}
+
+/** The project may be a folder of its repository. */
+function projectFolderIn(worktree: string, top: string): string {
+  const folder = join(worktree, relative(top, findProjectFolder() ?? top));
+  return existsSync(folder) ? folder : worktree;
 }
 
 /** Leaves out a task that was verified without a commit, or in another repository. */

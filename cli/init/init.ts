@@ -38,7 +38,7 @@ export async function init(command: Command): Promise<number> {
     gitRevParse('--verify', '--quiet', 'HEAD') ??
     abort('invalid', 'The repository has no commit, and only commits are checked. Commit the project first.');
   const folder = projectFolder(process.cwd(), top);
-  const [file, workspace] = [join(folder, PROJECT_FILE), relative(top, folder)];
+  const [file, prefix] = [join(folder, PROJECT_FILE), relative(top, folder)];
   const files = committedFiles(folder);
   const recipes = recognize(files, runner);
 
@@ -49,7 +49,7 @@ export async function init(command: Command): Promise<number> {
       `No tests of ${runner ?? RUNNERS.join(', ')} were found among the committed files of ${folder}. Commit them, run init in the folder of the project, or write ${PROJECT_FILE} by hand.`,
     );
   }
-  if (written) writeFileSync(file, projectText(recipes, files, workspace));
+  if (written) writeFileSync(file, projectText(recipes, files));
   const project =
     (await findProjectFile()) ??
     abort('invalid', `${file} holds tasks, not a project's checks and defaults. Give it another name.`);
@@ -58,7 +58,7 @@ export async function init(command: Command): Promise<number> {
     file,
     written,
     runners: recipes.map((recipe) => recipe.runner),
-    ignored: await ignoreOutput(folder, workspace && `${workspace}/`, output),
+    ignored: await ignoreOutput(folder, prefix && `${prefix}/`, output),
     hooks: hooks.map((agent) => installHooks(agent, { dir })),
     notes: written ? recipes.flatMap(({ notes = [] }) => notes) : [],
   };
@@ -67,11 +67,11 @@ export async function init(command: Command): Promise<number> {
   let trial: Trial | null = null;
   if (run) {
     console.error('Running the default checks once, in a fresh checkout of HEAD. That takes as long as the tests do.');
-    trial = await tryDefaults(project, project.fields.workspace ? top : folder, head);
+    trial = await tryDefaults(project, folder, head);
   }
   const works = trial?.works ?? true;
   print(command, { ...done, trial }, () =>
-    [...(trial ? [trialText(trial, project)] : []), ...(works ? [nextSteps(workspace)] : [])].join('\n\n'),
+    [...(trial ? [trialText(trial, project)] : []), ...(works ? [nextSteps(folder)] : [])].join('\n\n'),
   );
   return works ? EXIT.done : EXIT.notVerified;
 }
@@ -95,9 +95,9 @@ function initializedText({ file, written, runners, ignored, hooks, notes }: Init
     .join('\n');
 }
 
-function nextSteps(workspace: string): string {
+function nextSteps(folder: string): string {
   return [
-    `Commit ${PROJECT_FILE}. Leave "countersign dev" running${workspace && " at the repository's top level"}, and then:`,
+    `Commit ${PROJECT_FILE}. Leave "countersign dev" running in ${printable(folder)}, and then:`,
     '  countersign run --new "What to do" --worktree -- claude -p',
   ].join('\n');
 }

@@ -6,8 +6,7 @@ import type { CommittedFiles, Recipe } from './recipe.ts';
 
 const MAX_DELETED = 10;
 
-/** `workspace` is the project's folder below the repository's top level, or empty. */
-export function projectText(recipes: Recipe[], files: CommittedFiles, workspace: string): string {
+export function projectText(recipes: Recipe[], files: CommittedFiles): string {
   const suffix = ({ runner }: Recipe): string => (recipes.length > 1 ? ` (${runner})` : '');
   const junit = (name: string, recipe: Recipe): object => ({
     name: name + suffix(recipe),
@@ -74,7 +73,6 @@ export function projectText(recipes: Recipe[], files: CommittedFiles, workspace:
     '  # Only committed work counts. It is checked in a fresh checkout, after the set-up.',
     '  commit: true',
     ...(setup.length > 0 ? [indented({ setup: setup.join(' &&\n') })] : []),
-    ...(workspace ? ['  # From the top level of the repository.', indented({ workspace })] : []),
     `  use: [${defaults.map(([name]) => name).join(', ')}]`,
     "  # Only tests that the agent cannot see catch a special case for a test's input.",
     '  # hidden_files: a-folder-below-COUNTERSIGN_HIDDEN_ROOT',

@@ -37,11 +37,11 @@ test.each([
   expect(await init(folder)).toMatchObject({ exitCode: 1, stdout: expect.stringContaining(cause) });
 });
 
-test('a project in a folder of the repository gets that folder as its workspace', async () => {
+test('a project in a folder of the repository is checked in that folder', async () => {
   const files = Object.entries(CART).map(([path, content]) => [`web shop/${path}`, content]);
   const { folder } = createRepository(parent, Object.fromEntries(files));
   expect((await init(join(folder, 'web shop'))).stdout).toContain('1 failed');
-  expect(read(folder, 'web shop/countersign.yaml')).toContain('workspace: web shop');
+  expect(read(folder, 'web shop/countersign.yaml')).toContain('node --test');
 });
 
 test('it says what is missing, and writes nothing', async () => {
