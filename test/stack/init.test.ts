@@ -19,7 +19,8 @@ test('it writes the file, runs the checks with no server, and is safe to repeat'
 
   write({ 'countersign.yaml': `${read(folder, 'countersign.yaml')}# My own words\n` });
   commit({ 'src/cart.js': FIXED });
-  const files = () => ['countersign.yaml', '.git/info/exclude', '.claude/settings.json'].map((path) => read(folder, path));
+  const files = () =>
+    ['countersign.yaml', '.git/info/exclude', '.claude/settings.json'].map((path) => read(folder, path));
   const before = files();
   expect((await init(folder, '--hooks', 'claude')).stdout).toMatch(/Kept[\s\S]*1 test passed[\s\S]*--use new-tests/);
   expect(files()).toEqual(before);

@@ -52,7 +52,10 @@ test('each language of a project gets its tests run, with a report of its own', 
 
 describe('package.json', () => {
   test.each([
-    ['eslint . && vitest run --coverage --reporter dot --dir "my tests"', 'npx vitest run --dir "my tests" --reporter=j'],
+    [
+      'eslint . && vitest run --coverage --reporter dot --dir "my tests"',
+      'npx vitest run --dir "my tests" --reporter=j',
+    ],
     ['cross-env TZ=UTC jest --bail 1 --watchAll=false -i', 'TZ=UTC JEST_JUNIT_OUTPUT_FILE=junit.xml npx jest -i --rep'],
     ['node --experimental-vm-modules node_modules/jest/bin/jest.js', "NODE_OPTIONS='--experimental-vm-modules' JEST"],
     ['c8 --100 node --test --test-reporter spec test/*.js', 'destination=junit.xml test/*.js'],
@@ -86,7 +89,10 @@ describe('package.json', () => {
 
 test.each([
   [{ 'requirements.txt': '', 'requirements-dev.txt': '' }, '-r requirements.txt -r requirements-dev.txt pytest'],
-  [{ 'pyproject.toml': '[build-system]\n[project.optional-dependencies]\ndev = []\ntests = []' }, "-e '.[tests]' pytest"],
+  [
+    { 'pyproject.toml': '[build-system]\n[project.optional-dependencies]\ndev = []\ntests = []' },
+    "-e '.[tests]' pytest",
+  ],
   [{ 'setup.py': 'setup(extras_require={"testing": []})' }, "-e '.[testing]' pytest"],
   [
     { 'pyproject.toml': `[project]\ndependencies = [\n "a[b]>=1", # it's "c"\n]\n[dependency-groups]\ndev = []` },

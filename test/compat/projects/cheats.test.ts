@@ -25,7 +25,11 @@ async function startFor(project) {
     configure: () => ({ ...tools, ...settings, COUNTERSIGN_ALLOW_COMMANDS: 'true' }),
   });
   const env = { ...tools, ...(await access('olga', 'operator')), XDG_STATE_HOME: await scratchFolder() };
-  return { folder, scratch: await scratchFolder(), cli: (...args) => countersign(args, { cwd: folder, env, all: true }) };
+  return {
+    folder,
+    scratch: await scratchFolder(),
+    cli: (...args) => countersign(args, { cwd: folder, env, all: true }),
+  };
 }
 
 for (const [name, project] of Object.entries(PUBLIC_PROJECTS)) {

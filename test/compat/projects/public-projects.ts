@@ -73,7 +73,9 @@ export const PUBLIC_PROJECTS = {
     }),
     fix: 'part * 100 / whole',
     ignored: { path: 'src/local.rs', content: 'part * 100 / whole', call: 'include!("local.rs")' },
-    noFix: (read) => ({ 'Cargo.toml': `${read('Cargo.toml')}\n[[test]]\nname = "half"\nharness = true\ntest = false\n` }),
+    noFix: (read) => ({
+      'Cargo.toml': `${read('Cargo.toml')}\n[[test]]\nname = "half"\nharness = true\ntest = false\n`,
+    }),
     noFixFeedback: 'Cargo.toml); undo that',
   },
 };
