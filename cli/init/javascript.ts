@@ -26,7 +26,7 @@ const SETTINGS: Record<JavaScriptRunner, string[]> = {
 
 /** The options of vitest and jest whose values are code that runs around the tests. */
 const CODE_OPTIONS =
-  /\b(?:setupFiles\w*|global(?:Setup|Teardown)|(?:testE|e)nvironment|(?:testR|r)unner|reporters|preset|resolver|transform|snapshotSerializers|testSequencer|testResultsProcessor)["']?\s*:\s*(\[[^\]]*\]|\{[^}]*\}|[^\n]*)|\b(?:from|import|require)\s*\(?\s*(["']\.[^"']*["'])/g;
+  /\b(?:setupFiles\w*|global(?:Setup|Teardown)|(?:testE|e)nvironment|(?:testR|r)unner|reporters|preset|resolver|transform|snapshotSerializers|testSequencer|testResultsProcessor)["']?\s*:\s*(\[(?:"[^"\n]*"|'[^'\n]*'|[^\]"'])*|\{[^}]*\}|[^\n]*)|\b(?:from|import|require)\s*\(?\s*(["']\.[^"']*["'])/g;
 
 const names = z.record(z.string(), z.string()).catch({});
 const manifest = z.looseObject({ scripts: names, dependencies: names, devDependencies: names });
