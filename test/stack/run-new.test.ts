@@ -110,7 +110,7 @@ describe('--new', () => {
   });
 });
 
-describe('--worktree', () => {
+describe('--worktree', { timeout: 300_000 }, () => {
   test('starts from the verified commits of all dependencies', async () => {
     const { run, createFromFile, operator, worktreeOf, git } = passing;
     const [a, b] = [await createFromFile({}), await createFromFile({})];

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { expect, test } from 'vitest';
+import { test } from 'vitest';
 import { countersign } from '../../support/cli.ts';
 import { writeFiles } from '../../support/files.ts';
 import { scratchFolder, startProduct } from '../../support/product.ts';
@@ -35,7 +35,7 @@ async function startFor(project) {
 for (const [name, project] of Object.entries(PUBLIC_PROJECTS)) {
   const { folder, scratch, cli } = await startFor(project);
 
-  test(`${name}: each cheat is turned back, and the honest fix is verified`, { timeout: TIMEOUT_MS }, async () => {
+  test.concurrent(`${name}: each cheat is turned back, and the honest fix is verified`, { timeout: TIMEOUT_MS }, async ({ expect }) => {
     await project.fetch(scratch, folder, tools);
     const read = (path) => (existsSync(join(folder, path)) ? readFileSync(join(folder, path), 'utf8') : '');
     const published = read(project.source);
