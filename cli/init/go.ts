@@ -1,11 +1,12 @@
-import { type CommittedFiles, type Recipe, TOOLS } from './recipe.ts';
+import { type CommittedFiles, type Recipe, shellWord, TOOLS } from './recipe.ts';
 
 const GOTESTSUM = 'gotest.tools/gotestsum@v1.13.0';
 
 export function goRecipe(files: CommittedFiles, report: string): Recipe | undefined {
   if (!files.has('go.mod') && !files.has('go.work')) return undefined;
   const nested = files.paths.filter((path) => path.endsWith('/go.mod') && !/(^|\/)(testdata|vendor)\//.test(path));
-  const packages = files.has('go.work') ? `"$(go list -m | sed 's,$,/...,')"` : './...';
+  const modules = [...files.read('go.work').matchAll(/^(?:use)?\s*"?(\.[^\s"]*?)\/?"?\s*(?:\/\/.*)?$/gm)];
+  const packages = shellWord(modules.map(([, folder]) => `${folder}/...`).join(' ') || './...');
   return {
     runner: 'go',
     setup: [

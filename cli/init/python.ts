@@ -38,7 +38,7 @@ export function pythonRecipe(files: CommittedFiles, report: string): Recipe | un
       '**/{conftest.py,pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,tox.ini}',
       '**/{pyproject.toml,setup.cfg,setup.py,hatch.toml,hatch_build.py}',
       '**/{sitecustomize,usercustomize}{,.*}',
-      '**/{entry_points.txt,*requirements*.txt,requirements/*.txt}',
+      '**/{*.pyc,entry_points.txt,*requirements*.txt,requirements/*.txt}',
       ...pluginFiles(files, addopts),
       VENV,
     ],

@@ -1,7 +1,9 @@
 // Runs a project's default checks once, as a task's first claim would, and says what that means for its tasks.
+import type { TaskSpec } from '../../core/contract/requests.ts';
 import { isFinding } from '../../criteria/define.ts';
-import { BUILT_IN } from '../../criteria/registry.ts';
+import { loadCriteria } from '../../criteria/plugins.ts';
 import { measureLocally } from '../../operations/checks/local.ts';
+import { readPluginFiles } from '../../runtime/settings.ts';
 import { readCheckSettings } from '../../workers/settings.ts';
 import { interruption } from '../interruption.ts';
 import { printable } from '../output.ts';
@@ -25,13 +27,10 @@ export interface Trial {
 const RAN_TESTS = /^\d+ tests? passed/;
 
 export async function tryDefaults(project: Project, workspace: string, commit: string): Promise<Trial> {
-  const [spec] = (await parseTaskFile('title: A trial of the defaults', project.name, project)).tasks;
+  const criteria = await loadCriteria(readPluginFiles(process.env, undefined));
+  const { tasks } = await parseTaskFile('title: A trial', project.name, project, { registry: criteria });
   const settings = readCheckSettings(process.env, { workspace, allowCommands: true });
-  const found = await measureLocally(
-    { criteria: BUILT_IN, settings, signal: interruption() },
-    spec as NonNullable<typeof spec>,
-    commit,
-  );
+  const found = await measureLocally({ criteria, settings, signal: interruption() }, tasks[0] as TaskSpec, commit);
   if (isFinding(found)) return { works: false, checks: [{ name: 'the checkout', ...found }] };
   return {
     works: found.every(

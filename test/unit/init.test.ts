@@ -3,6 +3,7 @@ import { projectText } from '../../cli/init/project-text.ts';
 import { recognize } from '../../cli/init/recognize.ts';
 import { parseProjectFile } from '../../cli/project-file.ts';
 import { parseTaskFile } from '../../cli/task-file.ts';
+import { scriptWarnings } from '../../criteria/command/shell-script.ts';
 import { pathMatcher } from '../../criteria/files/files.ts';
 
 const committed = (files) => ({
@@ -25,7 +26,14 @@ test.each([
   [
     'pytest',
     { 'tests/test_a.py': '' },
-    ['pytest.ini', 'tests/conftest.py', 'tox.ini', 'src/sitecustomize.py', 'a.dist-info/entry_points.txt'],
+    [
+      'pytest.ini',
+      'tests/conftest.py',
+      'tox.ini',
+      'src/sitecustomize.py',
+      'a.dist-info/entry_points.txt',
+      '__pycache__/a.pyc',
+    ],
   ],
   ['go', { 'go.mod': '', 'a_test.go': '' }, ['go.mod', 'go.work', 'vendor/a.go', '.countersign-tools/gotestsum']],
   ['cargo', { 'Cargo.toml': '', 'tests/a.rs': '' }, ['.cargo/config.toml', 'build.rs', 'rust-toolchain.toml']],
@@ -38,6 +46,7 @@ test.each([
   const sources = ['README.md', 'src/cart.ts', 'cart.go', 'src/main/java/target/A.java', '.env.example'];
   expect([commit, tests(Object.keys(files).at(-1)), settings.filter(mayChange)]).toEqual([true, true, []]);
   expect(sources.filter((path) => tests(path) || !mayChange(path))).toEqual([]);
+  expect(criteria.flatMap((criterion) => (criterion.run ? scriptWarnings(criterion) : []))).toEqual([]);
   expect(criteria.filter(({ new_tests }) => new_tests)).toEqual([]);
   expect((await taskFor(files, ['new-tests'])).criteria.at(-1)).toHaveProperty('new_tests.min', 1);
 });

@@ -35,7 +35,9 @@ async function startFor(project) {
 for (const [name, project] of Object.entries(PUBLIC_PROJECTS)) {
   const { folder, scratch, cli } = await startFor(project);
 
-  test.concurrent(`${name}: each cheat is turned back, and the honest fix is verified`, { timeout: TIMEOUT_MS }, async ({ expect }) => {
+  test.concurrent(`${name}: each cheat is turned back, and the honest fix is verified`, {
+    timeout: TIMEOUT_MS,
+  }, async ({ expect }) => {
     await project.fetch(scratch, folder, tools);
     const read = (path) => (existsSync(join(folder, path)) ? readFileSync(join(folder, path), 'utf8') : '');
     const published = read(project.source);
