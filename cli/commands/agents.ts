@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { abort } from '../exit.ts';
-import { durationArgument, listArgument } from '../input.ts';
+import { listArgument } from '../input.ts';
 import { print } from '../output.ts';
 import { toolOption } from '../tools.ts';
 import { workspaceOption } from '../workspace.ts';
@@ -24,12 +24,8 @@ export function addAgentCommands(program: Command): void {
     .option('--without <check>', 'with --new: leave out this default check', addNames)
     .addOption(new Option('--worktree', 'give the task a branch and a git worktree').conflicts(['loop', 'workspace']))
     .option('--loop', 'keep taking the next task, until interrupted')
-    .option('--timeout <duration>', 'end the command if one run of it takes longer, such as 30m', durationArgument)
-    .option(
-      '--backoff <duration>',
-      'the first wait when the command gets nothing done (default: 30s)',
-      durationArgument,
-    )
+    .option('--timeout <duration>', 'end the command if one run of it takes longer, such as 30m')
+    .option('--backoff <duration>', 'the first wait when the command gets nothing done (default: 30s)')
     .option('--no-pgoptions', "do not label the command's Postgres connections for sql_changes; for a pooler")
     .action(async (words: string[], options, command) => {
       // Commander drops the "--" that separates the task from the command.
