@@ -43,6 +43,15 @@ describe('files_changed', () => {
     expect(await repository.check()).toMatchObject(fails(words));
   });
 
+  test('counts deleted files, but not those that moved or got another extension', async () => {
+    const { git, check } = await start([changed({ max_deleted: 1 })]);
+    git('mv', 'src/cart.js', 'cart.ts');
+    git('rm', 'README.md');
+    expect(await check()).toMatchObject(PASSES);
+    git('rm', 'package.json');
+    expect(await check()).toMatchObject(fails('2 files deleted (README.md, package.json)'));
+  });
+
   test('needs a change for each glob of must, and one that is undone is none', async () => {
     const { write, commit, check } = await start([changed({ must: ['src/*.js', '**/*.md'], only: ['.', '!test'] })]);
     commit({ 'src/cart.js': FIXED });
@@ -69,7 +78,7 @@ describe('files_changed', () => {
       const id = await create({ workspace: folder, criteria: [changed({ only: ['src'] })] });
       await refusal(ada.claim(id), 'unavailable', 'in no git repository, or git ignores it');
     }
-    await refusal(create({ criteria: [changed({})] }), 'invalid', 'needs only, must or both');
+    await refusal(create({ criteria: [changed({})] }), 'invalid', 'needs only, must or max_deleted');
   });
 });
 
