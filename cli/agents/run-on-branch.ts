@@ -15,7 +15,7 @@ import { findProjectFolder, PROJECT_FILE } from '../project-file.ts';
 import { latestFix } from './claims.ts';
 import { waitForDependencies } from './dependencies.ts';
 import { createFromDefaults, type NewTaskOptions, weaknessOf } from './new-task.ts';
-import { runAgent } from './run.ts';
+import { readDurations, runAgent } from './run.ts';
 import { openWorktree, requireRepository, uncommittedFiles } from './worktree.ts';
 import { type Invocation, requireProgram } from './wrapped.ts';
 
@@ -30,6 +30,8 @@ export async function runOnBranch(
   const options = command.optsWithGlobals<Partial<NewTaskOptions> & { json?: boolean }>();
   const { new: title, worktree, json } = options;
   if (title === undefined && (options.use || options.without)) abort('invalid', '--use and --without go with --new.');
+  // Bad options must be refused before a task is created.
+  readDurations(command);
   await requireProgram(argv[0]);
   const top = worktree ? requireRepository() : undefined;
 

@@ -48,9 +48,8 @@ export async function runAgent(
   folder?: string,
   onClaim?: (task: Task) => void,
 ): Promise<number> {
-  const { loop, json, pgoptions, tool, timeout, backoff = DEFAULT_BACKOFF } = command.optsWithGlobals();
-  const timeoutMs = timeout === undefined ? undefined : durationOption('--timeout', timeout);
-  const backoffMs = durationOption('--backoff', backoff);
+  const { loop, json, pgoptions, tool } = command.optsWithGlobals();
+  const { timeoutMs, backoffMs } = readDurations(command);
   await requireProgram(program);
   const names = await connectAgentNames(command, { tool: tool ?? toolOfCommand([program, ...args]) });
   const dataFolder = devFolder(command);
@@ -89,6 +88,12 @@ export async function runAgent(
     console.error('Interrupted. Run the same command again to resume any task that it held.');
     return loop ? EXIT.done : EXIT.notVerified;
   }
+}
+
+export function readDurations(command: Command): { timeoutMs: number | undefined; backoffMs: number } {
+  const { timeout, backoff = DEFAULT_BACKOFF } = command.optsWithGlobals();
+  const timeoutMs = timeout === undefined ? undefined : durationOption('--timeout', timeout);
+  return { timeoutMs, backoffMs: durationOption('--backoff', backoff) };
 }
 
 function durationOption(option: string, text: string): number {

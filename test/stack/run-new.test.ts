@@ -97,6 +97,7 @@ describe('--new', () => {
     [['--use', 'tests'], 'go with --new'],
     [['--worktree'], 'needs the id of a task'],
     [['--new', 'A', '--loop'], 'cannot be used with'],
+    [['--new', 'A task', '--timeout', 'soon'], '--timeout'],
   ])('%j is refused, and creates nothing', async (args, cause) => {
     const count = async () => (await failing.operator.list({})).items.length;
     const before = await count();
