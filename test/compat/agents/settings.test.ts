@@ -97,7 +97,12 @@ describe('`hook install` and `doctor` warn for as long as the agent skips the ho
 
 describe('`login` makes up for a token that the agent strips', () => {
   test('from the hooks of Gemini CLI in GitHub Actions', async (context) => {
-    const { id, cwd, env } = await newTask();
+    // Gemini strips COUNTERSIGN_TASK too, so the hooks find the task by its assignee.
+    const {
+      id,
+      cwd,
+      env: { COUNTERSIGN_TASK, ...env },
+    } = await newTask();
     const user = await newUser(GEMINI, context, { cwd, env: { ...env, GITHUB_SHA: 'abc123' }, script: TWO_SESSIONS });
     expect(await user.installHooks()).toContain('does not pass COUNTERSIGN_TOKEN');
     await expectUnchecked(user, id);
