@@ -97,7 +97,6 @@ describe('`hook install` and `doctor` warn for as long as the agent skips the ho
 
 describe('`login` makes up for a token that the agent strips', () => {
   test('from the hooks of Gemini CLI in GitHub Actions', async (context) => {
-    // Gemini strips COUNTERSIGN_TASK too, so the hooks find the task by its assignee.
     const {
       id,
       cwd,

@@ -5,9 +5,8 @@ import { countersign } from '../../support/cli.ts';
 import { scratchFolder } from '../../support/product.ts';
 import { createRepository, inFolder } from '../../support/repository.ts';
 import { environmentFor } from './environment.ts';
-import { PUBLIC_PROJECTS } from './public-projects.ts';
 
-const tools = await environmentFor([PUBLIC_PROJECTS.cachetools.needs]);
+const tools = await environmentFor([]);
 const scratch = await scratchFolder();
 
 test("with main installed as editable, init's checks fail a worktree whose code does not parse", async () => {
