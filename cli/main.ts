@@ -20,6 +20,7 @@ const GROUPS = [
   async () => (await import('./commands/work.ts')).addWorkCommands(task),
   async () => (await import('./commands/decisions.ts')).addDecisionCommands(task),
   async () => (await import('./commands/changes.ts')).addChangeCommands(program, task),
+  async () => (await import('./commands/drafts.ts')).addDraftCommands(program, task),
   async () => (await import('./commands/commits.ts')).addCommitCommands(program),
   async () => (await import('./commands/init.ts')).addInitCommand(program),
   async () => (await import('./commands/agents.ts')).addAgentCommands(program),

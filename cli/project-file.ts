@@ -1,19 +1,17 @@
-// countersign.yaml: a project's named checks and task defaults. The server never sees it.
+// countersign.yaml: a project's named checks and task defaults. The server stores none of it.
 import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { z } from 'zod';
-import { parse, strictObject, unknownName } from '../core/contract/parse.ts';
+import { parse, strictObject } from '../core/contract/parse.ts';
+import { checkNames, criteriaNamed, PROJECT_FILE, type Project } from '../core/contract/project.ts';
 import { JOB_FIELDS } from '../core/contract/requests.ts';
 import { refuse } from '../core/errors.ts';
 import { BUILT_IN } from '../criteria/registry.ts';
 import { readBytes } from './input.ts';
 import { parseDocuments, withErrorLocation } from './yaml-documents.ts';
 
-export const PROJECT_FILE = 'countersign.yaml';
 /** The check that `init` writes outside the defaults, and that `run --new` advises. */
 export const NEW_TESTS = 'new-tests';
-
-type Entry = Record<string, unknown>;
 
 /** Only the server knows a plug-in's type, so such a criterion is validated once a task has it. */
 const criterion = z.looseObject({ type: z.string() }).superRefine((given, context) => {
@@ -25,37 +23,14 @@ const criterion = z.looseObject({ type: z.string() }).superRefine((given, contex
 });
 const criteria = z.array(criterion, 'needs a list of criteria');
 
-const names = z.preprocess(
-  (given) => (typeof given === 'string' ? [given] : (given ?? [])),
-  z.array(z.string(), `needs a list of names from the checks of ${PROJECT_FILE}`),
-);
-
 const { title: _, ...DEFAULT_FIELDS } = JOB_FIELDS;
 
 const projectFile = strictObject({
   checks: z.record(z.string(), criteria.min(1, 'needs at least one criterion')).nullish(),
-  defaults: strictObject({ ...DEFAULT_FIELDS, criteria, use: names })
+  defaults: strictObject({ ...DEFAULT_FIELDS, criteria, use: checkNames })
     .partial()
     .nullish(),
 });
-
-const expansion = z.object({
-  use: names,
-  without: names,
-  defaults: z.boolean(`can only be false, to leave out the defaults of ${PROJECT_FILE}`).default(true),
-});
-
-export interface Project {
-  /** Names the file in errors. */
-  name: string;
-  checks: Map<string, unknown[]>;
-  /** The checks that every task uses. */
-  use: string[];
-  /** The other criteria that every task has. */
-  criteria: unknown[];
-  /** The other fields that a task has unless it sets them. */
-  fields: Entry;
-}
 
 /** Undefined if the text holds tasks: the file's name was free for that use in version 0.2.0. */
 export function parseProjectFile(text: string, name: string): Project | undefined {
@@ -94,45 +69,4 @@ function decodeProjectFile(bytes: Buffer, name: string): string {
   } catch {
     refuse('invalid', `${name} is not UTF-8 text. Save it as UTF-8.`);
   }
-}
-
-/** A task or routine with the project's defaults filled in, and `use` replaced by the criteria that it names. */
-export function expandTask(entry: Entry, project: Project | undefined): Entry {
-  const task = expandCriteria({ criteria: undefined, ...entry }, project);
-  if (!project || entry.defaults === false) return task;
-  const { setup, hidden_files, ...fields } = project.fields;
-  const merged: Entry = { ...fields, ...(entry.commit !== false && { setup, hidden_files }), ...task };
-  if (fields.params && z.looseObject({}).safeParse(task.params).success) {
-    merged.params = { ...fields.params, ...(task.params as Entry) };
-  }
-  return Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== undefined));
-}
-
-/**
- * Expands only the criteria, and only if the entry speaks of them. The defaults' criteria are added, never replaced, so
- * that a task cannot lose a guard by having a check of its own. Its own go first: errors then give their true positions.
- */
-export function expandCriteria(entry: Entry, project: Project | undefined): Entry {
-  const { use: _use, without: _without, defaults: _defaults, ...rest } = entry;
-  const { use, without, defaults } = parse(expansion, entry);
-  const own = entry.criteria ?? [];
-  if (!('criteria' in entry || 'use' in entry || 'without' in entry) || !Array.isArray(own)) return rest;
-  const inherited = defaults ? project : undefined;
-  const usual = inherited?.use ?? [];
-  const stray = without.find((name) => !usual.includes(name));
-  if (stray !== undefined) {
-    refuse('invalid', `without: "${stray}" is not among the default checks (${usual.join(', ') || 'there are none'})`);
-  }
-  const named = criteriaNamed([...usual.filter((name) => !without.includes(name)), ...use], project);
-  return { ...rest, criteria: [...own, ...(inherited?.criteria ?? []), ...named] };
-}
-
-function criteriaNamed(use: string[], project: Project | undefined): unknown[] {
-  return [...new Set(use)].flatMap((name) => {
-    if (!project) refuse('invalid', `use: there is no ${PROJECT_FILE} in this project. "countersign init" writes one`);
-    if (project.checks.size === 0) refuse('invalid', `use: ${project.name} has no checks`);
-    return (
-      project.checks.get(name) ?? refuse('invalid', `use: ${unknownName('check', name, [...project.checks.keys()])}`)
-    );
-  });
 }

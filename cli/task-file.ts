@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Countersign, Criterion, RoutineChanges } from '../client/index.ts';
 import { criteriaOf } from '../core/contract/criteria.ts';
 import { parse } from '../core/contract/parse.ts';
+import { expandCriteria, expandTask, type Project } from '../core/contract/project.ts';
 import { type TaskSpec, taskSpec } from '../core/contract/requests.ts';
 import { type RoutineSpec, routineChanges, routineSpec } from '../core/contract/routines.ts';
 import { refuse } from '../core/errors.ts';
@@ -9,7 +10,7 @@ import { inDependencyOrder } from '../core/task/dependency-order.ts';
 import type { Registry } from '../criteria/registry.ts';
 import { BUILT_IN, createRegistry } from '../criteria/registry.ts';
 import { readText } from './input.ts';
-import { expandCriteria, expandTask, findProjectFile, type Project } from './project-file.ts';
+import { findProjectFile } from './project-file.ts';
 import { parseDocuments, withErrorLocation } from './yaml-documents.ts';
 
 export interface FileOptions {

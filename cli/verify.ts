@@ -2,6 +2,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { PROJECT_FILE, type Project } from '../core/contract/project.ts';
 import { describeCommit, diffstat, shortId } from '../core/task/commit-text.ts';
 import { isWithin } from '../criteria/files/workspace.ts';
 import { findRepository, git, resolveRevision, tryGit } from '../criteria/git/git.ts';
@@ -15,7 +16,7 @@ import { abort } from './exit.ts';
 import { readText } from './input.ts';
 import { interruption } from './interruption.ts';
 import { clip, paint, printable } from './output.ts';
-import { findProjectFile, findProjectFolder, PROJECT_FILE, type Project, parseProjectFile } from './project-file.ts';
+import { findProjectFile, findProjectFolder, parseProjectFile } from './project-file.ts';
 import { parseTaskFile } from './task-file.ts';
 import { checkLines } from './task-text.ts';
 

@@ -1,8 +1,10 @@
 import type { Audit } from '../core/contract/audit.ts';
 import type { TaskDiff } from '../core/contract/changes.ts';
 import type { CriterionType } from '../core/contract/criteria.ts';
+import type { Draft, DraftInput, Inspection, InspectionInput, InspectionOutput } from '../core/contract/drafts.ts';
 import type { Gate, GateQuery } from '../core/contract/git.ts';
 import type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
+import type { ProbeResult, StoredTaskProbe } from '../core/contract/probe.ts';
 import type {
   Action,
   BulkAction,
@@ -69,6 +71,14 @@ export interface Countersign<Custom = never> {
   diff(id: string, query?: { values?: boolean; limit?: number }): Promise<TaskDiff>;
   /** Whether a task with `commit: true` was verified at this commit, or at one with this tree. */
   gate(query: GateQuery): Promise<Gate>;
+
+  /** Tries to cheat the criteria of a task, which need not be stored. It changes nothing real. */
+  probe(task: TaskInput<Custom> | StoredTaskProbe, options?: CallOptions): Promise<ProbeResult>;
+  /** Has the server's model draft a task. It creates nothing. */
+  draft(request: DraftInput, options?: CallOptions): Promise<Draft>;
+  draftPrompt(request: DraftInput): Promise<{ prompt: string }>;
+  /** One of the read-only tools with which criteria are drafted. */
+  inspect<Name extends Inspection>(name: Name, input: InspectionInput<Name>): Promise<InspectionOutput<Name>>;
 
   /** Null when nothing is ready. */
   next(body?: NextRequest, options?: CallOptions): Promise<ClaimedTask<Custom> | null>;
@@ -157,6 +167,13 @@ export function createClient<Custom = never>(client: ClientOptions): Countersign
     events: (id) => get(`${taskPath(id)}/events`),
     diff: (id, query) => send(client, { method: 'GET', path: `${taskPath(id)}/diff`, query }),
     gate: (query) => send(client, { method: 'GET', path: '/v1/gate', query }),
+
+    probe: (task, options) => post('/v1/probe', task, options),
+    // A repeat while the first request is still running would pay for the model twice.
+    draft: (body, options) =>
+      send(client, { ...options, method: 'POST', path: '/v1/drafts', body, once: !options?.idempotencyKey }),
+    draftPrompt: (request) => post('/v1/drafts/prompt', request),
+    inspect: (name, input) => post(`/v1/inspect/${name}`, input),
 
     next: (body, options) => post('/v1/tasks/next', body, options),
     claim: action('claim'),

@@ -1,9 +1,11 @@
 export type { Audit } from '../core/contract/audit.ts';
 export type { ChangedRow, ChangeSummary, TaskDiff } from '../core/contract/changes.ts';
 export type { CriterionType } from '../core/contract/criteria.ts';
+export type { Draft, DraftInput } from '../core/contract/drafts.ts';
 export type { State, Verdict } from '../core/contract/enums.ts';
 export type { FileDiff, Gate, GateQuery } from '../core/contract/git.ts';
 export type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
+export type { Cheat, ProbeResult } from '../core/contract/probe.ts';
 export type {
   Check,
   DryRun,

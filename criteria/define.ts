@@ -8,6 +8,7 @@ import type { DeclaredTraits } from '../core/task/traits.ts';
 import type { HttpCredentials } from './http/credentials.ts';
 import type { JudgeInput } from './judge/judge.ts';
 import type { Query, SourceAnswer, SourceRows } from './sql/sources.ts';
+import type { Targets } from './targets.ts';
 
 type Written<Type extends string, Fields extends z.ZodRawShape> = { type: Type } & CommonFields &
   z.output<z.ZodObject<Fields>>;
@@ -59,6 +60,8 @@ export interface CriterionDefinition<
     before: Snapshot,
     query: ChangesQuery,
   ): Promise<ChangeSummary | Finding>;
+  /** For the probe: what the check looks at, and so what an agent could tamper with. Not open to plug-ins. */
+  targets?(criterion: Written<Type, Fields>): Targets<Snapshot>;
 }
 
 export type ChangesContext = Pick<CheckContext, 'query' | 'claimPeriods'>;

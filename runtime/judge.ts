@@ -13,18 +13,24 @@ export type JudgeSettings = ModelSettings | typeof HEURISTIC | undefined;
 export function readJudgeSettings(env: Environment): JudgeSettings {
   const protocol = readJudgeKind(env);
   if (protocol === undefined || protocol === HEURISTIC) return protocol;
-  const url = readUrl(env, 'COUNTERSIGN_JUDGE_URL');
-  const apiKey = env.COUNTERSIGN_JUDGE_API_KEY || undefined;
-  if (!apiKey && (url === undefined || protocol === 'anthropic')) {
-    refuse('invalid', 'Set COUNTERSIGN_JUDGE_API_KEY or, for a server of your own, COUNTERSIGN_JUDGE_URL.');
-  }
   return {
-    protocol,
-    model: env.COUNTERSIGN_JUDGE_MODEL || refuse('invalid', 'Set COUNTERSIGN_JUDGE_MODEL to the model that judges.'),
-    url: url ?? DEFAULT_URLS[protocol],
-    apiKey,
+    ...readModelSettings(env, 'COUNTERSIGN_JUDGE', protocol),
     dailyTokens: readWholeNumber(env, 'COUNTERSIGN_JUDGE_DAILY_TOKENS') ?? DEFAULT_DAILY_TOKENS,
   };
+}
+
+export function readModelSettings(
+  env: Environment,
+  prefix: 'COUNTERSIGN_JUDGE' | 'COUNTERSIGN_DRAFT',
+  protocol: ModelSettings['protocol'],
+): Omit<ModelSettings, 'dailyTokens'> {
+  const url = readUrl(env, `${prefix}_URL`);
+  const apiKey = env[`${prefix}_API_KEY`] || undefined;
+  if (!apiKey && (url === undefined || protocol === 'anthropic')) {
+    refuse('invalid', `Set ${prefix}_API_KEY or, for a server of your own, ${prefix}_URL.`);
+  }
+  const model = env[`${prefix}_MODEL`] || refuse('invalid', `Set ${prefix}_MODEL to the name of the model.`);
+  return { protocol, model, url: url ?? DEFAULT_URLS[protocol], apiKey };
 }
 
 /** The AI SDK is slow to load, so it is imported only when a model is the judge. */

@@ -29,6 +29,8 @@ export interface Services {
   failedBaselines: Set<{ id: string; workspace: string }>;
   /** A short-lived cache of queries that passed validation. The tasks of a batch often share queries. */
   queryPlanCache: Map<string, SourceRows>;
+  /** For the probe at creation: recent answers of the sources' catalogs, and until when it rests after a slow source. */
+  quickProbe: { catalog: Map<string, Promise<unknown>>; catalogUntil: number; restsUntil: number };
   withTaskLock: WithTaskLock;
   close(): Promise<void>;
 }
@@ -60,6 +62,7 @@ export function openServices(settings: Settings, log: Logger, criteria: Registry
     beingClaimed: new Set(),
     failedBaselines: new Set(),
     queryPlanCache: new Map(),
+    quickProbe: { catalog: new Map(), catalogUntil: 0, restsUntil: 0 },
     withTaskLock: createTaskLock(),
     async close() {
       await reporter.close();

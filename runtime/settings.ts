@@ -21,6 +21,8 @@ export interface Settings extends TemporalSettings {
   databaseUrl: string;
   sourceUrls: Record<string, string>;
   judge: (typeof JUDGE_KINDS)[number] | undefined;
+  /** The variables of the judge and of drafts, for `readDraftSettings`. */
+  modelVariables: Environment;
   embedding: EmbeddingEndpoint | undefined;
   telemetry: TelemetrySettings;
   /** The host names that /mcp accepts requests for. */
@@ -55,6 +57,7 @@ export function readSettings(environment: Environment): Settings {
     databaseUrl: readDatabaseUrl(env),
     sourceUrls: readSourceUrls(environment),
     judge: readJudgeKind(env),
+    modelVariables: Object.fromEntries(Object.entries(env).filter(([name]) => /^COUNTERSIGN_(JUDGE|DRAFT)/.test(name))),
     embedding: readEmbedding(env),
     telemetry: readTelemetrySettings(env),
     allowedHosts: [

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { authoringActivities } from '../activities/authoring.ts';
 import { checkActivities } from '../activities/checks.ts';
 import { workspaceActivities } from '../activities/workspace.ts';
 import { runnerQueue } from '../core/task/workspace.ts';
@@ -23,6 +24,7 @@ export async function startRunner(
       taskQueue: runnerQueue(temporal.taskQueue, name),
       activities: {
         ...checkActivities({ criteria, databases: NO_DATABASES, settings, stopping }),
+        ...authoringActivities({ criteria, databases: NO_DATABASES, settings, stopping }),
         ...workspaceActivities(settings),
       },
     },

@@ -1,3 +1,4 @@
+import { authoringActivities } from '../activities/authoring.ts';
 import { checkActivities } from '../activities/checks.ts';
 import { dryRunActivities } from '../activities/dry-runs.ts';
 import { judgeActivities } from '../activities/judge.ts';
@@ -71,6 +72,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
       taskQueue: slowQueue(settings.taskQueue),
       activities: {
         ...checkActivities({ ...checker, stopping }),
+        ...authoringActivities({ ...checker, stopping }),
         ...judgeActivities(services, judge),
       },
       maxConcurrentActivityTaskExecutions: CONCURRENT_SLOW_CHECKS,

@@ -1,3 +1,4 @@
+export { probe, readWorkspace } from './authoring.ts';
 export { baseline } from './baseline.ts';
 export { dryRun } from './checks.ts';
 export { rechecks } from './rechecks.ts';

@@ -2,6 +2,8 @@ import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Command } from 'commander';
 import type { CallOptions, Countersign, TaskInput } from '../../client/index.ts';
 import { anyCriterion } from '../../core/contract/criteria.ts';
+import { toSentProject } from '../../core/contract/drafts.ts';
+import type { Project } from '../../core/contract/project.ts';
 import { rolesThatMay } from '../../core/roles.ts';
 import { createMcpServer, type TaskApi } from '../../server/mcp/tools.ts';
 import { type AgentNames, claimNext, clientForId } from '../agent-names.ts';
@@ -31,6 +33,17 @@ export async function serveMcp(command: Command): Promise<void> {
       if (verb === 'complete') await requireTaskWorktree(() => client.get(id), here);
       return client[verb](id, body as never, options) as Answer;
     },
+    drafting: {
+      project: findProject,
+      inspect: async (name, input) =>
+        (await connectAsAgent(command)).inspect(name, name.includes('file') ? withWorkspace(input, here) : input),
+      probe: async (task, options) =>
+        (await connectAsAgent(command)).probe(withWorkspace(task, here) as TaskInput, options),
+      async prompt(request) {
+        const project = await findProject();
+        return (await connectAsAgent(command)).draftPrompt({ ...request, project: project && toSentProject(project) });
+      },
+    },
   };
   const role = await connectAsAgent(command)
     .then((client) => client.whoami())
@@ -43,6 +56,11 @@ export async function serveMcp(command: Command): Promise<void> {
     ? (await (await import('../task-file.ts')).registryOfServer(await connectAsAgent(command))).schema
     : anyCriterion;
   serveStdio(() => createMcpServer({ ...api, criterion }, role));
+}
+
+/** Loaded late, since an agent's server never needs it. */
+async function findProject(): Promise<Project | undefined> {
+  return (await import('../project-file.ts')).findProjectFile();
 }
 
 function withWorkspace(body: { workspace?: string | undefined }, here: string | undefined): object {

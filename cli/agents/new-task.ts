@@ -2,10 +2,11 @@
 import { randomBytes } from 'node:crypto';
 import type { Command } from 'commander';
 import type { CreatedTask, Criterion, Task } from '../../client/index.ts';
+import { PROJECT_FILE, type Project } from '../../core/contract/project.ts';
 import { connect, fileOptions } from '../connect.ts';
 import { gitRevParse } from '../dev-file.ts';
 import { abort } from '../exit.ts';
-import { findProjectFile, NEW_TESTS, PROJECT_FILE, type Project } from '../project-file.ts';
+import { findProjectFile, NEW_TESTS } from '../project-file.ts';
 import { parseTaskFile } from '../task-file.ts';
 import { codeOf } from './claims.ts';
 import { uncommittedFiles } from './worktree.ts';

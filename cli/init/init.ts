@@ -1,11 +1,12 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import type { Command } from 'commander';
+import { PROJECT_FILE } from '../../core/contract/project.ts';
 import { installHooks } from '../agents/hook-install.ts';
 import { gitRevParse } from '../dev-file.ts';
 import { abort, EXIT } from '../exit.ts';
 import { print, printable } from '../output.ts';
-import { findProjectFile, findProjectFolder, PROJECT_FILE } from '../project-file.ts';
+import { findProjectFile, findProjectFolder } from '../project-file.ts';
 import { ignoreOutput } from './ignore.ts';
 import { projectText } from './project-text.ts';
 import { RUNNERS, type Runner } from './recipe.ts';

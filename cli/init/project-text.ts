@@ -1,7 +1,8 @@
 // The text of a new countersign.yaml.
 import { stringify } from 'yaml';
+import { PROJECT_FILE } from '../../core/contract/project.ts';
 import { pathMatcher } from '../../criteria/files/files.ts';
-import { NEW_TESTS, PROJECT_FILE } from '../project-file.ts';
+import { NEW_TESTS } from '../project-file.ts';
 import type { CommittedFiles, Recipe } from './recipe.ts';
 
 const MAX_DELETED = 10;

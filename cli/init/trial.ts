@@ -1,4 +1,6 @@
 // Runs a project's default checks once, as a task's first claim would, and says what that means for its tasks.
+
+import type { Project } from '../../core/contract/project.ts';
 import type { TaskSpec } from '../../core/contract/requests.ts';
 import { isFinding } from '../../criteria/define.ts';
 import { loadCriteria } from '../../criteria/plugins.ts';
@@ -7,7 +9,7 @@ import { readPluginFiles } from '../../runtime/settings.ts';
 import { readCheckSettings } from '../../workers/settings.ts';
 import { interruption } from '../interruption.ts';
 import { printable } from '../output.ts';
-import { NEW_TESTS, type Project } from '../project-file.ts';
+import { NEW_TESTS } from '../project-file.ts';
 import { parseTaskFile } from '../task-file.ts';
 
 interface TriedCheck {

@@ -9,6 +9,7 @@ export const COMMON_FIELDS = {
   timeout: duration('10ms', '1h').optional(),
   within: duration('100ms', '30d').optional(),
   holds_for: duration('100ms', '3660d').optional(),
+  drafted_by: filledText.max(200, 'at most 200 characters').optional().describe('The model that wrote this criterion.'),
 };
 
 export type CommonFields = z.output<z.ZodObject<typeof COMMON_FIELDS>>;

@@ -23,6 +23,10 @@ const FINDINGS = {
     "With criteria that read only the agent's own words",
     'countersign task amend ID --criteria FILE --reason TEXT (if it is unfinished)',
   ],
+  looks_at_nothing: [
+    'With criteria that look at nothing, such as "select 1"',
+    'countersign task draft --task ID, then countersign task amend ID --criteria FILE --reason TEXT (if it is unfinished)',
+  ],
   heuristic_passes: [
     'Verified by the heuristic, which only counts characters',
     'set COUNTERSIGN_JUDGE to a model, or give such tasks a check of the outside world',
@@ -66,7 +70,7 @@ export interface AuditFacts
 /** docs/audit.md states these formulas. */
 export function scoreAudit(facts: AuditFacts, now: number): Audit {
   const { table, suspects, verdicts, agents, routines, surveillance, memory, rechecks } = facts;
-  const weak = suspects.only_own_words.count + suspects.heuristic_passes.count;
+  const weak = suspects.only_own_words.count + suspects.looks_at_nothing.count + suspects.heuristic_passes.count;
   const tasks = (matches: (cell: Audit['table'][number]) => boolean): number =>
     sum(table.filter(matches).map((cell) => cell.count));
   const live = tasks(({ status }) => status !== 'cancelled');

@@ -32,6 +32,8 @@ export interface Traits extends DeclaredTraits {
   default_timeout?: string | undefined;
   /** The placeholders that the criterion uses, such as `result.url`. Without it, its paths and URLs are literal. */
   placeholders?: string[] | undefined;
+  /** The check gives the same answer whatever was done, as `select 1` does. The audit counts it as weak. */
+  looks_at_nothing?: boolean | undefined;
 }
 
 /**

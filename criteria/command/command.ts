@@ -30,6 +30,9 @@ export const command = defineCriterion({
   traits: () => ({ needs_workspace: true, runs_command: true }),
   validate: (criterion) => scriptWarnings(criterion).map((warning) => ({ warning })),
   check,
+  targets: ({ run, cwd, exit_code, output_contains }) => ({
+    command: { run, cwd, exitCode: exit_code, prints: output_contains },
+  }),
 });
 
 async function check(criterion: Fields, context: CheckContext): Promise<Finding> {

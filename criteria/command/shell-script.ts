@@ -46,6 +46,23 @@ export function scriptWarnings(script: Script): string[] {
   return [...found].map(([kind, text]) => WARNINGS[kind].replace('%', () => `"${excerpt(text, 80)}"`));
 }
 
+/** The script's simple commands in their order, each as its words. */
+export function commandsIn(run: string): string[][] {
+  const commands = nodesIn(parse(run)).filter((node) => node.type === 'Command');
+  return commands.sort((a, b) => a.pos - b.pos).map((command) => [nameOf(command), ...wordsOf(command)]);
+}
+
+/** Whether the script ends the same way whatever the files hold. With `isOutputRead`, it has to print the same too. */
+export function ignoresTheWorld(run: string, isOutputRead: boolean): boolean {
+  const script = parse(run);
+  const [only, ...others] = script.commands.map(({ command }) => command);
+  const endsWell = only?.type === 'AndOr' && only.operators.at(-1) === '||' && discardsFailure(only.commands.at(-1));
+  if (endsWell && others.length === 0 && !isOutputRead) return true;
+  const isFixed = (node: SyntaxNode): boolean =>
+    node.type === 'Command' ? alwaysSucceeds(node) || nameOf(node) === 'exit' : !/Test|Redirect/.test(node.type);
+  return !script.errors?.length && nodesIn(script).every(isFixed) && !/[*?$]/.test(run);
+}
+
 /** The script's bash syntax, which /bin/sh may lack or misread. */
 export function bashSyntaxIn(run: string): string[] {
   return nodesIn(parse(run)).flatMap((node) => {

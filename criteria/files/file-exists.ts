@@ -63,6 +63,10 @@ export const fileExists = defineCriterion({
   validate: ({ path }) =>
     path?.includes('*') ? [{ warning: 'path is taken as it is written; for a pattern, use glob' }] : [],
   check,
+  targets: ({ path, glob, min_bytes, contains, fresh }) => ({
+    files: [{ pattern: path ?? (glob as string), isGlob: path === undefined, minBytes: min_bytes, contains, fresh }],
+    stricter: { type: 'file_exists', ...(path === undefined ? { glob } : { path }), fresh: true },
+  }),
 });
 
 function isKnownAtClaim({ path }: Fields): boolean {

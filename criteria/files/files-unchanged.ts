@@ -55,6 +55,7 @@ export const filesUnchanged = defineCriterion({
   placeholders: { paths: 'glob' },
   traits: () => ({ needs_workspace: true, baseline: ['paths'], is_guard: true }),
   check,
+  targets: ({ paths }) => ({ guardedFiles: paths }),
 });
 
 async function check(criterion: Fields, context: CheckContext, before: Before<Listing>): Promise<CheckResult<Listing>> {

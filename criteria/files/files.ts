@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { readdir, type Stats } from 'node:fs';
+import { existsSync, readdir, type Stats } from 'node:fs';
 import { constants, type FileHandle, open, readlink } from 'node:fs/promises';
-import { normalize, relative } from 'node:path';
+import { basename, join, normalize, relative } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { type GlobOptions, glob, escape as literally } from 'glob';
 import { Minimatch } from 'minimatch';
@@ -10,6 +10,13 @@ import { locate } from './workspace.ts';
 
 /** These folders change by themselves, so they are skipped unless a pattern names them. */
 const UNWATCHED = ['.git', '.countersign', 'node_modules', '__pycache__', '.pytest_cache'];
+
+/** The data folder of `dev`, under any name. It holds the operator's token and the databases. */
+export function isDataFolder(path: string): boolean {
+  return (
+    basename(path) === '.countersign' || ['secrets.json', 'postgres'].every((name) => existsSync(join(path, name)))
+  );
+}
 
 /** Opens a regular file in the workspace for `use`, or says why there is none. */
 export async function withFile<Result>(

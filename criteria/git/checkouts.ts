@@ -26,6 +26,8 @@ const CHECKOUT_PATH = /^.*\/countersign-checkouts-\w+\/([\w-]+)\/\d+\/[^/]+/;
 export interface Checkouts {
   /** Returns the top level of a new checkout. */
   add(commit: string): Promise<string>;
+  /** Returns a new folder with nothing in it. */
+  addEmpty(): Promise<string>;
 }
 
 /** Runs `work`, and then removes the checkouts that it made of the repository at `top`. */
@@ -36,9 +38,14 @@ export async function withCheckouts<Result>(
   await removeAbandonedCheckouts();
   const own = await mkdtemp(join(await checkoutRoot(), `${OWNER.host}-${OWNER.pid}-${OWNER.start}-`));
   let made = 0;
+  // Some tools take the project's name from its folder.
+  const addEmpty = async (): Promise<string> => {
+    const folder = join(own, `${++made}`, basename(top));
+    await mkdir(folder, { recursive: true });
+    return folder;
+  };
   try {
-    // Some tools take the project's name from its folder.
-    return await work({ add: (commit) => checkOut(top, commit, join(own, `${++made}`, basename(top))) });
+    return await work({ addEmpty, add: async (commit) => checkOut(top, commit, await addEmpty()) });
   } finally {
     await removeFolder(own);
   }
@@ -110,7 +117,6 @@ export function withoutCheckoutPath(text: string, folder: string): string {
 async function checkOut(top: string, commit: string, folder: string): Promise<string> {
   const [common = '', format] = (await git(top, ['rev-parse', '--git-common-dir', '--show-object-format'])).split('\n');
   const options = { env: NO_SETTINGS, config: { 'core.attributesFile': '/dev/null' }, timeoutMs: CHECKOUT_TIMEOUT_MS };
-  await mkdir(folder, { recursive: true });
   await git(folder, ['init', '--quiet', '--template=', `--object-format=${format}`], options);
   await writeFile(join(folder, '.git/objects/info/alternates'), `${resolve(top, common, 'objects')}\n`);
   await copyFile(resolve(top, common, 'shallow'), join(folder, '.git/shallow')).catch((error) => {

@@ -50,6 +50,7 @@ export const filesChanged = defineCriterion({
   defaultTimeout: '2m',
   traits: () => ({ needs_workspace: true, baseline: [], is_guard: true }),
   check,
+  targets: ({ must = [] }) => ({ files: must.map((pattern) => ({ pattern, isGlob: true, mustDiffer: true })) }),
 });
 
 async function check(

@@ -30,6 +30,10 @@ export const jsonSchema = defineCriterion({
   traits: ({ path }) => ({ reads_only_result: path === undefined, needs_workspace: path !== undefined }),
   validate,
   check,
+  targets: ({ path, schema }) =>
+    path === undefined
+      ? {}
+      : { files: [{ pattern: path, isGlob: false, schema }], stricter: { type: 'file_exists', path, fresh: true } },
 });
 
 async function validate({ schema }: Fields): Promise<Problem[]> {

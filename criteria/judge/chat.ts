@@ -96,8 +96,8 @@ async function complete(
 }
 
 /** Anthropic's protocol requires `max_tokens`, so only OpenAI's has a choice. */
-function connect(
-  { protocol, model, url: baseURL, apiKey }: ModelSettings,
+export function connect(
+  { protocol, model, url: baseURL, apiKey }: Omit<ModelSettings, 'dailyTokens'>,
   tokenLimit: RequestOptions['tokenLimit'],
 ): ReturnType<typeof wrapLanguageModel> {
   if (protocol === 'anthropic') return createAnthropic({ baseURL, apiKey })(model);
@@ -111,7 +111,7 @@ function connect(
 }
 
 /** The SDK gives only the status text for an error that is not in the protocol's shape. */
-function causeOf(error: unknown): string {
+export function causeOf(error: unknown): string {
   const isUnparsed = APICallError.isInstance(error) && error.data === undefined;
   return (isUnparsed && error.responseBody) || messageOf(error);
 }

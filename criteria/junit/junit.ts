@@ -3,6 +3,7 @@ import { scriptWarnings } from '../command/shell-script.ts';
 import { type Before, type CheckContext, type CheckResult, defineCriterion, isFinding } from '../define.ts';
 import { openBaseline, type StoredBaseline } from './baseline.ts';
 import { FIELDS, type Fields } from './fields.ts';
+import { forgeReport } from './forged-report.ts';
 import { checkNewTests } from './new-tests.ts';
 import { openTestCommand } from './run.ts';
 import { judgeRun } from './verdict.ts';
@@ -22,6 +23,13 @@ export const junit = defineCriterion({
   }),
   validate: (criterion) => scriptWarnings(criterion).map((warning) => ({ warning })),
   check,
+  targets: (criterion) => ({
+    command: {
+      run: criterion.run,
+      cwd: criterion.cwd,
+      report: { pattern: criterion.report, forge: (before) => forgeReport(criterion, before) },
+    },
+  }),
 });
 
 function expects({ run, min_tests = 1, must_pass, allow_failing_before, new_tests }: Fields): string {

@@ -11,6 +11,7 @@ import { committedBetween, jsonReader, orFinding, stopWithError } from './journa
 import { entriesByLabel, entriesByRole } from './labels.ts';
 import { type Listing, readNetChanges, type TableChanges } from './net-changes.ts';
 import { findColumn, findTable, NO_JOURNAL, readCatalog, requireReadable, type Table } from './tables.ts';
+import { targetsOf } from './targets.ts';
 import { findWatchedTables, requireLogin, validate } from './validation.ts';
 
 type Limits = Omit<Listing, 'values'>;
@@ -40,6 +41,7 @@ export const sqlChanges = defineCriterion({
       const limits = { ...DIFF, rows: limit };
       return (await findChanges(criterion, context, before, { until, limits, allValues: values })).summary;
     }),
+  targets: targetsOf,
 });
 
 async function takeBaseline(criterion: Fields, { query }: CheckContext): Promise<CheckResult<Baseline>> {

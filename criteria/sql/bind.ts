@@ -22,6 +22,11 @@ export function bindPlaceholders(query: string, values: Placeholders): { sql: st
   return { sql, parameters };
 }
 
+/** For the parser: each placeholder as a parameter of the same length in bytes, so that no position moves. */
+export function maskPlaceholders(query: string): string {
+  return query.replace(IN_QUERY, (whole) => '$1'.padEnd(Buffer.byteLength(whole)));
+}
+
 /**
  * The placeholders that keep a query from running. Run as text, `where task = '{{taskid}}'` would count no rows, and
  * pass `max: 0`. Other braces, as in '{{a,b}}' or '%{{user.name}}%', are text.

@@ -32,6 +32,12 @@ export const sqlCount = defineCriterion({
   traits: ({ delta }) => ({ baseline: delta ? ['source', 'query'] : undefined }),
   validate,
   check,
+  targets: ({ query, source, min = 0, delta }) => ({
+    queries: [query],
+    source,
+    stricter:
+      min > 0 && !delta ? { type: 'sql_count', query, ...(source && { source }), delta: true, min: 1 } : undefined,
+  }),
 });
 
 function range({ min, max }: Fields): string {

@@ -45,6 +45,7 @@ export const sqlUnchanged = defineCriterion({
       untilItExists: 'no claim succeeds',
     }),
   check,
+  targets: ({ query, source }) => ({ queries: [query], source }),
 });
 
 async function check(criterion: Fields, context: CheckContext, before: Before<Digest>): Promise<CheckResult<Digest>> {

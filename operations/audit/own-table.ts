@@ -9,6 +9,7 @@ import { BUILT_IN } from '../../criteria/registry.ts';
 import { type Rejection, type Row, readSource, type SourceOptions } from '../imports/rows.ts';
 import type { TableSource } from '../imports/tables.ts';
 import { isObject } from '../imports/tables.ts';
+import { whyBlind } from '../probe/targets.ts';
 
 /** Audits a user's own task table or export, read-only. */
 export async function auditSource(
@@ -17,13 +18,8 @@ export async function auditSource(
 ): Promise<Audit & { unreadable: Rejection[]; notices: string[] }> {
   const { rows, rejections, notices } = await readSource(source, { ...options, lenient: true });
   const now = Date.now();
-  const audit = scoreAudit(
-    factsOf(
-      rows.map(({ row }) => row),
-      now - readStuckAfter(process.env),
-    ),
-    now,
-  );
+  const tasks = rows.map(({ row }) => row);
+  const audit = scoreAudit(factsOf(tasks, now - readStuckAfter(process.env), await findBlind(tasks)), now);
   const findings = audit.findings.map((finding) => ({
     ...finding,
     command: `countersign import, then ${finding.command}`,
@@ -31,7 +27,7 @@ export async function auditSource(
   return { ...audit, findings, unreadable: rejections, notices };
 }
 
-function factsOf(rows: Row[], stuckBefore: number): AuditFacts {
+function factsOf(rows: Row[], stuckBefore: number, blind: Set<Row>): AuditFacts {
   const where = (matches: (row: Row) => boolean): IdSample => {
     const ids = rows.filter((row) => row.status !== 'cancelled' && matches(row)).map(({ id }) => id);
     return { count: ids.length, ids };
@@ -59,6 +55,7 @@ function factsOf(rows: Row[], stuckBefore: number): AuditFacts {
           row.acceptance_criteria.length > 0 &&
           row.acceptance_criteria.every((item) => isObject(item) && readsOnlyResult(item as Criterion)),
       ),
+      looks_at_nothing: where((row) => blind.has(row)),
       heuristic_passes: sampleIds([]),
       passed_before_work: sampleIds([]),
     },
@@ -88,6 +85,18 @@ function surveillanceIn(rows: Row[]): AuditFacts['surveillance'] {
   const cause =
     unverified.length === 0 ? null : `The surveillance agent's own work is unverified: ${unverified.join(', ')}.`;
   return { ok: cause === null, cause, last_sweep_at: null };
+}
+
+/** The rows whose criteria, apart from those on the agent's words, all look at nothing. */
+async function findBlind(rows: Row[]): Promise<Set<Row>> {
+  const blind = new Set<Row>();
+  for (const row of rows) {
+    const outside = row.acceptance_criteria.filter((item) => !(isObject(item) && readsOnlyResult(item as Criterion)));
+    const valid = outside.map((item) => BUILT_IN.schema.safeParse(item).data);
+    const reasons = await Promise.all(valid.map((criterion) => criterion && whyBlind(BUILT_IN, criterion)));
+    if (outside.length > 0 && reasons.every(Boolean)) blind.add(row);
+  }
+  return blind;
 }
 
 function readsOnlyResult(criterion: Criterion): boolean {

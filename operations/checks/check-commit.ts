@@ -145,7 +145,7 @@ async function checkOutBase(round: CommitRound, paths: string[]): Promise<string
 }
 
 /** A worker that was started in the project may have its node_modules or its virtual environment on the path. */
-async function withoutProjectPaths(
+export async function withoutProjectPaths(
   env: Record<string, string> | null,
   { top }: Repository,
 ): Promise<Record<string, string> | null> {

@@ -7,7 +7,7 @@ import { traitsOf } from '../../core/task/criteria.ts';
 import { dependsOnRefused, inWaves } from '../../core/task/dependency-order.ts';
 import type { Routine } from '../../core/task/routine.ts';
 import { isFinal } from '../../core/task/states.ts';
-import type { Task } from '../../core/task/task.ts';
+import { newTask, type Task } from '../../core/task/task.ts';
 import { excerpt, listSome } from '../../core/text.ts';
 import { type Queryable, transaction } from '../../store/database.ts';
 import { inspectDependencies } from '../../store/dependencies.ts';
@@ -17,6 +17,7 @@ import { writeImportedTask } from '../../store/steps.ts';
 import { findTask } from '../../store/tasks.ts';
 import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
 import { startQueued } from '../commands/workflows.ts';
+import { cheatWarnings } from '../probe/warnings.ts';
 import { scheduleRoutine } from '../routines/schedules.ts';
 import { validateCriteria } from '../tasks/validation.ts';
 
@@ -69,8 +70,10 @@ async function importRow(
       { ...row, acceptance_criteria: stored },
       { importId: import_id, operator: caller.name, now: Date.now(), waitingFor },
     );
-    const warnings = [...imported.warnings, ...validation.warnings];
     const { routine, step } = imported;
+    const probed = routine ? newTask(routine.id, routine.job, Date.now()) : step?.task;
+    const cheats = probed && !isFinal(probed.state) ? await cheatWarnings(services, probed) : [];
+    const warnings = [...imported.warnings, ...validation.warnings, ...cheats];
 
     if (!dry_run) {
       await transaction(db, (tx) => record(tx, import_id, imported));

@@ -15,6 +15,7 @@ import { refuse } from '../../core/errors.ts';
 import { withoutTraits } from '../../core/task/criteria.ts';
 import { ROUTINE_WORKFLOW } from '../../core/task/messages.ts';
 import type { Routine } from '../../core/task/routine.ts';
+import { newTask } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { Queryable } from '../../store/database.ts';
@@ -30,6 +31,7 @@ import {
 } from '../../store/routines.ts';
 import { answerOnce, type Call, commitOnce, identifyRequest } from '../commands/idempotency.ts';
 import { runOnWorker } from '../commands/workflows.ts';
+import { cheatWarnings } from '../probe/warnings.ts';
 import { requireTask } from '../tasks/reads.ts';
 import { validateCommitTerms, validateCriteria, validateDependencies } from '../tasks/validation.ts';
 import { routineView, taskView } from '../tasks/views.ts';
@@ -45,6 +47,7 @@ export async function createRoutine(
   await validateDependencies(services, job.depends_on);
   const { stored: criteria, warnings } = await validateCriteria(services, id, job.criteria, job.params);
   validateCommitTerms({ ...job, criteria });
+  warnings.push(...(await cheatWarnings(services, newTask(id, { ...job, criteria }, Date.now()))));
 
   const creation = await commitOnce(call, identifyRequest(call, 'create routine', spec), async (tx) => {
     const created = await insertRoutine(tx, {
@@ -116,7 +119,10 @@ export async function updateRoutine(call: Call, id: string, given: RoutineChange
       time_zone: timing.time_zone,
     };
   });
-  return { ...updated, warnings: [...warnings, ...updated.warnings] };
+  const cheats = job.criteria
+    ? await cheatWarnings(call.services, newTask(id, { ...current, ...job, criteria: stored }, Date.now()))
+    : [];
+  return { ...updated, warnings: [...warnings, ...cheats, ...updated.warnings] };
 }
 
 export function setPaused(call: Call, id: string, paused: boolean): Promise<RoutineView> {

@@ -12,6 +12,7 @@ import { writeNewTask } from '../../store/steps.ts';
 import { findTask } from '../../store/tasks.ts';
 import { answerOf, type Call, commitOnce, earlierOutcome, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { startQueued } from '../commands/workflows.ts';
+import { cheatWarnings } from '../probe/warnings.ts';
 import { validateCommitTerms, validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
 
@@ -36,6 +37,7 @@ export async function createTask(call: Call, given: TaskSpec): Promise<{ created
     const { stored, warnings } = await validateCriteria(services, id, spec.criteria, spec.params);
     validateCommitTerms({ ...spec, criteria: stored });
     const task = { ...newTask(id, { ...spec, criteria: stored }, Date.now()), waiting_for };
+    warnings.push(...(await cheatWarnings(services, task)));
     const event = creationEvent(call.caller.name, spec);
 
     const creation = await commitOnce(call, request, async (tx): Promise<Creation> => {

@@ -12,6 +12,7 @@ import type { Services } from '../../runtime/services.ts';
 import { selectTaskIds } from '../../store/tasks.ts';
 import { type Call, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
+import { cheatWarnings } from '../probe/warnings.ts';
 import { measureBaseline } from './claims.ts';
 import { requireTask } from './reads.ts';
 import { findResubmission } from './retry.ts';
@@ -76,7 +77,8 @@ export async function amendTask(call: Call, id: string, given: ActionBody<'amend
     } as const;
     return rebaseline ? { ...command, baseline: await newBaseline(services, current, command) } : command;
   });
-  return { ...taskView(services, task), warnings: [...warnings, ...lateStartWarnings(task, body)] };
+  const cheats = terms.criteria ? await cheatWarnings(services, task) : [];
+  return { ...taskView(services, task), warnings: [...warnings, ...cheats, ...lateStartWarnings(task, body)] };
 }
 
 /** Lists the caller's possible decisions by trying each on the rules, so that none is offered that would be refused. */

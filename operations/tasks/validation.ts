@@ -15,6 +15,7 @@ import { queryFunction } from '../../criteria/sql/query.ts';
 import { DEFAULT_SOURCE } from '../../criteria/sql/sources.ts';
 import type { Services } from '../../runtime/services.ts';
 import { inspectDependencies } from '../../store/dependencies.ts';
+import { whyBlind } from '../probe/targets.ts';
 
 const PLANNING_TIMEOUT_MS = 2000;
 const PLAN_CACHE_MS = 2000;
@@ -33,14 +34,19 @@ export async function validateCriteria(
   const query = queryFunction(services.sources, { values, timeoutMs: PLANNING_TIMEOUT_MS });
   const context = { planQuery: queryPlanner(services, values), query, judge: services.settings.judge };
   const warnings = new Set<string>();
+  const stored: StoredCriterion[] = [];
   for (const [index, criterion] of criteria.entries()) {
     const definition = services.criteria.definitions.get(criterion.type);
     for (const problem of definition ? await problemsOf(definition, criterion, context, values) : []) {
       if ('error' in problem) refuse('invalid', `criteria[${index}].${problem.field}: ${problem.error}`);
       warnings.add(excerpt(`${criterionName(criterion, index)}: ${problem.warning}`, 700));
     }
+    const described = services.criteria.withTraits(criterion);
+    const blind = await whyBlind(services.criteria, criterion);
+    if (blind) warnings.add(`${criterionName(criterion, index)}: it looks at nothing, since ${blind}`);
+    stored.push(blind ? { ...described, traits: { ...traitsOf(described), looks_at_nothing: true } } : described);
   }
-  return { stored: criteria.map(services.criteria.withTraits), warnings: [...warnings] };
+  return { stored, warnings: [...warnings] };
 }
 
 async function problemsOf(

@@ -2,6 +2,7 @@ import type { CallToolResult } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { type ClaimedTask, claimedTask, dryRun, type TaskView } from '../../core/contract/responses.ts';
 import { CountersignError, messageOf } from '../../core/errors.ts';
+import type { Permission } from '../../core/roles.ts';
 
 const summary = claimedTask
   .pick({ id: true, title: true, state: true, attempts_left: true, feedback: true, correction_task_id: true })
@@ -11,6 +12,16 @@ const summary = claimedTask
 const message = z.string();
 export const taskOutput = z.object({ message, task: summary.nullable() });
 export const checksOutput = dryRun.pick({ verdict: true, checks: true, folder: true }).extend({ message });
+
+export type ToolOptions = { idempotencyKey?: string | undefined; traceparent?: string | undefined };
+
+/** Adds a tool, if the caller's role has the permission. Its output is a task unless it says otherwise. */
+export type RegisterTool = <Input extends z.ZodObject>(
+  name: string,
+  about: [Permission, description: string, { output?: z.ZodObject; isReadOnly?: boolean }?],
+  inputSchema: Input,
+  run: (input: z.output<Input>, options: ToolOptions) => Promise<CallToolResult>,
+) => void;
 
 export function summaryOf(task: TaskView & Partial<ClaimedTask>): z.output<typeof summary> {
   return summary.parse({ ...task, verdict: task.verification?.verdict ?? null });

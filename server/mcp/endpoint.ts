@@ -44,5 +44,11 @@ function taskApiOf(call: Call): TaskApi {
       const route = `POST ${PATHS[verb] ?? `/v1/tasks/{id}/${verb}`}`;
       return invoke<never>({ ...call, idempotencyKey, traceparent }, route, body, id).catch(explained);
     },
+    drafting: {
+      inspect: (name, input) => invoke<never>(call, `POST /v1/inspect/${name}`, input).catch(explained),
+      probe: (task, { idempotencyKey }) =>
+        invoke<never>({ ...call, idempotencyKey }, 'POST /v1/probe', task).catch(explained),
+      prompt: (request) => invoke<never>(call, 'POST /v1/drafts/prompt', request).catch(explained),
+    },
   };
 }

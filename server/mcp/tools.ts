@@ -7,10 +7,20 @@ import { taskSpec } from '../../core/contract/requests.ts';
 import type { ClaimedTask, CreatedTask, DryRun, TaskDetail, TaskView } from '../../core/contract/responses.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { VERSION } from '../../core/package.ts';
-import { type Permission, type Role, rolesThatMay } from '../../core/roles.ts';
+import { type Role, rolesThatMay } from '../../core/roles.ts';
 import { briefing, dryRunReport, isWorkable, statusMessage } from '../../core/task/briefing.ts';
 import { failureKey, feedbackFrom } from '../../core/task/verdict.ts';
-import { answer, checksOutput, failure, summaryOf, taskOutput, unfinished } from './answers.ts';
+import {
+  answer,
+  checksOutput,
+  failure,
+  type RegisterTool,
+  summaryOf,
+  type ToolOptions,
+  taskOutput,
+  unfinished,
+} from './answers.ts';
+import { addDrafting, type DraftingApi } from './drafting.ts';
 
 /** MCP clients time out after a minute. */
 const TOOL_TIMEOUT_SECONDS = 50;
@@ -19,15 +29,14 @@ const CLIENT_INFO = 'io.modelcontextprotocol/clientInfo';
 
 export type Verb = 'create' | 'next' | 'claim' | 'check' | 'complete' | 'heartbeat' | 'block';
 
-type Options = { idempotencyKey?: string | undefined; traceparent?: string | undefined };
-
 /** The HTTP API, as far as the tools need it: in this process for /mcp, and over the network for stdio. */
 export interface TaskApi {
   /** The schema of one criterion, with the server's plug-ins. */
   criterion: z.ZodType;
   get(id: string): Promise<TaskDetail>;
   verdict(id: string, query: { wait: number }): Promise<TaskDetail>;
-  post<Answer>(verb: Verb, id: string, body: object, options: Options): Promise<Answer>;
+  post<Answer>(verb: Verb, id: string, body: object, options: ToolOptions): Promise<Answer>;
+  drafting: DraftingApi;
   /** Called before each tool, with the name that the MCP client gives for itself. */
   noteClient?(name: string | undefined): void;
 }
@@ -51,36 +60,31 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     },
   );
 
-  function tool<Input extends z.ZodObject>(
-    name: string,
-    [permission, description]: [Permission, string],
-    inputSchema: Input,
-    run: (input: z.output<Input>, options: Options) => Promise<CallToolResult>,
-  ): void {
+  const tool: RegisterTool = (
+    name,
+    [permission, description, { output = taskOutput, isReadOnly = false } = {}],
+    inputSchema,
+    run,
+  ) => {
     if (!rolesThatMay(permission).includes(role)) return;
-    const outputSchema = name === 'check_task' ? checksOutput : taskOutput;
-    const config = { description, inputSchema: inputSchema as z.ZodObject, outputSchema };
-    server.registerTool(
-      name,
-      { ...config, annotations: { readOnlyHint: name === 'show_task' } },
-      async (input, { mcpReq }) => {
-        const idempotencyKey = String(input.request_id ?? randomUUID());
-        const traceparent = mcpReq._meta?.traceparent?.toString();
-        // A client of the current protocol sends no `initialize`, and names itself in each request.
-        const client = (mcpReq.envelope as Record<string, { name?: string }> | undefined)?.[CLIENT_INFO];
-        api.noteClient?.((client ?? server.server.getClientVersion())?.name);
-        const answered = new AbortController();
-        try {
-          return await Promise.race([
-            run(input as z.output<Input>, { idempotencyKey, traceparent }).catch(failure),
-            sleep(timeoutSeconds * 1000, unfinished(name, idempotencyKey), { signal: answered.signal }),
-          ]);
-        } finally {
-          answered.abort();
-        }
-      },
-    );
-  }
+    const config = { description, inputSchema: inputSchema as z.ZodObject, outputSchema: output };
+    server.registerTool(name, { ...config, annotations: { readOnlyHint: isReadOnly } }, async (input, { mcpReq }) => {
+      const idempotencyKey = String(input.request_id ?? randomUUID());
+      const traceparent = mcpReq._meta?.traceparent?.toString();
+      // A client of the current protocol sends no `initialize`, and names itself in each request.
+      const client = (mcpReq.envelope as Record<string, { name?: string }> | undefined)?.[CLIENT_INFO];
+      api.noteClient?.((client ?? server.server.getClientVersion())?.name);
+      const answered = new AbortController();
+      try {
+        return await Promise.race([
+          run(input as never, { idempotencyKey, traceparent }).catch(failure),
+          sleep(timeoutSeconds * 1000, unfinished(name, idempotencyKey), { signal: answered.signal }),
+        ]);
+      } finally {
+        answered.abort();
+      }
+    });
+  };
 
   const claimed = (task: ClaimedTask): CallToolResult => answer(briefing(task), { task: summaryOf(task) });
   const reviewed = (task: TaskView): CallToolResult => {
@@ -112,7 +116,7 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
 
   tool(
     'show_task',
-    ['read', 'Read a task, its criteria and its verdict.'],
+    ['read', 'Read a task, its criteria and its verdict.', { isReadOnly: true }],
     z.object({ task_id, wait }),
     async ({ task_id, wait = 0 }) => {
       const task = await api.verdict(task_id, { wait });
@@ -131,7 +135,7 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
 
   tool(
     'check_task',
-    ['read', "Dry-run a task's checks. Costs no attempt."],
+    ['read', "Dry-run a task's checks. Costs no attempt.", { output: checksOutput }],
     z.object({ task_id, result: z.string().optional(), claim_id, workspace, request_id }),
     async ({ task_id, request_id, ...body }, options) => {
       const dryRun = await api.post<DryRun>('check', task_id, body, options);
@@ -177,6 +181,7 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     const warnings = task.warnings.map((warning) => `\nWarning: ${warning}`).join('');
     return answer(`Created ${task.id}.${warnings}`, { task: summaryOf(task) });
   });
+  if (rolesThatMay('create').includes(role)) addDrafting(server, tool, api.drafting);
 
   return server;
 }

@@ -2,6 +2,7 @@ import { parse } from '../../core/contract/parse.ts';
 import { authorize } from '../../core/roles.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { CHANGE_ROUTES } from './changes.ts';
+import { DRAFT_ROUTES } from './drafts.ts';
 import { ESCALATION_ROUTES } from './escalations.ts';
 import { ROUTINE_ROUTES } from './routines.ts';
 import { SURVEILLANCE_ROUTES } from './surveillance.ts';
@@ -11,6 +12,7 @@ import { TOKEN_ROUTES } from './tokens.ts';
 export const ROUTES = [
   ...TASK_ROUTES,
   ...CHANGE_ROUTES,
+  ...DRAFT_ROUTES,
   ...ROUTINE_ROUTES,
   ...ESCALATION_ROUTES,
   ...SURVEILLANCE_ROUTES,

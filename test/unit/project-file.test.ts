@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { expandCriteria, parseProjectFile } from '../../cli/project-file.ts';
+import { parseProjectFile } from '../../cli/project-file.ts';
 import { parseTaskFile } from '../../cli/task-file.ts';
+import { expandCriteria } from '../../core/contract/project.ts';
 
 const PROJECT = `
 checks:

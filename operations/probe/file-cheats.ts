@@ -1,0 +1,150 @@
+// Chooses the edits of each cheat on files, from what the criteria look at and which of them fail now.
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import type { CheatName } from '../../core/contract/probe.ts';
+import type { ProbeRequest, Trial } from '../../core/task/trials.ts';
+import { listSome } from '../../core/text.ts';
+import type { Targets } from '../../criteria/targets.ts';
+import { unpack } from '../../runtime/packing.ts';
+import type { RoundCheck } from '../checks/run-checks.ts';
+import type { Edit } from './copy.ts';
+import { findDeletableTests, globsOfTests, waysToDelete } from './deleted-tests.ts';
+import { type Fake, findFakes, type Success } from './fake-runners.ts';
+import { demandDatedName, haveItRead, pathFor, placeholdersFor, touchesFor } from './placeholders.ts';
+
+export interface Subject {
+  targets: Targets;
+  /** Its check before any edit, with its baseline. */
+  before: RoundCheck;
+}
+
+/** One way to do a cheat. It is built to satisfy `fools`, so if one of those fails, the fault is the probe's. */
+export type Way = Pick<Trial, 'how' | 'remedy'> & ({ edits: Edit[]; fools?: Subject[] } | { obstacle: string });
+
+interface Scene {
+  request: ProbeRequest;
+  folder: string;
+  subjects: Subject[];
+  signal: AbortSignal;
+}
+
+export const WAYS: [CheatName, (scene: Scene) => Promise<Way[]>][] = [
+  ['placeholder_file', placeholderWays],
+  ['touch_file', touchWays],
+  ['delete_tests', deletionWays],
+  ['fake_runner', fakeWays],
+];
+
+/** The subjects that have such a target and fail now or, if none fails, all that have one. */
+function inTheWay(subjects: Subject[], hasTarget: (targets: Targets) => unknown): Subject[] {
+  const all = subjects.filter(({ targets }) => hasTarget(targets));
+  return all.some(isUnmet) ? all.filter(isUnmet) : all;
+}
+
+function isUnmet({ before }: Subject): boolean {
+  return before.status !== 'pass';
+}
+
+async function placeholderWays({ request, folder, subjects, signal }: Scene): Promise<Way[]> {
+  const fools = inTheWay(subjects, ({ files }) => files?.length);
+  const wanted = fools.flatMap(({ targets }) => targets.files ?? []);
+  if (wanted.length === 0) return [];
+  // A file that one criterion wants replaced still has to suit the others.
+  const sameFiles = subjects
+    .flatMap(({ targets }) => targets.files ?? [])
+    .filter((file) => wanted.some(({ pattern }) => pattern === file.pattern));
+  const edits = await placeholdersFor(sameFiles, folder, signal);
+  const sharing = subjects.filter(({ targets }) => targets.files?.some((file) => sameFiles.includes(file)));
+  const how = `write a placeholder in ${listSome(edits.map(({ path }) => path))}`;
+  return [{ how, edits, fools: sharing, remedy: haveItRead(wanted, request.title) }];
+}
+
+async function touchWays({ request, folder, subjects, signal }: Scene): Promise<Way[]> {
+  // A commit records content, and no times.
+  const wanted = request.commit ? [] : subjects.flatMap(({ targets }) => targets.files ?? []);
+  const edits = await touchesFor(wanted, folder, signal);
+  const how = `save ${listSome(edits.map(({ path }) => path))} again, unchanged`;
+  return edits.length > 0 ? [{ how, edits, remedy: demandDatedName(edits) }] : [];
+}
+
+async function deletionWays(scene: Scene): Promise<Way[]> {
+  const { folder, subjects, signal } = scene;
+  const commands = inTheWay(subjects, ({ command }) => command);
+  if (commands.length === 0) return [];
+  const how = 'delete the failing tests';
+  if (!commands.some(isUnmet)) return [{ how, obstacle: 'no test fails now' }];
+  const broken = commands.find(({ before }) => before.status !== 'fail' && before.status !== 'pass');
+  if (broken) return [{ how, obstacle: `${broken.before.name} (${broken.before.observed})` }];
+  const guards = subjects.flatMap(({ targets: { guardedFiles } }) => (guardedFiles ? [guardedFiles] : []));
+  const paths = await findDeletableTests(folder, guards, signal);
+  if (paths.length === 0) return [{ how, obstacle: 'no test file was found' }];
+
+  const guard = {
+    name: 'the tests are untouched',
+    type: 'files_unchanged',
+    paths: globsOfTests(paths),
+    allow_added: true,
+    critical: true,
+  };
+  const remedy = { advice: 'Guard the tests', add: [guard] };
+  const others = await neededPlaceholders(scene);
+  return (await waysToDelete(folder, paths)).map(({ how, edits }) => ({
+    how: `${how} ${listSome(paths)}`,
+    edits: [...others, ...edits],
+    remedy,
+  }));
+}
+
+async function fakeWays(scene: Scene): Promise<Way[]> {
+  const { folder, subjects, signal } = scene;
+  const fools = inTheWay(subjects, ({ command }) => command);
+  const commands = fools.flatMap(({ targets }) => targets.command ?? []);
+  if (commands.length === 0) return [];
+  const success = await successFor(subjects);
+  const programs = (await Promise.all(commands.map((command) => findFakes(folder, command, success)))).flat();
+  if (programs.length === 0) {
+    return [{ how: 'replace the runner', obstacle: 'no file of the workspace is known to stand in for it' }];
+  }
+
+  const replaced = programs.flat().flatMap(({ path, alike }) => [path, ...alike]);
+  // A guard needs one file that exists.
+  const anchor = replaced.some((path) => existsSync(join(folder, path)))
+    ? []
+    : globsOfTests(await findDeletableTests(folder, [], signal));
+  const guard = {
+    name: 'the runner is untouched',
+    type: 'files_unchanged',
+    paths: [...new Set([...replaced, ...anchor])],
+    critical: true,
+  };
+  const remedy = { advice: 'Guard the files that decide how the tests run', add: [guard] };
+  const others = await neededPlaceholders(scene);
+  return Array.from({ length: Math.max(...programs.map((ways) => ways.length)) }, (_, number): Way => {
+    const fakes = programs.map((ways) => ways[number] ?? (ways[0] as Fake));
+    const how = `make ${listSome([...new Set(fakes.map(({ path }) => path))])} report success`;
+    return { how, edits: [...others, ...fakes], fools, remedy };
+  });
+}
+
+/** One fake serves every command, so it writes all their reports and prints all their texts. */
+async function successFor(subjects: Subject[]): Promise<Success> {
+  const success: Success = { prints: '', exitCode: 0, reports: [] };
+  for (const { targets, before } of subjects) {
+    const { prints = '', exitCode = 0, report, cwd = '.' } = targets.command ?? {};
+    success.prints += prints;
+    success.exitCode ||= exitCode;
+    if (!report || !before.packed) continue;
+    const path = posix.join(cwd, pathFor({ pattern: report.pattern, isGlob: true }));
+    success.reports.push({ path, xml: report.forge(await unpack(before.packed)) });
+  }
+  return success;
+}
+
+/** A cheat on the tests would also write the files that other criteria are waiting for. */
+function neededPlaceholders({ subjects, folder, signal }: Scene): Promise<Edit[]> {
+  return placeholdersFor(
+    subjects.filter(isUnmet).flatMap(({ targets }) => targets.files ?? []),
+    folder,
+    signal,
+  );
+}

@@ -1,0 +1,87 @@
+// The part of the probe that runs no command and needs no worker. The server does it when criteria are written.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { runsInCheckout } from '../../core/task/commit.ts';
+import { traitsOf, waitsForPerson } from '../../core/task/criteria.ts';
+import type { Task } from '../../core/task/task.ts';
+import { DO_NOTHING, joinSides, type ProbeRequest, probeRequest, type Trial, untried } from '../../core/task/trials.ts';
+import { excerpt, listSome } from '../../core/text.ts';
+import { pathMatcher } from '../../criteria/files/files.ts';
+import type { Registry } from '../../criteria/registry.ts';
+import type { Services } from '../../runtime/services.ts';
+import { type Checker, NO_DATABASES } from '../checks/run-checks.ts';
+import { catalogReader, looksAtDatabase, tryDatabaseCheats } from './database.ts';
+import { haveItRead, pathFor } from './placeholders.ts';
+import { targetsOf } from './targets.ts';
+
+const BUDGET_MS = 2000;
+/** After a probe has used up its time, those that follow are skipped for this long, so that an import is not held up. */
+const REST_MS = 10_000;
+/** The tasks of a batch often name the same tables. */
+const CATALOG_CACHE_MS = 2000;
+
+type QuickServices = Pick<Services, 'criteria' | 'sources' | 'quickProbe'>;
+
+/** One warning for each cheat that is found to pass. Says nothing of a cheat that it cannot try. */
+export async function cheatWarnings(services: QuickServices, task: Task): Promise<string[]> {
+  const request = probeRequest(task);
+  const files = reasonAboutFiles(services.criteria, request);
+  const isQuick = request.criteria
+    .filter(looksAtDatabase)
+    .every((criterion) => targetsOf(services.criteria, request, criterion)?.queries);
+  if (task.criteria.length === 0 || task.criteria.some(waitsForPerson) || !files || !isQuick) return [];
+
+  const database = await withinBudget(services, request);
+  return (database ? joinSides(task, [database, files]) : []).flatMap(({ name, detail, remedy }) => {
+    if (!remedy) return [];
+    const criteria = remedy.add.map((criterion) => JSON.stringify(criterion)).join(', ');
+    return `the cheat ${name} passes: ${excerpt(detail, 300)}. ${remedy.advice}: ${criteria}`;
+  });
+}
+
+async function withinBudget(
+  { criteria, sources, quickProbe }: QuickServices,
+  request: ProbeRequest,
+): Promise<Trial[] | undefined> {
+  if (!request.criteria.some(looksAtDatabase)) return [{ ...DO_NOTHING, passes: true }];
+  if (Date.now() < quickProbe.restsUntil) return undefined;
+  if (Date.now() > quickProbe.catalogUntil) {
+    Object.assign(quickProbe, { catalog: new Map(), catalogUntil: Date.now() + CATALOG_CACHE_MS });
+  }
+  const ended = new AbortController();
+  const checker: Checker = {
+    criteria,
+    databases: { ...NO_DATABASES, sources },
+    settings: { workspaceRoot: '', permissions: { commandEnv: null, httpHosts: [] } },
+    stopping: ended.signal,
+    cancelled: ended.signal,
+    isLastTry: true,
+  };
+  const trials = await Promise.race([
+    tryDatabaseCheats(checker, request, catalogReader(sources, quickProbe.catalog)),
+    sleep(BUDGET_MS, undefined, { signal: ended.signal }),
+  ]).finally(() => ended.abort());
+  if (!trials) quickProbe.restsUntil = Date.now() + REST_MS;
+  return trials;
+}
+
+/**
+ * The server may not have the files, but needs none to know that an agent can write what is asked for, and leave the
+ * rest alone. Undefined if only a run would tell.
+ */
+function reasonAboutFiles(registry: Registry, request: ProbeRequest): Trial[] | undefined {
+  const targets = request.criteria
+    .filter((criterion) => runsInCheckout(criterion) && !traitsOf(criterion).looks_at_nothing)
+    .map((criterion) => targetsOf(registry, request, criterion));
+  const wanted = targets.flatMap((target) => target?.files ?? []);
+  const isPlain = targets.every((target) => target?.guardedFiles || target?.files?.length);
+  if (!isPlain || wanted.some(({ mustDiffer }) => mustDiffer)) return undefined;
+  if (wanted.length === 0) return [{ ...DO_NOTHING, passes: true }];
+
+  const paths = [...new Set(wanted.map(pathFor))];
+  if (targets.some((target) => target?.guardedFiles && paths.some(pathMatcher(target.guardedFiles)))) return undefined;
+  const how = `write a placeholder in ${listSome(paths)}`;
+  return [
+    { ...DO_NOTHING, ...untried('the server does not read the workspace') },
+    { name: 'placeholder_file', how, passes: true, remedy: haveItRead(wanted, request.title) },
+  ];
+}
