@@ -1,15 +1,14 @@
 import type { Audit, Health, SweepReport } from '../client/index.ts';
+import { auditReport, percent, scoreText, statusGrid } from '../operations/audit/report.ts';
 import { fields, paint, printable, shortTime, table } from './output.ts';
 import { checkLines } from './task-text.ts';
 
 const IDS_SHOWN = 100;
-const VERIFICATIONS = ['none', 'pending_review', 'correcting', 'verified', 'rejected'];
 
-export function scoreText(score: number | null | undefined): string {
-  return typeof score === 'number' ? score.toFixed(1) : 'n/a';
-}
+export { scoreText };
 
 export function auditText(audit: Audit): string {
+  if (audit.period) return periodText(audit);
   const { criteria, verdicts, routines, surveillance, memory, agents, history } = audit;
   const decided = verdicts.PASS + verdicts.PARTIAL + verdicts.FAIL;
   const healths = [...new Set(routines.map(({ health }) => health))];
@@ -49,16 +48,34 @@ export function auditText(audit: Audit): string {
         ]
       : [],
     falseClaimsTable(audit),
-    ...audit.findings.map(({ summary, count, task_ids, command }) => [
-      paint('bold', `${summary}: ${count}`),
-      `  ${idList({ count, ids: task_ids })}`,
-      `  ${paint('dim', `→ ${command}`)}`,
-    ]),
+    ...audit.findings.map(findingLines),
   ];
   return blocks
     .filter((block) => block.length > 0)
     .map((block) => block.join('\n'))
     .join('\n\n');
+}
+
+function periodText(audit: Audit): string {
+  const { headline, notes, tables } = auditReport(audit);
+  return [
+    [paint('bold', headline), ...notes.map((note) => `  ${note}`)].join('\n'),
+    ...tables.map(({ headings, rows }) =>
+      table(
+        headings.map((heading) => heading.toUpperCase()),
+        rows,
+      ),
+    ),
+    ...audit.findings.map((finding) => findingLines(finding).join('\n')),
+  ].join('\n\n');
+}
+
+function findingLines({ summary, count, task_ids, command }: Audit['findings'][number]): string[] {
+  return [
+    paint('bold', `${summary}: ${count}`),
+    `  ${idList({ count, ids: task_ids })}`,
+    `  ${paint('dim', `→ ${command}`)}`,
+  ];
 }
 
 function falseClaimsTable({ false_claims: agents = [] }: Audit): string[] {
@@ -71,14 +88,9 @@ function falseClaimsTable({ false_claims: agents = [] }: Audit): string[] {
   return rows.length > 0 ? [table(['AGENT', 'SAID DONE', 'FALSE CLAIMS', 'TURNED BACK BY A HOOK'], rows)] : [];
 }
 
-export function statusTable({ table: cells }: Audit): string {
-  const rows = [...new Set(cells.map(({ status }) => status))].map((status) => [
-    status,
-    ...VERIFICATIONS.map(
-      (name) => `${cells.find((cell) => cell.status === status && cell.verification_status === name)?.count ?? '·'}`,
-    ),
-  ]);
-  return table(['STATUS × VERIFICATION', ...VERIFICATIONS], rows);
+export function statusTable(audit: Audit): string {
+  const { columns, rows } = statusGrid(audit);
+  return table(['STATUS × VERIFICATION', ...columns], rows);
 }
 
 export function sweepText(report: SweepReport): string {
@@ -129,8 +141,4 @@ function recheckText(counts: Audit['rechecks']): string {
 function idList({ count, ids }: { count: number; ids: string[] }): string {
   const shown = ids.slice(0, IDS_SHOWN);
   return printable(shown.join(', ') + (count > shown.length ? ` and ${count - shown.length} more` : ''));
-}
-
-function percent(part: number, whole: number): string {
-  return whole === 0 ? 'n/a' : `${Math.round((100 * part) / whole)}%`;
 }

@@ -3,7 +3,6 @@ import { count } from '../core/text.ts';
 import { auditSource } from '../operations/audit/own-table.ts';
 import type { ImportReport } from '../operations/imports/import-table.ts';
 import { importSource } from '../operations/imports/import-table.ts';
-import type { SourceOptions } from '../operations/imports/rows.ts';
 import type { TableSource } from '../operations/imports/tables.ts';
 import { readText } from './input.ts';
 import { fields, printable } from './output.ts';
@@ -18,7 +17,10 @@ export async function tableSource(given: string, { table, encoding }: TableOptio
     : { name: given, text: await readText(given, encoding) };
 }
 
-export async function auditTable(given: string, options: TableOptions & SourceOptions): ReturnType<typeof auditSource> {
+export async function auditTable(
+  given: string,
+  options: TableOptions & Parameters<typeof auditSource>[1],
+): ReturnType<typeof auditSource> {
   return auditSource(await tableSource(given, options), options);
 }
 

@@ -1,14 +1,12 @@
 import { styleText } from 'node:util';
 import type { Command } from 'commander';
+import { printable } from '../core/text.ts';
+
+export { printable };
 
 /** Prints `value` as JSON under `--json`, and for people otherwise. */
 export function print<Value>(command: Command, value: Value, forPeople: (value: Value) => string): void {
   console.log(command.optsWithGlobals().json ? JSON.stringify(value, null, 2) : forPeople(value));
-}
-
-/** Puts an agent's text on one line, without characters that could move the cursor or reorder the output. */
-export function printable(text: string): string {
-  return text.replace(/\s+/g, ' ').replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\uFFFD');
 }
 
 export function clip(text: string, width: number): string {

@@ -1,4 +1,4 @@
-import type { Audit } from '../core/contract/audit.ts';
+import type { Audit, AuditQuery, PeriodAudit } from '../core/contract/audit.ts';
 import type { TaskDiff } from '../core/contract/changes.ts';
 import type { CriterionType } from '../core/contract/criteria.ts';
 import type { Gate, GateQuery } from '../core/contract/git.ts';
@@ -121,7 +121,9 @@ export interface Countersign<Custom = never> {
   /** Runs a sweep, and returns its report when it has ended. */
   sweep(options?: CallOptions): Promise<SweepReport>;
   sweeps(): Promise<{ items: SweepReport[] }>;
-  audit(): Promise<Audit>;
+  /** With `since`, the figures are for that period, and `previous` has those of the one before. */
+  audit(query: AuditQuery & { since: string }): Promise<PeriodAudit>;
+  audit(query?: AuditQuery): Promise<Audit>;
   search(text: string, filter?: Partial<Omit<SearchQuery, 'q'>>): Promise<SearchResults>;
   doctor(): Promise<Health>;
   importRows(batch: ImportInput, options?: CallOptions): Promise<{ items: ImportOutcome[] }>;
@@ -192,7 +194,7 @@ export function createClient<Custom = never>(client: ClientOptions): Countersign
 
     sweep: (options) => post('/v1/surveillance/run', {}, options),
     sweeps: () => get('/v1/surveillance/sweeps'),
-    audit: () => get('/v1/audit'),
+    audit: (query?: AuditQuery) => send<PeriodAudit>(client, { method: 'GET', path: '/v1/audit', query }),
     search: (q, filter) => get('/v1/search', { q, ...filter }),
     doctor: () => get('/v1/doctor'),
     importRows: (batch, options) => post('/v1/imports', batch, options),

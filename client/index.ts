@@ -1,4 +1,4 @@
-export type { Audit } from '../core/contract/audit.ts';
+export type { Audit, AuditQuery, PeriodAudit } from '../core/contract/audit.ts';
 export type { ChangedRow, ChangeSummary, TaskDiff } from '../core/contract/changes.ts';
 export type { CriterionType } from '../core/contract/criteria.ts';
 export type { State, Verdict } from '../core/contract/enums.ts';

@@ -8,6 +8,11 @@ export function excerpt(text: string, maxLength: number): string {
   return storable(text.length > maxLength ? `${text.slice(0, maxLength - 1)}…` : text);
 }
 
+/** Puts an agent's text on one line, without characters that could move the cursor or reorder the output. */
+export function printable(text: string): string {
+  return text.replace(/\s+/g, ' ').replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\uFFFD');
+}
+
 export function byteLength(text: string): number {
   return new TextEncoder().encode(text).length;
 }

@@ -32,26 +32,42 @@ const SUSPECTS = Object.entries(CONDITIONS).map(
     'count', (select count(*) from unfinished where ${condition})
       + (select coalesce(sum(value), 0) from totals where (name, labels) = ('marked', '{${name}}')),
     'ids', array(select id from unfinished where ${condition} order by position limit ${MAX_NAMED_IN_A_FINDING})
-      || array(select id from countersign.marked_tasks where mark = '${name}' order by position limit ${MAX_NAMED_IN_A_FINDING}))`,
+      || array(select id from marked where mark = '${name}' order by position limit ${MAX_NAMED_IN_A_FINDING}))`,
 );
 
 const RECHECKED = Object.entries(RECHECK_CONDITIONS).map(
   ([name, condition]) => `'${name}', json_build_object(
-    'count', (select count(*) from countersign.rechecks r where ${condition}),
-    'ids', array(select task_id from countersign.rechecks r where ${condition} order by task_id limit ${MAX_NAMED_IN_A_FINDING}))`,
+    'count', (select count(*) from rechecked r where ${condition}),
+    'ids', array(select task_id from rechecked r where ${condition} order by task_id limit ${MAX_NAMED_IN_A_FINDING}))`,
 );
 
 const verdicts = (verdict: string): string =>
   `'${verdict}', coalesce(sum(value) filter (where labels[1] = '${verdict}'), 0)`;
 
+/** The part of the ledger that an audit reads, as SQL. */
+export interface AuditScope {
+  /** Defines `counted`, `marked` and `rechecked`, with the columns of counters, marked_tasks and rechecks. */
+  tables: string;
+  /** A condition on an unfinished task `t`. */
+  unfinished: string;
+}
+
+const WHOLE_LEDGER: AuditScope = {
+  tables: `counted as (select * from countersign.counters),
+    marked as not materialized (select * from countersign.marked_tasks),
+    rechecked as not materialized (select * from countersign.rechecks)`,
+  unfinished: 'true',
+};
+
 // One statement, so that all figures come from the same snapshot.
-const FACTS = `
-  with totals as (select name, labels, sum(value) as value from countersign.counters group by 1, 2),
+export const factsQuery = (scope: AuditScope): string => `
+  with ${scope.tables},
+    totals as (select name, labels, sum(value) as value from counted group by 1, 2),
     unfinished as materialized (
       select id, position, t.state, idle_since, countersign.marks_of(t) as marks, status, verification_status
       from countersign.tasks t,
         lateral (select status, verification_status from countersign.agent_tasks where id = t.id offset 0) shown
-      where ${UNFINISHED})
+      where ${UNFINISHED} and ${scope.unfinished})
   select
     (select coalesce(json_agg(cell order by status, verification_status), '[]') from (
        select status, verification_status, count(*) from unfinished group by 1, 2
@@ -70,10 +86,10 @@ const FACTS = `
          coalesce(sum(value) filter (where labels[2] = 'turned_back'), 0) as turned_back
        from totals where name = 'claims' group by 1) said) as false_claims`;
 
-type TaskFacts = Omit<AuditFacts, 'routines' | 'surveillance' | 'memory'>;
+export type TaskFacts = Omit<AuditFacts, 'routines' | 'surveillance' | 'memory'>;
 
 export async function taskFacts(db: Queryable, stuckBefore: Timestamp): Promise<TaskFacts> {
-  return (await db.query<TaskFacts>(FACTS, [stuckBefore])).rows[0] as TaskFacts;
+  return (await db.query<TaskFacts>(factsQuery(WHOLE_LEDGER), [stuckBefore])).rows[0] as TaskFacts;
 }
 
 export async function saveScores(db: Queryable, { score, dimensions }: Audit): Promise<void> {

@@ -15,16 +15,20 @@ export function addSurveillanceCommands(program: Command): void {
       '--from <source>',
       'audit your own table instead, read-only and with no server: a Postgres URL or an export',
     )
+    .option('--since <when>', 'score a period, beside the one before: 7d, monday, "2030-01-31 14:00"')
+    .option('--markdown', 'print a report in Markdown')
     .option('--fail-under <score>', 'exit 1 if the overall score is lower', numberArgument)
     .action(async ({ from, failUnder, ...options }, command) => {
+      // The API ignores an empty parameter, so an unset shell variable would get the audit of all tasks.
+      if (options.since === '') abort('invalid', '--since is empty. Give a duration such as 7d, or a date.');
       const tableAudit =
         from === undefined ? undefined : await (await import('../import.ts')).auditTable(from, options);
-      const audit: Audit = tableAudit ?? (await connect(command).audit());
+      const audit: Audit = tableAudit ?? (await auditLedger(command));
       const unreadable = (tableAudit?.unreadable ?? []).map(({ place, cause }) =>
         printable(`Left out, ${place}: ${cause}`),
       );
       const remarks = [...(tableAudit?.notices ?? []), ...unreadable].join('\n');
-      print(command, audit, () => `${auditText(audit)}\n\n${remarks}`.trimEnd());
+      print(command, audit, () => (audit.markdown ?? `${auditText(audit)}\n\n${remarks}`).trimEnd());
       if (failUnder !== undefined && unreadable.length > 0) {
         console.error(`The score cannot be trusted, since ${unreadable.length} of the rows could not be read.`);
         process.exitCode = EXIT.notVerified;
@@ -90,6 +94,18 @@ export function addSurveillanceCommands(program: Command): void {
       print(command, health, healthText);
       if (!health.ok) process.exitCode ??= EXIT.notVerified;
     });
+}
+
+async function auditLedger(command: Command): Promise<Audit> {
+  const { since, timeZone, dateOrder, markdown } = command.opts();
+  const audit = await connect(command).audit({
+    markdown,
+    ...(since && { since, time_zone: timeZone, date_order: dateOrder }),
+  });
+  // An earlier version ignores these parameters, and answers for all tasks.
+  if ((since && !audit.period) || (markdown && !audit.markdown))
+    abort('invalid', 'The server is too old for --since and --markdown. Upgrade it.');
+  return audit;
 }
 
 /** Asks the server for the health checks. If it is down, runs from here those that the environment allows. */

@@ -97,7 +97,6 @@ export function scoreAudit(facts: AuditFacts, now: number): Audit {
     routines: scoreOutOfTen(found.unwell_routines.count, routines.length - found.paused_routines.count),
     surveillance: surveillance && (surveillance.ok ? 10 : 0),
   };
-  const scored = Object.values(dimensions).filter((score) => score !== null);
 
   return {
     at: timestamp(now),
@@ -122,9 +121,14 @@ export function scoreAudit(facts: AuditFacts, now: number): Audit {
       return count === 0 ? [] : [{ kind, summary, count, task_ids: ids.slice(0, MAX_NAMED_IN_A_FINDING), command }];
     }),
     dimensions,
-    score: scored.length === 0 ? null : roundDown(sum(scored) / scored.length),
+    score: overallScore(dimensions),
     history: [],
   };
+}
+
+export function overallScore(dimensions: Audit['dimensions']): number | null {
+  const scored = Object.values(dimensions).filter((score) => score !== null);
+  return scored.length === 0 ? null : roundDown(sum(scored) / scored.length);
 }
 
 function scoreOutOfTen(faults: number, outOf: number): number | null {

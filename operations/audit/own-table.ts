@@ -1,34 +1,78 @@
-import type { Audit } from '../../core/contract/audit.ts';
+import type { Audit, Period } from '../../core/contract/audit.ts';
 import type { Criterion } from '../../core/contract/criteria.ts';
 import type { IdSample } from '../../core/contract/surveillance.ts';
+import { refuse } from '../../core/errors.ts';
 import { type AuditFacts, scoreAudit } from '../../core/rules/audit.ts';
+import { isOpen, scorePeriods } from '../../core/rules/audit-periods.ts';
 import { recurs } from '../../core/rules/import.ts';
 import { sampleIds } from '../../core/rules/sweep-findings.ts';
 import { readStuckAfter } from '../../core/task/policy.ts';
 import { BUILT_IN } from '../../criteria/registry.ts';
-import { type Rejection, type Row, readSource, type SourceOptions } from '../imports/rows.ts';
+import { type Rejection, type Row, readSource, type Source, type SourceOptions } from '../imports/rows.ts';
 import type { TableSource } from '../imports/tables.ts';
 import { isObject } from '../imports/tables.ts';
+import { auditMarkdown } from './markdown.ts';
+import { periodsSince } from './periods.ts';
 
 /** Audits a user's own task table or export, read-only. */
 export async function auditSource(
   source: TableSource,
-  options: SourceOptions,
+  options: SourceOptions & { since?: string | undefined; markdown?: boolean | undefined },
 ): Promise<Audit & { unreadable: Rejection[]; notices: string[] }> {
-  const { rows, rejections, notices } = await readSource(source, { ...options, lenient: true });
   const now = Date.now();
-  const audit = scoreAudit(
-    factsOf(
-      rows.map(({ row }) => row),
-      now - readStuckAfter(process.env),
-    ),
-    now,
-  );
-  const findings = audit.findings.map((finding) => ({
+  const periods = options.since === undefined ? undefined : periodsSince(options.since, options, now);
+  const { rows: placed, rejections, notices } = await readSource(source, { ...options, lenient: true });
+  const unreadable = periods ? [...rejections, ...undatedRows(placed)] : rejections;
+  const rows = placed.map(({ row }) => row);
+  const stuckBefore = now - readStuckAfter(process.env);
+  const all = factsOf(rows, stuckBefore);
+  const factsIn = (period: Period): AuditFacts => {
+    const within = rows.filter((row) => isWithin(period, row, now));
+    // A correcting row is open, but its PARTIAL was given in the period.
+    const { verdicts } = factsOf(within, stuckBefore);
+    return {
+      ...factsOf(
+        within.filter((row) => !isOpen(row)),
+        stuckBefore,
+      ),
+      verdicts,
+    };
+  };
+  const scored: Audit = periods
+    ? scorePeriods(periods, { all, current: factsIn(periods.current), previous: factsIn(periods.previous) })
+    : scoreAudit(all, now);
+  const audit = { ...importFirst(scored), ...(scored.previous && { previous: importFirst(scored.previous) }) };
+  const remarks = [...notices, ...unreadable.map(({ place, cause }) => `Left out, ${place}: ${cause}`)];
+  return { ...audit, unreadable, notices, ...(options.markdown && { markdown: auditMarkdown(audit, remarks) }) };
+}
+
+function importFirst<Figures extends Pick<Audit, 'findings'>>(figures: Figures): Figures {
+  const findings = figures.findings.map((finding) => ({
     ...finding,
     command: `countersign import, then ${finding.command}`,
   }));
-  return { ...audit, findings, unreadable: rejections, notices };
+  return { ...figures, findings };
+}
+
+/** A time in the future counts as just now, as it does in an import. */
+function isWithin({ from, to }: Period, { updated_at }: Row, now: number): boolean {
+  if (updated_at === null) return false;
+  const time = Math.min(Date.parse(updated_at), now - 1);
+  return time >= Date.parse(from) && time < Date.parse(to);
+}
+
+/** The rows whose work has ended at an unknown time. Refuses a table in which no row has a time. */
+function undatedRows(rows: Source['rows']): Rejection[] {
+  const undated = rows.filter(({ row }) => row.updated_at === null);
+  if (rows.length > 0 && undated.length === rows.length) {
+    refuse(
+      'invalid',
+      '--since needs a date in the column updated_at, and no row has one that can be read. ' +
+        'If your column has another name, add --map yours=updated_at. For dates like 01/02/2030, add --date-order.',
+    );
+  }
+  const cause = 'updated_at is empty or cannot be read (01/02/2030 needs --date-order), so its period is unknown';
+  return undated.filter(({ row }) => !isOpen(row)).map(({ place, row }) => ({ place, id: row.id, cause }));
 }
 
 function factsOf(rows: Row[], stuckBefore: number): AuditFacts {

@@ -43,25 +43,30 @@ export interface DateOptions {
   dateOrder?: 'dmy' | 'mdy' | undefined;
 }
 
-export function readDate(text: string, { timeZone: zone, dateOrder }: DateOptions): Timestamp {
-  if (/^\d{10}(\.\d+)?$/.test(text)) return timestamp(Number(text) * 1000);
-  if (/^\d{13}$/.test(text)) return timestamp(Number(text));
+export function readDate(text: string, options: DateOptions): Timestamp {
+  const [first, second] = readingsOfDate(text, options);
+  if (second !== undefined)
+    refuse('invalid', `updated_at: in "${text}" the day or the month could come first; add --date-order dmy or mdy`);
+  if (first === undefined)
+    refuse('invalid', `updated_at: "${text}" is not a date that can be read; write it as 2030-01-31 14:00`);
+  return timestamp(first);
+}
+
+/** Each time that the text could mean, in epoch milliseconds. */
+export function readingsOfDate(text: string, { timeZone: zone, dateOrder }: DateOptions): number[] {
+  if (/^\d{10}(\.\d+)?$/.test(text)) return [Number(text) * 1000];
+  if (/^\d{13}$/.test(text)) return [Number(text)];
   const standard = [DateTime.fromISO(text, { zone }), DateTime.fromSQL(text, { zone }), DateTime.fromRFC2822(text)];
   // The ISO and SQL parsers also accept a bare time or year, so require a full date.
   const whole = /^\d{4}-?\d\d-?\d\d|\d{4} \d/.test(text) && standard.find((date) => date.isValid);
-  if (whole) return timestamp(whole.toMillis());
+  if (whole) return [whole.toMillis()];
 
   const days = [...UNAMBIGUOUS_DAYS, ...(dateOrder ? DAYS_BY_ORDER[dateOrder] : Object.values(DAYS_BY_ORDER).flat())];
   const tidy = text.replace(/[,\s]+/g, ' ');
   const readings = days.flatMap((day) =>
     TIMES.map((time) => DateTime.fromFormat(tidy, day + time, { zone, locale: 'en-US' })),
   );
-  const [first, second] = new Set(readings.filter((date) => date.isValid).map((date) => date.toMillis()));
-  if (second !== undefined)
-    refuse('invalid', `updated_at: in "${text}" the day or the month could come first; add --date-order dmy or mdy`);
-  if (first === undefined)
-    refuse('invalid', `updated_at: "${text}" is not a date that can be read; write it as 2030-01-31 14:00`);
-  return timestamp(first);
+  return [...new Set(readings.filter((date) => date.isValid).map((date) => date.toMillis()))];
 }
 
 /** A Postgres array, a JSON or Python list, ids with separators between them, or one id. `known` are the table's ids. */

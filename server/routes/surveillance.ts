@@ -1,9 +1,9 @@
-import { audit } from '../../core/contract/audit.ts';
+import { audit, auditQuery } from '../../core/contract/audit.ts';
 import { importBatch, importOutcome } from '../../core/contract/imports.ts';
 import { noBody, searchQuery } from '../../core/contract/requests.ts';
 import { health, listOf, searchResults } from '../../core/contract/responses.ts';
 import { sweepReport } from '../../core/contract/surveillance.ts';
-import { recordAudit } from '../../operations/audit/audit.ts';
+import { showAudit } from '../../operations/audit/show-audit.ts';
 import { importRows } from '../../operations/imports/import-rows.ts';
 import { search } from '../../operations/search/search.ts';
 import { diagnose } from '../../operations/surveillance/doctor.ts';
@@ -31,10 +31,11 @@ export const SURVEILLANCE_ROUTES: Route[] = [
   route({
     method: 'get',
     path: '/v1/audit',
-    summary: 'Audit all tasks',
+    summary: 'Audit all tasks, or a period beside the one before',
     permission: 'read',
+    input: auditQuery,
     replies: { 200: ['The audit.', audit] },
-    handle: ({ services }) => ok(recordAudit(services)),
+    handle: ({ services }, query) => ok(showAudit(services, query)),
   }),
   route({
     method: 'get',
