@@ -1,8 +1,9 @@
 import type { Period } from '../core/contract/audit.ts';
+import { refuse } from '../core/errors.ts';
 import type { PeriodFacts, Periods } from '../core/rules/audit-periods.ts';
 import type { Timestamp } from '../core/time.ts';
 import { factsQuery, type TaskFacts, taskFacts } from './audit.ts';
-import { type Database, transaction } from './database.ts';
+import { type Database, sqlState, transaction } from './database.ts';
 
 const within = (column: string): string => `${column} >= $2 and ${column} < $3`;
 
@@ -33,8 +34,13 @@ export const PERIOD_FACTS = factsQuery({
   unfinished: `t.state in ('done', 'pending_review') and ${within('t.idle_since')}`,
 });
 
+/** Below the pool's timeout, which would leave the query running and report a lost connection. */
+const TIMEOUT = '15s';
+const QUERY_CANCELED = '57014';
+
 /** One snapshot, so that no task is in both periods. Compiling the query would take longer than running it. */
-const SET_UP = 'set transaction isolation level repeatable read, read only; set local jit = off';
+const SET_UP = `set transaction isolation level repeatable read, read only;
+  set local jit = off; set local statement_timeout = '${TIMEOUT}'`;
 
 export function periodFacts(
   db: Database,
@@ -53,5 +59,11 @@ export function periodFacts(
       };
     },
     SET_UP,
-  );
+  ).catch((error) => {
+    if (sqlState(error) !== QUERY_CANCELED) throw error;
+    return refuse(
+      'too_large',
+      `The period could not be counted in ${TIMEOUT}. Choose a shorter one, or audit without "since".`,
+    );
+  });
 }

@@ -14,6 +14,7 @@ const FORMS =
 const MONTHS = /^(\d+) ?(?:mo|months?)$/i;
 /** A word for a day, a time of day, or both. */
 const DAY_AND_TIME = /^(?:(last )?([a-z]+),? ?)?(?:at )?(?:(\d\d?)(:\d\d(?::\d\d)?)? ?([ap]m)?)?$/i;
+const DAYS_OF_A_YEAR = ['MMM d', 'MMMM d', 'd MMM', 'd MMMM'];
 const WEEKDAYS = Info.weekdays('long', { locale: 'en' }).map((name) => name.toLowerCase());
 
 /** The period from `since` until now, and the period of the same length that ends where it begins. */
@@ -37,7 +38,7 @@ export function periodsSince(since: string, { timeZone, dateOrder }: DateOptions
 
 /** The time that lies a duration before the present, if `text` is a duration. */
 function startOfDuration(text: string, present: DateTime): number | undefined {
-  const duration = text.replace(/ ago$/i, '');
+  const duration = text.replace(/ ago$/i, '').replace(/^an? /i, '1 ');
   const months = MONTHS.exec(duration)?.[1];
   if (months) return present.minus({ months: Number(months) }).toMillis();
   // "-7d" means the same as "7d", as in journalctl.
@@ -55,8 +56,15 @@ function startOfDate(text: string, options: DateOptions, shown: string): number 
   return first ?? refuse('invalid', `${shown} cannot be read. ${FORMS}`);
 }
 
-/** Rewrites "yesterday 9am" or "14:00" with its date. Any other text is returned as it is. */
+/** Rewrites "Dec 22", "yesterday 9am" or "14:00" with its full date. Any other text is returned as it is. */
 function withFullDate(text: string, present: DateTime): string {
+  const day = DAYS_OF_A_YEAR.flatMap((format) =>
+    [present.year, present.year - 1].map((year) =>
+      DateTime.fromFormat(`${text} ${year}`, `${format} yyyy`, { zone: present.zone, locale: 'en-US' }),
+    ),
+  ).find((date) => date.isValid && date <= present);
+  if (day) return day.toFormat('yyyy-MM-dd');
+
   const [phrase, last, word = 'today', hour, minutes, half] = DAY_AND_TIME.exec(text) ?? [];
   const days = daysAgo(word.toLowerCase(), last !== undefined, present);
   // A bare number is more likely a duration that lacks its unit than an hour.

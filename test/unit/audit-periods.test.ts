@@ -19,6 +19,8 @@ describe('since', () => {
     ['1w', '03-06T12:00'],
     [' 7 days  ago', '03-06T12:00'],
     ['-1.5h', '03-13T10:30'],
+    ['a week ago', '03-06T12:00'],
+    ['Mar 2', '03-02T00:00'],
     ['1 month', '02-13T12:00'],
     ['today', '03-13T00:00'],
     ['Yesterday at 5pm', '03-12T17:00'],
@@ -36,6 +38,10 @@ describe('since', () => {
     ['01/02/2030', '02-01T00:00', { dateOrder: 'dmy' }],
   ])('%j begins at %s', (since, from, options = {}) => {
     expect(read(since, options).current.from).toBe(`2030-${from}:00.000Z`);
+  });
+
+  test('a day without a year is the latest such day', () => {
+    expect(read('22 december').current.from).toBe('2029-12-22T00:00:00.000Z');
   });
 
   test.each([
