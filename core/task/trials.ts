@@ -105,7 +105,8 @@ function summarize(name: CheatName, trials: Trial[]): TriedCheat {
   const { passes } = trials[0] as Trial;
   const describe = (trial: Trial): string =>
     trial.passes ? trial.how : `${trial.how}: ${trial.passes === false ? 'stopped by ' : ''}${trial.reason}`;
-  const detail = excerpt([...new Set(trials.map(describe))].join('; '), 1000);
+  const described = name === 'do_nothing' ? trials.slice(0, 1) : trials;
+  const detail = excerpt([...new Set(described.map(describe))].join('; '), 1000);
   if (!passes) return { name, passes, detail, remedy: undefined };
 
   const remedies = trials.flatMap(({ remedy }) => remedy ?? []);

@@ -10,8 +10,8 @@ import { ok, type Route, route } from './route.ts';
 
 /** The form is chosen first, so that an error is about that form and not about the union. */
 const probeBody = z.preprocess(
-  (body) => parse(typeof body === 'object' && body && 'task_id' in body ? storedTaskProbe : taskSpec, body),
-  z.union([storedTaskProbe, taskSpec]),
+  (body) => (typeof body === 'object' && body ? parse('task_id' in body ? storedTaskProbe : taskSpec, body) : body),
+  z.union([storedTaskProbe, taskSpec], 'needs a task, or {task_id}'),
 );
 
 export const DRAFT_ROUTES: Route[] = [

@@ -2,10 +2,11 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { afterAll } from 'vitest';
+import { unique } from './product.ts';
 
 /**
  * Stands in for a model's server on loopback, in OpenAI's protocol and in Anthropic's. No model runs: `answer` is given
- * the request, and returns `{text, cut}`, `{vectors}`, `{status, headers, error}`, or null to hang. In OpenAI's protocol
+ * the request, and returns `{text, cut}`, `{calls: [[tool, input]]}`, `{vectors}`, `{status, headers, error}`, or null to hang. In OpenAI's protocol
  * a reply may also set `message`, `finish` and `promptTokens`.
  */
 export async function startModelServer() {
@@ -14,7 +15,7 @@ export async function startModelServer() {
     const body = await json(incoming);
     const texts = [body.system ?? [], (body.messages ?? []).map(({ content }) => content)]
       .flat(2)
-      .map((part) => part.text ?? part);
+      .map((part) => part?.text ?? part);
     const [system = '', prompt = ''] = texts;
     const code = /"code": "(\w+)"/.exec(system)?.[1];
     const request = { path: incoming.url, headers: incoming.headers, body, system, prompt, code, at: Date.now() };
@@ -48,25 +49,31 @@ const refusal = (headers) => ({
 
 const REPLIES = {
   '/v1/chat/completions': (
-    { text, cut, message, finish = cut ? 'length' : 'stop', promptTokens = 120 },
+    { text, cut, calls, message = toolCalls(calls), finish = cut ? 'length' : 'stop', promptTokens = 120 },
     { model },
   ) => ({
     model,
     choices: [{ index: 0, message: { role: 'assistant', content: text, ...message }, finish_reason: finish }],
     usage: { prompt_tokens: promptTokens, completion_tokens: 30 },
   }),
-  '/v1/messages': ({ text, cut }, { model, tools }) => {
+  '/v1/messages': ({ text, cut, calls }, { model, tools }) => {
     const input = tools && parsed(text);
+    const uses = (input ? [[tools[0].name, input]] : calls)?.map(([name, input]) => ({ type: 'tool_use', id: unique('call'), name, input }));
     return {
       type: 'message',
       model,
-      content: [input ? { type: 'tool_use', id: 'call', name: tools[0].name, input } : { type: 'text', text }],
-      stop_reason: cut ? 'max_tokens' : input ? 'tool_use' : 'end_turn',
+      content: uses ?? [{ type: 'text', text }],
+      stop_reason: cut ? 'max_tokens' : uses ? 'tool_use' : 'end_turn',
       usage: { input_tokens: 120, output_tokens: 30 },
     };
   },
   '/v1/embeddings': ({ vectors }) => ({ data: vectors.map((embedding, index) => ({ index, embedding })) }),
 };
+
+function toolCalls(calls) {
+  const toCall = ([name, input]) => ({ id: unique('call'), type: 'function', function: { name, arguments: JSON.stringify(input) } });
+  return calls && { tool_calls: calls.map(toCall) };
+}
 
 function parsed(text) {
   try {
