@@ -86,12 +86,34 @@ export async function readRoutineChanges(
 export async function readCriteriaFile(path: string, options: FileOptions): Promise<Criterion[]> {
   const [document, ...others] = parseDocuments(await readText(path, options.encoding), path);
   if (!document || others.length > 0) refuse('invalid', `${path} has to hold one list of criteria, or one task.`);
+  refuseWorksheet(document, path);
   const project = Array.isArray(document) ? undefined : await findProjectFile();
   const entry = Array.isArray(document)
     ? { criteria: document }
     : withErrorLocation(path, () => expandCriteria(parse(z.looseObject({}), document), project));
   const criteria = await criteriaSchemaFor([entry], options);
   return withErrorLocation(path, () => parse(z.object({ criteria }), entry).criteria);
+}
+
+/** Reads one criterion, a list, or `use` and `criteria` as in a task. The project's defaults are not added. */
+export async function readAddedCriteria(path: string, options: FileOptions): Promise<Criterion[]> {
+  const [document, ...others] = parseDocuments(await readText(path, options.encoding), path);
+  if (typeof document !== 'object' || others.length > 0)
+    refuse('invalid', `${path} has to hold one criterion, or one list of them.`);
+  refuseWorksheet(document, path);
+  const given = document as Entry;
+  const isTask = 'criteria' in given || 'use' in given;
+  const project = isTask ? await findProjectFile() : undefined;
+  const entry = isTask
+    ? withErrorLocation(path, () => expandCriteria({ ...given, defaults: false }, project))
+    : { criteria: [document].flat() };
+  const criteria = await criteriaSchemaFor([entry], options);
+  return withErrorLocation(path, () => parse(z.object({ criteria }), entry).criteria);
+}
+
+function refuseWorksheet(document: unknown, path: string): void {
+  if (typeof document !== 'object' || document === null || !('groups' in document)) return;
+  refuse('invalid', `${path} is a worksheet, which names its own tasks. Give it as: task amend --worksheet ${path}`);
 }
 
 export async function registryOfServer(client: Countersign): Promise<Registry> {
@@ -126,7 +148,7 @@ async function parseEntries<Parsed>(
   return { entries, isList };
 }
 
-async function criteriaSchemaFor(
+export async function criteriaSchemaFor(
   entries: unknown[],
   { connect, registry: own = BUILT_IN }: FileOptions,
 ): Promise<CriteriaSchema> {

@@ -1,6 +1,7 @@
 import type { Check, ClaimedTask, Criterion, DryRun, Task, TaskDetail, TaskEvent } from '../client/index.ts';
 import { placeholderLines } from '../core/task/briefing.ts';
 import { describeCommit, diffstat, shortId } from '../core/task/commit-text.ts';
+import { failedAsOldWork } from '../core/task/verdict.ts';
 import { clip, fields, paint, printable, shortTime, table } from './output.ts';
 import { escalationLines } from './search-text.ts';
 import { findMovedBranches } from './workspace.ts';
@@ -164,6 +165,10 @@ function nextStep(task: Task): string[] {
     if (task.waiting_until)
       return [
         `A check needs more time, and is looked at again until ${shortTime(task.waiting_until)}. That costs no attempt.`,
+      ];
+    if (failedAsOldWork(task))
+      return [
+        'It is old work that fails a check made today. An operator can approve it with --override, or reject, amend or cancel it.',
       ];
     if (checks.some(({ lasting }) => lasting))
       return ['A check could not run. That costs no attempt, and waits for an operator.'];

@@ -36,7 +36,7 @@ function refuseMisreadValues(document: Document): void {
         .filter(isPair)
         .map(({ key }) => String(key))
         .reverse();
-      const isName = ['id', 'depends_on'].includes(field) || parent === 'params';
+      const isName = ['id', 'depends_on', 'tasks'].includes(field) || parent === 'params';
       if (typeof value === 'number' && String(value) !== source && isName) {
         refuse('invalid', `${field}: put ${source} in quotes, or it is read as the number ${value}`);
       }

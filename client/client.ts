@@ -3,6 +3,7 @@ import type { TaskDiff } from '../core/contract/changes.ts';
 import type { CriterionType } from '../core/contract/criteria.ts';
 import type { Gate, GateQuery } from '../core/contract/git.ts';
 import type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
+import type { MissingRequest, Worksheet } from '../core/contract/missing-criteria.ts';
 import type {
   Action,
   BulkAction,
@@ -29,6 +30,8 @@ import type { Caller } from '../core/roles.ts';
 import { type CallOptions, type ClientOptions, send } from './transport.ts';
 import type {
   ActionInput,
+  AmendOutcome,
+  BulkAmendment,
   BulkOutcome,
   ClaimedTask,
   CreatedTask,
@@ -98,6 +101,10 @@ export interface Countersign<Custom = never> {
     decision: ActionInput<Name, Custom>,
     options?: CallOptions,
   ): Promise<BulkOutcome<Custom>>;
+  /** As `decideMany`, and also for a list of ids. With `dry_run` it changes nothing, and answers with `previews`. */
+  amendMany(body: BulkAmendment<Custom>, options?: CallOptions): Promise<AmendOutcome<Custom>>;
+  /** Proposes criteria for the tasks that have none. It changes nothing. */
+  draftMissing(body?: MissingRequest, options?: CallOptions): Promise<Worksheet>;
 
   escalations(filter?: Partial<EscalationFilter>): Promise<Page<EscalationView>>;
   resolveEscalation(id: string, body: { reason: string }, options?: CallOptions): Promise<EscalationView>;
@@ -175,6 +182,8 @@ export function createClient<Custom = never>(client: ClientOptions): Countersign
     cancel: action('cancel'),
     reopen: action('reopen'),
     decideMany: (name, filter, decision, options) => post(`/v1/tasks/${name}`, { filter, decision }, options),
+    amendMany: (body, options) => post('/v1/tasks/amend', body, options),
+    draftMissing: (body, options) => post('/v1/drafts/missing', body, options),
 
     escalations: (filter) => get('/v1/escalations', filter),
     resolveEscalation: (id, body, options) => post(`/v1/escalations/${encodeURIComponent(id)}/resolve`, body, options),

@@ -4,6 +4,7 @@ export type { CriterionType } from '../core/contract/criteria.ts';
 export type { State, Verdict } from '../core/contract/enums.ts';
 export type { FileDiff, Gate, GateQuery } from '../core/contract/git.ts';
 export type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
+export type { Worksheet, WorksheetGroup } from '../core/contract/missing-criteria.ts';
 export type {
   Check,
   DryRun,
@@ -25,6 +26,9 @@ export { type Countersign, createClient } from './client.ts';
 export { ApiError, type CallOptions, type ClientOptions, type Fetch } from './transport.ts';
 export type {
   ActionInput,
+  AmendOutcome,
+  AmendPreview,
+  BulkAmendment,
   BulkOutcome,
   ClaimedTask,
   CreatedTask,

@@ -1,4 +1,5 @@
 // The contract leaves criteria untyped, since core/ knows no criterion types. These types add typed criteria to it.
+import type * as amendments from '../core/contract/amendments.ts';
 import type * as requests from '../core/contract/requests.ts';
 import type * as responses from '../core/contract/responses.ts';
 import type * as routines from '../core/contract/routines.ts';
@@ -7,7 +8,9 @@ import type { BuiltInCriterion } from '../criteria/registry.ts';
 /** `Custom` is the criteria of your plug-ins: `CriterionOf<typeof yours>`, from "countersign/criteria". */
 export type Criterion<Custom = never> = BuiltInCriterion | Custom;
 
-type WithCriteria<Shape, Custom> = { [Key in keyof Shape]: Key extends 'criteria' ? Criterion<Custom>[] : Shape[Key] };
+type WithCriteria<Shape, Custom> = {
+  [Key in keyof Shape]: Key extends 'criteria' | 'add_criteria' ? Criterion<Custom>[] : Shape[Key];
+};
 
 export type TaskInput<Custom = never> = WithCriteria<requests.TaskInput, Custom>;
 export type ActionInput<Name extends requests.Action, Custom = never> = WithCriteria<
@@ -26,4 +29,14 @@ export type SavedRoutine<Custom = never> = WithCriteria<routines.SavedRoutine, C
 
 export interface BulkOutcome<Custom = never> extends Omit<responses.BulkOutcome, 'items'> {
   items: WithCriteria<responses.BulkOutcome['items'][number], Custom>[];
+}
+
+export interface BulkAmendment<Custom = never> extends Omit<amendments.BulkAmendment, 'decision'> {
+  decision: ActionInput<'amend', Custom>;
+}
+
+export type AmendPreview<Custom = never> = WithCriteria<amendments.AmendPreview, Custom>;
+
+export interface AmendOutcome<Custom = never> extends BulkOutcome<Custom> {
+  previews?: AmendPreview<Custom>[];
 }

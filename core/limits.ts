@@ -9,6 +9,7 @@ export const LIMITS = {
   requestBytes: 2048 * KIB,
   criteria: 100,
   attempts: 20,
+  idsInFilter: 1000,
   nesting: 32,
   reasonLength: 10_000,
   patternLength: 1000,

@@ -69,12 +69,12 @@ export async function findOrigin(db: Queryable, taskId: string, attempt: number)
 
 export async function insertVerification(tx: Queryable, taskId: string, verification: Verification): Promise<void> {
   const fields =
-    'attempt, criteria_revision, verdict, checks, decided_by, reason, imported, git, folder, folder_chosen_by_agent, passed_before_work, heuristic, at';
+    'attempt, criteria_revision, verdict, checks, decided_by, reason, imported, git, folder, folder_chosen_by_agent, passed_before_work, heuristic, old_work, at';
   await tx.query(
     prepared(
       `insert into countersign.verifications (task_id, ${fields})
      select $1, ${fields} from jsonb_populate_record(null::countersign.verifications, $2)`,
-      [taskId, verification],
+      [taskId, { ...verification, old_work: verification.old_work ?? false }],
     ),
   );
 }

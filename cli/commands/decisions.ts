@@ -1,13 +1,12 @@
 import { type Command, Option } from 'commander';
 import type { ActionInput, CreatedTask, State } from '../../client/index.ts';
 import type { BulkAction } from '../../core/contract/requests.ts';
-import { callOptions, connect, fileOptions } from '../connect.ts';
+import { callOptions, connect } from '../connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { encodingOption, listArgument, numberArgument } from '../input.ts';
 import { print, printable } from '../output.ts';
 import { headline, outcome } from '../task-text.ts';
 import { idempotencyKeyOption, reasonOption } from './options.ts';
-import { withWarnings } from './tasks.ts';
 
 export function addDecisionCommands(task: Command): void {
   const decision = (usage: string, description: string): Command =>
@@ -53,6 +52,12 @@ export function addDecisionCommands(task: Command): void {
 
   withSelection(decision('amend [id]', 'change what is checked, or where; the old ones stay on record'))
     .option('--criteria <file>', 'a YAML or JSON list of criteria, or a task that has them')
+    .addOption(
+      new Option(
+        '--add <file>',
+        'one criterion or a list: each replaces the one with its name, and the others stay',
+      ).conflicts('criteria'),
+    )
     .addOption(encodingOption())
     .option('--workspace <folder>', 'where the files are checked')
     .option('--runner <name>', 'the worker that has the files; "" for any')
@@ -60,23 +65,20 @@ export function addDecisionCommands(task: Command): void {
     .option('--hidden-files <folder>', 'with commit: true, the tests that the agent does not get; "" for none')
     .option('--rebaseline', 'compare with how things are now, and no longer with the first claim')
     .option('--depends-on <ids>', 'separated by commas; "" for none', listArgument)
-    .action(
-      async (id, { reason, criteria: file, workspace, runner, setup, hiddenFiles, rebaseline, dependsOn }, command) => {
-        const criteria = file && (await (await import('../task-file.ts')).readCriteriaFile(file, fileOptions(command)));
-        const body = {
-          reason,
-          criteria,
-          workspace,
-          runner: runner === '' ? null : runner,
-          setup: setup === '' ? null : setup,
-          hidden_files: hiddenFiles === '' ? null : hiddenFiles,
-          rebaseline,
-          depends_on: dependsOn,
-        };
-        const describe = (amended: CreatedTask): string => withWarnings(`${headline(amended)}\nAmended.`, amended);
-        await decideSelected(command, id, 'amend', body, describe);
-      },
-    );
+    .addOption(
+      new Option('--worksheet <file>', 'in place of an id: an edited worksheet from "task draft --missing"').conflicts([
+        'criteria',
+        'add',
+        'workspace',
+        'runner',
+        'setup',
+        'hiddenFiles',
+        'rebaseline',
+        'dependsOn',
+      ]),
+    )
+    .option('--dry-run', 'show the verdicts that would follow, and change nothing')
+    .action(async (id, options, command) => (await import('../amend.ts')).amend(id, options, command));
 
   withSelection(decision('cancel [id]', 'end a task unverified')).action(async (id, { reason }, command) => {
     await decideSelected(command, id, 'cancel', { reason }, headline);

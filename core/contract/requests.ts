@@ -102,6 +102,10 @@ export const ACTION_BODIES = {
   amend: strictObject({
     reason,
     criteria: criteria.optional(),
+    add_criteria: criteria
+      .optional()
+      .describe('Each replaces the criterion with its name, or is added. The others stay.'),
+    only_missing: z.boolean().optional().describe('Refuse a task that has criteria.'),
     workspace: path.optional(),
     runner: runnerName.nullish(),
     depends_on: dependsOn.optional(),
@@ -110,9 +114,10 @@ export const ACTION_BODIES = {
     rebaseline: z.boolean().optional(),
   })
     .refine(
-      ({ reason, rebaseline, ...terms }) => rebaseline || Object.keys(terms).length > 0,
-      'needs criteria, workspace, runner, depends_on, setup, hidden_files or rebaseline',
+      ({ reason, rebaseline, only_missing, ...terms }) => rebaseline || Object.keys(terms).length > 0,
+      'needs criteria, add_criteria, workspace, runner, depends_on, setup, hidden_files or rebaseline',
     )
+    .refine((body) => !(body.criteria && body.add_criteria), 'takes criteria or add_criteria, and not both')
     .superRefine(checkTaskSize),
   cancel: strictObject({ reason }),
   reopen: strictObject({ reason }),

@@ -61,6 +61,11 @@ const verification = z.object({
   passed_before_work: z
     .boolean()
     .describe('Every outside check had passed at the first claim already, and the task lacks `allow_no_work`.'),
+  old_work: z
+    .boolean()
+    .describe(
+      'The work was finished before anybody checked it. A failure goes to an operator, and nothing counts for the agent.',
+    ),
   heuristic: z.boolean().describe('An llm_eval was passed by the heuristic, which only counts characters.'),
   at: timestamp,
 });

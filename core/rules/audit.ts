@@ -7,7 +7,7 @@ export const MAX_NAMED_IN_A_FINDING = 1000;
 const FINDINGS = {
   never_reviewed: [
     'Done, and never reviewed',
-    'countersign task amend --state done --criteria FILE --reason TEXT (or approve, or cancel)',
+    'countersign task amend --state done --agent NAME --add FILE --reason TEXT --dry-run, and then without --dry-run (or approve, or cancel)',
   ],
   awaiting_verdict: [
     'Done, and waiting for a verdict',
@@ -18,7 +18,10 @@ const FINDINGS = {
     'countersign task reassign ID --agent NAME --reason TEXT (or retry, or cancel)',
   ],
   no_agent: ['Without an agent', 'countersign task reassign ID --agent NAME --reason TEXT (if it is unfinished)'],
-  no_criteria: ['Without criteria', 'countersign task amend ID --criteria FILE --reason TEXT (if it is unfinished)'],
+  no_criteria: [
+    'Without criteria',
+    'countersign task draft --missing --out FILE, then countersign task amend --worksheet FILE --reason TEXT --dry-run (for those that are unfinished)',
+  ],
   only_own_words: [
     "With criteria that read only the agent's own words",
     'countersign task amend ID --criteria FILE --reason TEXT (if it is unfinished)',

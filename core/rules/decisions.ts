@@ -10,6 +10,7 @@ import { termsAfterAmend, workspaceRefOf } from '../task/workspace.ts';
 import { count } from '../text.ts';
 import { reuseBaseline, takeBaseline } from './baseline.ts';
 import { startLease, unclaimedState } from './leases.ts';
+import { holdsOldWork, markOldWork } from './old-work.ts';
 import { requireLatest, resubmit, resubmitToCorrection } from './resubmit.ts';
 import {
   addVerification,
@@ -17,7 +18,7 @@ import {
   createCorrection,
   requireCurrent,
   scheduleChecks,
-  startReview,
+  startReviewOfOldWork,
 } from './review.ts';
 import { moveTo, note, requireState, type StepBuilder, setWorkspace } from './step-builder.ts';
 
@@ -34,7 +35,7 @@ export function approve(step: StepBuilder, command: Command<'approve'>): void {
   if (override && !command.override) {
     refuse('wrong_state', `${task.id} has criteria that have not passed. Approving it anyway takes an override.`);
   }
-  if (task.state === 'done') startReview(step);
+  if (task.state === 'done') startReviewOfOldWork(step);
   const found = checksAfterDecision(task, 'pass', `approved by ${actor}: ${reason}`);
   addVerification(step, { ...found, verdict: 'PASS', decided_by: actor, reason });
   task.feedback = [];
@@ -47,7 +48,7 @@ export function reject(step: StepBuilder, command: Command<'reject'>): void {
   const { actor, reason } = command;
   requireState(step, 'reject', SUBMITTED);
   requireCurrent(task, command);
-  if (task.state === 'done') startReview(step);
+  if (task.state === 'done') startReviewOfOldWork(step);
   const found = checksAfterDecision(task, 'fail', `rejected by ${actor}`);
   addVerification(step, { ...found, verdict: 'FAIL', decided_by: actor, reason });
   task.feedback = [
@@ -108,10 +109,15 @@ export function reassign(step: StepBuilder, { actor, reason, agent }: Command<'r
 }
 
 export function amend(step: StepBuilder, command: Command<'amend'>): void {
-  const { actor, reason, criteria, workspace, runner, setup, hidden_files, baseline, dependencies } = command;
+  const { actor, reason, workspace, runner, setup, hidden_files, baseline, dependencies } = command;
   const { task } = step;
   refuseOwnWork(task, 'amend', actor);
   requireState(step, 'amend', UNFINISHED);
+  if (command.only_missing && task.criteria.length > 0) {
+    refuse('wrong_state', `${task.id} has criteria by now. To change them, amend it by its id.`);
+  }
+  const amended = termsAfterAmend(task, command);
+  const criteria = (command.criteria ?? command.add_criteria) && amended.criteria;
   if (criteria?.length === 0) refuse('invalid', 'A task needs at least one criterion.');
   if (task.state === 'pending_review' && dependencies?.waiting_for.length) {
     refuse('wrong_state', `${task.id} has been submitted, so it is too late for it to wait for another task.`);
@@ -136,10 +142,10 @@ export function amend(step: StepBuilder, command: Command<'amend'>): void {
   const before = terms(task);
 
   Object.assign(task, dependencies);
+  if (criteria && holdsOldWork(task)) markOldWork(step);
   if (criteria || workspace || baseline || [runner, setup, hidden_files].some((term) => term !== undefined)) {
     if (baseline) takeBaseline(step, baseline);
     else if (criteria) reuseBaseline(task, criteria);
-    const amended = termsAfterAmend(task, command);
     task.criteria = amended.criteria;
     if (task.commit) Object.assign(task, { setup: amended.setup, hidden_files: amended.hidden_files });
     setWorkspace(step, workspaceRefOf(amended));
@@ -147,7 +153,7 @@ export function amend(step: StepBuilder, command: Command<'amend'>): void {
     if (task.state === 'pending_review') scheduleChecks(step);
   }
   note(step, 'amended', `Amended by ${actor}: ${reason}`, { reason, before, after: terms(task) });
-  if (criteria && task.state === 'done' && task.waiting_for.length === 0) startReview(step);
+  if (criteria && task.state === 'done' && task.waiting_for.length === 0) startReviewOfOldWork(step);
 }
 
 export function cancel(step: StepBuilder, { actor, reason }: Command<'cancel'>): void {
@@ -170,7 +176,7 @@ export function reopen(step: StepBuilder, { actor, reason, regressions = [] }: C
 function reviewImported(step: StepBuilder): void {
   const { id, waiting_for } = step.task;
   if (waiting_for.length > 0) refuse('not_ready', `${id} waits for ${waiting_for.join(', ')}. Retry it after that.`);
-  startReview(step);
+  startReviewOfOldWork(step);
 }
 
 function refuseOwnWork(task: Task, verb: string, actor: string): void {

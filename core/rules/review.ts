@@ -8,13 +8,15 @@ import { caveats, checkedLocationOf, describeChecks, feedbackFrom, hasError, ver
 import { count } from '../text.ts';
 import { timestamp } from '../time.ts';
 import { endClaim, startLease } from './leases.ts';
+import { markOldWork, oldWorkMark, referToOperator } from './old-work.ts';
 import { redoesManually, stopUntilRetry } from './redo.ts';
 import { moveTo, note, type StepBuilder } from './step-builder.ts';
 import { findWait, startWait } from './within.ts';
 
 export function scheduleChecks({ task, now, policy }: StepBuilder): void {
   const startOfReview = hasRule(policy, 'waits_within') && { started_at: task.review?.started_at ?? timestamp(now) };
-  task.review = { round: (task.review?.round ?? 0) + 1, due_at: timestamp(now), errors: 0, ...startOfReview };
+  const round = (task.review?.round ?? 0) + 1;
+  task.review = { round, due_at: timestamp(now), errors: 0, ...startOfReview, ...oldWorkMark(task) };
   task.verification = null;
 }
 
@@ -22,6 +24,12 @@ export function scheduleChecks({ task, now, policy }: StepBuilder): void {
 export function startReview(step: StepBuilder): void {
   scheduleChecks(step);
   moveTo(step, 'pending_review', 'review_started', 'Under review', { attempt: step.task.attempts });
+}
+
+/** As `startReview`, for an imported task that has rested in `done`. */
+export function startReviewOfOldWork(step: StepBuilder): void {
+  startReview(step);
+  markOldWork(step);
 }
 
 export function requireCurrent(task: Task, seen: ReviewedVersion): void {
@@ -43,11 +51,15 @@ export function checked(step: StepBuilder, command: Command<'checked'>): void {
   const { checks, wait } = findWait(step, review, command.checks);
   // A FAIL beside a check that still has time comes from a critical failure, which no wait could undo.
   const verdict = wait && verdictOf(checks) !== 'FAIL' ? null : verdictOf(checks);
-  addVerification(step, { verdict, checks, ...checkedLocationOf(command), decided_by: null, reason: null });
+  const goesToOperator = review.old_work && (verdict === 'FAIL' || verdict === 'PARTIAL');
+  const found = { checks, ...checkedLocationOf(command), decided_by: null, reason: null };
+  addVerification(step, { verdict: goesToOperator ? null : verdict, ...found });
   if (verdict !== null) task.feedback = feedbackFrom(checks);
   const data = { attempt: task.attempts, verdict, feedback: feedbackFrom(checks) };
 
-  if (verdict === 'PASS') {
+  if (goesToOperator) {
+    referToOperator(step, review);
+  } else if (verdict === 'PASS') {
     moveTo(
       step,
       'verified',
@@ -91,6 +103,7 @@ export function addVerification(
     git: null,
     passed_before_work: !allowsNoWork && (task.baseline?.passed_before_work ?? false),
     heuristic: found.checks.some(({ status, judge }) => status === 'pass' && judge?.model === HEURISTIC),
+    ...oldWorkMark(task),
     ...rest,
     ...(hasRule(policy, 'records_folder') && checkedLocationOf(found)),
   } as Verification;

@@ -4,7 +4,7 @@ import type { Check, DryRun, Feedback, TaskView } from '../contract/responses.ts
 import { count } from '../text.ts';
 import { describeCommit, shortId } from './commit-text.ts';
 import { namesIn, resultFieldsAmong } from './placeholders.ts';
-import { caveats } from './verdict.ts';
+import { caveats, failedAsOldWork } from './verdict.ts';
 
 // The texts shown to an agent over MCP, by a hook or by `run`.
 
@@ -84,6 +84,9 @@ export function statusMessage(task: TaskView): string {
     if (task.waiting_until) {
       const open = verification.checks.filter(({ status }) => status !== 'pass');
       return `${id} is submitted, and not verified yet. Some checks take time, and are looked at again until ${task.waiting_until}. Do not do the work again.\n${feedbackList(open)}`;
+    }
+    if (failedAsOldWork(task)) {
+      return `${id} is not verified. It is old work that fails a check made today, so an operator decides. Do not do the work again.\n${feedbackList(task.feedback)}`;
     }
     const broken = verification.checks.filter(({ status }) => status === 'error');
     return broken.length > 0

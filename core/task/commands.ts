@@ -57,6 +57,9 @@ interface CommandFields {
   reassign: FromOperator & { agent: string | null };
   amend: FromOperator & {
     criteria?: StoredCriterion[] | undefined;
+    /** The rules merge these with the task's own, so that two amendments at once lose nothing. */
+    add_criteria?: StoredCriterion[] | undefined;
+    only_missing?: boolean | undefined;
     workspace?: string | undefined;
     runner?: string | null | undefined;
     setup?: string | null | undefined;

@@ -52,6 +52,11 @@ export function baselineKey(criterion: StoredCriterion): string | null {
   return fields ? JSON.stringify([criterion.type, ...fields.map((field) => criterion[field])], withSortedKeys) : null;
 }
 
+/** Equal for two criteria that were written the same. */
+export function criterionKey(criterion: StoredCriterion): string {
+  return JSON.stringify(withoutTraits(criterion), withSortedKeys);
+}
+
 /** Postgres does not keep the order of a JSON object's keys. */
 function withSortedKeys(_key: string, value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;

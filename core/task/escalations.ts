@@ -3,9 +3,10 @@ import { count, excerpt } from '../text.ts';
 import { MAX_ENDED_LEASES } from './policy.ts';
 import { isFinal } from './states.ts';
 import { awaitsApproval, endedUnverified, isBlocked, isExhausted, liveClaim, type Task } from './task.ts';
-import { describeChecks } from './verdict.ts';
+import { describeChecks, failedAsOldWork } from './verdict.ts';
 
 const NO_REDO = "No agent does it again before an operator's retry.";
+const OLD_WORK_CHOICES = 'Approve it with an override, reject it to have it done again, amend it or cancel it.';
 
 export interface Escalation {
   reason: (typeof ESCALATION_REASONS)[number];
@@ -43,6 +44,9 @@ export function causesForEscalation(task: Task): Escalation[] {
   }
 
   if (awaitsApproval(task)) add('needs_review', `Attempt ${task.attempts} waits for an operator's approval.`);
+  if (task.review?.due_at === null && failedAsOldWork(task)) {
+    add('needs_review', `Old work fails a check made today. ${OLD_WORK_CHOICES} ${feedback}`);
+  }
   if (task.review?.gave_up) {
     const broken = task.verification?.checks.filter((check) => check.status === 'error') ?? [];
     add('check_error', `No verdict after ${count(task.review.errors, 'round')} of checks. ${describeChecks(broken)}`);

@@ -7,6 +7,7 @@ import { type Timestamp, timestamp } from '../time.ts';
 import type { Base } from './commit.ts';
 import { isFinal } from './states.ts';
 import type { StoredCriterion } from './traits.ts';
+import { failedAsOldWork } from './verdict.ts';
 
 export interface Claim {
   id: string;
@@ -33,6 +34,8 @@ export interface Review {
   started_at?: Timestamp | undefined;
   /** The positions of the criteria that failed and still have time. They are looked at again until `due_at`. */
   waiting?: number[];
+  /** The work was finished before anybody checked it, so a failed check goes to an operator. */
+  old_work?: true;
 }
 
 /** What the checks measured at the first claim, before any work. */
@@ -223,11 +226,12 @@ export function isBlocked(task: Task): boolean {
 }
 
 export function nextRound(review: Review, fields: Omit<Review, 'round' | 'started_at'>): Review {
-  return { round: review.round + 1, ...fields, ...(review.started_at && { started_at: review.started_at }) };
+  const { round, started_at, old_work } = review;
+  return { round: round + 1, ...fields, ...(started_at && { started_at }), ...(old_work && { old_work }) };
 }
 
 export function awaitsApproval(task: Task): boolean {
-  return task.review?.due_at === null && task.review.errors === 0;
+  return task.review?.due_at === null && task.review.errors === 0 && !failedAsOldWork(task);
 }
 
 /** The task ended unverified and has no correction task. */

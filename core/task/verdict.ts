@@ -25,6 +25,13 @@ export function verdictOf(checks: readonly Check[]): Verdict | null {
   return checks.every((check) => check.status === 'pass') ? 'PASS' : null;
 }
 
+/** Old work has failed a check, and waits for an operator's decision. */
+export function failedAsOldWork({ verification }: { verification: Verification | null }): boolean {
+  if (!verification?.old_work || verification.verdict !== null) return false;
+  const verdict = verdictOf(verification.checks);
+  return verdict === 'FAIL' || verdict === 'PARTIAL';
+}
+
 export function hasError(checks: readonly Check[]): boolean {
   return checks.some((check) => check.status === 'error');
 }

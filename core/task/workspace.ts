@@ -1,3 +1,4 @@
+import { withAddedCriteria } from './added-criteria.ts';
 import type { Command } from './commands.ts';
 import { needsWorkspace } from './criteria.ts';
 import { awaitsFirstClaim, type Task } from './task.ts';
@@ -51,12 +52,12 @@ export function asWorktree(named: string | undefined): string | null {
 /** The criteria and workspace after an amend. A workspace named by the operator overrides the first claim's folder. */
 export function termsAfterAmend(
   task: Task,
-  { criteria, workspace, runner, setup, hidden_files }: Command<'amend'>,
+  { criteria, add_criteria, workspace, runner, setup, hidden_files }: Command<'amend'>,
 ): WorkspaceRef & Pick<Task, 'criteria' | 'setup' | 'hidden_files'> {
   return {
     setup: setup === undefined ? task.setup : setup,
     hidden_files: hidden_files === undefined ? task.hidden_files : hidden_files,
-    criteria: criteria ?? task.criteria,
+    criteria: criteria ?? (add_criteria ? withAddedCriteria(task, add_criteria) : task.criteria),
     runner: runner === undefined ? task.runner : runner,
     workspace: workspace ?? task.workspace,
     workspace_from_claim: workspace ? false : task.workspace_from_claim,

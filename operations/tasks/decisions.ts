@@ -1,6 +1,7 @@
+import type { Criterion } from '../../core/contract/criteria.ts';
 import type { ActionBody, TaskSelection } from '../../core/contract/requests.ts';
 import type { BulkOutcome, CreatedTask, TaskView } from '../../core/contract/responses.ts';
-import { CountersignError, type ErrorCode } from '../../core/errors.ts';
+import { CountersignError, type ErrorCode, refuse } from '../../core/errors.ts';
 import { rolesThatMay } from '../../core/roles.ts';
 import { transition } from '../../core/rules/transition.ts';
 import type { Command, NewBaseline } from '../../core/task/commands.ts';
@@ -18,7 +19,7 @@ import { findResubmission } from './retry.ts';
 import { validateCommitTerms, validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
 
-const REFUSALS_OF_ONE_TASK: ErrorCode[] = ['wrong_state', 'not_ready', 'forbidden'];
+export const REFUSALS_OF_ONE_TASK: ErrorCode[] = ['wrong_state', 'not_ready', 'forbidden'];
 
 type PlainDecision = { [Type in 'reassign' | 'cancel']: { type: Type } & ActionBody<Type> };
 
@@ -27,6 +28,13 @@ export type Choice = 'approve' | 'override' | 'reject' | 'retry' | 'recheck' | '
 export interface Decidable {
   task: TaskView;
   choices: Choice[];
+}
+
+interface Amendment {
+  /** The request, with its criteria parsed. */
+  body: ActionBody<'amend'>;
+  commandFor(current: Task): Promise<Command<'amend'>>;
+  warningsFor(amended: Task): string[];
 }
 
 /** The decision applies to the attempt and criteria revision that the operator names, or else to the current ones. */
@@ -59,24 +67,43 @@ export async function reassignOrCancel(
 }
 
 export async function amendTask(call: Call, id: string, given: ActionBody<'amend'>): Promise<CreatedTask> {
+  const { body, commandFor, warningsFor } = await prepareAmendment(call, id, given);
+  const task = await runCommand(call, id, identifyRequest(call, 'amend', id, body), commandFor);
+  return { ...taskView(call.services, task), warnings: warningsFor(task) };
+}
+
+/** Validates an amendment. Its dry run shares this, and so refuses and warns as the amendment would. */
+export async function prepareAmendment(call: Call, id: string, given: ActionBody<'amend'>): Promise<Amendment> {
   const { services } = call;
-  const body = { ...given, criteria: given.criteria && services.criteria.parse(given.criteria) };
-  const { depends_on, rebaseline, ...terms } = body;
+  const key = given.add_criteria ? 'add_criteria' : 'criteria';
+  const criteria = given[key] && services.criteria.parse(given[key], key);
+  if (criteria && key === 'add_criteria') refuseRepeatedNames(criteria);
+  const body = { ...given, [key]: criteria };
+  const { depends_on, rebaseline, criteria: _whole, add_criteria: _added, ...terms } = body;
   const { params, commit } = await requireTask(services, id);
-  const { stored, warnings } = await validateCriteria(services, id, terms.criteria ?? [], params);
+  const { stored, warnings } = await validateCriteria(services, id, criteria ?? [], params);
   validateCommitTerms({ ...terms, commit, criteria: stored });
-  const task = await runCommand(call, id, identifyRequest(call, 'amend', id, body), async (current) => {
-    const dependencies = depends_on && { depends_on, waiting_for: await validateDependencies(services, depends_on) };
-    const command = {
-      type: 'amend',
-      actor: call.caller.name,
-      ...terms,
-      criteria: terms.criteria && stored,
-      dependencies,
-    } as const;
-    return rebaseline ? { ...command, baseline: await newBaseline(services, current, command) } : command;
-  });
-  return { ...taskView(services, task), warnings: [...warnings, ...lateStartWarnings(task, body)] };
+  return {
+    body,
+    async commandFor(current) {
+      const dependencies = depends_on && { depends_on, waiting_for: await validateDependencies(services, depends_on) };
+      const command = {
+        type: 'amend',
+        actor: call.caller.name,
+        ...terms,
+        [key]: criteria && stored,
+        dependencies,
+      } as const;
+      return rebaseline ? { ...command, baseline: await newBaseline(services, current, command) } : command;
+    },
+    warningsFor: (amended) => [...warnings, ...lateStartWarnings(amended, { ...body, criteria })],
+  };
+}
+
+function refuseRepeatedNames(added: Criterion[]): void {
+  const names = added.flatMap(({ name }) => name ?? []);
+  const repeated = names.find((name, index) => names.indexOf(name) < index);
+  if (repeated) refuse('invalid', `add_criteria: two have the name "${repeated}", so one would replace the other.`);
 }
 
 /** Lists the caller's possible decisions by trying each on the rules, so that none is offered that would be refused. */

@@ -11,7 +11,12 @@ import type { StoredRechecks } from '../../store/rechecks.ts';
 import type { StoredRoutine } from '../../store/routines.ts';
 
 /** Defaults for verifications that were stored without these fields. */
-const VERIFICATION_DEFAULTS = { ...checkedLocationOf({}), passed_before_work: false, heuristic: false };
+const VERIFICATION_DEFAULTS = {
+  ...checkedLocationOf({}),
+  passed_before_work: false,
+  heuristic: false,
+  old_work: false,
+};
 
 /** Leaves out the claim's id, which only its holder may know. */
 export function taskView({ settings }: Services, task: Task): TaskView {

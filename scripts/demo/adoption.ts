@@ -1,9 +1,14 @@
-// Audit an existing table, import it, sweep, let scripted agents fix what was stuck, and audit again.
+// Audit an existing table, import it, sweep, let scripted agents fix what was stuck, fill in criteria, and audit again.
 
+import { amendFromWorksheet } from '../../cli/amend.ts';
+import { amendSummary } from '../../cli/amend-text.ts';
 import { scoreText, statusTable, sweepText } from '../../cli/audit-text.ts';
 import { auditTable, importTable, importText } from '../../cli/import.ts';
 import { paint, table } from '../../cli/output.ts';
+import { groupText, worksheetSummary, worksheetText } from '../../cli/worksheet.ts';
+import { parseWorksheet } from '../../cli/worksheet-file.ts';
 import type { Audit } from '../../client/index.ts';
+import { failedAsOldWork } from '../../core/task/verdict.ts';
 import type { Scratch } from '../scratch-stack.ts';
 import { createLegacyTable, RECURRING_JOBS } from './legacy-table.ts';
 
@@ -14,7 +19,7 @@ function step({ interrupted }: Scratch, title: string): void {
   console.log(`\n${paint(['bold', 'underline'], title)}`);
 }
 
-/** Returns whether the demo ended with a verified sweep, nothing stuck and nothing waiting for a verdict. */
+/** Returns whether the demo ended with a verified sweep, nothing stuck and nothing waiting for its checks. */
 export async function adoption(scratch: Scratch): Promise<boolean> {
   const { dev, operator, world } = scratch;
   await createLegacyTable(world, dev.workspace);
@@ -40,11 +45,27 @@ export async function adoption(scratch: Scratch): Promise<boolean> {
   step(scratch, 'Scripted agents fix the stuck jobs');
   await fixRoutines(scratch);
 
+  step(scratch, 'countersign task draft --missing');
+  const worksheet = await operator.draftMissing();
+  console.log(
+    [
+      worksheetSummary(worksheet),
+      ...worksheet.groups
+        .filter(({ criteria }) => criteria.length > 0)
+        .slice(0, 1)
+        .map(groupText),
+    ].join('\n'),
+  );
+
+  step(scratch, 'countersign task amend --worksheet worksheet.yaml');
+  const failedToday = await amendAll(scratch, worksheetText(worksheet));
+
   step(scratch, 'countersign audit');
   const after = await operator.audit();
   console.log(comparison(before, after));
-  console.log('What was never reviewed, and what has no agent or criteria, still waits for an operator.');
-  return sweep.verified && !finding(after, 'stuck_loops') && !finding(after, 'awaiting_verdict');
+  console.log('What has no verified sibling or no agent, and old work that fails today, waits for an operator.');
+  const unchecked = finding(after, 'awaiting_verdict')?.task_ids.filter((id) => !failedToday.includes(id)) ?? [];
+  return sweep.verified && !finding(after, 'stuck_loops') && unchecked.length === 0;
 }
 
 async function fixRoutines({ operator, world, agent }: Scratch): Promise<void> {
@@ -56,6 +77,21 @@ async function fixRoutines({ operator, world, agent }: Scratch): Promise<void> {
     await operator.resumeRoutine(id);
     console.log(`${task.id}  ${task.state}  ${title}: ${rowCount} rows`);
   }
+}
+
+/** Returns the ids of the old work that went to an operator. */
+async function amendAll({ operator }: Scratch, worksheet: string): Promise<string[]> {
+  const groups = await parseWorksheet(worksheet, 'worksheet.yaml');
+  const outcome = await amendFromWorksheet(operator, groups, { reason: 'As their siblings' });
+  const submitted = outcome.items.filter(({ state }) => state === 'pending_review');
+  const tasks = await Promise.all(submitted.map(({ id }) => operator.verdict(id)));
+  const failed = tasks.filter(failedAsOldWork);
+  const verified = tasks.filter(({ state }) => state === 'verified');
+  console.log(`${amendSummary(outcome)} Of ${tasks.length} that were done long ago, ${verified.length} hold up.`);
+  for (const { id, feedback } of failed) {
+    console.log(`  ${id} goes to an operator: expected ${feedback[0]?.expected}, observed ${feedback[0]?.observed}`);
+  }
+  return failed.map(({ id }) => id);
 }
 
 function finding(audit: Audit, kind: string): Audit['findings'][number] | undefined {

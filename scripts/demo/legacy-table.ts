@@ -62,7 +62,7 @@ const KINDS = [
   { status: 'in_progress', verification_status: 'none', rows: 5, withCriteria: 5 },
 ];
 const SURVEILLANCE_TASK = 112;
-const TASK_WITH_A_DELETED_FILE = 105;
+const TASKS_WITH_A_DELETED_FILE = [4, 41, 105];
 
 export async function createLegacyTable(world: pg.Pool, workspace: string): Promise<void> {
   const rows = KINDS.flatMap((kind) => Array.from({ length: kind.rows }, (_, nth) => ({ ...kind, nth }))).map(
@@ -88,8 +88,6 @@ export async function createLegacyTable(world: pg.Pool, workspace: string): Prom
   await world.query('insert into agent_tasks select * from jsonb_populate_recordset(null::agent_tasks, $1)', [
     JSON.stringify(rows),
   ]);
-  const written = rows.filter(
-    (row) => row.verification_status === 'pending_review' && row.id !== TASK_WITH_A_DELETED_FILE,
-  );
+  const written = rows.filter((row) => row.status === 'done' && !TASKS_WITH_A_DELETED_FILE.includes(row.id));
   await Promise.all(written.map(({ id }) => writeFile(join(workspace, `report-${id}.md`), '# Report\n')));
 }

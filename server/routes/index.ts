@@ -3,6 +3,7 @@ import { authorize } from '../../core/roles.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { CHANGE_ROUTES } from './changes.ts';
 import { ESCALATION_ROUTES } from './escalations.ts';
+import { MISSING_CRITERIA_ROUTES } from './missing-criteria.ts';
 import { ROUTINE_ROUTES } from './routines.ts';
 import { SURVEILLANCE_ROUTES } from './surveillance.ts';
 import { TASK_ROUTES } from './tasks.ts';
@@ -11,6 +12,7 @@ import { TOKEN_ROUTES } from './tokens.ts';
 export const ROUTES = [
   ...TASK_ROUTES,
   ...CHANGE_ROUTES,
+  ...MISSING_CRITERIA_ROUTES,
   ...ROUTINE_ROUTES,
   ...ESCALATION_ROUTES,
   ...SURVEILLANCE_ROUTES,

@@ -13,7 +13,7 @@ export interface Route<Input extends z.ZodType = z.ZodType> {
   permission: Permission;
   /** The body of a POST or a PATCH, or the query of a GET. */
   input?: Input;
-  /** The route ignores Idempotency-Key. A token's secret is not stored, so that response cannot be replayed. */
+  /** The route ignores Idempotency-Key: it only reads, or its response has a token's secret, which is not stored. */
   unrepeatable?: true;
   replies: Partial<Record<Reply['status'], [description: string, schema?: z.ZodType]>>;
   handle(call: Call, input: z.output<Input>, id: string): Promise<Reply>;

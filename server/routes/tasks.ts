@@ -1,3 +1,4 @@
+import { amendOutcome, bulkAmendment } from '../../core/contract/amendments.ts';
 import { criterionType } from '../../core/contract/criteria.ts';
 import { strictObject } from '../../core/contract/parse.ts';
 import type { BulkAction } from '../../core/contract/requests.ts';
@@ -27,6 +28,7 @@ import {
 } from '../../core/contract/responses.ts';
 import type { Permission } from '../../core/roles.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
+import { amendMany } from '../../operations/tasks/amend-many.ts';
 import { claimNext, claimTask } from '../../operations/tasks/claims.ts';
 import { createTask, createTasks } from '../../operations/tasks/create.ts';
 import { amendTask, approveOrReject, decideMany, reassignOrCancel } from '../../operations/tasks/decisions.ts';
@@ -200,5 +202,13 @@ export const TASK_ROUTES: Route[] = [
   bulk('approve', (call, id, body) => approveOrReject(call, id, 'approve', body)),
   bulk('retry', retryTask),
   bulk('cancel', (call, id, body) => reassignOrCancel(call, id, { type: 'cancel', ...body })),
-  bulk('amend', amendTask),
+  route({
+    method: 'post',
+    path: '/v1/tasks/amend',
+    summary: 'Apply "amend" to every task in a state or in a list, or see what would follow',
+    permission: 'operate',
+    input: bulkAmendment,
+    replies: { 200: ['The tasks that were changed, or would be, and those that refused.', amendOutcome] },
+    handle: (call, body) => ok(amendMany(call, body)),
+  }),
 ];

@@ -1,0 +1,119 @@
+// Decides whether criteria that were written for one task may be proposed for another. In doubt they are only suggested.
+import type { Criterion } from '../../core/contract/criteria.ts';
+import {
+  checksOutsideWorld,
+  criterionName,
+  isGuard,
+  needsBaseline,
+  runsCommand,
+  traitsOf,
+  usesStartTime,
+  withoutTraits,
+} from '../../core/task/criteria.ts';
+import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
+import type { StoredCriterion } from '../../core/task/traits.ts';
+import { listSome } from '../../core/text.ts';
+import { namesNeeded, textsOf } from '../../criteria/placeholders/uses.ts';
+import type { Registry } from '../../criteria/registry.ts';
+import { declarationOf, literalsOf, type Precedent, whySpecific, withFittingName } from './specific.ts';
+
+export interface Proposal {
+  criteria: Criterion[];
+  /** What a person has to adapt first. The notes say why. */
+  suggestions: Criterion[];
+  notes: string[];
+}
+
+export const NOT_ITS_OWN_WORK =
+  "no criterion looks at one task's own work, so another task's work could pass them. Use {{task_id}} or {{result.NAME}}";
+
+/** A command that only prints or exits. */
+const IDLE_COMMAND = /^\s*(true|:|exit\s+\d+|(echo|printf)\b[^|;&`(\n]*)\s*;?\s*$/;
+
+export function handOn(registry: Registry, precedent: Precedent, task: Task): Proposal {
+  const { usable, notes } = usableFor(registry, precedent.criteria, task);
+  const doubts = usable.flatMap((criterion) => {
+    const why = whySpecific(registry, criterion, precedent, task);
+    return why ? `${criterionName(criterion, precedent.criteria.indexOf(criterion))} ${why}` : [];
+  });
+  if (doubts.length === 0 && !usable.some((criterion) => showsOwnWork(registry, criterion)))
+    doubts.push(usable.length > 0 ? NOT_ITS_OWN_WORK : 'no criterion is left');
+
+  const criteria = usable.map((criterion) => withFittingName(withoutTraits(criterion), precedent, task));
+  if (doubts.length > 0) return withheld({ criteria, suggestions: [], notes }, ...doubts);
+  return { criteria, suggestions: [], notes: [...notes, ...remarksOn(registry, usable, precedent)] };
+}
+
+/** All are withheld, and not just the doubtful ones: the rest could pass work that the whole list would fail. */
+export function withheld({ criteria, suggestions, notes }: Proposal, ...doubts: string[]): Proposal {
+  return {
+    criteria: [],
+    suggestions: [...criteria, ...suggestions],
+    notes: [...doubts.map((doubt) => `Not proposed: ${doubt}.`), ...notes],
+  };
+}
+
+/** Leaves out what this task cannot have, and says so. */
+export function usableFor(
+  registry: Registry,
+  criteria: StoredCriterion[],
+  task: Task,
+): { usable: StoredCriterion[]; notes: string[] } {
+  const notes: string[] = [];
+  const usable = criteria.filter((criterion, index) => {
+    const why = whyUnusable(registry, criterion, task);
+    if (why) notes.push(`Left out: ${criterionName(criterion, index)} ${why}.`);
+    return !why;
+  });
+  return { usable, notes };
+}
+
+function whyUnusable(registry: Registry, criterion: StoredCriterion, task: Task): string | undefined {
+  if (looksAtNothing(registry, criterion)) return 'looks at nothing, or cannot fail';
+  if (traitsOf(criterion).needs_commit && !task.commit) return 'needs a task with commit: true';
+  if (awaitsFirstClaim(task)) return undefined;
+  if (needsBaseline(criterion)) return 'needs a baseline from before the work';
+  const isOld = task.state === 'done' || task.state === 'pending_review' || task.started_at === null;
+  return isOld && usesStartTime(criterion) ? 'uses {{started_at}}, so any later work would count too' : undefined;
+}
+
+export function looksAtWorld(registry: Registry, criterion: StoredCriterion): boolean {
+  return checksOutsideWorld(criterion) && !looksAtNothing(registry, criterion);
+}
+
+function looksAtNothing(registry: Registry, criterion: StoredCriterion): boolean {
+  const { type, query, run, min, max, delta } = criterion;
+  if (typeof run === 'string') return IDLE_COMMAND.test(run);
+  if (
+    typeof query !== 'string' ||
+    !textsOf(declarationOf(registry, criterion), criterion).some(({ kind }) => kind === 'sql')
+  )
+    return false;
+  const anyCountPasses = type === 'sql_count' && !delta && max === undefined && Number(min) <= 0;
+  return !/\b(from|table)\b/i.test(query) || (anyCountPasses && /^\s*select\s+count\s*\([^)]*\)\s+from\b/i.test(query));
+}
+
+/**
+ * Whether the criterion can tell this task's work from its siblings': it has a value of the task in it, measures a
+ * change since the claim, or asks that nothing is left to do. A fixed file or URL is there for every task once one made it.
+ */
+export function showsOwnWork(registry: Registry, criterion: StoredCriterion): boolean {
+  if (!looksAtWorld(registry, criterion) || isGuard(criterion)) return false;
+  const hasValueOfTask = textsOf(declarationOf(registry, criterion), criterion).flatMap(namesNeeded).length > 0;
+  return hasValueOfTask || (needsBaseline(criterion) && !runsCommand(criterion)) || asksForNothingLeft(criterion);
+}
+
+function asksForNothingLeft({ type, max, delta }: Criterion): boolean {
+  return type === 'sql_count' && max === 0 && !delta;
+}
+
+function remarksOn(registry: Registry, criteria: StoredCriterion[], { tasks, idReplaced }: Precedent): string[] {
+  const literals = tasks.length > 1 ? [] : criteria.flatMap((criterion) => literalsOf(registry, criterion));
+  return [
+    idReplaced && "{{task_id}} stands where the criteria had their own task's id.",
+    criteria.some(asksForNothingLeft) &&
+      'A count of 0 shows that the query finds nothing today, and not which task saw to that.',
+    literals.length > 0 &&
+      `Only ${tasks[0].id} has these criteria. See that ${listSome(literals)} fits these tasks too.`,
+  ].filter((remark) => typeof remark === 'string');
+}

@@ -1,0 +1,47 @@
+import type { AmendOutcome, AmendPreview, BulkAmendment } from '../../core/contract/amendments.ts';
+import type { TaskSelection } from '../../core/contract/requests.ts';
+import { CountersignError, type ErrorCode } from '../../core/errors.ts';
+import { selectTaskIds } from '../../store/tasks.ts';
+import { type Call, partOf } from '../commands/idempotency.ts';
+import { previewAmendment } from './amend-preview.ts';
+import { amendTask, REFUSALS_OF_ONE_TASK } from './decisions.ts';
+
+const PREVIEWS_AT_ONCE = 8;
+
+/** Whoever lists ids gets an answer for each. With a state, these stop the request, as they do for other decisions. */
+const REFUSALS_OF_ONE_ID: ErrorCode[] = [...REFUSALS_OF_ONE_TASK, 'not_found', 'invalid', 'too_large'];
+
+/** Amends the tasks that are listed or, oldest first, those in a state. A dry run says what would follow instead. */
+export async function amendMany(call: Call, { filter, decision, dry_run }: BulkAmendment): Promise<AmendOutcome> {
+  const { services } = call;
+  // A malformed criterion is the request's fault, even if no task matches.
+  for (const key of ['criteria', 'add_criteria'] as const)
+    if (decision[key]) services.criteria.parse(decision[key], key);
+  const ids = filter.ids ?? (await selectTaskIds(services.db, filter as TaskSelection));
+  const refusals = filter.ids ? REFUSALS_OF_ONE_ID : REFUSALS_OF_ONE_TASK;
+  const outcome: AmendOutcome = { items: [], refused: [] };
+
+  async function unlessRefused<Answer>(id: string, answer: Promise<Answer>): Promise<Answer[]> {
+    try {
+      return [await answer];
+    } catch (error) {
+      if (!(error instanceof CountersignError) || !refusals.includes(error.code)) throw error;
+      outcome.refused.push({ id, code: error.code, detail: error.message });
+      return [];
+    }
+  }
+
+  if (!dry_run) {
+    for (const id of ids) outcome.items.push(...(await unlessRefused(id, amendTask(partOf(call, id), id, decision))));
+    return outcome;
+  }
+  const previews: AmendPreview[] = [];
+  for (let start = 0; start < ids.length; start += PREVIEWS_AT_ONCE) {
+    const batch = ids.slice(start, start + PREVIEWS_AT_ONCE);
+    const found = await Promise.all(batch.map((id) => unlessRefused(id, previewAmendment(call, id, decision))));
+    previews.push(...found.flat());
+  }
+  const positions = new Map(ids.map((id, index) => [id, index]));
+  outcome.refused.sort((a, b) => (positions.get(a.id) ?? 0) - (positions.get(b.id) ?? 0));
+  return { ...outcome, previews };
+}
