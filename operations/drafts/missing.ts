@@ -14,6 +14,7 @@ const MAX_TASKS = 2000;
 const MAX_SIBLINGS_OF_AN_AGENT = 500;
 const SIBLINGS_NAMED = 10;
 const NOTES_SHOWN = 20;
+const BY_ID = new Intl.Collator('en', { numeric: true });
 
 interface Entry extends SiblingProposal {
   task: Task;
@@ -79,7 +80,9 @@ function toGroup(entries: [Entry, ...Entry[]]): WorksheetGroup {
   return {
     agent: agentOf(task),
     stage: stageOf(task),
-    tasks: entries.map((entry) => ({ id: entry.task.id, title: excerpt(entry.title, 200) })),
+    tasks: entries
+      .map((entry) => ({ id: entry.task.id, title: excerpt(entry.title, 200) }))
+      .sort((a, b) => BY_ID.compare(a.id, b.id)),
     criteria,
     suggestions,
     source,

@@ -24,6 +24,7 @@ const SQL_WORDS = new Set('select count from where not null as all any no true f
 const DATE = /(?<!\d)(?:19|20)\d\d([-/_.]?)(?:0[1-9]|1[0-2])(?:\1(?:0[1-9]|[12]\d|3[01]))?(?!\d)/g;
 /** A quoted text that is no interval, or a number above 1 that a column has to equal. */
 const SQL_LITERAL = /interval\s*'[^']*'|('[^']*')|(?:(?<![<>!])=|\bin\s*\()\s*([2-9]|\d{2,})\b/gi;
+const ID_BESIDE_WILDCARD = /(\*|%'\s*\|\|\s*)\{\{\s*task_id\s*\}\}|\{\{\s*task_id\s*\}\}(\*|\s*\|\|\s*'%)/;
 
 export function declarationOf({ definitions }: Registry, { type }: Criterion): Declaration {
   return definitions.get(type) ?? {};
@@ -84,6 +85,8 @@ export function whySpecific(
   if (param) return `needs {{${param}}}, which these tasks lack`;
   if (used.includes('date') && !isAboutItsDate(task))
     return 'uses {{date}}, which may not be the day that the title means';
+  if (texts.some(({ text }) => ID_BESIDE_WILDCARD.test(text)))
+    return 'has a wildcard beside the id, so task 1 would find the work of task 12';
   if (needsWorkspace(stored) && !tasks.some((other) => placeOf(other) === placeOf(task)))
     return `reads the files of ${id}, which has another workspace or runner`;
   return used.includes('task_id') ? whyIdIsInDoubt(precedent, task) : undefined;

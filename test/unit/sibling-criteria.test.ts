@@ -163,6 +163,12 @@ test.each([
     '{{date}}',
   ],
   ['another workspace', pair('Export', file('{{task_id}}.csv'), { workspace: 'eu' }), task('y', 'Export'), 'workspace'],
+  [
+    'a wildcard beside the id',
+    pair('Export', { type: 'file_exists', glob: 'out-{{task_id}}*.csv' }),
+    task('1', 'Export'),
+    'wildcard',
+  ],
 ])('only suggested: %s', (_, siblings, target, cause) => {
   const { criteria, suggestions, notes } = propose(siblings, target);
   expect(criteria).toEqual([]);

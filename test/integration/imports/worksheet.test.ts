@@ -45,7 +45,7 @@ test('tasks are grouped by agent, stage and likeness, and nothing is changed', a
       {
         agent,
         stage: 'finished',
-        tasks: [{ id: id('written') }, { id: id('lost') }],
+        tasks: [{ id: id('lost') }, { id: id('written') }],
         criteria: [OWN_FILE],
         siblings: [id('sibling')],
       },
