@@ -15,7 +15,10 @@ test('the demo tells both its parts, and exits when there is no terminal', async
     /embeddings: 18 rows/,
     /correcting loop +4 +0/,
     /Without an agent +8 /,
-    /With criteria +35% /,
+    /83 tasks without criteria, in 31 groups: 66 get criteria/,
+    /Of 58 that were done long ago, 56 hold up/,
+    /Without criteria +83 +17/,
+    /With criteria +35% +87%/,
   ]) {
     expect(stdout).toMatch(line);
   }

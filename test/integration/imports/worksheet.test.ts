@@ -72,7 +72,7 @@ test('a worksheet goes from draft through a dry run to amend, and is safe to rep
   await writeFile(join(cwd, 'sheet.yaml'), `\uFEFF${text.replaceAll('\n', '\r\n')}`);
 
   const dryRun = await amend('sheet.yaml', '--dry-run');
-  expect(dryRun.stdout).toContain('1 would be verified; 1 would go to an operator; 1 would be checked later.');
+  expect(dryRun.stdout).toContain('1 would go to an operator; 1 would be verified; 1 would be checked later.');
   expect(dryRun.stdout).toContain(`Skipped 1 task whose group has no criteria: ${id('alone')}.`);
   await reaches(id('written'), { state: 'done', criteria: [] });
 

@@ -3,8 +3,11 @@ import { amendOutcome } from '../../../core/contract/amendments.ts';
 import { countersign } from '../../support/cli.ts';
 import { importOldRows } from '../../support/old-rows.ts';
 import { ALPHA_BETA, refusal, says, startProduct } from '../../support/product.ts';
+import { CART, createRepository } from '../../support/repository.ts';
 
-const { operator, ada, db, access, create, reaches } = await startProduct();
+const { operator, ada, db, workspace, access, create, reaches } = await startProduct({
+  configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true' }),
+});
 const reason = 'on record';
 const env = await access('olga', 'operator');
 const amend = (args, input) => countersign(['task', 'amend', ...args, '--reason', reason], { env, input });
@@ -76,6 +79,18 @@ test('a dry run tells of a final rejection, of open tasks and of refusals', asyn
     { detail: expect.stringContaining('itself') },
   ]);
   await reaches(submitted, { state: 'pending_review', criteria_revision: 1 });
+});
+
+test("a dry run's pass at a commit is not kept for the criteria that are given afterwards", async () => {
+  const { name } = createRepository(workspace, CART);
+  const id = await create({ commit: true, workspace: name, criteria: [{ type: 'human_review' }] });
+  await ada.claim(id);
+  await ada.complete(id, { result: 'done' });
+  const running = (run) => ({ reason, criteria: [{ type: 'command', run }] });
+  const { previews } = await operator.amendMany({ filter: { ids: [id] }, decision: running('true'), dry_run: true });
+  expect(previews).toMatchObject([{ verdict: 'PASS' }]);
+  await operator.amend(id, running('false'));
+  expect((await operator.verdict(id)).state).toBe('rejected');
 });
 
 test('a request that is unclear is refused whole', async () => {
