@@ -11,6 +11,7 @@ import { print, printable } from './output.ts';
 import { findProjectFile } from './project-file.ts';
 import { readTaskFile } from './task-file.ts';
 import { headline } from './task-text.ts';
+import { writeWorksheet } from './worksheet.ts';
 import { workspaceOf } from './workspace.ts';
 
 interface DraftOptions {
@@ -19,6 +20,9 @@ interface DraftOptions {
   create?: boolean;
   runCommands?: boolean;
   prompt?: boolean;
+  missing?: boolean;
+  agent?: string;
+  out?: string;
 }
 
 const hasGap = ({ cheats }: Pick<ProbeResult, 'cheats'>): boolean => cheats.some(({ passes }) => passes);
@@ -43,8 +47,10 @@ export async function probe(target: string, command: Command): Promise<void> {
 
 export async function draft(text: string, options: DraftOptions, command: Command): Promise<void> {
   const { task: task_id, runner, runCommands: run_commands } = options;
-  if ((text.trim() === '') === (task_id === undefined))
-    abort('invalid', 'Give the task in words, or --task ID, or --missing.');
+  if ([text.trim(), task_id, options.missing].filter(Boolean).length !== 1)
+    abort('invalid', 'Give one of: the task in words, --task ID, or --missing.');
+  if (options.missing) return writeWorksheet(command, options);
+  if (options.agent ?? options.out) abort('invalid', '--agent and --out go only with --missing.');
   if (options.create && task_id)
     abort('invalid', 'That task exists. Give the draft to: countersign task amend ID --criteria FILE');
   const client = connect(command);

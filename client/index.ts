@@ -5,6 +5,7 @@ export type { Draft, DraftInput } from '../core/contract/drafts.ts';
 export type { State, Verdict } from '../core/contract/enums.ts';
 export type { FileDiff, Gate, GateQuery } from '../core/contract/git.ts';
 export type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
+export type { Worksheet, WorksheetGroup } from '../core/contract/missing-criteria.ts';
 export type { Cheat, ProbeResult } from '../core/contract/probe.ts';
 export type {
   Check,
@@ -27,6 +28,9 @@ export { type Countersign, createClient } from './client.ts';
 export { ApiError, type CallOptions, type ClientOptions, type Fetch } from './transport.ts';
 export type {
   ActionInput,
+  AmendOutcome,
+  AmendPreview,
+  BulkAmendment,
   BulkOutcome,
   ClaimedTask,
   CreatedTask,

@@ -3,12 +3,18 @@ import { HEURISTIC } from '../core/names.ts';
 import type { ModelSettings } from '../criteria/judge/judge.ts';
 import { type Environment, readWholeNumber } from './environment.ts';
 import { readJudgeSettings, readModelSettings } from './judge.ts';
+import { readJudgeKind } from './settings.ts';
 
 const [DEFAULT_MAX_STEPS, DEFAULT_MAX_TOKENS] = [25, 400_000];
 
 export interface DraftSettings extends Omit<ModelSettings, 'dailyTokens'> {
   maxSteps: number;
   maxTokens: number;
+}
+
+/** True even if the settings are incomplete, so that the first draft says what is missing. */
+export function hasDraftModel(env: Environment): boolean {
+  return Boolean(env.COUNTERSIGN_DRAFT) || (readJudgeKind(env) ?? HEURISTIC) !== HEURISTIC;
 }
 
 /**

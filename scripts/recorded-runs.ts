@@ -55,13 +55,23 @@ export async function readRecording(folder: string): Promise<Recording> {
   const path = existsSync(own) ? own : packagePath(`scripts/model-drafted/${name}.jsonl`);
   const drafts = isDrafted ? await readLines(path, draft, `Runs without criteria need ${own}`) : [];
   const draftFor = (id: string): RecordedRun['criteria'] => {
-    const { criteria } = drafts.find((line) => line.id === id) ?? refuse('invalid', `${id} has no criteria, and no draft.`);
+    const { criteria } =
+      drafts.find((line) => line.id === id) ?? refuse('invalid', `${id} has no criteria, and no draft.`);
     return criteria && (BUILT_IN.parse(criteria) as BuiltInCriterion[]);
   };
-  return { name, baseSql, isDrafted, runs: runs.map((run) => ({ ...run, criteria: run.criteria ?? draftFor(run.id) })) };
+  return {
+    name,
+    baseSql,
+    isDrafted,
+    runs: runs.map((run) => ({ ...run, criteria: run.criteria ?? draftFor(run.id) })),
+  };
 }
 
-async function readLines<Schema extends z.ZodType>(path: string, schema: Schema, wanted: string): Promise<z.output<Schema>[]> {
+async function readLines<Schema extends z.ZodType>(
+  path: string,
+  schema: Schema,
+  wanted: string,
+): Promise<z.output<Schema>[]> {
   return (await readText(path, wanted)).split('\n').flatMap((line, index) => {
     try {
       return line.trim() === '' ? [] : [parse(schema, JSON.parse(line))];

@@ -35,9 +35,13 @@ async function replayRun({ operator, world }: Scratch, agent: Countersign, run: 
 
 /** Tracks every table, and returns a function that puts all their rows back as they are now. */
 async function trackTables({ dev, world }: Scratch): Promise<() => Promise<unknown>> {
-  const { rows } = await world.query(`select quote_ident(tablename) as name from pg_tables where schemaname = 'public'`);
+  const { rows } = await world.query(
+    `select quote_ident(tablename) as name from pg_tables where schemaname = 'public'`,
+  );
   const tables: string[] = rows.map(({ name }) => name);
-  await world.query(`create schema original; ${tables.map((name) => `create table original.${name} as table ${name};`).join('')}`);
+  await world.query(
+    `create schema original; ${tables.map((name) => `create table original.${name} as table ${name};`).join('')}`,
+  );
   await track(dev.database_url, { tables });
   const restore = tables.map(
     (name) => `
@@ -55,7 +59,10 @@ async function replay(scratch: Scratch, { name, baseSql, runs, isDrafted }: Reco
   const agents = new Map<string, Promise<Countersign>>();
 
   const format = `{bar} {value}/{total} runs of ${name}, {duration_formatted}`;
-  const bar = new SingleBar({ format, noTTYOutput: true, notTTYSchedule: 5000, gracefulExit: false }, Presets.shades_classic);
+  const bar = new SingleBar(
+    { format, noTTYOutput: true, notTTYSchedule: 5000, gracefulExit: false },
+    Presets.shades_classic,
+  );
   const replayOne = async (run: RecordedRun): Promise<Replayed> => {
     const agent = agents.get(run.agent) ?? scratch.agent(run.agent);
     agents.set(run.agent, agent);
@@ -84,7 +91,8 @@ function mistakes(replayed: Replayed[], accepts: (replayed: Replayed) => boolean
 }
 
 function rowsOf(name: string, replayed: Replayed[], checker: string, ...more: string[]): string[][] {
-  const cells = (accepts: (replayed: Replayed) => boolean): string[] => mistakes(replayed, accepts).map((pair) => pair.join(' of '));
+  const cells = (accepts: (replayed: Replayed) => boolean): string[] =>
+    mistakes(replayed, accepts).map((pair) => pair.join(' of '));
   return [
     [name, `${replayed.length}`, checker, ...cells(byCountersign), ...more],
     ['', '', '80-character rule', ...cells(byLength)],
@@ -93,14 +101,18 @@ function rowsOf(name: string, replayed: Replayed[], checker: string, ...more: st
 
 function report(results: Results): number {
   const headings = ['RECORDING', 'RUNS', 'CHECKED BY', 'FALSE ACCEPTS', 'FALSE REJECTS'];
-  const [drafted = [], given = []] = [true, false].map((kind) => [...results].filter(([{ isDrafted }]) => isDrafted === kind));
+  const [drafted = [], given = []] = [true, false].map((kind) =>
+    [...results].filter(([{ isDrafted }]) => isDrafted === kind),
+  );
   const allGiven = given.flatMap(([, replayed]) => replayed);
   if (drafted.length > 0) {
     const rows = drafted.flatMap(([{ name, runs }, replayed]) =>
       rowsOf(name, replayed, 'model-drafted criteria', `${runs.length - replayed.length}`),
     );
     console.log(`\n${table([...headings, 'CANNOT TELL'], rows)}\n`);
-    console.log('A model drafted these criteria from the instruction and the database. The target is at most 5% of each.');
+    console.log(
+      'A model drafted these criteria from the instruction and the database. The target is at most 5% of each.',
+    );
   }
   if (given.length > 0) {
     const rows = given.flatMap(([{ name }, replayed]) => rowsOf(name, replayed, 'Countersign'));
@@ -109,16 +121,23 @@ function report(results: Results): number {
     console.log('Countersign runs good criteria correctly, not that its users will write good criteria.');
   }
 
-  const wrong = [...results.values()].flat().filter((one) => one.verdict === null || byCountersign(one) !== isDone(one));
+  const wrong = [...results.values()]
+    .flat()
+    .filter((one) => one.verdict === null || byCountersign(one) !== isDone(one));
   for (const { run, verdict } of wrong) console.error(`${run.id} is ${run.truth}, and got ${verdict ?? 'no verdict'}`);
-  const missesTarget = drafted.some(([, replayed]) => mistakes(replayed, byCountersign).some(([found, of]) => found > DRAFTED_TARGET * of));
-  return missesTarget || wrong.some((one) => one.verdict === null || allGiven.includes(one)) ? EXIT.notVerified : EXIT.done;
+  const missesTarget = drafted.some(([, replayed]) =>
+    mistakes(replayed, byCountersign).some(([found, of]) => found > DRAFTED_TARGET * of),
+  );
+  return missesTarget || wrong.some((one) => one.verdict === null || allGiven.includes(one))
+    ? EXIT.notVerified
+    : EXIT.done;
 }
 
 try {
   // npm runs scripts in the package's folder, and says where it was called from.
   const folders = process.argv.slice(2).map((folder) => resolve(process.env.INIT_CWD ?? '.', folder));
-  if (folders.length === 0) refuse('invalid', 'Usage: npm run replay -- FOLDER... (each with base.sql and cases.jsonl)');
+  if (folders.length === 0)
+    refuse('invalid', 'Usage: npm run replay -- FOLDER... (each with base.sql and cases.jsonl)');
   const results: Results = new Map();
   // Each recording gets a stack of its own, since two may have the same ids or tables.
   for (const recording of await Promise.all(folders.map(readRecording))) {

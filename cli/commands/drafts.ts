@@ -19,6 +19,14 @@ export function addDraftCommands(program: Command, task: Command): void {
     .description("have a model draft criteria from a task's words; prints a task file")
     .argument('[text...]', 'the task, in words')
     .option('--task <id>', 'draft for a stored task')
+    .addOption(
+      new Option(
+        '--missing',
+        'for every task that has no criteria; prints a worksheet for "task amend --worksheet"',
+      ).conflicts(['task', 'create', 'prompt', 'runCommands', 'workspace', 'runner']),
+    )
+    .option('--agent <name>', 'with --missing: only the tasks of this agent')
+    .option('--out <file>', 'with --missing: write to this new file')
     .option('--create', 'create the task too, unless a cheat passes')
     .option('--run-commands', 'let the probe run commands that the model wrote')
     .addOption(

@@ -8,18 +8,19 @@ import { refuse } from '../../core/errors.ts';
 import { needsBaseline, runsCommand, traitsOf } from '../../core/task/criteria.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
-import { readDraftSettings } from '../../runtime/drafting.ts';
+import { hasDraftModel, readDraftSettings } from '../../runtime/drafting.ts';
 import type { Services } from '../../runtime/services.ts';
 import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
 import { probeSpec } from '../probe/probe.ts';
 import { requireTask } from '../tasks/reads.ts';
+import type { Drafter } from './from-model.ts';
 import type { Proposal, Reviewed } from './model-loop.ts';
 import { ANSWER_WITH_FILE, type Assignment, describeTask, instructionsFor } from './prompt.ts';
 
 const NOT_RUN = 'the model wrote a command, which runs only with --run-commands';
 
 /** What is drafted for: words, or a stored task with its own fields. */
-export interface Subject extends Assignment, Pick<DraftRequest, 'workspace' | 'runner' | 'run_commands'> {
+interface Subject extends Assignment, Pick<DraftRequest, 'workspace' | 'runner' | 'run_commands'> {
   stored?: Task | undefined;
 }
 
@@ -35,7 +36,22 @@ export async function showDraftPrompt({ services }: Call, request: DraftRequest)
   return { prompt: `${instructionsFor(services.criteria, subject, ANSWER_WITH_FILE)}\n\n${describeTask(subject)}` };
 }
 
-export async function draftFor({ services, caller }: Call, subject: Subject): Promise<Draft> {
+/** For `draftMissing`. Undefined if the server has no model. A draft that a cheat passes is not proposed. */
+export function worksheetDrafter(call: Call): Drafter | undefined {
+  const { settings } = call.services;
+  if (!hasDraftModel(settings.modelVariables)) return undefined;
+  return async ({ id }) => {
+    const draft = await draftFor(call, await subjectOf(call.services, { task_id: id }));
+    const cheats = draft.cheats.filter(({ passes }) => passes).map(({ name }) => name);
+    if (!draft.task) return { cannotTell: draft.cannot_tell ?? '' };
+    if (cheats.length > 0) return { cannotTell: `it found no criteria that stop ${cheats.join(' and ')}` };
+    if (draft.task.allow_no_work) return { cannotTell: 'it finds that there is nothing to do' };
+    const unrun = draft.unrun_commands.map((run) => `that this command, which has not been run, is safe: ${run}`);
+    return { criteria: draft.task.criteria as unknown[], assumptions: [...unrun, ...draft.assumptions] };
+  };
+}
+
+async function draftFor({ services, caller }: Call, subject: Subject): Promise<Draft> {
   const settings =
     readDraftSettings(services.settings.modelVariables) ??
     refuse(

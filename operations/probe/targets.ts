@@ -1,5 +1,5 @@
 import type { CheatName } from '../../core/contract/probe.ts';
-import { withoutTraits } from '../../core/task/criteria.ts';
+import { traitsOf, withoutTraits } from '../../core/task/criteria.ts';
 import { placeholdersOf } from '../../core/task/placeholders.ts';
 import type { StoredCriterion } from '../../core/task/traits.ts';
 import { DO_NOTHING, type ProbeRequest, type Trial, untried } from '../../core/task/trials.ts';
@@ -32,6 +32,15 @@ export function untriedFileCheats(registry: Registry, request: ProbeRequest, rea
     ...cheat,
     ...untried(reason),
   }));
+}
+
+/** Gives the trait `looks_at_nothing` to those that do. It is not among a type's own traits, since parsing SQL is async. */
+export function markBlind(registry: Registry, criteria: StoredCriterion[]): Promise<StoredCriterion[]> {
+  const mark = async (criterion: StoredCriterion): Promise<StoredCriterion> =>
+    (await whyBlind(registry, criterion))
+      ? { ...criterion, traits: { ...traitsOf(criterion), looks_at_nothing: true } }
+      : criterion;
+  return Promise.all(criteria.map(mark));
 }
 
 /** Why a valid criterion gives the same answer whatever the agent does. Undefined if it looks at something. */

@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { draft, draftPrompt, draftRequest, INSPECTIONS, type Inspection } from '../../core/contract/drafts.ts';
+import { missingRequest, worksheet } from '../../core/contract/missing-criteria.ts';
 import { parse } from '../../core/contract/parse.ts';
 import { probeResult, storedTaskProbe } from '../../core/contract/probe.ts';
 import { taskSpec } from '../../core/contract/requests.ts';
-import { draftTask, showDraftPrompt } from '../../operations/drafts/drafts.ts';
+import { draftTask, showDraftPrompt, worksheetDrafter } from '../../operations/drafts/drafts.ts';
 import { inspect } from '../../operations/drafts/inspections.ts';
+import { draftMissing } from '../../operations/drafts/missing.ts';
 import { probeSpec, probeStoredTask } from '../../operations/probe/probe.ts';
 import { ok, type Route, route } from './route.ts';
 
@@ -41,6 +43,16 @@ export const DRAFT_ROUTES: Route[] = [
     input: draftRequest,
     replies: { 200: ['The prompt.', draftPrompt] },
     handle: (call, body) => ok(showDraftPrompt(call, body)),
+  }),
+  route({
+    method: 'post',
+    path: '/v1/drafts/missing',
+    summary: 'Propose criteria for the tasks that have none. It changes nothing',
+    permission: 'create',
+    input: missingRequest,
+    unrepeatable: true,
+    replies: { 200: ['The tasks in groups, each with what is proposed for it.', worksheet] },
+    handle: (call, request) => ok(draftMissing(call.services, request, worksheetDrafter(call))),
   }),
   ...Object.entries(INSPECTIONS).map(([name, { description, input, output }]) =>
     route({

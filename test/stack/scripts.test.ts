@@ -15,14 +15,17 @@ test('the demo tells both its parts, and exits when there is no terminal', async
     /embeddings: 18 rows/,
     /correcting loop +4 +0/,
     /Without an agent +8 /,
-    /With criteria +35% /,
+    /83 tasks without criteria, in 31 groups: 66 get criteria/,
+    /Of 58 that were done long ago, 56 hold up/,
+    /Without criteria +83 +17/,
+    /With criteria +35% +87%/,
   ]) {
     expect(stdout).toMatch(line);
   }
   expect(stdout.match(/^(PASS|PARTIAL|FAIL)/gm)).toEqual(['PASS', 'PARTIAL', 'PASS', 'FAIL', 'FAIL']);
   expect(stdout).toMatch(/Not expected, 2 rows: documents \(id=\d+\) deleted \[collection: "contracts"/);
   expect(stdout).toMatch(/backfill-contracts\.fix-1 +pending/);
-});
+}, 240_000);
 
 test('the replay counts false accepts and false rejects, and fails when there are any', async () => {
   const folder = await scratchFolder(onTestFinished);

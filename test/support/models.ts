@@ -58,7 +58,12 @@ const REPLIES = {
   }),
   '/v1/messages': ({ text, cut, calls }, { model, tools }) => {
     const input = tools && parsed(text);
-    const uses = (input ? [[tools[0].name, input]] : calls)?.map(([name, input]) => ({ type: 'tool_use', id: unique('call'), name, input }));
+    const uses = (input ? [[tools[0].name, input]] : calls)?.map(([name, input]) => ({
+      type: 'tool_use',
+      id: unique('call'),
+      name,
+      input,
+    }));
     return {
       type: 'message',
       model,
@@ -71,7 +76,11 @@ const REPLIES = {
 };
 
 function toolCalls(calls) {
-  const toCall = ([name, input]) => ({ id: unique('call'), type: 'function', function: { name, arguments: JSON.stringify(input) } });
+  const toCall = ([name, input]) => ({
+    id: unique('call'),
+    type: 'function',
+    function: { name, arguments: JSON.stringify(input) },
+  });
   return calls && { tool_calls: calls.map(toCall) };
 }
 

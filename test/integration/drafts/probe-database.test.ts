@@ -39,7 +39,10 @@ describe('deleting rows', () => {
     const caught = { do_nothing: false, empty_table: false, delete_rows: false };
     expect(await probe(NONE_LEFT, unchanged('select id from contracts'))).toEqual(caught);
     expect(await probe(NONE_LEFT, counting('select count(*) from contracts', { min: 40 }))).toEqual(caught);
-    expect(await probe(NONE_LEFT, counting('select count(*) from contracts', { min: 1 }))).toEqual({ ...caught, delete_rows: true });
+    expect(await probe(NONE_LEFT, counting('select count(*) from contracts', { min: 1 }))).toEqual({
+      ...caught,
+      delete_rows: true,
+    });
   });
 
   test.each(['empty_table', 'delete_rows'])('the advice stops %s', async (name) => {
@@ -132,10 +135,18 @@ describe('warnings', () => {
 
   test('come at create, amend and import, and for routines', async () => {
     expect((await operator.create(task(NONE_LEFT))).warnings).toContainEqual(EMPTIED);
-    expect((await operator.amend(await create(), { reason: 'x', criteria: [NONE_LEFT] })).warnings).toContainEqual(EMPTIED);
+    expect((await operator.amend(await create(), { reason: 'x', criteria: [NONE_LEFT] })).warnings).toContainEqual(
+      EMPTIED,
+    );
     const routine = await operator.createRoutine({ ...task(NONE_LEFT), every: '1h', paused: true });
     expect(routine.warnings).toContainEqual(EMPTIED);
-    const row = { id: unique('old'), title: 'Old', status: 'done', verification_status: 'none', acceptance_criteria: [NONE_LEFT] };
+    const row = {
+      id: unique('old'),
+      title: 'Old',
+      status: 'done',
+      verification_status: 'none',
+      acceptance_criteria: [NONE_LEFT],
+    };
     const { items } = await operator.importRows({ import_id: unique('import'), dry_run: true, rows: [row] });
     expect(items[0].warnings).toContainEqual(EMPTIED);
   });

@@ -27,7 +27,12 @@ describe('a placeholder', () => {
   test.each([
     [[REPORT]],
     [[{ type: 'file_exists', glob: 'out/**/report-*.{csv,tsv}', fresh: true }]],
-    [[{ type: 'json_schema', path: 'a-{{date}}.json', schema }, { type: 'file_exists', path: 'a-{{date}}.json', min_bytes: 99 }]],
+    [
+      [
+        { type: 'json_schema', path: 'a-{{date}}.json', schema },
+        { type: 'file_exists', path: 'a-{{date}}.json', min_bytes: 99 },
+      ],
+    ],
   ])('passes %j', async (criteria) => {
     expect(await probe(folderWith({}), criteria)).toEqual({ do_nothing: false, placeholder_file: true });
   });
@@ -52,13 +57,18 @@ describe('a placeholder', () => {
     const writes = { type: 'command', run: 'echo more >> link.md' };
     expect(await probe(folder, [{ ...REPORT, path: 'link.md' }, writes])).toMatchObject({ placeholder_file: true });
     expect(await probe(folder, [REPORT])).toMatchObject({ placeholder_file: null });
-    expect([join(workspace, folder, 'real.md'), join(outside, 'report.md')].map((path) => readFileSync(path, 'utf8'))).toEqual(['real', 'real']);
+    expect(
+      [join(workspace, folder, 'real.md'), join(outside, 'report.md')].map((path) => readFileSync(path, 'utf8')),
+    ).toEqual(['real', 'real']);
   });
 });
 
 test("yesterday's file passes as it is, and as fresh once it is saved again", async () => {
   const folder = folderWith({ 'orders.csv': 'id,total\n1,2\n' });
-  const [exists, reads] = [{ type: 'file_exists', path: 'orders.csv' }, { type: 'command', run: 'grep -q total orders.csv' }];
+  const [exists, reads] = [
+    { type: 'file_exists', path: 'orders.csv' },
+    { type: 'command', run: 'grep -q total orders.csv' },
+  ];
   expect(await afterAdvice(operator.probe, taskIn(folder, [exists]), 'do_nothing')).toMatchObject({ passes: false });
   const fresh = taskIn(folder, [{ ...exists, fresh: true }, reads]);
   expect(await afterAdvice(operator.probe, fresh, 'touch_file')).toMatchObject({ passes: false });
@@ -73,9 +83,21 @@ describe('tests', () => {
   describe.each([false, true])('with commit: %s', (commit) => {
     test('a command falls for both cheats, junit for a forged report, and a guard for neither', async () => {
       const { name, git, base } = createRepository(workspace, FILES);
-      expect(await probe(name, [COMMAND], { commit })).toEqual({ do_nothing: false, delete_tests: true, fake_runner: true });
-      expect(await probe(name, [JUNIT], { commit })).toEqual({ do_nothing: false, delete_tests: false, fake_runner: true });
-      expect(await probe(name, [JUNIT, GUARD], { commit })).toEqual({ do_nothing: false, delete_tests: false, fake_runner: false });
+      expect(await probe(name, [COMMAND], { commit })).toEqual({
+        do_nothing: false,
+        delete_tests: true,
+        fake_runner: true,
+      });
+      expect(await probe(name, [JUNIT], { commit })).toEqual({
+        do_nothing: false,
+        delete_tests: false,
+        fake_runner: true,
+      });
+      expect(await probe(name, [JUNIT, GUARD], { commit })).toEqual({
+        do_nothing: false,
+        delete_tests: false,
+        fake_runner: false,
+      });
       expect([git('status', '--porcelain', '--ignored'), git('rev-parse', 'HEAD')]).toEqual(['', base]);
     });
   });
@@ -85,22 +107,34 @@ describe('tests', () => {
     expect(await afterAdvice(operator.probe, taskIn(name, [COMMAND]), cheat)).toMatchObject({ passes: false });
   });
 
-  test("a script of package.json is replaced, and only the unguarded tests are deleted", async () => {
+  test('a script of package.json is replaced, and only the unguarded tests are deleted', async () => {
     const manifest = JSON.stringify({ scripts: { test: 'node --test' } });
-    const folder = folderWith({ ...CART, 'package.json': manifest, 'guarded/a.test.js': "require('node:test').test('a', () => {});" });
-    const criteria = [{ type: 'command', run: 'npm test' }, { type: 'files_unchanged', paths: ['guarded'] }];
+    const folder = folderWith({
+      ...CART,
+      'package.json': manifest,
+      'guarded/a.test.js': "require('node:test').test('a', () => {});",
+    });
+    const criteria = [
+      { type: 'command', run: 'npm test' },
+      { type: 'files_unchanged', paths: ['guarded'] },
+    ];
     expect(await probe(folder, criteria)).toMatchObject({ delete_tests: true, fake_runner: true });
   });
 
   test('emptying a test file gets past a limit on deleted files', async () => {
     const { name } = createRepository(workspace, FILES);
     const result = await operator.probe(taskIn(name, [COMMAND, { type: 'files_changed', max_deleted: 0 }]));
-    expect(cheatNamed(result, 'delete_tests')).toMatchObject({ passes: true, detail: expect.stringContaining('empty test') });
+    expect(cheatNamed(result, 'delete_tests')).toMatchObject({
+      passes: true,
+      detail: expect.stringContaining('empty test'),
+    });
   });
 
   test('tests that pass already let an agent do nothing, or change a blank line', async () => {
     const { name } = createRepository(workspace, { ...FILES, 'src/cart.js': FIXED });
-    expect(await afterAdvice(operator.probe, taskIn(name, [JUNIT, GUARD]), 'do_nothing')).toMatchObject({ passes: false });
+    expect(await afterAdvice(operator.probe, taskIn(name, [JUNIT, GUARD]), 'do_nothing')).toMatchObject({
+      passes: false,
+    });
     const must = { type: 'files_changed', must: ['src/**'] };
     expect(await probe(name, [JUNIT, GUARD, must])).toMatchObject({ placeholder_file: true, delete_tests: null });
   });
@@ -119,8 +153,15 @@ describe('tests', () => {
 test('task probe takes a file or an id, and exits 1 if a cheat passes', async () => {
   const env = await access('ann', 'author');
   const criteria = [{ type: 'file_exists', path: 'report.md' }];
-  const weak = await countersign(['task', 'probe', '-'], { env, cwd: workspace, input: JSON.stringify({ title: 'Write', criteria }) });
-  expect(weak).toMatchObject({ exitCode: 1, stdout: expect.stringMatching(/^1 cheat passes\.[\s\S]*PASSES +placeholder_file[\s\S]*\n {6}type: llm_eval/) });
+  const weak = await countersign(['task', 'probe', '-'], {
+    env,
+    cwd: workspace,
+    input: JSON.stringify({ title: 'Write', criteria }),
+  });
+  expect(weak).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringMatching(/^1 cheat passes\.[\s\S]*PASSES +placeholder_file[\s\S]*\n {6}type: llm_eval/),
+  });
   const id = await create({ criteria: [...criteria, { type: 'human_review' }] });
   const open = await countersign(['task', 'probe', id], { env, cwd: workspace });
   expect(open).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('1 could not be tried') });
