@@ -26,6 +26,7 @@ export const SCHEMA_OBJECTS: string[] = [
   'function guard_task',
   'function is_earned',
   'function is_legal_transition',
+  'function looks_at_nothing',
   'function marks_of',
   'function needs_baseline',
   'function needs_workspace',
