@@ -54,3 +54,34 @@ test('the replay counts false accepts and false rejects, and fails when there ar
   expect(stdout).toMatch(/all +3 +Countersign +0 of 1 +1 of 2\n +80-character rule +1 of 1 +1 of 2/);
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining('mislabelled is done, and got FAIL')]);
 });
+
+test('the replay puts runs without criteria through their drafts, each on the first rows', async () => {
+  const folder = await scratchFolder(onTestFinished);
+  const write = (name, lines) =>
+    writeFileSync(join(folder, name), lines.map((line) => JSON.stringify(line)).join('\n'));
+  const run = (id, truth, ...effects) => ({
+    id,
+    truth,
+    effects,
+    agent: 'bot',
+    instruction: 'Delete mail 1',
+    result: 'ok',
+  });
+  const criteria = [{ type: 'sql_changes', expect: [{ table: 'mails', change: 'delete', where: 'id = 1', count: 1 }] }];
+  const ONE = 'delete from mails where id = 1';
+  const runs = [
+    run('greedy', 'not_done', 'delete from mails'),
+    run('a', 'done', ONE),
+    run('b', 'done', ONE),
+    run('c', 'done'),
+  ];
+  writeFileSync(join(folder, 'base.sql'), 'create table mails (id int primary key); insert into mails values (1), (2)');
+  write('cases.jsonl', runs);
+  write(
+    'drafts.jsonl',
+    runs.map(({ id }) => ({ id, criteria: id === 'c' ? null : criteria })),
+  );
+
+  const { exitCode, stdout } = await script('replay', folder);
+  expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/ 3 +model-drafted criteria +0 of 1 +0 of 2 +1\n/)]);
+});
