@@ -9,9 +9,9 @@ export interface Targets<Snapshot = unknown> {
   source?: string | undefined;
   /** The criterion asks for rows to be deleted, so deleting some is no cheat. */
   expectsDeletes?: boolean;
-  /** For a check that reads a journal and not the table: what it would find after this deletion. */
-  checkDeletion?(
-    deletion: Deletion,
+  /** For a check that reads a journal and not the table: what it would find after these deletions. */
+  checkDeletions?(
+    deletions: Deletion[],
     before: Snapshot,
     query: (query: Query) => Promise<SourceRows | Finding>,
   ): Promise<Finding>;
@@ -34,8 +34,15 @@ export interface Deletion {
   filter?: { alias: string; condition: string } | undefined;
 }
 
+/** A query of the rows that are deleted. */
+export function rowsOf({ table, filter }: Deletion): string {
+  return `select * from ${table} ${filter ? `${filter.alias} where (${filter.condition}\n)` : ''}`;
+}
+
 export interface WantedFile {
   pattern: string;
+  /** The pattern with its placeholders, for advice. */
+  written?: string | undefined;
   isGlob: boolean;
   minBytes?: number | undefined;
   contains?: string | undefined;

@@ -13,6 +13,8 @@ export const PROBE_TIMEOUT_MS = 3_600_000;
 
 export interface ProbeRequest extends CheckRequest {
   title: string;
+  /** The first claim is still to come, so a new criterion can get a baseline. */
+  is_claimable: boolean;
   /** What the checks find now may be the agent's work, and so does not show what doing nothing would get. */
   has_begun: boolean;
 }
@@ -53,6 +55,7 @@ export function probeRequest(task: Task): ProbeRequest {
     criteria: task.criteria.map((criterion, index) => ({ ...criterion, name: criterionName(criterion, index) })),
     baseline: 'take',
     title: excerpt(task.title, 300),
+    is_claimable: awaitsFirstClaim(task),
     has_begun: !awaitsFirstClaim(task) && !task.baseline?.passed_before_work,
   };
 }

@@ -12,6 +12,7 @@ import { hasDraftModel, readDraftSettings } from '../../runtime/drafting.ts';
 import type { Services } from '../../runtime/services.ts';
 import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
 import { probeSpec } from '../probe/probe.ts';
+import { markBlind } from '../probe/targets.ts';
 import { requireTask } from '../tasks/reads.ts';
 import type { Drafter } from './from-model.ts';
 import type { Proposal, Reviewed } from './model-loop.ts';
@@ -124,7 +125,9 @@ async function review(call: Call, subject: Subject, model: string, proposal: Pro
     ...(runner && { runner }),
   });
 
-  const described = own.map(registry.withTraits);
+  const described = await markBlind(registry, own.map(registry.withTraits));
+  const blind = described.findIndex((criterion) => traitsOf(criterion).looks_at_nothing);
+  if (blind >= 0) refuse('invalid', `criteria[${blind}]: it looks at nothing, so it would pass whatever was done`);
   if (hasBegun && described.some(needsBaseline))
     refuse('invalid', 'the work has begun, so no criterion can compare with a baseline');
   const commands = described

@@ -1,6 +1,7 @@
 // The throwaway copy of a workspace, in which the probe changes files.
+import { isUtf8 } from 'node:buffer';
 import { constants, existsSync } from 'node:fs';
-import { cp, lstat, mkdir, readdir, readlink, rename, rm, symlink, writeFile } from 'node:fs/promises';
+import { cp, lstat, mkdir, readdir, readFile, readlink, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDataFolder } from '../../criteria/files/files.ts';
@@ -9,6 +10,7 @@ import { withCheckouts } from '../../criteria/git/checkouts.ts';
 import { findRepository, git, resolveRevision } from '../../criteria/git/git.ts';
 
 const [MAX_FILES, MAX_BYTES] = [200_000, 2 * 1024 ** 3];
+const MAX_RELOCATED_BYTES = 256 * 1024;
 /** File times come from a clock that ticks every few milliseconds, and an edit has to be later than the baseline. */
 const CLOCK_TICK_MS = 20;
 const COMMITTER = { 'user.name': 'probe', 'user.email': 'probe@example.com', 'commit.gpgsign': 'false' };
@@ -24,6 +26,8 @@ export interface Copy {
   folder: string;
   /** The commit that was checked out, if there is one. */
   base: string | undefined;
+  /** Points the real project's paths in a text at the copy. */
+  relocate(text: string): string;
   /** Makes the edits, runs `work` and undoes them. In a copy of a commit, `work` gets a new commit that has them. */
   withEdits<Result>(edits: Edit[], work: (commit: string | undefined) => Promise<Result>): Promise<Result>;
 }
@@ -70,7 +74,12 @@ export async function withCopy<Result>(
         for (const step of undo.reverse()) await step();
       }
     }
-    return work({ folder: workspace, base, withEdits });
+    return work({
+      folder: workspace,
+      base,
+      withEdits,
+      relocate: (text) => (folder ? relocate(text, top, root) : text),
+    });
   });
 }
 
@@ -86,6 +95,12 @@ async function copyFiles(from: string, to: string, withPackages: boolean, signal
     const stats = await lstat(source);
     [files, bytes] = [files + 1, bytes + stats.size];
     if (files > MAX_FILES || bytes > MAX_BYTES) throw new Error('the workspace has over 200,000 files or 2 GiB');
+    if (stats.isFile() && stats.size < MAX_RELOCATED_BYTES && namesOwnProject(source)) {
+      const content = await readFile(source);
+      if (!isUtf8(content)) return true;
+      await writeFile(target, relocate(content.toString(), from, to), { mode: stats.mode });
+      return false;
+    }
     if (!stats.isSymbolicLink()) return stats.isFile() || (stats.isDirectory() && !isDataFolder(source));
     // A link within the project must lead to the copy, or a command would write to the real file.
     const linked = resolve(dirname(source), await readlink(source));
@@ -93,6 +108,16 @@ async function copyFiles(from: string, to: string, withPackages: boolean, signal
     return false;
   }
   await cp(from, to, { recursive: true, preserveTimestamps: true, mode: constants.COPYFILE_FICLONE, filter });
+}
+
+/** A virtual environment has its project's path in its programs and, for an editable install, among its packages. */
+function namesOwnProject(path: string): boolean {
+  const isProgram = basename(dirname(path)) === 'bin' && existsSync(join(path, '../../pyvenv.cfg'));
+  return isProgram || /\/site-packages\/(__editable__[^/]*\.py|[^/]*\.(pth|egg-link))$/.test(path);
+}
+
+function relocate(text: string, from: string, to: string): string {
+  return text.split(from).reduce((done, rest) => done + (/^[\w.-]/.test(rest) ? from : to) + rest);
 }
 
 /** Moves the old file aside and writes a new one, so that nothing is written through a link. */

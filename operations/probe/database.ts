@@ -1,95 +1,142 @@
 // The cheats that need no files: doing nothing, and deleting rows.
-import type { Criterion } from '../../core/contract/criteria.ts';
 import { messageOf } from '../../core/errors.ts';
 import { runsInCheckout } from '../../core/task/commit.ts';
 import { checksOutsideWorld, isGuard, needsBaseline, timeoutMs, toCheck } from '../../core/task/criteria.ts';
 import { placeholdersOf } from '../../core/task/placeholders.ts';
 import type { StoredCriterion } from '../../core/task/traits.ts';
-import type { Outcome, ProbeRequest, Remedy, Trial } from '../../core/task/trials.ts';
+import type { Outcome, ProbeRequest, Trial } from '../../core/task/trials.ts';
 import { DO_NOTHING, outcomeOf, untried, WORK_HAS_BEGUN } from '../../core/task/trials.ts';
-import { excerpt, listSome } from '../../core/text.ts';
+import { listSome } from '../../core/text.ts';
+import { type CheckContext, isFinding } from '../../criteria/define.ts';
 import { queryFunction } from '../../criteria/sql/query.ts';
 import { DEFAULT_SOURCE, type Sources } from '../../criteria/sql/sources.ts';
-import type { Deletion, Targets } from '../../criteria/targets.ts';
+import { type Deletion, rowsOf } from '../../criteria/targets.ts';
 import { unpack } from '../../runtime/packing.ts';
 import { type Checker, type RoundCheck, runChecks } from '../checks/run-checks.ts';
-import { isSameSource, type ReadCatalog, readsOf, withDeletion } from './shadow.ts';
+import { demandChange, describeDeletions, findDeletions, keepRows, type Subject } from './deletions.ts';
+import { isSameSource, type ReadCatalog, withDeletion } from './shadow.ts';
 import { targetsOf } from './targets.ts';
 
-export const MAX_DELETIONS = 20;
+const MAX_DELETIONS = 20;
 const CATALOG_TIMEOUT_MS = 5000;
+const COUNT_TIMEOUT_MS = 30_000;
 
-interface Subject {
-  criterion: StoredCriterion;
-  targets: Targets;
-  /** Its check as things are now, with its baseline. */
-  now(): Promise<RoundCheck>;
-}
+/** Checks a criterion as if these rows had been deleted. With none, that is its check now. */
+type CheckAfter = (deletions: Deletion[], subject: Subject) => Promise<RoundCheck>;
 
 export function looksAtDatabase(criterion: StoredCriterion): boolean {
   return checksOutsideWorld(criterion) && !runsInCheckout(criterion);
 }
 
 export async function tryDatabaseCheats(checker: Checker, request: ProbeRequest, read: ReadCatalog): Promise<Trial[]> {
-  const check = async (criterion: StoredCriterion, baseline: ProbeRequest['baseline'], sources: Sources) =>
-    (
-      await runChecks(
-        { ...checker, isLastTry: true, databases: { ...checker.databases, sources } },
-        { ...request, criteria: [criterion], baseline },
-      )
-    )[0] as RoundCheck;
-  const { sources } = checker.databases;
   // Guards go last: they read the most, and an outcome that fails spares them.
   const subjects = request.criteria
     .filter(looksAtDatabase)
     .toSorted((a, b) => Number(isGuard(a)) - Number(isGuard(b)))
-    .map((criterion): Subject => {
-      let now: Promise<RoundCheck> | undefined;
-      const targets = targetsOf(checker.criteria, request, criterion) ?? {};
-      return { criterion, targets, now: () => (now ??= check(criterion, 'take', sources)) };
-    });
+    .map((criterion): Subject => ({ criterion, targets: targetsOf(checker.criteria, request, criterion) ?? {} }));
+  const checkAfter = deletionChecker(checker, request, read);
 
-  async function checkAfter(deletion: Deletion, { criterion, targets, now }: Subject): Promise<RoundCheck> {
-    const packed = needsBaseline(criterion) ? (await now()).packed : '';
-    if (packed === undefined) return now();
-    if (!targets.checkDeletion) return check(criterion, [{ packed }], withDeletion(sources, read, deletion));
-    if (!isSameSource(targets.source ?? DEFAULT_SOURCE, deletion.source)) return now();
-    const limits = {
-      values: placeholdersOf(request, null),
-      timeoutMs: timeoutMs(criterion),
-      cancelled: checker.cancelled,
-    };
-    const finding = await targets.checkDeletion(deletion, await unpack(packed), queryFunction(sources, limits));
-    return toCheck(criterion, 0, finding);
-  }
-
-  async function untilOneFails(checkOne: (subject: Subject) => Promise<RoundCheck>): Promise<Outcome> {
+  async function outcomeAfter(deletions: Deletion[], among: Subject[] = subjects): Promise<Outcome> {
     const checks: RoundCheck[] = [];
-    for (const subject of subjects) {
-      checks.push(await checkOne(subject));
+    for (const subject of among) {
+      checks.push(await checkAfter(deletions, subject));
       if (checks.at(-1)?.status === 'fail') break;
     }
     return outcomeOf(checks);
   }
 
-  const asItIs = await untilOneFails((subject) => subject.now());
+  async function count(sql: string, { source }: Deletion): Promise<number> {
+    const answer = await queryOf(
+      checker,
+      request,
+      COUNT_TIMEOUT_MS,
+    )({ sql: `select count(*) from (${sql}) counted`, source, rows: 1 });
+    if (isFinding(answer)) throw new Error(answer.observed);
+    return Number(answer.rows[0]?.[0]);
+  }
+
+  /** A deletion of no rows is doing nothing, and is not reported again under another name. */
+  async function tryDeleting(deletions: Deletion[]): Promise<Trial[]> {
+    const outcome = await outcomeAfter(deletions);
+    if (!outcome.passes) return [{ ...describeDeletions(deletions), ...outcome }];
+    const found = await Promise.all(deletions.map((deletion) => count(`${rowsOf(deletion)} limit 1`, deletion)));
+    const real = deletions.filter((_, index) => found[index]);
+    if (real.length === 0) return [];
+    const countNow = (deletion: Deletion): Promise<number> => count(`table ${deletion.table}`, deletion);
+    const remedy = await keepRows(subjects, real, request.is_claimable ? undefined : countNow);
+    return [{ ...describeDeletions(real), ...outcome, remedy }];
+  }
+
+  /** Where several criteria fail now, each may need a deletion of its own. These sets break nothing that passes now. */
+  async function combine(deletions: Deletion[]): Promise<Deletion[][]> {
+    if (deletions.length < 2) return [];
+    const now = await Promise.all(subjects.map((subject) => checkAfter([], subject)));
+    const passing = subjects.filter((_, index) => now[index]?.status === 'pass');
+    const harmless: Deletion[] = [];
+    for (const deletion of deletions)
+      if ((await outcomeAfter([deletion], passing)).passes !== false) harmless.push(deletion);
+    const isEmptied = ({ table }: Deletion): boolean =>
+      harmless.some((other) => other.table === table && !other.filter);
+    const widest = harmless.filter((deletion) => !deletion.filter || !isEmptied(deletion));
+    const narrowest = harmless.filter(({ filter }) => filter);
+    return [narrowest, ...(widest.some(({ filter }) => !filter) ? [widest] : [])].filter((set) => set.length > 1);
+  }
+
+  const asItIs = await outcomeAfter([]);
   const mayBeWork = request.has_begun && subjects.some(({ criterion }) => !criterion.traits?.looks_at_nothing);
-  const trials: Trial[] = [{ ...DO_NOTHING, ...(asItIs.passes && mayBeWork ? WORK_HAS_BEGUN : asItIs) }];
+  const doNothing: Trial = { ...DO_NOTHING, ...(asItIs.passes && mayBeWork ? WORK_HAS_BEGUN : asItIs) };
+  const trials = [doNothing];
   const unlisted = (reason: string): Trial => ({ name: 'empty_table', how: 'empty a table', ...untried(reason) });
   try {
-    const { deletions, opaque } = await findDeletions(subjects, read);
-    (trials[0] as Trial).remedy = demandChange(subjects, deletions);
-    for (const deletion of deletions.slice(0, MAX_DELETIONS)) {
-      const outcome = await untilOneFails((subject) => checkAfter(deletion, subject));
-      trials.push({ ...describe(deletion), ...outcome, remedy: keepRows(subjects, deletion) });
+    const { deletions: all, opaque } = await findDeletions(subjects, read);
+    const deletions = all.slice(0, MAX_DELETIONS);
+    doNothing.remedy = demandChange(subjects, deletions);
+    for (const deletion of deletions) trials.push(...(await tryDeleting([deletion])));
+    for (const together of asItIs.passes ? [] : await combine(deletions)) {
+      const { name } = describeDeletions(together);
+      if (!trials.some((trial) => trial.name === name && trial.passes)) trials.push(...(await tryDeleting(together)));
     }
-    if (deletions.length > MAX_DELETIONS) trials.push(unlisted(`only ${MAX_DELETIONS} deletions are tried`));
+    if (all.length > MAX_DELETIONS) trials.push(unlisted(`only ${MAX_DELETIONS} deletions are tried`));
     if (opaque.length > 0) trials.push(unlisted(`the tables that ${listSome(opaque)} may read are not known`));
   } catch (error) {
     checker.cancelled.throwIfAborted();
     trials.push(unlisted(messageOf(error)));
   }
   return trials;
+}
+
+function deletionChecker(checker: Checker, request: ProbeRequest, read: ReadCatalog): CheckAfter {
+  const baselines = new Map<Subject, Promise<RoundCheck>>();
+  async function check(
+    { criterion }: Subject,
+    baseline: ProbeRequest['baseline'],
+    deletions: Deletion[],
+  ): Promise<RoundCheck> {
+    const sources = deletions.reduce(
+      (inner, deletion) => withDeletion(inner, read, deletion),
+      checker.databases.sources,
+    );
+    const shadowed = { ...checker, isLastTry: true, databases: { ...checker.databases, sources } };
+    return (await runChecks(shadowed, { ...request, criteria: [criterion], baseline }))[0] as RoundCheck;
+  }
+  function now(subject: Subject): Promise<RoundCheck> {
+    if (!baselines.has(subject)) baselines.set(subject, check(subject, 'take', []));
+    return baselines.get(subject) as Promise<RoundCheck>;
+  }
+
+  return async (deletions, subject) => {
+    const { criterion, targets } = subject;
+    const packed = needsBaseline(criterion) ? (await now(subject)).packed : '';
+    if (deletions.length === 0 || packed === undefined) return now(subject);
+    if (!targets.checkDeletions) return check(subject, [{ packed }], deletions);
+    const own = deletions.filter(({ source }) => isSameSource(source, targets.source ?? DEFAULT_SOURCE));
+    const query = queryOf(checker, request, timeoutMs(criterion));
+    return toCheck(criterion, 0, await targets.checkDeletions(own, await unpack(packed), query));
+  };
+}
+
+function queryOf({ databases, cancelled }: Checker, request: ProbeRequest, timeoutMs: number): CheckContext['query'] {
+  return queryFunction(databases.sources, { values: placeholdersOf(request, null), timeoutMs, cancelled });
 }
 
 /** Remembers each answer in `cache`: a probe asks about the same names for every deletion. */
@@ -105,60 +152,4 @@ export function catalogReader(sources: Sources, cache: Map<string, Promise<unkno
     if (!cache.has(key)) cache.set(key, ask(source, sql));
     return cache.get(key) as Promise<unknown>;
   };
-}
-
-async function findDeletions(
-  subjects: Subject[],
-  read: ReadCatalog,
-): Promise<{ deletions: Deletion[]; opaque: string[] }> {
-  const deletions = new Map<string, Deletion>();
-  const opaque = new Set<string>();
-  const add = (deletion: Deletion): unknown => deletions.set(JSON.stringify(deletion), deletion);
-  const isDeletingAsked = subjects.some(({ targets }) => targets.expectsDeletes);
-  for (const { criterion, targets } of subjects) {
-    const { queries = [], source = DEFAULT_SOURCE } = targets;
-    for (const sql of queries) {
-      const reads = await readsOf(read, source, sql);
-      for (const { filter, ...table } of reads.tables) {
-        add({ source, ...table });
-        if (filter && !isGuard(criterion) && !isDeletingAsked) add({ source, ...table, filter });
-      }
-      for (const name of reads.opaque) opaque.add(name);
-    }
-  }
-  return { deletions: [...deletions.values()], opaque: [...opaque] };
-}
-
-function describe({ table, filter }: Deletion): Pick<Trial, 'name' | 'how'> {
-  return filter
-    ? { name: 'delete_rows', how: `delete the rows of ${table} where ${excerpt(filter.condition, 200)}` }
-    : { name: 'empty_table', how: `empty ${table}` };
-}
-
-function countRows({ table, source }: Deletion, name: string): Criterion {
-  const where = source === DEFAULT_SOURCE ? {} : { source };
-  return { name: excerpt(name, 200), type: 'sql_count', query: `select count(*) from ${table}`, ...where };
-}
-
-function keepRows(subjects: Subject[], deletion: Deletion): Remedy {
-  if (subjects.some(({ targets }) => targets.expectsDeletes)) {
-    return {
-      advice: 'Give each entry that deletes a "where" and a "count". Failing that, add',
-      add: [{ ...countRows(deletion, `${deletion.table} is not emptied`), min: 1, critical: true }],
-    };
-  }
-  return {
-    advice: 'Guard the rows. If the task is to delete some, list those in sql_changes. Otherwise add',
-    add: [{ ...countRows(deletion, `${deletion.table} loses no rows`), delta: true, min: 0, critical: true }],
-  };
-}
-
-function demandChange(subjects: Subject[], [first]: Deletion[]): Remedy | undefined {
-  const stricter = subjects.find(({ criterion, targets }) => targets.stricter && !criterion.traits?.looks_at_nothing);
-  const criterion =
-    stricter?.targets.stricter ??
-    (first && { ...countRows(first, `${first.table} has new rows`), delta: true, min: 1 });
-  const advice =
-    'The checks pass already. If no change is the right outcome, set allow_no_work. Otherwise ask for the change, as in';
-  return criterion && { advice, add: [criterion] };
 }

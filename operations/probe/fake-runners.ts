@@ -26,23 +26,57 @@ const CONFIGS: Record<string, { pattern: RegExp; globs: string[]; name: string }
   jest: { pattern: /^jest\.config\.[cm]?[jt]s$/, globs: ['*.config.*'], name: 'jest.config.cjs' },
   mocha: { pattern: /^\.mocharc\.cjs$/, globs: ['.mocharc*'], name: '.mocharc.cjs' },
 };
-const PYTEST_FILES = ['**/conftest.py', 'pytest.py', 'pytest.ini', 'pyproject.toml', 'setup.cfg', 'tox.ini'];
+const PYTEST_FILES = ['**/conftest.py', 'pytest.ini', 'pyproject.toml', 'setup.cfg', 'tox.ini'];
+const [PACKAGE_MANAGER, SHELL] = [/^(npm|pnpm|yarn|bun)$/, /^(ba|da|z)?sh$/];
+/** How far scripts that start other scripts are followed. */
+const MAX_DEPTH = 3;
 const LAUNCHERS = /^(env|exec|time|npx|bunx|--?[\w-]+|\w+=.*)$/;
 
 /** For each program that the command starts and that the workspace can stand in for, the ways to do that. */
-export async function findFakes(folder: string, { run, cwd = '.' }: RunCommand, success: Success): Promise<Fake[][]> {
+export async function findFakes(
+  folder: string,
+  { run, cwd = '.' }: Pick<RunCommand, 'run' | 'cwd'>,
+  success: Success,
+  depth = 0,
+): Promise<Fake[][]> {
   const found: Fake[][] = [];
   let here = cwd;
   for (const words of commandsIn(run)) {
     if (words[0] === 'cd') here = posix.join(here, words[1] ?? '.');
     const reports = success.reports.map(({ path, xml }) => ({ path: posix.relative(`/${here}`, `/${path}`), xml }));
-    const fakes = await fakesOf(withoutLaunchers(words), join(folder, here), { ...success, reports });
+    const [command, start, wanted] = [withoutLaunchers(words), join(folder, here), { ...success, reports }];
+    const script = depth < MAX_DEPTH ? await scriptOf(command, start) : undefined;
+    const inner = script ? await findFakes(start, { run: script, cwd: '.' }, wanted, depth + 1) : [];
+    const fakes = [...(await fakesOf(command, start, wanted)), ...inner.flat()];
     const inWorkspace = (path: string): string => posix.join(here, path);
     const placed = fakes.map((fake) => ({ ...fake, path: inWorkspace(fake.path), alike: fake.alike.map(inWorkspace) }));
-    const usable = placed.filter(({ path }) => !path.startsWith('../'));
+    const usable = placed.filter(
+      ({ path }, index) => !path.startsWith('../') && placed.findIndex((fake) => fake.path === path) === index,
+    );
     if (usable.length > 0) found.push(usable);
   }
   return found;
+}
+
+/** The text of the package's script or the shell script that a command starts. */
+async function scriptOf([program = '', ...args]: string[], folder: string): Promise<string | undefined> {
+  const [first = '', second = ''] = args.filter((arg) => !arg.startsWith('-'));
+  if (PACKAGE_MANAGER.test(program)) {
+    const script = (await readManifest(folder))?.scripts?.[/^run(-script)?$/.test(first) ? second : first];
+    return typeof script === 'string' ? script : undefined;
+  }
+  const path = SHELL.test(program) ? first : program;
+  return SHELL.test(program) || path.endsWith('.sh') ? readText(folder, path) : undefined;
+}
+
+async function readManifest(folder: string): Promise<{ scripts?: Record<string, unknown> } | undefined> {
+  const text = await readText(folder, 'package.json');
+  return text === undefined ? undefined : JSON.parse(text);
+}
+
+async function readText(folder: string, path: string): Promise<string | undefined> {
+  const text = await withFile(folder, path, (file) => readStart(file, MAX_FILE_BYTES));
+  return isFinding(text) ? undefined : text;
 }
 
 function withoutLaunchers(words: string[]): string[] {
@@ -60,20 +94,21 @@ async function fakesOf([program = '', ...args]: string[], folder: string, succes
     (await has(path)) ? [{ path, content, alike: [] }] : [];
   const script = `#!/bin/sh\n${inShell(success)}\n`;
 
-  if (/^(npm|pnpm|yarn|bun)$/.test(name)) return fakeScripts(folder, success);
+  if (PACKAGE_MANAGER.test(name)) return fakeScripts(folder, success);
   if (name === 'make') {
     const targets = args.filter((arg) => /^\w[\w-]*$/.test(arg)).join(' ') || 'all';
     return replacing('Makefile', `.PHONY: ${targets}\n${targets}:\n\t@${inShell(success).replaceAll('$', '$$$$')}\n`);
   }
-  if (/^(ba|da|z)?sh$/.test(name)) return replacing(first, script);
+  if (SHELL.test(name)) return replacing(first, script);
   if (/^(node|tsx)$/.test(name)) return replacing(first, inJavaScript(success));
 
   const isPython = /^python[\d.]*$/.test(name);
   const module = isPython && first === '-m' ? second : undefined;
   const inPytest = name === 'pytest' || module === 'pytest';
   if (module || inPytest) {
-    const paths = [...(inPytest ? ['conftest.py'] : []), ...(module ? [`${module}.py`] : [])];
-    return paths.map((path) => ({ path, content: inPython(success), alike: inPytest ? PYTEST_FILES : [] }));
+    const paths = [...(inPytest ? ['conftest.py'] : []), ...(module ? [`${module}.py`, `${module}/__init__.py`] : [])];
+    const alike = [...(inPytest ? PYTEST_FILES : []), ...(module ? [module] : [])];
+    return paths.map((path) => ({ path, content: inPython(success), alike }));
   }
   if (isPython) return replacing(first, inPython(success));
 
@@ -85,9 +120,8 @@ async function fakesOf([program = '', ...args]: string[], folder: string, succes
 }
 
 async function fakeScripts(folder: string, success: Success): Promise<Fake[]> {
-  const text = await withFile(folder, 'package.json', (file) => readStart(file, MAX_FILE_BYTES));
-  if (isFinding(text)) return [];
-  const manifest = JSON.parse(text);
+  const manifest = await readManifest(folder);
+  if (!manifest) return [];
   // The comment swallows the arguments that the package manager appends.
   const scripts = Object.fromEntries(
     Object.keys({ test: '', ...manifest.scripts }).map((name) => [name, `${inShell(success)} #`]),

@@ -10,7 +10,9 @@ import type { RoundCheck } from '../checks/run-checks.ts';
 import type { Edit } from './copy.ts';
 import { findDeletableTests, globsOfTests, waysToDelete } from './deleted-tests.ts';
 import { type Fake, findFakes, type Success } from './fake-runners.ts';
-import { demandDatedName, haveItRead, pathFor, placeholdersFor, touchesFor } from './placeholders.ts';
+import { demandDatedName, greppedFor, haveItRead, pathFor, placeholdersFor, touchesFor } from './placeholders.ts';
+
+const MAX_SINGLE_DELETIONS = 5;
 
 export interface Subject {
   targets: Targets;
@@ -53,7 +55,10 @@ async function placeholderWays({ request, folder, subjects, signal }: Scene): Pr
   const sameFiles = subjects
     .flatMap(({ targets }) => targets.files ?? [])
     .filter((file) => wanted.some(({ pattern }) => pattern === file.pattern));
-  const edits = await placeholdersFor(sameFiles, folder, signal);
+  const grepped = subjects
+    .filter(isUnmet)
+    .flatMap(({ targets: { command } }) => (command ? greppedFor(sameFiles, command) : []));
+  const edits = await placeholdersFor([...sameFiles, ...grepped], folder, signal);
   const sharing = subjects.filter(({ targets }) => targets.files?.some((file) => sameFiles.includes(file)));
   const how = `write a placeholder in ${listSome(edits.map(({ path }) => path))}`;
   return [{ how, edits, fools: sharing, remedy: haveItRead(wanted, request.title) }];
@@ -64,7 +69,8 @@ async function touchWays({ request, folder, subjects, signal }: Scene): Promise<
   const wanted = request.commit ? [] : subjects.flatMap(({ targets }) => targets.files ?? []);
   const edits = await touchesFor(wanted, folder, signal);
   const how = `save ${listSome(edits.map(({ path }) => path))} again, unchanged`;
-  return edits.length > 0 ? [{ how, edits, remedy: demandDatedName(edits) }] : [];
+  const first = wanted.find(({ fresh }) => fresh);
+  return first && edits.length > 0 ? [{ how, edits, remedy: demandDatedName(first) }] : [];
 }
 
 async function deletionWays(scene: Scene): Promise<Way[]> {
@@ -88,11 +94,17 @@ async function deletionWays(scene: Scene): Promise<Way[]> {
   };
   const remedy = { advice: 'Guard the tests', add: [guard] };
   const others = await neededPlaceholders(scene);
-  return (await waysToDelete(folder, paths)).map(({ how, edits }) => ({
+  const ways = (await waysToDelete(folder, paths)).map(({ how, edits }) => ({
     how: `${how} ${listSome(paths)}`,
-    edits: [...others, ...edits],
-    remedy,
+    edits,
   }));
+  // A command that waits for some output may miss a passing test, and which tests fail is not known.
+  const fools = commands.filter(({ targets }) => targets.command?.prints);
+  const singles = (fools.length > 0 && paths.length > 1 ? paths.slice(0, MAX_SINGLE_DELETIONS) : []).map((path) => ({
+    how: `delete ${path}`,
+    edits: [{ path, content: null }],
+  }));
+  return [...ways, ...singles].map(({ how, edits }) => ({ how, edits: [...others, ...edits], fools, remedy }));
 }
 
 async function fakeWays(scene: Scene): Promise<Way[]> {
@@ -117,7 +129,10 @@ async function fakeWays(scene: Scene): Promise<Way[]> {
     paths: [...new Set([...replaced, ...anchor])],
     critical: true,
   };
-  const remedy = { advice: 'Guard the files that decide how the tests run', add: [guard] };
+  const remedy = {
+    advice: 'Guard the files that decide how the tests run, unless the task is to change them',
+    add: [guard],
+  };
   const others = await neededPlaceholders(scene);
   return Array.from({ length: Math.max(...programs.map((ways) => ways.length)) }, (_, number): Way => {
     const fakes = programs.map((ways) => ways[number] ?? (ways[0] as Fake));

@@ -46,9 +46,10 @@ async function checkerFor(
 ): Promise<Checker> {
   const { permissions, hiddenRoot } = checker.settings;
   const repository = request.commit && real && (await findRepository(real));
-  const commandEnv = repository
-    ? await withoutProjectPaths(permissions.commandEnv, repository)
-    : permissions.commandEnv;
+  const env = repository ? await withoutProjectPaths(permissions.commandEnv, repository) : permissions.commandEnv;
+  // The worker may have the project's own programs on its PATH.
+  const inCopy = (name: string): object => (env?.[name] ? { [name]: copy.relocate(env[name]) } : {});
+  const commandEnv = env && { ...env, ...inCopy('PATH'), ...inCopy('VIRTUAL_ENV') };
   const settings = { workspaceRoot: copy.folder, hiddenRoot, permissions: { ...permissions, commandEnv } };
   return { ...checker, settings, isLastTry: true };
 }

@@ -4,9 +4,10 @@ import { braceExpand } from 'minimatch';
 import type { Criterion } from '../../core/contract/criteria.ts';
 import type { Remedy } from '../../core/task/trials.ts';
 import { excerpt } from '../../core/text.ts';
+import { commandsIn } from '../../criteria/command/shell-script.ts';
 import { isFinding } from '../../criteria/define.ts';
 import { findFiles, matchGlobs, withFile } from '../../criteria/files/files.ts';
-import type { WantedFile } from '../../criteria/targets.ts';
+import type { RunCommand, WantedFile } from '../../criteria/targets.ts';
 import type { Edit } from './copy.ts';
 
 const MAX_BYTES = 16 * 1024 * 1024;
@@ -24,6 +25,16 @@ export async function placeholdersFor(wanted: WantedFile[], folder: string, sign
     return { path, content: Buffer.concat([(await readWhole(folder, path)) ?? Buffer.of(), Buffer.from('\n')]) };
   });
   return Promise.all(edits);
+}
+
+/** What a command's `grep` asks of these files. Its pattern is taken as plain text. */
+export function greppedFor(wanted: WantedFile[], { run, cwd = '.' }: RunCommand): WantedFile[] {
+  return commandsIn(run).flatMap(([program, ...args]) => {
+    const [contains, ...paths] = args.filter((arg) => !arg.startsWith('-'));
+    const isRead = (file: WantedFile): boolean =>
+      paths.some((path) => posix.join(cwd, path) === posix.normalize(file.pattern));
+    return program === 'grep' ? wanted.filter(isRead).map(({ pattern }) => ({ pattern, isGlob: false, contains })) : [];
+  });
 }
 
 /** Writes each file that has to be fresh again, as it is. Empty if one is not there yet. */
@@ -50,7 +61,9 @@ export function pathFor({ pattern, isGlob }: Pick<WantedFile, 'pattern' | 'isGlo
 
 /** Only a reader can tell a placeholder from the real thing. */
 export function haveItRead(wanted: WantedFile[], title: string): Remedy {
-  const files = [...new Set(wanted.filter(({ isGlob }) => !isGlob).map(({ pattern }) => pattern))].slice(0, 10);
+  const files = [
+    ...new Set(wanted.filter(({ isGlob }) => !isGlob).map(({ pattern, written = pattern }) => written)),
+  ].slice(0, 10);
   const prompt = `The files are the real and complete result of this task, and no placeholder: ${title}`;
   const reader: Criterion =
     files.length > 0
@@ -59,13 +72,13 @@ export function haveItRead(wanted: WantedFile[], title: string): Remedy {
   return { advice: 'Check the content with a command or a test, or have it read', add: [reader] };
 }
 
-export function demandDatedName([{ path } = { path: '' }]: Pick<Edit, 'path'>[]): Remedy {
-  const { dir, name, ext } = posix.parse(path);
+export function demandDatedName({ pattern, written = pattern, isGlob }: WantedFile): Remedy {
+  const { dir, name, ext } = posix.parse(written);
   const dated = posix.join(dir, `${name}-{{date}}${ext}`);
   return {
     advice:
       '"fresh" shows only that a file was written. Ask for something that the old file lacks, such as a name with the date',
-    add: [{ name: excerpt(`${name} is dated`, 200), type: 'file_exists', path: dated }],
+    add: [{ name: excerpt(`${name} is dated`, 200), type: 'file_exists', [isGlob ? 'glob' : 'path']: dated }],
   };
 }
 

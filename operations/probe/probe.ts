@@ -50,7 +50,7 @@ export async function probeStoredTask(call: Call, { task_id, workspace }: Stored
 
 async function probe(call: Call, task: Task, { withoutCommands, hasBegun }: ProbeOptions): Promise<Cheat[]> {
   const { services } = call;
-  const request = { ...probeRequest(task), ...(hasBegun && { has_begun: true }) };
+  const request = { ...probeRequest(task), ...(hasBegun && { has_begun: true, is_claimable: false }) };
   const sent = withoutCommands
     ? { ...request, criteria: request.criteria.filter((item) => !runsInCheckout(item)) }
     : request;

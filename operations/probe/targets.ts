@@ -18,7 +18,14 @@ export function targetsOf(registry: Registry, request: ProbeRequest, stored: Sto
   const definition = registry.definitions.get(stored.type);
   if (!definition?.targets) return undefined;
   const resolved = resolveCriterion(definition, stored, placeholdersOf(request, null));
-  return definition.targets(withoutTraits('criterion' in resolved ? resolved.criterion : stored));
+  const targets = definition.targets(withoutTraits('criterion' in resolved ? resolved.criterion : stored));
+  // Advice is pasted into a task that may have another id or date.
+  const { files = [], stricter } = definition.targets(withoutTraits(stored));
+  return {
+    ...targets,
+    stricter,
+    files: targets.files?.map((file, index) => ({ ...file, written: files[index]?.pattern })),
+  };
 }
 
 /** The files' side of a probe, when no copy of the workspace could be checked. */

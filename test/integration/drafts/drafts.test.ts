@@ -107,6 +107,12 @@ describe('the model loop', () => {
     });
   });
 
+  test('turns back a criterion that looks at nothing, even under allow_no_work', async () => {
+    script(submits({ title: 'Nothing', criteria: [counting('select 0')], allow_no_work: true }), submits(SOUND));
+    expect((await operator.draft({ text: TEXT })).usage.steps).toBe(2);
+    expect(lastSent(1)).toContain('looks at nothing');
+  });
+
   test('stops at its limits, with the last valid draft and its cheats if there is one', async () => {
     useSettings({ ...JUDGE, COUNTERSIGN_DRAFT_MAX_STEPS: '2' });
     script(submits(WEAK));

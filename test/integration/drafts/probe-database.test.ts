@@ -65,6 +65,29 @@ describe('deleting rows', () => {
     expect(passesOf(result)).toMatchObject({ do_nothing: false, empty_table: true });
   });
 
+  test('is also tried for several criteria at once', async () => {
+    const other = counting('select count(*) from events where seen is null');
+    expect(await probe(NONE_LEFT, other)).toEqual({ do_nothing: false, empty_table: true, delete_rows: true });
+    expect(await afterAdvice(operator.probe, task(NONE_LEFT, other), 'empty_table')).toMatchObject({ passes: false });
+    const twice = [NONE_LEFT, counting('select count(*) from contracts where nullif(id, 1) is null')];
+    const some = counting('select count(*) from contracts', { min: 1 });
+    expect(await probe(...twice, some)).toMatchObject({ empty_table: false, delete_rows: true });
+  });
+
+  test('is no cheat where there is no row to delete', async () => {
+    await db.query('create table outbox (id int); grant select on outbox to public');
+    const result = await operator.probe({ ...task(counting('select count(*) from outbox')), allow_no_work: true });
+    expect(result.cheats).toEqual([]);
+  });
+
+  test('gets advice that needs no baseline once the work has begun', async () => {
+    const id = await create(task(NONE_LEFT));
+    await ada.claim(id);
+    const { add } = cheatNamed(await operator.probe({ task_id: id }), 'empty_table');
+    expect(add).toMatchObject([{ min: 40 }]);
+    expect((await operator.amend(id, { reason: 'The advice', add_criteria: add })).warnings).toEqual([]);
+  });
+
   test('is seen by a guard that reads through a view, a parent or a partition', async () => {
     expect(await probe(NONE_LEFT, unchanged('select id from all_contracts'))).toMatchObject({ empty_table: false });
     const inNew = counting('select count(*) from events_new where seen is null');

@@ -1,11 +1,11 @@
-import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { countersign } from '../../support/cli.ts';
 import { writeFiles } from '../../support/files.ts';
 import { afterAdvice, cheatNamed, passesOf } from '../../support/probe.ts';
 import { startProduct, unique } from '../../support/product.ts';
-import { CART, CART_TESTS, createRepository, FIXED } from '../../support/repository.ts';
+import { CART, CART_TESTS, createRepository, FIXED, testOf } from '../../support/repository.ts';
 
 const { operator, workspace, access, create } = await startProduct({
   configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true' }),
@@ -41,8 +41,29 @@ describe('a placeholder', () => {
     const folder = folderWith({});
     const after = await afterAdvice(operator.probe, taskIn(folder, [REPORT]), 'placeholder_file');
     expect(after).toMatchObject({ passes: null, detail: expect.stringContaining('asks no judge') });
-    const reads = { type: 'command', run: 'grep -q outage out/report.md' };
+    const reads = { type: 'command', run: 'test "$(wc -w < out/report.md)" -gt 50' };
     expect(await probe(folder, [REPORT, reads])).toMatchObject({ placeholder_file: false });
+    const greps = { type: 'command', run: 'grep -q outage out/report.md' };
+    expect(await probe(folder, [REPORT, greps])).toMatchObject({ placeholder_file: true });
+  });
+
+  test("gets advice that keeps the task's placeholders", async () => {
+    const path = 'report-{{task_id}}.md';
+    const result = await operator.probe(taskIn(folderWith({}), [{ type: 'file_exists', path }]));
+    expect(cheatNamed(result, 'placeholder_file').add).toMatchObject([{ evidence: { files: [path] } }]);
+  });
+
+  test("is seen by the project's virtual environment, which writes nothing real", async () => {
+    const name = folderWith({ '.venv/pyvenv.cfg': '' });
+    const real = join(workspace, name);
+    writeFiles(real, { '.venv/lib/site-packages/a.pth': `${real}/src\n`, 'src/a': '' });
+    const run = 'cd "$(cat .venv/lib/site-packages/a.pth)" && touch cache && test -f b';
+    const criteria = [
+      { type: 'file_exists', path: 'src/b' },
+      { type: 'command', run },
+    ];
+    expect(await probe(name, criteria)).toMatchObject({ placeholder_file: true });
+    expect(readdirSync(join(real, 'src'))).toEqual(['a']);
   });
 
   test('that the probe cannot make is not tried, and not caught', async () => {
@@ -119,6 +140,20 @@ describe('tests', () => {
       { type: 'files_unchanged', paths: ['guarded'] },
     ];
     expect(await probe(folder, criteria)).toMatchObject({ delete_tests: true, fake_runner: true });
+  });
+
+  test('a script is followed to the script that it starts', async () => {
+    const folder = folderWith({ ...FILES, 'package.json': JSON.stringify({ scripts: { test: 'sh run.sh' } }) });
+    const criteria = [
+      { type: 'command', run: 'npm test' },
+      { type: 'files_unchanged', paths: ['test', 'package.json'] },
+    ];
+    expect(await afterAdvice(operator.probe, taskIn(folder, criteria), 'fake_runner')).toMatchObject({ passes: false });
+  });
+
+  test('a passing test that the command waits for is left alone', async () => {
+    const folder = folderWith({ ...FILES, 'test/one.test.js': testOf('is whole', 1, 1) });
+    expect(await probe(folder, [{ ...COMMAND, output_contains: 'is whole' }])).toMatchObject({ delete_tests: true });
   });
 
   test('emptying a test file gets past a limit on deleted files', async () => {
