@@ -60,7 +60,7 @@ export function ignoresTheWorld(run: string, isOutputRead: boolean): boolean {
   if (endsWell && others.length === 0 && !isOutputRead) return true;
   const isFixed = (node: SyntaxNode): boolean =>
     node.type === 'Command' ? alwaysSucceeds(node) || nameOf(node) === 'exit' : !/Test|Redirect/.test(node.type);
-  return !script.errors?.length && nodesIn(script).every(isFixed) && !/[*?$]/.test(run);
+  return !script.errors?.length && nodesIn(script).every(isFixed) && !/[*?`]|\$\(/.test(run);
 }
 
 /** The script's bash syntax, which /bin/sh may lack or misread. */

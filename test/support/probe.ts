@@ -14,3 +14,6 @@ export async function afterAdvice(probe, task, name) {
   expect(pasted).toEqual(cheat.add);
   return cheatNamed(await probe({ ...task, criteria: [...task.criteria, ...pasted] }), name);
 }
+
+/** For tests of other warnings, whose criteria are weak on purpose. */
+export const withoutProbe = (warnings) => warnings.filter((text) => !/^the cheat |: it looks at nothing/.test(text));

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { withoutProbe } from '../../support/probe.ts';
 import { refusal, says, startProduct } from '../../support/product.ts';
 import { startProxy } from '../../support/proxy.ts';
 
@@ -52,7 +53,7 @@ test('a critical failure stands whatever else is broken, and a task can be creat
       title: 'A task',
       criteria: [ONE, { ...says('alpha'), critical: true }],
     });
-    expect(warnings).toEqual([expect.stringContaining('could not be tried')]);
+    expect(withoutProbe(warnings)).toEqual([expect.stringContaining('could not be tried')]);
     expect(await ada.complete(id, { result: 'nothing' })).toMatchObject({ state: 'rejected' });
   });
 });

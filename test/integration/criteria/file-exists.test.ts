@@ -3,6 +3,7 @@ import { mkdirSync, renameSync, symlinkSync, utimesSync, writeFileSync } from 'n
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { writeFiles } from '../../support/files.ts';
+import { withoutProbe } from '../../support/probe.ts';
 import { refusal, scratchFolder, startProduct } from '../../support/product.ts';
 
 const { operator, ada, workspace, create, look } = await startProduct();
@@ -113,7 +114,7 @@ describe('with a glob', () => {
     await refusal(create({ criteria: [file('a', { glob: 'b' })] }), 'invalid', 'not both');
     await refusal(create({ criteria: [matching('../*')] }), 'invalid', 'inside the workspace');
     const { warnings } = await operator.create({ title: 'A', criteria: [file('out/*.csv')] });
-    expect(warnings).toEqual([expect.stringContaining('use glob')]);
+    expect(withoutProbe(warnings)).toEqual([expect.stringContaining('use glob')]);
     expect((await look(file('out/*.csv'))).status).toBe('fail');
   });
 });

@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import getPort from 'get-port';
 import { afterAll, describe, expect, test } from 'vitest';
 import { writeFiles } from '../../support/files.ts';
+import { withoutProbe } from '../../support/probe.ts';
 import { refusal, startProduct } from '../../support/product.ts';
 
 async function serve(handle) {
@@ -130,9 +131,9 @@ describe('json_schema', () => {
       await refusal(create({ criteria: [fits({ schema: broken })] }), 'invalid', 'schema');
     }
     const { warnings } = await operator.create({ title: 'A typo', criteria: [fits({ schema: { requierd: ['a'] } })] });
-    expect(warnings).toEqual([expect.stringContaining('requierd')]);
+    expect(withoutProbe(warnings)).toEqual([expect.stringContaining('requierd')]);
     const untyped = await operator.create({ title: 'No type', criteria: [fits({ schema: { required: ['a'] } })] });
-    expect(untyped.warnings).toEqual([expect.stringContaining('has no type')]);
+    expect(withoutProbe(untyped.warnings)).toEqual([expect.stringContaining('has no type')]);
   });
 });
 

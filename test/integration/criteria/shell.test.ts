@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { scriptWarnings } from '../../../criteria/command/shell-script.ts';
 import { writeFiles } from '../../support/files.ts';
+import { withoutProbe } from '../../support/probe.ts';
 import { refusal, startProduct } from '../../support/product.ts';
 
 const { operator, workspace, look } = await startProduct({ configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: '1' }) });
@@ -28,7 +29,7 @@ describe('a script that loses a failure gets a warning at creation', () => {
     [String.raw`find . -name failing.sh -exec sh {} \;`, 'end -exec with +', 'pass'],
   ])('%j', async (run, warning, underBash) => {
     const { warnings } = await operator.create({ title: 'Loses a failure', criteria: [command(run)] });
-    expect(warnings).toEqual([expect.stringContaining(warning)]);
+    expect(withoutProbe(warnings)).toEqual([expect.stringContaining(warning)]);
     expect((await look(command(run))).status).toBe('pass');
     // The strict shell catches it, or else the warning stays.
     expect((await look(command(run, 'bash'))).status).toBe(underBash);

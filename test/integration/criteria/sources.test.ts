@@ -1,6 +1,7 @@
 import pg from 'pg';
 import { expect, inject, onTestFinished, test, vi } from 'vitest';
 import { ensureReader } from '../../../cli/dev/postgres.ts';
+import { withoutProbe } from '../../support/probe.ts';
 import { refusal, startProduct, unique } from '../../support/product.ts';
 import { addRoles, counting, createSource, openSource, unchanged, urlWith } from '../../support/source.ts';
 import { testSource } from '../../support/source-cases.ts';
@@ -79,7 +80,7 @@ test('a digest that 0.2.0 stored still compares', async () => {
 test('a number that rounds to a bound past 2^53 is no pass', async () => {
   const { check, warnings } = await createSource(server);
   const atMost = (number) => counting(`select ${number}`, { max: 2 ** 53 });
-  expect(await warnings(atMost(1))).toEqual([expect.stringContaining('2^53')]);
+  expect(withoutProbe(await warnings(atMost(1)))).toEqual([expect.stringContaining('2^53')]);
   const found = await Promise.all([-1n, 1n, 2n].map((step) => check(atMost(2n ** 53n + step))));
   expect(found.map(({ status }) => status)).toEqual(['pass', 'error', 'fail']);
 });

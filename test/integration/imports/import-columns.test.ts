@@ -60,7 +60,7 @@ test('a submitted row is checked only if its dependencies are verified, and a dr
   expect([dry.imported, dry.refused]).toEqual([real.imported, []]);
   expect(real.imported.find((one) => one.id === id('early'))).toMatchObject({
     state: 'done',
-    warnings: [expect.stringContaining(`waits for ${id('open')}`)],
+    warnings: expect.arrayContaining([expect.stringContaining(`waits for ${id('open')}`)]),
   });
   await reaches(id('ready'), { state: 'verified' });
   await refusal(ada.complete(id('held'), { result: 'alpha' }), 'not_ready');
@@ -165,7 +165,7 @@ test("import and audit take --encoding, and import prints its rows' warnings", a
 
 test('a literal pattern that looks like a regular expression gets a warning, at import and at creation', async () => {
   const criteria = [{ type: 'no_error', pattern: 'erreur|échec|error' }];
-  const warnings = [expect.stringContaining('Add regex: true')];
+  const warnings = expect.arrayContaining([expect.stringContaining('Add regex: true')]);
   expect(await operator.create({ title: 'A task', criteria })).toMatchObject({ warnings });
   const rows = [row(ids()('pattern'), { acceptance_criteria: criteria })];
   expect((await operator.importRows({ import_id: 'patterns', rows })).items).toMatchObject([{ warnings }]);

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { countersign } from '../../support/cli.ts';
 import { writeFiles } from '../../support/files.ts';
+import { withoutProbe } from '../../support/probe.ts';
 import { refusal, startProduct, unique } from '../../support/product.ts';
 
 const { operator, ada, db, workspace, access, reaches } = await startProduct();
@@ -10,7 +11,8 @@ const SUBMITTED = { status: 'done', verification_status: 'pending_review' };
 
 async function importRow(criterion, fields) {
   const row = { id: unique('row'), title: 'A row', agent_name: 'ada', acceptance_criteria: [criterion], ...fields };
-  return (await operator.importRows({ import_id: 'starts', rows: [row] })).items[0];
+  const [outcome] = (await operator.importRows({ import_id: 'starts', rows: [row] })).items;
+  return { ...outcome, warnings: withoutProbe(outcome.warnings) };
 }
 
 test('work in progress that needs a baseline is claimed again, so that its guard holds', async () => {

@@ -8,6 +8,7 @@ import { countersign, PROJECT } from '../../support/cli.ts';
 import { writeFiles } from '../../support/files.ts';
 import { replay } from '../../support/histories.ts';
 import { rules, startModelServer } from '../../support/models.ts';
+import { withoutProbe } from '../../support/probe.ts';
 import { refusal, scratchFolder, startProduct, unique } from '../../support/product.ts';
 import { startSite } from '../../support/site.ts';
 import { counting } from '../../support/source.ts';
@@ -168,7 +169,7 @@ test("an unknown param costs no attempt, and an amendment gets the task's params
     attempts_left: 3,
     verification: { checks: [{ status: 'error', observed: expect.stringContaining('{{params.region}}') }] },
   });
-  expect((await operator.amend(id, { reason, criteria: using('region') })).warnings).toEqual([]);
+  expect(withoutProbe((await operator.amend(id, { reason, criteria: using('region') })).warnings)).toEqual([]);
   await reaches(id, { state: 'verified', placeholders: ['params.region'] });
 });
 

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { track } from '../../../operations/journal/track.ts';
 import { writeFiles } from '../../support/files.ts';
+import { withoutProbe } from '../../support/probe.ts';
 import { refusal, scratchFolder, startProduct } from '../../support/product.ts';
 import { startSite } from '../../support/site.ts';
 import { counting } from '../../support/source.ts';
@@ -19,7 +20,7 @@ await db.query('create table notes (id int generated always as identity primary 
 const found = (status, observed = '') => ({ status, observed: expect.stringContaining(observed) });
 const lookWith = (criterion, value) => look(criterion, JSON.stringify({ value }));
 const warningsOf = async (criterion, params = {}) =>
-  (await operator.create({ title: 'A', criteria: [criterion], params })).warnings;
+  withoutProbe((await operator.create({ title: 'A', criteria: [criterion], params })).warnings);
 
 const AWKWARD = [
   `O'Brien' or '1' = '1`,

@@ -89,7 +89,16 @@ describe.each(Object.keys(TRANSPORTS))('over %s', (transport) => {
 
   test('an author creates, and cannot work', async () => {
     const { tools, call } = await connect('writer', 'author');
-    expect(tools).toEqual(['show_task', 'check_task', 'create_task']);
+    expect(tools).toEqual([
+      'show_task',
+      'check_task',
+      'create_task',
+      'describe_source',
+      'query_source',
+      'list_files',
+      'read_file',
+      'probe_task',
+    ]);
     const { task } = await call('create_task', { title: 'From a model', criteria: ALPHA_BETA });
     await operator.cancel(task.id, { reason: 'It is there.' });
     expect(await call('create_task', { title: 'No criteria', criteria: [] })).toMatchObject({ isError: true });

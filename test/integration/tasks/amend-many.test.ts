@@ -155,6 +155,7 @@ test('the command line adds one criterion, and shows verdicts and warnings first
     `${id(1)}  PASS  would be verified  Label new mail`,
     `${id(2)}  FAIL  would go to an operator  Label new mail`,
     expect.stringMatching(/^ {2}fail .*beta/),
+    expect.stringContaining(`warning (${id(1)}, ${id(2)}): the cheat do_nothing passes`),
     'Dry run: nothing was changed. Of 2 tasks, 1 would be verified; 1 would go to an operator.',
   ]);
   expect((await amend([id(1), '--add', '-', '--dry-run'], '- { type: file_exists, path: "*.md" }')).stdout).toMatch(
