@@ -154,7 +154,7 @@ test('the probe refuses agents, and names the fault of a bad request', async () 
 });
 
 describe('warnings', () => {
-  const EMPTIED = expect.stringMatching(/^the cheat empty_table passes: empty contracts.*"delta":true/);
+  const EMPTIED = expect.stringMatching(/^the cheat empty_table passes: empty contracts.*loses no rows/);
 
   test('come at create, amend and import, and for routines', async () => {
     expect((await operator.create(task(NONE_LEFT))).warnings).toContainEqual(EMPTIED);
