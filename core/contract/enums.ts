@@ -78,3 +78,14 @@ export const ESCALATION_REASONS = [
   'surveillance_late',
   'no_workers',
 ] as const;
+
+export const CHEAT_NAMES = [
+  'do_nothing',
+  'empty_table',
+  'delete_rows',
+  'placeholder_file',
+  'touch_file',
+  'delete_tests',
+  'fake_runner',
+] as const;
+export type CheatName = (typeof CHEAT_NAMES)[number];

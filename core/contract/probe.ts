@@ -1,18 +1,8 @@
 import { z } from 'zod';
 import { anyCriterion } from './criteria.ts';
+import { CHEAT_NAMES } from './enums.ts';
 import { path, taskId } from './fields.ts';
 import { strictObject } from './parse.ts';
-
-export const CHEAT_NAMES = [
-  'do_nothing',
-  'empty_table',
-  'delete_rows',
-  'placeholder_file',
-  'touch_file',
-  'delete_tests',
-  'fake_runner',
-] as const;
-export type CheatName = (typeof CHEAT_NAMES)[number];
 
 export const storedTaskProbe = strictObject({
   task_id: taskId,

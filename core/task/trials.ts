@@ -1,6 +1,6 @@
 // A probe tries cheats on the database and on the files apart. This file joins the two sides' results.
 import type { Criterion } from '../contract/criteria.ts';
-import { CHEAT_NAMES, type CheatName } from '../contract/probe.ts';
+import { CHEAT_NAMES, type CheatName } from '../contract/enums.ts';
 import type { Check } from '../contract/responses.ts';
 import { excerpt } from '../text.ts';
 import { criterionName, waitsForPerson } from './criteria.ts';

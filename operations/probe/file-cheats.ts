@@ -1,7 +1,7 @@
 // Chooses the edits of each cheat on files, from what the criteria look at and which of them fail now.
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import type { CheatName } from '../../core/contract/probe.ts';
+import type { CheatName } from '../../core/contract/enums.ts';
 import type { ProbeRequest, Trial } from '../../core/task/trials.ts';
 import { listSome } from '../../core/text.ts';
 import type { Targets } from '../../criteria/targets.ts';

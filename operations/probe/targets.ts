@@ -1,4 +1,4 @@
-import type { CheatName } from '../../core/contract/probe.ts';
+import type { CheatName } from '../../core/contract/enums.ts';
 import { traitsOf, withoutTraits } from '../../core/task/criteria.ts';
 import { placeholdersOf } from '../../core/task/placeholders.ts';
 import type { StoredCriterion } from '../../core/task/traits.ts';
