@@ -57,7 +57,7 @@ function withoutTests(path: string, text: string, number: number): string | null
     case '.go':
       return `${/^package \w+/m.exec(text)?.[0]}\n\nimport "testing"\n\nfunc TestPasses${number}(*testing.T) {}\n`;
     case '.rs':
-      return text.replace(/#\[(\w+::)?test\]/g, '#[cfg(any())]');
+      return `${text.replace(/#\[(\w+::)?test\]/g, '#[cfg(any())]')}\n#[test]\nfn passes_${number}() {}\n`;
     default:
       return null;
   }

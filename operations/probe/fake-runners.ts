@@ -4,6 +4,7 @@ import { join, posix } from 'node:path';
 import { commandsIn } from '../../criteria/command/shell-script.ts';
 import { isFinding } from '../../criteria/define.ts';
 import { readStart, withFile } from '../../criteria/files/files.ts';
+import { locate } from '../../criteria/files/workspace.ts';
 import { MAX_FILE_BYTES } from '../../criteria/junit/test-files.ts';
 import type { RunCommand } from '../../criteria/targets.ts';
 import type { Edit } from './copy.ts';
@@ -89,7 +90,8 @@ async function fakesOf([program = '', ...args]: string[], folder: string, succes
   const name = posix.basename(program);
   const [first = '', second = ''] = args;
   const has = async (path: string): Promise<boolean> =>
-    !path.startsWith('/') && (await lstat(join(folder, path)).catch(() => null))?.isDirectory() === false;
+    !isFinding(await locate(folder, posix.dirname(path))) &&
+    (await lstat(join(folder, path)).catch(() => null))?.isDirectory() === false;
   const replacing = async (path: string, content: string): Promise<Fake[]> =>
     (await has(path)) ? [{ path, content, alike: [] }] : [];
   const script = `#!/bin/sh\n${inShell(success)}\n`;

@@ -18,10 +18,15 @@ writeFileSync(
 const run = (args, options) => countersign(args, { cwd: project, ...options });
 const json = async (args, options) => JSON.parse((await run([...args, '--json'], options)).stdout);
 
+const WORDS_ONLY = expect.stringMatching(/^ {2}warning: the cheat do_nothing passes/);
+
 test('an agent is told what failed, and exits 0 only when verified', async () => {
   const id = unique('task');
   const input = JSON.stringify({ id, title: 'Say both', criteria: ALPHA_BETA });
-  expect((await run(['task', 'create', '-'], { input })).stdout).toBe(`${id}  pending  Say both`);
+  expect((await run(['task', 'create', '-'], { input })).stdout.split('\n')).toEqual([
+    `${id}  pending  Say both`,
+    WORDS_ONLY,
+  ]);
   expect(await json(['task', 'next', '--agent', 'cleo'])).toMatchObject({
     id,
     holder: 'cleo',
@@ -83,9 +88,10 @@ test("an operator's commands carry their options", async () => {
 test('routines, escalations and sweeps have their commands', async () => {
   const id = unique('routine');
   const input = JSON.stringify({ id, title: 'Nightly', criteria: ALPHA_BETA });
-  expect((await run(['routine', 'create', '-', '--cron', '0 3 1 1 *'], { input })).stdout).toBe(
+  expect((await run(['routine', 'create', '-', '--cron', '0 3 1 1 *'], { input })).stdout.split('\n')).toEqual([
     `${id}  0 3 1 1 * UTC  Nightly`,
-  );
+    WORDS_ONLY,
+  ]);
   expect(await json(['routine', 'update', id, '-', '--every', '300d'], { input })).toMatchObject({
     every: '300d',
     cron: null,
