@@ -1,4 +1,5 @@
 import { prepared, type Queryable } from './database.ts';
+import { hasQueuedWrite } from './sql-requests.ts';
 
 /** A completion that `complete_task()` has acknowledged. */
 export interface QueuedCompletion {
@@ -33,8 +34,9 @@ export async function takeQueuedCompletions(
   limit: number,
   except: string[],
 ): Promise<QueuedCompletion[]> {
-  return (await db.query<QueuedCompletion>(prepared(take('agent is not null and id <> all ($2)'), [limit, except])))
-    .rows;
+  // A claim made in the task table goes ahead of the completion that followed it.
+  const condition = `agent is not null and id <> all ($2) and not ${hasQueuedWrite('inbox.task_id')}`;
+  return (await db.query<QueuedCompletion>(prepared(take(condition), [limit, except]))).rows;
 }
 
 export async function queuedCompletionOf(

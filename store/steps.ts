@@ -1,7 +1,7 @@
 import { CountersignError, type Refusal, refuse } from '../core/errors.ts';
 import { correctionEvent, type NewEvent, refusalEvent } from '../core/task/events.ts';
 import { isFinal } from '../core/task/states.ts';
-import type { CommitResult, PendingDecision, Step } from '../core/task/step.ts';
+import type { CommitResult, Decision, PendingDecision, Step } from '../core/task/step.ts';
 import { endedUnverified, isExhausted, needsWorkflow, type Task } from '../core/task/task.ts';
 import { addCounts, countsOf } from './counters.ts';
 import { type Database, pipelined, type Queryable, type Transaction, transaction } from './database.ts';
@@ -13,6 +13,7 @@ import { markDelivered, type QueuedCompletion, queuedCompletionOf, queueStart, r
 import { endRechecks, startRechecks } from './rechecks.ts';
 import { findOutcome, saveOutcome, updateCompletionOutcome } from './requests.ts';
 import { reconcileRoutineEscalation } from './routines.ts';
+import { type QueuedClaim, queuedClaimKey, queuedClaimOf } from './sql-requests.ts';
 import { insertSubmission, insertVerification } from './submissions.ts';
 import { insertTask, LOCK_TIMEOUT, lockTask, updateTask } from './tasks.ts';
 
@@ -68,14 +69,16 @@ export async function writeDecision(db: Database, pending: PendingDecision): Pro
     db,
     async (tx): Promise<CommitResult> => {
       try {
-        const [revision, outcome, queued] = await pipelined(tx, () => [
+        const [revision, outcome, queued, claim] = await pipelined(tx, () => [
           lockTask(tx, before.id),
           request && findOutcome(tx, request),
           request && queuedCompletionOf(tx, before.id),
+          request && takesClaim(decision) && queuedClaimOf(tx, before.id),
         ]);
         if (outcome) return { status: 'repeated' };
         if (revision !== before.revision) return { status: 'stale' };
-        if (queued) await protectQueuedCompletion(tx, pending, queued);
+        if (claim) protectQueuedClaim(pending, claim);
+        else if (queued) await protectQueuedCompletion(tx, pending, queued);
         if ('refusal' in decision) return await writeRefusal(tx, pending, decision.refusal);
         return await writeStep(tx, pending, decision);
       } catch (error) {
@@ -86,6 +89,15 @@ export async function writeDecision(db: Database, pending: PendingDecision): Pro
     },
     LOCK_TIMEOUT,
   );
+}
+
+function takesClaim(decision: Decision): boolean {
+  return 'events' in decision && decision.events.some(({ type }) => type === 'claimed' || type === 'resumed');
+}
+
+/** The task table has already acknowledged the claim, so it goes ahead of other claims and of a queued completion. */
+function protectQueuedClaim({ before, request }: PendingDecision, claim: QueuedClaim): void {
+  if (request?.key !== queuedClaimKey(claim)) refuse('already_claimed', `${before.id} is held by ${claim.actor}.`);
 }
 
 /** `complete_task()` has already acknowledged the completion, so refuse conflicting commands until it is delivered. */

@@ -24,6 +24,8 @@ import { overdueReviewJob } from './jobs/overdue-reviews.ts';
 import { queuedWorkflowJob } from './jobs/queued-workflows.ts';
 import { routineScheduleJob } from './jobs/routine-schedules.ts';
 import { sqlCompletionJob } from './jobs/sql-completions.ts';
+import { sqlRequestJob } from './jobs/sql-requests.ts';
+import { taskTableJob } from './jobs/task-table.ts';
 import { createWorkerHeartbeat } from './jobs/worker-heartbeat.ts';
 import { loadWorkflows, type RunningWorker, startPollers } from './pollers.ts';
 import type { WorkerSettings } from './settings.ts';
@@ -83,6 +85,8 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
   const stopJobs = startBackgroundJobs(log, [
     heartbeat,
     sqlCompletionJob(services),
+    sqlRequestJob(services),
+    taskTableJob(services),
     queuedWorkflowJob(services),
     routineScheduleJob(services),
     embeddingJob(services),

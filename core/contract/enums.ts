@@ -73,6 +73,8 @@ export const ESCALATION_REASONS = [
   'dependency_failed',
   'sweep_error',
   'imported_unverified',
+  'write_refused',
+  'table_out_of_date',
   'routine_failing',
   'canary_failed',
   'surveillance_late',

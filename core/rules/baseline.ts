@@ -19,8 +19,12 @@ export function takeBaseline(step: StepBuilder, { criteria_revision, started_at,
   }
 }
 
+export function requiresBaseline(task: Task): boolean {
+  return task.commit || task.criteria.some(needsBaseline);
+}
+
 export function requireNoBaseline(task: Task): void {
-  if (!task.commit && !task.criteria.some(needsBaseline)) return;
+  if (!requiresBaseline(task)) return;
   refuse('claim_required', `${task.id} compares with how things were before the work. Claim it, and then do the work.`);
 }
 

@@ -32,6 +32,7 @@ export function claim(step: StepBuilder, command: Command<'claim'>): void {
     setWorkspace(step, workspaceForClaim(task, command.workspace));
     if (command.baseline) takeBaseline(step, command.baseline);
     else requireNoBaseline(task);
+    if (command.started_at) task.started_at = command.started_at;
   }
   startWork(step, command);
 }

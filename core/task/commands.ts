@@ -45,7 +45,8 @@ interface FromOperator {
 
 // Ids are made by the sender, which keeps `transition` pure.
 interface CommandFields {
-  claim: Claiming & { actor: string; baseline?: NewBaseline | undefined };
+  /** `started_at` is for a claim that arrives after its work began, as one made in a task table does. */
+  claim: Claiming & { actor: string; baseline?: NewBaseline | undefined; started_at?: Timestamp };
   heartbeat: FromAgent;
   complete: FromAgent & Claiming & { result: string; traceparent?: string | undefined };
   fail: FromAgent & { reason: string };

@@ -1,0 +1,82 @@
+import { parse } from '../../core/contract/parse.ts';
+import { ACTION_BODIES, nextRequest, taskSpec } from '../../core/contract/requests.ts';
+import type { TaskView } from '../../core/contract/responses.ts';
+import { type Refusal, refuse } from '../../core/errors.ts';
+import { briefing } from '../../core/task/briefing.ts';
+import { storable } from '../../core/text.ts';
+import { timestamp } from '../../core/time.ts';
+import { explainOrLog } from '../../runtime/failures.ts';
+import type { Services } from '../../runtime/services.ts';
+import { transaction } from '../../store/database.ts';
+import { escalate } from '../../store/escalations.ts';
+import { queuedClaimKey, type SqlRequest, saveSqlOutcome } from '../../store/sql-requests.ts';
+import type { Call } from '../commands/idempotency.ts';
+import { runCommand } from '../commands/send.ts';
+import { claimNext, claimTask, NoBaseline } from '../tasks/claims.ts';
+import { createTask } from '../tasks/create.ts';
+import { requireTask } from '../tasks/reads.ts';
+import { taskView } from '../tasks/views.ts';
+import { heartbeatTask, stopTask } from '../tasks/work.ts';
+
+/** Shorter than the default wait of `wait_for_answer()`, so that no lease starts for an agent that has given up. */
+const EXPIRES_AFTER_MS = 60_000;
+
+type Operation = (call: Call, id: string, body: unknown) => Promise<TaskView | null>;
+
+/** The API's own schemas and operations, so that a new field or rule needs no change here. */
+const OPERATIONS: Record<SqlRequest['action'], Operation> = {
+  next: (call, _, body) => claimNext(call, parse(nextRequest, body)),
+  claim: (call, id, body) => claimTask(call, id, parse(ACTION_BODIES.claim, body)),
+  heartbeat: (call, id, body) => heartbeatTask(call, id, parse(ACTION_BODIES.heartbeat, body)),
+  block: (call, id, body) => stopTask(call, id, 'block', parse(ACTION_BODIES.block, body)),
+  fail: (call, id, body) => stopTask(call, id, 'fail', parse(ACTION_BODIES.fail, body)),
+  create: async (call, _, body) => (await createTask(call, parse(taskSpec, body))).task,
+};
+
+/** Runs a request and stores its outcome. Throws if it should be tried again, which its idempotency key makes safe. */
+export async function answerSqlRequest(services: Services, request: SqlRequest): Promise<void> {
+  let task: TaskView | null;
+  try {
+    task = await perform(services, request);
+  } catch (error) {
+    const { code, message, cause } = explainOrLog(services, error);
+    if (code === 'unavailable' && !(cause instanceof NoBaseline) && !hasExpired(request)) throw error;
+    return saveRefusal(services, request, { code, message: storable(message) });
+  }
+  await saveSqlOutcome(services.db, request.id, { answer: { task, briefing: task && briefing(task) } }, task?.id);
+}
+
+async function perform(services: Services, request: SqlRequest): Promise<TaskView | null> {
+  const { id, action, actor, task_id, body } = request;
+  if (request.is_new && hasExpired(request))
+    refuse('unavailable', 'No worker took this request within a minute, so it was dropped. Make it again.');
+  const role = action === 'create' ? 'author' : 'agent';
+  const call: Call = { services, caller: { name: actor, role }, idempotencyKey: `sql:${id}` };
+  if (request.from_table && action === 'claim') return claimFromTable(call, request);
+  return OPERATIONS[action](call, task_id ?? '', body);
+}
+
+/** Only what starts or renews a lease expires. Any other request waits for as long as an outage lasts. */
+function hasExpired({ action, from_table, age_ms }: SqlRequest): boolean {
+  return !from_table && ['next', 'claim', 'heartbeat'].includes(action) && age_ms > EXPIRES_AFTER_MS;
+}
+
+/** The agent is at work already, so a baseline would see some of that work. The claim dates from the agent's write. */
+async function claimFromTable(call: Call, request: SqlRequest): Promise<TaskView> {
+  const { id, actor, task_id, body } = request;
+  const started_at = timestamp(Date.parse(String(body.started_at)));
+  const identity = { actor, key: queuedClaimKey(request), fingerprint: '', fleeting: true };
+  const command = { type: 'claim', actor, new_claim_id: id, started_at } as const;
+  return taskView(call.services, await runCommand(call, task_id ?? '', identity, () => command));
+}
+
+/** Nobody waits for the outcome of a write to the task table, so its refusal escalates. */
+async function saveRefusal(services: Services, request: SqlRequest, refusal: Refusal): Promise<void> {
+  const { id, action, actor, task_id, from_table } = request;
+  const task = from_table && action !== 'heartbeat' && (await requireTask(services, task_id ?? ''));
+  const detail = `The task table took a "${action}" by ${actor}, which was then refused: ${refusal.message}`;
+  await transaction(services.db, async (tx) => {
+    const isFirst = await saveSqlOutcome(tx, id, { refusal }, undefined);
+    if (isFirst && task) await escalate(tx, task, [{ reason: 'write_refused', detail }]);
+  });
+}

@@ -1,0 +1,119 @@
+// Keeps the rows of a task table that has been cut over up to date, so that unchanged agents find their work in it.
+import { messageOf } from '../../core/errors.ts';
+import { requiresBaseline } from '../../core/rules/baseline.ts';
+import { feedbackList, isWorkable } from '../../core/task/briefing.ts';
+import { withoutTraits } from '../../core/task/criteria.ts';
+import { agentOf, awaitsFirstClaim, liveClaim, type Task } from '../../core/task/task.ts';
+import { excerpt } from '../../core/text.ts';
+import type { Services } from '../../runtime/services.ts';
+import { isConnectionFailure, type Queryable, transaction } from '../../store/database.ts';
+import { setEscalation } from '../../store/escalations.ts';
+import { findResult } from '../../store/submissions.ts';
+import {
+  deleteMarks,
+  findTaskOfRow,
+  hasFailedRows,
+  insertRow,
+  lockRow,
+  lockTaskTable,
+  postponeFailedRow,
+  type StaleRow,
+  type TableRow,
+  type TaskTable,
+  takeStaleRows,
+  UPDATING_ROWS,
+  updateRow,
+} from '../../store/task-table.ts';
+import { findTask } from '../../store/tasks.ts';
+import { taskView } from '../tasks/views.ts';
+
+const BATCH = 200;
+const SUBJECT = 'task-table';
+
+/** Values by our column names. */
+type Values = Record<string, unknown>;
+
+/** Returns how many rows it looked at. A row that the table refuses escalates, and holds up no other. */
+export async function updateStaleRows(services: Services): Promise<number> {
+  const { db } = services;
+  const stale = await takeStaleRows(db, BATCH);
+  for (const row of stale) {
+    try {
+      await transaction(db, (tx) => updateStaleRow(services, tx, row), UPDATING_ROWS);
+    } catch (error) {
+      if (isConnectionFailure(error)) throw error;
+      await postponeFailedRow(db, row);
+      const cause = `Row ${row.row_id} of the agents' task table cannot be written: ${excerpt(messageOf(error), 500)}`;
+      await setEscalation(db, SUBJECT, 'table_out_of_date', cause);
+    }
+  }
+  if (stale.length > 0 && !(await hasFailedRows(db))) await setEscalation(db, SUBJECT, 'table_out_of_date', null);
+  return stale.length;
+}
+
+async function updateStaleRow(services: Services, tx: Queryable, stale: StaleRow): Promise<void> {
+  const table = await lockTaskTable(tx);
+  if (!table) return deleteMarks(tx, stale);
+  // The row is locked before the task is read, so that no agent's write falls in between and is overwritten.
+  const row = await lockRow(tx, table, stale.row_id);
+  if (row === 'busy') return;
+  const { id, is_behind } = await findTaskOfRow(tx, stale.row_id);
+  if (is_behind) return;
+
+  const task = id === null ? undefined : await findTask(tx, id);
+  const values = task ? await valuesOf(services, tx, task) : { status: 'blocked' };
+  if (row) {
+    const changes = inTheirWords(table, values, row);
+    if (Object.keys(changes).length > 0) await updateRow(tx, table, stale.row_id, changes);
+  } else if (task) {
+    const terms = { id: stale.row_id, title: task.title, acceptance_criteria: task.criteria.map(withoutTraits) };
+    await insertRow(tx, table, inTheirWords(table, { ...terms, ...values }));
+  }
+  await deleteMarks(tx, stale);
+}
+
+async function valuesOf(services: Services, tx: Queryable, task: Task): Promise<Values> {
+  const { state, description, feedback } = task;
+  if (state === 'failed' || state === 'cancelled')
+    return { status: state, verification_status: 'none', agent_name: agentOf(task), description };
+  if (state !== 'pending' && state !== 'correcting' && state !== 'in_progress') {
+    return {
+      status: 'done',
+      verification_status: state === 'done' ? 'none' : state,
+      agent_name: agentOf(task),
+      description,
+      // An imported row without a result has an empty one here.
+      last_result: (await findResult(tx, task.id, task.attempts)) || null,
+    };
+  }
+  // An agent that claims by an update does not wait for a baseline, so it is not offered a task that needs one.
+  const isReady = isWorkable(taskView(services, task)) && !(awaitsFirstClaim(task) && requiresBaseline(task));
+  // The description is all that an unchanged agent reads.
+  const toFix = feedback.length > 0 && `An earlier attempt failed these checks:\n${feedbackList(feedback)}`;
+  return {
+    status: state === 'in_progress' ? state : isReady ? 'pending' : 'blocked',
+    verification_status: task.attempts > 0 || task.fix_number > 0 ? 'correcting' : 'none',
+    agent_name: liveClaim(task)?.agent ?? task.assignee,
+    description: toFix ? [description, toFix].filter(Boolean).join('\n\n') : description,
+  };
+}
+
+/** Translates the values that the table has a column for, leaving out those that `row` already has. */
+function inTheirWords({ columns, words }: TaskTable, values: Values, row?: TableRow): TableRow {
+  const changes = Object.entries(values).flatMap(([name, value]) => {
+    const [column, meanings] = [columns[name], words[name]];
+    if (column === undefined) return [];
+    if (row ? meaningOf(row[column], meanings) === value : value === null) return [];
+    const ownWord = meanings && Object.keys(meanings).find((word) => word !== value && meanings[word] === value);
+    return [[column, ownWord ?? value]];
+  });
+  return Object.fromEntries(changes);
+}
+
+/** A cell as the import would read it. Only the status columns have `meanings`. */
+function meaningOf(cell: unknown, meanings: Record<string, string> | undefined): string | null {
+  const text = cell === null || typeof cell === 'string' ? cell : JSON.stringify(cell);
+  if (!meanings) return text || null;
+  const word = text ? (meanings[text] ?? text) : 'none';
+  return word === 'claimed' ? 'in_progress' : word;
+}
