@@ -214,7 +214,7 @@ create table countersign.task_table (
   only_row boolean primary key default true check (only_row),
   -- From our name to the table's.
   columns jsonb not null,
-  -- For `status` and `verification_status`, from each of the table's words to ours.
+  -- For `status` and `verification_status`, from each of the table's words to ours. The empty word stands for null.
   words jsonb not null,
   -- The ids that its id column can hold.
   id_pattern text not null
@@ -417,6 +417,7 @@ declare
   layout countersign.task_table := countersign.layout_of(tasks, map);
   blocked text := countersign.their_word(layout.words -> 'status', 'blocked');
   fault text;
+  none_is_null boolean;
 begin
   perform countersign.refuse('invalid', format('%s has no column %s. Name yours in the map, as in: yours=%2$s', tasks, needed))
   from unnest(array['id', 'status', 'agent_name']) needed where (layout.columns ? needed) is not true;
@@ -444,6 +445,14 @@ begin
       perform countersign.refuse('invalid', format(
         '%s does not take the status "%s" (%s). Allow it, or name yours in the map, as in: on_hold=blocked', tasks, blocked, sqlerrm));
   end;
+
+  -- Agents may look for work by "verification_status is null", so a table that uses null for none goes on doing so.
+  if layout.columns ? 'verification_status' then
+    execute format('select bool_or(%2$I is null) and bool_or(%2$I::text = %3$L) is not true from %1$s',
+      tasks, layout.columns ->> 'verification_status', countersign.their_word(layout.words -> 'verification_status', 'none'))
+    into none_is_null;
+    if none_is_null then layout.words := jsonb_set(layout.words, array['verification_status', ''], '"none"'); end if;
+  end if;
 
   delete from countersign.task_table;
   insert into countersign.task_table select (layout).*;

@@ -1,4 +1,5 @@
 id: fill-greetings
-title: Put three greetings into the table greetings
+title: Add three greetings to the table greetings
+agent: greeter
 criteria:
-  - { type: sql_count, query: select count(distinct text) from greetings, min: 3 }
+  - { name: three are new, type: sql_count, query: select count(distinct text) from greetings, delta: true, min: 3 }

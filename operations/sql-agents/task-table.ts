@@ -105,7 +105,7 @@ function inTheirWords({ columns, words }: TaskTable, values: Values, row?: Table
     if (column === undefined) return [];
     if (row ? meaningOf(row[column], meanings) === value : value === null) return [];
     const ownWord = meanings && Object.keys(meanings).find((word) => word !== value && meanings[word] === value);
-    return [[column, ownWord ?? value]];
+    return [[column, ownWord === '' ? null : (ownWord ?? value)]];
   });
   return Object.fromEntries(changes);
 }

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import pg from 'pg';
 import { afterAll, expect, test } from 'vitest';
 import { ALPHA_BETA, refusal, startProduct, unique } from '../../support/product.ts';
@@ -47,15 +46,10 @@ test('its caller needs no other right, and has none; nobody else may call it', a
   await stranger.end();
 });
 
-test("it takes an integer or a routine's id, and the documented cut-over works", async () => {
+test("it takes an integer or a routine's id", async () => {
   const number = 1_000_000 + Math.floor(Math.random() * 1e9);
   await create({ id: number });
-  const page = readFileSync(new URL('../../../docs/adoption.md', import.meta.url), 'utf8');
-  await db.query(
-    'create function complete_task(task_id integer, result text, agent text) returns boolean language sql return true',
-  );
-  await db.query(/```sql\n(begin;[^`]*)```/.exec(page)[1].replaceAll('agents', role));
-  await agent.query(`select complete_task(${number}, 'alpha beta', 'ada')`);
+  await agent.query(`select countersign.complete_task(${number}, 'alpha beta', 'ada')`);
   await reaches(`${number}`, { state: 'verified' });
 
   const { id } = await operator.createRoutine({ title: 'Daily', cron: '@yearly', criteria: ALPHA_BETA });

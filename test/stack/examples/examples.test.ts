@@ -32,8 +32,8 @@ test('the Temporal workflow signals its completion', async () => {
   await reaches(id, { state: 'verified', agent: 'report-writer' });
 });
 
-test('the psql agent reads its own verdict', async () => {
+test('the psql agent is rejected, and does its correction task', async () => {
   await operator.create((await readTaskFile(example('psql/task.yaml'))).tasks[0]);
   const { stdout } = await execa(inject('backends').psql, [env.DATABASE_URL, '-f', example('psql/agent.sql')]);
-  expect(stdout).toMatch(/fill-greetings +\| verified/);
+  expect(stdout).toMatch(/three are new[\s\S]*fill-greetings\.fix-1 +\| verified/);
 });
