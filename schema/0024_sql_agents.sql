@@ -2,6 +2,9 @@
 
 ---- Which task an id stands for
 
+create index open_runs on countersign.tasks (routine_id)
+  where routine_id is not null and state in ('pending', 'correcting', 'in_progress', 'pending_review');
+
 -- The last task in a chain of corrections. For a routine: a run under way, else a ready one, an open one or the last.
 create function countersign.latest_task(given text) returns text language sql stable
 return coalesce(
@@ -83,27 +86,28 @@ begin
   return request;
 end $$;
 
--- With `anycompatible`, one function and so one grant serves both text and integer ids.
+-- With `anycompatible`, one function and so one grant serves both text and integer ids. concat() makes the text,
+-- because a cast could be the caller's own function, and would run with the definer's rights.
 create function countersign.request_next(agent text, options jsonb default '{}') returns uuid
 language sql security definer set search_path = pg_catalog, pg_temp
 as $$ select countersign.queue_request('next', agent, null, options) $$;
 
 create function countersign.request_claim(id anycompatible, agent text, options jsonb default '{}') returns uuid
 language sql security definer set search_path = pg_catalog, pg_temp
-as $$ select countersign.queue_request('claim', agent, id::text, options) $$;
+as $$ select countersign.queue_request('claim', agent, concat(id), options) $$;
 
 create function countersign.request_heartbeat(id anycompatible, agent text, claim_id text default null) returns uuid
 language sql security definer set search_path = pg_catalog, pg_temp
-as $$ select countersign.queue_request('heartbeat', agent, id::text, jsonb_strip_nulls(jsonb_build_object('claim_id', claim_id))) $$;
+as $$ select countersign.queue_request('heartbeat', agent, concat(id), jsonb_strip_nulls(jsonb_build_object('claim_id', claim_id))) $$;
 
 create function countersign.request_block(id anycompatible, reason text, agent text, claim_id text default null) returns uuid
 language sql security definer set search_path = pg_catalog, pg_temp as $$
-  select countersign.queue_request('block', agent, id::text, jsonb_strip_nulls(jsonb_build_object('reason', reason, 'claim_id', claim_id)))
+  select countersign.queue_request('block', agent, concat(id), jsonb_strip_nulls(jsonb_build_object('reason', reason, 'claim_id', claim_id)))
 $$;
 
 create function countersign.request_fail(id anycompatible, reason text, agent text, claim_id text default null) returns uuid
 language sql security definer set search_path = pg_catalog, pg_temp as $$
-  select countersign.queue_request('fail', agent, id::text, jsonb_strip_nulls(jsonb_build_object('reason', reason, 'claim_id', claim_id)))
+  select countersign.queue_request('fail', agent, concat(id), jsonb_strip_nulls(jsonb_build_object('reason', reason, 'claim_id', claim_id)))
 $$;
 
 create function countersign.request_create(task jsonb, author text) returns uuid
@@ -165,26 +169,35 @@ begin
   perform countersign.refuse('not_found', format('there is no task %s', left(given, 150)));
 end $$;
 
--- The verdict on the last "done" of a task, its correction tasks or a routine's runs.
+-- Which of a task, its correction tasks or a routine's runs got the last "done". Runs can finish out of order.
+create function countersign.last_submitted_task(given text) returns text language sql stable
+return (
+  with submitted as not materialized (
+    select t.id, t.root_id, t.routine_id, t.occurrence, t.fix_number, coalesce(
+      (select 'infinity'::timestamptz from countersign.inbox where task_id = t.id and agent is not null),
+      (select at from countersign.submissions where (task_id, attempt) = (t.id, t.attempts))) as at
+    from countersign.tasks t
+  )
+  select id from (
+    select * from submitted where root_id = (select root_id from countersign.tasks where id = given) and at is not null
+    union all (select * from submitted where routine_id = given and at is not null order by occurrence desc, fix_number desc limit 20)
+  ) recent order by at desc, fix_number desc limit 1
+);
+
 create function countersign.wait_for_verdict(task_id anycompatible, timeout interval default '90 seconds')
 returns table (id text, verification_status text, feedback jsonb, next_task text)
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   since timestamptz := clock_timestamp();
-  given text := task_id::text;
-  latest text := countersign.require_latest_task(given);
-  submitted text;
+  given text := concat(task_id);
+  submitted text := coalesce(countersign.last_submitted_task(given), countersign.require_latest_task(given));
   is_checking boolean;
 begin
-  select coalesce((
-    select t.id from countersign.tasks t
-    where (t.root_id = (select named.root_id from countersign.tasks named where named.id = given) or t.routine_id = given)
-      and (t.attempts > 0 or exists (select from countersign.inbox i where i.task_id = t.id and i.agent is not null))
-    order by t.occurrence desc, t.fix_number desc limit 1), latest) into submitted;
   loop
     -- One statement, so that the answer is from one moment.
     select shown.id, shown.verification_status, shown.feedback,
-      case when turn.status in ('pending', 'in_progress') and last.attempts < last.max_attempts and last.stop_reason is null then last.id end,
+      case when turn.status in ('pending', 'in_progress') and last.attempts < last.max_attempts and last.stop_reason is null
+        and not exists (select from unnest(last.depends_on) needed where countersign.verified_at(needed) is null) then last.id end,
       queued.id is not null or t.state = 'pending_review' and t.review ->> 'due_at' is not null
         and (t.verification is null or t.review ? 'waiting' or (t.review ->> 'due_at')::timestamptz < since + timeout)
     into id, verification_status, feedback, next_task, is_checking
@@ -204,7 +217,7 @@ end $$;
 create function countersign.feedback(id anycompatible) returns table (name text, expected text, observed text)
 language sql security definer set search_path = pg_catalog, pg_temp as $$
   select failed.* from countersign.tasks t, jsonb_to_recordset(t.feedback) failed (name text, expected text, observed text)
-  where t.id = (select countersign.require_latest_task($1::text)) and not t.hidden
+  where t.id = (select countersign.require_latest_task(concat($1))) and not t.hidden
 $$;
 
 ---- The cut-over: the agents' own table passes their writes on, and a worker keeps its rows up to date

@@ -8,6 +8,7 @@ import { countersign } from '../../support/cli.ts';
 import { startOldPostgres } from '../../support/old-postgres.ts';
 import { startPgBouncer } from '../../support/pgbouncer.ts';
 import { createDatabase, says, startProduct, unique } from '../../support/product.ts';
+import { ask, psql } from '../../support/psql.ts';
 
 const MIGRATIONS = readdirSync(new URL('../../../schema', import.meta.url)).map((file) => file.replace('.sql', ''));
 const run = (url, sql) => withClient(url, (db) => db.query(sql));
@@ -83,6 +84,26 @@ describe.each([
       await expect.poll(async () => (await operator.audit()).memory).toMatchObject({ submissions: 9, missing: 0 });
       expect((await operator.search('certificate authority')).items[0]).toMatchObject({ task_id: id });
       await expect.poll(async () => (await operator.doctor()).checks.filter(({ ok }) => !ok)).toEqual([]);
+    });
+
+    test('serves agents in SQL, and a task table that has been cut over', async () => {
+      const sql = (script) => psql(direct(database), script);
+      await sql('create table agent_tasks (id int primary key, agent_name text, status text, last_result text)');
+      await sql(`select countersign.cut_over('agent_tasks')`);
+      await create({ id: 80 });
+      const shown = () => expect.poll(() => sql('select status from agent_tasks'));
+      await shown().toBe('pending');
+      await sql(`update agent_tasks set status = 'in_progress', agent_name = 'cy'`);
+      await sql(`update agent_tasks set status = 'done', last_result = 'nothing'`);
+      await shown().toBe('pending');
+      const printed = await sql(`
+        set default_transaction_isolation = 'read committed';
+        ${ask(`claim(countersign.current_task(80), 'cy')`)}
+        select count(*) from countersign.feedback(80);
+        select countersign.complete_task('80.fix-1', 'alpha beta', 'cy') \\gset
+        select verification_status from countersign.wait_for_verdict(80)`);
+      expect(printed).toBe('80.fix-1\n2\nverified');
+      await shown().toBe('done');
     });
   }),
 );

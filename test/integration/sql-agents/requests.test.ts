@@ -77,6 +77,16 @@ test('working and creating are separate grants, and a role without either can do
     await expect(role.run(`select countersign.${call}`), call).rejects.toThrow('permission denied');
 });
 
+test("an id of the caller's own type is read without running the caller's cast", async () => {
+  const id = await create();
+  const script = `
+    create type pg_temp.own_id as enum ('${id}');
+    create function pg_temp.as_text(pg_temp.own_id) returns text language sql return 'ghost';
+    create cast (pg_temp.own_id as text) with function pg_temp.as_text;
+    ${ask(`claim('${id}'::pg_temp.own_id, 'ada')`)}`;
+  expect(await agent.run(script)).toBe(id);
+});
+
 test("a refusal has the API's code and words", async () => {
   const [held, assigned] = [await create(), await create({ agent: 'bob' })];
   await bob.claim(held);
@@ -147,6 +157,11 @@ test('current_task follows corrections and runs while they are open', async () =
   expect(await current(daily)).toBe(`${daily}.run-1`);
   expect(await agent.run(done(daily, 'alpha beta') + verdict(daily))).toBe(`${daily}.run-1|verified|`);
   expect(await current(daily)).toBe(`${daily}.run-2`);
+
+  await agent.run(ask(`claim('${daily}', 'ada')`));
+  await operator.triggerRoutine(daily);
+  await bob.complete(`${daily}.run-3`, { result: 'alpha beta' });
+  expect(await agent.run(done(daily, 'alpha') + verdict(daily))).toBe(`${daily}.run-2|correcting|${daily}.run-2`);
 });
 
 test('with two workers, simultaneous agents each get another task, and the requests about a task keep their order', async () => {
