@@ -302,8 +302,10 @@ return (
       then 'it cannot be reassigned here. An operator can run: countersign task reassign'
     when before = after and before = 'done' and 'last_result' = any (changed) then 'it is done, so its result cannot change'
     when before = after then null
+    when before = 'blocked' and after in ('claimed', 'in_progress')
+      then 'it waits for a dependency, an operator, its routine, or a first claim by countersign.request_claim() to take its baseline'
     when (after = 'done' or after in ('claimed', 'in_progress', 'failed', 'blocked') and before in ('pending', 'claimed', 'in_progress')) is not true
-      then format('it cannot go from %s to %s here. See what it waits for with: countersign task show %s', before, after, was ->> 'id')
+      then format('it cannot go from %s to %s here. An operator can run: countersign task retry, reopen or cancel', before, after)
     when written ->> 'agent_name' is null then 'the write has to set the name of the agent'
   end
   from (select was ->> 'status', written ->> 'status') statuses (before, after), (
@@ -406,8 +408,8 @@ begin atomic
 end;
 
 -- Why a row of the table stands in the way of the cut-over, or null.
-create function countersign.fault_of_row(our_row jsonb, layout countersign.task_table) returns text language sql stable
-return case
+create function countersign.fault_of_row(our_row jsonb, layout countersign.task_table) returns text language sql stable as $$
+select case
   when not jsonb_path_query_array(layout.words, '$.status.*') ? coalesce(our_row ->> 'status', '')
     then format('has the status "%s". Add it to the map, in that exact spelling', our_row ->> 'status')
   when not jsonb_path_query_array(layout.words, '$.verification_status.*') ? coalesce(nullif(our_row ->> 'verification_status', ''), 'none')
@@ -422,7 +424,7 @@ return case
     where imported.task_id = our_row ->> 'id' and imported.type = 'imported'
       and our_row ->> 'status' not in (imported.data ->> 'status', shown.status, 'blocked') and shown.correction_task_id is null
       and not exists (select from countersign.events e where e.task_id = shown.id and e.type in ('claimed', 'cancelled')))
-end;
+end $$;
 
 create function countersign.cut_over(tasks regclass, map text default '') returns void
 language plpgsql set row_security = off as $$

@@ -143,6 +143,7 @@ test('a row is pending only while an agent can start on it', async () => {
     { criteria: [{ type: 'sql_unchanged', query: 'select id from documents' }] },
     'blocked',
   );
+  await expect(update(guarded, `status = 'claimed', agent_name = 'ada'`)).rejects.toThrow('request_claim()');
   await expect(complete(guarded, '')).rejects.toThrow('claim_required');
   await owner(ask(`claim(${guarded}, 'ada')`));
   await agent.run('delete from documents where id = 40');
