@@ -18,6 +18,7 @@ const task = program.command('task').description('create, read, work on and deci
 const GROUPS = [
   async () => (await import('./commands/tasks.ts')).addTaskCommands(task),
   async () => (await import('./commands/work.ts')).addWorkCommands(task),
+  async () => (await import('./commands/wait.ts')).addWaitCommand(task),
   async () => (await import('./commands/decisions.ts')).addDecisionCommands(task),
   async () => (await import('./commands/changes.ts')).addChangeCommands(program, task),
   async () => (await import('./commands/commits.ts')).addCommitCommands(program),

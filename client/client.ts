@@ -29,6 +29,7 @@ import type { Caller } from '../core/roles.ts';
 import { type CallOptions, type ClientOptions, send } from './transport.ts';
 import type {
   ActionInput,
+  AwaitedTask,
   BulkOutcome,
   ClaimedTask,
   CreatedTask,
@@ -41,6 +42,7 @@ import type {
   TaskInput,
   VerdictStatus,
 } from './types.ts';
+import { type WaitOptions, waitForOutcome } from './wait.ts';
 
 /** An action whose body has no required field may be called without one. */
 type TaskAction<Name extends Action, Custom, Answer = Task<Custom>> =
@@ -61,6 +63,8 @@ export interface Countersign<Custom = never> {
     query?: { wait?: number; rechecks?: boolean },
     options?: CallOptions,
   ): Promise<VerdictStatus<Custom>>;
+  /** Returns the task or its last correction task once that has ended, or at the timeout with `ended: false`. */
+  wait(id: string, options?: WaitOptions<Custom>): Promise<AwaitedTask<Custom>>;
   /** The task that the caller holds or held last, or its correction task. */
   currentTask(): Promise<TaskDetail<Custom> | null>;
   list(filter?: Partial<TaskFilter>): Promise<Page<Task<Custom>>>;
@@ -152,6 +156,7 @@ export function createClient<Custom = never>(client: ClientOptions): Countersign
     verdict: (id, query, options) =>
       send(client, { ...options, method: 'GET', path: `${taskPath(id)}/verdict`, query }),
     get: (id) => get(taskPath(id)),
+    wait: (id, options) => waitForOutcome(client, id, options),
     currentTask: () => get('/v1/whoami/task'),
     list: (filter) => get('/v1/tasks', filter),
     events: (id) => get(`${taskPath(id)}/events`),

@@ -4,6 +4,7 @@ export type { CriterionType } from '../core/contract/criteria.ts';
 export type { State, Verdict } from '../core/contract/enums.ts';
 export type { FileDiff, Gate, GateQuery } from '../core/contract/git.ts';
 export type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
+export type { EscalationReport, TaskReport, WebhookEvent } from '../core/contract/notifications.ts';
 export type {
   Check,
   DryRun,
@@ -25,6 +26,7 @@ export { type Countersign, createClient } from './client.ts';
 export { ApiError, type CallOptions, type ClientOptions, type Fetch } from './transport.ts';
 export type {
   ActionInput,
+  AwaitedTask,
   BulkOutcome,
   ClaimedTask,
   CreatedTask,
@@ -38,3 +40,4 @@ export type {
   TaskInput,
   VerdictStatus,
 } from './types.ts';
+export type { WaitOptions } from './wait.ts';

@@ -19,6 +19,7 @@ export type CreatedTask<Custom = never> = WithCriteria<responses.CreatedTask, Cu
 export type ClaimedTask<Custom = never> = WithCriteria<responses.ClaimedTask, Custom>;
 export type TaskDetail<Custom = never> = WithCriteria<responses.TaskDetail, Custom>;
 export type VerdictStatus<Custom = never> = WithCriteria<responses.VerdictStatus, Custom>;
+export type AwaitedTask<Custom = never> = WithCriteria<responses.AwaitedTask, Custom>;
 export type RoutineInput<Custom = never> = WithCriteria<routines.RoutineInput, Custom>;
 export type RoutineChanges<Custom = never> = WithCriteria<routines.RoutineChanges, Custom>;
 export type Routine<Custom = never> = WithCriteria<routines.RoutineView, Custom>;

@@ -1,5 +1,7 @@
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { Webhook } from 'standardwebhooks';
+import { ALERT_TYPES, type AlertType } from '../core/contract/notifications.ts';
+import { unknownName } from '../core/contract/parse.ts';
 import { messageOf, refuse } from '../core/errors.ts';
 import { HEURISTIC, LEXICAL } from '../core/names.ts';
 import { readStuckAfter } from '../core/task/policy.ts';
@@ -27,8 +29,16 @@ export interface Settings extends TemporalSettings {
   allowedHosts: string[];
   temporalUiUrl: string;
   stuckAfterMs: number;
-  webhook: { url: string; secret: string } | undefined;
+  webhook: WebhookSettings | undefined;
   slackUrl: string | undefined;
+  /** Where people reach the server, for the links in alerts. */
+  dashboardUrl: string | undefined;
+}
+
+export interface WebhookSettings {
+  url: string;
+  secret: string;
+  types: AlertType[];
 }
 
 export interface EmbeddingEndpoint {
@@ -67,6 +77,7 @@ export function readSettings(environment: Environment): Settings {
     stuckAfterMs: readStuckAfter(env),
     webhook: readWebhook(env),
     slackUrl: readUrl(env, 'COUNTERSIGN_SLACK_WEBHOOK_URL'),
+    dashboardUrl: readUrl(env, 'COUNTERSIGN_DASHBOARD_URL')?.replace(/\/$/, ''),
   };
 }
 
@@ -113,6 +124,7 @@ function readEmbedding(env: Environment): Settings['embedding'] {
 function readWebhook(env: Environment): Settings['webhook'] {
   const url = readUrl(env, 'COUNTERSIGN_WEBHOOK_URL');
   const secret = env.COUNTERSIGN_WEBHOOK_SECRET ?? '';
+  const types = readAlertTypes(env);
   if (url === undefined) return undefined;
   try {
     new Webhook(secret);
@@ -122,7 +134,18 @@ function readWebhook(env: Environment): Settings['webhook'] {
       'COUNTERSIGN_WEBHOOK_SECRET has to be whsec_ and then base64, such as: whsec_$(openssl rand -base64 32)',
     );
   }
-  return { url, secret };
+  return { url, secret, types };
+}
+
+function readAlertTypes({ COUNTERSIGN_WEBHOOK_EVENTS: given }: Environment): AlertType[] {
+  const listed = listIn(given);
+  const names = listed.length > 0 ? listed : ['escalation.*'];
+  const valid = [...ALERT_TYPES, 'escalation.*', 'task.*', '*'];
+  const unknown = names.find((name) => !valid.includes(name));
+  if (unknown) refuse('invalid', `COUNTERSIGN_WEBHOOK_EVENTS: ${unknownName('event', unknown, valid)}`);
+  return ALERT_TYPES.filter((type) =>
+    names.some((name) => (name.endsWith('*') ? type.startsWith(name.slice(0, -1)) : type === name)),
+  );
 }
 
 export function readSourceUrls(environment: Environment): Record<string, string> {

@@ -1,7 +1,8 @@
 // Installs the package in an empty folder, as a user would, and has it verify a task. With --git, from a git URL.
 import { once } from 'node:events';
-import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
+import { copyFile, cp, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import type { DevFile } from '../cli/dev-file.ts';
@@ -39,6 +40,9 @@ await inScratchFolder(async (home, cancelSignal) => {
     "export const wrongField = () => client.create({ title: 'a', criteria: [{ type: 'long', min: '1' }] });",
     '// @ts-expect-error',
     "export const noRun = () => client.create({ title: 'a', criteria: [{ type: 'command' }] });",
+    "import { delegate } from 'countersign/workflow';",
+    '// @ts-expect-error',
+    "export const unknownType = () => delegate({ title: 'a', criteria: [{ type: 'long', min: 1 }] });",
   ];
   const plugin = `
     import { defineCriterion, passIf, z } from 'countersign/criteria';
@@ -51,16 +55,31 @@ await inScratchFolder(async (home, cancelSignal) => {
   await writeFile(join(cwd, 'plugin.ts'), plugin);
   await writeFile(join(cwd, 'misuse.ts'), misuse.join('\n'));
   await run`${join(PROJECT, 'node_modules/.bin/tsc')} --strict --module nodenext --target es2023 --types node agent.ts misuse.ts plugin.ts`;
+  await cp(join(PROJECT, 'examples/delegate'), join(cwd, 'delegate'), { recursive: true });
+  // Temporal's own declarations need --skipLibCheck.
+  await run`${join(PROJECT, 'node_modules/.bin/tsc')} --strict --skipLibCheck --module nodenext --target es2023 --types node delegate/main.ts delegate/workflows.ts`;
 
   const countersign = join(cwd, 'node_modules/.bin/countersign');
   const dev = run(countersign, ['dev', '--random-ports', '--plugin', 'plugin.js']);
   try {
     await Promise.race([once(dev.stdout, 'data'), dev]);
-    const { api_url }: DevFile = JSON.parse(await readFile(join(cwd, '.countersign/dev.json'), 'utf8'));
+    const { api_url, temporal_address }: DevFile = JSON.parse(
+      await readFile(join(cwd, '.countersign/dev.json'), 'utf8'),
+    );
     await run`${countersign} task create ${join(PROJECT, 'examples/report.yaml')}`;
     const { stdout: token } = await run`${countersign} token create writer --role agent`;
     await run(process.execPath, ['agent.js'], { env: { ...env, COUNTERSIGN_URL: api_url, COUNTERSIGN_TOKEN: token } });
     const { state } = JSON.parse((await run`${countersign} task show first-report --json`).stdout);
+
+    // Temporal's bundler has to find "countersign/workflow" in the package. The report is written already.
+    const publishing = run(process.execPath, ['delegate/main.js'], {
+      env: { ...env, TEMPORAL_ADDRESS: temporal_address },
+    });
+    while ((await run({ reject: false })`${countersign} task show weekly-report`).failed) {
+      await Promise.race([sleep(500), publishing]);
+    }
+    await run`${countersign} task complete weekly-report --agent writer --result done`;
+    const published = (await publishing).stdout.includes('Published the report by writer.');
 
     // Exercise the features that load their own files at run time.
     const schema = JSON.stringify({
@@ -77,7 +96,8 @@ await inScratchFolder(async (home, cancelSignal) => {
     const { ok } = await fetch(`${api_url}/style.css`);
 
     console.log(`Installed from ${source}. The task is ${state}, and the dashboard is ${ok ? 'served' : 'MISSING'}.`);
-    return state === 'verified' && ok ? 0 : 1;
+    console.log(`The workflow that delegates ${published ? 'got' : 'MISSED'} its outcome.`);
+    return state === 'verified' && ok && published ? 0 : 1;
   } finally {
     dev.kill('SIGINT');
     await dev.catch(() => {});

@@ -27,6 +27,11 @@ const PACKAGES: { files: RegExp; allowed: RegExp; because: string }[] = [
     allowed: /^(@temporalio\/(workflow|common)|async-mutex|ms)$/,
     because: 'it would be in the workflow bundle',
   },
+  {
+    files: /^client\/workflow\.ts$/,
+    allowed: /^@temporalio\/workflow$/,
+    because: "it would be in users' workflow bundles",
+  },
   { files: /^criteria\//, allowed: /^(?!@temporalio\/|pg$)/, because: 'criteria know neither Temporal nor the ledger' },
   {
     files: /^cli\/(main\.ts|commands\/)/,

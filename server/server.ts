@@ -30,10 +30,13 @@ export async function startServer(
       `Cannot serve on ${host}:${port} (${messageOf(error)}). Free that port, or choose another with --port.`,
     ),
   );
+  const url = `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+  const { dashboardUrl = url.replace(/0\.0\.0\.0|\[::\]/, '127.0.0.1') } = services.settings;
+  const alerts = alertJobs({ ...services, settings: { ...services.settings, dashboardUrl } });
   // These jobs run in the server because it stays up when Temporal or the workers are down.
-  const stopJobs = startBackgroundJobs(services.log, [watchdogJob(services), ...alertJobs(services)]);
+  const stopJobs = startBackgroundJobs(services.log, [watchdogJob(services), ...alerts]);
   return {
-    url: `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    url,
     async stop() {
       // A caller who is cut off while waiting for a verdict loses nothing: a retry returns the verdict.
       const forceClose = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);

@@ -1,4 +1,5 @@
 import { checkActivities } from '../activities/checks.ts';
+import { delegationActivities } from '../activities/delegation.ts';
 import { dryRunActivities } from '../activities/dry-runs.ts';
 import { judgeActivities } from '../activities/judge.ts';
 import { recheckActivities } from '../activities/rechecks.ts';
@@ -18,6 +19,7 @@ import { abandonedCheckoutJob } from './jobs/abandoned-checkouts.ts';
 import { alertJobs } from './jobs/alerts.ts';
 import { startBackgroundJobs } from './jobs/background-jobs.ts';
 import { counterJob } from './jobs/counters.ts';
+import { delegationJob } from './jobs/delegations.ts';
 import { embeddingJob } from './jobs/embeddings.ts';
 import { oldRequestJob } from './jobs/old-requests.ts';
 import { overdueReviewJob } from './jobs/overdue-reviews.ts';
@@ -59,6 +61,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
         ...workspaceActivities(workerSettings),
         ...routineActivities(services),
         ...recheckActivities(services),
+        ...delegationActivities(services),
         ...sweepActivities(services, surveillanceCron),
       },
       // A dead worker's workflows must reach another before their callers give up.
@@ -87,6 +90,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     routineScheduleJob(services),
     embeddingJob(services),
     counterJob(services),
+    delegationJob(services),
     oldRequestJob(services),
     abandonedCheckoutJob(),
     overdueReviewJob(services),

@@ -22,6 +22,7 @@ export async function serveMcp(command: Command): Promise<void> {
     },
     verdict: async (id, query) => (await connectFor(id)).verdict(id, query),
     get: async (id) => (await connectFor(id)).get(id),
+    wait: async (id, timeout) => (await connectFor(id)).wait(id, { timeout }),
     async post<Answer>(verb: Parameters<TaskApi['post']>[0], id: string, given: object, options: CallOptions) {
       if (verb === 'create') return (await connectNames()).own.create(given as TaskInput, options) as Answer;
       if (verb === 'next') return claimNext(await connectNames(), withWorkspace(given, here), options) as Answer;

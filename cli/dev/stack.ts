@@ -75,7 +75,9 @@ async function startParts(
   const secrets = loadSecrets(folder);
   const port = await choosePort('api', ports);
 
-  const settings = await startBackends(options, secrets, env, progress, parts);
+  const dashboardUrl = env.COUNTERSIGN_DASHBOARD_URL || `http://${LOOPBACK}:${port}`;
+  const withLinks = { ...env, COUNTERSIGN_DASHBOARD_URL: dashboardUrl };
+  const settings = await startBackends(options, secrets, withLinks, progress, parts);
   const services = openServices(
     settings,
     createLogger(env, destination({ dest: join(folder, 'countersign.log'), sync: true })),

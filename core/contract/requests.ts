@@ -140,6 +140,15 @@ export const verdictQuery = strictObject({
 });
 export type VerdictQuery = z.output<typeof verdictQuery>;
 
+/** Not strict: this route has always ignored other parameters. */
+export const taskQuery = z.object({
+  wait: z.coerce
+    .number<number>(WAIT_RULE)
+    .refine(isWait, WAIT_RULE)
+    .optional()
+    .describe('Follow correction tasks, and wait up to this many seconds for the last one to end.'),
+});
+
 export type BulkAction = 'approve' | 'retry' | 'amend' | 'cancel';
 
 export const taskSelection = strictObject({ state: z.enum(STATES), agent: actorName.optional() });

@@ -207,6 +207,11 @@ export const verdictStatus = taskDetail.extend({
 });
 export type VerdictStatus = z.output<typeof verdictStatus>;
 
+export const awaitedTask = taskDetail.extend({
+  ended: z.boolean().describe('With `wait`: the task is final and has no correction task. If not, ask again.'),
+});
+export type AwaitedTask = z.output<typeof awaitedTask>;
+
 export const bulkOutcome = z.object({
   items: z.array(task.extend({ warnings: z.array(z.string()).optional() })).describe('The tasks that were changed.'),
   refused: z.array(z.object({ id: z.string(), code: z.string(), detail: z.string() })),

@@ -34,13 +34,17 @@ export function refusalEvent(state: State, actor: string | null, refusal: Refusa
   return inSameState(state, { type: 'completion_refused', actor, summary, data: { ...refusal } });
 }
 
-/** `attempt` is the attempt that a submission would have spent. The texts are cut, since these events cost the agent nothing. */
-export function turnBackEvent({ state, attempts }: Task, actor: string, result: string, found: Feedback[]): NewEvent {
-  const failed = found.slice(0, MAX_FAILURES_KEPT).map(({ name, expected, observed }) => ({
+export function shortFeedback(found: Feedback[]): Feedback[] {
+  return found.slice(0, MAX_FAILURES_KEPT).map(({ name, expected, observed }) => ({
     name: excerpt(name, 200),
     expected: excerpt(expected, 500),
     observed: excerpt(observed, 1000),
   }));
+}
+
+/** `attempt` is the attempt that a submission would have spent. The texts are cut, since these events cost the agent nothing. */
+export function turnBackEvent({ state, attempts }: Task, actor: string, result: string, found: Feedback[]): NewEvent {
+  const failed = shortFeedback(found);
   const summary = excerpt(`${actor} said done, and was turned back: ${describeChecks(failed)}`, 1000);
   const data = { attempt: attempts + 1, result: excerpt(result, 2000), failed };
   return inSameState(state, { type: 'turned_back', actor, summary, data });

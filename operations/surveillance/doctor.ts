@@ -39,12 +39,12 @@ export async function diagnose(services: Services, self = 'the server'): Promise
       () => findUnscheduledRoutines(services),
     ),
     ...Object.keys(settings.sourceUrls).map((variable) => probeSource(services, variable)),
-    ...configuredChannels(settings).map(({ name }) =>
+    ...configuredChannels(settings).map((channel) =>
       probe(
-        `${name} alerts`,
+        `${channel.name} alerts`,
         'Fix the endpoint, or correct its URL and restart. Nothing is lost meanwhile.',
         async () => {
-          const failing = await failingAlerts(db, name);
+          const failing = await failingAlerts(db, channel);
           return failing && `${count(failing.count, 'alert')} not delivered: ${failing.cause}`;
         },
       ),

@@ -1,6 +1,12 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { type ClaimedTask, claimedTask, dryRun, type TaskView } from '../../core/contract/responses.ts';
+import {
+  type ClaimedTask,
+  claimedTask,
+  dryRun,
+  type TaskDetail,
+  type TaskView,
+} from '../../core/contract/responses.ts';
 import { CountersignError, messageOf } from '../../core/errors.ts';
 
 const summary = claimedTask
@@ -24,6 +30,13 @@ export function answer(text: string, data: object): CallToolResult {
 export function failure(error: unknown): CallToolResult {
   const { code } = error as { code?: string };
   return { isError: true, content: [{ type: 'text', text: `${code ?? 'internal'}: ${messageOf(error)}` }] };
+}
+
+/** For whoever waits for the task, so without the advice that its agent gets. */
+export function notEnded({ id, state, escalations }: TaskDetail): string {
+  const reasons = escalations.map(({ reason }) => reason).join(', ');
+  const escalated = reasons && ` It is escalated to an operator as ${reasons}.`;
+  return `${id} is ${state}, and not verified yet.${escalated} To wait on, call wait_task with task_id "${id}".`;
 }
 
 export function unfinished(tool: string, requestId: string): CallToolResult {

@@ -40,6 +40,7 @@ function taskApiOf(call: Call): TaskApi {
     criterion: call.services.criteria.schema,
     get: (id) => invoke<never>(call, 'GET /v1/tasks/{id}', {}, id).catch(explained),
     verdict: (id, query) => invoke<never>(call, 'GET /v1/tasks/{id}/verdict', query, id).catch(explained),
+    wait: (id, wait) => invoke<never>(call, 'GET /v1/tasks/{id}', { wait }, id).catch(explained),
     post(verb, id, body, { idempotencyKey, traceparent = call.traceparent }) {
       const route = `POST ${PATHS[verb] ?? `/v1/tasks/{id}/${verb}`}`;
       return invoke<never>({ ...call, idempotencyKey, traceparent }, route, body, id).catch(explained);

@@ -4,13 +4,20 @@ import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { criteriaOf } from '../../core/contract/criteria.ts';
 import { taskSpec } from '../../core/contract/requests.ts';
-import type { ClaimedTask, CreatedTask, DryRun, TaskDetail, TaskView } from '../../core/contract/responses.ts';
+import type {
+  AwaitedTask,
+  ClaimedTask,
+  CreatedTask,
+  DryRun,
+  TaskDetail,
+  TaskView,
+} from '../../core/contract/responses.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { VERSION } from '../../core/package.ts';
 import { type Permission, type Role, rolesThatMay } from '../../core/roles.ts';
 import { briefing, dryRunReport, isWorkable, statusMessage } from '../../core/task/briefing.ts';
 import { failureKey, feedbackFrom } from '../../core/task/verdict.ts';
-import { answer, checksOutput, failure, summaryOf, taskOutput, unfinished } from './answers.ts';
+import { answer, checksOutput, failure, notEnded, summaryOf, taskOutput, unfinished } from './answers.ts';
 
 /** MCP clients time out after a minute. */
 const TOOL_TIMEOUT_SECONDS = 50;
@@ -27,6 +34,7 @@ export interface TaskApi {
   criterion: z.ZodType;
   get(id: string): Promise<TaskDetail>;
   verdict(id: string, query: { wait: number }): Promise<TaskDetail>;
+  wait(id: string, seconds: number): Promise<AwaitedTask>;
   post<Answer>(verb: Verb, id: string, body: object, options: Options): Promise<Answer>;
   /** Called before each tool, with the name that the MCP client gives for itself. */
   noteClient?(name: string | undefined): void;
@@ -62,7 +70,7 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     const config = { description, inputSchema: inputSchema as z.ZodObject, outputSchema };
     server.registerTool(
       name,
-      { ...config, annotations: { readOnlyHint: name === 'show_task' } },
+      { ...config, annotations: { readOnlyHint: name === 'show_task' || name === 'wait_task' } },
       async (input, { mcpReq }) => {
         const idempotencyKey = String(input.request_id ?? randomUUID());
         const traceparent = mcpReq._meta?.traceparent?.toString();
@@ -177,6 +185,16 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     const warnings = task.warnings.map((warning) => `\nWarning: ${warning}`).join('');
     return answer(`Created ${task.id}.${warnings}`, { task: summaryOf(task) });
   });
+
+  tool(
+    'wait_task',
+    ['create', 'Wait until a task that another agent does, or its last correction task, has ended.'],
+    z.object({ task_id, wait: wait.describe('Seconds to wait.') }),
+    async ({ task_id, wait = VERDICT_WAIT_SECONDS }) => {
+      const task = await api.wait(task_id, wait);
+      return answer(task.ended ? statusMessage(task) : notEnded(task), { task: summaryOf(task) });
+    },
+  );
 
   return server;
 }

@@ -8,12 +8,14 @@ import {
   nextRequest,
   taskBatch,
   taskFilter,
+  taskQuery,
   taskSelection,
   taskSpec,
   verdictQuery,
 } from '../../core/contract/requests.ts';
 import type { TaskView } from '../../core/contract/responses.ts';
 import {
+  awaitedTask,
   bulkOutcome,
   claimedTask,
   createdTask,
@@ -37,6 +39,7 @@ import { retryTask } from '../../operations/tasks/retry.ts';
 import { recordTurnBack } from '../../operations/tasks/turn-back.ts';
 import { showCriterionTypes } from '../../operations/tasks/validation.ts';
 import { showVerdict } from '../../operations/tasks/verdicts.ts';
+import { waitForOutcome } from '../../operations/tasks/wait.ts';
 import { completeTask, heartbeatTask, stopTask } from '../../operations/tasks/work.ts';
 import { ok, type Route, route } from './route.ts';
 
@@ -117,10 +120,14 @@ export const TASK_ROUTES: Route[] = [
   route({
     method: 'get',
     path: '/v1/tasks/{id}',
-    summary: 'Read a task',
+    summary: 'Read a task, or wait for its outcome',
     permission: 'read',
-    replies: { 200: ['The task, its last result and its open escalations.', taskDetail] },
-    handle: ({ services, caller }, _, id) => ok(showTask(services, id, { actor: caller.name })),
+    input: taskQuery,
+    replies: { 200: ['The task, its last result and its open escalations.', awaitedTask.partial({ ended: true })] },
+    handle: (call, { wait }, id) =>
+      ok(
+        wait === undefined ? showTask(call.services, id, { actor: call.caller.name }) : waitForOutcome(call, id, wait),
+      ),
   }),
   route({
     method: 'get',

@@ -8,7 +8,7 @@ import { createMcpServer } from '../../../server/mcp/tools.ts';
 import { PROJECT } from '../../support/cli.ts';
 import { ALPHA_BETA, startProduct, unique } from '../../support/product.ts';
 
-const { operator, url, workspace, create, access, tokenFor, escalated } = await startProduct({
+const { ada, url, workspace, create, access, tokenFor, escalated } = await startProduct({
   configure: () => ({ COUNTERSIGN_ALLOWED_HOSTS: 'countersign.example.com' }),
 });
 
@@ -89,9 +89,13 @@ describe.each(Object.keys(TRANSPORTS))('over %s', (transport) => {
 
   test('an author creates, and cannot work', async () => {
     const { tools, call } = await connect('writer', 'author');
-    expect(tools).toEqual(['show_task', 'check_task', 'create_task']);
+    expect(tools).toEqual(['show_task', 'check_task', 'create_task', 'wait_task']);
     const { task } = await call('create_task', { title: 'From a model', criteria: ALPHA_BETA });
-    await operator.cancel(task.id, { reason: 'It is there.' });
+    expect((await call('wait_task', { task_id: task.id, wait: 0 })).text).toContain('is pending, and not verified yet');
+    const waiting = call('wait_task', { task_id: task.id });
+    await ada.complete(task.id, { result: 'nothing' });
+    await ada.complete(`${task.id}.fix-1`, { result: 'alpha beta' });
+    expect(await waiting).toMatchObject({ text: `${task.id}.fix-1 is verified.`, task: { state: 'verified' } });
     expect(await call('create_task', { title: 'No criteria', criteria: [] })).toMatchObject({ isError: true });
   });
 });

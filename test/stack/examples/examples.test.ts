@@ -8,7 +8,8 @@ import { startProduct, unique } from '../../support/product.ts';
 
 const { operator, env, workspace, access, reaches, events } = await startProduct();
 const example = (path) => join(PROJECT, 'examples', path);
-const options = { cwd: workspace, env: { ...(await access('example')), TEMPORAL_ADDRESS: env.TEMPORAL_ADDRESS } };
+const { TEMPORAL_ADDRESS, COUNTERSIGN_TASK_QUEUE } = env;
+const options = { cwd: workspace, env: { ...(await access('example')), TEMPORAL_ADDRESS, COUNTERSIGN_TASK_QUEUE } };
 const tsx = (path, ...args) => node([join(PROJECT, 'node_modules/tsx/dist/cli.mjs'), example(path), ...args], options);
 
 async function reportTask() {
@@ -30,6 +31,20 @@ test('the Temporal workflow signals its completion', async () => {
   const id = await reportTask();
   expect(await tsx('temporal/main.ts', id)).toMatchObject({ exitCode: 0 });
   await reaches(id, { state: 'verified', agent: 'report-writer' });
+});
+
+test('the workflow that delegates goes on when a correction task is verified', async () => {
+  rmSync(join(workspace, 'report.md'), { force: true });
+  const id = unique('weekly');
+  const publishing = tsx('delegate/main.ts', id);
+  await reaches(`${id}-report`, { state: 'pending' });
+  await tsx('agent.ts');
+  await reaches(`${id}-report`, { state: 'rejected' });
+  await tsx('agent.ts');
+  expect(await publishing).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining('Published the report by example.'),
+  });
 });
 
 test('the psql agent reads its own verdict', async () => {

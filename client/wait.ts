@@ -1,0 +1,44 @@
+import { ApiError, type ClientOptions, send } from './transport.ts';
+import type { AwaitedTask } from './types.ts';
+
+/** Short enough for a proxy's usual timeout of a minute. */
+const REQUEST_SECONDS = 30;
+const OUTAGE_TIMEOUT_MS = 10 * 60_000;
+const OUTAGE_PAUSE_MS = 1000;
+
+export interface WaitOptions<Custom = never> {
+  /** In seconds. By default there is no limit. */
+  timeout?: number | undefined;
+  signal?: AbortSignal | undefined;
+  /** Called at the start and then about twice a minute, while the task has not ended. */
+  onWaiting?: ((task: AwaitedTask<Custom>) => void) | undefined;
+}
+
+/** Repeats `GET /v1/tasks/{id}?wait=`. Only the first request fails at once: later ones outlast a server's restart. */
+export async function waitForOutcome<Custom>(
+  client: ClientOptions,
+  id: string,
+  { timeout = Number.POSITIVE_INFINITY, signal, onWaiting }: WaitOptions<Custom> = {},
+): Promise<AwaitedTask<Custom>> {
+  if (!(timeout >= 0)) throw new TypeError('timeout has to be a number of seconds, 0 or more.');
+  const until = Date.now() + timeout * 1000;
+  const ask = (taskId: string, wait: number): Promise<AwaitedTask<Custom>> =>
+    send(client, { method: 'GET', path: `/v1/tasks/${encodeURIComponent(taskId)}`, query: { wait }, signal });
+
+  let task = await ask(id, 0);
+  if (task.ended === undefined) throw new ApiError('invalid', 'This server cannot wait for a task. Upgrade it.', {});
+  let answeredAt = Date.now();
+  while (!task.ended && Date.now() < until) {
+    onWaiting?.(task);
+    try {
+      // By the task's own id, since a routine's id may come to mean a later run.
+      task = await ask(task.id, Math.max(0, Math.min(REQUEST_SECONDS, (until - Date.now()) / 1000)));
+      answeredAt = Date.now();
+    } catch (error) {
+      const isOutage = error instanceof ApiError && error.code === 'unavailable';
+      if (!isOutage || Date.now() + OUTAGE_PAUSE_MS >= Math.min(until, answeredAt + OUTAGE_TIMEOUT_MS)) throw error;
+      await new Promise((resolve) => setTimeout(resolve, OUTAGE_PAUSE_MS));
+    }
+  }
+  return task;
+}
