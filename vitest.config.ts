@@ -9,6 +9,7 @@ const SUITES: Record<string, string> = {
   'model-tests': 'test/compat/models',
   'postgres-tests': 'test/compat/postgres',
   'project-tests': 'test/compat/projects',
+  'python-tests': 'test/stack/python',
   'runner-tests': 'test/compat/runners',
   'stack-tests': 'test/stack',
   'upgrade-tests': 'test/compat/releases',
