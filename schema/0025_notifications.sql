@@ -28,6 +28,7 @@ where e.id = a.escalation_id and e.task_id is not null;
 create index alerts_by_task on countersign.alerts (task_id) where task_id is not null;
 drop index countersign.due_alerts;
 create index due_alerts on countersign.alerts (channel, type, due_at) where delivered_at is null;
+create index alerts_in_order on countersign.alerts (channel, (event_id is not null), due_at, id) where delivered_at is null;
 
 -- Every task has a verdict, so a task's events are queued only for the types that a sender has asked for.
 create table countersign.alert_subscriptions (

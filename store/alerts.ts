@@ -70,7 +70,7 @@ export async function takeDueAlerts(
          'id', e.id::text, 'task_id', e.task_id, 'subject', subject, 'reason', reason, 'detail', detail,
          'title', coalesce(t.title, r.job ->> 'title'), 'agent', coalesce(a.agent, r.job ->> 'agent')) end as escalation,
        case when event.id is not null then ${taskFacts('a.agent', 'a.correction_task_id')} end as task
-     from (select * from countersign.alerts a where ${DUE} order by failures, event_id is not null, id limit $3) a
+     from (select * from countersign.alerts a where ${DUE} order by event_id is not null, due_at, id limit $3) a
      left join countersign.escalations e on e.id = a.escalation_id
      left join countersign.routines r on r.id = substring(e.subject from '^routine:(.*)')
      left join countersign.events event on event.id = a.event_id
@@ -118,10 +118,15 @@ export async function markSent(db: Queryable, alerts: Alert[]): Promise<void> {
 
 /** The backoff doubles from one second up to ten minutes. Alerts are retried for ever. */
 export async function markUnsent(db: Queryable, alerts: Alert[], cause: string): Promise<void> {
+  // A task's later events are put off too, so that each round of a long outage does not have to skip over them.
   await db.query(
-    `update countersign.alerts
-     set failures = failures + 1, last_error = $2, due_at = now() + least(2 ^ least(failures, 10), 600) * interval '1 s'
-     where id = any ($1)`,
+    `with failed as (
+       update countersign.alerts
+       set failures = failures + 1, last_error = $2, due_at = now() + least(2 ^ least(failures, 10), 600) * interval '1 s'
+       where id = any ($1) returning id, channel, task_id, event_id, due_at)
+     update countersign.alerts later set due_at = failed.due_at from failed
+     where later.task_id = failed.task_id and later.channel = failed.channel and later.id > failed.id
+       and later.event_id is not null and failed.event_id is not null`,
     [alerts.map(({ id }) => id), cause],
   );
 }

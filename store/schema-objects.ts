@@ -144,6 +144,7 @@ export const SCHEMA_OBJECTS: string[] = [
   'constraint work_needs_a_claim on tasks',
   'constraint workers_pkey on workers',
   'index alerts_by_task',
+  'index alerts_in_order',
   'index claims_by_agent',
   'index delegations_by_task',
   'index due_alerts',
