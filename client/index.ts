@@ -6,6 +6,7 @@ export type { State, Verdict } from '../core/contract/enums.ts';
 export type { FileDiff, Gate, GateQuery } from '../core/contract/git.ts';
 export type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
 export type { Worksheet, WorksheetGroup } from '../core/contract/missing-criteria.ts';
+export type { EscalationReport, TaskReport, WebhookEvent } from '../core/contract/notifications.ts';
 export type { Cheat, ProbeResult } from '../core/contract/probe.ts';
 export type {
   Check,
@@ -30,6 +31,7 @@ export type {
   ActionInput,
   AmendOutcome,
   AmendPreview,
+  AwaitedTask,
   BulkAmendment,
   BulkOutcome,
   ClaimedTask,
@@ -44,3 +46,4 @@ export type {
   TaskInput,
   VerdictStatus,
 } from './types.ts';
+export type { WaitOptions } from './wait.ts';

@@ -4,7 +4,14 @@ import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { criteriaOf } from '../../core/contract/criteria.ts';
 import { taskSpec } from '../../core/contract/requests.ts';
-import type { ClaimedTask, CreatedTask, DryRun, TaskDetail, TaskView } from '../../core/contract/responses.ts';
+import type {
+  AwaitedTask,
+  ClaimedTask,
+  CreatedTask,
+  DryRun,
+  TaskDetail,
+  TaskView,
+} from '../../core/contract/responses.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { VERSION } from '../../core/package.ts';
 import { type Role, rolesThatMay } from '../../core/roles.ts';
@@ -14,6 +21,7 @@ import {
   answer,
   checksOutput,
   failure,
+  notEnded,
   type RegisterTool,
   summaryOf,
   type ToolOptions,
@@ -35,6 +43,7 @@ export interface TaskApi {
   criterion: z.ZodType;
   get(id: string): Promise<TaskDetail>;
   verdict(id: string, query: { wait: number }): Promise<TaskDetail>;
+  wait(id: string, seconds: number): Promise<AwaitedTask>;
   post<Answer>(verb: Verb, id: string, body: object, options: ToolOptions): Promise<Answer>;
   drafting: DraftingApi;
   /** Called before each tool, with the name that the MCP client gives for itself. */
@@ -181,6 +190,16 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     const warnings = task.warnings.map((warning) => `\nWarning: ${warning}`).join('');
     return answer(`Created ${task.id}.${warnings}`, { task: summaryOf(task) });
   });
+
+  tool(
+    'wait_task',
+    ['create', 'Wait until a task that another agent does, or its last correction task, has ended.', { isReadOnly: true }],
+    z.object({ task_id, wait: wait.describe('Seconds to wait.') }),
+    async ({ task_id, wait = VERDICT_WAIT_SECONDS }) => {
+      const task = await api.wait(task_id, wait);
+      return answer(task.ended ? statusMessage(task) : notEnded(task), { task: summaryOf(task) });
+    },
+  );
   if (rolesThatMay('create').includes(role)) addDrafting(server, tool, api.drafting);
 
   return server;
