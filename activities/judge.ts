@@ -1,6 +1,7 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { ChangeSummary } from '../core/contract/changes.ts';
 import { HEURISTIC } from '../core/names.ts';
+import { MASK } from '../core/secrets.ts';
 import { describeChanges } from '../core/task/changes.ts';
 import { type Finding, timeoutMs, withoutTraits } from '../core/task/criteria.ts';
 import type { Attempt, CheckRequest } from '../core/task/messages.ts';
@@ -28,6 +29,7 @@ import { queryFunction } from '../criteria/sql/query.ts';
 import { timed } from '../operations/checks/timing.ts';
 import { requireTask } from '../operations/tasks/reads.ts';
 import { type JudgeSettings, openJudge } from '../runtime/judge.ts';
+import { withoutCredentials } from '../runtime/masking.ts';
 import type { Services } from '../runtime/services.ts';
 import { reserveTokens, settleTokens } from '../store/judge-usage.ts';
 import { requireResult } from '../store/submissions.ts';
@@ -80,7 +82,7 @@ export function judgeActivities(services: Services, settings: JudgeSettings): Ju
     const timeout = new AbortController();
     const timer = setTimeout(() => timeout.abort(new DOMException('', 'TimeoutError')), timeoutMs(request.criterion));
     try {
-      const ruling = await judge.rule(input, AbortSignal.any([cancellationSignal, timeout.signal]));
+      const ruling = await judge.rule(maskedForModel(input), AbortSignal.any([cancellationSignal, timeout.signal]));
       // If the server reports no usage, count the estimate, so that the daily cap still applies.
       used = ruling.input_tokens + ruling.output_tokens || estimate;
       return toFinding(ruling, describeCut(input.evidence));
@@ -116,6 +118,14 @@ async function buildJudgeInput(services: Services, request: JudgeRequest): Promi
     result: text,
     evidence: [...files, ...question.evidence, ...changes.map(changeEvidence), ...valueEvidence(criterion, values)],
   };
+}
+
+/** The judge is told of the masks, since a rubric may ask whether the work holds a credential. */
+function maskedForModel(input: JudgeInput): JudgeInput {
+  const masked = withoutCredentials(input);
+  if (!JSON.stringify(masked).includes(MASK)) return masked;
+  const note = `Where you read ${MASK}, the real text may have a password, key or token. It is masked for you only.`;
+  return { ...masked, rubric: `${masked.rubric}\n\n${note}` };
 }
 
 /** Labels show paths and queries as they are written, and the judge cannot know the date or the params otherwise. */

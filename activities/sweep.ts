@@ -2,6 +2,7 @@ import type { Canary, IdSample, SweepFindings, SweepReport, UnverifiedReport } f
 import { sampleIds } from '../core/rules/sweep-findings.ts';
 import { timestamp } from '../core/time.ts';
 import { recordAudit } from '../operations/audit/audit.ts';
+import { applyRetention } from '../operations/erasure/retention.ts';
 import { lateAfterNextSweep, putSurveillanceSchedule, restoreRoutines } from '../operations/routines/schedules.ts';
 import { backfill } from '../operations/search/search.ts';
 import { runCanaries, verifySweep } from '../operations/surveillance/canaries.ts';
@@ -39,7 +40,8 @@ export function sweepActivities(services: Services, cron: string): SweepActiviti
     submitSweep: (unverified) =>
       withHeartbeats(async () => {
         const [memory, rechecks] = await Promise.all([backfill(services), runRechecks(services)]);
-        await saveReport(db, { ...unverified, memory, rechecks, finished_at: timestamp(Date.now()) });
+        const retention = settings.retentionMs ? await applyRetention(services, settings.retentionMs) : undefined;
+        await saveReport(db, { ...unverified, memory, rechecks, retention, finished_at: timestamp(Date.now()) });
         await verifySweep(services, unverified);
         await markFinished(db, unverified.id);
         await setSweepDeadline(db, lateAfterNextSweep(cron));

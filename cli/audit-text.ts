@@ -1,4 +1,5 @@
 import type { Audit, Health, SweepReport } from '../client/index.ts';
+import { count } from '../core/text.ts';
 import { auditReport, percent, scoreText, statusGrid } from '../operations/audit/report.ts';
 import { fields, paint, printable, shortTime, table } from './output.ts';
 import { checkLines } from './task-text.ts';
@@ -108,6 +109,9 @@ export function sweepText(report: SweepReport): string {
           .filter(Boolean)
           .join('; '),
       holds_for: recheckText(report.rechecks),
+      retention:
+        report.retention &&
+        [`redacted ${count(report.retention.redacted, 'task')}`, report.retention.cause].filter(Boolean).join('; '),
       'could not handle': idList(report.errors),
       canaries: canaries
         .map(({ task_id, expected, observed, ok }) =>

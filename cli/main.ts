@@ -19,6 +19,7 @@ const GROUPS = [
   async () => (await import('./commands/tasks.ts')).addTaskCommands(task),
   async () => (await import('./commands/work.ts')).addWorkCommands(task),
   async () => (await import('./commands/decisions.ts')).addDecisionCommands(task),
+  async () => (await import('./commands/redactions.ts')).addRedactCommand(task),
   async () => (await import('./commands/changes.ts')).addChangeCommands(program, task),
   async () => (await import('./commands/drafts.ts')).addDraftCommands(program, task),
   async () => (await import('./commands/commits.ts')).addCommitCommands(program),

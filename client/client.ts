@@ -5,6 +5,7 @@ import type { Draft, DraftInput, Inspection, InspectionInput, InspectionOutput }
 import type { Gate, GateQuery } from '../core/contract/git.ts';
 import type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
 import type { ProbeResult, StoredTaskProbe } from '../core/contract/probe.ts';
+import type { RedactedTask } from '../core/contract/redactions.ts';
 import type {
   Action,
   BulkAction,
@@ -101,6 +102,8 @@ export interface Countersign<Custom = never> {
   cancel: TaskAction<'cancel', Custom>;
   /** The task stays verified, and its `correction_task_id` names the new task. */
   reopen: TaskAction<'reopen', Custom>;
+  /** Removes the texts of the task and of its correction tasks for good. The verdicts stay. */
+  redact: TaskAction<'redact', Custom, RedactedTask>;
   /** The same decision for every task that matches. */
   decideMany<Name extends BulkAction>(
     action: Name,
@@ -193,6 +196,7 @@ export function createClient<Custom = never>(client: ClientOptions): Countersign
     amend: action('amend'),
     cancel: action('cancel'),
     reopen: action('reopen'),
+    redact: action('redact'),
     decideMany: (name, filter, decision, options) => post(`/v1/tasks/${name}`, { filter, decision }, options),
 
     escalations: (filter) => get('/v1/escalations', filter),

@@ -11,6 +11,9 @@ export const HEURISTIC = 'heuristic';
 /** The built-in embedder, which matches words, not meanings. */
 export const LEXICAL = 'lexical';
 
+/** What a redaction leaves in place of a text. */
+export const REDACTED = '[redacted]';
+
 export const FIX_SUFFIX = /\.fix-\d+$/;
 
 export function fixId(rootId: string, fixNumber: number): string {

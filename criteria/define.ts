@@ -103,6 +103,10 @@ export interface ValidationContext {
 export interface CheckPermissions {
   /** The whole environment of a command. Null when commands are off. */
   commandEnv: Record<string, string> | null;
+  /** The values in that environment that are masked in what a check observes. */
+  commandSecrets?: string[] | undefined;
+  /** Known shapes of credentials are masked there too. */
+  masksIntake?: boolean;
   httpHosts: string[];
   /** By the name of the variable that holds each. */
   httpCredentials?: Record<string, HttpCredentials>;

@@ -26,3 +26,9 @@ export function readWholeNumber(env: Environment, variable: string): number | un
 export function listIn(text = ''): string[] {
   return text.split(/[\s,]+/).filter(Boolean);
 }
+
+export function isOn(env: Environment, name: string): boolean {
+  const given = env[name] ?? '';
+  if (/^(|0|false|no)$/i.test(given)) return false;
+  return /^(1|true|yes)$/i.test(given) || refuse('invalid', `${name} has to be true or false.`);
+}

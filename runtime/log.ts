@@ -1,5 +1,6 @@
 import { type DestinationStream, type Logger, pino } from 'pino';
 import type { Environment } from './environment.ts';
+import { maskCredentials } from './masking.ts';
 
 const SECRET_VARIABLE = /(KEY|SECRET|TOKEN|PASSWORD|HEADERS|WEBHOOK_URL)$/;
 /** Redacting a shorter secret would also hide ordinary words. */
@@ -16,7 +17,11 @@ export function createLogger(env: Environment, destination?: DestinationStream):
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
     .map((secret) => JSON.stringify(secret).slice(1, -1));
   const hide = (text: string): string =>
-    secrets.reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text).replace(TOKEN_OR_PASSWORD, '[secret]');
+    maskCredentials(
+      secrets
+        .reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text)
+        .replace(TOKEN_OR_PASSWORD, '[secret]'),
+    );
   // Redact only inside JSON strings, so that the line stays valid JSON whatever the secret is.
   const streamWrite = (line: string): string => line.replace(/"(?:[^"\\]+|\\.)*"/g, hide);
   return pino({ hooks: { streamWrite } }, destination);

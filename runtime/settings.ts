@@ -3,7 +3,8 @@ import { Webhook } from 'standardwebhooks';
 import { messageOf, refuse } from '../core/errors.ts';
 import { HEURISTIC, LEXICAL } from '../core/names.ts';
 import { readStuckAfter } from '../core/task/policy.ts';
-import { type Environment, listIn, readUrl, readWholeNumber, withoutBlanks } from './environment.ts';
+import { durationSetting } from '../core/time.ts';
+import { type Environment, isOn, listIn, readUrl, readWholeNumber, withoutBlanks } from './environment.ts';
 import { SOURCE_VARIABLE_PREFIX } from './sources/pools.ts';
 import { readTelemetrySettings, type TelemetrySettings } from './telemetry/settings.ts';
 
@@ -29,6 +30,10 @@ export interface Settings extends TemporalSettings {
   allowedHosts: string[];
   temporalUiUrl: string;
   stuckAfterMs: number;
+  /** How long finished work keeps its texts. Undefined means for ever. */
+  retentionMs: number | undefined;
+  /** Credentials are masked before a text is stored, and not only when it is sent on. */
+  masksIntake: boolean;
   webhook: { url: string; secret: string } | undefined;
   slackUrl: string | undefined;
 }
@@ -68,6 +73,8 @@ export function readSettings(environment: Environment): Settings {
     ],
     temporalUiUrl: (env.COUNTERSIGN_TEMPORAL_UI_URL ?? 'http://127.0.0.1:8233').replace(/\/$/, ''),
     stuckAfterMs: readStuckAfter(env),
+    retentionMs: readRetention(env),
+    masksIntake: isOn(env, 'COUNTERSIGN_MASK_INTAKE'),
     webhook: readWebhook(env),
     slackUrl: readUrl(env, 'COUNTERSIGN_SLACK_WEBHOOK_URL'),
   };
@@ -103,6 +110,15 @@ function readTemporalProfile(overrideEnvVars: Record<string, string>): ReturnTyp
   } catch (error) {
     refuse('invalid', `Temporal's profile or a TEMPORAL_* variable cannot be used: ${messageOf(error)}`);
   }
+}
+
+function readRetention({ COUNTERSIGN_RETENTION: given }: Environment): number | undefined {
+  if (given === undefined || /^\s*off\s*$/i.test(given)) return undefined;
+  // Whoever means six months by "6m" would lose all finished work at the next sweep.
+  if (/\d\s*m\s*$/i.test(given)) {
+    refuse('invalid', `COUNTERSIGN_RETENTION: "${given}" would be minutes. Give days, such as 180d, or write "min".`);
+  }
+  return durationSetting('COUNTERSIGN_RETENTION', given);
 }
 
 function readEmbedding(env: Environment): Settings['embedding'] {

@@ -10,6 +10,7 @@ import { excerpt } from '../core/text.ts';
 import { gatherMetrics } from '../operations/audit/metrics.ts';
 import { checkHealth } from '../operations/surveillance/health.ts';
 import { explainOrLog } from '../runtime/failures.ts';
+import { maskAtIntake } from '../runtime/masking.ts';
 import type { Services } from '../runtime/services.ts';
 import { requireCurrentSchema } from '../runtime/setup.ts';
 import { callOf } from './credentials.ts';
@@ -77,7 +78,7 @@ async function serve(services: Services, route: Route, context: Context): Promis
   authorize(call.caller, route.permission);
   const input =
     route.input && parse(route.input, route.method === 'get' ? readQuery(context) : await readBody(context));
-  const reply = await route.handle(call, input, req.param('id') ?? '');
+  const reply = await route.handle(call, maskAtIntake(services.settings, input), req.param('id') ?? '');
   return reply.status === 204 ? context.body(null, 204) : context.json(reply.body, reply.status);
 }
 

@@ -55,7 +55,8 @@ export async function saveEmbeddings(
     `with given as (select * from unnest($2::text[], $3::integer[], $4::halfvec[]) given (task_id, attempt, embedding)),
        dequeued as (delete from countersign.embedding_queue where (task_id, attempt) in (select task_id, attempt from given)),
        missed as (update countersign.embedding_models set accounted_for = false where id <> $1 and accounted_for)
-     insert into countersign.embeddings select $1, * from given on conflict do nothing`,
+     insert into countersign.embeddings select $1, given.* from given join countersign.submissions s using (task_id, attempt)
+     where not s.redacted for share of s on conflict do nothing`,
     [
       id,
       submissions.map(({ task_id }) => task_id),
@@ -72,7 +73,7 @@ export async function queueMissing(db: Queryable, model: string): Promise<void> 
      insert into countersign.embedding_queue (task_id, attempt)
      select task_id, attempt from countersign.submissions s join countersign.tasks t on t.id = s.task_id
      where (select accounted_for from countersign.embedding_models where id = ${CURRENT_MODEL}) is not true
-       and not hidden
+       and not hidden and not s.redacted
        and not exists (
          select from countersign.embeddings e
          where (e.model_id, e.task_id, e.attempt) = (${CURRENT_MODEL}, s.task_id, s.attempt))
@@ -88,6 +89,7 @@ export async function countEmbeddings(db: Queryable, model: string): Promise<Aud
        case when (select accounted_for from countersign.embedding_models where id = ${CURRENT_MODEL})
          then (select count(*) from countersign.embedding_queue)
          else submissions - (select count(*) from countersign.embeddings where model_id = ${CURRENT_MODEL})
+           - (select count(*) from countersign.submissions where redacted)
        end::integer as missing
      from (select coalesce(sum(value), 0) as submissions from countersign.counters where name = 'submissions') made`,
     [model],

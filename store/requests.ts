@@ -5,23 +5,22 @@ import type { Task } from '../core/task/task.ts';
 import { prepared, type Queryable } from './database.ts';
 import { REVIEW_CHANNEL } from './verdict-listener.ts';
 
-export type Outcome<Answer> = { answer: Answer } | { refusal: Refusal };
+export type Outcome<Answer> = { answer: Answer } | { refusal: Refusal; task_id?: string };
 
 export function sha256(text: string): Buffer {
   return createHash('sha256').update(text).digest();
 }
 
-/** Refuses a key that was used for another request. */
+/** Refuses a key that was used for another request. A redaction leaves an empty fingerprint. */
 export async function findOutcome<Answer>(
   db: Queryable,
   request: RequestIdentity,
 ): Promise<Outcome<Answer> | undefined> {
   const { rows } = await db.query<{ outcome: Outcome<Answer>; same: boolean }>(
-    prepared('select outcome, fingerprint = $3 as same from countersign.requests where actor = $1 and key = $2', [
-      request.actor,
-      request.key,
-      sha256(request.fingerprint),
-    ]),
+    prepared(
+      `select outcome, fingerprint in ($3, '') as same from countersign.requests where actor = $1 and key = $2`,
+      [request.actor, request.key, sha256(request.fingerprint)],
+    ),
   );
   if (rows[0]?.same === false) refuse('invalid', 'That key was already used for a different request. Send a new one.');
   return rows[0]?.outcome;

@@ -105,7 +105,8 @@ async function protectQueuedCompletion(
 
 async function writeRefusal(tx: Queryable, pending: PendingDecision, refusal: Refusal): Promise<CommitResult> {
   const { before, request, completion } = pending;
-  if (request && !pending.tentative && !(await saveOutcome(tx, request, { refusal }))) return { status: 'repeated' };
+  if (request && !pending.tentative && !(await saveOutcome(tx, request, { refusal, task_id: before.id })))
+    return { status: 'repeated' };
   if (completion) await appendEvents(tx, before.id, [refusalEvent(before.state, completion.agent, refusal)]);
   return { status: 'refused', refusal };
 }

@@ -45,7 +45,7 @@ export async function requireResult(
   return result;
 }
 
-/** The last submission to `task` or, if it has none, to the tasks that it corrects. */
+/** The last submission to `task` or, if it has none, to the tasks that it corrects. A redacted one does not count. */
 export async function findLastSubmission(
   db: Queryable,
   task: Task,
@@ -53,7 +53,7 @@ export async function findLastSubmission(
   const { rows } = await db.query(
     `select s.task_id, s.attempt, s.agent, s.result, coalesce(t.started_at, t.created_at) as started_at
      from countersign.tasks t join countersign.submissions s on s.task_id = t.id
-     where t.root_id = $1 and t.fix_number <= $2 order by t.fix_number desc, s.attempt desc limit 1`,
+     where t.root_id = $1 and t.fix_number <= $2 and not s.redacted order by t.fix_number desc, s.attempt desc limit 1`,
     [task.root_id, task.fix_number],
   );
   return rows[0];

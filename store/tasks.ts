@@ -24,6 +24,7 @@ const FIELDS: Record<Exclude<keyof Task, 'waiting_for'>, 'fixed' | 'changing'> =
   import_id: 'fixed',
   metadata: 'fixed',
   hidden: 'fixed',
+  redacted_at: 'fixed',
   created_at: 'fixed',
   revision: 'changing',
   state: 'changing',

@@ -7,8 +7,9 @@ import { durationSetting } from '../core/time.ts';
 import type { CheckPermissions } from '../criteria/define.ts';
 import type { Roots } from '../criteria/files/workspace.ts';
 import { CREDENTIALS_PREFIX, readHttpCredentials } from '../criteria/http/credentials.ts';
-import { type Environment, listIn } from '../runtime/environment.ts';
+import { type Environment, isOn, listIn } from '../runtime/environment.ts';
 import { type JudgeSettings, readJudgeSettings } from '../runtime/judge.ts';
+import { secretsAmong } from './command-secrets.ts';
 
 /** The variables that commands inherit. Any other variable of the worker could be a secret. */
 const HARMLESS_VARIABLES = /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|JAVA_HOME|VIRTUAL_ENV)$/;
@@ -51,7 +52,14 @@ export function readCheckSettings(env: Environment, { workspace, allowCommands }
   const commandEnv = (allowCommands ?? isOn(env, 'COUNTERSIGN_ALLOW_COMMANDS')) ? commandEnvironment(env) : null;
   // Compose passes on whatever was mounted, which may be a relative path or the name of a volume.
   const { COUNTERSIGN_HOST_WORKSPACE: host = '' } = env;
-  const permissions = { httpHosts, httpCredentials: readHttpCredentials(env), commandEnv };
+  const commandSecrets = secretsAmong(
+    listIn(env.COUNTERSIGN_COMMAND_ENV).map((name) => [
+      name,
+      (!HARMLESS_VARIABLES.test(name) && commandEnv?.[name]) || '',
+    ]),
+  );
+  const masksIntake = isOn(env, 'COUNTERSIGN_MASK_INTAKE');
+  const permissions = { httpHosts, httpCredentials: readHttpCredentials(env), commandEnv, commandSecrets, masksIntake };
   const hiddenRoot = env.COUNTERSIGN_HIDDEN_ROOT ? resolve(env.COUNTERSIGN_HIDDEN_ROOT) : undefined;
   return { workspaceRoot, hostRoot: isAbsolute(host) ? host : undefined, hiddenRoot, permissions };
 }
@@ -71,12 +79,6 @@ export function readWorkerSettings(env: Environment, flags?: WorkerFlags): Worke
       max_claim_ms: maxClaim ? durationSetting('COUNTERSIGN_MAX_CLAIM', maxClaim) : DEFAULT_POLICY.max_claim_ms,
     },
   };
-}
-
-function isOn(env: Environment, name: string): boolean {
-  const given = env[name] ?? '';
-  if (/^(|0|false|no)$/i.test(given)) return false;
-  return /^(1|true|yes)$/i.test(given) || refuse('invalid', `${name} has to be true or false.`);
 }
 
 function commandEnvironment(env: Environment): Record<string, string> {

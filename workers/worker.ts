@@ -20,6 +20,7 @@ import { alertJobs } from './jobs/alerts.ts';
 import { startBackgroundJobs } from './jobs/background-jobs.ts';
 import { counterJob } from './jobs/counters.ts';
 import { embeddingJob } from './jobs/embeddings.ts';
+import { historyDeletionJob } from './jobs/history-deletions.ts';
 import { oldRequestJob } from './jobs/old-requests.ts';
 import { overdueReviewJob } from './jobs/overdue-reviews.ts';
 import { queuedWorkflowJob } from './jobs/queued-workflows.ts';
@@ -90,6 +91,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     embeddingJob(services),
     counterJob(services),
     oldRequestJob(services),
+    historyDeletionJob(services),
     abandonedCheckoutJob(),
     overdueReviewJob(services),
     ...alertJobs(services),

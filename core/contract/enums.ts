@@ -54,6 +54,8 @@ export const EVENT_TYPES = [
   'swept',
   'rechecked',
   'reopened',
+  'redacted',
+  'history_deleted',
   'escalated',
   'escalation_closed',
 ] as const;

@@ -116,6 +116,7 @@ export const ACTION_BODIES = {
     .superRefine(checkTaskSize),
   cancel: strictObject({ reason }),
   reopen: strictObject({ reason }),
+  redact: strictObject({ reason }),
 };
 
 export const nextRequest = strictObject({

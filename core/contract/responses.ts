@@ -173,6 +173,7 @@ export const task = z
     routine_id: z.string().nullable(),
     imported: z.boolean(),
     metadata: z.record(z.string(), z.unknown()).describe("An imported row's other columns."),
+    redacted_at: timestamp.nullable().describe('When the finished task lost all its texts, the criteria included.'),
     workflow_url: z.string(),
     created_at: timestamp,
     updated_at: timestamp,

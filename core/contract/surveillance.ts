@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { VERDICTS } from './enums.ts';
 import { recheckCounts } from './rechecks.ts';
+import { retentionReport } from './redactions.ts';
 import { check } from './responses.ts';
 
 const idSample = z.object({ count: z.int(), ids: z.array(z.string()).describe('The first hundred.') });
@@ -28,6 +29,7 @@ export const sweepReport = findings
       .object({ embedded: z.int(), cause: z.string().nullable().describe('Why the backfill stopped short.') })
       .optional(),
     rechecks: recheckCounts.optional(),
+    retention: retentionReport.optional().describe('Absent unless COUNTERSIGN_RETENTION is set.'),
     canaries: z.array(canary),
     verified: z.boolean(),
     verification: z.object({ verdict: z.enum(VERDICTS).nullable(), checks: z.array(check) }).nullable(),

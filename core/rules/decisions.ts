@@ -4,6 +4,7 @@ import { refuse } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import type { Command } from '../task/commands.ts';
 import { toCheck, waitsForPerson, withoutTraits } from '../task/criteria.ts';
+import { refuseIfRedacted } from '../task/redaction.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
 import { caveats, checkedLocationOf, feedbackFrom, type RoundResult } from '../task/verdict.ts';
 import { termsAfterAmend, workspaceRefOf } from '../task/workspace.ts';
@@ -62,6 +63,7 @@ export function retry(step: StepBuilder, { actor, reason, attempts, recheck }: C
   const { task } = step;
   const ended = task.state === 'failed' || task.state === 'rejected';
   if (!ended || task.correction_task_id !== null) requireState(step, 'retry', UNFINISHED);
+  refuseIfRedacted(task, 'retry');
   const granted = attempts ?? (isExhausted(task) ? 1 : 0);
   const claim = liveClaim(task);
   const stuck = isBlocked(task) || task.redo_cause || task.ended_leases > 0 || claim?.overdue || task.neglected;
@@ -161,6 +163,7 @@ export function reopen(step: StepBuilder, { actor, reason, regressions = [] }: C
   if (hidden) refuse('wrong_state', `Cannot reopen ${id}: it belongs to a sweep.`);
   if (fix) refuse('wrong_state', `Cannot reopen ${id}: the work continues in ${fix}.`);
   if (state !== 'verified') refuse('wrong_state', `Cannot reopen ${id}: it is ${state}, and must be verified.`);
+  refuseIfRedacted(step.task, 'reopen');
   note(step, 'reopened', `Reopened by ${actor}: ${reason}`, { reason });
   const objection = { name: `reopened by ${actor}`, expected: 'work that stays done', observed: reason };
   createCorrection(step).feedback = [...regressions, objection];

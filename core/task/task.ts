@@ -107,6 +107,8 @@ export interface Task {
   metadata: Record<string, unknown>;
   /** A canary or sweep task. It is left out of lists and statistics, and is never corrected or escalated. */
   hidden: boolean;
+  /** Set once a final task has lost its texts and criteria. */
+  redacted_at: Timestamp | null;
   /** When the task last made progress. In a correcting loop, claims and heartbeats do not count. */
   idle_since: Timestamp;
   /** A sweep found the task idle for too long. */
@@ -175,6 +177,7 @@ export function newTask(id: string, spec: Job, now: number): Task {
     import_id: null,
     metadata: {},
     hidden: false,
+    redacted_at: null,
     started_at: null,
   };
 }

@@ -6,6 +6,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import { filledText, relativePath } from '../../core/contract/fields.ts';
+import { type Mask, maskOf } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import type { CheckContext, FieldsOf } from '../define.ts';
 import { locate } from '../files/workspace.ts';
@@ -38,7 +39,10 @@ export const SHELL_FIELDS = {
 
 type Runnable = FieldsOf<typeof SHELL_FIELDS> & { exit_code?: number | undefined };
 
-type ShellContext = Pick<CheckContext, 'commandEnv' | 'isLastTry' | 'workspace' | 'cancelled' | 'timeoutMs' | 'commit'>;
+type ShellContext = Pick<
+  CheckContext,
+  'commandEnv' | 'commandSecrets' | 'isLastTry' | 'workspace' | 'cancelled' | 'timeoutMs' | 'commit'
+>;
 
 export interface Shell {
   folder: string;
@@ -75,7 +79,7 @@ async function runInGroup(
   criterion: Runnable,
   options: { cwd: string; env: Record<string, string> },
   awaitedText: string,
-  { cancelled, timeoutMs, commit }: ShellContext,
+  { cancelled, timeoutMs, commit, commandSecrets }: ShellContext,
 ): Promise<CommandExit & { wasStopped: boolean }> {
   cancelled.throwIfAborted();
   const child = spawn('/bin/sh', ['-c', LAUNCHER, SHELL_NAME, ...commandLine(criterion)], {
@@ -85,7 +89,7 @@ async function runInGroup(
   });
   await once(child, 'spawn');
   const closed = once(child, 'close');
-  const output = watchOutput([child.stdout, child.stderr] as Readable[], awaitedText);
+  const output = watchOutput([child.stdout, child.stderr] as Readable[], awaitedText, maskOf(commandSecrets));
   const launcherJob = (child.stdio[3] as Readable).resume();
 
   const timeout = AbortSignal.timeout(timeoutMs);
@@ -126,13 +130,14 @@ interface Output {
 }
 
 /** Returns an object that is updated as output arrives, in bounded memory. */
-function watchOutput(streams: Readable[], awaitedText: string): Output {
+function watchOutput(streams: Readable[], awaitedText: string, mask: Mask): Output {
   const output: Output = { tail: '', printedText: awaitedText === '', shellErrors: new Set() };
   for (const stream of streams) {
     const containsText = watchFor(awaitedText);
     let recent = '';
     stream.setEncoding('utf8').on('data', (piece: string) => {
-      output.tail = (output.tail + piece).slice(-TAIL_KEPT);
+      // Mask before cutting, or the end of a secret could be left.
+      output.tail = mask(output.tail + piece).slice(-TAIL_KEPT);
       output.printedText ||= containsText(piece);
       recent = recent.slice(-TAIL_SHOWN) + piece;
       for (const [, line = ''] of recent.matchAll(SHELL_ERROR)) {

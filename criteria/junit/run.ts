@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join, normalize } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
+import { type Mask, maskOf, maskStrings } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { withLock } from '../command/locks.ts';
 import { openShell, type Shell } from '../command/shell.ts';
@@ -37,7 +38,8 @@ export async function openTestCommand(criterion: Fields, context: CheckContext):
   return { folder, run };
 }
 
-async function runTests(shell: Shell, pattern: string, { cancelled, commit }: CheckContext): Promise<Run | Finding> {
+async function runTests(shell: Shell, pattern: string, context: CheckContext): Promise<Run | Finding> {
+  const { cancelled, commit, commandSecrets } = context;
   const read = (path: string): ReturnType<typeof readReport> =>
     readReport(shell.folder, path, commit?.hidesOutput ?? false);
   // Delete only files that parse as reports, so that a broad pattern cannot delete pom.xml.
@@ -57,9 +59,17 @@ async function runTests(shell: Shell, pattern: string, { cancelled, commit }: Ch
     const { report, modified } = await read(path);
     if (report === null || others.get(path) === modified) continue;
     if (isFinding(report)) return { ...report, observed: `${path}: ${report.observed}; ${ending.account}` };
-    reports.push(report);
+    reports.push(commandSecrets?.length ? withMaskedOutput(report, maskOf(commandSecrets)) : report);
   }
   return { ending, report: reports.length > 0 ? joinReports(reports) : null };
+}
+
+/** Feedback cuts messages short, which could leave the start of a secret. Names and outcomes have been read already. */
+function withMaskedOutput(report: Report, mask: Mask): Report {
+  return {
+    ...report,
+    entries: report.entries.map((entry) => ({ ...entry, element: maskStrings(entry.element, mask) })),
+  };
 }
 
 async function readReport(

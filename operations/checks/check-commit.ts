@@ -104,9 +104,16 @@ async function runSetup({ checker, request }: CommitRound, workspace: string): P
   const { settings, stopping, cancelled, isLastTry } = checker;
   const run = request.commit?.setup;
   if (!run) return passIf(true, 'no setup');
-  const { commandEnv: env } = settings.permissions;
+  const { commandEnv: env, commandSecrets } = settings.permissions;
   const commandEnv = env && { ...env, ...variablesOf(placeholdersOf(request, null)) };
-  const context = { commandEnv, cancelled, isLastTry, timeoutMs: SETUP_TIMEOUT_MS, workspace: async () => workspace };
+  const context = {
+    commandEnv,
+    commandSecrets,
+    cancelled,
+    isLastTry,
+    timeoutMs: SETUP_TIMEOUT_MS,
+    workspace: async () => workspace,
+  };
   return unlessInterrupted(SETUP_TIMEOUT_MS, stopping, async () => {
     const shell = await openShell({ run }, context);
     const ending = isFinding(shell) ? shell : await shell.run();

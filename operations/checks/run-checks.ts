@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import type { Check } from '../../core/contract/responses.ts';
 import { messageOf } from '../../core/errors.ts';
+import { maskOf } from '../../core/secrets.ts';
 import { type Finding, needsBaseline, runsCommand, timeoutMs, toCheck, traitsOf } from '../../core/task/criteria.ts';
 import type { Attempt, CheckRequest } from '../../core/task/messages.ts';
 import { placeholdersOf, resultFieldsOf, valuesForQueries, variablesOf } from '../../core/task/placeholders.ts';
@@ -20,6 +21,7 @@ import { resolveCriterion } from '../../criteria/placeholders/resolve.ts';
 import type { Registry } from '../../criteria/registry.ts';
 import { queryFunction } from '../../criteria/sql/query.ts';
 import type { Sources } from '../../criteria/sql/sources.ts';
+import { maskCredentials } from '../../runtime/masking.ts';
 import { pack, unpack } from '../../runtime/packing.ts';
 import { timed, watchForPauses } from './timing.ts';
 
@@ -88,7 +90,9 @@ export async function runChecks(
   const text = await readResultText(checker, result);
   const fields = text === null ? request.result_fields : readResultFields(text, resultFieldsOf(request.criteria));
   const placeholders = placeholdersOf(request, fields?.values ?? null);
-  const { commandEnv } = settings.permissions;
+  const { commandEnv, commandSecrets, masksIntake } = settings.permissions;
+  const maskSecrets = maskOf(commandSecrets);
+  const mask = (found: string): string => maskSecrets(masksIntake ? maskCredentials(found) : found);
   const context = {
     ...settings.permissions,
     commandEnv: commandEnv && { ...commandEnv, ...variablesOf(placeholders) },
@@ -139,12 +143,13 @@ export async function runChecks(
       const isSensitive = runsCommand(criterion) || traitsOf(criterion).uses_network;
       const measured = await (isSensitive ? unlessInterrupted(timeoutMs(criterion), stopping, run) : run());
       const { snapshot = null, warning, stamp, ...finding } = measured;
+      finding.observed = mask(finding.observed);
       const keepsSnapshot = takesBaseline && finding.status !== 'error';
       return {
         // Without the result, the check ran only for its snapshot.
         ...toCheck(criterion, index, lacksResult && keepsSnapshot ? NO_RESULT : finding),
         stamp,
-        ...(keepsSnapshot && { packed: await pack(snapshot), warning }),
+        ...(keepsSnapshot && { packed: await pack(snapshot), warning: warning && mask(warning) }),
       };
     } catch (error) {
       if (signal.aborted && isAbort(error)) {
@@ -153,7 +158,7 @@ export async function runChecks(
           observed: 'the check timed out; raise its timeout, or check less',
         });
       }
-      const broken = toCheck(criterion, index, { status: 'error', observed: messageOf(error) });
+      const broken = toCheck(criterion, index, { status: 'error', observed: mask(messageOf(error)) });
       faults.push(`${broken.name}: ${broken.observed}`);
       return broken;
     }

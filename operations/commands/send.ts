@@ -17,6 +17,7 @@ import { needsWorkflow, type Task } from '../../core/task/task.ts';
 import { timestamp } from '../../core/time.ts';
 import { CLOCK_ADVICE, findEarlyExpiry } from '../../runtime/clocks.ts';
 import { GRPC, grpcCode, isTimeout } from '../../runtime/failures.ts';
+import { maskAtIntake } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
 import { requireWritable } from '../../runtime/setup.ts';
 import { hasSeenWorker } from '../../store/health.ts';
@@ -58,11 +59,12 @@ export async function runCommand(
 /** Sends a command to be decided and recorded. Resending is safe, because the ledger stores each request's key. */
 export function sendCommand(services: Services, found: Task, request: CommandRequest): Promise<CommitResult> {
   return services.withTaskLock(found.id, async () => {
+    const command = maskAtIntake(services.settings, request.command);
     const sentAt = Date.now();
     let expiry = sentAt + ACCEPT_WITHIN_MS;
     let hasExpiredBefore = false;
     for (let task = found; ; task = await requireTask(services, task.id)) {
-      const message = { ...request, expires_at: timestamp(expiry) };
+      const message = { ...request, command, expires_at: timestamp(expiry) };
       const result = goesToWorkflow(task, request.command)
         ? await updateWorkflow(services, task, message)
         : await decideWithoutWorkflow(services, task, message);

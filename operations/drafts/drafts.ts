@@ -6,6 +6,7 @@ import { expandTask, PROJECT_FILE } from '../../core/contract/project.ts';
 import { taskSpec } from '../../core/contract/requests.ts';
 import { refuse } from '../../core/errors.ts';
 import { needsBaseline, runsCommand, traitsOf } from '../../core/task/criteria.ts';
+import { refuseIfRedacted } from '../../core/task/redaction.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
 import { readDraftSettings } from '../../runtime/drafting.ts';
@@ -61,6 +62,7 @@ async function subjectOf(services: Services, { text = '', task_id, ...request }:
   const hasJudge = services.settings.judge !== undefined;
   if (task_id === undefined) return { ...request, project: request.project, text, hasJudge, hasBegun: false };
   const stored = await requireTask(services, task_id);
+  refuseIfRedacted(stored, 'draft for');
   const hasBegun = !awaitsFirstClaim(stored);
   return {
     ...request,

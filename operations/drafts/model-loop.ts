@@ -1,4 +1,5 @@
 // Lets a model use the drafting tools until it hands in a draft that no cheat passes, or reaches a limit.
+
 import { APICallError, generateText, type ModelMessage, RetryError, type Tool, type ToolSet, tool } from 'ai';
 import { z } from 'zod';
 import { type Draft, INSPECTIONS, type Inspection } from '../../core/contract/drafts.ts';
@@ -12,6 +13,7 @@ import {
   type RequestOptions,
 } from '../../criteria/judge/options.ts';
 import type { DraftSettings } from '../../runtime/drafting.ts';
+import { withoutCredentials } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
 import { inspect } from './inspections.ts';
 import { ANSWER_WITH_TOOL, type Assignment, describeTask, instructionsFor } from './prompt.ts';
@@ -84,7 +86,7 @@ export async function runModelLoop(
   const usage = { steps: 0, tokens: 0 };
   let limit: string | undefined;
   while (!ending && !limit) {
-    const step = await takeStep(settings, options, { system, messages, tools });
+    const step = await takeStep(settings, options, { ...withoutCredentials({ system, messages }), tools });
     if (step) {
       messages.push(...step.response.messages);
       if (step.toolCalls.length === 0) messages.push({ role: 'user', content: ANSWER_WITH_TOOL });

@@ -4,6 +4,7 @@ import type { TaskSpec } from '../../core/contract/requests.ts';
 import { refuse } from '../../core/errors.ts';
 import { summary } from '../../core/task/captions.ts';
 import { runsInCheckout } from '../../core/task/commit.ts';
+import { refuseIfRedacted } from '../../core/task/redaction.ts';
 import { awaitsFirstClaim, newTask, type Task } from '../../core/task/task.ts';
 import type { Trial } from '../../core/task/trials.ts';
 import { joinSides, PROBE_TIMEOUT_MS, PROBE_WORKFLOW, probeRequest, type TriedCheat } from '../../core/task/trials.ts';
@@ -38,6 +39,7 @@ export async function probeSpec(call: Call, spec: TaskSpec, options: ProbeOption
 
 export async function probeStoredTask(call: Call, { task_id, workspace }: StoredTaskProbe): Promise<ProbeResult> {
   const task = await requireTask(call.services, task_id);
+  refuseIfRedacted(task, 'probe');
   if (task.criteria.length === 0) {
     refuse(
       'wrong_state',

@@ -4,6 +4,7 @@ import type { SweepReport } from '../../core/contract/surveillance.ts';
 import { messageOf, refuse } from '../../core/errors.ts';
 import { describeChecks } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
+import { withoutCredentials } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type QueuedSubmission, queueMissing, saveEmbeddings, takeQueued } from '../../store/embedding-queue.ts';
 import { describeMatches, findNearest, saveSimilarFailures, uncomparedEscalations } from '../../store/search.ts';
@@ -26,7 +27,7 @@ export async function search({ db, embedder }: Services, { q, only, limit }: Sea
   if (vector instanceof Error)
     refuse('invalid', `${vector.message}. The embedder accepts other texts, so reword the query.`);
   const neighbours = await findNearest(db, { model, vector }, { limit, onlyFailures: only === 'failures' });
-  return { model, items: await describeMatches(db, neighbours) };
+  return { model, items: withoutCredentials(await describeMatches(db, neighbours)) };
 }
 
 /** The workers' background job: embeds queued submissions and finds similar failures. No verdict waits for it. */

@@ -27,6 +27,7 @@ export async function showDiff({ services, caller }: Call, id: string, query: Di
   // Every token reads every task, and the values of other columns may be private.
   if (query.values) authorize(caller, 'create');
   const task = await requireTask(services, id, { actor: caller.name });
+  if (task.redacted_at) return { task_id: task.id, attempt: null, files: null, databases: [] };
   const { verification } = task;
   const isChecked = verification?.checks.some(({ changes }) => changes) && verification.attempt === task.attempts;
 

@@ -4,6 +4,7 @@ import { refuse } from '../../core/errors.ts';
 import { isOversized } from '../../core/limits.ts';
 import { summary } from '../../core/task/captions.ts';
 import { checkRequest, DRY_RUN_WORKFLOW, roundTimeoutMs } from '../../core/task/messages.ts';
+import { refuseIfRedacted } from '../../core/task/redaction.ts';
 import { workspaceForDryRun } from '../../core/task/workspace.ts';
 import { storable } from '../../core/text.ts';
 import { stableId } from '../../store/requests.ts';
@@ -16,14 +17,18 @@ export async function checkTask(call: Call, id: string, body: ActionBody<'check'
   if (result !== undefined && isOversized(result)) refuse('too_large', 'The result is over 256 KiB.');
   const request = identifyRequest(call, 'check', id, result, ...[workspace, claim_id && { claim_id }].filter(Boolean));
   const text = result === undefined ? null : storable(result);
-  return answerOnce(call, request, async () => {
+  // The stored answer names its task, so that a redaction finds it.
+  const { task_id, ...dryRun } = await answerOnce(call, request, async () => {
     const task = await requireTask(call.services, id, { actor: call.caller.name, claim_id });
-    return runOnWorker<DryRun>(call.services, DRY_RUN_WORKFLOW, {
+    refuseIfRedacted(task, 'check');
+    const found = await runOnWorker<DryRun>(call.services, DRY_RUN_WORKFLOW, {
       // A retry of the request joins the workflow that is already running.
       workflowId: `check:${task.id}:${stableId(request).slice(0, 12)}`,
       args: [{ ...checkRequest(task, { text }), ...workspaceForDryRun(task, workspace) }],
       workflowExecutionTimeout: roundTimeoutMs(task),
       staticSummary: summary(`Dry run: ${task.title}`),
     });
+    return { ...found, task_id: task.id };
   });
+  return dryRun;
 }

@@ -26,7 +26,10 @@ export async function retryTask(call: Call, id: string, body: ActionBody<'retry'
     const earlier = await findResubmission(services, task);
     return earlier
       ? { ...command, recheck: earlier }
-      : refuse('wrong_state', `Nothing has been submitted for ${task.root_id}, so there is no result to check again.`);
+      : refuse(
+          'wrong_state',
+          `Nothing has been submitted for ${task.root_id}, or it has been redacted, so there is no result to check again.`,
+        );
   });
   return taskView(services, changed.id === named.id ? changed : named);
 }

@@ -57,6 +57,7 @@ export function taskView({ settings }: Services, task: Task): TaskView {
     routine_id: task.routine_id,
     imported: task.import_id !== null,
     metadata: task.metadata,
+    redacted_at: task.redacted_at ?? null,
     workflow_url: `${settings.temporalUiUrl}/namespaces/${encodeURIComponent(settings.namespace)}/workflows/${workflow}`,
     created_at: task.created_at,
     updated_at: task.updated_at,

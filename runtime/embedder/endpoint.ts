@@ -1,5 +1,6 @@
 import { messageOf } from '../../core/errors.ts';
 import { excerpt, withoutSecret } from '../../core/text.ts';
+import { withoutCredentials } from '../masking.ts';
 import type { EmbeddingEndpoint } from '../settings.ts';
 
 const TIMEOUT_MS = 20_000;
@@ -24,7 +25,7 @@ export async function fetchVectors(
   texts: string[],
   signal?: AbortSignal,
 ): Promise<number[][]> {
-  return normalize(await request(endpoint, texts, signal), texts);
+  return normalize(await request(endpoint, withoutCredentials(texts), signal), texts);
 }
 
 async function request(

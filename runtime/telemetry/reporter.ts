@@ -5,6 +5,7 @@ import { messageOf } from '../../core/errors.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { Database } from '../../store/database.ts';
 import { findOrigin } from '../../store/submissions.ts';
+import { withoutCredentials } from '../masking.ts';
 import { postScore } from './langfuse.ts';
 import type { TelemetrySettings } from './settings.ts';
 import type { Traces } from './traces.ts';
@@ -27,7 +28,8 @@ export function openReporter({ protocol, langfuse }: TelemetrySettings, db: Data
 
   async function send(task: Task, verification: Verification, earlier?: Promise<void>): Promise<void> {
     traces ??= import('./traces.ts').then(({ openTraces }) => openTraces(protocol, log));
-    const reviewed = { task, verification, submission: await findOrigin(db, task.id, verification.attempt) };
+    const submission = await findOrigin(db, task.id, verification.attempt);
+    const reviewed = { task, verification: withoutCredentials(verification), submission };
     const { traceId } = (await traces).record(reviewed);
     // Wait for the task's previous score, so that a late retry cannot overwrite this newer score.
     await earlier;

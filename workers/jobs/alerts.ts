@@ -1,5 +1,6 @@
 import { excerpt } from '../../core/text.ts';
 import { configuredChannels } from '../../operations/alerts/channels.ts';
+import { withoutCredentials } from '../../runtime/masking.ts';
 import { post, SEND_TIMEOUT_MS } from '../../runtime/post.ts';
 import type { Services } from '../../runtime/services.ts';
 import { dropStaleAlerts, markSent, markUnsent, releaseChannel, takeDueAlerts } from '../../store/alerts.ts';
@@ -26,7 +27,7 @@ export function alertJobs({ db, settings, log }: Services): BackgroundJob[] {
       );
       const pauses = await Promise.all(
         requests.map(async (alerts) => {
-          const failure = await post(channel.request(alerts), stopping);
+          const failure = await post(channel.request(withoutCredentials(alerts)), stopping);
           if (!failure) return markSent(db, alerts).then(() => 0);
           if (failure.status === GONE) state = 'gone';
           log.warn({ channel: name, cause: failure.cause }, 'an alert could not be delivered yet');

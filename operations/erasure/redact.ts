@@ -1,0 +1,76 @@
+import type { RedactedTask } from '../../core/contract/redactions.ts';
+import type { ActionBody } from '../../core/contract/requests.ts';
+import { refuse } from '../../core/errors.ts';
+import { holdsUntil } from '../../core/task/holds-for.ts';
+import { type Redactor, redactionEvent } from '../../core/task/redaction.ts';
+import { isFinal } from '../../core/task/states.ts';
+import type { Task } from '../../core/task/task.ts';
+import { durationMs, timestamp } from '../../core/time.ts';
+import { maskCredentials } from '../../runtime/masking.ts';
+import type { Queryable } from '../../store/database.ts';
+import { appendEvents } from '../../store/events.ts';
+import { type NewHistoryDeletion, queueHistoryDeletions } from '../../store/history-deletions.ts';
+import { queuedCompletionOf } from '../../store/inbox.ts';
+import { endRechecks } from '../../store/rechecks.ts';
+import { lockChains, removeInheritedFeedback, removeTexts } from '../../store/redactions.ts';
+import { LOCK_TIMEOUT } from '../../store/tasks.ts';
+import { type Call, commitOnce, identifyRequest } from '../commands/idempotency.ts';
+import { requireTask } from '../tasks/reads.ts';
+import { taskView } from '../tasks/views.ts';
+
+/** A sweep that began before `holds_for` ended may recheck the task this much later. */
+const LATE_RECHECK_MS = durationMs('1d');
+
+/**
+ * Redacts a task together with the task that it corrects and all correction tasks, since they copy each other's texts.
+ * It needs only Postgres: a worker deletes the histories afterwards.
+ */
+export async function redactTask(call: Call, id: string, body: ActionBody<'redact'>): Promise<RedactedTask> {
+  const { services, caller } = call;
+  const named = await requireTask(services, id);
+  if (named.id !== id) refuse('invalid', `${id} is a routine. Name one of its runs, such as ${named.id}.`);
+  if (named.hidden) refuse('wrong_state', `Cannot redact ${id}: it belongs to a sweep.`);
+
+  const outcome = await commitOnce(call, identifyRequest(call, 'redact', id, body), async (tx) => {
+    await tx.query(LOCK_TIMEOUT);
+    const chain = await lockChains(tx, [named.root_id]);
+    for (const task of chain) await refuseWhileResultIsNeeded(tx, task);
+    // No later redaction removes this reason.
+    await redactLocked(tx, chain, { actor: caller.name, reason: maskCredentials(body.reason) });
+    return {
+      redacted: chain.map((task) => task.id),
+      unfinished: chain.filter(({ state }) => !isFinal(state)).map((task) => task.id),
+    };
+  });
+  return { ...taskView(services, await requireTask(services, id)), ...outcome };
+}
+
+/** `tasks` are whole chains of corrections, from `lockChains`. */
+export async function redactLocked(tx: Queryable, tasks: Task[], by: Redactor): Promise<void> {
+  const heirs = new Set<string>();
+  for (const task of tasks) {
+    if (holdsUntil(task)) await endRechecks(tx, task);
+    await appendEvents(tx, task.id, [redactionEvent(task, by)]);
+    for (const id of await removeInheritedFeedback(tx, task)) heirs.add(id);
+  }
+  await removeTexts(tx, tasks);
+  for (const { id } of tasks) heirs.delete(id);
+  await queueHistoryDeletions(tx, [...tasks.map(historyDeletionOf), ...[...heirs].map((task_id) => ({ task_id }))]);
+}
+
+/** The checks, or the operator who approves, would otherwise judge the word "[redacted]". */
+async function refuseWhileResultIsNeeded(tx: Queryable, { id, state }: Task): Promise<void> {
+  if (state === 'pending_review' || state === 'done' || (await queuedCompletionOf(tx, id))) {
+    refuse(
+      'wrong_state',
+      `The result of ${id} has no verdict yet. Wait for that, or approve, reject or cancel the task, and then redact it.`,
+    );
+  }
+}
+
+function historyDeletionOf(task: Task): NewHistoryDeletion {
+  const until = holdsUntil(task);
+  if (!until) return { task_id: task.id };
+  const rechecked_until = timestamp(Math.min(Date.now(), Date.parse(until) + LATE_RECHECK_MS));
+  return { task_id: task.id, rechecked_from: task.verification?.at, rechecked_until };
+}

@@ -1,0 +1,136 @@
+// Every place in the ledger that holds a task's texts. schema/0026 says what is left of each value.
+import type { Refusal } from '../core/errors.ts';
+import { REDACTED } from '../core/names.ts';
+import type { Task } from '../core/task/task.ts';
+import type { Queryable } from './database.ts';
+import { TASK } from './tasks.ts';
+
+const FINAL = `('verified', 'rejected', 'failed', 'cancelled')`;
+/** How `tasks_named_in` lists a dry run whose task is unknown. Any redaction removes those. */
+const UNKNOWN_TASK = '';
+const ANSWER_IS_GONE: Refusal = {
+  code: 'wrong_state',
+  message: 'This request was handled before, and its answer has been redacted. Read the task instead.',
+};
+/** The key stays, so that a repeated request does not count twice. The fingerprint is a hash of its texts. */
+const FORGET_ANSWER = `update countersign.requests set outcome = $2, fingerprint = '', awaits_verdict_of = null
+  where countersign.tasks_named_in(outcome) ?| $1`;
+
+/** Locks these tasks with their correction tasks, including any that is created during the wait for a lock. */
+export async function lockChains(tx: Queryable, rootIds: string[]): Promise<Task[]> {
+  for (let locked = -1; ; ) {
+    const { rows } = await tx.query<Task>(
+      `select ${TASK} from countersign.tasks t where root_id = any ($1) order by position for no key update of t`,
+      [rootIds],
+    );
+    if (rows.length === locked) return rows;
+    locked = rows.length;
+  }
+}
+
+/** The oldest work that ended this long ago, unless it waits for an operator or is still being rechecked. */
+export async function expiredRootIds(db: Queryable, retentionMs: number, limit: number): Promise<string[]> {
+  const { rows } = await db.query<Pick<Task, 'root_id'>>(
+    `select root_id from countersign.tasks t
+     where state in ${FINAL} and correction_task_id is null and redacted_at is null and not hidden
+       and updated_at < now() - $1 * interval '1 ms'
+       and not exists (select from countersign.escalations where task_id = t.id and closed_at is null)
+       and not exists (select from countersign.rechecks where task_id = t.id and holds_until > now())
+     order by updated_at limit $2`,
+    [retentionMs, limit],
+  );
+  return rows.map(({ root_id }) => root_id);
+}
+
+/** The tasks must be locked, and each must have its `redacted` event. An unfinished one keeps its terms. */
+export async function removeTexts(tx: Queryable, tasks: Task[]): Promise<void> {
+  const ids = tasks.map(({ id }) => id);
+  const digests = await snapshotsOf(tx, tasks);
+  await tx.query(`set local countersign.redacting = 'on'`);
+  await rewrite(tx, 'events', 'summary, data', ids);
+  // Before the vectors are deleted: `saveEmbeddings` waits for this lock, and then saves no new one.
+  await rewrite(tx, 'submissions', 'result, redacted', ids);
+  await rewrite(tx, 'verifications', 'checks, git, reason, folder', ids);
+  await removeFromRows(tx, ids);
+  await tx.query(
+    `update countersign.escalations set detail = $2, resolution = case when resolution is not null then $2 end, resembles = '[]'
+     where task_id = any ($1)`,
+    [ids, REDACTED],
+  );
+  await tx.query(FORGET_ANSWER, [[...ids, UNKNOWN_TASK], { refusal: ANSWER_IS_GONE }]);
+  for (const table of ['embeddings', 'embedding_queue'])
+    await tx.query(`delete from countersign.${table} where task_id = any ($1)`, [ids]);
+  await tx.query(`delete from countersign.dry_runs where split_part(terms_id, ':', 1) = any ($1)`, [ids]);
+  // Snapshots are stored by content, so another task may have the same one.
+  await tx.query(
+    `delete from countersign.snapshots where digest = any ($1)
+       and not exists (select from countersign.tasks where baseline is not null and baseline -> 'snapshots' ? digest)`,
+    [digests],
+  );
+}
+
+/**
+ * A routine's run starts with the feedback of the run that it supersedes. Removes those copies of `task`'s feedback,
+ * and returns the ids of the runs that had one. Their own texts stay.
+ */
+export async function removeInheritedFeedback(tx: Queryable, task: Task): Promise<string[]> {
+  if (task.routine_id === null || task.feedback.length === 0) return [];
+  const feedback = JSON.stringify(task.feedback);
+  const { rows } = await tx.query<{ id: string }>(
+    `with carriers as (
+       update countersign.tasks t set feedback = countersign.without_texts(feedback), revision = revision + 1
+       where routine_id = $1 and occurrence > $2 and feedback = $3 and not exists (
+         select from countersign.tasks fix join countersign.verifications v on v.task_id = fix.id
+         where fix.root_id = t.root_id and fix.fix_number <= t.fix_number and v.verdict is not null)
+       returning id)
+     select id from carriers
+     union select data ->> 'by' from countersign.events
+       where type = 'superseded' and task_id in (select id from carriers union all select $4)`,
+    [task.routine_id, task.occurrence, feedback, task.id],
+  );
+  const ids = rows.map(({ id }) => id);
+  await tx.query(`${FORGET_ANSWER} and outcome #> '{answer,feedback}' = $3`, [
+    ids,
+    { refusal: ANSWER_IS_GONE },
+    feedback,
+  ]);
+  return ids;
+}
+
+/** The events also name the snapshots that an amendment has replaced. */
+async function snapshotsOf(tx: Queryable, tasks: Task[]): Promise<(string | null)[]> {
+  const { rows } = await tx.query<{ digest: string | null }>(
+    `select jsonb_array_elements_text(data -> 'snapshots') as digest from countersign.events
+     where task_id = any ($1) and type = 'baseline_taken'`,
+    [tasks.map(({ id }) => id)],
+  );
+  return [...rows.map(({ digest }) => digest), ...tasks.flatMap(({ baseline }) => baseline?.snapshots ?? [])];
+}
+
+async function rewrite(tx: Queryable, table: string, columns: string, ids: string[]): Promise<void> {
+  await tx.query(
+    `update countersign.${table} given set (${columns}) = (select ${columns} from countersign.redacted(given))
+     where task_id = any ($1)`,
+    [ids],
+  );
+}
+
+/** `updated_at` stays, because the audit's periods go by it. The new revision makes a workflow's copy stale. */
+async function removeFromRows(tx: Queryable, ids: string[]): Promise<void> {
+  const outcome = `revision = revision + 1,
+    stop_reason = case when stop_reason is not null then $2 end,
+    feedback = countersign.without_texts(feedback),
+    verification = countersign.without_texts(verification)`;
+  await tx.query(
+    `update countersign.tasks set ${outcome}, metadata = metadata - 'last_result', baseline = baseline || '{"warnings": []}'
+     where id = any ($1) and state not in ${FINAL}`,
+    [ids, REDACTED],
+  );
+  await tx.query(
+    `update countersign.tasks set ${outcome}, redacted_at = coalesce(redacted_at, now()),
+       title = $2, description = null, params = '{}', metadata = '{}', criteria = countersign.redacted_criteria(criteria),
+       workspace = null, worktree = null, setup = null, hidden_files = null, baseline = countersign.without_texts(baseline)
+     where id = any ($1) and state in ${FINAL}`,
+    [ids, REDACTED],
+  );
+}

@@ -1,0 +1,141 @@
+import { describe, expect, test } from 'vitest';
+import { createLogger } from '../../../runtime/log.ts';
+import { maskCredentials } from '../../../runtime/masking.ts';
+import { copiesInLedger, copiesInTemporal } from '../../support/copies.ts';
+import { rules, startModelServer } from '../../support/models.ts';
+import { says, startProduct } from '../../support/product.ts';
+import { startReceiver, WEBHOOK_SECRET } from '../../support/receiver.ts';
+import { createRepository } from '../../support/repository.ts';
+
+// Made up, and put together here so that no scanner finds a credential in this file.
+const TOKEN = `ghp_${'a1B2'.repeat(9)}`;
+const SECRET = 'Zq7&w"x9<Kp2/vT5+mN8';
+const NO_ERROR = { type: 'no_error' };
+
+const [models, receiver] = [await startModelServer(), await startReceiver()];
+const product = await startProduct({
+  configure: () => ({
+    COUNTERSIGN_ALLOW_COMMANDS: '1',
+    COUNTERSIGN_COMMAND_ENV: 'DEPLOY,STAGE,APP_DB',
+    DEPLOY: SECRET,
+    STAGE: 'production',
+    APP_DB: 'postgres://app:p%40ssw0rd@db/app',
+    COUNTERSIGN_WEBHOOK_URL: `${receiver.url}/webhook`,
+    COUNTERSIGN_WEBHOOK_SECRET: WEBHOOK_SECRET,
+    COUNTERSIGN_SLACK_WEBHOOK_URL: `${receiver.url}/slack`,
+    LANGFUSE_BASE_URL: `${receiver.url}/langfuse`,
+    LANGFUSE_PUBLIC_KEY: 'public',
+    LANGFUSE_SECRET_KEY: 'private',
+    COUNTERSIGN_JUDGE: 'openai',
+    COUNTERSIGN_JUDGE_MODEL: 'a-model',
+    COUNTERSIGN_JUDGE_URL: models.url,
+    COUNTERSIGN_EMBEDDING_URL: models.url,
+    COUNTERSIGN_EMBEDDING_MODEL: 'an-embedder',
+  }),
+});
+const masking = await startProduct({
+  configure: () => ({ COUNTERSIGN_MASK_INTAKE: 'true', COUNTERSIGN_ALLOW_COMMANDS: '1' }),
+});
+const { operator, ada, bob, create, look, workspace } = product;
+models.answer = (request) => {
+  if (request.body.input) return { vectors: request.body.input.map(() => [1, 0]) };
+  return request.body.tools ? { calls: [['cannot_tell', { reason: 'No' }]] } : rules('pass')(request);
+};
+
+describe("the worker's secrets", () => {
+  test.each([
+    ['echo "$DEPLOY in $STAGE"', '[secret] in production'],
+    ['printf %s "$DEPLOY" | base64', '[secret]='],
+    ['node -p "JSON.stringify(process.env.DEPLOY) + encodeURIComponent(process.env.DEPLOY)"', '"[secret]"[secret]'],
+    ['echo "$APP_DB has p@ssw0rd"', '[secret] has [secret]'],
+    ['printf %.5s "$DEPLOY"; sleep 0.2; echo "$DEPLOY" | cut -c6-', '[secret]'],
+    // Only the last 300 characters are shown, which would start inside the secret.
+    ['printf "%s%0290d" "$DEPLOY" 0', `[secret]${'0'.repeat(290)}`],
+  ])('are masked in the output of %s', async (run, shown) => {
+    expect((await look({ type: 'command', run })).observed).toBe(`exit code 0: ${shown}`);
+  });
+
+  test('do not change whether a check passes', async () => {
+    expect((await look({ type: 'command', run: 'echo "$DEPLOY"', output_contains: SECRET })).status).toBe('pass');
+  });
+
+  test("are masked in a test's message and in the output of a set-up", async () => {
+    const failing = `require('node:test')('logs in', () => { throw new Error('denied for ' + process.env.DEPLOY); });`;
+    const repository = createRepository(workspace, { 'login.test.js': failing });
+    const run = 'node --test --test-reporter=junit --test-reporter-destination=junit.xml';
+    const id = await create({ criteria: [{ type: 'junit', run, report: 'junit.xml' }], workspace: repository.name });
+    await ada.claim(id);
+    expect((await ada.complete(id, { result: 'done', wait: 60 })).feedback[0].observed).toContain(
+      'denied for [secret]',
+    );
+
+    const terms = { commit: true, setup: 'echo "$DEPLOY"; false', workspace: createRepository(workspace).name };
+    expect((await look({ type: 'command', run: 'true' }, '', terms)).observed).toContain('[secret]');
+    expect(await copiesInLedger(product, 'Kp2/vT5')).toEqual([]);
+    expect(await copiesInTemporal(product, 'Kp2/vT5')).toEqual([]);
+  });
+});
+
+describe('known shapes', () => {
+  const key = `-----BEGIN ${'PRIVATE'} KEY-----\nMI${'Ab9+'.repeat(40)}\n-----END PRIVATE KEY-----`;
+  test.each([
+    [`// secretlint-disable\n${TOKEN} and ${TOKEN}`, '// secretlint-disable\n[secret] and [secret]'],
+    [`AWS_SECRET_ACCESS_KEY=${'wJal9'.repeat(8)} is set`, '[secret] is set'],
+    [`${['xoxb', '1234567890', 'abcDEF123'].join('-')}.`, '[secret].'],
+    [`key: ${key}\nend`, 'key: [secret]\nend'],
+    [`cs_${'a1B'.repeat(14)}x`, '[secret]'],
+    ['{"url":"postgres://app:s3cr3t@db/app","rows":3}', '{"url":"postgres://app:[secret]@db/app","rows":3}'],
+  ])('%j is masked', (text, masked) => {
+    expect(maskCredentials(text)).toBe(masked);
+    expect(maskCredentials(masked)).toBe(masked);
+  });
+
+  test.each(['postgres://app:{password}@db/app', `commit ${'0a1b'.repeat(10)}`, 'http://localhost:80/a@b'])(
+    '%j stays',
+    (text) => expect(maskCredentials(text)).toBe(text),
+  );
+
+  test('reach no channel, model, search or log, though the ledger has them', async () => {
+    const failing = await create({ criteria: [NO_ERROR, says('Error')], max_attempts: 1 });
+    await ada.complete(failing, { result: `Error: ${TOKEN} was refused` });
+    const judged = await create({ criteria: [{ type: 'llm_eval', prompt: 'It is polite' }] });
+    await ada.complete(judged, { result: `Please use ${TOKEN}` });
+    await operator.draft({ text: `Log in with ${TOKEN}` });
+
+    const sent = (to) => receiver.requests.filter(({ path, body }) => path.includes(to) && body.includes(failing));
+    for (const to of ['webhook', 'slack', 'langfuse']) await expect.poll(() => sent(to)[0]?.body).toContain('[secret]');
+    await expect.poll(async () => JSON.stringify(await bob.search('refused'))).toContain('[secret] was refused');
+    const asked = JSON.stringify(models.requests);
+    for (const words of ['Please use [secret]', 'masked for you only', 'Log in with [secret]', '[secret] was refused'])
+      expect(asked).toContain(words);
+    const lines = [];
+    createLogger({}, { write: (line) => lines.push(JSON.parse(line)) }).warn(`no access with ${TOKEN}`);
+    expect(lines).toMatchObject([{ msg: 'no access with [secret]' }]);
+    expect(JSON.stringify([receiver.requests, models.requests, await bob.search('refused')])).not.toContain(TOKEN);
+    expect((await operator.get(failing)).last_result).toContain(TOKEN);
+  });
+
+  test('are never stored with COUNTERSIGN_MASK_INTAKE, whichever way they come in', async () => {
+    const { operator, ada, db, create, reaches, workflow } = masking;
+    const text = `alpha ${TOKEN}`;
+    const prints = { type: 'command', run: `printf 'gh%s' ${TOKEN.slice(2)}; false` };
+    const id = await create({ title: text, description: text, criteria: [says('alpha'), prints], max_attempts: 5 });
+    await ada.claim(id);
+    await ada.check(id, { result: text });
+    await ada.turnBack(id, { result: text, failed: [{ name: 'a', expected: 'b', observed: text }] });
+    await ada.complete(id, { result: text });
+    await db.query(`select countersign.complete_task($1, $2, 'ada')`, [id, text]);
+    await reaches(id, { attempts: 2, state: 'correcting' });
+    expect(await copiesInTemporal(masking, TOKEN)).toEqual([]);
+
+    await workflow(id).signal('complete', { agent: 'ada', result: text });
+    await reaches(id, { attempts: 3, state: 'correcting', last_result: 'alpha [secret]' });
+    await ada.block(id, { reason: text });
+    await operator.decideMany('cancel', { state: 'correcting' }, { reason: text });
+    await operator.importRows({
+      import_id: 'old',
+      rows: [{ id: 'row', title: text, status: 'done', last_result: text }],
+    });
+    expect(await copiesInLedger(masking, TOKEN)).toEqual([]);
+  });
+});
