@@ -18,7 +18,7 @@ export async function copiesInLedger({ db }, wanted) {
   const found = new Set();
   for (const { tablename } of tables) {
     const { rows } = await db.query(
-      `select key, value from countersign."${tablename}" t, jsonb_each_text(to_jsonb(t))`,
+      `select cell.* from countersign."${tablename}" t, jsonb_each_text(to_jsonb(t)) cell`,
     );
     for (const { key, value } of rows) if (holds(value ?? '', wanted)) found.add(`${tablename}.${key}`);
   }
