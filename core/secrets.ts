@@ -9,7 +9,7 @@ export type Mask = (text: string) => string;
 export function maskOf(secrets: readonly string[] = []): Mask {
   if (secrets.length === 0) return (text) => text;
   const forms = [...new Set([MASK, ...secrets.flatMap(formsOf)])].sort((a, b) => b.length - a.length);
-  const pattern = new RegExp(forms.map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'), 'g');
+  const pattern = new RegExp(forms.map(patternOf).join('|'), 'g');
   return (text) => text.replace(pattern, MASK);
 }
 
@@ -22,8 +22,13 @@ export function maskStrings<Value>(value: Value, mask: Mask): Value {
 }
 
 function formsOf(secret: string): string[] {
-  const inXml = secret.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
   const base64 = btoa(String.fromCharCode(...new TextEncoder().encode(secret))).replace(/=+$/, '');
-  const inJson = JSON.stringify(secret).slice(1, -1);
-  return [secret, inJson, encodeURIComponent(secret), base64, inXml, inXml.replaceAll('"', '&quot;')];
+  return [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret), base64];
+}
+
+/** Each character may also be an XML entity. Test runners differ in which they escape, and Node escapes some twice. */
+function patternOf(text: string): string {
+  return text
+    .replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+    .replace(/[&<>"']/g, (character) => `(?:&(?:amp;)?(?:amp|lt|gt|quot|apos|#\\w{2,4});|${character})`);
 }

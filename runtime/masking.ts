@@ -4,10 +4,12 @@ import type { SecretLintRuleContext, SecretLintSourceCode } from '@secretlint/ty
 import { MASK, maskStrings, URL_PASSWORD } from '../core/secrets.ts';
 import type { Settings } from './settings.ts';
 
-/** The two rules for URLs report all up to the next space, which can be the rest of a JSON result. */
-const REPLACED_RULES = /-(basicauth|database-connection-string)$/;
-/** Without the preset's filter, by which a "secretlint-disable" comment in an agent's text would turn masking off. */
-const SCANNERS = rules.filter(({ meta }) => meta.type === 'scanner' && !REPLACED_RULES.test(meta.id));
+/**
+ * The two rules for URLs report all up to the next space, which can be the rest of a JSON result. The filter would let a
+ * "secretlint-disable" comment in an agent's text turn masking off.
+ */
+const UNUSED_RULES = /-(basicauth|database-connection-string|filter-comments)$/;
+const SCANNERS = rules.filter(({ meta }) => !UNUSED_RULES.test(meta.id));
 /** Countersign's own tokens, and the password alone in a URL of any scheme. */
 const OTHER_SHAPES = new RegExp(`\\bcs_[\\w-]{40,}|${URL_PASSWORD.source}`, 'g');
 

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { messageOf } from '../../core/errors.ts';
@@ -14,6 +15,8 @@ export interface BackgroundJob {
 export function startBackgroundJobs(log: Logger, jobs: BackgroundJob[]): () => Promise<void> {
   const stopping = new AbortController();
   const { signal } = stopping;
+  // Every job listens for the stop, and Node warns of a leak from the eleventh listener on.
+  setMaxListeners(0, signal);
   const loops = jobs.map(async ({ name, everyMs, run }) => {
     while (!signal.aborted) {
       await run(signal).catch((error) => log.warn({ cause: messageOf(error) }, `could not ${name}`));
