@@ -56,7 +56,7 @@ describe("the worker's secrets", () => {
   });
 
   test('do not change whether a check passes', async () => {
-    expect((await look({ type: 'command', run: 'echo "$DEPLOY"', output_contains: SECRET })).status).toBe('pass');
+    expect((await look({ type: 'command', run: 'echo "$DEPLOY"', output_contains: 'Zq7&w' })).status).toBe('pass');
   });
 
   test("are masked in a test's message and in the output of a set-up", async () => {
