@@ -22,6 +22,7 @@ import { startBackgroundJobs } from './jobs/background-jobs.ts';
 import { counterJob } from './jobs/counters.ts';
 import { delegationJob } from './jobs/delegations.ts';
 import { embeddingJob } from './jobs/embeddings.ts';
+import { historyDeletionJob } from './jobs/history-deletions.ts';
 import { oldRequestJob } from './jobs/old-requests.ts';
 import { overdueReviewJob } from './jobs/overdue-reviews.ts';
 import { queuedWorkflowJob } from './jobs/queued-workflows.ts';
@@ -98,6 +99,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     counterJob(services),
     delegationJob(services),
     oldRequestJob(services),
+    historyDeletionJob(services),
     abandonedCheckoutJob(),
     overdueReviewJob(services),
     ...alertJobs(services),
