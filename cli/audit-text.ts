@@ -8,7 +8,11 @@ const IDS_SHOWN = 100;
 export { scoreText };
 
 export function auditText(audit: Audit): string {
-  if (audit.period) return periodText(audit);
+  const text = audit.period ? periodText(audit) : ledgerText(audit);
+  return audit.label ? `Only the tasks with the label ${audit.label}.\n\n${text}` : text;
+}
+
+function ledgerText(audit: Audit): string {
   const { criteria, verdicts, routines, surveillance, memory, agents, history } = audit;
   const decided = verdicts.PASS + verdicts.PARTIAL + verdicts.FAIL;
   const healths = [...new Set(routines.map(({ health }) => health))];

@@ -25,6 +25,7 @@ const GROUPS = [
   async () => (await import('./commands/init.ts')).addInitCommand(program),
   async () => (await import('./commands/agents.ts')).addAgentCommands(program),
   async () => (await import('./commands/routines.ts')).addRoutineCommands(program),
+  async () => (await import('./commands/definitions.ts')).addDefinitionCommands(program),
   async () => (await import('./commands/escalations.ts')).addEscalationCommands(program),
   async () => (await import('./commands/surveillance.ts')).addSurveillanceCommands(program),
   async () => (await import('./commands/search.ts')).addSearchCommand(program),

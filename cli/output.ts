@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import type { Command } from 'commander';
+import ms from 'ms';
 import { printable } from '../core/text.ts';
 
 export { printable };
@@ -38,6 +39,11 @@ export function fields(entries: Record<string, string | null | undefined | false
 
 export function moreHint(nextCursor: string | null): string {
   return nextCursor === null ? '' : `\nThere are more: add --cursor ${nextCursor}`;
+}
+
+/** How far a time is from now, in either direction, such as "3h". */
+export function age(timestamp: string): string {
+  return ms(Math.max(Math.abs(Date.now() - Date.parse(timestamp)), 1000));
 }
 
 export function shortTime(timestamp: string): string {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import type { Countersign, Criterion, RoutineChanges } from '../client/index.ts';
+import type { Countersign, Criterion, Definitions, RoutineChanges } from '../client/index.ts';
 import { criteriaOf } from '../core/contract/criteria.ts';
+import { routineDefinition, taskDefinition } from '../core/contract/definitions.ts';
 import { parse } from '../core/contract/parse.ts';
 import { expandCriteria, expandTask, type Project } from '../core/contract/project.ts';
 import { type TaskSpec, taskSpec } from '../core/contract/requests.ts';
@@ -63,7 +64,32 @@ export async function readRoutineFile(
     expand: (entry) => expandTask(entry, project),
     read: (entry, criteria) => parse(routineSpec.safeExtend({ criteria }), { ...entry, ...timing }),
   });
-  return { routines: entries, isList };
+  return { routines: withErrorLocation(path, () => inDependencyOrder(entries)), isList };
+}
+
+/** The files of `apply`. An entry with `cron` or `every` is a routine. */
+export async function readDefinitions(paths: string[], options: FileOptions): Promise<Definitions> {
+  const project = await findProjectFile();
+  const definitions: Definitions = { tasks: [], routines: [] };
+  const pathOf = new Map<string, string>();
+  for (const path of new Set(paths)) {
+    const { entries } = await parseEntries(await readText(path, options.encoding), path, options, {
+      noun: 'entry',
+      allowsEmptyList: true,
+      expand: (entry) => expandTask(entry, project),
+      read: (entry, criteria) =>
+        'cron' in entry || 'every' in entry
+          ? parse(routineDefinition.safeExtend({ criteria }), entry)
+          : parse(taskDefinition.safeExtend({ criteria }), entry),
+    });
+    for (const entry of entries) {
+      const earlier = pathOf.get(entry.id);
+      if (earlier) refuse('invalid', `${path}: the id ${entry.id} is used in ${earlier} already.`);
+      pathOf.set(entry.id, path);
+      ('time_zone' in entry ? definitions.routines : definitions.tasks).push(entry);
+    }
+  }
+  return definitions;
 }
 
 /** Also accepts the file that the routine was created from. */
@@ -104,6 +130,8 @@ export async function registryOfServer(client: Countersign): Promise<Registry> {
 
 interface EntryReader<Parsed> {
   noun: string;
+  /** An explicit `[]`. A file with nothing in it is always refused, since a failed command leaves one. */
+  allowsEmptyList?: boolean;
   expand(entry: Entry): Entry;
   read(entry: Entry, criteria: CriteriaSchema): Parsed;
 }
@@ -112,11 +140,12 @@ async function parseEntries<Parsed>(
   text: string,
   name: string,
   options: FileOptions,
-  { noun, expand, read }: EntryReader<Parsed>,
+  { noun, allowsEmptyList, expand, read }: EntryReader<Parsed>,
 ): Promise<{ entries: Parsed[]; isList: boolean }> {
   const documents = parseDocuments(text, name);
   const found = documents.flat().filter((entry) => entry !== null);
-  if (found.length === 0) refuse('invalid', `${name} holds no ${noun}.`);
+  if (found.length === 0 && !(allowsEmptyList && documents.some(Array.isArray)))
+    refuse('invalid', `${name} holds no ${noun}.`);
   const isList = documents.length > 1 || Array.isArray(documents[0]);
   const place = (index: number): string => (isList ? `${name}, ${noun} ${index + 1}` : name);
   const expanded = found.map((entry, index) =>

@@ -1,13 +1,23 @@
 import type { Check, ClaimedTask, Criterion, DryRun, Task, TaskDetail, TaskEvent } from '../client/index.ts';
 import { placeholderLines } from '../core/task/briefing.ts';
 import { describeCommit, diffstat, shortId } from '../core/task/commit-text.ts';
-import { clip, fields, paint, printable, shortTime, table } from './output.ts';
+import { isFinal } from '../core/task/states.ts';
+import { age, clip, fields, paint, printable, shortTime, table } from './output.ts';
 import { escalationLines } from './search-text.ts';
 import { findMovedBranches } from './workspace.ts';
 
 const STATUS_COLOURS = { pass: 'green', fail: 'red', error: 'yellow', skipped: 'dim' } as const;
 
 const PASSED_BEFORE = 'every outside check passed already';
+
+/** The list has each of these columns only if one of its tasks has a value for it. */
+const OPTIONAL_COLUMNS: Record<string, (task: Task) => string> = {
+  WAITS: ({ waits }) =>
+    waits ? clip(waits.on === 'agent' ? 'to be claimed' : `${waits.on}: ${waits.detail}`, 44) : '',
+  PRIORITY: ({ priority }) => (priority ? `${priority}` : ''),
+  DUE: ({ due_at, overdue, state }) => (overdue ? 'overdue' : due_at && !isFinal(state) ? `in ${age(due_at)}` : ''),
+  LABELS: ({ labels = [] }) => clip(labels.join(','), 30),
+};
 
 export function headline(task: Task): string {
   return `${paint('bold', task.id)}  ${task.state}  ${clip(task.title, 200)}`;
@@ -48,6 +58,9 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
   const facts = fields({
     agent: task.agent,
     attempts: `${task.attempts} of ${task.max_attempts}`,
+    labels: task.labels?.join(', '),
+    priority: Boolean(task.priority) && `${task.priority}`,
+    due: task.due_at && shortTime(task.due_at) + (task.overdue ? ' (overdue)' : ''),
     'claim id': task.claim_id,
     'lease ends': task.lease_expires_at && shortTime(task.lease_expires_at),
     'waits for': task.waiting_for.join(', '),
@@ -105,6 +118,7 @@ export function taskTable(tasks: Task[]): string {
     const remark = moved.has(id) ? ' (moved on)' : git?.dirty && !git.fresh_checkout ? ' (dirty)' : '';
     return [git ? describeCommit({ ...git, dirty: false }) + remark : '', git?.diff ? diffstat(git.diff) : ''];
   };
+  const optional = Object.entries(OPTIONAL_COLUMNS).filter(([, cell]) => tasks.some(cell));
   const rows = tasks.map((task) => [
     task.id,
     task.state,
@@ -112,10 +126,22 @@ export function taskTable(tasks: Task[]): string {
     task.agent ?? '',
     `${task.attempts}/${task.max_attempts}`,
     ...(hasCommits ? commitCells(task) : []),
+    age(task.created_at),
+    ...optional.map(([, cell]) => cell(task)),
     clip(task.title, 60),
   ]);
   return table(
-    ['ID', 'STATE', 'VERDICT', 'AGENT', 'ATTEMPTS', ...(hasCommits ? ['COMMIT', 'CHANGES'] : []), 'TITLE'],
+    [
+      'ID',
+      'STATE',
+      'VERDICT',
+      'AGENT',
+      'ATTEMPTS',
+      ...(hasCommits ? ['COMMIT', 'CHANGES'] : []),
+      'AGE',
+      ...optional.map(([heading]) => heading),
+      'TITLE',
+    ],
     rows,
   );
 }

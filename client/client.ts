@@ -1,6 +1,7 @@
 import type { Audit, AuditQuery, PeriodAudit } from '../core/contract/audit.ts';
 import type { TaskDiff } from '../core/contract/changes.ts';
 import type { CriterionType } from '../core/contract/criteria.ts';
+import type { ApplyOutcome, ExportQuery } from '../core/contract/definitions.ts';
 import type { Draft, DraftInput, Inspection, InspectionInput, InspectionOutput } from '../core/contract/drafts.ts';
 import type { Gate, GateQuery } from '../core/contract/git.ts';
 import type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
@@ -25,15 +26,19 @@ import type {
   SearchResults,
   TaskEvent,
   TokenView,
+  TwoWayPage,
 } from '../core/contract/responses.ts';
+import type { RoutineFilter, RoutineSelection } from '../core/contract/routines.ts';
 import type { SweepReport } from '../core/contract/surveillance.ts';
 import type { Caller } from '../core/roles.ts';
 import { type CallOptions, type ClientOptions, send } from './transport.ts';
 import type {
   ActionInput,
+  ApplyInput,
   BulkOutcome,
   ClaimedTask,
   CreatedTask,
+  Exported,
   Routine,
   RoutineChanges,
   RoutineInput,
@@ -65,7 +70,7 @@ export interface Countersign<Custom = never> {
   ): Promise<VerdictStatus<Custom>>;
   /** The task that the caller holds or held last, or its correction task. */
   currentTask(): Promise<TaskDetail<Custom> | null>;
-  list(filter?: Partial<TaskFilter>): Promise<Page<Task<Custom>>>;
+  list(filter?: Partial<TaskFilter>): Promise<TwoWayPage<Task<Custom>>>;
   events(id: string): Promise<{ items: TaskEvent[] }>;
   /** The rows that the task changed. `values` needs an author or an operator. */
   diff(id: string, query?: { values?: boolean; limit?: number }): Promise<TaskDiff>;
@@ -119,14 +124,20 @@ export interface Countersign<Custom = never> {
   ): Promise<{ items: EscalationView[] }>;
 
   createRoutine(routine: RoutineInput<Custom>, options?: CallOptions): Promise<SavedRoutine<Custom>>;
-  routines(): Promise<{ items: Routine[] }>;
+  routines(filter?: RoutineFilter): Promise<{ items: Routine[] }>;
   routine(id: string): Promise<Routine<Custom>>;
   updateRoutine(id: string, changes: RoutineChanges<Custom>): Promise<SavedRoutine<Custom>>;
   pauseRoutine(id: string, options?: CallOptions): Promise<Routine<Custom>>;
   resumeRoutine(id: string, options?: CallOptions): Promise<Routine<Custom>>;
+  pauseRoutines(selection: RoutineSelection, options?: CallOptions): Promise<{ items: Routine<Custom>[] }>;
+  resumeRoutines(selection: RoutineSelection, options?: CallOptions): Promise<{ items: Routine<Custom>[] }>;
   /** Fires the routine now, even while it is paused, and returns the new occurrence. */
   triggerRoutine(id: string, options?: CallOptions): Promise<Task<Custom>>;
   deleteRoutine(id: string): Promise<Routine<Custom>>;
+
+  /** Makes routines and unfinished tasks match these definitions. */
+  apply(definitions: ApplyInput<Custom>, options?: CallOptions): Promise<ApplyOutcome>;
+  export(query?: Partial<ExportQuery>): Promise<Exported<Custom>>;
 
   /** Runs a sweep, and returns its report when it has ended. */
   sweep(options?: CallOptions): Promise<SweepReport>;
@@ -201,13 +212,18 @@ export function createClient<Custom = never>(client: ClientOptions): Countersign
     resolveEscalations: (filter, reason, options) => post('/v1/escalations/resolve', { filter, reason }, options),
 
     createRoutine: (routine, options) => post('/v1/routines', routine, options),
-    routines: () => get('/v1/routines'),
+    routines: (filter) => get('/v1/routines', filter),
     routine: (id) => get(routinePath(id)),
     updateRoutine: (id, body) => send(client, { method: 'PATCH', path: routinePath(id), body }),
     pauseRoutine: (id, options) => post(`${routinePath(id)}/pause`, {}, options),
     resumeRoutine: (id, options) => post(`${routinePath(id)}/resume`, {}, options),
+    pauseRoutines: (selection, options) => post('/v1/routines/pause', selection, options),
+    resumeRoutines: (selection, options) => post('/v1/routines/resume', selection, options),
     triggerRoutine: (id, options) => post(`${routinePath(id)}/trigger`, {}, options),
     deleteRoutine: (id) => send(client, { method: 'DELETE', path: routinePath(id) }),
+
+    apply: (definitions, options) => post('/v1/apply', definitions, options),
+    export: (query) => get('/v1/export', query),
 
     sweep: (options) => post('/v1/surveillance/run', {}, options),
     sweeps: () => get('/v1/surveillance/sweeps'),

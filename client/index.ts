@@ -1,6 +1,7 @@
 export type { Audit, AuditQuery, PeriodAudit } from '../core/contract/audit.ts';
 export type { ChangedRow, ChangeSummary, TaskDiff } from '../core/contract/changes.ts';
 export type { CriterionType } from '../core/contract/criteria.ts';
+export type { Applied, ApplyOutcome } from '../core/contract/definitions.ts';
 export type { Draft, DraftInput } from '../core/contract/drafts.ts';
 export type { State, Verdict } from '../core/contract/enums.ts';
 export type { FileDiff, Gate, GateQuery } from '../core/contract/git.ts';
@@ -18,6 +19,7 @@ export type {
   SearchResults,
   TaskEvent,
   TokenView as Token,
+  TwoWayPage,
   Verification,
 } from '../core/contract/responses.ts';
 export type { SweepReport } from '../core/contract/surveillance.ts';
@@ -27,10 +29,13 @@ export { type Countersign, createClient } from './client.ts';
 export { ApiError, type CallOptions, type ClientOptions, type Fetch } from './transport.ts';
 export type {
   ActionInput,
+  ApplyInput,
   BulkOutcome,
   ClaimedTask,
   CreatedTask,
   Criterion,
+  Definitions,
+  Exported,
   Routine,
   RoutineChanges,
   RoutineInput,

@@ -1,4 +1,5 @@
 // The contract leaves criteria untyped, since core/ knows no criterion types. These types add typed criteria to it.
+import type * as definitions from '../core/contract/definitions.ts';
 import type * as requests from '../core/contract/requests.ts';
 import type * as responses from '../core/contract/responses.ts';
 import type * as routines from '../core/contract/routines.ts';
@@ -23,6 +24,13 @@ export type RoutineInput<Custom = never> = WithCriteria<routines.RoutineInput, C
 export type RoutineChanges<Custom = never> = WithCriteria<routines.RoutineChanges, Custom>;
 export type Routine<Custom = never> = WithCriteria<routines.RoutineView, Custom>;
 export type SavedRoutine<Custom = never> = WithCriteria<routines.SavedRoutine, Custom>;
+
+export interface Definitions<Custom = never> {
+  tasks: (TaskInput<Custom> & { id: string })[];
+  routines: (RoutineInput<Custom> & { id: string })[];
+}
+export type ApplyInput<Custom = never> = Omit<definitions.ApplyInput, keyof Definitions> & Partial<Definitions<Custom>>;
+export type Exported<Custom = never> = Omit<definitions.Exported, keyof Definitions> & Definitions<Custom>;
 
 export interface BulkOutcome<Custom = never> extends Omit<responses.BulkOutcome, 'items'> {
   items: WithCriteria<responses.BulkOutcome['items'][number], Custom>[];

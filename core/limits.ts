@@ -9,6 +9,8 @@ export const LIMITS = {
   requestBytes: 2048 * KIB,
   criteria: 100,
   attempts: 20,
+  labels: 32,
+  priority: 1_000_000_000,
   nesting: 32,
   reasonLength: 10_000,
   patternLength: 1000,

@@ -17,6 +17,10 @@ export interface StoredRoutine extends Routine {
   /** The time of the routine's last firing or change. The next firing is expected relative to this. */
   quiet_since: Timestamp;
   missed: number;
+  /** Only such a routine can be pruned. */
+  made_by_apply: boolean;
+  /** The file that was last applied had `paused: true`. */
+  paused_in_file: boolean;
   current_task_id: string | null;
   current_state: State | null;
 }
@@ -49,8 +53,12 @@ export async function lockRoutine(tx: Queryable, id: string): Promise<StoredRout
   return findRoutine(tx, id);
 }
 
-export async function listRoutines(db: Queryable): Promise<StoredRoutine[]> {
-  return (await db.query<StoredRoutine>(`${ROUTINES} where r.deleted_at is null order by r.id`)).rows;
+export async function listRoutines(db: Queryable, label?: string): Promise<StoredRoutine[]> {
+  const { rows } = await db.query<StoredRoutine>(
+    `${ROUTINES} where r.deleted_at is null and ($1::text is null or r.job -> 'labels' ? $1) order by r.id`,
+    [label],
+  );
+  return rows;
 }
 
 export async function routinesToSchedule(db: Queryable): Promise<string[]> {
@@ -93,8 +101,23 @@ export async function saveRoutine(tx: Queryable, routine: Routine): Promise<void
   );
 }
 
+export async function markApplied(
+  tx: Queryable,
+  id: string,
+  { made, paused }: { made: boolean; paused: boolean },
+): Promise<void> {
+  await tx.query(
+    'update countersign.routines set made_by_apply = made_by_apply or $2, paused_in_file = $3 where id = $1',
+    [id, made, paused],
+  );
+}
+
 export async function markDeleted(tx: Queryable, id: string): Promise<void> {
-  await tx.query('update countersign.routines set deleted_at = now(), revision = revision + 1 where id = $1', [id]);
+  await tx.query(
+    `update countersign.routines set deleted_at = now(), made_by_apply = false, paused_in_file = false, revision = revision + 1
+     where id = $1`,
+    [id],
+  );
   await reconcileRoutineEscalation(tx, id);
 }
 
@@ -112,6 +135,18 @@ export async function unclaimedOccurrences(db: Queryable, id: string, before: nu
        and redo_cause is null and (redo = 'auto' or claim ->> 'expires_at' is null)
      order by occurrence desc`,
     [id, before],
+  );
+  return rows;
+}
+
+/** The unfinished runs that wait for this run because their routine depends on its routine. */
+export async function runsWaitingFor(db: Queryable, { root_id, routine_id }: Task): Promise<Task[]> {
+  const { rows } = await db.query<Task>(
+    `select ${TASK} from countersign.tasks t
+     where depends_on <> '{}' and depends_on && array[$1] and state in ('pending', 'correcting')
+       and countersign.verified_at($1) is null
+       and routine_id in (select id from countersign.routines where job -> 'depends_on' ? $2)`,
+    [root_id, routine_id],
   );
   return rows;
 }

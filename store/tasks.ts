@@ -1,22 +1,20 @@
 import type { State } from '../core/contract/enums.ts';
-import type { TaskFilter, TaskSelection } from '../core/contract/requests.ts';
-import type { Page } from '../core/contract/responses.ts';
 import type { Task } from '../core/task/task.ts';
 import { lastFixOf } from './corrections.ts';
-import { prepared, type Queryable, toPage } from './database.ts';
+import { prepared, type Queryable } from './database.ts';
 import { unmetOf } from './dependencies.ts';
 
 /** Every field of a task, and whether a step may change its column. `waiting_for` is computed. */
 const FIELDS: Record<Exclude<keyof Task, 'waiting_for'>, 'fixed' | 'changing'> = {
   id: 'fixed',
-  title: 'fixed',
-  description: 'fixed',
-  lease: 'fixed',
-  params: 'fixed',
+  title: 'changing',
+  description: 'changing',
+  lease: 'changing',
+  params: 'changing',
   date: 'fixed',
-  redo: 'fixed',
-  allow_no_work: 'fixed',
-  commit: 'fixed',
+  redo: 'changing',
+  allow_no_work: 'changing',
+  commit: 'changing',
   root_id: 'fixed',
   fix_number: 'fixed',
   routine_id: 'fixed',
@@ -28,6 +26,11 @@ const FIELDS: Record<Exclude<keyof Task, 'waiting_for'>, 'fixed' | 'changing'> =
   revision: 'changing',
   state: 'changing',
   assignee: 'changing',
+  labels: 'changing',
+  priority: 'changing',
+  due: 'changing',
+  due_at: 'changing',
+  overdue: 'changing',
   runner: 'changing',
   workspace: 'changing',
   workspace_from_claim: 'changing',
@@ -88,51 +91,6 @@ export async function resolveTaskId(db: Queryable, id: string, claimant: Claiman
     claimant?.claim_id,
   ]);
   return rows[0]?.id ?? null;
-}
-
-/** Newest first. */
-export async function listTasks(db: Queryable, { state, agent, limit, cursor }: TaskFilter): Promise<Page<Task>> {
-  const { rows } = await db.query<Task & { position: string }>(
-    `select position, ${TASK} from countersign.tasks t
-     where not hidden
-       and ($1::text is null or state = $1) and ($2::text is null or agent = $2) and ($3::bigint is null or position < $3)
-     order by position desc limit $4`,
-    [state, agent, cursor, limit + 1],
-  );
-  return toPage(rows, limit, (row) => row.position);
-}
-
-/** Oldest first. */
-export async function selectTaskIds(db: Queryable, { state, agent }: TaskSelection): Promise<string[]> {
-  const { rows } = await db.query<{ id: string }>(
-    'select id from countersign.tasks where not hidden and state = $1 and ($2::text is null or agent = $2) order by position',
-    [state, agent],
-  );
-  return rows.map(({ id }) => id);
-}
-
-/**
- * The oldest tasks that `agent` could claim, except those whose checks read a worktree other than the agent's. Only a
- * shortlist: `transition` decides.
- */
-export async function claimableTaskIds(
-  db: Queryable,
-  { agent, worktree, onlyAssigned }: { agent: string; worktree: string | null; onlyAssigned: boolean },
-  except: string[],
-  limit: number,
-): Promise<string[]> {
-  const { rows } = await db.query<{ id: string }>(
-    `select id from countersign.tasks t
-     where state in ('pending', 'correcting', 'in_progress') and not hidden
-       and (assignee = $1 or (assignee is null and not $5))
-       and (claim is null or (claim ->> 'ended')::boolean or (claim ->> 'expires_at')::timestamptz <= now())
-       and stop_reason is null and redo_cause is null and attempts < max_attempts and id <> all ($2)
-       and ((worktree = $4) is not false or not countersign.needs_workspace(criteria))
-       and (depends_on = '{}' or ${unmetOf('t.depends_on')} = '{}')
-     order by position limit $3`,
-    [agent, except, limit, worktree, onlyAssigned],
-  );
-  return rows.map(({ id }) => id);
 }
 
 /** The task that `agent` holds or, failing that, held last, followed to its latest correction task. */

@@ -4,6 +4,7 @@ import { checkRequest, type TaskName } from '../core/task/messages.ts';
 import { isFinal } from '../core/task/states.ts';
 import type { Review, Task } from '../core/task/task.ts';
 import { checkCriteria } from './checks.ts';
+import { watchDue } from './due.ts';
 import { setHandlers } from './handlers.ts';
 import { historyIsLong } from './history.ts';
 import { loadTaskState, type TaskState } from './task-state.ts';
@@ -19,6 +20,17 @@ export async function task(named: TaskName): Promise<TaskOutcome> {
   const state = await loading;
 
   const mustClose = (): boolean => isFinal(state.task.state) || historyIsLong();
+  await Promise.all([advance(state, mustClose), watchDue(state, mustClose)]);
+
+  closing = true;
+  await condition(allHandlersFinished);
+  if (!isFinal(state.task.state)) return continueAsNew<typeof task>(named);
+  const { title, attempts, feedback, correction_task_id } = state.task;
+  return { title, state: state.task.state, attempts, feedback, correction_task_id };
+}
+
+/** Waits for the task's next deadline, and then runs its checks or ends its lease. */
+async function advance(state: TaskState, mustClose: () => boolean): Promise<void> {
   while (!mustClose()) {
     const deadline = nextDeadline(state.task, state.policy);
     const isDue = deadline !== null && deadline <= Date.now();
@@ -28,12 +40,6 @@ export async function task(named: TaskName): Promise<TaskOutcome> {
     else if (current) await review(state, current);
     else await state.apply({ type: 'tick', actor: null });
   }
-
-  closing = true;
-  await condition(allHandlersFinished);
-  if (!isFinal(state.task.state)) return continueAsNew<typeof task>(named);
-  const { title, attempts, feedback, correction_task_id } = state.task;
-  return { title, state: state.task.state, attempts, feedback, correction_task_id };
 }
 
 /** Runs the checks outside the task state's mutex, and cancels them if an operator changes the task meanwhile. */

@@ -33,6 +33,8 @@ const INTERRUPTED =
 /** What all tasks of one `run` share. The name, and so the client, depends on the task. */
 interface Runs extends Omit<Run, 'client' | 'agent'> {
   names: AgentNames;
+  /** Only tasks with this label are taken. */
+  label: string | undefined;
 }
 
 interface Worked {
@@ -48,7 +50,7 @@ export async function runAgent(
   folder?: string,
   onClaim?: (task: Task) => void,
 ): Promise<number> {
-  const { loop, json, pgoptions, tool } = command.optsWithGlobals();
+  const { loop, label, json, pgoptions, tool } = command.optsWithGlobals();
   const { timeoutMs, backoffMs } = readDurations(command);
   await requireProgram(program);
   const names = await connectAgentNames(command, { tool: tool ?? toolOfCommand([program, ...args]) });
@@ -62,6 +64,7 @@ export async function runAgent(
   const runs: Runs = {
     ...paths,
     names,
+    label,
     pgoptions,
     timeoutMs,
     backoffMs,
@@ -80,7 +83,7 @@ export async function runAgent(
     const first = named && (await claimOrRenew(clientForTask(names, named), named, runs.workspace));
     if (first) onClaim?.(first);
     if (loop) return await keepWorking(runs, first);
-    const task = first ?? (await claimNext(names, { workspace: runs.workspace }, { signal }));
+    const task = first ?? (await claimNext(names, { workspace: runs.workspace, label }, { signal }));
     if (!task) console.error('Nothing is ready.');
     return task && (await workUntilVerdict(runs, task)).task.state === 'verified' ? EXIT.done : EXIT.notVerified;
   } catch (error) {
@@ -144,10 +147,10 @@ function gotNothingDone({ task, attempts }: Worked): boolean {
   );
 }
 
-async function waitForTask({ names, workspace, waiting }: Runs): Promise<HeldTask> {
+async function waitForTask({ names, workspace, label, waiting }: Runs): Promise<HeldTask> {
   for (;;) {
     const options = { signal: waiting.signal, idempotencyKey: crypto.randomUUID() };
-    const task = await retryDuringOutage(() => claimNext(names, { workspace }, options), waiting).catch((error) => {
+    const task = await retryDuringOutage(() => claimNext(names, { workspace, label }, options), waiting).catch((error) => {
       // If one task cannot be checked from this folder, carry on with the others.
       if (codeOf(error) !== 'invalid') throw error;
       console.error(`countersign: ${error.message}`);

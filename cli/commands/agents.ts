@@ -4,7 +4,7 @@ import { listArgument } from '../input.ts';
 import { print } from '../output.ts';
 import { toolOption } from '../tools.ts';
 import { workspaceOption } from '../workspace.ts';
-import { agentOption } from './options.ts';
+import { agentOption, labelOption } from './options.ts';
 
 const NEXT = ['--next', 'with no task of its own, a session claims any that is ready'] as const;
 const addNames = (text: string, earlier: string[] = []): string[] => [...earlier, ...listArgument(text)];
@@ -24,6 +24,7 @@ export function addAgentCommands(program: Command): void {
     .option('--without <check>', 'with --new: leave out this default check', addNames)
     .addOption(new Option('--worktree', 'give the task a branch and a git worktree').conflicts(['loop', 'workspace']))
     .option('--loop', 'keep taking the next task, until interrupted')
+    .addOption(labelOption('take only tasks with this label').conflicts('new'))
     .option('--timeout <duration>', 'end the command if one run of it takes longer, such as 30m')
     .option('--backoff <duration>', 'the first wait when the command gets nothing done (default: 30s)')
     .option('--no-pgoptions', "do not label the command's Postgres connections for sql_changes; for a pooler")

@@ -6,7 +6,7 @@ import { abort, EXIT } from '../exit.ts';
 import { encodingOption, listArgument, numberArgument } from '../input.ts';
 import { print, printable } from '../output.ts';
 import { headline, outcome } from '../task-text.ts';
-import { idempotencyKeyOption, reasonOption } from './options.ts';
+import { idempotencyKeyOption, labelOption, reasonOption } from './options.ts';
 import { withWarnings } from './tasks.ts';
 
 export function addDecisionCommands(task: Command): void {
@@ -60,8 +60,20 @@ export function addDecisionCommands(task: Command): void {
     .option('--hidden-files <folder>', 'with commit: true, the tests that the agent does not get; "" for none')
     .option('--rebaseline', 'compare with how things are now, and no longer with the first claim')
     .option('--depends-on <ids>', 'separated by commas; "" for none', listArgument)
+    .option('--labels <labels>', 'the new labels, separated by commas; "" for none', (text) =>
+      text
+        .split(',')
+        .map((label) => label.trim())
+        .filter(Boolean),
+    )
+    .option('--priority <n>', 'the new priority', numberArgument)
+    .option('--due <when>', 'a time, or a duration from its creation; "" for none')
     .action(
-      async (id, { reason, criteria: file, workspace, runner, setup, hiddenFiles, rebaseline, dependsOn }, command) => {
+      async (
+        id,
+        { reason, criteria: file, workspace, runner, setup, hiddenFiles, rebaseline, dependsOn, labels, priority, due },
+        command,
+      ) => {
         const criteria = file && (await (await import('../task-file.ts')).readCriteriaFile(file, fileOptions(command)));
         const body = {
           reason,
@@ -72,6 +84,9 @@ export function addDecisionCommands(task: Command): void {
           hidden_files: hiddenFiles === '' ? null : hiddenFiles,
           rebaseline,
           depends_on: dependsOn,
+          labels,
+          priority,
+          due: due === '' ? null : due,
         };
         const describe = (amended: CreatedTask): string => withWarnings(`${headline(amended)}\nAmended.`, amended);
         await decideSelected(command, id, 'amend', body, describe);
@@ -93,10 +108,11 @@ export function addDecisionCommands(task: Command): void {
 function withSelection(command: Command): Command {
   return command
     .option('--state <state>', 'in place of an id: every task in this state')
-    .option('--agent <name>', 'with --state: only those of this agent');
+    .addOption(labelOption('in place of an id: every unfinished task with this label, or those in --state'))
+    .option('--agent <name>', 'with --state or --label: only those of this agent');
 }
 
-/** Applies a decision to the task that is named, or to each one that --state selects. */
+/** Applies a decision to the task that is named, or to each one that --state and --label select. */
 async function decideSelected<Name extends BulkAction>(
   command: Command,
   id: string | undefined,
@@ -104,16 +120,16 @@ async function decideSelected<Name extends BulkAction>(
   decision: ActionInput<Name>,
   describe: (task: CreatedTask) => string,
 ): Promise<void> {
-  const { state, agent } = command.opts<{ state?: State; agent?: string }>();
-  if (id === undefined ? state === undefined : (state ?? agent) !== undefined) {
-    abort('invalid', 'Name one task, or choose many with --state.');
+  const { state, agent, label } = command.opts<{ state?: State; agent?: string; label?: string }>();
+  if (id === undefined ? (state ?? label) === undefined : (state ?? agent ?? label) !== undefined) {
+    abort('invalid', 'Name one task, or choose many with --state or --label.');
   }
   const client = connect(command);
   if (id !== undefined) {
     return print(command, (await client[action](id, decision as never, callOptions(command))) as CreatedTask, describe);
   }
 
-  const outcome = await client.decideMany(action, { state: state as State, agent }, decision, callOptions(command));
+  const outcome = await client.decideMany(action, { state, agent, label }, decision, callOptions(command));
   const { items, refused } = outcome;
   const total = items.length + refused.length;
   print(command, outcome, () =>

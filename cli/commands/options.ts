@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { encodingOption, numberArgument, readLossyText } from '../input.ts';
 
 export function withPaging(command: Command): Command {
@@ -13,6 +13,15 @@ export function idempotencyKeyOption(): Option {
 
 export function reasonOption(): Option {
   return new Option('--reason <text>', 'why; it goes on record').makeOptionMandatory();
+}
+
+/** The API ignores an empty parameter, so an unset shell variable would otherwise select everything. */
+export function labelOption(description: string): Option {
+  return new Option('--label <label>', description).argParser((label, earlier) => {
+    if (label === '') throw new InvalidArgumentError('It is empty.');
+    if (earlier !== undefined) throw new InvalidArgumentError('Give only one label.');
+    return label;
+  });
 }
 
 export function agentOption(): Option {

@@ -5,7 +5,7 @@ import { abort } from '../exit.ts';
 import { encodingOption } from '../input.ts';
 import { clip, fields, print, table } from '../output.ts';
 import { criterionLine, headline } from '../task-text.ts';
-import { idempotencyKeyOption } from './options.ts';
+import { idempotencyKeyOption, labelOption } from './options.ts';
 import { withWarnings } from './tasks.ts';
 
 export function addRoutineCommands(program: Command): void {
@@ -50,8 +50,9 @@ export function addRoutineCommands(program: Command): void {
   routine
     .command('list')
     .description('list routines')
-    .action(async (_, command) => {
-      print(command, await connect(command).routines(), ({ items }) => {
+    .addOption(labelOption('only those with this label'))
+    .action(async (filter, command) => {
+      print(command, await connect(command).routines(filter), ({ items }) => {
         const rows = items.map((item) => [
           item.id,
           timing(item),
@@ -72,22 +73,37 @@ export function addRoutineCommands(program: Command): void {
       print(command, await connect(command).routine(id), (item) =>
         [
           line(item),
-          ...fields({ agent: item.agent, current: current(item), missed: `${item.missed} in a row` }),
+          ...fields({
+            agent: item.agent,
+            labels: item.labels.join(', '),
+            priority: item.priority !== 0 && `${item.priority}`,
+            due: item.due,
+            'depends on': item.depends_on.join(', '),
+            current: current(item),
+            missed: `${item.missed} in a row`,
+          }),
           '',
           ...item.criteria.map(criterionLine),
         ].join('\n'),
       );
     });
 
-  routine
-    .command('pause <id>')
-    .description('stop it from firing')
-    .action(async (id, _, command) => print(command, await connect(command).pauseRoutine(id), line));
-
-  routine
-    .command('resume <id>')
-    .description('let it fire again')
-    .action(async (id, _, command) => print(command, await connect(command).resumeRoutine(id), line));
+  const switches = { pause: 'stop routines from firing', resume: 'let routines fire again' };
+  for (const action of ['pause', 'resume'] as const) {
+    routine
+      .command(`${action} [ids...]`)
+      .description(switches[action])
+      .addOption(labelOption('in place of ids: every routine with this label'))
+      .option('--all', 'in place of ids: every routine')
+      .action(async (ids: string[], { label, all }, command) => {
+        if ([ids.length > 0, label, all].filter(Boolean).length !== 1)
+          abort('invalid', 'Name the routines, or choose them with either --label or --all.');
+        const client = connect(command);
+        if (ids[0] && ids.length === 1) return print(command, await client[`${action}Routine`](ids[0]), line);
+        const changed = await client[`${action}Routines`](ids.length > 0 ? { ids } : { label, all });
+        print(command, changed, ({ items }) => items.map(line).join('\n') || 'No routine matches.');
+      });
+  }
 
   routine
     .command('trigger <id>')

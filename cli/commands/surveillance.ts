@@ -6,7 +6,7 @@ import { findDevFile } from '../dev-file.ts';
 import { abort, EXIT } from '../exit.ts';
 import { encodingOption, numberArgument } from '../input.ts';
 import { print, printable, shortTime, table } from '../output.ts';
-import { idempotencyKeyOption } from './options.ts';
+import { idempotencyKeyOption, labelOption } from './options.ts';
 
 export function addSurveillanceCommands(program: Command): void {
   withSourceOptions(program.command('audit'))
@@ -16,6 +16,7 @@ export function addSurveillanceCommands(program: Command): void {
       'audit your own table instead, read-only and with no server: a Postgres URL or an export',
     )
     .option('--since <when>', 'score a period, beside the one before: 7d, monday, "2030-01-31 14:00"')
+    .addOption(labelOption('score only the tasks and routines with this label').conflicts('from'))
     .option('--markdown', 'print a report in Markdown')
     .option('--fail-under <score>', 'exit 1 if the overall score is lower', numberArgument)
     .action(async ({ from, failUnder, ...options }, command) => {
@@ -97,14 +98,15 @@ export function addSurveillanceCommands(program: Command): void {
 }
 
 async function auditLedger(command: Command): Promise<Audit> {
-  const { since, timeZone, dateOrder, markdown } = command.opts();
+  const { since, timeZone, dateOrder, markdown, label } = command.opts();
   const audit = await connect(command).audit({
     markdown,
+    label,
     ...(since && { since, time_zone: timeZone, date_order: dateOrder }),
   });
   // An earlier version ignores these parameters, and answers for all tasks.
-  if ((since && !audit.period) || (markdown && !audit.markdown))
-    abort('invalid', 'The server is too old for --since and --markdown. Upgrade it.');
+  if ((since && !audit.period) || (markdown && !audit.markdown) || label !== audit.label)
+    abort('invalid', 'The server is too old for --since, --label and --markdown. Upgrade it.');
   return audit;
 }
 

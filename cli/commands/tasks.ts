@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import type { CreatedTask } from '../../client/index.ts';
+import type { CreatedTask, Task, TwoWayPage } from '../../client/index.ts';
 import { splitIntoRequests } from '../../core/limits.ts';
 import { callOptions, connect, fileOptions } from '../connect.ts';
 import { encodingOption } from '../input.ts';
 import { moreHint, print, printable } from '../output.ts';
 import { eventTable, fullText, headline, taskTable } from '../task-text.ts';
-import { idempotencyKeyOption, withPaging } from './options.ts';
+import { idempotencyKeyOption, labelOption, withPaging } from './options.ts';
 
 export function addTaskCommands(task: Command): void {
   task
@@ -20,11 +20,17 @@ export function addTaskCommands(task: Command): void {
     .description('list tasks, newest first')
     .option('--state <state>', 'only those in this state')
     .option('--agent <name>', 'only those of this agent')
-    .action(async (filter, command) => {
-      const page = await connect(command).list(filter);
-      print(command, page, ({ items, next_cursor }) =>
-        items.length > 0 ? taskTable(items) + moreHint(next_cursor) : 'No tasks.',
-      );
+    .addOption(labelOption('only those with this label'))
+    .option('--verdict <verdicts>', 'only those whose latest verdict is one of these: PASS, PARTIAL,FAIL', (text) =>
+      text.toUpperCase(),
+    )
+    .option('-q, --search <text>', 'only those with this in their id or title')
+    .option('--watch', 'keep the list up to date until Ctrl-C')
+    .action(async ({ watch, search, ...filter }, command) => {
+      const client = connect(command);
+      const read = (): Promise<TwoWayPage<Task>> => client.list({ ...filter, q: search });
+      if (watch) await (await import('../watch.ts')).watch(command, read, pageText);
+      else print(command, await read(), pageText);
     });
 
   task
@@ -42,6 +48,11 @@ export function addTaskCommands(task: Command): void {
 
 export function withWarnings(text: string, { warnings }: { warnings: string[] }): string {
   return [text, ...warnings.map((warning) => `  warning: ${printable(warning)}`)].join('\n');
+}
+
+function pageText({ items, next_cursor, previous_cursor }: TwoWayPage<Task>): string {
+  const newer = previous_cursor ? `\nFor the page before: --cursor ${previous_cursor}` : '';
+  return items.length > 0 ? taskTable(items) + newer + moreHint(next_cursor) : 'No tasks.';
 }
 
 async function create(file: string, _: unknown, command: Command): Promise<void> {

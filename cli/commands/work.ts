@@ -5,7 +5,7 @@ import { numberArgument } from '../input.ts';
 import { print, shortTime } from '../output.ts';
 import { dryRunText, fullText, outcome } from '../task-text.ts';
 import { folderForDryRun, requireTaskWorktree, warnIfElsewhere, workspaceOf, workspaceOption } from '../workspace.ts';
-import { agentOption, idempotencyKeyOption, readResult, reasonOption, withResult } from './options.ts';
+import { agentOption, idempotencyKeyOption, labelOption, readResult, reasonOption, withResult } from './options.ts';
 
 export function addWorkCommands(task: Command): void {
   const agentCommand = (usage: string, description: string): Command =>
@@ -23,12 +23,14 @@ export function addWorkCommands(task: Command): void {
     warnIfElsewhere(claimed, workspace);
   });
 
-  claimCommand('next', 'claim the oldest task that is ready; exit 1 if none is').action(async (_, command) => {
-    const client = await connectAsAgent(command);
-    const claimed = await client.next({ workspace: workspaceOf(command) }, callOptions(command));
-    print(command, claimed, () => (claimed ? fullText(claimed) : 'Nothing is ready.'));
-    if (!claimed) process.exitCode = EXIT.notVerified;
-  });
+  claimCommand('next', 'claim a ready task, by priority and then the oldest; exit 1 if none is ready')
+    .addOption(labelOption('take only a task with this label'))
+    .action(async ({ label }, command) => {
+      const client = await connectAsAgent(command);
+      const claimed = await client.next({ workspace: workspaceOf(command), label }, callOptions(command));
+      print(command, claimed, () => (claimed ? fullText(claimed) : 'Nothing is ready.'));
+      if (!claimed) process.exitCode = EXIT.notVerified;
+    });
 
   holderCommand('heartbeat <id>', 'renew the lease').action(async (id, { claimId }, command) => {
     const client = await connectAsAgent(command, id);

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { VERDICTS } from './enums.ts';
+import { label } from './order.ts';
 import { recheckCounts } from './rechecks.ts';
 
 const score = z.number().nullable().describe('Out of 10. Null when there is nothing to score.');
@@ -57,6 +58,7 @@ export type PeriodFigures = z.output<typeof periodFigures>;
 
 export const audit = figures
   .extend({
+    label: z.string().optional().describe('With `label`: the label that the figures are for.'),
     period: period.optional().describe('With `since`: the period that the figures are for.'),
     previous: periodFigures.optional().describe('With `since`: the period of the same length before it.'),
     open: z
@@ -75,6 +77,7 @@ export type PeriodAudit = Audit & Required<Pick<Audit, 'period' | 'previous' | '
 // Not strict: earlier versions ignored every parameter of this route.
 export const auditQuery = z.object({
   since: z.string().optional().describe('Audit the period from then until now: 7d, monday, 2030-01-31 14:00.'),
+  label: label.optional().describe('Audit only the tasks and routines with this label.'),
   time_zone: z.string().optional().describe('Of a `since` that names none. By default, UTC.'),
   date_order: z.enum(['dmy', 'mdy']).optional().describe('How to read 01/02/2030.'),
   markdown: z

@@ -3,7 +3,7 @@ import { LIMITS } from '../limits.ts';
 import { ROLES } from '../roles.ts';
 import { byteLength } from '../text.ts';
 import { criteria } from './criteria.ts';
-import { ESCALATION_REASONS, REDO_MODES, STATES } from './enums.ts';
+import { ESCALATION_REASONS, REDO_MODES, STATES, VERDICTS } from './enums.ts';
 import {
   actorName,
   duration,
@@ -16,6 +16,7 @@ import {
   runnerName,
   taskId,
 } from './fields.ts';
+import { due, label, labels, priority } from './order.ts';
 import { params } from './params.ts';
 import { strictObject } from './parse.ts';
 import { feedback } from './responses.ts';
@@ -46,6 +47,9 @@ export const JOB_FIELDS = {
   description: exactText.nullish(),
   agent: actorName.nullish(),
   depends_on: dependsOn.default([]),
+  labels: labels.optional(),
+  priority: priority.optional().describe('`next` takes the highest first. 0 by default.'),
+  due: due.nullish().describe('A time, or a duration from creation. Unverified by then, the task escalates.'),
   max_attempts: attempts.default(3),
   lease: duration('100ms', '30d').default('1h'),
   runner: runnerName.nullish(),
@@ -107,11 +111,14 @@ export const ACTION_BODIES = {
     depends_on: dependsOn.optional(),
     setup: JOB_FIELDS.setup,
     hidden_files: JOB_FIELDS.hidden_files,
+    labels: JOB_FIELDS.labels,
+    priority: JOB_FIELDS.priority,
+    due: JOB_FIELDS.due,
     rebaseline: z.boolean().optional(),
   })
     .refine(
       ({ reason, rebaseline, ...terms }) => rebaseline || Object.keys(terms).length > 0,
-      'needs criteria, workspace, runner, depends_on, setup, hidden_files or rebaseline',
+      'needs criteria, workspace, runner, depends_on, setup, hidden_files, labels, priority, due or rebaseline',
     )
     .superRefine(checkTaskSize),
   cancel: strictObject({ reason }),
@@ -121,6 +128,7 @@ export const ACTION_BODIES = {
 export const nextRequest = strictObject({
   ...ACTION_BODIES.claim.shape,
   only_assigned: z.boolean().optional().describe('Leave out the tasks that any agent may claim.'),
+  label: label.optional().describe('Take only a task with this label.'),
 });
 export type NextRequest = z.output<typeof nextRequest>;
 
@@ -142,7 +150,11 @@ export type VerdictQuery = z.output<typeof verdictQuery>;
 
 export type BulkAction = 'approve' | 'retry' | 'amend' | 'cancel';
 
-export const taskSelection = strictObject({ state: z.enum(STATES), agent: actorName.optional() });
+export const taskSelection = strictObject({
+  state: z.enum(STATES).optional().describe('Left out, every unfinished task with the label.'),
+  agent: actorName.optional(),
+  label: label.optional(),
+}).refine(({ state, label }) => state ?? label, 'needs a state or a label');
 export type TaskSelection = z.output<typeof taskSelection>;
 
 export const tokenSpec = strictObject({ name: actorName, role: z.enum(ROLES) });
@@ -150,7 +162,7 @@ export type TokenSpec = z.output<typeof tokenSpec>;
 
 export const serialId = z.string().regex(/^\d{1,15}$/, 'needs a value that this server gave out');
 
-const paging = {
+export const paging = {
   limit: z.coerce
     .number<number>()
     .refine(
@@ -161,7 +173,28 @@ const paging = {
   cursor: serialId.optional(),
 };
 
-export const taskFilter = strictObject({ state: z.enum(STATES).optional(), agent: actorName.optional(), ...paging });
+const anyVerdict = `(${VERDICTS.join('|')})`;
+
+export const taskFilter = strictObject({
+  state: z.enum(STATES).optional(),
+  agent: actorName.optional(),
+  label: label.optional(),
+  verdict: z
+    .string()
+    .regex(
+      new RegExp(`^${anyVerdict}(,${anyVerdict})*$`),
+      `needs ${VERDICTS.join(', ')} or several, as in PARTIAL,FAIL`,
+    )
+    .optional()
+    .describe('The latest verdict. Several are separated by commas.'),
+  q: exactText.max(200, 'at most 200 characters').optional().describe('Part of an id or a title, in any case.'),
+  ...paging,
+  cursor: z
+    .string()
+    .regex(/^b?\d{1,15}$/, 'needs a value that this server gave out')
+    .optional()
+    .describe("A page's `next_cursor` or `previous_cursor`."),
+});
 export type TaskFilter = z.output<typeof taskFilter>;
 
 export const searchQuery = strictObject({

@@ -5,6 +5,7 @@ import { changeSummary } from './changes.ts';
 import { anyCriterion } from './criteria.ts';
 import { ESCALATION_REASONS, EVENT_TYPES, REDO_CAUSES, REDO_MODES, STATES, VERDICTS } from './enums.ts';
 import { gitState, verifiedCommit } from './git.ts';
+import { wait } from './order.ts';
 import { params } from './params.ts';
 import { RECHECK_STATUSES } from './rechecks.ts';
 
@@ -143,6 +144,12 @@ export const task = z
     criteria_revision: z.int(),
     depends_on: z.array(z.string()),
     waiting_for: z.array(z.string()).describe('The dependencies that are not verified yet.'),
+    waits: wait.nullable().describe('Why nobody is working on it. Null while an agent is, and once it has ended.'),
+    labels: z.array(z.string()),
+    priority: z.int(),
+    due: z.string().nullable().describe('As its author gave it.'),
+    due_at: timestamp.nullable(),
+    overdue: z.boolean().describe('It was not verified by `due_at`.'),
     params,
     redo: z.enum(REDO_MODES),
     redo_cause: z.enum(REDO_CAUSES).nullable().describe("With `redo: manual`: why it waits for an operator's retry."),
@@ -262,6 +269,11 @@ export type Problem = z.output<typeof problem>;
 export interface Page<Item> {
   items: Item[];
   next_cursor: string | null;
+}
+
+export interface TwoWayPage<Item> extends Page<Item> {
+  /** Null on the first page. */
+  previous_cursor: string | null;
 }
 
 export function listOf(item: z.ZodType): z.ZodObject {

@@ -4,6 +4,7 @@ import { anyCriterion } from './criteria.ts';
 import { parseCron } from './cron.ts';
 import { REDO_MODES, STATES } from './enums.ts';
 import { duration, filledText, newTaskId } from './fields.ts';
+import { label, routineDue } from './order.ts';
 import { params } from './params.ts';
 import { strictObject } from './parse.ts';
 import { checkTaskSize, JOB_FIELDS } from './requests.ts';
@@ -21,10 +22,11 @@ const TIMING_FIELDS = {
     .default('UTC'),
 };
 
+export const ROUTINE_FIELDS = { ...JOB_FIELDS, ...TIMING_FIELDS, due: routineDue.nullish() };
+
 export const routineSpec = strictObject({
   id: routineId.optional(),
-  ...JOB_FIELDS,
-  ...TIMING_FIELDS,
+  ...ROUTINE_FIELDS,
   paused: z.boolean().default(false),
 })
   .superRefine(checkTaskSize)
@@ -36,8 +38,7 @@ export type RoutineInput = z.input<typeof routineSpec>;
 
 /** Only the given fields change. Setting `cron` clears `every`, and vice versa. */
 export const routineChanges = strictObject({
-  ...JOB_FIELDS,
-  ...TIMING_FIELDS,
+  ...ROUTINE_FIELDS,
   depends_on: JOB_FIELDS.depends_on.unwrap(),
   max_attempts: JOB_FIELDS.max_attempts.unwrap(),
   lease: JOB_FIELDS.lease.unwrap(),
@@ -48,9 +49,20 @@ export const routineChanges = strictObject({
 
 export type RoutineChanges = z.output<typeof routineChanges>;
 
+// Not strict: earlier versions ignored every parameter of this route.
+export const routineFilter = z.object({ label: label.optional() });
+export type RoutineFilter = z.output<typeof routineFilter>;
+
+export const routineSelection = strictObject({
+  ids: z.array(routineId).min(1).optional(),
+  label: label.optional(),
+  all: z.literal(true).optional(),
+}).refine((given) => Object.values(given).filter(Boolean).length === 1, 'needs exactly one of ids, label and all');
+export type RoutineSelection = z.output<typeof routineSelection>;
+
 export const routineTiming = z.object(TIMING_FIELDS).superRefine(checkTiming);
 
-function checkTiming(
+export function checkTiming(
   { cron, every, time_zone }: { cron?: string; every?: string; time_zone: string },
   context: z.RefinementCtx,
 ): void {
@@ -71,6 +83,9 @@ export const routine = z
     description: z.string().nullable(),
     agent: z.string().nullable(),
     depends_on: z.array(z.string()),
+    labels: z.array(z.string()),
+    priority: z.int(),
+    due: z.string().nullable(),
     max_attempts: z.int(),
     lease: z.string(),
     runner: z.string().nullable(),

@@ -10,6 +10,7 @@ import { termsAfterAmend, workspaceRefOf } from '../task/workspace.ts';
 import { count } from '../text.ts';
 import { reuseBaseline, takeBaseline } from './baseline.ts';
 import { startLease, unclaimedState } from './leases.ts';
+import { changesChecks, redefine, valuesOf } from './redefine.ts';
 import { requireLatest, resubmit, resubmitToCorrection } from './resubmit.ts';
 import {
   addVerification,
@@ -132,11 +133,13 @@ export function amend(step: StepBuilder, command: Command<'amend'>): void {
     runner,
     depends_on,
     ...(commit && { setup, hidden_files }),
+    ...valuesOf(task, command.fields),
   });
   const before = terms(task);
 
   Object.assign(task, dependencies);
-  if (criteria || workspace || baseline || [runner, setup, hidden_files].some((term) => term !== undefined)) {
+  const movesChecks = changesChecks(command.fields) || [runner, setup, hidden_files].some((term) => term !== undefined);
+  if (criteria || workspace || baseline || movesChecks) {
     if (baseline) takeBaseline(step, baseline);
     else if (criteria) reuseBaseline(task, criteria);
     const amended = termsAfterAmend(task, command);
@@ -146,6 +149,7 @@ export function amend(step: StepBuilder, command: Command<'amend'>): void {
     task.criteria_revision += 1;
     if (task.state === 'pending_review') scheduleChecks(step);
   }
+  if (command.fields) redefine(step, command.fields);
   note(step, 'amended', `Amended by ${actor}: ${reason}`, { reason, before, after: terms(task) });
   if (criteria && task.state === 'done' && task.waiting_for.length === 0) startReview(step);
 }

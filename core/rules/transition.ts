@@ -8,6 +8,7 @@ import type { Decision, Step } from '../task/step.ts';
 import type { Task } from '../task/task.ts';
 import { timestamp } from '../time.ts';
 import { amend, approve, cancel, reassign, reject, reopen, retry } from './decisions.ts';
+import { markIfOverdue } from './due.ts';
 import { applyDeadlines, claimDeadline, endClaim } from './leases.ts';
 import { checked } from './review.ts';
 import type { StepBuilder } from './step-builder.ts';
@@ -39,6 +40,7 @@ const RULES: { [Type in CommandType]: (step: StepBuilder, command: Command<Type>
 export function transition(task: Task, command: Command, now: number, policy: Policy = SERVER_POLICY): Decision {
   const step: StepBuilder = { task: { ...task }, events: [], actor: null, now, policy };
   applyDeadlines(step);
+  markIfOverdue(step);
   try {
     step.actor = command.actor;
     applyRule(step, command);

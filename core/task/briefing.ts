@@ -23,6 +23,7 @@ export function briefing(task: TaskView): string {
     `It is done only when Countersign has found that all of these hold:\n${criteria.join('\n')}`,
     values.length > 0 && `For this task:\n${values.join('\n')}`,
     task.description,
+    task.due_at && `It is due at ${task.due_at}.`,
     task.allow_no_work && 'If there is nothing to do, say so: that is a proper outcome.',
     ...(task.baseline?.starts_from ?? []).map(startingPoint),
     task.commit && commitRule(task),

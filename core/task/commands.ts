@@ -1,6 +1,6 @@
 import type { Check, Feedback } from '../contract/responses.ts';
 import type { Timestamp } from '../time.ts';
-import type { Baseline } from './task.ts';
+import type { Baseline, Task } from './task.ts';
 import type { StoredCriterion } from './traits.ts';
 import type { CheckedLocation } from './verdict.ts';
 
@@ -27,6 +27,30 @@ export interface Resubmission {
   started_at: Timestamp;
   new_claim_id: string;
 }
+
+/** New values for fields of a task. Only those that change are present. */
+export type Redefinition = Partial<
+  Pick<
+    Task,
+    | 'title'
+    | 'description'
+    | 'assignee'
+    | 'labels'
+    | 'priority'
+    | 'due'
+    | 'due_at'
+    | 'max_attempts'
+    | 'lease'
+    | 'runner'
+    | 'workspace'
+    | 'params'
+    | 'redo'
+    | 'allow_no_work'
+    | 'commit'
+    | 'setup'
+    | 'hidden_files'
+  >
+>;
 
 interface Claiming {
   new_claim_id: string;
@@ -63,6 +87,7 @@ interface CommandFields {
     hidden_files?: string | null | undefined;
     baseline?: NewBaseline | undefined;
     dependencies?: { depends_on: string[]; waiting_for: string[] } | undefined;
+    fields?: Redefinition | undefined;
   };
   cancel: FromOperator;
   /** `regressions` are the failures that the task's rechecks have found. */

@@ -53,6 +53,8 @@ export function causesForEscalation(task: Task): Escalation[] {
     else add('stuck_correcting', `It has made no progress since ${task.idle_since}. ${feedback}`);
   }
 
+  if (task.overdue && !isFinal(task.state)) add('overdue', `It was due at ${task.due_at}, and is not verified.`);
+
   const claim = liveClaim(task);
   if (claim?.overdue) add('stalled', `${claim.agent} has held the claim since ${claim.held_since} without submitting.`);
   else if (task.ended_leases >= MAX_ENDED_LEASES && !isFinal(task.state)) {

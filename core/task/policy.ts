@@ -4,7 +4,14 @@ import { durationSetting } from '../time.ts';
  * Each change to `transition`'s results, and the rules version that introduced it. Temporal replays open workflows
  * through the current code, so a changed rule calls `hasRule` and keeps its old behaviour for older versions.
  */
-const RULE_CHANGES = { records_folder: 2, honours_retry_after: 2, waits_within: 3, manual_redo: 3, allows_no_work: 3 };
+const RULE_CHANGES = {
+  records_folder: 2,
+  honours_retry_after: 2,
+  waits_within: 3,
+  manual_redo: 3,
+  allows_no_work: 3,
+  due_dates: 5,
+};
 
 export const RULES_VERSION = Math.max(...Object.values(RULE_CHANGES));
 

@@ -5,6 +5,7 @@ import type { Feedback, Verification } from '../contract/responses.ts';
 import { fixId } from '../names.ts';
 import { type Timestamp, timestamp } from '../time.ts';
 import type { Base } from './commit.ts';
+import { dueAt } from './due.ts';
 import { isFinal } from './states.ts';
 import type { StoredCriterion } from './traits.ts';
 
@@ -66,6 +67,13 @@ export interface Task {
   worktree: string | null;
   baseline: Baseline | null;
   lease: string;
+  labels: string[];
+  priority: number;
+  /** As the author gave it: a time, or a duration from the root task's creation. */
+  due: string | null;
+  due_at: Timestamp | null;
+  /** `due_at` passed before the task ended. */
+  overdue: boolean;
   params: Params;
   /** The value of `{{date}}`. Null for a task that an earlier version created: its day of creation in UTC applies. */
   date: string | null;
@@ -155,6 +163,11 @@ export function newTask(id: string, spec: Job, now: number): Task {
     worktree: null,
     baseline: null,
     lease: spec.lease,
+    labels: spec.labels ?? [],
+    priority: spec.priority ?? 0,
+    due: spec.due ?? null,
+    due_at: dueAt(spec.due, now),
+    overdue: false,
     params: spec.params ?? {},
     date: timestamp(now).slice(0, 10),
     redo: spec.redo ?? 'auto',
@@ -182,7 +195,9 @@ export function newTask(id: string, spec: Job, now: number): Task {
 export function correctionOf(task: Task, now: number): Task {
   const fixNumber = task.fix_number + 1;
   const id = fixId(task.root_id, fixNumber);
-  return { ...task, ...initialFields(now), id, fix_number: fixNumber, date: dateOf(task) };
+  // The deadline is about the work, so it passes to the correction task, unless a verified task has met it.
+  const deadline = task.due_at && { overdue: false, due_at: task.state === 'verified' ? null : task.due_at };
+  return { ...task, ...initialFields(now), id, fix_number: fixNumber, date: dateOf(task), ...deadline };
 }
 
 /** The value of `{{date}}`. Earlier versions stored none. */
@@ -212,6 +227,11 @@ export function agentOf(task: Task): string | null {
 /** An attempt is used up when it gets a verdict, so an attempt under review still counts as left. */
 export function attemptsLeft(task: Task): number {
   return task.max_attempts - task.attempts + (task.state === 'pending_review' ? 1 : 0);
+}
+
+/** The lowest `max_attempts` that the task can be given: it keeps the attempts that it has made, and its next one. */
+export function fewestAttempts({ attempts, max_attempts, state }: Task): number {
+  return Math.min(max_attempts, state === 'pending_review' ? attempts : attempts + 1);
 }
 
 export function isExhausted(task: Task): boolean {

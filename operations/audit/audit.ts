@@ -4,6 +4,7 @@ import { MAX_MISSED_OCCURRENCES } from '../../core/task/routine.ts';
 import { timestamp } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';
 import { auditHistory, saveScores, taskFacts } from '../../store/audit.ts';
+import { labelFacts } from '../../store/audit-periods.ts';
 import type { DailyVerdicts } from '../../store/counters.ts';
 import { verdictsByDay } from '../../store/counters.ts';
 import { countEmbeddings } from '../../store/embedding-queue.ts';
@@ -21,19 +22,27 @@ export interface AuditWithTrend {
 }
 
 /** Audits the ledger, and adds the scores to the audit history if they have changed. */
-export async function recordAudit({ db, settings, embedder }: Services): Promise<Audit> {
+export async function recordAudit(services: Services): Promise<Audit> {
+  const audit = await auditLedger(services);
+  await saveScores(services.db, audit);
+  return { ...audit, history: await auditHistory(services.db) };
+}
+
+/** Audits every task and routine, or those with a label. */
+export async function auditLedger({ db, settings, embedder }: Services, label?: string): Promise<Audit> {
   const now = Date.now();
+  const stuckBefore = timestamp(now - settings.stuckAfterMs);
   const [facts, routines, health, [lastSweep], memory, rechecks] = await Promise.all([
-    taskFacts(db, timestamp(now - settings.stuckAfterMs)),
-    listRoutines(db),
+    label ? labelFacts(db, label, stuckBefore) : taskFacts(db, stuckBefore),
+    listRoutines(db, label),
     readHealth(db),
     listReports(db, 1),
-    countEmbeddings(db, embedder.model),
-    countRechecks(db),
+    label ? null : countEmbeddings(db, embedder.model),
+    label ? undefined : countRechecks(db),
   ]);
   const causes = health.flatMap(({ cause }) => cause ?? []);
   const stuck = facts.suspects.stuck_loops.ids;
-  const audit = scoreAudit(
+  return scoreAudit(
     {
       ...facts,
       memory,
@@ -47,8 +56,6 @@ export async function recordAudit({ db, settings, embedder }: Services): Promise
     },
     now,
   );
-  await saveScores(db, audit);
-  return { ...audit, history: await auditHistory(db) };
 }
 
 export async function showAuditWithTrend(services: Services): Promise<AuditWithTrend> {

@@ -10,6 +10,7 @@ export function auditMarkdown(audit: Audit, remarks: string[] = []): string {
   const blocks = [
     '# Countersign audit',
     `**${headline}**`,
+    ...(audit.label ? [`Only the tasks with the label ${literal(audit.label)}.`] : []),
     list(audit.period ? notes : [...notes, ...healthNotes(audit)]),
     ...tables.flatMap((one) => [`## ${one.title}`, table(one)]),
     ...(audit.findings.length > 0 ? ['## What to do', ...audit.findings.flatMap(findingBlocks)] : []),

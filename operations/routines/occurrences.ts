@@ -12,6 +12,7 @@ import { answerOf } from '../commands/idempotency.ts';
 import { sendSystemCommand } from '../commands/send.ts';
 import { startQueued } from '../commands/workflows.ts';
 import { requireTask } from '../tasks/reads.ts';
+import { passOnDependents, withCurrentRuns } from './dependencies.ts';
 
 /** Creates one task for each firing, however often it is retried. The routine's row decides whether a task is due. */
 export async function createOccurrence(
@@ -37,6 +38,7 @@ export async function createOccurrence(
 export async function supersedeEarlier(services: Services, taskId: string): Promise<void> {
   const { routine_id, occurrence } = await requireTask(services, taskId);
   for (const earlier of await unclaimedOccurrences(services.db, routine_id ?? '', occurrence ?? 0)) {
+    await passOnDependents(services, earlier, taskId);
     // Refused if an agent has claimed the occurrence meanwhile. That agent then finishes it.
     await sendSystemCommand(services, earlier, { type: 'supersede', actor: null, by: taskId });
   }
@@ -44,11 +46,13 @@ export async function supersedeEarlier(services: Services, taskId: string): Prom
 
 async function addOccurrence(tx: Transaction, routine: StoredRoutine): Promise<Task> {
   const [superseded] = await unclaimedOccurrences(tx, routine.id, routine.occurrences + 1);
-  const { unmet } = await inspectDependencies(tx, routine.job.depends_on);
+  const depends_on = await withCurrentRuns(tx, routine.job.depends_on, Date.now());
+  const { unmet } = await inspectDependencies(tx, depends_on);
   // Skip an occurrence number if an ordinary task already has its id.
   for (let occurrence = routine.occurrences + 1; ; occurrence++) {
     const task = {
       ...occurrenceOf(routine, occurrence, Date.now()),
+      depends_on,
       waiting_for: unmet,
       feedback: superseded?.feedback ?? [],
     };

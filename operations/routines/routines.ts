@@ -1,9 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import pMap from 'p-map';
 import { parse } from '../../core/contract/parse.ts';
 import type { TaskView } from '../../core/contract/responses.ts';
 import {
   type RoutineChanges,
+  type RoutineFilter,
+  type RoutineSelection,
   type RoutineSpec,
   type RoutineView,
   routineId,
@@ -33,9 +36,12 @@ import { answerOnce, type Call, commitOnce, identifyRequest } from '../commands/
 import { runOnWorker } from '../commands/workflows.ts';
 import { cheatWarnings } from '../probe/warnings.ts';
 import { requireTask } from '../tasks/reads.ts';
-import { validateCommitTerms, validateCriteria, validateDependencies } from '../tasks/validation.ts';
+import { validateCommitTerms, validateCriteria } from '../tasks/validation.ts';
 import { routineView, taskView } from '../tasks/views.ts';
+import { requireNoDependents, validateRoutineDependencies } from './dependencies.ts';
 import { findScheduleFault, recordedScheduleFault, scheduleRoutine } from './schedules.ts';
+
+const CONCURRENT_SCHEDULES = 4;
 
 export async function createRoutine(
   call: Call,
@@ -44,7 +50,7 @@ export async function createRoutine(
   const { services } = call;
   const spec = { ...given, criteria: services.criteria.parse(given.criteria) };
   const { id = `r-${randomBytes(6).toString('hex')}`, cron = null, every = null, time_zone, paused, ...job } = spec;
-  await validateDependencies(services, job.depends_on);
+  await validateRoutineDependencies(services.db, id, job.depends_on);
   const { stored: criteria, warnings } = await validateCriteria(services, id, job.criteria, job.params);
   validateCommitTerms({ ...job, criteria });
   warnings.push(...(await cheatWarnings(services, newTask(id, { ...job, criteria }, Date.now()))));
@@ -83,8 +89,10 @@ export async function createRoutine(
   return { ...creation, routine: await schedule(services, creation.routine) };
 }
 
-export async function showRoutines({ db }: Services): Promise<{ items: RoutineView[] }> {
-  return { items: (await listRoutines(db)).map((routine) => withWarnings(routine, recordedScheduleFault(routine))) };
+export async function showRoutines({ db }: Services, { label }: RoutineFilter = {}): Promise<{ items: RoutineView[] }> {
+  return {
+    items: (await listRoutines(db, label)).map((routine) => withWarnings(routine, recordedScheduleFault(routine))),
+  };
 }
 
 export async function showRoutine(services: Services, id: string): Promise<RoutineView> {
@@ -97,7 +105,7 @@ export async function showRoutine(services: Services, id: string): Promise<Routi
 export async function updateRoutine(call: Call, id: string, given: RoutineChanges): Promise<SavedRoutine> {
   const changes = { ...given, criteria: given.criteria && call.services.criteria.parse(given.criteria) };
   const { cron, every, time_zone, ...job } = changes;
-  await validateDependencies(call.services, job.depends_on ?? []);
+  await validateRoutineDependencies(call.services.db, id, job.depends_on ?? []);
   const { job: current } = await requireRoutine(call.services.db, id, findRoutine);
   // New params may lack one that the stored criteria use.
   const affected = job.params ? current.criteria.map(withoutTraits) : [];
@@ -129,10 +137,31 @@ export function setPaused(call: Call, id: string, paused: boolean): Promise<Rout
   return change(call, id, ['pause', paused], () => ({ paused }));
 }
 
+/** Pauses or resumes all the selected routines in one transaction, or none if an id is unknown. */
+export async function setManyPaused(
+  call: Call,
+  selection: RoutineSelection,
+  paused: boolean,
+): Promise<{ items: RoutineView[] }> {
+  const changed = await commitOnce(call, identifyRequest(call, 'pause routines', selection, paused), async (tx) => {
+    const ids = selection.ids ?? (await listRoutines(tx, selection.label)).map(({ id }) => id);
+    const views: RoutineView[] = [];
+    // Sorted, so that two such requests take their locks in the same order.
+    for (const id of [...new Set(ids)].sort()) {
+      const routine = await requireRoutine(tx, id, lockRoutine);
+      if (routine.paused !== paused) await saveRoutine(tx, { ...routine, paused });
+      views.push(viewOf({ ...routine, paused }));
+    }
+    return views;
+  });
+  return { items: await pMap(changed, (view) => schedule(call.services, view), { concurrency: CONCURRENT_SCHEDULES }) };
+}
+
 /** The routine's occurrences are kept, including open ones. */
 export async function deleteRoutine(call: Call, id: string): Promise<RoutineView> {
   const deleted = await commitOnce(call, identifyRequest(call, 'delete routine', id), async (tx) => {
     const routine = await requireRoutine(tx, id, lockRoutine);
+    await requireNoDependents(tx, id);
     await markDeleted(tx, id);
     return viewOf(routine);
   });
@@ -174,11 +203,14 @@ async function change(
   return schedule(call.services, changed);
 }
 
-/** Brings a saved routine's Schedule up to date, and adds a warning if that fails. */
 async function schedule(services: Services, view: RoutineView): Promise<SavedRoutine> {
-  const unscheduled = !(await scheduleRoutine(services, view.id)) && (await findRoutine(services.db, view.id));
-  const fault = unscheduled ? recordedScheduleFault(unscheduled) : undefined;
-  return { ...view, warnings: [...(view.warnings ?? []), ...scheduleWarnings(fault)] };
+  return { ...view, warnings: [...(view.warnings ?? []), ...(await scheduleWithWarnings(services, view.id))] };
+}
+
+/** Brings a saved routine's Schedule up to date, and returns a warning if that fails. */
+export async function scheduleWithWarnings(services: Services, id: string): Promise<string[]> {
+  const unscheduled = !(await scheduleRoutine(services, id)) && (await findRoutine(services.db, id));
+  return scheduleWarnings(unscheduled ? recordedScheduleFault(unscheduled) : undefined);
 }
 
 function viewOf(routine: StoredRoutine): RoutineView {

@@ -123,17 +123,24 @@ export function recordedScheduleFault({
 }
 
 /** The time of a missed firing, or null. Uses the ledger, since a stopped Schedule can still show a next run. */
-export function missedFiring(
-  { paused, cron, every, time_zone, quiet_since }: StoredRoutine,
-  now: number,
-): Timestamp | null {
-  if (paused) return null;
-  const since = Date.parse(quiet_since);
-  const offset = IANAZone.create(storedZone(time_zone)).offset(since) * 60_000;
-  // Firings cannot be computed in a zone that this Node does not know. `doctor` reports such a routine.
-  if (Number.isNaN(offset)) return null;
-  const due = cron === null ? since + durationMs(every ?? '') : nextFiring(parseCron(cron), since + offset) - offset;
+export function missedFiring(routine: StoredRoutine, now: number): Timestamp | null {
+  if (routine.paused) return null;
+  const due = firingAfter(routine, Date.parse(routine.quiet_since));
   return due + FIRING_GRACE_MS < now ? timestamp(due) : null;
+}
+
+/** The routine's first firing after `since`. NaN in a zone that this Node does not know, which `doctor` reports. */
+export function firingAfter({ cron, every, time_zone }: Routine, since: number): number {
+  if (cron === null) {
+    const interval = durationMs(every ?? '');
+    return (Math.floor(since / interval) + 1) * interval;
+  }
+  const zone = IANAZone.create(storedZone(time_zone));
+  const offsetAt = (time: number): number => zone.offset(time) * 60_000;
+  if (Number.isNaN(offsetAt(since))) return Number.NaN;
+  const onTheClock = nextFiring(parseCron(cron), since + offsetAt(since));
+  // The zone's offset may have changed by then.
+  return onTheClock - offsetAt(onTheClock - offsetAt(onTheClock - offsetAt(since)));
 }
 
 export function surveillanceScheduleId({ settings }: Services): string {

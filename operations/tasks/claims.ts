@@ -14,7 +14,7 @@ import { timestamp } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';
 import { findVerifiedCommits } from '../../store/commits.ts';
 import { stableId } from '../../store/requests.ts';
-import { claimableTaskIds } from '../../store/tasks.ts';
+import { claimableTaskIds } from '../../store/task-lists.ts';
 import {
   answerOf,
   type Call,
@@ -40,7 +40,7 @@ export async function claimTask(call: Call, id: string, body: ActionBody<'claim'
   return claimedView(call.services, task);
 }
 
-/** Claims the oldest task that is ready for the caller. Null when there is none. */
+/** Claims the ready task with the highest priority, and of those the oldest. Null when there is none. */
 export async function claimNext(call: Call, body: NextRequest): Promise<ClaimedTask | null> {
   const request = identifyRequest(call, 'next', body);
   const earlier = await earlierOutcome<Task | null>(call, request);
@@ -94,6 +94,7 @@ async function claimFirstReady(call: Call, request: RequestIdentity, body: NextR
     agent: caller.name,
     worktree: asWorktree(body.workspace),
     onlyAssigned: body.only_assigned ?? false,
+    label: body.label,
   };
   const workspace = `${body.workspace}`;
   const tried = [...failedBaselines].flatMap((entry) => (entry.workspace === workspace ? entry.id : []));

@@ -9,12 +9,13 @@ import { isFinal } from '../../core/task/states.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { termsAfterAmend } from '../../core/task/workspace.ts';
 import type { Services } from '../../runtime/services.ts';
-import { selectTaskIds } from '../../store/tasks.ts';
+import { selectTaskIds } from '../../store/task-lists.ts';
 import { type Call, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
 import { cheatWarnings } from '../probe/warnings.ts';
 import { measureBaseline } from './claims.ts';
 import { requireTask } from './reads.ts';
+import { withDueAt } from './redefinition.ts';
 import { findResubmission } from './retry.ts';
 import { validateCommitTerms, validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
@@ -62,7 +63,7 @@ export async function reassignOrCancel(
 export async function amendTask(call: Call, id: string, given: ActionBody<'amend'>): Promise<CreatedTask> {
   const { services } = call;
   const body = { ...given, criteria: given.criteria && services.criteria.parse(given.criteria) };
-  const { depends_on, rebaseline, ...terms } = body;
+  const { depends_on, rebaseline, labels, priority, due, ...terms } = body;
   const { params, commit } = await requireTask(services, id);
   const { stored, warnings } = await validateCriteria(services, id, terms.criteria ?? [], params);
   validateCommitTerms({ ...terms, commit, criteria: stored });
@@ -74,6 +75,7 @@ export async function amendTask(call: Call, id: string, given: ActionBody<'amend
       ...terms,
       criteria: terms.criteria && stored,
       dependencies,
+      fields: await withDueAt(services, current, { labels, priority, due }),
     } as const;
     return rebaseline ? { ...command, baseline: await newBaseline(services, current, command) } : command;
   });

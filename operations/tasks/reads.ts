@@ -1,7 +1,7 @@
 import { ESCALATION_REASONS } from '../../core/contract/enums.ts';
 import { taskId } from '../../core/contract/fields.ts';
 import type { TaskFilter } from '../../core/contract/requests.ts';
-import type { Page, TaskDetail, TaskEvent, TaskView } from '../../core/contract/responses.ts';
+import type { TaskDetail, TaskEvent, TaskView, TwoWayPage } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
 import type { Task } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
@@ -11,7 +11,8 @@ import { listEvents } from '../../store/events.ts';
 import { findRechecks } from '../../store/rechecks.ts';
 import { findRoutine } from '../../store/routines.ts';
 import { findResult } from '../../store/submissions.ts';
-import { type Claimant, currentTaskId, findTask, listTasks, resolveTaskId } from '../../store/tasks.ts';
+import { listTasks } from '../../store/task-lists.ts';
+import { type Claimant, currentTaskId, findTask, resolveTaskId } from '../../store/tasks.ts';
 import { rechecksView, taskView } from './views.ts';
 
 /** A routine's id resolves to its current occurrence, or to the occurrence that `claimant` is working on. */
@@ -44,9 +45,9 @@ export async function showCurrentTask(services: Services, agent: string): Promis
   return id === undefined ? null : showTask(services, id);
 }
 
-export async function showTasks(services: Services, filter: TaskFilter): Promise<Page<TaskView>> {
-  const { items, next_cursor } = await listTasks(services.db, filter);
-  return { items: items.map((task) => taskView(services, task)), next_cursor };
+export async function showTasks(services: Services, filter: TaskFilter): Promise<TwoWayPage<TaskView>> {
+  const { items, ...cursors } = await listTasks(services.db, filter);
+  return { items: items.map((task) => taskView(services, task)), ...cursors };
 }
 
 export async function showEvents(services: Services, id: string, claimant?: Claimant): Promise<{ items: TaskEvent[] }> {

@@ -15,6 +15,7 @@ import { queryFunction } from '../../criteria/sql/query.ts';
 import { DEFAULT_SOURCE } from '../../criteria/sql/sources.ts';
 import type { Services } from '../../runtime/services.ts';
 import { inspectDependencies } from '../../store/dependencies.ts';
+import { findRoutine } from '../../store/routines.ts';
 import { whyBlind } from '../probe/targets.ts';
 
 const PLANNING_TIMEOUT_MS = 2000;
@@ -80,6 +81,10 @@ export function validateCommitTerms(job: Pick<Job, 'commit' | 'setup' | 'hidden_
 export async function validateDependencies({ db }: Services, dependsOn: string[]): Promise<string[]> {
   if (dependsOn.length === 0) return [];
   const { unknown, unmet } = await inspectDependencies(db, dependsOn);
+  for (const id of unknown) {
+    if ((await findRoutine(db, id))?.deleted_at === null)
+      refuse('invalid', `depends_on: ${id} is a routine, so a task has to name one of its runs.`);
+  }
   if (unknown.length > 0)
     refuse('invalid', `depends_on: there is no task ${excerpt(unknown.join(', '), 500)}. Create it first.`);
   return unmet;

@@ -5,6 +5,7 @@ import { expectationOf, needsWorkspace, withoutTraits } from '../../core/task/cr
 import { namesUsedBy } from '../../core/task/placeholders.ts';
 import { agentOf, attemptsLeft, type Baseline, dateOf, type Job, liveClaim, type Task } from '../../core/task/task.ts';
 import { checkedLocationOf } from '../../core/task/verdict.ts';
+import { waitOf } from '../../core/task/waits.ts';
 import { waitingUntil } from '../../core/task/within.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { StoredRechecks } from '../../store/rechecks.ts';
@@ -38,7 +39,11 @@ export function taskView({ settings }: Services, task: Task): TaskView {
     criteria_revision: task.criteria_revision,
     depends_on: task.depends_on,
     waiting_for: task.waiting_for,
+    waits: waitOf(task),
     // A request's stored answer may be from a version without these fields.
+    ...orderFields(task),
+    due_at: task.due_at ?? null,
+    overdue: task.overdue ?? false,
     params: task.params ?? {},
     redo: task.redo ?? 'auto',
     redo_cause: task.redo_cause ?? null,
@@ -72,6 +77,12 @@ type CommitFields = 'commit' | 'setup' | 'hidden_files';
 
 function commitFields(job: Pick<Job, CommitFields>): Pick<Task, CommitFields> {
   return { commit: job.commit ?? false, setup: job.setup ?? null, hidden_files: job.hidden_files ?? null };
+}
+
+type OrderFields = 'labels' | 'priority' | 'due';
+
+function orderFields(job: Pick<Job, OrderFields>): Pick<Task, OrderFields> {
+  return { labels: job.labels ?? [], priority: job.priority ?? 0, due: job.due ?? null };
 }
 
 export function claimedView(services: Services, task: Task): ClaimedTask {
@@ -110,6 +121,7 @@ export function routineView(routine: StoredRoutine): RoutineView {
     redo: job.redo ?? 'auto',
     allow_no_work: job.allow_no_work ?? false,
     ...commitFields(job),
+    ...orderFields(job),
     ...{ cron, every, time_zone, paused, metadata, occurrences, missed, current_task_id, current_state, created_at },
     imported: routine.import_id !== null,
   };

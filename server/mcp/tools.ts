@@ -106,10 +106,10 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
 
   tool(
     'next_task',
-    ['work', 'Claim the oldest task that is ready for you.'],
-    z.object({ workspace, request_id }),
-    async ({ workspace }, options) => {
-      const task = await api.post<ClaimedTask | null>('next', '', { workspace }, options);
+    ['work', 'Claim the next task that is ready for you.'],
+    z.object({ workspace, label: z.string().optional(), request_id }),
+    async ({ workspace, label }, options) => {
+      const task = await api.post<ClaimedTask | null>('next', '', { workspace, label }, options);
       return task ? claimed(task) : answer('No task is ready for you.', { task: null });
     },
   );

@@ -2,6 +2,7 @@ import { parse } from '../../core/contract/parse.ts';
 import { authorize } from '../../core/roles.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { CHANGE_ROUTES } from './changes.ts';
+import { DEFINITION_ROUTES } from './definitions.ts';
 import { DRAFT_ROUTES } from './drafts.ts';
 import { ESCALATION_ROUTES } from './escalations.ts';
 import { ROUTINE_ROUTES } from './routines.ts';
@@ -14,6 +15,7 @@ export const ROUTES = [
   ...CHANGE_ROUTES,
   ...DRAFT_ROUTES,
   ...ROUTINE_ROUTES,
+  ...DEFINITION_ROUTES,
   ...ESCALATION_ROUTES,
   ...SURVEILLANCE_ROUTES,
   ...TOKEN_ROUTES,

@@ -1,9 +1,17 @@
 import { noBody } from '../../core/contract/requests.ts';
 import { listOf, task } from '../../core/contract/responses.ts';
-import { routine, routineChanges, routineSpec, savedRoutine } from '../../core/contract/routines.ts';
+import {
+  routine,
+  routineChanges,
+  routineFilter,
+  routineSelection,
+  routineSpec,
+  savedRoutine,
+} from '../../core/contract/routines.ts';
 import {
   createRoutine,
   deleteRoutine,
+  setManyPaused,
   setPaused,
   showRoutine,
   showRoutines,
@@ -30,8 +38,9 @@ export const ROUTINE_ROUTES: Route[] = [
     path: '/v1/routines',
     summary: 'List routines',
     permission: 'read',
-    replies: { 200: ['Every routine.', listOf(routine)] },
-    handle: ({ services }) => ok(showRoutines(services)),
+    input: routineFilter,
+    replies: { 200: ['Every routine, or those with the label.', listOf(routine)] },
+    handle: ({ services }, filter) => ok(showRoutines(services, filter)),
   }),
   route({
     method: 'get',
@@ -67,6 +76,17 @@ export const ROUTINE_ROUTES: Route[] = [
       input: noBody,
       replies: { 200: ['The routine.', routine] },
       handle: (call, _, id) => ok(setPaused(call, id, action === 'pause')),
+    }),
+  ),
+  ...(['pause', 'resume'] as const).map((action) =>
+    route({
+      method: 'post',
+      path: `/v1/routines/${action}`,
+      summary: action === 'pause' ? 'Stop several routines from firing' : 'Let several routines fire again',
+      permission: 'operate',
+      input: routineSelection,
+      replies: { 200: ['The routines that were selected.', listOf(routine)] },
+      handle: (call, selection) => ok(setManyPaused(call, selection, action === 'pause')),
     }),
   ),
   route({

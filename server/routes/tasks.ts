@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { criterionType } from '../../core/contract/criteria.ts';
 import { strictObject } from '../../core/contract/parse.ts';
 import type { BulkAction } from '../../core/contract/requests.ts';
@@ -66,7 +67,7 @@ function bulk<Name extends BulkAction>(
   return route({
     method: 'post',
     path: `/v1/tasks/${name}`,
-    summary: `Apply "${name}" to every task in a state`,
+    summary: `Apply "${name}" to every task in a state, or with a label`,
     permission: 'operate',
     input: strictObject({ filter: taskSelection, decision: ACTION_BODIES[name as BulkAction] }),
     replies: { 200: ['The tasks that were changed, and those that refused.', bulkOutcome] },
@@ -111,7 +112,7 @@ export const TASK_ROUTES: Route[] = [
     summary: 'List tasks, newest first',
     permission: 'read',
     input: taskFilter,
-    replies: { 200: ['A page of tasks.', pageOf(task)] },
+    replies: { 200: ['A page of tasks.', pageOf(task).extend({ previous_cursor: z.string().nullable() })] },
     handle: ({ services }, filter) => ok(showTasks(services, filter)),
   }),
   route({
@@ -153,7 +154,7 @@ export const TASK_ROUTES: Route[] = [
   route({
     method: 'post',
     path: '/v1/tasks/next',
-    summary: 'Claim the oldest task that is ready for the caller',
+    summary: 'Claim the next task that is ready for the caller: by priority, then the oldest',
     permission: 'work',
     input: nextRequest,
     replies: { 200: ['Claimed.', claimedTask], 204: ['Nothing is ready.'] },
@@ -194,9 +195,15 @@ export const TASK_ROUTES: Route[] = [
     reassignOrCancel(call, id, { type: 'cancel', ...body }),
   ),
   action('reopen', 'operate', 'Create the next correction task of a verified task', reopenTask),
-  action('amend', 'operate', 'Change the criteria, workspace, runner, dependencies or baseline', amendTask, {
-    200: ['Amended.', createdTask],
-  }),
+  action(
+    'amend',
+    'operate',
+    'Change the criteria, workspace, runner, dependencies, labels, priority, due or baseline',
+    amendTask,
+    {
+      200: ['Amended.', createdTask],
+    },
+  ),
   bulk('approve', (call, id, body) => approveOrReject(call, id, 'approve', body)),
   bulk('retry', retryTask),
   bulk('cancel', (call, id, body) => reassignOrCancel(call, id, { type: 'cancel', ...body })),

@@ -1,0 +1,55 @@
+// The part of an amendment that sets the fields of a task's file, other than its criteria and dependencies.
+import { refuse } from '../errors.ts';
+import type { Redefinition } from '../task/commands.ts';
+import { needsBaseline, traitsOf } from '../task/criteria.ts';
+import { namesUsedBy } from '../task/placeholders.ts';
+import { awaitsFirstClaim, fewestAttempts, type Task } from '../task/task.ts';
+import { markIfOverdue } from './due.ts';
+import type { StepBuilder } from './step-builder.ts';
+
+/** The fields that decide what a check sees. A change to one starts a new revision of the criteria. */
+const CHECKED: (keyof Redefinition)[] = ['params', 'commit', 'setup', 'hidden_files', 'runner', 'workspace'];
+
+export function changesChecks(fields: Redefinition = {}): boolean {
+  return CHECKED.some((name) => name in fields);
+}
+
+/** The task's present values of these fields, for the event. */
+export function valuesOf(task: Task, fields: Redefinition = {}): object {
+  return Object.fromEntries(Object.keys(fields).map((name) => [name, task[name as keyof Redefinition]]));
+}
+
+/** An agent that holds the task keeps its claim, whoever the new assignee is. */
+export function redefine(step: StepBuilder, fields: Redefinition): void {
+  const { task } = step;
+  if (!awaitsFirstClaim(task)) protectBaseline(task, fields);
+  const fewest = fewestAttempts(task);
+  Object.assign(task, fields);
+  task.max_attempts = Math.max(task.max_attempts, fewest);
+  if (task.redo === 'auto') task.redo_cause = null;
+  if (fields.workspace !== undefined) moveWorkspace(task, fields.workspace);
+  if (fields.due_at !== undefined) {
+    task.overdue = false;
+    markIfOverdue(step);
+  }
+}
+
+/** The checks stay in the worktree of the first claim, since that is where the work is. */
+function moveWorkspace(task: Task, workspace: string | null): void {
+  if (workspace?.startsWith('/')) task.worktree = null;
+  task.workspace = workspace ?? task.worktree;
+  task.workspace_from_claim = workspace === null && task.worktree !== null;
+}
+
+/** A baseline that measured one thing must never be compared with another. */
+function protectBaseline(task: Task, { commit, params }: Redefinition): void {
+  const advice = 'Leave that as it was, or cancel the task and give it a new id.';
+  if (commit !== undefined) refuse('wrong_state', `commit: the work on ${task.id} has begun. ${advice}`);
+  if (params === undefined) return;
+  const measured = namesUsedBy(task.criteria.filter(needsBaseline));
+  const changed = Object.keys({ ...task.params, ...params }).filter((name) => task.params[name] !== params[name]);
+  // A command gets every param as a variable, so its traits cannot say which ones it reads.
+  const hasCommand = task.criteria.some((criterion) => needsBaseline(criterion) && traitsOf(criterion).runs_command);
+  const used = changed.find((name) => hasCommand || measured.includes(`params.${name}`));
+  if (used) refuse('wrong_state', `params: the baseline of ${task.id} was taken with another ${used}. ${advice}`);
+}

@@ -1,0 +1,128 @@
+// The queries that choose among all tasks. Each reads an index in its order, and stops when it has enough.
+import type { TaskFilter, TaskSelection } from '../core/contract/requests.ts';
+import type { TwoWayPage } from '../core/contract/responses.ts';
+import type { Task } from '../core/task/task.ts';
+import { UNFINISHED } from './counters.ts';
+import type { Queryable } from './database.ts';
+import { unmetOf } from './dependencies.ts';
+import { TASK } from './tasks.ts';
+
+/** A cursor is a position. With this prefix it asks for the page before that position, which has newer tasks. */
+const BACK = 'b';
+/** A search reads this many tasks in order before it turns to the index of trigrams. */
+const NEAREST = 500;
+const TRIGRAM = 3;
+
+const SEARCH_TEXT = 'countersign.search_text(t.id, t.title)';
+const LABELLED = 'countersign.task_labels l join countersign.tasks t using (position)';
+
+type Row = Task & { position: string };
+
+/** Newest first. */
+export async function listTasks(db: Queryable, filter: TaskFilter): Promise<TwoWayPage<Task>> {
+  const { q = '', cursor, limit } = filter;
+  const read = async (plan: Plan): Promise<Row[]> => (await db.query<Row>(listQuery(filter, plan))).rows;
+  // The index finds a rare text at once, but has to sort all matches of a common one, which the nearest tasks have.
+  const isIndexed = [...q].length >= TRIGRAM;
+  let rows = await read(isIndexed ? 'nearest' : 'in order');
+  if (isIndexed && rows.length <= limit) rows = await read('by trigrams');
+
+  const goesBack = cursor?.startsWith(BACK) ?? false;
+  const items = goesBack ? rows.slice(0, limit).reverse() : rows.slice(0, limit);
+  const from = Number(cursor?.replace(BACK, ''));
+  const hasOlder = goesBack || rows.length > limit;
+  const hasNewer = goesBack ? rows.length > limit : cursor !== undefined;
+  return {
+    items,
+    next_cursor: hasOlder ? `${items.at(-1)?.position ?? from + 1}` : null,
+    previous_cursor: hasNewer ? `${BACK}${items[0]?.position ?? Math.max(from - 1, 0)}` : null,
+  };
+}
+
+type Plan = 'in order' | 'nearest' | 'by trigrams';
+
+/** Up to `limit + 1` tasks, in the direction of the cursor. */
+function listQuery({ state, agent, label, verdict, q, cursor, limit }: TaskFilter, plan: Plan) {
+  const values: unknown[] = [];
+  const bind = (value: unknown): string => `$${values.push(value)}`;
+  const [beyond, direction] = cursor?.startsWith(BACK) ? ['>', 'asc'] : ['<', 'desc'];
+  const pastCursor = cursor === undefined ? 'true' : `position ${beyond} ${bind(cursor.replace(BACK, ''))}`;
+  const sought = q && `lower(${bind(q)})`;
+  const usesLabelIndex = label !== undefined && plan === 'in order';
+
+  // `offset 0` keeps Postgres from reading the tasks in order and testing each one.
+  const source = {
+    'in order': usesLabelIndex ? LABELLED : 'countersign.tasks t',
+    nearest: `(select * from countersign.tasks where ${pastCursor} order by position ${direction} limit ${NEAREST}) t`,
+    'by trigrams': `(select * from countersign.tasks t
+      where countersign.trigrams(${SEARCH_TEXT}) collate "C" @> countersign.trigrams(${sought}) offset 0) t`,
+  }[plan];
+  const conditions = [
+    'not t.hidden',
+    pastCursor,
+    label && (usesLabelIndex ? `l.label = ${bind(label)}` : `${bind(label)} = any (t.labels)`),
+    state && `${usesLabelIndex ? 'l' : 't'}.state = ${bind(state)}`,
+    agent && `t.agent = ${bind(agent)}`,
+    sought && `strpos(${SEARCH_TEXT}, ${sought}) > 0`,
+  ].filter(Boolean);
+  const firstPage = `order by position ${direction} limit ${bind(limit + 1)}`;
+  // One read for each verdict, since an index has no order across its values.
+  const verdicts = [...new Set(verdict?.split(','))].map((one) => `t.verification ->> 'verdict' = ${bind(one)}`);
+  const reads = (verdicts.length > 0 ? verdicts : ['true']).map(
+    (condition) => `(select position from ${source} where ${[...conditions, condition].join(' and ')} ${firstPage})`,
+  );
+  const text = `select position, ${TASK} from countersign.tasks t
+    where position = any (array(${reads.join(' union all ')})) ${firstPage}`;
+  return { text, values };
+}
+
+/** Oldest first. With no state, the unfinished tasks. */
+export async function selectTaskIds(db: Queryable, { state, agent, label }: TaskSelection): Promise<string[]> {
+  const { rows } = await db.query<{ id: string }>(
+    `select id from countersign.tasks t
+     where not hidden and (state = $1 or $1 is null and ${UNFINISHED}) and ($2::text is null or agent = $2)
+       and ($3::text is null or $3 = any (labels))
+     order by position`,
+    [state, agent, label],
+  );
+  return rows.map(({ id }) => id);
+}
+
+interface Claimer {
+  agent: string;
+  worktree: string | null;
+  onlyAssigned: boolean;
+  label?: string | undefined;
+}
+
+/**
+ * The tasks that `agent` could claim, highest priority first and then oldest first, except those whose checks read a
+ * worktree other than the agent's. Only a shortlist: `transition` decides.
+ */
+export async function claimableTaskIds(
+  db: Queryable,
+  { agent, worktree, onlyAssigned, label }: Claimer,
+  except: string[],
+  limit: number,
+): Promise<string[]> {
+  const [source, ordered, inQueue] = label
+    ? [LABELLED, 'l', 'l.label = $5 and l.queue = queues.name']
+    : [
+        'countersign.tasks t',
+        't',
+        `coalesce(assignee, '') = queues.name and state in ('pending', 'correcting', 'in_progress') and not hidden
+         and stop_reason is null and redo_cause is null and attempts < max_attempts`,
+      ];
+  const { rows } = await db.query<{ id: string }>(
+    `select id from unnest($1::text[]) queues (name), lateral (
+       select id, t.priority, position from ${source}
+       where ${inQueue} and id <> all ($2)
+         and (claim is null or (claim ->> 'ended')::boolean or (claim ->> 'expires_at')::timestamptz <= now())
+         and ((worktree = $4) is not false or not countersign.needs_workspace(criteria))
+         and (depends_on = '{}' or ${unmetOf('t.depends_on')} = '{}')
+       order by ${ordered}.priority desc, position limit $3) first
+     order by priority desc, position limit $3`,
+    [onlyAssigned ? [agent] : [agent, ''], except, limit, worktree, ...(label ? [label] : [])],
+  );
+  return rows.map(({ id }) => id);
+}
