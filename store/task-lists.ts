@@ -1,4 +1,5 @@
 // The queries that choose among all tasks. Each reads an index in its order, and stops when it has enough.
+import type { QueryConfig } from 'pg';
 import type { TaskFilter, TaskSelection } from '../core/contract/requests.ts';
 import type { TwoWayPage } from '../core/contract/responses.ts';
 import type { Task } from '../core/task/task.ts';
@@ -14,6 +15,7 @@ const NEAREST = 500;
 const TRIGRAM = 3;
 
 const SEARCH_TEXT = 'countersign.search_text(t.id, t.title)';
+const VERDICT = `(t.verification ->> 'verdict')`;
 const LABELLED = 'countersign.task_labels l join countersign.tasks t using (position)';
 
 type Row = Task & { position: string };
@@ -42,7 +44,7 @@ export async function listTasks(db: Queryable, filter: TaskFilter): Promise<TwoW
 type Plan = 'in order' | 'nearest' | 'by trigrams';
 
 /** Up to `limit + 1` tasks, in the direction of the cursor. */
-function listQuery({ state, agent, label, verdict, q, cursor, limit }: TaskFilter, plan: Plan) {
+function listQuery({ state, agent, label, verdict, q, cursor, limit }: TaskFilter, plan: Plan): QueryConfig {
   const values: unknown[] = [];
   const bind = (value: unknown): string => `$${values.push(value)}`;
   const [beyond, direction] = cursor?.startsWith(BACK) ? ['>', 'asc'] : ['<', 'desc'];
@@ -57,22 +59,33 @@ function listQuery({ state, agent, label, verdict, q, cursor, limit }: TaskFilte
     'by trigrams': `(select * from countersign.tasks t
       where countersign.trigrams(${SEARCH_TEXT}) collate "C" @> countersign.trigrams(${sought}) offset 0) t`,
   }[plan];
+  const filters = {
+    [usesLabelIndex ? 'l.state' : 't.state']: state,
+    't.agent': agent,
+    'l.label': usesLabelIndex ? label : undefined,
+  };
+  // With `=`, Postgres may read all tasks in order and test each, which is slow if the matches are old. With `= any`
+  // and these columns in the sort order, only the index that begins with them can give that order.
+  const keys = usesLabelIndex
+    ? ['l.label', state && 'l.state']
+    : [agent && 't.agent', verdict ? VERDICT : state && 't.state'];
+  const order = [...keys.filter(Boolean), 'position'].map((column) => `${column} ${direction}`);
   const conditions = [
     'not t.hidden',
     pastCursor,
-    label && (usesLabelIndex ? `l.label = ${bind(label)}` : `${bind(label)} = any (t.labels)`),
-    state && `${usesLabelIndex ? 'l' : 't'}.state = ${bind(state)}`,
-    agent && `t.agent = ${bind(agent)}`,
+    ...Object.entries(filters).map(([column, value]) => value && `${column} = any (${bind([value])})`),
+    label && !usesLabelIndex && `${bind(label)} = any (t.labels)`,
     sought && `strpos(${SEARCH_TEXT}, ${sought}) > 0`,
   ].filter(Boolean);
-  const firstPage = `order by position ${direction} limit ${bind(limit + 1)}`;
+  const size = bind(limit + 1);
   // One read for each verdict, since an index has no order across its values.
-  const verdicts = [...new Set(verdict?.split(','))].map((one) => `t.verification ->> 'verdict' = ${bind(one)}`);
+  const verdicts = [...new Set(verdict?.split(','))].map((one) => `${VERDICT} = any (${bind([one])})`);
   const reads = (verdicts.length > 0 ? verdicts : ['true']).map(
-    (condition) => `(select position from ${source} where ${[...conditions, condition].join(' and ')} ${firstPage})`,
+    (condition) =>
+      `(select position from ${source} where ${[...conditions, condition].join(' and ')} order by ${order} limit ${size})`,
   );
   const text = `select position, ${TASK} from countersign.tasks t
-    where position = any (array(${reads.join(' union all ')})) ${firstPage}`;
+    where position = any (array(${reads.join(' union all ')})) order by position ${direction} limit ${size}`;
   return { text, values };
 }
 

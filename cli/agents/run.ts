@@ -150,11 +150,13 @@ function gotNothingDone({ task, attempts }: Worked): boolean {
 async function waitForTask({ names, workspace, label, waiting }: Runs): Promise<HeldTask> {
   for (;;) {
     const options = { signal: waiting.signal, idempotencyKey: crypto.randomUUID() };
-    const task = await retryDuringOutage(() => claimNext(names, { workspace, label }, options), waiting).catch((error) => {
-      // If one task cannot be checked from this folder, carry on with the others.
-      if (codeOf(error) !== 'invalid') throw error;
-      console.error(`countersign: ${error.message}`);
-    });
+    const task = await retryDuringOutage(() => claimNext(names, { workspace, label }, options), waiting).catch(
+      (error) => {
+        // If one task cannot be checked from this folder, carry on with the others.
+        if (codeOf(error) !== 'invalid') throw error;
+        console.error(`countersign: ${error.message}`);
+      },
+    );
     if (task) return task;
     await sleep(IDLE_POLL_MS, undefined, { signal: waiting.signal });
   }

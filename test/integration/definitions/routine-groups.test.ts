@@ -34,7 +34,9 @@ test("a run that fires just before the other's is not let through by the last pe
   expect(await operator.triggerRoutine(report)).toMatchObject({ depends_on: [`${load}.run-1`], waiting_for: [] });
 
   await db.query(`update countersign.routines set changed_at = changed_at - interval '1 year' where id = $1`, [load]);
-  await db.query(`update countersign.tasks set created_at = created_at - interval '1 year' where routine_id = $1`, [load]);
+  await db.query(`update countersign.tasks set created_at = created_at - interval '1 year' where routine_id = $1`, [
+    load,
+  ]);
   expect(await operator.triggerRoutine(report)).toMatchObject({ waiting_for: [`${load}.run-2`] });
 });
 

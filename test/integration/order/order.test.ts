@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
+import { countersign } from '../../support/cli.ts';
 import { refusal, says, startProduct, unique } from '../../support/product.ts';
 
-const { operator, ada, bob, db, create, reaches, escalated, events } = await startProduct();
+const { operator, ada, bob, db, access, create, reaches, escalated, events } = await startProduct();
 const reason = 'A test.';
 const idsOf = ({ items }) => items.map(({ id }) => id);
 const listed = async (filter) => idsOf(await operator.list(filter));
@@ -65,7 +66,10 @@ test('a bulk decision and the audit keep to a label', async () => {
   const figures = { label, verdicts: { PASS: 1, PARTIAL: 0, FAIL: 0 }, agents: [{ agent: 'ada', first_tries: 1 }] };
   expect(await operator.audit({ label })).toMatchObject({ ...figures, total: 2, history: [] });
   expect(await operator.audit({ label, since: '1d' })).toMatchObject({ ...figures, total: 1, open: { tasks: 1 } });
-  expect(await operator.decideMany('cancel', { label }, { reason })).toMatchObject({ items: [{ id: open }], refused: [] });
+  expect(await operator.decideMany('cancel', { label }, { reason })).toMatchObject({
+    items: [{ id: open }],
+    refused: [],
+  });
   await refusal(operator.decideMany('cancel', { agent: 'ada' }, { reason }), 'invalid', 'a state or a label');
 });
 
@@ -81,6 +85,24 @@ test('a task says why it waits', async () => {
   const reviewed = await create({ criteria: [{ type: 'human_review' }] });
   await ada.complete(reviewed, { result: 'Done.' });
   expect(await waits(reviewed)).toEqual({ on: 'person', detail: 'approve or reject' });
+});
+
+test('task list --watch shows the age and the wait, and then each change', async () => {
+  const id = await create({ labels: ['watched'], due: '3d' });
+  const watching = countersign(['task', 'list', '--label', 'watched', '--watch'], { env: await access('ada') });
+  let shown = '';
+  watching.stdout.on('data', (text) => {
+    shown += text;
+  });
+  try {
+    await expect.poll(() => shown).toMatch(/AGE +WAITS +DUE +LABELS.*\n.* \d+[sm] +to be claimed +in 3d +watched/);
+    await ada.claim(id);
+    await ada.block(id, { reason: 'No access.' });
+    await expect.poll(() => shown).toContain('blocked: No access.');
+  } finally {
+    watching.kill();
+    await watching;
+  }
 });
 
 test('overdue escalates with no sweep, passes to the correction task, and closes when that is verified', async () => {

@@ -61,6 +61,7 @@ test.each([
   [{ label: 'rare' }, 2],
   [{ label: 'old', state: 'pending' }, 0],
   [{ label: 'new', cursor: 'b1' }, 50],
+  [{ label: 'new', state: 'pending' }, 50],
   [{ verdict: 'PASS' }, 50],
   [{ verdict: 'PARTIAL,FAIL' }, 1],
   [{ agent: 'agent-7', verdict: 'PARTIAL,FAIL' }, 1],
