@@ -1,6 +1,5 @@
 import { styleText } from 'node:util';
 import type { Command } from 'commander';
-import ms from 'ms';
 import { printable } from '../core/text.ts';
 
 export { printable };
@@ -43,7 +42,9 @@ export function moreHint(nextCursor: string | null): string {
 
 /** How far a time is from now, in either direction, such as "3h". */
 export function age(timestamp: string): string {
-  return ms(Math.max(Math.abs(Date.now() - Date.parse(timestamp)), 1000));
+  const seconds = Math.abs(Date.now() - Date.parse(timestamp)) / 1000;
+  const [unit, length] = Object.entries({ d: 86_400, h: 3600, m: 60 }).find(([, one]) => seconds >= one) ?? ['s', 1];
+  return `${Math.round(seconds / length)}${unit}`;
 }
 
 export function shortTime(timestamp: string): string {

@@ -15,7 +15,10 @@ const OPTIONAL_COLUMNS: Record<string, (task: Task) => string> = {
   WAITS: ({ waits }) =>
     waits ? clip(waits.on === 'agent' ? 'to be claimed' : `${waits.on}: ${waits.detail}`, 44) : '',
   PRIORITY: ({ priority }) => (priority ? `${priority}` : ''),
-  DUE: ({ due_at, overdue, state }) => (overdue ? 'overdue' : due_at && !isFinal(state) ? `in ${age(due_at)}` : ''),
+  DUE: ({ due_at, overdue, state }) => {
+    if (isFinal(state)) return overdue ? 'missed' : '';
+    return overdue ? 'overdue' : due_at ? `in ${age(due_at)}` : '';
+  },
   LABELS: ({ labels = [] }) => clip(labels.join(','), 30),
 };
 

@@ -14,6 +14,13 @@ export function durationMs(duration: string): number {
   return Math.round(ms(duration as ms.StringValue));
 }
 
+/** `due` is a time, or a duration from `createdAt`. */
+export function dueAt(due: string | null | undefined, createdAt: number): Timestamp | null {
+  if (!due) return null;
+  const length = durationMs(due);
+  return timestamp(Number.isNaN(length) ? Date.parse(due) : createdAt + length);
+}
+
 export function durationSetting(variable: string, text: string): number {
   const duration = text.trim() === '' ? Number.NaN : durationMs(text.trim());
   return duration > 0

@@ -3,9 +3,8 @@ import type { Params } from '../contract/params.ts';
 import type { TaskSpec } from '../contract/requests.ts';
 import type { Feedback, Verification } from '../contract/responses.ts';
 import { fixId } from '../names.ts';
-import { type Timestamp, timestamp } from '../time.ts';
+import { dueAt, type Timestamp, timestamp } from '../time.ts';
 import type { Base } from './commit.ts';
-import { dueAt } from './due.ts';
 import { isFinal } from './states.ts';
 import type { StoredCriterion } from './traits.ts';
 

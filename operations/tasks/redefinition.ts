@@ -1,6 +1,6 @@
 import type { Redefinition } from '../../core/task/commands.ts';
-import { dueAt } from '../../core/task/due.ts';
 import type { Task } from '../../core/task/task.ts';
+import { dueAt } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';
 import { requireTask } from './reads.ts';
 
