@@ -1,4 +1,4 @@
-// `task amend`: for one task, for those in a state, or from a worksheet.
+// `task amend`: for one task, for those with a state or a label, or from a worksheet.
 import type { Command } from 'commander';
 import type { ActionInput, AmendOutcome, CallOptions, Countersign, ErrorCode, State } from '../client/index.ts';
 import { splitIntoRequests } from '../core/limits.ts';
@@ -19,6 +19,7 @@ export interface AmendOptions {
   worksheet?: string;
   state?: State;
   agent?: string;
+  label?: string;
   criteria?: string;
   add?: string;
   encoding?: string;
@@ -28,6 +29,9 @@ export interface AmendOptions {
   hiddenFiles?: string;
   rebaseline?: boolean;
   dependsOn?: string[];
+  labels?: string[];
+  priority?: number;
+  due?: string;
 }
 
 export interface WorksheetOutcome extends AmendOutcome {
@@ -36,10 +40,11 @@ export interface WorksheetOutcome extends AmendOutcome {
 }
 
 export async function amend(id: string | undefined, options: AmendOptions, command: Command): Promise<void> {
-  const { reason, dryRun: dry_run, worksheet, state, agent } = options;
-  const ways = [id, state, worksheet].filter((way) => way !== undefined);
-  if (ways.length !== 1 || (agent !== undefined && state === undefined)) {
-    abort('invalid', 'Name one task, or choose many with --state or --worksheet.');
+  const { reason, dryRun: dry_run, worksheet, state, agent, label } = options;
+  const selection = state ?? label;
+  const ways = [id, selection, worksheet].filter((way) => way !== undefined);
+  if (ways.length !== 1 || (agent !== undefined && selection === undefined)) {
+    abort('invalid', 'Name one task, or choose many with --state, --label or --worksheet.');
   }
   if (worksheet !== undefined) {
     const { parseWorksheet } = await import('./worksheet-file.ts');
@@ -58,7 +63,7 @@ export async function amend(id: string | undefined, options: AmendOptions, comma
   if (id === undefined) {
     return report(
       command,
-      await client.amendMany({ filter: { state, agent }, decision, dry_run }, callOptions(command)),
+      await client.amendMany({ filter: { state, agent, label }, decision, dry_run }, callOptions(command)),
     );
   }
   if (!dry_run) {
@@ -95,7 +100,7 @@ export async function amendFromWorksheet(
 }
 
 async function decisionFrom(options: AmendOptions, command: Command): Promise<ActionInput<'amend'>> {
-  const { reason, criteria, add, workspace, runner, setup, hiddenFiles, rebaseline, dependsOn } = options;
+  const { reason, criteria, add, workspace, runner, setup, hiddenFiles, rebaseline, dependsOn, labels, priority, due } = options;
   const files = (): Promise<typeof import('./task-file.ts')> => import('./task-file.ts');
   return {
     reason,
@@ -108,6 +113,9 @@ async function decisionFrom(options: AmendOptions, command: Command): Promise<Ac
     hidden_files: hiddenFiles === '' ? null : hiddenFiles,
     rebaseline,
     depends_on: dependsOn,
+    labels,
+    priority,
+    due: due === '' ? null : due,
   };
 }
 

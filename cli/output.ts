@@ -40,6 +40,13 @@ export function moreHint(nextCursor: string | null): string {
   return nextCursor === null ? '' : `\nThere are more: add --cursor ${nextCursor}`;
 }
 
+/** How far a time is from now, in either direction, such as "3h". */
+export function age(timestamp: string): string {
+  const seconds = Math.abs(Date.now() - Date.parse(timestamp)) / 1000;
+  const [unit, length] = Object.entries({ d: 86_400, h: 3600, m: 60 }).find(([, one]) => seconds >= one) ?? ['s', 1];
+  return `${Math.round(seconds / length)}${unit}`;
+}
+
 export function shortTime(timestamp: string): string {
   return `${timestamp.slice(0, 19).replace('T', ' ')}Z`;
 }

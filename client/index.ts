@@ -1,6 +1,7 @@
 export type { Audit, AuditQuery, PeriodAudit } from '../core/contract/audit.ts';
 export type { ChangedRow, ChangeSummary, TaskDiff } from '../core/contract/changes.ts';
 export type { CriterionType } from '../core/contract/criteria.ts';
+export type { Applied, ApplyOutcome } from '../core/contract/definitions.ts';
 export type { Draft, DraftInput } from '../core/contract/drafts.ts';
 export type { State, Verdict } from '../core/contract/enums.ts';
 export type { FileDiff, Gate, GateQuery } from '../core/contract/git.ts';
@@ -20,6 +21,7 @@ export type {
   SearchResults,
   TaskEvent,
   TokenView as Token,
+  TwoWayPage,
   Verification,
 } from '../core/contract/responses.ts';
 export type { SweepReport } from '../core/contract/surveillance.ts';
@@ -31,12 +33,15 @@ export type {
   ActionInput,
   AmendOutcome,
   AmendPreview,
+  ApplyInput,
   AwaitedTask,
   BulkAmendment,
   BulkOutcome,
   ClaimedTask,
   CreatedTask,
   Criterion,
+  Definitions,
+  Exported,
   Routine,
   RoutineChanges,
   RoutineInput,

@@ -10,6 +10,8 @@ export const LIMITS = {
   criteria: 100,
   attempts: 20,
   idsInFilter: 1000,
+  labels: 32,
+  priority: 1_000_000_000,
   nesting: 32,
   reasonLength: 10_000,
   patternLength: 1000,

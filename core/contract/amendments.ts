@@ -13,9 +13,9 @@ const ids = z
   .max(LIMITS.idsInFilter, `at most ${LIMITS.idsInFilter} ids`)
   .overwrite((given) => [...new Set(given)]);
 
-const amendSelection = strictObject({ ...taskSelection.partial().shape, ids: ids.optional() }).refine(
-  ({ ids, ...selection }) => (ids ? Object.keys(selection).length === 0 : selection.state !== undefined),
-  'needs a state, or else ids and nothing more',
+const amendSelection = strictObject({ ...taskSelection.shape, ids: ids.optional() }).refine(
+  ({ ids, ...selection }) => (ids ? Object.keys(selection).length === 0 : (selection.state ?? selection.label)),
+  'needs a state or a label, or else ids and nothing more',
 );
 
 export const bulkAmendment = strictObject({

@@ -11,6 +11,7 @@ const RULE_CHANGES = {
   manual_redo: 3,
   allows_no_work: 3,
   spares_old_work: 4,
+  due_dates: 5,
 };
 
 export const RULES_VERSION = Math.max(...Object.values(RULE_CHANGES));

@@ -1,23 +1,22 @@
 import type { AmendOutcome, AmendPreview, BulkAmendment } from '../../core/contract/amendments.ts';
-import type { TaskSelection } from '../../core/contract/requests.ts';
 import { CountersignError, type ErrorCode } from '../../core/errors.ts';
-import { selectTaskIds } from '../../store/tasks.ts';
+import { selectTaskIds } from '../../store/task-lists.ts';
 import { type Call, partOf } from '../commands/idempotency.ts';
 import { previewAmendment } from './amend-preview.ts';
 import { amendTask, REFUSALS_OF_ONE_TASK } from './decisions.ts';
 
 const PREVIEWS_AT_ONCE = 8;
 
-/** Whoever lists ids gets an answer for each. With a state, these stop the request, as they do for other decisions. */
+/** Whoever lists ids gets an answer for each. With a state or a label, these stop the request, as they do for other decisions. */
 const REFUSALS_OF_ONE_ID: ErrorCode[] = [...REFUSALS_OF_ONE_TASK, 'not_found', 'invalid', 'too_large'];
 
-/** Amends the tasks that are listed or, oldest first, those in a state. A dry run says what would follow instead. */
+/** Amends the tasks that are listed or, oldest first, those with a state or label. A dry run only says what would follow. */
 export async function amendMany(call: Call, { filter, decision, dry_run }: BulkAmendment): Promise<AmendOutcome> {
   const { services } = call;
   // A malformed criterion is the request's fault, even if no task matches.
   for (const key of ['criteria', 'add_criteria'] as const)
     if (decision[key]) services.criteria.parse(decision[key], key);
-  const ids = filter.ids ?? (await selectTaskIds(services.db, filter as TaskSelection));
+  const ids = filter.ids ?? (await selectTaskIds(services.db, filter));
   const refusals = filter.ids ? REFUSALS_OF_ONE_ID : REFUSALS_OF_ONE_TASK;
   const outcome: AmendOutcome = { items: [], refused: [] };
 

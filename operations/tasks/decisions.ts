@@ -10,12 +10,13 @@ import { isFinal } from '../../core/task/states.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { termsAfterAmend } from '../../core/task/workspace.ts';
 import type { Services } from '../../runtime/services.ts';
-import { selectTaskIds } from '../../store/tasks.ts';
+import { selectTaskIds } from '../../store/task-lists.ts';
 import { type Call, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
 import { cheatWarnings } from '../probe/warnings.ts';
 import { measureBaseline } from './claims.ts';
 import { requireTask } from './reads.ts';
+import { withDueAt } from './redefinition.ts';
 import { findResubmission } from './retry.ts';
 import { validateCommitTerms, validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
@@ -80,7 +81,7 @@ export async function prepareAmendment(call: Call, id: string, given: ActionBody
   const criteria = given[key] && services.criteria.parse(given[key], key);
   if (criteria && key === 'add_criteria') refuseRepeatedNames(criteria);
   const body = { ...given, [key]: criteria };
-  const { depends_on, rebaseline, criteria: _whole, add_criteria: _added, ...terms } = body;
+  const { depends_on, rebaseline, labels, priority, due, criteria: _whole, add_criteria: _added, ...terms } = body;
   const { params, commit } = await requireTask(services, id);
   const { stored, warnings } = await validateCriteria(services, id, criteria ?? [], params);
   validateCommitTerms({ ...terms, commit, criteria: stored });
@@ -94,6 +95,7 @@ export async function prepareAmendment(call: Call, id: string, given: ActionBody
         ...terms,
         [key]: criteria && stored,
         dependencies,
+        fields: await withDueAt(services, current, { labels, priority, due }),
       } as const;
       return rebaseline ? { ...command, baseline: await newBaseline(services, current, command) } : command;
     },

@@ -3,6 +3,7 @@ import { authorize } from '../../core/roles.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { maskAtIntake } from '../../runtime/masking.ts';
 import { CHANGE_ROUTES } from './changes.ts';
+import { DEFINITION_ROUTES } from './definitions.ts';
 import { DRAFT_ROUTES } from './drafts.ts';
 import { ESCALATION_ROUTES } from './escalations.ts';
 import { REDACTION_ROUTES } from './redactions.ts';
@@ -17,6 +18,7 @@ export const ROUTES = [
   ...CHANGE_ROUTES,
   ...DRAFT_ROUTES,
   ...ROUTINE_ROUTES,
+  ...DEFINITION_ROUTES,
   ...ESCALATION_ROUTES,
   ...SURVEILLANCE_ROUTES,
   ...TOKEN_ROUTES,
