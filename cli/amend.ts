@@ -100,7 +100,8 @@ export async function amendFromWorksheet(
 }
 
 async function decisionFrom(options: AmendOptions, command: Command): Promise<ActionInput<'amend'>> {
-  const { reason, criteria, add, workspace, runner, setup, hiddenFiles, rebaseline, dependsOn, labels, priority, due } = options;
+  const { reason, criteria, add, workspace, runner, setup, hiddenFiles, rebaseline, dependsOn, labels, priority, due } =
+    options;
   const files = (): Promise<typeof import('./task-file.ts')> => import('./task-file.ts');
   return {
     reason,

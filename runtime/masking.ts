@@ -16,7 +16,7 @@ const OTHER_SHAPES = new RegExp(`\\bcs_[\\w-]{40,}|${URL_PASSWORD.source}`, 'g')
 /** The fields of a request that hold prose. Criteria and params have to stay exactly as they were written. */
 const PROSE_FIELDS = ['title', 'description', 'result', 'reason', 'failed', 'last_result', 'metadata'];
 /** The fields that hold further requests. */
-const NESTING_FIELDS = ['tasks', 'rows', 'decision'];
+const NESTING_FIELDS = ['tasks', 'routines', 'rows', 'decision'];
 
 type Range = readonly [start: number, end: number];
 

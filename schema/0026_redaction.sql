@@ -46,9 +46,9 @@ return (
 create function countersign.redacted(old countersign.events) returns countersign.events language plpgsql immutable as $$
 begin
   if old.type in ('redacted', 'history_deleted') then return old; end if;
-  -- These summaries have only names and ids.
+  -- These summaries have only names, ids and times.
   if old.type not in ('created', 'imported', 'claimed', 'resumed', 'submitted', 'review_started', 'approval_requested',
-    'correction_created', 'lease_ended', 'claim_overdue', 'wait_ended', 'superseded', 'escalated') then
+    'correction_created', 'lease_ended', 'claim_overdue', 'overdue', 'wait_ended', 'superseded', 'escalated') then
     old.summary := format('%s: [redacted]', coalesce(old.data ->> 'verdict', replace(initcap(left(old.type, 1)) || substr(old.type, 2), '_', ' ')));
   end if;
   old.data := countersign.without_texts(old.data) || case
@@ -141,7 +141,7 @@ return jsonb_path_query_array(outcome, '$.task_id')
   || jsonb_path_query_array(outcome, '$.answer.id')
   || jsonb_path_query_array(outcome, '$.answer.task_id')
   || jsonb_path_query_array(outcome, '$.answer.task.id')
-  || jsonb_path_query_array(outcome, '$.answer.items[*] ? (exists(@.outcome)).id')
+  || jsonb_path_query_array(outcome, '$.answer.items[*] ? (exists(@.outcome) || exists(@.differences)).id')
   || jsonb_path_query_array(outcome, 'strict $.answer.items.**.task_id', silent => true)
   || case when outcome @? '$.answer ? (exists(@.checks) && !exists(@.task_id))' then '[""]' else '[]' end::jsonb;
 
@@ -151,6 +151,9 @@ create index redacted_submissions on countersign.submissions (task_id) where red
 create index embeddings_by_task on countersign.embeddings (task_id);
 create index unredacted_work on countersign.tasks (updated_at)
   where state in ('verified', 'rejected', 'failed', 'cancelled') and correction_task_id is null and redacted_at is null and not hidden;
+
+-- Asks the worker to remove the texts from a row of the agents' task table, too.
+alter table countersign.stale_rows add column redacts boolean not null default false;
 
 -- The tasks whose histories Temporal may still have. A row stays until Temporal lists none of them.
 create table countersign.history_deletions (

@@ -58,6 +58,8 @@ export async function removeTexts(tx: Queryable, tasks: Task[]): Promise<void> {
     [ids, REDACTED],
   );
   await tx.query(FORGET_ANSWER, [[...ids, UNKNOWN_TASK], { refusal: ANSWER_IS_GONE }]);
+  await removeFromSqlRequests(tx, tasks);
+  await markTableRows(tx, ids);
   for (const table of ['embeddings', 'embedding_queue'])
     await tx.query(`delete from countersign.${table} where task_id = any ($1)`, [ids]);
   await tx.query(`delete from countersign.dry_runs where split_part(terms_id, ':', 1) = any ($1)`, [ids]);
@@ -94,7 +96,45 @@ export async function removeInheritedFeedback(tx: Queryable, task: Task): Promis
     { refusal: ANSWER_IS_GONE },
     feedback,
   ]);
+  await tx.query(
+    `update countersign.sql_requests set outcome = $2 where task_id = any ($1) and outcome #> '{answer,task,feedback}' = $3`,
+    [ids, { refusal: ANSWER_IS_GONE }, feedback],
+  );
   return ids;
+}
+
+/** A queued `block` or `fail` still takes effect, without its reason. A queued creation can only be a repeat. */
+async function removeFromSqlRequests(tx: Queryable, tasks: Task[]): Promise<void> {
+  const ids = tasks.map(({ id }) => id);
+  // A refusal is stored under the id that the agent gave, which may be a routine's.
+  const routineIds = tasks.flatMap(({ routine_id }) => routine_id ?? []);
+  await tx.query(
+    `update countersign.sql_requests set body = body || jsonb_build_object('reason', $2::text)
+     where task_id = any ($1) and outcome is null and body ? 'reason'`,
+    [ids, REDACTED],
+  );
+  await tx.query(
+    `update countersign.sql_requests
+     set outcome = $3, body = '{}', answered_at = coalesce(answered_at, now())
+     where outcome is not null and (task_id = any ($1) or task_id = any ($2))
+       or action = 'create' and body ->> 'id' = any ($1)`,
+    [ids, routineIds, { refusal: ANSWER_IS_GONE }],
+  );
+}
+
+/**
+ * A worker writes the agents' task table afterwards: an agent locks its row and then its task, so the other order could
+ * deadlock. A routine's row is left alone once a later run has put its own result there.
+ */
+async function markTableRows(tx: Queryable, ids: string[]): Promise<void> {
+  await tx.query(
+    `insert into countersign.stale_rows (row_id, redacts)
+     select distinct coalesce(t.routine_id, t.root_id), true from countersign.tasks t, countersign.task_table layout
+     where t.id = any ($1) and coalesce(t.routine_id, t.root_id) ~ layout.id_pattern and not exists (
+       select from countersign.tasks later
+       where later.routine_id = t.routine_id and later.occurrence > t.occurrence and later.attempts > 0)`,
+    [ids],
+  );
 }
 
 /** The events also name the snapshots that an amendment has replaced. */

@@ -19,6 +19,8 @@ export interface StaleRow {
   row_id: string;
   /** The marks that an update of the row settles. A later change of its task leaves another. */
   marks: string[];
+  /** A task whose texts the row may hold has been redacted. */
+  redacts: boolean;
 }
 
 /** Lets this transaction's writes past the table's trigger, and keeps it from waiting long for an agent's lock. */
@@ -31,18 +33,21 @@ export async function takeStaleRows(db: Queryable, limit: number): Promise<Stale
       `with due as materialized (
          select id from countersign.stale_rows where due_at <= now() order by due_at, id desc limit $1 for update skip locked),
        taken as (
-         update countersign.stale_rows set due_at = now() + interval '1 second' where id in (table due) returning id, row_id)
-       select row_id, array_agg(id) as marks from taken group by row_id order by min(id)`,
+         update countersign.stale_rows set due_at = now() + interval '1 second' where id in (table due)
+         returning id, row_id, redacts)
+       select row_id, array_agg(id) as marks, bool_or(redacts) as redacts from taken group by row_id order by min(id)`,
       [limit],
     ),
   );
   return rows;
 }
 
+/** Earlier marks that failed are settled too, except a redaction's, which asks for more than this update may have done. */
 export async function deleteMarks(tx: Queryable, { row_id, marks }: StaleRow): Promise<void> {
   await tx.query(
     `delete from countersign.stale_rows where id in (
-       select id from countersign.stale_rows where row_id = $1 and (id = any ($2) or failed) for update skip locked)`,
+       select id from countersign.stale_rows
+       where row_id = $1 and (id = any ($2) or failed and not redacts) for update skip locked)`,
     [row_id, marks],
   );
 }

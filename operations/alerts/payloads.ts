@@ -1,8 +1,10 @@
 // Every text that goes to a webhook, to Slack or to a user's workflow is put together here.
+// Credentials are masked before a text is shortened, since half a token has no known shape.
 import type { State, Verdict } from '../../core/contract/enums.ts';
 import type { EscalationReport, Outcome, TaskReport, WebhookEvent } from '../../core/contract/notifications.ts';
 import { shortFeedback } from '../../core/task/events.ts';
 import { excerpt } from '../../core/text.ts';
+import { withoutCredentials } from '../../runtime/masking.ts';
 import type { Settings } from '../../runtime/settings.ts';
 import type { Alert, EscalationFacts, TaskFacts } from '../../store/alerts.ts';
 import type { EndedDelegation } from '../../store/delegations.ts';
@@ -17,11 +19,12 @@ type Links = Pick<Settings, 'dashboardUrl'>;
 
 export function alertPayload(links: Links, alert: Alert): WebhookEvent {
   return alert.escalation
-    ? { type: alert.type, timestamp: alert.at, data: escalationReport(links, alert.escalation) }
-    : { type: alert.type, timestamp: alert.at, data: taskReport(links, alert.task) };
+    ? { type: alert.type, timestamp: alert.at, data: escalationReport(links, withoutCredentials(alert.escalation)) }
+    : { type: alert.type, timestamp: alert.at, data: taskReport(links, withoutCredentials(alert.task)) };
 }
 
-export function outcomePayload(links: Links, { task, result }: EndedDelegation): Outcome {
+export function outcomePayload(links: Links, delegation: EndedDelegation): Outcome {
+  const { task, result } = withoutCredentials(delegation);
   const { correction_task_id, ...report } = taskReport(links, task);
   return { verified: report.state === 'verified', ...report, result };
 }

@@ -6,6 +6,7 @@ import { briefing } from '../../core/task/briefing.ts';
 import { storable } from '../../core/text.ts';
 import { timestamp } from '../../core/time.ts';
 import { explainOrLog } from '../../runtime/failures.ts';
+import { maskAtIntake } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
 import { transaction } from '../../store/database.ts';
 import { escalate } from '../../store/escalations.ts';
@@ -53,7 +54,7 @@ async function perform(services: Services, request: SqlRequest): Promise<TaskVie
   const role = action === 'create' ? 'author' : 'agent';
   const call: Call = { services, caller: { name: actor, role }, idempotencyKey: `sql:${id}` };
   if (request.from_table && action === 'claim') return claimFromTable(call, request);
-  return OPERATIONS[action](call, task_id ?? '', body);
+  return OPERATIONS[action](call, task_id ?? '', maskAtIntake(services.settings, body));
 }
 
 /** Only what starts or renews a lease expires. Any other request waits for as long as an outage lasts. */

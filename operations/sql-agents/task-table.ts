@@ -1,5 +1,6 @@
 // Keeps the rows of a task table that has been cut over up to date, so that unchanged agents find their work in it.
 import { messageOf } from '../../core/errors.ts';
+import { REDACTED } from '../../core/names.ts';
 import { requiresBaseline } from '../../core/rules/baseline.ts';
 import { feedbackList, isWorkable } from '../../core/task/briefing.ts';
 import { withoutTraits } from '../../core/task/criteria.ts';
@@ -63,9 +64,13 @@ async function updateStaleRow(services: Services, tx: Queryable, stale: StaleRow
   const task = id === null ? undefined : await findTask(tx, id);
   const values = task ? await valuesOf(services, tx, task) : { status: 'blocked' };
   if (row) {
-    const changes = inTheirWords(table, values, row);
+    const changes = inTheirWords(
+      table,
+      { ...(stale.redacts && task && redactedValues(table, task, row)), ...values },
+      row,
+    );
     if (Object.keys(changes).length > 0) await updateRow(tx, table, stale.row_id, changes);
-  } else if (task) {
+  } else if (task && !task.redacted_at) {
     const terms = { id: stale.row_id, title: task.title, acceptance_criteria: task.criteria.map(withoutTraits) };
     await insertRow(tx, table, inTheirWords(table, { ...terms, ...values }));
   }
@@ -73,7 +78,9 @@ async function updateStaleRow(services: Services, tx: Queryable, stale: StaleRow
 }
 
 async function valuesOf(services: Services, tx: Queryable, task: Task): Promise<Values> {
-  const { state, description, feedback } = task;
+  const { state, feedback } = task;
+  // Not null, which the column may refuse.
+  const description = task.redacted_at ? '' : task.description;
   if (state === 'failed' || state === 'cancelled')
     return { status: state, verification_status: 'none', agent_name: agentOf(task), description };
   if (state !== 'pending' && state !== 'correcting' && state !== 'in_progress') {
@@ -96,6 +103,18 @@ async function valuesOf(services: Services, tx: Queryable, task: Task): Promise<
     agent_name: liveClaim(task)?.agent ?? task.assignee,
     description: toFix ? [description, toFix].filter(Boolean).join('\n\n') : description,
   };
+}
+
+/** For the texts that `valuesOf` does not always write. The terms in a routine's row are the routine's, and stay. */
+function redactedValues({ columns }: TaskTable, task: Task, row: TableRow): Values {
+  const terms = {
+    title: REDACTED,
+    acceptance_criteria: task.criteria.map(withoutTraits),
+    params: {},
+    workspace: REDACTED,
+  };
+  const values = { last_result: REDACTED, ...(task.redacted_at && task.routine_id === null && terms) };
+  return Object.fromEntries(Object.entries(values).filter(([name]) => row[columns[name] ?? '']));
 }
 
 /** Translates the values that the table has a column for, leaving out those that `row` already has. */

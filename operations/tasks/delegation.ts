@@ -4,6 +4,7 @@ import { taskSpec } from '../../core/contract/requests.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Subscriber } from '../../core/task/delegation.ts';
 import { excerpt } from '../../core/text.ts';
+import { maskAtIntake } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
 import { deleteDelegation, saveDelegation, takeEndedDelegations } from '../../store/delegations.ts';
 import { outcomePayload } from '../alerts/payloads.ts';
@@ -21,7 +22,7 @@ export async function delegateTask(
   subscriber: Subscriber,
 ): Promise<{ task_id: string; warnings: string[] }> {
   const caller = { name: excerpt(`workflow:${subscriber.workflow_id}`, 128), role: 'author' } as const;
-  const { task } = await createTask({ services, caller }, parse(taskSpec, given));
+  const { task } = await createTask({ services, caller }, maskAtIntake(services.settings, parse(taskSpec, given)));
   await saveDelegation(services.db, task.root_id, subscriber);
   return { task_id: task.id, warnings: task.warnings };
 }

@@ -193,7 +193,11 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
 
   tool(
     'wait_task',
-    ['create', 'Wait until a task that another agent does, or its last correction task, has ended.', { isReadOnly: true }],
+    [
+      'create',
+      'Wait until a task that another agent does, or its last correction task, has ended.',
+      { isReadOnly: true },
+    ],
     z.object({ task_id, wait: wait.describe('Seconds to wait.') }),
     async ({ task_id, wait = VERDICT_WAIT_SECONDS }) => {
       const task = await api.wait(task_id, wait);

@@ -1,6 +1,5 @@
 import { excerpt } from '../../core/text.ts';
 import { configuredChannels } from '../../operations/alerts/channels.ts';
-import { withoutCredentials } from '../../runtime/masking.ts';
 import { post, SEND_TIMEOUT_MS } from '../../runtime/post.ts';
 import type { Services } from '../../runtime/services.ts';
 import {
@@ -37,7 +36,7 @@ export function alertJobs(services: Services): BackgroundJob[] {
       );
       const pauses = await Promise.all(
         requests.map(async (alerts) => {
-          const failure = await post(channel.request(withoutCredentials(alerts)), stopping);
+          const failure = await post(channel.request(alerts), stopping);
           if (!failure) return markSent(db, alerts).then(() => 0);
           if (failure.status === GONE) state = 'gone';
           log.warn({ channel: name, cause: failure.cause }, 'an alert could not be delivered yet');

@@ -43,10 +43,12 @@ class Countersign:
         *,
         workspace: str | os.PathLike[str] | None = None,
         only_assigned: bool | None = None,
+        label: str | None = None,
         idempotency_key: str | None = None,
     ) -> Claim | None:
         """Claims the next task that is ready for this agent. None if there is none."""
-        body = without_none({"workspace": workspace and os.fspath(workspace), "only_assigned": only_assigned})
+        folder = workspace and os.fspath(workspace)
+        body = without_none({"workspace": folder, "only_assigned": only_assigned, "label": label})
         task = self._transport.send(
             "POST", "/v1/tasks/next", body, idempotency_key=idempotency_key, wait=CHECKS_TIMEOUT
         )

@@ -34,6 +34,9 @@ class TaskSpec(_RequiredSpec, total=False):
     description: str | None
     agent: str | None
     depends_on: Sequence[str]
+    labels: Sequence[str]
+    priority: int
+    due: str | None
     max_attempts: int
     lease: str
     runner: str | None
@@ -106,6 +109,9 @@ class Task(TypedDict):
     params: dict[str, Any]
     date: str
     waiting_for: list[str]
+    labels: list[str]
+    priority: int
+    due_at: str | None
     redo: Literal["auto", "manual"]
     workspace: str | None
     stop_reason: str | None

@@ -23,6 +23,16 @@ def test_an_agent_is_corrected_and_then_verified(agent: Countersign, create: Cre
     assert agent.get(task_id)["last_result"] == "alpha beta"
 
 
+def test_next_takes_the_highest_priority_with_a_label(agent: Countersign, create: Create) -> None:
+    create(priority=9)
+    create(labels=["billing"])
+    urgent = create(labels=["billing"], priority=1, due="1d")
+    assert agent.next(label="billing")
+    task = agent.get(urgent)
+    assert (task["state"], task["labels"], task["priority"]) == ("in_progress", ["billing"], 1)
+    assert task["due_at"]
+
+
 @pytest.mark.parametrize(
     ("fields", "result", "state"),
     [

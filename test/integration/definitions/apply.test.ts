@@ -58,6 +58,16 @@ test('it names every problem, and then writes nothing', async () => {
   await refusal(operator.get(good.id), 'not_found');
 });
 
+test('it warns of a cheat as a creation does, for new and changed tasks and routines', async () => {
+  const criteria = [{ type: 'file_exists', path: 'report.md' }];
+  const { warnings } = await operator.create(task({ criteria }));
+  const cheat = warnings.find((warning) => warning.startsWith('the cheat placeholder_file passes'));
+  expect(cheat).toBeDefined();
+  const tasks = [task({ criteria }), task({ id: await create(), criteria })];
+  const { items } = await operator.apply({ tasks, routines: [routine({ criteria })], dry_run: true });
+  expect(items.map((item) => item.warnings.includes(cheat))).toEqual([true, true, true]);
+});
+
 test('it leaves a final task alone, and changes the correction task that carries on its work', async () => {
   const [verified, rejected] = [task(), task()];
   await operator.apply({ tasks: [verified, rejected] });

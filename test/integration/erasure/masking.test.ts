@@ -1,9 +1,12 @@
 import { describe, expect, test } from 'vitest';
+import { outcomePayload } from '../../../operations/alerts/payloads.ts';
+import { delegateTask } from '../../../operations/tasks/delegation.ts';
 import { createLogger } from '../../../runtime/log.ts';
 import { maskCredentials } from '../../../runtime/masking.ts';
 import { copiesInLedger, copiesInTemporal } from '../../support/copies.ts';
 import { rules, startModelServer } from '../../support/models.ts';
 import { says, startProduct } from '../../support/product.ts';
+import { ask, psql } from '../../support/psql.ts';
 import { startReceiver, WEBHOOK_SECRET } from '../../support/receiver.ts';
 import { createRepository } from '../../support/repository.ts';
 
@@ -136,6 +139,25 @@ describe('known shapes', () => {
       import_id: 'old',
       rows: [{ id: 'row', title: text, status: 'done', last_result: text }],
     });
+    const spec = { title: text, description: text, criteria: [says('alpha')] };
+    await operator.apply({ tasks: [{ ...spec, id: 'file' }], routines: [{ ...spec, id: 'yearly', cron: '@yearly' }] });
+    await psql(
+      masking.env.DATABASE_URL,
+      ask(`create('${JSON.stringify({ ...spec, id: 'sql' })}', 'planner')`) +
+        ask(`claim('sql', 'ada')`) +
+        ask(`block('sql', '${text}', 'ada')`),
+    );
+    expect(await operator.get('sql')).toMatchObject({ title: 'alpha [secret]', stop_reason: 'alpha [secret]' });
+    const subscriber = { workflow_id: 'theirs', signal: 'ended', run_started_at: new Date().toISOString() };
+    await delegateTask(masking.services, spec, subscriber);
     expect(await copiesInLedger(masking, TOKEN)).toEqual([]);
+  });
+
+  test("are masked in the outcome for a user's workflow, also where its title is cut", () => {
+    const task = { task_id: 'a', state: 'verified', title: `${'x'.repeat(180)} ${TOKEN}`, feedback: [] };
+    expect(outcomePayload({}, { task, result: `Used ${TOKEN}` })).toMatchObject({
+      title: `${'x'.repeat(180)} [secret]`,
+      result: 'Used [secret]',
+    });
   });
 });

@@ -168,6 +168,17 @@ test("an imported row's other columns go, and so does an answer that an earlier 
   expect(await copiesInLedger(product, password)).toEqual([]);
 });
 
+test('the differences that apply answered with go too', async () => {
+  const password = newPassword();
+  const entry = { id: unique('task'), title: 'A task', criteria: ALPHA_BETA };
+  await operator.apply({ tasks: [{ ...entry, description: password }] }, keyed());
+  await operator.apply({ tasks: [entry] }, keyed());
+  await operator.cancel(entry.id, { reason: 'Not needed' });
+  expect(await copiesInLedger(product, password)).toContain('requests.outcome');
+  await redact(entry.id);
+  expect(await copiesInLedger(product, password)).toEqual([]);
+});
+
 test('another task keeps its texts, and the snapshot that it shares', async () => {
   const criteria = [{ type: 'sql_unchanged', query: 'select id from customers' }];
   const [id, other] = [await create({ id: 'twin', criteria }), await create({ id: 'twin-2', criteria })];
@@ -224,11 +235,11 @@ test('even while redacting, Postgres allows no other change to the past', async 
 
 test('each table that can hold text has been considered', async () => {
   const redacted =
-    'dry_runs embedding_queue embeddings escalations events rechecks requests snapshots submissions tasks verifications';
+    'dry_runs embedding_queue embeddings escalations events rechecks requests snapshots sql_requests submissions tasks verifications';
   const withoutTexts =
-    'alert_channels alerts audits counters embedding_models history_deletions marked_tasks migrations surveillance sweeps tokens workers';
-  // A queued completion makes redaction wait, and a routine's own fields are not a task's.
-  const others = 'inbox routines';
+    'alert_channels alert_subscriptions alerts audits counters delegations embedding_models history_deletions marked_tasks migrations stale_rows surveillance sweeps task_table tokens workers';
+  // A queued completion makes redaction wait, a routine's own fields are not a task's, and labels are kept.
+  const others = 'inbox routines task_labels';
   const { rows } = await db.query(
     `select distinct table_name as name from information_schema.columns join pg_tables on (schemaname, tablename) = (table_schema, table_name)
      where table_schema = 'countersign' and data_type in ('text', 'jsonb', 'json', 'ARRAY', 'character varying')`,

@@ -165,3 +165,16 @@ test('the command line adds one criterion, and shows verdicts and warnings first
   expect((await amend(many, beta)).stdout).toContain('Changed 2 of 2.');
   await reaches(id(1), { state: 'verified', criteria: ALPHA_BETA });
 });
+
+test('labels, a priority and a deadline can be tried and then set, for the tasks with a label', async () => {
+  const [chosen, other] = [await create({ labels: ['old'] }), await create()];
+  const args = ['--label', 'old', '--labels', 'new, urgent', '--priority', '3', '--due', '1d'];
+  expect(await amend([...args, '--dry-run'])).toMatchObject({ exitCode: 0, stdout: expect.stringContaining(chosen) });
+  expect(await operator.get(chosen)).toMatchObject({ labels: ['old'], priority: 0, due: null });
+
+  expect(await amend(args)).toMatchObject({ exitCode: 0 });
+  expect(await operator.get(chosen)).toMatchObject({ labels: ['new', 'urgent'], priority: 3, due: '1d' });
+  expect(await operator.get(other)).toMatchObject({ labels: [], priority: 0 });
+  await amend([chosen, '--due', '']);
+  expect(await operator.get(chosen)).toMatchObject({ due_at: null, priority: 3, criteria_revision: 1 });
+});
