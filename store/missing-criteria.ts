@@ -27,11 +27,11 @@ export async function countWithoutCriteria(
   return rows[0];
 }
 
-/** Verified tasks that have criteria, newest first. With `agent` null, those of every agent. */
+/** Verified tasks that still have their criteria, newest first. With `agent` null, those of every agent. */
 export async function verifiedWithCriteria(db: Queryable, agent: string | null, limit: number): Promise<Task[]> {
   const { rows } = await db.query<Task>(
     `select ${TASK} from countersign.tasks t
-     where state = 'verified' and criteria <> '[]' and not hidden and ($1::text is null or agent = $1)
+     where state = 'verified' and criteria <> '[]' and redacted_at is null and not hidden and ($1::text is null or agent = $1)
      order by position desc limit $2`,
     [agent, limit],
   );

@@ -2,6 +2,7 @@ import type { Wait } from '../contract/order.ts';
 import { listSome } from '../text.ts';
 import { isFinal } from './states.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from './task.ts';
+import { failedAsOldWork } from './verdict.ts';
 
 /** Why nobody is working on an unfinished task. Null while an agent is, and once the task has ended. */
 export function waitOf(task: Task): Wait | null {
@@ -19,6 +20,7 @@ function neededDecision(task: Task): string | undefined {
   if (task.state === 'done') return 'imported unreviewed';
   if (awaitsApproval(task)) return 'approve or reject';
   if (task.review?.gave_up) return 'a check cannot run';
+  if (task.review?.due_at === null && failedAsOldWork(task)) return 'old work fails a check';
   if (task.redo_cause) return 'redo is manual';
   return isExhausted(task) ? 'no attempt left' : undefined;
 }

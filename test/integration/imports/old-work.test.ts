@@ -11,6 +11,7 @@ const reason = 'on record';
 const WITH_AN_OPERATOR = {
   state: 'pending_review',
   correction_task_id: null,
+  waits: { on: 'person' },
   verification: { verdict: null, old_work: true },
   escalations: [{ reason: 'needs_review', detail: expect.stringContaining('Old work fails a check made today') }],
 };

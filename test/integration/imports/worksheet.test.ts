@@ -58,6 +58,13 @@ test('tasks are grouped by agent, stage and likeness, and nothing is changed', a
   await refusal(ada.draftMissing(), 'forbidden');
 });
 
+test('a redacted task is no sibling', async () => {
+  const { agent, id } = await reports();
+  await operator.redact(id('sibling'), { reason: 'A password was pasted' });
+  const { groups } = await operator.draftMissing({ agent });
+  expect(groups.map(({ source }) => source)).toEqual([null, null, null]);
+});
+
 test('a worksheet goes from draft through a dry run to amend, and is safe to repeat', async () => {
   const { agent, id } = await reports();
   writeFiles(workspace, { [`${id('written')}.md`]: 'Report' });
