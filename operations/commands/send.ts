@@ -15,23 +15,21 @@ import { COMMAND_FAILED, type CommandMessage, commandUpdate, TASK_WORKFLOW } fro
 import type { CommitResult, PendingDecision, RequestIdentity } from '../../core/task/step.ts';
 import { needsWorkflow, type Task } from '../../core/task/task.ts';
 import { timestamp } from '../../core/time.ts';
-import { CLOCK_ADVICE, findEarlyExpiry } from '../../runtime/clocks.ts';
 import { GRPC, grpcCode, isTimeout } from '../../runtime/failures.ts';
 import { maskAtIntake } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
 import { requireWritable } from '../../runtime/setup.ts';
-import { hasSeenWorker } from '../../store/health.ts';
 import { stableId } from '../../store/requests.ts';
 import { writeDecision } from '../../store/steps.ts';
 import type { Claimant } from '../../store/tasks.ts';
 import { requireTask } from '../tasks/reads.ts';
 import { answerOf, type Call, earlierOutcome, recordedAnswer } from './idempotency.ts';
-import { ACCEPT_WITHIN_MS, NO_WORKER, reloadWorkflow, startOptions, startQueued, startWorkflow } from './workflows.ts';
+import { ACCEPT_WITHIN_MS, reasonToStopSending } from './waiting.ts';
+import { reloadWorkflow, startOptions, startQueued, startWorkflow } from './workflows.ts';
 
 /** How much longer than `ACCEPT_WITHIN_MS` a worker has to record a command. */
 const RECORD_WITHIN_MS = 2000;
 const RESEND_AFTER_MS = 25;
-const WORKER_SEEN_WITHIN_MS = 20_000;
 
 type CommandRequest = Omit<CommandMessage, 'expires_at'>;
 
@@ -62,7 +60,6 @@ export function sendCommand(services: Services, found: Task, request: CommandReq
     const command = maskAtIntake(services.settings, request.command);
     const sentAt = Date.now();
     let expiry = sentAt + ACCEPT_WITHIN_MS;
-    let hasExpiredBefore = false;
     for (let task = found; ; task = await requireTask(services, task.id)) {
       const message = { ...request, command, expires_at: timestamp(expiry) };
       const result = goesToWorkflow(task, request.command)
@@ -73,11 +70,9 @@ export function sendCommand(services: Services, found: Task, request: CommandReq
       if (Date.now() < expiry) continue;
 
       await requireWritable(services.db);
-      // Try twice: a stopping worker can hold a workflow task, which Temporal reassigns only after ten seconds.
-      if (hasExpiredBefore || !(await hasSeenWorker(services.db, Date.now() - sentAt))) {
-        refuse('unavailable', await whyUnanswered(services));
-      }
-      [expiry, hasExpiredBefore] = [Date.now() + ACCEPT_WITHIN_MS, true];
+      const reason = await reasonToStopSending(services, sentAt);
+      if (reason) refuse('unavailable', reason);
+      expiry = Date.now() + ACCEPT_WITHIN_MS;
     }
   });
 }
@@ -97,13 +92,6 @@ export async function commitDecision(services: Services, pending: PendingDecisio
   if (correction) await startQueued(services, correctionStep?.task ?? correction);
   if (needsWorkflow(task) && !needsWorkflow(pending.before)) await startQueued(services, task);
   return result;
-}
-
-/** A worker drops a command that has expired by Temporal's clock. To the server, that looks like a missing worker. */
-async function whyUnanswered(services: Services): Promise<string> {
-  if (!(await hasSeenWorker(services.db, WORKER_SEEN_WITHIN_MS))) return NO_WORKER;
-  const fault = await findEarlyExpiry(services).catch(() => undefined);
-  return fault ? `The request expired before a worker took it. ${fault} ${CLOCK_ADVICE}` : NO_WORKER;
 }
 
 /** False for a final or `done` task, which has no workflow, and for a result that may be too big for Temporal. */

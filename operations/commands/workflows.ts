@@ -15,10 +15,7 @@ import type { Services } from '../../runtime/services.ts';
 import { requireWritable } from '../../runtime/setup.ts';
 import { markStarted } from '../../store/inbox.ts';
 import { findTask } from '../../store/tasks.ts';
-
-/** How long a worker has to accept a command or a workflow. */
-export const ACCEPT_WITHIN_MS = 5000;
-export const NO_WORKER = `No worker answered within ${ACCEPT_WITHIN_MS / 1000} seconds. See that one is running, then repeat the request.`;
+import { ACCEPT_WITHIN_MS, reasonToStopWaiting } from './waiting.ts';
 
 const START_DEADLINE_MS = 3000;
 
@@ -89,12 +86,10 @@ export async function reloadWorkflow(services: Services, taskId: string): Promis
   }
 }
 
-/** Runs a workflow and waits for its result, however long it takes. Fails within seconds if no worker picks it up. */
-export async function runOnWorker<Result>(
-  { db, temporal, settings }: Services,
-  type: string,
-  options: Options,
-): Promise<Result> {
+/** Runs a workflow and waits for its result, however long it takes. Fails if no worker picks it up. */
+export async function runOnWorker<Result>(services: Services, type: string, options: Options): Promise<Result> {
+  const { db, temporal, settings } = services;
+  const sentAt = Date.now();
   const withAcceptDeadline = <Value>(call: () => Promise<Value>): Promise<Value> =>
     temporal.withDeadline(Date.now() + ACCEPT_WITHIN_MS, call);
   const handle = await withAcceptDeadline(() =>
@@ -115,9 +110,10 @@ export async function runOnWorker<Result>(
       if (!isTimeout(error)) throw error;
     }
     const { historyLength } = await withAcceptDeadline(() => firstRun.describe());
-    if (historyLength <= UNTOUCHED_HISTORY_LENGTH) {
-      await withAcceptDeadline(() => firstRun.terminate(NO_WORKER));
-      refuse('unavailable', NO_WORKER);
+    const reason = historyLength <= UNTOUCHED_HISTORY_LENGTH && (await reasonToStopWaiting(services, sentAt));
+    if (reason) {
+      await withAcceptDeadline(() => firstRun.terminate(reason));
+      refuse('unavailable', reason);
     }
     // Fail now if Postgres is not writable: the workflow would retry until its timeout, an hour for a sweep.
     await requireWritable(db);

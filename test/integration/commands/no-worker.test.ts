@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { transition } from '../../../core/rules/transition.ts';
+import { ACCEPT_WITHIN_MS } from '../../../operations/commands/waiting.ts';
 import { writeDecision } from '../../../store/steps.ts';
 import { findTask } from '../../../store/tasks.ts';
 import { countersign } from '../../support/cli.ts';
@@ -9,6 +11,7 @@ const { operator, ada, bob, url, env, db, create, events, reaches, workflow, add
   worker: false,
 });
 const idle = await startProduct({ worker: false });
+const busy = await startProduct({ worker: false });
 const faulty = await startProduct({ worker: false });
 
 test('with no worker, calls are unavailable and signals are kept; then every retry counts once', async () => {
@@ -73,6 +76,18 @@ test('a completion made in SQL is kept until a worker comes, and nothing overtak
 
   await idle.addWorker();
   await idle.reaches(id, { state: 'verified', agent: 'sql', attempts: 1 });
+});
+
+test('a worker that is alive but busy is waited for, by a command and by a dry run', async () => {
+  const [claimed, checked] = [await busy.create(), await busy.create()];
+  await busy.db.query(
+    `insert into countersign.workers (id, seen_at) values (gen_random_uuid(), now() + interval '1 hour')`,
+  );
+  const answers = Promise.all([busy.ada.claim(claimed), busy.ada.check(checked, { result: 'alpha beta' })]);
+  await sleep(ACCEPT_WITHIN_MS + 3000);
+
+  await busy.addWorker();
+  expect(await answers).toMatchObject([{ state: 'in_progress' }, { verdict: 'PASS' }]);
 });
 
 test('a command is sent again when the workflow task that carried it fails', async () => {
