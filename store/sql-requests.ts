@@ -47,17 +47,23 @@ export async function takeSqlRequests(db: Queryable, limit: number, inFlight: st
   return rows;
 }
 
-/** False if another worker has answered first. `taskId` is the task that the answer shows. */
+/**
+ * False if another worker has answered first. `taskId` is the task that the answer shows. If a redaction has removed the
+ * answer that the operation stored under `key`, the caller's copy of it is dropped too. The lock waits for one under way.
+ */
 export async function saveSqlOutcome(
   db: Queryable,
-  id: string,
+  { id, key }: { id: string; key: string },
   outcome: Outcome<unknown>,
   taskId: string | undefined,
 ): Promise<boolean> {
   const { rowCount } = await db.query(
-    `update countersign.sql_requests set outcome = $2, answered_at = now(), body = '{}', task_id = coalesce($3, task_id)
+    `update countersign.sql_requests r
+     set answered_at = now(), body = '{}', task_id = coalesce($3, task_id), outcome = coalesce(
+       (select case when fingerprint = '' then outcome end from countersign.requests where actor = r.actor and key = $4 for share),
+       $2)
      where id = $1 and outcome is null`,
-    [id, outcome, taskId],
+    [id, outcome, taskId, key],
   );
   return rowCount === 1;
 }

@@ -11,7 +11,7 @@ import type { Services } from '../../runtime/services.ts';
 import { transaction } from '../../store/database.ts';
 import { escalate } from '../../store/escalations.ts';
 import { queuedClaimKey, type SqlRequest, saveSqlOutcome } from '../../store/sql-requests.ts';
-import type { Call } from '../commands/idempotency.ts';
+import { type Call, identifyRequest } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
 import { claimNext, claimTask, NoBaseline } from '../tasks/claims.ts';
 import { createTask } from '../tasks/create.ts';
@@ -44,16 +44,33 @@ export async function answerSqlRequest(services: Services, request: SqlRequest):
     if (code === 'unavailable' && !(cause instanceof NoBaseline) && !hasExpired(request)) throw error;
     return saveRefusal(services, request, { code, message: storable(message) });
   }
-  await saveSqlOutcome(services.db, request.id, { answer: { task, briefing: task && briefing(task) } }, task?.id);
+  const answer = { task, briefing: task && briefing(task) };
+  await saveSqlOutcome(services.db, { id: request.id, key: keyOf(services, request) }, { answer }, task?.id);
+}
+
+function callOf(services: Services, { id, action, actor }: SqlRequest): Call {
+  return {
+    services,
+    caller: { name: actor, role: action === 'create' ? 'author' : 'agent' },
+    idempotencyKey: `sql:${id}`,
+  };
+}
+
+/** The key under which the request's operation stores its answer. */
+function keyOf(services: Services, request: SqlRequest): string {
+  return isClaimFromTable(request) ? queuedClaimKey(request) : identifyRequest(callOf(services, request)).key;
+}
+
+function isClaimFromTable({ action, from_table }: SqlRequest): boolean {
+  return from_table && action === 'claim';
 }
 
 async function perform(services: Services, request: SqlRequest): Promise<TaskView | null> {
-  const { id, action, actor, task_id, body } = request;
+  const { action, task_id, body } = request;
   if (request.is_new && hasExpired(request))
     refuse('unavailable', 'No worker took this request within a minute, so it was dropped. Make it again.');
-  const role = action === 'create' ? 'author' : 'agent';
-  const call: Call = { services, caller: { name: actor, role }, idempotencyKey: `sql:${id}` };
-  if (request.from_table && action === 'claim') return claimFromTable(call, request);
+  const call = callOf(services, request);
+  if (isClaimFromTable(request)) return claimFromTable(call, request);
   return OPERATIONS[action](call, task_id ?? '', maskAtIntake(services.settings, body));
 }
 
@@ -77,7 +94,7 @@ async function saveRefusal(services: Services, request: SqlRequest, refusal: Ref
   const task = from_table && action !== 'heartbeat' && (await requireTask(services, task_id ?? ''));
   const detail = `The task table took a "${action}" by ${actor}, which was then refused: ${refusal.message}`;
   await transaction(services.db, async (tx) => {
-    const isFirst = await saveSqlOutcome(tx, id, { refusal }, undefined);
+    const isFirst = await saveSqlOutcome(tx, { id, key: keyOf(services, request) }, { refusal }, undefined);
     if (isFirst && task) await escalate(tx, task, [{ reason: 'write_refused', detail }]);
   });
 }

@@ -80,7 +80,7 @@ async function updateStaleRow(services: Services, tx: Queryable, stale: StaleRow
 async function valuesOf(services: Services, tx: Queryable, task: Task): Promise<Values> {
   const { state, feedback } = task;
   // Not null, which the column may refuse.
-  const description = task.redacted_at ? '' : task.description;
+  const description = task.description ?? '';
   if (state === 'failed' || state === 'cancelled')
     return { status: state, verification_status: 'none', agent_name: agentOf(task), description };
   if (state !== 'pending' && state !== 'correcting' && state !== 'in_progress') {
@@ -122,7 +122,7 @@ function inTheirWords({ columns, words }: TaskTable, values: Values, row?: Table
   const changes = Object.entries(values).flatMap(([name, value]) => {
     const [column, meanings] = [columns[name], words[name]];
     if (column === undefined) return [];
-    if (row ? meaningOf(row[column], meanings) === value : value === null) return [];
+    if (row ? meaningOf(row[column], meanings) === (value || null) : value === null) return [];
     const ownWord = meanings && Object.keys(meanings).find((word) => word !== value && meanings[word] === value);
     return [[column, ownWord === '' ? null : (ownWord ?? value)]];
   });

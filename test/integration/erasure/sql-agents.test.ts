@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { importSource } from '../../../operations/imports/import-table.ts';
+import { saveSqlOutcome } from '../../../store/sql-requests.ts';
 import { copiesInLedger } from '../../support/copies.ts';
 import { ALPHA_BETA, startProduct } from '../../support/product.ts';
 import { ask, psql } from '../../support/psql.ts';
@@ -46,6 +47,30 @@ test('answers are gone, and a queued block takes effect without its reason', asy
   await db.query(`update countersign.sql_requests set due_at = now() where due_at = 'infinity'`);
   await reaches(id, { stop_reason: '[redacted]', holder: null });
 }, 120_000);
+
+test('an answer that a worker was about to write during a redaction is gone too', async () => {
+  const password = newPassword();
+  const id = await create();
+  await ada.complete(id, { result: 'alpha' });
+  const claim = await sql(`select countersign.request_claim('${id}', 'ada')`);
+  await sql(`select countersign.wait_for_answer('${claim}')`);
+  await db.query(`update countersign.sql_requests set outcome = null, due_at = 'infinity' where id = $1`, [claim]);
+
+  await redact(id);
+  const late = { answer: { task: { id, feedback: password } } };
+  expect(await saveSqlOutcome(db, { id: claim, key: `api:sql:${claim}` }, late, id)).toBe(true);
+  expect(await copiesInLedger(product, password)).toEqual([]);
+  await expect(sql(`select countersign.wait_for_answer('${claim}')`)).rejects.toThrow('has been redacted');
+});
+
+test('a row without a description loses its feedback, though the column cannot be null', async () => {
+  const id = await create({ id: 3 });
+  await shows(id, { status: 'pending' });
+  await finish(id, 'done', 'alpha');
+  await shows(id, { description: expect.stringContaining('An earlier attempt') });
+  await finish(id, 'done', 'alpha beta');
+  await shows(id, { status: 'done', description: '' });
+});
 
 test('a row loses its result, and its terms once the task is final', async () => {
   const password = newPassword();
