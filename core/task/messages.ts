@@ -15,6 +15,7 @@ import { TRIES_PER_ROUND } from './policy.ts';
 import type { ResultFields } from './result-fields.ts';
 import type { CommitResult, RequestIdentity } from './step.ts';
 import { agentOf, awaitsFirstClaim, dateOf, startOfWork, type Task } from './task.ts';
+import type { StoredCriterion } from './traits.ts';
 import type { WorkspaceRef } from './workspace.ts';
 import { workspaceRefOf } from './workspace.ts';
 
@@ -97,6 +98,16 @@ const SHAPE = '{agent, result, request_id?, claim_id?}';
 /** Sent by `updateWorkflow` in operations/commands/send.ts, and handled in workflows/handlers.ts. */
 export function commandUpdate(type: SentCommand['type']): UpdateDefinition<CommitResult, [CommandMessage]> {
   return { type: 'update', name: type } as UpdateDefinition<CommitResult, [CommandMessage]>;
+}
+
+/** The request for some of its criteria, each with its own baseline. */
+export function withOnly<Request extends CheckRequest>(
+  request: Request,
+  which: (criterion: StoredCriterion) => boolean,
+): Request {
+  const { criteria, baseline } = request;
+  const kept = <Item>(items: Item[]): Item[] => items.filter((_, index) => which(criteria[index] as StoredCriterion));
+  return { ...request, criteria: kept(criteria), baseline: Array.isArray(baseline) ? kept(baseline) : baseline };
 }
 
 export function checkRequest(task: Task, result: CheckRequest['result']): CheckRequest {

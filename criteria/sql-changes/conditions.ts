@@ -1,5 +1,5 @@
 // Turns the `where` and `was` of an entry into SQL on a row of the journal.
-import { identifier, literal } from './journal.ts';
+import { identifier, literal } from '../sql/quoting.ts';
 import { type Column, qualifiedName, type Table, type TableName } from './tables.ts';
 
 /** In place of a value, the journal may have {"$countersign": X}: X is a large value's digest, or "null" for a JSON null. */

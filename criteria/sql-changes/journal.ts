@@ -43,15 +43,3 @@ export function committedBetween(since: string, until?: string): string {
   const after = `xid >= '${oldest}' and not pg_visible_in_snapshot(xid, '${since}')`;
   return until ? `${after} and xid < '${until.split(':')[1]}' and pg_visible_in_snapshot(xid, '${until}')` : after;
 }
-
-export function identifier(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`;
-}
-
-export function literal(text: string): string {
-  return `E'${text.replace(/['\\]/g, '$&$&')}'`;
-}
-
-export function textArray(texts: string[]): string {
-  return `array[${texts.map(literal)}]::text[]`;
-}

@@ -1,7 +1,8 @@
 // Which of the journal's entries count for a task, in a database that many agents share.
 import type { ClaimPeriod } from '../../core/task/changes.ts';
 import type { CheckContext } from '../define.ts';
-import { literal, type ReadJson } from './journal.ts';
+import { literal } from '../sql/quoting.ts';
+import type { ReadJson } from './journal.ts';
 
 const LABELS_PER_PAGE = 2000;
 const SOURCE_TIME = '1000 * extract(epoch from clock_timestamp())';

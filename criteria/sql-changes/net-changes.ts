@@ -1,8 +1,9 @@
 // The net change of each row of one table, matched against `expect`. Postgres does all of it, and sends only a summary.
 import type { ChangedRow, ChangedTable } from '../../core/contract/changes.ts';
+import { literal, textArray } from '../sql/quoting.ts';
 import { holds, MARKER } from './conditions.ts';
 import type { Entry } from './fields.ts';
-import { literal, type ReadJson, textArray } from './journal.ts';
+import type { ReadJson } from './journal.ts';
 import type { Entries } from './labels.ts';
 import { findColumn, type Table } from './tables.ts';
 

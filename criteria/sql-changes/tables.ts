@@ -1,5 +1,6 @@
 // What the catalog says about tracked tables, and whether their journal can be trusted now.
-import { identifier, type ReadJson, Stop, stopWithError, textArray } from './journal.ts';
+import { identifier, textArray } from '../sql/quoting.ts';
+import { type ReadJson, Stop, stopWithError } from './journal.ts';
 
 /** A table's own storage, or one of its partitions. */
 export interface Part {

@@ -2,10 +2,11 @@
 import type { Finding } from '../../core/task/criteria.ts';
 import { count } from '../../core/text.ts';
 import { passIf } from '../define.ts';
+import { identifier } from '../sql/quoting.ts';
 import { type Deletion, rowsOf, type Targets } from '../targets.ts';
 import type { Baseline } from './completeness.ts';
 import { boundsOf, conditionsOf, describeEntry, type Entry, type Fields } from './fields.ts';
-import { identifier, jsonReader, orFinding, type ReadJson } from './journal.ts';
+import { jsonReader, orFinding, type ReadJson } from './journal.ts';
 import { NO_JOURNAL, readCatalog } from './tables.ts';
 
 export function targetsOf({ expect, source }: Fields): Targets<Baseline> {

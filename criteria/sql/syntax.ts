@@ -1,6 +1,7 @@
 // What a query reads, according to Postgres's own parser.
 import type { RangeVar, ScanToken, SelectStmt, WithClause } from 'libpg-query';
 import { maskPlaceholders } from './bind.ts';
+import { identifier } from './quoting.ts';
 
 /** The parser runs in this thread. */
 const MAX_PARSED_LENGTH = 256 * 1024;
@@ -113,9 +114,12 @@ function nullFilterOf(select: SelectStmt, tokens: ScanToken[], bytes: Buffer): Q
   const last = tokens.findLast(({ text }) => text !== ';');
   // The last token may be a masked placeholder, which is shorter than the real one.
   const end = tokens.find(({ start }) => start > (last?.start ?? 0))?.start;
-  const quoted = `"${(alias?.aliasname ?? relname).replaceAll('"', '""')}"`;
   const { name } = referenceTo(from.RangeVar, tokens, bytes);
-  return { name, alias: quoted, condition: bytes.toString('utf8', where?.end, end).trim() };
+  return {
+    name,
+    alias: identifier(alias?.aliasname ?? relname),
+    condition: bytes.toString('utf8', where?.end, end).trim(),
+  };
 }
 
 function isWord(token: ScanToken | undefined, word: string): boolean {

@@ -12,7 +12,7 @@ import {
   needsBaseline,
   runsCommand,
 } from '../../core/task/criteria.ts';
-import { type CheckRequest, checkRequest, type StoredSnapshot } from '../../core/task/messages.ts';
+import { type CheckRequest, checkRequest, type StoredSnapshot, withOnly } from '../../core/task/messages.ts';
 import { resultFieldsOf } from '../../core/task/placeholders.ts';
 import { readResultFields } from '../../core/task/result-fields.ts';
 import { newTask } from '../../core/task/task.ts';
@@ -43,7 +43,11 @@ export interface LocalVerdict extends DryRun {
 /** What the task's checks of files and commands find in a fresh checkout of `commit`, in the order of those criteria. */
 export async function measureLocally(setting: LocalSetting, spec: TaskSpec, commit: string): Promise<CommitOutcome> {
   const checker = checkerOf(setting);
-  const request = { ...only(requestOf(setting, spec), runsInCheckout), baseline: 'take' as const, base: { commit } };
+  const request = {
+    ...withOnly(requestOf(setting, spec), runsInCheckout),
+    baseline: 'take' as const,
+    base: { commit },
+  };
   if (spec.commit) return checkCommit(checker, request, commit);
 
   const workspace = await findWorkspaceRepository(setting.settings, request);
@@ -96,7 +100,7 @@ export async function verifyLocally(
   await run((criterion) => runsHere(criterion) && runsCommand(criterion));
   if (spec.commit) {
     const result_fields = result === undefined ? undefined : readResultFields(result, resultFieldsOf(criteria));
-    const part = { ...only(request, runsInCheckout), result: { text: null }, result_fields };
+    const part = { ...withOnly(request, runsInCheckout), result: { text: null }, result_fields };
     const found = inspection.obstacle ?? (await checkCommit(checker, part, inspection.git?.head as string));
     const affected = isFinding(found) && positions.length === 0 ? [0] : positions;
     for (const [index, check] of (isFinding(found) ? checksWithout(found, criteria, affected) : found).entries()) {
@@ -144,12 +148,6 @@ function requestOf({ criteria: registry }: LocalSetting, spec: TaskSpec): CheckR
     .map((criterion, index) => ({ ...registry.withTraits(criterion), name: criterionName(criterion, index) }));
   validateCommitTerms({ ...spec, criteria });
   return checkRequest(newTask(spec.id ?? 'task', { ...spec, criteria }, Date.now()), { text: null });
-}
-
-function only(request: CheckRequest, which: (criterion: StoredCriterion) => boolean): CheckRequest {
-  const { criteria, baseline } = request;
-  const kept = <Item>(items: Item[]): Item[] => items.filter((_, index) => which(criteria[index] as StoredCriterion));
-  return { ...request, criteria: kept(criteria), baseline: Array.isArray(baseline) ? kept(baseline) : baseline };
 }
 
 /** The baseline is from another folder, so only git can tell which files are new. */

@@ -116,7 +116,7 @@ function deletionChecker(checker: Checker, request: ProbeRequest, read: ReadCata
       (inner, deletion) => withDeletion(inner, read, deletion),
       checker.databases.sources,
     );
-    const shadowed = { ...checker, isLastTry: true, databases: { ...checker.databases, sources } };
+    const shadowed = { ...checker, databases: { ...checker.databases, sources } };
     return (await runChecks(shadowed, { ...request, criteria: [criterion], baseline }))[0] as RoundCheck;
   }
   function now(subject: Subject): Promise<RoundCheck> {

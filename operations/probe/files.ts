@@ -2,6 +2,7 @@
 import { messageOf } from '../../core/errors.ts';
 import { runsInCheckout } from '../../core/task/commit.ts';
 import { type Finding, isGuard, needsBaseline, runsCommand } from '../../core/task/criteria.ts';
+import { withOnly } from '../../core/task/messages.ts';
 import type { StoredCriterion } from '../../core/task/traits.ts';
 import type { Outcome, ProbeRequest, Remedy, Trial } from '../../core/task/trials.ts';
 import { DO_NOTHING, outcomeOf, untried, WORK_HAS_BEGUN } from '../../core/task/trials.ts';
@@ -17,7 +18,6 @@ import { targetsOf, untriedFileCheats } from './targets.ts';
 
 export async function tryFileCheats(checker: Checker, given: ProbeRequest): Promise<Trial[]> {
   const criteria = given.criteria.filter(runsInCheckout);
-  if (criteria.length === 0) return [{ ...DO_NOTHING, passes: true }];
   const request = { ...given, criteria };
   const targets = criteria.map((criterion) => targetsOf(checker.criteria, request, criterion) ?? {});
   try {
@@ -51,7 +51,7 @@ async function checkerFor(
   const inCopy = (name: string): object => (env?.[name] ? { [name]: copy.relocate(env[name]) } : {});
   const commandEnv = env && { ...env, ...inCopy('PATH'), ...inCopy('VIRTUAL_ENV') };
   const settings = { workspaceRoot: copy.folder, hiddenRoot, permissions: { ...permissions, commandEnv } };
-  return { ...checker, settings, isLastTry: true };
+  return { ...checker, settings };
 }
 
 async function tryInCopy(checker: Checker, given: ProbeRequest, targets: Targets[], copy: Copy): Promise<Trial[]> {
@@ -119,14 +119,8 @@ async function runRound(
   const inCommit = request.commit && commit;
   if (inCommit && isBaseline) return checkCommit(checker, request, commit);
   if (inCommit) {
-    const isKept = (_: unknown, index: number): boolean => isGuard(request.criteria[index] as StoredCriterion);
-    const baseline = Array.isArray(request.baseline) ? request.baseline.filter(isKept) : request.baseline;
-    const terms = { setup: null, hidden_files: null };
-    const guards = await checkCommit(
-      checker,
-      { ...request, commit: terms, criteria: request.criteria.filter(isKept), baseline },
-      commit,
-    );
+    const withoutSetup = { setup: null, hidden_files: null };
+    const guards = await checkCommit(checker, { ...withOnly(request, isGuard), commit: withoutSetup }, commit);
     if (isFinding(guards) || guards.every(({ status }) => status !== 'fail'))
       return checkCommit(checker, request, commit);
     const checks: RoundCheck[] = [];

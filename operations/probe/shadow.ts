@@ -1,9 +1,11 @@
 // Makes queries see a table as if rows had been deleted from it. Only the query's text changes, never the table.
+
 import { listSome } from '../../core/text.ts';
+import { textArray } from '../../criteria/sql/quoting.ts';
 import type { SourceQuery, Sources } from '../../criteria/sql/sources.ts';
 import { type QuerySyntax, readSyntax, replaceReferences } from '../../criteria/sql/syntax.ts';
-import { textArray } from '../../criteria/sql-changes/journal.ts';
 import type { Deletion } from '../../criteria/targets.ts';
+import { sourceVariable } from '../../runtime/sources/pools.ts';
 
 /** A table or view of the user's. */
 interface Relation {
@@ -65,9 +67,8 @@ export function withDeletion(sources: Sources, read: ReadCatalog, deletion: Dele
   };
 }
 
-export function isSameSource(...names: [string, string]): boolean {
-  const [a, b] = names.map((name) => name.toUpperCase().replaceAll('-', '_'));
-  return a === b;
+export function isSameSource(a: string, b: string): boolean {
+  return sourceVariable(a) === sourceVariable(b);
 }
 
 async function shadow(read: ReadCatalog, deletion: Deletion, sql: string): Promise<string> {

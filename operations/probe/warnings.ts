@@ -23,12 +23,13 @@ type QuickServices = Pick<Services, 'criteria' | 'sources' | 'quickProbe'>;
 
 /** One warning for each cheat that is found to pass. Says nothing of a cheat that it cannot try. */
 export async function cheatWarnings(services: QuickServices, task: Task): Promise<string[]> {
+  if (task.criteria.length === 0 || task.criteria.some(waitsForPerson)) return [];
   const request = probeRequest(task);
   const files = reasonAboutFiles(services.criteria, request);
   const isQuick = request.criteria
     .filter(looksAtDatabase)
     .every((criterion) => targetsOf(services.criteria, request, criterion)?.queries);
-  if (task.criteria.length === 0 || task.criteria.some(waitsForPerson) || !files || !isQuick) return [];
+  if (!files || !isQuick) return [];
 
   const database = await withinBudget(services, request);
   return (database ? joinSides(task, [database, files]) : []).flatMap(({ name, detail, remedy }) => {

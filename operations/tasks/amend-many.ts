@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import type { AmendOutcome, AmendPreview, BulkAmendment } from '../../core/contract/amendments.ts';
 import { CountersignError, type ErrorCode } from '../../core/errors.ts';
 import { selectTaskIds } from '../../store/task-lists.ts';
@@ -34,12 +35,8 @@ export async function amendMany(call: Call, { filter, decision, dry_run }: BulkA
     for (const id of ids) outcome.items.push(...(await unlessRefused(id, amendTask(partOf(call, id), id, decision))));
     return outcome;
   }
-  const previews: AmendPreview[] = [];
-  for (let start = 0; start < ids.length; start += PREVIEWS_AT_ONCE) {
-    const batch = ids.slice(start, start + PREVIEWS_AT_ONCE);
-    const found = await Promise.all(batch.map((id) => unlessRefused(id, previewAmendment(call, id, decision))));
-    previews.push(...found.flat());
-  }
+  const preview = (id: string): Promise<AmendPreview[]> => unlessRefused(id, previewAmendment(call, id, decision));
+  const previews = (await pMap(ids, preview, { concurrency: PREVIEWS_AT_ONCE })).flat();
   const positions = new Map(ids.map((id, index) => [id, index]));
   outcome.refused.sort((a, b) => (positions.get(a.id) ?? 0) - (positions.get(b.id) ?? 0));
   return { ...outcome, previews };

@@ -8,6 +8,11 @@ import { runSandboxed } from './sandbox.ts';
 
 export const SOURCE_VARIABLE_PREFIX = 'COUNTERSIGN_SOURCE_';
 
+/** The variable that holds a source's URL. Names that differ only in letter case, or in - and _, are one source. */
+export function sourceVariable(source: string): string {
+  return SOURCE_VARIABLE_PREFIX + source.toUpperCase().replaceAll('-', '_');
+}
+
 /** The pool size per source. Other queries wait only if this many slow queries run at once. */
 const CONNECTIONS = 40;
 
@@ -28,7 +33,7 @@ export function openSources(
   }
   return {
     async query(query) {
-      const variable = SOURCE_VARIABLE_PREFIX + query.source.toUpperCase().replaceAll('-', '_');
+      const variable = sourceVariable(query.source);
       // The ledger's role can write, so it runs the criteria of a sweep and no other query.
       const ours = query.source === LEDGER_SOURCE && SWEEP_CRITERIA.some((criterion) => criterion.query === query.sql);
       const pool = pools.get(ours ? LEDGER_SOURCE : variable);
