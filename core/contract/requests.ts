@@ -205,8 +205,7 @@ export const taskFilter = strictObject({
   q: exactText.max(200, 'at most 200 characters').optional().describe('Part of an id or a title, in any case.'),
   ...paging,
   cursor: z
-    .string()
-    .regex(/^b?\d{1,15}$/, 'needs a value that this server gave out')
+    .union([serialId, z.string().regex(/^b\d{1,15}$/)], 'needs a value that this server gave out')
     .optional()
     .describe("A page's `next_cursor` or `previous_cursor`."),
 });

@@ -54,7 +54,10 @@ test('an answer that a worker was about to write during a redaction is gone too'
   await ada.complete(id, { result: 'alpha' });
   const claim = await sql(`select countersign.request_claim('${id}', 'ada')`);
   await sql(`select countersign.wait_for_answer('${claim}')`);
-  await db.query(`update countersign.sql_requests set outcome = null, due_at = 'infinity' where id = $1`, [claim]);
+  await db.query(
+    `update countersign.sql_requests set outcome = null, answered_at = null, due_at = 'infinity' where id = $1`,
+    [claim],
+  );
 
   await redact(id);
   const late = { answer: { task: { id, feedback: password } } };

@@ -41,7 +41,8 @@ test("the manual's claim, heartbeat, block and create work, with integer ids", a
   expect(await operator.get('80')).toMatchObject({ stop_reason: 'The API key has expired', holder: null });
   expect(await escalated('80')).toEqual(['blocked']);
 
-  for (const _repeat of [1, 2]) expect(await planner.run(documented('api', "request_create('"))).toBe('200|[]');
+  for (const _repeat of [1, 2])
+    expect(await planner.run(documented('api', "request_create('"))).toMatch(/^200\|\["the cheat do_nothing passes/);
   expect(await events('200', 'created')).toMatchObject([{ actor: 'planner' }]);
   await agent.run(ask(`claim(200, 'rag-agent')`) + ask(`fail(200, 'No way', 'rag-agent')`));
   expect(await operator.get('200')).toMatchObject({ state: 'failed', stop_reason: 'No way' });
