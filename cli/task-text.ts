@@ -2,7 +2,7 @@ import type { Check, ClaimedTask, Criterion, DryRun, Task, TaskDetail, TaskEvent
 import { placeholderLines } from '../core/task/briefing.ts';
 import { describeCommit, diffstat, shortId } from '../core/task/commit-text.ts';
 import { isFinal } from '../core/task/states.ts';
-import { failedAsOldWork } from '../core/task/verdict.ts';
+import { failedAsOldWork, isOverridden } from '../core/task/verdict.ts';
 import { age, clip, fields, paint, printable, shortTime, table } from './output.ts';
 import { escalationLines } from './search-text.ts';
 import { findMovedBranches } from './workspace.ts';
@@ -82,7 +82,8 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
       task.baseline &&
       shortTime(task.baseline.taken_at) + (task.baseline.passed_before_work ? `, when ${PASSED_BEFORE}` : ''),
     stopped: task.stop_reason,
-    history: task.workflow_url,
+    // A task that was imported finished, or that still rests unreviewed, has had no workflow.
+    history: task.state !== 'done' && !task.verification?.imported && task.workflow_url,
   });
   const feedback = task.verification?.verdict || task.state === 'pending_review' ? [] : task.feedback;
   return [
@@ -160,7 +161,12 @@ export function eventTable(events: TaskEvent[]): string {
 function verdictLabel({ verification }: Task): string | undefined {
   if (!verification?.verdict) return undefined;
   const { verdict, heuristic, folder_chosen_by_agent } = verification;
-  return verdict + (heuristic ? ' (heuristic)' : '') + (folder_chosen_by_agent ? " (in the agent's folder)" : '');
+  const marks = [
+    isOverridden(verification) && ' (overridden)',
+    heuristic && ' (heuristic)',
+    folder_chosen_by_agent && " (in the agent's folder)",
+  ];
+  return verdict + marks.filter(Boolean).join('');
 }
 
 function verificationLines(task: Task): string[] {

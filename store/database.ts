@@ -9,6 +9,12 @@ export type Database = pg.Pool;
 export type Queryable = Pick<pg.PoolClient, 'query'>;
 export type Transaction = pg.PoolClient;
 
+/** A part of a list whose length is known. */
+export interface Slice {
+  offset: number;
+  limit: number;
+}
+
 const { TIMESTAMPTZ } = pg.types.builtins;
 const parseDate: (text: string) => Date = pg.types.getTypeParser(TIMESTAMPTZ);
 const types = new pg.TypeOverrides();

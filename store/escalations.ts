@@ -9,7 +9,7 @@ import { toPage } from './database.ts';
 import { appendEvents } from './events.ts';
 import { matchesOf } from './search.ts';
 
-const ESCALATION = `id, task_id, subject, reason, detail, opened_at, acknowledged_at, acknowledged_by, closed_at, closed_by,
+export const ESCALATION = `id, task_id, subject, reason, detail, opened_at, acknowledged_at, acknowledged_by, closed_at, closed_by,
   resolution, ${matchesOf('resembles')} as similar_failures`;
 
 const SELECTED = `closed_at is null and ($1::bigint[] is null or id = any ($1))

@@ -31,3 +31,33 @@ export async function wasCreatedAs(db: Queryable, taskId: string, created: NewEv
   );
   return rowCount === 1;
 }
+
+/** After any of these, a decision that was made before it may no longer be what the operator wants. */
+const CHANGES: TaskEvent['type'][] = [
+  'claimed',
+  'submitted',
+  'verdict',
+  'failed',
+  'blocked',
+  'approved',
+  'rejected',
+  'retried',
+  'reassigned',
+  'amended',
+  'cancelled',
+  'superseded',
+  'reopened',
+];
+
+export async function latestEventId(db: Queryable): Promise<string> {
+  return (await db.query('select coalesce(max(id), 0) as id from countersign.events')).rows[0].id;
+}
+
+/** The summary of the task's latest change, if that came after the event `eventId`. */
+export async function findChangeAfter(db: Queryable, taskId: string, eventId: string): Promise<string | undefined> {
+  const { rows } = await db.query<Pick<TaskEvent, 'summary'>>(
+    'select summary from countersign.events where task_id = $1 and id > $2 and type = any ($3) order by id desc limit 1',
+    [taskId, eventId, CHANGES],
+  );
+  return rows[0]?.summary;
+}

@@ -2,6 +2,7 @@ import type { State } from '../core/contract/enums.ts';
 import { MAX_MISSED_OCCURRENCES, type Routine } from '../core/task/routine.ts';
 import type { Task } from '../core/task/task.ts';
 import type { Timestamp } from '../core/time.ts';
+import { lastFixOf } from './corrections.ts';
 import { prepared, type Queryable } from './database.ts';
 import { setEscalation } from './escalations.ts';
 import { TASK } from './tasks.ts';
@@ -23,6 +24,14 @@ export interface StoredRoutine extends Routine {
   paused_in_file: boolean;
   current_task_id: string | null;
   current_state: State | null;
+}
+
+/** An occurrence, as the last task in its chain of corrections. */
+export interface Run {
+  occurrence: number;
+  fired_at: Timestamp;
+  task_id: string;
+  state: State;
 }
 
 // The newest occurrence does not count as missed while it can still be verified.
@@ -57,6 +66,17 @@ export async function listRoutines(db: Queryable, label?: string): Promise<Store
   const { rows } = await db.query<StoredRoutine>(
     `${ROUTINES} where r.deleted_at is null and ($1::text is null or r.job -> 'labels' ? $1) order by r.id`,
     [label],
+  );
+  return rows;
+}
+
+/** Newest first. */
+export async function lastRuns(db: Queryable, id: string, limit: number): Promise<Run[]> {
+  const { rows } = await db.query<Run>(
+    `select run.occurrence, run.created_at as fired_at, last.id as task_id, last.state
+     from countersign.tasks run, lateral (${lastFixOf('run.id')}) last
+     where run.routine_id = $1 and run.fix_number = 0 order by run.occurrence desc limit $2`,
+    [id, limit],
   );
   return rows;
 }

@@ -1,5 +1,5 @@
 import { toSql } from 'pgvector';
-import type { Recollection } from '../core/contract/responses.ts';
+import type { EscalationView, Feedback, Recollection } from '../core/contract/responses.ts';
 import type { Timestamp } from '../core/time.ts';
 import { lastFixOf } from './corrections.ts';
 import { type Database, FIND_PGVECTOR, type Queryable, transaction } from './database.ts';
@@ -35,6 +35,9 @@ export interface UncomparedEscalation {
   id: string;
   root_id: string;
   at: Timestamp;
+  reason: EscalationView['reason'];
+  title: string;
+  feedback: Feedback[];
   text: string;
 }
 
@@ -99,7 +102,8 @@ export function nearestQuery(modelId: number, dimensions: number): string {
 
 export async function uncomparedEscalations(db: Queryable, limit: number): Promise<UncomparedEscalation[]> {
   const { rows } = await db.query<UncomparedEscalation>(
-    `select e.id, root_id, opened_at as at, concat_ws(E'\\n', left(title, 300), left(description, 500), detail) as text
+    `select e.id, root_id, opened_at as at, reason, title, feedback,
+       concat_ws(E'\\n', left(title, 300), left(description, 500), detail) as text
      from countersign.escalations e join countersign.tasks t on t.id = e.task_id
      where resembles is null and closed_at is null and task_id is not null order by e.id limit $1`,
     [limit],

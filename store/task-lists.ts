@@ -16,6 +16,7 @@ const TRIGRAM = 3;
 
 const SEARCH_TEXT = 'countersign.search_text(t.id, t.title)';
 const VERDICT = `(t.verification ->> 'verdict')`;
+const HANDED_OVER = 't.contributors <> array[t.agent]';
 const LABELLED = 'countersign.task_labels l join countersign.tasks t using (position)';
 
 type Row = Task & { position: string };
@@ -61,7 +62,7 @@ function listQuery({ state, agent, label, verdict, q, cursor, limit }: TaskFilte
   }[plan];
   const filters = {
     [usesLabelIndex ? 'l.state' : 't.state']: state,
-    't.agent': agent,
+    't.agent': verdict ? undefined : agent,
     'l.label': usesLabelIndex ? label : undefined,
   };
   // With `=`, Postgres may read all tasks in order and test each, which is slow if the matches are old. With `= any`
@@ -80,10 +81,20 @@ function listQuery({ state, agent, label, verdict, q, cursor, limit }: TaskFilte
   const size = bind(limit + 1);
   // One read for each verdict, since an index has no order across its values.
   const verdicts = [...new Set(verdict?.split(','))].map((one) => `${VERDICT} = any (${bind([one])})`);
-  const reads = (verdicts.length > 0 ? verdicts : ['true']).map(
-    (condition) =>
-      `(select position from ${source} where ${[...conditions, condition].join(' and ')} order by ${order} limit ${size})`,
-  );
+  const read = (extra: string[], by: string): string =>
+    `(select position from ${source} where ${[...conditions, ...extra].join(' and ')} order by ${by} limit ${size})`;
+  const reads = (verdicts.length > 0 ? verdicts : ['true']).flatMap((condition) => {
+    if (!(agent && verdict)) return read([condition], `${order}`);
+    // A verdict belongs to the agent that submitted, who may have lost the task since. Few tasks change hands, so
+    // those are all read and then sorted: `+ 0` keeps Postgres from reading every task in order instead.
+    const name = `${bind([agent])}::text[]`;
+    const submitted = `(select s.agent from countersign.submissions s
+      where (s.task_id, s.attempt) = (t.id, (t.verification ->> 'attempt')::int)) = any (${name})`;
+    return [
+      read([condition, submitted, `t.agent = any (${name})`], `${order}`),
+      read([condition, submitted, HANDED_OVER, `t.contributors @> ${name}`], `position + 0 ${direction}`),
+    ];
+  });
   const text = `select position, ${TASK} from countersign.tasks t
     where position = any (array(${reads.join(' union all ')})) order by position ${direction} limit ${size}`;
   return { text, values };

@@ -56,3 +56,27 @@ export async function findSession(db: Queryable, session: string): Promise<Calle
 export async function deleteSession(db: Queryable, session: string): Promise<void> {
   await db.query('delete from countersign.sessions where sha256 = $1', [sha256(session)]);
 }
+
+export async function insertSignInCode(db: Queryable, code: string, token: string, seconds: number): Promise<void> {
+  await db.query(
+    `with expired as (delete from countersign.sign_in_codes where expires_at < now())
+     insert into countersign.sign_in_codes select $1, id, now() + make_interval(secs => $3) from countersign.tokens where sha256 = $2`,
+    [sha256(code), sha256(token), seconds],
+  );
+}
+
+/** Replaces a code with a session in one statement, so that a code opens at most one. False if it opens none. */
+export async function redeemSignInCode(
+  db: Queryable,
+  code: string,
+  session: string,
+  seconds: number,
+): Promise<boolean> {
+  const { rowCount } = await db.query(
+    `with used as (delete from countersign.sign_in_codes where sha256 = $1 returning token_id, expires_at)
+     insert into countersign.sessions select $2, t.id, now() + make_interval(secs => $3)
+     from used join countersign.tokens t on t.id = token_id where expires_at > now() and revoked_at is null`,
+    [sha256(code), sha256(session), seconds],
+  );
+  return rowCount === 1;
+}

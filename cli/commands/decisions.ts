@@ -47,7 +47,10 @@ export function addDecisionCommands(task: Command): void {
     .action(async (id, { reason, agent = null, anyone }, command) => {
       if (agent === null && !anyone) abort('invalid', 'Say who gets it, with --agent or --anyone.');
       const reassigned = await connect(command).reassign(id, { reason, agent }, callOptions(command));
-      print(command, reassigned, () => `${headline(reassigned)}\nAssigned to ${agent ?? 'any agent'}.`);
+      const { waits } = reassigned;
+      const held = waits?.on === 'blocked' ? 'blocked' : waits?.on === 'person' && waits.detail;
+      const rest = held ? ` It still waits for an operator (${held}).` : '';
+      print(command, reassigned, () => `${headline(reassigned)}\nAssigned to ${agent ?? 'any agent'}.${rest}`);
     });
 
   withSelection(decision('amend [id]', 'change what is checked, or where; the old ones stay on record'))

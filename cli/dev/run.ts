@@ -15,11 +15,13 @@ export async function runDev(command: Command, options: StackOptions): Promise<v
   try {
     const { api_url, temporal_ui_url, temporal_address, workspace } = stack.dev;
     const dev_file = join(resolve(options.folder), DEV_FILE);
-    print(command, { api_url, temporal_ui_url, temporal_address, workspace, dev_file }, () =>
+    const sign_in_url = stack.signInUrl;
+    print(command, { api_url, sign_in_url, temporal_ui_url, temporal_address, workspace, dev_file }, () =>
       [
         `\n${paint('bold', 'Countersign is ready.')}`,
         ...fields({
           'Dashboard and API': api_url,
+          'Sign in (works once)': sign_in_url,
           'Temporal Web UI': temporal_ui_url,
           Workspace: workspace,
           'Token and database': dev_file,

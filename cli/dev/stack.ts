@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { destination } from 'pino';
 import { messageOf } from '../../core/errors.ts';
 import { loadCriteria } from '../../criteria/plugins.ts';
-import { issueToken } from '../../operations/auth/tokens.ts';
+import { issueSignInLink, issueToken } from '../../operations/auth/tokens.ts';
 import { explainFailure } from '../../runtime/failures.ts';
 import { createLogger } from '../../runtime/log.ts';
 import { openServices, type Services } from '../../runtime/services.ts';
@@ -30,6 +30,8 @@ export interface StackOptions {
 
 export interface Stack {
   dev: DevFile;
+  /** Signs the operator in to the dashboard, once. */
+  signInUrl: string;
   /** Rejects when a part of the stack exits unexpectedly. */
   broken: Promise<unknown>;
   stop(): Promise<void>;
@@ -52,10 +54,10 @@ export async function startStack(options: StackOptions, env: NodeJS.ProcessEnv, 
     }
   };
   try {
-    const dev = await startParts({ ...options, folder: resolve(options.folder) }, env, progress, parts);
+    const started = await startParts({ ...options, folder: resolve(options.folder) }, env, progress, parts);
     const broken = Promise.race(parts.ends);
     broken.catch(() => {});
-    return { dev, broken, stop };
+    return { ...started, broken, stop };
   } catch (error) {
     await stop();
     throw explainFailure(error) ?? error;
@@ -67,7 +69,7 @@ async function startParts(
   env: NodeJS.ProcessEnv,
   progress: Progress,
   parts: Parts,
-): Promise<DevFile> {
+): Promise<Pick<Stack, 'dev' | 'signInUrl'>> {
   const { folder, ports } = options;
   const workerSettings = readWorkerSettings({ COUNTERSIGN_ALLOW_COMMANDS: 'true', ...env }, options);
   const criteria = await loadCriteria(readPluginFiles(env, options.plugin));
@@ -102,7 +104,7 @@ async function startParts(
     workspace: workerSettings.workspaceRoot,
   };
   writePrivately(join(folder, DEV_FILE), dev);
-  return dev;
+  return { dev, signInUrl: await issueSignInLink(services, operator_token, settings.dashboardUrl ?? server.url) };
 }
 
 /** Starts Postgres unless DATABASE_URL is set, and Temporal unless TEMPORAL_ADDRESS is set. */

@@ -201,7 +201,7 @@ export const taskFilter = strictObject({
       `needs ${VERDICTS.join(', ')} or several, as in PARTIAL,FAIL`,
     )
     .optional()
-    .describe('The latest verdict. Several are separated by commas.'),
+    .describe('The latest verdict. Several are separated by commas. With it, `agent` is who submitted that attempt.'),
   q: exactText.max(200, 'at most 200 characters').optional().describe('Part of an id or a title, in any case.'),
   ...paging,
   cursor: z

@@ -32,6 +32,11 @@ export function failedAsOldWork({ verification }: { verification: Verification |
   return verdict === 'FAIL' || verdict === 'PARTIAL';
 }
 
+/** An operator verified the task although its checks had not passed. */
+export function isOverridden({ verdict, decided_by, imported, checks }: Verification): boolean {
+  return verdict === 'PASS' && decided_by !== null && !imported && checks.some(({ status }) => status !== 'pass');
+}
+
 export function hasError(checks: readonly Check[]): boolean {
   return checks.some((check) => check.status === 'error');
 }

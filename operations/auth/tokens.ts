@@ -10,15 +10,20 @@ import {
   findCaller,
   findSession,
   insertSession,
+  insertSignInCode,
   insertToken,
   listTokens,
   markRevoked,
+  redeemSignInCode,
 } from '../../store/tokens.ts';
 
 export const SESSION_SECONDS = 12 * 3600;
+const SIGN_IN_LINK_SECONDS = 3600;
+
+const newSecret = (): string => randomBytes(32).toString('base64url');
 
 export async function issueToken({ db }: Services, spec: TokenSpec): Promise<IssuedToken> {
-  const token = `cs_${randomBytes(32).toString('base64url')}`;
+  const token = `cs_${newSecret()}`;
   return { ...(await insertToken(db, spec, token)), token };
 }
 
@@ -42,9 +47,22 @@ export async function revokeToken({ db }: Services, id: string): Promise<TokenVi
 /** Returns a session id to use in place of the token, since a browser sends cookies to every port of the host. */
 export async function signIn(services: Services, token: string): Promise<string> {
   await authenticate(services, token);
-  const session = randomBytes(32).toString('base64url');
+  const session = newSecret();
   await insertSession(services.db, session, token, SESSION_SECONDS);
   return session;
+}
+
+/** A link that signs in once as `token`. Unlike the token, it is worthless in a terminal's log or a browser's history. */
+export async function issueSignInLink({ db }: Services, token: string, dashboardUrl: string): Promise<string> {
+  const code = newSecret();
+  await insertSignInCode(db, code, token, SIGN_IN_LINK_SECONDS);
+  return `${dashboardUrl}/sign-in?code=${code}`;
+}
+
+export async function signInWithCode({ db }: Services, code: string): Promise<string> {
+  const session = newSecret();
+  if (await redeemSignInCode(db, code, session, SESSION_SECONDS)) return session;
+  refuse('unauthenticated', 'That link has been used, or is over an hour old. Sign in with a token.');
 }
 
 export function callerOfSession({ db }: Services, session: string): Promise<Caller | undefined> {

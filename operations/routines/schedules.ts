@@ -130,7 +130,10 @@ export function missedFiring(routine: StoredRoutine, now: number): Timestamp | n
 }
 
 /** The routine's first firing after `since`. NaN in a zone that this Node does not know, which `doctor` reports. */
-export function firingAfter({ cron, every, time_zone }: Routine, since: number): number {
+export function firingAfter(
+  { cron, every, time_zone }: Pick<Routine, 'cron' | 'every' | 'time_zone'>,
+  since: number,
+): number {
   if (cron === null) {
     const interval = durationMs(every ?? '');
     return (Math.floor(since / interval) + 1) * interval;

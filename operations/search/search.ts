@@ -8,9 +8,9 @@ import { withoutCredentials } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type QueuedSubmission, queueMissing, saveEmbeddings, takeQueued } from '../../store/embedding-queue.ts';
 import { describeMatches, findNearest, saveSimilarFailures, uncomparedEscalations } from '../../store/search.ts';
+import { findSimilarFailures } from './similar-failures.ts';
 
 const BATCH = 32;
-const SIMILAR_FAILURES = 3;
 /** How long a sweep spends on the embedding backlog. The workers' background job does the rest. */
 const BACKFILL_MS = 20_000;
 
@@ -37,18 +37,9 @@ export async function embedPending(services: Services, signal: AbortSignal): Pro
   // Read the escalations first, so that every earlier failure is embedded before they are compared.
   const escalations = await uncomparedEscalations(db, BATCH);
   while (!signal.aborted && (await embedBatch(services, signal)).taken === BATCH);
-  if (escalations.length === 0) return;
-
-  const vectors = await embedder.embed(
-    escalations.map(({ text }) => text),
-    signal,
-  );
-  for (const [index, { id, at, root_id }] of escalations.entries()) {
-    const vector = vectors[index];
-    const options = { limit: SIMILAR_FAILURES, onlyFailures: true, before: { at, root_id } };
-    // Save an empty list for a text that the embedder refused, or it would be sent again on every run.
-    const similar = Array.isArray(vector) ? await findNearest(db, { model: embedder.model, vector }, options) : [];
-    await saveSimilarFailures(db, id, similar);
+  // An empty list is saved too, or a text that the embedder refuses would be sent again on every run.
+  for (const escalation of escalations) {
+    await saveSimilarFailures(db, escalation.id, await findSimilarFailures(services, escalation, signal));
   }
 }
 

@@ -4,10 +4,19 @@ import { refuse } from '../../core/errors.ts';
 import { closingEvent } from '../../core/task/events.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
+import type { Slice } from '../../store/database.ts';
+import {
+  type EscalationGroup,
+  groupEscalations,
+  type OpenEscalations,
+  sliceEscalations,
+} from '../../store/escalation-groups.ts';
 import { acknowledgeSelected, closeSelected, listEscalations } from '../../store/escalations.ts';
 import { appendEvents } from '../../store/events.ts';
 import { findTask } from '../../store/tasks.ts';
 import { type Call, commitOnce, identifyRequest } from '../commands/idempotency.ts';
+
+export type { EscalationGroup, OpenEscalations };
 
 interface Escalations {
   items: EscalationView[];
@@ -15,6 +24,18 @@ interface Escalations {
 
 export function showEscalations({ db }: Services, filter: EscalationFilter): Promise<Page<EscalationView>> {
   return listEscalations(db, filter);
+}
+
+export function showEscalationGroups({ db }: Services, filter: OpenEscalations): Promise<EscalationGroup[]> {
+  return groupEscalations(db, filter);
+}
+
+export function showOpenEscalations(
+  { db }: Services,
+  filter: OpenEscalations,
+  slice: Slice,
+): Promise<EscalationView[]> {
+  return sliceEscalations(db, filter, slice);
 }
 
 export function acknowledgeEscalations(call: Call, filter: EscalationSelection): Promise<Escalations> {

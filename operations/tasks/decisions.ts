@@ -2,8 +2,6 @@ import type { Criterion } from '../../core/contract/criteria.ts';
 import type { ActionBody, TaskSelection } from '../../core/contract/requests.ts';
 import type { BulkOutcome, CreatedTask, TaskView } from '../../core/contract/responses.ts';
 import { CountersignError, type ErrorCode, refuse } from '../../core/errors.ts';
-import { rolesThatMay } from '../../core/roles.ts';
-import { transition } from '../../core/rules/transition.ts';
 import type { Command, NewBaseline } from '../../core/task/commands.ts';
 import { needsBaseline, usesStartTime } from '../../core/task/criteria.ts';
 import { isFinal } from '../../core/task/states.ts';
@@ -17,20 +15,12 @@ import { cheatWarnings } from '../probe/warnings.ts';
 import { measureBaseline } from './claims.ts';
 import { requireTask } from './reads.ts';
 import { withDueAt } from './redefinition.ts';
-import { findResubmission } from './retry.ts';
 import { validateCommitTerms, validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
 
 export const REFUSALS_OF_ONE_TASK: ErrorCode[] = ['wrong_state', 'not_ready', 'forbidden'];
 
 type PlainDecision = { [Type in 'reassign' | 'cancel']: { type: Type } & ActionBody<Type> };
-
-export type Choice = 'approve' | 'override' | 'reject' | 'retry' | 'recheck' | 'reassign' | 'cancel' | 'reopen';
-
-export interface Decidable {
-  task: TaskView;
-  choices: Choice[];
-}
 
 interface Amendment {
   /** The request, with its criteria parsed. */
@@ -111,32 +101,6 @@ function refuseRepeatedNames(added: Criterion[]): void {
   const names = added.flatMap(({ name }) => name ?? []);
   const repeated = names.find((name, index) => names.indexOf(name) < index);
   if (repeated) refuse('invalid', `add_criteria: two have the name "${repeated}", so one would replace the other.`);
-}
-
-/** Lists the caller's possible decisions by trying each on the rules, so that none is offered that would be refused. */
-export async function showChoices({ services, caller }: Call, id: string): Promise<Decidable> {
-  const task = await requireTask(services, id);
-  const by = { actor: caller.name, reason: '', attempt: task.attempts, criteria_revision: task.criteria_revision };
-  const allows = (command: Command): boolean =>
-    rolesThatMay('operate').includes(caller.role) && !('refusal' in transition(task, command, Date.now()));
-  const approve = allows({ ...by, type: 'approve' });
-  // A plain retry already checks a task under review again.
-  const recheck =
-    task.state === 'pending_review' || task.state === 'done' ? undefined : await findResubmission(services, task);
-  const offered: Record<Choice, boolean> = {
-    approve,
-    retry: allows({ ...by, type: 'retry' }),
-    recheck: recheck !== undefined && allows({ ...by, type: 'retry', recheck }),
-    reject: allows({ ...by, type: 'reject' }),
-    reassign: allows({ ...by, type: 'reassign', agent: null }),
-    override: !approve && allows({ ...by, type: 'approve', override: true }),
-    cancel: allows({ ...by, type: 'cancel' }),
-    reopen: allows({ ...by, type: 'reopen' }),
-  };
-  return {
-    task: taskView(services, task),
-    choices: (Object.keys(offered) as Choice[]).filter((name) => offered[name]),
-  };
 }
 
 /** Applies one decision to every matching task, oldest first. If one task refuses it, the others still get it. */

@@ -1,17 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { type Context, Hono } from 'hono';
 import { html } from 'hono/html';
-import { HTTP_STATUS } from '../../core/errors.ts';
+import { type ErrorCode, HTTP_STATUS } from '../../core/errors.ts';
+import { signIn, signInWithCode } from '../../operations/auth/tokens.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { explainOrLog } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
-import { agents } from './agents.ts';
-import { decide, decisionNamed } from './decisions.ts';
-import { escalationsPage } from './escalations.ts';
-import { layout, type View, type Viewer } from './layout.ts';
-import { closeSession, localPath, openSession, readForm, signInView, viewerOf } from './session.ts';
-import { task } from './task.ts';
-import { tasks } from './tasks.ts';
+import { decide, type Outcome } from './decisions.ts';
+import { type Html, layout, type View, type Viewer } from './layout.ts';
+import { keepNotice, refusalNotice, takeNotice } from './notices.ts';
+import { localPath, PAGE_ROUTES, showPage } from './pages.ts';
+import { actOnRoutine } from './routines.ts';
+import { closeSession, openSession, readForm, requireCsrfToken, signInView, viewerOf } from './session.ts';
 
 /** The pages have no script, so even text that slipped through unescaped could run none. */
 const HEADERS = {
@@ -22,84 +22,141 @@ const HEADERS = {
   'cache-control': 'no-store',
 };
 
-type Handle = (call: Call, viewer: Viewer, context: Context) => Promise<View | Response>;
+const SESSION_ENDED = 'Your session has ended, so nothing was done. Sign in, and you get your form back.';
+const NOT_SENT = 'You are signed in again. Nothing has been done yet: look it over, and send it again.';
+
+type Action = (call: Call, name: string | undefined, form: URLSearchParams) => Promise<Outcome>;
 
 export function dashboard(services: Services): Hono {
   const app = new Hono();
   const style = readFileSync(new URL('style.css', import.meta.url), 'utf8');
-
-  const signedIn = (handle: Handle) => async (context: Context) => {
-    const { req } = context;
-    let viewer: Viewer | undefined;
-    try {
-      viewer = await viewerOf(services, context);
-      if (!viewer) {
-        const { pathname, search } = new URL(req.url);
-        return context.redirect(`/sign-in?back=${encodeURIComponent(localPath(pathname + search))}`, 303);
-      }
-      const view = await handle({ services, caller: viewer }, viewer, context);
-      if (view instanceof Response) return view;
-      return context.html(layout(view, viewer, decisionNamed(req.query('done'))?.done), 200, HEADERS);
-    } catch (error) {
-      const { code, message } = explainOrLog(services, error);
-      const body = html`<h1>That did not work</h1><p class="notice bad" role="alert">${message}</p>
-        <p><a href="/">Back to what needs you</a></p>`;
-      return context.html(layout({ title: 'Error', body }, viewer), HTTP_STATUS[code], HEADERS);
-    }
-  };
+  const page = (context: Context): Promise<Response> => servePage(services, context);
 
   app.get('/style.css', (context) =>
     context.body(style, 200, { 'content-type': 'text/css', 'cache-control': 'max-age=300' }),
   );
-  app.get(
-    '/',
-    signedIn((call, viewer, { req }) => escalationsPage(call, viewer, req.query('cursor'))),
-  );
-  app.get(
-    '/agents',
-    signedIn((call, viewer, { req }) => agents(call, viewer, req.query('cursor'))),
-  );
-  app.get(
-    '/tasks',
-    signedIn((call, viewer, { req }) => tasks(call, viewer, req.query())),
-  );
-  app.get(
-    '/tasks/:id',
-    signedIn((call, viewer, { req }) => task(call, viewer, req.param('id') ?? '', req.query('cursor'))),
-  );
-
-  app.post(
-    '/decisions/:name',
-    signedIn(async (call, viewer, context) => {
-      const [name = '', form] = [context.req.param('name'), await readForm(context, viewer)];
-      await decide(call, name, form);
-      const back = localPath(form.back);
-      return context.redirect(`${back}${back.includes('?') ? '&' : '?'}done=${name}`, 303);
-    }),
-  );
-
-  app.get('/sign-in', (context) =>
-    context.html(layout(signInView(localPath(context.req.query('back')))), 200, HEADERS),
-  );
-  app.post('/sign-in', async (context) => {
-    let back = '/';
-    try {
-      const form = await readForm(context);
-      back = localPath(form.back);
-      await openSession(services, context, form.token ?? '');
-      return context.redirect(back, 303);
-    } catch (error) {
-      const { code, message } = explainOrLog(services, error);
-      return context.html(layout(signInView(back, message)), HTTP_STATUS[code], HEADERS);
-    }
-  });
-  app.post(
-    '/sign-out',
-    signedIn(async (_, viewer, context) => {
-      await readForm(context, viewer);
-      await closeSession(services, context);
-      return context.redirect('/sign-in', 303);
-    }),
+  app.on('GET', PAGE_ROUTES, page);
+  app.post('/decisions/:name?', (context) => serveAction(services, context, decide));
+  app.post('/routines/:name', (context) => serveAction(services, context, actOnRoutine));
+  app.get('/sign-in', (context) => serveSignIn(services, context));
+  app.post('/sign-in', (context) => signInWithToken(services, context));
+  app.post('/sign-out', (context) => signOut(services, context));
+  // A browser gets a page that says what is wrong. Other clients, and the API's paths, get the API's answer.
+  app.get('*', (context, next) =>
+    context.req.header('accept')?.includes('text/html') && !context.req.path.startsWith('/v1/')
+      ? page(context)
+      : next(),
   );
   return app;
+}
+
+async function servePage(services: Services, context: Context): Promise<Response> {
+  let viewer: Viewer | undefined;
+  try {
+    viewer = await viewerOf(services, context);
+    if (!viewer) {
+      const { pathname, search } = new URL(context.req.url);
+      return context.redirect(`/sign-in?back=${encodeURIComponent(localPath(pathname + search))}`, 303);
+    }
+    return respond(context, layout(await showPage(services, viewer), viewer, await takeNotice(context, viewer)));
+  } catch (error) {
+    return errorPage(services, context, error, viewer);
+  }
+}
+
+/** Goes back to the form's page. If the action was not carried out, that page has the cause and all that was typed. */
+async function serveAction(services: Services, context: Context, act: Action): Promise<Response> {
+  let form: URLSearchParams | undefined;
+  let viewer: Viewer | undefined;
+  try {
+    form = await readForm(context);
+    viewer = await viewerOf(services, context);
+    const back = localPath(form.get('back'));
+    if (!viewer) return respond(context, layout(signInView(back, SESSION_ENDED, form)), 'unauthenticated');
+    requireCsrfToken(form, viewer);
+
+    const { done, refusals } = await act({ services, caller: viewer }, context.req.param('name'), form);
+    if (refusals.length > 0) {
+      return await showDraft(services, context, viewer, form, [...(done ? [done] : []), ...refusals], 'wrong_state');
+    }
+    await keepNotice(context, viewer, done ?? '');
+    return context.redirect(back, 303);
+  } catch (error) {
+    if (!form || !viewer) return errorPage(services, context, error, viewer, form);
+    const { code, message } = explainOrLog(services, error);
+    return showDraft(services, context, viewer, form, [message], code);
+  }
+}
+
+async function showDraft(
+  services: Services,
+  context: Context,
+  viewer: Viewer,
+  draft: URLSearchParams,
+  causes: string[],
+  code?: ErrorCode,
+): Promise<Response> {
+  const back = { ...viewer, at: localPath(draft.get('back')) };
+  // The page may fail for the same cause as the action did, and the notice has the reason even then.
+  const view = await showPage(services, back, draft).catch(() => ERROR_VIEW);
+  return respond(context, layout(view, back, refusalNotice(causes, draft)), code);
+}
+
+async function serveSignIn(services: Services, context: Context): Promise<Response> {
+  const { code, back } = context.req.query();
+  if (!code) return respond(context, layout(signInView(localPath(back))));
+  try {
+    await openSession(services, context, await signInWithCode(services, code));
+    return context.redirect('/', 303);
+  } catch (error) {
+    if (await viewerOf(services, context).catch(() => undefined)) return context.redirect('/', 303);
+    const refusal = explainOrLog(services, error);
+    return respond(context, layout(signInView('/', refusal.message)), refusal.code);
+  }
+}
+
+async function signInWithToken(services: Services, context: Context): Promise<Response> {
+  let back = '/';
+  let draft: URLSearchParams | undefined;
+  try {
+    const form = await readForm(context);
+    back = localPath(form.get('back'));
+    draft = form.get('draft') ? new URLSearchParams(form.get('draft') ?? '') : undefined;
+    const viewer = await openSession(services, context, await signIn(services, form.get('token')?.trim() ?? ''));
+    return draft ? await showDraft(services, context, viewer, draft, [NOT_SENT]) : context.redirect(back, 303);
+  } catch (error) {
+    const { code, message } = explainOrLog(services, error);
+    return respond(context, layout(signInView(back, message, draft)), code);
+  }
+}
+
+async function signOut(services: Services, context: Context): Promise<Response> {
+  try {
+    const [form, viewer] = [await readForm(context), await viewerOf(services, context)];
+    if (viewer) requireCsrfToken(form, viewer);
+    await closeSession(services, context);
+    return context.redirect('/sign-in', 303);
+  } catch (error) {
+    return errorPage(services, context, error);
+  }
+}
+
+const ERROR_VIEW: View = {
+  title: 'Error',
+  body: html`<h1>That did not work</h1><p><a href="/">Back to what needs you</a></p>`,
+};
+
+function errorPage(
+  services: Services,
+  context: Context,
+  error: unknown,
+  viewer?: Viewer,
+  draft?: URLSearchParams,
+): Promise<Response> {
+  const { code, message } = explainOrLog(services, error);
+  return respond(context, layout(ERROR_VIEW, viewer, refusalNotice([message], draft)), code);
+}
+
+async function respond(context: Context, page: Html, code?: ErrorCode): Promise<Response> {
+  return context.html(page, code ? HTTP_STATUS[code] : 200, HEADERS);
 }

@@ -1,5 +1,6 @@
 import { html } from 'hono/html';
 import type { Caller } from '../../core/roles.ts';
+import type { Call } from '../../operations/commands/idempotency.ts';
 
 /** `html` escapes whatever is put into it, and nothing in the dashboard opts out of that. */
 export type Html = ReturnType<typeof html>;
@@ -11,14 +12,33 @@ export interface Viewer extends Caller {
   at: string;
 }
 
+/** All that a page is rendered from. */
+export interface Visit {
+  call: Call;
+  viewer: Viewer;
+  /** Without the empty parameters that a form of filters sends. */
+  query: Record<string, string | undefined>;
+  /** The point in the ledger's history that the page shows. A decision on a task that changes after it is refused. */
+  asOf: string;
+  /** A form that was sent and not carried out. The page shows it again as it was filled in. */
+  draft?: URLSearchParams | undefined;
+}
+
 export interface View {
   title: string;
   body: Html;
 }
 
-const SECTIONS = { '/': 'Needs me', '/agents': 'Agents', '/tasks': 'Tasks' };
+const SECTIONS = {
+  '/': 'Needs me',
+  '/tasks': 'Tasks',
+  '/agents': 'Agents',
+  '/routines': 'Routines',
+  '/sweeps': 'Sweeps',
+  '/audit': 'Audit',
+};
 
-export function layout({ title, body }: View, viewer?: Viewer, notice?: string): Html {
+export function layout({ title, body }: View, viewer?: Viewer, notice?: Html): Html {
   return html`<!doctype html>
 <html lang="en">
 <head>
@@ -32,7 +52,7 @@ export function layout({ title, body }: View, viewer?: Viewer, notice?: string):
   <a class="skip" href="#main">Skip to the content</a>
   <header><strong>Countersign</strong>${viewer && navigation(viewer)}</header>
   <main id="main" tabindex="-1">
-    ${notice && html`<p class="notice" role="status">${notice}</p>`}
+    ${notice}
     ${body}
   </main>
 </body>

@@ -1,21 +1,23 @@
 import { html } from 'hono/html';
 import { DateTime } from 'luxon';
-import type { Check, Recollection, TaskView } from '../../core/contract/responses.ts';
+import type { Check, Feedback, Recollection, TaskView } from '../../core/contract/responses.ts';
+import { isOverridden } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Html } from './layout.ts';
 
 const TONES: Record<string, string> = {
   ...{ verified: 'good', PASS: 'good', pass: 'good', holds: 'good' },
   ...{ rejected: 'bad', failed: 'bad', FAIL: 'bad', fail: 'bad', regressed: 'bad' },
-  ...{ correcting: 'fair', PARTIAL: 'fair', error: 'fair' },
+  ...{ correcting: 'fair', PARTIAL: 'fair', error: 'fair', turned_back: 'fair' },
 };
 
 export function badge(word: string, tone = TONES[word] ?? 'plain'): Html {
-  return html`<span class="badge ${tone}">${word.replaceAll('_', ' ')}</span>`;
+  return html`<span class="badge ${tone}">${word.includes(' ') ? word : word.replaceAll('_', ' ')}</span>`;
 }
 
 export function verdictBadges({ verification }: TaskView): Html {
   return html`${verification?.verdict && badge(verification.verdict)}
+    ${verification && isOverridden(verification) && badge(`overridden by ${verification.decided_by}`, 'fair')}
     ${verification?.heuristic && badge('heuristic', 'fair')}
     ${verification?.passed_before_work && badge('passed before any work', 'fair')}
     ${verification?.folder_chosen_by_agent && badge('in a folder that the agent chose', 'fair')}`;
@@ -29,48 +31,83 @@ export function taskLink(id: string, text = id): Html {
   return html`<a href="${taskPath(id)}">${excerpt(text, 200)}</a>`;
 }
 
+export function routineLink(id: string): Html {
+  return html`<a href="${pathWith('/routines', { q: id })}">${id}</a>`;
+}
+
+export function labelLinks(labels: string[], list = '/tasks'): Html {
+  return html`${labels.map((label) => html`<a class="badge" href="${pathWith(list, { label })}">${label}</a> `)}`;
+}
+
+export function idLinks(ids: string[], link: (id: string) => Html): Html {
+  return html`<ul class="ids">${ids.map((id) => html`<li>${link(id)}</li>`)}</ul>`;
+}
+
+export function pathWith(path: string, parameters: Record<string, string | undefined>): string {
+  const given = Object.entries(parameters).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  return `${path}?${new URLSearchParams(given)}`;
+}
+
+/** A second line in a table's cell. */
+export function note(text: Html | string): Html {
+  return html`<small class="note muted">${text}</small>`;
+}
+
+/** Leaves out the entries that have no value. */
+export function facts(entries: Record<string, unknown>): Html {
+  const given = Object.entries(entries).filter(([, value]) => value);
+  return html`<dl class="facts">${given.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
+}
+
+export function utc(at: string): string {
+  return `${at.slice(0, 16).replace('T', ' ')} UTC`;
+}
+
 export function ago(at: string): Html {
   return html`<time datetime="${at}" title="${at}">${DateTime.fromISO(at).toRelative({ locale: 'en' })}</time>`;
 }
 
+/** On a narrow screen each row is a block, and each cell takes its heading from `data-label`. */
 export function table(label: string, headings: string[], rows: unknown[][]): Html {
   return html`<div class="scroll" role="region" aria-label="${label}" tabindex="0"><table>
     <thead><tr>${headings.map((heading) => html`<th scope="col">${heading}</th>`)}</tr></thead>
-    <tbody>${rows.map((cells) => html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`)}</tbody>
+    <tbody>${rows.map((cells) => html`<tr>${cells.map((cell, index) => html`<td data-label="${headings[index]}"><div>${cell}</div></td>`)}</tr>`)}</tbody>
   </table></div>`;
 }
 
-export function checkTable(checks: Check[], label = 'Checks'): Html {
-  const rows = checks.map(({ status, name, critical, expected, observed }) => [
-    badge(status),
-    `${name}${critical ? ' (critical)' : ''}`,
+/** With `task`, each check is shown with what it ran, such as its query. */
+export function checkTable(checks: Check[], label = 'Checks', task?: TaskView): Html {
+  const rows = checks.map((check) => [badge(check.status), ...findingCells(check, task)]);
+  return table(label, ['Status', 'Check', 'Expected', 'Observed'], rows);
+}
+
+export function feedbackTable(task: TaskView): Html {
+  const rows = task.feedback.map((feedback) => findingCells(feedback, task));
+  return table('Feedback', ['Check', 'Expected', 'Observed'], rows);
+}
+
+function findingCells({ name, expected, observed, critical }: Feedback & Partial<Check>, task?: TaskView): unknown[] {
+  // After an amendment, the criterion with this name is not the one that was checked.
+  const isCurrent = task && (task.verification?.criteria_revision ?? 1) === task.criteria_revision;
+  const detail = isCurrent && task.expectations.find((expectation) => expectation.name === name)?.detail;
+  return [
+    html`${name}${critical && ' (critical)'}${detail && note(html`<code class="verbatim">${excerpt(detail, 500)}</code>`)}`,
     expected,
     html`<span class="verbatim">${observed}</span>`,
-  ]);
-  return table(label, ['Status', 'Check', 'Expected', 'Observed'], rows);
+  ];
 }
 
 export function similarFailures(found: Recollection[]): Html | false {
   const items = found.map(
     ({ task_id, title, feedback: [failed], ended }) => html`<li>${taskLink(task_id, title)}
       ${failed && html`<span class="muted">(${failed.name}: observed ${excerpt(failed.observed, 120)}).</span>`}
-      Now ${badge(ended.state)} ${ended.heuristic && badge('heuristic', 'fair')} ${ended.task_id !== task_id && html`in ${taskLink(ended.task_id)}`}
+      Now ${badge(ended.state)} ${ended.decided_by && `by ${ended.decided_by}`}
+      ${ended.heuristic && badge('heuristic', 'fair')} ${ended.task_id !== task_id && html`in ${taskLink(ended.task_id)}`}
       ${ended.account && html`<q>${excerpt(ended.account, 160)}</q>`}</li>`,
   );
-  return found.length > 0 && html`<h3>Similar failures from before</h3><ul class="similar">${items}</ul>`;
+  return found.length > 0 && html`<h4>Similar failures from before</h4><ul class="similar">${items}</ul>`;
 }
 
 export function emptyState(headline: string, advice: Html): Html {
   return html`<div class="card empty"><h2>${headline}</h2><p>${advice}</p></div>`;
-}
-
-/** Keeps the page's other parameters. */
-export function pager(at: string, next: string | null, parameter = 'cursor'): Html {
-  const { pathname, searchParams } = new URL(at, 'http://dashboard');
-  const isFirst = !searchParams.has(parameter);
-  searchParams.delete(parameter);
-  const first = `${pathname}?${searchParams}`;
-  searchParams.set(parameter, next ?? '');
-  return html`<p class="pager">${!isFirst && html`<a href="${first}">First page</a>`}
-    ${next && html`<a rel="next" href="${pathname}?${searchParams}">Next page</a>`}</p>`;
 }

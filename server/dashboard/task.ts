@@ -5,50 +5,76 @@ import type { TaskDetail, TaskEvent } from '../../core/contract/responses.ts';
 import { placeholderLines } from '../../core/task/briefing.ts';
 import { describeColumns, describeKey, describeOmissions, describeTable, PAST_TENSE } from '../../core/task/changes.ts';
 import { describeCommit, describeLines, diffstat, shortId } from '../../core/task/commit-text.ts';
-import type { Call } from '../../operations/commands/idempotency.ts';
-import { showChoices } from '../../operations/tasks/decisions.ts';
+import { showAgentNames, showSubmitters } from '../../operations/audit/agents.ts';
+import { oncePerChain } from '../../operations/search/similar-failures.ts';
+import { showChoices } from '../../operations/tasks/choices.ts';
+import { type ChainLink, hasWorkflowHistory, showChain } from '../../operations/tasks/history.ts';
 import { showEvents, showTask } from '../../operations/tasks/reads.ts';
-import { decisionForms } from './decisions.ts';
-import type { Html, View, Viewer } from './layout.ts';
-import { ago, badge, checkTable, pager, similarFailures, table, taskLink, verdictBadges } from './parts.ts';
+import { decisionForms } from './decision-forms.ts';
+import { agentList } from './fields.ts';
+import type { Html, View, Visit } from './layout.ts';
+import { pager, windowOf, within } from './paging.ts';
+import {
+  ago,
+  badge,
+  checkTable,
+  facts,
+  feedbackTable,
+  labelLinks,
+  routineLink,
+  similarFailures,
+  table,
+  taskLink,
+  utc,
+  verdictBadges,
+} from './parts.ts';
 
 const EVENTS_PER_PAGE = 100;
 
-export async function task(call: Call, viewer: Viewer, id: string, cursor: string | undefined): Promise<View> {
-  const shown = await showTask(call.services, id);
-  const [{ choices }, { items: events }] = await Promise.all([
-    showChoices(call, shown.id),
-    showEvents(call.services, shown.id),
+export async function taskPage(visit: Visit, id: string): Promise<View> {
+  const { services } = visit.call;
+  const shown = await showTask(services, id);
+  const [{ offers }, { items: events }, chain, hasHistory, submitters, agents] = await Promise.all([
+    showChoices(visit.call, shown.id),
+    showEvents(services, shown.id),
+    showChain(services, shown),
+    hasWorkflowHistory(services, shown),
+    showSubmitters(services, [shown]),
+    showAgentNames(services),
   ]);
-  const escalations = shown.escalations.map(
-    ({ reason, detail, similar_failures }) => html`<section class="card"><h2>Escalated: ${badge(reason, 'bad')}</h2>
-      <p class="verbatim">${detail}</p>${similarFailures(similar_failures)}</section>`,
-  );
-  const start = Number(cursor) || 0;
-  const next = start + EVENTS_PER_PAGE < events.length ? `${start + EVENTS_PER_PAGE}` : null;
+  const submitter = submitters.get(shown.id);
+  const window = windowOf(visit, events.length, EVENTS_PER_PAGE);
   const body = html`<h1>${shown.title}</h1>
-    <p>${badge(shown.state)} ${verdictBadges(shown)} <a href="${shown.workflow_url}" rel="noreferrer">History in the Temporal Web UI</a></p>
-    ${facts(shown)}
-    ${decisionForms(viewer, { task: shown, choices })}
-    ${escalations}
+    <p>${badge(shown.state)} ${verdictBadges(shown)}
+      ${hasHistory && html`<a href="${shown.workflow_url}" rel="noreferrer">History in the Temporal Web UI</a>`}</p>
+    ${taskFacts(shown, chain)}
+    ${chain.length > 1 && corrections(shown, chain)}
+    ${decisionForms(visit, offers, shown)}${agentList(agents)}
+    ${escalations(shown)}
     ${rechecks(shown)}
-    <section class="card">${evidence(shown)}</section>
+    ${feedback(shown)}
+    <section class="card">${evidence(shown, submitter)}</section>
     ${changedFiles(shown.verification?.git?.diff)}
     ${shown.verification?.checks.map(({ name, changes }) => changes && changedRows(shown.id, name, changes))}
-    ${quotation('What the agent said', shown.last_result)}
+    ${quotation(`What ${submitter} said`, shown.last_result)}
     ${quotation('What it was asked', shown.description)}
     ${quotation('Placeholders', placeholderLines(shown).join('\n'))}
-    <section class="card"><h2>Timeline</h2>${timeline(events.slice(start, start + EVENTS_PER_PAGE))}${pager(viewer.at, next)}</section>`;
+    <section class="card"><h2>Timeline</h2>${timeline(within(window, events))}${pager(visit, window)}</section>`;
   return { title: shown.id, body };
 }
 
-function facts(task: TaskDetail): Html {
+function taskFacts(task: TaskDetail, chain: ChainLink[]): Html {
+  const previous = chain[chain.findIndex(({ id }) => id === task.id) - 1];
   const git = task.verification?.git;
-  const entries = Object.entries({
+  return facts({
     Id: task.id,
     Agent: task.agent,
     Attempts: `${task.attempts} of ${task.max_attempts}`,
-    Corrects: task.root_id !== task.id && taskLink(task.root_id),
+    Labels: task.labels.length > 0 && labelLinks(task.labels),
+    Priority: task.priority,
+    Due: task.due_at && html`${utc(task.due_at)} ${task.overdue && badge('overdue', 'bad')}`,
+    Routine: task.routine_id && routineLink(task.routine_id),
+    Corrects: previous && taskLink(previous.id),
     'Continues in': task.correction_task_id && taskLink(task.correction_task_id),
     'Waits for': task.waiting_for.length > 0 && task.waiting_for.map((id) => html`${taskLink(id)} `),
     'Looks again until': task.waiting_until,
@@ -59,13 +85,38 @@ function facts(task: TaskDetail): Html {
     Commit: git && describeCommit(git),
     Checks: task.commit && 'a fresh checkout of the commit',
   });
-  return html`<dl class="facts">${entries.map(([name, value]) => value && html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
 }
 
-function evidence({ verification, expectations, state }: TaskDetail): Html {
+function corrections(task: TaskDetail, chain: ChainLink[]): Html {
+  const links = chain.map(
+    ({ id, state }) => html`<li>${id === task.id ? html`<b>${id}</b>` : taskLink(id)} ${badge(state)}</li>`,
+  );
+  return html`<ol class="ids chain" aria-label="Chain of corrections">${links}</ol>`;
+}
+
+function escalations({ escalations }: TaskDetail): Html | false {
+  const causes = escalations.map(
+    ({ reason, detail }) => html`<h2>Escalated: ${badge(reason, 'bad')}</h2><p class="verbatim">${detail}</p>`,
+  );
+  const similar = oncePerChain(escalations.flatMap(({ similar_failures }) => similar_failures));
+  return causes.length > 0 && html`<section class="card">${causes}${similarFailures(similar)}</section>`;
+}
+
+/** What the agent is told to fix, unless the latest checks say the same. An operator's reason is among it. */
+function feedback(task: TaskDetail): Html | false {
+  return (
+    task.feedback.length > 0 &&
+    !task.verification?.verdict &&
+    html`<section class="card"><h2>What failed before</h2>${feedbackTable(task)}</section>`
+  );
+}
+
+function evidence(task: TaskDetail, submitter: string | undefined): Html {
+  const { verification, expectations, state } = task;
   if (verification) {
     const { attempt, checks, decided_by, reason } = verification;
-    return html`<h2>Checks of attempt ${attempt}</h2>${decided_by && html`<p>Decided by ${decided_by}: <q>${reason}</q></p>`}${checkTable(checks)}`;
+    return html`<h2>Checks of attempt ${attempt}${submitter && `, by ${submitter}`}</h2>
+      ${decided_by && html`<p>Decided by ${decided_by}: <q>${reason}</q></p>`}${checkTable(checks, 'Checks', task)}`;
   }
   const rows = expectations.map(({ name, expected, detail }) => [
     name,
@@ -73,17 +124,18 @@ function evidence({ verification, expectations, state }: TaskDetail): Html {
     detail && html`<code>${detail}</code>`,
   ]);
   const status = state === 'pending_review' ? 'The checks are running.' : 'Nothing has been checked yet.';
-  return html`<h2>Criteria</h2><p class="muted">${rows.length > 0 ? status : 'It was imported without any.'}</p>
+  return html`<h2>Criteria</h2><p class="muted">${rows.length > 0 ? status : task.redacted_at ? 'They have been redacted.' : 'It was imported without any.'}</p>
     ${rows.length > 0 && table('Criteria', ['Check', 'Expected', 'Detail'], rows)}`;
 }
 
-function rechecks({ rechecks }: TaskDetail): Html | null {
+function rechecks(task: TaskDetail): Html | null {
+  const { rechecks } = task;
   if (!rechecks) return null;
   const { status, count, checked_at, holds_until, checks } = rechecks;
   return html`<section class="card"><h2>Rechecks ${status && badge(status)}</h2>
     <p class="muted">It has to hold until ${holds_until}.
       ${checked_at ? html`Rechecks so far: ${count}, the last ${ago(checked_at)}.` : 'No sweep has checked it yet.'}</p>
-    ${checks.length > 0 && checkTable(checks, 'Rechecks')}</section>`;
+    ${checks.length > 0 && checkTable(checks, 'Rechecks', task)}</section>`;
 }
 
 function changedFiles(diff: FileDiff | undefined): Html | null {

@@ -2,7 +2,9 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { afterAll, expect, test } from 'vitest';
+import { issueSignInLink } from '../../operations/auth/tokens.ts';
 import { says, startProduct } from '../support/product.ts';
+import { startTlsProxy } from './tls-proxy.ts';
 import { playWorkday } from './workday.ts';
 
 const executablePath =
@@ -13,7 +15,7 @@ const executablePath =
 if (!executablePath) throw new Error('Install Chromium, or name it in CHROMIUM.');
 
 const product = await startProduct();
-const { operator, ada, url, create, tokenFor, reaches } = product;
+const { operator, ada, db, services, url, create, tokenFor, reaches, escalated } = product;
 const browser = await chromium.launch({ executablePath });
 afterAll(() => browser.close());
 const page = await browser.newPage({ baseURL: url, viewport: { width: 1180, height: 820 } });
@@ -32,6 +34,29 @@ async function tabTo(text) {
     if ((await page.evaluate(() => document.activeElement.textContent)) === text) return;
   }
   throw new Error(`The keyboard does not reach "${text}".`);
+}
+
+/** Runs in the page: the words that are laid out on more than one line. */
+function brokenWords() {
+  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  const broken = [];
+  while (texts.nextNode()) {
+    for (const { 0: word, index } of texts.currentNode.textContent.matchAll(/\p{L}+/gu)) {
+      const range = new Range();
+      range.setStart(texts.currentNode, index);
+      range.setEnd(texts.currentNode, index + word.length);
+      if (range.getClientRects().length > 1) broken.push(word);
+    }
+  }
+  return broken;
+}
+
+async function openDecision(id, label, on = page) {
+  const decision = on
+    .locator('article', { hasText: id })
+    .locator('details', { has: on.getByText(label, { exact: true }) });
+  await decision.locator('summary').click();
+  return decision;
 }
 
 test('signing in takes a token, and leads to the page that was asked for', async () => {
@@ -62,7 +87,7 @@ test('what needs me', async () => {
   await shoot('dashboard', false);
 });
 
-test('which agents can I trust, in light and dark, wide and narrow', async () => {
+test('which agents can I trust, in light and dark, and what did one get wrong', async () => {
   await page.getByRole('link', { name: 'Agents' }).click();
   await expect
     .poll(() => page.getByRole('region', { name: 'First tries' }).innerText())
@@ -71,7 +96,6 @@ test('which agents can I trust, in light and dark, wide and narrow', async () =>
     .locator('.chart rect')
     .evaluateAll((bars) => bars.map((bar) => bar.getBoundingClientRect().height));
   expect(heights.filter((height) => height > 0)).toHaveLength(3);
-  expect(await page.locator('.chart circle').count()).toBeGreaterThan(1);
 
   const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   await shoot('agents');
@@ -81,12 +105,71 @@ test('which agents can I trust, in light and dark, wide and narrow', async () =>
   await shoot('agents-dark');
   await page.emulateMedia({ colorScheme: 'light' });
 
+  await page.getByRole('link', { name: 'hasty-agent' }).first().click();
+  await shows('3 false claims');
+  await shows('none is left out: expected at most 0, observed 40');
+  await shoot('failures');
+});
+
+test('a routine shows its runs and its next firing, and can be triggered and paused', async () => {
+  const cron = `0 3 1 ${((new Date().getUTCMonth() + 6) % 12) + 1} *`;
+  await operator.createRoutine({
+    id: 'archive',
+    title: 'Archive the old invoices',
+    cron,
+    labels: ['billing'],
+    criteria: [says('archived')],
+  });
+  await page.getByRole('link', { name: 'Routines' }).click();
+  await shows('-01 03:00 UTC');
+  await page.getByRole('button', { name: 'Trigger now' }).click();
+  await shows('Created archive.run-1.');
+  await ada.complete('archive.run-1', { result: 'All archived.' });
+  await page.reload();
+  await shows('archive.run-1 verified');
+  expect(await page.getByRole('status').count()).toBe(0);
+  await shoot('routines');
+  await page.getByRole('button', { name: 'Pause' }).click();
+  await shows('Paused archive.');
+  expect((await operator.routine('archive')).paused).toBe(true);
+  expect(await page.getByText('Next firing').count()).toBe(0);
+});
+
+test("sweeps and the audit's findings have pages", async () => {
+  await operator.sweep();
+  await page.getByRole('link', { name: 'Sweeps' }).click();
+  await shows('as expected');
+  await shoot('sweeps');
+  await page.getByRole('link', { name: 'Audit' }).click();
+  await shows('Routines that are paused: 1');
+  expect(await page.locator('.chart circle').count()).toBeGreaterThan(1);
+  await shoot('audit');
+  await page.locator('section', { hasText: 'Routines that are paused' }).getByRole('link', { name: 'archive' }).click();
+  await page.getByRole('button', { name: 'Resume' }).click();
+  await shows('Resumed archive.');
+});
+
+test('on a phone no page is wider than the screen, and no word is broken', async () => {
   await page.setViewportSize({ width: 390, height: 800 });
-  for (const path of ['/agents', '/tasks', '/tasks/embed-contracts', '/']) {
+  const paths = [
+    '/',
+    '/tasks',
+    '/tasks/embed-contracts',
+    '/tasks/embed-contracts.fix-1',
+    '/agents',
+    '/agents/failures?agent=hasty-agent',
+    '/routines',
+    '/sweeps',
+    '/audit',
+  ];
+  for (const [index, path] of paths.entries()) {
     await page.goto(path);
+    await shoot(`phone-${index}`);
     expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(390);
+    expect(await page.evaluate(brokenWords), path).toEqual([]);
   }
-  await shoot('narrow');
+  await page.goto('/tasks');
+  expect((await page.locator('td').first().boundingBox()).width).toBeGreaterThan(300);
   await page.setViewportSize({ width: 1180, height: 820 });
 });
 
@@ -96,7 +179,7 @@ test('why did this task end so, down to its history in the Temporal Web UI', asy
   await page.getByRole('link', { name: 'Embed the 40 contracts' }).last().click();
   await expect
     .poll(() => page.getByRole('region', { name: 'Checks' }).innerText())
-    .toMatch(/fail\s+none is left out \(critical\)\s+at most 0\s+40/);
+    .toMatch(/fail\s+none is left out \(critical\)\s+select count.*\s+at most 0\s+40/);
   expect(await page.locator('.timeline').innerText()).toMatch(
     /Claimed by hasty-agent[\s\S]*FAIL[\s\S]*embed-contracts\.fix-1/,
   );
@@ -122,20 +205,18 @@ test('an approval takes the keyboard alone', async () => {
 
 test.each([
   ['Retry', { attempts_left: 1 }],
-  ['Reassign', { assignee: 'bob' }],
+  ['Reassign and retry', { assignee: 'bob', attempts_left: 1 }],
   ['Reject', { state: 'rejected' }],
   ['Approve anyway', { state: 'verified' }],
   ['Cancel task', { state: 'cancelled' }],
-  ['Resolve', { state: 'correcting', escalations: [] }],
+  ['Resolve', { state: 'failed', escalations: [] }],
 ])('%s', async (label, expected) => {
   const id = await create({ max_attempts: 1 });
-  await ada.complete(id, { result: 'alpha' });
-  await page.goto('/');
-  const decision = page
-    .locator('article', { hasText: id })
-    .locator('details', { has: page.getByText(label, { exact: true }) });
-  await decision.locator('summary').click();
-  if (label === 'Reassign') await decision.getByLabel('Agent').fill('bob');
+  await ada.claim(id);
+  await (label === 'Resolve' ? ada.fail(id, { reason: 'No way.' }) : ada.complete(id, { result: 'alpha' }));
+  await page.goto(`/?q=${id}`);
+  const decision = await openDecision(id, label);
+  if (label.startsWith('Reassign')) await decision.getByLabel('Agent').fill('bob');
   await decision.getByLabel('Reason').fill('On record.');
   await decision.getByRole('button').click();
   await reaches(id, expected);
@@ -147,7 +228,13 @@ test("agents' text stays text", async () => {
   const criteria = [{ ...says('alpha'), name: hostile }, says('img')];
   const id = await create({ title: hostile, description: hostile, max_attempts: 1, criteria });
   await ada.complete(id, { result: hostile });
-  for (const path of ['/', '/tasks', `/tasks/${id}`, `/tasks/${encodeURIComponent(hostile)}`]) {
+  for (const path of [
+    `/?q=${id}`,
+    '/tasks',
+    `/tasks/${id}`,
+    '/agents/failures?agent=ada',
+    `/tasks/${encodeURIComponent(hostile)}`,
+  ]) {
     await page.goto(path);
     await shows(hostile);
     expect(await page.locator('script, img').count()).toBe(0);
@@ -155,14 +242,93 @@ test("agents' text stays text", async () => {
   expect(complaints).toEqual([]);
 });
 
-test('lists are paged, and keep their filter', async () => {
-  await Promise.all(
-    Array.from({ length: 27 }, () => operator.create({ title: 'Filler', agent: 'paged', criteria: [says('x')] })),
-  );
-  await page.goto('/tasks');
-  await page.getByLabel('Agent', { exact: true }).fill('paged');
+test('a refused decision and an ended session both keep what was typed', async () => {
+  await page.goto('/?q=rotate-keys');
+  const decision = await openDecision('rotate-keys', 'Reassign and unblock');
+  await decision.getByLabel('Agent').fill('bbo');
+  await decision.getByLabel('Reason').fill('He has the "vault" role & time.');
   await page.keyboard.press('Enter');
-  await page.waitForURL(/agent=paged/);
-  await page.getByRole('link', { name: 'Next page' }).click();
-  await expect.poll(() => page.locator('tbody tr').count()).toBe(2);
+  await shows('Known agents: bob');
+  await shoot('refused');
+  await decision.getByLabel('Agent').fill('bob');
+
+  await db.query('delete from countersign.sessions');
+  await page.keyboard.press('Enter');
+  await shows('Your session has ended');
+  await page.getByLabel('Token').fill(await tokenFor('on-call', 'operator'));
+  await page.keyboard.press('Enter');
+  await shows('Nothing has been done yet');
+  expect(await escalated('rotate-keys')).toEqual(['blocked']);
+  await decision.getByRole('button').click();
+  await shows('Reassigned.');
+  expect((await product.events('rotate-keys', 'reassigned'))[0].data).toMatchObject({
+    to: 'bob',
+    reason: 'He has the "vault" role & time.',
+  });
+});
+
+test('the tasks of one outage are found, paged both ways and decided with one reason', async () => {
+  const ids = Array.from({ length: 26 }, (_, index) => `sync-${index}`);
+  for (const id of ids) await create({ id, title: `Copy the rows of shard ${id.slice(5)}`, labels: ['sync'] });
+  await Promise.all(ids.map((id) => ada.claim(id).then(() => ada.block(id, { reason: 'The warehouse is down.' }))));
+  const follow = (name) => page.getByRole('link', { name }).click();
+  const rows = (count) => expect.poll(() => page.locator('tbody tr').count()).toBe(count);
+
+  await page.goto('/tasks');
+  await page.getByLabel('Id or title').fill('ROWS OF');
+  await page.getByLabel('Label').fill('sync');
+  await page.keyboard.press('Enter');
+  await page.waitForURL(/label=sync/);
+  await follow('Next page');
+  await rows(1);
+  await follow('Previous page');
+  await rows(25);
+  await page.getByLabel('Verdict').selectOption('PARTIAL or FAIL');
+  await page.getByRole('button', { name: 'Filter' }).click();
+  await shows('No task matches');
+
+  await page.goto('/');
+  await shoot('groups');
+  await follow('Show all 26');
+  await follow('Next page');
+  await shows('21 to 26 of 26');
+  const decideSeveral = async (scope) => {
+    const form = page.locator('details', { hasText: 'Decide several at once' });
+    await form.locator('summary').click();
+    await form.getByLabel(scope).check();
+    await form.getByLabel(/^\s*Unblock/).check();
+    await form.getByLabel('Reason').fill('The warehouse is back.');
+    await shoot('several', false);
+    await page.keyboard.press('Enter');
+  };
+  for (const box of await page.getByRole('checkbox').all()) await box.check();
+  await decideSeveral('Those that I tick');
+  await shows('Retried: 6 escalations.');
+  await shows('20 open');
+  expect(await page.locator('article').count()).toBe(20);
+
+  await page.setViewportSize({ width: 390, height: 1200 });
+  await decideSeveral('All 20');
+  await shows('Retried: 20 escalations.');
+  expect((await operator.escalations({ reason: 'blocked' })).items).toEqual([]);
+  await shows('attempts exhausted');
+});
+
+test('behind a TLS proxy a link signs in once, the cookie is for HTTPS only, and decisions work', async () => {
+  const proxy = await startTlsProxy(url);
+  const link = await issueSignInLink(services, await tokenFor('remote', 'operator'), proxy);
+  const open = async () => {
+    const tab = await browser.newPage({ ignoreHTTPSErrors: true });
+    await tab.goto(link);
+    return tab;
+  };
+  const tab = await open();
+  expect(tab.url()).toBe(`${proxy}/`);
+  expect(await tab.context().cookies()).toMatchObject([{ secure: true, httpOnly: true }]);
+  const decision = await openDecision('embed-invoices ·', 'Retry', tab);
+  await decision.getByLabel('Reason').fill('From afar.');
+  await decision.getByRole('button').click();
+  expect(await tab.getByRole('status').innerText()).toBe('Retried.');
+  expect(tab.url()).toBe(`${proxy}/`);
+  expect(await (await open()).getByRole('alert').innerText()).toContain('That link has been used');
 });

@@ -81,6 +81,20 @@ describe('with the lexical embedder', async () => {
     await operator.sweep();
     await expect.poll(missing(lexical)).toBe(0);
   });
+
+  test('similar failures are related and listed once each, and there are none where nothing failed', async () => {
+    const criteria = [says('succeeded'), says('tried')];
+    const twice = await work('Rotate the storage keys', 'I tried.', { criteria, max_attempts: 2 });
+    await ada.complete(twice, { result: 'I tried again.' });
+    const related = await work('Rotate the backup keys', 'I tried.', { criteria, max_attempts: 1 });
+    const unrelated = await work('Water the plants', 'I tried.', { criteria, max_attempts: 1 });
+    const waiting = await work('Rotate the storage keys', 'I tried.', { criteria: [{ type: 'human_review' }] });
+
+    const uncompared = 'select from countersign.escalations where resembles is null and task_id is not null';
+    await expect.poll(async () => (await db.query(uncompared)).rowCount).toBe(0);
+    const similar = async (id) => ids({ items: (await operator.get(id)).escalations[0].similar_failures });
+    expect(await Promise.all([related, unrelated, waiting].map(similar))).toEqual([[twice], [], []]);
+  });
 });
 
 describe('with an embedding endpoint', () => {

@@ -1,0 +1,134 @@
+// Carries out a choice that an operator made on a page, which may be out of date by now.
+import pMap from 'p-map';
+import { z } from 'zod';
+import { actorName, reason } from '../../core/contract/fields.ts';
+import { serialId } from '../../core/contract/requests.ts';
+import type { EscalationView } from '../../core/contract/responses.ts';
+import { CountersignError, type ErrorCode, refuse } from '../../core/errors.ts';
+import { authorize } from '../../core/roles.ts';
+import type { Task } from '../../core/task/task.ts';
+import { excerpt } from '../../core/text.ts';
+import type { Services } from '../../runtime/services.ts';
+import { type OpenEscalations, sliceEscalations } from '../../store/escalation-groups.ts';
+import { findChangeAfter, latestEventId } from '../../store/events.ts';
+import { requireKnownAgent } from '../audit/agents.ts';
+import { answerOnce, type Call, identifyRequest, partOf } from '../commands/idempotency.ts';
+import { redactTask } from '../erasure/redact.ts';
+import { resolveEscalations } from '../surveillance/escalations.ts';
+import { CHOICES, type Choice, holdsResult, needsRetry, offersFor, offerToResolve } from './choices.ts';
+import { approveOrReject, REFUSALS_OF_ONE_TASK, reassignOrCancel } from './decisions.ts';
+import { requireTask } from './reads.ts';
+import { reopenTask } from './reopen.ts';
+import { retryTask } from './retry.ts';
+
+export const MAX_DECIDED_AT_ONCE = 500;
+const CONCURRENT_DECISIONS = 4;
+const REFUSALS_OF_ONE: ErrorCode[] = [...REFUSALS_OF_ONE_TASK, 'too_large'];
+
+export const chosen = z.object({
+  choice: z.enum(CHOICES),
+  reason,
+  /** For `reassign`. Without one, any agent may claim the task. */
+  agent: actorName.optional(),
+  /** The agent is not known yet, and its name is no mistake. */
+  new_agent: z.stringbool().optional(),
+  /** From `pointInHistory`, taken before the operator's page was read. */
+  as_of: serialId,
+  attempt: z.coerce.number().int().optional(),
+  criteria_revision: z.coerce.number().int().optional(),
+});
+export type Chosen = z.output<typeof chosen>;
+
+export interface Tally {
+  decided: number;
+  /** Why each of the others was left as it is. */
+  refusals: string[];
+}
+
+export function pointInHistory({ db }: Services): Promise<string> {
+  return latestEventId(db);
+}
+
+export async function applyToTask(call: Call, id: string, given: Chosen): Promise<Tally> {
+  await validate(call, given);
+  return answerOnce(call, identifyRequest(call, 'choice', id, given), async () => {
+    await decideTask(partOf(call, 'task'), id, given);
+    return { decided: 1, refusals: [] };
+  });
+}
+
+/** Decides the oldest of the selected escalations. If one refuses the decision, the others still get it. */
+export async function applyToEscalations(call: Call, selection: OpenEscalations, given: Chosen): Promise<Tally> {
+  await validate(call, given);
+  return answerOnce(call, identifyRequest(call, 'choice', selection, given), async () => {
+    const open = await sliceEscalations(call.services.db, selection, { offset: 0, limit: MAX_DECIDED_AT_ONCE });
+    if (open.length === 0) refuse('wrong_state', 'What you selected is not open any more. Look at it again.');
+    const closed = (selection.ids ?? []).filter((id) => !open.some((escalation) => escalation.id === id));
+    const tally: Tally = { decided: 0, refusals: closed.map((id) => `Escalation ${id} is not open any more.`) };
+    const decide = async (escalation: EscalationView): Promise<void> => {
+      try {
+        await decideEscalation(partOf(call, escalation.id), escalation, given);
+        tally.decided += 1;
+      } catch (error) {
+        if (!(error instanceof CountersignError) || !REFUSALS_OF_ONE.includes(error.code)) throw error;
+        tally.refusals.push(error.message);
+      }
+    };
+    await pMap(open, decide, { concurrency: CONCURRENT_DECISIONS });
+    return tally;
+  });
+}
+
+async function validate({ services, caller }: Call, { choice, agent, new_agent }: Chosen): Promise<void> {
+  authorize(caller, 'operate');
+  if (choice === 'reassign' && agent && !new_agent) await requireKnownAgent(services, agent);
+}
+
+async function decideEscalation(call: Call, escalation: EscalationView, given: Chosen): Promise<void> {
+  const { id, task_id, subject } = escalation;
+  if (given.choice !== 'resolve') {
+    return decideTask(call, task_id ?? refuse('wrong_state', `${subject} is not a task.`), given);
+  }
+  const task = task_id === null ? undefined : await requireTask(call.services, task_id);
+  if (offerToResolve(call, escalation, task).length === 0) {
+    refuse('wrong_state', `${task_id} would stay stuck with its escalation closed. Decide on the task instead.`);
+  }
+  await resolveEscalations(call, { ids: [id] }, given.reason);
+}
+
+async function decideTask(call: Call, id: string, given: Chosen): Promise<void> {
+  // The task is read first, so an attempt that is made in between is either seen as a change or refused by the rules.
+  const task = await requireTask(call.services, id);
+  const change = await findChangeAfter(call.services.db, task.id, given.as_of);
+  if (change) {
+    refuse('wrong_state', `${task.id} has changed since you saw it (${excerpt(change, 200)}). Look at it again.`);
+  }
+  const offers = await offersFor(call, task);
+  if (given.choice === 'resolve' || !offers.some(({ choice }) => choice === given.choice)) {
+    const possible = offers.map(({ label }) => label).join(', ') || 'nothing';
+    refuse('wrong_state', `That decision does not apply to ${task.id}. You can choose: ${possible}.`);
+  }
+  await ACTIONS[given.choice](call, task, given);
+}
+
+/** The reason, and the version of the task that it is about. */
+function judgementOf(task: Task, { reason, attempt, criteria_revision }: Chosen) {
+  return { reason, attempt: attempt ?? task.attempts, criteria_revision: criteria_revision ?? task.criteria_revision };
+}
+
+const ACTIONS: Record<Exclude<Choice, 'resolve'>, (call: Call, task: Task, given: Chosen) => Promise<unknown>> = {
+  approve: (call, task, given) => approveOrReject(call, task.id, 'approve', judgementOf(task, given)),
+  override: (call, task, given) =>
+    approveOrReject(call, task.id, 'approve', { ...judgementOf(task, given), override: true }),
+  reject: (call, task, given) => approveOrReject(call, task.id, 'reject', judgementOf(task, given)),
+  retry: (call, { id }, { reason }) => retryTask(call, id, { reason }),
+  recheck: (call, task, { reason }) => retryTask(call, task.id, { reason, recheck: !holdsResult(task) }),
+  async reassign(call, task, { reason, agent = null }) {
+    // In this order, so that the agent that had the task cannot claim it in between.
+    await reassignOrCancel(call, task.id, { type: 'reassign', reason, agent });
+    if (needsRetry(task)) await retryTask(partOf(call, 'retry'), task.id, { reason });
+  },
+  cancel: (call, { id }, { reason }) => reassignOrCancel(call, id, { type: 'cancel', reason }),
+  reopen: (call, { id }, { reason }) => reopenTask(call, id, { reason }),
+  redact: (call, { id }, { reason }) => redactTask(call, id, { reason }),
+};

@@ -1,0 +1,70 @@
+import { html } from 'hono/html';
+import type { TaskView } from '../../core/contract/responses.ts';
+import type { RoutineView } from '../../core/contract/routines.ts';
+import { refuse } from '../../core/errors.ts';
+import { count, excerpt } from '../../core/text.ts';
+import type { Call } from '../../operations/commands/idempotency.ts';
+import { type RoutineOverview, withRuns } from '../../operations/routines/overview.ts';
+import { invoke } from '../routes/index.ts';
+import { commonFields } from './decision-forms.ts';
+import { keyed, type Outcome } from './decisions.ts';
+import { filterForm, hiddenFields, textFilter } from './fields.ts';
+import type { Html, View, Visit } from './layout.ts';
+import { pager, windowOf, within } from './paging.ts';
+import { ago, badge, emptyState, facts, labelLinks, taskLink, utc } from './parts.ts';
+
+const PAGE_SIZE = 25;
+
+export async function routinesPage(visit: Visit): Promise<View> {
+  const { call, query } = visit;
+  const { items } = await invoke<{ items: RoutineView[] }>(call, 'GET /v1/routines', { label: query.label });
+  const sought = query.q?.toLowerCase() ?? '';
+  const found = items.filter(({ id, title }) => `${id}\n${title}`.toLowerCase().includes(sought));
+  const window = windowOf(visit, found.length, PAGE_SIZE);
+  const routines = await Promise.all(within(window, found).map((routine) => withRuns(call.services, routine)));
+  const nothing =
+    query.q || query.label
+      ? emptyState('No routine matches', html`<a href="/routines">Show all routines</a>.`)
+      : emptyState('No routines yet', html`Create one with <code>countersign routine create FILE</code>.`);
+  const body = html`<h1>Routines</h1>
+    ${filterForm('/routines', [textFilter(visit, 'q', 'Id or title'), textFilter(visit, 'label', 'Label')])}
+    ${routines.length > 0 ? routines.map((routine) => card(visit, routine)) : nothing}${pager(visit, window)}`;
+  return { title: 'Routines', body };
+}
+
+export async function actOnRoutine(call: Call, name: string | undefined, form: URLSearchParams): Promise<Outcome> {
+  const id = form.get('id') ?? '';
+  const act = <Answer>(): Promise<Answer> => invoke(keyed(call, form), `POST /v1/routines/{id}/${name}`, {}, id);
+  if (name === 'trigger') return { done: `Created ${(await act<TaskView>()).id}.`, refusals: [] };
+  if (name !== 'pause' && name !== 'resume') refuse('not_found', 'A routine can be paused, resumed or triggered.');
+  await act();
+  return { done: `${name === 'pause' ? 'Paused' : 'Resumed'} ${id}.`, refusals: [] };
+}
+
+function card(visit: Visit, routine: RoutineOverview): Html {
+  const { id, title, cron, every, time_zone, paused, missed, next_firing, runs, warnings = [] } = routine;
+  const button = (action: string, label: string): Html =>
+    html`<form method="post" action="/routines/${action}">${commonFields(visit)}${hiddenFields({ id })}<button>${label}</button></form>`;
+  const lastRuns = runs.map(
+    ({ task_id, state, fired_at }) =>
+      html`<li>${taskLink(task_id)} ${badge(state)} <span class="muted">${ago(fired_at)}</span></li>`,
+  );
+  return html`<article class="card">
+    <h2>${excerpt(title, 200)} ${paused && badge('paused', 'fair')}
+      ${missed > 0 && badge(`${count(missed, 'run')} in a row not verified`, 'bad')}</h2>
+    ${warnings.map((warning) => html`<p class="notice bad">Warning: ${warning}.</p>`)}
+    ${facts({
+      Id: id,
+      Fires: cron ? html`<code>${cron}</code> in ${time_zone}` : `every ${every}`,
+      'Next firing': next_firing && html`${utc(next_firing)}, ${ago(next_firing)}`,
+      Agent: routine.agent,
+      Labels: routine.labels.length > 0 && labelLinks(routine.labels, '/routines'),
+    })}
+    <h4>Last runs</h4>
+    ${runs.length > 0 ? html`<ul class="similar">${lastRuns}</ul>` : html`<p class="muted">It has not fired yet.</p>`}
+    ${
+      visit.viewer.role === 'operator' &&
+      html`<div class="decisions">${paused ? button('resume', 'Resume') : button('pause', 'Pause')}${button('trigger', 'Trigger now')}</div>`
+    }
+  </article>`;
+}
