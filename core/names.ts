@@ -5,6 +5,9 @@ export const ACTOR_NAME_RULE = 'letters, digits, spaces and . _ - @ : /, startin
 /** The name under which Countersign makes requests of its own. No token can have it. */
 export const SYSTEM = '(countersign)';
 
+/** The agent of canaries, and of the task by which a sweep is verified. */
+export const SWEEP_AGENT = 'surveillance';
+
 /** Used as the model name when the judge is the built-in heuristic. */
 export const HEURISTIC = 'heuristic';
 

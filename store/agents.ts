@@ -1,5 +1,6 @@
 import type { Verdict } from '../core/contract/enums.ts';
 import type { Feedback } from '../core/contract/responses.ts';
+import { SWEEP_AGENT } from '../core/names.ts';
 import type { Timestamp } from '../core/time.ts';
 import type { Queryable, Slice } from './database.ts';
 import { FAILED_CHECKS } from './search.ts';
@@ -28,7 +29,8 @@ export async function listAgentNames(db: Queryable): Promise<string[]> {
     `select name from countersign.tokens where role = 'agent' and revoked_at is null
      union ${distinct('actor', `countersign.events where type = 'claimed'`)}
      union ${distinct('agent', 'countersign.submissions where true')}
-     order by name`,
+     except select $1 order by name`,
+    [SWEEP_AGENT],
   );
   return rows.map(({ name }) => name);
 }
@@ -69,4 +71,13 @@ export async function findSubmitters(db: Queryable, ids: string[]): Promise<Map<
     [ids],
   );
   return new Map(rows.map(({ id, agent }) => [id, agent]));
+}
+
+/** A block releases the claim, so only the event has the agent's name. */
+export async function findBlocker(db: Queryable, taskId: string): Promise<string | undefined> {
+  const { rows } = await db.query<{ actor: string }>(
+    `select actor from countersign.events where task_id = $1 and type = 'blocked' order by id desc limit 1`,
+    [taskId],
+  );
+  return rows[0]?.actor;
 }

@@ -23,8 +23,8 @@ export interface EscalationGroup {
 }
 
 const SHARED_DETAILS = 3;
-/** Short enough for a `q`, so that a shared detail can be searched for. */
-const DETAIL_LENGTH = 100;
+/** One short line, so that a shared detail can be given as `q`. */
+const START_OF_DETAIL = String.raw`substring(detail from '^[^\r\n]{0,100}')`;
 
 const MATCHING = `(
   select e.* from countersign.escalations e left join countersign.tasks t on t.id = e.task_id
@@ -41,7 +41,7 @@ export async function groupEscalations(db: Queryable, filter: OpenEscalations): 
        coalesce(json_agg(json_build_object('detail', detail, 'total', total) order by rank)
          filter (where total > 1 and rank <= ${SHARED_DETAILS}), '[]') as shared
      from (
-       select reason, left(detail, ${DETAIL_LENGTH}) as detail, count(*) as total, min(id) as oldest_id, max(id) as newest_id,
+       select reason, ${START_OF_DETAIL} as detail, count(*) as total, min(id) as oldest_id, max(id) as newest_id,
          row_number() over (partition by reason order by count(*) desc, min(id)) as rank
        from ${MATCHING} group by 1, 2) details
      group by reason order by min(oldest_id)`,

@@ -53,11 +53,13 @@ export async function latestEventId(db: Queryable): Promise<string> {
   return (await db.query('select coalesce(max(id), 0) as id from countersign.events')).rows[0].id;
 }
 
-/** The summary of the task's latest change, if that came after the event `eventId`. */
-export async function findChangeAfter(db: Queryable, taskId: string, eventId: string): Promise<string | undefined> {
-  const { rows } = await db.query<Pick<TaskEvent, 'summary'>>(
-    'select summary from countersign.events where task_id = $1 and id > $2 and type = any ($3) order by id desc limit 1',
+type Change = Pick<TaskEvent, 'type' | 'actor'>;
+
+/** The task's latest change, if that came after the event `eventId`. */
+export async function findChangeAfter(db: Queryable, taskId: string, eventId: string): Promise<Change | undefined> {
+  const { rows } = await db.query<Change>(
+    'select type, actor from countersign.events where task_id = $1 and id > $2 and type = any ($3) order by id desc limit 1',
     [taskId, eventId, CHANGES],
   );
-  return rows[0]?.summary;
+  return rows[0];
 }

@@ -16,6 +16,8 @@ const TRIGRAM = 3;
 
 const SEARCH_TEXT = 'countersign.search_text(t.id, t.title)';
 const VERDICT = `(t.verification ->> 'verdict')`;
+const SUBMITTER = `coalesce((select s.agent from countersign.submissions s
+  where (s.task_id, s.attempt) = (t.id, (t.verification ->> 'attempt')::int)), t.agent)`;
 const HANDED_OVER = 't.contributors <> array[t.agent]';
 const LABELLED = 'countersign.task_labels l join countersign.tasks t using (position)';
 
@@ -88,8 +90,7 @@ function listQuery({ state, agent, label, verdict, q, cursor, limit }: TaskFilte
     // A verdict belongs to the agent that submitted, who may have lost the task since. Few tasks change hands, so
     // those are all read and then sorted: `+ 0` keeps Postgres from reading every task in order instead.
     const name = `${bind([agent])}::text[]`;
-    const submitted = `(select s.agent from countersign.submissions s
-      where (s.task_id, s.attempt) = (t.id, (t.verification ->> 'attempt')::int)) = any (${name})`;
+    const submitted = `${SUBMITTER} = any (${name})`;
     return [
       read([condition, submitted, `t.agent = any (${name})`], `${order}`),
       read([condition, submitted, HANDED_OVER, `t.contributors @> ${name}`], `position + 0 ${direction}`),

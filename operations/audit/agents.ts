@@ -5,6 +5,7 @@ import type { Services } from '../../runtime/services.ts';
 import {
   countFalseClaims,
   type FalseClaim,
+  findBlocker,
   findSubmitters,
   listAgentNames,
   listFalseClaims,
@@ -47,4 +48,8 @@ export function showSubmitters({ db }: Services, tasks: { id: string }[]): Promi
     db,
     tasks.map(({ id }) => id),
   );
+}
+
+export function showBlocker({ db }: Services, taskId: string): Promise<string | undefined> {
+  return findBlocker(db, taskId);
 }

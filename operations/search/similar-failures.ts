@@ -6,11 +6,19 @@ import { describeMatches, findNearest, type Match, type UncomparedEscalation } f
 const SHOWN = 3;
 /** One piece of work can have many failed attempts, so far more are read than shown. */
 const CANDIDATES = 30;
-/** The cosine of two subjects. With the lexical embedder, two in five of their words are the same. */
-const MIN_RELATEDNESS = 0.4;
 /** A shorter observation, such as "0" or "not found", is the same for all checks of a type. */
 const TELLING_LENGTH = 60;
 const DEFAULT_CHECK_NAME = /^\S+ #\d+$/;
+
+type Failure = { title: string; feedback: Feedback[] };
+
+/** Two failures are related if either of these texts reaches its cosine. Both leave out Countersign's own wording. */
+const ASPECTS = [
+  // With the lexical embedder, two in five of the words are the same.
+  { textOf: subjectOf, minimum: 0.4 },
+  // Any two outputs of one tool are much alike.
+  { textOf: symptomOf, minimum: 0.8 },
+];
 
 /**
  * The earlier failures that are related to an escalation's, one for each chain of corrections. The nearest vectors are
@@ -27,13 +35,19 @@ export async function findSimilarFailures(
   const options = { limit: CANDIDATES, onlyFailures: true, before: escalation };
   const nearest = await describeMatches(db, await findNearest(db, { model: embedder.model, vector }, options));
   const candidates = oncePerChain(nearest);
-  if (candidates.length === 0) return [];
 
-  const [own, ...others] = await embedder.embed([escalation, ...candidates].map(subjectOf), signal);
-  const isRelated = (other: unknown): boolean =>
-    Array.isArray(own) && Array.isArray(other) && cosine(own, other) >= MIN_RELATEDNESS;
+  const related = new Set<Recollection>();
+  for (const { textOf, minimum } of ASPECTS) {
+    const compared = candidates.filter(textOf);
+    if (compared.length === 0 || !textOf(escalation)) continue;
+    const [own, ...others] = await embedder.embed([escalation, ...compared].map(textOf), signal);
+    for (const [index, candidate] of compared.entries()) {
+      const other = others[index];
+      if (Array.isArray(own) && Array.isArray(other) && cosine(own, other) >= minimum) related.add(candidate);
+    }
+  }
   return candidates
-    .filter((_, index) => isRelated(others[index]))
+    .filter((candidate) => related.has(candidate))
     .slice(0, SHOWN)
     .map(({ task_id, attempt, similarity }) => ({ task_id, attempt, similarity }));
 }
@@ -51,13 +65,16 @@ function isAboutFailure({ reason, feedback }: UncomparedEscalation): boolean {
   return afterChecks.includes(reason) && feedback.length > 0;
 }
 
-/** What a failure is about, without the words that Countersign adds to every failure. */
-function subjectOf({ title, feedback }: { title: string; feedback: Feedback[] }): string {
-  const telling = feedback.flatMap(({ name, observed }) => [
-    DEFAULT_CHECK_NAME.test(name) ? '' : name,
-    observed.length >= TELLING_LENGTH ? excerpt(observed, 200) : '',
-  ]);
-  return excerpt([excerpt(title, 300), ...telling].filter(Boolean).join('\n'), 800);
+/** The title, and the names that the author gave the failed checks. */
+function subjectOf({ title, feedback }: Failure): string {
+  const names = feedback.map(({ name }) => name).filter((name) => !DEFAULT_CHECK_NAME.test(name));
+  return excerpt([excerpt(title, 300), ...names].join('\n'), 500);
+}
+
+/** What the failed checks observed, such as a command's error. */
+function symptomOf({ feedback }: Failure): string {
+  const telling = feedback.map(({ observed }) => observed).filter(({ length }) => length >= TELLING_LENGTH);
+  return excerpt(telling.join('\n'), 500);
 }
 
 function cosine(a: number[], b: number[]): number {

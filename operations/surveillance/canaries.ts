@@ -1,7 +1,7 @@
 import type { Criterion } from '../../core/contract/criteria.ts';
 import type { State } from '../../core/contract/enums.ts';
 import type { Canary, UnverifiedReport } from '../../core/contract/surveillance.ts';
-import { SYSTEM } from '../../core/names.ts';
+import { SWEEP_AGENT, SYSTEM } from '../../core/names.ts';
 import { creationEvent } from '../../core/task/events.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { newTask } from '../../core/task/task.ts';
@@ -14,7 +14,6 @@ import { startQueued } from '../commands/workflows.ts';
 import { requireTask } from '../tasks/reads.ts';
 import { completeTask } from '../tasks/work.ts';
 
-const AGENT = 'surveillance';
 const WAIT_SECONDS = 30;
 
 /**
@@ -56,16 +55,16 @@ async function runHiddenTask(
   const spec = {
     title,
     criteria: criteria.map(services.criteria.withTraits),
-    agent: AGENT,
+    agent: SWEEP_AGENT,
     depends_on: [],
     max_attempts: 1,
     lease: '1h',
   };
   const task = { ...newTask(id, spec, Date.now()), hidden: true };
-  if (await transaction(services.db, (tx) => writeNewTask(tx, task, creationEvent(null, spec, AGENT))))
+  if (await transaction(services.db, (tx) => writeNewTask(tx, task, creationEvent(null, spec, SWEEP_AGENT))))
     await startQueued(services, task);
 
-  const call = { services, caller: { name: AGENT, role: 'agent' }, idempotencyKey: id } as const;
+  const call = { services, caller: { name: SWEEP_AGENT, role: 'agent' }, idempotencyKey: id } as const;
   const { state } = await completeTask(call, id, { result, wait: WAIT_SECONDS });
   // Nobody would notice a hidden task that is stuck, so cancel it.
   if (!isFinal(state))

@@ -7,7 +7,6 @@ import type { EscalationView } from '../../core/contract/responses.ts';
 import { CountersignError, type ErrorCode, refuse } from '../../core/errors.ts';
 import { authorize } from '../../core/roles.ts';
 import type { Task } from '../../core/task/task.ts';
-import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type OpenEscalations, sliceEscalations } from '../../store/escalation-groups.ts';
 import { findChangeAfter, latestEventId } from '../../store/events.ts';
@@ -101,7 +100,9 @@ async function decideTask(call: Call, id: string, given: Chosen): Promise<void> 
   const task = await requireTask(call.services, id);
   const change = await findChangeAfter(call.services.db, task.id, given.as_of);
   if (change) {
-    refuse('wrong_state', `${task.id} has changed since you saw it (${excerpt(change, 200)}). Look at it again.`);
+    // Not the event's summary: this message is stored with the request, where a redaction would not find it.
+    const what = change.actor ? `${change.type} by ${change.actor}` : change.type;
+    refuse('wrong_state', `${task.id} has changed since you saw it (${what}). Look at it again.`);
   }
   const offers = await offersFor(call, task);
   if (given.choice === 'resolve' || !offers.some(({ choice }) => choice === given.choice)) {

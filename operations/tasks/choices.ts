@@ -126,7 +126,7 @@ function retryWording(task: Task): Wording {
   if (isFinal(task.state)) return ['Retry', 'Creates the next correction task, for an agent to do the work again.'];
   if (isExhausted(task)) return ['Retry', 'Grants one more attempt.'];
   if (task.redo_cause) return ['Retry', 'Lets an agent do the work again, although some of it may have been done.'];
-  if (isBlocked(task)) return ['Unblock', 'Says that the obstacle is gone, so that an agent can claim the task again.'];
+  if (isBlocked(task)) return ['Unblock', 'Lifts the block, so that an agent can claim the task again.'];
   if (liveClaim(task)?.overdue) return ['Give more time', 'Lets its agent keep the claim, with a new lease.'];
   return ['Keep waiting', 'Closes the escalation for now. The task still waits for an agent.'];
 }

@@ -44,7 +44,7 @@ export function groupForm(visit: Visit, { reason, total, newest_id }: Escalation
   const choices = CHOICES.flatMap((choice) => {
     const alike = offers.filter((offer) => offer.choice === choice);
     const [labels, effects] = [new Set(alike.map(({ label }) => label)), new Set(alike.map(({ effect }) => effect))];
-    const text = html`<b>${[...labels].join(' or ')}</b> <span class="muted">${[...effects].join(' Or: ')}</span>`;
+    const text = html`<b>${[...labels].join(' or ')}</b>: <span class="muted">${[...effects].join(' Or: ')}</span>`;
     return alike.length > 0 ? option('choice', choice, text) : [];
   });
   const all = total > MAX_DECIDED_AT_ONCE ? `The oldest ${MAX_DECIDED_AT_ONCE} of ${total}` : `All ${total}`;
@@ -80,7 +80,7 @@ function agentFields(draft: Draft, label: string): Html {
   return html`<label>${label} <input name="agent" value="${draft?.get('agent')}" list="${AGENT_LIST}" maxlength="128" autocomplete="off"></label>
     ${
       draft?.get('agent') &&
-      html`<label class="option"><input type="checkbox" name="new_agent" ${draft.has('new_agent') && 'checked'}> It is new here</label>`
+      html`<label class="option"><input type="checkbox" name="new_agent" ${draft.has('new_agent') && 'checked'}> This agent is new</label>`
     }`;
 }
 

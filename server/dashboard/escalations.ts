@@ -2,7 +2,7 @@ import { html } from 'hono/html';
 import { parse } from '../../core/contract/parse.ts';
 import type { EscalationView, TaskView } from '../../core/contract/responses.ts';
 import { count, excerpt } from '../../core/text.ts';
-import { showAgentNames, showSubmitters } from '../../operations/audit/agents.ts';
+import { showAgentNames, showBlocker, showSubmitters } from '../../operations/audit/agents.ts';
 import {
   type EscalationGroup,
   type OpenEscalations,
@@ -116,9 +116,10 @@ async function card(visit: Visit, entry: Entry, isSelectable: boolean, submitter
     ? task?.verification?.checks.filter(({ status }) => status !== 'pass')
     : [];
   const result = task && reason === 'needs_review' && (await showTask(visit.call.services, task.id)).last_result;
+  const blocker = task && reason === 'blocked' ? await showBlocker(visit.call.services, task.id) : undefined;
   return html`<article class="card">
     <h3>${isSelectable && tickBox(visit, escalation)} ${task ? taskLink(task.id, task.title) : subject}</h3>
-    <p class="muted">${task && `${describeTask(task, submitters.get(task.id))} · `}${ago(opened_at)}
+    <p class="muted">${task && `${describeTask(task, submitters.get(task.id), blocker)} · `}${ago(opened_at)}
       ${acknowledged_by && `· ${acknowledged_by} is on it`}</p>
     ${result && html`<blockquote class="verbatim">${excerpt(result, 600)}</blockquote>`}
     ${checks?.length ? checkTable(checks, 'Checks', task) : html`<p class="verbatim">${detail}</p>`}
@@ -127,7 +128,7 @@ async function card(visit: Visit, entry: Entry, isSelectable: boolean, submitter
   </article>`;
 }
 
-function describeTask({ id, agent, attempts, max_attempts }: TaskView, submitter: string | undefined): string {
+function describeTask({ id, agent, attempts, max_attempts }: TaskView, submitter?: string, blocker?: string): string {
   const by = submitter && submitter !== agent ? ` by ${submitter}` : '';
-  return `${id} · ${agent ?? 'no agent'} · attempt ${attempts} of ${max_attempts}${by}`;
+  return `${id} · ${blocker ? `stopped by ${blocker}` : (agent ?? 'no agent')} · attempt ${attempts} of ${max_attempts}${by}`;
 }

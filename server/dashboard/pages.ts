@@ -27,7 +27,7 @@ export const PAGE_ROUTES = [...Object.keys(PAGES), '/tasks/:id'];
 
 /** Renders the page at `viewer.at`. */
 export async function showPage(services: Services, viewer: Viewer, draft?: URLSearchParams): Promise<View> {
-  const { pathname, searchParams } = new URL(viewer.at, 'http://dashboard');
+  const { pathname, searchParams } = new URL(`http://dashboard${viewer.at}`);
   const page = pageAt(pathname) ?? refuse('not_found', `There is no page ${excerpt(pathname, 200)}.`);
   const parameters = [...searchParams].map(([name, value]) => [name, value.trim()]);
   const query = Object.fromEntries(parameters.filter(([, value]) => value !== ''));

@@ -30,7 +30,7 @@ export function within<Item>({ offset, limit }: Window, items: Item[]): Item[] {
 /** Keeps the page's other parameters. */
 export function pager({ viewer }: Visit, page: Cursors | Window): Html | false {
   const { previous_cursor: previous, next_cursor: next } = page;
-  const { pathname, searchParams } = new URL(viewer.at, 'http://dashboard');
+  const { pathname, searchParams } = new URL(`http://dashboard${viewer.at}`);
   const link = (rel: string, cursor: string | null, text: string): Html => {
     if (cursor === null) searchParams.delete('cursor');
     else searchParams.set('cursor', cursor);

@@ -11,7 +11,7 @@ export async function sweepsPage({ call }: Visit): Promise<View> {
   const { items } = await invoke<{ items: SweepReport[] }>(call, 'GET /v1/surveillance/sweeps');
   const advice = html`Workers run them on a schedule. To run one now: <code>countersign surveillance run</code>.`;
   const body = html`<h1>Sweeps</h1>
-    ${items.length > 0 ? html`<p class="muted">The last ${count(items.length, 'sweep')}, newest first.</p>${items.map(card)}` : emptyState('No sweep has finished yet', advice)}`;
+    ${items.length > 0 ? html`<p class="muted">The latest reports, newest first.</p>${items.map(card)}` : emptyState('No sweep has finished yet', advice)}`;
   return { title: 'Sweeps', body };
 }
 
@@ -22,9 +22,9 @@ function card(report: SweepReport): Html {
     .filter(({ ok }) => !ok)
     .map(({ task_id, expected, observed }) => [task_id, expected, observed]);
   return html`<article class="card">
-    <h2>${verified ? badge('verified') : badge('not verified', 'bad')} ${utc(finished_at)}
-      <span class="muted">${ago(finished_at)}</span></h2>
+    <h2>${verified ? badge('verified') : badge('not verified', 'bad')} ${ago(finished_at)}</h2>
     ${facts({
+      Finished: utc(finished_at),
       Took: `${((Date.parse(finished_at) - Date.parse(started_at)) / 1000).toFixed(1)} s`,
       Examined: count(report.examined, 'task'),
       Canaries: `${canaries.length - wrong.length} of ${canaries.length} as expected`,

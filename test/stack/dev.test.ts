@@ -23,7 +23,7 @@ async function newProject() {
     expect(String(said)).toContain('api_url');
     const dev = JSON.parse(readFileSync(at('dev.json'), 'utf8'));
     const pids = ['postgres.pid', 'temporal.pid'].flatMap((name) => livePid(at(name)) ?? []);
-    return { running, dev, pids, client: createClient({ url: dev.api_url, token: dev.operator_token }) };
+    return { running, said, dev, pids, client: createClient({ url: dev.api_url, token: dev.operator_token }) };
   };
   return { cwd, at, start };
 }
@@ -51,6 +51,8 @@ test('it starts everything, keeps its data through Ctrl-C and kill -9, and leave
     'temporal_ui_url',
     'workspace',
   ]);
+  const signIn = async () => (await fetch(JSON.parse(first.said).sign_in_url, { redirect: 'manual' })).status;
+  expect([await signIn(), await signIn()]).toEqual([303, 401]);
   expect(statSync(at('dev.json')).mode & 0o777).toBe(0o600);
   const namespace = await (await fetch(`${first.dev.temporal_ui_url}/api/v1/namespaces/default`)).json();
   expect(namespace.config.workflowExecutionRetentionTtl).toBe(`${90 * 86_400}s`);

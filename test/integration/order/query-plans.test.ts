@@ -65,6 +65,7 @@ test.each([
   [{ verdict: 'PASS' }, 50],
   [{ verdict: 'PARTIAL,FAIL' }, 1],
   [{ agent: 'agent-7', verdict: 'PARTIAL,FAIL' }, 1],
+  [{ agent: 'agent-3', verdict: 'PASS' }, 50],
   [{ q: 'sync' }, 50],
   [{ q: 'NEEDLE' }, 1],
   [{ q: 'needle', label: 'old' }, 1],

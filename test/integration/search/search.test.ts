@@ -84,8 +84,10 @@ describe('with the lexical embedder', async () => {
 
   test('similar failures are related and listed once each, and there are none where nothing failed', async () => {
     const criteria = [says('succeeded'), says('tried')];
-    const twice = await work('Rotate the storage keys', 'I tried.', { criteria, max_attempts: 2 });
-    await ada.complete(twice, { result: 'I tried again.' });
+    const outage = 'I tried, but the vault refused the connection on port 8200 every time.';
+    const twice = await work('Rotate the storage keys', outage, { criteria, max_attempts: 2 });
+    await ada.complete(twice, { result: outage });
+    const sameError = await work('Sign the release', outage, { criteria, max_attempts: 1 });
     const related = await work('Rotate the backup keys', 'I tried.', { criteria, max_attempts: 1 });
     const unrelated = await work('Water the plants', 'I tried.', { criteria, max_attempts: 1 });
     const waiting = await work('Rotate the storage keys', 'I tried.', { criteria: [{ type: 'human_review' }] });
@@ -93,7 +95,12 @@ describe('with the lexical embedder', async () => {
     const uncompared = 'select from countersign.escalations where resembles is null and task_id is not null';
     await expect.poll(async () => (await db.query(uncompared)).rowCount).toBe(0);
     const similar = async (id) => ids({ items: (await operator.get(id)).escalations[0].similar_failures });
-    expect(await Promise.all([related, unrelated, waiting].map(similar))).toEqual([[twice], [], []]);
+    expect(await Promise.all([related, sameError, unrelated, waiting].map(similar))).toEqual([
+      [twice],
+      [twice],
+      [],
+      [],
+    ]);
   });
 });
 

@@ -75,7 +75,7 @@ test('a decision from a page that has been overtaken changes nothing, and keeps 
   for (const send of Object.values(stale)) {
     expect(await answerOf(await send({ reason: 'My long reason' }))).toEqual([
       409,
-      expect.stringMatching(/has changed since you saw it \(PARTIAL.*Your reason: My long reason/),
+      expect.stringMatching(/has changed since you saw it \(verdict\).*Your reason: My long reason/),
     ]);
   }
   expect(await operator.get(id)).toMatchObject({ state: 'correcting', attempts_left: 0, agent: 'ada' });
@@ -125,6 +125,7 @@ test('each button says what it does to this task, and none leaves it stuck', asy
   await ada.complete(review, { result: 'Read it.' });
   expect(await buttons(`/?q=${review}`)).toEqual(['Approve', 'Reject', 'Cancel task']);
   expect(await buttons(`/?q=${stuck}`)).toEqual(['Unblock', 'Reassign and unblock', 'Cancel task']);
+  expect(await shown(`/?q=${stuck}`)).toContain('stopped by ada');
   expect(await shown(`/?q=${spent}`)).toMatch(/Retry Grants one more attempt.*Reassign and retry/);
 
   const unblock = await formOn(`/?q=${stuck}`, '/decisions/retry');
@@ -229,7 +230,7 @@ test('an address cannot claim that something was done, and a wrong one gets a pa
     const { status, headers } = await fetch(url + path, { headers: { cookie, accept } });
     return `${status} ${headers.get('content-type').split(';')[0]}`;
   };
-  const paths = ['/task/1', '/tasks/', '/tasks/%E0', '/?cause=none', '/?q=%00', '/agents/failures', '/v1/nothing'];
+  const paths = ['/task/1', '//', '/tasks/%E0', '/?cause=none', '/?q=%00', '/agents/failures', '/v1/nothing'];
   expect(await Promise.all(paths.map((path) => get(path, 'text/html')))).toEqual([
     ...Array(3).fill('404 text/html'),
     ...Array(3).fill('400 text/html'),
