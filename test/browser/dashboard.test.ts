@@ -216,7 +216,7 @@ test.each([
   await (label === 'Resolve' ? ada.fail(id, { reason: 'No way.' }) : ada.complete(id, { result: 'alpha' }));
   await page.goto(`/?q=${id}`);
   const decision = await openDecision(id, label);
-  if (label.startsWith('Reassign')) await decision.getByLabel('Agent').fill('bob');
+  if (label.startsWith('Reassign')) await decision.getByLabel('Agent', { exact: true }).fill('bob');
   await decision.getByLabel('Reason').fill('On record.');
   await decision.getByRole('button').click();
   await reaches(id, expected);
@@ -245,12 +245,12 @@ test("agents' text stays text", async () => {
 test('a refused decision and an ended session both keep what was typed', async () => {
   await page.goto('/?q=rotate-keys');
   const decision = await openDecision('rotate-keys', 'Reassign and unblock');
-  await decision.getByLabel('Agent').fill('bbo');
+  await decision.getByLabel('Agent', { exact: true }).fill('bbo');
   await decision.getByLabel('Reason').fill('He has the "vault" role & time.');
   await page.keyboard.press('Enter');
   await shows('Known agents: bob');
   await shoot('refused');
-  await decision.getByLabel('Agent').fill('bob');
+  await decision.getByLabel('Agent', { exact: true }).fill('bob');
 
   await db.query('delete from countersign.sessions');
   await page.keyboard.press('Enter');
