@@ -2,6 +2,7 @@ import type { Duplex } from 'node:stream';
 import pg from 'pg';
 import type { Logger } from 'pino';
 import type { Page } from '../core/contract/responses.ts';
+import { messageOf } from '../core/errors.ts';
 import { ConnectionError, PostgresClient } from './connection.ts';
 
 export type Database = pg.Pool;
@@ -14,6 +15,13 @@ const parseDate: (text: string) => Date = pg.types.getTypeParser(TIMESTAMPTZ);
 const types = new pg.TypeOverrides();
 types.setTypeParser(TIMESTAMPTZ, (text) => parseDate(text).toISOString());
 
+/** The error of `pg` for a statement that got no answer within `query_timeout`. */
+const NO_ANSWER = 'Query read timeout';
+
+/** Makes Postgres end the session of a host that has vanished within 30 seconds, even in the middle of a statement. */
+const SERVER_KEEP_ALIVE = `set tcp_keepalives_idle = 15; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3;
+  set tcp_user_timeout = '30s'`;
+
 class LedgerClient extends PostgresClient {
   /** The process id that the server gave at login. */
   declare processID: number;
@@ -24,6 +32,7 @@ class LedgerClient extends PostgresClient {
     await super.query(`set datestyle = 'ISO'`);
     // A pooler reports a fake process id at login, because the client has no fixed session.
     this.isPooled = (await super.query('select pg_backend_pid() as id')).rows[0].id !== this.processID;
+    if (!this.isPooled) await super.query(SERVER_KEEP_ALIVE);
   }
 
   /** Behind a pooler, drop statement names: the next session may lack the statement or have another with that name. */
@@ -35,8 +44,14 @@ class LedgerClient extends PostgresClient {
 
 const statementNames = new Map<string, string>();
 
-/** Overrides the server's default: a transaction that waited for a lock must see what the lock's holder wrote. */
-export const BEGIN = 'begin isolation level read committed';
+/**
+ * The isolation level overrides the server's default: a transaction that waited for a lock must see what the lock's
+ * holder wrote. The timeout frees the locks of a process that is paused or cut off. It is local, so it works behind a pooler.
+ */
+export const BEGIN = `begin isolation level read committed; set local idle_in_transaction_session_timeout = '10s'`;
+
+/** For a transaction that waits for something other than Postgres between its statements. */
+export const ALLOW_PAUSES = `set local idle_in_transaction_session_timeout = '1min'`;
 
 /**
  * Puts pgvector's schema, such as Supabase's "extensions", on the search path until the transaction ends. Its type,
@@ -52,6 +67,8 @@ export function createPool(config: pg.PoolConfig, log: Logger): pg.Pool {
     application_name: 'countersign',
     max: 20,
     connectionTimeoutMillis: 5000,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 15_000,
     ...config,
   });
   // Without both listeners, a dropped connection crashes the process. A running query still gets its own error.
@@ -116,10 +133,14 @@ export async function transaction<Result>(
     return result;
   } catch (error) {
     // Discard a read-only connection: after a failover, a new connection may reach the new primary.
-    broken = isReadOnly(error);
-    await client.query('rollback').catch(() => {
-      broken = true;
-    });
+    // Discard a silent one without a rollback, which would wait as long again.
+    const isSilent = messageOf(error) === NO_ANSWER;
+    broken = isReadOnly(error) || isSilent;
+    if (!isSilent) {
+      await client.query('rollback').catch(() => {
+        broken = true;
+      });
+    }
     throw error;
   } finally {
     client.release(broken);
@@ -148,7 +169,7 @@ export function isRefusedWrite(error: unknown): boolean {
 /** Postgres is down, starting, stopping, out of resources or locked. `pg` has no error code for a lost connection. */
 export function isConnectionFailure(error: unknown): boolean {
   if (error instanceof ConnectionError) return true;
-  if (error instanceof pg.DatabaseError) return /^(08|53|55P03|57P)/.test(error.code ?? '');
+  if (error instanceof pg.DatabaseError) return /^(08|25P03|53|55P03|57P)/.test(error.code ?? '');
   if (error instanceof AggregateError) return error.errors.some(isConnectionFailure);
   if (!(error instanceof Error)) return false;
   return (

@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { packagePath } from '../core/package.ts';
 import { PostgresClient } from './connection.ts';
-import { BEGIN, FIND_PGVECTOR, type Queryable } from './database.ts';
+import { ALLOW_PAUSES, BEGIN, FIND_PGVECTOR, type Queryable } from './database.ts';
 
 const MIGRATIONS = packagePath('schema');
 
@@ -21,7 +21,7 @@ export async function migrate(databaseUrl: string): Promise<string[]> {
   client.on('error', () => {});
   await client.connect();
   try {
-    await client.query(`${BEGIN}; ${LOCK}; ${FIND_PGVECTOR}`);
+    await client.query(`${BEGIN}; ${ALLOW_PAUSES}; ${LOCK}; ${FIND_PGVECTOR}`);
     // The runner's own "begin" does nothing inside this transaction, and its "commit" or "rollback" ends it.
     const applied = await runner({
       dbClient: client,

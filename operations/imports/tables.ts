@@ -2,6 +2,7 @@ import { parse as parseCsv } from 'csv-parse/sync';
 import pg from 'pg';
 import { messageOf, refuse } from '../../core/errors.ts';
 import { PostgresClient } from '../../store/connection.ts';
+import { ALLOW_PAUSES } from '../../store/database.ts';
 
 const SEPARATORS = [',', ';', '\t', '|'];
 const LINES_TO_SEARCH_FOR_A_HEADER = 20;
@@ -58,7 +59,7 @@ export async function readPostgresTable(url: string, name: string): Promise<Tabl
   await client.connect().catch((error) => refuse('unavailable', `Cannot reach that database: ${messageOf(error)}`));
   try {
     await client.query(
-      `begin read only; set local datestyle = 'ISO'; set local intervalstyle = 'postgres'; set local timezone = 'UTC'; set local lock_timeout = '10s'`,
+      `begin read only; set local datestyle = 'ISO'; set local intervalstyle = 'postgres'; set local timezone = 'UTC'; set local lock_timeout = '10s'; ${ALLOW_PAUSES}`,
     );
     // Postgres resolves and quotes the name, so it is never taken as SQL.
     const table = (await client.query('select $1::regclass::text as name', [name])).rows[0].name;

@@ -19,7 +19,7 @@ import { excerpt, listSome } from '../../core/text.ts';
 import { durationMs, type Timestamp, timestamp } from '../../core/time.ts';
 import { explainFailure } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
-import { transaction } from '../../store/database.ts';
+import { ALLOW_PAUSES, transaction } from '../../store/database.ts';
 import { setEscalation } from '../../store/escalations.ts';
 import { registerSurveillance } from '../../store/health.ts';
 import {
@@ -47,13 +47,17 @@ const FIRING_GRACE_MS = 2 * 3_600_000;
 export async function scheduleRoutine(services: Services, id: string): Promise<boolean> {
   try {
     // Hold the row's lock, or an older version could reach Temporal after a newer one.
-    await transaction(services.db, async (tx) => {
-      const routine = await lockRoutine(tx, id);
-      if (!routine) return;
-      if (routine.deleted_at === null) await putSchedule(services, routineSchedule(services, routine));
-      else await ifScheduled(services, id, (handle) => handle.delete());
-      await markScheduled(tx, routine);
-    });
+    await transaction(
+      services.db,
+      async (tx) => {
+        const routine = await lockRoutine(tx, id);
+        if (!routine) return;
+        if (routine.deleted_at === null) await putSchedule(services, routineSchedule(services, routine));
+        else await ifScheduled(services, id, (handle) => handle.delete());
+        await markScheduled(tx, routine);
+      },
+      ALLOW_PAUSES,
+    );
     return true;
   } catch (error) {
     const cause = excerpt(messageOf(explainFailure(error) ?? error), 500);
