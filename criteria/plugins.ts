@@ -13,6 +13,7 @@ import { FIELD_KINDS } from '../core/task/placeholders.ts';
 import type { DeclaredTraits } from '../core/task/traits.ts';
 import { storable } from '../core/text.ts';
 import type { CriterionDefinition } from './define.ts';
+import { isDryRun } from './dry-run-scope.ts';
 import type { PluginCall, PluginThread } from './plugin-thread.ts';
 import { BUILT_IN, createRegistry, type Registry } from './registry.ts';
 
@@ -20,7 +21,7 @@ const THREAD_ENTRY = packagePath('dist/criteria/plugin-thread.js');
 const VALIDATION_TIMEOUT_MS = 10_000;
 const RESERVED_FIELDS = ['type', 'traits', ...Object.keys(COMMON_FIELDS)];
 /** Each thread has its own copy of the plug-in and its libraries, so their number is limited. */
-const threads = new Semaphore(16);
+const THREADS = { verdicts: new Semaphore(16), dryRuns: new Semaphore(8) };
 
 // A plug-in may be plain JavaScript, so all that comes from one is checked.
 const method = z.custom((value) => typeof value === 'function', 'needs a function');
@@ -172,7 +173,7 @@ function callInThread(
   const functions = Object.fromEntries(entries.filter(([, value]) => typeof value === 'function'));
   const data = Object.fromEntries(entries.filter(([name]) => !(name in functions)));
 
-  return threads.runExclusive(async () => {
+  return THREADS[isDryRun() ? 'dryRuns' : 'verdicts'].runExclusive(async () => {
     cancelled?.throwIfAborted();
     const thread = new Worker(THREAD_ENTRY, { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: 512 } });
     const { run } = createBirpc<PluginThread>(functions, {

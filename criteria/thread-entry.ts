@@ -1,4 +1,4 @@
-import { parentPort, workerData } from 'node:worker_threads';
+import { parentPort } from 'node:worker_threads';
 import type { Pattern } from './text/patterns.ts';
 
 const JOBS = {
@@ -12,4 +12,7 @@ const JOBS = {
 
 export type Jobs = typeof JOBS;
 
-parentPort?.postMessage(await Reflect.apply(JOBS[workerData.job as keyof Jobs], undefined, workerData.args));
+// A job that throws ends the thread, and its caller gets the error.
+parentPort?.on('message', async ({ job, args }: { job: keyof Jobs; args: unknown[] }) => {
+  parentPort?.postMessage(await Reflect.apply(JOBS[job], undefined, args));
+});
