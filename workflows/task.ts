@@ -6,7 +6,7 @@ import type { Review, Task } from '../core/task/task.ts';
 import { checkCriteria } from './checks.ts';
 import { watchDue } from './due.ts';
 import { setHandlers } from './handlers.ts';
-import { historyIsLong } from './history.ts';
+import { historyIsFull, historyIsLong } from './history.ts';
 import { loadTaskState, type TaskState } from './task-state.ts';
 import { waitForChecks } from './within.ts';
 
@@ -42,14 +42,14 @@ async function advance(state: TaskState, mustClose: () => boolean): Promise<void
   }
 }
 
-/** Runs the checks outside the task state's mutex, and cancels them if an operator changes the task meanwhile. */
+/** Runs the checks outside the task state's mutex, and cancels them if the task changes or the history fills up. */
 async function review(state: TaskState, { round }: Review): Promise<void> {
   const { id, attempts: attempt, criteria_revision } = state.task;
   const request = checkRequest(state.task, { task_id: id, attempt });
   const scope = new CancellationScope();
   const found = await Promise.race([
     scope.run(() => checkCriteria(request, `Check attempt ${attempt}`)),
-    condition(() => state.task.review?.round !== round || state.task.attempts !== attempt),
+    condition(() => state.task.review?.round !== round || state.task.attempts !== attempt || historyIsFull()),
   ]);
   if (found) await state.apply({ type: 'checked', actor: null, attempt, criteria_revision, round, ...found });
   else scope.cancel();

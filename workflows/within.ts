@@ -3,6 +3,7 @@ import { checkRequest } from '../core/task/messages.ts';
 import type { Review } from '../core/task/task.ts';
 import { pauseAfter } from '../core/task/within.ts';
 import { checkSome } from './checks.ts';
+import { historyIsFull } from './history.ts';
 import type { TaskState } from './task-state.ts';
 
 /**
@@ -24,7 +25,7 @@ export async function waitForChecks(state: TaskState, review: Review, mustClose:
     const scope = new CancellationScope();
     const checks = await Promise.race([
       scope.run(() => checkSome(request, waiting, `Look again at attempt ${attempt}`)),
-      condition(hasChanged),
+      condition(() => hasChanged() || historyIsFull()),
     ]);
     if (!checks) return scope.cancel();
     // An error that only an operator can fix also ends the wait, so that it escalates at once.

@@ -65,9 +65,12 @@ export function sendCommand(services: Services, found: Task, request: CommandReq
     let hasExpiredBefore = false;
     for (let task = found; ; task = await requireTask(services, task.id)) {
       const message = { ...request, command, expires_at: timestamp(expiry) };
-      const result = goesToWorkflow(task, request.command)
-        ? await updateWorkflow(services, task, message)
-        : await decideWithoutWorkflow(services, task, message);
+      // Only at the first try: after a lost answer, the submission under review may be this very request.
+      const isRefused = task === found && isSecondCompletion(task, command);
+      const result =
+        goesToWorkflow(task, request.command) && !isRefused
+          ? await updateWorkflow(services, task, message)
+          : await decideWithoutWorkflow(services, task, message);
       if (result && result.status !== 'stale') return result;
       await sleep(RESEND_AFTER_MS);
       if (Date.now() < expiry) continue;
@@ -109,6 +112,12 @@ async function whyUnanswered(services: Services): Promise<string> {
 /** False for a final or `done` task, which has no workflow, and for a result that may be too big for Temporal. */
 function goesToWorkflow(task: Task, command: SentCommand): boolean {
   return needsWorkflow(task) && !(command.type === 'complete' && isOversized(command.result));
+}
+
+/** A completion during a review is refused without the workflow, whose history would keep each result. */
+function isSecondCompletion(task: Task, command: SentCommand): boolean {
+  if (command.type !== 'complete' || task.state !== 'pending_review') return false;
+  return 'refusal' in transition(task, command, Date.now());
 }
 
 function decideWithoutWorkflow(
