@@ -1,6 +1,7 @@
 import { Context } from '@temporalio/activity';
 import type { Finding } from '../core/task/criteria.ts';
 import type { ProbeRequest, Trial } from '../core/task/trials.ts';
+import { asDryRun } from '../criteria/dry-run-scope.ts';
 import type { Checker } from '../operations/checks/run-checks.ts';
 import { readWorkspace, type WorkspaceAnswer, type WorkspaceQuestion } from '../operations/drafts/workspace-files.ts';
 import { catalogReader, tryDatabaseCheats } from '../operations/probe/database.ts';
@@ -17,7 +18,9 @@ export interface AuthoringActivities {
 
 export function authoringActivities(worker: Omit<Checker, 'cancelled' | 'isLastTry'>): AuthoringActivities {
   const run = <Result>(work: (checker: Checker) => Promise<Result>): Promise<Result> =>
-    withHeartbeats(() => work({ ...worker, cancelled: Context.current().cancellationSignal, isLastTry: true }));
+    asDryRun(() =>
+      withHeartbeats(() => work({ ...worker, cancelled: Context.current().cancellationSignal, isLastTry: true })),
+    );
   return {
     probeDatabase: (request) =>
       run((checker) => tryDatabaseCheats(checker, request, catalogReader(worker.databases.sources))),

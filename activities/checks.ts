@@ -1,7 +1,8 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import type { CheckRequest } from '../core/task/messages.ts';
+import { type CheckRequest, DRY_RUN_WORKFLOW } from '../core/task/messages.ts';
 import { TRIES_PER_ROUND } from '../core/task/policy.ts';
 import { type ResultFields, readResultFields } from '../core/task/result-fields.ts';
+import { asDryRun } from '../criteria/dry-run-scope.ts';
 import { type CommitOutcome, checkCommit } from '../operations/checks/check-commit.ts';
 import {
   type Checker,
@@ -29,7 +30,8 @@ export function checkActivities(worker: Omit<Checker, 'cancelled' | 'isLastTry'>
   async function run<Outcome extends CommitOutcome>(work: (checker: Checker) => Promise<Outcome>): Promise<Outcome> {
     const { cancellationSignal: cancelled, info } = Context.current();
     const checker = { ...worker, cancelled, isLastTry: info.attempt >= TRIES_PER_ROUND };
-    const outcome = await withHeartbeats(() => work(checker)).catch((error) => {
+    const check = (): Promise<Outcome> => withHeartbeats(() => work(checker));
+    const outcome = await (info.workflowType === DRY_RUN_WORKFLOW ? asDryRun(check) : check()).catch((error) => {
       throw error instanceof TransientFault ? ApplicationFailure.retryable(error.message, 'CheckError') : error;
     });
     const checks: RoundCheck[] = Array.isArray(outcome) ? outcome : [];

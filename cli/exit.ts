@@ -15,6 +15,7 @@ const EXIT_BY_CODE: Record<ErrorCode, number> = {
   claim_required: EXIT.notVerified,
   not_ready: EXIT.notVerified,
   wrong_state: EXIT.notVerified,
+  too_many_requests: EXIT.unreachable,
   internal: EXIT.unreachable,
   unavailable: EXIT.unreachable,
 };

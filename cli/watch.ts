@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
+import { isTemporary } from '../core/errors.ts';
 import { printable } from './output.ts';
 
 const EVERY_MS = 2000;
@@ -27,7 +28,7 @@ export async function watch<Value>(
     } catch (error) {
       // A server that restarts should not end the watch. One that never answered is likely the wrong one.
       const { code, message } = error as Error & { code?: string };
-      if (code !== 'unavailable' || shown === undefined) throw error;
+      if (!isTemporary(code) || shown === undefined) throw error;
       console.error(`warning: ${printable(message)}`);
     }
   }

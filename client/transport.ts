@@ -2,6 +2,8 @@ import type { Problem } from '../core/contract/responses.ts';
 import type { ErrorCode } from '../core/errors.ts';
 
 const RETRY_PAUSES_MS = [200, 800];
+/** How long a request is repeated while the answer is 429. */
+const BUSY_FOR_MS = 60_000;
 
 type Reply = Pick<Response, 'status' | 'text'> & { headers: Pick<Headers, 'get'> };
 
@@ -31,16 +33,19 @@ export class ApiError extends Error {
   /** The HTTP status. Undefined when there was no response. */
   readonly status: number | undefined;
   readonly idempotencyKey: string | undefined;
+  /** The seconds that the response asked to wait, in its Retry-After. */
+  readonly retryAfter: number | undefined;
 
   constructor(
     code: ErrorCode,
     message: string,
-    details: { status?: number; idempotencyKey?: string; cause?: unknown },
+    details: { status?: number; idempotencyKey?: string; retryAfter?: number; cause?: unknown },
   ) {
     super(message, { cause: details.cause });
     this.code = code;
     this.status = details.status;
     this.idempotencyKey = details.idempotencyKey;
+    this.retryAfter = details.retryAfter;
   }
 }
 
@@ -49,14 +54,19 @@ export interface Request extends CallOptions {
   path: string;
   query?: Record<string, string | number | boolean | undefined>;
   body?: unknown;
-  /** Never retry this request: the server cannot detect a duplicate of it. */
+  /** Never retry this request if it gets no response: the server cannot detect a duplicate of it. */
   once?: boolean;
+  /** How long to repeat the request while the answer is 429. */
+  busyForMs?: number;
 }
 
-/** Retries with the same idempotency key if there is no response. Any response, even `unavailable`, is not retried. */
+/**
+ * Retries with the same idempotency key if there is no response, and after the Retry-After of a 429. Any other response,
+ * even `unavailable`, is not retried.
+ */
 export async function send<Answer>(client: ClientOptions, request: Request): Promise<Answer> {
   const { url, token, fetch = globalThis.fetch } = client;
-  const { method, signal, once } = request;
+  const { method, signal, once, busyForMs = BUSY_FOR_MS } = request;
   const target = new URL(url.replace(/\/$/, '') + request.path);
   for (const [name, value] of Object.entries(request.query ?? {})) {
     if (value !== undefined) target.searchParams.set(name, String(value));
@@ -70,7 +80,8 @@ export async function send<Answer>(client: ClientOptions, request: Request): Pro
   if (request.traceparent) headers.traceparent = request.traceparent;
   const body = JSON.stringify(request.body);
 
-  for (let attempt = 0; ; attempt++) {
+  let giveUpAt: number | undefined;
+  for (let failures = 0; ; ) {
     let response: Reply;
     let text: string;
     try {
@@ -78,7 +89,7 @@ export async function send<Answer>(client: ClientOptions, request: Request): Pro
       text = await response.text();
     } catch (error) {
       signal?.throwIfAborted();
-      const pause = once ? undefined : RETRY_PAUSES_MS[attempt];
+      const pause = once ? undefined : RETRY_PAUSES_MS[failures++];
       const { message, code } = ((error as Error).cause ?? error) as Error & { code?: string };
       if (pause === undefined) {
         throw new ApiError('unavailable', `Cannot reach Countersign at ${url}: ${message || code}`, {
@@ -86,23 +97,52 @@ export async function send<Answer>(client: ClientOptions, request: Request): Pro
           cause: error,
         });
       }
-      await new Promise((resolve) => setTimeout(resolve, pause));
+      await sleep(pause, signal);
       continue;
+    }
+    if (response.status === 429) {
+      giveUpAt ??= Date.now() + busyForMs;
+      // The random part keeps a burst of requests from coming back together.
+      const pause = ((retryAfterOf(response) || 1) + Math.random()) * 1000;
+      if (Date.now() + pause <= giveUpAt) {
+        await sleep(pause, signal);
+        continue;
+      }
     }
     return read(target, response, text, idempotencyKey) as Answer;
   }
 }
 
-function read(url: URL, { status, headers }: Reply, text: string, idempotencyKey: string | undefined): unknown {
+export function sleep(ms: number, signal: AbortSignal | undefined): Promise<void> {
+  signal?.throwIfAborted();
+  return new Promise((resolve, reject) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', end);
+      if (signal?.aborted) reject(signal.reason);
+      else resolve();
+    };
+    const timer = setTimeout(end, ms);
+    signal?.addEventListener('abort', end);
+  });
+}
+
+/** In seconds. The header is a number of seconds or, from some proxies, a date. */
+function retryAfterOf({ headers }: Reply): number | undefined {
+  const header = headers.get('retry-after') ?? '';
+  const seconds = /^\d+$/.test(header) ? Number(header) : (Date.parse(header) - Date.now()) / 1000;
+  return Number.isNaN(seconds) ? undefined : Math.max(0, seconds);
+}
+
+function read(url: URL, reply: Reply, text: string, idempotencyKey: string | undefined): unknown {
+  const { status, headers } = reply;
   if (status === 204) return null;
   const type = headers.get('content-type') ?? '';
   if (status < 300 && type.startsWith('application/json')) return JSON.parse(text);
+  const details = { status, idempotencyKey, retryAfter: retryAfterOf(reply) };
   if (type.startsWith('application/problem+json')) {
     const { code, detail } = JSON.parse(text) as Problem;
-    throw new ApiError(code, detail, { status, idempotencyKey });
+    throw new ApiError(code, detail, details);
   }
-  throw new ApiError('unavailable', `${url} answered ${status}, which is not a Countersign response.`, {
-    status,
-    idempotencyKey,
-  });
+  throw new ApiError('unavailable', `${url} answered ${status}, which is not a Countersign response.`, details);
 }

@@ -1,4 +1,4 @@
-import { ApiError, type ClientOptions, send } from './transport.ts';
+import { ApiError, type ClientOptions, send, sleep } from './transport.ts';
 import type { AwaitedTask } from './types.ts';
 
 /** Short enough for a proxy's usual timeout of a minute. */
@@ -23,7 +23,13 @@ export async function waitForOutcome<Custom>(
   if (!(timeout >= 0)) throw new TypeError('timeout has to be a number of seconds, 0 or more.');
   const until = Date.now() + timeout * 1000;
   const ask = (taskId: string, wait: number): Promise<AwaitedTask<Custom>> =>
-    send(client, { method: 'GET', path: `/v1/tasks/${encodeURIComponent(taskId)}`, query: { wait }, signal });
+    send(client, {
+      method: 'GET',
+      path: `/v1/tasks/${encodeURIComponent(taskId)}`,
+      query: { wait },
+      signal,
+      busyForMs: until - Date.now(),
+    });
 
   let task = await ask(id, 0);
   if (task.ended === undefined) throw new ApiError('invalid', 'This server cannot wait for a task. Upgrade it.', {});
@@ -35,9 +41,14 @@ export async function waitForOutcome<Custom>(
       task = await ask(task.id, Math.max(0, Math.min(REQUEST_SECONDS, (until - Date.now()) / 1000)));
       answeredAt = Date.now();
     } catch (error) {
+      if (error instanceof ApiError && error.status === 429) {
+        // `send` gives up on a 429 only when its Retry-After ends later than this wait does.
+        await sleep(until - Date.now(), signal);
+        break;
+      }
       const isOutage = error instanceof ApiError && error.code === 'unavailable';
       if (!isOutage || Date.now() + OUTAGE_PAUSE_MS >= Math.min(until, answeredAt + OUTAGE_TIMEOUT_MS)) throw error;
-      await new Promise((resolve) => setTimeout(resolve, OUTAGE_PAUSE_MS));
+      await sleep(OUTAGE_PAUSE_MS, signal);
     }
   }
   return task;

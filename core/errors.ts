@@ -10,6 +10,7 @@ export const HTTP_STATUS = {
   not_ready: 409,
   wrong_state: 409,
   too_large: 413,
+  too_many_requests: 429,
   internal: 500,
   unavailable: 503,
 } as const;
@@ -44,4 +45,9 @@ export function messageOf(error: unknown): string {
   // When every address of a host refuses the connection, Node throws an AggregateError with no message.
   if (error instanceof AggregateError) return messageOf(error.errors[0]);
   return error instanceof Error ? error.message : String(error);
+}
+
+/** Whether the same request may succeed later. */
+export function isTemporary(code: string | undefined): boolean {
+  return code === 'unavailable' || code === 'too_many_requests';
 }

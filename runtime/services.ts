@@ -6,6 +6,7 @@ import type { SourceRows, Sources } from '../criteria/sql/sources.ts';
 import { type Database, openDatabase } from '../store/database.ts';
 import { openVerdictListener, type VerdictListener } from '../store/verdict-listener.ts';
 import { type Embedder, openEmbedder } from './embedder/embedder.ts';
+import { createQuotas, type Quotas } from './quotas.ts';
 import type { Settings } from './settings.ts';
 import { openSources } from './sources/pools.ts';
 import { createTaskLock, type WithTaskLock } from './task-lock.ts';
@@ -32,6 +33,9 @@ export interface Services {
   /** For the probe at creation: recent answers of the sources' catalogs, and until when it rests after a slow source. */
   quickProbe: { catalog: Map<string, Promise<unknown>>; catalogUntil: number; restsUntil: number };
   withTaskLock: WithTaskLock;
+  quotas: Quotas;
+  /** The ids of the workflows that hold a slot of a quota. */
+  runsWithSlot: Set<string>;
   close(): Promise<void>;
 }
 
@@ -64,6 +68,8 @@ export function openServices(settings: Settings, log: Logger, criteria: Registry
     queryPlanCache: new Map(),
     quickProbe: { catalog: new Map(), catalogUntil: 0, restsUntil: 0 },
     withTaskLock: createTaskLock(),
+    quotas: createQuotas(settings.callerSlots),
+    runsWithSlot: new Set(),
     async close() {
       await reporter.close();
       verdictListener.close();

@@ -32,6 +32,8 @@ export interface Settings extends TemporalSettings {
   allowedHosts: string[];
   temporalUiUrl: string;
   stuckAfterMs: number;
+  /** How many dry runs one caller may have running at once. */
+  callerSlots: number;
   /** How long finished work keeps its texts. Undefined means for ever. */
   retentionMs: number | undefined;
   /** Credentials are masked before a text is stored, and not only when it is sent on. */
@@ -83,6 +85,7 @@ export function readSettings(environment: Environment): Settings {
     ],
     temporalUiUrl: (env.COUNTERSIGN_TEMPORAL_UI_URL ?? 'http://127.0.0.1:8233').replace(/\/$/, ''),
     stuckAfterMs: readStuckAfter(env),
+    callerSlots: readCallerSlots(env),
     retentionMs: readRetention(env),
     masksIntake: isOn(env, 'COUNTERSIGN_MASK_INTAKE'),
     webhook: readWebhook(env),
@@ -121,6 +124,11 @@ function readTemporalProfile(overrideEnvVars: Record<string, string>): ReturnTyp
   } catch (error) {
     refuse('invalid', `Temporal's profile or a TEMPORAL_* variable cannot be used: ${messageOf(error)}`);
   }
+}
+
+function readCallerSlots(env: Environment): number {
+  const slots = readWholeNumber(env, 'COUNTERSIGN_CALLER_SLOTS') ?? 8;
+  return slots > 0 ? slots : refuse('invalid', 'COUNTERSIGN_CALLER_SLOTS has to be 1 or more.');
 }
 
 function readRetention({ COUNTERSIGN_RETENTION: given }: Environment): number | undefined {

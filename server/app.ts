@@ -1,19 +1,18 @@
 import { STATUS_CODES } from 'node:http';
 import { type Context, Hono } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import { parse } from '../core/contract/parse.ts';
 import type { Problem } from '../core/contract/responses.ts';
-import { HTTP_STATUS, messageOf, type Refusal, refuse } from '../core/errors.ts';
-import { LIMITS } from '../core/limits.ts';
+import { HTTP_STATUS, isTemporary, messageOf, type Refusal, refuse } from '../core/errors.ts';
 import { authorize } from '../core/roles.ts';
 import { excerpt } from '../core/text.ts';
 import { gatherMetrics } from '../operations/audit/metrics.ts';
+import type { Call } from '../operations/commands/idempotency.ts';
 import { checkHealth } from '../operations/surveillance/health.ts';
 import { explainOrLog } from '../runtime/failures.ts';
 import { maskAtIntake } from '../runtime/masking.ts';
 import type { Services } from '../runtime/services.ts';
 import { requireCurrentSchema } from '../runtime/setup.ts';
-import { callOf } from './credentials.ts';
+import { admit, admitForm } from './admission.ts';
 import { dashboard } from './dashboard/index.ts';
 import { openApiDocument } from './openapi.ts';
 import { ROUTES } from './routes/index.ts';
@@ -23,15 +22,13 @@ export function createApp(services: Services): Hono {
   const app = new Hono();
   const document = openApiDocument(ROUTES, services.criteria);
 
-  const limitBody = bodyLimit({ maxSize: LIMITS.requestBytes, onError: refuseBody });
-  // `bodyLimit` turns every body into a web stream, which costs more than the rest of Hono. Skip it when Content-Length
-  // is within the limit, since Node enforces that header.
-  app.use((context, next) =>
-    Number(context.req.header('content-length')) <= LIMITS.requestBytes ? next() : limitBody(context, next),
-  );
+  // These two need no token, so any number of callers at once cost as much as one.
+  const readHealth = shared(() => checkHealth(services));
+  const readMetrics = shared(() => gatherMetrics(services));
+
   app.get('/openapi.json', (context) => context.json(document));
   app.get('/healthz', async (context) => {
-    const health = await checkHealth(services);
+    const health = await readHealth();
     return context.json(health, health.ok ? 200 : 503);
   });
   let fitsSchema = false;
@@ -45,7 +42,7 @@ export function createApp(services: Services): Hono {
     await next();
   });
   app.get('/metrics', async (context) => {
-    const registry = await gatherMetrics(services);
+    const registry = await readMetrics();
     return context.body(await registry.metrics(), 200, { 'content-type': registry.contentType });
   });
   // Loaded at its first use, since the SDK is large and many installations have no MCP client.
@@ -54,10 +51,13 @@ export function createApp(services: Services): Hono {
     mcp ??= import('./mcp/endpoint.ts').then(({ mcpEndpoint }) => mcpEndpoint(services));
     return (await mcp)(context);
   });
-  app.route('/', dashboard(services));
   for (const route of ROUTES) {
-    app.on(route.method, route.path.replace('{id}', ':id'), (context) => serve(services, route, context));
+    app.on(route.method, route.path.replace('{id}', ':id'), (context) =>
+      admit(services, context, (call) => serve(call, route, context)),
+    );
   }
+  app.use((context, next) => admitForm(services, context, next));
+  app.route('/', dashboard(services));
 
   app.notFound((context) => {
     if (/\/(\/|$)/.test(context.req.path.slice(4)))
@@ -72,13 +72,12 @@ export function createApp(services: Services): Hono {
   return app;
 }
 
-async function serve(services: Services, route: Route, context: Context): Promise<Response> {
+async function serve(call: Call, route: Route, context: Context): Promise<Response> {
   const { req } = context;
-  const call = await callOf(services, context);
   authorize(call.caller, route.permission);
   const input =
     route.input && parse(route.input, route.method === 'get' ? readQuery(context) : await readBody(context));
-  const reply = await route.handle(call, maskAtIntake(services.settings, input), req.param('id') ?? '');
+  const reply = await route.handle(call, maskAtIntake(call.services.settings, input), req.param('id') ?? '');
   return reply.status === 204 ? context.body(null, 204) : context.json(reply.body, reply.status);
 }
 
@@ -88,7 +87,7 @@ function readQuery({ req }: Context): Record<string, string> {
 }
 
 async function readBody({ req }: Context): Promise<unknown> {
-  const text = await req.text();
+  const text = await req.text().catch(() => refuse('invalid', 'The body did not arrive whole.'));
   try {
     return text === '' ? {} : JSON.parse(text);
   } catch (error) {
@@ -96,19 +95,19 @@ async function readBody({ req }: Context): Promise<unknown> {
   }
 }
 
-function refuseBody(context: Context): Response {
-  // The rest of the body goes unread, so the connection cannot carry another request.
-  context.header('connection', 'close');
-  return problem(context, {
-    code: 'too_large',
-    message: 'The request is over 2 MiB. A result or a task is at most 256 KiB.',
-  });
+/** A call that comes while `read` is running gets the result of that run. */
+function shared<Result>(read: () => Promise<Result>): () => Promise<Result> {
+  let running: Promise<Result> | undefined;
+  return () =>
+    (running ??= read().finally(() => {
+      running = undefined;
+    }));
 }
 
 function problem(context: Context, { code, message }: Refusal): Response {
   const status = HTTP_STATUS[code];
   const body: Problem = { type: 'about:blank', title: STATUS_CODES[status] ?? code, status, code, detail: message };
   if (code === 'unauthenticated') context.header('www-authenticate', 'Bearer');
-  if (code === 'unavailable') context.header('retry-after', '1');
+  if (isTemporary(code)) context.header('retry-after', '1');
   return context.body(JSON.stringify(body), status, { 'content-type': 'application/problem+json' });
 }

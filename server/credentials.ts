@@ -7,10 +7,17 @@ import type { Services } from '../runtime/services.ts';
 
 /** Authenticates the bearer token, and reads the Idempotency-Key and traceparent headers. */
 export async function callOf(services: Services, { req }: Context): Promise<Call> {
-  const caller = await authenticate(services, req.header('authorization')?.match(/^Bearer +(\S+)$/i)?.[1]);
+  const token = req.header('authorization')?.match(/^Bearer +(\S+)$/i)?.[1];
+  const caller = await authenticate(services, token);
   const idempotencyKey = req.header('idempotency-key') || undefined;
   if (idempotencyKey && idempotencyKey.length > LIMITS.requestKeyLength) {
     refuse('too_large', `Idempotency-Key has at most ${LIMITS.requestKeyLength} characters.`);
   }
-  return { services, caller, idempotencyKey, traceparent: req.header('traceparent') };
+  return {
+    services,
+    caller,
+    idempotencyKey,
+    traceparent: req.header('traceparent'),
+    reauthenticate: () => authenticate(services, token),
+  };
 }

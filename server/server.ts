@@ -11,6 +11,14 @@ import { watchdogJob } from '../workers/jobs/watchdog.ts';
 import { createApp } from './app.ts';
 
 const SHUTDOWN_GRACE_MS = 2000;
+const MAX_CONNECTIONS = 10_000;
+
+interface ServerOptions {
+  host: string;
+  port: number;
+  /** How long a request may take to arrive, with its body. The answer may take longer. */
+  arrivalMs?: number;
+}
 
 export interface RunningServer {
   url: string;
@@ -19,11 +27,22 @@ export interface RunningServer {
 
 export async function startServer(
   services: Services,
-  { host, port }: { host: string; port: number },
+  { host, port, arrivalMs = 30_000 }: ServerOptions,
 ): Promise<RunningServer> {
   // Start even if Postgres is down or unmigrated, and tell each caller. Refuse a newer schema: waiting cannot fix it.
   await requireCurrentSchema(services).catch((error) => error.code === 'invalid' && Promise.reject(error));
-  const server = createServer(getRequestListener(createApp(services).fetch));
+  const server = createServer(
+    {
+      requestTimeout: arrivalMs,
+      headersTimeout: arrivalMs,
+      connectionsCheckingInterval: Math.ceil(arrivalMs / 10),
+      // A caller whose machine has vanished then counts as having hung up.
+      keepAlive: true,
+      keepAliveInitialDelay: 15_000,
+    },
+    getRequestListener(createApp(services).fetch),
+  );
+  server.maxConnections = MAX_CONNECTIONS;
   await once(server.listen(port, host), 'listening').catch((error) =>
     refuse(
       'invalid',

@@ -84,6 +84,11 @@ export async function findTask(db: Queryable, id: string): Promise<Task | undefi
   return rows[0];
 }
 
+export async function stateOf(db: Queryable, id: string): Promise<State | undefined> {
+  const { rows } = await db.query<Pick<Task, 'state'>>('select state from countersign.tasks where id = $1', [id]);
+  return rows[0]?.state;
+}
+
 /** A task's id resolves to itself, and a routine's id to the id of the matching occurrence. */
 export async function resolveTaskId(db: Queryable, id: string, claimant: Claimant | undefined): Promise<string | null> {
   const { rows } = await db.query<{ id: string | null }>('select countersign.resolve_task_id($1, $2, $3) as id', [

@@ -9,7 +9,7 @@ import { snapshotActivities } from '../activities/snapshots.ts';
 import { stepActivities } from '../activities/steps.ts';
 import { sweepActivities } from '../activities/sweep.ts';
 import { workspaceActivities } from '../activities/workspace.ts';
-import { slowQueue } from '../core/task/workspace.ts';
+import { dryRunQueue, slowQueue } from '../core/task/workspace.ts';
 import type { Databases } from '../operations/checks/run-checks.ts';
 import { scheduleSurveillance } from '../operations/routines/schedules.ts';
 import type { Services } from '../runtime/services.ts';
@@ -17,6 +17,7 @@ import { registerSearchAttributes, requireCurrentSchema } from '../runtime/setup
 import { readClaimPeriods } from '../store/claim-periods.ts';
 import { requireResult } from '../store/submissions.ts';
 import { abandonedCheckoutJob } from './jobs/abandoned-checkouts.ts';
+import { abandonedRunJob } from './jobs/abandoned-runs.ts';
 import { alertJobs } from './jobs/alerts.ts';
 import { startBackgroundJobs } from './jobs/background-jobs.ts';
 import { counterJob } from './jobs/counters.ts';
@@ -35,6 +36,7 @@ import { loadWorkflows, type RunningWorker, startPollers } from './pollers.ts';
 import type { WorkerSettings } from './settings.ts';
 
 const CONCURRENT_SLOW_CHECKS = 16;
+const CONCURRENT_DRY_RUN_COMMANDS = 16;
 
 export async function startWorker(services: Services, workerSettings: WorkerSettings): Promise<RunningWorker> {
   const { policy, judge, surveillanceCron } = workerSettings;
@@ -84,6 +86,14 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
       maxConcurrentActivityTaskExecutions: CONCURRENT_SLOW_CHECKS,
       maxConcurrentActivityTaskPolls: 2,
     },
+    {
+      taskQueue: dryRunQueue(settings.taskQueue),
+      activities: { ...checkActivities({ ...checker, stopping }), ...authoringActivities({ ...checker, stopping }) },
+      maxConcurrentActivityTaskExecutions: CONCURRENT_DRY_RUN_COMMANDS,
+      maxConcurrentActivityTaskPolls: 2,
+      // A command learns only from a heartbeat that its dry run has been ended.
+      maxHeartbeatThrottleInterval: '2s',
+    },
   ]);
 
   const heartbeat = createWorkerHeartbeat(services, pollers.isRunning);
@@ -101,6 +111,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     oldRequestJob(services),
     historyDeletionJob(services),
     abandonedCheckoutJob(),
+    abandonedRunJob(services),
     overdueReviewJob(services),
     ...alertJobs(services),
   ]);

@@ -1,15 +1,20 @@
 // What an author asks of a worker or runner before a task exists. Neither workflow changes anything.
-import { type ActivityOptions, proxyActivities, workflowInfo } from '@temporalio/workflow';
+import { type ActivityOptions, proxyActivities } from '@temporalio/workflow';
 import type { AuthoringActivities, WorkspaceAnswer, WorkspaceQuestion } from '../activities/authoring.ts';
 import { runsInCheckout } from '../core/task/commit.ts';
 import type { Finding } from '../core/task/criteria.ts';
 import { DO_NOTHING, PROBE_TIMEOUT_MS, type ProbeRequest, type Trial, untried } from '../core/task/trials.ts';
-import { slowQueue, type WorkspaceRef } from '../core/task/workspace.ts';
+import type { WorkspaceRef } from '../core/task/workspace.ts';
 import { CHECK_OPTIONS, orError, workspaceQueue } from './check-round.ts';
+import { commandQueue } from './queues.ts';
 
 function activities(place: WorkspaceRef | undefined, options: ActivityOptions): AuthoringActivities {
-  const taskQueue = slowQueue(workflowInfo().taskQueue);
-  return proxyActivities({ ...CHECK_OPTIONS, taskQueue, ...(place && workspaceQueue(place)), ...options });
+  return proxyActivities({
+    ...CHECK_OPTIONS,
+    taskQueue: commandQueue(),
+    ...(place && workspaceQueue(place)),
+    ...options,
+  });
 }
 
 /** Gives the trials on the database, and those on the files or why there are none. */

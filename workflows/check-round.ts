@@ -21,7 +21,8 @@ import { TRIES_PER_ROUND } from '../core/task/policy.ts';
 import type { ResultFields } from '../core/task/result-fields.ts';
 import type { StoredCriterion } from '../core/task/traits.ts';
 import { checkedLocationOf } from '../core/task/verdict.ts';
-import { runnerQueue, slowQueue, type WorkspaceRef, workspaceRefOf } from '../core/task/workspace.ts';
+import { runnerQueue, type WorkspaceRef, workspaceRefOf } from '../core/task/workspace.ts';
+import { commandQueue } from './queues.ts';
 
 /** A runner that has not picked up its activity within this time counts as down. */
 const RUNNER_WAIT = '5s';
@@ -65,7 +66,7 @@ export function createRound(request: CheckRequest, caption: string): Round {
     const remote = group.some(needsRunner);
     const { runChecks } = proxyActivities<CheckActivities>({
       ...CHECK_OPTIONS,
-      ...(group.some(runsCommand) && { taskQueue: slowQueue(workflowInfo().taskQueue) }),
+      ...(group.some(runsCommand) && { taskQueue: commandQueue() }),
       ...(remote && workspaceQueue(request)),
       summary: summary(`${caption}: ${group.map(({ name }) => name).join(', ')}`),
       startToCloseTimeout: checksBudgetMs(group),

@@ -1,5 +1,5 @@
 // The part of a round that runs in a fresh checkout, for a task with `commit: true`.
-import { proxyActivities, workflowInfo } from '@temporalio/workflow';
+import { proxyActivities } from '@temporalio/workflow';
 import type { CheckActivities } from '../activities/checks.ts';
 import type { DryRunActivities } from '../activities/dry-runs.ts';
 import type { Inspection } from '../activities/workspace.ts';
@@ -8,8 +8,8 @@ import { checkoutBudgetMs, checksWithout, readOnlyTheCommit, runsInCheckout } fr
 import { shortId } from '../core/task/commit-text.ts';
 import { criterionName, type Finding } from '../core/task/criteria.ts';
 import type { CheckRequest } from '../core/task/messages.ts';
-import { slowQueue } from '../core/task/workspace.ts';
 import { CHECK_OPTIONS, fetchResultFields, forRunner, orError, type Round, workspaceQueue } from './check-round.ts';
+import { commandQueue } from './queues.ts';
 
 const OLD_RUNNER: Finding = { status: 'error', observed: 'the runner does not know "commit: true"; upgrade it' };
 
@@ -94,7 +94,7 @@ async function runInCheckout(
     .filter((_, index) => positions.includes(index));
   const activities = proxyActivities<CheckActivities>({
     ...CHECK_OPTIONS,
-    taskQueue: slowQueue(workflowInfo().taskQueue),
+    taskQueue: commandQueue(),
     ...workspaceQueue(request),
     summary: summary(`${caption} at ${shortId(commit)}: ${criteria.map(({ name }) => name).join(', ')}`),
     startToCloseTimeout: checkoutBudgetMs(criteria),

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ActionInput, CallOptions, Countersign, Task, VerdictStatus } from '../../client/index.ts';
+import { isTemporary } from '../../core/errors.ts';
 import { codeOf } from './claims.ts';
 
 const OUTAGE_TIMEOUT_MS = 10 * 60_000;
@@ -43,7 +44,7 @@ export async function retryDuringOutage<Result>(
     try {
       return await call();
     } catch (error) {
-      if (!keepWaiting || codeOf(error) !== 'unavailable' || Date.now() > giveUpAt) throw error;
+      if (!keepWaiting || !isTemporary(codeOf(error)) || Date.now() > giveUpAt) throw error;
       console.error(`countersign: ${(error as Error).message} Trying again.`);
       await sleep(pause, undefined, { signal });
     }

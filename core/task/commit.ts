@@ -7,6 +7,7 @@ import {
   checksOutsideWorld,
   type Finding,
   needsWorkspace,
+  runsCommand,
   toCheck,
   traitsOf,
   waitsForPerson,
@@ -36,6 +37,10 @@ export interface CommitTerms {
 
 export function runsInCheckout(criterion: StoredCriterion): boolean {
   return needsWorkspace(criterion) && !waitsForPerson(criterion);
+}
+
+export function runsCommands({ criteria, setup }: { criteria: StoredCriterion[]; setup: string | null }): boolean {
+  return Boolean(setup) || criteria.some(runsCommand);
 }
 
 /** Whether the commit alone decides these checks, so that a pass need not be repeated. */

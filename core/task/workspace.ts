@@ -74,3 +74,8 @@ export function runnerQueue(taskQueue: string, runner: string): string {
 export function slowQueue(taskQueue: string): string {
   return `${taskQueue}:slow`;
 }
+
+/** The queue for the commands of dry runs, and for probes. */
+export function dryRunQueue(taskQueue: string): string {
+  return `${taskQueue}:dry-runs`;
+}

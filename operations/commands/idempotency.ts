@@ -13,6 +13,10 @@ export interface Call {
   idempotencyKey?: string | undefined;
   /** The W3C `traceparent` header, as received. */
   traceparent?: string | undefined;
+  /** Aborts if the caller's connection closes before it has been answered. */
+  hungUp?: AbortSignal | undefined;
+  /** Refuses if the caller's token has been revoked since the request began. */
+  reauthenticate?: (() => Promise<unknown>) | undefined;
 }
 
 /** A call without a key gets a random one: the workflow needs it to recognise its own commit after a crash. */

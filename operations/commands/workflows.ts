@@ -25,7 +25,9 @@ const START_DEADLINE_MS = 3000;
 /** The history of a workflow that no worker has picked up: its start and one scheduled workflow task. */
 const UNTOUCHED_HISTORY_LENGTH = 2;
 
-type Options = Pick<WorkflowOptions, 'workflowId' | 'workflowExecutionTimeout' | 'staticSummary'> & { args: unknown[] };
+export type RunOptions = Pick<WorkflowOptions, 'workflowId' | 'workflowExecutionTimeout' | 'staticSummary'> & {
+  args: unknown[];
+};
 
 /** Options for starting a task's workflow, whether new or lost. A workflow that is already running is reused. */
 export function startOptions(
@@ -93,7 +95,7 @@ export async function reloadWorkflow(services: Services, taskId: string): Promis
 export async function runOnWorker<Result>(
   { db, temporal, settings }: Services,
   type: string,
-  options: Options,
+  options: RunOptions,
 ): Promise<Result> {
   const withAcceptDeadline = <Value>(call: () => Promise<Value>): Promise<Value> =>
     temporal.withDeadline(Date.now() + ACCEPT_WITHIN_MS, call);

@@ -10,6 +10,7 @@ import { refuseIfRedacted } from '../../core/task/redaction.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
 import { hasDraftModel, readDraftSettings } from '../../runtime/drafting.ts';
+import { withQuota } from '../../runtime/quotas.ts';
 import type { Services } from '../../runtime/services.ts';
 import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
 import { probeSpec } from '../probe/probe.ts';
@@ -53,7 +54,8 @@ export function worksheetDrafter(call: Call): Drafter | undefined {
   };
 }
 
-async function draftFor({ services, caller }: Call, subject: Subject): Promise<Draft> {
+async function draftFor(call: Call, subject: Subject): Promise<Draft> {
+  const { services, caller, hungUp } = call;
   const settings =
     readDraftSettings(services.settings.modelVariables) ??
     refuse(
@@ -63,8 +65,10 @@ async function draftFor({ services, caller }: Call, subject: Subject): Promise<D
   // The AI SDK is slow to load.
   const { runModelLoop } = await import('./model-loop.ts');
   const { model } = settings;
-  const outcome = await runModelLoop(services, settings, subject, (proposal) =>
-    review({ services, caller }, subject, model, proposal),
+  const outcome = await withQuota(services.quotas.drafts, caller.name, hungUp, () =>
+    runModelLoop(call, settings, subject, (proposal) =>
+      review({ ...call, idempotencyKey: undefined }, subject, model, proposal),
+    ),
   );
   const { usage } = outcome;
   if ('cannotTell' in outcome) {

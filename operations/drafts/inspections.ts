@@ -9,8 +9,10 @@ import { timestamp } from '../../core/time.ts';
 import { isFinding } from '../../criteria/define.ts';
 import { DEFAULT_SOURCE, type SourceRows, subquery } from '../../criteria/sql/sources.ts';
 import { literal } from '../../criteria/sql-changes/journal.ts';
+import { withQuota } from '../../runtime/quotas.ts';
 import type { Services } from '../../runtime/services.ts';
 import { SOURCE_VARIABLE_PREFIX } from '../../runtime/sources/pools.ts';
+import type { Call } from '../commands/idempotency.ts';
 import { runOnWorker } from '../commands/workflows.ts';
 import { READ_WORKSPACE_WORKFLOW, type WorkspaceQuestion } from './workspace-files.ts';
 
@@ -36,6 +38,15 @@ export function inspect<Name extends Inspection>(
   input: InspectionInput<Name>,
 ): Promise<InspectionOutput<Name>> {
   return INSPECTORS[name](services, input);
+}
+
+/** `inspect` within the caller's quota. A draft's own inspections need none, since the draft has one. */
+export function inspectFor<Name extends Inspection>(
+  { services, caller, hungUp }: Call,
+  name: Name,
+  input: InspectionInput<Name>,
+): Promise<InspectionOutput<Name>> {
+  return withQuota(services.quotas.dryRuns, caller.name, hungUp, () => inspect(services, name, input));
 }
 
 async function describeSource(

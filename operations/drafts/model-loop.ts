@@ -15,6 +15,7 @@ import {
 import type { DraftSettings } from '../../runtime/drafting.ts';
 import { withoutCredentials } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
+import type { Call } from '../commands/idempotency.ts';
 import { inspect } from './inspections.ts';
 import { ANSWER_WITH_TOOL, type Assignment, describeTask, instructionsFor } from './prompt.ts';
 
@@ -41,7 +42,7 @@ type Ending = { reviewed: Reviewed } | { cannotTell: string };
 type Place = { workspace?: string | undefined; runner?: string | undefined };
 
 export async function runModelLoop(
-  services: Services,
+  { services, hungUp, reauthenticate }: Call,
   settings: DraftSettings,
   assignment: Assignment & Place,
   review: (proposal: Proposal) => Promise<Reviewed>,
@@ -86,6 +87,9 @@ export async function runModelLoop(
   const usage = { steps: 0, tokens: 0 };
   let limit: string | undefined;
   while (!ending && !limit) {
+    // Each step costs tokens, so none is taken for a caller who has left.
+    hungUp?.throwIfAborted();
+    await reauthenticate?.();
     const step = await takeStep(settings, options, { ...withoutCredentials({ system, messages }), tools });
     if (step) {
       messages.push(...step.response.messages);

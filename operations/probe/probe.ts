@@ -10,8 +10,8 @@ import type { Trial } from '../../core/task/trials.ts';
 import { joinSides, PROBE_TIMEOUT_MS, PROBE_WORKFLOW, probeRequest, type TriedCheat } from '../../core/task/trials.ts';
 import { workspaceForDryRun } from '../../core/task/workspace.ts';
 import { stableId } from '../../store/requests.ts';
+import { runForCaller } from '../commands/awaited-runs.ts';
 import { type Call, identifyRequest } from '../commands/idempotency.ts';
-import { runOnWorker } from '../commands/workflows.ts';
 import { requireTask } from '../tasks/reads.ts';
 import { validateCommitTerms, validateCriteria } from '../tasks/validation.ts';
 import { untriedFileCheats } from './targets.ts';
@@ -47,17 +47,23 @@ export async function probeStoredTask(call: Call, { task_id, workspace }: Stored
     );
   }
   const place = awaitsFirstClaim(task) ? workspaceForDryRun(task, workspace) : {};
-  return { cheats: await probe(call, { ...task, ...place }, {}), warnings: [] };
+  return { cheats: await probe(call, { ...task, ...place }, { isStored: true }), warnings: [] };
 }
 
-async function probe(call: Call, task: Task, { withoutCommands, hasBegun }: ProbeOptions): Promise<Cheat[]> {
+async function probe(
+  call: Call,
+  task: Task,
+  { withoutCommands, hasBegun, isStored }: ProbeOptions & { isStored?: true },
+): Promise<Cheat[]> {
   const { services } = call;
   const request = { ...probeRequest(task), ...(hasBegun && { has_begun: true, is_claimable: false }) };
   const sent = withoutCommands
     ? { ...request, criteria: request.criteria.filter((item) => !runsInCheckout(item)) }
     : request;
   const identity = identifyRequest(call, 'probe', sent.criteria, task.workspace, task.params);
-  const [database, files] = await runOnWorker<[Trial[], Trial[] | string]>(services, PROBE_WORKFLOW, {
+  const [database, files] = await runForCaller<[Trial[], Trial[] | string]>(call, PROBE_WORKFLOW, {
+    quota: services.quotas.dryRuns,
+    task: isStored ? task : undefined,
     // A retry of the request joins the workflow that is already running.
     workflowId: `probe:${task.id}:${stableId(identity).slice(0, 12)}`,
     args: [sent],

@@ -1,7 +1,7 @@
 import { parse } from '../../core/contract/parse.ts';
 import { ACTION_BODIES, nextRequest, taskSpec } from '../../core/contract/requests.ts';
 import type { TaskView } from '../../core/contract/responses.ts';
-import { type Refusal, refuse } from '../../core/errors.ts';
+import { isTemporary, type Refusal, refuse } from '../../core/errors.ts';
 import { briefing } from '../../core/task/briefing.ts';
 import { storable } from '../../core/text.ts';
 import { timestamp } from '../../core/time.ts';
@@ -41,7 +41,7 @@ export async function answerSqlRequest(services: Services, request: SqlRequest):
     task = await perform(services, request);
   } catch (error) {
     const { code, message, cause } = explainOrLog(services, error);
-    if (code === 'unavailable' && !(cause instanceof NoBaseline) && !hasExpired(request)) throw error;
+    if (isTemporary(code) && !(cause instanceof NoBaseline) && !hasExpired(request)) throw error;
     return saveRefusal(services, request, { code, message: storable(message) });
   }
   await saveSqlOutcome(services.db, request.id, { answer: { task, briefing: task && briefing(task) } }, task?.id);

@@ -11,12 +11,11 @@ import { checkRequest, DRY_RUN_WORKFLOW, roundTimeoutMs } from '../../core/task/
 import type { RequestIdentity } from '../../core/task/step.ts';
 import type { Task } from '../../core/task/task.ts';
 import { verdictOf } from '../../core/task/verdict.ts';
-import type { Services } from '../../runtime/services.ts';
 import { refuseCycle } from '../../store/dependencies.ts';
 import { stableId } from '../../store/requests.ts';
 import { requireResult } from '../../store/submissions.ts';
+import { runForCaller } from '../commands/awaited-runs.ts';
 import { type Call, identifyRequest } from '../commands/idempotency.ts';
-import { runOnWorker } from '../commands/workflows.ts';
 import { prepareAmendment } from './decisions.ts';
 import { requireTask } from './reads.ts';
 
@@ -28,7 +27,7 @@ export async function previewAmendment(call: Call, id: string, body: ActionBody<
   if (body.depends_on) await refuseCycle(services.db, task.root_id, body.depends_on);
 
   const { review, attempts: attempt, criteria_revision } = amended;
-  const checks = review?.due_at ? await runChecks(services, amended, identifyRequest(call, 'amend', id, body)) : [];
+  const checks = review?.due_at ? await runChecks(call, amended, identifyRequest(call, 'amend', id, body)) : [];
   const decided = review?.due_at
     ? after(amended, { type: 'checked', actor: null, attempt, criteria_revision, round: review.round, checks })
     : amended;
@@ -50,9 +49,12 @@ function after(task: Task, command: Command): Task {
   return 'refusal' in decision ? refuse(decision.refusal.code, decision.refusal.message) : decision.task;
 }
 
-async function runChecks(services: Services, task: Task, request: RequestIdentity): Promise<Check[]> {
+async function runChecks(call: Call, task: Task, request: RequestIdentity): Promise<Check[]> {
+  const { services } = call;
   const text = await requireResult(services.db, { task_id: task.id, attempt: task.attempts });
-  const { checks } = await runOnWorker<DryRun>(services, DRY_RUN_WORKFLOW, {
+  const { checks } = await runForCaller<DryRun>(call, DRY_RUN_WORKFLOW, {
+    quota: services.quotas.dryRuns,
+    task,
     // A retry of the request joins the workflow that is already running.
     workflowId: `check:${task.id}:${stableId(request, request.fingerprint, task.revision).slice(0, 12)}`,
     // With `terms_id` a pass would be kept for the next revision of the criteria, which may turn out to be other ones.

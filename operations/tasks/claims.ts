@@ -1,20 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import type { ActionBody, NextRequest } from '../../core/contract/requests.ts';
 import type { ClaimedTask } from '../../core/contract/responses.ts';
-import { refuse } from '../../core/errors.ts';
+import { CountersignError, refuse } from '../../core/errors.ts';
 import { transition } from '../../core/rules/transition.ts';
 import { summary } from '../../core/task/captions.ts';
 import type { Command, NewBaseline } from '../../core/task/commands.ts';
+import { runsCommands } from '../../core/task/commit.ts';
 import { checksOutsideWorld } from '../../core/task/criteria.ts';
 import { BASELINE_WORKFLOW, type BaselineOutcome, checkRequest, roundTimeoutMs } from '../../core/task/messages.ts';
 import type { RequestIdentity } from '../../core/task/step.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { asWorktree, hasFolder, workspaceForClaim } from '../../core/task/workspace.ts';
 import { timestamp } from '../../core/time.ts';
-import type { Services } from '../../runtime/services.ts';
 import { findVerifiedCommits } from '../../store/commits.ts';
 import { stableId } from '../../store/requests.ts';
 import { claimableTaskIds } from '../../store/task-lists.ts';
+import { runForCaller } from '../commands/awaited-runs.ts';
 import {
   answerOf,
   type Call,
@@ -24,7 +25,7 @@ import {
   recordedAnswer,
 } from '../commands/idempotency.ts';
 import { runCommand, sendCommand } from '../commands/send.ts';
-import { reloadWorkflow, runOnWorker } from '../commands/workflows.ts';
+import { reloadWorkflow } from '../commands/workflows.ts';
 import { requireTask } from './reads.ts';
 import { claimedView } from './views.ts';
 
@@ -53,11 +54,15 @@ export async function claimNext(call: Call, body: NextRequest): Promise<ClaimedT
  * Takes the baseline in a separate workflow, since tests can run far longer than a command may. Concurrent claims from
  * one folder, and retries of a claim, share that workflow. Undefined if there is nothing to look at.
  */
-export async function measureBaseline(services: Services, task: Task): Promise<NewBaseline | undefined> {
+export async function measureBaseline(call: Call, task: Task): Promise<NewBaseline | undefined> {
+  const { services } = call;
   const { id, title, criteria, criteria_revision, runner, workspace, worktree, setup, hidden_files } = task;
   if (!criteria.some(checksOutsideWorld) && !hasFolder(task)) return undefined;
   const starts_from = await findVerifiedCommits(services.db, task.depends_on);
-  const outcome = await runOnWorker<BaselineOutcome>(services, BASELINE_WORKFLOW, {
+  const outcome = await runForCaller<BaselineOutcome>(call, BASELINE_WORKFLOW, {
+    quota: runsCommands(task) ? services.quotas.baselines : undefined,
+    task,
+    survivesHangUp: true,
     workflowId: `baseline:${id}:${stableId(criteria, runner, workspace, worktree, setup, hidden_files).slice(0, 8)}`,
     args: [{ ...checkRequest(task, { text: null }), baseline: 'take', base: undefined, starts_from }],
     workflowExecutionTimeout: roundTimeoutMs(task),
@@ -73,18 +78,14 @@ export async function measureBaseline(services: Services, task: Task): Promise<N
 }
 
 /** A first claim includes its baseline, so that both are recorded together or not at all. */
-async function claimCommand(
-  { services, caller }: Call,
-  task: Task,
-  { workspace }: ActionBody<'claim'>,
-): Promise<Command<'claim'>> {
-  const command = { type: 'claim', actor: caller.name, new_claim_id: randomUUID(), workspace } as const;
+async function claimCommand(call: Call, task: Task, { workspace }: ActionBody<'claim'>): Promise<Command<'claim'>> {
+  const command = { type: 'claim', actor: call.caller.name, new_claim_id: randomUUID(), workspace } as const;
   if (!awaitsFirstClaim(task)) return command;
   const now = Date.now();
   const preview = transition(task, command, now);
   if ('refusal' in preview && preview.refusal.code !== 'claim_required') return command;
   const claimed = { ...task, ...workspaceForClaim(task, workspace), started_at: timestamp(now) };
-  return { ...command, baseline: await measureBaseline(services, claimed) };
+  return { ...command, baseline: await measureBaseline(call, claimed) };
 }
 
 async function claimFirstReady(call: Call, request: RequestIdentity, body: NextRequest): Promise<Task | null> {
@@ -114,6 +115,8 @@ async function claimFirstReady(call: Call, request: RequestIdentity, body: NextR
       const receipt = await sendCommand(services, task, { command, request, tentative: true });
       if (receipt.status !== 'refused') return await recordedAnswer(db, request);
     } catch (error) {
+      // The task was cancelled while its baseline was being taken.
+      if (error instanceof CountersignError && error.code === 'wrong_state') continue;
       // If a task's baseline cannot be taken, skip the task so that it does not block the rest of the queue.
       if (!((error as Error).cause instanceof NoBaseline)) throw error;
       baselineError ??= error;

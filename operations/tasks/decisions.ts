@@ -9,7 +9,6 @@ import { needsBaseline, usesStartTime } from '../../core/task/criteria.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { termsAfterAmend } from '../../core/task/workspace.ts';
-import type { Services } from '../../runtime/services.ts';
 import { selectTaskIds } from '../../store/task-lists.ts';
 import { type Call, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
@@ -97,7 +96,7 @@ export async function prepareAmendment(call: Call, id: string, given: ActionBody
         dependencies,
         fields: await withDueAt(services, current, { labels, priority, due }),
       } as const;
-      return rebaseline ? { ...command, baseline: await newBaseline(services, current, command) } : command;
+      return rebaseline ? { ...command, baseline: await newBaseline(call, current, command) } : command;
     },
     warningsFor: async (amended) => [
       ...warnings,
@@ -173,14 +172,10 @@ function lateStartWarnings(task: Task, { rebaseline, criteria }: ActionBody<'ame
   ].filter((warning) => typeof warning === 'string');
 }
 
-async function newBaseline(
-  services: Services,
-  task: Task,
-  command: Command<'amend'>,
-): Promise<NewBaseline | undefined> {
+async function newBaseline(call: Call, task: Task, command: Command<'amend'>): Promise<NewBaseline | undefined> {
   // The first claim takes its own baseline. Also skip the test run if the amendment will be refused.
   if (awaitsFirstClaim(task) || isFinal(task.state) || task.contributors.includes(command.actor)) return undefined;
-  const baseline = await measureBaseline(services, { ...task, ...termsAfterAmend(task, command) });
+  const baseline = await measureBaseline(call, { ...task, ...termsAfterAmend(task, command) });
   // Some work may be done by now, so passing checks do not mean that they passed before any work.
   return baseline && { ...baseline, passed_before_work: false };
 }

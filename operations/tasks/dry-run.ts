@@ -8,8 +8,8 @@ import { refuseIfRedacted } from '../../core/task/redaction.ts';
 import { workspaceForDryRun } from '../../core/task/workspace.ts';
 import { storable } from '../../core/text.ts';
 import { stableId } from '../../store/requests.ts';
+import { runForCaller } from '../commands/awaited-runs.ts';
 import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
-import { runOnWorker } from '../commands/workflows.ts';
 import { requireTask } from './reads.ts';
 
 export async function checkTask(call: Call, id: string, body: ActionBody<'check'>): Promise<DryRun> {
@@ -21,7 +21,9 @@ export async function checkTask(call: Call, id: string, body: ActionBody<'check'
   const { task_id, ...dryRun } = await answerOnce(call, request, async () => {
     const task = await requireTask(call.services, id, { actor: call.caller.name, claim_id });
     refuseIfRedacted(task, 'check');
-    const found = await runOnWorker<DryRun>(call.services, DRY_RUN_WORKFLOW, {
+    const found = await runForCaller<DryRun>(call, DRY_RUN_WORKFLOW, {
+      quota: call.services.quotas.dryRuns,
+      task,
       // A retry of the request joins the workflow that is already running.
       workflowId: `check:${task.id}:${stableId(request).slice(0, 12)}`,
       args: [{ ...checkRequest(task, { text }), ...workspaceForDryRun(task, workspace) }],

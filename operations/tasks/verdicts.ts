@@ -1,7 +1,7 @@
 import type { VerdictQuery } from '../../core/contract/requests.ts';
 import type { VerdictStatus } from '../../core/contract/responses.ts';
 import type { Task } from '../../core/task/task.ts';
-import type { Services } from '../../runtime/services.ts';
+import type { Quota, Release } from '../../runtime/quotas.ts';
 import type { Call } from '../commands/idempotency.ts';
 import { requireTask, showTask } from './reads.ts';
 
@@ -10,37 +10,43 @@ const POLL_MS = 500;
 
 interface Wait {
   seconds: number;
+  /** Taken only if there is something to wait for, so a caller past the quota still learns of a task that has ended. */
+  quota?: Quota;
   /** `earlier` is undefined at the first call. */
   read(earlier: Task | undefined): Promise<Task>;
   /** `until` is when the wait ends, in epoch milliseconds. */
   keepWaiting(task: Task, until: number): boolean;
 }
 
-/** Rereads a task whenever its review changes, until `keepWaiting` returns false or the time is up. */
-export async function waitForVerdict({ verdictListener }: Services, id: string, wait: Wait): Promise<Task> {
+/** Rereads a task whenever its review changes, until `keepWaiting` returns false, the time is up, or the caller hangs up. */
+export async function waitForVerdict({ services, caller, hungUp }: Call, id: string, wait: Wait): Promise<Task> {
   const until = Date.now() + wait.seconds * 1000;
-  for (let task: Task | undefined; ; ) {
-    // Subscribes before it reads, so that a verdict right after the read is not missed.
-    const changed = verdictListener.nextChange(task?.id ?? id, Math.min(POLL_MS, until - Date.now()));
-    task = await wait.read(task);
-    if (Date.now() >= until || !wait.keepWaiting(task, until)) return task;
-    await changed;
+  let release: Release | undefined;
+  try {
+    for (let task: Task | undefined; ; ) {
+      // Subscribes before it reads, so that a verdict right after the read is not missed.
+      const changed = services.verdictListener.nextChange(task?.id ?? id, Math.min(POLL_MS, until - Date.now()));
+      task = await wait.read(task);
+      if (Date.now() >= until || hungUp?.aborted || !wait.keepWaiting(task, until)) return task;
+      release ??= await wait.quota?.take(caller.name);
+      await changed;
+    }
+  } finally {
+    release?.();
   }
 }
 
 /** Returns the task once its checks end, `within` included. With `rechecks`, also waits for the rechecks after a check's error. */
-export async function showVerdict(
-  { services, caller }: Call,
-  id: string,
-  { wait, rechecks }: VerdictQuery,
-): Promise<VerdictStatus> {
+export async function showVerdict(call: Call, id: string, { wait, rechecks }: VerdictQuery): Promise<VerdictStatus> {
+  const { services, caller } = call;
   const isChecking = ({ state, verification, review }: Task): boolean =>
     state === 'pending_review' &&
     (verification === null ||
       review?.waiting !== undefined ||
       (rechecks && Boolean(review?.due_at) && !review?.gave_up));
-  const task = await waitForVerdict(services, id, {
+  const task = await waitForVerdict(call, id, {
     seconds: wait,
+    quota: services.quotas.waits,
     read: (earlier) => requireTask(services, earlier?.id ?? id, { actor: caller.name }),
     keepWaiting: isChecking,
   });

@@ -6,13 +6,15 @@ import { requireTask, showTask } from './reads.ts';
 import { waitForVerdict } from './verdicts.ts';
 
 /** Returns the task or its last correction task, once that has ended or the time is up. */
-export async function waitForOutcome({ services, caller }: Call, id: string, seconds: number): Promise<AwaitedTask> {
+export async function waitForOutcome(call: Call, id: string, seconds: number): Promise<AwaitedTask> {
+  const { services, caller } = call;
   const lastFix = async (taskId: string): Promise<Task> => {
     const task = await requireTask(services, taskId, { actor: caller.name });
     return task.correction_task_id === null ? task : lastFix(task.correction_task_id);
   };
-  const last = await waitForVerdict(services, id, {
+  const last = await waitForVerdict(call, id, {
     seconds,
+    quota: services.quotas.waits,
     read: (earlier) => lastFix(earlier?.id ?? id),
     keepWaiting: ({ state }) => !isFinal(state),
   });

@@ -45,7 +45,7 @@ export async function completeTask(
     ...body,
   } as const;
   const { services } = call;
-  const task = await waitForVerdict(services, id, {
+  const task = await waitForVerdict(call, id, {
     seconds: wait,
     // The request's stored outcome is updated during this attempt's review, and is frozen at its verdict.
     read: (earlier) =>

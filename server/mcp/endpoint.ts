@@ -4,7 +4,7 @@ import { refuse } from '../../core/errors.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { explainOrLog } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
-import { callOf } from '../credentials.ts';
+import { admit } from '../admission.ts';
 import { invoke } from '../routes/index.ts';
 import { createMcpServer, type TaskApi, type Verb } from './tools.ts';
 
@@ -25,10 +25,11 @@ export function mcpEndpoint(services: Services): (context: Context) => Promise<R
     if (!host.ok || !origin.ok) {
       refuse('forbidden', `That ${host.ok ? 'Origin' : 'Host'} is not in the server's COUNTERSIGN_ALLOWED_HOSTS.`);
     }
-    const call = await callOf(services, context);
-    return handler.fetch(context.req.raw, {
-      authInfo: { token: '', clientId: call.caller.name, scopes: [], extra: { call } },
-    });
+    return admit(services, context, (call) =>
+      handler.fetch(context.req.raw, {
+        authInfo: { token: '', clientId: call.caller.name, scopes: [], extra: { call } },
+      }),
+    );
   };
 }
 

@@ -5,7 +5,7 @@ import { parse } from '../../core/contract/parse.ts';
 import { probeResult, storedTaskProbe } from '../../core/contract/probe.ts';
 import { taskSpec } from '../../core/contract/requests.ts';
 import { draftTask, showDraftPrompt, worksheetDrafter } from '../../operations/drafts/drafts.ts';
-import { inspect } from '../../operations/drafts/inspections.ts';
+import { inspectFor } from '../../operations/drafts/inspections.ts';
 import { draftMissing } from '../../operations/drafts/missing.ts';
 import { probeSpec, probeStoredTask } from '../../operations/probe/probe.ts';
 import { ok, type Route, route } from './route.ts';
@@ -62,7 +62,7 @@ export const DRAFT_ROUTES: Route[] = [
       permission: 'create',
       input,
       replies: { 200: ['`more` is true if something was left out.', output] },
-      handle: ({ services }, body) => ok(inspect(services, name as Inspection, body)),
+      handle: (call, body) => ok(inspectFor(call, name as Inspection, body)),
     }),
   ),
 ];

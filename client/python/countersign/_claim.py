@@ -6,7 +6,7 @@ from datetime import datetime
 from types import TracebackType
 from typing import Any
 
-from ._transport import CHECKS_TIMEOUT, LONG_POLL, CountersignError, Transport, log, task_path, without_none
+from ._transport import TEMPORARY_CODES, CHECKS_TIMEOUT, LONG_POLL, CountersignError, Transport, log, task_path, without_none
 from ._types import DryRun, Task
 
 # A heartbeat is also how an agent learns of a cancellation, so even a long lease gets one this often.
@@ -82,7 +82,7 @@ class Claim:
             self._heartbeats.join()
         self._heartbeats = None
         # After "unavailable" a completion may have been recorded, and the caller may want to repeat it.
-        is_outage = isinstance(error, CountersignError) and error.code == "unavailable"
+        is_outage = isinstance(error, CountersignError) and error.code in TEMPORARY_CODES
         if isinstance(error, Exception) and not is_outage and self.active:
             try:
                 self.block(f"{type(error).__name__}: {error}"[:REASON_LENGTH])
@@ -98,7 +98,7 @@ class Claim:
             try:
                 self._post("heartbeat", {}, retry=False)
             except CountersignError as error:
-                if error.code in ("unavailable", "internal"):
+                if error.code in (*TEMPORARY_CODES, "internal"):
                     log.warning("The lease of %s could not be renewed yet: %s", task["id"], error)
                     pause = max(error.retry_after, min(pause, HEARTBEAT_RETRY_PAUSE))
                 else:

@@ -16,8 +16,9 @@ from ._types import ErrorCode
 
 log = logging.getLogger("countersign")
 
-# Only 503 comes from Countersign. The others come from a proxy in front of it.
+# Countersign answers 429 and 503. The others come from a proxy in front of it.
 RETRIED_STATUSES = (429, 502, 503, 504)
+TEMPORARY_CODES = ("unavailable", "too_many_requests")
 FIRST_PAUSE = 0.25
 LONGEST_PAUSE = 10.0
 CONNECT_TIMEOUT = 10.0
@@ -93,8 +94,8 @@ class Transport:
             except CountersignError as error:
                 give_up_at = give_up_at or time.monotonic() + self._retry_for
                 pause = max(error.retry_after, backoff * random.uniform(0.5, 1))
-                is_outage = error.code == "unavailable" and error.status in (None, *RETRIED_STATUSES)
-                if not (retry and is_outage) or time.monotonic() + pause > give_up_at:
+                is_temporary = error.code in TEMPORARY_CODES and error.status in (None, *RETRIED_STATUSES)
+                if not (retry and is_temporary) or time.monotonic() + pause > give_up_at:
                     raise
                 log.warning("%s Trying again in %.1f s.", error.detail, pause)
             time.sleep(pause)

@@ -19,6 +19,7 @@ ErrorCode = Literal[
     "not_ready",
     "wrong_state",
     "too_large",
+    "too_many_requests",
     "internal",
     "unavailable",
 ]

@@ -39,6 +39,14 @@ def test_retry_after_is_honoured(agent: Countersign, network: Network, pauses: l
     assert 10 < pauses[2] <= 40
 
 
+def test_a_caller_past_its_quota_tries_again(agent: Countersign, network: Network, pauses: list[float]) -> None:
+    headers = {"Retry-After": "3", "Content-Type": "application/problem+json"}
+    problem = {"code": "too_many_requests", "detail": "At the limit."}
+    network.faults["whoami"] = [lambda _: httpx.Response(429, headers=headers, json=problem)]
+    assert agent.request("GET", "/v1/whoami")["role"] == "agent"
+    assert pauses == [3]
+
+
 def test_a_call_that_gave_up_can_be_repeated_with_its_key(agent: Countersign, create: Create, network: Network) -> None:
     network.faults["complete"] = [lose_answer, answer(503, "3600")]
     with pytest.raises(CountersignError) as caught, agent.claim(create()) as claim:
