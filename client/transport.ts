@@ -1,6 +1,8 @@
 import type { Problem } from '../core/contract/responses.ts';
 import type { ErrorCode } from '../core/errors.ts';
+import type { GENERATED_KEY } from '../core/names.ts';
 
+const KEY_PREFIX: typeof GENERATED_KEY = 'countersign-auto-';
 const RETRY_PAUSES_MS = [200, 800];
 /** How long a request is repeated while the answer is 429. */
 const BUSY_FOR_MS = 60_000;
@@ -20,7 +22,7 @@ export interface ClientOptions {
 }
 
 export interface CallOptions {
-  /** By default each call generates a key. To retry a failed call, pass the `idempotencyKey` of its error. */
+  /** By default each call generates a key, which lasts a day. To retry a failed call, pass the `idempotencyKey` of its error. */
   idempotencyKey?: string | undefined;
   signal?: AbortSignal | undefined;
   /** For `complete`: the W3C trace context that the verification's span joins. */
@@ -71,7 +73,8 @@ export async function send<Answer>(client: ClientOptions, request: Request): Pro
   for (const [name, value] of Object.entries(request.query ?? {})) {
     if (value !== undefined) target.searchParams.set(name, String(value));
   }
-  const idempotencyKey = method === 'POST' && !once ? (request.idempotencyKey ?? crypto.randomUUID()) : undefined;
+  const idempotencyKey =
+    method === 'POST' && !once ? (request.idempotencyKey ?? KEY_PREFIX + crypto.randomUUID()) : undefined;
   const headers: Record<string, string> = {
     authorization: `Bearer ${token.trim()}`,
     'content-type': 'application/json',

@@ -14,6 +14,13 @@ export const LEXICAL = 'lexical';
 /** What a redaction leaves in place of a text. */
 export const REDACTED = '[redacted]';
 
+/** Starts an idempotency key that a client made up. Nobody else knows such a key, so it is kept only for a day. */
+export const GENERATED_KEY = 'countersign-auto-';
+
+export function generateKey(): string {
+  return GENERATED_KEY + crypto.randomUUID();
+}
+
 export const FIX_SUFFIX = /\.fix-\d+$/;
 
 export function fixId(rootId: string, fixNumber: number): string {

@@ -3,7 +3,10 @@ import { type Refusal, refuse } from '../core/errors.ts';
 import type { RequestIdentity } from '../core/task/step.ts';
 import type { Task } from '../core/task/task.ts';
 import { prepared, type Queryable } from './database.ts';
+import { slimStep, WHOLE_OUTCOME } from './slim-outcomes.ts';
 import { REVIEW_CHANNEL } from './verdict-listener.ts';
+
+const DELETED_AT_ONCE = 5000;
 
 export type Outcome<Answer> = { answer: Answer } | { refusal: Refusal; task_id?: string };
 
@@ -18,7 +21,7 @@ export async function findOutcome<Answer>(
 ): Promise<Outcome<Answer> | undefined> {
   const { rows } = await db.query<{ outcome: Outcome<Answer>; same: boolean }>(
     prepared(
-      `select outcome, fingerprint in ($3, '') as same from countersign.requests where actor = $1 and key = $2`,
+      `select ${WHOLE_OUTCOME} as outcome, fingerprint in ($3, '') as same from countersign.requests where actor = $1 and key = $2`,
       [request.actor, request.key, sha256(request.fingerprint)],
     ),
   );
@@ -49,13 +52,16 @@ export async function updateCompletionOutcome(tx: Queryable, task: Task): Promis
     prepared(
       `with followed as (update countersign.requests set outcome = $2, awaits_verdict_of = $3 where awaits_verdict_of = $1)
      select pg_notify('${REVIEW_CHANNEL}', $1)`,
-      [task.id, { answer: task } satisfies Outcome<Task>, task.state === 'pending_review' ? task.id : null],
+      [task.id, slimStep(task), task.state === 'pending_review' ? task.id : null],
     ),
   );
 }
 
+/** In batches, so that a large backlog cannot outlast the statement's timeout. */
 export async function deleteTemporaryRequests(db: Queryable): Promise<void> {
-  await db.query(`delete from countersign.requests where fleeting and at < now() - interval '1 day'`);
+  const batch = `delete from countersign.requests where (actor, key) in (
+    select actor, key from countersign.requests where fleeting and at < now() - interval '1 day' limit ${DELETED_AT_ONCE})`;
+  while ((await db.query(batch)).rowCount === DELETED_AT_ONCE);
 }
 
 /** A short hash of `parts`, used as an id so that a retry finds the same update or workflow. */

@@ -13,6 +13,7 @@ import { markDelivered, type QueuedCompletion, queuedCompletionOf, queueStart, r
 import { endRechecks, startRechecks } from './rechecks.ts';
 import { findOutcome, saveOutcome, updateCompletionOutcome } from './requests.ts';
 import { reconcileRoutineEscalation } from './routines.ts';
+import { preserveOutcomes, slimStep } from './slim-outcomes.ts';
 import { type QueuedClaim, queuedClaimKey, queuedClaimOf } from './sql-requests.ts';
 import { insertSubmission, insertVerification } from './submissions.ts';
 import { insertTask, LOCK_TIMEOUT, lockTask, updateTask } from './tasks.ts';
@@ -133,7 +134,8 @@ async function writeStep(tx: Transaction, { before, request }: PendingDecision, 
   if (changesGraph) await lockDependencies(tx);
   if (dependenciesChanged) await refuseCycle(tx, task.root_id, task.depends_on);
 
-  if (request && !(await saveOutcome(tx, request, { answer: task }, submission && task.id)))
+  await preserveOutcomes(tx, before, task);
+  if (request && !(await saveOutcome(tx, request, slimStep(task), submission && task.id)))
     return { status: 'repeated' };
   if (correction) await writeNewTask(tx, correction, correctionEvent(task, correction));
   if (correction && correctionStep)

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { Task } from '../../client/index.ts';
+import { generateKey } from '../../core/names.ts';
 import { isWorkable } from '../../core/task/briefing.ts';
 import { durationMs, durationSetting } from '../../core/time.ts';
 import { type AgentNames, claimNext, clientForId, clientForTask, recentTasks } from '../agent-names.ts';
@@ -149,7 +150,7 @@ function gotNothingDone({ task, attempts }: Worked): boolean {
 
 async function waitForTask({ names, workspace, label, waiting }: Runs): Promise<HeldTask> {
   for (;;) {
-    const options = { signal: waiting.signal, idempotencyKey: crypto.randomUUID() };
+    const options = { signal: waiting.signal, idempotencyKey: generateKey() };
     const task = await retryDuringOutage(() => claimNext(names, { workspace, label }, options), waiting).catch(
       (error) => {
         // If one task cannot be checked from this folder, carry on with the others.

@@ -1,7 +1,7 @@
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ActionInput, CallOptions, Countersign, Task, VerdictStatus } from '../../client/index.ts';
 import { isTemporary } from '../../core/errors.ts';
+import { generateKey } from '../../core/names.ts';
 import { codeOf } from './claims.ts';
 
 const OUTAGE_TIMEOUT_MS = 10 * 60_000;
@@ -20,7 +20,7 @@ export async function submit(
   body: ActionInput<'complete'>,
   waiting: WaitOptions,
 ): Promise<Task> {
-  const options = { ...waiting, idempotencyKey: randomUUID() };
+  const options = { ...waiting, idempotencyKey: generateKey() };
   const task = await retryDuringOutage(() => client.complete(id, { ...body, wait: 1 }, options), waiting);
   return task.state === 'pending_review' ? awaitReview(client, task.id, waiting) : task;
 }

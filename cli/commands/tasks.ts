@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { CreatedTask, Task, TwoWayPage } from '../../client/index.ts';
 import { splitIntoRequests } from '../../core/limits.ts';
+import { generateKey } from '../../core/names.ts';
 import { callOptions, connect, fileOptions } from '../connect.ts';
 import { encodingOption } from '../input.ts';
 import { moreHint, print, printable } from '../output.ts';
@@ -59,7 +60,7 @@ async function create(file: string, _: unknown, command: Command): Promise<void>
   const { readTaskFile } = await import('../task-file.ts');
   const { tasks, isList } = await readTaskFile(file, fileOptions(command));
   const client = connect(command);
-  const fileKey = callOptions(command).idempotencyKey ?? crypto.randomUUID();
+  const fileKey = callOptions(command).idempotencyKey ?? generateKey();
 
   const items: CreatedTask[] = [];
   try {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { refuse } from '../../core/errors.ts';
+import { GENERATED_KEY } from '../../core/names.ts';
 import type { Caller } from '../../core/roles.ts';
 import type { RequestIdentity } from '../../core/task/step.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -26,7 +27,7 @@ export function identifyRequest({ caller, idempotencyKey }: Call, ...content: un
     actor: caller.name,
     key,
     fingerprint: sha256(JSON.stringify(content)).toString('base64url'),
-    fleeting: idempotencyKey === undefined,
+    fleeting: idempotencyKey?.startsWith(GENERATED_KEY) ?? true,
   };
 }
 
@@ -61,13 +62,14 @@ export async function commitOnce<Answer>(
   call: Call,
   request: RequestIdentity,
   work: (tx: Transaction) => Promise<Answer>,
+  toStore: (answer: Answer) => Outcome<unknown> = (answer) => ({ answer }),
 ): Promise<Answer> {
   const { db } = call.services;
   if (call.idempotencyKey === undefined) return transaction(db, work);
   try {
     return await transaction(db, async (tx) => {
       const answer = await work(tx);
-      if (!(await saveOutcome(tx, request, { answer }))) refuse('already_exists', 'This request was made before.');
+      if (!(await saveOutcome(tx, request, toStore(answer)))) refuse('already_exists', 'This request was made before.');
       return answer;
     });
   } catch (error) {

@@ -6,8 +6,10 @@ import { inDependencyOrder } from '../../core/task/dependency-order.ts';
 import { creationEvent } from '../../core/task/events.ts';
 import { newTask, type Task } from '../../core/task/task.ts';
 import { explainOrLog } from '../../runtime/failures.ts';
+import type { Transaction } from '../../store/database.ts';
 import { wasCreatedAs } from '../../store/events.ts';
 import { findRoutine } from '../../store/routines.ts';
+import { slimCreation } from '../../store/slim-outcomes.ts';
 import { writeNewTask } from '../../store/steps.ts';
 import { findTask } from '../../store/tasks.ts';
 import { answerOf, type Call, commitOnce, earlierOutcome, identifyRequest, partOf } from '../commands/idempotency.ts';
@@ -40,7 +42,7 @@ export async function createTask(call: Call, given: TaskSpec): Promise<{ created
     warnings.push(...(await cheatWarnings(services, task)));
     const event = creationEvent(call.caller.name, spec);
 
-    const creation = await commitOnce(call, request, async (tx): Promise<Creation> => {
+    const write = async (tx: Transaction): Promise<Creation> => {
       if (spec.id !== undefined && (await findRoutine(tx, id)))
         refuse('already_exists', `${id} is the id of a routine. Choose another.`);
       if (await writeNewTask(tx, task, event)) return { created: true, task, warnings };
@@ -48,7 +50,10 @@ export async function createTask(call: Call, given: TaskSpec): Promise<{ created
       if (!same)
         refuse('already_exists', `There is a different task with the id ${id}. Amend it, or choose another id.`);
       return { created: false, task: same, warnings };
-    });
+    };
+    const creation = await commitOnce(call, request, write, (answer) =>
+      answer.created ? slimCreation(answer) : { answer },
+    );
     await startQueued(services, creation.task);
     return creation;
   }

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
@@ -13,6 +12,7 @@ import type {
   TaskView,
 } from '../../core/contract/responses.ts';
 import { LIMITS } from '../../core/limits.ts';
+import { generateKey } from '../../core/names.ts';
 import { VERSION } from '../../core/package.ts';
 import { type Role, rolesThatMay } from '../../core/roles.ts';
 import { briefing, dryRunReport, isWorkable, statusMessage } from '../../core/task/briefing.ts';
@@ -78,7 +78,7 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     if (!rolesThatMay(permission).includes(role)) return;
     const config = { description, inputSchema: inputSchema as z.ZodObject, outputSchema: output };
     server.registerTool(name, { ...config, annotations: { readOnlyHint: isReadOnly } }, async (input, { mcpReq }) => {
-      const idempotencyKey = String(input.request_id ?? randomUUID());
+      const idempotencyKey = String(input.request_id ?? generateKey());
       const traceparent = mcpReq._meta?.traceparent?.toString();
       // A client of the current protocol sends no `initialize`, and names itself in each request.
       const client = (mcpReq.envelope as Record<string, { name?: string }> | undefined)?.[CLIENT_INFO];

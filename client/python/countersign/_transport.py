@@ -19,6 +19,8 @@ log = logging.getLogger("countersign")
 # Countersign answers 429 and 503. The others come from a proxy in front of it.
 RETRIED_STATUSES = (429, 502, 503, 504)
 TEMPORARY_CODES = ("unavailable", "too_many_requests")
+# The server keeps a key that starts with this only for a day.
+GENERATED_KEY = "countersign-auto-"
 FIRST_PAUSE = 0.25
 LONGEST_PAUSE = 10.0
 CONNECT_TIMEOUT = 10.0
@@ -73,7 +75,7 @@ class Transport:
     ) -> Any:
         """`fields` are the query of a GET, or else the body. `wait` is how long the server may work on the request."""
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
-        key = (idempotency_key or str(uuid.uuid4())) if method == "POST" else None
+        key = (idempotency_key or f"{GENERATED_KEY}{uuid.uuid4()}") if method == "POST" else None
         if key:
             headers["Idempotency-Key"] = key
         request = self._http.build_request(

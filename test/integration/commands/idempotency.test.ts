@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
-import { ALPHA_BETA, refusal, startProduct, unique } from '../../support/product.ts';
+import { deleteTemporaryRequests } from '../../../store/requests.ts';
+import { ALPHA_BETA, refusal, says, startProduct, unique } from '../../support/product.ts';
 
-const { operator, ada, bob, create, events } = await startProduct();
+const { db, operator, ada, bob, create, events } = await startProduct();
 const newKey = () => ({ idempotencyKey: unique('key') });
 
 /** Makes a call five times at once and once more afterwards, and expects one answer. */
@@ -67,4 +68,38 @@ test('the same key with another body or task is invalid, and each caller has key
   await refusal(ada.complete(id, { result: 'alpha beta' }, key), 'invalid', 'different request');
   await refusal(ada.complete(other, { result: 'alpha' }, key), 'invalid', 'different request');
   expect(await bob.complete(other, { result: 'alpha beta' }, key)).toMatchObject({ state: 'verified' });
+});
+
+test('stored answers hold no copy of the terms, and a repeat gets the first terms even after an amendment', async () => {
+  const spec = { id: unique('task'), title: 'Large', description: unique('long'), criteria: ALPHA_BETA };
+  const [creation, claim, completion] = [newKey(), newKey(), newKey()];
+  const requests = async () => [
+    await operator.create(spec, creation),
+    await ada.claim(spec.id, {}, claim),
+    await ada.complete(spec.id, { result: 'alpha' }, completion),
+  ];
+  const first = await requests();
+  expect(first).toMatchObject(Array(3).fill({ description: spec.description, criteria: ALPHA_BETA }));
+  const copies = await db.query('select from countersign.requests where strpos(outcome::text, $1) > 0', [
+    spec.description,
+  ]);
+  expect(copies.rows).toEqual([]);
+
+  const criteria = [says('gamma')];
+  expect(await operator.amend(spec.id, { reason: 'other', criteria })).toMatchObject({ criteria });
+  expect(await requests()).toEqual(first);
+});
+
+test("a key that the client made up expires after a day, and a caller's own is kept", async () => {
+  const [id, key] = [await create(), newKey()];
+  await ada.claim(id);
+  await ada.complete(id, { result: 'alpha beta' }, key);
+  const kept = async () => {
+    await deleteTemporaryRequests(db);
+    return (await db.query('select key from countersign.requests where countersign.tasks_named_in(outcome) ? $1', [id]))
+      .rows;
+  };
+  expect(await kept()).toHaveLength(3);
+  await db.query(`update countersign.requests set at = at - interval '25 hours'`);
+  expect(await kept()).toEqual([{ key: `api:${key.idempotencyKey}` }]);
 });
