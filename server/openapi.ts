@@ -45,7 +45,7 @@ export function openApiDocument(routes: Route[], criteria: Registry): object {
   registry.registerPath({
     method: 'get',
     path: '/healthz',
-    summary: 'See whether Postgres, Temporal, the workers and surveillance are healthy',
+    summary: 'See whether Postgres, Temporal, the workers and surveillance are healthy, and work is moving',
     responses: {
       200: response('All are healthy.', health),
       503: response('One is unhealthy. The body gives the cause.', health),

@@ -50,6 +50,11 @@ export function causesForEscalation(task: Task): Escalation[] {
   if (task.review?.gave_up) {
     const broken = task.verification?.checks.filter((check) => check.status === 'error') ?? [];
     add('check_error', `No verdict after ${count(task.review.errors, 'round')} of checks. ${describeChecks(broken)}`);
+  } else if (task.review?.stuck) {
+    add(
+      'check_error',
+      `Its checks were due at ${task.review.due_at}, and have not ended. The workers may have no free slot.`,
+    );
   }
 
   if (task.neglected && !isFinal(task.state)) {

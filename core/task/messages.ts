@@ -127,7 +127,7 @@ export function checkRequest(task: Task, result: CheckRequest['result']): CheckR
 }
 
 /** The timeout of a workflow that runs a single round of checks. */
-export function roundTimeoutMs({ criteria, commit }: Task): number {
+export function roundTimeoutMs({ criteria, commit }: Pick<Task, 'criteria' | 'commit'>): number {
   return TRIES_PER_ROUND * (commit ? checkoutBudgetMs(criteria) : checksBudgetMs(criteria));
 }
 

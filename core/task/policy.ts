@@ -12,6 +12,7 @@ const RULE_CHANGES = {
   allows_no_work: 3,
   spares_old_work: 4,
   due_dates: 5,
+  escalates_late_reviews: 6,
 };
 
 export const RULES_VERSION = Math.max(...Object.values(RULE_CHANGES));

@@ -30,6 +30,8 @@ export interface Review {
   errors: number;
   /** The retries are used up. Stays set while a sweep retries once more, so that the escalation stays open. */
   gave_up?: true;
+  /** A sweep found this round's checks due for longer than COUNTERSIGN_STUCK_AFTER. */
+  stuck?: true;
   /** When the attempt went under review, which is what `within` counts from. Earlier versions did not record it. */
   started_at?: Timestamp | undefined;
   /** The positions of the criteria that failed and still have time. They are looked at again until `due_at`. */

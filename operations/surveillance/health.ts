@@ -5,6 +5,7 @@ import { explainFailure } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
 import { requireWritable } from '../../runtime/setup.ts';
 import { type HealthName, readHealth } from '../../store/health.ts';
+import { findStall, PROGRESS_ADVICE } from './progress.ts';
 
 const DEADLINE_MS = 3000;
 /** A worker polls again every minute, but Temporal still lists a poller for five minutes after it has stopped. */
@@ -31,7 +32,10 @@ export async function checkHealth(services: Services): Promise<Health> {
       );
     }),
   ]);
-  return healthOf([...connections, ...watched]);
+  // A service that is down explains any stall.
+  const canMove = connections.every(({ ok }) => ok) && watched.some(({ name, ok }) => name === 'workers' && ok);
+  const progress = canMove ? [await probe('progress', PROGRESS_ADVICE, () => findStall(services))] : [];
+  return healthOf([...connections, ...watched, ...progress]);
 }
 
 export async function isPolled(services: Services): Promise<boolean> {

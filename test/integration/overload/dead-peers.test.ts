@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { transaction } from '../../../store/database.ts';
 import { lockDependencies } from '../../../store/dependencies.ts';
+import { sessionsHoldingDependencies } from '../../../store/progress.ts';
 import { startProduct } from '../../support/product.ts';
 
 const { services, operator, create, escalated } = await startProduct();
@@ -11,6 +12,10 @@ test('a process that goes silent in a transaction loses its locks, and tasks wit
 
   const silent = transaction(services.db, async (tx) => {
     await lockDependencies(tx);
+    const { rows } = await tx.query('select pg_backend_pid()::text as pid');
+    // What /healthz reports once a lock has been held for too long.
+    expect(await sessionsHoldingDependencies(services.db, 0)).toEqual([rows[0].pid]);
+    expect(await sessionsHoldingDependencies(services.db, 60_000)).toEqual([]);
     // To Postgres this is a connection that stays open and sends nothing.
     const cancel = () => operator.cancel(first, { reason: 'not needed' }).catch(() => operator.get(first));
     await expect.poll(cancel).toMatchObject({ state: 'cancelled' });

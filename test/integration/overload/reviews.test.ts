@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { heldCommand } from '../../support/held-commands.ts';
 import { refusal, startProduct } from '../../support/product.ts';
 
-const { ada, workspace, create, reaches, events, workflow } = await startProduct({
+const { db, url, operator, ada, workspace, create, reaches, events, escalated, workflow } = await startProduct({
   configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: '1' }),
 });
 
@@ -38,4 +38,26 @@ test('a history that signals fill during a review is continued as new, and the v
   await expect.poll(async () => (await workflow(id).describe()).runId).not.toBe(runId);
   release();
   await reaches(id, { state: 'verified', attempts: 1 });
+});
+
+test('checks that are due for too long turn /healthz red and are escalated, until their verdict', async () => {
+  const red = async () => (await (await fetch(`${url}/healthz`)).json()).checks.filter(({ ok }) => !ok);
+  const { id, release } = await underReview();
+  const dueSince = (minutes) =>
+    db.query(
+      `update countersign.tasks set revision = revision + 1, review = jsonb_set(review, '{due_at}', to_jsonb($2::text)) where id = $1`,
+      [id, new Date(Date.now() - minutes * 60_000).toISOString()],
+    );
+  // Within the command's own timeout.
+  await dueSince(9);
+  await expect.poll(red).toEqual([]);
+
+  await dueSince(7 * 60);
+  await expect.poll(red).toMatchObject([{ name: 'progress', cause: expect.stringContaining('should have ended') }]);
+  expect((await operator.sweep()).escalated.ids).toEqual([id]);
+  expect(await escalated(id)).toEqual(['check_error']);
+
+  release();
+  await reaches(id, { state: 'verified', escalations: [] });
+  await expect.poll(red).toEqual([]);
 });
