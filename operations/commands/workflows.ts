@@ -22,7 +22,9 @@ const START_DEADLINE_MS = 3000;
 /** The history of a workflow that no worker has picked up: its start and one scheduled workflow task. */
 const UNTOUCHED_HISTORY_LENGTH = 2;
 
-type Options = Pick<WorkflowOptions, 'workflowId' | 'workflowExecutionTimeout' | 'staticSummary'> & { args: unknown[] };
+export type RunOptions = Pick<WorkflowOptions, 'workflowId' | 'workflowExecutionTimeout' | 'staticSummary'> & {
+  args: unknown[];
+};
 
 /** Options for starting a task's workflow, whether new or lost. A workflow that is already running is reused. */
 export function startOptions(
@@ -87,7 +89,7 @@ export async function reloadWorkflow(services: Services, taskId: string): Promis
 }
 
 /** Runs a workflow and waits for its result, however long it takes. Fails if no worker picks it up. */
-export async function runOnWorker<Result>(services: Services, type: string, options: Options): Promise<Result> {
+export async function runOnWorker<Result>(services: Services, type: string, options: RunOptions): Promise<Result> {
   const { db, temporal, settings } = services;
   const sentAt = Date.now();
   const withAcceptDeadline = <Value>(call: () => Promise<Value>): Promise<Value> =>
