@@ -6,7 +6,16 @@ from datetime import datetime
 from types import TracebackType
 from typing import Any
 
-from ._transport import TEMPORARY_CODES, CHECKS_TIMEOUT, LONG_POLL, CountersignError, Transport, log, task_path, without_none
+from ._transport import (
+    CHECKS_TIMEOUT,
+    LONG_POLL,
+    TEMPORARY_CODES,
+    CountersignError,
+    Transport,
+    log,
+    task_path,
+    without_none,
+)
 from ._types import DryRun, Task
 
 # A heartbeat is also how an agent learns of a cancellation, so even a long lease gets one this often.
