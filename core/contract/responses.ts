@@ -294,3 +294,7 @@ export function listOf(item: z.ZodType): z.ZodObject {
 export function pageOf(item: z.ZodType): z.ZodObject {
   return listOf(item).extend({ next_cursor: z.string().nullable() });
 }
+
+export function twoWayPageOf(item: z.ZodType): z.ZodObject {
+  return pageOf(item).extend({ previous_cursor: z.string().nullable() });
+}

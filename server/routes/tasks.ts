@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import { amendOutcome, bulkAmendment } from '../../core/contract/amendments.ts';
 import { criterionType } from '../../core/contract/criteria.ts';
 import { strictObject } from '../../core/contract/parse.ts';
@@ -24,9 +23,9 @@ import {
   dryRun,
   event,
   listOf,
-  pageOf,
   task,
   taskDetail,
+  twoWayPageOf,
   verdictStatus,
 } from '../../core/contract/responses.ts';
 import type { Permission } from '../../core/roles.ts';
@@ -117,7 +116,7 @@ export const TASK_ROUTES: Route[] = [
     summary: 'List tasks, newest first',
     permission: 'read',
     input: taskFilter,
-    replies: { 200: ['A page of tasks.', pageOf(task).extend({ previous_cursor: z.string().nullable() })] },
+    replies: { 200: ['A page of tasks.', twoWayPageOf(task)] },
     handle: ({ services }, filter) => ok(showTasks(services, filter)),
   }),
   route({

@@ -7,9 +7,9 @@ from types import TracebackType
 from typing import Any
 
 from ._transport import (
-    TEMPORARY_CODES,
     CHECKS_TIMEOUT,
     LONG_POLL,
+    TEMPORARY_CODES,
     CountersignError,
     Transport,
     log,

@@ -77,7 +77,7 @@ test('answers have exactly the shape that the OpenAPI document gives them', asyn
     [responses.dryRun, await ada.check(id)],
     [responses.task, await ada.complete(id, { result: 'alpha' })],
     [responses.taskDetail, await ada.get(id)],
-    [responses.pageOf(responses.task), await ada.list()],
+    [responses.twoWayPageOf(responses.task), await ada.list()],
     [responses.listOf(responses.event), await ada.events(id)],
     [responses.listOf(responses.token), await operator.tokens()],
   ]) {
