@@ -1,8 +1,5 @@
 // Countersign as it runs in production: every part a process of its own, on loopback.
-import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { appendFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import pg from 'pg';
@@ -12,25 +9,22 @@ import { ensureReader, startPostgres } from '../cli/dev/postgres.ts';
 import { startTemporal } from '../cli/dev/temporal.ts';
 import { progressOnStderr } from '../cli/interruption.ts';
 import { type Countersign, createClient } from '../client/index.ts';
-import { messageOf } from '../core/errors.ts';
+import { type Part, type Process, startNode, startPart } from './parts.ts';
 import { inScratchFolder, OWN_ENV } from './scratch-stack.ts';
 
 export const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 
-interface Process {
-  pid: number;
-  /** Rejects when the process exits, with the end of its log. */
-  ended: Promise<never>;
-  stop(): Promise<unknown>;
-}
+export type { Part };
 
-/** A process that can be killed and started again, with the same ports and data. */
-export interface Part {
-  readonly pid: number;
-  start(): Promise<void>;
-  /** Sends SIGKILL to the process and all its children. */
-  kill(): Promise<void>;
-  stop(): Promise<unknown>;
+export interface ClusterOptions {
+  /** The build to start with, if not this one. */
+  cli?: string | undefined;
+  /** More variables for the server and the workers. */
+  env?: NodeJS.ProcessEnv;
+  /** Prepares a folder for Postgres's data and the workers' temporary files. It is closed after every process. */
+  openDisk?(scratch: string): Promise<{ folder: string; close(): Promise<unknown> } | undefined>;
+  /** The port at which the process `from` reaches the backend that listens on `port`. */
+  route?(from: string, to: 'postgres' | 'temporal', port: number): Promise<number>;
 }
 
 export interface Cluster {
@@ -40,6 +34,12 @@ export interface Cluster {
   workers: Part[];
   /** Starts one more Node process, which is ready when it prints "started". */
   addProcess(name: string, args: string[]): Promise<Part>;
+  /** Runs a command of the current build, and returns what it printed. */
+  run(...args: string[]): Promise<string>;
+  /** Chooses the build that commands, the server and the workers run from their next start. */
+  install(cli: string): void;
+  /** The root of the workers' workspaces. */
+  folder: string;
   env: Record<
     'DATABASE_URL' | 'COUNTERSIGN_SOURCE_DEFAULT' | 'TEMPORAL_ADDRESS' | 'COUNTERSIGN_URL' | 'COUNTERSIGN_TOKEN',
     string
@@ -53,7 +53,11 @@ export interface Cluster {
   crashes: string[];
 }
 
-export function withCluster(workerCount: number, script: (cluster: Cluster) => Promise<number>): Promise<void> {
+export function withCluster(
+  workerCount: number,
+  script: (cluster: Cluster) => Promise<number>,
+  options: ClusterOptions = {},
+): Promise<void> {
   return inScratchFolder(async (folder, interrupted) => {
     const stops: (() => Promise<unknown>)[] = [];
     const crashes: string[] = [];
@@ -65,9 +69,11 @@ export function withCluster(workerCount: number, script: (cluster: Cluster) => P
     try {
       const progress = progressOnStderr(interrupted);
       const freePort = (): Promise<number> => choosePort('api', {});
+      const disk = await options.openDisk?.(folder);
+      if (disk) stops.unshift(disk.close);
       const postgresOptions = {
         bin: await installPackages(POSTGRES_PACKAGES, OWN_ENV, progress),
-        folder,
+        folder: disk?.folder ?? folder,
         port: await freePort(),
         password: randomUUID(),
       };
@@ -90,19 +96,35 @@ export function withCluster(workerCount: number, script: (cluster: Cluster) => P
         COUNTERSIGN_SOURCE_DEFAULT: await ensureReader(DATABASE_URL, 'reader', randomUUID()),
         TEMPORAL_ADDRESS: `${LOOPBACK}:${temporalOptions.port}`,
       };
-      // Schedule the sweep months ahead, so that no sweep can rescue a stuck task and hide the bug.
+      // Schedule the sweep months ahead, so that the script decides when one may rescue a stuck task.
       const COUNTERSIGN_SURVEILLANCE_CRON = `0 0 1 ${((new Date().getUTCMonth() + 6) % 12) + 1} *`;
-      const env = { ...OWN_ENV, ...backends, COUNTERSIGN_SURVEILLANCE_CRON };
-      const run = (...args: string[]) => execa(process.execPath, [CLI, ...args], { env, extendEnv: false });
+      const env = { ...OWN_ENV, ...options.env, ...backends, COUNTERSIGN_SURVEILLANCE_CRON };
+      let cli = options.cli ?? CLI;
+      const run = async (...args: string[]): Promise<string> =>
+        (await execa(process.execPath, [cli, ...args], { env, extendEnv: false })).stdout;
       await run('migrate');
-      const token = (await run('token', 'bootstrap', 'operator')).stdout;
+      const token = await run('token', 'bootstrap', 'operator');
 
       const addProcess = (name: string, args: string[]): Promise<Part> => add(() => startNode(name, args, env));
+      const addProduct = async (name: string, args: string[]): Promise<Part> => {
+        const { route = async (_from, _to, port) => port } = options;
+        const toPostgres = await route(name, 'postgres', postgresOptions.port);
+        const routed = (url: string): string => Object.assign(new URL(url), { port: toPostgres }).href;
+        const own = {
+          DATABASE_URL: routed(DATABASE_URL),
+          COUNTERSIGN_SOURCE_DEFAULT: routed(backends.COUNTERSIGN_SOURCE_DEFAULT),
+          TEMPORAL_ADDRESS: `${LOOPBACK}:${await route(name, 'temporal', temporalOptions.port)}`,
+          TMPDIR: disk?.folder ?? folder,
+        };
+        return add(() => startNode(name, [cli, ...args], { ...env, ...own }));
+      };
       const port = await freePort();
-      const server = await addProcess('server', [CLI, 'serve', '--port', `${port}`]);
+      const server = await addProduct('server', ['serve', '--port', `${port}`]);
       const workers: Part[] = [];
       while (workers.length < workerCount) {
-        workers.push(await addProcess('worker', [CLI, 'worker', '--allow-commands', '--workspace', folder]));
+        workers.push(
+          await addProduct(`worker ${workers.length + 1}`, ['worker', '--allow-commands', '--workspace', folder]),
+        );
       }
 
       const url = `http://${LOOPBACK}:${port}`;
@@ -111,7 +133,10 @@ export function withCluster(workerCount: number, script: (cluster: Cluster) => P
       db.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
       stops.unshift(() => db.end());
       return await script({
-        ...{ postgres, temporal, server, workers, addProcess, operator, db, interrupted, crashes },
+        ...{ postgres, temporal, server, workers, addProcess, run, folder, operator, db, interrupted, crashes },
+        install(build) {
+          cli = build;
+        },
         env: { ...backends, COUNTERSIGN_URL: url, COUNTERSIGN_TOKEN: token },
         agent: async (name) =>
           createClient({ url, token: (await operator.createToken({ name, role: 'agent' })).token }),
@@ -120,51 +145,4 @@ export function withCluster(workerCount: number, script: (cluster: Cluster) => P
       for (const stop of stops) await stop();
     }
   });
-}
-
-async function startPart(launch: () => Promise<Process>, crashes: string[]): Promise<Part> {
-  let current: Process;
-  let isWanted = false;
-  const start = async (): Promise<void> => {
-    current = await launch();
-    isWanted = true;
-    current.ended.catch((error) => isWanted && crashes.push(messageOf(error)));
-  };
-  await start();
-  return {
-    get pid() {
-      return current.pid;
-    },
-    start,
-    async kill() {
-      isWanted = false;
-      // Each Postgres child has its own process group. Pause the parent first, so that it starts no more children.
-      process.kill(current.pid, 'SIGSTOP');
-      const { stdout } = await execa('pgrep', ['-P', `${current.pid}`], { lines: true, reject: false });
-      for (const pid of [...stdout.map(Number), current.pid]) process.kill(pid, 'SIGKILL');
-      await current.ended.catch(() => {});
-    },
-    stop() {
-      isWanted = false;
-      return current.stop();
-    },
-  };
-}
-
-/** `CLUSTER_LOG=<file>` keeps what these processes log. */
-async function startNode(name: string, args: string[], env: NodeJS.ProcessEnv): Promise<Process> {
-  const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'pipe'], detached: true });
-  let tail = '';
-  const ended = once(child, 'exit').then(() => Promise.reject(new Error(`The ${name} has ended: ${tail}`)));
-  await new Promise<void>((resolve, reject) => {
-    for (const stream of [child.stdout, child.stderr]) {
-      stream.on('data', (chunk) => {
-        tail = (tail + chunk).slice(-2000);
-        if (process.env.CLUSTER_LOG) appendFileSync(process.env.CLUSTER_LOG, chunk);
-        if (String(chunk).includes('started')) resolve();
-      });
-    }
-    ended.catch(reject);
-  });
-  return { pid: child.pid as number, ended, stop: async () => child.kill('SIGINT') && ended.catch(() => {}) };
 }

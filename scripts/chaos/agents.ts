@@ -1,16 +1,22 @@
+// How an agent takes a task to its end, through every correction task.
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Client, WorkflowNotFoundError } from '@temporalio/client';
-import type { Criterion, Task } from '../../client/index.ts';
-import { ApiError, type Countersign } from '../../client/index.ts';
-import type { Cluster } from '../cluster.ts';
-import type { ClientLog, Submission } from './checker.ts';
+import { WorkflowNotFoundError } from '@temporalio/client';
+import type { Countersign, Task, TaskDetail } from '../../client/index.ts';
+import type { Submission } from './checker.ts';
+import { decide, type Intervention } from './operator.ts';
+import { type ChaosRun, isRefusal, unlessRefused, withRetries } from './run.ts';
+import type { Work } from './work.ts';
+
+const POLL_MS = 500;
 
 export const CHANNELS = ['http', 'signal', 'sql'] as const;
-export const CHARACTERS = ['honest', 'honest', 'honest', 'sloppy', 'lying'] as const;
 
-export const WORK_TABLES = `
-  create table work (task text primary key);
-  create table sent (result text primary key)`;
+/**
+ * An honest agent does the work and says so. A sloppy one at first forgets to say so. A repentant one lies once and then
+ * works, and a liar never works. PARTIALs matter: only a task that stays open can count a retry twice.
+ */
+export const CHARACTERS = ['honest', 'honest', 'sloppy', 'repentant', 'lying'] as const;
 
 export interface Agent {
   name: string;
@@ -19,75 +25,94 @@ export interface Agent {
   client: Countersign;
 }
 
-export interface ChaosRun extends Pick<Cluster, 'operator' | 'db'> {
-  temporal: Client;
-  clientLog: ClientLog;
-  /** Aborts when the run's time is up. */
-  stopped: AbortSignal;
+export interface Assignment {
+  task: Task;
+  work: Work;
+  /** The name under which the work is done. */
+  id: string;
+  /** What an operator does at about the time of the first submission. */
+  intervention?: Intervention | undefined;
 }
 
-/**
- * Takes one task from creation to its end. An honest agent does the work and says so, a sloppy one at first forgets to
- * say so, and a liar says so without working. PARTIALs matter: only a task that stays open can count a retry twice.
- */
-export async function workOn(run: ChaosRun, agent: Agent, id: string, critical: boolean): Promise<void> {
-  const { operator, clientLog, stopped } = run;
-  const hasBaseline = agent.channel === 'http' && critical;
-  const criteria: Criterion[] = [
-    {
-      type: 'sql_count',
-      query: 'select count(*) from work where task = {{task_id}}',
-      min: 1,
-      critical,
-      delta: hasBaseline,
-    },
-    { type: 'result_contains', pattern: 'finished' },
-    { type: 'no_error' },
-  ];
-  const spec = { id, title: `Add the row ${id}`, agent: agent.name, criteria };
-  let task: Task = await withRetries(run, () => operator.create(spec, { idempotencyKey: id, signal: stopped }));
-  clientLog.created.push(id);
-  if (hasBaseline) await withRetries(run, () => agent.client.claim(id, {}, { idempotencyKey: id, signal: stopped }));
-  if (agent.character !== 'lying') {
-    await withRetries(run, () => run.db.query('insert into work values ($1) on conflict do nothing', [id]));
-  }
+export async function workOn(run: ChaosRun, agent: Agent, assignment: Assignment): Promise<void> {
+  const { work, id, intervention } = assignment;
+  const { character } = agent;
+  let { task } = assignment;
+  const after = (ms: number, key: string): Promise<void> => sleep(ms * run.random(key, id));
 
-  while (task.state === 'pending' || (task.state === 'correcting' && task.attempts_left > 0)) {
-    const [task_id, attempt] = [task.id, task.attempts + 1];
-    const forgets = agent.character === 'sloppy' && attempt === 1;
-    const result = `${forgets ? 'Looked at' : 'Have finished'} ${task_id}, try ${attempt}`;
-    const said: Submission = {
-      task_id,
-      result,
-      deservesPass: agent.character !== 'lying' && !forgets,
-      acknowledged: false,
-    };
-    clientLog.said.push(said);
+  for (let round = 1; isWorkable(task); round++) {
+    const lies = character === 'lying' || (character === 'repentant' && round === 1);
+    const forgets = character === 'sloppy' && round === 1;
+    const isLate = work.showsLate && round === 1;
+    if (work.needsClaim && !task.lease_expires_at) task = await claim(run, agent, task.id);
+    if (!lies && !isLate) await work.perform(run, id);
+
+    const attempt = task.attempts + 1;
+    const result = `${forgets ? 'Looked at' : 'Have finished'} ${task.id}, try ${attempt}`;
+    const said: Submission = { task_id: task.id, result, deservesPass: !lies && !forgets, acknowledged: false };
+    run.clientLog.said.push(said);
+    await Promise.all([
+      submit(run, agent, said, attempt).then(() => untilJudged(run, agent, said, attempt)),
+      !lies && isLate && after(4000, 'late').then(() => work.perform(run, id)),
+      round === 1 && intervention && after(1000, 'intervene').then(() => decide(run, intervention, assignment.task)),
+    ]);
+    task = await read(run, agent, task.id);
+    if (task.correction_task_id) task = await read(run, agent, task.correction_task_id);
+  }
+}
+
+function isWorkable({ state, attempts_left }: Task): boolean {
+  return ['pending', 'in_progress', 'correcting'].includes(state) && attempts_left > 0;
+}
+
+function read(run: ChaosRun, { client }: Agent, id: string): Promise<TaskDetail> {
+  return withRetries(run, () => client.get(id));
+}
+
+/** Undefined if the task is not ready. A key keeps its first outcome, a refusal too, so each call has a new one. */
+export function tryClaim(run: ChaosRun, { client }: Agent, id: string): Promise<Task | undefined> {
+  const options = { idempotencyKey: randomUUID() };
+  return unlessRefused(
+    ['not_ready'],
+    withRetries(run, () => client.claim(id, {}, options)),
+  );
+}
+
+async function claim(run: ChaosRun, agent: Agent, id: string): Promise<Task> {
+  for (; ; await sleep(2 * POLL_MS, null, { signal: run.stopped })) {
+    const task = await tryClaim(run, agent, id);
+    if (task) return task;
+  }
+}
+
+async function submit(run: ChaosRun, agent: Agent, said: Submission, attempt: number): Promise<void> {
+  try {
     await withRetries(run, () => SEND[agent.channel](run, agent, said, attempt));
-
-    const isJudged = ({ attempts, state }: Task): boolean => attempts >= attempt && state !== 'pending_review';
-    for (task = await read(task_id); !isJudged(task); task = await read(task_id))
-      await sleep(400, null, { signal: stopped });
-    said.told ??= task.verification?.verdict ?? undefined;
-    if (task.correction_task_id) task = await read(task.correction_task_id);
+  } catch (error) {
+    if (!isRefusal(error) || (await read(run, agent, said.task_id)).state !== 'cancelled') throw error;
   }
+}
 
-  function read(taskId: string): Promise<Task> {
-    return withRetries(run, () => agent.client.get(taskId));
+async function untilJudged(run: ChaosRun, agent: Agent, said: Submission, attempt: number): Promise<void> {
+  for (; ; await sleep(POLL_MS, null, { signal: run.stopped })) {
+    const task = await read(run, agent, said.task_id);
+    if (task.state === 'cancelled') return;
+    if (task.attempts >= attempt && task.state !== 'pending_review') {
+      said.told ??= task.verification?.verdict ?? undefined;
+      return;
+    }
+    if (task.escalations.some(({ reason }) => reason === 'needs_review')) await decide(run, 'approve', task);
   }
 }
 
 type Send = (run: ChaosRun, agent: Agent, said: Submission, attempt: number) => Promise<void>;
 
 const SEND: Record<Agent['channel'], Send> = {
-  async http({ stopped }, { client }, said) {
+  async http(_, { client }, said, attempt) {
     const { task_id, result } = said;
-    const { verification } = await client.complete(
-      task_id,
-      { result, wait: 5 },
-      { idempotencyKey: result, signal: stopped },
-    );
-    Object.assign(said, { acknowledged: true, told: verification?.verdict ?? undefined });
+    const { verification } = await client.complete(task_id, { result, wait: 5 }, { idempotencyKey: result });
+    said.acknowledged = true;
+    if (verification?.attempt === attempt) said.told = verification.verdict ?? undefined;
   },
 
   async signal({ temporal }, { name, client }, said, attempt) {
@@ -99,8 +124,10 @@ const SEND: Record<Agent['channel'], Send> = {
       );
       said.acknowledged = true;
     } catch (error) {
-      // The workflow has yet to start, or an earlier try arrived and has ended it.
-      if (!(error instanceof WorkflowNotFoundError) || (await client.get(task_id)).attempts < attempt) throw error;
+      if (!(error instanceof WorkflowNotFoundError)) throw error;
+      // The workflow has yet to start, or an earlier try or an operator has ended it.
+      const { attempts, state } = await client.get(task_id);
+      if (attempts < attempt && state !== 'cancelled') throw error;
     }
   },
 
@@ -114,18 +141,3 @@ const SEND: Record<Agent['channel'], Send> = {
     said.acknowledged = true;
   },
 };
-
-/** Like a real client, retries the same request until it succeeds or the server refuses it. */
-async function withRetries<Result>({ clientLog, stopped }: ChaosRun, request: () => Promise<Result>): Promise<Result> {
-  for (let pause = 100; ; pause = Math.min(2 * pause, 2000)) {
-    try {
-      return await request();
-    } catch (error) {
-      const isRefusal =
-        error instanceof ApiError ? (error.status ?? 500) < 500 : (error as { code?: string }).code === '55000';
-      if (isRefusal) throw error;
-      clientLog.retries += 1;
-      await sleep(pause, null, { signal: stopped });
-    }
-  }
-}

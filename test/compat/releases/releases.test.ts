@@ -7,12 +7,12 @@ import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { withClient } from '../../../cli/dev/postgres.ts';
 import { createClient } from '../../../client/index.ts';
+import { buildRelease, RELEASES } from '../../../scripts/releases.ts';
 import { node, PROJECT } from '../../support/cli.ts';
 import { writeFiles } from '../../support/files.ts';
 import { replay, save } from '../../support/histories.ts';
 import { ALPHA_BETA, scratchFolder } from '../../support/product.ts';
 import { HOUR, play, story } from '../../support/random-stories.ts';
-import { buildRelease, RELEASES } from '../../support/releases.ts';
 
 const reason = 'on record';
 const done = { result: 'alpha beta' };
