@@ -28,6 +28,11 @@ const PATIENCE_MS = 5 * 60_000;
 const SWEEP_UNTIL = 0.5;
 /** Shorter than the default, whose third pause is a minute. */
 const COUNTERSIGN_RECHECK_AFTER = '2s,2s,5s,5s,10s,10s,30s,1m';
+/**
+ * The proxy answers TCP keep-alives, so Postgres would keep the sessions of silent connections until it had none left.
+ * This does not end a session in a transaction: freeing its locks is up to the product.
+ */
+const END_IDLE_SESSIONS = `alter database countersign set idle_session_timeout = '1min'`;
 
 const options = readOptions();
 const random = seededRandom(options.seed);
@@ -51,7 +56,7 @@ async function route(part: string, peer: string, port: number): Promise<number> 
   return link.port;
 }
 
-const release = await setUp('upgrade', () => buildRelease(RELEASES[0]));
+const release = await (options.release ? buildRelease(RELEASES[0]) : setUp('upgrade', () => buildRelease(RELEASES[0])));
 await withCluster(WORKERS, chaos, {
   cli: release && join(release, 'cli/main.js'),
   env: { COUNTERSIGN_RECHECK_AFTER },
@@ -72,6 +77,7 @@ async function chaos(cluster: Cluster): Promise<number> {
     isUpgraded = true;
   };
   await db.query(WORK_TABLES);
+  await db.query(END_IDLE_SESSIONS);
   if (!release) await onUpgraded();
 
   const url = `http://${LOOPBACK}:${await route('server', 'its clients', Number(new URL(env.COUNTERSIGN_URL).port))}`;
@@ -145,7 +151,7 @@ async function chaos(cluster: Cluster): Promise<number> {
     [areFaultsOver, pace.limit] = [true, 1];
   }
 
-  const [sweeps] = await Promise.all([
+  await Promise.all([
     sweepWhile(run, () => pace.progress() < SWEEP_UNTIL),
     causeFaults(),
     options.work.includes('routine') &&
@@ -163,7 +169,7 @@ async function chaos(cluster: Cluster): Promise<number> {
     ...cluster.crashes,
     ...[...run.internalErrors].map((message) => `the server answered 500: ${message}`),
   );
-  console.log(await report(run, { seed, seconds, work, faults, skipped, sweeps, outcomes, errors }));
+  console.log(await report(run, { seed, seconds, work, faults, skipped, outcomes, errors }));
   return outcomes.every(isSound) && errors.length === 0 ? 0 : 1;
 }
 

@@ -26,16 +26,11 @@ export async function decide(run: ChaosRun, action: Intervention | 'approve', ta
   decision.acknowledged = Boolean(await unlessRefused(['wrong_state'], withRetries(run, send)));
 }
 
-/** Returns how many sweeps ran to their end. One that a fault breaks off is not repeated. */
-export async function sweepWhile({ operator, stopped }: ChaosRun, isWanted: () => boolean): Promise<number> {
-  let sweeps = 0;
+/** A sweep goes on when its caller loses the connection, so a failed request is not repeated. */
+export async function sweepWhile({ operator, stopped }: ChaosRun, isWanted: () => boolean): Promise<void> {
   for (let dueAt = 0; isWanted() && !stopped.aborted; await sleep(200)) {
     if (Date.now() < dueAt) continue;
-    sweeps += await operator.sweep().then(
-      () => 1,
-      () => 0,
-    );
+    await operator.sweep().catch(() => {});
     dueAt = Date.now() + SWEEP_EVERY_MS;
   }
-  return sweeps;
 }

@@ -12,6 +12,7 @@ export interface Options {
   kinds: FaultKind[];
   work: WorkKind[];
   minutes: number;
+  release?: boolean;
 }
 
 export function readOptions(): Options {
@@ -31,8 +32,10 @@ export function readOptions(): Options {
       'what is unfinished by then is in limbo (default: 15, or more for a large run)',
       atLeast(1),
     )
+    .option('--release', 'run the oldest release throughout, to see what the run finds in it')
     .parse()
     .opts<Omit<Options, 'minutes'> & { kills?: number; minutes?: number }>();
   if (kills !== undefined) Object.assign(options, { faults: kills, kinds: ['kill'] });
+  if (options.release) options.kinds = options.kinds.filter((kind) => kind !== 'upgrade');
   return { ...options, minutes: minutes ?? Math.max(15, Math.ceil(options.tasks / 30 + options.faults / 2)) };
 }

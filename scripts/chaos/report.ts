@@ -13,7 +13,6 @@ export interface RunRecord {
   work: string[];
   faults: string[];
   skipped: string[];
-  sweeps: number;
   outcomes: Outcome[];
   errors: string[];
 }
@@ -21,13 +20,14 @@ export interface RunRecord {
 export async function report({ db, clientLog, retries }: ChaosRun, record: RunRecord): Promise<string> {
   const { said, decided, created } = clientLog;
   const { rows: states } = await db.query('select state from countersign.agent_tasks');
+  const { rowCount: sweeps } = await db.query('select from countersign.sweeps');
   const summary = fields({
     seed: record.seed,
     tasks: `${created.length} in ${record.seconds} s: ${countEach(record.work)}`,
     'with fixes and runs': countEach(states.map(({ state }) => state)),
     submissions: `${said.length}, of which ${said.filter(({ acknowledged }) => acknowledged).length} acknowledged`,
     decisions: countEach(decided.filter(({ acknowledged }) => acknowledged).map(({ action }) => action)),
-    sweeps: `${record.sweeps}`,
+    sweeps: `${sweeps}`,
     'requests repeated': `${retries.count}`,
     faults: `${record.faults.length}: ${countEach(record.faults)}`,
     ...(record.skipped.length > 0 && { skipped: record.skipped.join(', ') }),

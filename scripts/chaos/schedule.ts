@@ -50,8 +50,8 @@ export async function* inflict(
     while (pace.progress() < moment) await sleep(20, null, { signal: stopped });
     await sleep(random('delay', index) * 500, null, { signal: stopped });
 
-    const [shortest, longest] = FAULTS[first.kind].seconds;
-    const seconds = shortest + random('length', index) * (longest - shortest);
+    const lengths = faults.map(({ kind }) => FAULTS[kind].seconds);
+    const seconds = Math.max(...lengths.map(([least, most]) => least + random('length', index) * (most - least)));
     const strikes: Strike[] = [];
     try {
       for (const { kind, part } of faults) strikes.push(await FAULTS[kind].begin(stage, part, random(part, index)));

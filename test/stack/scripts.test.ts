@@ -85,3 +85,12 @@ test('the replay puts runs without criteria through their drafts, each on the fi
   const { exitCode, stdout } = await script('replay', folder);
   expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/ 3 +model-drafted criteria +0 of 1 +0 of 2 +1\n/)]);
 });
+
+// `.ci/run` has the chaos run itself.
+test.each([
+  [['--kinds', 'kill,flood'], '"flood" is not one of kill, term, pause'],
+  [['--work', 'sums'], '"sums" is not one of count, baseline'],
+  [['--kills', '8', '--faults', '8'], "'--kills <n>' cannot be used with option '--faults <n>'"],
+])('the chaos run refuses %j', async (args, cause) => {
+  expect(await script('chaos/main', ...args)).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(cause) });
+});
