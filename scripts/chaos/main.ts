@@ -71,9 +71,12 @@ for (const peers of links.values()) for (const link of peers.values()) link.clos
 async function chaos(cluster: Cluster): Promise<number> {
   const { db, folder, env, interrupted } = cluster;
   const { seed, tasks, minutes } = options;
+  const internalErrors = new Set<string>();
   let isUpgraded = false;
   const onUpgraded = async (): Promise<void> => {
     if (options.work.includes('changes')) await cluster.run('track', 'tracked_work', '--url', env.DATABASE_URL);
+    // Those are the release's, and cannot be mended.
+    internalErrors.clear();
     isUpgraded = true;
   };
   await db.query(WORK_TABLES);
@@ -104,7 +107,7 @@ async function chaos(cluster: Cluster): Promise<number> {
     temporal: new Client({ connection }),
     clientLog: { created: [], said: [], decided: [] },
     retries: { count: 0 },
-    internalErrors: new Set(),
+    internalErrors,
   };
 
   const errors: string[] = [];
@@ -167,7 +170,7 @@ async function chaos(cluster: Cluster): Promise<number> {
   if (deadline.aborted) errors.unshift(`the work was not done within ${minutes} minutes`);
   errors.unshift(
     ...cluster.crashes,
-    ...[...run.internalErrors].map((message) => `the server answered 500: ${message}`),
+    ...[...internalErrors].map((message) => `the server answered 500: ${message}`),
   );
   console.log(await report(run, { seed, seconds, work, faults, skipped, outcomes, errors }));
   return outcomes.every(isSound) && errors.length === 0 ? 0 : 1;

@@ -20,7 +20,7 @@ export interface RunRecord {
 export async function report({ db, clientLog, retries }: ChaosRun, record: RunRecord): Promise<string> {
   const { said, decided, created } = clientLog;
   const { rows: states } = await db.query('select state from countersign.agent_tasks');
-  const { rowCount: sweeps } = await db.query('select from countersign.sweeps');
+  const { rowCount: sweeps } = await db.query('select from countersign.sweeps where finished_at is not null');
   const summary = fields({
     seed: record.seed,
     tasks: `${created.length} in ${record.seconds} s: ${countEach(record.work)}`,
