@@ -22,6 +22,9 @@ const REFUSALS: (number | undefined)[] = [GRPC.invalidArgument, GRPC.permissionD
 /** The SQLSTATEs for a table, schema, column, function or unique constraint that is not there. */
 const MISSING_OBJECT = /^(42P01|3F000|42703|42883|42P10)/;
 
+/** What `pg` and gRPC throw, with no code, at a request that is still running when its process closes them. */
+const CLOSED_BY_SHUTDOWN = /^(Cannot use a pool after calling end|Channel has been shut down)/;
+
 export const READ_ONLY_ADVICE = 'Point DATABASE_URL at the primary, or make the database writable.';
 
 export function grpcCode(error: unknown): number | undefined {
@@ -39,6 +42,7 @@ export function explainFailure(error: unknown): CountersignError | undefined {
   if (error instanceof CountersignError) return error;
   const unavailable = (message: string): CountersignError =>
     new CountersignError('unavailable', message, { cause: error });
+  if (CLOSED_BY_SHUTDOWN.test(messageOf(error))) return unavailable('Countersign is stopping. Repeat the request.');
   if (error instanceof NamespaceNotFoundError) {
     return unavailable(
       `Temporal has no such namespace. Run: temporal operator namespace create --namespace ${error.namespace} --retention 2160h`,
