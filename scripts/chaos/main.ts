@@ -23,8 +23,8 @@ import { WORK, WORK_TABLES, type Work, type WorkKind } from './work.ts';
 
 const WORKERS = 2;
 /** An agent gives up on a task after this long, so that one task in limbo does not hold up the run. */
-const PATIENCE_MS = 5 * 60_000;
-/** A sweep would rescue a stuck task and hide the bug, so none runs in the second half. */
+const PATIENCE_MS = 15 * 60_000;
+/** A sweep would rescue a stuck task and hide the bug, so none starts in the second half. */
 const SWEEP_UNTIL = 0.5;
 /** Shorter than the default, whose third pause is a minute. */
 const COUNTERSIGN_RECHECK_AFTER = '2s,2s,5s,5s,10s,10s,30s,1m';
