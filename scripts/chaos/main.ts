@@ -168,10 +168,7 @@ async function chaos(cluster: Cluster): Promise<number> {
 
   const outcomes = await checkLedger(db, run.clientLog);
   if (deadline.aborted) errors.unshift(`the work was not done within ${minutes} minutes`);
-  errors.unshift(
-    ...cluster.crashes,
-    ...[...internalErrors].map((message) => `the server answered 500: ${message}`),
-  );
+  errors.unshift(...cluster.crashes, ...[...internalErrors].map((message) => `the server answered 500: ${message}`));
   console.log(await report(run, { seed, seconds, work, faults, skipped, outcomes, errors }));
   return outcomes.every(isSound) && errors.length === 0 ? 0 : 1;
 }
