@@ -31,6 +31,8 @@ export interface Implementations {
   floor: Implementation;
   plainSql: Implementation;
   countersign(criteria?: Criterion[]): Implementation;
+  /** The path that agents take: the task is claimed after it is created. */
+  withClaim: Record<'floor' | 'countersign', Implementation>;
   close(): Promise<void>;
 }
 
@@ -44,18 +46,31 @@ export async function openImplementations(cluster: Cluster): Promise<Implementat
   ]);
   const services = openServices(readSettings(env), pino({ level: 'silent' }));
   const agent = await cluster.agent('bench');
+  const startFloor = () => services.temporal.workflow.start('floor', { taskQueue: 'floor', workflowId: randomUUID() });
+  const create = (criteria: Criterion[]) => operator.create({ title: 'Embed the documents', criteria });
   return {
     async floor() {
-      const handle = await services.temporal.workflow.start('floor', { taskQueue: 'floor', workflowId: randomUUID() });
+      const handle = await startFloor();
       return () => handle.executeUpdate('complete');
     },
     plainSql: () => withoutTemporal(services),
     countersign:
       (criteria = THREE_CRITERIA) =>
       async () => {
-        const { id } = await operator.create({ title: 'Embed the documents', criteria });
+        const { id } = await create(criteria);
         return async () => requireVerified(await agent.complete(id, { result: RESULT }));
       },
+    withClaim: {
+      async floor() {
+        const handle = await startFloor();
+        await handle.executeUpdate('claim');
+        return () => handle.executeUpdate('complete');
+      },
+      async countersign() {
+        const { id, claim_id } = await agent.claim((await create(THREE_CRITERIA)).id);
+        return async () => requireVerified(await agent.complete(id, { result: RESULT, claim_id }));
+      },
+    },
     async close() {
       await Promise.all([services.close(), floorWorker.stop()]);
     },

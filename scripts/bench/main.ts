@@ -8,10 +8,24 @@ import { commandLine, idle, memory } from './footprint.ts';
 import { openImplementations } from './implementations.ts';
 import type { Row } from './measure.ts';
 import { scale } from './scale.ts';
-import { besideSlowChecks, latency, rate } from './verdicts.ts';
+import { similarity } from './similarity.ts';
+import { stopHook } from './stop-hook.ts';
+import { besideSlowChecks, latency, rate, rateWithClaims } from './verdicts.ts';
 
-// The order matters: `scale` needs a ledger with no open tasks, and `memory` fills it with them.
-const PARTS = ['latency', 'rate', 'slow', 'cli', 'idle', 'scale', 'changes', 'memory'] as const;
+// The order matters: `similarity` needs a small ledger, `scale` one with no open tasks, and `memory` fills it with them.
+const PARTS = [
+  'latency',
+  'rate',
+  'claims',
+  'slow',
+  'hook',
+  'cli',
+  'idle',
+  'similarity',
+  'scale',
+  'changes',
+  'memory',
+] as const;
 
 const { args: chosen } = new Command('npm run bench --')
   .addArgument(new Argument('[parts...]', 'only these (default: all)').choices(PARTS))
@@ -22,6 +36,9 @@ await withCluster(1, async (cluster) => {
   const parts: Record<(typeof PARTS)[number], () => Promise<Row[]>> = {
     latency: () => latency(implementations),
     rate: () => rate(implementations, cluster),
+    claims: () => rateWithClaims(implementations, cluster),
+    hook: () => stopHook(cluster),
+    similarity: () => similarity(cluster),
     slow: () => besideSlowChecks(implementations, cluster),
     cli: () => commandLine(cluster),
     idle: () => idle(cluster),

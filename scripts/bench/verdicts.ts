@@ -7,6 +7,8 @@ import { median, millisecondsOf, quantile, type Row, sampleInterleaved } from '.
 
 const AGENTS = 32;
 const TASKS_IN_A_BURST = 192;
+/** V8 takes about a thousand tasks to optimise the server and the worker. */
+const BURSTS = { rounds: 5, warmUp: 4 };
 const SLOW_QUERIES = 24;
 /** All of a worker's slots but one. */
 const SLOW_COMMANDS = 15;
@@ -39,7 +41,7 @@ export async function latency({ floor, plainSql, countersign }: Implementations)
       measure: 'complete to verdict, median',
       ...ours,
       beside: ['the floor', median(samples.floor)],
-      target: { atMost: 1.8 },
+      target: { atMost: 1.4 },
     },
     { measure: 'complete to verdict, p99', ...slowest, beside: ['the floor', quantile(samples.floor, 0.99)] },
     { measure: 'complete to verdict, median', ...ours, beside: ['plain SQL', median(samples.sql)] },
@@ -54,8 +56,8 @@ export async function latency({ floor, plainSql, countersign }: Implementations)
   ];
 }
 
-export async function rate({ floor, plainSql, countersign }: Implementations, { db }: Cluster): Promise<Row[]> {
-  const rateOf = (implementation: Implementation) => async (): Promise<number> => {
+function rateOf({ db }: Cluster, implementation: Implementation): () => Promise<number> {
+  return async () => {
     const burst = () =>
       pMap(Array.from({ length: TASKS_IN_A_BURST }), async () => (await implementation())(), { concurrency: AGENTS });
     const took = await millisecondsOf(burst);
@@ -63,16 +65,28 @@ export async function rate({ floor, plainSql, countersign }: Implementations, { 
     while ((await db.query('select from countersign.embedding_queue limit 1')).rowCount) await sleep(200);
     return TASKS_IN_A_BURST / (took / 1000);
   };
-  // V8 takes about a thousand tasks to optimise the server and the worker.
-  const samples = await sampleInterleaved(
-    { rounds: 5, warmUp: 4 },
-    { floor: rateOf(floor), ours: rateOf(countersign()), sql: rateOf(plainSql) },
-  );
+}
+
+export async function rate({ floor, plainSql, countersign }: Implementations, cluster: Cluster): Promise<Row[]> {
+  const samples = await sampleInterleaved(BURSTS, {
+    floor: rateOf(cluster, floor),
+    ours: rateOf(cluster, countersign()),
+    sql: rateOf(cluster, plainSql),
+  });
   const ours = { measure: `verified tasks, ${AGENTS} agents`, value: median(samples.ours), unit: '/s' };
   return [
-    { ...ours, beside: ['the floor', median(samples.floor)], target: { atLeast: 0.7 } },
+    { ...ours, beside: ['the floor', median(samples.floor)], target: { atLeast: 0.75 } },
     { ...ours, beside: ['plain SQL', median(samples.sql)] },
   ];
+}
+
+export async function rateWithClaims({ withClaim }: Implementations, cluster: Cluster): Promise<Row[]> {
+  const { floor, ours } = await sampleInterleaved(BURSTS, {
+    floor: rateOf(cluster, withClaim.floor),
+    ours: rateOf(cluster, withClaim.countersign),
+  });
+  const measure = `create, claim, complete, verdict, ${AGENTS} agents`;
+  return [{ measure, value: median(ours), unit: '/s', beside: ['the floor', median(floor)], target: { atLeast: 0.7 } }];
 }
 
 export async function besideSlowChecks({ countersign }: Implementations, cluster: Cluster): Promise<Row[]> {

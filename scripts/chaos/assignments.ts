@@ -1,10 +1,10 @@
 // How tasks come to be: created, after a dependency, by a routine's trigger, or by its Schedule.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Criterion } from '../../client/index.ts';
+import { pick } from '../random.ts';
 import { type Agent, tryClaim, workOn } from './agents.ts';
 import { SCHEDULED_ROUTINE } from './checker.ts';
 import { INTERVENTIONS } from './operator.ts';
-import { pick } from './random.ts';
 import { type ChaosRun, unlessRefused, withRetries } from './run.ts';
 import { rowExists, WORK, type Work, type WorkKind } from './work.ts';
 

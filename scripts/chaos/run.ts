@@ -4,8 +4,8 @@ import type { Client } from '@temporalio/client';
 import { ApiError, type Countersign, createClient } from '../../client/index.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Cluster } from '../cluster.ts';
+import type { SeededRandom } from '../random.ts';
 import type { ClientLog } from './checker.ts';
-import type { SeededRandom } from './random.ts';
 
 /** A client that waited for ever would never leave a silent connection. */
 const ANSWER_WITHIN_MS = { GET: 10_000, POST: 25_000 };

@@ -1,7 +1,7 @@
 // When each fault strikes, and whom.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { inRounds, type SeededRandom } from '../random.ts';
 import { FAULTS, type FaultKind, PARTS, type PartName, type Stage, type Strike } from './faults.ts';
-import { inRounds, type SeededRandom } from './random.ts';
 
 export interface PlannedFault {
   kind: FaultKind;

@@ -3,8 +3,8 @@ import { connect, createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { FAULT_KINDS, PARTS } from '../../scripts/chaos/faults.ts';
 import { startLink } from '../../scripts/chaos/proxy.ts';
-import { seededRandom } from '../../scripts/chaos/random.ts';
 import { planFaults } from '../../scripts/chaos/schedule.ts';
+import { seededRandom } from '../../scripts/random.ts';
 
 describe('the plan of faults', () => {
   const plan = (count, kinds = FAULT_KINDS, seed = '1') => planFaults(count, kinds, seededRandom(seed));
