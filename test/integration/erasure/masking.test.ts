@@ -49,6 +49,10 @@ describe("the worker's secrets", () => {
   test.each([
     ['echo "$DEPLOY in $STAGE"', '[secret] in production'],
     ['printf %s "$DEPLOY" | base64', '[secret]='],
+    ['printf %s~ "$DEPLOY" | base64', '[secret]h+'],
+    ['printf :%s "$DEPLOY" | base64', 'Ol[secret]'],
+    ['printf u:%s "$DEPLOY" | base64', 'dTp[secret]A=='],
+    ['printf %048d%s 0 "$DEPLOY" | base64', `${'MDAw'.repeat(16)}[secret]=`],
     ['node -p "JSON.stringify(process.env.DEPLOY) + encodeURIComponent(process.env.DEPLOY)"', '"[secret]"[secret]'],
     ['echo "$APP_DB has p@ssw0rd"', '[secret] has [secret]'],
     ['printf %.5s "$DEPLOY"; sleep 0.2; echo "$DEPLOY" | cut -c6-', '[secret]'],
