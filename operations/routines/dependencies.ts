@@ -9,6 +9,7 @@ import type { Services } from '../../runtime/services.ts';
 import type { Queryable } from '../../store/database.ts';
 import { inspectDependencies } from '../../store/dependencies.ts';
 import { findRoutine, listRoutines, runsWaitingFor, type StoredRoutine } from '../../store/routines.ts';
+import { findTask } from '../../store/tasks.ts';
 import { sendSystemCommand } from '../commands/send.ts';
 import { firingAfter } from './schedules.ts';
 
@@ -42,9 +43,20 @@ export async function withCurrentRuns(db: Queryable, dependsOn: string[], now: n
   const bound = new Set<string>();
   for (const id of dependsOn) {
     const routine = await findRoutine(db, id);
-    bound.add(routine ? occurrenceId(id, routine.occurrences + Number(awaitsRun(routine, now))) : id);
+    if (!routine) bound.add(id);
+    else bound.add(awaitsRun(routine, now) ? await comingRunId(db, routine) : occurrenceId(id, routine.occurrences));
   }
   return [...bound];
+}
+
+/** A routine skips a number whose id an ordinary task has, and that task must not stand in for the run. */
+async function comingRunId(db: Queryable, routine: StoredRoutine): Promise<string> {
+  for (let occurrence = routine.occurrences + 1; ; occurrence++) {
+    const id = occurrenceId(routine.id, occurrence);
+    const taken = await findTask(db, id);
+    // The routine may have fired since it was read.
+    if (!taken || taken.routine_id === routine.id) return id;
+  }
 }
 
 /** Of two routines that fire at the same time either may come first, and yesterday's run must not stand in for today's. */

@@ -40,6 +40,14 @@ test("a run that fires just before the other's is not let through by the last pe
   expect(await operator.triggerRoutine(report)).toMatchObject({ waiting_for: [`${load}.run-2`] });
 });
 
+test('an ordinary task with the id of the coming run does not stand in for it', async () => {
+  const load = await routine();
+  await ada.complete(await create({ id: `${load}.run-1` }), PASS);
+  const report = await routine({ depends_on: [load] });
+  expect(await operator.triggerRoutine(report)).toMatchObject({ waiting_for: [`${load}.run-2`] });
+  expect(await operator.triggerRoutine(load)).toMatchObject({ id: `${load}.run-2` });
+});
+
 test.each([
   ['2030-03-30T03:00:05Z', '2030-03-31T02:00:00Z'],
   ['2030-10-26T02:00:05Z', '2030-10-27T03:00:00Z'],
