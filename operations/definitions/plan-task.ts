@@ -27,6 +27,8 @@ export async function planTask(call: Call, definition: TaskDefinition, reason: s
     return { kind: 'task', id, action: 'create', differences, warnings, write };
   }
   if (task.hidden) refuse('already_exists', 'that id belongs to a sweep. Choose another');
+  // Its terms are gone, so all would seem to differ, and the stored answer would bring the file's texts back.
+  if (task.redacted_at) return { kind: 'task', id: task.id, action: 'final', differences: [], warnings: [] };
 
   const max_attempts = isFinal(task.state) ? spec.max_attempts : Math.max(spec.max_attempts, fewestAttempts(task));
   const differences = differencesBetween(fieldsOfTask(task), fieldsOf({ ...spec, max_attempts }));

@@ -85,6 +85,16 @@ test('it leaves a final task alone, and changes the correction task that carries
   expect(await ada.complete(`${rejected.id}.fix-1`, { result: 'gamma' })).toMatchObject({ state: 'verified' });
 });
 
+test('it shows no difference for a redacted task, and so does not store its texts again', async () => {
+  const entry = task({ title: unique('private') });
+  await operator.apply({ tasks: [entry] });
+  await ada.complete(entry.id, { result: 'alpha beta' });
+  await operator.redact(entry.id, { reason: 'Personal data.' });
+  expect((await operator.apply({ tasks: [entry] })).items).toMatchObject([{ action: 'final', differences: [] }]);
+  const copies = 'select key from countersign.requests where strpos(outcome::text, $1) > 0';
+  expect((await services.db.query(copies, [entry.title])).rows).toEqual([]);
+});
+
 test("it keeps a claim, the claim's folder, granted attempts and the baseline", async () => {
   const guard = { type: 'sql_unchanged', query: 'select count(*) from pg_roles where rolname = {{params.who}}' };
   const entry = task({ max_attempts: 1, params: { who: 'a' }, criteria: [...ALPHA_BETA, guard] });
