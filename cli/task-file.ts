@@ -47,7 +47,10 @@ export async function parseTaskFile(
   const { entries, isList } = await parseEntries(text, name, options, {
     noun: 'task',
     expand: (entry) => expandTask(entry, project),
-    read: (entry, criteria) => parse(taskSpec.safeExtend({ criteria }), entry),
+    read: (entry, criteria) =>
+      isRoutine(entry)
+        ? refuse('invalid', 'with cron or every, this is a routine. Give it to "routine create" or "apply".')
+        : parse(taskSpec.safeExtend({ criteria }), entry),
   });
   return { tasks: withErrorLocation(name, () => inDependencyOrder(entries)), isList };
 }
@@ -78,7 +81,7 @@ export async function readDefinitions(paths: string[], options: FileOptions): Pr
       allowsEmptyList: true,
       expand: (entry) => expandTask(entry, project),
       read: (entry, criteria) =>
-        'cron' in entry || 'every' in entry
+        isRoutine(entry)
           ? parse(routineDefinition.safeExtend({ criteria }), entry)
           : parse(taskDefinition.safeExtend({ criteria }), entry),
     });
@@ -136,6 +139,10 @@ export async function readAddedCriteria(path: string, options: FileOptions): Pro
     : { criteria: [document].flat() };
   const criteria = await criteriaSchemaFor([entry], options);
   return withErrorLocation(path, () => parse(z.object({ criteria }), entry).criteria);
+}
+
+function isRoutine(entry: Entry): boolean {
+  return 'cron' in entry || 'every' in entry;
 }
 
 function refuseWorksheet(document: unknown, path: string): void {

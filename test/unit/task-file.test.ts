@@ -45,6 +45,7 @@ test.each([
   ['a key given twice', `${CLEAN}title: Again`, 'unique.*line 5'],
   ['one id twice', `[${task('a')}, ${task('a')}]`, 'two tasks have the id a'],
   ['a circle', `[${task('a', ', depends_on: [b]')}, ${task('b', ', depends_on: [a]')}]`, 'a → b → a'],
+  ['a routine', task('a', ', every: 12h'), 'is a routine.*apply'],
   ['an id that YAML would change', task('007'), 'quotes'],
   ['another encoding', Buffer.from(CLEAN, 'latin1'), 'UTF-8.*--encoding'],
 ])('a file with %s is refused', (_, content, cause) => refusal(read(content), 'invalid', cause));
