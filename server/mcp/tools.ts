@@ -116,7 +116,7 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
   tool(
     'next_task',
     ['work', 'Claim the next task that is ready for you.'],
-    z.object({ workspace, label: z.string().optional(), request_id }),
+    z.object({ workspace, label: z.string().optional().describe('Only a task with this label.'), request_id }),
     async ({ workspace, label }, options) => {
       const task = await api.post<ClaimedTask | null>('next', '', { workspace, label }, options);
       return task ? claimed(task) : answer('No task is ready for you.', { task: null });
