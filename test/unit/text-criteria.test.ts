@@ -35,9 +35,9 @@ describe('result_contains', () => {
     expect((await resultContains.check(criterion, { result })).status).toBe(status);
   });
 
-  test('a pattern that backtracking would never finish gets its answer', async () => {
+  test('a pattern that backtracking would never finish gets its answer', async ({ signal }) => {
     const result = `${'a'.repeat(200_000)}!`;
-    expect((await resultContains.check({ pattern: '^(a+)+$', regex: true }, { result })).status).toBe('fail');
+    expect((await resultContains.check({ pattern: '^(a+)+$', regex: true }, { result, signal })).status).toBe('fail');
   });
 });
 
@@ -101,10 +101,10 @@ describe('words in every script', () => {
     );
   });
 
-  test('a long text is searched in a thread, and the match is quoted', async () => {
+  test('a long text is searched in a thread, and the match is quoted', async ({ signal }) => {
     const result = `${'é😀'.repeat(40_000)}\n${'é'.repeat(40_000)}!\nC’est terminé.\nFin`;
     const criterion = { pattern: String.raw`^(é+)+$|\bc'est terminé\b`, regex: true };
-    expect((await resultContains.check(criterion, { result })).observed).toBe('"C’est terminé."');
+    expect((await resultContains.check(criterion, { result, signal })).observed).toBe('"C’est terminé."');
   });
 });
 
