@@ -62,8 +62,8 @@ export async function loadWorkflows({ withStacks }: { withStacks: boolean }): Pr
 
 /** The SDK takes a stack trace for every promise that a workflow makes, which is a fifth of a worker's CPU. */
 export function withoutStacks({ code }: WorkflowBundle): WorkflowBundle {
-  // On the same line, so that the source map stays valid. The sandbox has its own `Error`.
-  return { code: `Error.stackTraceLimit = 0; ${code}` };
+  // The SDK reads its version from the first line, and a new line would shift the source map. The sandbox has its own `Error`.
+  return { code: code.replace('\n', '\nError.stackTraceLimit = 0; ') };
 }
 
 /** Temporal has one runtime for each process. Set it to use our logger, and to leave signal handling to us. */
