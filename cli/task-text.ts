@@ -82,8 +82,8 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
       task.baseline &&
       shortTime(task.baseline.taken_at) + (task.baseline.passed_before_work ? `, when ${PASSED_BEFORE}` : ''),
     stopped: task.stop_reason,
-    // A task that was imported finished, or that still rests unreviewed, has had no workflow.
-    history: task.state !== 'done' && !task.verification?.imported && task.workflow_url,
+    // A task that was imported finished, or that still rests unreviewed, has had no workflow. Redaction deletes it.
+    history: task.state !== 'done' && !task.verification?.imported && !task.redacted_at && task.workflow_url,
   });
   const feedback = task.verification?.verdict || task.state === 'pending_review' ? [] : task.feedback;
   return [

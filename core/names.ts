@@ -34,6 +34,8 @@ export function workflowId(taskId: string): string {
   return `task:${taskId}`;
 }
 
+export const OCCURRENCE_ID = /\.run-\d+$/;
+
 export function occurrenceId(routineId: string, occurrence: number): string {
   return `${routineId}.run-${occurrence}`;
 }

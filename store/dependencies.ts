@@ -24,6 +24,16 @@ export async function inspectDependencies(
   return rows[0] ?? { unknown: [], unmet: [] };
 }
 
+/** Only a routine's run can depend on an id that no task has: that of another routine's coming run. */
+export async function isAwaitedRun(db: Queryable, id: string): Promise<boolean> {
+  const { rowCount } = await db.query(
+    `select from countersign.tasks where depends_on <> '{}' and depends_on && array[$1]
+       and not exists (select from countersign.tasks where id = $1) limit 1`,
+    [id],
+  );
+  return rowCount === 1;
+}
+
 /** Serialises changes to the dependency graph. Two concurrent changes could each miss the other's cycle or failure. */
 export async function lockDependencies(tx: Queryable): Promise<void> {
   await tx.query('lock table countersign.dependency_lock in exclusive mode');

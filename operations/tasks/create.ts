@@ -2,11 +2,13 @@ import { randomBytes } from 'node:crypto';
 import type { TaskSpec } from '../../core/contract/requests.ts';
 import type { CreatedTask } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
+import { OCCURRENCE_ID } from '../../core/names.ts';
 import { inDependencyOrder } from '../../core/task/dependency-order.ts';
 import { creationEvent } from '../../core/task/events.ts';
 import { newTask, type Task } from '../../core/task/task.ts';
 import { explainOrLog } from '../../runtime/failures.ts';
 import type { Transaction } from '../../store/database.ts';
+import { isAwaitedRun } from '../../store/dependencies.ts';
 import { wasCreatedAs } from '../../store/events.ts';
 import { findRoutine } from '../../store/routines.ts';
 import { slimCreation } from '../../store/slim-outcomes.ts';
@@ -45,6 +47,8 @@ export async function createTask(call: Call, given: TaskSpec): Promise<{ created
     const write = async (tx: Transaction): Promise<Creation> => {
       if (spec.id !== undefined && (await findRoutine(tx, id)))
         refuse('already_exists', `${id} is the id of a routine. Choose another.`);
+      if (OCCURRENCE_ID.test(id) && (await isAwaitedRun(tx, id)))
+        refuse('already_exists', `${id} is the id of a routine's coming run, which another waits for. Choose another.`);
       if (await writeNewTask(tx, task, event)) return { created: true, task, warnings };
       const same = (await wasCreatedAs(tx, id, event)) && (await findTask(tx, id));
       if (!same)

@@ -45,6 +45,7 @@ test('an ordinary task with the id of the coming run does not stand in for it', 
   await ada.complete(await create({ id: `${load}.run-1` }), PASS);
   const report = await routine({ depends_on: [load] });
   expect(await operator.triggerRoutine(report)).toMatchObject({ waiting_for: [`${load}.run-2`] });
+  await refusal(create({ id: `${load}.run-2` }), 'already_exists', 'coming run');
   expect(await operator.triggerRoutine(load)).toMatchObject({ id: `${load}.run-2` });
 });
 
