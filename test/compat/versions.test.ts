@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { stepActivities } from '../../activities/steps.ts';
 import { transition } from '../../core/rules/transition.ts';
 import { DEFAULT_POLICY, RULES_VERSION } from '../../core/task/policy.ts';
-import { showChoices } from '../../operations/tasks/decisions.ts';
+import { showChoices } from '../../operations/tasks/choices.ts';
 import { findTask, updateTask } from '../../store/tasks.ts';
 import { refusal, startProduct } from '../support/product.ts';
 
@@ -53,7 +53,7 @@ test("the server offers no decision by a limit on claims that is not the workers
     id,
     heldSince,
   ]);
-  const { choices } = await showChoices({ services, caller: { name: 'olga', role: 'operator' } }, id);
-  expect(choices).toEqual(['reassign', 'cancel']);
+  const { offers } = await showChoices({ services, caller: { name: 'olga', role: 'operator' } }, id);
+  expect(offers.map(({ choice }) => choice)).toEqual(['reassign', 'cancel', 'redact']);
   await refusal(operator.retry(id, { reason: 'Is it stuck?' }), 'wrong_state');
 });
