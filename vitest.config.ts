@@ -1,12 +1,17 @@
 import { defineConfig } from 'vitest/config';
 
-// Apart from `npm test`: these need more than Node, or spend their time starting processes.
+/** The folders of test/integration/ that `npm test` runs. With all of them it would take over five minutes. */
+const CORE_FEATURES = 'criteria|schema|server|tasks';
+
+// Apart from `npm test`: these need more than Node, or take long.
 const SUITES: Record<string, string> = {
   'agent-tests': 'test/compat/agents',
   'browser-tests': 'test/browser',
   'example-tests': 'test/stack/examples',
+  'feature-tests': `test/integration/!(${CORE_FEATURES})`,
   'locale-tests': 'test/compat/locales',
   'model-tests': 'test/compat/models',
+  'openapi-tests': 'test/compat/openapi',
   'postgres-tests': 'test/compat/postgres',
   'project-tests': 'test/compat/projects',
   'python-tests': 'test/stack/python',
@@ -17,7 +22,7 @@ const SUITES: Record<string, string> = {
 
 export default defineConfig(({ mode }) => ({
   test: {
-    include: [`${SUITES[mode] ?? 'test/{unit,integration/*,compat}'}/*.test.ts`],
+    include: [`${SUITES[mode] ?? `test/{unit,compat,integration/@(${CORE_FEATURES})}`}/*.test.ts`],
     globalSetup: 'test/support/backends.ts',
     // Generous, since these only end a test that hangs. No test asserts a speed.
     testTimeout: mode === 'agent-tests' ? 300_000 : 90_000,
