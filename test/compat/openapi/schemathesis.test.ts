@@ -26,6 +26,7 @@ async function createTasks() {
     return id;
   };
   const complete = (result) => (id) => ada.complete(id, { result });
+  const stop = (way) => async (id) => ada[way]((await ada.claim(id)).id, { reason: 'No access' });
   const counts = [{ type: 'sql_count', query: 'select count(*) from pg_tables', min: 1 }];
   return [
     await create({ labels: ['nightly'], due: '2100-01-01T00:00:00Z' }),
@@ -36,8 +37,8 @@ async function createTasks() {
     await after(complete('nothing')),
     await after(complete('nothing'), { max_attempts: 1 }),
     await after(complete('done'), { criteria: [{ type: 'human_review' }] }),
-    await after((id) => ada.block(id, { reason: 'No access' })),
-    await after((id) => ada.fail(id, { reason: 'It broke' })),
+    await after(stop('block')),
+    await after(stop('fail')),
     await after((id) => operator.cancel(id, { reason: 'Not needed' })),
   ];
 }
