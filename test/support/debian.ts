@@ -1,26 +1,8 @@
-import { existsSync } from 'node:fs';
-import { chmod, mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { cacheFolder } from '../../cli/dev/binaries.ts';
 
 const KEYRING = '/usr/share/keyrings/debian-archive-keyring.gpg';
-
-/** A folder of the cache that `fill` makes once. It appears whole or not at all, so test files can ask at the same time. */
-export async function cached(name, fill) {
-  const folder = join(cacheFolder(process.env), name);
-  if (existsSync(folder)) return folder;
-  await mkdir(cacheFolder(process.env), { recursive: true });
-  const draft = await mkdtemp(`${folder}.part-`);
-  try {
-    await fill(draft);
-    await chmod(draft, 0o755);
-    await rename(draft, folder).catch((error) => existsSync(folder) || Promise.reject(error));
-  } finally {
-    await rm(draft, { recursive: true, force: true });
-  }
-  return folder;
-}
 
 /** Unpacks packages of this machine's Debian release into `folder`. Nothing is installed, and no service starts. */
 export async function unpackDebianPackages(folder, names) {

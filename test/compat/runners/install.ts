@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
-import { cacheFolder, installPackages } from '../../../cli/dev/binaries.ts';
+import { installPackages } from '../../../cli/dev/binaries.ts';
 import { progressOnStderr } from '../../../cli/interruption.ts';
 import { hasCommand } from '../../../criteria/command/processes.ts';
+import { cached } from '../../support/cache.ts';
 import { PROJECT } from '../../support/cli.ts';
 
 const progress = progressOnStderr(new AbortController().signal);
@@ -24,12 +24,6 @@ export async function install({ conda, unlessInstalled, npm, go }) {
   };
 }
 
-async function once(packages, installInto) {
-  const folder = join(cacheFolder(process.env), packages.join('_').replace(/[/@]/g, '-'));
-  if (!existsSync(join(folder, '.complete'))) {
-    mkdirSync(folder, { recursive: true });
-    await installInto(folder);
-    writeFileSync(join(folder, '.complete'), '');
-  }
-  return folder;
+function once(packages, installInto) {
+  return cached(packages.join('_').replace(/[/@]/g, '-'), installInto);
 }
