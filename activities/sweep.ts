@@ -5,6 +5,7 @@ import { recordAudit } from '../operations/audit/audit.ts';
 import { applyRetention } from '../operations/erasure/retention.ts';
 import { lateAfterNextSweep, putSurveillanceSchedule, restoreRoutines } from '../operations/routines/schedules.ts';
 import { backfill } from '../operations/search/search.ts';
+import { escalateCutOverFault } from '../operations/sql-agents/task-table.ts';
 import { runCanaries, verifySweep } from '../operations/surveillance/canaries.ts';
 import { runRechecks } from '../operations/surveillance/rechecks.ts';
 import { sweepPage } from '../operations/surveillance/sweep.ts';
@@ -40,6 +41,7 @@ export function sweepActivities(services: Services, cron: string): SweepActiviti
     submitSweep: (unverified) =>
       withHeartbeats(async () => {
         const [memory, rechecks] = await Promise.all([backfill(services), runRechecks(services)]);
+        await escalateCutOverFault(services);
         const retention = settings.retentionMs ? await applyRetention(services, settings.retentionMs) : undefined;
         await saveReport(db, { ...unverified, memory, rechecks, retention, finished_at: timestamp(Date.now()) });
         await verifySweep(services, unverified);

@@ -116,3 +116,13 @@ function assignments({ columns: { updated_at } }: TaskTable, values: TableRow): 
     json: updated_at ? `$1::jsonb || jsonb_build_object(${pg.escapeLiteral(updated_at)}, now())` : '$1',
   };
 }
+
+/** A table has been cut over, and not both of its triggers fire. They are not in a dump of the ledger's schema. */
+export async function lacksTriggers(db: Queryable): Promise<boolean> {
+  const { rowCount } = await db.query(
+    `select from countersign.task_table where 2 > (
+       select count(*) from pg_trigger
+       where tgfoid = 'countersign.pass_on_write'::regproc and tgparentid = 0 and tgenabled in ('O', 'A'))`,
+  );
+  return rowCount === 1;
+}

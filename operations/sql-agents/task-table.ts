@@ -15,6 +15,7 @@ import {
   findTaskOfRow,
   hasFailedRows,
   insertRow,
+  lacksTriggers,
   lockRow,
   lockTaskTable,
   postponeFailedRow,
@@ -30,6 +31,10 @@ import { taskView } from '../tasks/views.ts';
 
 const BATCH = 200;
 const SUBJECT = 'task-table';
+const TRIGGERS_SUBJECT = 'task-table-triggers';
+
+export const CUT_OVER_ADVICE =
+  'Run countersign.cut_over() again or, to end the cut-over, "delete from countersign.task_table".';
 
 /** Values by our column names. */
 type Values = Record<string, unknown>;
@@ -50,6 +55,16 @@ export async function updateStaleRows(services: Services): Promise<number> {
   }
   if (stale.length > 0 && !(await hasFailedRows(db))) await setEscalation(db, SUBJECT, 'table_out_of_date', null);
   return stale.length;
+}
+
+export async function findCutOverFault({ db }: Services): Promise<string | undefined> {
+  if (!(await lacksTriggers(db))) return undefined;
+  return `A trigger of the agents' task table is missing or disabled, so a "done" there may never be checked.`;
+}
+
+export async function escalateCutOverFault(services: Services): Promise<void> {
+  const fault = await findCutOverFault(services);
+  await setEscalation(services.db, TRIGGERS_SUBJECT, 'table_out_of_date', fault ? `${fault} ${CUT_OVER_ADVICE}` : null);
 }
 
 async function updateStaleRow(services: Services, tx: Queryable, stale: StaleRow): Promise<void> {

@@ -8,6 +8,7 @@ import { failingAlerts } from '../../store/alerts.ts';
 import { typesInUse, workerTypes } from '../../store/health.ts';
 import { configuredChannels } from '../alerts/channels.ts';
 import { findUnscheduledRoutines } from '../routines/schedules.ts';
+import { CUT_OVER_ADVICE, findCutOverFault } from '../sql-agents/task-table.ts';
 import { checkHealth, healthOf, isPolled, probe } from './health.ts';
 import { probeSource } from './sources.ts';
 
@@ -38,6 +39,7 @@ export async function diagnose(services: Services, self = 'the server'): Promise
       'Correct a refused routine with "countersign routine update". "countersign surveillance run" restores a lost Schedule.',
       () => findUnscheduledRoutines(services),
     ),
+    probe('cut-over', CUT_OVER_ADVICE, () => findCutOverFault(services)),
     ...Object.keys(settings.sourceUrls).map((variable) => probeSource(services, variable)),
     ...configuredChannels(settings).map((channel) =>
       probe(

@@ -34,6 +34,7 @@ const row = async (id) => (await db.query('select * from agent_tasks where id = 
 const shows = (id, expected) => expect.poll(() => row(id)).toMatchObject(expected);
 const update = (id, changes) => agent.run(`update agent_tasks set ${changes} where id = ${id} returning id`);
 const complete = (id, result) => agent.run(`select complete_task(${id}, '${result}', 'ada')`);
+const isCutOverSound = async () => (await operator.doctor()).checks.find(({ name }) => name === 'cut-over').ok;
 let lastId = 100;
 async function addTask(spec = {}, status = 'pending') {
   const id = await create({ id: ++lastId, ...spec });
@@ -185,6 +186,21 @@ test('a locked or refused row holds up neither its task nor other rows, and catc
   expect(await row(7)).toBeUndefined();
 });
 
+test.for([
+  'drop trigger countersign on agent_tasks',
+  'drop trigger countersign_truncate on agent_tasks',
+  'alter table agent_tasks disable trigger countersign',
+])('doctor and the sweep notice "%s"', async (statement) => {
+  const reported = async () => {
+    await operator.sweep();
+    return [!(await isCutOverSound()), (await operator.escalations({ reason: 'table_out_of_date' })).items.length];
+  };
+  await owner(statement);
+  expect(await reported()).toEqual([true, 1]);
+  await owner(documented('adoption', 'countersign.cut_over'));
+  expect(await reported()).toEqual([false, 0]);
+});
+
 test('a table with names of its own is cut over once nothing would be lost', async () => {
   await owner(documented('adoption', 'countersign.cut_over'));
   const map = 'owner=agent_name,TODO=pending,Finished=done,checks=acceptance_criteria';
@@ -199,6 +215,7 @@ test('a table with names of its own is cut over once nothing would be lost', asy
   await expect(cutOver(map)).rejects.toThrow('agent_tasks has been cut over');
   await owner(documented('adoption', 'drop trigger'));
   await agent.run(`delete from agent_tasks where id = 82`);
+  expect(await isCutOverSound()).toBe(true);
 
   await expect(cutOver('')).rejects.toThrow('has no column agent_name');
   await expect(cutOver('owner=agent_name,todo=pending')).rejects.toThrow('Row 5001 has the status "TODO"');
