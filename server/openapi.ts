@@ -15,6 +15,14 @@ const idempotencyKey = z.object({
   'Idempotency-Key': z.string().optional().describe('A repeat with the same key and body gets the first outcome.'),
 });
 
+const REDACTED_CRITERION = {
+  description: 'What is left of a criterion once its task has been redacted.',
+  type: 'object',
+  properties: { type: { type: 'string' }, critical: { type: 'boolean' } },
+  required: ['type'],
+  additionalProperties: false,
+};
+
 export function openApiDocument(routes: Route[], criteria: Registry): object {
   const registry = new OpenAPIRegistry();
   registry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
@@ -61,8 +69,11 @@ export function openApiDocument(routes: Route[], criteria: Registry): object {
 
   const generator = new OpenApiGeneratorV31(registry.definitions);
   const document = generator.generateDocument({ openapi: '3.1.0', info: { title: 'Countersign', version: '1' } });
-  // The contract leaves this schema open, because it depends on the plug-ins.
-  Object.assign(document.components?.schemas ?? {}, { Criterion: criterionSchema(criteria) });
+  // The contract leaves these schemas open, because they depend on the plug-ins.
+  Object.assign(document.components?.schemas ?? {}, {
+    Criterion: criterionSchema(criteria),
+    ShownCriterion: { anyOf: [{ $ref: '#/components/schemas/Criterion' }, REDACTED_CRITERION] },
+  });
   return document;
 }
 

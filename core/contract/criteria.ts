@@ -20,6 +20,9 @@ export type Criterion = CommonFields & { type: string; [field: string]: unknown 
 /** Untyped here because plug-ins add types. Operations validate criteria; the server fills in the OpenAPI schema. */
 export const anyCriterion = z.unknown().meta({ id: 'Criterion' });
 
+/** In a task's answer, where a redaction may have removed most of it. */
+export const shownCriterion = z.unknown().meta({ id: 'ShownCriterion' });
+
 const NO_CRITERIA = 'a task needs a list of at least one criterion, or its "done" could not be checked';
 
 export function criteriaOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[], z.input<Item>[]> {

@@ -9,6 +9,7 @@ const MAX_TYPO_DISTANCE = 2;
 
 export function unknownName(kind: string, name: string, valid: readonly string[]): string {
   const shown = excerpt(name, 60);
+  if (valid.length === 0) return `unknown ${kind} "${shown}" (there are none)`;
   const nearest = closest(shown.toLowerCase(), valid);
   const others = distance(shown.toLowerCase(), nearest) > MAX_TYPO_DISTANCE ? `; there are ${valid.join(', ')}` : '';
   return `unknown ${kind} "${shown}" (the nearest valid one is "${nearest}"${others})`;

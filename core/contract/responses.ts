@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type ErrorCode, HTTP_STATUS } from '../errors.ts';
 import { ROLES } from '../roles.ts';
 import { changeSummary } from './changes.ts';
-import { anyCriterion } from './criteria.ts';
+import { shownCriterion } from './criteria.ts';
 import { ESCALATION_REASONS, EVENT_TYPES, REDO_CAUSES, REDO_MODES, STATES, VERDICTS } from './enums.ts';
 import { gitState, verifiedCommit } from './git.ts';
 import { wait } from './order.ts';
@@ -142,7 +142,7 @@ export const task = z
     attempts: z.int().describe('Submissions so far.'),
     attempts_left: z.int().describe('An attempt is spent by its verdict.'),
     max_attempts: z.int(),
-    criteria: z.array(anyCriterion),
+    criteria: z.array(shownCriterion),
     expectations: z.array(expectation).describe('Each criterion in words, in the same order.'),
     date: z.string().describe('The value of {{date}}.'),
     placeholders: z.array(z.string()).describe('The placeholders that the criteria use, such as result.url.'),

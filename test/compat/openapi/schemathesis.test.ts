@@ -8,7 +8,8 @@ import { createClient } from '../../../client/index.ts';
 import { CLEAN_ENV } from '../../support/cli.ts';
 import { ALPHA_BETA, scratchFolder, startProduct, unique } from '../../support/product.ts';
 
-const { SEED = '1', EXAMPLES = '10' } = process.env;
+// The phase `coverage` tries each bound of each field, which takes several minutes.
+const { SEED = '1', EXAMPLES = '10', PHASES = 'fuzzing,stateful' } = process.env;
 const CHECKS = 'not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance';
 
 const venv = await scratchFolder();
@@ -27,6 +28,7 @@ async function createTasks() {
   };
   const complete = (result) => (id) => ada.complete(id, { result });
   const stop = (way) => async (id) => ada[way]((await ada.claim(id)).id, { reason: 'No access' });
+  const cancel = (id) => operator.cancel(id, { reason: 'Not needed' });
   const counts = [{ type: 'sql_count', query: 'select count(*) from pg_tables', min: 1 }];
   return [
     await create({ labels: ['nightly'], due: '2100-01-01T00:00:00Z' }),
@@ -39,7 +41,8 @@ async function createTasks() {
     await after(complete('done'), { criteria: [{ type: 'human_review' }] }),
     await after(stop('block')),
     await after(stop('fail')),
-    await after((id) => operator.cancel(id, { reason: 'Not needed' })),
+    await after(cancel),
+    await after(async (id) => operator.redact((await cancel(id)).id, { reason: 'Asked for' })),
   ];
 }
 
@@ -69,7 +72,18 @@ test.for(['agent', 'operator'])(
     };
     await writeFile(join(venv, 'schemathesis.toml'), stringify(config));
     const args = [
-      ...['run', `${url}/openapi.json`, '--checks', CHECKS, '--seed', SEED, '--max-examples', EXAMPLES],
+      ...[
+        'run',
+        `${url}/openapi.json`,
+        '--checks',
+        CHECKS,
+        '--seed',
+        SEED,
+        '--max-examples',
+        EXAMPLES,
+        '--phases',
+        PHASES,
+      ],
       ...['--header', `Authorization: Bearer ${own.token}`],
       ...['--suppress-health-check', 'all', '--request-timeout', '90', '--max-redirects', '0', '--continue-on-failure'],
     ];

@@ -129,3 +129,8 @@ describe('tokens', () => {
     await refusal(client.list(), 'unauthenticated');
   });
 });
+
+test('a route that takes no field refuses one', async () => {
+  const response = await post('/v1/surveillance/run', { now: true });
+  expect(await response.json()).toMatchObject({ code: 'invalid', detail: 'unknown key "now" (there are none)' });
+});
