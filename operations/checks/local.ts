@@ -1,6 +1,6 @@
 // Runs a task's criteria in this process, with no server, no Temporal and no ledger.
 import { mkdir, symlink } from 'node:fs/promises';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { TaskSpec } from '../../core/contract/requests.ts';
 import type { Check, DryRun } from '../../core/contract/responses.ts';
 import { checksWithout, runsInCheckout } from '../../core/task/commit.ts';
@@ -167,8 +167,9 @@ async function linkNodeModules(top: string, checkout: string): Promise<void> {
   const ignored = splitAtNul(
     await git(top, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']),
   );
-  for (const path of ignored.filter((name) => `/${name}`.endsWith('/node_modules/'))) {
-    const link = join(checkout, path.slice(0, -1));
+  // Git lists a folder with a slash at its end, and a symbolic link without. `basename` and `resolve` drop it.
+  for (const path of ignored.filter((name) => basename(name) === 'node_modules')) {
+    const link = resolve(checkout, path);
     await mkdir(dirname(link), { recursive: true });
     await symlink(join(top, path), link);
   }

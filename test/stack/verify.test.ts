@@ -1,4 +1,4 @@
-import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
@@ -58,14 +58,15 @@ describe.each([true, false])('with commit: %s', (commit) => {
   });
 });
 
-test("without commit: true, the base's tests run with the checkout's packages", async () => {
+test.for(['folder', 'link'])("without commit: true, the base's tests get the node_modules %s", async (kind) => {
   const needsPackage = `require('helper');${CART['test/cart.test.js']}`;
   const files = {
-    '.gitignore': 'node_modules\n',
-    'node_modules/helper/index.js': '',
+    '.gitignore': 'node_modules\npackages\n',
+    'packages/helper/index.js': '',
     'test/cart.test.js': needsPackage,
   };
-  const { verify, commit } = pullRequest({ criteria: [CART_TESTS], use: [] }, files);
+  const { verify, commit, folder: top } = pullRequest({ criteria: [CART_TESTS], use: [] }, files);
+  (kind === 'link' ? symlinkSync : renameSync)(join(top, 'packages'), join(top, 'node_modules'));
   commit({ 'test/cart.test.js': testOf('another', 1, 1) });
   expect(await verify()).toMatchObject(exits(1, 'rounds up)'));
 });
