@@ -12,7 +12,7 @@ import type { Registry } from '../criteria/registry.ts';
 import { BUILT_IN, createRegistry } from '../criteria/registry.ts';
 import { readText } from './input.ts';
 import { findProjectFile } from './project-file.ts';
-import { parseDocuments, withErrorLocation } from './yaml-documents.ts';
+import { parseDocuments, placeName, withErrorLocation } from './yaml-documents.ts';
 
 export interface FileOptions {
   encoding?: string | undefined;
@@ -174,7 +174,7 @@ async function parseEntries<Parsed>(
   const documents = parseDocuments(text, name);
   const found = documents.flat().filter((entry) => entry !== null);
   if (found.length === 0 && !(allowsEmptyList && documents.some(Array.isArray)))
-    refuse('invalid', `${name} holds no ${noun}.`);
+    refuse('invalid', `${placeName(name)} holds no ${noun}.`);
   const isList = documents.length > 1 || Array.isArray(documents[0]);
   const place = (index: number): string => (isList ? `${name}, ${noun} ${index + 1}` : name);
   const expanded = found.map((entry, index) =>

@@ -1,6 +1,6 @@
 import type { Check, ClaimedTask, Criterion, DryRun, Task, TaskDetail, TaskEvent } from '../client/index.ts';
 import { placeholderLines } from '../core/task/briefing.ts';
-import { describeCommit, diffstat, shortId } from '../core/task/commit-text.ts';
+import { describeCommit, diffstat, sawUncommitted, shortId } from '../core/task/commit-text.ts';
 import { isFinal } from '../core/task/states.ts';
 import { failedAsOldWork, isOverridden } from '../core/task/verdict.ts';
 import { age, clip, fields, paint, printable, shortTime, table } from './output.ts';
@@ -120,7 +120,7 @@ export function taskTable(tasks: Task[]): string {
   const hasCommits = tasks.some(({ verification }) => verification?.git);
   const commitCells = ({ id, verification }: Task): string[] => {
     const git = verification?.git;
-    const remark = moved.has(id) ? ' (moved on)' : git?.dirty && !git.fresh_checkout ? ' (dirty)' : '';
+    const remark = moved.has(id) ? ' (moved on)' : git && sawUncommitted(git) ? ' (dirty)' : '';
     return [git ? describeCommit({ ...git, dirty: false }) + remark : '', git?.diff ? diffstat(git.diff) : ''];
   };
   const optional = Object.entries(OPTIONAL_COLUMNS).filter(([, cell]) => tasks.some(cell));

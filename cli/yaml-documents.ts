@@ -44,13 +44,14 @@ function refuseMisreadValues(document: Document): void {
   });
 }
 
+export function placeName(place: string): string {
+  return place.replace(/^-(?=,| |$)/, 'standard input');
+}
+
 export function withErrorLocation<Value>(place: string, read: () => Value): Value {
   try {
     return read();
   } catch (error) {
-    refuse(
-      error instanceof CountersignError ? error.code : 'invalid',
-      `${place.replace(/^-(?=,| |$)/, 'standard input')}: ${messageOf(error)}`,
-    );
+    refuse(error instanceof CountersignError ? error.code : 'invalid', `${placeName(place)}: ${messageOf(error)}`);
   }
 }

@@ -117,8 +117,8 @@ function report(results: Results): number {
   if (given.length > 0) {
     const rows = given.flatMap(([{ name }, replayed]) => rowsOf(name, replayed, 'Countersign'));
     console.log(`\n${table(headings, [...rows, ...rowsOf('all', allGiven, 'Countersign')])}\n`);
-    console.log("These criteria come from each task's reference solution, as the labels do. Agreement shows that");
-    console.log('Countersign runs good criteria correctly, not that its users will write good criteria.');
+    console.log('These criteria came with the recording. Where they and the labels come from one reference solution,');
+    console.log('agreement shows that Countersign runs good criteria correctly, not that its users will write them.');
   }
 
   const wrong = [...results.values()]

@@ -1,4 +1,5 @@
 import type { Task } from '../../client/index.ts';
+import { sawUncommitted } from '../../core/task/commit-text.ts';
 import { gitRevParse } from '../dev-file.ts';
 import { isForOtherCheckout } from './hook-folder.ts';
 import { type Hook, type HookOutput, taskState, userMessage } from './hook-session.ts';
@@ -24,7 +25,7 @@ export function reportChangesSinceVerdict(hook: Hook, task: Task): HookOutput {
   const commit = git.head === null ? 'before the first commit' : `at commit ${git.head.slice(0, 7)}`;
   const since = head === git.head ? 'Files have changed since' : `HEAD is now ${head?.slice(0, 7)}`;
   return userMessage(
-    `The verdict on ${task.id} is about an earlier ${head === git.head ? 'state' : 'commit'}: it was verified ${commit}${git.dirty ? ', with uncommitted changes' : ''}. ${since}, and that work is not verified. "countersign task check ${task.id}" runs the checks on it.`,
+    `The verdict on ${task.id} is about an earlier ${head === git.head ? 'state' : 'commit'}: it was verified ${commit}${sawUncommitted(git) ? ', with uncommitted changes' : ''}. ${since}, and that work is not verified. "countersign task check ${task.id}" runs the checks on it.`,
   );
 }
 

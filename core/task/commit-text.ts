@@ -6,10 +6,15 @@ export function shortId(commit: string): string {
   return commit.slice(0, 12);
 }
 
+/** A fresh checkout has none, whatever the work tree held. */
+export function sawUncommitted({ dirty, fresh_checkout }: GitState): boolean {
+  return dirty && !fresh_checkout;
+}
+
 /** "fix-rounding 1a2b3c4d5e6f", and whether the checks saw anything else. */
-export function describeCommit({ branch, head, dirty, fresh_checkout }: GitState): string {
-  const commit = `${branch ?? 'HEAD'} ${head ? shortId(head) : '(no commit)'}`;
-  return dirty && !fresh_checkout ? `${commit} with uncommitted changes` : commit;
+export function describeCommit(git: GitState): string {
+  const commit = `${git.branch ?? 'HEAD'} ${git.head ? shortId(git.head) : '(no commit)'}`;
+  return sawUncommitted(git) ? `${commit} with uncommitted changes` : commit;
 }
 
 /** "3 files, +20 -4" */

@@ -191,3 +191,14 @@ test('a false "done" is recorded and free, and a later change is not covered by 
     lets(`earlier commit: it was verified at commit ${head.slice(0, 7)}`),
   );
 });
+
+test('a verdict on a fresh checkout is not said to include the untracked hook settings', async () => {
+  const { open } = await assigned({ commit: true, criteria: [{ type: 'file_exists', path: 'fresh.js' }] });
+  const session = open();
+  await session.start();
+  const head = commitFiles(workspace, { 'fresh.js': 'right' });
+  writeFiles(workspace, { '.claude/settings.json': '{}' });
+  expect(await session.stop('Done.')).toEqual(lets('is verified'));
+  writeFiles(workspace, { 'fresh.js': 'broken' });
+  expect(await session.stop('Tidied.')).toEqual(lets(`verified at commit ${head.slice(0, 7)}. Files have changed`));
+});
