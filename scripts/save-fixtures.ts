@@ -37,7 +37,7 @@ await withScratchStack(async (scratch) => {
   await writeFile(join(FOLDER, 'database.sql'), `${dump}\n`);
   await writeFile(join(FOLDER, 'answers.json'), `${JSON.stringify(answers)}\n`);
   await writeFile(join(FOLDER, 'openapi.json'), `${await (await fetch(`${dev.api_url}/openapi.json`)).text()}\n`);
-  console.log(`Saved ${FOLDER}. For the histories: SAVE_HISTORIES=${version} npm test -- history`);
+  console.log(`Saved ${FOLDER}. docs/architecture.md says how to save the histories.`);
   return 0;
 });
 
@@ -60,6 +60,14 @@ async function fillLedger({ operator, agent, world }: Scratch): Promise<void> {
   const grows: Criterion = { type: 'sql_count', query: 'select count(*) from stock', delta: true, min: 1, max: 1 };
   const stays: Criterion = { type: 'sql_unchanged', query: 'select * from stock where item = 1' };
   await ada.claim(await create('held', { criteria: [grows, stays] }));
+
+  await create('ordered', { labels: ['nightly'], priority: 5, due: '2100-01-01T00:00:00Z', params: { region: 'eu' } });
+  await ada.complete(await create('manual', { redo: 'manual' }), { result: 'alpha' });
+  const holds: Criterion = { type: 'sql_count', query: 'select count(*) from stock', min: 1, holds_for: '3660d' };
+  await ada.complete(await create('holding', { criteria: [holds] }), { result: 'It is in stock.' });
+  for (const way of ['reopen', 'redact'] as const) {
+    await operator[way]((await ada.complete(await create(way), { result: 'alpha beta' })).id, { reason });
+  }
 
   await operator.createRoutine({ id: `${version}-routine`, title: 'Yearly', cron: '@yearly', paused: true, criteria });
   await operator.triggerRoutine(`${version}-routine`);

@@ -1,4 +1,3 @@
-import { readdirSync, readFileSync } from 'node:fs';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { describe, expect, test } from 'vitest';
 import { summary } from '../../core/task/captions.ts';
@@ -6,11 +5,14 @@ import { byteLength } from '../../core/text.ts';
 import { startRunner } from '../../workers/runner.ts';
 import { readCheckSettings } from '../../workers/settings.ts';
 import { writeFiles } from '../support/files.ts';
-import { replay, SAVED, save } from '../support/histories.ts';
+import { replay, save, savedHistories } from '../support/histories.ts';
 import { says, startProduct, unique } from '../support/product.ts';
+import { createRepository } from '../support/repository.ts';
 import { STORIES } from '../support/stories.ts';
 
-const product = await startProduct({ configure: async () => ({ COUNTERSIGN_JUDGE: 'heuristic' }) });
+const product = await startProduct({
+  configure: async () => ({ COUNTERSIGN_JUDGE: 'heuristic', COUNTERSIGN_ALLOW_COMMANDS: 'true' }),
+});
 const debugged = await startProduct({ configure: async () => ({ COUNTERSIGN_WORKFLOW_STACKS: 'true' }) });
 const { ada, as, services, create, workflow, reaches } = product;
 
@@ -67,7 +69,29 @@ describe('replay', () => {
     }
   });
 
-  const saved = readdirSync(SAVED).map((file) => [file, readFileSync(new URL(file, SAVED), 'utf8')]);
+  test('those of a probe, a task with a commit, and rechecks', async () => {
+    const repository = createRepository(product.workspace, { 'notes.md': 'to do' });
+    const id = await create({
+      commit: true,
+      workspace: repository.name,
+      criteria: [
+        { type: 'command', run: 'test -f report.md' },
+        { type: 'files_unchanged', paths: ['notes.md'] },
+        { type: 'sql_count', query: 'select 1', min: 1, holds_for: '1h' },
+      ],
+    });
+    await product.operator.probe({ task_id: id });
+    await ada.claim(id);
+    repository.commit({ 'report.md': '# Findings' });
+    expect(await ada.complete(id, { result: 'Committed.' })).toMatchObject({ state: 'verified' });
+    await product.operator.sweep();
+    for (const [name, prefix] of Object.entries({ probe: 'probe', 'base-commit': 'baseline', committed: 'task' })) {
+      await replayFound(name, `WorkflowId starts_with '${prefix}:${id}'`);
+    }
+    await replayFound('rechecks', `WorkflowType = 'rechecks'`);
+  });
+
+  const saved = savedHistories();
   test.each(saved)('the saved history %s', (_, json) => expect(replay(JSON.parse(json))).resolves.toBeUndefined());
 
   test('a saved history that the code does not follow is caught', async () => {

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { says } from './product.ts';
+import { says, unique } from './product.ts';
 
 const reason = 'on record';
 
@@ -52,6 +52,28 @@ export const STORIES = {
     await operator.amend(id, { reason, criteria: [says('alpha'), { type: 'human_review' }] });
     await reaches(id, { escalations: [{ reason: 'needs_review' }] });
     await operator.approve(id, { reason });
+    return id;
+  },
+
+  async late({ create, ada, db, operator, reaches }) {
+    const table = unique('mirror');
+    await db.query(`create table ${table} as select`);
+    const id = await create({
+      due: new Date(Date.now() + 1000).toISOString(),
+      redo: 'manual',
+      params: { rows: 1 },
+      criteria: [
+        says('alpha'),
+        { type: 'sql_count', query: `select count(*) - {{params.rows}}::int from ${table}`, min: 0, within: '1h' },
+      ],
+    });
+    await reaches(id, { escalations: [{ reason: 'overdue' }] });
+    await ada.complete(id, { result: 'nothing' });
+    await operator.retry(id, { reason });
+    await db.query(`delete from ${table}`);
+    await ada.complete(id, { result: 'alpha', wait: 0 });
+    await reaches(id, { waiting_until: expect.any(String) });
+    await db.query(`insert into ${table} default values`);
     return id;
   },
 };

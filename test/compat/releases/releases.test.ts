@@ -9,17 +9,20 @@ import { withClient } from '../../../cli/dev/postgres.ts';
 import { createClient } from '../../../client/index.ts';
 import { buildRelease, RELEASES } from '../../../scripts/releases.ts';
 import { node, PROJECT } from '../../support/cli.ts';
-import { writeFiles } from '../../support/files.ts';
+import { commitFiles, writeFiles } from '../../support/files.ts';
 import { replay, save } from '../../support/histories.ts';
 import { ALPHA_BETA, scratchFolder } from '../../support/product.ts';
-import { HOUR, play, story } from '../../support/random-stories.ts';
+import { HOUR, play, story, timingStory } from '../../support/random-stories.ts';
+import { CART_TESTS, createRepository, FIXED } from '../../support/repository.ts';
 
 const reason = 'on record';
 const done = { result: 'alpha beta' };
 const report = (...cases) => `<testsuite>${cases.join('')}</testsuite>`;
+const isFirst = ({ version }) => version === '0.2.0';
+const isLater = (release) => !isFirst(release);
 const testcase = (name, inside = '') => `<testcase classname="cart" name="${name}">${inside}</testcase>`;
 
-/** Each leaves a task open under the release, in the state `left`, and verifies it under this build. */
+/** Each leaves a task open under a release, in the state `left`, and verifies it under this build. `under` picks the releases. */
 const OPEN_TASKS = {
   pending: { left: 'pending', finish: ({ ada }, id) => ada.complete(id, done) },
   waiting: {
@@ -145,6 +148,7 @@ const OPEN_TASKS = {
     },
   },
   'guarded-by-nothing': {
+    under: isFirst,
     spec: { workspace: 'later', criteria: [{ type: 'files_unchanged', paths: ['held/tests'], allow_added: true }] },
     leave: ({ ada }, id) => ada.claim(id),
     left: 'in_progress',
@@ -174,12 +178,57 @@ const OPEN_TASKS = {
       await ada.complete(id, done);
     },
   },
+  'not-yet': {
+    under: isLater,
+    spec: { criteria: [{ type: 'sql_count', query: 'select count(*) from mirror', min: 1, within: '1h' }] },
+    async leave({ ada, sql, reaches }, id) {
+      await sql('create table mirror ()');
+      await ada.complete(id, { ...done, wait: 0 });
+      await reaches(id, { waiting_until: expect.any(String) });
+    },
+    left: 'pending_review',
+    finish: async ({ operator, sql }, id) =>
+      (await sql('insert into mirror default values')) && operator.retry(id, { reason }),
+  },
+  'due-and-manual': {
+    under: isLater,
+    spec: { due: '2100-01-01T00:00:00Z', redo: 'manual' },
+    leave: ({ ada }, id) => ada.complete(id, { result: 'alpha' }),
+    left: 'correcting',
+    finish: async ({ ada, operator }, id) => ada.complete((await operator.retry(id, { reason })).id, done),
+  },
+  committed: {
+    under: isLater,
+    async create({ operator, workspace }, id) {
+      const { name } = createRepository(workspace);
+      await operator.create({ id, title: id, workspace: name, commit: true, criteria: [CART_TESTS] });
+    },
+    leave: ({ ada }, id) => ada.claim(id),
+    left: 'in_progress',
+    async finish({ ada, workspace }, id) {
+      commitFiles(join(workspace, (await ada.get(id)).workspace), { 'src/cart.js': FIXED });
+      await ada.complete(id, done);
+    },
+  },
+  tracked: {
+    under: isLater,
+    async create({ operator, sql, track }, id) {
+      await sql('create table orders (id int primary key)');
+      await track('orders');
+      const criteria = [{ type: 'sql_changes', expect: [{ table: 'orders', change: 'insert', min: 2 }] }];
+      await operator.create({ id, title: id, criteria });
+    },
+    leave: async ({ ada, sql }, id) => (await ada.claim(id)) && sql('insert into orders values (1)'),
+    left: 'in_progress',
+    finish: async ({ ada, sql }, id) => (await sql('insert into orders values (2)')) && ada.complete(id, done),
+  },
 };
 
 describe.each(RELEASES)('after the release $version', async (release) => {
   const workspace = realpathSync(await scratchFolder());
   const processes = [];
   const tokens = {};
+  const openTasks = Object.entries(OPEN_TASKS).filter(([, { under }]) => under?.(release) ?? true);
   const released = await buildRelease(release);
   afterAll(() => Promise.all(processes.map((running) => running.kill() && running)));
 
@@ -204,6 +253,7 @@ describe.each(RELEASES)('after the release $version', async (release) => {
     return {
       ...{ operator, workspace, ada: await as('ada'), bob: await as('bob'), temporal: new Client({ connection }) },
       sql: (text) => withClient(dev.database_url, (client) => client.query(text)),
+      track: (table) => node([join(dist, 'cli/main.js'), 'track', table, '--url', dev.database_url], { reject: true }),
       reaches: (id, expected) => expect.poll(() => operator.get(id), { message: id }).toMatchObject(expected),
       stop: () => connection.close().then(() => running.kill('SIGINT') && running),
     };
@@ -212,7 +262,7 @@ describe.each(RELEASES)('after the release $version', async (release) => {
   test('tasks that were left open in every state go on in the same workflows', { timeout: 400_000 }, async () => {
     const before = await startDev(released);
     const runs = new Map();
-    for (const [id, { create, spec, leave, left }] of Object.entries(OPEN_TASKS)) {
+    for (const [id, { create, spec, leave, left }] of openTasks) {
       await (create?.(before, id) ?? before.operator.create({ id, title: id, criteria: ALPHA_BETA, ...spec }));
       await leave?.(before, id);
       expect((await before.operator.get(id)).state, id).toBe(left);
@@ -226,7 +276,7 @@ describe.each(RELEASES)('after the release $version', async (release) => {
     await before.stop();
 
     const after = await startDev(`${PROJECT}dist`);
-    for (const [id, { finish }] of Object.entries(OPEN_TASKS)) {
+    for (const [id, { finish }] of openTasks) {
       await finish(after, id);
       await after.reaches((await after.operator.get(id)).correction_task_id ?? id, { state: 'verified' });
     }
@@ -260,19 +310,23 @@ describe.each(RELEASES)('after the release $version', async (release) => {
     expect((await ada.check(id)).checks).toMatchObject([
       { status: 'pass' },
       { status: 'pass' },
-      { status: 'error', observed: expect.stringContaining('upgrade it') },
+      isFirst(release) ? { status: 'error', observed: expect.stringContaining('upgrade it') } : { status: 'fail' },
     ]);
     await stop();
   });
 
   test('under its version of the rules, every step is decided as it decided it', async () => {
-    const { transition } = await import(pathToFileURL(join(released, 'core/transition.js')).href);
+    const rules = isFirst(release) ? 'core/transition.js' : 'core/rules/transition.js';
+    const { transition } = await import(pathToFileURL(join(released, rules)).href);
     const policy = { rules_version: release.rules_version, recheck_after_ms: [1000], max_claim_ms: HOUR / 2 };
     const sameDecisions = (story) => {
       for (const { before, command, now, step } of play(story, policy)) {
         expect(step).toEqual(transition(before, command, now, policy));
       }
     };
-    fc.assert(fc.property(story, sameDecisions), { seed: 20_300_101, numRuns: 500 });
+    fc.assert(fc.property(isFirst(release) ? story : fc.oneof(story, timingStory), sameDecisions), {
+      seed: 20_300_101,
+      numRuns: 500,
+    });
   });
 });
