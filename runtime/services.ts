@@ -1,5 +1,6 @@
 import { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor } from '@temporalio/client';
 import type { Logger } from 'pino';
+import type { Trial } from '../core/task/trials.ts';
 import type { Registry } from '../criteria/registry.ts';
 import { BUILT_IN } from '../criteria/registry.ts';
 import type { SourceRows, Sources } from '../criteria/sql/sources.ts';
@@ -30,8 +31,13 @@ export interface Services {
   failedBaselines: Set<{ id: string; workspace: string }>;
   /** A short-lived cache of queries that passed validation. The tasks of a batch often share queries. */
   queryPlanCache: Map<string, SourceRows>;
-  /** For the probe at creation: recent answers of the sources' catalogs, and until when it rests after a slow source. */
-  quickProbe: { catalog: Map<string, Promise<unknown>>; catalogUntil: number; restsUntil: number };
+  /** For the probe at creation: recent answers of the sources' catalogs, recent results, and until when it rests after a slow source. */
+  quickProbe: {
+    catalog: Map<string, Promise<unknown>>;
+    trials: Map<string, Promise<Trial[] | undefined>>;
+    cachedUntil: number;
+    restsUntil: number;
+  };
   withTaskLock: WithTaskLock;
   quotas: Quotas;
   /** The ids of the workflows that hold a slot of a quota. */
@@ -66,7 +72,7 @@ export function openServices(settings: Settings, log: Logger, criteria: Registry
     beingClaimed: new Set(),
     failedBaselines: new Set(),
     queryPlanCache: new Map(),
-    quickProbe: { catalog: new Map(), catalogUntil: 0, restsUntil: 0 },
+    quickProbe: { catalog: new Map(), trials: new Map(), cachedUntil: 0, restsUntil: 0 },
     withTaskLock: createTaskLock(),
     quotas: createQuotas(settings.callerSlots),
     runsWithSlot: new Set(),

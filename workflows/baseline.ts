@@ -1,6 +1,7 @@
-import { patched } from '@temporalio/workflow';
+import { ActivityFailure, CancellationScope, isCancellation, patched, sleep } from '@temporalio/workflow';
 import type { RoundCheck } from '../activities/checks.ts';
 import type { Inspection } from '../activities/workspace.ts';
+import type { NewBaseline } from '../core/task/commands.ts';
 import { checksOutsideWorld, isGuard, needsBaseline, needsWorkspace, runsCommand } from '../core/task/criteria.ts';
 import type { BaselineOutcome, CheckRequest } from '../core/task/messages.ts';
 import type { StoredCriterion } from '../core/task/traits.ts';
@@ -9,6 +10,9 @@ import { excerpt } from '../core/text.ts';
 import { timestamp } from '../core/time.ts';
 import { createRound, snapshots } from './check-round.ts';
 import { checkCommit } from './commit.ts';
+
+/** Less than a command has before it expires. */
+const QUICK_BASELINE_MS = 3000;
 
 const isMeasuredCommand = (criterion: StoredCriterion): boolean => runsCommand(criterion) && needsBaseline(criterion);
 const guardsFiles = (criterion: StoredCriterion): boolean => isGuard(criterion) && needsWorkspace(criterion);
@@ -53,6 +57,24 @@ export async function baseline(request: CheckRequest): Promise<BaselineOutcome> 
     started_at: request.started_at,
     taken_at: timestamp(Date.now()),
   };
+}
+
+/** A baseline inside the task's own workflow. Undefined if it is slow or fails, which the separate workflow handles. */
+export async function quickBaseline(
+  request: CheckRequest,
+): Promise<Omit<NewBaseline, 'criteria_revision'> | undefined> {
+  const scope = new CancellationScope();
+  try {
+    const outcome = await scope.run(() =>
+      Promise.race([baseline(request), sleep(QUICK_BASELINE_MS, { summary: 'Time allowed for the baseline' })]),
+    );
+    return outcome && !('refusal' in outcome) ? outcome : undefined;
+  } catch (error) {
+    if (error instanceof ActivityFailure && !isCancellation(error)) return undefined;
+    throw error;
+  } finally {
+    scope.cancel();
+  }
 }
 
 /** Refuses only a folder that the claim named: creating the author's workspace may be part of the agent's task. */

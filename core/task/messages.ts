@@ -41,6 +41,8 @@ export interface CommandMessage {
   command: SentCommand;
   request: RequestIdentity;
   tentative?: boolean | undefined;
+  /** With a first claim: the fast checks that the workflow runs first, for the claim's baseline. */
+  measure?: { checks: CheckRequest; criteria_revision: number } | undefined;
   /** Temporal queues an update until a worker is up. It must expire: its caller may have got `unavailable`. */
   expires_at: Timestamp;
 }

@@ -34,11 +34,24 @@ const RESEND_AFTER_MS = 25;
 type CommandRequest = Omit<CommandMessage, 'expires_at'>;
 
 /** Runs a command once for each request, and returns the task as it was right after the command. */
-export async function runCommand(
+export function runCommand(
   call: Call,
   taskId: string,
   request: RequestIdentity,
   makeCommand: (task: Task) => SentCommand | Promise<SentCommand>,
+  claimant?: Claimant,
+): Promise<Task> {
+  const send = async (task: Task): Promise<CommitResult> =>
+    sendCommand(call.services, task, { command: await makeCommand(task), request });
+  return sendOnce(call, taskId, request, send, claimant);
+}
+
+/** As `runCommand`, for a caller that sends the command itself. */
+export async function sendOnce(
+  call: Call,
+  taskId: string,
+  request: RequestIdentity,
+  send: (task: Task) => Promise<CommitResult>,
   claimant?: Claimant,
 ): Promise<Task> {
   const { services } = call;
@@ -48,8 +61,7 @@ export async function runCommand(
     await reloadWorkflow(services, task.id);
     return task;
   }
-  const task = await requireTask(services, taskId, claimant);
-  const result = await sendCommand(services, task, { command: await makeCommand(task), request });
+  const result = await send(await requireTask(services, taskId, claimant));
   if (result.status === 'refused') refuse(result.refusal.code, result.refusal.message);
   return recordedAnswer(services.db, request);
 }

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runsInCheckout } from '../../core/task/commit.ts';
 import { traitsOf, waitsForPerson } from '../../core/task/criteria.ts';
+import { namesUsedBy } from '../../core/task/placeholders.ts';
 import type { Task } from '../../core/task/task.ts';
 import { DO_NOTHING, joinSides, type ProbeRequest, probeRequest, type Trial, untried } from '../../core/task/trials.ts';
 import { excerpt, listSome } from '../../core/text.ts';
@@ -16,8 +17,8 @@ import { targetsOf } from './targets.ts';
 const BUDGET_MS = 2000;
 /** After a probe has used up its time, those that follow are skipped for this long, so that an import is not held up. */
 const REST_MS = 10_000;
-/** The tasks of a batch often name the same tables. */
-const CATALOG_CACHE_MS = 2000;
+/** The tasks of a batch often name the same tables, or have the same criteria. */
+const CACHE_MS = 2000;
 
 type QuickServices = Pick<Services, 'criteria' | 'sources' | 'quickProbe'>;
 
@@ -31,7 +32,7 @@ export async function cheatWarnings(services: QuickServices, task: Task): Promis
     .every((criterion) => targetsOf(services.criteria, request, criterion)?.queries);
   if (!files || !isQuick) return [];
 
-  const database = await withinBudget(services, request);
+  const database = await databaseTrials(services, request);
   return (database ? joinSides(task, [database, files]) : []).flatMap(({ name, detail, remedy }) => {
     if (!remedy) return [];
     const criteria = remedy.add.map((criterion) => JSON.stringify(criterion)).join(', ');
@@ -39,15 +40,23 @@ export async function cheatWarnings(services: QuickServices, task: Task): Promis
   });
 }
 
+async function databaseTrials(services: QuickServices, request: ProbeRequest): Promise<Trial[] | undefined> {
+  const { quickProbe } = services;
+  if (!request.criteria.some(looksAtDatabase)) return [{ ...DO_NOTHING, passes: true }];
+  if (Date.now() < quickProbe.restsUntil) return undefined;
+  if (Date.now() > quickProbe.cachedUntil) {
+    Object.assign(quickProbe, { catalog: new Map(), trials: new Map(), cachedUntil: Date.now() + CACHE_MS });
+  }
+  const usesPlaceholders = namesUsedBy(request.criteria).length > 0;
+  const key = JSON.stringify(usesPlaceholders ? request : [request.criteria, request.is_claimable, request.has_begun]);
+  if (!quickProbe.trials.has(key)) quickProbe.trials.set(key, withinBudget(services, request));
+  return quickProbe.trials.get(key);
+}
+
 async function withinBudget(
   { criteria, sources, quickProbe }: QuickServices,
   request: ProbeRequest,
 ): Promise<Trial[] | undefined> {
-  if (!request.criteria.some(looksAtDatabase)) return [{ ...DO_NOTHING, passes: true }];
-  if (Date.now() < quickProbe.restsUntil) return undefined;
-  if (Date.now() > quickProbe.catalogUntil) {
-    Object.assign(quickProbe, { catalog: new Map(), catalogUntil: Date.now() + CATALOG_CACHE_MS });
-  }
   const ended = new AbortController();
   const checker: Checker = {
     criteria,

@@ -4,11 +4,18 @@ import type { ClaimedTask } from '../../core/contract/responses.ts';
 import { CountersignError, refuse } from '../../core/errors.ts';
 import { transition } from '../../core/rules/transition.ts';
 import { summary } from '../../core/task/captions.ts';
-import type { Command, NewBaseline } from '../../core/task/commands.ts';
+import type { NewBaseline } from '../../core/task/commands.ts';
 import { runsCommands } from '../../core/task/commit.ts';
 import { checksOutsideWorld } from '../../core/task/criteria.ts';
-import { BASELINE_WORKFLOW, type BaselineOutcome, checkRequest, roundTimeoutMs } from '../../core/task/messages.ts';
-import type { RequestIdentity } from '../../core/task/step.ts';
+import {
+  BASELINE_WORKFLOW,
+  type BaselineOutcome,
+  type CheckRequest,
+  type CommandMessage,
+  checkRequest,
+  roundTimeoutMs,
+} from '../../core/task/messages.ts';
+import type { CommitResult, RequestIdentity } from '../../core/task/step.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { asWorktree, hasFolder, workspaceForClaim } from '../../core/task/workspace.ts';
 import { timestamp } from '../../core/time.ts';
@@ -24,7 +31,7 @@ import {
   identifyRequest,
   recordedAnswer,
 } from '../commands/idempotency.ts';
-import { runCommand, sendCommand } from '../commands/send.ts';
+import { sendCommand, sendOnce } from '../commands/send.ts';
 import { reloadWorkflow } from '../commands/workflows.ts';
 import { requireTask } from './reads.ts';
 import { claimedView } from './views.ts';
@@ -35,9 +42,8 @@ const SKIP_FAILED_BASELINE_MS = 60_000;
 export class NoBaseline extends Error {}
 
 export async function claimTask(call: Call, id: string, body: ActionBody<'claim'>): Promise<ClaimedTask> {
-  const task = await runCommand(call, id, identifyRequest(call, 'claim', id, body), (found) =>
-    claimCommand(call, found, body),
-  );
+  const request = identifyRequest(call, 'claim', id, body);
+  const task = await sendOnce(call, id, request, (found) => sendClaim(call, found, body, { request }));
   return claimedView(call.services, task);
 }
 
@@ -64,7 +70,7 @@ export async function measureBaseline(call: Call, task: Task): Promise<NewBaseli
     task,
     survivesHangUp: true,
     workflowId: `baseline:${id}:${stableId(criteria, runner, workspace, worktree, setup, hidden_files).slice(0, 8)}`,
-    args: [{ ...checkRequest(task, { text: null }), baseline: 'take', base: undefined, starts_from }],
+    args: [{ ...baselineRequest(task), starts_from }],
     workflowExecutionTimeout: roundTimeoutMs(task),
     staticSummary: summary(`Baseline: ${title}`),
   });
@@ -77,15 +83,38 @@ export async function measureBaseline(call: Call, task: Task): Promise<NewBaseli
   return refuse(code, `No baseline of ${id} could be taken: ${message}. ${advice}`, { cause: new NoBaseline() });
 }
 
+function baselineRequest(task: Task): CheckRequest {
+  return { ...checkRequest(task, { text: null }), baseline: 'take', base: undefined };
+}
+
+/** Files are left out: their snapshots would fill the task's history. */
+function hasQuickBaseline(task: Task): boolean {
+  return task.criteria.some(checksOutsideWorld) && !hasFolder(task) && !runsCommands(task);
+}
+
 /** A first claim includes its baseline, so that both are recorded together or not at all. */
-async function claimCommand(call: Call, task: Task, { workspace }: ActionBody<'claim'>): Promise<Command<'claim'>> {
-  const command = { type: 'claim', actor: call.caller.name, new_claim_id: randomUUID(), workspace } as const;
-  if (!awaitsFirstClaim(task)) return command;
-  const now = Date.now();
-  const preview = transition(task, command, now);
-  if ('refusal' in preview && preview.refusal.code !== 'claim_required') return command;
-  const claimed = { ...task, ...workspaceForClaim(task, workspace), started_at: timestamp(now) };
-  return { ...command, baseline: await measureBaseline(call, claimed) };
+async function sendClaim(
+  call: Call,
+  task: Task,
+  { workspace }: ActionBody<'claim'>,
+  origin: Pick<CommandMessage, 'request' | 'tentative'>,
+): Promise<CommitResult> {
+  const { services, caller } = call;
+  const command = { type: 'claim', actor: caller.name, new_claim_id: randomUUID(), workspace } as const;
+  const preview = transition(task, command, Date.now());
+  if (!awaitsFirstClaim(task) || ('refusal' in preview && preview.refusal.code !== 'claim_required')) {
+    return sendCommand(services, task, { ...origin, command });
+  }
+
+  const claimed = { ...task, ...workspaceForClaim(task, workspace), started_at: timestamp(Date.now()) };
+  if (hasQuickBaseline(claimed)) {
+    // A separate workflow for so little would cost about as much as the rest of the task.
+    const measure = { checks: baselineRequest(claimed), criteria_revision: task.criteria_revision };
+    const result = await sendCommand(services, task, { ...origin, command, measure });
+    if (result.status !== 'unmeasured') return result;
+  }
+  const baseline = await measureBaseline(call, claimed);
+  return sendCommand(services, task, { ...origin, command: { ...command, baseline } });
 }
 
 async function claimFirstReady(call: Call, request: RequestIdentity, body: NextRequest): Promise<Task | null> {
@@ -111,8 +140,7 @@ async function claimFirstReady(call: Call, request: RequestIdentity, body: NextR
     tried.push(id);
     try {
       const task = await requireTask(services, id);
-      const command = await claimCommand(call, task, body);
-      const receipt = await sendCommand(services, task, { command, request, tentative: true });
+      const receipt = await sendClaim(call, task, body, { request, tentative: true });
       if (receipt.status !== 'refused') return await recordedAnswer(db, request);
     } catch (error) {
       // The task was cancelled while its baseline was being taken.

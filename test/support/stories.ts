@@ -68,6 +68,7 @@ export const STORIES = {
       ],
     });
     await reaches(id, { escalations: [{ reason: 'overdue' }] });
+    await ada.claim(id);
     await ada.complete(id, { result: 'nothing' });
     await operator.retry(id, { reason });
     await db.query(`delete from ${table}`);

@@ -2,9 +2,10 @@ import { chmodSync, renameSync, rmSync, symlinkSync, utimesSync } from 'node:fs'
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { writeFiles } from '../../support/files.ts';
+import { replay } from '../../support/histories.ts';
 import { refusal, says, startProduct, unique } from '../../support/product.ts';
 
-const { operator, ada, bob, as, db, workspace, create, events, workflow } = await startProduct();
+const { operator, ada, bob, as, db, workspace, create, events, services, workflow } = await startProduct();
 const done = { result: 'done' };
 const reason = 'on record';
 
@@ -237,5 +238,41 @@ describe('files_unchanged', () => {
     const { look } = await watch(guard({ paths: ['{..,src}/*'] }), FILES);
     writeFiles(workspace, { 'new-secret': 'x' });
     expect((await look()).status).toBe('pass');
+  });
+});
+
+describe('a baseline of fast checks', () => {
+  const activitiesOf = async (id) =>
+    (await workflow(id).fetchHistory()).events.flatMap(
+      (event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? [],
+    );
+  const finish = async (id, name) => {
+    await db.query(`insert into ${name} values (1, 2)`);
+    expect((await ada.complete(id, done)).state).toBe('verified');
+    await workflow(id).result();
+    await expect(replay(await workflow(id).fetchHistory())).resolves.toBeUndefined();
+  };
+
+  test("is taken in the task's own workflow", async () => {
+    const name = await table('select 1 as n, 2 as m');
+    const id = await create({ criteria: [grows(name, { max: 1 })] });
+    await ada.claim(id);
+    expect(await activitiesOf(id)).toContain('runChecks');
+    await finish(id, name);
+  });
+
+  test('moves to a workflow of its own if it is slow, and counts the rows as they are then', async () => {
+    const name = await table();
+    const id = await create({ criteria: [grows(name, { max: 1 })] });
+    const writer = await db.connect();
+    await writer.query(`begin; lock table ${name}; insert into ${name} values (1, 2)`);
+    const claims = Promise.allSettled([ada.claim(id), ada.claim(id)]);
+    const query = `WorkflowId starts_with 'baseline:${id}'`;
+    await expect.poll(async () => (await services.temporal.workflow.count(query)).count).toBe(1);
+    await writer.query('commit').finally(() => writer.release());
+
+    expect((await claims).map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
+    expect(await activitiesOf(id)).toEqual(['runChecks']);
+    await finish(id, name);
   });
 });
