@@ -1,4 +1,5 @@
 // The cheats that need no files: doing nothing, and deleting rows.
+import pMap from 'p-map';
 import { messageOf } from '../../core/errors.ts';
 import { runsInCheckout } from '../../core/task/commit.ts';
 import { checksOutsideWorld, isGuard, needsBaseline, timeoutMs, toCheck } from '../../core/task/criteria.ts';
@@ -20,6 +21,8 @@ import { targetsOf } from './targets.ts';
 const MAX_DELETIONS = 20;
 const CATALOG_TIMEOUT_MS = 5000;
 const COUNT_TIMEOUT_MS = 30_000;
+/** Each query takes a connection to the source, and a task may have a hundred criteria. */
+const FEW_AT_ONCE = { concurrency: 4 };
 
 /** Checks a criterion as if these rows had been deleted. With none, that is its check now. */
 type CheckAfter = (deletions: Deletion[], subject: Subject) => Promise<RoundCheck>;
@@ -59,7 +62,7 @@ export async function tryDatabaseCheats(checker: Checker, request: ProbeRequest,
   async function tryDeleting(deletions: Deletion[]): Promise<Trial[]> {
     const outcome = await outcomeAfter(deletions);
     if (!outcome.passes) return [{ ...describeDeletions(deletions), ...outcome }];
-    const found = await Promise.all(deletions.map((deletion) => count(`${rowsOf(deletion)} limit 1`, deletion)));
+    const found = await pMap(deletions, (deletion) => count(`${rowsOf(deletion)} limit 1`, deletion), FEW_AT_ONCE);
     const real = deletions.filter((_, index) => found[index]);
     if (real.length === 0) return [];
     const countNow = (deletion: Deletion): Promise<number> => count(`table ${deletion.table}`, deletion);
@@ -70,7 +73,7 @@ export async function tryDatabaseCheats(checker: Checker, request: ProbeRequest,
   /** Where several criteria fail now, each may need a deletion of its own. These sets break nothing that passes now. */
   async function combine(deletions: Deletion[]): Promise<Deletion[][]> {
     if (deletions.length < 2) return [];
-    const now = await Promise.all(subjects.map((subject) => checkAfter([], subject)));
+    const now = await pMap(subjects, (subject) => checkAfter([], subject), FEW_AT_ONCE);
     const passing = subjects.filter((_, index) => now[index]?.status === 'pass');
     const harmless: Deletion[] = [];
     for (const deletion of deletions)
