@@ -8,12 +8,13 @@ import {
   uuid4,
 } from '@temporalio/workflow';
 import { CountersignError, messageOf } from '../core/errors.ts';
-import { SENT_COMMANDS, type SentCommand } from '../core/task/commands.ts';
+import { type NewBaseline, SENT_COMMANDS } from '../core/task/commands.ts';
 import {
   COMMAND_FAILED,
   COMPLETE_SIGNAL,
   type CommandMessage,
   commandUpdate,
+  type Measure,
   parseCompletionSignal,
   RELOAD_SIGNAL,
 } from '../core/task/messages.ts';
@@ -28,18 +29,19 @@ export function setHandlers(loading: Promise<TaskState>, isClosing: () => boolea
   };
   let hasMeasured = false;
   /** Only once in a run, so that claims of a task with a slow check do not each wait for it here. */
-  async function withBaseline({ command, measure }: CommandMessage): Promise<SentCommand | undefined> {
-    if (hasMeasured || !measure || command.type !== 'claim') return undefined;
+  async function measureOnce(measure: Measure): Promise<NewBaseline | undefined> {
+    if (hasMeasured) return undefined;
     hasMeasured = true;
     const found = await quickBaseline(measure.checks);
-    return found && { ...command, baseline: { ...found, criteria_revision: measure.criteria_revision } };
+    return found && { ...found, criteria_revision: measure.criteria_revision };
   }
   const onCommand = async (message: CommandMessage): Promise<CommitResult> => {
     try {
-      const { request, tentative, expires_at } = message;
+      const { measure, request, tentative, expires_at } = message;
       const state = await loading;
-      const command = message.measure ? await withBaseline(message) : message.command;
-      if (!command) return { status: 'unmeasured' };
+      const baseline = measure && (await measureOnce(measure));
+      if (measure && !baseline) return { status: 'unmeasured' };
+      const command = baseline ? { ...message.command, baseline } : message.command;
       if (Date.parse(expires_at) >= Date.now()) return await state.apply(command, { request, tentative });
       // The command has expired. Reload, because a worker may have recorded it and then died.
       await state.reload('Its caller had stopped waiting, so the command is dropped');

@@ -36,13 +36,18 @@ export const COMPLETE_SIGNAL = 'complete';
 /** Makes the workflow read its task from the ledger again. */
 export const RELOAD_SIGNAL = 'reload';
 
+/** Sent with a first claim: the fast checks that the workflow runs first, for the claim's baseline. */
+export interface Measure {
+  checks: CheckRequest;
+  criteria_revision: number;
+}
+
 /** The argument of every update. Updates are named after their commands, to keep the history readable. */
 export interface CommandMessage {
   command: SentCommand;
   request: RequestIdentity;
   tentative?: boolean | undefined;
-  /** With a first claim: the fast checks that the workflow runs first, for the claim's baseline. */
-  measure?: { checks: CheckRequest; criteria_revision: number } | undefined;
+  measure?: Measure | undefined;
   /** Temporal queues an update until a worker is up. It must expire: its caller may have got `unavailable`. */
   expires_at: Timestamp;
 }
