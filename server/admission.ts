@@ -9,7 +9,7 @@ import type { Quota } from '../runtime/quotas.ts';
 import type { Services } from '../runtime/services.ts';
 import { callOf } from './credentials.ts';
 
-/** No more than Node allows a request's headers. Signing in needs far less, so it is never refused for a quota. */
+/** Less than a request's headers may take. Signing in needs far less, so it is never refused for a quota. */
 const SMALL_FORM_BYTES = 16 * 1024;
 /** A form may be read before its sender is known, so all large forms share one quota. */
 const FORM_SENDERS = '(the dashboard)';

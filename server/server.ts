@@ -12,6 +12,8 @@ import { createApp } from './app.ts';
 
 const SHUTDOWN_GRACE_MS = 2000;
 const MAX_CONNECTIONS = 10_000;
+/** A search's text is in the URL. It has up to 10,000 characters, and each takes up to twelve bytes there. */
+const MAX_HEADER_BYTES = 128 * 1024;
 
 interface ServerOptions {
   host: string;
@@ -33,6 +35,7 @@ export async function startServer(
   await requireCurrentSchema(services).catch((error) => error.code === 'invalid' && Promise.reject(error));
   const server = createServer(
     {
+      maxHeaderSize: MAX_HEADER_BYTES,
       requestTimeout: arrivalMs,
       headersTimeout: arrivalMs,
       connectionsCheckingInterval: Math.ceil(arrivalMs / 10),

@@ -134,3 +134,8 @@ test('a route that takes no field refuses one', async () => {
   const response = await post('/v1/surveillance/run', { now: true });
   expect(await response.json()).toMatchObject({ code: 'invalid', detail: 'unknown key "now" (there are none)' });
 });
+
+test("a search's text fits into the URL in any script, up to its limit", async () => {
+  expect(await operator.search('語'.repeat(10_000))).toMatchObject({ model: 'lexical' });
+  await refusal(operator.search('語'.repeat(10_001)), 'too_large');
+});
