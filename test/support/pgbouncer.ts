@@ -4,7 +4,8 @@ import { afterAll } from 'vitest';
 import { type Daemon, startDaemon } from '../../cli/dev/daemon.ts';
 import { choosePort } from '../../cli/dev/ports.ts';
 import { withClient } from '../../cli/dev/postgres.ts';
-import { cached, unpackDebianPackages } from './cache.ts';
+import { cached } from './cache.ts';
+import { unpackDebianPackages } from './debian.ts';
 import { serverFolder, UNPRIVILEGED } from './old-postgres.ts';
 
 /** Debian 12's PgBouncer, and those of its libraries that a base system lacks. conda-forge has no PgBouncer. */

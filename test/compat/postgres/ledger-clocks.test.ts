@@ -4,8 +4,9 @@ import { glob } from 'glob';
 import { afterAll, expect, inject, test } from 'vitest';
 import { choosePort } from '../../../cli/dev/ports.ts';
 import { createClient } from '../../../client/index.ts';
-import { cached, unpackDebianPackages } from '../../support/cache.ts';
+import { cached } from '../../support/cache.ts';
 import { countersign } from '../../support/cli.ts';
+import { unpackDebianPackages } from '../../support/debian.ts';
 import { serverFolder, startOldPostgres } from '../../support/old-postgres.ts';
 import { ALPHA_BETA, refusal, unique } from '../../support/product.ts';
 
