@@ -4,7 +4,7 @@ import { messageOf } from '../../core/errors.ts';
 import { briefing, isWorkable } from '../../core/task/briefing.ts';
 import { excerpt } from '../../core/text.ts';
 import { claimNext } from '../agent-names.ts';
-import { connectAgentNames } from '../connect.ts';
+import { connectAgentNames } from '../connect-agent.ts';
 import { otherWorktreeWarning, workspaceOf } from '../workspace.ts';
 import { sessionFolders } from './hook-folder.ts';
 import { readHookInput } from './hook-input.ts';

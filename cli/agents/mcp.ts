@@ -7,7 +7,7 @@ import type { Project } from '../../core/contract/project.ts';
 import { rolesThatMay } from '../../core/roles.ts';
 import { createMcpServer, type TaskApi } from '../../server/mcp/tools.ts';
 import { type AgentNames, claimNext, clientForId } from '../agent-names.ts';
-import { connectAgentNames, connectAsAgent } from '../connect.ts';
+import { connectAgentNames, connectAsAgent } from '../connect-agent.ts';
 import { toolNamed } from '../tools.ts';
 import { folderForDryRun, requireTaskWorktree, workspaceOf } from '../workspace.ts';
 

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { callOptions, connectAsAgent } from '../connect.ts';
+import { callOptions } from '../connect.ts';
+import { connectAsAgent } from '../connect-agent.ts';
 import { abort, EXIT } from '../exit.ts';
 import { numberArgument } from '../input.ts';
 import { print, shortTime } from '../output.ts';
