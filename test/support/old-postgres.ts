@@ -9,7 +9,7 @@ import { type Daemon, startDaemon } from '../../cli/dev/daemon.ts';
 import { choosePort } from '../../cli/dev/ports.ts';
 import { withClient } from '../../cli/dev/postgres.ts';
 import { progressOnStderr } from '../../cli/interruption.ts';
-import { cached } from './cache.ts';
+import { cached } from '../../scripts/cache.ts';
 import { unpackDebianSource } from './debian.ts';
 
 const NOBODY = 65_534;

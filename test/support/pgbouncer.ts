@@ -4,7 +4,7 @@ import { afterAll } from 'vitest';
 import { type Daemon, startDaemon } from '../../cli/dev/daemon.ts';
 import { choosePort } from '../../cli/dev/ports.ts';
 import { withClient } from '../../cli/dev/postgres.ts';
-import { cached } from './cache.ts';
+import { cached } from '../../scripts/cache.ts';
 import { unpackDebianPackages } from './debian.ts';
 import { serverFolder, UNPRIVILEGED } from './old-postgres.ts';
 

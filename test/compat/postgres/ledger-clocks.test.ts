@@ -4,7 +4,7 @@ import { glob } from 'glob';
 import { afterAll, expect, inject, test } from 'vitest';
 import { choosePort } from '../../../cli/dev/ports.ts';
 import { createClient } from '../../../client/index.ts';
-import { cached } from '../../support/cache.ts';
+import { cached } from '../../../scripts/cache.ts';
 import { countersign } from '../../support/cli.ts';
 import { unpackDebianPackages } from '../../support/debian.ts';
 import { serverFolder, startOldPostgres } from '../../support/old-postgres.ts';

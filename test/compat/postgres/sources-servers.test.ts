@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { afterAll, describe, expect, inject, onTestFinished, test } from 'vitest';
 import { choosePort } from '../../../cli/dev/ports.ts';
 import { withClient } from '../../../cli/dev/postgres.ts';
-import { cached } from '../../support/cache.ts';
+import { cached } from '../../../scripts/cache.ts';
 import { PROJECT } from '../../support/cli.ts';
 import { serverFolder, UNPRIVILEGED } from '../../support/old-postgres.ts';
 import { startPgBouncer } from '../../support/pgbouncer.ts';

@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { installPackages } from '../../../cli/dev/binaries.ts';
 import { progressOnStderr } from '../../../cli/interruption.ts';
 import { hasCommand } from '../../../criteria/command/processes.ts';
-import { cached } from '../../support/cache.ts';
+import { cached } from '../../../scripts/cache.ts';
 import { PROJECT } from '../../support/cli.ts';
 
 const progress = progressOnStderr(new AbortController().signal);
