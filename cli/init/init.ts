@@ -71,8 +71,9 @@ export async function init(command: Command): Promise<number> {
     trial = await tryDefaults(project, folder, head);
   }
   const works = trial?.works ?? true;
+  const needsCommit = written || !files.has(PROJECT_FILE);
   print(command, { ...done, trial }, () =>
-    [...(trial ? [trialText(trial, project)] : []), ...(works ? [nextSteps(folder)] : [])].join('\n\n'),
+    [...(trial ? [trialText(trial, project)] : []), ...(works ? [nextSteps(folder, needsCommit)] : [])].join('\n\n'),
   );
   return works ? EXIT.done : EXIT.notVerified;
 }
@@ -96,9 +97,9 @@ function initializedText({ file, written, runners, ignored, hooks, notes }: Init
     .join('\n');
 }
 
-function nextSteps(folder: string): string {
+function nextSteps(folder: string, needsCommit: boolean): string {
   return [
-    `Commit ${PROJECT_FILE}. Leave "countersign dev" running in ${printable(folder)}, and then:`,
+    `${needsCommit ? `Commit ${PROJECT_FILE}. ` : ''}Leave "countersign dev" running in ${printable(folder)}, and then:`,
     '  countersign run --new "What to do" --worktree -- claude -p',
   ].join('\n');
 }
