@@ -137,6 +137,11 @@ async function compare(
     removed: [...watched].filter((path) => !present.has(path)),
     added: allow_added ? [] : found.filter((path) => !known.has(path)),
   }).flatMap(([change, changed]) => (changed.length > 0 ? `${change} ${listSome(changed, 5)}` : []));
+  if (changes.length > 0 && isAfterCommands && isOldBaseline(before)) {
+    const cause = 'the baseline is from version 0.2.0, which did not record what they always write';
+    const observed = `${changes.join('; ')} while the commands ran, and ${cause}; an operator has to approve with an override or reject`;
+    return { status: 'error', observed, lasting: true };
+  }
   if (changes.length > 0) {
     const advice = isAfterCommands
       ? ' while the commands ran; undo that and keep them from doing it, or ask an operator to leave it out with !path'
@@ -166,7 +171,7 @@ async function findMatches(
 ): Promise<Matches | Finding> {
   const leftOut = [...paths.filter((path) => path.startsWith('!')), ...reports.map((report) => `!${report}`)];
   // Version 0.2.0 followed only one link, so its baselines lack files behind a second link.
-  const maxLinks = before[0]?.length === 2 ? 1 : Number.POSITIVE_INFINITY;
+  const maxLinks = isOldBaseline(before) ? 1 : Number.POSITIVE_INFINITY;
   const unreadable = new Set<string>();
   const find = (pattern: string): Promise<string[]> =>
     findFiles(folder, [pattern, ...leftOut], signal, (path) => unreadable.add(path));
@@ -223,6 +228,11 @@ async function read(folder: string, path: string, signal: AbortSignal): Promise<
     return (await digestOf(file, signal)) + (mode & 0o100 ? '*' : '');
   });
   return { path, fingerprint: (isFinding(content) ? content.observed : content) + target, changedAt };
+}
+
+/** Whether version 0.2.0 took it. */
+function isOldBaseline(baseline: Listing): boolean {
+  return baseline[0]?.length === 2;
 }
 
 function linksOut(seen: SeenFile[]): string[] {

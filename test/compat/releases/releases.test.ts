@@ -171,11 +171,15 @@ const OPEN_TASKS = {
       await ada.complete((await ada.claim(id)).id, { result: 'alpha' });
     },
     left: 'correcting',
-    async finish({ ada, workspace }, id) {
+    async finish({ ada, operator, workspace }, id, release) {
       writeFiles(workspace, { 'rewritten/build.sh': 'echo easy > test' });
-      expect((await ada.complete(id, done)).feedback).toMatchObject([{ observed: expect.stringContaining('edited') }]);
+      // With a baseline of 0.2.0, this looks the same as an honest build that writes its log among the tests.
+      expect((await ada.complete(id, done)).verification.checks[0]).toMatchObject({
+        status: isFirst(release) ? 'error' : 'fail',
+        observed: expect.stringContaining('edited test while the commands ran'),
+      });
       writeFiles(workspace, { 'rewritten/test': 'hard', 'rewritten/build.sh': 'true' });
-      await ada.complete(id, done);
+      await (isFirst(release) ? operator.retry(id, { reason }) : ada.complete(id, done));
     },
   },
   'not-yet': {
@@ -277,7 +281,7 @@ describe.each(RELEASES)('after the release $version', async (release) => {
 
     const after = await startDev(`${PROJECT}dist`);
     for (const [id, { finish }] of openTasks) {
-      await finish(after, id);
+      await finish(after, id, release);
       await after.reaches((await after.operator.get(id)).correction_task_id ?? id, { state: 'verified' });
     }
     // Not by a restart from the row, which would hide a workflow that the upgrade had wedged.
