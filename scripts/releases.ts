@@ -8,7 +8,7 @@ const PROJECT = fileURLToPath(new URL('..', import.meta.url));
 /** Each release, with the version of the rules that it ran. The first rules had no number. */
 export const RELEASES = [
   { version: '0.2.0', commit: '14bf982', rules_version: undefined },
-  { version: '0.3.0', commit: '81155d9', rules_version: 6 },
+  { version: '0.3.0', commit: 'd77c32e', rules_version: 6 },
 ] as const;
 
 /** Builds a release from this repository's history, once for each machine, and returns its `dist`. */
