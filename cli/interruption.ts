@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import type { Progress } from '../runtime/programs/micromamba.ts';
 
 /** Aborts on Ctrl-C, `kill` or a closed terminal. Repeats are ignored, since npm forwards each signal again. */
 export function interruption(): AbortSignal {
@@ -9,12 +10,6 @@ export function interruption(): AbortSignal {
 
 export async function aborted(signal: AbortSignal): Promise<void> {
   if (!signal.aborted) await once(signal, 'abort');
-}
-
-/** Lets a slow startup print progress, and notice that the user has interrupted it. */
-export interface Progress {
-  say(line: string): void;
-  interrupted: AbortSignal;
 }
 
 export function progressOnStderr(interrupted: AbortSignal): Progress {

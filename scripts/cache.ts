@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { cacheFolder } from '../cli/dev/binaries.ts';
+import { cacheFolder } from '../runtime/programs/packages.ts';
 
 /** A folder of the cache that `fill` makes once. It appears whole or not at all, so test files can ask at the same time. */
 export async function cached(name: string, fill: (folder: string) => Promise<unknown>): Promise<string> {

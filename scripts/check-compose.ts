@@ -1,8 +1,8 @@
 // Parses docker-compose.yml with Docker Compose. This needs no engine, and only shows that the file is well formed.
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { installPackages } from '../cli/dev/binaries.ts';
 import { progressOnStderr } from '../cli/interruption.ts';
+import { installPackages } from '../runtime/programs/packages.ts';
 
 interface Project {
   services: Record<string, { ports?: { host_ip?: string }[] }>;

@@ -3,12 +3,12 @@ import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import pg from 'pg';
-import { installPackages, POSTGRES_PACKAGES, TEMPORAL_PACKAGES } from '../cli/dev/binaries.ts';
 import { choosePort, LOOPBACK } from '../cli/dev/ports.ts';
 import { ensureReader, startPostgres } from '../cli/dev/postgres.ts';
 import { startTemporal } from '../cli/dev/temporal.ts';
 import { progressOnStderr } from '../cli/interruption.ts';
 import { type Countersign, createClient } from '../client/index.ts';
+import { installPackages, POSTGRES_PACKAGES, TEMPORAL_PACKAGES } from '../runtime/programs/packages.ts';
 import { type Part, type Process, startNode, startPart } from './parts.ts';
 import { inScratchFolder, OWN_ENV } from './scratch-stack.ts';
 

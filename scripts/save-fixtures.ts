@@ -3,9 +3,9 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { installPackages, POSTGRES_PACKAGES } from '../cli/dev/binaries.ts';
 import { progressOnStderr } from '../cli/interruption.ts';
 import type { Criterion, TaskInput } from '../client/index.ts';
+import { installPackages, POSTGRES_PACKAGES } from '../runtime/programs/packages.ts';
 import { type Scratch, withScratchStack } from './scratch-stack.ts';
 
 const { version } = JSON.parse(await readFile('package.json', 'utf8'));

@@ -1,8 +1,8 @@
 // Runs the suites that need only Node on the current Node LTS, from conda-forge, whichever Node runs this.
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
-import { installPackages } from '../cli/dev/binaries.ts';
 import { progressOnStderr } from '../cli/interruption.ts';
+import { installPackages } from '../runtime/programs/packages.ts';
 
 const LTS = process.env.NODE_LTS ?? '26';
 

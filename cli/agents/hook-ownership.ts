@@ -1,8 +1,8 @@
 import type { Countersign, Task, TaskEvent } from '../../client/index.ts';
 import { messageOf } from '../../core/errors.ts';
 import { isWorkable, takesLateResult } from '../../core/task/briefing.ts';
+import { isRunning, livePid, type ProcessIdentity } from '../../runtime/programs/pid-file.ts';
 import { recentTasks } from '../agent-names.ts';
-import { isRunning, livePid, type ProcessIdentity } from '../dev/pid-file.ts';
 import { abort } from '../exit.ts';
 import { workspaceOf } from '../workspace.ts';
 import { claimOrRenew, codeOf, type HeldTask, latestFix, runLockFile } from './claims.ts';

@@ -4,7 +4,7 @@ import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { signalGroup } from '../../criteria/command/processes.ts';
-import { identifyProcess, isRunning, type ProcessIdentity } from '../dev/pid-file.ts';
+import { identifyProcess, isRunning, type ProcessIdentity } from '../../runtime/programs/pid-file.ts';
 import { stateAt, stateFolder } from './state.ts';
 
 // The agent's command has its own process group, so it would outlive a `run` that is killed with SIGKILL.

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { identifyProcess, type ProcessIdentity } from '../dev/pid-file.ts';
+import { identifyProcess, type ProcessIdentity } from '../../runtime/programs/pid-file.ts';
 import { type HookInput, readTranscript } from './hook-input.ts';
 import { digest, stateAt, stateFolder } from './state.ts';
 

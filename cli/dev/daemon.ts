@@ -4,7 +4,7 @@ import { closeSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CountersignError, messageOf, refuse } from '../../core/errors.ts';
-import { livePid, writePidFile } from './pid-file.ts';
+import { livePid, writePidFile } from '../../runtime/programs/pid-file.ts';
 
 const START_TIMEOUT_MS = 120_000;
 const STOP_TIMEOUT_MS = 10_000;

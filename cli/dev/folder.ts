@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, refuse } from '../../core/errors.ts';
+import { tryLock } from '../../runtime/programs/pid-file.ts';
 import { DEV_FILE } from '../dev-file.ts';
 import { stopDaemon } from './daemon.ts';
-import { tryLock } from './pid-file.ts';
 
 const SECRETS_FILE = 'secrets.json';
 

@@ -13,9 +13,9 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import pg from 'pg';
 import { refuse } from '../../core/errors.ts';
+import { isRoot } from '../../runtime/programs/packages.ts';
 import { PostgresClient } from '../../store/connection.ts';
 import { sqlState } from '../../store/database.ts';
-import { isRoot } from './binaries.ts';
 import { type Daemon, startDaemon } from './daemon.ts';
 import { LOOPBACK } from './ports.ts';
 

@@ -3,9 +3,9 @@ import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, inject, onTestFinished, test } from 'vitest';
-import { livePid } from '../../cli/dev/pid-file.ts';
 import { withClient } from '../../cli/dev/postgres.ts';
 import { createClient } from '../../client/index.ts';
+import { livePid } from '../../runtime/programs/pid-file.ts';
 import { countersign } from '../support/cli.ts';
 import { ALPHA_BETA, createDatabase, scratchFolder, unique } from '../support/product.ts';
 

@@ -1,11 +1,11 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { installPackages, POSTGRES_PACKAGES, TEMPORAL_PACKAGES } from '../../cli/dev/binaries.ts';
 import { choosePort } from '../../cli/dev/ports.ts';
 import { startPostgres, withClient } from '../../cli/dev/postgres.ts';
 import { startTemporal } from '../../cli/dev/temporal.ts';
 import { progressOnStderr } from '../../cli/interruption.ts';
+import { installPackages, POSTGRES_PACKAGES, TEMPORAL_PACKAGES } from '../../runtime/programs/packages.ts';
 
 /** One real Postgres and one real Temporal for the whole run. Each test file gets a database and a task queue. */
 export default async function setup({ provide }) {

@@ -4,11 +4,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll } from 'vitest';
-import { installPackages, isRoot } from '../../cli/dev/binaries.ts';
 import { type Daemon, startDaemon } from '../../cli/dev/daemon.ts';
 import { choosePort } from '../../cli/dev/ports.ts';
 import { withClient } from '../../cli/dev/postgres.ts';
 import { progressOnStderr } from '../../cli/interruption.ts';
+import { installPackages, isRoot } from '../../runtime/programs/packages.ts';
 import { cached } from '../../scripts/cache.ts';
 import { unpackDebianSource } from './debian.ts';
 

@@ -5,8 +5,8 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { installPackages } from '../../cli/dev/binaries.ts';
-import { findMicromamba } from '../../cli/dev/micromamba.ts';
+import { findMicromamba } from '../../runtime/programs/micromamba.ts';
+import { installPackages } from '../../runtime/programs/packages.ts';
 import { refusal, scratchFolder } from '../support/product.ts';
 
 // Stands in for the release: it makes the prefix that it is asked for, and notes its arguments there.

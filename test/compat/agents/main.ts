@@ -2,8 +2,13 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { cacheFolder, installPackages, POSTGRES_PACKAGES, TEMPORAL_PACKAGES } from '../../../cli/dev/binaries.ts';
 import { progressOnStderr } from '../../../cli/interruption.ts';
+import {
+  cacheFolder,
+  installPackages,
+  POSTGRES_PACKAGES,
+  TEMPORAL_PACKAGES,
+} from '../../../runtime/programs/packages.ts';
 import { PROJECT } from '../../support/cli.ts';
 import { AGENTS, installAgent } from './agents.ts';
 import { inNewNamespace } from './isolation.ts';

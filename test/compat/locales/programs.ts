@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { isRoot } from '../../../cli/dev/binaries.ts';
+import { isRoot } from '../../../runtime/programs/packages.ts';
 
 const NOBODY = 65_534;
 const POSTGRES = '/usr/lib/postgresql';

@@ -6,8 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import getPort from 'get-port';
 import { afterAll } from 'vitest';
-import { cacheFolder, installPackages } from '../../../cli/dev/binaries.ts';
 import { progressOnStderr } from '../../../cli/interruption.ts';
+import { cacheFolder, installPackages } from '../../../runtime/programs/packages.ts';
 import { scratchFolder } from '../../support/product.ts';
 
 export const CHAT_MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';

@@ -1,8 +1,8 @@
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
-import { installPackages } from '../../../cli/dev/binaries.ts';
 import { progressOnStderr } from '../../../cli/interruption.ts';
 import { hasCommand } from '../../../criteria/command/processes.ts';
+import { installPackages } from '../../../runtime/programs/packages.ts';
 import { cached } from '../../../scripts/cache.ts';
 import { PROJECT } from '../../support/cli.ts';
 

@@ -2,8 +2,8 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { globSync } from 'glob';
-import { cacheFolder } from '../../../cli/dev/binaries.ts';
 import { runnerEnvironment } from '../../../criteria/junit/environment.ts';
+import { cacheFolder } from '../../../runtime/programs/packages.ts';
 
 import { PROJECT } from '../../support/cli.ts';
 import { criterionFor } from './manual.ts';

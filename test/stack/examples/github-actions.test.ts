@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { installPackages } from '../../../cli/dev/binaries.ts';
 import { progressOnStderr } from '../../../cli/interruption.ts';
+import { installPackages } from '../../../runtime/programs/packages.ts';
 import { PROJECT } from '../../support/cli.ts';
 
 const bin = await installPackages(['actionlint=1.7.12'], process.env, progressOnStderr(new AbortController().signal));

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { AwsClient } from 'aws4fetch';
 import { execa } from 'execa';
 import { afterAll, expect, test } from 'vitest';
-import { installPackages } from '../../../cli/dev/binaries.ts';
 import { choosePort } from '../../../cli/dev/ports.ts';
 import { progressOnStderr } from '../../../cli/interruption.ts';
+import { installPackages } from '../../../runtime/programs/packages.ts';
 import { countersign, node, PROJECT } from '../../support/cli.ts';
 import { scratchFolder } from '../../support/product.ts';
 

@@ -3,7 +3,6 @@ import { existsSync } from 'node:fs';
 import { rename, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { messageOf, refuse } from '../../core/errors.ts';
-import type { Progress } from '../interruption.ts';
 
 const VERSION = '2.3.3-0';
 const RELEASES = 'https://github.com/mamba-org/micromamba-releases/releases/download';
@@ -15,6 +14,12 @@ const PLATFORMS: Record<string, string> = {
   'darwin x64': 'osx-64',
   'darwin arm64': 'osx-arm64',
 };
+
+/** Lets a slow startup print progress, and notice that the user has interrupted it. */
+export interface Progress {
+  say(line: string): void;
+  interrupted: AbortSignal;
+}
 
 /** Returns the micromamba on PATH, or else a pinned release, which is downloaded into the cache once. */
 export async function findMicromamba(cache: string, env: NodeJS.ProcessEnv, progress: Progress): Promise<string> {

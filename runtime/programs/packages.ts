@@ -5,13 +5,13 @@ import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { refuse } from '../../core/errors.ts';
-import type { Progress } from '../interruption.ts';
-import { findMicromamba } from './micromamba.ts';
+import { findMicromamba, type Progress } from './micromamba.ts';
 import { tryLock } from './pid-file.ts';
 
 /** A data folder works with one major version of Postgres: after raising it, existing folders need `pg_upgrade`. */
 export const POSTGRES_PACKAGES = ['postgresql=18.6', 'pgvector=0.8.1'];
 export const TEMPORAL_PACKAGES = ['temporalio-cli=1.7.0'];
+export const SANDBOX_PACKAGES = ['bubblewrap=0.11.1'];
 
 const PROGRESS_EVERY_MS = 3000;
 
