@@ -130,7 +130,7 @@ export function sweepText(report: SweepReport): string {
 export function healthText({ checks }: Health): string {
   const lines = checks.flatMap(({ name, ok, cause, mend }) =>
     ok
-      ? [`${paint('green', 'ok  ')}  ${name}`]
+      ? [`${paint('green', 'ok  ')}  ${name}${cause ? `: ${printable(cause)}` : ''}`]
       : [`${paint('red', 'FAIL')}  ${name}: ${printable(cause ?? '')}`, `      → ${mend}`],
   );
   return lines.join('\n');

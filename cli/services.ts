@@ -1,3 +1,4 @@
+import type { Logger } from 'pino';
 import { z } from 'zod';
 import { runnerName } from '../core/contract/fields.ts';
 import { parse } from '../core/contract/parse.ts';
@@ -40,6 +41,7 @@ export async function runWorker(flags: WorkerFlags & PluginFlag): Promise<void> 
   const { startWorker } = await import('../workers/worker.ts');
   await withServices(async (services) => {
     const settings = readWorkerSettings(process.env, flags);
+    await prepareSandbox(settings, services.log);
     const worker = await startWorker(services, settings);
     services.log.info({ task_queue: services.settings.taskQueue, ...logFields(settings) }, 'worker started');
     await Promise.race([interrupted, worker.finished]).finally(worker.stop);
@@ -62,6 +64,7 @@ export async function runRunner(
   });
   const settings = readCheckSettings(process.env, flags);
   const log = createLogger(process.env);
+  await prepareSandbox(settings, log);
   const runner = await startRunner(
     checkedName,
     temporal,
@@ -74,8 +77,15 @@ export async function runRunner(
   log.info('runner stopped');
 }
 
-function logFields({ workspaceRoot, permissions }: CheckSettings): object {
-  return { workspace: workspaceRoot, commands: permissions.commandEnv ? 'on' : 'off (see --allow-commands)' };
+/** Checks that need no command still work without one. */
+async function prepareSandbox({ permissions }: CheckSettings, log: Logger): Promise<void> {
+  const fault = await permissions.sandbox?.prepare();
+  if (fault) log.error(`commands will give an error, since ${fault}`);
+}
+
+function logFields({ workspaceRoot, permissions: { commandEnv, sandbox } }: CheckSettings): object {
+  const commands = commandEnv ? (sandbox ? 'on' : 'on, with no sandbox') : 'off (see --allow-commands)';
+  return { workspace: workspaceRoot, commands };
 }
 
 export async function runServer(flags: { host: string; port: number } & PluginFlag): Promise<void> {

@@ -2,7 +2,7 @@ import type { Check, ClaimedTask, Criterion, DryRun, Task, TaskDetail, TaskEvent
 import { placeholderLines } from '../core/task/briefing.ts';
 import { describeCommit, diffstat, sawUncommitted, shortId } from '../core/task/commit-text.ts';
 import { isFinal } from '../core/task/states.ts';
-import { failedAsOldWork, isOverridden } from '../core/task/verdict.ts';
+import { failedAsOldWork, isOverridden, ranUnsandboxed, UNSANDBOXED } from '../core/task/verdict.ts';
 import { age, clip, fields, paint, printable, shortTime, table } from './output.ts';
 import { escalationLines } from './search-text.ts';
 import { findMovedBranches } from './workspace.ts';
@@ -28,10 +28,11 @@ export function headline(task: Task): string {
 }
 
 export function checkLines(checks: Check[]): string[] {
-  return checks.map(({ status, name, critical, expected, observed }) => {
+  const lines = checks.map(({ status, name, critical, expected, observed }) => {
     const finding = `${name}${critical ? ' (critical)' : ''}: expected ${expected}, observed ${observed}`;
     return `  ${paint(STATUS_COLOURS[status], status.padEnd(7))}  ${printable(finding)}`;
   });
+  return ranUnsandboxed(checks) ? [...lines, `  ${paint('yellow', 'note   ')}  ${UNSANDBOXED}`] : lines;
 }
 
 export function dryRunText(id: string, dryRun: DryRun): string {

@@ -4,6 +4,7 @@ import { appendFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { PROJECT_FILE, type Project } from '../core/contract/project.ts';
 import { describeCommit, diffstat, shortId } from '../core/task/commit-text.ts';
+import { ranUnsandboxed, UNSANDBOXED } from '../core/task/verdict.ts';
 import { isWithin } from '../criteria/files/workspace.ts';
 import { findRepository, git, resolveRevision, tryGit } from '../criteria/git/git.ts';
 import { loadCriteria } from '../criteria/plugins.ts';
@@ -14,7 +15,7 @@ import { openSources } from '../runtime/sources/pools.ts';
 import { readCheckSettings } from '../workers/settings.ts';
 import { abort } from './exit.ts';
 import { readText } from './input.ts';
-import { interruption } from './interruption.ts';
+import { interruption, progressOnStderr } from './interruption.ts';
 import { clip, paint, printable } from './output.ts';
 import { findProjectFile, findProjectFolder, parseProjectFile } from './project-file.ts';
 import { parseTaskFile } from './task-file.ts';
@@ -26,6 +27,7 @@ export interface VerifyOptions {
   summary?: string | undefined;
   encoding?: string | undefined;
   plugin?: string[] | undefined;
+  sandbox?: boolean | undefined;
 }
 
 export interface Verified {
@@ -48,7 +50,12 @@ export async function verify(file: string, options: VerifyOptions): Promise<Veri
   const { root, project } = await findProject(base);
   const text = await readTaskText(file, base, options.encoding);
   const { tasks: specs } = await parseTaskFile(text, file, project, { registry: criteria });
-  const settings = readCheckSettings(process.env, { workspace: root, allowCommands: true });
+  const settings = readCheckSettings(process.env, {
+    ...options,
+    workspace: root,
+    allowCommands: true,
+    progress: progressOnStderr(signal),
+  });
   const sources = openSources(readSourceUrls(process.env), '', createLogger(process.env, process.stderr));
   const tasks: Verified['tasks'] = [];
   try {
@@ -143,6 +150,6 @@ function markdown(task: Verified['tasks'][number]): string {
     `### ${task.verdict ?? 'No verdict'}: ${text(task.title)}\n`,
     '| status | check | expected | observed |\n| --- | --- | --- | --- |',
     ...rows,
-    `\n${remarks(task).map(text).join(' ')}\n`,
+    `\n${remarks(task).map(text).join(' ')}${ranUnsandboxed(task.checks) ? ` The ${UNSANDBOXED}.` : ''}\n`,
   ].join('\n');
 }

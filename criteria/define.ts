@@ -7,6 +7,8 @@ import type { FieldKind, Placeholders } from '../core/task/placeholders.ts';
 import type { DeclaredTraits } from '../core/task/traits.ts';
 import type { HttpCredentials } from './http/credentials.ts';
 import type { JudgeInput } from './judge/judge.ts';
+import type { CacheUse } from './sandbox/home.ts';
+import type { Sandbox } from './sandbox/sandbox.ts';
 import type { Query, SourceAnswer, SourceRows } from './sql/sources.ts';
 import type { Targets } from './targets.ts';
 
@@ -103,6 +105,8 @@ export interface ValidationContext {
 export interface CheckPermissions {
   /** The whole environment of a command. Null when commands are off. */
   commandEnv: Record<string, string> | null;
+  /** Confines commands. Undefined if they are off, or the operator has turned it off. */
+  sandbox?: Sandbox | undefined;
   /** The values in that environment that are masked in what a check observes. */
   commandSecrets?: string[] | undefined;
   /** Known shapes of credentials are masked there too. */
@@ -137,6 +141,8 @@ export interface CheckContext extends CheckPermissions {
    * checked commit copied over it, or removed if that commit deletes them. It is removed when the round ends.
    */
   checkOutBase?(paths: string[]): Promise<string | Finding>;
+  /** Without it, commands get a throwaway copy of the cache. */
+  cache?: CacheUse | undefined;
   /** Globs of the files that the task's own checks write. */
   reports: string[];
   /** When this round began, by the clock of the machine that has the files. */

@@ -26,11 +26,23 @@ export async function setSweepDeadline(db: Queryable, lateAt: Timestamp): Promis
   await db.query('update countersign.surveillance set late_at = $1', [lateAt]);
 }
 
-export async function saveWorkerHeartbeat(db: Queryable, id: string, criterionTypes: string[]): Promise<void> {
+/** Whether a worker runs commands with no sandbox, or cannot run them for lack of one. */
+export interface SandboxState {
+  is_off: boolean;
+  fault: string | null;
+}
+
+export async function saveWorkerHeartbeat(
+  db: Queryable,
+  id: string,
+  criterionTypes: string[],
+  sandbox: SandboxState,
+): Promise<void> {
   await db.query(
-    `insert into countersign.workers (id, seen_at, host, clock_ahead_ms, criterion_types) values ($1, now(), $2, $3, $4)
-     on conflict (id) do update set seen_at = now(), clock_ahead_ms = $3`,
-    [id, hostname(), -(await postgresAheadMs(db)), criterionTypes],
+    `insert into countersign.workers (id, seen_at, host, clock_ahead_ms, criterion_types, sandbox_is_off, sandbox_fault)
+     values ($1, now(), $2, $3, $4, $5, $6)
+     on conflict (id) do update set seen_at = now(), clock_ahead_ms = $3, sandbox_fault = $6`,
+    [id, hostname(), -(await postgresAheadMs(db)), criterionTypes, sandbox.is_off, sandbox.fault],
   );
 }
 
@@ -54,6 +66,14 @@ export async function workerClocks(db: Queryable): Promise<{ host: string; clock
 export async function workerTypes(db: Queryable): Promise<{ host: string | null; types: string[] | null }[]> {
   const { rows } = await db.query(
     `select host, criterion_types as types from countersign.workers where seen_at > now() - interval '20 seconds' order by host`,
+  );
+  return rows;
+}
+
+export async function workerSandboxes(db: Queryable): Promise<({ host: string } & SandboxState)[]> {
+  const { rows } = await db.query(
+    `select distinct host, sandbox_is_off as is_off, sandbox_fault as fault from countersign.workers
+     where seen_at > now() - interval '20 seconds' order by host`,
   );
   return rows;
 }

@@ -7,9 +7,14 @@ import { durationSetting } from '../core/time.ts';
 import type { CheckPermissions } from '../criteria/define.ts';
 import type { Roots } from '../criteria/files/workspace.ts';
 import { CREDENTIALS_PREFIX, readHttpCredentials } from '../criteria/http/credentials.ts';
+import { createSandbox } from '../criteria/sandbox/sandbox.ts';
+import { toolVariables } from '../criteria/sandbox/tool-settings.ts';
 import { type Environment, isOn, listIn } from '../runtime/environment.ts';
 import { type JudgeSettings, readJudgeSettings } from '../runtime/judge.ts';
+import type { Progress } from '../runtime/programs/micromamba.ts';
+import { readPluginFiles } from '../runtime/settings.ts';
 import { secretsAmong } from './command-secrets.ts';
+import { isSandboxOff, readSandboxSettings } from './sandbox-settings.ts';
 
 /** The variables that commands inherit. Any other variable of the worker could be a secret. */
 const HARMLESS_VARIABLES = /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|JAVA_HOME|VIRTUAL_ENV)$/;
@@ -31,9 +36,15 @@ export interface WorkerSettings extends CheckSettings {
 export interface WorkerFlags {
   workspace?: string | undefined;
   allowCommands?: boolean | undefined;
+  /** False for `--no-sandbox`. */
+  sandbox?: boolean | undefined;
+  plugin?: string[] | undefined;
+  /** For the sandbox's installation. */
+  progress?: Progress | undefined;
 }
 
-export function readCheckSettings(env: Environment, { workspace, allowCommands }: WorkerFlags = {}): CheckSettings {
+export function readCheckSettings(env: Environment, flags: WorkerFlags = {}): CheckSettings {
+  const { workspace, allowCommands, progress } = flags;
   const workspaceRoot = resolve(workspace ?? (env.COUNTERSIGN_WORKSPACE || '.'));
   if (!statSync(workspaceRoot, { throwIfNoEntry: false })?.isDirectory()) {
     refuse(
@@ -59,7 +70,19 @@ export function readCheckSettings(env: Environment, { workspace, allowCommands }
     ]),
   );
   const masksIntake = isOn(env, 'COUNTERSIGN_MASK_INTAKE');
-  const permissions = { httpHosts, httpCredentials: readHttpCredentials(env), commandEnv, commandSecrets, masksIntake };
+  const isConfined = !isSandboxOff(env) && flags.sandbox !== false && commandEnv !== null;
+  const plugins = readPluginFiles(env, flags.plugin);
+  const sandbox = isConfined
+    ? createSandbox(readSandboxSettings(env, { root: workspaceRoot, plugins, progress }))
+    : undefined;
+  const permissions = {
+    httpHosts,
+    httpCredentials: readHttpCredentials(env),
+    commandEnv,
+    sandbox,
+    commandSecrets,
+    masksIntake,
+  };
   const hiddenRoot = env.COUNTERSIGN_HIDDEN_ROOT ? resolve(env.COUNTERSIGN_HIDDEN_ROOT) : undefined;
   return { workspaceRoot, hostRoot: isAbsolute(host) ? host : undefined, hiddenRoot, permissions };
 }
@@ -85,7 +108,7 @@ function commandEnvironment(env: Environment): Record<string, string> {
   const passedOn = listIn(env.COUNTERSIGN_COMMAND_ENV).filter((name) => !name.startsWith(CREDENTIALS_PREFIX));
   const kept = Object.entries(env).filter(([name]) => HARMLESS_VARIABLES.test(name) || passedOn.includes(name));
   // CI keeps test runners out of their watch mode.
-  return { CI: 'true', NO_COLOR: '1', ...Object.fromEntries(kept) };
+  return { CI: 'true', NO_COLOR: '1', ...toolVariables(env), ...Object.fromEntries(kept) };
 }
 
 function readCron(cron: string): string {

@@ -96,7 +96,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     },
   ]);
 
-  const heartbeat = createWorkerHeartbeat(services, pollers.isRunning);
+  const heartbeat = createWorkerHeartbeat(services, workerSettings.permissions, pollers.isRunning);
   await heartbeat.first();
   const stopJobs = startBackgroundJobs(log, [
     heartbeat,

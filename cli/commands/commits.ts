@@ -5,7 +5,7 @@ import { connect } from '../connect.ts';
 import { gitRevParse } from '../dev-file.ts';
 import { abort, EXIT } from '../exit.ts';
 import { clip, print, printable } from '../output.ts';
-import { pluginOption, readResult, withResult } from './options.ts';
+import { noSandboxOption, pluginOption, readResult, withResult } from './options.ts';
 
 export function addCommitCommands(program: Command): void {
   program
@@ -27,6 +27,7 @@ export function addCommitCommands(program: Command): void {
     .argument('<file>', 'one task or a list; - for standard input')
     .option('--base <revision>', 'take the baseline, countersign.yaml and a tracked task file from there')
     .option('--summary <file>', 'append the checks to this file, as Markdown')
+    .addOption(noSandboxOption())
     .addOption(pluginOption())
     .action(async (file: string, options, command) => {
       const { verify, verifyText } = await import('../verify.ts');

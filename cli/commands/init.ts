@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { RUNNERS } from '../init/recipe.ts';
 import { listArgument } from '../input.ts';
+import { noSandboxOption } from './options.ts';
 
 export function addInitCommand(program: Command): void {
   program
@@ -10,6 +11,7 @@ export function addInitCommand(program: Command): void {
     .option('--hooks <agents>', 'also install the hooks for claude, codex or gemini', hookAgents)
     .option('--force', 'replace an existing countersign.yaml')
     .option('--no-run', 'do not run the checks')
+    .addOption(noSandboxOption())
     .action(async (_, command) => {
       process.exitCode = await (await import('../init/init.ts')).init(command);
     });

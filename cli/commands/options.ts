@@ -11,6 +11,10 @@ export function idempotencyKeyOption(): Option {
   return new Option('--idempotency-key <key>', 'a repeat with the same key gets the first outcome');
 }
 
+export function noSandboxOption(): Option {
+  return new Option('--no-sandbox', "run the checks' commands with all your rights; for a disposable machine");
+}
+
 export function reasonOption(): Option {
   return new Option('--reason <text>', 'why; it goes on record').makeOptionMandatory();
 }

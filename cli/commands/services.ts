@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { devFolder } from '../connect.ts';
 import { DEFAULT_DEV_FOLDER, findDevFile } from '../dev-file.ts';
 import { print } from '../output.ts';
-import { pluginOption } from './options.ts';
+import { noSandboxOption, pluginOption } from './options.ts';
 
 const API_PORT = 4680;
 
@@ -16,8 +16,9 @@ export function addServiceCommands(program: Command): void {
     .option('--temporal-port <port>', 'of Temporal', portArgument, 7233)
     .option('--ui-port <port>', 'of the Temporal Web UI', portArgument, 8233)
     .option('--random-ports', 'take free ports for all that are not given')
+    .addOption(noSandboxOption())
     .addOption(pluginOption())
-    .action(async ({ workspace, randomPorts, plugin }, command: Command) => {
+    .action(async ({ workspace, randomPorts, plugin, sandbox }, command: Command) => {
       const port = (option: string): number | undefined =>
         randomPorts && command.getOptionValueSource(option) === 'default' ? undefined : command.getOptionValue(option);
       const ports = {
@@ -27,7 +28,7 @@ export function addServiceCommands(program: Command): void {
         ui: port('uiPort'),
       };
       const { runDev } = await import('../dev/run.ts');
-      await runDev(command, { folder: devFolder(command) ?? DEFAULT_DEV_FOLDER, workspace, ports, plugin });
+      await runDev(command, { folder: devFolder(command) ?? DEFAULT_DEV_FOLDER, workspace, ports, plugin, sandbox });
     });
 
   program
@@ -42,7 +43,8 @@ export function addServiceCommands(program: Command): void {
     .command('worker')
     .description('run workflows and checks')
     .option('--workspace <folder>', 'the root for file checks (default: COUNTERSIGN_WORKSPACE, or the current folder)')
-    .option('--allow-commands', 'run command and junit criteria, which lets their authors run anything here')
+    .option('--allow-commands', 'run command and junit criteria, in a sandbox')
+    .addOption(noSandboxOption())
     .option('--runner <name>', 'run only the file and command checks of tasks with this runner; needs no database')
     .addOption(pluginOption())
     .action(async ({ runner, ...flags }, command) => {

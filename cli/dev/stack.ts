@@ -13,7 +13,7 @@ import { readDatabaseUrl, readPluginFiles, readSettings, type Settings } from '.
 import { setUp } from '../../runtime/setup.ts';
 import { startServer } from '../../server/server.ts';
 import { findCaller } from '../../store/tokens.ts';
-import { readWorkerSettings } from '../../workers/settings.ts';
+import { readWorkerSettings, type WorkerSettings } from '../../workers/settings.ts';
 import { startWorker } from '../../workers/worker.ts';
 import { AGENT_TOKENS, DEV_FILE, type DevFile } from '../dev-file.ts';
 import { loadSecrets, lockDataFolder, type Secrets, saveSecrets, writePrivately } from './folder.ts';
@@ -26,6 +26,7 @@ export interface StackOptions {
   workspace: string | undefined;
   ports: WantedPorts;
   plugin?: string[] | undefined;
+  sandbox?: boolean | undefined;
 }
 
 export interface Stack {
@@ -71,7 +72,10 @@ async function startParts(
   parts: Parts,
 ): Promise<Pick<Stack, 'dev' | 'signInUrl'>> {
   const { folder, ports } = options;
-  const workerSettings = readWorkerSettings({ COUNTERSIGN_ALLOW_COMMANDS: 'true', ...env }, options);
+  const workerSettingsWith = (own: NodeJS.ProcessEnv): WorkerSettings =>
+    readWorkerSettings({ COUNTERSIGN_ALLOW_COMMANDS: 'true', ...env, ...own }, { ...options, progress });
+  // Refuse a bad setting before anything has started.
+  workerSettingsWith({});
   const criteria = await loadCriteria(readPluginFiles(env, options.plugin));
   parts.stops.push(await lockDataFolder(folder));
   const secrets = loadSecrets(folder);
@@ -89,6 +93,16 @@ async function startParts(
   await setUp(services);
   const operator_token = await operatorToken(services, folder, secrets);
 
+  // The sandbox keeps commands from all of these.
+  const workerSettings = workerSettingsWith({
+    COUNTERSIGN_DIR: folder,
+    COUNTERSIGN_URL: `http://${LOOPBACK}:${port}`,
+    COUNTERSIGN_TEMPORAL_UI_URL: settings.temporalUiUrl,
+    DATABASE_URL: settings.databaseUrl,
+    TEMPORAL_ADDRESS: settings.temporal.address,
+  });
+  const fault = await workerSettings.permissions.sandbox?.prepare();
+  if (fault) progress.say(`Checks that run a command will give an error, since ${fault}.`);
   const worker = await startWorker(services, workerSettings);
   parts.stops.push(worker.stop);
   parts.ends.push(worker.finished);

@@ -17,6 +17,7 @@ interface InitOptions {
   runner?: Runner;
   force?: boolean;
   run: boolean;
+  sandbox: boolean;
   hooks?: string[];
   dir?: string;
 }
@@ -32,7 +33,15 @@ interface Initialized {
 
 /** Returns the exit code. */
 export async function init(command: Command): Promise<number> {
-  const { runner, force, run, hooks = [], dir, json } = command.optsWithGlobals<InitOptions & { json?: boolean }>();
+  const {
+    runner,
+    force,
+    run,
+    sandbox,
+    hooks = [],
+    dir,
+    json,
+  } = command.optsWithGlobals<InitOptions & { json?: boolean }>();
   const top =
     gitRevParse('--show-toplevel') ?? abort('invalid', 'This folder is in no git repository. Run "git init".');
   const head =
@@ -68,7 +77,7 @@ export async function init(command: Command): Promise<number> {
   let trial: Trial | null = null;
   if (run) {
     console.error('Running the default checks once, in a fresh checkout of HEAD. That takes as long as the tests do.');
-    trial = await tryDefaults(project, folder, head);
+    trial = await tryDefaults(project, folder, head, sandbox);
   }
   const works = trial?.works ?? true;
   const needsCommit = written || !files.has(PROJECT_FILE);

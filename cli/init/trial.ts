@@ -7,7 +7,8 @@ import { loadCriteria } from '../../criteria/plugins.ts';
 import { measureLocally } from '../../operations/checks/local.ts';
 import { readPluginFiles } from '../../runtime/settings.ts';
 import { readCheckSettings } from '../../workers/settings.ts';
-import { interruption } from '../interruption.ts';
+import { abort } from '../exit.ts';
+import { interruption, progressOnStderr } from '../interruption.ts';
 import { printable } from '../output.ts';
 import { NEW_TESTS } from '../project-file.ts';
 import { parseTaskFile } from '../task-file.ts';
@@ -28,11 +29,24 @@ export interface Trial {
 /** What `junit` observes when tests ran and some failed, as opposed to a command that ran none. */
 const RAN_TESTS = /^\d+ tests? passed/;
 
-export async function tryDefaults(project: Project, workspace: string, commit: string): Promise<Trial> {
+export async function tryDefaults(
+  project: Project,
+  workspace: string,
+  commit: string,
+  sandbox: boolean,
+): Promise<Trial> {
+  const signal = interruption();
   const criteria = await loadCriteria(readPluginFiles(process.env, undefined));
   const { tasks } = await parseTaskFile('title: A trial', project.name, project, { registry: criteria });
-  const settings = readCheckSettings(process.env, { workspace, allowCommands: true });
-  const found = await measureLocally({ criteria, settings, signal: interruption() }, tasks[0] as TaskSpec, commit);
+  const settings = readCheckSettings(process.env, {
+    workspace,
+    allowCommands: true,
+    sandbox,
+    progress: progressOnStderr(signal),
+  });
+  const fault = await settings.permissions.sandbox?.prepare();
+  if (fault) abort('unavailable', `The checks cannot run, since ${fault}.`);
+  const found = await measureLocally({ criteria, settings, signal }, tasks[0] as TaskSpec, commit);
   if (isFinding(found)) return { works: false, checks: [{ name: 'the checkout', ...found }] };
   return {
     works: found.every(

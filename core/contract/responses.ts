@@ -34,6 +34,7 @@ export const check = feedback
     changes: changeSummary.optional().describe('The changes of rows that the check saw.'),
     lasting: z.literal(true).optional().describe('An error that only an operator can fix, so it escalates at once.'),
     permanent: z.literal(true).optional().describe('With `within`: the result is at fault, so waiting cannot help.'),
+    unsandboxed: z.literal(true).optional().describe('Its command, or the set-up before it, ran outside the sandbox.'),
     retry_after_ms: z.int().optional().describe('With an error: how long the service asked callers to wait.'),
   })
   .meta({ id: 'Check' });

@@ -51,12 +51,19 @@ export function describeChecks(checks: readonly Feedback[]): string {
   return checks.map(({ name, expected, observed }) => `${name}: expected ${expected}, observed ${observed}`).join('; ');
 }
 
+export const UNSANDBOXED = 'commands ran outside the sandbox';
+
+export function ranUnsandboxed(checks: readonly Check[]): boolean {
+  return checks.some(({ unsandboxed }) => unsandboxed);
+}
+
 /** The reasons to trust a PASS less, in parentheses. Empty if there are none. */
 export function caveats(verification: Verification | null): string {
   const remarks = [
     verification?.heuristic && 'heuristic',
     verification?.passed_before_work && 'the outside checks passed before any work was done',
     verification?.folder_chosen_by_agent && `in ${verification.folder}, a folder that the agent chose`,
+    ranUnsandboxed(verification?.checks ?? []) && UNSANDBOXED,
   ].filter(Boolean);
   return remarks.length > 0 ? ` (${remarks.join('; ')})` : '';
 }

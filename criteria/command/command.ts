@@ -4,6 +4,7 @@ import type { Finding } from '../../core/task/criteria.ts';
 import { excerpt } from '../../core/text.ts';
 import type { FieldsOf } from '../define.ts';
 import { type CheckContext, defineCriterion, isFinding, passIf } from '../define.ts';
+import { withHint } from '../sandbox/hints.ts';
 import { rerunAloneIfDisturbed } from './locks.ts';
 import { openShell, SHELL_FIELDS } from './shell.ts';
 import type { CommandExit } from './shell-faults.ts';
@@ -48,5 +49,6 @@ async function check(criterion: Fields, context: CheckContext): Promise<Finding>
     (ended) => !isFinding(ended) && ended.exitCode !== null && !passes(ended),
   );
   if (isFinding(ending)) return ending;
-  return passIf(passes(ending), ending.printedText ? ending.account : `output without that text; ${ending.account}`);
+  const observed = ending.printedText ? ending.account : `output without that text; ${ending.account}`;
+  return withHint(passIf(passes(ending), observed), ending.sandboxHint?.());
 }

@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import { excerpt } from '../../core/text.ts';
-import { hasCommand } from './processes.ts';
+import { findProgram, hasCommand } from './processes.ts';
 import type { Script } from './shell-script.ts';
 import { BASH_BUILTINS, bashSyntaxIn, maskedPrograms, requiredPrograms } from './shell-script.ts';
 
@@ -24,6 +24,8 @@ export interface CommandExit {
   printedText: boolean;
   /** Error messages from the shell itself, as opposed to the programs that it ran. */
   shellErrors: string[];
+  /** Whether the sandbox may have caused a failure, going by the output and by any `messages` of failed tests. */
+  sandboxHint?(messages?: string): string | undefined;
 }
 
 /** Explains an exit that is not the agent's fault: the worker lacks a program, or the shell cannot run the script. */
@@ -32,7 +34,9 @@ export async function shellFault(
   { exitCode, shellErrors }: CommandExit,
   env: Record<string, string>,
 ): Promise<string | undefined> {
-  const tryShell = (...args: string[]) => execa(shell ?? 'sh', args, { env, extendEnv: false, reject: false });
+  // These run outside the sandbox, so they never run the script, or a shell from the command's PATH.
+  const shellProgram = (shell && findProgram(shell)) || '/bin/sh';
+  const tryShell = (...args: string[]) => execa(shellProgram, args, { env, extendEnv: false, reject: false });
   if (shell && exitCode === NOT_FOUND && !(await hasCommand(shell, env)))
     return `the worker has no ${shell}; install it`;
 

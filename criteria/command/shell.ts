@@ -8,8 +8,10 @@ import { z } from 'zod';
 import { filledText, relativePath } from '../../core/contract/fields.ts';
 import { type Mask, maskOf } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
-import type { CheckContext, FieldsOf } from '../define.ts';
+import { type CheckContext, type FieldsOf, isFinding } from '../define.ts';
 import { locate } from '../files/workspace.ts';
+import type { Confinement } from '../sandbox/confinement.ts';
+import type { Hint } from '../sandbox/hints.ts';
 import { watchFor } from '../text/streamed-text.ts';
 import { signalGroup } from './processes.ts';
 import type { CommandExit } from './shell-faults.ts';
@@ -21,6 +23,8 @@ const TAIL_SHOWN = 300;
 const MAX_SHELL_ERRORS = 20;
 /** A process that has left the group can hold the output open for ever. */
 const DRAIN_MS = 1000;
+/** A sandbox can fail to start while the last one's mounts are being released, or when a file that it hides vanishes. */
+const START_PAUSES_MS = [100, 500, 2000];
 
 /** Descriptor 3 closes whenever the worker dies, and the background job then kills the process group. */
 const LAUNCHER = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-';
@@ -41,7 +45,15 @@ type Runnable = FieldsOf<typeof SHELL_FIELDS> & { exit_code?: number | undefined
 
 type ShellContext = Pick<
   CheckContext,
-  'commandEnv' | 'commandSecrets' | 'isLastTry' | 'workspace' | 'cancelled' | 'timeoutMs' | 'commit'
+  | 'commandEnv'
+  | 'commandSecrets'
+  | 'sandbox'
+  | 'cache'
+  | 'isLastTry'
+  | 'workspace'
+  | 'cancelled'
+  | 'timeoutMs'
+  | 'commit'
 >;
 
 export interface Shell {
@@ -49,18 +61,41 @@ export interface Shell {
   run(awaitedText?: string): Promise<CommandExit | Finding>;
 }
 
-export async function openShell(criterion: Runnable, context: ShellContext): Promise<Shell | Finding> {
-  const { commandEnv: env, isLastTry } = context;
+type Launch = Confinement & { cwd: string; hint?: Hint };
+type Ending = CommandExit & { hasStarted: boolean; wasStopped: boolean };
+
+/** `reads` are files of Countersign's own that the command needs. */
+export async function openShell(
+  criterion: Runnable,
+  context: ShellContext,
+  reads: string[] = [],
+): Promise<Shell | Finding> {
+  const { commandEnv: env, sandbox, cache = { name: 'folders', writes: false }, isLastTry, cancelled } = context;
   if (env === null) {
     return { status: 'error', observed: 'commands are off on this worker; start it with --allow-commands' };
   }
-  const folder = await locate(await context.workspace(), criterion.cwd ?? '.', `folder as ${criterion.cwd}`);
+  const workspace = await context.workspace();
+  if (isFinding(workspace)) return workspace;
+  const folder = await locate(workspace, criterion.cwd ?? '.', `folder as ${criterion.cwd}`);
   if (typeof folder !== 'string') return folder;
   if (!(await stat(folder)).isDirectory()) return { status: 'fail', observed: `${criterion.cwd} is not a folder` };
+
+  const start = async (awaitedText: string, pauses: number[]): Promise<Ending | Finding> => {
+    const launch = (confinement: Omit<Launch, 'cwd'>): Promise<Ending> =>
+      runInGroup(criterion, { ...confinement, cwd: folder }, awaitedText, context);
+    const job = { workspace, cwd: folder, env, cache, reads };
+    const ending = await (sandbox ? sandbox.run(job, launch) : launch({ prefix: [], env }));
+    if (isFinding(ending) || ending.hasStarted) return ending;
+    if (pauses.length === 0) return { status: 'error', observed: `the sandbox did not start (${ending.account})` };
+    await sleep(pauses[0], undefined, { signal: cancelled });
+    return start(awaitedText, pauses.slice(1));
+  };
   return {
     folder,
     async run(awaitedText = '') {
-      const { wasStopped, ...ending } = await runInGroup(criterion, { cwd: folder, env }, awaitedText, context);
+      const ended = await start(awaitedText, START_PAUSES_MS);
+      if (isFinding(ended)) return ended;
+      const { hasStarted, wasStopped, ...ending } = ended;
       // Throw to retry. If a signal stops every try, the command is sending it to itself.
       if (wasStopped && !isLastTry) throw new Error(`the command was stopped by a signal (${ending.account})`);
       const fault = await shellFault(criterion, ending, env);
@@ -77,19 +112,25 @@ function commandLine(criterion: Runnable): string[] {
 
 async function runInGroup(
   criterion: Runnable,
-  options: { cwd: string; env: Record<string, string> },
+  { cwd, env, prefix, connect, hint }: Launch,
   awaitedText: string,
   { cancelled, timeoutMs, commit, commandSecrets }: ShellContext,
-): Promise<CommandExit & { wasStopped: boolean }> {
+): Promise<Ending> {
   cancelled.throwIfAborted();
-  const child = spawn('/bin/sh', ['-c', LAUNCHER, SHELL_NAME, ...commandLine(criterion)], {
-    ...options,
+  const child = spawn('/bin/sh', ['-c', LAUNCHER, SHELL_NAME, ...prefix, ...commandLine(criterion)], {
+    cwd,
+    env,
     detached: true,
-    stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+    stdio: ['ignore', 'pipe', 'pipe', 'pipe', ...(connect ? (['ipc'] as const) : [])],
   });
   await once(child, 'spawn');
-  const closed = once(child, 'close');
-  const output = watchOutput([child.stdout, child.stderr] as Readable[], awaitedText, maskOf(commandSecrets));
+  let hasStarted = !connect;
+  void connect?.(child).then(() => {
+    hasStarted = true;
+  });
+  const streams = [child.stdout, child.stderr] as Readable[];
+  const closed = Promise.all(streams.map((stream) => once(stream, 'close')));
+  const output = watchOutput(streams, awaitedText, maskOf(commandSecrets));
   const launcherJob = (child.stdio[3] as Readable).resume();
 
   const timeout = AbortSignal.timeout(timeoutMs);
@@ -111,14 +152,17 @@ async function runInGroup(
     : exitCode === null
       ? `no end within ${timeoutMs / 1000} s`
       : `exit code ${exitCode}`;
-  const outputTail = commit?.hidesOutput
-    ? '(the output is not shown, since the task has hidden files)'
-    : stripVTControlCharacters(output.tail).trim().slice(-TAIL_SHOWN);
+  const outputTail =
+    commit?.hidesOutput && hasStarted
+      ? '(the output is not shown, since the task has hidden files)'
+      : stripVTControlCharacters(output.tail).trim().slice(-TAIL_SHOWN);
   return {
     exitCode,
     account: outputTail ? `${how}: ${outputTail}` : how,
     printedText: output.printedText,
     shellErrors: [...output.shellErrors],
+    sandboxHint: (messages = '') => hint?.(`${output.tail}\n${messages}`, { mayQuote: !commit?.hidesOutput }),
+    hasStarted,
     wasStopped: groupWasSignalled || (bySignal && !isExpected),
   };
 }

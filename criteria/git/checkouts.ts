@@ -5,7 +5,7 @@ import { hostname, tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { CHECKOUT_TIMEOUT_MS } from '../../core/task/commit.ts';
-import { locate } from '../files/workspace.ts';
+import { isWithin, locate } from '../files/workspace.ts';
 import { git, splitAtNul } from './git.ts';
 
 /** Containers may share a temporary folder, and a restarted one may get its old process id. */
@@ -25,9 +25,28 @@ const CHECKOUT_PATH = /^.*\/countersign-checkouts-\w+\/([\w-]+)\/\d+\/[^/]+/;
 
 export interface Checkouts {
   /** Returns the top level of a new checkout. */
-  add(commit: string): Promise<string>;
+  add(commit: string, options?: Pick<Checkout, 'linksToOrigin'>): Promise<string>;
   /** Returns a new folder with nothing in it. */
   addEmpty(): Promise<string>;
+}
+
+/** A folder that `withCheckouts` has made and not yet removed. */
+export interface Checkout {
+  top: string;
+  /** The user's own folder that it was made from, if need be through other checkouts. */
+  origin: string;
+  /** A folder beside it, for what has to last as long as it does. */
+  scratch: string;
+  /** It has a repository, which borrows the origin's objects. */
+  isClone?: boolean;
+  /** It borrows the origin's installed packages. */
+  linksToOrigin?: boolean;
+}
+
+const live = new Set<Checkout>();
+
+export function checkoutHolding(path: string): Checkout | undefined {
+  return [...live].find(({ top }) => isWithin(top, path));
 }
 
 /** Runs `work`, and then removes the checkouts that it made of the repository at `top`. */
@@ -36,16 +55,35 @@ export async function withCheckouts<Result>(
   work: (checkouts: Checkouts) => Promise<Result>,
 ): Promise<Result> {
   await removeAbandonedCheckouts();
+  const origin = checkoutHolding(top)?.origin ?? top;
+  const made: Checkout[] = [];
+  return withScratchFolder(async (own) => {
+    async function addFolder(kind: Partial<Checkout>): Promise<string> {
+      const place = join(own, `${made.length + 1}`);
+      // Some tools take the project's name from its folder.
+      const checkout = { ...kind, top: join(place, basename(top)), origin, scratch: `${place}.scratch` };
+      made.push(checkout);
+      live.add(checkout);
+      await mkdir(checkout.top, { recursive: true });
+      await mkdir(checkout.scratch);
+      return checkout.top;
+    }
+    try {
+      return await work({
+        addEmpty: () => addFolder({}),
+        add: async (commit, options) => checkOut(top, commit, await addFolder({ ...options, isClone: true })),
+      });
+    } finally {
+      for (const checkout of made) live.delete(checkout);
+    }
+  });
+}
+
+/** Runs `work` with a new folder, which is removed afterwards or, after a crash, with the abandoned checkouts. */
+export async function withScratchFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
   const own = await mkdtemp(join(await checkoutRoot(), `${OWNER.host}-${OWNER.pid}-${OWNER.start}-`));
-  let made = 0;
-  // Some tools take the project's name from its folder.
-  const addEmpty = async (): Promise<string> => {
-    const folder = join(own, `${++made}`, basename(top));
-    await mkdir(folder, { recursive: true });
-    return folder;
-  };
   try {
-    return await work({ addEmpty, add: async (commit) => checkOut(top, commit, await addEmpty()) });
+    return await work(own);
   } finally {
     await removeFolder(own);
   }
@@ -132,7 +170,7 @@ async function checkOut(top: string, commit: string, folder: string): Promise<st
   return folder;
 }
 
-async function checkoutRoot(): Promise<string> {
+export async function checkoutRoot(): Promise<string> {
   const root = join(await realpath(tmpdir()), `countersign-checkouts-${process.getuid?.()}`);
   await mkdir(root, { recursive: true, mode: 0o700 });
   const stats = await lstat(root);
@@ -143,7 +181,7 @@ async function checkoutRoot(): Promise<string> {
 }
 
 /** Go's module cache, among others, has folders that may not be written to. */
-async function removeFolder(folder: string): Promise<void> {
+export async function removeFolder(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 2 });
   await remove().catch(() => execa('chmod', ['-R', 'u+rwx', folder], { reject: false }).then(remove));
 }

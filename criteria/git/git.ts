@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { execa } from 'execa';
 import type { GitState } from '../../core/contract/git.ts';
 import { excerpt } from '../../core/text.ts';
+import { trustedPath } from '../command/processes.ts';
 
 /** An agent can write to its repository's configuration, which can name programs for git to run. */
 const RUN_NOTHING = { 'core.fsmonitor': 'false', 'core.hooksPath': '/dev/null', 'protocol.allow': 'never' };
@@ -23,7 +24,7 @@ export async function git(folder: string, args: string[], options: GitOptions = 
     cwd: folder,
     extendEnv: false,
     env: {
-      PATH: process.env.PATH,
+      PATH: trustedPath(),
       HOME: process.env.HOME,
       GIT_NO_LAZY_FETCH: '1',
       // A ref below refs/replace/ would show other content under a commit's id.

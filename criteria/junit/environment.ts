@@ -1,5 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { basename, dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
+
+/** jest-junit loads this file. */
+export const JEST_STATUS = fileURLToPath(new URL('jest-status.cjs', import.meta.url));
 
 /** Adds the variables that make runners report what their defaults leave out. None changes the name of a test. */
 export function runnerEnvironment(env: Record<string, string>): Record<string, string> {
@@ -11,7 +15,7 @@ export function runnerEnvironment(env: Record<string, string>): Record<string, s
     GODEBUG: [env.GODEBUG, `countersignrun=${randomUUID()}`].filter(Boolean).join(','),
     JEST_JUNIT_REPORT_TEST_SUITE_ERRORS: 'true',
     JEST_JUNIT_ADD_FILE_ATTRIBUTE: 'true',
-    JEST_JUNIT_TEST_CASE_PROPERTIES_DIR: fileURLToPath(new URL('.', import.meta.url)),
-    JEST_JUNIT_TEST_CASE_PROPERTIES_JSON_FILE: 'jest-status.cjs',
+    JEST_JUNIT_TEST_CASE_PROPERTIES_DIR: dirname(JEST_STATUS),
+    JEST_JUNIT_TEST_CASE_PROPERTIES_JSON_FILE: basename(JEST_STATUS),
   };
 }

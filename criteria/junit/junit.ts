@@ -1,11 +1,12 @@
 import { count, excerpt, listSome } from '../../core/text.ts';
 import { scriptWarnings } from '../command/shell-script.ts';
 import { type Before, type CheckContext, type CheckResult, defineCriterion, isFinding } from '../define.ts';
+import { withHint } from '../sandbox/hints.ts';
 import { openBaseline, type StoredBaseline } from './baseline.ts';
 import { FIELDS, type Fields } from './fields.ts';
 import { forgeReport } from './forged-report.ts';
 import { checkNewTests } from './new-tests.ts';
-import { openTestCommand } from './run.ts';
+import { openTestCommand, sandboxHintOf } from './run.ts';
 import { judgeRun } from './verdict.ts';
 
 export const junit = defineCriterion({
@@ -54,7 +55,7 @@ async function check(
   const { folder } = command;
   const run = await command.run();
   const rules = { ...criterion, hidesOutput: context.commit?.hidesOutput };
-  const result = await judgeRun(rules, run, before, folder, context.cancelled);
+  const result = withHint(await judgeRun(rules, run, before, folder, context.cancelled), sandboxHintOf(run));
 
   const { new_tests: wanted } = criterion;
   if (!wanted || result.status !== 'pass' || isFinding(run) || !run.report) return result;

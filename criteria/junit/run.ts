@@ -3,16 +3,20 @@ import { join, normalize } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
 import { type Mask, maskOf, maskStrings } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
+import { excerpt } from '../../core/text.ts';
 import { withLock } from '../command/locks.ts';
 import { openShell, type Shell } from '../command/shell.ts';
 import type { CommandExit } from '../command/shell-faults.ts';
 import { type CheckContext, isFinding } from '../define.ts';
 import { findFiles, readStart, withFile } from '../files/files.ts';
-import { runnerEnvironment } from './environment.ts';
+import { hasFailed } from './entry.ts';
+import { JEST_STATUS, runnerEnvironment } from './environment.ts';
 import type { Fields } from './fields.ts';
 import { joinReports, type Report, readJunitReport } from './report.ts';
+import { textOf } from './xml.ts';
 
 const MAX_REPORT_BYTES = 32 * 1024 * 1024;
+const MAX_FAILURES_READ = 20;
 
 export interface Run {
   ending: CommandExit;
@@ -28,7 +32,7 @@ export interface TestCommand {
 /** The criterion's command, in the context's workspace. */
 export async function openTestCommand(criterion: Fields, context: CheckContext): Promise<TestCommand | Finding> {
   const commandEnv = context.commandEnv && runnerEnvironment(context.commandEnv);
-  const shell = await openShell(criterion, { ...context, commandEnv });
+  const shell = await openShell(criterion, { ...context, commandEnv }, [JEST_STATUS]);
   if (isFinding(shell)) return shell;
   const { folder } = shell;
   const { report } = criterion;
@@ -36,6 +40,16 @@ export async function openTestCommand(criterion: Fields, context: CheckContext):
   const run = (): Promise<Run | Finding> =>
     withLock(folder, normalize(report), context.cancelled, () => runTests(shell, report, context));
   return { folder, run };
+}
+
+/** A runner may put a test's error only in its report. */
+export function sandboxHintOf(run: Run | Finding): string | undefined {
+  if (isFinding(run)) return undefined;
+  const failures = run.report?.entries.filter(hasFailed).slice(0, MAX_FAILURES_READ) ?? [];
+  const messages = failures
+    .flatMap(({ element }) => [...(element.failure ?? []), ...(element.error ?? [])])
+    .map((failure) => excerpt(`${failure['@message'] ?? ''}\n${textOf(failure)}`, 10_000));
+  return run.ending.sandboxHint?.(messages.join('\n'));
 }
 
 async function runTests(shell: Shell, pattern: string, context: CheckContext): Promise<Run | Finding> {

@@ -15,6 +15,8 @@ import { changesBetween } from '../../criteria/git/changes.ts';
 import { type Checkouts, copyOver, layOver, listEntries, withCheckouts } from '../../criteria/git/checkouts.ts';
 import { type Repository, worktreesOf } from '../../criteria/git/git.ts';
 import { findHiddenFiles, type HiddenFiles } from '../../criteria/git/hidden-files.ts';
+import { withHint } from '../../criteria/sandbox/hints.ts';
+import type { CacheUse } from '../../criteria/sandbox/home.ts';
 import { type Checker, createSequence, type RoundCheck, unlessInterrupted } from './run-checks.ts';
 
 /** One check for each criterion, or why none could run. */
@@ -58,6 +60,7 @@ async function checkInCheckout(round: CommitRound): Promise<CommitOutcome> {
   const context: Partial<CheckContext> = {
     workspace: async () => workspace,
     beganAt: Date.now(),
+    cache: cacheFor(round, head),
     reports: [...request.reports, ...(hidden?.paths.map((path) => literally(path)) ?? [])],
     commit: { base, changed: changed.map((path) => relative(`/${prefix}`, `/${path}`)), hidesOutput: Boolean(hidden) },
     checkOutBase: (paths) => checkOutBase(round, paths),
@@ -66,13 +69,18 @@ async function checkInCheckout(round: CommitRound): Promise<CommitOutcome> {
 
   // Guards go before the set-up, which runs the agent's code and could put a guarded file back.
   if (request.baseline !== 'take') await run(isGuard);
-  const setUp = await runSetup(round, workspace);
+  const setUp = await runSetup(round, workspace, head);
   if (setUp.status !== 'pass') return blameForSetup(round, setUp);
   if (hidden) await copyOver(hidden.folder, workspace, hidden.paths);
   await run((criterion) => !isGuard(criterion) && !runsCommand(criterion));
   await run((criterion) => !isGuard(criterion) && runsCommand(criterion));
   await run((criterion, index) => isGuard(criterion) && (checks[index]?.status ?? 'pass') === 'pass');
-  return checks;
+  const setUpUnconfined = request.commit?.setup && !checker.settings.permissions.sandbox;
+  return setUpUnconfined ? checks.map((check) => ({ ...check, unsandboxed: true })) : checks;
+}
+
+function cacheFor({ base }: CommitRound, commit: string): CacheUse {
+  return { name: 'commits', writes: commit === base };
 }
 
 /** Why a checkout is not the whole of the work, or has more than the commit in it. */
@@ -100,15 +108,20 @@ async function workspaceIn({ prefix, base }: CommitRound, checkout: string, comm
   return { status: commit === base ? 'error' : 'fail', observed: `no folder ${prefix} in commit ${shortId(commit)}` };
 }
 
-async function runSetup({ checker, request }: CommitRound, workspace: string): Promise<Finding> {
+async function runSetup(round: CommitRound, workspace: string, commit: string): Promise<Finding> {
+  const { checker, request } = round;
   const { settings, stopping, cancelled, isLastTry } = checker;
   const run = request.commit?.setup;
   if (!run) return passIf(true, 'no setup');
-  const { commandEnv: env, commandSecrets } = settings.permissions;
-  const commandEnv = env && { ...env, ...variablesOf(placeholdersOf(request, null)) };
+  const { commandEnv: env, commandSecrets, sandbox } = settings.permissions;
+  // Node's own `fetch`, which installers use, ignores the sandbox's proxy otherwise. Node 22 warns of it, so tests do not get it.
+  const proxied = sandbox && { NODE_USE_ENV_PROXY: '1' };
+  const commandEnv = env && { ...env, ...proxied, ...variablesOf(placeholdersOf(request, null)) };
   const context = {
     commandEnv,
     commandSecrets,
+    sandbox,
+    cache: cacheFor(round, commit),
     cancelled,
     isLastTry,
     timeoutMs: SETUP_TIMEOUT_MS,
@@ -117,7 +130,7 @@ async function runSetup({ checker, request }: CommitRound, workspace: string): P
   return unlessInterrupted(SETUP_TIMEOUT_MS, stopping, async () => {
     const shell = await openShell({ run }, context);
     const ending = isFinding(shell) ? shell : await shell.run();
-    return isFinding(ending) ? ending : passIf(ending.exitCode === 0, ending.account);
+    return isFinding(ending) ? ending : withHint(passIf(ending.exitCode === 0, ending.account), ending.sandboxHint?.());
   });
 }
 
@@ -129,7 +142,7 @@ async function blameForSetup(round: CommitRound, setUp: Finding): Promise<Findin
   if (isFinding(atBase)) return atBase;
   // The fault may have passed meanwhile.
   const workspace = await workspaceIn(round, await round.checkouts.add(head), head);
-  const again = isFinding(workspace) ? workspace : await runSetup(round, workspace);
+  const again = isFinding(workspace) ? workspace : await runSetup(round, workspace, head);
   if (again.status === 'pass')
     return { status: 'error', observed: `the setup failed once, and then worked: ${setUp.observed}` };
   return passIf(false, `the setup fails in a fresh checkout, and works at the base commit: ${again.observed}`);
@@ -143,7 +156,7 @@ async function checkOutBase(round: CommitRound, paths: string[]): Promise<string
   const { checkouts, prefix, base, head, hidden } = round;
   const workspace = await workspaceIn(round, await checkouts.add(base), base);
   if (isFinding(workspace)) return workspace;
-  const setUp = await runSetup(round, workspace);
+  const setUp = await runSetup(round, workspace, base);
   if (setUp.status !== 'pass') return setupError(base, setUp);
   // From a checkout of their own, since commands may have edited those that were checked.
   if (paths.length > 0) await layOver(join(await checkouts.add(head), prefix), workspace, paths);

@@ -53,7 +53,7 @@ export async function measureLocally(setting: LocalSetting, spec: TaskSpec, comm
   const workspace = await findWorkspaceRepository(setting.settings, request);
   if (isFinding(workspace)) return workspace;
   return withCheckouts(workspace.top, async ({ add }) => {
-    const checkout = await add(commit);
+    const checkout = await add(commit, { linksToOrigin: true });
     await linkNodeModules(workspace.top, checkout);
     const folder = await locate(checkout, workspace.prefix, 'folder');
     const changes = { base: commit, changed: [], hidesOutput: false };

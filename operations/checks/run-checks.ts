@@ -97,6 +97,7 @@ export async function runChecks(
     ...settings.permissions,
     commandEnv: commandEnv && { ...commandEnv, ...variablesOf(placeholders) },
     beganAt: request.began_at,
+    cache: { name: 'folders' as const, writes: baseline === 'take' },
     isLastTry,
     reports: request.reports,
     result: text,
@@ -144,10 +145,14 @@ export async function runChecks(
       const measured = await (isSensitive ? unlessInterrupted(timeoutMs(criterion), stopping, run) : run());
       const { snapshot = null, warning, stamp, ...finding } = measured;
       finding.observed = mask(finding.observed);
+      // A plug-in has no `targets`, and starts its commands by itself.
+      const isConfined = Boolean(settings.permissions.sandbox && definition.targets);
+      const ranUnconfined = runsCommand(criterion) && commandEnv !== null && !isConfined;
       const keepsSnapshot = takesBaseline && finding.status !== 'error';
       return {
         // Without the result, the check ran only for its snapshot.
         ...toCheck(criterion, index, lacksResult && keepsSnapshot ? NO_RESULT : finding),
+        ...(ranUnconfined && { unsandboxed: true as const }),
         stamp,
         ...(keepsSnapshot && { packed: await pack(snapshot), warning: warning && mask(warning) }),
       };

@@ -128,7 +128,8 @@ async function runRound(
       if (isGuard(criterion)) checks[index] = guards.shift() as RoundCheck;
     return checks;
   }
-  const { checks, run } = createSequence(checker, request, { beganAt: Date.now() + 1 });
+  // The folder that was copied may have the agent's work in it, so even its baseline does not write the cache.
+  const { checks, run } = createSequence(checker, request, { beganAt: Date.now() + 1, cache: undefined });
   if (isBaseline) await run(runsCommand);
   await run((criterion) => !runsCommand(criterion));
   if (!isBaseline && !checks.some(({ status }) => status === 'fail')) await run(runsCommand);

@@ -1,11 +1,11 @@
-import type { Health } from '../../core/contract/responses.ts';
+import type { Health, HealthCheck } from '../../core/contract/responses.ts';
 import { isOldType } from '../../core/task/old-traits.ts';
 import { count, listSome } from '../../core/text.ts';
 import { CLOCK_ADVICE, findClockFault } from '../../runtime/clocks.ts';
 import type { Services } from '../../runtime/services.ts';
 import { requireCurrentSchema, requireSuitablePostgres } from '../../runtime/setup.ts';
 import { failingAlerts } from '../../store/alerts.ts';
-import { typesInUse, workerTypes } from '../../store/health.ts';
+import { typesInUse, workerSandboxes, workerTypes } from '../../store/health.ts';
 import { configuredChannels } from '../alerts/channels.ts';
 import { findUnscheduledRoutines } from '../routines/schedules.ts';
 import { CUT_OVER_ADVICE, findCutOverFault } from '../sql-agents/task-table.ts';
@@ -33,6 +33,7 @@ export async function diagnose(services: Services, self = 'the server'): Promise
       'Start the server and every worker with the same --plugin files, and the same version.',
       () => findUnknownTypes(services, self),
     ),
+    probeSandboxes(services),
     probe('clocks', CLOCK_ADVICE, () => findClockFault(services, self)),
     probe(
       'routines',
@@ -53,6 +54,18 @@ export async function diagnose(services: Services, self = 'the server'): Promise
     ),
   ]);
   return healthOf([...health.checks, ...others]);
+}
+
+/** A sandbox that the operator turned off is reported, and is no fault. */
+async function probeSandboxes({ db }: Services): Promise<HealthCheck> {
+  const unconfined: string[] = [];
+  const check = await probe('sandbox', 'Do that, and restart the worker.', async () => {
+    const workers = await workerSandboxes(db);
+    unconfined.push(...workers.filter(({ is_off }) => is_off).map(({ host }) => host));
+    return workers.flatMap(({ host, fault }) => (fault ? `On ${host}, ${fault}.` : [])).join(' ') || undefined;
+  });
+  if (!check.ok || unconfined.length === 0) return check;
+  return { ...check, cause: `It is off on ${listSome(unconfined)}: commands have all the rights of the worker.` };
 }
 
 /** Reports each criterion type that is in use or known to one process, but unknown to another. */

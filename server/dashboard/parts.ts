@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
 import { DateTime } from 'luxon';
 import type { Check, Feedback, Recollection, TaskView } from '../../core/contract/responses.ts';
-import { isOverridden } from '../../core/task/verdict.ts';
+import { isOverridden, ranUnsandboxed, UNSANDBOXED } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Html } from './layout.ts';
 
@@ -20,6 +20,7 @@ export function verdictBadges({ verification }: TaskView): Html {
     ${verification && isOverridden(verification) && badge(`overridden by ${verification.decided_by}`, 'fair')}
     ${verification?.heuristic && badge('heuristic', 'fair')}
     ${verification?.passed_before_work && badge('passed before any work', 'fair')}
+    ${ranUnsandboxed(verification?.checks ?? []) && badge(UNSANDBOXED, 'fair')}
     ${verification?.folder_chosen_by_agent && badge('in a folder that the agent chose', 'fair')}`;
 }
 

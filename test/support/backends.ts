@@ -6,12 +6,20 @@ import { startPostgres, withClient } from '../../cli/dev/postgres.ts';
 import { startTemporal } from '../../cli/dev/temporal.ts';
 import { progressOnStderr } from '../../cli/interruption.ts';
 import { installPackages, POSTGRES_PACKAGES, TEMPORAL_PACKAGES } from '../../runtime/programs/packages.ts';
+import { readCheckSettings } from '../../workers/settings.ts';
 
 /** One real Postgres and one real Temporal for the whole run. Each test file gets a database and a task queue. */
 export default async function setup({ provide }) {
   const progress = progressOnStderr(new AbortController().signal);
   const postgresBin = await installPackages(POSTGRES_PACKAGES, process.env, progress);
   const temporalBin = await installPackages(TEMPORAL_PACKAGES, process.env, progress);
+  const { sandbox } = readCheckSettings(process.env, { allowCommands: true }).permissions;
+  const noSandbox = (sandbox ? await sandbox.prepare() : 'COUNTERSIGN_SANDBOX is off') ?? '';
+  provide('noSandbox', noSandbox);
+  if (noSandbox) {
+    progress.say(`The tests of the sandbox are skipped, and the others run without it: ${noSandbox}`);
+    process.env.COUNTERSIGN_SANDBOX = 'off';
+  }
   const folder = await mkdtemp(join(tmpdir(), 'countersign-test-'));
   const daemons = [];
   const teardown = async () => {

@@ -7,7 +7,9 @@ export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 export const CLEAN_ENV = Object.fromEntries(
   Object.entries(process.env).filter(
     ([name]) =>
-      !/^(DATABASE_URL|TEMPORAL_|OTEL_|LANGFUSE_|TRACEPARENT|NODE_EXTRA_CA_CERTS|COUNTERSIGN_(?!CACHE_DIR))/.test(name),
+      !/^(DATABASE_URL|TEMPORAL_|OTEL_|LANGFUSE_|TRACEPARENT|NODE_EXTRA_CA_CERTS|COUNTERSIGN_(?!CACHE_DIR|SANDBOX$))/.test(
+        name,
+      ),
   ),
 );
 

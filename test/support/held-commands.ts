@@ -6,13 +6,14 @@ import { unique } from './product.ts';
 export function heldCommand(workspace) {
   const name = unique('held');
   const path = (suffix) => join(workspace, `${name}.${suffix}`);
-  const run = `test -e ${name}.hold; echo $$ >> ${name}.pids; until test -e ${name}.go; do sleep 0.3; done`;
+  const run = `test -e ${name}.hold
+    id=${name}-$(od -An -N6 -tx1 /dev/urandom | tr -d ' ')
+    exec sh -c 'echo $0 >> ${name}.runs; until test -e ${name}.go; do sleep 0.3; done' $id`;
   return {
     criterion: { type: 'command', run, shell: 'bash' },
     hold: () => writeFileSync(path('hold'), ''),
     release: () => writeFileSync(path('go'), ''),
-    /** The process id of each run that was held. */
-    started: () =>
-      existsSync(path('pids')) ? (readFileSync(path('pids'), 'utf8').match(/\d+/g) ?? []).map(Number) : [],
+    /** A word among the arguments of each run that was held. */
+    started: () => (existsSync(path('runs')) && readFileSync(path('runs'), 'utf8').match(/\S+/g)) || [],
   };
 }

@@ -1,4 +1,13 @@
+import { randomInt } from 'node:crypto';
 import { execaSync } from 'execa';
+
+/** A command that sleeps for ten minutes, and that no other process has among its arguments. */
+export const uniqueSleep = () => `sleep 600.${randomInt(1e9, 1e10)}`;
+
+/** A sandbox has process ids of its own, so its processes are found by their arguments. */
+export function isRunning(words) {
+  return execaSync('ps', ['-A', '-ww', '-o', 'args=']).stdout.includes(words);
+}
 
 /** A zombie has ended too. In a container nobody may ever reap it. */
 export function hasEnded(pid) {

@@ -8,6 +8,7 @@ import { afterAll, expect, inject } from 'vitest';
 import { ensureReader, withClient } from '../../cli/dev/postgres.ts';
 import { createClient } from '../../client/index.ts';
 import { loadCriteria } from '../../criteria/plugins.ts';
+import { toolVariables } from '../../criteria/sandbox/tool-settings.ts';
 import { issueToken } from '../../operations/auth/tokens.ts';
 import { openServices } from '../../runtime/services.ts';
 import { readPluginFiles, readSettings } from '../../runtime/settings.ts';
@@ -15,6 +16,9 @@ import { setUp } from '../../runtime/setup.ts';
 import { startServer } from '../../server/server.ts';
 import { readWorkerSettings } from '../../workers/settings.ts';
 import { startWorker } from '../../workers/worker.ts';
+
+/** Why this machine can make no sandbox. Commands then run without one, and the sandbox's own tests are skipped. */
+export const noSandbox = inject('noSandbox');
 
 export const unique = (prefix) => `${prefix}_${randomBytes(4).toString('hex')}`;
 
@@ -47,6 +51,7 @@ export async function startProduct({ worker = true, configure = async () => ({})
     COUNTERSIGN_TEMPORAL_UI_URL: inject('backends').temporalUiUrl,
     COUNTERSIGN_TASK_QUEUE: unique('queue'),
     COUNTERSIGN_WORKSPACE: workspace,
+    ...(noSandbox && { COUNTERSIGN_SANDBOX: 'off' }),
     COUNTERSIGN_RECHECK_AFTER: '50ms',
     // So that no sweep comes but those that a test runs.
     COUNTERSIGN_SURVEILLANCE_CRON: `0 0 1 ${((new Date().getUTCMonth() + 6) % 12) + 1} *`,
@@ -65,7 +70,7 @@ export async function startProduct({ worker = true, configure = async () => ({})
   const addWorker = async (overrides = {}) => {
     const running = await startWorker(
       { ...services, ...overrides },
-      readWorkerSettings({ PATH: process.env.PATH, HOME: process.env.HOME, ...env }),
+      readWorkerSettings({ ...toolVariables(process.env), PATH: process.env.PATH, HOME: process.env.HOME, ...env }),
     );
     workers.add(running);
     return running;

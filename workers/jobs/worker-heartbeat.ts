@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { CheckPermissions } from '../../criteria/define.ts';
 import { isPolled } from '../../operations/surveillance/health.ts';
 import type { Services } from '../../runtime/services.ts';
 import { deleteWorker, saveWorkerHeartbeat } from '../../store/health.ts';
@@ -14,11 +15,16 @@ export interface WorkerHeartbeat extends BackgroundJob {
 }
 
 /** Records in Postgres that the task queue is being polled, so that plain SQL can detect when it is not. */
-export function createWorkerHeartbeat(services: Services, isRunning: () => boolean): WorkerHeartbeat {
+export function createWorkerHeartbeat(
+  services: Services,
+  { commandEnv, sandbox }: CheckPermissions,
+  isRunning: () => boolean,
+): WorkerHeartbeat {
   const id = randomUUID();
   const run = async (): Promise<boolean> => {
     const alive = isRunning() && (await isPolled(services));
-    if (alive) await saveWorkerHeartbeat(services.db, id, services.criteria.types);
+    const state = { is_off: commandEnv !== null && !sandbox, fault: sandbox?.fault ?? null };
+    if (alive) await saveWorkerHeartbeat(services.db, id, services.criteria.types, state);
     return alive;
   };
   return {

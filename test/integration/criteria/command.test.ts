@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { readCheckSettings } from '../../../workers/settings.ts';
 import { writeFiles } from '../../support/files.ts';
-import { hasEnded } from '../../support/processes.ts';
-import { startProduct } from '../../support/product.ts';
+import { isRunning, uniqueSleep } from '../../support/processes.ts';
+import { noSandbox, startProduct } from '../../support/product.ts';
 
 const { operator, ada, workspace, create, look } = await startProduct({
   configure: () => ({
@@ -15,14 +15,13 @@ const { operator, ada, workspace, create, look } = await startProduct({
   }),
 });
 const command = (run, rest) => ({ type: 'command', run, ...rest });
-const pidIn = (file) => Number(readFileSync(join(workspace, file), 'utf8'));
 writeFiles(workspace, { 'service/here.txt': 'in the service' });
 
 test.each([
   [command('echo fine'), 'pass', 'exit code 0: fine'],
   [command('echo broken >&2; exit 2'), 'fail', 'exit code 2: broken'],
   [command('exit 2', { exit_code: 2 }), 'pass', 'exit code 2'],
-  [command('kill -9 $$'), 'fail', 'killed by SIGKILL'],
+  [command('kill -9 $$'), 'fail', noSandbox ? 'killed by SIGKILL' : 'exit code 137'],
   [command('cat here.txt', { cwd: 'service', output_contains: 'the service' }), 'pass', 'the service'],
   [command('cat', { output_contains: 'x' }), 'fail', 'without that text'],
   [command('true', { cwd: 'unmade' }), 'fail', 'no such folder'],
@@ -44,30 +43,27 @@ test("a command gets none of the worker's environment but what is harmless or as
 });
 
 test('a command that hangs is a fail, and its whole group ends', async () => {
-  const check = await look(command(`trap '' TERM; sleep 600 & echo $! > hung.pid; wait`, { timeout: '1s' }));
+  const sleep = uniqueSleep();
+  const check = await look(command(`trap '' TERM; ${sleep} & wait`, { timeout: '1s' }));
   expect(check).toMatchObject({ status: 'fail', observed: 'no end within 1 s' });
-  await expect.poll(() => hasEnded(pidIn('hung.pid'))).toBe(true);
+  await expect.poll(() => isRunning(sleep)).toBe(false);
 });
 
 test('what a command leaves running ends with it', async () => {
-  expect((await look(command('sleep 600 & echo $! > left.pid'))).status).toBe('pass');
-  await expect.poll(() => hasEnded(pidIn('left.pid'))).toBe(true);
-});
-
-test('a worker with no temporary folder runs commands too', async ({ onTestFinished }) => {
-  vi.stubEnv('TMPDIR', join(workspace, 'service/here.txt'));
-  onTestFinished(() => void vi.unstubAllEnvs());
-  expect((await look(command('true'))).status).toBe('pass');
+  const sleep = uniqueSleep();
+  expect((await look(command(`${sleep} &`))).status).toBe('pass');
+  await expect.poll(() => isRunning(sleep)).toBe(false);
 });
 
 test('commands that fill every slot hold up no other verdict, and end when their tasks are cancelled', async () => {
-  const criteria = [command('echo $$ > slow.pid; exec sleep 600')];
+  const sleep = uniqueSleep();
+  const criteria = [command(sleep)];
   const slow = await Promise.all(Array.from({ length: 17 }, () => create({ criteria })));
   await Promise.all(slow.map((id) => ada.complete(id, { result: 'done', wait: 0 })));
   expect((await ada.complete(await create(), { result: 'alpha beta' })).state).toBe('verified');
-  await expect.poll(() => pidIn('slow.pid')).toBeGreaterThan(0);
+  await expect.poll(() => isRunning(sleep)).toBe(true);
   await Promise.all(slow.map((id) => operator.cancel(id, { reason: 'enough' })));
-  await expect.poll(() => hasEnded(pidIn('slow.pid'))).toBe(true);
+  await expect.poll(() => isRunning(sleep)).toBe(false);
 });
 
 test('commands are off unless the worker turns them on', () => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { endAbandonedRuns } from '../../../operations/commands/awaited-runs.ts';
 import { heldCommand } from '../../support/held-commands.ts';
-import { hasEnded } from '../../support/processes.ts';
+import { isRunning } from '../../support/processes.ts';
 import { refusal, startProduct, unique } from '../../support/product.ts';
 
 const { services, db, url, operator, bob, as, tokenFor, workspace, create, look } = await startProduct({
@@ -14,7 +14,7 @@ async function heldTask() {
   return { id: await create({ criteria: [command.criterion] }), ...command };
 }
 
-const commandsEnd = (started) => expect.poll(() => started().every(hasEnded), { interval: 500 }).toBe(true);
+const commandsEnd = (started) => expect.poll(() => started().some(isRunning), { interval: 500 }).toBe(false);
 
 test('a verdict comes while dry runs hold all 16 slots that a worker has for them', async () => {
   const { id, started, release } = await heldTask();

@@ -1,0 +1,204 @@
+// The sandbox on Linux: bubblewrap gives a command its own file system, processes and network.
+import type { ChildProcess } from 'node:child_process';
+import { lstatSync, readlinkSync, rmSync, statSync } from 'node:fs';
+import { mkdir, mkdtemp, readFile, writeFile } from 'node:fs/promises';
+import { isIP, type Server } from 'node:net';
+import { hostname } from 'node:os';
+import { dirname, join, relative } from 'node:path';
+import { execa } from 'execa';
+import { messageOf } from '../../core/errors.ts';
+import { excerpt } from '../../core/text.ts';
+import { findProgram } from '../command/processes.ts';
+import { withScratchFolder } from '../git/checkouts.ts';
+import { type Confine, type Layout, WITHOUT_SANDBOX } from './confinement.ts';
+import { type Endpoint, isLoopback } from './destinations.ts';
+import { type Gateway, proxyVariables } from './gateway.ts';
+import { CACHE_IN_HOME, copyCache, homeVariables } from './home.ts';
+import { byDepth, type Mount, mountAt, realPathOf } from './mounts.ts';
+
+const ISOLATION = '--unshare-pid --unshare-net --unshare-ipc --unshare-cgroup-try --new-session --die-with-parent';
+/** Root's tests may unpack an archive or start a server as another user. None of these reaches past a namespace. */
+const ROOT_CAPABILITIES = ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'SETUID', 'SETGID', 'KILL', 'NET_BIND_SERVICE'];
+
+/** Above the range from which Linux picks free ports, so that it meets no test's own server. */
+const PROXY_PORT = 61_080;
+
+/**
+ * Runs inside before the command. It opens ports in the new network and hands them to the worker, which accepts their
+ * connections from outside. So the sandbox needs no relay process, and no socket in its file system.
+ */
+const HAND_OVER_PORTS = `
+const { createServer } = require('node:net');
+process.exitCode = 1;
+process.once('message', () => process.exit(0)).once('disconnect', () => process.exit());
+const opened = JSON.parse(process.argv[1]).map(([host, port], index) => new Promise((done) => {
+  const server = createServer().on('error', done).listen(port, host, () => process.send(index, server, done));
+}));
+Promise.all(opened).then(() => process.send('ready'));`;
+const START =
+  '/usr/bin/env -i NODE_CHANNEL_FD=4 "$1" -e "$2" "$3" && shift 3 && unset NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE && exec "$@" 4<&-';
+
+const NAMESPACE_REMEDY =
+  'It needs user namespaces: on Ubuntu 24.04 run "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0", and give a container the security_opt of the runner in docker-compose.yml';
+
+/** A port inside the sandbox, and where its connections go. The proxy has no endpoint. */
+interface Port {
+  address: string;
+  port: number;
+  endpoint?: Endpoint;
+}
+
+/** Throws with the remedy if this machine cannot make a sandbox. */
+export async function openBubblewrap(install: () => Promise<string>, cacheRoot: string): Promise<Confine> {
+  const program = await findBubblewrap(install);
+  const isolation = await findIsolation(program);
+  const hasOverlays = await canOverlay(program, isolation, cacheRoot);
+
+  return async (layout, gateway) => {
+    const { cwd, home, scratch, env } = layout;
+    const ports = portsFor(layout.forwarded);
+    const mounts = byDepth([
+      ...['/tmp', '/var/tmp'].map((path): Mount => ({ path, source: join(scratch, 'tmp'), access: 'write' })),
+      { path: home, source: join(scratch, 'home'), access: 'write' },
+      ...(await hostsFile(ports, scratch)),
+      ...layout.mounts,
+    ]);
+    const cachePath = join(home, CACHE_IN_HOME);
+    for (const path of [...mounts.map((mount) => mount.path), cachePath]) clearWayTo(path, mounts);
+    const hiddenFolders = mounts.filter(({ path, access }) => access === 'none' && isFolder(path));
+    const addresses = JSON.stringify(ports.map(({ address, port }) => [address, port]));
+    const direct = [hostname(), ...layout.forwarded.map(({ host }) => host)];
+    return {
+      prefix: [
+        ...[program, ...isolation, '--proc', '/proc', '--dev', '/dev', '--perms', '1777', '--tmpfs', '/dev/shm'],
+        // Bubblewrap would make these for their owner alone, and root's tests may change to another user.
+        ...mounts.flatMap(({ path }) => (mountAt(mounts, dirname(path)) ? [] : ['--dir', dirname(path)])),
+        ...mounts.flatMap(mountOptions),
+        ...[...(await cacheOptions(layout, hasOverlays)), cachePath],
+        ...[...hiddenFolders.map(({ path }) => path), '/'].flatMap((path) => ['--remount-ro', path]),
+        ...['--chdir', cwd, '--', '/bin/sh', '-c', START, 'sh', process.execPath, HAND_OVER_PORTS, addresses],
+      ],
+      env: { ...env, ...homeVariables(home), ...proxyVariables(PROXY_PORT, direct, env), TMPDIR: '/tmp' },
+      connect: (child) => takePorts(child, ports, gateway),
+    };
+  };
+}
+
+/** The sockets that servers on this machine listen on. A read-only mount would not keep a command from connecting. */
+export async function listeningSockets(): Promise<string[]> {
+  const table = await readFile('/proc/net/unix', 'utf8').catch(() => '');
+  return [...new Set(table.match(/(?<= \d+ )\/.*$/gm))];
+}
+
+/** Versions before 0.11 have no overlays, and would have to copy the cache for each check. */
+async function findBubblewrap(install: () => Promise<string>): Promise<string> {
+  const own = findProgram('bwrap');
+  if (own && (await execa(own, ['--help'], { reject: false })).stdout?.includes('--overlay')) return own;
+  return install().catch((error) => {
+    throw new Error(
+      `bubblewrap cannot be installed (${excerpt(messageOf(error), 300)}). Put version 0.11 or later on the PATH. ${WITHOUT_SANDBOX}`,
+    );
+  });
+}
+
+/** Root sees other users' files only without a user namespace, but needs one in a container. */
+async function findIsolation(program: string): Promise<string[]> {
+  const common = [...ISOLATION.split(' '), '--cap-drop', 'ALL'];
+  const asRoot = [...common, ...ROOT_CAPABILITIES.flatMap((name) => ['--cap-add', `CAP_${name}`])];
+  let cause = '';
+  for (const options of [...(process.getuid?.() === 0 ? [asRoot] : []), [...common, '--unshare-user']]) {
+    const trial = [...options, '--ro-bind', '/', '/', '--proc', '/proc', '--dev', '/dev', '/bin/sh', '-c', ':'];
+    const { failed, stderr, shortMessage } = await execa(program, trial, { reject: false });
+    if (!failed) return options;
+    cause = stderr || `${shortMessage}`;
+  }
+  throw new Error(`${excerpt(cause, 200)}. ${NAMESPACE_REMEDY}. ${WITHOUT_SANDBOX}`);
+}
+
+/** Overlays need Linux 5.11, and a temporary folder that is no overlay itself and has extended attributes. */
+function canOverlay(program: string, isolation: string[], cacheRoot: string): Promise<boolean> {
+  return withScratchFolder(async (scratch) => {
+    const lower = join(cacheRoot, 'overlay-trial');
+    await mkdir(join(lower, 'outer/inner'), { recursive: true });
+    const overlay = [...(await overlayOptions(lower, scratch)), lower, '--chdir', lower];
+    const trial = [...isolation, '--ro-bind', '/', '/', ...overlay, '/bin/sh', '-c', 'rm -r outer && mkdir outer'];
+    return !(await execa(program, trial, { reject: false })).failed;
+  });
+}
+
+async function cacheOptions({ cache, scratch }: Layout, hasOverlays: boolean): Promise<string[]> {
+  if (cache.writes) return ['--bind', cache.folder];
+  if (hasOverlays) return overlayOptions(cache.folder, scratch);
+  return ['--bind', await copyCache(cache.folder, join(scratch, 'cache'))];
+}
+
+async function overlayOptions(lower: string, scratch: string): Promise<string[]> {
+  const changes = join(scratch, 'cache');
+  await mkdir(changes, { recursive: true });
+  return ['--overlay-src', lower, '--overlay', changes, await mkdtemp(join(scratch, 'overlay-'))];
+}
+
+function mountOptions({ path, source = path, access }: Mount): string[] {
+  if (access === 'none') return isFolder(path) ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
+  // Most systems link /bin and /lib into /usr, and links in them are relative to the real place.
+  const isSystemLink = access === 'read' && dirname(path) === '/' && realPathOf(path)?.startsWith('/usr/');
+  if (isSystemLink) return ['--symlink', readlinkSync(path), path];
+  return [access === 'write' ? '--bind' : '--ro-bind', source, path];
+}
+
+/** Bubblewrap would follow a link that an earlier command left in a private folder, and make a mount point anywhere. */
+function clearWayTo(path: string, mounts: Mount[]): void {
+  const outer = mountAt(mounts, dirname(path));
+  if (!outer?.source) return;
+  let step = outer.source;
+  for (const name of relative(outer.path, path).split('/')) {
+    step = join(step, name);
+    const stats = lstatSync(step, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) continue;
+    if (stats) rmSync(step);
+    return;
+  }
+}
+
+/** Another machine gets a loopback address of its own inside the sandbox, under its name. */
+function portsFor(forwarded: Endpoint[]): Port[] {
+  const names = [...new Set(forwarded.map(({ host }) => host))];
+  const addressesOf = (host: string): string[] =>
+    isIP(host) ? [host] : isLoopback(host) ? ['127.0.0.1', '::1'] : [`127.61.0.${names.indexOf(host) + 1}`];
+  return [
+    { address: '127.0.0.1', port: PROXY_PORT },
+    ...forwarded.flatMap((endpoint) =>
+      addressesOf(endpoint.host).map((address) => ({ address, port: endpoint.port, endpoint })),
+    ),
+  ];
+}
+
+/** There is no DNS inside, and the machine's own name may stand for an address that the sandbox lacks. */
+async function hostsFile(ports: Port[], scratch: string): Promise<Mount[]> {
+  const [path, source] = [realPathOf('/etc/hosts'), join(scratch, 'hosts')];
+  if (!path) return [];
+  const lines = [
+    `127.0.0.1 localhost ${hostname()}`,
+    ...ports.flatMap(({ address, endpoint }) =>
+      endpoint && !isIP(endpoint.host) ? `${address} ${endpoint.host}` : [],
+    ),
+    ...(await readFile(path, 'utf8')).split('\n').filter((line) => isLoopback(line.split(/\s/)[0] ?? '')),
+  ];
+  await writeFile(source, `${lines.join('\n')}\n`);
+  return [{ path, source, access: 'read' }];
+}
+
+function takePorts(child: ChildProcess, ports: Port[], gateway: Gateway): Promise<void> {
+  return new Promise((resolve) => {
+    child.on('message', (index, listener) => {
+      if (listener) return gateway.serve(listener as Server, ports[index as number]?.endpoint);
+      // The channel is closed before the agent's code starts.
+      child.send('start', () => child.connected && child.disconnect());
+      resolve();
+    });
+  });
+}
+
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}

@@ -1,0 +1,86 @@
+// Where a command may connect.
+import { BlockList, isIPv6 } from 'node:net';
+import { networkInterfaces } from 'node:os';
+
+export interface Endpoint {
+  /** A lower-case name or an address, without brackets. */
+  host: string;
+  port: number;
+}
+
+export interface NetworkRules {
+  /** The operator's own entries, which are never refused. */
+  allowed: Endpoint[];
+  /** Named by the package managers' settings. They may be on this machine. */
+  registries: Endpoint[];
+  /** Countersign's Temporal, ledger and server. */
+  services: Endpoint[];
+}
+
+/** A host with the addresses that its name leads to. */
+export type Resolved = Endpoint & { addresses: string[] };
+
+/** Clouds serve their credentials here, and at the two single addresses. */
+const LINK_LOCAL = ranges(['169.254.0.0/16', 'fe80::/10', 'fd00:ec2::254', '100.100.100.200']);
+const LOOPBACK = ranges(['127.0.0.0/8', '0.0.0.0/8', '::1', '::']);
+const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'postgres:': 5432, 'postgresql:': 5432 };
+
+/** Undefined if the connection may be made. */
+export function whyRefused(
+  target: Resolved,
+  { allowed, registries, services }: Omit<NetworkRules, 'services'> & { services: Resolved[] },
+  ownAddresses: string[] = Object.values(networkInterfaces()).flatMap((list = []) =>
+    list.map(({ address }) => address),
+  ),
+): string | undefined {
+  const isTarget = ({ host, port }: Endpoint): boolean => host === target.host && port === target.port;
+  const isLocal = ({ host, addresses }: Resolved): boolean =>
+    isLoopback(host) || [LOOPBACK, ranges(ownAddresses)].some((list) => addresses.some(isIn(list)));
+  const hosting = services.filter(
+    (service) =>
+      service.host === target.host ||
+      target.addresses.some(isIn(ranges(service.addresses))) ||
+      (isLocal(service) && isLocal(target)),
+  );
+
+  if (target.addresses.some(isIn(LINK_LOCAL))) return 'a link-local address';
+  if (allowed.some(isTarget)) return undefined;
+  // A registry can share a load balancer's address and port with the server, under another name.
+  const isService = (service: Resolved): boolean =>
+    isTarget(service) || (service.port === target.port && isLocal(target));
+  if (hosting.some(isService)) return "one of Countersign's own services";
+  if (registries.some(isTarget)) return undefined;
+  if (isLocal(target)) return 'on this machine';
+  // Temporal listens on several ports, and has its Web UI beside it.
+  return hosting.length > 0 ? "on the machine of one of Countersign's own services" : undefined;
+}
+
+export function isLoopback(host: string): boolean {
+  return /(^|\.)localhost$/.test(host) || isIn(LOOPBACK)(host);
+}
+
+export function endpointOf({ hostname, port, protocol }: URL): Endpoint {
+  return { host: plainHost(hostname), port: Number(port) || (DEFAULT_PORTS[protocol] ?? 0) };
+}
+
+export function plainHost(hostname: string): string {
+  return hostname.toLowerCase().replace(/^\[|[\].]$/g, '');
+}
+
+function ranges(entries: string[]): BlockList {
+  const list = new BlockList();
+  for (const [address = '', bits] of entries.map((entry) => entry.split('/'))) {
+    if (bits) list.addSubnet(address, Number(bits), familyOf(address));
+    else list.addAddress(address, familyOf(address));
+  }
+  return list;
+}
+
+/** `BlockList` also finds an IPv4 address that is written as IPv6. */
+function isIn(list: BlockList): (address: string) => boolean {
+  return (address) => list.check(address, familyOf(address));
+}
+
+function familyOf(address: string): 'ipv4' | 'ipv6' {
+  return isIPv6(address) ? 'ipv6' : 'ipv4';
+}

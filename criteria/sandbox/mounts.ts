@@ -1,0 +1,57 @@
+// The sandbox's file system as plain data, which bubblewrap and Seatbelt each enforce in their own way.
+import { realpathSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { isWithin } from '../files/workspace.ts';
+
+/** A file or folder and all that is below it, up to a deeper mount. What no mount covers does not exist. */
+export interface Mount {
+  path: string;
+  access: 'read' | 'write' | 'none';
+  /** A private stand-in that is shown at `path`. */
+  source?: string;
+}
+
+/** Undefined if the path is missing, or this user cannot reach it. */
+export function realPathOf(path: string): string | undefined {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Outer mounts first. Of two at the same path, the later one wins. */
+export function byDepth(mounts: Mount[]): Mount[] {
+  const unique = new Map(mounts.map((mount) => [mount.path, mount]));
+  return [...unique.values()].sort((a, b) => a.path.split('/').length - b.path.split('/').length);
+}
+
+/** The mount that decides about `path`. `mounts` are sorted by depth. */
+export function mountAt(mounts: Mount[], path: string): Mount | undefined {
+  return mounts.findLast((mount) => isWithin(mount.path, path));
+}
+
+/** Adds a mount for each restricted path that `mounts` would show or leave writable, under any of its names. */
+export function restrict(mounts: Mount[], restricted: Record<'read' | 'none', string[]>): Mount[] {
+  let result = byDepth(mounts);
+  const shown = result.flatMap((mount) => (mount.source ? [] : { mount, real: realPathOf(mount.path) ?? mount.path }));
+  for (const access of ['none', 'read'] as const) {
+    for (const target of new Set(restricted[access].flatMap((path) => realPathOf(path) ?? []))) {
+      for (const { mount, real } of shown.filter(({ real }) => isWithin(real, target))) {
+        const path = join(mount.path, relative(real, target));
+        const current = mountAt(result, path);
+        if (!current || current.source || current.access === 'none' || current.access === access) continue;
+        if (access === 'read' && current.path === path) continue;
+        result = byDepth([...result, ...pinnedParents(current, path), { path, access }]);
+      }
+    }
+  }
+  return result;
+}
+
+/** A mount point cannot be renamed. Otherwise one command could move a hidden folder's parent, and the next read it. */
+function pinnedParents(outer: Mount, path: string): Mount[] {
+  const parent = dirname(path);
+  const isBelow = outer.access === 'write' && parent.length > outer.path.length;
+  return isBelow ? [...pinnedParents(outer, parent), { path: parent, access: 'write' }] : [];
+}

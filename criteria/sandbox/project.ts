@@ -1,0 +1,105 @@
+// What a command sees of the project that it checks.
+import { existsSync } from 'node:fs';
+import { cp, readFile, writeFile } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { glob } from 'glob';
+import { isDataFolder } from '../files/files.ts';
+import { isWithin } from '../files/workspace.ts';
+import { type Checkout, checkoutHolding } from '../git/checkouts.ts';
+import { findRepository, tryGit } from '../git/git.ts';
+import { type Mount, realPathOf } from './mounts.ts';
+import { withoutGitCredentials } from './tool-settings.ts';
+
+export interface ProjectView {
+  /** The same for each of the project's worktrees and checkouts. */
+  id: string;
+  mounts: Mount[];
+  readOnly: string[];
+  hidden: string[];
+}
+
+export interface ProjectSetting {
+  home: string;
+  /** The worker's root, and the git folder that it had before any command ran. */
+  root: string;
+  rootGitFolder: string | undefined;
+  /** For private stand-ins of the project's files. */
+  scratch: string;
+}
+
+export async function viewProject(workspace: string, setting: ProjectSetting): Promise<ProjectView> {
+  const checkout = checkoutHolding(workspace);
+  return checkout ? viewCheckout(checkout, setting) : viewFolder(workspace, setting);
+}
+
+/** The folder with the objects, the settings and the hooks, which all worktrees share. */
+export async function gitFolderOf(folder: string): Promise<string | undefined> {
+  const found = await tryGit(folder, ['rev-parse', '--git-common-dir']);
+  return found === null ? undefined : realPathOf(resolve(folder, found));
+}
+
+/** A set-up may change git's settings, as husky does. The worker runs git there too, so it changes only a copy. */
+async function viewCheckout(checkout: Checkout, setting: ProjectSetting): Promise<ProjectView> {
+  const { top, origin, isClone, linksToOrigin } = checkout;
+  const shared = linksToOrigin ? await viewFolder(origin, setting) : undefined;
+  const mounts: Mount[] = [...(shared?.mounts ?? []), { path: top, access: 'write' }];
+  if (isClone) {
+    const [path, source] = [join(top, '.git'), join(setting.scratch, 'git')];
+    if (!existsSync(source)) await cp(path, source, { recursive: true, preserveTimestamps: true });
+    mounts.push({ path, source, access: 'write' }, ...(await borrowedObjects(join(path, 'objects'))));
+  }
+  const id = (await gitFolderOf(origin)) ?? setting.root;
+  return { readOnly: [], hidden: [], ...shared, id, mounts };
+}
+
+async function viewFolder(workspace: string, setting: ProjectSetting): Promise<ProjectView> {
+  const { home, root, rootGitFolder, scratch } = setting;
+  const [repository, gitFolder] = await Promise.all([findRepository(workspace), gitFolderOf(workspace)]);
+  // A package of a monorepo needs the files above it. A repository of dotfiles is no monorepo.
+  const top = repository && !isWithin(repository.top, realPathOf(home) ?? home) ? repository.top : workspace;
+  const view: ProjectView = {
+    id: root,
+    mounts: [
+      { path: top, access: 'read' },
+      { path: workspace, access: 'write' },
+    ],
+    readOnly: [join(workspace, '.git')],
+    hidden: await findDataFolders([top, workspace, root]),
+  };
+  // A command can leave a .git file that names any other repository.
+  if (top !== repository?.top || !gitFolder || !(gitFolder === rootGitFolder || isWithin(root, gitFolder))) return view;
+
+  const [path, source] = [join(gitFolder, 'config'), join(scratch, 'git-config')];
+  const config = realPathOf(path) === path ? await readFile(path, 'utf8') : undefined;
+  view.mounts.push({ path: gitFolder, access: 'read' });
+  if (config !== undefined) {
+    await writeFile(source, withoutGitCredentials(config));
+    view.mounts.push({ path, source, access: 'read' });
+  }
+  if (gitFolder === rootGitFolder) view.mounts.push(...(await borrowedObjects(join(gitFolder, 'objects'))));
+  const hooks = /^\s*hooksPath\s*=\s*(.+)$/im.exec(config ?? '')?.[1];
+  if (hooks) view.readOnly.push(resolve(top, hooks));
+  return { ...view, id: gitFolder };
+}
+
+/** The folders of objects that a repository's alternates name. Git follows them five deep. */
+async function borrowedObjects(objects: string, depth = 5): Promise<Mount[]> {
+  const alternates = await readFile(join(objects, 'info/alternates'), 'utf8').catch(() => '');
+  const folders = alternates.split('\n').flatMap((line) => (depth > 0 && line ? resolve(objects, line) : []));
+  const mounts = folders
+    .filter((path) => basename(realPathOf(path) ?? '') === 'objects')
+    .map(async (path): Promise<Mount[]> => [{ path, access: 'read' }, ...(await borrowedObjects(path, depth - 1))]);
+  return (await Promise.all(mounts)).flat();
+}
+
+/** The folders of any `dev` or `login` in the project. The worker's own is known, wherever it is. */
+async function findDataFolders(folders: string[]): Promise<string[]> {
+  const options = { absolute: true, dot: true, ignore: '**/{node_modules,.git}/**' };
+  const found = await Promise.all(
+    [...new Set(folders)].map((cwd) => glob('{,*/,*/*/}{.countersign,secrets.json}', { ...options, cwd })),
+  );
+  return found
+    .flat()
+    .map((path) => (basename(path) === '.countersign' ? path : dirname(path)))
+    .filter(isDataFolder);
+}

@@ -1,0 +1,187 @@
+// Confines the commands of criteria, which run the agent's code. docs/sandbox.md says what they can and cannot do.
+import { existsSync } from 'node:fs';
+import { chmod, mkdir, writeFile } from 'node:fs/promises';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { messageOf } from '../../core/errors.ts';
+import type { Finding } from '../../core/task/criteria.ts';
+import { isWithin } from '../files/workspace.ts';
+import { checkoutHolding, checkoutRoot, withScratchFolder } from '../git/checkouts.ts';
+import { listeningSockets, openBubblewrap } from './bubblewrap.ts';
+import { type Confine, type Confinement, WITHOUT_SANDBOX } from './confinement.ts';
+import { type Endpoint, endpointOf, isLoopback } from './destinations.ts';
+import { openGateway, type UpstreamProxy } from './gateway.ts';
+import { type Hint, hintFor } from './hints.ts';
+import { type CacheUse, furnishHome, openCache, removeUnusedCaches } from './home.ts';
+import { type Mount, realPathOf, restrict } from './mounts.ts';
+import { gitFolderOf, viewProject } from './project.ts';
+import { openSeatbelt } from './seatbelt.ts';
+import { readToolSettings } from './tool-settings.ts';
+import { findToolchains, privateSystemFiles, systemFolders } from './toolchains.ts';
+
+/** Searching the machine takes some tens of milliseconds, and a new toolchain should need no restart. */
+const SEARCH_AGAIN_AFTER_MS = 60_000;
+
+export interface SandboxSettings {
+  /** The worker's environment. */
+  env: Record<string, string | undefined>;
+  home: string;
+  /** The real path of the worker's root. */
+  root: string;
+  /** From COUNTERSIGN_SANDBOX_ALLOW. */
+  allowed: { mounts: Mount[]; hosts: Endpoint[] };
+  /** Countersign's data, credentials and services. */
+  hidden: string[];
+  services: Endpoint[];
+  /** Code that the worker runs, which may lie in a workspace. */
+  ownCode: string[];
+  upstream: UpstreamProxy;
+  cacheRoot: string;
+  /** Returns the program. */
+  installBubblewrap(): Promise<string>;
+}
+
+export interface Job {
+  workspace: string;
+  cwd: string;
+  env: Record<string, string>;
+  cache: CacheUse;
+  /** Files of Countersign's own that the command needs. */
+  reads: string[];
+}
+
+type Start<Result> = (confinement: Confinement & { hint: Hint }) => Promise<Result>;
+
+export interface Sandbox {
+  /** Installs and tries the sandbox, unless that has worked before. Resolves to the `fault`. */
+  prepare(): Promise<string | undefined>;
+  /** Why the last try made no sandbox, with the remedy. */
+  fault: string | undefined;
+  /** Calls `start` with what a command needs to run confined, and cleans up afterwards. */
+  run<Result>(job: Job, start: Start<Result>): Promise<Result | Finding>;
+}
+
+export function createSandbox(settings: SandboxSettings): Sandbox {
+  const { home, root, allowed, services, cacheRoot } = settings;
+  const search = expiringCache<string[]>();
+  let opening: Promise<Confine> | undefined;
+  let rootGitFolder: string | undefined;
+
+  async function open(): Promise<Confine> {
+    await mkdir(dirname(cacheRoot), { recursive: true });
+    await mkdir(cacheRoot, { recursive: true, mode: 0o700 });
+    removeUnusedCaches(cacheRoot).catch(() => {});
+    rootGitFolder = await gitFolderOf(root);
+    if (process.platform === 'linux') return openBubblewrap(settings.installBubblewrap, cacheRoot);
+    if (process.platform === 'darwin') return openSeatbelt();
+    throw new Error(`there is none for ${process.platform}. ${WITHOUT_SANDBOX}`);
+  }
+
+  async function runIn<Result>(
+    scratch: string,
+    confine: Confine,
+    job: Job,
+    start: Start<Result>,
+  ): Promise<Result | Finding> {
+    const { workspace, cwd, env } = job;
+    const tools = readToolSettings(settings.env, home, env);
+    const project = await viewProject(workspace, { home, root, rootGitFolder, scratch });
+    const hidden = [...settings.hidden, ...project.hidden];
+    const obstacle = whyUnsafe(workspace, hidden);
+    if (obstacle) return { status: 'error', observed: obstacle };
+
+    const path = [...(env.PATH ?? '').split(delimiter), dirname(process.execPath)]
+      .filter((folder) => !isWithin(checkoutHolding(workspace)?.top ?? workspace, folder))
+      .join(delimiter);
+    const named = [...tools.paths, env.JAVA_HOME ?? '', env.VIRTUAL_ENV ?? ''].filter(isAbsolute);
+    const toolchains = search([path, named], () => findToolchains(path, named, { home, root }));
+    const readable = [...systemFolders(), ...toolchains, ...job.reads].filter(
+      (file) => existsSync(file) && !isWithin(workspace, file),
+    );
+    const isAllowed = (file: string): boolean => allowed.mounts.some((mount) => isWithin(mount.path, file));
+    const machines = [...search('/etc', privateSystemFiles), ...(await listeningSockets())];
+    const mounts = restrict(
+      [
+        ...readable.map((file): Mount => ({ path: file, access: 'read' })),
+        ...(await makePrivateFolders(scratch, tools.files)),
+        ...allowed.mounts.filter((mount) => existsSync(mount.path)),
+        ...project.mounts,
+      ],
+      {
+        read: [...project.readOnly, ...settings.ownCode],
+        none: [...hidden, cacheRoot, await checkoutRoot(), ...machines.filter((file) => !isAllowed(file))],
+      },
+    );
+
+    const registries = tools.urls.map(endpointOf);
+    const forwarded = [...allowed.hosts, ...registries.filter(({ host }) => isLoopback(host))];
+    const cache = { folder: await openCache(cacheRoot, project.id, job.cache), writes: job.cache.writes };
+    const { http = tools.proxy, https = tools.proxy, except } = settings.upstream;
+    const gateway = openGateway({ allowed: allowed.hosts, registries, services }, { http, https, except });
+    try {
+      const confinement = await confine({ cwd, env, mounts, home, scratch, cache, forwarded, services }, gateway);
+      return await start({ ...confinement, hint: hintFor(mounts, gateway.refused) });
+    } finally {
+      gateway.close();
+    }
+  }
+
+  /** A command may do anything in its workspace. */
+  function whyUnsafe(workspace: string, hidden: string[]): string | undefined {
+    if (hidden.some((path) => realPathOf(path) === workspace)) {
+      return `the workspace ${workspace} is Countersign's data folder or the hidden root; give that a folder of its own`;
+    }
+    const holdsHome = isWithin(workspace, realPathOf(home) ?? home);
+    if (!holdsHome || allowed.mounts.some(({ path }) => isWithin(path, home))) return undefined;
+    return `the workspace ${workspace} holds the home folder; use the project's folder, or name it in COUNTERSIGN_SANDBOX_ALLOW`;
+  }
+
+  const sandbox: Sandbox = {
+    fault: undefined,
+    async prepare() {
+      opening ??= open();
+      sandbox.fault = await opening.then(
+        () => undefined,
+        (error) => `no sandbox can be made: ${messageOf(error)}`,
+      );
+      if (sandbox.fault) opening = undefined;
+      return sandbox.fault;
+    },
+    async run(job, start) {
+      const fault = await sandbox.prepare();
+      if (fault) return { status: 'error', observed: fault };
+      const confine = await (opening as Promise<Confine>);
+      // The commands of one checkout share their private folders, so that tests find what the set-up installed.
+      const shared = checkoutHolding(job.workspace)?.scratch;
+      return shared ? runIn(shared, confine, job, start) : withScratchFolder((own) => runIn(own, confine, job, start));
+    },
+  };
+  return sandbox;
+}
+
+/** Makes `home` and `tmp` at the first command. Returns the stand-ins for the system's own files of settings. */
+async function makePrivateFolders(scratch: string, files: Record<string, string>): Promise<Mount[]> {
+  if (await mkdir(join(scratch, 'tmp'), { recursive: true })) {
+    await chmod(join(scratch, 'tmp'), 0o1777);
+    await furnishHome(join(scratch, 'home'), files);
+  }
+  const standIns = Object.entries(files)
+    .filter(([path]) => isAbsolute(path))
+    .map(async ([path, text]): Promise<Mount> => {
+      const source = join(scratch, path.replaceAll('/', '-'));
+      await writeFile(source, text);
+      return { path: realPathOf(path) ?? path, source, access: 'read' };
+    });
+  return Promise.all(standIns);
+}
+
+function expiringCache<Value>(): (key: unknown, compute: () => Value) => Value {
+  const values = new Map<string, Value>();
+  return (given, compute) => {
+    const key = JSON.stringify(given);
+    if (!values.has(key)) {
+      values.set(key, compute());
+      setTimeout(() => values.delete(key), SEARCH_AGAIN_AFTER_MS).unref();
+    }
+    return values.get(key) as Value;
+  };
+}
