@@ -98,6 +98,7 @@ services:
       - ./deploy:/deploy:ro
     ports:
       - 127.0.0.1:7233:7233
+    networks: [default, runners]
     healthcheck:
       <<: *patience
       test: [CMD, nc, -z, 127.0.0.1, "7233"]
@@ -162,6 +163,29 @@ services:
     volumes:
       - ${COUNTERSIGN_WORKSPACE:-workspace}:/workspace:ro
 
+  # Runs the commands of tasks with "runner: compose". Start it with: docker compose --profile commands up -d
+  runner:
+    profiles: [commands]
+    build: .
+    init: true
+    restart: unless-stopped
+    command: [worker, --runner, compose, --workspace, /workspace, --allow-commands]
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+      COUNTERSIGN_HOST_WORKSPACE: ${COUNTERSIGN_WORKSPACE:-}
+      COUNTERSIGN_SANDBOX_ALLOW: ${COUNTERSIGN_SANDBOX_ALLOW:-}
+    # Docker's own profiles keep bubblewrap from making its namespaces and mounting /proc.
+    security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
+    # It has no way to the ledger, the server or the Web UI.
+    networks: [runners]
+    volumes:
+      - ${COUNTERSIGN_WORKSPACE:-workspace}:/workspace
+      # The throwaway copy of a cache cannot lie on the container's own file system.
+      - /tmp
+    depends_on:
+      temporal-namespace:
+        condition: service_completed_successfully
+
   server:
     <<: *countersign
     command: [serve, --host, 0.0.0.0]
@@ -171,6 +195,9 @@ services:
       <<: *patience
       # This covers the worker too: /healthz fails when nothing polls the task queue.
       test: [CMD, node, -e, "fetch('http://127.0.0.1:4680/healthz').then((r) => process.exit(r.ok ? 0 : 1))"]
+
+networks:
+  runners:
 
 volumes:
   postgres:

@@ -13,7 +13,7 @@ const bin = await installPackages(
   process.env,
   progressOnStderr(new AbortController().signal),
 );
-const { stdout } = await execa(join(bin, 'docker-compose'), ['config', '--format', 'json']);
+const { stdout } = await execa(join(bin, 'docker-compose'), ['--profile', '*', 'config', '--format', 'json']);
 const services = Object.entries((JSON.parse(stdout) as Project).services);
 const exposed = services.filter(([, { ports = [] }]) => ports.some((port) => port.host_ip !== '127.0.0.1'));
 

@@ -163,8 +163,9 @@ function clearWayTo(path: string, mounts: Mount[]): void {
 /** Another machine gets a loopback address of its own inside the sandbox, under its name. */
 function portsFor(forwarded: Endpoint[]): Port[] {
   const names = [...new Set(forwarded.map(({ host }) => host))];
+  const isThisMachine = (host: string): boolean => isLoopback(host) || host === hostname().toLowerCase();
   const addressesOf = (host: string): string[] =>
-    isIP(host) ? [host] : isLoopback(host) ? ['127.0.0.1', '::1'] : [`127.61.0.${names.indexOf(host) + 1}`];
+    isIP(host) ? [host] : isThisMachine(host) ? ['127.0.0.1', '::1'] : [`127.61.0.${names.indexOf(host) + 1}`];
   return [
     { address: '127.0.0.1', port: PROXY_PORT },
     ...forwarded.flatMap((endpoint) =>

@@ -71,28 +71,29 @@ export interface ToolSettings {
 }
 
 export function toolVariables(env: Environment): Record<string, string> {
-  const kept = Object.entries(env).filter(
-    ([name]) => TOOL_VARIABLES.test(name) && ![CREDENTIAL, REPLACED].some((dropped) => dropped.test(name)),
-  );
-  return Object.fromEntries(
-    kept.flatMap(([name, value = '']) => (name === 'PIP_PROXY' ? [] : [[name, value.replace(USER_IN_URL, '')]])),
-  );
+  // `npx` and `npm start` export the settings of their own folder, which would override the checked project's.
+  const isNpms = (name: string): boolean => name.startsWith('npm_config_') && 'npm_execpath' in env;
+  const isKept = (name: string): boolean =>
+    TOOL_VARIABLES.test(name) && !isNpms(name) && ![CREDENTIAL, REPLACED, /_PROXY$/].some((other) => other.test(name));
+  const kept = Object.entries(env).filter(([name]) => isKept(name));
+  return Object.fromEntries(kept.map(([name, value = '']) => [name, value.replace(USER_IN_URL, '')]));
 }
 
 /** `passedOn` are the variables that commands get. A credential that only refers to one of those is kept. */
 export function readToolSettings(env: Environment, home: string, passedOn: Environment): ToolSettings {
-  const settings: ToolSettings = { files: {}, urls: [], paths: [], proxy: env.npm_config_https_proxy || env.PIP_PROXY };
+  const settings: ToolSettings = { files: {}, urls: [], paths: [], proxy: env.NPM_CONFIG_HTTPS_PROXY || env.PIP_PROXY };
 
   /** Notes what a setting names, and says whether a command may see it. */
-  function keep(key: string, value: string): boolean {
+  function keep(scopedKey: string, value: string): boolean {
+    // npm puts a scope or a registry before the colon.
+    const key = scopedKey.replace(/^.*:/, '');
     const bare = value.trim().replace(/^(["'])(.*)\1$/, '$2');
     if (PROXY.test(key)) {
       if (/\w:\d|:\/\//.test(bare)) settings.proxy ??= bare.includes('://') ? bare : `http://${bare}`;
       return false;
     }
-    if (CREDENTIAL.test(key.replace(/^.*\/:/, '')))
-      return (/^\$\{(?:env\.)?(\w+)\}$/.exec(bare)?.[1] ?? '') in passedOn;
-    if (REPLACED.test(key) && !key.includes('registry')) return false;
+    if (CREDENTIAL.test(key)) return (/^\$\{(?:env\.)?(\w+)\}$/.exec(bare)?.[1] ?? '') in passedOn;
+    if (REPLACED.test(key)) return false;
     const urls = (bare.match(URLS) ?? []).filter((url) => URL.canParse(url)).map((url) => new URL(url));
     settings.urls.push(...urls.filter(({ protocol }) => protocol !== 'file:'));
     const files = [

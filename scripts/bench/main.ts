@@ -7,6 +7,7 @@ import { changes } from './changes.ts';
 import { commandLine, idle, memory } from './footprint.ts';
 import { openImplementations } from './implementations.ts';
 import type { Row } from './measure.ts';
+import { sandbox } from './sandbox.ts';
 import { scale } from './scale.ts';
 import { similarity } from './similarity.ts';
 import { stopHook } from './stop-hook.ts';
@@ -19,6 +20,7 @@ const PARTS = [
   'claims',
   'slow',
   'hook',
+  'sandbox',
   'cli',
   'idle',
   'similarity',
@@ -38,6 +40,7 @@ await withCluster(1, async (cluster) => {
     rate: () => rate(implementations, cluster),
     claims: () => rateWithClaims(implementations, cluster),
     hook: () => stopHook(cluster),
+    sandbox: () => sandbox(cluster),
     similarity: () => similarity(cluster),
     slow: () => besideSlowChecks(implementations, cluster),
     cli: () => commandLine(cluster),

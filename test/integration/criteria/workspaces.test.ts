@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { countersign } from '../../support/cli.ts';
 import { commitFiles, git, writeFiles } from '../../support/files.ts';
-import { hasEnded } from '../../support/processes.ts';
+import { isRunning, uniqueSleep } from '../../support/processes.ts';
 import { refusal, says, scratchFolder, startProduct, unique } from '../../support/product.ts';
 
 const {
@@ -230,12 +230,12 @@ test('a runner checks files that the worker cannot see, with no database; away, 
   const statuses = ({ verification }) => verification.checks.map(({ status }) => status);
   expect(statuses(await ada.complete(id, done))).toEqual(['fail', 'fail', 'fail', 'pass', 'pass']);
 
-  const slow = await create({ runner: 'box', criteria: [{ type: 'command', run: 'echo $$ > pid; exec sleep 600' }] });
+  const sleep = uniqueSleep();
+  const slow = await create({ runner: 'box', criteria: [{ type: 'command', run: `touch began; ${sleep}` }] });
   await ada.complete(slow, { ...done, wait: 0 });
-  const pid = () => Number(readFileSync(join(folder, 'pid'), 'utf8'));
-  await expect.poll(pid).toBeGreaterThan(0);
+  await expect.poll(() => existsSync(join(folder, 'began')) && isRunning(sleep)).toBe(true);
   runner.kill('SIGKILL');
-  await expect.poll(() => hasEnded(pid())).toBe(true);
+  await expect.poll(() => isRunning(sleep)).toBe(false);
   await operator.cancel(slow, { reason: 'enough' });
 
   writeFiles(folder, { status: 'green', 'tests/a': 'a' });
