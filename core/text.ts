@@ -13,6 +13,11 @@ export function printable(text: string): string {
   return text.replace(/\s+/g, ' ').replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\uFFFD');
 }
 
+/** Blanks a Markdown code fence around the whole text, so that its lines keep their numbers. */
+export function withoutFence(text: string): string {
+  return text.replace(/^(\s*)(`{3,}|~{3,})[ \t]*\w*[ \t]*([\r\n](?:.*[\r\n])?)[ \t]*\2\s*$/s, '$1$3');
+}
+
 export function byteLength(text: string): number {
   return new TextEncoder().encode(text).length;
 }

@@ -7,6 +7,11 @@ import { excerpt } from '../text.ts';
 const MAX_ISSUES_SHOWN = 5;
 const MAX_TYPO_DISTANCE = 2;
 
+export const PARSE_OPTIONS: z.core.ParseContext<z.core.$ZodIssue> = {
+  error: (issue) => (issue.input === undefined ? 'is required' : undefined),
+  reportInput: true,
+};
+
 export function unknownName(kind: string, name: string, valid: readonly string[]): string {
   const shown = excerpt(name, 60);
   if (valid.length === 0) return `unknown ${kind} "${shown}" (there are none)`;
@@ -34,7 +39,7 @@ export function parse<Schema extends z.ZodType>(
 ): z.output<Schema> {
   if (nestsDeeperThan(LIMITS.nesting - depthInRequest, input))
     refuse('too_large', `The input nests deeper than ${LIMITS.nesting} levels.`);
-  const parsed = schema.safeParse(input, { error: (issue) => (issue.input === undefined ? 'is required' : undefined) });
+  const parsed = schema.safeParse(input, PARSE_OPTIONS);
   if (parsed.success) return parsed.data;
 
   const { issues } = parsed.error;
@@ -42,9 +47,21 @@ export function parse<Schema extends z.ZodType>(
   const relevant = oversized.length > 0 ? oversized : issues;
   const causes = relevant
     .slice(0, MAX_ISSUES_SHOWN)
-    .map(({ path, message }) => (path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message));
+    .map((issue) => (issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ` : '') + issueText(issue));
   if (relevant.length > causes.length) causes.push(`and ${relevant.length - causes.length} more`);
   refuse(oversized.length > 0 ? 'too_large' : 'invalid', causes.join('; '));
+}
+
+/** An issue's message, with the fix if quotes, or the lack of them, gave the value the wrong type. */
+export function issueText(issue: z.core.$ZodIssue): string {
+  const { input, message } = issue;
+  const expected = issue.code === 'invalid_type' ? issue.expected : undefined;
+  if (expected === 'number' && typeof input === 'string' && /^-?\d{1,20}(\.\d{1,20})?$/.test(input))
+    return `${message} (write ${input} without quotes)`;
+  if (expected === 'boolean' && typeof input === 'string') return `${message} (write true or false, without quotes)`;
+  // YAML reads `run: [ -f done ]` as a list.
+  const isText = ['number', 'boolean'].includes(typeof input) || (Array.isArray(input) && input.length === 1);
+  return expected === 'string' && isText ? `${message} (a text like this needs quotes)` : message;
 }
 
 export function nestsDeeperThan(levels: number, value: unknown): boolean {

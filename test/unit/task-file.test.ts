@@ -16,6 +16,7 @@ test.each([
   ['as YAML', CLEAN],
   ['as Windows saves it', `\uFEFF${CLEAN.replaceAll('\n', '\r\n')}`],
   ['with a comment, blank lines and document marks', `# Tasks\n\n---\n${CLEAN}\n---\n`],
+  ['in a Markdown fence', `\`\`\`yaml\n${CLEAN}\`\`\`\n`],
   ['as a list with an empty entry', `- ${task(112)}\n-\n`],
   [
     'as JSON indented with tabs',
@@ -47,6 +48,11 @@ test.each([
   ['a circle', `[${task('a', ', depends_on: [b]')}, ${task('b', ', depends_on: [a]')}]`, 'a → b → a'],
   ['a routine', task('a', ', every: 12h'), 'is a routine.*apply'],
   ['an id that YAML would change', task('007'), 'quotes'],
+  ['a number in quotes', `${CLEAN}max_attempts: "3"`, 'max_attempts: .*write 3 without quotes'],
+  ['a priority in quotes', `${CLEAN}priority: "3"`, 'priority: .*write 3 without quotes'],
+  ['yes for true', `${CLEAN}commit: yes`, 'commit: .*true or false, without quotes'],
+  ['a number for a pattern', `${CLEAN}    pattern: 404`, 'pattern: .*needs quotes'],
+  ['a command in brackets', `${CLEAN}setup: [ -f a ]`, 'setup: .*needs quotes'],
   ['another encoding', Buffer.from(CLEAN, 'latin1'), 'UTF-8.*--encoding'],
 ])('a file with %s is refused', (_, content, cause) => refusal(read(content), 'invalid', cause));
 
