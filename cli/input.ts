@@ -13,7 +13,12 @@ export async function readBytes(path: string): Promise<Buffer> {
 }
 
 export async function readText(path: string, encoding = 'utf-8'): Promise<string> {
-  const text = decode(await readBytes(path), encoding);
+  return decodeText(await readBytes(path), path, encoding);
+}
+
+/** `path` names the bytes in errors. */
+export function decodeText(bytes: Buffer, path: string, encoding = 'utf-8'): string {
+  const text = decode(bytes, encoding);
   // UTF-16 can be valid in another encoding too, where every second character is then a NUL.
   if (text === undefined || text.slice(0, 4).includes('\0')) {
     abort(

@@ -1,9 +1,9 @@
-// countersign.yaml: a project's named checks and task defaults. The server stores none of it.
+// countersign.yaml, or .yml: a project's named checks and task defaults. The server stores none of it.
 import { existsSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { z } from 'zod';
-import { parse, strictObject } from '../core/contract/parse.ts';
-import { checkNames, criteriaNamed, PROJECT_FILE, type Project } from '../core/contract/project.ts';
+import { issueText, PARSE_OPTIONS, parse, strictObject } from '../core/contract/parse.ts';
+import { checkNames, criteriaNamed, PROJECT_FILES, type Project } from '../core/contract/project.ts';
 import { JOB_FIELDS } from '../core/contract/requests.ts';
 import { refuse } from '../core/errors.ts';
 import { BUILT_IN } from '../criteria/registry.ts';
@@ -16,10 +16,9 @@ export const NEW_TESTS = 'new-tests';
 /** Only the server knows a plug-in's type, so such a criterion is validated once a task has it. */
 const criterion = z.looseObject({ type: z.string() }).superRefine((given, context) => {
   if (!BUILT_IN.definitions.has(given.type)) return;
-  const { error } = BUILT_IN.schema.safeParse(given, {
-    error: (issue) => (issue.input === undefined ? 'is required' : undefined),
-  });
-  for (const { path, message } of error?.issues ?? []) context.addIssue({ code: 'custom', path, message });
+  const { error } = BUILT_IN.schema.safeParse(given, PARSE_OPTIONS);
+  for (const issue of error?.issues ?? [])
+    context.addIssue({ code: 'custom', path: issue.path, message: issueText(issue) });
 });
 const criteria = z.array(criterion, 'needs a list of criteria');
 
@@ -34,8 +33,8 @@ const projectFile = strictObject({
 
 /** Undefined if the text holds tasks: the file's name was free for that use in version 0.2.0. */
 export function parseProjectFile(text: string, name: string): Project | undefined {
-  const documents = parseDocuments(text.replace(/^\uFEFF/, ''), name);
-  if (documents.flat().some((entry) => typeof entry === 'object' && entry && 'title' in entry)) return undefined;
+  const documents = parseDocuments(text, name);
+  if (documents.flat().some(isTask)) return undefined;
   return withErrorLocation(name, () => {
     if (documents.length > 1) refuse('invalid', 'has to hold one YAML document');
     const { checks, defaults } = parse(projectFile, documents[0] ?? {});
@@ -46,9 +45,19 @@ export function parseProjectFile(text: string, name: string): Project | undefine
   });
 }
 
+/** Whether a path from git is that of a project file. */
+export function isProjectFile(path: string): boolean {
+  return PROJECT_FILES.includes(basename(path));
+}
+
+/** The project file in `folder`, if it has one. */
+export function projectFileIn(folder: string): string | undefined {
+  return onlyOne(PROJECT_FILES.map((name) => join(folder, name)).filter((path) => existsSync(path)));
+}
+
 /** The nearest folder that has the file, from `folder` up to the top level of its repository. */
 export function findProjectFolder(folder: string = process.cwd()): string | undefined {
-  if (existsSync(join(folder, PROJECT_FILE))) return folder;
+  if (projectFileIn(folder)) return folder;
   return existsSync(join(folder, '.git')) || dirname(folder) === folder
     ? undefined
     : findProjectFolder(dirname(folder));
@@ -56,9 +65,36 @@ export function findProjectFolder(folder: string = process.cwd()): string | unde
 
 export async function findProjectFile(): Promise<Project | undefined> {
   const folder = findProjectFolder();
-  if (folder === undefined) return undefined;
-  const name = relative('.', join(folder, PROJECT_FILE));
+  const path = folder && projectFileIn(folder);
+  if (!path) return undefined;
+  const name = relative('.', path);
   return parseProjectFile(decodeProjectFile(await readBytes(name), name), name);
+}
+
+/** The project file in a folder of the base commit, whose files `read` gives. Undefined if that folder has none. */
+export async function projectFileInBase(
+  folder: string,
+  read: (path: string) => Promise<Buffer | null>,
+): Promise<{ project: Project | undefined } | undefined> {
+  const found = new Map<string, Buffer>();
+  for (const path of PROJECT_FILES.map((name) => join(folder, name))) {
+    const bytes = await read(path);
+    if (bytes) found.set(`${path} in the base commit`, bytes);
+  }
+  const name = onlyOne([...found.keys()]);
+  const bytes = name && found.get(name);
+  return bytes ? { project: parseProjectFile(decodeProjectFile(bytes, name), name) } : undefined;
+}
+
+function onlyOne([first, second]: string[]): string | undefined {
+  if (second)
+    refuse('invalid', `${first} and ${second} both exist, and a project has one such file. Merge them into one.`);
+  return first;
+}
+
+function isTask(entry: unknown): boolean {
+  const { title, checks, defaults } = (entry ?? {}) as Record<string, unknown>;
+  return title !== undefined && checks === undefined && typeof defaults !== 'object';
 }
 
 /** No option names this file's encoding. PowerShell writes UTF-16, with a byte order mark. */

@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { PROJECT_FILE, type Project } from '../core/contract/project.ts';
+import type { Project } from '../core/contract/project.ts';
 import { describeCommit, diffstat, shortId } from '../core/task/commit-text.ts';
 import { ranUnsandboxed, UNSANDBOXED } from '../core/task/verdict.ts';
 import { isWithin } from '../criteria/files/workspace.ts';
@@ -14,10 +14,10 @@ import { readPluginFiles, readSourceUrls } from '../runtime/settings.ts';
 import { openSources } from '../runtime/sources/pools.ts';
 import { readCheckSettings } from '../workers/settings.ts';
 import { abort } from './exit.ts';
-import { readText } from './input.ts';
+import { decodeText, readText } from './input.ts';
 import { interruption, progressOnStderr } from './interruption.ts';
 import { clip, paint, printable } from './output.ts';
-import { findProjectFile, findProjectFolder, parseProjectFile } from './project-file.ts';
+import { findProjectFile, findProjectFolder, projectFileInBase } from './project-file.ts';
 import { parseTaskFile } from './task-file.ts';
 import { checkLines } from './task-text.ts';
 
@@ -100,9 +100,8 @@ async function findProject(base: Base | undefined): Promise<{ root: string; proj
   if (!base)
     return { root: findProjectFolder() ?? (await findRepository(here))?.top ?? here, project: await findProjectFile() };
   for (let root = here; ; root = dirname(root)) {
-    const name = relative(base.top, join(root, PROJECT_FILE));
-    const text = await readAt(base, name);
-    if (text !== null) return { root, project: parseProjectFile(text, `${name} in the base commit`) };
+    const found = await projectFileInBase(relative(base.top, root), (name) => readAt(base, name));
+    if (found) return { root, ...found };
     if (root === base.top) return { root, project: undefined };
   }
 }
@@ -116,8 +115,8 @@ async function readTaskText(file: string, base: Base | undefined, encoding: stri
   const path = isWithin(top, given) ? given : join(realpathSync(dirname(given)), basename(given));
   if (!isWithin(top, path)) return readText(file, encoding);
   const name = relative(top, path);
-  const text = await readAt(base, name);
-  if (text !== null) return text;
+  const bytes = await readAt(base, name);
+  if (bytes) return decodeText(bytes, file, encoding);
   const isTracked =
     (existsSync(path) && realpathSync(path) !== path) ||
     (await git(top, ['--literal-pathspecs', 'ls-files', '--', name]));
@@ -127,9 +126,11 @@ async function readTaskText(file: string, base: Base | undefined, encoding: stri
 }
 
 /** Null only if the commit has no such file. Any other failure must not be taken for that. */
-async function readAt({ top, commit }: Base, name: string): Promise<string | null> {
+async function readAt({ top, commit }: Base, name: string): Promise<Buffer | null> {
   const isThere = await git(top, ['--literal-pathspecs', 'ls-tree', commit, '--', name]);
-  return isThere ? git(top, ['cat-file', 'blob', `${commit}:${name}`]) : null;
+  return isThere
+    ? Buffer.from(await git(top, ['cat-file', 'blob', `${commit}:${name}`], { raw: true }), 'latin1')
+    : null;
 }
 
 function remarks({ git: state, passed_before_work }: LocalVerdict): string[] {

@@ -2,11 +2,11 @@
 import { randomBytes } from 'node:crypto';
 import type { Command } from 'commander';
 import type { CreatedTask, Criterion, Task } from '../../client/index.ts';
-import { PROJECT_FILE, type Project } from '../../core/contract/project.ts';
+import { PROJECT_FILE, PROJECT_FILE_GLOB, PROJECT_FILES, type Project } from '../../core/contract/project.ts';
 import { connect, fileOptions } from '../connect.ts';
 import { gitRevParse } from '../dev-file.ts';
 import { abort } from '../exit.ts';
-import { findProjectFile, NEW_TESTS } from '../project-file.ts';
+import { findProjectFile, isProjectFile, NEW_TESTS } from '../project-file.ts';
 import { parseTaskFile } from '../task-file.ts';
 import { codeOf } from './claims.ts';
 import { uncommittedFiles } from './worktree.ts';
@@ -63,12 +63,12 @@ export function weaknessOf({ baseline }: Task, { checks }: Project): string | un
 
 async function isProjectFileEdited(): Promise<boolean> {
   const top = gitRevParse('--show-toplevel');
-  return top !== undefined && (await uncommittedFiles(top)).some((path) => `/${path}`.endsWith(`/${PROJECT_FILE}`));
+  return top !== undefined && (await uncommittedFiles(top)).some(isProjectFile);
 }
 
 /** An agent that commits everything would commit the user's own edit too, and be blamed for it. */
 function unguardProjectFile(criterion: Criterion): Criterion {
   if (criterion.type !== 'files_unchanged') return criterion;
-  const paths = (criterion.paths as string[]).filter((path) => path !== PROJECT_FILE);
+  const paths = (criterion.paths as string[]).filter((path) => ![...PROJECT_FILES, PROJECT_FILE_GLOB].includes(path));
   return paths.length > 0 ? { ...criterion, paths } : criterion;
 }

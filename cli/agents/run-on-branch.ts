@@ -4,7 +4,6 @@ import { join, relative } from 'node:path';
 import type { Command } from 'commander';
 import type { Countersign, Task } from '../../client/index.ts';
 import type { VerifiedCommit } from '../../core/contract/git.ts';
-import { PROJECT_FILE } from '../../core/contract/project.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { listSome } from '../../core/text.ts';
 import { resolveRevision } from '../../criteria/git/git.ts';
@@ -12,7 +11,7 @@ import { connect } from '../connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { shellWord } from '../init/recipe.ts';
 import { printable } from '../output.ts';
-import { findProjectFolder } from '../project-file.ts';
+import { findProjectFolder, isProjectFile } from '../project-file.ts';
 import { latestFix } from './claims.ts';
 import { waitForDependencies } from './dependencies.ts';
 import { createFromDefaults, type NewTaskOptions, weaknessOf } from './new-task.ts';
@@ -66,7 +65,7 @@ async function prepareWorktree(client: Countersign, top: string, id: string): Pr
   const folder = await openWorktree(top, task, await verifiedCommits(client, top, task.depends_on));
   say(`Working in ${folder}.`);
   // The task has its own copy of the checks.
-  const left = (await uncommittedFiles(top)).filter((path) => !`/${path}`.endsWith(`/${PROJECT_FILE}`));
+  const left = (await uncommittedFiles(top)).filter((path) => !isProjectFile(path));
   if (left.length > 0 && task.started_at === null)
     say(`The worktree lacks what is uncommitted here: ${listSome(left)}.`);
   return folder;

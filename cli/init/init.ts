@@ -1,12 +1,12 @@
 import { existsSync, writeFileSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import type { Command } from 'commander';
 import { PROJECT_FILE } from '../../core/contract/project.ts';
 import { installHooks } from '../agents/hook-install.ts';
 import { gitRevParse } from '../dev-file.ts';
 import { abort, EXIT } from '../exit.ts';
 import { print, printable } from '../output.ts';
-import { findProjectFile, findProjectFolder } from '../project-file.ts';
+import { findProjectFile, findProjectFolder, projectFileIn } from '../project-file.ts';
 import { ignoreOutput } from './ignore.ts';
 import { projectText } from './project-text.ts';
 import { RUNNERS, type Runner } from './recipe.ts';
@@ -48,7 +48,7 @@ export async function init(command: Command): Promise<number> {
     gitRevParse('--verify', '--quiet', 'HEAD') ??
     abort('invalid', 'The repository has no commit, and only commits are checked. Commit the project first.');
   const folder = projectFolder(process.cwd(), top);
-  const [file, prefix] = [join(folder, PROJECT_FILE), relative(top, folder)];
+  const [file, prefix] = [projectFileIn(folder) ?? join(folder, PROJECT_FILE), relative(top, folder)];
   const files = committedFiles(folder);
   const recipes = recognize(files, runner);
 
@@ -80,9 +80,9 @@ export async function init(command: Command): Promise<number> {
     trial = await tryDefaults(project, folder, head, sandbox);
   }
   const works = trial?.works ?? true;
-  const needsCommit = written || !files.has(PROJECT_FILE);
+  const toCommit = written || !files.has(basename(file)) ? basename(file) : undefined;
   print(command, { ...done, trial }, () =>
-    [...(trial ? [trialText(trial, project)] : []), ...(works ? [nextSteps(folder, needsCommit)] : [])].join('\n\n'),
+    [...(trial ? [trialText(trial, project)] : []), ...(works ? [nextSteps(folder, toCommit)] : [])].join('\n\n'),
   );
   return works ? EXIT.done : EXIT.notVerified;
 }
@@ -106,9 +106,9 @@ function initializedText({ file, written, runners, ignored, hooks, notes }: Init
     .join('\n');
 }
 
-function nextSteps(folder: string, needsCommit: boolean): string {
+function nextSteps(folder: string, toCommit: string | undefined): string {
   return [
-    `${needsCommit ? `Commit ${PROJECT_FILE}. ` : ''}Leave "countersign dev" running in ${printable(folder)}, and then:`,
+    `${toCommit ? `Commit ${toCommit}. ` : ''}Leave "countersign dev" running in ${printable(folder)}, and then:`,
     '  countersign run --new "What to do" --worktree -- claude -p',
   ].join('\n');
 }

@@ -1,6 +1,6 @@
 // The text of a new countersign.yaml.
 import { stringify } from 'yaml';
-import { PROJECT_FILE } from '../../core/contract/project.ts';
+import { PROJECT_FILE_GLOB } from '../../core/contract/project.ts';
 import { pathMatcher } from '../../criteria/files/files.ts';
 import { NEW_TESTS } from '../project-file.ts';
 import type { CommittedFiles, Recipe } from './recipe.ts';
@@ -35,7 +35,7 @@ export function projectText(recipes: Recipe[], files: CommittedFiles): string {
             {
               name: 'existing tests are unchanged; new tests go in new files',
               type: 'files_unchanged',
-              paths: [...new Set(testFiles), PROJECT_FILE],
+              paths: [...new Set(testFiles), PROJECT_FILE_GLOB],
               allow_added: true,
             },
           ],

@@ -57,7 +57,7 @@ export async function tryDefaults(
       status,
       observed,
       // The file was written a moment ago, so no commit has it yet.
-      warning: warning === 'no file matches countersign.yaml' ? undefined : warning,
+      warning: /^no file matches countersign\.\S+$/.test(warning ?? '') ? undefined : warning,
     })),
   };
 }

@@ -4,6 +4,9 @@ import { refuse } from '../errors.ts';
 import { parse, unknownName } from './parse.ts';
 
 export const PROJECT_FILE = 'countersign.yaml';
+/** The names that the file may have, and a glob that matches both. */
+export const PROJECT_FILES = [PROJECT_FILE, 'countersign.yml'];
+export const PROJECT_FILE_GLOB = 'countersign.{yaml,yml}';
 
 type Entry = Record<string, unknown>;
 

@@ -13,6 +13,8 @@ export interface GitOptions {
   config?: Record<string, string>;
   env?: Record<string, string>;
   input?: string;
+  /** Gives the output whole, with one character for each byte. */
+  raw?: boolean;
   timeoutMs?: number;
 }
 
@@ -41,6 +43,7 @@ export async function git(folder: string, args: string[], options: GitOptions = 
     input,
     timeout: timeoutMs,
     reject: false,
+    ...(options.raw && { encoding: 'latin1', stripFinalNewline: false }),
   });
   if (failed) throw new Error(`git ${args[0]}: ${excerpt(stderr || `${shortMessage}`, 300)}`);
   return stdout;

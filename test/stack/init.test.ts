@@ -70,3 +70,13 @@ test('task and routine files find the project file as PowerShell saves it', asyn
     expect((await countersign([noun, 'create', '-'], options)).stderr).toContain('the nearest valid one is "größe"');
   }
 });
+
+test('a file named countersign.yml is kept, run and written anew under that name', async () => {
+  const text = 'defaults: { criteria: [{ type: command, run: exit 7 }] }';
+  const { folder } = createRepository(parent, { ...CART, 'countersign.yml': text });
+  expect((await init(folder)).stdout).toMatch(/Kept countersign\.yml[\s\S]*exit code 7/);
+  expect((await init(folder, '--force', '--no-run')).stdout).toMatch(
+    /Wrote countersign\.yml[\s\S]*Commit countersign\.yml/,
+  );
+  expect(existsSync(join(folder, 'countersign.yaml'))).toBe(false);
+});

@@ -137,3 +137,31 @@ test("the manual's pre-push hook lets only a verified commit reach main", async 
   await push('main');
   expect(git('ls-remote', remote, 'main')).toContain(head);
 });
+
+test('countersign.yml is read from the disk and from the base, and refused beside countersign.yaml', async () => {
+  const { git, commit, verify } = pullRequest({});
+  git('mv', 'countersign.yaml', 'countersign.yml');
+  commit({ 'countersign.yml': 'checks: { tests: [{ type: file_exists, path: missing.md }] }' });
+  for (const args of [[], ['--base', 'HEAD']]) expect(await verify(args)).toMatchObject(exits(1, 'missing.md'));
+
+  commit({ 'countersign.yaml': '{}' });
+  for (const args of [[], ['--base', 'HEAD']])
+    expect((await verify(args)).stderr).toMatch(/countersign\.yaml.* and .*countersign\.yml.* both exist/);
+});
+
+test('files in the base commit are decoded as those on disk are', async () => {
+  const task = 'title: Größe\ndefaults: false\nuse: [size]';
+  const { verify } = pullRequest(
+    {},
+    {
+      'countersign.yaml': Buffer.from(
+        '\uFEFFchecks: { size: [{ type: file_exists, path: a.txt, contains: Größe }] }\n',
+        'utf16le',
+      ).swap16(),
+      'ci/task.yaml': Buffer.from(task, 'latin1'),
+      'a.txt': 'Größe',
+    },
+  );
+  expect((await verify()).stderr).toContain('--encoding');
+  expect(await verify(['--base', 'main', '--encoding', 'windows-1252'])).toMatchObject(exits(0, 'PASS  Größe'));
+});

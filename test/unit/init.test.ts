@@ -45,6 +45,7 @@ test.each([
   const mayChange = pathMatcher(criteria.find(({ only }) => only).only);
   const sources = ['README.md', 'src/cart.ts', 'cart.go', 'src/main/java/target/A.java', '.env.example'];
   expect([commit, tests(Object.keys(files).at(-1)), settings.filter(mayChange)]).toEqual([true, true, []]);
+  expect(['countersign.yaml', 'countersign.yml'].map((path) => tests(path))).toEqual([true, true]);
   expect(sources.filter((path) => tests(path) || !mayChange(path))).toEqual([]);
   expect(criteria.flatMap((criterion) => (criterion.run ? scriptWarnings(criterion) : []))).toEqual([]);
   expect(criteria.filter(({ new_tests }) => new_tests)).toEqual([]);
