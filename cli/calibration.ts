@@ -118,6 +118,8 @@ async function readCases(path: string, encoding: string | undefined): Promise<La
   if (lacking(headings).length > 0) {
     refuse('invalid', `${path} has no ${lacking(headings).join(' and no ')}. Each case needs ${COLUMNS.join(', ')}.`);
   }
+  const twice = COLUMNS.find((column) => headings.filter((name) => plainName(name) === column).length > 1);
+  if (twice) refuse('invalid', `${path} has the column ${twice} twice. Keep one.`);
   return rows.map((row) => {
     const bad = (cause: string): never => refuse('invalid', `${path}, ${row.place}: ${cause}`);
     if ('fault' in row) return bad(row.fault);

@@ -165,7 +165,8 @@ export function requireColumns(headings: string[], renames: Renames): void {
   const [missing] = missingColumns(headings, renames);
   if (missing) refuse('invalid', `There is no column ${missing}. Name yours with --map yours=${missing}. ${has}`);
   const found = matchColumns(headings, renames);
-  const twice = found.find((column, index) => column && found.indexOf(column) !== index);
+  // A tracker exports each dependency in a column of its own.
+  const twice = found.find((column, index) => column && column !== 'depends_on' && found.indexOf(column) !== index);
   if (twice) {
     refuse(
       'invalid',

@@ -3,7 +3,7 @@ import { messageOf, refuse } from '../../core/errors.ts';
 import { excerpt } from '../../core/text.ts';
 import { BUILT_IN } from '../../criteria/registry.ts';
 import { plainName, type Renames } from './columns.ts';
-import { isObject } from './tables.ts';
+import { isObject, parseWholeJson } from './tables.ts';
 
 const MAX_NAME_LENGTH = 200;
 
@@ -11,9 +11,9 @@ const MAX_NAME_LENGTH = 200;
 export function readCriteria(json: string, renames: Renames): { criteria: unknown[]; descriptions: unknown[] } {
   let value: unknown;
   try {
-    value = JSON.parse(json);
+    value = parseWholeJson(json);
     // Double-encoded: a JSON column that holds a string of JSON.
-    if (typeof value === 'string') value = JSON.parse(value);
+    if (typeof value === 'string') value = parseWholeJson(value);
   } catch (error) {
     refuse('invalid', `acceptance_criteria: is not JSON (${messageOf(error)})`);
   }
@@ -49,6 +49,15 @@ function applyRenames(
   }
   const type = typeof renamed.type === 'string' && plainName(renamed.type);
   return type ? { ...renamed, type: criterionTypes.get(type) ?? type } : renamed;
+}
+
+/** A pattern with a backspace in place of a word boundary finds nothing, so `no_error` would pass everything. */
+export function refuseBackspaces(criteria: unknown[]): void {
+  JSON.stringify(criteria, (key, value) => {
+    if (typeof value === 'string' && value.includes('\b'))
+      refuse('invalid', `acceptance_criteria: ${key}: in JSON "\\b" is a backspace. Write "\\\\b"`);
+    return value;
+  });
 }
 
 /**

@@ -8,7 +8,7 @@ import { splitIntoRequests } from '../../core/limits.ts';
 import { dependsOnRefused, inWaves } from '../../core/task/dependency-order.ts';
 import { listSome } from '../../core/text.ts';
 import { BUILT_IN } from '../../criteria/registry.ts';
-import { withRelativePaths } from './criteria.ts';
+import { refuseBackspaces, withRelativePaths } from './criteria.ts';
 import { type Rejection, readSource, type SourceOptions } from './rows.ts';
 import type { TableSource } from './tables.ts';
 
@@ -44,6 +44,7 @@ export async function importSource(
     try {
       const placed = withRelativePaths(row, root);
       const parsed = parse(importRow, placed, { depthInRequest: 2 });
+      refuseBackspaces(parsed.acceptance_criteria);
       if (parsed.acceptance_criteria.length > 0) criteria.parse(parsed.acceptance_criteria, 'acceptance_criteria');
       if (placed.workspace !== row.workspace) moved.push(row.id);
       return [parsed];

@@ -41,14 +41,24 @@ export type Row = Omit<ImportRow, 'acceptance_criteria' | 'max_attempts' | 'leas
   lease: string | undefined;
 };
 
+/** A filled cell of a column that is none of ours. */
+type OtherCell = [heading: string, value: unknown];
+
 export interface Rejection {
   place: string;
   id: string | null;
   cause: string;
 }
 
+/** A cell that `lenient` has treated as empty. */
+export interface UnreadCell {
+  column: Column;
+  text: string;
+  cause: string;
+}
+
 export interface Source {
-  rows: { place: string; row: Row }[];
+  rows: { place: string; row: Row; unread: UnreadCell[] }[];
   rejections: Rejection[];
   metadataColumns: string[];
   notices: string[];
@@ -65,12 +75,14 @@ export async function readSource(source: TableSource, options: SourceOptions): P
   if (table.headings.length > 0) requireColumns(table.headings, renames);
   const columns = matchColumns(table.headings, renames);
   const names = table.headings.map((heading, index) => columns[index] ?? (heading.trim() || `column ${index + 1}`));
+  const otherNames = names.filter((_, index) => !columns[index]);
+  const repeated = new Set(otherNames.filter((name, index) => otherNames.indexOf(name) < index));
 
   const read: Source = {
     rows: [],
     rejections: [],
     notices: [...noticesOfAbsentColumns(columns), ...noticesOfUnreadColumns(table.headings, columns, renames)],
-    metadataColumns: table.headings.filter((heading, index) => heading.trim() && !columns[index]),
+    metadataColumns: [...new Set(table.headings.filter((heading, index) => heading.trim() && !columns[index]))],
   };
   // A data frame writes the ids 1, 2, 3 as 1.0, 2.0, 3.0.
   const ids = table.rows.flatMap((entry) => ('cells' in entry && textOf(entry.cells[columns.indexOf('id')])) || []);
@@ -87,19 +99,25 @@ export async function readSource(source: TableSource, options: SourceOptions): P
       if (id === null) refuse('invalid', 'it has no id');
       if (typeof cell('id') === 'number' && !Number.isSafeInteger(cell('id')))
         refuse('invalid', 'id: this number cannot be read exactly; export it as text');
+      const rounded = options.lenient
+        ? -1
+        : cells.findIndex((value) => Number.isInteger(value) && !Number.isSafeInteger(value));
+      if (rounded >= 0) refuse('invalid', `${names[rounded]}: this number cannot be read exactly; export it as text`);
       if (placeOf.has(id)) refuse('invalid', `${placeOf.get(id)} has the same id`);
       placeOf.set(id, place);
-      const metadata = names.flatMap((name, index) =>
+      const others = names.flatMap((name, index): OtherCell[] =>
         columns[index] || textOf(cells[index]) === null ? [] : [[name, cells[index]]],
       );
-      const row = readCells(cell, renames, knownIds, options);
+      const cellsOf = (column: Column): unknown[] => cells.filter((_, index) => columns[index] === column);
+      const { unread, ...row } = readCells(cellsOf, renames, knownIds, options);
       read.rows.push({
         place,
+        unread,
         row: {
           id,
           ...row,
-          started_at: startOf(metadata, options),
-          metadata: { ...Object.fromEntries(metadata), ...row.metadata },
+          started_at: startOf(others, options),
+          metadata: { ...metadataOf(others, repeated), ...row.metadata },
         },
       });
     } catch (error) {
@@ -109,20 +127,28 @@ export async function readSource(source: TableSource, options: SourceOptions): P
   return read;
 }
 
+/** A tracker exports a list, such as a task's labels, as columns that share a heading. */
+function metadataOf(cells: OtherCell[], repeated: Set<string>): Record<string, unknown> {
+  const valuesOf = (wanted: string): unknown[] => cells.flatMap(([name, value]) => (name === wanted ? [value] : []));
+  return Object.fromEntries(cells.map(([name, value]) => [name, repeated.has(name) ? valuesOf(name) : value]));
+}
+
 function readCells(
-  cell: (column: Column) => unknown,
+  cellsOf: (column: Column) => unknown[],
   renames: Renames,
   knownIds: Set<string>,
   options: SourceOptions,
-): Omit<Row, 'id' | 'started_at'> {
-  const text = (column: Column): string | null => textOf(cell(column));
-  const optional = <Value>(column: Column, read: (text: string) => Value): Value | undefined => {
-    const given = text(column);
+): Omit<Row, 'id' | 'started_at'> & { unread: UnreadCell[] } {
+  const unread: UnreadCell[] = [];
+  const text = (column: Column): string | null => textOf(cellsOf(column)[0]);
+  const optional = <Value>(column: Column, read: (text: string) => Value, given = text(column)): Value | undefined => {
+    if (given === null) return undefined;
     try {
-      return given === null ? undefined : read(given);
+      return read(given);
     } catch (error) {
-      if (options.lenient) return undefined;
-      throw error;
+      if (!options.lenient) throw error;
+      unread.push({ column, text: given, cause: messageOf(error) });
+      return undefined;
     }
   };
   const { criteria = [], descriptions = [] } =
@@ -132,6 +158,7 @@ function readCells(
   // A column of that name may hold something else, which is then kept like any unknown column.
   const params = paramsSchema.safeParse(parseJson(text('params') ?? '')).data;
   return {
+    unread,
     title: text('title') ?? '',
     description: text('description'),
     agent_name: text('agent_name'),
@@ -149,14 +176,16 @@ function readCells(
     every,
     // Only a cron string needs a time zone, and a routine with an interval refuses one.
     time_zone: cron === null ? 'UTC' : (zone ?? options.timeZone),
-    depends_on: optional('depends_on', (given) => readIds(given, knownIds)) ?? [],
+    depends_on: cellsOf('depends_on').flatMap(
+      (ids) => optional('depends_on', (given) => readIds(given, knownIds), textOf(ids)) ?? [],
+    ),
     workspace: text('workspace'),
     runner: text('runner'),
     max_attempts: optional('max_attempts', readAttempts),
     lease: optional('lease', (given) => readInterval('lease', given)),
     ...(params && { params }),
     metadata: {
-      ...(!params && text('params') !== null && { params: cell('params') }),
+      ...(!params && text('params') !== null && { params: cellsOf('params')[0] }),
       ...(descriptions.length > 0 && { criteria_descriptions: descriptions }),
       ...(cron === null && zone !== null && { time_zone: zone }),
     },
@@ -164,8 +193,8 @@ function readCells(
 }
 
 /** The first of `START_COLUMNS` that has a date. Null if it cannot be read, which matters only to `{{started_at}}`. */
-function startOf(otherCells: unknown[][], options: DateOptions): string | null {
-  const cells = new Map(otherCells.map(([name, value]) => [plainName(String(name)), textOf(value)]));
+function startOf(otherCells: OtherCell[], options: DateOptions): string | null {
+  const cells = new Map(otherCells.map(([name, value]) => [plainName(name), textOf(value)]));
   const text = START_COLUMNS.map((name) => cells.get(name)).find(Boolean);
   try {
     return text ? readDate(text, options) : null;

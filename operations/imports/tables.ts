@@ -1,6 +1,9 @@
 import { parse as parseCsv } from 'csv-parse/sync';
+import { visit } from 'jsonc-parser';
 import pg from 'pg';
 import { messageOf, refuse } from '../../core/errors.ts';
+import { parseJson } from '../../core/json.ts';
+import { excerpt, withoutFence } from '../../core/text.ts';
 import { PostgresClient } from '../../store/connection.ts';
 import { ALLOW_PAUSES } from '../../store/database.ts';
 
@@ -36,8 +39,7 @@ type CountMissing = (headings: string[]) => number;
 
 export function readFileTable({ name, text }: TextFile, countMissing: CountMissing): Table {
   if (text.trim() === '') refuse('invalid', `${name} is empty.`);
-  // Code fences are blanked and not removed, so that line numbers stay correct.
-  const unfenced = text.replace(/^\s*```\w*(?=[\r\n])|(?<=[\r\n])```\s*$/g, '');
+  const unfenced = withoutFence(text);
   const header = findHeader(unfenced, countMissing);
   const jsonStart = header.missing === 0 ? -1 : unfenced.search(/^[ \t]*[[{]/m);
   if (jsonStart < 0) return csvTable(unfenced, header);
@@ -79,6 +81,22 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** As JSON.parse, but throws where an object has a key twice, since one of the two values would be lost. */
+export function parseWholeJson(text: string): unknown {
+  const value: unknown = JSON.parse(text);
+  const objects: Set<string>[] = [];
+  visit(text, {
+    onObjectBegin: () => void objects.push(new Set()),
+    onObjectEnd: () => void objects.pop(),
+    onObjectProperty(key, _offset, _length, line) {
+      const where = line > 0 ? `, in line ${line + 1}` : '';
+      if (objects.at(-1)?.has(key)) refuse('invalid', `an object has the key "${excerpt(key, 60)}" twice${where}`);
+      objects.at(-1)?.add(key);
+    },
+  });
+  return value;
+}
+
 /** A list of objects, an object with one such list in it, or one object on each line. */
 function jsonTable(text: string): Table {
   const entries = jsonEntries(text);
@@ -104,7 +122,8 @@ function jsonEntries(text: string): { place: string; value?: unknown; fault?: st
   const lines = text
     .split(/\r\n|\r|\n/)
     .flatMap((line, index) => (line.trim() === '' ? [] : [{ place: `line ${index + 1}`, ...tryJson(line) }]));
-  if (!lines[0] || 'fault' in lines[0]) refuse('invalid', `The file is neither JSON nor JSON Lines: ${whole.fault}`);
+  const isJsonLines = lines.length > 1 && isObject(parseJson(text.trimStart().split(/[\r\n]/, 1)[0] ?? ''));
+  if (!isJsonLines) refuse('invalid', `The file is neither JSON nor JSON Lines: ${whole.fault}`);
   return lines;
 }
 
@@ -181,7 +200,7 @@ function unescapeCell(cell: string): string {
 
 function tryJson(text: string): { value: unknown } | { fault: string } {
   try {
-    return { value: JSON.parse(text) };
+    return { value: parseWholeJson(text) };
   } catch (error) {
     return { fault: messageOf(error) };
   }

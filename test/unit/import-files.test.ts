@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { tableSource } from '../../cli/import.ts';
 import { readDate, readInterval } from '../../operations/imports/cells.ts';
 import { withRelativePaths } from '../../operations/imports/criteria.ts';
+import { importSource } from '../../operations/imports/import-table.ts';
 import { readSource } from '../../operations/imports/rows.ts';
 import { refusal, scratchFolder } from '../support/product.ts';
 
@@ -109,6 +110,7 @@ test.each([
   ['id,title,Title,status\n1,A,B,done', {}, 'could each be title'],
   ['id,title,status\n1,A,done', { map: ['agent_name=owner'] }, 'Yours goes first'],
   ['id,title,status\n1,A,done', { map: ['owner=agent_name'] }, 'names the column owner'],
+  ['[{"id": 1,\n"title": "A",\n"title": "B"}]', {}, 'key "title" twice, in line 3'],
   ['[{"id": 1,', {}, 'neither JSON nor JSON Lines'],
   [Buffer.from('id,title,status\n1,Größe,done', 'latin1'), {}, 'not UTF-8.*--encoding'],
   [Buffer.from('\uFEFFid,title,status', 'utf16le'), {}, '--encoding'],
@@ -173,6 +175,8 @@ test.each([
   [{ every: '1 day -06:00:00' }, 'not an interval'],
   [{ every: '@ 6 hours ago' }, 'not an interval'],
   [{ every: '1,5 h' }, 'not an interval'],
+  [{ acceptance_criteria: '{"type": "no_error", "pattern": "a", "pattern": "b"}' }, 'key "pattern" twice'],
+  [{ post_id: 2 ** 60 }, 'post_id: this number cannot be read exactly'],
   [{ max_attempts: 'many' }, 'not a whole number'],
 ])('a row with %j is refused', async (columns, cause) => {
   expect((await readOne(columns)).rejections).toMatchObject([{ cause: expect.stringContaining(cause) }]);
@@ -287,4 +291,33 @@ test('absolute paths become relative to the workspace that they lie in', async (
   });
   expect(await placed({ type: 'file_exists', path: 'a' })).toMatchObject({ workspace: null });
   await refusal(placed({ type: 'file_exists', path: '/srv/app2/a' }), 'invalid', 'outside /srv/app.*--workspace');
+});
+
+test('columns that share a heading keep all their values', async () => {
+  const { rows, metadataColumns } = await read(
+    'id,title,status,Labels,Labels,Blocked by,Blocked by\n1,A,done,bug,ui,2,3\n2,B,done,,ui,,\n3,C,done,,,,',
+    { map: ['blocked_by=depends_on'] },
+  );
+  expect(rows.map(({ row }) => [row.metadata, row.depends_on])).toEqual([
+    [{ Labels: ['bug', 'ui'] }, ['2', '3']],
+    [{ Labels: ['ui'] }, []],
+    [{}, []],
+  ]);
+  expect(metadataColumns).toEqual(['Labels']);
+});
+
+test('a line of JSON Lines with a key twice is refused alone', async () => {
+  const { rows, rejections } = await read(
+    '{"id":1,"title":"A","status":"done","status":"failed"}\n{"id":2,"title":"B","status":"done"}',
+  );
+  expect(rows).toMatchObject([{ row: { id: '2' } }]);
+  expect(rejections).toMatchObject([{ place: 'line 1', cause: expect.stringContaining('"status" twice') }]);
+});
+
+test('a row whose pattern has a backspace for a word boundary is not imported', async () => {
+  const acceptance_criteria = [{ type: 'no_error', pattern: '\berror\b', regex: true }];
+  const text = JSON.stringify([{ id: 1, title: 'A', status: 'pending', acceptance_criteria }]);
+  const send = () => Promise.reject(new Error('Nothing is to be sent.'));
+  const { refused } = await importSource(send, { name: 'tasks.json', text }, { map: [], timeZone: 'UTC' });
+  expect(refused).toMatchObject([{ id: '1', cause: expect.stringMatching(/pattern: .*backspace/) }]);
 });
