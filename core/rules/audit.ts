@@ -17,6 +17,10 @@ const FINDINGS = {
     'Stuck in a correcting loop',
     'countersign task reassign ID --agent NAME --reason TEXT (or retry, or cancel)',
   ],
+  stalled: [
+    'Claimed or in progress, and no longer updated',
+    'countersign task reassign ID --agent NAME --reason TEXT (or cancel)',
+  ],
   no_agent: ['Without an agent', 'countersign task reassign ID --agent NAME --reason TEXT (if it is unfinished)'],
   no_criteria: [
     'Without criteria',
@@ -57,7 +61,10 @@ const FINDINGS = {
   paused_routines: ['Routines that are paused', 'countersign routine resume ID'],
 } as const;
 
-export type FindingKind = Exclude<keyof typeof FINDINGS, `${string}_routines`>;
+export type FindingKind = Exclude<keyof typeof FINDINGS, `${string}_routines` | TableOnly>;
+
+/** In the ledger a claim ends with its lease, so no task stays claimed unnoticed. */
+type TableOnly = 'stalled';
 
 /** A user's own table records neither which folder was checked, nor rechecks. */
 type LedgerOnly = 'folder_chosen_by_agent' | 'regressed' | 'recheck_errors';
@@ -65,7 +72,7 @@ type LedgerOnly = 'folder_chosen_by_agent' | 'regressed' | 'recheck_errors';
 /** The input of an audit, read from the ledger or from the user's own task table. */
 export interface AuditFacts
   extends Pick<Audit, 'table' | 'verdicts' | 'routines' | 'surveillance' | 'memory' | 'rechecks'> {
-  suspects: Record<Exclude<FindingKind, LedgerOnly>, IdSample> & Partial<Record<LedgerOnly, IdSample>>;
+  suspects: Record<Exclude<FindingKind, LedgerOnly>, IdSample> & Partial<Record<LedgerOnly | TableOnly, IdSample>>;
   agents: Omit<Audit['agents'][number], 'rate'>[];
   false_claims?: Omit<NonNullable<Audit['false_claims']>[number], 'rate'>[];
 }

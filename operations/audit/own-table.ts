@@ -7,7 +7,9 @@ import { isOpen, scorePeriods } from '../../core/rules/audit-periods.ts';
 import { recurs } from '../../core/rules/import.ts';
 import { sampleIds } from '../../core/rules/sweep-findings.ts';
 import { readStuckAfter } from '../../core/task/policy.ts';
+import { count, listSome, printable } from '../../core/text.ts';
 import { BUILT_IN } from '../../criteria/registry.ts';
+import { readingsOfDate } from '../imports/cells.ts';
 import { type Rejection, type Row, readSource, type Source, type SourceOptions } from '../imports/rows.ts';
 import type { TableSource } from '../imports/tables.ts';
 import { isObject } from '../imports/tables.ts';
@@ -22,7 +24,9 @@ export async function auditSource(
 ): Promise<Audit & { unreadable: Rejection[]; notices: string[] }> {
   const now = Date.now();
   const periods = options.since === undefined ? undefined : periodsSince(options.since, options, now);
-  const { rows: placed, rejections, notices } = await readSource(source, { ...options, lenient: true });
+  const { rows: placed, rejections, ...read } = await readSource(source, { ...options, lenient: true });
+  refuseAmbiguousAges(placed, options);
+  const notices = [...read.notices, ...noticesOfGaps(placed)];
   const unreadable = periods ? [...rejections, ...undatedRows(placed)] : rejections;
   const rows = placed.map(({ row }) => row);
   const stuckBefore = now - readStuckAfter(process.env);
@@ -57,6 +61,38 @@ function importFirst<Figures extends Pick<Audit, 'findings'>>(figures: Figures):
   return { ...figures, findings };
 }
 
+/** Whether the row's age decides a finding. */
+function canBeStuck({ status, verification_status }: Row): boolean {
+  return status !== 'cancelled' && (verification_status === 'correcting' || isHeld(status));
+}
+
+function isHeld(status: Row['status']): boolean {
+  return status === 'claimed' || status === 'in_progress';
+}
+
+/** 02/01/2030 is a month older one way than the other, so the audit could only guess whether its row is stuck. */
+function refuseAmbiguousAges(rows: Source['rows'], options: SourceOptions): void {
+  for (const { place, unread } of rows.filter(({ row }) => canBeStuck(row))) {
+    const date = unread.find(({ column }) => column === 'updated_at');
+    if (date && readingsOfDate(date.text, options).length > 1) refuse('invalid', `${place}: ${date.cause}`);
+  }
+}
+
+/** Says what the audit had to do without. */
+function noticesOfGaps(rows: Source['rows']): string[] {
+  const cells = rows.flatMap(({ place, unread }) => unread.map((cell) => ({ place, ...cell })));
+  const notices = [...new Set(cells.map(({ column }) => column))].flatMap((name) => {
+    const [first, ...others] = cells.filter(({ column }) => column === name);
+    const more = others.length > 0 ? ` (and ${count(others.length, 'more cell')} of that column)` : '';
+    return first ? `Counted as empty, ${first.place}${more}: ${printable(first.cause)}` : [];
+  });
+  const undated = rows.flatMap(({ row }) =>
+    canBeStuck(row) && row.verification_status === 'correcting' && row.updated_at === null ? row.id : [],
+  );
+  if (undated.length === 0) return notices;
+  return [...notices, `Counted as stuck, for lack of a date in updated_at: ${printable(listSome(undated))}`];
+}
+
 /** A time in the future counts as just now, as it does in an import. */
 function isWithin({ from, to }: Period, { updated_at }: Row, now: number): boolean {
   if (updated_at === null) return false;
@@ -85,8 +121,8 @@ function factsOf(rows: Row[], stuckBefore: number, blind: Set<Row>): AuditFacts 
   };
   const marked = (status: Row['verification_status']): number =>
     where((row) => row.verification_status === status).count;
-  const isStuck = (row: Row): boolean =>
-    row.verification_status === 'correcting' && (row.updated_at === null || Date.parse(row.updated_at) <= stuckBefore);
+  const isOld = (row: Row): boolean => row.updated_at === null || Date.parse(row.updated_at) <= stuckBefore;
+  const isStuck = (row: Row): boolean => row.verification_status === 'correcting' && isOld(row);
 
   const cells = new Map<string, Audit['table'][number]>();
   for (const { status, verification_status } of rows) {
@@ -99,6 +135,7 @@ function factsOf(rows: Row[], stuckBefore: number, blind: Set<Row>): AuditFacts 
       never_reviewed: where((row) => row.status === 'done' && row.verification_status === 'none'),
       awaiting_verdict: where((row) => row.status === 'done' && row.verification_status === 'pending_review'),
       stuck_loops: where(isStuck),
+      stalled: where((row) => isHeld(row.status) && row.updated_at !== null && isOld(row) && !isStuck(row)),
       no_agent: where((row) => row.agent_name === null),
       no_criteria: where((row) => row.acceptance_criteria.length === 0),
       only_own_words: where(
