@@ -18,11 +18,13 @@ import { writeDecision, writeNewTask } from '../../store/steps.ts';
 import type { Cluster } from '../cluster.ts';
 
 export const RESULT = 'Embedded all of the documents.';
-export const THREE_CRITERIA: Criterion[] = [
-  { type: 'sql_count', query: 'select count(*) from documents where not embedded', max: 0 },
+const QUERY = 'select count(*) from documents where not embedded';
+const criteriaWith = (query: string): Criterion[] => [
+  { type: 'sql_count', query, max: 0 },
   { type: 'result_contains', pattern: 'embedded' },
   { type: 'no_error' },
 ];
+export const THREE_CRITERIA: Criterion[] = criteriaWith(QUERY);
 
 /** Creates a task, and returns a function that completes it and waits for the verdict. That throws unless it passes. */
 export type Implementation = () => Promise<() => Promise<unknown>>;
@@ -31,7 +33,7 @@ export interface Implementations {
   floor: Implementation;
   plainSql: Implementation;
   countersign(criteria?: Criterion[]): Implementation;
-  /** The path that agents take: the task is claimed after it is created. */
+  /** The path that agents take: the task has criteria of its own, and is claimed after it is created. */
   withClaim: Record<'floor' | 'countersign', Implementation>;
   close(): Promise<void>;
 }
@@ -67,7 +69,9 @@ export async function openImplementations(cluster: Cluster): Promise<Implementat
         return () => handle.executeUpdate('complete');
       },
       async countersign() {
-        const { id, claim_id } = await agent.claim((await create(THREE_CRITERIA)).id);
+        // A query of its own, so that no task gets a cached plan or probe result.
+        const criteria = criteriaWith(`${QUERY} and '${randomUUID()}' <> ''`);
+        const { id, claim_id } = await agent.claim((await create(criteria)).id);
         return async () => requireVerified(await agent.complete(id, { result: RESULT, claim_id }));
       },
     },

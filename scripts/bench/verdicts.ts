@@ -85,7 +85,7 @@ export async function rateWithClaims({ withClaim }: Implementations, cluster: Cl
     floor: rateOf(cluster, withClaim.floor),
     ours: rateOf(cluster, withClaim.countersign),
   });
-  const measure = `create, claim, complete, verdict, ${AGENTS} agents`;
+  const measure = `claimed tasks with distinct criteria, ${AGENTS} agents`;
   return [{ measure, value: median(ours), unit: '/s', beside: ['the floor', median(floor)], target: { atLeast: 0.7 } }];
 }
 
