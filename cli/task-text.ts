@@ -2,7 +2,7 @@ import type { Check, ClaimedTask, Criterion, DryRun, Task, TaskDetail, TaskEvent
 import { placeholderLines } from '../core/task/briefing.ts';
 import { describeCommit, diffstat, sawUncommitted, shortId } from '../core/task/commit-text.ts';
 import { isFinal } from '../core/task/states.ts';
-import { failedAsOldWork, isOverridden, ranUnsandboxed, UNSANDBOXED } from '../core/task/verdict.ts';
+import { describeAmendment, failedAsOldWork, isOverridden, ranUnsandboxed, UNSANDBOXED } from '../core/task/verdict.ts';
 import { age, clip, fields, paint, printable, shortTime, table } from './output.ts';
 import { escalationLines } from './search-text.ts';
 import { findMovedBranches } from './workspace.ts';
@@ -161,18 +161,20 @@ export function eventTable(events: TaskEvent[]): string {
 
 function verdictLabel({ verification }: Task): string | undefined {
   if (!verification?.verdict) return undefined;
-  const { verdict, heuristic, folder_chosen_by_agent } = verification;
+  const { verdict, heuristic, folder_chosen_by_agent, amended_by } = verification;
   const marks = [
     isOverridden(verification) && ' (overridden)',
     heuristic && ' (heuristic)',
     folder_chosen_by_agent && " (in the agent's folder)",
+    amended_by?.length > 0 && ' (amended)',
   ];
   return verdict + marks.filter(Boolean).join('');
 }
 
 function verificationLines(task: Task): string[] {
   if (!task.verification) return [];
-  const { attempt, decided_by, reason, checks, git, passed_before_work } = task.verification;
+  const { attempt, decided_by, reason, checks, git, passed_before_work, amended_by } = task.verification;
+  const amendment = describeAmendment(amended_by);
   const commit = git ? `, at ${printable(describeCommit(git))}` : '';
   const decision = decided_by === null ? '' : `, decided by ${decided_by}: ${clip(reason ?? '', 500)}`;
   return [
@@ -181,6 +183,7 @@ function verificationLines(task: Task): string[] {
     ...folderLines(task.verification),
     ...(git?.diff ? [`  ${paint('dim', 'changes')}  ${diffstat(git.diff)} since ${shortId(git.diff.base)}`] : []),
     ...(passed_before_work ? [`  ${paint('yellow', 'weak   ')}  at the first claim ${PASSED_BEFORE}`] : []),
+    ...(amendment ? [`  ${paint('yellow', 'amended')}  its ${printable(amendment)}`] : []),
   ];
 }
 

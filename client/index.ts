@@ -22,7 +22,7 @@ export type {
   TaskEvent,
   TokenView as Token,
   TwoWayPage,
-  Verification,
+  VerificationView as Verification,
 } from '../core/contract/responses.ts';
 export type { SweepReport } from '../core/contract/surveillance.ts';
 export type { ErrorCode } from '../core/errors.ts';

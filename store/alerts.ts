@@ -6,6 +6,7 @@ import type {
   TaskReport,
 } from '../core/contract/notifications.ts';
 import type { Timestamp } from '../core/time.ts';
+import { amendersOf } from './amendments.ts';
 import type { Queryable } from './database.ts';
 
 export type ChannelName = 'webhook' | 'slack';
@@ -17,7 +18,7 @@ interface Subscription {
 }
 
 export type EscalationFacts = Omit<EscalationReport, 'url'>;
-export type TaskFacts = Omit<TaskReport, 'url' | 'verdict'>;
+export type TaskFacts = Omit<TaskReport, 'url' | 'verdict'> & { amended_by: string[] };
 
 export type Alert = {
   id: string;
@@ -35,6 +36,7 @@ export function taskFacts(agent: string, correctionTaskId: string): string {
     'task_id', t.id, 'root_id', t.root_id, 'routine_id', t.routine_id, 'title', t.title, 'agent', ${agent},
     'state', event.to_state, 'attempt', event.data -> 'attempt', 'summary', event.summary,
     'decided_by', case when event.type in ('approved', 'rejected', 'cancelled') then event.actor end,
+    'amended_by', ${amendersOf('event.id')},
     'feedback', coalesce(event.data -> 'feedback', '[]'), 'correction_task_id', ${correctionTaskId})`;
 }
 

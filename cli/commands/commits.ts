@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { Gate } from '../../client/index.ts';
 import { shortId } from '../../core/task/commit-text.ts';
+import { describeAmendment } from '../../core/task/verdict.ts';
 import { connect } from '../connect.ts';
 import { gitRevParse } from '../dev-file.ts';
 import { abort, EXIT } from '../exit.ts';
@@ -40,7 +41,9 @@ export function addCommitCommands(program: Command): void {
 function gateText(commit: string, { passes, verified, not_counted }: Gate): string {
   const describe = (verdict: Gate['verified'][number]): string => {
     const where = verdict.commit === commit ? '' : ` at ${shortId(verdict.commit)}, which has the same tree`;
-    return `${verdict.task_id} (${clip(verdict.title, 80)}), from base ${shortId(verdict.base)}${where}`;
+    const amendment = describeAmendment(verdict.amended_by);
+    const remark = amendment ? ` (its ${printable(amendment)})` : '';
+    return `${verdict.task_id} (${clip(verdict.title, 80)}), from base ${shortId(verdict.base)}${where}${remark}`;
   };
   return [
     `${shortId(commit)} is ${passes ? 'verified' : 'not verified'}.`,

@@ -41,7 +41,16 @@ export const gateQuery = strictObject({
 });
 export type GateQuery = z.output<typeof gateQuery>;
 
-const gateVerdict = verifiedCommit.extend({ title: z.string(), base: z.string(), verified_at: z.iso.datetime() });
+export const amendedBy = z
+  .array(z.string())
+  .describe("Who changed the task's terms after the work began, and before this verdict. The events say how.");
+
+const gateVerdict = verifiedCommit.extend({
+  title: z.string(),
+  base: z.string(),
+  verified_at: z.iso.datetime(),
+  amended_by: amendedBy,
+});
 export type GateVerdict = z.output<typeof gateVerdict>;
 
 export const gate = z

@@ -4,7 +4,7 @@ import { ROLES } from '../roles.ts';
 import { changeSummary } from './changes.ts';
 import { shownCriterion } from './criteria.ts';
 import { ESCALATION_REASONS, EVENT_TYPES, REDO_CAUSES, REDO_MODES, STATES, VERDICTS } from './enums.ts';
-import { gitState, verifiedCommit } from './git.ts';
+import { amendedBy, gitState, verifiedCommit } from './git.ts';
 import { wait } from './order.ts';
 import { params } from './params.ts';
 import { RECHECK_STATUSES } from './rechecks.ts';
@@ -72,6 +72,10 @@ const verification = z.object({
   at: timestamp,
 });
 export type Verification = z.output<typeof verification>;
+
+/** `amended_by` is not stored with a verification, but read from the events. */
+const verificationView = verification.extend({ amended_by: amendedBy });
+export type VerificationView = z.output<typeof verificationView>;
 
 export const recollection = z
   .object({
@@ -176,7 +180,7 @@ export const task = z
       })
       .nullable(),
     stop_reason: z.string().nullable().describe('What the agent gave as its reason in block or fail.'),
-    verification: verification.nullable(),
+    verification: verificationView.nullable(),
     waiting_until: timestamp
       .nullable()
       .describe('Set while a check with `within` is looked at again: when its time is up.'),

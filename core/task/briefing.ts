@@ -4,7 +4,7 @@ import type { Check, DryRun, Feedback, TaskView } from '../contract/responses.ts
 import { count } from '../text.ts';
 import { describeCommit, shortId } from './commit-text.ts';
 import { namesIn, resultFieldsAmong } from './placeholders.ts';
-import { caveats, failedAsOldWork } from './verdict.ts';
+import { caveats, describeAmendment, failedAsOldWork } from './verdict.ts';
 
 // The texts shown to an agent over MCP, by a hook or by `run`.
 
@@ -75,10 +75,12 @@ function valueLines(task: TaskView): string[] {
 /** The task's status, and what its agent should do next. */
 export function statusMessage(task: TaskView): string {
   const { id, state, verification, correction_task_id: fix } = task;
+  const amendment = describeAmendment(verification?.amended_by);
+  const amended = amendment && `Its ${amendment}.`;
   if (state === 'verified') {
     const weakness = verification?.heuristic ? ' (by the heuristic)' : caveats(verification);
     const reopened = fix && `An operator has reopened it since. The work continues in the correction task ${fix}.`;
-    return paragraphs(`${id} is verified${weakness}.`, checkedIn(verification), reopened);
+    return paragraphs(`${id} is verified${weakness}.`, amended, checkedIn(verification), reopened);
   }
   if (state === 'pending_review') {
     if (!verification) return `${id} is submitted, and its checks are running. It is not verified yet.`;
@@ -98,6 +100,7 @@ export function statusMessage(task: TaskView): string {
     verification?.verdict &&
     paragraphs(
       `${verification.verdict}: ${id} is not verified.\n${feedbackList(task.feedback)}`,
+      amended,
       checkedIn(verification),
     );
   if (fix) return paragraphs(failed, `The work continues in the correction task ${fix}.`);

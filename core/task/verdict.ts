@@ -68,6 +68,12 @@ export function caveats(verification: Verification | null): string {
   return remarks.length > 0 ? ` (${remarks.join('; ')})` : '';
 }
 
+/** Undefined if nobody amended the terms. A server of an earlier version sends no names. */
+export function describeAmendment(amendedBy: readonly string[] = []): string | undefined {
+  if (amendedBy.length === 0) return undefined;
+  return `terms were amended after the work began, by ${amendedBy.join(', ')}`;
+}
+
 /** A key for comparing failures. Drops durations and times of day, which differ between runs of the same test. */
 export function failureKey(failed: readonly Feedback[]): string {
   return describeChecks(failed).replace(/[\d.]+ ?m?s\b|\d\d:\d\d:\d\d/g, '');

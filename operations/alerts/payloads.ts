@@ -3,6 +3,7 @@
 import type { State, Verdict } from '../../core/contract/enums.ts';
 import type { EscalationReport, Outcome, TaskReport, WebhookEvent } from '../../core/contract/notifications.ts';
 import { shortFeedback } from '../../core/task/events.ts';
+import { describeAmendment } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
 import { withoutCredentials } from '../../runtime/masking.ts';
 import type { Settings } from '../../runtime/settings.ts';
@@ -39,11 +40,14 @@ function escalationReport(links: Links, facts: EscalationFacts): EscalationRepor
   return { ...facts, title: title && excerpt(title, TITLE_LENGTH), url: dashboardLink(links, task_id) };
 }
 
-function taskReport(links: Links, facts: TaskFacts): TaskReport {
+function taskReport(links: Links, { amended_by, ...facts }: TaskFacts): TaskReport {
+  const verdict = VERDICT_BY_STATE[facts.state] ?? null;
+  const amendment = verdict && describeAmendment(amended_by);
   return {
     ...facts,
     title: excerpt(facts.title, TITLE_LENGTH),
-    verdict: VERDICT_BY_STATE[facts.state] ?? null,
+    verdict,
+    summary: amendment ? `${facts.summary} (its ${amendment})` : facts.summary,
     feedback: shortFeedback(facts.feedback),
     url: dashboardLink(links, facts.task_id),
   };

@@ -42,7 +42,7 @@ export async function redactTask(call: Call, id: string, body: ActionBody<'redac
       unfinished: chain.filter(({ state }) => !isFinal(state)).map((task) => task.id),
     };
   });
-  return { ...taskView(services, await requireTask(services, id)), ...outcome };
+  return { ...(await taskView(services, await requireTask(services, id))), ...outcome };
 }
 
 /** `tasks` are whole chains of corrections, from `lockChains`. */

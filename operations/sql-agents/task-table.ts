@@ -109,7 +109,7 @@ async function valuesOf(services: Services, tx: Queryable, task: Task): Promise<
     };
   }
   // An agent that claims by an update does not wait for a baseline, so it is not offered a task that needs one.
-  const isReady = isWorkable(taskView(services, task)) && !(awaitsFirstClaim(task) && requiresBaseline(task));
+  const isReady = isWorkable(await taskView(services, task, tx)) && !(awaitsFirstClaim(task) && requiresBaseline(task));
   // The description is all that an unchanged agent reads.
   const toFix = feedback.length > 0 && `An earlier attempt failed these checks:\n${feedbackList(feedback)}`;
   return {

@@ -51,7 +51,7 @@ const HOLDING: EscalationView['reason'][] = [
 
 export async function showChoices(call: Call, id: string): Promise<Decidable> {
   const task = await requireTask(call.services, id);
-  return { task: taskView(call.services, task), offers: await offersFor(call, task) };
+  return { task: await taskView(call.services, task), offers: await offersFor(call, task) };
 }
 
 /** Tries each decision on the rules, so that none is offered that would be refused, or would change nothing. */

@@ -33,7 +33,7 @@ export async function createTask(call: Call, given: TaskSpec): Promise<{ created
   const request = identifyRequest(call, 'create', spec);
   const earlier = await earlierOutcome<Creation>(call, request);
   const { created, task, warnings } = earlier ? answerOf(earlier) : await create();
-  return { created, task: { ...taskView(services, task), warnings } };
+  return { created, task: { ...(await taskView(services, task)), warnings } };
 
   async function create(): Promise<Creation> {
     const id = spec.id ?? `t-${randomBytes(6).toString('hex')}`;

@@ -60,7 +60,7 @@ export async function reassignOrCancel(
 export async function amendTask(call: Call, id: string, given: ActionBody<'amend'>): Promise<CreatedTask> {
   const { body, commandFor, warningsFor } = await prepareAmendment(call, id, given);
   const task = await runCommand(call, id, identifyRequest(call, 'amend', id, body), commandFor);
-  return { ...taskView(call.services, task), warnings: await warningsFor(task) };
+  return { ...(await taskView(call.services, task)), warnings: await warningsFor(task) };
 }
 
 /** Validates an amendment. Its dry run shares this, and so refuses and warns as the amendment would. */

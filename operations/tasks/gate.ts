@@ -2,20 +2,24 @@ import type { Gate, GateQuery, GateVerdict } from '../../core/contract/git.ts';
 import { traitsOf } from '../../core/task/criteria.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { Services } from '../../runtime/services.ts';
+import { findAmenders } from '../../store/amendments.ts';
 import { listVerifiedAt } from '../../store/commits.ts';
 
 /** Whether a task with `commit: true` was verified at this commit, or at one with its tree. */
 export async function showGate({ db }: Services, query: GateQuery): Promise<Gate> {
   const gate: Gate = { passes: false, verified: [], not_counted: [] };
-  for (const task of await listVerifiedAt(db, query)) {
+  const tasks = await listVerifiedAt(db, query);
+  const amenders = await findAmenders(db, tasks);
+  for (const task of tasks) {
+    const verdict = verdictOf(task, amenders.get(task.id) ?? []);
     const cause = whyNotCounted(task);
-    if (cause) gate.not_counted.push({ ...verdictOf(task), cause });
-    else gate.verified.push(verdictOf(task));
+    if (cause) gate.not_counted.push({ ...verdict, cause });
+    else gate.verified.push(verdict);
   }
   return { ...gate, passes: gate.verified.length > 0 };
 }
 
-function verdictOf({ id, title, baseline, verification, updated_at }: Task): GateVerdict {
+function verdictOf({ id, title, baseline, verification, updated_at }: Task, amended_by: string[]): GateVerdict {
   const commit = verification?.git?.head ?? '';
   return {
     task_id: id,
@@ -23,6 +27,7 @@ function verdictOf({ id, title, baseline, verification, updated_at }: Task): Gat
     commit,
     base: baseline?.base?.commit ?? commit,
     verified_at: verification?.at ?? updated_at,
+    amended_by,
   };
 }
 

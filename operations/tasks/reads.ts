@@ -13,7 +13,7 @@ import { findRoutine } from '../../store/routines.ts';
 import { findResult } from '../../store/submissions.ts';
 import { listTasks } from '../../store/task-lists.ts';
 import { type Claimant, currentTaskId, findTask, resolveTaskId } from '../../store/tasks.ts';
-import { rechecksView, taskView } from './views.ts';
+import { rechecksView, taskView, taskViews } from './views.ts';
 
 /** A routine's id resolves to its current occurrence, or to the occurrence that `claimant` is working on. */
 export async function requireTask({ db }: Services, id: string, claimant?: Claimant): Promise<Task> {
@@ -27,13 +27,14 @@ export async function requireTask({ db }: Services, id: string, claimant?: Claim
 
 export async function showTask(services: Services, id: string, claimant?: Claimant): Promise<TaskDetail> {
   const task = await requireTask(services, id, claimant);
-  const [result, escalations, stored] = await Promise.all([
+  const [view, result, escalations, stored] = await Promise.all([
+    taskView(services, task),
     findResult(services.db, task.id, task.attempts),
     listEscalations(services.db, { state: 'open', task_id: task.id, limit: ESCALATION_REASONS.length }),
     task.state === 'verified' ? findRechecks(services.db, task.id) : undefined,
   ]);
   return {
-    ...taskView(services, task),
+    ...view,
     last_result: result ?? null,
     escalations: escalations.items,
     rechecks: stored ? rechecksView(stored) : null,
@@ -47,7 +48,7 @@ export async function showCurrentTask(services: Services, agent: string): Promis
 
 export async function showTasks(services: Services, filter: TaskFilter): Promise<TwoWayPage<TaskView>> {
   const { items, ...cursors } = await listTasks(services.db, filter);
-  return { items: items.map((task) => taskView(services, task)), ...cursors };
+  return { items: await taskViews(services, items), ...cursors };
 }
 
 export async function showEvents(services: Services, id: string, claimant?: Claimant): Promise<{ items: TaskEvent[] }> {

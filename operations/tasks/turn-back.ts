@@ -26,6 +26,6 @@ export async function recordTurnBack(call: Call, id: string, body: ActionBody<'t
       refuse('wrong_state', `Cannot turn back work on ${task.id}: it is ${task.state}.`);
     requireHolder(task, claimant);
     await appendEvents(tx, task.id, [turnBackEvent(task, caller.name, body.result, body.failed)]);
-    return taskView(services, task);
+    return taskView(services, task, tx);
   });
 }

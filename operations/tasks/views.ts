@@ -8,6 +8,8 @@ import { checkedLocationOf } from '../../core/task/verdict.ts';
 import { waitOf } from '../../core/task/waits.ts';
 import { waitingUntil } from '../../core/task/within.ts';
 import type { Services } from '../../runtime/services.ts';
+import { findAmenders } from '../../store/amendments.ts';
+import type { Queryable } from '../../store/database.ts';
 import type { StoredRechecks } from '../../store/rechecks.ts';
 import type { StoredRoutine } from '../../store/routines.ts';
 
@@ -19,8 +21,18 @@ const VERIFICATION_DEFAULTS = {
   old_work: false,
 };
 
+/** Inside a transaction, pass it as `db`: waiting there for a second connection could exhaust the pool. */
+export async function taskView(services: Services, task: Task, db: Queryable = services.db): Promise<TaskView> {
+  return viewOf(services, task, await findAmenders(db, [task]));
+}
+
+export async function taskViews(services: Services, tasks: Task[]): Promise<TaskView[]> {
+  const amenders = await findAmenders(services.db, tasks);
+  return tasks.map((task) => viewOf(services, task, amenders));
+}
+
 /** Leaves out the claim's id, which only its holder may know. */
-export function taskView({ settings }: Services, task: Task): TaskView {
+function viewOf({ settings }: Services, task: Task, amenders: Map<string, string[]>): TaskView {
   const { baseline, verification } = task;
   const claim = liveClaim(task);
   const workflow = encodeURIComponent(workflowId(task.id));
@@ -59,7 +71,11 @@ export function taskView({ settings }: Services, task: Task): TaskView {
     worktree: (task.criteria.some(needsWorkspace) && task.worktree) || null,
     baseline: baseline ? baselineView(baseline) : null,
     stop_reason: task.stop_reason,
-    verification: verification && { ...VERIFICATION_DEFAULTS, ...verification },
+    verification: verification && {
+      ...VERIFICATION_DEFAULTS,
+      ...verification,
+      amended_by: amenders.get(task.id) ?? [],
+    },
     waiting_until: waitingUntil(task),
     feedback: task.feedback,
     root_id: task.root_id,
@@ -91,9 +107,9 @@ function orderFields(job: Pick<Job, OrderFields>): Pick<Task, OrderFields> {
   return { labels: job.labels ?? [], priority: job.priority ?? 0, due: job.due ?? null };
 }
 
-export function claimedView(services: Services, task: Task): ClaimedTask {
+export async function claimedView(services: Services, task: Task): Promise<ClaimedTask> {
   if (!task.claim) throw new Error(`${task.id} was claimed and has no claim`);
-  return { ...taskView(services, task), claim_id: task.claim.id };
+  return { ...(await taskView(services, task)), claim_id: task.claim.id };
 }
 
 export function rechecksView({ failures, checks, ...rest }: StoredRechecks): TaskDetail['rechecks'] {

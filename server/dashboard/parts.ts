@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
 import { DateTime } from 'luxon';
 import type { Check, Feedback, Recollection, TaskView } from '../../core/contract/responses.ts';
-import { isOverridden, ranUnsandboxed, UNSANDBOXED } from '../../core/task/verdict.ts';
+import { describeAmendment, isOverridden, ranUnsandboxed, UNSANDBOXED } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Html } from './layout.ts';
 
@@ -16,12 +16,14 @@ export function badge(word: string, tone = TONES[word] ?? 'plain'): Html {
 }
 
 export function verdictBadges({ verification }: TaskView): Html {
+  const amendment = describeAmendment(verification?.amended_by);
   return html`${verification?.verdict && badge(verification.verdict)}
     ${verification && isOverridden(verification) && badge(`overridden by ${verification.decided_by}`, 'fair')}
     ${verification?.heuristic && badge('heuristic', 'fair')}
     ${verification?.passed_before_work && badge('passed before any work', 'fair')}
     ${ranUnsandboxed(verification?.checks ?? []) && badge(UNSANDBOXED, 'fair')}
-    ${verification?.folder_chosen_by_agent && badge('in a folder that the agent chose', 'fair')}`;
+    ${verification?.folder_chosen_by_agent && badge('in a folder that the agent chose', 'fair')}
+    ${amendment && badge(amendment, 'fair')}`;
 }
 
 export function taskPath(id: string): string {

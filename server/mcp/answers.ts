@@ -1,5 +1,6 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { z } from 'zod';
+import { amendedBy } from '../../core/contract/git.ts';
 import {
   type ClaimedTask,
   claimedTask,
@@ -12,7 +13,7 @@ import type { Permission } from '../../core/roles.ts';
 
 const summary = claimedTask
   .pick({ id: true, title: true, state: true, attempts_left: true, feedback: true, correction_task_id: true })
-  .extend({ claim_id: z.string().optional(), verdict: dryRun.shape.verdict });
+  .extend({ claim_id: z.string().optional(), verdict: dryRun.shape.verdict, amended_by: amendedBy.optional() });
 
 // Some clients show the model only the structured content, so it includes the text too.
 const message = z.string();
@@ -30,7 +31,8 @@ export type RegisterTool = <Input extends z.ZodObject>(
 ) => void;
 
 export function summaryOf(task: TaskView & Partial<ClaimedTask>): z.output<typeof summary> {
-  return summary.parse({ ...task, verdict: task.verification?.verdict ?? null });
+  const { verdict = null, amended_by } = task.verification ?? {};
+  return summary.parse({ ...task, verdict, amended_by });
 }
 
 export function answer(text: string, data: object): CallToolResult {

@@ -84,6 +84,7 @@ class Verification(DryRun):
     passed_before_work: bool
     heuristic: bool
     folder_chosen_by_agent: bool
+    amended_by: list[str]
     at: str
 
 

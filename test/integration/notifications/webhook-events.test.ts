@@ -23,6 +23,15 @@ const received = (id, receiver = hook) => about(id, receiver).map(({ json }) => 
 const queued = async (pool) =>
   (await pool.query('select type, task_id from countersign.alerts where event_id is not null')).rows;
 
+test('the summary of a verdict says who amended the terms after the work began', async () => {
+  const id = await create();
+  await ada.claim(id);
+  await operator.amend(id, { reason: 'Too strict.', criteria: ALPHA_BETA.slice(1) });
+  await ada.complete(id, { result: 'beta' });
+  const data = { summary: 'PASS: 1 check passed (its terms were amended after the work began, by olga)' };
+  await expect.poll(() => received(id)).toMatchObject([{ data }, { data }]);
+});
+
 test('each verdict and each final state is sent, signed, through a correction task', async () => {
   const id = await create({ title: 'Write it' });
   const fix = `${id}.fix-1`;
