@@ -1,12 +1,21 @@
 // Chooses the agent's name for a command that does work, and finds or creates its token.
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
 import type { Command } from 'commander';
 import type { CallOptions, Countersign } from '../client/index.ts';
 import { type AgentNames, clientForId, type OtherName } from './agent-names.ts';
-import { clientFor, devFolder, fromEnvironment, savedLogin } from './connect.ts';
+import {
+  agentOfDev,
+  agentTokenFile,
+  clientFor,
+  connect,
+  devFolder,
+  findAgentUnderDev,
+  fromEnvironment,
+  savedLogin,
+} from './connect.ts';
 import type { Credentials } from './credentials.ts';
-import { AGENT_TOKENS, gitRevParse, readDevFile } from './dev-file.ts';
+import { gitRevParse, readDevFile } from './dev-file.ts';
 import { abort } from './exit.ts';
 import { TOOLS, type Tool } from './tools.ts';
 
@@ -26,8 +35,10 @@ export async function connectAgentNames(command: Command, options: AgentOptions 
   const { agent } = command.opts<{ agent?: string }>();
   const saved = savedLogin(command);
   if (saved) return namesOfLogin(saved, agent, options.tool);
-  const configured = fromEnvironment(command);
-  if (!configured) return namesUnderDev(command, agent, options);
+  const startedBy = findAgentUnderDev(command)?.marks[0]?.work?.agent;
+  // With `startedBy`, a token in the environment is that of `dev`'s operator, which `connect` keeps from the agent.
+  const configured = startedBy ? process.env.COUNTERSIGN_TOKEN && connect(command) : fromEnvironment(command);
+  if (!configured) return namesUnderDev(command, agent, options, startedBy);
   const holder = agent && (await configured.whoami({ signal: options.signal })).name;
   if (holder !== agent) abort('invalid', `--agent says ${agent}, but COUNTERSIGN_TOKEN belongs to ${holder}.`);
   return { own: configured, others: [] };
@@ -49,29 +60,24 @@ async function namesUnderDev(
   command: Command,
   agent: string | undefined,
   { tool, signal }: AgentOptions,
+  startedBy: string | undefined,
 ): Promise<AgentNames> {
-  const { folder, dev } = readDevFile(devFolder(command));
-  const fileOf = (name: string): string => join(folder, AGENT_TOKENS, `${encodeURIComponent(name)}.token`);
-  const clientOf = async (name: string): Promise<Countersign> => {
-    const file = fileOf(name);
-    if (!existsSync(file)) {
-      const operator = clientFor(dev.api_url, dev.operator_token);
-      const { token } = await operator.createToken({ name, role: 'agent' }, { signal });
-      mkdirSync(join(folder, AGENT_TOKENS), { recursive: true, mode: 0o700 });
-      // Write and then rename, since another process of the same agent may be reading the file.
-      writeFileSync(`${file}.${process.pid}`, token, { mode: 0o600 });
-      renameSync(`${file}.${process.pid}`, file);
-    }
-    return clientFor(dev.api_url, readFileSync(file, 'utf8'));
-  };
+  const running = readDevFile(devFolder(command));
+  const clientOf = (name: string): Promise<Countersign> => agentOfDev(running, name, signal);
   if (agent) return { own: await clientOf(agent), others: [] };
 
-  const worktree = nameAfterWorktree(dev.workspace);
-  const own = tool ?? worktree;
-  const kind = tool ? 'worktree' : 'tool';
-  const others = (tool ? [worktree] : TOOLS.filter((name) => existsSync(fileOf(name))))
+  const worktree = nameAfterWorktree(running.dev.workspace);
+  const own = tool ?? startedBy ?? worktree;
+  const tools = tool ? [] : TOOLS.filter((name) => existsSync(agentTokenFile(running.folder, name)));
+  const others = [...new Set([worktree, ...tools])]
     .filter((name) => name !== own)
-    .map(async (name): Promise<OtherName> => ({ name, client: await clientOf(name), kind }));
+    .map(
+      async (name): Promise<OtherName> => ({
+        name,
+        client: await clientOf(name),
+        kind: name === worktree ? 'worktree' : 'tool',
+      }),
+    );
   return { others: await Promise.all(others), own: await clientOf(own) };
 }
 

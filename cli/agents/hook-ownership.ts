@@ -5,11 +5,12 @@ import { isRunning, livePid, type ProcessIdentity } from '../../runtime/programs
 import { recentTasks } from '../agent-names.ts';
 import { abort } from '../exit.ts';
 import { workspaceOf } from '../workspace.ts';
+import { agentProcess } from './ancestors.ts';
 import { claimOrRenew, codeOf, type HeldTask, latestFix, runLockFile } from './claims.ts';
 import { isForOtherCheckout } from './hook-folder.ts';
 import { readTranscript } from './hook-input.ts';
 import type { Hook, Session } from './hook-session.ts';
-import { agentProcess, namesTask, saveSessionRecord, sessionsActiveSince } from './sessions.ts';
+import { namesTask, saveSessionRecord, sessionsActiveSince } from './sessions.ts';
 import { type SavedState, savedState } from './state.ts';
 
 // Sessions share an agent name, so the server cannot tell them apart. The hooks record which session took each task.

@@ -5,6 +5,7 @@ import { excerpt } from '../../core/text.ts';
 import { type AgentNames, clientForTask } from '../agent-names.ts';
 import type { SessionFolders } from './hook-folder.ts';
 import type { HookInput } from './hook-input.ts';
+import type { Marker } from './marks.ts';
 import type { SessionRecord } from './sessions.ts';
 import { type SavedState, savedState } from './state.ts';
 
@@ -25,6 +26,7 @@ export interface Hook {
   record: SessionRecord;
   folders: SessionFolders;
   command: Command;
+  mark: Marker;
 }
 
 /** A hook that has found its task, and so knows the name to work under. */
@@ -35,7 +37,9 @@ export interface Session extends Hook {
 
 export async function sessionFor(hook: Hook, task: Task): Promise<Session> {
   const client = clientForTask(hook.names, task);
-  return { ...hook, client, me: (await client.whoami()).name };
+  const me = (await client.whoami()).name;
+  hook.mark(me, task);
+  return { ...hook, client, me };
 }
 
 /** State that belongs to this session's work on this task and its corrections. */

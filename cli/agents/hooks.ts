@@ -4,6 +4,7 @@ import { messageOf } from '../../core/errors.ts';
 import { briefing, isWorkable } from '../../core/task/briefing.ts';
 import { excerpt } from '../../core/text.ts';
 import { claimNext } from '../agent-names.ts';
+import { devFolder } from '../connect.ts';
 import { connectAgentNames } from '../connect-agent.ts';
 import { otherWorktreeWarning, workspaceOf } from '../workspace.ts';
 import { sessionFolders } from './hook-folder.ts';
@@ -20,6 +21,7 @@ import {
   userMessage,
 } from './hook-session.ts';
 import { stop } from './hook-stop.ts';
+import { markSession } from './marks.ts';
 import { openSessionRecord } from './sessions.ts';
 import { digest } from './state.ts';
 
@@ -33,12 +35,13 @@ export async function runHook(event: Hook['event'], command: Command): Promise<v
     const record = openSessionRecord(input);
     // Connect from the session's first folder: in another one the agent might have another name, or no server.
     process.chdir(record.folder);
+    const mark = markSession(devFolder(command), input.session_id);
     const signal = AbortSignal.timeout(FIRST_ANSWER_MS);
     const names = await connectAgentNames(command, { tool: command.opts().tool, signal });
     await names.own.whoami({ signal });
     const folders = sessionFolders(record.folder, input.cwd);
     process.chdir(folders.runIn);
-    output = await (event === 'start' ? start : stop)({ event, names, input, record, folders, command });
+    output = await (event === 'start' ? start : stop)({ event, names, input, record, folders, command, mark });
   } catch (error) {
     output = userMessage(
       `Nothing was ${event === 'start' ? 'claimed' : 'checked, so the task is still unverified'}. ${messageOf(error)}`,

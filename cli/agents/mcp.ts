@@ -1,15 +1,17 @@
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Command } from 'commander';
-import type { CallOptions, Countersign, TaskInput } from '../../client/index.ts';
+import type { CallOptions, Countersign, Task, TaskInput } from '../../client/index.ts';
 import { anyCriterion } from '../../core/contract/criteria.ts';
 import { toSentProject } from '../../core/contract/drafts.ts';
 import type { Project } from '../../core/contract/project.ts';
 import { rolesThatMay } from '../../core/roles.ts';
 import { createMcpServer, type TaskApi } from '../../server/mcp/tools.ts';
 import { type AgentNames, claimNext, clientForId } from '../agent-names.ts';
+import { devFolder } from '../connect.ts';
 import { connectAgentNames, connectAsAgent } from '../connect-agent.ts';
 import { toolNamed } from '../tools.ts';
 import { folderForDryRun, requireTaskWorktree, workspaceOf } from '../workspace.ts';
+import { markSession } from './marks.ts';
 
 /** Reconnects for each call, so the MCP server can start before the API does and survive a restart of `dev`. */
 export async function serveMcp(command: Command): Promise<void> {
@@ -18,6 +20,11 @@ export async function serveMcp(command: Command): Promise<void> {
   const connectNames = (): Promise<AgentNames> =>
     connectAgentNames(command, { tool: command.opts().tool ?? toolNamed(clientName) });
   const connectFor = async (id: string): Promise<Countersign> => clientForId(await connectNames(), id);
+  const mark = markSession(devFolder(command));
+  const holding = <Held extends Task | null>(task: Held): Held => {
+    if (task?.agent) mark(task.agent, task);
+    return task;
+  };
   const api: Omit<TaskApi, 'criterion'> = {
     noteClient(name) {
       clientName = name;
@@ -27,12 +34,14 @@ export async function serveMcp(command: Command): Promise<void> {
     wait: async (id, timeout) => (await connectFor(id)).wait(id, { timeout }),
     async post<Answer>(verb: Parameters<TaskApi['post']>[0], id: string, given: object, options: CallOptions) {
       if (verb === 'create') return (await connectNames()).own.create(given as TaskInput, options) as Answer;
-      if (verb === 'next') return claimNext(await connectNames(), withWorkspace(given, here), options) as Answer;
+      if (verb === 'next')
+        return holding(await claimNext(await connectNames(), withWorkspace(given, here), options)) as Answer;
       const client = await connectFor(id);
       const folder = verb === 'check' ? folderForDryRun(await client.get(id), here) : here;
       const body = 'heartbeat' === verb || 'block' === verb ? given : withWorkspace(given, folder);
       if (verb === 'complete') await requireTaskWorktree(() => client.get(id), here);
-      return client[verb](id, body as never, options) as Answer;
+      if (verb === 'check') return client.check(id, body, options) as Answer;
+      return holding(await client[verb](id, body as never, options)) as Answer;
     },
     drafting: {
       project: findProject,

@@ -19,6 +19,7 @@ import { type Attempt, attempt, type Run } from './attempt.ts';
 import { claimOrRenew, codeOf, type HeldTask, isClaimLost, latestFix, runLockFile } from './claims.ts';
 import { waitForDependencies } from './dependencies.ts';
 import { isForOtherCheckout } from './hook-folder.ts';
+import { type Marker, markRun } from './marks.ts';
 import { endOrphans } from './orphans.ts';
 import { retryDuringOutage } from './submission.ts';
 import { type Invocation, requireProgram } from './wrapped.ts';
@@ -35,6 +36,7 @@ const INTERRUPTED =
 /** What all tasks of one `run` share. The name, and so the client, depends on the task. */
 interface Runs extends Omit<Run, 'client' | 'agent'> {
   names: AgentNames;
+  mark: Marker;
   /** Only tasks with this label are taken. */
   label: string | undefined;
 }
@@ -61,11 +63,13 @@ export async function runAgent(
     argv: [folder && program.includes('/') ? resolve(program) : program, ...args] satisfies Invocation['argv'],
     devFolder: dataFolder && resolve(dataFolder),
   };
+  const mark = markRun(dataFolder);
   if (folder) process.chdir(folder);
   const signal = interruption();
   const runs: Runs = {
     ...paths,
     names,
+    mark,
     label,
     pgoptions,
     timeoutMs,
@@ -169,6 +173,7 @@ async function workUntilVerdict(runs: Runs, first: HeldTask): Promise<Worked> {
   const { names, workspace, waiting } = runs;
   const client = clientForTask(names, first);
   const run: Run = { ...runs, client, agent: (await retryDuringOutage(() => client.whoami(), waiting)).name };
+  runs.mark(run.agent, first);
   // A new claim means that an operator has retried the task since any interruption.
   const wasInterrupted = first.claim_id === undefined && existsSync(runLockFile(first));
   const lock = tryLock(runLockFile(first));

@@ -1,12 +1,9 @@
-import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
-import { identifyProcess, type ProcessIdentity } from '../../runtime/programs/pid-file.ts';
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { type HookInput, readTranscript } from './hook-input.ts';
 import { digest, stateAt, stateFolder } from './state.ts';
 
 const KEPT_MS = 90 * 86_400_000;
-const SHELLS = /^-?(sh|bash|dash|ash|zsh|ksh|fish|env)$/;
 
 /** What the hooks remember of one session of a coding agent. */
 export interface SessionRecord {
@@ -47,30 +44,6 @@ export function sessionsActiveSince(time: number, except: string): SessionRecord
   return recordFiles()
     .flatMap((file) => stateAt<SessionRecord>(file).last ?? [])
     .filter(({ id, transcript }) => id !== except && transcript !== null && modifiedAt(transcript) >= time);
-}
-
-/** The coding agent that started this hook: the nearest ancestor that is not a shell. */
-export function agentProcess(): ProcessIdentity | null {
-  try {
-    for (let pid = process.ppid; ; ) {
-      const { name, parent } = describeProcess(pid);
-      if (!SHELLS.test(name)) return identifyProcess(pid);
-      pid = parent;
-    }
-  } catch {
-    // The ancestor has ended, or is outside this container.
-    return null;
-  }
-}
-
-function describeProcess(pid: number): { name: string; parent: number } {
-  if (process.platform === 'linux') {
-    const [, name = '', parent] = /\((.*)\) \S (\d+)/s.exec(readFileSync(`/proc/${pid}/stat`, 'utf8')) ?? [];
-    return { name, parent: Number(parent) };
-  }
-  const line = execFileSync('ps', ['-o', 'ppid=,comm=', '-p', `${pid}`], { encoding: 'utf8' });
-  const [, parent, name = ''] = /(\d+)\s+(.*)/.exec(line) ?? [];
-  return { name: basename(name), parent: Number(parent) };
 }
 
 function removeOldRecords(): void {

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { callOptions } from '../connect.ts';
+import { markClaim } from '../agents/marks.ts';
+import { callOptions, devFolder } from '../connect.ts';
 import { connectAsAgent } from '../connect-agent.ts';
 import { abort, EXIT } from '../exit.ts';
 import { numberArgument } from '../input.ts';
@@ -20,6 +21,7 @@ export function addWorkCommands(task: Command): void {
     const client = await connectAsAgent(command, id);
     const workspace = workspaceOf(command);
     const claimed = await client.claim(id, { workspace }, callOptions(command));
+    markClaim(devFolder(command), claimed);
     print(command, claimed, fullText);
     warnIfElsewhere(claimed, workspace);
   });
@@ -29,6 +31,7 @@ export function addWorkCommands(task: Command): void {
     .action(async ({ label }, command) => {
       const client = await connectAsAgent(command);
       const claimed = await client.next({ workspace: workspaceOf(command), label }, callOptions(command));
+      if (claimed) markClaim(devFolder(command), claimed);
       print(command, claimed, () => (claimed ? fullText(claimed) : 'Nothing is ready.'));
       if (!claimed) process.exitCode = EXIT.notVerified;
     });
@@ -72,6 +75,7 @@ export function addWorkCommands(task: Command): void {
       const workspace = workspaceOf(command);
       await requireTaskWorktree(() => client.get(id), workspace);
       const completed = await client.complete(id, { result, claim_id: claimId, workspace, wait }, callOptions(command));
+      markClaim(devFolder(command), completed);
       print(command, completed, outcome);
       warnIfElsewhere(completed, workspace);
       if (completed.state !== 'verified') process.exitCode = EXIT.notVerified;
