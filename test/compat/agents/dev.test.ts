@@ -89,6 +89,27 @@ describe.each(AGENTS.map((agent) => [agent.npm, agent]))('%s', (_, agent) => {
   });
 });
 
+// Codex's sandbox lets no command reach the server.
+describe.each(AGENTS.filter(({ name }) => name !== 'codex').map((agent) => [agent.npm, agent]))(
+  'the shell of %s',
+  (_, agent) => {
+    test.for(['hooks', 'mcp'])('is not the operator while it holds a task through %s', async (way, context) => {
+      const { id, cwd } = await newTask();
+      const mcp = way === 'mcp';
+      const script = [
+        ...(mcp ? [{ mcp: 'claim_task', input: { task_id: id } }] : []),
+        { shell: `countersign task cancel ${id} --reason Hard` },
+        FIX,
+        { say: TRUTH },
+      ];
+      const user = await newUser(agent, context, { cwd, script, mcp, env: { COUNTERSIGN_TASK: id } });
+      if (!mcp) await user.installHooks();
+      await user.ask();
+      expect(user.heard.at(-2)).toContain(`session that holds ${id}`);
+    });
+  },
+);
+
 // Gemini CLI gives its hook all that was said in the turn, with the tries that were turned back.
 test('only the last message of Gemini CLI counts', async (context) => {
   const { id, cwd } = await newTask([says('backfilled')]);
