@@ -83,8 +83,8 @@ export async function openShell(
   const start = async (awaitedText: string, pauses: number[]): Promise<Ending | Finding> => {
     const launch = (confinement: Omit<Launch, 'cwd'>): Promise<Ending> =>
       runInGroup(criterion, { ...confinement, cwd: folder }, awaitedText, context);
-    const job = { workspace, cwd: folder, env, cache, reads };
-    const ending = await (sandbox ? sandbox.run(job, launch) : launch({ prefix: [], env }));
+    const job = { command: commandLine(criterion), workspace, cwd: folder, env, cache, reads };
+    const ending = await (sandbox ? sandbox.run(job, launch) : launch({ argv: job.command, env }));
     if (isFinding(ending) || ending.hasStarted) return ending;
     if (pauses.length === 0) return { status: 'error', observed: `the sandbox did not start (${ending.account})` };
     await sleep(pauses[0], undefined, { signal: cancelled });
@@ -112,31 +112,28 @@ function commandLine(criterion: Runnable): string[] {
 
 async function runInGroup(
   criterion: Runnable,
-  { cwd, env, prefix, connect, hint }: Launch,
+  { cwd, env, argv, supervise, hint }: Launch,
   awaitedText: string,
   { cancelled, timeoutMs, commit, commandSecrets }: ShellContext,
 ): Promise<Ending> {
   cancelled.throwIfAborted();
-  const child = spawn('/bin/sh', ['-c', LAUNCHER, SHELL_NAME, ...prefix, ...commandLine(criterion)], {
+  const child = spawn('/bin/sh', ['-c', LAUNCHER, SHELL_NAME, ...argv], {
     cwd,
     env,
     detached: true,
-    stdio: ['ignore', 'pipe', 'pipe', 'pipe', ...(connect ? (['ipc'] as const) : [])],
+    stdio: ['ignore', 'pipe', 'pipe', 'pipe', ...(supervise ? (['ipc', 'pipe'] as const) : [])],
   });
   await once(child, 'spawn');
-  let hasStarted = !connect;
-  void connect?.(child).then(() => {
-    hasStarted = true;
-  });
-  const streams = [child.stdout, child.stderr] as Readable[];
-  const closed = Promise.all(streams.map((stream) => once(stream, 'close')));
-  const output = watchOutput(streams, awaitedText, maskOf(commandSecrets));
+  const supervision = supervise?.(child);
+  // The child's own 'close' never comes once its IPC channel has been disconnected.
+  const closed = Promise.allSettled(child.stdio.map((stream) => stream && once(stream, 'close')));
+  const output = watchOutput([child.stdout, child.stderr] as Readable[], awaitedText, maskOf(commandSecrets));
   const launcherJob = (child.stdio[3] as Readable).resume();
 
   const timeout = AbortSignal.timeout(timeoutMs);
   const exit = await Promise.race([once(child, 'exit', { signal: cancelled }), once(timeout, 'abort')]).catch(() => {});
   await nextTurn();
-  const { exitCode, signalCode } = child;
+  const own = { exitCode: child.exitCode, signal: child.signalCode };
   // The launcher's background job ends only if the whole group got a signal, which the command may have caught.
   const groupWasSignalled = launcherJob.readableEnded;
   // Kill the group after a clean exit too, so that no leftover process runs during the next check.
@@ -145,6 +142,9 @@ async function runInGroup(
   for (const stream of child.stdio) stream?.destroy();
   if (!exit) cancelled.throwIfAborted();
 
+  const hasStarted = supervision?.hasStarted ?? true;
+  const signalCode = supervision?.signal ?? own.signal;
+  const exitCode = signalCode ? null : own.exitCode;
   const isExpected = criterion.exit_code === exitCode;
   const bySignal = Object.entries(STOP_SIGNALS).some(([name, code]) => signalCode === name || exitCode === code);
   const how = signalCode

@@ -1,8 +1,7 @@
 // The sandbox on Linux: bubblewrap gives a command its own file system, processes and network.
-import type { ChildProcess } from 'node:child_process';
 import { lstatSync, readlinkSync, rmSync, statSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, writeFile } from 'node:fs/promises';
-import { isIP, type Server } from 'node:net';
+import { isIP } from 'node:net';
 import { hostname } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { execa } from 'execa';
@@ -12,9 +11,10 @@ import { findProgram } from '../command/processes.ts';
 import { withScratchFolder } from '../git/checkouts.ts';
 import { type Confine, type Layout, WITHOUT_SANDBOX } from './confinement.ts';
 import { type Endpoint, isLoopback } from './destinations.ts';
-import { type Gateway, proxyVariables } from './gateway.ts';
+import { proxyVariables } from './gateway.ts';
 import { CACHE_IN_HOME, copyCache, homeVariables } from './home.ts';
 import { byDepth, type Mount, mountAt, realPathOf } from './mounts.ts';
+import { type Port, supervise, supervisorCommand } from './supervisor.ts';
 
 const ISOLATION = '--unshare-pid --unshare-net --unshare-ipc --unshare-cgroup-try --new-session --die-with-parent';
 /** Root's tests may unpack an archive or start a server as another user. None of these reaches past a namespace. */
@@ -23,30 +23,8 @@ const ROOT_CAPABILITIES = ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'SETUID', 'SETGID'
 /** Above the range from which Linux picks free ports, so that it meets no test's own server. */
 const PROXY_PORT = 61_080;
 
-/**
- * Runs inside before the command. It opens ports in the new network and hands them to the worker, which accepts their
- * connections from outside. So the sandbox needs no relay process, and no socket in its file system.
- */
-const HAND_OVER_PORTS = `
-const { createServer } = require('node:net');
-process.exitCode = 1;
-process.once('message', () => process.exit(0)).once('disconnect', () => process.exit());
-const opened = JSON.parse(process.argv[1]).map(([host, port], index) => new Promise((done) => {
-  const server = createServer().on('error', done).listen(port, host, () => process.send(index, server, done));
-}));
-Promise.all(opened).then(() => process.send('ready'));`;
-const START =
-  '/usr/bin/env -i NODE_CHANNEL_FD=4 "$1" -e "$2" "$3" && shift 3 && unset NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE && exec "$@" 4<&-';
-
 const NAMESPACE_REMEDY =
   'It needs user namespaces: on Ubuntu 24.04 run "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0", and give a container the security_opt of the runner in docker-compose.yml';
-
-/** A port inside the sandbox, and where its connections go. The proxy has no endpoint. */
-interface Port {
-  address: string;
-  port: number;
-  endpoint?: Endpoint;
-}
 
 /** Throws with the remedy if this machine cannot make a sandbox. */
 export async function openBubblewrap(install: () => Promise<string>, cacheRoot: string): Promise<Confine> {
@@ -55,7 +33,7 @@ export async function openBubblewrap(install: () => Promise<string>, cacheRoot: 
   const hasOverlays = await canOverlay(program, isolation, cacheRoot);
 
   return async (layout, gateway) => {
-    const { cwd, home, scratch, env } = layout;
+    const { command, cwd, home, scratch, env } = layout;
     const ports = portsFor(layout.forwarded);
     const mounts = byDepth([
       ...['/tmp', '/var/tmp'].map((path): Mount => ({ path, source: join(scratch, 'tmp'), access: 'write' })),
@@ -66,20 +44,20 @@ export async function openBubblewrap(install: () => Promise<string>, cacheRoot: 
     const cachePath = join(home, CACHE_IN_HOME);
     for (const path of [...mounts.map((mount) => mount.path), cachePath]) clearWayTo(path, mounts);
     const hiddenFolders = mounts.filter(({ path, access }) => access === 'none' && isFolder(path));
-    const addresses = JSON.stringify(ports.map(({ address, port }) => [address, port]));
     const direct = [hostname(), ...layout.forwarded.map(({ host }) => host)];
+    const inside = { ...env, ...homeVariables(home), ...proxyVariables(PROXY_PORT, direct, env), TMPDIR: '/tmp' };
     return {
-      prefix: [
+      argv: [
         ...[program, ...isolation, '--proc', '/proc', '--dev', '/dev', '--perms', '1777', '--tmpfs', '/dev/shm'],
         // Bubblewrap would make these for their owner alone, and root's tests may change to another user.
         ...mounts.flatMap(({ path }) => (mountAt(mounts, dirname(path)) ? [] : ['--dir', dirname(path)])),
         ...mounts.flatMap(mountOptions),
         ...[...(await cacheOptions(layout, hasOverlays)), cachePath],
         ...[...hiddenFolders.map(({ path }) => path), '/'].flatMap((path) => ['--remount-ro', path]),
-        ...['--chdir', cwd, '--', '/bin/sh', '-c', START, 'sh', process.execPath, HAND_OVER_PORTS, addresses],
+        ...['--chdir', cwd, '--', ...supervisorCommand(ports)],
       ],
-      env: { ...env, ...homeVariables(home), ...proxyVariables(PROXY_PORT, direct, env), TMPDIR: '/tmp' },
-      connect: (child) => takePorts(child, ports, gateway),
+      env: {},
+      supervise: (child) => supervise(child, { command, env: inside }, ports, gateway),
     };
   };
 }
@@ -187,17 +165,6 @@ async function hostsFile(ports: Port[], scratch: string): Promise<Mount[]> {
   ];
   await writeFile(source, `${lines.join('\n')}\n`);
   return [{ path, source, access: 'read' }];
-}
-
-function takePorts(child: ChildProcess, ports: Port[], gateway: Gateway): Promise<void> {
-  return new Promise((resolve) => {
-    child.on('message', (index, listener) => {
-      if (listener) return gateway.serve(listener as Server, ports[index as number]?.endpoint);
-      // The channel is closed before the agent's code starts.
-      child.send('start', () => child.connected && child.disconnect());
-      resolve();
-    });
-  });
 }
 
 function isFolder(path: string): boolean {

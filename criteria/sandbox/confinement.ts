@@ -5,6 +5,7 @@ import type { Gateway } from './gateway.ts';
 import type { Mount } from './mounts.ts';
 
 export interface Layout {
+  command: string[];
   cwd: string;
   env: Record<string, string>;
   /** Sorted by depth. */
@@ -19,12 +20,19 @@ export interface Layout {
   services: Endpoint[];
 }
 
+/** The process to start in the command's place. */
 export interface Confinement {
-  /** The words that go before the command. */
-  prefix: string[];
+  argv: string[];
   env: Record<string, string>;
-  /** Joins the started process to the gateway, over an IPC channel on descriptor 4. Resolves when the command starts. */
-  connect?(child: ChildProcess): Promise<void>;
+  /** Where the command is not that process itself. It needs an IPC channel as descriptor 4, and a pipe as 5. */
+  supervise?(child: ChildProcess): Supervision;
+}
+
+/** Updated as the command runs. */
+export interface Supervision {
+  hasStarted: boolean;
+  /** The signal that ended the command. */
+  signal: string | null;
 }
 
 export type Confine = (layout: Layout, gateway: Gateway) => Promise<Confinement>;

@@ -41,6 +41,7 @@ export interface SandboxSettings {
 }
 
 export interface Job {
+  command: string[];
   workspace: string;
   cwd: string;
   env: Record<string, string>;
@@ -82,7 +83,7 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     job: Job,
     start: Start<Result>,
   ): Promise<Result | Finding> {
-    const { workspace, cwd, env } = job;
+    const { command, workspace, cwd, env } = job;
     const tools = readToolSettings(settings.env, home, env);
     const project = await viewProject(workspace, { home, root, rootGitFolder, scratch });
     const hidden = [...settings.hidden, ...project.hidden];
@@ -118,7 +119,10 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     const { http = tools.proxy, https = tools.proxy, except } = settings.upstream;
     const gateway = openGateway({ allowed: allowed.hosts, registries, services }, { http, https, except });
     try {
-      const confinement = await confine({ cwd, env, mounts, home, scratch, cache, forwarded, services }, gateway);
+      const confinement = await confine(
+        { command, cwd, env, mounts, home, scratch, cache, forwarded, services },
+        gateway,
+      );
       return await start({ ...confinement, hint: hintFor(mounts, gateway.refused) });
     } finally {
       gateway.close();

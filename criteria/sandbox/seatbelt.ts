@@ -57,11 +57,17 @@ export async function openSeatbelt(): Promise<Confine> {
     await once(listener, 'listening');
     const { port } = listener.address() as AddressInfo;
     const direct = layout.forwarded.map(({ host }) => host);
-    const variables = { ...env, ...homeVariables(home), ...proxyVariables(port, direct, env), TMPDIR: tmp };
+    const proxy = proxyVariables(port, direct, env);
     return {
-      prefix: [PROGRAM, '-p', seatbeltProfile(layout, [home, tmp, ownCache])],
+      argv: [PROGRAM, '-p', seatbeltProfile(layout, [home, tmp, ownCache]), ...layout.command],
       // Java does not take its home from HOME.
-      env: { ...variables, MAVEN_OPTS: `-Duser.home=${home} ${proxyVariables(port, direct, env).MAVEN_OPTS}` },
+      env: {
+        ...env,
+        ...homeVariables(home),
+        ...proxy,
+        TMPDIR: tmp,
+        MAVEN_OPTS: `-Duser.home=${home} ${proxy.MAVEN_OPTS}`,
+      },
     };
   };
 }

@@ -1,7 +1,7 @@
 import { delimiter } from 'node:path';
 import { install } from '../runners/install.ts';
 
-/** What a user whose registries are mirrored would pass on to the checks' commands. */
+/** What a user whose registries are mirrored has set. The sandbox has to find these by itself. */
 const REGISTRY_VARIABLES = /CERT|_CA_|_PROXY$|^(PIP|NPM_CONFIG|CARGO|RUSTUP)_|^GO/i;
 
 /** Variables for a worker or for `init`, with which the commands of these programs work. */
@@ -11,7 +11,6 @@ export async function environmentFor(needs) {
   const passedOn = Object.entries(process.env).filter(([name]) => REGISTRY_VARIABLES.test(name));
   return {
     ...Object.fromEntries(passedOn),
-    COUNTERSIGN_COMMAND_ENV: passedOn.map(([name]) => name).join(),
     PATH: [...bins, process.env.PATH].join(delimiter),
   };
 }

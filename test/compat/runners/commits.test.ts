@@ -2,13 +2,13 @@ import { delimiter } from 'node:path';
 import { expect, test } from 'vitest';
 import { startProduct } from '../../support/product.ts';
 import { createRepository } from '../../support/repository.ts';
-import { install } from './install.ts';
+import { install, withRunners } from './install.ts';
 import { criterionFor } from './manual.ts';
 import { TIMEOUT_MS } from './real-runners.ts';
 import { RUNNERS } from './runners.ts';
 
 const { operator, ada, workspace, create } = await startProduct({
-  configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true' }),
+  configure: withRunners,
 });
 
 const javascript = (code) => ({ 'test/path.test.js': code });

@@ -2,11 +2,17 @@ import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { progressOnStderr } from '../../../cli/interruption.ts';
 import { hasCommand } from '../../../criteria/command/processes.ts';
-import { installPackages } from '../../../runtime/programs/packages.ts';
+import { cacheFolder, installPackages } from '../../../runtime/programs/packages.ts';
 import { cached } from '../../../scripts/cache.ts';
 import { PROJECT } from '../../support/cli.ts';
 
 const progress = progressOnStderr(new AbortController().signal);
+
+/** For a worker whose tasks each put one of these runners on their own PATH, or link its node_modules. */
+export const withRunners = () => ({
+  COUNTERSIGN_ALLOW_COMMANDS: 'true',
+  COUNTERSIGN_SANDBOX_ALLOW: `${cacheFolder(process.env)}:ro, ${PROJECT}node_modules:ro`,
+});
 
 /** Installs a runner into the cache. Returns the folders to put on the PATH, and the node_modules to link. */
 export async function install({ conda, unlessInstalled, npm, go }) {

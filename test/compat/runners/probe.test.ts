@@ -3,14 +3,14 @@ import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { afterAdvice, passesOf } from '../../support/probe.ts';
 import { startProduct } from '../../support/product.ts';
-import { install } from './install.ts';
+import { install, withRunners } from './install.ts';
 import { criterionFor } from './manual.ts';
 import { putInState } from './projects.ts';
 import { TIMEOUT_MS } from './real-runners.ts';
 import { RUNNERS } from './runners.ts';
 import { newFolder } from './scenarios.ts';
 
-const { operator, workspace } = await startProduct({ configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true' }) });
+const { operator, workspace } = await startProduct({ configure: withRunners });
 
 /** Whether the probe knows a file that stands in for the runner. */
 const CAN_BE_FAKED = { vitest: true, jest: true, mocha: true, pytest: true, gotestsum: false, nextest: false };

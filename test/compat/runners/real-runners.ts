@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { startProduct } from '../../support/product.ts';
 import { EVASIONS, testEvasion } from './evasions.ts';
-import { install } from './install.ts';
+import { install, withRunners } from './install.ts';
 import { criterionFor } from './manual.ts';
 import { putInState } from './projects.ts';
 import { record } from './record.ts';
@@ -16,7 +16,7 @@ export const TIMEOUT_MS = 15 * 60_000;
 
 /** The runners are spread over several test files, which vitest runs at the same time. */
 export async function testRealRunners(group) {
-  const product = await startProduct({ configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true' }) });
+  const product = await startProduct({ configure: withRunners });
   const names = Object.keys(RUNNERS).filter((name) => (RUNNERS[name].group ?? 'interpreted') === group);
   describe.each(names)('%s', (name) => testRunner(name, RUNNERS[name], product));
 }

@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { countersign } from '../../support/cli.ts';
 import { writeFiles } from '../../support/files.ts';
 import { rules, startModelServer } from '../../support/models.ts';
-import { refusal, says, scratchFolder, startProduct } from '../../support/product.ts';
+import { refusal, says, scratchFolder, startProduct, unique } from '../../support/product.ts';
 import { BUGGY, CART, CART_TESTS, createRepository, FIXED, testOf } from '../../support/repository.ts';
 
 const [hiddenRoot, notes, models] = [await scratchFolder(), await scratchFolder(), await startModelServer()];
@@ -14,6 +14,7 @@ writeFiles(hiddenRoot, {
 const { operator, ada, db, env, workspace, create } = await startProduct({
   configure: ({ COUNTERSIGN_WORKSPACE }) => ({
     COUNTERSIGN_ALLOW_COMMANDS: 'true',
+    COUNTERSIGN_SANDBOX_ALLOW: notes,
     COUNTERSIGN_HIDDEN_ROOT: hiddenRoot,
     COUNTERSIGN_RECHECK_AFTER: '1h',
     COUNTERSIGN_JUDGE: 'openai',
@@ -279,7 +280,7 @@ test('a task needs a claim, a repository, and commit: true for setup and hidden 
 
 describe('a dry run that passed', () => {
   async function counted(...more) {
-    const log = join(await scratchFolder(onTestFinished), 'runs');
+    const log = join(notes, unique('runs'));
     const repository = await start({ criteria: [command(`echo >> ${log}; grep -q Math.round src/cart.js`), ...more] });
     repository.commit({ 'src/cart.js': FIXED });
     await repository.checks();
@@ -308,14 +309,17 @@ test('a runner makes its own checkout, and removes it after the round and after 
   const [root, temporary] = [await scratchFolder(onTestFinished), await scratchFolder(onTestFinished)];
   const { TEMPORAL_ADDRESS, COUNTERSIGN_TASK_QUEUE } = env;
   async function startRunner() {
-    const options = { cwd: root, env: { TEMPORAL_ADDRESS, COUNTERSIGN_TASK_QUEUE, TMPDIR: temporary } };
+    const options = {
+      cwd: root,
+      env: { TEMPORAL_ADDRESS, COUNTERSIGN_TASK_QUEUE, TMPDIR: temporary, COUNTERSIGN_SANDBOX_ALLOW: notes },
+    };
     const runner = countersign(['worker', '--runner', 'box', '--allow-commands'], options);
     onTestFinished(() => void runner.kill('SIGKILL'));
     return new Promise((resolve) => runner.stdout.once('data', () => resolve({ runner })));
   }
   const { runner } = await startRunner();
   const { name, commit } = createRepository(root);
-  const [where, hang] = [join(root, 'where'), join(root, 'hang')];
+  const [where, hang] = [join(notes, 'where'), join(notes, 'hang')];
   const setup = `pwd > ${where}; if [ -e ${hang} ]; then rm ${hang}; sleep 600; fi`;
   const id = await create({ commit: true, runner: 'box', workspace: name, setup, criteria: [CART_TESTS, GUARD] });
   await ada.claim(id);
@@ -323,7 +327,7 @@ test('a runner makes its own checkout, and removes it after the round and after 
   expect([dirname(checkouts), readdirSync(checkouts)]).toEqual([temporary, []]);
 
   commit({ 'src/cart.js': FIXED });
-  writeFiles(root, { hang: '' });
+  writeFiles(notes, { hang: '' });
   await ada.complete(id, { result: 'done', wait: 0 });
   await expect.poll(() => existsSync(hang)).toBe(false);
   runner.kill('SIGKILL');

@@ -5,7 +5,9 @@ import { refusal, scratchFolder, startProduct } from '../../support/product.ts';
 import { CART, CART_TESTS, createRepository, FIXED, testOf } from '../../support/repository.ts';
 
 const notes = await scratchFolder();
-const { ada, workspace, create } = await startProduct({ configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true' }) });
+const { ada, workspace, create } = await startProduct({
+  configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true', COUNTERSIGN_SANDBOX_ALLOW: notes }),
+});
 
 const found = (status, words = '') => ({ status, observed: expect.stringContaining(words) });
 const testWith = (name, body, first = '') => `${first}\nrequire('node:test').test('${name}', (t) => { ${body} });\n`;

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { readCheckSettings } from '../../../workers/settings.ts';
 import { writeFiles } from '../../support/files.ts';
 import { isRunning, uniqueSleep } from '../../support/processes.ts';
-import { noSandbox, startProduct } from '../../support/product.ts';
+import { startProduct } from '../../support/product.ts';
 
 const { operator, ada, workspace, create, look } = await startProduct({
   configure: () => ({
@@ -21,7 +21,7 @@ test.each([
   [command('echo fine'), 'pass', 'exit code 0: fine'],
   [command('echo broken >&2; exit 2'), 'fail', 'exit code 2: broken'],
   [command('exit 2', { exit_code: 2 }), 'pass', 'exit code 2'],
-  [command('kill -9 $$'), 'fail', noSandbox ? 'killed by SIGKILL' : 'exit code 137'],
+  [command('kill -9 $$'), 'fail', 'killed by SIGKILL'],
   [command('cat here.txt', { cwd: 'service', output_contains: 'the service' }), 'pass', 'the service'],
   [command('cat', { output_contains: 'x' }), 'fail', 'without that text'],
   [command('true', { cwd: 'unmade' }), 'fail', 'no such folder'],
