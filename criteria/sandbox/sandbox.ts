@@ -1,9 +1,10 @@
 // Confines the commands of criteria, which run the agent's code. docs/sandbox.md says what they can and cannot do.
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { chmod, mkdir, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
 import type { Finding } from '../../core/task/criteria.ts';
+import { isCountersignData, isDataFolder } from '../files/files.ts';
 import { isWithin } from '../files/workspace.ts';
 import { checkoutHolding, checkoutRoot, withScratchFolder } from '../git/checkouts.ts';
 import { listeningSockets, openBubblewrap } from './bubblewrap.ts';
@@ -64,6 +65,7 @@ export interface Sandbox {
 export function createSandbox(settings: SandboxSettings): Sandbox {
   const { home, root, allowed, services, cacheRoot } = settings;
   const search = expiringCache<string[]>();
+  const isAllowed = (file: string): boolean => allowed.mounts.some((mount) => isWithin(mount.path, file));
   let opening: Promise<Confine> | undefined;
   let rootGitFolder: string | undefined;
 
@@ -77,18 +79,17 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     throw new Error(`there is none for ${process.platform}. ${WITHOUT_SANDBOX}`);
   }
 
-  async function runIn<Result>(
-    scratch: string,
-    confine: Confine,
-    job: Job,
-    start: Start<Result>,
-  ): Promise<Result | Finding> {
+  async function runIn<Result>(scratch: string, confine: Confine, job: Job, start: Start<Result>): Promise<Result> {
     const { command, workspace, cwd, env } = job;
     const tools = readToolSettings(settings.env, home, env);
     const project = await viewProject(workspace, { home, root, rootGitFolder, scratch });
-    const hidden = [...settings.hidden, ...project.hidden];
-    const obstacle = whyUnsafe(workspace, hidden);
-    if (obstacle) return { status: 'error', observed: obstacle };
+    const hidden = [...settings.hidden, ...project.hidden].flatMap((path) =>
+      isDataFolder(path) && realPathOf(path) === workspace
+        ? readdirSync(workspace)
+            .map((name) => join(workspace, name))
+            .filter(isCountersignData)
+        : path,
+    );
 
     const path = [...(env.PATH ?? '').split(delimiter), dirname(process.execPath)]
       .filter((folder) => !isWithin(checkoutHolding(workspace)?.top ?? workspace, folder))
@@ -98,7 +99,6 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     const readable = [...systemFolders(), ...toolchains, ...job.reads].filter(
       (file) => existsSync(file) && !isWithin(workspace, file),
     );
-    const isAllowed = (file: string): boolean => allowed.mounts.some((mount) => isWithin(mount.path, file));
     const machines = [...search('/etc', privateSystemFiles), ...(await listeningSockets())];
     const mounts = restrict(
       [
@@ -129,16 +129,6 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     }
   }
 
-  /** A command may do anything in its workspace. */
-  function whyUnsafe(workspace: string, hidden: string[]): string | undefined {
-    if (hidden.some((path) => realPathOf(path) === workspace)) {
-      return `the workspace ${workspace} is Countersign's data folder or the hidden root; give that a folder of its own`;
-    }
-    const holdsHome = isWithin(workspace, realPathOf(home) ?? home);
-    if (!holdsHome || allowed.mounts.some(({ path }) => isWithin(path, home))) return undefined;
-    return `the workspace ${workspace} holds the home folder; use the project's folder, or name it in COUNTERSIGN_SANDBOX_ALLOW`;
-  }
-
   const sandbox: Sandbox = {
     fault: undefined,
     async prepare() {
@@ -153,6 +143,10 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     async run(job, start) {
       const fault = await sandbox.prepare();
       if (fault) return { status: 'error', observed: fault };
+      if (isWithin(job.workspace, realPathOf(home) ?? home) && !isAllowed(home)) {
+        const remedy = "use the project's folder, or name it in COUNTERSIGN_SANDBOX_ALLOW";
+        return { status: 'error', observed: `the workspace ${job.workspace} holds the home folder; ${remedy}` };
+      }
       const confine = await (opening as Promise<Confine>);
       // The commands of one checkout share their private folders, so that tests find what the set-up installed.
       const shared = checkoutHolding(job.workspace)?.scratch;

@@ -24,6 +24,8 @@ symlinkSync('../report.md', at('service/up'));
 symlinkSync(join(outside, 'secret'), at('outer-link'));
 symlinkSync(outside, at('outer-folder'));
 symlinkSync('loop', at('loop'));
+writeFiles(workspace, { '.countersign/dev.json': 'hunter2', 'secrets.json': '{}', 'postgres/init.sql': 'x' });
+symlinkSync('.countersign/dev.json', at('token-link'));
 execFileSync('mkfifo', [at('pipe')]);
 
 test.each([
@@ -41,6 +43,8 @@ test.each([
   [file('service'), 'fail', 'a directory'],
   [file('pipe', { min_bytes: 0, contains: 'x' }), 'fail', 'not a regular file'],
   [file('outer-link', { contains: 'hunter2' }), 'fail', 'out of the workspace'],
+  [file('token-link', { contains: 'hunter2' }), 'fail', "Countersign's own"],
+  [file('postgres/init.sql'), 'pass', '1 byte'],
   [file('outer-folder/secret'), 'fail', 'out of the workspace'],
 ])('%j is a %s', async (criterion, status, observed) => {
   expect(await look(criterion)).toMatchObject({ status, observed: expect.stringContaining(observed) });

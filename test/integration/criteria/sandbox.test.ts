@@ -135,6 +135,13 @@ describe.skipIf(noSandbox)('a command', () => {
     expect(await sh('cat ../shared && touch b && ! touch ../b', service)).toMatchObject(passes('above'));
   });
 
+  test('runs in a workspace that is the data folder too, and reads none of the data', async () => {
+    const folder = join(workspace, 'shared-with-dev');
+    writeFiles(folder, { 'secrets.json': 'x', 'countersign.log': 'x', 'agents/ada': 'x', readme: 'the project' });
+    const check = await sh('cat secrets.json agents/ada readme 2>/dev/null', { workspace: folder });
+    expect(check.observed).toBe('exit code 1: the project');
+  });
+
   test('gains no other repository by naming it in a .git file', async () => {
     const { folder } = createRepository(elsewhere);
     const plain = { workspace: join(workspace, 'plain') };

@@ -237,7 +237,7 @@ describe('the tools', () => {
     writeFiles(folder, {
       'local/notes': 'x',
       'data/secrets.json': '{}',
-      'data/postgres/a': '',
+      'data/countersign.log': '',
       'big.txt': 'x'.repeat(40_000),
     });
     symlinkSync('.env', join(folder, 'link'));
