@@ -1,6 +1,6 @@
 // The sandbox on Linux: bubblewrap gives a command its own file system, processes and network.
 import { lstatSync, readlinkSync, rmSync, statSync } from 'node:fs';
-import { mkdir, mkdtemp, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readFile, symlink, writeFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
 import { dirname, join, relative } from 'node:path';
@@ -22,6 +22,8 @@ const ROOT_CAPABILITIES = ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'SETUID', 'SETGID'
 
 /** Above the range from which Linux picks free ports, so that it meets no test's own server. */
 const PROXY_PORT = 61_080;
+/** The same in each run, since compilers key their caches by path. */
+const CACHE = '/countersign-cache';
 
 const NAMESPACE_REMEDY =
   'It needs user namespaces: on Ubuntu 24.04 run "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0", and give a container the security_opt of the runner in docker-compose.yml';
@@ -41,18 +43,24 @@ export async function openBubblewrap(install: () => Promise<string>, cacheRoot: 
       ...(await hostsFile(ports, scratch)),
       ...layout.mounts,
     ]);
-    const cachePath = join(home, CACHE_IN_HOME);
-    for (const path of [...mounts.map((mount) => mount.path), cachePath]) clearWayTo(path, mounts);
+    for (const { path } of mounts) clearWayTo(path, mounts);
+    // The checkout's earlier commands have the link already.
+    await symlink(CACHE, join(scratch, 'home', CACHE_IN_HOME)).catch(() => {});
     const hiddenFolders = mounts.filter(({ path, access }) => access === 'none' && isFolder(path));
     const direct = [hostname(), ...layout.forwarded.map(({ host }) => host)];
-    const inside = { ...env, ...homeVariables(home), ...proxyVariables(PROXY_PORT, direct, env), TMPDIR: '/tmp' };
+    const inside = {
+      ...env,
+      ...homeVariables(home, CACHE),
+      ...proxyVariables(PROXY_PORT, direct, env),
+      TMPDIR: '/tmp',
+    };
     return {
       argv: [
         ...[program, ...isolation, '--proc', '/proc', '--dev', '/dev', '--perms', '1777', '--tmpfs', '/dev/shm'],
         // Bubblewrap would make these for their owner alone, and root's tests may change to another user.
         ...mounts.flatMap(({ path }) => (mountAt(mounts, dirname(path)) ? [] : ['--dir', dirname(path)])),
         ...mounts.flatMap(mountOptions),
-        ...[...(await cacheOptions(layout, hasOverlays)), cachePath],
+        ...[...(await cacheOptions(layout, hasOverlays)), CACHE],
         ...[...hiddenFolders.map(({ path }) => path), '/'].flatMap((path) => ['--remount-ro', path]),
         ...['--chdir', cwd, '--', ...supervisorCommand(ports)],
       ],

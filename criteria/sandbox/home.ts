@@ -5,7 +5,7 @@ import { cp, mkdir, readdir, stat, symlink, utimes, writeFile } from 'node:fs/pr
 import { dirname, isAbsolute, join, relative } from 'node:path';
 import { removeFolder } from '../git/checkouts.ts';
 
-/** Where HOME has the project's cache. */
+/** The link in HOME to the project's cache, which each platform makes. */
 export const CACHE_IN_HOME = '.countersign-cache';
 
 /** The places in HOME that lead into the cache. Most tools follow XDG_CACHE_HOME instead. */
@@ -74,8 +74,7 @@ export async function furnishHome(folder: string, settings: Record<string, strin
   ]);
 }
 
-export function homeVariables(home: string): Record<string, string> {
-  const cache = join(home, CACHE_IN_HOME);
+export function homeVariables(home: string, cache: string): Record<string, string> {
   return {
     HOME: home,
     XDG_CACHE_HOME: cache,

@@ -79,37 +79,34 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     throw new Error(`there is none for ${process.platform}. ${WITHOUT_SANDBOX}`);
   }
 
+  /** Commands can replace anything in a workspace by a link, so nothing there leads to a tool elsewhere. */
+  function readablePaths({ workspace, env, reads }: Job, inSettings: string[]): string[] {
+    const isElsewhere = (path: string): boolean =>
+      isAbsolute(path) && !isWithin(checkoutHolding(workspace)?.top ?? workspace, path);
+    const folders = [...(env.PATH ?? '').split(delimiter), dirname(process.execPath)].filter(isElsewhere);
+    const named = [...inSettings, env.JAVA_HOME ?? '', env.VIRTUAL_ENV ?? ''].filter(isElsewhere);
+    const toolchains = search([folders, named], () => findToolchains(folders, named, { home, root }));
+    return [...systemFolders(), ...toolchains, ...reads].filter(
+      (path) => isElsewhere(path) && (isWithin(root, path) ? realPathOf(path) === path : existsSync(path)),
+    );
+  }
+
   async function runIn<Result>(scratch: string, confine: Confine, job: Job, start: Start<Result>): Promise<Result> {
     const { command, workspace, cwd, env } = job;
     const tools = readToolSettings(settings.env, home, env);
     const project = await viewProject(workspace, { home, root, rootGitFolder, scratch });
-    const hidden = [...settings.hidden, ...project.hidden].flatMap((path) =>
-      isDataFolder(path) && realPathOf(path) === workspace
-        ? readdirSync(workspace)
-            .map((name) => join(workspace, name))
-            .filter(isCountersignData)
-        : path,
-    );
-
-    const path = [...(env.PATH ?? '').split(delimiter), dirname(process.execPath)]
-      .filter((folder) => !isWithin(checkoutHolding(workspace)?.top ?? workspace, folder))
-      .join(delimiter);
-    const named = [...tools.paths, env.JAVA_HOME ?? '', env.VIRTUAL_ENV ?? ''].filter(isAbsolute);
-    const toolchains = search([path, named], () => findToolchains(path, named, { home, root }));
-    const readable = [...systemFolders(), ...toolchains, ...job.reads].filter(
-      (file) => existsSync(file) && !isWithin(workspace, file),
-    );
-    const machines = [...search('/etc', privateSystemFiles), ...(await listeningSockets())];
+    const hidden = [...settings.hidden, ...project.hidden].flatMap((path) => apartFrom(workspace, path));
+    const ofMachine = [...search('/etc', privateSystemFiles), ...(await listeningSockets())];
     const mounts = restrict(
       [
-        ...readable.map((file): Mount => ({ path: file, access: 'read' })),
+        ...readablePaths(job, tools.paths).map((path): Mount => ({ path, access: 'read' })),
         ...(await makePrivateFolders(scratch, tools.files)),
         ...allowed.mounts.filter((mount) => existsSync(mount.path)),
         ...project.mounts,
       ],
       {
         read: [...project.readOnly, ...settings.ownCode],
-        none: [...hidden, cacheRoot, await checkoutRoot(), ...machines.filter((file) => !isAllowed(file))],
+        none: [...hidden, cacheRoot, await checkoutRoot(), ...ofMachine.filter((file) => !isAllowed(file))],
       },
     );
 
@@ -154,6 +151,13 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     },
   };
   return sandbox;
+}
+
+/** What to hide of a private folder. Under `dev --dir .` that folder is the workspace too. */
+function apartFrom(workspace: string, folder: string): string[] {
+  if (realPathOf(folder) !== workspace || !isDataFolder(folder)) return [folder];
+  const entries = readdirSync(workspace).map((name) => join(workspace, name));
+  return entries.filter(isCountersignData);
 }
 
 /** Makes `home` and `tmp` at the first command. Returns the stand-ins for the system's own files of settings. */

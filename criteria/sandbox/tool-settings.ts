@@ -10,7 +10,7 @@ type Format = 'lines' | 'toml' | 'yaml' | 'xml';
 
 /** The variables that choose a toolchain, a registry or a certificate. */
 const TOOL_VARIABLES =
-  /^((PIP|UV|PYENV|RUSTUP|RBENV|NODENV|COREPACK|CARGO_(HTTP|NET|REGISTRIES))_\w+|GO(ROOT|PROXY|NOPROXY|SUMDB|NOSUMDB|PRIVATE|INSECURE|FLAGS|TOOLCHAIN)|(VOLTA|MAVEN)_HOME|(NVM|ASDF|ASDF_DATA|MISE_DATA|SSL_CERT)_DIR|SSL_CERT_FILE|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CAINFO|PLAYWRIGHT_BROWSERS_PATH|YARN_(NPM_REGISTRY_SERVER|REGISTRY)|NPM_CONFIG_(REGISTRY|CAFILE|STRICT_SSL))$/i;
+  /^((PIP|UV|RUSTUP|COREPACK|CARGO_(HTTP|NET|REGISTRIES))_\w+|(PY|RB|NOD)ENV_(ROOT|VERSION)|GO(ROOT|PROXY|NOPROXY|SUMDB|NOSUMDB|PRIVATE|INSECURE|FLAGS|TOOLCHAIN)|(VOLTA|MAVEN)_HOME|(NVM|ASDF|ASDF_DATA|MISE_DATA|SSL_CERT)_DIR|SSL_CERT_FILE|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CAINFO|PLAYWRIGHT_BROWSERS_PATH|YARN_(NPM_REGISTRY_SERVER|REGISTRY)|NPM_CONFIG_(REGISTRY|CAFILE|STRICT_SSL))$/i;
 
 const CREDENTIAL =
   /auth|token|passw|passphrase|secret|credential|username|extraheader|httpheaders|client.?cert|certfile|key(file)?(path)?$/i;
@@ -19,7 +19,7 @@ const REPLACED =
   /cache|store.?dir|state.?dir|global.?folder|localRepository|target.?dir|^GO(PATH|BIN|TMPDIR)$|config.?file|project.?environment|virtualenvs|prefix$/i;
 const PROXY = /^(https?[-_]?)?proxy$/i;
 /** Settings whose value may be a file that the tool has to read. */
-const NAMES_FILE = /cert|ca.?(file|info|bundle)|link|index|registry|url|^GOPROXY$|(root|home|dir|path)$/i;
+const NAMES_FILE = /cert|ca.?(file|info|bundle)|link|index|registry|url|^GO(PROXY|ROOT)$|_(ROOT|HOME|DIR|PATH)$/i;
 const URLS = /\b(?:https?|file):\/\/[^\s"',|<>]+/g;
 const USER_IN_URL = /(?<=\b(?:https?|socks5h?):\/\/)[^/\s]*@/g;
 

@@ -1,6 +1,6 @@
 // What a command may read of this machine: the system, and the programs on its PATH with all that they need.
 import { existsSync, readdirSync, readlinkSync, statSync } from 'node:fs';
-import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { globSync } from 'glob';
 import { isWithin } from '../files/workspace.ts';
 import { realPathOf } from './mounts.ts';
@@ -40,8 +40,8 @@ export function privateSystemFiles(): string[] {
     .map((entry) => entry.fullpath());
 }
 
-/** The paths outside the system folders that the programs in `path` need, with `named` ones such as JAVA_HOME. */
-export function findToolchains(path: string, named: string[], { home, root }: Surroundings): string[] {
+/** The paths outside the system folders that the programs in `folders` need, with `named` ones such as JAVA_HOME. */
+export function findToolchains(folders: string[], named: string[], { home, root }: Surroundings): string[] {
   const system = systemFolders();
   const found: string[] = [];
   const searched = new Set<string>();
@@ -49,7 +49,7 @@ export function findToolchains(path: string, named: string[], { home, root }: Su
   const isShown = (file: string): boolean =>
     [...(isWithin(home, file) ? [] : system), ...found].some((folder) => isWithin(folder, file));
   const isTooWide = (folder: string): boolean =>
-    [join(realPathOf(home) ?? home, '.local/share'), root].some((inner) => isWithin(folder, inner));
+    [join(realPathOf(home) ?? home, '.local/share'), root, '/tmp'].some((inner) => isWithin(folder, inner));
 
   function show(file: string): void {
     const real = realPathOf(file);
@@ -73,12 +73,13 @@ export function findToolchains(path: string, named: string[], { home, root }: Su
   function installationOf(folder: string): string[] {
     const parent = dirname(folder);
     if (basename(parent) === 'node_modules') return [parent];
+    if (!/^(s?bin|shims|condabin)$/.test(basename(folder))) return [];
     if (!['lib', 'libexec'].some((name) => isFolder(join(parent, name)))) return [];
     return parent === join(home, '.local') ? [join(parent, 'lib')] : [parent];
   }
 
   for (const file of [...globSync(VERSION_MANAGERS, { cwd: home, absolute: true }), ...named]) show(file);
-  for (const folder of path.split(delimiter).filter(isAbsolute)) showPrograms(resolve(folder));
+  for (const folder of folders) showPrograms(resolve(folder));
   return found;
 }
 

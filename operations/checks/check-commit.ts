@@ -79,8 +79,10 @@ async function checkInCheckout(round: CommitRound): Promise<CommitOutcome> {
   return setUpUnconfined ? checks.map((check) => ({ ...check, unsandboxed: true })) : checks;
 }
 
-function cacheFor({ base }: CommitRound, commit: string): CacheUse {
-  return { name: 'commits', writes: commit === base };
+/** A round that was given no base takes HEAD for it, which may be the agent's work. */
+function cacheFor({ base, request }: CommitRound, commit: string): CacheUse {
+  const hasBase = request.base !== undefined || request.baseline === 'take';
+  return { name: 'commits', writes: hasBase && commit === base };
 }
 
 /** Why a checkout is not the whole of the work, or has more than the commit in it. */

@@ -97,6 +97,14 @@ describe('without a sandbox', async () => {
   });
 });
 
+test.skipIf(noSandbox)('verify with no base leaves nothing in the cache', async () => {
+  const { folder } = createRepository(await scratchFolder(onTestFinished));
+  const criteria = [{ type: 'command', run: 'test ! -e ~/.npm/planted && touch ~/.npm/planted' }];
+  const verify = () =>
+    countersign(['verify', '-'], { cwd: folder, input: JSON.stringify({ title: 'A task', commit: true, criteria }) });
+  expect([(await verify()).exitCode, (await verify()).exitCode]).toEqual([0, 0]);
+});
+
 // Any other user has run all of the sandbox's tests as an ordinary user.
 test.runIf(isRoot() && !noSandbox && process.platform === 'linux')(
   'it confines an ordinary user too',
