@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from '
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
 import { type Countersign, createClient } from '../client/client.ts';
-import type { CallOptions, Fetch } from '../client/transport.ts';
+import { nodeFetch } from '../client/fetch.ts';
+import type { CallOptions } from '../client/transport.ts';
 import { findMarks, type Mark } from './agents/marks.ts';
 import { clientInside } from './connect-inside.ts';
 import { type Credentials, findCredentials } from './credentials.ts';
@@ -88,7 +89,7 @@ export function devFolder(command: Command): string | undefined {
 }
 
 export function clientFor(url: string, token: string): Countersign {
-  return createClient({ url, token, fetch: lightFetch });
+  return createClient({ url, token, fetch: nodeFetch });
 }
 
 export function fromEnvironment(command: Command): Countersign | undefined {
@@ -104,22 +105,3 @@ export function fromEnvironment(command: Command): Countersign | undefined {
 export function requireHttpUrl(source: string, url: string): void {
   if (!(/^https?:\/\//.test(url) && URL.canParse(url))) abort('invalid', `${source} is not an http(s) URL: ${url}`);
 }
-
-/** Replaces Node's `fetch`, which loads more slowly than the rest of a command and times out after five minutes. */
-export const lightFetch: Fetch = async (url, { body, ...options }) => {
-  const { request } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
-  return new Promise((resolve, reject) => {
-    const outgoing = request(url, options, (response) => {
-      const chunks: Buffer[] = [];
-      response.on('error', reject).on('data', (chunk) => chunks.push(chunk));
-      response.on('end', () =>
-        resolve({
-          status: response.statusCode ?? 0,
-          headers: { get: (name) => response.headers[name]?.toString() ?? null },
-          text: async () => Buffer.concat(chunks).toString(),
-        }),
-      );
-    });
-    outgoing.on('error', reject).end(body);
-  });
-};

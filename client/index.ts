@@ -28,7 +28,8 @@ export type { SweepReport } from '../core/contract/surveillance.ts';
 export type { ErrorCode } from '../core/errors.ts';
 export type { Role } from '../core/roles.ts';
 export { type Countersign, createClient } from './client.ts';
-export { ApiError, type CallOptions, type ClientOptions, type Fetch } from './transport.ts';
+export type { Fetch } from './fetch.ts';
+export { ApiError, type CallOptions, type ClientOptions } from './transport.ts';
 export type {
   ActionInput,
   AmendOutcome,

@@ -1,19 +1,12 @@
 import type { Problem } from '../core/contract/responses.ts';
 import type { ErrorCode } from '../core/errors.ts';
 import type { GENERATED_KEY } from '../core/names.ts';
+import { type Fetch, mustAvoidProxy, nodeFetch, type Reply } from './fetch.ts';
 
 const KEY_PREFIX: typeof GENERATED_KEY = 'countersign-auto-';
 const RETRY_PAUSES_MS = [200, 800];
 /** How long a request is repeated while the answer is 429. */
 const BUSY_FOR_MS = 60_000;
-
-type Reply = Pick<Response, 'status' | 'text'> & { headers: Pick<Headers, 'get'> };
-
-/** The part of `fetch` that the client uses. */
-export type Fetch = (
-  url: URL,
-  init: { method: string; headers: Record<string, string>; body: string | undefined; signal: AbortSignal | undefined },
-) => Promise<Reply>;
 
 export interface ClientOptions {
   url: string;
@@ -67,9 +60,10 @@ export interface Request extends CallOptions {
  * even `unavailable`, is not retried.
  */
 export async function send<Answer>(client: ClientOptions, request: Request): Promise<Answer> {
-  const { url, token, fetch = globalThis.fetch } = client;
+  const { url, token } = client;
   const { method, signal, once, busyForMs = BUSY_FOR_MS } = request;
   const target = new URL(url.replace(/\/$/, '') + request.path);
+  const fetch = client.fetch ?? (mustAvoidProxy(target) ? nodeFetch : globalThis.fetch);
   for (const [name, value] of Object.entries(request.query ?? {})) {
     if (value !== undefined) target.searchParams.set(name, String(value));
   }

@@ -2,25 +2,30 @@
 
 import json
 import os
+import re
 import sys
 import time
 import uuid
 from pathlib import Path
 from urllib.error import HTTPError, URLError
-from urllib.request import Request, urlopen
+from urllib.parse import urlsplit
+from urllib.request import ProxyHandler, Request, build_opener
+
+URL = os.environ["COUNTERSIGN_URL"]
+# A server on this machine is reached directly, or the proxy in HTTP_PROXY would get the token.
+IS_LOCAL = re.fullmatch(r"localhost|127(\.\d+){3}|0\.0\.0\.0|::1", urlsplit(URL).hostname)
+opener = build_opener(ProxyHandler({} if IS_LOCAL else None))
 
 
 def post(path, body):
     """Repeats under one key while the server is away, so that the request counts once."""
-    headers = {
-        "Authorization": f"Bearer {os.environ['COUNTERSIGN_TOKEN']}",
-        "Content-Type": "application/json",
-        "Idempotency-Key": str(uuid.uuid4()),
-    }
-    request = Request(os.environ["COUNTERSIGN_URL"] + path, json.dumps(body).encode(), headers)
+    headers = {"Content-Type": "application/json", "Idempotency-Key": str(uuid.uuid4())}
+    request = Request(URL + path, json.dumps(body).encode(), headers)
+    # urllib would send an ordinary header on to wherever a redirect leads.
+    request.add_unredirected_header("Authorization", f"Bearer {os.environ['COUNTERSIGN_TOKEN']}")
     for pause in (1, 2, 4):
         try:
-            with urlopen(request) as response:
+            with opener.open(request) as response:
                 return None if response.status == 204 else json.load(response)
         except HTTPError as error:
             if error.code != 503:

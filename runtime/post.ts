@@ -1,5 +1,6 @@
 import { messageOf } from '../core/errors.ts';
 import { retryAfterMs } from '../core/time.ts';
+import { directFetch } from '../criteria/http/direct-fetch.ts';
 
 export const SEND_TIMEOUT_MS = 10_000;
 
@@ -20,7 +21,7 @@ export async function post({ url, body, headers }: Post, stopping: AbortSignal):
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(new Error('no answer in time')), SEND_TIMEOUT_MS);
   try {
-    const response = await fetch(url, {
+    const response = await directFetch(url, {
       method: 'POST',
       headers: { 'content-type': 'application/json', ...headers },
       body,

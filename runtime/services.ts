@@ -7,6 +7,7 @@ import type { SourceRows, Sources } from '../criteria/sql/sources.ts';
 import { type Database, openDatabase } from '../store/database.ts';
 import { openVerdictListener, type VerdictListener } from '../store/verdict-listener.ts';
 import { type Embedder, openEmbedder } from './embedder/embedder.ts';
+import { exemptLoopbackFromProxy } from './grpc-proxy.ts';
 import { createQuotas, type Quotas } from './quotas.ts';
 import type { Settings } from './settings.ts';
 import { openSources } from './sources/pools.ts';
@@ -51,6 +52,7 @@ export function openServices(settings: Settings, log: Logger, criteria: Registry
   const sources = openSources(settings.sourceUrls, settings.databaseUrl, log);
   // The default gRPC retries last far longer than a caller waits.
   const retries = defaultGrpcRetryOptions({ initialIntervalMs: () => 50, maxIntervalMs: () => 500, maxAttempts: 8 });
+  exemptLoopbackFromProxy(settings.temporal.address ?? '');
   const connection = Connection.lazy({
     ...settings.temporal,
     connectTimeout: '5s',

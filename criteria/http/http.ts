@@ -9,6 +9,7 @@ import type { FieldsOf } from '../define.ts';
 import { type CheckContext, defineCriterion, passIf } from '../define.ts';
 import { BODY_FIELDS, checkBody, describeBody } from './body.ts';
 import { credentialsVariable, type HttpCredentials, withoutCredentials } from './credentials.ts';
+import { directFetch } from './direct-fetch.ts';
 
 const MAX_REDIRECTS = 5;
 const MAX_RETRY_AFTER_MS = 3_600_000;
@@ -114,7 +115,7 @@ async function follow(
     if (carried?.origin !== url.origin) carried = undefined;
     const sent = new Headers({ ...HEADERS, ...(json && PREFER_JSON) });
     for (const [name, value] of Object.entries(carried?.headers ?? {})) sent.set(name, value);
-    const response = await fetch(url, { redirect: 'manual', headers: sent, signal });
+    const response = await directFetch(url, { redirect: 'manual', headers: sent, signal });
     const { status, headers, body } = response;
     // Name the final URL, since the redirects may have led to a login page. Its path or query may repeat credentials.
     const address = credentials ? `a page of ${url.origin}` : excerpt(url.href, 200);

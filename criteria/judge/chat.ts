@@ -4,6 +4,7 @@ import { APICallError, type JSONSchema7, type wrapLanguageModel } from 'ai';
 import { messageOf } from '../../core/errors.ts';
 import { excerpt, withoutSecret } from '../../core/text.ts';
 import { retryAfterMs } from '../../core/time.ts';
+import { directFetch } from '../http/direct-fetch.ts';
 import type { ModelSettings } from './judge.ts';
 import { JudgeUnavailable, PromptTooLong } from './judge.ts';
 import { type Fallback, fallbackFor, isContextOverflow, PREFERRED_OPTIONS, type RequestOptions } from './options.ts';
@@ -100,11 +101,12 @@ export function connect(
   { protocol, model, url: baseURL, apiKey }: Omit<ModelSettings, 'dailyTokens'>,
   tokenLimit: RequestOptions['tokenLimit'],
 ): ReturnType<typeof wrapLanguageModel> {
-  if (protocol === 'anthropic') return createAnthropic({ baseURL, apiKey })(model);
+  if (protocol === 'anthropic') return createAnthropic({ baseURL, apiKey, fetch: directFetch })(model);
   return createOpenAICompatible({
     name: 'judge',
     baseURL,
     apiKey,
+    fetch: directFetch,
     supportsStructuredOutputs: true,
     transformRequestBody: ({ max_tokens, ...body }) => (tokenLimit ? { ...body, [tokenLimit]: max_tokens } : body),
   })(model);

@@ -1,5 +1,6 @@
 import { messageOf } from '../../core/errors.ts';
 import { excerpt, withoutSecret } from '../../core/text.ts';
+import { directFetch } from '../../criteria/http/direct-fetch.ts';
 import { withoutCredentials } from '../masking.ts';
 import type { EmbeddingEndpoint } from '../settings.ts';
 
@@ -41,7 +42,9 @@ async function request(
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
   try {
     const { embeddings } = await embedMany({
-      model: createOpenAICompatible({ name: 'embedder', baseURL: url, apiKey }).embeddingModel(model),
+      model: createOpenAICompatible({ name: 'embedder', baseURL: url, apiKey, fetch: directFetch }).embeddingModel(
+        model,
+      ),
       values,
       providerOptions: { embedder: { dimensions } },
       maxRetries: 0,

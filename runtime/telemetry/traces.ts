@@ -8,6 +8,7 @@ import { messageOf } from '../../core/errors.ts';
 import { VERSION } from '../../core/package.ts';
 import { hasError } from '../../core/task/verdict.ts';
 import type { Reviewed } from '../../store/submissions.ts';
+import { exemptLoopbackFromProxy } from '../grpc-proxy.ts';
 import type { TelemetrySettings } from './settings.ts';
 
 /** Each exporter reads its endpoint, headers and timeout from the standard OTEL_* variables. */
@@ -27,6 +28,8 @@ export interface Traces {
 
 /** Without a protocol, spans still get ids but are not exported. */
 export async function openTraces(protocol: TelemetrySettings['protocol'], log: Logger): Promise<Traces> {
+  const { OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: own, OTEL_EXPORTER_OTLP_ENDPOINT: shared } = process.env;
+  if (protocol === 'grpc') exemptLoopbackFromProxy(own || shared || 'localhost');
   const exporter = protocol && new (await EXPORTERS[protocol]()).OTLPTraceExporter();
   const warn = (error: unknown): void => log.warn({ cause: messageOf(error) }, 'spans could not be exported');
   setGlobalErrorHandler(warn);

@@ -9,7 +9,7 @@ from typing import Any
 import httpx
 
 from ._claim import Claim
-from ._transport import CHECKS_TIMEOUT, LONG_POLL, Transport, task_path, without_none
+from ._transport import CHECKS_TIMEOUT, LONG_POLL, Transport, http_client_for, task_path, without_none
 from ._types import AwaitedTask, CreatedTask, TaskDetail, TaskSpec
 
 
@@ -34,7 +34,7 @@ class Countersign:
             raise ValueError("Pass url, or set COUNTERSIGN_URL, to an address such as http://127.0.0.1:4680.")
         if not token:
             raise ValueError("Pass token, or set COUNTERSIGN_TOKEN. See: countersign token create --help")
-        self._http = http or httpx.Client()
+        self._http = http or http_client_for(url)
         self._owns_http = http is None
         self._transport = Transport(url, token, retry_for, self._http)
 

@@ -1,5 +1,6 @@
 """Requests, with their retries and idempotency keys."""
 
+import ipaddress
 import json
 import logging
 import random
@@ -123,6 +124,20 @@ class Transport:
             raise CountersignError(problem["code"], problem["detail"], status, key, retry_after)
         detail = f"{self._url} answered {status}, which is not a Countersign response."
         raise CountersignError("unavailable", detail, status, key, retry_after)
+
+
+def http_client_for(url: str) -> httpx.Client:
+    """A server on this machine is reached directly, or the proxy in HTTP_PROXY would get the token."""
+    # With a transport of its own, a client reads no proxy from the environment.
+    return httpx.Client(transport=httpx.HTTPTransport()) if _is_loopback(httpx.URL(url).host) else httpx.Client()
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host.removeprefix("::ffff:"))
+    except ValueError:
+        return f".{host}".rstrip(".").endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
 
 
 def without_none(fields: Mapping[str, object]) -> dict[str, Any]:

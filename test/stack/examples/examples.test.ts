@@ -4,9 +4,13 @@ import { execa } from 'execa';
 import { expect, inject, test } from 'vitest';
 import { readTaskFile } from '../../../cli/task-file.ts';
 import { node, PROJECT } from '../../support/cli.ts';
+import { startHttpProxy } from '../../support/http-proxy.ts';
 import { startProduct, unique } from '../../support/product.ts';
+import { redirectTo, startSite } from '../../support/site.ts';
 
 const { operator, env, workspace, access, reaches, events } = await startProduct();
+const [proxy, elsewhere] = [await startHttpProxy(), await startSite()];
+const moved = await startSite({ '/v1/tasks/next': redirectTo(elsewhere.origin) });
 const example = (path) => join(PROJECT, 'examples', path);
 const { TEMPORAL_ADDRESS, COUNTERSIGN_TASK_QUEUE } = env;
 const options = { cwd: workspace, env: { ...(await access('example')), TEMPORAL_ADDRESS, COUNTERSIGN_TASK_QUEUE } };
@@ -25,6 +29,17 @@ test.each([
   const id = await reportTask();
   expect(await run()).toMatchObject({ exitCode: 0 });
   expect((await events(id, 'verdict')).map(({ data }) => data.verdict)).toEqual(['PARTIAL', 'PASS']);
+});
+
+test('the Python agent gives its token to no proxy, and to no site that it is redirected to', async () => {
+  const run = (env) =>
+    execa('python3', [example('agent.py')], { ...options, env: { ...options.env, ...env }, reject: false });
+  await reportTask();
+  expect(await run(proxy.env)).toMatchObject({ exitCode: 0 });
+  expect(proxy.requests).toEqual([]);
+
+  await run({ COUNTERSIGN_URL: moved.origin });
+  expect(elsewhere.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
 });
 
 test('the Temporal workflow signals its completion', async () => {
