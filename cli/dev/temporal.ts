@@ -2,14 +2,26 @@ import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
 import { msToTs } from '@temporalio/common';
 import { SEARCH_ATTRIBUTE_NAMES } from '../../core/task/messages.ts';
+import { directFetch } from '../../criteria/http/direct-fetch.ts';
+import { exemptLoopbackFromProxy } from '../../runtime/grpc-proxy.ts';
 import { type Daemon, startDaemon } from './daemon.ts';
 import { LOOPBACK } from './ports.ts';
+import { keepWalEmpty } from './temporal-wal.ts';
 
 export const NAMESPACE = 'default';
 const RETENTION = '90 days';
+const DATABASE = 'temporal.db';
 
-// The dev server's defaults are several times slower. `synchronous=FULL` makes acknowledged writes durable.
-const PRAGMAS = ['journal_mode=WAL', 'synchronous=FULL'];
+const PRAGMAS = [
+  // The dev server's defaults are several times slower. `synchronous=FULL` makes acknowledged writes durable.
+  'journal_mode=WAL',
+  'synchronous=FULL',
+  // A deleted history is overwritten with zeros, and the log is cut back to the size that each round of it overwrites.
+  'secure_delete=ON',
+  'journal_size_limit=4000000',
+  // A write waits for the checkpoint in temporal-wal.ts.
+  'busy_timeout=5000',
+];
 const DYNAMIC_CONFIG = [
   'history.transferProcessorMaxPollRPS=1000',
   'system.enableActivityEagerExecution=true',
@@ -34,14 +46,14 @@ export async function startTemporal(
   const address = `${LOOPBACK}:${port}`;
   const uiUrl = `http://${LOOPBACK}:${uiPort}`;
   const args = [
-    ...['server', 'start-dev', '--disable-config-file', '--disable-config-env', '--db-filename', 'temporal.db'],
+    ...['server', 'start-dev', '--disable-config-file', '--disable-config-env', '--db-filename', DATABASE],
     ...['--ip', LOOPBACK, '--port', `${port}`, '--ui-port', `${uiPort}`],
     ...PRAGMAS.flatMap((pragma) => ['--sqlite-pragma', pragma]),
     ...DYNAMIC_CONFIG.flatMap((setting) => ['--dynamic-config-value', setting]),
     ...SEARCH_ATTRIBUTE_NAMES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
   ];
   const probe = async (): Promise<void> => {
-    await (await fetch(uiUrl, { signal: AbortSignal.timeout(2000) })).arrayBuffer();
+    await (await directFetch(uiUrl, { signal: AbortSignal.timeout(2000) })).arrayBuffer();
     await setRetention(address);
   };
   const options = { cwd: folder, env: { ...process.env, GOGC: '400' } };
@@ -49,10 +61,12 @@ export async function startTemporal(
     { name: 'temporal', folder, program: join(bin, 'temporal'), args, options, probe },
     interrupted,
   );
-  return { ...daemon, address, uiUrl };
+  const stopEmptying = keepWalEmpty(bin, join(folder, DATABASE));
+  return { ...daemon, address, uiUrl, stop: () => daemon.stop().finally(stopEmptying) };
 }
 
 async function setRetention(address: string): Promise<void> {
+  exemptLoopbackFromProxy(address);
   const connection = await Connection.connect({ address, connectTimeout: '2s' });
   try {
     await connection.workflowService.updateNamespace({

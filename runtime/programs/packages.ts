@@ -10,7 +10,7 @@ import { tryLock } from './pid-file.ts';
 
 /** A data folder works with one major version of Postgres: after raising it, existing folders need `pg_upgrade`. */
 export const POSTGRES_PACKAGES = ['postgresql=18.6', 'pgvector=0.8.1'];
-export const TEMPORAL_PACKAGES = ['temporalio-cli=1.7.0'];
+export const TEMPORAL_PACKAGES = ['temporalio-cli=1.7.0', 'sqlite=3.53.4'];
 export const SANDBOX_PACKAGES = ['bubblewrap=0.11.1'];
 
 const PROGRESS_EVERY_MS = 3000;

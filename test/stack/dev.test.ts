@@ -113,6 +113,20 @@ test("after Temporal's whole store is lost, one start and one sweep bring back e
   expect(await client.doctor()).toMatchObject({ ok: true });
 });
 
+test("no byte of a redacted task stays in the files of Temporal's database", { timeout: 200_000 }, async () => {
+  const { at, start } = await newProject();
+  const { client } = await start();
+  const filesWithName = () =>
+    ['temporal.db', 'temporal.db-wal'].filter((file) => readFileSync(at(file)).includes('Jane Doe'));
+  const description = 'Jane Doe has asked for it. '.repeat(500);
+  const { id } = await client.create({ title: 'Delete the account of Jane Doe', description, criteria: ALPHA_BETA });
+  await client.check(id, { result: 'Jane Doe' });
+  await client.complete(id, { result: 'alpha beta, Jane Doe is gone' });
+  expect(filesWithName()).not.toEqual([]);
+  await client.redact(id, { reason: 'Asked to be forgotten' });
+  await expect.poll(filesWithName, { timeout: 120_000 }).toEqual([]);
+});
+
 test('a busy port is named, with the way out', async () => {
   const { cwd } = await newProject();
   const squatter = createServer();
