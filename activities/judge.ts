@@ -103,7 +103,7 @@ async function buildJudgeInput(services: Services, request: JudgeRequest): Promi
   const fields = readResultFields(text, resultFieldsOf([criterion]));
   const values = placeholdersOf(request, fields.values);
   const resolved = resolveCriterion(definition, criterion, values, fields.faults);
-  if ('finding' in resolved) return resolved.finding;
+  if ('finding' in resolved) return withoutCredentials(resolved.finding);
   const query = queryFunction(services.sources, {
     values: valuesForQueries(criterion, values),
     timeoutMs: timeoutMs(criterion),

@@ -3,7 +3,6 @@ import { type Policy, RULES_VERSION } from '../core/task/policy.ts';
 import { type CommitResult, type PendingDecision, STEP_NAMES, type StepName } from '../core/task/step.ts';
 import type { Task } from '../core/task/task.ts';
 import { commitDecision } from '../operations/commands/send.ts';
-import { maskAtIntake } from '../runtime/masking.ts';
 import type { Services } from '../runtime/services.ts';
 import { isRefusedWrite } from '../store/database.ts';
 import { findTask, hasEveryColumn } from '../store/tasks.ts';
@@ -20,7 +19,7 @@ export function stepActivities(services: Services, policy: Policy): StepActiviti
     // The workflow loaded its task before an upgrade. `stale` makes the workflow reload the task and the policy.
     if (rulesVersion !== RULES_VERSION || !hasEveryColumn(pending.before)) return { status: 'stale' };
     try {
-      return await commitDecision(services, withMaskedResult(services, pending));
+      return await commitDecision(services, pending);
     } catch (error) {
       // Fail a caller's step, since retrying would hold the workflow's mutex for ever. Internal steps keep retrying:
       // there is no caller to report to.
@@ -40,11 +39,4 @@ export function stepActivities(services: Services, policy: Policy): StepActiviti
       return { task, policy };
     },
   };
-}
-
-/** A signal's result reaches the workflow without passing a server. */
-function withMaskedResult({ settings }: Services, pending: PendingDecision): PendingDecision {
-  const { decision } = pending;
-  if ('refusal' in decision) return pending;
-  return { ...pending, decision: { ...decision, submission: maskAtIntake(settings, decision.submission) } };
 }

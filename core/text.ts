@@ -1,3 +1,5 @@
+import { patternOfSecrets } from './secrets.ts';
+
 /** Postgres rejects NUL and half a surrogate pair, and Temporal would retry such a write for ever. */
 export function storable(text: string): string {
   return text.toWellFormed().replaceAll('\0', '\uFFFD');
@@ -6,6 +8,11 @@ export function storable(text: string): string {
 /** Truncates first and cleans second, because truncating can split a surrogate pair. */
 export function excerpt(text: string, maxLength: number): string {
   return storable(text.length > maxLength ? `${text.slice(0, maxLength - 1)}…` : text);
+}
+
+/** The end of a text, without a word that the cut has split, unless that is very long: masking would not recognise the second half of a credential. */
+export function lastWords(text: string, maxLength: number): string {
+  return text.length > maxLength ? text.slice(-maxLength - 1).replace(/^\S{0,120}\s+|^./, '') : text;
 }
 
 /** Puts an agent's text on one line, without characters that could move the cursor or reorder the output. */
@@ -34,7 +41,7 @@ export function listSome(names: readonly string[], shown = 3): string {
 
 /** Redacts `secret`: a service that rejects an API key may quote it in the error. */
 export function withoutSecret(text: string, secret: string | undefined): string {
-  return secret ? text.replaceAll(secret, '[the key]') : text;
+  return secret ? text.replace(new RegExp(patternOfSecrets([secret]), 'g'), '[the key]') : text;
 }
 
 /** An http(s) URL without a user or password, which `fetch` would reject and logs would show. */

@@ -27,8 +27,9 @@ export function listIn(text = ''): string[] {
   return text.split(/[\s,]+/).filter(Boolean);
 }
 
-export function isOn(env: Environment, name: string): boolean {
-  const given = env[name] ?? '';
-  if (/^(|0|false|no)$/i.test(given)) return false;
+export function isOn(env: Environment, name: string, byDefault = false): boolean {
+  const given = env[name];
+  if (!given) return byDefault;
+  if (/^(0|false|no)$/i.test(given)) return false;
   return /^(1|true|yes)$/i.test(given) || refuse('invalid', `${name} has to be true or false.`);
 }

@@ -1,8 +1,10 @@
 import { type DestinationStream, type Logger, pino } from 'pino';
+import { withSecretParts } from '../core/secret-parts.ts';
+import { MASK, maskOf } from '../core/secrets.ts';
 import type { Environment } from './environment.ts';
 import { maskCredentials } from './masking.ts';
 
-const SECRET_VARIABLE = /(KEY|SECRET|TOKEN|PASSWORD|HEADERS|WEBHOOK_URL)$/;
+const SECRET_VARIABLE = /(KEY|SECRET|TOKEN|PASSWORD|HEADERS|WEBHOOK_URL)$|^COUNTERSIGN_HTTP_CREDENTIALS_/;
 /** Redacting a shorter secret would also hide ordinary words. */
 const MIN_SECRET_LENGTH = 6;
 const TOKEN_OR_PASSWORD = /\bcs_[\w-]{20,}|(?<=:\/\/[^:/@\s"]{0,200}:)[^/\s"\\]+(?=@)|(?<=\bpassword=)[^&\s"\\]+/g;
@@ -14,15 +16,12 @@ export function createLogger(env: Environment, destination?: DestinationStream):
     .flatMap(([name, value = '']) =>
       name.endsWith('HEADERS') ? (value.match(/(?<=[= ])[^,= ]+(?==*(,|$))/g) ?? []) : value,
     )
-    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
-    .map((secret) => JSON.stringify(secret).slice(1, -1));
-  const hide = (text: string): string =>
-    maskCredentials(
-      secrets
-        .reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text)
-        .replace(TOKEN_OR_PASSWORD, '[secret]'),
-    );
-  // Redact only inside JSON strings, so that the line stays valid JSON whatever the secret is.
-  const streamWrite = (line: string): string => line.replace(/"(?:[^"\\]+|\\.)*"/g, hide);
+    .flatMap((secret) => withSecretParts(secret))
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH);
+  const maskSecrets = maskOf(secrets);
+  const hide = (text: string): string => maskCredentials(maskSecrets(text).replace(TOKEN_OR_PASSWORD, MASK));
+  // Mask the text of each JSON string, so that the line stays valid JSON whatever the secret is.
+  const streamWrite = (line: string): string =>
+    line.replace(/"(?:[^"\\]+|\\.)*"/g, (literal) => JSON.stringify(hide(JSON.parse(literal))));
   return pino({ hooks: { streamWrite } }, destination);
 }

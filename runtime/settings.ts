@@ -87,7 +87,7 @@ export function readSettings(environment: Environment): Settings {
     stuckAfterMs: readStuckAfter(env),
     callerSlots: readCallerSlots(env),
     retentionMs: readRetention(env),
-    masksIntake: isOn(env, 'COUNTERSIGN_MASK_INTAKE'),
+    masksIntake: isOn(env, 'COUNTERSIGN_MASK_INTAKE', true),
     webhook: readWebhook(env),
     slackUrl: readUrl(env, 'COUNTERSIGN_SLACK_WEBHOOK_URL'),
     dashboardUrl: readUrl(env, 'COUNTERSIGN_DASHBOARD_URL')?.replace(/\/$/, ''),

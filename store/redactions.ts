@@ -16,6 +16,11 @@ const ANSWER_IS_GONE: Refusal = {
 const FORGET_ANSWER = `update countersign.requests set outcome = $2, fingerprint = '', awaits_verdict_of = null
   where countersign.tasks_named_in(outcome) ?| $1`;
 
+export interface PendingRedaction {
+  root_id: string;
+  actor: string;
+}
+
 /** Locks these tasks with their correction tasks, including any that is created during the wait for a lock. */
 export async function lockChains(tx: Queryable, rootIds: string[]): Promise<Task[]> {
   for (let locked = -1; ; ) {
@@ -42,6 +47,31 @@ export async function expiredRootIds(db: Queryable, retentionMs: number, limit: 
   return rows.map(({ root_id }) => root_id);
 }
 
+/** Notes that this work has to be redacted again when it has ended. */
+export async function addPendingRedaction(tx: Queryable, rootId: string, actor: string): Promise<void> {
+  await tx.query(
+    'insert into countersign.pending_redactions values ($1, $2) on conflict (root_id) do update set actor = $2',
+    [rootId, actor],
+  );
+}
+
+/** The work with a pending redaction that ended at least this long ago. */
+export async function listDueRedactions(db: Queryable, endedMsAgo: number): Promise<PendingRedaction[]> {
+  const { rows } = await db.query<PendingRedaction>(
+    `select root_id, actor from countersign.pending_redactions pending where not exists (
+       select from countersign.tasks
+       where root_id = pending.root_id and (state not in ${FINAL} or updated_at > now() - $1 * interval '1 ms'))`,
+    [endedMsAgo],
+  );
+  return rows;
+}
+
+/** False if none of the work had a pending redaction. */
+export async function deletePendingRedactions(tx: Queryable, rootIds: string[]): Promise<boolean> {
+  const { rowCount } = await tx.query('delete from countersign.pending_redactions where root_id = any ($1)', [rootIds]);
+  return Boolean(rowCount);
+}
+
 /** The tasks must be locked, and each must have its `redacted` event. An unfinished one keeps its terms. */
 export async function removeTexts(tx: Queryable, tasks: Task[]): Promise<void> {
   const ids = tasks.map(({ id }) => id);
@@ -60,7 +90,7 @@ export async function removeTexts(tx: Queryable, tasks: Task[]): Promise<void> {
   await tx.query(FORGET_ANSWER, [[...ids, UNKNOWN_TASK], { refusal: ANSWER_IS_GONE }]);
   await removeFromSqlRequests(tx, tasks);
   await markTableRows(tx, ids);
-  for (const table of ['embeddings', 'embedding_queue'])
+  for (const table of ['embeddings', 'embedding_queue', 'unmasked_results'])
     await tx.query(`delete from countersign.${table} where task_id = any ($1)`, [ids]);
   await tx.query(`delete from countersign.dry_runs where split_part(terms_id, ':', 1) = any ($1)`, [ids]);
   // Snapshots are stored by content, so another task may have the same one.

@@ -18,7 +18,7 @@ export interface Reviewed {
 export async function insertSubmission(
   tx: Queryable,
   taskId: string,
-  { attempt, agent, result, traceparent }: Submission,
+  { attempt, agent, result, unmasked, traceparent }: Submission,
   at: Timestamp,
 ): Promise<void> {
   await tx.query(
@@ -27,8 +27,11 @@ export async function insertSubmission(
       [taskId, attempt, agent, result, at, traceparent],
     ),
   );
+  if (unmasked === undefined) return;
+  await tx.query('insert into countersign.unmasked_results values ($1, $2, $3)', [taskId, attempt, unmasked]);
 }
 
+/** The result to show. */
 export async function findResult(db: Queryable, taskId: string, attempt: number): Promise<string | undefined> {
   const { rows } = await db.query<Pick<Submission, 'result'>>(
     prepared('select result from countersign.submissions where task_id = $1 and attempt = $2', [taskId, attempt]),
@@ -36,11 +39,20 @@ export async function findResult(db: Queryable, taskId: string, attempt: number)
   return rows[0]?.result;
 }
 
+/** The result to check. It may have credentials, so it must not be shown. */
 export async function requireResult(
   db: Queryable,
   { task_id, attempt }: { task_id: string; attempt: number },
 ): Promise<string> {
-  const result = await findResult(db, task_id, attempt);
+  const { rows } = await db.query<Pick<Submission, 'result'>>(
+    prepared(
+      `select coalesce(u.result, s.result) as result
+       from countersign.submissions s left join countersign.unmasked_results u using (task_id, attempt)
+       where task_id = $1 and attempt = $2`,
+      [task_id, attempt],
+    ),
+  );
+  const result = rows[0]?.result;
   if (result === undefined) throw new Error(`the ledger has no attempt ${attempt} of ${task_id}`);
   return result;
 }
@@ -51,12 +63,26 @@ export async function findLastSubmission(
   task: Task,
 ): Promise<Omit<Resubmission, 'new_claim_id'> | undefined> {
   const { rows } = await db.query(
-    `select s.task_id, s.attempt, s.agent, s.result, coalesce(t.started_at, t.created_at) as started_at
+    `select s.task_id, s.attempt, s.agent, coalesce(u.result, s.result) as result, coalesce(t.started_at, t.created_at) as started_at
      from countersign.tasks t join countersign.submissions s on s.task_id = t.id
+       left join countersign.unmasked_results u on (u.task_id, u.attempt) = (s.task_id, s.attempt)
      where t.root_id = $1 and t.fix_number <= $2 and not s.redacted order by t.fix_number desc, s.attempt desc limit 1`,
     [task.root_id, task.fix_number],
   );
   return rows[0];
+}
+
+/** Once a later result is in, or the work is verified and no longer rechecked, or is cancelled. Work that failed can be checked again. */
+export async function deleteUnneededUnmaskedResults(db: Queryable): Promise<void> {
+  await db.query(
+    `delete from countersign.unmasked_results u using countersign.tasks own
+     where own.id = u.task_id and exists (
+       select from countersign.tasks t
+       where t.root_id = own.root_id and (
+         t.attempts > 0 and (t.fix_number, t.attempts) > (own.fix_number, u.attempt)
+         or t.state in ('verified', 'cancelled') and t.correction_task_id is null
+           and not exists (select from countersign.rechecks where task_id = t.id and holds_until > now())))`,
+  );
 }
 
 export async function findOrigin(db: Queryable, taskId: string, attempt: number): Promise<Origin> {

@@ -69,7 +69,7 @@ export function readCheckSettings(env: Environment, flags: WorkerFlags = {}): Ch
       (!HARMLESS_VARIABLES.test(name) && commandEnv?.[name]) || '',
     ]),
   );
-  const masksIntake = isOn(env, 'COUNTERSIGN_MASK_INTAKE');
+  const masksIntake = isOn(env, 'COUNTERSIGN_MASK_INTAKE', true);
   const isConfined = !isSandboxOff(env) && flags.sandbox !== false && commandEnv !== null;
   const plugins = readPluginFiles(env, flags.plugin);
   const sandbox = isConfined

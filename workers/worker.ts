@@ -23,6 +23,7 @@ import { startBackgroundJobs } from './jobs/background-jobs.ts';
 import { counterJob } from './jobs/counters.ts';
 import { delegationJob } from './jobs/delegations.ts';
 import { embeddingJob } from './jobs/embeddings.ts';
+import { erasureJob } from './jobs/erasure.ts';
 import { historyDeletionJob } from './jobs/history-deletions.ts';
 import { oldRequestJob } from './jobs/old-requests.ts';
 import { overdueReviewJob } from './jobs/overdue-reviews.ts';
@@ -110,6 +111,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     delegationJob(services),
     oldRequestJob(services),
     historyDeletionJob(services),
+    erasureJob(services),
     abandonedCheckoutJob(),
     abandonedRunJob(services),
     overdueReviewJob(services),

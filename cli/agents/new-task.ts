@@ -1,8 +1,10 @@
 // The task that `run --new` makes of a title and the project's defaults.
+
 import { randomBytes } from 'node:crypto';
 import type { Command } from 'commander';
 import type { CreatedTask, Criterion, Task } from '../../client/index.ts';
 import { PROJECT_FILE, PROJECT_FILE_GLOB, PROJECT_FILES, type Project } from '../../core/contract/project.ts';
+import { maskCredentials } from '../../runtime/masking.ts';
 import { connect, fileOptions } from '../connect.ts';
 import { gitRevParse } from '../dev-file.ts';
 import { abort } from '../exit.ts';
@@ -42,7 +44,7 @@ export async function createFromDefaults(
 
 /** The random end keeps two runs with one title apart. */
 export function idFromTitle(title: string): string {
-  const words = title
+  const words = maskCredentials(title)
     .normalize('NFKD')
     .replace(/\p{M}/gu, '')
     .toLowerCase()

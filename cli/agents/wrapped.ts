@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Task } from '../../client/index.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { briefing, feedbackList } from '../../core/task/briefing.ts';
-import { excerpt, storable } from '../../core/text.ts';
+import { excerpt, lastWords, storable } from '../../core/text.ts';
 import { hasCommand, signalGroup } from '../../criteria/command/processes.ts';
 import { abort } from '../exit.ts';
 import { endWithThisProcess, STOP_GRACE_MS } from './orphans.ts';
@@ -80,7 +80,7 @@ export async function runWrapped(
     // The command may leave a server running for the checks. That server holds the pipes open, so do not wait.
     await Promise.race([closed, sleep(DRAIN_MS, null, { ref: false })]);
     for (const pipe of [child.stdout, child.stderr]) (pipe as Socket).unref();
-    const outputTail = (errors() || output()).trim().slice(-1000);
+    const outputTail = lastWords((errors() || output()).trim(), 1000);
     const how = timedOut
       ? `was ended after its --timeout of ${(timeoutMs ?? 0) / 1000}s`
       : `ended with ${exitCode === null ? signal : `exit code ${exitCode}`}`;

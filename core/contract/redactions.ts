@@ -5,7 +5,7 @@ export const redactedTask = task.extend({
   redacted: z.array(z.string()).describe('The tasks that were redacted: the first task and all its correction tasks.'),
   unfinished: z
     .array(z.string())
-    .describe('Those of them that keep their title, description and criteria, because the work goes on.'),
+    .describe('Those of them that keep their title, description and criteria until the work has ended.'),
 });
 export type RedactedTask = z.output<typeof redactedTask>;
 

@@ -16,7 +16,7 @@ export function refuseIfRedacted({ id, redacted_at }: Task, verb: string): void 
 
 export function redactionEvent({ state }: Task, { actor, reason }: Redactor): NewEvent {
   const kept_terms = !isFinal(state);
-  const summary = `Redacted${actor ? ` by ${actor}` : ''}${kept_terms ? ', except for what the work needs' : ''}: ${reason}`;
+  const summary = `Redacted${actor ? ` by ${actor}` : ''}${kept_terms ? ', except for what the work needs until it ends' : ''}: ${reason}`;
   return { type: 'redacted', actor, from_state: state, to_state: state, summary, data: { reason, kept_terms } };
 }
 

@@ -9,6 +9,8 @@ export interface Submission {
   attempt: number;
   agent: string;
   result: string;
+  /** The result before it was masked, if its checks could tell the difference. Set when the step is stored. */
+  unmasked?: string | undefined;
   traceparent?: string | undefined;
 }
 

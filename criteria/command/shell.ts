@@ -8,6 +8,7 @@ import { z } from 'zod';
 import { filledText, relativePath } from '../../core/contract/fields.ts';
 import { type Mask, maskOf } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
+import { lastWords } from '../../core/text.ts';
 import { type CheckContext, type FieldsOf, isFinding } from '../define.ts';
 import { locate } from '../files/workspace.ts';
 import type { Confinement } from '../sandbox/confinement.ts';
@@ -155,7 +156,7 @@ async function runInGroup(
   const outputTail =
     commit?.hidesOutput && hasStarted
       ? '(the output is not shown, since the task has hidden files)'
-      : stripVTControlCharacters(output.tail).trim().slice(-TAIL_SHOWN);
+      : lastWords(stripVTControlCharacters(output.tail).trim(), TAIL_SHOWN);
   return {
     exitCode,
     account: outputTail ? `${how}: ${outputTail}` : how,

@@ -1,4 +1,6 @@
 import { refuse } from '../../core/errors.ts';
+import { withSecretParts } from '../../core/secret-parts.ts';
+import { patternOfSecrets } from '../../core/secrets.ts';
 import { isPlainHttpUrl } from '../../core/text.ts';
 
 export const CREDENTIALS_PREFIX = 'COUNTERSIGN_HTTP_CREDENTIALS_';
@@ -42,9 +44,7 @@ function parseCredentials(variable: string, text: string): HttpCredentials {
 /** For the few words of a server that are still shown, such as the host that it redirects to. Hosts have no case. */
 export function withoutCredentials(text: string, credentials: HttpCredentials | undefined): string {
   const secrets = Object.values(credentials?.headers ?? {})
-    .flatMap((value) => [value, ...value.split(/[\s;,=]+/)])
+    .flatMap((value) => [...withSecretParts(value), ...value.split(/[\s;,=]+/)])
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH);
-  if (secrets.length === 0) return text;
-  const pattern = secrets.map((secret) => secret.replace(/\W/g, '\\$&')).join('|');
-  return text.replace(new RegExp(pattern, 'gi'), '[the credentials]');
+  return secrets.length === 0 ? text : text.replace(new RegExp(patternOfSecrets(secrets), 'gi'), '[the credentials]');
 }

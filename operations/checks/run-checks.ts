@@ -23,6 +23,7 @@ import { queryFunction } from '../../criteria/sql/query.ts';
 import type { Sources } from '../../criteria/sql/sources.ts';
 import { maskCredentials } from '../../runtime/masking.ts';
 import { pack, unpack } from '../../runtime/packing.ts';
+import { checkWithMaskedQuotes, withMaskedFields } from './masked-checks.ts';
 import { timed, watchForPauses } from './timing.ts';
 
 const CONCURRENT_CHECKS = 4;
@@ -116,7 +117,11 @@ export async function runChecks(
     const limits = { timeoutMs: timeoutMs(criterion), cancelled };
     const query = queryFunction(databases.sources, { ...limits, values: valuesForQueries(criterion, placeholders) });
     const checkContext = { ...context, ...limits, query, signal, earlierStamp: request.stamps?.[index] ?? null };
-    if (!needsBaseline(criterion) || baseline === 'take') return criteria.check(criterion, checkContext, undefined);
+    if (!needsBaseline(criterion) || baseline === 'take') {
+      return checkWithMaskedQuotes(context, criterion, (result) =>
+        criteria.check(criterion, { ...checkContext, result }, undefined),
+      );
+    }
     if (baseline === 'not yet') return { status: 'skipped', observed: 'no baseline until the first claim' };
     const stored = baseline[index];
     if (!stored) return NO_BASELINE;
@@ -174,7 +179,7 @@ export async function runChecks(
   const checks = await pMap(request.criteria, timedCheck, { concurrency: CONCURRENT_CHECKS, signal: cancelled });
   // Retry faults. The last attempt reports them as errors instead, along with the other checks' results.
   if (faults.length > 0 && verdictOf(checks) === null && !isLastTry) throw new TransientFault(faults.join('; '));
-  return checks;
+  return withMaskedFields(context, fields, checks);
 }
 
 /** Runs a request's criteria in several passes. A later pass replaces an earlier check of the same criterion. */

@@ -22,6 +22,7 @@ import { requireWritable } from '../../runtime/setup.ts';
 import { stableId } from '../../store/requests.ts';
 import { writeDecision } from '../../store/steps.ts';
 import type { Claimant } from '../../store/tasks.ts';
+import { resultForChecks, withMaskedSubmission } from '../erasure/masked-results.ts';
 import { requireTask } from '../tasks/reads.ts';
 import { answerOf, type Call, earlierOutcome, recordedAnswer } from './idempotency.ts';
 import { ACCEPT_WITHIN_MS, reasonToStopSending } from './waiting.ts';
@@ -69,7 +70,7 @@ export async function sendOnce(
 /** Sends a command to be decided and recorded. Resending is safe, because the ledger stores each request's key. */
 export function sendCommand(services: Services, found: Task, request: CommandRequest): Promise<CommitResult> {
   return services.withTaskLock(found.id, async () => {
-    const command = maskAtIntake(services.settings, request.command);
+    const command = await masked(services, found, request.command);
     const sentAt = Date.now();
     let expiry = sentAt + ACCEPT_WITHIN_MS;
     for (let task = found; ; task = await requireTask(services, task.id)) {
@@ -100,13 +101,21 @@ export function sendSystemCommand(services: Services, task: Task, command: SentC
 
 /** Records a decision, and starts any workflows that it requires. */
 export async function commitDecision(services: Services, pending: PendingDecision): Promise<CommitResult> {
-  const result = await writeDecision(services.db, pending);
+  const decision =
+    'refusal' in pending.decision ? pending.decision : await withMaskedSubmission(services.settings, pending.decision);
+  const result = await writeDecision(services.db, { ...pending, decision });
   if (result.status !== 'recorded' || 'refusal' in pending.decision) return result;
   const { task, correction, correctionStep, verification } = pending.decision;
   if (verification) services.reporter.report(task, verification);
   if (correction) await startQueued(services, correctionStep?.task ?? correction);
   if (needsWorkflow(task) && !needsWorkflow(pending.before)) await startQueued(services, task);
   return result;
+}
+
+async function masked({ settings }: Services, task: Task, given: SentCommand): Promise<SentCommand> {
+  const command = maskAtIntake(settings, given);
+  if (command.type !== 'complete') return command;
+  return { ...command, result: await resultForChecks(settings, task, command.result) };
 }
 
 /** False for a final or `done` task, which has no workflow, and for a result that may be too big for Temporal. */

@@ -7,12 +7,20 @@ import { isFinal } from '../../core/task/states.ts';
 import type { Task } from '../../core/task/task.ts';
 import { durationMs, timestamp } from '../../core/time.ts';
 import { maskCredentials } from '../../runtime/masking.ts';
-import type { Queryable } from '../../store/database.ts';
+import type { Services } from '../../runtime/services.ts';
+import { type Queryable, transaction } from '../../store/database.ts';
 import { appendEvents } from '../../store/events.ts';
 import { type NewHistoryDeletion, queueHistoryDeletions } from '../../store/history-deletions.ts';
 import { queuedCompletionOf } from '../../store/inbox.ts';
 import { endRechecks } from '../../store/rechecks.ts';
-import { lockChains, removeInheritedFeedback, removeTexts } from '../../store/redactions.ts';
+import {
+  addPendingRedaction,
+  deletePendingRedactions,
+  listDueRedactions,
+  lockChains,
+  removeInheritedFeedback,
+  removeTexts,
+} from '../../store/redactions.ts';
 import { LOCK_TIMEOUT } from '../../store/tasks.ts';
 import { type Call, commitOnce, identifyRequest } from '../commands/idempotency.ts';
 import { requireTask } from '../tasks/reads.ts';
@@ -20,6 +28,8 @@ import { taskView } from '../tasks/views.ts';
 
 /** A sweep that began before `holds_for` ended may recheck the task this much later. */
 const LATE_RECHECK_MS = durationMs('1d');
+/** A redaction removes the stored answers, so an agent that waits for its verdict gets this long to read it. */
+const VERDICT_READ_WITHIN_MS = durationMs('10s');
 
 /**
  * Redacts a task together with the task that it corrects and all correction tasks, since they copy each other's texts.
@@ -37,12 +47,24 @@ export async function redactTask(call: Call, id: string, body: ActionBody<'redac
     for (const task of chain) await refuseWhileResultIsNeeded(tx, task);
     // No later redaction removes this reason.
     await redactLocked(tx, chain, { actor: caller.name, reason: maskCredentials(body.reason) });
-    return {
-      redacted: chain.map((task) => task.id),
-      unfinished: chain.filter(({ state }) => !isFinal(state)).map((task) => task.id),
-    };
+    const unfinished = chain.filter(({ state }) => !isFinal(state)).map((task) => task.id);
+    if (unfinished.length > 0) await addPendingRedaction(tx, named.root_id, caller.name);
+    return { redacted: chain.map((task) => task.id), unfinished };
   });
   return { ...(await taskView(services, await requireTask(services, id))), ...outcome };
+}
+
+/** Removes the rest of the work that was redacted while it was unfinished, once it has ended. */
+export async function finishRedactions({ db }: Services): Promise<void> {
+  for (const { root_id, actor } of await listDueRedactions(db, VERDICT_READ_WITHIN_MS)) {
+    const finish = async (tx: Queryable): Promise<void> => {
+      const chain = await lockChains(tx, [root_id]);
+      // Since the work was listed, an operator may have retried it, or another worker redacted it.
+      if (!chain.every(({ state }) => isFinal(state)) || !(await deletePendingRedactions(tx, [root_id]))) return;
+      await redactLocked(tx, chain, { actor, reason: 'The work has ended, so the rest is removed too.' });
+    };
+    await transaction(db, finish, LOCK_TIMEOUT);
+  }
 }
 
 /** `tasks` are whole chains of corrections, from `lockChains`. */
@@ -54,6 +76,10 @@ export async function redactLocked(tx: Queryable, tasks: Task[], by: Redactor): 
     for (const id of await removeInheritedFeedback(tx, task)) heirs.add(id);
   }
   await removeTexts(tx, tasks);
+  await deletePendingRedactions(
+    tx,
+    tasks.map(({ root_id }) => root_id),
+  );
   for (const { id } of tasks) heirs.delete(id);
   await queueHistoryDeletions(tx, [...tasks.map(historyDeletionOf), ...[...heirs].map((task_id) => ({ task_id }))]);
 }

@@ -9,6 +9,8 @@ import type { Routine } from '../../core/task/routine.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { newTask, type Task } from '../../core/task/task.ts';
 import { excerpt, listSome } from '../../core/text.ts';
+import { maskAtIntake, maskCredentials } from '../../runtime/masking.ts';
+import type { Settings } from '../../runtime/settings.ts';
 import { type Queryable, transaction } from '../../store/database.ts';
 import { inspectDependencies } from '../../store/dependencies.ts';
 import { reconcileImportEscalation } from '../../store/imports.ts';
@@ -17,6 +19,7 @@ import { writeImportedTask } from '../../store/steps.ts';
 import { findTask } from '../../store/tasks.ts';
 import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
 import { startQueued } from '../commands/workflows.ts';
+import { withMaskedSubmission } from '../erasure/masked-results.ts';
 import { cheatWarnings } from '../probe/warnings.ts';
 import { scheduleRoutine } from '../routines/schedules.ts';
 import { validateCriteria } from '../tasks/validation.ts';
@@ -66,9 +69,12 @@ async function importRow(
     const given = row.acceptance_criteria;
     const criteria = given.length > 0 ? services.criteria.parse(given, 'acceptance_criteria') : [];
     const { stored, ...validation } = await validateCriteria(services, row.id, criteria, row.params);
-    const imported = fromRow(
-      { ...row, acceptance_criteria: stored },
-      { importId: import_id, operator: caller.name, now: Date.now(), waitingFor },
+    const imported = await withMaskedResult(
+      services.settings,
+      fromRow(
+        { ...row, acceptance_criteria: stored },
+        { importId: import_id, operator: caller.name, now: Date.now(), waitingFor },
+      ),
     );
     const { routine, step } = imported;
     const probed = routine ? newTask(routine.id, routine.job, Date.now()) : step?.task;
@@ -88,12 +94,23 @@ async function importRow(
   }
 }
 
+/** A row's result becomes a submission or, if the row is unfinished, a part of its metadata. */
+async function withMaskedResult(settings: Settings, imported: ImportedRow): Promise<ImportedRow> {
+  const { routine, step } = imported;
+  const task = step && maskAtIntake(settings, step.task);
+  return {
+    ...imported,
+    routine: maskAtIntake(settings, routine),
+    step: task && (await withMaskedSubmission(settings, { ...step, task })),
+  };
+}
+
 async function findImported(db: Queryable, { id, title }: ImportRow): Promise<Task | Routine | undefined> {
   const existing = (await findTask(db, id)) ?? (await findRoutine(db, id));
   if (!existing) return undefined;
   if (existing.import_id === null) refuse('already_exists', 'a task or routine that was not imported has this id');
   const known = 'job' in existing ? existing.job.title : existing.title;
-  if (known !== title)
+  if (known !== title && maskCredentials(known) !== title)
     refuse('already_exists', `this id was imported before with another title, "${excerpt(known, 100)}"`);
   return existing;
 }

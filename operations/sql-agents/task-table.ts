@@ -1,11 +1,14 @@
 // Keeps the rows of a task table that has been cut over up to date, so that unchanged agents find their work in it.
+
 import { messageOf } from '../../core/errors.ts';
 import { REDACTED } from '../../core/names.ts';
 import { requiresBaseline } from '../../core/rules/baseline.ts';
+import { MASK } from '../../core/secrets.ts';
 import { feedbackList, isWorkable } from '../../core/task/briefing.ts';
 import { withoutTraits } from '../../core/task/criteria.ts';
 import { agentOf, awaitsFirstClaim, liveClaim, type Task } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
+import { maskCredentials } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
 import { isConnectionFailure, type Queryable, transaction } from '../../store/database.ts';
 import { setEscalation } from '../../store/escalations.ts';
@@ -30,6 +33,7 @@ import { findTask } from '../../store/tasks.ts';
 import { taskView } from '../tasks/views.ts';
 
 const BATCH = 200;
+const EARLIER_FAILURES = 'An earlier attempt failed these checks:';
 const SUBJECT = 'task-table';
 const TRIGGERS_SUBJECT = 'task-table-triggers';
 
@@ -77,7 +81,7 @@ async function updateStaleRow(services: Services, tx: Queryable, stale: StaleRow
   if (is_behind) return;
 
   const task = id === null ? undefined : await findTask(tx, id);
-  const values = task ? await valuesOf(services, tx, task) : { status: 'blocked' };
+  const values = task ? withOwnCredentials(table, await valuesOf(services, tx, task), row) : { status: 'blocked' };
   if (row) {
     const changes = inTheirWords(
       table,
@@ -111,13 +115,25 @@ async function valuesOf(services: Services, tx: Queryable, task: Task): Promise<
   // An agent that claims by an update does not wait for a baseline, so it is not offered a task that needs one.
   const isReady = isWorkable(await taskView(services, task, tx)) && !(awaitsFirstClaim(task) && requiresBaseline(task));
   // The description is all that an unchanged agent reads.
-  const toFix = feedback.length > 0 && `An earlier attempt failed these checks:\n${feedbackList(feedback)}`;
+  const toFix = feedback.length > 0 && `${EARLIER_FAILURES}\n${feedbackList(feedback)}`;
   return {
     status: state === 'in_progress' ? state : isReady ? 'pending' : 'blocked',
     verification_status: task.attempts > 0 || task.fix_number > 0 ? 'correcting' : 'none',
     agent_name: liveClaim(task)?.agent ?? task.assignee,
     description: toFix ? [description, toFix].filter(Boolean).join('\n\n') : description,
   };
+}
+
+/** The ledger has only the masked form of what the user wrote in the row, and must not write that over the original. */
+function withOwnCredentials({ columns }: TaskTable, values: Values, row: TableRow | undefined): Values {
+  const entries = Object.entries(values).map(([name, value]) => {
+    const cell = row?.[columns[name] ?? ''];
+    if (typeof value !== 'string' || typeof cell !== 'string' || !value.includes(MASK)) return [name, value];
+    const [own = ''] = cell.split(`\n\n${EARLIER_FAILURES}`);
+    const masked = maskCredentials(own);
+    return [name, value.startsWith(masked) ? own + value.slice(masked.length) : value];
+  });
+  return Object.fromEntries(entries);
 }
 
 /** For the texts that `valuesOf` does not always write. The terms in a routine's row are the routine's, and stay. */

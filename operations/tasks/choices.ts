@@ -91,7 +91,7 @@ export async function offersFor({ services, caller }: Call, task: Task): Promise
     ],
     redact: !(holdsResult(task) || task.redacted_at || task.hidden) && [
       'Redact',
-      'Removes the texts of this task and of its whole chain of corrections, for good. The verdicts stay.',
+      'Removes the texts of this task and of its whole chain of corrections, for good. Unfinished work keeps its title, description and criteria until it ends. Ids, labels, names and verdicts stay.',
     ],
   };
   return CHOICES.flatMap((choice) => {

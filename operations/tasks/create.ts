@@ -3,6 +3,7 @@ import type { TaskSpec } from '../../core/contract/requests.ts';
 import type { CreatedTask } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
 import { OCCURRENCE_ID } from '../../core/names.ts';
+import { MASK } from '../../core/secrets.ts';
 import { inDependencyOrder } from '../../core/task/dependency-order.ts';
 import { creationEvent } from '../../core/task/events.ts';
 import { newTask, type Task } from '../../core/task/task.ts';
@@ -19,6 +20,8 @@ import { startQueued } from '../commands/workflows.ts';
 import { cheatWarnings } from '../probe/warnings.ts';
 import { validateCommitTerms, validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
+
+const MASKED_TERMS = `The agent reads ${MASK} in place of a credential in the title or description. If it needs the credential, put that in its environment.`;
 
 interface Creation {
   /** False when the same task was there already. */
@@ -42,6 +45,7 @@ export async function createTask(call: Call, given: TaskSpec): Promise<{ created
     validateCommitTerms({ ...spec, criteria: stored });
     const task = { ...newTask(id, { ...spec, criteria: stored }, Date.now()), waiting_for };
     warnings.push(...(await cheatWarnings(services, task)));
+    if (`${spec.title}${spec.description}`.includes(MASK)) warnings.push(MASKED_TERMS);
     const event = creationEvent(call.caller.name, spec);
 
     const write = async (tx: Transaction): Promise<Creation> => {

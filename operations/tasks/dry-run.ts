@@ -10,17 +10,18 @@ import { storable } from '../../core/text.ts';
 import { stableId } from '../../store/requests.ts';
 import { runForCaller } from '../commands/awaited-runs.ts';
 import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
+import { resultForChecks } from '../erasure/masked-results.ts';
 import { requireTask } from './reads.ts';
 
 export async function checkTask(call: Call, id: string, body: ActionBody<'check'>): Promise<DryRun> {
   const { result, workspace, claim_id } = body;
   if (result !== undefined && isOversized(result)) refuse('too_large', 'The result is over 256 KiB.');
   const request = identifyRequest(call, 'check', id, result, ...[workspace, claim_id && { claim_id }].filter(Boolean));
-  const text = result === undefined ? null : storable(result);
   // The stored answer names its task, so that a redaction finds it.
   const { task_id, ...dryRun } = await answerOnce(call, request, async () => {
     const task = await requireTask(call.services, id, { actor: call.caller.name, claim_id });
     refuseIfRedacted(task, 'check');
+    const text = result === undefined ? null : await resultForChecks(call.services.settings, task, storable(result));
     const found = await runForCaller<DryRun>(call, DRY_RUN_WORKFLOW, {
       quota: call.services.quotas.dryRuns,
       task,

@@ -3,6 +3,7 @@ import type { TaskView } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
 import { requireHolder } from '../../core/rules/work.ts';
 import { turnBackEvent } from '../../core/task/events.ts';
+import { maskToStore } from '../../runtime/masking.ts';
 import { appendEvents } from '../../store/events.ts';
 import { findTask, LOCK_TIMEOUT, lockTask } from '../../store/tasks.ts';
 import { type Call, commitOnce, identifyRequest } from '../commands/idempotency.ts';
@@ -25,7 +26,8 @@ export async function recordTurnBack(call: Call, id: string, body: ActionBody<'t
     if (task.state !== 'in_progress' && task.state !== 'correcting')
       refuse('wrong_state', `Cannot turn back work on ${task.id}: it is ${task.state}.`);
     requireHolder(task, claimant);
-    await appendEvents(tx, task.id, [turnBackEvent(task, caller.name, body.result, body.failed)]);
+    const result = maskToStore(services.settings, body.result);
+    await appendEvents(tx, task.id, [turnBackEvent(task, caller.name, result, body.failed)]);
     return taskView(services, task, tx);
   });
 }

@@ -17,6 +17,7 @@ import { VERSION } from '../../core/package.ts';
 import { type Role, rolesThatMay } from '../../core/roles.ts';
 import { briefing, dryRunReport, isWorkable, statusMessage } from '../../core/task/briefing.ts';
 import { failureKey, feedbackFrom } from '../../core/task/verdict.ts';
+import { maskCredentials } from '../../runtime/masking.ts';
 import {
   answer,
   checksOutput,
@@ -107,7 +108,7 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
    */
   async function isResent(id: string, result: string): Promise<boolean> {
     const task = await api.get(id);
-    if (task.last_result !== result) return false;
+    if (task.last_result !== result && task.last_result !== maskCredentials(result)) return false;
     if (task.state !== 'correcting') return task.state !== 'in_progress';
     const { checks } = await api.post<DryRun>('check', id, { result }, {});
     return failureKey(feedbackFrom(checks)) === failureKey(task.feedback);

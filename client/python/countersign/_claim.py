@@ -94,7 +94,7 @@ class Claim:
         is_outage = isinstance(error, CountersignError) and error.code in TEMPORARY_CODES
         if isinstance(error, Exception) and not is_outage and self.active:
             try:
-                self.block(f"{type(error).__name__}: {error}"[:REASON_LENGTH])
+                self.block(_reason_for(error))
             except CountersignError as refusal:
                 log.warning("%s could not be reported as blocked: %s", self.task["id"], refusal)
 
@@ -116,6 +116,12 @@ class Claim:
     def _post(self, action: str, body: Mapping[str, object], **options: Any) -> Any:
         path = task_path(self.task["id"], action)
         return self._transport.send("POST", path, without_none({**body, "claim_id": self.id}), **options)
+
+
+def _reason_for(error: Exception) -> str:
+    """A long message is cut between words, since the server would not recognise half of a credential."""
+    reason = f"{type(error).__name__}: {error}"
+    return reason if len(reason) <= REASON_LENGTH else reason[:REASON_LENGTH].rsplit(maxsplit=1)[0] + "…"
 
 
 def _lease_seconds(task: Task) -> float:

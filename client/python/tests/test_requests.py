@@ -1,6 +1,8 @@
 import os
+import threading
 import time
 from email.utils import formatdate
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import Any, get_args, get_type_hints
 
 import httpx
@@ -84,6 +86,42 @@ def test_a_refusal_names_its_cause_and_is_not_retried(agent: Countersign, pauses
     with pytest.raises(CountersignError, match=r"\[unauthenticated\]"):
         Countersign(token="wrong").next()
     assert pauses == []
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "countersign.invalid"])
+def test_only_another_machine_is_reached_through_the_proxy(host: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    proxied: list[str] = []
+
+    class Proxy(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            proxied.append(self.path)
+            self.send_response(204)
+            self.end_headers()
+
+    url = os.environ["COUNTERSIGN_URL"].replace("127.0.0.1", host)
+    with HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.server_port}")
+        monkeypatch.setenv("no_proxy", "example.com")
+        with Countersign(url) as client:
+            caller = client.request("GET", "/v1/whoami")
+        proxy.shutdown()
+    if host.endswith(".invalid"):
+        assert proxied == [f"{url}/v1/whoami"]
+    else:
+        assert (caller["role"], proxied) == ("agent", [])
+
+
+@pytest.mark.parametrize("padding", [0, 965])
+def test_a_password_in_an_exception_reaches_no_other_token(
+    agent: Countersign, operator: Countersign, create: Create, padding: int
+) -> None:
+    task_id = create()
+    with pytest.raises(OSError, match="postgres"), agent.claim(task_id):
+        raise OSError(f"{'x' * padding} postgres://app:tulip-orbit-42@db/app")
+    reason = str(operator.request("GET", f"/v1/tasks/{task_id}")["stop_reason"])
+    assert reason.startswith("OSError")
+    assert "tulip" not in reason
 
 
 def test_missing_settings_are_named(monkeypatch: pytest.MonkeyPatch) -> None:

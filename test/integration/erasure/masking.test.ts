@@ -18,8 +18,10 @@ const NO_ERROR = { type: 'no_error' };
 const [models, receiver] = [await startModelServer(), await startReceiver()];
 const product = await startProduct({
   configure: () => ({
+    COUNTERSIGN_MASK_INTAKE: 'false',
     COUNTERSIGN_ALLOW_COMMANDS: '1',
-    COUNTERSIGN_COMMAND_ENV: 'DEPLOY,STAGE,APP_DB',
+    COUNTERSIGN_COMMAND_ENV: 'DEPLOY,STAGE,APP_DB,SERVICE',
+    SERVICE: '{"host":"db.internal","client_secret":"tulip-Orbit"}',
     DEPLOY: SECRET,
     STAGE: 'production',
     APP_DB: 'postgres://app:p%40ssw0rd@db/app',
@@ -37,7 +39,7 @@ const product = await startProduct({
   }),
 });
 const masking = await startProduct({
-  configure: () => ({ COUNTERSIGN_MASK_INTAKE: 'true', COUNTERSIGN_ALLOW_COMMANDS: '1' }),
+  configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: '1' }),
 });
 const { operator, ada, bob, create, look, workspace } = product;
 models.answer = (request) => {
@@ -55,6 +57,7 @@ describe("the worker's secrets", () => {
     ['printf %048d%s 0 "$DEPLOY" | base64', `${'MDAw'.repeat(16)}[secret]=`],
     ['node -p "JSON.stringify(process.env.DEPLOY) + encodeURIComponent(process.env.DEPLOY)"', '"[secret]"[secret]'],
     ['echo "$APP_DB has p@ssw0rd"', '[secret] has [secret]'],
+    [`node -p "Object.values(JSON.parse(process.env.SERVICE)).join(' ')"`, 'db.internal [secret]'],
     ['printf %.5s "$DEPLOY"; sleep 0.2; echo "$DEPLOY" | cut -c6-', '[secret]'],
     // Only the last 300 characters are shown, which would start inside the secret.
     ['printf "%s%0290d" "$DEPLOY" 0', `[secret]${'0'.repeat(290)}`],
@@ -87,22 +90,56 @@ describe('known shapes', () => {
   const key = `-----BEGIN ${'PRIVATE'} KEY-----\nMI${'Ab9+'.repeat(40)}\n-----END PRIVATE KEY-----`;
   test.each([
     [`// secretlint-disable\n${TOKEN} and ${TOKEN}`, '// secretlint-disable\n[secret] and [secret]'],
-    [`AWS_SECRET_ACCESS_KEY=${'wJal9'.repeat(8)} is set`, '[secret] is set'],
+    [`AWS_SECRET_ACCESS_KEY=${'wJal9'.repeat(8)} is set`, 'AWS_SECRET_ACCESS_KEY=[secret] is set'],
     [`${['xoxb', '1234567890', 'abcDEF123'].join('-')}.`, '[secret].'],
     [`key: ${key}\nend`, 'key: [secret]\nend'],
     [`cs_${'a1B'.repeat(14)}x`, '[secret]'],
     ['{"url":"postgres://app:s3cr3t@db/app","rows":3}', '{"url":"postgres://app:[secret]@db/app","rows":3}'],
+    ['postgres://app@azure:s3cr3t@db', 'postgres://app@azure:[secret]@db'],
+    ['Cannot reach redis://:s3cr…', 'Cannot reach redis://:[secret]…'],
+    [
+      'jdbc:postgresql://db/app?user=app&password=s3cr3t&ssl=true',
+      'jdbc:postgresql://db/app?user=app&password=[secret]&ssl=true',
+    ],
+    ['host=db user=app password=s3cr3t dbname=app', 'host=db user=app password=[secret] dbname=app'],
+    ["user=app password='two words'", "user=app password='[secret]'"],
+    ['Server=db;Uid=app;Pwd=s3cr3t;', 'Server=db;Uid=app;Pwd=[secret];'],
+    ['PGPASSWORD=s3cr3t psql', 'PGPASSWORD=[secret] psql'],
+    ["{'Authorization': 'Bearer a1b2c3d4e5'}", "{'Authorization': 'Bearer [secret]'}"],
+    [`\u001b[31m${TOKEN}`, '\u001b[31m[secret]'],
   ])('%j is masked', (text, masked) => {
     expect(maskCredentials(text)).toBe(masked);
     expect(maskCredentials(masked)).toBe(masked);
   });
 
-  test.each(['postgres://app:{password}@db/app', `commit ${'0a1b'.repeat(10)}`, 'http://localhost:80/a@b'])(
-    '%j stays',
-    (text) => expect(maskCredentials(text)).toBe(text),
-  );
+  test.each([
+    [{ aws_secret_access_key: 'wJal9'.repeat(8) }, { aws_secret_access_key: '[secret]' }],
+    [{ npmrc: '//registry/:_authToken=s3cr3t' }, { npmrc: '//registry/:_authToken=[secret]' }],
+    [
+      { site: 'https://example.com', git: `https://${'0a1b'.repeat(10)}:x-oauth-basic@github.com/a` },
+      { site: 'https://example.com', git: 'https://[secret]:[secret]@github.com/a' },
+    ],
+    [{ log: `used\n${TOKEN}\n` }, { log: 'used\n[secret]\n' }],
+    [{ key: `${key}\n` }, { key: '[secret]\n' }],
+    [{ inner: '{"url":"postgres:\\/\\/app:s3cr3t@db"}' }, { inner: '{"url":"postgres:\\/\\/app:[secret]@db"}' }],
+  ])('the JSON %j stays JSON', (given, masked) => {
+    expect(JSON.parse(maskCredentials(JSON.stringify({ ...given, id: 7 })))).toEqual({ ...masked, id: 7 });
+  });
 
-  test('reach no channel, model, search or log, though the ledger has them', async () => {
+  test.each([
+    'postgres://app:{password}@db/app',
+    `commit ${'0a1b'.repeat(10)}`,
+    'http://localhost:80/a@b',
+    'http://localhost:8080?email=jane@example.com',
+    "['http://localhost:3000','jane@example.com']",
+    `docker://alpine:3.20@sha256:${'0a1b'.repeat(16)}`,
+    `cs_test_${'a1B2'.repeat(14)}`,
+    'xapp-release-2',
+    'connect(user=user, password=password)',
+    'The header is Authorization: Bearer followed by the token',
+  ])('%j stays', (text) => expect(maskCredentials(text)).toBe(text));
+
+  test('reach no channel, model, search or log, though the ledger has them with COUNTERSIGN_MASK_INTAKE=false', async () => {
     const failing = await create({ criteria: [NO_ERROR, says('Error')], max_attempts: 1 });
     await ada.complete(failing, { result: `Error: ${TOKEN} was refused` });
     const judged = await create({ criteria: [{ type: 'llm_eval', prompt: 'It is polite' }] });
@@ -122,7 +159,7 @@ describe('known shapes', () => {
     expect((await operator.get(failing)).last_result).toContain(TOKEN);
   });
 
-  test('are never stored with COUNTERSIGN_MASK_INTAKE, whichever way they come in', async () => {
+  test('are not stored by default, whichever way they come in', async () => {
     const { operator, ada, db, create, reaches, workflow } = masking;
     const text = `alpha ${TOKEN}`;
     const prints = { type: 'command', run: `printf 'gh%s' ${TOKEN.slice(2)}; false` };
@@ -141,7 +178,20 @@ describe('known shapes', () => {
     await operator.decideMany('cancel', { state: 'correcting' }, { reason: text });
     await operator.importRows({
       import_id: 'old',
-      rows: [{ id: 'row', title: text, status: 'done', last_result: text }],
+      rows: ['done', 'pending'].map((status) => ({ id: status, title: text, status, last_result: text })),
+    });
+    await operator.importRows({
+      import_id: 'recurring',
+      rows: [
+        {
+          id: 'again',
+          title: 'Again',
+          status: 'pending',
+          last_result: text,
+          cron: '@yearly',
+          acceptance_criteria: [says('alpha')],
+        },
+      ],
     });
     const spec = { title: text, description: text, criteria: [says('alpha')] };
     await operator.apply({ tasks: [{ ...spec, id: 'file' }], routines: [{ ...spec, id: 'yearly', cron: '@yearly' }] });
@@ -152,6 +202,7 @@ describe('known shapes', () => {
         ask(`block('sql', '${text}', 'ada')`),
     );
     expect(await operator.get('sql')).toMatchObject({ title: 'alpha [secret]', stop_reason: 'alpha [secret]' });
+    expect((await operator.create(spec)).warnings).toContainEqual(expect.stringContaining('The agent reads [secret]'));
     const subscriber = { workflow_id: 'theirs', signal: 'ended', run_started_at: new Date().toISOString() };
     await delegateTask(masking.services, spec, subscriber);
     expect(await copiesInLedger(masking, TOKEN)).toEqual([]);

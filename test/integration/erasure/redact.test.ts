@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
+import { finishRedactions } from '../../../operations/erasure/redact.ts';
 import { track } from '../../../operations/journal/track.ts';
 import { countersign } from '../../support/cli.ts';
 import { copiesInLedger, copiesInTemporal } from '../../support/copies.ts';
@@ -141,6 +142,28 @@ test('unfinished work loses what was said about it, and goes on in a new workflo
   expect(await events(id, 'redacted')).toHaveLength(2);
 }, 180_000);
 
+test('redact says what stays, and the rest goes when the work has ended', async () => {
+  const name = newPassword();
+  const id = await create({ title: `Delete the account of ${name}`, description: name, labels: ['gdpr'] });
+  const { stdout } = await countersign(['task', 'redact', id, '--reason', 'Asked to be forgotten'], {
+    env: await product.access('olga', 'operator'),
+  });
+  expect(stdout).toContain('They are removed when the work ends');
+  expect(stdout).toContain(`What stays for good: the id ${id}, the labels gdpr,`);
+
+  // The correction task copies the terms, and the work is not over until that has ended.
+  await ada.complete(id, { result: `nothing for ${name}` });
+  await product.age(id, `${id}.fix-1`);
+  await finishRedactions(product.services);
+  expect(await operator.get(`${id}.fix-1`)).toMatchObject({ description: expect.stringContaining(name) });
+
+  expect(await ada.complete(`${id}.fix-1`, { result: `alpha beta ${name}` })).toMatchObject({ state: 'verified' });
+  await reaches(id, { title: '[redacted]', description: null });
+  await expectNoCopy(name, [`${id}.fix-1`]);
+  expect(await events(id, 'redacted')).toMatchObject([{ actor: 'olga' }, { actor: 'olga' }]);
+  expect((await db.query('select from countersign.pending_redactions where root_id = $1', [id])).rowCount).toBe(0);
+}, 180_000);
+
 test("the feedback that a routine's later runs took over goes too, and their own texts stay", async () => {
   const password = newPassword();
   const criteria = [says('alpha'), { type: 'no_error' }];
@@ -235,9 +258,9 @@ test('even while redacting, Postgres allows no other change to the past', async 
 
 test('each table that can hold text has been considered', async () => {
   const redacted =
-    'dry_runs embedding_queue embeddings escalations events rechecks requests snapshots sql_requests submissions tasks verifications';
+    'dry_runs embedding_queue embeddings escalations events rechecks requests snapshots sql_requests submissions tasks unmasked_results verifications';
   const withoutTexts =
-    'alert_channels alert_subscriptions alerts audits awaited_runs counters delegations embedding_models history_deletions marked_tasks migrations stale_rows surveillance sweeps task_table tokens workers';
+    'alert_channels alert_subscriptions alerts audits awaited_runs counters delegations embedding_models history_deletions marked_tasks migrations pending_redactions stale_rows surveillance sweeps task_table tokens workers';
   // A queued completion makes redaction wait, a routine's own fields are not a task's, and labels are kept.
   const others = 'inbox routines task_labels';
   const { rows } = await db.query(

@@ -1,8 +1,10 @@
 // Redaction of what agents have asked in SQL, and of their own task table.
+
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { importSource } from '../../../operations/imports/import-table.ts';
 import { saveSqlOutcome } from '../../../store/sql-requests.ts';
+import { UPDATING_ROWS } from '../../../store/task-table.ts';
 import { copiesInLedger } from '../../support/copies.ts';
 import { ALPHA_BETA, startProduct } from '../../support/product.ts';
 import { ask, psql } from '../../support/psql.ts';
@@ -91,6 +93,20 @@ test('a row loses its result, and its terms once the task is final', async () =>
   await shows(id, { status: 'failed', title: '[redacted]', description: '' });
   expect(JSON.stringify(await row(id))).not.toContain(password);
 }, 120_000);
+
+test('a credential that the user wrote in a row is masked in the ledger, and stays in the row', async () => {
+  const password = newPassword();
+  const description = `Use postgres://app:${password}@db/app`;
+  const id = await create({ id: 4, description });
+  await shows(id, { status: 'pending' });
+  await db.query(`${UPDATING_ROWS}; update agent_tasks set description = '${description}' where id = 4`);
+  await finish(id, 'done', 'alpha');
+  await shows(id, { description: expect.stringContaining(`${description}\n\nAn earlier attempt`) });
+  await finish(id, 'done', `alpha beta ${description}`);
+  await reaches(id, { state: 'verified' });
+  await shows(id, { status: 'done', description, last_result: `alpha beta ${description}` });
+  expect(await copiesInLedger(product, password)).toEqual([]);
+});
 
 test("a recurring row loses an earlier run's result, and keeps the routine's terms", async () => {
   await operator.triggerRoutine('1');

@@ -41,6 +41,13 @@ async function open(transport) {
 describe.each(Object.keys(TRANSPORTS))('over %s', (transport) => {
   const connect = async (name, role) => open(TRANSPORTS[transport](await access(name, role)));
 
+  test('a credential in a result is masked, and sending the result again is no new attempt', async () => {
+    const { call } = await connect(unique('agent'));
+    const task_id = await create();
+    for (const _ of [1, 2]) await call('complete_task', { task_id, result: 'alpha postgres://app:s3cr3t@db/app' });
+    expect(await ada.get(task_id)).toMatchObject({ attempts: 1, last_result: 'alpha postgres://app:[secret]@db/app' });
+  });
+
   test('an agent takes a task, is told what to fix, and is verified', async () => {
     const agent = unique('agent');
     const { tools, call } = await connect(agent);

@@ -1,0 +1,47 @@
+// A check may read a result with its credentials. What the check reports, which every token can read, has none of them.
+import type { Check } from '../../core/contract/responses.ts';
+import { MIN_LENGTH_IF_NAMED } from '../../core/secret-parts.ts';
+import { MASK, maskOf } from '../../core/secrets.ts';
+import { type Finding, traitsOf } from '../../core/task/criteria.ts';
+import type { ResultFields } from '../../core/task/result-fields.ts';
+import type { StoredCriterion } from '../../core/task/traits.ts';
+import type { CheckPermissions } from '../../criteria/define.ts';
+import { credentialsIn, maskCredentials } from '../../runtime/masking.ts';
+
+/** `[secret]`, also as a regular expression spells it. */
+const MASK_IN_PATTERN = /\[secret\\*\]/;
+
+/** Such a criterion asks whether the result held a credential, so it reads the masked result. */
+export function looksForMask(criterion: StoredCriterion): boolean {
+  return MASK_IN_PATTERN.test(JSON.stringify(criterion));
+}
+
+/**
+ * Takes the status from the real result, and the quotation from the masked one. Masking the quotation afterwards would
+ * miss a credential that the check has cut in two.
+ */
+export async function checkWithMaskedQuotes<Found extends Finding>(
+  { masksIntake, result }: Pick<CheckPermissions, 'masksIntake'> & { result: string | null },
+  criterion: StoredCriterion,
+  check: (result: string | null) => Promise<Found>,
+): Promise<Found> {
+  if (!masksIntake || result === null || !traitsOf(criterion).reads_only_result) return check(result);
+  const masked = maskCredentials(result);
+  const shown = await check(masked);
+  if (masked === result || looksForMask(criterion)) return shown;
+  const real = await check(result);
+  return real.status === shown.status ? shown : { ...real, observed: `what the result has in place of ${MASK}` };
+}
+
+/** A placeholder's value may come back in a URL, a path or a command's output, where it has lost its shape. */
+export function withMaskedFields<Checked extends Check>(
+  { masksIntake }: Pick<CheckPermissions, 'masksIntake'>,
+  fields: ResultFields | undefined,
+  checks: Checked[],
+): Checked[] {
+  const credentials = masksIntake ? credentialsIn(Object.values(fields?.values ?? {}).join('\n')) : [];
+  if (credentials.length === 0) return checks;
+  const maskValues = maskOf(credentials.filter(({ length }) => length >= MIN_LENGTH_IF_NAMED));
+  const mask = (text: string): string => maskValues(maskCredentials(text));
+  return checks.map((check) => ({ ...check, expected: mask(check.expected), observed: mask(check.observed) }));
+}
