@@ -13,8 +13,8 @@ import type { Settings } from '../../runtime/settings.ts';
 import { looksForMask } from '../checks/masked-checks.ts';
 import { type Checker, NO_DATABASES, runChecks } from '../checks/run-checks.ts';
 
-/** A caller is waiting. Checks that take longer get the real result. */
-const COMPARE_WITHIN_MS = 2000;
+/** Checks that take longer get the real result. Long enough to start a thread on a busy machine, and half of a step's timeout. */
+const COMPARE_WITHIN_MS = 15_000;
 
 /** The text to send to a workflow, whose history keeps it: the masked result wherever that will do. */
 export async function resultForChecks(settings: Settings, task: Task, result: string): Promise<string> {
