@@ -1,5 +1,5 @@
 // The build steps after tsc: bundle the workflows, copy the files that are not code, and make the CLI executable.
-import { chmod, copyFile, writeFile } from 'node:fs/promises';
+import { chmod, copyFile, readdir, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { WORKFLOW_BUNDLE } from '../workers/pollers.ts';
@@ -13,7 +13,10 @@ const { code } = await bundleWorkflowCode({
   preloadModules: [built('workflows/index.js')],
   logger: new DefaultLogger('WARN'),
 });
-for (const file of ['server/dashboard/style.css', 'operations/journal/journal.sql']) {
+const journal = (await readdir(new URL('../operations/journal', import.meta.url))).filter((name) =>
+  name.endsWith('.sql'),
+);
+for (const file of ['server/dashboard/style.css', ...journal.map((name) => `operations/journal/${name}`)]) {
   await copyFile(new URL(`../${file}`, import.meta.url), built(file));
 }
 await chmod(built('cli/main.js'), 0o755);

@@ -153,7 +153,7 @@ export async function transaction<Result>(
   }
 }
 
-export function socketOf(client: pg.PoolClient): Duplex {
+export function socketOf(client: pg.ClientBase): Duplex {
   return (client as unknown as pg.Client).connection.stream;
 }
 

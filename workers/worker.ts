@@ -25,6 +25,7 @@ import { delegationJob } from './jobs/delegations.ts';
 import { embeddingJob } from './jobs/embeddings.ts';
 import { erasureJob } from './jobs/erasure.ts';
 import { historyDeletionJob } from './jobs/history-deletions.ts';
+import { journalHoldJob } from './jobs/journal-holds.ts';
 import { oldRequestJob } from './jobs/old-requests.ts';
 import { overdueReviewJob } from './jobs/overdue-reviews.ts';
 import { queuedWorkflowJob } from './jobs/queued-workflows.ts';
@@ -112,6 +113,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     oldRequestJob(services),
     historyDeletionJob(services),
     erasureJob(services),
+    journalHoldJob(services),
     abandonedCheckoutJob(),
     abandonedRunJob(services),
     overdueReviewJob(services),

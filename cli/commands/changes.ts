@@ -14,7 +14,7 @@ export function addChangeCommands(program: Command, task: Command): void {
     .description('record the changes of tables in a journal, for sql_changes')
     .argument('[tables...]', 'with --remove, none means all')
     .option('--url <url>', "the database, as the tables' owner (default: the database of `dev`)")
-    .option('--keep <duration>', 'how long changes stay in the journal (at first: 30d)')
+    .option('--keep <duration>', 'how long the changes of all tables stay in the journal (at first: 30d)')
     .option('--print', 'print the SQL, and connect to nothing')
     .option('--remove', 'remove the triggers and, with the last table, the journal')
     .action(async (tables: string[], { url, keep, remove, print: onlyPrint }, command) => {
@@ -25,8 +25,10 @@ export function addChangeCommands(program: Command, task: Command): void {
         url ??
         findDevFile(devFolder(command))?.dev.database_url ??
         abort('invalid', 'Name the database with --url, or start "countersign dev".');
-      print(command, await track(ownerUrl, request), ({ tracked }) =>
-        tracked.length > 0 ? `Tracked: ${printable(tracked.join(', '))}` : 'No table is tracked.',
+      print(command, await track(ownerUrl, request), ({ tracked, notes = [] }) =>
+        [tracked.length > 0 ? `Tracked: ${printable(tracked.join(', '))}` : 'No table is tracked.', ...notes].join(
+          '\n',
+        ),
       );
     });
 

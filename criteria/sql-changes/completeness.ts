@@ -1,5 +1,6 @@
 // Whether the journal has every change that was made to a table since the baseline.
 import { committedBetween, type ReadJson, stopWithError } from './journal.ts';
+import type { Entries } from './labels.ts';
 import { type Catalog, findColumn, type Part, qualifiedName, type Table, trackingFault } from './tables.ts';
 
 /** The source at the first claim. */
@@ -14,17 +15,20 @@ export interface Activity {
   part: number;
   /** The files that a truncate has left. */
   files: number[];
+  /** A write left an error in place of its rows. */
+  has_failures: boolean;
 }
 
 const OPERATOR = 'An operator has to look at it';
 
 export function readActivity(read: ReadJson, since: string, until: string): Promise<Activity[]> {
   return read(`
-    select coalesce(json_agg(json_build_object('table', relid::bigint, 'part', part::bigint, 'files', files)), '[]')
+    select coalesce(json_agg(json_build_object('table', relid::bigint, 'part', part::bigint, 'files', files, 'has_failures', has_failures)), '[]')
     from (
-      select relid, part, coalesce(array_agg(file::bigint) filter (where file is not null), '{}') as files
-      from (select relid, part, case kind when 't' then image end as image
-            from countersign_journal.changes where ${committedBetween(since, until)} group by 1, 2, 3) entries
+      select relid, part, coalesce(array_agg(file::bigint) filter (where file is not null), '{}') as files,
+        bool_or(is_failure) as has_failures
+      from (select relid, part, case kind when 't' then image end as image, kind = 'x' as is_failure
+            from countersign_journal.changes where ${committedBetween(since, until)} group by 1, 2, 3, 4) entries
         left join json_array_elements_text(image::json) file on true
       group by 1, 2) parts`);
 }
@@ -60,14 +64,41 @@ export function requireUnpruned({ snapshot, tables }: Baseline, now: Catalog): v
   }
 }
 
+export const RESTORED =
+  'journal was restored from another server, whose transaction ids would be taken for new changes';
+
+/** Whether the journal names transactions that this server has not reached. The upper bound makes Postgres use the index. */
+export function isRestored(read: ReadJson): Promise<boolean> {
+  const next = 'pg_snapshot_xmax(pg_current_snapshot())';
+  return read(`select to_json(
+    exists (select from countersign_journal.changes where xid between ${next} and '9223372036854775807')
+    or exists (select from countersign_journal.tracked where newest_pruned_xid > ${next}))`);
+}
+
+/** Stops the check, for good, if a write that counts left an error in place of its rows. */
+export async function requireRecorded(read: ReadJson, entries: Entries, tables: Table[]): Promise<void> {
+  // The rest of the error may quote a private value.
+  const unrecorded = await read<{ oid: number; code: string } | null>(
+    `select json_build_object('oid', relid::bigint, 'code', left(image, 5)) from (${entries.sql}) entry
+     where kind = 'x' and counts and relid = any ('{${tables.map(({ oid }) => oid)}}') limit 1`,
+    entries.settings,
+  );
+  if (!unrecorded) return;
+  const gap = `a write to ${tables.find(({ oid }) => oid === unrecorded.oid)?.name} had a value that could not be recorded`;
+  stopWithError(`the journal lacks changes: ${gap} (SQLSTATE ${unrecorded.code}). ${OPERATOR}`, { lasting: true });
+}
+
 function tableGap(before: Table, now: Table, named: string[]): string | undefined {
   if (qualifiedName(before) !== qualifiedName(now)) return `${before.name} was renamed to ${now.name}`;
   if (now.is_inherited) return `${now.name} became a partition, or began to use inheritance`;
   const needed = [...before.key, ...named.map((name) => findColumn(before, name))];
-  for (const { number, name } of before.columns) {
+  for (const { number, name, expression } of before.columns) {
     const column = now.columns.find((candidate) => candidate.number === number);
     if (!column) return `column ${name} of ${now.name} was dropped`;
     if (column.name !== name && needed.includes(name)) return `column ${name} of ${now.name} was renamed`;
+    if (expression !== undefined && column.expression !== expression) {
+      return `the expression of the generated column ${name} of ${now.name} was changed`;
+    }
   }
   return String(before.key) === String(now.key) ? undefined : `the primary key of ${now.name} was changed`;
 }

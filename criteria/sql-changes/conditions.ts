@@ -18,9 +18,10 @@ export function conditionAlone(table: TableName, condition: string): string {
 export function holds(table: Table, image: string, condition: string): string {
   const columns = table.columns.map((column) => {
     // To know that a large value is not NULL, the digest is enough.
-    const value = isOnlyTestedForNull(condition, column)
-      ? `nullif(${image} -> ${literal(column.name)}, 'null')`
-      : typedValue(table, image, column);
+    const value =
+      !column.expression && isOnlyTestedForNull(condition, column)
+        ? `nullif(${image} -> ${literal(column.name)}, 'null')`
+        : typedValue(table, image, column);
     return `${value} as ${identifier(column.name)}`;
   });
   return `(select (${condition}\n) is true from (select ${columns.join(',\n')}) ${identifier(table.relname)})`;
@@ -49,16 +50,34 @@ function isOnlyTestedForNull(condition: string, { name }: Column): boolean {
   return uses.length > 0 && uses.every((part) => NULL_TEST.test(part));
 }
 
+function typedValue(table: Table, image: string, column: Column): string {
+  return column.expression ? virtualValue(table, image, column.expression) : storedValue(table, image, column);
+}
+
+/** A trigger sees no value of a virtual generated column, so it is computed from the columns that it reads. */
+function virtualValue(table: Table, image: string, expression: string): string {
+  const read = columnsIn(expression, table);
+  const columns = table.columns
+    .filter((column) => !column.expression && read.includes(column.name))
+    .map((column) => `${storedValue(table, image, column)} as ${identifier(column.name)}`);
+  return `(select ${expression} from (select ${columns.join(',\n')}) stored)`;
+}
+
 /** A large value is read from the table, if the row there still has it. */
-function typedValue(table: Table, image: string, { name, is_json }: Column): string {
+function storedValue(table: Table, image: string, { name, is_json }: Column): string {
   const [type, column] = [qualifiedName(table), identifier(name)];
   const marker = `${image} -> ${literal(name)} ->> ${MARKER}`;
   const sameKey = table.key.map((key) => `live.${identifier(key)} = ${smallValue(table, image, key)}`);
+  const hasDigest = (value: string): string => `countersign_journal.digest_of(${value}) = ${marker}`;
+  // A type that has its own cast to json is recorded as text. That comes first, since the cast may fail.
+  const sameValue = is_json
+    ? hasDigest(`live.${column}`)
+    : `case when ${hasDigest(`concat(live.${column})`)} then true else ${hasDigest(`live.${column}`)} end`;
   return `case when ${marker} is null then ${smallValue(table, image, name)}
     ${is_json ? `when ${marker} = 'null' then 'null'` : ''}
     else coalesce(
       (select live.${column} from ${type} live
-       where ${sameKey.join(' and ')} and countersign_journal.digest_of(live.${column}) = ${marker}),
+       where ${sameKey.join(' and ')} and ${sameValue}),
       countersign_journal.lost_value((null::${type}).${column}, ${literal(name)}, ${marker})) end`;
 }
 

@@ -1,4 +1,4 @@
-// How a check asks the journal of a source. operations/journal/journal.sql defines what it reads.
+// How a check asks the journal of a source. operations/journal/reading.sql defines what it reads.
 import type { Finding } from '../../core/task/criteria.ts';
 import { type CheckContext, isFinding } from '../define.ts';
 

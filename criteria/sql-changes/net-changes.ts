@@ -40,7 +40,7 @@ export function readNetChanges(read: ReadJson, entries: Entries, question: Quest
   const sql = `
     with countersign_rows as materialized (
       select *, array[${expect.map((entry) => matches(table, entry))}]::boolean[] as matches
-      from (${netChanges(table, `${ofTable} and counts and kind <> 't'`, ignored)}) countersign_row)
+      from (${netChanges(table, `${ofTable} and counts and kind not in ('t', 'x')`, ignored)}) countersign_row)
     select json_build_object('table', ${literal(table.name)},
       'inserted', ${rowsWhere(`${CHANGE} = 'insert'`)},
       'updated', ${rowsWhere(`${CHANGE} = 'update'`)},

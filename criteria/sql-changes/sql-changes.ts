@@ -4,7 +4,15 @@ import type { Finding } from '../../core/task/criteria.ts';
 import { byteLength, count, excerpt } from '../../core/text.ts';
 import type { Before, ChangesContext, CheckContext, CheckResult } from '../define.ts';
 import { defineCriterion, NO_BASELINE, passIf } from '../define.ts';
-import { type Baseline, readActivity, requireComplete, requireUnpruned } from './completeness.ts';
+import {
+  type Baseline,
+  isRestored,
+  RESTORED,
+  readActivity,
+  requireComplete,
+  requireRecorded,
+  requireUnpruned,
+} from './completeness.ts';
 import { columnsIn } from './conditions.ts';
 import { boundsOf, conditionsOf, describeEntry, type Entry, expects, type Fields, fields } from './fields.ts';
 import { committedBetween, jsonReader, orFinding, stopWithError } from './journal.ts';
@@ -45,7 +53,9 @@ export const sqlChanges = defineCriterion({
 });
 
 async function takeBaseline(criterion: Fields, { query }: CheckContext): Promise<CheckResult<Baseline>> {
-  const { catalog, tables } = await findWatchedTables(criterion, jsonReader(query, criterion.source));
+  const read = jsonReader(query, criterion.source);
+  const { catalog, tables } = await findWatchedTables(criterion, read);
+  if (await isRestored(read)) stopWithError(`the ${RESTORED}. Run "countersign track ${tables[0]?.name}"`);
   const finding = passIf(
     criterion.expect.every((entry) => boundsOf(entry).min === 0),
     'no row changed',
@@ -92,9 +102,14 @@ async function findChanges(
 
   const window = committedBetween(since, end);
   const entries = by ? entriesByRole(window, requireLogin(now, by)) : await entriesByLabel(read, window, claimPeriods);
+  if (activity.some(({ has_failures }) => has_failures)) await requireRecorded(read, entries, watched);
   const found: Found[] = [];
   for (const table of watched.filter(({ oid }) => activity.some((part) => part.table === oid))) {
-    const values = allValues ? table.columns.map(({ name }) => name) : namedColumns(table, entriesOf(table));
+    const named = namedColumns(table, entriesOf(table));
+    // The journal has no value of a virtual column to show.
+    const values = table.columns.flatMap(({ name, expression }) =>
+      !expression && (allValues || named.includes(name)) ? name : [],
+    );
     const ignored = ignore_columns.flatMap((name) => findColumn(table, name) ?? []);
     const question = { table, expect: entriesOf(table), ignored, listing: { ...limits, values } };
     found.push({ ...(await readNetChanges(read, entries, question)), expect: question.expect });

@@ -20,6 +20,8 @@ export interface Column {
   number: number;
   name: string;
   is_json: boolean;
+  /** How a virtual generated column is computed, or null. Absent in a baseline of 0.3.0. */
+  expression?: string | null;
 }
 
 export interface Table {
@@ -71,6 +73,12 @@ const SNAPSHOT = `(
 /** The bits of pg_trigger.tgtype. */
 const [FOR_EACH_ROW, ON_WRITES, ON_TRUNCATE] = [1, 4 + 8 + 16, 32];
 
+/** SQL for a value that changes when the function in the `pg_proc` row is replaced, unless by an upgrade of the journal. */
+export function functionStamp(row: string): string {
+  const comment = `pg_catalog.obj_description(${row}.oid, 'pg_proc')`;
+  return `coalesce(substring(${comment} from '^' || ${row}.xmin::text || ' stands for ([0-9]+)$'), ${row}.xmin::text)`;
+}
+
 /** Partitions and replicated rows fire only row triggers. Truncating a partition fires none, and changes its file. */
 const PARTS = `
   select json_agg(json_build_object('oid', p.oid::bigint, 'name', p.oid::regclass::text, 'file', p.relfilenode::bigint,
@@ -80,13 +88,18 @@ const PARTS = `
     lateral (select ${ON_WRITES} + case when p.oid = t.oid then ${ON_TRUNCATE} else 0 end as needed,
       t.relkind = 'p' or exists (select from pg_subscription_rel where srrelid = t.oid) as by_row) rules,
     lateral (
-      select string_agg(concat_ws('/', g.oid, g.xmin, f.xmin), ' ' order by g.oid) as stamp, bool_and(g.xmin = d.xmin) as are_first,
+      select string_agg(concat_ws('/', g.oid, g.xmin, ${functionStamp('f')}), ' ' order by g.oid) as stamp, bool_and(g.xmin = d.xmin) as are_first,
         bit_or(tgtype) filter (where tgenabled = 'A' and tgqual is null and tgattr = ''
           and (not by_row or tgtype & ${FOR_EACH_ROW + ON_TRUNCATE} <> 0)) as events
       from pg_trigger g join pg_proc f on f.oid = tgfoid and f.pronamespace = 'countersign_journal_private'::regnamespace
         join pg_depend d on (classid, objid, refclassid) = (g.tableoid, g.oid, f.tableoid)
       where tgrelid = p.oid) triggers
   where root = t.oid`;
+
+const VIRTUAL_EXPRESSION = `
+  select format('(%s)::%s', pg_get_expr(adbin, adrelid), format_type(atttypid, atttypmod))
+    || case when attcollation <> y.typcollation then ' collate ' || attcollation::regcollation::text else '' end
+  from pg_attrdef where attgenerated = 'v' and (adrelid, adnum) = (attrelid, attnum)`;
 
 const TABLES = `
   select coalesce(json_agg(json_build_object(
@@ -98,7 +111,8 @@ const TABLES = `
       select attname from pg_constraint join pg_attribute on attrelid = conrelid and attnum = any (conkey)
       where conrelid = t.oid and contype = 'p' order by array_position(conkey, attnum)),
     'columns', array(
-      select json_build_object('number', attnum, 'name', attname, 'is_json', typoutput in ('json_out'::regproc, 'jsonb_out'::regproc))
+      select json_build_object('number', attnum, 'name', attname, 'is_json', typoutput in ('json_out'::regproc, 'jsonb_out'::regproc),
+        'expression', (${VIRTUAL_EXPRESSION}))
       from pg_attribute join pg_type y on y.oid = atttypid where attrelid = t.oid and attnum > 0 and not attisdropped order by attnum),
     'parts', (${PARTS})) order by t.oid::regclass::text), '[]')
   from wanted join pg_class t on t.oid = wanted.relid join pg_namespace n on n.oid = relnamespace

@@ -1,24 +1,28 @@
-import { readFileSync } from 'node:fs';
 import pg from 'pg';
 import { messageOf, refuse } from '../../core/errors.ts';
 import { durationSetting } from '../../core/time.ts';
 import { PostgresClient } from '../../store/connection.ts';
 import { isConnectionFailure, sqlState } from '../../store/database.ts';
+import { INSTALLED_VERSION, IS_INSTALLED, installationSql, NOTE_SQLSTATE, PRIVATE } from './installation.ts';
 
 export interface TrackRequest {
   /** With `remove`, none means all. */
   tables: string[];
   remove?: boolean | undefined;
-  /** How long entries are kept. Left out, it stays as it is. */
+  /** How long the entries of all tables are kept. Left out, it stays as it is. */
   keep?: string | undefined;
 }
 
-const PRIVATE = 'countersign_journal_private';
-const IS_INSTALLED = `pg_catalog.to_regnamespace('${PRIVATE}') is not null`;
+export interface Tracked {
+  tracked: string[];
+  /** What else has changed, in sentences. */
+  notes?: string[];
+}
 
 /** A trigger is added under a lock, and other writes queue behind one that waits, so the wait is short. */
-const BEGIN = `begin;
+const BEGIN = `begin isolation level read committed;
 set local lock_timeout = '5s';
+set local client_min_messages = notice;
 do $$ begin perform pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtextextended('countersign.track', 0)); end $$;`;
 
 const ADVICE_BY_SQLSTATE: Record<string, string> = {
@@ -32,15 +36,17 @@ export function trackingSql({ tables, remove, keep }: TrackRequest): string {
   if (remove && keep !== undefined) refuse('invalid', '--keep does not go with --remove.');
   if (!remove && keep === undefined && tables.length === 0) refuse('invalid', 'Name the tables to track.');
   const found = tables.map((table) => `${PRIVATE}.find_table(${pg.escapeLiteral(table)})`);
-  return [BEGIN, ...(remove ? [removal(found)] : [installation(), tracking(found, keep)]), 'commit;'].join('\n\n');
+  return [BEGIN, ...(remove ? [removal(found)] : [installationSql(), tracking(found, keep)]), 'commit;'].join('\n\n');
 }
 
 /** Runs `trackingSql` as the tables' owner, and returns the tables that are tracked afterwards. */
-export async function track(ownerUrl: string, request: TrackRequest): Promise<{ tracked: string[] }> {
+export async function track(ownerUrl: string, request: TrackRequest): Promise<Tracked> {
   if (!/^postgres(ql)?:\/\//.test(ownerUrl)) refuse('invalid', '--url needs a URL like postgres://user@host/database.');
   const sql = trackingSql(request);
   const client = new PostgresClient({ connectionString: ownerUrl, connectionTimeoutMillis: 10_000 });
   client.on('error', () => {});
+  const notes: string[] = [];
+  client.on('notice', ({ code, message = '' }) => code === NOTE_SQLSTATE && notes.push(message));
   try {
     await client.connect();
     const { rows } = await client.query(`select current_setting('server_version_num')::int >= 140000 as is_recent`);
@@ -50,7 +56,7 @@ export async function track(ownerUrl: string, request: TrackRequest): Promise<{ 
     const tracked = await client.query(
       'select relid::regclass::text as name from countersign_journal.tracked join pg_class on oid = relid order by 1',
     );
-    return { tracked: tracked.rows.map(({ name }) => name) };
+    return { tracked: tracked.rows.map(({ name }) => name), ...(notes.length > 0 && { notes }) };
   } catch (error) {
     const advice = ADVICE_BY_SQLSTATE[sqlState(error) ?? ''];
     if (!advice && isConnectionFailure(error)) refuse('unavailable', `Cannot reach the database: ${messageOf(error)}`);
@@ -60,16 +66,12 @@ export async function track(ownerUrl: string, request: TrackRequest): Promise<{ 
   }
 }
 
-function installation(): string {
-  const journal = readFileSync(new URL('journal.sql', import.meta.url), 'utf8');
-  return `do $install$ begin\nif ${IS_INSTALLED} then return; end if;\nexecute $journal$\n${journal}$journal$;\nend $install$;`;
-}
-
 function tracking(found: string[], keep: string | undefined): string {
   return [
     ...found.map((table) => `select ${PRIVATE}.track(${table});`),
-    ...(keep === undefined ? [] : [`update ${PRIVATE}.settings set keep = '${durationSetting('--keep', keep)} ms';`]),
-    `delete from ${PRIVATE}.journal_entries where at < now() - (select keep from ${PRIVATE}.settings);`,
+    ...(keep === undefined ? [] : [`select ${PRIVATE}.set_keep('${durationSetting('--keep', keep)} ms');`]),
+    `select ${PRIVATE}.prune_all();`,
+    `select ${PRIVATE}.match_row_security();`,
   ].join('\n');
 }
 
@@ -77,9 +79,11 @@ function tracking(found: string[], keep: string | undefined): string {
 function removal(found: string[]): string {
   const untracking = found.map((table) => `perform ${PRIVATE}.untrack(${table});`);
   const others = `select from ${PRIVATE}.tracked_tables join pg_catalog.pg_class on oid = relid`;
+  // Removing a table upgrades no journal, so that it works under any publication.
+  const matchRowSecurity = `if ${INSTALLED_VERSION} > 1 then perform ${PRIVATE}.match_row_security(); end if;`;
   const body = [
     `if not (${IS_INSTALLED}) then return; end if;`,
-    ...(found.length > 0 ? [...untracking, `if exists (${others}) then return; end if;`] : []),
+    ...(found.length > 0 ? [...untracking, `if exists (${others}) then ${matchRowSecurity} return; end if;`] : []),
     'drop view countersign_journal.changes, countersign_journal.tracked;',
     `drop schema countersign_journal, ${PRIVATE} cascade;`,
   ].join('\n  ');

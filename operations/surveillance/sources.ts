@@ -10,6 +10,7 @@ import { COLUMNS_WITH_UNSEEN_OPERATORS, describeUnseenOperators } from '../../ru
 import { rowSecurityOption, SOURCE_VARIABLE_PREFIX, WRITABLE_TABLES } from '../../runtime/sources/pools.ts';
 import { describeHidden, HIDDEN_FROM_READER } from '../../runtime/sources/row-security.ts';
 import { NOTHING_READABLE, UNUSABLE_SCHEMAS } from '../../runtime/sources/unreachable-tables.ts';
+import { findJournalFault } from '../journal/faults.ts';
 import { probe } from './health.ts';
 
 interface Gap {
@@ -46,12 +47,15 @@ export async function probeSource({ sources, settings }: Services, variable: str
 }
 
 async function findTrackingGap(query: CheckContext['query'], source: string): Promise<Gap | undefined> {
-  const catalog = await readCatalog(jsonReader(query, source), { allTracked: true });
-  const faults = catalog?.tables.flatMap((table) => trackingFault(table) ?? []) ?? [];
-  const remedy = 'Until that is fixed, no sql_changes that watches such a table passes';
-  return faults.length > 0
-    ? { cause: `Changes can go unrecorded: ${faults.slice(0, 5).join('; ')}`, remedy }
-    : undefined;
+  const read = jsonReader(query, source);
+  const tables = (await readCatalog(read, { allTracked: true }))?.tables ?? [];
+  const faults = tables.flatMap((table) => trackingFault(table) ?? []);
+  if (faults.length > 0) {
+    const remedy = 'Until that is fixed, no sql_changes that watches such a table passes';
+    return { cause: `Changes can go unrecorded: ${faults.slice(0, 5).join('; ')}`, remedy };
+  }
+  const cause = tables[0] && (await findJournalFault(read));
+  return cause ? { cause, remedy: `Run "countersign track ${tables[0]?.name}" as the tables' owner` } : undefined;
 }
 
 async function findAccessGap(

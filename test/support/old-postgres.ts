@@ -29,14 +29,16 @@ export async function serverFolder() {
  * A real Postgres of that major version, stopped when the test file ends. `url` is the superuser's.
  *
  * - `pgvector`: true builds 0.8.0 for it, and a version takes conda-forge's build. No database has the extension yet.
+ * - `postgis`: with conda-forge's PostGIS.
  * - `tls`: with a self-signed certificate for "localhost", whose file is `certificate`.
  * - `settings` are the server's, and `env` is added to its environment.
  */
 export async function startOldPostgres(
   major,
-  { pgvector = false, tls = false, settings = {}, env = {}, cleanUp = afterAll } = {},
+  { pgvector = false, postgis = false, tls = false, settings = {}, env = {}, cleanUp = afterAll } = {},
 ) {
   const packages = [`postgresql=${major}`, ...(typeof pgvector === 'string' ? [`pgvector=${pgvector}`] : [])];
+  if (postgis) packages.push('postgis');
   const bin = await installPackages(packages, process.env, progress);
   if (pgvector === true) await addPgvector(bin, major);
 

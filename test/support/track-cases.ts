@@ -98,6 +98,10 @@ export function testTrack(server) {
       const check = await claim();
       await agent('delete from customers where id = 5');
       const attempts = [
+        'delete from countersign_journal_private.journal_entries',
+        `update countersign_journal_private.settings set keep = '1 ms'`,
+        'delete from countersign_journal_private.tracked_tables',
+        'delete from countersign_journal_private.prunings',
         'delete from countersign_journal.changes',
         'update countersign_journal.tracked set name = name',
         'truncate countersign_journal_private.journal_entries',
@@ -111,7 +115,6 @@ export function testTrack(server) {
 
       await superuser('grant pg_write_all_data, pg_read_all_data to $agent');
       try {
-        expect((await agent('delete from countersign_journal_private.journal_entries')).rowCount).toBe(0);
         for (const sql of attempts) await expect(agent(sql), sql).rejects.toThrow(/denied|owner|cannot|security/);
       } finally {
         await superuser('revoke pg_write_all_data, pg_read_all_data from $agent');
@@ -135,9 +138,9 @@ export function testTrack(server) {
     });
 
     test('lets no write wait for a pruning', async () => {
-      const { agent, track, urlOf } = await source();
+      const { agent, owner, urlOf } = await source();
       const write = 'insert into emails (body) select null from generate_series(1, 300)';
-      await track({ keep: '1ms' });
+      await owner(`update countersign_journal_private.settings set keep = '1 ms'`);
       await agent(`${write}; select pg_sleep(0.01)`);
       await withClient(urlOf(server.roles.agent), async (pruning) => {
         await pruning.query(`begin; ${write}`);

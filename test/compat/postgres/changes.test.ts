@@ -1,20 +1,23 @@
 import { describe, expect, inject, test } from 'vitest';
 import { withClient } from '../../../cli/dev/postgres.ts';
 import { testChanges } from '../../support/change-cases.ts';
+import { testHarmless } from '../../support/harmless-cases.ts';
 import { startOldPostgres } from '../../support/old-postgres.ts';
 import { startPgBouncer } from '../../support/pgbouncer.ts';
 import { run, urlWith } from '../../support/source.ts';
 import { testTrack } from '../../support/track-cases.ts';
 import { addJournalRoles, createTrackedSource } from '../../support/tracked-source.ts';
 
-const servers = [
-  { major: 14, ...(await addJournalRoles((await startOldPostgres(14)).url)) },
-  { major: 15, ...(await addJournalRoles((await startOldPostgres(15)).url)) },
-];
+const servers = [];
+for (const major of [14, 15]) {
+  const { url, bin } = await startOldPostgres(major);
+  servers.push({ major, bin, ...(await addJournalRoles(url)) });
+}
 
 describe.each(servers)('Postgres $major', (server) => {
   testTrack(server);
   testChanges(server);
+  testHarmless(server);
 });
 
 const direct = await addJournalRoles(inject('backends').postgresUrl);

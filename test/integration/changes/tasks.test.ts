@@ -1,11 +1,13 @@
 import { beforeEach, describe, expect, test } from 'vitest';
+import { isFinal } from '../../../core/task/states.ts';
+import { renewHolds } from '../../../operations/journal/holds.ts';
 import { countersign } from '../../support/cli.ts';
 import { rules, startModelServer } from '../../support/models.ts';
 import { refusal, says, startProduct } from '../../support/product.ts';
 import { CUSTOMERS, changes } from '../../support/tracked-source.ts';
 
 const models = await startModelServer();
-const { operator, ada, bob, as, access, tokenFor, create, db, env, url } = await startProduct({
+const { operator, ada, bob, as, access, tokenFor, create, db, env, url, services } = await startProduct({
   configure: () => ({
     COUNTERSIGN_JUDGE: 'openai',
     COUNTERSIGN_JUDGE_MODEL: 'a-model',
@@ -35,7 +37,7 @@ async function claimed(criteria, agent = ada) {
 describe('the command track', () => {
   test('lists what is tracked, and prints its SQL without a database', async () => {
     expect(tracked).toMatchObject({ exitCode: 0, stdout: 'Tracked: customers, emails' });
-    expect((await countersign(['track', 'customers', '--print'])).stdout).toMatch(/^begin;.*'customers'.*commit;$/s);
+    expect((await countersign(['track', 'customers', '--print'])).stdout).toMatch(/^begin\b.*'customers'.*commit;$/s);
   });
 
   test.each([
@@ -189,4 +191,34 @@ describe('the summary of the changes', () => {
     expect(await verdictOf(ada, id)).toBe('PASS');
     expect(models.requests.at(-1).prompt).toContain('customers (id=1) updated [owner: "nadia" → "lena"]');
   });
+});
+
+test('a short --keep takes what no open task needs, and the rest once that task has ended', async () => {
+  const track = async (...args) => (await countersign(['track', 'emails', '--url', env.DATABASE_URL, ...args])).stdout;
+  const left = async () => (await db.query('select from countersign_journal.changes')).rowCount;
+  for (const { id, state } of (await operator.list({ limit: 200 })).items) {
+    if (!isFinal(state)) await operator.cancel(id, { reason: 'Of an earlier test' });
+  }
+  await db.query('update countersign.escalations set closed_at = now() where closed_at is null');
+  const id = await claimed([handOver(1)]);
+  await db.query(handsOver(1));
+  // A worker's hold also covers the last hour. With its trigger on, this update would count as a pruning.
+  await db.query(`begin; alter table countersign_journal_private.journal_entries disable trigger note_update;
+    update countersign_journal_private.journal_entries set at = at - interval '1 day';
+    alter table countersign_journal_private.journal_entries enable always trigger note_update; commit`);
+
+  await renewHolds(services);
+  expect(await track('--keep', '1s')).toMatch(
+    /every tracked table are now kept for 00:00:01 instead of 30 days.*\nOld entries removed: \d+\.$/,
+  );
+  expect(await verdictOf(ada, id)).toBe('PASS');
+
+  expect(await left()).toBeGreaterThan(0);
+  await expect
+    .poll(() =>
+      renewHolds(services)
+        .then(() => track())
+        .then(left),
+    )
+    .toBe(0);
 });
