@@ -32,6 +32,8 @@ await withScratchStack(async (scratch) => {
   const answers = { tasks, routines: (await operator.routines()).items, audit: { table, verdicts, agents, criteria } };
 
   const bin = await installPackages(POSTGRES_PACKAGES, process.env, progressOnStderr(interrupted));
+  // The tests' databases have this already.
+  await execa(join(bin, 'psql'), ['-c', 'drop schema countersign_readers cascade', dev.database_url]);
   const { stdout: dump } = await execa(join(bin, 'pg_dump'), ['--no-owner', '--no-privileges', dev.database_url]);
   await mkdir(FOLDER, { recursive: true });
   await writeFile(join(FOLDER, 'database.sql'), `${dump}\n`);

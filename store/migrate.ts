@@ -1,12 +1,29 @@
 import { readdir } from 'node:fs/promises';
+import type pg from 'pg';
 import { packagePath } from '../core/package.ts';
 import { PostgresClient } from './connection.ts';
 import { ALLOW_PAUSES, BEGIN, FIND_PGVECTOR, type Queryable } from './database.ts';
+import { NOTE_PUBLISHED, REFUSE_NEWLY_PUBLISHED } from './publications.ts';
 
 const MIGRATIONS = packagePath('schema');
 
 /** Replaces node-pg-migrate's session-level lock: behind a pooler, a session may still hold that lock from 0.2.0. */
 const LOCK = `select pg_advisory_xact_lock(hashtextextended('countersign.migrations', 0))`;
+
+/** The reader of `dev` gets every new table by default privileges, and criteria must not read the ledger's claim ids. */
+export const HIDE_LEDGER_FROM_READERS = `do $$
+declare
+  statement text;
+begin
+  for statement in
+    select distinct format('revoke all on %s from %I', c.oid::regclass, rolname)
+    from pg_catalog.pg_class c, aclexplode(relacl) join pg_catalog.pg_roles r on r.oid = grantee
+    where relnamespace = to_regnamespace('countersign') and starts_with(rolname, 'countersign_reader_')
+      and grantee <> relowner and relname not in ('agent_tasks', 'agent_task_verifications', 'health')
+  loop
+    execute statement;
+  end loop;
+end $$;`;
 
 export interface MigrationState {
   applied: string[];
@@ -21,10 +38,12 @@ export async function migrate(databaseUrl: string): Promise<string[]> {
   client.on('error', () => {});
   await client.connect();
   try {
-    await client.query(`${BEGIN}; ${ALLOW_PAUSES}; ${LOCK}; ${FIND_PGVECTOR}`);
-    // The runner's own "begin" does nothing inside this transaction, and its "commit" or "rollback" ends it.
+    await client.query(`${BEGIN}; ${ALLOW_PAUSES}; ${LOCK}; ${FIND_PGVECTOR}; ${NOTE_PUBLISHED}`);
+    // The runner's own "begin" does nothing inside this transaction, and its "commit" is put off until the checks below.
+    const query = (sql: string, values?: unknown[]): Promise<unknown> =>
+      /^commit;?$/i.test(sql) ? Promise.resolve({ rows: [] }) : client.query(withReplicaIdentity(sql), values);
     const applied = await runner({
-      dbClient: client,
+      dbClient: { query } as pg.ClientBase,
       dir: MIGRATIONS,
       direction: 'up',
       migrationsSchema: 'countersign',
@@ -34,11 +53,21 @@ export async function migrate(databaseUrl: string): Promise<string[]> {
       noLock: true,
       log: () => {},
     });
-    if (applied.length === 0) await client.query('rollback');
+    await client.query(
+      applied.length > 0 ? `${REFUSE_NEWLY_PUBLISHED} ${HIDE_LEDGER_FROM_READERS} commit` : 'rollback',
+    );
     return applied.map(({ name }) => name);
   } finally {
     await client.end();
   }
+}
+
+/** Released migrations recount before `counters` has a replica identity, and under a publication that delete would fail. */
+function withReplicaIdentity(sql: string): string {
+  return sql.replace(
+    /^select countersign\.recount\(\);/gm,
+    'alter table countersign.counters replica identity full; $&',
+  );
 }
 
 export async function compareMigrations(db: Queryable): Promise<MigrationState> {

@@ -13,8 +13,6 @@ export const NOTE_PUBLISHED = `do $$ begin
   perform set_config('countersign.published', coalesce(jsonb_agg(attrelid || '.' || attname), '[]')::text, true) from (${PUBLISHED}) published;
 end $$;`;
 
-export const PUBLICATION_SQLSTATE = 'CS003';
-
 /** A schema that was published before is refused only while something subscribes, which is when it has a slot. */
 export const REFUSE_NEWLY_PUBLISHED = `do $$
 declare
@@ -32,7 +30,7 @@ begin
   where not is_old and (name = 'the schema ' || schemaname
     or exists (select from pg_catalog.pg_replication_slots where database = current_database()));
   if added.names is null then return; end if;
-  raise sqlstate '${PUBLICATION_SQLSTATE}' using message = format(
+  raise object_not_in_prerequisite_state using message = format(
     'The publication %s would take in %s, and a subscriber that lacks a table or column stops. Nothing was changed. '
     'Either publish only your own tables or schemas; or disable the subscriptions, repeat this with '
     'PGOPTIONS="-c countersign.publish=on", make the same on each subscriber, and enable them.', added.publications, added.names);

@@ -18,6 +18,7 @@ import { PostgresClient } from '../../store/connection.ts';
 import { sqlState } from '../../store/database.ts';
 import { type Daemon, startDaemon } from './daemon.ts';
 import { LOOPBACK } from './ports.ts';
+import { SHARE_EVERY_TABLE, shareOwnTables } from './reader-grants.ts';
 
 // Not "countersign": a role's tables go to the schema of its own name, if there is one.
 const OWNER = 'countersign_owner';
@@ -69,16 +70,27 @@ export async function startPostgres(
   return { ...daemon, url: urlOf(DATABASE) };
 }
 
-/** Lets a login role read all of the database and change none of it. Returns the URL that connects as that role. */
+/** Lets a login role read the user's tables and change nothing. Returns the URL that connects as that role. */
 export async function ensureReader(ownerUrl: string, role: string, password: string): Promise<string> {
   await withClient(ownerUrl, async (client) => {
-    const { rows } = await client.query('select rolbypassrls from pg_roles where rolname = $1', [role]);
+    const { rows } = await client.query(
+      `select rolbypassrls, pg_has_role(oid, 'pg_read_all_data', 'member') as reads_all from pg_roles where rolname = $1`,
+      [role],
+    );
+    const isOurs = await client.query(
+      'select from pg_roles where rolname = current_user and rolsuper and rolname = $1',
+      [OWNER],
+    );
     const name = pg.escapeIdentifier(role);
-    if (!rows[0])
-      await client.query(`create role ${name} login password ${pg.escapeLiteral(password)} in role pg_read_all_data`);
+    const statements = [
+      !rows[0] && `create role ${name} login password ${pg.escapeLiteral(password)};`,
+      rows[0]?.reads_all && `revoke pg_read_all_data from ${name};`,
+      isOurs.rowCount ? `${SHARE_EVERY_TABLE} grant countersign_readers to ${name};` : shareOwnTables(role),
+    ];
+    await client.query(statements.filter(Boolean).join('\n'));
     if (rows[0]?.rolbypassrls) return;
-    // pg_read_all_data does not bypass row level security, and the owner may not be allowed to grant BYPASSRLS. The
-    // reader then still works for other tables, and `doctor` and the checks name the tables that it cannot see.
+    // A grant does not bypass row level security, and the owner may not be allowed to give BYPASSRLS. The reader then
+    // still works for other tables, and `doctor` and the checks name the tables that it cannot see.
     await client.query(`alter role ${name} bypassrls`).catch((error) => {
       if (sqlState(error) !== '42501') throw error;
     });

@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { execa } from 'execa';
 import { describe, expect, inject, test } from 'vitest';
+import { migrate } from '../../../store/migrate.ts';
 import { PROJECT } from '../../support/cli.ts';
 import { startOldPostgres } from '../../support/old-postgres.ts';
 import { unique } from '../../support/product.ts';
+import { expectOnlyUsersTables } from '../../support/reader-cases.ts';
 import { addRoles, counting, openSource, run, urlWith } from '../../support/source.ts';
 import { testSource } from '../../support/source-cases.ts';
 
@@ -83,7 +85,7 @@ describe.each(servers)('Postgres $major', (server) => {
 test("Compose's script makes a reader that sees every row, and brings an older volume's up to date", async () => {
   const { url } = servers[2];
   const database = urlWith(url, { pathname: unique('compose') });
-  await run(url, `create database ${new URL(database).pathname.slice(1)}`);
+  await run(url, `create database ${new URL(database).pathname.slice(1)} owner ${servers[2].owner}`);
   const script = ['-v', 'ON_ERROR_STOP=1', '-f', `${PROJECT}deploy/postgres-init.sql`, database];
   const initialise = () => execa(inject('backends').psql, script, { env: { READER_PASSWORD: 'secret' } });
   const { check } = openSource(urlWith(database, { username: 'countersign_reader', password: 'secret' }));
@@ -92,7 +94,9 @@ test("Compose's script makes a reader that sees every row, and brings an older v
   await initialise();
   expect(await check(counting('select count(*) from documents'))).toEqual(SEES_ONE);
   expect(await check(EMIT)).toMatchObject({ status: 'error' });
-  await run(url, 'alter role countersign_reader nobypassrls');
+  await run(url, 'alter role countersign_reader nobypassrls; grant pg_read_all_data to countersign_reader');
   await initialise();
+  await migrate(database);
+  await expectOnlyUsersTables(check, (sql) => run(database, `set role ${servers[2].owner}; ${sql}`));
   expect(await check(counting('select count(*) from documents'))).toEqual(SEES_ONE);
 });

@@ -49,12 +49,13 @@ test("dev's reader sees every row, also one that an earlier version made", async
   await db.query(`create role ${old} login password 'secret' in role pg_read_all_data`);
   const { check } = openSource(await ensureReader(env.DATABASE_URL, old, 'secret'));
   expect(await check(counting(MISSING))).toEqual({ status: 'fail', observed: '40' });
+  expect(await check(counting('select count(*) from pg_authid'))).toMatchObject({ status: 'error' });
 });
 
 test('an owner that cannot give BYPASSRLS still gets a reader, which says what it cannot see', async () => {
   const owner = unique('owner');
   await db.query(`create role ${owner} login createrole password 'secret';
-    grant pg_read_all_data to ${owner} with admin option`);
+    grant select on documents to ${owner} with grant option`);
   const ownerUrl = urlWith(env.DATABASE_URL, { username: owner, password: 'secret' });
   const { check } = openSource(await ensureReader(ownerUrl, unique('reader'), 'secret'));
   expect(await check(counting(MISSING))).toMatchObject({ status: 'error' });
