@@ -8,6 +8,10 @@ export interface TaskTable {
   name: string;
   /** From our name of a column to the table's. */
   columns: Record<string, string> & { id: string };
+  /** The table's generated columns, which take no value. */
+  generated: string[];
+  /** SQL for the mapped columns of the row `t`, as jsonb. */
+  cells: string;
   /** For the two status columns, from each of the table's words to ours. */
   words: Record<string, Record<string, string>>;
 }
@@ -66,7 +70,9 @@ export async function hasFailedRows(db: Queryable): Promise<boolean> {
 /** Undefined if the table or its trigger has been dropped. The lock lets one worker at a time write a row. */
 export async function lockTaskTable(tx: Queryable): Promise<TaskTable | undefined> {
   const { rows } = await tx.query<TaskTable>(
-    `select tgrelid::regclass::text as name, columns, words from countersign.task_table t, pg_trigger
+    `select tgrelid::regclass::text as name, columns, words, countersign.mapped_cells(tgrelid, columns, 't', true) as cells,
+       array(select attname::text from pg_attribute where attrelid = tgrelid and attgenerated <> '') as generated
+     from countersign.task_table t, pg_trigger
      where tgname = 'countersign' and tgfoid = 'countersign.pass_on_write'::regproc and tgparentid = 0 for update of t`,
   );
   return rows[0];
@@ -75,7 +81,7 @@ export async function lockTaskTable(tx: Queryable): Promise<TaskTable | undefine
 /** `busy` if an agent's transaction has locked the row. */
 export async function lockRow(tx: Queryable, table: TaskTable, id: string): Promise<TableRow | 'busy' | undefined> {
   const where = `from ${table.name} t where ${pg.escapeIdentifier(table.columns.id)} = $1`;
-  const { rows } = await tx.query(`select to_jsonb(t.*) as found ${where} for no key update skip locked`, [id]);
+  const { rows } = await tx.query(`select ${table.cells} as found ${where} for no key update skip locked`, [id]);
   return rows[0]?.found ?? ((await tx.query(`select ${where}`, [id])).rowCount ? 'busy' : undefined);
 }
 
@@ -88,6 +94,15 @@ export async function findTaskOfRow(tx: Queryable, rowId: string): Promise<{ id:
     [rowId],
   );
   return rows[0];
+}
+
+/** Whether a mark shows that the ledger knew that the row was finished. Call it after reading the row's task. */
+export async function mayReopen(tx: Queryable, rowId: string, isVerified: boolean): Promise<boolean> {
+  const { rowCount } = await tx.query(
+    `select from countersign.stale_rows where row_id = $1 and (reopens = 'any' or reopens = 'unverified' and not $2) limit 1`,
+    [rowId, isVerified],
+  );
+  return rowCount === 1;
 }
 
 export async function insertRow(tx: Queryable, table: TaskTable, values: TableRow): Promise<void> {
@@ -109,7 +124,8 @@ export async function updateRow(tx: Queryable, table: TaskTable, id: string, val
 }
 
 /** SQL for the columns to write, and for their values in $1. Postgres converts each value to its column's type. */
-function assignments({ columns: { updated_at } }: TaskTable, values: TableRow): { columns: string; json: string } {
+function assignments({ columns, generated }: TaskTable, values: TableRow): { columns: string; json: string } {
+  const updated_at = generated.includes(columns.updated_at ?? '') ? undefined : columns.updated_at;
   const names = [...Object.keys(values), ...(updated_at ? [updated_at] : [])];
   return {
     columns: names.map(pg.escapeIdentifier).join(', '),

@@ -21,6 +21,7 @@ import {
   lacksTriggers,
   lockRow,
   lockTaskTable,
+  mayReopen,
   postponeFailedRow,
   type StaleRow,
   type TableRow,
@@ -39,6 +40,8 @@ const TRIGGERS_SUBJECT = 'task-table-triggers';
 
 export const CUT_OVER_ADVICE =
   'Run countersign.cut_over() again or, to end the cut-over, "delete from countersign.task_table".';
+
+const FINISHED = ['done', 'failed', 'cancelled'];
 
 /** Values by our column names. */
 type Values = Record<string, unknown>;
@@ -83,9 +86,10 @@ async function updateStaleRow(services: Services, tx: Queryable, stale: StaleRow
   const task = id === null ? undefined : await findTask(tx, id);
   const values = task ? withOwnCredentials(table, await valuesOf(services, tx, task), row) : { status: 'blocked' };
   if (row) {
+    const allowed = task ? await withoutReopening(tx, table, stale.row_id, row, values) : values;
     const changes = inTheirWords(
       table,
-      { ...(stale.redacts && task && redactedValues(table, task, row)), ...values },
+      { ...(stale.redacts && task && redactedValues(table, task, row)), ...allowed },
       row,
     );
     if (Object.keys(changes).length > 0) await updateRow(tx, table, stale.row_id, changes);
@@ -94,6 +98,30 @@ async function updateStaleRow(services: Services, tx: Queryable, stale: StaleRow
     await insertRow(tx, table, inTheirWords(table, { ...terms, ...values }));
   }
   await deleteMarks(tx, stale);
+}
+
+/**
+ * A row that finished without the ledger's knowledge, as after a restore of the ledger, stays as it finished. While
+ * its task is open this throws, so that an operator decides.
+ */
+async function withoutReopening(
+  tx: Queryable,
+  { columns, words }: TaskTable,
+  id: string,
+  row: TableRow,
+  values: Values,
+): Promise<Values> {
+  const shown = (name: string): string | null => meaningOf(row[columns[name] ?? ''] ?? null, words[name]);
+  const [status, isVerified] = [shown('status') ?? '', shown('verification_status') === 'verified'];
+  const isOpen = !FINISHED.includes(String(values.status));
+  const wouldUndo = isVerified
+    ? values.verification_status !== 'verified'
+    : isOpen || (values.status === 'cancelled' && status !== 'cancelled');
+  if (!FINISHED.includes(status) || !wouldUndo || (await mayReopen(tx, id, isVerified))) return values;
+  if (!isOpen) return { description: values.description };
+  throw new Error(
+    `it is ${isVerified ? 'verified' : status}, and its task is open, as after a restore of the ledger. To keep the row, complete or cancel the task. To have the work done again, run "select countersign.reopen_row('${id}')"`,
+  );
 }
 
 async function valuesOf(services: Services, tx: Queryable, task: Task): Promise<Values> {
@@ -149,10 +177,10 @@ function redactedValues({ columns }: TaskTable, task: Task, row: TableRow): Valu
 }
 
 /** Translates the values that the table has a column for, leaving out those that `row` already has. */
-function inTheirWords({ columns, words }: TaskTable, values: Values, row?: TableRow): TableRow {
+function inTheirWords({ columns, words, generated }: TaskTable, values: Values, row?: TableRow): TableRow {
   const changes = Object.entries(values).flatMap(([name, value]) => {
     const [column, meanings] = [columns[name], words[name]];
-    if (column === undefined) return [];
+    if (column === undefined || generated.includes(column)) return [];
     if (row ? meaningOf(row[column], meanings) === (value || null) : value === null) return [];
     const ownWord = meanings && Object.keys(meanings).find((word) => word !== value && meanings[word] === value);
     return [[column, ownWord === '' ? null : (ownWord ?? value)]];
