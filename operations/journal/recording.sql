@@ -21,6 +21,7 @@ begin
     where (select true from pg_cast where castsource = type and casttarget = 'json'::regtype));
 end $$;
 
+-- Version 1 had this with two arguments.
 drop function if exists countersign_journal_private.with_markers(text, text);
 
 -- Replaces a large value by its digest, and marks a JSON null, which to_json() writes like a SQL NULL. `fields` is the

@@ -25,10 +25,12 @@ set local lock_timeout = '5s';
 set local client_min_messages = notice;
 do $$ begin perform pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtextextended('countersign.track', 0)); end $$;`;
 
+const IN_USE = 'Another transaction is using a table. Nothing was changed; try again.';
 const ADVICE_BY_SQLSTATE: Record<string, string> = {
   '42501':
     "Connect as the tables' owner. That role has to own the journal too or, the first time, have CREATE on the database.",
-  '55P03': 'Another transaction is using a table. Nothing was changed; try again.',
+  '55P03': IN_USE,
+  '40P01': IN_USE,
 };
 
 /** The whole script, for `track` to run or for a DBA to read. It is one transaction, and safe to repeat. */
@@ -69,7 +71,9 @@ export async function track(ownerUrl: string, request: TrackRequest): Promise<Tr
 function tracking(found: string[], keep: string | undefined): string {
   return [
     ...found.map((table) => `select ${PRIVATE}.track(${table});`),
-    ...(keep === undefined ? [] : [`select ${PRIVATE}.set_keep('${durationSetting('--keep', keep)} ms');`]),
+    ...(keep === undefined
+      ? []
+      : [`select ${PRIVATE}.set_keep(${durationSetting('--keep', keep)} * interval '1 ms');`]),
     `select ${PRIVATE}.prune_all();`,
     `select ${PRIVATE}.match_row_security();`,
   ].join('\n');
