@@ -11,7 +11,7 @@ const progress = progressOnStderr(new AbortController().signal);
 /** For a worker whose tasks each put one of these runners on their own PATH, or link its node_modules. */
 export const withRunners = () => ({
   COUNTERSIGN_ALLOW_COMMANDS: 'true',
-  COUNTERSIGN_SANDBOX_ALLOW: `${cacheFolder(process.env)}:ro, ${PROJECT}node_modules:ro`,
+  COUNTERSIGN_SANDBOX_ALLOW: `${cacheFolder(process.env)}:ro, ${PROJECT}node_modules`,
 });
 
 /** Installs a runner into the cache. Returns the folders to put on the PATH, and the node_modules to link. */
