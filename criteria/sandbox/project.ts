@@ -1,8 +1,7 @@
 // What a command sees of the project that it checks.
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { cp, readFile, writeFile } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
-import { glob } from 'glob';
+import { basename, join, resolve } from 'node:path';
 import { isDataFolder } from '../files/files.ts';
 import { isWithin } from '../files/workspace.ts';
 import { type Checkout, checkoutHolding } from '../git/checkouts.ts';
@@ -64,7 +63,7 @@ async function viewFolder(workspace: string, setting: ProjectSetting): Promise<P
       { path: workspace, access: 'write' },
     ],
     readOnly: [join(workspace, '.git')],
-    hidden: await findDataFolders([top, workspace, root]),
+    hidden: [...new Set([top, workspace, root])].flatMap((folder) => findDataFolders(folder)),
   };
   // A command can leave a .git file that names any other repository.
   if (top !== repository?.top || !gitFolder || !(gitFolder === rootGitFolder || isWithin(root, gitFolder))) return view;
@@ -92,14 +91,19 @@ async function borrowedObjects(objects: string, depth = 5): Promise<Mount[]> {
   return (await Promise.all(mounts)).flat();
 }
 
-/** The folders of any `dev` or `login` in the project. The worker's own is known, wherever it is. */
-async function findDataFolders(folders: string[]): Promise<string[]> {
-  const options = { absolute: true, dot: true, ignore: '**/{node_modules,.git}/**' };
-  const found = await Promise.all(
-    [...new Set(folders)].map((cwd) => glob('{,*/,*/*/}{.countersign,secrets.json}', { ...options, cwd })),
-  );
-  return found
-    .flat()
-    .map((path) => (basename(path) === '.countersign' ? path : dirname(path)))
-    .filter(isDataFolder);
+/** The folders of any `dev` or `login` near the top of a project. The worker's own is known, wherever it is. */
+function findDataFolders(folder: string, depth = 2): string[] {
+  if (isDataFolder(folder)) return [folder];
+  const usual = join(folder, '.countersign');
+  const below = depth > 0 ? subfoldersOf(folder).flatMap((inner) => findDataFolders(inner, depth - 1)) : [];
+  return existsSync(usual) ? [usual, ...below] : below;
+}
+
+function subfoldersOf(folder: string): string[] {
+  try {
+    const entries = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+    return entries.flatMap(({ name }) => (name === 'node_modules' || name === '.git' ? [] : join(folder, name)));
+  } catch {
+    return [];
+  }
 }
