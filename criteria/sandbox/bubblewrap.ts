@@ -47,11 +47,10 @@ export async function openBubblewrap(install: () => Promise<string>, cacheRoot: 
     // The checkout's earlier commands have the link already.
     await symlink(CACHE, join(scratch, 'home', CACHE_IN_HOME)).catch(() => {});
     const hiddenFolders = mounts.filter(({ path, access }) => access === 'none' && isFolder(path));
-    const direct = [hostname(), ...layout.forwarded.map(({ host }) => host)];
     const inside = {
       ...env,
       ...homeVariables(home, CACHE),
-      ...proxyVariables(PROXY_PORT, direct, env),
+      ...proxyVariables(PROXY_PORT, env),
       TMPDIR: '/tmp',
     };
     return {

@@ -1,6 +1,7 @@
 // The worker's end of a command's connections: an HTTP proxy, and plain forwarding for the hosts that are allowed.
 import { lookup } from 'node:dns/promises';
 import { connect, isIP, type LookupFunction, type Server, type Socket } from 'node:net';
+import { hostname } from 'node:os';
 import { type PrepareRequestFunctionResult, Server as ProxyServer, RequestError } from 'proxy-chain';
 import { type Endpoint, isLoopback, type NetworkRules, plainHost, type Resolved, whyRefused } from './destinations.ts';
 
@@ -39,8 +40,8 @@ export function openGateway(rules: NetworkRules, upstream: UpstreamProxy): Gatew
   }
 
   const proxy = new ProxyServer({
-    async prepareRequestFunction({ hostname, port, isHttp }): Promise<PrepareRequestFunctionResult> {
-      const target = await admit({ host: plainHost(hostname), port });
+    async prepareRequestFunction({ hostname: host, port, isHttp }): Promise<PrepareRequestFunctionResult> {
+      const target = await admit({ host: plainHost(host), port });
       const upstreamProxyUrl = upstream[isHttp ? 'http' : 'https'];
       if (upstreamProxyUrl && !goesDirectly(target, upstream.except)) return { upstreamProxyUrl };
       if (target.addresses.length === 0) throw new RequestError(`There is no host ${target.host}.`, 502);
@@ -101,9 +102,9 @@ function goesDirectly({ host, port }: Endpoint, except: string[]): boolean {
 }
 
 /** The variables that send each package manager through the proxy, and leave a command's own servers alone. */
-export function proxyVariables(port: number, direct: string[], env: Record<string, string>): Record<string, string> {
+export function proxyVariables(port: number, env: Record<string, string>): Record<string, string> {
   const url = `http://127.0.0.1:${port}`;
-  const hosts = [...new Set(['localhost', '127.0.0.1', '::1', '0.0.0.0', ...direct])];
+  const hosts = ['localhost', '127.0.0.1', '::1', '0.0.0.0', hostname()];
   const java = [
     ...['http', 'https'].flatMap((scheme) => [`${scheme}.proxyHost=127.0.0.1`, `${scheme}.proxyPort=${port}`]),
     ...['connector.http', 'transport.apache'].map((part) => `aether.${part}.useSystemProperties=true`),

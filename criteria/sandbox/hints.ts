@@ -6,7 +6,7 @@ import { type Mount, mountAt } from './mounts.ts';
 
 const NO_ACCESS = /Read-only file system|EROFS|Operation not permitted/i;
 const NO_CONNECTION =
-  /Network is unreachable|ENETUNREACH|ECONNREFUSED|Connection refused|Failed to connect|EAI_AGAIN|failure in name resolution|UnknownHostException/i;
+  /Network is unreachable|ENETUNREACH|ECONNREFUSED|Connection refused|Failed to connect|Could not resolve host|EAI_AGAIN|failure in name resolution|UnknownHostException/i;
 const NO_CREDENTIALS = /\bE401\b|ENEEDAUTH|401 (Unauthorized|Client Error)/i;
 const MISSING_FILE =
   /No such file|ENOENT|not found|does(n't| not) exist|cannot (open|create)|Permission denied|EACCES/i;

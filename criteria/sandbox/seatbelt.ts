@@ -56,8 +56,7 @@ export async function openSeatbelt(): Promise<Confine> {
     gateway.serve(listener);
     await once(listener, 'listening');
     const { port } = listener.address() as AddressInfo;
-    const direct = layout.forwarded.map(({ host }) => host);
-    const proxy = proxyVariables(port, direct, env);
+    const proxy = proxyVariables(port, env);
     return {
       argv: [PROGRAM, '-p', seatbeltProfile(layout, [home, tmp, ownCache]), ...layout.command],
       // Java does not take its home from HOME.
