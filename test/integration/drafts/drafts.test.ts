@@ -17,7 +17,7 @@ import { CART, CART_TESTS, createRepository } from '../../support/repository.ts'
 import { counting } from '../../support/source.ts';
 import { changes } from '../../support/tracked-source.ts';
 
-const models = await startModelServer();
+const [models, marks] = [await startModelServer(), await scratchFolder()];
 const JUDGE = {
   COUNTERSIGN_JUDGE: 'openai',
   COUNTERSIGN_JUDGE_URL: models.url,
@@ -25,7 +25,7 @@ const JUDGE = {
   COUNTERSIGN_JUDGE_API_KEY: 'sk-secret',
 };
 const { operator, ada, db, env, services, workspace, url, access, create } = await startProduct({
-  configure: () => ({ ...JUDGE, COUNTERSIGN_ALLOW_COMMANDS: 'true' }),
+  configure: () => ({ ...JUDGE, COUNTERSIGN_ALLOW_COMMANDS: 'true', COUNTERSIGN_SANDBOX_ALLOW: marks }),
 });
 await db.query(`
   create table mails (id int primary key, sender text, body text);
@@ -166,7 +166,7 @@ describe('the model loop', () => {
   });
 
   test('runs a command that the model wrote only if the author allows it', async () => {
-    const mark = join(await scratchFolder(onTestFinished), 'ran');
+    const mark = join(marks, 'ran');
     script(submits({ title: 'Run', criteria: [{ type: 'command', run: `touch ${mark} && exit 1` }] }));
     const unrun = await operator.draft({ text: TEXT });
     expect([existsSync(mark), unrun.unrun_commands.length, passesOf(unrun).do_nothing]).toEqual([false, 1, null]);
