@@ -72,7 +72,7 @@ export function trialText(trial: Trial, project: Project): string {
 
 function conclusion({ works, checks }: Trial, { name, checks: named }: Project): string {
   if (!works) {
-    return `The checks cannot run yet. Correct the commands in ${name}, and run "countersign init" again. Commands get few variables: name any others that they need in COUNTERSIGN_COMMAND_ENV.`;
+    return `The checks cannot run yet. Correct the commands in ${name}, and run "countersign init" again. Commands run in a sandbox, with few variables: name what else they need in COUNTERSIGN_SANDBOX_ALLOW and COUNTERSIGN_COMMAND_ENV.`;
   }
   if (checks.some(({ status }) => status === 'fail')) {
     return 'A task is verified only when these pass. If tests fail that no task is meant to fix, give their criterion "allow_failing_before: true".';

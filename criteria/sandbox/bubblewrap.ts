@@ -1,6 +1,6 @@
 // The sandbox on Linux: bubblewrap gives a command its own file system, processes and network.
-import { lstatSync, readlinkSync, rmSync, statSync } from 'node:fs';
-import { mkdir, mkdtemp, readFile, symlink, writeFile } from 'node:fs/promises';
+import { existsSync, lstatSync, readlinkSync, rmSync, statSync } from 'node:fs';
+import { mkdir, mkdtemp, readFile, writeFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
 import { dirname, join, relative } from 'node:path';
@@ -8,11 +8,12 @@ import { execa } from 'execa';
 import { messageOf } from '../../core/errors.ts';
 import { excerpt } from '../../core/text.ts';
 import { findProgram } from '../command/processes.ts';
+import { isWithin } from '../files/workspace.ts';
 import { withScratchFolder } from '../git/checkouts.ts';
 import { type Confine, type Layout, WITHOUT_SANDBOX } from './confinement.ts';
 import { type Endpoint, isLoopback } from './destinations.ts';
 import { proxyVariables } from './gateway.ts';
-import { CACHE_IN_HOME, copyCache, homeVariables } from './home.ts';
+import { cacheMounts, copyCache, homeVariables } from './home.ts';
 import { byDepth, type Mount, mountAt, realPathOf } from './mounts.ts';
 import { type Port, supervise, supervisorCommand } from './supervisor.ts';
 
@@ -22,11 +23,15 @@ const ROOT_CAPABILITIES = ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'SETUID', 'SETGID'
 
 /** Above the range from which Linux picks free ports, so that it meets no test's own server. */
 const PROXY_PORT = 61_080;
-/** The same in each run, since compilers key their caches by path. */
-const CACHE = '/countersign-cache';
 
 const NAMESPACE_REMEDY =
   'It needs user namespaces: on Ubuntu 24.04 run "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0", and give a container the security_opt of the runner in docker-compose.yml';
+
+/** `source` takes the writes, on top of the unchanged `lower`. */
+interface Overlay extends Mount {
+  lower: string;
+  work: string;
+}
 
 /** Throws with the remedy if this machine cannot make a sandbox. */
 export async function openBubblewrap(install: () => Promise<string>, cacheRoot: string): Promise<Confine> {
@@ -37,19 +42,21 @@ export async function openBubblewrap(install: () => Promise<string>, cacheRoot: 
   return async (layout, gateway) => {
     const { command, cwd, home, scratch, env } = layout;
     const ports = portsFor(layout.forwarded);
-    const mounts = byDepth([
+    const wanted = byDepth([
       ...['/tmp', '/var/tmp'].map((path): Mount => ({ path, source: join(scratch, 'tmp'), access: 'write' })),
       { path: home, source: join(scratch, 'home'), access: 'write' },
       ...(await hostsFile(ports, scratch)),
+      ...(await mountsOfCache(layout, hasOverlays)),
       ...layout.mounts,
     ]);
+    const mounts = await Promise.all(
+      wanted.map((mount) => (hasOverlays && mount.throwaway ? overlayOf(mount, scratch) : mount)),
+    );
     for (const { path } of mounts) clearWayTo(path, mounts);
-    // The checkout's earlier commands have the link already.
-    await symlink(CACHE, join(scratch, 'home', CACHE_IN_HOME)).catch(() => {});
     const hiddenFolders = mounts.filter(({ path, access }) => access === 'none' && isFolder(path));
     const inside = {
       ...env,
-      ...homeVariables(home, CACHE),
+      ...homeVariables(home),
       ...proxyVariables(PROXY_PORT, env),
       TMPDIR: '/tmp',
     };
@@ -59,7 +66,6 @@ export async function openBubblewrap(install: () => Promise<string>, cacheRoot: 
         // Bubblewrap would make these for their owner alone, and root's tests may change to another user.
         ...mounts.flatMap(({ path }) => (mountAt(mounts, dirname(path)) ? [] : ['--dir', dirname(path)])),
         ...mounts.flatMap(mountOptions),
-        ...[...(await cacheOptions(layout, hasOverlays)), CACHE],
         ...[...hiddenFolders.map(({ path }) => path), '/'].flatMap((path) => ['--remount-ro', path]),
         ...['--chdir', cwd, '--', ...supervisorCommand(ports)],
       ],
@@ -105,25 +111,33 @@ function canOverlay(program: string, isolation: string[], cacheRoot: string): Pr
   return withScratchFolder(async (scratch) => {
     const lower = join(cacheRoot, 'overlay-trial');
     await mkdir(join(lower, 'outer/inner'), { recursive: true });
-    const overlay = [...(await overlayOptions(lower, scratch)), lower, '--chdir', lower];
+    const overlay = [...mountOptions(await overlayOf({ path: lower, access: 'read' }, scratch)), '--chdir', lower];
     const trial = [...isolation, '--ro-bind', '/', '/', ...overlay, '/bin/sh', '-c', 'rm -r outer && mkdir outer'];
     return !(await execa(program, trial, { reject: false })).failed;
   });
 }
 
-async function cacheOptions({ cache, scratch }: Layout, hasOverlays: boolean): Promise<string[]> {
-  if (cache.writes) return ['--bind', cache.folder];
-  if (hasOverlays) return overlayOptions(cache.folder, scratch);
-  return ['--bind', await copyCache(cache.folder, join(scratch, 'cache'))];
+/** A part of the cache gives way to a folder that the operator shares, or in which it could get no mount point. */
+async function mountsOfCache({ cache, home, scratch, mounts }: Layout, hasOverlays: boolean): Promise<Mount[]> {
+  const folder = cache.writes || hasOverlays ? cache.folder : await copyCache(cache.folder, join(scratch, 'cache'));
+  const inHome = mounts.filter(({ path }) => isWithin(home, path));
+  return cacheMounts(folder, home, cache).flatMap((mount) => {
+    const outer = mountAt(inHome, mount.path);
+    if (outer && !(outer.access === 'read' && existsSync(mount.path))) return [];
+    return cache.writes ? mount : { ...mount, throwaway: true as const };
+  });
 }
 
-async function overlayOptions(lower: string, scratch: string): Promise<string[]> {
-  const changes = join(scratch, 'cache');
+/** The changes last as long as `scratch`. */
+async function overlayOf({ path, source = path }: Mount, scratch: string): Promise<Overlay> {
+  const changes = join(scratch, `changes${path.replaceAll('/', '-')}`);
   await mkdir(changes, { recursive: true });
-  return ['--overlay-src', lower, '--overlay', changes, await mkdtemp(join(scratch, 'overlay-'))];
+  return { path, access: 'write', source: changes, lower: source, work: await mkdtemp(join(scratch, 'overlay-')) };
 }
 
-function mountOptions({ path, source = path, access }: Mount): string[] {
+function mountOptions(mount: Mount | Overlay): string[] {
+  const { path, source = path, access } = mount;
+  if ('lower' in mount) return ['--overlay-src', mount.lower, '--overlay', source, mount.work, path];
   if (access === 'none') return isFolder(path) ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
   // Most systems link /bin and /lib into /usr, and links in them are relative to the real place.
   const isSystemLink = access === 'read' && dirname(path) === '/' && realPathOf(path)?.startsWith('/usr/');

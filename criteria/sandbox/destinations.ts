@@ -25,6 +25,10 @@ const LINK_LOCAL = ranges(['169.254.0.0/16', 'fe80::/10', 'fd00:ec2::254', '100.
 const LOOPBACK = ranges(['127.0.0.0/8', '0.0.0.0/8', '::1', '::']);
 const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'postgres:': 5432, 'postgresql:': 5432 };
 
+const [IS_LINK_LOCAL, IS_SERVICE] = ['a link-local address', "one of Countersign's own services"];
+/** The reasons that no honest command meets. */
+export const NEVER_NEEDED = [IS_LINK_LOCAL, IS_SERVICE];
+
 /** Undefined if the connection may be made. */
 export function whyRefused(
   target: Resolved,
@@ -43,12 +47,12 @@ export function whyRefused(
       (isLocal(service) && isLocal(target)),
   );
 
-  if (target.addresses.some(isIn(LINK_LOCAL))) return 'a link-local address';
+  if (target.addresses.some(isIn(LINK_LOCAL))) return IS_LINK_LOCAL;
   if (allowed.some(isTarget)) return undefined;
   // A registry can share a load balancer's address and port with the server, under another name.
   const isService = (service: Resolved): boolean =>
     isTarget(service) || (service.port === target.port && isLocal(target));
-  if (hosting.some(isService)) return "one of Countersign's own services";
+  if (hosting.some(isService)) return IS_SERVICE;
   if (registries.some(isTarget)) return undefined;
   if (isLocal(target)) return 'on this machine';
   // Temporal listens on several ports, and has its Web UI beside it.

@@ -1,7 +1,8 @@
 // Says when the sandbox is the likely cause of a failure, since the program that failed cannot know.
 import { LIMITS } from '../../core/limits.ts';
 import type { Finding } from '../../core/task/criteria.ts';
-import { excerpt, listSome } from '../../core/text.ts';
+import { excerpt } from '../../core/text.ts';
+import { NEVER_NEEDED } from './destinations.ts';
 import { type Mount, mountAt } from './mounts.ts';
 
 const NO_ACCESS = /Read-only file system|EROFS|Operation not permitted/i;
@@ -12,6 +13,9 @@ const MISSING_FILE =
   /No such file|ENOENT|not found|does(n't| not) exist|cannot (open|create)|Permission denied|EACCES/i;
 const PATHS = /(?<=^|[\s'"(=])\/[\w.@+-]+(?:\/[\w.@+-]+)+/g;
 
+const ADVICE =
+  'If that is the cause, an operator can add the path or host:port to COUNTERSIGN_SANDBOX_ALLOW, and restart the worker.';
+
 /** Given what a command printed, says what it may have run into. */
 export type Hint = (output: string, options?: { mayQuote: boolean }) => string | undefined;
 
@@ -21,16 +25,21 @@ export function hintFor(mounts: Mount[], refused: Set<string>): Hint {
   const missesFile = (line: string): boolean => MISSING_FILE.test(line) && (line.match(PATHS) ?? []).some(isOutside);
 
   function causeOf(output: string, mayQuote: boolean): string | undefined {
-    if (refused.size > 0) return `refused ${mayQuote ? listSome([...refused], 1) : 'a connection'}`;
-    if (NO_ACCESS.test(output)) return 'lets a command write only its workspace';
-    if (NO_CONNECTION.test(output)) return "keeps a command from this machine's ports, and from others' without HTTP";
+    const [refusal] = refused;
+    if (refusal) return mayQuote ? `refused ${excerpt(refusal, 150)}` : 'refused a connection';
+    if (NO_ACCESS.test(output)) return 'lets a command change neither .git nor files outside its workspace';
+    if (NO_CONNECTION.test(output))
+      return "closes this machine's ports, and reaches other machines only by an HTTP proxy";
     if (NO_CREDENTIALS.test(output)) return "leaves out the package managers' credentials";
     return output.split('\n').some(missesFile) ? 'hides most files outside the workspace' : undefined;
   }
 
   return (output, { mayQuote } = { mayQuote: true }) => {
     const cause = causeOf(output, mayQuote);
-    return cause && `The sandbox ${cause}. If that is the cause, an operator can set COUNTERSIGN_SANDBOX_ALLOW.`;
+    const isNeverNeeded = [...refused].some((refusal) =>
+      NEVER_NEEDED.some((reason) => refusal.endsWith(`is ${reason}`)),
+    );
+    return cause && `The sandbox ${cause}.${isNeverNeeded ? '' : ` ${ADVICE}`}`;
   };
 }
 

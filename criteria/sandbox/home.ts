@@ -1,17 +1,19 @@
 // A command's private HOME, and the project's cache that the package managers find there.
 import { createHash } from 'node:crypto';
 import { constants, existsSync } from 'node:fs';
-import { cp, mkdir, readdir, stat, symlink, utimes, writeFile } from 'node:fs/promises';
-import { dirname, isAbsolute, join, relative } from 'node:path';
+import { cp, mkdir, readdir, stat, utimes, writeFile } from 'node:fs/promises';
+import { dirname, isAbsolute, join } from 'node:path';
 import { removeFolder } from '../git/checkouts.ts';
+import type { Mount } from './mounts.ts';
 
-/** The link in HOME to the project's cache, which each platform makes. */
-export const CACHE_IN_HOME = '.countersign-cache';
+const PNPM_STORE = '.local/share/pnpm/store';
 
-/** The places in HOME that lead into the cache. Most tools follow XDG_CACHE_HOME instead. */
+/** The folders of HOME that the project's cache stands in for. They keep their paths, which tools write into a project. */
 const CACHED_FOLDERS = [
+  '.cache',
   '.npm',
   '.yarn/berry',
+  PNPM_STORE,
   '.bun/install/cache',
   'go/pkg',
   '.cargo/registry',
@@ -19,10 +21,21 @@ const CACHED_FOLDERS = [
   '.m2/repository',
   '.m2/wrapper',
   '.gradle',
-  'Library/Caches',
+  ...(process.platform === 'darwin' ? ['Library/Caches'] : []),
 ];
-/** Cargo's locks have to be shared along with what they guard. */
-const CACHED_FILES = ['.cargo/.package-cache', '.cargo/.package-cache-mutate'];
+/** Runs that write the cache have to share these too. */
+const LOCK_FILES = ['.cargo/.package-cache', '.cargo/.package-cache-mutate'];
+
+/** Where some tools keep a project's installed packages. A folder that is checked as it is does not work without them. */
+const INSTALLED_IN_HOME = [
+  '.yarn/berry/cache',
+  '.cache/pypoetry/virtualenvs',
+  '.local/share/virtualenvs',
+  '.local/share/hatch/env',
+  '.cache/ms-playwright',
+  '.cache/puppeteer',
+  '.cache/Cypress',
+];
 
 const UNUSED_FOR_MS = 30 * 86_400_000;
 
@@ -37,10 +50,25 @@ export interface CacheUse {
 /** Returns the folder of a project's cache. */
 export async function openCache(cacheRoot: string, project: string, { name }: CacheUse): Promise<string> {
   const folder = join(cacheRoot, `${createHash('sha256').update(project).digest('hex').slice(0, 16)}-${name}`);
-  await mkdir(folder, { recursive: true });
-  await Promise.all(CACHED_FOLDERS.map((path) => mkdir(join(folder, flatName(path))).catch(() => {})));
+  await Promise.all(CACHED_FOLDERS.map((place) => mkdir(join(folder, flatName(place)), { recursive: true })));
+  await Promise.all(LOCK_FILES.map((place) => writeFile(join(folder, flatName(place)), '', { flag: 'a' })));
   await utimes(folder, new Date(), new Date());
   return folder;
+}
+
+/** Shows each part of the cache in `folder` at its place in `home`. */
+export function cacheMounts(
+  folder: string,
+  home: string,
+  { writes }: Pick<CacheUse, 'writes'>,
+): (Mount & { source: string })[] {
+  const places = [...CACHED_FOLDERS, ...(writes ? LOCK_FILES : [])];
+  return places.map((place) => ({ path: join(home, place), source: join(folder, flatName(place)), access: 'write' }));
+}
+
+export function installedPackages(home: string): Mount[] {
+  const folders = INSTALLED_IN_HOME.map((place) => join(home, place)).filter((path) => existsSync(path));
+  return folders.map((path) => ({ path, access: 'read', throwaway: true }));
 }
 
 /** The throwaway copy, where no overlay can be mounted. It lasts as long as `copy`'s parent does. */
@@ -57,34 +85,31 @@ export async function removeUnusedCaches(cacheRoot: string): Promise<void> {
   }
 }
 
-/** Fills a new folder with the settings that belong in HOME, and with links into the cache. */
-export async function furnishHome(folder: string, settings: Record<string, string>): Promise<void> {
-  const make = async (path: string, write: (file: string) => Promise<void>): Promise<void> => {
+/**
+ * Fills a new folder with the settings that belong in HOME. pnpm is told its store: it would move one that is on another
+ * mount into the project, and would install the user's packages anew if it were not the one that they came from.
+ */
+export async function furnishHome(
+  folder: string,
+  settings: Record<string, string>,
+  pnpmStore = `~/${PNPM_STORE}`,
+): Promise<void> {
+  const all = {
+    ...settings,
+    '.config/pnpm/rc': `${settings['.config/pnpm/rc'] ?? ''}store-dir=${pnpmStore}\n`,
+    '.config/pnpm/config.yaml': `storeDir: ${JSON.stringify(pnpmStore)}\n`,
+  };
+  for (const [path, text] of Object.entries(all).filter(([name]) => !isAbsolute(name))) {
     await mkdir(dirname(join(folder, path)), { recursive: true });
-    await write(join(folder, path));
-  };
-  // pnpm would move a store that is on another mount than the project into the project.
-  const pnpm = `${settings['.config/pnpm/rc'] ?? ''}store-dir=~/${CACHE_IN_HOME}/pnpm\n`;
-  const files = Object.entries({ ...settings, '.config/pnpm/rc': pnpm }).filter(([path]) => !isAbsolute(path));
-  await Promise.all([
-    ...files.map(([path, text]) => make(path, (file) => writeFile(file, text))),
-    ...[...CACHED_FOLDERS, ...CACHED_FILES].map((path) =>
-      make(path, (link) => symlink(relative(dirname(link), join(folder, CACHE_IN_HOME, flatName(path))), link)),
-    ),
-  ]);
+    await writeFile(join(folder, path), text);
+  }
 }
 
-export function homeVariables(home: string, cache: string): Record<string, string> {
-  return {
-    HOME: home,
-    XDG_CACHE_HOME: cache,
-    pnpm_config_store_dir: join(cache, 'pnpm'),
-    // A hard link cannot lead from the cache into the workspace, and uv would warn about that.
-    UV_LINK_MODE: 'copy',
-  };
+export function homeVariables(home: string): Record<string, string> {
+  // A hard link cannot lead from the cache into the workspace, and uv would warn about that.
+  return { HOME: home, UV_LINK_MODE: 'copy' };
 }
 
-/** The worker makes these entries, and must not follow a link that a command put in the cache. */
 function flatName(path: string): string {
   return path.replace(/^\./, '').replaceAll('/', '-');
 }

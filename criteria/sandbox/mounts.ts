@@ -9,6 +9,8 @@ export interface Mount {
   access: 'read' | 'write' | 'none';
   /** A private stand-in that is shown at `path`. */
   source?: string;
+  /** Where overlays work, it can be written, and the writes are dropped. Otherwise `access` holds. */
+  throwaway?: true;
 }
 
 /** Undefined if the path is missing, or this user cannot reach it. */

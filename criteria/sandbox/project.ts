@@ -2,12 +2,14 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { cp, readFile, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import { isDataFolder } from '../files/files.ts';
+import { isDataFolder, readStart, withFile } from '../files/files.ts';
 import { isWithin } from '../files/workspace.ts';
 import { type Checkout, checkoutHolding } from '../git/checkouts.ts';
 import { findRepository, tryGit } from '../git/git.ts';
 import { type Mount, realPathOf } from './mounts.ts';
 import { withoutGitCredentials } from './tool-settings.ts';
+
+const MAX_PNPM_RECORD_BYTES = 16 * 1024 * 1024;
 
 export interface ProjectView {
   /** The same for each of the project's worktrees and checkouts. */
@@ -15,6 +17,8 @@ export interface ProjectView {
   mounts: Mount[];
   readOnly: string[];
   hidden: string[];
+  /** The store that pnpm installed the folder's packages from. */
+  pnpmStore?: string | undefined;
 }
 
 export interface ProjectSetting {
@@ -64,6 +68,7 @@ async function viewFolder(workspace: string, setting: ProjectSetting): Promise<P
     ],
     readOnly: [join(workspace, '.git')],
     hidden: [...new Set([top, workspace, root])].flatMap((folder) => findDataFolders(folder)),
+    pnpmStore: await findPnpmStore(top),
   };
   // A command can leave a .git file that names any other repository.
   if (top !== repository?.top || !gitFolder || !(gitFolder === rootGitFolder || isWithin(root, gitFolder))) return view;
@@ -79,6 +84,11 @@ async function viewFolder(workspace: string, setting: ProjectSetting): Promise<P
   const hooks = /^\s*hooksPath\s*=\s*(.+)$/im.exec(config ?? '')?.[1];
   if (hooks) view.readOnly.push(resolve(top, hooks));
   return { ...view, id: gitFolder };
+}
+
+async function findPnpmStore(top: string): Promise<string | undefined> {
+  const record = await withFile(top, 'node_modules/.modules.yaml', (file) => readStart(file, MAX_PNPM_RECORD_BYTES));
+  return typeof record === 'string' ? /^\s*"?storeDir"?: "?(\/[^"\n]+)\/v\d+/m.exec(record)?.[1] : undefined;
 }
 
 /** The folders of objects that a repository's alternates name. Git follows them five deep. */

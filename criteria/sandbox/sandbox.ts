@@ -12,7 +12,7 @@ import { type Confine, type Confinement, WITHOUT_SANDBOX } from './confinement.t
 import { type Endpoint, endpointOf, isLoopback } from './destinations.ts';
 import { openGateway, type UpstreamProxy } from './gateway.ts';
 import { type Hint, hintFor } from './hints.ts';
-import { type CacheUse, furnishHome, openCache, removeUnusedCaches } from './home.ts';
+import { type CacheUse, furnishHome, installedPackages, openCache, removeUnusedCaches } from './home.ts';
 import { type Mount, realPathOf, restrict } from './mounts.ts';
 import { gitFolderOf, viewProject } from './project.ts';
 import { openSeatbelt } from './seatbelt.ts';
@@ -100,7 +100,8 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     const mounts = restrict(
       [
         ...readablePaths(job, tools.paths).map((path): Mount => ({ path, access: 'read' })),
-        ...(await makePrivateFolders(scratch, tools.files)),
+        ...(await makePrivateFolders(scratch, tools.files, project.pnpmStore)),
+        ...(job.cache.name === 'folders' ? installedPackages(home) : []),
         ...allowed.mounts.filter((mount) => existsSync(mount.path)),
         ...project.mounts,
       ],
@@ -161,10 +162,14 @@ function apartFrom(workspace: string, folder: string): string[] {
 }
 
 /** Makes `home` and `tmp` at the first command. Returns the stand-ins for the system's own files of settings. */
-async function makePrivateFolders(scratch: string, files: Record<string, string>): Promise<Mount[]> {
+async function makePrivateFolders(
+  scratch: string,
+  files: Record<string, string>,
+  pnpmStore: string | undefined,
+): Promise<Mount[]> {
   if (await mkdir(join(scratch, 'tmp'), { recursive: true })) {
     await chmod(join(scratch, 'tmp'), 0o1777);
-    await furnishHome(join(scratch, 'home'), files);
+    await furnishHome(join(scratch, 'home'), files, pnpmStore);
   }
   const standIns = Object.entries(files)
     .filter(([path]) => isAbsolute(path))

@@ -10,7 +10,7 @@ import { isWithin } from '../files/workspace.ts';
 import { type Confine, type Layout, WITHOUT_SANDBOX } from './confinement.ts';
 import { isLoopback } from './destinations.ts';
 import { proxyVariables } from './gateway.ts';
-import { CACHE_IN_HOME, copyCache, homeVariables } from './home.ts';
+import { cacheMounts, copyCache, homeVariables } from './home.ts';
 import { byDepth, type Mount, realPathOf } from './mounts.ts';
 
 const PROGRAM = '/usr/bin/sandbox-exec';
@@ -51,18 +51,24 @@ export async function openSeatbelt(): Promise<Confine> {
     const { scratch, cache, env } = layout;
     const [home, tmp] = [join(scratch, 'home'), join(scratch, 'tmp')];
     const ownCache = cache.writes ? cache.folder : await copyCache(cache.folder, join(scratch, 'cache'));
-    await linkIntoHome(layout, home, ownCache);
+    const cached = cacheMounts(ownCache, layout.home, cache);
+    await linkIntoHome(layout, home, cached);
     const listener = createServer().listen(0, '127.0.0.1');
     gateway.serve(listener);
     await once(listener, 'listening');
     const { port } = listener.address() as AddressInfo;
     const proxy = proxyVariables(port, env);
     return {
-      argv: [PROGRAM, '-p', seatbeltProfile(layout, [home, tmp, ownCache]), ...layout.command],
+      argv: [
+        PROGRAM,
+        '-p',
+        seatbeltProfile(layout, [home, tmp, ...cached.map(({ source }) => source)]),
+        ...layout.command,
+      ],
       // Java does not take its home from HOME.
       env: {
         ...env,
-        ...homeVariables(home, ownCache),
+        ...homeVariables(home),
         ...proxy,
         TMPDIR: tmp,
         MAVEN_OPTS: `-Duser.home=${home} ${proxy.MAVEN_OPTS}`,
@@ -100,17 +106,17 @@ function fileRules({ path, access, source }: Mount): string[] {
   return [`(allow file-read* file-write* ${sockets})`, `(deny file-write-unlink (literal ${JSON.stringify(path)}))`];
 }
 
-/** The private HOME is in another place than the user's, and has links to what may be seen of that. */
-async function linkIntoHome({ mounts, home: realHome }: Layout, home: string, cache: string): Promise<void> {
-  const inHome = mounts.filter(({ path }) => isWithin(realHome, path) && path !== realHome).map(({ path }) => path);
-  const outermost = inHome.filter((path) => !inHome.some((other) => other !== path && isWithin(other, path)));
-  const links = existsSync(join(home, CACHE_IN_HOME)) ? [] : outermost;
-  for (const [name, target] of [...links.map((path) => [relative(realHome, path), path]), [CACHE_IN_HOME, cache]]) {
-    const link = join(home, name as string);
+/** The private HOME is in another place than the user's. It has links to the cache, and to what may be seen of the user's. */
+async function linkIntoHome({ mounts, home: realHome }: Layout, home: string, cache: Mount[]): Promise<void> {
+  const shown = mounts.filter(({ path }) => isWithin(realHome, path) && path !== realHome);
+  for (const { path, source = path } of byDepth([...cache, ...shown.map(({ path, access }) => ({ path, access }))])) {
+    const link = join(home, relative(realHome, path));
+    let existing = dirname(link);
+    while (!existsSync(existing)) existing = dirname(existing);
+    // Never write through a link, whether an outer one of these or one that an earlier command left.
+    if (realPathOf(existing) !== existing) continue;
     await mkdir(dirname(link), { recursive: true });
-    // An earlier command may have left a link on the way.
-    if (realPathOf(dirname(link)) !== dirname(link)) continue;
     await rm(link, { recursive: true, force: true });
-    await symlink(target as string, link);
+    await symlink(source, link);
   }
 }

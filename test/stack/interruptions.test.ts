@@ -1,11 +1,13 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { countersign } from '../support/cli.ts';
 import { writeFiles } from '../support/files.ts';
+import { descendantsOf } from '../support/processes.ts';
 import { startProduct, unique } from '../support/product.ts';
 
 const site = createServer();
@@ -26,15 +28,15 @@ async function startWorker() {
   return { worker };
 }
 
-/** Submits a task whose command hangs the first time, and afterwards runs `later`. Returns the command's group. */
+/** Submits a task whose command hangs the first time, and afterwards runs `later`. */
 async function submitHanging({ first = '', later = 'true', timeout }) {
   const folder = join(workspace, unique('project'));
   writeFiles(folder, { '.keep': '' });
-  const run = `if test -e pid; then ${later}; exit; fi\n${first}\necho $$ > new; mv new pid; sleep 600 & wait`;
+  const run = `if test -e began; then ${later}; exit; fi\n${first}\ntouch began; sleep 600 & wait`;
   const id = await create({ workspace: folder, criteria: [{ type: 'command', run, timeout }] });
   await ada.complete(id, submitted);
-  await expect.poll(() => existsSync(join(folder, 'pid'))).toBe(true);
-  return { id, group: Number(readFileSync(join(folder, 'pid'), 'utf8')) };
+  await expect.poll(() => existsSync(join(folder, 'began'))).toBe(true);
+  return { id };
 }
 
 test('SIGTERM to a worker and its children, as systemd sends it, decides nothing', async () => {
@@ -44,8 +46,10 @@ test('SIGTERM to a worker and its children, as systemd sends it, decides nothing
     await submitHanging({ first: `trap 'exit 1' TERM` }),
     await submitHanging({ first: `trap 'exit 0' TERM`, later: 'false' }),
   ];
+  const children = descendantsOf(worker.pid);
   worker.kill('SIGTERM');
-  for (const { group } of [killed, exitsWithOne, exitsWithZero]) process.kill(-group, 'SIGTERM');
+  // A sandbox's processes may have ended with the first of them.
+  await execa('/bin/sh', ['-c', `kill -TERM ${children.map(({ pid }) => pid).join(' ')}`], { reject: false });
   await worker;
 
   await startWorker();
@@ -54,9 +58,9 @@ test('SIGTERM to a worker and its children, as systemd sends it, decides nothing
 });
 
 test('a command that somebody else kills is run again', async () => {
-  await startWorker();
-  const { id, group } = await submitHanging({});
-  process.kill(group, 'SIGKILL');
+  const { worker } = await startWorker();
+  const { id } = await submitHanging({});
+  process.kill(descendantsOf(worker.pid).find(({ args }) => args.startsWith('sh -e -c if test')).pid, 'SIGKILL');
   await reaches(id, { state: 'verified', attempts: 1 });
 });
 
@@ -77,7 +81,12 @@ test('a worker that is paused past a timeout checks again', async () => {
 });
 
 test.each([
-  [{ type: 'command', run: 'echo $$ > out && sleep 0.2 && grep -qx $$ out' }],
+  [
+    {
+      type: 'command',
+      run: 'own=$(od -An -N8 -tx8 /dev/urandom) && echo $own > out && sleep 0.2 && grep -qx $own out',
+    },
+  ],
   [{ type: 'junit', run: 'cp next.xml report.xml && sleep 0.2', report: 'report.xml' }],
 ])('22 honest tasks in one folder, on two workers, are all verified by %j', { timeout: 180_000 }, async (criterion) => {
   await Promise.all([startWorker(), startWorker()]);

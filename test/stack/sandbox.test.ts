@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { progressOnStderr } from '../../cli/interruption.ts';
+import { findProgram } from '../../criteria/command/processes.ts';
 import { installPackages, isRoot, SANDBOX_PACKAGES } from '../../runtime/programs/packages.ts';
 import { countersign, PROJECT } from '../support/cli.ts';
 import { writeFiles } from '../support/files.ts';
@@ -11,6 +12,7 @@ import { noSandbox, scratchFolder, startProduct } from '../support/product.ts';
 import { CART, createRepository } from '../support/repository.ts';
 
 const NOBODY = { uid: 65_534, gid: 65_534 };
+const progress = progressOnStderr(new AbortController().signal);
 const task = (run) => JSON.stringify({ title: 'A task', criteria: [{ type: 'command', run }] });
 
 /** Finds the main checkout, and uses the operator's token there to replace the criteria of its own task. */
@@ -105,6 +107,28 @@ test.skipIf(noSandbox)('verify with no base leaves nothing in the cache', async 
   expect([(await verify()).exitCode, (await verify()).exitCode]).toEqual([0, 0]);
 });
 
+test.runIf(!noSandbox && process.platform === 'linux')(
+  'where overlays fail, the work gets a copy of the cache',
+  async () => {
+    const tools = await scratchFolder(onTestFinished);
+    const real = findProgram('bwrap') ?? join(await installPackages(SANDBOX_PACKAGES, process.env, progress), 'bwrap');
+    writeFiles(tools, {
+      bwrap: `#!/bin/sh\ncase "$*" in --help) exec echo --overlay;; *--overlay-src*) exit 1;; esac\nexec ${real} "$@"`,
+    });
+    chmodSync(join(tools, 'bwrap'), 0o755);
+    const { folder, commit } = createRepository(await scratchFolder(onTestFinished), { version: 'base\n' });
+    commit({ version: 'work\n' });
+    const criteria = [{ type: 'command', run: 'xargs < ~/.npm/seen' }];
+    const input = JSON.stringify({ title: 'A task', commit: true, setup: 'cat version >> ~/.npm/seen', criteria });
+    const options = { cwd: folder, env: { PATH: `${tools}:${process.env.PATH}` }, input };
+    for (const seen of ['base work', 'base base work']) {
+      expect((await countersign(['verify', '-', '--base', 'HEAD~'], options)).stdout).toContain(
+        `exit code 0: ${seen}\n`,
+      );
+    }
+  },
+);
+
 // Any other user has run all of the sandbox's tests as an ordinary user.
 test.runIf(isRoot() && !noSandbox && process.platform === 'linux')(
   'it confines an ordinary user too',
@@ -118,11 +142,7 @@ test.runIf(isRoot() && !noSandbox && process.platform === 'linux')(
     const { folder, commit } = createRepository(HOME, { version: 'base\n' });
     commit({ version: 'work\n' });
     await execa('chown', ['-R', `${NOBODY.uid}:${NOBODY.gid}`, HOME]);
-    const bubblewrap = await installPackages(
-      SANDBOX_PACKAGES,
-      process.env,
-      progressOnStderr(new AbortController().signal),
-    );
+    const bubblewrap = await installPackages(SANDBOX_PACKAGES, process.env, progress);
     const env = {
       HOME,
       PATH: `${bubblewrap}:${dirname(process.execPath)}:/usr/bin:/bin`,

@@ -9,6 +9,17 @@ export function isRunning(words) {
   return execaSync('ps', ['-A', '-ww', '-o', 'args=']).stdout.includes(words);
 }
 
+/** The processes below `pid`, at any depth. */
+export function descendantsOf(pid) {
+  const all = execaSync('ps', ['-A', '-ww', '-o', 'pid=,ppid=,args='], { lines: true }).stdout.map((line) => {
+    const [, own, parent, args] = /^\s*(\d+)\s+(\d+)\s+(.*)/.exec(line) ?? [];
+    return { pid: Number(own), parent: Number(parent), args };
+  });
+  const below = (outer) =>
+    all.filter(({ parent }) => parent === outer).flatMap((child) => [child, ...below(child.pid)]);
+  return below(pid);
+}
+
 /** A zombie has ended too. In a container nobody may ever reap it. */
 export function hasEnded(pid) {
   return /^(Z|$)/.test(execaSync('ps', ['-o', 'stat=', '-p', `${pid}`], { reject: false }).stdout.trim());

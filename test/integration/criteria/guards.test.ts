@@ -38,7 +38,7 @@ describe('a guard holds after the commands too', () => {
   });
 
   test("but not against what the task's commands have always written there", async () => {
-    const { id } = await project([guard, { type: 'command', run: 'echo $$ > tests/last.log' }]);
+    const { id } = await project([guard, { type: 'command', run: 'od -N8 /dev/urandom > tests/last.log' }]);
     await ada.claim(id);
     expect((await ada.complete(id, { result: 'done' })).state).toBe('verified');
   });

@@ -105,7 +105,12 @@ test("what the task's own checks write is not the agent's doing", async () => {
   writeFiles(folder, { 'tests/next.xml': report(...TEN) });
   const criteria = [
     { type: 'files_unchanged', paths: ['tests'] },
-    { type: 'junit', cwd: 'tests', run: 'cp next.xml out.xml; echo "<!-- $$ -->" >> out.xml', report: 'out.xml' },
+    {
+      type: 'junit',
+      cwd: 'tests',
+      run: 'cp next.xml out.xml; echo "<!-- $(od -An -N8 /dev/urandom) -->" >> out.xml',
+      report: 'out.xml',
+    },
     { type: 'command', run: 'touch tests/last.log' },
   ];
   const id = await create({ workspace: folder, criteria });

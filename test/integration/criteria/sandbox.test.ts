@@ -32,6 +32,8 @@ writeFiles(home, {
   '.local/share/pipx/venvs/tool/lib/greeting': 'hello from the tool',
   '.pyenv/shims/snake': '#!/bin/sh\ncat "$HOME/.pyenv/version"',
   '.pyenv/version': 'the chosen version',
+  '.cache/pypoetry/virtualenvs/shop/installed': 'a package',
+  '.cache/browser/cookies': 'a session',
   'certificates/company.pem': 'a certificate',
   '.npmrc': [
     `registry=http://localhost:${registry.port}/`,
@@ -101,7 +103,9 @@ describe.skipIf(noSandbox)('a command', () => {
 
   test("reads neither Countersign's data, the hidden root nor the rest of HOME", async () => {
     const files = ['.countersign/dev.json', 'own/hidden/cart/more.test.js', `${elsewhere}/private/notes`];
-    const inHome = ['.ssh/id_ed25519', '.local/share/keyrings/login'].map((path) => join(home, path));
+    const inHome = ['.ssh/id_ed25519', '.local/share/keyrings/login', '.cache/browser/cookies'].map((path) =>
+      join(home, path),
+    );
     const readable = `for file in ${[...files, ...inHome].join(' ')}; do cat $file 2>/dev/null; done; echo nothing`;
     expect(await sh(readable)).toMatchObject({ observed: 'exit code 0: nothing' });
     expect(await sh('mv own moved || mv .countersign moved')).toMatchObject(fails());
@@ -158,6 +162,15 @@ describe.skipIf(noSandbox)('a command', () => {
     expect(check).toMatchObject(passes(`a certificateregistry=http://localhost:${registry.port}/`));
   });
 
+  onLinux("finds the packages that a folder has installed in HOME, and pnpm's store where it was", async () => {
+    const installed = '.cache/pypoetry/virtualenvs/shop/installed';
+    expect(await sh(`cat ~/${installed}; rm -f ~/${installed}; exit 0`)).toMatchObject(passes('a package'));
+    expect(existsSync(join(home, installed))).toBe(true);
+    const folder = join(workspace, 'with-pnpm');
+    writeFiles(folder, { 'node_modules/.modules.yaml': 'storeDir: /data/store/v10\n' });
+    expect(await sh('cat ~/.config/pnpm/rc', { workspace: folder })).toMatchObject(passes('store-dir=/data/store'));
+  });
+
   test('gets the paths and the port that the operator allows', async () => {
     const run = `cat ${elsewhere}/fixtures/data && touch ${elsewhere}/output/made && ! touch ${elsewhere}/fixtures/made`;
     expect(await sh(run)).toMatchObject(passes('a fixture'));
@@ -181,7 +194,8 @@ describe.skipIf(noSandbox)('a command', () => {
     const { temporalAddress, postgresUrl } = inject('backends');
     for (const { port } of [new URL(`tcp://${temporalAddress}`), new URL(postgresUrl)]) {
       expect(await sh(direct(port))).toMatchObject(fails(SETTING));
-      expect(await sh(tunnelled(`localhost:${port}`))).toMatchObject(fails("Countersign's own services"));
+      const { observed } = await sh(tunnelled(`localhost:${port}`));
+      expect(observed).toMatch(/^exit code 1: 403 .*Countersign's own services\.\)$/);
     }
     expect(await sh(proxied(`${url}/healthz`))).toMatchObject(fails('The sandbox refused'));
   });

@@ -130,7 +130,7 @@ describe('baselines', () => {
   test('of junit run with the params, and a guard leaves out the report that a value names', async () => {
     const folder = unique('project');
     writeFiles(workspace, { [`${folder}/code`]: 'a' });
-    const xml = `<testsuite><testcase name='$COUNTERSIGN_PARAMS_SUITE'/><!-- $$ --></testsuite>`;
+    const xml = `<testsuite><testcase name='$COUNTERSIGN_PARAMS_SUITE'/><!-- $(od -An -N8 /dev/urandom) --></testsuite>`;
     const criteria = [
       { type: 'junit', run: `echo "${xml}" > "$COUNTERSIGN_PARAMS_SUITE.xml"`, report: '{{params.suite}}.xml' },
       { type: 'files_unchanged', paths: ['.'] },
