@@ -6,7 +6,7 @@ import { startRunner } from '../../workers/runner.ts';
 import { readCheckSettings } from '../../workers/settings.ts';
 import { writeFiles } from '../support/files.ts';
 import { replay, save, savedHistories } from '../support/histories.ts';
-import { says, startProduct, unique } from '../support/product.ts';
+import { noSandbox, says, startProduct, unique } from '../support/product.ts';
 import { createRepository } from '../support/repository.ts';
 import { STORIES } from '../support/stories.ts';
 
@@ -48,7 +48,7 @@ describe('replay', () => {
   });
 
   test('those of a baseline, a dry run and a task with a runner, a command and a judge', async ({ onTestFinished }) => {
-    const settings = readCheckSettings({}, { workspace: product.workspace, allowCommands: true });
+    const settings = readCheckSettings({}, { workspace: product.workspace, allowCommands: true, sandbox: !noSandbox });
     const runner = await startRunner('box', services.settings, settings, services.criteria, services.log);
     onTestFinished(runner.stop);
     const id = await create({
