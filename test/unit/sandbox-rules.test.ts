@@ -116,15 +116,15 @@ test.each([
 
 test("Seatbelt's profile puts each narrower rule after the wider one, and quotes paths", () => {
   const mounts = [
-    { path: '/work/a "b"/.countersign', access: 'none' },
-    { path: '/work/a "b"', access: 'write' },
+    { path: '/srv/a "b"/.countersign', access: 'none' },
+    { path: '/srv/a "b"', access: 'write' },
   ];
   const profile = seatbeltProfile({ mounts, forwarded: [], services: [{ host: '127.0.0.1', port: 7233 }] }, []);
   const rules = [
     '(deny default)',
     '(allow network-outbound (remote ip "localhost:*"))',
-    String.raw`(allow file-read* file-write* network-bind network-outbound (subpath "/work/a \"b\""))`,
-    String.raw`(deny file-read* file-write* network-bind network-outbound (subpath "/work/a \"b\"/.countersign"))`,
+    String.raw`(allow file-read* file-write* network-bind network-outbound (subpath "/srv/a \"b\""))`,
+    String.raw`(deny file-read* file-write* network-bind network-outbound (subpath "/srv/a \"b\"/.countersign"))`,
     '(deny network-outbound (remote ip "localhost:7233"))',
   ];
   expect(profile.split('\n').filter((line) => rules.includes(line))).toEqual(rules);
