@@ -56,13 +56,15 @@ export async function openBubblewrap(install: () => Promise<string>, cacheRoot: 
     const hiddenFolders = mounts.filter(({ path, access }) => access === 'none' && isFolder(path));
     const inside = {
       ...env,
-      ...homeVariables(home),
+      ...homeVariables(home, layout.cache),
       ...proxyVariables(PROXY_PORT, env),
       TMPDIR: '/tmp',
     };
     return {
       argv: [
         ...[program, ...isolation, '--proc', '/proc', '--dev', '/dev', '--perms', '1777', '--tmpfs', '/dev/shm'],
+        // Root may write the kernel's settings with no capability, and one of them names a program to run outside.
+        ...(process.getuid?.() === 0 ? ['--ro-bind', '/proc/sys', '/proc/sys'] : []),
         // Bubblewrap would make these for their owner alone, and root's tests may change to another user.
         ...mounts.flatMap(({ path }) => (mountAt(mounts, dirname(path)) ? [] : ['--dir', dirname(path)])),
         ...mounts.flatMap(mountOptions),

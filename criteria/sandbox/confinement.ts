@@ -2,6 +2,7 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Endpoint } from './destinations.ts';
 import type { Gateway } from './gateway.ts';
+import type { CacheUse } from './home.ts';
 import type { Mount } from './mounts.ts';
 
 export interface Layout {
@@ -14,7 +15,7 @@ export interface Layout {
   home: string;
   /** A folder of the worker's, with the private `home` and `tmp` in it. */
   scratch: string;
-  cache: { folder: string; writes: boolean };
+  cache: CacheUse & { folder: string };
   /** What a command reaches without the proxy. */
   forwarded: Endpoint[];
   services: Endpoint[];

@@ -105,9 +105,11 @@ export async function furnishHome(
   }
 }
 
-export function homeVariables(home: string): Record<string, string> {
+export function homeVariables(home: string, { name }: CacheUse): Record<string, string> {
+  // Poetry would leave an environment in the cache for each checkout.
+  const poetry = name === 'commits' && { POETRY_VIRTUALENVS_PATH: join(home, '.virtualenvs') };
   // A hard link cannot lead from the cache into the workspace, and uv would warn about that.
-  return { HOME: home, UV_LINK_MODE: 'copy' };
+  return { HOME: home, UV_LINK_MODE: 'copy', ...poetry };
 }
 
 function flatName(path: string): string {

@@ -113,7 +113,7 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
 
     const registries = tools.urls.map(endpointOf);
     const forwarded = [...allowed.hosts, ...registries.filter(({ host }) => isLoopback(host))];
-    const cache = { folder: await openCache(cacheRoot, project.id, job.cache), writes: job.cache.writes };
+    const cache = { ...job.cache, folder: await openCache(cacheRoot, project.id, job.cache) };
     const { http = tools.proxy, https = tools.proxy, except } = settings.upstream;
     const gateway = openGateway({ allowed: allowed.hosts, registries, services }, { http, https, except });
     try {

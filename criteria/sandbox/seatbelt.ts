@@ -68,7 +68,7 @@ export async function openSeatbelt(): Promise<Confine> {
       // Java does not take its home from HOME.
       env: {
         ...env,
-        ...homeVariables(home),
+        ...homeVariables(home, cache),
         ...proxy,
         TMPDIR: tmp,
         MAVEN_OPTS: `-Duser.home=${home} ${proxy.MAVEN_OPTS}`,

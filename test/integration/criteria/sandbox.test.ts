@@ -118,6 +118,11 @@ describe.skipIf(noSandbox)('a command', () => {
     expect(check).toMatchObject({ status: 'pass', observed: expect.stringMatching(/\s\d$/) });
   });
 
+  onLinux("may not write the kernel's settings, even as root", async () => {
+    const setting = '/proc/sys/kernel/core_pattern';
+    expect(await sh(`test -r ${setting} && test ! -w ${setting}`)).toMatchObject(passes());
+  });
+
   test("reads the repository, without its token, and changes none of git's settings or hooks", async () => {
     const project = createRepository(workspace, { 'service/a': 'a', shared: 'above', '.githooks/pre-push': 'true' });
     project.git('remote', 'add', 'origin', 'https://ada:git-secret@example.com/cart');
