@@ -29,6 +29,8 @@ export const PROJECT_FOLDER = '/the/project';
 /** Replaces the project's files, and leaves what the runner has built. */
 export function putInState(folder, runner, state) {
   for (const path of Object.keys(runner.project(STATES.passing))) rmSync(join(folder, path), { force: true });
+  // Python would take an old file's bytecode for a new one of the same size and second.
+  rmSync(join(folder, 'tests/__pycache__'), { recursive: true, force: true });
   writeFiles(folder, runner.project(STATES[state]));
 }
 
