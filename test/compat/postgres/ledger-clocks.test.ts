@@ -8,7 +8,7 @@ import { cached } from '../../../scripts/cache.ts';
 import { countersign } from '../../support/cli.ts';
 import { unpackDebianPackages } from '../../support/debian.ts';
 import { serverFolder, startOldPostgres } from '../../support/old-postgres.ts';
-import { ALPHA_BETA, refusal, unique } from '../../support/product.ts';
+import { ALPHA_BETA, unique } from '../../support/product.ts';
 
 // libfaketime moves the clock of a real process. It cannot move that of a Go program, so for Temporal all others move.
 const libraries = await cached('libfaketime', (folder) => unpackDebianPackages(folder, ['libfaketime']));
@@ -74,6 +74,11 @@ test.each([
 ])('a request that expires because %s is %i s ahead names that clock', async (name, seconds, cause) => {
   await setClocks({ [name]: seconds });
   await expect.poll(faults).toEqual([expect.stringMatching(`^The clock of ${cause}[^.]*\\.$`)]);
-  const { id } = await operator.create({ title: 'A task', criteria: ALPHA_BETA });
-  await refusal(operator.cancel(id, { reason: 'Not needed.' }), 'unavailable', `expired.*${cause}.*NTP`);
+  const cancel = async () => {
+    const { id } = await operator.create({ title: 'A task', criteria: ALPHA_BETA });
+    return operator.cancel(id, { reason: 'Not needed.' }).catch(({ code, message }) => ({ code, message }));
+  };
+  // Just after Postgres's clock has jumped, the worker's last report can look too old.
+  const message = expect.stringMatching(`expired.*${cause}.*NTP`);
+  await expect.poll(cancel).toEqual({ code: 'unavailable', message });
 });
