@@ -178,13 +178,9 @@ describe('the model loop', () => {
     useSettings({ COUNTERSIGN_JUDGE: 'heuristic' });
     await refusal(operator.draft({ text: TEXT }), 'invalid', 'No model is set up.*--prompt');
     await refusal(operator.draft({}), 'invalid', 'text or task_id');
-    for (const request of [
-      ada.draft({ text: TEXT }),
-      ada.draftPrompt({ text: TEXT }),
-      ada.inspect('describe_source', {}),
-    ]) {
-      await refusal(request, 'forbidden');
-    }
+    await refusal(ada.draft({ text: TEXT }), 'forbidden');
+    await refusal(ada.draftPrompt({ text: TEXT }), 'forbidden');
+    await refusal(ada.inspect('describe_source', {}), 'forbidden');
   });
 
   test("uses another model on the judge's server, and never sends the judge's key elsewhere", () => {
