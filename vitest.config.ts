@@ -1,14 +1,10 @@
 import { defineConfig } from 'vitest/config';
 
-/** The folders of test/integration/ that `npm test` runs. With all of them it would take over five minutes. */
-const CORE_FEATURES = 'criteria|schema|server|tasks';
-
-// Apart from `npm test`: these need more than Node, or take long.
+/** `npm test` runs every test that needs only Node. These suites need other programs. */
 const SUITES: Record<string, string> = {
   'agent-tests': 'test/compat/agents',
   'browser-tests': 'test/browser',
   'example-tests': 'test/stack/examples',
-  'feature-tests': `test/integration/!(${CORE_FEATURES})`,
   'locale-tests': 'test/compat/locales',
   'model-tests': 'test/compat/models',
   'openapi-tests': 'test/compat/openapi',
@@ -16,13 +12,12 @@ const SUITES: Record<string, string> = {
   'project-tests': 'test/compat/projects',
   'python-tests': 'test/stack/python',
   'runner-tests': 'test/compat/runners',
-  'stack-tests': 'test/stack',
   'upgrade-tests': 'test/compat/releases',
 };
 
 export default defineConfig(({ mode }) => ({
   test: {
-    include: [`${SUITES[mode] ?? `test/{unit,compat,integration/@(${CORE_FEATURES})}`}/*.test.ts`],
+    include: [`${SUITES[mode] ?? 'test/{unit,compat,stack,integration/*}'}/*.test.ts`],
     globalSetup: 'test/support/backends.ts',
     // Generous, since these only end a test that hangs. No test asserts a speed.
     testTimeout: mode === 'agent-tests' ? 300_000 : 90_000,

@@ -1,4 +1,4 @@
-// Runs the suites that need only Node on the current Node LTS, from conda-forge, whichever Node runs this.
+// Runs `npm test` on the current Node LTS, from conda-forge, whichever Node runs this.
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { progressOnStderr } from '../cli/interruption.ts';
@@ -10,7 +10,5 @@ const bin = await installPackages([`nodejs=${LTS}`], process.env, progressOnStde
 const node = join(bin, 'node');
 console.log(`On Node ${(await execa(node, ['--version'])).stdout}`);
 const run = execa({ env: { PATH: `${bin}${delimiter}${process.env.PATH}` }, stdio: 'inherit', reject: false });
-for (const mode of ['test', 'feature-tests', 'stack-tests']) {
-  const { failed } = await run(node, ['node_modules/vitest/vitest.mjs', 'run', '--mode', mode]);
-  if (failed) process.exitCode = 1;
-}
+const { failed } = await run(node, ['node_modules/vitest/vitest.mjs', 'run']);
+if (failed) process.exitCode = 1;
