@@ -1,23 +1,21 @@
 import { ApplicationFailure } from '@temporalio/activity';
-import { type Policy, RULES_VERSION } from '../core/task/policy.ts';
+import type { Policy } from '../core/task/policy.ts';
 import { type CommitResult, type PendingDecision, STEP_NAMES, type StepName } from '../core/task/step.ts';
 import type { Task } from '../core/task/task.ts';
 import { commitDecision } from '../operations/commands/send.ts';
 import type { Services } from '../runtime/services.ts';
 import { isRefusedWrite } from '../store/database.ts';
-import { findTask, hasEveryColumn } from '../store/tasks.ts';
+import { findTask } from '../store/tasks.ts';
 
 /** Registered once under each of `STEP_NAMES`, so that the Web UI's timeline names the step. */
-export type CommitActivity = (pending: PendingDecision, rulesVersion: number | undefined) => Promise<CommitResult>;
+export type CommitActivity = (pending: PendingDecision) => Promise<CommitResult>;
 
 export interface StepActivities extends Record<StepName, CommitActivity> {
   loadTask(taskId: string): Promise<{ task: Task; policy: Policy }>;
 }
 
 export function stepActivities(services: Services, policy: Policy): StepActivities {
-  const commit: CommitActivity = async (pending, rulesVersion) => {
-    // The workflow loaded its task before an upgrade. `stale` makes the workflow reload the task and the policy.
-    if (rulesVersion !== RULES_VERSION || !hasEveryColumn(pending.before)) return { status: 'stale' };
+  const commit: CommitActivity = async (pending) => {
     try {
       return await commitDecision(services, pending);
     } catch (error) {

@@ -5,10 +5,10 @@ import { cached } from './cache.ts';
 
 const PROJECT = fileURLToPath(new URL('..', import.meta.url));
 
-/** Each release, with the version of the rules that it ran. The first rules had no number. */
+/** The releases that can be built and run. 0.1.0 is only a saved database. */
 export const RELEASES = [
-  { version: '0.2.0', commit: '14bf982', rules_version: undefined },
-  { version: '0.3.0', commit: 'd77c32e', rules_version: 6 },
+  { version: '0.2.0', commit: '14bf982' },
+  { version: '0.3.0', commit: 'd77c32e' },
 ] as const;
 
 /** Builds a release from this repository's history, once for each machine, and returns its `dist`. */

@@ -74,11 +74,6 @@ export interface Claimant {
 /** An agent's transaction may lock a task's row through complete_task(). Unlimited waits would exhaust the pool. */
 export const LOCK_TIMEOUT = `set local lock_timeout = '2s'`;
 
-/** False for a copy that was read before a migration added a column. */
-export function hasEveryColumn(task: Task): boolean {
-  return Object.keys(FIELDS).every((column) => column in task);
-}
-
 export async function findTask(db: Queryable, id: string): Promise<Task | undefined> {
   const { rows } = await db.query<Task>(prepared(`select ${TASK} from countersign.tasks t where id = $1`, [id]));
   return rows[0];
@@ -143,8 +138,7 @@ export async function lockTask(tx: Queryable, id: string): Promise<number | unde
 /** Writes each state of `path` in turn, so that Postgres validates every transition. */
 export async function updateTask(tx: Queryable, task: Task, path: State[]): Promise<void> {
   const [state = task.state, ...rest] = path;
-  // Populated from the existing row, so that a field missing from `task` keeps its value.
-  const update = `update countersign.tasks t set (${CHANGING}) = (select ${CHANGING} from jsonb_populate_record(t, $1)) where id = $2`;
+  const update = `update countersign.tasks t set (${CHANGING}) = (select ${CHANGING} from ${GIVEN_TASK}) where id = $2`;
   await Promise.all([
     tx.query(prepared(update, [{ ...task, state }, task.id])),
     ...rest.map((next) => tx.query(prepared('update countersign.tasks set state = $1 where id = $2', [next, task.id]))),

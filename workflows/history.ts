@@ -1,4 +1,4 @@
-import { patched, workflowInfo } from '@temporalio/workflow';
+import { workflowInfo } from '@temporalio/workflow';
 
 const MAX_HISTORY_EVENTS = 500;
 const MAX_HISTORY_BYTES = 4_000_000;
@@ -14,5 +14,5 @@ export function historyIsLong(): boolean {
 /** Whether the workflow has to continue as new without waiting for its checks, which the next run starts again. */
 export function historyIsFull(): boolean {
   const { historyLength, historySize } = workflowInfo();
-  return (historyLength > FULL_HISTORY_EVENTS || historySize > FULL_HISTORY_BYTES) && patched('full-history');
+  return historyLength > FULL_HISTORY_EVENTS || historySize > FULL_HISTORY_BYTES;
 }

@@ -54,12 +54,9 @@ export async function loadTaskState(taskId: string): Promise<TaskState> {
   ): Promise<CommitResult> {
     const pending: PendingDecision = { before: task, decision: decide(), ...about };
     const commit: LocalActivityFunctionWithOptions<CommitActivity> = activities[stepName(pending.decision)];
-    const result = await commit.executeWithOptions({ summary: decisionSummary(pending, name) }, [
-      pending,
-      policy.rules_version,
-    ]);
+    const result = await commit.executeWithOptions({ summary: decisionSummary(pending, name) }, [pending]);
     if (result.status === 'stale') {
-      await reload('Not recorded: the task or the rules have changed, so that step is decided again');
+      await reload('Not recorded: the task has changed, so that step is decided again');
       return decideAndCommit(name, decide, about);
     }
     if (result.status === 'repeated') await reload('Not recorded: that request had been counted before');

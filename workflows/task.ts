@@ -1,14 +1,17 @@
-import { allHandlersFinished, CancellationScope, condition, continueAsNew, patched } from '@temporalio/workflow';
+import { allHandlersFinished, CancellationScope, condition, continueAsNew } from '@temporalio/workflow';
+import { dueDeadline } from '../core/rules/due.ts';
 import { nextDeadline } from '../core/rules/transition.ts';
 import { checkRequest, type TaskName } from '../core/task/messages.ts';
 import { isFinal } from '../core/task/states.ts';
 import type { Review, Task } from '../core/task/task.ts';
 import { checkCriteria } from './checks.ts';
-import { watchDue } from './due.ts';
 import { setHandlers } from './handlers.ts';
 import { historyIsFull, historyIsLong } from './history.ts';
 import { loadTaskState, type TaskState } from './task-state.ts';
 import { waitForChecks } from './within.ts';
+
+/** Temporal refuses a timer of centuries. */
+const LONGEST_TIMER_MS = 365 * 86_400_000;
 
 export type TaskOutcome = Pick<Task, 'title' | 'state' | 'attempts' | 'feedback' | 'correction_task_id'>;
 
@@ -35,7 +38,7 @@ async function advance(state: TaskState, mustClose: () => boolean): Promise<void
     const deadline = nextDeadline(state.task, state.policy);
     const isDue = deadline !== null && deadline <= Date.now();
     const current = state.task.review;
-    if (!isDue && current?.waiting && patched('within')) await waitForChecks(state, current, mustClose);
+    if (!isDue && current?.waiting) await waitForChecks(state, current, mustClose);
     else if (!isDue) await sleepUntil(state, deadline, mustClose);
     else if (current) await review(state, current);
     else await state.apply({ type: 'tick', actor: null });
@@ -64,4 +67,15 @@ async function sleepUntil(state: TaskState, deadline: number | null, mustClose: 
   if (deadline === null) return condition(mustWake);
   const summary = state.task.review ? 'Pause before checking again' : `Lease of ${state.task.lease}`;
   await condition(mustWake, deadline - Date.now(), { summary });
+}
+
+/** Runs beside the task's main loop, so that a long check cannot delay `overdue`. */
+async function watchDue(state: TaskState, mustClose: () => boolean): Promise<void> {
+  while (!mustClose()) {
+    const deadline = dueDeadline(state.task);
+    const mustWake = (): boolean => mustClose() || dueDeadline(state.task) !== deadline;
+    if (deadline === null) await condition(mustWake);
+    else if (deadline <= Date.now()) await state.apply({ type: 'tick', actor: null });
+    else await condition(mustWake, Math.min(deadline - Date.now(), LONGEST_TIMER_MS), { summary: 'Until it is due' });
+  }
 }

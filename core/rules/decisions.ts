@@ -22,7 +22,7 @@ import {
   scheduleChecks,
   startReviewOfOldWork,
 } from './review.ts';
-import { moveTo, note, requireState, type StepBuilder, setWorkspace } from './step-builder.ts';
+import { moveTo, note, requireState, type StepBuilder } from './step-builder.ts';
 
 const UNFINISHED: State[] = ['pending', 'in_progress', 'done', 'pending_review', 'correcting'];
 const SUBMITTED: State[] = ['done', 'pending_review', 'correcting'];
@@ -153,7 +153,7 @@ export function amend(step: StepBuilder, command: Command<'amend'>): void {
     else if (criteria) reuseBaseline(task, criteria);
     task.criteria = amended.criteria;
     if (task.commit) Object.assign(task, { setup: amended.setup, hidden_files: amended.hidden_files });
-    setWorkspace(step, workspaceRefOf(amended));
+    Object.assign(task, workspaceRefOf(amended));
     task.criteria_revision += 1;
     if (task.state === 'pending_review') scheduleChecks(step);
   }

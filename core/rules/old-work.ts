@@ -1,5 +1,4 @@
 // Old work was finished before anybody checked it. A check made today may fail for a cause that arose since.
-import { hasRule } from '../task/policy.ts';
 import { nextRound, type Review, type Task } from '../task/task.ts';
 import { describeChecks } from '../task/verdict.ts';
 import { note, type StepBuilder } from './step-builder.ts';
@@ -10,11 +9,11 @@ export function holdsOldWork({ state, criteria, import_id, started_at }: Task): 
 }
 
 /** The mark lasts until the review ends, through retries and further amendments. */
-export function markOldWork({ task, policy }: StepBuilder): void {
-  if (task.review && hasRule(policy, 'spares_old_work')) task.review = { ...task.review, old_work: true };
+export function markOldWork({ task }: StepBuilder): void {
+  if (task.review) task.review = { ...task.review, old_work: true };
 }
 
-/** To spread into the review's next round, and into its verifications. */
+/** To spread into the review's next round. */
 export function oldWorkMark({ review }: Task): Pick<Review, 'old_work'> {
   return review?.old_work ? { old_work: true } : {};
 }

@@ -1,17 +1,12 @@
 // `redo: manual`: work that must not be done twice unless an operator says so.
 import type { RedoCause } from '../contract/enums.ts';
 import { refuse } from '../errors.ts';
-import { hasRule } from '../task/policy.ts';
 import type { Task } from '../task/task.ts';
 import type { StepBuilder } from './step-builder.ts';
 
-export function redoesManually({ task, policy }: StepBuilder): boolean {
-  return hasRule(policy, 'manual_redo') && task.redo === 'manual';
-}
-
 /** Keeps a `redo: manual` task from every agent until an operator's retry. */
 export function stopUntilRetry(step: StepBuilder, cause: RedoCause): void {
-  if (redoesManually(step)) step.task.redo_cause = cause;
+  if (step.task.redo === 'manual') step.task.redo_cause = cause;
 }
 
 /** The agent whose lease ended may still report its work: that repeats nothing, and lets the checks settle it. */

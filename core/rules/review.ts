@@ -2,21 +2,29 @@ import type { Check, Verification } from '../contract/responses.ts';
 import { refuse } from '../errors.ts';
 import { HEURISTIC } from '../names.ts';
 import type { Command, ReviewedVersion } from '../task/commands.ts';
-import { hasRule, MAX_AUTOMATIC_FIXES } from '../task/policy.ts';
+import { MAX_AUTOMATIC_FIXES } from '../task/policy.ts';
 import { attemptsLeft, correctionOf, nextRound, type Task } from '../task/task.ts';
-import { caveats, checkedLocationOf, describeChecks, feedbackFrom, hasError, verdictOf } from '../task/verdict.ts';
+import {
+  type CheckedLocation,
+  caveats,
+  checkedLocationOf,
+  describeChecks,
+  feedbackFrom,
+  hasError,
+  verdictOf,
+} from '../task/verdict.ts';
 import { count } from '../text.ts';
 import { timestamp } from '../time.ts';
 import { endClaim, startLease } from './leases.ts';
 import { markOldWork, oldWorkMark, referToOperator } from './old-work.ts';
-import { redoesManually, stopUntilRetry } from './redo.ts';
+import { stopUntilRetry } from './redo.ts';
 import { moveTo, note, type StepBuilder } from './step-builder.ts';
 import { findWait, startWait } from './within.ts';
 
-export function scheduleChecks({ task, now, policy }: StepBuilder): void {
-  const startOfReview = hasRule(policy, 'waits_within') && { started_at: task.review?.started_at ?? timestamp(now) };
+export function scheduleChecks({ task, now }: StepBuilder): void {
+  const started_at = task.review?.started_at ?? timestamp(now);
   const round = (task.review?.round ?? 0) + 1;
-  task.review = { round, due_at: timestamp(now), errors: 0, ...startOfReview, ...oldWorkMark(task) };
+  task.review = { round, due_at: timestamp(now), errors: 0, started_at, ...oldWorkMark(task) };
   task.verification = null;
 }
 
@@ -90,29 +98,28 @@ export function checked(step: StepBuilder, command: Command<'checked'>): void {
 
 export function addVerification(
   step: StepBuilder,
-  found: Pick<Verification, 'verdict' | 'checks' | 'decided_by' | 'reason'> & Partial<Verification>,
+  found: Pick<Verification, 'verdict' | 'checks' | 'decided_by' | 'reason'> &
+    Partial<CheckedLocation & Pick<Verification, 'imported'>>,
 ): void {
-  const { task, now, policy } = step;
-  const { folder, folder_chosen_by_agent, ...rest } = found;
-  const allowsNoWork = hasRule(policy, 'allows_no_work') && task.allow_no_work;
+  const { task, now } = step;
   task.verification = {
     attempt: task.attempts,
     criteria_revision: task.criteria_revision,
     at: timestamp(now),
     imported: false,
-    git: null,
-    passed_before_work: !allowsNoWork && (task.baseline?.passed_before_work ?? false),
+    passed_before_work: !task.allow_no_work && (task.baseline?.passed_before_work ?? false),
     heuristic: found.checks.some(({ status, judge }) => status === 'pass' && judge?.model === HEURISTIC),
-    ...oldWorkMark(task),
-    ...rest,
-    ...(hasRule(policy, 'records_folder') && checkedLocationOf(found)),
-  } as Verification;
+    old_work: task.review?.old_work ?? false,
+    ...found,
+    ...checkedLocationOf(found),
+  };
   step.verification = task.verification;
 }
 
 /** After the last automatic correction task, and with `redo: manual`, none is created and the rejected task escalates. */
 export function correctIfAllowed(step: StepBuilder): void {
-  if (!step.task.hidden && !redoesManually(step) && step.task.fix_number < MAX_AUTOMATIC_FIXES) createCorrection(step);
+  const { hidden, redo, fix_number } = step.task;
+  if (!hidden && redo !== 'manual' && fix_number < MAX_AUTOMATIC_FIXES) createCorrection(step);
 }
 
 export function createCorrection(step: StepBuilder): Task {
@@ -126,7 +133,7 @@ export function createCorrection(step: StepBuilder): Task {
 /** The delay before the next round of checks after an error. Undefined if there will be no retry. */
 function retryDelayMs({ policy }: StepBuilder, checks: readonly Check[], earlierErrors: number): number | undefined {
   const delay = checks.some(({ lasting }) => lasting) ? undefined : policy.recheck_after_ms[earlierErrors];
-  if (delay === undefined || !hasRule(policy, 'honours_retry_after')) return delay;
+  if (delay === undefined) return undefined;
   return Math.max(delay, ...checks.map(({ retry_after_ms = 0 }) => retry_after_ms));
 }
 

@@ -2,10 +2,9 @@ import type { State } from '../contract/enums.ts';
 import type { TaskEvent } from '../contract/responses.ts';
 import { refuse } from '../errors.ts';
 import type { NewEvent } from '../task/events.ts';
-import { hasRule, type Policy } from '../task/policy.ts';
+import type { Policy } from '../task/policy.ts';
 import { isFinal } from '../task/states.ts';
 import type { Step } from '../task/step.ts';
-import type { WorkspaceRef } from '../task/workspace.ts';
 import { excerpt } from '../text.ts';
 
 /** A step being built. `task` is a shallow copy: rules may assign its fields, but must replace nested values whole. */
@@ -26,13 +25,6 @@ export function moveTo(step: StepBuilder, to: State, type: NewEvent['type'], sum
   const { task, actor } = step;
   step.events.push({ type, actor, from_state: task.state, to_state: to, summary: excerpt(summary, 1000), data });
   task.state = to;
-}
-
-export function setWorkspace(
-  { task, policy }: StepBuilder,
-  { workspace_from_claim, ...workspaceRef }: WorkspaceRef,
-): void {
-  Object.assign(task, workspaceRef, hasRule(policy, 'records_folder') && { workspace_from_claim });
 }
 
 export function requireState({ task }: StepBuilder, verb: string, states: readonly State[]): void {

@@ -1,7 +1,6 @@
 import { refuse } from '../errors.ts';
 import type { Command } from '../task/commands.ts';
 import type { NewEvent } from '../task/events.ts';
-import { hasRule } from '../task/policy.ts';
 import { isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
 import { timestamp } from '../time.ts';
 import { refuseUntilRetry } from './redo.ts';
@@ -19,12 +18,12 @@ export function updateIdleTime({ task, events, now }: StepBuilder): void {
 }
 
 export function sweep(step: StepBuilder, { idle_before }: Command<'sweep'>): void {
-  const { task, now, policy } = step;
+  const { task, now } = step;
   const { review } = task;
   if (review) {
     if (review.due_at !== null && Date.parse(review.due_at) <= now) {
       const isStuck = idle_before !== null && review.due_at <= idle_before;
-      if (isStuck && hasRule(policy, 'escalates_late_reviews')) task.review = { ...review, stuck: true };
+      if (isStuck) task.review = { ...review, stuck: true };
       // The event proves that the workflow is running and knows about the submission.
       note(step, 'swept', 'Surveillance found its checks under way');
     } else if (review.errors > 0) {

@@ -1,7 +1,6 @@
 import type { Check } from '../contract/responses.ts';
 import { refuse } from '../errors.ts';
 import type { Command } from '../task/commands.ts';
-import { hasRule } from '../task/policy.ts';
 import { nextRound, type Review } from '../task/task.ts';
 import type { StoredCriterion } from '../task/traits.ts';
 import { endOfWait, mayPassLater, notYet } from '../task/within.ts';
@@ -16,13 +15,9 @@ export interface Wait {
 }
 
 /** Marks the failed checks that still have time as skipped. `wait` is undefined if there are none. */
-export function findWait(
-  { task, policy }: StepBuilder,
-  review: Review,
-  found: Check[],
-): { checks: Check[]; wait?: Wait } {
+export function findWait({ task }: StepBuilder, review: Review, found: Check[]): { checks: Check[]; wait?: Wait } {
   const { started_at, due_at } = review;
-  if (!hasRule(policy, 'waits_within') || !started_at || !due_at) return { checks: found };
+  if (!started_at || !due_at) return { checks: found };
   const criterionAt = (index: number): StoredCriterion => task.criteria[index] as StoredCriterion;
   const endAt = (index: number): number => endOfWait(criterionAt(index), started_at);
   // Compares with the round's start and not its end, so that the last look is never before the time is up.

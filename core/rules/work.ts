@@ -17,7 +17,7 @@ import { requireNoBaseline, takeBaseline } from './baseline.ts';
 import { renewLease, startLease, suspendLease, unclaimedState } from './leases.ts';
 import { isLateCompletion, refuseUntilRetry } from './redo.ts';
 import { startReview } from './review.ts';
-import { moveTo, requireState, type StepBuilder, setWorkspace } from './step-builder.ts';
+import { moveTo, requireState, type StepBuilder } from './step-builder.ts';
 
 type Credentials = Pick<Command<'heartbeat'>, 'actor' | 'claim_id'>;
 
@@ -29,7 +29,7 @@ export function claim(step: StepBuilder, command: Command<'claim'>): void {
   requireState(step, 'claim', ['pending', 'correcting']);
   requireWorkable(task);
   if (awaitsFirstClaim(task)) {
-    setWorkspace(step, workspaceForClaim(task, command.workspace));
+    Object.assign(task, workspaceForClaim(task, command.workspace));
     if (command.baseline) takeBaseline(step, command.baseline);
     else requireNoBaseline(task);
     if (command.started_at) task.started_at = command.started_at;
@@ -53,7 +53,7 @@ export function complete(step: StepBuilder, command: Command<'complete'>): void 
   requireWorkable(task);
   if (awaitsFirstClaim(task)) {
     requireNoBaseline(task);
-    setWorkspace(step, workspaceForClaim(task, command.workspace));
+    Object.assign(task, workspaceForClaim(task, command.workspace));
   }
   task.started_at = startOfWork(task);
   if (task.state === 'in_progress') requireHolder(task, command);

@@ -1,26 +1,7 @@
 import { durationSetting } from '../time.ts';
 
-/**
- * Each change to `transition`'s results, and the rules version that introduced it. Temporal replays open workflows
- * through the current code, so a changed rule calls `hasRule` and keeps its old behaviour for older versions.
- */
-const RULE_CHANGES = {
-  records_folder: 2,
-  honours_retry_after: 2,
-  waits_within: 3,
-  manual_redo: 3,
-  allows_no_work: 3,
-  spares_old_work: 4,
-  due_dates: 5,
-  escalates_late_reviews: 6,
-};
-
-export const RULES_VERSION = Math.max(...Object.values(RULE_CHANGES));
-
 /** The rules' settings. A workflow loads them with its task, so they are recorded in its history. */
 export interface Policy {
-  /** Absent in the histories of 0.2.0 and before, which ran version 1. */
-  rules_version?: number;
   /** The delays before each retry of a round of checks that ended in an error. After the last, the task escalates. */
   recheck_after_ms: number[];
   max_claim_ms: number;
@@ -28,7 +9,6 @@ export interface Policy {
 
 /** The durations are configurable because a real Temporal server cannot skip time. */
 export const DEFAULT_POLICY: Policy = {
-  rules_version: RULES_VERSION,
   recheck_after_ms: [2000, 10_000, 60_000, 300_000],
   max_claim_ms: 24 * 3_600_000,
 };
@@ -43,10 +23,6 @@ export const JUDGE_TRIES = 4;
 export const MAX_JUDGE_PAUSE_MS = 15 * 60_000;
 export const MAX_ENDED_LEASES = 3;
 export const MAX_AUTOMATIC_FIXES = 2;
-
-export function hasRule({ rules_version = 1 }: Policy, change: keyof typeof RULE_CHANGES): boolean {
-  return rules_version >= RULE_CHANGES[change];
-}
 
 export function readStuckAfter(env: Record<string, string | undefined>): number {
   return durationSetting('COUNTERSIGN_STUCK_AFTER', env.COUNTERSIGN_STUCK_AFTER || '6h');

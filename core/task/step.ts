@@ -55,14 +55,14 @@ export type CommitResult =
   | { status: 'refused'; refusal: Refusal }
   /** This request was recorded before. */
   | { status: 'repeated' }
-  /** The decision was made from an old copy of the task, or under old rules. */
+  /** The decision was made from an old copy of the task. */
   | { status: 'stale' }
   /** The workflow could not take a claim's baseline quickly, and has decided nothing. */
   | { status: 'unmeasured' };
 
 /**
  * The commit activity is registered under each of these names, because the Web UI's timeline shows a local activity's
- * name, not its summary. The names are in saved histories: renaming one needs `patched()`.
+ * name, not its summary.
  */
 export const STEP_NAMES = [...EVENT_TYPES, ...VERDICTS, 'refused', 'lease_renewed'] as const;
 

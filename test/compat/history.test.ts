@@ -1,11 +1,12 @@
 import { defaultPayloadConverter } from '@temporalio/common';
+import { Worker } from '@temporalio/worker';
 import { describe, expect, test } from 'vitest';
 import { summary } from '../../core/task/captions.ts';
 import { byteLength } from '../../core/text.ts';
+import { WORKFLOW_BUNDLE } from '../../workers/pollers.ts';
 import { startRunner } from '../../workers/runner.ts';
 import { readCheckSettings } from '../../workers/settings.ts';
 import { writeFiles } from '../support/files.ts';
-import { replay, save, savedHistories } from '../support/histories.ts';
 import { noSandbox, says, startProduct, unique } from '../support/product.ts';
 import { createRepository } from '../support/repository.ts';
 import { STORIES } from '../support/stories.ts';
@@ -16,15 +17,15 @@ const product = await startProduct({
 const debugged = await startProduct({ configure: async () => ({ COUNTERSIGN_WORKFLOW_STACKS: 'true' }) });
 const { ada, as, services, create, workflow, reaches } = product;
 
+const replay = (history) => Worker.runReplayHistory({ workflowBundle: { codePath: WORKFLOW_BUNDLE } }, history);
 const decode = (payload) => defaultPayloadConverter.fromPayload(payload);
 
-async function replayFound(name, condition) {
+async function replayFound(condition) {
   const query = `${condition} and TaskQueue = '${product.env.COUNTERSIGN_TASK_QUEUE}' and ExecutionStatus = 'Completed'`;
   const find = async () => (await services.temporal.workflow.list({ query })[Symbol.asyncIterator]().next()).value;
   await expect.poll(find).toBeDefined();
   const history = await services.temporal.workflow.getHandle((await find()).workflowId).fetchHistory();
   await expect(replay(history)).resolves.toBeUndefined();
-  save(name, history);
 }
 
 describe('replay', () => {
@@ -33,7 +34,6 @@ describe('replay', () => {
     await handle.result();
     const history = await handle.fetchHistory();
     await expect(replay(history)).resolves.toBeUndefined();
-    save(name, history);
   });
 
   test('the histories of a sweep and of a routine firing just now', async () => {
@@ -44,7 +44,7 @@ describe('replay', () => {
       criteria: [says('x')],
     });
     await Promise.all([product.operator.triggerRoutine(id), product.operator.sweep()]);
-    for (const type of ['sweep', 'routine']) await replayFound(type, `WorkflowType = '${type}'`);
+    for (const type of ['sweep', 'routine']) await replayFound(`WorkflowType = '${type}'`);
   });
 
   test('those of a baseline, a dry run and a task with a runner, a command and a judge', async ({ onTestFinished }) => {
@@ -64,8 +64,8 @@ describe('replay', () => {
     await ada.check(id);
     writeFiles(product.workspace, { 'report.md': '# Findings' });
     expect(await ada.complete(id, { result: 'It is written. '.repeat(8) })).toMatchObject({ state: 'verified' });
-    for (const [name, prefix] of Object.entries({ baseline: 'baseline', 'dry-run': 'check', inspected: 'task' })) {
-      await replayFound(name, `WorkflowId starts_with '${prefix}:${id}'`);
+    for (const prefix of ['baseline', 'check', 'task']) {
+      await replayFound(`WorkflowId starts_with '${prefix}:${id}'`);
     }
   });
 
@@ -85,20 +85,19 @@ describe('replay', () => {
     repository.commit({ 'report.md': '# Findings' });
     expect(await ada.complete(id, { result: 'Committed.' })).toMatchObject({ state: 'verified' });
     await product.operator.sweep();
-    for (const [name, prefix] of Object.entries({ probe: 'probe', 'base-commit': 'baseline', committed: 'task' })) {
-      await replayFound(name, `WorkflowId starts_with '${prefix}:${id}'`);
+    for (const prefix of ['probe', 'baseline', 'task']) {
+      await replayFound(`WorkflowId starts_with '${prefix}:${id}'`);
     }
-    await replayFound('rechecks', `WorkflowType = 'rechecks'`);
+    await replayFound(`WorkflowType = 'rechecks'`);
   });
 
-  const saved = savedHistories();
-  test.each(saved)('the saved history %s', (_, json) => expect(replay(JSON.parse(json))).resolves.toBeUndefined());
-
-  test('a saved history that the code does not follow is caught', async () => {
-    const [, json] = saved.find(([file]) => file.endsWith('corrected.json'));
-    await expect(replay(JSON.parse(json.replaceAll('"runChecks"', '"somethingElse"')))).rejects.toThrow(
-      /nondeterminism/i,
-    );
+  test('a history that the code does not follow is caught', async () => {
+    const handle = workflow(await STORIES.corrected(product));
+    await handle.result();
+    const history = await handle.fetchHistory();
+    const [scheduled] = history.events.flatMap((event) => event.activityTaskScheduledEventAttributes ?? []);
+    scheduled.activityType.name = 'somethingElse';
+    await expect(replay(history)).rejects.toThrow(/nondeterminism/i);
   });
 });
 

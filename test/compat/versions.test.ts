@@ -1,30 +1,9 @@
 import { expect, test } from 'vitest';
-import { stepActivities } from '../../activities/steps.ts';
-import { transition } from '../../core/rules/transition.ts';
-import { DEFAULT_POLICY, RULES_VERSION } from '../../core/task/policy.ts';
 import { showChoices } from '../../operations/tasks/choices.ts';
-import { findTask, updateTask } from '../../store/tasks.ts';
 import { refusal, startProduct } from '../support/product.ts';
 
 const { operator, ada, db, services, create, reaches } = await startProduct({
   configure: () => ({ COUNTERSIGN_MAX_CLAIM: '7d' }),
-});
-const claim = { type: 'claim', actor: 'ada', new_claim_id: 'c' };
-
-test('a step is recorded only from a whole copy of the task, and under the present rules', async () => {
-  const whole = await findTask(services.db, await create({ runner: 'box' }));
-  const { runner, ...lacking } = whole;
-  const record = (before, rules) =>
-    stepActivities(services, DEFAULT_POLICY).claimed(
-      { before, decision: transition(before, claim, Date.now()) },
-      rules,
-    );
-  expect(await record(lacking, RULES_VERSION)).toEqual({ status: 'stale' });
-  expect(await record(whole, undefined)).toEqual({ status: 'stale' });
-  expect(await record(whole, RULES_VERSION)).toMatchObject({ status: 'recorded' });
-
-  await updateTask(services.db, { ...lacking, state: 'in_progress', claim: { id: 'c', agent: 'ada' } }, []);
-  expect((await findTask(services.db, whole.id)).runner).toBe('box');
 });
 
 test.each([

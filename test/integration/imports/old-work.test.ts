@@ -1,10 +1,7 @@
 import { expect, test } from 'vitest';
-import { transition } from '../../../core/rules/transition.ts';
 import { statusMessage } from '../../../core/task/briefing.ts';
-import { DEFAULT_POLICY } from '../../../core/task/policy.ts';
 import { importOldRows } from '../../support/old-rows.ts';
 import { ALPHA_BETA, refusal, says, startProduct } from '../../support/product.ts';
-import { checked, freshTask, START } from '../../support/rules.ts';
 
 const { operator, db, as, create, reaches } = await startProduct();
 const reason = 'on record';
@@ -90,14 +87,4 @@ test('work that is done under its criteria gets the usual verdict, amended or no
   await operator.amend(reviewed, { reason, criteria: [says('beta')] });
   await reaches(reviewed, { state: 'rejected' });
   expect(await figuresOf(agent)).toMatchObject([{ first_tries: 2, passed: 0 }, { claims: 2 }]);
-});
-
-test.each([
-  [3, 'rejected'],
-  [4, 'pending_review'],
-])('under version %i of the rules, old work that fails is %s', (rules_version, state) => {
-  const policy = { ...DEFAULT_POLICY, rules_version };
-  const done = { ...freshTask({ criteria: [] }), state: 'done', attempts: 1 };
-  const { task } = transition(done, { type: 'amend', actor: 'olga', reason, criteria: [says('beta')] }, START, policy);
-  expect(transition(task, checked(task, ['fail']), START, policy).task.state).toBe(state);
 });

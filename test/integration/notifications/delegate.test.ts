@@ -3,7 +3,7 @@ import { bundleWorkflowCode, DefaultLogger, NativeConnection, Worker } from '@te
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { saveDelegation } from '../../../store/delegations.ts';
 import { PROJECT } from '../../support/cli.ts';
-import { DELEGATING, save, savedHistories } from '../../support/histories.ts';
+import { save, savedHistories } from '../../support/histories.ts';
 import { ALPHA_BETA, refusal, scratchFolder, startProduct, unique } from '../../support/product.ts';
 
 const { operator, ada, db, env, services, create, addWorker, events } = await startProduct({ worker: false });
@@ -73,10 +73,10 @@ test('the outcome comes after a correction task and restarts of both workers, as
     'workflowExecutionCompleted',
   ]);
   expect((await events(task.id, 'created'))[0].actor).toBe(`workflow:${handle.workflowId}`);
-  save('delegated', await handle.fetchHistory(), DELEGATING);
+  save('delegated', await handle.fetchHistory());
 });
 
-test.each(savedHistories(DELEGATING))('the saved history %s replays', (_, json) =>
+test.each(savedHistories())('the saved history %s replays', (_, json) =>
   expect(Worker.runReplayHistory({ workflowBundle }, JSON.parse(json))).resolves.toBeUndefined(),
 );
 
