@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { count, listSome } from '../../core/text.ts';
-import { type Entry, hasFailed, lacking, nameOf } from './entry.ts';
+import { type Entry, hasFailed, nameOf } from './entry.ts';
 import { expectationSearch, filtersByName, type WatchedFile } from './expected-tests.ts';
-import { type Report, withNodeFile } from './report.ts';
+import type { Report } from './report.ts';
 import { type Scope, scopeOf, standInsOf } from './stand-ins.ts';
 import { findTestFiles, readTestFiles, stemOf } from './test-files.ts';
 
@@ -14,13 +14,9 @@ export interface Baseline {
   files: WatchedFile[];
   /** The report may have left out tests without saying where they are. */
   isIncomplete: boolean;
-  /** Absent if the run wrote no report, and in a baseline of version 0.2.0. */
+  /** Absent if the run wrote no report. */
   exitCode?: number;
-  isFromOldVersion?: true;
 }
-
-/** Version 0.2.0 stored only the entries. */
-export type StoredBaseline = Baseline | Entry[];
 
 export const NO_REPORT: Report = { entries: [], unmarkedSkips: 0, mayOmitTests: true };
 
@@ -77,22 +73,6 @@ export function warningOf({ entries, files, isIncomplete }: Baseline): string | 
       ? 'no test file was found, so only min_tests guards unreported tests'
       : `unreported tests are only counted, in the text of ${count(files.length, 'test file')}`;
   return `${cause}; ${guard}. Add files_unchanged for the tests`;
-}
-
-/** Reads a snapshot of any version. A 0.2.0 snapshot can only be interpreted with a report from the same runner. */
-export function openBaseline(stored: StoredBaseline | null, report: Report, folder: string): Baseline {
-  if (stored && !Array.isArray(stored)) return stored;
-  const all = (stored ?? []).map((entry) => (entry.suite === 'test' ? withNodeFile(entry, folder) : entry));
-  const unique = new Set(report.entries.filter(({ hasUniqueName }) => hasUniqueName).map(nameOf));
-  const missing = lacking(all, report.entries);
-  const repeatedTries = new Set(missing.filter((entry) => unique.has(nameOf(entry))));
-  return {
-    entries: all.filter((entry) => !repeatedTries.has(entry)),
-    unmarkedSkips: 0,
-    files: missing.flatMap(({ file }) => (file === undefined ? [] : { path: file, enabled: 0 })),
-    isIncomplete: all.some((entry) => scopeOf(entry)?.kind === 'unnamed'),
-    isFromOldVersion: true,
-  };
 }
 
 function toStored(entry: Entry): Entry {

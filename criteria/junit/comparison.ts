@@ -26,8 +26,6 @@ export interface Comparison {
   reducedFiles: string[];
   /** Tests that the baseline's report left out, and that were sure to run but did not. */
   notRun: string[];
-  /** Tests for which a baseline of version 0.2.0 recorded too little to decide. */
-  undecided: string[];
 }
 
 export async function compare(
@@ -48,7 +46,7 @@ export async function compare(
   for (const test of required.tests) allowed.delete(test);
   // `testsNotRun` passes over a file with a failure, which is safe only if that failure fails the check.
   const counted = entries.map((entry): Entry => (allowed.has(entry) ? { ...entry, outcome: 'passed' } : entry));
-  const comparison: Comparison = {
+  return {
     passed: entries.filter(({ outcome }) => outcome === 'passed').length - unmarkedSkips,
     failed: entries.filter((entry) => hasFailed(entry) && !allowed.has(entry)),
     allowed: [...allowed],
@@ -60,9 +58,7 @@ export async function compare(
     newlyUnmarked: Math.max(unmarkedSkips - baseline.unmarkedSkips, 0),
     reducedFiles: reducedFiles(baseline, files),
     notRun: testsNotRun(baseline.files, baseline.entries, counted, files),
-    undecided: [],
   };
-  return baseline.isFromOldVersion ? allowForOldVersion(comparison, entries, added) : comparison;
 }
 
 /** jest and CTest repeat the name as the suite. */
@@ -172,24 +168,5 @@ function indexOf(entries: ReportedEntry[]): Index {
     hasPrefix: prefixSearch(entries),
     files: new Set(entries.flatMap(({ file }) => file ?? [])),
     groups: new Set(entries.flatMap(({ groups }) => groups)),
-  };
-}
-
-/** Version 0.2.0 recorded a test with no `<skipped>` as passed, and did not record whose `TestMain` had failed. */
-function allowForOldVersion(comparison: Comparison, entries: ReportedEntry[], added: ReportedEntry[]): Comparison {
-  const { gone, newlySkipped, newlyUnmarked } = comparison;
-  const readAsPassed = new Set(entries.filter((entry) => !hasRun(entry) && !entry.element.skipped).map(nameOf));
-  const mayHaveBeenSkipped = (entry: Entry): boolean => entry.outcome === 'passed' && readAsPassed.has(nameOf(entry));
-  const isTestMain = ({ suite, name }: Entry): boolean => suite === 'TestMain' && name === '';
-  const addedSuites = new Set(added.filter(hasRun).map(({ suite }) => suite));
-  return {
-    ...comparison,
-    gone: gone.filter((entry) => !isTestMain(entry)),
-    newlySkipped: newlySkipped.filter((entry) => !mayHaveBeenSkipped(entry)),
-    newlyUnmarked: 0,
-    undecided: [
-      ...[...gone.filter(isTestMain).slice(addedSuites.size), ...newlySkipped.filter(mayHaveBeenSkipped)].map(nameOf),
-      ...(newlyUnmarked > 0 ? ['the tests that only the totals count as not run'] : []),
-    ],
   };
 }

@@ -150,7 +150,7 @@ function describeFailures(failed: ReportedEntry[], folder: string, room: number)
 
 /** Why a run with no failures still cannot pass. The agent cannot fix these causes. */
 function inconclusiveReason(comparison: Comparison, { rules, ending, report }: RunDetails): string | undefined {
-  const { unknown, undecided, required } = comparison;
+  const { unknown, required } = comparison;
   if (unknown[0]) {
     const mark = rules.hidesOutput ? '' : `, ${excerpt(unknownMark(unknown[0].element) ?? '', NAME_LENGTH)}`;
     const tests = `${unknown.length} with an outcome that is not known${mark} (${listSome(unknown.map(nameOf))})`;
@@ -165,9 +165,7 @@ function inconclusiveReason(comparison: Comparison, { rules, ending, report }: R
     const cause = 'the run failed, and its report leaves out files that do not load';
     return `${cause}, so allow_failing_before cannot tell why. Let the JEST_JUNIT_* variables reach jest.`;
   }
-  if (undecided.length === 0) return undefined;
-  const cause = `the baseline is from version 0.2.0, which recorded too little to judge ${listSome(undecided)}`;
-  return `${cause}. See that no test was deleted or disabled, then amend the task with rebaseline.`;
+  return undefined;
 }
 
 function caveatsOf({ entries, files, isIncomplete }: Baseline): string[] {

@@ -1,13 +1,23 @@
+import type { Finding } from '../../core/task/criteria.ts';
 import { count, excerpt, listSome } from '../../core/text.ts';
 import { scriptWarnings } from '../command/shell-script.ts';
 import { type Before, type CheckContext, type CheckResult, defineCriterion, isFinding } from '../define.ts';
 import { withHint } from '../sandbox/hints.ts';
-import { openBaseline, type StoredBaseline } from './baseline.ts';
+import type { Baseline } from './baseline.ts';
 import { FIELDS, type Fields } from './fields.ts';
 import { forgeReport } from './forged-report.ts';
 import { checkNewTests } from './new-tests.ts';
 import { openTestCommand, sandboxHintOf } from './run.ts';
 import { judgeRun } from './verdict.ts';
+
+/** Version 0.2.0 stored a list of tests, or null. Neither says which tests its run skipped or left out. */
+const OLD_BASELINE: Finding = {
+  status: 'error',
+  observed:
+    'the baseline is from version 0.2.0, and cannot show whether tests were deleted or disabled; ' +
+    'an operator has to look at the work, and then approve with an override, or amend with rebaseline: true',
+  lasting: true,
+};
 
 export const junit = defineCriterion({
   type: 'junit',
@@ -48,8 +58,9 @@ function expects({ run, min_tests = 1, must_pass, allow_failing_before, new_test
 async function check(
   criterion: Fields,
   context: CheckContext,
-  before: Before<StoredBaseline>,
-): Promise<CheckResult<StoredBaseline>> {
+  before: Before<Baseline>,
+): Promise<CheckResult<Baseline>> {
+  if (before === null || Array.isArray(before)) return OLD_BASELINE;
   const command = await openTestCommand(criterion, context);
   if (isFinding(command)) return command;
   const { folder } = command;
@@ -60,8 +71,6 @@ async function check(
   const { new_tests: wanted } = criterion;
   if (!wanted || result.status !== 'pass' || isFinding(run) || !run.report) return result;
   if (before === undefined) return { ...result, status: 'fail', observed: `${result.observed}; no test is new yet` };
-  const { report } = run;
-  const baseline = openBaseline(before, report, folder);
-  const finding = await checkNewTests({ criterion, wanted, context, folder, baseline, report });
+  const finding = await checkNewTests({ criterion, wanted, context, folder, baseline: before, report: run.report });
   return { ...finding, observed: `${result.observed}; ${finding.observed}` };
 }

@@ -1,5 +1,5 @@
 import { withoutCheckoutPath } from '../git/checkouts.ts';
-import { type Entry, hasFailed, hasPassed, hasRun, nameOf, type ReportedEntry, relativeTo } from './entry.ts';
+import { hasFailed, hasPassed, hasRun, nameOf, type ReportedEntry, relativeTo } from './entry.ts';
 import { outcomeOf, wasRetried } from './outcome.ts';
 import { type Element, parseXml, propertyOf, totalOf } from './xml.ts';
 
@@ -95,7 +95,7 @@ function toEntry(element: Element, { path }: Suite, runner: Runner, folder: stri
 }
 
 /** node --test lists a file that fails or has no tests under its path, which is absolute in Node 20. */
-export function withNodeFile<Listed extends Entry>(entry: Listed, folder: string): Listed {
+function withNodeFile(entry: ReportedEntry, folder: string): ReportedEntry {
   const name = relativeTo(folder, entry.name);
   const isFile = name !== entry.name || (entry.file === undefined && NODE_TEST_FILE.test(name));
   return isFile ? { ...entry, name, file: name } : entry;

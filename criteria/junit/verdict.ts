@@ -1,7 +1,7 @@
 import type { Finding } from '../../core/task/criteria.ts';
-import { type Before, type CheckResult, isFinding } from '../define.ts';
+import { type CheckResult, isFinding } from '../define.ts';
 import { notAllowedWarning } from './allowed-failures.ts';
-import { NO_REPORT, openBaseline, type StoredBaseline, takeBaseline, warningOf } from './baseline.ts';
+import { type Baseline, NO_REPORT, takeBaseline, warningOf } from './baseline.ts';
 import { compare } from './comparison.ts';
 import { findingOf, type Rules } from './feedback.ts';
 import type { Run } from './run.ts';
@@ -10,11 +10,11 @@ import type { Run } from './run.ts';
 export async function judgeRun(
   criterion: Rules,
   run: Run | Finding,
-  before: Before<StoredBaseline>,
+  before: Baseline | undefined,
   folder: string,
   signal: AbortSignal,
-): Promise<CheckResult<StoredBaseline>> {
-  async function withoutReport(finding: Finding): Promise<CheckResult<StoredBaseline>> {
+): Promise<CheckResult<Baseline>> {
+  async function withoutReport(finding: Finding): Promise<CheckResult<Baseline>> {
     if (finding.status === 'error') return finding;
     const observed = `${finding.observed}. Run the command, and fix what keeps it from writing a whole report.`;
     if (before !== undefined) return { ...finding, observed };
@@ -35,10 +35,10 @@ export async function judgeRun(
   }
 
   const { exitCode } = ending;
-  const baseline =
-    before === undefined
-      ? { ...(await takeBaseline(report, exitCode !== 0, criterion.run, folder, signal)), exitCode }
-      : openBaseline(before, report, folder);
+  const baseline = before ?? {
+    ...(await takeBaseline(report, exitCode !== 0, criterion.run, folder, signal)),
+    exitCode,
+  };
   const comparison = await compare(criterion, baseline, report, folder, signal);
   const finding = findingOf(comparison, { rules: criterion, ending, report, folder, baseline });
   if (before !== undefined) return finding;

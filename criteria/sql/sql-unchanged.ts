@@ -19,7 +19,7 @@ interface Digest {
   buckets: Record<string, Bucket>;
   /** The first characters of some rows, by hash, for naming rows that are later removed. */
   rows: Record<string, string>;
-  /** The settings that formatted the rows. A 0.2.0 digest has none, so the source's current settings apply. */
+  /** The settings that formatted the rows. Without them, the source's current settings apply. */
   settings?: Settings | undefined;
 }
 

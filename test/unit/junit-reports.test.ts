@@ -4,7 +4,6 @@ import { describe, expect, test } from 'vitest';
 import { LIMITS } from '../../core/limits.ts';
 import { readJunitReport } from '../../criteria/junit/report.ts';
 import { pack } from '../../runtime/packing.ts';
-import { oldSnapshot } from '../compat/runners/old-snapshot.ts';
 import { checkReports, newFolder } from '../compat/runners/scenarios.ts';
 import { writeFiles } from '../support/files.ts';
 import { scratchFolder } from '../support/product.ts';
@@ -157,12 +156,6 @@ describe('an entry of the baseline may leave the report', () => {
   ])('but not if it is a test that %s', async (_, before, after) => {
     expect(await judge(run(before), run(after))).toMatchObject(finding('fail', '1 gone'));
   });
-});
-
-test('a mocha test outside any describe, failing under 0.2.0, can be fixed', async () => {
-  const before = oldSnapshot([suite([testcase('rounds', FAILURE, '', '')])]);
-  const after = run(suite([testcase('rounds', '', '', '')]));
-  expect(await checkReports(newFolder(workspace), after, before)).toMatchObject(finding('pass'));
 });
 
 describe('a test file that the baseline could not list', () => {

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { withoutCheckoutPath } from '../../criteria/git/checkouts.ts';
 import { outcomesAtBase } from '../../criteria/junit/base-run.ts';
+import { junit } from '../../criteria/junit/junit.ts';
 import { readJunitReport } from '../../criteria/junit/report.ts';
-import { oldSnapshot } from '../compat/runners/old-snapshot.ts';
 import { checkReports, newFolder } from '../compat/runners/scenarios.ts';
 import { scratchFolder } from '../support/product.ts';
 
@@ -92,21 +92,25 @@ describe('allow_failing_before', () => {
       warning: expect.stringContaining('tax may not go on failing'),
     });
   });
-
-  test('works with a baseline of 0.2.0', async () => {
-    const check = (after) => checkReports(folder, after, oldSnapshot([xmlOf(FAILING)]), ALLOW);
-    expect(await check(run(FAILING))).toMatchObject(found('pass'));
-    expect(await check(run(FAILING, 2))).toMatchObject(found('fail', 'exit code 2'));
-    expect(await check(run([failed('good'), failed('a')]))).toMatchObject(found('fail', '1 failed (shop > good'));
-  });
 });
+
+test.each([[[{ suite: 'shop', name: 'good', outcome: 'passed' }]], [null]])(
+  'the baseline %j of 0.2.0 sends the task to an operator, and no test is run',
+  async (before) => {
+    expect(await junit.check({ run: 'false', report: 'junit.xml' }, {}, before)).toMatchObject({
+      ...found('error', 'amend with rebaseline: true'),
+      lasting: true,
+    });
+  },
+);
 
 test.each([
   ['a failure', failed('a', 'file="988.js"'), 'fail'],
   ['an outcome that is not known', passed('a', 'status="988"'), 'error'],
 ])('with hidden files, %s is given by name alone', async (_, entry, status) => {
-  const shown = await checkReports(folder, run([GOOD, entry]), null);
-  const hidden = await checkReports(folder, run([GOOD, entry]), null, { hidesOutput: true });
+  const { snapshot } = await checkReports(folder, run([GOOD]));
+  const shown = await checkReports(folder, run([GOOD, entry]), snapshot);
+  const hidden = await checkReports(folder, run([GOOD, entry]), snapshot, { hidesOutput: true });
   expect([shown, hidden]).toMatchObject([found(status, '988'), found(status, '(shop > a)')]);
   expect(hidden.observed).not.toContain('988');
 });

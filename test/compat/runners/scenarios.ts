@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { joinReports, readJunitReport } from '../../../criteria/junit/report.ts';
 import { judgeRun } from '../../../criteria/junit/verdict.ts';
-import { oldSnapshot } from './old-snapshot.ts';
 import { PROJECT_FOLDER, putInState } from './projects.ts';
 import { statesOf } from './runners.ts';
 
@@ -74,19 +73,6 @@ const JEST_DEFAULTS = {
   'test made a todo, then test made a todo, with must_pass': 'error',
 };
 
-/** The verdicts for which a baseline of 0.2.0 lacks the facts. */
-const UNDECIDED = {
-  ctest: ['test disabled, then test disabled'],
-  jest: ['test made a todo, then test made a todo'],
-  'jest-defaults': ['test made a todo, then test made a todo', 'failing, then test made a todo'],
-  gotestsum: [
-    'module missing, then file deleted',
-    'module missing and failing, then file deleted',
-    'setup failing, then file deleted',
-    'teardown failing, then passing',
-  ],
-};
-
 export function newFolder(parent) {
   return mkdtempSync(join(realpathSync(parent), 'project-'));
 }
@@ -123,15 +109,6 @@ export function testScenarios(name, runner, runs, workspace) {
         observed: expect.stringMatching(feedback ?? /^\d tests passed/),
       });
     });
-
-    if (feedback && isHiddenFromOldVersion(name, first, last)) continue;
-    test(`${title}, claimed under 0.2.0`, async () => {
-      const folder = newFolder(workspace);
-      const reports = Object.values(runs()[first].reports).map((xml) => xml.replaceAll(PROJECT_FOLDER, folder));
-      expect(await check(folder, last, oldSnapshot(reports))).toMatchObject({
-        status: UNDECIDED[name]?.includes(title) ? 'error' : status,
-      });
-    });
   }
 
   for (const [first, last, rules, status] of WITH_RULES.filter(([a, b]) => states.includes(a) && states.includes(b))) {
@@ -144,22 +121,15 @@ export function testScenarios(name, runner, runs, workspace) {
   }
 
   test('with hidden files, a failure is given by its name alone', async () => {
-    const { observed } = await check(newFolder(workspace), 'failing', null, { hidesOutput: true });
+    const { observed } = await check(newFolder(workspace), 'failing', undefined, { hidesOutput: true });
     expect(observed).toMatch(/\d failed \(.*rounds/i);
     expect(observed).not.toMatch(/the total is off|:\d/);
   });
 
   test('a failure is given with its place, and loses no exit code', async () => {
-    const { observed } = await check(newFolder(workspace), 'failing', null);
+    const { observed } = await check(newFolder(workspace), 'failing');
     expect(observed).toMatch(FAILED);
     expect(observed).toContain(runner.place ?? ' at test/cart.test.js:8');
     expect([runs().failing.exitCode, runs()['module missing'].exitCode]).not.toContain(0);
   });
-}
-
-/** Version 0.2.0 kept nothing of tests that the baseline's report left out. */
-function isHiddenFromOldVersion(name, first, last) {
-  if (!first.startsWith('module missing') || last === 'module missing') return false;
-  if (name === 'jest-defaults') return last === 'file deleted';
-  return ['mocha', 'nextest', 'maven', 'ctest'].includes(name) || (name.startsWith('node') && last === 'file emptied');
 }
