@@ -46,8 +46,8 @@ export interface JudgeRequest extends Pick<CheckRequest, 'root_id' | 'started_at
   criterion: StoredCriterion;
   result: Attempt;
   files: Evidence[];
-  /** What the task's other checks saw change. Absent from a workflow of an earlier version. */
-  changes?: ChangeSummary[];
+  /** What the task's other checks saw change. */
+  changes: ChangeSummary[];
 }
 
 export interface JudgeActivities {
@@ -96,7 +96,7 @@ export function judgeActivities(services: Services, settings: JudgeSettings): Ju
 }
 
 async function buildJudgeInput(services: Services, request: JudgeRequest): Promise<JudgeInput | Finding> {
-  const { criterion, result, files, changes = [] } = request;
+  const { criterion, result, files, changes } = request;
   const definition = services.criteria.find(criterion);
   if (isFinding(definition)) return definition;
   const text = await requireResult(services.db, result);

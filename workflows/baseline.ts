@@ -1,4 +1,4 @@
-import { ActivityFailure, CancellationScope, isCancellation, patched, sleep } from '@temporalio/workflow';
+import { ActivityFailure, CancellationScope, isCancellation, sleep } from '@temporalio/workflow';
 import type { RoundCheck } from '../activities/checks.ts';
 import type { Inspection } from '../activities/workspace.ts';
 import type { NewBaseline } from '../core/task/commands.ts';
@@ -23,8 +23,7 @@ export async function baseline(request: CheckRequest): Promise<BaselineOutcome> 
   const round = createRound(request, 'Baseline');
   const { checks } = round;
   const needsFiles = Boolean(request.commit) || criteria.some(needsWorkspace);
-  const inspection =
-    needsFiles || (hasFolder(request) && patched('base-commit')) ? await round.inspectWorkspace() : undefined;
+  const inspection = hasFolder(request) ? await round.inspectWorkspace() : undefined;
   const refusal = needsFiles && inspection && workspaceRefusal(request, inspection);
   if (refusal) return { refusal: { code: 'invalid', message: refusal } };
   const { base, obstacle, warnings = [] } = inspection ?? {};

@@ -2,7 +2,6 @@ import {
   ActivityFailure,
   type ActivityOptions,
   isCancellation,
-  patched,
   proxyActivities,
   rootCause,
   TimeoutFailure,
@@ -15,7 +14,6 @@ import { summary } from '../core/task/captions.ts';
 import { runsInCheckout } from '../core/task/commit.ts';
 import { checksBudgetMs, criterionName, type Finding, runsCommand, toCheck } from '../core/task/criteria.ts';
 import type { CheckRequest, StoredSnapshot } from '../core/task/messages.ts';
-import { unknownToOldRunner } from '../core/task/old-traits.ts';
 import { resultFieldsOf } from '../core/task/placeholders.ts';
 import { TRIES_PER_ROUND } from '../core/task/policy.ts';
 import type { ResultFields } from '../core/task/result-fields.ts';
@@ -55,7 +53,6 @@ export function createRound(request: CheckRequest, caption: string): Round {
   }));
   const checks: RoundCheck[] = [];
   let runnerDown: Finding | undefined;
-  /** Undefined for a 0.2.0 runner, which does not report the time. */
   let inspectedAt: number | undefined;
 
   const needsRunner = (criterion: StoredCriterion): boolean => Boolean(runner) && runsInCheckout(criterion);
@@ -80,8 +77,6 @@ export function createRound(request: CheckRequest, caption: string): Round {
         const stamps = positions.map((position) => checks[position]?.stamp ?? null);
         const part = { ...request, criteria: group, baseline: groupBaseline, began_at: inspectedAt, stamps };
         if (!remote) return runChecks(part);
-        const unknown = inspectedAt === undefined && group.map(unknownToOldRunner).find(Boolean);
-        if (unknown) return { status: 'error', observed: `the runner does not know ${unknown}; upgrade it` } as const;
         const runnerBaseline = Array.isArray(groupBaseline)
           ? await Promise.all(groupBaseline.map(forRunner))
           : groupBaseline;
@@ -137,7 +132,7 @@ export async function fetchResultFields(
 ): Promise<ResultFields | undefined> {
   const wanted = resultFieldsOf(criteria);
   const hasResult = !('text' in result) || result.text !== null;
-  if (!hasResult || (wanted.length === 0 && !criteria.some(runsCommand)) || !patched('result-fields')) return undefined;
+  if (!hasResult || (wanted.length === 0 && !criteria.some(runsCommand))) return undefined;
   const { readResultFields } = proxyActivities<CheckActivities>({ ...CHECK_OPTIONS, summary: 'Read the result' });
   return readResultFields(result, wanted);
 }

@@ -1,4 +1,4 @@
-import { patched, proxyActivities, workflowInfo } from '@temporalio/workflow';
+import { proxyActivities, workflowInfo } from '@temporalio/workflow';
 import type { JudgeActivities, JudgeRequest } from '../activities/judge.ts';
 import type { WorkspaceActivities } from '../activities/workspace.ts';
 import type { Check, DryRun } from '../core/contract/responses.ts';
@@ -30,7 +30,7 @@ export async function checkCriteria(request: CheckRequest, caption: string): Pro
   const { criteria, commit, result } = request;
   const round = createRound(request, caption);
   // Inspect before a command can make the git tree dirty.
-  const inspection = hasFolder(request) && patched('inspect-workspace') ? await round.inspectWorkspace() : undefined;
+  const inspection = hasFolder(request) ? await round.inspectWorkspace() : undefined;
   const location = checkedLocationOf(
     commit || criteria.some(needsWorkspace) ? (inspection ?? {}) : { git: inspection?.git ?? null },
   );
@@ -38,7 +38,7 @@ export async function checkCriteria(request: CheckRequest, caption: string): Pro
   if (commit && inspection) await checkSubmittedCommit(request, round, inspection, caption);
 
   // Rerun the guards: a command runs the agent's code, and lasts long enough for others to change what is guarded.
-  if (criteria.some(runsCommand) && criteria.some(isGuard) && patched('guards-after-commands')) {
+  if (criteria.some(runsCommand) && criteria.some(isGuard)) {
     await round.run((criterion, index) => isGuard(criterion) && round.checks[index]?.status === 'pass');
   }
   const checks: Check[] = round.checks.map(({ stamp, ...check }) => check);
@@ -58,7 +58,7 @@ export async function checkCriteria(request: CheckRequest, caption: string): Pro
   if (hasError(checks)) return { ...location, checks: unjudged('not judged, since another check could not run') };
 
   const judged = criteria.map(async (criterion, index) => {
-    if (!traitsOf(criterion).judge || !patched('judge')) return checks[index] as Check;
+    if (!traitsOf(criterion).judge) return checks[index] as Check;
     const name = criterionName(criterion, index);
     return toCheck(
       criterion,

@@ -11,7 +11,7 @@ import type { CheckRequest } from '../core/task/messages.ts';
 import { CHECK_OPTIONS, fetchResultFields, forRunner, orError, type Round, workspaceQueue } from './check-round.ts';
 import { commandQueue } from './queues.ts';
 
-const OLD_RUNNER: Finding = { status: 'error', observed: 'the runner does not know "commit: true"; upgrade it' };
+const NO_COMMIT: Finding = { status: 'error', observed: 'there is no commit to check' };
 
 const { saveDryRun, findDryRun } = proxyActivities<DryRunActivities>(CHECK_OPTIONS);
 
@@ -74,7 +74,7 @@ export async function checkCommit(
   const found =
     typeof commit === 'string'
       ? await orError(request, () => runInCheckout(request, positions, commit, caption))
-      : (commit ?? OLD_RUNNER);
+      : (commit ?? NO_COMMIT);
   // With no check of files, the first criterion reports work that is not committed.
   const affected = positions.length > 0 ? positions : [only?.[0] ?? 0];
   const checks = Array.isArray(found) ? found : checksWithout(found, criteria, affected);

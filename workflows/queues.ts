@@ -1,4 +1,4 @@
-import { patched, workflowInfo } from '@temporalio/workflow';
+import { workflowInfo } from '@temporalio/workflow';
 import { DRY_RUN_WORKFLOW } from '../core/task/messages.ts';
 import { PROBE_WORKFLOW } from '../core/task/trials.ts';
 import { dryRunQueue, slowQueue } from '../core/task/workspace.ts';
@@ -7,5 +7,5 @@ import { dryRunQueue, slowQueue } from '../core/task/workspace.ts';
 export function commandQueue(): string {
   const { taskQueue, workflowType } = workflowInfo();
   const isDryRun = workflowType === DRY_RUN_WORKFLOW || workflowType === PROBE_WORKFLOW;
-  return isDryRun && patched('dry-run-queue') ? dryRunQueue(taskQueue) : slowQueue(taskQueue);
+  return isDryRun ? dryRunQueue(taskQueue) : slowQueue(taskQueue);
 }

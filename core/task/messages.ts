@@ -121,8 +121,7 @@ export function checkRequest(task: Task, result: CheckRequest['result']): CheckR
   const { criteria, root_id } = task;
   const stored = (task.baseline?.snapshots ?? []).map((digest) => (digest === null ? null : { digest }));
   const baseline = awaitsFirstClaim(task) ? 'not yet' : stored;
-  // A workflow that began under 0.2.0 may hold a task without params.
-  const known = { root_id, started_at: startOfWork(task), date: dateOf(task), params: task.params ?? {} };
+  const known = { root_id, started_at: startOfWork(task), date: dateOf(task), params: task.params };
   const reports = criteria
     .map(traitsOf)
     .flatMap(({ writes = [], placeholders }) =>

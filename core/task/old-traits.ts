@@ -2,7 +2,7 @@
 // Frozen: saved histories replay through this file, so never add a type or change a word. schema/0015 has the same table.
 import type { Criterion } from '../contract/criteria.ts';
 import { count, excerpt } from '../text.ts';
-import type { StoredCriterion, Traits } from './traits.ts';
+import type { Traits } from './traits.ts';
 
 interface OldFields {
   min?: number;
@@ -95,14 +95,6 @@ export function oldTraits(criterion: Criterion): Traits {
 
 export function isOldType(type: string): boolean {
   return Object.hasOwn(OLD_TYPES, type);
-}
-
-/** Later runners refuse what they do not know. One of 0.2.0 would throw on a new type, and ignore the rest. */
-export function unknownToOldRunner(criterion: StoredCriterion): string | undefined {
-  if (!isOldType(criterion.type)) return `the type ${criterion.type}`;
-  if (criterion.traits?.placeholders) return 'placeholders';
-  const field = ['shell', 'glob'].find((name) => name in criterion);
-  return field && `the field ${field}`;
 }
 
 function range({ min, max }: OldFields): string {
