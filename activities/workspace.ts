@@ -1,8 +1,8 @@
 import { Context } from '@temporalio/activity';
 import type { Finding } from '../core/task/criteria.ts';
 import type { WorkspaceRef } from '../core/task/workspace.ts';
-import type { Roots } from '../criteria/files/workspace.ts';
 import type { Evidence } from '../criteria/judge/judge.ts';
+import type { Roots } from '../criteria/workspace/workspace.ts';
 import { readEvidence } from '../operations/checks/evidence.ts';
 import { type Inspection, type InspectionRequest, inspectWorkspace } from '../operations/checks/inspect.ts';
 import { withHeartbeats } from './heartbeats.ts';

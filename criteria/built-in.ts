@@ -1,8 +1,8 @@
 // The built-in types, one line each.
 export { command } from './command/command.ts';
 export { fileExists } from './files/file-exists.ts';
+export { filesChanged } from './files/files-changed.ts';
 export { filesUnchanged } from './files/files-unchanged.ts';
-export { filesChanged } from './git/files-changed.ts';
 export { http } from './http/http.ts';
 export { humanReview } from './human-review.ts';
 export { jsonSchema } from './json-schema/json-schema.ts';

@@ -6,7 +6,7 @@ import type { Countersign, Task } from '../../client/index.ts';
 import type { VerifiedCommit } from '../../core/contract/git.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { listSome } from '../../core/text.ts';
-import { resolveRevision } from '../../criteria/git/git.ts';
+import { resolveRevision } from '../../criteria/workspace/git.ts';
 import { connect } from '../connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { shellWord } from '../init/recipe.ts';

@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import type { Task } from '../../client/index.ts';
 import type { VerifiedCommit } from '../../core/contract/git.ts';
 import { shortId } from '../../core/task/commit-text.ts';
-import { contains, resolveRevision, splitAtNul, worktreesOf } from '../../criteria/git/git.ts';
+import { contains, resolveRevision, splitAtNul, worktreesOf } from '../../criteria/workspace/git.ts';
 import { gitRevParse } from '../dev-file.ts';
 import { abort } from '../exit.ts';
 

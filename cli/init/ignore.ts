@@ -1,7 +1,7 @@
 import { appendFile, mkdir } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { execa } from 'execa';
-import { git } from '../../criteria/git/git.ts';
+import { git } from '../../criteria/workspace/git.ts';
 
 /**
  * Has git ignore what the checks' commands write, or an agent that runs them would leave uncommitted work. The lines go

@@ -1,7 +1,7 @@
 // The text of a new countersign.yaml.
 import { stringify } from 'yaml';
 import { PROJECT_FILE_GLOB } from '../../core/contract/project.ts';
-import { pathMatcher } from '../../criteria/files/files.ts';
+import { pathMatcher } from '../../criteria/workspace/files.ts';
 import { NEW_TESTS } from '../project-file.ts';
 import type { CommittedFiles, Recipe } from './recipe.ts';
 

@@ -18,8 +18,8 @@ import {
   passIf,
 } from '../define.ts';
 import { watchFor } from '../text/streamed-text.ts';
-import { digestOf, matchGlobs, withFile } from './files.ts';
-import { LEADS_OUT } from './workspace.ts';
+import { digestOf, matchGlobs, withFile } from '../workspace/files.ts';
+import { LEADS_OUT } from '../workspace/workspace.ts';
 
 const COARSEST_TIME_MS = 2000;
 const FAILURES_SHOWN = 3;

@@ -17,9 +17,9 @@ import {
   NO_BASELINE,
   passIf,
 } from '../define.ts';
-import { hasCommittedFiles, worktreesOf } from '../git/git.ts';
-import { digestOf, findFiles, pathMatcher, withFile } from './files.ts';
-import { LEADS_OUT, locate } from './workspace.ts';
+import { digestOf, findFiles, pathMatcher, withFile } from '../workspace/files.ts';
+import { hasCommittedFiles, worktreesOf } from '../workspace/git.ts';
+import { LEADS_OUT, locate } from '../workspace/workspace.ts';
 
 const MAX_FILES = 20_000;
 const CONCURRENT_FILES = 16;

@@ -6,8 +6,8 @@ import type { Finding } from '../../core/task/criteria.ts';
 import { excerpt, listSome } from '../../core/text.ts';
 import type { FieldsOf, Problem } from '../define.ts';
 import { type CheckContext, defineCriterion, NO_RESULT, passIf } from '../define.ts';
-import { readStart, withFile } from '../files/files.ts';
 import { inThread } from '../thread.ts';
+import { readStart, withFile } from '../workspace/files.ts';
 
 /** For a longer text only the first violation is listed, since listing all could exhaust memory. */
 const LISTED_UP_TO = 20_000;

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { isFinding } from '../define.ts';
-import { findFiles, readStart, withFile } from '../files/files.ts';
+import { findFiles, readStart, withFile } from '../workspace/files.ts';
 import { type Entry, hasFailed, hasRun, lacking, nameOf } from './entry.ts';
 import { scopeOf } from './stand-ins.ts';
 import { stemOf, type TestFile } from './test-files.ts';

@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import type { Finding } from '../../core/task/criteria.ts';
 import { count, listSome } from '../../core/text.ts';
 import { type CheckContext, isFinding, passIf } from '../define.ts';
-import { pathMatcher } from '../files/files.ts';
+import { pathMatcher } from '../workspace/files.ts';
 import { type BaseOutcomes, lostTests, outcomesAtBase } from './base-run.ts';
 import type { Baseline } from './baseline.ts';
 import { type Entry, hasPassed, lacking, nameOf } from './entry.ts';

@@ -1,4 +1,4 @@
-import { withoutCheckoutPath } from '../git/checkouts.ts';
+import { withoutCheckoutPath } from '../workspace/checkouts.ts';
 import { hasFailed, hasPassed, hasRun, nameOf, type ReportedEntry, relativeTo } from './entry.ts';
 import { outcomeOf, wasRetried } from './outcome.ts';
 import { type Element, parseXml, propertyOf, totalOf } from './xml.ts';

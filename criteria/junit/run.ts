@@ -8,7 +8,7 @@ import { withLock } from '../command/locks.ts';
 import { openShell, type Shell } from '../command/shell.ts';
 import type { CommandExit } from '../command/shell-faults.ts';
 import { type CheckContext, isFinding } from '../define.ts';
-import { findFiles, readStart, withFile } from '../files/files.ts';
+import { findFiles, readStart, withFile } from '../workspace/files.ts';
 import { hasFailed } from './entry.ts';
 import { JEST_STATUS, runnerEnvironment } from './environment.ts';
 import type { Fields } from './fields.ts';

@@ -1,7 +1,7 @@
 // Finds a test in the text of its file, for when a run could not report it.
 import pMap from 'p-map';
 import { isFinding } from '../define.ts';
-import { readStart, withFile } from '../files/files.ts';
+import { readStart, withFile } from '../workspace/files.ts';
 import type { Entry } from './entry.ts';
 import { wildcardMatcher } from './must-pass.ts';
 import { CONCURRENT_READS, MAX_FILE_BYTES, titlesIn } from './test-files.ts';

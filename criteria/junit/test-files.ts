@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import pMap from 'p-map';
 import { isFinding } from '../define.ts';
-import { findFiles, readStart, withFile } from '../files/files.ts';
+import { findFiles, readStart, withFile } from '../workspace/files.ts';
 import { canSkip, plainTestsIn } from './plain-tests.ts';
 
 export const MAX_FILE_BYTES = 1024 * 1024;

@@ -1,7 +1,7 @@
 // The sandbox's file system as plain data, which bubblewrap and Seatbelt each enforce in their own way.
 import { realpathSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { isWithin } from '../files/workspace.ts';
+import { isWithin } from '../workspace/workspace.ts';
 
 /** A file or folder and all that is below it, up to a deeper mount. What no mount covers does not exist. */
 export interface Mount {

@@ -2,10 +2,10 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { cp, readFile, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import { isDataFolder, readStart, withFile } from '../files/files.ts';
-import { isWithin } from '../files/workspace.ts';
-import { type Checkout, checkoutHolding } from '../git/checkouts.ts';
-import { findRepository, tryGit } from '../git/git.ts';
+import { type Checkout, checkoutHolding } from '../workspace/checkouts.ts';
+import { isDataFolder, readStart, withFile } from '../workspace/files.ts';
+import { findRepository, tryGit } from '../workspace/git.ts';
+import { isWithin } from '../workspace/workspace.ts';
 import { type Mount, realPathOf } from './mounts.ts';
 import { withoutGitCredentials } from './tool-settings.ts';
 

@@ -6,7 +6,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { dirname, join, relative } from 'node:path';
 import { execa } from 'execa';
 import { excerpt } from '../../core/text.ts';
-import { isWithin } from '../files/workspace.ts';
+import { isWithin } from '../workspace/workspace.ts';
 import { type Confine, type Layout, WITHOUT_SANDBOX } from './confinement.ts';
 import { isLoopback } from './destinations.ts';
 import { proxyVariables } from './gateway.ts';

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readlinkSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { globSync } from 'glob';
-import { isWithin } from '../files/workspace.ts';
+import { isWithin } from '../workspace/workspace.ts';
 import { realPathOf } from './mounts.ts';
 
 const SYSTEM =

@@ -10,13 +10,13 @@ import { placeholdersOf, variablesOf } from '../../core/task/placeholders.ts';
 import { listSome } from '../../core/text.ts';
 import { openShell } from '../../criteria/command/shell.ts';
 import { type CheckContext, isFinding, passIf } from '../../criteria/define.ts';
-import { findWorkspaceRepository, isWithin, locate, realpathIfPresent } from '../../criteria/files/workspace.ts';
-import { changesBetween } from '../../criteria/git/changes.ts';
-import { type Checkouts, copyOver, layOver, listEntries, withCheckouts } from '../../criteria/git/checkouts.ts';
-import { type Repository, worktreesOf } from '../../criteria/git/git.ts';
-import { findHiddenFiles, type HiddenFiles } from '../../criteria/git/hidden-files.ts';
 import { withHint } from '../../criteria/sandbox/hints.ts';
 import type { CacheUse } from '../../criteria/sandbox/home.ts';
+import { changesBetween } from '../../criteria/workspace/changes.ts';
+import { type Checkouts, copyOver, layOver, listEntries, withCheckouts } from '../../criteria/workspace/checkouts.ts';
+import { type Repository, worktreesOf } from '../../criteria/workspace/git.ts';
+import { findHiddenFiles, type HiddenFiles } from '../../criteria/workspace/hidden-files.ts';
+import { findWorkspaceRepository, isWithin, locate, realpathIfPresent } from '../../criteria/workspace/workspace.ts';
 import { type Checker, createSequence, type RoundCheck, unlessInterrupted } from './run-checks.ts';
 
 /** One check for each criterion, or why none could run. */

@@ -1,10 +1,10 @@
 import type { Finding } from '../../core/task/criteria.ts';
 import type { WorkspaceRef } from '../../core/task/workspace.ts';
 import { isFinding } from '../../criteria/define.ts';
-import { readStart, withFile } from '../../criteria/files/files.ts';
-import { findFolder, findWorkspaceRepository, locate, type Roots } from '../../criteria/files/workspace.ts';
-import { withCheckouts } from '../../criteria/git/checkouts.ts';
 import type { Evidence } from '../../criteria/judge/judge.ts';
+import { withCheckouts } from '../../criteria/workspace/checkouts.ts';
+import { readStart, withFile } from '../../criteria/workspace/files.ts';
+import { findFolder, findWorkspaceRepository, locate, type Roots } from '../../criteria/workspace/workspace.ts';
 
 /** The total for all evidence files of one criterion. */
 const MAX_EVIDENCE_BYTES = 128 * 1024;

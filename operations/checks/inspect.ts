@@ -9,17 +9,17 @@ import { type CheckedLocation, checkedLocationOf } from '../../core/task/verdict
 import type { WorkspaceRef } from '../../core/task/workspace.ts';
 import { count, listSome } from '../../core/text.ts';
 import { isFinding } from '../../criteria/define.ts';
-import { pathMatcher } from '../../criteria/files/files.ts';
-import { findWorkspace, type Roots } from '../../criteria/files/workspace.ts';
 import {
   changesBetween,
   changesInWorkTree,
   fingerprintsOf,
   summarize,
   unchangedSince,
-} from '../../criteria/git/changes.ts';
-import { contains, findRepository, gitStateOf, resolveRevision } from '../../criteria/git/git.ts';
-import { digestOfHiddenFiles, findHiddenFiles } from '../../criteria/git/hidden-files.ts';
+} from '../../criteria/workspace/changes.ts';
+import { pathMatcher } from '../../criteria/workspace/files.ts';
+import { contains, findRepository, gitStateOf, resolveRevision } from '../../criteria/workspace/git.ts';
+import { digestOfHiddenFiles, findHiddenFiles } from '../../criteria/workspace/hidden-files.ts';
+import { findWorkspace, type Roots } from '../../criteria/workspace/workspace.ts';
 
 /** Their fingerprints are kept in the task's row. */
 const MAX_UNCOMMITTED_AT_CLAIM = 500;

@@ -16,11 +16,11 @@ import {
   NO_BASELINE,
   NO_RESULT,
 } from '../../criteria/define.ts';
-import { findFolder, type Roots } from '../../criteria/files/workspace.ts';
 import { resolveCriterion } from '../../criteria/placeholders/resolve.ts';
 import type { Registry } from '../../criteria/registry.ts';
 import { queryFunction } from '../../criteria/sql/query.ts';
 import type { Sources } from '../../criteria/sql/sources.ts';
+import { findFolder, type Roots } from '../../criteria/workspace/workspace.ts';
 import { maskCredentials } from '../../runtime/masking.ts';
 import { pack, unpack } from '../../runtime/packing.ts';
 import { checkWithMaskedQuotes, withMaskedFields } from './masked-checks.ts';

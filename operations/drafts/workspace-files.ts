@@ -5,9 +5,9 @@ import type { Finding } from '../../core/task/criteria.ts';
 import type { WorkspaceRef } from '../../core/task/workspace.ts';
 import { storable } from '../../core/text.ts';
 import { isFinding } from '../../criteria/define.ts';
-import { findFiles, isDataFolder, pathMatcher, readStart, withFile } from '../../criteria/files/files.ts';
-import { findFolder, isWithin, locate, type Roots, realpathIfPresent } from '../../criteria/files/workspace.ts';
-import { findRepository, git, splitAtNul } from '../../criteria/git/git.ts';
+import { findFiles, isDataFolder, pathMatcher, readStart, withFile } from '../../criteria/workspace/files.ts';
+import { findRepository, git, splitAtNul } from '../../criteria/workspace/git.ts';
+import { findFolder, isWithin, locate, type Roots, realpathIfPresent } from '../../criteria/workspace/workspace.ts';
 
 export const READ_WORKSPACE_WORKFLOW = 'readWorkspace';
 

@@ -4,10 +4,10 @@ import { constants, existsSync } from 'node:fs';
 import { cp, lstat, mkdir, readdir, readFile, readlink, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDataFolder } from '../../criteria/files/files.ts';
-import { isWithin, realpathIfPresent } from '../../criteria/files/workspace.ts';
-import { withCheckouts } from '../../criteria/git/checkouts.ts';
-import { findRepository, git, resolveRevision } from '../../criteria/git/git.ts';
+import { withCheckouts } from '../../criteria/workspace/checkouts.ts';
+import { isDataFolder } from '../../criteria/workspace/files.ts';
+import { findRepository, git, resolveRevision } from '../../criteria/workspace/git.ts';
+import { isWithin, realpathIfPresent } from '../../criteria/workspace/workspace.ts';
 
 const [MAX_FILES, MAX_BYTES] = [200_000, 2 * 1024 ** 3];
 const MAX_RELOCATED_BYTES = 256 * 1024;

@@ -2,8 +2,8 @@
 import { posix } from 'node:path';
 import { escape as literally } from 'glob';
 import { isFinding } from '../../criteria/define.ts';
-import { pathMatcher, readStart, withFile } from '../../criteria/files/files.ts';
 import { findTestFiles, MAX_FILE_BYTES, readTestFiles } from '../../criteria/junit/test-files.ts';
+import { pathMatcher, readStart, withFile } from '../../criteria/workspace/files.ts';
 import type { Edit } from './copy.ts';
 
 const TEST_FOLDER = /^(.*?\/)??(tests?|specs?|__tests__)(?=\/)/;

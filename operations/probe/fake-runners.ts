@@ -3,10 +3,10 @@ import { lstat, readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { commandsIn } from '../../criteria/command/shell-script.ts';
 import { isFinding } from '../../criteria/define.ts';
-import { readStart, withFile } from '../../criteria/files/files.ts';
-import { locate } from '../../criteria/files/workspace.ts';
 import { MAX_FILE_BYTES } from '../../criteria/junit/test-files.ts';
 import type { RunCommand } from '../../criteria/targets.ts';
+import { readStart, withFile } from '../../criteria/workspace/files.ts';
+import { locate } from '../../criteria/workspace/workspace.ts';
 import type { Edit } from './copy.ts';
 
 /** What the criteria want to see of a run. The reports' paths start at the workspace. */

@@ -6,8 +6,8 @@ import type { Remedy } from '../../core/task/trials.ts';
 import { excerpt } from '../../core/text.ts';
 import { commandsIn } from '../../criteria/command/shell-script.ts';
 import { isFinding } from '../../criteria/define.ts';
-import { findFiles, matchGlobs, withFile } from '../../criteria/files/files.ts';
 import type { RunCommand, WantedFile } from '../../criteria/targets.ts';
+import { findFiles, matchGlobs, withFile } from '../../criteria/workspace/files.ts';
 import type { Edit } from './copy.ts';
 
 const MAX_BYTES = 16 * 1024 * 1024;

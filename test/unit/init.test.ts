@@ -4,7 +4,7 @@ import { recognize } from '../../cli/init/recognize.ts';
 import { parseProjectFile } from '../../cli/project-file.ts';
 import { parseTaskFile } from '../../cli/task-file.ts';
 import { scriptWarnings } from '../../criteria/command/shell-script.ts';
-import { pathMatcher } from '../../criteria/files/files.ts';
+import { pathMatcher } from '../../criteria/workspace/files.ts';
 
 const committed = (files) => ({
   paths: Object.keys(files),

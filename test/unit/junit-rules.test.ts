@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { withoutCheckoutPath } from '../../criteria/git/checkouts.ts';
 import { outcomesAtBase } from '../../criteria/junit/base-run.ts';
 import { junit } from '../../criteria/junit/junit.ts';
 import { readJunitReport } from '../../criteria/junit/report.ts';
+import { withoutCheckoutPath } from '../../criteria/workspace/checkouts.ts';
 import { checkReports, newFolder } from '../compat/runners/scenarios.ts';
 import { scratchFolder } from '../support/product.ts';
 

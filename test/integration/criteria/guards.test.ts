@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findFiles } from '../../../criteria/files/files.ts';
+import { findFiles } from '../../../criteria/workspace/files.ts';
 import { commitFiles, git, writeFiles } from '../../support/files.ts';
 import { refusal, scratchFolder, startProduct, unique } from '../../support/product.ts';
 

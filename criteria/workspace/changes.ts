@@ -6,7 +6,7 @@ import pMap from 'p-map';
 import type { ChangedFile, FileDiff } from '../../core/contract/git.ts';
 import type { Uncommitted } from '../../core/task/commit.ts';
 import { excerpt } from '../../core/text.ts';
-import { digestOf, withFile } from '../files/files.ts';
+import { digestOf, withFile } from './files.ts';
 import { type GitOptions, git, splitAtNul, tryGit, withoutFilters, worktreesOf } from './git.ts';
 
 const [FILES_LISTED, PATH_LENGTH] = [200, 200];

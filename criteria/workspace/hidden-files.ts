@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { Finding } from '../../core/task/criteria.ts';
-import { matchGlobs } from '../files/files.ts';
-import { locate, type Roots, realpathIfPresent } from '../files/workspace.ts';
 import { fingerprintsOf } from './changes.ts';
+import { matchGlobs } from './files.ts';
+import { locate, type Roots, realpathIfPresent } from './workspace.ts';
 
 export interface HiddenFiles {
   folder: string;

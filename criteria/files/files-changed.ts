@@ -7,9 +7,9 @@ import type { Finding } from '../../core/task/criteria.ts';
 import { count, listSome } from '../../core/text.ts';
 import type { Before, CheckContext, CheckResult, FieldsOf } from '../define.ts';
 import { defineCriterion, NO_BASELINE, passIf } from '../define.ts';
-import { pathMatcher } from '../files/files.ts';
-import { changesInWorkTree, fingerprintsOf, unchangedSince } from './changes.ts';
-import { findRepository, git, resolveRevision } from './git.ts';
+import { changesInWorkTree, fingerprintsOf, unchangedSince } from '../workspace/changes.ts';
+import { pathMatcher } from '../workspace/files.ts';
+import { findRepository, git, resolveRevision } from '../workspace/git.ts';
 
 const MAX_UNCOMMITTED = 20_000;
 

@@ -5,8 +5,8 @@ import { hostname, tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { CHECKOUT_TIMEOUT_MS } from '../../core/task/commit.ts';
-import { isWithin, locate } from '../files/workspace.ts';
 import { git, splitAtNul } from './git.ts';
+import { isWithin, locate } from './workspace.ts';
 
 /** Containers may share a temporary folder, and a restarted one may get its old process id. */
 const OWNER = {
