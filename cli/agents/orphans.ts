@@ -3,7 +3,7 @@ import { readdirSync, rmSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { signalGroup } from '../../criteria/command/processes.ts';
+import { signalGroup } from '../../criteria/processes.ts';
 import { identifyProcess, isRunning, type ProcessIdentity } from '../../runtime/programs/pid-file.ts';
 import { stateAt, stateFolder } from './state.ts';
 

@@ -10,7 +10,7 @@ import type { Task } from '../../client/index.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { briefing, feedbackList } from '../../core/task/briefing.ts';
 import { excerpt, lastWords, storable } from '../../core/text.ts';
-import { hasCommand, signalGroup } from '../../criteria/command/processes.ts';
+import { hasCommand, signalGroup } from '../../criteria/processes.ts';
 import { abort } from '../exit.ts';
 import { endWithThisProcess, STOP_GRACE_MS } from './orphans.ts';
 

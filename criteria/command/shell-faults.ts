@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import { excerpt } from '../../core/text.ts';
-import { findProgram, hasCommand } from './processes.ts';
+import { findProgram, hasCommand } from '../processes.ts';
 import type { Script } from './shell-script.ts';
 import { BASH_BUILTINS, bashSyntaxIn, maskedPrograms, requiredPrograms } from './shell-script.ts';
 

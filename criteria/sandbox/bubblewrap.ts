@@ -7,7 +7,7 @@ import { dirname, join, relative } from 'node:path';
 import { execa } from 'execa';
 import { messageOf } from '../../core/errors.ts';
 import { excerpt } from '../../core/text.ts';
-import { findProgram } from '../command/processes.ts';
+import { findProgram } from '../processes.ts';
 import { withScratchFolder } from '../workspace/checkouts.ts';
 import { isWithin } from '../workspace/workspace.ts';
 import { type Confine, type Layout, WITHOUT_SANDBOX } from './confinement.ts';

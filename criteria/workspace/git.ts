@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { execa } from 'execa';
 import type { GitState } from '../../core/contract/git.ts';
 import { excerpt } from '../../core/text.ts';
-import { trustedPath } from '../command/processes.ts';
+import { trustedPath } from '../processes.ts';
 
 /** An agent can write to its repository's configuration, which can name programs for git to run. */
 const RUN_NOTHING = { 'core.fsmonitor': 'false', 'core.hooksPath': '/dev/null', 'protocol.allow': 'never' };

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { progressOnStderr } from '../../cli/interruption.ts';
-import { findProgram } from '../../criteria/command/processes.ts';
+import { findProgram } from '../../criteria/processes.ts';
 import { installPackages, isRoot, SANDBOX_PACKAGES } from '../../runtime/programs/packages.ts';
 import { countersign, PROJECT } from '../support/cli.ts';
 import { writeFiles } from '../support/files.ts';

@@ -1,7 +1,7 @@
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { progressOnStderr } from '../../../cli/interruption.ts';
-import { hasCommand } from '../../../criteria/command/processes.ts';
+import { hasCommand } from '../../../criteria/processes.ts';
 import { cacheFolder, installPackages } from '../../../runtime/programs/packages.ts';
 import { cached } from '../../../scripts/cache.ts';
 import { PROJECT } from '../../support/cli.ts';
