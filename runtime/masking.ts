@@ -70,7 +70,7 @@ export function maskToStore({ masksIntake }: Pick<Settings, 'masksIntake'>, text
   return masksIntake ? maskCredentials(text) : text;
 }
 
-/** Masks the prose in a request or a command. A result is left to operations/erasure/masked-results.ts, which knows its checks. */
+/** Masks the prose in a request or a command. A result is left to operations/checks/masked-results.ts, which knows its checks. */
 export function maskAtIntake<Value>(settings: Pick<Settings, 'masksIntake'>, value: Value): Value {
   if (!settings.masksIntake || typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map((item) => maskAtIntake(settings, item)) as Value;

@@ -22,7 +22,7 @@ import { requireWritable } from '../../runtime/setup.ts';
 import { stableId } from '../../store/requests.ts';
 import { writeDecision } from '../../store/steps.ts';
 import type { Claimant } from '../../store/tasks.ts';
-import { resultForChecks, withMaskedSubmission } from '../erasure/masked-results.ts';
+import { resultForChecks, withMaskedSubmission } from '../checks/masked-results.ts';
 import { requireTask } from '../tasks/reads.ts';
 import { answerOf, type Call, earlierOutcome, recordedAnswer } from './idempotency.ts';
 import { ACCEPT_WITHIN_MS, reasonToStopSending } from './waiting.ts';

@@ -8,9 +8,9 @@ import { refuseIfRedacted } from '../../core/task/redaction.ts';
 import { workspaceForDryRun } from '../../core/task/workspace.ts';
 import { storable } from '../../core/text.ts';
 import { stableId } from '../../store/requests.ts';
+import { resultForChecks } from '../checks/masked-results.ts';
 import { runForCaller } from '../commands/awaited-runs.ts';
 import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
-import { resultForChecks } from '../erasure/masked-results.ts';
 import { requireTask } from './reads.ts';
 
 export async function checkTask(call: Call, id: string, body: ActionBody<'check'>): Promise<DryRun> {

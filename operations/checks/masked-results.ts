@@ -10,8 +10,8 @@ import type { Task } from '../../core/task/task.ts';
 import { BUILT_IN } from '../../criteria/registry.ts';
 import { maskToStore } from '../../runtime/masking.ts';
 import type { Settings } from '../../runtime/settings.ts';
-import { looksForMask } from '../checks/masked-checks.ts';
-import { type Checker, NO_DATABASES, runChecks } from '../checks/run-checks.ts';
+import { looksForMask } from './masked-checks.ts';
+import { type Checker, NO_DATABASES, runChecks } from './run-checks.ts';
 
 /** Checks that take longer get the real result. Long enough to start a thread on a busy machine, and half of a step's timeout. */
 const COMPARE_WITHIN_MS = 15_000;
