@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { html } from 'hono/html';
 import type { EscalationView, TaskView } from '../../core/contract/responses.ts';
 import { LIMITS } from '../../core/limits.ts';
+import { MAX_DECIDED_AT_ONCE } from '../../operations/choices/apply-choice.ts';
+import { CHOICES, type Offer } from '../../operations/choices/offers.ts';
 import type { EscalationGroup } from '../../operations/surveillance/escalations.ts';
-import { MAX_DECIDED_AT_ONCE } from '../../operations/tasks/apply-choice.ts';
-import { CHOICES, type Offer } from '../../operations/tasks/choices.ts';
 import { AGENT_LIST, hiddenFields } from './fields.ts';
 import type { Html, Visit } from './layout.ts';
 

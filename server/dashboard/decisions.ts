@@ -6,10 +6,10 @@ import { serialId, taskFilter } from '../../core/contract/requests.ts';
 import { refuse } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { count } from '../../core/text.ts';
+import { applyToEscalations, applyToTask, chosen, MAX_DECIDED_AT_ONCE } from '../../operations/choices/apply-choice.ts';
+import type { Choice } from '../../operations/choices/offers.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import type { OpenEscalations } from '../../operations/surveillance/escalations.ts';
-import { applyToEscalations, applyToTask, chosen, MAX_DECIDED_AT_ONCE } from '../../operations/tasks/apply-choice.ts';
-import type { Choice } from '../../operations/tasks/choices.ts';
 import { maskAtIntake } from '../../runtime/masking.ts';
 
 export interface Outcome {

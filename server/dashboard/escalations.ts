@@ -3,6 +3,7 @@ import { parse } from '../../core/contract/parse.ts';
 import type { EscalationView, TaskView } from '../../core/contract/responses.ts';
 import { count, excerpt } from '../../core/text.ts';
 import { showAgentNames, showBlocker, showSubmitters } from '../../operations/audit/agents.ts';
+import { type Offer, offerToResolve, showChoices } from '../../operations/choices/offers.ts';
 import {
   type EscalationGroup,
   type OpenEscalations,
@@ -10,7 +11,6 @@ import {
   showOpenEscalations,
 } from '../../operations/surveillance/escalations.ts';
 import { checkHealth } from '../../operations/surveillance/health.ts';
-import { type Offer, offerToResolve, showChoices } from '../../operations/tasks/choices.ts';
 import { showTask } from '../../operations/tasks/reads.ts';
 import { decisionForms, groupForm, tickBox } from './decision-forms.ts';
 import { escalationQuery } from './decisions.ts';

@@ -1,6 +1,6 @@
 import { refuse } from '../../core/errors.ts';
 import { excerpt } from '../../core/text.ts';
-import { pointInHistory } from '../../operations/tasks/apply-choice.ts';
+import { pointInHistory } from '../../operations/choices/apply-choice.ts';
 import type { Services } from '../../runtime/services.ts';
 import { agentsPage, failuresPage } from './agents.ts';
 import { auditPage } from './audit.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { showChoices } from '../../operations/tasks/choices.ts';
+import { showChoices } from '../../operations/choices/offers.ts';
 import { refusal, startProduct } from '../support/product.ts';
 
 const { operator, ada, db, services, create, reaches } = await startProduct({

@@ -14,11 +14,11 @@ import { requireKnownAgent } from '../audit/agents.ts';
 import { answerOnce, type Call, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { redactTask } from '../erasure/redact.ts';
 import { resolveEscalations } from '../surveillance/escalations.ts';
-import { CHOICES, type Choice, holdsResult, needsRetry, offersFor, offerToResolve } from './choices.ts';
-import { approveOrReject, REFUSALS_OF_ONE_TASK, reassignOrCancel } from './decisions.ts';
-import { requireTask } from './reads.ts';
-import { reopenTask } from './reopen.ts';
-import { retryTask } from './retry.ts';
+import { approveOrReject, REFUSALS_OF_ONE_TASK, reassignOrCancel } from '../tasks/decisions.ts';
+import { requireTask } from '../tasks/reads.ts';
+import { reopenTask } from '../tasks/reopen.ts';
+import { retryTask } from '../tasks/retry.ts';
+import { CHOICES, type Choice, holdsResult, needsRetry, offersFor, offerToResolve } from './offers.ts';
 
 export const MAX_DECIDED_AT_ONCE = 500;
 const CONCURRENT_DECISIONS = 4;
