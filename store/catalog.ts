@@ -1,8 +1,8 @@
 import type { Queryable } from './database.ts';
+import { readDefinitions } from './migrate.ts';
 import { SCHEMA_OBJECTS } from './schema-objects.ts';
 
-// Leaves out disabled triggers, invalid indexes and "not null", which is a constraint only from Postgres 18. Triggers
-// come first: an error message shows only the first few objects, and triggers guard the `verified` state.
+// Leaves out disabled triggers, invalid indexes and "not null", which is a constraint only from Postgres 18.
 const OBJECTS = `
   with schema as (select oid from pg_namespace where nspname = 'countersign'),
     relations as (select oid, relname, relkind from pg_class where relnamespace in (table schema))
@@ -36,10 +36,22 @@ export async function listSchemaObjects(db: Queryable): Promise<string[]> {
   return (await db.query<{ name: string }>(OBJECTS)).rows.map(({ name }) => name);
 }
 
-/** The objects that the migrations create and that are missing, disabled or invalid in this database. */
+/** The triggers, functions and views of schema/current/, named as `listSchemaObjects` names them. */
+export async function listDefinedObjects(): Promise<string[]> {
+  const { sql } = await readDefinitions();
+  const triggers = sql.matchAll(/^create or replace trigger (\w+) .* on countersign\.(\w+)/gm);
+  const others = sql.matchAll(/^create or replace (function|view) countersign\.(\w+)/gm);
+  return [
+    ...[...triggers].map(([, name, table]) => `trigger ${name} on ${table}`).sort(),
+    ...new Set([...others].map(([, kind, name]) => `${kind} ${name}`).sort()),
+  ];
+}
+
+/** The objects that `migrate` creates and that are missing, disabled or invalid in this database. */
 export async function missingSchemaObjects(db: Queryable): Promise<string[]> {
   const present = new Set(await listSchemaObjects(db));
-  return SCHEMA_OBJECTS.filter((name) => !present.has(name));
+  // Triggers come first: an error message shows only the first few objects, and triggers guard the `verified` state.
+  return [...(await listDefinedObjects()), ...SCHEMA_OBJECTS].filter((name) => !present.has(name));
 }
 
 export async function readPostgresFacts(db: Queryable): Promise<PostgresFacts> {

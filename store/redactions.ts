@@ -1,4 +1,4 @@
-// Every place in the ledger that holds a task's texts. schema/0026 says what is left of each value.
+// Every place in the ledger that holds a task's texts. schema/current/2_redaction.sql says what is left of each value.
 import type { Refusal } from '../core/errors.ts';
 import { REDACTED } from '../core/names.ts';
 import type { Task } from '../core/task/task.ts';

@@ -7,7 +7,7 @@ import { VERSION } from '../../core/package.ts';
 import { BUILT_IN } from '../../criteria/registry.ts';
 import { openApiDocument } from '../../server/openapi.ts';
 import { ROUTES } from '../../server/routes/index.ts';
-import { migrate } from '../../store/migrate.ts';
+import { DEFINITIONS_NAME, migrate } from '../../store/migrate.ts';
 import { breakingChanges } from '../support/breaking-changes.ts';
 import { countersign } from '../support/cli.ts';
 import { createDatabase, startProduct } from '../support/product.ts';
@@ -104,8 +104,8 @@ test.each([
 test('migrations that start at once are each applied once', async () => {
   const url = await createDatabase();
   const applied = await Promise.all(Array.from({ length: 4 }, () => migrate(url)));
-  const all = readdirSync(new URL('../../schema', import.meta.url)).map((file) => file.replace('.sql', ''));
-  expect(applied.flat()).toEqual(all);
+  const files = readdirSync(new URL('../../schema', import.meta.url)).filter((file) => file.endsWith('.sql'));
+  expect(applied.flat()).toEqual([...files.map((file) => file.replace('.sql', '')), DEFINITIONS_NAME]);
 });
 
 test('a newer schema is refused by name, and an older one sent to migrate', async () => {

@@ -260,7 +260,7 @@ test('each table that can hold text has been considered', async () => {
   const redacted =
     'dry_runs embedding_queue embeddings escalations events rechecks requests snapshots sql_requests submissions tasks unmasked_results verifications';
   const withoutTexts =
-    'alert_channels alert_subscriptions alerts audits awaited_runs counters delegations embedding_models history_deletions marked_tasks migrations pending_redactions stale_rows surveillance sweeps task_table tokens workers';
+    'alert_channels alert_subscriptions alerts audits awaited_runs counters definitions delegations embedding_models history_deletions marked_tasks migrations pending_redactions stale_rows surveillance sweeps task_table tokens workers';
   // A queued completion makes redaction wait, a routine's own fields are not a task's, and labels are kept.
   const others = 'inbox routines task_labels';
   const { rows } = await db.query(
