@@ -8,7 +8,7 @@ export type Fetch = (
   init: { method: string; headers: Record<string, string>; body: string | undefined; signal: AbortSignal | undefined },
 ) => Promise<Reply>;
 
-/** As in core/loopback.ts, which the client cannot import. */
+/** As in criteria/loopback.ts, which the client cannot import. */
 const LOOPBACK = /^(([^/]+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[::1?\]|\[::ffff:7f[\da-f]{2}:[\da-f]+\])$/;
 
 /** Under NODE_USE_ENV_PROXY, Node takes even a request for 127.0.0.1 to the proxy, which would then see the token. */

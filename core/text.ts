@@ -48,3 +48,7 @@ export function withoutSecret(text: string, secret: string | undefined): string 
 export function isPlainHttpUrl(text: string): boolean {
   return /^https?:\/\/[^/@]+(\/|$)/i.test(text) && URL.canParse(text);
 }
+
+export function listIn(text = ''): string[] {
+  return text.split(/[\s,]+/).filter(Boolean);
+}

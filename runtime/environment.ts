@@ -23,10 +23,6 @@ export function readWholeNumber(env: Environment, variable: string): number | un
   return /^\d{1,15}$/.test(text) ? Number(text) : refuse('invalid', `${variable}: "${text}" is not a whole number.`);
 }
 
-export function listIn(text = ''): string[] {
-  return text.split(/[\s,]+/).filter(Boolean);
-}
-
 export function isOn(env: Environment, name: string, byDefault = false): boolean {
   const given = env[name];
   if (!given) return byDefault;

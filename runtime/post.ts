@@ -1,6 +1,6 @@
 import { messageOf } from '../core/errors.ts';
 import { retryAfterMs } from '../core/time.ts';
-import { directFetch } from '../criteria/http/direct-fetch.ts';
+import { directFetch } from '../criteria/loopback.ts';
 
 export const SEND_TIMEOUT_MS = 10_000;
 

@@ -1,13 +1,13 @@
 import { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor } from '@temporalio/client';
 import type { Logger } from 'pino';
 import type { Trial } from '../core/task/trials.ts';
+import { exemptLoopbackFromProxy } from '../criteria/loopback.ts';
 import type { Registry } from '../criteria/registry.ts';
 import { BUILT_IN } from '../criteria/registry.ts';
 import type { SourceRows, Sources } from '../criteria/sql/sources.ts';
 import { type Database, openDatabase } from '../store/database.ts';
 import { openVerdictListener, type VerdictListener } from '../store/verdict-listener.ts';
 import { type Embedder, openEmbedder } from './embedder/embedder.ts';
-import { exemptLoopbackFromProxy } from './grpc-proxy.ts';
 import { createQuotas, type Quotas } from './quotas.ts';
 import type { Settings } from './settings.ts';
 import { openSources } from './sources/pools.ts';

@@ -5,8 +5,9 @@ import { unknownName } from '../core/contract/parse.ts';
 import { messageOf, refuse } from '../core/errors.ts';
 import { HEURISTIC, LEXICAL } from '../core/names.ts';
 import { readStuckAfter } from '../core/task/policy.ts';
+import { listIn } from '../core/text.ts';
 import { durationSetting } from '../core/time.ts';
-import { type Environment, isOn, listIn, readUrl, readWholeNumber, withoutBlanks } from './environment.ts';
+import { type Environment, isOn, readUrl, readWholeNumber, withoutBlanks } from './environment.ts';
 import { SOURCE_VARIABLE_PREFIX } from './sources/pools.ts';
 import { readTelemetrySettings, type TelemetrySettings } from './telemetry/settings.ts';
 

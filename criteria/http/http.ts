@@ -7,9 +7,9 @@ import { excerpt, isPlainHttpUrl } from '../../core/text.ts';
 import { retryAfterMs } from '../../core/time.ts';
 import type { FieldsOf } from '../define.ts';
 import { type CheckContext, defineCriterion, passIf } from '../define.ts';
+import { directFetch } from '../loopback.ts';
 import { BODY_FIELDS, checkBody, describeBody } from './body.ts';
 import { credentialsVariable, type HttpCredentials, withoutCredentials } from './credentials.ts';
-import { directFetch } from './direct-fetch.ts';
 
 const MAX_REDIRECTS = 5;
 const MAX_RETRY_AFTER_MS = 3_600_000;

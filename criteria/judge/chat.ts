@@ -4,7 +4,7 @@ import { APICallError, type JSONSchema7, type wrapLanguageModel } from 'ai';
 import { messageOf } from '../../core/errors.ts';
 import { excerpt, withoutSecret } from '../../core/text.ts';
 import { retryAfterMs } from '../../core/time.ts';
-import { directFetch } from '../http/direct-fetch.ts';
+import { directFetch } from '../loopback.ts';
 import type { ModelSettings } from './judge.ts';
 import { JudgeUnavailable, PromptTooLong } from './judge.ts';
 import { type Fallback, fallbackFor, isContextOverflow, PREFERRED_OPTIONS, type RequestOptions } from './options.ts';

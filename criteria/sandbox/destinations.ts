@@ -1,6 +1,6 @@
 // Where a command may connect.
-import { BlockList, isIPv6 } from 'node:net';
 import { networkInterfaces } from 'node:os';
+import { isIn, isLoopback, LOOPBACK, plainHost, ranges } from '../loopback.ts';
 
 export interface Endpoint {
   /** A lower-case name or an address, without brackets. */
@@ -22,7 +22,6 @@ export type Resolved = Endpoint & { addresses: string[] };
 
 /** Clouds serve their credentials here, and at the two single addresses. */
 const LINK_LOCAL = ranges(['169.254.0.0/16', 'fe80::/10', 'fd00:ec2::254', '100.100.100.200']);
-const LOOPBACK = ranges(['127.0.0.0/8', '0.0.0.0/8', '::1', '::']);
 const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'postgres:': 5432, 'postgresql:': 5432 };
 
 const [IS_LINK_LOCAL, IS_SERVICE] = ['a link-local address', "one of Countersign's own services"];
@@ -59,32 +58,6 @@ export function whyRefused(
   return hosting.length > 0 ? "on the machine of one of Countersign's own services" : undefined;
 }
 
-export function isLoopback(host: string): boolean {
-  return /(^|\.)localhost$/.test(host) || isIn(LOOPBACK)(host);
-}
-
 export function endpointOf({ hostname, port, protocol }: URL): Endpoint {
   return { host: plainHost(hostname), port: Number(port) || (DEFAULT_PORTS[protocol] ?? 0) };
-}
-
-export function plainHost(hostname: string): string {
-  return hostname.toLowerCase().replace(/^\[|[\].]$/g, '');
-}
-
-function ranges(entries: string[]): BlockList {
-  const list = new BlockList();
-  for (const [address = '', bits] of entries.map((entry) => entry.split('/'))) {
-    if (bits) list.addSubnet(address, Number(bits), familyOf(address));
-    else list.addAddress(address, familyOf(address));
-  }
-  return list;
-}
-
-/** `BlockList` also finds an IPv4 address that is written as IPv6. */
-function isIn(list: BlockList): (address: string) => boolean {
-  return (address) => list.check(address, familyOf(address));
-}
-
-function familyOf(address: string): 'ipv4' | 'ipv6' {
-  return isIPv6(address) ? 'ipv6' : 'ipv4';
 }

@@ -3,7 +3,8 @@ import { lookup } from 'node:dns/promises';
 import { connect, isIP, type LookupFunction, type Server, type Socket } from 'node:net';
 import { hostname } from 'node:os';
 import { type PrepareRequestFunctionResult, Server as ProxyServer, RequestError } from 'proxy-chain';
-import { type Endpoint, isLoopback, type NetworkRules, plainHost, type Resolved, whyRefused } from './destinations.ts';
+import { isLoopback, plainHost } from '../loopback.ts';
+import { type Endpoint, type NetworkRules, type Resolved, whyRefused } from './destinations.ts';
 
 const MAX_REFUSALS = 20;
 

@@ -1,6 +1,6 @@
 import { messageOf } from '../../core/errors.ts';
 import { excerpt, withoutSecret } from '../../core/text.ts';
-import { directFetch } from '../../criteria/http/direct-fetch.ts';
+import { directFetch } from '../../criteria/loopback.ts';
 import { withoutCredentials } from '../masking.ts';
 import type { EmbeddingEndpoint } from '../settings.ts';
 

@@ -7,8 +7,8 @@ import type { Check } from '../../core/contract/responses.ts';
 import { messageOf } from '../../core/errors.ts';
 import { VERSION } from '../../core/package.ts';
 import { hasError } from '../../core/task/verdict.ts';
+import { exemptLoopbackFromProxy } from '../../criteria/loopback.ts';
 import type { Reviewed } from '../../store/submissions.ts';
-import { exemptLoopbackFromProxy } from '../grpc-proxy.ts';
 import type { TelemetrySettings } from './settings.ts';
 
 /** Each exporter reads its endpoint, headers and timeout from the standard OTEL_* variables. */
