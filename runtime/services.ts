@@ -2,8 +2,7 @@ import { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor }
 import type { Logger } from 'pino';
 import type { Trial } from '../core/task/trials.ts';
 import { exemptLoopbackFromProxy } from '../criteria/loopback.ts';
-import type { Registry } from '../criteria/registry.ts';
-import { BUILT_IN } from '../criteria/registry.ts';
+import { BUILT_IN, type Registry } from '../criteria/registry.ts';
 import type { SourceRows, Sources } from '../criteria/sql/sources.ts';
 import { type Database, openDatabase } from '../store/database.ts';
 import { openVerdictListener, type VerdictListener } from '../store/verdict-listener.ts';
@@ -11,7 +10,6 @@ import { type Embedder, openEmbedder } from './embedder/embedder.ts';
 import { createQuotas, type Quotas } from './quotas.ts';
 import type { Settings } from './settings.ts';
 import { openSources } from './sources/pools.ts';
-import { createTaskLock, type WithTaskLock } from './task-lock.ts';
 import { openReporter, type Reporter } from './telemetry/reporter.ts';
 
 /** The dependencies that are passed to every operation. */
@@ -39,10 +37,7 @@ export interface Services {
     cachedUntil: number;
     restsUntil: number;
   };
-  withTaskLock: WithTaskLock;
   quotas: Quotas;
-  /** The ids of the workflows that hold a slot of a quota. */
-  runsWithSlot: Set<string>;
   close(): Promise<void>;
 }
 
@@ -75,9 +70,7 @@ export function openServices(settings: Settings, log: Logger, criteria: Registry
     failedBaselines: new Set(),
     queryPlanCache: new Map(),
     quickProbe: { catalog: new Map(), trials: new Map(), cachedUntil: 0, restsUntil: 0 },
-    withTaskLock: createTaskLock(),
     quotas: createQuotas(settings.callerSlots),
-    runsWithSlot: new Set(),
     async close() {
       await reporter.close();
       verdictListener.close();

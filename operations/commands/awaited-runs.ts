@@ -4,6 +4,7 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import { CountersignError, messageOf, refuse } from '../../core/errors.ts';
 import { runsCommands } from '../../core/task/commit.ts';
 import type { Task } from '../../core/task/task.ts';
+import { perServices } from '../../runtime/per-services.ts';
 import { type Quota, withQuota } from '../../runtime/quotas.ts';
 import type { Services } from '../../runtime/services.ts';
 import { forgetRun, reportOnRun, runsNotAwaitedFor } from '../../store/awaited-runs.ts';
@@ -18,6 +19,9 @@ const REJOIN_WITHIN_MS = 5000;
 const SERVER_LOST_AFTER_MS = 60_000;
 const TERMINATE_DEADLINE_MS = 5000;
 const NOT_AWAITED = 'Nobody waits for it any more.';
+
+/** The ids of the workflows that hold a slot of a quota. */
+const runsWithSlot = perServices(() => new Set<string>());
 
 interface AwaitedRun extends RunOptions {
   /** Without one the run starts at once. */
@@ -34,10 +38,10 @@ export async function runForCaller<Result>(call: Call, type: string, run: Awaite
   const { workflowId, quota, survivesHangUp } = run;
   const start = (): Promise<Result> => runAndWatch(survivesHangUp ? { ...call, hungUp: undefined } : call, type, run);
   // A retry that joins a run adds no work, so it needs no slot.
-  if (!quota || services.runsWithSlot.has(workflowId)) return start();
+  if (!quota || runsWithSlot(services).has(workflowId)) return start();
   return withQuota(quota, caller.name, hungUp, () => {
-    services.runsWithSlot.add(workflowId);
-    return start().finally(() => services.runsWithSlot.delete(workflowId));
+    runsWithSlot(services).add(workflowId);
+    return start().finally(() => runsWithSlot(services).delete(workflowId));
   });
 }
 

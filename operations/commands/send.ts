@@ -25,6 +25,7 @@ import type { Claimant } from '../../store/tasks.ts';
 import { resultForChecks, withMaskedSubmission } from '../checks/masked-results.ts';
 import { requireTask } from '../tasks/reads.ts';
 import { answerOf, type Call, earlierOutcome, recordedAnswer } from './idempotency.ts';
+import { withTaskLock } from './task-lock.ts';
 import { ACCEPT_WITHIN_MS, reasonToStopSending } from './waiting.ts';
 import { reloadWorkflow, startOptions, startQueued, startWorkflow } from './workflows.ts';
 
@@ -69,7 +70,7 @@ export async function sendOnce(
 
 /** Sends a command to be decided and recorded. Resending is safe, because the ledger stores each request's key. */
 export function sendCommand(services: Services, found: Task, request: CommandRequest): Promise<CommitResult> {
-  return services.withTaskLock(found.id, async () => {
+  return withTaskLock(services, found.id, async () => {
     const command = await masked(services, found, request.command);
     const sentAt = Date.now();
     let expiry = sentAt + ACCEPT_WITHIN_MS;
