@@ -24,10 +24,6 @@ export interface Services {
   reporter: Reporter;
   temporal: Client;
   log: Logger;
-  /** The tasks that `next` is claiming in this process, so that simultaneous callers try different ones. */
-  beingClaimed: Set<string>;
-  /** The tasks whose baseline has just failed, which `next` skips for a while. */
-  failedBaselines: Set<{ id: string; workspace: string }>;
   /** A short-lived cache of queries that passed validation. The tasks of a batch often share queries. */
   queryPlanCache: Map<string, SourceRows>;
   /** For the probe at creation: recent answers of the sources' catalogs, recent results, and until when it rests after a slow source. */
@@ -66,8 +62,6 @@ export function openServices(settings: Settings, log: Logger, criteria: Registry
     embedder: openEmbedder(settings.embedding),
     temporal: new Client({ connection, namespace: settings.namespace }),
     log,
-    beingClaimed: new Set(),
-    failedBaselines: new Set(),
     queryPlanCache: new Map(),
     quickProbe: { catalog: new Map(), trials: new Map(), cachedUntil: 0, restsUntil: 0 },
     quotas: createQuotas(settings.callerSlots),

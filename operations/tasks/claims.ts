@@ -19,6 +19,7 @@ import type { CommitResult, RequestIdentity } from '../../core/task/step.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { asWorktree, hasFolder, workspaceForClaim } from '../../core/task/workspace.ts';
 import { timestamp } from '../../core/time.ts';
+import { perServices } from '../../runtime/per-services.ts';
 import { findVerifiedCommits } from '../../store/commits.ts';
 import { stableId } from '../../store/requests.ts';
 import { claimableTaskIds } from '../../store/task-lists.ts';
@@ -37,6 +38,13 @@ import { requireTask } from './reads.ts';
 import { claimedView } from './views.ts';
 
 const SKIP_FAILED_BASELINE_MS = 60_000;
+
+const stateOfNext = perServices(() => ({
+  /** The tasks that `next` is claiming in this process, so that simultaneous callers try different ones. */
+  beingClaimed: new Set<string>(),
+  /** The tasks whose baseline has just failed, which `next` skips for a while. */
+  failedBaselines: new Set<{ id: string; workspace: string }>(),
+}));
 
 /** The cause of an error when only this task's baseline failed, as opposed to the whole service being down. */
 export class NoBaseline extends Error {}
@@ -119,7 +127,8 @@ async function sendClaim(
 
 async function claimFirstReady(call: Call, request: RequestIdentity, body: NextRequest): Promise<Task | null> {
   const { services, caller } = call;
-  const { db, beingClaimed, failedBaselines } = services;
+  const { db } = services;
+  const { beingClaimed, failedBaselines } = stateOfNext(services);
   const claimant = {
     agent: caller.name,
     worktree: asWorktree(body.workspace),
