@@ -1,6 +1,5 @@
 import { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor } from '@temporalio/client';
 import type { Logger } from 'pino';
-import type { Trial } from '../core/task/trials.ts';
 import { exemptLoopbackFromProxy } from '../criteria/loopback.ts';
 import { BUILT_IN, type Registry } from '../criteria/registry.ts';
 import type { SourceRows, Sources } from '../criteria/sql/sources.ts';
@@ -26,13 +25,6 @@ export interface Services {
   log: Logger;
   /** A short-lived cache of queries that passed validation. The tasks of a batch often share queries. */
   queryPlanCache: Map<string, SourceRows>;
-  /** For the probe at creation: recent answers of the sources' catalogs, recent results, and until when it rests after a slow source. */
-  quickProbe: {
-    catalog: Map<string, Promise<unknown>>;
-    trials: Map<string, Promise<Trial[] | undefined>>;
-    cachedUntil: number;
-    restsUntil: number;
-  };
   quotas: Quotas;
   close(): Promise<void>;
 }
@@ -63,7 +55,6 @@ export function openServices(settings: Settings, log: Logger, criteria: Registry
     temporal: new Client({ connection, namespace: settings.namespace }),
     log,
     queryPlanCache: new Map(),
-    quickProbe: { catalog: new Map(), trials: new Map(), cachedUntil: 0, restsUntil: 0 },
     quotas: createQuotas(settings.callerSlots),
     async close() {
       await reporter.close();

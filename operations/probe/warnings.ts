@@ -8,6 +8,7 @@ import { DO_NOTHING, joinSides, type ProbeRequest, probeRequest, type Trial, unt
 import { excerpt, listSome } from '../../core/text.ts';
 import type { Registry } from '../../criteria/registry.ts';
 import { pathMatcher } from '../../criteria/workspace/files.ts';
+import { perServices } from '../../runtime/per-services.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type Checker, NO_DATABASES } from '../checks/run-checks.ts';
 import { catalogReader, looksAtDatabase, tryDatabaseCheats } from './database.ts';
@@ -20,7 +21,15 @@ const REST_MS = 10_000;
 /** The tasks of a batch often name the same tables, or have the same criteria. */
 const CACHE_MS = 2000;
 
-type QuickServices = Pick<Services, 'criteria' | 'sources' | 'quickProbe'>;
+type QuickServices = Pick<Services, 'criteria' | 'sources'>;
+
+const quickProbeOf = perServices(() => ({
+  /** Recent answers of the sources' catalogs. */
+  catalog: new Map<string, Promise<unknown>>(),
+  trials: new Map<string, Promise<Trial[] | undefined>>(),
+  cachedUntil: 0,
+  restsUntil: 0,
+}));
 
 /** One warning for each cheat that is found to pass. Says nothing of a cheat that it cannot try. */
 export async function cheatWarnings(services: QuickServices, task: Task): Promise<string[]> {
@@ -41,7 +50,7 @@ export async function cheatWarnings(services: QuickServices, task: Task): Promis
 }
 
 async function databaseTrials(services: QuickServices, request: ProbeRequest): Promise<Trial[] | undefined> {
-  const { quickProbe } = services;
+  const quickProbe = quickProbeOf(services);
   if (!request.criteria.some(looksAtDatabase)) return [{ ...DO_NOTHING, passes: true }];
   if (Date.now() < quickProbe.restsUntil) return undefined;
   if (Date.now() > quickProbe.cachedUntil) {
@@ -53,10 +62,9 @@ async function databaseTrials(services: QuickServices, request: ProbeRequest): P
   return quickProbe.trials.get(key);
 }
 
-async function withinBudget(
-  { criteria, sources, quickProbe }: QuickServices,
-  request: ProbeRequest,
-): Promise<Trial[] | undefined> {
+async function withinBudget(services: QuickServices, request: ProbeRequest): Promise<Trial[] | undefined> {
+  const { criteria, sources } = services;
+  const quickProbe = quickProbeOf(services);
   const ended = new AbortController();
   const checker: Checker = {
     criteria,
