@@ -9,7 +9,7 @@ import { messageOf } from '../../core/errors.ts';
 import { excerpt } from '../../core/text.ts';
 import { isLoopback } from '../loopback.ts';
 import { findProgram } from '../processes.ts';
-import { withScratchFolder } from '../workspace/checkouts.ts';
+import { withScratchFolder } from '../workspace/scratch-folders.ts';
 import { isWithin } from '../workspace/workspace.ts';
 import { type Confine, type Layout, WITHOUT_SANDBOX } from './confinement.ts';
 import type { Endpoint } from './destinations.ts';

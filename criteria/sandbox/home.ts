@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { constants, existsSync } from 'node:fs';
 import { cp, mkdir, readdir, stat, utimes, writeFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
-import { removeFolder } from '../workspace/checkouts.ts';
+import { removeFolder } from '../workspace/scratch-folders.ts';
 import type { Mount } from './mounts.ts';
 
 const PNPM_STORE = '.local/share/pnpm/store';

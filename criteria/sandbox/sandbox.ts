@@ -5,8 +5,9 @@ import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { isLoopback } from '../loopback.ts';
-import { checkoutHolding, checkoutRoot, withScratchFolder } from '../workspace/checkouts.ts';
+import { checkoutHolding } from '../workspace/checkouts.ts';
 import { isCountersignData, isDataFolder } from '../workspace/files.ts';
+import { scratchRoot, withScratchFolder } from '../workspace/scratch-folders.ts';
 import { isWithin } from '../workspace/workspace.ts';
 import { listeningSockets, openBubblewrap } from './bubblewrap.ts';
 import { type Confine, type Confinement, WITHOUT_SANDBOX } from './confinement.ts';
@@ -108,7 +109,7 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
       ],
       {
         read: [...project.readOnly, ...settings.ownCode],
-        none: [...hidden, cacheRoot, await checkoutRoot(), ...ofMachine.filter((file) => !isAllowed(file))],
+        none: [...hidden, cacheRoot, await scratchRoot(), ...ofMachine.filter((file) => !isAllowed(file))],
       },
     );
 

@@ -1,21 +1,10 @@
 // Fresh checkouts of a commit, in a folder of the worker's own.
-import { createHash } from 'node:crypto';
-import { copyFile, lstat, mkdir, mkdtemp, readdir, readlink, realpath, rm, symlink, writeFile } from 'node:fs/promises';
-import { hostname, tmpdir } from 'node:os';
+import { copyFile, lstat, mkdir, readlink, rm, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { execa } from 'execa';
 import { CHECKOUT_TIMEOUT_MS } from '../../core/task/commit.ts';
 import { git, splitAtNul } from './git.ts';
+import { removeAbandonedCheckouts, withScratchFolder } from './scratch-folders.ts';
 import { isWithin, locate } from './workspace.ts';
-
-/** Containers may share a temporary folder, and a restarted one may get its old process id. */
-const OWNER = {
-  host: createHash('sha256').update(hostname()).digest('hex').slice(0, 8),
-  pid: `${process.pid}`,
-  start: Math.round(performance.timeOrigin).toString(36),
-};
-/** Longer than any round. Another machine's processes cannot be asked whether they are alive. */
-const ABANDONED_AFTER_MS = 7 * 86_400_000;
 
 const NO_SETTINGS = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_ATTR_NOSYSTEM: '1' };
 const MODES = { link: '120000', submodule: '160000' };
@@ -77,31 +66,6 @@ export async function withCheckouts<Result>(
       for (const checkout of made) live.delete(checkout);
     }
   });
-}
-
-/** Runs `work` with a new folder, which is removed afterwards or, after a crash, with the abandoned checkouts. */
-export async function withScratchFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
-  const own = await mkdtemp(join(await checkoutRoot(), `${OWNER.host}-${OWNER.pid}-${OWNER.start}-`));
-  try {
-    return await work(own);
-  } finally {
-    await removeFolder(own);
-  }
-}
-
-/** Removes the checkouts of processes that have died. */
-export async function removeAbandonedCheckouts(): Promise<void> {
-  const root = await checkoutRoot();
-  for (const name of await readdir(root)) {
-    const [host, pid, start] = name.split('-');
-    const isAbandoned =
-      host === OWNER.host
-        ? pid === OWNER.pid
-          ? start !== OWNER.start
-          : !isAlive(Number(pid))
-        : Date.now() - ((await lstat(join(root, name)).catch(() => null))?.mtimeMs ?? Date.now()) > ABANDONED_AFTER_MS;
-    if (isAbandoned) await removeFolder(join(root, name));
-  }
 }
 
 /** The paths of a commit's symbolic links or submodules. */
@@ -168,28 +132,4 @@ async function checkOut(top: string, commit: string, folder: string): Promise<st
   const [missing] = splitAtNul(await git(folder, ['ls-files', '-z', '--deleted'], options));
   if (missing) throw new Error(`the repository lacks the content of ${missing} at ${commit}`);
   return folder;
-}
-
-export async function checkoutRoot(): Promise<string> {
-  const root = join(await realpath(tmpdir()), `countersign-checkouts-${process.getuid?.()}`);
-  await mkdir(root, { recursive: true, mode: 0o700 });
-  const stats = await lstat(root);
-  if (!stats.isDirectory() || stats.uid !== process.getuid?.()) {
-    throw new Error(`${root} is not a folder of this user; remove it, or set TMPDIR`);
-  }
-  return root;
-}
-
-/** Go's module cache, among others, has folders that may not be written to. */
-export async function removeFolder(folder: string): Promise<void> {
-  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 2 });
-  await remove().catch(() => execa('chmod', ['-R', 'u+rwx', folder], { reject: false }).then(remove));
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
 }

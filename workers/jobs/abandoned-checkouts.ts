@@ -1,4 +1,4 @@
-import { removeAbandonedCheckouts } from '../../criteria/workspace/checkouts.ts';
+import { removeAbandonedCheckouts } from '../../criteria/workspace/scratch-folders.ts';
 import type { BackgroundJob } from './background-jobs.ts';
 
 export function abandonedCheckoutJob(): BackgroundJob {

@@ -1,0 +1,64 @@
+// Temporary folders of the worker's own. Each is named after its process, so that those of a crashed one can be removed.
+import { createHash } from 'node:crypto';
+import { lstat, mkdir, mkdtemp, readdir, realpath, rm } from 'node:fs/promises';
+import { hostname, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { execa } from 'execa';
+
+/** Containers may share a temporary folder, and a restarted one may get its old process id. */
+const OWNER = {
+  host: createHash('sha256').update(hostname()).digest('hex').slice(0, 8),
+  pid: `${process.pid}`,
+  start: Math.round(performance.timeOrigin).toString(36),
+};
+/** Longer than any round. Another machine's processes cannot be asked whether they are alive. */
+const ABANDONED_AFTER_MS = 7 * 86_400_000;
+
+/** Runs `work` with a new folder, which is removed afterwards or, after a crash, by `removeAbandonedCheckouts`. */
+export async function withScratchFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
+  const own = await mkdtemp(join(await scratchRoot(), `${OWNER.host}-${OWNER.pid}-${OWNER.start}-`));
+  try {
+    return await work(own);
+  } finally {
+    await removeFolder(own);
+  }
+}
+
+/** Removes the scratch folders, and so the checkouts, of processes that have died. */
+export async function removeAbandonedCheckouts(): Promise<void> {
+  const root = await scratchRoot();
+  for (const name of await readdir(root)) {
+    const [host, pid, start] = name.split('-');
+    const isAbandoned =
+      host === OWNER.host
+        ? pid === OWNER.pid
+          ? start !== OWNER.start
+          : !isAlive(Number(pid))
+        : Date.now() - ((await lstat(join(root, name)).catch(() => null))?.mtimeMs ?? Date.now()) > ABANDONED_AFTER_MS;
+    if (isAbandoned) await removeFolder(join(root, name));
+  }
+}
+
+export async function scratchRoot(): Promise<string> {
+  const root = join(await realpath(tmpdir()), `countersign-checkouts-${process.getuid?.()}`);
+  await mkdir(root, { recursive: true, mode: 0o700 });
+  const stats = await lstat(root);
+  if (!stats.isDirectory() || stats.uid !== process.getuid?.()) {
+    throw new Error(`${root} is not a folder of this user; remove it, or set TMPDIR`);
+  }
+  return root;
+}
+
+/** Go's module cache, among others, has folders that may not be written to. */
+export async function removeFolder(folder: string): Promise<void> {
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 2 });
+  await remove().catch(() => execa('chmod', ['-R', 'u+rwx', folder], { reject: false }).then(remove));
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
