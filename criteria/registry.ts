@@ -8,7 +8,6 @@ import type { StoredCriterion } from '../core/task/traits.ts';
 import * as builtIn from './built-in.ts';
 import type { CheckContext, CheckResult, CriterionDefinition, CriterionOf } from './define.ts';
 import { placeholderTraits } from './placeholders/uses.ts';
-import { refineTiming } from './timing-fields.ts';
 
 export type BuiltInCriterion = CriterionOf<(typeof builtIn)[keyof typeof builtIn]>;
 
@@ -101,4 +100,23 @@ function unionOf(schemas: Map<string, z.ZodObject>): z.ZodType<Criterion> {
 export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
   const { $schema, ...described } = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
   return described;
+}
+
+/** Refuses `within` and `holds_for` on a criterion for which a later look could tell nothing new. */
+function refineTiming(definition: CriterionDefinition, criterion: Criterion, context: z.RefinementCtx): void {
+  const given = (['within', 'holds_for'] as const).filter((field) => criterion[field] !== undefined);
+  if (given.length === 0 || context.issues.length > 0) return;
+  const { type, readChanges } = definition;
+  const { reads_only_result, waits_for_person } = definition.traits?.(criterion) ?? {};
+  for (const field of given) {
+    const cause =
+      (reads_only_result && `this ${type} reads only the agent's result, which never changes`) ||
+      (waits_for_person && `${type} is decided once, by the judge or an operator`) ||
+      (field === 'holds_for' &&
+        readChanges &&
+        `${type} is about the changes that one task made, and would count all later work too`);
+    if (!cause) continue;
+    const message = `has no meaning here: ${cause}. Put it on a check of the state of data, files or a service`;
+    context.addIssue({ code: 'custom', path: [field], message });
+  }
 }
