@@ -5,11 +5,8 @@ import { messageOf } from '../../core/errors.ts';
 import { excerpt, withoutSecret } from '../../core/text.ts';
 import { retryAfterMs } from '../../core/time.ts';
 import { directFetch } from '../loopback.ts';
-import type { ModelSettings } from './judge.ts';
-import { JudgeUnavailable, PromptTooLong } from './judge.ts';
-import { type Fallback, fallbackFor, isContextOverflow, PREFERRED_OPTIONS, type RequestOptions } from './options.ts';
-import type { Prompt } from './prompt.ts';
-import { REPLY_SCHEMA } from './reply.ts';
+import { JudgeUnavailable, type ModelSettings, PromptTooLong } from './judge.ts';
+import { type Prompt, REPLY_SCHEMA } from './prompt.ts';
 
 /** Room for a model that thinks before it answers. */
 export const MAX_OUTPUT_TOKENS = 4096;
@@ -22,7 +19,7 @@ const SETTINGS_TO_CHECK: Record<number, string> = {
   404: 'COUNTERSIGN_JUDGE_MODEL, and that COUNTERSIGN_JUDGE_URL ends in /v1',
 };
 
-export interface Completion {
+interface Completion {
   /** The reply, without any thinking that the server returned separately. */
   text: string;
   /** Why the reply stopped early, if it did. */
@@ -35,7 +32,26 @@ export interface Completion {
 }
 
 /** Throws `JudgeUnavailable` when no reply came. */
-export type Chat = (prompt: Prompt, signal: AbortSignal) => Promise<Completion>;
+type Chat = (prompt: Prompt, signal: AbortSignal) => Promise<Completion>;
+
+/** The parts of a request that some servers refuse. Null leaves one out. */
+export interface RequestOptions {
+  tokenLimit: 'max_tokens' | 'max_completion_tokens' | null;
+  format: 'json_schema' | 'json_object' | null;
+  temperature: 0 | null;
+}
+
+export const PREFERRED_OPTIONS: RequestOptions = { tokenLimit: 'max_tokens', format: 'json_schema', temperature: 0 };
+
+interface Fallback {
+  change: Partial<RequestOptions>;
+  /** False when the cause may be this one prompt, and not the server. */
+  remember: boolean;
+}
+
+const NAMED_OPTION =
+  /(?<tokenLimit>max_(?:completion_)?tokens)|(?<temperature>temperature)|(?<format>response.format|json.(?:schema|object|mode)|structured.output|output_(?:config|format)|tool_choice)/i;
+const CONTEXT_OVERFLOW = /context.(?:length|size|window|limit)|prompt is too long|maximum prompt length/i;
 
 /** Drops the request options that the server rejects, and remembers the change once a request has succeeded. */
 export function openChat(settings: ModelSettings): Chat {
@@ -136,4 +152,31 @@ function unavailable(error: unknown, { apiKey }: ModelSettings, signal: AbortSig
     isRetryable || statusCode < 400,
     retryAfterMs(responseHeaders?.['retry-after']),
   );
+}
+
+export function isContextOverflow(message: string): boolean {
+  return CONTEXT_OVERFLOW.test(message);
+}
+
+/** What to change after a rejected request. Each change gives up an option, so the retries always end. */
+export function fallbackFor(sent: RequestOptions, status: number, message: string): Fallback | undefined {
+  const isBadRequest = status === 400 || status === 422;
+  // Some servers answer 500 to a request that fails their validation.
+  if (!isBadRequest && status !== 500) return undefined;
+  const noLimit: Fallback = { change: { tokenLimit: null }, remember: false };
+  // vLLM counts the reply's token limit against the context, so the prompt may fit without a limit.
+  if (isBadRequest && isContextOverflow(message)) return sent.tokenLimit ? noLimit : undefined;
+
+  const named = NAMED_OPTION.exec(message)?.groups ?? {};
+  if (named.tokenLimit && sent.tokenLimit) {
+    return sent.tokenLimit === 'max_tokens'
+      ? { change: { tokenLimit: 'max_completion_tokens' }, remember: true }
+      : { ...noLimit, remember: true };
+  }
+  if (named.temperature && sent.temperature !== null) return { change: { temperature: null }, remember: true };
+  if (named.format && sent.format) {
+    return { change: { format: sent.format === 'json_schema' ? 'json_object' : null }, remember: true };
+  }
+  const canBePlainer = sent.format !== null || sent.temperature !== null;
+  return isBadRequest && canBePlainer ? { change: { format: null, temperature: null }, remember: false } : undefined;
 }

@@ -1,9 +1,7 @@
 import { byteLength, excerpt } from '../../core/text.ts';
 import { MAX_OUTPUT_TOKENS, openChat } from './chat.ts';
-import type { ModelSettings } from './judge.ts';
-import { type Judge, type JudgeAnswer, type JudgeInput, MORE_CONTEXT } from './judge.ts';
-import { type Prompt, promptFor } from './prompt.ts';
-import { finalReply, type Reply } from './reply.ts';
+import { type Judge, type JudgeAnswer, type JudgeInput, MORE_CONTEXT, type ModelSettings } from './judge.ts';
+import { finalReply, type Prompt, promptFor, type Reply } from './prompt.ts';
 
 const BYTES_PER_TOKEN = 3;
 /** Tokenizers give a word at least one token. 0.8 leaves a margin. */

@@ -1,5 +1,15 @@
+// What a model is asked as a judge, and how its reply is read.
 import { randomBytes } from 'node:crypto';
+import { parseTree } from 'jsonc-parser';
+import { z } from 'zod';
 import type { JudgeInput } from './judge.ts';
+
+// `code` is a plain string: were it a constant, a server that enforces the schema would fill it into any reply.
+const reply = z.object({
+  reasons: z.array(z.string()),
+  verdict: z.enum(['pass', 'fail', 'cannot_tell']),
+  code: z.string(),
+});
 
 export interface Prompt {
   system: string;
@@ -7,6 +17,40 @@ export interface Prompt {
   /** Random, like the fence, and made after the agent has written, so its text cannot close a fence or fake a reply. */
   code: string;
 }
+
+export type Reply = z.output<typeof reply>;
+
+/** Without an enforced schema, a model may write the verdict in capitals, or one reason without a list. */
+const looseReply = reply.extend({
+  reasons: z.union([reply.shape.reasons, z.string().transform((reason) => [reason])]),
+  verdict: z.string().toLowerCase().pipe(reply.shape.verdict),
+});
+
+/** What the server is asked to enforce. Without the maximum, a small model at temperature 0 can repeat a reason without end. */
+export const REPLY_SCHEMA = z.toJSONSchema(reply.extend({ reasons: reply.shape.reasons.max(5) }), {
+  target: 'draft-7',
+});
+
+/** How thinking starts and ends when a server leaves it in the text, as regular expressions. */
+const THINKING: [start: string, end: string][] = [
+  ...['think', 'thinking', 'thought', 'reasoning', 'seed:think'].map((tag): [string, string] => [
+    `<${tag}>`,
+    `</${tag}>`,
+  ]),
+  ['\\[THINK\\]', '\\[/THINK\\]'], // Mistral
+  ['◁think▷', '◁/think▷'], // Kimi
+  ['<\\|channel>thought', '<channel\\|>'], // Gemma
+  ['<\\|channel\\|>analysis|^analysis', '<\\|channel\\|>final|assistantfinal'], // gpt-oss, with and without its tokens
+  ['<\\|START_THINKING\\|>', '<\\|END_THINKING\\|>'], // Cohere
+  ['<\\|begin_of_thought\\|>', '<\\|end_of_thought\\|>'], // OpenThinker
+  ['Here is my thought process:', 'Here is my response:'], // Granite
+  ['Here are my reasoning steps:', '\\[BEGIN FINAL RESPONSE\\]'], // Apriel
+];
+const OBJECT_OR_MARKER = [
+  '\\{(?=\\s*")',
+  ...THINKING.flatMap(([start, end], kind) => [`(?<start${kind}>${start})`, `(?<end${kind}>${end})`]),
+].join('|');
+const NAMED_VERDICT = /\bverdict\W+(?:is\W+)?(pass|fail|cannot_tell)\b/gi;
 
 export function promptFor({ rubric, task, result, evidence }: JudgeInput): Prompt {
   const [fence, code] = [randomBytes(8).toString('hex'), randomBytes(4).toString('hex')];
@@ -33,4 +77,58 @@ export function promptFor({ rubric, task, result, evidence }: JudgeInput): Promp
       ...evidence.map(({ label, text, cut }) => fenced(`Evidence, ${label}${cut ? ' (only its start)' : ''}`, text)),
     ].join('\n\n'),
   };
+}
+
+/** The verdict that a model gave outside its thinking. Undefined if there is none, or if it gave two that differ. */
+export function finalReply(text: string): Reply | undefined {
+  const parts = outsideThinking(text);
+  const replies = parts.filter((part) => typeof part !== 'string');
+  const last = replies.at(-1);
+  if (!last) return undefined;
+  // Prose or broken JSON after the object may contradict its verdict.
+  const afterwards = parts.slice(parts.indexOf(last) + 1).join('');
+  const verdicts = [
+    ...replies.map(({ verdict }) => verdict),
+    ...[...afterwards.matchAll(NAMED_VERDICT)].map(([, verdict]) => verdict?.toLowerCase()),
+  ];
+  return verdicts.every((verdict) => verdict === last.verdict) ? last : undefined;
+}
+
+/** The replies and the text between them, in order. A marker inside a JSON string is only text. */
+function outsideThinking(text: string): (Reply | string)[] {
+  const pattern = new RegExp(OBJECT_OR_MARKER, 'g');
+  let parts: (Reply | string)[] = [];
+  let openKind: number | undefined;
+  let position = 0;
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+    const { groups = {}, index } = match;
+    const object = match[0] === '{' ? leadingObject(text.slice(index)) : undefined;
+    if (object) pattern.lastIndex = index + object.length;
+    const started = THINKING.findIndex((_, kind) => groups[`start${kind}`]);
+    const ended = THINKING.findIndex((_, kind) => groups[`end${kind}`]);
+
+    if (openKind !== undefined) {
+      if (ended === openKind) openKind = undefined;
+    } else if (ended >= 0) {
+      // The chat template opened the thinking, so all before this marker was part of it.
+      parts = [];
+    } else {
+      parts.push(
+        text.slice(position, index),
+        looseReply.safeParse(object?.value).data ?? text.slice(index, pattern.lastIndex),
+      );
+      if (started >= 0) openKind = started;
+    }
+    position = pattern.lastIndex;
+  }
+  return openKind === undefined ? [...parts, text.slice(position)] : parts;
+}
+
+function leadingObject(text: string): { value: unknown; length: number } | undefined {
+  try {
+    const length = parseTree(text)?.length ?? 0;
+    return { value: JSON.parse(text.slice(0, length)), length };
+  } catch {
+    return undefined;
+  }
 }

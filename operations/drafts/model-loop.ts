@@ -1,17 +1,17 @@
 // Lets a model use the drafting tools until it hands in a draft that no cheat passes, or reaches a limit.
-
 import { APICallError, generateText, type ModelMessage, RetryError, type Tool, type ToolSet, tool } from 'ai';
 import { z } from 'zod';
 import { type Draft, INSPECTIONS, type Inspection } from '../../core/contract/drafts.ts';
 import { messageOf, refuse } from '../../core/errors.ts';
 import { excerpt, withoutSecret } from '../../core/text.ts';
-import { causeOf, connect } from '../../criteria/judge/chat.ts';
 import {
+  causeOf,
+  connect,
   fallbackFor,
   isContextOverflow,
   PREFERRED_OPTIONS,
   type RequestOptions,
-} from '../../criteria/judge/options.ts';
+} from '../../criteria/judge/chat.ts';
 import type { DraftSettings } from '../../runtime/drafting.ts';
 import { withoutCredentials } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
