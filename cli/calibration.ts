@@ -15,7 +15,7 @@ import {
 import { JUDGE_TIMEOUT } from '../criteria/judge/llm-eval.ts';
 import { plainName } from '../operations/imports/columns.ts';
 import { readFileTable } from '../operations/imports/tables.ts';
-import { openJudge, readJudgeSettings } from '../runtime/judge.ts';
+import { openJudge, readJudgeSettings } from '../runtime/models.ts';
 import { readText } from './input.ts';
 import { fields, paint } from './output.ts';
 

@@ -11,7 +11,7 @@ import { createSandbox } from '../criteria/sandbox/sandbox.ts';
 import { toolVariables } from '../criteria/sandbox/tool-settings.ts';
 import type { Roots } from '../criteria/workspace/workspace.ts';
 import { type Environment, isOn } from '../runtime/environment.ts';
-import { type JudgeSettings, readJudgeSettings } from '../runtime/judge.ts';
+import { type JudgeSettings, readJudgeSettings } from '../runtime/models.ts';
 import type { Progress } from '../runtime/programs/micromamba.ts';
 import { readPluginFiles } from '../runtime/settings.ts';
 import { secretsAmong } from './command-secrets.ts';

@@ -9,7 +9,7 @@ import { needsBaseline, runsCommand, traitsOf } from '../../core/task/criteria.t
 import { refuseIfRedacted } from '../../core/task/redaction.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
-import { hasDraftModel, readDraftSettings } from '../../runtime/drafting.ts';
+import { hasDraftModel, readDraftSettings } from '../../runtime/models.ts';
 import { withQuota } from '../../runtime/quotas.ts';
 import type { Services } from '../../runtime/services.ts';
 import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';

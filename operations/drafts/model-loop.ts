@@ -12,8 +12,8 @@ import {
   PREFERRED_OPTIONS,
   type RequestOptions,
 } from '../../criteria/judge/chat.ts';
-import type { DraftSettings } from '../../runtime/drafting.ts';
 import { withoutCredentials } from '../../runtime/masking.ts';
+import type { DraftSettings } from '../../runtime/models.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { Call } from '../commands/idempotency.ts';
 import { inspect } from './inspections.ts';

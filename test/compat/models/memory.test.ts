@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { backfill } from '../../../operations/search/search.ts';
-import { fetchVectors } from '../../../runtime/embedder/endpoint.ts';
+import { fetchVectors } from '../../../runtime/embedder/embedder.ts';
 import { startProduct } from '../../support/product.ts';
 import { EMBEDDING_MODEL, startLlamaServer } from './servers.ts';
 

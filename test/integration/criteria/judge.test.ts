@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { heuristicJudge } from '../../../criteria/judge/heuristic.ts';
 import { modelJudge } from '../../../criteria/judge/model.ts';
-import { readJudgeSettings } from '../../../runtime/judge.ts';
+import { readJudgeSettings } from '../../../runtime/models.ts';
 import { countersign } from '../../support/cli.ts';
 import { writeFiles } from '../../support/files.ts';
 import { refuses, rules, startModelServer } from '../../support/models.ts';

@@ -6,7 +6,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { track } from '../../../operations/journal/track.ts';
-import { readDraftSettings } from '../../../runtime/drafting.ts';
+import { readDraftSettings } from '../../../runtime/models.ts';
 import { countersign, PROJECT } from '../../support/cli.ts';
 import { writeFiles } from '../../support/files.ts';
 import { refuses, startModelServer } from '../../support/models.ts';
