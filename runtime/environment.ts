@@ -24,8 +24,8 @@ export function readWholeNumber(env: Environment, variable: string): number | un
 }
 
 export function isOn(env: Environment, name: string, byDefault = false): boolean {
-  const given = env[name];
+  const given = env[name]?.trim();
   if (!given) return byDefault;
-  if (/^(0|false|no)$/i.test(given)) return false;
-  return /^(1|true|yes)$/i.test(given) || refuse('invalid', `${name} has to be true or false.`);
+  if (/^(0|false|no|off)$/i.test(given)) return false;
+  return /^(1|true|yes|on)$/i.test(given) || refuse('invalid', `${name} has to be true or false (or on or off).`);
 }

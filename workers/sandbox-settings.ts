@@ -25,13 +25,6 @@ const PRIVATE_PATHS = [
 ];
 const PRINT_PROGRESS: Progress = { say: console.error, interrupted: new AbortController().signal };
 
-export function isSandboxOff({ COUNTERSIGN_SANDBOX: given }: Environment): boolean {
-  if (/^(on|true|yes|1)?$/i.test(given?.trim() ?? '')) return false;
-  return (
-    /^(off|false|no|0)$/i.test(given?.trim() ?? '') || refuse('invalid', 'COUNTERSIGN_SANDBOX has to be on or off.')
-  );
-}
-
 export function readSandboxSettings(
   environment: Environment,
   { root, plugins, progress = PRINT_PROGRESS }: { root: string; plugins: string[]; progress?: Progress | undefined },

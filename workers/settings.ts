@@ -15,7 +15,7 @@ import { type JudgeSettings, readJudgeSettings } from '../runtime/models.ts';
 import type { Progress } from '../runtime/programs/micromamba.ts';
 import { readPluginFiles } from '../runtime/settings.ts';
 import { secretsAmong } from './command-secrets.ts';
-import { isSandboxOff, readSandboxSettings } from './sandbox-settings.ts';
+import { readSandboxSettings } from './sandbox-settings.ts';
 
 /** The variables that commands inherit. Any other variable of the worker could be a secret. */
 const HARMLESS_VARIABLES = /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|JAVA_HOME|VIRTUAL_ENV)$/;
@@ -71,7 +71,7 @@ export function readCheckSettings(env: Environment, flags: WorkerFlags = {}): Ch
     ]),
   );
   const masksIntake = isOn(env, 'COUNTERSIGN_MASK_INTAKE', true);
-  const isConfined = !isSandboxOff(env) && flags.sandbox !== false && commandEnv !== null;
+  const isConfined = isOn(env, 'COUNTERSIGN_SANDBOX', true) && flags.sandbox !== false && commandEnv !== null;
   const plugins = readPluginFiles(env, flags.plugin);
   const sandbox = isConfined
     ? createSandbox(readSandboxSettings(env, { root: workspaceRoot, plugins, progress }))
