@@ -4,10 +4,10 @@ import type { Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { CountersignError, refuse } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
+import { authenticate } from '../operations/auth/tokens.ts';
 import type { Call } from '../operations/commands/idempotency.ts';
 import type { Quota } from '../runtime/quotas.ts';
 import type { Services } from '../runtime/services.ts';
-import { callOf } from './credentials.ts';
 
 /** Less than a request's headers may take. Signing in needs far less, so it is never refused for a quota. */
 const SMALL_FORM_BYTES = 16 * 1024;
@@ -97,4 +97,21 @@ function refuseBody(context: Context): never {
   // The rest of the body goes unread, so the connection cannot carry another request.
   context.header('connection', 'close');
   refuse('too_large', 'The request is over 2 MiB. A result or a task is at most 256 KiB.');
+}
+
+/** Authenticates the bearer token, and reads the Idempotency-Key and traceparent headers. */
+async function callOf(services: Services, { req }: Context): Promise<Call> {
+  const token = req.header('authorization')?.match(/^Bearer +(\S+)$/i)?.[1];
+  const caller = await authenticate(services, token);
+  const idempotencyKey = req.header('idempotency-key') || undefined;
+  if (idempotencyKey && idempotencyKey.length > LIMITS.requestKeyLength) {
+    refuse('too_large', `Idempotency-Key has at most ${LIMITS.requestKeyLength} characters.`);
+  }
+  return {
+    services,
+    caller,
+    idempotencyKey,
+    traceparent: req.header('traceparent'),
+    reauthenticate: () => authenticate(services, token),
+  };
 }
