@@ -1,12 +1,14 @@
 // The SQL that installs the journal, or brings an older one up to date with its entries.
 import { readFileSync } from 'node:fs';
+import { isRestored, RESTORED } from '../../criteria/sql-changes/completeness.ts';
+import type { ReadJson } from '../../criteria/sql-changes/journal.ts';
 import { functionStamp } from '../../criteria/sql-changes/tables.ts';
 import { NOTE_PUBLISHED, REFUSE_NEWLY_PUBLISHED } from '../../store/publications.ts';
 
 export const PRIVATE = 'countersign_journal_private';
 export const IS_INSTALLED = `pg_catalog.to_regclass('${PRIVATE}.settings') is not null`;
 
-export const JOURNAL_VERSION = 2;
+const JOURNAL_VERSION = 2;
 
 /** SQL for the version of the installed journal. The first had no number. Any role can read a comment. */
 export const INSTALLED_VERSION = `coalesce(substring(
@@ -16,6 +18,10 @@ export const INSTALLED_VERSION = `coalesce(substring(
 export const NOTE_SQLSTATE = 'CS002';
 
 const FILES = ['tables', 'pruning', 'recording', 'reading', 'tracking'];
+
+const LACKS_ROW_SECURITY = `
+  exists (select from countersign_journal.tracked join pg_class t on t.oid = relid where relrowsecurity)
+  and exists (select from pg_class where relnamespace = '${PRIVATE}'::regnamespace and relname = 'journal_entries' and not relrowsecurity)`;
 
 /**
  * - It runs again after a restore without grants or without rows.
@@ -69,4 +75,15 @@ ${REFUSE_NEWLY_PUBLISHED}`;
 
 function executeFile(name: string): string {
   return `execute $journal$\n${readFileSync(new URL(`${name}.sql`, import.meta.url), 'utf8')}$journal$;`;
+}
+
+/** What `doctor` says about a journal as a whole. Running `track` again fixes each of these faults. */
+export async function findJournalFault(read: ReadJson): Promise<string | undefined> {
+  if (await read<boolean>(`select to_json(${INSTALLED_VERSION} < ${JOURNAL_VERSION})`)) {
+    return 'An older version installed its journal, which can fail writes and backups';
+  }
+  if (await read<boolean>(`select to_json(${LACKS_ROW_SECURITY})`)) {
+    return 'A tracked table has got row level security, and members of pg_read_all_data can still read its rows in the journal';
+  }
+  return (await isRestored(read)) ? `Its ${RESTORED}` : undefined;
 }

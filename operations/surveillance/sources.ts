@@ -10,7 +10,7 @@ import { COLUMNS_WITH_UNSEEN_OPERATORS, describeUnseenOperators } from '../../ru
 import { rowSecurityOption, SOURCE_VARIABLE_PREFIX, WRITABLE_TABLES } from '../../runtime/sources/pools.ts';
 import { describeHidden, HIDDEN_FROM_READER } from '../../runtime/sources/row-security.ts';
 import { NOTHING_READABLE, UNUSABLE_SCHEMAS } from '../../runtime/sources/unreachable-tables.ts';
-import { findJournalFault } from '../journal/faults.ts';
+import { findJournalFault } from '../journal/installation.ts';
 import { probe } from './health.ts';
 
 interface Gap {
