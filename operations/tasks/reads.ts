@@ -1,11 +1,14 @@
+import { WorkflowNotFoundError } from '@temporalio/client';
 import { ESCALATION_REASONS } from '../../core/contract/enums.ts';
 import { taskId } from '../../core/contract/fields.ts';
 import type { TaskFilter } from '../../core/contract/requests.ts';
 import type { TaskDetail, TaskEvent, TaskView, TwoWayPage } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
+import { workflowId } from '../../core/names.ts';
 import type { Task } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
+import { type ChainLink, listChain } from '../../store/corrections.ts';
 import { listEscalations } from '../../store/escalations.ts';
 import { listEvents } from '../../store/events.ts';
 import { findRechecks } from '../../store/rechecks.ts';
@@ -14,6 +17,10 @@ import { findResult } from '../../store/submissions.ts';
 import { listTasks } from '../../store/task-lists.ts';
 import { type Claimant, currentTaskId, findTask, resolveTaskId } from '../../store/tasks.ts';
 import { rechecksView, taskView, taskViews } from './views.ts';
+
+export type { ChainLink };
+
+const DESCRIBE_DEADLINE_MS = 1500;
 
 /** A routine's id resolves to its current occurrence, or to the occurrence that `claimant` is working on. */
 export async function requireTask({ db }: Services, id: string, claimant?: Claimant): Promise<Task> {
@@ -54,4 +61,24 @@ export async function showTasks(services: Services, filter: TaskFilter): Promise
 export async function showEvents(services: Services, id: string, claimant?: Claimant): Promise<{ items: TaskEvent[] }> {
   const task = await requireTask(services, id, claimant);
   return { items: await listEvents(services.db, task.id) };
+}
+
+/** The first task and its correction tasks, in order. */
+export function showChain({ db }: Services, { root_id }: TaskView): Promise<ChainLink[]> {
+  return listChain(db, root_id);
+}
+
+/**
+ * False if Temporal has no history of the task: an imported one may never have had a workflow, and a closed workflow is
+ * deleted in time. While Temporal does not answer, only a task that was not imported is taken to have one.
+ */
+export async function hasWorkflowHistory({ temporal }: Services, { id, imported }: TaskView): Promise<boolean> {
+  try {
+    await temporal.withDeadline(Date.now() + DESCRIBE_DEADLINE_MS, () =>
+      temporal.workflow.getHandle(workflowId(id)).describe(),
+    );
+    return true;
+  } catch (error) {
+    return !(error instanceof WorkflowNotFoundError || imported);
+  }
 }

@@ -8,8 +8,7 @@ import { describeCommit, describeLines, diffstat, shortId } from '../../core/tas
 import { showAgentNames, showSubmitters } from '../../operations/audit/agents.ts';
 import { showChoices } from '../../operations/choices/offers.ts';
 import { oncePerChain } from '../../operations/search/similar-failures.ts';
-import { type ChainLink, hasWorkflowHistory, showChain } from '../../operations/tasks/history.ts';
-import { showEvents, showTask } from '../../operations/tasks/reads.ts';
+import { type ChainLink, hasWorkflowHistory, showChain, showEvents, showTask } from '../../operations/tasks/reads.ts';
 import { decisionForms } from './decision-forms.ts';
 import { agentList } from './fields.ts';
 import type { Html, View, Visit } from './layout.ts';
