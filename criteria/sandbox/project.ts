@@ -1,9 +1,10 @@
 // What a command sees of the project that it checks.
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { cp, readFile, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { type Checkout, checkoutHolding } from '../workspace/checkouts.ts';
-import { isDataFolder, readStart, withFile } from '../workspace/files.ts';
+import { findDataFolders } from '../workspace/data-folders.ts';
+import { readStart, withFile } from '../workspace/files.ts';
 import { findRepository, tryGit } from '../workspace/git.ts';
 import { isWithin } from '../workspace/workspace.ts';
 import { type Mount, realPathOf } from './mounts.ts';
@@ -11,7 +12,7 @@ import { withoutGitCredentials } from './tool-settings.ts';
 
 const MAX_PNPM_RECORD_BYTES = 16 * 1024 * 1024;
 
-export interface ProjectView {
+interface ProjectView {
   /** The same for each of the project's worktrees and checkouts. */
   id: string;
   mounts: Mount[];
@@ -21,7 +22,7 @@ export interface ProjectView {
   pnpmStore?: string | undefined;
 }
 
-export interface ProjectSetting {
+interface ProjectSetting {
   home: string;
   /** The worker's root, and the git folder that it had before any command ran. */
   root: string;
@@ -99,21 +100,4 @@ async function borrowedObjects(objects: string, depth = 5): Promise<Mount[]> {
     .filter((path) => basename(realPathOf(path) ?? '') === 'objects')
     .map(async (path): Promise<Mount[]> => [{ path, access: 'read' }, ...(await borrowedObjects(path, depth - 1))]);
   return (await Promise.all(mounts)).flat();
-}
-
-/** The folders of any `dev` or `login` near the top of a project. The worker's own is known, wherever it is. */
-function findDataFolders(folder: string, depth = 2): string[] {
-  if (isDataFolder(folder)) return [folder];
-  const usual = join(folder, '.countersign');
-  const below = depth > 0 ? subfoldersOf(folder).flatMap((inner) => findDataFolders(inner, depth - 1)) : [];
-  return existsSync(usual) ? [usual, ...below] : below;
-}
-
-function subfoldersOf(folder: string): string[] {
-  try {
-    const entries = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory());
-    return entries.flatMap(({ name }) => (name === 'node_modules' || name === '.git' ? [] : join(folder, name)));
-  } catch {
-    return [];
-  }
 }

@@ -6,7 +6,7 @@ import { messageOf } from '../../core/errors.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { isLoopback } from '../loopback.ts';
 import { checkoutHolding } from '../workspace/checkouts.ts';
-import { isCountersignData, isDataFolder } from '../workspace/files.ts';
+import { isDataEntry, isDataFolder } from '../workspace/data-folders.ts';
 import { scratchRoot, withScratchFolder } from '../workspace/scratch-folders.ts';
 import { isWithin } from '../workspace/workspace.ts';
 import { listeningSockets, openBubblewrap } from './bubblewrap.ts';
@@ -160,7 +160,7 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
 function apartFrom(workspace: string, folder: string): string[] {
   if (realPathOf(folder) !== workspace || !isDataFolder(folder)) return [folder];
   const entries = readdirSync(workspace).map((name) => join(workspace, name));
-  return entries.filter(isCountersignData);
+  return entries.filter(isDataEntry);
 }
 
 /** Makes `home` and `tmp` at the first command. Returns the stand-ins for the system's own files of settings. */

@@ -1,31 +1,16 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readdir, type Stats } from 'node:fs';
+import { readdir, type Stats } from 'node:fs';
 import { constants, type FileHandle, open, readlink } from 'node:fs/promises';
-import { basename, dirname, join, normalize, relative } from 'node:path';
+import { normalize, relative } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { type GlobOptions, glob, escape as literally } from 'glob';
 import { Minimatch } from 'minimatch';
 import type { Finding } from '../../core/task/criteria.ts';
+import { isDataEntry } from './data-folders.ts';
 import { locate } from './workspace.ts';
 
 /** These folders change by themselves, so they are skipped unless a pattern names them. */
 const UNWATCHED = ['.git', '.countersign', 'node_modules', '__pycache__', '.pytest_cache'];
-
-/** What a data folder holds. `dev --dir .` puts these among the project's own files. */
-const DATA_ENTRY = /^((dev|secrets|credentials)\.json|agents|sessions|postgres(\.log)?|temporal\..*|countersign\.log)$/;
-
-/** The data folder of `dev`, under any name. It holds the operator's token and the databases. */
-export function isDataFolder(path: string): boolean {
-  return (
-    basename(path) === '.countersign' ||
-    ['secrets.json', 'countersign.log'].every((name) => existsSync(join(path, name)))
-  );
-}
-
-export function isCountersignData(path: string): boolean {
-  const parent = dirname(path);
-  return parent !== path && ((DATA_ENTRY.test(basename(path)) && isDataFolder(parent)) || isCountersignData(parent));
-}
 
 /** Opens a regular file in the workspace for `use`, or says why there is none. */
 export async function withFile<Result>(
@@ -36,8 +21,7 @@ export async function withFile<Result>(
   const located = await locate(workspace, path);
   if (typeof located !== 'string') return located;
   // A path or a link of the agent's choosing could otherwise put a token into its feedback, or before the judge.
-  if (isCountersignData(located))
-    return { status: 'fail', observed: "a file of Countersign's own, which no check reads" };
+  if (isDataEntry(located)) return { status: 'fail', observed: "a file of Countersign's own, which no check reads" };
 
   // O_NOFOLLOW: the file may have become a link since it was located. O_NONBLOCK: opening a FIFO would hang.
   const file = await open(located, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);

@@ -5,7 +5,8 @@ import type { Finding } from '../../core/task/criteria.ts';
 import type { WorkspaceRef } from '../../core/task/workspace.ts';
 import { storable } from '../../core/text.ts';
 import { isFinding } from '../../criteria/define.ts';
-import { findFiles, isDataFolder, pathMatcher, readStart, withFile } from '../../criteria/workspace/files.ts';
+import { dataFolderMatcher } from '../../criteria/workspace/data-folders.ts';
+import { findFiles, pathMatcher, readStart, withFile } from '../../criteria/workspace/files.ts';
 import { findRepository, git, splitAtNul } from '../../criteria/workspace/git.ts';
 import { findFolder, isWithin, locate, type Roots, realpathIfPresent } from '../../criteria/workspace/workspace.ts';
 
@@ -59,12 +60,7 @@ async function privatePathMatcher(
 ): Promise<(path: string) => boolean> {
   const hidden = hiddenRoot && (await realpathIfPresent(hiddenRoot));
   const root = (await realpathIfPresent(workspaceRoot)) ?? workspaceRoot;
-  const known = new Map<string, boolean>();
-  const isInDataFolder = (path: string): boolean => {
-    if (path === root || path === dirname(path)) return false;
-    if (!known.has(path)) known.set(path, isDataFolder(path) || isInDataFolder(dirname(path)));
-    return known.get(path) as boolean;
-  };
+  const isInDataFolder = dataFolderMatcher(root);
   return (path) => {
     const whole = join(folder, path);
     return (

@@ -5,7 +5,7 @@ import { cp, lstat, mkdir, readdir, readFile, readlink, rename, rm, symlink, wri
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withCheckouts } from '../../criteria/workspace/checkouts.ts';
-import { isDataFolder } from '../../criteria/workspace/files.ts';
+import { isDataFolder } from '../../criteria/workspace/data-folders.ts';
 import { findRepository, git, resolveRevision } from '../../criteria/workspace/git.ts';
 import { isWithin, realpathIfPresent } from '../../criteria/workspace/workspace.ts';
 
