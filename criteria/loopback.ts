@@ -32,15 +32,17 @@ export function exemptLoopbackFromProxy(address: string): void {
   const { env } = process;
   const url = `http://${address.replace(/^\w+:\/+/, '')}`;
   if (!(env.grpc_proxy || env.https_proxy || env.http_proxy) || !URL.canParse(url)) return;
-  const host = plainHost(new URL(url).hostname);
-  if (!isLoopback(host)) return;
+  const host = new URL(url).hostname.replace(/[[\]]/g, '');
+  if (!isLoopback(plainHost(host))) return;
   env.no_grpc_proxy = [...new Set([...listIn(env.no_grpc_proxy || env.no_proxy), host])].join(',');
 }
 
+/** `host` is as `plainHost` gives it. */
 export function isLoopback(host: string): boolean {
   return /(^|\.)localhost$/.test(host) || isIn(LOOPBACK)(host);
 }
 
+/** In lower case, without an IPv6 address's brackets or a final dot. */
 export function plainHost(hostname: string): string {
   return hostname.toLowerCase().replace(/^\[|[\].]$/g, '');
 }
