@@ -3,7 +3,7 @@ import { type Hook, type HookOutput, taskState, userMessage } from './hook-sessi
 import { digest } from './state.ts';
 
 const FINISHED = ['completed', 'failed', 'killed', 'stopped', 'cancelled'];
-/** These may be a dev server or a watcher. Other background work ends, and the agent then gets another turn. */
+/** Work of these types may be a dev server or a watcher. Other background work ends, and the agent then gets another turn. */
 const MAY_NEVER_END = ['shell', 'monitor'];
 const MAX_WAITS_FOR_SAME_WORK = 2;
 const MAX_WAITS = 20;
@@ -19,7 +19,7 @@ export interface BackgroundWork {
   /** An earlier stop has seen the same work running. */
   wasSeen: boolean;
   markSeen(): void;
-  /** Lets the agent stop with its task unverified. Undefined once it has done so too often. */
+  /** Lets the agent stop with its task unverified. Undefined once the session has waited too often. */
   wait(): HookOutput | undefined;
 }
 

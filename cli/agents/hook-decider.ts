@@ -19,7 +19,7 @@ interface BlockHistory {
 export interface StopDecider {
   /** Sends the agent back to work or, if that has stopped helping, hands the task to an operator. */
   blockStop(open: Task, failed: Feedback[], reason: string): Promise<HookOutput>;
-  /** The same for checks that failed in a dry run. If the agent is sent back, that is recorded as a false claim. */
+  /** Like `blockStop`, for checks that failed in a dry run. Records a false claim if the agent is sent back. */
   turnBack(open: Task, failed: Feedback[], reason: string): Promise<HookOutput>;
   allowStop(remark: string): HookOutput;
 }

@@ -7,7 +7,7 @@ import { printable } from '../output.ts';
 export interface SessionFolders {
   /** The git top-level that the session works in now. Undefined outside git. */
   current: string | undefined;
-  /** The session started in another. */
+  /** The session started in another git top-level. */
   hasMoved: boolean;
   /** Where the hook runs: the session's folder, unless that is in another repository than its first. */
   runIn: string;
@@ -22,7 +22,7 @@ export function sessionFolders(first: string, now: string | undefined): SessionF
   return top.startsWith(home + sep) ? stayed : { current: top, hasMoved: true, runIn: first };
 }
 
-/** Says so if the task's checks read another checkout than the one that the session works in. */
+/** Feedback for a session that works in another checkout than its task's checks read. Otherwise undefined. */
 export async function findOtherFolder(
   client: Countersign,
   task: Task,

@@ -24,7 +24,7 @@ export async function readHookInput(): Promise<HookInput> {
   }
 }
 
-/** Undefined if the agent keeps none, or has not written it yet. */
+/** Undefined if the agent keeps no transcript, or has not written it yet. */
 export function readTranscript(path: string | null | undefined): string | undefined {
   try {
     return (path && readFileSync(path, 'utf8')) || undefined;

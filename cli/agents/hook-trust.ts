@@ -117,7 +117,7 @@ function codexHash(event_name: string, hook: Omit<InstalledHook, 'event' | 'grou
   return `sha256:${createHash('sha256').update(JSON.stringify({ event_name, hooks, matcher })).digest('hex')}`;
 }
 
-/** The value in the first of the files that has one. */
+/** The value from the first file that sets it. */
 function setting<Value>(files: string[], pick: (settings: JsonSettings) => Value | undefined): Value | undefined {
   return files.map((file) => pick(parseJsonc(readIfPresent(file)) ?? {})).find((value) => value !== undefined);
 }

@@ -29,7 +29,7 @@ export function reportChangesSinceVerdict(hook: Hook, task: Task): HookOutput {
   );
 }
 
-/** For one attempt, since the agent may make a later one over MCP. */
+/** Saved for each attempt, since the agent may make a later attempt over MCP. */
 function checkedFiles(hook: Hook, task: Task): SavedState<string> {
   return taskState(`checked ${task.id} ${task.attempts}`, hook, task);
 }

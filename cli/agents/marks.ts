@@ -51,7 +51,7 @@ export function markClaim(given: string | undefined, { agent, root_id }: Task): 
 export function findMarks(folder: string): Mark[] {
   const marks = readMarks(folder).map(({ mark }) => mark);
   const ancestors = marks.length > 0 ? listAncestors().map(({ pid }) => pid) : [];
-  // An agent's sandbox may hide the ancestors, and a daemon loses them. Then the variables that it inherited tell.
+  // An agent's sandbox may hide the ancestors, and a daemon loses them. Its variables may still name the session.
   const sessions = Object.entries(process.env).flatMap(
     ([name, id]) => (/_(SESSION|THREAD)_ID$/.test(name) && id) || [],
   );
