@@ -17,7 +17,7 @@ export interface Run extends Invocation {
   client: Countersign;
   workspace: string | undefined;
   waiting: WaitOptions & { signal: AbortSignal };
-  /** The first wait after the command got nothing done. Each next wait is twice as long. */
+  /** The first backoff after the command got nothing done. It doubles each time. */
   backoffMs: number;
   report(task: Task): void;
 }

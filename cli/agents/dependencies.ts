@@ -11,7 +11,7 @@ const POLL_MS = 2000;
 export async function waitForDependencies(client: Countersign, id: string, waiting: WaitOptions): Promise<Task> {
   let task: Task = await latestFix(client, id);
   for (let said = ''; task.waiting_for.length > 0 && !isFinal(task.state); ) {
-    const cause = await retryDuringOutage(() => findUnmeetable(client, task, new Set()), waiting);
+    const cause = await retryDuringOutage(() => findFailedDependency(client, task, new Set()), waiting);
     if (cause) {
       const advice = `An operator can change that with "countersign task amend ${task.id} --depends-on".`;
       abort('not_ready', `${task.id} cannot start: it waits for ${cause}. ${advice}`);
@@ -26,14 +26,14 @@ export async function waitForDependencies(client: Countersign, id: string, waiti
 }
 
 /** Describes the chain of dependencies that leads to work that has ended unverified. */
-async function findUnmeetable(client: Countersign, task: Task, seen: Set<string>): Promise<string | undefined> {
+async function findFailedDependency(client: Countersign, task: Task, seen: Set<string>): Promise<string | undefined> {
   for (const id of task.waiting_for) {
     if (seen.has(id)) continue;
     seen.add(id);
     const needed = await latestFix(client, id);
     if (needed.state === 'verified') continue;
     if (isFinal(needed.state)) return `${needed.id}, which is ${needed.state}`;
-    const cause = await findUnmeetable(client, needed, seen);
+    const cause = await findFailedDependency(client, needed, seen);
     if (cause) return `${needed.id}, which waits for ${cause}`;
   }
   return undefined;

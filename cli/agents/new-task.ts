@@ -33,7 +33,8 @@ export async function createFromDefaults(
   const text = JSON.stringify({ id: id ?? idFromTitle(title), title, use, without });
   const [spec] = (await parseTaskFile(text, '--new', project, fileOptions(command))).tasks;
   if (!spec) abort('invalid', '--new needs a title.');
-  const criteria = !worktree && (await isProjectFileEdited()) ? spec.criteria.map(unguardProjectFile) : spec.criteria;
+  const criteria =
+    !worktree && (await isProjectFileEdited()) ? spec.criteria.map(withoutProjectFileGuard) : spec.criteria;
   try {
     return { task: await connect(command).create({ ...spec, criteria }), project };
   } catch (error) {
@@ -42,7 +43,7 @@ export async function createFromDefaults(
   }
 }
 
-/** The random end keeps two runs with one title apart. */
+/** The random suffix gives two runs with the same title different ids. */
 export function idFromTitle(title: string): string {
   const words = maskCredentials(title)
     .normalize('NFKD')
@@ -55,7 +56,7 @@ export function idFromTitle(title: string): string {
 }
 
 /** What to tell the user if the task's checks could be met by doing nothing. */
-export function weaknessOf({ baseline }: Task, { checks }: Project): string | undefined {
+export function noWorkWarning({ baseline }: Task, { checks }: Project): string | undefined {
   if (!baseline?.passed_before_work) return undefined;
   const advice = checks.has(NEW_TESTS)
     ? `add --use ${NEW_TESTS}, so that new tests have to prove the change`
@@ -69,7 +70,7 @@ async function isProjectFileEdited(): Promise<boolean> {
 }
 
 /** An agent that commits everything would commit the user's own edit too, and be blamed for it. */
-function unguardProjectFile(criterion: Criterion): Criterion {
+function withoutProjectFileGuard(criterion: Criterion): Criterion {
   if (criterion.type !== 'files_unchanged') return criterion;
   const paths = (criterion.paths as string[]).filter((path) => ![...PROJECT_FILES, PROJECT_FILE_GLOB].includes(path));
   return paths.length > 0 ? { ...criterion, paths } : criterion;

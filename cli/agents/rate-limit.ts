@@ -2,7 +2,7 @@ import { excerpt } from '../../core/text.ts';
 
 const LINES_READ = 5;
 
-/** How the agents and their providers word it. A bare number or "rate limit" could be the subject of the task. */
+/** How the agents and their providers word a rate limit. A bare number or "rate limit" could be the subject of the task. */
 const REFUSALS = [
   /(^|error|status|http|code)\W{0,4}(429|529)\b(?! *(rows|files|tests|lines))/i,
   /too many requests|resource_exhausted|overloaded_error/i,

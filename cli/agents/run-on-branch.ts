@@ -14,7 +14,7 @@ import { printable } from '../output.ts';
 import { findProjectFolder, isProjectFile } from '../project-file.ts';
 import { latestFix } from './claims.ts';
 import { waitForDependencies } from './dependencies.ts';
-import { createFromDefaults, type NewTaskOptions, weaknessOf } from './new-task.ts';
+import { createFromDefaults, type NewTaskOptions, noWorkWarning } from './new-task.ts';
 import { readDurations, runAgent } from './run.ts';
 import { openWorktree, requireRepository, uncommittedFiles } from './worktree.ts';
 import { type Invocation, requireProgram } from './wrapped.ts';
@@ -45,7 +45,7 @@ export async function runOnBranch(
     const client = connect(command);
     const folder = top && (await prepareWorktree(client, top, id));
     exitCode = await runAgent(command, id, argv, top && folder && projectFolderIn(folder, top), (task) => {
-      const weakness = created && weaknessOf(task, created.project);
+      const weakness = created && noWorkWarning(task, created.project);
       if (weakness) say(weakness);
     });
     const advice = exitCode === EXIT.done && mergeAdvice(await latestFix(client, id), folder);

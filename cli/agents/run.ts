@@ -29,19 +29,19 @@ const DEFAULT_BACKOFF = '30s';
 /** Node's timers hold a little under 25 days. */
 const LONGEST_WAIT = '24d';
 /** A command that cannot work at all must not use up every task in the queue. */
-const MAX_FRUITLESS_TASKS = 3;
+const MAX_UNPRODUCTIVE_TASKS = 3;
 const INTERRUPTED =
   'An earlier run was interrupted, so the work may have been done. With redo: manual it is not run again.';
 
 /** What all tasks of one `run` share. The name, and so the client, depends on the task. */
-interface Runs extends Omit<Run, 'client' | 'agent'> {
+interface RunContext extends Omit<Run, 'client' | 'agent'> {
   names: AgentNames;
   mark: Marker;
   /** Only tasks with this label are taken. */
   label: string | undefined;
 }
 
-interface Worked {
+interface TaskAttempts {
   task: Task;
   attempts: Attempt[];
 }
@@ -66,7 +66,7 @@ export async function runAgent(
   const mark = markRun(dataFolder);
   if (folder) process.chdir(folder);
   const signal = interruption();
-  const runs: Runs = {
+  const runs: RunContext = {
     ...paths,
     names,
     mark,
@@ -110,7 +110,7 @@ function durationOption(option: string, text: string): number {
   return duration <= durationMs(LONGEST_WAIT) ? duration : abort('invalid', `${option} is at most ${LONGEST_WAIT}.`);
 }
 
-async function findInterruptedTask({ names, workspace }: Runs): Promise<Task | null> {
+async function findInterruptedTask({ names, workspace }: RunContext): Promise<Task | null> {
   const wasInterrupted = (task: Task): boolean =>
     existsSync(runLockFile(task)) && livePid(runLockFile(task)) === undefined;
   const held = (await recentTasks(names)).filter((task) => task.holder !== null && isWorkable(task));
@@ -120,9 +120,9 @@ async function findInterruptedTask({ names, workspace }: Runs): Promise<Task | n
   return null;
 }
 
-async function keepWorking(runs: Runs, first: HeldTask | null): Promise<number> {
+async function keepWorking(runs: RunContext, first: HeldTask | null): Promise<number> {
   const { backoffMs, waiting } = runs;
-  for (let fruitless = 0, task = first ?? (await waitForTask(runs)); ; task = await waitForTask(runs)) {
+  for (let unproductive = 0, task = first ?? (await waitForTask(runs)); ; task = await waitForTask(runs)) {
     const worked = await workUntilVerdict(runs, task);
     const last = worked.attempts.at(-1);
     if (last?.rateLimited) {
@@ -130,14 +130,14 @@ async function keepWorking(runs: Runs, first: HeldTask | null): Promise<number> 
       return EXIT.notVerified;
     }
     const isIdle = !last?.failed && gotNothingDone(worked);
-    fruitless = last?.failed || isIdle ? fruitless + 1 : 0;
-    if (fruitless === MAX_FRUITLESS_TASKS) {
+    unproductive = last?.failed || isIdle ? unproductive + 1 : 0;
+    if (unproductive === MAX_UNPRODUCTIVE_TASKS) {
       const how = isIdle ? 'got nothing done' : 'failed';
-      console.error(`The command has ${how} on ${fruitless} tasks in a row, so no more are taken.`);
+      console.error(`The command has ${how} on ${unproductive} tasks in a row, so no more are taken.`);
       return EXIT.notVerified;
     }
     if (!isIdle) continue;
-    const pause = backoffMs * 2 ** (fruitless - 1);
+    const pause = backoffMs * 2 ** (unproductive - 1);
     console.error(
       `countersign: The command got nothing done on ${task.id}. The next task is taken in ${pause / 1000}s.`,
     );
@@ -146,14 +146,14 @@ async function keepWorking(runs: Runs, first: HeldTask | null): Promise<number> 
 }
 
 /** The work was left failing or blocked, and no run of the command changed a file. */
-function gotNothingDone({ task, attempts }: Worked): boolean {
+function gotNothingDone({ task, attempts }: TaskAttempts): boolean {
   const isLeftFailing = task.state !== 'verified' && task.state !== 'pending_review' && task.state !== 'cancelled';
   return (
     isLeftFailing && !isWorkable(task) && attempts.length > 0 && !attempts.some(({ changedFiles }) => changedFiles)
   );
 }
 
-async function waitForTask({ names, workspace, label, waiting }: Runs): Promise<HeldTask> {
+async function waitForTask({ names, workspace, label, waiting }: RunContext): Promise<HeldTask> {
   for (;;) {
     const options = { signal: waiting.signal, idempotencyKey: generateKey() };
     const task = await retryDuringOutage(() => claimNext(names, { workspace, label }, options), waiting).catch(
@@ -169,7 +169,7 @@ async function waitForTask({ names, workspace, label, waiting }: Runs): Promise<
 }
 
 /** Reruns the command until the task is verified or passes to someone else. The attempt and fix limits end the loop. */
-async function workUntilVerdict(runs: Runs, first: HeldTask): Promise<Worked> {
+async function workUntilVerdict(runs: RunContext, first: HeldTask): Promise<TaskAttempts> {
   const { names, workspace, waiting } = runs;
   const client = clientForTask(names, first);
   const run: Run = { ...runs, client, agent: (await retryDuringOutage(() => client.whoami(), waiting)).name };
