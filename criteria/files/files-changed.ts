@@ -13,7 +13,7 @@ import { findRepository, git, resolveRevision } from '../workspace/git.ts';
 
 const MAX_UNCOMMITTED = 20_000;
 
-/** The work tree at the first claim. Under `commit: true` it is null: the two commits say it all. */
+/** The work tree at the first claim. There is none under `commit: true`, where two commits are compared. */
 interface Snapshot {
   base: string;
   uncommitted: Uncommitted;
@@ -61,7 +61,7 @@ async function check(
   const { commit, signal, beganAt = Date.now() } = context;
   const folder = await context.workspace();
   if (typeof folder !== 'string') return before ? folder : { ...folder, status: 'error' };
-  if (commit) return judge(criterion, folder, commit.changed);
+  if (commit) return checkChanges(criterion, folder, commit.changed);
   const { top } = (await findRepository(folder)) ?? {};
   if (!top) return { status: 'error', observed: 'the workspace is in no git repository, or git ignores it' };
   if (before === null) return NO_BASELINE;
@@ -78,7 +78,7 @@ async function check(
     for (const path of [...(await unchangedSince(top, before.uncommitted, signal)), ...before.byCommands])
       paths.delete(path);
     const isReport = pathMatcher(context.reports);
-    return judge(
+    return checkChanges(
       criterion,
       folder,
       [...paths].map((path) => relative(folder, join(top, path))).filter((path) => !isReport(path)),
@@ -91,7 +91,7 @@ async function check(
   const times = await Promise.all(differing.map((path) => lstat(join(top, path)).catch(() => null)));
   const byCommands = differing.filter((_, index) => (times[index]?.ctimeMs ?? 0) > beganAt);
   return {
-    ...(await judge(criterion, folder, [])),
+    ...(await checkChanges(criterion, folder, [])),
     snapshot: { base, uncommitted: await fingerprintsOf(top, differing, signal), byCommands },
     warning:
       byCommands.length > 0
@@ -124,7 +124,11 @@ async function findDeleted(folder: string, changed: string[]): Promise<string[]>
   });
 }
 
-async function judge({ only, must = [], max_deleted }: Fields, folder: string, changed: string[]): Promise<Finding> {
+async function checkChanges(
+  { only, must = [], max_deleted }: Fields,
+  folder: string,
+  changed: string[],
+): Promise<Finding> {
   const deleted = max_deleted === undefined ? [] : await findDeleted(folder, changed);
   const isAllowed = only && pathMatcher(only);
   const stray = isAllowed ? changed.filter((path) => !isAllowed(path)) : [];

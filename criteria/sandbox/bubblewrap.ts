@@ -53,7 +53,7 @@ export async function openBubblewrap(install: () => Promise<string>, cacheRoot: 
     const mounts = await Promise.all(
       wanted.map((mount) => (hasOverlays && mount.throwaway ? overlayOf(mount, scratch) : mount)),
     );
-    for (const { path } of mounts) clearWayTo(path, mounts);
+    for (const { path } of mounts) removeLinksOnPath(path, mounts);
     const hiddenFolders = mounts.filter(({ path, access }) => access === 'none' && isFolder(path));
     const inside = {
       ...env,
@@ -120,7 +120,7 @@ function canOverlay(program: string, isolation: string[], cacheRoot: string): Pr
   });
 }
 
-/** A part of the cache gives way to a folder that the operator shares, or in which it could get no mount point. */
+/** Skips each part of the cache that lies in a folder which the operator shares, unless it can be mounted there. */
 async function mountsOfCache({ cache, home, scratch, mounts }: Layout, hasOverlays: boolean): Promise<Mount[]> {
   const folder = cache.writes || hasOverlays ? cache.folder : await copyCache(cache.folder, join(scratch, 'cache'));
   const inHome = mounts.filter(({ path }) => isWithin(home, path));
@@ -149,7 +149,7 @@ function mountOptions(mount: Mount | Overlay): string[] {
 }
 
 /** Bubblewrap would follow a link that an earlier command left in a private folder, and make a mount point anywhere. */
-function clearWayTo(path: string, mounts: Mount[]): void {
+function removeLinksOnPath(path: string, mounts: Mount[]): void {
   const outer = mountAt(mounts, dirname(path));
   if (!outer?.source) return;
   let step = outer.source;

@@ -20,13 +20,13 @@ export interface NetworkRules {
 /** A host with the addresses that its name leads to. */
 export type Resolved = Endpoint & { addresses: string[] };
 
-/** Clouds serve their credentials here, and at the two single addresses. */
+/** The link-local ranges and two more addresses, where clouds' metadata services hand out credentials. */
 const LINK_LOCAL = ranges(['169.254.0.0/16', 'fe80::/10', 'fd00:ec2::254', '100.100.100.200']);
 const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'postgres:': 5432, 'postgresql:': 5432 };
 
 const [IS_LINK_LOCAL, IS_SERVICE] = ['a link-local address', "one of Countersign's own services"];
-/** The reasons that no honest command meets. */
-export const NEVER_NEEDED = [IS_LINK_LOCAL, IS_SERVICE];
+/** Refusals that no honest command runs into, so the hint does not advise allowing them. */
+export const NEVER_ALLOWED_REASONS = [IS_LINK_LOCAL, IS_SERVICE];
 
 /** Undefined if the connection may be made. */
 export function whyRefused(

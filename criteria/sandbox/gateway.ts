@@ -44,7 +44,7 @@ export function openGateway(rules: NetworkRules, upstream: UpstreamProxy): Gatew
     async prepareRequestFunction({ hostname: host, port, isHttp }): Promise<PrepareRequestFunctionResult> {
       const target = await admit({ host: plainHost(host), port });
       const upstreamProxyUrl = upstream[isHttp ? 'http' : 'https'];
-      if (upstreamProxyUrl && !goesDirectly(target, upstream.except)) return { upstreamProxyUrl };
+      if (upstreamProxyUrl && !bypassesProxy(target, upstream.except)) return { upstreamProxyUrl };
       if (target.addresses.length === 0) throw new RequestError(`There is no host ${target.host}.`, 502);
       return { dnsLookup: lookupOf(target) as PrepareRequestFunctionResult['dnsLookup'] & {} };
     },
@@ -96,7 +96,7 @@ function lookupOf({ addresses }: Resolved): LookupFunction {
   return (_host, options, done) => (options.all ? done(null, all) : done(null, all[0]?.address ?? '', all[0]?.family));
 }
 
-function goesDirectly({ host, port }: Endpoint, except: string[]): boolean {
+function bypassesProxy({ host, port }: Endpoint, except: string[]): boolean {
   const matches = (entry: string): boolean =>
     [host, `${host}:${port}`].some((name) => `.${name}`.endsWith(`.${entry.toLowerCase().replace(/^\*?\./, '')}`));
   return isLoopback(host) || except.includes('*') || except.some(matches);

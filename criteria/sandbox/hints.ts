@@ -2,7 +2,7 @@
 import { LIMITS } from '../../core/limits.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { excerpt } from '../../core/text.ts';
-import { NEVER_NEEDED } from './destinations.ts';
+import { NEVER_ALLOWED_REASONS } from './destinations.ts';
 import { type Mount, mountAt } from './mounts.ts';
 
 const NO_ACCESS = /Read-only file system|EROFS|Operation not permitted/i;
@@ -37,7 +37,7 @@ export function hintFor(mounts: Mount[], refused: Set<string>): Hint {
   return (output, { mayQuote } = { mayQuote: true }) => {
     const cause = causeOf(output, mayQuote);
     const isNeverNeeded = [...refused].some((refusal) =>
-      NEVER_NEEDED.some((reason) => refusal.endsWith(`is ${reason}`)),
+      NEVER_ALLOWED_REASONS.some((reason) => refusal.endsWith(`is ${reason}`)),
     );
     return cause && `The sandbox ${cause}.${isNeverNeeded ? '' : ` ${ADVICE}`}`;
   };

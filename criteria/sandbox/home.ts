@@ -23,7 +23,7 @@ const CACHED_FOLDERS = [
   '.gradle',
   ...(process.platform === 'darwin' ? ['Library/Caches'] : []),
 ];
-/** Runs that write the cache have to share these too. */
+/** Cargo's lock files, which runs that write the cache have to share too. */
 const LOCK_FILES = ['.cargo/.package-cache', '.cargo/.package-cache-mutate'];
 
 /** Where some tools keep a project's installed packages. A folder that is checked as it is does not work without them. */
@@ -89,7 +89,7 @@ export async function removeUnusedCaches(cacheRoot: string): Promise<void> {
  * Fills a new folder with the settings that belong in HOME. pnpm is told its store: it would move one that is on another
  * mount into the project, and would install the user's packages anew if it were not the one that they came from.
  */
-export async function furnishHome(
+export async function writeHomeSettings(
   folder: string,
   settings: Record<string, string>,
   pnpmStore = `~/${PNPM_STORE}`,

@@ -9,7 +9,7 @@ export interface Mount {
   access: 'read' | 'write' | 'none';
   /** A private stand-in that is shown at `path`. */
   source?: string;
-  /** Where overlays work, it can be written, and the writes are dropped. Otherwise `access` holds. */
+  /** Where overlays work, the mount can be written, and the writes are dropped. Otherwise `access` holds. */
   throwaway?: true;
 }
 
@@ -28,7 +28,7 @@ export function byDepth(mounts: Mount[]): Mount[] {
   return [...unique.values()].sort((a, b) => a.path.split('/').length - b.path.split('/').length);
 }
 
-/** The mount that decides about `path`. `mounts` are sorted by depth. */
+/** The deepest mount that covers `path`. `mounts` are sorted by depth. */
 export function mountAt(mounts: Mount[], path: string): Mount | undefined {
   return mounts.findLast((mount) => isWithin(mount.path, path));
 }

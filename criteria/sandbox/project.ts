@@ -13,7 +13,7 @@ import { withoutGitCredentials } from './tool-settings.ts';
 const MAX_PNPM_RECORD_BYTES = 16 * 1024 * 1024;
 
 interface ProjectView {
-  /** The same for each of the project's worktrees and checkouts. */
+  /** Cache key of the project, which all its worktrees and checkouts share. */
   id: string;
   mounts: Mount[];
   readOnly: string[];
@@ -22,7 +22,7 @@ interface ProjectView {
   pnpmStore?: string | undefined;
 }
 
-interface ProjectSetting {
+interface ProjectContext {
   home: string;
   /** The worker's root, and the git folder that it had before any command ran. */
   root: string;
@@ -31,7 +31,7 @@ interface ProjectSetting {
   scratch: string;
 }
 
-export async function viewProject(workspace: string, setting: ProjectSetting): Promise<ProjectView> {
+export async function viewProject(workspace: string, setting: ProjectContext): Promise<ProjectView> {
   const checkout = checkoutHolding(workspace);
   return checkout ? viewCheckout(checkout, setting) : viewFolder(workspace, setting);
 }
@@ -43,7 +43,7 @@ export async function gitFolderOf(folder: string): Promise<string | undefined> {
 }
 
 /** A set-up may change git's settings, as husky does. The worker runs git there too, so it changes only a copy. */
-async function viewCheckout(checkout: Checkout, setting: ProjectSetting): Promise<ProjectView> {
+async function viewCheckout(checkout: Checkout, setting: ProjectContext): Promise<ProjectView> {
   const { top, origin, isClone, linksToOrigin } = checkout;
   const shared = linksToOrigin ? await viewFolder(origin, setting) : undefined;
   const mounts: Mount[] = [...(shared?.mounts ?? []), { path: top, access: 'write' }];
@@ -56,7 +56,7 @@ async function viewCheckout(checkout: Checkout, setting: ProjectSetting): Promis
   return { readOnly: [], hidden: [], ...shared, id, mounts };
 }
 
-async function viewFolder(workspace: string, setting: ProjectSetting): Promise<ProjectView> {
+async function viewFolder(workspace: string, setting: ProjectContext): Promise<ProjectView> {
   const { home, root, rootGitFolder, scratch } = setting;
   const [repository, gitFolder] = await Promise.all([findRepository(workspace), gitFolderOf(workspace)]);
   // A package of a monorepo needs the files above it. A repository of dotfiles is no monorepo.

@@ -14,7 +14,7 @@ import { type Confine, type Confinement, WITHOUT_SANDBOX } from './confinement.t
 import { type Endpoint, endpointOf } from './destinations.ts';
 import { openGateway, type UpstreamProxy } from './gateway.ts';
 import { type Hint, hintFor } from './hints.ts';
-import { type CacheUse, furnishHome, installedPackages, openCache, removeUnusedCaches } from './home.ts';
+import { type CacheUse, installedPackages, openCache, removeUnusedCaches, writeHomeSettings } from './home.ts';
 import { type Mount, realPathOf, restrict } from './mounts.ts';
 import { gitFolderOf, viewProject } from './project.ts';
 import { openSeatbelt } from './seatbelt.ts';
@@ -22,7 +22,7 @@ import { readToolSettings } from './tool-settings.ts';
 import { findToolchains, privateSystemFiles, systemFolders } from './toolchains.ts';
 
 /** Searching the machine takes some tens of milliseconds, and a new toolchain should need no restart. */
-const SEARCH_AGAIN_AFTER_MS = 60_000;
+const SEARCH_CACHE_MS = 60_000;
 
 export interface SandboxSettings {
   /** The worker's environment. */
@@ -39,11 +39,11 @@ export interface SandboxSettings {
   ownCode: string[];
   upstream: UpstreamProxy;
   cacheRoot: string;
-  /** Returns the program. */
+  /** Returns the path of the installed program. */
   installBubblewrap(): Promise<string>;
 }
 
-export interface Job {
+export interface SandboxJob {
   command: string[];
   workspace: string;
   cwd: string;
@@ -61,7 +61,7 @@ export interface Sandbox {
   /** Why the last try made no sandbox, with the remedy. */
   fault: string | undefined;
   /** Calls `start` with what a command needs to run confined, and cleans up afterwards. */
-  run<Result>(job: Job, start: Start<Result>): Promise<Result | Finding>;
+  run<Result>(job: SandboxJob, start: Start<Result>): Promise<Result | Finding>;
 }
 
 export function createSandbox(settings: SandboxSettings): Sandbox {
@@ -82,7 +82,7 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
   }
 
   /** Commands can replace anything in a workspace by a link, so nothing there leads to a tool elsewhere. */
-  function readablePaths({ workspace, env, reads }: Job, inSettings: string[]): string[] {
+  function readablePaths({ workspace, env, reads }: SandboxJob, inSettings: string[]): string[] {
     const isElsewhere = (path: string): boolean =>
       isAbsolute(path) && !isWithin(checkoutHolding(workspace)?.top ?? workspace, path);
     const folders = [...(env.PATH ?? '').split(delimiter), dirname(process.execPath)].filter(isElsewhere);
@@ -93,11 +93,16 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     );
   }
 
-  async function runIn<Result>(scratch: string, confine: Confine, job: Job, start: Start<Result>): Promise<Result> {
+  async function runIn<Result>(
+    scratch: string,
+    confine: Confine,
+    job: SandboxJob,
+    start: Start<Result>,
+  ): Promise<Result> {
     const { command, workspace, cwd, env } = job;
     const tools = readToolSettings(settings.env, home, env);
     const project = await viewProject(workspace, { home, root, rootGitFolder, scratch });
-    const hidden = [...settings.hidden, ...project.hidden].flatMap((path) => apartFrom(workspace, path));
+    const hidden = [...settings.hidden, ...project.hidden].flatMap((path) => pathsToHide(workspace, path));
     const ofMachine = [...search('/etc', privateSystemFiles), ...(await listeningSockets())];
     const mounts = restrict(
       [
@@ -157,7 +162,7 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
 }
 
 /** What to hide of a private folder. Under `dev --dir .` that folder is the workspace too. */
-function apartFrom(workspace: string, folder: string): string[] {
+function pathsToHide(workspace: string, folder: string): string[] {
   if (realPathOf(folder) !== workspace || !isDataFolder(folder)) return [folder];
   const entries = readdirSync(workspace).map((name) => join(workspace, name));
   return entries.filter(isDataEntry);
@@ -171,7 +176,7 @@ async function makePrivateFolders(
 ): Promise<Mount[]> {
   if (await mkdir(join(scratch, 'tmp'), { recursive: true })) {
     await chmod(join(scratch, 'tmp'), 0o1777);
-    await furnishHome(join(scratch, 'home'), files, pnpmStore);
+    await writeHomeSettings(join(scratch, 'home'), files, pnpmStore);
   }
   const standIns = Object.entries(files)
     .filter(([path]) => isAbsolute(path))
@@ -189,7 +194,7 @@ function expiringCache<Value>(): (key: unknown, compute: () => Value) => Value {
     const key = JSON.stringify(given);
     if (!values.has(key)) {
       values.set(key, compute());
-      setTimeout(() => values.delete(key), SEARCH_AGAIN_AFTER_MS).unref();
+      setTimeout(() => values.delete(key), SEARCH_CACHE_MS).unref();
     }
     return values.get(key) as Value;
   };

@@ -26,7 +26,7 @@ const SYSTEM_SERVICES = [
   'trustd.agent',
 ];
 
-const ORDINARY_WORK = `(version 1)
+const BASE_PROFILE = `(version 1)
 (deny default)
 (allow process-exec process-fork ipc-posix-shm ipc-posix-sem pseudo-tty system-socket file-read-metadata)
 (allow process-info* signal (target same-sandbox))
@@ -40,7 +40,7 @@ const ORDINARY_WORK = `(version 1)
 
 /** Throws with the remedy if this machine cannot make a sandbox, as within another one. */
 export async function openSeatbelt(): Promise<Confine> {
-  const trial = ['-p', `${ORDINARY_WORK}\n(allow file-read*)`, '/bin/sh', '-c', ':'];
+  const trial = ['-p', `${BASE_PROFILE}\n(allow file-read*)`, '/bin/sh', '-c', ':'];
   const { failed, stderr, shortMessage } = await execa(PROGRAM, trial, { reject: false });
   if (failed) {
     const cause = excerpt(stderr || `${shortMessage}`, 200);
@@ -86,7 +86,7 @@ export function seatbeltProfile(
   const real = byDepth(all.map((mount) => ({ ...mount, path: realPathOf(mount.path) ?? mount.path })));
   const outbound = (action: string, address: string): string => `(${action} network-outbound (remote ip "${address}"))`;
   return [
-    ORDINARY_WORK,
+    BASE_PROFILE,
     ...real.flatMap(fileRules),
     ...services.map(({ port }) => outbound('deny', `localhost:${port}`)),
     // Seatbelt cannot tell other machines apart.

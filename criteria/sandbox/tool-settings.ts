@@ -72,9 +72,11 @@ export interface ToolSettings {
 
 export function toolVariables(env: Environment): Record<string, string> {
   // `npx` and `npm start` export the settings of their own folder, which would override the checked project's.
-  const isNpms = (name: string): boolean => name.startsWith('npm_config_') && 'npm_execpath' in env;
+  const isSetByNpm = (name: string): boolean => name.startsWith('npm_config_') && 'npm_execpath' in env;
   const isKept = (name: string): boolean =>
-    TOOL_VARIABLES.test(name) && !isNpms(name) && ![CREDENTIAL, REPLACED, /_PROXY$/].some((other) => other.test(name));
+    TOOL_VARIABLES.test(name) &&
+    !isSetByNpm(name) &&
+    ![CREDENTIAL, REPLACED, /_PROXY$/].some((other) => other.test(name));
   const kept = Object.entries(env).filter(([name]) => isKept(name));
   return Object.fromEntries(kept.map(([name, value = '']) => [name, value.replace(USER_IN_URL, '')]));
 }

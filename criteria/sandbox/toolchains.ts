@@ -21,7 +21,7 @@ const VERSION_MANAGERS = [
   'sdk/go*',
 ];
 
-export interface Surroundings {
+export interface HomeAndRoot {
   home: string;
   /** The worker's root. Commands can write there, so its links prove nothing. */
   root: string;
@@ -41,7 +41,7 @@ export function privateSystemFiles(): string[] {
 }
 
 /** The paths outside the system folders that the programs in `folders` need, with `named` ones such as JAVA_HOME. */
-export function findToolchains(folders: string[], named: string[], { home, root }: Surroundings): string[] {
+export function findToolchains(folders: string[], named: string[], { home, root }: HomeAndRoot): string[] {
   const system = systemFolders();
   const found: string[] = [];
   const searched = new Set<string>();

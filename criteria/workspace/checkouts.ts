@@ -24,18 +24,18 @@ export interface Checkout {
   top: string;
   /** The user's own folder that it was made from, if need be through other checkouts. */
   origin: string;
-  /** A folder beside it, for what has to last as long as it does. */
+  /** A scratch folder that is removed with the checkout. */
   scratch: string;
-  /** It has a repository, which borrows the origin's objects. */
+  /** The checkout has a repository, which borrows the origin's objects. */
   isClone?: boolean;
-  /** It borrows the origin's installed packages. */
+  /** The checkout borrows the origin's installed packages. */
   linksToOrigin?: boolean;
 }
 
-const live = new Set<Checkout>();
+const liveCheckouts = new Set<Checkout>();
 
 export function checkoutHolding(path: string): Checkout | undefined {
-  return [...live].find(({ top }) => isWithin(top, path));
+  return [...liveCheckouts].find(({ top }) => isWithin(top, path));
 }
 
 /** Runs `work`, and then removes the checkouts that it made of the repository at `top`. */
@@ -52,7 +52,7 @@ export async function withCheckouts<Result>(
       // Some tools take the project's name from its folder.
       const checkout = { ...kind, top: join(place, basename(top)), origin, scratch: `${place}.scratch` };
       made.push(checkout);
-      live.add(checkout);
+      liveCheckouts.add(checkout);
       await mkdir(checkout.top, { recursive: true });
       await mkdir(checkout.scratch);
       return checkout.top;
@@ -63,7 +63,7 @@ export async function withCheckouts<Result>(
         add: async (commit, options) => checkOut(top, commit, await addFolder({ ...options, isClone: true })),
       });
     } finally {
-      for (const checkout of made) live.delete(checkout);
+      for (const checkout of made) liveCheckouts.delete(checkout);
     }
   });
 }
