@@ -141,7 +141,7 @@ export interface CheckContext extends CheckPermissions {
    * checked commit copied over it, or removed if that commit deletes them. It is removed when the round ends.
    */
   checkOutBase?(paths: string[]): Promise<string | Finding>;
-  /** Without it, commands get a throwaway copy of the cache. */
+  /** How commands use the project's cache. By default they get a throwaway copy. */
   cache?: CacheUse | undefined;
   /** Globs of the files that the task's own checks write. */
   reports: string[];

@@ -7,7 +7,7 @@ let direct: Promise<typeof fetch> | undefined;
 
 export const LOOPBACK = ranges(['127.0.0.0/8', '0.0.0.0/8', '::1', '::']);
 
-/** Use it in place of `fetch`, which under NODE_USE_ENV_PROXY takes even a request for 127.0.0.1 to the proxy. */
+/** A replacement for `fetch`, which under NODE_USE_ENV_PROXY takes even a request for 127.0.0.1 to the proxy. */
 export async function directFetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
   const { http_proxy, HTTP_PROXY, https_proxy, HTTPS_PROXY } = process.env;
   const hasProxy = http_proxy || HTTP_PROXY || https_proxy || HTTPS_PROXY;
@@ -25,8 +25,8 @@ async function withoutProxy(): Promise<typeof fetch> {
 }
 
 /**
- * Call it before connecting to `address`, a URL or `host:port`. gRPC takes every connection through `http_proxy`, even
- * one to this machine. This sets its own variable, since the exporter of traces passes no option on to it.
+ * Call before connecting to `address`, a URL or `host:port`. gRPC takes every connection through `http_proxy`, even a
+ * local connection. The exemption goes in `no_grpc_proxy`, since the exporter of traces passes no option on to gRPC.
  */
 export function exemptLoopbackFromProxy(address: string): void {
   const { env } = process;
