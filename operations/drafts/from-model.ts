@@ -5,8 +5,16 @@ import { agentOf, awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Registry } from '../../criteria/registry.ts';
 import { markBlind } from '../probe/targets.ts';
-import { handOn, looksAtWorld, NOT_ITS_OWN_WORK, type Proposal, showsOwnWork, usableFor, withheld } from './hand-on.ts';
 import { groupBy, kindOf } from './likeness.ts';
+import {
+  checksRealState,
+  NOT_ITS_OWN_WORK,
+  type Proposal,
+  reuseCriteria,
+  showsOwnWork,
+  usableFor,
+  withheld,
+} from './reuse.ts';
 import { precedentOf } from './specific.ts';
 
 /** Each draft may take a model many steps, so one worksheet asks for no more than this. */
@@ -59,7 +67,7 @@ async function read(registry: Registry, task: Task, answer: Awaited<ReturnType<D
   const assumptions = answer.assumptions.map((assumption) => excerpt(`The model assumes: ${assumption}`, 1000));
   const { usable, notes } = usableFor(criteria, task);
   const proposal = { criteria: usable.map(withoutTraits), suggestions: [], notes: [...notes, ...assumptions] };
-  const isSound = usable.some(looksAtWorld);
+  const isSound = usable.some(checksRealState);
   return {
     task: { ...task, criteria },
     assumptions,
@@ -73,9 +81,9 @@ function reuse(registry: Registry, drafts: Drafted[], task: Task): Proposal | un
   for (const { task: other, proposal, assumptions } of drafts.filter((drafted) => kind(drafted.task) === kind(task))) {
     // Another number or date in the title would not help a model that could not tell.
     if (other.criteria.length === 0) return proposal;
-    const handed = handOn(registry, precedentOf(registry, other), task);
+    const reused = reuseCriteria(registry, precedentOf(registry, other), task);
     const hasSameWords = other.title === task.title && other.description === task.description;
-    if (handed.criteria.length > 0 || hasSameWords) return { ...handed, notes: [...handed.notes, ...assumptions] };
+    if (reused.criteria.length > 0 || hasSameWords) return { ...reused, notes: [...reused.notes, ...assumptions] };
   }
   return undefined;
 }

@@ -4,8 +4,8 @@ import type { Task } from '../../core/task/task.ts';
 import { caveats } from '../../core/task/verdict.ts';
 import { listSome } from '../../core/text.ts';
 import type { Registry } from '../../criteria/registry.ts';
-import { handOn, looksAtWorld, type Proposal, withheld } from './hand-on.ts';
 import { areAlike, groupBy, kindOf } from './likeness.ts';
+import { checksRealState, type Proposal, reuseCriteria, withheld } from './reuse.ts';
 import { type Precedent, precedentOf } from './specific.ts';
 
 export interface SiblingProposal extends Proposal {
@@ -41,18 +41,21 @@ export function siblingProposer(registry: Registry, verified: Task[]): (task: Ta
 
     const tasks = agreeing.map((sibling) => sibling.task) as Precedent['tasks'];
     const idReplaced = agreeing.some(({ precedent }) => precedent.idReplaced);
-    const proposal = handOn(registry, { criteria: agreeing[0].precedent.criteria, tasks, idReplaced }, task);
+    const proposal = reuseCriteria(registry, { criteria: agreeing[0].precedent.criteria, tasks, idReplaced }, task);
     proposal.notes.push(...remarksOn(tasks, task));
-    const doubts = [
+    const objections = [
       2 * agreeing.length <= nearest.length && "the siblings' criteria differ from task to task",
-      same.length === 0 && !isOfTheirKind(kind, agreeing) && `${tasks[0].id} is only similar ("${tasks[0].title}")`,
-    ].filter((doubt) => typeof doubt === 'string');
-    return { ...(doubts.length > 0 ? withheld(proposal, ...doubts) : proposal), siblings: tasks.map(({ id }) => id) };
+      same.length === 0 && !fitsSiblingTitles(kind, agreeing) && `${tasks[0].id} is only similar ("${tasks[0].title}")`,
+    ].filter((objection) => typeof objection === 'string');
+    return {
+      ...(objections.length > 0 ? withheld(proposal, ...objections) : proposal),
+      siblings: tasks.map(({ id }) => id),
+    };
   };
 }
 
 /** Siblings with different titles and the same criteria show which words do not matter. The task needs all the others. */
-function isOfTheirKind(kind: string[], [first, ...rest]: [Sibling, ...Sibling[]]): boolean {
+function fitsSiblingTitles(kind: string[], [first, ...rest]: [Sibling, ...Sibling[]]): boolean {
   const shared = first.kind.filter((word) => rest.every((sibling) => sibling.kind.includes(word)));
   const ownWords = (words: string[]): number => words.filter((word) => !shared.includes(word)).length;
   const mostOwnWords = Math.max(...[first, ...rest].map((sibling) => ownWords(sibling.kind)));
@@ -60,7 +63,7 @@ function isOfTheirKind(kind: string[], [first, ...rest]: [Sibling, ...Sibling[]]
 }
 
 function weaknessOf({ criteria, verification }: Task): string | undefined {
-  if (!criteria.some(looksAtWorld)) return 'no criterion looks at data, files or services';
+  if (!criteria.some(checksRealState)) return 'no criterion looks at data, files or services';
   if (!verification?.imported && verification?.checks.some(({ status }) => status !== 'pass'))
     return 'an operator overrode its checks';
   return caveats(verification).slice(2, -1) || undefined;

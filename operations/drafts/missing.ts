@@ -8,8 +8,8 @@ import { countWithoutCriteria, tasksWithoutCriteria, verifiedWithCriteria } from
 import { markBlind } from '../probe/targets.ts';
 import { type Drafter, proposeFromModel } from './from-model.ts';
 import { type SiblingProposal, siblingProposer } from './from-siblings.ts';
-import type { Proposal } from './hand-on.ts';
 import { groupBy, groupByLikeness } from './likeness.ts';
+import type { Proposal } from './reuse.ts';
 
 const MAX_TASKS = 2000;
 const MAX_SIBLINGS_OF_AN_AGENT = 500;

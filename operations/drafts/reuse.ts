@@ -1,4 +1,4 @@
-// Decides whether criteria that were written for one task may be proposed for another. In doubt they are only suggested.
+// Decides whether criteria that were written for one task may be proposed for another. With any objection they are only suggested.
 import type { Criterion } from '../../core/contract/criteria.ts';
 import {
   checksOutsideWorld,
@@ -27,26 +27,26 @@ export interface Proposal {
 export const NOT_ITS_OWN_WORK =
   "no criterion looks at one task's own work, so another task's work could pass them. Use {{task_id}} or {{result.NAME}}";
 
-export function handOn(registry: Registry, precedent: Precedent, task: Task): Proposal {
+export function reuseCriteria(registry: Registry, precedent: Precedent, task: Task): Proposal {
   const { usable, notes } = usableFor(precedent.criteria, task);
-  const doubts = usable.flatMap((criterion) => {
+  const objections = usable.flatMap((criterion) => {
     const why = whySpecific(registry, criterion, precedent, task);
     return why ? `${criterionName(criterion, precedent.criteria.indexOf(criterion))} ${why}` : [];
   });
-  if (doubts.length === 0 && !usable.some((criterion) => showsOwnWork(registry, criterion)))
-    doubts.push(usable.length > 0 ? NOT_ITS_OWN_WORK : 'no criterion is left');
+  if (objections.length === 0 && !usable.some((criterion) => showsOwnWork(registry, criterion)))
+    objections.push(usable.length > 0 ? NOT_ITS_OWN_WORK : 'no criterion is left');
 
   const criteria = usable.map((criterion) => withFittingName(withoutTraits(criterion), precedent, task));
-  if (doubts.length > 0) return withheld({ criteria, suggestions: [], notes }, ...doubts);
+  if (objections.length > 0) return withheld({ criteria, suggestions: [], notes }, ...objections);
   return { criteria, suggestions: [], notes: [...notes, ...remarksOn(registry, usable, precedent)] };
 }
 
-/** All are withheld, and not just the doubtful ones: the rest could pass work that the whole list would fail. */
-export function withheld({ criteria, suggestions, notes }: Proposal, ...doubts: string[]): Proposal {
+/** All criteria are withheld, not just those with an objection: the rest could pass work that the whole list would fail. */
+export function withheld({ criteria, suggestions, notes }: Proposal, ...objections: string[]): Proposal {
   return {
     criteria: [],
     suggestions: [...criteria, ...suggestions],
-    notes: [...doubts.map((doubt) => `Not proposed: ${doubt}.`), ...notes],
+    notes: [...objections.map((objection) => `Not proposed: ${objection}.`), ...notes],
   };
 }
 
@@ -70,7 +70,7 @@ function whyUnusable(criterion: StoredCriterion, task: Task): string | undefined
   return isOld && usesStartTime(criterion) ? 'uses {{started_at}}, so any later work would count too' : undefined;
 }
 
-export function looksAtWorld(criterion: StoredCriterion): boolean {
+export function checksRealState(criterion: StoredCriterion): boolean {
   return checksOutsideWorld(criterion) && !cannotFail(criterion);
 }
 
@@ -86,7 +86,7 @@ function cannotFail(criterion: StoredCriterion): boolean {
  * change since the claim, or asks that nothing is left to do. A fixed file or URL is there for every task once one made it.
  */
 export function showsOwnWork(registry: Registry, criterion: StoredCriterion): boolean {
-  if (!looksAtWorld(criterion) || isGuard(criterion)) return false;
+  if (!checksRealState(criterion) || isGuard(criterion)) return false;
   const hasValueOfTask = textsOf(declarationOf(registry, criterion), criterion).flatMap(namesNeeded).length > 0;
   return hasValueOfTask || (needsBaseline(criterion) && !runsCommand(criterion)) || asksForNothingLeft(criterion);
 }
