@@ -24,7 +24,7 @@ const NOT_AWAITED = 'Nobody waits for it any more.';
 const runsWithSlot = perServices(() => new Set<string>());
 
 interface AwaitedRun extends RunOptions {
-  /** Without one the run starts at once. */
+  /** Without a quota the run starts at once. */
   quota: Quota | undefined;
   /** The stored task whose criteria are run, if there is one. */
   task?: Task | undefined;
@@ -57,14 +57,14 @@ async function runAndWatch<Result>(call: Call, type: string, run: AwaitedRun): P
   const { services, hungUp } = call;
   const { quota, task, survivesHangUp, ...options } = run;
   // The request may have waited long for its slot.
-  await requireWanted(call, run);
+  await requireStillAwaited(call, run);
   const ended = new AbortController();
   const watching = watch(call, run, ended.signal);
   try {
     return await runOnWorker<Result>(services, type, options);
   } catch (error) {
     // If the run was ended on purpose, give the reason in place of Temporal's "terminated".
-    if (!hungUp?.aborted) await requireWanted(call, run);
+    if (!hungUp?.aborted) await requireStillAwaited(call, run);
     throw error;
   } finally {
     ended.abort();
@@ -79,7 +79,7 @@ async function watch(call: Call, run: AwaitedRun, ended: AbortSignal): Promise<v
   let hasRow = false;
   while (await sleep(REPORT_EVERY_MS, true, { signal: ended }).catch(() => false)) {
     hasRow = true;
-    await endUnlessWanted(call, run).catch((error) =>
+    await endUnlessAwaited(call, run).catch((error) =>
       log.warn({ workflow: workflowId, cause: messageOf(error) }, 'could not tell whether a run is still wanted'),
     );
   }
@@ -87,10 +87,10 @@ async function watch(call: Call, run: AwaitedRun, ended: AbortSignal): Promise<v
   if (hasRow) await forgetRun(db, workflowId).catch(() => {});
 }
 
-async function endUnlessWanted(call: Call, run: AwaitedRun): Promise<void> {
+async function endUnlessAwaited(call: Call, run: AwaitedRun): Promise<void> {
   const { services } = call;
   const { workflowId } = run;
-  const refusal = await requireWanted(call, run).catch((error) =>
+  const refusal = await requireStillAwaited(call, run).catch((error) =>
     error instanceof CountersignError ? error : Promise.reject(error),
   );
   if (refusal?.code === 'wrong_state') return terminate(services, workflowId, refusal.message);
@@ -99,7 +99,10 @@ async function endUnlessWanted(call: Call, run: AwaitedRun): Promise<void> {
   if (unawaitedMs > REJOIN_WITHIN_MS) await terminate(services, workflowId, NOT_AWAITED);
 }
 
-async function requireWanted({ services, hungUp, reauthenticate }: Call, { task }: AwaitedRun): Promise<undefined> {
+async function requireStillAwaited(
+  { services, hungUp, reauthenticate }: Call,
+  { task }: AwaitedRun,
+): Promise<undefined> {
   if (task && runsCommands(task) && (await stateOf(services.db, task.id)) === 'cancelled') {
     refuse('wrong_state', `${task.id} is cancelled, so its commands are not run.`);
   }

@@ -19,7 +19,7 @@ export async function reasonToStopWaiting({ db }: Services, sentAt: number): Pro
   return Date.now() - sentAt < BUSY_WAIT_MS ? undefined : BUSY_WORKERS;
 }
 
-/** The same for a command. A worker drops one that has expired by Temporal's clock, and so only seems to be busy. */
+/** `reasonToStopWaiting` for a command. A worker drops a command that has expired by Temporal's clock, and so only seems to be busy. */
 export async function reasonToStopSending(services: Services, sentAt: number): Promise<string | undefined> {
   const reason = await reasonToStopWaiting(services, sentAt);
   if (reason) return reason;
