@@ -23,7 +23,7 @@ const distinct = (column: string, rows: string): string => `(
     select (select min(${column}) from ${rows} and ${column} > found.name) from found where name is not null)
   select name from found where name is not null)`;
 
-/** Those who have an agent's token, or have claimed or submitted a task. An agent in SQL has no token. */
+/** The agents that have a token, or have claimed or submitted a task. An agent in SQL has no token. */
 export async function listAgentNames(db: Queryable): Promise<string[]> {
   const { rows } = await db.query<{ name: string }>(
     `select name from countersign.tokens where role = 'agent' and revoked_at is null

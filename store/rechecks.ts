@@ -20,14 +20,14 @@ export interface DueRecheck {
 
 const LATEST_SWEEP = '(select max(started_at) from countersign.sweeps)';
 
-/** Call it in the transaction that verifies a task. */
+/** Belongs in the transaction that verifies a task. */
 export async function startRechecks(tx: Queryable, task: Task): Promise<void> {
   const until = holdsUntil(task);
   if (until)
     await tx.query('insert into countersign.rechecks (task_id, holds_until) values ($1, $2)', [task.id, until]);
 }
 
-/** Call it in the transaction that reopens a task: its correction task takes over. The events keep what was found. */
+/** Belongs in the transaction that reopens a task: its correction task takes over. The events keep what was found. */
 export async function endRechecks(tx: Queryable, task: Task): Promise<void> {
   await tx.query('delete from countersign.rechecks where task_id = $1', [task.id]);
   await closeRegression(tx, task);
@@ -49,7 +49,7 @@ export async function findRechecks(db: Queryable, taskId: string): Promise<Store
   return rows[0];
 }
 
-/** Those that have waited longest come first, so that none is left out if one sweep's rechecks last until the next. */
+/** The tasks that have waited longest come first, so that none is left out if one sweep's rechecks last until the next. */
 export async function dueRechecks(db: Queryable, limit: number): Promise<DueRecheck[]> {
   const { rows } = await db.query<DueRecheck>(
     `select task_id, latest as sweep_at from countersign.rechecks r, ${LATEST_SWEEP} sweep (latest)
