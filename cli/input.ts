@@ -60,7 +60,3 @@ export function numberArgument(text: string): number {
   if (text.trim() === '' || !Number.isFinite(Number(text))) throw new InvalidArgumentError('It has to be a number.');
   return Number(text);
 }
-
-export function listArgument(text: string): string[] {
-  return text.split(/[\s,]+/).filter(Boolean);
-}

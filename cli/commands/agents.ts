@@ -1,13 +1,13 @@
 import { type Command, Option } from 'commander';
+import { listIn } from '../../core/text.ts';
 import { abort } from '../exit.ts';
-import { listArgument } from '../input.ts';
 import { print } from '../output.ts';
 import { toolOption } from '../tools.ts';
 import { workspaceOption } from '../workspace.ts';
 import { agentOption, labelOption } from './options.ts';
 
 const NEXT = ['--next', 'with no task of its own, a session claims any that is ready'] as const;
-const addNames = (text: string, earlier: string[] = []): string[] => [...earlier, ...listArgument(text)];
+const addNames = (text: string, earlier: string[] = []): string[] => [...earlier, ...listIn(text)];
 
 export function addAgentCommands(program: Command): void {
   const asAgent = (command: Command): Command =>

@@ -1,9 +1,10 @@
 import { type Command, Option } from 'commander';
 import type { ActionInput, CreatedTask, State } from '../../client/index.ts';
 import type { BulkAction } from '../../core/contract/requests.ts';
+import { listIn } from '../../core/text.ts';
 import { callOptions, connect } from '../connect.ts';
 import { abort, EXIT } from '../exit.ts';
-import { encodingOption, listArgument, numberArgument } from '../input.ts';
+import { encodingOption, numberArgument } from '../input.ts';
 import { print, printable } from '../output.ts';
 import { headline, outcome } from '../task-text.ts';
 import { idempotencyKeyOption, labelOption, reasonOption } from './options.ts';
@@ -67,7 +68,7 @@ export function addDecisionCommands(task: Command): void {
     .option('--setup <command>', 'with commit: true, what prepares each checkout; "" for nothing')
     .option('--hidden-files <folder>', 'with commit: true, the tests that the agent does not get; "" for none')
     .option('--rebaseline', 'compare with how things are now, and no longer with the first claim')
-    .option('--depends-on <ids>', 'separated by commas; "" for none', listArgument)
+    .option('--depends-on <ids>', 'separated by commas; "" for none', listIn)
     .option('--labels <labels>', 'the new labels, separated by commas; "" for none', (text) =>
       text
         .split(',')

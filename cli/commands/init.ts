@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { listIn } from '../../core/text.ts';
 import { RUNNERS } from '../init/recipe.ts';
-import { listArgument } from '../input.ts';
 import { noSandboxOption } from './options.ts';
 
 export function addInitCommand(program: Command): void {
@@ -18,7 +18,7 @@ export function addInitCommand(program: Command): void {
 }
 
 function hookAgents(text: string, earlier: string[] = []): string[] {
-  const agents = listArgument(text);
+  const agents = listIn(text);
   if (agents.length === 0 || !agents.every((agent) => /^(claude|codex|gemini)$/i.test(agent))) {
     throw new InvalidArgumentError('It has to be claude, codex or gemini, or several with commas between them.');
   }
