@@ -7,11 +7,12 @@ import type { Health, IssuedToken } from '../core/contract/responses.ts';
 import { loadCriteria } from '../criteria/plugins.ts';
 import { issueToken } from '../operations/auth/tokens.ts';
 import { diagnose } from '../operations/surveillance/doctor.ts';
+import { type Migrated, setUp } from '../operations/upgrade/migrate.ts';
 import { explainLedgerFailure } from '../runtime/failures.ts';
 import { createLogger } from '../runtime/log.ts';
 import { openServices, type Services } from '../runtime/services.ts';
 import { readPluginFiles, readSettings, readTemporalSettings } from '../runtime/settings.ts';
-import { requireCurrentSchema, setUp } from '../runtime/setup.ts';
+import { requireCurrentSchema } from '../runtime/setup.ts';
 import type { CheckSettings, WorkerFlags } from '../workers/settings.ts';
 import { aborted, interruption } from './interruption.ts';
 
@@ -19,7 +20,7 @@ interface PluginFlag {
   plugin?: string[] | undefined;
 }
 
-export function migrate(): Promise<string[]> {
+export function migrate(): Promise<Migrated> {
   return withServices(setUp);
 }
 

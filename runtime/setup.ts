@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@temporalio/client';
-import { messageOf, refuse } from '../core/errors.ts';
-import { VERSION } from '../core/package.ts';
+import { refuse } from '../core/errors.ts';
 import { SEARCH_ATTRIBUTE_NAMES } from '../core/task/messages.ts';
 import { listSome } from '../core/text.ts';
+import { VERSION } from '../core/version.ts';
 import { missingSchemaObjects, type PostgresFacts, readPostgresFacts } from '../store/catalog.ts';
 import type { Queryable } from '../store/database.ts';
-import { compareMigrations, lacksMigrationRecords, type MigrationState, migrate } from '../store/migrate.ts';
+import { installedVersion } from '../store/installation.ts';
+import { compareMigrations, lacksMigrationRecords, type MigrationState } from '../store/migrate.ts';
 import { GRPC, grpcCode, READ_ONLY_ADVICE } from './failures.ts';
 import type { Services } from './services.ts';
 
@@ -21,25 +22,17 @@ const OBJECTS_SHOWN = 8;
 export const RESTORE_ADVICE =
   'Finish the restore, or restore the backup again into a database with no schema "countersign".';
 
-/** Makes Postgres and Temporal ready for this version. Safe to repeat. Returns the migrations that it applied. */
-export async function setUp(services: Services): Promise<string[]> {
-  const { db, settings } = services;
-  const before = await readMigrations(db);
-  await requireWritable(db);
-  // Check only a new database: a ledger already in use keeps working as before, and `doctor` reports its faults.
-  if (before.applied.length === 0) await requireSuitablePostgres(db);
-  const applied = await migrate(settings.databaseUrl).catch((error) =>
-    refuse('unavailable', `No migration was applied: ${messageOf(error)}`, { cause: error }),
-  );
-  await requireCompleteSchema(db, { indexes: false });
-  await registerSearchAttributes(services);
-  return applied;
-}
-
+/** The one check that keeps servers and workers of another version away from the ledger and its workflows. */
 export async function requireCurrentSchema({ db }: Services, { indexes = false } = {}): Promise<void> {
   const { pending } = await readMigrations(db);
   if (pending.length > 0) refuse('unavailable', `The database lacks ${listSome(pending)}. Run: countersign migrate`);
   await requireCompleteSchema(db, { indexes });
+  const installed = await installedVersion(db);
+  if (installed === VERSION) return;
+  refuse(
+    'unavailable',
+    `This is Countersign ${VERSION}, and the ledger is set up for ${installed ?? 'an earlier version'}. Run that version, or stop its workers and run: countersign migrate`,
+  );
 }
 
 // Tests each attribute with a search, because Temporal's attribute list includes those still being registered.
@@ -93,7 +86,7 @@ export async function requireCompleteSchema(db: Queryable, { indexes }: { indexe
 }
 
 /** Refuses a database that no migration can make current. */
-async function readMigrations(db: Queryable): Promise<MigrationState> {
+export async function readMigrations(db: Queryable): Promise<MigrationState> {
   const state = await compareMigrations(db);
   refuseNewer(state);
   if (state.applied.length === 0 && (await lacksMigrationRecords(db))) {

@@ -62,8 +62,8 @@ export async function workerClocks(db: Queryable): Promise<{ host: string; clock
   return rows;
 }
 
-/** The criterion types that each running worker knows. Null for a 0.2.0 worker, which does not report them. */
-export async function workerTypes(db: Queryable): Promise<{ host: string | null; types: string[] | null }[]> {
+/** The criterion types that each running worker knows. */
+export async function workerTypes(db: Queryable): Promise<{ host: string; types: string[] }[]> {
   const { rows } = await db.query(
     `select host, criterion_types as types from countersign.workers where seen_at > now() - interval '20 seconds' order by host`,
   );

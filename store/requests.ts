@@ -29,6 +29,16 @@ export async function findOutcome<Answer>(
   return rows[0]?.outcome;
 }
 
+/** How many requests with this actor and content, and a key that starts with this one, were recorded from `since` on. */
+export async function countRequests(db: Queryable, like: RequestIdentity, since: Date): Promise<number> {
+  const { rows } = await db.query(
+    `select count(*)::int from countersign.requests
+     where actor = $1 and starts_with(key, $2) and fingerprint = $3 and at >= $4`,
+    [like.actor, like.key, sha256(like.fingerprint), since],
+  );
+  return rows[0].count;
+}
+
 /** False if the key already has an outcome. Waits for a concurrent transaction that is inserting the same key. */
 export async function saveOutcome(
   tx: Queryable,

@@ -108,6 +108,13 @@ export async function currentTaskId(db: Queryable, agent: string): Promise<strin
   return rows[0]?.id;
 }
 
+export async function unfinishedTaskIds(db: Queryable): Promise<string[]> {
+  const { rows } = await db.query<Pick<Task, 'id'>>(
+    `select id from countersign.tasks where state in ('pending', 'in_progress', 'pending_review', 'correcting')`,
+  );
+  return rows.map(({ id }) => id);
+}
+
 export async function overdueReviews(db: Queryable, seconds: number): Promise<Pick<Task, 'id' | 'revision'>[]> {
   const { rows } = await db.query(
     `select id, revision from countersign.tasks

@@ -17,6 +17,7 @@ import {
   type Measure,
   parseCompletionSignal,
   RELOAD_SIGNAL,
+  signalRequest,
 } from '../core/task/messages.ts';
 import type { CommitResult } from '../core/task/step.ts';
 import { quickBaseline } from './baseline.ts';
@@ -64,11 +65,11 @@ export function setHandlers(loading: Promise<TaskState>, isClosing: () => boolea
 
 async function onCompletion(state: TaskState, payload: unknown): Promise<void> {
   try {
-    const { agent, result, claim_id, request_id = uuid4() } = parseCompletionSignal(payload);
-    const key = `signal:${state.task.id}:${request_id}`;
+    const signal = parseCompletionSignal(payload);
+    const { agent, result, claim_id, request_id = uuid4() } = signal;
     await state.apply(
       { type: 'complete', actor: agent, result, claim_id, new_claim_id: uuid4() },
-      { request: { actor: agent, key, fingerprint: result } },
+      { request: signalRequest(state.task.id, signal, request_id) },
     );
   } catch (error) {
     if (isCancellation(error)) return;

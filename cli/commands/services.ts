@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { count } from '../../core/text.ts';
 import { devFolder } from '../connect.ts';
 import { DEFAULT_DEV_FOLDER, findDevFile } from '../dev-file.ts';
 import { print } from '../output.ts';
@@ -33,10 +34,14 @@ export function addServiceCommands(program: Command): void {
 
   program
     .command('migrate')
-    .description("bring the database and Temporal's search attributes up to this version")
+    .description("bring the database, Temporal's search attributes and the open workflows up to this version")
     .action(async (_, command) => {
-      const applied = await (await import('../services.ts')).migrate();
-      print(command, { applied }, () => (applied.length > 0 ? `Applied ${applied.join(', ')}.` : 'Up to date.'));
+      const { applied, restarted } = await (await import('../services.ts')).migrate();
+      const lines = [
+        applied.length > 0 && `Applied ${applied.join(', ')}.`,
+        restarted > 0 && `Restarted ${count(restarted, 'open workflow')}.`,
+      ];
+      print(command, { applied, restarted }, () => lines.filter(Boolean).join('\n') || 'Up to date.');
     });
 
   program

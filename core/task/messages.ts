@@ -160,6 +160,11 @@ export function initialSearchAttributes(task: Task): SearchAttributePair[] {
   return searchAttributesOf(task).flatMap(({ key, value }) => (value === null ? [] : [{ key, value }]));
 }
 
+/** A signal's request in the ledger. `migrate` looks for those of earlier versions, so the key must not change. */
+export function signalRequest(taskId: string, { agent, result }: CompletionSignal, requestId: string): RequestIdentity {
+  return { actor: agent, key: `signal:${taskId}:${requestId}`, fingerprint: result };
+}
+
 /** Validates without zod: this runs inside the workflow, where zod would be loaded once for each cached task. */
 export function parseCompletionSignal(payload: unknown): CompletionSignal {
   if (typeof payload !== 'object' || payload === null || Array.isArray(payload)) {

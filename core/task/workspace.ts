@@ -1,3 +1,4 @@
+import { VERSION } from '../version.ts';
 import { withAddedCriteria } from './added-criteria.ts';
 import type { Command } from './commands.ts';
 import { needsWorkspace } from './criteria.ts';
@@ -65,9 +66,9 @@ export function termsAfterAmend(
   };
 }
 
-/** A runner polls a queue of its own. */
+/** A runner polls a queue of its own. The version is in the name, so a runner of another version is given no work. */
 export function runnerQueue(taskQueue: string, runner: string): string {
-  return `${taskQueue}:runner:${runner}`;
+  return `${taskQueue}:runner:${runner}@${VERSION}`;
 }
 
 /** The queue for commands and judges, so that they never take the fast checks' activity slots. */

@@ -1,5 +1,4 @@
 import type { Health, HealthCheck } from '../../core/contract/responses.ts';
-import { isOldType } from '../../core/task/old-traits.ts';
 import { count, listSome } from '../../core/text.ts';
 import { CLOCK_ADVICE, findClockFault } from '../../runtime/clocks.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -28,10 +27,8 @@ export async function diagnose(services: Services, self = 'the server'): Promise
       () => requireCurrentSchema(services, { indexes: true }),
     ),
     probe('postgres set-up', 'Prepare the database as docs/operations.md says.', () => requireSuitablePostgres(db)),
-    probe(
-      'criterion types',
-      'Start the server and every worker with the same --plugin files, and the same version.',
-      () => findUnknownTypes(services, self),
+    probe('criterion types', 'Start the server and every worker with the same --plugin files.', () =>
+      findUnknownTypes(services, self),
     ),
     probeSandboxes(services),
     probe('clocks', CLOCK_ADVICE, () => findClockFault(services, self)),
@@ -73,11 +70,11 @@ async function findUnknownTypes({ db, criteria }: Services, self: string): Promi
   const [workers, inUse] = await Promise.all([workerTypes(db), typesInUse(db)]);
   const processes = [
     { name: self, types: criteria.types },
-    ...workers.map(({ host, types }) => ({ name: host ? `a worker on ${host}` : 'a worker', types })),
+    ...workers.map(({ host, types }) => ({ name: `a worker on ${host}`, types })),
   ];
-  const all = [...new Set([...inUse, ...processes.flatMap(({ types }) => types ?? [])])];
+  const all = [...new Set([...inUse, ...processes.flatMap(({ types }) => types)])];
   const faults = processes.flatMap(({ name, types }) => {
-    const unknown = all.filter((type) => !(types?.includes(type) ?? isOldType(type)));
+    const unknown = all.filter((type) => !types.includes(type));
     return unknown.length > 0 ? `${listSome(unknown, 10)}: unknown to ${name}.` : [];
   });
   return [...new Set(faults)].join(' ') || undefined;

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { importSource } from '../../operations/imports/import-table.ts';
-import { setUp } from '../../runtime/setup.ts';
+import { setUp } from '../../operations/upgrade/migrate.ts';
 import { ALPHA_BETA, createDatabase, startProduct, unique } from './product.ts';
 import { documented } from './psql.ts';
 import { run, urlWith } from './source.ts';

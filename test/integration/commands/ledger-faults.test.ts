@@ -5,11 +5,12 @@ import { describe, expect, inject, onTestFinished, test } from 'vitest';
 import { withClient } from '../../../cli/dev/postgres.ts';
 import { minClockOffset } from '../../../core/time.ts';
 import { diagnose } from '../../../operations/surveillance/doctor.ts';
+import { setUp } from '../../../operations/upgrade/migrate.ts';
 import { describeClocks } from '../../../runtime/clocks.ts';
 import { explainFailure } from '../../../runtime/failures.ts';
 import { openServices } from '../../../runtime/services.ts';
 import { readSettings } from '../../../runtime/settings.ts';
-import { requireCurrentSchema, setUp } from '../../../runtime/setup.ts';
+import { requireCurrentSchema } from '../../../runtime/setup.ts';
 import { transaction } from '../../../store/database.ts';
 import { migrate } from '../../../store/migrate.ts';
 import { createDatabase, refusal, scratchFolder, startProduct, unique } from '../../support/product.ts';
@@ -63,7 +64,7 @@ describe('an incomplete schema', async () => {
   const folder = await scratchFolder();
   async function migrated() {
     const url = await createDatabase();
-    await migrate(url);
+    await setUp(servicesOn(url));
     return url;
   }
 
@@ -123,7 +124,7 @@ test.each(['LATIN1', 'SQL_ASCII'])('a database in %s is refused, unless it is a 
   const services = servicesOn(url);
   await refusal(setUp(services), 'unavailable', `encoding is ${encoding}.*UTF8`);
   await migrate(url);
-  expect(await setUp(services)).toEqual([]);
+  expect((await setUp(services)).applied).toEqual([]);
   expect(causeOf(await diagnose(services), 'postgres set-up')).toContain(encoding);
 });
 

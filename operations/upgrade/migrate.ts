@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, refuse } from '../../core/errors.ts';
+import { VERSION } from '../../core/version.ts';
+import type { Services } from '../../runtime/services.ts';
+import {
+  readMigrations,
+  registerSearchAttributes,
+  requireCompleteSchema,
+  requireSuitablePostgres,
+  requireWritable,
+} from '../../runtime/setup.ts';
+import type { Queryable } from '../../store/database.ts';
+import { installedVersion, lastWorkerHeartbeat, saveInstalledVersion } from '../../store/installation.ts';
+import { migrate } from '../../store/migrate.ts';
+import { restartWorkflows } from './restart.ts';
+
+/** Longer than two of a worker's heartbeats. */
+const WORKER_SILENCE_MS = 12_000;
+
+export interface Migrated {
+  applied: string[];
+  /** The number of open workflows that go on in a new run. */
+  restarted: number;
+}
+
+/** Makes Postgres and Temporal ready for this version. Safe to repeat, and to run twice at once. */
+export async function setUp(services: Services): Promise<Migrated> {
+  const { db, settings } = services;
+  const before = await readMigrations(db);
+  await requireWritable(db);
+  const isNew = before.applied.length === 0;
+  const isUpgrade = !isNew && (await installedVersion(db)) !== VERSION;
+  // Check only a new database: a ledger already in use keeps working as before, and `doctor` reports its faults.
+  if (isNew) await requireSuitablePostgres(db);
+  if (isUpgrade) await requireWorkersStopped(db);
+  const applied = await migrate(settings.databaseUrl).catch((error) =>
+    refuse('unavailable', `No migration was applied: ${messageOf(error)}`, { cause: error }),
+  );
+  await requireCompleteSchema(db, { indexes: false });
+  await registerSearchAttributes(services);
+  const restarted = isUpgrade ? await restartWorkflows(services) : 0;
+  // Last, since servers and workers of this version do nothing until the ledger names it.
+  await saveInstalledVersion(db, VERSION);
+  return { applied, restarted };
+}
+
+/** A worker of the old version would take up the new runs. One that was killed leaves its row, so watch for a new heartbeat. */
+async function requireWorkersStopped(db: Queryable): Promise<void> {
+  const first = await lastWorkerHeartbeat(db);
+  if (!first || first.age_ms >= WORKER_SILENCE_MS) return;
+  await sleep(WORKER_SILENCE_MS - Math.max(first.age_ms, 0));
+  const last = await lastWorkerHeartbeat(db);
+  // Another `migrate` may have finished meanwhile, and the new workers begun.
+  if (!last || last.at <= first.at || (await installedVersion(db)) === VERSION) return;
+  refuse(
+    'unavailable',
+    'A worker of another version is still running. Stop all workers and servers, and migrate again.',
+  );
+}
