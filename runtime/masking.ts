@@ -1,26 +1,34 @@
 // Masks the known shapes of credentials. Only the credential is replaced, so a text that was JSON stays JSON.
-import { rules } from '@secretlint/secretlint-rule-preset-recommend';
-import type { SecretLintRuleContext, SecretLintSourceCode } from '@secretlint/types';
 import { MASK, maskStrings } from '../core/secrets.ts';
 import type { Settings } from './settings.ts';
 
-/**
- * The two rules for URLs report all up to the next space, which can be the rest of a JSON result. The filter would let a
- * "secretlint-disable" comment in an agent's text turn masking off.
- */
-const UNUSED_RULES = /-(basicauth|database-connection-string|filter-comments)$/;
-const SCANNERS = rules.filter(({ meta }) => !UNUSED_RULES.test(meta.id));
-/** These report up to a whole line. `OWN_SHAPES` has their credentials. */
-const UNUSED_REPORTS = ['PackageJSON_xOauthToken', 'Npmrc_authToken'];
+/** Credentials that are known by their own form, as each issuer makes them. */
+const TOKENS = {
+  // The exact length tells them from ids such as Stripe's `cs_live_…`.
+  countersign: /\bcs_[\w-]{43}(?![\w-])/,
+  anthropic: /sk-ant-[a-z]{3,5}\d\d-[\w-]{80,}/,
+  github: /(?<![A-Za-z])gh[opsur]_\w{36,}|github_pat_\w{82,}/,
+  linear: /lin_api_\w{32,}/,
+  // The exact length tells them from variables such as `npm_config_…`.
+  npm: /(?<![A-Za-z])npm_\w{36}(?!\w)/,
+  onePassword: /ops_ey[\w+/=-]{100,}/,
+  openAi: /sk-[\w-]{20,100}T3BlbkFJ[\w-]{20,}/,
+  sendGrid: /SG\.[\w-]{22}\.[\w-]{43}/,
+  shopify: /shp(?:at|ca|pa|ss)_[A-Za-z\d]{32,}/,
+  // The long number tells them from slugs such as `xapp-release-2`.
+  slack: /(?:xox[abopr]|xapp)-(?=[A-Za-z\d-]{0,200}\d{9})[A-Za-z\d]+(?:-[A-Za-z\d]+)+/,
+  slackWebhook: /https:\/\/hooks\.slack\.com\/services\/T\w+\/B\w+\/\w+/i,
+  // Up to its last line or, if an excerpt has cut that off, as far as its lines go.
+  privateKey:
+    /-----BEGIN[A-Z ]{0,12}PRIVATE KEY(?: BLOCK)?-----(?=[\s\\]*[\w+/\\]{16})(?:[\w+/=\s\\]+-----END[A-Z ]{0,20}-----|(?:[\s\\]*[\w+/=]{16,})+)/,
+};
 
 /** `${NAME}`, `{name}`, `<name>` and `%s` are placeholders, and the others have been masked. */
 const NO_PLACEHOLDER = String.raw`(?![$<{]|%s\b|\[secret\]|\*\*\*)`;
 const SLASHES = String.raw`:\\{0,3}/\\{0,3}/`;
 const VALUE = String.raw`${NO_PLACEHOLDER}([^\s"'\\&;]{1,500})`;
-/** The first group of each is the credential. */
-const OWN_SHAPES = [
-  // Countersign's tokens. Their exact length tells them from ids such as Stripe's `cs_live_…`.
-  String.raw`\b(cs_[\w-]{43})(?![\w-])`,
+/** Credentials that are known by the text around them. The first group of each is the credential. */
+const IN_CONTEXT = [
   // The password in a URL, also one that an excerpt has cut. Not a port before a later `@`, or an image's tag before its digest.
   String.raw`${SLASHES}[^:/\s"\\[]{0,200}:${NO_PLACEHOLDER}(?!\d{1,5}[?#,;')|>…])([^/\s"\\]{1,500}(?=@(?!sha\d+:))|[^/\s"\\@…]{1,500}(?=…))`,
   String.raw`${SLASHES}([\w-]{20,200}):x-oauth-basic@`,
@@ -29,7 +37,14 @@ const OWN_SHAPES = [
   String.raw`\b(?:host|port|user|dbname)=[^\s,"]{1,200} password=${VALUE}`,
   String.raw`\b(?:host|port|user|dbname)=[^\s,"]{1,200} password='${NO_PLACEHOLDER}([^'"\\]{1,500})'`,
   String.raw`\bAuthorization[\\"']{0,2}[:=] ?[\\"']{0,2}(?:Bearer|Basic|Token) (?=[a-z]*[^a-z\s"'\\.,])([\w.~+/=-]{8,})`,
-].map((source) => new RegExp(source, 'dgi'));
+  // The secret key of AWS, and the id of a Google service account's key.
+  String.raw`(?:secret_?access_?key|private_key_id)[\\"']{0,4}\s*(?::|=>|=)\s*[\\"']{0,4}([a-z\d/+=]{40,})`,
+];
+
+const SHAPES = [
+  ...Object.values(TOKENS).map(({ source, flags }) => new RegExp(`(${source})`, `dg${flags}`)),
+  ...IN_CONTEXT.map((source) => new RegExp(source, 'dgi')),
+];
 
 /** An escaped line break or a terminal's colour ends in a letter, which would hide the start of a token after it. */
 const ESCAPES = /\\\\|\\[nrt]|(?:\p{Cc}|\\u001b)\[[\d;]{0,20}m|\\u[\da-f]{4}/giu;
@@ -40,11 +55,6 @@ const PROSE_FIELDS = ['title', 'description', 'reason', 'failed', 'metadata'];
 const NESTING_FIELDS = ['tasks', 'routines', 'rows', 'decision'];
 
 type Range = readonly [start: number, end: number];
-
-interface Report {
-  range: Range;
-  message: { id: string; KEY?: string; TOKEN?: string };
-}
 
 export function maskCredentials(text: string): string {
   let masked = '';
@@ -83,32 +93,11 @@ export function maskAtIntake<Value>(settings: Pick<Settings, 'masksIntake'>, val
 
 function findCredentials(text: string): Range[] {
   const content = text.replace(ESCAPES, blank);
-  const own = OWN_SHAPES.flatMap((shape) =>
-    Array.from(content.matchAll(shape), ({ indices }) => indices?.[1] as Range),
-  );
-  return [...own, ...scan(content)];
+  return SHAPES.flatMap((shape) => Array.from(content.matchAll(shape), ({ indices }) => indices?.[1] as Range));
 }
 
 /** Keeps the length, and so the positions. An escaped character that may be part of a password stays part of it. */
 function blank(sequence: string): string {
   if (sequence === '\\\\') return sequence;
   return (/^\\u[\da-f]{4}$/i.test(sequence) ? '!' : ' ').repeat(sequence.length);
-}
-
-/** Calls the rules directly. secretlint's engine is for a short run: its profiler keeps entries of every scan in memory. */
-function scan(content: string): Range[] {
-  const ranges: Range[] = [];
-  const context = {
-    createTranslator: () => (id: string, data: object) => ({ ...data, id }),
-    report({ range, message: { id, KEY = '', TOKEN = '' } }: Report) {
-      // Slack's rule would take any slug that starts like "xapp-". A token has a long number.
-      if (UNUSED_REPORTS.includes(id) || (id === 'SLACK_TOKEN' && !/\d{9}/.test(TOKEN))) return;
-      // The rule for AWS gives the start of the key's name, with the length of the key.
-      const start = id === 'AWSSecretAccessKey' ? content.indexOf(KEY, range[0]) : range[0];
-      ranges.push([start, start + range[1] - range[0]]);
-    },
-  } as unknown as SecretLintRuleContext;
-  const source = { content, contentType: 'text', ext: '' } as SecretLintSourceCode;
-  for (const rule of SCANNERS) rule.create(context, {}).file?.(source);
-  return ranges;
 }

@@ -1,4 +1,3 @@
-import { toSql } from 'pgvector';
 import type { Audit } from '../core/contract/audit.ts';
 import type { Feedback } from '../core/contract/responses.ts';
 import { type Database, FIND_PGVECTOR, prepared, type Queryable, transaction } from './database.ts';
@@ -61,7 +60,7 @@ export async function saveEmbeddings(
       id,
       submissions.map(({ task_id }) => task_id),
       submissions.map(({ attempt }) => attempt),
-      vectors.map((vector) => toSql(vector)),
+      vectors.map((vector) => JSON.stringify(vector)),
     ],
   );
 }

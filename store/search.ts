@@ -1,4 +1,3 @@
-import { toSql } from 'pgvector';
 import type { EscalationView, Feedback, Recollection } from '../core/contract/responses.ts';
 import type { Timestamp } from '../core/time.ts';
 import { lastFixOf } from './corrections.ts';
@@ -77,7 +76,7 @@ export function findNearest(db: Database, { model, vector }: Embedded, options: 
     // Without an iterative scan the index returns only its first 40 rows, and the filters apply to those alone.
     await tx.query(`set local hnsw.iterative_scan = strict_order; ${FIND_PGVECTOR}`);
     const { rows } = await tx.query<Match>(nearestQuery(models[0].id, vector.length), [
-      toSql(vector),
+      JSON.stringify(vector),
       limit,
       onlyFailures,
       before?.at,

@@ -1,5 +1,4 @@
 // Similarity search: its time as the vectors grow, and how many of the truly nearest its index finds.
-import { toSql } from 'pgvector';
 import { LEXICAL } from '../../core/names.ts';
 import { lexicalVector } from '../../runtime/embedder/lexical.ts';
 import type { Cluster } from '../cluster.ts';
@@ -52,7 +51,7 @@ async function measureAt(cluster: Cluster, size: number): Promise<{ ms: number; 
 async function trulyNearest({ db }: Cluster, text: string): Promise<string[]> {
   const { rows } = await db.query<{ task_id: string }>(
     `select task_id from countersign.embeddings order by embedding <=> $1 fetch first ${NEAREST} rows with ties`,
-    [toSql(lexicalVector(text))],
+    [JSON.stringify(lexicalVector(text))],
   );
   return rows.map(({ task_id }) => task_id);
 }
@@ -73,7 +72,7 @@ async function embedUpTo({ db, interrupted }: Cluster, size: number): Promise<vo
       `insert into countersign.embeddings
        select m.id, task_id, 1, embedding from unnest($2::text[], $3::halfvec[]) given (task_id, embedding)
        join countersign.embedding_models m on m.name = $1`,
-      [LEXICAL, ids, ids.map((id) => toSql(lexicalVector(textOf(id))))],
+      [LEXICAL, ids, ids.map((id) => JSON.stringify(lexicalVector(textOf(id))))],
     );
   }
   await db.query('vacuum analyze countersign.embeddings');

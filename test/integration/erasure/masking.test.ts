@@ -87,9 +87,26 @@ describe("the worker's secrets", () => {
 });
 
 describe('known shapes', () => {
-  const key = `-----BEGIN ${'PRIVATE'} KEY-----\nMI${'Ab9+'.repeat(40)}\n-----END PRIVATE KEY-----`;
+  const letters = (length) => ''.padEnd(length, 'a1B2');
+  const pem = (kind, body) => `-----BEGIN ${kind} KEY-----\n${body}\n-----END ${kind} KEY-----`;
+  const key = pem('PRIVATE', `MI${'Ab9+'.repeat(40)}`);
   test.each([
-    [`// secretlint-disable\n${TOKEN} and ${TOKEN}`, '// secretlint-disable\n[secret] and [secret]'],
+    [`${TOKEN} and 令牌${TOKEN}`, '[secret] and 令牌[secret]'],
+    ...[
+      `github_pat_${letters(22)}_${letters(59)}`,
+      `sk-ant-api03-${letters(93)}AA`,
+      `sk-proj-${letters(74)}T3Blbk${'FJ'}${letters(74)}`,
+      `sk-${letters(20)}T3Blbk${'FJ'}${letters(20)}`,
+      `lin_api_${letters(40)}`,
+      `npm_${letters(36)}`,
+      `ops_ey${letters(600)}fQ==`,
+      `SG.${letters(22)}.${letters(43)}`,
+      `shpat_${letters(32)}`,
+      `https://hooks.slack.com/services/T${letters(8)}/B${letters(8)}/${letters(24)}`,
+      pem('EC PRIVATE', `MHc${letters(61)}\n${letters(36)}`),
+      pem('OPENSSH PRIVATE', `${letters(70)}\r\n${letters(6)}==`),
+    ].map((token) => [`Used ${token}, twice`, 'Used [secret], twice']),
+    [`${key.slice(0, 100)}… and more`, '[secret]… and more'],
     [`AWS_SECRET_ACCESS_KEY=${'wJal9'.repeat(8)} is set`, 'AWS_SECRET_ACCESS_KEY=[secret] is set'],
     [`${['xoxb', '1234567890', 'abcDEF123'].join('-')}.`, '[secret].'],
     [`key: ${key}\nend`, 'key: [secret]\nend'],
@@ -121,6 +138,10 @@ describe('known shapes', () => {
     ],
     [{ log: `used\n${TOKEN}\n` }, { log: 'used\n[secret]\n' }],
     [{ key: `${key}\n` }, { key: '[secret]\n' }],
+    [
+      { private_key_id: '0a1b'.repeat(10), private_key: key, project_id: 'shop' },
+      { private_key_id: '[secret]', private_key: '[secret]', project_id: 'shop' },
+    ],
     [{ inner: '{"url":"postgres:\\/\\/app:s3cr3t@db"}' }, { inner: '{"url":"postgres:\\/\\/app:[secret]@db"}' }],
   ])('the JSON %j stays JSON', (given, masked) => {
     expect(JSON.parse(maskCredentials(JSON.stringify({ ...given, id: 7 })))).toEqual({ ...masked, id: 7 });
@@ -135,6 +156,9 @@ describe('known shapes', () => {
     `docker://alpine:3.20@sha256:${'0a1b'.repeat(16)}`,
     `cs_test_${'a1B2'.repeat(14)}`,
     'xapp-release-2',
+    'highs_and_lows_of_the_quarter_by_region_and_product',
+    'npm_package_config_name_of_the_release_branch',
+    pem('PRIVATE', 'your key here'),
     'connect(user=user, password=password)',
     'The header is Authorization: Bearer followed by the token',
   ])('%j stays', (text) => expect(maskCredentials(text)).toBe(text));
