@@ -1,13 +1,10 @@
 // Turns the `where` and `was` of an entry into SQL on a row of the journal.
 import { identifier, literal } from '../sql/quoting.ts';
+import { asColumn, columnName, findNodes, namesIn, parseQuery } from '../sql/syntax.ts';
 import { type Column, qualifiedName, type Table, type TableName } from './tables.ts';
 
 /** In place of a value, the journal may have {"$countersign": X}: X is a large value's digest, or "null" for a JSON null. */
 export const MARKER = `'$countersign'`;
-
-const NOT_CODE = /\{\{.*?\}\}|\$(\w*)\$.*?\$\1\$|\be'(?:[^'\\]|\\.|'')*'|'[^']*'|--[^\n]*|\/\*.*?\*\//gis;
-const NAME = /"((?:[^"]|"")+)"|([\p{L}_][\p{L}\p{N}_$]*)/gu;
-const NULL_TEST = /^[\s(]*(\w+|"[^"]+")\s+is\s+(not\s+)?null[\s)]*$/i;
 
 /** A query that parses only if the condition is one whole expression, and plans only if that is a boolean. */
 export function conditionAlone(table: TableName, condition: string): string {
@@ -15,48 +12,42 @@ export function conditionAlone(table: TableName, condition: string): string {
 }
 
 /** SQL for whether `condition` holds for `image`, a jsonb. Postgres computes only the columns that the condition reads. */
-export function holds(table: Table, image: string, condition: string): string {
-  const columns = table.columns.map((column) => {
+export async function holds(table: Table, image: string, condition: string): Promise<string> {
+  const testedForNull = await onlyTestedForNull(table, condition);
+  const selected = async (column: Column): Promise<string> => {
+    const { name, expression } = column;
+    if (expression) return `${await virtualValue(table, image, expression)} as ${identifier(name)}`;
     // To know that a large value is not NULL, the digest is enough.
-    const value =
-      !column.expression && isOnlyTestedForNull(condition, column)
-        ? `nullif(${image} -> ${literal(column.name)}, 'null')`
-        : typedValue(table, image, column);
-    return `${value} as ${identifier(column.name)}`;
-  });
+    const value = testedForNull.includes(name)
+      ? `nullif(${image} -> ${literal(name)}, 'null')`
+      : storedValue(table, image, column);
+    return `${value} as ${identifier(name)}`;
+  };
+  const columns = await Promise.all(table.columns.map(selected));
   return `(select (${condition}\n) is true from (select ${columns.join(',\n')}) ${identifier(table.relname)})`;
 }
 
-export function columnsIn(condition: string, { columns }: Pick<Table, 'columns'>): string[] {
-  const names = namesIn(codeOf(condition));
-  return columns.map(({ name }) => name).filter((name) => names.includes(name));
+/** The columns that the expression may read: all of them, if the parser cannot tell. */
+export async function columnsIn(expression: string, { columns }: Table): Promise<string[]> {
+  const tree = await parseQuery(`select ${expression}`);
+  const names = namesIn(tree);
+  return columns.map(({ name }) => name).filter((name) => !tree || names.includes(name));
 }
 
-/** Without its strings, comments and placeholders. */
-function codeOf(condition: string): string {
-  return condition.replace(NOT_CODE, ' 0 ');
-}
-
-function namesIn(code: string): string[] {
-  return [...code.matchAll(NAME)].map(
-    ([plain, quoted]) => quoted?.replaceAll('""', '"') ?? plain.replace(/[A-Z]/g, (letter) => letter.toLowerCase()),
-  );
-}
-
-function isOnlyTestedForNull(condition: string, { name }: Column): boolean {
-  const uses = codeOf(condition)
-    .split(/\s(?:and|or)\s/i)
-    .filter((part) => namesIn(part).includes(name));
-  return uses.length > 0 && uses.every((part) => NULL_TEST.test(part));
-}
-
-function typedValue(table: Table, image: string, column: Column): string {
-  return column.expression ? virtualValue(table, image, column.expression) : storedValue(table, image, column);
+/** The columns whose every use in the condition is a test for NULL. None if it reads the whole row. */
+async function onlyTestedForNull({ relname, columns }: Table, condition: string): Promise<string[]> {
+  const tree = await parseQuery(`select ${condition}`);
+  const uses = findNodes(tree, 'ColumnRef');
+  const namesTable = uses.some((use) => namesIn(use).at(-1) === relname);
+  if (namesTable && !columns.some(({ name }) => name === relname)) return [];
+  const tests = findNodes(tree, 'NullTest').flatMap(({ arg }) => asColumn(arg) ?? []);
+  const usedOtherwise = uses.filter((use) => !tests.includes(use)).map(columnName);
+  return tests.map(columnName).filter((name) => !usedOtherwise.includes(name));
 }
 
 /** A trigger sees no value of a virtual generated column, so it is computed from the columns that it reads. */
-function virtualValue(table: Table, image: string, expression: string): string {
-  const read = columnsIn(expression, table);
+async function virtualValue(table: Table, image: string, expression: string): Promise<string> {
+  const read = await columnsIn(expression, table);
   const columns = table.columns
     .filter((column) => !column.expression && read.includes(column.name))
     .map((column) => `${storedValue(table, image, column)} as ${identifier(column.name)}`);

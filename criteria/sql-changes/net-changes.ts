@@ -33,13 +33,14 @@ interface Question {
 // A condition can refer to any name of the query around it, so those names all begin with "countersign_".
 const [OLD, NEW, CHANGE, COLUMNS] = ['countersign_old', 'countersign_new', 'countersign_change', 'countersign_columns'];
 
-export function readNetChanges(read: ReadJson, entries: Entries, question: Question): Promise<TableChanges> {
+export async function readNetChanges(read: ReadJson, entries: Entries, question: Question): Promise<TableChanges> {
   const { table, expect, ignored, listing } = question;
   const ofTable = `(${entries.sql}) entry where relid = ${table.oid}`;
   const rowsWhere = (condition: string): string => `count(*) filter (where ${condition})`;
+  const matchesOfEntries = await Promise.all(expect.map((entry) => matches(table, entry)));
   const sql = `
     with countersign_rows as materialized (
-      select *, array[${expect.map((entry) => matches(table, entry))}]::boolean[] as matches
+      select *, array[${matchesOfEntries}]::boolean[] as matches
       from (${netChanges(table, `${ofTable} and counts and kind not in ('t', 'x')`, ignored)}) countersign_row)
     select json_build_object('table', ${literal(table.name)},
       'inserted', ${rowsWhere(`${CHANGE} = 'insert'`)},
@@ -87,10 +88,13 @@ function netChanges(table: Table, entries: string, ignored: string[]): string {
     where ${CHANGE} <> 'update' or ${COLUMNS} <> '{}'`;
 }
 
-function matches(table: Table, { change, where, was, columns }: Entry): string {
+async function matches(table: Table, { change, where, was, columns }: Entry): Promise<string> {
   const allowed = columns?.flatMap((name) => findColumn(table, name) ?? []);
   const shape = `${CHANGE} = '${change}'${allowed ? ` and ${COLUMNS} <@ ${textArray(allowed)}` : ''}`;
-  const conditions = [where && holds(table, change === 'delete' ? OLD : NEW, where), was && holds(table, OLD, was)];
+  const conditions = [
+    where && (await holds(table, change === 'delete' ? OLD : NEW, where)),
+    was && (await holds(table, OLD, was)),
+  ];
   // Unlike AND, CASE is sure not to try the conditions on rows of another kind.
   return `case when ${shape} then ${conditions.filter(Boolean).join(' and ') || 'true'} else false end`;
 }

@@ -90,7 +90,7 @@ async function findChanges(
   const entriesOf = ({ oid }: Table): Entry[] => expect.filter(({ table }) => now.names[table]?.includes(oid));
 
   for (const before of until ? [] : baseline.tables) {
-    const named = [...namedColumns(before, entriesOf(before)), ...ignore_columns];
+    const named = [...(await namedColumns(before, entriesOf(before))), ...ignore_columns];
     await requireComplete(read, { before, since, named }, now, activity);
   }
   const watched = now.tables.filter(({ oid }) => wanted.oids.includes(oid));
@@ -105,7 +105,7 @@ async function findChanges(
   if (activity.some(({ has_failures }) => has_failures)) await requireRecorded(read, entries, watched);
   const found: Found[] = [];
   for (const table of watched.filter(({ oid }) => activity.some((part) => part.table === oid))) {
-    const named = namedColumns(table, entriesOf(table));
+    const named = await namedColumns(table, entriesOf(table));
     // The journal has no value of a virtual column to show.
     const values = table.columns.flatMap(({ name, expression }) =>
       !expression && (allValues || named.includes(name)) ? name : [],
@@ -122,11 +122,10 @@ async function findChanges(
   return { found, summary: summarize(found, end, limits) };
 }
 
-function namedColumns(table: Table, entries: Entry[]): string[] {
-  const named = entries.flatMap((entry) => [
-    ...conditionsOf(entry).flatMap((condition) => columnsIn(condition, table)),
-    ...(entry.columns ?? []).map((name) => findColumn(table, name)),
-  ]);
+async function namedColumns(table: Table, entries: Entry[]): Promise<string[]> {
+  const inConditions = await Promise.all(entries.flatMap(conditionsOf).map((condition) => columnsIn(condition, table)));
+  const listed = entries.flatMap(({ columns = [] }) => columns).flatMap((name) => findColumn(table, name) ?? []);
+  const named = [...inConditions.flat(), ...listed];
   return table.columns.map(({ name }) => name).filter((name) => named.includes(name));
 }
 

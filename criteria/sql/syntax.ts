@@ -1,5 +1,5 @@
 // What a query reads, according to Postgres's own parser.
-import type { RangeVar, ScanToken, SelectStmt, WithClause } from 'libpg-query';
+import type { ColumnRef, Node, RangeVar, ScanToken, SelectStmt, WithClause } from 'libpg-query';
 import { maskPlaceholders } from './bind.ts';
 import { identifier } from './quoting.ts';
 
@@ -29,16 +29,58 @@ export interface QuerySyntax {
   nullFilter: { name: string; alias: string; condition: string } | undefined;
 }
 
+type KeysOf<Union> = Union extends unknown ? keyof Union : never;
+type NodeOf<Kind extends KeysOf<Node>> = { [Each in Kind]: Extract<Node, Record<Each, unknown>>[Each] }[Kind];
+
 /** Null if the parser cannot read the query. */
-export async function readSyntax(sql: string): Promise<QuerySyntax | null> {
+export async function parseQuery(sql: string): Promise<SelectStmt | null> {
   if (sql.length > MAX_PARSED_LENGTH) return null;
   // The parser is WebAssembly, which most processes never need.
-  const { parse, scan } = await import('libpg-query');
-  const masked = maskPlaceholders(sql);
-  const tree = await parse(masked).catch(() => null);
+  const { parse } = await import('libpg-query');
+  const tree = await parse(maskPlaceholders(sql)).catch(() => null);
   const statement = tree?.stmts?.[0]?.stmt;
-  if (!statement || !('SelectStmt' in statement)) return null;
-  const tokens = (await scan(masked)).tokens.filter(({ tokenName }) => !tokenName.endsWith('COMMENT'));
+  return statement && 'SelectStmt' in statement ? statement.SelectStmt : null;
+}
+
+/** Every node of one kind in a parsed query, at any depth. */
+export function findNodes<Kind extends KeysOf<Node>>(tree: unknown, kind: Kind): NodeOf<Kind>[] {
+  const parts = [tree];
+  const found: NodeOf<Kind>[] = [];
+  for (const part of parts) {
+    for (const [key, child] of Object.entries(part ?? {})) {
+      if (key === kind) found.push(child);
+      if (typeof child === 'object') parts.push(child);
+    }
+  }
+  return found;
+}
+
+/** The column that an expression consists of, if it is nothing more. */
+export function asColumn(node: Node | undefined): ColumnRef | undefined {
+  return node && 'ColumnRef' in node ? node.ColumnRef : undefined;
+}
+
+/** Without its table: `b` for `a.b`, and `*` for `a.*`. */
+export function columnName({ fields = [] }: ColumnRef): string {
+  const last = fields.at(-1);
+  return last && 'String' in last ? (last.String.sval ?? '') : '*';
+}
+
+/** The names of the columns, functions, types and operators in a parsed query, without those of its tables. */
+export function namesIn(tree: unknown): string[] {
+  return findNodes(tree, 'String').flatMap(({ sval }) => sval ?? []);
+}
+
+export function stringsIn(tree: unknown): string[] {
+  return findNodes(tree, 'A_Const').flatMap(({ sval }) => sval?.sval ?? []);
+}
+
+/** Null if the parser cannot read the query. */
+export async function readSyntax(sql: string): Promise<QuerySyntax | null> {
+  const statement = await parseQuery(sql);
+  if (!statement) return null;
+  const { scan } = await import('libpg-query');
+  const tokens = (await scan(maskPlaceholders(sql))).tokens.filter(({ tokenName }) => !tokenName.endsWith('COMMENT'));
   const bytes = Buffer.from(sql);
 
   const syntax: QuerySyntax = { references: [], functions: [], nullFilter: undefined };
@@ -58,7 +100,7 @@ export async function readSyntax(sql: string): Promise<QuerySyntax | null> {
     for (const child of Object.values(rest)) visit(child, [...outer, ...own]);
   }
   visit(statement, []);
-  return { ...syntax, nullFilter: nullFilterOf(statement.SelectStmt, tokens, bytes) };
+  return { ...syntax, nullFilter: nullFilterOf(statement, tokens, bytes) };
 }
 
 /** Replaces each reference for which `replace` gives a query. */

@@ -1,5 +1,7 @@
+import type { Node, SelectStmt } from 'libpg-query';
 import { listSome } from '../../core/text.ts';
 import type { SourceFailure } from '../../criteria/sql/sources.ts';
+import { asColumn, findNodes, namesIn, parseQuery, stringsIn } from '../../criteria/sql/syntax.ts';
 import type { Queryable } from '../../store/database.ts';
 import { calledFunctions, TOUCHED, wordsLiteral, wordsOf } from './called-functions.ts';
 import { USER_RELATIONS } from './unreachable-tables.ts';
@@ -44,32 +46,57 @@ export const COLUMNS_WITH_UNSEEN_OPERATORS = `
     where has_column_privilege(attrelid, attnum, 'select') and has_schema_privilege(relnamespace, 'usage'))
   ${REPORT}`;
 
-/** Column uses that need no operator: a NULL test, a count, or the plain select list of a query or derived table. */
-const PLAIN_USE =
-  /[\w."]+\s+is\s+(not\s+)?null\b|\bcount\s*\([\w."]+\)|(^|\bfrom\s*\()\s*select\s+[\w."]+(\s*,\s*[\w."]+)*\s+(?=from\b)/gi;
+/** The query's names and strings, without the columns that need no operator: those only counted, listed or tested for NULL. */
+function comparedNames(tree: SelectStmt): string[] {
+  const inSubqueries = new Set(findNodes(findNodes(tree, 'SubLink'), 'SelectStmt'));
+  const plainUses = [
+    ...findNodes(tree, 'NullTest').map(({ arg }) => arg),
+    ...findNodes(tree, 'FuncCall').flatMap(({ funcname, args = [] }) =>
+      namesIn(funcname).at(-1) === 'count' ? args : [],
+    ),
+    ...[tree, ...findNodes(tree, 'SelectStmt')]
+      .filter((select) => !inSubqueries.has(select))
+      .flatMap(listedUnderOwnName),
+  ];
+  const plainNames = new Set(findNodes(plainUses.map(asColumn), 'String'));
+  const names = findNodes(tree, 'String').flatMap((name) => (plainNames.has(name) ? [] : (name.sval ?? [])));
+  return [...names, ...stringsIn(tree)];
+}
 
-/** Ways in which a query can compare a column without naming it. */
-const UNNAMED_USES = [
-  /\bnatural\s/i,
-  /(\b(in|any|all|some|like|where|and|or)|[=<>~])\s*\(\s*(table\s|select\s+(distinct\s+)?(\w+\.)?\*)/i,
-  // New names for the columns of a table, a subquery or a CTE.
-  /(\)|\b(from|join)\s+[\w."]+\s)\s*(as\s+)?\b(?!(using|where|and|or|on|in|over)\b)\w+\s*\([\w\s,"]+\)/i,
-  /\w\s*\([\w\s,"]+\)\s*as\s*\(/i,
-];
+/** A union takes the names of its first part. */
+function listedUnderOwnName({ larg, targetList = [] }: SelectStmt): (Node | undefined)[] {
+  if (larg) return listedUnderOwnName(larg);
+  return targetList.flatMap((target) => ('ResTarget' in target && !target.ResTarget.name ? target.ResTarget.val : []));
+}
+
+/** As a natural join does, `a in (select * …)`, and a query that gives columns new names. */
+function mayCompareUnnamedColumns(tree: SelectStmt): boolean {
+  const compared = findNodes(tree, 'SubLink').filter(({ subLinkType }) => subLinkType !== 'EXISTS_SUBLINK');
+  const fromItems = (['RangeVar', 'RangeSubselect', 'RangeFunction', 'JoinExpr'] as const).flatMap((kind) =>
+    findNodes(tree, kind),
+  );
+  return (
+    findNodes(tree, 'JoinExpr').some(({ isNatural }) => isNatural) ||
+    findNodes(compared, 'A_Star').length > 0 ||
+    fromItems.some(({ alias }) => alias?.colnames) ||
+    findNodes(tree, 'CommonTableExpr').some(({ aliascolnames }) => aliascolnames)
+  );
+}
 
 /**
  * Run after `sql`, in its transaction. Finds `MISREAD_TYPES` values that `sql` or its functions may have compared.
  * Views keep the operators that they were created with, and so do functions with their own search path.
  */
-export function misreadByQuery(sql: string, seesPart: boolean): string {
-  const usesAny = UNNAMED_USES.some((pattern) => pattern.test(sql));
+export async function misreadByQuery(sql: string, seesPart: boolean): Promise<string> {
+  const tree = await parseQuery(sql);
+  const usesAny = !tree || mayCompareUnnamedColumns(tree);
   return `
     with recursive touched as (${TOUCHED}), ${withDerivedTypes(MISREAD_TYPES)}, ${calledFunctions(sql, seesPart)},
     functions as (
       select * from called join pg_proc using (oid)
       where not exists (select from pg_depend where classid = 'pg_proc'::regclass and objid = oid and deptype = 'e')),
     texts as materialized (
-      select ${wordsOf(wordsLiteral(sql.replace(PLAIN_USE, ' ')))} as words, oid as schema from pg_namespace
+      select ${wordsOf(wordsLiteral(tree ? comparedNames(tree).join(' ') : sql))} as words, oid as schema from pg_namespace
       where oid in (select schema from types)
       union select words, n.oid from functions, pg_namespace n
       where n.oid in (select schema from types) and prosqlbody is null

@@ -127,7 +127,9 @@ async function read(client: pg.PoolClient, given: SandboxedQuery): Promise<Sourc
 
   try {
     const answer = await readWithPolicies(client, query, session, policyScopes(query.seesPart, evades));
-    return 'problem' in answer ? answer : ((await findFilteredView(client, withValuesShown(query), role)) ?? answer);
+    if ('problem' in answer) return answer;
+    const values = query.parameters.flatMap(({ value }) => value ?? []);
+    return (await findFilteredView(client, { sql: query.sql, values }, role)) ?? answer;
   } catch (error) {
     const badResult = badResultField(error, query.parameters);
     if (badResult) return badResult;
@@ -204,7 +206,7 @@ async function readCursor(
     plan: () => `${inspect()}; set local row_security = off; ${fetch}`,
     functions: () => `${fetch}; ${inspect()}`,
   };
-  const inspectTypes = misreads ? `; set local jit = off; ${misreadByQuery(sql, seesPart)}` : '';
+  const inspectTypes = misreads ? `; set local jit = off; ${await misreadByQuery(sql, seesPart)}` : '';
   const sent = await client.query<string[]>({
     text: scripts[scope]() + inspectTypes,
     rowMode: 'array',
@@ -228,14 +230,6 @@ function badResultField(error: unknown, parameters: Parameter[]): SourceFailure 
   const name = parameters[Number(number) - 1]?.name;
   if (name === undefined || !isFromResult(name)) return undefined;
   return { problem: 'bad_result', message: `the query cannot use {{${name}}}: ${error.message}`, code: error.code };
-}
-
-/** For finding the names of objects in a query, which may be among its values. This text is never run. */
-function withValuesShown({ sql, parameters }: BoundQuery): string {
-  return sql.replace(/\$(\d+)/g, (whole, number: string) => {
-    const value = parameters[Number(number) - 1]?.value;
-    return typeof value === 'string' ? `'${value.replaceAll("'", '')}'` : whole;
-  });
 }
 
 /** Classifies an error by its SQLSTATE and the C function that raised it, because the message may be translated. */

@@ -199,6 +199,7 @@ export function testChanges(server) {
       expect(await edit({ was: 'body is not null', where: `body like '%ab'` })).toMatchObject(passes);
       expect(await edit({ where: `body like '%aa'` })).toMatchObject(fails('(a large value)'));
       expect(await edit({ was: 'id = 1 and body is null' })).toMatchObject({ status: 'fail' });
+      expect(await edit({ was: `not (emails.body is null) /* body = '' */` })).toMatchObject(passes);
       expect(await edit({ was: `body not like '%b'` })).toMatchObject(errs('keeps only a digest'));
       expect((await owner('select max(length(image)) from countersign_journal.changes')).rows[0].max).toBeLessThan(200);
       await agent(`update emails set body = left(body, -1)`);
