@@ -9,7 +9,7 @@ import { listSome } from '../../core/text.ts';
 import { resolveRevision } from '../../criteria/workspace/git.ts';
 import { connect } from '../connect.ts';
 import { abort, EXIT } from '../exit.ts';
-import { shellWord } from '../init/recipe.ts';
+import { shellWord } from '../init/recipes/recipe.ts';
 import { printable } from '../output.ts';
 import { findProjectFolder, isProjectFile } from '../project-file.ts';
 import { latestFix } from './claims.ts';

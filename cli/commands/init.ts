@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { listIn } from '../../core/text.ts';
-import { RUNNERS } from '../init/recipe.ts';
+import { RUNNERS } from '../init/recipes/recipe.ts';
 import { noSandboxOption } from './options.ts';
 
 export function addInitCommand(program: Command): void {

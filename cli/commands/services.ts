@@ -28,7 +28,7 @@ export function addServiceCommands(program: Command): void {
         temporal: port('temporalPort'),
         ui: port('uiPort'),
       };
-      const { runDev } = await import('../dev/run.ts');
+      const { runDev } = await import('../dev/stack.ts');
       await runDev(command, { folder: devFolder(command) ?? DEFAULT_DEV_FOLDER, workspace, ports, plugin, sandbox });
     });
 

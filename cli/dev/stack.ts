@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import type { Command } from 'commander';
 import { destination } from 'pino';
 import { messageOf } from '../../core/errors.ts';
 import { loadCriteria } from '../../criteria/plugins.ts';
@@ -16,12 +17,14 @@ import { findCaller } from '../../store/tokens.ts';
 import { readWorkerSettings, type WorkerSettings } from '../../workers/settings.ts';
 import { startWorker } from '../../workers/worker.ts';
 import { AGENT_TOKENS, DEV_FILE, type DevFile } from '../dev-file.ts';
+import { aborted, interruption, progressOnStderr } from '../interruption.ts';
+import { fields, paint, print } from '../output.ts';
 import { loadSecrets, lockDataFolder, type Secrets, saveSecrets, writePrivately } from './folder.ts';
 import { choosePort, LOOPBACK, type WantedPorts } from './ports.ts';
 import { ensureReader, startPostgres } from './postgres.ts';
 import { NAMESPACE, startTemporal } from './temporal.ts';
 
-export interface StackOptions {
+interface StackOptions {
   folder: string;
   workspace: string | undefined;
   ports: WantedPorts;
@@ -29,7 +32,7 @@ export interface StackOptions {
   sandbox?: boolean | undefined;
 }
 
-export interface Stack {
+interface Stack {
   dev: DevFile;
   /** Signs the operator in to the dashboard, once. */
   signInUrl: string;
@@ -180,4 +183,35 @@ async function operatorToken(services: Services, folder: string, secrets: Secret
   const { token } = await issueToken(services, { name: 'operator', role: 'operator' });
   saveSecrets(folder, { ...secrets, operator_token: token });
   return token;
+}
+
+export async function runDev(command: Command, options: StackOptions): Promise<void> {
+  const interrupted = interruption();
+  const stack = await startStack(options, process.env, progressOnStderr(interrupted)).catch((error) => {
+    if (!interrupted.aborted) throw error;
+  });
+  if (!stack) return;
+
+  try {
+    const { api_url, temporal_ui_url, temporal_address, workspace } = stack.dev;
+    const dev_file = join(resolve(options.folder), DEV_FILE);
+    const sign_in_url = stack.signInUrl;
+    print(command, { api_url, sign_in_url, temporal_ui_url, temporal_address, workspace, dev_file }, () =>
+      [
+        `\n${paint('bold', 'Countersign is ready.')}`,
+        ...fields({
+          'Dashboard and API': api_url,
+          'Sign in (works once)': sign_in_url,
+          'Temporal Web UI': temporal_ui_url,
+          Workspace: workspace,
+          'Token and database': dev_file,
+        }),
+        '\nIn another terminal, try: npx countersign task --help. Ctrl-C stops everything and keeps the data.',
+      ].join('\n'),
+    );
+    await Promise.race([aborted(interrupted), stack.broken]);
+    console.error('Stopping');
+  } finally {
+    await stack.stop();
+  }
 }

@@ -1,11 +1,13 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Connection } from '@temporalio/client';
 import { msToTs } from '@temporalio/common';
+import { execa } from 'execa';
 import { SEARCH_ATTRIBUTE_NAMES } from '../../core/task/messages.ts';
 import { directFetch, exemptLoopbackFromProxy } from '../../criteria/loopback.ts';
 import { type Daemon, startDaemon } from './daemon.ts';
 import { LOOPBACK } from './ports.ts';
-import { keepWalEmpty } from './temporal-wal.ts';
 
 export const NAMESPACE = 'default';
 const RETENTION = '90 days';
@@ -18,7 +20,7 @@ const PRAGMAS = [
   // A deleted history is overwritten with zeros, and the log is cut back to the size that each round of it overwrites.
   'secure_delete=ON',
   'journal_size_limit=4000000',
-  // A write waits for the checkpoint in temporal-wal.ts.
+  // A write waits for the checkpoint of `keepWalEmpty`.
   'busy_timeout=5000',
 ];
 const DYNAMIC_CONFIG = [
@@ -31,7 +33,12 @@ const DYNAMIC_CONFIG = [
   'history.visibilityProcessorUpdateAckInterval="2s"',
 ];
 
-export interface TemporalOptions {
+/** A busy Temporal overwrites its log by itself, and is not disturbed. */
+const QUIET_FOR_MS = 1000;
+/** Only `truncate` holds up Temporal's writes, so `passive` does the copying first. */
+const CHECKPOINT = 'pragma wal_checkpoint(passive); pragma wal_checkpoint(truncate)';
+
+interface TemporalOptions {
   bin: string;
   folder: string;
   port: number;
@@ -75,4 +82,27 @@ async function setRetention(address: string): Promise<void> {
   } finally {
     await connection.close();
   }
+}
+
+/**
+ * SQLite's write-ahead log keeps a deleted history until later writes replace it, which on an idle `dev` takes hours. So
+ * this empties the log whenever Temporal is quiet. The returned function stops that, and empties the log a last time.
+ */
+function keepWalEmpty(bin: string, database: string): () => Promise<void> {
+  const stopping = new AbortController();
+  async function empty(quietForMs: number): Promise<void> {
+    const wal = statSync(`${database}-wal`, { throwIfNoEntry: false });
+    if (!wal?.size || Math.abs(Date.now() - wal.mtimeMs) < quietForMs) return;
+    // A checkpoint that meets a write fails, and the next one does its work. `-init` keeps the user's .sqliterc out.
+    await execa(join(bin, 'sqlite3'), ['-init', '/dev/null', database, CHECKPOINT], { stdio: 'ignore', reject: false });
+  }
+  const loop = (async (): Promise<void> => {
+    const options = { signal: stopping.signal, ref: false };
+    while (await sleep(QUIET_FOR_MS, true, options).catch(() => false)) await empty(QUIET_FOR_MS);
+  })();
+  return async () => {
+    stopping.abort();
+    await loop;
+    await empty(0);
+  };
 }

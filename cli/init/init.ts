@@ -1,15 +1,17 @@
 import { existsSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, relative } from 'node:path';
+import { appendFile, mkdir } from 'node:fs/promises';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Command } from 'commander';
+import { execa } from 'execa';
 import { PROJECT_FILE } from '../../core/contract/project.ts';
+import { git } from '../../criteria/workspace/git.ts';
 import { installHooks } from '../agents/hook-install.ts';
 import { gitRevParse } from '../dev-file.ts';
 import { abort, EXIT } from '../exit.ts';
 import { print, printable } from '../output.ts';
 import { findProjectFile, findProjectFolder, projectFileIn } from '../project-file.ts';
-import { ignoreOutput } from './ignore.ts';
 import { projectText } from './project-text.ts';
-import { RUNNERS, type Runner } from './recipe.ts';
+import { RUNNERS, type Runner } from './recipes/recipe.ts';
 import { committedFiles, MANIFESTS, recognize } from './recognize.ts';
 import { type Trial, trialText, tryDefaults } from './trial.ts';
 
@@ -111,4 +113,25 @@ function nextSteps(folder: string, toCommit: string | undefined): string {
     `${toCommit ? `Commit ${toCommit}. ` : ''}Leave "countersign dev" running in ${printable(folder)}, and then:`,
     '  countersign run --new "What to do" --worktree -- claude -p',
   ].join('\n');
+}
+
+/**
+ * Has git ignore what the checks' commands write, or an agent that runs them would leave uncommitted work. The lines go
+ * into info/exclude, which holds in every worktree and needs no commit. Returns those that were added.
+ */
+async function ignoreOutput(folder: string, prefix: string, lines: string[]): Promise<string[]> {
+  const missing: string[] = [];
+  for (const line of new Set(lines)) {
+    const example = line.replace(/^\//, '').replaceAll('*', 'x').replace(/\/$/, '/x');
+    const { exitCode } = await execa('git', ['check-ignore', '--quiet', '--no-index', '--', example], {
+      cwd: folder,
+      reject: false,
+    });
+    if (exitCode === 1) missing.push(line.startsWith('/') ? `/${prefix}${line.slice(1)}` : line);
+  }
+  if (missing.length === 0) return missing;
+  const file = resolve(folder, await git(folder, ['rev-parse', '--git-path', 'info/exclude']));
+  await mkdir(dirname(file), { recursive: true });
+  await appendFile(file, ['', '# Written by the commands in countersign.yaml', ...missing, ''].join('\n'));
+  return missing;
 }

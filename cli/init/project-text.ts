@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 import { PROJECT_FILE_GLOB } from '../../core/contract/project.ts';
 import { pathMatcher } from '../../criteria/workspace/files.ts';
 import { NEW_TESTS } from '../project-file.ts';
-import type { CommittedFiles, Recipe } from './recipe.ts';
+import type { CommittedFiles, Recipe } from './recipes/recipe.ts';
 
 const MAX_DELETED = 10;
 

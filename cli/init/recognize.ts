@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { cargoRecipe } from './cargo.ts';
-import { goRecipe } from './go.ts';
-import { javascriptRecipe } from './javascript.ts';
-import { mavenRecipe } from './maven.ts';
-import { pythonRecipe } from './python.ts';
-import type { CommittedFiles, Recipe, Runner } from './recipe.ts';
+import { cargoRecipe } from './recipes/cargo.ts';
+import { goRecipe } from './recipes/go.ts';
+import { javascriptRecipe } from './recipes/javascript.ts';
+import { mavenRecipe } from './recipes/maven.ts';
+import { pythonRecipe } from './recipes/python.ts';
+import type { CommittedFiles, Recipe, Runner } from './recipes/recipe.ts';
 
 interface Kind {
   runners: Runner[];
