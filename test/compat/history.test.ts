@@ -1,12 +1,11 @@
 import { defaultPayloadConverter } from '@temporalio/common';
-import { Worker } from '@temporalio/worker';
 import { describe, expect, test } from 'vitest';
 import { summary } from '../../core/task/captions.ts';
 import { byteLength } from '../../core/text.ts';
-import { WORKFLOW_BUNDLE } from '../../workers/pollers.ts';
 import { startRunner } from '../../workers/runner.ts';
 import { readCheckSettings } from '../../workers/settings.ts';
 import { writeFiles } from '../support/files.ts';
+import { replay } from '../support/histories.ts';
 import { noSandbox, says, startProduct, unique } from '../support/product.ts';
 import { createRepository } from '../support/repository.ts';
 import { STORIES } from '../support/stories.ts';
@@ -17,7 +16,6 @@ const product = await startProduct({
 const debugged = await startProduct({ configure: async () => ({ COUNTERSIGN_WORKFLOW_STACKS: 'true' }) });
 const { ada, as, services, create, workflow, reaches } = product;
 
-const replay = (history) => Worker.runReplayHistory({ workflowBundle: { codePath: WORKFLOW_BUNDLE } }, history);
 const decode = (payload) => defaultPayloadConverter.fromPayload(payload);
 
 async function replayFound(condition) {

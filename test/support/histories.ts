@@ -1,7 +1,11 @@
-// The histories of users' workflows that call `countersign/workflow`, which every later version has to replay.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { historyToJSON } from '@temporalio/common/proto-utils';
+import { Worker } from '@temporalio/worker';
+import { WORKFLOW_BUNDLE } from '../../workers/pollers.ts';
 
+export const replay = (history) => Worker.runReplayHistory({ workflowBundle: { codePath: WORKFLOW_BUNDLE } }, history);
+
+/** The histories of users' workflows that call `countersign/workflow`, which every later version has to replay. */
 const SAVED = new URL('../compat/histories/', import.meta.url);
 
 /** Pairs of a file's name and its JSON. */
