@@ -17,7 +17,7 @@ export function isOpen({ status, verification_status }: Omit<Audit['table'][numb
   return status === 'done' ? verification_status === 'correcting' : status !== 'failed' && status !== 'cancelled';
 }
 
-/** docs/audit.md says what belongs to a period. */
+/** docs/watching.md says what belongs to a period. */
 export function scorePeriods(periods: Periods, { all, current, previous }: PeriodFacts): PeriodAudit {
   const { at, routines, surveillance, memory, rechecks, history, ...before } = scorePeriod(previous, periods.previous);
   return {

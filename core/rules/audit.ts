@@ -77,7 +77,7 @@ export interface AuditFacts
   false_claims?: Omit<NonNullable<Audit['false_claims']>[number], 'rate'>[];
 }
 
-/** docs/audit.md states these formulas. */
+/** docs/watching.md states these formulas. */
 export function scoreAudit(facts: AuditFacts, now: number): Audit {
   const { table, suspects, verdicts, agents, routines, surveillance, memory, rechecks } = facts;
   const weak = suspects.only_own_words.count + suspects.looks_at_nothing.count + suspects.heuristic_passes.count;

@@ -1,4 +1,4 @@
-// Confines the commands of criteria, which run the agent's code. docs/sandbox.md says what they can and cannot do.
+// Confines the commands of criteria, which run the agent's code. docs/where-checks-run.md says what they can and cannot do.
 import { existsSync, readdirSync } from 'node:fs';
 import { chmod, mkdir, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';

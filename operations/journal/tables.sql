@@ -1,4 +1,4 @@
--- The tables of the journal that `sql_changes` reads. docs/changes.md describes it.
+-- The tables of the journal that `sql_changes` reads. docs/database-checks.md describes it.
 -- The files of this folder also run over an older journal, so each statement is safe to repeat. A change of any file
 -- needs a new JOURNAL_VERSION. Avoid new tables and columns: a subscriber that lacks one stops.
 

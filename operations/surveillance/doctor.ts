@@ -26,7 +26,7 @@ export async function diagnose(services: Services, self = 'the server'): Promise
       'Run "countersign migrate", and the same version everywhere. After a restore, see that it was whole.',
       () => requireCurrentSchema(services, { indexes: true }),
     ),
-    probe('postgres set-up', 'Prepare the database as docs/operations.md says.', () => requireSuitablePostgres(db)),
+    probe('postgres set-up', 'Prepare the database as docs/running.md says.', () => requireSuitablePostgres(db)),
     probe('criterion types', 'Start the server and every worker with the same --plugin files.', () =>
       findUnknownTypes(services, self),
     ),

@@ -1,4 +1,4 @@
-// Prints each figure beside its comparison, from one run on one dev server. docs/performance.md has the method.
+// Prints each figure beside its comparison, from one run on one dev server. docs/measurements.md has the method.
 import { cpus } from 'node:os';
 import { Argument, Command } from 'commander';
 import { table } from '../../cli/output.ts';

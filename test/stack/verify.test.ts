@@ -117,7 +117,7 @@ const product = await startProduct();
 
 test("the manual's pre-push hook lets only a verified commit reach main", async () => {
   const { name, folder, git, write, commit } = createRepository(product.workspace);
-  const [, hook] = /```sh\n(#!.*?)```/s.exec(readFileSync(`${PROJECT}docs/commits.md`, 'utf8'));
+  const [, hook] = /```sh\n(#!.*?)```/s.exec(readFileSync(`${PROJECT}docs/tests-and-commits.md`, 'utf8'));
   const { COUNTERSIGN_URL, COUNTERSIGN_TOKEN } = await product.access('ci');
   const program = `COUNTERSIGN_URL=${COUNTERSIGN_URL} COUNTERSIGN_TOKEN=${COUNTERSIGN_TOKEN} node ${PROJECT}dist/cli/main.js`;
   write({ '.git/hooks/pre-push': hook.replace('countersign gate', `${program} gate`) });

@@ -79,7 +79,7 @@ export function testTaskTable(server) {
       await db.query('drop schema countersign cascade');
       await program('pg_restore', ['--single-transaction', '--dbname', env.DATABASE_URL], backup.stdout);
       await setUp(services);
-      await db.query(documented('adoption', 'countersign.cut_over'));
+      await db.query(documented('database-agents', 'countersign.cut_over'));
       worker = await addWorker();
       await operator.sweep();
 
@@ -88,7 +88,7 @@ export function testTaskTable(server) {
         await reaches(ids.overruled, { state: 'correcting' });
       }
       const waiting = async () =>
-        (await db.query(documented('adoption', 'where failed'))).rows.map(({ row_id }) => row_id).sort();
+        (await db.query(documented('database-agents', 'where failed'))).rows.map(({ row_id }) => row_id).sort();
       await expect.poll(waiting).toEqual([ids.failed, ids.overruled, ...(hasVerdicts ? [] : [ids.verified])]);
       const escalations = async () => (await operator.escalations({ reason: 'table_out_of_date' })).items;
       await expect.poll(escalations).toMatchObject([{ detail: expect.stringContaining('reopen_row') }]);

@@ -42,7 +42,7 @@ function cellFor(task, type) {
 }
 
 function documentedCells() {
-  const page = readFileSync(new URL('../../docs/lifecycle.md', import.meta.url), 'utf8');
+  const page = readFileSync(new URL('../../docs/tasks.md', import.meta.url), 'utf8');
   const cells = {};
   for (const [table] of page.matchAll(/^\| the task is (?:.*\n\|)+.*/gm)) {
     const [head, , ...rows] = table.split('\n').map((line) =>
@@ -58,7 +58,7 @@ function documentedCells() {
   return cells;
 }
 
-test('the state × command tables in docs/lifecycle.md are what the code does', () => {
+test('the state × command tables in docs/tasks.md are what the code does', () => {
   const actual = Object.entries(SITUATIONS).flatMap(([situation, task]) =>
     CALLER_COMMANDS.map((type) => [`${situation} × ${type}`, cellFor(task, type)]),
   );

@@ -9,7 +9,7 @@ import { expectOnlyUsersTables } from '../../support/reader-cases.ts';
 import { addRoles, counting, openSource, run, urlWith } from '../../support/source.ts';
 import { testSource } from '../../support/source-cases.ts';
 
-const MANUAL = readFileSync(`${PROJECT}docs/sql-checks.md`, 'utf8');
+const MANUAL = readFileSync(`${PROJECT}docs/database-checks.md`, 'utf8');
 const [READER, REVOKE, EXTENSIONS, BYPASS, POLICY] = [...MANUAL.matchAll(/```sql\n(.*?)```/gs)].map(([, sql]) => sql);
 const EMIT = counting(`select count(pg_logical_emit_message(true, 'a', 'b'))`, { min: 1 });
 const SEES_ONE = { status: 'fail', observed: '1' };

@@ -1,14 +1,13 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { track } from '../../../operations/journal/track.ts';
 import { writeFiles } from '../../support/files.ts';
 import { startProduct, unique } from '../../support/product.ts';
+import { documented } from '../../support/psql.ts';
 
 const { operator, ada, db, env, workspace } = await startProduct();
-const page = readFileSync(new URL('../../../docs/writing-criteria.md', import.meta.url), 'utf8');
-const recipes = [...page.matchAll(/```yaml\n([^`]*)```/g)].map(([, yaml]) => ({
-  ...parse(yaml),
+const recipes = ['load-orders', 'fix-rounding', 'outage-report'].map((id) => ({
+  ...parse(documented('writing-criteria', `id: ${id}`)),
   id: unique('recipe'),
 }));
 

@@ -54,7 +54,7 @@ describe('a script that loses a failure gets a warning at creation', () => {
   ])('and %j gets none', (run) => expect(scriptWarnings(command(run))).toEqual([]));
 
   test("nor does any run line of the manual's", () => {
-    const manual = readFileSync(new URL('../../../docs/test-runners.md', import.meta.url), 'utf8');
+    const manual = readFileSync(new URL('../../../docs/tests-and-commits.md', import.meta.url), 'utf8');
     const criteria = [...manual.matchAll(/^```yaml\n(run:[^`]+)```/gm)].map(([, yaml]) => parse(yaml));
     expect(criteria.length).toBeGreaterThan(8);
     expect(criteria.flatMap(scriptWarnings)).toEqual([]);

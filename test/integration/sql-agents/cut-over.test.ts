@@ -28,7 +28,7 @@ await db.query(`
     where id = task_id $$;
   grant all on documents, agent_tasks, agent_tasks_id_seq to ${agent.name}`);
 await importTable('agent_tasks');
-await owner(documented('adoption', 'countersign.cut_over'));
+await owner(documented('database-agents', 'countersign.cut_over'));
 
 const row = async (id) => (await db.query('select * from agent_tasks where id = $1', [id])).rows[0];
 const shows = (id, expected) => expect.poll(() => row(id)).toMatchObject(expected);
@@ -43,7 +43,7 @@ async function addTask(spec = {}, status = 'pending') {
 }
 
 test('an unchanged agent finds task 80, is rejected, finds it again with what to fix, and is verified', async () => {
-  const unchanged = documented('adoption', 'select complete_task(80');
+  const unchanged = documented('database-agents', 'select complete_task(80');
   expect(await agent.run(unchanged)).toBe('80|Embed|All of them.');
   await shows(80, { status: 'pending', verification_status: 'correcting' });
   expect(await operator.get('80')).toMatchObject({ state: 'rejected', correction_task_id: '80.fix-1' });
@@ -54,7 +54,7 @@ test('an unchanged agent finds task 80, is rejected, finds it again with what to
 });
 
 test("with the manual's complete_task(), a recurring row is pending for each run and its correction", async () => {
-  await owner(documented('adoption', 'rename to').replace('to agents', `to ${agent.name}`));
+  await owner(documented('database-agents', 'rename to').replace('to agents', `to ${agent.name}`));
   await shows(81, { status: 'blocked' });
   await expect(complete(81, 'early')).rejects.toThrow('not_ready: the routine 81 has not fired yet');
   for (const run of [1, 2]) {
@@ -197,12 +197,12 @@ test.for([
   };
   await owner(statement);
   expect(await reported()).toEqual([true, 1]);
-  await owner(documented('adoption', 'countersign.cut_over'));
+  await owner(documented('database-agents', 'countersign.cut_over'));
   expect(await reported()).toEqual([false, 0]);
 });
 
 test('a table with names of its own is cut over once nothing would be lost', async () => {
-  await owner(documented('adoption', 'countersign.cut_over'));
+  await owner(documented('database-agents', 'countersign.cut_over'));
   const map = 'owner=agent_name,TODO=pending,Finished=done,checks=acceptance_criteria';
   const cutOver = (pairs) => owner(`select countersign.cut_over('"Ops".jobs', '${pairs}')`);
   const job = (id) =>
@@ -213,7 +213,7 @@ test('a table with names of its own is cut over once nothing would be lost', asy
     ${job(5001)} grant usage on schema "Ops" to ${agent.name}; grant select, update on "Ops".jobs to ${agent.name}`);
   await importTable('"Ops".jobs', map);
   await expect(cutOver(map)).rejects.toThrow('agent_tasks has been cut over');
-  await owner(documented('adoption', 'drop trigger'));
+  await owner(documented('database-agents', 'drop trigger'));
   await agent.run(`delete from agent_tasks where id = 82`);
   expect(await isCutOverSound()).toBe(true);
 

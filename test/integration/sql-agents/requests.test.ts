@@ -12,7 +12,7 @@ await db.query(`
   create table notes (id int primary key);
   grant select, insert, update on documents, notes to ${agent.name};
   ${documented('database-agents', 'grant execute').replace('to agents', `to ${agent.name}`)}
-  ${documented('api', 'to planners').replace('planners', planner.name)}`);
+  ${documented('database-agents', 'to planners').replace('planners', planner.name)}`);
 
 const done = (id, result, name = 'ada') => `select countersign.complete_task('${id}', '${result}', '${name}');\n`;
 const verdict = (id, timeout = '1 minute') =>
@@ -36,13 +36,15 @@ test("the guide's agent takes a task with a baseline, is rejected, and does the 
 
 test("the manual's claim, heartbeat, block and create work, with integer ids", async () => {
   await create({ id: 80 });
-  const printed = await agent.run(documented('api', 'request_heartbeat'));
+  const printed = await agent.run(documented('database-agents', 'request_heartbeat(80'));
   expect(printed).toMatch(/^80\|in_progress\|Task 80: A task.*\n\d{4}-.*Z\npending$/s);
   expect(await operator.get('80')).toMatchObject({ stop_reason: 'The API key has expired', holder: null });
   expect(await escalated('80')).toEqual(['blocked']);
 
   for (const _repeat of [1, 2])
-    expect(await planner.run(documented('api', "request_create('"))).toMatch(/^200\|\["the cheat do_nothing passes/);
+    expect(await planner.run(documented('database-agents', "request_create('"))).toMatch(
+      /^200\|\["the cheat do_nothing passes/,
+    );
   expect(await events('200', 'created')).toMatchObject([{ actor: 'planner' }]);
   await agent.run(ask(`claim(200, 'rag-agent')`) + ask(`fail(200, 'No way', 'rag-agent')`));
   expect(await operator.get('200')).toMatchObject({ state: 'failed', stop_reason: 'No way' });

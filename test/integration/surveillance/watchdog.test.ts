@@ -16,7 +16,7 @@ const dog = watchdogJob(services);
 let worker = await addWorker();
 const cli = { env: { COUNTERSIGN_URL: url, COUNTERSIGN_TOKEN: await tokenFor('olga', 'operator') } };
 const [, CRON_QUERY] = /-c "(select .*countersign\.health.*)"/.exec(
-  readFileSync(new URL('../../../docs/surveillance.md', import.meta.url), 'utf8'),
+  readFileSync(new URL('../../../docs/watching.md', import.meta.url), 'utf8'),
 );
 
 /** /healthz, `doctor` and the documented query have to agree. */

@@ -7,7 +7,9 @@ import { installPackages } from '../../../runtime/programs/packages.ts';
 import { PROJECT } from '../../support/cli.ts';
 
 const bin = await installPackages(['actionlint=1.7.12'], process.env, progressOnStderr(new AbortController().signal));
-const [, workflow] = /```yaml\n(name: countersign\n.*?)```/s.exec(readFileSync(`${PROJECT}docs/commits.md`, 'utf8'));
+const [, workflow] = /```yaml\n(name: countersign\n.*?)```/s.exec(
+  readFileSync(`${PROJECT}docs/tests-and-commits.md`, 'utf8'),
+);
 const lint = (input) => execa(join(bin, 'actionlint'), ['-'], { input, reject: false });
 
 test("actionlint accepts the manual's workflow, and would notice a mistake in it", async () => {
