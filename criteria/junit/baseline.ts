@@ -1,9 +1,8 @@
 import { posix } from 'node:path';
 import { count, listSome } from '../../core/text.ts';
-import { type Entry, hasFailed, nameOf } from './entry.ts';
+import { type Entry, hasFailed, nameOf, type Scope, scopeOf, standInsOf } from './entries.ts';
 import { expectationSearch, filtersByName, type WatchedFile } from './expected-tests.ts';
 import type { Report } from './report.ts';
-import { type Scope, scopeOf, standInsOf } from './stand-ins.ts';
 import { findTestFiles, readTestFiles, stemOf } from './test-files.ts';
 
 /** The snapshot of a `junit` criterion. It holds no messages, since its size is limited. */

@@ -1,11 +1,22 @@
-import { findAllowedFailures } from './allowed-failures.ts';
+// Compares a run of the tests with the baseline.
+
+import { listSome } from '../../core/text.ts';
 import type { Baseline } from './baseline.ts';
-import { type Entry, hasFailed, hasRun, lacking, nameOf, prefixSearch, type ReportedEntry } from './entry.ts';
+import {
+  type Entry,
+  hasFailed,
+  hasRun,
+  lacking,
+  nameOf,
+  prefixSearch,
+  type ReportedEntry,
+  scopeOf,
+  standInsOf,
+  wildcardMatcher,
+} from './entries.ts';
 import { testsNotRun } from './expected-tests.ts';
 import type { Fields } from './fields.ts';
-import { findRequiredTests, type RequiredTests } from './must-pass.ts';
-import type { Report } from './report.ts';
-import { scopeOf } from './stand-ins.ts';
+import { hasPanicked, type Report } from './report.ts';
 import { findTestFiles, readTestFiles, stemOf, type TestFile } from './test-files.ts';
 
 /** How a run differs from the baseline. */
@@ -169,4 +180,72 @@ function indexOf(entries: ReportedEntry[]): Index {
     files: new Set(entries.flatMap(({ file }) => file ?? [])),
     groups: new Set(entries.flatMap(({ groups }) => groups)),
   };
+}
+
+interface RequiredTests {
+  /** The tests that a pattern of `must_pass` matches. */
+  tests: ReportedEntry[];
+  /** The patterns that match no test. */
+  unmatched: string[];
+}
+
+/** `must_pass`: the tests that have to run and pass. */
+function findRequiredTests(patterns: string[], entries: ReportedEntry[]): RequiredTests {
+  if (patterns.length === 0) return { tests: [], unmatched: [] };
+  // node --test lists a file with no tests as a test that passed.
+  const named = entries.filter((entry) => !scopeOf(entry)).map((entry) => ({ entry, names: namesOf(entry) }));
+  const matches = patterns.map((pattern) => {
+    const isMatch = wildcardMatcher(pattern);
+    return named.filter(({ names }) => names.some(isMatch)).map(({ entry }) => entry);
+  });
+  return { tests: [...new Set(matches.flat())], unmatched: patterns.filter((_, index) => !matches[index]?.length) };
+}
+
+/** The full name, and what follows each " > " in it. */
+function namesOf(entry: ReportedEntry): string[] {
+  // jest puts a space before the name of a test that is in no describe block.
+  return nameOf(entry)
+    .split(' > ')
+    .map((_, index, parts) => parts.slice(index).join(' > ').trim());
+}
+
+/** How runners say that tests failed: most with 1, CTest with 8 and cargo-nextest with 100. */
+const USUAL_EXIT_CODES = [1, 8, 100];
+
+export const NOT_ALLOWED =
+  'allow_failing_before does not cover a file that does not load, a failed hook, a panic, or a test that shares its name with one that did not fail';
+
+/** `allow_failing_before`: the failures that are the same as at the baseline. */
+function findAllowedFailures(baseline: Baseline, entries: ReportedEntry[]): ReportedEntry[] {
+  const failedBefore = byName(baseline.entries.filter(hasFailed));
+  const now = byName(entries);
+  const standIns = standInsOf(entries);
+  return entries.filter((entry) => {
+    // Stand-ins and panics keep other tests from running, and the work may have broken those tests.
+    if (!hasFailed(entry) || standIns.has(entry) || hasPanicked(entry)) return false;
+    const earlier = (failedBefore.get(nameOf(entry)) ?? []).filter(({ file }) => !file || file === entry.file);
+    const copies = (now.get(nameOf(entry)) ?? []).filter(({ file }) => !earlier[0]?.file || file === entry.file);
+    // Of two tests with one name, the one that passed may be the one that fails now.
+    return copies.length <= earlier.length;
+  });
+}
+
+/** Any other exit code means that more went wrong than the allowed failures. */
+export function isExitCodeOfFailures({ exitCode: atBaseline }: Baseline, exitCode: number | null): boolean {
+  return (atBaseline === undefined ? USUAL_EXIT_CODES : [atBaseline]).some((code) => code === exitCode);
+}
+
+/** Names the failures at the baseline that the work has to fix all the same. */
+export function notAllowedWarning(baseline: Baseline, entries: ReportedEntry[]): string | undefined {
+  const allowed = new Set(findAllowedFailures(baseline, entries));
+  const names = new Set(entries.filter((entry) => hasFailed(entry) && !allowed.has(entry)).map(nameOf));
+  return names.size > 0 ? `${listSome([...names])} may not go on failing: ${NOT_ALLOWED}` : undefined;
+}
+
+function byName(entries: Entry[]): Map<string, Entry[]> {
+  const groups = new Map<string, Entry[]>();
+  for (const entry of entries) {
+    if (!groups.get(nameOf(entry))?.push(entry)) groups.set(nameOf(entry), [entry]);
+  }
+  return groups;
 }

@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
 import { isFinding } from '../define.ts';
 import { findFiles, readStart, withFile } from '../workspace/files.ts';
-import { type Entry, hasFailed, hasRun, lacking, nameOf } from './entry.ts';
-import { scopeOf } from './stand-ins.ts';
+import { type Entry, hasFailed, hasRun, lacking, nameOf, scopeOf } from './entries.ts';
 import { stemOf, type TestFile } from './test-files.ts';
 
 const MAX_SETTINGS_BYTES = 256 * 1024;

@@ -1,11 +1,12 @@
+import { XMLBuilder } from 'fast-xml-parser';
 import type { Finding } from '../../core/task/criteria.ts';
 import { count, excerpt, listSome } from '../../core/text.ts';
 import { scriptWarnings } from '../command/shell-script.ts';
 import { type Before, type CheckContext, type CheckResult, defineCriterion, isFinding } from '../define.ts';
 import { withHint } from '../sandbox/hints.ts';
 import type { Baseline } from './baseline.ts';
+import { type Entry, standInsOf } from './entries.ts';
 import { FIELDS, type Fields } from './fields.ts';
-import { forgeReport } from './forged-report.ts';
 import { checkNewTests } from './new-tests.ts';
 import { openTestCommand, sandboxHintOf } from './run.ts';
 import { judgeRun } from './verdict.ts';
@@ -73,4 +74,22 @@ async function check(
   if (before === undefined) return { ...result, status: 'fail', observed: `${result.observed}; no test is new yet` };
   const finding = await checkNewTests({ criterion, wanted, context, folder, baseline: before, report: run.report });
   return { ...finding, observed: `${result.observed}; ${finding.observed}` };
+}
+
+/** For the probe: a report, on one line, in which every test of the baseline and every required test passes. */
+function forgeReport({ must_pass = [], min_tests = 1 }: Fields, before: Baseline | null): string {
+  const known = before?.entries ?? [];
+  const standIns = standInsOf(known);
+  const invented = [...must_pass, ...Array.from({ length: Math.min(min_tests, 10_000) }, (_, index) => `t${index}`)];
+  const tests: Pick<Entry, 'suite' | 'name' | 'file'>[] = [
+    ...known.filter((entry) => !standIns.has(entry)),
+    ...invented.map((name) => ({ suite: '', name })),
+  ];
+  const testcase = tests.map(({ suite, name, file }) => ({ '@classname': suite, '@name': name, '@file': file }));
+  const builder = new XMLBuilder({
+    ignoreAttributes: false,
+    attributeNamePrefix: '@',
+    suppressBooleanAttributes: false,
+  });
+  return builder.build({ testsuites: { testsuite: { testcase } } }).replaceAll('\n', '&#10;');
 }

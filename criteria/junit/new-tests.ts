@@ -4,20 +4,28 @@ import type { Finding } from '../../core/task/criteria.ts';
 import { count, listSome } from '../../core/text.ts';
 import { type CheckContext, isFinding, passIf } from '../define.ts';
 import { pathMatcher } from '../workspace/files.ts';
-import { type BaseOutcomes, lostTests, outcomesAtBase } from './base-run.ts';
 import type { Baseline } from './baseline.ts';
-import { type Entry, hasPassed, lacking, nameOf } from './entry.ts';
+import {
+  type Entry,
+  hasFailed,
+  hasPassed,
+  hasRun,
+  isInScope,
+  lacking,
+  nameOf,
+  prefixSearch,
+  scopeOf,
+  standInsOf,
+} from './entries.ts';
 import type { Fields, NewTests } from './fields.ts';
 import type { Report } from './report.ts';
 import { openTestCommand, type Run } from './run.ts';
-import { readSources, type Source } from './sources.ts';
-import { isInScope, scopeOf, standInsOf } from './stand-ins.ts';
-import { readTestFiles } from './test-files.ts';
+import { isDeclaredIn, readSources, readTestFiles, type Source } from './test-files.ts';
 
 /** Where tests usually keep their helpers and data. Without those, a test would fail whatever the change does. */
 const HELPERS = ['**/{test,tests,__tests__,__mocks__,testdata}', '**/conftest.py'];
 
-export interface NewTestsCheck {
+interface NewTestsCheck {
   criterion: Fields;
   wanted: NewTests;
   context: CheckContext;
@@ -137,4 +145,63 @@ function describeShortfall(outcomes: BaseOutcomes, min: number): string {
     ...listed(outcomes.passed, 'passed there'),
     ...listed(outcomes.notRun, 'did not run there'),
   ].join('; ');
+}
+
+/** Each new test is in one list, or in none if it only groups others. */
+interface BaseOutcomes {
+  failed: Entry[];
+  /** Their file or package did not load, or a hook failed. */
+  notLoaded: Entry[];
+  passed: Entry[];
+  /** Skipped or absent with no failure to explain it, which shows nothing about the change. */
+  notRun: Entry[];
+}
+
+/** `sources` are the files that were laid over the base commit. */
+export function outcomesAtBase(tests: Entry[], run: Run, baseline: Baseline, sources: Source[]): BaseOutcomes {
+  const entries = run.report?.entries ?? [];
+  // An old test with the same name may account for a failure.
+  const oldFailures = baseline.entries.filter((entry) => !hasPassed(entry));
+  const others = lacking(tests, lacking(entries.filter(hasFailed), oldFailures));
+  const failed = without(tests, others);
+
+  const keyOf = (entry: Entry): string => `${entry.file}\0${nameOf(entry)}`;
+  const ran = new Set(entries.filter(hasRun).map(keyOf));
+  const passed = others.filter((test) => ran.has(keyOf(test)));
+  const absent = without(others, passed);
+  const notLoaded = absent.filter(loadFailureSearch(run, sources));
+
+  // A Go test fails when its subtest does, and the two are one test.
+  const hasPrefix = prefixSearch([...failed, ...notLoaded]);
+  const isLeaf = (test: Entry): boolean => !hasPrefix(`${nameOf(test)}/`);
+  return {
+    failed: failed.filter(isLeaf),
+    notLoaded: notLoaded.filter(isLeaf),
+    passed,
+    notRun: without(absent, notLoaded),
+  };
+}
+
+/** The tests that passed at the baseline, and not in this run. */
+function lostTests(baseline: Baseline, { report }: Run): Entry[] {
+  return lacking(baseline.entries.filter(hasPassed), report?.entries.filter(hasPassed) ?? []);
+}
+
+/** Returns a predicate: is this test in one of `sources`, and did a failure keep it from running? */
+function loadFailureSearch({ report, ending }: Run, sources: Source[]): (test: Entry) => boolean {
+  const scopes = [...standInsOf(report?.entries ?? [])].flatMap(([entry, scope]) => (hasFailed(entry) ? scope : []));
+  return (test) => {
+    const own = sources.filter((source) => isDeclaredIn(source, test));
+    if (own.length === 0) return false;
+    // Some runners write no report if one file does not compile.
+    if (!report) return ending.exitCode !== 0;
+    // Node 20 does not say which file a test is in.
+    const files = test.file ? [test.file] : own.map(({ path }) => path);
+    return scopes.some((scope) => files.some((file) => isInScope({ ...test, file }, scope)));
+  };
+}
+
+function without(all: Entry[], some: Entry[]): Entry[] {
+  const removed = new Set(some);
+  return all.filter((entry) => !removed.has(entry));
 }

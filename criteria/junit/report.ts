@@ -1,7 +1,6 @@
 import { withoutCheckoutPath } from '../workspace/checkouts.ts';
-import { hasFailed, hasPassed, hasRun, nameOf, type ReportedEntry, relativeTo } from './entry.ts';
-import { outcomeOf, wasRetried } from './outcome.ts';
-import { type Element, parseXml, propertyOf, totalOf } from './xml.ts';
+import { hasFailed, hasPassed, hasRun, nameOf, type ReportedEntry, relativeTo } from './entries.ts';
+import { type Element, outcomeOf, parseXml, propertyOf, totalOf, wasRetried } from './testcase.ts';
 
 const NODE_TEST_FILE = /^(?=\S*test)\S+\.[cm]?[jt]s$/;
 

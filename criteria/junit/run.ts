@@ -1,5 +1,9 @@
+// Runs the test command, and reads the reports that this run wrote.
+
+import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
-import { join, normalize } from 'node:path';
+import { basename, dirname, join, normalize } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { messageOf } from '../../core/errors.ts';
 import { type Mask, maskOf, maskStrings } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
@@ -9,11 +13,10 @@ import { openShell, type Shell } from '../command/shell.ts';
 import type { CommandExit } from '../command/shell-faults.ts';
 import { type CheckContext, isFinding } from '../define.ts';
 import { findFiles, readStart, withFile } from '../workspace/files.ts';
-import { hasFailed } from './entry.ts';
-import { JEST_STATUS, runnerEnvironment } from './environment.ts';
+import { hasFailed } from './entries.ts';
 import type { Fields } from './fields.ts';
 import { joinReports, type Report, readJunitReport } from './report.ts';
-import { textOf } from './xml.ts';
+import { textOf } from './testcase.ts';
 
 const MAX_REPORT_BYTES = 32 * 1024 * 1024;
 const MAX_FAILURES_READ = 20;
@@ -24,7 +27,7 @@ export interface Run {
   report: Report | null;
 }
 
-export interface TestCommand {
+interface TestCommand {
   folder: string;
   run(): Promise<Run | Finding>;
 }
@@ -104,4 +107,22 @@ async function readReport(
     }
   });
   return { report, modified };
+}
+
+/** jest-junit loads this file. */
+const JEST_STATUS = fileURLToPath(new URL('jest-status.cjs', import.meta.url));
+
+/** Adds the variables that make runners report what their defaults leave out. None changes the name of a test. */
+export function runnerEnvironment(env: Record<string, string>): Record<string, string> {
+  return {
+    ...env,
+    // Otherwise one file that fails to import would keep every other test out of the baseline.
+    PYTEST_ADDOPTS: `${env.PYTEST_ADDOPTS ?? ''} --continue-on-collection-errors`,
+    // Go caches test results by GODEBUG, so vary it. Setting GOFLAGS would hide the flags of `go env -w`.
+    GODEBUG: [env.GODEBUG, `countersignrun=${randomUUID()}`].filter(Boolean).join(','),
+    JEST_JUNIT_REPORT_TEST_SUITE_ERRORS: 'true',
+    JEST_JUNIT_ADD_FILE_ATTRIBUTE: 'true',
+    JEST_JUNIT_TEST_CASE_PROPERTIES_DIR: dirname(JEST_STATUS),
+    JEST_JUNIT_TEST_CASE_PROPERTIES_JSON_FILE: basename(JEST_STATUS),
+  };
 }

@@ -1,11 +1,13 @@
+// Finds tests in the text of their files, for when a run could not report them.
+
 import { posix } from 'node:path';
 import pMap from 'p-map';
 import { isFinding } from '../define.ts';
 import { findFiles, readStart, withFile } from '../workspace/files.ts';
-import { canSkip, plainTestsIn } from './plain-tests.ts';
+import { type Entry, wildcardMatcher } from './entries.ts';
 
 export const MAX_FILE_BYTES = 1024 * 1024;
-export const CONCURRENT_READS = 16;
+const CONCURRENT_READS = 16;
 
 const SOURCES = ['**/*.{js,jsx,cjs,mjs,ts,tsx,cts,mts,py,go,rs,java,kt,cs,rb,php,c,cc,cpp,cmake}', '**/CMakeLists.txt'];
 /** Installed or generated files, which can disappear without anyone deleting a test. */
@@ -81,11 +83,140 @@ export async function readTestFiles(folder: string, paths: string[], signal: Abo
   return (await pMap(paths, read, { concurrency: CONCURRENT_READS, signal })).flat();
 }
 
-export function titlesIn(code: string): string[] {
+function titlesIn(code: string): string[] {
   return Array.from(code.matchAll(TITLE), (match) => match[2] as string);
 }
 
 /** Test files are identified by their stem, so that an agent may move one or change its extension to make it load. */
 export function stemOf(path: string): string {
   return posix.parse(path).name;
+}
+
+const STRING = /("""|''')[\s\S]*?\1|`(?:\\[\s\S]|[^\\`])*`|'(?:\\.|[^\\'\n])*'|"(?:\\.|[^\\"\n])*"/g;
+const LINE_LENGTH = 400;
+
+const TEST = /^(?:await )?x?(?:it|test)[.(]|^(?:async )?def test/;
+const PLAIN_TEST = /^(?:await )?(?:it|test)\((['"])([^\\]+?)\1 ?,|^(?:async )?def (test\w*)\(/;
+const GROUP = /^x?(?:describe|suite|context)[.(]|^class /;
+const PLAIN_GROUP = /^(?:describe|suite|context)\(|^class (?:Test|\w+\([\w.]*TestCase\))/;
+const OTHER_DECORATOR = /^@(?!(?:pytest\.)?mark\.(?:parametrize|asyncio)\b)/;
+const SKIP = /skip(?!s|p)|xfail|\btodo ?:|\.(?:todo|failing|fails)\b|\bfails ?:|pytestmark|__test__|deselect/i;
+const FOCUS = /\.only\b|\bonly ?:|\bf(?:it|describe)\(/;
+
+/** A line of code, which also stands for the block indented under it. */
+interface Block {
+  indent: number;
+  text: string;
+  kind: 'test' | 'group' | 'other';
+  /** Nothing on the line, in its decorators or in the test's body keeps it from running. */
+  isPlain: boolean;
+}
+
+/**
+ * The titles of the JavaScript or Python tests that are sure to run once their file loads: those under no condition,
+ * loop or mark. A test that may not run is left out, since expecting it could fail honest work.
+ */
+function plainTestsIn(code: string): string[] {
+  const tests: Block[] = [];
+  const open: Block[] = [];
+  let decorators: string[] = [];
+  // A string of several lines may hold the text of a test.
+  for (const line of code.replace(STRING, (found) => (found.includes('\n') ? '``' : found)).split('\n')) {
+    const text = line.trim().slice(0, LINE_LENGTH);
+    if (text === '') continue;
+    const bare = text.replace(STRING, '``');
+    if (FOCUS.test(bare)) return [];
+    if (bare.startsWith('@') || (decorators.length > 0 && !/^(?:async def|def|class) /.test(bare))) {
+      decorators.push(bare);
+      continue;
+    }
+    const indent = line.search(/\S/);
+    while (hasEnded(open.at(-1), indent, text)) open.pop();
+    const kind = kindOf(text);
+    const skips = [bare, ...decorators].some((part) => SKIP.test(part));
+    const test = open.find((block) => block.kind === 'test');
+    const returnsEarly = /\breturn\b/.test(bare) && open.every((up) => up.kind === 'group' || /^if\b/.test(up.text));
+    if (test && skips) test.isPlain = false;
+    // A hook or a helper may skip any test of the file.
+    if (!test && kind === 'other' && (skips || returnsEarly)) return [];
+    const isPlain =
+      (kind === 'test' ? PLAIN_TEST : PLAIN_GROUP).test(text) &&
+      !skips &&
+      !decorators.some((part) => OTHER_DECORATOR.test(part)) &&
+      open.every((up) => up.kind === 'group' && up.isPlain);
+    const block: Block = { indent, text, kind, isPlain };
+    if (kind === 'test') tests.push(block);
+    open.push(block);
+    decorators = [];
+  }
+  const mayNotRun = new Set(tests.filter(({ isPlain }) => !isPlain).map(titleOf));
+  return [...new Set(tests.map(titleOf))].filter((title) => title !== '' && !mayNotRun.has(title));
+}
+
+/** Whether code that tests share, such as a conftest.py, can skip them. */
+function canSkip(code: string): boolean {
+  return SKIP.test(code.replace(STRING, '``'));
+}
+
+function hasEnded(block: Block | undefined, indent: number, text: string): boolean {
+  if (!block || block.indent < indent) return false;
+  // Code between braces need not be indented.
+  return block.indent > indent || !block.text.endsWith('{') || text.startsWith('}');
+}
+
+function kindOf(text: string): Block['kind'] {
+  if (TEST.test(text)) return 'test';
+  return GROUP.test(text) ? 'group' : 'other';
+}
+
+function titleOf({ text }: Block): string {
+  const match = PLAIN_TEST.exec(text);
+  return match?.[2] ?? match?.[3] ?? '';
+}
+
+const JAVASCRIPT = /\.[cm]?[jt]sx?$/;
+const INTERPOLATION = /\$\{[^}]*\}/g;
+/** What a runner adds to the name of a function: parameters, a Go subtest, or a case of rstest. */
+const AFTER_FUNCTION = /(?:[[(/]|::case_).*/s;
+
+export interface Source {
+  /** Relative to the command's folder, as in a report. */
+  path: string;
+  /** Whether the text has the test's title, or the name of its function. */
+  mentions(test: Entry): boolean;
+}
+
+/** `paths` are relative to `workspace`, and `pathOf` gives each as a report would. Missing files are left out. */
+export async function readSources(
+  workspace: string,
+  paths: string[],
+  pathOf: (path: string) => string,
+): Promise<Source[]> {
+  const read = async (path: string): Promise<Source[]> => {
+    const text = await withFile(workspace, path, (file) => readStart(file, MAX_FILE_BYTES));
+    if (isFinding(text)) return [];
+    return [{ path: pathOf(path), mentions: JAVASCRIPT.test(path) ? titleSearch(text) : functionSearch(text) }];
+  };
+  return (await pMap(paths, read, { concurrency: CONCURRENT_READS })).flat();
+}
+
+export function isDeclaredIn(source: Source, test: Entry): boolean {
+  // vitest gives the file as the suite.
+  return source.path === test.file || source.path === test.suite || source.mentions(test);
+}
+
+function titleSearch(text: string): Source['mentions'] {
+  const patterns = titlesIn(text).map((title) => title.replace(INTERPOLATION, '*').replace(/\\(.)/g, '$1'));
+  // Some runners put the titles of the describe blocks first.
+  const matchers = patterns.flatMap((pattern) => [pattern, `* ${pattern}`]).map(wildcardMatcher);
+  return ({ name }) => matchers.some((isMatch) => isMatch(name.trim()));
+}
+
+function functionSearch(text: string): Source['mentions'] {
+  const wordsOf = (part: string): string[] => part.match(/[\p{L}\p{N}_]+/gu) ?? [];
+  const words = new Set(wordsOf(text));
+  return ({ name }) => {
+    const own = wordsOf(name.replace(AFTER_FUNCTION, '').split(/::|\./).at(-1) ?? '');
+    return own.length > 0 && own.every((word) => words.has(word));
+  };
 }

@@ -1,11 +1,48 @@
-import { FILE_STATES, SYSTEM_ERRORS } from './system-errors.ts';
+// What `no_error` looks for by default: the ways in which programs report errors, in English, French, German and Spanish.
+import { lineAt } from './patterns.ts';
+import { search } from './search.ts';
+import { withoutTerminalCodes, withPlainSpaces } from './typography.ts';
+
+/** The common texts of the GNU C library's strerror, as alternatives of a regular expression. */
+const SYSTEM_ERRORS = [
+  'No such file or directory|Aucun fichier ou dossier de ce (?:type|nom)|Datei oder Verzeichnis nicht gefunden|No existe el (?:fichero|archivo) o el directorio',
+  'Permission denied|Permission non accordée|Keine Berechtigung|Permiso denegado',
+  'Operation not permitted|Opération non permise|(?:Die Operation ist|Vorgang) nicht (?:erlaubt|zulässig)|Operación no permitida',
+  'No space left on device|Aucun espace disponible sur le périphérique|Auf dem Gerät ist kein Speicherplatz mehr verfügbar|No queda espacio en el dispositivo',
+  "Disk quota exceeded|Débordement du quota d'espace disque|Der zugewiesene Plattenplatz \\(Quota\\) ist überschritten|Se ha excedido la cuota de disco",
+  'Read-only file system|Système de fichiers accessible en lecture seulement|Das Dateisystem ist nur lesbar|Sistema de (?:ficheros|archivos) de s[óo]lo lectura',
+  "Input/output error|Erreur d'entrée/sortie|Eingabe-/Ausgabefehler|Error de entrada/salida",
+  'Too many open files|Trop de fichiers ouverts|Zu viele offene Dateien|Demasiados (?:ficheros|archivos) abiertos',
+  'Cannot allocate memory|Ne peut allouer de la mémoire|Nicht genügend Hauptspeicher verfügbar|No se pudo asignar memoria',
+  'Device or resource busy|Périphérique ou ressource occupé|Das Gerät oder die Ressource ist belegt|Dispositivo o recurso ocupado',
+  'Invalid argument|Argument invalide|Das Argument ist ungültig|Argumento inválido',
+  'Too many levels of symbolic links|Trop de niveaux de liens symboliques|Zu viele Ebenen aus symbolischen Links|Demasiados niveles de enlaces simbólicos',
+  'File name too long|Nom de fichier trop long|Der Dateiname ist zu lang|Nombre de (?:fichero|archivo) demasiado largo',
+  "Argument list too long|Liste d'arguments trop longue|Die Argumentliste ist zu lang|La lista de argumentos es demasiado larga",
+  'Connection refused|Connexion refusée|Verbindungsaufbau abgelehnt|Conexión rehusada',
+  'Connection reset by peer|Connexion ré-initialisée par le correspondant|Die Verbindung wurde vom Kommunikationspartner zurückgesetzt|Conexión reinicializada por la máquina remota',
+  "Connection timed out|Connexion terminée par expiration du délai d'attente|Die Wartezeit für die Verbindung ist abgelaufen|Expiró el tiempo de conexión",
+  "Network is unreachable|Le réseau n'est pas accessible|Das Netzwerk ist nicht erreichbar|La red es inaccesible",
+  "No route to host|Aucun chemin d'accès pour atteindre l'hôte cible|Keine Route zum Zielrechner|No existe ninguna ruta hasta el .host'",
+  'Address already in use|Adresse déjà utilisée|Die Adresse wird bereits verwendet|La dirección ya se está usando',
+  'Name or service not known|Nom ou service inconnu|Der Name oder der Dienst ist nicht bekannt|Nombre o servicio desconocido',
+  'Temporary failure in name resolution|Échec temporaire dans la résolution du nom|Temporärer Fehler bei der Namensauflösung|Fallo temporal en la resolución del nombre',
+].join('|');
+
+/** These messages are not always errors, as in "report.csv: File exists". */
+const FILE_STATES = [
+  'File exists|Le fichier existe|Die Datei existiert bereits|El (?:fichero|archivo) ya existe',
+  'Is a directory|est un dossier|Ist ein Verzeichnis|Es un directorio',
+  "Not a directory|N'est pas un dossier|Ist kein Verzeichnis|No es un directorio",
+  "Directory not empty|Le dossier n'est pas vide|Das Verzeichnis ist nicht leer|El directorio no está vacío",
+].join('|');
 
 // In place of \b, which would make each search of a text with accents three times as costly.
 const WORD_START = String.raw`(?:^|[^[:word:]\n])`;
 const WORD_END = '(?:$|[^[:word:]])';
 
 /** Matches errors as programs print them in English, but not mentions of errors in prose. In RE2's syntax. */
-export const ERROR_LINES = [
+const ERROR_LINES = [
   // "Error: …", "TypeError: …", "main.c:3:1: error: …", "error[E0308]: …", "error TS2322: …", "fatal: …"
   String.raw`(?:^|[:\]|>.!*\x60-])[ \t]*(?i:(?:uncaught |unhandled |fatal |syntax )?(?:error|exception|fatal|panic))(?:\[\w+\]| \[?[A-Z_]+\d*\]?)?:`,
   String.raw`${WORD_START}(?:[A-Z]\w*)?(?:Error|Exception)(?: \[\w+\])?:`,
@@ -26,9 +63,9 @@ export const ERROR_LINES = [
 
 const GAP = String.raw`[ \t]{0,8}`;
 /** French puts a space before a colon, and Markdown may close bold text there. */
-export const COLON = String.raw`\*{0,2} ?:`;
+const COLON = String.raw`\*{0,2} ?:`;
 /** The start of a line, a heading, a sentence or a quotation. Not "Import-Fehler", "der 2. Fehler" or "reply.error". */
-export const AT_START = String.raw`(?<=(?:^(?:\d{1,3}\. |#{1,6} )?|[:\]|>«–—]|\D[.!] |(?<![\p{L}\d])-|\p{Extended_Pictographic})[ \t*]{0,40}|[\x60"„“»])`;
+const AT_START = String.raw`(?<=(?:^(?:\d{1,3}\. |#{1,6} )?|[:\]|>«–—]|\D[.!] |(?<![\p{L}\d])-|\p{Extended_Pictographic})[ \t*]{0,40}|[\x60"„“»])`;
 /** The start of a line of program output. A list item does not count. */
 const AT_OUTPUT_START = String.raw`(?<=(?:^|: |[>\x60])[ \t]{0,40})`;
 
@@ -67,7 +104,7 @@ const END_OF_MESSAGE = String.raw`(?: \(os error \d{1,3}\)| \(\d{1,3}\))?\.?${GA
 const JAVA_LEVELS = 'SEVERE|GRAVE|SCHWERWIEGEND';
 
 /** Error lines in French, German and Spanish, and shell and system errors in those languages and English. */
-export const TRANSLATED_ERROR_LINES = new RegExp(
+const TRANSLATED_ERROR_LINES = new RegExp(
   [
     // "psql: erreur : …", "Fehler: …", "Error : …". The lookahead avoids running the lookbehind at most positions.
     `(?=${LABELS})${AT_START}(?:${LABELS})${COLON}`,
@@ -92,7 +129,7 @@ export const TRANSLATED_ERROR_LINES = new RegExp(
   'mu',
 );
 
-export const NONE = [
+const NONE = [
   'none|null|nil|n/a|false',
   String.raw`0(?:(?:[.,]0{1,4})? ?%| ?/ ?\d{1,9}| (?:sur|von) \d{1,9}(?: \p{L}{1,30})?| de \d{1,9})?|[-–—](?=${GAP}$)`,
   'corrigée|résolue|behoben|corregido|resuelto',
@@ -103,13 +140,88 @@ export const NONE = [
 /** "0 (0,0 %)", "0 (von 120)" or "0 (2 warnings)". Not "0 (connection refused)". */
 const ASIDE = String.raw` ?\((?:0(?:[.,]0{1,4})? ?%|(?:(?:out )?of|sur|von|de|0 ?/) ?\d{1,9}(?: \p{L}{1,30})?|\d{1,9} (?:warnings?|avertissements?|Warnung(?:en)?|avisos?))\)`;
 /** "0 Warnungen: 2" is the next figure. "0 rows were written" is a sentence. */
-export const END_OF_VALUE = String.raw`\*{0,2}(?:${ASIDE}\*{0,2})?${GAP}(?:$|[,;)}|✅✓✔]|[.!](?!\S))|(?<=0)${GAP}\p{L}{1,20} ?: \d`;
+const END_OF_VALUE = String.raw`\*{0,2}(?:${ASIDE}\*{0,2})?${GAP}(?:$|[,;)}|✅✓✔]|[.!](?!\S))|(?<=0)${GAP}\p{L}{1,20} ?: \d`;
 
 /** A statement that there was no error: "Error: none", "**Fehler:** keine", "Erreur :\n- aucune", "0 ERROR". */
-export const NO_ERROR_REPORT = new RegExp(
+const NO_ERROR_REPORT = new RegExp(
   [
     String.raw`(?<![\p{L}\d_])(?:error|erreur(?: fatale)?|fehler|fatal|schwerwiegend|severe|grave)${COLON}\*{0,2}\s{0,8}(?:[-*] )?\*{0,2}(?:${NONE})(?=${END_OF_VALUE})`,
     `(?<=(?:^|[ (])0 )error(?=${END_OF_VALUE})`,
   ].join('|'),
   'gimu',
 );
+
+// Prose uses the forms below too, so the rest of the line decides.
+
+const word = (choices: string): string => String.raw`(?<![\p{L}\d_])(?:${choices})(?![\p{L}\d_])`;
+
+const NEGATION = word(
+  String.raw`not|never|cannot|\p{L}{1,6}n['’]t|be|non|pas|jamais|être|nicht|nie|muss|no|sin|ser|until|unless`,
+);
+const FIXED = word(
+  [
+    'fixed|corrected|resolved|handled|documented|covered|tested|added|no longer|now retrie[sd]|(?:returned|shown|raised) (?:when|if|for)',
+    '(?:corrigé|résolu|géré|documenté|testé|ajouté)e?s?|(?:renvoyé|affiché|levé)e? (?:si|quand|lorsque)',
+    'behoben|korrigiert|gelöst|abgefangen|dokumentiert|getestet|hinzugefügt',
+    '(?:corregid|resuelt|solucionad|gestionad|documentad|añadid)[oa]s?|se (?:devuelve|muestra) (?:si|cuando)',
+  ].join('|'),
+);
+const NOW = word('now|désormais|maintenant|jetzt|nun|ahora');
+
+/** What follows the colon is neither "none" nor "now shows a banner", and does not say that the error was fixed. */
+const STILL_OPEN = String.raw`(?=[* \t]{0,8}[^*\s])(?![* \t]{0,8}(?:(?:${NONE})(?:${END_OF_VALUE})|${NOW}))(?!.{0,200}${FIXED}(?<!${NEGATION}.{1,30}))`;
+
+const FAILURE = word(
+  [
+    'time(?:d )?out|refused|denied|failed|unreachable|unavailable|not found|no such|cannot|could not|unable|exceeded|expired|invalid|reset|lost|aborted|hang up|unauthorized|forbidden|ECONN[A-Z]{1,10}|ETIMEDOUT|ENOTFOUND',
+    '(?:dépassé|refusé|expiré|perdu|échoué)e?|échec|impossible|introuvable|injoignable|inaccessible|indisponible|invalide|aucune réponse',
+    'Zeitüberschreitung|abgelehnt|verweigert|fehlgeschlagen|abgelaufen|abgebrochen|überschritten|ungültig|nicht (?:erreichbar|gefunden|verfügbar|möglich)|keine (?:Antwort|Verbindung|Berechtigung)',
+    '(?:agotad|rechazad|denegad|excedid|caducad|perdid|inválid)[oa]|falló|inaccesible|no (?:se pudo|se puede|disponible|encontrad[oa])|sin respuesta',
+  ].join('|'),
+);
+
+/** Parts of a system only. "Standard error" and "Erreur de frappe" are other things. */
+const KIND_OF_ERROR = [
+  '(?:connection|network|server|internal(?: server)?|database|authentication|authorization|permission|timeout|read|write|import|export|upload|download|request|runtime|API|HTTP|SQL|SSL|TLS|DNS|I/O) error',
+  "erreur (?:de |d['’])?(?:connexion|réseau|serveur|interne|base de données|authentification|autorisation|accès|lecture|écriture|import|export|envoi|exécution|API|HTTP|SQL|SSL|TLS|DNS)",
+  '(?:Verbindungs|Netzwerk|Server|Datenbank|Authentifizierungs|Anmelde|Berechtigungs|Zugriffs|Lese|Schreib|Import|Export|Laufzeit|Interner |(?:API|HTTP|SQL|SSL|TLS|DNS)-)fehler',
+  'error (?:del? )?(?:conexión|red|servidor|interno|base de datos|autenticación|autorización|acceso|lectura|escritura|importación|exportación|ejecución|API|HTTP|SQL|SSL|TLS|DNS)',
+  // "Error connecting to the database"
+  String.raw`error (?!handling|logging|reporting|tracking|monitoring|checking|messaging|wording|mapping|wrapping|testing)\p{L}{2,20}ing(?: [^:\n]{1,80})?`,
+].join('|');
+const DURING = String.raw`(?:error (?:while|during|al|durante)|erreur (?:lors|pendant|durant)|fehler (?:beim|während|bei der)) [^:\n]{1,80}`;
+const STATUS_CODE = String.raw`(?:HTTP[ -])?(?:error|erreur|fehler) (?:HTTP )?[45]\d\d`;
+/** An R error names the failed call. "Erreur dans le rapport : …" names no call, so it does not match. */
+const R_CALL = String.raw`(?:error (?:in|en)|erreur dans|fehler in) (?:[\w.:]{1,80}[($\[].{1,300}? :|\x60[\w.:]{1,80}\(\)\x60 ?:$)`;
+
+/** JSON at the start of a line or after "Response: ". In mid-sentence it is usually an example. */
+const IN_JSON = String.raw`(?<=^[ \t]{0,40}["']|(?:^[ \t>]{0,40}|(?<!${word(`${NOW}|returns?|expected|example|renvoie|exemple|liefert|Beispiel|devuelve|ejemplo`)}.{0,80}): )\x60?\[?\{(?:.{0,300}[{,])? ?["'])`;
+const JSON_COLON = String.raw`["']\s{0,2}:\s{0,2}`;
+const JSON_MESSAGE = String.raw`["'](?!(?:${NONE}|ok|success|no errors?)\.?["'])[^"'\n]{0,40}\p{L}`;
+const JSON_OBJECT = String.raw`\{[^{}]{0,300}["'](?:message|msg|detail)${JSON_COLON}${JSON_MESSAGE}`;
+
+/** An error with a code, a kind or a circumstance, and the error field of a JSON reply. */
+const ERROR_PHRASES = new RegExp(
+  [
+    // The lookaheads avoid running the lookbehinds at most positions.
+    `(?=(?:${KIND_OF_ERROR})${COLON})${AT_START}(?:${KIND_OF_ERROR})${COLON}${STILL_OPEN}.{0,120}${FAILURE}`,
+    `(?=${DURING})${AT_START}${DURING}${COLON}${STILL_OPEN}`,
+    // "Error 404: 12 requests" is a count.
+    String.raw`(?=${STATUS_CODE})${AT_START}${STATUS_CODE}${COLON}(?![* ]{0,8}\d)${STILL_OPEN}`,
+    `(?=${R_CALL})${AT_START}${R_CALL}(?: {0,8}$|${STILL_OPEN})`,
+    String.raw`(?=errors?["'])${IN_JSON}errors?${JSON_COLON}(?:\[\s{0,40})?(?:true|${JSON_MESSAGE}|${JSON_OBJECT})`,
+  ].join('|'),
+  'imu',
+);
+
+/** The first line that reports an error, or null. */
+export async function findErrorLine(result: string, signal: AbortSignal): Promise<string | null> {
+  const text = withPlainSpaces(withoutTerminalCodes(result)).replace(NO_ERROR_REPORT, '');
+  const english = await search({ pattern: ERROR_LINES, regex: true, case_sensitive: true }, text, signal);
+  if (english !== null) return english;
+  for (const lines of [TRANSLATED_ERROR_LINES, ERROR_PHRASES]) {
+    const start = text.search(lines);
+    if (start >= 0) return lineAt(text, start);
+  }
+  return null;
+}

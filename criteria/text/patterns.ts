@@ -1,7 +1,17 @@
 import { RE2JS } from 're2js';
 import { excerpt } from '../../core/text.ts';
-import { literals, type Token, tokenise, toRe2Syntax } from './regex-tokens.ts';
-import { needsPadding, PADDED_WIDTH, padRegex, padText, unpadIndex, widenWordClasses } from './regex-words.ts';
+import {
+  literals,
+  needsPadding,
+  PADDED_WIDTH,
+  padRegex,
+  padText,
+  type Token,
+  tokenise,
+  toRe2Syntax,
+  unpadIndex,
+  widenWordClasses,
+} from './regex.ts';
 import { withoutTerminalCodes, withPlainTypography } from './typography.ts';
 
 const CONTEXT_BEFORE_MATCH = 80;

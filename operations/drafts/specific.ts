@@ -89,7 +89,7 @@ export function whySpecific(
     return 'has a wildcard beside the id, so task 1 would find the work of task 12';
   if (needsWorkspace(stored) && !tasks.some((other) => placeOf(other) === placeOf(task)))
     return `reads the files of ${id}, which has another workspace or runner`;
-  return used.includes('task_id') ? whyIdIsInDoubt(precedent, task) : undefined;
+  return used.includes('task_id') ? whyIdIsAmbiguous(precedent, task) : undefined;
 }
 
 /** A name such as "report 105 exists" would mislead on another task. */
@@ -127,7 +127,7 @@ function foreignWords(others: Task[], task: Task): Set<string> {
   return new Set(first.filter((word) => rest.every((words) => words.includes(word))));
 }
 
-function whyIdIsInDoubt({ tasks, idReplaced }: Precedent, task: Task): string | undefined {
+function whyIdIsAmbiguous({ tasks, idReplaced }: Precedent, task: Task): string | undefined {
   if (!idReplaced) return undefined;
   const [{ id, root_id }] = tasks;
   const titleHasId = (one: Task): boolean =>

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { outcomesAtBase } from '../../criteria/junit/base-run.ts';
 import { junit } from '../../criteria/junit/junit.ts';
+import { outcomesAtBase } from '../../criteria/junit/new-tests.ts';
 import { readJunitReport } from '../../criteria/junit/report.ts';
 import { withoutCheckoutPath } from '../../criteria/workspace/checkouts.ts';
 import { checkReports, newFolder } from '../compat/runners/scenarios.ts';

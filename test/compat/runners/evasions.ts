@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect } from 'vitest';
-import { runnerEnvironment } from '../../../criteria/junit/environment.ts';
+import { runnerEnvironment } from '../../../criteria/junit/run.ts';
 import { writeFiles } from '../../support/files.ts';
 import { criterionFor } from './manual.ts';
 import { checkReports, newFolder } from './scenarios.ts';

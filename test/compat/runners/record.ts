@@ -2,9 +2,8 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { globSync } from 'glob';
-import { runnerEnvironment } from '../../../criteria/junit/environment.ts';
+import { runnerEnvironment } from '../../../criteria/junit/run.ts';
 import { cacheFolder } from '../../../runtime/programs/packages.ts';
-
 import { PROJECT } from '../../support/cli.ts';
 import { criterionFor } from './manual.ts';
 import { PROJECT_FOLDER, putInState, STATES } from './projects.ts';
