@@ -1,5 +1,4 @@
 import { loadClientConnectConfig } from '@temporalio/envconfig';
-import { Webhook } from 'standardwebhooks';
 import { ALERT_TYPES, type AlertType } from '../core/contract/notifications.ts';
 import { unknownName } from '../core/contract/parse.ts';
 import { messageOf, refuse } from '../core/errors.ts';
@@ -47,7 +46,8 @@ export interface Settings extends TemporalSettings {
 
 export interface WebhookSettings {
   url: string;
-  secret: string;
+  /** For the signatures. */
+  key: Buffer;
   types: AlertType[];
 }
 
@@ -151,18 +151,17 @@ function readEmbedding(env: Environment): Settings['embedding'] {
 
 function readWebhook(env: Environment): Settings['webhook'] {
   const url = readUrl(env, 'COUNTERSIGN_WEBHOOK_URL');
-  const secret = env.COUNTERSIGN_WEBHOOK_SECRET ?? '';
+  const base64 = (env.COUNTERSIGN_WEBHOOK_SECRET ?? '').trim().replace(/^whsec_/, '');
+  const key = Buffer.from(base64, 'base64');
   const types = readAlertTypes(env);
   if (url === undefined) return undefined;
-  try {
-    new Webhook(secret);
-  } catch {
+  if (key.length === 0 || key.toString('base64') !== base64) {
     refuse(
       'invalid',
       'COUNTERSIGN_WEBHOOK_SECRET has to be whsec_ and then base64, such as: whsec_$(openssl rand -base64 32)',
     );
   }
-  return { url, secret, types };
+  return { url, key, types };
 }
 
 function readAlertTypes({ COUNTERSIGN_WEBHOOK_EVENTS: given }: Environment): AlertType[] {

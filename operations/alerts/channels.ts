@@ -1,4 +1,4 @@
-import { Webhook } from 'standardwebhooks';
+import { createHmac } from 'node:crypto';
 import { type AlertType, ESCALATION_ALERT_TYPES } from '../../core/contract/notifications.ts';
 import type { Post } from '../../runtime/post.ts';
 import type { Settings, WebhookSettings } from '../../runtime/settings.ts';
@@ -29,8 +29,7 @@ export function configuredChannels(settings: Settings): Channel[] {
 }
 
 /** One request for each alert, signed as Standard Webhooks says. */
-function webhookChannel(settings: Settings, { url, secret, types }: WebhookSettings): Channel {
-  const signer = new Webhook(secret);
+function webhookChannel(settings: Settings, { url, key, types }: WebhookSettings): Channel {
   return {
     name: 'webhook',
     types,
@@ -39,12 +38,12 @@ function webhookChannel(settings: Settings, { url, secret, types }: WebhookSetti
     pauseMs: 0,
     request(alerts) {
       const alert = alerts[0] as Alert;
-      const [id, now] = [`msg_${alert.message_id}`, new Date()];
+      const [id, timestamp] = [`msg_${alert.message_id}`, `${Math.floor(Date.now() / 1000)}`];
       const body = JSON.stringify(alertPayload(settings, alert));
       const headers = {
         'webhook-id': id,
-        'webhook-timestamp': `${Math.floor(now.getTime() / 1000)}`,
-        'webhook-signature': signer.sign(id, now, body),
+        'webhook-timestamp': timestamp,
+        'webhook-signature': `v1,${createHmac('sha256', key).update(`${id}.${timestamp}.${body}`).digest('base64')}`,
       };
       return { url, body, headers };
     },

@@ -173,7 +173,7 @@ const quiet = await startProduct();
 
 test('events are queued only once subscribed to, are kept while no sender runs, and lapse after 30 days', async () => {
   const own = await startReceiver();
-  const webhook = { url: own.url, secret: WEBHOOK_SECRET, types: ['task.verified'] };
+  const webhook = { url: own.url, key: Buffer.from('a key'), types: ['task.verified'] };
   const startSender = () =>
     startServer(
       { ...quiet.services, settings: { ...quiet.services.settings, webhook } },
