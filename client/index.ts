@@ -24,6 +24,7 @@ export type {
   TwoWayPage,
   VerificationView as Verification,
 } from '../core/contract/responses.ts';
+export type { Route } from '../core/contract/routes.ts';
 export type { SweepReport } from '../core/contract/surveillance.ts';
 export type { ErrorCode } from '../core/errors.ts';
 export type { Role } from '../core/roles.ts';

@@ -1,4 +1,5 @@
 import type { Problem } from '../core/contract/responses.ts';
+import type { Answer, Route, RouteRequest } from '../core/contract/routes.ts';
 import type { ErrorCode } from '../core/errors.ts';
 import type { GENERATED_KEY } from '../core/names.ts';
 import { type Fetch, mustAvoidProxy, nodeFetch, type Reply } from './fetch.ts';
@@ -44,11 +45,7 @@ export class ApiError extends Error {
   }
 }
 
-export interface Request extends CallOptions {
-  method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
-  path: string;
-  query?: Record<string, string | number | boolean | undefined>;
-  body?: unknown;
+interface SendOptions extends CallOptions {
   /** Never retry this request if it gets no response: the server cannot detect a duplicate of it. */
   once?: boolean;
   /** How long to repeat the request while the answer is 429. */
@@ -59,12 +56,18 @@ export interface Request extends CallOptions {
  * Retries with the same idempotency key if there is no response, and after the Retry-After of a 429. Any other response,
  * even `unavailable`, is not retried.
  */
-export async function send<Answer>(client: ClientOptions, request: Request): Promise<Answer> {
+export async function send<R extends Route>(
+  client: ClientOptions,
+  route: R,
+  request: RouteRequest<R> & SendOptions,
+): Promise<Answer<R>> {
   const { url, token } = client;
-  const { method, signal, once, busyForMs = BUSY_FOR_MS } = request;
-  const target = new URL(url.replace(/\/$/, '') + request.path);
+  const { id, input, signal, once, busyForMs = BUSY_FOR_MS } = request;
+  const [method = '', path = ''] = route.split(' ');
+  const hasBody = method === 'POST' || method === 'PATCH';
+  const target = new URL(url.replace(/\/$/, '') + path.replace('{id}', encodeURIComponent(String(id))));
   const fetch = client.fetch ?? (mustAvoidProxy(target) ? nodeFetch : globalThis.fetch);
-  for (const [name, value] of Object.entries(request.query ?? {})) {
+  for (const [name, value] of Object.entries((!hasBody && input) || {})) {
     if (value !== undefined) target.searchParams.set(name, String(value));
   }
   const idempotencyKey =
@@ -75,7 +78,7 @@ export async function send<Answer>(client: ClientOptions, request: Request): Pro
   };
   if (idempotencyKey) headers['idempotency-key'] = idempotencyKey;
   if (request.traceparent) headers.traceparent = request.traceparent;
-  const body = JSON.stringify(request.body);
+  const body = hasBody ? JSON.stringify(input) : undefined;
 
   let giveUpAt: number | undefined;
   for (let failures = 0; ; ) {
@@ -106,7 +109,7 @@ export async function send<Answer>(client: ClientOptions, request: Request): Pro
         continue;
       }
     }
-    return read(target, response, text, idempotencyKey) as Answer;
+    return read(target, response, text, idempotencyKey) as Answer<R>;
   }
 }
 

@@ -9,9 +9,23 @@ import type { BuiltInCriterion } from '../criteria/registry.ts';
 /** `Custom` is the criteria of your plug-ins: `CriterionOf<typeof yours>`, from "countersign/criteria". */
 export type Criterion<Custom = never> = BuiltInCriterion | Custom;
 
-type WithCriteria<Shape, Custom> = {
-  [Key in keyof Shape]: Key extends 'criteria' | 'add_criteria' ? Criterion<Custom>[] : Shape[Key];
-};
+/** The fields of requests and answers that hold tasks, routines or amendments. */
+type Nested = 'items' | 'tasks' | 'routines' | 'decision' | 'previews';
+
+export type WithCriteria<Shape, Custom> = Shape extends (infer Item)[]
+  ? WithCriteria<Item, Custom>[]
+  : {
+      [Key in keyof Shape]: Key extends Nested
+        ? WithCriteria<Shape[Key], Custom>
+        : [Key, unknown[]] extends ['criteria' | 'add_criteria', Shape[Key]]
+          ? Criterion<Custom>[]
+          : Shape[Key];
+    };
+
+/** The server has validated the criteria in its answers. `Custom` is the caller's word for what its plug-ins accept. */
+export function withTypedCriteria<Shape, Custom>(answer: Shape): WithCriteria<Shape, Custom> {
+  return answer as WithCriteria<Shape, Custom>;
+}
 
 export type TaskInput<Custom = never> = WithCriteria<requests.TaskInput, Custom>;
 export type ActionInput<Name extends requests.Action, Custom = never> = WithCriteria<
@@ -33,19 +47,9 @@ export interface Definitions<Custom = never> {
   tasks: (TaskInput<Custom> & { id: string })[];
   routines: (RoutineInput<Custom> & { id: string })[];
 }
-export type ApplyInput<Custom = never> = Omit<definitions.ApplyInput, keyof Definitions> & Partial<Definitions<Custom>>;
+export type ApplyInput<Custom = never> = WithCriteria<definitions.ApplyInput, Custom>;
 export type Exported<Custom = never> = Omit<definitions.Exported, keyof Definitions> & Definitions<Custom>;
-
-export interface BulkOutcome<Custom = never> extends Omit<responses.BulkOutcome, 'items'> {
-  items: WithCriteria<responses.BulkOutcome['items'][number], Custom>[];
-}
-
-export interface BulkAmendment<Custom = never> extends Omit<amendments.BulkAmendment, 'decision'> {
-  decision: ActionInput<'amend', Custom>;
-}
-
+export type BulkOutcome<Custom = never> = WithCriteria<responses.BulkOutcome, Custom>;
+export type BulkAmendment<Custom = never> = WithCriteria<amendments.BulkAmendment, Custom>;
 export type AmendPreview<Custom = never> = WithCriteria<amendments.AmendPreview, Custom>;
-
-export interface AmendOutcome<Custom = never> extends BulkOutcome<Custom> {
-  previews?: AmendPreview<Custom>[];
-}
+export type AmendOutcome<Custom = never> = WithCriteria<amendments.AmendOutcome, Custom>;

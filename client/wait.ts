@@ -1,5 +1,5 @@
 import { ApiError, type ClientOptions, send, sleep } from './transport.ts';
-import type { AwaitedTask } from './types.ts';
+import { type AwaitedTask, withTypedCriteria } from './types.ts';
 
 /** Short enough for a proxy's usual timeout of a minute. */
 const REQUEST_SECONDS = 30;
@@ -22,17 +22,13 @@ export async function waitForOutcome<Custom>(
 ): Promise<AwaitedTask<Custom>> {
   if (!(timeout >= 0)) throw new TypeError('timeout has to be a number of seconds, 0 or more.');
   const until = Date.now() + timeout * 1000;
-  const ask = (taskId: string, wait: number): Promise<AwaitedTask<Custom>> =>
-    send(client, {
-      method: 'GET',
-      path: `/v1/tasks/${encodeURIComponent(taskId)}`,
-      query: { wait },
-      signal,
-      busyForMs: until - Date.now(),
-    });
+  const ask = async (taskId: string, wait: number): Promise<AwaitedTask<Custom>> => {
+    const request = { id: taskId, input: { wait }, signal, busyForMs: until - Date.now() };
+    const { ended = false, ...task } = await send(client, 'GET /v1/tasks/{id}', request);
+    return { ...withTypedCriteria<typeof task, Custom>(task), ended };
+  };
 
   let task = await ask(id, 0);
-  if (task.ended === undefined) throw new ApiError('invalid', 'This server cannot wait for a task. Upgrade it.', {});
   let answeredAt = Date.now();
   while (!task.ended && Date.now() < until) {
     onWaiting?.(task);

@@ -1,26 +1,24 @@
 import { STATUS_CODES } from 'node:http';
 import { type Context, Hono } from 'hono';
-import { parse } from '../core/contract/parse.ts';
 import type { Problem } from '../core/contract/responses.ts';
+import { httpOf, ROUTE_NAMES, ROUTES, type Route } from '../core/contract/routes.ts';
 import { HTTP_STATUS, isTemporary, messageOf, type Refusal, refuse } from '../core/errors.ts';
 import { authorize } from '../core/roles.ts';
 import { excerpt } from '../core/text.ts';
+import { perform } from '../operations/api.ts';
 import { gatherMetrics } from '../operations/audit/metrics.ts';
 import type { Call } from '../operations/commands/idempotency.ts';
 import { checkHealth } from '../operations/surveillance/health.ts';
 import { explainOrLog } from '../runtime/failures.ts';
-import { maskAtIntake } from '../runtime/masking.ts';
 import type { Services } from '../runtime/services.ts';
 import { requireCurrentSchema } from '../runtime/setup.ts';
 import { admit, admitForm } from './admission.ts';
 import { dashboard } from './dashboard/index.ts';
 import { openApiDocument } from './openapi.ts';
-import { ROUTES } from './routes/index.ts';
-import type { Route } from './routes/route.ts';
 
 export function createApp(services: Services): Hono {
   const app = new Hono();
-  const document = openApiDocument(ROUTES, services.criteria);
+  const document = openApiDocument(services.criteria);
 
   // These two need no token, so any number of callers at once cost as much as one.
   const readHealth = shared(() => checkHealth(services));
@@ -51,8 +49,9 @@ export function createApp(services: Services): Hono {
     mcp ??= import('./mcp/endpoint.ts').then(({ mcpEndpoint }) => mcpEndpoint(services));
     return (await mcp)(context);
   });
-  for (const route of ROUTES) {
-    app.on(route.method, route.path.replace('{id}', ':id'), (context) =>
+  for (const route of ROUTE_NAMES) {
+    const { method, path } = httpOf(route);
+    app.on(method, path.replace('{id}', ':id'), (context) =>
       admit(services, context, (call) => serve(call, route, context)),
     );
   }
@@ -74,16 +73,14 @@ export function createApp(services: Services): Hono {
 
 async function serve(call: Call, route: Route, context: Context): Promise<Response> {
   const { req } = context;
-  authorize(call.caller, route.permission);
-  const input =
-    route.input && parse(route.input, route.method === 'get' ? readQuery(context) : await readBody(context));
-  const reply = await route.handle(call, maskAtIntake(call.services.settings, input), req.param('id') ?? '');
-  return reply.status === 204 ? context.body(null, 204) : context.json(reply.body, reply.status);
-}
-
-/** Empty parameters, as in `?state=&agent=`, are ignored. */
-function readQuery({ req }: Context): Record<string, string> {
-  return Object.fromEntries(Object.entries(req.query()).filter(([, value]) => value !== ''));
+  const { hasBody } = httpOf(route);
+  // Before the body is read, so that a wrong role is refused as that, whatever the body holds.
+  authorize(call.caller, ROUTES[route].permission);
+  const [stray] = hasBody ? Object.keys(req.query()) : [];
+  if (stray) refuse('invalid', `unknown query parameter "${excerpt(stray, 60)}" (this route reads only its JSON body)`);
+  const input = hasBody ? await readBody(context) : req.query();
+  const { status, answer } = await perform(call, route, input, req.param('id'));
+  return status === 204 ? context.body(null, 204) : context.json(answer, status);
 }
 
 async function readBody({ req }: Context): Promise<unknown> {

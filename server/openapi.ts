@@ -1,10 +1,9 @@
 import { OpenAPIRegistry, OpenApiGeneratorV31, type ResponseConfig } from '@asteasolutions/zod-to-openapi';
 import { z } from 'zod';
 import { health, problem } from '../core/contract/responses.ts';
+import { type Descriptor, httpOf, ROUTE_NAMES, ROUTES } from '../core/contract/routes.ts';
 import { rolesThatMay } from '../core/roles.ts';
-import type { Registry } from '../criteria/registry.ts';
-import { BUILT_IN, jsonSchemaOf } from '../criteria/registry.ts';
-import type { Route } from './routes/route.ts';
+import { BUILT_IN, jsonSchemaOf, type Registry } from '../criteria/registry.ts';
 
 interface Variant {
   properties: Record<string, object>;
@@ -23,14 +22,16 @@ const REDACTED_CRITERION = {
   additionalProperties: false,
 };
 
-export function openApiDocument(routes: Route[], criteria: Registry): object {
+export function openApiDocument(criteria: Registry): object {
   const registry = new OpenAPIRegistry();
   registry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
 
-  for (const { method, path, summary, permission, input, unrepeatable, replies } of routes) {
-    const successes = Object.entries(replies).map(([status, [description, schema]]) => [
+  for (const route of ROUTE_NAMES) {
+    const { method, path, hasBody } = httpOf(route);
+    const { summary, permission, input, output, replies, ignoresKey }: Descriptor = ROUTES[route];
+    const successes = Object.entries(replies).map(([status, description]) => [
       status,
-      response(description, schema),
+      response(description, status === '204' ? undefined : output),
     ]);
     registry.registerPath({
       method,
@@ -40,9 +41,9 @@ export function openApiDocument(routes: Route[], criteria: Registry): object {
       security: [{ token: [] }],
       request: {
         params: path.includes('{id}') ? z.object({ id: z.string() }) : undefined,
-        query: method === 'get' ? (input as z.ZodObject | undefined) : undefined,
-        headers: method === 'post' && !unrepeatable ? idempotencyKey : undefined,
-        body: method !== 'get' && input ? { content: { 'application/json': { schema: input } } } : undefined,
+        query: !hasBody && input instanceof z.ZodObject ? input : undefined,
+        headers: method === 'post' && !ignoresKey ? idempotencyKey : undefined,
+        body: hasBody ? { content: { 'application/json': { schema: input } } } : undefined,
       },
       responses: {
         ...Object.fromEntries(successes),

@@ -1,17 +1,21 @@
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Command } from 'commander';
-import type { CallOptions, Countersign, Task, TaskInput } from '../../client/index.ts';
+import type { Countersign, Task } from '../../client/index.ts';
 import { anyCriterion } from '../../core/contract/criteria.ts';
-import { toSentProject } from '../../core/contract/drafts.ts';
 import type { Project } from '../../core/contract/project.ts';
+import type { Answer, Route, RouteRequest } from '../../core/contract/routes.ts';
 import { rolesThatMay } from '../../core/roles.ts';
-import { createMcpServer, type TaskApi } from '../../server/mcp/tools.ts';
+import type { TaskApi, ToolOptions } from '../../server/mcp/answers.ts';
+import { createMcpServer } from '../../server/mcp/tools.ts';
 import { type AgentNames, claimNext, clientForId } from '../agent-names.ts';
 import { devFolder } from '../connect.ts';
 import { connectAgentNames, connectAsAgent } from '../connect-agent.ts';
 import { toolNamed } from '../tools.ts';
 import { folderForDryRun, requireTaskWorktree, workspaceOf } from '../workspace.ts';
 import { markSession } from './marks.ts';
+
+/** The routes to which a server on stdio adds something: its folder, the agent's name, or the session's mark. */
+type LocalRoutes = { [R in Route]?: (request: RouteRequest<R> & ToolOptions) => Promise<Answer<R>> };
 
 /** Reconnects for each call, so the MCP server can start before the API does and survive a restart of `dev`. */
 export async function serveMcp(command: Command): Promise<void> {
@@ -25,34 +29,46 @@ export async function serveMcp(command: Command): Promise<void> {
     if (task?.agent) mark(task.agent, task);
     return task;
   };
+  const asAuthor = (): Promise<Countersign> => connectAsAgent(command);
+  const routes: LocalRoutes = {
+    'POST /v1/tasks': async (request) => (await connectNames()).own.request('POST /v1/tasks', request),
+    'GET /v1/tasks/{id}': async ({ id, input }) =>
+      input?.wait === undefined
+        ? (await connectFor(id)).get(id)
+        : (await connectFor(id)).wait(id, { timeout: input.wait }),
+    'POST /v1/tasks/next': async ({ input, ...options }) =>
+      holding(await claimNext(await connectNames(), withWorkspace(input ?? {}, here), options)),
+    'POST /v1/tasks/{id}/claim': async ({ id, input, ...options }) =>
+      holding(await (await connectFor(id)).claim(id, withWorkspace(input ?? {}, here), options)),
+    async 'POST /v1/tasks/{id}/check'({ id, input, ...options }) {
+      const client = await connectFor(id);
+      return client.check(id, withWorkspace(input ?? {}, folderForDryRun(await client.get(id), here)), options);
+    },
+    async 'POST /v1/tasks/{id}/complete'({ id, input, ...options }) {
+      const client = await connectFor(id);
+      await requireTaskWorktree(() => client.get(id), here);
+      return holding(await client.complete(id, withWorkspace(input, here), options));
+    },
+    'POST /v1/tasks/{id}/heartbeat': async ({ id, input, ...options }) =>
+      holding(await (await connectFor(id)).heartbeat(id, input, options)),
+    'POST /v1/tasks/{id}/block': async ({ id, input, ...options }) =>
+      holding(await (await connectFor(id)).block(id, input, options)),
+    'POST /v1/inspect/list_files': async ({ input }) =>
+      (await asAuthor()).inspect('list_files', withWorkspace(input ?? {}, here)),
+    'POST /v1/inspect/read_file': async ({ input }) =>
+      (await asAuthor()).inspect('read_file', withWorkspace(input, here)),
+    'POST /v1/probe': async ({ input, ...options }) =>
+      (await asAuthor()).request('POST /v1/probe', { ...options, input: withWorkspace(input, here) }),
+  };
   const api: Omit<TaskApi, 'criterion'> = {
+    project: findProject,
     noteClient(name) {
       clientName = name;
     },
-    verdict: async (id, query) => (await connectFor(id)).verdict(id, query),
-    get: async (id) => (await connectFor(id)).get(id),
-    wait: async (id, timeout) => (await connectFor(id)).wait(id, { timeout }),
-    async post<Answer>(verb: Parameters<TaskApi['post']>[0], id: string, given: object, options: CallOptions) {
-      if (verb === 'create') return (await connectNames()).own.create(given as TaskInput, options) as Answer;
-      if (verb === 'next')
-        return holding(await claimNext(await connectNames(), withWorkspace(given, here), options)) as Answer;
-      const client = await connectFor(id);
-      const folder = verb === 'check' ? folderForDryRun(await client.get(id), here) : here;
-      const body = 'heartbeat' === verb || 'block' === verb ? given : withWorkspace(given, folder);
-      if (verb === 'complete') await requireTaskWorktree(() => client.get(id), here);
-      if (verb === 'check') return client.check(id, body, options) as Answer;
-      return holding(await client[verb](id, body as never, options)) as Answer;
-    },
-    drafting: {
-      project: findProject,
-      inspect: async (name, input) =>
-        (await connectAsAgent(command)).inspect(name, name.includes('file') ? withWorkspace(input, here) : input),
-      probe: async (task, options) =>
-        (await connectAsAgent(command)).probe(withWorkspace(task, here) as TaskInput, options),
-      async prompt(request) {
-        const project = await findProject();
-        return (await connectAsAgent(command)).draftPrompt({ ...request, project: project && toSentProject(project) });
-      },
+    async request(route, request) {
+      const local = routes[route];
+      if (local) return local(request);
+      return (await (request.id === undefined ? asAuthor() : connectFor(request.id))).request(route, request);
     },
   };
   const role = await connectAsAgent(command)
@@ -73,6 +89,9 @@ async function findProject(): Promise<Project | undefined> {
   return (await import('../project-file.ts')).findProjectFile();
 }
 
-function withWorkspace(body: { workspace?: string | undefined }, here: string | undefined): object {
+function withWorkspace<Body extends { workspace?: string | null | undefined }>(
+  body: Body,
+  here: string | undefined,
+): Body {
   return { ...body, workspace: body.workspace ?? here };
 }

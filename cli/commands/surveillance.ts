@@ -97,17 +97,13 @@ export function addSurveillanceCommands(program: Command): void {
     });
 }
 
-async function auditLedger(command: Command): Promise<Audit> {
+function auditLedger(command: Command): Promise<Audit> {
   const { since, timeZone, dateOrder, markdown, label } = command.opts();
-  const audit = await connect(command).audit({
+  return connect(command).audit({
     markdown,
     label,
     ...(since && { since, time_zone: timeZone, date_order: dateOrder }),
   });
-  // An earlier version ignores these parameters, and answers for all tasks.
-  if ((since && !audit.period) || (markdown && !audit.markdown) || label !== audit.label)
-    abort('invalid', 'The server is too old for --since, --label and --markdown. Upgrade it.');
-  return audit;
 }
 
 /** Asks the server for the health checks. If it is down, runs from here those that the environment allows. */

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { VERDICTS } from './enums.ts';
 import { label } from './order.ts';
+import { strictObject } from './parse.ts';
 import { recheckCounts } from './rechecks.ts';
 
 const score = z.number().nullable().describe('Out of 10. Null when there is nothing to score.');
@@ -74,8 +75,7 @@ export type Audit = z.output<typeof audit>;
 /** The answer to an audit with `since`. */
 export type PeriodAudit = Audit & Required<Pick<Audit, 'period' | 'previous' | 'open'>>;
 
-// Not strict: earlier versions ignored every parameter of this route.
-export const auditQuery = z.object({
+export const auditQuery = strictObject({
   since: z.string().optional().describe('Audit the period from then until now: 7d, monday, 2030-01-31 14:00.'),
   label: label.optional().describe('Audit only the tasks and routines with this label.'),
   time_zone: z.string().optional().describe('Of a `since` that names none. By default, UTC.'),

@@ -64,6 +64,7 @@ export const INSPECTIONS = {
 };
 
 export type Inspection = keyof typeof INSPECTIONS;
+export const INSPECTION_NAMES = Object.keys(INSPECTIONS) as Inspection[];
 export type InspectionInput<Name extends Inspection> = z.output<(typeof INSPECTIONS)[Name]['input']>;
 export type InspectionOutput<Name extends Inspection> = z.output<(typeof INSPECTIONS)[Name]['output']>;
 

@@ -2,13 +2,21 @@ import { z } from 'zod';
 import { anyCriterion } from './criteria.ts';
 import { CHEAT_NAMES } from './enums.ts';
 import { path, taskId } from './fields.ts';
-import { strictObject } from './parse.ts';
+import { parse, strictObject } from './parse.ts';
+import { type TaskInput, taskSpec } from './requests.ts';
 
-export const storedTaskProbe = strictObject({
+const storedTaskProbe = strictObject({
   task_id: taskId,
   workspace: path.optional().describe('The folder to copy, for a task that has not been claimed.'),
 });
 export type StoredTaskProbe = z.output<typeof storedTaskProbe>;
+
+/** The form is chosen first, so that an error is about that form and not about the union. */
+export const probeRequest = z.preprocess(
+  (body: StoredTaskProbe | TaskInput) =>
+    typeof body === 'object' && body ? parse('task_id' in body ? storedTaskProbe : taskSpec, body) : body,
+  z.union([storedTaskProbe, taskSpec], 'needs a task, or {task_id}'),
+);
 
 export const cheat = z
   .object({

@@ -154,8 +154,7 @@ export const verdictQuery = strictObject({
 });
 export type VerdictQuery = z.output<typeof verdictQuery>;
 
-/** Not strict: this route has always ignored other parameters. */
-export const taskQuery = z.object({
+export const taskQuery = strictObject({
   wait: z.coerce
     .number<number>(WAIT_RULE)
     .refine(isWait, WAIT_RULE)
@@ -240,4 +239,4 @@ export type EscalationSelection = z.output<typeof escalationSelection>;
 export const resolution = strictObject({ reason });
 export const bulkAcknowledgement = strictObject({ filter: escalationSelection });
 export const bulkResolution = strictObject({ filter: escalationSelection, reason });
-export const noBody = strictObject({});
+export const noInput = strictObject({});

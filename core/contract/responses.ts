@@ -292,14 +292,12 @@ export interface TwoWayPage<Item> extends Page<Item> {
   previous_cursor: string | null;
 }
 
-export function listOf(item: z.ZodType): z.ZodObject {
+export function listOf<Item extends z.ZodType>(item: Item) {
   return z.object({ items: z.array(item) });
 }
 
-export function pageOf(item: z.ZodType): z.ZodObject {
-  return listOf(item).extend({ next_cursor: z.string().nullable() });
+export function pageOf<Item extends z.ZodType>(item: Item) {
+  return z.object({ items: z.array(item), next_cursor: z.string().nullable() });
 }
 
-export function twoWayPageOf(item: z.ZodType): z.ZodObject {
-  return pageOf(item).extend({ previous_cursor: z.string().nullable() });
-}
+export const taskPage = pageOf(task).extend({ previous_cursor: z.string().nullable() });

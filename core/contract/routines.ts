@@ -49,8 +49,7 @@ export const routineChanges = strictObject({
 
 export type RoutineChanges = z.output<typeof routineChanges>;
 
-// Not strict: earlier versions ignored every parameter of this route.
-export const routineFilter = z.object({ label: label.optional() });
+export const routineFilter = strictObject({ label: label.optional() });
 export type RoutineFilter = z.output<typeof routineFilter>;
 
 export const routineSelection = strictObject({

@@ -1,38 +1,32 @@
-import { parse } from '../../core/contract/parse.ts';
-import { ACTION_BODIES, nextRequest, taskSpec } from '../../core/contract/requests.ts';
 import type { TaskView } from '../../core/contract/responses.ts';
+import type { Route } from '../../core/contract/routes.ts';
 import { isTemporary, type Refusal, refuse } from '../../core/errors.ts';
 import { briefing } from '../../core/task/briefing.ts';
 import { storable } from '../../core/text.ts';
 import { timestamp } from '../../core/time.ts';
 import { explainOrLog } from '../../runtime/failures.ts';
-import { maskAtIntake } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
 import { transaction } from '../../store/database.ts';
 import { escalate } from '../../store/escalations.ts';
 import { queuedClaimKey, type SqlRequest, saveSqlOutcome } from '../../store/sql-requests.ts';
+import { invoke } from '../api.ts';
 import { type Call, identifyRequest } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
-import { claimNext, claimTask, NoBaseline } from '../tasks/claims.ts';
-import { createTask } from '../tasks/create.ts';
+import { NoBaseline } from '../tasks/claims.ts';
 import { requireTask } from '../tasks/reads.ts';
 import { taskView } from '../tasks/views.ts';
-import { heartbeatTask, stopTask } from '../tasks/work.ts';
 
 /** Shorter than the default wait of `wait_for_answer()`, so that no lease starts for an agent that has given up. */
 const EXPIRES_AFTER_MS = 60_000;
 
-type Operation = (call: Call, id: string, body: unknown) => Promise<TaskView | null>;
-
-/** The API's own schemas and operations, so that a new field or rule needs no change here. */
-const OPERATIONS: Record<SqlRequest['action'], Operation> = {
-  next: (call, _, body) => claimNext(call, parse(nextRequest, body)),
-  claim: (call, id, body) => claimTask(call, id, parse(ACTION_BODIES.claim, body)),
-  heartbeat: (call, id, body) => heartbeatTask(call, id, parse(ACTION_BODIES.heartbeat, body)),
-  block: (call, id, body) => stopTask(call, id, 'block', parse(ACTION_BODIES.block, body)),
-  fail: (call, id, body) => stopTask(call, id, 'fail', parse(ACTION_BODIES.fail, body)),
-  create: async (call, _, body) => (await createTask(call, parse(taskSpec, body))).task,
-};
+const ROUTE_OF = {
+  next: 'POST /v1/tasks/next',
+  claim: 'POST /v1/tasks/{id}/claim',
+  heartbeat: 'POST /v1/tasks/{id}/heartbeat',
+  block: 'POST /v1/tasks/{id}/block',
+  fail: 'POST /v1/tasks/{id}/fail',
+  create: 'POST /v1/tasks',
+} satisfies Record<SqlRequest['action'], Route>;
 
 /** Runs a request and stores its outcome. Throws if it should be tried again, which its idempotency key makes safe. */
 export async function answerSqlRequest(services: Services, request: SqlRequest): Promise<void> {
@@ -71,7 +65,7 @@ async function perform(services: Services, request: SqlRequest): Promise<TaskVie
     refuse('unavailable', 'No worker took this request within a minute, so it was dropped. Make it again.');
   const call = callOf(services, request);
   if (isClaimFromTable(request)) return claimFromTable(call, request);
-  return OPERATIONS[action](call, task_id ?? '', maskAtIntake(services.settings, body));
+  return invoke(call, ROUTE_OF[action], body, task_id ?? '');
 }
 
 /** Only what starts or renews a lease expires. Any other request waits for as long as an outage lasts. */

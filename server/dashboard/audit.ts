@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import type { Audit } from '../../core/contract/audit.ts';
-import { invoke } from '../routes/index.ts';
+import { invoke } from '../../operations/api.ts';
 import { meter, scoreChart } from './charts.ts';
 import { filterForm, textFilter } from './fields.ts';
 import type { Html, View, Visit } from './layout.ts';
@@ -14,7 +14,7 @@ type Finding = Audit['findings'][number];
 
 export async function auditPage(visit: Visit): Promise<View> {
   const { label, finding } = visit.query;
-  const audit = await invoke<Audit>(visit.call, 'GET /v1/audit', { label });
+  const audit = await invoke(visit.call, 'GET /v1/audit', { label });
   const chosen = audit.findings.find(({ kind }) => kind === finding);
   if (chosen) return { title: 'Audit', body: html`<h1>Audit</h1>${wholeFinding(visit, chosen)}` };
 

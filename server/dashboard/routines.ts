@@ -1,11 +1,9 @@
 import { html } from 'hono/html';
-import type { TaskView } from '../../core/contract/responses.ts';
-import type { RoutineView } from '../../core/contract/routines.ts';
 import { refuse } from '../../core/errors.ts';
 import { count, excerpt } from '../../core/text.ts';
+import { invoke } from '../../operations/api.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { type RoutineOverview, withRuns } from '../../operations/routines/overview.ts';
-import { invoke } from '../routes/index.ts';
 import { commonFields } from './decision-forms.ts';
 import { keyed, type Outcome } from './decisions.ts';
 import { filterForm, hiddenFields, textFilter } from './fields.ts';
@@ -17,7 +15,7 @@ const PAGE_SIZE = 25;
 
 export async function routinesPage(visit: Visit): Promise<View> {
   const { call, query } = visit;
-  const { items } = await invoke<{ items: RoutineView[] }>(call, 'GET /v1/routines', { label: query.label });
+  const { items } = await invoke(call, 'GET /v1/routines', { label: query.label });
   const sought = query.q?.toLowerCase() ?? '';
   const found = items.filter(({ id, title }) => `${id}\n${title}`.toLowerCase().includes(sought));
   const window = windowOf(visit, found.length, PAGE_SIZE);
@@ -34,10 +32,10 @@ export async function routinesPage(visit: Visit): Promise<View> {
 
 export async function actOnRoutine(call: Call, name: string | undefined, form: URLSearchParams): Promise<Outcome> {
   const id = form.get('id') ?? '';
-  const act = <Answer>(): Promise<Answer> => invoke(keyed(call, form), `POST /v1/routines/{id}/${name}`, {}, id);
-  if (name === 'trigger') return { done: `Created ${(await act<TaskView>()).id}.`, refusals: [] };
-  if (name !== 'pause' && name !== 'resume') refuse('not_found', 'A routine can be paused, resumed or triggered.');
-  await act();
+  if (name !== 'pause' && name !== 'resume' && name !== 'trigger')
+    refuse('not_found', 'A routine can be paused, resumed or triggered.');
+  const answer = await invoke(keyed(call, form), `POST /v1/routines/{id}/${name}`, {}, id);
+  if (name === 'trigger') return { done: `Created ${answer.id}.`, refusals: [] };
   return { done: `${name === 'pause' ? 'Paused' : 'Resumed'} ${id}.`, refusals: [] };
 }
 

@@ -1,14 +1,14 @@
 import { html } from 'hono/html';
 import type { IdSample, SweepReport } from '../../core/contract/surveillance.ts';
 import { count } from '../../core/text.ts';
-import { invoke } from '../routes/index.ts';
+import { invoke } from '../../operations/api.ts';
 import type { Html, View, Visit } from './layout.ts';
 import { ago, badge, checkTable, emptyState, facts, idLinks, routineLink, table, taskLink, utc } from './parts.ts';
 
 const IDS_SHOWN = 20;
 
 export async function sweepsPage({ call }: Visit): Promise<View> {
-  const { items } = await invoke<{ items: SweepReport[] }>(call, 'GET /v1/surveillance/sweeps');
+  const { items } = await invoke(call, 'GET /v1/surveillance/sweeps');
   const advice = html`Workers run them on a schedule. To run one now: <code>countersign surveillance run</code>.`;
   const body = html`<h1>Sweeps</h1>
     ${items.length > 0 ? html`<p class="muted">The latest reports, newest first.</p>${items.map(card)}` : emptyState('No sweep has finished yet', advice)}`;

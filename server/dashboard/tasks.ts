@@ -1,10 +1,10 @@
 import { html } from 'hono/html';
 import { STATES, VERDICTS } from '../../core/contract/enums.ts';
-import type { TaskView, TwoWayPage } from '../../core/contract/responses.ts';
+import type { TaskView } from '../../core/contract/responses.ts';
 import { describeCommit, diffstat } from '../../core/task/commit-text.ts';
 import { excerpt } from '../../core/text.ts';
+import { invoke } from '../../operations/api.ts';
 import { describeUnknownAgent, showAgentNames, showSubmitters } from '../../operations/audit/agents.ts';
-import { invoke } from '../routes/index.ts';
 import { AGENT_LIST, agentList, filterForm, selectFilter, textFilter } from './fields.ts';
 import type { Html, View, Visit } from './layout.ts';
 import { pager } from './paging.ts';
@@ -16,7 +16,7 @@ export async function tasksPage(visit: Visit): Promise<View> {
   const { call, query } = visit;
   const filter = { q: query.q, state: query.state, verdict: query.verdict, label: query.label, agent: query.agent };
   const [page, agents] = await Promise.all([
-    invoke<TwoWayPage<TaskView>>(call, 'GET /v1/tasks', { ...filter, cursor: query.cursor, limit: PAGE_SIZE }),
+    invoke(call, 'GET /v1/tasks', { ...filter, cursor: query.cursor, limit: PAGE_SIZE }),
     showAgentNames(call.services),
   ]);
   const submitters = await showSubmitters(call.services, page.items);

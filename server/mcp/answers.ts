@@ -1,6 +1,7 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { amendedBy } from '../../core/contract/git.ts';
+import type { Project } from '../../core/contract/project.ts';
 import {
   type ClaimedTask,
   claimedTask,
@@ -8,6 +9,7 @@ import {
   type TaskDetail,
   type TaskView,
 } from '../../core/contract/responses.ts';
+import type { Answer, Route, RouteRequest } from '../../core/contract/routes.ts';
 import { CountersignError, messageOf } from '../../core/errors.ts';
 import type { Permission } from '../../core/roles.ts';
 
@@ -21,6 +23,17 @@ export const taskOutput = z.object({ message, task: summary.nullable() });
 export const checksOutput = dryRun.pick({ verdict: true, checks: true, folder: true }).extend({ message });
 
 export type ToolOptions = { idempotencyKey?: string | undefined; traceparent?: string | undefined };
+
+/** What the tools need of Countersign: in this process for /mcp, and over the network for stdio. */
+export interface TaskApi {
+  request<R extends Route>(route: R, request: RouteRequest<R> & ToolOptions): Promise<Answer<R>>;
+  /** The schema of one criterion, with the server's plug-ins. */
+  criterion: z.ZodType;
+  /** The project's named checks. Only a server on stdio, which runs in the project, has them. */
+  project?(): Promise<Project | undefined>;
+  /** Called before each tool, with the name that the MCP client gives for itself. */
+  noteClient?(name: string | undefined): void;
+}
 
 /** Adds a tool, if the caller's role has the permission. Its output is a task unless it says otherwise. */
 export type RegisterTool = <Input extends z.ZodObject>(

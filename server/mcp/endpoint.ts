@@ -1,14 +1,13 @@
 import { createMcpHandler, validateHostHeader, validateOriginHeader } from '@modelcontextprotocol/server';
 import type { Context } from 'hono';
 import { refuse } from '../../core/errors.ts';
+import { invoke } from '../../operations/api.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import { explainOrLog } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
 import { admit } from '../admission.ts';
-import { invoke } from '../routes/index.ts';
-import { createMcpServer, type TaskApi, type Verb } from './tools.ts';
-
-const PATHS: Partial<Record<Verb, string>> = { create: '/v1/tasks', next: '/v1/tasks/next' };
+import type { TaskApi } from './answers.ts';
+import { createMcpServer } from './tools.ts';
 
 /** Stateless: each request brings its token, and gets the tools of that token's role. */
 export function mcpEndpoint(services: Services): (context: Context) => Promise<Response> {
@@ -34,23 +33,11 @@ export function mcpEndpoint(services: Services): (context: Context) => Promise<R
 }
 
 function taskApiOf(call: Call): TaskApi {
-  const explained = (error: unknown): never => {
-    throw explainOrLog(call.services, error);
-  };
   return {
     criterion: call.services.criteria.schema,
-    get: (id) => invoke<never>(call, 'GET /v1/tasks/{id}', {}, id).catch(explained),
-    verdict: (id, query) => invoke<never>(call, 'GET /v1/tasks/{id}/verdict', query, id).catch(explained),
-    wait: (id, wait) => invoke<never>(call, 'GET /v1/tasks/{id}', { wait }, id).catch(explained),
-    post(verb, id, body, { idempotencyKey, traceparent = call.traceparent }) {
-      const route = `POST ${PATHS[verb] ?? `/v1/tasks/{id}/${verb}`}`;
-      return invoke<never>({ ...call, idempotencyKey, traceparent }, route, body, id).catch(explained);
-    },
-    drafting: {
-      inspect: (name, input) => invoke<never>(call, `POST /v1/inspect/${name}`, input).catch(explained),
-      probe: (task, { idempotencyKey }) =>
-        invoke<never>({ ...call, idempotencyKey }, 'POST /v1/probe', task).catch(explained),
-      prompt: (request) => invoke<never>(call, 'POST /v1/drafts/prompt', request).catch(explained),
-    },
+    request: (route, { id, input, idempotencyKey, traceparent = call.traceparent }) =>
+      invoke({ ...call, idempotencyKey, traceparent }, route, input, id).catch((error) => {
+        throw explainOrLog(call.services, error);
+      }),
   };
 }

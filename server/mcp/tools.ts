@@ -3,14 +3,7 @@ import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { criteriaOf } from '../../core/contract/criteria.ts';
 import { taskSpec } from '../../core/contract/requests.ts';
-import type {
-  AwaitedTask,
-  ClaimedTask,
-  CreatedTask,
-  DryRun,
-  TaskDetail,
-  TaskView,
-} from '../../core/contract/responses.ts';
+import type { ClaimedTask, TaskView } from '../../core/contract/responses.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { generateKey } from '../../core/names.ts';
 import { VERSION } from '../../core/package.ts';
@@ -25,31 +18,16 @@ import {
   notEnded,
   type RegisterTool,
   summaryOf,
-  type ToolOptions,
+  type TaskApi,
   taskOutput,
   unfinished,
 } from './answers.ts';
-import { addDrafting, type DraftingApi } from './drafting.ts';
+import { addDrafting } from './drafting.ts';
 
 /** MCP clients time out after a minute. */
 const TOOL_TIMEOUT_SECONDS = 50;
 const VERDICT_WAIT_SECONDS = 40;
 const CLIENT_INFO = 'io.modelcontextprotocol/clientInfo';
-
-export type Verb = 'create' | 'next' | 'claim' | 'check' | 'complete' | 'heartbeat' | 'block';
-
-/** The HTTP API, as far as the tools need it: in this process for /mcp, and over the network for stdio. */
-export interface TaskApi {
-  /** The schema of one criterion, with the server's plug-ins. */
-  criterion: z.ZodType;
-  get(id: string): Promise<TaskDetail>;
-  verdict(id: string, query: { wait: number }): Promise<TaskDetail>;
-  wait(id: string, seconds: number): Promise<AwaitedTask>;
-  post<Answer>(verb: Verb, id: string, body: object, options: ToolOptions): Promise<Answer>;
-  drafting: DraftingApi;
-  /** Called before each tool, with the name that the MCP client gives for itself. */
-  noteClient?(name: string | undefined): void;
-}
 
 const task_id = z.string();
 const claim_id = z.string().optional();
@@ -107,10 +85,10 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
    * Clients resend a request after a broken connection. The same result with the same failures is not a new attempt.
    */
   async function isResent(id: string, result: string): Promise<boolean> {
-    const task = await api.get(id);
+    const task = await api.request('GET /v1/tasks/{id}', { id });
     if (task.last_result !== result && task.last_result !== maskCredentials(result)) return false;
     if (task.state !== 'correcting') return task.state !== 'in_progress';
-    const { checks } = await api.post<DryRun>('check', id, { result }, {});
+    const { checks } = await api.request('POST /v1/tasks/{id}/check', { id, input: { result } });
     return failureKey(feedbackFrom(checks)) === failureKey(task.feedback);
   }
 
@@ -119,7 +97,7 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     ['work', 'Claim the next task that is ready for you.'],
     z.object({ workspace, label: z.string().optional().describe('Only a task with this label.'), request_id }),
     async ({ workspace, label }, options) => {
-      const task = await api.post<ClaimedTask | null>('next', '', { workspace, label }, options);
+      const task = await api.request('POST /v1/tasks/next', { ...options, input: { workspace, label } });
       return task ? claimed(task) : answer('No task is ready for you.', { task: null });
     },
   );
@@ -129,7 +107,7 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     ['read', 'Read a task, its criteria and its verdict.', { isReadOnly: true }],
     z.object({ task_id, wait }),
     async ({ task_id, wait = 0 }) => {
-      const task = await api.verdict(task_id, { wait });
+      const task = await api.request('GET /v1/tasks/{id}/verdict', { id: task_id, input: { wait } });
       return isWorkable(task)
         ? answer(`${statusMessage(task)}\n\n${briefing(task)}`, { task: summaryOf(task) })
         : reviewed(task);
@@ -140,7 +118,8 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     'claim_task',
     ['work', 'Claim a task. Do this before the work, since it records the baseline.'],
     z.object({ task_id, workspace, request_id }),
-    async ({ task_id, workspace }, options) => claimed(await api.post('claim', task_id, { workspace }, options)),
+    async ({ task_id, workspace }, options) =>
+      claimed(await api.request('POST /v1/tasks/{id}/claim', { ...options, id: task_id, input: { workspace } })),
   );
 
   tool(
@@ -148,7 +127,7 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     ['read', "Dry-run a task's checks. Costs no attempt.", { output: checksOutput }],
     z.object({ task_id, result: z.string().optional(), claim_id, workspace, request_id }),
     async ({ task_id, request_id, ...body }, options) => {
-      const dryRun = await api.post<DryRun>('check', task_id, body, options);
+      const dryRun = await api.request('POST /v1/tasks/{id}/check', { ...options, id: task_id, input: body });
       const { verdict, checks, folder } = dryRun;
       return answer(dryRunReport(dryRun), { verdict, checks, folder });
     },
@@ -162,8 +141,8 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
       const repeated = request_id === undefined && (await isResent(task_id, body.result));
       return reviewed(
         repeated
-          ? await api.verdict(task_id, { wait })
-          : await api.post('complete', task_id, { ...body, wait }, options),
+          ? await api.request('GET /v1/tasks/{id}/verdict', { id: task_id, input: { wait } })
+          : await api.request('POST /v1/tasks/{id}/complete', { ...options, id: task_id, input: { ...body, wait } }),
       );
     },
   );
@@ -173,7 +152,7 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     ['work', 'Keep your claim during long work.'],
     z.object({ task_id, claim_id }),
     async ({ task_id, claim_id }, options) => {
-      const task = await api.post<TaskView>('heartbeat', task_id, { claim_id }, options);
+      const task = await api.request('POST /v1/tasks/{id}/heartbeat', { ...options, id: task_id, input: { claim_id } });
       return answer(`The claim lasts until ${task.lease_expires_at ?? 'the review ends'}.`, { task: summaryOf(task) });
     },
   );
@@ -182,12 +161,13 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     'report_blocked',
     ['work', 'Say that you cannot finish, and why. An operator takes over. Costs no attempt.'],
     z.object({ task_id, reason: z.string(), claim_id }),
-    async ({ task_id, ...body }, options) => reviewed(await api.post('block', task_id, body, options)),
+    async ({ task_id, ...body }, options) =>
+      reviewed(await api.request('POST /v1/tasks/{id}/block', { ...options, id: task_id, input: body })),
   );
 
   const taskInput = taskSpec.safeExtend({ criteria: criteriaOf(api.criterion) });
   tool('create_task', ['create', 'Create a task with acceptance criteria.'], taskInput, async (spec, options) => {
-    const task = await api.post<CreatedTask>('create', '', spec, options);
+    const task = await api.request('POST /v1/tasks', { ...options, input: spec });
     const warnings = task.warnings.map((warning) => `\nWarning: ${warning}`).join('');
     return answer(`Created ${task.id}.${warnings}`, { task: summaryOf(task) });
   });
@@ -201,11 +181,11 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     ],
     z.object({ task_id, wait: wait.describe('Seconds to wait.') }),
     async ({ task_id, wait = VERDICT_WAIT_SECONDS }) => {
-      const task = await api.wait(task_id, wait);
+      const task = await api.request('GET /v1/tasks/{id}', { id: task_id, input: { wait } });
       return answer(task.ended ? statusMessage(task) : notEnded(task), { task: summaryOf(task) });
     },
   );
-  if (rolesThatMay('create').includes(role)) addDrafting(server, tool, api.drafting);
+  if (rolesThatMay('create').includes(role)) addDrafting(server, tool, api);
 
   return server;
 }

@@ -18,7 +18,7 @@ test('one request waits through a PARTIAL, a rejection and the correction task',
   await ada.complete(`${id}.fix-1`, { result: 'alpha beta' });
   expect(await waiting).toMatchObject({ id: `${id}.fix-1`, state: 'verified', ended: true, last_result: 'alpha beta' });
 
-  const named = await get(`${id}?unknown=1`);
+  const named = await get(id);
   expect([named.id, named.state, named.ended]).toEqual([id, 'rejected', undefined]);
 });
 

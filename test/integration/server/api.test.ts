@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { createClient } from '../../../client/index.ts';
 import * as responses from '../../../core/contract/responses.ts';
+import { ROUTE_NAMES } from '../../../core/contract/routes.ts';
 import { ALPHA_BETA, refusal, startProduct, unique } from '../../support/product.ts';
 
 const { operator, ada, as, tokenFor, url, db, create } = await startProduct();
@@ -70,6 +71,23 @@ test('lists are filtered and paged', async () => {
   await refusal(ada.list({ cursor: 'x' }), 'invalid', 'cursor');
 });
 
+test('every route refuses a query parameter that it does not know', async () => {
+  for (const route of ROUTE_NAMES) {
+    const [method, path] = route.split(' ');
+    const answer = await http(method, `${path.replace('{id}', 'some-id')}?lable=nightly`);
+    expect(await answer.json(), route).toMatchObject({ code: 'invalid', detail: expect.stringContaining('"lable"') });
+  }
+  await refusal(ada.routines({ lable: 'nightly' }), 'invalid', 'the nearest valid one is "label"');
+});
+
+test('the client calls a route that has no method of its own', async () => {
+  const id = await create();
+  await ada.block((await ada.claim(id)).id, { reason: 'No access.' });
+  const [escalation] = (await operator.escalations({ task_id: id })).items;
+  const answer = await operator.request('POST /v1/escalations/{id}/acknowledge', { id: escalation.id });
+  expect(answer).toMatchObject({ id: escalation.id, acknowledged_at: expect.any(String) });
+});
+
 test('answers have exactly the shape that the OpenAPI document gives them', async () => {
   const id = await create({ max_attempts: 1 });
   for (const [schema, answer] of [
@@ -77,7 +95,7 @@ test('answers have exactly the shape that the OpenAPI document gives them', asyn
     [responses.dryRun, await ada.check(id)],
     [responses.task, await ada.complete(id, { result: 'alpha' })],
     [responses.taskDetail, await ada.get(id)],
-    [responses.twoWayPageOf(responses.task), await ada.list()],
+    [responses.taskPage, await ada.list()],
     [responses.listOf(responses.event), await ada.events(id)],
     [responses.listOf(responses.token), await operator.tokens()],
   ]) {

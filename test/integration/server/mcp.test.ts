@@ -121,7 +121,7 @@ test('a call that outlasts a client says how to ask again, under the same key', 
   const keys = [];
   const api = {
     criterion: anyCriterion,
-    post: (_verb, _id, _body, { idempotencyKey }) => new Promise(() => keys.push(idempotencyKey)),
+    request: (_route, { idempotencyKey }) => new Promise(() => keys.push(idempotencyKey)),
   };
   const [near, far] = InMemoryTransport.createLinkedPair();
   await createMcpServer(api, 'agent', 0.01).connect(far);

@@ -104,7 +104,7 @@ test('the API takes a time zone and a date order, and says what it cannot read',
   expect(period.from).toBe('2020-01-31T15:00:00.000Z');
   await refusal(operator.audit({ since: '7' }), 'invalid', 'since: "7" cannot be read');
   const headers = { authorization: `Bearer ${await tokenFor('ada', 'agent')}` };
-  const answer = await fetch(`${url}/v1/audit?since=&markdown=true&unknown=1`, { headers });
+  const answer = await fetch(`${url}/v1/audit?since=&markdown=true`, { headers });
   expect((await answer.json()).markdown).toMatch(/^# Countersign audit\n\n\*\*Score [\d.]+ of 10, over 8 tasks\*\*/);
 });
 
