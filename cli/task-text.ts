@@ -1,6 +1,7 @@
 import type { Check, ClaimedTask, Criterion, DryRun, Task, TaskDetail, TaskEvent } from '../client/index.ts';
 import { placeholderLines } from '../core/task/briefing.ts';
 import { describeCommit, diffstat, sawUncommitted, shortId } from '../core/task/commit-text.ts';
+import { fieldFacts } from '../core/task/field-facts.ts';
 import { isFinal } from '../core/task/states.ts';
 import { describeAmendment, failedAsOldWork, isOverridden, ranUnsandboxed, UNSANDBOXED } from '../core/task/verdict.ts';
 import { age, clip, fields, paint, printable, shortTime, table } from './output.ts';
@@ -20,7 +21,7 @@ const OPTIONAL_COLUMNS: Record<string, (task: Task) => string> = {
     if (isFinal(state)) return overdue ? 'missed' : '';
     return overdue ? 'overdue' : due_at ? `in ${age(due_at)}` : '';
   },
-  LABELS: ({ labels = [] }) => clip(labels.join(','), 30),
+  LABELS: ({ labels }) => clip(labels.join(','), 30),
 };
 
 export function headline(task: Task): string {
@@ -63,21 +64,14 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
   const facts = fields({
     agent: task.agent,
     attempts: `${task.attempts} of ${task.max_attempts}`,
-    labels: task.labels?.join(', '),
-    priority: Boolean(task.priority) && `${task.priority}`,
+    labels: task.labels.join(', '),
     due: task.due_at && shortTime(task.due_at) + (task.overdue ? ' (overdue)' : ''),
     'claim id': task.claim_id,
     'lease ends': task.lease_expires_at && shortTime(task.lease_expires_at),
     'waits for': task.waiting_for.join(', '),
-    redo: task.redo === 'manual' && task.redo,
-    'no work': task.allow_no_work && 'allowed',
     routine: task.routine_id,
     corrects: task.root_id !== task.id && task.root_id,
-    checks: task.commit && 'a fresh checkout of the commit',
-    setup: task.setup,
-    'hidden files': task.hidden_files,
-    runner: task.runner,
-    workspace: task.workspace,
+    ...fieldFacts(task),
     worktree: task.worktree !== task.workspace && task.worktree,
     baseline:
       task.baseline &&

@@ -11,25 +11,27 @@ import {
   Scalar,
   visit,
 } from 'yaml';
+import { TASK_FIELDS } from '../core/contract/task-fields.ts';
 import { excerpt } from '../core/text.ts';
 
-/** What fields hold. A field that is not listed, such as a plug-in's, is `other`. */
+/** What fields hold, besides those of `TASK_FIELDS`. A field that is not listed, such as a plug-in's, is `other`. */
 const FIELDS = {
-  command: 'run setup',
+  command: 'run',
   sql: 'query where was',
   pattern: 'pattern contains output_contains body_contains must_pass field',
-  path: 'path paths glob only must files report cwd workspace hidden_files url',
+  path: 'path paths glob only must files report cwd url',
   value: 'equals const enum',
-  prose: 'title description name prompt',
+  prose: 'title name prompt',
   // No valid value of these has a #, so whatever follows a # is a comment.
-  word: `id depends_on tasks type agent runner labels use without redo shell source credentials change drafted_by
-    lease timeout within holds_for due every cron time_zone`,
+  word: `id tasks type use without shell source credentials change drafted_by timeout within holds_for every cron
+    time_zone`,
 } as const;
 type Kind = keyof typeof FIELDS | 'param' | 'other';
 
-const KINDS = new Map<string, Kind>(
-  Object.entries(FIELDS).flatMap(([kind, names]) => names.split(/\s+/).map((name) => [name, kind as Kind] as const)),
-);
+const KINDS = new Map<string, Kind>([
+  ...Object.entries(FIELDS).flatMap(([kind, names]) => names.split(/\s+/).map((name) => [name, kind as Kind] as const)),
+  ...Object.entries(TASK_FIELDS).map(([name, { holds }]) => [name, holds] as const),
+]);
 
 export const QUOTE_PLACEHOLDERS = 'put a text that has a placeholder in quotes';
 /** A space that looks like an ordinary one, or like nothing, and that YAML takes for a letter. */

@@ -1,20 +1,15 @@
 import type { State } from '../core/contract/enums.ts';
+import { FIELD_NAMES, type FieldName } from '../core/contract/task-fields.ts';
 import type { Task } from '../core/task/task.ts';
 import { lastFixOf } from './corrections.ts';
 import { prepared, type Queryable } from './database.ts';
 import { unmetOf } from './dependencies.ts';
 
-/** Every field of a task, and whether a step may change its column. `waiting_for` is computed. */
-const FIELDS: Record<Exclude<keyof Task, 'waiting_for'>, 'fixed' | 'changing'> = {
+/** The columns besides the author's fields, and whether a step may change each. `waiting_for` is computed. */
+const OWN_COLUMNS: Record<Exclude<keyof Task, FieldName | 'waiting_for'>, 'fixed' | 'changing'> = {
   id: 'fixed',
   title: 'changing',
-  description: 'changing',
-  lease: 'changing',
-  params: 'changing',
   date: 'fixed',
-  redo: 'changing',
-  allow_no_work: 'changing',
-  commit: 'changing',
   root_id: 'fixed',
   fix_number: 'fixed',
   routine_id: 'fixed',
@@ -27,23 +22,14 @@ const FIELDS: Record<Exclude<keyof Task, 'waiting_for'>, 'fixed' | 'changing'> =
   revision: 'changing',
   state: 'changing',
   assignee: 'changing',
-  labels: 'changing',
-  priority: 'changing',
-  due: 'changing',
   due_at: 'changing',
   overdue: 'changing',
-  runner: 'changing',
-  workspace: 'changing',
   workspace_from_claim: 'changing',
   worktree: 'changing',
-  setup: 'changing',
-  hidden_files: 'changing',
   baseline: 'changing',
   criteria: 'changing',
   criteria_revision: 'changing',
-  depends_on: 'changing',
   attempts: 'changing',
-  max_attempts: 'changing',
   claim: 'changing',
   ended_leases: 'changing',
   contributors: 'changing',
@@ -59,8 +45,13 @@ const FIELDS: Record<Exclude<keyof Task, 'waiting_for'>, 'fixed' | 'changing'> =
   started_at: 'changing',
 };
 
-const CHANGING = Object.entries(FIELDS).flatMap(([column, kind]) => (kind === 'changing' ? column : []));
-const COLUMNS = Object.keys(FIELDS).join(', ');
+/** The author's `agent` is stored as `assignee`. */
+const FIELD_COLUMNS = FIELD_NAMES.filter((name) => name !== 'agent');
+const CHANGING = [
+  ...FIELD_COLUMNS,
+  ...Object.entries(OWN_COLUMNS).flatMap(([column, kind]) => (kind === 'changing' ? column : [])),
+];
+const COLUMNS = [...FIELD_COLUMNS, ...Object.keys(OWN_COLUMNS)].join(', ');
 /** The select list for a `Task`, from the tasks table as `t`. */
 export const TASK = `${COLUMNS}, ${unmetOf('t.depends_on')} as waiting_for`;
 const GIVEN_TASK = 'jsonb_populate_record(null::countersign.tasks, $1)';

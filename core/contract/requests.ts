@@ -3,31 +3,18 @@ import { LIMITS } from '../limits.ts';
 import { ROLES } from '../roles.ts';
 import { byteLength } from '../text.ts';
 import { criteria } from './criteria.ts';
-import { ESCALATION_REASONS, REDO_MODES, STATES, VERDICTS } from './enums.ts';
-import {
-  actorName,
-  duration,
-  exactText,
-  filledText,
-  newTaskId,
-  path,
-  reason,
-  relativePath,
-  runnerName,
-  taskId,
-} from './fields.ts';
-import { due, label, labels, priority } from './order.ts';
-import { params } from './params.ts';
+import { ESCALATION_REASONS, STATES, VERDICTS } from './enums.ts';
+import { actorName, exactText, filledText, newTaskId, path, reason, taskId } from './fields.ts';
+import { label } from './order.ts';
 import { strictObject } from './parse.ts';
 import { feedback } from './responses.ts';
+import { CHANGED_FIELDS, GIVEN_FIELDS, TASK_FIELDS } from './task-fields.ts';
 
 const MAX_WAIT_SECONDS = 240;
 const MAX_PAGE_SIZE = 1000;
 
 const isWait = (seconds: number): boolean => seconds >= 0 && seconds <= MAX_WAIT_SECONDS;
 const WAIT_RULE = `needs seconds, from 0 to ${MAX_WAIT_SECONDS}`;
-const attempts = z.int().min(1).max(LIMITS.attempts, `at most ${LIMITS.attempts} attempts`);
-const dependsOn = z.array(taskId).overwrite((ids) => [...new Set(ids)]);
 const claimId = exactText.max(LIMITS.requestKeyLength).optional();
 
 export function checkTaskSize(task: unknown, context: z.RefinementCtx): void {
@@ -42,26 +29,7 @@ export function checkTaskSize(task: unknown, context: z.RefinementCtx): void {
 }
 
 /** The fields that tasks and routines share. */
-export const JOB_FIELDS = {
-  title: filledText,
-  description: exactText.nullish(),
-  agent: actorName.nullish(),
-  depends_on: dependsOn.default([]),
-  labels: labels.optional(),
-  priority: priority.optional().describe('`next` takes the highest first. 0 by default.'),
-  due: due.nullish().describe('A time, or a duration from creation. Unverified by then, the task escalates.'),
-  max_attempts: attempts.default(3),
-  lease: duration('100ms', '30d').default('1h'),
-  runner: runnerName.nullish(),
-  workspace: path.nullish(),
-  params: params.optional(),
-  redo: z.enum(REDO_MODES).optional(),
-  allow_no_work: z.boolean().optional(),
-  commit: z.boolean().optional().describe('Check a fresh checkout of HEAD, and fail work that is not committed.'),
-  setup: filledText.nullish().describe('With `commit`: the command that prepares each checkout.'),
-  hidden_files: relativePath.nullish().describe("With `commit`: a folder below the worker's COUNTERSIGN_HIDDEN_ROOT."),
-  criteria,
-};
+export const JOB_FIELDS = { title: filledText, ...GIVEN_FIELDS, criteria };
 
 export const taskSpec = strictObject({ id: newTaskId.optional(), ...JOB_FIELDS })
   .superRefine(checkTaskSize)
@@ -72,6 +40,15 @@ export type TaskInput = z.input<typeof taskSpec>;
 
 /** The version of the task that the operator reviewed. Defaults to the current version when the request arrives. */
 const reviewedVersion = { attempt: z.int().min(0).optional(), criteria_revision: z.int().min(1).optional() };
+
+/** The fields that `amend` takes. `apply` changes every field. */
+const AMENDED_FIELDS = {
+  workspace: path.optional(),
+  ...z
+    .object(CHANGED_FIELDS)
+    .pick({ runner: true, depends_on: true, setup: true, hidden_files: true, labels: true, priority: true, due: true })
+    .shape,
+};
 
 /** The body of each `POST /v1/tasks/{id}/<action>`. */
 export const ACTION_BODIES = {
@@ -99,7 +76,7 @@ export const ACTION_BODIES = {
   reject: strictObject({ reason, ...reviewedVersion }),
   retry: strictObject({
     reason,
-    attempts: attempts.optional(),
+    attempts: TASK_FIELDS.max_attempts.schema.optional(),
     recheck: z.boolean().optional().describe('Submit the last result again, so that no agent repeats the work.'),
   }),
   reassign: strictObject({ reason, agent: actorName.nullable() }),
@@ -110,19 +87,12 @@ export const ACTION_BODIES = {
       .optional()
       .describe('Each replaces the criterion with its name, or is added. The others stay.'),
     only_missing: z.boolean().optional().describe('Refuse a task that has criteria.'),
-    workspace: path.optional(),
-    runner: runnerName.nullish(),
-    depends_on: dependsOn.optional(),
-    setup: JOB_FIELDS.setup,
-    hidden_files: JOB_FIELDS.hidden_files,
-    labels: JOB_FIELDS.labels,
-    priority: JOB_FIELDS.priority,
-    due: JOB_FIELDS.due,
+    ...AMENDED_FIELDS,
     rebaseline: z.boolean().optional(),
   })
     .refine(
       ({ reason, rebaseline, only_missing, ...terms }) => rebaseline || Object.keys(terms).length > 0,
-      'needs criteria, add_criteria, workspace, runner, depends_on, setup, hidden_files, labels, priority, due or rebaseline',
+      `needs criteria, add_criteria, ${Object.keys(AMENDED_FIELDS).join(', ')} or rebaseline`,
     )
     .refine((body) => !(body.criteria && body.add_criteria), 'takes criteria or add_criteria, and not both')
     .superRefine(checkTaskSize),

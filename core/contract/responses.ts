@@ -3,11 +3,11 @@ import { type ErrorCode, HTTP_STATUS } from '../errors.ts';
 import { ROLES } from '../roles.ts';
 import { changeSummary } from './changes.ts';
 import { shownCriterion } from './criteria.ts';
-import { ESCALATION_REASONS, EVENT_TYPES, REDO_CAUSES, REDO_MODES, STATES, VERDICTS } from './enums.ts';
+import { ESCALATION_REASONS, EVENT_TYPES, REDO_CAUSES, STATES, VERDICTS } from './enums.ts';
 import { amendedBy, gitState, verifiedCommit } from './git.ts';
 import { wait } from './order.ts';
-import { params } from './params.ts';
 import { RECHECK_STATUSES } from './rechecks.ts';
+import { SHOWN_FIELDS } from './task-fields.ts';
 
 const timestamp = z.iso.datetime();
 const state = z.enum(STATES);
@@ -137,38 +137,24 @@ export const task = z
   .object({
     id: z.string(),
     title: z.string(),
-    description: z.string().nullable(),
+    ...SHOWN_FIELDS,
     state,
     agent: z.string().nullable().describe('Who holds the task or held it last, or else its assignee.'),
     assignee: z.string().nullable(),
     holder: z.string().nullable(),
-    lease: z.string(),
     lease_expires_at: timestamp.nullable(),
     attempts: z.int().describe('Submissions so far.'),
     attempts_left: z.int().describe('An attempt is spent by its verdict.'),
-    max_attempts: z.int(),
     criteria: z.array(shownCriterion),
     expectations: z.array(expectation).describe('Each criterion in words, in the same order.'),
     date: z.string().describe('The value of {{date}}.'),
     placeholders: z.array(z.string()).describe('The placeholders that the criteria use, such as result.url.'),
     criteria_revision: z.int(),
-    depends_on: z.array(z.string()),
     waiting_for: z.array(z.string()).describe('The dependencies that are not verified yet.'),
     waits: wait.nullable().describe('Why nobody is working on it. Null while an agent is, and once it has ended.'),
-    labels: z.array(z.string()),
-    priority: z.int(),
-    due: z.string().nullable().describe('As its author gave it.'),
     due_at: timestamp.nullable(),
     overdue: z.boolean().describe('It was not verified by `due_at`.'),
-    params,
-    redo: z.enum(REDO_MODES),
     redo_cause: z.enum(REDO_CAUSES).nullable().describe("With `redo: manual`: why it waits for an operator's retry."),
-    allow_no_work: z.boolean(),
-    commit: z.boolean(),
-    setup: z.string().nullable(),
-    hidden_files: z.string().nullable(),
-    runner: z.string().nullable(),
-    workspace: z.string().nullable(),
     worktree: z.string().nullable().describe('The folder that the first claim came from, if checks read files.'),
     baseline: z
       .object({

@@ -2,12 +2,12 @@ import { z } from 'zod';
 import { messageOf } from '../errors.ts';
 import { anyCriterion } from './criteria.ts';
 import { parseCron } from './cron.ts';
-import { REDO_MODES, STATES } from './enums.ts';
+import { STATES } from './enums.ts';
 import { duration, filledText, newTaskId } from './fields.ts';
 import { label, routineDue } from './order.ts';
-import { params } from './params.ts';
 import { strictObject } from './parse.ts';
 import { checkTaskSize, JOB_FIELDS } from './requests.ts';
+import { CHANGED_FIELDS, SHOWN_FIELDS } from './task-fields.ts';
 import { ianaName } from './time-zones.ts';
 
 /** Leaves room for the `.run-<n>` suffix of an occurrence's id. */
@@ -39,9 +39,8 @@ export type RoutineInput = z.input<typeof routineSpec>;
 /** Only the given fields change. Setting `cron` clears `every`, and vice versa. */
 export const routineChanges = strictObject({
   ...ROUTINE_FIELDS,
-  depends_on: JOB_FIELDS.depends_on.unwrap(),
-  max_attempts: JOB_FIELDS.max_attempts.unwrap(),
-  lease: JOB_FIELDS.lease.unwrap(),
+  ...CHANGED_FIELDS,
+  due: ROUTINE_FIELDS.due,
   time_zone: TIMING_FIELDS.time_zone.unwrap(),
 })
   .partial()
@@ -79,22 +78,7 @@ export const routine = z
   .object({
     id: z.string(),
     title: z.string(),
-    description: z.string().nullable(),
-    agent: z.string().nullable(),
-    depends_on: z.array(z.string()),
-    labels: z.array(z.string()),
-    priority: z.int(),
-    due: z.string().nullable(),
-    max_attempts: z.int(),
-    lease: z.string(),
-    runner: z.string().nullable(),
-    workspace: z.string().nullable(),
-    params,
-    redo: z.enum(REDO_MODES),
-    allow_no_work: z.boolean(),
-    commit: z.boolean(),
-    setup: z.string().nullable(),
-    hidden_files: z.string().nullable(),
+    ...SHOWN_FIELDS,
     criteria: z.array(anyCriterion),
     cron: z.string().nullable(),
     every: z.string().nullable(),

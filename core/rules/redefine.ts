@@ -1,4 +1,5 @@
 // The part of an amendment that sets the fields of a task's file, other than its criteria and dependencies.
+import type { CheckedField } from '../contract/task-fields.ts';
 import { refuse } from '../errors.ts';
 import type { Redefinition } from '../task/commands.ts';
 import { needsBaseline, traitsOf } from '../task/criteria.ts';
@@ -7,11 +8,18 @@ import { awaitsFirstClaim, fewestAttempts, type Task } from '../task/task.ts';
 import { markIfOverdue } from './due.ts';
 import type { StepBuilder } from './step-builder.ts';
 
-/** The fields that decide what a check sees. A change to one starts a new revision of the criteria. */
-const CHECKED: (keyof Redefinition)[] = ['params', 'commit', 'setup', 'hidden_files', 'runner', 'workspace'];
+/** The fields whose definition says `checked`. Named again, since a workflow cannot load their schemas. */
+const CHECKED: Record<CheckedField, true> = {
+  params: true,
+  commit: true,
+  setup: true,
+  hidden_files: true,
+  runner: true,
+  workspace: true,
+};
 
 export function changesChecks(fields: Redefinition = {}): boolean {
-  return CHECKED.some((name) => name in fields);
+  return Object.keys(fields).some((name) => name in CHECKED);
 }
 
 /** The task's present values of these fields, for the event. */

@@ -1,4 +1,5 @@
 import type { Check, Feedback } from '../contract/responses.ts';
+import type { FieldName } from '../contract/task-fields.ts';
 import type { Timestamp } from '../time.ts';
 import type { Baseline, Task } from './task.ts';
 import type { StoredCriterion } from './traits.ts';
@@ -30,26 +31,7 @@ export interface Resubmission {
 
 /** New values for fields of a task. Only those that change are present. */
 export type Redefinition = Partial<
-  Pick<
-    Task,
-    | 'title'
-    | 'description'
-    | 'assignee'
-    | 'labels'
-    | 'priority'
-    | 'due'
-    | 'due_at'
-    | 'max_attempts'
-    | 'lease'
-    | 'runner'
-    | 'workspace'
-    | 'params'
-    | 'redo'
-    | 'allow_no_work'
-    | 'commit'
-    | 'setup'
-    | 'hidden_files'
-  >
+  Pick<Task, 'title' | 'assignee' | 'due_at' | Exclude<FieldName, 'agent' | 'depends_on'>>
 >;
 
 interface Claiming {

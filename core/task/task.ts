@@ -1,7 +1,7 @@
-import type { REDO_MODES, RedoCause, State } from '../contract/enums.ts';
-import type { Params } from '../contract/params.ts';
+import type { RedoCause, State } from '../contract/enums.ts';
 import type { TaskSpec } from '../contract/requests.ts';
 import type { Feedback, Verification } from '../contract/responses.ts';
+import type { FieldValues } from '../contract/task-fields.ts';
 import { fixId } from '../names.ts';
 import { dueAt, type Timestamp, timestamp } from '../time.ts';
 import type { Base } from './commit.ts';
@@ -54,50 +54,33 @@ export interface Baseline {
 }
 
 /** Everything the rules know about a task. The fields match the columns of its row. */
-export interface Task {
+export interface Task extends Omit<FieldValues, 'agent'> {
   id: string;
   /** Incremented by each step. A step is recorded only if the task is still at the revision it was decided on. */
   revision: number;
   state: State;
   title: string;
-  description: string | null;
+  /** The author's `agent`. */
   assignee: string | null;
-  /** The runner that has the task's files. Null means any worker. */
-  runner: string | null;
-  workspace: string | null;
   /** `workspace` was set by the first claim, because the author gave none. */
   workspace_from_claim: boolean;
   /** The first claim's folder. A relative `workspace` is resolved against it, not against the main checkout. */
   worktree: string | null;
   baseline: Baseline | null;
-  lease: string;
-  labels: string[];
-  priority: number;
-  /** As the author gave it: a time, or a duration from the root task's creation. */
-  due: string | null;
+  /** `due` as a time. A duration counts from the root task's creation. */
   due_at: Timestamp | null;
   /** `due_at` passed before the task ended. */
   overdue: boolean;
-  params: Params;
   /** The value of `{{date}}`. Null for a task that an earlier version created: its day of creation in UTC applies. */
   date: string | null;
-  redo: (typeof REDO_MODES)[number];
   /** Set while an unfinished task with `redo: manual` waits for an operator's retry. */
   redo_cause: RedoCause | null;
-  /** "Nothing to do" is a proper outcome, so checks that passed before the work are no weakness. */
-  allow_no_work: boolean;
-  /** The checks run in a fresh checkout of HEAD, after `setup`, and with `hidden_files` copied over it. */
-  commit: boolean;
-  setup: string | null;
-  hidden_files: string | null;
   criteria: StoredCriterion[];
   criteria_revision: number;
-  depends_on: string[];
   /** The part of `depends_on` that was unmet when the row was read. */
   waiting_for: string[];
   /** Submissions so far. */
   attempts: number;
-  max_attempts: number;
   claim: Claim | null;
   /** Leases that ran out since the last submission. */
   ended_leases: number;

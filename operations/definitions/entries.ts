@@ -1,6 +1,7 @@
 // One form for a file's entry, a task and a routine, so that they can be compared and written.
 import { isDeepStrictEqual } from 'node:util';
-import type { Difference, Entry, RoutineDefinition } from '../../core/contract/definitions.ts';
+import type { Difference, Entry } from '../../core/contract/definitions.ts';
+import { type FieldValues, withDefaults } from '../../core/contract/task-fields.ts';
 import { storedZone } from '../../core/contract/time-zones.ts';
 import { withoutTraits } from '../../core/task/criteria.ts';
 import type { Routine } from '../../core/task/routine.ts';
@@ -9,41 +10,21 @@ import type { Job, Task } from '../../core/task/task.ts';
 type Timing = Pick<Routine, 'cron' | 'every' | 'time_zone' | 'paused'>;
 
 /** Every field of a definition, with no field left out. */
-export type Fields = { [Name in keyof Job]-?: Exclude<Job[Name], undefined> } & Timing;
+export type Fields = Pick<Job, 'title' | 'criteria'> & FieldValues & Timing;
 
-/** In the order in which `export` writes them. The compiler asks for each new field of a task here. */
-const DEFAULTS: Fields = {
-  title: '',
-  description: null,
-  cron: null,
-  every: null,
-  time_zone: 'UTC',
-  paused: false,
-  agent: null,
-  labels: [],
-  priority: 0,
-  due: null,
-  depends_on: [],
-  max_attempts: 3,
-  lease: '1h',
-  runner: null,
-  workspace: null,
-  params: {},
-  redo: 'auto',
-  allow_no_work: false,
-  commit: false,
-  setup: null,
-  hidden_files: null,
-  criteria: [],
-};
-
-const NAMES = Object.keys(DEFAULTS) as (keyof Fields)[];
-
-export function fieldsOf(given: Job & Partial<Timing | Pick<RoutineDefinition, keyof Timing>>): Fields {
-  const known: Partial<Record<keyof Fields, unknown>> = { ...given, criteria: given.criteria.map(withoutTraits) };
+/** In the order in which `export` writes them. */
+export function fieldsOf(given: Job & Partial<Timing>): Fields {
+  const { title, cron = null, every = null, time_zone = 'UTC', paused = false } = given;
+  const { description, ...rest } = withDefaults(given);
+  const criteria = given.criteria.map(withoutTraits);
   // Through JSON, as the ledger stores them: an undefined key of a criterion is no difference.
-  return JSON.parse(JSON.stringify(Object.fromEntries(NAMES.map((name) => [name, known[name] ?? DEFAULTS[name]]))));
+  return JSON.parse(
+    JSON.stringify({ title, description, cron, every, time_zone, paused, ...rest, criteria } satisfies Fields),
+  );
 }
+
+const DEFAULTS = fieldsOf({ title: '', ...withDefaults({}), criteria: [] });
+const NAMES = Object.keys(DEFAULTS) as (keyof Fields)[];
 
 /** A workspace that the first claim set is not part of the definition. */
 export function fieldsOfTask(task: Task): Fields {
@@ -63,8 +44,16 @@ export function differencesBetween(from: Fields | undefined, to: Fields): Differ
   }));
 }
 
+/** The values of `to` that differ from those of `from`. */
+export function changedFields(from: Fields, to: Fields): Partial<Fields> {
+  return Object.fromEntries(differencesBetween(from, to).map(({ field, to }) => [field, to]));
+}
+
 /** As somebody would write it: without the fields that have their default, and with each criterion's type first. */
 export function entryOf(id: string, fields: Fields): Entry {
-  const set = differencesBetween(undefined, fields).map(({ field, to }) => [field, to]);
-  return { id, ...Object.fromEntries(set), criteria: fields.criteria.map(({ type, ...rest }) => ({ type, ...rest })) };
+  return {
+    id,
+    ...changedFields(DEFAULTS, fields),
+    criteria: fields.criteria.map(({ type, ...rest }) => ({ type, ...rest })),
+  };
 }

@@ -1,7 +1,7 @@
 import type { TaskDefinition } from '../../core/contract/definitions.ts';
 import { refuse } from '../../core/errors.ts';
 import { transition } from '../../core/rules/transition.ts';
-import type { Command, Redefinition } from '../../core/task/commands.ts';
+import type { Command } from '../../core/task/commands.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { fewestAttempts, type Task } from '../../core/task/task.ts';
 import { findLastFix } from '../../store/definitions.ts';
@@ -11,7 +11,7 @@ import { type Call, identifyRequest } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
 import { createTask } from '../tasks/create.ts';
 import { withDueAt } from '../tasks/redefinition.ts';
-import { differencesBetween, fieldsOf, fieldsOfTask } from './entries.ts';
+import { changedFields, differencesBetween, fieldsOf, fieldsOfTask } from './entries.ts';
 import { type Planned, validateJob } from './plan.ts';
 
 export async function planTask(call: Call, definition: TaskDefinition, reason: string): Promise<Planned> {
@@ -31,14 +31,15 @@ export async function planTask(call: Call, definition: TaskDefinition, reason: s
   if (task.redacted_at) return { kind: 'task', id: task.id, action: 'final', differences: [], warnings: [] };
 
   const max_attempts = isFinal(task.state) ? spec.max_attempts : Math.max(spec.max_attempts, fewestAttempts(task));
-  const differences = differencesBetween(fieldsOfTask(task), fieldsOf({ ...spec, max_attempts }));
+  const [stored, defined] = [fieldsOfTask(task), fieldsOf({ ...spec, max_attempts })];
+  const differences = differencesBetween(stored, defined);
   const found = { kind: 'task', id: task.id, differences } as const;
   if (isFinal(task.state)) return { ...found, action: 'final', warnings: [] };
   const kept = max_attempts > spec.max_attempts ? [`max_attempts is ${max_attempts}, for those used or granted`] : [];
   if (differences.length === 0) return { ...found, action: 'unchanged', warnings: kept };
 
   const { job, warnings } = await validateJob(services, id, spec);
-  const { criteria, depends_on, agent, ...rest } = Object.fromEntries(differences.map(({ field, to }) => [field, to]));
+  const { criteria, depends_on, agent, ...rest } = changedFields(stored, defined);
   const amendment = async (current: Task): Promise<Command<'amend'>> => ({
     type: 'amend',
     actor: call.caller.name,
@@ -47,7 +48,7 @@ export async function planTask(call: Call, definition: TaskDefinition, reason: s
     dependencies: depends_on
       ? { depends_on: job.depends_on, waiting_for: (await inspectDependencies(services.db, job.depends_on)).unmet }
       : undefined,
-    fields: await withDueAt(services, current, { ...rest, assignee: agent } as Redefinition),
+    fields: await withDueAt(services, current, { ...rest, assignee: agent }),
   });
   const preview = transition(task, await amendment(task), Date.now());
   if ('refusal' in preview) refuse(preview.refusal.code, withAdvice(task, preview.refusal.message));

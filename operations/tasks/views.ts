@@ -1,9 +1,10 @@
 import type { ClaimedTask, TaskDetail, TaskView } from '../../core/contract/responses.ts';
 import type { RoutineView } from '../../core/contract/routines.ts';
+import { withDefaults } from '../../core/contract/task-fields.ts';
 import { workflowId } from '../../core/names.ts';
 import { expectationOf, needsWorkspace, withoutTraits } from '../../core/task/criteria.ts';
 import { namesUsedBy } from '../../core/task/placeholders.ts';
-import { agentOf, attemptsLeft, type Baseline, dateOf, type Job, liveClaim, type Task } from '../../core/task/task.ts';
+import { agentOf, attemptsLeft, type Baseline, dateOf, liveClaim, type Task } from '../../core/task/task.ts';
 import { checkedLocationOf } from '../../core/task/verdict.ts';
 import { waitOf } from '../../core/task/waits.ts';
 import { waitingUntil } from '../../core/task/within.ts';
@@ -39,35 +40,25 @@ function viewOf({ settings }: Services, task: Task, amenders: Map<string, string
   return {
     id: task.id,
     title: task.title,
-    description: task.description,
+    ...withDefaults(task),
     state: task.state,
     agent: agentOf(task),
     assignee: task.assignee,
     holder: claim?.agent ?? null,
-    lease: task.lease,
     lease_expires_at: claim?.expires_at ?? null,
     attempts: task.attempts,
     attempts_left: attemptsLeft(task),
-    max_attempts: task.max_attempts,
     criteria: task.criteria.map(withoutTraits),
     expectations: task.criteria.map(expectationOf),
     date: dateOf(task),
     placeholders: namesUsedBy(task.criteria),
     criteria_revision: task.criteria_revision,
-    depends_on: task.depends_on,
     waiting_for: task.waiting_for,
     waits: waitOf(task),
     // A request's stored answer may be from a version without these fields.
-    ...orderFields(task),
     due_at: task.due_at ?? null,
     overdue: task.overdue ?? false,
-    params: task.params ?? {},
-    redo: task.redo ?? 'auto',
     redo_cause: task.redo_cause ?? null,
-    allow_no_work: task.allow_no_work ?? false,
-    ...commitFields(task),
-    runner: task.runner ?? null,
-    workspace: task.workspace,
     worktree: (task.criteria.some(needsWorkspace) && task.worktree) || null,
     baseline: baseline ? baselineView(baseline) : null,
     stop_reason: task.stop_reason,
@@ -95,18 +86,6 @@ function baselineView({ taken_at, passed_before_work, warnings, base }: Baseline
   return { taken_at, passed_before_work, warnings, base_commit: base?.commit, starts_from: base?.starts_from };
 }
 
-type CommitFields = 'commit' | 'setup' | 'hidden_files';
-
-function commitFields(job: Pick<Job, CommitFields>): Pick<Task, CommitFields> {
-  return { commit: job.commit ?? false, setup: job.setup ?? null, hidden_files: job.hidden_files ?? null };
-}
-
-type OrderFields = 'labels' | 'priority' | 'due';
-
-function orderFields(job: Pick<Job, OrderFields>): Pick<Task, OrderFields> {
-  return { labels: job.labels ?? [], priority: job.priority ?? 0, due: job.due ?? null };
-}
-
 export async function claimedView(services: Services, task: Task): Promise<ClaimedTask> {
   if (!task.claim) throw new Error(`${task.id} was claimed and has no claim`);
   return { ...(await taskView(services, task)), claim_id: task.claim.id };
@@ -117,34 +96,15 @@ export function rechecksView({ failures, checks, ...rest }: StoredRechecks): Tas
 }
 
 export function routineView(routine: StoredRoutine): RoutineView {
-  const {
-    id,
-    job,
-    cron,
-    every,
-    time_zone,
-    paused,
-    metadata,
-    occurrences,
-    missed,
-    current_task_id,
-    current_state,
-    created_at,
-  } = routine;
+  const { id, job, cron, every, time_zone, paused, metadata, occurrences, missed, created_at } = routine;
   return {
     id,
-    ...job,
+    title: job.title,
+    ...withDefaults(job),
     criteria: job.criteria.map(withoutTraits),
-    description: job.description ?? null,
-    agent: job.agent ?? null,
-    runner: job.runner ?? null,
-    workspace: job.workspace ?? null,
-    params: job.params ?? {},
-    redo: job.redo ?? 'auto',
-    allow_no_work: job.allow_no_work ?? false,
-    ...commitFields(job),
-    ...orderFields(job),
-    ...{ cron, every, time_zone, paused, metadata, occurrences, missed, current_task_id, current_state, created_at },
+    ...{ cron, every, time_zone, paused, metadata, occurrences, missed, created_at },
+    current_task_id: routine.current_task_id,
+    current_state: routine.current_state,
     imported: routine.import_id !== null,
   };
 }

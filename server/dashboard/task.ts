@@ -5,6 +5,7 @@ import type { TaskDetail, TaskEvent } from '../../core/contract/responses.ts';
 import { placeholderLines } from '../../core/task/briefing.ts';
 import { describeColumns, describeKey, describeOmissions, describeTable, PAST_TENSE } from '../../core/task/changes.ts';
 import { describeCommit, describeLines, diffstat, shortId } from '../../core/task/commit-text.ts';
+import { fieldFacts } from '../../core/task/field-facts.ts';
 import { showAgentNames, showSubmitters } from '../../operations/audit/agents.ts';
 import { showChoices } from '../../operations/choices/offers.ts';
 import { oncePerChain } from '../../operations/search/similar-failures.ts';
@@ -70,20 +71,20 @@ function taskFacts(task: TaskDetail, chain: ChainLink[]): Html {
     Agent: task.agent,
     Attempts: `${task.attempts} of ${task.max_attempts}`,
     Labels: task.labels.length > 0 && labelLinks(task.labels),
-    Priority: task.priority,
     Due: task.due_at && html`${utc(task.due_at)} ${task.overdue && badge('overdue', 'bad')}`,
     Routine: task.routine_id && routineLink(task.routine_id),
     Corrects: previous && taskLink(previous.id),
     'Continues in': task.correction_task_id && taskLink(task.correction_task_id),
     'Waits for': task.waiting_for.length > 0 && task.waiting_for.map((id) => html`${taskLink(id)} `),
     'Looks again until': task.waiting_until,
-    Redo: task.redo === 'manual' && "only after an operator's retry",
-    Runner: task.runner,
-    Workspace: task.workspace,
+    ...Object.fromEntries(Object.entries(fieldFacts(task)).map(([label, text]) => [capitalized(label), text])),
     'Checked in': task.verification?.folder,
     Commit: git && describeCommit(git),
-    Checks: task.commit && 'a fresh checkout of the commit',
   });
+}
+
+function capitalized(label: string): string {
+  return label.charAt(0).toUpperCase() + label.slice(1);
 }
 
 function corrections(task: TaskDetail, chain: ChainLink[]): Html {

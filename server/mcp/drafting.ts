@@ -7,6 +7,7 @@ import { parse } from '../../core/contract/parse.ts';
 import { probeRequest, probeResult } from '../../core/contract/probe.ts';
 import { expandTask } from '../../core/contract/project.ts';
 import { JOB_FIELDS } from '../../core/contract/requests.ts';
+import { CHANGED_FIELDS } from '../../core/contract/task-fields.ts';
 import { probeReport } from '../../core/task/probe-text.ts';
 import { answer, type RegisterTool, type TaskApi } from './answers.ts';
 
@@ -23,11 +24,11 @@ export function addDrafting(server: McpServer, tool: RegisterTool, api: TaskApi)
     });
   }
 
-  const { title, description, workspace, runner, params, allow_no_work, commit, setup, hidden_files } = JOB_FIELDS;
   const probeInput = z
     .looseObject({
       task_id: z.string().describe('A stored task, instead of the other fields.'),
-      ...{ title, description, workspace, runner, params, allow_no_work, commit, setup, hidden_files },
+      title: JOB_FIELDS.title,
+      ...CHANGED_FIELDS,
       criteria: criteriaOf(z.looseObject({ type: z.string() })).describe('As for create_task.'),
       use: z.array(z.string()).describe('Names of checks in countersign.yaml.'),
       request_id: z.string(),

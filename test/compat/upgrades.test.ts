@@ -6,7 +6,6 @@ import { withClient } from '../../cli/dev/postgres.ts';
 import { VERSION } from '../../core/package.ts';
 import { BUILT_IN } from '../../criteria/registry.ts';
 import { openApiDocument } from '../../server/openapi.ts';
-import { ROUTES } from '../../server/routes/index.ts';
 import { DEFINITIONS_NAME, migrate } from '../../store/migrate.ts';
 import { breakingChanges } from '../support/breaking-changes.ts';
 import { countersign } from '../support/cli.ts';
@@ -16,7 +15,7 @@ import { createDatabase, startProduct } from '../support/product.ts';
 const versions = readdirSync(new URL('./versions', import.meta.url));
 const fixture = (version, file) => fileURLToPath(new URL(`versions/${version}/${file}`, import.meta.url));
 const saved = (version, file) => JSON.parse(readFileSync(fixture(version, file), 'utf8'));
-const today = () => JSON.parse(JSON.stringify(openApiDocument(ROUTES, BUILT_IN)));
+const today = () => JSON.parse(JSON.stringify(openApiDocument(BUILT_IN)));
 
 test('this version has its fixtures', () => expect(versions).toContain(VERSION));
 

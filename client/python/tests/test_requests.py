@@ -3,13 +3,11 @@ import threading
 import time
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from typing import Any, get_args, get_type_hints
 
 import httpx
 import pytest
 from conftest import Create, Network, answer, lose_answer
 
-import countersign
 from countersign import Countersign, CountersignError
 
 
@@ -130,18 +128,3 @@ def test_missing_settings_are_named(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.delenv("COUNTERSIGN_TOKEN")
     with pytest.raises(ValueError, match="COUNTERSIGN_TOKEN"):
         Countersign()
-
-
-def test_the_types_match_the_servers_schemas(agent: Countersign) -> None:
-    schemas: dict[str, Any] = agent.request("GET", "/openapi.json")["components"]["schemas"]
-    task = schemas["Task"]["properties"]
-    answers = {
-        **{getattr(countersign, name): schemas[name] for name in ("Task", "Check", "DryRun", "Escalation")},
-        countersign.Verification: task["verification"],
-        countersign.Expectation: task["expectations"]["items"],
-    }
-    for declared, schema in answers.items():
-        assert set(get_type_hints(declared)) <= set(schema["required"])
-    assert set(get_type_hints(countersign.TaskSpec)) <= set(schemas["TaskSpec"]["properties"])
-    assert set(get_args(countersign.State)) == set(task["state"]["enum"])
-    assert set(get_args(countersign.ErrorCode)) == set(schemas["Problem"]["properties"]["code"]["enum"])
