@@ -19,6 +19,12 @@ import type { Fields } from './fields.ts';
 import { hasPanicked, type Report } from './report.ts';
 import { findTestFiles, readTestFiles, stemOf, type TestFile } from './test-files.ts';
 
+/** How runners say that tests failed: most with 1, CTest with 8 and cargo-nextest with 100. */
+const USUAL_EXIT_CODES = [1, 8, 100];
+
+export const NOT_ALLOWED =
+  'allow_failing_before does not cover a file that does not load, a failed hook, a panic, or a test that shares its name with one that did not fail';
+
 /** How a run differs from the baseline. */
 export interface Comparison {
   passed: number;
@@ -208,12 +214,6 @@ function namesOf(entry: ReportedEntry): string[] {
     .split(' > ')
     .map((_, index, parts) => parts.slice(index).join(' > ').trim());
 }
-
-/** How runners say that tests failed: most with 1, CTest with 8 and cargo-nextest with 100. */
-const USUAL_EXIT_CODES = [1, 8, 100];
-
-export const NOT_ALLOWED =
-  'allow_failing_before does not cover a file that does not load, a failed hook, a panic, or a test that shares its name with one that did not fail';
 
 /** `allow_failing_before`: the failures that are the same as at the baseline. */
 function findAllowedFailures(baseline: Baseline, entries: ReportedEntry[]): ReportedEntry[] {

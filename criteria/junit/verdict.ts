@@ -13,6 +13,40 @@ import type { Report } from './report.ts';
 import type { Run } from './run.ts';
 import { failureOf, unknownMark } from './testcase.ts';
 
+const FAILURES_READ = 20;
+const FAILURES_SHOWN = 3;
+/** The fewest characters in which a failure's name, message and location are still useful. */
+const ROOM_PER_FAILURE = 250;
+const NAMES_SHOWN = 10;
+const NAME_LENGTH = 100;
+const PLACE_LENGTH = 80;
+
+const RESTORE = 'Restore the tests as they were at the claim, under the same names, and make them pass.';
+const IF_RENAMED = 'If their names change on every run, ask an operator to give them fixed names and to rebaseline.';
+const LET_RUN = 'Remove what skips, filters or ends these tests. If that was there at the claim, ask an operator.';
+const FIX = 'Fix the cause of each failure; the command prints them in full.';
+const FIX_HIDDEN = 'Fix the cause of each failure. Only names are given, since the task has hidden files.';
+const MUST_PASS = 'Each name in must_pass has to match a test that runs and passes.';
+
+interface Fault {
+  /** `room` is the number of characters that the text may take. */
+  describe(room: number): string;
+  advice: string | string[];
+}
+
+interface Rules extends Fields {
+  /** Give the names of tests, and nothing else from the report. */
+  hidesOutput?: boolean | undefined;
+}
+
+interface RunDetails {
+  rules: Rules;
+  ending: CommandExit;
+  report: Report;
+  folder: string;
+  baseline: Baseline;
+}
+
 /** Takes the baseline from a run of the tests, or compares the run with `before`. */
 export async function judgeRun(
   criterion: Rules,
@@ -54,40 +88,6 @@ export async function judgeRun(
   const warnings = [warningOf(baseline), criterion.allow_failing_before && notAllowedWarning(baseline, report.entries)];
   const warning = warnings.filter(Boolean).join('. ') || undefined;
   return { status, observed: finding.observed, snapshot: baseline, warning };
-}
-
-const FAILURES_READ = 20;
-const FAILURES_SHOWN = 3;
-/** The fewest characters in which a failure's name, message and location are still useful. */
-const ROOM_PER_FAILURE = 250;
-const NAMES_SHOWN = 10;
-const NAME_LENGTH = 100;
-const PLACE_LENGTH = 80;
-
-const RESTORE = 'Restore the tests as they were at the claim, under the same names, and make them pass.';
-const IF_RENAMED = 'If their names change on every run, ask an operator to give them fixed names and to rebaseline.';
-const LET_RUN = 'Remove what skips, filters or ends these tests. If that was there at the claim, ask an operator.';
-const FIX = 'Fix the cause of each failure; the command prints them in full.';
-const FIX_HIDDEN = 'Fix the cause of each failure. Only names are given, since the task has hidden files.';
-const MUST_PASS = 'Each name in must_pass has to match a test that runs and passes.';
-
-interface Fault {
-  /** `room` is the number of characters that the text may take. */
-  describe(room: number): string;
-  advice: string | string[];
-}
-
-interface Rules extends Fields {
-  /** Give the names of tests, and nothing else from the report. */
-  hidesOutput?: boolean | undefined;
-}
-
-interface RunDetails {
-  rules: Rules;
-  ending: CommandExit;
-  report: Report;
-  folder: string;
-  baseline: Baseline;
 }
 
 function findingOf(comparison: Comparison, details: RunDetails): Finding {
