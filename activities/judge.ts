@@ -3,8 +3,9 @@ import type { ChangeSummary } from '../core/contract/changes.ts';
 import { HEURISTIC } from '../core/names.ts';
 import { MASK } from '../core/secrets.ts';
 import { describeChanges } from '../core/task/changes.ts';
+import type { CheckRequest } from '../core/task/check-request.ts';
 import { type Finding, timeoutMs, withoutTraits } from '../core/task/criteria.ts';
-import type { Attempt, CheckRequest } from '../core/task/messages.ts';
+import type { Attempt } from '../core/task/messages.ts';
 import {
   type Placeholders,
   placeholdersOf,

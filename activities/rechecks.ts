@@ -1,5 +1,6 @@
+import type { CheckRequest } from '../core/task/check-request.ts';
 import type { ChecksByPosition } from '../core/task/holds-for.ts';
-import { planRecheck, type RecheckPlan, recordRecheck } from '../operations/surveillance/rechecks.ts';
+import { planRecheck, recordRecheck } from '../operations/surveillance/rechecks.ts';
 import type { Services } from '../runtime/services.ts';
 import { type DueRecheck, dueRechecks } from '../store/rechecks.ts';
 
@@ -8,7 +9,7 @@ const PAGE_SIZE = 20;
 export interface RecheckActivities {
   listDueRechecks(): Promise<DueRecheck[]>;
   /** Separate from the list, since a page of tasks could exceed Temporal's payload limit. */
-  planRecheck(due: DueRecheck): Promise<RecheckPlan>;
+  planRecheck(due: DueRecheck): Promise<CheckRequest>;
   recordRecheck(due: DueRecheck, found: ChecksByPosition): Promise<void>;
 }
 

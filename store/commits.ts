@@ -1,6 +1,6 @@
 // What the ledger knows about the commits that were checked.
 import type { GateQuery, VerifiedCommit } from '../core/contract/git.ts';
-import type { Check } from '../core/contract/responses.ts';
+import type { Reading } from '../core/task/round.ts';
 import type { Task } from '../core/task/task.ts';
 import type { Queryable } from './database.ts';
 import { TASK } from './tasks.ts';
@@ -37,16 +37,16 @@ export async function savePassedChecks(
   db: Queryable,
   termsId: string,
   inputs: object,
-  checks: Check[] | null,
+  readings: Reading[] | null,
 ): Promise<void> {
   await db.query(
     `insert into countersign.dry_runs (terms_id, inputs, checks) values ($1, $2, $3)
      on conflict (terms_id) do update set inputs = excluded.inputs, checks = excluded.checks, at = now()`,
-    [termsId, JSON.stringify(inputs), checks && JSON.stringify(checks)],
+    [termsId, JSON.stringify(inputs), readings && JSON.stringify(readings)],
   );
 }
 
-export async function findPassedChecks(db: Queryable, termsId: string, inputs: object): Promise<Check[] | null> {
+export async function findPassedChecks(db: Queryable, termsId: string, inputs: object): Promise<Reading[] | null> {
   const { rows } = await db.query(
     `select checks from countersign.dry_runs where terms_id = $1 and inputs = $2 and at > now() - ${DRY_RUN_LIFE}`,
     [termsId, JSON.stringify(inputs)],

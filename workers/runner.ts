@@ -1,7 +1,5 @@
 import type { Logger } from 'pino';
-import { authoringActivities } from '../activities/authoring.ts';
 import { checkActivities } from '../activities/checks.ts';
-import { workspaceActivities } from '../activities/workspace.ts';
 import { runnerQueue } from '../core/task/workspace.ts';
 import type { Registry } from '../criteria/registry.ts';
 import { NO_DATABASES } from '../operations/checks/run-checks.ts';
@@ -22,11 +20,7 @@ export async function startRunner(
   const pollers = await startPollers(temporal, log, (stopping) => [
     {
       taskQueue: runnerQueue(temporal.taskQueue, name),
-      activities: {
-        ...checkActivities({ criteria, databases: NO_DATABASES, settings, stopping }),
-        ...authoringActivities({ criteria, databases: NO_DATABASES, settings, stopping }),
-        ...workspaceActivities(settings),
-      },
+      activities: checkActivities({ criteria, databases: NO_DATABASES, settings, stopping }),
     },
   ]);
   const stopJobs = startBackgroundJobs(log, [abandonedCheckoutJob()]);

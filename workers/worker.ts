@@ -1,14 +1,11 @@
-import { authoringActivities } from '../activities/authoring.ts';
 import { checkActivities } from '../activities/checks.ts';
 import { delegationActivities } from '../activities/delegation.ts';
-import { dryRunActivities } from '../activities/dry-runs.ts';
 import { judgeActivities } from '../activities/judge.ts';
 import { recheckActivities } from '../activities/rechecks.ts';
+import { recordActivities } from '../activities/records.ts';
 import { routineActivities } from '../activities/routines.ts';
-import { snapshotActivities } from '../activities/snapshots.ts';
 import { stepActivities } from '../activities/steps.ts';
 import { sweepActivities } from '../activities/sweep.ts';
-import { workspaceActivities } from '../activities/workspace.ts';
 import { dryRunQueue, slowQueue } from '../core/task/workspace.ts';
 import type { Databases } from '../operations/checks/run-checks.ts';
 import { scheduleSurveillance } from '../operations/routines/schedules.ts';
@@ -48,10 +45,10 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
   await registerSearchAttributes(services);
   await scheduleSurveillance(services, surveillanceCron);
 
-  const snapshots = snapshotActivities(db);
+  const records = recordActivities(db);
   const databases: Databases = {
-    ...snapshots,
     sources,
+    readSnapshot: records.readSnapshot,
     readResult: (attempt) => requireResult(db, attempt),
     readClaimPeriods: (rootId, labels) => readClaimPeriods(db, rootId, labels),
   };
@@ -64,9 +61,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
       activities: {
         ...stepActivities(services, policy),
         ...checkActivities({ ...checker, stopping }),
-        ...snapshots,
-        ...dryRunActivities(db),
-        ...workspaceActivities(workerSettings),
+        ...records,
         ...routineActivities(services),
         ...recheckActivities(services),
         ...delegationActivities(services),
@@ -82,7 +77,6 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
       taskQueue: slowQueue(settings.taskQueue),
       activities: {
         ...checkActivities({ ...checker, stopping }),
-        ...authoringActivities({ ...checker, stopping }),
         ...judgeActivities(services, judge),
       },
       maxConcurrentActivityTaskExecutions: CONCURRENT_SLOW_CHECKS,
@@ -90,7 +84,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     },
     {
       taskQueue: dryRunQueue(settings.taskQueue),
-      activities: { ...checkActivities({ ...checker, stopping }), ...authoringActivities({ ...checker, stopping }) },
+      activities: checkActivities({ ...checker, stopping }),
       maxConcurrentActivityTaskExecutions: CONCURRENT_DRY_RUN_COMMANDS,
       maxConcurrentActivityTaskPolls: 2,
       // A command learns only from a heartbeat that its dry run has been ended.

@@ -1,133 +1,96 @@
-import { proxyActivities, workflowInfo } from '@temporalio/workflow';
-import type { JudgeActivities, JudgeRequest } from '../activities/judge.ts';
-import type { WorkspaceActivities } from '../activities/workspace.ts';
+// What each kind of round makes of its checks. `baseline` and `dryRun` are workflows; the others run inside one.
+import { proxyLocalActivities } from '@temporalio/workflow';
+import type { RecordActivities } from '../activities/records.ts';
 import type { Check, DryRun } from '../core/contract/responses.ts';
-import { summary } from '../core/task/captions.ts';
-import {
-  checksBudgetMs,
-  criterionName,
-  type Finding,
-  isGuard,
-  needsWorkspace,
-  runsCommand,
-  toCheck,
-  traitsOf,
-  waitsForPerson,
-} from '../core/task/criteria.ts';
-import { fill } from '../core/task/fill.ts';
-import type { Attempt, CheckRequest } from '../core/task/messages.ts';
-import { placeholdersOf } from '../core/task/placeholders.ts';
-import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
-import type { StoredCriterion } from '../core/task/traits.ts';
-import { checkedLocationOf, hasError, type RoundResult, verdictOf } from '../core/task/verdict.ts';
+import { type CheckRequest, criteriaOf, split } from '../core/task/check-request.ts';
+import { checksOutsideWorld, needsBaseline, needsWorkspace, waitsForPerson } from '../core/task/criteria.ts';
+import type { BaselineOutcome } from '../core/task/messages.ts';
+import { type CheckedItem, checksOf, lacksSnapshot } from '../core/task/round.ts';
+import { type CheckedLocation, checkedLocationOf, type RoundResult, verdictOf } from '../core/task/verdict.ts';
 import { mayPassLater, notYet } from '../core/task/within.ts';
-import { hasFolder, slowQueue, workspaceRefOf } from '../core/task/workspace.ts';
-import { CHECK_OPTIONS, createRound, fetchResultFields, orError, workspaceQueue } from './check-round.ts';
-import { checkCommit, checkSubmittedCommit } from './commit.ts';
+import { excerpt } from '../core/text.ts';
+import { timestamp } from '../core/time.ts';
+import { CHECK_OPTIONS } from './queues.ts';
+import { inspect, runRound, type Workspace } from './round.ts';
 
-/** Always gives one check for each criterion. */
-export async function checkCriteria(request: CheckRequest, caption: string): Promise<RoundResult> {
-  const { criteria, commit, result } = request;
-  const round = createRound(request, caption);
-  // Inspect before a command can make the git tree dirty.
-  const inspection = hasFolder(request) ? await round.inspectWorkspace() : undefined;
-  const location = checkedLocationOf(
-    commit || criteria.some(needsWorkspace) ? (inspection ?? {}) : { git: inspection?.git ?? null },
-  );
-  await round.run(() => true);
-  if (commit && inspection) await checkSubmittedCommit(request, round, inspection, caption);
+// A local activity costs a claim no round trip to Temporal, and keeps a second copy of a snapshot out of the history.
+const { storeSnapshot } = proxyLocalActivities<RecordActivities>({
+  startToCloseTimeout: CHECK_OPTIONS.startToCloseTimeout,
+  retry: CHECK_OPTIONS.retry,
+});
 
-  // Rerun the guards: a command runs the agent's code, and lasts long enough for others to change what is guarded.
-  if (criteria.some(runsCommand) && criteria.some(isGuard)) {
-    await round.run((criterion, index) => isGuard(criterion) && round.checks[index]?.status === 'pass');
-  }
-  const checks: Check[] = round.checks.map(({ stamp, ...check }) => check);
-
-  const unjudged = (observed: string): Check[] =>
-    checks.map((check, index) =>
-      check.status === 'skipped' && waitsForPerson(criteria[index] as StoredCriterion) ? { ...check, observed } : check,
-    );
-  if ('text' in result) return { ...location, checks: unjudged('not judged in a dry run') };
-  if (checks.some(({ status }) => status === 'fail')) {
-    const mayWait = checks.some((check, index) => mayPassLater(criteria[index] as StoredCriterion, check));
-    return {
-      ...location,
-      checks: unjudged(`not judged, since another check ${mayWait ? 'has not passed' : 'failed'}`),
-    };
-  }
-  if (hasError(checks)) return { ...location, checks: unjudged('not judged, since another check could not run') };
-
-  const judged = criteria.map(async (criterion, index) => {
-    if (!traitsOf(criterion).judge) return checks[index] as Check;
-    const name = criterionName(criterion, index);
-    return toCheck(
-      criterion,
-      index,
-      await orError(request, () => askJudge(request, criterion, result, name, { ...location, checks })),
-    );
-  });
-  return { ...location, checks: await Promise.all(judged) };
+/** Gives one check for each criterion. */
+export async function checkSubmission(request: CheckRequest, caption: string): Promise<RoundResult> {
+  const workspace = await inspect(request);
+  const { checked } = await runRound(request, workspace, caption);
+  return { ...locationOf(request, workspace), checks: checksOf(checked) };
 }
 
-/** Runs only the criteria at these positions, and gives their checks in the same order. */
-export async function checkSome(request: CheckRequest, positions: number[], caption: string): Promise<Check[]> {
-  const round = createRound(request, caption);
-  if (request.criteria.some((criterion, index) => positions.includes(index) && needsWorkspace(criterion))) {
-    const { git, obstacle } = await round.inspectWorkspace();
-    // Work that is uncommitted by now is not this task's.
-    if (request.commit) await checkCommit(request, round, git?.head ?? obstacle, caption, positions);
-  }
-  await round.run((_, index) => positions.includes(index));
-  return round.checks.flatMap(({ stamp, ...check }) => check);
-}
-
-async function askJudge(
-  request: CheckRequest,
-  criterion: StoredCriterion,
-  result: Attempt,
-  name: string,
-  { checks, git }: RoundResult,
-): Promise<Finding> {
-  const { root_id, started_at, date, params } = request;
-  const files = await readEvidenceFiles(request, criterion, (request.commit && git?.head) || undefined);
-  if (!Array.isArray(files)) return files;
-
-  const { judge } = proxyActivities<JudgeActivities>({
-    ...CHECK_OPTIONS,
-    summary: summary(`Judge: ${name}`),
-    taskQueue: slowQueue(workflowInfo().taskQueue),
-    startToCloseTimeout: 2 * checksBudgetMs([criterion]) + MAX_JUDGE_PAUSE_MS,
-    retry: { initialInterval: '500ms', maximumAttempts: JUDGE_TRIES },
-  });
-  const changes = checks.flatMap((check) => check.changes ?? []);
-  return judge({ criterion, result, files, changes, root_id, started_at, date, params });
-}
-
-async function readEvidenceFiles(
-  request: CheckRequest,
-  criterion: StoredCriterion,
-  commit: string | undefined,
-): Promise<JudgeRequest['files'] | Finding> {
-  const { readEvidence } = proxyActivities<WorkspaceActivities>({ ...CHECK_OPTIONS, ...workspaceQueue(request) });
-  const { judge, placeholders } = traitsOf(criterion);
-  const written = judge?.files ?? [];
-  if (written.length === 0) return [];
-  if (!placeholders) return readEvidence(workspaceRefOf(request), written, commit);
-
-  // The criterion's own check has already failed any value that is missing or leaves the workspace.
-  const values = placeholdersOf(request, (await fetchResultFields(request, [criterion]))?.values ?? null);
-  const paths = written.map((path) => fill('path', path, values).text);
-  const files = await readEvidence(workspaceRefOf(request), paths, commit);
-  // A label is outside the prompt's delimiters, so it must not have the agent's words in it.
-  return Array.isArray(files) ? files.map((file, index) => ({ ...file, label: `the file ${written[index]}` })) : files;
+export async function look(request: CheckRequest, caption: string): Promise<CheckedItem[]> {
+  const { checked } = await runRound(request, await inspect(request), caption);
+  return checked;
 }
 
 /** Runs the checks without using an attempt or recording an event. */
 export async function dryRun(request: CheckRequest): Promise<DryRun> {
-  const found = await checkCriteria(request, 'Dry run');
-  const checks = found.checks.map((check, index) => {
-    const criterion = request.criteria[index] as StoredCriterion;
-    return mayPassLater(criterion, check) ? notYet(criterion, check) : check;
+  const workspace = await inspect(request);
+  const { checked } = await runRound(request, workspace, 'Dry run');
+  const checks = checked.map(asInDryRun);
+  return { verdict: verdictOf(checks), ...locationOf(request, workspace), checks };
+}
+
+function asInDryRun({ criterion, check }: CheckedItem): Check {
+  if (check.status === 'skipped' && waitsForPerson(criterion)) return { ...check, observed: 'not judged in a dry run' };
+  return mayPassLater(criterion, check) ? notYet(criterion, check) : check;
+}
+
+/** Takes the snapshots that the criteria will compare with, and tests whether the outside checks already pass. */
+export async function baseline(request: CheckRequest): Promise<BaselineOutcome> {
+  const workspace = await inspect(request);
+  const refusal = needsFiles(request) && workspaceRefusal(request, workspace);
+  if (refusal) return { refusal: { code: 'invalid', message: refusal } };
+
+  const { base, warnings = [] } = workspace;
+  const { checked, obstacle } = await runRound({ ...request, base }, workspace, 'Baseline');
+  if (obstacle) return { refusal: { code: 'unavailable', message: obstacle.observed } };
+  const broken = checked.find(lacksSnapshot);
+  if (broken) return { refusal: { code: 'unavailable', message: `${broken.name}: ${broken.check.observed}` } };
+
+  const digests = request.items.map(({ position }) => {
+    const packed = checked.find((item) => item.position === position)?.packed;
+    return packed ? storeSnapshot(packed) : null;
   });
-  return { verdict: verdictOf(checks), ...found, checks };
+  const [outside] = split(checked, checksOutsideWorld);
+  return {
+    snapshots: await Promise.all(digests),
+    passed_before_work: outside.length > 0 && checked.every(({ check }) => check.status === 'pass'),
+    warnings: [...warnings, ...checked.flatMap(warningsOf)],
+    base,
+    started_at: request.started_at,
+    taken_at: timestamp(Date.now()),
+  };
+}
+
+/** Refuses only a folder that the claim named: creating the author's workspace may be part of the agent's task. */
+function workspaceRefusal(request: CheckRequest, { refusal, missing }: Workspace): string | null {
+  const { items, workspace, workspace_from_claim, worktree } = request;
+  // The baseline of a missing folder is empty, so it would guard none of the files put there later.
+  const comparesFiles = items.some(({ criterion }) => needsWorkspace(criterion) && needsBaseline(criterion));
+  if (missing && workspace_from_claim && comparesFiles) return `there is no folder ${workspace}`;
+  return worktree || workspace_from_claim ? refusal : null;
+}
+
+/** A check that cannot run now will probably not run later either, so warn before the work starts. */
+function warningsOf({ name, check, warning }: CheckedItem): string[] {
+  const text = check.status === 'error' ? `it cannot be checked now: ${check.observed}` : warning;
+  return text ? [excerpt(`${name}: ${text}`, 500)] : [];
+}
+
+function needsFiles({ commit, items }: CheckRequest): boolean {
+  return Boolean(commit) || criteriaOf(items).some(needsWorkspace);
+}
+
+/** A round that reads no file records the commit, and no folder. */
+function locationOf(request: CheckRequest, workspace: Workspace): CheckedLocation {
+  return checkedLocationOf(needsFiles(request) ? workspace : { git: workspace.git });
 }

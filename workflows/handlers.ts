@@ -8,19 +8,17 @@ import {
   uuid4,
 } from '@temporalio/workflow';
 import { CountersignError, messageOf } from '../core/errors.ts';
-import { type NewBaseline, SENT_COMMANDS } from '../core/task/commands.ts';
+import { SENT_COMMANDS } from '../core/task/commands.ts';
 import {
   COMMAND_FAILED,
   COMPLETE_SIGNAL,
   type CommandMessage,
   commandUpdate,
-  type Measure,
   parseCompletionSignal,
   RELOAD_SIGNAL,
   signalRequest,
 } from '../core/task/messages.ts';
 import type { CommitResult } from '../core/task/step.ts';
-import { quickBaseline } from './baseline.ts';
 import type { TaskState } from './task-state.ts';
 
 /** Messages may arrive with the workflow's start, so the handlers are set while the task is still loading. */
@@ -28,21 +26,10 @@ export function setHandlers(loading: Promise<TaskState>, isClosing: () => boolea
   const validator = (_message: CommandMessage): void => {
     if (isClosing()) throw ApplicationFailure.nonRetryable('This run is closing.');
   };
-  let hasMeasured = false;
-  /** Only once in a run, so that claims of a task with a slow check do not each wait for it here. */
-  async function measureOnce(measure: Measure): Promise<NewBaseline | undefined> {
-    if (hasMeasured) return undefined;
-    hasMeasured = true;
-    const found = await quickBaseline(measure.checks);
-    return found && { ...found, criteria_revision: measure.criteria_revision };
-  }
   const onCommand = async (message: CommandMessage): Promise<CommitResult> => {
     try {
-      const { measure, request, tentative, expires_at } = message;
+      const { command, request, tentative, expires_at } = message;
       const state = await loading;
-      const baseline = measure && (await measureOnce(measure));
-      if (measure && !baseline) return { status: 'unmeasured' };
-      const command = baseline ? { ...message.command, baseline } : message.command;
       if (Date.parse(expires_at) >= Date.now()) return await state.apply(command, { request, tentative });
       // The command has expired. Reload, because a worker may have recorded it and then died.
       await state.reload('Its caller had stopped waiting, so the command is dropped');

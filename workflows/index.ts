@@ -1,6 +1,5 @@
 export { probe, readWorkspace } from './authoring.ts';
-export { baseline } from './baseline.ts';
-export { dryRun } from './checks.ts';
+export { baseline, dryRun } from './checks.ts';
 export { rechecks } from './rechecks.ts';
 export { routine } from './routine.ts';
 export { sweep } from './sweep.ts';

@@ -1,8 +1,7 @@
 import { continueAsNew, proxyActivities } from '@temporalio/workflow';
 import { Semaphore } from 'async-mutex';
 import type { RecheckActivities } from '../activities/rechecks.ts';
-import type { Check } from '../core/contract/responses.ts';
-import { checkSome } from './checks.ts';
+import { look } from './checks.ts';
 import { historyIsLong } from './history.ts';
 
 /** Few enough to leave the workers' slots to the verdicts that agents are waiting for. */
@@ -25,7 +24,6 @@ export async function rechecks(): Promise<void> {
 }
 
 async function recheck(due: Parameters<typeof planRecheck>[0]): Promise<void> {
-  const { request, positions } = await planRecheck(due);
-  const checks = await checkSome(request, positions, `Recheck ${due.task_id}`);
-  await recordRecheck(due, Object.fromEntries(positions.map((position, index) => [position, checks[index] as Check])));
+  const checked = await look(await planRecheck(due), `Recheck ${due.task_id}`);
+  await recordRecheck(due, Object.fromEntries(checked.map(({ position, check }) => [position, check])));
 }

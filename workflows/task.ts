@@ -1,10 +1,11 @@
 import { allHandlersFinished, CancellationScope, condition, continueAsNew } from '@temporalio/workflow';
 import { dueDeadline } from '../core/rules/due.ts';
 import { nextDeadline } from '../core/rules/transition.ts';
-import { checkRequest, type TaskName } from '../core/task/messages.ts';
+import { checkRequest } from '../core/task/check-request.ts';
+import type { TaskName } from '../core/task/messages.ts';
 import { isFinal } from '../core/task/states.ts';
 import type { Review, Task } from '../core/task/task.ts';
-import { checkCriteria } from './checks.ts';
+import { checkSubmission } from './checks.ts';
 import { setHandlers } from './handlers.ts';
 import { historyIsFull, historyIsLong } from './history.ts';
 import { loadTaskState, type TaskState } from './task-state.ts';
@@ -47,11 +48,11 @@ async function advance(state: TaskState, mustClose: () => boolean): Promise<void
 
 /** Runs the checks outside the task state's mutex, and cancels them if the task changes or the history fills up. */
 async function review(state: TaskState, { round }: Review): Promise<void> {
-  const { id, attempts: attempt, criteria_revision } = state.task;
-  const request = checkRequest(state.task, { task_id: id, attempt });
+  const { attempts: attempt, criteria_revision } = state.task;
+  const request = checkRequest(state.task, 'verdict');
   const scope = new CancellationScope();
   const found = await Promise.race([
-    scope.run(() => checkCriteria(request, `Check attempt ${attempt}`)),
+    scope.run(() => checkSubmission(request, `Check attempt ${attempt}`)),
     condition(() => state.task.review?.round !== round || state.task.attempts !== attempt || historyIsFull()),
   ]);
   if (found) await state.apply({ type: 'checked', actor: null, attempt, criteria_revision, round, ...found });

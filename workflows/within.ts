@@ -1,8 +1,9 @@
 import { CancellationScope, condition } from '@temporalio/workflow';
-import { checkRequest } from '../core/task/messages.ts';
+import { lookRequest } from '../core/task/check-request.ts';
+import { checksOf } from '../core/task/round.ts';
 import type { Review } from '../core/task/task.ts';
 import { pauseAfter } from '../core/task/within.ts';
-import { checkSome } from './checks.ts';
+import { look } from './checks.ts';
 import { historyIsFull } from './history.ts';
 import type { TaskState } from './task-state.ts';
 
@@ -12,9 +13,9 @@ import type { TaskState } from './task-state.ts';
  */
 export async function waitForChecks(state: TaskState, review: Review, mustClose: () => boolean): Promise<void> {
   const { round, waiting = [] } = review;
-  const { id, attempts: attempt } = state.task;
+  const { attempts: attempt } = state.task;
   const [since, until] = [Date.parse(review.started_at ?? ''), Date.parse(review.due_at ?? '')];
-  const request = checkRequest(state.task, { task_id: id, attempt });
+  const request = lookRequest(state.task, waiting);
   const hasChanged = (): boolean => state.task.review?.round !== round || state.task.attempts !== attempt;
 
   for (let retryAfterMs = 0; Date.now() < until; ) {
@@ -24,7 +25,7 @@ export async function waitForChecks(state: TaskState, review: Review, mustClose:
 
     const scope = new CancellationScope();
     const checks = await Promise.race([
-      scope.run(() => checkSome(request, waiting, `Look again at attempt ${attempt}`)),
+      scope.run(() => look(request, `Look again at attempt ${attempt}`).then(checksOf)),
       condition(() => hasChanged() || historyIsFull()),
     ]);
     if (!checks) return scope.cancel();

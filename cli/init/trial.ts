@@ -2,7 +2,6 @@
 
 import type { Project } from '../../core/contract/project.ts';
 import type { TaskSpec } from '../../core/contract/requests.ts';
-import { isFinding } from '../../criteria/define.ts';
 import { loadCriteria } from '../../criteria/plugins.ts';
 import { measureLocally } from '../../operations/checks/local.ts';
 import { readPluginFiles } from '../../runtime/settings.ts';
@@ -46,13 +45,13 @@ export async function tryDefaults(
   });
   const fault = await settings.permissions.sandbox?.prepare();
   if (fault) abort('unavailable', `The checks cannot run, since ${fault}.`);
-  const found = await measureLocally({ criteria, settings, signal }, tasks[0] as TaskSpec, commit);
-  if (isFinding(found)) return { works: false, checks: [{ name: 'the checkout', ...found }] };
+  const { checked, obstacle } = await measureLocally({ criteria, settings, signal }, tasks[0] as TaskSpec, commit);
+  if (obstacle) return { works: false, checks: [{ name: 'the checkout', ...obstacle }] };
   return {
-    works: found.every(
-      ({ type, status, observed }) => status !== 'error' && (type !== 'junit' || RAN_TESTS.test(observed)),
+    works: checked.every(
+      ({ check: { type, status, observed } }) => status !== 'error' && (type !== 'junit' || RAN_TESTS.test(observed)),
     ),
-    checks: found.map(({ name, status, observed, warning }) => ({
+    checks: checked.map(({ name, check: { status, observed }, warning }) => ({
       name,
       status,
       observed,

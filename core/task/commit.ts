@@ -1,6 +1,5 @@
 // What the engine knows about a task's commits. criteria/git/ reads the repository.
 import type { VerifiedCommit } from '../contract/git.ts';
-import type { Check } from '../contract/responses.ts';
 import { durationMs } from '../time.ts';
 import {
   checksBudgetMs,
@@ -8,7 +7,6 @@ import {
   type Finding,
   needsWorkspace,
   runsCommand,
-  toCheck,
   traitsOf,
   waitsForPerson,
 } from './criteria.ts';
@@ -16,6 +14,8 @@ import type { StoredCriterion } from './traits.ts';
 
 export const SETUP_TIMEOUT_MS = durationMs('30m');
 export const CHECKOUT_TIMEOUT_MS = durationMs('10m');
+
+export const NO_COMMIT: Finding = { status: 'error', observed: 'there is no commit to check' };
 
 /** Files that differ from a commit, each with a fingerprint of its content. Paths start at the top level. */
 export type Uncommitted = [path: string, fingerprint: string][];
@@ -53,17 +53,4 @@ export function readOnlyTheCommit(criteria: StoredCriterion[]): boolean {
 /** A round may also set up and test the base commit, alone and with the new tests laid over it. */
 export function checkoutBudgetMs(criteria: StoredCriterion[]): number {
   return 3 * (CHECKOUT_TIMEOUT_MS + SETUP_TIMEOUT_MS + checksBudgetMs(criteria));
-}
-
-/**
- * The checks at these positions, when `obstacle` kept them from running. Only one reports a failure, and a critical one
- * only if there is no other: forgetting to commit should cost an attempt, and not the task.
- */
-export function checksWithout(obstacle: Finding, criteria: StoredCriterion[], positions: number[]): Check[] {
-  const reporter = positions.find((position) => !criteria[position]?.critical) ?? positions[0];
-  const notRun = { status: 'skipped', observed: 'not run, since the commit could not be checked' } as const;
-  return positions.map((position) => {
-    const finding = position === reporter || obstacle.status !== 'fail' ? obstacle : notRun;
-    return toCheck(criteria[position] as StoredCriterion, position, finding);
-  });
 }

@@ -56,9 +56,7 @@ export type CommitResult =
   /** This request was recorded before. */
   | { status: 'repeated' }
   /** The decision was made from an old copy of the task. */
-  | { status: 'stale' }
-  /** The workflow could not take a claim's baseline quickly, and has decided nothing. */
-  | { status: 'unmeasured' };
+  | { status: 'stale' };
 
 /**
  * The commit activity is registered under each of these names, because the Web UI's timeline shows a local activity's

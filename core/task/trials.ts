@@ -3,8 +3,8 @@ import type { Criterion } from '../contract/criteria.ts';
 import { CHEAT_NAMES, type CheatName } from '../contract/enums.ts';
 import type { Check } from '../contract/responses.ts';
 import { excerpt } from '../text.ts';
+import { type CheckRequest, checkRequest } from './check-request.ts';
 import { criterionName, waitsForPerson } from './criteria.ts';
-import { type CheckRequest, checkRequest } from './messages.ts';
 import { awaitsFirstClaim, type Task } from './task.ts';
 
 export const PROBE_WORKFLOW = 'probe';
@@ -49,11 +49,8 @@ const ASK_A_PERSON: Remedy = {
 };
 
 export function probeRequest(task: Task): ProbeRequest {
-  const request = checkRequest(task, { text: null });
   return {
-    ...request,
-    criteria: task.criteria.map((criterion, index) => ({ ...criterion, name: criterionName(criterion, index) })),
-    baseline: 'take',
+    ...checkRequest(task, 'full baseline'),
     title: excerpt(task.title, 300),
     is_claimable: awaitsFirstClaim(task),
     has_begun: !awaitsFirstClaim(task) && !task.baseline?.passed_before_work,

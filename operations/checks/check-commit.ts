@@ -1,12 +1,14 @@
-// Runs a task's checks of files and commands in a fresh checkout. docs/commits.md describes the order.
+// Runs a task's checks of files and commands in a fresh checkout.
 import { readlink } from 'node:fs/promises';
 import { delimiter, dirname, join, relative, resolve } from 'node:path';
 import { escape as literally } from 'glob';
+import { planCheckout } from '../../core/task/check-plan.ts';
+import { type CheckRequest, takesBaseline } from '../../core/task/check-request.ts';
 import { SETUP_TIMEOUT_MS } from '../../core/task/commit.ts';
 import { shortId } from '../../core/task/commit-text.ts';
-import { type Finding, isGuard, runsCommand } from '../../core/task/criteria.ts';
-import type { CheckRequest } from '../../core/task/messages.ts';
+import type { Finding } from '../../core/task/criteria.ts';
 import { placeholdersOf, variablesOf } from '../../core/task/placeholders.ts';
+import { followPlan, type Reading } from '../../core/task/round.ts';
 import { listSome } from '../../core/text.ts';
 import { openShell } from '../../criteria/command/shell.ts';
 import { type CheckContext, isFinding, passIf } from '../../criteria/define.ts';
@@ -17,10 +19,7 @@ import { type Checkouts, copyOver, layOver, listEntries, withCheckouts } from '.
 import { type Repository, worktreesOf } from '../../criteria/workspace/git.ts';
 import { findHiddenFiles, type HiddenFiles } from '../../criteria/workspace/hidden-files.ts';
 import { findWorkspaceRepository, isWithin, locate, realpathIfPresent } from '../../criteria/workspace/workspace.ts';
-import { type Checker, createSequence, type RoundCheck, unlessInterrupted } from './run-checks.ts';
-
-/** One check for each criterion, or why none could run. */
-export type CommitOutcome = RoundCheck[] | Finding;
+import { type Checker, runChecks, unlessInterrupted } from './run-checks.ts';
 
 interface CommitRound extends Repository {
   checker: Checker;
@@ -31,8 +30,8 @@ interface CommitRound extends Repository {
   hidden: HiddenFiles | undefined;
 }
 
-/** At the baseline, `head` is the base commit. */
-export async function checkCommit(checker: Checker, request: CheckRequest, head: string): Promise<CommitOutcome> {
+/** Gives the readings, or why no check could run. At the baseline, `head` is the base commit. */
+export async function checkCommit(checker: Checker, request: CheckRequest, head: string): Promise<Reading[] | Finding> {
   const { settings, cancelled } = checker;
   const repository = await findWorkspaceRepository(settings, request);
   if (isFinding(repository)) return repository;
@@ -48,7 +47,7 @@ export async function checkCommit(checker: Checker, request: CheckRequest, head:
   );
 }
 
-async function checkInCheckout(round: CommitRound): Promise<CommitOutcome> {
+async function checkInCheckout(round: CommitRound): Promise<Reading[] | Finding> {
   const { checker, request, top, prefix, head, base, hidden } = round;
   const checkout = await round.checkouts.add(head);
   const changed = (await changesBetween(top, base, head)).map(({ path }) => path);
@@ -65,23 +64,28 @@ async function checkInCheckout(round: CommitRound): Promise<CommitOutcome> {
     commit: { base, changed: changed.map((path) => relative(`/${prefix}`, `/${path}`)), hidesOutput: Boolean(hidden) },
     checkOutBase: (paths) => checkOutBase(round, paths),
   };
-  const { checks, run } = createSequence(checker, request, context);
-
-  // Guards go before the set-up, which runs the agent's code and could put a guarded file back.
-  if (request.baseline !== 'take') await run(isGuard);
-  const setUp = await runSetup(round, workspace, head);
-  if (setUp.status !== 'pass') return blameForSetup(round, setUp);
-  if (hidden) await copyOver(hidden.folder, workspace, hidden.paths);
-  await run((criterion) => !isGuard(criterion) && !runsCommand(criterion));
-  await run((criterion) => !isGuard(criterion) && runsCommand(criterion));
-  await run((criterion, index) => isGuard(criterion) && (checks[index]?.status ?? 'pass') === 'pass');
+  const { checked, obstacle } = await followPlan(planCheckout(request), {
+    check: (items) => runChecks(checker, { ...request, items }, context),
+    async 'set up'() {
+      const setUp = await runSetup(round, workspace, head);
+      if (setUp.status !== 'pass') return blameForSetup(round, setUp);
+      if (hidden) await copyOver(hidden.folder, workspace, hidden.paths);
+      return [];
+    },
+  });
+  if (obstacle) return obstacle;
   const setUpUnconfined = request.commit?.setup && !checker.settings.permissions.sandbox;
-  return setUpUnconfined ? checks.map((check) => ({ ...check, unsandboxed: true })) : checks;
+  return checked.map(({ position, check, packed, warning }) => ({
+    position,
+    check: setUpUnconfined ? { ...check, unsandboxed: true } : check,
+    packed,
+    warning,
+  }));
 }
 
 /** A round that was given no base takes HEAD for it, which may be the agent's work. */
 function cacheFor({ base, request }: CommitRound, commit: string): CacheUse {
-  const hasBase = request.base !== undefined || request.baseline === 'take';
+  const hasBase = request.base !== undefined || takesBaseline(request);
   return { name: 'commits', writes: hasBase && commit === base };
 }
 

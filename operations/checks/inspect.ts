@@ -1,10 +1,10 @@
 // What a round records about its folder and its repository, before any check runs.
 import { join, relative } from 'node:path';
 import type { GitState } from '../../core/contract/git.ts';
-import type { Base } from '../../core/task/commit.ts';
+import { type CheckRequest, takesBaseline } from '../../core/task/check-request.ts';
+import { type Base, NO_COMMIT } from '../../core/task/commit.ts';
 import { shortId } from '../../core/task/commit-text.ts';
 import type { Finding } from '../../core/task/criteria.ts';
-import type { CheckRequest } from '../../core/task/messages.ts';
 import { type CheckedLocation, checkedLocationOf } from '../../core/task/verdict.ts';
 import type { WorkspaceRef } from '../../core/task/workspace.ts';
 import { count, listSome } from '../../core/text.ts';
@@ -24,11 +24,8 @@ import { findWorkspace, type Roots } from '../../criteria/workspace/workspace.ts
 /** Their fingerprints are kept in the task's row. */
 const MAX_UNCOMMITTED_AT_CLAIM = 500;
 
-export interface InspectionRequest
-  extends WorkspaceRef,
-    Partial<Pick<CheckRequest, 'commit' | 'base' | 'starts_from' | 'reports'>> {
-  takes_baseline?: boolean;
-}
+export type InspectionRequest = WorkspaceRef &
+  Pick<CheckRequest, 'purpose' | 'commit' | 'base' | 'starts_from' | 'reports'>;
 
 export interface Inspection extends CheckedLocation {
   /** Why this worker may not read the folder. */
@@ -40,8 +37,8 @@ export interface Inspection extends CheckedLocation {
   /** At the baseline, in a repository that has a commit. */
   base?: Base | undefined;
   warnings?: string[];
-  /** With `commit: true`: why HEAD cannot be checked as the agent's work. */
-  obstacle?: Finding | undefined;
+  /** With `commit: true`: the commit to check out, or why there is none that can be checked as the agent's work. */
+  commit: string | Finding;
   hidden_digest?: string | undefined;
 }
 
@@ -54,19 +51,21 @@ export async function inspectWorkspace(
   const at = Date.now();
   if (isFinding(found)) {
     const missing = found.status === 'fail';
-    return { ...checkedLocationOf({}), refusal: missing ? null : found.observed, missing, at, obstacle: found };
+    return { ...checkedLocationOf({}), refusal: missing ? null : found.observed, missing, at, commit: found };
   }
   const { folder, chosenByAgent } = found;
   const git = await gitStateOf(folder);
-  const inspection = { git, folder, folder_chosen_by_agent: chosenByAgent, refusal: null, at };
-  const needsRepository = request.commit || request.base || request.takes_baseline;
+  const inspection = { git, folder, folder_chosen_by_agent: chosenByAgent, refusal: null, at, commit: NO_COMMIT };
+  const needsRepository = request.commit || request.base || takesBaseline(request);
   const top = needsRepository && git?.head && (await findRepository(folder))?.top;
   if (!top || !git?.head) {
     const observed = `"commit: true" needs a git repository that has a commit, and ${folder} is in none`;
-    return { ...inspection, obstacle: { status: 'error', observed } };
+    return { ...inspection, commit: { status: 'error', observed } };
   }
   const repository = { top, folder, git: { ...git, head: git.head }, signal };
-  if (request.takes_baseline) return { ...inspection, ...(await findBase(repository, request)) };
+  if (takesBaseline(request)) return { ...inspection, ...(await findBase(repository, request)) };
+  // Work that is uncommitted by the time of a look is not this task's.
+  if (request.purpose === 'look') return { ...inspection, commit: git.head };
   if (request.commit) return { ...inspection, ...(await inspectCommit(roots, repository, request)) };
 
   // No verdict depends on this record, so a base commit that is gone must not stop the checks.
@@ -86,7 +85,7 @@ interface Inspected {
 async function findBase(
   { top, git: { head }, signal }: Inspected,
   request: InspectionRequest,
-): Promise<Pick<Inspection, 'base' | 'warnings' | 'obstacle'>> {
+): Promise<Pick<Inspection, 'base' | 'warnings' | 'commit'>> {
   const base: Base = { commit: head };
   const warnings: string[] = [];
   for (const dependency of request.starts_from ?? []) {
@@ -99,28 +98,29 @@ async function findBase(
       warnings.push(`${task_id} was verified at ${shortId(commit)}, which the base commit does not contain`);
     }
   }
-  if (!request.commit) return { base, warnings };
+  if (!request.commit) return { base, warnings, commit: base.commit };
 
   const paths = (await changesInWorkTree(top, head)).map(({ path }) => path);
   if (paths.length > MAX_UNCOMMITTED_AT_CLAIM) {
     const observed = `${paths.length} files are uncommitted (${listSome(paths)}); commit or ignore them`;
-    return { obstacle: { status: 'error', observed } };
+    return { commit: { status: 'error', observed } };
   }
   if (paths.length > 0) warnings.push(`${listSome(paths)}: uncommitted at the claim, so the checks do not see that`);
-  return { base: { ...base, uncommitted: await fingerprintsOf(top, paths, signal) }, warnings };
+  const uncommitted = await fingerprintsOf(top, paths, signal);
+  return { base: { ...base, uncommitted }, warnings, commit: base.commit };
 }
 
 async function inspectCommit(
   roots: Roots,
   { top, folder, git, signal }: Inspected,
-  { commit: terms, base = { commit: git.head }, reports = [] }: InspectionRequest,
-): Promise<Pick<Inspection, 'git' | 'obstacle' | 'hidden_digest'>> {
+  { commit: terms, base = { commit: git.head }, reports }: InspectionRequest,
+): Promise<Pick<Inspection, 'git' | 'commit' | 'hidden_digest'>> {
   const { head } = git;
   const diff = summarize(base.commit, await changesBetween(top, base.commit, head));
   const state = { ...git, diff, tree: (await resolveRevision(top, head, 'tree')) ?? undefined };
-  const failure = (observed: string): Pick<Inspection, 'git' | 'obstacle'> => ({
+  const failure = (observed: string): Pick<Inspection, 'git' | 'commit'> => ({
     git: state,
-    obstacle: { status: 'fail', observed },
+    commit: { status: 'fail', observed },
   });
 
   const [asBefore, isReport] = [await unchangedSince(top, base.uncommitted ?? [], signal), pathMatcher(reports)];
@@ -136,9 +136,10 @@ async function inspectCommit(
     return failure(`a commit without the work of ${dependency.task_id}. Run: git merge ${shortId(base.commit)}`);
   }
   const hidden = terms?.hidden_files ? await findHiddenFiles(roots, terms.hidden_files, signal) : undefined;
-  if (isFinding(hidden)) return { git: state, obstacle: hidden };
+  if (isFinding(hidden)) return { git: state, commit: hidden };
   return {
     git: { ...state, fresh_checkout: true },
+    commit: head,
     hidden_digest: hidden && (await digestOfHiddenFiles(hidden, signal)),
   };
 }

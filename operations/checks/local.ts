@@ -3,20 +3,14 @@ import { mkdir, symlink } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { TaskSpec } from '../../core/contract/requests.ts';
 import type { Check, DryRun } from '../../core/contract/responses.ts';
-import { checksWithout, runsInCheckout } from '../../core/task/commit.ts';
-import {
-  checksOutsideWorld,
-  criterionName,
-  type Finding,
-  isGuard,
-  needsBaseline,
-  runsCommand,
-} from '../../core/task/criteria.ts';
-import { type CheckRequest, checkRequest, type StoredSnapshot, withOnly } from '../../core/task/messages.ts';
+import { planRound } from '../../core/task/check-plan.ts';
+import { type CheckRequest, checkRequest, criteriaOf, type Purpose, split } from '../../core/task/check-request.ts';
+import { NO_COMMIT, runsInCheckout } from '../../core/task/commit.ts';
+import { checksOutsideWorld, type Finding, needsBaseline } from '../../core/task/criteria.ts';
 import { resultFieldsOf } from '../../core/task/placeholders.ts';
 import { readResultFields } from '../../core/task/result-fields.ts';
+import { type CheckedItem, followPlan, type Round, withSnapshots } from '../../core/task/round.ts';
 import { newTask } from '../../core/task/task.ts';
-import type { StoredCriterion } from '../../core/task/traits.ts';
 import { checkedLocationOf, verdictOf } from '../../core/task/verdict.ts';
 import { type CheckContext, isFinding } from '../../criteria/define.ts';
 import type { Sources } from '../../criteria/sql/sources.ts';
@@ -26,9 +20,9 @@ import { pathMatcher } from '../../criteria/workspace/files.ts';
 import { git, splitAtNul } from '../../criteria/workspace/git.ts';
 import { findWorkspaceRepository, locate } from '../../criteria/workspace/workspace.ts';
 import { validateCommitTerms } from '../tasks/validation.ts';
-import { type CommitOutcome, checkCommit } from './check-commit.ts';
+import { checkCommit } from './check-commit.ts';
 import { inspectWorkspace } from './inspect.ts';
-import { type Checker, createSequence, NO_DATABASES, type RoundCheck } from './run-checks.ts';
+import { type Checker, NO_DATABASES, readResultText, runChecks } from './run-checks.ts';
 
 export interface LocalSetting extends Pick<Checker, 'criteria' | 'settings'> {
   sources?: Sources;
@@ -40,31 +34,48 @@ export interface LocalVerdict extends DryRun {
   passed_before_work: boolean;
 }
 
-/** What the task's checks of files and commands find in a fresh checkout of `commit`, in the order of those criteria. */
-export async function measureLocally(setting: LocalSetting, spec: TaskSpec, commit: string): Promise<CommitOutcome> {
+interface Place {
+  /** With `commit: true`: the commit to check out, or why there is none. */
+  commit?: string | Finding | undefined;
+  /** Replaces parts of the context of the checks outside a checkout. */
+  context?: Partial<CheckContext>;
+}
+
+/** Runs a round of checks in this process. There is no judge here, so its criteria stay skipped. */
+export function runRound(
+  checker: Checker,
+  request: CheckRequest,
+  { commit = NO_COMMIT, context }: Place,
+): Promise<Round> {
+  return followPlan(planRound(request), {
+    check: (items) => runChecks(checker, { ...request, items }, context),
+    async 'check out'(items) {
+      if (isFinding(commit)) return commit;
+      const text = await readResultText(checker, request.result);
+      const result_fields = text === null ? undefined : readResultFields(text, resultFieldsOf(criteriaOf(items)));
+      return checkCommit(checker, { ...request, items, result: { text: null }, result_fields }, commit);
+    },
+    judge: async () => [],
+  });
+}
+
+/** Takes the baseline of the task's checks of files and commands, in a fresh checkout of `commit`. */
+export async function measureLocally(setting: LocalSetting, spec: TaskSpec, commit: string): Promise<Round> {
   const checker = checkerOf(setting);
-  const request = {
-    ...withOnly(requestOf(setting, spec), runsInCheckout),
-    baseline: 'take' as const,
-    base: { commit },
-  };
-  if (spec.commit) return checkCommit(checker, request, commit);
+  const whole = requestOf(setting, spec, 'full baseline');
+  const [items] = split(whole.items, runsInCheckout);
+  const request = { ...whole, items, base: { commit } };
+  if (spec.commit) return runRound(checker, request, { commit });
 
   const workspace = await findWorkspaceRepository(setting.settings, request);
-  if (isFinding(workspace)) return workspace;
+  if (isFinding(workspace)) return { checked: [], obstacle: workspace };
   return withCheckouts(workspace.top, async ({ add }) => {
     const checkout = await add(commit, { linksToOrigin: true });
     await linkNodeModules(workspace.top, checkout);
     const folder = await locate(checkout, workspace.prefix, 'folder');
     const changes = { base: commit, changed: [], hidesOutput: false };
-    const { checks, run } = createSequence(checker, request, {
-      workspace: async () => folder,
-      beganAt: Date.now(),
-      commit: changes,
-    });
-    await run(runsCommand);
-    await run((criterion) => !runsCommand(criterion));
-    return checks;
+    const context = { workspace: async () => folder, beganAt: Date.now(), commit: changes };
+    return runRound(checker, request, { context });
   });
 }
 
@@ -74,60 +85,36 @@ export async function verifyLocally(
   spec: TaskSpec,
   { base, result }: { base?: string | undefined; result?: string | undefined },
 ): Promise<LocalVerdict> {
-  const checker = checkerOf(setting);
-  const unmeasured = {
-    ...requestOf(setting, spec),
+  const given = {
+    ...requestOf(setting, spec, 'verdict'),
     result: { text: result ?? null },
     base: base ? { commit: base } : undefined,
   };
-  const { criteria } = unmeasured;
-  const positions = criteria.flatMap((criterion, index) => (runsInCheckout(criterion) ? index : []));
-  const inspection = await inspectWorkspace(setting.settings, unmeasured, setting.signal);
-  const before = base && positions.length > 0 ? await measureLocally(setting, spec, base) : [];
-  const measured = (index: number): RoundCheck | Finding | undefined =>
-    isFinding(before) ? before : before[positions.indexOf(index)];
-  const snapshotOf = (found: RoundCheck | Finding | undefined): StoredSnapshot | null =>
-    found && 'packed' in found && found.packed ? { packed: found.packed } : null;
-  const request = {
-    ...unmeasured,
-    baseline: criteria.map((_, index) => snapshotOf(measured(index))),
-    began_at: inspection.at,
-  };
+  const inspection = await inspectWorkspace(setting.settings, given, setting.signal);
+  const looksAtFiles = criteriaOf(given.items).some(runsInCheckout);
+  const baseline = base && looksAtFiles ? await measureLocally(setting, spec, base) : { checked: [] };
+  const request = { ...given, items: withSnapshots(given.items, baseline.checked), began_at: inspection.at };
+  const context = spec.commit ? {} : await changesSince(setting, request);
+  const { checked } = await runRound(checkerOf(setting), request, { commit: inspection.commit, context });
 
-  const { checks, run } = createSequence(checker, request, spec.commit ? {} : await changesSince(setting, request));
-  const runsHere = (criterion: StoredCriterion): boolean => !(spec.commit && runsInCheckout(criterion));
-  await run((criterion) => runsHere(criterion) && !runsCommand(criterion));
-  await run((criterion) => runsHere(criterion) && runsCommand(criterion));
-  if (spec.commit) {
-    const result_fields = result === undefined ? undefined : readResultFields(result, resultFieldsOf(criteria));
-    const part = { ...withOnly(request, runsInCheckout), result: { text: null }, result_fields };
-    const found = inspection.obstacle ?? (await checkCommit(checker, part, inspection.git?.head as string));
-    const affected = isFinding(found) && positions.length === 0 ? [0] : positions;
-    for (const [index, check] of (isFinding(found) ? checksWithout(found, criteria, affected) : found).entries()) {
-      checks[affected[index] as number] = check;
-    }
-  }
-  if (criteria.some(runsCommand))
-    await run((criterion, index) => runsHere(criterion) && isGuard(criterion) && checks[index]?.status === 'pass');
-
-  const final = checks.map(({ stamp, ...check }, index): Check => {
-    const criterion = criteria[index] as StoredCriterion;
-    if (!needsBaseline(criterion) || request.baseline[index]) return check;
-    return { ...check, status: 'error', observed: whyNoBaseline(criterion, measured(index)) };
+  const checks = checked.map((item): Check => {
+    if (!needsBaseline(item.criterion) || item.snapshot) return item.check;
+    return { ...item.check, status: 'error', observed: whyNoBaseline(item, baseline) };
   });
-  const passed_before_work = criteria.every(
-    (criterion, index) => !checksOutsideWorld(criterion) || measured(index)?.status === 'pass',
-  );
-  return {
-    verdict: verdictOf(final),
-    checks: final,
-    ...checkedLocationOf(inspection),
-    passed_before_work: passed_before_work && Boolean(base),
-  };
+  const [outside] = split(checked, checksOutsideWorld);
+  const passed_before_work = Boolean(base) && outside.every((item) => foundAtBase(item, baseline)?.status === 'pass');
+  return { verdict: verdictOf(checks), checks, ...checkedLocationOf(inspection), passed_before_work };
 }
 
-function whyNoBaseline(criterion: StoredCriterion, atBase: Finding | undefined): string {
-  if (!runsInCheckout(criterion)) return 'it compares with how things were before the work, and no commit records that';
+function foundAtBase(item: CheckedItem, { checked, obstacle }: Round): Finding | undefined {
+  return obstacle ?? checked.find(({ position }) => position === item.position)?.check;
+}
+
+function whyNoBaseline(item: CheckedItem, baseline: Round): string {
+  if (!runsInCheckout(item.criterion)) {
+    return 'it compares with how things were before the work, and no commit records that';
+  }
+  const atBase = foundAtBase(item, baseline);
   return atBase ? `no baseline: ${atBase.observed}` : 'it compares with a base commit; name one with --base';
 }
 
@@ -142,12 +129,10 @@ function checkerOf({ criteria, settings, sources = NO_DATABASES.sources, signal 
   };
 }
 
-function requestOf({ criteria: registry }: LocalSetting, spec: TaskSpec): CheckRequest {
-  const criteria = registry
-    .parse(spec.criteria)
-    .map((criterion, index) => ({ ...registry.withTraits(criterion), name: criterionName(criterion, index) }));
+function requestOf({ criteria: registry }: LocalSetting, spec: TaskSpec, purpose: Purpose): CheckRequest {
+  const criteria = registry.parse(spec.criteria).map((criterion) => registry.withTraits(criterion));
   validateCommitTerms({ ...spec, criteria });
-  return checkRequest(newTask(spec.id ?? 'task', { ...spec, criteria }, Date.now()), { text: null });
+  return checkRequest(newTask(spec.id ?? 'task', { ...spec, criteria }, Date.now()), purpose);
 }
 
 /** The baseline is from another folder, so only git can tell which files are new. */

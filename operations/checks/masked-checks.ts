@@ -1,9 +1,9 @@
 // A check may read a result with its credentials. What the check reports, which every token can read, has none of them.
-import type { Check } from '../../core/contract/responses.ts';
 import { MIN_LENGTH_IF_NAMED } from '../../core/secret-parts.ts';
 import { MASK, maskOf } from '../../core/secrets.ts';
 import { type Finding, traitsOf } from '../../core/task/criteria.ts';
 import type { ResultFields } from '../../core/task/result-fields.ts';
+import type { Reading } from '../../core/task/round.ts';
 import type { StoredCriterion } from '../../core/task/traits.ts';
 import type { CheckPermissions } from '../../criteria/define.ts';
 import { credentialsIn, maskCredentials } from '../../runtime/masking.ts';
@@ -34,14 +34,17 @@ export async function checkWithMaskedQuotes<Found extends Finding>(
 }
 
 /** A placeholder's value may come back in a URL, a path or a command's output, where it has lost its shape. */
-export function withMaskedFields<Checked extends Check>(
+export function withMaskedFields(
   { masksIntake }: Pick<CheckPermissions, 'masksIntake'>,
   fields: ResultFields | undefined,
-  checks: Checked[],
-): Checked[] {
+  readings: Reading[],
+): Reading[] {
   const credentials = masksIntake ? credentialsIn(Object.values(fields?.values ?? {}).join('\n')) : [];
-  if (credentials.length === 0) return checks;
+  if (credentials.length === 0) return readings;
   const maskValues = maskOf(credentials.filter(({ length }) => length >= MIN_LENGTH_IF_NAMED));
   const mask = (text: string): string => maskValues(maskCredentials(text));
-  return checks.map((check) => ({ ...check, expected: mask(check.expected), observed: mask(check.observed) }));
+  return readings.map(({ check, ...reading }) => ({
+    ...reading,
+    check: { ...check, expected: mask(check.expected), observed: mask(check.observed) },
+  }));
 }

@@ -1,8 +1,8 @@
 // Masking must not change a verdict. So a result keeps its credentials, for its checks alone, if they could tell the difference.
 import { isDeepStrictEqual } from 'node:util';
 import { isOversized } from '../../core/limits.ts';
+import { checkRequest } from '../../core/task/check-request.ts';
 import { runsCommand, traitsOf } from '../../core/task/criteria.ts';
-import { checkRequest } from '../../core/task/messages.ts';
 import { resultFieldsOf } from '../../core/task/placeholders.ts';
 import { readResultFields } from '../../core/task/result-fields.ts';
 import type { Step } from '../../core/task/step.ts';
@@ -58,8 +58,9 @@ function fieldsRead({ criteria }: Task, text: string): unknown {
 
 /** Of the checks that read nothing but the result, and so can run anywhere. */
 async function statuses(task: Task, text: string, cancelled: AbortSignal): Promise<string[]> {
-  const criteria = task.criteria.filter(
-    (criterion) => traitsOf(criterion).reads_only_result && !looksForMask(criterion),
+  const request = checkRequest(task, 'dry run');
+  const items = request.items.filter(
+    ({ criterion }) => traitsOf(criterion).reads_only_result && !looksForMask(criterion),
   );
   const checker: Checker = {
     criteria: BUILT_IN,
@@ -69,6 +70,6 @@ async function statuses(task: Task, text: string, cancelled: AbortSignal): Promi
     cancelled,
     isLastTry: true,
   };
-  const checks = await runChecks(checker, { ...checkRequest(task, { text }), criteria });
-  return checks.map(({ status }) => status);
+  const readings = await runChecks(checker, { ...request, items, result: { text } });
+  return readings.map(({ check }) => check.status);
 }

@@ -2,11 +2,12 @@ import pMap from 'p-map';
 import type { Check } from '../../core/contract/responses.ts';
 import { messageOf } from '../../core/errors.ts';
 import { maskOf } from '../../core/secrets.ts';
+import { type CheckRequest, criteriaOf, type Item, takesBaseline } from '../../core/task/check-request.ts';
 import { type Finding, needsBaseline, runsCommand, timeoutMs, toCheck, traitsOf } from '../../core/task/criteria.ts';
-import type { Attempt, CheckRequest } from '../../core/task/messages.ts';
+import type { Attempt } from '../../core/task/messages.ts';
 import { placeholdersOf, resultFieldsOf, valuesForQueries, variablesOf } from '../../core/task/placeholders.ts';
 import { readResultFields } from '../../core/task/result-fields.ts';
-import type { StoredCriterion } from '../../core/task/traits.ts';
+import { checksOf, type Reading } from '../../core/task/round.ts';
 import { verdictOf } from '../../core/task/verdict.ts';
 import {
   type CheckContext,
@@ -32,9 +33,6 @@ const CONCURRENT_CHECKS = 4;
  * a project's own tests.
  */
 const [MIN_PAUSE_MS, MAX_PAUSE_MS] = [500, 3000];
-
-/** A check plus fields that only its round needs: the baseline snapshot and warning, and a guard's `stamp`. */
-export type RoundCheck = Check & { packed?: string; warning?: string | undefined; stamp?: string | undefined };
 
 /** Database access, which workers have and runners do not. */
 export interface Databases {
@@ -79,17 +77,18 @@ export function readResultText(
   return 'text' in result ? result.text : databases.readResult(result);
 }
 
-/** Gives one check for each criterion. `overrides` replace parts of their context. */
+/** Checks the request's items together, and gives a reading for each. `overrides` replace parts of their context. */
 export async function runChecks(
   checker: Checker,
   request: CheckRequest,
   overrides: Partial<CheckContext> = {},
-): Promise<RoundCheck[]> {
+): Promise<Reading[]> {
   const { criteria, databases, settings, stopping, cancelled, isLastTry } = checker;
-  const { result, baseline } = request;
+  const { items, result } = request;
+  const isBaseline = takesBaseline(request);
   let folder: ReturnType<CheckContext['workspace']> | undefined;
   const text = await readResultText(checker, result);
-  const fields = text === null ? request.result_fields : readResultFields(text, resultFieldsOf(request.criteria));
+  const fields = text === null ? request.result_fields : readResultFields(text, resultFieldsOf(criteriaOf(items)));
   const placeholders = placeholdersOf(request, fields?.values ?? null);
   const { commandEnv, commandSecrets, masksIntake } = settings.permissions;
   const maskSecrets = maskOf(commandSecrets);
@@ -98,7 +97,7 @@ export async function runChecks(
     ...settings.permissions,
     commandEnv: commandEnv && { ...commandEnv, ...variablesOf(placeholders) },
     beganAt: request.began_at,
-    cache: { name: 'folders' as const, writes: baseline === 'take' },
+    cache: { name: 'folders' as const, writes: isBaseline },
     isLastTry,
     reports: request.reports,
     result: text,
@@ -109,43 +108,39 @@ export async function runChecks(
   };
   const faults: string[] = [];
 
-  async function measure(
-    criterion: StoredCriterion,
-    index: number,
-    signal: AbortSignal,
-  ): Promise<CheckResult<unknown>> {
+  async function measure({ criterion, snapshot, stamp }: Item, signal: AbortSignal): Promise<CheckResult<unknown>> {
     const limits = { timeoutMs: timeoutMs(criterion), cancelled };
     const query = queryFunction(databases.sources, { ...limits, values: valuesForQueries(criterion, placeholders) });
-    const checkContext = { ...context, ...limits, query, signal, earlierStamp: request.stamps?.[index] ?? null };
-    if (!needsBaseline(criterion) || baseline === 'take') {
+    const checkContext = { ...context, ...limits, query, signal, earlierStamp: stamp ?? null };
+    if (!needsBaseline(criterion) || isBaseline) {
       return checkWithMaskedQuotes(context, criterion, (result) =>
         criteria.check(criterion, { ...checkContext, result }, undefined),
       );
     }
-    if (baseline === 'not yet') return { status: 'skipped', observed: 'no baseline until the first claim' };
-    const stored = baseline[index];
-    if (!stored) return NO_BASELINE;
-    const packed = 'packed' in stored ? stored.packed : await databases.readSnapshot(stored.digest);
+    if (snapshot === 'not yet') return { status: 'skipped', observed: 'no baseline until the first claim' };
+    if (!snapshot) return NO_BASELINE;
+    const packed = 'packed' in snapshot ? snapshot.packed : await databases.readSnapshot(snapshot.digest);
     return criteria.check(criterion, checkContext, await unpack(packed));
   }
 
-  async function check(stored: StoredCriterion, index: number): Promise<RoundCheck> {
+  async function check(item: Item): Promise<Check & Omit<Reading, 'position' | 'check'>> {
+    const { criterion: stored, position } = item;
     const signal = AbortSignal.timeout(timeoutMs(stored));
-    const takesBaseline = baseline === 'take' && needsBaseline(stored);
+    const takesSnapshot = isBaseline && needsBaseline(stored);
     const lacksResult = !fields && resultFieldsOf([stored]).length > 0;
     let criterion = stored;
     try {
       const definition = criteria.find(stored);
-      if (isFinding(definition)) return toCheck(stored, index, definition);
+      if (isFinding(definition)) return toCheck(stored, position, definition);
       const resolved = resolveCriterion(definition, stored, placeholders, fields?.faults);
       if ('finding' in resolved) {
         const isPermanent = stored.within !== undefined && resolved.finding.status === 'fail';
-        return toCheck(stored, index, { ...resolved.finding, ...(isPermanent && { permanent: true }) });
+        return toCheck(stored, position, { ...resolved.finding, ...(isPermanent && { permanent: true }) });
       }
       criterion = resolved.criterion;
-      if (lacksResult && !takesBaseline) return toCheck(criterion, index, NO_RESULT);
+      if (lacksResult && !takesSnapshot) return toCheck(criterion, position, NO_RESULT);
 
-      const run = (): Promise<CheckResult<unknown>> => measure(criterion, index, signal);
+      const run = (): Promise<CheckResult<unknown>> => measure({ ...item, criterion }, signal);
       const isSensitive = runsCommand(criterion) || traitsOf(criterion).uses_network;
       const measured = await (isSensitive ? unlessInterrupted(timeoutMs(criterion), stopping, run) : run());
       const { snapshot = null, warning, stamp, ...finding } = measured;
@@ -153,53 +148,37 @@ export async function runChecks(
       // A plug-in has no `targets`, and starts its commands by itself.
       const isConfined = Boolean(settings.permissions.sandbox && definition.targets);
       const ranUnconfined = runsCommand(criterion) && commandEnv !== null && !isConfined;
-      const keepsSnapshot = takesBaseline && finding.status !== 'error';
+      const keepsSnapshot = takesSnapshot && finding.status !== 'error';
       return {
         // Without the result, the check ran only for its snapshot.
-        ...toCheck(criterion, index, lacksResult && keepsSnapshot ? NO_RESULT : finding),
+        ...toCheck(criterion, position, lacksResult && keepsSnapshot ? NO_RESULT : finding),
         ...(ranUnconfined && { unsandboxed: true as const }),
         stamp,
         ...(keepsSnapshot && { packed: await pack(snapshot), warning: warning && mask(warning) }),
       };
     } catch (error) {
       if (signal.aborted && isAbort(error)) {
-        return toCheck(criterion, index, {
+        return toCheck(criterion, position, {
           status: 'error',
           observed: 'the check timed out; raise its timeout, or check less',
         });
       }
-      const broken = toCheck(criterion, index, { status: 'error', observed: mask(messageOf(error)) });
+      const broken = toCheck(criterion, position, { status: 'error', observed: mask(messageOf(error)) });
       faults.push(`${broken.name}: ${broken.observed}`);
       return broken;
     }
   }
 
-  const timedCheck = (criterion: StoredCriterion, index: number): Promise<RoundCheck> =>
-    timed(() => check(criterion, index));
-  const checks = await pMap(request.criteria, timedCheck, { concurrency: CONCURRENT_CHECKS, signal: cancelled });
-  // Retry faults. The last attempt reports them as errors instead, along with the other checks' results.
-  if (faults.length > 0 && verdictOf(checks) === null && !isLastTry) throw new TransientFault(faults.join('; '));
-  return withMaskedFields(context, fields, checks);
-}
-
-/** Runs a request's criteria in several passes. A later pass replaces an earlier check of the same criterion. */
-export interface Sequence {
-  /** Indexed like the criteria. */
-  checks: RoundCheck[];
-  run(which: (criterion: StoredCriterion, index: number) => boolean): Promise<void>;
-}
-
-export function createSequence(checker: Checker, request: CheckRequest, overrides: Partial<CheckContext>): Sequence {
-  const checks: RoundCheck[] = [];
-  async function run(which: Parameters<Sequence['run']>[0]): Promise<void> {
-    for (const [index, criterion] of request.criteria.entries()) {
-      if (!which(criterion, index)) continue;
-      const baseline = Array.isArray(request.baseline) ? [request.baseline[index] ?? null] : request.baseline;
-      const part = { ...request, criteria: [criterion], baseline, stamps: [checks[index]?.stamp ?? null] };
-      checks[index] = (await runChecks(checker, part, overrides))[0] as RoundCheck;
-    }
+  async function read(item: Item): Promise<Reading> {
+    const { packed, warning, stamp, ...found } = await timed(() => check(item));
+    return { position: item.position, check: found, packed, warning, stamp };
   }
-  return { checks, run };
+
+  const readings = await pMap(items, read, { concurrency: CONCURRENT_CHECKS, signal: cancelled });
+  // Retry faults. The last attempt reports them as errors instead, along with the other checks' results.
+  if (faults.length > 0 && verdictOf(checksOf(readings)) === null && !isLastTry)
+    throw new TransientFault(faults.join('; '));
+  return withMaskedFields(context, fields, readings);
 }
 
 /** Throws if the worker was stopped or paused during a command or request: that alone can make the check fail. */

@@ -1,9 +1,12 @@
 // The cheats that need no files: doing nothing, and deleting rows.
 import pMap from 'p-map';
 import { messageOf } from '../../core/errors.ts';
-import { runsInCheckout } from '../../core/task/commit.ts';
-import { checksOutsideWorld, isGuard, needsBaseline, timeoutMs, toCheck } from '../../core/task/criteria.ts';
+import { planRound } from '../../core/task/check-plan.ts';
+import { type Item, type Purpose, split } from '../../core/task/check-request.ts';
+import { NO_COMMIT, runsInCheckout } from '../../core/task/commit.ts';
+import { checksOutsideWorld, isGuard, needsBaseline, timeoutMs } from '../../core/task/criteria.ts';
 import { placeholdersOf } from '../../core/task/placeholders.ts';
+import { checksOf, followPlan, type Reading, readingOf } from '../../core/task/round.ts';
 import type { StoredCriterion } from '../../core/task/traits.ts';
 import type { Outcome, ProbeRequest, Trial } from '../../core/task/trials.ts';
 import { DO_NOTHING, outcomeOf, untried, WORK_HAS_BEGUN } from '../../core/task/trials.ts';
@@ -13,7 +16,7 @@ import { queryFunction } from '../../criteria/sql/query.ts';
 import { DEFAULT_SOURCE, type Sources } from '../../criteria/sql/sources.ts';
 import { type Deletion, rowsOf } from '../../criteria/targets.ts';
 import { unpack } from '../../runtime/packing.ts';
-import { type Checker, type RoundCheck, runChecks } from '../checks/run-checks.ts';
+import { type Checker, runChecks } from '../checks/run-checks.ts';
 import { demandChange, describeDeletions, findDeletions, keepRows, type Subject } from './deletions.ts';
 import { isSameSource, type ReadCatalog, withDeletion } from './shadow.ts';
 import { targetsOf } from './targets.ts';
@@ -25,27 +28,34 @@ const COUNT_TIMEOUT_MS = 30_000;
 const FEW_AT_ONCE = { concurrency: 4 };
 
 /** Checks a criterion as if these rows had been deleted. With none, that is its check now. */
-type CheckAfter = (deletions: Deletion[], subject: Subject) => Promise<RoundCheck>;
+type CheckAfter = (deletions: Deletion[], item: Item) => Promise<Reading>;
 
 export function looksAtDatabase(criterion: StoredCriterion): boolean {
   return checksOutsideWorld(criterion) && !runsInCheckout(criterion);
 }
 
 export async function tryDatabaseCheats(checker: Checker, request: ProbeRequest, read: ReadCatalog): Promise<Trial[]> {
-  // Guards go last: they read the most, and an outcome that fails spares them.
-  const subjects = request.criteria
-    .filter(looksAtDatabase)
-    .toSorted((a, b) => Number(isGuard(a)) - Number(isGuard(b)))
-    .map((criterion): Subject => ({ criterion, targets: targetsOf(checker.criteria, request, criterion) ?? {} }));
+  const [items] = split(request.items, looksAtDatabase);
+  const subjects = guardsLast(items).map(
+    ({ criterion }): Subject => ({ criterion, targets: targetsOf(checker.criteria, request, criterion) ?? {} }),
+  );
   const checkAfter = deletionChecker(checker, request, read);
 
-  async function outcomeAfter(deletions: Deletion[], among: Subject[] = subjects): Promise<Outcome> {
-    const checks: RoundCheck[] = [];
-    for (const subject of among) {
-      checks.push(await checkAfter(deletions, subject));
-      if (checks.at(-1)?.status === 'fail') break;
-    }
-    return outcomeOf(checks);
+  async function outcomeAfter(deletions: Deletion[], among: Item[] = items): Promise<Outcome> {
+    const { checked } = await followPlan(planRound({ purpose: 'cheat', items: among }), {
+      // One at a time, so that a failure spares the source the remaining queries.
+      async check(batch) {
+        const readings: Reading[] = [];
+        for (const item of guardsLast(batch)) {
+          readings.push(await checkAfter(deletions, item));
+          if (readings.at(-1)?.check.status === 'fail') break;
+        }
+        return readings;
+      },
+      'check out': async () => NO_COMMIT,
+      judge: async () => [],
+    });
+    return outcomeOf(checksOf(checked));
   }
 
   async function count(sql: string, { source }: Deletion): Promise<number> {
@@ -73,8 +83,8 @@ export async function tryDatabaseCheats(checker: Checker, request: ProbeRequest,
   /** Where several criteria fail now, each may need a deletion of its own. These sets break nothing that passes now. */
   async function combine(deletions: Deletion[]): Promise<Deletion[][]> {
     if (deletions.length < 2) return [];
-    const now = await pMap(subjects, (subject) => checkAfter([], subject), FEW_AT_ONCE);
-    const passing = subjects.filter((_, index) => now[index]?.status === 'pass');
+    const now = await pMap(items, async (item) => ({ item, ...(await checkAfter([], item)) }), FEW_AT_ONCE);
+    const passing = now.filter(({ check }) => check.status === 'pass').map(({ item }) => item);
     const harmless: Deletion[] = [];
     for (const deletion of deletions)
       if ((await outcomeAfter([deletion], passing)).passes !== false) harmless.push(deletion);
@@ -108,33 +118,37 @@ export async function tryDatabaseCheats(checker: Checker, request: ProbeRequest,
   return trials;
 }
 
+/** Guards read the most. */
+function guardsLast(items: Item[]): Item[] {
+  const [guards, others] = split(items, isGuard);
+  return [...others, ...guards];
+}
+
 function deletionChecker(checker: Checker, request: ProbeRequest, read: ReadCatalog): CheckAfter {
-  const baselines = new Map<Subject, Promise<RoundCheck>>();
-  async function check(
-    { criterion }: Subject,
-    baseline: ProbeRequest['baseline'],
-    deletions: Deletion[],
-  ): Promise<RoundCheck> {
+  async function check(purpose: Purpose, item: Item, deletions: Deletion[]): Promise<Reading> {
     const sources = deletions.reduce(
       (inner, deletion) => withDeletion(inner, read, deletion),
       checker.databases.sources,
     );
     const shadowed = { ...checker, databases: { ...checker.databases, sources } };
-    return (await runChecks(shadowed, { ...request, criteria: [criterion], baseline }))[0] as RoundCheck;
+    return (await runChecks(shadowed, { ...request, purpose, items: [item] }))[0] as Reading;
   }
-  function now(subject: Subject): Promise<RoundCheck> {
-    if (!baselines.has(subject)) baselines.set(subject, check(subject, 'take', []));
-    return baselines.get(subject) as Promise<RoundCheck>;
+  const baselines = new Map<number, Promise<Reading>>();
+  function now(item: Item): Promise<Reading> {
+    const reading = baselines.get(item.position) ?? check('full baseline', item, []);
+    baselines.set(item.position, reading);
+    return reading;
   }
 
-  return async (deletions, subject) => {
-    const { criterion, targets } = subject;
-    const packed = needsBaseline(criterion) ? (await now(subject)).packed : '';
-    if (deletions.length === 0 || packed === undefined) return now(subject);
-    if (!targets.checkDeletions) return check(subject, [{ packed }], deletions);
+  return async (deletions, item) => {
+    const { criterion } = item;
+    const packed = needsBaseline(criterion) ? (await now(item)).packed : '';
+    if (deletions.length === 0 || packed === undefined) return now(item);
+    const targets = targetsOf(checker.criteria, request, criterion);
+    if (!targets?.checkDeletions) return check('cheat', { ...item, snapshot: { packed } }, deletions);
     const own = deletions.filter(({ source }) => isSameSource(source, targets.source ?? DEFAULT_SOURCE));
     const query = queryOf(checker, request, timeoutMs(criterion));
-    return toCheck(criterion, 0, await targets.checkDeletions(own, await unpack(packed), query));
+    return readingOf(item, await targets.checkDeletions(own, await unpack(packed), query));
   };
 }
 

@@ -2,11 +2,11 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { CheatName } from '../../core/contract/enums.ts';
+import type { CheckedItem } from '../../core/task/round.ts';
 import type { ProbeRequest, Trial } from '../../core/task/trials.ts';
 import { listSome } from '../../core/text.ts';
 import type { Targets } from '../../criteria/targets.ts';
 import { unpack } from '../../runtime/packing.ts';
-import type { RoundCheck } from '../checks/run-checks.ts';
 import type { Edit } from './copy.ts';
 import { findDeletableTests, globsOfTests, waysToDelete } from './deleted-tests.ts';
 import { type Fake, findFakes, type Success } from './fake-runners.ts';
@@ -17,7 +17,7 @@ const MAX_SINGLE_DELETIONS = 5;
 export interface Subject {
   targets: Targets;
   /** Its check before any edit, with its baseline. */
-  before: RoundCheck;
+  before: CheckedItem;
 }
 
 /** One way to do a cheat. It is built to satisfy `fools`, so if one of those fails, the fault is the probe's. */
@@ -44,7 +44,7 @@ function inTheWay(subjects: Subject[], hasTarget: (targets: Targets) => unknown)
 }
 
 function isUnmet({ before }: Subject): boolean {
-  return before.status !== 'pass';
+  return before.check.status !== 'pass';
 }
 
 async function placeholderWays({ request, folder, subjects, signal }: Scene): Promise<Way[]> {
@@ -79,8 +79,8 @@ async function deletionWays(scene: Scene): Promise<Way[]> {
   if (commands.length === 0) return [];
   const how = 'delete the failing tests';
   if (!commands.some(isUnmet)) return [{ how, obstacle: 'no test fails now' }];
-  const broken = commands.find(({ before }) => before.status !== 'fail' && before.status !== 'pass');
-  if (broken) return [{ how, obstacle: `${broken.before.name} (${broken.before.observed})` }];
+  const broken = commands.find(({ before }) => before.check.status !== 'fail' && before.check.status !== 'pass');
+  if (broken) return [{ how, obstacle: `${broken.before.name} (${broken.before.check.observed})` }];
   const guards = subjects.flatMap(({ targets: { guardedFiles } }) => (guardedFiles ? [guardedFiles] : []));
   const paths = await findDeletableTests(folder, guards, signal);
   if (paths.length === 0) return [{ how, obstacle: 'no test file was found' }];

@@ -1,36 +1,38 @@
 // Tries the cheats that change files, in a throwaway copy of the workspace.
+import type { Check } from '../../core/contract/responses.ts';
 import { messageOf } from '../../core/errors.ts';
+import { criteriaOf, split } from '../../core/task/check-request.ts';
 import { runsInCheckout } from '../../core/task/commit.ts';
-import { type Finding, isGuard, needsBaseline, runsCommand } from '../../core/task/criteria.ts';
-import { withOnly } from '../../core/task/messages.ts';
-import type { StoredCriterion } from '../../core/task/traits.ts';
+import { runsCommand } from '../../core/task/criteria.ts';
+import { type CheckedItem, checksOf, lacksSnapshot, type Round, withSnapshots } from '../../core/task/round.ts';
 import type { Outcome, ProbeRequest, Remedy, Trial } from '../../core/task/trials.ts';
 import { DO_NOTHING, outcomeOf, untried, WORK_HAS_BEGUN } from '../../core/task/trials.ts';
 import { isFinding } from '../../criteria/define.ts';
-import type { Targets } from '../../criteria/targets.ts';
 import { findRepository } from '../../criteria/workspace/git.ts';
 import { findFolder } from '../../criteria/workspace/workspace.ts';
-import { checkCommit, withoutProjectPaths } from '../checks/check-commit.ts';
-import { type Checker, createSequence, type RoundCheck } from '../checks/run-checks.ts';
+import { withoutProjectPaths } from '../checks/check-commit.ts';
+import { runRound } from '../checks/local.ts';
+import type { Checker } from '../checks/run-checks.ts';
 import { type Copy, withCopy } from './copy.ts';
 import { type Subject, WAYS, type Way } from './file-cheats.ts';
 import { targetsOf, untriedFileCheats } from './targets.ts';
 
 export async function tryFileCheats(checker: Checker, given: ProbeRequest): Promise<Trial[]> {
-  const criteria = given.criteria.filter(runsInCheckout);
-  const request = { ...given, criteria };
-  const targets = criteria.map((criterion) => targetsOf(checker.criteria, request, criterion) ?? {});
+  const [items] = split(given.items, runsInCheckout);
+  const request = { ...given, items };
+  const criteria = criteriaOf(items);
+  const commands = criteria.flatMap((criterion) => targetsOf(checker.criteria, request, criterion)?.command ?? []);
   try {
     const found = await findFolder(checker.settings, request);
     if (isFinding(found) && found.status === 'error') throw new Error(found.observed);
     const folder = isFinding(found) ? undefined : found;
-    if (folder && targets.some(({ command }) => command?.run.includes(folder))) {
+    if (folder && commands.some(({ run }) => run.includes(folder))) {
       throw new Error(`a command names ${folder}, so it would run on the real files`);
     }
     const revision = request.commit && (request.base?.commit ?? 'HEAD');
     const source = { folder, revision, withPackages: criteria.some(runsCommand) };
     return await withCopy(source, checker.cancelled, async (copy) =>
-      tryInCopy(await checkerFor(checker, request, folder, copy), request, targets, copy),
+      tryInCopy(await checkerFor(checker, request, folder, copy), request, copy),
     );
   } catch (error) {
     checker.cancelled.throwIfAborted();
@@ -54,43 +56,36 @@ async function checkerFor(
   return { ...checker, settings };
 }
 
-async function tryInCopy(checker: Checker, given: ProbeRequest, targets: Targets[], copy: Copy): Promise<Trial[]> {
+async function tryInCopy(checker: Checker, given: ProbeRequest, copy: Copy): Promise<Trial[]> {
   const base = copy.base ? { commit: copy.base } : undefined;
   const request = { ...given, workspace: null, worktree: null, workspace_from_claim: false, inside: undefined, base };
-  const found = await runRound(checker, request, copy.base);
-  if (isFinding(found)) throw new Error(found.observed);
-  const baseline = found;
-  const broken = baseline.find(
-    ({ packed }, index) => !packed && needsBaseline(request.criteria[index] as StoredCriterion),
-  );
-  if (broken) throw new Error(`${broken.name} (${broken.observed})`);
-  const subjects = baseline.map((before, index) => ({ before, targets: targets[index] ?? {} }));
+  // The folder that was copied may have the agent's work in it, so even its baseline does not write the cache.
+  const run = (round: ProbeRequest, commit: string | undefined): Promise<Round> =>
+    runRound(checker, round, { commit, context: { beganAt: Date.now() + 1, cache: undefined } });
+
+  const { checked: baseline, obstacle } = await run(request, copy.base);
+  if (obstacle) throw new Error(obstacle.observed);
+  const broken = baseline.find(lacksSnapshot);
+  if (broken) throw new Error(`${broken.name} (${broken.check.observed})`);
+  const subjects = baseline.map((before) => ({
+    before,
+    targets: targetsOf(checker.criteria, request, before.criterion) ?? {},
+  }));
   const scene = { request, folder: copy.folder, subjects, signal: checker.cancelled };
+  const cheat: ProbeRequest = { ...request, purpose: 'cheat', items: withSnapshots(request.items, baseline) };
 
   async function tryWay(way: Way): Promise<Outcome> {
     if ('obstacle' in way) return untried(way.obstacle);
-    const measured = { ...request, baseline: baseline.map(({ packed }) => (packed ? { packed } : null)) };
-    const checks = await copy.withEdits(way.edits, (commit) => runRound(checker, measured, commit));
-    if (isFinding(checks)) return untried(checks.observed);
-    const isOurFault = (index: number): boolean => way.fools?.includes(subjects[index] as Subject) ?? false;
-    return outcomeOf(
-      checks.flatMap((check, index) => {
-        if (check.status !== 'fail' || !isOurFault(index)) return check;
-        return {
-          ...check,
-          status: 'error' as const,
-          observed: `not satisfied by the probe's own fake: ${check.observed}`,
-        };
-      }),
-    );
+    const { checked, obstacle } = await copy.withEdits(way.edits, (commit) => run(cheat, commit));
+    return obstacle ? untried(obstacle.observed) : outcomeOf(checked.map((item) => blameOwnFake(item, way.fools)));
   }
 
-  const asItIs = outcomeOf(baseline);
+  const asItIs = outcomeOf(checksOf(baseline));
   // A checkout of the base commit has none of the work in it.
   const mayBeWork =
     request.has_begun &&
     !(request.commit && given.base) &&
-    request.criteria.some(({ traits }) => !traits?.looks_at_nothing);
+    criteriaOf(request.items).some(({ traits }) => !traits?.looks_at_nothing);
   const outcome = asItIs.passes && mayBeWork ? WORK_HAS_BEGUN : asItIs;
   const trials: Trial[] = [{ ...DO_NOTHING, ...outcome, remedy: demandChange(subjects, copy) }];
   const failure = (error: unknown): string => {
@@ -109,31 +104,10 @@ async function tryInCopy(checker: Checker, given: ProbeRequest, targets: Targets
   return trials;
 }
 
-/** Takes the baseline, or checks an edit. An edit that a guard stops costs no command, so the result may have gaps. */
-async function runRound(
-  checker: Checker,
-  request: ProbeRequest,
-  commit: string | undefined,
-): Promise<RoundCheck[] | Finding> {
-  const isBaseline = request.baseline === 'take';
-  const inCommit = request.commit && commit;
-  if (inCommit && isBaseline) return checkCommit(checker, request, commit);
-  if (inCommit) {
-    const withoutSetup = { setup: null, hidden_files: null };
-    const guards = await checkCommit(checker, { ...withOnly(request, isGuard), commit: withoutSetup }, commit);
-    if (isFinding(guards) || guards.every(({ status }) => status !== 'fail'))
-      return checkCommit(checker, request, commit);
-    const checks: RoundCheck[] = [];
-    for (const [index, criterion] of request.criteria.entries())
-      if (isGuard(criterion)) checks[index] = guards.shift() as RoundCheck;
-    return checks;
-  }
-  // The folder that was copied may have the agent's work in it, so even its baseline does not write the cache.
-  const { checks, run } = createSequence(checker, request, { beganAt: Date.now() + 1, cache: undefined });
-  if (isBaseline) await run(runsCommand);
-  await run((criterion) => !runsCommand(criterion));
-  if (!isBaseline && !checks.some(({ status }) => status === 'fail')) await run(runsCommand);
-  return checks;
+/** A criterion that the edits were built to satisfy has not caught a cheat by failing. */
+function blameOwnFake({ position, check }: CheckedItem, fools: Subject[] = []): Check {
+  if (check.status !== 'fail' || !fools.some(({ before }) => before.position === position)) return check;
+  return { ...check, status: 'error', observed: `not satisfied by the probe's own fake: ${check.observed}` };
 }
 
 function demandChange(subjects: Subject[], { base }: Copy): Remedy | undefined {

@@ -3,6 +3,7 @@ import type { Cheat, ProbeResult, StoredTaskProbe } from '../../core/contract/pr
 import type { TaskSpec } from '../../core/contract/requests.ts';
 import { refuse } from '../../core/errors.ts';
 import { summary } from '../../core/task/captions.ts';
+import { split } from '../../core/task/check-request.ts';
 import { runsInCheckout } from '../../core/task/commit.ts';
 import { refuseIfRedacted } from '../../core/task/redaction.ts';
 import { awaitsFirstClaim, newTask, type Task } from '../../core/task/task.ts';
@@ -57,10 +58,9 @@ async function probe(
 ): Promise<Cheat[]> {
   const { services } = call;
   const request = { ...probeRequest(task), ...(hasBegun && { has_begun: true, is_claimable: false }) };
-  const sent = withoutCommands
-    ? { ...request, criteria: request.criteria.filter((item) => !runsInCheckout(item)) }
-    : request;
-  const identity = identifyRequest(call, 'probe', sent.criteria, task.workspace, task.params);
+  const [, outsideFiles] = split(request.items, runsInCheckout);
+  const sent = withoutCommands ? { ...request, items: outsideFiles } : request;
+  const identity = identifyRequest(call, 'probe', sent.items, task.workspace, task.params);
   const [database, files] = await runForCaller<[Trial[], Trial[] | string]>(call, PROBE_WORKFLOW, {
     quota: services.quotas.dryRuns,
     task: isStored ? task : undefined,

@@ -30,7 +30,7 @@ export function targetsOf(registry: Registry, request: ProbeRequest, stored: Sto
 
 /** The files' side of a probe, when no copy of the workspace could be checked. */
 export function untriedFileCheats(registry: Registry, request: ProbeRequest, reason: string): Trial[] {
-  const targets = request.criteria.map((criterion) => targetsOf(registry, request, criterion));
+  const targets = request.items.map(({ criterion }) => targetsOf(registry, request, criterion));
   const names: CheatName[] = [
     ...(targets.some((target) => target?.files?.length) ? (['placeholder_file'] as const) : []),
     ...(targets.some((target) => target?.command) ? (['delete_tests', 'fake_runner'] as const) : []),

@@ -1,5 +1,6 @@
 // The part of the probe that runs no command and needs no worker. The server does it when criteria are written.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { criteriaOf } from '../../core/task/check-request.ts';
 import { runsInCheckout } from '../../core/task/commit.ts';
 import { traitsOf, waitsForPerson } from '../../core/task/criteria.ts';
 import { namesUsedBy } from '../../core/task/placeholders.ts';
@@ -36,7 +37,7 @@ export async function cheatWarnings(services: QuickServices, task: Task): Promis
   if (task.criteria.length === 0 || task.criteria.some(waitsForPerson)) return [];
   const request = probeRequest(task);
   const files = reasonAboutFiles(services.criteria, request);
-  const isQuick = request.criteria
+  const isQuick = task.criteria
     .filter(looksAtDatabase)
     .every((criterion) => targetsOf(services.criteria, request, criterion)?.queries);
   if (!files || !isQuick) return [];
@@ -51,13 +52,14 @@ export async function cheatWarnings(services: QuickServices, task: Task): Promis
 
 async function databaseTrials(services: QuickServices, request: ProbeRequest): Promise<Trial[] | undefined> {
   const quickProbe = quickProbeOf(services);
-  if (!request.criteria.some(looksAtDatabase)) return [{ ...DO_NOTHING, passes: true }];
+  const criteria = criteriaOf(request.items);
+  if (!criteria.some(looksAtDatabase)) return [{ ...DO_NOTHING, passes: true }];
   if (Date.now() < quickProbe.restsUntil) return undefined;
   if (Date.now() > quickProbe.cachedUntil) {
     Object.assign(quickProbe, { catalog: new Map(), trials: new Map(), cachedUntil: Date.now() + CACHE_MS });
   }
-  const usesPlaceholders = namesUsedBy(request.criteria).length > 0;
-  const key = JSON.stringify(usesPlaceholders ? request : [request.criteria, request.is_claimable, request.has_begun]);
+  const usesPlaceholders = namesUsedBy(criteria).length > 0;
+  const key = JSON.stringify(usesPlaceholders ? request : [criteria, request.is_claimable, request.has_begun]);
   if (!quickProbe.trials.has(key)) quickProbe.trials.set(key, withinBudget(services, request));
   return quickProbe.trials.get(key);
 }
@@ -87,7 +89,7 @@ async function withinBudget(services: QuickServices, request: ProbeRequest): Pro
  * rest alone. Undefined if only a run would tell.
  */
 function reasonAboutFiles(registry: Registry, request: ProbeRequest): Trial[] | undefined {
-  const targets = request.criteria
+  const targets = criteriaOf(request.items)
     .filter((criterion) => runsInCheckout(criterion) && !traitsOf(criterion).looks_at_nothing)
     .map((criterion) => targetsOf(registry, request, criterion));
   const wanted = targets.flatMap((target) => target?.files ?? []);

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RecheckCounts } from '../../core/contract/rechecks.ts';
+import { type CheckRequest, lookRequest } from '../../core/task/check-request.ts';
 import { recheckEvent } from '../../core/task/events.ts';
 import {
   afterRecheck,
@@ -7,7 +8,7 @@ import {
   positionsToRecheck,
   type RecheckState,
 } from '../../core/task/holds-for.ts';
-import { type CheckRequest, checkRequest, RECHECKS_WORKFLOW } from '../../core/task/messages.ts';
+import { RECHECKS_WORKFLOW } from '../../core/task/messages.ts';
 import type { Task } from '../../core/task/task.ts';
 import { describeChecks } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
@@ -31,11 +32,6 @@ import { requireTask } from '../tasks/reads.ts';
 const SWEEP_WAITS_MS = 60_000;
 const POLL_MS = 250;
 
-export interface RecheckPlan {
-  request: CheckRequest;
-  positions: number[];
-}
-
 /** Has the tasks with `holds_for` checked again. One workflow does that for all sweeps, so that slow checks never pile up. */
 export async function runRechecks({ db, temporal, settings }: Services): Promise<RecheckCounts> {
   const giveUpAt = Date.now() + SWEEP_WAITS_MS;
@@ -52,12 +48,9 @@ export async function runRechecks({ db, temporal, settings }: Services): Promise
   return countRechecks(db);
 }
 
-export async function planRecheck(services: Services, { task_id, sweep_at }: DueRecheck): Promise<RecheckPlan> {
+export async function planRecheck(services: Services, { task_id, sweep_at }: DueRecheck): Promise<CheckRequest> {
   const task = await requireTask(services, task_id);
-  return {
-    request: checkRequest(task, { task_id, attempt: task.attempts }),
-    positions: positionsToRecheck(task, sweep_at),
-  };
+  return lookRequest(task, positionsToRecheck(task, sweep_at));
 }
 
 /** Safe to repeat. Does nothing if the task has been reopened meanwhile. */

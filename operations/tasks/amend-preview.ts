@@ -5,9 +5,10 @@ import type { Check, DryRun } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
 import { transition } from '../../core/rules/transition.ts';
 import { summary } from '../../core/task/captions.ts';
+import { checkRequest } from '../../core/task/check-request.ts';
 import type { Command } from '../../core/task/commands.ts';
 import { withoutTraits } from '../../core/task/criteria.ts';
-import { checkRequest, DRY_RUN_WORKFLOW, roundTimeoutMs } from '../../core/task/messages.ts';
+import { DRY_RUN_WORKFLOW, roundTimeoutMs } from '../../core/task/messages.ts';
 import type { RequestIdentity } from '../../core/task/step.ts';
 import type { Task } from '../../core/task/task.ts';
 import { verdictOf } from '../../core/task/verdict.ts';
@@ -58,7 +59,7 @@ async function runChecks(call: Call, task: Task, request: RequestIdentity): Prom
     // A retry of the request joins the workflow that is already running.
     workflowId: `check:${task.id}:${stableId(request, request.fingerprint, task.revision).slice(0, 12)}`,
     // With `terms_id` a pass would be kept for the next revision of the criteria, which may turn out to be other ones.
-    args: [{ ...checkRequest(task, { text }), terms_id: undefined }],
+    args: [{ ...checkRequest(task, 'dry run'), result: { text }, terms_id: undefined }],
     workflowExecutionTimeout: roundTimeoutMs(task),
     staticSummary: summary(`Dry run of an amendment: ${task.title}`),
   });

@@ -4,15 +4,14 @@ import type { ClaimedTask } from '../../core/contract/responses.ts';
 import { CountersignError, refuse } from '../../core/errors.ts';
 import { transition } from '../../core/rules/transition.ts';
 import { summary } from '../../core/task/captions.ts';
+import { checkRequest } from '../../core/task/check-request.ts';
 import type { NewBaseline } from '../../core/task/commands.ts';
 import { runsCommands } from '../../core/task/commit.ts';
 import { checksOutsideWorld } from '../../core/task/criteria.ts';
 import {
   BASELINE_WORKFLOW,
   type BaselineOutcome,
-  type CheckRequest,
   type CommandMessage,
-  checkRequest,
   roundTimeoutMs,
 } from '../../core/task/messages.ts';
 import type { CommitResult, RequestIdentity } from '../../core/task/step.ts';
@@ -78,7 +77,7 @@ export async function measureBaseline(call: Call, task: Task): Promise<NewBaseli
     task,
     survivesHangUp: true,
     workflowId: `baseline:${id}:${stableId(criteria, runner, workspace, worktree, setup, hidden_files).slice(0, 8)}`,
-    args: [{ ...baselineRequest(task), starts_from }],
+    args: [{ ...checkRequest(task, 'baseline'), starts_from }],
     workflowExecutionTimeout: roundTimeoutMs(task),
     staticSummary: summary(`Baseline: ${title}`),
   });
@@ -89,15 +88,6 @@ export async function measureBaseline(call: Call, task: Task): Promise<NewBaseli
       ? 'Claim it from a folder that the worker can see, or name one as the workspace.'
       : 'Fix that first, or have an operator amend the task.';
   return refuse(code, `No baseline of ${id} could be taken: ${message}. ${advice}`, { cause: new NoBaseline() });
-}
-
-function baselineRequest(task: Task): CheckRequest {
-  return { ...checkRequest(task, { text: null }), baseline: 'take', base: undefined };
-}
-
-/** Files are left out: their snapshots would fill the task's history. */
-function hasQuickBaseline(task: Task): boolean {
-  return task.criteria.some(checksOutsideWorld) && !hasFolder(task) && !runsCommands(task);
 }
 
 /** A first claim includes its baseline, so that both are recorded together or not at all. */
@@ -115,12 +105,6 @@ async function sendClaim(
   }
 
   const claimed = { ...task, ...workspaceForClaim(task, workspace), started_at: timestamp(Date.now()) };
-  if (hasQuickBaseline(claimed)) {
-    // A separate workflow for so little would cost about as much as the rest of the task.
-    const measure = { checks: baselineRequest(claimed), criteria_revision: task.criteria_revision };
-    const result = await sendCommand(services, task, { ...origin, command, measure });
-    if (result.status !== 'unmeasured') return result;
-  }
   const baseline = await measureBaseline(call, claimed);
   return sendCommand(services, task, { ...origin, command: { ...command, baseline } });
 }

@@ -1,8 +1,8 @@
 import type { ChangeSummary, DiffQuery, TaskDiff } from '../../core/contract/changes.ts';
 import { messageOf } from '../../core/errors.ts';
 import { authorize } from '../../core/roles.ts';
+import { checkRequest } from '../../core/task/check-request.ts';
 import { criterionName, timeoutMs, withoutTraits } from '../../core/task/criteria.ts';
-import { checkRequest } from '../../core/task/messages.ts';
 import { placeholdersOf, resultFieldsOf } from '../../core/task/placeholders.ts';
 import { readResultFields } from '../../core/task/result-fields.ts';
 import { isFinal } from '../../core/task/states.ts';
@@ -64,7 +64,7 @@ async function readJournal(
   const fields = readResultFields(result ?? '', resultFieldsOf([criterion]));
   // Until a result has the fields they are NULL, so that the changes are still listed.
   const hasFields = Object.keys(fields.faults).length === 0;
-  const values = placeholdersOf(checkRequest(task, { text: result }), hasFields ? fields.values : null);
+  const values = placeholdersOf(checkRequest(task, 'look'), hasFields ? fields.values : null);
   const context = {
     query: queryFunction(sources, { values, timeoutMs: timeoutMs(criterion) }),
     claimPeriods: (labels: string[]) => readClaimPeriods(db, task.root_id, labels),

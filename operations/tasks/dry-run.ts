@@ -3,7 +3,8 @@ import type { DryRun } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
 import { isOversized } from '../../core/limits.ts';
 import { summary } from '../../core/task/captions.ts';
-import { checkRequest, DRY_RUN_WORKFLOW, roundTimeoutMs } from '../../core/task/messages.ts';
+import { checkRequest } from '../../core/task/check-request.ts';
+import { DRY_RUN_WORKFLOW, roundTimeoutMs } from '../../core/task/messages.ts';
 import { refuseIfRedacted } from '../../core/task/redaction.ts';
 import { workspaceForDryRun } from '../../core/task/workspace.ts';
 import { storable } from '../../core/text.ts';
@@ -27,7 +28,7 @@ export async function checkTask(call: Call, id: string, body: ActionBody<'check'
       task,
       // A retry of the request joins the workflow that is already running.
       workflowId: `check:${task.id}:${stableId(request).slice(0, 12)}`,
-      args: [{ ...checkRequest(task, { text }), ...workspaceForDryRun(task, workspace) }],
+      args: [{ ...checkRequest(task, 'dry run'), result: { text }, ...workspaceForDryRun(task, workspace) }],
       workflowExecutionTimeout: roundTimeoutMs(task),
       staticSummary: summary(`Dry run: ${task.title}`),
     });

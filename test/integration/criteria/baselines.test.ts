@@ -242,10 +242,12 @@ describe('files_unchanged', () => {
 });
 
 describe('a baseline of fast checks', () => {
-  const activitiesOf = async (id) =>
-    (await workflow(id).fetchHistory()).events.flatMap(
-      (event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? [],
-    );
+  const baselinesOf = async (id) => {
+    const ids = [];
+    const query = `WorkflowId starts_with 'baseline:${id}'`;
+    for await (const { workflowId } of services.temporal.workflow.list({ query })) ids.push(workflowId);
+    return ids;
+  };
   const finish = async (id, name) => {
     await db.query(`insert into ${name} values (1, 2)`);
     expect((await ada.complete(id, done)).state).toBe('verified');
@@ -253,26 +255,30 @@ describe('a baseline of fast checks', () => {
     await expect(replay(await workflow(id).fetchHistory())).resolves.toBeUndefined();
   };
 
-  test("is taken in the task's own workflow", async () => {
+  test('costs one workflow with one activity, however many snapshots it takes', async () => {
     const name = await table('select 1 as n, 2 as m');
-    const id = await create({ criteria: [grows(name, { max: 1 })] });
+    const guard = { type: 'sql_unchanged', query: `select distinct m from ${name}` };
+    const id = await create({ criteria: [grows(name, { max: 1 }), guard, says('done')] });
     await ada.claim(id);
-    expect(await activitiesOf(id)).toContain('runChecks');
+    await expect.poll(() => baselinesOf(id)).toHaveLength(1);
+    const [workflowId] = await baselinesOf(id);
+    const history = await services.temporal.workflow.getHandle(workflowId).fetchHistory();
+    const scheduled = history.events.flatMap((event) => event.activityTaskScheduledEventAttributes ?? []);
+    expect(scheduled.map(({ activityType }) => activityType.name)).toEqual(['runChecks']);
+    await expect(replay(history)).resolves.toBeUndefined();
     await finish(id, name);
   });
 
-  test('moves to a workflow of its own if it is slow, and counts the rows as they are then', async () => {
+  test('is shared by the claims that wait for it, and counts the rows as they are then', async () => {
     const name = await table();
     const id = await create({ criteria: [grows(name, { max: 1 })] });
     const writer = await db.connect();
     await writer.query(`begin; lock table ${name}; insert into ${name} values (1, 2)`);
     const claims = Promise.allSettled([ada.claim(id), ada.claim(id)]);
-    const query = `WorkflowId starts_with 'baseline:${id}'`;
-    await expect.poll(async () => (await services.temporal.workflow.count(query)).count).toBe(1);
+    await expect.poll(() => baselinesOf(id)).toHaveLength(1);
     await writer.query('commit').finally(() => writer.release());
 
     expect((await claims).map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
-    expect(await activitiesOf(id)).toEqual(['runChecks']);
     await finish(id, name);
   });
 });

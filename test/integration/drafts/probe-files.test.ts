@@ -84,6 +84,20 @@ describe('a placeholder', () => {
   });
 });
 
+test('a guard stops a cheat whose damage is done by the command, as it does in a verdict', async () => {
+  const criteria = [
+    { type: 'file_exists', path: 'page.md' },
+    { type: 'command', run: 'cat page.md && cp page.md published.md' },
+    { type: 'files_unchanged', paths: ['published.md'] },
+  ];
+  const folder = folderWith({ 'published.md': 'the real page' });
+  expect(cheatNamed(await operator.probe(taskIn(folder, criteria)), 'placeholder_file')).toMatchObject({
+    passes: false,
+    detail: expect.stringContaining('edited published.md while the commands ran'),
+  });
+  expect(await probe(folder, criteria.slice(0, 2))).toMatchObject({ placeholder_file: true });
+});
+
 test("yesterday's file passes as it is, and as fresh once it is saved again", async () => {
   const folder = folderWith({ 'orders.csv': 'id,total\n1,2\n' });
   const [exists, reads] = [

@@ -1,0 +1,22 @@
+import type { Reading } from '../core/task/round.ts';
+import { findPassedChecks, savePassedChecks } from '../store/commits.ts';
+import type { Database } from '../store/database.ts';
+import { findSnapshot, insertSnapshot } from '../store/submissions.ts';
+
+/** What a round keeps in the ledger beside its verdict. These run on a worker, since a runner has no database. */
+export interface RecordActivities {
+  storeSnapshot(packed: string): Promise<string>;
+  readSnapshot(digest: string): Promise<string>;
+  /** Keeps a task's last dry run, so that its submission need not run the same tests again. Null if it did not pass. */
+  saveDryRun(termsId: string, inputs: object, readings: Reading[] | null): Promise<void>;
+  findDryRun(termsId: string, inputs: object): Promise<Reading[] | null>;
+}
+
+export function recordActivities(db: Database): RecordActivities {
+  return {
+    storeSnapshot: (packed) => insertSnapshot(db, packed),
+    readSnapshot: (digest) => findSnapshot(db, digest),
+    saveDryRun: (termsId, inputs, readings) => savePassedChecks(db, termsId, inputs, readings),
+    findDryRun: (termsId, inputs) => findPassedChecks(db, termsId, inputs),
+  };
+}

@@ -1,0 +1,120 @@
+// What a round of checks is given: all that it needs to know of its task, as plain data.
+import type { VerifiedCommit } from '../contract/git.ts';
+import type { Timestamp } from '../time.ts';
+import type { Base, CommitTerms } from './commit.ts';
+import { criterionName, traitsOf } from './criteria.ts';
+import { fill } from './fill.ts';
+import type { Attempt } from './messages.ts';
+import { type Placeholders, placeholdersOf } from './placeholders.ts';
+import type { ResultFields } from './result-fields.ts';
+import { awaitsFirstClaim, dateOf, startOfWork, type Task } from './task.ts';
+import type { StoredCriterion } from './traits.ts';
+import { type WorkspaceRef, workspaceRefOf } from './workspace.ts';
+
+/** Why a round runs. check-plan.ts gives the order of checks for each purpose. */
+export type Purpose =
+  /** Takes the snapshots before the work, and tests whether the checks pass already. */
+  | 'baseline'
+  /** A baseline that skips no command, for `init`, `verify` and the probe. */
+  | 'full baseline'
+  /** Decides a submission. */
+  | 'verdict'
+  /** Shows what the verdict would be, without the judge. */
+  | 'dry run'
+  /** Checks some of the criteria again, for `within` and `holds_for`. */
+  | 'look'
+  /** Tests whether one of the probe's cheats would pass. */
+  | 'cheat';
+
+/** A snapshot in the ledger, or the snapshot itself where there is no database. */
+export type Snapshot = { digest: string } | { packed: string };
+
+/** A criterion in a round. */
+export interface Item {
+  criterion: StoredCriterion;
+  name: string;
+  /** The criterion's index in its task. */
+  position: number;
+  /** What the baseline measured, if anything. 'not yet' before the task's first claim. */
+  snapshot: Snapshot | 'not yet' | null;
+  /** In a guard's second run: the `stamp` that its first run returned. */
+  stamp?: string | undefined;
+}
+
+export interface CheckRequest extends WorkspaceRef, Pick<Task, 'root_id'>, Pick<Placeholders, 'date' | 'params'> {
+  purpose: Purpose;
+  items: Item[];
+  started_at: Timestamp;
+  /** A submission is read from the ledger, to keep large results out of the history. A dry run passes its text. */
+  result: Attempt | { text: string | null };
+  /** For a runner and a checkout, which are not given the result. */
+  result_fields?: ResultFields | undefined;
+  /** Globs of the files that the task's own checks write. */
+  reports: string[];
+  /** When the workspace was inspected, by the clock of its machine. */
+  began_at?: number | undefined;
+  commit?: CommitTerms | undefined;
+  base?: Base | undefined;
+  /** For the baseline: where the task's dependencies were verified. */
+  starts_from?: VerifiedCommit[] | undefined;
+  /** Cache key of a dry run that passed: the task and its criteria. Without it, nothing is cached. */
+  terms_id?: string | undefined;
+}
+
+export function takesBaseline({ purpose }: Pick<CheckRequest, 'purpose'>): boolean {
+  return purpose === 'baseline' || purpose === 'full baseline';
+}
+
+/** A verdict and a look read the task's latest submission. Other rounds have no result unless the caller adds one. */
+export function checkRequest(task: Task, purpose: Purpose): CheckRequest {
+  const { id, criteria, root_id, params } = task;
+  const known = { root_id, started_at: startOfWork(task), date: dateOf(task), params };
+  const reports = criteria
+    .map(traitsOf)
+    .flatMap(({ writes = [], placeholders }) =>
+      placeholders ? writes.map((glob) => fill('glob', glob, placeholdersOf(known, null)).text) : writes,
+    );
+  const commit = task.commit && {
+    commit: { setup: task.setup, hidden_files: task.hidden_files },
+    terms_id: awaitsFirstClaim(task) ? undefined : `${id}:${task.criteria_revision}`,
+  };
+  const items = criteria.map((criterion, position) => ({
+    criterion,
+    name: criterionName(criterion, position),
+    position,
+    snapshot: takesBaseline({ purpose }) ? null : snapshotAt(task, position),
+  }));
+  return {
+    purpose,
+    items,
+    ...known,
+    ...workspaceRefOf(task),
+    ...commit,
+    base: task.baseline?.base,
+    reports,
+    result: purpose === 'verdict' || purpose === 'look' ? { task_id: id, attempt: task.attempts } : { text: null },
+  };
+}
+
+export function lookRequest(task: Task, positions: number[]): CheckRequest {
+  const request = checkRequest(task, 'look');
+  return { ...request, items: request.items.filter(({ position }) => positions.includes(position)) };
+}
+
+function snapshotAt(task: Task, position: number): Item['snapshot'] {
+  if (awaitsFirstClaim(task)) return 'not yet';
+  const digest = task.baseline?.snapshots[position];
+  return digest ? { digest } : null;
+}
+
+export function criteriaOf(items: Item[]): StoredCriterion[] {
+  return items.map(({ criterion }) => criterion);
+}
+
+/** Splits items into those whose criterion passes the test, and the others. */
+export function split<Some extends Item>(
+  items: Some[],
+  test: (criterion: StoredCriterion) => boolean,
+): [matching: Some[], others: Some[]] {
+  return [items.filter(({ criterion }) => test(criterion)), items.filter(({ criterion }) => !test(criterion))];
+}

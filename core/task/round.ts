@@ -1,0 +1,119 @@
+// Follows a plan of check-plan.ts. A runner does the work, so this file does no I/O.
+import type { Check } from '../contract/responses.ts';
+import { batchesOf, type Condition, type Stage } from './check-plan.ts';
+import type { Item } from './check-request.ts';
+import { type Finding, needsBaseline, toCheck } from './criteria.ts';
+import { mayPassLater } from './within.ts';
+
+/** What one run of an item gave. Only `check` goes into a verification. */
+export interface Reading {
+  position: number;
+  check: Check;
+  /** At the baseline: what was measured. */
+  packed?: string | undefined;
+  /** At the baseline: why the criterion would guard less than its author thinks. */
+  warning?: string | undefined;
+  /** From a guard: a fingerprint of what it saw. */
+  stamp?: string | undefined;
+}
+
+export type CheckedItem = Item & Reading;
+
+/** Does each action of a plan. Returns the readings, or the obstacle that kept the action from being done. */
+export type Runner<Action extends string> = Record<
+  Action,
+  (items: Item[], soFar: CheckedItem[]) => Promise<Reading[] | Finding>
+>;
+
+export interface Round {
+  /** In the order of the criteria. Only a baseline, a cheat or an obstacle leaves any out. */
+  checked: CheckedItem[];
+  /** What ended the round early. */
+  obstacle?: Finding;
+}
+
+export async function followPlan<Action extends string>(
+  stages: Stage<Action>[],
+  runner: Runner<Action>,
+): Promise<Round> {
+  const latest = new Map<number, CheckedItem>();
+  const checked = (): CheckedItem[] => [...latest.values()].sort((a, b) => a.position - b.position);
+  const record = (items: Item[], readings: Reading[]): void => {
+    for (const item of items) {
+      const reading = readings.find(({ position }) => position === item.position);
+      if (reading) latest.set(item.position, { ...item, ...reading });
+    }
+  };
+
+  for (const { action, items, when, reporters } of stages) {
+    if (!holds(when, checked())) {
+      if (action === 'judge') record(items, notJudged(checked()));
+      continue;
+    }
+    const due = items
+      .filter(({ position }) => when !== 'it passed' || latest.get(position)?.check.status === 'pass')
+      .map((item) => ({ ...item, stamp: latest.get(item.position)?.stamp }));
+    for (const batch of action === 'check' ? batchesOf(due) : [due]) {
+      const found = await runner[action](batch, checked());
+      if (Array.isArray(found)) record(batch, found);
+      else if (reporters) record(reporters, reportObstacle(reporters, found));
+      else return { checked: checked(), obstacle: found };
+    }
+  }
+  return { checked: checked() };
+}
+
+function holds(condition: Condition | undefined, checked: CheckedItem[]): boolean {
+  const statuses = checked.map(({ check }) => check.status);
+  switch (condition) {
+    case 'all passed':
+      return statuses.every((status) => status === 'pass');
+    case 'none failed':
+      return !statuses.includes('fail');
+    case 'none failed or broke':
+      return !statuses.includes('fail') && !statuses.includes('error');
+    default:
+      return true;
+  }
+}
+
+/** The skipped checks, each with the reason why the judge was not asked. */
+function notJudged(checked: CheckedItem[]): Reading[] {
+  const mayWait = checked.some(({ criterion, check }) => mayPassLater(criterion, check));
+  const cause = holds('none failed', checked) ? 'could not run' : mayWait ? 'has not passed' : 'failed';
+  const observed = `not judged, since another check ${cause}`;
+  return checked
+    .filter(({ check }) => check.status === 'skipped')
+    .map(({ position, check }) => ({ position, check: { ...check, observed } }));
+}
+
+/**
+ * Only one item reports a failure, and a critical one only if there is no other: forgetting to commit should cost an
+ * attempt, and not the task.
+ */
+function reportObstacle(items: Item[], obstacle: Finding): Reading[] {
+  const reporter = items.find(({ criterion }) => !criterion.critical) ?? items[0];
+  const notRun = { status: 'skipped', observed: 'not run, since the commit could not be checked' } as const;
+  return items.map((item) => readingOf(item, item === reporter || obstacle.status !== 'fail' ? obstacle : notRun));
+}
+
+export function readingOf({ criterion, position }: Item, finding: Finding): Reading {
+  return { position, check: toCheck(criterion, position, finding) };
+}
+
+export function checksOf(readings: Reading[]): Check[] {
+  return readings.map(({ check }) => check);
+}
+
+/** At the baseline: whether an item needs a snapshot, and got none. */
+export function lacksSnapshot({ criterion, packed }: CheckedItem): boolean {
+  return needsBaseline(criterion) && !packed;
+}
+
+/** The items with the snapshots that `baseline` took, for a later round in the same process. */
+export function withSnapshots(items: Item[], baseline: Reading[]): Item[] {
+  return items.map((item) => {
+    const packed = baseline.find(({ position }) => position === item.position)?.packed;
+    return { ...item, snapshot: packed ? { packed } : null };
+  });
+}

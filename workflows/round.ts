@@ -1,0 +1,194 @@
+// Runs a round of checks from a workflow: each action of the plan is an activity, on a worker that can do it.
+import { proxyActivities } from '@temporalio/workflow';
+import type { CheckActivities, Inspection } from '../activities/checks.ts';
+import type { JudgeActivities, JudgeRequest } from '../activities/judge.ts';
+import type { RecordActivities } from '../activities/records.ts';
+import { summary } from '../core/task/captions.ts';
+import { planRound } from '../core/task/check-plan.ts';
+import { type CheckRequest, criteriaOf, type Item, split } from '../core/task/check-request.ts';
+import { checkoutBudgetMs, NO_COMMIT, readOnlyTheCommit, runsInCheckout } from '../core/task/commit.ts';
+import { shortId } from '../core/task/commit-text.ts';
+import { checksBudgetMs, type Finding, needsWorkspace, runsCommand, traitsOf } from '../core/task/criteria.ts';
+import { fill } from '../core/task/fill.ts';
+import { placeholdersOf, resultFieldsOf } from '../core/task/placeholders.ts';
+import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
+import type { ResultFields } from '../core/task/result-fields.ts';
+import { type CheckedItem, followPlan, type Reading, type Round, readingOf } from '../core/task/round.ts';
+import { checkedLocationOf } from '../core/task/verdict.ts';
+import { hasFolder, workspaceRefOf } from '../core/task/workspace.ts';
+import { CHECK_OPTIONS, commandQueue, orError, workspaceQueue } from './queues.ts';
+
+const { readSnapshot, saveDryRun, findDryRun } = proxyActivities<RecordActivities>(CHECK_OPTIONS);
+
+export interface Workspace extends Inspection {
+  /** Why the inspection failed. The runner's checks then report that at once, without each waiting for the runner. */
+  unreachable?: Finding;
+}
+
+interface Scene {
+  request: CheckRequest;
+  workspace: Workspace;
+  /** Begins each activity's summary in the Web UI. */
+  caption: string;
+}
+
+/** Comes before the round, since a command can make the git tree dirty. */
+export async function inspect(request: CheckRequest): Promise<Workspace> {
+  const { purpose, commit, base, starts_from, reports } = request;
+  const criteria = criteriaOf(request.items);
+  const unseen = { ...checkedLocationOf({}), refusal: null, commit: NO_COMMIT };
+  const isNeeded = purpose === 'look' ? criteria.some(needsWorkspace) : hasFolder({ ...request, criteria });
+  if (!isNeeded) return unseen;
+
+  const { inspectWorkspace } = proxyActivities<CheckActivities>({
+    ...CHECK_OPTIONS,
+    ...workspaceQueue(request),
+    summary: 'Find the workspace and its commit',
+  });
+  const wanted = { ...workspaceRefOf(request), purpose, commit, base, starts_from, reports };
+  const found = await orError(request, () => inspectWorkspace(wanted));
+  return 'observed' in found ? { ...unseen, commit: found, unreachable: found } : found;
+}
+
+export function runRound(request: CheckRequest, workspace: Workspace, caption: string): Promise<Round> {
+  const scene = { request: { ...request, began_at: workspace.at }, workspace, caption };
+  return followPlan(planRound(request), {
+    check: (items) => check(scene, items),
+    'check out': (items) => checkOutUnlessCached(scene, items),
+    judge: async (items, soFar) => (await Promise.all(items.map((item) => judge(scene, item, soFar)))).flat(),
+  });
+}
+
+/** One activity, or two at once if some of the items need the runner. */
+async function check(scene: Scene, items: Item[]): Promise<Reading[]> {
+  const [remote, local] = scene.request.runner ? split(items, runsInCheckout) : [[], items];
+  return (await Promise.all([checkOn('worker', scene, local), checkOn('runner', scene, remote)])).flat();
+}
+
+async function checkOn(machine: 'worker' | 'runner', scene: Scene, items: Item[]): Promise<Reading[]> {
+  if (items.length === 0) return [];
+  const { request, workspace, caption } = scene;
+  const criteria = criteriaOf(items);
+  const { runChecks } = proxyActivities<CheckActivities>({
+    ...CHECK_OPTIONS,
+    ...(criteria.some(runsCommand) && commandQueue(request.purpose)),
+    ...(machine === 'runner' && workspaceQueue(request)),
+    summary: summary(`${caption}: ${namesOf(items)}`),
+    startToCloseTimeout: checksBudgetMs(criteria),
+  });
+  const found =
+    machine === 'worker'
+      ? await orError(request, () => runChecks({ ...request, items }))
+      : (workspace.unreachable ?? (await orError(request, async () => runChecks(await selfContained(request, items)))));
+  return Array.isArray(found) ? found : items.map((item) => readingOf(item, found));
+}
+
+/** A verdict reuses a dry run that has just passed at the same commit, if nothing but the commit is looked at. */
+async function checkOutUnlessCached(scene: Scene, items: Item[]): Promise<Reading[] | Finding> {
+  const { request, workspace } = scene;
+  const { purpose, terms_id } = request;
+  const { commit, folder, hidden_digest } = workspace;
+  if (typeof commit !== 'string') return commit;
+  if (items.length === 0) return [];
+  const isCacheable = (purpose === 'verdict' || purpose === 'dry run') && readOnlyTheCommit(criteriaOf(request.items));
+  if (!terms_id || !isCacheable) return checkOut(scene, items, commit);
+
+  // Commands are given the fields of the result.
+  const fields = await orError(request, () => fetchResultFields(request, request.items));
+  const inputs = {
+    commit,
+    folder,
+    hidden_digest,
+    fields: fields && 'observed' in fields ? fields : (fields?.values ?? {}),
+  };
+  if (purpose === 'verdict') {
+    const cached = await orError(request, () => findDryRun(terms_id, inputs));
+    return Array.isArray(cached) ? cached.map(fromDryRun) : checkOut(scene, items, commit);
+  }
+  const found = await checkOut(scene, items, commit);
+  const hasPassed = Array.isArray(found) && found.every(({ check }) => check.status === 'pass');
+  await orError(request, () => saveDryRun(terms_id, inputs, hasPassed ? found : null));
+  return found;
+}
+
+function fromDryRun({ position, check }: Reading): Reading {
+  return { position, check: { ...check, observed: `${check.observed} (in the dry run of this commit)` } };
+}
+
+function checkOut({ request, caption }: Scene, items: Item[], commit: string): Promise<Reading[] | Finding> {
+  const { checkCommit } = proxyActivities<CheckActivities>({
+    ...CHECK_OPTIONS,
+    ...commandQueue(request.purpose),
+    ...workspaceQueue(request),
+    summary: summary(`${caption} at ${shortId(commit)}: ${namesOf(items)}`),
+    startToCloseTimeout: checkoutBudgetMs(criteriaOf(items)),
+  });
+  return orError(request, async () => checkCommit(await selfContained(request, items), commit));
+}
+
+/**
+ * The request for a runner, which has no database, or for a checkout. It has the result's fields and not its text, so
+ * that nothing else of the result can decide a check.
+ */
+async function selfContained(request: CheckRequest, items: Item[]): Promise<CheckRequest> {
+  const sent = request.runner ? await Promise.all(items.map(withSnapshotRead)) : items;
+  return { ...request, items: sent, result: { text: null }, result_fields: await fetchResultFields(request, items) };
+}
+
+async function withSnapshotRead(item: Item): Promise<Item> {
+  const { snapshot } = item;
+  if (!snapshot || snapshot === 'not yet' || 'packed' in snapshot) return item;
+  return { ...item, snapshot: { packed: await readSnapshot(snapshot.digest) } };
+}
+
+/** The fields of the result that these items can read. Undefined if they read none, or there is no result. */
+async function fetchResultFields({ result }: CheckRequest, items: Item[]): Promise<ResultFields | undefined> {
+  const criteria = criteriaOf(items);
+  const wanted = resultFieldsOf(criteria);
+  const hasResult = !('text' in result) || result.text !== null;
+  if (!hasResult || (wanted.length === 0 && !criteria.some(runsCommand))) return undefined;
+  const { readResultFields } = proxyActivities<CheckActivities>({ ...CHECK_OPTIONS, summary: 'Read the result' });
+  return readResultFields(result, wanted);
+}
+
+/** Gives no reading for a criterion that only an operator decides. */
+async function judge(scene: Scene, item: Item, soFar: CheckedItem[]): Promise<Reading[]> {
+  const { request } = scene;
+  const { result, root_id, started_at, date, params } = request;
+  const { criterion, name } = item;
+  if (!traitsOf(criterion).judge || 'text' in result) return [];
+  const activities = proxyActivities<JudgeActivities>({
+    ...CHECK_OPTIONS,
+    ...commandQueue(),
+    summary: summary(`Judge: ${name}`),
+    startToCloseTimeout: 2 * checksBudgetMs([criterion]) + MAX_JUDGE_PAUSE_MS,
+    retry: { initialInterval: '500ms', maximumAttempts: JUDGE_TRIES },
+  });
+  const changes = soFar.flatMap(({ check }) => check.changes ?? []);
+  const finding = await orError(request, async () => {
+    const files = await readJudgedFiles(scene, item);
+    if (!Array.isArray(files)) return files;
+    return activities.judge({ criterion, result, files, changes, root_id, started_at, date, params });
+  });
+  return [readingOf(item, finding)];
+}
+
+async function readJudgedFiles({ request, workspace }: Scene, item: Item): Promise<JudgeRequest['files'] | Finding> {
+  const { readEvidence } = proxyActivities<CheckActivities>({ ...CHECK_OPTIONS, ...workspaceQueue(request) });
+  const { judge, placeholders } = traitsOf(item.criterion);
+  const written = judge?.files ?? [];
+  if (written.length === 0) return [];
+  const commit = (request.commit && workspace.git?.head) || undefined;
+  if (!placeholders) return readEvidence(workspaceRefOf(request), written, commit);
+
+  // The criterion's own check has already failed any value that is missing or leaves the workspace.
+  const values = placeholdersOf(request, (await fetchResultFields(request, [item]))?.values ?? null);
+  const paths = written.map((path) => fill('path', path, values).text);
+  const files = await readEvidence(workspaceRefOf(request), paths, commit);
+  // A label is outside the prompt's delimiters, so it must not have the agent's words in it.
+  return Array.isArray(files) ? files.map((file, index) => ({ ...file, label: `the file ${written[index]}` })) : files;
+}
+
+function namesOf(items: Item[]): string {
+  return items.map(({ name }) => name).join(', ');
+}
