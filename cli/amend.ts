@@ -4,7 +4,7 @@ import type { ActionInput, AmendOutcome, CallOptions, Countersign, ErrorCode, St
 import { splitIntoRequests } from '../core/limits.ts';
 import { amendOutcomeText, previewText } from './amend-text.ts';
 import { withWarnings } from './commands/tasks.ts';
-import { callOptions, connect, fileOptions } from './connect.ts';
+import { callOptions, connect, fileOptions } from './connection/connect.ts';
 import { abort, EXIT } from './exit.ts';
 import { readText } from './input.ts';
 import { print } from './output.ts';

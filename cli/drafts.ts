@@ -5,7 +5,7 @@ import type { Draft, ProbeResult, TaskInput } from '../client/index.ts';
 import { toSentProject } from '../core/contract/drafts.ts';
 import { probeReport } from '../core/task/probe-text.ts';
 import { withWarnings } from './commands/tasks.ts';
-import { connect, fileOptions } from './connect.ts';
+import { connect, fileOptions } from './connection/connect.ts';
 import { abort, EXIT } from './exit.ts';
 import { print, printable } from './output.ts';
 import { findProjectFile } from './project-file.ts';

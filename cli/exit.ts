@@ -40,3 +40,7 @@ export function reportFailure(error: unknown, json: boolean): number {
   }
   return EXIT_BY_CODE[known ?? 'internal'];
 }
+
+export function codeOf(error: unknown): string | undefined {
+  return (error as { code?: string }).code;
+}

@@ -5,7 +5,7 @@ import type { Command } from 'commander';
 import { stringify } from 'yaml';
 import type { Worksheet, WorksheetGroup } from '../client/index.ts';
 import { count, listSome } from '../core/text.ts';
-import { connect } from './connect.ts';
+import { connect } from './connection/connect.ts';
 import { abort } from './exit.ts';
 import { print, printable } from './output.ts';
 

@@ -3,8 +3,8 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { Task } from '../client/index.ts';
-import { gitRevParse } from './dev-file.ts';
 import { abort } from './exit.ts';
+import { gitRevParse } from './git.ts';
 import { printable } from './output.ts';
 
 export function workspaceOption(meaning = 'where the work is done, if this is the first claim'): Option {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { execa } from 'execa';
-import type { DevFile } from '../cli/dev-file.ts';
+import type { DevFile } from '../cli/data-folder.ts';
 import { inScratchFolder, OWN_ENV } from './scratch-stack.ts';
 
 const PROJECT = fileURLToPath(new URL('..', import.meta.url));

@@ -1,4 +1,5 @@
 import type { Countersign, Task, TaskDetail } from '../../client/index.ts';
+import { codeOf } from '../exit.ts';
 import { requireTaskWorktree } from '../workspace.ts';
 import { stateFile } from './state.ts';
 
@@ -28,10 +29,6 @@ export async function claimOrRenew(client: Countersign, task: Task, workspace: s
 /** Two runs may share an agent name, so the server cannot tell them apart. An interrupted run leaves this file. */
 export function runLockFile({ root_id, started_at }: Task): string {
   return stateFile('run', root_id, started_at);
-}
-
-export function codeOf(error: unknown): string | undefined {
-  return (error as { code?: string }).code;
 }
 
 /** Whether the error means that this agent may no longer work on the task. */

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { sep } from 'node:path';
 import type { Countersign, Feedback, Task } from '../../client/index.ts';
-import { gitRevParseIn } from '../dev-file.ts';
+import { gitRevParseIn } from '../git.ts';
 import { printable } from '../output.ts';
 
 export interface SessionFolders {

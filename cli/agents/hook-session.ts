@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { Countersign, Task } from '../../client/index.ts';
 import { isWorkable, statusMessage } from '../../core/task/briefing.ts';
 import { excerpt } from '../../core/text.ts';
-import { type AgentNames, clientForTask } from '../agent-names.ts';
+import { type AgentNames, clientForTask } from '../connection/agent-names.ts';
 import type { SessionFolders } from './hook-folder.ts';
 import type { HookInput } from './hook-input.ts';
 import type { Marker } from './marks.ts';

@@ -1,6 +1,6 @@
 import { parse } from 'jsonc-parser';
 import { z } from 'zod';
-import type { Tool } from '../tools.ts';
+import type { Tool } from './tools.ts';
 
 /** Where each agent reads a project's hooks. `hook install` writes the first. */
 export const SETTINGS_FILES = {

@@ -8,7 +8,7 @@ import {
   takesLateResult,
 } from '../../core/task/briefing.ts';
 import { feedbackFrom } from '../../core/task/verdict.ts';
-import { callOptions } from '../connect.ts';
+import { callOptions } from '../connection/connect.ts';
 import { type BackgroundWork, backgroundWork } from './hook-background.ts';
 import { createStopDecider } from './hook-decider.ts';
 import { findOtherFolder } from './hook-folder.ts';

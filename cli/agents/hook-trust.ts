@@ -5,9 +5,9 @@ import { homedir } from 'node:os';
 import { dirname, join, sep } from 'node:path';
 import { parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
-import { gitRevParseIn } from '../dev-file.ts';
-import type { Tool } from '../tools.ts';
+import { gitRevParseIn } from '../git.ts';
 import { type InstalledHook, installedHooks, SETTINGS_FILES } from './hook-settings.ts';
+import type { Tool } from './tools.ts';
 
 // Each agent skips hooks without a word in some cases. These read the agents' own settings to find those cases.
 

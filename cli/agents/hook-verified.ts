@@ -1,9 +1,9 @@
 import type { Task } from '../../client/index.ts';
 import { sawUncommitted } from '../../core/task/commit-text.ts';
-import { gitRevParse } from '../dev-file.ts';
+import { changedFiles, gitRevParse } from '../git.ts';
 import { isForOtherCheckout } from './hook-folder.ts';
 import { type Hook, type HookOutput, taskState, userMessage } from './hook-session.ts';
-import { changedFiles, type SavedState, treeDigest } from './state.ts';
+import { type SavedState, treeDigest } from './state.ts';
 
 /** Remembers the files as they were submitted, since a verdict on uncommitted work names no commit that has them. */
 export function rememberCheckedFiles(hook: Hook, task: Task): void {

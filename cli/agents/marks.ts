@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { Task } from '../../client/index.ts';
 import { messageOf } from '../../core/errors.ts';
 import { identifyProcess, isRunning, type ProcessIdentity } from '../../runtime/programs/pid-file.ts';
-import { DEV_FILE, findDataFolder } from '../dev-file.ts';
+import { DEV_FILE, findDataFolder } from '../data-folder.ts';
 import { agentProcess, listAncestors } from './ancestors.ts';
 import { digest, stateAt } from './state.ts';
 

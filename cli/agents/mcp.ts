@@ -7,12 +7,17 @@ import type { Answer, Route, RouteRequest } from '../../core/contract/routes.ts'
 import { rolesThatMay } from '../../core/roles.ts';
 import type { TaskApi, ToolOptions } from '../../server/mcp/answers.ts';
 import { createMcpServer } from '../../server/mcp/tools.ts';
-import { type AgentNames, claimNext, clientForId } from '../agent-names.ts';
-import { devFolder } from '../connect.ts';
-import { connectAgentNames, connectAsAgent } from '../connect-agent.ts';
-import { toolNamed } from '../tools.ts';
+import {
+  type AgentNames,
+  claimNext,
+  clientForId,
+  connectAgentNames,
+  connectAsAgent,
+} from '../connection/agent-names.ts';
+import { devFolder } from '../connection/connect.ts';
 import { folderForDryRun, requireTaskWorktree, workspaceOf } from '../workspace.ts';
 import { markSession } from './marks.ts';
+import { toolNamed } from './tools.ts';
 
 /** The routes to which a server on stdio adds something: its folder, the agent's name, or the session's mark. */
 type LocalRoutes = { [R in Route]?: (request: RouteRequest<R> & ToolOptions) => Promise<Answer<R>> };

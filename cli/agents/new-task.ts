@@ -1,16 +1,14 @@
 // The task that `run --new` makes of a title and the project's defaults.
-
 import { randomBytes } from 'node:crypto';
 import type { Command } from 'commander';
 import type { CreatedTask, Criterion, Task } from '../../client/index.ts';
 import { PROJECT_FILE, PROJECT_FILE_GLOB, PROJECT_FILES, type Project } from '../../core/contract/project.ts';
 import { maskCredentials } from '../../runtime/masking.ts';
-import { connect, fileOptions } from '../connect.ts';
-import { gitRevParse } from '../dev-file.ts';
-import { abort } from '../exit.ts';
+import { connect, fileOptions } from '../connection/connect.ts';
+import { abort, codeOf } from '../exit.ts';
+import { gitRevParse } from '../git.ts';
 import { findProjectFile, isProjectFile, NEW_TESTS } from '../project-file.ts';
 import { parseTaskFile } from '../task-file.ts';
-import { codeOf } from './claims.ts';
 import { uncommittedFiles } from './worktree.ts';
 
 const SLUG_LENGTH = 40;

@@ -7,7 +7,7 @@ import type { VerifiedCommit } from '../../core/contract/git.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { listSome } from '../../core/text.ts';
 import { resolveRevision } from '../../criteria/workspace/git.ts';
-import { connect } from '../connect.ts';
+import { connect } from '../connection/connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { shellWord } from '../init/recipes/recipe.ts';
 import { printable } from '../output.ts';

@@ -7,21 +7,27 @@ import { generateKey } from '../../core/names.ts';
 import { isWorkable } from '../../core/task/briefing.ts';
 import { durationMs, durationSetting } from '../../core/time.ts';
 import { livePid, tryLock } from '../../runtime/programs/pid-file.ts';
-import { type AgentNames, claimNext, clientForId, clientForTask, recentTasks } from '../agent-names.ts';
-import { callOptions, devFolder } from '../connect.ts';
-import { connectAgentNames } from '../connect-agent.ts';
-import { abort, EXIT } from '../exit.ts';
+import {
+  type AgentNames,
+  claimNext,
+  clientForId,
+  clientForTask,
+  connectAgentNames,
+  recentTasks,
+} from '../connection/agent-names.ts';
+import { callOptions, devFolder } from '../connection/connect.ts';
+import { abort, codeOf, EXIT } from '../exit.ts';
 import { interruption } from '../interruption.ts';
 import { outcome } from '../task-text.ts';
-import { toolOfCommand } from '../tools.ts';
 import { warnIfElsewhere, workspaceOf } from '../workspace.ts';
 import { type Attempt, attempt, type Run } from './attempt.ts';
-import { claimOrRenew, codeOf, type HeldTask, isClaimLost, latestFix, runLockFile } from './claims.ts';
+import { claimOrRenew, type HeldTask, isClaimLost, latestFix, runLockFile } from './claims.ts';
 import { waitForDependencies } from './dependencies.ts';
 import { isForOtherCheckout } from './hook-folder.ts';
 import { type Marker, markRun } from './marks.ts';
 import { endOrphans } from './orphans.ts';
 import { retryDuringOutage } from './submission.ts';
+import { toolOfCommand } from './tools.ts';
 import { type Invocation, requireProgram } from './wrapped.ts';
 
 const IDLE_POLL_MS = 2000;

@@ -1,9 +1,8 @@
-import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { lstatSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { gitRevParse } from '../dev-file.ts';
+import { changedFiles, gitRevParse } from '../git.ts';
 
 /** Where hooks and `run` save state for the next process. Outside the project, which checks may watch. */
 export function stateFolder(name = ''): string {
@@ -57,11 +56,4 @@ export function treeDigest(): string {
   const files = changedFiles('all');
   const times = files.map((file) => lstatSync(join(top, file), { throwIfNoEntry: false })?.mtimeMs);
   return digest([gitRevParse('HEAD'), files, times]);
-}
-
-/** The paths, from the top of this git worktree, that differ from HEAD. */
-export function changedFiles(untracked: 'all' | 'no'): string[] {
-  const args = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', `--untracked-files=${untracked}`];
-  const { stdout } = spawnSync('git', args, { encoding: 'utf8', maxBuffer: 64 * 1024 * 1024 });
-  return (stdout ?? '').split('\0').flatMap((entry) => entry.slice(3) || []);
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ActionInput, CallOptions, Countersign, Task, VerdictStatus } from '../../client/index.ts';
 import { isTemporary } from '../../core/errors.ts';
 import { generateKey } from '../../core/names.ts';
-import { codeOf } from './claims.ts';
+import { codeOf } from '../exit.ts';
 
 const OUTAGE_TIMEOUT_MS = 10 * 60_000;
 /** A hook must not sit out a check's `within`, which can be days. */

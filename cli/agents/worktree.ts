@@ -6,8 +6,8 @@ import type { Task } from '../../client/index.ts';
 import type { VerifiedCommit } from '../../core/contract/git.ts';
 import { shortId } from '../../core/task/commit-text.ts';
 import { contains, resolveRevision, splitAtNul, worktreesOf } from '../../criteria/workspace/git.ts';
-import { gitRevParse } from '../dev-file.ts';
 import { abort } from '../exit.ts';
+import { gitRevParse } from '../git.ts';
 
 /** For a user who has told git no name. */
 const FALLBACK_IDENTITY = ['-c', 'user.name=Countersign', '-c', 'user.email=countersign@localhost'];

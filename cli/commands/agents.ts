@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import { listIn } from '../../core/text.ts';
+import { toolOption } from '../agents/tools.ts';
 import { abort } from '../exit.ts';
 import { print } from '../output.ts';
-import { toolOption } from '../tools.ts';
 import { workspaceOption } from '../workspace.ts';
 import { agentOption, labelOption } from './options.ts';
 

@@ -2,9 +2,9 @@ import type { Command } from 'commander';
 import type { Gate } from '../../client/index.ts';
 import { shortId } from '../../core/task/commit-text.ts';
 import { describeAmendment } from '../../core/task/verdict.ts';
-import { connect } from '../connect.ts';
-import { gitRevParse } from '../dev-file.ts';
+import { connect } from '../connection/connect.ts';
 import { abort, EXIT } from '../exit.ts';
+import { gitRevParse } from '../git.ts';
 import { clip, print, printable } from '../output.ts';
 import { noSandboxOption, pluginOption, readResult, withResult } from './options.ts';
 

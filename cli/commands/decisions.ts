@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import type { ActionInput, CreatedTask, State } from '../../client/index.ts';
 import type { BulkAction } from '../../core/contract/requests.ts';
 import { listIn } from '../../core/text.ts';
-import { callOptions, connect } from '../connect.ts';
+import { callOptions, connect } from '../connection/connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { encodingOption, numberArgument } from '../input.ts';
 import { print, printable } from '../output.ts';

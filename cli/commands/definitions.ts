@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { Applied, ApplyOutcome, Countersign, Definitions } from '../../client/index.ts';
 import type { Difference } from '../../core/contract/definitions.ts';
 import { listSome } from '../../core/text.ts';
-import { callOptions, connect, fileOptions } from '../connect.ts';
+import { callOptions, connect, fileOptions } from '../connection/connect.ts';
 import { encodingOption } from '../input.ts';
 import { paint, print, printable } from '../output.ts';
 import { idempotencyKeyOption, labelOption } from './options.ts';

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { connect } from '../connect.ts';
+import { connect } from '../connection/connect.ts';
 import { encodingOption, numberArgument } from '../input.ts';
 import { print, printable, table } from '../output.ts';
 import { workspaceOf, workspaceOption } from '../workspace.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Countersign, Escalation, Page } from '../../client/index.ts';
-import { callOptions, connect } from '../connect.ts';
+import { callOptions, connect } from '../connection/connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { clip, moreHint, print, shortTime, table } from '../output.ts';
 import { idempotencyKeyOption, reasonOption, withPaging } from './options.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { RedactedTask } from '../../core/contract/redactions.ts';
-import { callOptions, connect } from '../connect.ts';
+import { callOptions, connect } from '../connection/connect.ts';
 import { print } from '../output.ts';
 import { idempotencyKeyOption, reasonOption } from './options.ts';
 

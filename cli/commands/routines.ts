@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Routine, SavedRoutine } from '../../client/index.ts';
-import { callOptions, connect, fileOptions } from '../connect.ts';
+import { callOptions, connect, fileOptions } from '../connection/connect.ts';
 import { abort } from '../exit.ts';
 import { encodingOption } from '../input.ts';
 import { clip, fields, print, table } from '../output.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { connect } from '../connect.ts';
+import { connect } from '../connection/connect.ts';
 import { numberArgument } from '../input.ts';
 import { print } from '../output.ts';
 import { matchLines } from '../search-text.ts';

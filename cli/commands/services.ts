@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { count } from '../../core/text.ts';
-import { devFolder } from '../connect.ts';
-import { DEFAULT_DEV_FOLDER, findDevFile } from '../dev-file.ts';
+import { devFolder } from '../connection/connect.ts';
+import { DEFAULT_DEV_FOLDER, findDevFile } from '../data-folder.ts';
 import { print } from '../output.ts';
 import { noSandboxOption, pluginOption } from './options.ts';
 

@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import { ApiError, type Audit, type Health } from '../../client/index.ts';
 import { auditText, healthText, scoreText, sweepText } from '../audit-text.ts';
-import { callOptions, connect, devFolder } from '../connect.ts';
-import { findDevFile } from '../dev-file.ts';
+import { callOptions, connect, devFolder } from '../connection/connect.ts';
+import { findDevFile } from '../data-folder.ts';
 import { abort, EXIT } from '../exit.ts';
 import { encodingOption, numberArgument } from '../input.ts';
 import { print, printable, shortTime, table } from '../output.ts';

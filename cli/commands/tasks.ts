@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { CreatedTask, Task, TwoWayPage } from '../../client/index.ts';
 import { splitIntoRequests } from '../../core/limits.ts';
 import { generateKey } from '../../core/names.ts';
-import { callOptions, connect, fileOptions } from '../connect.ts';
+import { callOptions, connect, fileOptions } from '../connection/connect.ts';
 import { encodingOption } from '../input.ts';
 import { moreHint, print, printable } from '../output.ts';
 import { eventTable, fullText, headline, taskTable } from '../task-text.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { IssuedToken } from '../../client/index.ts';
-import { clientFor, connect, devFolder, requireHttpUrl } from '../connect.ts';
-import { saveCredentials } from '../credentials.ts';
+import { clientFor, connect, devFolder, requireHttpUrl } from '../connection/connect.ts';
+import { saveCredentials } from '../connection/saved-login.ts';
 import { abort } from '../exit.ts';
 import { readText } from '../input.ts';
 import { print, shortTime, table } from '../output.ts';

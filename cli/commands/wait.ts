@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { AwaitedTask } from '../../client/index.ts';
-import { connect } from '../connect.ts';
+import { connect } from '../connection/connect.ts';
 import { EXIT } from '../exit.ts';
 import { print, printable } from '../output.ts';
 import { outcome } from '../task-text.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { markClaim } from '../agents/marks.ts';
-import { callOptions, devFolder } from '../connect.ts';
-import { connectAsAgent } from '../connect-agent.ts';
+import { connectAsAgent } from '../connection/agent-names.ts';
+import { callOptions, devFolder } from '../connection/connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { numberArgument } from '../input.ts';
 import { print, shortTime } from '../output.ts';

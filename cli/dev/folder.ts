@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync 
 import { join } from 'node:path';
 import { messageOf, refuse } from '../../core/errors.ts';
 import { tryLock } from '../../runtime/programs/pid-file.ts';
-import { DEV_FILE } from '../dev-file.ts';
+import { DEV_FILE } from '../data-folder.ts';
 import { stopDaemon } from './daemon.ts';
 
 const SECRETS_FILE = 'secrets.json';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { lastMessage } from '../../cli/agents/last-message.ts';
 import { findRateLimit } from '../../cli/agents/rate-limit.ts';
-import { toolOfCommand } from '../../cli/tools.ts';
+import { toolOfCommand } from '../../cli/agents/tools.ts';
 import { writeFiles } from '../support/files.ts';
 import { scratchFolder } from '../support/product.ts';
 

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { afterAll, describe, expect, inject, test } from 'vitest';
-import { DEFAULT_DEV_FOLDER, readDevFile } from '../../../cli/dev-file.ts';
+import { DEFAULT_DEV_FOLDER, readDevFile } from '../../../cli/data-folder.ts';
 import { createClient } from '../../../client/index.ts';
 import { countersign } from '../../support/cli.ts';
 import { createDatabase, says, scratchFolder, unique } from '../../support/product.ts';

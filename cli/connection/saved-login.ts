@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { DEFAULT_DEV_FOLDER, findDataFolder, gitRevParse } from './dev-file.ts';
-import { abort } from './exit.ts';
+import { DEFAULT_DEV_FOLDER, findDataFolder } from '../data-folder.ts';
+import { abort } from '../exit.ts';
+import { gitRevParse } from '../git.ts';
 
 const FILE = 'credentials.json';
 

@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
-import { type Countersign, createClient } from '../client/client.ts';
-import { nodeFetch } from '../client/fetch.ts';
-import type { CallOptions } from '../client/transport.ts';
-import { findMarks, type Mark } from './agents/marks.ts';
-import { clientInside } from './connect-inside.ts';
-import { type Credentials, findCredentials } from './credentials.ts';
-import { AGENT_TOKENS, DEV_FILE, findDataFolder, findDevFile, readDevFile } from './dev-file.ts';
-import { abort } from './exit.ts';
+import { type Countersign, createClient } from '../../client/client.ts';
+import { nodeFetch } from '../../client/fetch.ts';
+import type { CallOptions } from '../../client/transport.ts';
+import { findMarks, type Mark } from '../agents/marks.ts';
+import { AGENT_TOKENS, DEV_FILE, findDataFolder, findDevFile, readDevFile } from '../data-folder.ts';
+import { abort } from '../exit.ts';
+import { clientInside } from './agent-shell.ts';
+import { type Credentials, findCredentials } from './saved-login.ts';
 
 type RunningDev = ReturnType<typeof readDevFile>;
 

@@ -1,8 +1,8 @@
 // The client for a command that an agent's own shell runs under `dev`. It is the agent's, and never the operator's.
-import type { Countersign } from '../client/index.ts';
-import { codeOf, latestFix } from './agents/claims.ts';
-import type { Mark } from './agents/marks.ts';
-import { abort } from './exit.ts';
+import type { Countersign } from '../../client/index.ts';
+import { latestFix } from '../agents/claims.ts';
+import type { Mark } from '../agents/marks.ts';
+import { abort, codeOf } from '../exit.ts';
 
 interface Inside {
   client: Countersign;

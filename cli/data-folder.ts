@@ -1,7 +1,7 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { abort } from './exit.ts';
+import { gitRevParse } from './git.ts';
 
 export const DEFAULT_DEV_FOLDER = '.countersign';
 export const DEV_FILE = 'dev.json';
@@ -42,23 +42,6 @@ export function findDevFile(given: string | undefined): { folder: string; dev: D
 export function findDataFolder(given: string | undefined, file: string): string | undefined {
   if (given) return existsSync(join(given, file)) ? resolve(given) : undefined;
   return findUpwards(process.cwd(), file) ?? findFromMainWorktree(file);
-}
-
-/** Undefined outside a git repository, and where there is no git. */
-export function gitRevParse(...args: string[]): string | undefined {
-  return gitRevParseIn('.', ...args);
-}
-
-export function gitRevParseIn(cwd: string, ...args: string[]): string | undefined {
-  try {
-    return execFileSync('git', ['rev-parse', ...args], {
-      cwd,
-      encoding: 'utf8',
-      stdio: ['ignore', 'pipe', 'ignore'],
-    }).trim();
-  } catch {
-    return undefined;
-  }
 }
 
 function findUpwards(start: string, file: string): string | undefined {
