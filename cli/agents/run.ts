@@ -17,13 +17,13 @@ import {
 } from '../connection/agent-names.ts';
 import { callOptions, devFolder } from '../connection/connect.ts';
 import { abort, codeOf, EXIT } from '../exit.ts';
+import { isForOtherCheckout } from '../hooks/folders.ts';
 import { interruption } from '../interruption.ts';
 import { outcome } from '../task-text.ts';
 import { warnIfElsewhere, workspaceOf } from '../workspace.ts';
 import { type Attempt, attempt, type Run } from './attempt.ts';
 import { claimOrRenew, type HeldTask, isClaimLost, latestFix, runLockFile } from './claims.ts';
 import { waitForDependencies } from './dependencies.ts';
-import { isForOtherCheckout } from './hook-folder.ts';
 import { type Marker, markRun } from './marks.ts';
 import { endOrphans } from './orphans.ts';
 import { retryDuringOutage } from './submission.ts';

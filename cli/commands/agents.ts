@@ -55,7 +55,7 @@ export function addAgentCommands(program: Command): void {
     .addOption(workspaceOption())
     .option(...NEXT)
     .action(async (name, _, command: Command) => {
-      const installed = (await import('../agents/hook-install.ts')).installHooks(name, command.optsWithGlobals());
+      const installed = (await import('../hooks/install.ts')).installHooks(name, command.optsWithGlobals());
       print(
         command,
         installed,
@@ -65,8 +65,8 @@ export function addAgentCommands(program: Command): void {
   asAgent(hook.command('start'))
     .description('for the start of a session: claim the task, and tell the agent its criteria')
     .option(...NEXT)
-    .action(async (_, command) => (await import('../agents/hooks.ts')).runHook('start', command));
+    .action(async (_, command) => (await import('../hooks/run-hook.ts')).runHook('start', command));
   asAgent(hook.command('stop'))
     .description('for the end of a turn: submit the work, or send the agent back with the failed checks')
-    .action(async (_, command) => (await import('../agents/hooks.ts')).runHook('stop', command));
+    .action(async (_, command) => (await import('../hooks/run-hook.ts')).runHook('stop', command));
 }

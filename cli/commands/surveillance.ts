@@ -84,7 +84,7 @@ export function addSurveillanceCommands(program: Command): void {
     .command('doctor')
     .description('check the installation and say how to fix it; exit 1 if something is wrong')
     .action(async (_, command) => {
-      const hooks = (await import('../agents/hook-health.ts')).checkHooks(devFolder(command));
+      const hooks = (await import('../hooks/faults.ts')).checkHooks(devFolder(command));
       const { ok, checks } = await runDoctor(command).catch((error): Health => {
         // Whoever runs an agent may have only its token, and still needs to know about the hooks.
         if (error.code !== 'forbidden' || hooks.length === 0) throw error;

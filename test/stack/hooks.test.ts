@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import getPort from 'get-port';
 import { describe, expect, test } from 'vitest';
-import { installHooks } from '../../cli/agents/hook-install.ts';
+import { installHooks } from '../../cli/hooks/install.ts';
 import { CLEAN_ENV, countersign } from '../support/cli.ts';
 import { git, writeFiles } from '../support/files.ts';
 import { says, scratchFolder, startProduct, unique } from '../support/product.ts';

@@ -2,11 +2,17 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { HealthCheck } from '../../core/contract/responses.ts';
 import { messageOf } from '../../core/errors.ts';
+import { TOOLS, type Tool } from '../agents/tools.ts';
 import { findCredentials } from '../connection/saved-login.ts';
 import { gitRevParse } from '../git.ts';
-import { type InstalledHook, installedHooks, SETTINGS_FILES } from './hook-settings.ts';
-import { FIND_SKIPPED_HOOKS, type HookFault, readIfPresent } from './hook-trust.ts';
-import { TOOLS, type Tool } from './tools.ts';
+import {
+  FIND_SKIPPED_HOOKS,
+  type HookFault,
+  type InstalledHook,
+  installedHooks,
+  readIfPresent,
+  SETTINGS_FILES,
+} from './agent-settings.ts';
 
 /** A check for each agent that has hooks in this project. */
 export function checkHooks(dataFolder: string | undefined): HealthCheck[] {

@@ -1,4 +1,4 @@
-import { type HookInput, readTranscript } from './hook-input.ts';
+import { type HookInput, readTranscript } from './session-records.ts';
 
 /** What Gemini sends when the model wrote nothing. */
 const NO_TEXT = '[no response text]';

@@ -3,12 +3,13 @@ import type { Task } from '../../client/index.ts';
 import { messageOf } from '../../core/errors.ts';
 import { briefing, isWorkable } from '../../core/task/briefing.ts';
 import { excerpt } from '../../core/text.ts';
+import { markSession } from '../agents/marks.ts';
+import { digest } from '../agents/state.ts';
 import { claimNext, connectAgentNames } from '../connection/agent-names.ts';
 import { devFolder } from '../connection/connect.ts';
 import { otherWorktreeWarning, workspaceOf } from '../workspace.ts';
-import { sessionFolders } from './hook-folder.ts';
-import { readHookInput } from './hook-input.ts';
-import { findTask, holdTask, recordOwner } from './hook-ownership.ts';
+import { sessionFolders } from './folders.ts';
+import { findTask, holdTask, recordOwner } from './ownership.ts';
 import {
   type Hook,
   type HookOutput,
@@ -18,11 +19,9 @@ import {
   shownFeedback,
   skipTask,
   userMessage,
-} from './hook-session.ts';
-import { stop } from './hook-stop.ts';
-import { markSession } from './marks.ts';
-import { openSessionRecord } from './sessions.ts';
-import { digest } from './state.ts';
+} from './session.ts';
+import { openSessionRecord, readHookInput } from './session-records.ts';
+import { stop } from './stop.ts';
 
 const FIRST_ANSWER_MS = 10_000;
 

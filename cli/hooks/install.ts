@@ -3,12 +3,11 @@ import { delimiter, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import { z } from 'zod';
+import { type Tool, toolNamed } from '../agents/tools.ts';
 import { abort } from '../exit.ts';
 import { gitRevParse } from '../git.ts';
-import { findHookFaults } from './hook-health.ts';
-import { hookGroups, installedHooks, SETTINGS_FILES } from './hook-settings.ts';
-import { readIfPresent } from './hook-trust.ts';
-import { type Tool, toolNamed } from './tools.ts';
+import { hookGroups, installedHooks, readIfPresent, SETTINGS_FILES } from './agent-settings.ts';
+import { findHookFaults } from './faults.ts';
 
 /** Long enough for a run of the tests, and for another when the work is submitted. */
 const TIMEOUT_SECONDS = 1800;

@@ -7,12 +7,15 @@ import {
   statusMessage,
   takesLateResult,
 } from '../../core/task/briefing.ts';
+import { sawUncommitted } from '../../core/task/commit-text.ts';
 import { feedbackFrom } from '../../core/task/verdict.ts';
+import { digest, type SavedState, treeDigest } from '../agents/state.ts';
+import { submit } from '../agents/submission.ts';
 import { callOptions } from '../connection/connect.ts';
-import { type BackgroundWork, backgroundWork } from './hook-background.ts';
-import { createStopDecider } from './hook-decider.ts';
-import { findOtherFolder } from './hook-folder.ts';
-import { findTask, holdTask, recordOwner } from './hook-ownership.ts';
+import { changedFiles, gitRevParse } from '../git.ts';
+import { findOtherFolder, isForOtherCheckout } from './folders.ts';
+import { type LastMessage, lastMessage } from './last-message.ts';
+import { findTask, holdTask, recordOwner } from './ownership.ts';
 import {
   type Hook,
   type HookOutput,
@@ -23,11 +26,8 @@ import {
   skipTask,
   taskState,
   userMessage,
-} from './hook-session.ts';
-import { rememberCheckedFiles, reportChangesSinceVerdict } from './hook-verified.ts';
-import { type LastMessage, lastMessage } from './last-message.ts';
-import { digest } from './state.ts';
-import { submit } from './submission.ts';
+} from './session.ts';
+import { type BackgroundWork, backgroundWork, createStopDecider } from './stop-limits.ts';
 
 const UNCLEAR_MESSAGE: Feedback = {
   name: 'the last message',
@@ -147,4 +147,33 @@ async function passesOnEarlierMessages({ client }: Session, task: Task, message:
  */
 function hasFeedbackBeyondDryRun({ feedback }: Task, dryRun: Check[]): boolean {
   return feedback.some(({ name }) => !dryRun.some((check) => check.name === name && check.status !== 'skipped'));
+}
+
+/** Remembers the files as they were submitted, since a verdict on uncommitted work names no commit that has them. */
+function rememberCheckedFiles(hook: Hook, task: Task): void {
+  checkedFiles(hook, task).save(treeDigest());
+}
+
+/** After each change that follows the verdict, tells the user that the verdict does not cover it. */
+function reportChangesSinceVerdict(hook: Hook, task: Task): HookOutput {
+  const { git, folder } = task.verification ?? {};
+  const seen = checkedFiles(hook, task);
+  const now = treeDigest();
+  if (!git || !folder || now === '' || isForOtherCheckout(task, hook.folders.current)) return {};
+  seen.save(now);
+
+  const head = gitRevParse('--verify', 'HEAD') ?? null;
+  // Untracked files are left out here: the checks may have written them.
+  const differsFromVerdict = head !== git.head || (!git.dirty && changedFiles('no').length > 0);
+  if (seen.last === null ? !differsFromVerdict : seen.last === now) return {};
+  const commit = git.head === null ? 'before the first commit' : `at commit ${git.head.slice(0, 7)}`;
+  const since = head === git.head ? 'Files have changed since' : `HEAD is now ${head?.slice(0, 7)}`;
+  return userMessage(
+    `The verdict on ${task.id} is about an earlier ${head === git.head ? 'state' : 'commit'}: it was verified ${commit}${sawUncommitted(git) ? ', with uncommitted changes' : ''}. ${since}, and that work is not verified. "countersign task check ${task.id}" runs the checks on it.`,
+  );
+}
+
+/** Saved for each attempt, since the agent may make a later attempt over MCP. */
+function checkedFiles(hook: Hook, task: Task): SavedState<string> {
+  return taskState(`checked ${task.id} ${task.attempts}`, hook, task);
 }

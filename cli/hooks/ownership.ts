@@ -2,16 +2,15 @@ import type { Countersign, Task, TaskEvent } from '../../client/index.ts';
 import { messageOf } from '../../core/errors.ts';
 import { isWorkable, takesLateResult } from '../../core/task/briefing.ts';
 import { isRunning, livePid, type ProcessIdentity } from '../../runtime/programs/pid-file.ts';
+import { agentProcess } from '../agents/ancestors.ts';
+import { claimOrRenew, type HeldTask, latestFix, runLockFile } from '../agents/claims.ts';
+import { type SavedState, savedState } from '../agents/state.ts';
 import { recentTasks } from '../connection/agent-names.ts';
 import { abort, codeOf } from '../exit.ts';
 import { workspaceOf } from '../workspace.ts';
-import { agentProcess } from './ancestors.ts';
-import { claimOrRenew, type HeldTask, latestFix, runLockFile } from './claims.ts';
-import { isForOtherCheckout } from './hook-folder.ts';
-import { readTranscript } from './hook-input.ts';
-import type { Hook, Session } from './hook-session.ts';
-import { namesTask, saveSessionRecord, sessionsActiveSince } from './sessions.ts';
-import { type SavedState, savedState } from './state.ts';
+import { isForOtherCheckout } from './folders.ts';
+import type { Hook, Session } from './session.ts';
+import { namesTask, readTranscript, saveSessionRecord, sessionsActiveSince } from './session-records.ts';
 
 // Sessions share an agent name, so the server cannot tell them apart. The hooks record which session took each task.
 

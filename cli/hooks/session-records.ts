@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type HookInput, readTranscript } from './hook-input.ts';
-import { digest, stateAt, stateFolder } from './state.ts';
+import { digest, stateAt, stateFolder } from '../agents/state.ts';
+import { abort } from '../exit.ts';
+import { readText } from '../input.ts';
 
 const KEPT_MS = 90 * 86_400_000;
 
@@ -15,6 +16,19 @@ export interface SessionRecord {
   task: string | null;
   /** No hook has run for this session before. */
   isNew: boolean;
+}
+
+/** The union of the fields that Claude Code, Codex and Gemini send to a hook. */
+export interface HookInput {
+  session_id?: string;
+  transcript_path?: string | null;
+  cwd?: string;
+  hook_event_name?: string;
+  /** Why a session starts: startup, resume, clear, compact or fork. */
+  source?: string;
+  last_assistant_message?: string | null;
+  prompt_response?: string;
+  background_tasks?: { id?: string; type?: string; status?: string }[];
 }
 
 export function openSessionRecord({ session_id, cwd, transcript_path }: HookInput): SessionRecord {
@@ -61,4 +75,22 @@ function recordFiles(): string[] {
 
 function modifiedAt(file: string): number {
   return statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+}
+
+export async function readHookInput(): Promise<HookInput> {
+  const text = process.stdin.isTTY ? '' : (await readText('-')).trim();
+  try {
+    return { ...JSON.parse(text || '{}') };
+  } catch (error) {
+    abort('invalid', `The hook's input is not JSON: ${(error as Error).message}`);
+  }
+}
+
+/** Undefined if the agent keeps no transcript, or has not written it yet. */
+export function readTranscript(path: string | null | undefined): string | undefined {
+  try {
+    return (path && readFileSync(path, 'utf8')) || undefined;
+  } catch {
+    return undefined;
+  }
 }

@@ -1,13 +1,20 @@
+// How often a session is sent back to work, and how often it may stop while work runs in the background.
 import type { Feedback, Task } from '../../client/index.ts';
 import { messageOf } from '../../core/errors.ts';
 import { feedbackList } from '../../core/task/briefing.ts';
 import { failureKey } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
-import { holdTask } from './hook-ownership.ts';
-import { type HookOutput, MAX_TEXT, type Session, taskState, userMessage } from './hook-session.ts';
-import { digest, treeDigest } from './state.ts';
+import { digest, treeDigest } from '../agents/state.ts';
+import { holdTask } from './ownership.ts';
+import { type Hook, type HookOutput, MAX_TEXT, type Session, taskState, userMessage } from './session.ts';
 
 const MAX_BLOCKS = 5;
+
+const FINISHED = ['completed', 'failed', 'killed', 'stopped', 'cancelled'];
+/** Work of these types may be a dev server or a watcher. Other background work ends, and the agent then gets another turn. */
+const MAY_NEVER_END = ['shell', 'monitor'];
+const MAX_WAITS_FOR_SAME_WORK = 2;
+const MAX_WAITS = 20;
 
 /** Saved between runs of one session's stop hook. */
 interface BlockHistory {
@@ -16,12 +23,27 @@ interface BlockHistory {
   tree: string;
 }
 
-export interface StopDecider {
+interface StopDecider {
   /** Sends the agent back to work or, if that has stopped helping, hands the task to an operator. */
   blockStop(open: Task, failed: Feedback[], reason: string): Promise<HookOutput>;
   /** Like `blockStop`, for checks that failed in a dry run. Records a false claim if the agent is sent back. */
   turnBack(open: Task, failed: Feedback[], reason: string): Promise<HookOutput>;
   allowStop(remark: string): HookOutput;
+}
+
+interface Waits {
+  work: string;
+  forThisWork: number;
+  total: number;
+}
+
+export interface BackgroundWork {
+  mayNeverEnd: boolean;
+  /** An earlier stop has seen the same work running. */
+  wasSeen: boolean;
+  markSeen(): void;
+  /** Lets the agent stop with its task unverified. Undefined once the session has waited too often. */
+  wait(): HookOutput | undefined;
 }
 
 export function createStopDecider(session: Session, task: Task, result: string): StopDecider {
@@ -63,4 +85,23 @@ export function createStopDecider(session: Session, task: Task, result: string):
   }
 
   return { allowStop, blockStop, turnBack };
+}
+
+export function backgroundWork(hook: Hook, task: Task): BackgroundWork | undefined {
+  const running = (hook.input.background_tasks ?? []).filter(({ status = '' }) => !FINISHED.includes(status));
+  if (running.length === 0) return undefined;
+  const saved = taskState<Waits>('background', hook, task);
+  const work = digest(running.map(({ id }) => id).sort());
+  const before = saved.last?.work === work ? saved.last : null;
+  const [forThisWork, total] = [before?.forThisWork ?? 0, saved.last?.total ?? 0];
+  return {
+    mayNeverEnd: running.every(({ type = '' }) => MAY_NEVER_END.includes(type)),
+    wasSeen: before !== null,
+    markSeen: () => saved.save({ work, forThisWork, total }),
+    wait() {
+      if (forThisWork >= MAX_WAITS_FOR_SAME_WORK || total >= MAX_WAITS) return undefined;
+      saved.save({ work, forThisWork: forThisWork + 1, total: total + 1 });
+      return userMessage(`${task.id} is unverified while work runs in the background.`);
+    },
+  };
 }

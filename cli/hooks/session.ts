@@ -2,12 +2,11 @@ import type { Command } from 'commander';
 import type { Countersign, Task } from '../../client/index.ts';
 import { isWorkable, statusMessage } from '../../core/task/briefing.ts';
 import { excerpt } from '../../core/text.ts';
+import type { Marker } from '../agents/marks.ts';
+import { type SavedState, savedState } from '../agents/state.ts';
 import { type AgentNames, clientForTask } from '../connection/agent-names.ts';
-import type { SessionFolders } from './hook-folder.ts';
-import type { HookInput } from './hook-input.ts';
-import type { Marker } from './marks.ts';
-import type { SessionRecord } from './sessions.ts';
-import { type SavedState, savedState } from './state.ts';
+import type { SessionFolders } from './folders.ts';
+import type { HookInput, SessionRecord } from './session-records.ts';
 
 /** Claude Code accepts at most 10,000 characters from a hook. */
 export const MAX_TEXT = 9500;

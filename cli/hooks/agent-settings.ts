@@ -3,11 +3,32 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, sep } from 'node:path';
-import { parse as parseJsonc } from 'jsonc-parser';
+import { parse, parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
+import { z } from 'zod';
+import type { Tool } from '../agents/tools.ts';
 import { gitRevParseIn } from '../git.ts';
-import { type InstalledHook, installedHooks, SETTINGS_FILES } from './hook-settings.ts';
-import type { Tool } from './tools.ts';
+
+/** Where each agent reads a project's hooks. `hook install` writes the first. */
+export const SETTINGS_FILES = {
+  claude: ['.claude/settings.json', '.claude/settings.local.json'],
+  codex: ['.codex/hooks.json'],
+  gemini: ['.gemini/settings.json'],
+} as const satisfies Record<Tool, readonly string[]>;
+
+export const hookGroups = z.array(
+  z.looseObject({ hooks: z.array(z.looseObject({ command: z.unknown().optional() })).optional() }),
+);
+
+export interface InstalledHook {
+  event: string;
+  group: number;
+  position: number;
+  command: string;
+  matcher?: unknown;
+  timeout?: unknown;
+  statusMessage?: unknown;
+}
 
 // Each agent skips hooks without a word in some cases. These read the agents' own settings to find those cases.
 
@@ -100,6 +121,20 @@ export const FIND_SKIPPED_HOOKS: Record<Tool, (top: string) => HookFault | undef
     };
   },
 };
+
+/** Countersign's hooks in the text of a settings file. */
+export function installedHooks(text: string | null): InstalledHook[] {
+  const events = Object.entries(parse(text ?? '', [], { allowTrailingComma: true })?.hooks ?? {});
+  return events.flatMap(([event, groups]) =>
+    (hookGroups.safeParse(groups).data ?? []).flatMap(({ hooks = [], matcher }, group) =>
+      hooks.flatMap((hook, position) => {
+        const command = String(hook.command);
+        const isOurs = /(countersign|cli\/main\.js)'? hook (start|stop)\b/.test(command);
+        return isOurs ? { ...hook, event, group, position, command, matcher } : [];
+      }),
+    ),
+  );
+}
 
 export function readIfPresent(file: string): string {
   return existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : '';
