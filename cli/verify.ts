@@ -19,7 +19,7 @@ import { interruption, progressOnStderr } from './interruption.ts';
 import { clip, paint, printable } from './output.ts';
 import { findProjectFile, findProjectFolder, projectFileInBase } from './project-file.ts';
 import { parseTaskFile } from './task-file.ts';
-import { checkLines } from './task-text.ts';
+import { checkLines } from './tasks/task-text.ts';
 
 export interface VerifyOptions {
   base?: string | undefined;

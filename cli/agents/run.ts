@@ -19,7 +19,7 @@ import { callOptions, devFolder } from '../connection/connect.ts';
 import { abort, codeOf, EXIT } from '../exit.ts';
 import { isForOtherCheckout } from '../hooks/folders.ts';
 import { interruption } from '../interruption.ts';
-import { outcome } from '../task-text.ts';
+import { outcome } from '../tasks/task-text.ts';
 import { warnIfElsewhere, workspaceOf } from '../workspace.ts';
 import { type Attempt, attempt, type Run } from './attempt.ts';
 import { claimOrRenew, type HeldTask, isClaimLost, latestFix, runLockFile } from './claims.ts';

@@ -6,7 +6,7 @@ import { callOptions, connect } from '../connection/connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { encodingOption, numberArgument } from '../input.ts';
 import { print, printable } from '../output.ts';
-import { headline, outcome } from '../task-text.ts';
+import { headline, outcome } from '../tasks/task-text.ts';
 import { idempotencyKeyOption, labelOption, reasonOption } from './options.ts';
 
 export function addDecisionCommands(task: Command): void {
@@ -93,7 +93,7 @@ export function addDecisionCommands(task: Command): void {
       ]),
     )
     .option('--dry-run', 'show the verdicts that would follow, and change nothing')
-    .action(async (id, options, command) => (await import('../amend.ts')).amend(id, options, command));
+    .action(async (id, options, command) => (await import('../tasks/amend.ts')).amend(id, options, command));
 
   withSelection(decision('cancel [id]', 'end a task unverified')).action(async (id, { reason }, command) => {
     await decideSelected(command, id, 'cancel', { reason }, headline);

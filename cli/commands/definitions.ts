@@ -5,8 +5,8 @@ import { listSome } from '../../core/text.ts';
 import { callOptions, connect, fileOptions } from '../connection/connect.ts';
 import { encodingOption } from '../input.ts';
 import { paint, print, printable } from '../output.ts';
+import { withWarnings } from '../tasks/task-text.ts';
 import { idempotencyKeyOption, labelOption } from './options.ts';
-import { withWarnings } from './tasks.ts';
 
 const PAGE_SIZE = 1000;
 

@@ -13,7 +13,7 @@ export function addDraftCommands(program: Command, task: Command): void {
     .argument('<file-or-id>', 'a task file (- for standard input), or the id of a task')
     .addOption(workspaceOption('the folder to copy, unless the task names one'))
     .addOption(encodingOption())
-    .action(async (target, _, command) => (await import('../drafts.ts')).probe(target, command));
+    .action(async (target, _, command) => (await import('../tasks/drafts.ts')).probe(target, command));
 
   withPlace(task.command('draft'))
     .description("have a model draft criteria from a task's words; prints a task file")
@@ -32,7 +32,9 @@ export function addDraftCommands(program: Command, task: Command): void {
     .addOption(
       new Option('--prompt', 'print the prompt for a coding agent of your own, and ask no model').conflicts('create'),
     )
-    .action(async (words, options, command) => (await import('../drafts.ts')).draft(words.join(' '), options, command));
+    .action(async (words, options, command) =>
+      (await import('../tasks/drafts.ts')).draft(words.join(' '), options, command),
+    );
 
   addInspectCommands(
     program.command('inspect').description('look at sources and files as a check does, to write criteria'),

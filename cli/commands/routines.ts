@@ -4,9 +4,8 @@ import { callOptions, connect, fileOptions } from '../connection/connect.ts';
 import { abort } from '../exit.ts';
 import { encodingOption } from '../input.ts';
 import { clip, fields, print, table } from '../output.ts';
-import { criterionLine, headline } from '../task-text.ts';
+import { criterionLine, headline, withWarnings } from '../tasks/task-text.ts';
 import { idempotencyKeyOption, labelOption } from './options.ts';
-import { withWarnings } from './tasks.ts';
 
 export function addRoutineCommands(program: Command): void {
   const routine = program.command('routine').description('recurring tasks');

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { ApiError, type Audit, type Health } from '../../client/index.ts';
-import { auditText, healthText, scoreText, sweepText } from '../audit-text.ts';
+import { auditText, healthText, scoreText, sweepText } from '../audit/audit-text.ts';
 import { callOptions, connect, devFolder } from '../connection/connect.ts';
 import { findDevFile } from '../data-folder.ts';
 import { abort, EXIT } from '../exit.ts';
@@ -23,7 +23,7 @@ export function addSurveillanceCommands(program: Command): void {
       // The API ignores an empty parameter, so an unset shell variable would get the audit of all tasks.
       if (options.since === '') abort('invalid', '--since is empty. Give a duration such as 7d, or a date.');
       const tableAudit =
-        from === undefined ? undefined : await (await import('../import.ts')).auditTable(from, options);
+        from === undefined ? undefined : await (await import('../audit/own-table.ts')).auditTable(from, options);
       const audit: Audit = tableAudit ?? (await auditLedger(command));
       const unreadable = (tableAudit?.unreadable ?? []).map(({ place, cause }) =>
         printable(`Left out, ${place}: ${cause}`),
@@ -50,7 +50,7 @@ export function addSurveillanceCommands(program: Command): void {
     .option('--dry-run', 'say what would happen, and change nothing')
     .action(async (given, { from, ...options }, command) => {
       const source = given ?? from ?? abort('invalid', 'Say what to import: a Postgres URL or a file.');
-      const { importTable, importText } = await import('../import.ts');
+      const { importTable, importText } = await import('../audit/own-table.ts');
       const report = await importTable(connect(command), source, { ...options, workspace: workerRoot(command) });
       print(command, report, importText);
       if (report.refused.length > 0) process.exitCode = EXIT.notVerified;

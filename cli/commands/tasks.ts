@@ -4,8 +4,8 @@ import { splitIntoRequests } from '../../core/limits.ts';
 import { generateKey } from '../../core/names.ts';
 import { callOptions, connect, fileOptions } from '../connection/connect.ts';
 import { encodingOption } from '../input.ts';
-import { moreHint, print, printable } from '../output.ts';
-import { eventTable, fullText, headline, taskTable } from '../task-text.ts';
+import { moreHint, print } from '../output.ts';
+import { eventTable, fullText, headline, taskTable, withWarnings } from '../tasks/task-text.ts';
 import { idempotencyKeyOption, labelOption, withPaging } from './options.ts';
 
 export function addTaskCommands(task: Command): void {
@@ -30,7 +30,7 @@ export function addTaskCommands(task: Command): void {
     .action(async ({ watch, search, ...filter }, command) => {
       const client = connect(command);
       const read = (): Promise<TwoWayPage<Task>> => client.list({ ...filter, q: search });
-      if (watch) await (await import('../watch.ts')).watch(command, read, pageText);
+      if (watch) await (await import('../tasks/watch.ts')).watch(command, read, pageText);
       else print(command, await read(), pageText);
     });
 
@@ -45,10 +45,6 @@ export function addTaskCommands(task: Command): void {
     .action(async (id, _, command) =>
       print(command, await connect(command).events(id), ({ items }) => eventTable(items)),
     );
-}
-
-export function withWarnings(text: string, { warnings }: { warnings: string[] }): string {
-  return [text, ...warnings.map((warning) => `  warning: ${printable(warning)}`)].join('\n');
 }
 
 function pageText({ items, next_cursor, previous_cursor }: TwoWayPage<Task>): string {

@@ -3,7 +3,7 @@ import type { AwaitedTask } from '../../client/index.ts';
 import { connect } from '../connection/connect.ts';
 import { EXIT } from '../exit.ts';
 import { print, printable } from '../output.ts';
-import { outcome } from '../task-text.ts';
+import { outcome } from '../tasks/task-text.ts';
 
 export function addWaitCommand(task: Command): void {
   task

@@ -5,7 +5,7 @@ import { callOptions, devFolder } from '../connection/connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { numberArgument } from '../input.ts';
 import { print, shortTime } from '../output.ts';
-import { dryRunText, fullText, outcome } from '../task-text.ts';
+import { dryRunText, fullText, outcome } from '../tasks/task-text.ts';
 import { folderForDryRun, requireTaskWorktree, warnIfElsewhere, workspaceOf, workspaceOption } from '../workspace.ts';
 import { agentOption, idempotencyKeyOption, labelOption, readResult, reasonOption, withResult } from './options.ts';
 

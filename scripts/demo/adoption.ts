@@ -1,10 +1,9 @@
 // Audit an existing table, import it, sweep, let scripted agents fix what was stuck, fill in and probe criteria, and audit again.
 
-import { amendFromWorksheet } from '../../cli/amend.ts';
-import { amendSummary } from '../../cli/amend-text.ts';
-import { scoreText, statusTable, sweepText } from '../../cli/audit-text.ts';
-import { auditTable, importTable, importText } from '../../cli/import.ts';
+import { scoreText, statusTable, sweepText } from '../../cli/audit/audit-text.ts';
+import { auditTable, importTable, importText } from '../../cli/audit/own-table.ts';
 import { paint, table } from '../../cli/output.ts';
+import { amendFromWorksheet, amendSummary } from '../../cli/tasks/amend.ts';
 import { groupText, worksheetSummary, worksheetText } from '../../cli/worksheet.ts';
 import { parseWorksheet } from '../../cli/worksheet-file.ts';
 import type { Audit, Criterion, TaskInput } from '../../client/index.ts';

@@ -1,6 +1,6 @@
 // Four scripted agents each say "done" about a real table. Only the table decides who is believed.
 import { paint } from '../../cli/output.ts';
-import { outcome } from '../../cli/task-text.ts';
+import { outcome } from '../../cli/tasks/task-text.ts';
 import type { Countersign, Task, TaskInput } from '../../client/index.ts';
 import { track } from '../../operations/journal/track.ts';
 import type { Scratch } from '../scratch-stack.ts';

@@ -1,6 +1,6 @@
 import { aborted } from '../../cli/interruption.ts';
 import { fields, paint } from '../../cli/output.ts';
-import { taskTable } from '../../cli/task-text.ts';
+import { taskTable } from '../../cli/tasks/task-text.ts';
 import { withScratchStack } from '../scratch-stack.ts';
 import { adoption } from './adoption.ts';
 import { fourAgents } from './four-agents.ts';

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { tableSource } from '../../cli/import.ts';
+import { tableSource } from '../../cli/audit/own-table.ts';
 import { readDate, readInterval } from '../../operations/imports/cells.ts';
 import { withRelativePaths } from '../../operations/imports/criteria.ts';
 import { importSource } from '../../operations/imports/import-table.ts';

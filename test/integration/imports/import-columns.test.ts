@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { importTable } from '../../../cli/import.ts';
+import { importTable } from '../../../cli/audit/own-table.ts';
 import { countersign } from '../../support/cli.ts';
 import { writeFiles } from '../../support/files.ts';
 import { refusal, says, startProduct, unique } from '../../support/product.ts';

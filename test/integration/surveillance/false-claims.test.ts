@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { auditText } from '../../../cli/audit-text.ts';
+import { auditText } from '../../../cli/audit/audit-text.ts';
 import { refusal, startProduct, unique } from '../../support/product.ts';
 
 const { operator, ada, bob, as, db, url, tokenFor, create, events } = await startProduct();

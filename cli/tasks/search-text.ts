@@ -1,5 +1,5 @@
-import type { Escalation, Recollection } from '../client/index.ts';
-import { clip, paint, printable } from './output.ts';
+import type { Escalation, Recollection } from '../../client/index.ts';
+import { clip, paint, printable } from '../output.ts';
 
 const label = ({ heuristic }: { heuristic: boolean }): string => (heuristic ? ' (heuristic)' : '');
 

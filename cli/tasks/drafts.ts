@@ -1,18 +1,17 @@
 // The commands `task probe` and `task draft`.
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import type { Draft, ProbeResult, TaskInput } from '../client/index.ts';
-import { toSentProject } from '../core/contract/drafts.ts';
-import { probeReport } from '../core/task/probe-text.ts';
-import { withWarnings } from './commands/tasks.ts';
-import { connect, fileOptions } from './connection/connect.ts';
-import { abort, EXIT } from './exit.ts';
-import { print, printable } from './output.ts';
-import { findProjectFile } from './project-file.ts';
-import { readTaskFile } from './task-file.ts';
-import { headline } from './task-text.ts';
-import { writeWorksheet } from './worksheet.ts';
-import { workspaceOf } from './workspace.ts';
+import type { Draft, ProbeResult, TaskInput } from '../../client/index.ts';
+import { toSentProject } from '../../core/contract/drafts.ts';
+import { probeReport } from '../../core/task/probe-text.ts';
+import { connect, fileOptions } from '../connection/connect.ts';
+import { abort, EXIT } from '../exit.ts';
+import { print, printable } from '../output.ts';
+import { findProjectFile } from '../project-file.ts';
+import { readTaskFile } from '../task-file.ts';
+import { writeWorksheet } from '../worksheet.ts';
+import { workspaceOf } from '../workspace.ts';
+import { headline, withWarnings } from './task-text.ts';
 
 interface DraftOptions {
   task?: string;

@@ -1,12 +1,12 @@
-import type { Countersign } from '../client/index.ts';
-import { count } from '../core/text.ts';
-import { auditSource } from '../operations/audit/own-table.ts';
-import type { ImportReport } from '../operations/imports/import-table.ts';
-import { importSource } from '../operations/imports/import-table.ts';
-import type { TableSource } from '../operations/imports/tables.ts';
-import { readText } from './input.ts';
-import { fields, printable } from './output.ts';
-import { registryOfServer } from './task-file.ts';
+import type { Countersign } from '../../client/index.ts';
+import { count } from '../../core/text.ts';
+import { auditSource } from '../../operations/audit/own-table.ts';
+import type { ImportReport } from '../../operations/imports/import-table.ts';
+import { importSource } from '../../operations/imports/import-table.ts';
+import type { TableSource } from '../../operations/imports/tables.ts';
+import { readText } from '../input.ts';
+import { fields, printable } from '../output.ts';
+import { registryOfServer } from '../task-file.ts';
 
 type TableOptions = { table: string; encoding?: string | undefined };
 

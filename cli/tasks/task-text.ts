@@ -1,12 +1,18 @@
-import type { Check, ClaimedTask, Criterion, DryRun, Task, TaskDetail, TaskEvent } from '../client/index.ts';
-import { placeholderLines } from '../core/task/briefing.ts';
-import { describeCommit, diffstat, sawUncommitted, shortId } from '../core/task/commit-text.ts';
-import { fieldFacts } from '../core/task/field-facts.ts';
-import { isFinal } from '../core/task/states.ts';
-import { describeAmendment, failedAsOldWork, isOverridden, ranUnsandboxed, UNSANDBOXED } from '../core/task/verdict.ts';
-import { age, clip, fields, paint, printable, shortTime, table } from './output.ts';
+import type { Check, ClaimedTask, Criterion, DryRun, Task, TaskDetail, TaskEvent } from '../../client/index.ts';
+import { placeholderLines } from '../../core/task/briefing.ts';
+import { describeCommit, diffstat, sawUncommitted, shortId } from '../../core/task/commit-text.ts';
+import { fieldFacts } from '../../core/task/field-facts.ts';
+import { isFinal } from '../../core/task/states.ts';
+import {
+  describeAmendment,
+  failedAsOldWork,
+  isOverridden,
+  ranUnsandboxed,
+  UNSANDBOXED,
+} from '../../core/task/verdict.ts';
+import { age, clip, fields, paint, printable, shortTime, table } from '../output.ts';
+import { findMovedBranches } from '../workspace.ts';
 import { escalationLines } from './search-text.ts';
-import { findMovedBranches } from './workspace.ts';
 
 const STATUS_COLOURS = { pass: 'green', fail: 'red', error: 'yellow', skipped: 'dim' } as const;
 
@@ -235,4 +241,8 @@ function quoted(text: string | null | undefined): string[] {
 
 function section(title: string, lines: string[]): string[] {
   return lines.length === 0 ? [] : ['', paint('bold', title), ...lines];
+}
+
+export function withWarnings(text: string, { warnings }: { warnings: string[] }): string {
+  return [text, ...warnings.map((warning) => `  warning: ${printable(warning)}`)].join('\n');
 }

@@ -1,8 +1,8 @@
-import type { Audit, Health, SweepReport } from '../client/index.ts';
-import { count } from '../core/text.ts';
-import { auditReport, percent, scoreText, statusGrid } from '../operations/audit/report.ts';
-import { fields, paint, printable, shortTime, table } from './output.ts';
-import { checkLines } from './task-text.ts';
+import type { Audit, Health, SweepReport } from '../../client/index.ts';
+import { count } from '../../core/text.ts';
+import { auditReport, percent, scoreText, statusGrid } from '../../operations/audit/report.ts';
+import { fields, paint, printable, shortTime, table } from '../output.ts';
+import { checkLines } from '../tasks/task-text.ts';
 
 const IDS_SHOWN = 100;
 

@@ -1,19 +1,28 @@
 // `task amend`: for one task, for those with a state or a label, or from a worksheet.
 import type { Command } from 'commander';
-import type { ActionInput, AmendOutcome, CallOptions, Countersign, ErrorCode, State } from '../client/index.ts';
-import { splitIntoRequests } from '../core/limits.ts';
-import { amendOutcomeText, previewText } from './amend-text.ts';
-import { withWarnings } from './commands/tasks.ts';
-import { callOptions, connect, fileOptions } from './connection/connect.ts';
-import { abort, EXIT } from './exit.ts';
-import { readText } from './input.ts';
-import { print } from './output.ts';
-import { headline } from './task-text.ts';
-import type { EditedGroup } from './worksheet-file.ts';
+import type {
+  ActionInput,
+  AmendOutcome,
+  AmendPreview,
+  CallOptions,
+  Countersign,
+  ErrorCode,
+  State,
+} from '../../client/index.ts';
+import { splitIntoRequests } from '../../core/limits.ts';
+import { count, listSome } from '../../core/text.ts';
+import { callOptions, connect, fileOptions } from '../connection/connect.ts';
+import { abort, EXIT } from '../exit.ts';
+import { readText } from '../input.ts';
+import { clip, paint, print, printable } from '../output.ts';
+import type { EditedGroup } from '../worksheet-file.ts';
+import { checkLines, headline, withWarnings } from './task-text.ts';
 
 const TASKS_IN_A_REQUEST = 100;
 
-export interface AmendOptions {
+const NOTHING_CHANGED = 'Dry run: nothing was changed.';
+
+interface AmendOptions {
   reason: string;
   dryRun?: boolean;
   worksheet?: string;
@@ -34,7 +43,7 @@ export interface AmendOptions {
   due?: string;
 }
 
-export interface WorksheetOutcome extends AmendOutcome {
+interface WorksheetOutcome extends AmendOutcome {
   /** The tasks whose group has no criteria. */
   skipped: string[];
 }
@@ -47,7 +56,7 @@ export async function amend(id: string | undefined, options: AmendOptions, comma
     abort('invalid', 'Name one task, or choose many with --state, --label or --worksheet.');
   }
   if (worksheet !== undefined) {
-    const { parseWorksheet } = await import('./worksheet-file.ts');
+    const { parseWorksheet } = await import('../worksheet-file.ts');
     const groups = await parseWorksheet(await readText(worksheet, options.encoding), worksheet, fileOptions(command));
     return report(
       command,
@@ -102,7 +111,7 @@ export async function amendFromWorksheet(
 async function decisionFrom(options: AmendOptions, command: Command): Promise<ActionInput<'amend'>> {
   const { reason, criteria, add, workspace, runner, setup, hiddenFiles, rebaseline, dependsOn, labels, priority, due } =
     options;
-  const files = (): Promise<typeof import('./task-file.ts')> => import('./task-file.ts');
+  const files = (): Promise<typeof import('../task-file.ts')> => import('../task-file.ts');
   return {
     reason,
     criteria:
@@ -123,4 +132,68 @@ async function decisionFrom(options: AmendOptions, command: Command): Promise<Ac
 function report(command: Command, outcome: AmendOutcome): void {
   print(command, outcome, amendOutcomeText);
   if (outcome.refused.length > 0) process.exitCode = EXIT.notVerified;
+}
+
+/** One task's dry run, with every check. */
+function previewText(preview: AmendPreview): string {
+  return [previewLine(preview), ...checkLines(preview.checks), ...warningLines([preview]), NOTHING_CHANGED].join('\n');
+}
+
+function amendOutcomeText(outcome: AmendOutcome & { skipped?: string[] }): string {
+  const { items, previews, refused, skipped = [] } = outcome;
+  return [
+    ...items.map(({ id, state }) => `${id}  ${state}`),
+    ...(previews ?? []).flatMap((preview) => [
+      previewLine(preview),
+      ...checkLines(preview.checks.filter(({ status }) => status !== 'pass')),
+    ]),
+    ...warningLines(previews ?? items),
+    ...refused.map(
+      ({ id, detail }) => `refused: ${printable(detail.split(/[\s":]+/).includes(id) ? detail : `${id}: ${detail}`)}`,
+    ),
+    ...(skipped.length > 0
+      ? [`Skipped ${count(skipped.length, 'task')} whose group has no criteria: ${listSome(skipped, 10)}.`]
+      : []),
+    amendSummary(outcome),
+  ].join('\n');
+}
+
+export function amendSummary({
+  items,
+  previews,
+  refused,
+  skipped = [],
+}: AmendOutcome & { skipped?: string[] }): string {
+  const total = (previews ?? items).length + refused.length;
+  if (total === 0) return skipped.length > 0 ? 'No group has criteria, so nothing was changed.' : 'No task matches.';
+  if (!previews) return `Changed ${items.length} of ${total}.`;
+  const outcomes = previews.map(whatFollows);
+  const shares = [...new Set(outcomes)].map((text) => `${outcomes.filter((other) => other === text).length} ${text}`);
+  if (refused.length > 0) shares.push(`${refused.length} would be refused`);
+  return `${NOTHING_CHANGED} Of ${count(total, 'task')}, ${shares.join('; ')}.`;
+}
+
+function previewLine(preview: AmendPreview): string {
+  const { id, verdict, title } = preview;
+  return [paint('bold', id), verdict, whatFollows(preview), clip(title, 60)].filter(Boolean).join('  ');
+}
+
+function whatFollows({ next_state, verdict, checks }: AmendPreview): string {
+  if (checks.length === 0) return 'would be checked later';
+  if (next_state === 'verified') return 'would be verified';
+  if (next_state === 'rejected') return 'would be rejected for good';
+  if (next_state === 'correcting') return 'would go back to the agent';
+  if (verdict !== null) return 'would go to an operator';
+  return checks.some(({ status }) => status === 'error')
+    ? 'would have a check that cannot run'
+    : 'would wait for the judge, an operator or more time';
+}
+
+/** Many tasks get the same criteria, so each warning is shown once. */
+function warningLines(tasks: { id: string; warnings?: string[] | undefined }[]): string[] {
+  const warnings = new Set(tasks.flatMap((task) => task.warnings ?? []));
+  return [...warnings].map((warning) => {
+    const ids = tasks.filter((task) => task.warnings?.includes(warning)).map(({ id }) => id);
+    return `${paint('yellow', 'warning')} (${listSome(ids)}): ${printable(warning)}`;
+  });
 }

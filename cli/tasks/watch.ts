@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { isTemporary } from '../core/errors.ts';
-import { printable } from './output.ts';
+import { isTemporary } from '../../core/errors.ts';
+import { printable } from '../output.ts';
 
 const EVERY_MS = 2000;
 const CLEAR_SCREEN = '\x1b[H\x1b[2J';
