@@ -13,7 +13,7 @@ import { explainOrLog } from '../runtime/failures.ts';
 import type { Services } from '../runtime/services.ts';
 import { requireCurrentSchema } from '../runtime/setup.ts';
 import { admit, admitForm } from './admission.ts';
-import { dashboard } from './dashboard/index.ts';
+import { dashboard } from './dashboard/dashboard.ts';
 import { openApiDocument } from './openapi.ts';
 
 export function createApp(services: Services): Hono {

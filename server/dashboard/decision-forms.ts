@@ -5,8 +5,8 @@ import { LIMITS } from '../../core/limits.ts';
 import { MAX_DECIDED_AT_ONCE } from '../../operations/choices/apply-choice.ts';
 import { CHOICES, type Offer } from '../../operations/choices/offers.ts';
 import type { EscalationGroup } from '../../operations/surveillance/escalations.ts';
-import { AGENT_LIST, hiddenFields } from './fields.ts';
 import type { Html, Visit } from './layout.ts';
+import { AGENT_LIST, hiddenFields } from './parts.ts';
 
 type Draft = Visit['draft'];
 

@@ -3,13 +3,16 @@ import { DateTime } from 'luxon';
 import type { Check, Feedback, Recollection, TaskView } from '../../core/contract/responses.ts';
 import { describeAmendment, isOverridden, ranUnsandboxed, UNSANDBOXED } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
-import type { Html } from './layout.ts';
+import type { Html, Visit } from './layout.ts';
 
 const TONES: Record<string, string> = {
   ...{ verified: 'good', PASS: 'good', pass: 'good', holds: 'good' },
   ...{ rejected: 'bad', failed: 'bad', FAIL: 'bad', fail: 'bad', regressed: 'bad' },
   ...{ correcting: 'fair', PARTIAL: 'fair', error: 'fair', turned_back: 'fair' },
 };
+
+/** The id of the list that `agentList` puts on a page. */
+export const AGENT_LIST = 'known-agents';
 
 export function badge(word: string, tone = TONES[word] ?? 'plain'): Html {
   return html`<span class="badge ${tone}">${word.includes(' ') ? word : word.replaceAll('_', ' ')}</span>`;
@@ -26,7 +29,7 @@ export function verdictBadges({ verification }: TaskView): Html {
     ${amendment && badge(amendment, 'fair')}`;
 }
 
-export function taskPath(id: string): string {
+function taskPath(id: string): string {
   return `/tasks/${encodeURIComponent(id)}`;
 }
 
@@ -113,4 +116,29 @@ export function similarFailures(found: Recollection[]): Html | false {
 
 export function emptyState(headline: string, advice: Html): Html {
   return html`<div class="card empty"><h2>${headline}</h2><p>${advice}</p></div>`;
+}
+
+export function agentList(names: string[]): Html {
+  return html`<datalist id="${AGENT_LIST}">${names.map((name) => html`<option value="${name}"></option>`)}</datalist>`;
+}
+
+export function hiddenFields(fields: Record<string, string | number | undefined>): Html {
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return html`${given.map(([name, value]) => html`<input type="hidden" name="${name}" value="${value}">`)}`;
+}
+
+export function filterForm(action: string, filters: Html[]): Html {
+  return html`<form class="filters" role="search" action="${action}">${filters}<button>Filter</button></form>`;
+}
+
+export function textFilter({ query }: Visit, name: string, label: string, list?: string): Html {
+  return html`<label>${label} <input name="${name}" value="${query[name]}" ${list && html`list="${list}"`}></label>`;
+}
+
+export function selectFilter({ query }: Visit, name: string, label: string, values: readonly string[]): Html {
+  const options = values.map(
+    (value) =>
+      html`<option value="${value}" ${value === query[name] && 'selected'}>${value.replace('_', ' ').replace(',', ' or ')}</option>`,
+  );
+  return html`<label>${label} <select name="${name}"><option value="">any</option>${options}</select></label>`;
 }

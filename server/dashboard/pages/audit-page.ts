@@ -1,11 +1,10 @@
 import { html } from 'hono/html';
-import type { Audit } from '../../core/contract/audit.ts';
-import { invoke } from '../../operations/api.ts';
-import { meter, scoreChart } from './charts.ts';
-import { filterForm, textFilter } from './fields.ts';
-import type { Html, View, Visit } from './layout.ts';
-import { pager, windowOf, within } from './paging.ts';
-import { emptyState, idLinks, pathWith, routineLink, taskLink } from './parts.ts';
+import type { Audit } from '../../../core/contract/audit.ts';
+import { invoke } from '../../../operations/api.ts';
+import { meter, scoreChart } from '../charts.ts';
+import type { Html, View, Visit } from '../layout.ts';
+import { pager, windowOf, within } from '../paging.ts';
+import { emptyState, filterForm, idLinks, pathWith, routineLink, taskLink, textFilter } from '../parts.ts';
 
 const IDS_SHOWN = 8;
 const PAGE_SIZE = 100;

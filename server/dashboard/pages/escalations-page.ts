@@ -1,23 +1,33 @@
 import { html } from 'hono/html';
-import { parse } from '../../core/contract/parse.ts';
-import type { EscalationView, TaskView } from '../../core/contract/responses.ts';
-import { count, excerpt } from '../../core/text.ts';
-import { showAgentNames, showBlocker, showSubmitters } from '../../operations/audit/agents.ts';
-import { type Offer, offerToResolve, showChoices } from '../../operations/choices/offers.ts';
+import { parse } from '../../../core/contract/parse.ts';
+import type { EscalationView, TaskView } from '../../../core/contract/responses.ts';
+import { count, excerpt } from '../../../core/text.ts';
+import { showAgentNames, showBlocker, showSubmitters } from '../../../operations/audit/agents.ts';
+import { type Offer, offerToResolve, showChoices } from '../../../operations/choices/offers.ts';
 import {
   type EscalationGroup,
   type OpenEscalations,
   showEscalationGroups,
   showOpenEscalations,
-} from '../../operations/surveillance/escalations.ts';
-import { checkHealth } from '../../operations/surveillance/health.ts';
-import { showTask } from '../../operations/tasks/reads.ts';
-import { decisionForms, groupForm, tickBox } from './decision-forms.ts';
-import { escalationQuery } from './decisions.ts';
-import { agentList, filterForm, textFilter } from './fields.ts';
-import type { Html, View, Visit } from './layout.ts';
-import { pager, windowOf } from './paging.ts';
-import { ago, badge, checkTable, emptyState, pathWith, similarFailures, taskLink } from './parts.ts';
+} from '../../../operations/surveillance/escalations.ts';
+import { checkHealth } from '../../../operations/surveillance/health.ts';
+import { showTask } from '../../../operations/tasks/reads.ts';
+import { decisionForms, groupForm, tickBox } from '../decision-forms.ts';
+import { escalationQuery } from '../decisions.ts';
+import type { Html, View, Visit } from '../layout.ts';
+import { pager, windowOf } from '../paging.ts';
+import {
+  agentList,
+  ago,
+  badge,
+  checkTable,
+  emptyState,
+  filterForm,
+  pathWith,
+  similarFailures,
+  taskLink,
+  textFilter,
+} from '../parts.ts';
 
 const PAGE_SIZE = 20;
 /** How many of each group are shown beside the other groups. */

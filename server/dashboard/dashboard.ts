@@ -8,10 +8,19 @@ import { explainOrLog } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
 import { decide, type Outcome } from './decisions.ts';
 import { type Html, layout, type View, type Viewer } from './layout.ts';
-import { keepNotice, refusalNotice, takeNotice } from './notices.ts';
-import { localPath, PAGE_ROUTES, showPage } from './pages.ts';
-import { actOnRoutine } from './routines.ts';
-import { closeSession, openSession, readForm, requireCsrfToken, signInView, viewerOf } from './session.ts';
+import { localPath, PAGE_ROUTES, showPage } from './page-routes.ts';
+import { actOnRoutine } from './pages/routines-page.ts';
+import {
+  closeSession,
+  keepNotice,
+  openSession,
+  readForm,
+  refusalNotice,
+  requireCsrfToken,
+  signInView,
+  takeNotice,
+  viewerOf,
+} from './session.ts';
 
 /** The pages have no script, so even text that slipped through unescaped could run none. */
 const HEADERS = {

@@ -1,20 +1,20 @@
 import { html } from 'hono/html';
-import type { Audit } from '../../core/contract/audit.ts';
-import { parse } from '../../core/contract/parse.ts';
-import { taskFilter } from '../../core/contract/requests.ts';
-import { describeChecks } from '../../core/task/verdict.ts';
-import { count, excerpt } from '../../core/text.ts';
+import type { Audit } from '../../../core/contract/audit.ts';
+import { parse } from '../../../core/contract/parse.ts';
+import { taskFilter } from '../../../core/contract/requests.ts';
+import { describeChecks } from '../../../core/task/verdict.ts';
+import { count, excerpt } from '../../../core/text.ts';
 import {
   describeUnknownAgent,
   showAgentNames,
   showFalseClaimCount,
   showFalseClaims,
-} from '../../operations/audit/agents.ts';
-import { showAuditWithTrend } from '../../operations/audit/audit.ts';
-import { meter, verdictChart } from './charts.ts';
-import type { Html, View, Visit } from './layout.ts';
-import { pager, type Window, windowOf, within } from './paging.ts';
-import { ago, badge, emptyState, note, pathWith, table, taskLink } from './parts.ts';
+} from '../../../operations/audit/agents.ts';
+import { showAuditWithTrend } from '../../../operations/audit/audit.ts';
+import { meter, verdictChart } from '../charts.ts';
+import type { Html, View, Visit } from '../layout.ts';
+import { pager, type Window, windowOf, within } from '../paging.ts';
+import { ago, badge, emptyState, note, pathWith, table, taskLink } from '../parts.ts';
 
 const PAGE_SIZE = 25;
 

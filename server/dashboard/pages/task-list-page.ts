@@ -1,14 +1,27 @@
 import { html } from 'hono/html';
-import { STATES, VERDICTS } from '../../core/contract/enums.ts';
-import type { TaskView } from '../../core/contract/responses.ts';
-import { describeCommit, diffstat } from '../../core/task/commit-text.ts';
-import { excerpt } from '../../core/text.ts';
-import { invoke } from '../../operations/api.ts';
-import { describeUnknownAgent, showAgentNames, showSubmitters } from '../../operations/audit/agents.ts';
-import { AGENT_LIST, agentList, filterForm, selectFilter, textFilter } from './fields.ts';
-import type { Html, View, Visit } from './layout.ts';
-import { pager } from './paging.ts';
-import { ago, badge, emptyState, labelLinks, note, table, taskLink, verdictBadges } from './parts.ts';
+import { STATES, VERDICTS } from '../../../core/contract/enums.ts';
+import type { TaskView } from '../../../core/contract/responses.ts';
+import { describeCommit, diffstat } from '../../../core/task/commit-text.ts';
+import { excerpt } from '../../../core/text.ts';
+import { invoke } from '../../../operations/api.ts';
+import { describeUnknownAgent, showAgentNames, showSubmitters } from '../../../operations/audit/agents.ts';
+import type { Html, View, Visit } from '../layout.ts';
+import { pager } from '../paging.ts';
+import {
+  AGENT_LIST,
+  agentList,
+  ago,
+  badge,
+  emptyState,
+  filterForm,
+  labelLinks,
+  note,
+  selectFilter,
+  table,
+  taskLink,
+  textFilter,
+  verdictBadges,
+} from '../parts.ts';
 
 const PAGE_SIZE = 25;
 

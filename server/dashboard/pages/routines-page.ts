@@ -1,15 +1,25 @@
 import { html } from 'hono/html';
-import { refuse } from '../../core/errors.ts';
-import { count, excerpt } from '../../core/text.ts';
-import { invoke } from '../../operations/api.ts';
-import type { Call } from '../../operations/commands/idempotency.ts';
-import { type RoutineOverview, withRuns } from '../../operations/routines/overview.ts';
-import { commonFields } from './decision-forms.ts';
-import { keyed, type Outcome } from './decisions.ts';
-import { filterForm, hiddenFields, textFilter } from './fields.ts';
-import type { Html, View, Visit } from './layout.ts';
-import { pager, windowOf, within } from './paging.ts';
-import { ago, badge, emptyState, facts, labelLinks, taskLink, utc } from './parts.ts';
+import { refuse } from '../../../core/errors.ts';
+import { count, excerpt } from '../../../core/text.ts';
+import { invoke } from '../../../operations/api.ts';
+import type { Call } from '../../../operations/commands/idempotency.ts';
+import { type RoutineOverview, withRuns } from '../../../operations/routines/overview.ts';
+import { commonFields } from '../decision-forms.ts';
+import { keyed, type Outcome } from '../decisions.ts';
+import type { Html, View, Visit } from '../layout.ts';
+import { pager, windowOf, within } from '../paging.ts';
+import {
+  ago,
+  badge,
+  emptyState,
+  facts,
+  filterForm,
+  hiddenFields,
+  labelLinks,
+  taskLink,
+  textFilter,
+  utc,
+} from '../parts.ts';
 
 const PAGE_SIZE = 25;
 

@@ -1,20 +1,32 @@
 import { html } from 'hono/html';
-import type { ChangeSummary } from '../../core/contract/changes.ts';
-import type { FileDiff } from '../../core/contract/git.ts';
-import type { TaskDetail, TaskEvent } from '../../core/contract/responses.ts';
-import { placeholderLines } from '../../core/task/briefing.ts';
-import { describeColumns, describeKey, describeOmissions, describeTable, PAST_TENSE } from '../../core/task/changes.ts';
-import { describeCommit, describeLines, diffstat, shortId } from '../../core/task/commit-text.ts';
-import { fieldFacts } from '../../core/task/field-facts.ts';
-import { showAgentNames, showSubmitters } from '../../operations/audit/agents.ts';
-import { showChoices } from '../../operations/choices/offers.ts';
-import { oncePerChain } from '../../operations/search/similar-failures.ts';
-import { type ChainLink, hasWorkflowHistory, showChain, showEvents, showTask } from '../../operations/tasks/reads.ts';
-import { decisionForms } from './decision-forms.ts';
-import { agentList } from './fields.ts';
-import type { Html, View, Visit } from './layout.ts';
-import { pager, windowOf, within } from './paging.ts';
+import type { ChangeSummary } from '../../../core/contract/changes.ts';
+import type { FileDiff } from '../../../core/contract/git.ts';
+import type { TaskDetail, TaskEvent } from '../../../core/contract/responses.ts';
+import { placeholderLines } from '../../../core/task/briefing.ts';
 import {
+  describeColumns,
+  describeKey,
+  describeOmissions,
+  describeTable,
+  PAST_TENSE,
+} from '../../../core/task/changes.ts';
+import { describeCommit, describeLines, diffstat, shortId } from '../../../core/task/commit-text.ts';
+import { fieldFacts } from '../../../core/task/field-facts.ts';
+import { showAgentNames, showSubmitters } from '../../../operations/audit/agents.ts';
+import { showChoices } from '../../../operations/choices/offers.ts';
+import { oncePerChain } from '../../../operations/search/similar-failures.ts';
+import {
+  type ChainLink,
+  hasWorkflowHistory,
+  showChain,
+  showEvents,
+  showTask,
+} from '../../../operations/tasks/reads.ts';
+import { decisionForms } from '../decision-forms.ts';
+import type { Html, View, Visit } from '../layout.ts';
+import { pager, windowOf, within } from '../paging.ts';
+import {
+  agentList,
   ago,
   badge,
   checkTable,
@@ -27,7 +39,7 @@ import {
   taskLink,
   utc,
   verdictBadges,
-} from './parts.ts';
+} from '../parts.ts';
 
 const EVENTS_PER_PAGE = 100;
 

@@ -1,9 +1,9 @@
 import { html } from 'hono/html';
-import type { IdSample, SweepReport } from '../../core/contract/surveillance.ts';
-import { count } from '../../core/text.ts';
-import { invoke } from '../../operations/api.ts';
-import type { Html, View, Visit } from './layout.ts';
-import { ago, badge, checkTable, emptyState, facts, idLinks, routineLink, table, taskLink, utc } from './parts.ts';
+import type { IdSample, SweepReport } from '../../../core/contract/surveillance.ts';
+import { count } from '../../../core/text.ts';
+import { invoke } from '../../../operations/api.ts';
+import type { Html, View, Visit } from '../layout.ts';
+import { ago, badge, checkTable, emptyState, facts, idLinks, routineLink, table, taskLink, utc } from '../parts.ts';
 
 const IDS_SHOWN = 20;
 

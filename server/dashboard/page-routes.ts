@@ -2,14 +2,14 @@ import { refuse } from '../../core/errors.ts';
 import { excerpt } from '../../core/text.ts';
 import { pointInHistory } from '../../operations/choices/apply-choice.ts';
 import type { Services } from '../../runtime/services.ts';
-import { agentsPage, failuresPage } from './agents.ts';
-import { auditPage } from './audit.ts';
-import { escalationsPage } from './escalations.ts';
 import type { View, Viewer, Visit } from './layout.ts';
-import { routinesPage } from './routines.ts';
-import { sweepsPage } from './sweeps.ts';
-import { taskPage } from './task.ts';
-import { tasksPage } from './tasks.ts';
+import { agentsPage, failuresPage } from './pages/agents-page.ts';
+import { auditPage } from './pages/audit-page.ts';
+import { escalationsPage } from './pages/escalations-page.ts';
+import { routinesPage } from './pages/routines-page.ts';
+import { sweepsPage } from './pages/sweeps-page.ts';
+import { tasksPage } from './pages/task-list-page.ts';
+import { taskPage } from './pages/task-page.ts';
 
 type Page = (visit: Visit) => Promise<View>;
 
