@@ -13,7 +13,7 @@ import {
 } from '../core/contract/routes.ts';
 import { authorize } from '../core/roles.ts';
 import { maskAtIntake } from '../runtime/masking.ts';
-import { showAudit } from './audit/show-audit.ts';
+import { showAudit } from './audit/audit.ts';
 import { issueToken, revokeToken, showTokens } from './auth/tokens.ts';
 import type { Call } from './commands/idempotency.ts';
 import { applyDefinitions } from './definitions/apply.ts';

@@ -1,18 +1,20 @@
-import type { Audit } from '../../core/contract/audit.ts';
+import type { Audit, AuditQuery } from '../../core/contract/audit.ts';
 import { scoreAudit } from '../../core/rules/audit.ts';
+import { scorePeriods } from '../../core/rules/audit-periods.ts';
 import { MAX_MISSED_OCCURRENCES } from '../../core/task/routine.ts';
 import { timestamp } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';
 import { auditHistory, saveScores, taskFacts } from '../../store/audit.ts';
-import { labelFacts } from '../../store/audit-periods.ts';
-import type { DailyVerdicts } from '../../store/counters.ts';
-import { verdictsByDay } from '../../store/counters.ts';
+import { labelFacts, periodFacts } from '../../store/audit-periods.ts';
+import { type DailyVerdicts, verdictsByDay } from '../../store/counters.ts';
 import { countEmbeddings } from '../../store/embedding-queue.ts';
 import { readHealth } from '../../store/health.ts';
 import { countRechecks } from '../../store/rechecks.ts';
 import { listRoutines, type StoredRoutine } from '../../store/routines.ts';
 import { listReports } from '../../store/sweeps.ts';
 import { missedFiring } from '../routines/schedules.ts';
+import { auditMarkdown } from './markdown.ts';
+import { periodsSince } from './periods.ts';
 
 const DAYS_SHOWN = 30;
 
@@ -69,4 +71,20 @@ function healthOf(routine: StoredRoutine, stuck: string[]): Audit['routines'][nu
     return 'failing';
   if (current_task_id !== null && stuck.includes(current_task_id)) return 'stuck';
   return paused ? 'paused' : 'healthy';
+}
+
+/** Audits the whole ledger or, with `since`, a period beside the one before. `label` narrows either. */
+export async function showAudit(services: Services, query: AuditQuery): Promise<Audit> {
+  const audit = { ...(await auditPart(services, query)), label: query.label };
+  return query.markdown ? { ...audit, markdown: auditMarkdown(audit) } : audit;
+}
+
+/** Only an audit of the whole ledger adds to the history of scores. */
+async function auditPart(services: Services, query: AuditQuery): Promise<Audit> {
+  const { since, label, time_zone: timeZone = 'UTC', date_order: dateOrder } = query;
+  if (since === undefined) return label ? auditLedger(services, label) : recordAudit(services);
+  const now = Date.now();
+  const periods = periodsSince(since, { timeZone, dateOrder }, now);
+  const stuckBefore = timestamp(now - services.settings.stuckAfterMs);
+  return scorePeriods(periods, await periodFacts(services.db, periods, stuckBefore, label));
 }
