@@ -20,15 +20,18 @@ import { ROUTINE_WORKFLOW } from '../../core/task/messages.ts';
 import type { Routine } from '../../core/task/routine.ts';
 import { newTask } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
+import { type Timestamp, timestamp } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { Queryable } from '../../store/database.ts';
 import { stableId } from '../../store/requests.ts';
 import {
   findRoutine,
   insertRoutine,
+  lastRuns,
   listRoutines,
   lockRoutine,
   markDeleted,
+  type Run,
   type StoredRoutine,
   saveRoutine,
 } from '../../store/routines.ts';
@@ -39,9 +42,20 @@ import { requireTask } from '../tasks/reads.ts';
 import { validateCommitTerms, validateCriteria } from '../tasks/validation.ts';
 import { routineView, taskView } from '../tasks/views.ts';
 import { requireNoDependents, validateRoutineDependencies } from './dependencies.ts';
-import { findScheduleFault, recordedScheduleFault, scheduleRoutine } from './schedules.ts';
+import { findScheduleFault, firingAfter, recordedScheduleFault, scheduleRoutine } from './schedules.ts';
 
 const CONCURRENT_SCHEDULES = 4;
+
+export type { Run };
+
+const RUNS_SHOWN = 5;
+
+export interface RoutineOverview extends RoutineView {
+  /** Null while it is paused. */
+  next_firing: Timestamp | null;
+  /** Newest first. */
+  runs: Run[];
+}
 
 export async function createRoutine(
   call: Call,
@@ -236,4 +250,13 @@ function scheduleWarnings(fault: string | undefined): string[] {
 async function requireRoutine(db: Queryable, id: string, read: typeof findRoutine): Promise<StoredRoutine> {
   const routine = routineId.safeParse(id).success ? await read(db, id) : undefined;
   return routine?.deleted_at === null ? routine : refuse('not_found', `There is no routine "${excerpt(id, 150)}".`);
+}
+
+export async function withRuns({ db }: Services, routine: RoutineView): Promise<RoutineOverview> {
+  const next = routine.paused ? Number.NaN : firingAfter(routine, Date.now());
+  return {
+    ...routine,
+    next_firing: Number.isNaN(next) ? null : timestamp(next),
+    runs: await lastRuns(db, routine.id, RUNS_SHOWN),
+  };
 }

@@ -3,7 +3,7 @@ import { refuse } from '../../../core/errors.ts';
 import { count, excerpt } from '../../../core/text.ts';
 import { invoke } from '../../../operations/api.ts';
 import type { Call } from '../../../operations/commands/idempotency.ts';
-import { type RoutineOverview, withRuns } from '../../../operations/routines/overview.ts';
+import { type RoutineOverview, withRuns } from '../../../operations/routines/routines.ts';
 import { commonFields } from '../decision-forms.ts';
 import { keyed, type Outcome } from '../decisions.ts';
 import type { Html, View, Visit } from '../layout.ts';
