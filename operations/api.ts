@@ -46,8 +46,7 @@ import { reopenTask } from './tasks/reopen.ts';
 import { retryTask } from './tasks/retry.ts';
 import { recordTurnBack } from './tasks/turn-back.ts';
 import { showCriterionTypes } from './tasks/validation.ts';
-import { showVerdict } from './tasks/verdicts.ts';
-import { waitForOutcome } from './tasks/wait.ts';
+import { showVerdict, waitForOutcome } from './tasks/verdicts.ts';
 import { completeTask, heartbeatTask, stopTask } from './tasks/work.ts';
 
 /** An answer with its status. A handler that returns the answer alone means 200, or 204 for null. */
