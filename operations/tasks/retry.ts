@@ -5,7 +5,9 @@ import { refuse } from '../../core/errors.ts';
 import type { Resubmission } from '../../core/task/commands.ts';
 import { isFinal } from '../../core/task/states.ts';
 import type { Task } from '../../core/task/task.ts';
+import { feedbackFrom } from '../../core/task/verdict.ts';
 import type { Services } from '../../runtime/services.ts';
+import { findRechecks } from '../../store/rechecks.ts';
 import { findLastSubmission } from '../../store/submissions.ts';
 import { type Call, identifyRequest } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
@@ -45,4 +47,14 @@ async function taskToRecheck(services: Services, named: Task): Promise<Task> {
   if (named.correction_task_id === null) return named;
   const correction = await requireTask(services, named.correction_task_id);
   return correction.attempts === 0 && !isFinal(correction.state) ? correction : named;
+}
+
+/** Creates the next correction task of a verified task, with what its rechecks found as the feedback. */
+export async function reopenTask(call: Call, id: string, body: ActionBody<'reopen'>): Promise<TaskView> {
+  const { services, caller } = call;
+  const task = await runCommand(call, id, identifyRequest(call, 'reopen', id, body), async (current) => {
+    const { failures = {} } = (await findRechecks(services.db, current.id)) ?? {};
+    return { type: 'reopen', actor: caller.name, ...body, regressions: feedbackFrom(Object.values(failures)) };
+  });
+  return taskView(services, task);
 }
