@@ -43,10 +43,9 @@ import { checkTask } from './tasks/dry-run.ts';
 import { showGate } from './tasks/gate.ts';
 import { showCurrentTask, showEvents, showTask, showTasks } from './tasks/reads.ts';
 import { reopenTask, retryTask } from './tasks/retry.ts';
-import { recordTurnBack } from './tasks/turn-back.ts';
 import { showCriterionTypes } from './tasks/validation.ts';
 import { showVerdict, waitForOutcome } from './tasks/verdicts.ts';
-import { completeTask, heartbeatTask, stopTask } from './tasks/work.ts';
+import { completeTask, heartbeatTask, recordTurnBack, stopTask } from './tasks/work.ts';
 
 /** An answer with its status. A handler that returns the answer alone means 200, or 204 for null. */
 class Reply<Code, Body> {
