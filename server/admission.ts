@@ -24,8 +24,8 @@ export async function admit(
   const response = watchResponse(context);
   const call = { ...(await callOf(services, context)), hungUp: response.hungUp };
   const { name } = call.caller;
-  return holding(response, requests, name, 1, () =>
-    holding(response, bodyBytes, name, bodySize(context), async () => {
+  return withShare(response, requests, name, 1, () =>
+    withShare(response, bodyBytes, name, bodySize(context), async () => {
       await limitBody(context);
       return handle(call);
     }),
@@ -36,7 +36,7 @@ export async function admit(
 export async function admitForm(services: Services, context: Context, next: () => Promise<void>): Promise<void> {
   const bytes = bodySize(context);
   if (bytes <= SMALL_FORM_BYTES) return next();
-  return holding(watchResponse(context), services.quotas.bodyBytes, FORM_SENDERS, bytes, async () => {
+  return withShare(watchResponse(context), services.quotas.bodyBytes, FORM_SENDERS, bytes, async () => {
     await limitBody(context);
     await next();
   });
@@ -63,7 +63,7 @@ function watchResponse({ env }: Context): WatchedResponse {
 }
 
 /** Holds a share until both the work and the response have ended, since either can outlast the other. */
-async function holding<Result>(
+async function withShare<Result>(
   { closed }: WatchedResponse,
   quota: Quota,
   caller: string,

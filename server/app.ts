@@ -20,9 +20,9 @@ export function createApp(services: Services): Hono {
   const app = new Hono();
   const document = openApiDocument(services.criteria);
 
-  // These two need no token, so any number of callers at once cost as much as one.
-  const readHealth = shared(() => checkHealth(services));
-  const readMetrics = shared(() => gatherMetrics(services));
+  // /healthz and /metrics need no token, so concurrent requests share one read.
+  const readHealth = singleFlight(() => checkHealth(services));
+  const readMetrics = singleFlight(() => gatherMetrics(services));
 
   app.get('/openapi.json', (context) => context.json(document));
   app.get('/healthz', async (context) => {
@@ -93,7 +93,7 @@ async function readBody({ req }: Context): Promise<unknown> {
 }
 
 /** A call that comes while `read` is running gets the result of that run. */
-function shared<Result>(read: () => Promise<Result>): () => Promise<Result> {
+function singleFlight<Result>(read: () => Promise<Result>): () => Promise<Result> {
   let running: Promise<Result> | undefined;
   return () =>
     (running ??= read().finally(() => {

@@ -46,15 +46,15 @@ export async function decide(call: Call, name: string | undefined, form: URLSear
   const fields = Object.fromEntries([...form].map(([key, value]) => [key, value.trim() || undefined]));
   const given = maskAtIntake(call.services.settings, parse(chosen, { ...fields, choice: name ?? fields.choice }));
   const { decided, refusals } = fields.id
-    ? await applyToTask(keyed(call, form), fields.id, given)
-    : await applyToEscalations(keyed(call, form), selectionOf(fields, form.getAll('escalation')), given);
+    ? await applyToTask(withFormKey(call, form), fields.id, given)
+    : await applyToEscalations(withFormKey(call, form), selectionOf(fields, form.getAll('escalation')), given);
   const how = refusals.length > 0 ? `${decided} of ${decided + refusals.length}` : count(decided, 'escalation');
   const done = name ? `${DONE[given.choice]}.` : `${DONE[given.choice]}: ${how}.`;
   return { done: decided > 0 ? done : undefined, refusals };
 }
 
 /** Each form has a key of its own, so one that is sent twice counts once. */
-export function keyed(call: Call, form: URLSearchParams): Call {
+export function withFormKey(call: Call, form: URLSearchParams): Call {
   return { ...call, idempotencyKey: form.get('key')?.slice(0, LIMITS.requestKeyLength) };
 }
 

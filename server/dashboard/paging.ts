@@ -4,14 +4,14 @@ import type { Html, Visit } from './layout.ts';
 
 type Cursors = Omit<TwoWayPage<unknown>, 'items'>;
 
-export interface Window extends Cursors {
+export interface PageWindow extends Cursors {
   offset: number;
   limit: number;
   total: number;
 }
 
 /** The page of a list of known length that was asked for. If the list has shrunk, its last page. */
-export function windowOf({ query }: Visit, total: number, limit: number): Window {
+export function windowOf({ query }: Visit, total: number, limit: number): PageWindow {
   const asked = /^\d+$/.test(query.cursor ?? '') ? Number(query.cursor) : 0;
   const offset = asked < total ? asked : Math.max(0, Math.ceil(total / limit) - 1) * limit;
   return {
@@ -23,12 +23,12 @@ export function windowOf({ query }: Visit, total: number, limit: number): Window
   };
 }
 
-export function within<Item>({ offset, limit }: Window, items: Item[]): Item[] {
+export function itemsIn<Item>({ offset, limit }: PageWindow, items: Item[]): Item[] {
   return items.slice(offset, offset + limit);
 }
 
 /** Keeps the page's other parameters. */
-export function pager({ viewer }: Visit, page: Cursors | Window): Html | false {
+export function pager({ viewer }: Visit, page: Cursors | PageWindow): Html | false {
   const { previous_cursor: previous, next_cursor: next } = page;
   const { pathname, searchParams } = new URL(`http://dashboard${viewer.at}`);
   const link = (rel: string, cursor: string | null, text: string): Html => {

@@ -13,7 +13,7 @@ import {
 import { showAuditWithTrend } from '../../../operations/audit/audit.ts';
 import { meter, verdictChart } from '../charts.ts';
 import type { Html, View, Visit } from '../layout.ts';
-import { pager, type Window, windowOf, within } from '../paging.ts';
+import { itemsIn, type PageWindow, pager, windowOf } from '../paging.ts';
 import { ago, badge, emptyState, note, pathWith, table, taskLink } from '../parts.ts';
 
 const PAGE_SIZE = 25;
@@ -55,9 +55,9 @@ export async function failuresPage(visit: Visit): Promise<View> {
   return { title: agent, body: html`<h1>Failures of ${agent}</h1>${list}` };
 }
 
-function falseClaims({ false_claims: agents = [] }: Audit, window: Window): Html {
+function falseClaims({ false_claims: agents = [] }: Audit, window: PageWindow): Html {
   if (agents.length === 0) return html`<p class="muted">No "done" has been checked yet.</p>`;
-  const rows = within(window, agents).map(({ agent, rate, claims, false_claims, turned_back }) => [
+  const rows = itemsIn(window, agents).map(({ agent, rate, claims, false_claims, turned_back }) => [
     agentLink(agent),
     meter(rate, `${Math.round(100 * rate)}%`, 1 - rate),
     `${false_claims} of ${claims}`,
@@ -70,10 +70,10 @@ function agentLink(agent: string): Html {
   return html`<a href="${pathWith('/agents/failures', { agent })}">${agent}</a>`;
 }
 
-function firstTries({ agents }: Audit, window: Window): Html {
+function firstTries({ agents }: Audit, window: PageWindow): Html {
   if (agents.length === 0) return html`<p class="muted">No first attempt has had its verdict yet.</p>`;
   const leastTrustedFirst = agents.toSorted((a, b) => a.rate - b.rate || b.first_tries - a.first_tries);
-  const rows = within(window, leastTrustedFirst).map(({ agent, rate, passed, first_tries }) => [
+  const rows = itemsIn(window, leastTrustedFirst).map(({ agent, rate, passed, first_tries }) => [
     agentLink(agent),
     meter(rate, `${Math.round(100 * rate)}%`),
     `${passed} of ${first_tries}`,

@@ -3,7 +3,7 @@ import type { Audit } from '../../../core/contract/audit.ts';
 import { invoke } from '../../../operations/api.ts';
 import { meter, scoreChart } from '../charts.ts';
 import type { Html, View, Visit } from '../layout.ts';
-import { pager, windowOf, within } from '../paging.ts';
+import { itemsIn, pager, windowOf } from '../paging.ts';
 import { emptyState, filterForm, idLinks, pathWith, routineLink, taskLink, textFilter } from '../parts.ts';
 
 const IDS_SHOWN = 8;
@@ -45,7 +45,10 @@ function wholeFinding(visit: Visit, finding: Finding): Html {
   const { count, task_ids } = finding;
   const window = windowOf(visit, task_ids.length, PAGE_SIZE);
   const cut = count > task_ids.length && html`<p class="muted">The audit names the first ${task_ids.length}.</p>`;
-  return findingCard(finding, html`${cut}${idLinks(within(window, task_ids), linkOf(finding))}${pager(visit, window)}`);
+  return findingCard(
+    finding,
+    html`${cut}${idLinks(itemsIn(window, task_ids), linkOf(finding))}${pager(visit, window)}`,
+  );
 }
 
 function findingCard({ summary, count, command }: Finding, ids: Html): Html {

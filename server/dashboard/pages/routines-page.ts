@@ -5,9 +5,9 @@ import { invoke } from '../../../operations/api.ts';
 import type { Call } from '../../../operations/commands/idempotency.ts';
 import { type RoutineOverview, withRuns } from '../../../operations/routines/routines.ts';
 import { commonFields } from '../decision-forms.ts';
-import { keyed, type Outcome } from '../decisions.ts';
+import { type Outcome, withFormKey } from '../decisions.ts';
 import type { Html, View, Visit } from '../layout.ts';
-import { pager, windowOf, within } from '../paging.ts';
+import { itemsIn, pager, windowOf } from '../paging.ts';
 import {
   ago,
   badge,
@@ -29,7 +29,7 @@ export async function routinesPage(visit: Visit): Promise<View> {
   const sought = query.q?.toLowerCase() ?? '';
   const found = items.filter(({ id, title }) => `${id}\n${title}`.toLowerCase().includes(sought));
   const window = windowOf(visit, found.length, PAGE_SIZE);
-  const routines = await Promise.all(within(window, found).map((routine) => withRuns(call.services, routine)));
+  const routines = await Promise.all(itemsIn(window, found).map((routine) => withRuns(call.services, routine)));
   const nothing =
     query.q || query.label
       ? emptyState('No routine matches', html`<a href="/routines">Show all routines</a>.`)
@@ -44,7 +44,7 @@ export async function actOnRoutine(call: Call, name: string | undefined, form: U
   const id = form.get('id') ?? '';
   if (name !== 'pause' && name !== 'resume' && name !== 'trigger')
     refuse('not_found', 'A routine can be paused, resumed or triggered.');
-  const answer = await invoke(keyed(call, form), `POST /v1/routines/{id}/${name}`, {}, id);
+  const answer = await invoke(withFormKey(call, form), `POST /v1/routines/{id}/${name}`, {}, id);
   if (name === 'trigger') return { done: `Created ${answer.id}.`, refusals: [] };
   return { done: `${name === 'pause' ? 'Paused' : 'Resumed'} ${id}.`, refusals: [] };
 }

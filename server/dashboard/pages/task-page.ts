@@ -24,7 +24,7 @@ import {
 } from '../../../operations/tasks/reads.ts';
 import { decisionForms } from '../decision-forms.ts';
 import type { Html, View, Visit } from '../layout.ts';
-import { pager, windowOf, within } from '../paging.ts';
+import { itemsIn, pager, windowOf } from '../paging.ts';
 import {
   agentList,
   ago,
@@ -71,7 +71,7 @@ export async function taskPage(visit: Visit, id: string): Promise<View> {
     ${quotation(`What ${submitter} said`, shown.last_result)}
     ${quotation('What it was asked', shown.description)}
     ${quotation('Placeholders', placeholderLines(shown).join('\n'))}
-    <section class="card"><h2>Timeline</h2>${timeline(within(window, events))}${pager(visit, window)}</section>`;
+    <section class="card"><h2>Timeline</h2>${timeline(itemsIn(window, events))}${pager(visit, window)}</section>`;
   return { title: shown.id, body };
 }
 
