@@ -50,3 +50,7 @@ export function age(timestamp: string): string {
 export function shortTime(timestamp: string): string {
   return `${timestamp.slice(0, 19).replace('T', ' ')}Z`;
 }
+
+export function shellWord(word: string): string {
+  return /^[\w./@:=-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}

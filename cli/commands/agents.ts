@@ -37,14 +37,14 @@ export function addAgentCommands(program: Command): void {
         abort('invalid', 'Put the command after "--", as in: countersign run my-task -- ./agent.sh');
       }
       const run = ['new', 'use', 'without', 'worktree'].some((name) => name in options)
-        ? (await import('../agents/run-on-branch.ts')).runOnBranch
-        : (await import('../agents/run.ts')).runAgent;
+        ? (await import('../run/run-on-branch.ts')).runOnBranch
+        : (await import('../run/run.ts')).runAgent;
       process.exitCode = await run(command, id, [program, ...args]);
     });
 
   asAgent(program.command('mcp'))
     .description('serve the MCP tools on standard input and output')
-    .action(async (_, command) => (await import('../agents/mcp.ts')).serveMcp(command));
+    .action(async (_, command) => (await import('../mcp.ts')).serveMcp(command));
 
   const hook = program.command('hook').description('keep a coding agent from stopping on unverified work');
   hook

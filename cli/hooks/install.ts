@@ -6,6 +6,7 @@ import { z } from 'zod';
 import { type Tool, toolNamed } from '../agents/tools.ts';
 import { abort } from '../exit.ts';
 import { gitRevParse } from '../git.ts';
+import { shellWord } from '../output.ts';
 import { hookGroups, installedHooks, readIfPresent, SETTINGS_FILES } from './agent-settings.ts';
 import { findHookFaults } from './faults.ts';
 
@@ -47,7 +48,7 @@ export function installHooks(name: string, options: InstallOptions): { file: str
   };
   let text = before.trim() === '' ? '{}\n' : before;
   for (const [event, args] of Object.entries(commands)) {
-    text = withHook(file, text, event, [...launcher(), ...args].map(quoted).join(' '), timeout);
+    text = withHook(file, text, event, [...launcher(), ...args].map(shellWord).join(' '), timeout);
   }
   if (text !== before) {
     mkdirSync(dirname(file), { recursive: true });
@@ -90,8 +91,4 @@ function launcher(): string[] {
     .map((folder) => join(folder, 'countersign'))
     .some((program) => existsSync(program) && realpathSync(program) === MAIN);
   return isOnPath ? ['countersign'] : ['node', MAIN];
-}
-
-function quoted(word: string): string {
-  return /^[\w./@:-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

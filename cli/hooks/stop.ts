@@ -9,8 +9,8 @@ import {
 } from '../../core/task/briefing.ts';
 import { sawUncommitted } from '../../core/task/commit-text.ts';
 import { feedbackFrom } from '../../core/task/verdict.ts';
+import { submit } from '../agents/claims.ts';
 import { digest, type SavedState, treeDigest } from '../agents/state.ts';
-import { submit } from '../agents/submission.ts';
 import { callOptions } from '../connection/connect.ts';
 import { changedFiles, gitRevParse } from '../git.ts';
 import { findOtherFolder, isForOtherCheckout } from './folders.ts';

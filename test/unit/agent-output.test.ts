@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { findRateLimit } from '../../cli/agents/rate-limit.ts';
 import { toolOfCommand } from '../../cli/agents/tools.ts';
 import { lastMessage } from '../../cli/hooks/last-message.ts';
+import { findRateLimit } from '../../cli/run/attempt.ts';
 import { writeFiles } from '../support/files.ts';
 import { scratchFolder } from '../support/product.ts';
 

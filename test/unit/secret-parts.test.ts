@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { idFromTitle } from '../../cli/agents/new-task.ts';
+import { idFromTitle } from '../../cli/run/new-task.ts';
 import { maskOf } from '../../core/secrets.ts';
 import { lastWords } from '../../core/text.ts';
 import { withoutCredentials } from '../../criteria/http/credentials.ts';

@@ -1,4 +1,5 @@
-import { type CommittedFiles, type Recipe, shellWord, TOOLS } from './recipe.ts';
+import { shellWord } from '../../output.ts';
+import { type CommittedFiles, type Recipe, TOOLS } from './recipe.ts';
 
 const GOTESTSUM = 'gotest.tools/gotestsum@v1.13.0';
 

@@ -1,4 +1,5 @@
-import { type CommittedFiles, type Recipe, shellWord } from './recipe.ts';
+import { shellWord } from '../../output.ts';
+import type { CommittedFiles, Recipe } from './recipe.ts';
 
 /** Not `.venv`: an agent may run the set-up in a checkout where that is the user's own. */
 const VENV = '.countersign-venv';

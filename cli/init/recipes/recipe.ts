@@ -31,7 +31,3 @@ export interface Recipe {
   /** What the user should know about the limits of these checks. */
   notes?: string[];
 }
-
-export function shellWord(word: string): string {
-  return /^[\w./@:=-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}

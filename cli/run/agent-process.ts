@@ -1,5 +1,6 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readdirSync, rmSync } from 'node:fs';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -11,13 +12,22 @@ import { LIMITS } from '../../core/limits.ts';
 import { briefing, feedbackList } from '../../core/task/briefing.ts';
 import { excerpt, lastWords, storable } from '../../core/text.ts';
 import { hasCommand, signalGroup } from '../../criteria/processes.ts';
+import { identifyProcess, isRunning, type ProcessIdentity } from '../../runtime/programs/pid-file.ts';
+import { stateAt, stateFolder } from '../agents/state.ts';
 import { abort } from '../exit.ts';
-import { endWithThisProcess, STOP_GRACE_MS } from './orphans.ts';
 
 /** An invalid UTF-8 byte decodes to three bytes, so a start and an end of this size always fit in a result. */
 const KEPT_BYTES = Math.floor(LIMITS.resultBytes / 6) - 100;
 
 const DRAIN_MS = 1000;
+
+// The agent's command has its own process group, so it would outlive a `run` that is killed with SIGKILL.
+
+const STOP_GRACE_MS = 5000;
+const POLL_MS = 100;
+
+/** `read` fails when the pipe from `run` closes without a line. */
+const WATCHER = `read _ || { kill -TERM -"$1" && sleep ${STOP_GRACE_MS / 1000} && kill -KILL -"$1"; }`;
 
 export interface Outcome {
   output: string;
@@ -38,12 +48,14 @@ export interface Invocation {
   echo: Writable;
 }
 
+type RunningCommand = Record<'run' | 'command' | 'watcher', ProcessIdentity>;
+
 export async function requireProgram(program: string): Promise<void> {
   if (!(await hasCommand(program, process.env))) abort('invalid', `There is no program "${program}" to run.`);
 }
 
 /** Passes the task by standard input, the environment and a file, never through a shell or an argument. */
-export async function runWrapped(
+export async function runAgentProcess(
   { argv: [program, ...args], agent, devFolder, pgoptions, timeoutMs, echo }: Invocation,
   task: Task,
   cancelSignal: AbortSignal,
@@ -116,4 +128,50 @@ function keepStartAndEnd(stream: Readable, echo: Writable): () => string {
     if (total === head.length && Buffer.byteLength(whole) <= LIMITS.resultBytes) return whole;
     return storable(`${head.subarray(0, KEPT_BYTES)}\n[${total - 2 * KEPT_BYTES} bytes left out]\n${tail}`);
   };
+}
+
+/** Has the command's process group ended if this process dies. Call the result once the command has exited. */
+function endWithThisProcess(child: ChildProcess): () => void {
+  const pid = child.pid as number;
+  const watcher = spawn('/bin/sh', ['-c', WATCHER, 'sh', `${pid}`], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  watcher.on('error', () => {}).unref();
+  (watcher.stdin as Socket).on('error', () => {}).unref();
+  const file = join(stateFolder('commands'), `${process.pid}-${pid}`);
+  stateAt<RunningCommand>(file).save({
+    run: identifyProcess(process.pid),
+    command: identifyProcess(pid),
+    watcher: identifyProcess(watcher.pid ?? pid),
+  });
+  return () => {
+    watcher.stdin.end('\n');
+    rmSync(file, { force: true });
+  };
+}
+
+/** Ends the commands of runs that were killed, so that none works beside the next. Their watchers may be slow, or dead. */
+export async function endOrphans(): Promise<void> {
+  const folder = stateFolder('commands');
+  for (const file of readdirSync(folder).map((name) => join(folder, name))) {
+    const { run, command, watcher } = stateAt<RunningCommand>(file).last ?? {};
+    if (!run || !command || !watcher || isRunning(run)) continue;
+    // Once both have ended, the group's id may belong to something else.
+    if (isRunning(command) || isRunning(watcher)) {
+      console.error(`countersign: Ending process ${command.pid}, the command of a run that was killed.`);
+      signalGroup(command, 'SIGTERM');
+      for (let waited = 0; waited < STOP_GRACE_MS && hasProcesses(command.pid); waited += POLL_MS) await sleep(POLL_MS);
+      signalGroup(command, 'SIGKILL');
+    }
+    rmSync(file, { force: true });
+  }
+}
+
+function hasProcesses(group: number): boolean {
+  try {
+    return process.kill(-group, 0);
+  } catch {
+    return false;
+  }
 }

@@ -7,17 +7,15 @@ import type { VerifiedCommit } from '../../core/contract/git.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { listSome } from '../../core/text.ts';
 import { resolveRevision } from '../../criteria/workspace/git.ts';
+import { latestFix } from '../agents/claims.ts';
 import { connect } from '../connection/connect.ts';
 import { abort, EXIT } from '../exit.ts';
-import { shellWord } from '../init/recipes/recipe.ts';
-import { printable } from '../output.ts';
+import { printable, shellWord } from '../output.ts';
 import { findProjectFolder, isProjectFile } from '../project-file.ts';
-import { latestFix } from './claims.ts';
-import { waitForDependencies } from './dependencies.ts';
+import { type Invocation, requireProgram } from './agent-process.ts';
 import { createFromDefaults, type NewTaskOptions, noWorkWarning } from './new-task.ts';
-import { readDurations, runAgent } from './run.ts';
+import { readDurations, runAgent, waitForDependencies } from './run.ts';
 import { openWorktree, requireRepository, uncommittedFiles } from './worktree.ts';
-import { type Invocation, requireProgram } from './wrapped.ts';
 
 const say = (text: string): void => console.error(`countersign: ${printable(text)}`);
 

@@ -2,11 +2,23 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import type { Task } from '../../client/index.ts';
+import type { Countersign, Task } from '../../client/index.ts';
 import { generateKey } from '../../core/names.ts';
 import { isWorkable } from '../../core/task/briefing.ts';
+import { isFinal } from '../../core/task/states.ts';
 import { durationMs, durationSetting } from '../../core/time.ts';
 import { livePid, tryLock } from '../../runtime/programs/pid-file.ts';
+import {
+  claimOrRenew,
+  type HeldTask,
+  isClaimLost,
+  latestFix,
+  retryDuringOutage,
+  runLockFile,
+  type WaitOptions,
+} from '../agents/claims.ts';
+import { type Marker, markRun } from '../agents/marks.ts';
+import { toolOfCommand } from '../agents/tools.ts';
 import {
   type AgentNames,
   claimNext,
@@ -21,14 +33,8 @@ import { isForOtherCheckout } from '../hooks/folders.ts';
 import { interruption } from '../interruption.ts';
 import { outcome } from '../tasks/task-text.ts';
 import { warnIfElsewhere, workspaceOf } from '../workspace.ts';
+import { endOrphans, type Invocation, requireProgram } from './agent-process.ts';
 import { type Attempt, attempt, type Run } from './attempt.ts';
-import { claimOrRenew, type HeldTask, isClaimLost, latestFix, runLockFile } from './claims.ts';
-import { waitForDependencies } from './dependencies.ts';
-import { type Marker, markRun } from './marks.ts';
-import { endOrphans } from './orphans.ts';
-import { retryDuringOutage } from './submission.ts';
-import { toolOfCommand } from './tools.ts';
-import { type Invocation, requireProgram } from './wrapped.ts';
 
 const IDLE_POLL_MS = 2000;
 const DEFAULT_BACKOFF = '30s';
@@ -38,6 +44,8 @@ const LONGEST_WAIT = '24d';
 const MAX_UNPRODUCTIVE_TASKS = 3;
 const INTERRUPTED =
   'An earlier run was interrupted, so the work may have been done. With redo: manual it is not run again.';
+
+const DEPENDENCY_POLL_MS = 2000;
 
 /** What all tasks of one `run` share. The name, and so the client, depends on the task. */
 interface RunContext extends Omit<Run, 'client' | 'agent'> {
@@ -207,4 +215,36 @@ async function workUntilVerdict(runs: RunContext, first: HeldTask): Promise<Task
   }
   lock.release();
   return { task: await read(), attempts };
+}
+
+/** Returns the task, or its correction task, once it waits for nothing. Aborts if it would wait for ever. */
+export async function waitForDependencies(client: Countersign, id: string, waiting: WaitOptions): Promise<Task> {
+  let task: Task = await latestFix(client, id);
+  for (let said = ''; task.waiting_for.length > 0 && !isFinal(task.state); ) {
+    const cause = await retryDuringOutage(() => findFailedDependency(client, task, new Set()), waiting);
+    if (cause) {
+      const advice = `An operator can change that with "countersign task amend ${task.id} --depends-on".`;
+      abort('not_ready', `${task.id} cannot start: it waits for ${cause}. ${advice}`);
+    }
+    const message = `countersign: ${task.id} waits for ${task.waiting_for.join(', ')}.`;
+    if (message !== said) console.error(message);
+    said = message;
+    await sleep(DEPENDENCY_POLL_MS, undefined, { signal: waiting.signal });
+    task = await retryDuringOutage(() => latestFix(client, task.id), waiting);
+  }
+  return task;
+}
+
+/** Describes the chain of dependencies that leads to work that has ended unverified. */
+async function findFailedDependency(client: Countersign, task: Task, seen: Set<string>): Promise<string | undefined> {
+  for (const id of task.waiting_for) {
+    if (seen.has(id)) continue;
+    seen.add(id);
+    const needed = await latestFix(client, id);
+    if (needed.state === 'verified') continue;
+    if (isFinal(needed.state)) return `${needed.id}, which is ${needed.state}`;
+    const cause = await findFailedDependency(client, needed, seen);
+    if (cause) return `${needed.id}, which waits for ${cause}`;
+  }
+  return undefined;
 }

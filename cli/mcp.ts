@@ -1,23 +1,23 @@
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Command } from 'commander';
-import type { Countersign, Task } from '../../client/index.ts';
-import { anyCriterion } from '../../core/contract/criteria.ts';
-import type { Project } from '../../core/contract/project.ts';
-import type { Answer, Route, RouteRequest } from '../../core/contract/routes.ts';
-import { rolesThatMay } from '../../core/roles.ts';
-import type { TaskApi, ToolOptions } from '../../server/mcp/answers.ts';
-import { createMcpServer } from '../../server/mcp/tools.ts';
+import type { Countersign, Task } from '../client/index.ts';
+import { anyCriterion } from '../core/contract/criteria.ts';
+import type { Project } from '../core/contract/project.ts';
+import type { Answer, Route, RouteRequest } from '../core/contract/routes.ts';
+import { rolesThatMay } from '../core/roles.ts';
+import type { TaskApi, ToolOptions } from '../server/mcp/answers.ts';
+import { createMcpServer } from '../server/mcp/tools.ts';
+import { markSession } from './agents/marks.ts';
+import { toolNamed } from './agents/tools.ts';
 import {
   type AgentNames,
   claimNext,
   clientForId,
   connectAgentNames,
   connectAsAgent,
-} from '../connection/agent-names.ts';
-import { devFolder } from '../connection/connect.ts';
-import { folderForDryRun, requireTaskWorktree, workspaceOf } from '../workspace.ts';
-import { markSession } from './marks.ts';
-import { toolNamed } from './tools.ts';
+} from './connection/agent-names.ts';
+import { devFolder } from './connection/connect.ts';
+import { folderForDryRun, requireTaskWorktree, workspaceOf } from './workspace.ts';
 
 /** The routes to which a server on stdio adds something: its folder, the agent's name, or the session's mark. */
 type LocalRoutes = { [R in Route]?: (request: RouteRequest<R> & ToolOptions) => Promise<Answer<R>> };
@@ -84,14 +84,14 @@ export async function serveMcp(command: Command): Promise<void> {
     );
   // Only create_task needs the criterion types, and agents do not get that tool.
   const criterion = rolesThatMay('create').includes(role)
-    ? (await (await import('../task-file.ts')).registryOfServer(await connectAsAgent(command))).schema
+    ? (await (await import('./task-file.ts')).registryOfServer(await connectAsAgent(command))).schema
     : anyCriterion;
   serveStdio(() => createMcpServer({ ...api, criterion }, role));
 }
 
 /** Loaded late, since an agent's server never needs it. */
 async function findProject(): Promise<Project | undefined> {
-  return (await import('../project-file.ts')).findProjectFile();
+  return (await import('./project-file.ts')).findProjectFile();
 }
 
 function withWorkspace<Body extends { workspace?: string | null | undefined }>(

@@ -1,17 +1,34 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Countersign, Task } from '../../client/index.ts';
 import { isWorkable, takesLateResult } from '../../core/task/briefing.ts';
+import { excerpt } from '../../core/text.ts';
 import { durationMs } from '../../core/time.ts';
+import {
+  awaitReview,
+  claimOrRenew,
+  type HeldTask,
+  isClaimLost,
+  retryDuringOutage,
+  submit,
+  type WaitOptions,
+} from '../agents/claims.ts';
+import { treeDigest } from '../agents/state.ts';
 import { abort } from '../exit.ts';
 import { printable } from '../output.ts';
-import { claimOrRenew, type HeldTask, isClaimLost } from './claims.ts';
-import { findRateLimit } from './rate-limit.ts';
-import { treeDigest } from './state.ts';
-import { awaitReview, retryDuringOutage, submit, type WaitOptions } from './submission.ts';
-import { type Invocation, type Outcome, runWrapped } from './wrapped.ts';
+import { type Invocation, type Outcome, runAgentProcess } from './agent-process.ts';
 
 const MAX_HEARTBEAT_MS = 30_000;
 const MAX_RATE_LIMIT_WAITS = 5;
+
+const LINES_READ = 5;
+
+/** How the agents and their providers word a rate limit. A bare number or "rate limit" could be the subject of the task. */
+const REFUSALS = [
+  /(^|error|status|http|code)\W{0,4}(429|529)\b(?! *(rows|files|tests|lines))/i,
+  /too many requests|resource_exhausted|overloaded_error/i,
+  /rate[ _-]?limit(ed\b|_error|[ _](is )?(exceeded|reached))/i,
+  /(usage|session|weekly) limit|hit your limit|quota (is )?(exceeded|exhausted)|(exceeded|exhausted) your .{0,30}quota/i,
+];
 
 export interface Run extends Invocation {
   client: Countersign;
@@ -64,7 +81,7 @@ export async function attempt(run: Run, task: HeldTask): Promise<Attempt> {
 async function work(run: Run, task: Task, working: AbortSignal): Promise<Work> {
   for (let waits = 0; ; waits++) {
     const before = treeDigest();
-    const outcome = await runWrapped(run, task, working);
+    const outcome = await runAgentProcess(run, task, working);
     const done = { ...outcome, rateLimited: false, changedFiles: treeDigest() !== before };
     if (working.aborted) return done;
     if (outcome.timedOut && (await isFinished(run, task, outcome.output))) return { ...done, failure: null };
@@ -111,4 +128,11 @@ async function keepLease(
     if (now && (now.state === 'cancelled' || (now.agent !== agent && now.stop_reason === null))) return true;
   }
   return false;
+}
+
+/** The line near the end of an output that says that the model's provider refused to answer. */
+export function findRateLimit(...outputs: string[]): string | undefined {
+  const lines = outputs.flatMap((output) => output.trim().split('\n').slice(-LINES_READ));
+  const line = lines.find((one) => REFUSALS.some((refusal) => refusal.test(one)));
+  return line && excerpt(line.trim(), 300);
 }
