@@ -20,6 +20,8 @@ const FOLDERS: Record<string, { values: string[]; types?: string[] }> = {
   cli: { values: ['core/*', 'criteria', 'store', 'runtime', 'operations', 'workers', 'server', 'client'] },
 };
 
+const NOT_YET_IN_LAYERS = ['operations'];
+
 /** The only packages that these files may load, themselves or through other files. `import()` does not count. */
 const PACKAGES: { files: RegExp; allowed: RegExp; because: string }[] = [
   {
@@ -52,7 +54,7 @@ type Graph = Map<string, Import[]>;
 /** `sources` has the text of each file, by its path from the project's root. */
 export function violations(sources: Record<string, string>): string[] {
   const graph: Graph = new Map(Object.entries(sources).map(([file, source]) => [file, importsOf(file, source)]));
-  return [...wrongDirections(graph), ...circles(graph), ...forbiddenPackages(graph)];
+  return [...wrongDirections(graph), ...fileCircles(graph), ...folderCircles(graph), ...forbiddenPackages(graph)];
 }
 
 function wrongDirections(graph: Graph): string[] {
@@ -69,16 +71,48 @@ function wrongDirections(graph: Graph): string[] {
 }
 
 /** Imports of types count too: a reader has to follow them just the same. */
-function circles(graph: Graph): string[] {
+function fileCircles(graph: Graph): string[] {
+  const edges = new Map([...graph].map(([file, imports]) => [file, imports.map(({ target }) => target)]));
+  return circlesIn(edges).map((circle) => `a circle: ${circle.join(' → ')}`);
+}
+
+/** At any depth, sibling folders have to form layers. A file that lies beside them is in none, and may be shared. */
+function folderCircles(graph: Graph): string[] {
+  const edges = new Map<string, string[]>();
+  const examples = new Map<string, string>();
+  for (const [file, imports] of graph) {
+    for (const { target } of imports.filter(({ isPackage }) => !isPackage)) {
+      const [from, to] = siblingFolders(file, target) ?? [];
+      if (!from || !to || NOT_YET_IN_LAYERS.includes(posix.dirname(from))) continue;
+      edges.set(from, [...(edges.get(from) ?? []), to]);
+      examples.set(`${from} ${to}`, `${file} imports ${target}`);
+    }
+  }
+  return circlesIn(edges).map((circle) => {
+    const imports = circle.slice(1).map((to, index) => examples.get(`${circle[index]} ${to}`));
+    return `a circle of folders: ${imports.join(', and ')}`;
+  });
+}
+
+/** The two folders at which the paths part. Undefined if either file lies in the folder that the paths share. */
+function siblingFolders(file: string, target: string): [string, string] | undefined {
+  const [from, to] = [posix.dirname(file).split('/'), posix.dirname(target).split('/')];
+  const depth = from.findIndex((name, index) => name !== to[index]);
+  if (depth < 0 || depth >= to.length) return undefined;
+  return [from.slice(0, depth + 1).join('/'), to.slice(0, depth + 1).join('/')];
+}
+
+/** Each circle ends with the node that it starts with. */
+function circlesIn(edges: Map<string, string[]>): string[][] {
   const done = new Set<string>();
-  const visit = (file: string, path: string[]): string[] => {
-    if (path.includes(file)) return [`a circle: ${[...path.slice(path.indexOf(file)), file].join(' → ')}`];
-    if (done.has(file)) return [];
-    const found = (graph.get(file) ?? []).flatMap(({ target }) => visit(target, [...path, file]));
-    done.add(file);
+  const visit = (node: string, path: string[]): string[][] => {
+    if (path.includes(node)) return [[...path.slice(path.indexOf(node)), node]];
+    if (done.has(node)) return [];
+    const found = [...new Set(edges.get(node))].flatMap((next) => visit(next, [...path, node]));
+    done.add(node);
     return found;
   };
-  return [...new Set([...graph.keys()].flatMap((file) => visit(file, [])))];
+  return [...edges.keys()].flatMap((node) => visit(node, []));
 }
 
 function forbiddenPackages(graph: Graph): string[] {

@@ -23,6 +23,32 @@ test('a circle is named, also one of types', () => {
   expect(violations(sources)).toEqual(['a circle: store/a.ts → store/b.ts → store/a.ts']);
 });
 
+test('sibling folders may not import each other, at any depth and through any files', () => {
+  const sources = {
+    'cli/a/one.ts': `import { b } from '../b/deep/one.ts'`,
+    'cli/b/two.ts': `await import('../c/one.ts')`,
+    'cli/c/two.ts': `import type { A } from '../a/two.ts'`,
+  };
+  expect(violations(sources)).toEqual([
+    'a circle of folders: cli/a/one.ts imports cli/b/deep/one.ts, and cli/b/two.ts imports cli/c/one.ts, and cli/c/two.ts imports cli/a/two.ts',
+  ]);
+  expect(violations({ ...sources, 'cli/c/two.ts': '' })).toEqual([]);
+
+  const nested = {
+    'cli/a/x/one.ts': `import { y } from '../y/one.ts'`,
+    'cli/a/y/two.ts': `import { x } from '../x/two.ts'`,
+  };
+  expect(violations(nested)).toHaveLength(1);
+});
+
+test('a file beside the folders may both import from them and be imported by them', () => {
+  const sources = {
+    'cli/shared.ts': `import { a } from './a/one.ts'`,
+    'cli/a/two.ts': `import { b } from '../shared.ts'`,
+  };
+  expect(violations(sources)).toEqual([]);
+});
+
 test.each([
   ['workflows/task.ts', `import { a } from '../core/contract/a.ts'`, 1],
   ['workflows/task.ts', `import type { A } from '../core/contract/a.ts'`, 0],
