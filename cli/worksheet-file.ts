@@ -1,8 +1,8 @@
 // Reads a worksheet that a person has edited. One fault refuses the whole file, before any task is changed.
 import { z } from 'zod';
 import type { Criterion } from '../client/index.ts';
+import { worksheet } from '../core/contract/drafts.ts';
 import { taskId } from '../core/contract/fields.ts';
-import { worksheet } from '../core/contract/missing-criteria.ts';
 import { parse, strictObject } from '../core/contract/parse.ts';
 import { expandCriteria } from '../core/contract/project.ts';
 import { refuse } from '../core/errors.ts';

@@ -2,11 +2,10 @@ export type { Audit, AuditQuery, PeriodAudit } from '../core/contract/audit.ts';
 export type { ChangedRow, ChangeSummary, TaskDiff } from '../core/contract/changes.ts';
 export type { CriterionType } from '../core/contract/criteria.ts';
 export type { Applied, ApplyOutcome } from '../core/contract/definitions.ts';
-export type { Draft, DraftInput } from '../core/contract/drafts.ts';
+export type { Draft, DraftInput, Worksheet, WorksheetGroup } from '../core/contract/drafts.ts';
 export type { State, Verdict } from '../core/contract/enums.ts';
 export type { FileDiff, Gate, GateQuery } from '../core/contract/git.ts';
 export type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
-export type { Worksheet, WorksheetGroup } from '../core/contract/missing-criteria.ts';
 export type { EscalationReport, TaskReport, WebhookEvent } from '../core/contract/notifications.ts';
 export type { Cheat, ProbeResult } from '../core/contract/probe.ts';
 export type {

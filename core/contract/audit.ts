@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { VERDICTS } from './enums.ts';
-import { label } from './order.ts';
+import { label } from './fields.ts';
 import { strictObject } from './parse.ts';
 import { recheckCounts } from './rechecks.ts';
 

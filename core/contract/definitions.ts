@@ -1,7 +1,6 @@
 // Tasks and routines as they are kept in files: what `apply` reads and `export` writes.
 import { z } from 'zod';
-import { newTaskId, reason } from './fields.ts';
-import { label } from './order.ts';
+import { label, newTaskId, reason } from './fields.ts';
 import { strictObject } from './parse.ts';
 import { checkTaskSize, JOB_FIELDS, paging } from './requests.ts';
 import { checkTiming, ROUTINE_FIELDS, routineId } from './routines.ts';

@@ -30,6 +30,10 @@ export const reason = z
 
 export const actorName = z.string().regex(ACTOR_NAME, `needs ${ACTOR_NAME_RULE}`);
 
+const LABEL_RULE = 'needs letters, digits, spaces and . _ - : / = @ +, starting with a letter or digit, at most 100';
+
+export const label = z.string(LABEL_RULE).regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ .:/=@+-]{0,99}$/u, LABEL_RULE);
+
 export const runnerName = z.string().regex(/^\w[\w.-]{0,63}$/, 'needs letters, digits and . _ -, at most 64');
 
 const ID_RULE = 'needs letters, digits and . _ -, at most 128, and not dots alone';

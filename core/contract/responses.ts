@@ -5,7 +5,6 @@ import { changeSummary } from './changes.ts';
 import { shownCriterion } from './criteria.ts';
 import { ESCALATION_REASONS, EVENT_TYPES, REDO_CAUSES, STATES, VERDICTS } from './enums.ts';
 import { amendedBy, gitState, verifiedCommit } from './git.ts';
-import { wait } from './order.ts';
 import { RECHECK_STATUSES } from './rechecks.ts';
 import { SHOWN_FIELDS } from './task-fields.ts';
 
@@ -132,6 +131,12 @@ const expectation = z.object({
   needs_baseline: z.boolean(),
 });
 export type Expectation = z.output<typeof expectation>;
+
+const wait = z.object({
+  on: z.enum(['blocked', 'dependency', 'person', 'checks', 'agent']),
+  detail: z.string(),
+});
+export type Wait = z.output<typeof wait>;
 
 export const task = z
   .object({

@@ -2,10 +2,78 @@
 // `apply`, `export`, redaction and Python's types all derive from it.
 import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
+import { durationMs } from '../time.ts';
 import { REDO_MODES } from './enums.ts';
-import { actorName, duration, exactText, filledText, path, relativePath, runnerName, taskId } from './fields.ts';
-import { due, labels, priority } from './order.ts';
-import { params } from './params.ts';
+import {
+  actorName,
+  duration,
+  exactNumber,
+  exactText,
+  filledText,
+  label,
+  path,
+  relativePath,
+  runnerName,
+  taskId,
+} from './fields.ts';
+
+const PRIORITY_RULE = `needs a whole number from -${LIMITS.priority} to ${LIMITS.priority}`;
+const DUE_RULE =
+  'needs a duration from 100ms to 10y, such as 4h, or a time with its zone, such as 2030-01-31T17:00:00+01:00';
+
+const labels = z
+  .array(label, 'needs a list, such as [billing, nightly]')
+  .max(LIMITS.labels, `at most ${LIMITS.labels} labels`)
+  .overwrite((given) => [...new Set(given)]);
+
+const priority = z.int(PRIORITY_RULE).refine((given) => Math.abs(given) <= LIMITS.priority, PRIORITY_RULE);
+
+const zonedTime = z.iso.datetime({ offset: true }).regex(/^2\d{3}-/);
+
+function isDue(text: string): boolean {
+  const length = durationMs(text);
+  // ISO 8601 lets the seconds be left out, and zod does not.
+  const withSeconds = text.replace(/(T\d\d:\d\d)(?=[Z+-])/, '$1:00');
+  return (length >= 100 && length <= durationMs('10y')) || zonedTime.safeParse(withSeconds).success;
+}
+
+const due = z.string(DUE_RULE).refine(isDue, DUE_RULE);
+
+export const routineDue = due.refine(
+  (text) => !isDue(text) || durationMs(text) > 0,
+  'needs a duration, such as 4h, in a routine: every run after a fixed time would be overdue at once',
+);
+
+const MAX_PARAMS = 50;
+const MAX_PARAM_LENGTH = 2000;
+const PARAM_NAME = /^[a-z]\w{0,63}$/i;
+
+const paramValue = z.union(
+  [exactText.max(MAX_PARAM_LENGTH, `at most ${MAX_PARAM_LENGTH} characters`), exactNumber, z.boolean()],
+  'needs a text, a number, true or false',
+);
+
+/** The names and values for `{{params.NAME}}`. */
+export const params = z
+  .record(z.string(), paramValue, 'needs names with their values')
+  .superRefine((given, context) => {
+    const names = Object.keys(given);
+    if (names.length > MAX_PARAMS) {
+      context.addIssue({
+        code: 'too_big',
+        origin: 'array',
+        maximum: MAX_PARAMS,
+        message: `at most ${MAX_PARAMS} params`,
+      });
+      return;
+    }
+    if (!names.every((name) => PARAM_NAME.test(name))) {
+      context.addIssue('a name needs a letter, and then letters, digits and _, at most 64');
+    } else if (new Set(names.map((name) => name.toUpperCase())).size < names.length) {
+      context.addIssue('two names differ only in case, so commands would get them as one variable');
+    }
+  });
+export type Params = z.output<typeof params>;
 
 interface Field<Schema extends z.ZodType = z.ZodType, Checked extends boolean = boolean> {
   schema: Schema;

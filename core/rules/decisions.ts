@@ -2,17 +2,17 @@ import type { State } from '../contract/enums.ts';
 import type { Check } from '../contract/responses.ts';
 import { refuse } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
+import { termsAfterAmend } from '../task/amendment.ts';
 import type { Command } from '../task/commands.ts';
-import { toCheck, waitsForPerson, withoutTraits } from '../task/criteria.ts';
+import { toCheck, waitsForPerson } from '../task/criteria.ts';
 import { refuseIfRedacted } from '../task/redaction.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
 import { caveats, checkedLocationOf, feedbackFrom, type RoundResult } from '../task/verdict.ts';
-import { termsAfterAmend, workspaceRefOf } from '../task/workspace.ts';
 import { count } from '../text.ts';
 import { reuseBaseline, takeBaseline } from './baseline.ts';
 import { startLease, unclaimedState } from './leases.ts';
 import { holdsOldWork, markOldWork } from './old-work.ts';
-import { changesChecks, redefine, valuesOf } from './redefine.ts';
+import { changesChecks, recordedTerms, redefine } from './redefine.ts';
 import { requireLatest, resubmit, resubmitToCorrection } from './resubmit.ts';
 import {
   addVerification,
@@ -112,7 +112,7 @@ export function reassign(step: StepBuilder, { actor, reason, agent }: Command<'r
 }
 
 export function amend(step: StepBuilder, command: Command<'amend'>): void {
-  const { actor, reason, workspace, runner, setup, hidden_files, baseline, dependencies } = command;
+  const { actor, reason, workspace, baseline, dependencies, fields } = command;
   const { task } = step;
   refuseOwnWork(task, 'amend', actor);
   requireState(step, 'amend', UNFINISHED);
@@ -125,40 +125,19 @@ export function amend(step: StepBuilder, command: Command<'amend'>): void {
   if (task.state === 'pending_review' && dependencies?.waiting_for.length) {
     refuse('wrong_state', `${task.id} has been submitted, so it is too late for it to wait for another task.`);
   }
-  const terms = ({
-    criteria,
-    criteria_revision,
-    workspace,
-    runner,
-    depends_on,
-    commit,
-    setup,
-    hidden_files,
-  }: Task): object => ({
-    criteria: criteria.map(withoutTraits),
-    criteria_revision,
-    workspace,
-    runner,
-    depends_on,
-    ...(commit && { setup, hidden_files }),
-    ...valuesOf(task, command.fields),
-  });
-  const before = terms(task);
+  const before = recordedTerms(task, fields);
 
   Object.assign(task, dependencies);
   if (criteria && holdsOldWork(task)) markOldWork(step);
-  const movesChecks = changesChecks(command.fields) || [runner, setup, hidden_files].some((term) => term !== undefined);
-  if (criteria || workspace || baseline || movesChecks) {
+  if (criteria || workspace || baseline || changesChecks(fields)) {
     if (baseline) takeBaseline(step, baseline);
     else if (criteria) reuseBaseline(task, criteria);
-    task.criteria = amended.criteria;
-    if (task.commit) Object.assign(task, { setup: amended.setup, hidden_files: amended.hidden_files });
-    Object.assign(task, workspaceRefOf(amended));
+    Object.assign(task, amended);
     task.criteria_revision += 1;
     if (task.state === 'pending_review') scheduleChecks(step);
   }
-  if (command.fields) redefine(step, command.fields);
-  note(step, 'amended', `Amended by ${actor}: ${reason}`, { reason, before, after: terms(task) });
+  if (fields) redefine(step, fields);
+  note(step, 'amended', `Amended by ${actor}: ${reason}`, { reason, before, after: recordedTerms(task, fields) });
   if (criteria && task.state === 'done' && task.waiting_for.length === 0) startReviewOfOldWork(step);
 }
 

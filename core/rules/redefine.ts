@@ -2,7 +2,7 @@
 import type { CheckedField } from '../contract/task-fields.ts';
 import { refuse } from '../errors.ts';
 import type { Redefinition } from '../task/commands.ts';
-import { needsBaseline, traitsOf } from '../task/criteria.ts';
+import { needsBaseline, traitsOf, withoutTraits } from '../task/criteria.ts';
 import { namesUsedBy } from '../task/placeholders.ts';
 import { awaitsFirstClaim, fewestAttempts, type Task } from '../task/task.ts';
 import { markIfOverdue } from './due.ts';
@@ -22,9 +22,18 @@ export function changesChecks(fields: Redefinition = {}): boolean {
   return Object.keys(fields).some((name) => name in CHECKED);
 }
 
-/** The task's present values of these fields, for the event. */
-export function valuesOf(task: Task, fields: Redefinition = {}): object {
-  return Object.fromEntries(Object.keys(fields).map((name) => [name, task[name as keyof Redefinition]]));
+/** For an amendment's event: the present values of the main terms, and of the fields that it sets. */
+export function recordedTerms(task: Task, fields: Redefinition = {}): object {
+  const { criteria, criteria_revision, workspace, runner, depends_on } = task;
+  const set = Object.entries(task).filter(([name]) => name in fields);
+  return {
+    criteria: criteria.map(withoutTraits),
+    criteria_revision,
+    workspace,
+    runner,
+    depends_on,
+    ...Object.fromEntries(set),
+  };
 }
 
 /** An agent that holds the task keeps its claim, whoever the new assignee is. */

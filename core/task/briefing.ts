@@ -49,7 +49,7 @@ function commitRule({ setup, hidden_files }: TaskView): string {
 
 /** The values of the placeholders, and what the result has to hold. One line for each. */
 export function placeholderLines(task: TaskView): string[] {
-  const fields = resultFieldsAmong(task.placeholders ?? []);
+  const fields = resultFieldsAmong(task.placeholders);
   if (fields.length === 0) return valueLines(task);
   const nesting = fields.some((field) => field.includes('.')) ? ' A dot leads into a nested object or list.' : '';
   return [
@@ -60,8 +60,7 @@ export function placeholderLines(task: TaskView): string[] {
 
 /** All the params, and the other placeholders that the task mentions. */
 function valueLines(task: TaskView): string[] {
-  // A server of version 0.2.0 sends neither params nor placeholders.
-  const { root_id, started_at, date, params = {}, placeholders = [], title, description } = task;
+  const { root_id, started_at, date, params, placeholders, title, description } = task;
   const mentioned = [...placeholders, ...namesIn(`${title}\n${description}`)];
   const values = [
     ...Object.entries({ task_id: root_id, started_at, date }).filter(

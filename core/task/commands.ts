@@ -67,10 +67,8 @@ interface CommandFields {
     /** The rules merge these with the task's own, so that two amendments at once lose nothing. */
     add_criteria?: StoredCriterion[] | undefined;
     only_missing?: boolean | undefined;
+    /** Unlike `fields.workspace`, this also takes the checks out of the first claim's folder. */
     workspace?: string | undefined;
-    runner?: string | null | undefined;
-    setup?: string | null | undefined;
-    hidden_files?: string | null | undefined;
     baseline?: NewBaseline | undefined;
     dependencies?: { depends_on: string[]; waiting_for: string[] } | undefined;
     fields?: Redefinition | undefined;

@@ -1,5 +1,5 @@
 // What a placeholder looks like, and which value it has.
-import type { Params } from '../contract/params.ts';
+import type { Params } from '../contract/task-fields.ts';
 import type { Timestamp } from '../time.ts';
 import type { StoredCriterion } from './traits.ts';
 

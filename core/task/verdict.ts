@@ -68,7 +68,7 @@ export function caveats(verification: Verification | null): string {
   return remarks.length > 0 ? ` (${remarks.join('; ')})` : '';
 }
 
-/** Undefined if nobody amended the terms. A server of an earlier version sends no names. */
+/** Undefined if nobody amended the terms. */
 export function describeAmendment(amendedBy: readonly string[] = []): string | undefined {
   if (amendedBy.length === 0) return undefined;
   return `terms were amended after the work began, by ${amendedBy.join(', ')}`;

@@ -1,4 +1,4 @@
-import type { Wait } from '../contract/order.ts';
+import type { Wait } from '../contract/responses.ts';
 import { listSome } from '../text.ts';
 import { isFinal } from './states.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from './task.ts';

@@ -1,6 +1,4 @@
 import { VERSION } from '../version.ts';
-import { withAddedCriteria } from './added-criteria.ts';
-import type { Command } from './commands.ts';
 import { needsWorkspace } from './criteria.ts';
 import { awaitsFirstClaim, type Task } from './task.ts';
 
@@ -48,22 +46,6 @@ function claimedFrom({ runner, workspace, workspace_from_claim }: Task, named: s
 
 export function asWorktree(named: string | undefined): string | null {
   return named?.startsWith('/') ? named : null;
-}
-
-/** The criteria and workspace after an amend. A workspace named by the operator overrides the first claim's folder. */
-export function termsAfterAmend(
-  task: Task,
-  { criteria, add_criteria, workspace, runner, setup, hidden_files }: Command<'amend'>,
-): WorkspaceRef & Pick<Task, 'criteria' | 'setup' | 'hidden_files'> {
-  return {
-    setup: setup === undefined ? task.setup : setup,
-    hidden_files: hidden_files === undefined ? task.hidden_files : hidden_files,
-    criteria: criteria ?? (add_criteria ? withAddedCriteria(task, add_criteria) : task.criteria),
-    runner: runner === undefined ? task.runner : runner,
-    workspace: workspace ?? task.workspace,
-    workspace_from_claim: workspace ? false : task.workspace_from_claim,
-    worktree: workspace ? null : task.worktree,
-  };
 }
 
 /** A runner polls a queue of its own. The version is in the name, so a runner of another version is given no work. */

@@ -7,8 +7,7 @@ import { listRoutines } from '../../store/routines.ts';
 import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
 import { inspectGraph } from './graph.ts';
 import type { Planned } from './plan.ts';
-import { planPruning, planRoutine } from './plan-routine.ts';
-import { planTask } from './plan-task.ts';
+import { planPruning, planRoutine, planTask } from './plan.ts';
 
 const MAX_PROBLEMS_SHOWN = 20;
 

@@ -1,5 +1,5 @@
 // Proposes criteria for the tasks that have none. It only reads.
-import type { MissingRequest, Worksheet, WorksheetGroup } from '../../core/contract/missing-criteria.ts';
+import type { MissingRequest, Worksheet, WorksheetGroup } from '../../core/contract/drafts.ts';
 import { criterionKey } from '../../core/task/criteria.ts';
 import { agentOf, awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { excerpt, listSome } from '../../core/text.ts';

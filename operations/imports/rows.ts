@@ -1,7 +1,7 @@
 import { IANAZone } from 'luxon';
 import { type ImportRow, ROW_STATUSES, ROW_VERIFICATIONS } from '../../core/contract/imports.ts';
-import { params as paramsSchema } from '../../core/contract/params.ts';
 import { unknownName } from '../../core/contract/parse.ts';
+import { params as paramsSchema } from '../../core/contract/task-fields.ts';
 import { messageOf, refuse } from '../../core/errors.ts';
 import { parseJson } from '../../core/json.ts';
 import type { Registry } from '../../criteria/registry.ts';

@@ -2,11 +2,11 @@ import type { Criterion } from '../../core/contract/criteria.ts';
 import type { ActionBody, TaskSelection } from '../../core/contract/requests.ts';
 import type { BulkOutcome, CreatedTask, TaskView } from '../../core/contract/responses.ts';
 import { CountersignError, type ErrorCode, refuse } from '../../core/errors.ts';
+import { termsAfterAmend } from '../../core/task/amendment.ts';
 import type { Command, NewBaseline } from '../../core/task/commands.ts';
 import { needsBaseline, usesStartTime } from '../../core/task/criteria.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
-import { termsAfterAmend } from '../../core/task/workspace.ts';
 import { selectTaskIds } from '../../store/task-lists.ts';
 import { type Call, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
@@ -70,10 +70,19 @@ export async function prepareAmendment(call: Call, id: string, given: ActionBody
   const criteria = given[key] && services.criteria.parse(given[key], key);
   if (criteria && key === 'add_criteria') refuseRepeatedNames(criteria);
   const body = { ...given, [key]: criteria };
-  const { depends_on, rebaseline, labels, priority, due, criteria: _whole, add_criteria: _added, ...terms } = body;
+  const {
+    reason,
+    only_missing,
+    workspace,
+    depends_on,
+    rebaseline,
+    criteria: _whole,
+    add_criteria: _added,
+    ...fields
+  } = body;
   const { params, commit } = await requireTask(services, id);
   const { stored, warnings } = await validateCriteria(services, id, criteria ?? [], params);
-  validateCommitTerms({ ...terms, commit, criteria: stored });
+  validateCommitTerms({ ...fields, commit, criteria: stored });
   return {
     body,
     async commandFor(current) {
@@ -81,10 +90,12 @@ export async function prepareAmendment(call: Call, id: string, given: ActionBody
       const command = {
         type: 'amend',
         actor: call.caller.name,
-        ...terms,
+        reason,
+        only_missing,
+        workspace,
         [key]: criteria && stored,
         dependencies,
-        fields: await withDueAt(services, current, { labels, priority, due }),
+        fields: await withDueAt(services, current, fields),
       } as const;
       return rebaseline ? { ...command, baseline: await newBaseline(call, current, command) } : command;
     },
@@ -139,7 +150,7 @@ function lateStartWarnings(task: Task, { rebaseline, criteria }: ActionBody<'ame
 async function newBaseline(call: Call, task: Task, command: Command<'amend'>): Promise<NewBaseline | undefined> {
   // The first claim takes its own baseline. Also skip the test run if the amendment will be refused.
   if (awaitsFirstClaim(task) || isFinal(task.state) || task.contributors.includes(command.actor)) return undefined;
-  const baseline = await measureBaseline(call, { ...task, ...termsAfterAmend(task, command) });
+  const baseline = await measureBaseline(call, { ...task, ...termsAfterAmend(task, command), ...command.fields });
   // Some work may be done by now, so passing checks do not mean that they passed before any work.
   return baseline && { ...baseline, passed_before_work: false };
 }

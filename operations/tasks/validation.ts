@@ -1,5 +1,5 @@
 import type { Criterion, CriterionType } from '../../core/contract/criteria.ts';
-import type { Params } from '../../core/contract/params.ts';
+import type { Params } from '../../core/contract/task-fields.ts';
 import { refuse } from '../../core/errors.ts';
 import { criterionName, traitsOf } from '../../core/task/criteria.ts';
 import type { Placeholders } from '../../core/task/placeholders.ts';

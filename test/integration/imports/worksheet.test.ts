@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { worksheetText } from '../../../cli/worksheet.ts';
 import { parseWorksheet } from '../../../cli/worksheet-file.ts';
-import { worksheet as worksheetSchema } from '../../../core/contract/missing-criteria.ts';
+import { worksheet as worksheetSchema } from '../../../core/contract/drafts.ts';
 import { MAX_DRAFTS } from '../../../operations/drafts/from-model.ts';
 import { draftMissing } from '../../../operations/drafts/missing.ts';
 import { countersign } from '../../support/cli.ts';

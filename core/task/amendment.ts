@@ -1,15 +1,29 @@
 import { refuse } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { byteLength } from '../text.ts';
+import type { Command } from './commands.ts';
 import { criterionKey, criterionName, withoutTraits } from './criteria.ts';
 import type { Task } from './task.ts';
 import type { StoredCriterion } from './traits.ts';
+
+/** The criteria and workspace after an amendment. A workspace named by the operator overrides the first claim's folder. */
+export function termsAfterAmend(
+  task: Task,
+  { criteria, add_criteria, workspace }: Command<'amend'>,
+): Pick<Task, 'criteria' | 'workspace' | 'workspace_from_claim' | 'worktree'> {
+  return {
+    criteria: criteria ?? (add_criteria ? withAddedCriteria(task, add_criteria) : task.criteria),
+    workspace: workspace ?? task.workspace,
+    workspace_from_claim: workspace ? false : task.workspace_from_claim,
+    worktree: workspace ? null : task.worktree,
+  };
+}
 
 /**
  * The task's criteria with `added` among them. Each takes the place of the one with its name, or else goes last, so
  * that names such as "sql_count #1" keep their meaning. One without a name is left out if the task has it already.
  */
-export function withAddedCriteria({ id, criteria: own }: Task, added: StoredCriterion[]): StoredCriterion[] {
+function withAddedCriteria({ id, criteria: own }: Task, added: StoredCriterion[]): StoredCriterion[] {
   const names = own.map(criterionName);
   const keys = own.map(criterionKey);
   const criteria = [...own];
