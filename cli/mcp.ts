@@ -84,14 +84,14 @@ export async function serveMcp(command: Command): Promise<void> {
     );
   // Only create_task needs the criterion types, and agents do not get that tool.
   const criterion = rolesThatMay('create').includes(role)
-    ? (await (await import('./task-file.ts')).registryOfServer(await connectAsAgent(command))).schema
+    ? (await (await import('./task-files/task-file.ts')).registryOfServer(await connectAsAgent(command))).schema
     : anyCriterion;
   serveStdio(() => createMcpServer({ ...api, criterion }, role));
 }
 
 /** Loaded late, since an agent's server never needs it. */
 async function findProject(): Promise<Project | undefined> {
-  return (await import('./project-file.ts')).findProjectFile();
+  return (await import('./task-files/project-file.ts')).findProjectFile();
 }
 
 function withWorkspace<Body extends { workspace?: string | null | undefined }>(

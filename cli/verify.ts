@@ -17,8 +17,8 @@ import { abort } from './exit.ts';
 import { decodeText, readText } from './input.ts';
 import { interruption, progressOnStderr } from './interruption.ts';
 import { clip, paint, printable } from './output.ts';
-import { findProjectFile, findProjectFolder, projectFileInBase } from './project-file.ts';
-import { parseTaskFile } from './task-file.ts';
+import { findProjectFile, findProjectFolder, projectFileInBase } from './task-files/project-file.ts';
+import { parseTaskFile } from './task-files/task-file.ts';
 import { checkLines } from './tasks/task-text.ts';
 
 export interface VerifyOptions {

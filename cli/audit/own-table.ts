@@ -6,7 +6,7 @@ import { importSource } from '../../operations/imports/import-table.ts';
 import type { TableSource } from '../../operations/imports/tables.ts';
 import { readText } from '../input.ts';
 import { fields, printable } from '../output.ts';
-import { registryOfServer } from '../task-file.ts';
+import { registryOfServer } from '../task-files/task-file.ts';
 
 type TableOptions = { table: string; encoding?: string | undefined };
 

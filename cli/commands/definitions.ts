@@ -29,7 +29,10 @@ export function addDefinitionCommands(program: Command): void {
     .addOption(encodingOption())
     .addOption(idempotencyKeyOption())
     .action(async (files, { dryRun, prune, reason }, command) => {
-      const definitions = await (await import('../task-file.ts')).readDefinitions(files, fileOptions(command));
+      const definitions = await (await import('../task-files/task-file.ts')).readDefinitions(
+        files,
+        fileOptions(command),
+      );
       const request = { ...definitions, dry_run: dryRun, prune, reason };
       print(command, await connect(command).apply(request, callOptions(command)), outcomeText);
     });

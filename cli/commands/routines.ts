@@ -22,7 +22,7 @@ export function addRoutineCommands(program: Command): void {
     .description('create the routines in a YAML or JSON file')
     .argument('<file>', 'tasks, each with cron or every; - for standard input')
     .action(async (file, options, command) => {
-      const { routines, isList } = await (await import('../task-file.ts')).readRoutineFile(
+      const { routines, isList } = await (await import('../task-files/task-file.ts')).readRoutineFile(
         file,
         timingOf(options),
         fileOptions(command),
@@ -38,7 +38,7 @@ export function addRoutineCommands(program: Command): void {
     .description('change the fields that the file or the options give, for later occurrences')
     .action(async (id, file, options, command) => {
       const given = file
-        ? await (await import('../task-file.ts')).readRoutineChanges(file, id, fileOptions(command))
+        ? await (await import('../task-files/task-file.ts')).readRoutineChanges(file, id, fileOptions(command))
         : {};
       const changes = { ...given, ...timingOf(options) };
       if (Object.keys(changes).length === 0)

@@ -53,7 +53,7 @@ function pageText({ items, next_cursor, previous_cursor }: TwoWayPage<Task>): st
 }
 
 async function create(file: string, _: unknown, command: Command): Promise<void> {
-  const { readTaskFile } = await import('../task-file.ts');
+  const { readTaskFile } = await import('../task-files/task-file.ts');
   const { tasks, isList } = await readTaskFile(file, fileOptions(command));
   const client = connect(command);
   const fileKey = callOptions(command).idempotencyKey ?? generateKey();

@@ -9,7 +9,7 @@ import { abort, EXIT } from '../exit.ts';
 import { gitRevParse } from '../git.ts';
 import { installHooks } from '../hooks/install.ts';
 import { print, printable } from '../output.ts';
-import { findProjectFile, findProjectFolder, projectFileIn } from '../project-file.ts';
+import { findProjectFile, findProjectFolder, projectFileIn } from '../task-files/project-file.ts';
 import { projectText } from './project-text.ts';
 import { RUNNERS, type Runner } from './recipes/recipe.ts';
 import { committedFiles, MANIFESTS, recognize } from './recognize.ts';

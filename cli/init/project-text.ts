@@ -2,7 +2,7 @@
 import { stringify } from 'yaml';
 import { PROJECT_FILE_GLOB } from '../../core/contract/project.ts';
 import { pathMatcher } from '../../criteria/workspace/files.ts';
-import { NEW_TESTS } from '../project-file.ts';
+import { NEW_TESTS } from '../task-files/project-file.ts';
 import type { CommittedFiles, Recipe } from './recipes/recipe.ts';
 
 const MAX_DELETED = 10;

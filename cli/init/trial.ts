@@ -9,8 +9,8 @@ import { readCheckSettings } from '../../workers/settings.ts';
 import { abort } from '../exit.ts';
 import { interruption, progressOnStderr } from '../interruption.ts';
 import { printable } from '../output.ts';
-import { NEW_TESTS } from '../project-file.ts';
-import { parseTaskFile } from '../task-file.ts';
+import { NEW_TESTS } from '../task-files/project-file.ts';
+import { parseTaskFile } from '../task-files/task-file.ts';
 
 interface TriedCheck {
   name: string;

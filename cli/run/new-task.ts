@@ -7,8 +7,8 @@ import { maskCredentials } from '../../runtime/masking.ts';
 import { connect, fileOptions } from '../connection/connect.ts';
 import { abort, codeOf } from '../exit.ts';
 import { gitRevParse } from '../git.ts';
-import { findProjectFile, isProjectFile, NEW_TESTS } from '../project-file.ts';
-import { parseTaskFile } from '../task-file.ts';
+import { findProjectFile, isProjectFile, NEW_TESTS } from '../task-files/project-file.ts';
+import { parseTaskFile } from '../task-files/task-file.ts';
 import { uncommittedFiles } from './worktree.ts';
 
 const SLUG_LENGTH = 40;

@@ -11,7 +11,7 @@ import { latestFix } from '../agents/claims.ts';
 import { connect } from '../connection/connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { printable, shellWord } from '../output.ts';
-import { findProjectFolder, isProjectFile } from '../project-file.ts';
+import { findProjectFolder, isProjectFile } from '../task-files/project-file.ts';
 import { type Invocation, requireProgram } from './agent-process.ts';
 import { createFromDefaults, type NewTaskOptions, noWorkWarning } from './new-task.ts';
 import { readDurations, runAgent, waitForDependencies } from './run.ts';

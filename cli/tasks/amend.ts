@@ -15,7 +15,7 @@ import { callOptions, connect, fileOptions } from '../connection/connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { readText } from '../input.ts';
 import { clip, paint, print, printable } from '../output.ts';
-import type { EditedGroup } from '../worksheet-file.ts';
+import type { EditedGroup } from '../task-files/worksheet-file.ts';
 import { checkLines, headline, withWarnings } from './task-text.ts';
 
 const TASKS_IN_A_REQUEST = 100;
@@ -56,7 +56,7 @@ export async function amend(id: string | undefined, options: AmendOptions, comma
     abort('invalid', 'Name one task, or choose many with --state, --label or --worksheet.');
   }
   if (worksheet !== undefined) {
-    const { parseWorksheet } = await import('../worksheet-file.ts');
+    const { parseWorksheet } = await import('../task-files/worksheet-file.ts');
     const groups = await parseWorksheet(await readText(worksheet, options.encoding), worksheet, fileOptions(command));
     return report(
       command,
@@ -111,7 +111,7 @@ export async function amendFromWorksheet(
 async function decisionFrom(options: AmendOptions, command: Command): Promise<ActionInput<'amend'>> {
   const { reason, criteria, add, workspace, runner, setup, hiddenFiles, rebaseline, dependsOn, labels, priority, due } =
     options;
-  const files = (): Promise<typeof import('../task-file.ts')> => import('../task-file.ts');
+  const files = (): Promise<typeof import('../task-files/task-file.ts')> => import('../task-files/task-file.ts');
   return {
     reason,
     criteria:

@@ -7,11 +7,11 @@ import { probeReport } from '../../core/task/probe-text.ts';
 import { connect, fileOptions } from '../connection/connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { print, printable } from '../output.ts';
-import { findProjectFile } from '../project-file.ts';
-import { readTaskFile } from '../task-file.ts';
-import { writeWorksheet } from '../worksheet.ts';
+import { findProjectFile } from '../task-files/project-file.ts';
+import { readTaskFile } from '../task-files/task-file.ts';
 import { workspaceOf } from '../workspace.ts';
 import { headline, withWarnings } from './task-text.ts';
+import { writeWorksheet } from './worksheet.ts';
 
 interface DraftOptions {
   task?: string;

@@ -1,4 +1,4 @@
-// A project's named checks and task defaults, and how they go into a task. cli/project-file.ts reads them.
+// A project's named checks and task defaults, and how they go into a task. cli/task-files/project-file.ts reads them.
 import { z } from 'zod';
 import { refuse } from '../errors.ts';
 import { parse, unknownName } from './parse.ts';

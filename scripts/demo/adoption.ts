@@ -3,9 +3,9 @@
 import { scoreText, statusTable, sweepText } from '../../cli/audit/audit-text.ts';
 import { auditTable, importTable, importText } from '../../cli/audit/own-table.ts';
 import { paint, table } from '../../cli/output.ts';
+import { parseWorksheet } from '../../cli/task-files/worksheet-file.ts';
 import { amendFromWorksheet, amendSummary } from '../../cli/tasks/amend.ts';
-import { groupText, worksheetSummary, worksheetText } from '../../cli/worksheet.ts';
-import { parseWorksheet } from '../../cli/worksheet-file.ts';
+import { groupText, worksheetSummary, worksheetText } from '../../cli/tasks/worksheet.ts';
 import type { Audit, Criterion, TaskInput } from '../../client/index.ts';
 import { probeReport } from '../../core/task/probe-text.ts';
 import { failedAsOldWork } from '../../core/task/verdict.ts';

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { projectText } from '../../cli/init/project-text.ts';
 import { recognize } from '../../cli/init/recognize.ts';
-import { parseProjectFile } from '../../cli/project-file.ts';
-import { parseTaskFile } from '../../cli/task-file.ts';
+import { parseProjectFile } from '../../cli/task-files/project-file.ts';
+import { parseTaskFile } from '../../cli/task-files/task-file.ts';
 import { scriptWarnings } from '../../criteria/command/shell-script.ts';
 import { pathMatcher } from '../../criteria/workspace/files.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { parseProjectFile } from '../../cli/project-file.ts';
-import { parseTaskFile } from '../../cli/task-file.ts';
+import { parseProjectFile } from '../../cli/task-files/project-file.ts';
+import { parseTaskFile } from '../../cli/task-files/task-file.ts';
 import { expandCriteria } from '../../core/contract/project.ts';
 
 const PROJECT = `

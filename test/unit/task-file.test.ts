@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readTaskFile } from '../../cli/task-file.ts';
+import { readTaskFile } from '../../cli/task-files/task-file.ts';
 import { refusal, scratchFolder } from '../support/product.ts';
 
 const file = join(await scratchFolder(), 'tasks.yaml');

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { globSync } from 'glob';
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { parseDocuments } from '../../cli/yaml-documents.ts';
+import { parseDocuments } from '../../cli/task-files/yaml-documents.ts';
 
 const read = (text) => parseDocuments(text, 'a.yaml')[0];
 const raw = String.raw;

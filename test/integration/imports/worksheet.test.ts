@@ -1,8 +1,8 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { worksheetText } from '../../../cli/worksheet.ts';
-import { parseWorksheet } from '../../../cli/worksheet-file.ts';
+import { parseWorksheet } from '../../../cli/task-files/worksheet-file.ts';
+import { worksheetText } from '../../../cli/tasks/worksheet.ts';
 import { worksheet as worksheetSchema } from '../../../core/contract/drafts.ts';
 import { MAX_DRAFTS } from '../../../operations/drafts/from-model.ts';
 import { draftMissing } from '../../../operations/drafts/missing.ts';

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, inject, test } from 'vitest';
-import { readTaskFile } from '../../../cli/task-file.ts';
+import { readTaskFile } from '../../../cli/task-files/task-file.ts';
 import { node, PROJECT } from '../../support/cli.ts';
 import { startHttpProxy } from '../../support/http-proxy.ts';
 import { startProduct, unique } from '../../support/product.ts';

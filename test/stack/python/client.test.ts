@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { readTaskFile } from '../../../cli/task-file.ts';
+import { readTaskFile } from '../../../cli/task-files/task-file.ts';
 import { CLEAN_ENV, PROJECT } from '../../support/cli.ts';
 import { scratchFolder, startProduct } from '../../support/product.ts';
 

@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import type { Countersign, Criterion, Definitions, RoutineChanges } from '../client/index.ts';
-import { criteriaOf } from '../core/contract/criteria.ts';
-import { routineDefinition, taskDefinition } from '../core/contract/definitions.ts';
-import { parse } from '../core/contract/parse.ts';
-import { expandCriteria, expandTask, type Project } from '../core/contract/project.ts';
-import { type TaskSpec, taskSpec } from '../core/contract/requests.ts';
-import { type RoutineSpec, routineChanges, routineSpec } from '../core/contract/routines.ts';
-import { refuse } from '../core/errors.ts';
-import { inDependencyOrder } from '../core/task/dependency-order.ts';
-import type { Registry } from '../criteria/registry.ts';
-import { BUILT_IN, createRegistry } from '../criteria/registry.ts';
-import { readText } from './input.ts';
+import type { Countersign, Criterion, Definitions, RoutineChanges } from '../../client/index.ts';
+import { criteriaOf } from '../../core/contract/criteria.ts';
+import { routineDefinition, taskDefinition } from '../../core/contract/definitions.ts';
+import { parse } from '../../core/contract/parse.ts';
+import { expandCriteria, expandTask, type Project } from '../../core/contract/project.ts';
+import { type TaskSpec, taskSpec } from '../../core/contract/requests.ts';
+import { type RoutineSpec, routineChanges, routineSpec } from '../../core/contract/routines.ts';
+import { refuse } from '../../core/errors.ts';
+import { inDependencyOrder } from '../../core/task/dependency-order.ts';
+import type { Registry } from '../../criteria/registry.ts';
+import { BUILT_IN, createRegistry } from '../../criteria/registry.ts';
+import { readText } from '../input.ts';
 import { findProjectFile } from './project-file.ts';
 import { parseDocuments, placeName, withErrorLocation } from './yaml-documents.ts';
 

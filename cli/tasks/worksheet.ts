@@ -3,11 +3,11 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { stringify } from 'yaml';
-import type { Worksheet, WorksheetGroup } from '../client/index.ts';
-import { count, listSome } from '../core/text.ts';
-import { connect } from './connection/connect.ts';
-import { abort } from './exit.ts';
-import { print, printable } from './output.ts';
+import type { Worksheet, WorksheetGroup } from '../../client/index.ts';
+import { count, listSome } from '../../core/text.ts';
+import { connect } from '../connection/connect.ts';
+import { abort } from '../exit.ts';
+import { print, printable } from '../output.ts';
 
 const HEADER = `# Criteria for tasks that have none. Nothing has been changed yet.
 # Read and edit each group. You can move a task to another group, or delete it. A group without criteria is skipped.

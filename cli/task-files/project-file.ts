@@ -2,12 +2,12 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { z } from 'zod';
-import { issueText, PARSE_OPTIONS, parse, strictObject } from '../core/contract/parse.ts';
-import { checkNames, criteriaNamed, PROJECT_FILES, type Project } from '../core/contract/project.ts';
-import { JOB_FIELDS } from '../core/contract/requests.ts';
-import { refuse } from '../core/errors.ts';
-import { BUILT_IN } from '../criteria/registry.ts';
-import { readBytes } from './input.ts';
+import { issueText, PARSE_OPTIONS, parse, strictObject } from '../../core/contract/parse.ts';
+import { checkNames, criteriaNamed, PROJECT_FILES, type Project } from '../../core/contract/project.ts';
+import { JOB_FIELDS } from '../../core/contract/requests.ts';
+import { refuse } from '../../core/errors.ts';
+import { BUILT_IN } from '../../criteria/registry.ts';
+import { readBytes } from '../input.ts';
 import { parseDocuments, withErrorLocation } from './yaml-documents.ts';
 
 /** The check that `init` writes outside the defaults, and that `run --new` advises. */

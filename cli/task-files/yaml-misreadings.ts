@@ -11,8 +11,8 @@ import {
   Scalar,
   visit,
 } from 'yaml';
-import { TASK_FIELDS } from '../core/contract/task-fields.ts';
-import { excerpt } from '../core/text.ts';
+import { TASK_FIELDS } from '../../core/contract/task-fields.ts';
+import { excerpt } from '../../core/text.ts';
 
 /** What fields hold, besides those of `TASK_FIELDS`. A field that is not listed, such as a plug-in's, is `other`. */
 const FIELDS = {

@@ -1,12 +1,12 @@
 // Reads a worksheet that a person has edited. One fault refuses the whole file, before any task is changed.
 import { z } from 'zod';
-import type { Criterion } from '../client/index.ts';
-import { worksheet } from '../core/contract/drafts.ts';
-import { taskId } from '../core/contract/fields.ts';
-import { parse, strictObject } from '../core/contract/parse.ts';
-import { expandCriteria } from '../core/contract/project.ts';
-import { refuse } from '../core/errors.ts';
-import { listSome } from '../core/text.ts';
+import type { Criterion } from '../../client/index.ts';
+import { worksheet } from '../../core/contract/drafts.ts';
+import { taskId } from '../../core/contract/fields.ts';
+import { parse, strictObject } from '../../core/contract/parse.ts';
+import { expandCriteria } from '../../core/contract/project.ts';
+import { refuse } from '../../core/errors.ts';
+import { listSome } from '../../core/text.ts';
 import { findProjectFile } from './project-file.ts';
 import { criteriaSchemaFor, type FileOptions } from './task-file.ts';
 import { parseDocuments, withErrorLocation } from './yaml-documents.ts';

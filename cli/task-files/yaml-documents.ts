@@ -1,6 +1,6 @@
 import { LineCounter, parseAllDocuments, type YAMLError } from 'yaml';
-import { CountersignError, messageOf, refuse } from '../core/errors.ts';
-import { excerpt, withoutFence } from '../core/text.ts';
+import { CountersignError, messageOf, refuse } from '../../core/errors.ts';
+import { excerpt, withoutFence } from '../../core/text.ts';
 import { findMisreading, ODD_SPACE, oddSpaceMessage, QUOTE_PLACEHOLDERS } from './yaml-misreadings.ts';
 
 /** The errors that come of a value which has YAML's own punctuation in it, such as `[ -f a ] && b` or `echo a: b`. */
