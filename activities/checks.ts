@@ -7,8 +7,8 @@ import { type ResultFields, readResultFields } from '../core/task/result-fields.
 import type { Reading } from '../core/task/round.ts';
 import type { ProbeRequest, Trial } from '../core/task/trials.ts';
 import type { WorkspaceRef } from '../core/task/workspace.ts';
-import { asDryRun } from '../criteria/dry-run-scope.ts';
 import type { Evidence } from '../criteria/judge/judge.ts';
+import { asDryRun } from '../criteria/thread.ts';
 import { checkCommit } from '../operations/checks/check-commit.ts';
 import { readEvidence } from '../operations/checks/evidence.ts';
 import { type Inspection, type InspectionRequest, inspectWorkspace } from '../operations/checks/inspect.ts';

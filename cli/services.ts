@@ -4,7 +4,7 @@ import { runnerName } from '../core/contract/fields.ts';
 import { parse } from '../core/contract/parse.ts';
 import { tokenSpec } from '../core/contract/requests.ts';
 import type { Health, IssuedToken } from '../core/contract/responses.ts';
-import { loadCriteria } from '../criteria/plugins.ts';
+import { loadCriteria } from '../criteria/plugins/plugins.ts';
 import { issueToken } from '../operations/auth/tokens.ts';
 import { diagnose } from '../operations/surveillance/doctor.ts';
 import { type Migrated, setUp } from '../operations/upgrade/migrate.ts';

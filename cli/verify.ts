@@ -5,7 +5,7 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Project } from '../core/contract/project.ts';
 import { describeCommit, diffstat, shortId } from '../core/task/commit-text.ts';
 import { ranUnsandboxed, UNSANDBOXED } from '../core/task/verdict.ts';
-import { loadCriteria } from '../criteria/plugins.ts';
+import { loadCriteria } from '../criteria/plugins/plugins.ts';
 import { findRepository, git, resolveRevision, tryGit } from '../criteria/workspace/git.ts';
 import { isWithin } from '../criteria/workspace/workspace.ts';
 import { type LocalVerdict, verifyLocally } from '../operations/checks/local.ts';

@@ -1,8 +1,8 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { Semaphore } from 'async-mutex';
 import { packagePath } from '../core/package.ts';
-import { isDryRun } from './dry-run-scope.ts';
 import type { Jobs } from './thread-entry.ts';
 
 // A thread cannot load TypeScript.
@@ -14,6 +14,9 @@ const SLOTS = { verdicts: new Semaphore(4), dryRuns: new Semaphore(2) };
 
 /** The threads that have no job, each with the timer that ends it. */
 const idle = new Map<Worker, NodeJS.Timeout>();
+
+/** Lets the pools of threads tell a dry run from a verdict, without a field in the context that plug-ins see. */
+const dryRunScope = new AsyncLocalStorage<true>();
 
 /** Runs a job that could take seconds in a thread, so that it blocks no other check and `signal` can stop it. */
 export function inThread<Job extends keyof Jobs>(
@@ -52,4 +55,12 @@ function keepThread(thread: Worker): void {
   };
   idle.set(thread, setTimeout(end, KEEP_IDLE_MS).unref());
   thread.unref();
+}
+
+export function asDryRun<Result>(work: () => Result): Result {
+  return dryRunScope.run(true, work);
+}
+
+export function isDryRun(): boolean {
+  return dryRunScope.getStore() ?? false;
 }

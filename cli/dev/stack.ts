@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { destination } from 'pino';
 import { messageOf } from '../../core/errors.ts';
-import { loadCriteria } from '../../criteria/plugins.ts';
+import { loadCriteria } from '../../criteria/plugins/plugins.ts';
 import { issueSignInLink, issueToken } from '../../operations/auth/tokens.ts';
 import { setUp } from '../../operations/upgrade/migrate.ts';
 import { explainFailure } from '../../runtime/failures.ts';

@@ -2,7 +2,7 @@
 
 import type { Project } from '../../core/contract/project.ts';
 import type { TaskSpec } from '../../core/contract/requests.ts';
-import { loadCriteria } from '../../criteria/plugins.ts';
+import { loadCriteria } from '../../criteria/plugins/plugins.ts';
 import { measureLocally } from '../../operations/checks/local.ts';
 import { readPluginFiles } from '../../runtime/settings.ts';
 import { readCheckSettings } from '../../workers/settings.ts';

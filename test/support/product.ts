@@ -7,7 +7,7 @@ import { pino } from 'pino';
 import { afterAll, expect, inject } from 'vitest';
 import { ensureReader, withClient } from '../../cli/dev/postgres.ts';
 import { createClient } from '../../client/index.ts';
-import { loadCriteria } from '../../criteria/plugins.ts';
+import { loadCriteria } from '../../criteria/plugins/plugins.ts';
 import { toolVariables } from '../../criteria/sandbox/tool-settings.ts';
 import { issueToken } from '../../operations/auth/tokens.ts';
 import { setUp } from '../../operations/upgrade/migrate.ts';

@@ -1,6 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { asDryRun } from '../../criteria/dry-run-scope.ts';
-import { inThread } from '../../criteria/thread.ts';
+import { asDryRun, inThread } from '../../criteria/thread.ts';
 
 const validate = (schema, value, signal = new AbortController().signal) =>
   inThread('validate', [schema, value, true], signal);

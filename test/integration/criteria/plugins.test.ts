@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { briefing } from '../../../core/task/briefing.ts';
-import { loadCriteria } from '../../../criteria/plugins.ts';
+import { loadCriteria } from '../../../criteria/plugins/plugins.ts';
 import { BUILT_IN } from '../../../criteria/registry.ts';
 import { startRunner } from '../../../workers/runner.ts';
 import { readCheckSettings } from '../../../workers/settings.ts';

@@ -2,7 +2,7 @@
 import { pathToFileURL } from 'node:url';
 import { parentPort } from 'node:worker_threads';
 import { createBirpc } from 'birpc';
-import type { CriterionDefinition } from './define.ts';
+import type { CriterionDefinition } from '../define.ts';
 
 export interface PluginCall {
   file: string;
