@@ -1,3 +1,4 @@
+// Reads each coding agent's own settings: which hooks are installed, and whether the agent would silently skip them.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
@@ -29,8 +30,6 @@ export interface InstalledHook {
   timeout?: unknown;
   statusMessage?: unknown;
 }
-
-// Each agent skips hooks without a word in some cases. These read the agents' own settings to find those cases.
 
 export interface HookFault {
   cause: string;
@@ -110,7 +109,7 @@ export const FIND_SKIPPED_HOOKS: Record<Tool, (top: string) => HookFault | undef
     const rules = parseJsonc(readIfPresent(GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(home, 'trustedFolders.json')));
     const [, level] =
       Object.entries<string>(rules ?? {})
-        .filter(([path, trust]) => isWithin(trust === 'TRUST_PARENT' ? dirname(path) : path, top))
+        .filter(([path, trust]) => isInExistingFolder(trust === 'TRUST_PARENT' ? dirname(path) : path, top))
         .sort(([a], [b]) => b.length - a.length)[0] ?? [];
     const trustsAll = setting([user], ({ security }) => security?.folderTrust?.enabled) === false;
     const trustsFolder = trustsAll || level === 'TRUST_FOLDER' || level === 'TRUST_PARENT';
@@ -157,6 +156,6 @@ function setting<Value>(files: string[], pick: (settings: JsonSettings) => Value
   return files.map((file) => pick(parseJsonc(readIfPresent(file)) ?? {})).find((value) => value !== undefined);
 }
 
-function isWithin(folder: string, path: string): boolean {
+function isInExistingFolder(folder: string, path: string): boolean {
   return existsSync(folder) && join(path, sep).startsWith(join(realpathSync(folder), sep));
 }

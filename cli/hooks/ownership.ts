@@ -24,13 +24,13 @@ interface Owner {
   claim: string | undefined;
 }
 
-export interface Found {
+export interface FoundTask {
   task: Task | null;
   /** For the user: why this session does not get a task that they may expect it to. */
   remark?: string;
 }
 
-export async function findTask(hook: Hook): Promise<Found> {
+export async function findTask(hook: Hook): Promise<FoundTask> {
   const named = process.env.COUNTERSIGN_TASK;
   if (named) return findNamedTask(hook, named);
 
@@ -65,7 +65,7 @@ export function ownsTask({ record }: Hook, task: Task): boolean {
 }
 
 /** Naming a task takes it over, unless its session is still open: a nested agent inherits the variable. */
-async function findNamedTask(hook: Hook, id: string): Promise<Found> {
+async function findNamedTask(hook: Hook, id: string): Promise<FoundTask> {
   const task = await latestFix(hook.names.own, id).catch((error) =>
     abort('invalid', `COUNTERSIGN_TASK: ${messageOf(error)}`),
   );

@@ -10,7 +10,7 @@ import { type Hook, type HookOutput, MAX_TEXT, type Session, taskState, userMess
 
 const MAX_BLOCKS = 5;
 
-const FINISHED = ['completed', 'failed', 'killed', 'stopped', 'cancelled'];
+const FINISHED_STATUSES = ['completed', 'failed', 'killed', 'stopped', 'cancelled'];
 /** Work of these types may be a dev server or a watcher. Other background work ends, and the agent then gets another turn. */
 const MAY_NEVER_END = ['shell', 'monitor'];
 const MAX_WAITS_FOR_SAME_WORK = 2;
@@ -88,7 +88,7 @@ export function createStopDecider(session: Session, task: Task, result: string):
 }
 
 export function backgroundWork(hook: Hook, task: Task): BackgroundWork | undefined {
-  const running = (hook.input.background_tasks ?? []).filter(({ status = '' }) => !FINISHED.includes(status));
+  const running = (hook.input.background_tasks ?? []).filter(({ status = '' }) => !FINISHED_STATUSES.includes(status));
   if (running.length === 0) return undefined;
   const saved = taskState<Waits>('background', hook, task);
   const work = digest(running.map(({ id }) => id).sort());

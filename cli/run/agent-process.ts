@@ -1,3 +1,4 @@
+// Runs the agent's command as a process, and sees that the process does not outlive `run`.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, rmSync } from 'node:fs';
@@ -20,8 +21,6 @@ import { abort } from '../exit.ts';
 const KEPT_BYTES = Math.floor(LIMITS.resultBytes / 6) - 100;
 
 const DRAIN_MS = 1000;
-
-// The agent's command has its own process group, so it would outlive a `run` that is killed with SIGKILL.
 
 const STOP_GRACE_MS = 5000;
 const POLL_MS = 100;
@@ -130,7 +129,10 @@ function keepStartAndEnd(stream: Readable, echo: Writable): () => string {
   };
 }
 
-/** Has the command's process group ended if this process dies. Call the result once the command has exited. */
+/**
+ * The command has its own process group, so it would outlive a `run` that is killed with SIGKILL. A watcher process then
+ * ends the group. Call the result once the command has exited.
+ */
 function endWithThisProcess(child: ChildProcess): () => void {
   const pid = child.pid as number;
   const watcher = spawn('/bin/sh', ['-c', WATCHER, 'sh', `${pid}`], {

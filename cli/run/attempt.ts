@@ -20,10 +20,10 @@ import { type Invocation, type Outcome, runAgentProcess } from './agent-process.
 const MAX_HEARTBEAT_MS = 30_000;
 const MAX_RATE_LIMIT_WAITS = 5;
 
-const LINES_READ = 5;
+const RATE_LIMIT_LINES = 5;
 
 /** How the agents and their providers word a rate limit. A bare number or "rate limit" could be the subject of the task. */
-const REFUSALS = [
+const RATE_LIMIT_MESSAGES = [
   /(^|error|status|http|code)\W{0,4}(429|529)\b(?! *(rows|files|tests|lines))/i,
   /too many requests|resource_exhausted|overloaded_error/i,
   /rate[ _-]?limit(ed\b|_error|[ _](is )?(exceeded|reached))/i,
@@ -132,7 +132,7 @@ async function keepLease(
 
 /** The line near the end of an output that says that the model's provider refused to answer. */
 export function findRateLimit(...outputs: string[]): string | undefined {
-  const lines = outputs.flatMap((output) => output.trim().split('\n').slice(-LINES_READ));
-  const line = lines.find((one) => REFUSALS.some((refusal) => refusal.test(one)));
+  const lines = outputs.flatMap((output) => output.trim().split('\n').slice(-RATE_LIMIT_LINES));
+  const line = lines.find((one) => RATE_LIMIT_MESSAGES.some((refusal) => refusal.test(one)));
   return line && excerpt(line.trim(), 300);
 }
