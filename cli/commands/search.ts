@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { connect } from '../connection/connect.ts';
 import { numberArgument } from '../input.ts';
 import { print } from '../output.ts';
-import { matchLines } from '../tasks/search-text.ts';
+import { matchLines } from '../tasks/task-text.ts';
 
 export function addSearchCommand(program: Command): void {
   program

@@ -1,4 +1,14 @@
-import type { Check, ClaimedTask, Criterion, DryRun, Task, TaskDetail, TaskEvent } from '../../client/index.ts';
+import type {
+  Check,
+  ClaimedTask,
+  Criterion,
+  DryRun,
+  Escalation,
+  Recollection,
+  Task,
+  TaskDetail,
+  TaskEvent,
+} from '../../client/index.ts';
 import { placeholderLines } from '../../core/task/briefing.ts';
 import { describeCommit, diffstat, sawUncommitted, shortId } from '../../core/task/commit-text.ts';
 import { fieldFacts } from '../../core/task/field-facts.ts';
@@ -12,7 +22,6 @@ import {
 } from '../../core/task/verdict.ts';
 import { age, clip, fields, paint, printable, shortTime, table } from '../output.ts';
 import { findMovedBranches } from '../workspace.ts';
-import { escalationLines } from './search-text.ts';
 
 const STATUS_COLOURS = { pass: 'green', fail: 'red', error: 'yellow', skipped: 'dim' } as const;
 
@@ -29,6 +38,8 @@ const OPTIONAL_COLUMNS: Record<string, (task: Task) => string> = {
   },
   LABELS: ({ labels }) => clip(labels.join(','), 30),
 };
+
+const heuristicLabel = ({ heuristic }: { heuristic: boolean }): string => (heuristic ? ' (heuristic)' : '');
 
 export function headline(task: Task): string {
   return `${paint('bold', task.id)}  ${task.state}  ${clip(task.title, 200)}`;
@@ -245,4 +256,25 @@ function section(title: string, lines: string[]): string[] {
 
 export function withWarnings(text: string, { warnings }: { warnings: string[] }): string {
   return [text, ...warnings.map((warning) => `  warning: ${printable(warning)}`)].join('\n');
+}
+
+export function matchLines(found: Recollection): string[] {
+  const { task_id, attempt, similarity, verdict, title, agent, result, feedback, ended } = found;
+  const where = ended.task_id === task_id ? '' : ` in ${ended.task_id}`;
+  const by = ended.decided_by === null ? '' : ` by ${ended.decided_by}`;
+  const account = ended.account && ended.account !== result ? `: ${ended.account}` : '';
+  return [
+    `${similarity.toFixed(2)}  ${paint('bold', task_id)}  ${verdict ?? 'no verdict'}${heuristicLabel(found)} on attempt ${attempt}  ${clip(title, 100)}`,
+    `      ${clip(`${agent} said: ${result}`, 160)}`,
+    ...feedback.map(({ name, observed }) => `      ${clip(`failed ${name}: ${observed}`, 160)}`),
+    `      ${clip(`now ${ended.state}${heuristicLabel(ended)}${where}${by}${account}`, 160)}`,
+  ];
+}
+
+function escalationLines({ reason, detail, similar_failures }: Escalation): string[] {
+  const similar = similar_failures.flatMap(matchLines).map((line) => `    ${line}`);
+  return [
+    `  ${reason}: ${printable(detail)}`,
+    ...(similar.length > 0 ? ['  Similar failures from before:', ...similar] : []),
+  ];
 }
