@@ -16,7 +16,7 @@ export type {
   Health,
   IssuedToken,
   Page,
-  Recollection,
+  SearchMatch as Recollection,
   SearchResults,
   TaskEvent,
   TokenView as Token,

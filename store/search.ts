@@ -1,4 +1,4 @@
-import type { EscalationView, Feedback, Recollection } from '../core/contract/responses.ts';
+import type { EscalationView, Feedback, SearchMatch } from '../core/contract/responses.ts';
 import type { Timestamp } from '../core/time.ts';
 import { lastFixOf } from './corrections.ts';
 import { type Database, FIND_PGVECTOR, type Queryable, transaction } from './database.ts';
@@ -7,7 +7,7 @@ const EXCERPT_LENGTH = 300;
 /** A lower similarity is just noise. */
 const MIN_SIMILARITY = 0.05;
 
-export type Match = Pick<Recollection, 'task_id' | 'attempt' | 'similarity'>;
+export type Match = Pick<SearchMatch, 'task_id' | 'attempt' | 'similarity'>;
 
 export interface Embedded {
   model: string;
@@ -40,7 +40,7 @@ export interface UncomparedEscalation {
   text: string;
 }
 
-/** SQL that turns a JSON list of `Match`es into `Recollection`s, each with the current outcome of its task. */
+/** SQL that turns a JSON list of `Match`es into `SearchMatch`s, each with the current outcome of its task. */
 export function matchesOf(matches: string): string {
   return `(
     select coalesce(json_agg(json_build_object(
@@ -60,7 +60,7 @@ export function matchesOf(matches: string): string {
     cross join lateral (${lastFixOf('t.id')}) last)`;
 }
 
-export async function describeMatches(db: Queryable, matches: Match[]): Promise<Recollection[]> {
+export async function describeMatches(db: Queryable, matches: Match[]): Promise<SearchMatch[]> {
   return (await db.query(`select ${matchesOf('$1')} as items`, [JSON.stringify(matches)])).rows[0].items;
 }
 

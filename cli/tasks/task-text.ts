@@ -4,11 +4,11 @@ import type {
   Criterion,
   DryRun,
   Escalation,
-  Recollection,
   Task,
   TaskDetail,
   TaskEvent,
 } from '../../client/index.ts';
+import type { SearchMatch } from '../../core/contract/responses.ts';
 import { placeholderLines } from '../../core/task/briefing.ts';
 import { describeCommit, diffstat, sawUncommitted, shortId } from '../../core/task/commit-text.ts';
 import { fieldFacts } from '../../core/task/field-facts.ts';
@@ -258,7 +258,7 @@ export function withWarnings(text: string, { warnings }: { warnings: string[] })
   return [text, ...warnings.map((warning) => `  warning: ${printable(warning)}`)].join('\n');
 }
 
-export function matchLines(found: Recollection): string[] {
+export function matchLines(found: SearchMatch): string[] {
   const { task_id, attempt, similarity, verdict, title, agent, result, feedback, ended } = found;
   const where = ended.task_id === task_id ? '' : ` in ${ended.task_id}`;
   const by = ended.decided_by === null ? '' : ` by ${ended.decided_by}`;

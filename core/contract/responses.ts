@@ -76,7 +76,7 @@ export type Verification = z.output<typeof verification>;
 const verificationView = verification.extend({ amended_by: amendedBy });
 export type VerificationView = z.output<typeof verificationView>;
 
-export const recollection = z
+export const searchMatch = z
   .object({
     task_id: z.string(),
     attempt: z.int(),
@@ -100,9 +100,9 @@ export const recollection = z
       .describe('What has become of the work since.'),
   })
   .meta({ id: 'Recollection' });
-export type Recollection = z.output<typeof recollection>;
+export type SearchMatch = z.output<typeof searchMatch>;
 
-export const searchResults = z.object({ model: z.string(), items: z.array(recollection) });
+export const searchResults = z.object({ model: z.string(), items: z.array(searchMatch) });
 export type SearchResults = z.output<typeof searchResults>;
 
 export const escalation = z
@@ -118,7 +118,7 @@ export const escalation = z
     closed_at: timestamp.nullable(),
     closed_by: z.string().nullable().describe('Null when the cause went away.'),
     resolution: z.string().nullable(),
-    similar_failures: z.array(recollection).describe('From before it opened. Filled in within seconds.'),
+    similar_failures: z.array(searchMatch).describe('From before it opened. Filled in within seconds.'),
   })
   .meta({ id: 'Escalation' });
 export type EscalationView = z.output<typeof escalation>;

@@ -1,4 +1,4 @@
-import type { Feedback, Recollection } from '../../core/contract/responses.ts';
+import type { Feedback, SearchMatch } from '../../core/contract/responses.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
 import { describeMatches, findNearest, type Match, type UncomparedEscalation } from '../../store/search.ts';
@@ -36,7 +36,7 @@ export async function findSimilarFailures(
   const nearest = await describeMatches(db, await findNearest(db, { model: embedder.model, vector }, options));
   const candidates = oncePerChain(nearest);
 
-  const related = new Set<Recollection>();
+  const related = new Set<SearchMatch>();
   for (const { textOf, minimum } of ASPECTS) {
     const compared = candidates.filter(textOf);
     if (compared.length === 0 || !textOf(escalation)) continue;
@@ -53,7 +53,7 @@ export async function findSimilarFailures(
 }
 
 /** Keeps the first failure of each chain of corrections. */
-export function oncePerChain(failures: Recollection[]): Recollection[] {
+export function oncePerChain(failures: SearchMatch[]): SearchMatch[] {
   return failures.filter(
     ({ ended }, index) => failures.findIndex((other) => other.ended.task_id === ended.task_id) === index,
   );

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import { DateTime } from 'luxon';
-import type { Check, Feedback, Recollection, TaskView } from '../../core/contract/responses.ts';
+import type { Check, Feedback, SearchMatch, TaskView } from '../../core/contract/responses.ts';
 import { describeAmendment, isOverridden, ranUnsandboxed, UNSANDBOXED } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Html, Visit } from './layout.ts';
@@ -103,7 +103,7 @@ function findingCells({ name, expected, observed, critical }: Feedback & Partial
   ];
 }
 
-export function similarFailures(found: Recollection[]): Html | false {
+export function similarFailures(found: SearchMatch[]): Html | false {
   const items = found.map(
     ({ task_id, title, feedback: [failed], ended }) => html`<li>${taskLink(task_id, title)}
       ${failed && html`<span class="muted">(${failed.name}: observed ${excerpt(failed.observed, 120)}).</span>`}
