@@ -34,15 +34,14 @@ import {
   showEscalations,
 } from './surveillance/escalations.ts';
 import { runSweep, showSweeps } from './surveillance/sweep.ts';
-import { amendMany } from './tasks/amend-many.ts';
+import { amendMany, amendTask } from './tasks/amendments.ts';
 import { claimNext, claimTask } from './tasks/claims.ts';
 import { createTask, createTasks } from './tasks/create.ts';
-import { amendTask, approveOrReject, decideMany, reassignOrCancel } from './tasks/decisions.ts';
+import { approveOrReject, decideMany, reassignOrCancel, reopenTask, retryTask } from './tasks/decisions.ts';
 import { showDiff } from './tasks/diff.ts';
 import { checkTask } from './tasks/dry-run.ts';
 import { showGate } from './tasks/gate.ts';
 import { showCurrentTask, showEvents, showTask, showTasks } from './tasks/reads.ts';
-import { reopenTask, retryTask } from './tasks/retry.ts';
 import { showCriterionTypes } from './tasks/validation.ts';
 import { showVerdict, waitForOutcome } from './tasks/verdicts.ts';
 import { completeTask, heartbeatTask, recordTurnBack, stopTask } from './tasks/work.ts';

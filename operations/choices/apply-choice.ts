@@ -14,9 +14,8 @@ import { requireKnownAgent } from '../audit/agents.ts';
 import { answerOnce, type Call, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { redactTask } from '../erasure/redact.ts';
 import { resolveEscalations } from '../surveillance/escalations.ts';
-import { approveOrReject, REFUSALS_OF_ONE_TASK, reassignOrCancel } from '../tasks/decisions.ts';
+import { approveOrReject, REFUSALS_OF_ONE_TASK, reassignOrCancel, reopenTask, retryTask } from '../tasks/decisions.ts';
 import { requireTask } from '../tasks/reads.ts';
-import { reopenTask, retryTask } from '../tasks/retry.ts';
 import { CHOICES, type Choice, holdsResult, needsRetry, offersFor, offerToResolve } from './offers.ts';
 
 export const MAX_DECIDED_AT_ONCE = 500;

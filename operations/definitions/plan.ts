@@ -24,8 +24,8 @@ import { type Call, identifyRequest } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
 import { cheatWarnings } from '../probe/warnings.ts';
 import { scheduleWithWarnings } from '../routines/routines.ts';
+import { withDueAt } from '../tasks/amendments.ts';
 import { createTask } from '../tasks/create.ts';
-import { withDueAt } from '../tasks/redefinition.ts';
 import { validateCommitTerms, validateCriteria } from '../tasks/validation.ts';
 import { changedFields, differencesBetween, fieldsOf, fieldsOfRoutine, fieldsOfTask } from './entries.ts';
 

@@ -1,32 +1,23 @@
-import type { Criterion } from '../../core/contract/criteria.ts';
+import { randomUUID } from 'node:crypto';
 import type { ActionBody, TaskSelection } from '../../core/contract/requests.ts';
-import type { BulkOutcome, CreatedTask, TaskView } from '../../core/contract/responses.ts';
+import type { BulkOutcome, TaskView } from '../../core/contract/responses.ts';
 import { CountersignError, type ErrorCode, refuse } from '../../core/errors.ts';
-import { termsAfterAmend } from '../../core/task/amendment.ts';
-import type { Command, NewBaseline } from '../../core/task/commands.ts';
-import { needsBaseline, usesStartTime } from '../../core/task/criteria.ts';
+import type { Resubmission } from '../../core/task/commands.ts';
 import { isFinal } from '../../core/task/states.ts';
-import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
+import type { Task } from '../../core/task/task.ts';
+import { feedbackFrom } from '../../core/task/verdict.ts';
+import type { Services } from '../../runtime/services.ts';
+import { findRechecks } from '../../store/rechecks.ts';
+import { findLastSubmission } from '../../store/submissions.ts';
 import { selectTaskIds } from '../../store/task-lists.ts';
 import { type Call, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
-import { cheatWarnings } from '../probe/warnings.ts';
-import { measureBaseline } from './claims.ts';
 import { requireTask } from './reads.ts';
-import { withDueAt } from './redefinition.ts';
-import { validateCommitTerms, validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
 
 export const REFUSALS_OF_ONE_TASK: ErrorCode[] = ['wrong_state', 'not_ready', 'forbidden'];
 
 type PlainDecision = { [Type in 'reassign' | 'cancel']: { type: Type } & ActionBody<Type> };
-
-interface Amendment {
-  /** The request, with its criteria parsed. */
-  body: ActionBody<'amend'>;
-  commandFor(current: Task): Promise<Command<'amend'>>;
-  warningsFor(amended: Task): Promise<string[]>;
-}
 
 /** The decision applies to the attempt and criteria revision that the operator names, or else to the current ones. */
 export async function approveOrReject(
@@ -57,60 +48,49 @@ export async function reassignOrCancel(
   return taskView(call.services, task);
 }
 
-export async function amendTask(call: Call, id: string, given: ActionBody<'amend'>): Promise<CreatedTask> {
-  const { body, commandFor, warningsFor } = await prepareAmendment(call, id, given);
-  const task = await runCommand(call, id, identifyRequest(call, 'amend', id, body), commandFor);
-  return { ...(await taskView(call.services, task)), warnings: await warningsFor(task) };
+/** Answers with the task that was named, whose `correction_task_id` says where a recheck of an ended task runs. */
+export async function retryTask(call: Call, id: string, body: ActionBody<'retry'>): Promise<TaskView> {
+  const { services, caller } = call;
+  const request = identifyRequest(call, id, { type: 'retry', ...body });
+  const { recheck, ...decision } = body;
+  const command = { type: 'retry', actor: caller.name, ...decision } as const;
+  if (!recheck) return taskView(services, await runCommand(call, id, request, () => command));
+
+  const named = await requireTask(services, id);
+  const target = await taskToRecheck(services, named);
+  const changed = await runCommand(call, target.id, request, async (task) => {
+    const earlier = await findResubmission(services, task);
+    return earlier
+      ? { ...command, recheck: earlier }
+      : refuse(
+          'wrong_state',
+          `Nothing has been submitted for ${task.root_id}, or it has been redacted, so there is no result to check again.`,
+        );
+  });
+  return taskView(services, changed.id === named.id ? changed : named);
 }
 
-/** Validates an amendment. Its dry run shares this, and so refuses and warns as the amendment would. */
-export async function prepareAmendment(call: Call, id: string, given: ActionBody<'amend'>): Promise<Amendment> {
-  const { services } = call;
-  const key = given.add_criteria ? 'add_criteria' : 'criteria';
-  const criteria = given[key] && services.criteria.parse(given[key], key);
-  if (criteria && key === 'add_criteria') refuseRepeatedNames(criteria);
-  const body = { ...given, [key]: criteria };
-  const {
-    reason,
-    only_missing,
-    workspace,
-    depends_on,
-    rebaseline,
-    criteria: _whole,
-    add_criteria: _added,
-    ...fields
-  } = body;
-  const { params, commit } = await requireTask(services, id);
-  const { stored, warnings } = await validateCriteria(services, id, criteria ?? [], params);
-  validateCommitTerms({ ...fields, commit, criteria: stored });
-  return {
-    body,
-    async commandFor(current) {
-      const dependencies = depends_on && { depends_on, waiting_for: await validateDependencies(services, depends_on) };
-      const command = {
-        type: 'amend',
-        actor: call.caller.name,
-        reason,
-        only_missing,
-        workspace,
-        [key]: criteria && stored,
-        dependencies,
-        fields: await withDueAt(services, current, fields),
-      } as const;
-      return rebaseline ? { ...command, baseline: await newBaseline(call, current, command) } : command;
-    },
-    warningsFor: async (amended) => [
-      ...warnings,
-      ...(criteria ? await cheatWarnings(services, amended) : []),
-      ...lateStartWarnings(amended, { ...body, criteria }),
-    ],
-  };
+/** The last result of this task or of those that it corrects. */
+export async function findResubmission({ db }: Services, task: Task): Promise<Resubmission | undefined> {
+  const last = await findLastSubmission(db, task);
+  return last && { ...last, new_claim_id: randomUUID() };
 }
 
-function refuseRepeatedNames(added: Criterion[]): void {
-  const names = added.flatMap(({ name }) => name ?? []);
-  const repeated = names.find((name, index) => names.indexOf(name) < index);
-  if (repeated) refuse('invalid', `add_criteria: two have the name "${repeated}", so one would replace the other.`);
+/** A FAIL has usually created the correction task already. The result then goes there, unless that has its own. */
+async function taskToRecheck(services: Services, named: Task): Promise<Task> {
+  if (named.correction_task_id === null) return named;
+  const correction = await requireTask(services, named.correction_task_id);
+  return correction.attempts === 0 && !isFinal(correction.state) ? correction : named;
+}
+
+/** Creates the next correction task of a verified task, with what its rechecks found as the feedback. */
+export async function reopenTask(call: Call, id: string, body: ActionBody<'reopen'>): Promise<TaskView> {
+  const { services, caller } = call;
+  const task = await runCommand(call, id, identifyRequest(call, 'reopen', id, body), async (current) => {
+    const { failures = {} } = (await findRechecks(services.db, current.id)) ?? {};
+    return { type: 'reopen', actor: caller.name, ...body, regressions: feedbackFrom(Object.values(failures)) };
+  });
+  return taskView(services, task);
 }
 
 /** Applies one decision to every matching task, oldest first. If one task refuses it, the others still get it. */
@@ -130,27 +110,4 @@ export async function decideMany(
     }
   }
   return outcome;
-}
-
-/** Warns if the amended checks measure from a point after the work began. */
-function lateStartWarnings(task: Task, { rebaseline, criteria }: ActionBody<'amend'>): string[] {
-  if (awaitsFirstClaim(task)) return [];
-  const wasClaimedElsewhere = task.import_id !== null && task.started_at === null;
-  return [
-    rebaseline &&
-      task.criteria.some(needsBaseline) &&
-      'the new baseline has the work so far in it: guards do not see that work, and delta and fresh do not count it',
-    wasClaimedElsewhere &&
-      criteria &&
-      task.criteria.some(usesStartTime) &&
-      `{{started_at}} is ${task.created_at}, which is the imported row's last update unless the row gave its start`,
-  ].filter((warning) => typeof warning === 'string');
-}
-
-async function newBaseline(call: Call, task: Task, command: Command<'amend'>): Promise<NewBaseline | undefined> {
-  // The first claim takes its own baseline. Also skip the test run if the amendment will be refused.
-  if (awaitsFirstClaim(task) || isFinal(task.state) || task.contributors.includes(command.actor)) return undefined;
-  const baseline = await measureBaseline(call, { ...task, ...termsAfterAmend(task, command), ...command.fields });
-  // Some work may be done by now, so passing checks do not mean that they passed before any work.
-  return baseline && { ...baseline, passed_before_work: false };
 }
