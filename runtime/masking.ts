@@ -1,4 +1,6 @@
 // Masks the known shapes of credentials. Only the credential is replaced, so a text that was JSON stays JSON.
+
+import { FIELD_NAMES, TASK_FIELDS } from '../core/contract/task-fields.ts';
 import { MASK, maskStrings } from '../core/secrets.ts';
 import type { Settings } from './settings.ts';
 
@@ -50,7 +52,13 @@ const SHAPES = [
 const ESCAPES = /\\\\|\\[nrt]|(?:\p{Cc}|\\u001b)\[[\d;]{0,20}m|\\u[\da-f]{4}/giu;
 
 /** The fields of a request that hold prose. Criteria and params have to stay exactly as they were written. */
-const PROSE_FIELDS = ['title', 'description', 'reason', 'failed', 'metadata'];
+const PROSE_FIELDS = [
+  'title',
+  ...FIELD_NAMES.filter((name) => TASK_FIELDS[name].holds === 'prose'),
+  'reason',
+  'failed',
+  'metadata',
+];
 /** The fields that hold further requests. */
 const NESTING_FIELDS = ['tasks', 'routines', 'rows', 'decision'];
 
