@@ -13,9 +13,8 @@ const FOLDERS: Record<string, { values: string[]; types?: string[] }> = {
   operations: { values: ['core/*', 'criteria', 'store', 'runtime'] },
   activities: { values: ['core/*', 'criteria', 'store', 'runtime', 'operations'] },
   workflows: { values: ['core/*'], types: ['activities'] },
-  'workers/jobs': { values: ['core/*', 'criteria', 'store', 'runtime', 'operations'] },
-  workers: { values: ['core/*', 'criteria', 'store', 'runtime', 'operations', 'activities', 'workers/jobs'] },
-  server: { values: ['core/*', 'criteria', 'runtime', 'operations', 'workers/jobs'] },
+  workers: { values: ['core/*', 'criteria', 'store', 'runtime', 'operations', 'activities'] },
+  server: { values: ['core/*', 'criteria', 'runtime', 'operations'] },
   client: { values: [], types: ['core/*', 'criteria'] },
   cli: { values: ['core/*', 'criteria', 'store', 'runtime', 'operations', 'workers', 'server', 'client'] },
 };

@@ -3,11 +3,10 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { messageOf, refuse } from '../core/errors.ts';
+import { serverJobs } from '../operations/jobs.ts';
+import { startJobs } from '../runtime/jobs.ts';
 import type { Services } from '../runtime/services.ts';
 import { requireCurrentSchema } from '../runtime/setup.ts';
-import { alertJobs } from '../workers/jobs/alerts.ts';
-import { startBackgroundJobs } from '../workers/jobs/background-jobs.ts';
-import { watchdogJob } from '../workers/jobs/watchdog.ts';
 import { createApp } from './app.ts';
 
 const SHUTDOWN_GRACE_MS = 2000;
@@ -54,9 +53,8 @@ export async function startServer(
   );
   const url = `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
   const { dashboardUrl = url.replace(/0\.0\.0\.0|\[::\]/, '127.0.0.1') } = services.settings;
-  const alerts = alertJobs({ ...services, settings: { ...services.settings, dashboardUrl } });
-  // These jobs run in the server because it stays up when Temporal or the workers are down.
-  const stopJobs = startBackgroundJobs(services.log, [watchdogJob(services), ...alerts]);
+  const withLinks = { ...services, settings: { ...services.settings, dashboardUrl } };
+  const stopJobs = startJobs(withLinks, serverJobs(withLinks));
   return {
     url,
     async stop() {

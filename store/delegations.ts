@@ -4,7 +4,12 @@ import { lastFixOf } from './corrections.ts';
 import { type Database, prepared, type Queryable, transaction } from './database.ts';
 import { LOCK_TIMEOUT } from './tasks.ts';
 
+/** The payload of a `signal_outcome` job. The event ended the task or its last correction task. */
 export interface EndedDelegation extends Pick<Subscriber, 'workflow_id' | 'signal'> {
+  event_id: number;
+}
+
+export interface DelegatedWork {
   task: TaskFacts;
   result: string | null;
 }
@@ -26,39 +31,29 @@ export async function saveDelegation(db: Database, rootId: string, subscriber: S
     async (tx) => {
       await tx.query(`${lastFixOf('$1')} for share of fix`, [rootId]);
       await tx.query(
-        `update countersign.delegations
-         set event_id = (select min(id) from countersign.events where task_id = last.id and to_state = last.state)
-         from (${lastFixOf('$3')}) last
-         where workflow_id = $1 and signal = $2 and event_id is null
-           and last.state in ('verified', 'rejected', 'failed', 'cancelled')`,
-        [workflow_id, signal, rootId],
+        `select countersign.queue_outcomes(
+           root_id, (select min(id) from countersign.events where task_id = last.id and to_state = last.state))
+         from (${lastFixOf('$1')}) last where state in ('verified', 'rejected', 'failed', 'cancelled')`,
+        [rootId],
       );
     },
     LOCK_TIMEOUT,
   );
 }
 
-/** Leases the rows, after which any worker may take them again. A workflow ignores a second signal. */
-export async function takeEndedDelegations(db: Queryable, limit: number, leaseMs: number): Promise<EndedDelegation[]> {
-  const { rows } = await db.query<EndedDelegation>(
+export async function findDelegatedWork(
+  db: Queryable,
+  { event_id }: EndedDelegation,
+): Promise<DelegatedWork | undefined> {
+  const { rows } = await db.query<DelegatedWork>(
     prepared(
-      `with due as materialized (
-         select workflow_id, signal from countersign.delegations
-         where event_id is not null and due_at <= now() order by due_at limit $1 for update skip locked),
-       taken as (
-         update countersign.delegations set due_at = now() + $2 * interval '1 ms'
-         where (workflow_id, signal) in (table due) returning workflow_id, signal, event_id)
-       select workflow_id, signal, ${taskFacts('countersign.last_agent(t.id)', 'null')} as task, s.result
-       from taken
-       join countersign.events event on event.id = taken.event_id
+      `select ${taskFacts('countersign.last_agent(t.id)', 'null')} as task, s.result
+       from countersign.events event
        join countersign.tasks t on t.id = event.task_id
-       left join countersign.submissions s on (s.task_id, s.attempt) = (t.id, t.attempts)`,
-      [limit, leaseMs],
+       left join countersign.submissions s on (s.task_id, s.attempt) = (t.id, t.attempts)
+       where event.id = $1`,
+      [event_id],
     ),
   );
-  return rows;
-}
-
-export async function deleteDelegation(db: Queryable, { workflow_id, signal }: EndedDelegation): Promise<void> {
-  await db.query('delete from countersign.delegations where workflow_id = $1 and signal = $2', [workflow_id, signal]);
+  return rows[0];
 }

@@ -89,8 +89,13 @@ export async function removeTexts(tx: Queryable, tasks: Task[]): Promise<void> {
   );
   await tx.query(FORGET_ANSWER, [[...ids, UNKNOWN_TASK], { refusal: ANSWER_IS_GONE }]);
   await removeFromSqlRequests(tx, tasks);
-  await markTableRows(tx, ids);
-  for (const table of ['embeddings', 'embedding_queue', 'unmasked_results'])
+  await queueTableRows(tx, ids);
+  await tx.query(
+    `delete from countersign.jobs
+     where kind = 'embed' and key in (select task_id || ' ' || attempt from countersign.submissions where task_id = any ($1))`,
+    [ids],
+  );
+  for (const table of ['embeddings', 'unmasked_results'])
     await tx.query(`delete from countersign.${table} where task_id = any ($1)`, [ids]);
   await tx.query(`delete from countersign.dry_runs where split_part(terms_id, ':', 1) = any ($1)`, [ids]);
   // Snapshots are stored by content, so another task may have the same one.
@@ -156,10 +161,11 @@ async function removeFromSqlRequests(tx: Queryable, tasks: Task[]): Promise<void
  * A worker writes the agents' task table afterwards: an agent locks its row and then its task, so the other order could
  * deadlock. A routine's row is left alone once a later run has put its own result there.
  */
-async function markTableRows(tx: Queryable, ids: string[]): Promise<void> {
+async function queueTableRows(tx: Queryable, ids: string[]): Promise<void> {
   await tx.query(
-    `insert into countersign.stale_rows (row_id, redacts)
-     select distinct coalesce(t.routine_id, t.root_id), true from countersign.tasks t, countersign.task_table layout
+    `insert into countersign.jobs (kind, payload)
+     select distinct 'update_table_row', jsonb_build_object('row_id', coalesce(t.routine_id, t.root_id), 'redacts', true)
+     from countersign.tasks t, countersign.task_table layout
      where t.id = any ($1) and coalesce(t.routine_id, t.root_id) ~ layout.id_pattern and not exists (
        select from countersign.tasks later
        where later.routine_id = t.routine_id and later.occurrence > t.occurrence and later.attempts > 0)`,

@@ -1,3 +1,4 @@
+// What agents have asked for in SQL: completions, and requests with their answers.
 import { prepared, type Queryable } from './database.ts';
 import type { Outcome } from './requests.ts';
 
@@ -9,10 +10,38 @@ export interface SqlRequest {
   task_id: string | null;
   body: Record<string, unknown>;
   from_table: boolean;
-  /** No worker has taken it before, so it has had no effect. */
-  is_new: boolean;
   /** By the ledger's clock. */
   age_ms: number;
+}
+
+/** The payload of a `sql_completion` job, which `complete_task()` has acknowledged. The job's key is the task's id. */
+export interface SqlCompletion {
+  task_id: string;
+  agent: string;
+  result: string;
+}
+
+export interface QueuedCompletion {
+  /** The id of its job. */
+  id: string;
+  agent: string;
+}
+
+/** A claim made in the task table goes ahead of the completion that followed it. */
+export const NO_TABLE_WRITE_AHEAD = `not ${hasQueuedWrite('job.key')}`;
+
+export function queuedCompletionKey({ id }: Pick<QueuedCompletion, 'id'>): string {
+  return `sql:${id}`;
+}
+
+export async function queuedCompletionOf(tx: Queryable, taskId: string): Promise<QueuedCompletion | undefined> {
+  const { rows } = await tx.query<QueuedCompletion>(
+    prepared(
+      `select id, payload ->> 'agent' as agent from countersign.jobs where kind = 'sql_completion' and key = $1`,
+      [taskId],
+    ),
+  );
+  return rows[0];
 }
 
 /** SQL that is true while a write to the task table has yet to reach the task. */
@@ -20,31 +49,15 @@ export function hasQueuedWrite(taskId: string): string {
   return `exists (select from countersign.sql_requests r where r.task_id = ${taskId} and r.outcome is null and r.from_table)`;
 }
 
-/**
- * Leases due requests for five seconds, and renews the lease of those `inFlight`, since a baseline can take minutes.
- * The requests about one task are taken in order, each after the one before it has been answered.
- */
-export async function takeSqlRequests(db: Queryable, limit: number, inFlight: string[]): Promise<SqlRequest[]> {
+export async function findOpenSqlRequest(db: Queryable, id: string): Promise<SqlRequest | undefined> {
   const { rows } = await db.query<SqlRequest>(
     prepared(
-      `with renewed as (
-         update countersign.sql_requests set due_at = now() + interval '5 seconds'
-         where id = any ($2) and due_at < now() + interval '3 seconds'),
-       due as materialized (
-         select id, due_at = '-infinity' as is_new from countersign.sql_requests r
-         where outcome is null and due_at <= now() and id <> all ($2) and not exists (
-           select from countersign.sql_requests earlier
-           where earlier.outcome is null and earlier.task_id = r.task_id and earlier.position < r.position)
-         order by position limit $1 for update skip locked),
-       taken as (
-         update countersign.sql_requests r set due_at = now() + interval '5 seconds' from due where r.id = due.id
-         returning r.*, is_new)
-       select id, action, actor, task_id, body, from_table, is_new, 1000 * extract(epoch from now() - at)::float8 as age_ms
-       from taken order by position`,
-      [limit, inFlight],
+      `select id, action, actor, task_id, body, from_table, 1000 * extract(epoch from now() - at)::float8 as age_ms
+       from countersign.sql_requests where id = $1 and outcome is null`,
+      [id],
     ),
   );
-  return rows;
+  return rows[0];
 }
 
 /**

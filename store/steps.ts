@@ -9,12 +9,19 @@ import { lockDependencies, reconcileDependencyEscalations, refuseCycle } from '.
 import { closeEscalations, openEscalations } from './escalations.ts';
 import { appendEvents } from './events.ts';
 import { reconcileImportEscalation } from './imports.ts';
-import { markDelivered, type QueuedCompletion, queuedCompletionOf, queueStart, requestKeyOf } from './inbox.ts';
+import { finishJobByKey, finishJobs, queueJob } from './jobs.ts';
 import { endRechecks, startRechecks } from './rechecks.ts';
 import { findOutcome, saveOutcome, updateCompletionOutcome } from './requests.ts';
 import { reconcileRoutineEscalation } from './routines.ts';
 import { preserveOutcomes, slimStep } from './slim-outcomes.ts';
-import { type QueuedClaim, queuedClaimKey, queuedClaimOf } from './sql-requests.ts';
+import {
+  type QueuedClaim,
+  type QueuedCompletion,
+  queuedClaimKey,
+  queuedClaimOf,
+  queuedCompletionKey,
+  queuedCompletionOf,
+} from './sql-requests.ts';
 import { insertSubmission, insertVerification } from './submissions.ts';
 import { insertTask, LOCK_TIMEOUT, lockTask, updateTask } from './tasks.ts';
 
@@ -92,6 +99,15 @@ export async function writeDecision(db: Database, pending: PendingDecision): Pro
   );
 }
 
+/** The process that queues a start tries it at once, so a worker steps in only after a second. */
+function queueStart(tx: Queryable, taskId: string): Promise<void> {
+  return queueJob(tx, { kind: 'start_workflow', key: taskId, payload: { task_id: taskId }, delayMs: 1000 });
+}
+
+export function markStarted(db: Queryable, taskId: string): Promise<void> {
+  return finishJobByKey(db, 'start_workflow', taskId);
+}
+
 function takesClaim(decision: Decision): boolean {
   return 'events' in decision && decision.events.some(({ type }) => type === 'claimed' || type === 'resumed');
 }
@@ -105,9 +121,12 @@ function protectQueuedClaim({ before, request }: PendingDecision, claim: QueuedC
 async function protectQueuedCompletion(
   tx: Queryable,
   { before, request, decision }: PendingDecision,
-  queued: Pick<QueuedCompletion, 'id' | 'agent'>,
+  queued: QueuedCompletion,
 ): Promise<void> {
-  if (request?.key === requestKeyOf(queued)) return markDelivered(tx, queued.id);
+  if (request?.key === queuedCompletionKey(queued)) {
+    await finishJobs(tx, [queued]);
+    return;
+  }
   const conflicts = 'events' in decision && decision.events.some(({ type }) => CONFLICTING_EVENTS.includes(type));
   if (conflicts)
     refuse(

@@ -1,6 +1,7 @@
 // The agents' own task table, after `countersign.cut_over()`.
 import pg from 'pg';
-import { prepared, type Queryable } from './database.ts';
+import type { Queryable } from './database.ts';
+import { idsOf, type Job } from './jobs.ts';
 import { hasQueuedWrite } from './sql-requests.ts';
 
 export interface TaskTable {
@@ -19,52 +20,26 @@ export interface TaskTable {
 /** Values by the table's own column names. */
 export type TableRow = Record<string, unknown>;
 
-export interface StaleRow {
+/** The payload of an `update_table_row` job. A row may have several. */
+export interface RowUpdate {
   row_id: string;
-  /** The marks that an update of the row settles. A later change of its task leaves another. */
-  marks: string[];
   /** A task whose texts the row may hold has been redacted. */
-  redacts: boolean;
+  redacts?: boolean;
 }
+
+const JOBS_OF_ROW = `countersign.jobs where kind = 'update_table_row' and payload ->> 'row_id' = $1`;
 
 /** Lets this transaction's writes past the table's trigger, and keeps it from waiting long for an agent's lock. */
 export const UPDATING_ROWS = `set local countersign.updating_rows = 'on'; set local row_security = off; set local lock_timeout = '2s'`;
 
-/** Leases the marks for a second. A row that has to wait is then taken again. */
-export async function takeStaleRows(db: Queryable, limit: number): Promise<StaleRow[]> {
-  const { rows } = await db.query<StaleRow>(
-    prepared(
-      `with due as materialized (
-         select id from countersign.stale_rows where due_at <= now() order by due_at, id desc limit $1 for update skip locked),
-       taken as (
-         update countersign.stale_rows set due_at = now() + interval '1 second' where id in (table due)
-         returning id, row_id, redacts)
-       select row_id, array_agg(id) as marks, bool_or(redacts) as redacts from taken group by row_id order by min(id)`,
-      [limit],
-    ),
-  );
-  return rows;
-}
-
-/** Earlier marks that failed are settled too, except a redaction's, which asks for more than this update may have done. */
-export async function deleteMarks(tx: Queryable, { row_id, marks }: StaleRow): Promise<void> {
+/** Also finishes the row's jobs that failed earlier, except a redaction's, which may ask for more than has been written. */
+export async function finishRowUpdates(tx: Queryable, rowId: string, jobs: Job[]): Promise<void> {
   await tx.query(
-    `delete from countersign.stale_rows where id in (
-       select id from countersign.stale_rows
-       where row_id = $1 and (id = any ($2) or failed and not redacts) for update skip locked)`,
-    [row_id, marks],
+    `delete from countersign.jobs where id in (
+       select id from ${JOBS_OF_ROW} and (id = any ($2) or last_error is not null and not payload @> '{"redacts": true}')
+       for update skip locked)`,
+    [rowId, idsOf(jobs)],
   );
-}
-
-export async function postponeFailedRow(db: Queryable, { marks }: StaleRow): Promise<void> {
-  await db.query(
-    `update countersign.stale_rows set failed = true, due_at = now() + interval '10 seconds' where id = any ($1)`,
-    [marks],
-  );
-}
-
-export async function hasFailedRows(db: Queryable): Promise<boolean> {
-  return (await db.query('select from countersign.stale_rows where failed limit 1')).rowCount === 1;
 }
 
 /** Undefined if the table or its trigger has been dropped. The lock lets one worker at a time write a row. */
@@ -85,21 +60,27 @@ export async function lockRow(tx: Queryable, table: TaskTable, id: string): Prom
   return rows[0]?.found ?? ((await tx.query(`select ${where}`, [id])).rowCount ? 'busy' : undefined);
 }
 
-/** The task that a row shows, and whether the row is ahead of it. The id is null for a routine that has not fired. */
-export async function findTaskOfRow(tx: Queryable, rowId: string): Promise<{ id: string | null; is_behind: boolean }> {
+/**
+ * The row's current task, and whether the row has a write that the task has not applied yet. The id is null for a routine
+ * that has not fired.
+ */
+export async function findTaskOfRow(
+  tx: Queryable,
+  rowId: string,
+): Promise<{ id: string | null; has_queued_write: boolean }> {
   const { rows } = await tx.query(
     `select latest as id,
-       ${hasQueuedWrite('latest')} or exists (select from countersign.inbox where task_id = latest and agent is not null) as is_behind
+       ${hasQueuedWrite('latest')} or exists (select from countersign.jobs where kind = 'sql_completion' and key = latest) as has_queued_write
      from countersign.latest_task($1) latest`,
     [rowId],
   );
   return rows[0];
 }
 
-/** Whether a mark shows that the ledger knew that the row was finished. Call it after reading the row's task. */
+/** Whether one of the row's jobs shows that the ledger knew that the row was finished. Call it after reading the row's task. */
 export async function mayReopen(tx: Queryable, rowId: string, isVerified: boolean): Promise<boolean> {
   const { rowCount } = await tx.query(
-    `select from countersign.stale_rows where row_id = $1 and (reopens = 'any' or reopens = 'unverified' and not $2) limit 1`,
+    `select from ${JOBS_OF_ROW} and (payload ->> 'reopens' = 'any' or payload ->> 'reopens' = 'unverified' and not $2) limit 1`,
     [rowId, isVerified],
   );
   return rowCount === 1;

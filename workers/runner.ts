@@ -3,9 +3,9 @@ import { checkActivities } from '../activities/checks.ts';
 import { runnerQueue } from '../core/task/workspace.ts';
 import type { Registry } from '../criteria/registry.ts';
 import { NO_DATABASES } from '../operations/checks/run-checks.ts';
+import { RUNNER_JOBS } from '../operations/jobs.ts';
+import { startPeriodicJobs } from '../runtime/jobs.ts';
 import type { TemporalSettings } from '../runtime/settings.ts';
-import { abandonedCheckoutJob } from './jobs/abandoned-checkouts.ts';
-import { startBackgroundJobs } from './jobs/background-jobs.ts';
 import { type RunningWorker, startPollers } from './pollers.ts';
 import type { CheckSettings } from './settings.ts';
 
@@ -23,6 +23,6 @@ export async function startRunner(
       activities: checkActivities({ criteria, databases: NO_DATABASES, settings, stopping }),
     },
   ]);
-  const stopJobs = startBackgroundJobs(log, [abandonedCheckoutJob()]);
+  const stopJobs = startPeriodicJobs({ log }, RUNNER_JOBS);
   return { finished: pollers.finished, stop: async () => void (await Promise.all([pollers.stop(), stopJobs()])) };
 }

@@ -8,29 +8,14 @@ import { stepActivities } from '../activities/steps.ts';
 import { sweepActivities } from '../activities/sweep.ts';
 import { dryRunQueue, slowQueue } from '../core/task/workspace.ts';
 import type { Databases } from '../operations/checks/run-checks.ts';
+import { workerJobs } from '../operations/jobs.ts';
 import { scheduleSurveillance } from '../operations/routines/schedules.ts';
+import { startJobs } from '../runtime/jobs.ts';
 import type { Services } from '../runtime/services.ts';
 import { registerSearchAttributes, requireCurrentSchema } from '../runtime/setup.ts';
 import { readClaimPeriods } from '../store/claim-periods.ts';
 import { requireResult } from '../store/submissions.ts';
-import { abandonedCheckoutJob } from './jobs/abandoned-checkouts.ts';
-import { abandonedRunJob } from './jobs/abandoned-runs.ts';
-import { alertJobs } from './jobs/alerts.ts';
-import { startBackgroundJobs } from './jobs/background-jobs.ts';
-import { counterJob } from './jobs/counters.ts';
-import { delegationJob } from './jobs/delegations.ts';
-import { embeddingJob } from './jobs/embeddings.ts';
-import { erasureJob } from './jobs/erasure.ts';
-import { historyDeletionJob } from './jobs/history-deletions.ts';
-import { journalHoldJob } from './jobs/journal-holds.ts';
-import { oldRequestJob } from './jobs/old-requests.ts';
-import { overdueReviewJob } from './jobs/overdue-reviews.ts';
-import { queuedWorkflowJob } from './jobs/queued-workflows.ts';
-import { routineScheduleJob } from './jobs/routine-schedules.ts';
-import { sqlCompletionJob } from './jobs/sql-completions.ts';
-import { sqlRequestJob } from './jobs/sql-requests.ts';
-import { taskTableJob } from './jobs/task-table.ts';
-import { createWorkerHeartbeat } from './jobs/worker-heartbeat.ts';
+import { createWorkerHeartbeat } from './heartbeat.ts';
 import { loadWorkflows, type RunningWorker, startPollers } from './pollers.ts';
 import type { WorkerSettings } from './settings.ts';
 
@@ -94,25 +79,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
 
   const heartbeat = createWorkerHeartbeat(services, workerSettings.permissions, pollers.isRunning);
   await heartbeat.first();
-  const stopJobs = startBackgroundJobs(log, [
-    heartbeat,
-    sqlCompletionJob(services),
-    sqlRequestJob(services),
-    taskTableJob(services),
-    queuedWorkflowJob(services),
-    routineScheduleJob(services),
-    embeddingJob(services),
-    counterJob(services),
-    delegationJob(services),
-    oldRequestJob(services),
-    historyDeletionJob(services),
-    erasureJob(services),
-    journalHoldJob(services),
-    abandonedCheckoutJob(),
-    abandonedRunJob(services),
-    overdueReviewJob(services),
-    ...alertJobs(services),
-  ]);
+  const stopJobs = startJobs(services, [heartbeat, ...workerJobs(services)]);
   return {
     finished: pollers.finished,
     async stop() {

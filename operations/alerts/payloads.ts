@@ -8,7 +8,7 @@ import { excerpt } from '../../core/text.ts';
 import { withoutCredentials } from '../../runtime/masking.ts';
 import type { Settings } from '../../runtime/settings.ts';
 import type { Alert, EscalationFacts, TaskFacts } from '../../store/alerts.ts';
-import type { EndedDelegation } from '../../store/delegations.ts';
+import type { DelegatedWork } from '../../store/delegations.ts';
 
 /** Dashboard links are right for this address unless COUNTERSIGN_DASHBOARD_URL or the server itself gives another. */
 const DEFAULT_DASHBOARD_URL = 'http://127.0.0.1:4680';
@@ -24,8 +24,8 @@ export function alertPayload(links: Links, alert: Alert): WebhookEvent {
     : { type: alert.type, timestamp: alert.at, data: taskReport(links, withoutCredentials(alert.task)) };
 }
 
-export function outcomePayload(links: Links, delegation: EndedDelegation): Outcome {
-  const { task, result } = withoutCredentials(delegation);
+export function outcomePayload(links: Links, work: DelegatedWork): Outcome {
+  const { task, result } = withoutCredentials(work);
   const { correction_task_id, ...report } = taskReport(links, task);
   return { verified: report.state === 'verified', ...report, result };
 }

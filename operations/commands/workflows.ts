@@ -13,7 +13,8 @@ import { excerpt } from '../../core/text.ts';
 import { isTimeout } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
 import { requireWritable } from '../../runtime/setup.ts';
-import { markStarted } from '../../store/inbox.ts';
+import type { Job } from '../../store/jobs.ts';
+import { markStarted } from '../../store/steps.ts';
 import { findTask } from '../../store/tasks.ts';
 import { ACCEPT_WITHIN_MS, reasonToStopWaiting } from './waiting.ts';
 
@@ -61,16 +62,20 @@ export async function startWorkflow(services: Services, task: Task): Promise<voi
   }
 }
 
-/** Starts the workflow of a newly committed task. If Temporal is down, the inbox row stays and a worker retries. */
-export async function startQueued(services: Services, task: Task): Promise<boolean> {
+/** Starts the workflow of a newly committed task. If Temporal is down, the task's job stays and a worker retries. */
+export async function startQueued(services: Services, task: Task): Promise<void> {
   try {
     await startWorkflow(services, task);
     await markStarted(services.db, task.id);
-    return true;
   } catch (error) {
     services.log.warn({ task: task.id, cause: messageOf(error) }, 'a workflow could not be started yet');
-    return false;
   }
+}
+
+/** The job for a task that was created while Temporal was down, or by a process that then died. */
+export async function startQueuedWorkflow(services: Services, { payload }: Job<{ task_id: string }>): Promise<void> {
+  const task = await findTask(services.db, payload.task_id);
+  if (task) await startWorkflow(services, task);
 }
 
 /** Signals the workflow to reread the ledger. A crash that lost a caller's answer may have lost the workflow's too. */

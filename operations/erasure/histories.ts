@@ -4,20 +4,16 @@ import pMap from 'p-map';
 import { workflowId } from '../../core/names.ts';
 import { historyDeletedEvent } from '../../core/task/redaction.ts';
 import { needsWorkflow, type Task } from '../../core/task/task.ts';
+import type { Timestamp } from '../../core/time.ts';
 import { GRPC, grpcCode } from '../../runtime/failures.ts';
+import type { Batch } from '../../runtime/jobs.ts';
 import type { Services } from '../../runtime/services.ts';
-import { transaction } from '../../store/database.ts';
+import { type Queryable, transaction } from '../../store/database.ts';
 import { appendEvents } from '../../store/events.ts';
-import {
-  finishHistoryDeletion,
-  type HistoryDeletion,
-  markAsked,
-  takeHistoryDeletions,
-} from '../../store/history-deletions.ts';
+import { finishJobs, type Job, queueJob, saveProgress } from '../../store/jobs.ts';
 import { startWorkflow } from '../commands/workflows.ts';
 import { requireTask } from '../tasks/reads.ts';
 
-const BATCH = 20;
 const CONCURRENT_TASKS = 4;
 const DEADLINE_MS = 20_000;
 /** The workflows whose ids are `<kind>:<task id>:<hash>`. */
@@ -25,36 +21,55 @@ const SHORT_WORKFLOWS = ['baseline', 'check', 'probe'];
 
 type Run = Pick<WorkflowExecutionInfo, 'workflowId' | 'runId' | 'startTime' | 'closeTime'>;
 
-export async function deleteQueuedHistories(services: Services, stopping: AbortSignal): Promise<void> {
-  while (!stopping.aborted) {
-    const due = await takeHistoryDeletions(services.db, BATCH);
-    if (due.length === 0) return;
-    await services.temporal.withAbortSignal(stopping, async () => {
-      const runs = await listRuns(services, due);
-      await pMap(due, (deletion) => deleteHistories(services, deletion, runs), {
-        concurrency: CONCURRENT_TASKS,
-        stopOnError: false,
-      });
-    });
-  }
+export interface HistoryDeletion {
+  task_id: string;
+  /** With `holds_for`: the time in which runs of the shared rechecks workflow may have looked at the task. */
+  rechecked_from?: Timestamp | null | undefined;
+  rechecked_until?: Timestamp | null | undefined;
+  /** Temporal has accepted every deletion once. */
+  is_asked?: boolean;
 }
 
-async function deleteHistories(services: Services, deletion: HistoryDeletion, listed: Run[]): Promise<void> {
+export function queueHistoryDeletion(tx: Queryable, payload: HistoryDeletion): Promise<void> {
+  return queueJob(tx, { kind: 'delete_histories', payload });
+}
+
+export async function deleteHistories(
+  services: Services,
+  { jobs, stopping, retry }: Batch<HistoryDeletion>,
+): Promise<void> {
+  await services.temporal.withAbortSignal(stopping, async () => {
+    const runs = await listRuns(
+      services,
+      jobs.map(({ payload }) => payload),
+    );
+    const deleteOrRetry = async (job: Job<HistoryDeletion>): Promise<void> => {
+      if (!(await deleteListed(services, job, runs))) await retry([job]);
+    };
+    await pMap(jobs, deleteOrRetry, { concurrency: CONCURRENT_TASKS, stopOnError: false });
+  });
+}
+
+/** True once Temporal has been asked before, and lists no run that holds the task's texts. */
+async function deleteListed(services: Services, job: Job<HistoryDeletion>, listed: Run[]): Promise<boolean> {
   const { db, temporal } = services;
-  const task = await requireTask(services, deletion.task_id);
-  const runs = listed.filter((run) => holdsTexts(services, run, deletion, task));
-  if (runs.length === 0 && deletion.is_settled) {
-    return transaction(db, async (tx) => {
-      if (await finishHistoryDeletion(tx, deletion.id)) await appendEvents(tx, task.id, [historyDeletedEvent(task)]);
+  const { task_id, is_asked } = job.payload;
+  const task = await requireTask(services, task_id);
+  const runs = listed.filter((run) => holdsTexts(services, run, job, task));
+  if (runs.length === 0 && is_asked) {
+    await transaction(db, async (tx) => {
+      if ((await finishJobs(tx, [job])) > 0) await appendEvents(tx, task.id, [historyDeletedEvent(task)]);
     });
+    return true;
   }
   await temporal.withDeadline(Date.now() + DEADLINE_MS, async () => {
-    const current = deletion.asked_at === null && needsWorkflow(task) ? await endCurrentRun(services, task) : [];
+    const current = !is_asked && needsWorkflow(task) ? await endCurrentRun(services, task) : [];
     for (const run of [...current, ...runs]) await deleteRun(services, run);
   });
   // An unfinished task goes on in a new run, which starts from the redacted row.
   await startWorkflow(services, task);
-  await markAsked(db, deletion.id);
+  await saveProgress(db, job, { is_asked: true });
+  return false;
 }
 
 /** One query for the whole batch. It may match more than these tasks' runs, since SQLite's prefixes ignore case. */
@@ -73,8 +88,8 @@ function listRuns(services: Services, due: HistoryDeletion[]): Promise<Run[]> {
   });
 }
 
-function holdsTexts(services: Services, run: Run, deletion: HistoryDeletion, task: Task): boolean {
-  const { at, rechecked_from: from, rechecked_until: until } = deletion;
+function holdsTexts(services: Services, run: Run, job: Job<HistoryDeletion>, task: Task): boolean {
+  const { rechecked_from: from, rechecked_until: until } = job.payload;
   if (run.workflowId === rechecksId(services)) {
     return Boolean(
       from && until && run.startTime <= new Date(until) && (run.closeTime ?? new Date()) >= new Date(from),
@@ -82,7 +97,7 @@ function holdsTexts(services: Services, run: Run, deletion: HistoryDeletion, tas
   }
   const isOwn =
     run.workflowId === workflowId(task.id) || prefixesOf(task.id).some((prefix) => run.workflowId.startsWith(prefix));
-  return isOwn && (task.redacted_at !== null || run.startTime <= new Date(at));
+  return isOwn && (task.redacted_at !== null || run.startTime <= new Date(job.created_at));
 }
 
 /** Does not rely on the list, which lags behind and goes by Temporal's clock. */

@@ -10,8 +10,6 @@ import { maskCredentials } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type Queryable, transaction } from '../../store/database.ts';
 import { appendEvents } from '../../store/events.ts';
-import { type NewHistoryDeletion, queueHistoryDeletions } from '../../store/history-deletions.ts';
-import { queuedCompletionOf } from '../../store/inbox.ts';
 import { endRechecks } from '../../store/rechecks.ts';
 import {
   addPendingRedaction,
@@ -21,10 +19,12 @@ import {
   removeInheritedFeedback,
   removeTexts,
 } from '../../store/redactions.ts';
+import { queuedCompletionOf } from '../../store/sql-requests.ts';
 import { LOCK_TIMEOUT } from '../../store/tasks.ts';
 import { type Call, commitOnce, identifyRequest } from '../commands/idempotency.ts';
 import { requireTask } from '../tasks/reads.ts';
 import { taskView } from '../tasks/views.ts';
+import { type HistoryDeletion, queueHistoryDeletion } from './histories.ts';
 
 /** A sweep that began before `holds_for` ended may recheck the task this much later. */
 const LATE_RECHECK_MS = durationMs('1d');
@@ -81,7 +81,8 @@ export async function redactLocked(tx: Queryable, tasks: Task[], by: Redactor): 
     tasks.map(({ root_id }) => root_id),
   );
   for (const { id } of tasks) heirs.delete(id);
-  await queueHistoryDeletions(tx, [...tasks.map(historyDeletionOf), ...[...heirs].map((task_id) => ({ task_id }))]);
+  for (const task of tasks) await queueHistoryDeletion(tx, historyDeletionOf(task));
+  for (const task_id of heirs) await queueHistoryDeletion(tx, { task_id });
 }
 
 /** The checks, or the operator who approves, would otherwise judge the word "[redacted]". */
@@ -94,7 +95,7 @@ async function refuseWhileResultIsNeeded(tx: Queryable, { id, state }: Task): Pr
   }
 }
 
-function historyDeletionOf(task: Task): NewHistoryDeletion {
+function historyDeletionOf(task: Task): HistoryDeletion {
   const until = holdsUntil(task);
   if (!until) return { task_id: task.id };
   const rechecked_until = timestamp(Math.min(Date.now(), Date.parse(until) + LATE_RECHECK_MS));

@@ -4,9 +4,17 @@ import type { SweepReport } from '../../core/contract/surveillance.ts';
 import { messageOf, refuse } from '../../core/errors.ts';
 import { describeChecks } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
+import { type BatchKind, runDueBatch } from '../../runtime/jobs.ts';
 import { withoutCredentials } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
-import { type QueuedSubmission, queueMissing, saveEmbeddings, takeQueued } from '../../store/embedding-queue.ts';
+import {
+  CHECKS_HAVE_ENDED,
+  type EmbeddingJob,
+  type QueuedSubmission,
+  queueMissing,
+  readSubmissions,
+  saveEmbeddings,
+} from '../../store/embedding-queue.ts';
 import { describeMatches, findNearest, saveSimilarFailures, uncomparedEscalations } from '../../store/search.ts';
 import { findSimilarFailures } from './similar-failures.ts';
 
@@ -14,7 +22,7 @@ const BATCH = 32;
 /** How long a sweep spends on the embedding backlog. The workers' background job does the rest. */
 const BACKFILL_MS = 20_000;
 
-interface Batch {
+interface BatchOutcome {
   taken: number;
   embedded: number;
   /** Why a text was left in the queue. */
@@ -51,7 +59,7 @@ export async function backfill(services: Services): Promise<NonNullable<SweepRep
   try {
     await queueMissing(services.db, services.embedder.model);
     for (let taken = BATCH; taken === BATCH && Date.now() < giveUpAt; ) {
-      const batch = await embedBatch(services);
+      const batch = await embedBatch(services, new AbortController().signal);
       taken = batch.taken;
       embedded += batch.embedded;
       cause ??= batch.refusal;
@@ -62,15 +70,33 @@ export async function backfill(services: Services): Promise<NonNullable<SweepRep
   return { embedded, cause: cause === undefined ? null : excerpt(cause, 500) };
 }
 
-async function embedBatch({ db, embedder, log }: Services, signal?: AbortSignal): Promise<Batch> {
-  const batch = await takeQueued(db, BATCH);
-  const answers = await embedder.embed(batch.map(textOf), signal);
-  const vectors = answers.filter((answer) => Array.isArray(answer));
-  const accepted = batch.filter((_, index) => Array.isArray(answers[index]));
-  if (accepted.length > 0) await saveEmbeddings(db, embedder.model, accepted, vectors);
-  const refusal = answers.find((answer) => answer instanceof Error)?.message;
-  if (refusal) log.warn({ cause: refusal }, 'a submission could not be embedded');
-  return { taken: batch.length, embedded: accepted.length, refusal };
+async function embedBatch(services: Services, stopping: AbortSignal): Promise<BatchOutcome> {
+  const { db, embedder, log } = services;
+  let embedded = 0;
+  let refusal: string | undefined;
+  const kind: BatchKind<EmbeddingJob> = {
+    kind: 'embed',
+    batchSize: BATCH,
+    readyWhen: CHECKS_HAVE_ENDED,
+    backoff: { from: '1m', to: '1m' },
+    async runBatch(_, { jobs, retry }) {
+      const submissions = await readSubmissions(db, jobs);
+      const answers = await embedder.embed(submissions.map(textOf), stopping);
+      const vectors = answers.filter((answer) => Array.isArray(answer));
+      const accepted = submissions.filter((_, index) => Array.isArray(answers[index]));
+      if (accepted.length > 0) await saveEmbeddings(db, embedder.model, accepted, vectors);
+      embedded = accepted.length;
+      refusal = answers.find((answer) => answer instanceof Error)?.message;
+      if (!refusal) return;
+      log.warn({ cause: refusal }, 'a submission could not be embedded');
+      await retry(
+        jobs.filter(({ id }) => !accepted.some(({ job_id }) => job_id === id)),
+        refusal,
+      );
+    },
+  };
+  const taken = await runDueBatch(services, kind, stopping);
+  return { taken, embedded, refusal };
 }
 
 /** What failed comes before the agent's own words, since a model may read only the start. */

@@ -1,6 +1,8 @@
+// The jobs that carry out what agents have asked for in SQL.
+import { randomUUID } from 'node:crypto';
 import type { TaskView } from '../../core/contract/responses.ts';
 import type { Route } from '../../core/contract/routes.ts';
-import { isTemporary, type Refusal, refuse } from '../../core/errors.ts';
+import { isTemporary, type Refusal } from '../../core/errors.ts';
 import { briefing } from '../../core/task/briefing.ts';
 import { storable } from '../../core/text.ts';
 import { timestamp } from '../../core/time.ts';
@@ -8,10 +10,19 @@ import { explainOrLog } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
 import { transaction } from '../../store/database.ts';
 import { escalate } from '../../store/escalations.ts';
-import { queuedClaimKey, type SqlRequest, saveSqlOutcome } from '../../store/sql-requests.ts';
+import type { Job } from '../../store/jobs.ts';
+import {
+  findOpenSqlRequest,
+  queuedClaimKey,
+  queuedCompletionKey,
+  queuedCompletionOf,
+  type SqlCompletion,
+  type SqlRequest,
+  saveSqlOutcome,
+} from '../../store/sql-requests.ts';
 import { invoke } from '../api.ts';
 import { type Call, identifyRequest } from '../commands/idempotency.ts';
-import { runCommand } from '../commands/send.ts';
+import { runCommand, sendCommand } from '../commands/send.ts';
 import { NoBaseline } from '../tasks/claims.ts';
 import { requireTask } from '../tasks/reads.ts';
 import { taskView } from '../tasks/views.ts';
@@ -28,8 +39,27 @@ const ROUTE_OF = {
   create: 'POST /v1/tasks',
 } satisfies Record<SqlRequest['action'], Route>;
 
+/** Sends what `complete_task()` has acknowledged to the task's workflow. */
+export async function deliverCompletion(services: Services, job: Job<SqlCompletion>): Promise<void> {
+  const { task_id, agent, result } = job.payload;
+  await sendCommand(services, await requireTask(services, task_id), {
+    command: { type: 'complete', actor: agent, result, new_claim_id: randomUUID() },
+    request: { actor: agent, key: queuedCompletionKey(job), fingerprint: '', fleeting: true },
+  });
+  // Only the transaction that records the outcome may finish this job, or an acknowledged "done" could be lost.
+  if ((await queuedCompletionOf(services.db, task_id))?.id === job.id)
+    throw new Error(`The completion of ${task_id} has no outcome yet.`);
+}
+
 /** Runs a request and stores its outcome. Throws if it should be tried again, which its idempotency key makes safe. */
-export async function answerSqlRequest(services: Services, request: SqlRequest): Promise<void> {
+export async function answerSqlRequest(services: Services, job: Job<{ request_id: string }>): Promise<void> {
+  const request = await findOpenSqlRequest(services.db, job.payload.request_id);
+  if (!request) return;
+  // After a first attempt, the request may have had its effect.
+  if (job.attempts === 1 && hasExpired(request)) {
+    const message = 'No worker took this request within a minute, so it was dropped. Make it again.';
+    return saveRefusal(services, request, { code: 'unavailable', message });
+  }
   let task: TaskView | null;
   try {
     task = await perform(services, request);
@@ -61,8 +91,6 @@ function isClaimFromTable({ action, from_table }: SqlRequest): boolean {
 
 async function perform(services: Services, request: SqlRequest): Promise<TaskView | null> {
   const { action, task_id, body } = request;
-  if (request.is_new && hasExpired(request))
-    refuse('unavailable', 'No worker took this request within a minute, so it was dropped. Make it again.');
   const call = callOf(services, request);
   if (isClaimFromTable(request)) return claimFromTable(call, request);
   return invoke(call, ROUTE_OF[action], body, task_id ?? '');

@@ -8,32 +8,30 @@ import { feedbackList, isWorkable } from '../../core/task/briefing.ts';
 import { withoutTraits } from '../../core/task/criteria.ts';
 import { agentOf, awaitsFirstClaim, liveClaim, type Task } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
+import type { Batch } from '../../runtime/jobs.ts';
 import { maskCredentials } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
 import { isConnectionFailure, type Queryable, transaction } from '../../store/database.ts';
 import { setEscalation } from '../../store/escalations.ts';
+import { findFailedJobs, type Job } from '../../store/jobs.ts';
 import { findResult } from '../../store/submissions.ts';
 import {
-  deleteMarks,
   findTaskOfRow,
-  hasFailedRows,
+  finishRowUpdates,
   insertRow,
   lacksTriggers,
   lockRow,
   lockTaskTable,
   mayReopen,
-  postponeFailedRow,
-  type StaleRow,
+  type RowUpdate,
   type TableRow,
   type TaskTable,
-  takeStaleRows,
   UPDATING_ROWS,
   updateRow,
 } from '../../store/task-table.ts';
 import { findTask } from '../../store/tasks.ts';
 import { taskView } from '../tasks/views.ts';
 
-const BATCH = 200;
 const EARLIER_FAILURES = 'An earlier attempt failed these checks:';
 const SUBJECT = 'task-table';
 const TRIGGERS_SUBJECT = 'task-table-triggers';
@@ -46,22 +44,30 @@ const FINISHED = ['done', 'failed', 'cancelled'];
 /** Values by our column names. */
 type Values = Record<string, unknown>;
 
-/** Returns how many rows it looked at. A row that the table refuses escalates, and holds up no other. */
-export async function updateStaleRows(services: Services): Promise<number> {
+/**
+ * Writes the table outside the tasks' steps, so that its locks and constraints can hold up no verdict. A row that the
+ * table refuses escalates, and holds up no other.
+ */
+export async function updateTableRows(services: Services, { jobs, retry }: Batch<RowUpdate>): Promise<void> {
   const { db } = services;
-  const stale = await takeStaleRows(db, BATCH);
-  for (const row of stale) {
+  for (const rowId of new Set(jobs.map(({ payload }) => payload.row_id))) {
+    const updates = jobs.filter(({ payload }) => payload.row_id === rowId);
     try {
-      await transaction(db, (tx) => updateStaleRow(services, tx, row), UPDATING_ROWS);
+      const isDone = await transaction(db, (tx) => updateTableRow(services, tx, rowId, updates), UPDATING_ROWS);
+      if (!isDone) await retry(updates);
     } catch (error) {
-      if (isConnectionFailure(error)) throw error;
-      await postponeFailedRow(db, row);
-      const cause = `Row ${row.row_id} of the agents' task table cannot be written: ${excerpt(messageOf(error), 500)}`;
+      if (isConnectionFailure(error)) {
+        // Without an error, since only a refusal by the table marks a row as failed.
+        await retry(jobs);
+        throw error;
+      }
+      // Postgres's message may quote the row, and a job keeps no text of a task.
+      await retry(updates, 'The table refused the row.');
+      const cause = `Row ${rowId} of the agents' task table cannot be written: ${excerpt(messageOf(error), 500)}`;
       await setEscalation(db, SUBJECT, 'table_out_of_date', cause);
     }
   }
-  if (stale.length > 0 && !(await hasFailedRows(db))) await setEscalation(db, SUBJECT, 'table_out_of_date', null);
-  return stale.length;
+  if (!(await findFailedJobs(db, ['update_table_row']))) await setEscalation(db, SUBJECT, 'table_out_of_date', null);
 }
 
 export async function findCutOverFault({ db }: Services): Promise<string | undefined> {
@@ -74,30 +80,37 @@ export async function escalateCutOverFault(services: Services): Promise<void> {
   await setEscalation(services.db, TRIGGERS_SUBJECT, 'table_out_of_date', fault ? `${fault} ${CUT_OVER_ADVICE}` : null);
 }
 
-async function updateStaleRow(services: Services, tx: Queryable, stale: StaleRow): Promise<void> {
+/** False if the row has to wait, for an agent's lock or for a write that has yet to reach the task. */
+async function updateTableRow(
+  services: Services,
+  tx: Queryable,
+  rowId: string,
+  updates: Job<RowUpdate>[],
+): Promise<boolean> {
   const table = await lockTaskTable(tx);
-  if (!table) return deleteMarks(tx, stale);
+  if (!table) {
+    await finishRowUpdates(tx, rowId, updates);
+    return true;
+  }
   // The row is locked before the task is read, so that no agent's write falls in between and is overwritten.
-  const row = await lockRow(tx, table, stale.row_id);
-  if (row === 'busy') return;
-  const { id, is_behind } = await findTaskOfRow(tx, stale.row_id);
-  if (is_behind) return;
+  const row = await lockRow(tx, table, rowId);
+  if (row === 'busy') return false;
+  const { id, has_queued_write } = await findTaskOfRow(tx, rowId);
+  if (has_queued_write) return false;
 
+  const redacts = updates.some(({ payload }) => payload.redacts);
   const task = id === null ? undefined : await findTask(tx, id);
   const values = task ? withOwnCredentials(table, await valuesOf(services, tx, task), row) : { status: 'blocked' };
   if (row) {
-    const allowed = task ? await withoutReopening(tx, table, stale.row_id, row, values) : values;
-    const changes = inTheirWords(
-      table,
-      { ...(stale.redacts && task && redactedValues(table, task, row)), ...allowed },
-      row,
-    );
-    if (Object.keys(changes).length > 0) await updateRow(tx, table, stale.row_id, changes);
+    const allowed = task ? await withoutReopening(tx, table, rowId, row, values) : values;
+    const changes = inTheirWords(table, { ...(redacts && task && redactedValues(table, task, row)), ...allowed }, row);
+    if (Object.keys(changes).length > 0) await updateRow(tx, table, rowId, changes);
   } else if (task && !task.redacted_at) {
-    const terms = { id: stale.row_id, title: task.title, acceptance_criteria: task.criteria.map(withoutTraits) };
+    const terms = { id: rowId, title: task.title, acceptance_criteria: task.criteria.map(withoutTraits) };
     await insertRow(tx, table, inTheirWords(table, { ...terms, ...values }));
   }
-  await deleteMarks(tx, stale);
+  await finishRowUpdates(tx, rowId, updates);
+  return true;
 }
 
 /**

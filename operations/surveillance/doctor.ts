@@ -3,8 +3,9 @@ import { count, listSome } from '../../core/text.ts';
 import { CLOCK_ADVICE, findClockFault } from '../../runtime/clocks.ts';
 import type { Services } from '../../runtime/services.ts';
 import { requireCurrentSchema, requireSuitablePostgres } from '../../runtime/setup.ts';
-import { failingAlerts } from '../../store/alerts.ts';
+import { jobKindsOf } from '../../store/alerts.ts';
 import { typesInUse, workerSandboxes, workerTypes } from '../../store/health.ts';
+import { findFailedJobs } from '../../store/jobs.ts';
 import { configuredChannels } from '../alerts/channels.ts';
 import { findUnscheduledRoutines } from '../routines/schedules.ts';
 import { CUT_OVER_ADVICE, findCutOverFault } from '../sql-agents/task-table.ts';
@@ -44,7 +45,7 @@ export async function diagnose(services: Services, self = 'the server'): Promise
         `${channel.name} alerts`,
         'Fix the endpoint, or correct its URL and restart. Nothing is lost meanwhile.',
         async () => {
-          const failing = await failingAlerts(db, channel);
+          const failing = await findFailedJobs(db, jobKindsOf(channel));
           return failing && `${count(failing.count, 'alert')} not delivered: ${failing.cause}`;
         },
       ),

@@ -45,8 +45,8 @@ select
 from countersign.tasks t
 left join countersign.submissions s on (s.task_id, s.attempt) = (t.id, t.attempts)
 -- Until a worker takes a completion that was made in SQL, its agent would read the previous attempt's verdict.
-left join countersign.inbox queued
-  on queued.task_id = t.id and queued.agent is not null and t.state in ('pending', 'in_progress', 'correcting')
+left join countersign.jobs queued
+  on queued.kind = 'sql_completion' and queued.key = t.id and t.state in ('pending', 'in_progress', 'correcting')
 where not t.hidden;
 
 create or replace view countersign.agent_task_verifications as

@@ -42,7 +42,7 @@ create or replace function countersign.last_submitted_task(given text) returns t
 return (
   with submitted as not materialized (
     select t.id, t.root_id, t.routine_id, t.occurrence, t.fix_number, coalesce(
-      (select 'infinity'::timestamptz from countersign.inbox where task_id = t.id and agent is not null),
+      (select 'infinity'::timestamptz from countersign.jobs where kind = 'sql_completion' and key = t.id),
       (select at from countersign.submissions where (task_id, attempt) = (t.id, t.attempts))) as at
     from countersign.tasks t
   )
@@ -60,6 +60,7 @@ language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   task countersign.tasks;
   holder text;
+  table_claimant text;
   unmet text;
   refusal text;
 begin
@@ -90,6 +91,10 @@ begin
   select string_agg(needed, ', ') into unmet from unnest(task.depends_on) needed
   where countersign.verified_at(needed) is null;
 
+  -- As in store/steps.ts, a claim made in the task table holds from its commit.
+  select actor into table_claimant from countersign.sql_requests r
+  where r.task_id = task.id and outcome is null and from_table and action = 'claim' and actor <> complete_task.agent limit 1;
+
   refusal := case
     when task.state not in ('pending', 'in_progress', 'correcting') then format('wrong_state: %s is %s', task.id, task.state)
     when task.attempts >= task.max_attempts then format('wrong_state: %s has no attempt left', task.id)
@@ -97,9 +102,23 @@ begin
     when unmet is not null then format('not_ready: %s waits for %s', task.id, unmet)
     when holder <> agent then format('already_claimed: %s is held by %s', task.id, holder)
     when holder is null and task.assignee <> agent then format('forbidden: %s is assigned to %s', task.id, task.assignee)
+    when table_claimant is not null then format('already_claimed: %s is held by %s', task.id, table_claimant)
+    -- As in core/rules/redo.ts. A lease can have run out before its workflow says so.
+    when task.redo = 'manual' and (task.redo_cause = 'attempt_failed'
+      or (task.redo_cause = 'lease_ended' or (task.claim ->> 'expires_at')::timestamptz <= clock_timestamp())
+        and task.claim ->> 'agent' is distinct from agent)
+      then format('not_ready: %s has redo: manual, and waits for an operator''s retry', task.id)
   end;
   if refusal is null then
-    insert into countersign.inbox (task_id, agent, result) values (task.id, agent, result) on conflict do nothing;
+    -- The first claim records the baseline and the base commit.
+    if task.started_at is null and task.state <> 'in_progress' and (task.commit or countersign.needs_baseline(task.criteria)) then
+      raise object_not_in_prerequisite_state using
+        message = format('claim_required: %s compares with how things were before the work', task.id),
+        hint = 'Claim it first, with: countersign task claim';
+    end if;
+    insert into countersign.jobs (kind, key, payload)
+    values ('sql_completion', task.id, jsonb_build_object('task_id', task.id, 'agent', agent, 'result', result))
+    on conflict do nothing;
     if found then return; end if;
     refusal := format('wrong_state: %s has been completed already; wait for its verdict', task.id);
   end if;
@@ -112,54 +131,6 @@ language sql
 return countersign.complete_task(id::text, result, agent);
 
 revoke execute on function countersign.complete_task(text, text, text) from public;
-
--- One more refusal for complete_task(): the first claim records the baseline and the base commit.
-create or replace function countersign.require_baseline() returns trigger language plpgsql as $$
-begin
-  if exists (
-    select from countersign.tasks t
-    where t.id = new.task_id and t.started_at is null and t.state in ('pending', 'correcting')
-      and (t.commit or countersign.needs_baseline(t.criteria))
-  ) then
-    raise object_not_in_prerequisite_state using
-      message = format('claim_required: %s compares with how things were before the work', new.task_id),
-      hint = 'Claim it first, with: countersign task claim';
-  end if;
-  return new;
-end $$;
-
-create or replace trigger require_baseline before insert on countersign.inbox
-  for each row when (new.agent is not null) execute function countersign.require_baseline();
-
--- One more refusal for complete_task(), as in core/rules/redo.ts. A lease can have run out before its workflow says so.
-create or replace function countersign.refuse_until_retry() returns trigger language plpgsql as $$
-begin
-  if exists (
-    select from countersign.tasks t
-    where t.id = new.task_id and t.redo = 'manual' and (
-      t.redo_cause = 'attempt_failed'
-      or (t.redo_cause = 'lease_ended' or (t.claim ->> 'expires_at')::timestamptz <= clock_timestamp())
-        and t.claim ->> 'agent' is distinct from new.agent)
-  ) then
-    raise object_not_in_prerequisite_state using
-      message = format('not_ready: %s has redo: manual, and waits for an operator''s retry', new.task_id);
-  end if;
-  return new;
-end $$;
-
-create or replace trigger refuse_until_retry before insert on countersign.inbox
-  for each row when (new.agent is not null) execute function countersign.refuse_until_retry();
-
--- One more refusal for complete_task(), as in store/steps.ts: a claim made in the table holds from its commit.
-create or replace function countersign.protect_queued_claim() returns trigger language plpgsql as $$
-begin
-  perform countersign.refuse('already_claimed', format('%s is held by %s', task_id, actor)) from countersign.sql_requests
-  where task_id = new.task_id and outcome is null and from_table and action = 'claim' and actor <> new.agent;
-  return new;
-end $$;
-
-create or replace trigger protect_queued_claim before insert on countersign.inbox
-  for each row when (new.agent is not null) execute function countersign.protect_queued_claim();
 
 ---- Requests
 
@@ -180,6 +151,9 @@ begin
   end if;
   insert into countersign.sql_requests (action, actor, task_id, body, from_table)
   values (action, actor, task_id, body, from_table) returning id into request;
+  -- The requests about one task are answered in order.
+  insert into countersign.jobs (kind, queue, payload)
+  values ('sql_request', 'sql_request:' || task_id, jsonb_build_object('request_id', request));
   return request;
 end $$;
 
@@ -279,7 +253,7 @@ begin
     into id, verification_status, feedback, next_task, is_checking
     from countersign.tasks t
     join countersign.agent_tasks shown on shown.id = t.id
-    left join countersign.inbox queued on queued.task_id = t.id and queued.agent is not null
+    left join countersign.jobs queued on queued.kind = 'sql_completion' and queued.key = t.id
     join countersign.tasks last on last.id = (select countersign.latest_task(submitted))
     join countersign.agent_tasks turn on turn.id = last.id
     where t.id = submitted;

@@ -23,13 +23,20 @@ return (
 
 ---- Keeping the rows up to date
 
+-- A row may have many jobs, so that no insert waits for another transaction. The worker reopens a finished row only
+-- if `reopens` shows that the ledger knew of that finish, which a restored ledger does not. It is 'any', or
+-- 'unverified' for every finished row but a verified one, or null.
+create or replace function countersign.queue_row_update(row_id text, reopens text) returns void language plpgsql as $$
+begin
+  insert into countersign.jobs (kind, payload) values ('update_table_row', jsonb_build_object('row_id', row_id, 'reopens', reopens));
+end $$;
+
 create or replace function countersign.mark_row_stale() returns trigger language plpgsql as $$
 declare
   pattern text := (select id_pattern from countersign.task_table);
 begin
   if pattern is null then return null; end if;
-  insert into countersign.stale_rows (row_id, reopens)
-  select * from (
+  perform countersign.queue_row_update(row_id, reopens) from (
     select coalesce(new.routine_id, new.root_id), case
       when tg_op = 'UPDATE' then case when old.state in ('done', 'pending_review') then 'unverified' end
       -- A routine's next run, or an operator's `reopen`.
@@ -52,7 +59,7 @@ create or replace trigger mark_row_stale after insert or update on countersign.t
 create or replace function countersign.reopen_row(id anycompatible) returns void language plpgsql as $$
 begin
   perform countersign.require_latest_task(concat(id));
-  insert into countersign.stale_rows (row_id, reopens) values (concat(id), 'any');
+  perform countersign.queue_row_update(concat(id), 'any');
 end $$;
 
 ---- Agents' writes
@@ -171,7 +178,7 @@ begin
   elsif not exists (select from countersign.sql_requests where task_id = task and outcome is null and from_table) then
     perform countersign.queue_request('heartbeat', agent, task, '{}', true);
   end if;
-  insert into countersign.stale_rows (row_id, reopens) values (was ->> 'id', 'unverified');
+  perform countersign.queue_row_update(was ->> 'id', 'unverified');
   perform countersign.allow_move(tg_relid, new);
   return new;
 end $$;
@@ -288,7 +295,8 @@ begin
       select our_row from (%s) our_rows where our_row ->> 'status' = 'done'
         and exists (select from countersign.tasks where id = (select countersign.latest_task(our_row ->> 'id'))
                     and state in ('pending', 'correcting', 'in_progress'))
-        and not exists (select from countersign.stale_rows where row_id = our_row ->> 'id' and (failed or reopens is not null))
+        and not exists (select from countersign.jobs where kind = 'update_table_row' and payload ->> 'row_id' = our_row ->> 'id'
+                        and (last_error is not null or payload ->> 'reopens' is not null))
         and our_row ->> 'verification_status' in ('verified', 'pending_review') $done$, our_rows) using layout
     loop
       begin
@@ -300,16 +308,15 @@ begin
     end loop;
   end if;
 
-  -- No marks were left before the first cut-over, so the import tells which rows the ledger knows to be finished.
-  insert into countersign.stale_rows (row_id, reopens)
-  select row_id, case
+  -- No jobs were queued before the first cut-over, so the import tells which rows the ledger knows to be finished.
+  perform countersign.queue_row_update(row_id, case
     when not is_first then null
     when exists (select from countersign.routines where id = row_id) then 'any'
     else (
       select case root.state when 'verified' then 'any' else 'unverified' end
       from countersign.events e join countersign.tasks root on root.id = e.task_id
       where e.task_id = row_id and e.type = 'imported' and e.data ->> 'status' in ('done', 'failed', 'cancelled') limit 1)
-  end from (
+  end) from (
     select coalesce(routine_id, root_id) from countersign.tasks t
     where not hidden and (state in ('pending', 'correcting', 'in_progress', 'pending_review')
       or import_id is not null and exists (select from countersign.events e where e.task_id = t.id and e.type <> 'imported'))

@@ -27,7 +27,7 @@ async function finishOriginals(cluster: Cluster): Promise<void> {
     await operator.create({ id, title: 'Embed the documents', criteria });
     await agent.complete(id, { result: RESULT });
   }
-  while ((await db.query('select from countersign.embedding_queue limit 1')).rowCount) await sleep(200);
+  while ((await db.query(`select from countersign.jobs where kind = 'embed' limit 1`)).rowCount) await sleep(200);
   await operator.sweep();
 }
 

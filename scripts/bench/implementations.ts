@@ -13,8 +13,7 @@ import { queryFunction } from '../../criteria/sql/query.ts';
 import { openServices, type Services } from '../../runtime/services.ts';
 import { readSettings } from '../../runtime/settings.ts';
 import { transaction } from '../../store/database.ts';
-import { markStarted } from '../../store/inbox.ts';
-import { writeDecision, writeNewTask } from '../../store/steps.ts';
+import { markStarted, writeDecision, writeNewTask } from '../../store/steps.ts';
 import type { Cluster } from '../cluster.ts';
 
 export const RESULT = 'Embedded all of the documents.';

@@ -62,7 +62,7 @@ function rateOf({ db }: Cluster, implementation: Implementation): () => Promise<
       pMap(Array.from({ length: TASKS_IN_A_BURST }), async () => (await implementation())(), { concurrency: AGENTS });
     const took = await millisecondsOf(burst);
     // Drain the embedding queue, or the backlog would slow the next implementation.
-    while ((await db.query('select from countersign.embedding_queue limit 1')).rowCount) await sleep(200);
+    while ((await db.query(`select from countersign.jobs where kind = 'embed' limit 1`)).rowCount) await sleep(200);
     return TASKS_IN_A_BURST / (took / 1000);
   };
 }

@@ -60,7 +60,10 @@ export function testTaskTable(server) {
         await update(id, `status = 'in_progress'`);
         await reaches(id, { state: 'in_progress' });
       }
-      const settled = () => expect.poll(async () => (await db.query('table countersign.stale_rows')).rows).toEqual([]);
+      const settled = () =>
+        expect
+          .poll(async () => (await db.query(`select * from countersign.jobs where kind = 'update_table_row'`)).rows)
+          .toEqual([]);
       await settled();
       const backup = await program('pg_dump', ['--format', 'custom', '--schema', 'countersign', env.DATABASE_URL]);
 

@@ -131,14 +131,14 @@ describe.each(servers)('Postgres $major', ({ major, url, bin }) => {
 
     test('is upgraded once the subscriber is taken care of, and told what that lacks', async () => {
       const { publisher, subscriber, arrives, turn } = await replicate('all tables', restore);
-      await expect(migrate(publisher)).rejects.toThrow('countersign.stale_rows');
+      await expect(migrate(publisher)).rejects.toThrow('countersign.jobs');
       await arrives();
       await turn('disable');
       await migrate(publishing(publisher));
       await run(subscriber, 'drop schema countersign cascade');
       await copySchema(publisher, subscriber, '--schema', 'countersign');
       await turn('enable');
-      await run(publisher, `insert into countersign.stale_rows (row_id) values ('1')`);
+      await run(publisher, `insert into countersign.jobs (kind) values ('any')`);
       await arrives();
     });
   });

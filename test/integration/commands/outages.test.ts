@@ -76,5 +76,10 @@ test('while Temporal is away tasks can be created and read, and their workflows 
     return created;
   });
   await expect.poll(async () => (await workflow(id).describe()).status.name).toBe('RUNNING');
-  await expect.poll(async () => (await db.query('select from countersign.inbox')).rowCount).toBe(0);
+  await expect
+    .poll(
+      async () =>
+        (await db.query(`select from countersign.jobs where kind in ('start_workflow', 'sql_completion')`)).rowCount,
+    )
+    .toBe(0);
 });

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { transition } from '../../../core/rules/transition.ts';
 import { identifyRequest } from '../../../operations/commands/idempotency.ts';
+import { createReviewReminder } from '../../../operations/surveillance/watchdog.ts';
 import { pipelined, transaction } from '../../../store/database.ts';
 import { writeDecision } from '../../../store/steps.ts';
 import { findTask } from '../../../store/tasks.ts';
-import { overdueReviewJob } from '../../../workers/jobs/overdue-reviews.ts';
 import { refusal, startProduct, unique } from '../../support/product.ts';
 
 const { operator, ada, bob, as, services, create, events, reaches, workflow } = await startProduct();
@@ -43,7 +43,7 @@ test('a completion that was committed and then forgotten gets its one verdict on
 test('and so does one that nobody repeats', async () => {
   const id = await create();
   await commitBehindTheWorkflow(id, { type: 'complete', result: 'alpha beta' }, undefined, Date.now() - 60_000);
-  await overdueReviewJob(services).run(new AbortController().signal);
+  await createReviewReminder()(services, new AbortController().signal);
   await reaches(id, { state: 'verified', attempts: 1 });
 });
 

@@ -258,11 +258,11 @@ test('even while redacting, Postgres allows no other change to the past', async 
 
 test('each table that can hold text has been considered', async () => {
   const redacted =
-    'dry_runs embedding_queue embeddings escalations events rechecks requests snapshots sql_requests submissions tasks unmasked_results verifications';
+    'dry_runs embeddings escalations events rechecks requests snapshots sql_requests submissions tasks unmasked_results verifications';
   const withoutTexts =
-    'alert_channels alert_subscriptions alerts audits awaited_runs counters definitions delegations embedding_models history_deletions marked_tasks migrations pending_redactions stale_rows surveillance sweeps task_table tokens workers';
-  // A queued completion makes redaction wait, a routine's own fields are not a task's, and labels are kept.
-  const others = 'inbox routines task_labels';
+    'alert_channels alert_subscriptions audits awaited_runs counters definitions delegations embedding_models installation marked_tasks migrations pending_redactions surveillance sweeps task_table tokens workers';
+  // Of the jobs only a completion has text, and it makes redaction wait. A routine's own fields are not a task's, and labels are kept.
+  const others = 'jobs routines task_labels';
   const { rows } = await db.query(
     `select distinct table_name as name from information_schema.columns join pg_tables on (schemaname, tablename) = (table_schema, table_name)
      where table_schema = 'countersign' and data_type in ('text', 'jsonb', 'json', 'ARRAY', 'character varying')`,

@@ -38,7 +38,7 @@ test('answers are gone, and a queued block takes effect without its reason', asy
   await sql(`select countersign.wait_for_answer('${claim}')`);
   await db.query(`
     select countersign.request_block('${id}', '${password}', 'ada');
-    update countersign.sql_requests set due_at = 'infinity' where outcome is null`);
+    update countersign.jobs set run_at = 'infinity' where kind = 'sql_request'`);
   expect(await copiesInLedger(product, password)).toEqual(
     expect.arrayContaining(['sql_requests.body', 'sql_requests.outcome']),
   );
@@ -46,7 +46,7 @@ test('answers are gone, and a queued block takes effect without its reason', asy
   await redact(id);
   expect(await copiesInLedger(product, password)).toEqual([]);
   await expect(sql(`select countersign.wait_for_answer('${claim}')`)).rejects.toThrow('has been redacted');
-  await db.query(`update countersign.sql_requests set due_at = now() where due_at = 'infinity'`);
+  await db.query(`update countersign.jobs set run_at = now() where run_at = 'infinity'`);
   await reaches(id, { stop_reason: '[redacted]', holder: null });
 }, 120_000);
 
@@ -56,10 +56,7 @@ test('an answer that a worker was about to write during a redaction is gone too'
   await ada.complete(id, { result: 'alpha' });
   const claim = await sql(`select countersign.request_claim('${id}', 'ada')`);
   await sql(`select countersign.wait_for_answer('${claim}')`);
-  await db.query(
-    `update countersign.sql_requests set outcome = null, answered_at = null, due_at = 'infinity' where id = $1`,
-    [claim],
-  );
+  await db.query(`update countersign.sql_requests set outcome = null, answered_at = null where id = $1`, [claim]);
 
   await redact(id);
   const late = { answer: { task: { id, feedback: password } } };

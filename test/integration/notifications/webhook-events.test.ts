@@ -21,7 +21,11 @@ const { operator, ada, db, env, create } = await startProduct({
 const about = (id, receiver = hook) => receiver.requests.filter(({ json }) => json.data.task_id === id);
 const received = (id, receiver = hook) => about(id, receiver).map(({ json }) => json);
 const queued = async (pool) =>
-  (await pool.query('select type, task_id from countersign.alerts where event_id is not null')).rows;
+  (
+    await pool.query(
+      `select payload ->> 'type' as type, payload ->> 'task_id' as task_id from countersign.jobs where kind like '%:task.%'`,
+    )
+  ).rows;
 
 test('the summary of a verdict says who amended the terms after the work began', async () => {
   const id = await create();

@@ -193,7 +193,9 @@ describe('an endpoint that is down', async () => {
     const embedder = open(() => ({ status }));
     await expect(embedder.embed(texts)).rejects.toThrow(String(status));
     await lexical.db.query(
-      `insert into countersign.embedding_queue (task_id, attempt) select task_id, attempt from countersign.submissions on conflict do nothing`,
+      `insert into countersign.jobs (kind, key, payload)
+       select 'embed', task_id || ' ' || attempt, jsonb_build_object('task_id', task_id, 'attempt', attempt)
+       from countersign.submissions on conflict do nothing`,
     );
     await embedPending({ ...lexical.services, embedder }, new AbortController().signal);
     expect([broken.requests.length, embedder.isDown()]).toEqual([requests, true]);

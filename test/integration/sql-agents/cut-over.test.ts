@@ -179,7 +179,7 @@ test('a locked or refused row holds up neither its task nor other rows, and catc
   await addTask();
   await expect.poll(open).toMatchObject([{ detail: expect.stringMatching(/^Row 900 .*short_title/) }]);
   await db.query(
-    `alter table agent_tasks drop constraint short_title; update countersign.stale_rows set due_at = now()`,
+    `alter table agent_tasks drop constraint short_title; update countersign.jobs set run_at = now() where kind = 'update_table_row'`,
   );
   await shows(900, { status: 'pending', acceptance_criteria: ALPHA_BETA.map((one) => expect.objectContaining(one)) });
   await expect.poll(open).toEqual([]);

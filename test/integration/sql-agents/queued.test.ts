@@ -34,8 +34,8 @@ test('an old claim is dropped, and all else takes effect in order once a worker 
     'already_claimed: 2 is held by ada',
   );
   // The claims of 2 and 3 are held back, so that others reach those tasks first.
-  await db.query(`update countersign.sql_requests set at = at - interval '2 minutes',
-    due_at = case when task_id in ('2', '3') then 'infinity' else due_at end`);
+  await db.query(`update countersign.sql_requests set at = at - interval '2 minutes';
+    update countersign.jobs set run_at = 'infinity' where queue in ('sql_request:2', 'sql_request:3')`);
   await addWorker();
 
   await expect(sql(`select countersign.wait_for_answer('${claim}')`)).rejects.toThrow('unavailable: No worker took');
@@ -48,7 +48,7 @@ test('an old claim is dropped, and all else takes effect in order once a worker 
 
   await refusal(bob.claim('2'), 'already_claimed', 'held by ada');
   await operator.cancel('3', { reason: 'Not needed' });
-  await db.query(`update countersign.sql_requests set due_at = now() where due_at = 'infinity'`);
+  await db.query(`update countersign.jobs set run_at = now() where run_at = 'infinity'`);
   await reaches('2', { state: 'in_progress', holder: 'ada' });
   expect(await events('2', 'claimed')).toHaveLength(1);
   await expect.poll(() => escalated('3')).toEqual(['write_refused']);

@@ -188,8 +188,10 @@ test('a request that is run again after a crash has one effect and the same answ
     await agent.run(ask(`next('${name}', '{"only_assigned": true}')`, `:'request', claim_id`))
   ).split('|');
   await db.query(
-    `update countersign.sql_requests set outcome = null, answered_at = null, body = '{"only_assigned": true}',
-       due_at = now(), at = now() - interval '5 minutes' where id = $1`,
+    `with unanswered as (
+       update countersign.sql_requests set outcome = null, answered_at = null, body = '{"only_assigned": true}',
+         at = now() - interval '5 minutes' where id = $1 returning id)
+     insert into countersign.jobs (kind, payload, attempts) select 'sql_request', jsonb_build_object('request_id', id), 1 from unanswered`,
     [request],
   );
   expect(await agent.run(`select id, claim_id from countersign.wait_for_answer('${request}')`)).toBe(`${id}|${claim}`);

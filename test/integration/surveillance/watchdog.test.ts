@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { ensureReader } from '../../../cli/dev/postgres.ts';
 import { surveillanceScheduleId } from '../../../operations/routines/schedules.ts';
-import { watchdogJob } from '../../../workers/jobs/watchdog.ts';
+import { createWatchdog } from '../../../operations/surveillance/watchdog.ts';
 import { countersign } from '../../support/cli.ts';
 import { startProduct } from '../../support/product.ts';
 import { startReceiver, WEBHOOK_SECRET } from '../../support/receiver.ts';
@@ -12,7 +12,7 @@ const { operator, db, url, env, services, tokenFor, addWorker } = await startPro
   worker: false,
   configure: () => ({ COUNTERSIGN_WEBHOOK_URL: hook.url, COUNTERSIGN_WEBHOOK_SECRET: WEBHOOK_SECRET }),
 });
-const dog = watchdogJob(services);
+const dog = createWatchdog();
 let worker = await addWorker();
 const cli = { env: { COUNTERSIGN_URL: url, COUNTERSIGN_TOKEN: await tokenFor('olga', 'operator') } };
 const [, CRON_QUERY] = /-c "(select .*countersign\.health.*)"/.exec(
@@ -33,14 +33,8 @@ async function expectOneAlertAndOneRecovery(reason, mend) {
   const messages = () => hook.requests.map(({ json }) => `${json.type} ${json.data.reason}`);
   await expect.poll(messages).toEqual([`escalation.opened ${reason}`]);
   // Further rounds of the watchdog, while it is still red, send nothing.
-  for (let round = 0; round < 3; round++) await dog.run();
-  expect(
-    (
-      await db.query(
-        `select from countersign.alerts where channel = 'webhook' and delivered_at is null and type like '%recovered'`,
-      )
-    ).rowCount,
-  ).toBe(0);
+  for (let round = 0; round < 3; round++) await dog(services);
+  expect((await db.query(`select from countersign.jobs where kind = 'webhook:escalation.recovered'`)).rowCount).toBe(0);
   expect(messages()).toHaveLength(1);
   await mend();
   await expect.poll(messages).toEqual([`escalation.opened ${reason}`, `escalation.recovered ${reason}`]);

@@ -34,7 +34,9 @@ test('its caller needs no other right, and has none; nobody else may call it', a
   for (const query of [
     'select from countersign.tasks',
     'select from countersign.agent_tasks',
-    `insert into countersign.inbox (task_id) values ('x')`,
+    `insert into countersign.jobs (kind) values ('sql_completion')`,
+    `select countersign.queue_row_update('1', 'any')`,
+    `select countersign.queue_outcomes('x', 1)`,
   ]) {
     await expect(agent.query(query)).rejects.toThrow('permission denied');
   }

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CheckPermissions } from '../../criteria/define.ts';
-import { isPolled } from '../../operations/surveillance/health.ts';
-import type { Services } from '../../runtime/services.ts';
-import { deleteWorker, saveWorkerHeartbeat } from '../../store/health.ts';
-import type { BackgroundJob } from './background-jobs.ts';
+import type { CheckPermissions } from '../criteria/define.ts';
+import { isPolled } from '../operations/surveillance/health.ts';
+import type { PeriodicKind } from '../runtime/jobs.ts';
+import type { Services } from '../runtime/services.ts';
+import { deleteWorker, saveWorkerHeartbeat } from '../store/health.ts';
 
 const FIRST_HEARTBEAT_TRIES = 50;
 
-export interface WorkerHeartbeat extends BackgroundJob {
+export interface WorkerHeartbeat extends PeriodicKind {
   /** Waits some seconds for Temporal to list the new poller, so that a worker which has started is also healthy. */
   first(): Promise<void>;
   stop(): Promise<void>;
@@ -29,7 +29,7 @@ export function createWorkerHeartbeat(
   };
   return {
     name: 'report to the watchdog',
-    everyMs: 5000,
+    every: '5s',
     run,
     async first() {
       for (let tries = 0; tries < FIRST_HEARTBEAT_TRIES && !(await run().catch(() => false)); tries++) await sleep(100);

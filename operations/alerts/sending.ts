@@ -1,0 +1,60 @@
+import { type Batch, type BatchKind, inBatches } from '../../runtime/jobs.ts';
+import { post } from '../../runtime/post.ts';
+import type { Services } from '../../runtime/services.ts';
+import {
+  type Alert,
+  deleteLapsedSubscriptions,
+  jobKindsOf,
+  openChannel,
+  pauseChannel,
+  readAlerts,
+  renewSubscription,
+  takeTurn,
+} from '../../store/alerts.ts';
+import { type Channel, configuredChannels } from './channels.ts';
+
+const GONE = 410;
+const MAX_PAUSE_MS = 3_600_000;
+
+/** Each channel has its own kinds of jobs, so that a dead channel blocks no other. An alert is retried until a 2xx. */
+export function alertSenders(services: Services): BatchKind<unknown>[] {
+  return configuredChannels(services.settings).flatMap((channel) => sendersOf(services, channel));
+}
+
+export async function renewSubscriptions({ db, settings }: Services): Promise<void> {
+  for (const channel of configuredChannels(settings)) await renewSubscription(db, channel);
+  await deleteLapsedSubscriptions(db);
+}
+
+function sendersOf({ db, log }: Services, channel: Channel): BatchKind<unknown>[] {
+  const { name, perRound, perRequest, pauseMs } = channel;
+  let isOpen = false;
+  let isGone = false;
+
+  async function mayRun(): Promise<boolean> {
+    if (!isOpen) await openChannel(db, name);
+    isOpen = true;
+    return !isGone && takeTurn(db, name, pauseMs);
+  }
+
+  async function send(alerts: Alert[], { jobs, stopping, retry }: Batch<unknown>): Promise<void> {
+    const failure = await post(channel.request(alerts), stopping);
+    const pause = Math.max(pauseMs, Math.min(failure?.retryAfterMs ?? 0, MAX_PAUSE_MS));
+    if (pause > 0) await pauseChannel(db, name, pause);
+    if (!failure) return;
+    if (failure.status === GONE) isGone = true;
+    log.warn({ channel: name, cause: failure.cause }, 'an alert could not be delivered yet');
+    await retry(
+      jobs.filter((job) => alerts.some(({ id }) => id === job.id)),
+      failure.cause,
+    );
+  }
+
+  async function runBatch(_: Services, batch: Batch<unknown>): Promise<void> {
+    const alerts = await readAlerts(db, batch.jobs);
+    await Promise.all(inBatches(alerts, perRequest).map((some) => send(some, batch)));
+  }
+
+  const backoff = { from: '1s', to: '10m' };
+  return jobKindsOf(channel).map((kind) => ({ kind, batchSize: perRound, backoff, mayRun, runBatch }));
+}
