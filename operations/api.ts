@@ -20,7 +20,7 @@ import { applyDefinitions } from './definitions/apply.ts';
 import { exportDefinitions } from './definitions/export.ts';
 import { draftTask, showDraftPrompt, worksheetDrafter } from './drafts/drafts.ts';
 import { inspectFor } from './drafts/inspections.ts';
-import { draftMissing } from './drafts/missing.ts';
+import { draftMissing } from './drafts/worksheet/missing.ts';
 import { redactTask } from './erasure/redact.ts';
 import { importRows } from './imports/import-rows.ts';
 import { probeSpec, probeStoredTask } from './probe/probe.ts';

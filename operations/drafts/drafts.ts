@@ -16,9 +16,9 @@ import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.
 import { probeSpec } from '../probe/probe.ts';
 import { markBlind } from '../probe/targets.ts';
 import { requireTask } from '../tasks/reads.ts';
-import type { Drafter } from './from-model.ts';
 import type { Proposal, Reviewed } from './model-loop.ts';
 import { ANSWER_WITH_FILE, type Assignment, describeTask, instructionsFor } from './prompt.ts';
+import type { Drafter } from './worksheet/from-model.ts';
 
 const NOT_RUN = 'the model wrote a command, which runs only with --run-commands';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { BUILT_IN } from '../../criteria/registry.ts';
-import { siblingProposer } from '../../operations/drafts/from-siblings.ts';
+import { siblingProposer } from '../../operations/drafts/worksheet/from-siblings.ts';
 import { markBlind } from '../../operations/probe/targets.ts';
 import { freshTask } from '../support/rules.ts';
 

@@ -1,11 +1,11 @@
 // Proposes criteria for the tasks that have none. It only reads.
-import type { MissingRequest, Worksheet, WorksheetGroup } from '../../core/contract/drafts.ts';
-import { criterionKey } from '../../core/task/criteria.ts';
-import { agentOf, awaitsFirstClaim, type Task } from '../../core/task/task.ts';
-import { excerpt, listSome } from '../../core/text.ts';
-import type { Services } from '../../runtime/services.ts';
-import { countWithoutCriteria, tasksWithoutCriteria, verifiedWithCriteria } from '../../store/missing-criteria.ts';
-import { markBlind } from '../probe/targets.ts';
+import type { MissingRequest, Worksheet, WorksheetGroup } from '../../../core/contract/drafts.ts';
+import { criterionKey } from '../../../core/task/criteria.ts';
+import { agentOf, awaitsFirstClaim, type Task } from '../../../core/task/task.ts';
+import { excerpt, listSome } from '../../../core/text.ts';
+import type { Services } from '../../../runtime/services.ts';
+import { countWithoutCriteria, tasksWithoutCriteria, verifiedWithCriteria } from '../../../store/missing-criteria.ts';
+import { markBlind } from '../../probe/targets.ts';
 import { type Drafter, proposeFromModel } from './from-model.ts';
 import { type SiblingProposal, siblingProposer } from './from-siblings.ts';
 import { groupBy, groupByLikeness } from './likeness.ts';

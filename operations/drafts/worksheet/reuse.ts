@@ -1,5 +1,5 @@
 // Decides whether criteria that were written for one task may be proposed for another. With any objection they are only suggested.
-import type { Criterion } from '../../core/contract/criteria.ts';
+import type { Criterion } from '../../../core/contract/criteria.ts';
 import {
   checksOutsideWorld,
   criterionName,
@@ -9,12 +9,12 @@ import {
   traitsOf,
   usesStartTime,
   withoutTraits,
-} from '../../core/task/criteria.ts';
-import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
-import type { StoredCriterion } from '../../core/task/traits.ts';
-import { listSome } from '../../core/text.ts';
-import { namesNeeded, textsOf } from '../../criteria/placeholders/uses.ts';
-import type { Registry } from '../../criteria/registry.ts';
+} from '../../../core/task/criteria.ts';
+import { awaitsFirstClaim, type Task } from '../../../core/task/task.ts';
+import type { StoredCriterion } from '../../../core/task/traits.ts';
+import { listSome } from '../../../core/text.ts';
+import { namesNeeded, textsOf } from '../../../criteria/placeholders/uses.ts';
+import type { Registry } from '../../../criteria/registry.ts';
 import { declarationOf, literalsOf, type Precedent, whySpecific, withFittingName } from './specific.ts';
 
 export interface Proposal {

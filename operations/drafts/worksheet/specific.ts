@@ -1,12 +1,12 @@
 // Finds what ties a criterion to the task that it was written for: that task's id, words, dates or folder.
-import type { Criterion } from '../../core/contract/criteria.ts';
-import { needsWorkspace, withoutTraits } from '../../core/task/criteria.ts';
-import { PLACEHOLDER, variableName } from '../../core/task/placeholders.ts';
-import { dateOf, type Task } from '../../core/task/task.ts';
-import type { StoredCriterion } from '../../core/task/traits.ts';
-import { listSome } from '../../core/text.ts';
-import { type Declaration, mapTexts, namesNeeded, textsOf } from '../../criteria/placeholders/uses.ts';
-import type { Registry } from '../../criteria/registry.ts';
+import type { Criterion } from '../../../core/contract/criteria.ts';
+import { needsWorkspace, withoutTraits } from '../../../core/task/criteria.ts';
+import { PLACEHOLDER, variableName } from '../../../core/task/placeholders.ts';
+import { dateOf, type Task } from '../../../core/task/task.ts';
+import type { StoredCriterion } from '../../../core/task/traits.ts';
+import { listSome } from '../../../core/text.ts';
+import { type Declaration, mapTexts, namesNeeded, textsOf } from '../../../criteria/placeholders/uses.ts';
+import type { Registry } from '../../../criteria/registry.ts';
 import { isValue, wordsOf } from './likeness.ts';
 
 /** Criteria, and the tasks that have them. */
