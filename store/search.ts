@@ -7,7 +7,7 @@ const EXCERPT_LENGTH = 300;
 /** A lower similarity is just noise. */
 const MIN_SIMILARITY = 0.05;
 
-export type Match = Pick<SearchMatch, 'task_id' | 'attempt' | 'similarity'>;
+export type Neighbour = Pick<SearchMatch, 'task_id' | 'attempt' | 'similarity'>;
 
 export interface Embedded {
   model: string;
@@ -40,7 +40,7 @@ export interface UncomparedEscalation {
   text: string;
 }
 
-/** SQL that turns a JSON list of `Match`es into `SearchMatch`s, each with the current outcome of its task. */
+/** SQL that turns a JSON list of `Neighbour`s into `SearchMatch`es, each with the current outcome of its task. */
 export function matchesOf(matches: string): string {
   return `(
     select coalesce(json_agg(json_build_object(
@@ -60,12 +60,12 @@ export function matchesOf(matches: string): string {
     cross join lateral (${lastFixOf('t.id')}) last)`;
 }
 
-export async function describeMatches(db: Queryable, matches: Match[]): Promise<SearchMatch[]> {
+export async function describeMatches(db: Queryable, matches: Neighbour[]): Promise<SearchMatch[]> {
   return (await db.query(`select ${matchesOf('$1')} as items`, [JSON.stringify(matches)])).rows[0].items;
 }
 
 /** The nearest submissions, searched only among vectors from the same model. */
-export function findNearest(db: Database, { model, vector }: Embedded, options: SearchOptions): Promise<Match[]> {
+export function findNearest(db: Database, { model, vector }: Embedded, options: SearchOptions): Promise<Neighbour[]> {
   const { limit, onlyFailures, before } = options;
   return transaction(db, async (tx) => {
     const { rows: models } = await tx.query<{ id: number }>(
@@ -75,7 +75,7 @@ export function findNearest(db: Database, { model, vector }: Embedded, options: 
     if (!models[0]) return [];
     // Without an iterative scan the index returns only its first 40 rows, and the filters apply to those alone.
     await tx.query(`set local hnsw.iterative_scan = strict_order; ${FIND_PGVECTOR}`);
-    const { rows } = await tx.query<Match>(nearestQuery(models[0].id, vector.length), [
+    const { rows } = await tx.query<Neighbour>(nearestQuery(models[0].id, vector.length), [
       JSON.stringify(vector),
       limit,
       onlyFailures,
@@ -110,7 +110,7 @@ export async function uncomparedEscalations(db: Queryable, limit: number): Promi
   return rows;
 }
 
-export async function saveSimilarFailures(db: Queryable, escalationId: string, matches: Match[]): Promise<void> {
+export async function saveSimilarFailures(db: Queryable, escalationId: string, matches: Neighbour[]): Promise<void> {
   await db.query('update countersign.escalations set resembles = $2 where id = $1', [
     escalationId,
     JSON.stringify(matches),

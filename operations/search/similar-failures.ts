@@ -1,7 +1,7 @@
 import type { Feedback, SearchMatch } from '../../core/contract/responses.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
-import { describeMatches, findNearest, type Match, type UncomparedEscalation } from '../../store/search.ts';
+import { describeMatches, findNearest, type Neighbour, type UncomparedEscalation } from '../../store/search.ts';
 
 const SHOWN = 3;
 /** One piece of work can have many failed attempts, so far more are read than shown. */
@@ -28,7 +28,7 @@ export async function findSimilarFailures(
   { db, embedder }: Services,
   escalation: UncomparedEscalation,
   signal: AbortSignal,
-): Promise<Match[]> {
+): Promise<Neighbour[]> {
   if (!isAboutFailure(escalation)) return [];
   const [vector] = await embedder.embed([escalation.text], signal);
   if (!Array.isArray(vector)) return [];
