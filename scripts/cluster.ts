@@ -36,6 +36,8 @@ export interface Cluster {
   addProcess(name: string, args: string[]): Promise<Part>;
   /** Runs a command of the current build, and returns what it printed. */
   run(...args: string[]): Promise<string>;
+  /** Starts a command of the current build, and returns the function that kills it. */
+  start(...args: string[]): () => Promise<unknown>;
   /** Chooses the build that commands, the server and the workers run from their next start. */
   install(cli: string): void;
   /** The root of the workers' workspaces. */
@@ -134,6 +136,10 @@ export function withCluster(
       stops.unshift(() => db.end());
       return await script({
         ...{ postgres, temporal, server, workers, addProcess, run, folder, operator, db, interrupted, crashes },
+        start(...args) {
+          const command = execa(process.execPath, [cli, ...args], { env, extendEnv: false, reject: false });
+          return async () => command.kill('SIGKILL') && command;
+        },
         install(build) {
           cli = build;
         },

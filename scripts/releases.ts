@@ -11,8 +11,11 @@ export const RELEASES = [
   { version: '0.3.0', commit: 'd77c32e' },
 ] as const;
 
+export type Release = (typeof RELEASES)[number];
+
 /** Builds a release from this repository's history, once for each machine, and returns its `dist`. */
-export async function buildRelease({ commit }: { commit: string }): Promise<string> {
+export async function buildRelease(version: Release['version']): Promise<string> {
+  const { commit } = RELEASES.find((release) => release.version === version) as Release;
   const folder = await cached(`release-${commit}`, async (cwd) => {
     await execa('git', ['archive', '--output', join(cwd, 'source.tar'), commit], { cwd: PROJECT });
     await execa('tar', ['-xf', 'source.tar'], { cwd });

@@ -145,17 +145,34 @@ async function untilPostgresAnswers({ postgres, env }: Cluster): Promise<void> {
   }
 }
 
-/** The steps of the manual's "Upgrades", while the agents go on. */
-async function upgrade({ cluster, onUpgraded }: Stage): Promise<Strike> {
+/** The steps of the manual's "Upgrades", while the agents go on. One worker is killed, and so is the first `migrate`. */
+async function upgrade({ cluster, onUpgraded }: Stage, _: PartName, chance: number): Promise<Strike> {
   const parts = [cluster.server, ...cluster.workers];
-  await Promise.all(parts.map((part) => part.stop()));
+  await Promise.all(parts.map((part) => (part === cluster.workers[0] ? part.kill() : part.stop())));
   return {
     detail: 'and the workers',
     async end() {
       cluster.install(CLI);
-      await cluster.run('migrate');
+      await killMigrate(cluster, chance * 500);
+      console.error((await cluster.run('migrate')).replace(/^/gm, '  migrate, run again: '));
       await onUpgraded();
       await Promise.all(parts.map((part) => part.start()));
     },
   };
+}
+
+/** Kills `migrate` this long after it has changed the schema, which is about when it replaces the workflows. */
+async function killMigrate({ start, db, interrupted }: Cluster, afterMs: number): Promise<void> {
+  const countMigrations = async (): Promise<number | null> =>
+    (await db.query('select from countersign.migrations')).rowCount;
+  const before = await countMigrations();
+  const kill = start('migrate');
+  try {
+    const giveUpAt = Date.now() + RECOVERY_MS;
+    while ((await countMigrations()) === before && Date.now() < giveUpAt)
+      await sleep(20, null, { signal: interrupted });
+    await sleep(afterMs);
+  } finally {
+    await kill();
+  }
 }

@@ -7,7 +7,7 @@ import { LOOPBACK } from '../../cli/dev/ports.ts';
 import { messageOf } from '../../core/errors.ts';
 import { type Cluster, withCluster } from '../cluster.ts';
 import { inRounds, seededRandom } from '../random.ts';
-import { buildRelease, RELEASES } from '../releases.ts';
+import { buildRelease } from '../releases.ts';
 import { type Agent, CHANNELS, CHARACTERS } from './agents.ts';
 import { createAssigner, workOnSchedule } from './assignments.ts';
 import { checkLedger, isSound } from './checker.ts';
@@ -56,7 +56,9 @@ async function route(part: string, peer: string, port: number): Promise<number> 
   return link.port;
 }
 
-const release = await (options.release ? buildRelease(RELEASES[0]) : setUp('upgrade', () => buildRelease(RELEASES[0])));
+const release = await (options.release
+  ? buildRelease(options.from)
+  : setUp('upgrade', () => buildRelease(options.from)));
 await withCluster(WORKERS, chaos, {
   cli: release && join(release, 'cli/main.js'),
   env: { COUNTERSIGN_RECHECK_AFTER },
@@ -72,16 +74,16 @@ async function chaos(cluster: Cluster): Promise<number> {
   const { db, folder, env, interrupted } = cluster;
   const { seed, tasks, minutes } = options;
   const internalErrors = new Set<string>();
-  let isUpgraded = false;
-  const onUpgraded = async (): Promise<void> => {
+  let takesNewWork = false;
+  const onInstalled = async (): Promise<void> => {
     if (options.work.includes('changes')) await cluster.run('track', 'tracked_work', '--url', env.DATABASE_URL);
-    // Those are the release's, and cannot be mended.
+    // Errors so far are the release's, and cannot be fixed.
     internalErrors.clear();
-    isUpgraded = true;
+    takesNewWork = true;
   };
   await db.query(WORK_TABLES);
   await db.query(END_IDLE_SESSIONS);
-  if (!release) await onUpgraded();
+  if (!release || options.from !== '0.2.0') await onInstalled();
 
   const url = `http://${LOOPBACK}:${await route('server', 'its clients', Number(new URL(env.COUNTERSIGN_URL).port))}`;
   const hire = async (index: number): Promise<Agent> => {
@@ -130,7 +132,7 @@ async function chaos(cluster: Cluster): Promise<number> {
         continue;
       }
       const planned = inRounds(options.work, work.length, random);
-      const kind = (WORK[planned] as Work).isNew && !isUpgraded ? 'count' : planned;
+      const kind = (WORK[planned] as Work).isNew && !takesNewWork ? 'count' : planned;
       const id = `${kind}-${work.push(kind)}`;
       await withPatience(run, (patient) => assign(patient, agent, id, kind)).catch(noteError(`${id} (${agent.name})`));
     }
@@ -144,7 +146,7 @@ async function chaos(cluster: Cluster): Promise<number> {
       random,
     );
     try {
-      const stage = { cluster, links, disk, onUpgraded };
+      const stage = { cluster, links, disk, onUpgraded: onInstalled };
       for await (const { kind } of inflict(stage, plan, { random, pace, stopped })) faults.push(kind);
     } catch (error) {
       // A part may still be down, so no task could end.

@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
 import { atLeast, someOf } from '../arguments.ts';
+import { RELEASES, type Release } from '../releases.ts';
 import { FAULT_KINDS, type FaultKind } from './faults.ts';
 import { WORK_KINDS, type WorkKind } from './work.ts';
 
@@ -12,10 +13,12 @@ export interface Options {
   kinds: FaultKind[];
   work: WorkKind[];
   minutes: number;
+  from: Release['version'];
   release?: boolean;
 }
 
 export function readOptions(): Options {
+  const versions = RELEASES.map(({ version }) => version);
   const { kills, minutes, ...options } = new Command('npm run chaos --')
     .option('--seed <text>', 'decides the tasks, the faults and their moments', '1')
     .option('--tasks <n>', 'how many to work through', atLeast(AGENTS), 1000)
@@ -32,7 +35,8 @@ export function readOptions(): Options {
       'what is unfinished by then is in limbo (default: 15, or more for a large run)',
       atLeast(1),
     )
-    .option('--release', 'run the oldest release throughout, to see what the run finds in it')
+    .addOption(new Option('--from <version>', 'the release to upgrade from').choices(versions).default(versions.at(-1)))
+    .option('--release', 'run that release throughout, to see what the run finds in it')
     .parse()
     .opts<Omit<Options, 'minutes'> & { kills?: number; minutes?: number }>();
   if (kills !== undefined) Object.assign(options, { faults: kills, kinds: ['kill'] });

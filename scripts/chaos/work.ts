@@ -19,7 +19,7 @@ export interface Brief {
 }
 
 export interface Work {
-  /** The release does not have it, so it is given out only after the upgrade. */
+  /** 0.2.0 does not have it, so under that release it is given out only after the upgrade. */
   isNew?: boolean;
   needsClaim?: boolean;
   /** The result shows only after the agent has said "done". */

@@ -1,18 +1,15 @@
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
-import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { withClient } from '../../../cli/dev/postgres.ts';
 import { createClient } from '../../../client/index.ts';
+import { VERSION } from '../../../core/version.ts';
 import { buildRelease, RELEASES } from '../../../scripts/releases.ts';
 import { node, PROJECT } from '../../support/cli.ts';
 import { commitFiles, writeFiles } from '../../support/files.ts';
-import { replay, save } from '../../support/histories.ts';
 import { ALPHA_BETA, scratchFolder } from '../../support/product.ts';
-import { HOUR, play, story, timingStory } from '../../support/random-stories.ts';
 import { CART_TESTS, createRepository, FIXED } from '../../support/repository.ts';
 
 const reason = 'on record';
@@ -42,23 +39,42 @@ const OPEN_TASKS = {
         { type: 'sql_count', query: 'select count(*) from stock', delta: true, min: 1, max: 1 },
         { type: 'sql_unchanged', query: `select * from stock where item = 1` },
         { type: 'files_unchanged', paths: ['tests'] },
-        { type: 'file_exists', path: 'next.xml', fresh: true },
-        { type: 'junit', run: 'cp next.xml report.xml', report: 'report.xml' },
+        { type: 'file_exists', path: 'proof', fresh: true },
       ],
     },
     async leave({ ada, sql, workspace }, id) {
       await sql('create table stock as select 1 as item, 0.1::float8 as price, now() as added');
-      writeFiles(workspace, { 'held/tests/a': 'a', 'held/next.xml': report(testcase('adds', '<failure/>')) });
+      writeFiles(workspace, { 'held/tests/a': 'a', 'held/proof': 'old' });
       await ada.claim(id);
       await ada.heartbeat(id);
     },
     left: 'in_progress',
     async finish({ ada, sql, workspace }, id) {
       await sql('insert into stock values (2)');
-      writeFiles(workspace, { 'held/next.xml': report(testcase('adds')) });
+      writeFiles(workspace, { 'held/proof': 'new' });
       await ada.complete(id, done);
     },
   },
+  tested: {
+    spec: { workspace: 'tested', criteria: [{ type: 'junit', run: 'cp next.xml report.xml', report: 'report.xml' }] },
+    async leave({ ada, workspace }, id) {
+      writeFiles(workspace, { 'tested/next.xml': report(testcase('adds', '<failure/>')) });
+      await ada.claim(id);
+    },
+    left: 'in_progress',
+    async finish({ ada, operator, workspace }, id, release) {
+      writeFiles(workspace, { 'tested/next.xml': report(testcase('adds')) });
+      const task = await ada.complete(id, done);
+      if (isLater(release)) return;
+      expect(task).toMatchObject({
+        attempts_left: 3,
+        verification: { checks: [{ observed: expect.stringContaining('0.2.0') }] },
+      });
+      expect((await operator.get(id)).escalations).toMatchObject([{ reason: 'check_error' }]);
+      await operator.approve(id, { reason, override: true });
+    },
+  },
+  signalled: { left: 'pending', finish: () => {} },
   'lease-runs-out': {
     spec: { lease: '20s' },
     leave: ({ ada }, id) => ada.claim(id),
@@ -233,7 +249,7 @@ describe.each(RELEASES)('after the release $version', async (release) => {
   const processes = [];
   const tokens = {};
   const openTasks = Object.entries(OPEN_TASKS).filter(([, { under }]) => under?.(release) ?? true);
-  const released = await buildRelease(release);
+  const released = await buildRelease(release.version);
   afterAll(() => Promise.all(processes.map((running) => running.kill() && running)));
 
   async function start(dist, args, env) {
@@ -259,11 +275,17 @@ describe.each(RELEASES)('after the release $version', async (release) => {
       sql: (text) => withClient(dev.database_url, (client) => client.query(text)),
       track: (table) => node([join(dist, 'cli/main.js'), 'track', table, '--url', dev.database_url], { reject: true }),
       reaches: (id, expected) => expect.poll(() => operator.get(id), { message: id }).toMatchObject(expected),
+      /** Freezes the worker and the server, and kills them after `meanwhile`, during which Temporal still answers. */
+      async crash(meanwhile) {
+        running.kill('SIGSTOP');
+        await meanwhile().finally(() => running.kill('SIGKILL'));
+        await Promise.all([running, connection.close()]);
+      },
       stop: () => connection.close().then(() => running.kill('SIGINT') && running),
     };
   }
 
-  test('tasks that were left open in every state go on in the same workflows', { timeout: 400_000 }, async () => {
+  test('tasks that were left open in every state go on in new runs', { timeout: 400_000 }, async () => {
     const before = await startDev(released);
     const runs = new Map();
     for (const [id, { create, spec, leave, left }] of openTasks) {
@@ -275,62 +297,42 @@ describe.each(RELEASES)('after the release $version', async (release) => {
       const hasRead = async () => (await workflow.fetchHistory()).events.some((e) => e.markerRecordedEventAttributes);
       await expect.poll(hasRead).toBe(true);
       runs.set(id, (await workflow.describe()).runId);
-      if (process.env.SAVE_HISTORIES === release.version) save(`open-${id}`, await workflow.fetchHistory());
     }
-    await before.stop();
+    await before.crash(() =>
+      before.temporal.workflow.getHandle('task:signalled').signal('complete', { agent: 'ada', ...done }),
+    );
 
     const after = await startDev(`${PROJECT}dist`);
     for (const [id, { finish }] of openTasks) {
       await finish(after, id, release);
       await after.reaches((await after.operator.get(id)).correction_task_id ?? id, { state: 'verified' });
     }
-    // Not by a restart from the row, which would hide a workflow that the upgrade had wedged.
     for (const [id, runId] of runs) {
-      const workflow = after.temporal.workflow.getHandle(`task:${id}`, runId);
-      await workflow.result({ followRuns: false });
-      const history = await workflow.fetchHistory();
-      const failures = history.events.flatMap(
-        (event) => event.workflowTaskFailedEventAttributes?.failure?.message ?? [],
-      );
-      expect(failures.join(), id).not.toMatch(/determinism|TypeError/i);
-      await replay(history);
+      const old = after.temporal.workflow.getHandle(`task:${id}`, runId);
+      expect((await old.fetchHistory()).events.at(-1).workflowExecutionTerminatedEventAttributes, id).toBeTruthy();
+      // The run that `migrate` started did the rest, and was not rescued by a sweep or a later command.
+      const current = after.temporal.workflow.getHandle(`task:${id}`);
+      await current.result();
+      expect((await current.describe()).memo, id).toMatchObject({ replaces: runId });
     }
+    expect((await after.operator.get('signalled')).attempts).toBe(1);
     expect((await after.operator.get('being-checked')).attempts).toBe(1);
     expect((await after.operator.get('held')).verification.folder_chosen_by_agent).toBe(false);
     expect(await after.operator.sweep()).toMatchObject({ verified: true, examined: 0 });
     await after.stop();
   });
 
-  test('its runner still checks, and is given nothing that it would misread', { timeout: 200_000 }, async () => {
+  test('its runner is given no work, and the error says why', { timeout: 200_000 }, async () => {
     const { operator, ada, stop } = await startDev(`${PROJECT}dist`);
     await start(released, ['worker', '--runner', 'old', '--allow-commands']);
-    writeFiles(workspace, { guarded: 'a' });
-    const criteria = [
-      { type: 'files_unchanged', paths: ['guarded'] },
-      { type: 'command', run: 'true' },
-      { type: 'command', run: 'false | true', shell: 'bash' },
-    ];
-    const { id } = await ada.claim((await operator.create({ title: 'On an old runner', runner: 'old', criteria })).id);
+    const { id } = await operator.create({
+      title: 'On an old runner',
+      runner: 'old',
+      criteria: [{ type: 'command', run: 'true' }],
+    });
     expect((await ada.check(id)).checks).toMatchObject([
-      { status: 'pass' },
-      { status: 'pass' },
-      isFirst(release) ? { status: 'error', observed: expect.stringContaining('upgrade it') } : { status: 'fail' },
+      { status: 'error', observed: expect.stringContaining(`version ${VERSION}`) },
     ]);
     await stop();
-  });
-
-  test('under its version of the rules, every step is decided as it decided it', async () => {
-    const rules = isFirst(release) ? 'core/transition.js' : 'core/rules/transition.js';
-    const { transition } = await import(pathToFileURL(join(released, rules)).href);
-    const policy = { rules_version: release.rules_version, recheck_after_ms: [1000], max_claim_ms: HOUR / 2 };
-    const sameDecisions = (story) => {
-      for (const { before, command, now, step } of play(story, policy)) {
-        expect(step).toEqual(transition(before, command, now, policy));
-      }
-    };
-    fc.assert(fc.property(isFirst(release) ? story : fc.oneof(story, timingStory), sameDecisions), {
-      seed: 20_300_101,
-      numRuns: 500,
-    });
   });
 });
