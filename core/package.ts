@@ -5,4 +5,3 @@ import { dirname, join } from 'node:path';
 export function packagePath(path: string): string {
   return join(dirname(createRequire(import.meta.url).resolve('#package/package.json')), path);
 }
-export { VERSION } from './version.ts';

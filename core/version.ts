@@ -1,2 +1,2 @@
 /** The version in package.json, which a workflow cannot read. All processes of an installation have to be of one version. */
-export const VERSION = '0.3.0';
+export const VERSION = '0.4.0-dev';

@@ -11,6 +11,7 @@ import type { Purpose } from '../core/task/check-request.ts';
 import type { Finding } from '../core/task/criteria.ts';
 import { TRIES_PER_ROUND } from '../core/task/policy.ts';
 import { dryRunQueue, runnerQueue, slowQueue, type WorkspaceRef } from '../core/task/workspace.ts';
+import { VERSION } from '../core/version.ts';
 
 /** A runner that has not picked up its activity within this time counts as down. */
 const RUNNER_WAIT = '5s';
@@ -44,7 +45,7 @@ export async function orError<Result>(
     if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
     const isDown = error.cause instanceof TimeoutFailure && error.cause.timeoutType === 'SCHEDULE_TO_START';
     const observed = isDown
-      ? `the runner ${runner} is not responding; start it with: countersign worker --runner ${runner}`
+      ? `the runner ${runner} is not responding, or is not of version ${VERSION}; start it with: countersign worker --runner ${runner}`
       : `the worker could not run the checks: ${rootCause(error)}`;
     return { status: 'error', observed };
   }

@@ -5,8 +5,8 @@ import { BasicTracerProvider, BatchSpanProcessor, type SpanExporter } from '@ope
 import type { Logger } from 'pino';
 import type { Check } from '../../core/contract/responses.ts';
 import { messageOf } from '../../core/errors.ts';
-import { VERSION } from '../../core/package.ts';
 import { hasError } from '../../core/task/verdict.ts';
+import { VERSION } from '../../core/version.ts';
 import { exemptLoopbackFromProxy } from '../../criteria/loopback.ts';
 import type { Reviewed } from '../../store/submissions.ts';
 import type { TelemetrySettings } from './settings.ts';

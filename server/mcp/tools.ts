@@ -6,10 +6,10 @@ import { taskSpec } from '../../core/contract/requests.ts';
 import type { ClaimedTask, TaskView } from '../../core/contract/responses.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { generateKey } from '../../core/names.ts';
-import { VERSION } from '../../core/package.ts';
 import { type Role, rolesThatMay } from '../../core/roles.ts';
 import { briefing, dryRunReport, isWorkable, statusMessage } from '../../core/task/briefing.ts';
 import { failureKey, feedbackFrom } from '../../core/task/verdict.ts';
+import { VERSION } from '../../core/version.ts';
 import { maskCredentials } from '../../runtime/masking.ts';
 import {
   answer,

@@ -3,8 +3,9 @@ import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { describe, expect, inject, test } from 'vitest';
 import { withClient } from '../../cli/dev/postgres.ts';
-import { VERSION } from '../../core/package.ts';
+import { VERSION } from '../../core/version.ts';
 import { BUILT_IN } from '../../criteria/registry.ts';
+import { RELEASES } from '../../scripts/releases.ts';
 import { openApiDocument } from '../../server/openapi.ts';
 import { DEFINITIONS_NAME, migrate } from '../../store/migrate.ts';
 import { breakingChanges } from '../support/breaking-changes.ts';
@@ -17,7 +18,10 @@ const fixture = (version, file) => fileURLToPath(new URL(`versions/${version}/${
 const saved = (version, file) => JSON.parse(readFileSync(fixture(version, file), 'utf8'));
 const today = () => JSON.parse(JSON.stringify(openApiDocument(BUILT_IN)));
 
-test('this version has its fixtures', () => expect(versions).toContain(VERSION));
+test('each release has its fixtures, and so has this version unless it is still in development', () => {
+  const released = [...RELEASES.map(({ version }) => version), VERSION].filter((version) => !version.endsWith('-dev'));
+  expect(versions).toEqual(expect.arrayContaining(released));
+});
 
 describe.each(versions)('what %s stored and served', async (version) => {
   const { operator, ada, db, reaches, addWorker } = await startProduct({
