@@ -1,4 +1,4 @@
-import type { RecheckCounts } from '../core/contract/rechecks.ts';
+import type { RecheckCounts } from '../core/contract/audit.ts';
 import { closingEvent } from '../core/task/events.ts';
 import { holdsUntil, type RecheckState } from '../core/task/holds-for.ts';
 import type { Task } from '../core/task/task.ts';

@@ -2,9 +2,19 @@ import { z } from 'zod';
 import { VERDICTS } from './enums.ts';
 import { label } from './fields.ts';
 import { strictObject } from './parse.ts';
-import { recheckCounts } from './rechecks.ts';
 
 const score = z.number().nullable().describe('Out of 10. Null when there is nothing to score.');
+
+/** The verified tasks that are within their `holds_for`, by what their last recheck found. */
+export const recheckCounts = z
+  .object({
+    holds: z.int(),
+    regressed: z.int(),
+    error: z.int().describe('The last recheck could not run.'),
+    waiting: z.int().describe('Not checked since the latest sweep began. Also counted by its earlier recheck, if any.'),
+  })
+  .meta({ id: 'RecheckCounts' });
+export type RecheckCounts = z.output<typeof recheckCounts>;
 
 const figures = z.object({
   at: z.iso.datetime(),

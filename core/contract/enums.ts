@@ -24,6 +24,9 @@ export const REDO_MODES = ['auto', 'manual'] as const;
 export const REDO_CAUSES = ['attempt_failed', 'lease_ended'] as const;
 export type RedoCause = (typeof REDO_CAUSES)[number];
 
+export const RECHECK_STATUSES = ['holds', 'regressed', 'error'] as const;
+export type RecheckStatus = (typeof RECHECK_STATUSES)[number];
+
 export const EVENT_TYPES = [
   'created',
   'imported',

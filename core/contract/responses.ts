@@ -3,9 +3,8 @@ import { type ErrorCode, HTTP_STATUS } from '../errors.ts';
 import { ROLES } from '../roles.ts';
 import { changeSummary } from './changes.ts';
 import { shownCriterion } from './criteria.ts';
-import { ESCALATION_REASONS, EVENT_TYPES, REDO_CAUSES, STATES, VERDICTS } from './enums.ts';
+import { ESCALATION_REASONS, EVENT_TYPES, RECHECK_STATUSES, REDO_CAUSES, STATES, VERDICTS } from './enums.ts';
 import { amendedBy, gitState, verifiedCommit } from './git.ts';
-import { RECHECK_STATUSES } from './rechecks.ts';
 import { SHOWN_FIELDS } from './task-fields.ts';
 
 const timestamp = z.iso.datetime();

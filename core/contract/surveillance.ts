@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { recheckCounts } from './audit.ts';
 import { VERDICTS } from './enums.ts';
-import { recheckCounts } from './rechecks.ts';
 import { retentionReport } from './redactions.ts';
 import { check } from './responses.ts';
 

@@ -1,5 +1,5 @@
 // `holds_for`: what a verified task's rechecks have found. None of it changes the task or its verdict.
-import type { RecheckStatus } from '../contract/rechecks.ts';
+import type { RecheckStatus } from '../contract/enums.ts';
 import type { Check } from '../contract/responses.ts';
 import { durationMs, type Timestamp, timestamp } from '../time.ts';
 import type { Task } from './task.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RecheckCounts } from '../../core/contract/rechecks.ts';
+import type { RecheckCounts } from '../../core/contract/audit.ts';
 import { type CheckRequest, lookRequest } from '../../core/task/check-request.ts';
 import { recheckEvent } from '../../core/task/events.ts';
 import {
