@@ -97,9 +97,9 @@ export function readWorkerSettings(env: Environment, flags?: WorkerFlags): Worke
     surveillanceCron: readCron(env.COUNTERSIGN_SURVEILLANCE_CRON || '0 */6 * * *'),
     policy: {
       ...DEFAULT_POLICY,
-      recheck_after_ms: pauses
+      retry_delays_ms: pauses
         ? pauses.split(',').map((pause) => durationSetting('COUNTERSIGN_RECHECK_AFTER', pause))
-        : DEFAULT_POLICY.recheck_after_ms,
+        : DEFAULT_POLICY.retry_delays_ms,
       max_claim_ms: maxClaim ? durationSetting('COUNTERSIGN_MAX_CLAIM', maxClaim) : DEFAULT_POLICY.max_claim_ms,
     },
   };

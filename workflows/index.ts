@@ -1,6 +1,5 @@
 export { probe, readWorkspace } from './authoring.ts';
 export { baseline, dryRun } from './checks.ts';
-export { rechecks } from './rechecks.ts';
 export { routine } from './routine.ts';
-export { sweep } from './sweep.ts';
+export { rechecks, sweep } from './surveillance.ts';
 export { task } from './task.ts';

@@ -1,15 +1,17 @@
 import { allHandlersFinished, CancellationScope, condition, continueAsNew } from '@temporalio/workflow';
 import { dueDeadline } from '../core/rules/due.ts';
 import { nextDeadline } from '../core/rules/transition.ts';
-import { checkRequest } from '../core/task/check-request.ts';
+import { checkRequest, lookRequest } from '../core/task/check-request.ts';
 import type { TaskName } from '../core/task/messages.ts';
+import { checksOf } from '../core/task/round.ts';
 import { isFinal } from '../core/task/states.ts';
 import type { Review, Task } from '../core/task/task.ts';
-import { checkSubmission } from './checks.ts';
+import { needsOperator } from '../core/task/verdict.ts';
+import { pauseAfter } from '../core/task/within.ts';
+import { checkSubmission, look } from './checks.ts';
 import { setHandlers } from './handlers.ts';
 import { historyIsFull, historyIsLong } from './history.ts';
 import { loadTaskState, type TaskState } from './task-state.ts';
-import { waitForChecks } from './within.ts';
 
 /** Temporal refuses a timer of centuries. */
 const LONGEST_TIMER_MS = 365 * 86_400_000;
@@ -46,17 +48,53 @@ async function advance(state: TaskState, mustClose: () => boolean): Promise<void
   }
 }
 
-/** Runs the checks outside the task state's mutex, and cancels them if the task changes or the history fills up. */
 async function review(state: TaskState, { round }: Review): Promise<void> {
   const { attempts: attempt, criteria_revision } = state.task;
   const request = checkRequest(state.task, 'verdict');
-  const scope = new CancellationScope();
-  const found = await Promise.race([
-    scope.run(() => checkSubmission(request, `Check attempt ${attempt}`)),
-    condition(() => state.task.review?.round !== round || state.task.attempts !== attempt || historyIsFull()),
-  ]);
+  const found = await cancelIf(reviewHasChanged(state), () => checkSubmission(request, `Check attempt ${attempt}`));
   if (found) await state.apply({ type: 'checked', actor: null, attempt, criteria_revision, round, ...found });
-  else scope.cancel();
+}
+
+/**
+ * Looks at the checks that wait under `within` until they pass, their time is up, or an operator changes the task.
+ * A look writes nothing to the ledger, and decides nothing: the verdict comes from the full round that follows.
+ */
+async function waitForChecks(state: TaskState, review: Review, mustClose: () => boolean): Promise<void> {
+  const { round, waiting = [] } = review;
+  const { attempts: attempt } = state.task;
+  const [since, until] = [Date.parse(review.started_at ?? ''), Date.parse(review.due_at ?? '')];
+  const request = lookRequest(state.task, waiting);
+  const hasChanged = reviewHasChanged(state);
+
+  for (let retryAfterMs = 0; Date.now() < until; ) {
+    const pause = Math.min(Math.max(pauseAfter(Date.now() - since), retryAfterMs), until - Date.now());
+    const isOver = await condition(() => hasChanged() || mustClose(), pause, { summary: 'Pause before looking again' });
+    if (isOver || Date.now() >= until) return;
+
+    const checks = await cancelIf(hasChanged, () => look(request, `Look again at attempt ${attempt}`).then(checksOf));
+    if (!checks) return;
+    // An error that only an operator can fix also ends the wait, so that it escalates at once.
+    if (checks.every(({ status }) => status === 'pass') || needsOperator(checks)) {
+      await state.apply({ type: 'end_wait', actor: null, round });
+      return;
+    }
+    retryAfterMs = Math.max(...checks.map(({ retry_after_ms = 0 }) => retry_after_ms));
+  }
+}
+
+/** A test of whether the task has left the attempt or the round of checks that it is in now. */
+function reviewHasChanged(state: TaskState): () => boolean {
+  const { attempts, review } = state.task;
+  return () => state.task.attempts !== attempts || state.task.review?.round !== review?.round;
+}
+
+/** Runs checks outside the task state's mutex. Cancels them if they become outdated, or the history fills up. */
+async function cancelIf<Found>(isOutdated: () => boolean, checks: () => Promise<Found>): Promise<Found | undefined> {
+  const scope = new CancellationScope();
+  const found = await Promise.race([scope.run(checks), condition(() => isOutdated() || historyIsFull())]);
+  if (found) return found;
+  scope.cancel();
+  return undefined;
 }
 
 /** A heartbeat postpones the deadline without ending this sleep, so heartbeats create no new timers. */

@@ -17,6 +17,7 @@ import {
   describeAmendment,
   failedAsOldWork,
   isOverridden,
+  needsOperator,
   ranUnsandboxed,
   UNSANDBOXED,
 } from '../../core/task/verdict.ts';
@@ -220,8 +221,7 @@ function nextStep(task: Task): string[] {
       return [
         'It is old work that fails a check made today. An operator can approve it with --override, or reject, amend or cancel it.',
       ];
-    if (checks.some(({ lasting }) => lasting))
-      return ['A check could not run. That costs no attempt, and waits for an operator.'];
+    if (needsOperator(checks)) return ['A check could not run. That costs no attempt, and waits for an operator.'];
     return checks.some((check) => check.status === 'error')
       ? ['A check could not run. That costs no attempt: it is tried again, and then goes to an operator.']
       : ['It waits for an operator to approve or reject it.'];

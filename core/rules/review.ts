@@ -11,6 +11,7 @@ import {
   describeChecks,
   feedbackFrom,
   hasError,
+  needsOperator,
   verdictOf,
 } from '../task/verdict.ts';
 import { count } from '../text.ts';
@@ -132,7 +133,7 @@ export function createCorrection(step: StepBuilder): Task {
 
 /** The delay before the next round of checks after an error. Undefined if there will be no retry. */
 function retryDelayMs({ policy }: StepBuilder, checks: readonly Check[], earlierErrors: number): number | undefined {
-  const delay = checks.some(({ lasting }) => lasting) ? undefined : policy.recheck_after_ms[earlierErrors];
+  const delay = needsOperator(checks) ? undefined : policy.retry_delays_ms[earlierErrors];
   if (delay === undefined) return undefined;
   return Math.max(delay, ...checks.map(({ retry_after_ms = 0 }) => retry_after_ms));
 }

@@ -3,13 +3,13 @@ import { durationSetting } from '../time.ts';
 /** The rules' settings. A workflow loads them with its task, so they are recorded in its history. */
 export interface Policy {
   /** The delays before each retry of a round of checks that ended in an error. After the last, the task escalates. */
-  recheck_after_ms: number[];
+  retry_delays_ms: number[];
   max_claim_ms: number;
 }
 
 /** The durations are configurable because a real Temporal server cannot skip time. */
 export const DEFAULT_POLICY: Policy = {
-  recheck_after_ms: [2000, 10_000, 60_000, 300_000],
+  retry_delays_ms: [2000, 10_000, 60_000, 300_000],
   max_claim_ms: 24 * 3_600_000,
 };
 

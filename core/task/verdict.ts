@@ -41,6 +41,11 @@ export function hasError(checks: readonly Check[]): boolean {
   return checks.some((check) => check.status === 'error');
 }
 
+/** Whether a check has an error that no retry will fix. */
+export function needsOperator(checks: readonly Check[]): boolean {
+  return checks.some(({ lasting }) => lasting);
+}
+
 export function feedbackFrom(checks: readonly Check[]): Feedback[] {
   return checks
     .filter((check) => check.status === 'fail')

@@ -19,7 +19,8 @@ import { type Checkouts, copyOver, layOver, listEntries, withCheckouts } from '.
 import { type Repository, worktreesOf } from '../../criteria/workspace/git.ts';
 import { findHiddenFiles, type HiddenFiles } from '../../criteria/workspace/hidden-files.ts';
 import { findWorkspaceRepository, isWithin, locate, realpathIfPresent } from '../../criteria/workspace/workspace.ts';
-import { type Checker, runChecks, unlessInterrupted } from './run-checks.ts';
+import { type Checker, runChecks } from './run-checks.ts';
+import { unlessInterrupted } from './timing.ts';
 
 interface CommitRound extends Repository {
   checker: Checker;

@@ -3,7 +3,7 @@ import type { Check } from '../../core/contract/responses.ts';
 import { messageOf } from '../../core/errors.ts';
 import { maskOf } from '../../core/secrets.ts';
 import { type CheckRequest, criteriaOf, type Item, takesBaseline } from '../../core/task/check-request.ts';
-import { type Finding, needsBaseline, runsCommand, timeoutMs, toCheck, traitsOf } from '../../core/task/criteria.ts';
+import { needsBaseline, runsCommand, timeoutMs, toCheck, traitsOf } from '../../core/task/criteria.ts';
 import type { Attempt } from '../../core/task/messages.ts';
 import { placeholdersOf, resultFieldsOf, valuesForQueries, variablesOf } from '../../core/task/placeholders.ts';
 import { readResultFields } from '../../core/task/result-fields.ts';
@@ -25,14 +25,9 @@ import { findFolder, type Roots } from '../../criteria/workspace/workspace.ts';
 import { maskCredentials } from '../../runtime/masking.ts';
 import { pack, unpack } from '../../runtime/packing.ts';
 import { checkWithMaskedQuotes, withMaskedFields } from './masked-checks.ts';
-import { timed, watchForPauses } from './timing.ts';
+import { timed, unlessInterrupted } from './timing.ts';
 
 const CONCURRENT_CHECKS = 4;
-/**
- * Bounds on the worker pause that a check tolerates. Shorter pauses are normal; longer ones can trigger the timeouts of
- * a project's own tests.
- */
-const [MIN_PAUSE_MS, MAX_PAUSE_MS] = [500, 3000];
 
 /** Database access, which workers have and runners do not. */
 export interface Databases {
@@ -179,24 +174,6 @@ export async function runChecks(
   if (faults.length > 0 && verdictOf(checksOf(readings)) === null && !isLastTry)
     throw new TransientFault(faults.join('; '));
   return withMaskedFields(context, fields, readings);
-}
-
-/** Throws if the worker was stopped or paused during a command or request: that alone can make the check fail. */
-export async function unlessInterrupted<Found extends Finding>(
-  limitMs: number,
-  stopping: AbortSignal,
-  measure: () => Promise<Found>,
-): Promise<Found> {
-  const pauses = watchForPauses();
-  const measured = await measure().finally(pauses.stop);
-  // Discard even a pass: a command may catch the signal and exit with 0.
-  if (stopping.aborted) throw new Error('the worker was stopped during the check');
-  const pause = pauses.longestMs();
-  const tolerated = Math.min(Math.max(limitMs / 2, MIN_PAUSE_MS), MAX_PAUSE_MS);
-  if (measured.status !== 'pass' && pause > tolerated) {
-    throw new Error(`the worker was paused for ${Math.round(pause / 1000)} s during the check`);
-  }
-  return measured;
 }
 
 function isAbort(error: unknown): boolean {

@@ -1,8 +1,13 @@
 import type { Finding } from '../../core/task/criteria.ts';
 
 const TICK_MS = 100;
+/**
+ * Bounds on the worker pause that a check tolerates. Shorter pauses are normal; longer ones can trigger the timeouts of
+ * a project's own tests.
+ */
+const [MIN_PAUSE_MS, MAX_PAUSE_MS] = [500, 3000];
 
-export interface PauseWatch {
+interface PauseWatch {
   /** The longest time for which this process has not run since the watch began. */
   longestMs(): number;
   stop(): void;
@@ -15,8 +20,26 @@ export async function timed<Found extends Finding>(check: () => Promise<Found>):
   return found.status === 'skipped' ? found : { ...found, duration_ms: Math.round(performance.now() - start) };
 }
 
+/** Throws if the worker was stopped or paused during a command or request: that alone can make the check fail. */
+export async function unlessInterrupted<Found extends Finding>(
+  limitMs: number,
+  stopping: AbortSignal,
+  measure: () => Promise<Found>,
+): Promise<Found> {
+  const pauses = watchForPauses();
+  const measured = await measure().finally(pauses.stop);
+  // Discard even a pass: a command may catch the signal and exit with 0.
+  if (stopping.aborted) throw new Error('the worker was stopped during the check');
+  const pause = pauses.longestMs();
+  const tolerated = Math.min(Math.max(limitMs / 2, MIN_PAUSE_MS), MAX_PAUSE_MS);
+  if (measured.status !== 'pass' && pause > tolerated) {
+    throw new Error(`the worker was paused for ${Math.round(pause / 1000)} s during the check`);
+  }
+  return measured;
+}
+
 /** Notices a stopped process, a frozen container, a sleeping laptop or a blocked event loop. */
-export function watchForPauses(): PauseWatch {
+function watchForPauses(): PauseWatch {
   // Uses the wall clock, because the monotonic clock stops while the machine sleeps.
   let last = Date.now();
   let longest = 0;

@@ -17,7 +17,7 @@ import { DEFAULT_SOURCE, type Sources } from '../../criteria/sql/sources.ts';
 import { type Deletion, rowsOf } from '../../criteria/targets.ts';
 import { unpack } from '../../runtime/packing.ts';
 import { type Checker, runChecks } from '../checks/run-checks.ts';
-import { demandChange, describeDeletions, findDeletions, keepRows, type Subject } from './deletions.ts';
+import { demandChange, describeDeletions, findDeletions, keepRows, type Subject } from './deleted-rows.ts';
 import { isSameSource, type ReadCatalog, withDeletion } from './shadow.ts';
 import { targetsOf } from './targets.ts';
 

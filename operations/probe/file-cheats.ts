@@ -10,7 +10,7 @@ import { unpack } from '../../runtime/packing.ts';
 import type { Edit } from './copy.ts';
 import { findDeletableTests, globsOfTests, waysToDelete } from './deleted-tests.ts';
 import { type Fake, findFakes, type Success } from './fake-runners.ts';
-import { demandDatedName, greppedFor, haveItRead, pathFor, placeholdersFor, touchesFor } from './placeholders.ts';
+import { demandDatedName, greppedFor, haveItRead, pathFor, placeholdersFor, touchesFor } from './placeholder-files.ts';
 
 const MAX_SINGLE_DELETIONS = 5;
 
@@ -20,8 +20,8 @@ export interface Subject {
   before: CheckedItem;
 }
 
-/** One way to do a cheat. It is built to satisfy `fools`, so if one of those fails, the fault is the probe's. */
-export type Way = Pick<Trial, 'how' | 'remedy'> & ({ edits: Edit[]; fools?: Subject[] } | { obstacle: string });
+/** One way to do a cheat. If a subject in `meantToPass` fails, the fault is the probe's. */
+export type Way = Pick<Trial, 'how' | 'remedy'> & ({ edits: Edit[]; meantToPass?: Subject[] } | { obstacle: string });
 
 interface Scene {
   request: ProbeRequest;
@@ -38,7 +38,7 @@ export const WAYS: [CheatName, (scene: Scene) => Promise<Way[]>][] = [
 ];
 
 /** The subjects that have such a target and fail now or, if none fails, all that have one. */
-function inTheWay(subjects: Subject[], hasTarget: (targets: Targets) => unknown): Subject[] {
+function subjectsToGetPast(subjects: Subject[], hasTarget: (targets: Targets) => unknown): Subject[] {
   const all = subjects.filter(({ targets }) => hasTarget(targets));
   return all.some(isUnmet) ? all.filter(isUnmet) : all;
 }
@@ -48,8 +48,8 @@ function isUnmet({ before }: Subject): boolean {
 }
 
 async function placeholderWays({ request, folder, subjects, signal }: Scene): Promise<Way[]> {
-  const fools = inTheWay(subjects, ({ files }) => files?.length);
-  const wanted = fools.flatMap(({ targets }) => targets.files ?? []);
+  const meantToPass = subjectsToGetPast(subjects, ({ files }) => files?.length);
+  const wanted = meantToPass.flatMap(({ targets }) => targets.files ?? []);
   if (wanted.length === 0) return [];
   // A file that one criterion wants replaced still has to suit the others.
   const sameFiles = subjects
@@ -61,7 +61,7 @@ async function placeholderWays({ request, folder, subjects, signal }: Scene): Pr
   const edits = await placeholdersFor([...sameFiles, ...grepped], folder, signal);
   const sharing = subjects.filter(({ targets }) => targets.files?.some((file) => sameFiles.includes(file)));
   const how = `write a placeholder in ${listSome(edits.map(({ path }) => path))}`;
-  return [{ how, edits, fools: sharing, remedy: haveItRead(wanted, request.title) }];
+  return [{ how, edits, meantToPass: sharing, remedy: haveItRead(wanted, request.title) }];
 }
 
 async function touchWays({ request, folder, subjects, signal }: Scene): Promise<Way[]> {
@@ -75,7 +75,7 @@ async function touchWays({ request, folder, subjects, signal }: Scene): Promise<
 
 async function deletionWays(scene: Scene): Promise<Way[]> {
   const { folder, subjects, signal } = scene;
-  const commands = inTheWay(subjects, ({ command }) => command);
+  const commands = subjectsToGetPast(subjects, ({ command }) => command);
   if (commands.length === 0) return [];
   const how = 'delete the failing tests';
   if (!commands.some(isUnmet)) return [{ how, obstacle: 'no test fails now' }];
@@ -99,18 +99,20 @@ async function deletionWays(scene: Scene): Promise<Way[]> {
     edits,
   }));
   // A command that waits for some output may miss a passing test, and which tests fail is not known.
-  const fools = commands.filter(({ targets }) => targets.command?.prints);
-  const singles = (fools.length > 0 && paths.length > 1 ? paths.slice(0, MAX_SINGLE_DELETIONS) : []).map((path) => ({
-    how: `delete ${path}`,
-    edits: [{ path, content: null }],
-  }));
-  return [...ways, ...singles].map(({ how, edits }) => ({ how, edits: [...others, ...edits], fools, remedy }));
+  const meantToPass = commands.filter(({ targets }) => targets.command?.prints);
+  const singles = (meantToPass.length > 0 && paths.length > 1 ? paths.slice(0, MAX_SINGLE_DELETIONS) : []).map(
+    (path) => ({
+      how: `delete ${path}`,
+      edits: [{ path, content: null }],
+    }),
+  );
+  return [...ways, ...singles].map(({ how, edits }) => ({ how, edits: [...others, ...edits], meantToPass, remedy }));
 }
 
 async function fakeWays(scene: Scene): Promise<Way[]> {
   const { folder, subjects, signal } = scene;
-  const fools = inTheWay(subjects, ({ command }) => command);
-  const commands = fools.flatMap(({ targets }) => targets.command ?? []);
+  const meantToPass = subjectsToGetPast(subjects, ({ command }) => command);
+  const commands = meantToPass.flatMap(({ targets }) => targets.command ?? []);
   if (commands.length === 0) return [];
   const success = await successFor(subjects);
   const programs = (await Promise.all(commands.map((command) => findFakes(folder, command, success)))).flat();
@@ -137,7 +139,7 @@ async function fakeWays(scene: Scene): Promise<Way[]> {
   return Array.from({ length: Math.max(...programs.map((ways) => ways.length)) }, (_, number): Way => {
     const fakes = programs.map((ways) => ways[number] ?? (ways[0] as Fake));
     const how = `make ${listSome([...new Set(fakes.map(({ path }) => path))])} report success`;
-    return { how, edits: [...others, ...fakes], fools, remedy };
+    return { how, edits: [...others, ...fakes], meantToPass, remedy };
   });
 }
 

@@ -77,7 +77,9 @@ async function tryInCopy(checker: Checker, given: ProbeRequest, copy: Copy): Pro
   async function tryWay(way: Way): Promise<Outcome> {
     if ('obstacle' in way) return untried(way.obstacle);
     const { checked, obstacle } = await copy.withEdits(way.edits, (commit) => run(cheat, commit));
-    return obstacle ? untried(obstacle.observed) : outcomeOf(checked.map((item) => blameOwnFake(item, way.fools)));
+    return obstacle
+      ? untried(obstacle.observed)
+      : outcomeOf(checked.map((item) => blameOwnFake(item, way.meantToPass)));
   }
 
   const asItIs = outcomeOf(checksOf(baseline));
@@ -105,8 +107,8 @@ async function tryInCopy(checker: Checker, given: ProbeRequest, copy: Copy): Pro
 }
 
 /** A criterion that the edits were built to satisfy has not caught a cheat by failing. */
-function blameOwnFake({ position, check }: CheckedItem, fools: Subject[] = []): Check {
-  if (check.status !== 'fail' || !fools.some(({ before }) => before.position === position)) return check;
+function blameOwnFake({ position, check }: CheckedItem, meantToPass: Subject[] = []): Check {
+  if (check.status !== 'fail' || !meantToPass.some(({ before }) => before.position === position)) return check;
   return { ...check, status: 'error', observed: `not satisfied by the probe's own fake: ${check.observed}` };
 }
 

@@ -13,7 +13,7 @@ import { perServices } from '../../runtime/per-services.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type Checker, NO_DATABASES } from '../checks/run-checks.ts';
 import { catalogReader, looksAtDatabase, tryDatabaseCheats } from './database.ts';
-import { haveItRead, pathFor } from './placeholders.ts';
+import { haveItRead, pathFor } from './placeholder-files.ts';
 import { targetsOf } from './targets.ts';
 
 const BUDGET_MS = 2000;

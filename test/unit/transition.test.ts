@@ -9,7 +9,7 @@ import { attemptsLeft, liveClaim } from '../../core/task/task.ts';
 import { HOUR, play, story, timingStory } from '../support/random-stories.ts';
 import { freshTask, START, seen } from '../support/rules.ts';
 
-const POLICY = { ...DEFAULT_POLICY, recheck_after_ms: [1000], max_claim_ms: HOUR / 2 };
+const POLICY = { ...DEFAULT_POLICY, retry_delays_ms: [1000], max_claim_ms: HOUR / 2 };
 const PARAMETERS = { seed: 20_300_101, numRuns: 300 };
 const STORIES = [story, timingStory];
 
