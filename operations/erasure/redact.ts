@@ -69,20 +69,20 @@ export async function finishRedactions({ db }: Services): Promise<void> {
 
 /** `tasks` are whole chains of corrections, from `lockChains`. */
 export async function redactLocked(tx: Queryable, tasks: Task[], by: Redactor): Promise<void> {
-  const heirs = new Set<string>();
+  const withInheritedFeedback = new Set<string>();
   for (const task of tasks) {
     if (holdsUntil(task)) await endRechecks(tx, task);
     await appendEvents(tx, task.id, [redactionEvent(task, by)]);
-    for (const id of await removeInheritedFeedback(tx, task)) heirs.add(id);
+    for (const id of await removeInheritedFeedback(tx, task)) withInheritedFeedback.add(id);
   }
   await removeTexts(tx, tasks);
   await deletePendingRedactions(
     tx,
     tasks.map(({ root_id }) => root_id),
   );
-  for (const { id } of tasks) heirs.delete(id);
+  for (const { id } of tasks) withInheritedFeedback.delete(id);
   for (const task of tasks) await queueHistoryDeletion(tx, historyDeletionOf(task));
-  for (const task_id of heirs) await queueHistoryDeletion(tx, { task_id });
+  for (const task_id of withInheritedFeedback) await queueHistoryDeletion(tx, { task_id });
 }
 
 /** The checks, or the operator who approves, would otherwise judge the word "[redacted]". */

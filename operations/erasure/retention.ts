@@ -12,11 +12,11 @@ import { redactLocked } from './redact.ts';
 /** Small enough that a batch holds its locks only briefly. */
 const BATCH = 50;
 /** A sweep must not become late because of a backlog. */
-const SWEEP_SPENDS_MS = 60_000;
+const TIME_LIMIT_MS = 60_000;
 
 /** Redacts the work that ended more than `retentionMs` ago. A fault goes into the report, and does not stop the sweep. */
 export async function applyRetention({ db }: Services, retentionMs: number): Promise<RetentionReport> {
-  const giveUpAt = Date.now() + SWEEP_SPENDS_MS;
+  const giveUpAt = Date.now() + TIME_LIMIT_MS;
   let redacted = 0;
   try {
     while (Date.now() < giveUpAt) {

@@ -7,7 +7,7 @@ const SHOWN = 3;
 /** One piece of work can have many failed attempts, so far more are read than shown. */
 const CANDIDATES = 30;
 /** A shorter observation, such as "0" or "not found", is the same for all checks of a type. */
-const TELLING_LENGTH = 60;
+const MIN_SPECIFIC_LENGTH = 60;
 const DEFAULT_CHECK_NAME = /^\S+ #\d+$/;
 
 type Failure = { title: string; feedback: Feedback[] };
@@ -73,8 +73,8 @@ function subjectOf({ title, feedback }: Failure): string {
 
 /** What the failed checks observed, such as a command's error. */
 function symptomOf({ feedback }: Failure): string {
-  const telling = feedback.map(({ observed }) => observed).filter(({ length }) => length >= TELLING_LENGTH);
-  return excerpt(telling.join('\n'), 500);
+  const specific = feedback.map(({ observed }) => observed).filter(({ length }) => length >= MIN_SPECIFIC_LENGTH);
+  return excerpt(specific.join('\n'), 500);
 }
 
 function cosine(a: number[], b: number[]): number {
