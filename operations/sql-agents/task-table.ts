@@ -103,11 +103,11 @@ async function updateTableRow(
   const values = task ? withOwnCredentials(table, await valuesOf(services, tx, task), row) : { status: 'blocked' };
   if (row) {
     const allowed = task ? await withoutReopening(tx, table, rowId, row, values) : values;
-    const changes = inTheirWords(table, { ...(redacts && task && redactedValues(table, task, row)), ...allowed }, row);
+    const changes = toTableCells(table, { ...(redacts && task && redactedValues(table, task, row)), ...allowed }, row);
     if (Object.keys(changes).length > 0) await updateRow(tx, table, rowId, changes);
   } else if (task && !task.redacted_at) {
     const terms = { id: rowId, title: task.title, acceptance_criteria: task.criteria.map(withoutTraits) };
-    await insertRow(tx, table, inTheirWords(table, { ...terms, ...values }));
+    await insertRow(tx, table, toTableCells(table, { ...terms, ...values }));
   }
   await finishRowUpdates(tx, rowId, updates);
   return true;
@@ -190,7 +190,7 @@ function redactedValues({ columns }: TaskTable, task: Task, row: TableRow): Valu
 }
 
 /** Translates the values that the table has a column for, leaving out those that `row` already has. */
-function inTheirWords({ columns, words, generated }: TaskTable, values: Values, row?: TableRow): TableRow {
+function toTableCells({ columns, words, generated }: TaskTable, values: Values, row?: TableRow): TableRow {
   const changes = Object.entries(values).flatMap(([name, value]) => {
     const [column, meanings] = [columns[name], words[name]];
     if (column === undefined || generated.includes(column)) return [];
