@@ -26,8 +26,14 @@ import { resultForChecks, withMaskedSubmission } from '../checks/masked-results.
 import { requireTask } from '../tasks/reads.ts';
 import { answerOf, type Call, earlierOutcome, recordedAnswer } from './idempotency.ts';
 import { withTaskLock } from './task-lock.ts';
-import { ACCEPT_WITHIN_MS, reasonToStopSending } from './waiting.ts';
-import { reloadWorkflow, startOptions, startQueued, startWorkflow } from './workflows.ts';
+import {
+  ACCEPT_WITHIN_MS,
+  reasonToStopSending,
+  reloadWorkflow,
+  startOptions,
+  startQueued,
+  startWorkflow,
+} from './workflows.ts';
 
 /** How much longer than `ACCEPT_WITHIN_MS` a worker has to record a command. */
 const RECORD_WITHIN_MS = 2000;

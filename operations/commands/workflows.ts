@@ -10,18 +10,30 @@ import { staticDetails, summary } from '../../core/task/captions.ts';
 import { initialSearchAttributes, RELOAD_SIGNAL, TASK_WORKFLOW, type TaskName } from '../../core/task/messages.ts';
 import { needsWorkflow, type Task } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
+import { CLOCK_ADVICE, findEarlyExpiry } from '../../runtime/clocks.ts';
 import { isTimeout } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
 import { requireWritable } from '../../runtime/setup.ts';
+import { hasSeenWorker } from '../../store/health.ts';
 import type { Job } from '../../store/jobs.ts';
 import { markStarted } from '../../store/steps.ts';
 import { findTask } from '../../store/tasks.ts';
-import { ACCEPT_WITHIN_MS, reasonToStopWaiting } from './waiting.ts';
 
 const START_DEADLINE_MS = 3000;
 
 /** The history of a workflow that no worker has picked up: its start and one scheduled workflow task. */
 const UNTOUCHED_HISTORY_LENGTH = 2;
+
+/** How long a worker has to accept a command or a workflow, before the server asks whether there is one. */
+export const ACCEPT_WITHIN_MS = 5000;
+
+/** Longer than the ten seconds after which Temporal reassigns a workflow task that a stopping worker holds. */
+const BUSY_WAIT_MS = 30_000;
+/** Workers report every five seconds, and a busy one is late. */
+const WORKER_SEEN_WITHIN_MS = 12_000;
+
+const NO_WORKER = `No worker answered within ${ACCEPT_WITHIN_MS / 1000} seconds. See that one is running, then repeat the request.`;
+const BUSY_WORKERS = `No worker was free within ${BUSY_WAIT_MS / 1000} seconds. Repeat the request, and add a worker if this goes on.`;
 
 export type RunOptions = Pick<WorkflowOptions, 'workflowId' | 'workflowExecutionTimeout' | 'staticSummary'> & {
   args: unknown[];
@@ -125,4 +137,18 @@ export async function runOnWorker<Result>(services: Services, type: string, opti
     // Fail now if Postgres is not writable: the workflow would retry until its timeout, an hour for a sweep.
     await requireWritable(db);
   }
+}
+
+/** Why to give up on a request that no worker has taken since `sentAt`. Undefined while a busy worker may still take it. */
+async function reasonToStopWaiting({ db }: Services, sentAt: number): Promise<string | undefined> {
+  if (!(await hasSeenWorker(db, WORKER_SEEN_WITHIN_MS))) return NO_WORKER;
+  return Date.now() - sentAt < BUSY_WAIT_MS ? undefined : BUSY_WORKERS;
+}
+
+/** `reasonToStopWaiting` for a command. A worker drops a command that has expired by Temporal's clock, and so only seems to be busy. */
+export async function reasonToStopSending(services: Services, sentAt: number): Promise<string | undefined> {
+  const reason = await reasonToStopWaiting(services, sentAt);
+  if (reason) return reason;
+  const fault = await findEarlyExpiry(services).catch(() => undefined);
+  return fault && `The request expired before a worker took it. ${fault} ${CLOCK_ADVICE}`;
 }

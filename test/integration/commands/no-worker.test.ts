@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { transition } from '../../../core/rules/transition.ts';
-import { ACCEPT_WITHIN_MS } from '../../../operations/commands/waiting.ts';
+import { ACCEPT_WITHIN_MS } from '../../../operations/commands/workflows.ts';
 import { writeDecision } from '../../../store/steps.ts';
 import { findTask } from '../../../store/tasks.ts';
 import { countersign } from '../../support/cli.ts';
