@@ -1,13 +1,24 @@
-import type { ClaimedTask, TaskDetail, TaskView } from '../../core/contract/responses.ts';
+import type { ClaimedTask, TaskDetail, TaskView, Wait } from '../../core/contract/responses.ts';
 import type { RoutineView } from '../../core/contract/routines.ts';
 import { withDefaults } from '../../core/contract/task-fields.ts';
 import { workflowId } from '../../core/names.ts';
 import { expectationOf, needsWorkspace, withoutTraits } from '../../core/task/criteria.ts';
 import { namesUsedBy } from '../../core/task/placeholders.ts';
-import { agentOf, attemptsLeft, type Baseline, dateOf, liveClaim, type Task } from '../../core/task/task.ts';
-import { checkedLocationOf } from '../../core/task/verdict.ts';
-import { waitOf } from '../../core/task/waits.ts';
+import { isFinal } from '../../core/task/states.ts';
+import {
+  agentOf,
+  attemptsLeft,
+  awaitsApproval,
+  type Baseline,
+  dateOf,
+  isBlocked,
+  isExhausted,
+  liveClaim,
+  type Task,
+} from '../../core/task/task.ts';
+import { checkedLocationOf, failedAsOldWork } from '../../core/task/verdict.ts';
 import { waitingUntil } from '../../core/task/within.ts';
+import { listSome } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
 import { findAmenders } from '../../store/amendments.ts';
 import type { Queryable } from '../../store/database.ts';
@@ -107,4 +118,25 @@ export function routineView(routine: StoredRoutine): RoutineView {
     current_state: routine.current_state,
     imported: routine.import_id !== null,
   };
+}
+
+/** Why nobody is working on an unfinished task. Null while an agent is, and once the task has ended. */
+function waitOf(task: Task): Wait | null {
+  if (isFinal(task.state)) return null;
+  if (isBlocked(task)) return { on: 'blocked', detail: task.stop_reason ?? '' };
+  if (task.waiting_for.length > 0 && task.state !== 'pending_review')
+    return { on: 'dependency', detail: listSome(task.waiting_for) };
+  const decision = neededDecision(task);
+  if (decision) return { on: 'person', detail: decision };
+  if (task.review) return { on: 'checks', detail: task.review.waiting ? 'a check needs more time' : 'under way' };
+  return liveClaim(task) ? null : { on: 'agent', detail: task.assignee ?? 'any' };
+}
+
+function neededDecision(task: Task): string | undefined {
+  if (task.state === 'done') return 'imported unreviewed';
+  if (awaitsApproval(task)) return 'approve or reject';
+  if (task.review?.gave_up) return 'a check cannot run';
+  if (task.review?.due_at === null && failedAsOldWork(task)) return 'old work fails a check';
+  if (task.redo_cause) return 'redo is manual';
+  return isExhausted(task) ? 'no attempt left' : undefined;
 }
