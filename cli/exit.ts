@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import type { ErrorCode } from '../client/index.ts';
+import type { Progress } from '../runtime/programs/micromamba.ts';
 import { printable } from './output.ts';
 
 export const EXIT = { done: 0, notVerified: 1, badInput: 2, unreachable: 3 } as const;
@@ -43,4 +45,19 @@ export function reportFailure(error: unknown, json: boolean): number {
 
 export function codeOf(error: unknown): string | undefined {
   return (error as { code?: string }).code;
+}
+
+/** Aborts on Ctrl-C, `kill` or a closed terminal. Repeats are ignored, since npm forwards each signal again. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => controller.abort());
+  return controller.signal;
+}
+
+export async function aborted(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await once(signal, 'abort');
+}
+
+export function progressOnStderr(interrupted: AbortSignal): Progress {
+  return { say: (line) => console.error(line), interrupted };
 }

@@ -14,7 +14,7 @@ import { openServices, type Services } from '../runtime/services.ts';
 import { readPluginFiles, readSettings, readTemporalSettings } from '../runtime/settings.ts';
 import { requireCurrentSchema } from '../runtime/setup.ts';
 import type { CheckSettings, WorkerFlags } from '../workers/settings.ts';
-import { aborted, interruption } from './interruption.ts';
+import { aborted, interruption } from './exit.ts';
 
 interface PluginFlag {
   plugin?: string[] | undefined;

@@ -1,7 +1,7 @@
 // Parses docker-compose.yml with Docker Compose. This needs no engine, and only shows that the file is well formed.
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { progressOnStderr } from '../cli/interruption.ts';
+import { progressOnStderr } from '../cli/exit.ts';
 import { installPackages } from '../runtime/programs/packages.ts';
 
 interface Project {

@@ -6,7 +6,7 @@ import pg from 'pg';
 import { choosePort, LOOPBACK } from '../cli/dev/ports.ts';
 import { ensureReader, startPostgres } from '../cli/dev/postgres.ts';
 import { startTemporal } from '../cli/dev/temporal.ts';
-import { progressOnStderr } from '../cli/interruption.ts';
+import { progressOnStderr } from '../cli/exit.ts';
 import { type Countersign, createClient } from '../client/index.ts';
 import { installPackages, POSTGRES_PACKAGES, TEMPORAL_PACKAGES } from '../runtime/programs/packages.ts';
 import { type Part, type Process, startNode, startPart } from './parts.ts';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { progressOnStderr } from '../cli/interruption.ts';
+import { progressOnStderr } from '../cli/exit.ts';
 import type { Criterion, TaskInput } from '../client/index.ts';
 import { installPackages, POSTGRES_PACKAGES } from '../runtime/programs/packages.ts';
 import { type Scratch, withScratchStack } from './scratch-stack.ts';

@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import pg from 'pg';
 import type { DevFile } from '../cli/data-folder.ts';
 import { startStack } from '../cli/dev/stack.ts';
-import { reportFailure } from '../cli/exit.ts';
-import { interruption, progressOnStderr } from '../cli/interruption.ts';
+import { interruption, progressOnStderr, reportFailure } from '../cli/exit.ts';
 import { type Countersign, createClient } from '../client/index.ts';
 
 const EXIT_INTERRUPTED = 130;

@@ -1,7 +1,7 @@
 // Runs `npm test` on the current Node LTS, from conda-forge, whichever Node runs this.
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
-import { progressOnStderr } from '../cli/interruption.ts';
+import { progressOnStderr } from '../cli/exit.ts';
 import { installPackages } from '../runtime/programs/packages.ts';
 
 const LTS = process.env.NODE_LTS ?? '26';

@@ -17,7 +17,7 @@ import { findCaller } from '../../store/tokens.ts';
 import { readWorkerSettings, type WorkerSettings } from '../../workers/settings.ts';
 import { startWorker } from '../../workers/worker.ts';
 import { AGENT_TOKENS, DEV_FILE, type DevFile } from '../data-folder.ts';
-import { aborted, interruption, progressOnStderr } from '../interruption.ts';
+import { aborted, interruption, progressOnStderr } from '../exit.ts';
 import { fields, paint, print } from '../output.ts';
 import { loadSecrets, lockDataFolder, type Secrets, saveSecrets, writePrivately } from './folder.ts';
 import { choosePort, LOOPBACK, type WantedPorts } from './ports.ts';

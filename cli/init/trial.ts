@@ -1,13 +1,11 @@
 // Runs a project's default checks once, as a task's first claim would, and says what that means for its tasks.
-
 import type { Project } from '../../core/contract/project.ts';
 import type { TaskSpec } from '../../core/contract/requests.ts';
 import { loadCriteria } from '../../criteria/plugins/plugins.ts';
 import { measureLocally } from '../../operations/checks/local.ts';
 import { readPluginFiles } from '../../runtime/settings.ts';
 import { readCheckSettings } from '../../workers/settings.ts';
-import { abort } from '../exit.ts';
-import { interruption, progressOnStderr } from '../interruption.ts';
+import { abort, interruption, progressOnStderr } from '../exit.ts';
 import { printable } from '../output.ts';
 import { NEW_TESTS } from '../task-files/project-file.ts';
 import { parseTaskFile } from '../task-files/task-file.ts';

@@ -28,9 +28,8 @@ import {
   recentTasks,
 } from '../connection/agent-names.ts';
 import { callOptions, devFolder } from '../connection/connect.ts';
-import { abort, codeOf, EXIT } from '../exit.ts';
+import { abort, codeOf, EXIT, interruption } from '../exit.ts';
 import { isForOtherCheckout } from '../hooks/folders.ts';
-import { interruption } from '../interruption.ts';
 import { outcome } from '../tasks/task-text.ts';
 import { warnIfElsewhere, workspaceOf } from '../workspace.ts';
 import { endOrphans, type Invocation, requireProgram } from './agent-process.ts';

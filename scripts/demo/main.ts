@@ -1,4 +1,4 @@
-import { aborted } from '../../cli/interruption.ts';
+import { aborted } from '../../cli/exit.ts';
 import { fields, paint } from '../../cli/output.ts';
 import { taskTable } from '../../cli/tasks/task-text.ts';
 import { withScratchStack } from '../scratch-stack.ts';

@@ -3,7 +3,7 @@ import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { progressOnStderr } from '../../cli/interruption.ts';
+import { progressOnStderr } from '../../cli/exit.ts';
 import { findProgram } from '../../criteria/processes.ts';
 import { installPackages, isRoot, SANDBOX_PACKAGES } from '../../runtime/programs/packages.ts';
 import { countersign, PROJECT } from '../support/cli.ts';

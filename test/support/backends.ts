@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { choosePort } from '../../cli/dev/ports.ts';
 import { startPostgres, withClient } from '../../cli/dev/postgres.ts';
 import { startTemporal } from '../../cli/dev/temporal.ts';
-import { progressOnStderr } from '../../cli/interruption.ts';
+import { progressOnStderr } from '../../cli/exit.ts';
 import { installPackages, POSTGRES_PACKAGES, TEMPORAL_PACKAGES } from '../../runtime/programs/packages.ts';
 import { readCheckSettings } from '../../workers/settings.ts';
 

@@ -7,7 +7,7 @@ import { afterAll } from 'vitest';
 import { type Daemon, startDaemon } from '../../cli/dev/daemon.ts';
 import { choosePort } from '../../cli/dev/ports.ts';
 import { withClient } from '../../cli/dev/postgres.ts';
-import { progressOnStderr } from '../../cli/interruption.ts';
+import { progressOnStderr } from '../../cli/exit.ts';
 import { installPackages, isRoot } from '../../runtime/programs/packages.ts';
 import { cached } from '../../scripts/cache.ts';
 import { unpackDebianSource } from './debian.ts';

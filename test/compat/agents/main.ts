@@ -2,7 +2,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { progressOnStderr } from '../../../cli/interruption.ts';
+import { progressOnStderr } from '../../../cli/exit.ts';
 import {
   cacheFolder,
   installPackages,

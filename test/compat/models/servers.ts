@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import getPort from 'get-port';
 import { afterAll } from 'vitest';
-import { progressOnStderr } from '../../../cli/interruption.ts';
+import { progressOnStderr } from '../../../cli/exit.ts';
 import { cacheFolder, installPackages } from '../../../runtime/programs/packages.ts';
 import { scratchFolder } from '../../support/product.ts';
 

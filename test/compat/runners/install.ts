@@ -1,6 +1,6 @@
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
-import { progressOnStderr } from '../../../cli/interruption.ts';
+import { progressOnStderr } from '../../../cli/exit.ts';
 import { hasCommand } from '../../../criteria/processes.ts';
 import { cacheFolder, installPackages } from '../../../runtime/programs/packages.ts';
 import { cached } from '../../../scripts/cache.ts';

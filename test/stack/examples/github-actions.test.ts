@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { progressOnStderr } from '../../../cli/interruption.ts';
+import { progressOnStderr } from '../../../cli/exit.ts';
 import { installPackages } from '../../../runtime/programs/packages.ts';
 import { PROJECT } from '../../support/cli.ts';
 

@@ -5,7 +5,7 @@ import { AwsClient } from 'aws4fetch';
 import { execa } from 'execa';
 import { afterAll, expect, test } from 'vitest';
 import { choosePort } from '../../../cli/dev/ports.ts';
-import { progressOnStderr } from '../../../cli/interruption.ts';
+import { progressOnStderr } from '../../../cli/exit.ts';
 import { installPackages } from '../../../runtime/programs/packages.ts';
 import { countersign, node, PROJECT } from '../../support/cli.ts';
 import { scratchFolder } from '../../support/product.ts';
