@@ -4,12 +4,11 @@ import type { Escalation } from '../core/task/escalations.ts';
 import { openingEvent } from '../core/task/events.ts';
 import type { Task } from '../core/task/task.ts';
 import type { Timestamp } from '../core/time.ts';
-import type { Queryable } from './database.ts';
-import { toPage } from './database.ts';
+import { type Queryable, type Slice, toPage } from './database.ts';
 import { appendEvents } from './events.ts';
 import { matchesOf } from './search.ts';
 
-export const ESCALATION = `id, task_id, subject, reason, detail, opened_at, acknowledged_at, acknowledged_by, closed_at, closed_by,
+const ESCALATION = `id, task_id, subject, reason, detail, opened_at, acknowledged_at, acknowledged_by, closed_at, closed_by,
   resolution, ${matchesOf('resembles')} as similar_failures`;
 
 const SELECTED = `closed_at is null and ($1::bigint[] is null or id = any ($1))
@@ -110,4 +109,94 @@ export async function listEscalations(db: Queryable, filter: EscalationFilter): 
     [filter.state, filter.task_id, filter.reason, filter.cursor, filter.limit + 1],
   );
   return toPage(rows, filter.limit, (row) => row.id);
+}
+
+/** Selects the open escalations that match every given field. */
+export interface OpenEscalations {
+  reason?: EscalationView['reason'] | undefined;
+  label?: string | undefined;
+  /** Part of the detail, the subject, or the task's id or title. */
+  q?: string | undefined;
+  ids?: string[] | undefined;
+  /** Leaves out the escalations that opened after the one with this id. */
+  up_to?: string | undefined;
+}
+
+export interface EscalationGroup {
+  reason: EscalationView['reason'];
+  total: number;
+  newest_id: string;
+  /** The details that several escalations of the group share, the most frequent first. */
+  shared: { detail: string; total: number }[];
+}
+
+const SHARED_DETAILS = 3;
+/** One short line, so that a shared detail can be given as `q`. */
+const START_OF_DETAIL = String.raw`substring(detail from '^[^\r\n]{0,100}')`;
+
+const MATCHING = `(
+  select e.* from countersign.escalations e left join countersign.tasks t on t.id = e.task_id
+  where closed_at is null and ($1::text is null or reason = $1) and ($2::text is null or $2 = any (t.labels))
+    and ($3::text is null or strpos(lower(concat_ws(E'\\n', task_id, subject, title, detail)), lower($3)) > 0)
+    and ($4::bigint[] is null or e.id = any ($4)) and ($5::bigint is null or e.id <= $5)) escalations`;
+
+const valuesOf = ({ reason, label, q, ids, up_to }: OpenEscalations): unknown[] => [reason, label, q, ids, up_to];
+
+/** The group with the oldest escalation comes first. */
+export async function groupEscalations(db: Queryable, filter: OpenEscalations): Promise<EscalationGroup[]> {
+  const { rows } = await db.query<EscalationGroup>(
+    `select reason, sum(total)::int as total, max(newest_id) as newest_id,
+       coalesce(json_agg(json_build_object('detail', detail, 'total', total) order by rank)
+         filter (where total > 1 and rank <= ${SHARED_DETAILS}), '[]') as shared
+     from (
+       select reason, ${START_OF_DETAIL} as detail, count(*) as total, min(id) as oldest_id, max(id) as newest_id,
+         row_number() over (partition by reason order by count(*) desc, min(id)) as rank
+       from ${MATCHING} group by 1, 2) details
+     group by reason order by min(oldest_id)`,
+    valuesOf(filter),
+  );
+  return rows;
+}
+
+/** Oldest first. */
+export async function sliceEscalations(
+  db: Queryable,
+  filter: OpenEscalations,
+  { offset, limit }: Slice,
+): Promise<EscalationView[]> {
+  const { rows } = await db.query<EscalationView>(
+    `select ${ESCALATION} from (select * from ${MATCHING} order by id offset $6 limit $7) page order by id`,
+    [...valuesOf(filter), offset, limit],
+  );
+  return rows;
+}
+
+/**
+ * One escalation covers all of an import's tasks that are still in `done`. Once an operator has resolved it, only a
+ * sweep reopens it, and only if the resolution is older than the sweep's `resolvedSince`.
+ */
+export async function reconcileImportEscalation(
+  tx: Queryable,
+  importId: string,
+  resolvedSince: Timestamp = '-infinity',
+): Promise<void> {
+  // Lock the escalation, or concurrent decisions on the last two tasks could each see the other task still in `done`.
+  const earlier = await tx.query<{ resolved: boolean }>(
+    'select closed_by is not null and closed_at > $2 as resolved from countersign.escalations where subject = $1 order by id for no key update',
+    [`import:${importId}`, resolvedSince],
+  );
+  if (earlier.rows.at(-1)?.resolved) return;
+  const unreviewed = await tx.query(`select from countersign.tasks where import_id = $1 and state = 'done' limit 1`, [
+    importId,
+  ]);
+  // The message has no count, because the alert is sent while the import is still running.
+  const cause = 'Tasks were imported as done that nobody has reviewed. See: countersign task list --state done';
+  await setEscalation(tx, `import:${importId}`, 'imported_unverified', unreviewed.rowCount ? cause : null);
+}
+
+export async function importsWithUnreviewedTasks(db: Queryable): Promise<string[]> {
+  const { rows } = await db.query<{ id: string }>(
+    `select distinct import_id as id from countersign.tasks where state = 'done'`,
+  );
+  return rows.map(({ id }) => id);
 }

@@ -32,7 +32,7 @@ export async function wasCreatedAs(db: Queryable, taskId: string, created: NewEv
   return rowCount === 1;
 }
 
-/** After any of these, a decision that was made before it may no longer be what the operator wants. */
+/** The events that make an operator's earlier decision stale. */
 const CHANGES: TaskEvent['type'][] = [
   'claimed',
   'submitted',

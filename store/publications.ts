@@ -13,7 +13,7 @@ export const NOTE_PUBLISHED = `do $$ begin
   perform set_config('countersign.published', coalesce(jsonb_agg(attrelid || '.' || attname), '[]')::text, true) from (${PUBLISHED}) published;
 end $$;`;
 
-/** A schema that was published before is refused only while something subscribes, which is when it has a slot. */
+/** New tables or columns in an already published schema are refused only while a replication slot shows a subscriber. */
 export const REFUSE_NEWLY_PUBLISHED = `do $$
 declare
   added record;

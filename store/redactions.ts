@@ -12,7 +12,7 @@ const ANSWER_IS_GONE: Refusal = {
   code: 'wrong_state',
   message: 'This request was handled before, and its answer has been redacted. Read the task instead.',
 };
-/** The key stays, so that a repeated request does not count twice. The fingerprint is a hash of its texts. */
+/** The key stays, so that a repeated request does not count twice. The fingerprint goes, since it is a hash of the texts. */
 const FORGET_ANSWER = `update countersign.requests set outcome = $2, fingerprint = '', awaits_verdict_of = null
   where countersign.tasks_named_in(outcome) ?| $1`;
 

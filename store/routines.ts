@@ -10,7 +10,7 @@ import { TASK } from './tasks.ts';
 export interface StoredRoutine extends Routine {
   occurrences: number;
   revision: number;
-  /** The revision that its Schedule was last made from. */
+  /** The revision that the routine's Schedule was last made from. */
   scheduled_revision: number;
   schedule_error: string | null;
   created_at: Timestamp;
@@ -18,7 +18,7 @@ export interface StoredRoutine extends Routine {
   /** The time of the routine's last firing or change. The next firing is expected relative to this. */
   quiet_since: Timestamp;
   missed: number;
-  /** Only such a routine can be pruned. */
+  /** `apply` prunes only the routines that it made. */
   made_by_apply: boolean;
   /** The file that was last applied had `paused: true`. */
   paused_in_file: boolean;

@@ -3,11 +3,11 @@ import type { Task } from '../core/task/task.ts';
 import type { Queryable } from './database.ts';
 
 const SHARED_FIELDS = ['description', 'criteria', 'params', 'metadata'] as const;
-const OF_THE_ROW = `jsonb_build_object(${SHARED_FIELDS.map((field) => `'${field}', t.${field}`).join(', ')})`;
+const FIELDS_FROM_ROW = `jsonb_build_object(${SHARED_FIELDS.map((field) => `'${field}', t.${field}`).join(', ')})`;
 
 /** SQL for the outcome of a row of `requests`, whole. `slim` is the path of the task in it, and absent if nothing is left out. */
 export const WHOLE_OUTCOME = `coalesce(
-  (select jsonb_set(outcome - 'slim', path, (outcome #> path) || ${OF_THE_ROW})
+  (select jsonb_set(outcome - 'slim', path, (outcome #> path) || ${FIELDS_FROM_ROW})
    from (select array(select jsonb_array_elements_text(outcome -> 'slim'))) slim (path)
    join countersign.tasks t on t.id = outcome #> path ->> 'id'),
   outcome)`;

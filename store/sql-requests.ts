@@ -62,7 +62,7 @@ export async function findOpenSqlRequest(db: Queryable, id: string): Promise<Sql
 
 /**
  * False if another worker has answered first. `taskId` is the task that the answer shows. If a redaction has removed the
- * answer that the operation stored under `key`, the caller's copy of it is dropped too. The lock waits for one under way.
+ * answer that the operation stored under `key`, the caller's copy of it is dropped too. The lock waits for a running redaction.
  */
 export async function saveSqlOutcome(
   db: Queryable,

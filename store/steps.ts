@@ -6,9 +6,8 @@ import { endedUnverified, isExhausted, needsWorkflow, type Task } from '../core/
 import { addCounts, countsOf } from './counters.ts';
 import { type Database, pipelined, type Queryable, type Transaction, transaction } from './database.ts';
 import { lockDependencies, reconcileDependencyEscalations, refuseCycle } from './dependencies.ts';
-import { closeEscalations, openEscalations } from './escalations.ts';
+import { closeEscalations, openEscalations, reconcileImportEscalation } from './escalations.ts';
 import { appendEvents } from './events.ts';
-import { reconcileImportEscalation } from './imports.ts';
 import { finishJobByKey, finishJobs, queueJob } from './jobs.ts';
 import { endRechecks, startRechecks } from './rechecks.ts';
 import { findOutcome, saveOutcome, updateCompletionOutcome } from './requests.ts';

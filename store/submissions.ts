@@ -72,7 +72,10 @@ export async function findLastSubmission(
   return rows[0];
 }
 
-/** Once a later result is in, or the work is verified and no longer rechecked, or is cancelled. Work that failed can be checked again. */
+/**
+ * No check reads a result again once a later result is in, or the work is cancelled, or is verified and no longer
+ * rechecked. Work that failed keeps its result, since an operator can have it checked again.
+ */
 export async function deleteUnneededUnmaskedResults(db: Queryable): Promise<void> {
   await db.query(
     `delete from countersign.unmasked_results u using countersign.tasks own

@@ -1,10 +1,12 @@
-// The queries that choose among all tasks. Each reads an index in its order, and stops when it has enough.
+// The queries that choose among all tasks. Lists and `next` read an index in its order, and stop when they have enough.
 import type { QueryConfig } from 'pg';
+import type { ExportQuery } from '../core/contract/definitions.ts';
 import type { TaskFilter, TaskSelection } from '../core/contract/requests.ts';
-import type { TwoWayPage } from '../core/contract/responses.ts';
+import type { Page, TwoWayPage } from '../core/contract/responses.ts';
 import type { Task } from '../core/task/task.ts';
+import { lastFixOf } from './corrections.ts';
 import { UNFINISHED } from './counters.ts';
-import type { Queryable } from './database.ts';
+import { type Queryable, toPage } from './database.ts';
 import { unmetOf } from './dependencies.ts';
 import { TASK } from './tasks.ts';
 
@@ -27,7 +29,7 @@ type Row = Task & { position: string };
 export async function listTasks(db: Queryable, filter: TaskFilter): Promise<TwoWayPage<Task>> {
   const { q = '', cursor, limit } = filter;
   const read = async (plan: Plan): Promise<Row[]> => (await db.query<Row>(listQuery(filter, plan))).rows;
-  // The index finds a rare text at once, but has to sort all matches of a common one, which the nearest tasks have.
+  // The index finds a rare text at once, but has to sort all matches of a common text. The nearest tasks have enough of those.
   const isIndexed = [...q].length >= TRIGRAM;
   let rows = await read(isIndexed ? 'nearest' : 'in order');
   if (isIndexed && rows.length <= limit) rows = await read('by trigrams');
@@ -150,4 +152,56 @@ export async function claimableTaskIds(
     [onlyAssigned ? [agent] : [agent, ''], except, limit, worktree, ...(label ? [label] : [])],
   );
   return rows.map(({ id }) => id);
+}
+
+/** The task with this id or, if it has correction tasks, the last of them. */
+export async function findLastFix(db: Queryable, id: string): Promise<Task | undefined> {
+  const { rows } = await db.query<Task>(`select ${TASK} from (${lastFixOf('$1')}) t`, [id]);
+  return rows[0];
+}
+
+/** The unfinished tasks that are not runs of a routine, oldest first. */
+export async function listUnfinished(db: Queryable, { label, cursor, limit }: ExportQuery): Promise<Page<Task>> {
+  const { rows } = await db.query<Task & { position: string }>(
+    `select position, ${TASK} from countersign.tasks t
+     where ${UNFINISHED} and routine_id is null and ($1::text is null or $1 = any (labels)) and position > $2
+     order by position limit $3`,
+    [label, cursor ?? 0, limit + 1],
+  );
+  return toPage(rows, limit, (row) => row.position);
+}
+
+const WITHOUT_CRITERIA = `criteria = '[]' and ($1::text is null or agent = $1)`;
+
+/** The unfinished tasks without criteria, oldest first. */
+export async function tasksWithoutCriteria(db: Queryable, agent: string | undefined, limit: number): Promise<Task[]> {
+  const { rows } = await db.query<Task>(
+    `select ${TASK} from countersign.tasks t where ${WITHOUT_CRITERIA} and ${UNFINISHED} order by position limit $2`,
+    [agent, limit],
+  );
+  return rows;
+}
+
+/** Cancelled tasks are left out, as in the audit. */
+export async function countWithoutCriteria(
+  db: Queryable,
+  agent: string | undefined,
+): Promise<{ unfinished: number; final: number }> {
+  const { rows } = await db.query(
+    `select count(*) filter (where ${UNFINISHED})::int as unfinished, count(*) filter (where not (${UNFINISHED}))::int as final
+     from countersign.tasks t where ${WITHOUT_CRITERIA} and state <> 'cancelled'`,
+    [agent],
+  );
+  return rows[0];
+}
+
+/** Verified tasks that still have their criteria, newest first. With `agent` null, those of every agent. */
+export async function verifiedWithCriteria(db: Queryable, agent: string | null, limit: number): Promise<Task[]> {
+  const { rows } = await db.query<Task>(
+    `select ${TASK} from countersign.tasks t
+     where state = 'verified' and criteria <> '[]' and redacted_at is null and not hidden and ($1::text is null or agent = $1)
+     order by position desc limit $2`,
+    [agent, limit],
+  );
+  return rows;
 }

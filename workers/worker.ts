@@ -13,7 +13,7 @@ import { scheduleSurveillance } from '../operations/routines/schedules.ts';
 import { startJobs } from '../runtime/jobs.ts';
 import type { Services } from '../runtime/services.ts';
 import { registerSearchAttributes, requireCurrentSchema } from '../runtime/setup.ts';
-import { readClaimPeriods } from '../store/claim-periods.ts';
+import { readClaimPeriods } from '../store/journals.ts';
 import { requireResult } from '../store/submissions.ts';
 import { createWorkerHeartbeat } from './heartbeat.ts';
 import { loadWorkflows, type RunningWorker, startPollers } from './pollers.ts';

@@ -4,13 +4,12 @@ import { scorePeriods } from '../../core/rules/audit-periods.ts';
 import { MAX_MISSED_OCCURRENCES } from '../../core/task/routine.ts';
 import { timestamp } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';
-import { auditHistory, saveScores, taskFacts } from '../../store/audit.ts';
-import { labelFacts, periodFacts } from '../../store/audit-periods.ts';
+import { auditHistory, labelFacts, ledgerFacts, periodFacts, saveScores } from '../../store/audit.ts';
 import { type DailyVerdicts, verdictsByDay } from '../../store/counters.ts';
-import { countEmbeddings } from '../../store/embedding-queue.ts';
 import { readHealth } from '../../store/health.ts';
 import { countRechecks } from '../../store/rechecks.ts';
 import { listRoutines, type StoredRoutine } from '../../store/routines.ts';
+import { countEmbeddings } from '../../store/search.ts';
 import { listReports } from '../../store/sweeps.ts';
 import { missedFiring } from '../routines/schedules.ts';
 import { auditMarkdown } from './markdown.ts';
@@ -35,7 +34,7 @@ export async function auditLedger({ db, settings, embedder }: Services, label?: 
   const now = Date.now();
   const stuckBefore = timestamp(now - settings.stuckAfterMs);
   const [facts, routines, health, [lastSweep], memory, rechecks] = await Promise.all([
-    label ? labelFacts(db, label, stuckBefore) : taskFacts(db, stuckBefore),
+    label ? labelFacts(db, label, stuckBefore) : ledgerFacts(db, stuckBefore),
     listRoutines(db, label),
     readHealth(db),
     listReports(db, 1),

@@ -8,7 +8,7 @@ import { CountersignError, type ErrorCode, refuse } from '../../core/errors.ts';
 import { authorize } from '../../core/roles.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { Services } from '../../runtime/services.ts';
-import { type OpenEscalations, sliceEscalations } from '../../store/escalation-groups.ts';
+import { type OpenEscalations, sliceEscalations } from '../../store/escalations.ts';
 import { findChangeAfter, latestEventId } from '../../store/events.ts';
 import { requireKnownAgent } from '../audit/agents.ts';
 import { answerOnce, type Call, identifyRequest, partOf } from '../commands/idempotency.ts';

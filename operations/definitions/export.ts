@@ -1,7 +1,7 @@
 import type { Entry, Exported, ExportQuery } from '../../core/contract/definitions.ts';
 import type { Services } from '../../runtime/services.ts';
-import { listUnfinished } from '../../store/definitions.ts';
 import { listRoutines } from '../../store/routines.ts';
+import { listUnfinished } from '../../store/task-lists.ts';
 import { entryOf, fieldsOfRoutine, fieldsOfTask } from './entries.ts';
 
 /** A correction task goes under its root's id, which is the one that a file can have. */

@@ -4,7 +4,7 @@ import { inWaves } from '../../core/task/dependency-order.ts';
 import type { Routine } from '../../core/task/routine.ts';
 import { isFinal } from '../../core/task/states.ts';
 import type { Queryable } from '../../store/database.ts';
-import { findLastFix } from '../../store/definitions.ts';
+import { findLastFix } from '../../store/task-lists.ts';
 import { findTask } from '../../store/tasks.ts';
 
 interface Node {

@@ -8,7 +8,6 @@ import type { Job } from '../../core/task/task.ts';
 import { fewestAttempts, newTask, type Task } from '../../core/task/task.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type Transaction, transaction } from '../../store/database.ts';
-import { findLastFix } from '../../store/definitions.ts';
 import { inspectDependencies } from '../../store/dependencies.ts';
 import {
   findRoutine,
@@ -19,6 +18,7 @@ import {
   type StoredRoutine,
   saveRoutine,
 } from '../../store/routines.ts';
+import { findLastFix } from '../../store/task-lists.ts';
 import { findTask } from '../../store/tasks.ts';
 import { type Call, identifyRequest } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';

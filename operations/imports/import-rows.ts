@@ -13,7 +13,7 @@ import { maskAtIntake, maskCredentials } from '../../runtime/masking.ts';
 import type { Settings } from '../../runtime/settings.ts';
 import { type Queryable, transaction } from '../../store/database.ts';
 import { inspectDependencies } from '../../store/dependencies.ts';
-import { reconcileImportEscalation } from '../../store/imports.ts';
+import { reconcileImportEscalation } from '../../store/escalations.ts';
 import { countOccurrence, findRoutine, insertRoutine } from '../../store/routines.ts';
 import { writeImportedTask } from '../../store/steps.ts';
 import { findTask } from '../../store/tasks.ts';

@@ -7,7 +7,7 @@ import type { Services } from '../../runtime/services.ts';
 import { sourceVariable } from '../../runtime/sources/pools.ts';
 import { PostgresClient } from '../../store/connection.ts';
 import { socketOf } from '../../store/database.ts';
-import { findLedgerId, listOpenSnapshots } from '../../store/open-snapshots.ts';
+import { findLedgerId, listOpenSnapshots } from '../../store/journals.ts';
 import { findSnapshot } from '../../store/submissions.ts';
 
 const TAKES_HOLDS = `

@@ -9,13 +9,16 @@ import { withoutCredentials } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
 import {
   CHECKS_HAVE_ENDED,
+  describeMatches,
   type EmbeddingJob,
+  findNearest,
   type QueuedSubmission,
   queueMissing,
   readSubmissions,
   saveEmbeddings,
-} from '../../store/embedding-queue.ts';
-import { describeMatches, findNearest, saveSimilarFailures, uncomparedEscalations } from '../../store/search.ts';
+  saveSimilarFailures,
+  uncomparedEscalations,
+} from '../../store/search.ts';
 import { findSimilarFailures } from './similar-failures.ts';
 
 const BATCH = 32;

@@ -8,7 +8,7 @@ import { newTask } from '../../core/task/task.ts';
 import type { Services } from '../../runtime/services.ts';
 import { transaction } from '../../store/database.ts';
 import { writeNewTask } from '../../store/steps.ts';
-import { SWEEP_CRITERIA } from '../../store/sweep-criteria.ts';
+import { SWEEP_CRITERIA } from '../../store/sweeps.ts';
 import { sendSystemCommand } from '../commands/send.ts';
 import { startQueued } from '../commands/workflows.ts';
 import { requireTask } from '../tasks/reads.ts';

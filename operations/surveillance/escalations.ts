@@ -6,12 +6,14 @@ import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { Slice } from '../../store/database.ts';
 import {
+  acknowledgeSelected,
+  closeSelected,
   type EscalationGroup,
   groupEscalations,
+  listEscalations,
   type OpenEscalations,
   sliceEscalations,
-} from '../../store/escalation-groups.ts';
-import { acknowledgeSelected, closeSelected, listEscalations } from '../../store/escalations.ts';
+} from '../../store/escalations.ts';
 import { appendEvents } from '../../store/events.ts';
 import { findTask } from '../../store/tasks.ts';
 import { type Call, commitOnce, identifyRequest } from '../commands/idempotency.ts';

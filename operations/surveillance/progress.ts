@@ -3,7 +3,7 @@ import { traitsOf } from '../../core/task/criteria.ts';
 import { roundTimeoutMs } from '../../core/task/messages.ts';
 import { listSome } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
-import { type LateReview, lateReviews, sessionsHoldingDependencies } from '../../store/progress.ts';
+import { type LateReview, lateReviews, sessionsHoldingDependencies } from '../../store/health.ts';
 
 /** Three times what a silent session is allowed. */
 const LOCK_HELD_MS = 30_000;

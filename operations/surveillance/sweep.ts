@@ -14,8 +14,13 @@ import { durationMs } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';
 import { transaction } from '../../store/database.ts';
 import { lockDependencies, reconcileDependencyEscalations } from '../../store/dependencies.ts';
-import { closeEscalations, escalate, wasEscalatedSince } from '../../store/escalations.ts';
-import { importsWithUnreviewedTasks, reconcileImportEscalation } from '../../store/imports.ts';
+import {
+  closeEscalations,
+  escalate,
+  importsWithUnreviewedTasks,
+  reconcileImportEscalation,
+  wasEscalatedSince,
+} from '../../store/escalations.ts';
 import { stableId } from '../../store/requests.ts';
 import {
   closeSweepErrorsOfFinishedTasks,

@@ -12,7 +12,7 @@ import { type ChangesQuery, type CriterionDefinition, isFinding } from '../../cr
 import { queryFunction } from '../../criteria/sql/query.ts';
 import { unpack } from '../../runtime/packing.ts';
 import type { Services } from '../../runtime/services.ts';
-import { readClaimPeriods } from '../../store/claim-periods.ts';
+import { readClaimPeriods } from '../../store/journals.ts';
 import { findResult, findSnapshot } from '../../store/submissions.ts';
 import type { Call } from '../commands/idempotency.ts';
 import { requireTask } from './reads.ts';

@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { messageOf } from '../../core/errors.ts';
 import type { Sources } from '../../criteria/sql/sources.ts';
 import { createPool, socketOf } from '../../store/database.ts';
-import { LEDGER_SOURCE, SWEEP_CRITERIA } from '../../store/sweep-criteria.ts';
+import { LEDGER_SOURCE, SWEEP_CRITERIA } from '../../store/sweeps.ts';
 import { runSandboxed } from './sandbox.ts';
 
 export const SOURCE_VARIABLE_PREFIX = 'COUNTERSIGN_SOURCE_';

@@ -4,7 +4,7 @@ import { criterionKey } from '../../../core/task/criteria.ts';
 import { agentOf, awaitsFirstClaim, type Task } from '../../../core/task/task.ts';
 import { excerpt, listSome } from '../../../core/text.ts';
 import type { Services } from '../../../runtime/services.ts';
-import { countWithoutCriteria, tasksWithoutCriteria, verifiedWithCriteria } from '../../../store/missing-criteria.ts';
+import { countWithoutCriteria, tasksWithoutCriteria, verifiedWithCriteria } from '../../../store/task-lists.ts';
 import { markBlind } from '../../probe/targets.ts';
 import { type Drafter, proposeFromModel } from './from-model.ts';
 import { type SiblingProposal, siblingProposer } from './from-siblings.ts';

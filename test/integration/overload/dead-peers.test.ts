@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { transaction } from '../../../store/database.ts';
 import { lockDependencies } from '../../../store/dependencies.ts';
-import { sessionsHoldingDependencies } from '../../../store/progress.ts';
+import { sessionsHoldingDependencies } from '../../../store/health.ts';
 import { startProduct } from '../../support/product.ts';
 
 const { services, operator, create, escalated } = await startProduct();

@@ -1,5 +1,6 @@
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
+import { startServer } from '../../../server/server.ts';
 import { startProduct } from '../../support/product.ts';
 import { startReceiver, WEBHOOK_SECRET } from '../../support/receiver.ts';
 
@@ -94,4 +95,20 @@ test('an endpoint that hangs holds up no task, and one that is gone shows in doc
   await expect
     .poll(async () => (await operator.doctor()).checks.find(({ name }) => name === 'webhook alerts').cause)
     .toBe('1 alert not delivered: HTTP 410');
+});
+
+const silent = await startProduct();
+
+test('a channel that is added later gets the escalations that are open or were closed in the last day', async () => {
+  await silent.db.query(`
+    insert into countersign.escalations (subject, reason, detail, closed_at) values
+      ('routine:old', 'routine_failing', 'x', now() - interval '2 days'),
+      ('routine:recent', 'routine_failing', 'x', now() - interval '2 hours'),
+      ('routine:open', 'routine_failing', 'x', null)`);
+  const added = await startReceiver();
+  const settings = { ...silent.services.settings, slackUrl: added.url };
+  const server = await startServer({ ...silent.services, settings }, { host: '127.0.0.1', port: 0 });
+  await expect.poll(() => added.requests).toHaveLength(1);
+  await server.stop();
+  expect(new Set(added.requests[0].body.match(/routine:\w+/g))).toEqual(new Set(['routine:recent', 'routine:open']));
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { PERIOD_FACTS } from '../../../store/audit-periods.ts';
+import { PERIOD_FACTS } from '../../../store/audit.ts';
 import { transaction } from '../../../store/database.ts';
 import { countersign } from '../../support/cli.ts';
 import { refusal, startProduct, unique } from '../../support/product.ts';
