@@ -24,7 +24,7 @@ export async function inspectDependencies(
   return rows[0] ?? { unknown: [], unmet: [] };
 }
 
-/** Whether a task depends on `id`. Only a routine's run can depend on an id that no task has yet: another routine's next run. */
+/** Whether a task depends on `id` before a task has that id. Only a routine's run can, for another routine's next run. */
 export async function isAwaitedRun(db: Queryable, id: string): Promise<boolean> {
   const { rowCount } = await db.query(
     `select from countersign.tasks where depends_on <> '{}' and depends_on && array[$1]

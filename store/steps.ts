@@ -10,9 +10,8 @@ import { closeEscalations, openEscalations, reconcileImportEscalation } from './
 import { appendEvents } from './events.ts';
 import { finishJobByKey, finishJobs, queueJob } from './jobs.ts';
 import { endRechecks, startRechecks } from './rechecks.ts';
-import { findOutcome, saveOutcome, updateCompletionOutcome } from './requests.ts';
+import { findOutcome, preserveOutcomes, saveOutcome, slimStep, updateCompletionOutcome } from './requests.ts';
 import { reconcileRoutineEscalation } from './routines.ts';
-import { preserveOutcomes, slimStep } from './slim-outcomes.ts';
 import {
   type QueuedClaim,
   type QueuedCompletion,

@@ -1,7 +1,9 @@
 // Counts the rows that Postgres reads, which unlike a time is the same on every machine. TEST_TASKS sets the size.
 import { expect, test } from 'vitest';
 import { withClient } from '../../../cli/dev/postgres.ts';
+import { dueKinds, takeJobs } from '../../../store/jobs.ts';
 import { migrate } from '../../../store/migrate.ts';
+import { queuedCompletionOf } from '../../../store/sql-requests.ts';
 import { claimableTaskIds, listTasks } from '../../../store/task-lists.ts';
 import { createDatabase } from '../../support/product.ts';
 
@@ -24,6 +26,13 @@ await withClient(url, async (db) => {
        '[]', 0, '{}', false, now(), false, now(), now(),
        case when n = 9 or n = $1 - 9 then '{rare}'::text[] when is_old then '{old}' else '{new}' end, n % 3
      from generate_series(1, $1::int) n, lateral (select n <= $1 / 2 as is_old) age`,
+    [TASKS],
+  );
+  // One kind of job has a due backlog, and another a backlog that waits out its backoff.
+  await db.query(
+    `insert into countersign.jobs (kind, queue, run_at)
+     select kind, kind || n, now() + delay from generate_series(1, $1::int) n,
+       (values ('busy', interval '0'), ('failing', '1 hour')) kinds (kind, delay)`,
     [TASKS],
   );
   await db.query('vacuum analyze');
@@ -88,4 +97,15 @@ test.each([
   const { answer, read } = await explained((db) => claimableTaskIds(db, { worktree: null, ...claimer }, [], 8));
   expect(answer).toHaveLength(found);
   expect(read).toBeLessThanOrEqual(110);
+});
+
+test('a backlog of jobs slows neither the poll, nor taking jobs, nor a step', async () => {
+  const { answer, read } = await explained(async (db) => [
+    await dueKinds(db, ['busy', 'failing', 'sql_completion']),
+    (await takeJobs(db, { kind: 'busy' }, 20)).length,
+    await takeJobs(db, { kind: 'failing' }, 20),
+    await queuedCompletionOf(db, 't1'),
+  ]);
+  expect(answer).toEqual([['busy'], 20, [], undefined]);
+  expect(read).toBeLessThan(100);
 });
