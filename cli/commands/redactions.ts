@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { RedactedTask } from '../../core/contract/redactions.ts';
+import type { RedactedTask } from '../../core/contract/responses.ts';
 import { callOptions, connect } from '../connection/connect.ts';
 import { print } from '../output.ts';
 import { idempotencyKeyOption, reasonOption } from './options.ts';

@@ -178,7 +178,7 @@ function verdictLabel({ verification }: Task): string | undefined {
     isOverridden(verification) && ' (overridden)',
     heuristic && ' (heuristic)',
     folder_chosen_by_agent && " (in the agent's folder)",
-    amended_by?.length > 0 && ' (amended)',
+    amended_by.length > 0 && ' (amended)',
   ];
   return verdict + marks.filter(Boolean).join('');
 }

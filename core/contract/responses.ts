@@ -195,6 +195,14 @@ export type CreatedTask = z.output<typeof createdTask>;
 export const claimedTask = task.extend({ claim_id: z.string() });
 export type ClaimedTask = z.output<typeof claimedTask>;
 
+export const redactedTask = task.extend({
+  redacted: z.array(z.string()).describe('The tasks that were redacted: the first task and all its correction tasks.'),
+  unfinished: z
+    .array(z.string())
+    .describe('Those of them that keep their title, description and criteria until the work has ended.'),
+});
+export type RedactedTask = z.output<typeof redactedTask>;
+
 const rechecks = z.object({
   holds_until: timestamp.describe('When the longest `holds_for` ends.'),
   count: z.int(),

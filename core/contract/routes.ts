@@ -11,9 +11,9 @@ import { gate, gateQuery } from './git.ts';
 import { importBatch, importOutcome } from './imports.ts';
 import { strictObject } from './parse.ts';
 import { probeRequest, probeResult } from './probe.ts';
-import { redactedTask } from './redactions.ts';
 import * as requests from './requests.ts';
 import * as responses from './responses.ts';
+import { redactedTask } from './responses.ts';
 import { routine, routineChanges, routineFilter, routineSelection, routineSpec, savedRoutine } from './routines.ts';
 import { sweepReport } from './surveillance.ts';
 

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { recheckCounts } from './audit.ts';
 import { VERDICTS } from './enums.ts';
-import { retentionReport } from './redactions.ts';
 import { check } from './responses.ts';
 
 const idSample = z.object({ count: z.int(), ids: z.array(z.string()).describe('The first hundred.') });
@@ -18,6 +17,12 @@ export type SweepFindings = z.output<typeof findings>;
 
 const canary = z.object({ task_id: z.string(), expected: z.string(), observed: z.string(), ok: z.boolean() });
 export type Canary = z.output<typeof canary>;
+
+const retentionReport = z.object({
+  redacted: z.int().describe('Tasks, including correction tasks.'),
+  cause: z.string().nullable().describe('Why some are left for the next sweep.'),
+});
+export type RetentionReport = z.output<typeof retentionReport>;
 
 export const sweepReport = findings
   .extend({

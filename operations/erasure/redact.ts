@@ -1,5 +1,5 @@
-import type { RedactedTask } from '../../core/contract/redactions.ts';
 import type { ActionBody } from '../../core/contract/requests.ts';
+import type { RedactedTask } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
 import { holdsUntil } from '../../core/task/holds-for.ts';
 import { type Redactor, redactionEvent } from '../../core/task/redaction.ts';

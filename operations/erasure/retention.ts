@@ -1,5 +1,5 @@
 import ms from 'ms';
-import type { RetentionReport } from '../../core/contract/redactions.ts';
+import type { RetentionReport } from '../../core/contract/surveillance.ts';
 import { messageOf } from '../../core/errors.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { excerpt } from '../../core/text.ts';
