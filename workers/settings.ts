@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { parseCron } from '../core/contract/cron.ts';
 import { messageOf, refuse } from '../core/errors.ts';
+import { MIN_LENGTH, SECRET_NAME, withSecretParts } from '../core/secret-parts.ts';
 import { DEFAULT_POLICY, type Policy } from '../core/task/policy.ts';
 import { listIn } from '../core/text.ts';
 import { durationSetting } from '../core/time.ts';
@@ -14,12 +15,14 @@ import { type Environment, isOn } from '../runtime/environment.ts';
 import { type JudgeSettings, readJudgeSettings } from '../runtime/models.ts';
 import type { Progress } from '../runtime/programs/micromamba.ts';
 import { readPluginFiles } from '../runtime/settings.ts';
-import { secretsAmong } from './command-secrets.ts';
 import { readSandboxSettings } from './sandbox-settings.ts';
 
 /** The variables that commands inherit. Any other variable of the worker could be a secret. */
 const HARMLESS_VARIABLES = /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|JAVA_HOME|VIRTUAL_ENV)$/;
 const HOST_ENTRY = /^((\*\.)?[\w.-]+|\[[\da-f:]+\])(:\d+)?$/;
+
+/** A path, or one lower-case word such as "production". */
+const PLAIN_VALUE = /^(\/[\w./:-]*|[a-z]+)$/;
 
 /** The settings that a runner and a full worker share. */
 export interface CheckSettings extends Roots {
@@ -119,4 +122,13 @@ function readCron(cron: string): string {
   } catch (error) {
     refuse('invalid', `COUNTERSIGN_SURVEILLANCE_CRON: ${messageOf(error)}.`);
   }
+}
+
+/** The values to mask in what commands print, given the variables that the operator passes on to them. */
+export function secretsAmong(variables: [name: string, value: string][]): string[] {
+  return variables.flatMap(([name, given]) => {
+    const value = given.trim();
+    const isSecret = SECRET_NAME.test(name) || (value.length >= MIN_LENGTH && !PLAIN_VALUE.test(value));
+    return isSecret ? withSecretParts(value) : [];
+  });
 }

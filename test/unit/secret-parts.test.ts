@@ -3,7 +3,7 @@ import { idFromTitle } from '../../cli/run/new-task.ts';
 import { maskOf } from '../../core/secrets.ts';
 import { lastWords } from '../../core/text.ts';
 import { withoutCredentials } from '../../criteria/http/credentials.ts';
-import { secretsAmong } from '../../workers/command-secrets.ts';
+import { secretsAmong } from '../../workers/settings.ts';
 
 const maskFor = (value) => maskOf(secretsAmong([['SERVICE', value]]));
 const PUBLIC = 'reporter connects to db.internal:5432 as a Bearer, with https://example.com/token and require';
