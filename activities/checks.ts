@@ -10,8 +10,8 @@ import type { WorkspaceRef } from '../core/task/workspace.ts';
 import type { Evidence } from '../criteria/judge/judge.ts';
 import { asDryRun } from '../criteria/thread.ts';
 import { checkCommit } from '../operations/checks/check-commit.ts';
-import { readEvidence } from '../operations/checks/evidence.ts';
 import { type Inspection, type InspectionRequest, inspectWorkspace } from '../operations/checks/inspect.ts';
+import { readJudgedFiles } from '../operations/checks/judged-files.ts';
 import { type Checker, readResultText, runChecks, TransientFault } from '../operations/checks/run-checks.ts';
 import { readWorkspace, type WorkspaceAnswer, type WorkspaceQuestion } from '../operations/drafts/workspace-files.ts';
 import { catalogReader, tryDatabaseCheats } from '../operations/probe/database.ts';
@@ -28,9 +28,9 @@ export interface CheckActivities {
   runChecks(request: CheckRequest): Promise<Reading[]>;
   /** One activity for the whole checkout, since the next one might run on a worker that does not have it. */
   checkCommit(request: CheckRequest, head: string): Promise<Reading[] | Finding>;
-  /** Runs on a worker, for checks and evidence on a runner. */
+  /** Runs on a worker, for checks and judged files on a runner. */
   readResultFields(result: CheckRequest['result'], wanted: string[]): Promise<ResultFields | undefined>;
-  readEvidence(workspace: WorkspaceRef, paths: string[], commit?: string): Promise<Evidence[] | Finding>;
+  readJudgedFiles(workspace: WorkspaceRef, paths: string[], commit?: string): Promise<Evidence[] | Finding>;
 
   probeDatabase(request: ProbeRequest): Promise<Trial[]>;
   probeFiles(request: ProbeRequest): Promise<Trial[]>;
@@ -68,8 +68,8 @@ export function checkActivities(worker: Omit<Checker, 'cancelled' | 'isLastTry'>
       const text = await readResultText(worker, result);
       return text === null ? undefined : readResultFields(text, wanted);
     },
-    readEvidence: (workspace, paths, commit) =>
-      withHeartbeats(() => readEvidence(settings, workspace, paths, commit ?? undefined)),
+    readJudgedFiles: (workspace, paths, commit) =>
+      withHeartbeats(() => readJudgedFiles(settings, workspace, paths, commit ?? undefined)),
 
     probeDatabase: (request) =>
       forAuthor((checker) => tryDatabaseCheats(checker, request, catalogReader(databases.sources))),

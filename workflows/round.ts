@@ -166,25 +166,25 @@ async function judge(scene: Scene, item: Item, soFar: CheckedItem[]): Promise<Re
   });
   const changes = soFar.flatMap(({ check }) => check.changes ?? []);
   const finding = await orError(request, async () => {
-    const files = await readJudgedFiles(scene, item);
+    const files = await fetchJudgedFiles(scene, item);
     if (!Array.isArray(files)) return files;
     return activities.judge({ criterion, result, files, changes, root_id, started_at, date, params });
   });
   return [readingOf(item, finding)];
 }
 
-async function readJudgedFiles({ request, workspace }: Scene, item: Item): Promise<JudgeRequest['files'] | Finding> {
-  const { readEvidence } = proxyActivities<CheckActivities>({ ...CHECK_OPTIONS, ...workspaceQueue(request) });
+async function fetchJudgedFiles({ request, workspace }: Scene, item: Item): Promise<JudgeRequest['files'] | Finding> {
+  const { readJudgedFiles } = proxyActivities<CheckActivities>({ ...CHECK_OPTIONS, ...workspaceQueue(request) });
   const { judge, placeholders } = traitsOf(item.criterion);
   const written = judge?.files ?? [];
   if (written.length === 0) return [];
   const commit = (request.commit && workspace.git?.head) || undefined;
-  if (!placeholders) return readEvidence(workspaceRefOf(request), written, commit);
+  if (!placeholders) return readJudgedFiles(workspaceRefOf(request), written, commit);
 
   // The criterion's own check has already failed any value that is missing or leaves the workspace.
   const values = placeholdersOf(request, (await fetchResultFields(request, [item]))?.values ?? null);
   const paths = written.map((path) => fill('path', path, values).text);
-  const files = await readEvidence(workspaceRefOf(request), paths, commit);
+  const files = await readJudgedFiles(workspaceRefOf(request), paths, commit);
   // A label is outside the prompt's delimiters, so it must not have the agent's words in it.
   return Array.isArray(files) ? files.map((file, index) => ({ ...file, label: `the file ${written[index]}` })) : files;
 }

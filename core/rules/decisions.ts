@@ -61,7 +61,7 @@ export function reject(step: StepBuilder, command: Command<'reject'>): void {
   correctIfAllowed(step);
 }
 
-export function retry(step: StepBuilder, { actor, reason, attempts, recheck }: Command<'retry'>): void {
+export function retry(step: StepBuilder, { actor, reason, attempts, resubmission }: Command<'retry'>): void {
   const { task } = step;
   const ended = task.state === 'failed' || task.state === 'rejected';
   if (!ended || task.correction_task_id !== null) requireState(step, 'retry', UNFINISHED);
@@ -71,17 +71,17 @@ export function retry(step: StepBuilder, { actor, reason, attempts, recheck }: C
   const stuck = isBlocked(task) || task.redo_cause || task.ended_leases > 0 || claim?.overdue || task.neglected;
   const uncheckable = task.state === 'done' && task.criteria.length === 0;
   if (uncheckable) refuse('wrong_state', `${task.id} has no criteria to check. Amend, approve or cancel it.`);
-  if (!ended && !stuck && !recheck && granted === 0 && task.state !== 'pending_review' && task.state !== 'done') {
+  if (!ended && !stuck && !resubmission && granted === 0 && task.state !== 'pending_review' && task.state !== 'done') {
     refuse('wrong_state', `Nothing holds ${task.id} up. To grant it more attempts, say how many.`);
   }
   const summary = `Retried by ${actor}${granted > 0 ? `, granting ${count(granted, 'attempt')}` : ''}: ${reason}`;
-  note(step, 'retried', summary, { reason, attempts: granted, ...(recheck && { recheck: true }) });
+  note(step, 'retried', summary, { reason, attempts: granted, ...(resubmission && { recheck: true }) });
 
   if (ended) {
-    if (recheck) requireLatest(task, recheck);
+    if (resubmission) requireLatest(task, resubmission);
     const correction = createCorrection(step);
     correction.max_attempts = attempts ?? task.max_attempts;
-    if (recheck) resubmitToCorrection(step, correction, recheck);
+    if (resubmission) resubmitToCorrection(step, correction, resubmission);
     return;
   }
   task.max_attempts += granted;
@@ -97,7 +97,7 @@ export function retry(step: StepBuilder, { actor, reason, attempts, recheck }: C
   if (claim?.overdue) startLease(step, claim);
   if (task.state === 'pending_review') scheduleChecks(step);
   else if (task.state === 'done') reviewImported(step);
-  else if (recheck) resubmit(step, recheck);
+  else if (resubmission) resubmit(step, resubmission);
 }
 
 export function reassign(step: StepBuilder, { actor, reason, agent }: Command<'reassign'>): void {

@@ -60,7 +60,7 @@ interface CommandFields {
 
   approve: FromOperator & ReviewedVersion & { override?: boolean | undefined };
   reject: FromOperator & ReviewedVersion;
-  retry: FromOperator & { attempts?: number | undefined; recheck?: Resubmission | undefined };
+  retry: FromOperator & { attempts?: number | undefined; resubmission?: Resubmission | undefined };
   reassign: FromOperator & { agent: string | null };
   amend: FromOperator & {
     criteria?: StoredCriterion[] | undefined;

@@ -64,13 +64,13 @@ export async function offersFor({ services, caller }: Call, task: Task): Promise
   };
   const approval = tried({ ...by, type: 'approve' });
   const rejection = tried({ ...by, type: 'reject' });
-  const recheck = holdsResult(task) ? undefined : await findResubmission(services, task);
-  const canRecheck = holdsResult(task) ? !task.criteria.every(waitsForPerson) : recheck !== undefined;
+  const resubmission = holdsResult(task) ? undefined : await findResubmission(services, task);
+  const canRecheck = holdsResult(task) ? !task.criteria.every(waitsForPerson) : resubmission !== undefined;
 
   const wordings: { [Name in Choice]?: Wording | false | undefined } = {
     approve: approval && ['Approve', 'Passes what waits for a person, and verifies the task.'],
     retry: !holdsResult(task) && tried({ ...by, type: 'retry' }) && retryWording(task),
-    recheck: canRecheck && tried({ ...by, type: 'retry', recheck }) && ['Check again', recheckEffect(task)],
+    recheck: canRecheck && tried({ ...by, type: 'retry', resubmission }) && ['Check again', recheckEffect(task)],
     reject: rejection && [
       'Reject',
       rejection.correction

@@ -48,7 +48,7 @@ export async function reassignOrCancel(
   return taskView(call.services, task);
 }
 
-/** Answers with the task that was named, whose `correction_task_id` says where a recheck of an ended task runs. */
+/** Answers with the task that was named, whose `correction_task_id` says where the result of an ended task is checked again. */
 export async function retryTask(call: Call, id: string, body: ActionBody<'retry'>): Promise<TaskView> {
   const { services, caller } = call;
   const request = identifyRequest(call, id, { type: 'retry', ...body });
@@ -57,11 +57,11 @@ export async function retryTask(call: Call, id: string, body: ActionBody<'retry'
   if (!recheck) return taskView(services, await runCommand(call, id, request, () => command));
 
   const named = await requireTask(services, id);
-  const target = await taskToRecheck(services, named);
+  const target = await taskToResubmitTo(services, named);
   const changed = await runCommand(call, target.id, request, async (task) => {
     const earlier = await findResubmission(services, task);
     return earlier
-      ? { ...command, recheck: earlier }
+      ? { ...command, resubmission: earlier }
       : refuse(
           'wrong_state',
           `Nothing has been submitted for ${task.root_id}, or it has been redacted, so there is no result to check again.`,
@@ -77,7 +77,7 @@ export async function findResubmission({ db }: Services, task: Task): Promise<Re
 }
 
 /** A FAIL has usually created the correction task already. The result then goes there, unless that has its own. */
-async function taskToRecheck(services: Services, named: Task): Promise<Task> {
+async function taskToResubmitTo(services: Services, named: Task): Promise<Task> {
   if (named.correction_task_id === null) return named;
   const correction = await requireTask(services, named.correction_task_id);
   return correction.attempts === 0 && !isFinal(correction.state) ? correction : named;

@@ -58,21 +58,21 @@ export const timingStory = fc.tuple(story, fc.boolean()).map(([{ criteria, moves
   moves: moves.map((move) => ({
     ...move,
     type: (move.flag && TIMING_MOVES[move.type]) || move.type,
-    recheck: move.flag,
+    resubmission: move.flag,
   })),
 }));
 
 const TIMING_MOVES = { tick: 'end_wait', heartbeat: 'end_wait', supersede: 'reopen' };
 
-function commandFor(task, { type, actor, claim, statuses, stale, flag, criteria, recheck }, index) {
+function commandFor(task, { type, actor, claim, statuses, stale, flag, criteria, resubmission }, index) {
   if (type === 'end_wait') return { type, actor: null, round: task.review?.round };
-  if (type === 'retry' && recheck) {
+  if (type === 'retry' && resubmission) {
     const earlier = { task_id: task.id, attempt: task.attempts, agent: 'ada', result: 'done' };
     return {
       type,
       actor,
       reason: 'because',
-      recheck: { ...earlier, started_at: task.created_at, new_claim_id: `claim-${index}` },
+      resubmission: { ...earlier, started_at: task.created_at, new_claim_id: `claim-${index}` },
     };
   }
   const staleness = stale ? { [flag ? 'attempt' : 'criteria_revision']: 99 } : {};

@@ -97,9 +97,9 @@ test('an error gives no verdict and costs no attempt, short of a critical failur
   });
 });
 
-test('only a completion or a recheck adds an attempt, and attempts and automatic fixes are bounded', () => {
+test('only a completion or a resubmission adds an attempt, and attempts and automatic fixes are bounded', () => {
   forEveryStep(({ before, command, step }) => {
-    const resubmits = command.recheck && !isFinal(before.state) && before.state !== 'pending_review';
+    const resubmits = command.resubmission && !isFinal(before.state) && before.state !== 'pending_review';
     expect(step.task.attempts - before.attempts).toBe(command.type === 'complete' || resubmits ? 1 : 0);
     expect(step.task.attempts).toBeLessThanOrEqual(step.task.max_attempts);
     if (step.correction && !['retry', 'reopen'].includes(command.type))

@@ -10,7 +10,7 @@ import { findFolder, findWorkspaceRepository, locate, type Roots } from '../../c
 const MAX_EVIDENCE_BYTES = 128 * 1024;
 
 /** Reads the files that the judge is shown: those of `commit` if there is one, or else the workspace's. */
-export async function readEvidence(
+export async function readJudgedFiles(
   roots: Roots,
   workspace: WorkspaceRef,
   paths: string[],
