@@ -1,9 +1,9 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { runnerName } from '../core/contract/fields.ts';
 import { parse } from '../core/contract/parse.ts';
 import { tokenSpec } from '../core/contract/requests.ts';
 import type { Health, IssuedToken } from '../core/contract/responses.ts';
+import { runnerName } from '../core/contract/values.ts';
 import { loadCriteria } from '../criteria/plugins/plugins.ts';
 import { issueToken } from '../operations/auth/tokens.ts';
 import { diagnose } from '../operations/surveillance/doctor.ts';

@@ -1,4 +1,4 @@
-import { filledText } from '../core/contract/fields.ts';
+import { filledText } from '../core/contract/values.ts';
 import { defineCriterion, WAITS_FOR_OPERATOR } from './define.ts';
 
 export const humanReview = defineCriterion({

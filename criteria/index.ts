@@ -1,6 +1,6 @@
 // The package's export "countersign/criteria": what a plug-in needs.
 export { z } from 'zod';
-export { relativePath } from '../core/contract/fields.ts';
+export { relativePath } from '../core/contract/values.ts';
 export type { Finding } from '../core/task/criteria.ts';
 export type { DeclaredTraits as Traits } from '../core/task/traits.ts';
 export {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { COMMON_FIELDS, type Criterion, criteriaOf } from '../core/contract/criteria.ts';
-import { isStorable, UNSTORABLE } from '../core/contract/fields.ts';
 import { parse, strictObject, unknownName } from '../core/contract/parse.ts';
+import { isStorable, UNSTORABLE } from '../core/contract/values.ts';
 import { refuse } from '../core/errors.ts';
 import { type Finding, withoutTraits } from '../core/task/criteria.ts';
 import type { StoredCriterion } from '../core/task/traits.ts';

@@ -1,10 +1,12 @@
 // Every place in the ledger that holds a task's texts. schema/current/2_redaction.sql says what is left of each value.
+import { FIELD_NAMES, TASK_FIELDS, withDefaults } from '../core/contract/task-fields.ts';
 import type { Refusal } from '../core/errors.ts';
 import { REDACTED } from '../core/names.ts';
 import type { Task } from '../core/task/task.ts';
 import type { Queryable } from './database.ts';
 import { TASK } from './tasks.ts';
 
+const REDACTED_FIELDS = FIELD_NAMES.filter((name) => TASK_FIELDS[name].redacted).join(', ');
 const FINAL = `('verified', 'rejected', 'failed', 'cancelled')`;
 /** How `tasks_named_in` lists a dry run whose task is unknown. Any redaction removes those. */
 const UNKNOWN_TASK = '';
@@ -204,9 +206,10 @@ async function removeFromRows(tx: Queryable, ids: string[]): Promise<void> {
   );
   await tx.query(
     `update countersign.tasks set ${outcome}, redacted_at = coalesce(redacted_at, now()),
-       title = $2, description = null, params = '{}', metadata = '{}', criteria = countersign.redacted_criteria(criteria),
-       workspace = null, worktree = null, setup = null, hidden_files = null, baseline = countersign.without_texts(baseline)
+       title = $2, metadata = '{}', criteria = countersign.redacted_criteria(criteria),
+       worktree = null, baseline = countersign.without_texts(baseline),
+       (${REDACTED_FIELDS}) = (select ${REDACTED_FIELDS} from jsonb_populate_record(null::countersign.tasks, $3))
      where id = any ($1) and state in ${FINAL}`,
-    [ids, REDACTED],
+    [ids, REDACTED, withDefaults({})],
   );
 }

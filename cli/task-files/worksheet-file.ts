@@ -2,9 +2,9 @@
 import { z } from 'zod';
 import type { Criterion } from '../../client/index.ts';
 import { worksheet } from '../../core/contract/drafts.ts';
-import { taskId } from '../../core/contract/fields.ts';
 import { parse, strictObject } from '../../core/contract/parse.ts';
 import { expandCriteria } from '../../core/contract/project.ts';
+import { taskId } from '../../core/contract/values.ts';
 import { refuse } from '../../core/errors.ts';
 import { listSome } from '../../core/text.ts';
 import { findProjectFile } from './project-file.ts';

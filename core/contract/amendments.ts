@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
 import { anyCriterion } from './criteria.ts';
 import { STATES, VERDICTS } from './enums.ts';
-import { taskId } from './fields.ts';
 import { strictObject } from './parse.ts';
 import { ACTION_BODIES, taskSelection } from './requests.ts';
 import { bulkOutcome, check } from './responses.ts';
+import { taskId } from './values.ts';
 
 const ids = z
   .array(taskId)

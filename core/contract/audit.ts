@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { VERDICTS } from './enums.ts';
-import { label } from './fields.ts';
 import { strictObject } from './parse.ts';
+import { label } from './values.ts';
 
 const score = z.number().nullable().describe('Out of 10. Null when there is nothing to score.');
 

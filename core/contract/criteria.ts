@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
-import { duration, filledText } from './fields.ts';
+import { duration, filledText } from './values.ts';
 
 /** Fields that every criterion may have. The other fields come from its type's definition in criteria/. */
 export const COMMON_FIELDS = {

@@ -1,9 +1,9 @@
 // Tasks and routines as they are kept in files: what `apply` reads and `export` writes.
 import { z } from 'zod';
-import { label, newTaskId, reason } from './fields.ts';
 import { strictObject } from './parse.ts';
 import { checkTaskSize, JOB_FIELDS, paging } from './requests.ts';
 import { checkTiming, ROUTINE_FIELDS, routineId } from './routines.ts';
+import { label, newTaskId, reason } from './values.ts';
 
 export const taskDefinition = strictObject({ id: newTaskId, ...JOB_FIELDS })
   .superRefine(checkTaskSize)

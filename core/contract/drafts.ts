@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { anyCriterion } from './criteria.ts';
-import { actorName, exactText, filledText, path, relativePath, runnerName, taskId } from './fields.ts';
 import { strictObject } from './parse.ts';
 import { cheat } from './probe.ts';
 import type { Project } from './project.ts';
+import { actorName, exactText, filledText, path, relativePath, runnerName, taskId } from './values.ts';
 
 export const [MAX_ROWS, DEFAULT_ROWS, MAX_VALUE_LENGTH] = [200, 50, 1000];
 const MAX_TEXT_LENGTH = 20_000;

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { isOversized } from '../limits.ts';
 import { storable } from '../text.ts';
 import { STATES } from './enums.ts';
-import { actorName, exactText, filledText, newTaskId, taskId } from './fields.ts';
 import { strictObject } from './parse.ts';
 import { checkTaskSize, JOB_FIELDS } from './requests.ts';
 import { routineId, routineTiming } from './routines.ts';
+import { actorName, exactText, filledText, newTaskId, taskId } from './values.ts';
 
 export const ROW_STATUSES = ['pending', 'claimed', 'in_progress', 'done', 'failed', 'cancelled'] as const;
 export const ROW_VERIFICATIONS = ['none', 'pending_review', 'verified', 'correcting', 'rejected'] as const;

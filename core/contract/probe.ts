@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { anyCriterion } from './criteria.ts';
 import { CHEAT_NAMES } from './enums.ts';
-import { path, taskId } from './fields.ts';
 import { parse, strictObject } from './parse.ts';
 import { type TaskInput, taskSpec } from './requests.ts';
+import { path, taskId } from './values.ts';
 
 const storedTaskProbe = strictObject({
   task_id: taskId,

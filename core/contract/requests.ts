@@ -4,10 +4,10 @@ import { ROLES } from '../roles.ts';
 import { byteLength } from '../text.ts';
 import { criteria } from './criteria.ts';
 import { ESCALATION_REASONS, STATES, VERDICTS } from './enums.ts';
-import { actorName, exactText, filledText, label, newTaskId, path, reason, taskId } from './fields.ts';
 import { strictObject } from './parse.ts';
 import { feedback } from './responses.ts';
 import { CHANGED_FIELDS, GIVEN_FIELDS, TASK_FIELDS } from './task-fields.ts';
+import { actorName, exactText, filledText, label, newTaskId, path, reason, taskId } from './values.ts';
 
 const MAX_WAIT_SECONDS = 240;
 const MAX_PAGE_SIZE = 1000;

@@ -3,11 +3,11 @@ import { messageOf } from '../errors.ts';
 import { anyCriterion } from './criteria.ts';
 import { parseCron } from './cron.ts';
 import { STATES } from './enums.ts';
-import { duration, filledText, label, newTaskId } from './fields.ts';
 import { strictObject } from './parse.ts';
 import { checkTaskSize, JOB_FIELDS } from './requests.ts';
 import { CHANGED_FIELDS, routineDue, SHOWN_FIELDS } from './task-fields.ts';
 import { ianaName } from './time-zones.ts';
+import { duration, filledText, label, newTaskId } from './values.ts';
 
 /** Leaves room for the `.run-<n>` suffix of an occurrence's id. */
 export const routineId = newTaskId.refine((id) => id.length <= 110, "a routine's id has at most 110 characters");

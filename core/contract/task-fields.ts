@@ -15,7 +15,7 @@ import {
   relativePath,
   runnerName,
   taskId,
-} from './fields.ts';
+} from './values.ts';
 
 const PRIORITY_RULE = `needs a whole number from -${LIMITS.priority} to ${LIMITS.priority}`;
 const DUE_RULE =

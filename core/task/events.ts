@@ -5,7 +5,8 @@ import { count, excerpt } from '../text.ts';
 import { withoutTraits } from './criteria.ts';
 import type { Escalation } from './escalations.ts';
 import type { ChecksByPosition, RecheckState } from './holds-for.ts';
-import type { Job, Task } from './task.ts';
+import type { Job } from './job.ts';
+import type { Task } from './task.ts';
 import { describeChecks } from './verdict.ts';
 
 const MAX_FAILURES_KEPT = 20;

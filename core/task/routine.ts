@@ -2,8 +2,9 @@ import { DateTime } from 'luxon';
 import { storedZone } from '../contract/time-zones.ts';
 import { occurrenceId } from '../names.ts';
 import { timestamp } from '../time.ts';
-import type { Job } from './task.ts';
-import { newTask, type Task } from './task.ts';
+import type { Job } from './job.ts';
+import { newTask } from './job.ts';
+import type { Task } from './task.ts';
 
 /** After this many occurrences in a row without a verified one, a routine escalates. */
 export const MAX_MISSED_OCCURRENCES = 3;

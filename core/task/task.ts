@@ -1,9 +1,8 @@
 import type { RedoCause, State } from '../contract/enums.ts';
-import type { TaskSpec } from '../contract/requests.ts';
 import type { Feedback, Verification } from '../contract/responses.ts';
 import type { FieldValues } from '../contract/task-fields.ts';
 import { fixId } from '../names.ts';
-import { dueAt, type Timestamp, timestamp } from '../time.ts';
+import { type Timestamp, timestamp } from '../time.ts';
 import type { Base } from './commit.ts';
 import { isFinal } from './states.ts';
 import type { StoredCriterion } from './traits.ts';
@@ -114,12 +113,8 @@ export interface Task extends Omit<FieldValues, 'agent'> {
   started_at: Timestamp | null;
 }
 
-/** What a task is created from: the author's fields, with the criteria validated. A routine stores one as `job`. */
-export interface Job extends Omit<TaskSpec, 'id' | 'criteria'> {
-  criteria: StoredCriterion[];
-}
-
-function initialFields(now: number) {
+/** What a new task and a correction task both start with. */
+export function initialFields(now: number) {
   return {
     revision: 1,
     state: 'pending',
@@ -137,49 +132,6 @@ function initialFields(now: number) {
     created_at: timestamp(now),
     updated_at: timestamp(now),
   } satisfies Partial<Task>;
-}
-
-export function newTask(id: string, spec: Job, now: number): Task {
-  return {
-    ...initialFields(now),
-    id,
-    title: spec.title,
-    description: spec.description ?? null,
-    assignee: spec.agent ?? null,
-    runner: spec.runner ?? null,
-    workspace: spec.workspace ?? null,
-    workspace_from_claim: false,
-    worktree: null,
-    baseline: null,
-    lease: spec.lease,
-    labels: spec.labels ?? [],
-    priority: spec.priority ?? 0,
-    due: spec.due ?? null,
-    due_at: dueAt(spec.due, now),
-    overdue: false,
-    params: spec.params ?? {},
-    date: timestamp(now).slice(0, 10),
-    redo: spec.redo ?? 'auto',
-    allow_no_work: spec.allow_no_work ?? false,
-    commit: spec.commit ?? false,
-    setup: spec.setup ?? null,
-    hidden_files: spec.hidden_files ?? null,
-    criteria: spec.criteria,
-    depends_on: spec.depends_on,
-    waiting_for: spec.depends_on,
-    max_attempts: spec.max_attempts,
-    contributors: [],
-    feedback: [],
-    root_id: id,
-    fix_number: 0,
-    routine_id: null,
-    occurrence: null,
-    import_id: null,
-    metadata: {},
-    hidden: false,
-    redacted_at: null,
-    started_at: null,
-  };
 }
 
 export function correctionOf(task: Task, now: number): Task {

@@ -5,7 +5,7 @@ import type { Readable } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
-import { filledText, relativePath } from '../../core/contract/fields.ts';
+import { filledText, relativePath } from '../../core/contract/values.ts';
 import { type Mask, maskOf } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { lastWords } from '../../core/text.ts';

@@ -2,7 +2,7 @@ import type { Stats } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
 import { normalize } from 'node:path';
 import { z } from 'zod';
-import { relativePath, searchText } from '../../core/contract/fields.ts';
+import { relativePath, searchText } from '../../core/contract/values.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { isFromResult, namesIn } from '../../core/task/placeholders.ts';

@@ -1,7 +1,7 @@
 import { lstat } from 'node:fs/promises';
 import { join, parse, relative } from 'node:path';
 import { z } from 'zod';
-import { relativePath } from '../../core/contract/fields.ts';
+import { relativePath } from '../../core/contract/values.ts';
 import type { Uncommitted } from '../../core/task/commit.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { count, listSome } from '../../core/text.ts';

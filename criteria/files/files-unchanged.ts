@@ -4,7 +4,7 @@ import { join, relative } from 'node:path';
 import { escape as literally } from 'glob';
 import pMap from 'p-map';
 import { z } from 'zod';
-import { relativePath } from '../../core/contract/fields.ts';
+import { relativePath } from '../../core/contract/values.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { count, listSome } from '../../core/text.ts';
 import type { FieldsOf } from '../define.ts';

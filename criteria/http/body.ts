@@ -1,8 +1,8 @@
 // Checks the body of an answer: for a text, for a field of its JSON, or for both.
 import { decodeBuffer } from 'encoding-sniffer';
 import { z } from 'zod';
-import { exactNumber, exactText, searchText } from '../../core/contract/fields.ts';
 import { strictObject } from '../../core/contract/parse.ts';
+import { exactNumber, exactText, searchText } from '../../core/contract/values.ts';
 import { fieldAt, parseJson } from '../../core/json.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { excerpt } from '../../core/text.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { exactText } from '../../core/contract/fields.ts';
+import { exactText } from '../../core/contract/values.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { isUrlTemplate } from '../../core/task/fill.ts';

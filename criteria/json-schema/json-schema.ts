@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { isStorable, relativePath, UNSTORABLE } from '../../core/contract/fields.ts';
 import { nestsDeeperThan } from '../../core/contract/parse.ts';
+import { isStorable, relativePath, UNSTORABLE } from '../../core/contract/values.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { excerpt, listSome } from '../../core/text.ts';

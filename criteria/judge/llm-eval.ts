@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { filledText, relativePath } from '../../core/contract/fields.ts';
 import { strictObject } from '../../core/contract/parse.ts';
+import { filledText, relativePath } from '../../core/contract/values.ts';
 import { HEURISTIC } from '../../core/names.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { listSome, storable } from '../../core/text.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { relativePath, searchText } from '../../core/contract/fields.ts';
+import { relativePath, searchText } from '../../core/contract/values.ts';
 import { SHELL_FIELDS } from '../command/shell.ts';
 import type { FieldsOf } from '../define.ts';
 

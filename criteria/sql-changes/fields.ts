@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { CHANGE_KINDS } from '../../core/contract/changes.ts';
-import { filledText } from '../../core/contract/fields.ts';
 import { strictObject } from '../../core/contract/parse.ts';
+import { filledText } from '../../core/contract/values.ts';
 import { PAST_TENSE } from '../../core/task/changes.ts';
 import type { FieldsOf } from '../define.ts';
 import { sourceName } from '../sql/query.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { filledText } from '../../core/contract/fields.ts';
+import { filledText } from '../../core/contract/values.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { count } from '../../core/text.ts';
 import type { FieldsOf, Problem, ValidationContext } from '../define.ts';

@@ -1,4 +1,4 @@
-import { filledText } from '../../core/contract/fields.ts';
+import { filledText } from '../../core/contract/values.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { count, listSome } from '../../core/text.ts';
 import type { FieldsOf } from '../define.ts';

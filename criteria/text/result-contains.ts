@@ -1,4 +1,4 @@
-import { searchText } from '../../core/contract/fields.ts';
+import { searchText } from '../../core/contract/values.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { excerpt } from '../../core/text.ts';
 import type { FieldsOf } from '../define.ts';

@@ -1,9 +1,9 @@
 // Carries out a choice that an operator made on a page, which may be out of date by now.
 import pMap from 'p-map';
 import { z } from 'zod';
-import { actorName, reason } from '../../core/contract/fields.ts';
 import { serialId } from '../../core/contract/requests.ts';
 import type { EscalationView } from '../../core/contract/responses.ts';
+import { actorName, reason } from '../../core/contract/values.ts';
 import { CountersignError, type ErrorCode, refuse } from '../../core/errors.ts';
 import { authorize } from '../../core/roles.ts';
 import type { Task } from '../../core/task/task.ts';

@@ -4,8 +4,9 @@ import type { Difference, Entry } from '../../core/contract/definitions.ts';
 import { type FieldValues, withDefaults } from '../../core/contract/task-fields.ts';
 import { storedZone } from '../../core/contract/time-zones.ts';
 import { withoutTraits } from '../../core/task/criteria.ts';
+import type { Job } from '../../core/task/job.ts';
 import type { Routine } from '../../core/task/routine.ts';
-import type { Job, Task } from '../../core/task/task.ts';
+import type { Task } from '../../core/task/task.ts';
 
 type Timing = Pick<Routine, 'cron' | 'every' | 'time_zone' | 'paused'>;
 

@@ -2,10 +2,11 @@ import type { Applied, RoutineDefinition, TaskDefinition } from '../../core/cont
 import { refuse } from '../../core/errors.ts';
 import { transition } from '../../core/rules/transition.ts';
 import type { Command } from '../../core/task/commands.ts';
+import type { Job } from '../../core/task/job.ts';
+import { newTask } from '../../core/task/job.ts';
 import type { Routine } from '../../core/task/routine.ts';
 import { isFinal } from '../../core/task/states.ts';
-import type { Job } from '../../core/task/task.ts';
-import { fewestAttempts, newTask, type Task } from '../../core/task/task.ts';
+import { fewestAttempts, type Task } from '../../core/task/task.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type Transaction, transaction } from '../../store/database.ts';
 import { inspectDependencies } from '../../store/dependencies.ts';

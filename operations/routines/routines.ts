@@ -16,9 +16,9 @@ import {
 import { ianaName, storedZone } from '../../core/contract/time-zones.ts';
 import { refuse } from '../../core/errors.ts';
 import { withoutTraits } from '../../core/task/criteria.ts';
+import { newTask } from '../../core/task/job.ts';
 import { ROUTINE_WORKFLOW } from '../../core/task/messages.ts';
 import type { Routine } from '../../core/task/routine.ts';
-import { newTask } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
 import { type Timestamp, timestamp } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';

@@ -1,8 +1,8 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { ESCALATION_REASONS } from '../../core/contract/enums.ts';
-import { taskId } from '../../core/contract/fields.ts';
 import type { TaskFilter } from '../../core/contract/requests.ts';
 import type { TaskDetail, TaskEvent, TaskView, TwoWayPage } from '../../core/contract/responses.ts';
+import { taskId } from '../../core/contract/values.ts';
 import { refuse } from '../../core/errors.ts';
 import { workflowId } from '../../core/names.ts';
 import type { Task } from '../../core/task/task.ts';

@@ -1,6 +1,6 @@
 import { transition } from '../../core/rules/transition.ts';
 import { toCheck } from '../../core/task/criteria.ts';
-import { newTask } from '../../core/task/task.ts';
+import { newTask } from '../../core/task/job.ts';
 
 export const START = Date.UTC(2030, 0, 1);
 

@@ -1,3 +1,4 @@
+// The kinds of value that requests and criteria share: texts, names, ids, durations and paths.
 import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
 import { ACTOR_NAME, ACTOR_NAME_RULE, FIX_SUFFIX } from '../names.ts';
