@@ -12,10 +12,10 @@ import { type OpenEscalations, sliceEscalations } from '../../store/escalations.
 import { findChangeAfter, latestEventId } from '../../store/events.ts';
 import { requireKnownAgent } from '../audit/agents.ts';
 import { answerOnce, type Call, identifyRequest, partOf } from '../commands/idempotency.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 import { redactTask } from '../erasure/redact.ts';
 import { resolveEscalations } from '../surveillance/escalations.ts';
 import { approveOrReject, REFUSALS_OF_ONE_TASK, reassignOrCancel, reopenTask, retryTask } from '../tasks/decisions.ts';
-import { requireTask } from '../tasks/reads.ts';
 import { CHOICES, type Choice, holdsResult, needsRetry, offersFor, offerToResolve } from './offers.ts';
 
 export const MAX_DECIDED_AT_ONCE = 500;

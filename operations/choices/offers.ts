@@ -8,8 +8,8 @@ import { isFinal } from '../../core/task/states.ts';
 import type { Step } from '../../core/task/step.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../../core/task/task.ts';
 import type { Call } from '../commands/idempotency.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 import { findResubmission } from '../tasks/decisions.ts';
-import { requireTask } from '../tasks/reads.ts';
 import { taskView } from '../tasks/views.ts';
 
 export const CHOICES = [

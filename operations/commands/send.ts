@@ -23,9 +23,9 @@ import { stableId } from '../../store/requests.ts';
 import { writeDecision } from '../../store/steps.ts';
 import type { Claimant } from '../../store/tasks.ts';
 import { resultForChecks, withMaskedSubmission } from '../checks/masked-results.ts';
-import { requireTask } from '../tasks/reads.ts';
 import { answerOf, type Call, earlierOutcome, recordedAnswer } from './idempotency.ts';
 import { withTaskLock } from './task-lock.ts';
+import { requireTask } from './task-lookup.ts';
 import {
   ACCEPT_WITHIN_MS,
   reasonToStopSending,

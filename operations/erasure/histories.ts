@@ -11,8 +11,8 @@ import type { Services } from '../../runtime/services.ts';
 import { type Queryable, transaction } from '../../store/database.ts';
 import { appendEvents } from '../../store/events.ts';
 import { finishJobs, type Job, queueJob, saveProgress } from '../../store/jobs.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 import { startWorkflow } from '../commands/workflows.ts';
-import { requireTask } from '../tasks/reads.ts';
 
 const CONCURRENT_TASKS = 4;
 const DEADLINE_MS = 20_000;

@@ -22,7 +22,7 @@ import {
 import { queuedCompletionOf } from '../../store/sql-requests.ts';
 import { LOCK_TIMEOUT } from '../../store/tasks.ts';
 import { type Call, commitOnce, identifyRequest } from '../commands/idempotency.ts';
-import { requireTask } from '../tasks/reads.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 import { taskView } from '../tasks/views.ts';
 import { type HistoryDeletion, queueHistoryDeletion } from './histories.ts';
 

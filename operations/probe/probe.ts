@@ -8,13 +8,19 @@ import { runsInCheckout } from '../../core/task/commit.ts';
 import { newTask } from '../../core/task/job.ts';
 import { refuseIfRedacted } from '../../core/task/redaction.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
-import type { Trial } from '../../core/task/trials.ts';
-import { joinSides, PROBE_TIMEOUT_MS, PROBE_WORKFLOW, probeRequest, type TriedCheat } from '../../core/task/trials.ts';
+import {
+  joinSides,
+  PROBE_TIMEOUT_MS,
+  PROBE_WORKFLOW,
+  probeRequest,
+  type Trial,
+  type TriedCheat,
+} from '../../core/task/trials.ts';
 import { workspaceForDryRun } from '../../core/task/workspace.ts';
 import { stableId } from '../../store/requests.ts';
 import { runForCaller } from '../commands/awaited-runs.ts';
 import { type Call, identifyRequest } from '../commands/idempotency.ts';
-import { requireTask } from '../tasks/reads.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 import { validateCommitTerms, validateCriteria } from '../tasks/validation.ts';
 import { untriedFileCheats } from './targets.ts';
 

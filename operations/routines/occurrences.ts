@@ -10,8 +10,8 @@ import { countOccurrence, lockRoutine, type StoredRoutine, unclaimedOccurrences 
 import { writeNewTask } from '../../store/steps.ts';
 import { answerOf } from '../commands/idempotency.ts';
 import { sendSystemCommand } from '../commands/send.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 import { startQueued } from '../commands/workflows.ts';
-import { requireTask } from '../tasks/reads.ts';
 import { passOnDependents, withCurrentRuns } from './dependencies.ts';
 
 /** Creates one task for each firing, however often it is retried. The routine's row decides whether a task is due. */

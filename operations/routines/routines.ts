@@ -36,9 +36,9 @@ import {
   saveRoutine,
 } from '../../store/routines.ts';
 import { answerOnce, type Call, commitOnce, identifyRequest } from '../commands/idempotency.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 import { runOnWorker } from '../commands/workflows.ts';
 import { cheatWarnings } from '../probe/warnings.ts';
-import { requireTask } from '../tasks/reads.ts';
 import { validateCommitTerms, validateCriteria } from '../tasks/validation.ts';
 import { routineView, taskView } from '../tasks/views.ts';
 import { requireNoDependents, validateRoutineDependencies } from './dependencies.ts';

@@ -23,8 +23,8 @@ import {
 import { invoke } from '../api.ts';
 import { type Call, identifyRequest } from '../commands/idempotency.ts';
 import { runCommand, sendCommand } from '../commands/send.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 import { NoBaseline } from '../tasks/claims.ts';
-import { requireTask } from '../tasks/reads.ts';
 import { taskView } from '../tasks/views.ts';
 
 /** Shorter than the default wait of `wait_for_answer()`, so that no lease starts for an agent that has given up. */

@@ -10,8 +10,8 @@ import { transaction } from '../../store/database.ts';
 import { writeNewTask } from '../../store/steps.ts';
 import { SWEEP_CRITERIA } from '../../store/sweeps.ts';
 import { sendSystemCommand } from '../commands/send.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 import { startQueued } from '../commands/workflows.ts';
-import { requireTask } from '../tasks/reads.ts';
 import { completeTask } from '../tasks/work.ts';
 
 const WAIT_SECONDS = 30;

@@ -26,7 +26,7 @@ import {
   saveRecheck,
 } from '../../store/rechecks.ts';
 import { LOCK_TIMEOUT, lockTask } from '../../store/tasks.ts';
-import { requireTask } from '../tasks/reads.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 
 /** Rechecks that take longer go on after the sweep, which must not become late because of them. */
 const SWEEP_WAITS_MS = 60_000;

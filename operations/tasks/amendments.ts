@@ -1,5 +1,4 @@
 // Amendments: of one task, of many, and as a dry run.
-
 import pMap from 'p-map';
 import type { AmendOutcome, AmendPreview, BulkAmendment } from '../../core/contract/amendments.ts';
 import type { Criterion } from '../../core/contract/criteria.ts';
@@ -26,10 +25,10 @@ import { selectTaskIds } from '../../store/task-lists.ts';
 import { runForCaller } from '../commands/awaited-runs.ts';
 import { type Call, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 import { cheatWarnings } from '../probe/warnings.ts';
 import { measureBaseline } from './claims.ts';
 import { REFUSALS_OF_ONE_TASK } from './decisions.ts';
-import { requireTask } from './reads.ts';
 import { validateCommitTerms, validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
 

@@ -32,8 +32,8 @@ import {
   recordedAnswer,
 } from '../commands/idempotency.ts';
 import { sendCommand, sendOnce } from '../commands/send.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 import { reloadWorkflow } from '../commands/workflows.ts';
-import { requireTask } from './reads.ts';
 import { claimedView } from './views.ts';
 
 const SKIP_FAILED_BASELINE_MS = 60_000;

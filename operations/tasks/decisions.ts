@@ -12,7 +12,7 @@ import { findLastSubmission } from '../../store/submissions.ts';
 import { selectTaskIds } from '../../store/task-lists.ts';
 import { type Call, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
-import { requireTask } from './reads.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 import { taskView } from './views.ts';
 
 export const REFUSALS_OF_ONE_TASK: ErrorCode[] = ['wrong_state', 'not_ready', 'forbidden'];

@@ -8,8 +8,8 @@ import type { Services } from '../../runtime/services.ts';
 import { type EndedDelegation, findDelegatedWork, saveDelegation } from '../../store/delegations.ts';
 import type { Job } from '../../store/jobs.ts';
 import { outcomePayload } from '../alerts/payloads.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 import { createTask } from './create.ts';
-import { requireTask } from './reads.ts';
 
 const SIGNAL_DEADLINE_MS = 3000;
 

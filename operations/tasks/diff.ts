@@ -15,7 +15,7 @@ import type { Services } from '../../runtime/services.ts';
 import { readClaimPeriods } from '../../store/journals.ts';
 import { findResult, findSnapshot } from '../../store/submissions.ts';
 import type { Call } from '../commands/idempotency.ts';
-import { requireTask } from './reads.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 
 const GONE = 'The journal no longer has the changes that the check saw.';
 

@@ -12,7 +12,7 @@ import { stableId } from '../../store/requests.ts';
 import { resultForChecks } from '../checks/masked-results.ts';
 import { runForCaller } from '../commands/awaited-runs.ts';
 import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
-import { requireTask } from './reads.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 
 export async function checkTask(call: Call, id: string, body: ActionBody<'check'>): Promise<DryRun> {
   const { result, workspace, claim_id } = body;

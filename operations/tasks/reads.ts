@@ -2,35 +2,21 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import { ESCALATION_REASONS } from '../../core/contract/enums.ts';
 import type { TaskFilter } from '../../core/contract/requests.ts';
 import type { TaskDetail, TaskEvent, TaskView, TwoWayPage } from '../../core/contract/responses.ts';
-import { taskId } from '../../core/contract/values.ts';
-import { refuse } from '../../core/errors.ts';
 import { workflowId } from '../../core/names.ts';
-import type { Task } from '../../core/task/task.ts';
-import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type ChainLink, listChain } from '../../store/corrections.ts';
 import { listEscalations } from '../../store/escalations.ts';
 import { listEvents } from '../../store/events.ts';
 import { findRechecks } from '../../store/rechecks.ts';
-import { findRoutine } from '../../store/routines.ts';
 import { findResult } from '../../store/submissions.ts';
 import { listTasks } from '../../store/task-lists.ts';
-import { type Claimant, currentTaskId, findTask, resolveTaskId } from '../../store/tasks.ts';
+import { type Claimant, currentTaskId } from '../../store/tasks.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 import { rechecksView, taskView, taskViews } from './views.ts';
 
 export type { ChainLink };
 
 const DESCRIBE_DEADLINE_MS = 1500;
-
-/** A routine's id resolves to its current occurrence, or to the occurrence that `claimant` is working on. */
-export async function requireTask({ db }: Services, id: string, claimant?: Claimant): Promise<Task> {
-  if (taskId.safeParse(id).success) {
-    const task = (await findTask(db, id)) ?? (await findTask(db, (await resolveTaskId(db, id, claimant)) ?? id));
-    if (task) return task;
-    if ((await findRoutine(db, id))?.deleted_at === null) refuse('not_ready', `The routine ${id} has not fired yet.`);
-  }
-  refuse('not_found', `There is no task "${excerpt(id, 150)}".`);
-}
 
 export async function showTask(services: Services, id: string, claimant?: Claimant): Promise<TaskDetail> {
   const task = await requireTask(services, id, claimant);

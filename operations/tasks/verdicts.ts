@@ -4,7 +4,8 @@ import { isFinal } from '../../core/task/states.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { Quota, Release } from '../../runtime/quotas.ts';
 import type { Call } from '../commands/idempotency.ts';
-import { requireTask, showTask } from './reads.ts';
+import { requireTask } from '../commands/task-lookup.ts';
+import { showTask } from './reads.ts';
 
 /** Also poll: a Postgres notification can be missed, and none arrives through a connection pooler. */
 const POLL_MS = 500;

@@ -9,7 +9,7 @@ import { appendEvents } from '../../store/events.ts';
 import { findTask, LOCK_TIMEOUT, lockTask } from '../../store/tasks.ts';
 import { type Call, commitOnce, identifyRequest, recordedAnswer } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
-import { requireTask } from './reads.ts';
+import { requireTask } from '../commands/task-lookup.ts';
 import { waitForVerdict } from './verdicts.ts';
 import { taskView } from './views.ts';
 
