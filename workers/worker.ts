@@ -1,11 +1,10 @@
 import { checkActivities } from '../activities/checks.ts';
 import { delegationActivities } from '../activities/delegation.ts';
 import { judgeActivities } from '../activities/judge.ts';
-import { recheckActivities } from '../activities/rechecks.ts';
 import { recordActivities } from '../activities/records.ts';
 import { routineActivities } from '../activities/routines.ts';
 import { stepActivities } from '../activities/steps.ts';
-import { sweepActivities } from '../activities/sweep.ts';
+import { recheckActivities, sweepActivities } from '../activities/surveillance.ts';
 import { dryRunQueue, slowQueue } from '../core/task/workspace.ts';
 import type { Databases } from '../operations/checks/run-checks.ts';
 import { workerJobs } from '../operations/jobs.ts';

@@ -1,8 +1,7 @@
 // The sweep, and the rechecks of `holds_for` that each sweep starts.
 import { continueAsNew, proxyActivities, uuid4 } from '@temporalio/workflow';
 import { Semaphore } from 'async-mutex';
-import type { RecheckActivities } from '../activities/rechecks.ts';
-import type { SweepActivities } from '../activities/sweep.ts';
+import type { RecheckActivities, SweepActivities } from '../activities/surveillance.ts';
 import type { SweepFindings, SweepReport } from '../core/contract/surveillance.ts';
 import { addFindings, NO_FINDINGS } from '../core/rules/sweep-findings.ts';
 import { look } from './checks.ts';

@@ -1,5 +1,7 @@
 import type { Canary, IdSample, SweepFindings, SweepReport, UnverifiedReport } from '../core/contract/surveillance.ts';
 import { sampleIds } from '../core/rules/sweep-findings.ts';
+import type { CheckRequest } from '../core/task/check-request.ts';
+import type { ChecksByPosition } from '../core/task/holds-for.ts';
 import { timestamp } from '../core/time.ts';
 import { recordAudit } from '../operations/audit/audit.ts';
 import { applyRetention } from '../operations/erasure/retention.ts';
@@ -7,12 +9,15 @@ import { lateAfterNextSweep, putSurveillanceSchedule, restoreRoutines } from '..
 import { backfill } from '../operations/search/search.ts';
 import { escalateCutOverFault } from '../operations/sql-agents/task-table.ts';
 import { runCanaries, verifySweep } from '../operations/surveillance/canaries.ts';
-import { runRechecks } from '../operations/surveillance/rechecks.ts';
+import { planRecheck, recordRecheck, runRechecks } from '../operations/surveillance/rechecks.ts';
 import { sweepPage } from '../operations/surveillance/sweep.ts';
 import type { Services } from '../runtime/services.ts';
 import { setSweepDeadline } from '../store/health.ts';
+import { type DueRecheck, dueRechecks } from '../store/rechecks.ts';
 import { insertSweep, listReports, markFinished, type Sweep, saveReport } from '../store/sweeps.ts';
 import { withHeartbeats } from './heartbeats.ts';
+
+const RECHECKS_PER_PAGE = 20;
 
 export interface SweepActivities {
   beginSweep(id: string): Promise<Sweep>;
@@ -51,5 +56,20 @@ export function sweepActivities(services: Services, cron: string): SweepActiviti
         const [report] = await listReports(db, 1, unverified.id);
         return report as SweepReport;
       }),
+  };
+}
+
+export interface RecheckActivities {
+  listDueRechecks(): Promise<DueRecheck[]>;
+  /** Separate from the list, since a page of tasks could exceed Temporal's payload limit. */
+  planRecheck(due: DueRecheck): Promise<CheckRequest>;
+  recordRecheck(due: DueRecheck, found: ChecksByPosition): Promise<void>;
+}
+
+export function recheckActivities(services: Services): RecheckActivities {
+  return {
+    listDueRechecks: () => dueRechecks(services.db, RECHECKS_PER_PAGE),
+    planRecheck: (due) => planRecheck(services, due),
+    recordRecheck: (due, found) => recordRecheck(services, due, found),
   };
 }
