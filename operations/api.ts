@@ -17,7 +17,7 @@ import { showAudit } from './audit/audit.ts';
 import { issueToken, revokeToken, showTokens } from './auth/tokens.ts';
 import type { Call } from './commands/idempotency.ts';
 import { applyDefinitions } from './definitions/apply.ts';
-import { exportDefinitions } from './definitions/export.ts';
+import { exportDefinitions } from './definitions/entries.ts';
 import { draftTask, showDraftPrompt, worksheetDrafter } from './drafts/drafts.ts';
 import { inspectFor } from './drafts/inspections.ts';
 import { draftMissing } from './drafts/worksheet/missing.ts';

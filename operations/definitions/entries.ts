@@ -1,12 +1,15 @@
-// One form for a file's entry, a task and a routine, so that they can be compared and written.
+// One form for a file's entry, a task and a routine, so that they can be compared and exported.
 import { isDeepStrictEqual } from 'node:util';
-import type { Difference, Entry } from '../../core/contract/definitions.ts';
+import type { Difference, Entry, Exported, ExportQuery } from '../../core/contract/definitions.ts';
 import { type FieldValues, withDefaults } from '../../core/contract/task-fields.ts';
 import { storedZone } from '../../core/contract/time-zones.ts';
 import { withoutTraits } from '../../core/task/criteria.ts';
 import type { Job } from '../../core/task/job.ts';
 import type { Routine } from '../../core/task/routine.ts';
 import type { Task } from '../../core/task/task.ts';
+import type { Services } from '../../runtime/services.ts';
+import { listRoutines } from '../../store/routines.ts';
+import { listUnfinished } from '../../store/task-lists.ts';
 
 type Timing = Pick<Routine, 'cron' | 'every' | 'time_zone' | 'paused'>;
 
@@ -51,10 +54,28 @@ export function changedFields(from: Fields, to: Fields): Partial<Fields> {
 }
 
 /** As somebody would write it: without the fields that have their default, and with each criterion's type first. */
-export function entryOf(id: string, fields: Fields): Entry {
+function entryOf(id: string, fields: Fields): Entry {
   return {
     id,
     ...changedFields(DEFAULTS, fields),
     criteria: fields.criteria.map(({ type, ...rest }) => ({ type, ...rest })),
   };
+}
+
+/** A correction task goes under its root's id, which is the one that a file can have. */
+export async function exportDefinitions({ db }: Services, query: ExportQuery): Promise<Exported> {
+  const stored = query.cursor === undefined ? await listRoutines(db, query.label) : [];
+  const { items, next_cursor } = await listUnfinished(db, query);
+  const routines = stored.map((routine) => entryOf(routine.id, fieldsOfRoutine(routine)));
+  const tasks = items.map((task) => entryOf(task.root_id, fieldsOfTask(task)));
+  return {
+    routines: routines.filter(hasCriteria),
+    tasks: tasks.filter(hasCriteria),
+    left_out: [...routines, ...tasks].filter((entry) => !hasCriteria(entry)).map(({ id }) => id),
+    next_cursor,
+  };
+}
+
+function hasCriteria({ criteria }: Entry): boolean {
+  return Array.isArray(criteria) && criteria.length > 0;
 }
