@@ -55,6 +55,10 @@ end $$;
 create or replace trigger mark_row_stale after insert or update on countersign.tasks
   for each row when (not new.hidden) execute function countersign.mark_row_stale();
 
+-- For operators: the rows that have yet to be written, and whether the last try was refused.
+create or replace view countersign.stale_rows as
+select payload ->> 'row_id' as row_id, last_error is not null as failed from countersign.jobs where kind = 'update_table_row';
+
 -- How an operator asks for a finished row to follow its task again.
 create or replace function countersign.reopen_row(id anycompatible) returns void language plpgsql as $$
 begin
