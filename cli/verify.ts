@@ -99,9 +99,8 @@ async function findProject(base: Base | undefined): Promise<{ root: string; proj
   if (!base)
     return { root: findProjectFolder() ?? (await findRepository(here))?.top ?? here, project: await findProjectFile() };
   for (let root = here; ; root = dirname(root)) {
-    const found = await projectFileInBase(relative(base.top, root), (name) => readAt(base, name));
-    if (found) return { root, ...found };
-    if (root === base.top) return { root, project: undefined };
+    const project = await projectFileInBase(relative(base.top, root), (name) => readAt(base, name));
+    if (project || root === base.top) return { root, project };
   }
 }
 

@@ -132,6 +132,11 @@ export async function markApplied(
   );
 }
 
+/** For another name of the same zone, so the Schedule stays as it is. */
+export async function renameTimeZone(db: Queryable, id: string, name: string): Promise<void> {
+  await db.query('update countersign.routines set time_zone = $2 where id = $1', [id, name]);
+}
+
 export async function markDeleted(tx: Queryable, id: string): Promise<void> {
   await tx.query(
     `update countersign.routines set deleted_at = now(), made_by_apply = false, paused_in_file = false, revision = revision + 1

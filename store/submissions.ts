@@ -103,7 +103,7 @@ export async function insertVerification(tx: Queryable, taskId: string, verifica
     prepared(
       `insert into countersign.verifications (task_id, ${fields})
      select $1, ${fields} from jsonb_populate_record(null::countersign.verifications, $2)`,
-      [taskId, { ...verification, old_work: verification.old_work ?? false }],
+      [taskId, verification],
     ),
   );
 }

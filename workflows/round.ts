@@ -8,7 +8,7 @@ import { planRound } from '../core/task/check-plan.ts';
 import { type CheckRequest, criteriaOf, type Item, split } from '../core/task/check-request.ts';
 import { checkoutBudgetMs, NO_COMMIT, readOnlyTheCommit, runsInCheckout } from '../core/task/commit.ts';
 import { shortId } from '../core/task/commit-text.ts';
-import { checksBudgetMs, type Finding, needsWorkspace, runsCommand, traitsOf } from '../core/task/criteria.ts';
+import { checksBudgetMs, type Finding, needsWorkspace, runsCommand } from '../core/task/criteria.ts';
 import { fill } from '../core/task/fill.ts';
 import { placeholdersOf, resultFieldsOf } from '../core/task/placeholders.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
@@ -156,7 +156,7 @@ async function judge(scene: Scene, item: Item, soFar: CheckedItem[]): Promise<Re
   const { request } = scene;
   const { result, root_id, started_at, date, params } = request;
   const { criterion, name } = item;
-  if (!traitsOf(criterion).judge || 'text' in result) return [];
+  if (!criterion.traits.judge || 'text' in result) return [];
   const activities = proxyActivities<JudgeActivities>({
     ...CHECK_OPTIONS,
     ...commandQueue(),
@@ -175,7 +175,7 @@ async function judge(scene: Scene, item: Item, soFar: CheckedItem[]): Promise<Re
 
 async function fetchJudgedFiles({ request, workspace }: Scene, item: Item): Promise<JudgeRequest['files'] | Finding> {
   const { readJudgedFiles } = proxyActivities<CheckActivities>({ ...CHECK_OPTIONS, ...workspaceQueue(request) });
-  const { judge, placeholders } = traitsOf(item.criterion);
+  const { judge, placeholders } = item.criterion.traits;
   const written = judge?.files ?? [];
   if (written.length === 0) return [];
   const commit = (request.commit && workspace.git?.head) || undefined;

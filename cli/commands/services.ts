@@ -36,12 +36,13 @@ export function addServiceCommands(program: Command): void {
     .command('migrate')
     .description("bring the database, Temporal's search attributes and the open workflows up to this version")
     .action(async (_, command) => {
-      const { applied, restarted } = await (await import('../services.ts')).migrate();
+      const { applied, restarted, notes } = await (await import('../services.ts')).migrate();
       const lines = [
         applied.length > 0 && `Applied ${applied.join(', ')}.`,
         restarted > 0 && `Restarted ${count(restarted, 'open workflow')}.`,
+        ...notes,
       ];
-      print(command, { applied, restarted }, () => lines.filter(Boolean).join('\n') || 'Up to date.');
+      print(command, { applied, restarted, notes }, () => lines.filter(Boolean).join('\n') || 'Up to date.');
     });
 
   program

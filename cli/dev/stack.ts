@@ -93,7 +93,7 @@ async function startParts(
     criteria,
   );
   parts.stops.push(services.close);
-  await setUp(services);
+  for (const note of (await setUp(services)).notes) progress.say(note);
   const operator_token = await operatorToken(services, folder, secrets);
 
   // The sandbox keeps commands from all of these.

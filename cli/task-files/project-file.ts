@@ -31,10 +31,8 @@ const projectFile = strictObject({
     .nullish(),
 });
 
-/** Undefined if the text holds tasks: the file's name was free for that use in version 0.2.0. */
-export function parseProjectFile(text: string, name: string): Project | undefined {
+export function parseProjectFile(text: string, name: string): Project {
   const documents = parseDocuments(text, name);
-  if (documents.flat().some(isTask)) return undefined;
   return withErrorLocation(name, () => {
     if (documents.length > 1) refuse('invalid', 'has to hold one YAML document');
     const { checks, defaults } = parse(projectFile, documents[0] ?? {});
@@ -75,7 +73,7 @@ export async function findProjectFile(): Promise<Project | undefined> {
 export async function projectFileInBase(
   folder: string,
   read: (path: string) => Promise<Buffer | null>,
-): Promise<{ project: Project | undefined } | undefined> {
+): Promise<Project | undefined> {
   const found = new Map<string, Buffer>();
   for (const path of PROJECT_FILES.map((name) => join(folder, name))) {
     const bytes = await read(path);
@@ -83,18 +81,13 @@ export async function projectFileInBase(
   }
   const name = onlyOne([...found.keys()]);
   const bytes = name && found.get(name);
-  return bytes ? { project: parseProjectFile(decodeProjectFile(bytes, name), name) } : undefined;
+  return bytes ? parseProjectFile(decodeProjectFile(bytes, name), name) : undefined;
 }
 
 function onlyOne([first, second]: string[]): string | undefined {
   if (second)
     refuse('invalid', `${first} and ${second} both exist, and a project has one such file. Merge them into one.`);
   return first;
-}
-
-function isTask(entry: unknown): boolean {
-  const { title, checks, defaults } = (entry ?? {}) as Record<string, unknown>;
-  return title !== undefined && checks === undefined && typeof defaults !== 'object';
 }
 
 /** No option names this file's encoding. PowerShell writes UTF-16, with a byte order mark. */

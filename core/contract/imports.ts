@@ -5,6 +5,7 @@ import { STATES } from './enums.ts';
 import { strictObject } from './parse.ts';
 import { checkTaskSize, JOB_FIELDS } from './requests.ts';
 import { routineId, routineTiming } from './routines.ts';
+import { ianaName } from './time-zones.ts';
 import { actorName, exactText, filledText, newTaskId, taskId } from './values.ts';
 
 export const ROW_STATUSES = ['pending', 'claimed', 'in_progress', 'done', 'failed', 'cancelled'] as const;
@@ -34,7 +35,10 @@ export const importRow = strictObject({
   started_at: z.iso.datetime().nullable().default(null).describe('When the work began, for {{started_at}}.'),
   cron: z.string().nullable().default(null),
   every: z.string().nullable().default(null),
-  time_zone: z.string().default('UTC'),
+  time_zone: z
+    .string()
+    .overwrite((zone) => ianaName(zone) ?? zone)
+    .default('UTC'),
   depends_on: JOB_FIELDS.depends_on,
   workspace: JOB_FIELDS.workspace,
   runner: JOB_FIELDS.runner,

@@ -2,7 +2,7 @@
 import type { CheckedField } from '../contract/task-fields.ts';
 import { refuse } from '../errors.ts';
 import type { Redefinition } from '../task/commands.ts';
-import { needsBaseline, traitsOf, withoutTraits } from '../task/criteria.ts';
+import { needsBaseline, withoutTraits } from '../task/criteria.ts';
 import { namesUsedBy } from '../task/placeholders.ts';
 import { awaitsFirstClaim, fewestAttempts, type Task } from '../task/task.ts';
 import { markIfOverdue } from './due.ts';
@@ -66,7 +66,7 @@ function protectBaseline(task: Task, { commit, params }: Redefinition): void {
   const measured = namesUsedBy(task.criteria.filter(needsBaseline));
   const changed = Object.keys({ ...task.params, ...params }).filter((name) => task.params[name] !== params[name]);
   // A command gets every param as a variable, so its traits cannot say which ones it reads.
-  const hasCommand = task.criteria.some((criterion) => needsBaseline(criterion) && traitsOf(criterion).runs_command);
+  const hasCommand = task.criteria.some((criterion) => needsBaseline(criterion) && criterion.traits.runs_command);
   const used = changed.find((name) => hasCommand || measured.includes(`params.${name}`));
   if (used) refuse('wrong_state', `params: the baseline of ${task.id} was taken with another ${used}. ${advice}`);
 }

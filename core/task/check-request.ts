@@ -2,12 +2,12 @@
 import type { VerifiedCommit } from '../contract/git.ts';
 import type { Timestamp } from '../time.ts';
 import type { Base, CommitTerms } from './commit.ts';
-import { criterionName, traitsOf } from './criteria.ts';
+import { criterionName } from './criteria.ts';
 import { fill } from './fill.ts';
 import type { Attempt } from './messages.ts';
 import { type Placeholders, placeholdersOf } from './placeholders.ts';
 import type { ResultFields } from './result-fields.ts';
-import { awaitsFirstClaim, dateOf, startOfWork, type Task } from './task.ts';
+import { awaitsFirstClaim, startOfWork, type Task } from './task.ts';
 import type { StoredCriterion } from './traits.ts';
 import { type WorkspaceRef, workspaceRefOf } from './workspace.ts';
 
@@ -67,10 +67,10 @@ export function takesBaseline({ purpose }: Pick<CheckRequest, 'purpose'>): boole
 
 /** A verdict and a look read the task's latest submission. Other rounds have no result unless the caller adds one. */
 export function checkRequest(task: Task, purpose: Purpose): CheckRequest {
-  const { id, criteria, root_id, params } = task;
-  const known = { root_id, started_at: startOfWork(task), date: dateOf(task), params };
+  const { id, criteria, root_id, date, params } = task;
+  const known = { root_id, started_at: startOfWork(task), date, params };
   const reports = criteria
-    .map(traitsOf)
+    .map(({ traits }) => traits)
     .flatMap(({ writes = [], placeholders }) =>
       placeholders ? writes.map((glob) => fill('glob', glob, placeholdersOf(known, null)).text) : writes,
     );

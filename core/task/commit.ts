@@ -7,7 +7,6 @@ import {
   type Finding,
   needsWorkspace,
   runsCommand,
-  traitsOf,
   waitsForPerson,
 } from './criteria.ts';
 import type { StoredCriterion } from './traits.ts';
@@ -46,7 +45,7 @@ export function runsCommands({ criteria, setup }: { criteria: StoredCriterion[];
 /** Whether the commit alone decides these checks, so that a pass need not be repeated. */
 export function readOnlyTheCommit(criteria: StoredCriterion[]): boolean {
   const readsCommit = (criterion: StoredCriterion): boolean =>
-    runsInCheckout(criterion) && !traitsOf(criterion).uses_network;
+    runsInCheckout(criterion) && !criterion.traits.uses_network;
   return criteria.some(readsCommit) && criteria.filter(checksOutsideWorld).every(readsCommit);
 }
 

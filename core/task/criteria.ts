@@ -4,7 +4,6 @@ import type { Check, Expectation } from '../contract/responses.ts';
 import { LIMITS } from '../limits.ts';
 import { excerpt } from '../text.ts';
 import { durationMs } from '../time.ts';
-import { oldTraits } from './old-traits.ts';
 import type { StoredCriterion, Traits } from './traits.ts';
 
 /** The result of checking one criterion. */
@@ -17,19 +16,15 @@ const DEFAULT_TIMEOUT = '30s';
 /** A command may have to wait for a free slot, or for another command that writes the same report. */
 const COMMAND_QUEUEING_MS = durationMs('1h');
 
-export function traitsOf(criterion: StoredCriterion): Traits {
-  return criterion.traits ?? oldTraits(criterion);
-}
-
 /** The criterion as its author wrote it. */
-export function withoutTraits({ traits, ...criterion }: StoredCriterion): Criterion {
+export function withoutTraits({ traits, ...criterion }: Criterion): Criterion {
   return criterion;
 }
 
 const has =
   (trait: keyof Traits) =>
   (criterion: StoredCriterion): boolean =>
-    Boolean(traitsOf(criterion)[trait]);
+    Boolean(criterion.traits[trait]);
 
 export const needsBaseline = has('baseline');
 export const needsWorkspace = has('needs_workspace');
@@ -38,7 +33,7 @@ export const isGuard = has('is_guard');
 export const waitsForPerson = has('waits_for_person');
 
 export function checksOutsideWorld(criterion: StoredCriterion): boolean {
-  const { reads_only_result, waits_for_person } = traitsOf(criterion);
+  const { reads_only_result, waits_for_person } = criterion.traits;
   return !reads_only_result && !waits_for_person;
 }
 
@@ -48,12 +43,12 @@ export function usesStartTime(criterion: StoredCriterion): boolean {
 
 /** Equal for two criteria that measure the same thing at the baseline. Null if it needs no baseline. */
 export function baselineKey(criterion: StoredCriterion): string | null {
-  const fields = traitsOf(criterion).baseline;
+  const fields = criterion.traits.baseline;
   return fields ? JSON.stringify([criterion.type, ...fields.map((field) => criterion[field])], withSortedKeys) : null;
 }
 
 /** Equal for two criteria that were written the same. */
-export function criterionKey(criterion: StoredCriterion): string {
+export function criterionKey(criterion: Criterion): string {
   return JSON.stringify(withoutTraits(criterion), withSortedKeys);
 }
 
@@ -64,7 +59,7 @@ function withSortedKeys(_key: string, value: unknown): unknown {
 }
 
 export function timeoutMs(criterion: StoredCriterion): number {
-  return durationMs(criterion.timeout ?? traitsOf(criterion).default_timeout ?? DEFAULT_TIMEOUT);
+  return durationMs(criterion.timeout ?? criterion.traits.default_timeout ?? DEFAULT_TIMEOUT);
 }
 
 /** Long enough for every criterion to use up its own timeout. */
@@ -78,7 +73,7 @@ export function criterionName(criterion: Criterion, index: number): string {
 }
 
 export function expectationOf(criterion: StoredCriterion, index: number): Expectation {
-  const { expected, detail_field } = traitsOf(criterion);
+  const { expected, detail_field } = criterion.traits;
   const detail = detail_field && criterion[detail_field];
   return {
     name: criterionName(criterion, index),
@@ -95,7 +90,7 @@ export function toCheck(criterion: StoredCriterion, index: number, { observed, .
     type: criterion.type,
     critical: criterion.critical ?? false,
     ...finding,
-    expected: excerpt(traitsOf(criterion).expected, LIMITS.observedLength),
+    expected: excerpt(criterion.traits.expected, LIMITS.observedLength),
     observed: excerpt(observed, LIMITS.observedLength),
   };
 }

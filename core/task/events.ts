@@ -5,7 +5,7 @@ import { count, excerpt } from '../text.ts';
 import { withoutTraits } from './criteria.ts';
 import type { Escalation } from './escalations.ts';
 import type { ChecksByPosition, RecheckState } from './holds-for.ts';
-import type { Job } from './job.ts';
+import type { WrittenJob } from './job.ts';
 import type { Task } from './task.ts';
 import { describeChecks } from './verdict.ts';
 
@@ -13,7 +13,7 @@ const MAX_FAILURES_KEPT = 20;
 
 export type NewEvent = Omit<TaskEvent, 'id' | 'at'>;
 
-export function creationEvent(actor: string | null, job: Job, by = actor): NewEvent {
+export function creationEvent(actor: string | null, job: WrittenJob, by = actor): NewEvent {
   return {
     type: 'created',
     actor,

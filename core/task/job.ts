@@ -1,12 +1,18 @@
 // Apart from task.ts, since the fields' definitions load zod, which the workflow bundle must not.
+import type { Criterion } from '../contract/criteria.ts';
 import type { TaskSpec } from '../contract/requests.ts';
 import { withDefaults } from '../contract/task-fields.ts';
 import { dueAt, timestamp } from '../time.ts';
 import { initialFields, type Task } from './task.ts';
 import type { StoredCriterion } from './traits.ts';
 
+/** A task's fields as its author wrote them. */
+export interface WrittenJob extends Omit<TaskSpec, 'id' | 'criteria'> {
+  criteria: Criterion[];
+}
+
 /** What a task is created from: the author's fields, with the criteria validated. A routine stores one as `job`. */
-export interface Job extends Omit<TaskSpec, 'id' | 'criteria'> {
+export interface Job extends WrittenJob {
   criteria: StoredCriterion[];
 }
 

@@ -3,7 +3,7 @@ import type { Params } from '../contract/task-fields.ts';
 import type { Timestamp } from '../time.ts';
 import type { StoredCriterion } from './traits.ts';
 
-/** The values of a task's placeholders. Countersign's own queries, and those of 0.2.0, have only the first two. */
+/** The values of a task's placeholders. Countersign's own queries have only the first two. */
 export interface Placeholders {
   task_id: string;
   started_at: Timestamp;
@@ -66,13 +66,12 @@ export function placeholdersOf(
   return { task_id, started_at, date, params, result };
 }
 
-/** A query that 0.2.0 stored has the two placeholders of that version. Any other braces in it are text. */
 export function valuesForQueries({ traits }: StoredCriterion, values: Placeholders): Placeholders {
-  return traits ? values : { task_id: values.task_id, started_at: values.started_at };
+  return traits.braces_are_text ? { task_id: values.task_id, started_at: values.started_at } : values;
 }
 
 export function namesUsedBy(criteria: readonly StoredCriterion[]): string[] {
-  return [...new Set(criteria.flatMap(({ traits }) => traits?.placeholders ?? []))];
+  return [...new Set(criteria.flatMap(({ traits }) => traits.placeholders ?? []))];
 }
 
 /** The fields of the result that these criteria read. */

@@ -1,5 +1,4 @@
 import { DateTime } from 'luxon';
-import { storedZone } from '../contract/time-zones.ts';
 import { occurrenceId } from '../names.ts';
 import { timestamp } from '../time.ts';
 import type { Job } from './job.ts';
@@ -23,7 +22,7 @@ export interface Routine {
 
 /** The day on which `time` falls in a routine's time zone, or in UTC if nobody knows that zone. */
 export function dayIn(zone: string, time: number): string {
-  return DateTime.fromMillis(time, { zone: storedZone(zone) }).toISODate() ?? timestamp(time).slice(0, 10);
+  return DateTime.fromMillis(time, { zone }).toISODate() ?? timestamp(time).slice(0, 10);
 }
 
 export function occurrenceOf(routine: Routine, occurrence: number, now: number): Task {

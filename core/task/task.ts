@@ -70,8 +70,8 @@ export interface Task extends Omit<FieldValues, 'agent'> {
   due_at: Timestamp | null;
   /** `due_at` passed before the task ended. */
   overdue: boolean;
-  /** The value of `{{date}}`. Null for a task that an earlier version created: its day of creation in UTC applies. */
-  date: string | null;
+  /** The value of `{{date}}`. */
+  date: string;
   /** Set while an unfinished task with `redo: manual` waits for an operator's retry. */
   redo_cause: RedoCause | null;
   criteria: StoredCriterion[];
@@ -139,12 +139,7 @@ export function correctionOf(task: Task, now: number): Task {
   const id = fixId(task.root_id, fixNumber);
   // The deadline is about the work, so it passes to the correction task, unless a verified task has met it.
   const deadline = task.due_at && { overdue: false, due_at: task.state === 'verified' ? null : task.due_at };
-  return { ...task, ...initialFields(now), id, fix_number: fixNumber, date: dateOf(task), ...deadline };
-}
-
-/** The value of `{{date}}`. Earlier versions stored none. */
-export function dateOf({ date, created_at }: Task): string {
-  return date ?? created_at.slice(0, 10);
+  return { ...task, ...initialFields(now), id, fix_number: fixNumber, ...deadline };
 }
 
 /** Falls back to the creation time: without a claim, the work may have begun at any time since then. */

@@ -32,12 +32,14 @@ export interface Traits extends DeclaredTraits {
   default_timeout?: string | undefined;
   /** The placeholders that the criterion uses, such as `result.url`. Without it, its paths and URLs are literal. */
   placeholders?: string[] | undefined;
+  /** The criterion was written when `{{task_id}}` and `{{started_at}}` were the only placeholders. Others are text. */
+  braces_are_text?: boolean | undefined;
   /** The check gives the same answer whatever was done, as `select 1` does. The audit counts it as weak. */
   looks_at_nothing?: boolean | undefined;
 }
 
 /**
  * A criterion as a task or routine stores it. Traits are computed at create or amend, so workflows and SQL need no
- * type-specific code, and are stored inline, so no copy can lose them. 0.2.0 and earlier stored no traits.
+ * type-specific code, and are stored inline, so no copy can lose them.
  */
-export type StoredCriterion = Criterion & { traits?: Traits };
+export type StoredCriterion = Criterion & { traits: Traits };

@@ -7,7 +7,7 @@ export type CheckedLocation = Pick<Verification, 'git' | 'folder' | 'folder_chos
 /** The results of one round of checks, and where they ran. */
 export type RoundResult = CheckedLocation & { checks: Check[] };
 
-/** Fills in defaults for fields that earlier versions did not record. */
+/** The location alone. A check that reads no folder has none. */
 export function checkedLocationOf({
   git = null,
   folder = null,

@@ -24,7 +24,7 @@ import { LEADS_OUT, locate } from '../workspace/workspace.ts';
 const MAX_FILES = 20_000;
 const CONCURRENT_FILES = 16;
 
-/** `byCommands`: the task's own commands wrote the file at the baseline. Absent from baselines of version 0.2.0. */
+/** `byCommands`: the task's own commands wrote the file at the baseline. Version 0.2.0 did not record that. */
 type Listing = [path: string, fingerprint: string, byCommands?: boolean][];
 
 interface SeenFile {
@@ -137,9 +137,9 @@ async function compare(
     removed: [...watched].filter((path) => !present.has(path)),
     added: allow_added ? [] : found.filter((path) => !known.has(path)),
   }).flatMap(([change, changed]) => (changed.length > 0 ? `${change} ${listSome(changed, 5)}` : []));
-  if (changes.length > 0 && isAfterCommands && isOldBaseline(before)) {
-    const cause = 'the baseline is from version 0.2.0, which did not record what they always write';
-    const observed = `${changes.join('; ')} while the commands ran, and ${cause}; an operator has to approve with an override or reject`;
+  if (changes.length > 0 && before[0]?.length === 2) {
+    const cause = 'the baseline is from version 0.2.0, which recorded too little to tell whether that is allowed';
+    const observed = `${changes.join('; ')}, and ${cause}; an operator has to approve with an override or reject`;
     return { status: 'error', observed, lasting: true };
   }
   if (changes.length > 0) {
@@ -170,8 +170,6 @@ async function findMatches(
   { reports, signal }: CheckContext,
 ): Promise<Matches | Finding> {
   const leftOut = [...paths.filter((path) => path.startsWith('!')), ...reports.map((report) => `!${report}`)];
-  // Version 0.2.0 followed only one link, so its baselines lack files behind a second link.
-  const maxLinks = isOldBaseline(before) ? 1 : Number.POSITIVE_INFINITY;
   const unreadable = new Set<string>();
   const find = (pattern: string): Promise<string[]> =>
     findFiles(folder, [pattern, ...leftOut], signal, (path) => unreadable.add(path));
@@ -179,7 +177,6 @@ async function findMatches(
   /** A glob does not follow links to folders. This follows those whose target is in the workspace. */
   async function throughLinks(pattern: string, entered: string[]): Promise<string[]> {
     const found = await find(pattern);
-    if (entered.length >= maxLinks) return found;
     const behind = async (path: string): Promise<string[]> => {
       const isFolder = (await stat(join(folder, path)).catch(() => null))?.isDirectory();
       const real = isFolder && (await locate(folder, path));
@@ -228,11 +225,6 @@ async function read(folder: string, path: string, signal: AbortSignal): Promise<
     return (await digestOf(file, signal)) + (mode & 0o100 ? '*' : '');
   });
   return { path, fingerprint: (isFinding(content) ? content.observed : content) + target, changedAt };
-}
-
-/** Whether version 0.2.0 took it. */
-function isOldBaseline(baseline: Listing): boolean {
-  return baseline[0]?.length === 2;
 }
 
 function linksOut(seen: SeenFile[]): string[] {

@@ -25,8 +25,7 @@ export function resolveCriterion(
   faults: ResultFields['faults'] = {},
 ): { criterion: StoredCriterion } | { finding: Finding } {
   const { traits } = stored;
-  // That includes all criteria of 0.2.0, in whose paths and URLs braces are text.
-  if (!traits?.placeholders) return { criterion: stored };
+  if (!traits.placeholders) return { criterion: stored };
 
   const written = withoutTraits(stored);
   const missing = textsOf(definition, written).flatMap((text) => namesWithoutValue(text, values));

@@ -124,7 +124,7 @@ function maskedForModel(input: JudgeInput): JudgeInput {
 
 /** Labels show paths and queries as they are written, and the judge cannot know the date or the params otherwise. */
 function valueEvidence({ traits }: StoredCriterion, values: Placeholders): Evidence[] {
-  const lines = (traits?.placeholders ?? [])
+  const lines = (traits.placeholders ?? [])
     .filter((name) => name === 'date' || name.startsWith('params.'))
     .map((name) => `{{${name}}} is ${JSON.stringify(placeholderValue(name, values))}`);
   return lines.length > 0 ? [{ label: 'the values of the placeholders', text: lines.join('\n'), cut: false }] : [];

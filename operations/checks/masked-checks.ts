@@ -1,7 +1,7 @@
 // A check may read a result with its credentials. What the check reports, which every token can read, has none of them.
 import { MIN_LENGTH_IF_NAMED } from '../../core/secret-parts.ts';
 import { MASK, maskOf } from '../../core/secrets.ts';
-import { type Finding, traitsOf } from '../../core/task/criteria.ts';
+import type { Finding } from '../../core/task/criteria.ts';
 import type { ResultFields } from '../../core/task/result-fields.ts';
 import type { Reading } from '../../core/task/round.ts';
 import type { StoredCriterion } from '../../core/task/traits.ts';
@@ -25,7 +25,7 @@ export async function checkWithMaskedQuotes<Found extends Finding>(
   criterion: StoredCriterion,
   check: (result: string | null) => Promise<Found>,
 ): Promise<Found> {
-  if (!masksIntake || result === null || !traitsOf(criterion).reads_only_result) return check(result);
+  if (!masksIntake || result === null || !criterion.traits.reads_only_result) return check(result);
   const masked = maskCredentials(result);
   const shown = await check(masked);
   if (masked === result || looksForMask(criterion)) return shown;

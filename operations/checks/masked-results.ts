@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isOversized } from '../../core/limits.ts';
 import { checkRequest } from '../../core/task/check-request.ts';
-import { runsCommand, traitsOf } from '../../core/task/criteria.ts';
+import { runsCommand } from '../../core/task/criteria.ts';
 import { resultFieldsOf } from '../../core/task/placeholders.ts';
 import { readResultFields } from '../../core/task/result-fields.ts';
 import type { Step } from '../../core/task/step.ts';
@@ -59,9 +59,7 @@ function fieldsRead({ criteria }: Task, text: string): unknown {
 /** Of the checks that read nothing but the result, and so can run anywhere. */
 async function statuses(task: Task, text: string, cancelled: AbortSignal): Promise<string[]> {
   const request = checkRequest(task, 'dry run');
-  const items = request.items.filter(
-    ({ criterion }) => traitsOf(criterion).reads_only_result && !looksForMask(criterion),
-  );
+  const items = request.items.filter(({ criterion }) => criterion.traits.reads_only_result && !looksForMask(criterion));
   const checker: Checker = {
     criteria: BUILT_IN,
     databases: NO_DATABASES,

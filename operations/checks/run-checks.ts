@@ -3,7 +3,7 @@ import type { Check } from '../../core/contract/responses.ts';
 import { messageOf } from '../../core/errors.ts';
 import { maskOf } from '../../core/secrets.ts';
 import { type CheckRequest, criteriaOf, type Item, takesBaseline } from '../../core/task/check-request.ts';
-import { needsBaseline, runsCommand, timeoutMs, toCheck, traitsOf } from '../../core/task/criteria.ts';
+import { needsBaseline, runsCommand, timeoutMs, toCheck } from '../../core/task/criteria.ts';
 import type { Attempt } from '../../core/task/messages.ts';
 import { placeholdersOf, resultFieldsOf, valuesForQueries, variablesOf } from '../../core/task/placeholders.ts';
 import { readResultFields } from '../../core/task/result-fields.ts';
@@ -136,7 +136,7 @@ export async function runChecks(
       if (lacksResult && !takesSnapshot) return toCheck(criterion, position, NO_RESULT);
 
       const run = (): Promise<CheckResult<unknown>> => measure({ ...item, criterion }, signal);
-      const isSensitive = runsCommand(criterion) || traitsOf(criterion).uses_network;
+      const isSensitive = runsCommand(criterion) || criterion.traits.uses_network;
       const measured = await (isSensitive ? unlessInterrupted(timeoutMs(criterion), stopping, run) : run());
       const { snapshot = null, warning, stamp, ...finding } = measured;
       finding.observed = mask(finding.observed);

@@ -2,9 +2,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Difference, Entry, Exported, ExportQuery } from '../../core/contract/definitions.ts';
 import { type FieldValues, withDefaults } from '../../core/contract/task-fields.ts';
-import { storedZone } from '../../core/contract/time-zones.ts';
 import { withoutTraits } from '../../core/task/criteria.ts';
-import type { Job } from '../../core/task/job.ts';
+import type { WrittenJob } from '../../core/task/job.ts';
 import type { Routine } from '../../core/task/routine.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -14,10 +13,10 @@ import { listUnfinished } from '../../store/task-lists.ts';
 type Timing = Pick<Routine, 'cron' | 'every' | 'time_zone' | 'paused'>;
 
 /** Every field of a definition, with no field left out. */
-export type Fields = Pick<Job, 'title' | 'criteria'> & FieldValues & Timing;
+export type Fields = Pick<WrittenJob, 'title' | 'criteria'> & FieldValues & Timing;
 
 /** In the order in which `export` writes them. */
-export function fieldsOf(given: Job & Partial<Timing>): Fields {
+export function fieldsOf(given: WrittenJob & Partial<Timing>): Fields {
   const { title, cron = null, every = null, time_zone = 'UTC', paused = false } = given;
   const { description, ...rest } = withDefaults(given);
   const criteria = given.criteria.map(withoutTraits);
@@ -36,7 +35,7 @@ export function fieldsOfTask(task: Task): Fields {
 }
 
 export function fieldsOfRoutine({ job, cron, every, time_zone, paused }: Routine): Fields {
-  return fieldsOf({ ...job, cron, every, time_zone: storedZone(time_zone), paused });
+  return fieldsOf({ ...job, cron, every, time_zone, paused });
 }
 
 /** With no `from`, the fields that `to` sets. */

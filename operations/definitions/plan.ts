@@ -2,8 +2,7 @@ import type { Applied, RoutineDefinition, TaskDefinition } from '../../core/cont
 import { refuse } from '../../core/errors.ts';
 import { transition } from '../../core/rules/transition.ts';
 import type { Command } from '../../core/task/commands.ts';
-import type { Job } from '../../core/task/job.ts';
-import { newTask } from '../../core/task/job.ts';
+import { type Job, newTask, type WrittenJob } from '../../core/task/job.ts';
 import type { Routine } from '../../core/task/routine.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { fewestAttempts, type Task } from '../../core/task/task.ts';
@@ -147,7 +146,11 @@ function unlessDeleted(routine: StoredRoutine | undefined): StoredRoutine | unde
 }
 
 /** Validates a definition as its creation would. Returns it with its criteria's traits, and the warnings. */
-async function validateJob(services: Services, id: string, given: Job): Promise<{ job: Job; warnings: string[] }> {
+async function validateJob(
+  services: Services,
+  id: string,
+  given: WrittenJob,
+): Promise<{ job: Job; warnings: string[] }> {
   const { stored, warnings } = await validateCriteria(services, id, given.criteria, given.params);
   const job = { ...given, criteria: stored };
   validateCommitTerms(job);

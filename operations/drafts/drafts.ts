@@ -5,7 +5,7 @@ import { parse } from '../../core/contract/parse.ts';
 import { expandTask, PROJECT_FILE } from '../../core/contract/project.ts';
 import { taskSpec } from '../../core/contract/requests.ts';
 import { refuse } from '../../core/errors.ts';
-import { needsBaseline, runsCommand, traitsOf } from '../../core/task/criteria.ts';
+import { needsBaseline, runsCommand } from '../../core/task/criteria.ts';
 import { refuseIfRedacted } from '../../core/task/redaction.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
 import { excerpt } from '../../core/text.ts';
@@ -132,13 +132,11 @@ async function review(call: Call, subject: Subject, model: string, proposal: Pro
   });
 
   const described = await markBlind(registry, own.map(registry.withTraits));
-  const blind = described.findIndex((criterion) => traitsOf(criterion).looks_at_nothing);
+  const blind = described.findIndex((criterion) => criterion.traits.looks_at_nothing);
   if (blind >= 0) refuse('invalid', `criteria[${blind}]: it looks at nothing, so it would pass whatever was done`);
   if (hasBegun && described.some(needsBaseline))
     refuse('invalid', 'the work has begun, so no criterion can compare with a baseline');
-  const commands = described
-    .filter(runsCommand)
-    .map((criterion) => String(criterion.run ?? traitsOf(criterion).expected));
+  const commands = described.filter(runsCommand).map((criterion) => String(criterion.run ?? criterion.traits.expected));
   const unrun_commands = subject.run_commands ? [] : commands;
   const probed = await probeSpec(call, spec, {
     hasBegun,

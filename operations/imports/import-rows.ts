@@ -3,7 +3,6 @@ import type { ImportBatch, ImportOutcome, ImportRow } from '../../core/contract/
 import { CountersignError, refuse } from '../../core/errors.ts';
 import { occurrenceId } from '../../core/names.ts';
 import { fromRow, type ImportedRow, recurs } from '../../core/rules/import.ts';
-import { traitsOf } from '../../core/task/criteria.ts';
 import { dependsOnRefused, inWaves } from '../../core/task/dependency-order.ts';
 import { newTask } from '../../core/task/job.ts';
 import type { Routine } from '../../core/task/routine.ts';
@@ -87,7 +86,7 @@ async function importRow(
       if (routine) await scheduleRoutine(services, routine.id);
       if (step) await startQueued(services, step.task);
     }
-    const needs_judge = stored.some((criterion) => traitsOf(criterion).judge);
+    const needs_judge = stored.some((criterion) => criterion.traits.judge);
     return outcomeOf(row, { outcome: 'imported', state: step?.task.state ?? null, needs_judge, warnings });
   } catch (error) {
     if (error instanceof CountersignError) return outcomeOf(row, { outcome: 'refused', cause: error.message });

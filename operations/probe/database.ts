@@ -96,7 +96,7 @@ export async function tryDatabaseCheats(checker: Checker, request: ProbeRequest,
   }
 
   const asItIs = await outcomeAfter([]);
-  const mayBeWork = request.has_begun && subjects.some(({ criterion }) => !criterion.traits?.looks_at_nothing);
+  const mayBeWork = request.has_begun && subjects.some(({ criterion }) => !criterion.traits.looks_at_nothing);
   const doNothing: Trial = { ...DO_NOTHING, ...(asItIs.passes && mayBeWork ? WORK_HAS_BEGUN : asItIs) };
   const trials = [doNothing];
   const unlisted = (reason: string): Trial => ({ name: 'empty_table', how: 'empty a table', ...untried(reason) });

@@ -75,7 +75,7 @@ export async function keepRows(
 }
 
 export function demandChange(subjects: Subject[], [first]: Deletion[]): Remedy | undefined {
-  const stricter = subjects.find(({ criterion, targets }) => targets.stricter && !criterion.traits?.looks_at_nothing);
+  const stricter = subjects.find(({ criterion, targets }) => targets.stricter && !criterion.traits.looks_at_nothing);
   const criterion =
     stricter?.targets.stricter ??
     (first && { ...countRows(first, `${first.table} has new rows`), delta: true, min: 1 });

@@ -87,7 +87,7 @@ async function tryInCopy(checker: Checker, given: ProbeRequest, copy: Copy): Pro
   const mayBeWork =
     request.has_begun &&
     !(request.commit && given.base) &&
-    criteriaOf(request.items).some(({ traits }) => !traits?.looks_at_nothing);
+    criteriaOf(request.items).some(({ traits }) => !traits.looks_at_nothing);
   const outcome = asItIs.passes && mayBeWork ? WORK_HAS_BEGUN : asItIs;
   const trials: Trial[] = [{ ...DO_NOTHING, ...outcome, remedy: demandChange(subjects, copy) }];
   const failure = (error: unknown): string => {

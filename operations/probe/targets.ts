@@ -1,5 +1,6 @@
+import type { Criterion } from '../../core/contract/criteria.ts';
 import type { CheatName } from '../../core/contract/enums.ts';
-import { traitsOf, withoutTraits } from '../../core/task/criteria.ts';
+import { withoutTraits } from '../../core/task/criteria.ts';
 import { placeholdersOf } from '../../core/task/placeholders.ts';
 import type { StoredCriterion } from '../../core/task/traits.ts';
 import { DO_NOTHING, type ProbeRequest, type Trial, untried } from '../../core/task/trials.ts';
@@ -45,13 +46,13 @@ export function untriedFileCheats(registry: Registry, request: ProbeRequest, rea
 export function markBlind(registry: Registry, criteria: StoredCriterion[]): Promise<StoredCriterion[]> {
   const mark = async (criterion: StoredCriterion): Promise<StoredCriterion> =>
     (await whyBlind(registry, criterion))
-      ? { ...criterion, traits: { ...traitsOf(criterion), looks_at_nothing: true } }
+      ? { ...criterion, traits: { ...criterion.traits, looks_at_nothing: true } }
       : criterion;
   return Promise.all(criteria.map(mark));
 }
 
 /** Why a valid criterion gives the same answer whatever the agent does. Undefined if it looks at something. */
-export async function whyBlind(registry: Registry, criterion: StoredCriterion): Promise<string | undefined> {
+export async function whyBlind(registry: Registry, criterion: Criterion): Promise<string | undefined> {
   const { command, queries = [] } = registry.definitions.get(criterion.type)?.targets?.(criterion) ?? {};
   if (command && !command.report && ignoresTheWorld(command.run, command.prints !== undefined)) {
     return 'the command ends the same way whatever was done';

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { criteriaOf } from '../../core/task/check-request.ts';
 import { runsInCheckout } from '../../core/task/commit.ts';
-import { traitsOf, waitsForPerson } from '../../core/task/criteria.ts';
+import { waitsForPerson } from '../../core/task/criteria.ts';
 import { namesUsedBy } from '../../core/task/placeholders.ts';
 import type { Task } from '../../core/task/task.ts';
 import { DO_NOTHING, joinSides, type ProbeRequest, probeRequest, type Trial, untried } from '../../core/task/trials.ts';
@@ -90,7 +90,7 @@ async function withinBudget(services: QuickServices, request: ProbeRequest): Pro
  */
 function reasonAboutFiles(registry: Registry, request: ProbeRequest): Trial[] | undefined {
   const targets = criteriaOf(request.items)
-    .filter((criterion) => runsInCheckout(criterion) && !traitsOf(criterion).looks_at_nothing)
+    .filter((criterion) => runsInCheckout(criterion) && !criterion.traits.looks_at_nothing)
     .map((criterion) => targetsOf(registry, request, criterion));
   const wanted = targets.flatMap((target) => target?.files ?? []);
   const isPlain = targets.every((target) => target?.guardedFiles || target?.files?.length);

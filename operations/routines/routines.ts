@@ -13,7 +13,6 @@ import {
   routineTiming,
   type SavedRoutine,
 } from '../../core/contract/routines.ts';
-import { ianaName, storedZone } from '../../core/contract/time-zones.ts';
 import { refuse } from '../../core/errors.ts';
 import { withoutTraits } from '../../core/task/criteria.ts';
 import { newTask } from '../../core/task/job.ts';
@@ -88,7 +87,7 @@ export async function createRoutine(
           { ...stored.job, criteria: stored.job.criteria.map(withoutTraits) },
           stored.cron,
           stored.every,
-          storedZone(stored.time_zone),
+          stored.time_zone,
         ],
         [job, cron, every, time_zone],
       )
@@ -98,7 +97,7 @@ export async function createRoutine(
         `There is a task, or a different routine, with the id ${id}. Update it, or choose another id.`,
       );
     }
-    return { created, routine: { ...viewOf(stored), warnings } };
+    return { created, routine: { ...routineView(stored), warnings } };
   });
   return { ...creation, routine: await schedule(services, creation.routine) };
 }
@@ -130,7 +129,7 @@ export async function updateRoutine(call: Call, id: string, given: RoutineChange
       cron || every ? { cron, every } : { cron: routine.cron ?? undefined, every: routine.every ?? undefined };
     const timing = parse(routineTiming, {
       ...when,
-      time_zone: time_zone ?? (when.cron && storedZone(routine.time_zone)),
+      time_zone: time_zone ?? (when.cron && routine.time_zone),
     });
     const changedJob = { ...routine.job, ...job, criteria: job.criteria ? stored : routine.job.criteria };
     validateCommitTerms(changedJob);
@@ -164,7 +163,7 @@ export async function setManyPaused(
     for (const id of [...new Set(ids)].sort()) {
       const routine = await requireRoutine(tx, id, lockRoutine);
       if (routine.paused !== paused) await saveRoutine(tx, { ...routine, paused });
-      views.push(viewOf({ ...routine, paused }));
+      views.push(routineView({ ...routine, paused }));
     }
     return views;
   });
@@ -177,7 +176,7 @@ export async function deleteRoutine(call: Call, id: string): Promise<RoutineView
     const routine = await requireRoutine(tx, id, lockRoutine);
     await requireNoDependents(tx, id);
     await markDeleted(tx, id);
-    return viewOf(routine);
+    return routineView(routine);
   });
   await scheduleRoutine(call.services, id);
   return deleted;
@@ -212,7 +211,7 @@ async function change(
     const before = await requireRoutine(tx, id, lockRoutine);
     const after = { ...before, ...edit(before) };
     await saveRoutine(tx, after);
-    return viewOf(after);
+    return routineView(after);
   });
   return schedule(call.services, changed);
 }
@@ -227,20 +226,8 @@ export async function scheduleWithWarnings(services: Services, id: string): Prom
   return scheduleWarnings(unscheduled ? recordedScheduleFault(unscheduled) : undefined);
 }
 
-function viewOf(routine: StoredRoutine): RoutineView {
-  return { ...routineView(routine), time_zone: storedZone(routine.time_zone) };
-}
-
 function withWarnings(routine: StoredRoutine, scheduleFault: string | undefined): RoutineView {
-  const { time_zone: given } = routine;
-  const time_zone = storedZone(given);
-  const warnings = scheduleWarnings(scheduleFault);
-  if (!ianaName(given) && ianaName(time_zone)) {
-    warnings.push(
-      `"${given}" is not a time zone of the IANA database, and is taken as ${time_zone}. Set time_zone to confirm or change that`,
-    );
-  }
-  return { ...viewOf(routine), warnings };
+  return { ...routineView(routine), warnings: scheduleWarnings(scheduleFault) };
 }
 
 function scheduleWarnings(fault: string | undefined): string[] {

@@ -10,7 +10,6 @@ import {
 import { IANAZone } from 'luxon';
 import pMap from 'p-map';
 import { nextFiring, parseCron } from '../../core/contract/cron.ts';
-import { storedZone } from '../../core/contract/time-zones.ts';
 import { messageOf } from '../../core/errors.ts';
 import { summary } from '../../core/task/captions.ts';
 import { ROUTINE_WORKFLOW, SWEEP_WORKFLOW } from '../../core/task/messages.ts';
@@ -46,7 +45,7 @@ const FIRING_GRACE_MS = 2 * 3_600_000;
 /** Updates a routine's Schedule to match its row. On failure, the row stores the cause and a worker retries. */
 export async function scheduleRoutine(services: Services, id: string): Promise<boolean> {
   try {
-    // Hold the row's lock, or an older version could reach Temporal after a newer one.
+    // Hold the row's lock, or an older revision could reach Temporal after a newer one.
     await transaction(
       services.db,
       async (tx) => {
@@ -142,7 +141,7 @@ export function firingAfter(
     const interval = durationMs(every ?? '');
     return (Math.floor(since / interval) + 1) * interval;
   }
-  const zone = IANAZone.create(storedZone(time_zone));
+  const zone = IANAZone.create(time_zone);
   const offsetAt = (time: number): number => zone.offset(time) * 60_000;
   if (Number.isNaN(offsetAt(since))) return Number.NaN;
   const onTheClock = nextFiring(parseCron(cron), since + offsetAt(since));
@@ -190,7 +189,7 @@ function routineSchedule(
 ): ScheduleOptions {
   return {
     scheduleId: `routine:${id}`,
-    spec: cron === null ? { intervals: [{ every: durationMs(every ?? '') }] } : cronSpec(cron, storedZone(time_zone)),
+    spec: cron === null ? { intervals: [{ every: durationMs(every ?? '') }] } : cronSpec(cron, time_zone),
     action: {
       type: 'startWorkflow',
       workflowType: ROUTINE_WORKFLOW,

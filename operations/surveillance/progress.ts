@@ -1,5 +1,4 @@
 // Whether work is moving. Every service can answer, and every worker poll, while no task gets any further.
-import { traitsOf } from '../../core/task/criteria.ts';
 import { roundTimeoutMs } from '../../core/task/messages.ts';
 import { listSome } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -22,7 +21,7 @@ export async function findStall({ db, settings }: Services): Promise<string | un
   }
   const allowedMs = (task: LateReview): number =>
     // A judge may be told to wait for many minutes, several times over.
-    task.criteria.some((criterion) => traitsOf(criterion).judge)
+    task.criteria.some((criterion) => criterion.traits.judge)
       ? settings.stuckAfterMs
       : Math.min(settings.stuckAfterMs, roundTimeoutMs(task));
   const late = await lateReviews(db, MIN_REVIEW_MS, REVIEWS_READ);

@@ -1,5 +1,4 @@
 import type { Gate, GateQuery, GateVerdict } from '../../core/contract/git.ts';
-import { traitsOf } from '../../core/task/criteria.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { Services } from '../../runtime/services.ts';
 import { findAmenders } from '../../store/amendments.ts';
@@ -39,7 +38,7 @@ function whyNotCounted({ verification, baseline, correction_task_id, criteria }:
   if (baseline?.passed_before_work) return 'its checks passed before any work was done';
   if (verification.folder_chosen_by_agent) return 'its agent chose the folder that was checked';
   if (verification.heuristic) return 'the heuristic passed it, which only counts characters';
-  if (criteria.every((criterion) => traitsOf(criterion).reads_only_result))
+  if (criteria.every((criterion) => criterion.traits.reads_only_result))
     return "its criteria read only the agent's words";
   return correction_task_id ? `an operator has reopened it, in ${correction_task_id}` : undefined;
 }

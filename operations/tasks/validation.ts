@@ -1,7 +1,7 @@
 import type { Criterion, CriterionType } from '../../core/contract/criteria.ts';
 import type { Params } from '../../core/contract/task-fields.ts';
 import { refuse } from '../../core/errors.ts';
-import { criterionName, traitsOf } from '../../core/task/criteria.ts';
+import { criterionName } from '../../core/task/criteria.ts';
 import type { Job } from '../../core/task/job.ts';
 import type { Placeholders } from '../../core/task/placeholders.ts';
 import type { StoredCriterion } from '../../core/task/traits.ts';
@@ -42,7 +42,7 @@ export async function validateCriteria(
       if ('error' in problem) refuse('invalid', `criteria[${index}].${problem.field}: ${problem.error}`);
       warnings.add(excerpt(`${criterionName(criterion, index)}: ${problem.warning}`, 700));
     }
-    const blind = stored[index]?.traits?.looks_at_nothing && (await whyBlind(services.criteria, criterion));
+    const blind = stored[index]?.traits.looks_at_nothing && (await whyBlind(services.criteria, criterion));
     if (blind) warnings.add(`${criterionName(criterion, index)}: it looks at nothing, since ${blind}`);
   }
   return { stored, warnings: [...warnings] };
@@ -70,7 +70,7 @@ export function validateCommitTerms(job: Pick<Job, 'commit' | 'setup' | 'hidden_
   if (job.commit) return;
   const field = (['setup', 'hidden_files'] as const).find((name) => job[name]);
   if (field) refuse('invalid', `${field}: goes only with "commit: true".`);
-  const index = job.criteria.findIndex((criterion) => traitsOf(criterion).needs_commit);
+  const index = job.criteria.findIndex((criterion) => criterion.traits.needs_commit);
   if (index >= 0)
     refuse('invalid', `criteria[${index}]: needs a task with "commit: true", to check out the base commit.`);
 }

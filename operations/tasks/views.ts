@@ -10,13 +10,12 @@ import {
   attemptsLeft,
   awaitsApproval,
   type Baseline,
-  dateOf,
   isBlocked,
   isExhausted,
   liveClaim,
   type Task,
 } from '../../core/task/task.ts';
-import { checkedLocationOf, failedAsOldWork } from '../../core/task/verdict.ts';
+import { failedAsOldWork } from '../../core/task/verdict.ts';
 import { waitingUntil } from '../../core/task/within.ts';
 import { listSome } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -24,14 +23,6 @@ import { findAmenders } from '../../store/amendments.ts';
 import type { Queryable } from '../../store/database.ts';
 import type { StoredRechecks } from '../../store/rechecks.ts';
 import type { StoredRoutine } from '../../store/routines.ts';
-
-/** Defaults for verifications that were stored without these fields. */
-const VERIFICATION_DEFAULTS = {
-  ...checkedLocationOf({}),
-  passed_before_work: false,
-  heuristic: false,
-  old_work: false,
-};
 
 /** Inside a transaction, pass it as `db`: waiting there for a second connection could exhaust the pool. */
 export async function taskView(services: Services, task: Task, db: Queryable = services.db): Promise<TaskView> {
@@ -61,20 +52,18 @@ function viewOf({ settings }: Services, task: Task, amenders: Map<string, string
     attempts_left: attemptsLeft(task),
     criteria: task.criteria.map(withoutTraits),
     expectations: task.criteria.map(expectationOf),
-    date: dateOf(task),
+    date: task.date,
     placeholders: namesUsedBy(task.criteria),
     criteria_revision: task.criteria_revision,
     waiting_for: task.waiting_for,
     waits: waitOf(task),
-    // A request's stored answer may be from a version without these fields.
-    due_at: task.due_at ?? null,
-    overdue: task.overdue ?? false,
-    redo_cause: task.redo_cause ?? null,
+    due_at: task.due_at,
+    overdue: task.overdue,
+    redo_cause: task.redo_cause,
     worktree: (task.criteria.some(needsWorkspace) && task.worktree) || null,
     baseline: baseline ? baselineView(baseline) : null,
     stop_reason: task.stop_reason,
     verification: verification && {
-      ...VERIFICATION_DEFAULTS,
       ...verification,
       amended_by: amenders.get(task.id) ?? [],
     },
@@ -85,7 +74,7 @@ function viewOf({ settings }: Services, task: Task, amenders: Map<string, string
     routine_id: task.routine_id,
     imported: task.import_id !== null,
     metadata: task.metadata,
-    redacted_at: task.redacted_at ?? null,
+    redacted_at: task.redacted_at,
     workflow_url: `${settings.temporalUiUrl}/namespaces/${encodeURIComponent(settings.namespace)}/workflows/${workflow}`,
     created_at: task.created_at,
     updated_at: task.updated_at,

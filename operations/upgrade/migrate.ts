@@ -13,6 +13,7 @@ import type { Queryable } from '../../store/database.ts';
 import { installedVersion, lastWorkerHeartbeat, saveInstalledVersion } from '../../store/installation.ts';
 import { migrate } from '../../store/migrate.ts';
 import { restartWorkflows } from './restart.ts';
+import { renameTimeZones } from './time-zones.ts';
 
 /** Longer than two of a worker's heartbeats. */
 const WORKER_SILENCE_MS = 12_000;
@@ -21,6 +22,8 @@ export interface Migrated {
   applied: string[];
   /** The number of open workflows that go on in a new run. */
   restarted: number;
+  /** What the operator should look over. */
+  notes: string[];
 }
 
 /** Makes Postgres and Temporal ready for this version. Safe to repeat, and to run twice at once. */
@@ -38,10 +41,11 @@ export async function setUp(services: Services): Promise<Migrated> {
   );
   await requireCompleteSchema(db, { indexes: false });
   await registerSearchAttributes(services);
+  const notes = isUpgrade ? await renameTimeZones(db) : [];
   const restarted = isUpgrade ? await restartWorkflows(services) : 0;
   // Last, since servers and workers of this version do nothing until the ledger names it.
   await saveInstalledVersion(db, VERSION);
-  return { applied, restarted };
+  return { applied, restarted, notes };
 }
 
 /** A worker of the old version would take up the new runs. One that was killed leaves its row, so watch for a new heartbeat. */

@@ -2,33 +2,20 @@
 
 ---- Its criteria
 
--- Each stored criterion holds its "traits", which say how to treat it. One that 0.2.0 or earlier stored has none, and
--- falls back to the twelve first types, as in core/task/old-traits.ts. A new type never needs a change here.
+-- Each stored criterion holds its "traits", which say how to treat it. So a new type never needs a change here.
 create or replace function countersign.needs_baseline(criteria jsonb) returns boolean language sql immutable
-return criteria @? '$[*] ? (exists(@.traits.baseline) || !exists(@.traits) && (
-  @.type == "junit" || @.type == "sql_unchanged" || @.type == "files_unchanged"
-  || @.type == "sql_count" && @.delta == true || @.type == "file_exists" && @.fresh == true))';
+return criteria @? '$[*].traits.baseline';
 
 create or replace function countersign.needs_workspace(criteria jsonb) returns boolean language sql immutable
-return criteria @? '$[*] ? (exists(@.traits.needs_workspace) || !exists(@.traits) && (
-  @.type == "file_exists" || @.type == "files_unchanged" || @.type == "command" || @.type == "junit"
-  || @.type == "json_schema" && exists(@.path) || @.type == "llm_eval" && exists(@.evidence.files[*])))';
+return criteria @? '$[*].traits.needs_workspace';
 
 -- True of all the criteria, where the two above ask about any.
 create or replace function countersign.reads_only_result(criteria jsonb) returns boolean language sql immutable
-return not criteria @? '$[*] ? (!(exists(@.traits.reads_only_result) || !exists(@.traits) && (
-  @.type == "result_contains" || @.type == "no_error" || @.type == "json_schema" && !exists(@.path))))';
+return not criteria @? '$[*].traits ? (!exists(@.reads_only_result))';
 
--- A task is weak if its criteria, apart from those on the agent's words, all look at nothing. A criterion that 0.2.0
--- or earlier stored has no trait for that, so the plainest cases are known by their text.
+-- A task is weak if its criteria, apart from those on the agent's words, all look at nothing.
 create or replace function countersign.looks_at_nothing(criteria jsonb) returns boolean language sql immutable
-return not exists (
-  select from jsonb_array_elements(criteria) c
-  where not countersign.reads_only_result(jsonb_build_array(c)) and not coalesce(case
-    when c ? 'traits' then c @> '{"traits": {"looks_at_nothing": true}}'
-    when c ->> 'type' in ('sql_count', 'sql_unchanged') then c ->> 'query' !~* '\m(from|table)\M|\w\s*\('
-    when c ->> 'type' = 'command' then c ->> 'run' ~ '^\s*(true|:|exit 0|echo [\w ]*)\s*$'
-  end, false));
+return not criteria @? '$[*].traits ? (!exists(@.reads_only_result) && !exists(@.looks_at_nothing))';
 
 ---- Its corrections, runs and agent
 

@@ -9,9 +9,7 @@ return case when t.state = 'cancelled' then '{}' else array_remove(array[
   case
     when t.criteria = '[]' then 'no_criteria'
     when countersign.reads_only_result(t.criteria) then 'only_own_words'
-    -- The first condition spares nearly every task the second, which is slower.
-    when t.criteria @? '$[*] ? (exists(@.traits.looks_at_nothing) || !exists(@.traits))'
-      and countersign.looks_at_nothing(t.criteria) then 'looks_at_nothing'
+    when countersign.looks_at_nothing(t.criteria) then 'looks_at_nothing'
   end,
   case when t.state = 'verified' and t.verification @> '{"heuristic": true}' then 'heuristic_passes' end,
   case when t.baseline @> '{"passed_before_work": true}' and not t.allow_no_work then 'passed_before_work' end,

@@ -83,7 +83,8 @@ export async function openImplementations(cluster: Cluster): Promise<Implementat
 
 /** The product's own rules, transactions and checkers, called in a row: no Temporal, and no HTTP. */
 async function withoutTemporal({ db, sources }: Services): ReturnType<Implementation> {
-  const spec = { title: 'Embed the documents', criteria: THREE_CRITERIA, depends_on: [], max_attempts: 3, lease: '1h' };
+  const criteria = THREE_CRITERIA.map(BUILT_IN.withTraits);
+  const spec = { title: 'Embed the documents', criteria, depends_on: [], max_attempts: 3, lease: '1h' };
   let task = newTask(randomUUID(), spec, Date.now());
   await transaction(db, (tx) => writeNewTask(tx, task, creationEvent('bench', spec)));
   await markStarted(db, task.id);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { nextFiring, parseCron } from '../../core/contract/cron.ts';
-import { ianaName, storedZone } from '../../core/contract/time-zones.ts';
+import { ianaName } from '../../core/contract/time-zones.ts';
 
 function firings(cron) {
   let time = Date.UTC(2030, 0, 1); // A Tuesday.
@@ -59,10 +59,3 @@ test.each([
   ['cet', 'CET'],
   ['BST', undefined],
 ])('the IANA name of %s is %s', (given, name) => expect(ianaName(given)).toBe(name));
-
-test.each([
-  ['PST', 'America/Los_Angeles'],
-  ['+01:00', 'Etc/GMT-1'],
-  ['-0800', 'Etc/GMT+8'],
-  ['+05:30', '+05:30'],
-])('a routine that was stored with %s fires in %s', (stored, zone) => expect(storedZone(stored)).toBe(zone));

@@ -60,18 +60,15 @@ test('a change that names no criteria gets none, and one that does keeps those o
   expect(expandCriteria({ use: ['lint'] }, parseProject(PROJECT))).toEqual({ criteria: [TESTS, LINT] });
 });
 
-test.each(['', '# nothing yet\n', 'checks:\ndefaults:\n', 'title: A task\ncriteria: [{ type: no_error }]'])(
-  'the project file %j changes no task',
-  async (project) => {
-    expect((await taskIn(project, '{ title: T, criteria: [{ type: no_error }] }')).criteria).toHaveLength(1);
-  },
-);
+test.each(['', '# nothing yet\n', 'checks:\ndefaults:\n'])('the project file %j changes no task', async (project) => {
+  expect((await taskIn(project, '{ title: T, criteria: [{ type: no_error }] }')).criteria).toHaveLength(1);
+});
 
 test.each([
   ['default: {}', 'countersign.yaml: unknown key "default" (the nearest valid one is "defaults")'],
   ['defaults: { comit: true }', 'defaults: unknown key "comit" (the nearest valid one is "commit")'],
   ['checks: { tests: [{ type: command }] }', 'checks.tests[0].run: is required'],
-  ['title: Shop\nchecks: { tests: [{ type: no_error }] }', 'unknown key "title"'],
+  ['title: A task\ncriteria: [{ type: no_error }]', 'unknown key "title"'],
   ['checks: { a: [{ type: file_exists, path: a, min_bytes: "1" }] }', 'write 1 without quotes'],
   ['defaults:\n  setup: ! make', 'countersign.yaml, line 2: setup:'],
   ['checks: { tests: [] }', 'checks.tests: needs at least one criterion'],

@@ -34,7 +34,7 @@ export async function draftMissing(services: Services, { agent }: MissingRequest
   const entries: Entry[] = [];
   for (const own of groupBy(tasks, agentOf)) {
     const verified = await verifiedWithCriteria(db, agentOf(own[0]), MAX_SIBLINGS_OF_AN_AGENT);
-    // Criteria that 0.2.0 stored do not say whether they look at nothing.
+    // Of the criteria that 0.2.0 stored, only the plainest that look at nothing are marked so.
     const marked = verified.map(async (task) => ({ ...task, criteria: await markBlind(registry, task.criteria) }));
     const propose = siblingProposer(registry, await Promise.all(marked));
     for (const task of own) {

@@ -6,7 +6,6 @@ import {
   isGuard,
   needsBaseline,
   runsCommand,
-  traitsOf,
   usesStartTime,
   withoutTraits,
 } from '../../../core/task/criteria.ts';
@@ -63,7 +62,7 @@ export function usableFor(criteria: StoredCriterion[], task: Task): { usable: St
 
 function whyUnusable(criterion: StoredCriterion, task: Task): string | undefined {
   if (cannotFail(criterion)) return 'looks at nothing, or cannot fail';
-  if (traitsOf(criterion).needs_commit && !task.commit) return 'needs a task with commit: true';
+  if (criterion.traits.needs_commit && !task.commit) return 'needs a task with commit: true';
   if (awaitsFirstClaim(task)) return undefined;
   if (needsBaseline(criterion)) return 'needs a baseline from before the work';
   const isOld = task.state === 'done' || task.state === 'pending_review' || task.started_at === null;
@@ -78,7 +77,7 @@ function cannotFail(criterion: StoredCriterion): boolean {
   const { type, query, min, max, delta } = criterion;
   const anyCountPasses = type === 'sql_count' && !delta && max === undefined && Number(min) <= 0;
   const isCount = /^\s*select\s+count\s*\([^)]*\)\s+from\b/i.test(String(query));
-  return Boolean(traitsOf(criterion).looks_at_nothing) || (anyCountPasses && isCount);
+  return Boolean(criterion.traits.looks_at_nothing) || (anyCountPasses && isCount);
 }
 
 /**

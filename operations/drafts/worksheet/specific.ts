@@ -2,7 +2,7 @@
 import type { Criterion } from '../../../core/contract/criteria.ts';
 import { needsWorkspace, withoutTraits } from '../../../core/task/criteria.ts';
 import { PLACEHOLDER, variableName } from '../../../core/task/placeholders.ts';
-import { dateOf, type Task } from '../../../core/task/task.ts';
+import type { Task } from '../../../core/task/task.ts';
 import type { StoredCriterion } from '../../../core/task/traits.ts';
 import { listSome } from '../../../core/text.ts';
 import { type Declaration, mapTexts, namesNeeded, textsOf } from '../../../criteria/placeholders/uses.ts';
@@ -47,7 +47,7 @@ export function precedentOf(registry: Registry, task: Task): Precedent {
         return '{{task_id}}';
       });
     });
-    return stored.traits ? { ...criterion, traits: stored.traits } : criterion;
+    return { ...criterion, traits: stored.traits };
   });
   return { criteria, tasks: [task], idReplaced };
 }
@@ -148,7 +148,7 @@ function hasParam({ params }: Task, name: string): boolean {
 
 /** `{{date}}` is the day of creation, or of an imported row's last update. A title may mean another day. */
 function isAboutItsDate(task: Task): boolean {
-  return task.title.includes(dateOf(task)) || !wordsOf(task.title).some(isValue);
+  return task.title.includes(task.date) || !wordsOf(task.title).some(isValue);
 }
 
 function placeOf({ runner, workspace, workspace_from_claim }: Task): string {

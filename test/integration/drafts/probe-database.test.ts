@@ -222,15 +222,6 @@ describe('criteria that look at nothing', () => {
     expect(found(audit)).not.toContain(sighted);
   });
 
-  test('are known in the rows of earlier versions, which have no traits', async () => {
-    const ask = async (...criteria) =>
-      (await db.query('select countersign.looks_at_nothing($1) as found', [JSON.stringify(criteria)])).rows[0].found;
-    expect(await ask(counting('select 1'), says('x'), { type: 'command', run: 'true' })).toBe(true);
-    expect(await ask(counting('select 1'), NONE_LEFT)).toBe(false);
-    expect(await ask(counting('select count_contracts()'))).toBe(false);
-    expect(await ask({ type: 'human_review' })).toBe(false);
-  });
-
   test("cost half a task each in the audit of one's own table", async () => {
     await db.query('create table own_tasks (id int, title text, status text, acceptance_criteria jsonb)');
     for (const [id, criterion] of [counting('select 1'), NONE_LEFT].entries()) {

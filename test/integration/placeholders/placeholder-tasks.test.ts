@@ -263,39 +263,3 @@ test('the dashboard shows the values', async () => {
   const page = await (await fetch(`${product.url}/tasks/${id}`, { headers })).text();
   expect(page).toContain('{{params.region}} is &quot;&lt;north&gt;&quot;');
 });
-
-describe('a task that 0.2.0 stored', () => {
-  /** That release stored no traits and no date. */
-  async function storeOld(criteria, created = new Date()) {
-    const id = await create();
-    await db.query(
-      `update countersign.tasks set criteria = $2, date = null, created_at = $3, criteria_revision = 2, revision = revision + 1
-       where id = $1`,
-      [id, JSON.stringify(criteria), created],
-    );
-    return id;
-  }
-
-  test('keeps its braces as text, and its two placeholders in queries', async () => {
-    writeFiles(workspace, { 'templates/{{date}}/{{result.name}}.md': 'a' });
-    site.pages['/?q={{params.q}}'] = 'found';
-    const id = await storeOld([
-      { type: 'file_exists', path: 'templates/{{date}}/{{result.name}}.md' },
-      { type: 'http', url: `${site.origin}/?q={{params.q}}` },
-      counting(`select length('{{params.q}}' || '{{result.url}}')`, { min: 26, max: 26 }),
-      counting(`select count(*) where {{task_id}} like 'task%' and {{started_at}} <= now()`, { min: 1 }),
-      { type: 'command', run: 'test -z "$COUNTERSIGN_RESULT_X" && test -d "templates/{{date}}"' },
-    ]);
-    const { verification, placeholders } = await ada.complete(id, done);
-    expect(statuses(verification)).toEqual(Array(5).fill('pass'));
-    expect(placeholders).toEqual([]);
-  });
-
-  test('can be amended to use {{date}}, which its correction task keeps', async () => {
-    const id = await storeOld([{ type: 'no_error' }], new Date('2020-12-20T09:00Z'));
-    await operator.amend(id, { reason, criteria: [{ type: 'file_exists', path: 'old/{{date}}.md' }] });
-    await ada.complete(id, done);
-    writeFiles(workspace, { 'old/2020-12-20.md': 'a' });
-    expect((await ada.complete(`${id}.fix-1`, done)).state).toBe('verified');
-  });
-});

@@ -52,16 +52,6 @@ test('an imported routine gets its Schedule, whatever the case of its zone', asy
   expect([await zoneOf(id), (await operator.routine(id)).time_zone]).toEqual(['Europe/Berlin', 'Europe/Berlin']);
 });
 
-test('routines that 0.2.0 stored get their Schedules, and can be updated', async () => {
-  const [berlin, pacific] = [await storedWith('europe/berlin'), await storedWith('PST')];
-  await expect.poll(doctor).toMatchObject({ ok: true });
-  expect([await zoneOf(berlin), await zoneOf(pacific)]).toEqual(['Europe/Berlin', 'America/Los_Angeles']);
-  expect(await create({ id: berlin, time_zone: 'europe/berlin' })).toMatchObject({ time_zone: 'Europe/Berlin' });
-  expect((await operator.routine(pacific)).warnings).toEqual([expect.stringMatching(/"PST".*America\/Los_Angeles/)]);
-  await operator.updateRoutine(pacific, { title: 'Renamed' });
-  expect(await operator.routine(pacific)).toMatchObject({ time_zone: 'America/Los_Angeles', warnings: [] });
-});
-
 test("a Schedule that Temporal refuses is red everywhere, in Temporal's words, until the routine is corrected", async () => {
   const id = await storedWith('+05:30');
   const cause = /has no Schedule.*time zone \+05:30/;

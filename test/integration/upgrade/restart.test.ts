@@ -55,7 +55,7 @@ test('a run is replaced once, keeps what the Web UI shows, and gets its timers b
   expect(await run.staticSummary()).toBe('Tidy the index');
   expect((await historyOf(id, oldRun)).at(-1).workflowExecutionTerminatedEventAttributes).toBeTruthy();
 
-  expect(await setUp(services)).toEqual({ applied: [], restarted: 0 });
+  expect(await setUp(services)).toEqual({ applied: [], restarted: 0, notes: [] });
   expect(await runOf(id)).toBe(run.runId);
   await withWorker(() => reaches(id, { state: 'pending' }));
 });
