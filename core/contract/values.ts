@@ -29,11 +29,14 @@ export const reason = z
   .max(LIMITS.reasonLength, `at most ${LIMITS.reasonLength} characters`)
   .overwrite(storable);
 
-export const actorName = z.string().regex(ACTOR_NAME, `needs ${ACTOR_NAME_RULE}`);
+// Not `regex`, here and for labels: OpenAPI has no place for the flag u, and the document's pattern would match nothing.
+export const actorName = z.string().refine((name) => ACTOR_NAME.test(name), `needs ${ACTOR_NAME_RULE}`);
 
 const LABEL_RULE = 'needs letters, digits, spaces and . _ - : / = @ +, starting with a letter or digit, at most 100';
 
-export const label = z.string(LABEL_RULE).regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ .:/=@+-]{0,99}$/u, LABEL_RULE);
+export const label = z
+  .string(LABEL_RULE)
+  .refine((name) => /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ .:/=@+-]{0,99}$/u.test(name), LABEL_RULE);
 
 export const runnerName = z.string().regex(/^\w[\w.-]{0,63}$/, 'needs letters, digits and . _ -, at most 64');
 

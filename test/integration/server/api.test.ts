@@ -104,6 +104,8 @@ test('answers have exactly the shape that the OpenAPI document gives them', asyn
   const document = await (await fetch(`${url}/openapi.json`)).json();
   expect(Object.keys(document.paths['/v1/tasks/{id}/complete'].post.responses)).toEqual(['200', '202', 'default']);
   expect(document.components.schemas.TaskSpec.required).toEqual(['title', 'criteria']);
+  // A regular expression's flags, left at the end of a pattern.
+  expect(JSON.stringify(document)).not.toMatch(/\$\/[a-z]+"/);
 });
 
 describe('tokens', () => {
