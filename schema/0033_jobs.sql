@@ -46,13 +46,16 @@ select 'update_table_row', jsonb_build_object('row_id', row_id, 'reopens', 'any'
   case when failed then 'The table refused the row.' end
 from countersign.stale_rows order by id;
 
+-- An alert of 0.2.0 or earlier has neither its task nor its agent.
 insert into countersign.jobs (kind, queue, payload, created_at, run_at, attempts, last_error)
 select case channel when 'slack' then channel else channel || ':' || type end,
-  channel || coalesce(':escalation:' || escalation_id, ':task:' || task_id),
+  channel || coalesce(':escalation:' || escalation_id, ':task:' || a.task_id),
   jsonb_build_object('type', type, 'message_id', message_id, 'escalation_id', escalation_id, 'event_id', event_id,
-    'task_id', task_id, 'agent', agent, 'correction_task_id', correction_task_id),
+    'task_id', coalesce(a.task_id, e.task_id), 'correction_task_id', correction_task_id,
+    'agent', case when a.task_id is null then countersign.last_agent(e.task_id) else agent end),
   at, due_at, failures, last_error
-from countersign.alerts where delivered_at is null order by id;
+from countersign.alerts a left join countersign.escalations e on e.id = a.escalation_id
+where delivered_at is null order by a.id;
 
 insert into countersign.jobs (kind, key, payload)
 select 'signal_outcome', signal || ' ' || workflow_id, jsonb_build_object('workflow_id', workflow_id, 'signal', signal, 'event_id', event_id)
@@ -74,9 +77,10 @@ alter table countersign.alert_channels add column is_used boolean not null defau
 update countersign.alert_channels set is_used = true
 where name in (select channel from countersign.alerts where event_id is null and (delivered_at is not null or failures > 0));
 
--- A delegation is now a row only while its work goes on.
-delete from countersign.delegations where event_id is not null;
+-- A delegation is now a row only while its work goes on. The columns go first, since a subscriber may lack them.
 alter table countersign.delegations drop column event_id, drop column due_at;
+delete from countersign.delegations
+where signal || ' ' || workflow_id in (select key from countersign.jobs where kind = 'signal_outcome');
 
 alter table countersign.sql_requests drop column due_at;
 

@@ -49,7 +49,7 @@ export async function migrate(databaseUrl: string): Promise<string[]> {
     await client.query(`${BEGIN}; ${ALLOW_PAUSES}; ${LOCK}; ${FIND_PGVECTOR}; ${NOTE_PUBLISHED}`);
     // The runner's own "begin" does nothing inside this transaction, and its "commit" is put off until the checks below.
     const query = (sql: string, values?: unknown[]): Promise<unknown> =>
-      /^commit;?$/i.test(sql) ? Promise.resolve({ rows: [] }) : client.query(withReplicaIdentity(sql), values);
+      /^commit;?$/i.test(sql) ? Promise.resolve({ rows: [] }) : client.query(forReplication(sql), values);
     const numbered = await runner({
       dbClient: { query } as pg.ClientBase,
       dir: MIGRATIONS,
@@ -76,12 +76,14 @@ export async function migrate(databaseUrl: string): Promise<string[]> {
   }
 }
 
-/** Released migrations recount before `counters` has a replica identity, and under a publication that delete would fail. */
-function withReplicaIdentity(sql: string): string {
-  return sql.replace(
-    /^select countersign\.recount\(\);/gm,
-    'alter table countersign.counters replica identity full; $&',
-  );
+/**
+ * Released migrations never change, but two of their statements fail under logical replication. One recounts before
+ * `counters` has a replica identity. The other updates `alerts`, which a subscriber no longer has; 0033 does its work.
+ */
+function forReplication(sql: string): string {
+  return sql
+    .replace(/^select countersign\.recount\(\);/gm, 'alter table countersign.counters replica identity full; $&')
+    .replace(/^update countersign\.alerts a set task_id[^;]*;/m, '');
 }
 
 /** The files of schema/current/, in the order of their names. */

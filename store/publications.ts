@@ -33,5 +33,5 @@ begin
   raise object_not_in_prerequisite_state using message = format(
     'The publication %s would take in %s, and a subscriber that lacks a table or column stops. Nothing was changed. '
     'Either publish only your own tables or schemas; or disable the subscriptions, repeat this with '
-    'PGOPTIONS="-c countersign.publish=on", make the same on each subscriber, and enable them.', added.publications, added.names);
+    'PGOPTIONS="-c countersign.publish=on", add the same to each subscriber, and enable them.', added.publications, added.names);
 end $$;`;
