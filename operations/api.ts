@@ -15,6 +15,7 @@ import { authorize } from '../core/roles.ts';
 import { maskAtIntake } from '../runtime/masking.ts';
 import { showAudit } from './audit/audit.ts';
 import { issueToken, revokeToken, showTokens } from './auth/tokens.ts';
+import { showCriterionTypes } from './checks/validation.ts';
 import type { Call } from './commands/idempotency.ts';
 import { applyDefinitions } from './definitions/apply.ts';
 import { exportDefinitions } from './definitions/entries.ts';
@@ -42,7 +43,6 @@ import { showDiff } from './tasks/diff.ts';
 import { checkTask } from './tasks/dry-run.ts';
 import { showGate } from './tasks/gate.ts';
 import { showCurrentTask, showEvents, showTask, showTasks } from './tasks/reads.ts';
-import { showCriterionTypes } from './tasks/validation.ts';
 import { showVerdict, waitForOutcome } from './tasks/verdicts.ts';
 import { completeTask, heartbeatTask, recordTurnBack, stopTask } from './tasks/work.ts';
 

@@ -9,11 +9,10 @@ import { sampleIds } from '../../core/rules/sweep-findings.ts';
 import { readStuckAfter } from '../../core/task/policy.ts';
 import { count, listSome, printable } from '../../core/text.ts';
 import { BUILT_IN } from '../../criteria/registry.ts';
+import { whyBlind } from '../checks/validation.ts';
 import { readingsOfDate } from '../imports/cells.ts';
 import { type Rejection, type Row, readSource, type Source, type SourceOptions } from '../imports/rows.ts';
-import type { TableSource } from '../imports/tables.ts';
-import { isObject } from '../imports/tables.ts';
-import { whyBlind } from '../probe/targets.ts';
+import { isObject, type TableSource } from '../imports/tables.ts';
 import { auditMarkdown } from './markdown.ts';
 import { periodsSince } from './periods.ts';
 

@@ -19,10 +19,10 @@ import { withCheckouts } from '../../criteria/workspace/checkouts.ts';
 import { pathMatcher } from '../../criteria/workspace/files.ts';
 import { git, splitAtNul } from '../../criteria/workspace/git.ts';
 import { findWorkspaceRepository, locate } from '../../criteria/workspace/workspace.ts';
-import { validateCommitTerms } from '../tasks/validation.ts';
 import { checkCommit } from './check-commit.ts';
 import { inspectWorkspace } from './inspect.ts';
 import { type Checker, NO_DATABASES, readResultText, runChecks } from './run-checks.ts';
+import { validateCommitTerms } from './validation.ts';
 
 export interface LocalSetting extends Pick<Checker, 'criteria' | 'settings'> {
   sources?: Sources;

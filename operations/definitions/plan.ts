@@ -20,13 +20,13 @@ import {
 } from '../../store/routines.ts';
 import { findLastFix } from '../../store/task-lists.ts';
 import { findTask } from '../../store/tasks.ts';
+import { validateCommitTerms, validateCriteria } from '../checks/validation.ts';
 import { type Call, identifyRequest } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
 import { cheatWarnings } from '../probe/warnings.ts';
 import { scheduleWithWarnings } from '../routines/routines.ts';
 import { withDueAt } from '../tasks/amendments.ts';
 import { createTask } from '../tasks/create.ts';
-import { validateCommitTerms, validateCriteria } from '../tasks/validation.ts';
 import { changedFields, differencesBetween, fieldsOf, fieldsOfRoutine, fieldsOfTask } from './entries.ts';
 
 /** What `apply` will do about one task or routine. */

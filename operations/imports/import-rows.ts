@@ -18,11 +18,11 @@ import { countOccurrence, findRoutine, insertRoutine } from '../../store/routine
 import { writeImportedTask } from '../../store/steps.ts';
 import { findTask } from '../../store/tasks.ts';
 import { withMaskedSubmission } from '../checks/masked-results.ts';
+import { validateCriteria } from '../checks/validation.ts';
 import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
 import { startQueued } from '../commands/workflows.ts';
 import { cheatWarnings } from '../probe/warnings.ts';
 import { scheduleRoutine } from '../routines/schedules.ts';
-import { validateCriteria } from '../tasks/validation.ts';
 
 const CONCURRENT_ROWS = 4;
 

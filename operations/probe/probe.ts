@@ -18,10 +18,10 @@ import {
 } from '../../core/task/trials.ts';
 import { workspaceForDryRun } from '../../core/task/workspace.ts';
 import { stableId } from '../../store/requests.ts';
+import { validateCommitTerms, validateCriteria } from '../checks/validation.ts';
 import { runForCaller } from '../commands/awaited-runs.ts';
 import { type Call, identifyRequest } from '../commands/idempotency.ts';
 import { requireTask } from '../commands/task-lookup.ts';
-import { validateCommitTerms, validateCriteria } from '../tasks/validation.ts';
 import { untriedFileCheats } from './targets.ts';
 
 export interface ProbeOptions {

@@ -34,11 +34,11 @@ import {
   type StoredRoutine,
   saveRoutine,
 } from '../../store/routines.ts';
+import { validateCommitTerms, validateCriteria } from '../checks/validation.ts';
 import { answerOnce, type Call, commitOnce, identifyRequest } from '../commands/idempotency.ts';
 import { requireTask } from '../commands/task-lookup.ts';
 import { runOnWorker } from '../commands/workflows.ts';
 import { cheatWarnings } from '../probe/warnings.ts';
-import { validateCommitTerms, validateCriteria } from '../tasks/validation.ts';
 import { routineView, taskView } from '../tasks/views.ts';
 import { requireNoDependents, validateRoutineDependencies } from './dependencies.ts';
 import { findScheduleFault, firingAfter, recordedScheduleFault, scheduleRoutine } from './schedules.ts';

@@ -22,14 +22,15 @@ import { refuseCycle } from '../../store/dependencies.ts';
 import { stableId } from '../../store/requests.ts';
 import { requireResult } from '../../store/submissions.ts';
 import { selectTaskIds } from '../../store/task-lists.ts';
+import { validateCommitTerms, validateCriteria } from '../checks/validation.ts';
 import { runForCaller } from '../commands/awaited-runs.ts';
 import { type Call, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { runCommand } from '../commands/send.ts';
 import { requireTask } from '../commands/task-lookup.ts';
 import { cheatWarnings } from '../probe/warnings.ts';
 import { measureBaseline } from './claims.ts';
+import { validateDependencies } from './create.ts';
 import { REFUSALS_OF_ONE_TASK } from './decisions.ts';
-import { validateCommitTerms, validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
 
 interface Amendment {

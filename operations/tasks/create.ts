@@ -8,18 +8,20 @@ import { inDependencyOrder } from '../../core/task/dependency-order.ts';
 import { creationEvent } from '../../core/task/events.ts';
 import { newTask } from '../../core/task/job.ts';
 import type { Task } from '../../core/task/task.ts';
+import { excerpt } from '../../core/text.ts';
 import { explainOrLog } from '../../runtime/failures.ts';
+import type { Services } from '../../runtime/services.ts';
 import type { Transaction } from '../../store/database.ts';
-import { isAwaitedRun } from '../../store/dependencies.ts';
+import { inspectDependencies, isAwaitedRun } from '../../store/dependencies.ts';
 import { wasCreatedAs } from '../../store/events.ts';
 import { slimCreation } from '../../store/requests.ts';
 import { findRoutine } from '../../store/routines.ts';
 import { writeNewTask } from '../../store/steps.ts';
 import { findTask } from '../../store/tasks.ts';
+import { validateCommitTerms, validateCriteria } from '../checks/validation.ts';
 import { answerOf, type Call, commitOnce, earlierOutcome, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { startQueued } from '../commands/workflows.ts';
 import { cheatWarnings } from '../probe/warnings.ts';
-import { validateCommitTerms, validateCriteria, validateDependencies } from './validation.ts';
 import { taskView } from './views.ts';
 
 const MASKED_TERMS = `The agent reads ${MASK} in place of a credential in the title or description. If it needs the credential, put that in its environment.`;
@@ -91,4 +93,17 @@ export async function createTasks(call: Call, specs: TaskSpec[]): Promise<{ item
     items.push(task);
   }
   return { items };
+}
+
+/** Refuses dependencies that do not exist, and returns those that are not met yet. */
+export async function validateDependencies({ db }: Services, dependsOn: string[]): Promise<string[]> {
+  if (dependsOn.length === 0) return [];
+  const { unknown, unmet } = await inspectDependencies(db, dependsOn);
+  for (const id of unknown) {
+    if ((await findRoutine(db, id))?.deleted_at === null)
+      refuse('invalid', `depends_on: ${id} is a routine, so a task has to name one of its runs.`);
+  }
+  if (unknown.length > 0)
+    refuse('invalid', `depends_on: there is no task ${excerpt(unknown.join(', '), 500)}. Create it first.`);
+  return unmet;
 }

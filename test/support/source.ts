@@ -4,8 +4,8 @@ import { withClient } from '../../cli/dev/postgres.ts';
 import { timeoutMs } from '../../core/task/criteria.ts';
 import { BUILT_IN } from '../../criteria/registry.ts';
 import { queryFunction } from '../../criteria/sql/query.ts';
+import { validateCriteria } from '../../operations/checks/validation.ts';
 import { probeSource } from '../../operations/surveillance/sources.ts';
-import { validateCriteria } from '../../operations/tasks/validation.ts';
 import { openSources } from '../../runtime/sources/pools.ts';
 import { unique } from './product.ts';
 

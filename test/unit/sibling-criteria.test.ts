@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { BUILT_IN } from '../../criteria/registry.ts';
+import { markBlind } from '../../operations/checks/validation.ts';
 import { siblingProposer } from '../../operations/drafts/worksheet/from-siblings.ts';
-import { markBlind } from '../../operations/probe/targets.ts';
 import { freshTask } from '../support/rules.ts';
 
 const file = (path, more) => ({ type: 'file_exists', path, ...more });

@@ -4,7 +4,7 @@ import { criterionKey, withoutTraits } from '../../../core/task/criteria.ts';
 import { agentOf, awaitsFirstClaim, type Task } from '../../../core/task/task.ts';
 import { excerpt } from '../../../core/text.ts';
 import type { Registry } from '../../../criteria/registry.ts';
-import { markBlind } from '../../probe/targets.ts';
+import { markBlind } from '../../checks/validation.ts';
 import { groupBy, kindOf } from './likeness.ts';
 import {
   checksRealState,

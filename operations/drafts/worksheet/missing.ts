@@ -5,7 +5,7 @@ import { agentOf, awaitsFirstClaim, type Task } from '../../../core/task/task.ts
 import { excerpt, listSome } from '../../../core/text.ts';
 import type { Services } from '../../../runtime/services.ts';
 import { countWithoutCriteria, tasksWithoutCriteria, verifiedWithCriteria } from '../../../store/task-lists.ts';
-import { markBlind } from '../../probe/targets.ts';
+import { markBlind } from '../../checks/validation.ts';
 import { type Drafter, proposeFromModel } from './from-model.ts';
 import { type SiblingProposal, siblingProposer } from './from-siblings.ts';
 import { groupBy, groupByLikeness } from './likeness.ts';

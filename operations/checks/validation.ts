@@ -7,19 +7,22 @@ import type { Placeholders } from '../../core/task/placeholders.ts';
 import type { StoredCriterion } from '../../core/task/traits.ts';
 import { excerpt } from '../../core/text.ts';
 import { timestamp } from '../../core/time.ts';
+import { ignoresTheWorld } from '../../criteria/command/shell-script.ts';
 import type { CriterionDefinition, Problem, ValidationContext } from '../../criteria/define.ts';
 import { placeholderProblems, unknownPlaceholder } from '../../criteria/placeholders/problems.ts';
-import { jsonSchemaOf } from '../../criteria/registry.ts';
+import { jsonSchemaOf, type Registry } from '../../criteria/registry.ts';
 import { unboundNames } from '../../criteria/sql/bind.ts';
 import { queryFunction } from '../../criteria/sql/query.ts';
 import { DEFAULT_SOURCE } from '../../criteria/sql/sources.ts';
+import { readSyntax } from '../../criteria/sql/syntax.ts';
 import type { Services } from '../../runtime/services.ts';
-import { inspectDependencies } from '../../store/dependencies.ts';
-import { findRoutine } from '../../store/routines.ts';
-import { markBlind, whyBlind } from '../probe/targets.ts';
 
 const PLANNING_TIMEOUT_MS = 2000;
 const PLAN_CACHE_MS = 2000;
+
+/** Functions that read nothing but their arguments and the clock. Any other may read a table. */
+const PURE_FUNCTIONS =
+  /^(count|sum|min|max|avg|abs|round|length|lower|upper|now|random|generate_series|unnest|extract)$/;
 
 type ValidationServices = Pick<Services, 'criteria' | 'sources' | 'queryPlanCache' | 'settings'>;
 
@@ -75,19 +78,6 @@ export function validateCommitTerms(job: Pick<Job, 'commit' | 'setup' | 'hidden_
     refuse('invalid', `criteria[${index}]: needs a task with "commit: true", to check out the base commit.`);
 }
 
-/** Refuses dependencies that do not exist, and returns those that are not met yet. */
-export async function validateDependencies({ db }: Services, dependsOn: string[]): Promise<string[]> {
-  if (dependsOn.length === 0) return [];
-  const { unknown, unmet } = await inspectDependencies(db, dependsOn);
-  for (const id of unknown) {
-    if ((await findRoutine(db, id))?.deleted_at === null)
-      refuse('invalid', `depends_on: ${id} is a routine, so a task has to name one of its runs.`);
-  }
-  if (unknown.length > 0)
-    refuse('invalid', `depends_on: there is no task ${excerpt(unknown.join(', '), 500)}. Create it first.`);
-  return unmet;
-}
-
 export function showCriterionTypes({ criteria }: Services): { items: CriterionType[] } {
   return { items: [...criteria.schemas].map(([type, schema]) => ({ type, schema: jsonSchemaOf(schema) })) };
 }
@@ -111,4 +101,26 @@ function queryPlanner(
     }
     return plan;
   };
+}
+
+/** Gives the trait `looks_at_nothing` to those that do. It is not among a type's own traits, since parsing SQL is async. */
+export function markBlind(registry: Registry, criteria: StoredCriterion[]): Promise<StoredCriterion[]> {
+  const mark = async (criterion: StoredCriterion): Promise<StoredCriterion> =>
+    (await whyBlind(registry, criterion))
+      ? { ...criterion, traits: { ...criterion.traits, looks_at_nothing: true } }
+      : criterion;
+  return Promise.all(criteria.map(mark));
+}
+
+/** Why a valid criterion gives the same answer whatever the agent does. Undefined if it looks at something. */
+export async function whyBlind(registry: Registry, criterion: Criterion): Promise<string | undefined> {
+  const { command, queries = [] } = registry.definitions.get(criterion.type)?.targets?.(criterion) ?? {};
+  if (command && !command.report && ignoresTheWorld(command.run, command.prints !== undefined)) {
+    return 'the command ends the same way whatever was done';
+  }
+  const syntaxes = await Promise.all(queries.map(readSyntax));
+  const readsNothing = syntaxes.every(
+    (syntax) => syntax?.references.length === 0 && syntax.functions.every((name) => PURE_FUNCTIONS.test(name)),
+  );
+  return queries.length > 0 && readsNothing ? 'the query reads no table' : undefined;
 }
