@@ -2,7 +2,7 @@ import { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor }
 import type { Logger } from 'pino';
 import { exemptLoopbackFromProxy } from '../criteria/loopback.ts';
 import { BUILT_IN, type Registry } from '../criteria/registry.ts';
-import type { SourceRows, Sources } from '../criteria/sql/sources.ts';
+import type { Sources } from '../criteria/sql/sources.ts';
 import { type Database, openDatabase } from '../store/database.ts';
 import { openVerdictListener, type VerdictListener } from '../store/verdict-listener.ts';
 import { type Embedder, openEmbedder } from './embedder/embedder.ts';
@@ -23,8 +23,6 @@ export interface Services {
   reporter: Reporter;
   temporal: Client;
   log: Logger;
-  /** A short-lived cache of queries that passed validation. The tasks of a batch often share queries. */
-  queryPlanCache: Map<string, SourceRows>;
   quotas: Quotas;
   close(): Promise<void>;
 }
@@ -54,7 +52,6 @@ export function openServices(settings: Settings, log: Logger, criteria: Registry
     embedder: openEmbedder(settings.embedding),
     temporal: new Client({ connection, namespace: settings.namespace }),
     log,
-    queryPlanCache: new Map(),
     quotas: createQuotas(settings.callerSlots),
     async close() {
       await reporter.close();

@@ -13,8 +13,9 @@ import { placeholderProblems, unknownPlaceholder } from '../../criteria/placehol
 import { jsonSchemaOf, type Registry } from '../../criteria/registry.ts';
 import { unboundNames } from '../../criteria/sql/bind.ts';
 import { queryFunction } from '../../criteria/sql/query.ts';
-import { DEFAULT_SOURCE } from '../../criteria/sql/sources.ts';
+import { DEFAULT_SOURCE, type SourceRows } from '../../criteria/sql/sources.ts';
 import { readSyntax } from '../../criteria/sql/syntax.ts';
+import { perServices } from '../../runtime/per-services.ts';
 import type { Services } from '../../runtime/services.ts';
 
 const PLANNING_TIMEOUT_MS = 2000;
@@ -24,7 +25,10 @@ const PLAN_CACHE_MS = 2000;
 const PURE_FUNCTIONS =
   /^(count|sum|min|max|avg|abs|round|length|lower|upper|now|random|generate_series|unnest|extract)$/;
 
-type ValidationServices = Pick<Services, 'criteria' | 'sources' | 'queryPlanCache' | 'settings'>;
+type ValidationServices = Pick<Services, 'criteria' | 'sources' | 'settings'>;
+
+/** A short-lived cache of queries that passed validation. The tasks of a batch often share queries. */
+const planCacheOf = perServices(() => new Map<string, SourceRows>());
 
 /** Refuses criteria that could never be checked. Returns them with their traits, and warnings for their author. */
 export async function validateCriteria(
@@ -82,20 +86,19 @@ export function showCriterionTypes({ criteria }: Services): { items: CriterionTy
   return { items: [...criteria.schemas].map(([type, schema]) => ({ type, schema: jsonSchemaOf(schema) })) };
 }
 
-function queryPlanner(
-  { sources, queryPlanCache }: ValidationServices,
-  values: Placeholders,
-): ValidationContext['planQuery'] {
+function queryPlanner(services: ValidationServices, values: Placeholders): ValidationContext['planQuery'] {
+  const { sources } = services;
+  const planCache = planCacheOf(services);
   const unreachable = new Set<string>();
   return async ({ sql, source = DEFAULT_SOURCE }) => {
     if (unreachable.has(source)) return undefined;
     const key = JSON.stringify([source, sql, sql.includes('params.') && values.params]);
-    const cached = queryPlanCache.get(key);
+    const cached = planCache.get(key);
     if (cached) return cached;
     const plan = await sources.query({ source, sql, values, timeoutMs: PLANNING_TIMEOUT_MS, rows: 0 });
     if (!('problem' in plan)) {
-      queryPlanCache.set(key, plan);
-      setTimeout(() => queryPlanCache.delete(key), PLAN_CACHE_MS).unref();
+      planCache.set(key, plan);
+      setTimeout(() => planCache.delete(key), PLAN_CACHE_MS).unref();
     } else if (plan.problem === 'unreachable') {
       unreachable.add(source);
     }

@@ -21,7 +21,7 @@ export function openSource(url) {
   const sourceUrls = { [VARIABLE]: url };
   const sources = openSources(sourceUrls, url, pino({ level: 'silent' }));
   onTestFinished(() => sources.close());
-  const services = () => ({ sources, settings: { sourceUrls }, queryPlanCache: new Map(), criteria: BUILT_IN });
+  const services = () => ({ sources, settings: { sourceUrls }, criteria: BUILT_IN });
   const values = { task_id: 'task', started_at: '2030-01-01' };
   const contextFor = (criterion) => ({ query: queryFunction(sources, { values, timeoutMs: timeoutMs(criterion) }) });
   return {
