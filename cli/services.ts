@@ -6,7 +6,7 @@ import type { Health, IssuedToken } from '../core/contract/responses.ts';
 import { runnerName } from '../core/contract/values.ts';
 import { loadCriteria } from '../criteria/plugins/plugins.ts';
 import { issueToken } from '../operations/auth/tokens.ts';
-import { diagnose } from '../operations/surveillance/doctor.ts';
+import { diagnose } from '../operations/health/doctor.ts';
 import { type Migrated, setUp } from '../operations/upgrade/migrate.ts';
 import { explainLedgerFailure } from '../runtime/failures.ts';
 import { createLogger } from '../runtime/log.ts';

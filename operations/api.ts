@@ -23,11 +23,11 @@ import { draftTask, showDraftPrompt, worksheetDrafter } from './drafts/drafts.ts
 import { inspectFor } from './drafts/inspections.ts';
 import { draftMissing } from './drafts/worksheet/missing.ts';
 import { redactTask } from './erasure/redact.ts';
+import { diagnose } from './health/doctor.ts';
 import { importRows } from './imports/import-rows.ts';
 import { probeSpec, probeStoredTask } from './probe/probe.ts';
 import * as routines from './routines/routines.ts';
 import { search } from './search/search.ts';
-import { diagnose } from './surveillance/doctor.ts';
 import {
   acknowledgeEscalations,
   actOnOneEscalation,

@@ -8,7 +8,7 @@ import { excerpt } from '../core/text.ts';
 import { perform } from '../operations/api.ts';
 import { gatherMetrics } from '../operations/audit/metrics.ts';
 import type { Call } from '../operations/commands/idempotency.ts';
-import { checkHealth } from '../operations/surveillance/health.ts';
+import { checkHealth } from '../operations/health/health.ts';
 import { explainOrLog } from '../runtime/failures.ts';
 import type { Services } from '../runtime/services.ts';
 import { requireCurrentSchema } from '../runtime/setup.ts';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CheckPermissions } from '../criteria/define.ts';
-import { isPolled } from '../operations/surveillance/health.ts';
+import { isPolled } from '../operations/health/health.ts';
 import type { PeriodicKind } from '../runtime/jobs.ts';
 import type { Services } from '../runtime/services.ts';
 import { deleteWorker, saveWorkerHeartbeat } from '../store/health.ts';

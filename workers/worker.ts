@@ -8,7 +8,7 @@ import { recheckActivities, sweepActivities } from '../activities/surveillance.t
 import { dryRunQueue, slowQueue } from '../core/task/workspace.ts';
 import type { Databases } from '../operations/checks/run-checks.ts';
 import { workerJobs } from '../operations/jobs.ts';
-import { scheduleSurveillance } from '../operations/routines/schedules.ts';
+import { scheduleSurveillance } from '../operations/surveillance/sweep-schedule.ts';
 import { startJobs } from '../runtime/jobs.ts';
 import type { Services } from '../runtime/services.ts';
 import { registerSearchAttributes, requireCurrentSchema } from '../runtime/setup.ts';

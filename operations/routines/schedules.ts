@@ -12,7 +12,7 @@ import pMap from 'p-map';
 import { nextFiring, parseCron } from '../../core/contract/cron.ts';
 import { messageOf } from '../../core/errors.ts';
 import { summary } from '../../core/task/captions.ts';
-import { ROUTINE_WORKFLOW, SWEEP_WORKFLOW } from '../../core/task/messages.ts';
+import { ROUTINE_WORKFLOW } from '../../core/task/messages.ts';
 import type { Routine } from '../../core/task/routine.ts';
 import { excerpt, listSome } from '../../core/text.ts';
 import { durationMs, type Timestamp, timestamp } from '../../core/time.ts';
@@ -20,7 +20,6 @@ import { explainFailure } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
 import { ALLOW_PAUSES, transaction } from '../../store/database.ts';
 import { setEscalation } from '../../store/escalations.ts';
-import { registerSurveillance } from '../../store/health.ts';
 import {
   listRoutines,
   lockRoutine,
@@ -33,8 +32,6 @@ import {
 const DEADLINE_MS = 5000;
 const CONCURRENT_LOOKUPS = 8;
 const ROUTINES_SHOWN = 3;
-const MAX_SWEEP_GRACE_MS = 15 * 60_000;
-export const SWEEP_TIMEOUT = '1 hour';
 
 // A firing that is missed by more than this is left out, as crontab would. Temporal's default is a year.
 const POLICIES = { overlap: 'SKIP', catchupWindow: '1 hour' } as const;
@@ -149,40 +146,6 @@ export function firingAfter(
   return onTheClock - offsetAt(onTheClock - offsetAt(onTheClock - offsetAt(since)));
 }
 
-export function surveillanceScheduleId({ settings }: Services): string {
-  return `${settings.taskQueue}-surveillance`;
-}
-
-/** Called when a worker starts. If a sweep is already late, runs it at once. */
-export async function scheduleSurveillance(services: Services, cron: string): Promise<void> {
-  const { late } = await registerSurveillance(services.db, cron, lateAfterNextSweep(cron));
-  await putSurveillanceSchedule(services, cron);
-  if (late) await services.temporal.schedule.getHandle(surveillanceScheduleId(services)).trigger('SKIP');
-}
-
-export async function putSurveillanceSchedule(services: Services, cron: string): Promise<void> {
-  await putSchedule(services, {
-    scheduleId: surveillanceScheduleId(services),
-    spec: cronSpec(cron, 'UTC'),
-    // The timeout is what keeps a hung sweep from suppressing every later one.
-    action: {
-      type: 'startWorkflow',
-      workflowType: SWEEP_WORKFLOW,
-      workflowId: 'sweep',
-      taskQueue: services.settings.taskQueue,
-      workflowExecutionTimeout: SWEEP_TIMEOUT,
-    },
-    state: { paused: false, note: cron },
-  });
-}
-
-/** When the next sweep counts as late: when the following one is due, or after fifteen minutes if that is sooner. */
-export function lateAfterNextSweep(cron: string): Timestamp {
-  const calendars = parseCron(cron);
-  const next = nextFiring(calendars, Date.now());
-  return timestamp(Math.min(nextFiring(calendars, next), next + MAX_SWEEP_GRACE_MS));
-}
-
 function routineSchedule(
   { settings }: Services,
   { id, job, cron, every, time_zone, paused }: Routine,
@@ -204,7 +167,7 @@ function routineSchedule(
   };
 }
 
-function cronSpec(cron: string, timezone: string): ScheduleSpec {
+export function cronSpec(cron: string, timezone: string): ScheduleSpec {
   const calendars = parseCron(cron).map(({ minutes, hours, days, months, weekdays }) => ({
     minute: minutes,
     hour: hours,
@@ -215,7 +178,7 @@ function cronSpec(cron: string, timezone: string): ScheduleSpec {
   return { calendars, timezone };
 }
 
-function putSchedule({ temporal }: Services, schedule: ScheduleOptions): Promise<void> {
+export function putSchedule({ temporal }: Services, schedule: ScheduleOptions): Promise<void> {
   const { scheduleId, spec, action, state = {} } = schedule;
   return temporal.withDeadline(Date.now() + DEADLINE_MS, async () => {
     try {

@@ -34,7 +34,7 @@ import { LOCK_TIMEOUT, lockTask } from '../../store/tasks.ts';
 import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
 import { sendSystemCommand } from '../commands/send.ts';
 import { runOnWorker, startWorkflow } from '../commands/workflows.ts';
-import { SWEEP_TIMEOUT } from '../routines/schedules.ts';
+import { SWEEP_TIMEOUT } from './sweep-schedule.ts';
 
 const PAGE_SIZE = 100;
 const CONCURRENT_TASKS = 8;

@@ -5,7 +5,7 @@ import { timeoutMs } from '../../core/task/criteria.ts';
 import { BUILT_IN } from '../../criteria/registry.ts';
 import { queryFunction } from '../../criteria/sql/query.ts';
 import { validateCriteria } from '../../operations/checks/validation.ts';
-import { probeSource } from '../../operations/surveillance/sources.ts';
+import { checkSource } from '../../operations/health/sources.ts';
 import { openSources } from '../../runtime/sources/pools.ts';
 import { unique } from './product.ts';
 
@@ -28,7 +28,7 @@ export function openSource(url) {
     /** With no `before`, this takes the baseline. */
     check: (criterion, before = undefined) => BUILT_IN.check(criterion, contextFor(criterion), before),
     warnings: async (criterion) => (await validateCriteria(services(), 'task', [criterion])).warnings,
-    doctor: () => probeSource(services(), VARIABLE),
+    doctor: () => checkSource(services(), VARIABLE),
   };
 }
 

@@ -4,13 +4,13 @@ import type { EscalationView, TaskView } from '../../../core/contract/responses.
 import { count, excerpt } from '../../../core/text.ts';
 import { showAgentNames, showBlocker, showSubmitters } from '../../../operations/audit/agents.ts';
 import { type Offer, offerToResolve, showChoices } from '../../../operations/choices/offers.ts';
+import { checkHealth } from '../../../operations/health/health.ts';
 import {
   type EscalationGroup,
   type OpenEscalations,
   showEscalationGroups,
   showOpenEscalations,
 } from '../../../operations/surveillance/escalations.ts';
-import { checkHealth } from '../../../operations/surveillance/health.ts';
 import { showTask } from '../../../operations/tasks/reads.ts';
 import { decisionForms, groupForm, tickBox } from '../decision-forms.ts';
 import { escalationQuery } from '../decisions.ts';

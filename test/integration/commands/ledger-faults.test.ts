@@ -4,7 +4,7 @@ import { pino } from 'pino';
 import { describe, expect, inject, onTestFinished, test } from 'vitest';
 import { withClient } from '../../../cli/dev/postgres.ts';
 import { minClockOffset } from '../../../core/time.ts';
-import { diagnose } from '../../../operations/surveillance/doctor.ts';
+import { diagnose } from '../../../operations/health/doctor.ts';
 import { setUp } from '../../../operations/upgrade/migrate.ts';
 import { describeClocks } from '../../../runtime/clocks.ts';
 import { explainFailure } from '../../../runtime/failures.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { surveillanceScheduleId } from '../../../operations/routines/schedules.ts';
 import { verifySweep } from '../../../operations/surveillance/canaries.ts';
+import { surveillanceScheduleId } from '../../../operations/surveillance/sweep-schedule.ts';
 import { insertSweep, saveReport } from '../../../store/sweeps.ts';
 import { startProduct } from '../../support/product.ts';
 

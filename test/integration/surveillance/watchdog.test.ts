@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { ensureReader } from '../../../cli/dev/postgres.ts';
-import { surveillanceScheduleId } from '../../../operations/routines/schedules.ts';
+import { surveillanceScheduleId } from '../../../operations/surveillance/sweep-schedule.ts';
 import { createWatchdog } from '../../../operations/surveillance/watchdog.ts';
 import { countersign } from '../../support/cli.ts';
 import { startProduct } from '../../support/product.ts';

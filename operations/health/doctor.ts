@@ -9,39 +9,41 @@ import { findFailedJobs } from '../../store/jobs.ts';
 import { configuredChannels } from '../alerts/channels.ts';
 import { findUnscheduledRoutines } from '../routines/schedules.ts';
 import { CUT_OVER_ADVICE, findCutOverFault } from '../sql-agents/task-table.ts';
-import { checkHealth, healthOf, isPolled, probe } from './health.ts';
-import { probeSource } from './sources.ts';
+import { checkHealth, healthOf, isPolled, runHealthCheck } from './health.ts';
+import { checkSource } from './sources.ts';
 
 /** Runs the /healthz checks, plus those that are too slow or too private for it. `self` names this process. */
 export async function diagnose(services: Services, self = 'the server'): Promise<Health> {
   const { db, settings } = services;
   const [health, ...others] = await Promise.all([
     checkHealth(services),
-    probe(
+    runHealthCheck(
       'task queue',
       'Give the server and the workers the same Temporal namespace and COUNTERSIGN_TASK_QUEUE.',
       async () => ((await isPolled(services)) ? undefined : `Temporal lists no poller of "${settings.taskQueue}".`),
     ),
-    probe(
+    runHealthCheck(
       'migrations',
       'Run "countersign migrate", and the same version everywhere. After a restore, see that it was whole.',
       () => requireCurrentSchema(services, { indexes: true }),
     ),
-    probe('postgres set-up', 'Prepare the database as docs/running.md says.', () => requireSuitablePostgres(db)),
-    probe('criterion types', 'Start the server and every worker with the same --plugin files.', () =>
+    runHealthCheck('postgres set-up', 'Prepare the database as docs/running.md says.', () =>
+      requireSuitablePostgres(db),
+    ),
+    runHealthCheck('criterion types', 'Start the server and every worker with the same --plugin files.', () =>
       findUnknownTypes(services, self),
     ),
-    probeSandboxes(services),
-    probe('clocks', CLOCK_ADVICE, () => findClockFault(services, self)),
-    probe(
+    checkSandboxes(services),
+    runHealthCheck('clocks', CLOCK_ADVICE, () => findClockFault(services, self)),
+    runHealthCheck(
       'routines',
       'Correct a refused routine with "countersign routine update". "countersign surveillance run" restores a lost Schedule.',
       () => findUnscheduledRoutines(services),
     ),
-    probe('cut-over', CUT_OVER_ADVICE, () => findCutOverFault(services)),
-    ...Object.keys(settings.sourceUrls).map((variable) => probeSource(services, variable)),
+    runHealthCheck('cut-over', CUT_OVER_ADVICE, () => findCutOverFault(services)),
+    ...Object.keys(settings.sourceUrls).map((variable) => checkSource(services, variable)),
     ...configuredChannels(settings).map((channel) =>
-      probe(
+      runHealthCheck(
         `${channel.name} alerts`,
         'Fix the endpoint, or correct its URL and restart. Nothing is lost meanwhile.',
         async () => {
@@ -55,9 +57,9 @@ export async function diagnose(services: Services, self = 'the server'): Promise
 }
 
 /** A sandbox that the operator turned off is reported, and is no fault. */
-async function probeSandboxes({ db }: Services): Promise<HealthCheck> {
+async function checkSandboxes({ db }: Services): Promise<HealthCheck> {
   const unconfined: string[] = [];
-  const check = await probe('sandbox', 'Do that, and restart the worker.', async () => {
+  const check = await runHealthCheck('sandbox', 'Do that, and restart the worker.', async () => {
     const workers = await workerSandboxes(db);
     unconfined.push(...workers.filter(({ is_off }) => is_off).map(({ host }) => host));
     return workers.flatMap(({ host, fault }) => (fault ? `On ${host}, ${fault}.` : [])).join(' ') || undefined;

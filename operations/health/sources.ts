@@ -11,7 +11,7 @@ import { rowSecurityOption, SOURCE_VARIABLE_PREFIX, WRITABLE_TABLES } from '../.
 import { describeHidden, HIDDEN_FROM_READER } from '../../runtime/sources/row-security.ts';
 import { NOTHING_READABLE, UNUSABLE_SCHEMAS } from '../../runtime/sources/unreachable-tables.ts';
 import { findJournalFault } from '../journal/installation.ts';
-import { probe } from './health.ts';
+import { runHealthCheck } from './health.ts';
 
 interface Gap {
   cause: string;
@@ -22,7 +22,7 @@ interface Gap {
  * Fails if the source's role may write or cannot see all that it was granted, or if a tracked table has lost its
  * triggers. Reports the first such fault.
  */
-export async function probeSource({ sources, settings }: Services, variable: string): Promise<HealthCheck> {
+export async function checkSource({ sources, settings }: Services, variable: string): Promise<HealthCheck> {
   const source = variable.slice(SOURCE_VARIABLE_PREFIX.length).toLowerCase();
   const values = { task_id: '', started_at: timestamp(Date.now()) };
   const select = async (sql: string): Promise<string[][]> => {
@@ -33,7 +33,7 @@ export async function probeSource({ sources, settings }: Services, variable: str
   };
 
   let mend = `Set ${variable} to a database that is up, as a login role that has only SELECT.`;
-  const check = await probe(`source ${source}`, mend, async () => {
+  const check = await runHealthCheck(`source ${source}`, mend, async () => {
     const [writable] = await select(WRITABLE_TABLES);
     if (writable) return `Its role may write to ${writable[0]}.`;
     const seesPart = rowSecurityOption(settings.sourceUrls[variable]) === 'on';
