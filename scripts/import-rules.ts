@@ -19,8 +19,6 @@ const FOLDERS: Record<string, { values: string[]; types?: string[] }> = {
   cli: { values: ['core/*', 'criteria', 'store', 'runtime', 'operations', 'workers', 'server', 'client'] },
 };
 
-const NOT_YET_IN_LAYERS = ['operations'];
-
 /** The only packages that these files may load, themselves or through other files. `import()` does not count. */
 const PACKAGES: { files: RegExp; allowed: RegExp; because: string }[] = [
   {
@@ -82,7 +80,7 @@ function folderCircles(graph: Graph): string[] {
   for (const [file, imports] of graph) {
     for (const { target } of imports.filter(({ isPackage }) => !isPackage)) {
       const [from, to] = siblingFolders(file, target) ?? [];
-      if (!from || !to || NOT_YET_IN_LAYERS.includes(posix.dirname(from))) continue;
+      if (!from || !to) continue;
       edges.set(from, [...(edges.get(from) ?? []), to]);
       examples.set(`${from} ${to}`, `${file} imports ${target}`);
     }
