@@ -7,7 +7,7 @@ import { packagePath } from '../core/package.ts';
 import { listIn } from '../core/text.ts';
 import { isLoopback } from '../criteria/loopback.ts';
 import { type Endpoint, endpointOf } from '../criteria/sandbox/destinations.ts';
-import { type Mount, realPathOf } from '../criteria/sandbox/mounts.ts';
+import { type Mount, reachablePath } from '../criteria/sandbox/mounts.ts';
 import type { SandboxSettings } from '../criteria/sandbox/sandbox.ts';
 import { type Environment, withoutBlanks } from '../runtime/environment.ts';
 import type { Progress } from '../runtime/programs/micromamba.ts';
@@ -46,7 +46,7 @@ export function readSandboxSettings(
   return {
     env,
     home,
-    root: realPathOf(root) ?? root,
+    root: reachablePath(root) ?? root,
     allowed: readAllowed(env[ALLOW] ?? '', home),
     hidden: files.flatMap((file) => (file ? resolve(file) : [])),
     services: urls.map(endpointOf).filter(({ host }) => host),
@@ -79,7 +79,7 @@ function readAllowed(list: string, home: string): SandboxSettings['allowed'] {
 /** A link is shown under its own name and its target's. */
 function readPath(entry: string): Mount[] {
   const path = resolve(entry.replace(/:ro$/, ''));
-  const real = realPathOf(path) ?? refuse('invalid', `${ALLOW}: there is no ${path}. Separate entries with commas.`);
+  const real = reachablePath(path) ?? refuse('invalid', `${ALLOW}: there is no ${path}. Separate entries with commas.`);
   if (real === '/') refuse('invalid', `${ALLOW}: "/" would leave no sandbox. Name less, or use --no-sandbox.`);
   return [...new Set([real, path])].map((name) => ({ path: name, access: entry.endsWith(':ro') ? 'read' : 'write' }));
 }

@@ -59,7 +59,7 @@ export const FIND_SKIPPED_HOOKS: Record<Tool, (top: string) => HookFault | undef
       return { cause: 'Claude Code runs no hooks, since disableAllHooks is set.', mend: 'Remove that setting.' };
 
     // The user's settings, and the main checkout's local ones, also apply in a worktree.
-    const appliesEverywhere = [files[0] as string, user].some((file) => installedHooks(readIfPresent(file)).length > 0);
+    const appliesEverywhere = [files[0] as string, user].some((file) => installedHooks(readOrEmpty(file)).length > 0);
     if (appliesEverywhere || gitRevParseIn(top, '--git-dir') === undefined) return undefined;
     const fromHead = setting(files, ({ worktree }) => worktree?.baseRef) === 'head';
     const remotes = fromHead ? [] : ['origin/HEAD', 'origin/main', 'origin/master'];
@@ -74,7 +74,7 @@ export const FIND_SKIPPED_HOOKS: Record<Tool, (top: string) => HookFault | undef
 
   codex(top) {
     const configFile = join(process.env.CODEX_HOME || join(homedir(), '.codex'), 'config.toml');
-    const config = parseToml(readIfPresent(configFile)) as CodexConfig;
+    const config = parseToml(readOrEmpty(configFile)) as CodexConfig;
     if (config.features?.hooks === false)
       return {
         cause: `Codex runs no hooks, since ${configFile} turns them off.`,
@@ -83,7 +83,7 @@ export const FIND_SKIPPED_HOOKS: Record<Tool, (top: string) => HookFault | undef
     // In a linked worktree, Codex reads the main checkout's hooks.
     const main = mainCheckout(top);
     const file = join(main, SETTINGS_FILES.codex[0]);
-    const hooks = installedHooks(readIfPresent(file));
+    const hooks = installedHooks(readOrEmpty(file));
     if (hooks.length === 0)
       return { cause: `Codex reads hooks from ${file}, which lacks them.`, mend: `Install them in ${main}.` };
     const isTrusted = ({ event, group, position, ...hook }: InstalledHook): boolean => {
@@ -106,7 +106,7 @@ export const FIND_SKIPPED_HOOKS: Record<Tool, (top: string) => HookFault | undef
     if (setting([join(top, SETTINGS_FILES.gemini[0]), user], ({ hooksConfig }) => hooksConfig?.enabled) === false)
       return { cause: 'Gemini runs no hooks, since hooksConfig.enabled is false.', mend: 'Remove that setting.' };
 
-    const rules = parseJsonc(readIfPresent(GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(home, 'trustedFolders.json')));
+    const rules = parseJsonc(readOrEmpty(GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(home, 'trustedFolders.json')));
     const [, level] =
       Object.entries<string>(rules ?? {})
         .filter(([path, trust]) => isInExistingFolder(trust === 'TRUST_PARENT' ? dirname(path) : path, top))
@@ -135,7 +135,7 @@ export function installedHooks(text: string | null): InstalledHook[] {
   );
 }
 
-export function readIfPresent(file: string): string {
+export function readOrEmpty(file: string): string {
   return existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : '';
 }
 
@@ -153,7 +153,7 @@ function codexHash(event_name: string, hook: Omit<InstalledHook, 'event' | 'grou
 
 /** The value from the first file that sets it. */
 function setting<Value>(files: string[], pick: (settings: JsonSettings) => Value | undefined): Value | undefined {
-  return files.map((file) => pick(parseJsonc(readIfPresent(file)) ?? {})).find((value) => value !== undefined);
+  return files.map((file) => pick(parseJsonc(readOrEmpty(file)) ?? {})).find((value) => value !== undefined);
 }
 
 function isInExistingFolder(folder: string, path: string): boolean {

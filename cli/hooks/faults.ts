@@ -10,7 +10,7 @@ import {
   type HookFault,
   type InstalledHook,
   installedHooks,
-  readIfPresent,
+  readOrEmpty,
   SETTINGS_FILES,
 } from './agent-settings.ts';
 
@@ -64,7 +64,7 @@ function findSkippedHooks(tool: Tool): HookFault | undefined {
 
 function hooksOf(tool: Tool): InstalledHook[] {
   const top = projectTop();
-  return SETTINGS_FILES[tool].flatMap((file) => installedHooks(readIfPresent(join(top, file))));
+  return SETTINGS_FILES[tool].flatMap((file) => installedHooks(readOrEmpty(join(top, file))));
 }
 
 function projectTop(): string {

@@ -7,7 +7,7 @@ import { type Tool, toolNamed } from '../agents/tools.ts';
 import { abort } from '../exit.ts';
 import { gitRevParse } from '../git.ts';
 import { shellWord } from '../output.ts';
-import { hookGroups, installedHooks, readIfPresent, SETTINGS_FILES } from './agent-settings.ts';
+import { hookGroups, installedHooks, readOrEmpty, SETTINGS_FILES } from './agent-settings.ts';
 import { findHookFaults } from './faults.ts';
 
 /** Long enough for a run of the tests, and for another when the work is submitted. */
@@ -34,7 +34,7 @@ export function installHooks(name: string, options: InstallOptions): { file: str
     toolNamed(name) ?? abort('invalid', `There are hooks for claude, codex and gemini, and none for "${name}".`);
   const { event: stop, timeout } = STOP_HOOKS[tool];
   const file = resolve(options.file ?? join(gitRevParse('--show-toplevel') ?? '.', SETTINGS_FILES[tool][0]));
-  const before = readIfPresent(file);
+  const before = readOrEmpty(file);
 
   const shared = [
     ...(options.agent ? ['--agent', options.agent] : []),

@@ -42,7 +42,7 @@ function parseCredentials(variable: string, text: string): HttpCredentials {
 }
 
 /** For the few words of a server that are still shown, such as the host that it redirects to. Hosts have no case. */
-export function withoutCredentials(text: string, credentials: HttpCredentials | undefined): string {
+export function maskHttpCredentials(text: string, credentials: HttpCredentials | undefined): string {
   const secrets = Object.values(credentials?.headers ?? {})
     .flatMap((value) => [...withSecretParts(value), ...value.split(/[\s;,=]+/)])
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH);

@@ -9,7 +9,7 @@ import type { FieldsOf } from '../define.ts';
 import { type CheckContext, defineCriterion, passIf } from '../define.ts';
 import { directFetch } from '../loopback.ts';
 import { BODY_FIELDS, checkBody, describeBody } from './body.ts';
-import { credentialsVariable, type HttpCredentials, withoutCredentials } from './credentials.ts';
+import { credentialsVariable, type HttpCredentials, maskHttpCredentials } from './credentials.ts';
 
 const MAX_REDIRECTS = 5;
 const MAX_RETRY_AFTER_MS = 3_600_000;
@@ -69,9 +69,9 @@ async function check(criterion: Fields, context: CheckContext): Promise<Finding>
   }
   try {
     const finding = await request(criterion, context, credentials);
-    return { ...finding, observed: withoutCredentials(finding.observed, credentials) };
+    return { ...finding, observed: maskHttpCredentials(finding.observed, credentials) };
   } catch (error) {
-    throw new Error(withoutCredentials(messageOf(error), credentials));
+    throw new Error(maskHttpCredentials(messageOf(error), credentials));
   }
 }
 

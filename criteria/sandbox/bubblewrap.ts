@@ -15,7 +15,7 @@ import { type Confine, type Layout, WITHOUT_SANDBOX } from './confinement.ts';
 import type { Endpoint } from './destinations.ts';
 import { proxyVariables } from './gateway.ts';
 import { cacheMounts, copyCache, homeVariables } from './home.ts';
-import { byDepth, type Mount, mountAt, realPathOf } from './mounts.ts';
+import { byDepth, type Mount, mountAt, reachablePath } from './mounts.ts';
 import { type Port, supervise, supervisorCommand } from './supervisor.ts';
 
 const ISOLATION = '--unshare-pid --unshare-net --unshare-ipc --unshare-cgroup-try --new-session --die-with-parent';
@@ -143,7 +143,7 @@ function mountOptions(mount: Mount | Overlay): string[] {
   if ('lower' in mount) return ['--overlay-src', mount.lower, '--overlay', source, mount.work, path];
   if (access === 'none') return isFolder(path) ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
   // Most systems link /bin and /lib into /usr, and links in them are relative to the real place.
-  const isSystemLink = access === 'read' && dirname(path) === '/' && realPathOf(path)?.startsWith('/usr/');
+  const isSystemLink = access === 'read' && dirname(path) === '/' && reachablePath(path)?.startsWith('/usr/');
   if (isSystemLink) return ['--symlink', readlinkSync(path), path];
   return [access === 'write' ? '--bind' : '--ro-bind', source, path];
 }
@@ -178,7 +178,7 @@ function portsFor(forwarded: Endpoint[]): Port[] {
 
 /** There is no DNS inside, and the machine's own name may stand for an address that the sandbox lacks. */
 async function hostsFile(ports: Port[], scratch: string): Promise<Mount[]> {
-  const [path, source] = [realPathOf('/etc/hosts'), join(scratch, 'hosts')];
+  const [path, source] = [reachablePath('/etc/hosts'), join(scratch, 'hosts')];
   if (!path) return [];
   const lines = [
     `127.0.0.1 localhost ${hostname()}`,

@@ -13,8 +13,8 @@ export interface Mount {
   throwaway?: true;
 }
 
-/** Undefined if the path is missing, or this user cannot reach it. */
-export function realPathOf(path: string): string | undefined {
+/** The real path. Undefined if it is missing or this user cannot reach it, since neither can be mounted. */
+export function reachablePath(path: string): string | undefined {
   try {
     return realpathSync.native(path);
   } catch {
@@ -36,9 +36,11 @@ export function mountAt(mounts: Mount[], path: string): Mount | undefined {
 /** Adds a mount for each restricted path that `mounts` would show or leave writable, under any of its names. */
 export function restrict(mounts: Mount[], restricted: Record<'read' | 'none', string[]>): Mount[] {
   let result = byDepth(mounts);
-  const shown = result.flatMap((mount) => (mount.source ? [] : { mount, real: realPathOf(mount.path) ?? mount.path }));
+  const shown = result.flatMap((mount) =>
+    mount.source ? [] : { mount, real: reachablePath(mount.path) ?? mount.path },
+  );
   for (const access of ['none', 'read'] as const) {
-    for (const target of new Set(restricted[access].flatMap((path) => realPathOf(path) ?? []))) {
+    for (const target of new Set(restricted[access].flatMap((path) => reachablePath(path) ?? []))) {
       for (const { mount, real } of shown.filter(({ real }) => isWithin(real, target))) {
         const path = join(mount.path, relative(real, target));
         const current = mountAt(result, path);

@@ -7,7 +7,7 @@ import { findDataFolders } from '../workspace/data-folders.ts';
 import { readStart, withFile } from '../workspace/files.ts';
 import { findRepository, tryGit } from '../workspace/git.ts';
 import { isWithin } from '../workspace/workspace.ts';
-import { type Mount, realPathOf } from './mounts.ts';
+import { type Mount, reachablePath } from './mounts.ts';
 import { withoutGitCredentials } from './tool-settings.ts';
 
 const MAX_PNPM_RECORD_BYTES = 16 * 1024 * 1024;
@@ -39,7 +39,7 @@ export async function viewProject(workspace: string, setting: ProjectContext): P
 /** The folder with the objects, the settings and the hooks, which all worktrees share. */
 export async function gitFolderOf(folder: string): Promise<string | undefined> {
   const found = await tryGit(folder, ['rev-parse', '--git-common-dir']);
-  return found === null ? undefined : realPathOf(resolve(folder, found));
+  return found === null ? undefined : reachablePath(resolve(folder, found));
 }
 
 /** A set-up may change git's settings, as husky does. The worker runs git there too, so it changes only a copy. */
@@ -60,7 +60,7 @@ async function viewFolder(workspace: string, setting: ProjectContext): Promise<P
   const { home, root, rootGitFolder, scratch } = setting;
   const [repository, gitFolder] = await Promise.all([findRepository(workspace), gitFolderOf(workspace)]);
   // A package of a monorepo needs the files above it. A repository of dotfiles is no monorepo.
-  const top = repository && !isWithin(repository.top, realPathOf(home) ?? home) ? repository.top : workspace;
+  const top = repository && !isWithin(repository.top, reachablePath(home) ?? home) ? repository.top : workspace;
   const view: ProjectView = {
     id: root,
     mounts: [
@@ -75,7 +75,7 @@ async function viewFolder(workspace: string, setting: ProjectContext): Promise<P
   if (top !== repository?.top || !gitFolder || !(gitFolder === rootGitFolder || isWithin(root, gitFolder))) return view;
 
   const [path, source] = [join(gitFolder, 'config'), join(scratch, 'git-config')];
-  const config = realPathOf(path) === path ? await readFile(path, 'utf8') : undefined;
+  const config = reachablePath(path) === path ? await readFile(path, 'utf8') : undefined;
   view.mounts.push({ path: gitFolder, access: 'read' });
   if (config !== undefined) {
     await writeFile(source, withoutGitCredentials(config));
@@ -97,7 +97,7 @@ async function borrowedObjects(objects: string, depth = 5): Promise<Mount[]> {
   const alternates = await readFile(join(objects, 'info/alternates'), 'utf8').catch(() => '');
   const folders = alternates.split('\n').flatMap((line) => (depth > 0 && line ? resolve(objects, line) : []));
   const mounts = folders
-    .filter((path) => basename(realPathOf(path) ?? '') === 'objects')
+    .filter((path) => basename(reachablePath(path) ?? '') === 'objects')
     .map(async (path): Promise<Mount[]> => [{ path, access: 'read' }, ...(await borrowedObjects(path, depth - 1))]);
   return (await Promise.all(mounts)).flat();
 }

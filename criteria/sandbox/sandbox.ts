@@ -15,7 +15,7 @@ import { type Endpoint, endpointOf } from './destinations.ts';
 import { openGateway, type UpstreamProxy } from './gateway.ts';
 import { type Hint, hintFor } from './hints.ts';
 import { type CacheUse, installedPackages, openCache, removeUnusedCaches, writeHomeSettings } from './home.ts';
-import { type Mount, realPathOf, restrict } from './mounts.ts';
+import { type Mount, reachablePath, restrict } from './mounts.ts';
 import { gitFolderOf, viewProject } from './project.ts';
 import { openSeatbelt } from './seatbelt.ts';
 import { readToolSettings } from './tool-settings.ts';
@@ -89,7 +89,7 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     const named = [...inSettings, env.JAVA_HOME ?? '', env.VIRTUAL_ENV ?? ''].filter(isElsewhere);
     const toolchains = search([folders, named], () => findToolchains(folders, named, { home, root }));
     return [...systemFolders(), ...toolchains, ...reads].filter(
-      (path) => isElsewhere(path) && (isWithin(root, path) ? realPathOf(path) === path : existsSync(path)),
+      (path) => isElsewhere(path) && (isWithin(root, path) ? reachablePath(path) === path : existsSync(path)),
     );
   }
 
@@ -148,7 +148,7 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     async run(job, start) {
       const fault = await sandbox.prepare();
       if (fault) return { status: 'error', observed: fault };
-      if (isWithin(job.workspace, realPathOf(home) ?? home) && !isAllowed(home)) {
+      if (isWithin(job.workspace, reachablePath(home) ?? home) && !isAllowed(home)) {
         const remedy = "use the project's folder, or name it in COUNTERSIGN_SANDBOX_ALLOW";
         return { status: 'error', observed: `the workspace ${job.workspace} holds the home folder; ${remedy}` };
       }
@@ -163,7 +163,7 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
 
 /** What to hide of a private folder. Under `dev --dir .` that folder is the workspace too. */
 function pathsToHide(workspace: string, folder: string): string[] {
-  if (realPathOf(folder) !== workspace || !isDataFolder(folder)) return [folder];
+  if (reachablePath(folder) !== workspace || !isDataFolder(folder)) return [folder];
   const entries = readdirSync(workspace).map((name) => join(workspace, name));
   return entries.filter(isDataEntry);
 }
@@ -183,7 +183,7 @@ async function makePrivateFolders(
     .map(async ([path, text]): Promise<Mount> => {
       const source = join(scratch, path.replaceAll('/', '-'));
       await writeFile(source, text);
-      return { path: realPathOf(path) ?? path, source, access: 'read' };
+      return { path: reachablePath(path) ?? path, source, access: 'read' };
     });
   return Promise.all(standIns);
 }

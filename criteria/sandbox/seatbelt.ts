@@ -11,7 +11,7 @@ import { isWithin } from '../workspace/workspace.ts';
 import { type Confine, type Layout, WITHOUT_SANDBOX } from './confinement.ts';
 import { proxyVariables } from './gateway.ts';
 import { cacheMounts, copyCache, homeVariables } from './home.ts';
-import { byDepth, type Mount, realPathOf } from './mounts.ts';
+import { byDepth, type Mount, reachablePath } from './mounts.ts';
 
 const PROGRAM = '/usr/bin/sandbox-exec';
 
@@ -83,7 +83,7 @@ export function seatbeltProfile(
   privateFolders: string[],
 ): string {
   const all = [...mounts, ...privateFolders.map((path): Mount => ({ path, access: 'write' }))];
-  const real = byDepth(all.map((mount) => ({ ...mount, path: realPathOf(mount.path) ?? mount.path })));
+  const real = byDepth(all.map((mount) => ({ ...mount, path: reachablePath(mount.path) ?? mount.path })));
   const outbound = (action: string, address: string): string => `(${action} network-outbound (remote ip "${address}"))`;
   return [
     BASE_PROFILE,
@@ -114,7 +114,7 @@ async function linkIntoHome({ mounts, home: realHome }: Layout, home: string, ca
     let existing = dirname(link);
     while (!existsSync(existing)) existing = dirname(existing);
     // Never write through a link, whether an outer one of these or one that an earlier command left.
-    if (realPathOf(existing) !== existing) continue;
+    if (reachablePath(existing) !== existing) continue;
     await mkdir(dirname(link), { recursive: true });
     await rm(link, { recursive: true, force: true });
     await symlink(source, link);

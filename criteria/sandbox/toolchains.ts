@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readlinkSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { globSync } from 'glob';
 import { isWithin } from '../workspace/workspace.ts';
-import { realPathOf } from './mounts.ts';
+import { reachablePath } from './mounts.ts';
 
 const SYSTEM =
   process.platform === 'darwin'
@@ -49,17 +49,17 @@ export function findToolchains(folders: string[], named: string[], { home, root 
   const isShown = (file: string): boolean =>
     [...(isWithin(home, file) ? [] : system), ...found].some((folder) => isWithin(folder, file));
   const isTooWide = (folder: string): boolean =>
-    [join(realPathOf(home) ?? home, '.local/share'), root, '/tmp'].some((inner) => isWithin(folder, inner));
+    [join(reachablePath(home) ?? home, '.local/share'), root, '/tmp'].some((inner) => isWithin(folder, inner));
 
   function show(file: string): void {
-    const real = realPathOf(file);
+    const real = reachablePath(file);
     if (!real || (isWithin(root, file) && !isWithin(root, real))) return;
     if (isTooWide(real)) return;
     for (const name of [file, real]) if (!isShown(name)) found.push(name);
   }
 
   function showPrograms(folder: string): void {
-    if (searched.has(folder) || !isFolder(folder)) return;
+    if (searched.has(folder) || !isListableFolder(folder)) return;
     searched.add(folder);
     for (const part of [...installationOf(folder), folder]) show(part);
     if (isWithin(root, folder)) return;
@@ -74,7 +74,7 @@ export function findToolchains(folders: string[], named: string[], { home, root 
     const parent = dirname(folder);
     if (basename(parent) === 'node_modules') return [parent];
     if (!/^(s?bin|shims|condabin)$/.test(basename(folder))) return [];
-    if (!['lib', 'libexec'].some((name) => isFolder(join(parent, name)))) return [];
+    if (!['lib', 'libexec'].some((name) => isListableFolder(join(parent, name)))) return [];
     return parent === join(home, '.local') ? [join(parent, 'lib')] : [parent];
   }
 
@@ -88,16 +88,15 @@ function linkedPrograms(folder: string): string[] {
   const links = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
   return links.flatMap(({ name }) => {
     const link = join(folder, name);
-    const real = realPathOf(link);
+    const real = reachablePath(link);
     if (!real) return [];
     const stats = statSync(real);
     const isProgram = stats.isFile() && (stats.mode & 0o111) !== 0;
-    return isProgram ? [resolve(realPathOf(folder) ?? folder, readlinkSync(link)), real] : [];
+    return isProgram ? [resolve(reachablePath(folder) ?? folder, readlinkSync(link)), real] : [];
   });
 }
 
-/** Also false for a folder that this user may not list. */
-function isFolder(path: string): boolean {
+function isListableFolder(path: string): boolean {
   try {
     return Boolean(readdirSync(path));
   } catch {

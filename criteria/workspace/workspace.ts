@@ -97,6 +97,7 @@ function outside(folder: string): Finding {
   return { status: 'error', observed };
 }
 
+/** Null only if the path is missing. Any other fault throws, so that it gives an error and not a failed check. */
 export async function realpathIfPresent(path: string): Promise<string | null> {
   try {
     return await realpath(path);

@@ -32,7 +32,7 @@ export async function auditSource(
   const blind = await findBlind(rows);
   const all = factsOf(rows, stuckBefore, blind);
   const factsIn = (period: Period): AuditFacts => {
-    const within = rows.filter((row) => isWithin(period, row, now));
+    const within = rows.filter((row) => isInPeriod(period, row, now));
     // A correcting row is open, but its PARTIAL was given in the period.
     const { verdicts } = factsOf(within, stuckBefore, blind);
     return {
@@ -93,7 +93,7 @@ function noticesOfGaps(rows: Source['rows']): string[] {
 }
 
 /** A time in the future counts as just now, as it does in an import. */
-function isWithin({ from, to }: Period, { updated_at }: Row, now: number): boolean {
+function isInPeriod({ from, to }: Period, { updated_at }: Row, now: number): boolean {
   if (updated_at === null) return false;
   const time = Math.min(Date.parse(updated_at), now - 1);
   return time >= Date.parse(from) && time < Date.parse(to);

@@ -111,7 +111,7 @@ async function sweepOrEscalate(services: Services, sweep: Sweep, task: OpenTask)
 async function sweepTask(services: Services, sweep: Sweep, task: OpenTask): Promise<Finding[]> {
   const found: Finding[] = [];
   const now = Date.now();
-  if (!(await isRunning(services, task))) {
+  if (!(await hasRunningWorkflow(services, task))) {
     await startWorkflow(services, task);
     found.push('restarted');
   }
@@ -158,7 +158,7 @@ async function cancelIfAbandoned(services: Services, task: Task): Promise<Findin
   return [];
 }
 
-async function isRunning({ temporal }: Services, task: Task): Promise<boolean> {
+async function hasRunningWorkflow({ temporal }: Services, task: Task): Promise<boolean> {
   try {
     const handle = temporal.workflow.getHandle(workflowId(task.id));
     const { status } = await temporal.withDeadline(Date.now() + DESCRIBE_DEADLINE_MS, () => handle.describe());

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { idFromTitle } from '../../cli/run/new-task.ts';
 import { maskOf } from '../../core/secrets.ts';
 import { lastWords } from '../../core/text.ts';
-import { withoutCredentials } from '../../criteria/http/credentials.ts';
+import { maskHttpCredentials } from '../../criteria/http/credentials.ts';
 import { secretsAmong } from '../../workers/settings.ts';
 
 const maskFor = (value) => maskOf(secretsAmong([['SERVICE', value]]));
@@ -65,7 +65,7 @@ test('masking twice changes nothing, even for a secret that the mask spells', ()
 
 test("the parts and forms of a site's credentials are masked", () => {
   const credentials = { origin: 'https://example.com', headers: { Authorization: `Basic ${btoa('app:Tulip/orbit')}` } };
-  expect(withoutCredentials('to tulip%2Forbit.example.com', credentials)).toBe('to [the credentials].example.com');
+  expect(maskHttpCredentials('to tulip%2Forbit.example.com', credentials)).toBe('to [the credentials].example.com');
 });
 
 test.each([
