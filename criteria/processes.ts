@@ -29,3 +29,12 @@ export async function hasCommand(name: string, env: NodeJS.ProcessEnv): Promise<
   const options = { env, extendEnv: false, reject: false };
   return !(await execa('/bin/sh', ['-c', 'command -v "$1"', 'sh', name], options)).failed;
 }
+
+/** A negative id stands for a process group. */
+export function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}

@@ -12,7 +12,7 @@ import type { Task } from '../../client/index.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { briefing, feedbackList } from '../../core/task/briefing.ts';
 import { excerpt, lastWords, storable } from '../../core/text.ts';
-import { hasCommand, signalGroup } from '../../criteria/processes.ts';
+import { hasCommand, isAlive, signalGroup } from '../../criteria/processes.ts';
 import { identifyProcess, isRunning, type ProcessIdentity } from '../../runtime/programs/pid-file.ts';
 import { stateAt, stateFolder } from '../agents/state.ts';
 import { abort } from '../exit.ts';
@@ -163,17 +163,9 @@ export async function endOrphans(): Promise<void> {
     if (isRunning(command) || isRunning(watcher)) {
       console.error(`countersign: Ending process ${command.pid}, the command of a run that was killed.`);
       signalGroup(command, 'SIGTERM');
-      for (let waited = 0; waited < STOP_GRACE_MS && hasProcesses(command.pid); waited += POLL_MS) await sleep(POLL_MS);
+      for (let waited = 0; waited < STOP_GRACE_MS && isAlive(-command.pid); waited += POLL_MS) await sleep(POLL_MS);
       signalGroup(command, 'SIGKILL');
     }
     rmSync(file, { force: true });
-  }
-}
-
-function hasProcesses(group: number): boolean {
-  try {
-    return process.kill(-group, 0);
-  } catch {
-    return false;
   }
 }

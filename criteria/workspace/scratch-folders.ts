@@ -4,6 +4,7 @@ import { lstat, mkdir, mkdtemp, readdir, realpath, rm } from 'node:fs/promises';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { isAlive } from '../processes.ts';
 
 /** Containers may share a temporary folder, and a restarted one may get its old process id. */
 const OWNER = {
@@ -53,12 +54,4 @@ export async function scratchRoot(): Promise<string> {
 export async function removeFolder(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 2 });
   await remove().catch(() => execa('chmod', ['-R', 'u+rwx', folder], { reject: false }).then(remove));
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
 }
