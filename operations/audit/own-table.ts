@@ -9,7 +9,7 @@ import { sampleIds } from '../../core/rules/sweep-findings.ts';
 import { readStuckAfter } from '../../core/task/policy.ts';
 import { count, listSome, printable } from '../../core/text.ts';
 import { BUILT_IN } from '../../criteria/registry.ts';
-import { whyBlind } from '../checks/validation.ts';
+import { whyLooksAtNothing } from '../checks/validation.ts';
 import { readingsOfDate } from '../imports/cells.ts';
 import { type Rejection, type Row, readSource, type Source, type SourceOptions } from '../imports/rows.ts';
 import { isObject, type TableSource } from '../imports/tables.ts';
@@ -29,17 +29,17 @@ export async function auditSource(
   const unreadable = periods ? [...rejections, ...undatedRows(placed)] : rejections;
   const rows = placed.map(({ row }) => row);
   const stuckBefore = now - readStuckAfter(process.env);
-  const blind = await findBlind(rows);
-  const all = factsOf(rows, stuckBefore, blind);
+  const lookingAtNothing = await rowsLookingAtNothing(rows);
+  const all = factsOf(rows, stuckBefore, lookingAtNothing);
   const factsIn = (period: Period): AuditFacts => {
     const within = rows.filter((row) => isInPeriod(period, row, now));
     // A correcting row is open, but its PARTIAL was given in the period.
-    const { verdicts } = factsOf(within, stuckBefore, blind);
+    const { verdicts } = factsOf(within, stuckBefore, lookingAtNothing);
     return {
       ...factsOf(
         within.filter((row) => !isOpen(row)),
         stuckBefore,
-        blind,
+        lookingAtNothing,
       ),
       verdicts,
     };
@@ -113,7 +113,7 @@ function undatedRows(rows: Source['rows']): Rejection[] {
   return undated.filter(({ row }) => !isOpen(row)).map(({ place, row }) => ({ place, id: row.id, cause }));
 }
 
-function factsOf(rows: Row[], stuckBefore: number, blind: Set<Row>): AuditFacts {
+function factsOf(rows: Row[], stuckBefore: number, lookingAtNothing: Set<Row>): AuditFacts {
   const where = (matches: (row: Row) => boolean): IdSample => {
     const ids = rows.filter((row) => row.status !== 'cancelled' && matches(row)).map(({ id }) => id);
     return { count: ids.length, ids };
@@ -142,7 +142,7 @@ function factsOf(rows: Row[], stuckBefore: number, blind: Set<Row>): AuditFacts 
           row.acceptance_criteria.length > 0 &&
           row.acceptance_criteria.every((item) => isObject(item) && readsOnlyResult(item as Criterion)),
       ),
-      looks_at_nothing: where((row) => blind.has(row)),
+      looks_at_nothing: where((row) => lookingAtNothing.has(row)),
       heuristic_passes: sampleIds([]),
       passed_before_work: sampleIds([]),
     },
@@ -175,15 +175,15 @@ function surveillanceIn(rows: Row[]): AuditFacts['surveillance'] {
 }
 
 /** The rows whose criteria, apart from those on the agent's words, all look at nothing. */
-async function findBlind(rows: Row[]): Promise<Set<Row>> {
-  const blind = new Set<Row>();
+async function rowsLookingAtNothing(rows: Row[]): Promise<Set<Row>> {
+  const lookingAtNothing = new Set<Row>();
   for (const row of rows) {
     const outside = row.acceptance_criteria.filter((item) => !(isObject(item) && readsOnlyResult(item as Criterion)));
     const valid = outside.map((item) => BUILT_IN.schema.safeParse(item).data);
-    const reasons = await Promise.all(valid.map((criterion) => criterion && whyBlind(BUILT_IN, criterion)));
-    if (outside.length > 0 && reasons.every(Boolean)) blind.add(row);
+    const reasons = await Promise.all(valid.map((criterion) => criterion && whyLooksAtNothing(BUILT_IN, criterion)));
+    if (outside.length > 0 && reasons.every(Boolean)) lookingAtNothing.add(row);
   }
-  return blind;
+  return lookingAtNothing;
 }
 
 function readsOnlyResult(criterion: Criterion): boolean {

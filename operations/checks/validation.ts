@@ -42,15 +42,15 @@ export async function validateCriteria(
   const query = queryFunction(services.sources, { values, timeoutMs: PLANNING_TIMEOUT_MS });
   const context = { planQuery: queryPlanner(services, values), query, judge: services.settings.judge };
   const warnings = new Set<string>();
-  const stored = await markBlind(services.criteria, criteria.map(services.criteria.withTraits));
+  const stored = await markLooksAtNothing(services.criteria, criteria.map(services.criteria.withTraits));
   for (const [index, criterion] of criteria.entries()) {
     const definition = services.criteria.definitions.get(criterion.type);
     for (const problem of definition ? await problemsOf(definition, criterion, context, values) : []) {
       if ('error' in problem) refuse('invalid', `criteria[${index}].${problem.field}: ${problem.error}`);
       warnings.add(excerpt(`${criterionName(criterion, index)}: ${problem.warning}`, 700));
     }
-    const blind = stored[index]?.traits.looks_at_nothing && (await whyBlind(services.criteria, criterion));
-    if (blind) warnings.add(`${criterionName(criterion, index)}: it looks at nothing, since ${blind}`);
+    const reason = stored[index]?.traits.looks_at_nothing && (await whyLooksAtNothing(services.criteria, criterion));
+    if (reason) warnings.add(`${criterionName(criterion, index)}: it looks at nothing, since ${reason}`);
   }
   return { stored, warnings: [...warnings] };
 }
@@ -106,17 +106,17 @@ function queryPlanner(services: ValidationServices, values: Placeholders): Valid
   };
 }
 
-/** Gives the trait `looks_at_nothing` to those that do. It is not among a type's own traits, since parsing SQL is async. */
-export function markBlind(registry: Registry, criteria: StoredCriterion[]): Promise<StoredCriterion[]> {
+/** Adds the trait `looks_at_nothing` where it applies. A type's `traits` cannot, since parsing SQL is async. */
+export function markLooksAtNothing(registry: Registry, criteria: StoredCriterion[]): Promise<StoredCriterion[]> {
   const mark = async (criterion: StoredCriterion): Promise<StoredCriterion> =>
-    (await whyBlind(registry, criterion))
+    (await whyLooksAtNothing(registry, criterion))
       ? { ...criterion, traits: { ...criterion.traits, looks_at_nothing: true } }
       : criterion;
   return Promise.all(criteria.map(mark));
 }
 
 /** Why a valid criterion gives the same answer whatever the agent does. Undefined if it looks at something. */
-export async function whyBlind(registry: Registry, criterion: Criterion): Promise<string | undefined> {
+export async function whyLooksAtNothing(registry: Registry, criterion: Criterion): Promise<string | undefined> {
   const { command, queries = [] } = registry.definitions.get(criterion.type)?.targets?.(criterion) ?? {};
   if (command && !command.report && ignoresTheWorld(command.run, command.prints !== undefined)) {
     return 'the command ends the same way whatever was done';

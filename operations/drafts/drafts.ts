@@ -12,7 +12,7 @@ import { excerpt } from '../../core/text.ts';
 import { hasDraftModel, readDraftSettings } from '../../runtime/models.ts';
 import { withQuota } from '../../runtime/quotas.ts';
 import type { Services } from '../../runtime/services.ts';
-import { markBlind } from '../checks/validation.ts';
+import { markLooksAtNothing } from '../checks/validation.ts';
 import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
 import { requireTask } from '../commands/task-lookup.ts';
 import { probeSpec } from '../probe/probe.ts';
@@ -131,9 +131,9 @@ async function review(call: Call, subject: Subject, model: string, proposal: Pro
     ...(runner && { runner }),
   });
 
-  const described = await markBlind(registry, own.map(registry.withTraits));
-  const blind = described.findIndex((criterion) => criterion.traits.looks_at_nothing);
-  if (blind >= 0) refuse('invalid', `criteria[${blind}]: it looks at nothing, so it would pass whatever was done`);
+  const described = await markLooksAtNothing(registry, own.map(registry.withTraits));
+  const index = described.findIndex((criterion) => criterion.traits.looks_at_nothing);
+  if (index >= 0) refuse('invalid', `criteria[${index}]: it looks at nothing, so it would pass whatever was done`);
   if (hasBegun && described.some(needsBaseline))
     refuse('invalid', 'the work has begun, so no criterion can compare with a baseline');
   const commands = described.filter(runsCommand).map((criterion) => String(criterion.run ?? criterion.traits.expected));

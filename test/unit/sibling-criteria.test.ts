@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { BUILT_IN } from '../../criteria/registry.ts';
-import { markBlind } from '../../operations/checks/validation.ts';
+import { markLooksAtNothing } from '../../operations/checks/validation.ts';
 import { siblingProposer } from '../../operations/drafts/worksheet/from-siblings.ts';
 import { freshTask } from '../support/rules.ts';
 
@@ -18,7 +18,9 @@ const sibling = (id, title, criteria, more) =>
     ...more,
   });
 async function propose(siblings, target) {
-  const marked = [siblings].flat().map(async (one) => ({ ...one, criteria: await markBlind(BUILT_IN, one.criteria) }));
+  const marked = [siblings]
+    .flat()
+    .map(async (one) => ({ ...one, criteria: await markLooksAtNothing(BUILT_IN, one.criteria) }));
   return siblingProposer(BUILT_IN, await Promise.all(marked))(target);
 }
 const pair = (title, criteria, more) => ['a', 'b'].map((id) => sibling(`job-${id}`, title, criteria, more));

@@ -4,7 +4,7 @@ import { criterionKey, withoutTraits } from '../../../core/task/criteria.ts';
 import { agentOf, awaitsFirstClaim, type Task } from '../../../core/task/task.ts';
 import { excerpt } from '../../../core/text.ts';
 import type { Registry } from '../../../criteria/registry.ts';
-import { markBlind } from '../../checks/validation.ts';
+import { markLooksAtNothing } from '../../checks/validation.ts';
 import { groupBy, kindOf } from './likeness.ts';
 import {
   checksRealState,
@@ -63,7 +63,7 @@ export async function proposeFromModel(
 async function read(registry: Registry, task: Task, answer: Awaited<ReturnType<Drafter>>): Promise<Drafted> {
   if ('cannotTell' in answer)
     return { task, assumptions: [], proposal: nothing(`The model cannot tell: ${answer.cannotTell}`) };
-  const criteria = await markBlind(registry, registry.parse(answer.criteria).map(registry.withTraits));
+  const criteria = await markLooksAtNothing(registry, registry.parse(answer.criteria).map(registry.withTraits));
   const assumptions = answer.assumptions.map((assumption) => excerpt(`The model assumes: ${assumption}`, 1000));
   const { usable, notes } = usableFor(criteria, task);
   const proposal = { criteria: usable.map(withoutTraits), suggestions: [], notes: [...notes, ...assumptions] };

@@ -5,7 +5,7 @@ import { agentOf, awaitsFirstClaim, type Task } from '../../../core/task/task.ts
 import { excerpt, listSome } from '../../../core/text.ts';
 import type { Services } from '../../../runtime/services.ts';
 import { countWithoutCriteria, tasksWithoutCriteria, verifiedWithCriteria } from '../../../store/task-lists.ts';
-import { markBlind } from '../../checks/validation.ts';
+import { markLooksAtNothing } from '../../checks/validation.ts';
 import { type Drafter, proposeFromModel } from './from-model.ts';
 import { type SiblingProposal, siblingProposer } from './from-siblings.ts';
 import { groupBy, groupByLikeness } from './likeness.ts';
@@ -35,7 +35,10 @@ export async function draftMissing(services: Services, { agent }: MissingRequest
   for (const own of groupBy(tasks, agentOf)) {
     const verified = await verifiedWithCriteria(db, agentOf(own[0]), MAX_SIBLINGS_OF_AN_AGENT);
     // Of the criteria that 0.2.0 stored, only the plainest that look at nothing are marked so.
-    const marked = verified.map(async (task) => ({ ...task, criteria: await markBlind(registry, task.criteria) }));
+    const marked = verified.map(async (task) => ({
+      ...task,
+      criteria: await markLooksAtNothing(registry, task.criteria),
+    }));
     const propose = siblingProposer(registry, await Promise.all(marked));
     for (const task of own) {
       const proposal = propose(task);

@@ -31,7 +31,7 @@ test('a FAIL escalates on that task, and only a retry creates the correction tas
   expect(await escalated(`${id}.fix-1`)).toEqual(['redo_manual']);
 });
 
-test('after a PARTIAL no front offers or accepts it, until a retry', async () => {
+test('after a PARTIAL no client is offered it or may claim it, until a retry', async () => {
   const name = unique('mailer');
   const agent = await as(name);
   const id = await manual({ agent: name });
