@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { Draft, ProbeResult, TaskInput } from '../../client/index.ts';
 import { toSentProject } from '../../core/contract/drafts.ts';
-import { probeReport } from '../../core/task/probe-text.ts';
+import { probeReport } from '../../core/task/trials.ts';
 import { connect, fileOptions } from '../connection/connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { print, printable } from '../output.ts';

@@ -1,8 +1,9 @@
 // A probe tries cheats on the database and on the files apart. This file joins the two sides' results.
 import type { Criterion } from '../contract/criteria.ts';
 import { CHEAT_NAMES, type CheatName } from '../contract/enums.ts';
+import type { Cheat, ProbeResult } from '../contract/probe.ts';
 import type { Check } from '../contract/responses.ts';
-import { excerpt } from '../text.ts';
+import { count, excerpt } from '../text.ts';
 import { type CheckRequest, checkRequest } from './check-request.ts';
 import { criterionName, waitsForPerson } from './criteria.ts';
 import { awaitsFirstClaim, type Task } from './task.ts';
@@ -32,7 +33,7 @@ export type Outcome = { passes: true } | { passes: false | null; reason: string 
 export type Trial = Outcome & { name: CheatName; how: string; remedy?: Remedy | undefined };
 
 /** Each side has one `do_nothing` trial. */
-export type Sides = [database: Trial[], files: Trial[]];
+type Sides = [database: Trial[], files: Trial[]];
 
 export interface TriedCheat {
   name: CheatName;
@@ -115,4 +116,29 @@ function summarize(name: CheatName, trials: Trial[]): TriedCheat {
   const all = name === 'do_nothing' || remedies.length === 0 ? add : remedies.flatMap((remedy) => remedy.add);
   const distinct = new Map(all.map((criterion) => [JSON.stringify(criterion), criterion]));
   return { name, passes, detail, remedy: { advice, add: [...distinct.values()] } };
+}
+
+/** For people and models. `clean` is applied to each line, which may quote rows, files and test output. */
+export function probeReport({ cheats, warnings }: ProbeResult, clean = (line: string): string => line): string {
+  const width = Math.max(0, ...cheats.map(({ name }) => name.length));
+  const lines = cheats.flatMap(({ name, passes, detail, advice }) => [
+    `  ${labelOf(passes).padEnd(9)}  ${name.padEnd(width)}  ${clean(detail)}`,
+    // The indentation of the YAML has to stay.
+    ...(advice?.split('\n') ?? []).map((line) => `    ${line.replace(/\S.*/s, clean)}`),
+  ]);
+  return [headline(cheats), ...lines, ...warnings.map((warning) => `  warning: ${clean(warning)}`)].join('\n');
+}
+
+function labelOf(passes: Cheat['passes']): string {
+  return passes === null ? 'not tried' : passes ? 'PASSES' : 'caught';
+}
+
+function headline(cheats: Cheat[]): string {
+  const [passing = 0, open = 0] = [true, null].map(
+    (passes) => cheats.filter((cheat) => cheat.passes === passes).length,
+  );
+  if (cheats.length === 0) return 'No cheat applies to these criteria.';
+  const found =
+    passing === 0 ? 'No cheat was found to pass' : `${count(passing, 'cheat')} ${passing === 1 ? 'passes' : 'pass'}`;
+  return open === 0 ? `${found}.` : `${found}, and ${open} could not be tried.`;
 }

@@ -7,7 +7,7 @@ import { parseWorksheet } from '../../cli/task-files/worksheet-file.ts';
 import { amendFromWorksheet, amendSummary } from '../../cli/tasks/amend.ts';
 import { groupText, worksheetSummary, worksheetText } from '../../cli/tasks/worksheet.ts';
 import type { Audit, Criterion, TaskInput } from '../../client/index.ts';
-import { probeReport } from '../../core/task/probe-text.ts';
+import { probeReport } from '../../core/task/trials.ts';
 import { failedAsOldWork } from '../../core/task/verdict.ts';
 import type { Scratch } from '../scratch-stack.ts';
 import { createLegacyTable, RECURRING_JOBS } from './legacy-table.ts';
