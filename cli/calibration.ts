@@ -29,7 +29,7 @@ interface LabelledCase {
   isDone: boolean;
 }
 
-export interface Calibration {
+interface Calibration {
   judge: string;
   done: number;
   not_done: number;

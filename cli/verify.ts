@@ -20,7 +20,7 @@ import { findProjectFile, findProjectFolder, projectFileInBase } from './task-fi
 import { parseTaskFile } from './task-files/task-file.ts';
 import { checkLines } from './tasks/task-text.ts';
 
-export interface VerifyOptions {
+interface VerifyOptions {
   base?: string | undefined;
   result?: string | undefined;
   summary?: string | undefined;
@@ -29,7 +29,7 @@ export interface VerifyOptions {
   sandbox?: boolean | undefined;
 }
 
-export interface Verified {
+interface Verified {
   verified: boolean;
   tasks: (LocalVerdict & { title: string })[];
 }

@@ -12,7 +12,7 @@ const READING_CACHE_MS = 10_000;
 
 export const CLOCK_ADVICE = 'Synchronise the clocks of these machines, with NTP.';
 
-export interface Clock {
+interface Clock {
   name: string;
   aheadMs: number;
 }

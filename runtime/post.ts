@@ -2,7 +2,7 @@ import { messageOf } from '../core/errors.ts';
 import { retryAfterMs } from '../core/time.ts';
 import { directFetch } from '../criteria/loopback.ts';
 
-export const SEND_TIMEOUT_MS = 10_000;
+const SEND_TIMEOUT_MS = 10_000;
 
 export interface Post {
   url: string;
@@ -10,7 +10,7 @@ export interface Post {
   headers?: Record<string, string>;
 }
 
-export interface Failure {
+interface Failure {
   cause: string;
   status?: number;
   retryAfterMs?: number;

@@ -19,8 +19,7 @@ const LOWEST_POSTGRES = 14;
 const LOWEST_PGVECTOR = '0.8';
 const OBJECTS_SHOWN = 8;
 
-export const RESTORE_ADVICE =
-  'Finish the restore, or restore the backup again into a database with no schema "countersign".';
+const RESTORE_ADVICE = 'Finish the restore, or restore the backup again into a database with no schema "countersign".';
 
 /** The one check that keeps servers and workers of another version away from the ledger and its workflows. */
 export async function requireCurrentSchema({ db }: Services, { indexes = false } = {}): Promise<void> {

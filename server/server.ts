@@ -21,7 +21,7 @@ interface ServerOptions {
   arrivalMs?: number;
 }
 
-export interface RunningServer {
+interface RunningServer {
   url: string;
   stop(): Promise<void>;
 }

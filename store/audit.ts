@@ -90,7 +90,7 @@ const factsQuery = (scope: AuditScope): string => `
          coalesce(sum(value) filter (where labels[2] = 'turned_back'), 0) as turned_back
        from totals where name = 'claims' group by 1) said) as false_claims`;
 
-export type LedgerFacts = Omit<AuditFacts, 'routines' | 'surveillance' | 'memory'>;
+type LedgerFacts = Omit<AuditFacts, 'routines' | 'surveillance' | 'memory'>;
 
 export async function ledgerFacts(db: Queryable, stuckBefore: Timestamp): Promise<LedgerFacts> {
   return (await db.query<LedgerFacts>(factsQuery(WHOLE_LEDGER), [stuckBefore])).rows[0] as LedgerFacts;

@@ -16,7 +16,7 @@ export type DailyVerdicts = Record<Verdict, number> & { day: string };
 /** Upper bounds, in seconds. */
 export const CHECK_TIME_BUCKETS = [0.01, 0.1, 1, 10, 60, 600, Number.POSITIVE_INFINITY];
 
-export interface Count {
+interface Count {
   name: 'verdicts' | 'checks' | 'checks_within' | 'check_seconds' | 'judge_tokens';
   labels: string[];
   value: number;

@@ -28,7 +28,7 @@ export async function setSweepDeadline(db: Queryable, lateAt: Timestamp): Promis
 }
 
 /** Whether a worker runs commands with no sandbox, or cannot run them for lack of one. */
-export interface SandboxState {
+interface SandboxState {
   is_off: boolean;
   fault: string | null;
 }

@@ -10,7 +10,7 @@ export interface Job<Payload = unknown> {
   attempts: number;
 }
 
-export interface NewJob {
+interface NewJob {
   kind: string;
   /** Ids, and none of a task's texts: a redaction does not look here. */
   payload: object;

@@ -38,7 +38,7 @@ export async function readClaimPeriods(
   return rows[0];
 }
 
-export interface OpenSnapshot {
+interface OpenSnapshot {
   source: string | null;
   digest: string;
 }

@@ -18,7 +18,7 @@ const ANSWER_IS_GONE: Refusal = {
 const FORGET_ANSWER = `update countersign.requests set outcome = $2, fingerprint = '', awaits_verdict_of = null
   where countersign.tasks_named_in(outcome) ?| $1`;
 
-export interface PendingRedaction {
+interface PendingRedaction {
   root_id: string;
   actor: string;
 }

@@ -13,12 +13,12 @@ const MIN_SIMILARITY = 0.05;
 
 export type Neighbour = Pick<SearchMatch, 'task_id' | 'attempt' | 'similarity'>;
 
-export interface Embedded {
+interface Embedded {
   model: string;
   vector: number[];
 }
 
-export interface SearchOptions {
+interface SearchOptions {
   limit: number;
   onlyFailures: boolean;
   /** Match only submissions made before `at`, and outside the correction chain of `root_id`. */

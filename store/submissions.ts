@@ -7,7 +7,7 @@ import { prepared, type Queryable } from './database.ts';
 import { sha256 } from './requests.ts';
 
 /** Where a submission came from. */
-export type Origin = { agent: string; at: Timestamp; traceparent: string | null };
+type Origin = { agent: string; at: Timestamp; traceparent: string | null };
 
 export interface Reviewed {
   task: Task;

@@ -8,7 +8,7 @@ import { deleteWorker, saveWorkerHeartbeat } from '../store/health.ts';
 
 const FIRST_HEARTBEAT_TRIES = 50;
 
-export interface WorkerHeartbeat extends PeriodicKind {
+interface WorkerHeartbeat extends PeriodicKind {
   /** Waits some seconds for Temporal to list the new poller, so that a worker which has started is also healthy. */
   first(): Promise<void>;
   stop(): Promise<void>;

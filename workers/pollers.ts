@@ -67,7 +67,7 @@ export function withoutStacks({ code }: WorkflowBundle): WorkflowBundle {
 }
 
 /** Temporal has one runtime for each process. Set it to use our logger, and to leave signal handling to us. */
-export function installRuntime(log: Logger): void {
+function installRuntime(log: Logger): void {
   if (installed) return;
   installed = true;
   Runtime.install({

@@ -16,7 +16,7 @@ const { beginSweep, sweepPage, restoreSchedules, runCanaries, submitSweep } = pr
 });
 
 /** How far a sweep had come when it continued as new. */
-export interface SweepProgress {
+interface SweepProgress {
   sweep: Awaited<ReturnType<SweepActivities['beginSweep']>>;
   cursor: string;
   findings: SweepFindings;

@@ -16,7 +16,7 @@ import { loadTaskState, type TaskState } from './task-state.ts';
 /** Temporal refuses a timer of centuries. */
 const LONGEST_TIMER_MS = 365 * 86_400_000;
 
-export type TaskOutcome = Pick<Task, 'title' | 'state' | 'attempts' | 'feedback' | 'correction_task_id'>;
+type TaskOutcome = Pick<Task, 'title' | 'state' | 'attempts' | 'feedback' | 'correction_task_id'>;
 
 /** Runs one task from the state stored in its row to a final state. */
 export async function task(named: TaskName): Promise<TaskOutcome> {

@@ -44,7 +44,7 @@ export function addChangeCommands(program: Command, task: Command): void {
     });
 }
 
-export function diffText({ task_id, attempt, files, databases }: TaskDiff): string {
+function diffText({ task_id, attempt, files, databases }: TaskDiff): string {
   if (!files && databases.length === 0) {
     return `No changes of ${task_id} are known: it has no sql_changes, and no check has seen it in a git repository since its claim.`;
   }

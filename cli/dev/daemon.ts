@@ -10,7 +10,7 @@ const START_TIMEOUT_MS = 120_000;
 const STOP_TIMEOUT_MS = 10_000;
 const POLL_MS = 50;
 
-export type DaemonName = 'postgres' | 'temporal';
+type DaemonName = 'postgres' | 'temporal';
 
 export interface Daemon {
   pid: number;
@@ -19,7 +19,7 @@ export interface Daemon {
   stop(): Promise<void>;
 }
 
-export interface DaemonSpec {
+interface DaemonSpec {
   name: DaemonName;
   folder: string;
   program: string;

@@ -11,7 +11,7 @@ const PORT_RANGE = [15_000, 32_000] as const;
 
 const FLAGS = { api: '--port', postgres: '--postgres-port', temporal: '--temporal-port', ui: '--ui-port' };
 
-export type PortName = keyof typeof FLAGS;
+type PortName = keyof typeof FLAGS;
 
 /** A port that is left out can be any free port. */
 export type WantedPorts = Partial<Record<PortName, number | undefined>>;

@@ -30,7 +30,7 @@ const PREPARE_DATABASE = `
   create extension if not exists vector;
   revoke execute on function pg_logical_emit_message(bool, text, text, bool), pg_logical_emit_message(bool, text, bytea, bool) from public`;
 
-export interface PostgresOptions {
+interface PostgresOptions {
   bin: string;
   folder: string;
   port: number;

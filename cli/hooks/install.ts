@@ -20,7 +20,7 @@ const STOP_HOOKS: Record<Tool, { event: string; timeout: number }> = {
   gemini: { event: 'AfterAgent', timeout: TIMEOUT_SECONDS * 1000 },
 };
 
-export interface InstallOptions {
+interface InstallOptions {
   agent?: string | undefined;
   dir?: string | undefined;
   file?: string | undefined;

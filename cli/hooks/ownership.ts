@@ -24,7 +24,7 @@ interface Owner {
   claim: string | undefined;
 }
 
-export interface FoundTask {
+interface FoundTask {
   task: Task | null;
   /** For the user: why this session does not get a task that they may expect it to. */
   remark?: string;
@@ -60,7 +60,7 @@ export async function recordOwner({ record, client }: Session, task: Task): Prom
   saveSessionRecord({ ...record, task: task.root_id });
 }
 
-export function ownsTask({ record }: Hook, task: Task): boolean {
+function ownsTask({ record }: Hook, task: Task): boolean {
   return ownerOf(task).last?.session === record.id;
 }
 

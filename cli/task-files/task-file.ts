@@ -27,7 +27,7 @@ type Spec<Parsed> = Omit<Parsed, 'criteria'> & { criteria: Criterion[] };
 
 type Entry = Record<string, unknown>;
 
-export interface TaskFile {
+interface TaskFile {
   tasks: Spec<TaskSpec>[];
   isList: boolean;
 }

@@ -48,7 +48,7 @@ const CONTINUATION = /^(-|&&|\||\d?[<>]|[)}])/;
 /** The column at which YAML libraries wrap a long value, give or take one. */
 const MARGIN = 80;
 
-export interface Misreading {
+interface Misreading {
   line: number;
   /** What would happen, and the fix. */
   message: string;

@@ -19,7 +19,7 @@ const CRONTAB_ITEM = new RegExp(String.raw`^(?:${VALUE}|(?:\*|${VALUE}-${VALUE})
 const DAYS_TO_LOOK_AHEAD = 8 * 366;
 
 /** The times at which every field matches. Sunday is 0. */
-export interface Calendar {
+interface Calendar {
   minutes: number[];
   hours: number[];
   days: number[];

@@ -75,7 +75,7 @@ export type Verification = z.output<typeof verification>;
 const verificationView = verification.extend({ amended_by: amendedBy });
 export type VerificationView = z.output<typeof verificationView>;
 
-export const searchMatch = z
+const searchMatch = z
   .object({
     task_id: z.string(),
     attempt: z.int(),

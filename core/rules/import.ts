@@ -34,7 +34,7 @@ const STATE_OF: Record<ImportRow['status'], Partial<Record<ImportRow['verificati
   cancelled: { none: 'cancelled', correcting: 'cancelled' },
 };
 
-export type ValidRow = Omit<ImportRow, 'acceptance_criteria'> & { acceptance_criteria: StoredCriterion[] };
+type ValidRow = Omit<ImportRow, 'acceptance_criteria'> & { acceptance_criteria: StoredCriterion[] };
 
 export interface ImportedRow {
   routine?: Routine | undefined;

@@ -15,8 +15,8 @@ export interface Stage<Action extends string> {
   reporters?: Item[] | undefined;
 }
 
-export type RoundAction = 'check' | 'check out' | 'judge';
-export type CheckoutAction = 'check' | 'set up';
+type RoundAction = 'check' | 'check out' | 'judge';
+type CheckoutAction = 'check' | 'set up';
 
 type Terms = Pick<CheckRequest, 'purpose' | 'items' | 'commit'>;
 

@@ -27,7 +27,7 @@ export type Purpose =
   | 'cheat';
 
 /** A snapshot in the ledger, or the snapshot itself where there is no database. */
-export type Snapshot = { digest: string } | { packed: string };
+type Snapshot = { digest: string } | { packed: string };
 
 /** A criterion in a round. */
 export interface Item {

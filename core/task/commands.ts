@@ -92,8 +92,8 @@ interface CommandFields {
 export type CommandType = keyof CommandFields;
 export type Command<Type extends CommandType = CommandType> = { [T in Type]: { type: T } & CommandFields[T] }[Type];
 
-export const AGENT_COMMANDS = ['claim', 'heartbeat', 'complete', 'fail', 'block'] as const;
-export const OPERATOR_COMMANDS = ['approve', 'reject', 'retry', 'reassign', 'amend', 'cancel', 'reopen'] as const;
+const AGENT_COMMANDS = ['claim', 'heartbeat', 'complete', 'fail', 'block'] as const;
+const OPERATOR_COMMANDS = ['approve', 'reject', 'retry', 'reassign', 'amend', 'cancel', 'reopen'] as const;
 export const CALLER_COMMANDS = [...AGENT_COMMANDS, ...OPERATOR_COMMANDS] as const;
 /** Every command that may be sent to a task's workflow. */
 export const SENT_COMMANDS = [...CALLER_COMMANDS, 'sweep', 'supersede'] as const;

@@ -3,7 +3,7 @@ import { excerpt, isPlainHttpUrl } from '../text.ts';
 import { isFromResult, isReserved, namesIn, PLACEHOLDER, type Placeholders, placeholderValue } from './placeholders.ts';
 
 /** `fault` says why the text cannot be used, in words that follow "observed". */
-export interface Filled {
+interface Filled {
   text: string;
   fault?: string | undefined;
 }

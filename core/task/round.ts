@@ -20,7 +20,7 @@ export interface Reading {
 export type CheckedItem = Item & Reading;
 
 /** Does each action of a plan. Returns the readings, or the obstacle that kept the action from being done. */
-export type Runner<Action extends string> = Record<
+type Runner<Action extends string> = Record<
   Action,
   (items: Item[], soFar: CheckedItem[]) => Promise<Reading[] | Finding>
 >;

@@ -8,7 +8,7 @@ type Schema = Record<string, unknown>;
 const OF_ONE_TYPE = ['properties', 'required', 'items', 'minItems'];
 const SETS_A_TYPE = ['type', '$ref', 'enum', 'const', 'allOf', 'anyOf', 'oneOf'];
 
-export interface CompiledSchema {
+interface CompiledSchema {
   /** Keywords and formats that mean nothing, and so check nothing. */
   warnings: string[];
   violations(value: unknown): string[];

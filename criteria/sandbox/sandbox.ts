@@ -43,7 +43,7 @@ export interface SandboxSettings {
   installBubblewrap(): Promise<string>;
 }
 
-export interface SandboxJob {
+interface SandboxJob {
   command: string[];
   workspace: string;
   cwd: string;

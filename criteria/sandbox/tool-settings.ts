@@ -60,7 +60,7 @@ const FORMATS: Record<Exclude<Format, 'lines'>, { parse(text: string): unknown; 
   },
 };
 
-export interface ToolSettings {
+interface ToolSettings {
   /** The cleaned text of each file, by its absolute path or its path in HOME. */
   files: Record<string, string>;
   /** The registries, certificates and toolchains that the settings name. */

@@ -21,7 +21,7 @@ const VERSION_MANAGERS = [
   'sdk/go*',
 ];
 
-export interface HomeAndRoot {
+interface HomeAndRoot {
   home: string;
   /** The worker's root. Commands can write there, so its links prove nothing. */
   root: string;

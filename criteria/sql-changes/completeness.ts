@@ -10,7 +10,7 @@ export interface Baseline {
 }
 
 /** What the journal says happened to one part of a table, whoever did it. */
-export interface Activity {
+interface Activity {
   table: number;
   part: number;
   /** The files that a truncate has left. */

@@ -53,7 +53,7 @@ export interface Catalog {
   tables: Table[];
 }
 
-export interface CatalogQuery {
+interface CatalogQuery {
   names?: string[];
   oids?: number[];
   allTracked?: boolean;

@@ -7,7 +7,7 @@ import { identifier } from './quoting.ts';
 const MAX_PARSED_LENGTH = 256 * 1024;
 
 /** A table or view in a query. `start` and `end` count bytes, and include a leading `only` or `table`. */
-export interface Reference {
+interface Reference {
   /** As it is written, with its schema and quotes. */
   name: string;
   /** The last part of `name`. */

@@ -14,7 +14,7 @@ export interface ReportTable {
   namesAgents?: true;
 }
 
-export interface AuditReport {
+interface AuditReport {
   headline: string;
   notes: string[];
   tables: ReportTable[];

@@ -24,7 +24,7 @@ import { inspectWorkspace } from './inspect.ts';
 import { type Checker, NO_DATABASES, readResultText, runChecks } from './run-checks.ts';
 import { validateCommitTerms } from './validation.ts';
 
-export interface LocalSetting extends Pick<Checker, 'criteria' | 'settings'> {
+interface LocalSetting extends Pick<Checker, 'criteria' | 'settings'> {
   sources?: Sources;
   signal: AbortSignal;
 }

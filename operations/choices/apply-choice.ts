@@ -34,9 +34,9 @@ export const chosen = z.object({
   attempt: z.coerce.number().int().optional(),
   criteria_revision: z.coerce.number().int().optional(),
 });
-export type Chosen = z.output<typeof chosen>;
+type Chosen = z.output<typeof chosen>;
 
-export interface Tally {
+interface Tally {
   decided: number;
   /** Why each of the others was left as it is. */
   refusals: string[];

@@ -33,7 +33,7 @@ export interface Offer {
   effect: string;
 }
 
-export interface Decidable {
+interface Decidable {
   task: TaskView;
   offers: Offer[];
 }

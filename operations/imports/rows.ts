@@ -51,7 +51,7 @@ export interface Rejection {
 }
 
 /** A cell that `lenient` has treated as empty. */
-export interface UnreadCell {
+interface UnreadCell {
   column: Column;
   text: string;
   cause: string;

@@ -19,7 +19,7 @@ export interface Table {
   rows: ({ place: string } & ({ cells: unknown[] } | { fault: string }))[];
 }
 
-export interface TextFile {
+interface TextFile {
   name: string;
   text: string;
 }

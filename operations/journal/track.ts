@@ -5,7 +5,7 @@ import { PostgresClient } from '../../store/connection.ts';
 import { isConnectionFailure, sqlState } from '../../store/database.ts';
 import { INSTALLED_VERSION, IS_INSTALLED, installationSql, NOTE_SQLSTATE, PRIVATE } from './installation.ts';
 
-export interface TrackRequest {
+interface TrackRequest {
   /** With `remove`, none means all. */
   tables: string[];
   remove?: boolean | undefined;

@@ -32,7 +32,7 @@ export interface Copy {
   withEdits<Result>(edits: Edit[], work: (commit: string | undefined) => Promise<Result>): Promise<Result>;
 }
 
-export interface CopySource {
+interface CopySource {
   /** The real workspace. Undefined if it does not exist yet. */
   folder: string | undefined;
   /** Copy only this revision, and not the files as they are. */

@@ -24,7 +24,7 @@ import { type Call, identifyRequest } from '../commands/idempotency.ts';
 import { requireTask } from '../commands/task-lookup.ts';
 import { untriedFileCheats } from './targets.ts';
 
-export interface ProbeOptions {
+interface ProbeOptions {
   /** Why no command of this task may run. The cheats on files are then reported as not tried. */
   withoutCommands?: string | undefined;
   /** The criteria are for work that has begun. */

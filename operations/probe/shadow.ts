@@ -29,7 +29,7 @@ export type ReadCatalog = (source: string, sql: string) => Promise<unknown>;
 
 const NOT_PARSED = "Postgres's parser cannot read the query";
 
-export interface Reads {
+interface Reads {
   /** Those that the query names, and those behind its views. */
   tables: Pick<Deletion, 'table' | 'oids' | 'filter'>[];
   /** The functions of the user's that it calls, whose reads no shadow reaches. */

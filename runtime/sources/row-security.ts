@@ -5,7 +5,7 @@ import { calledFunctions, TOUCHED, wordsLiteral, wordsOf } from './called-functi
 import { USER_RELATIONS } from './unreachable-tables.ts';
 
 /** A source's role, and whether its URL says that the role is meant to see only what the policies show it. */
-export interface Reader {
+interface Reader {
   role: string;
   seesPart: boolean;
 }
