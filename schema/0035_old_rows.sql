@@ -1,7 +1,7 @@
 -- Gives the rows of earlier versions what a new row has, so that no code has to know an older shape.
 
 create function countersign.excerpt(given text) returns text language sql
-return case when length(given) > 200 then left(given, 199) || '…' else given end;
+return case when length(given) > 200 then left(given, 197) || '...' else given end;
 
 create function countersign.counted(number text, noun text) returns text language sql
 return number || ' ' || noun || case when number = '1' then '' else 's' end;

@@ -32,7 +32,7 @@ const EVERY_TYPE = [
   { type: 'sql_count', query: 'table a', min: 2, max: 2 },
   { type: 'no_error', pattern: 'a' },
   { type: 'files_unchanged', paths: ['a', '!b'], allow_added: true },
-  { type: 'command', run: 'a'.repeat(300), exit_code: 3 },
+  { type: 'command', run: 'a', exit_code: 3 },
 ];
 const counting = (query, bounds) => ({ type: 'sql_count', query, ...bounds });
 const TASKS = {

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { transition } from '../../core/rules/transition.ts';
+import { BUILT_IN } from '../../criteria/registry.ts';
 import { checked, freshTask, START, seen } from './rules.ts';
 
 export const HOUR = 3_600_000;
@@ -50,7 +51,7 @@ export const story = fc.record({
   moves: fc.array(move, { maxLength: 40, size: 'max' }),
 });
 
-/** A story that also has `within`, `redo: manual`, rechecks and reopening, none of which a release of 0.2.0 knows. */
+/** A story that also has `within`, `redo: manual`, resubmissions and reopening. */
 export const timingStory = fc.tuple(story, fc.boolean()).map(([{ criteria, moves, ...rest }, isManual]) => ({
   ...rest,
   redo: isManual ? 'manual' : 'auto',
@@ -88,7 +89,7 @@ function commandFor(task, { type, actor, claim, statuses, stale, flag, criteria,
     override: flag,
     agent: flag ? actor : null,
     workspace: flag ? `folder-${index}` : undefined,
-    criteria,
+    criteria: criteria.map(BUILT_IN.withTraits),
   };
 }
 

@@ -1,12 +1,17 @@
 import { transition } from '../../core/rules/transition.ts';
 import { toCheck } from '../../core/task/criteria.ts';
 import { newTask } from '../../core/task/job.ts';
+import { BUILT_IN } from '../../criteria/registry.ts';
 
 export const START = Date.UTC(2030, 0, 1);
 
-export function freshTask(spec = {}) {
-  const criteria = [{ type: 'no_error' }, { type: 'no_error' }];
-  return newTask('t', { title: 'A task', depends_on: [], max_attempts: 3, lease: '1h', criteria, ...spec }, START);
+export function freshTask({ criteria = [{ type: 'no_error' }, { type: 'no_error' }], ...spec } = {}) {
+  const stored = criteria.map(BUILT_IN.withTraits);
+  return newTask(
+    't',
+    { title: 'A task', depends_on: [], max_attempts: 3, lease: '1h', criteria: stored, ...spec },
+    START,
+  );
 }
 
 /** The command that ends the task's current round of checks with these statuses. */

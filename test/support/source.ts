@@ -23,7 +23,9 @@ export function openSource(url) {
   onTestFinished(() => sources.close());
   const services = () => ({ sources, settings: { sourceUrls }, criteria: BUILT_IN });
   const values = { task_id: 'task', started_at: '2030-01-01' };
-  const contextFor = (criterion) => ({ query: queryFunction(sources, { values, timeoutMs: timeoutMs(criterion) }) });
+  const contextFor = (criterion) => ({
+    query: queryFunction(sources, { values, timeoutMs: timeoutMs(BUILT_IN.withTraits(criterion)) }),
+  });
   return {
     /** With no `before`, this takes the baseline. */
     check: (criterion, before = undefined) => BUILT_IN.check(criterion, contextFor(criterion), before),

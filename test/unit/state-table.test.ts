@@ -10,7 +10,7 @@ const byOlga = (type) => (task) => ({
   actor: 'olga',
   reason: 'why',
   agent: 'bob',
-  criteria: [{ type: 'no_error' }],
+  criteria: freshTask({ criteria: [{ type: 'no_error' }] }).criteria,
   ...seen(task),
 });
 const submitted = (task, ...statuses) => after(task, byAda('complete'), (current) => checked(current, statuses));
