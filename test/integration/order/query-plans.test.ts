@@ -17,14 +17,14 @@ await withClient(url, async (db) => {
   await db.query(
     `insert into countersign.tasks (id, root_id, revision, state, title, assignee, lease, criteria, criteria_revision,
        depends_on, attempts, max_attempts, ended_leases, contributors, verification, feedback, fix_number, metadata, hidden,
-       idle_since, neglected, created_at, updated_at, labels, priority)
+       idle_since, neglected, created_at, updated_at, labels, priority, date)
      select 't' || n, 't' || n, 1, case when n = 7 then 'rejected' when is_old then 'verified' else 'pending' end,
        case when n = 5 then 'Find the needle' else 'Sync' end,
        case when is_old then 'agent-' || n % 30 when n % 1000 = 0 then null else 'busy' end,
        '1h', '[{}]', 1, '{}', 0, 3, 0, '{}',
        case when n = 7 then '{"verdict": "FAIL"}'::jsonb when is_old then '{"verdict": "PASS"}' end,
        '[]', 0, '{}', false, now(), false, now(), now(),
-       case when n = 9 or n = $1 - 9 then '{rare}'::text[] when is_old then '{old}' else '{new}' end, n % 3
+       case when n = 9 or n = $1 - 9 then '{rare}'::text[] when is_old then '{old}' else '{new}' end, n % 3, '2030-01-01'
      from generate_series(1, $1::int) n, lateral (select n <= $1 / 2 as is_old) age`,
     [TASKS],
   );

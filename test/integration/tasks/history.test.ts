@@ -1,14 +1,14 @@
 import { defaultPayloadConverter } from '@temporalio/common';
 import { describe, expect, test } from 'vitest';
-import { summary } from '../../core/task/captions.ts';
-import { byteLength } from '../../core/text.ts';
-import { startRunner } from '../../workers/runner.ts';
-import { readCheckSettings } from '../../workers/settings.ts';
-import { writeFiles } from '../support/files.ts';
-import { replay } from '../support/histories.ts';
-import { noSandbox, says, startProduct, unique } from '../support/product.ts';
-import { createRepository } from '../support/repository.ts';
-import { STORIES } from '../support/stories.ts';
+import { summary } from '../../../core/task/captions.ts';
+import { byteLength } from '../../../core/text.ts';
+import { startRunner } from '../../../workers/runner.ts';
+import { readCheckSettings } from '../../../workers/settings.ts';
+import { writeFiles } from '../../support/files.ts';
+import { replay } from '../../support/histories.ts';
+import { noSandbox, says, startProduct, unique } from '../../support/product.ts';
+import { createRepository } from '../../support/repository.ts';
+import { STORIES } from '../../support/stories.ts';
 
 const product = await startProduct({
   configure: async () => ({ COUNTERSIGN_JUDGE: 'heuristic', COUNTERSIGN_ALLOW_COMMANDS: 'true' }),

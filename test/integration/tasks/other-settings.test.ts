@@ -1,6 +1,7 @@
+// The process that stored a task, the server and the worker may each have other plug-ins and settings.
 import { expect, test } from 'vitest';
-import { showChoices } from '../../operations/choices/offers.ts';
-import { refusal, startProduct } from '../support/product.ts';
+import { showChoices } from '../../../operations/choices/offers.ts';
+import { refusal, startProduct } from '../../support/product.ts';
 
 const { operator, ada, db, services, create, reaches } = await startProduct({
   configure: () => ({ COUNTERSIGN_MAX_CLAIM: '7d' }),
@@ -9,11 +10,11 @@ const { operator, ada, db, services, create, reaches } = await startProduct({
 test.each([
   [{ type: 's3_object', key: 'a' }, 'the type s3_object'],
   [{ type: 'no_error', severity: 'warning' }, 'the field severity of no_error'],
-])('%j, stored by a newer version, is a plain error', async (criterion, unknown) => {
+])('%j, stored with a plug-in or by a version that this worker lacks, is a plain error', async (criterion, unknown) => {
   const id = await create();
   await db.query('update countersign.tasks set criteria = $2, criteria_revision = 2, revision = 2 where id = $1', [
     id,
-    JSON.stringify([criterion]),
+    JSON.stringify([{ ...criterion, traits: { expected: 'more' } }]),
   ]);
   await ada.complete((await ada.claim(id)).id, { result: 'done' });
   await reaches(id, {
