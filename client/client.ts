@@ -24,7 +24,7 @@ type MethodWithoutInput<R extends Route, Custom> = (
 
 type RouteWithoutInput = { [R in Route]: Record<never, never> extends Input<R> ? R : never }[Route];
 
-/** The HTTP API, one method for each route. A refusal is thrown as an `ApiError`. */
+/** The HTTP API: `request` calls any route, and the usual ones have a method. A refusal is thrown as an `ApiError`. */
 export type Countersign<Custom = never> = ReturnType<typeof createClient<Custom>>;
 
 export function createClient<Custom = never>(client: ClientOptions) {

@@ -1,10 +1,11 @@
 // Every kind of background job. To add one, write its function with its feature, and list it here. A periodic kind
-// needs nothing more. A queued kind gets its jobs from `queueJob`, or from a trigger in schema/current/.
+// needs nothing more. A queued kind has its payload in store/job-payloads.ts, and gets its jobs from `queueJob` or a trigger.
 import { removeAbandonedCheckouts } from '../criteria/workspace/scratch-folders.ts';
-import type { JobKind, PeriodicKind } from '../runtime/jobs.ts';
+import type { Handling, JobKind, PeriodicKind } from '../runtime/jobs.ts';
 import type { Services } from '../runtime/services.ts';
 import { deleteOldDryRuns } from '../store/commits.ts';
 import { compactCounters } from '../store/counters.ts';
+import type { JobPayloads } from '../store/job-payloads.ts';
 import { deleteTemporaryRequests } from '../store/requests.ts';
 import { deleteAnsweredSqlRequests, NO_TABLE_WRITE_AHEAD } from '../store/sql-requests.ts';
 import { deleteUnneededUnmaskedResults } from '../store/submissions.ts';
@@ -26,28 +27,30 @@ export const RUNNER_JOBS: PeriodicKind<unknown>[] = [
   { name: 'remove the checkouts of dead workers', every: '10m', run: () => removeAbandonedCheckouts() },
 ];
 
+const QUEUED: { [Kind in keyof JobPayloads]: Handling<JobPayloads[Kind]> } = {
+  start_workflow: { runJob: startQueuedWorkflow },
+  sql_completion: { runJob: deliverCompletion, concurrency: 32, readyWhen: NO_TABLE_WRITE_AHEAD },
+  // Claims can wait minutes for their baselines, and heartbeats have to get past them.
+  sql_request: { runJob: answerSqlRequest, concurrency: 128 },
+  signal_outcome: { runJob: signalOutcome, concurrency: 50 },
+  update_table_row: {
+    runBatch: updateTableRows,
+    batchSize: 200,
+    newestFirst: true,
+    backoff: { from: '1s', to: '10s' },
+  },
+  // The first delay gives Temporal time to list even a run that started just before the redaction.
+  delete_histories: {
+    runBatch: deleteHistories,
+    batchSize: 20,
+    newestFirst: true,
+    backoff: { from: '3s', to: '1m' },
+  },
+};
+
 export function workerJobs(services: Services): JobKind[] {
   return [
-    { kind: 'start_workflow', runJob: startQueuedWorkflow },
-    { kind: 'sql_completion', runJob: deliverCompletion, concurrency: 32, readyWhen: NO_TABLE_WRITE_AHEAD },
-    // Claims can wait minutes for their baselines, and heartbeats have to get past them.
-    { kind: 'sql_request', runJob: answerSqlRequest, concurrency: 128 },
-    { kind: 'signal_outcome', runJob: signalOutcome, concurrency: 50 },
-    {
-      kind: 'update_table_row',
-      runBatch: updateTableRows,
-      batchSize: 200,
-      newestFirst: true,
-      backoff: { from: '1s', to: '10s' },
-    },
-    // The first delay gives Temporal time to list even a run that started just before the redaction.
-    {
-      kind: 'delete_histories',
-      runBatch: deleteHistories,
-      batchSize: 20,
-      newestFirst: true,
-      backoff: { from: '3s', to: '1m' },
-    },
+    ...Object.entries(QUEUED).map(([kind, handling]) => ({ kind, ...handling })),
     ...alertJobs(services),
 
     // It runs the jobs of the kind `embed` itself, since it compares escalations only after those.

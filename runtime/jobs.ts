@@ -63,6 +63,9 @@ export interface Batch<Payload> {
   retry(jobs: Job<Payload>[], error?: unknown): Promise<void>;
 }
 
+/** How a queued kind is run, without its name. */
+export type Handling<Payload> = Omit<SingleKind<Payload>, 'kind'> | Omit<BatchKind<Payload>, 'kind'>;
+
 type QueuedKind<Payload = unknown> = SingleKind<Payload> | BatchKind<Payload>;
 export type JobKind = PeriodicKind | QueuedKind;
 

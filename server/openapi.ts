@@ -2,6 +2,7 @@ import { OpenAPIRegistry, OpenApiGeneratorV31, type ResponseConfig } from '@aste
 import { z } from 'zod';
 import { health, problem } from '../core/contract/responses.ts';
 import { type Descriptor, httpOf, ROUTE_NAMES, ROUTES } from '../core/contract/routes.ts';
+import { LIMITS } from '../core/limits.ts';
 import { rolesThatMay } from '../core/roles.ts';
 import { BUILT_IN, jsonSchemaOf, type Registry } from '../criteria/registry.ts';
 
@@ -11,7 +12,12 @@ interface Variant {
 }
 
 const idempotencyKey = z.object({
-  'Idempotency-Key': z.string().optional().describe('A repeat with the same key and body gets the first outcome.'),
+  'Idempotency-Key': z
+    .string()
+    .optional()
+    .describe(
+      `Up to ${LIMITS.requestKeyLength} characters. A repeat with the same key and body gets the first outcome.`,
+    ),
 });
 
 const REDACTED_CRITERION = {

@@ -2,12 +2,8 @@ import type { Subscriber } from '../core/task/delegation.ts';
 import { type TaskFacts, taskFacts } from './alerts.ts';
 import { lastFixOf } from './corrections.ts';
 import { type Database, prepared, type Queryable, transaction } from './database.ts';
+import type { EndedDelegation } from './job-payloads.ts';
 import { LOCK_TIMEOUT } from './tasks.ts';
-
-/** The payload of a `signal_outcome` job. The event ended the task or its last correction task. */
-export interface EndedDelegation extends Pick<Subscriber, 'workflow_id' | 'signal'> {
-  event_id: number;
-}
 
 export interface DelegatedWork {
   task: TaskFacts;

@@ -1,6 +1,7 @@
 // The table of jobs. runtime/jobs.ts runs them, and operations/jobs.ts lists the kinds.
 import type { Timestamp } from '../core/time.ts';
 import { prepared, type Queryable } from './database.ts';
+import type { JobPayloads } from './job-payloads.ts';
 
 export interface Job<Payload = unknown> {
   id: string;
@@ -10,10 +11,9 @@ export interface Job<Payload = unknown> {
   attempts: number;
 }
 
-interface NewJob {
-  kind: string;
-  /** Ids, and none of a task's texts: a redaction does not look here. */
-  payload: object;
+interface NewJob<Kind extends keyof JobPayloads> {
+  kind: Kind;
+  payload: JobPayloads[Kind];
   /** Nothing is queued while a job of this kind has the same key. */
   key?: string;
   /** The jobs of one queue run one after another. */
@@ -36,7 +36,10 @@ const LEASE_END = `now() + interval '${LEASE_MS} ms'`;
 const IS_DUE = 'run_at <= now() and (leased_until is null or leased_until <= now())';
 
 /** Call it in the transaction of the job's cause, so that both commit or neither does. */
-export async function queueJob(tx: Queryable, { kind, payload, key, queue, delayMs = 0 }: NewJob): Promise<void> {
+export async function queueJob<Kind extends keyof JobPayloads>(
+  tx: Queryable,
+  { kind, payload, key, queue, delayMs = 0 }: NewJob<Kind>,
+): Promise<void> {
   await tx.query(
     prepared(
       `insert into countersign.jobs (kind, payload, key, queue, run_at)
@@ -113,7 +116,7 @@ export async function finishJobs(db: Queryable, jobs: Pick<Job, 'id'>[]): Promis
   return (await db.query('delete from countersign.jobs where id = any ($1)', [idsOf(jobs)])).rowCount ?? 0;
 }
 
-export async function finishJobByKey(db: Queryable, kind: string, key: string): Promise<void> {
+export async function finishJobByKey(db: Queryable, kind: keyof JobPayloads, key: string): Promise<void> {
   await db.query(prepared('delete from countersign.jobs where kind = $1 and key = $2', [kind, key]));
 }
 

@@ -14,13 +14,6 @@ export interface SqlRequest {
   age_ms: number;
 }
 
-/** The payload of a `sql_completion` job, which `complete_task()` has acknowledged. The job's key is the task's id. */
-export interface SqlCompletion {
-  task_id: string;
-  agent: string;
-  result: string;
-}
-
 export interface QueuedCompletion {
   /** The id of its job. */
   id: string;

@@ -88,7 +88,8 @@ export async function writeDecision(db: Database, pending: PendingDecision): Pro
         if ('refusal' in decision) return await writeRefusal(tx, pending, decision.refusal);
         return await writeStep(tx, pending, decision);
       } catch (error) {
-        // Only the ledger can detect a reused key, a cycle or a queued completion. All are refused before any write.
+        // Only the ledger can detect a reused key, a cycle or a queued completion. All are refused before any write,
+        // and the key stays free.
         if (error instanceof CountersignError) return writeRefusal(tx, { ...pending, tentative: true }, error.refusal);
         throw error;
       }

@@ -20,13 +20,6 @@ export interface TaskTable {
 /** Values by the table's own column names. */
 export type TableRow = Record<string, unknown>;
 
-/** The payload of an `update_table_row` job. A row may have several. */
-export interface RowUpdate {
-  row_id: string;
-  /** A task whose texts the row may hold has been redacted. */
-  redacts?: boolean;
-}
-
 const JOBS_OF_ROW = `countersign.jobs where kind = 'update_table_row' and payload ->> 'row_id' = $1`;
 
 /** Lets this transaction's writes past the table's trigger, and keeps it from waiting long for an agent's lock. */

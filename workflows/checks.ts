@@ -11,7 +11,7 @@ import { mayPassLater, notYet } from '../core/task/within.ts';
 import { excerpt } from '../core/text.ts';
 import { timestamp } from '../core/time.ts';
 import { CHECK_OPTIONS } from './queues.ts';
-import { inspect, runRound, type Workspace } from './round.ts';
+import { type InspectedWorkspace, inspect, runRound } from './round.ts';
 
 // A local activity costs a claim no round trip to Temporal, and keeps a second copy of a snapshot out of the history.
 const { storeSnapshot } = proxyLocalActivities<RecordActivities>({
@@ -72,7 +72,7 @@ export async function baseline(request: CheckRequest): Promise<BaselineOutcome> 
 }
 
 /** Refuses only a folder that the claim named: creating the author's workspace may be part of the agent's task. */
-function workspaceRefusal(request: CheckRequest, { refusal, missing }: Workspace): string | null {
+function workspaceRefusal(request: CheckRequest, { refusal, missing }: InspectedWorkspace): string | null {
   const { items, workspace, workspace_from_claim, worktree } = request;
   // The baseline of a missing folder is empty, so it would guard none of the files put there later.
   const comparesFiles = items.some(({ criterion }) => needsWorkspace(criterion) && needsBaseline(criterion));
@@ -91,6 +91,6 @@ function needsFiles({ commit, items }: CheckRequest): boolean {
 }
 
 /** A round that reads no file records the commit, and no folder. */
-function locationOf(request: CheckRequest, workspace: Workspace): CheckedLocation {
+function locationOf(request: CheckRequest, workspace: InspectedWorkspace): CheckedLocation {
   return checkedLocationOf(needsFiles(request) ? workspace : { git: workspace.git });
 }

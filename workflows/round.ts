@@ -20,20 +20,21 @@ import { CHECK_OPTIONS, commandQueue, orError, workspaceQueue } from './queues.t
 
 const { readSnapshot, saveDryRun, findDryRun } = proxyActivities<RecordActivities>(CHECK_OPTIONS);
 
-export interface Workspace extends Inspection {
+export interface InspectedWorkspace extends Inspection {
   /** Why the inspection failed. The runner's checks then report that at once, without each waiting for the runner. */
   unreachable?: Finding;
 }
 
-interface Scene {
+/** What every activity of one round needs. */
+interface RoundContext {
   request: CheckRequest;
-  workspace: Workspace;
+  workspace: InspectedWorkspace;
   /** Begins each activity's summary in the Web UI. */
   caption: string;
 }
 
 /** Comes before the round, since a command can make the git tree dirty. */
-export async function inspect(request: CheckRequest): Promise<Workspace> {
+export async function inspect(request: CheckRequest): Promise<InspectedWorkspace> {
   const { purpose, commit, base, starts_from, reports } = request;
   const criteria = criteriaOf(request.items);
   const unseen = { ...checkedLocationOf({}), refusal: null, commit: NO_COMMIT };
@@ -50,24 +51,24 @@ export async function inspect(request: CheckRequest): Promise<Workspace> {
   return 'observed' in found ? { ...unseen, commit: found, unreachable: found } : found;
 }
 
-export function runRound(request: CheckRequest, workspace: Workspace, caption: string): Promise<Round> {
-  const scene = { request: { ...request, began_at: workspace.at }, workspace, caption };
+export function runRound(request: CheckRequest, workspace: InspectedWorkspace, caption: string): Promise<Round> {
+  const context = { request: { ...request, began_at: workspace.at }, workspace, caption };
   return followPlan(planRound(request), {
-    check: (items) => check(scene, items),
-    'check out': (items) => checkOutUnlessCached(scene, items),
-    judge: async (items, soFar) => (await Promise.all(items.map((item) => judge(scene, item, soFar)))).flat(),
+    check: (items) => check(context, items),
+    'check out': (items) => checkOutUnlessCached(context, items),
+    judge: async (items, soFar) => (await Promise.all(items.map((item) => judge(context, item, soFar)))).flat(),
   });
 }
 
 /** One activity, or two at once if some of the items need the runner. */
-async function check(scene: Scene, items: Item[]): Promise<Reading[]> {
-  const [remote, local] = scene.request.runner ? split(items, runsInCheckout) : [[], items];
-  return (await Promise.all([checkOn('worker', scene, local), checkOn('runner', scene, remote)])).flat();
+async function check(context: RoundContext, items: Item[]): Promise<Reading[]> {
+  const [remote, local] = context.request.runner ? split(items, runsInCheckout) : [[], items];
+  return (await Promise.all([checkOn('worker', context, local), checkOn('runner', context, remote)])).flat();
 }
 
-async function checkOn(machine: 'worker' | 'runner', scene: Scene, items: Item[]): Promise<Reading[]> {
+async function checkOn(machine: 'worker' | 'runner', context: RoundContext, items: Item[]): Promise<Reading[]> {
   if (items.length === 0) return [];
-  const { request, workspace, caption } = scene;
+  const { request, workspace, caption } = context;
   const criteria = criteriaOf(items);
   const { runChecks } = proxyActivities<CheckActivities>({
     ...CHECK_OPTIONS,
@@ -84,14 +85,14 @@ async function checkOn(machine: 'worker' | 'runner', scene: Scene, items: Item[]
 }
 
 /** A verdict reuses a dry run that has just passed at the same commit, if nothing but the commit is looked at. */
-async function checkOutUnlessCached(scene: Scene, items: Item[]): Promise<Reading[] | Finding> {
-  const { request, workspace } = scene;
+async function checkOutUnlessCached(context: RoundContext, items: Item[]): Promise<Reading[] | Finding> {
+  const { request, workspace } = context;
   const { purpose, terms_id } = request;
   const { commit, folder, hidden_digest } = workspace;
   if (typeof commit !== 'string') return commit;
   if (items.length === 0) return [];
   const isCacheable = (purpose === 'verdict' || purpose === 'dry run') && readOnlyTheCommit(criteriaOf(request.items));
-  if (!terms_id || !isCacheable) return checkOut(scene, items, commit);
+  if (!terms_id || !isCacheable) return checkOut(context, items, commit);
 
   // Commands are given the fields of the result.
   const fields = await orError(request, () => fetchResultFields(request, request.items));
@@ -103,9 +104,9 @@ async function checkOutUnlessCached(scene: Scene, items: Item[]): Promise<Readin
   };
   if (purpose === 'verdict') {
     const cached = await orError(request, () => findDryRun(terms_id, inputs));
-    return Array.isArray(cached) ? cached.map(fromDryRun) : checkOut(scene, items, commit);
+    return Array.isArray(cached) ? cached.map(fromDryRun) : checkOut(context, items, commit);
   }
-  const found = await checkOut(scene, items, commit);
+  const found = await checkOut(context, items, commit);
   const hasPassed = Array.isArray(found) && found.every(({ check }) => check.status === 'pass');
   await orError(request, () => saveDryRun(terms_id, inputs, hasPassed ? found : null));
   return found;
@@ -115,7 +116,7 @@ function fromDryRun({ position, check }: Reading): Reading {
   return { position, check: { ...check, observed: `${check.observed} (in the dry run of this commit)` } };
 }
 
-function checkOut({ request, caption }: Scene, items: Item[], commit: string): Promise<Reading[] | Finding> {
+function checkOut({ request, caption }: RoundContext, items: Item[], commit: string): Promise<Reading[] | Finding> {
   const { checkCommit } = proxyActivities<CheckActivities>({
     ...CHECK_OPTIONS,
     ...commandQueue(request.purpose),
@@ -152,8 +153,8 @@ async function fetchResultFields({ result }: CheckRequest, items: Item[]): Promi
 }
 
 /** Gives no reading for a criterion that only an operator decides. */
-async function judge(scene: Scene, item: Item, soFar: CheckedItem[]): Promise<Reading[]> {
-  const { request } = scene;
+async function judge(context: RoundContext, item: Item, soFar: CheckedItem[]): Promise<Reading[]> {
+  const { request } = context;
   const { result, root_id, started_at, date, params } = request;
   const { criterion, name } = item;
   if (!criterion.traits.judge || 'text' in result) return [];
@@ -166,14 +167,17 @@ async function judge(scene: Scene, item: Item, soFar: CheckedItem[]): Promise<Re
   });
   const changes = soFar.flatMap(({ check }) => check.changes ?? []);
   const finding = await orError(request, async () => {
-    const files = await fetchJudgedFiles(scene, item);
+    const files = await fetchJudgedFiles(context, item);
     if (!Array.isArray(files)) return files;
     return activities.judge({ criterion, result, files, changes, root_id, started_at, date, params });
   });
   return [readingOf(item, finding)];
 }
 
-async function fetchJudgedFiles({ request, workspace }: Scene, item: Item): Promise<JudgeRequest['files'] | Finding> {
+async function fetchJudgedFiles(
+  { request, workspace }: RoundContext,
+  item: Item,
+): Promise<JudgeRequest['files'] | Finding> {
   const { readJudgedFiles } = proxyActivities<CheckActivities>({ ...CHECK_OPTIONS, ...workspaceQueue(request) });
   const { judge, placeholders } = item.criterion.traits;
   const written = judge?.files ?? [];

@@ -103,7 +103,7 @@ export function sweepText(report: SweepReport): string {
   return [
     `${paint('bold', id)}  ${verified ? 'verified' : 'NOT verified'}  examined ${examined} open tasks`,
     ...fields({
-      'checked again': idList(report.rechecked),
+      'checks due or running': idList(report.rechecked),
       escalated: idList(report.escalated),
       restarted: idList(report.restarted),
       'routines restored': idList(report.routines_restored),

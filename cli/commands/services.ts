@@ -1,5 +1,4 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { count } from '../../core/text.ts';
 import { devFolder } from '../connection/connect.ts';
 import { DEFAULT_DEV_FOLDER, findDevFile } from '../data-folder.ts';
 import { print } from '../output.ts';
@@ -36,13 +35,10 @@ export function addServiceCommands(program: Command): void {
     .command('migrate')
     .description("bring the database, Temporal's search attributes and the open workflows up to this version")
     .action(async (_, command) => {
-      const { applied, restarted, notes } = await (await import('../services.ts')).migrate();
-      const lines = [
-        applied.length > 0 && `Applied ${applied.join(', ')}.`,
-        restarted > 0 && `Restarted ${count(restarted, 'open workflow')}.`,
-        ...notes,
-      ];
-      print(command, { applied, restarted, notes }, () => lines.filter(Boolean).join('\n') || 'Up to date.');
+      const migrated = await (await import('../services.ts')).migrate();
+      const { applied, notes } = migrated;
+      const lines = applied.length > 0 ? [`Applied ${applied.join(', ')}.`, ...notes] : notes;
+      print(command, migrated, () => lines.join('\n') || 'Up to date.');
     });
 
   program

@@ -14,6 +14,7 @@ const MAX_PAGE_SIZE = 1000;
 
 const isWait = (seconds: number): boolean => seconds >= 0 && seconds <= MAX_WAIT_SECONDS;
 const WAIT_RULE = `needs seconds, from 0 to ${MAX_WAIT_SECONDS}`;
+const WAIT_FOR_VERDICT = `How many seconds to wait for the verdict, at most ${MAX_WAIT_SECONDS}.`;
 const claimId = exactText.max(LIMITS.requestKeyLength).optional();
 
 export function checkTaskSize(task: unknown, context: z.RefinementCtx): void {
@@ -57,7 +58,7 @@ export const ACTION_BODIES = {
     result: z.string(),
     claim_id: claimId,
     workspace: path.optional().describe('As for claim. It counts only if this is the first claim.'),
-    wait: z.number().refine(isWait, WAIT_RULE).default(30),
+    wait: z.number().refine(isWait, WAIT_RULE).default(30).describe(WAIT_FOR_VERDICT),
   }),
   check: strictObject({
     result: z.string().optional(),
@@ -114,7 +115,7 @@ export type ActionInput<A extends Action> = z.input<(typeof ACTION_BODIES)[A]>;
 export const taskBatch = strictObject({ tasks: z.array(taskSpec).min(1) });
 
 export const verdictQuery = strictObject({
-  wait: z.coerce.number<number>().refine(isWait, WAIT_RULE).default(30),
+  wait: z.coerce.number<number>().refine(isWait, WAIT_RULE).default(30).describe(WAIT_FOR_VERDICT),
   rechecks: z
     .enum(['true', 'false'])
     .default('false')

@@ -1,4 +1,4 @@
-// The descriptor of every operation. The router, OpenAPI, the typed client, MCP and SQL requests all derive from it.
+// The descriptor of every operation. The router, OpenAPI and the typed client derive from it; MCP tools and SQL requests name one.
 import type { z } from 'zod';
 import type { Permission } from '../roles.ts';
 import { amendOutcome, bulkAmendment } from './amendments.ts';

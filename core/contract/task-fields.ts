@@ -79,7 +79,7 @@ interface Field<Schema extends z.ZodType = z.ZodType, Checked extends boolean = 
   schema: Schema;
   default: z.core.util.NoUndefined<z.output<Schema>>;
   description: string;
-  /** YAML that would misread such a value is refused, and credentials in `prose` are masked. A `word` never has a #. */
+  /** YAML that would misread such a value is refused, and credentials in `prose` are masked. A `word` never has a #, and `other` is no text. */
   holds: 'prose' | 'command' | 'path' | 'word' | 'other';
   /** The value may have private text, so a redaction resets it to the default. */
   redacted: boolean;

@@ -58,7 +58,7 @@ export function checked(step: StepBuilder, command: Command<'checked'>): void {
   if (command.checks.length !== task.criteria.length) refuse('invalid', 'Each criterion needs exactly one check.');
 
   const { checks, wait } = findWait(step, review, command.checks);
-  // A FAIL beside a check that still has time comes from a critical failure, which no wait could undo.
+  // While a check still has time there is no verdict, unless a critical one has failed for good.
   const verdict = wait && verdictOf(checks) !== 'FAIL' ? null : verdictOf(checks);
   const goesToOperator = review.old_work && (verdict === 'FAIL' || verdict === 'PARTIAL');
   const found = { checks, ...checkedLocationOf(command), decided_by: null, reason: null };

@@ -71,10 +71,10 @@ function finish(before: Task, step: StepBuilder): Step {
   task.updated_at = timestamp(step.now);
 
   const [was, is] = [causesForEscalation(before), causesForEscalation(task)];
-  const closed = missingFrom(is, was).map(({ reason }) => reason);
+  const closed = without(was, is).map(({ reason }) => reason);
   // An operator may have closed `stalled` while the cause persists, so reopen it after every third expired lease.
   const stalledAgain = task.ended_leases > before.ended_leases && task.ended_leases % MAX_ENDED_LEASES === 0;
-  const opened = missingFrom(stalledAgain ? was.filter(({ reason }) => reason !== 'stalled') : was, is);
+  const opened = without(is, stalledAgain ? was.filter(({ reason }) => reason !== 'stalled') : was);
   for (const reason of closed) step.events.push(closingEvent(task.state, reason));
   for (const cause of opened) step.events.push(openingEvent(task.state, cause));
 
@@ -82,6 +82,6 @@ function finish(before: Task, step: StepBuilder): Step {
   return { ...effects, opened, closed };
 }
 
-function missingFrom(these: Escalation[], those: Escalation[]): Escalation[] {
-  return those.filter(({ reason }) => !these.some((cause) => cause.reason === reason));
+function without(causes: Escalation[], others: Escalation[]): Escalation[] {
+  return causes.filter(({ reason }) => !others.some((other) => other.reason === reason));
 }

@@ -46,7 +46,7 @@ export interface PendingDecision {
   request?: RequestIdentity | undefined;
   /** Set for a completion, whose refusal is recorded as an event. A malformed signal may name no agent. */
   completion?: { agent: string | null } | undefined;
-  /** Do not store a refusal under the request's key: `next` tries several tasks with the same key. */
+  /** Do not store a refusal under the request's key, which may be used again: `next` tries several tasks with one. */
   tentative?: boolean | undefined;
 }
 
@@ -55,7 +55,7 @@ export type CommitResult =
   | { status: 'refused'; refusal: Refusal }
   /** This request was recorded before. */
   | { status: 'repeated' }
-  /** The decision was made from an old copy of the task. */
+  /** Nothing was recorded, since the task had changed or the command had expired. Decide or send it again. */
   | { status: 'stale' };
 
 /**

@@ -18,7 +18,7 @@ import {
   NO_RESULT,
 } from '../../criteria/define.ts';
 import { resolveCriterion } from '../../criteria/placeholders/resolve.ts';
-import type { Registry } from '../../criteria/registry.ts';
+import { BUILT_IN, type Registry } from '../../criteria/registry.ts';
 import { queryFunction } from '../../criteria/sql/query.ts';
 import type { Sources } from '../../criteria/sql/sources.ts';
 import { findFolder, type Roots } from '../../criteria/workspace/workspace.ts';
@@ -136,12 +136,12 @@ export async function runChecks(
       if (lacksResult && !takesSnapshot) return toCheck(criterion, position, NO_RESULT);
 
       const run = (): Promise<CheckResult<unknown>> => measure({ ...item, criterion }, signal);
-      const isSensitive = runsCommand(criterion) || criterion.traits.uses_network;
-      const measured = await (isSensitive ? unlessInterrupted(timeoutMs(criterion), stopping, run) : run());
+      const mindsPauses = runsCommand(criterion) || criterion.traits.uses_network;
+      const measured = await (mindsPauses ? unlessInterrupted(timeoutMs(criterion), stopping, run) : run());
       const { snapshot = null, warning, stamp, ...finding } = measured;
       finding.observed = mask(finding.observed);
-      // A plug-in has no `targets`, and starts its commands by itself.
-      const isConfined = Boolean(settings.permissions.sandbox && definition.targets);
+      // A plug-in starts its commands by itself.
+      const isConfined = Boolean(settings.permissions.sandbox) && BUILT_IN.definitions.has(criterion.type);
       const ranUnconfined = runsCommand(criterion) && commandEnv !== null && !isConfined;
       const keepsSnapshot = takesSnapshot && finding.status !== 'error';
       return {
@@ -170,7 +170,7 @@ export async function runChecks(
   }
 
   const readings = await pMap(items, read, { concurrency: CONCURRENT_CHECKS, signal: cancelled });
-  // Retry faults. The last attempt reports them as errors instead, along with the other checks' results.
+  // Retry faults. The activity's last try reports them as errors instead, along with the other checks' results.
   if (faults.length > 0 && verdictOf(checksOf(readings)) === null && !isLastTry)
     throw new TransientFault(faults.join('; '));
   return withMaskedFields(context, fields, readings);

@@ -1,15 +1,16 @@
 // Deletes the Temporal histories of redacted tasks. Temporal deletes in the background, so this asks until none is listed.
+
 import { type WorkflowExecutionInfo, WorkflowNotFoundError } from '@temporalio/client';
 import pMap from 'p-map';
 import { workflowId } from '../../core/names.ts';
 import { historyDeletedEvent } from '../../core/task/redaction.ts';
 import { needsWorkflow, type Task } from '../../core/task/task.ts';
-import type { Timestamp } from '../../core/time.ts';
 import { GRPC, grpcCode } from '../../runtime/failures.ts';
 import type { Batch } from '../../runtime/jobs.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type Queryable, transaction } from '../../store/database.ts';
 import { appendEvents } from '../../store/events.ts';
+import type { HistoryDeletion } from '../../store/job-payloads.ts';
 import { finishJobs, type Job, queueJob, saveProgress } from '../../store/jobs.ts';
 import { requireTask } from '../commands/task-lookup.ts';
 import { startWorkflow } from '../commands/workflows.ts';
@@ -20,15 +21,6 @@ const DEADLINE_MS = 20_000;
 const SHORT_WORKFLOWS = ['baseline', 'check', 'probe'];
 
 type Run = Pick<WorkflowExecutionInfo, 'workflowId' | 'runId' | 'startTime' | 'closeTime'>;
-
-export interface HistoryDeletion {
-  task_id: string;
-  /** With `holds_for`: the time in which runs of the shared rechecks workflow may have looked at the task. */
-  rechecked_from?: Timestamp | null | undefined;
-  rechecked_until?: Timestamp | null | undefined;
-  /** Temporal has accepted every deletion once. */
-  is_asked?: boolean;
-}
 
 export function queueHistoryDeletion(tx: Queryable, payload: HistoryDeletion): Promise<void> {
   return queueJob(tx, { kind: 'delete_histories', payload });

@@ -10,6 +10,7 @@ import { maskCredentials } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type Queryable, transaction } from '../../store/database.ts';
 import { appendEvents } from '../../store/events.ts';
+import type { HistoryDeletion } from '../../store/job-payloads.ts';
 import { endRechecks } from '../../store/rechecks.ts';
 import {
   addPendingRedaction,
@@ -24,7 +25,7 @@ import { LOCK_TIMEOUT } from '../../store/tasks.ts';
 import { type Call, commitOnce, identifyRequest } from '../commands/idempotency.ts';
 import { requireTask } from '../commands/task-lookup.ts';
 import { taskView } from '../tasks/views.ts';
-import { type HistoryDeletion, queueHistoryDeletion } from './histories.ts';
+import { queueHistoryDeletion } from './histories.ts';
 
 /** A sweep that began before `holds_for` ended may recheck the task this much later. */
 const LATE_RECHECK_MS = durationMs('1d');

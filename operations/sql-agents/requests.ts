@@ -1,4 +1,5 @@
 // The jobs that carry out what agents have asked for in SQL.
+
 import { randomUUID } from 'node:crypto';
 import type { TaskView } from '../../core/contract/responses.ts';
 import type { Route } from '../../core/contract/routes.ts';
@@ -10,13 +11,13 @@ import { explainOrLog } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
 import { transaction } from '../../store/database.ts';
 import { escalate } from '../../store/escalations.ts';
+import type { SqlCompletion } from '../../store/job-payloads.ts';
 import type { Job } from '../../store/jobs.ts';
 import {
   findOpenSqlRequest,
   queuedClaimKey,
   queuedCompletionKey,
   queuedCompletionOf,
-  type SqlCompletion,
   type SqlRequest,
   saveSqlOutcome,
 } from '../../store/sql-requests.ts';
@@ -62,7 +63,7 @@ export async function answerSqlRequest(services: Services, job: Job<{ request_id
   }
   let task: TaskView | null;
   try {
-    task = await perform(services, request);
+    task = await runRequest(services, request);
   } catch (error) {
     const { code, message, cause } = explainOrLog(services, error);
     if (isTemporary(code) && !(cause instanceof NoBaseline) && !hasExpired(request)) throw error;
@@ -89,7 +90,7 @@ function isClaimFromTable({ action, from_table }: SqlRequest): boolean {
   return from_table && action === 'claim';
 }
 
-async function perform(services: Services, request: SqlRequest): Promise<TaskView | null> {
+async function runRequest(services: Services, request: SqlRequest): Promise<TaskView | null> {
   const { action, task_id, body } = request;
   const call = callOf(services, request);
   if (isClaimFromTable(request)) return claimFromTable(call, request);

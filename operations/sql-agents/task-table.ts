@@ -13,6 +13,7 @@ import { maskCredentials } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
 import { isConnectionFailure, type Queryable, transaction } from '../../store/database.ts';
 import { setEscalation } from '../../store/escalations.ts';
+import type { RowUpdate } from '../../store/job-payloads.ts';
 import { findFailedJobs, type Job } from '../../store/jobs.ts';
 import { findResult } from '../../store/submissions.ts';
 import {
@@ -23,7 +24,6 @@ import {
   lockRow,
   lockTaskTable,
   mayReopen,
-  type RowUpdate,
   type TableRow,
   type TaskTable,
   UPDATING_ROWS,

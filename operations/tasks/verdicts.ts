@@ -38,7 +38,7 @@ export async function waitForVerdict({ services, caller, hungUp }: Call, id: str
   }
 }
 
-/** Returns the task once its checks end, `within` included. With `rechecks`, also waits for the rechecks after a check's error. */
+/** Returns the task once its checks end, after any wait under `within`. With `rechecks`, also waits while broken checks are retried. */
 export async function showVerdict(call: Call, id: string, { wait, rechecks }: VerdictQuery): Promise<VerdictStatus> {
   const { services, caller } = call;
   const isChecking = ({ state, verification, review }: Task): boolean =>

@@ -54,9 +54,11 @@ export async function completeTask(
   const { services } = call;
   const task = await waitForVerdict(call, id, {
     seconds: wait,
-    // The request's stored outcome is updated during this attempt's review, and is frozen at its verdict.
+    // The first read sends the command, so that the wait is already listening when the verdict comes. Later reads get
+    // the request's stored outcome, which follows this attempt's review and is frozen at its verdict.
     read: (earlier) =>
       earlier ? recordedAnswer(services.db, request) : runCommand(call, id, request, () => command, command),
+    // A retry of broken checks is waited for only if it starts in time.
     keepWaiting: ({ review }, until) =>
       Boolean(review?.waiting || (review?.due_at && Date.parse(review.due_at) < until)),
   });

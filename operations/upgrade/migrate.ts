@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, refuse } from '../../core/errors.ts';
+import { count } from '../../core/text.ts';
 import { VERSION } from '../../core/version.ts';
 import type { Services } from '../../runtime/services.ts';
 import {
@@ -22,7 +23,7 @@ export interface Migrated {
   applied: string[];
   /** The number of open workflows that go on in a new run. */
   restarted: number;
-  /** What the operator should look over. */
+  /** What an upgrade has done, for the operator. */
   notes: string[];
 }
 
@@ -43,6 +44,10 @@ export async function setUp(services: Services): Promise<Migrated> {
   await registerSearchAttributes(services);
   const notes = isUpgrade ? await renameTimeZones(db) : [];
   const restarted = isUpgrade ? await restartWorkflows(services) : 0;
+  if (isUpgrade)
+    notes.push(
+      `Upgraded to ${VERSION}, and restarted ${count(restarted, 'open workflow')}. Once it runs, see what "countersign doctor" says.`,
+    );
   // Last, since servers and workers of this version do nothing until the ledger names it.
   await saveInstalledVersion(db, VERSION);
   return { applied, restarted, notes };

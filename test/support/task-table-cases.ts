@@ -91,7 +91,7 @@ export function testTaskTable(server) {
         await reaches(ids.overruled, { state: 'correcting' });
       }
       const waiting = async () =>
-        (await db.query(documented('database-agents', 'update_table_row'))).rows.map(({ row_id }) => row_id).sort();
+        (await db.query(documented('database-agents', 'stale_rows'))).rows.map(({ row_id }) => row_id).sort();
       await expect.poll(waiting).toEqual([ids.failed, ids.overruled, ...(hasVerdicts ? [] : [ids.verified])]);
       const escalations = async () => (await operator.escalations({ reason: 'table_out_of_date' })).items;
       await expect.poll(escalations).toMatchObject([{ detail: expect.stringContaining('reopen_row') }]);

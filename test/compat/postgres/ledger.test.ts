@@ -3,14 +3,15 @@ import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { describe, expect, inject, test } from 'vitest';
 import { withClient } from '../../../cli/dev/postgres.ts';
-import { migrate } from '../../../store/migrate.ts';
+import { DEFINITIONS_NAME, migrate } from '../../../store/migrate.ts';
 import { countersign } from '../../support/cli.ts';
 import { startOldPostgres } from '../../support/old-postgres.ts';
 import { startPgBouncer } from '../../support/pgbouncer.ts';
 import { createDatabase, says, startProduct, unique } from '../../support/product.ts';
 import { ask, psql } from '../../support/psql.ts';
 
-const MIGRATIONS = readdirSync(new URL('../../../schema', import.meta.url)).map((file) => file.replace('.sql', ''));
+const numbered = readdirSync(new URL('../../../schema', import.meta.url)).filter((file) => file.endsWith('.sql'));
+const MIGRATIONS = [...numbered.map((file) => file.replace('.sql', '')), DEFINITIONS_NAME];
 const run = (url, sql) => withClient(url, (db) => db.query(sql));
 const changed = (url, parts) => Object.assign(new URL(url), parts).href;
 

@@ -40,6 +40,8 @@ test.each(FIELD_NAMES)('%s has a column, which gives older rows the default of i
   expect(value).toEqual(DEFAULTS[name]);
 });
 
+test('these tests give every field a value', () => expect(Object.keys(given)).toEqual(FIELD_NAMES));
+
 test('apply sets and resets every field, and export writes those that are set', async () => {
   const plain = definition({});
   const exported = async () => (await operator.export({ limit: 1000 })).tasks.find(({ id }) => id === plain.id);
