@@ -11,9 +11,11 @@ import { sandbox } from './sandbox.ts';
 import { scale } from './scale.ts';
 import { similarity } from './similarity.ts';
 import { stopHook } from './stop-hook.ts';
+import { upgrade } from './upgrade.ts';
 import { besideSlowChecks, latency, rate, rateWithClaims } from './verdicts.ts';
 
-// The order matters: `similarity` needs a small ledger, `scale` one with no open tasks, and `memory` fills it with them.
+// The order matters: `similarity` needs a small ledger, `scale` one with no open tasks, `memory` fills it with them,
+// and `upgrade` stops the server.
 const PARTS = [
   'latency',
   'rate',
@@ -27,6 +29,7 @@ const PARTS = [
   'scale',
   'changes',
   'memory',
+  'upgrade',
 ] as const;
 
 const { args: chosen } = new Command('npm run bench --')
@@ -48,6 +51,7 @@ await withCluster(1, async (cluster) => {
     scale: () => scale(cluster),
     changes: () => changes(cluster),
     memory: () => memory(cluster),
+    upgrade: () => upgrade(cluster),
   };
   const rows: Row[] = [];
   try {
