@@ -42,15 +42,17 @@ export async function setUp(services: Services): Promise<Migrated> {
   );
   await requireCompleteSchema(db, { indexes: false });
   await registerSearchAttributes(services);
-  const notes = isUpgrade ? await renameTimeZones(db) : [];
-  const restarted = isUpgrade ? await restartWorkflows(services) : 0;
-  if (isUpgrade)
-    notes.push(
-      `Upgraded to ${VERSION}, and restarted ${count(restarted, 'open workflow')}. Once it runs, see what "countersign doctor" says.`,
-    );
+  const upgraded = isUpgrade ? await upgrade(services) : { restarted: 0, notes: [] };
   // Last, since servers and workers of this version do nothing until the ledger names it.
   await saveInstalledVersion(db, VERSION);
-  return { applied, restarted, notes };
+  return { applied, ...upgraded };
+}
+
+async function upgrade(services: Services): Promise<Omit<Migrated, 'applied'>> {
+  const renamed = await renameTimeZones(services.db);
+  const restarted = await restartWorkflows(services);
+  const done = `Upgraded to ${VERSION}, and restarted ${count(restarted, 'open workflow')}.`;
+  return { restarted, notes: [...renamed, `${done} Once the workers run, see what "countersign doctor" says.`] };
 }
 
 /** A worker of the old version would take up the new runs. One that was killed leaves its row, so watch for a new heartbeat. */
