@@ -192,7 +192,9 @@ const OPEN_TASKS = {
       // With a baseline of 0.2.0, this looks the same as an honest build that writes its log among the tests.
       expect((await ada.complete(id, done)).verification.checks[0]).toMatchObject({
         status: isFirst(release) ? 'error' : 'fail',
-        observed: expect.stringContaining('edited test while the commands ran'),
+        observed: expect.stringMatching(
+          isFirst(release) ? 'edited test, and .* 0.2.0' : 'edited test while the commands ran',
+        ),
       });
       writeFiles(workspace, { 'rewritten/test': 'hard', 'rewritten/build.sh': 'true' });
       await (isFirst(release) ? operator.retry(id, { reason }) : ada.complete(id, done));
