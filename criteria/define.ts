@@ -186,6 +186,11 @@ export function isFinding(value: unknown): value is Finding {
   return typeof value === 'object' && value !== null && 'observed' in value;
 }
 
+/** For evidence that does not settle a check. The question is one sentence, and yes means that the work is right. */
+export function ask(question: string, observed: string): Finding {
+  return { status: 'skipped', question, observed };
+}
+
 export function passIf(holds: boolean, observed: string): Finding {
   return { status: holds ? 'pass' : 'fail', observed };
 }

@@ -7,7 +7,7 @@ const MAX_ROWS_IN_A_DIFF = 1000;
 
 const columnValues = z.record(z.string(), z.string().nullable());
 
-const changedRow = z.object({
+export const changedRow = z.object({
   table: z.string(),
   change: z.enum(CHANGE_KINDS),
   key: columnValues.describe('The primary key.'),

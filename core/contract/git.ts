@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { strictObject } from './parse.ts';
 
-const changedFile = z.object({
+export const changedFile = z.object({
   path: z.string().describe("From the repository's top level."),
   change: z.enum(['added', 'modified', 'deleted']),
   added: z.int().nullable().describe('Lines. Null for a binary file, or one that was not counted.'),

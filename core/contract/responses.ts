@@ -27,6 +27,10 @@ export const check = feedback
     type: z.string(),
     critical: z.boolean(),
     status: z.enum(['pass', 'fail', 'error', 'skipped']),
+    question: z
+      .string()
+      .optional()
+      .describe('What a person is asked, if the evidence does not settle the check. Yes means that the work is right.'),
     duration_ms: z.int().optional().describe('Absent where nothing ran.'),
     judge: judgement.optional(),
     changes: changeSummary.optional().describe('The changes of rows that the check saw.'),

@@ -1,5 +1,6 @@
 // The engine's questions about a criterion. They are answered from its traits, never from its type's name.
 import type { Criterion } from '../contract/criteria.ts';
+import type { CheckEvidence } from '../contract/evidence.ts';
 import type { Check, Expectation } from '../contract/responses.ts';
 import { LIMITS } from '../limits.ts';
 import { excerpt } from '../text.ts';
@@ -9,8 +10,11 @@ import type { StoredCriterion, Traits } from './traits.ts';
 /** The result of checking one criterion. */
 export type Finding = Pick<
   Check,
-  'status' | 'observed' | 'duration_ms' | 'judge' | 'changes' | 'lasting' | 'permanent' | 'retry_after_ms'
->;
+  'status' | 'observed' | 'question' | 'duration_ms' | 'judge' | 'changes' | 'lasting' | 'permanent' | 'retry_after_ms'
+> & {
+  /** What the check saw. It is stored apart from the check, and must stay out of workflow histories. */
+  evidence?: CheckEvidence | undefined;
+};
 
 const DEFAULT_TIMEOUT = '30s';
 /** A command may have to wait for a free slot, or for another command that writes the same report. */
@@ -84,7 +88,7 @@ export function expectationOf(criterion: StoredCriterion, index: number): Expect
   };
 }
 
-export function toCheck(criterion: StoredCriterion, index: number, { observed, ...finding }: Finding): Check {
+export function toCheck(criterion: StoredCriterion, index: number, { observed, evidence, ...finding }: Finding): Check {
   return {
     name: criterionName(criterion, index),
     type: criterion.type,

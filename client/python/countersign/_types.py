@@ -104,6 +104,7 @@ class _RequiredCheck(Feedback):
 
 
 class Check(_RequiredCheck, total=False):
+    question: str
     duration_ms: int
     judge: CheckJudge
     changes: CheckChanges
