@@ -172,7 +172,7 @@ export type CheckResult<Snapshot> = Finding & {
 
 export const NO_RESULT: Finding = { status: 'skipped', observed: 'no result was given' };
 
-export const WAITS_FOR_OPERATOR: Finding = { status: 'skipped', observed: 'waits for an operator' };
+export const WAITS_FOR_OPERATOR: Finding = { status: 'skipped', observed: 'nothing that a program can judge' };
 
 /** A baseline that is taken now would have the work in it, and so pass every guard. */
 export const NO_BASELINE: Finding = {

@@ -4,6 +4,7 @@ export { relativePath } from '../core/contract/values.ts';
 export type { Finding } from '../core/task/criteria.ts';
 export type { DeclaredTraits as Traits } from '../core/task/traits.ts';
 export {
+  ask,
   type Before,
   type CheckContext,
   type CheckResult,

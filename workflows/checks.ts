@@ -5,6 +5,7 @@ import type { Check, DryRun } from '../core/contract/responses.ts';
 import { type CheckRequest, criteriaOf, split } from '../core/task/check-request.ts';
 import { checksOutsideWorld, needsBaseline, needsWorkspace, waitsForPerson } from '../core/task/criteria.ts';
 import type { BaselineOutcome } from '../core/task/messages.ts';
+import { withoutQuestion } from '../core/task/questions.ts';
 import { type CheckedItem, checksOf, lacksSnapshot } from '../core/task/round.ts';
 import { type CheckedLocation, checkedLocationOf, type RoundResult, verdictOf } from '../core/task/verdict.ts';
 import { mayPassLater, notYet } from '../core/task/within.ts';
@@ -39,8 +40,10 @@ export async function dryRun(request: CheckRequest): Promise<DryRun> {
   return { verdict: verdictOf(checks), ...locationOf(request, workspace), checks };
 }
 
+/** Only questions whose cause an agent can remove are shown, so not those of a review or the judge. */
 function asInDryRun({ criterion, check }: CheckedItem): Check {
-  if (check.status === 'skipped' && waitsForPerson(criterion)) return { ...check, observed: 'not judged in a dry run' };
+  if (check.status === 'skipped' && waitsForPerson(criterion))
+    return { ...withoutQuestion(check), observed: 'not judged in a dry run' };
   return mayPassLater(criterion, check) ? notYet(criterion, check) : check;
 }
 

@@ -3,6 +3,7 @@ import { dueDeadline } from '../core/rules/due.ts';
 import { nextDeadline } from '../core/rules/transition.ts';
 import { checkRequest, lookRequest } from '../core/task/check-request.ts';
 import type { TaskName } from '../core/task/messages.ts';
+import { passesOrAsks } from '../core/task/questions.ts';
 import { checksOf } from '../core/task/round.ts';
 import { isFinal } from '../core/task/states.ts';
 import type { Review, Task } from '../core/task/task.ts';
@@ -56,7 +57,7 @@ async function review(state: TaskState, { round }: Review): Promise<void> {
 }
 
 /**
- * Looks at the checks that wait under `within` until they pass, their time is up, or an operator changes the task.
+ * Looks at the checks that wait under `within` until they pass or ask, their time is up, or an operator changes the task.
  * A look writes nothing to the ledger, and decides nothing: the verdict comes from the full round that follows.
  */
 async function waitForChecks(state: TaskState, review: Review, mustClose: () => boolean): Promise<void> {
@@ -74,7 +75,7 @@ async function waitForChecks(state: TaskState, review: Review, mustClose: () => 
     const checks = await cancelIf(hasChanged, () => look(request, `Look again at attempt ${attempt}`).then(checksOf));
     if (!checks) return;
     // An error that only an operator can fix also ends the wait, so that it escalates at once.
-    if (checks.every(({ status }) => status === 'pass') || needsOperator(checks)) {
+    if (checks.every(passesOrAsks) || needsOperator(checks)) {
       await state.apply({ type: 'end_wait', actor: null, round });
       return;
     }

@@ -31,6 +31,10 @@ export const check = feedback
       .string()
       .optional()
       .describe('What a person is asked, if the evidence does not settle the check. Yes means that the work is right.'),
+    answered_by: z
+      .string()
+      .optional()
+      .describe('The operator whose answer to the question passed or failed the check.'),
     duration_ms: z.int().optional().describe('Absent where nothing ran.'),
     judge: judgement.optional(),
     changes: changeSummary.optional().describe('The changes of rows that the check saw.'),

@@ -1,10 +1,10 @@
 import type { State } from '../contract/enums.ts';
-import type { Check } from '../contract/responses.ts';
 import { refuse } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { termsAfterAmend } from '../task/amendment.ts';
 import type { Command } from '../task/commands.ts';
 import { toCheck, waitsForPerson } from '../task/criteria.ts';
+import { asks, withQuestion } from '../task/questions.ts';
 import { refuseIfRedacted } from '../task/redaction.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
 import { caveats, checkedLocationOf, feedbackFrom, type RoundResult } from '../task/verdict.ts';
@@ -38,7 +38,7 @@ export function approve(step: StepBuilder, command: Command<'approve'>): void {
     refuse('wrong_state', `${task.id} has criteria that have not passed. Approving it anyway takes an override.`);
   }
   if (task.state === 'done') startReviewOfOldWork(step);
-  const found = checksAfterDecision(task, 'pass', `approved by ${actor}: ${reason}`);
+  const found = checksAfterDecision(task, 'pass', actor);
   addVerification(step, { ...found, verdict: 'PASS', decided_by: actor, reason });
   task.feedback = [];
   const summary = `Approved by ${actor}${override ? ', overriding the checks' : ''}${caveats(task.verification)}: ${reason}`;
@@ -51,7 +51,7 @@ export function reject(step: StepBuilder, command: Command<'reject'>): void {
   requireState(step, 'reject', SUBMITTED);
   requireCurrent(task, command);
   if (task.state === 'done') startReviewOfOldWork(step);
-  const found = checksAfterDecision(task, 'fail', `rejected by ${actor}`);
+  const found = checksAfterDecision(task, 'fail', actor);
   addVerification(step, { ...found, verdict: 'FAIL', decided_by: actor, reason });
   task.feedback = [
     ...feedbackFrom(found.checks),
@@ -171,15 +171,14 @@ function refuseOwnWork(task: Task, verb: string, actor: string): void {
   }
 }
 
-/** Applies the operator's decision to the checks that await judgement. The other checks keep their results. */
-function checksAfterDecision(task: Task, status: Check['status'], observed: string): RoundResult {
+/** Answers the checks that ask, and those that only a judge or a person could settle. The others keep their results. */
+function checksAfterDecision(task: Task, status: 'pass' | 'fail', actor: string): RoundResult {
   const current = task.verification?.criteria_revision === task.criteria_revision ? task.verification : null;
   const checks = task.criteria.map((criterion, index) => {
-    const found = current?.checks[index];
-    if (found && (found.status !== 'skipped' || !waitsForPerson(criterion))) return found;
-    return waitsForPerson(criterion)
-      ? { ...found, ...toCheck(criterion, index, { status, observed }) }
-      : toCheck(criterion, index, { status: 'skipped', observed: 'an operator decided first' });
+    const found =
+      current?.checks[index] ?? toCheck(criterion, index, { status: 'skipped', observed: 'an operator decided first' });
+    const check = waitsForPerson(criterion) ? withQuestion(found) : found;
+    return asks(check) ? { ...check, status, answered_by: actor } : check;
   });
   return { checks, ...checkedLocationOf(current ?? {}) };
 }

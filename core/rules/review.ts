@@ -3,6 +3,7 @@ import { refuse } from '../errors.ts';
 import { HEURISTIC } from '../names.ts';
 import type { Command, ReviewedVersion } from '../task/commands.ts';
 import { MAX_AUTOMATIC_FIXES } from '../task/policy.ts';
+import { asks, withQuestion } from '../task/questions.ts';
 import { attemptsLeft, correctionOf, nextRound, type Task } from '../task/task.ts';
 import {
   type CheckedLocation,
@@ -14,7 +15,7 @@ import {
   needsOperator,
   verdictOf,
 } from '../task/verdict.ts';
-import { count } from '../text.ts';
+import { count, excerpt } from '../text.ts';
 import { timestamp } from '../time.ts';
 import { endClaim, startLease } from './leases.ts';
 import { markOldWork, oldWorkMark, referToOperator } from './old-work.ts';
@@ -57,7 +58,9 @@ export function checked(step: StepBuilder, command: Command<'checked'>): void {
   if (!review?.due_at || review.round !== command.round) refuse('wrong_state', 'This round of checks is over.');
   if (command.checks.length !== task.criteria.length) refuse('invalid', 'Each criterion needs exactly one check.');
 
-  const { checks, wait } = findWait(step, review, command.checks);
+  const { checks: results, wait } = findWait(step, review, command.checks);
+  const isLeftToPerson = !wait && results.every(({ status }) => status === 'pass' || status === 'skipped');
+  const checks = isLeftToPerson ? results.map(withQuestion) : results;
   // While a check still has time there is no verdict, unless a critical one has failed for good.
   const verdict = wait && verdictOf(checks) !== 'FAIL' ? null : verdictOf(checks);
   const goesToOperator = review.old_work && (verdict === 'FAIL' || verdict === 'PARTIAL');
@@ -93,7 +96,9 @@ export function checked(step: StepBuilder, command: Command<'checked'>): void {
     startWait(step, review, wait, checks);
   } else {
     task.review = nextRound(review, { due_at: null, errors: 0 });
-    note(step, 'approval_requested', 'Nothing failed; the rest waits for an operator', { attempt: task.attempts });
+    const questions = checks.filter(asks).map(({ question }) => question);
+    const summary = excerpt(`Nothing failed, and an operator is asked: ${questions.join(' ')}`, 1000);
+    note(step, 'approval_requested', summary, { attempt: task.attempts, questions });
   }
 }
 

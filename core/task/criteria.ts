@@ -88,12 +88,14 @@ export function expectationOf(criterion: StoredCriterion, index: number): Expect
   };
 }
 
-export function toCheck(criterion: StoredCriterion, index: number, { observed, evidence, ...finding }: Finding): Check {
+export function toCheck(criterion: StoredCriterion, index: number, found: Finding): Check {
+  const { observed, question, evidence, ...finding } = found;
   return {
     name: criterionName(criterion, index),
     type: criterion.type,
     critical: criterion.critical ?? false,
     ...finding,
+    ...(question && finding.status === 'skipped' && { question: excerpt(question, LIMITS.observedLength) }),
     expected: excerpt(criterion.traits.expected, LIMITS.observedLength),
     observed: excerpt(observed, LIMITS.observedLength),
   };

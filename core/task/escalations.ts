@@ -1,6 +1,7 @@
 import type { ESCALATION_REASONS } from '../contract/enums.ts';
 import { count, excerpt } from '../text.ts';
 import { MAX_ENDED_LEASES } from './policy.ts';
+import { describeQuestions, openQuestions } from './questions.ts';
 import { isFinal } from './states.ts';
 import { awaitsApproval, endedUnverified, isBlocked, isExhausted, liveClaim, type Task } from './task.ts';
 import { describeChecks, failedAsOldWork } from './verdict.ts';
@@ -43,7 +44,7 @@ export function causesForEscalation(task: Task): Escalation[] {
     add('fixes_exhausted', `Rejected after ${count(task.fix_number, 'correction task')}. ${feedback}`);
   }
 
-  if (awaitsApproval(task)) add('needs_review', `Attempt ${task.attempts} waits for an operator's approval.`);
+  if (awaitsApproval(task)) add('needs_review', describeQuestions(openQuestions(task)));
   if (task.review?.due_at === null && failedAsOldWork(task)) {
     add('needs_review', `Old work fails a check made today. ${OLD_WORK_CHOICES} ${feedback}`);
   }

@@ -3,6 +3,7 @@ import type { Check } from '../contract/responses.ts';
 import { batchesOf, type Condition, type Stage } from './check-plan.ts';
 import type { Item } from './check-request.ts';
 import { type Finding, needsBaseline, toCheck } from './criteria.ts';
+import { asks, joinQuestions, passesOrAsks, withoutQuestion } from './questions.ts';
 import { mayPassLater } from './within.ts';
 
 /** What one run of an item gave. Only `check` goes into a verification. */
@@ -51,16 +52,30 @@ export async function followPlan<Action extends string>(
       continue;
     }
     const due = items
-      .filter(({ position }) => when !== 'it passed' || latest.get(position)?.check.status === 'pass')
+      .filter(({ position }) => when !== 'it passed' || mayStillPass(latest.get(position)))
       .map((item) => ({ ...item, stamp: latest.get(item.position)?.stamp }));
     for (const batch of action === 'check' ? batchesOf(due) : [due]) {
       const found = await runner[action](batch, checked());
-      if (Array.isArray(found)) record(batch, found);
+      if (Array.isArray(found)) record(batch, when === 'it passed' ? found.map(keepQuestion(latest)) : found);
       else if (reporters) record(reporters, reportObstacle(reporters, found));
       else return { checked: checked(), obstacle: found };
     }
   }
   return { checked: checked() };
+}
+
+/** A guard that asks runs again too: a yes to its question would otherwise pass what the commands changed since. */
+function mayStillPass(first: Reading | undefined): boolean {
+  return first !== undefined && passesOrAsks(first.check);
+}
+
+/** A guard's second run cannot settle what its first run asked: the agent's code may have hidden the cause. */
+function keepQuestion(earlier: Map<number, Reading>): (second: Reading) => Reading {
+  return (second) => {
+    const first = earlier.get(second.position);
+    if (!first || !asks(first.check) || !passesOrAsks(second.check)) return second;
+    return { ...second, check: asks(second.check) ? joinQuestions(first.check, second.check) : first.check };
+  };
 }
 
 function holds(condition: Condition | undefined, checked: CheckedItem[]): boolean {
@@ -84,7 +99,7 @@ function notJudged(checked: CheckedItem[]): Reading[] {
   const observed = `not judged, since another check ${cause}`;
   return checked
     .filter(({ check }) => check.status === 'skipped')
-    .map(({ position, check }) => ({ position, check: { ...check, observed } }));
+    .map(({ position, check }) => ({ position, check: { ...withoutQuestion(check), observed } }));
 }
 
 /**

@@ -16,7 +16,7 @@ export function checkedLocationOf({
   return { git, folder, folder_chosen_by_agent };
 }
 
-/** Null if there is no verdict yet: a check had an error, or none failed and a check still awaits judgement. */
+/** Null if there is no verdict yet: a check had an error, or none failed and a check asks or has not run. */
 export function verdictOf(checks: readonly Check[]): Verdict | null {
   const failed = checks.filter((check) => check.status === 'fail');
   if (failed.some((check) => check.critical)) return 'FAIL';
@@ -49,7 +49,11 @@ export function needsOperator(checks: readonly Check[]): boolean {
 export function feedbackFrom(checks: readonly Check[]): Feedback[] {
   return checks
     .filter((check) => check.status === 'fail')
-    .map(({ name, expected, observed }) => ({ name, expected, observed }));
+    .map(({ name, expected, observed, question, answered_by }) => ({
+      name,
+      expected,
+      observed: answered_by ? `${observed}. ${answered_by} was asked, and rejected the work: ${question}` : observed,
+    }));
 }
 
 export function describeChecks(checks: readonly Feedback[]): string {

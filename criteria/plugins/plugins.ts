@@ -60,15 +60,21 @@ const traitsSchema = strictObject({
   'judge goes with waits_for_person',
 );
 
-const resultSchema = z.object({
-  status: z.enum(['pass', 'fail', 'error', 'skipped']),
-  observed: z.string(),
-  lasting: z.literal(true).optional(),
-  retry_after_ms: z.int().min(0).max(3_600_000).optional(),
-  snapshot: z.json().optional(),
-  warning: z.string().optional(),
-  stamp: z.string().optional(),
-});
+const resultSchema = z
+  .object({
+    status: z.enum(['pass', 'fail', 'error', 'skipped']),
+    observed: z.string(),
+    question: z.string().trim().min(1).optional(),
+    lasting: z.literal(true).optional(),
+    retry_after_ms: z.int().min(0).max(3_600_000).optional(),
+    snapshot: z.json().optional(),
+    warning: z.string().optional(),
+    stamp: z.string().optional(),
+  })
+  .refine(({ status, question }) => question === undefined || status === 'skipped', {
+    path: ['question'],
+    error: 'A check that asks cannot also pass, fail or break. Return ask(question, observed)',
+  });
 
 const problemsSchema = z.array(
   z.union([z.object({ error: z.string(), field: z.string() }), z.object({ warning: z.string() })]),

@@ -2,6 +2,7 @@
 import { MIN_LENGTH_IF_NAMED } from '../../core/secret-parts.ts';
 import { MASK, maskOf } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
+import { asks, questionAbout } from '../../core/task/questions.ts';
 import type { ResultFields } from '../../core/task/result-fields.ts';
 import type { Reading } from '../../core/task/round.ts';
 import type { StoredCriterion } from '../../core/task/traits.ts';
@@ -30,7 +31,9 @@ export async function checkWithMaskedQuotes<Found extends Finding>(
   const shown = await check(masked);
   if (masked === result || looksForMask(criterion)) return shown;
   const real = await check(result);
-  return real.status === shown.status ? shown : { ...real, observed: `what the result has in place of ${MASK}` };
+  if (real.status === shown.status) return shown;
+  const observed = `what the result has in place of ${MASK}`;
+  return { ...real, observed, ...(asks(real) && { question: questionAbout(criterion.traits.expected) }) };
 }
 
 /** A placeholder's value may come back in a URL, a path or a command's output, where it has lost its shape. */
@@ -45,6 +48,11 @@ export function withMaskedFields(
   const mask = (text: string): string => maskValues(maskCredentials(text));
   return readings.map(({ check, ...reading }) => ({
     ...reading,
-    check: { ...check, expected: mask(check.expected), observed: mask(check.observed) },
+    check: {
+      ...check,
+      expected: mask(check.expected),
+      observed: mask(check.observed),
+      ...(check.question && { question: mask(check.question) }),
+    },
   }));
 }

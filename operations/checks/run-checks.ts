@@ -140,6 +140,7 @@ export async function runChecks(
       const measured = await (mindsPauses ? unlessInterrupted(timeoutMs(criterion), stopping, run) : run());
       const { snapshot = null, warning, stamp, ...finding } = measured;
       finding.observed = mask(finding.observed);
+      finding.question &&= mask(finding.question);
       // A plug-in starts its commands by itself.
       const isConfined = Boolean(settings.permissions.sandbox) && BUILT_IN.definitions.has(criterion.type);
       const ranUnconfined = runsCommand(criterion) && commandEnv !== null && !isConfined;

@@ -1,4 +1,5 @@
 import type { Finding } from '../../core/task/criteria.ts';
+import { asks } from '../../core/task/questions.ts';
 
 const TICK_MS = 100;
 /**
@@ -13,11 +14,13 @@ interface PauseWatch {
   stop(): void;
 }
 
-/** Adds how long a check took, unless it was skipped. */
+/** Adds how long a check took, unless it did not run. */
 export async function timed<Found extends Finding>(check: () => Promise<Found>): Promise<Found> {
   const start = performance.now();
   const found = await check();
-  return found.status === 'skipped' ? found : { ...found, duration_ms: Math.round(performance.now() - start) };
+  return found.status === 'skipped' && !asks(found)
+    ? found
+    : { ...found, duration_ms: Math.round(performance.now() - start) };
 }
 
 /** Throws if the worker was stopped or paused during a command or request: that alone can make the check fail. */

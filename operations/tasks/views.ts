@@ -4,6 +4,7 @@ import { withDefaults } from '../../core/contract/task-fields.ts';
 import { workflowId } from '../../core/names.ts';
 import { expectationOf, needsWorkspace, withoutTraits } from '../../core/task/criteria.ts';
 import { namesUsedBy } from '../../core/task/placeholders.ts';
+import { openQuestions } from '../../core/task/questions.ts';
 import { isFinal } from '../../core/task/states.ts';
 import {
   agentOf,
@@ -116,14 +117,17 @@ function waitOf(task: Task): Wait | null {
   if (task.waiting_for.length > 0 && task.state !== 'pending_review')
     return { on: 'dependency', detail: listSome(task.waiting_for) };
   const decision = neededDecision(task);
-  if (decision) return { on: 'person', detail: decision };
+  if (decision !== undefined) return { on: 'person', detail: decision };
   if (task.review) return { on: 'checks', detail: task.review.waiting ? 'a check needs more time' : 'under way' };
   return liveClaim(task) ? null : { on: 'agent', detail: task.assignee ?? 'any' };
 }
 
 function neededDecision(task: Task): string | undefined {
   if (task.state === 'done') return 'imported unreviewed';
-  if (awaitsApproval(task)) return 'approve or reject';
+  if (awaitsApproval(task))
+    return openQuestions(task)
+      .map(({ question }) => question)
+      .join(' ');
   if (task.review?.gave_up) return 'a check cannot run';
   if (task.review?.due_at === null && failedAsOldWork(task)) return 'old work fails a check';
   if (task.redo_cause) return 'redo is manual';

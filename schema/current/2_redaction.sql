@@ -44,7 +44,7 @@ create or replace function countersign.redacted(old countersign.events) returns 
 begin
   if old.type in ('redacted', 'history_deleted') then return old; end if;
   -- These summaries have only names, ids and times.
-  if old.type not in ('created', 'imported', 'claimed', 'resumed', 'submitted', 'review_started', 'approval_requested',
+  if old.type not in ('created', 'imported', 'claimed', 'resumed', 'submitted', 'review_started',
     'correction_created', 'lease_ended', 'claim_overdue', 'overdue', 'wait_ended', 'superseded', 'escalated') then
     old.summary := format('%s: [redacted]', coalesce(old.data ->> 'verdict', replace(initcap(left(old.type, 1)) || substr(old.type, 2), '_', ' ')));
   end if;

@@ -1,7 +1,7 @@
 // Types of criterion for tests of plug-ins. Their names are chosen to look like what they are not.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { defineCriterion, isFinding, passIf, z } from 'countersign/criteria';
+import { ask, defineCriterion, isFinding, passIf, z } from 'countersign/criteria';
 
 const MISBEHAVIOURS = {
   throws() {
@@ -15,6 +15,9 @@ const MISBEHAVIOURS = {
   exits: () => process.exit(0),
   'returns true': () => true,
   'returns nothing': () => undefined,
+  'passes and asks': () => ({ status: 'pass', observed: 'it', question: 'Is it?' }),
+  'asks nothing': () => ask(' ', 'it'),
+  skips: () => ({ status: 'skipped', observed: 'it cannot tell' }),
 };
 
 export default [
@@ -63,6 +66,18 @@ export default [
     traits: () => ({ waits_for_person: true, judge: { files: [] } }),
     check: () => ({ status: 'skipped', observed: 'waits for the judge' }),
     askJudge: async () => ({ rubric: 'It is polite.', evidence: [] }),
+  }),
+  // The note says "right" or "wrong". The check asks about any other.
+  defineCriterion({
+    type: 'note_is_right',
+    fields: { path: z.string(), guard: z.boolean().optional() },
+    expects: () => 'the right note',
+    traits: ({ guard }) => ({ needs_workspace: true, is_guard: guard }),
+    async check({ path }, { workspace }) {
+      const note = (await readFile(join(await workspace(), path), 'utf8').catch(() => 'wrong')).trim();
+      if (note === 'right' || note === 'wrong') return passIf(note === 'right', `a ${note} note`);
+      return ask(`Is "${note}" right?`, `a note of ${note.length} characters`);
+    },
   }),
   defineCriterion({
     type: 'faulty',

@@ -105,6 +105,7 @@ class _RequiredCheck(Feedback):
 
 class Check(_RequiredCheck, total=False):
     question: str
+    answered_by: str
     duration_ms: int
     judge: CheckJudge
     changes: CheckChanges

@@ -84,7 +84,7 @@ test('a task says why it waits', async () => {
   expect(await waits(first)).toEqual({ on: 'blocked', detail: 'No access.' });
   const reviewed = await create({ criteria: [{ type: 'human_review' }] });
   await ada.complete(reviewed, { result: 'Done.' });
-  expect(await waits(reviewed)).toEqual({ on: 'person', detail: 'approve or reject' });
+  expect(await waits(reviewed)).toEqual({ on: 'person', detail: 'Is the work right?' });
 });
 
 test('task list --watch shows the age and the wait, and then each change', async () => {
