@@ -13,7 +13,9 @@ export const changedRow = z.object({
   key: columnValues.describe('The primary key.'),
   columns: z.array(z.string()).describe('For an update, the columns that differ.'),
   expected: z.boolean().describe('An entry of `expect` matches the row.'),
-  old: columnValues.describe('As text, cut short. Only columns that the criterion names, unless all were asked for.'),
+  old: columnValues.describe(
+    'As text. A summary cuts values short, and has only the columns that the criterion names.',
+  ),
   new: columnValues,
 });
 export type ChangedRow = z.output<typeof changedRow>;

@@ -1,9 +1,10 @@
 // How a check asks the journal of a source. operations/journal/reading.sql defines what it reads.
 import type { Finding } from '../../core/task/criteria.ts';
 import { type CheckContext, isFinding } from '../define.ts';
+import type { Query } from '../sql/sources.ts';
 
 /** Runs a query that gives one JSON value. Throws a `Stop` if it gives none. */
-export type ReadJson = <Value>(sql: string, settings?: Record<string, string>) => Promise<Value>;
+export type ReadJson = <Value>(sql: string, settings?: Query['settings'], extraBytes?: number) => Promise<Value>;
 
 /** Ends a check with this finding, from any of the queries that it takes. */
 export class Stop extends Error {
@@ -29,9 +30,9 @@ export async function orFinding<Result>(work: () => Promise<Result>): Promise<Re
 }
 
 export function jsonReader(query: CheckContext['query'], source: string | undefined): ReadJson {
-  return async (sql, settings) => {
+  return async (sql, settings, extraBytes) => {
     // Postgres overestimates the cost of these queries, and would take seconds to compile them.
-    const answer = await query({ sql, source, rows: 1, settings: { jit: 'off', ...settings } });
+    const answer = await query({ sql, source, rows: 1, extraBytes, settings: { jit: 'off', ...settings } });
     if (isFinding(answer)) throw new Stop(answer);
     return JSON.parse(answer.rows[0]?.[0] ?? 'null');
   };

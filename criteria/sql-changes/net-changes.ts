@@ -1,19 +1,12 @@
-// The net change of each row of one table, matched against `expect`. Postgres does all of it, and sends only a summary.
+// The net change of each row of one table, matched against `expect`. Postgres does all of it, and sends only the first rows.
 import type { ChangedRow, ChangedTable } from '../../core/contract/changes.ts';
 import { literal, textArray } from '../sql/quoting.ts';
 import { holds, MARKER } from './conditions.ts';
 import type { Entry } from './fields.ts';
 import type { ReadJson } from './journal.ts';
 import type { Entries } from './labels.ts';
+import type { Bounds } from './listing.ts';
 import { findColumn, type Table } from './tables.ts';
-
-/** How much to list. `values` are the columns whose values may be shown. */
-export interface Listing {
-  rows: number;
-  bytes: number;
-  valueLength: number;
-  values: string[];
-}
 
 export interface TableChanges extends ChangedTable {
   /** For each entry, the number of rows that it matches. */
@@ -27,14 +20,14 @@ interface Question {
   table: Table;
   expect: Entry[];
   ignored: string[];
-  listing: Listing;
+  bounds: Bounds;
 }
 
 // A condition can refer to any name of the query around it, so those names all begin with "countersign_".
 const [OLD, NEW, CHANGE, COLUMNS] = ['countersign_old', 'countersign_new', 'countersign_change', 'countersign_columns'];
 
 export async function readNetChanges(read: ReadJson, entries: Entries, question: Question): Promise<TableChanges> {
-  const { table, expect, ignored, listing } = question;
+  const { table, expect, ignored, bounds } = question;
   const ofTable = `(${entries.sql}) entry where relid = ${table.oid}`;
   const rowsWhere = (condition: string): string => `count(*) filter (where ${condition})`;
   const matchesOfEntries = await Promise.all(expect.map((entry) => matches(table, entry)));
@@ -50,9 +43,9 @@ export async function readNetChanges(read: ReadJson, entries: Entries, question:
       'matched', array[${expect.map((_, index) => rowsWhere(`matches[${index + 1}]`))}]::bigint[],
       'truncated', exists (select from ${ofTable} and counts and kind = 't'),
       'left_out', (select count(*) from ${ofTable} and not counts and kind <> 'o'),
-      'rows', (${firstRows(table, listing)}))
+      'rows', (${listedRows(table, bounds)}))
     from countersign_rows`;
-  return read(sql, entries.settings);
+  return read(sql, entries.settings, bounds.bytes);
 }
 
 /**
@@ -99,27 +92,32 @@ async function matches(table: Table, { change, where, was, columns }: Entry): Pr
   return `case when ${shape} then ${conditions.filter(Boolean).join(' and ') || 'true'} else false end`;
 }
 
-function firstRows(table: Table, { rows, bytes, valueLength, values }: Listing): string {
+/** The rows are already grouped by their keys, so the first ones are taken as they come: a sort of millions is slow. */
+function listedRows(table: Table, { rows, bytes }: Bounds): string {
   const inOrder = textArray(table.columns.map(({ name }) => name));
+  // The journal has no value of a virtual column to show.
+  const stored = table.columns.filter(({ expression }) => !expression).map(({ name }) => name);
   const valuesOf = (image: string, names: string): string => `(
     select coalesce(json_object_agg(name, case
       when value ->> ${MARKER} = 'null' then 'null'
       when value ->> ${MARKER} is not null then '(a large value)'
-      when length(value #>> '{}') > ${valueLength} then left(value #>> '{}', ${valueLength - 1}) || '…'
       else value #>> '{}' end), '{}')
     from (select name, ${image} -> name as value from unnest(${names}) name) named where value is not null)`;
-  const shown = `array(select name from unnest(${textArray(values)}) name
+  const shown = `array(select name from unnest(${textArray(stored)}) name
     where case ${CHANGE} when 'update' then name = any (${COLUMNS}) else name <> all (${textArray(table.key)}) end)`;
-  const order = 'order by true = any (matches), countersign_key';
+  const rowsWhere = (condition: string): string => `(select * from countersign_rows where ${condition} limit ${rows})`;
   return `
-    select coalesce(json_agg(listed order by position), '[]') from (
-      select *, sum(octet_length(listed::text)) over (order by position rows between unbounded preceding and 1 preceding) as bytes_before
+    select coalesce(json_agg(listed), '[]') from (
+      select listed, sum(octet_length(listed::text)) over (rows between unbounded preceding and 1 preceding) as bytes_before
       from (
-        select row_number() over (${order}) as position, json_build_object('table', ${literal(table.name)}, 'change', ${CHANGE},
+        select json_build_object('table', ${literal(table.name)}, 'change', ${CHANGE},
           'key', ${valuesOf(`coalesce(${NEW}, ${OLD})`, textArray(table.key))},
           'columns', array(select name from unnest(${COLUMNS}) name order by array_position(${inOrder}, name)),
           'expected', true = any (matches), 'matches', matches,
-          'old', ${valuesOf(OLD, shown)}, 'new', ${valuesOf(NEW, shown)}) as listed
-        from (select * from countersign_rows ${order} limit ${rows}) first) numbered) sized
+          'old', ${valuesOf(OLD, 'shown')}, 'new', ${valuesOf(NEW, 'shown')}) as listed
+        from (
+          select *, ${shown} as shown
+          from (${rowsWhere('true <> all (matches)')} union all ${rowsWhere('true = any (matches)')} limit ${rows}) first
+          order by true = any (matches), countersign_key) sorted offset 0) built) sized
     where coalesce(bytes_before, 0) < ${bytes}`;
 }

@@ -1,7 +1,7 @@
-import type { ChangeSummary } from '../../core/contract/changes.ts';
+import type { ChangedRow, ChangeSummary } from '../../core/contract/changes.ts';
 import { describeOmissions, describeRow, describeTable } from '../../core/task/changes.ts';
 import type { Finding } from '../../core/task/criteria.ts';
-import { byteLength, count, excerpt } from '../../core/text.ts';
+import { count, excerpt } from '../../core/text.ts';
 import type { Before, ChangesContext, CheckContext, CheckResult } from '../define.ts';
 import { defineCriterion, NO_BASELINE, passIf } from '../define.ts';
 import {
@@ -17,21 +17,25 @@ import { columnsIn } from './conditions.ts';
 import { boundsOf, conditionsOf, describeEntry, type Entry, expects, type Fields, fields } from './fields.ts';
 import { committedBetween, jsonReader, orFinding, stopWithError } from './journal.ts';
 import { entriesByLabel, entriesByRole } from './labels.ts';
-import { type Listing, readNetChanges, type TableChanges } from './net-changes.ts';
+import { abridge, DIFF, EVIDENCE, firstRows, type Listing, SUMMARY } from './listing.ts';
+import { readNetChanges, type TableChanges } from './net-changes.ts';
 import { findColumn, findTable, NO_JOURNAL, readCatalog, requireReadable, type Table } from './tables.ts';
 import { targetsOf } from './targets.ts';
 import { findWatchedTables, requireLogin, validate } from './validation.ts';
 
-type Limits = Omit<Listing, 'values'>;
-
-/** A summary is stored with the verdict, and passes through the workflow's history. */
-const SUMMARY: Limits = { rows: 20, bytes: 8 * 1024, valueLength: 60 };
-/** The sandbox refuses an answer of 1 MiB. */
-const DIFF: Limits = { rows: 100, bytes: 512 * 1024, valueLength: 500 };
 const [ENTRIES_IN_FEEDBACK, ROWS_IN_FEEDBACK] = [3, 5];
 
 /** One table's changes, and the entries that they were matched against. */
 type Found = TableChanges & { expect: Entry[] };
+
+interface Request {
+  /** The snapshot that an earlier check read up to. What has happened to the tables since is no matter. */
+  until?: string | undefined;
+  listing: Listing;
+  /** The summary has the values of columns that the criterion does not name. */
+  allValues?: boolean;
+  keepsEvidence?: boolean;
+}
 
 export const sqlChanges = defineCriterion({
   type: 'sql_changes',
@@ -46,8 +50,8 @@ export const sqlChanges = defineCriterion({
     orFinding(() => (before === undefined ? takeBaseline(criterion, context) : check(criterion, context, before))),
   readChanges: (criterion, context, before, { until, limit = DIFF.rows, values }) =>
     orFinding(async () => {
-      const limits = { ...DIFF, rows: limit };
-      return (await findChanges(criterion, context, before, { until, limits, allValues: values })).summary;
+      const listing = { ...DIFF, rows: limit };
+      return (await findChanges(criterion, context, before, { until, listing, allValues: values })).summary;
     }),
   targets: targetsOf,
 });
@@ -65,21 +69,23 @@ async function takeBaseline(criterion: Fields, { query }: CheckContext): Promise
 
 async function check(criterion: Fields, context: CheckContext, before: Baseline | null): Promise<Finding> {
   if (!before) return NO_BASELINE;
-  const { found, summary } = await findChanges(criterion, context, before, { limits: SUMMARY });
+  const keepsEvidence = true;
+  const { found, summary, kept } = await findChanges(criterion, context, before, { listing: SUMMARY, keepsEvidence });
   const faults = [...unmetEntries(criterion, found), ...unexpectedChanges(summary)];
-  const changed = summary.tables.map(describeTable).join('; ') || 'no row changed';
+  const changed = summary.tables.map(describeTable).join('\n') || 'no row changed';
   const leftOut = describeOmissions({ ...summary, tables: [] });
-  const observed = [...(faults.length > 0 ? faults : [changed]), ...leftOut].join('. ');
-  return { ...passIf(faults.length === 0, observed), changes: summary };
+  const observed = [...(faults.length > 0 ? faults : [changed]), ...leftOut].join('\n');
+  const total = summary.tables.reduce((sum, { inserted, updated, deleted }) => sum + inserted + updated + deleted, 0);
+  const evidence = { rows: kept, not_kept: total - kept.length };
+  return { ...passIf(faults.length === 0, observed), changes: summary, ...(keepsEvidence && { evidence }) };
 }
 
-/** With `until`, these are the changes that an earlier check saw, so what has happened to the tables since is no matter. */
 async function findChanges(
   criterion: Fields,
   { query, claimPeriods }: ChangesContext,
   baseline: Baseline,
-  { until, limits, allValues }: { until?: string | undefined; limits: Limits; allValues?: boolean },
-): Promise<{ found: Found[]; summary: ChangeSummary }> {
+  { until, listing, allValues, keepsEvidence }: Request,
+): Promise<{ found: Found[]; summary: ChangeSummary; kept: ChangedRow[] }> {
   const { source, expect, by, ignore_columns = [] } = criterion;
   const read = jsonReader(query, source);
   const wanted = { oids: baseline.tables.map(({ oid }) => oid), names: expect.map(({ table }) => table), login: by };
@@ -104,22 +110,23 @@ async function findChanges(
   const entries = by ? entriesByRole(window, requireLogin(now, by)) : await entriesByLabel(read, window, claimPeriods);
   if (activity.some(({ has_failures }) => has_failures)) await requireRecorded(read, entries, watched);
   const found: Found[] = [];
+  let kept: ChangedRow[] = [];
+  const bounds = keepsEvidence ? EVIDENCE : { ...EVIDENCE, rows: listing.rows };
   for (const table of watched.filter(({ oid }) => activity.some((part) => part.table === oid))) {
-    const named = await namedColumns(table, entriesOf(table));
-    // The journal has no value of a virtual column to show.
-    const values = table.columns.flatMap(({ name, expression }) =>
-      !expression && (allValues || named.includes(name)) ? name : [],
-    );
+    const shown = allValues ? undefined : await namedColumns(table, entriesOf(table));
     const ignored = ignore_columns.flatMap((name) => findColumn(table, name) ?? []);
-    const question = { table, expect: entriesOf(table), ignored, listing: { ...limits, values } };
-    found.push({ ...(await readNetChanges(read, entries, question)), expect: question.expect });
+    const question = { table, expect: entriesOf(table), ignored, bounds };
+    const { rows, ...totals } = await readNetChanges(read, entries, question);
+    const listed = rows.slice(0, listing.rows).map((row) => ({ ...row, ...abridge(row, shown, listing) }));
+    found.push({ ...totals, rows: listed, expect: question.expect });
+    if (keepsEvidence) kept = firstRows([...kept, ...rows.map(withoutMatches)], EVIDENCE);
   }
 
   // A grant can be revoked, and entries pruned, while they are being read.
   const after = await readNow();
   requireUnpruned(baseline, after);
   for (const table of after.tables.filter(({ oid }) => wanted.oids.includes(oid))) requireReadable(table, after);
-  return { found, summary: summarize(found, end, limits) };
+  return { found, summary: summarize(found, end, listing), kept };
 }
 
 async function namedColumns(table: Table, entries: Entry[]): Promise<string[]> {
@@ -129,16 +136,15 @@ async function namedColumns(table: Table, entries: Entry[]): Promise<string[]> {
   return table.columns.map(({ name }) => name).filter((name) => named.includes(name));
 }
 
-function summarize(found: Found[], until: string, limits: Limits): ChangeSummary {
-  let bytes = 0;
-  const rows = found
-    .flatMap((table) => table.rows.map(({ matches, ...row }) => row))
-    .sort((a, b) => Number(a.expected) - Number(b.expected))
-    .slice(0, limits.rows)
-    .filter((row, index) => {
-      bytes += byteLength(JSON.stringify(row));
-      return index === 0 || bytes <= limits.bytes;
-    });
+function withoutMatches({ matches, ...row }: Found['rows'][number]): ChangedRow {
+  return row;
+}
+
+function summarize(found: Found[], until: string, listing: Listing): ChangeSummary {
+  const rows = firstRows(
+    found.flatMap((table) => table.rows.map(withoutMatches)),
+    listing,
+  );
   const tables = found
     .map(({ matched, rows, left_out, expect, ...table }) => table)
     .filter(({ inserted, updated, deleted, truncated }) => truncated || inserted + updated + deleted > 0);
@@ -166,10 +172,10 @@ function unmetEntries({ expect }: Fields, found: Found[]): string[] {
 function unexpectedChanges({ tables, rows }: ChangeSummary): string[] {
   const total = tables.reduce((sum, { unexpected }) => sum + unexpected, 0);
   const listed = rows.filter(({ expected }) => !expected).slice(0, ROWS_IN_FEEDBACK);
-  const examples = listed.map((row) => excerpt(describeRow(row), 160)).join('; ');
-  const rest = total > listed.length ? `; and ${total - listed.length} more` : '';
   return [
     ...tables.filter(({ truncated }) => truncated).map(({ table }) => `Not expected: ${table} was truncated`),
-    ...(total > 0 ? [`Not expected, ${count(total, 'row')}: ${examples}${rest}`] : []),
+    ...(total > 0 ? [`Not expected, ${count(total, 'row')}:`] : []),
+    ...listed.map((row) => `- ${excerpt(describeRow(row), 160)}`),
+    ...(total > listed.length ? [`- and ${total - listed.length} more`] : []),
   ];
 }

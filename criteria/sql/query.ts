@@ -13,8 +13,8 @@ export function queryFunction(
   sources: Sources,
   limits: Pick<SourceQuery, 'values' | 'timeoutMs' | 'cancelled'>,
 ): CheckContext['query'] {
-  return async ({ sql, rows, settings, source = DEFAULT_SOURCE }) => {
-    const answer = await sources.query({ source, sql, rows, settings, ...limits });
+  return async ({ sql, rows, extraBytes, settings, source = DEFAULT_SOURCE }) => {
+    const answer = await sources.query({ source, sql, rows, extraBytes, settings, ...limits });
     if (!('problem' in answer)) return answer;
     if (answer.problem === 'unreachable') throw new Error(answer.message);
     // A missing table is a fail and not an error, since creating it may have been the task.

@@ -9,6 +9,8 @@ export interface Query {
   source?: string | undefined;
   /** How many rows to fetch. With 0 the query is planned and not run. */
   rows: number;
+  /** Raises the limit of the answer, which is 1 MiB. */
+  extraBytes?: number | undefined;
   /** Postgres settings that hold for this query alone. */
   settings?: Record<string, string> | undefined;
 }

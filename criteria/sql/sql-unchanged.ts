@@ -1,3 +1,4 @@
+import type { ChangedRow } from '../../core/contract/changes.ts';
 import { filledText } from '../../core/contract/values.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { count, listSome } from '../../core/text.ts';
@@ -53,17 +54,13 @@ async function check(criterion: Fields, context: CheckContext, before: Before<Di
   const settings = before ? before.settings : await formatSettings(criterion, context);
   if (isFinding(settings)) return settings;
   const select = async (columns: string, rest: string, rows: number): Promise<string[][] | Finding> => {
-    const answer = await context.query({
-      sql: `select ${columns} from ${hashed(query)} ${rest}`,
-      source,
-      rows,
-      settings,
-    });
+    const sql = `select ${columns} from ${hashed(query)} ${rest}`;
+    const answer = await context.query({ sql, source, rows, settings });
     return isFinding(answer) ? answer : (answer.rows as string[][]);
   };
-  const rowsWhere = async (condition: string): Promise<Digest['rows']> => {
-    const rows = await select(`${hashPart(1)}, left(text, 100)`, `where ${condition}`, REMEMBERED_ROWS);
-    return isFinding(rows) ? {} : Object.fromEntries(rows);
+  const startsOfRows = async (rest: string, rows: number): Promise<Digest['rows'] | undefined> => {
+    const found = await select(`${hashPart(1)}, left(text, 100)`, rest, rows);
+    return isFinding(found) ? undefined : Object.fromEntries(found);
   };
 
   const sums = await select(
@@ -75,17 +72,41 @@ async function check(criterion: Fields, context: CheckContext, before: Before<Di
   if (isFinding(sums)) return before ? sums : { ...sums, status: 'error' };
   const buckets = Object.fromEntries(sums.map(([number, ...bucket]) => [number, bucket as Bucket]));
   const total = count(rowCount(buckets), 'row');
-  if (!before) return { ...passIf(true, total), snapshot: { buckets, rows: await rowsWhere('true'), settings } };
+  if (!before) {
+    const rows = (await startsOfRows('', REMEMBERED_ROWS)) ?? {};
+    return { ...passIf(true, total), snapshot: { buckets, rows, settings } };
+  }
 
   const changes = differences(before.buckets, buckets);
   if (changes.length === 0) return passIf(true, `${total} as before`);
   const hashesOf = (sign: bigint): string[] =>
     changes.filter(({ rows }) => rows === sign).map(({ sum }) => `${sum * sign}`);
-  const named = Object.entries({
-    'gone or changed': hashesOf(-1n).flatMap((hash) => before.rows[hash] ?? []),
-    'new or changed': Object.values(await rowsWhere(`${hashPart(1)} = any ('{${hashesOf(1n)}}'::numeric[])`)),
-  }).flatMap(([change, rows]) => (rows.length > 0 ? `${change}: ${listSome(rows)}` : []));
-  return passIf(false, [`${total}, which differ from the ${rowCount(before.buckets)} before`, ...named].join('; '));
+  const [lost, gained, remembered] = [hashesOf(-1n), hashesOf(1n), Object.keys(before.rows)];
+  const isAmong = (hashes: string[]): string => `${hashPart(1)} = any ('{${hashes}}'::numeric[])`;
+  // If the baseline remembers every row, any other row is new.
+  const had = rowCount(before.buckets);
+  const knowsAll = had === 0 || (had <= REMEMBERED_ROWS && remembered.length > 0);
+  const now = await startsOfRows(
+    `where ${knowsAll} or ${isAmong([...remembered, ...gained])} group by hash, text order by ${isAmong(remembered)} desc, text`,
+    2 * REMEMBERED_ROWS,
+  );
+  const gone = Object.entries(before.rows).filter(([hash]) => lost.includes(hash) || (now && !(hash in now)));
+  const added = Object.entries(now ?? {}).filter(([hash]) => gained.includes(hash) || !(hash in before.rows));
+  const textsOf = (rows: [string, string][]): string[] => rows.map(([, text]) => text);
+  return describeDifference(`${total}, which differ from the ${had} before`, textsOf(gone), textsOf(added));
+}
+
+function describeDifference(totals: string, gone: string[], added: string[]): Finding {
+  const named = Object.entries({ 'gone or changed': gone, 'new or changed': added }).flatMap(([change, rows]) =>
+    rows.length > 0 ? `${change}: ${listSome(rows)}` : [],
+  );
+  // A query's rows have no key, so a changed row is one that is gone and one that is new.
+  const blank = { table: 'the query', key: {}, columns: [], expected: false, old: {}, new: {} };
+  const rows = [
+    ...gone.map((row): ChangedRow => ({ ...blank, change: 'delete', old: { row } })),
+    ...added.map((row): ChangedRow => ({ ...blank, change: 'insert', new: { row } })),
+  ];
+  return { ...passIf(false, [totals, ...named].join('\n')), evidence: { rows } };
 }
 
 /** The source's own settings, since the query may rely on its time zone, but with floats at full precision. */

@@ -17,8 +17,9 @@ import {
 import { findFilteredView } from './system-views.ts';
 import { findUnseenTable } from './unreachable-tables.ts';
 
+const MIB = 1024 * 1024;
 /** Few rows are fetched, but one value, notice or error message can be a gigabyte. */
-const MAX_ANSWER_BYTES = 1024 * 1024;
+const MAX_ANSWER_BYTES = MIB;
 /** The longest wait for a lock, or for a replica to catch up. */
 const MAX_WAIT_MS = 5000;
 /** Extra time after the statement timeout for Postgres to report that timeout itself. */
@@ -89,8 +90,7 @@ interface Session {
  * superuser, so superuser roles are refused.
  */
 export async function runSandboxed(client: pg.PoolClient, query: SandboxedQuery): Promise<SourceAnswer> {
-  const { timeoutMs } = query;
-  const limits = enforceLimits(client, timeoutMs + GRACE_MS, query.cancelled);
+  const limits = enforceLimits(client, query);
   let answer: SourceAnswer;
   try {
     answer = await read(client, query);
@@ -250,9 +250,9 @@ function explain(error: unknown): SourceFailure {
 /** Closes the connection if the answer is too large, too late or cancelled. Postgres cannot be relied on for this. */
 function enforceLimits(
   client: pg.PoolClient,
-  deadlineMs: number,
-  cancelled: AbortSignal | undefined,
+  { timeoutMs, extraBytes = 0, cancelled }: SourceQuery,
 ): { violation(): SourceFailure | undefined; dispose(): void } {
+  const [deadlineMs, maxBytes] = [timeoutMs + GRACE_MS, MAX_ANSWER_BYTES + extraBytes];
   const stream = socketOf(client);
   let violation: SourceFailure | undefined;
   let received = 0;
@@ -262,7 +262,7 @@ function enforceLimits(
   };
   const countBytes = (chunk: Buffer): void => {
     received += chunk.length;
-    if (received > MAX_ANSWER_BYTES) disconnect('the answer is larger than 1 MiB');
+    if (received > maxBytes) disconnect(`the answer is larger than ${Math.floor(maxBytes / MIB)} MiB`);
   };
   let timer: NodeJS.Timeout;
   const startTimer = (): void => {

@@ -39,10 +39,18 @@ export function testChanges(server) {
       const found = await check();
       expect(found).toMatchObject({
         status: 'fail',
-        observed: 'Not expected, 2 rows: customers (id=4) updated [email]; customers (id=5) deleted [owner: "omar"]',
+        observed:
+          'Not expected, 2 rows:\n- customers (id=4) updated [email]\n- customers (id=5) deleted [owner: "omar"]',
         changes: { tables: [{ table: 'customers', updated: 3, deleted: 1, unexpected: 2 }] },
       });
-      expect(JSON.stringify(found)).not.toContain('@example.com');
+      const { evidence, ...shown } = found;
+      expect(JSON.stringify(shown)).not.toContain('@example.com');
+      expect(evidence.rows.map((row) => [row.key.id, row.expected, row.old, row.new])).toEqual([
+        ['4', false, { email: '4@example.com' }, { email: 'private@example.com' }],
+        ['5', false, { owner: 'omar', email: '5@example.com', updated_at: null }, {}],
+        ['1', true, { owner: 'nadia' }, { owner: 'lena' }],
+        ['2', true, { owner: 'nadia' }, { owner: 'lena' }],
+      ]);
 
       await agent(`update customers set email = '4@example.com' where id = 4;
         insert into customers values (5, 'omar', '5@example.com'); insert into emails (body) values ('a')`);
@@ -214,6 +222,31 @@ export function testChanges(server) {
       const found = await check();
       expect(found).toMatchObject(fails('and 2995 more'));
       expect(found.changes).toMatchObject({ tables: [{ inserted: 5000, unexpected: 3000 }], rows: { length: 20 } });
+      expect(found.evidence).toMatchObject({ rows: { length: 5000 }, not_kept: 0 });
+    });
+
+    test('the evidence has 10,000 rows, starting with the unexpected ones of any table, and counts the rest', async () => {
+      const { agent, claim } = await source();
+      const check = await claim(changes([{ table: 'customers', change: 'insert' }]));
+      await agent(`insert into customers select n, 'lena', repeat('x', 200) from generate_series(6, 10005) n`);
+      const all = (await check()).evidence;
+      expect(all).toMatchObject({ rows: { length: 10_000 }, not_kept: 0 });
+      expect(all.rows.at(-1)).toMatchObject({ key: { id: '10005' }, new: { email: 'x'.repeat(200) } });
+      await agent(`insert into emails (body) values ('a'), ('b'); delete from customers where id = 5`);
+      const { rows, not_kept } = (await check()).evidence;
+      expect([rows.length, not_kept]).toEqual([10_000, 3]);
+      expect(rows.findIndex(({ expected }) => expected)).toBe(3);
+    });
+
+    test('the evidence of wide rows ends at 10 MiB', async () => {
+      const { agent, claim } = await source();
+      const check = await claim();
+      await agent(
+        `insert into customers select n, repeat('é', 900), repeat('x', 1900) from generate_series(6, 4005) n`,
+      );
+      const { status, evidence } = await check();
+      expect([status, evidence.rows.length + evidence.not_kept]).toEqual(['fail', 4000]);
+      expect(Buffer.byteLength(JSON.stringify(evidence.rows)) / 2 ** 20).toBeCloseTo(9.75, 0);
     });
   });
 

@@ -345,7 +345,7 @@ export function testHarmless(server) {
       const criterion = changes([], { by: server.roles.agent });
       const { snapshot } = await check(criterion);
       await run(as(server.roles.agent), 'delete from customers where id = 4');
-      expect(await check(criterion, snapshot)).toMatchObject(fails('Not expected, 1 row: customers (id=4) deleted'));
+      expect(await check(criterion, snapshot)).toMatchObject(fails('Not expected, 1 row:\n- customers (id=4) deleted'));
       expect(await doctor()).toMatchObject({ ok: true });
     });
 

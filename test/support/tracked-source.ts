@@ -53,7 +53,11 @@ export async function createTrackedSource(
   const values = { task_id: 'task', started_at: '2030-01-01' };
   const query = queryFunction(sources, { values, timeoutMs: 60_000 });
   const check = (criterion, before, ledger = () => ({ periods: [], now: Date.now() })) =>
-    BUILT_IN.check(BUILT_IN.parse([criterion])[0], { query, claimPeriods: async (labels) => ledger(labels) }, before);
+    BUILT_IN.check(
+      BUILT_IN.parse([criterion])[0],
+      { query, keepsEvidence: true, claimPeriods: async (labels) => ledger(labels) },
+      before,
+    );
   const { warnings, doctor } = openSource(readerUrl);
 
   /** Takes the baseline, and returns a function that checks a criterion against it. */
