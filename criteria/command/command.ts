@@ -50,5 +50,6 @@ async function check(criterion: Fields, context: CheckContext): Promise<Finding>
   );
   if (isFinding(ending)) return ending;
   const observed = ending.printedText ? ending.account : `output without that text; ${ending.account}`;
-  return withHint(passIf(passes(ending), observed), ending.sandboxHint?.());
+  const finding = { ...passIf(passes(ending), observed), evidence: { output: ending.output } };
+  return withHint(finding, ending.sandboxHint?.());
 }

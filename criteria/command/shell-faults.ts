@@ -21,6 +21,8 @@ export interface CommandExit {
   exitCode: number | null;
   /** How the command ended, with the end of its output. */
   account: string;
+  /** What it printed, masked, and without the middle if that was too much. */
+  output: string;
   printedText: boolean;
   /** Error messages from the shell itself, as opposed to the programs that it ran. */
   shellErrors: string[];

@@ -3,25 +3,23 @@ import { once } from 'node:events';
 import { stat } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import { filledText, relativePath } from '../../core/contract/values.ts';
-import { type Mask, maskOf } from '../../core/secrets.ts';
+import { maskOf } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { lastWords } from '../../core/text.ts';
 import { type CheckContext, type FieldsOf, isFinding } from '../define.ts';
 import { signalGroup } from '../processes.ts';
 import type { Confinement } from '../sandbox/confinement.ts';
 import type { Hint } from '../sandbox/hints.ts';
-import { watchFor } from '../text/streamed-text.ts';
 import { locate } from '../workspace/workspace.ts';
+import { captureOutput } from './output.ts';
 import type { CommandExit } from './shell-faults.ts';
 import { SHELL_NAME, shellFault } from './shell-faults.ts';
 import { optionsOf } from './shell-script.ts';
 
-const TAIL_KEPT = 4000;
+const TAIL_READ_FOR_HINT = 4000;
 const TAIL_SHOWN = 300;
-const MAX_SHELL_ERRORS = 20;
 /** A process that has left the group can hold the output open for ever. */
 const DRAIN_MS = 1000;
 /** A sandbox can fail to start while the last one's mounts are being released, or when a file that it hides vanishes. */
@@ -31,7 +29,6 @@ const START_PAUSES_MS = [100, 500, 2000];
 const LAUNCHER = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-';
 /** Without these, bash ignores a failure inside `$(…)` and `**` matches one folder deep. macOS's bash has neither. */
 const BASH_OPTIONS = 'shopt -s inherit_errexit globstar 2>/dev/null || true; ';
-const SHELL_ERROR = new RegExp(`${SHELL_NAME}: (.{1,300})\n`, 'g');
 
 /** The signals of a supervisor, an operator or the out-of-memory killer. A shell reports them as 128 + the number. */
 const STOP_SIGNALS = { SIGHUP: 129, SIGINT: 130, SIGKILL: 137, SIGTERM: 143 };
@@ -100,7 +97,7 @@ export async function openShell(
       // Throw to retry. If a signal stops every try, the command is sending it to itself.
       if (wasStopped && !isLastTry) throw new Error(`the command was stopped by a signal (${ending.account})`);
       const fault = await shellFault(criterion, ending, env);
-      return fault ? { status: 'error', observed: fault } : ending;
+      return fault ? { status: 'error', observed: fault, evidence: { output: ending.output } } : ending;
     },
   };
 }
@@ -128,7 +125,10 @@ async function runInGroup(
   const supervision = supervise?.(child);
   // The child's own 'close' never comes once its IPC channel has been disconnected.
   const closed = Promise.allSettled(child.stdio.map((stream) => stream && once(stream, 'close')));
-  const output = watchOutput([child.stdout, child.stderr] as Readable[], awaitedText, maskOf(commandSecrets));
+  const readOutput = captureOutput([child.stdout, child.stderr] as Readable[], awaitedText, {
+    mask: maskOf(commandSecrets),
+    folder: cwd,
+  });
   const launcherJob = (child.stdio[3] as Readable).resume();
 
   const timeout = AbortSignal.timeout(timeoutMs);
@@ -143,6 +143,7 @@ async function runInGroup(
   for (const stream of child.stdio) stream?.destroy();
   if (!exit) cancelled.throwIfAborted();
 
+  const { text: output, printedText, shellErrors } = readOutput();
   const hasStarted = supervision?.hasStarted ?? true;
   const signalCode = supervision?.signal ?? own.signal;
   const exitCode = signalCode ? null : own.exitCode;
@@ -156,39 +157,16 @@ async function runInGroup(
   const outputTail =
     commit?.hidesOutput && hasStarted
       ? '(the output is not shown, since the task has hidden files)'
-      : lastWords(stripVTControlCharacters(output.tail).trim(), TAIL_SHOWN);
+      : lastWords(output.trim(), TAIL_SHOWN);
   return {
     exitCode,
     account: outputTail ? `${how}: ${outputTail}` : how,
-    printedText: output.printedText,
-    shellErrors: [...output.shellErrors],
-    sandboxHint: (messages = '') => hint?.(`${output.tail}\n${messages}`, { mayQuote: !commit?.hidesOutput }),
+    output,
+    printedText,
+    shellErrors,
+    sandboxHint: (messages = '') =>
+      hint?.(`${output.slice(-TAIL_READ_FOR_HINT)}\n${messages}`, { mayQuote: !commit?.hidesOutput }),
     hasStarted,
     wasStopped: groupWasSignalled || (bySignal && !isExpected),
   };
-}
-
-interface Output {
-  tail: string;
-  printedText: boolean;
-  shellErrors: Set<string>;
-}
-
-/** Returns an object that is updated as output arrives, in bounded memory. */
-function watchOutput(streams: Readable[], awaitedText: string, mask: Mask): Output {
-  const output: Output = { tail: '', printedText: awaitedText === '', shellErrors: new Set() };
-  for (const stream of streams) {
-    const containsText = watchFor(awaitedText);
-    let recent = '';
-    stream.setEncoding('utf8').on('data', (piece: string) => {
-      // Mask before cutting, or the end of a secret could be left.
-      output.tail = mask(output.tail + piece).slice(-TAIL_KEPT);
-      output.printedText ||= containsText(piece);
-      recent = recent.slice(-TAIL_SHOWN) + piece;
-      for (const [, line = ''] of recent.matchAll(SHELL_ERROR)) {
-        if (output.shellErrors.size < MAX_SHELL_ERRORS) output.shellErrors.add(line);
-      }
-    });
-  }
-  return output;
 }

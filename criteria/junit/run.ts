@@ -5,7 +5,6 @@ import { rm } from 'node:fs/promises';
 import { basename, dirname, join, normalize } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../../core/errors.ts';
-import { type Mask, maskOf, maskStrings } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { excerpt } from '../../core/text.ts';
 import { withLock } from '../command/locks.ts';
@@ -56,7 +55,7 @@ export function sandboxHintOf(run: Run | Finding): string | undefined {
 }
 
 async function runTests(shell: Shell, pattern: string, context: CheckContext): Promise<Run | Finding> {
-  const { cancelled, commit, commandSecrets } = context;
+  const { cancelled, commit } = context;
   const read = (path: string): ReturnType<typeof readReport> =>
     readReport(shell.folder, path, commit?.hidesOutput ?? false);
   // Delete only files that parse as reports, so that a broad pattern cannot delete pom.xml.
@@ -75,18 +74,13 @@ async function runTests(shell: Shell, pattern: string, context: CheckContext): P
   for (const path of await findFiles(shell.folder, [pattern], cancelled)) {
     const { report, modified } = await read(path);
     if (report === null || others.get(path) === modified) continue;
-    if (isFinding(report)) return { ...report, observed: `${path}: ${report.observed}; ${ending.account}` };
-    reports.push(commandSecrets?.length ? withMaskedOutput(report, maskOf(commandSecrets)) : report);
+    if (isFinding(report)) {
+      const observed = `${path}: ${report.observed}; ${ending.account}`;
+      return { ...report, observed, evidence: { output: ending.output } };
+    }
+    reports.push(report);
   }
   return { ending, report: reports.length > 0 ? joinReports(reports) : null };
-}
-
-/** Feedback cuts messages short, which could leave the start of a secret. Names and outcomes have been read already. */
-function withMaskedOutput(report: Report, mask: Mask): Report {
-  return {
-    ...report,
-    entries: report.entries.map((entry) => ({ ...entry, element: maskStrings(entry.element, mask) })),
-  };
 }
 
 async function readReport(

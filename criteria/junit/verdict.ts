@@ -1,19 +1,22 @@
 // Turns a run of the tests into a finding, with feedback for the agent.
 
+import type { CheckEvidence, FailedTest } from '../../core/contract/evidence.ts';
 import { LIMITS } from '../../core/limits.ts';
+import type { Mask } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
-import { count, excerpt, listSome } from '../../core/text.ts';
+import { count, excerpt, listSome, printable } from '../../core/text.ts';
 import type { CommandExit } from '../command/shell-faults.ts';
 import { type CheckResult, isFinding } from '../define.ts';
 import { type Baseline, NO_REPORT, takeBaseline, warningOf } from './baseline.ts';
 import { type Comparison, compare, isExitCodeOfFailures, NOT_ALLOWED, notAllowedWarning } from './comparison.ts';
-import { type Entry, hasFailed, hasRun, lacking, nameOf, type ReportedEntry, scopeOf } from './entries.ts';
+import { type Entry, hasFailed, hasRun, lacking, nameOf, scopeOf } from './entries.ts';
+import { readFailures } from './failures.ts';
 import type { Fields } from './fields.ts';
 import type { Report } from './report.ts';
 import type { Run } from './run.ts';
-import { failureOf, unknownMark } from './testcase.ts';
+import { unknownMark } from './testcase.ts';
 
-const FAILURES_READ = 20;
+const FAILURES_KEPT = 500;
 const FAILURES_SHOWN = 3;
 /** The fewest characters in which a failure's name, message and location are still useful. */
 const ROOM_PER_FAILURE = 250;
@@ -35,6 +38,7 @@ interface Fault {
 }
 
 interface Rules extends Fields {
+  mask: Mask;
   /** Give the names of tests, and nothing else from the report. */
   hidesOutput?: boolean | undefined;
 }
@@ -43,7 +47,7 @@ interface RunDetails {
   rules: Rules;
   ending: CommandExit;
   report: Report;
-  folder: string;
+  failures: FailedTest[];
   baseline: Baseline;
 }
 
@@ -66,13 +70,18 @@ export async function judgeRun(
 
   if (isFinding(run)) return withoutReport(run);
   const { ending, report } = run;
+  const evidence = { output: ending.output };
   if (ending.exitCode === null) {
     // An interrupted run lists too few tests to be a baseline.
-    if (before === undefined) return { status: 'error', observed: ending.account };
-    return withoutReport({ status: 'fail', observed: ending.account });
+    if (before === undefined) return { status: 'error', observed: ending.account, evidence };
+    return withoutReport({ status: 'fail', observed: ending.account, evidence });
   }
   if (!report) {
-    return withoutReport({ status: 'fail', observed: `this run wrote no ${criterion.report}; ${ending.account}` });
+    return withoutReport({
+      status: 'fail',
+      observed: `this run wrote no ${criterion.report}; ${ending.account}`,
+      evidence,
+    });
   }
 
   const { exitCode } = ending;
@@ -81,13 +90,26 @@ export async function judgeRun(
     exitCode,
   };
   const comparison = await compare(criterion, baseline, report, folder, signal);
-  const finding = findingOf(comparison, { rules: criterion, ending, report, folder, baseline });
+  const failed = withoutRepeatedStandIns(comparison.failed);
+  const failures = await readFailures(failed.slice(0, FAILURES_KEPT), { ...criterion, folder }, signal);
+  const finding = {
+    ...findingOf(comparison, { rules: criterion, ending, report, failures, baseline }),
+    evidence: { ...evidence, ...evidenceOf(failures, failed.length) },
+  };
   if (before !== undefined) return finding;
   // An unknown outcome does not refuse the claim, since it may be a failure that the work will fix.
   const status = finding.status === 'pass' ? 'pass' : 'fail';
   const warnings = [warningOf(baseline), criterion.allow_failing_before && notAllowedWarning(baseline, report.entries)];
   const warning = warnings.filter(Boolean).join('. ') || undefined;
-  return { status, observed: finding.observed, snapshot: baseline, warning };
+  return { status, observed: finding.observed, evidence: finding.evidence, snapshot: baseline, warning };
+}
+
+function evidenceOf(tests: FailedTest[], total: number): CheckEvidence {
+  if (total === 0) return {};
+  const places = new Map(
+    tests.flatMap(({ place }) => (place ? [[`${place.path}:${place.line}`, place] as const] : [])),
+  );
+  return { tests, places: [...places.values()], ...(total > tests.length && { not_kept: total - tests.length }) };
 }
 
 function findingOf(comparison: Comparison, details: RunDetails): Finding {
@@ -120,7 +142,7 @@ function findingOf(comparison: Comparison, details: RunDetails): Finding {
 }
 
 function faultsOf(comparison: Comparison, details: RunDetails): Fault[] {
-  const { rules, folder } = details;
+  const { rules } = details;
   const { failed, gone, mayBeRenamed, newlySkipped, newlyUnmarked, reducedFiles, notRun, required } = comparison;
   const failures = withoutRepeatedStandIns(failed);
   const skipped = lacking(
@@ -132,7 +154,7 @@ function faultsOf(comparison: Comparison, details: RunDetails): Fault[] {
   const faults = [
     failed.length > 0 && {
       describe: (room: number) =>
-        rules.hidesOutput ? nameFailures(failures, room) : describeFailures(failures, folder, room),
+        rules.hidesOutput ? nameFailures(failures, room) : describeFailures(failures, details.failures, room),
       advice: [rules.hidesOutput ? FIX_HIDDEN : FIX, ...whyNotAllowed(comparison, details)],
     },
     listed(required.unmatched, 'of must_pass matched no test', MUST_PASS),
@@ -173,14 +195,17 @@ function nameFailures(failed: Entry[], room: number): string {
   return describe(shown);
 }
 
-function describeFailures(failed: ReportedEntry[], folder: string, room: number): string {
+function describeFailures(failed: Entry[], tests: FailedTest[], room: number): string {
   const shown = Math.min(failed.length, FAILURES_SHOWN, Math.max(Math.floor(room / ROOM_PER_FAILURE), 1));
   const more = failed.length > shown ? ` and ${failed.length - shown} more` : '';
   const frame = (text: string): string => `${failed.length} failed (${text}${more})`;
   const share = Math.floor((room - frame('').length) / shown) - 2;
-  const texts = failed
-    .slice(0, FAILURES_READ)
-    .map((entry) => ({ name: excerpt(nameOf(entry), NAME_LENGTH), ...failureOf(entry, folder) }))
+  const texts = tests
+    .map(({ name, message, place }) => ({
+      name: excerpt(name, NAME_LENGTH),
+      message: printable(message),
+      place: place && [place.path, place.line].filter(Boolean).join(':'),
+    }))
     // A Go test fails with no message of its own when one of its subtests does.
     .sort((a, b) => Number(a.message === '') - Number(b.message === ''))
     .slice(0, shown)

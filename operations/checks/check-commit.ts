@@ -137,7 +137,9 @@ async function runSetup(round: CommitRound, workspace: string, commit: string): 
   return unlessInterrupted(SETUP_TIMEOUT_MS, stopping, async () => {
     const shell = await openShell({ run }, context);
     const ending = isFinding(shell) ? shell : await shell.run();
-    return isFinding(ending) ? ending : withHint(passIf(ending.exitCode === 0, ending.account), ending.sandboxHint?.());
+    if (isFinding(ending)) return ending;
+    const finding = { ...passIf(ending.exitCode === 0, ending.account), evidence: { output: ending.output } };
+    return withHint(finding, ending.sandboxHint?.());
   });
 }
 
@@ -151,12 +153,16 @@ async function blameForSetup(round: CommitRound, setUp: Finding): Promise<Findin
   const workspace = await workspaceIn(round, await round.checkouts.add(head), head);
   const again = isFinding(workspace) ? workspace : await runSetup(round, workspace, head);
   if (again.status === 'pass')
-    return { status: 'error', observed: `the setup failed once, and then worked: ${setUp.observed}` };
-  return passIf(false, `the setup fails in a fresh checkout, and works at the base commit: ${again.observed}`);
+    return { ...setUp, status: 'error', observed: `the setup failed once, and then worked: ${setUp.observed}` };
+  return {
+    ...again,
+    status: 'fail',
+    observed: `the setup fails in a fresh checkout, and works at the base commit: ${again.observed}`,
+  };
 }
 
-function setupError(base: string, { observed }: Finding): Finding {
-  return { status: 'error', observed: `the setup fails at the base commit ${shortId(base)}: ${observed}` };
+function setupError(base: string, { observed, evidence }: Finding): Finding {
+  return { status: 'error', observed: `the setup fails at the base commit ${shortId(base)}: ${observed}`, evidence };
 }
 
 async function checkOutBase(round: CommitRound, paths: string[]): Promise<string | Finding> {

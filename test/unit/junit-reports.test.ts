@@ -235,6 +235,7 @@ describe('many tests', () => {
     const { observed } = await judge(
       run(before),
       run(suite([...long('failed', failure), ...long('skipped', '<skipped/>')])),
+      { 'src/cart.js': '' },
     );
     expect(observed).toMatch(
       /9 failed .* at src\/cart.js:12: too long .*9 gone .*9 newly skipped .* make them pass\. .* rebaseline\.$/,

@@ -19,7 +19,7 @@ const GO = {
   project: projects.go,
   conda: ['go-nocgo=1.26.3'],
   version: 'go version',
-  place: 'cart_test.go:5',
+  place: { path: 'cart/cart_test.go', line: 5 },
 };
 
 /** By the name of the file in reports/. `lacks` lists the states that make no sense for a runner. */
@@ -42,7 +42,7 @@ export const RUNNERS = {
     lacks: [TODO],
     conda: ['pytest=9.1.1', 'pytest-rerunfailures=16.6.1'],
     version: 'pytest --version',
-    place: 'tests/test_cart.py:6',
+    place: { path: 'tests/test_cart.py', line: 6 },
   },
   gotestsum: { ...GO, manual: 'gotestsum', lacks: [TODO, EMPTIED], go: 'gotest.tools/gotestsum@v1.13.0' },
   'go-junit-report': {
@@ -58,7 +58,7 @@ export const RUNNERS = {
     lacks: [TODO, 'setup failing', 'teardown failing'],
     conda: ['rust=1.96.0', 'cargo-nextest=0.9.132'],
     version: 'cargo --version',
-    place: 'tests/cart.rs:3',
+    place: { path: 'tests/cart.rs', line: 3 },
   },
   maven: {
     manual: 'Maven',
@@ -69,7 +69,7 @@ export const RUNNERS = {
     unlessInstalled: 'mvn',
     conda: ['maven=3.9.16', 'openjdk=25.0.2'],
     version: `echo "$(mvn --version | grep -o 'Apache Maven [0-9.]*'), Surefire ${projects.SUREFIRE}"`,
-    place: 'CartTest.java:7',
+    place: { path: 'src/test/java/shop/CartTest.java', line: 7 },
   },
   ctest: {
     manual: 'CTest',
@@ -78,7 +78,7 @@ export const RUNNERS = {
     conda: ['cmake=4.4.4', 'make'],
     version: 'ctest --version',
     // CTest knows no place, only what the test printed.
-    place: '',
+    place: null,
   },
 };
 

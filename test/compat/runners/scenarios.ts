@@ -1,6 +1,7 @@
 import { mkdtempSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { maskOf } from '../../../core/secrets.ts';
 import { joinReports, readJunitReport } from '../../../criteria/junit/report.ts';
 import { judgeRun } from '../../../criteria/junit/verdict.ts';
 import { PROJECT_FOLDER, putInState } from './projects.ts';
@@ -78,13 +79,13 @@ export function newFolder(parent) {
 }
 
 /** What the checker makes of a run that ended so. Without `before` it takes the baseline. */
-export async function checkReports(folder, { exitCode, reports, command = '' }, before, rules = {}) {
+export async function checkReports(folder, { exitCode, reports, command = '', output = '' }, before, rules = {}) {
   const read = Object.values(reports).map((xml) => readJunitReport(xml.replaceAll(PROJECT_FOLDER, folder), folder));
   const run = {
-    ending: { exitCode, account: `exit code ${exitCode}` },
+    ending: { exitCode, account: `exit code ${exitCode}`, output },
     report: read.length > 0 ? joinReports(read) : null,
   };
-  const criterion = { run: command, report: 'junit.xml', ...rules };
+  const criterion = { run: command, report: 'junit.xml', mask: maskOf(), ...rules };
   const signal = new AbortController().signal;
   const { snapshot, ...finding } = await judgeRun(criterion, run, before, folder, signal);
   return { ...finding, snapshot: snapshot && JSON.parse(JSON.stringify(snapshot)) };
@@ -126,10 +127,21 @@ export function testScenarios(name, runner, runs, workspace) {
     expect(observed).not.toMatch(/the total is off|:\d/);
   });
 
-  test('a failure is given with its place, and loses no exit code', async () => {
-    const { observed } = await check(newFolder(workspace), 'failing');
+  test('a failure is given with its message and its place, and loses no exit code', async () => {
+    const folder = newFolder(workspace);
+    const { observed, evidence } = await check(folder, 'failing');
+    const { place = { path: 'test/cart.test.js', line: 8 } } = runner;
+    const [failure, ...others] = evidence.tests.filter(({ message }) => message);
+    expect(others).toEqual([]);
+    expect(failure.name).toMatch(/rounds/i);
+    expect(failure.message.match(/the total is off/g)).toHaveLength(1);
+    expect(failure.message).not.toMatch(/\bat |ERR_TEST|=== RUN/);
+    expect(failure.output).toContain('the total is off');
+    expect(failure.place).toEqual(place ?? undefined);
+    expect(evidence.places).toEqual(place ? [place] : []);
+    expect(JSON.stringify(evidence)).not.toContain(folder);
     expect(observed).toMatch(FAILED);
-    expect(observed).toContain(runner.place ?? ' at test/cart.test.js:8');
+    expect(observed).toContain(place ? `${place.path}:${place.line}` : '');
     expect([runs().failing.exitCode, runs()['module missing'].exitCode]).not.toContain(0);
   });
 }

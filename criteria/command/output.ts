@@ -1,0 +1,133 @@
+// Keeps the start and the end of what a command prints, in bounded memory and without secrets.
+import type { Readable } from 'node:stream';
+import { stripVTControlCharacters } from 'node:util';
+import type { Mask } from '../../core/secrets.ts';
+import { storable } from '../../core/text.ts';
+import { watchFor } from '../text/streamed-text.ts';
+import { withoutCheckoutPath } from '../workspace/checkouts.ts';
+import { SHELL_NAME } from './shell-faults.ts';
+
+/** In characters. `pytest -v` prints about this much for 10,000 tests. */
+export const OUTPUT_KEPT = 1_000_000;
+/** Longer than a private key, or a piece of a secret in any encoding. It is masked with the rest, and then dropped. */
+const MARGIN = 16_384;
+const MAX_SHELL_ERRORS = 20;
+const SHELL_ERROR_LENGTH = 300;
+const SHELL_ERROR = new RegExp(`${SHELL_NAME}: (.{1,${SHELL_ERROR_LENGTH}})\n`, 'g');
+
+/** What has to be taken out of a command's text before anyone reads it. */
+export interface Cleaning {
+  mask: Mask;
+  /** Where the command ran. */
+  folder: string;
+}
+
+export interface Output {
+  /** Both streams, a line at a time in the order of arrival. */
+  text: string;
+  printedText: boolean;
+  shellErrors: string[];
+}
+
+/** Starts to read the streams. Call the returned function once they have closed. */
+export function captureOutput(streams: Readable[], awaitedText: string, cleaning: Cleaning): () => Output {
+  const lines = new Ends(OUTPUT_KEPT);
+  const shellErrors = new Set<string>();
+  let printedText = awaitedText === '';
+
+  const lastLines = streams.map((stream) => {
+    // A line waits here until it is whole, or the other stream could split a secret in it.
+    const line = new Ends(OUTPUT_KEPT);
+    const containsText = watchFor(awaitedText);
+    let recent = '';
+    stream.setEncoding('utf8').on('data', (piece: string) => {
+      const end = piece.lastIndexOf('\n') + 1;
+      if (end > 0) {
+        line.moveTo(lines);
+        lines.add(piece.slice(0, end));
+      }
+      line.add(piece.slice(end));
+      printedText ||= containsText(piece);
+      recent = recent.slice(-2 * SHELL_ERROR_LENGTH) + piece;
+      for (const [, error = ''] of recent.matchAll(SHELL_ERROR)) {
+        if (shellErrors.size < MAX_SHELL_ERRORS) shellErrors.add(error);
+      }
+    });
+    return line;
+  });
+
+  return () => {
+    for (const line of lastLines.filter(({ length }) => length > 0)) {
+      line.moveTo(lines);
+      lines.add('\n');
+    }
+    return { text: lines.read(cleaning), printedText, shellErrors: [...shellErrors] };
+  };
+}
+
+/** The same treatment for a text that is in memory already, such as one test's part of a report. */
+export function keptText(text: string, maxLength: number, cleaning: Cleaning): string {
+  const ends = new Ends(maxLength);
+  ends.add(text);
+  return ends.read(cleaning);
+}
+
+/** The two ends of a growing text. Only they are masked, so the middle costs next to no time. */
+class Ends {
+  length = 0;
+  #start = '';
+  /** What follows `#start`, less the pieces that are no longer needed. */
+  #end: string[] = [];
+  #endLength = 0;
+  readonly #half: number;
+
+  constructor(maxLength: number) {
+    this.#half = Math.floor(maxLength / 2);
+  }
+
+  add(text: string): void {
+    const wanted = this.#half + MARGIN;
+    const room = wanted - this.#start.length;
+    this.length += text.length;
+    this.#start += text.slice(0, room);
+    if (text.length <= room) return;
+    const rest = text.slice(room).slice(-wanted);
+    // Joins short pieces, so that a command that prints a character at a time does not make the list long.
+    this.#end.push((this.#end.at(-1)?.length ?? MARGIN) < MARGIN ? this.#end.pop() + rest : rest);
+    this.#endLength += rest.length;
+    while (this.#endLength - (this.#end[0]?.length ?? 0) >= wanted) this.#endLength -= this.#end.shift()?.length ?? 0;
+  }
+
+  /** Appends this text to another of the same limit, and empties this one. */
+  moveTo(other: Ends): void {
+    other.add(this.#start);
+    other.length += this.length - this.#start.length - this.#endLength;
+    for (const piece of this.#end) other.add(piece);
+    [this.length, this.#start, this.#end, this.#endLength] = [0, '', [], 0];
+  }
+
+  read(cleaning: Cleaning): string {
+    const half = this.#half;
+    const end = this.#end.join('');
+    const around = (first: string, leftOut: number, last: string): string =>
+      tidy(`${first}\n[… ${leftOut} characters are left out …]\n${last}`);
+    if (this.length > 2 * (half + MARGIN)) {
+      const last = clean(end.slice(-half - MARGIN), cleaning).slice(MARGIN);
+      return around(clean(this.#start, cleaning).slice(0, -MARGIN), this.length - 2 * half, last);
+    }
+    const text = clean(this.#start + end, cleaning);
+    return text.length > 2 * half ? around(text.slice(0, half), text.length - 2 * half, text.slice(-half)) : tidy(text);
+  }
+}
+
+/** Colours go first, since a program may colour a part of a secret. */
+function clean(text: string, { mask, folder }: Cleaning): string {
+  return withoutCheckoutPath(mask(stripVTControlCharacters(text)), folder);
+}
+
+/** Of a line that a progress bar has rewritten, only the last state stays, as in a terminal. */
+function tidy(text: string): string {
+  const lines = text.split('\n').map((line) => line.trimEnd());
+  const shown = lines.map((line) => line.slice(line.lastIndexOf('\r') + 1)).join('\n');
+  return storable(shown.replace(/^\n+/, '').trimEnd());
+}
