@@ -9,7 +9,7 @@ import type { JobPayloads } from '../store/job-payloads.ts';
 import { deleteTemporaryRequests } from '../store/requests.ts';
 import { deleteAnsweredSqlRequests, NO_TABLE_WRITE_AHEAD } from '../store/sql-requests.ts';
 import { deleteUnneededUnmaskedResults } from '../store/submissions.ts';
-import { alertSenders, renewSubscriptions } from './alerts/sending.ts';
+import { alertSenders, maintainChannels } from './alerts/sending.ts';
 import { endAbandonedRuns } from './commands/awaited-runs.ts';
 import { startQueuedWorkflow } from './commands/workflows.ts';
 import { deleteHistories } from './erasure/histories.ts';
@@ -76,5 +76,5 @@ export function serverJobs(services: Services): JobKind[] {
 }
 
 function alertJobs(services: Services): JobKind[] {
-  return [{ name: 'subscribe to events', every: '1h', run: renewSubscriptions }, ...alertSenders(services)];
+  return [{ name: 'maintain the channels for alerts', every: '1h', run: maintainChannels }, ...alertSenders(services)];
 }

@@ -78,13 +78,25 @@ export async function renewSubscription(db: Queryable, { name, types }: Subscrip
   );
 }
 
-/** Without this, the queue of a webhook that was taken out of the settings would grow for ever. */
-export async function deleteLapsedSubscriptions(db: Queryable): Promise<void> {
-  await db.query(
-    `with lapsed as (
-       delete from countersign.alert_subscriptions where renewed_at < now() - interval '30 days' returning channel, type)
-     delete from countersign.jobs where kind in (select channel || ':' || type from lapsed)`,
+/** Stops queueing events for a webhook that was taken out of the settings. */
+export async function deleteLapsedSubscriptions(db: Queryable, days: number): Promise<void> {
+  await db.query('delete from countersign.alert_subscriptions where renewed_at < now() - make_interval(days => $1)', [
+    days,
+  ]);
+}
+
+/** Keeps the alerts of open escalations, which still ask for something. Returns when the newest deleted one was queued. */
+export async function deleteOldAlerts(db: Queryable, kinds: string[], days: number): Promise<Timestamp | null> {
+  const { rows } = await db.query<{ newest: Timestamp | null }>(
+    `with deleted as (
+       delete from countersign.jobs
+       where kind = any ($1) and created_at < now() - make_interval(days => $2) and not exists (
+         select from countersign.escalations e where e.id = (payload ->> 'escalation_id')::bigint and closed_at is null)
+       returning created_at)
+     select max(created_at) as newest from deleted`,
+    [kinds, days],
   );
+  return rows[0]?.newest ?? null;
 }
 
 /** A channel that is used for the first time gets only open or recently closed escalations, not the whole backlog. */

@@ -45,6 +45,7 @@ export const EVENT_TYPES = [
   'correction_created',
   'lease_ended',
   'claim_overdue',
+  'time_extended',
   'overdue',
   'failed',
   'blocked',
@@ -86,6 +87,7 @@ export const ESCALATION_REASONS = [
   'canary_failed',
   'surveillance_late',
   'no_workers',
+  'alerts_dropped',
 ] as const;
 
 export const CHEAT_NAMES = [

@@ -1,9 +1,11 @@
+import { ALERT_TYPES } from '../../core/contract/notifications.ts';
 import { type Batch, type BatchKind, inBatches } from '../../runtime/jobs.ts';
 import { post } from '../../runtime/post.ts';
 import type { Services } from '../../runtime/services.ts';
 import {
   type Alert,
   deleteLapsedSubscriptions,
+  deleteOldAlerts,
   jobKindsOf,
   openChannel,
   pauseChannel,
@@ -11,19 +13,44 @@ import {
   renewSubscription,
   takeTurn,
 } from '../../store/alerts.ts';
+import { transaction } from '../../store/database.ts';
+import { setEscalation } from '../../store/escalations.ts';
 import { type Channel, configuredChannels } from './channels.ts';
 
 const GONE = 410;
 const MAX_PAUSE_MS = 3_600_000;
+const RETRIED_FOR_DAYS = 7;
+/** For alerts that no process sends: their channel is not set up, or was taken out of the settings. */
+const UNSENT_FOR_DAYS = 30;
+
+const ALL_KINDS = (['webhook', 'slack'] as const).flatMap((name) => jobKindsOf({ name, types: ALERT_TYPES }));
 
 /** Each channel has its own kinds of jobs, so that a dead channel blocks no other. An alert is retried until a 2xx. */
 export function alertSenders(services: Services): BatchKind<unknown>[] {
   return configuredChannels(services.settings).flatMap((channel) => sendersOf(services, channel));
 }
 
-export async function renewSubscriptions({ db, settings }: Services): Promise<void> {
-  for (const channel of configuredChannels(settings)) await renewSubscription(db, channel);
-  await deleteLapsedSubscriptions(db);
+/** Keeps this process's channels subscribed, and the queue of every channel bounded. */
+export async function maintainChannels(services: Services): Promise<void> {
+  const { db, settings } = services;
+  for (const channel of configuredChannels(settings)) {
+    await renewSubscription(db, channel);
+    await dropUndelivered(services, channel);
+  }
+  await deleteLapsedSubscriptions(db, UNSENT_FOR_DAYS);
+  await deleteOldAlerts(db, ALL_KINDS, UNSENT_FOR_DAYS);
+}
+
+/** The escalation is an alert too, so the channel learns what it has missed if it ever answers again. */
+function dropUndelivered({ db }: Services, channel: Channel): Promise<void> {
+  return transaction(db, async (tx) => {
+    const newest = await deleteOldAlerts(tx, jobKindsOf(channel), RETRIED_FOR_DAYS);
+    if (!newest) return;
+    const detail =
+      `The ${channel.name} channel has missed alerts up to ${newest}: each is dropped after ${RETRIED_FOR_DAYS} days ` +
+      'without a delivery. "countersign doctor" names the fault, and the events of each task still have what happened.';
+    await setEscalation(tx, `alerts:${channel.name}`, 'alerts_dropped', detail);
+  });
 }
 
 function sendersOf({ db, log }: Services, channel: Channel): BatchKind<unknown>[] {

@@ -45,7 +45,7 @@ export async function diagnose(services: Services, self = 'the server'): Promise
     ...configuredChannels(settings).map((channel) =>
       runHealthCheck(
         `${channel.name} alerts`,
-        'Fix the endpoint, or correct its URL and restart. Nothing is lost meanwhile.',
+        'Fix the endpoint, or correct its URL. After that, or a 410, restart. Alerts are kept for seven days.',
         async () => {
           const failing = await findFailedJobs(db, jobKindsOf(channel));
           return failing && `${count(failing.count, 'alert')} not delivered: ${failing.cause}`;

@@ -8,6 +8,7 @@ import type { Task } from '../../core/task/task.ts';
 import { DO_NOTHING, joinSides, type ProbeRequest, probeRequest, type Trial, untried } from '../../core/task/trials.ts';
 import { excerpt, listSome } from '../../core/text.ts';
 import type { Registry } from '../../criteria/registry.ts';
+import { DEFAULT_SOURCE } from '../../criteria/sql/sources.ts';
 import { pathMatcher } from '../../criteria/workspace/files.ts';
 import { perServices } from '../../runtime/per-services.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -17,7 +18,7 @@ import { haveItRead, pathFor } from './placeholder-files.ts';
 import { targetsOf } from './targets.ts';
 
 const BUDGET_MS = 2000;
-/** After a probe has used up its time, those that follow are skipped for this long, so that an import is not held up. */
+/** After a probe has used up its time, its sources are left alone for this long, so that an import is not held up. */
 const REST_MS = 10_000;
 /** The tasks of a batch often name the same tables, or have the same criteria. */
 const CACHE_MS = 2000;
@@ -29,39 +30,52 @@ const quickProbeOf = perServices(() => ({
   catalog: new Map<string, Promise<unknown>>(),
   trials: new Map<string, Promise<Trial[] | undefined>>(),
   cachedUntil: 0,
-  restsUntil: 0,
+  /** By the source's name, in lower case. */
+  restsUntil: new Map<string, number>(),
 }));
 
-/** One warning for each cheat that is found to pass. Says nothing of a cheat that it cannot try. */
+/** One warning for each cheat that is found to pass. Says nothing of cheats that only a worker can try. */
 export async function cheatWarnings(services: QuickServices, task: Task): Promise<string[]> {
   if (task.criteria.length === 0 || task.criteria.some(waitsForPerson)) return [];
   const request = probeRequest(task);
   const files = reasonAboutFiles(services.criteria, request);
-  const isQuick = task.criteria
+  const targets = task.criteria
     .filter(looksAtDatabase)
-    .every((criterion) => targetsOf(services.criteria, request, criterion)?.queries);
-  if (!files || !isQuick) return [];
+    .map((criterion) => targetsOf(services.criteria, request, criterion));
+  if (!files || !targets.every((target) => target?.queries)) return [];
 
-  const database = await databaseTrials(services, request);
-  return (database ? joinSides(task, [database, files]) : []).flatMap(({ name, detail, remedy }) => {
+  const sources = [...new Set(targets.map((target) => (target?.source ?? DEFAULT_SOURCE).toLowerCase()))];
+  const database = await databaseTrials(services, request, sources);
+  if (!database) {
+    const cause = `the source ${sources.join(' or ')} has just taken over ${BUDGET_MS / 1000} seconds to answer`;
+    return [`no cheat was tried, since ${cause}. "countersign task probe" waits longer`];
+  }
+  return joinSides(task, [database, files]).flatMap(({ name, detail, remedy }) => {
     if (!remedy) return [];
     const criteria = remedy.add.map((criterion) => JSON.stringify(criterion)).join(', ');
     return `the cheat ${name} passes: ${excerpt(detail, 300)}. ${remedy.advice}: ${criteria}`;
   });
 }
 
-async function databaseTrials(services: QuickServices, request: ProbeRequest): Promise<Trial[] | undefined> {
+/** Undefined if one of `sources` is too slow. */
+async function databaseTrials(
+  services: QuickServices,
+  request: ProbeRequest,
+  sources: string[],
+): Promise<Trial[] | undefined> {
   const quickProbe = quickProbeOf(services);
   const criteria = criteriaOf(request.items);
-  if (!criteria.some(looksAtDatabase)) return [{ ...DO_NOTHING, passes: true }];
-  if (Date.now() < quickProbe.restsUntil) return undefined;
+  if (sources.length === 0) return [{ ...DO_NOTHING, passes: true }];
+  if (sources.some((source) => Date.now() < (quickProbe.restsUntil.get(source) ?? 0))) return undefined;
   if (Date.now() > quickProbe.cachedUntil) {
     Object.assign(quickProbe, { catalog: new Map(), trials: new Map(), cachedUntil: Date.now() + CACHE_MS });
   }
   const usesPlaceholders = namesUsedBy(criteria).length > 0;
   const key = JSON.stringify(usesPlaceholders ? request : [criteria, request.is_claimable, request.has_begun]);
   if (!quickProbe.trials.has(key)) quickProbe.trials.set(key, withinBudget(services, request));
-  return quickProbe.trials.get(key);
+  const trials = await quickProbe.trials.get(key);
+  if (!trials) for (const source of sources) quickProbe.restsUntil.set(source, Date.now() + REST_MS);
+  return trials;
 }
 
 async function withinBudget(services: QuickServices, request: ProbeRequest): Promise<Trial[] | undefined> {
@@ -76,12 +90,10 @@ async function withinBudget(services: QuickServices, request: ProbeRequest): Pro
     cancelled: ended.signal,
     isLastTry: true,
   };
-  const trials = await Promise.race([
+  return Promise.race([
     tryDatabaseCheats(checker, request, catalogReader(sources, quickProbe.catalog)),
     sleep(BUDGET_MS, undefined, { signal: ended.signal }),
   ]).finally(() => ended.abort());
-  if (!trials) quickProbe.restsUntil = Date.now() + REST_MS;
-  return trials;
 }
 
 /**

@@ -69,15 +69,17 @@ export async function claimNext(call: Call, body: NextRequest): Promise<ClaimedT
  */
 export async function measureBaseline(call: Call, task: Task): Promise<NewBaseline | undefined> {
   const { services } = call;
-  const { id, title, criteria, criteria_revision, runner, workspace, worktree, setup, hidden_files } = task;
+  const { id, title, criteria, criteria_revision } = task;
   if (!criteria.some(checksOutsideWorld) && !hasFolder(task)) return undefined;
   const starts_from = await findVerifiedCommits(services.db, task.depends_on);
+  const request = { ...checkRequest(task, 'baseline'), starts_from };
   const outcome = await runForCaller<BaselineOutcome>(call, BASELINE_WORKFLOW, {
     quota: runsCommands(task) ? services.quotas.baselines : undefined,
     task,
     survivesHangUp: true,
-    workflowId: `baseline:${id}:${stableId(criteria, runner, workspace, worktree, setup, hidden_files).slice(0, 8)}`,
-    args: [{ ...checkRequest(task, 'baseline'), starts_from }],
+    // Only claims that would measure the same share a run. Each has a start time of its own.
+    workflowId: `baseline:${id}:${stableId({ ...request, started_at: null }).slice(0, 8)}`,
+    args: [request],
     workflowExecutionTimeout: roundTimeoutMs(task),
     staticSummary: summary(`Baseline: ${title}`),
   });
@@ -106,6 +108,11 @@ async function sendClaim(
 
   const claimed = { ...task, ...workspaceForClaim(task, workspace), started_at: timestamp(Date.now()) };
   const baseline = await measureBaseline(call, claimed);
+  // A baseline can take minutes. If the terms were amended meanwhile, it measured the wrong thing.
+  const current = baseline ? await requireTask(services, task.id) : task;
+  if (current.criteria_revision !== task.criteria_revision || String(current.depends_on) !== String(task.depends_on)) {
+    return sendClaim(call, current, { workspace }, origin);
+  }
   return sendCommand(services, task, { ...origin, command: { ...command, baseline } });
 }
 

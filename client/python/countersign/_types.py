@@ -220,6 +220,7 @@ class Escalation(TypedDict):
         "canary_failed",
         "surveillance_late",
         "no_workers",
+        "alerts_dropped",
     ]
     detail: str
     opened_at: str

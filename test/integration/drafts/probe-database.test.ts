@@ -6,7 +6,9 @@ import { refusal, says, startProduct, unique } from '../../support/product.ts';
 import { counting, unchanged } from '../../support/source.ts';
 import { changes } from '../../support/tracked-source.ts';
 
-const { operator, ada, db, env, create, reaches } = await startProduct();
+const { operator, ada, db, env, create, reaches } = await startProduct({
+  configure: (defaults) => ({ COUNTERSIGN_SOURCE_SLOW: defaults.COUNTERSIGN_SOURCE_DEFAULT }),
+});
 await db.query(`
   create table contracts (id int primary key, tenant text, embedding text);
   insert into contracts select n, 'é' || n % 2, case when n <= 10 then 'v' end from generate_series(1, 40) n;
@@ -177,6 +179,14 @@ describe('warnings', () => {
   test('are absent for sound criteria, and where a command would have to run', async () => {
     expect((await operator.create(task(NONE_LEFT, unchanged('select id from contracts')))).warnings).toEqual([]);
     expect((await operator.create(task(NONE_LEFT, { type: 'command', run: 'npm test' }))).warnings).toEqual([]);
+  });
+
+  test('say that a slow source was not looked at, and still come for the other sources', async () => {
+    const notTried = expect.stringMatching(/^no cheat was tried, since .*source slow .*countersign task probe/);
+    const hanging = counting('select count(*) from contracts, pg_sleep(20)', { source: 'slow', max: 0 });
+    expect((await operator.create(task(hanging))).warnings).toContainEqual(notTried);
+    expect((await operator.create(task({ ...hanging, max: 1 }))).warnings).toContainEqual(notTried);
+    expect((await operator.create(task({ ...NONE_LEFT, name: 'other' }))).warnings).toContainEqual(EMPTIED);
   });
 
   test('name a placeholder without reading the workspace', async () => {

@@ -1,9 +1,9 @@
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
+import { maintainChannels } from '../../../operations/alerts/sending.ts';
 import { slackMessage } from '../../../operations/alerts/slack.ts';
 import { readSettings } from '../../../runtime/settings.ts';
 import { startServer } from '../../../server/server.ts';
-import { deleteLapsedSubscriptions } from '../../../store/alerts.ts';
 import { ALPHA_BETA, startProduct, unique } from '../../support/product.ts';
 import { startReceiver, WEBHOOK_SECRET } from '../../support/receiver.ts';
 
@@ -189,7 +189,7 @@ test('events are queued only once subscribed to, are kept while no sender runs, 
 
   await (await startSender()).stop();
   const id = await verify();
-  await deleteLapsedSubscriptions(quiet.db);
+  await maintainChannels(quiet.services);
   expect(await queued(quiet.db)).toEqual([{ type: 'task.verified', task_id: id }]);
   const sender = await startSender();
   await expect.poll(() => queued(quiet.db)).toEqual([]);
@@ -198,7 +198,8 @@ test('events are queued only once subscribed to, are kept while no sender runs, 
 
   await verify();
   await quiet.db.query(`update countersign.alert_subscriptions set renewed_at = now() - interval '31 days'`);
-  await deleteLapsedSubscriptions(quiet.db);
+  await quiet.db.query(`update countersign.jobs set created_at = now() - interval '31 days'`);
+  await maintainChannels(quiet.services);
   await verify();
   expect(await queued(quiet.db)).toEqual([]);
 });

@@ -1,12 +1,13 @@
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
+import { maintainChannels } from '../../../operations/alerts/sending.ts';
 import { startServer } from '../../../server/server.ts';
 import { startProduct } from '../../support/product.ts';
 import { startReceiver, WEBHOOK_SECRET } from '../../support/receiver.ts';
 
 const [hook, slack] = [await startReceiver(), await startReceiver()];
 // Both the server and the worker send, so these tests also show that the two do not send the same alert.
-const { operator, ada, db, create } = await startProduct({
+const { operator, ada, db, services, create } = await startProduct({
   configure: () => ({
     COUNTERSIGN_WEBHOOK_URL: hook.url,
     COUNTERSIGN_WEBHOOK_SECRET: WEBHOOK_SECRET,
@@ -97,6 +98,26 @@ test('an endpoint that hangs holds up no task, and one that is gone shows in doc
     .toBe('1 alert not delivered: HTTP 410');
 });
 
+test('a dead channel loses its alerts after seven days and escalates, but keeps those of open escalations', async () => {
+  const [open, closed, recent] = [await blockedTask(), await blockedTask(), await blockedTask()];
+  for (const id of [closed, recent]) await operator.cancel(id, { reason: 'not needed' });
+  await db.query(
+    `update countersign.jobs set created_at = '2020-01-02T03:04:05Z'
+     where kind like 'webhook:%' and payload ->> 'task_id' = any ($1)`,
+    [[open, closed]],
+  );
+  await maintainChannels(services);
+
+  const { rows } = await db.query(
+    `select payload ->> 'task_id' as id from countersign.jobs where kind like 'webhook:%'`,
+  );
+  expect([open, closed, recent].map((id) => rows.some((row) => row.id === id))).toEqual([true, false, true]);
+  expect((await operator.escalations({ reason: 'alerts_dropped' })).items).toMatchObject([
+    { subject: 'alerts:webhook', detail: expect.stringContaining('up to 2020-01-02T03:04:05') },
+  ]);
+  await expect.poll(() => about(slack, 'alerts_dropped')).toHaveLength(1);
+});
+
 const silent = await startProduct();
 
 test('a channel that is added later gets the escalations that are open or were closed in the last day', async () => {
@@ -111,4 +132,15 @@ test('a channel that is added later gets the escalations that are open or were c
   await expect.poll(() => added.requests).toHaveLength(1);
   await server.stop();
   expect(new Set(added.requests[0].body.match(/routine:\w+/g))).toEqual(new Set(['routine:recent', 'routine:open']));
+});
+
+test('the alerts of a channel that nothing sends to are deleted after 30 days, with no escalation', async () => {
+  await silent.db.query(`update countersign.jobs set created_at = now() - interval '31 days'`);
+  await maintainChannels(silent.services);
+  const { rows } = await silent.db.query(
+    `select subject from countersign.jobs join countersign.escalations e on e.id::text = payload ->> 'escalation_id'
+     where kind like 'webhook:%'`,
+  );
+  expect(rows).toEqual([{ subject: 'routine:open' }]);
+  expect((await silent.operator.escalations({ reason: 'alerts_dropped' })).items).toEqual([]);
 });
