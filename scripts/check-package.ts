@@ -93,7 +93,10 @@ await inScratchFolder(async (home, cancelSignal) => {
     await run({ input: schema })`${countersign} task create -`;
     await run`${countersign} task complete json --result []`;
     await run`${countersign} track orders --print`;
-    const { ok } = await fetch(`${api_url}/style.css`);
+    const assets = await Promise.all(
+      ['style.css', 'live.js', 'idiomorph.js'].map((name) => fetch(`${api_url}/${name}`)),
+    );
+    const ok = assets.every((response) => response.ok);
 
     console.log(`Installed from ${source}. The task is ${state}, and the dashboard is ${ok ? 'served' : 'MISSING'}.`);
     console.log(`The workflow that delegates ${published ? 'got' : 'MISSED'} its outcome.`);

@@ -1,8 +1,8 @@
 import type { Verdict } from '../core/contract/enums.ts';
-import type { Feedback } from '../core/contract/responses.ts';
+import type { Feedback, TwoWayPage } from '../core/contract/responses.ts';
 import { SWEEP_AGENT } from '../core/names.ts';
 import type { Timestamp } from '../core/time.ts';
-import type { Queryable, Slice } from './database.ts';
+import { type Queryable, readCursor, toTwoWayPage } from './database.ts';
 import { FAILED_CHECKS } from './search.ts';
 
 /** A "done" that was not true. */
@@ -50,17 +50,25 @@ export async function countFalseClaims(db: Queryable, agent: string): Promise<nu
   return (await db.query(`select count(*)::int from ${FALSE_CLAIMS}`, [agent])).rows[0].count;
 }
 
-/** Newest first. */
-export async function listFalseClaims(db: Queryable, agent: string, { offset, limit }: Slice): Promise<FalseClaim[]> {
-  const { rows } = await db.query<FalseClaim>(
-    `select task_id, title, attempt, at, outcome, case outcome
+/** Newest first. Positions count from the oldest, so new failures do not move the pages. */
+export async function listFalseClaims(
+  db: Queryable,
+  agent: string,
+  cursor: string | undefined,
+  limit: number,
+): Promise<TwoWayPage<FalseClaim>> {
+  const { from, beyond, direction } = readCursor(cursor);
+  const { rows } = await db.query<FalseClaim & { position: string }>(
+    `select position, task_id, title, attempt, at, outcome, case outcome
        when 'turned_back' then (select (data -> 'failed')::json from countersign.events where id = page.id)
        else (select ${FAILED_CHECKS} from countersign.verifications v where id = page.id) end as feedback
-     from (select claims.*, t.title from ${FALSE_CLAIMS} order by at desc, claims.id desc offset $2 limit $3) page
-     order by at desc, id desc`,
-    [agent, offset, limit],
+     from (
+       select * from (select claims.*, t.title, row_number() over (order by at, claims.id) as position from ${FALSE_CLAIMS}) numbered
+       where $2::bigint is null or position ${beyond} $2 order by position ${direction} limit $3) page
+     order by position ${direction}`,
+    [agent, from, limit + 1],
   );
-  return rows;
+  return toTwoWayPage(rows, limit, cursor);
 }
 
 /** For each of these tasks that has been submitted, the agent of its latest attempt. */

@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import pg from 'pg';
 import type { Logger } from 'pino';
-import type { Page } from '../core/contract/responses.ts';
+import type { Page, TwoWayPage } from '../core/contract/responses.ts';
 import { messageOf } from '../core/errors.ts';
 import { ConnectionError, PostgresClient } from './connection.ts';
 
@@ -188,4 +188,35 @@ export function toPage<Row>(rows: Row[], limit: number, cursorOf: (row: Row) => 
   const items = rows.slice(0, limit);
   const last = items.at(-1);
   return { items, next_cursor: rows.length > limit && last !== undefined ? cursorOf(last) : null };
+}
+
+/** A cursor is a position. With this prefix it asks for the page before that position, which has newer rows. */
+const BACK = 'b';
+
+/** How to read on from a cursor of a list that has the newest first. */
+export function readCursor(cursor: string | undefined): {
+  from: string | undefined;
+  beyond: string;
+  direction: string;
+} {
+  const [beyond, direction] = cursor?.startsWith(BACK) ? ['>', 'asc'] : ['<', 'desc'];
+  return { from: cursor?.replace(BACK, ''), beyond, direction };
+}
+
+/** Takes up to `limit + 1` rows, in the direction of the cursor. */
+export function toTwoWayPage<Row extends { position: string }>(
+  rows: Row[],
+  limit: number,
+  cursor: string | undefined,
+): TwoWayPage<Row> {
+  const goesBack = cursor?.startsWith(BACK) ?? false;
+  const items = goesBack ? rows.slice(0, limit).reverse() : rows.slice(0, limit);
+  const from = Number(cursor?.replace(BACK, ''));
+  const hasOlder = goesBack || rows.length > limit;
+  const hasNewer = goesBack ? rows.length > limit : cursor !== undefined;
+  return {
+    items,
+    next_cursor: hasOlder ? `${items.at(-1)?.position ?? from + 1}` : null,
+    previous_cursor: hasNewer ? `${BACK}${items[0]?.position ?? Math.max(from - 1, 0)}` : null,
+  };
 }

@@ -117,6 +117,8 @@ export interface OpenEscalations {
   label?: string | undefined;
   /** Part of the detail, the subject, or the task's id or title. */
   q?: string | undefined;
+  /** The id of an escalation, open or not, whose detail has the same first line. */
+  like?: string | undefined;
   ids?: string[] | undefined;
   /** Leaves out the escalations that opened after the one with this id. */
   up_to?: string | undefined;
@@ -126,30 +128,37 @@ export interface EscalationGroup {
   reason: EscalationView['reason'];
   total: number;
   newest_id: string;
-  /** The details that several escalations of the group share, the most frequent first. */
-  shared: { detail: string; total: number }[];
+  /** The first lines that several details of the group share, the most frequent first, each with an id for `like`. */
+  shared: { detail: string; total: number; id: string }[];
 }
 
 const SHARED_DETAILS = 3;
-/** One short line, so that a shared detail can be given as `q`. */
-const START_OF_DETAIL = String.raw`substring(detail from '^[^\r\n]{0,100}')`;
+const FIRST_LINE = String.raw`split_part(detail, E'\n', 1)`;
 
 const MATCHING = `(
   select e.* from countersign.escalations e left join countersign.tasks t on t.id = e.task_id
   where closed_at is null and ($1::text is null or reason = $1) and ($2::text is null or $2 = any (t.labels))
     and ($3::text is null or strpos(lower(concat_ws(E'\\n', task_id, subject, title, detail)), lower($3)) > 0)
-    and ($4::bigint[] is null or e.id = any ($4)) and ($5::bigint is null or e.id <= $5)) escalations`;
+    and ($4::bigint[] is null or e.id = any ($4)) and ($5::bigint is null or e.id <= $5)
+    and ($6::bigint is null or ${FIRST_LINE} = (select ${FIRST_LINE} from countersign.escalations where id = $6))) escalations`;
 
-const valuesOf = ({ reason, label, q, ids, up_to }: OpenEscalations): unknown[] => [reason, label, q, ids, up_to];
+const valuesOf = ({ reason, label, q, ids, up_to, like }: OpenEscalations): unknown[] => [
+  reason,
+  label,
+  q,
+  ids,
+  up_to,
+  like,
+];
 
 /** The group with the oldest escalation comes first. */
 export async function groupEscalations(db: Queryable, filter: OpenEscalations): Promise<EscalationGroup[]> {
   const { rows } = await db.query<EscalationGroup>(
     `select reason, sum(total)::int as total, max(newest_id) as newest_id,
-       coalesce(json_agg(json_build_object('detail', detail, 'total', total) order by rank)
+       coalesce(json_agg(json_build_object('detail', detail, 'total', total, 'id', oldest_id::text) order by rank)
          filter (where total > 1 and rank <= ${SHARED_DETAILS}), '[]') as shared
      from (
-       select reason, ${START_OF_DETAIL} as detail, count(*) as total, min(id) as oldest_id, max(id) as newest_id,
+       select reason, ${FIRST_LINE} as detail, count(*) as total, min(id) as oldest_id, max(id) as newest_id,
          row_number() over (partition by reason order by count(*) desc, min(id)) as rank
        from ${MATCHING} group by 1, 2) details
      group by reason order by min(oldest_id)`,
@@ -165,8 +174,44 @@ export async function sliceEscalations(
   { offset, limit }: Slice,
 ): Promise<EscalationView[]> {
   const { rows } = await db.query<EscalationView>(
-    `select ${ESCALATION} from (select * from ${MATCHING} order by id offset $6 limit $7) page order by id`,
+    `select ${ESCALATION} from (select * from ${MATCHING} order by id offset $7 limit $8) page order by id`,
     [...valuesOf(filter), offset, limit],
+  );
+  return rows;
+}
+
+export async function countOpenEscalations(db: Queryable): Promise<number> {
+  return (await db.query('select count(*)::int from countersign.escalations where closed_at is null')).rows[0].count;
+}
+
+export interface Backlog {
+  /** The number of open escalations. */
+  waiting: number;
+  /** Changes when an escalation opens, closes or changes, or its task does. */
+  fingerprint: string;
+}
+
+export async function readBacklog(db: Queryable): Promise<Backlog> {
+  const { rows } = await db.query<Backlog>(
+    `select count(*)::int as waiting, concat_ws('.', count(*), max(id), count(acknowledged_at), count(resembles),
+       sum((select revision from countersign.tasks where id = task_id))) as fingerprint
+     from countersign.escalations where closed_at is null`,
+  );
+  return rows[0] as Backlog;
+}
+
+/** For each of these tasks, its escalation that opened nearest to `time`, whether or not it is still open. */
+export async function escalationsNear(
+  db: Queryable,
+  taskIds: string[],
+  time: Timestamp,
+  reason: Escalation['reason'] | undefined,
+): Promise<EscalationView[]> {
+  const { rows } = await db.query<EscalationView>(
+    `select distinct on (task_id) ${ESCALATION} from countersign.escalations
+     where task_id = any ($1) and ($3::text is null or reason = $3)
+     order by task_id, abs(extract(epoch from opened_at - $2::timestamptz))`,
+    [taskIds, time, reason],
   );
   return rows;
 }

@@ -1,4 +1,5 @@
 import type { RecheckCounts } from '../core/contract/audit.ts';
+import type { RecheckStatus } from '../core/contract/enums.ts';
 import { closingEvent } from '../core/task/events.ts';
 import { holdsUntil, type RecheckState } from '../core/task/holds-for.ts';
 import type { Task } from '../core/task/task.ts';
@@ -78,4 +79,24 @@ export async function countRechecks(db: Queryable): Promise<RecheckCounts> {
      from countersign.rechecks where holds_until > now()`,
   );
   return rows[0] as RecheckCounts;
+}
+
+/** The tasks that `countRechecks` counts under this status. */
+export async function listRechecked(db: Queryable, status: RecheckStatus): Promise<string[]> {
+  const { rows } = await db.query<{ task_id: string }>(
+    'select task_id from countersign.rechecks where holds_until > now() and status = $1 order by task_id',
+    [status],
+  );
+  return rows.map(({ task_id }) => task_id);
+}
+
+/** The ids of those tasks whose last recheck found them broken. Only a verified task with `holds_for` costs a query. */
+export async function findRegressed(db: Queryable, tasks: Task[]): Promise<Set<string>> {
+  const ids = tasks.filter(holdsUntil).map(({ id }) => id);
+  if (ids.length === 0) return new Set();
+  const { rows } = await db.query<{ task_id: string }>(
+    `select task_id from countersign.rechecks where task_id = any ($1) and status = 'regressed'`,
+    [ids],
+  );
+  return new Set(rows.map(({ task_id }) => task_id));
 }

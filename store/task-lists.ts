@@ -6,15 +6,15 @@ import type { Page, TwoWayPage } from '../core/contract/responses.ts';
 import type { Task } from '../core/task/task.ts';
 import { lastFixOf } from './corrections.ts';
 import { UNFINISHED } from './counters.ts';
-import { type Queryable, toPage } from './database.ts';
+import { type Queryable, readCursor, toPage, toTwoWayPage } from './database.ts';
 import { unmetOf } from './dependencies.ts';
 import { TASK } from './tasks.ts';
 
-/** A cursor is a position. With this prefix it asks for the page before that position, which has newer tasks. */
-const BACK = 'b';
 /** A search reads this many tasks in order before it turns to the index of trigrams. */
 const NEAREST = 500;
 const TRIGRAM = 3;
+/** Counting stops here. A search stops below `NEAREST`, so that a common text never needs the index of trigrams. */
+const COUNTED = { filter: 1000, search: 100 };
 
 const SEARCH_TEXT = 'countersign.search_text(t.id, t.title)';
 const VERDICT = `(t.verification ->> 'verdict')`;
@@ -25,35 +25,71 @@ const LABELLED = 'countersign.task_labels l join countersign.tasks t using (posi
 
 type Row = Task & { position: string };
 
+export interface TaskCount {
+  total: number;
+  /** Counting stopped at `total`. */
+  hasMore: boolean;
+}
+
 /** Newest first. */
 export async function listTasks(db: Queryable, filter: TaskFilter): Promise<TwoWayPage<Task>> {
-  const { q = '', cursor, limit } = filter;
-  const read = async (plan: Plan): Promise<Row[]> => (await db.query<Row>(listQuery(filter, plan))).rows;
-  // The index finds a rare text at once, but has to sort all matches of a common text. The nearest tasks have enough of those.
-  const isIndexed = [...q].length >= TRIGRAM;
-  let rows = await read(isIndexed ? 'nearest' : 'in order');
-  if (isIndexed && rows.length <= limit) rows = await read('by trigrams');
+  return toTwoWayPage(await readMatches<Row>(db, filter, `position, ${TASK}`), filter.limit, filter.cursor);
+}
 
-  const goesBack = cursor?.startsWith(BACK) ?? false;
-  const items = goesBack ? rows.slice(0, limit).reverse() : rows.slice(0, limit);
-  const from = Number(cursor?.replace(BACK, ''));
-  const hasOlder = goesBack || rows.length > limit;
-  const hasNewer = goesBack ? rows.length > limit : cursor !== undefined;
-  return {
-    items,
-    next_cursor: hasOlder ? `${items.at(-1)?.position ?? from + 1}` : null,
-    previous_cursor: hasNewer ? `${BACK}${items[0]?.position ?? Math.max(from - 1, 0)}` : null,
-  };
+/** The counters have the finished tasks by state. For any other filter the matches are read, up to a limit. */
+export async function countTasks(db: Queryable, filter: TaskFilter): Promise<TaskCount> {
+  const { state, agent, label, verdict, q } = filter;
+  if (agent || label || verdict || q) {
+    const limit = q ? COUNTED.search : COUNTED.filter;
+    const { length } = await readMatches(db, { state, agent, label, verdict, q, limit }, 'position');
+    return { total: Math.min(length, limit), hasMore: length > limit };
+  }
+  const { rows } = await db.query(
+    `select (select count(*) from countersign.tasks t where ${UNFINISHED} and ($1::text is null or state = $1))
+       + (select coalesce(sum(value), 0) from countersign.counters where name = 'finished' and ($1 is null or labels[1] = $1)) as total`,
+    [state],
+  );
+  return { total: Number(rows[0].total), hasMore: false };
+}
+
+async function readMatches<Match extends object>(db: Queryable, filter: TaskFilter, columns: string): Promise<Match[]> {
+  const read = async (plan: Plan): Promise<Match[]> => (await db.query<Match>(listQuery(filter, plan, columns))).rows;
+  if ([...(filter.q ?? '')].length < TRIGRAM) return read('in order');
+  // The index finds a rare text at once, but has to sort all matches of a common text. The nearest tasks have enough of those.
+  const nearest = await read('nearest');
+  return nearest.length > filter.limit ? nearest : read('by trigrams');
+}
+
+export async function listTasksById(db: Queryable, ids: string[]): Promise<Task[]> {
+  return (await db.query<Task>(`select ${TASK} from countersign.tasks t where id = any ($1)`, [ids])).rows;
+}
+
+/** A label of a task or routine that is `typed`, or else differs from it only in case. */
+export async function findLabel(db: Queryable, typed: string): Promise<string | undefined> {
+  const { rows } = await db.query<{ label: string }>(
+    `select label from (
+       (select label from countersign.task_labels where label = any (array[$1]) order by label limit 1)
+       union all (select label from countersign.task_labels where lower(label) = any (array[lower($1)]) order by lower(label) limit 1)
+       union all select label from countersign.routines, jsonb_array_elements_text(job -> 'labels') label
+         where deleted_at is null and lower(label) = lower($1)) found
+     order by label = $1 desc limit 1`,
+    [typed],
+  );
+  return rows[0]?.label;
 }
 
 type Plan = 'in order' | 'nearest' | 'by trigrams';
 
 /** Up to `limit + 1` tasks, in the direction of the cursor. */
-function listQuery({ state, agent, label, verdict, q, cursor, limit }: TaskFilter, plan: Plan): QueryConfig {
+function listQuery(
+  { state, agent, label, verdict, q, cursor, limit }: TaskFilter,
+  plan: Plan,
+  columns: string,
+): QueryConfig {
   const values: unknown[] = [];
   const bind = (value: unknown): string => `$${values.push(value)}`;
-  const [beyond, direction] = cursor?.startsWith(BACK) ? ['>', 'asc'] : ['<', 'desc'];
-  const pastCursor = cursor === undefined ? 'true' : `position ${beyond} ${bind(cursor.replace(BACK, ''))}`;
+  const { from, beyond, direction } = readCursor(cursor);
+  const pastCursor = from === undefined ? 'true' : `position ${beyond} ${bind(from)}`;
   const sought = q && `lower(${bind(q)})`;
   const usesLabelIndex = label !== undefined && plan === 'in order';
 
@@ -98,7 +134,7 @@ function listQuery({ state, agent, label, verdict, q, cursor, limit }: TaskFilte
       read([condition, submitted, HANDED_OVER, `t.contributors @> ${name}`], `position + 0 ${direction}`),
     ];
   });
-  const text = `select position, ${TASK} from countersign.tasks t
+  const text = `select ${columns} from countersign.tasks t
     where position = any (array(${reads.join(' union all ')})) order by position ${direction} limit ${size}`;
   return { text, values };
 }

@@ -46,9 +46,11 @@ export async function insertSession(db: Queryable, session: string, token: strin
 /** A session is invalid once its token is revoked. */
 export async function findSession(db: Queryable, session: string): Promise<Caller | undefined> {
   const { rows } = await db.query<Caller>(
-    `select name, role from countersign.sessions s join countersign.tokens t on t.id = token_id
+    prepared(
+      `select name, role from countersign.sessions s join countersign.tokens t on t.id = token_id
      where s.sha256 = $1 and expires_at > now() and revoked_at is null`,
-    [sha256(session)],
+      [sha256(session)],
+    ),
   );
   return rows[0];
 }

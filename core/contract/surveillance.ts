@@ -15,6 +15,12 @@ const findings = z.object({
 });
 export type SweepFindings = z.output<typeof findings>;
 
+const recheckReport = recheckCounts.extend({
+  regressed_ids: z.array(z.string()).optional().describe('The first hundred.'),
+  error_ids: z.array(z.string()).optional().describe('The first hundred.'),
+});
+export type RecheckReport = z.output<typeof recheckReport>;
+
 const canary = z.object({ task_id: z.string(), expected: z.string(), observed: z.string(), ok: z.boolean() });
 export type Canary = z.output<typeof canary>;
 
@@ -33,7 +39,7 @@ export const sweepReport = findings
     memory: z
       .object({ embedded: z.int(), cause: z.string().nullable().describe('Why the backfill stopped short.') })
       .optional(),
-    rechecks: recheckCounts.optional(),
+    rechecks: recheckReport.optional(),
     retention: retentionReport.optional().describe('Absent unless COUNTERSIGN_RETENTION is set.'),
     canaries: z.array(canary),
     verified: z.boolean(),

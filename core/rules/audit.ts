@@ -24,7 +24,7 @@ const FINDINGS = {
   no_agent: ['Without an agent', 'countersign task reassign ID --agent NAME --reason TEXT (if it is unfinished)'],
   no_criteria: [
     'Without criteria',
-    'countersign task draft --missing --out FILE, then countersign task amend --worksheet FILE --reason TEXT --dry-run (for those that are unfinished)',
+    'countersign task amend ID --criteria FILE --reason TEXT (if it is unfinished); for many, countersign task draft --missing --out FILE',
   ],
   only_own_words: [
     "With criteria that read only the agent's own words",
@@ -32,7 +32,7 @@ const FINDINGS = {
   ],
   looks_at_nothing: [
     'With criteria that look at nothing, such as "select 1"',
-    'countersign task draft --task ID, then countersign task amend ID --criteria FILE --reason TEXT (if it is unfinished)',
+    'countersign task amend ID --criteria FILE --reason TEXT (if it is unfinished)',
   ],
   heuristic_passes: [
     'Verified by the heuristic, which only counts characters',

@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import type { TwoWayPage } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
 import { listSome } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -10,7 +11,6 @@ import {
   listAgentNames,
   listFalseClaims,
 } from '../../store/agents.ts';
-import type { Slice } from '../../store/database.ts';
 
 export type { FalseClaim };
 
@@ -38,8 +38,13 @@ export function showFalseClaimCount({ db }: Services, agent: string): Promise<nu
 }
 
 /** Each "done" of this agent that was not true, whoever has the task now and however it has ended. */
-export function showFalseClaims({ db }: Services, agent: string, slice: Slice): Promise<FalseClaim[]> {
-  return listFalseClaims(db, agent, slice);
+export function showFalseClaims(
+  { db }: Services,
+  agent: string,
+  cursor: string | undefined,
+  limit: number,
+): Promise<TwoWayPage<FalseClaim>> {
+  return listFalseClaims(db, agent, cursor, limit);
 }
 
 /** Who made the latest attempt at each task. After a reassignment that is not the task's `agent`. */

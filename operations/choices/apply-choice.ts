@@ -2,11 +2,12 @@
 import pMap from 'p-map';
 import { z } from 'zod';
 import { serialId } from '../../core/contract/requests.ts';
-import type { EscalationView } from '../../core/contract/responses.ts';
+import type { EscalationView, TaskView } from '../../core/contract/responses.ts';
 import { actorName, reason } from '../../core/contract/values.ts';
 import { CountersignError, type ErrorCode, refuse } from '../../core/errors.ts';
 import { authorize } from '../../core/roles.ts';
 import type { Task } from '../../core/task/task.ts';
+import { excerpt } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type OpenEscalations, sliceEscalations } from '../../store/escalations.ts';
 import { findChangeAfter, latestEventId } from '../../store/events.ts';
@@ -16,6 +17,8 @@ import { requireTask } from '../commands/task-lookup.ts';
 import { redactTask } from '../erasure/redact.ts';
 import { resolveEscalations } from '../surveillance/escalations.ts';
 import { approveOrReject, REFUSALS_OF_ONE_TASK, reassignOrCancel, reopenTask, retryTask } from '../tasks/decisions.ts';
+import { showTasksById } from '../tasks/reads.ts';
+import { taskView } from '../tasks/views.ts';
 import { CHOICES, type Choice, holdsResult, needsRetry, offersFor, offerToResolve } from './offers.ts';
 
 export const MAX_DECIDED_AT_ONCE = 500;
@@ -36,8 +39,18 @@ export const chosen = z.object({
 });
 type Chosen = z.output<typeof chosen>;
 
+/** What a choice would be applied to. */
+export interface Target {
+  /** The escalation's id or, if a task was chosen by itself, the task's. */
+  id: string;
+  task: TaskView | undefined;
+  subject?: string | null;
+  detail?: string;
+}
+
 interface Tally {
-  decided: number;
+  /** For each one that got the decision, the id of its task. Null if the escalation is about no task. */
+  decided: (string | null)[];
   /** Why each of the others was left as it is. */
   refusals: string[];
 }
@@ -46,11 +59,31 @@ export function pointInHistory({ db }: Services): Promise<string> {
   return latestEventId(db);
 }
 
+/** Changes nothing. `selection` is a task's id, or escalations. */
+export async function previewChoice(call: Call, selection: string | OpenEscalations, given: Chosen): Promise<Target[]> {
+  const { services } = call;
+  await validate(call, given);
+  if (typeof selection === 'string') {
+    return [{ id: selection, task: await taskView(services, await requireTask(services, selection)) }];
+  }
+  const open = await requireOpen(services, selection);
+  const tasks = await showTasksById(
+    services,
+    open.flatMap(({ task_id }) => task_id ?? []),
+  );
+  return open.map(({ id, task_id, subject, detail }) => ({
+    id,
+    task: tasks.get(task_id ?? ''),
+    subject,
+    detail: excerpt(detail, 200),
+  }));
+}
+
 export async function applyToTask(call: Call, id: string, given: Chosen): Promise<Tally> {
   await validate(call, given);
   return answerOnce(call, identifyRequest(call, 'choice', id, given), async () => {
     await decideTask(partOf(call, 'task'), id, given);
-    return { decided: 1, refusals: [] };
+    return { decided: [id], refusals: [] };
   });
 }
 
@@ -58,14 +91,13 @@ export async function applyToTask(call: Call, id: string, given: Chosen): Promis
 export async function applyToEscalations(call: Call, selection: OpenEscalations, given: Chosen): Promise<Tally> {
   await validate(call, given);
   return answerOnce(call, identifyRequest(call, 'choice', selection, given), async () => {
-    const open = await sliceEscalations(call.services.db, selection, { offset: 0, limit: MAX_DECIDED_AT_ONCE });
-    if (open.length === 0) refuse('wrong_state', 'What you selected is not open any more. Look at it again.');
+    const open = await requireOpen(call.services, selection);
     const closed = (selection.ids ?? []).filter((id) => !open.some((escalation) => escalation.id === id));
-    const tally: Tally = { decided: 0, refusals: closed.map((id) => `Escalation ${id} is not open any more.`) };
+    const tally: Tally = { decided: [], refusals: closed.map((id) => `Escalation ${id} is not open any more.`) };
     const decide = async (escalation: EscalationView): Promise<void> => {
       try {
         await decideEscalation(partOf(call, escalation.id), escalation, given);
-        tally.decided += 1;
+        tally.decided.push(escalation.task_id);
       } catch (error) {
         if (!(error instanceof CountersignError) || !REFUSALS_OF_ONE.includes(error.code)) throw error;
         tally.refusals.push(error.message);
@@ -74,6 +106,12 @@ export async function applyToEscalations(call: Call, selection: OpenEscalations,
     await pMap(open, decide, { concurrency: CONCURRENT_DECISIONS });
     return tally;
   });
+}
+
+async function requireOpen({ db }: Services, selection: OpenEscalations): Promise<EscalationView[]> {
+  const open = await sliceEscalations(db, selection, { offset: 0, limit: MAX_DECIDED_AT_ONCE });
+  if (open.length === 0) refuse('wrong_state', 'What you selected is not open any more. Look at it again.');
+  return open;
 }
 
 async function validate({ services, caller }: Call, { choice, agent, new_agent }: Chosen): Promise<void> {

@@ -3,15 +3,20 @@ import type { EscalationView, Page } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
 import { closingEvent } from '../../core/task/events.ts';
 import { excerpt } from '../../core/text.ts';
+import type { Timestamp } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { Slice } from '../../store/database.ts';
 import {
   acknowledgeSelected,
+  type Backlog,
   closeSelected,
+  countOpenEscalations,
   type EscalationGroup,
+  escalationsNear,
   groupEscalations,
   listEscalations,
   type OpenEscalations,
+  readBacklog,
   sliceEscalations,
 } from '../../store/escalations.ts';
 import { appendEvents } from '../../store/events.ts';
@@ -38,6 +43,24 @@ export function showOpenEscalations(
   slice: Slice,
 ): Promise<EscalationView[]> {
   return sliceEscalations(db, filter, slice);
+}
+
+export function showOpenCount({ db }: Services): Promise<number> {
+  return countOpenEscalations(db);
+}
+
+export function showBacklog({ db }: Services): Promise<Backlog> {
+  return readBacklog(db);
+}
+
+/** Why these tasks were escalated at about `time`. */
+export function showCauses(
+  { db }: Services,
+  taskIds: string[],
+  time: Timestamp,
+  reason?: EscalationView['reason'],
+): Promise<EscalationView[]> {
+  return escalationsNear(db, taskIds, time, reason);
 }
 
 export function acknowledgeEscalations(call: Call, filter: EscalationSelection): Promise<Escalations> {

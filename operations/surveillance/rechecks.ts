@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RecheckCounts } from '../../core/contract/audit.ts';
+import type { RecheckReport } from '../../core/contract/surveillance.ts';
+import { sampleIds } from '../../core/rules/sweep-findings.ts';
 import { type CheckRequest, lookRequest } from '../../core/task/check-request.ts';
 import { recheckEvent } from '../../core/task/events.ts';
 import {
@@ -23,6 +24,7 @@ import {
   type DueRecheck,
   dueRechecks,
   findRechecks,
+  listRechecked,
   saveRecheck,
 } from '../../store/rechecks.ts';
 import { LOCK_TIMEOUT, lockTask } from '../../store/tasks.ts';
@@ -33,7 +35,7 @@ const SWEEP_WAITS_MS = 60_000;
 const POLL_MS = 250;
 
 /** Has the tasks with `holds_for` checked again. One workflow does that for all sweeps, so that slow checks never pile up. */
-export async function runRechecks({ db, temporal, settings }: Services): Promise<RecheckCounts> {
+export async function runRechecks({ db, temporal, settings }: Services): Promise<RecheckReport> {
   const giveUpAt = Date.now() + SWEEP_WAITS_MS;
   while (Date.now() < giveUpAt && (await dueRechecks(db, 1)).length > 0) {
     // Started on each pass, since an earlier sweep's run may have been just about to end.
@@ -45,7 +47,11 @@ export async function runRechecks({ db, temporal, settings }: Services): Promise
     });
     await sleep(POLL_MS);
   }
-  return countRechecks(db);
+  return {
+    ...(await countRechecks(db)),
+    regressed_ids: sampleIds(await listRechecked(db, 'regressed')).ids,
+    error_ids: sampleIds(await listRechecked(db, 'error')).ids,
+  };
 }
 
 export async function planRecheck(services: Services, { task_id, sweep_at }: DueRecheck): Promise<CheckRequest> {

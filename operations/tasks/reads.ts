@@ -2,6 +2,7 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import { ESCALATION_REASONS } from '../../core/contract/enums.ts';
 import type { TaskFilter } from '../../core/contract/requests.ts';
 import type { TaskDetail, TaskEvent, TaskView, TwoWayPage } from '../../core/contract/responses.ts';
+import { label } from '../../core/contract/values.ts';
 import { workflowId } from '../../core/names.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type ChainLink, listChain } from '../../store/corrections.ts';
@@ -9,7 +10,7 @@ import { listEscalations } from '../../store/escalations.ts';
 import { listEvents } from '../../store/events.ts';
 import { findRechecks } from '../../store/rechecks.ts';
 import { findResult } from '../../store/submissions.ts';
-import { listTasks } from '../../store/task-lists.ts';
+import { countTasks, findLabel, listTasks, listTasksById, type TaskCount } from '../../store/task-lists.ts';
 import { type Claimant, currentTaskId } from '../../store/tasks.ts';
 import { requireTask } from '../commands/task-lookup.ts';
 import { rechecksView, taskView, taskViews } from './views.ts';
@@ -42,6 +43,20 @@ export async function showCurrentTask(services: Services, agent: string): Promis
 export async function showTasks(services: Services, filter: TaskFilter): Promise<TwoWayPage<TaskView>> {
   const { items, ...cursors } = await listTasks(services.db, filter);
   return { items: await taskViews(services, items), ...cursors };
+}
+
+export function showTaskCount({ db }: Services, filter: TaskFilter): Promise<TaskCount> {
+  return countTasks(db, filter);
+}
+
+export async function showTasksById(services: Services, ids: string[]): Promise<Map<string, TaskView>> {
+  const tasks = ids.length > 0 ? await taskViews(services, await listTasksById(services.db, ids)) : [];
+  return new Map(tasks.map((task) => [task.id, task]));
+}
+
+/** The label that a person means by `typed`, which may be in another case. */
+export async function meantLabel({ db }: Services, typed: string): Promise<string> {
+  return (label.safeParse(typed).success && (await findLabel(db, typed))) || typed;
 }
 
 export async function showEvents(services: Services, id: string, claimant?: Claimant): Promise<{ items: TaskEvent[] }> {

@@ -1,34 +1,37 @@
 import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { type Context, Hono } from 'hono';
 import { html } from 'hono/html';
-import { type ErrorCode, HTTP_STATUS } from '../../core/errors.ts';
+import { type ErrorCode, HTTP_STATUS, refuse } from '../../core/errors.ts';
 import { signIn, signInWithCode } from '../../operations/auth/tokens.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
+import { showOpenCount } from '../../operations/surveillance/escalations.ts';
 import { explainOrLog } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
 import { decide, type Outcome } from './decisions.ts';
 import { type Html, layout, type View, type Viewer } from './layout.ts';
+import { liveUpdates } from './live.ts';
+import { describeNotice, keepNotice, refusalNotice, takeNotice } from './notices.ts';
 import { localPath, PAGE_ROUTES, showPage } from './page-routes.ts';
 import { actOnRoutine } from './pages/routines-page.ts';
-import {
-  closeSession,
-  keepNotice,
-  openSession,
-  readForm,
-  refusalNotice,
-  requireCsrfToken,
-  signInView,
-  takeNotice,
-  viewerOf,
-} from './session.ts';
+import { closeSession, openSession, readForm, requireCsrfToken, signInView, viewerOf } from './session.ts';
 
-/** The pages have no script, so even text that slipped through unescaped could run none. */
+/** Only our own files run as scripts, so even text that slipped through unescaped could run none. */
 const HEADERS = {
   'content-security-policy':
-    "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
   'x-content-type-options': 'nosniff',
   'referrer-policy': 'same-origin',
   'cache-control': 'no-store',
+};
+
+const beside = (name: string): URL => new URL(name, import.meta.url);
+
+/** Each is served as its files, one after another. */
+const ASSETS: Record<string, [type: string, files: (string | URL)[]]> = {
+  '/style.css': ['text/css', ['style.css', 'live.css'].map(beside)],
+  '/live.js': ['text/javascript', [beside('browser/live.js')]],
+  '/idiomorph.js': ['text/javascript', [createRequire(import.meta.url).resolve('idiomorph/dist/idiomorph.esm.js')]],
 };
 
 const SESSION_ENDED = 'Your session has ended, so nothing was done. Sign in, and you get your form back.';
@@ -38,12 +41,18 @@ type Action = (call: Call, name: string | undefined, form: URLSearchParams) => P
 
 export function dashboard(services: Services): Hono {
   const app = new Hono();
-  const style = readFileSync(new URL('style.css', import.meta.url), 'utf8');
+  const updateOf = liveUpdates(services);
   const page = (context: Context): Promise<Response> => servePage(services, context);
 
-  app.get('/style.css', (context) =>
-    context.body(style, 200, { 'content-type': 'text/css', 'cache-control': 'max-age=300' }),
-  );
+  for (const [path, [type, files]] of Object.entries(ASSETS)) {
+    const text = files.map((file) => readFileSync(file, 'utf8')).join('\n');
+    app.get(path, (context) => context.body(text, 200, { 'content-type': type, 'cache-control': 'max-age=300' }));
+  }
+  app.get('/live', async (context) => {
+    const viewer = (await viewerOf(services, context)) ?? refuse('unauthenticated', 'Your session has ended.');
+    const { page: at = '', version } = context.req.query();
+    return context.json(await updateOf({ ...viewer, at }, version), 200, HEADERS);
+  });
   app.on('GET', PAGE_ROUTES, page);
   app.post('/decisions/:name?', (context) => serveAction(services, context, decide));
   app.post('/routines/:name', (context) => serveAction(services, context, actOnRoutine));
@@ -67,7 +76,8 @@ async function servePage(services: Services, context: Context): Promise<Response
       const { pathname, search } = new URL(context.req.url);
       return context.redirect(`/sign-in?back=${encodeURIComponent(localPath(pathname + search))}`, 303);
     }
-    return respond(context, layout(await showPage(services, viewer), viewer, await takeNotice(context, viewer)));
+    const view = await showPage(services, viewer);
+    return await respondSignedIn(services, context, view, viewer, await takeNotice(services, context, viewer));
   } catch (error) {
     return errorPage(services, context, error, viewer);
   }
@@ -83,12 +93,15 @@ async function serveAction(services: Services, context: Context, act: Action): P
     const back = localPath(form.get('back'));
     if (!viewer) return respond(context, layout(signInView(back, SESSION_ENDED, form)), 'unauthenticated');
     requireCsrfToken(form, viewer);
+    if (form.has('revise')) return await showDraft(services, context, viewer, form, []);
 
-    const { done, refusals } = await act({ services, caller: viewer }, context.req.param('name'), form);
+    const { done, refusals, confirmation } = await act({ services, caller: viewer }, context.req.param('name'), form);
+    if (confirmation) return await respondSignedIn(services, context, confirmation, viewer);
     if (refusals.length > 0) {
-      return await showDraft(services, context, viewer, form, [...(done ? [done] : []), ...refusals], 'wrong_state');
+      const causes = done ? [describeNotice(services, done), ...refusals] : refusals;
+      return await showDraft(services, context, viewer, form, await Promise.all(causes), 'wrong_state');
     }
-    await keepNotice(context, viewer, done ?? '');
+    if (done) await keepNotice(context, viewer, done);
     return context.redirect(back, 303);
   } catch (error) {
     if (!form || !viewer) return errorPage(services, context, error, viewer, form);
@@ -102,13 +115,14 @@ async function showDraft(
   context: Context,
   viewer: Viewer,
   draft: URLSearchParams,
-  causes: string[],
+  causes: (Html | string)[],
   code?: ErrorCode,
 ): Promise<Response> {
   const back = { ...viewer, at: localPath(draft.get('back')) };
   // The page may fail for the same cause as the action did, and the notice has the reason even then.
   const view = await showPage(services, back, draft).catch(() => ERROR_VIEW);
-  return respond(context, layout(view, back, refusalNotice(causes, draft)), code);
+  const notice = causes.length > 0 ? refusalNotice(causes, draft) : undefined;
+  return respondSignedIn(services, context, { ...view, code }, back, notice);
 }
 
 async function serveSignIn(services: Services, context: Context): Promise<Response> {
@@ -139,10 +153,10 @@ async function signInWithToken(services: Services, context: Context): Promise<Re
   }
 }
 
+/** Checks the form's origin and not its CSRF token, which in an old tab is that of an earlier session. */
 async function signOut(services: Services, context: Context): Promise<Response> {
   try {
-    const [form, viewer] = [await readForm(context), await viewerOf(services, context)];
-    if (viewer) requireCsrfToken(form, viewer);
+    await readForm(context);
     await closeSession(services, context);
     return context.redirect('/sign-in', 303);
   } catch (error) {
@@ -163,7 +177,20 @@ function errorPage(
   draft?: URLSearchParams,
 ): Promise<Response> {
   const { code, message } = explainOrLog(services, error);
-  return respond(context, layout(ERROR_VIEW, viewer, refusalNotice([message], draft)), code);
+  const view = { ...ERROR_VIEW, body: html`${refusalNotice([message], draft)}${ERROR_VIEW.body}`, code };
+  return viewer ? respondSignedIn(services, context, view, viewer) : respond(context, layout(view), code);
+}
+
+async function respondSignedIn(
+  services: Services,
+  context: Context,
+  view: View,
+  viewer: Viewer,
+  notice?: Html,
+): Promise<Response> {
+  // The page may be the one that says that Postgres is down.
+  const waiting = await showOpenCount(services).catch(() => 0);
+  return respond(context, layout(view, { viewer, waiting, notice }), view.code);
 }
 
 async function respond(context: Context, page: Html, code?: ErrorCode): Promise<Response> {

@@ -38,25 +38,25 @@ export function decisionForms(visit: Visit, offers: Offer[], task?: TaskView, es
 export function groupForm(visit: Visit, { reason, total, newest_id }: EscalationGroup, offers: Offer[]): Html {
   const form = groupFormId(reason);
   const draft = draftOf(visit, form);
-  const option = (name: string, value: string, text: Html | string): Html =>
-    html`<label class="option"><input type="radio" name="${name}" value="${value}" required
-      ${draft?.get(name) === value && 'checked'}> <span>${text}</span></label>`;
   const choices = CHOICES.flatMap((choice) => {
     const alike = offers.filter((offer) => offer.choice === choice);
     const [labels, effects] = [new Set(alike.map(({ label }) => label)), new Set(alike.map(({ effect }) => effect))];
     const text = html`<b>${[...labels].join(' or ')}</b>: <span class="muted">${[...effects].join(' Or: ')}</span>`;
-    return alike.length > 0 ? option('choice', choice, text) : [];
+    return alike.length > 0
+      ? html`<label class="option"><input type="radio" name="choice" value="${choice}" required
+          ${draft?.get('choice') === choice && 'checked'}> <span>${text}</span></label>`
+      : [];
   });
-  const all = total > MAX_DECIDED_AT_ONCE ? `The oldest ${MAX_DECIDED_AT_ONCE} of ${total}` : `All ${total}`;
-  const { q, label } = visit.query;
+  const all = total > MAX_DECIDED_AT_ONCE ? `the oldest ${MAX_DECIDED_AT_ONCE} of ${total}` : `all ${total}`;
+  const { q, label, like } = visit.query;
   return html`<div class="decisions"><details name="decision" ${draft && 'open'}><summary>Decide several at once</summary>
     <form id="${form}" method="post" action="/decisions">
-      ${commonFields(visit)}${hiddenFields({ form, as_of: visit.asOf, cause: reason, q, label, up_to: newest_id })}
-      <fieldset><legend>Which</legend>${option('scope', 'all', all)}${option('scope', 'ticked', 'Those that I tick below')}</fieldset>
+      ${commonFields(visit)}${hiddenFields({ form, as_of: visit.asOf, cause: reason, q, label, like, up_to: newest_id })}
+      <p>For the cards that you tick or, with none ticked, for ${all}. You see the list before anything is done.</p>
       <fieldset><legend>Decision</legend>${choices}</fieldset>
       ${offers.some(({ choice }) => choice === 'reassign') && agentFields(draft, 'Agent, to reassign')}
       ${reasonField(draft)}
-      <button class="primary">Decide</button>
+      <button class="primary">Continue</button>
     </form></details></div>`;
 }
 

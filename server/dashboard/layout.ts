@@ -1,4 +1,5 @@
 import { html } from 'hono/html';
+import type { ErrorCode } from '../../core/errors.ts';
 import type { Caller } from '../../core/roles.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 
@@ -27,18 +28,28 @@ export interface Visit {
 export interface View {
   title: string;
   body: Html;
+  /** Set if the page shows why its request was refused. */
+  code?: ErrorCode | undefined;
+}
+
+/** What surrounds a page for somebody who is signed in. */
+interface Frame {
+  viewer: Viewer;
+  /** The number of open escalations. */
+  waiting: number;
+  notice: Html | undefined;
 }
 
 const SECTIONS = {
   '/': 'Needs me',
   '/tasks': 'Tasks',
-  '/agents': 'Agents',
+  '/agents': 'Fleet',
   '/routines': 'Routines',
   '/sweeps': 'Sweeps',
   '/audit': 'Audit',
 };
 
-export function layout({ title, body }: View, viewer?: Viewer, notice?: Html): Html {
+export function layout({ title, body }: View, frame?: Frame): Html {
   return html`<!doctype html>
 <html lang="en">
 <head>
@@ -47,27 +58,40 @@ export function layout({ title, body }: View, viewer?: Viewer, notice?: Html): H
   <title>${title} · Countersign</title>
   <link rel="stylesheet" href="/style.css">
   <link rel="icon" href="data:,">
+  ${frame && html`<script type="module" src="/live.js"></script>`}
 </head>
-<body>
+<body data-page="${frame?.viewer.at}">
   <a class="skip" href="#main">Skip to the content</a>
-  <header><strong>Countersign</strong>${viewer && navigation(viewer)}</header>
+  <header><strong>Countersign</strong>${frame && navigation(frame)}</header>
+  ${frame && connectionNotices(frame.viewer)}
   <main id="main" tabindex="-1">
-    ${notice}
-    ${body}
+    ${frame?.notice}
+    <div id="content">${body}</div>
   </main>
 </body>
 </html>`;
 }
 
-function navigation({ name, role, csrf, at }: Viewer): Html {
+function navigation({ viewer: { name, role, at }, waiting }: Frame): Html {
   const section = `/${at.split(/[/?]/)[1]}`;
+  const counter = html`<span id="waiting">${waiting > 0 && waiting}</span>`;
   const links = Object.entries(SECTIONS).map(
-    ([path, label]) => html`<a href="${path}" aria-current="${path === section ? 'page' : 'false'}">${label}</a>`,
+    ([path, label]) =>
+      html`<a href="${path}" aria-current="${path === section ? 'page' : 'false'}">${label}${path === '/' && counter}</a>`,
   );
   return html`<nav aria-label="Sections">${links}</nav>
     <form method="post" action="/sign-out">
       <span class="muted">${name}, ${role}</span>
-      <input type="hidden" name="csrf" value="${csrf}">
       <button>Sign out</button>
     </form>`;
+}
+
+/** The style shows the one that browser/live.js names in the body's `data-connection`. */
+function connectionNotices({ at }: Viewer): Html {
+  return html`<div class="connection" aria-live="polite">
+    <p class="notice fair lost"><b>The server is not answering.</b> Its last answer came at <span id="answered-at"></span>.
+      This page keeps trying.</p>
+    <p class="notice bad ended"><b>Your session has ended,</b> so this page is no longer current.
+      <a href="/sign-in?back=${encodeURIComponent(at)}" target="_blank">Sign in again</a> in a new tab, and it goes on.</p>
+  </div>`;
 }

@@ -1,11 +1,13 @@
 import { refuse } from '../../core/errors.ts';
 import { excerpt } from '../../core/text.ts';
 import { pointInHistory } from '../../operations/choices/apply-choice.ts';
+import { meantLabel } from '../../operations/tasks/reads.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { View, Viewer, Visit } from './layout.ts';
-import { agentsPage, failuresPage } from './pages/agents-page.ts';
+import { failuresPage, recordPage } from './pages/agents-page.ts';
 import { auditPage } from './pages/audit-page.ts';
 import { escalationsPage } from './pages/escalations-page.ts';
+import { fleetPage } from './pages/fleet-page.ts';
 import { routinesPage } from './pages/routines-page.ts';
 import { sweepsPage } from './pages/sweeps-page.ts';
 import { tasksPage } from './pages/task-list-page.ts';
@@ -16,7 +18,8 @@ type Page = (visit: Visit) => Promise<View>;
 const PAGES: Record<string, Page> = {
   '/': escalationsPage,
   '/tasks': tasksPage,
-  '/agents': agentsPage,
+  '/agents': ({ call }) => fleetPage(call.services),
+  '/agents/record': recordPage,
   '/agents/failures': failuresPage,
   '/routines': routinesPage,
   '/sweeps': sweepsPage,
@@ -31,6 +34,7 @@ export async function showPage(services: Services, viewer: Viewer, draft?: URLSe
   const page = pageAt(pathname) ?? refuse('not_found', `There is no page ${excerpt(pathname, 200)}.`);
   const parameters = [...searchParams].map(([name, value]) => [name, value.trim()]);
   const query = Object.fromEntries(parameters.filter(([, value]) => value !== ''));
+  if (query.label) query.label = await meantLabel(services, query.label);
   return page({ call: { services, caller: viewer }, viewer, query, asOf: await pointInHistory(services), draft });
 }
 

@@ -1,9 +1,9 @@
 import { html } from 'hono/html';
 import { DateTime } from 'luxon';
-import type { Check, Feedback, SearchMatch, TaskView } from '../../core/contract/responses.ts';
+import type { Check, EscalationView, Feedback, SearchMatch, TaskView } from '../../core/contract/responses.ts';
 import { describeAmendment, isOverridden, ranUnsandboxed, UNSANDBOXED } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
-import type { Html, Visit } from './layout.ts';
+import type { Html } from './layout.ts';
 
 const TONES: Record<string, string> = {
   ...{ verified: 'good', PASS: 'good', pass: 'good', holds: 'good' },
@@ -16,6 +16,22 @@ export const AGENT_LIST = 'known-agents';
 
 export function badge(word: string, tone = TONES[word] ?? 'plain'): Html {
   return html`<span class="badge ${tone}">${word.includes(' ') ? word : word.replaceAll('_', ' ')}</span>`;
+}
+
+export function causeBadge(reason: EscalationView['reason']): Html {
+  return badge(reason, reason === 'needs_review' ? 'plain' : 'bad');
+}
+
+/** A task stays `verified` after its work has broken, so that state is green only while nothing says otherwise. */
+export function stateBadges({ state, overdue, correction_task_id }: TaskView): Html {
+  const isReopened = state === 'verified' && correction_task_id !== null;
+  return html`${badge(state, isReopened ? 'plain' : undefined)}
+    ${isReopened && badge('reopened', 'fair')} ${overdue && badge('overdue', 'bad')}`;
+}
+
+/** The cells "Task" and "State" of a table. */
+export function taskCells(task: TaskView): Html[] {
+  return [html`${taskLink(task.id, task.title)}${note(task.id)}`, stateBadges(task)];
 }
 
 export function verdictBadges({ verification }: TaskView): Html {
@@ -125,20 +141,4 @@ export function agentList(names: string[]): Html {
 export function hiddenFields(fields: Record<string, string | number | undefined>): Html {
   const given = Object.entries(fields).filter(([, value]) => value !== undefined);
   return html`${given.map(([name, value]) => html`<input type="hidden" name="${name}" value="${value}">`)}`;
-}
-
-export function filterForm(action: string, filters: Html[]): Html {
-  return html`<form class="filters" role="search" action="${action}">${filters}<button>Filter</button></form>`;
-}
-
-export function textFilter({ query }: Visit, name: string, label: string, list?: string): Html {
-  return html`<label>${label} <input name="${name}" value="${query[name]}" ${list && html`list="${list}"`}></label>`;
-}
-
-export function selectFilter({ query }: Visit, name: string, label: string, values: readonly string[]): Html {
-  const options = values.map(
-    (value) =>
-      html`<option value="${value}" ${value === query[name] && 'selected'}>${value.replace('_', ' ').replace(',', ' or ')}</option>`,
-  );
-  return html`<label>${label} <select name="${name}"><option value="">any</option>${options}</select></label>`;
 }

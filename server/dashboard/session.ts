@@ -1,27 +1,22 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { Context } from 'hono';
-import { deleteCookie, getCookie, getSignedCookie, setCookie, setSignedCookie } from 'hono/cookie';
+import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { html } from 'hono/html';
 import type { CookieOptions } from 'hono/utils/cookie';
 import { refuse } from '../../core/errors.ts';
 import { callerOfSession, SESSION_SECONDS, signOut } from '../../operations/auth/tokens.ts';
 import type { Services } from '../../runtime/services.ts';
-import type { Html, View, Viewer } from './layout.ts';
+import type { View, Viewer } from './layout.ts';
 import { hiddenFields } from './parts.ts';
 
 const FOREIGN_FORM = 'That form did not come from this session of the dashboard, so nothing was done.';
 
-const KEPT_SECONDS = 60;
-const CAUSES_SHOWN = 10;
-
-const noticeCookie = (context: Context): string => `${cookieName(context)}_notice`;
-
 /** The name includes the port: cookies are shared across ports, and two stacks may run on one host. */
-function cookieName({ req }: Context): string {
+export function cookieName({ req }: Context): string {
   return `countersign_${new URL(req.url).port}`;
 }
 
-function cookieOptions({ req }: Context, maxAge: number): CookieOptions {
+export function cookieOptions({ req }: Context, maxAge: number): CookieOptions {
   // A proxy may have terminated TLS. A browser names the scheme when it sends a form, but not when it follows a link.
   const secure = [req.header('origin'), req.header('x-forwarded-proto')].some((given) => given?.startsWith('https'));
   return { httpOnly: true, sameSite: 'Lax', secure, maxAge };
@@ -72,26 +67,4 @@ export function signInView(back: string, problem?: string, draft?: URLSearchPara
       also the <code>operator_token</code> in <code>.countersign/dev.json</code>.</p>
   </form>`;
   return { title: 'Sign in', body };
-}
-
-/** Keeps a message for the next page. It is signed for the session, so that no link can claim that something was done. */
-export function keepNotice(context: Context, { csrf }: Viewer, text: string): Promise<void> {
-  return setSignedCookie(context, noticeCookie(context), text, csrf, cookieOptions(context, KEPT_SECONDS));
-}
-
-export async function takeNotice(context: Context, { csrf }: Viewer): Promise<Html | undefined> {
-  const text = await getSignedCookie(context, csrf, noticeCookie(context));
-  if (!text) return undefined;
-  deleteCookie(context, noticeCookie(context));
-  return html`<p class="notice" role="status">${text}</p>`;
-}
-
-/** Repeats the typed reason, since the page may not offer its form any more. */
-export function refusalNotice(causes: string[], draft?: URLSearchParams): Html {
-  const reason = draft?.get('reason');
-  return html`<div class="notice bad" role="alert">
-    ${causes.slice(0, CAUSES_SHOWN).map((cause) => html`<p>${cause}</p>`)}
-    ${causes.length > CAUSES_SHOWN && html`<p>And ${causes.length - CAUSES_SHOWN} more.</p>`}
-    ${reason && html`<p>Your reason: <q class="verbatim">${reason}</q></p>`}
-  </div>`;
 }

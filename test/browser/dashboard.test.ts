@@ -60,7 +60,7 @@ async function openDecision(id, label, on = page) {
 }
 
 test('signing in takes a token, and leads to the page that was asked for', async () => {
-  await page.goto('/agents');
+  await page.goto('/agents/record');
   await page.getByLabel('Token').fill('wrong');
   await page.keyboard.press('Enter');
   await shows('unknown or revoked');
@@ -88,7 +88,8 @@ test('what needs me', async () => {
 });
 
 test('which agents can I trust, in light and dark, and what did one get wrong', async () => {
-  await page.getByRole('link', { name: 'Agents' }).click();
+  await page.getByRole('link', { name: 'Fleet' }).click();
+  await page.getByRole('link', { name: 'Track record' }).click();
   await expect
     .poll(() => page.getByRole('region', { name: 'First tries' }).innerText())
     .toMatch(/hasty-agent\s+0%\s+0 of 2[\s\S]*careful-agent\s+100%/);
@@ -123,7 +124,7 @@ test('a routine shows its runs and its next firing, and can be triggered and pau
   await page.getByRole('link', { name: 'Routines' }).click();
   await shows('-01 03:00 UTC');
   await page.getByRole('button', { name: 'Trigger now' }).click();
-  await shows('Created archive.run-1.');
+  await shows('Created: Archive the old invoices');
   await ada.complete('archive.run-1', { result: 'All archived.' });
   await page.reload();
   await shows('archive.run-1 verified');
@@ -144,7 +145,6 @@ test("sweeps and the audit's findings have pages", async () => {
   await shows('Routines that are paused: 1');
   expect(await page.locator('.chart circle').count()).toBeGreaterThan(1);
   await shoot('audit');
-  await page.locator('section', { hasText: 'Routines that are paused' }).getByRole('link', { name: 'archive' }).click();
   await page.getByRole('button', { name: 'Resume' }).click();
   await shows('Resumed archive.');
 });
@@ -157,6 +157,7 @@ test('on a phone no page is wider than the screen, and no word is broken', async
     '/tasks/embed-contracts',
     '/tasks/embed-contracts.fix-1',
     '/agents',
+    '/agents/record',
     '/agents/failures?agent=hasty-agent',
     '/routines',
     '/sweeps',
@@ -196,7 +197,7 @@ test('an approval takes the keyboard alone', async () => {
   await page.keyboard.type('It reads well.');
   await shoot('deciding');
   await page.keyboard.press('Enter');
-  await shows('Approved.');
+  await shows('Approved: Write the release notes.');
   await reaches('release-notes', {
     state: 'verified',
     verification: { decided_by: 'on-call', reason: 'It reads well.' },
@@ -219,6 +220,7 @@ test.each([
   if (label.startsWith('Reassign')) await decision.getByLabel('Agent', { exact: true }).fill('bob');
   await decision.getByLabel('Reason').fill('On record.');
   await decision.getByRole('button').click();
+  if (label === 'Cancel task') await page.getByRole('button', { name: 'Cancel 1 task' }).click();
   await reaches(id, expected);
   await page.getByRole('status').waitFor();
 });
@@ -231,13 +233,14 @@ test("agents' text stays text", async () => {
   for (const path of [
     `/?q=${id}`,
     '/tasks',
+    '/agents',
     `/tasks/${id}`,
     '/agents/failures?agent=ada',
     `/tasks/${encodeURIComponent(hostile)}`,
   ]) {
     await page.goto(path);
     await shows(hostile);
-    expect(await page.locator('script, img').count()).toBe(0);
+    expect(await page.locator('body script, img').count()).toBe(0);
   }
   expect(complaints).toEqual([]);
 });
@@ -260,7 +263,7 @@ test('a refused decision and an ended session both keep what was typed', async (
   await shows('Nothing has been done yet');
   expect(await escalated('rotate-keys')).toEqual(['blocked']);
   await decision.getByRole('button').click();
-  await shows('Reassigned.');
+  await shows('Reassigned: Rotate the storage keys.');
   expect((await product.events('rotate-keys', 'reassigned'))[0].data).toMatchObject({
     to: 'bob',
     reason: 'He has the "vault" role & time.',
@@ -292,24 +295,26 @@ test('the tasks of one outage are found, paged both ways and decided with one re
   await follow('Show all 26');
   await follow('Next page');
   await shows('21 to 26 of 26');
-  const decideSeveral = async (scope) => {
+  const decideSeveral = async (button) => {
     const form = page.locator('details', { hasText: 'Decide several at once' });
     await form.locator('summary').click();
-    await form.getByLabel(scope).check();
     await form.getByLabel(/^\s*Unblock/).check();
     await form.getByLabel('Reason').fill('The warehouse is back.');
     await shoot('several', false);
     await page.keyboard.press('Enter');
+    await shows(`${button}?`);
+    await shoot(`confirm-${button.split(' ')[1]}`, false);
+    await page.getByRole('button', { name: button }).click();
   };
   for (const box of await page.getByRole('checkbox').all()) await box.check();
-  await decideSeveral('Those that I tick');
-  await shows('Retried: 6 escalations.');
+  await decideSeveral('Retry 6 tasks');
+  await shows('Retried 6 escalations: Copy the rows');
   await shows('20 open');
   expect(await page.locator('article').count()).toBe(20);
 
   await page.setViewportSize({ width: 390, height: 1200 });
-  await decideSeveral('All 20');
-  await shows('Retried: 20 escalations.');
+  await decideSeveral('Retry 20 tasks');
+  await shows('Retried 20 escalations');
   expect((await operator.escalations({ reason: 'blocked' })).items).toEqual([]);
   await shows('attempts exhausted');
 });
@@ -328,7 +333,7 @@ test('behind a TLS proxy a link signs in once, the cookie is for HTTPS only, and
   const decision = await openDecision('embed-invoices ·', 'Retry', tab);
   await decision.getByLabel('Reason').fill('From afar.');
   await decision.getByRole('button').click();
-  expect(await tab.getByRole('status').innerText()).toBe('Retried.');
+  expect(await tab.getByRole('status').innerText()).toBe('Retried: Embed the 25 invoices.');
   expect(tab.url()).toBe(`${proxy}/`);
   expect(await (await open()).getByRole('alert').innerText()).toContain('That link has been used');
 });

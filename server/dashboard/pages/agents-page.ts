@@ -15,12 +15,13 @@ import { meter, verdictChart } from '../charts.ts';
 import type { Html, View, Visit } from '../layout.ts';
 import { itemsIn, type PageWindow, pager, windowOf } from '../paging.ts';
 import { ago, badge, emptyState, note, pathWith, table, taskLink } from '../parts.ts';
+import { fleetTabs } from './fleet-page.ts';
 
 const PAGE_SIZE = 25;
 
-const oneAgent = taskFilter.pick({ agent: true }).required().strip();
+const oneAgent = taskFilter.pick({ agent: true, cursor: true }).required({ agent: true }).strip();
 
-export async function agentsPage(visit: Visit): Promise<View> {
+export async function recordPage(visit: Visit): Promise<View> {
   const { audit, days } = await showAuditWithTrend(visit.call.services);
   const window = windowOf(visit, Math.max(audit.agents.length, audit.false_claims?.length ?? 0), PAGE_SIZE);
   const advice = html`Create one with <code>countersign task create FILE</code>. The charts fill as verdicts come in.`;
@@ -30,28 +31,32 @@ export async function agentsPage(visit: Visit): Promise<View> {
       : html`<section class="card"><h2>False claims</h2>${falseClaims(audit, window)}</section>
         <section class="card"><h2>Passed at the first try</h2>${firstTries(audit, window)}${pager(visit, window)}</section>
         <section class="card"><h2>Verdicts, last ${days.length} days</h2>${verdictChart(days)}</section>`;
-  return { title: 'Agents', body: html`<h1>Which agents can I trust</h1>${body}` };
+  return {
+    title: 'Track record',
+    body: html`<div class="heading"><h1>Which agents can I trust</h1>${fleetTabs('/agents/record')}</div>${body}`,
+  };
 }
 
 export async function failuresPage(visit: Visit): Promise<View> {
   const { services } = visit.call;
-  const { agent } = parse(oneAgent, visit.query);
-  const window = windowOf(visit, await showFalseClaimCount(services, agent), PAGE_SIZE);
-  const rows = (await showFalseClaims(services, agent, window)).map(
-    ({ task_id, title, attempt, at, outcome, feedback }) => [
-      html`${taskLink(task_id, title)}${note(`${task_id}, attempt ${attempt}`)}`,
-      badge(outcome),
-      html`<span class="verbatim">${excerpt(describeChecks(feedback), 300) || 'An operator rejected it.'}</span>`,
-      ago(at),
-    ],
-  );
-  const unknown = rows.length === 0 && describeUnknownAgent(agent, await showAgentNames(services));
+  const { agent, cursor } = parse(oneAgent, visit.query);
+  const [total, page] = await Promise.all([
+    showFalseClaimCount(services, agent),
+    showFalseClaims(services, agent, cursor, PAGE_SIZE),
+  ]);
+  const rows = page.items.map(({ task_id, title, attempt, at, outcome, feedback }) => [
+    html`${taskLink(task_id, title)}${note(`${task_id}, attempt ${attempt}`)}`,
+    badge(outcome),
+    html`<span class="verbatim">${excerpt(describeChecks(feedback), 300) || 'An operator rejected it.'}</span>`,
+    ago(at),
+  ]);
+  const unknown = total === 0 && describeUnknownAgent(agent, await showAgentNames(services));
   const tasks = html`See also <a href="${pathWith('/tasks', { agent })}">the tasks that it has now, or had last</a>.`;
   const list =
-    rows.length === 0
+    total === 0
       ? emptyState('No failures', unknown ? html`${unknown}` : tasks)
-      : html`<p class="muted">${count(window.total, 'false claim')}, newest first. ${tasks}</p>
-        <div class="card">${table('Failures', ['Task', 'Verdict', 'What failed', 'When'], rows)}</div>${pager(visit, window)}`;
+      : html`<p class="muted">${count(total, 'false claim')}, newest first. ${tasks}</p>
+        <div class="card">${table('Failures', ['Task', 'Verdict', 'What failed', 'When'], rows)}</div>${pager(visit, page)}`;
   return { title: agent, body: html`<h1>Failures of ${agent}</h1>${list}` };
 }
 

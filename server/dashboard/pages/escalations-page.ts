@@ -14,20 +14,10 @@ import {
 import { showTask } from '../../../operations/tasks/reads.ts';
 import { decisionForms, groupForm, tickBox } from '../decision-forms.ts';
 import { escalationQuery } from '../decisions.ts';
+import { filteredView, textFilter } from '../filters.ts';
 import type { Html, View, Visit } from '../layout.ts';
 import { pager, windowOf } from '../paging.ts';
-import {
-  agentList,
-  ago,
-  badge,
-  checkTable,
-  emptyState,
-  filterForm,
-  pathWith,
-  similarFailures,
-  taskLink,
-  textFilter,
-} from '../parts.ts';
+import { agentList, ago, causeBadge, checkTable, emptyState, pathWith, similarFailures, taskLink } from '../parts.ts';
 
 const PAGE_SIZE = 20;
 /** How many of each group are shown beside the other groups. */
@@ -41,35 +31,44 @@ interface Entry {
   offers: Offer[];
 }
 
-export async function escalationsPage(visit: Visit): Promise<View> {
+/** Shown by the style on a card or group that browser/live.js has left as it was. */
+const OUTDATED = html`<p class="notice fair outdated">This has changed or left the list. It stays as you saw it while you use it,
+  and a decision is refused if its task has moved on.</p>`;
+
+export function escalationsPage(visit: Visit): Promise<View> {
+  const filters = [textFilter(visit, 'q', 'Id, title or cause'), textFilter(visit, 'label', 'Label')];
+  return filteredView(visit, { title: 'Needs me', heading: 'What needs me', filters }, () => openEscalations(visit));
+}
+
+async function openEscalations(visit: Visit): Promise<Html> {
   const { call, viewer } = visit;
-  const { cause, q, label } = parse(escalationQuery, visit.query);
+  const { cause, ...filter } = parse(escalationQuery, visit.query);
+  const { q, label, like } = filter;
   const [all, health, agents] = await Promise.all([
-    showEscalationGroups(call.services, { q, label }),
+    showEscalationGroups(call.services, filter),
     checkHealth(call.services),
     showAgentNames(call.services),
   ]);
   // Once the group that was asked for has been decided, the page shows what else is open.
   const chosen = all.find(({ reason }) => reason === cause);
   const groups = chosen ? [chosen] : all;
-  const sections = await Promise.all(groups.map((group) => section(visit, group, { q, label }, groups.length === 1)));
+  const sections = await Promise.all(groups.map((group) => section(visit, group, filter, groups.length === 1)));
   const total = all.reduce((sum, group) => sum + group.total, 0);
-  const isFiltered = Boolean(q || label);
+  const isFiltered = Boolean(q || label || like);
   const causes = all.map(
     ({ reason, total }) =>
-      html`<a href="${pathWith('/', { cause: reason, q, label })}" aria-current="${reason === cause ? 'true' : 'false'}">${reason.replaceAll('_', ' ')} <b>${total}</b></a>`,
+      html`<a href="${pathWith('/', { cause: reason, ...filter })}" aria-current="${reason === cause ? 'true' : 'false'}">${reason.replaceAll('_', ' ')} <b>${total}</b></a>`,
   );
-  const body = html`<h1>What needs me</h1>
+  return html`
     ${health.checks.map(({ ok, cause, mend }) => !ok && html`<p class="notice bad" role="alert">${cause} ${mend}</p>`)}
-    ${(total > 0 || isFiltered) && filterForm('/', [textFilter(visit, 'q', 'Id, title or cause'), textFilter(visit, 'label', 'Label')])}
     ${
       total > 0
         ? html`<p class="muted">${count(total, 'open escalation')}${isFiltered && ' found'}, oldest first.
+            ${like && html`These say the same. <a href="${pathWith('/', { q, label })}">Show the others too</a>.`}
             ${viewer.role !== 'operator' && "Deciding takes an operator's token."}</p>
           <nav class="causes" aria-label="Causes">${causes}</nav>${sections}${agentList(agents)}`
         : nothingOpen(isFiltered)
     }`;
-  return { title: 'Needs me', body };
 }
 
 function nothingOpen(isFiltered: boolean): Html {
@@ -77,12 +76,12 @@ function nothingOpen(isFiltered: boolean): Html {
   return emptyState(
     'Nothing needs you',
     html`A task comes here when it waits for approval, runs out of attempts, is blocked or gets stuck.
-      Meanwhile, see <a href="/tasks">all tasks</a>.`,
+      Meanwhile, watch <a href="/agents">the fleet</a>.`,
   );
 }
 
 async function section(visit: Visit, group: EscalationGroup, filter: OpenEscalations, isAlone: boolean): Promise<Html> {
-  const { reason, total, shared } = group;
+  const { reason, total, newest_id, shared } = group;
   const window = windowOf(visit, total, PAGE_SIZE);
   const slice = isAlone ? window : { offset: 0, limit: PREVIEW_SIZE };
   const escalations = await showOpenEscalations(visit.call.services, { ...filter, reason }, slice);
@@ -95,20 +94,21 @@ async function section(visit: Visit, group: EscalationGroup, filter: OpenEscalat
   const isSelectable = total > 1 && offers.length > 0;
   const cards = await Promise.all(entries.map((entry) => card(visit, entry, isSelectable, submitters)));
 
-  const linkTo = (q: string | undefined): string => pathWith('/', { cause: reason, q, label: filter.label });
+  const linkTo = (like = filter.like): string =>
+    pathWith('/', { cause: reason, q: filter.q, label: filter.label, like });
   const common = shared
     .filter((detail) => detail.total < total)
     .map(
-      ({ detail, total }) =>
-        html`<li><a href="${linkTo(detail)}">${total} say</a> <q class="verbatim">${detail}</q></li>`,
+      ({ detail, total, id }) =>
+        html`<li><a href="${linkTo(id)}">${total} say</a> <q class="verbatim">${excerpt(detail, 200)}</q></li>`,
     );
   const name = reason.replaceAll('_', ' ');
-  return html`<section class="group" aria-label="${name}">
-    <h2>${badge(reason, reason === 'needs_review' ? 'plain' : 'bad')} ${total} open</h2>
+  return html`<section class="group" id="cause-${reason}" data-version="${total}.${newest_id}" aria-label="${name}">
+    <h2>${causeBadge(reason)} ${total} open</h2>${OUTDATED}
     ${common.length > 0 && html`<ul class="similar">${common}</ul>`}
     ${isSelectable && groupForm(visit, group, offers)}
     ${cards}
-    ${isAlone ? pager(visit, window) : total > PREVIEW_SIZE && html`<p><a href="${linkTo(filter.q)}">Show all ${total}</a></p>`}
+    ${isAlone ? pager(visit, window) : total > PREVIEW_SIZE && html`<p><a href="${linkTo()}">Show all ${total}</a></p>`}
   </section>`;
 }
 
@@ -127,7 +127,8 @@ async function card(visit: Visit, entry: Entry, isSelectable: boolean, submitter
     : [];
   const result = task && reason === 'needs_review' && (await showTask(visit.call.services, task.id)).last_result;
   const blocker = task && reason === 'blocked' ? await showBlocker(visit.call.services, task.id) : undefined;
-  return html`<article class="card">
+  const version = task && [task.state, task.attempts, task.criteria_revision, task.verification?.at, task.agent].join();
+  return html`<article class="card" id="escalation-${escalation.id}" data-version="${version}">${OUTDATED}
     <h3>${isSelectable && tickBox(visit, escalation)} ${task ? taskLink(task.id, task.title) : subject}</h3>
     <p class="muted">${task && `${describeTask(task, submitters.get(task.id), blocker)} · `}${ago(opened_at)}
       ${acknowledged_by && `· ${acknowledged_by} is on it`}</p>

@@ -6,24 +6,19 @@ import type { Call } from '../../../operations/commands/idempotency.ts';
 import { type RoutineOverview, withRuns } from '../../../operations/routines/routines.ts';
 import { commonFields } from '../decision-forms.ts';
 import { type Outcome, withFormKey } from '../decisions.ts';
+import { filteredView, textFilter } from '../filters.ts';
 import type { Html, View, Visit } from '../layout.ts';
 import { itemsIn, pager, windowOf } from '../paging.ts';
-import {
-  ago,
-  badge,
-  emptyState,
-  facts,
-  filterForm,
-  hiddenFields,
-  labelLinks,
-  taskLink,
-  textFilter,
-  utc,
-} from '../parts.ts';
+import { ago, badge, emptyState, facts, hiddenFields, labelLinks, taskLink, utc } from '../parts.ts';
 
 const PAGE_SIZE = 25;
 
-export async function routinesPage(visit: Visit): Promise<View> {
+export function routinesPage(visit: Visit): Promise<View> {
+  const filters = [textFilter(visit, 'q', 'Id or title'), textFilter(visit, 'label', 'Label')];
+  return filteredView(visit, { title: 'Routines', filters }, () => routineList(visit));
+}
+
+async function routineList(visit: Visit): Promise<Html> {
   const { call, query } = visit;
   const { items } = await invoke(call, 'GET /v1/routines', { label: query.label });
   const sought = query.q?.toLowerCase() ?? '';
@@ -34,10 +29,7 @@ export async function routinesPage(visit: Visit): Promise<View> {
     query.q || query.label
       ? emptyState('No routine matches', html`<a href="/routines">Show all routines</a>.`)
       : emptyState('No routines yet', html`Create one with <code>countersign routine create FILE</code>.`);
-  const body = html`<h1>Routines</h1>
-    ${filterForm('/routines', [textFilter(visit, 'q', 'Id or title'), textFilter(visit, 'label', 'Label')])}
-    ${routines.length > 0 ? routines.map((routine) => card(visit, routine)) : nothing}${pager(visit, window)}`;
-  return { title: 'Routines', body };
+  return html`${routines.length > 0 ? routines.map((routine) => card(visit, routine)) : nothing}${pager(visit, window)}`;
 }
 
 export async function actOnRoutine(call: Call, name: string | undefined, form: URLSearchParams): Promise<Outcome> {
@@ -45,14 +37,16 @@ export async function actOnRoutine(call: Call, name: string | undefined, form: U
   if (name !== 'pause' && name !== 'resume' && name !== 'trigger')
     refuse('not_found', 'A routine can be paused, resumed or triggered.');
   const answer = await invoke(withFormKey(call, form), `POST /v1/routines/{id}/${name}`, {}, id);
-  if (name === 'trigger') return { done: `Created ${answer.id}.`, refusals: [] };
-  return { done: `${name === 'pause' ? 'Paused' : 'Resumed'} ${id}.`, refusals: [] };
+  if (name === 'trigger') return { done: { text: 'Created', task_ids: [answer.id] }, refusals: [] };
+  return { done: { text: `${name === 'pause' ? 'Paused' : 'Resumed'} ${id}`, task_ids: [] }, refusals: [] };
+}
+
+export function routineButton(visit: Visit, id: string, action: 'pause' | 'resume' | 'trigger', label: string): Html {
+  return html`<form method="post" action="/routines/${action}">${commonFields(visit)}${hiddenFields({ id })}<button>${label}</button></form>`;
 }
 
 function card(visit: Visit, routine: RoutineOverview): Html {
   const { id, title, cron, every, time_zone, paused, missed, next_firing, runs, warnings = [] } = routine;
-  const button = (action: string, label: string): Html =>
-    html`<form method="post" action="/routines/${action}">${commonFields(visit)}${hiddenFields({ id })}<button>${label}</button></form>`;
   const lastRuns = runs.map(
     ({ task_id, state, fired_at }) =>
       html`<li>${taskLink(task_id)} ${badge(state)} <span class="muted">${ago(fired_at)}</span></li>`,
@@ -72,7 +66,7 @@ function card(visit: Visit, routine: RoutineOverview): Html {
     ${runs.length > 0 ? html`<ul class="similar">${lastRuns}</ul>` : html`<p class="muted">It has not fired yet.</p>`}
     ${
       visit.viewer.role === 'operator' &&
-      html`<div class="decisions">${paused ? button('resume', 'Resume') : button('pause', 'Pause')}${button('trigger', 'Trigger now')}</div>`
+      html`<div class="decisions">${paused ? routineButton(visit, id, 'resume', 'Resume') : routineButton(visit, id, 'pause', 'Pause')}${routineButton(visit, id, 'trigger', 'Trigger now')}</div>`
     }
   </article>`;
 }

@@ -1,18 +1,13 @@
+import { createHmac } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { issueSignInLink } from '../../../operations/auth/tokens.ts';
-import { signIn as openDashboard } from '../../support/dashboard.ts';
+import { signIn as openDashboard, wordsOf } from '../../support/dashboard.ts';
 import { says, startProduct } from '../../support/product.ts';
 
 // What needs no browser. test/browser has the rest.
 const product = await startProduct();
 const { operator, ada, bob, db, services, url, as, create, tokenFor, escalated } = product;
 const { cookie, read, formOn, decide } = await openDashboard(product);
-const wordsOf = (page) =>
-  page
-    .replace(/<[^>]*>/g, ' ')
-    .replaceAll('&quot;', '"')
-    .replaceAll('&#39;', "'")
-    .replace(/\s+/g, ' ');
 const shown = async (path) => wordsOf(await read(path));
 const answerOf = async (response) => [response.status, wordsOf(await response.text())];
 const buttons = async (path) =>
@@ -39,7 +34,7 @@ async function signIn(name, role) {
   const setCookie = (await post('/sign-in', { token })).headers.get('set-cookie');
   const cookie = setCookie.split(';')[0];
   const get = (path) => fetch(url + path, { headers: { cookie }, redirect: 'manual' });
-  const [, csrf] = /name="csrf" value="(\w+)"/.exec(await (await get('/tasks')).text());
+  const csrf = createHmac('sha256', cookie.split('=')[1]).update('csrf').digest('hex');
   return { token, setCookie, cookie, csrf, get };
 }
 
@@ -51,7 +46,8 @@ test("a form needs this session's code, this origin, and an operator", async () 
   ];
   const id = await create();
   const cancel = async ({ cookie }, csrf, headers) =>
-    (await post('/decisions/cancel', { id, reason: 'x', csrf, as_of: 1e9 }, { cookie, ...headers })).status;
+    (await post('/decisions/cancel', { id, reason: 'x', csrf, as_of: 1e9, confirmed: id }, { cookie, ...headers }))
+      .status;
   expect([
     await cancel(olga, ''),
     await cancel(olga, other.csrf),
@@ -91,7 +87,7 @@ test('the cookie is not the token, opens no API, and ends with the token or by s
   expect(revoked.setCookie).not.toContain(revoked.token);
   expect((await revoked.get('/v1/tasks')).status).toBe(401);
   await operator.revokeToken((await operator.tokens()).items.find(({ name }) => name === 'rita').id);
-  await post('/sign-out', { csrf: left.csrf }, { cookie: left.cookie });
+  await post('/sign-out', {}, { cookie: left.cookie });
   expect([(await revoked.get('/')).status, (await left.get('/')).status]).toEqual([303, 303]);
 });
 
@@ -159,9 +155,9 @@ test('one decision for a group leaves out what opened later or does not match, a
   const send = await formOn('/?label=outage&q=VAULT', '/decisions');
   const later = await blocked({ labels });
   await operator.reassign(changed, { agent: 'bob', reason: 'His.' });
-  expect(await answerOf(await send({ scope: 'all', choice: 'retry' }))).toEqual([
+  expect(await answerOf(await send({ choice: 'retry' }))).toEqual([
     409,
-    expect.stringContaining(`Retried: 1 of 2. ${changed} has changed`),
+    expect.stringContaining(`Retried 1 of 2: A task . ${changed} has changed`),
   ]);
   expect(await Promise.all([first, changed, other, later].map(escalated))).toEqual([
     [],
@@ -179,7 +175,7 @@ test('a failure is listed under the agent that made it, whoever has the task now
   await zed.turnBack(fixed, { result: 'Done.', failed: [{ name: 'tests', expected: 'green', observed: 'red' }] });
   for (const result of ['alpha', 'alpha beta']) await zed.complete(fixed, { result });
 
-  expect(await read('/agents')).toContain('/agents/failures?agent=zed');
+  expect(await read('/agents/record')).toContain('/agents/failures?agent=zed');
   expect((await operator.audit()).false_claims.find(({ agent }) => agent === 'zed').false_claims).toBe(3);
   expect(await shown('/agents/failures?agent=zed')).toMatch(
     new RegExp(`3 false claims.*${fixed}.*PARTIAL.*turned back tests: expected green, observed red.*${moved}`),
