@@ -149,6 +149,8 @@ export interface CheckContext extends CheckPermissions {
   beganAt: number | undefined;
   /** In a guard's second run, after the task's commands: the `stamp` that its first run returned. */
   earlierStamp: string | null;
+  /** A finding's `evidence` will be stored. Otherwise a check should go to no expense for it. */
+  keepsEvidence: boolean;
   /** Temporal will not run this round's activity again. */
   isLastTry: boolean;
   timeoutMs: number;
@@ -158,11 +160,11 @@ export interface CheckContext extends CheckPermissions {
   cancelled: AbortSignal;
 }
 
-/** The `snapshot` that the check returned at the baseline: null if it returned none, undefined if this is the baseline. */
+/** The `snapshot` that the check returned at the baseline: null if there is none, undefined if the work has not begun. */
 export type Before<Snapshot> = Snapshot | null | undefined;
 
 export type CheckResult<Snapshot> = Finding & {
-  /** With the trait `baseline`: what was measured, as JSON. It is kept only from the run at the first claim. */
+  /** What was measured, as JSON. It is kept only from the run at the first claim, which the trait `baseline` demands. */
   snapshot?: Snapshot;
   /** At the baseline: why this would guard less than its author thinks. */
   warning?: string | undefined;

@@ -1,6 +1,6 @@
 import { refuse } from '../errors.ts';
 import type { NewBaseline } from '../task/commands.ts';
-import { baselineKey, criterionName, needsBaseline } from '../task/criteria.ts';
+import { baselineKey, criterionKey, criterionName, needsBaseline } from '../task/criteria.ts';
 import { awaitsFirstClaim, type Task } from '../task/task.ts';
 import type { StoredCriterion } from '../task/traits.ts';
 import { note, type StepBuilder } from './step-builder.ts';
@@ -31,9 +31,9 @@ export function requireNoBaseline(task: Task): void {
 /** On amend, a new criterion inherits the snapshot of an old criterion that measured the same thing. */
 export function reuseBaseline(task: Task, criteria: StoredCriterion[]): void {
   if (awaitsFirstClaim(task)) return;
-  const keys = task.criteria.map(baselineKey);
+  const [keys, written] = [task.criteria.map(baselineKey), task.criteria.map(criterionKey)];
   const snapshots = criteria.map((criterion, index) => {
-    if (!needsBaseline(criterion)) return null;
+    if (!needsBaseline(criterion)) return task.baseline?.snapshots[written.indexOf(criterionKey(criterion))] ?? null;
     return (
       task.baseline?.snapshots[keys.indexOf(baselineKey(criterion))] ??
       refuse(

@@ -1,4 +1,4 @@
-import { fieldAt, parseJson } from '../json.ts';
+import { fieldAt, findJson, parseWithLongNumbersAsText } from '../json.ts';
 import { storable } from '../text.ts';
 import { variableName } from './placeholders.ts';
 
@@ -16,9 +16,10 @@ export interface ResultFields {
 
 /** Reads the fields in `wanted`, and for commands the other top-level ones. */
 export function readResultFields(result: string, wanted: string[]): ResultFields {
-  const json = parseJson(result);
+  const found = findJson(result);
+  const json = 'json' in found && parseWithLongNumbersAsText(found.json);
   if (typeof json !== 'object' || json === null || Array.isArray(json)) {
-    const fault = `a result that is not a JSON object; submit nothing but one, with the fields ${wanted.join(', ')}`;
+    const fault = `a result that is not a JSON object with the fields ${wanted.join(', ')}${'fault' in found ? `: ${found.fault}` : ''}`;
     return { values: {}, faults: Object.fromEntries(wanted.map((name) => [name, fault])) };
   }
   const fields = [...wanted, ...keysForCommands(json, wanted)].map((name) => {
@@ -49,10 +50,7 @@ function keysForCommands(json: object, wanted: string[]): string[] {
 
 function faultOf(value: unknown): string | undefined {
   if (value === undefined) return 'is missing';
-  if (typeof value === 'boolean') return undefined;
-  if (typeof value === 'number') {
-    return Math.abs(value) > Number.MAX_SAFE_INTEGER ? 'is too large to be read exactly; put it in quotes' : undefined;
-  }
+  if (typeof value === 'boolean' || typeof value === 'number') return undefined;
   if (typeof value !== 'string') return 'is not a text, a number, true or false';
   // With an empty value, /posts/{{result.slug}} would be the list of posts, which is there without any work.
   if (value.trim() === '') return 'is empty';

@@ -6,16 +6,16 @@ import { isUrlTemplate } from '../../core/task/fill.ts';
 import { excerpt, isPlainHttpUrl } from '../../core/text.ts';
 import { retryAfterMs } from '../../core/time.ts';
 import type { FieldsOf } from '../define.ts';
-import { type CheckContext, defineCriterion, passIf } from '../define.ts';
+import { ask, type Before, type CheckContext, type CheckResult, defineCriterion, passIf } from '../define.ts';
 import { directFetch } from '../loopback.ts';
-import { BODY_FIELDS, checkBody, describeBody } from './body.ts';
+import { BODY_FIELDS, checkBody, describeBody, glanceAt, readsBody } from './body.ts';
 import { credentialsVariable, type HttpCredentials, maskHttpCredentials } from './credentials.ts';
 
 const MAX_REDIRECTS = 5;
 const MAX_RETRY_AFTER_MS = 3_600_000;
-const [UNAUTHORIZED, PROXY_LOGIN, TOO_MANY_REQUESTS] = [401, 407, 429];
+const [UNAUTHORIZED, FORBIDDEN, PROXY_LOGIN, TOO_MANY_REQUESTS, SERVER_ERRORS] = [401, 403, 407, 429, 500];
 /** What a site may answer to a request without credentials, whether or not the page exists. */
-const HIDES_PAGE = [UNAUTHORIZED, 403, 404];
+const HIDES_PAGE = [UNAUTHORIZED, FORBIDDEN, 404];
 
 /** The worker's own machine or network is at fault, and not the service. */
 const WORKER_ERROR_CODES = [
@@ -49,6 +49,12 @@ const fields = {
 };
 type Fields = FieldsOf<typeof fields>;
 
+/** An outage is a 5xx, or no answer. */
+type Outcome = Finding & { isOutage?: boolean };
+
+/** The snapshot of a service that had an outage at the first claim. */
+const WAS_DOWN = 'down';
+
 export const http = defineCriterion({
   type: 'http',
   fields,
@@ -58,7 +64,19 @@ export const http = defineCriterion({
   check,
 });
 
-async function check(criterion: Fields, context: CheckContext): Promise<Finding> {
+/**
+ * An outage says nothing of what a body would have shown, and an agent that is told "fail" may send its mail twice. So
+ * it is a fail only if the service was down before the work too, since starting it may then be the task.
+ */
+async function check(criterion: Fields, context: CheckContext, before: Before<string>): Promise<CheckResult<string>> {
+  const { isOutage, ...finding } = await requestWithCredentials(criterion, context);
+  if (!isOutage || !readsBody(criterion) || before === WAS_DOWN) return finding;
+  if (before === undefined) return { ...finding, snapshot: WAS_DOWN };
+  const observed = `${finding.observed}. That does not show whether the work was done, so do not repeat it. The service has to answer first`;
+  return { ...finding, status: 'error', observed };
+}
+
+async function requestWithCredentials(criterion: Fields, context: CheckContext): Promise<Outcome> {
   if (criterion.credentials === undefined) return request(criterion, context, undefined);
   const variable = credentialsVariable(criterion.credentials);
   const credentials = context.httpCredentials?.[variable];
@@ -79,11 +97,12 @@ async function request(
   criterion: Fields,
   context: CheckContext,
   credentials: HttpCredentials | undefined,
-): Promise<Finding> {
+): Promise<Outcome> {
   try {
     return await follow(criterion, context, credentials);
   } catch (error) {
-    if (context.signal.aborted) return { status: 'fail', observed: 'no whole answer within the timeout' };
+    if (context.signal.aborted)
+      return { status: 'fail', observed: 'no whole answer within the timeout', isOutage: true };
     const cause = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
     if (WORKER_ERROR_CODES.includes(cause.code ?? '')) throw cause;
     if (UNKNOWN_ISSUER.test(cause.code ?? '')) {
@@ -93,17 +112,17 @@ async function request(
     if (cause.message === 'bad port') {
       return { status: 'error', observed: 'Node never fetches from that port, as browsers do not; use another' };
     }
-    // A fail and not an error, since starting the service may have been the task.
-    return { status: 'fail', observed: `no answer: ${messageOf(cause)}` };
+    return { status: 'fail', observed: `no answer: ${messageOf(cause)}`, isOutage: true };
   }
 }
 
 async function follow(
   criterion: Fields,
-  { httpHosts, signal }: CheckContext,
+  context: CheckContext,
   credentials: HttpCredentials | undefined,
-): Promise<Finding> {
-  const { status: wanted = 200, body_contains, json } = criterion;
+): Promise<Outcome> {
+  const { httpHosts, signal } = context;
+  const { status: wanted = 200, json } = criterion;
   let url = new URL(criterion.url);
   let carried = credentials;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
@@ -124,21 +143,57 @@ async function follow(
       await body?.cancel();
       return { status: 'error', observed: `${answer}: credentials are not sent on to another host` };
     }
-    if (status === wanted && (body_contains !== undefined || json)) {
-      const finding = await checkBody(response, criterion, credentials !== undefined);
-      return { ...finding, observed: `${answer}, ${finding.observed}` };
+    const location = status !== wanted && status >= 300 && status < 400 && headers.get('location');
+    if (!location) {
+      const isElsewhere = pageOf(url) !== pageOf(new URL(criterion.url));
+      const outcome = await checkAnswer(response, criterion, { answer, isElsewhere }, context);
+      await body?.cancel().catch(() => {});
+      return outcome;
     }
     await body?.cancel();
-    if (status === wanted) return passIf(true, answer);
-    if (status === TOO_MANY_REQUESTS || status === PROXY_LOGIN) return proxyOrRateLimitError(response, answer);
-    if (status === UNAUTHORIZED && credentials) {
-      return { status: 'error', observed: `${answer}: the site refuses the worker's credentials` };
-    }
-    const location = status >= 300 && status < 400 && headers.get('location');
-    if (!location) return passIf(false, answer);
     url = new URL(location, url);
   }
   return { status: 'fail', observed: `more than ${MAX_REDIRECTS} redirects` };
+}
+
+/** `answer` is the status in words. With `isElsewhere`, redirects have led to what may be another page. */
+async function checkAnswer(
+  response: Response,
+  criterion: Fields,
+  { answer, isElsewhere }: { answer: string; isElsewhere: boolean },
+  { keepsEvidence }: CheckContext,
+): Promise<Outcome> {
+  const { status } = response;
+  const { status: wanted = 200 } = criterion;
+  const isPrivate = criterion.credentials !== undefined;
+  if (status === wanted && readsBody(criterion)) {
+    const finding = await checkBody(response, criterion, isPrivate);
+    if (finding.status === 'fail' && isPrivate && isElsewhere) {
+      return {
+        status: 'error',
+        observed: `${answer}, ${finding.observed}. It may be a login page: check the worker's credentials`,
+      };
+    }
+    return { ...finding, observed: `${answer}, ${finding.observed}` };
+  }
+  if (status === wanted && !(isElsewhere && response.ok)) return passIf(true, answer);
+  if (status === TOO_MANY_REQUESTS || status === PROXY_LOGIN) return proxyOrRateLimitError(response, answer);
+  if (isPrivate && (status === UNAUTHORIZED || status === FORBIDDEN)) {
+    return { status: 'error', observed: `${answer}: the site refuses the worker's credentials` };
+  }
+  const evidence = keepsEvidence && !isPrivate && { evidence: { output: await glanceAt(response) } };
+  if (status !== wanted) return { ...passIf(false, answer), ...evidence, isOutage: status >= SERVER_ERRORS };
+  const question = `${excerpt(criterion.url, 200)} redirects to another address: is that the page that the task asks for?`;
+  return {
+    ...ask(question, `${answer}, which could also be a login page or a stand-in for a missing one`),
+    ...evidence,
+  };
+}
+
+/** The same for the addresses of one page that sites commonly redirect between, such as /news and /en/news/index.html. */
+function pageOf({ hostname, pathname }: URL): string {
+  const path = pathname.toLowerCase().replace(/(\/index)?\.html?$|\/$/, '');
+  return hostname.replace(/^www\./, '') + path.replace(/^\/[a-z]{2}(-[a-z]{2})?(?=\/)/, '');
 }
 
 /** A 407 or 429 is about the worker and says nothing about the page, so it is an error and not a fail. */

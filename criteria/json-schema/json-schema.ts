@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { nestsDeeperThan } from '../../core/contract/parse.ts';
 import { isStorable, relativePath, UNSTORABLE } from '../../core/contract/values.ts';
 import { messageOf } from '../../core/errors.ts';
+import { findJson, longNumbersIn, syntaxFault } from '../../core/json.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { excerpt, listSome } from '../../core/text.ts';
 import type { FieldsOf, Problem } from '../define.ts';
@@ -50,21 +51,35 @@ async function validate({ schema }: Fields): Promise<Problem[]> {
 async function check({ schema, path }: Fields, context: CheckContext): Promise<Finding> {
   const text = path === undefined ? (context.result ?? NO_RESULT) : await readWhole(path, context);
   if (typeof text !== 'string') return text;
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch (error) {
-    return {
-      status: 'fail',
-      observed: `not JSON: ${text.includes('\0') ? 'it has NUL bytes; write it in UTF-8' : messageOf(error)}`,
-    };
-  }
+  // The programs that read a file would not look for a code fence in it.
+  const fault = path !== undefined && syntaxFault(text);
+  const found = path === undefined ? findJson(text) : fault ? { fault } : { json: text.trim() };
+  if ('fault' in found) return { status: 'fail', observed: `not JSON: ${found.fault}` };
+  const value: unknown = JSON.parse(found.json);
   if (nestsDeeperThan(MAX_NESTING, value)) {
     return { status: 'fail', observed: `it nests deeper than ${MAX_NESTING} levels, which is the limit; flatten it` };
+  }
+  const rounded = findRoundedNumber(found.json, JSON.stringify(schema));
+  if (rounded) {
+    const observed = `${excerpt(rounded, 60)} has too many digits to be compared as this schema asks. Ask for such numbers as strings`;
+    return { status: 'error', observed, lasting: true };
   }
   // In a thread, since a schema's `pattern` can backtrack and `uniqueItems` is quadratic.
   const violations = await inThread('validate', [schema, value, text.length <= LISTED_UP_TO], context.signal);
   return passIf(violations.length === 0, listSome(violations, 5) || 'it fits');
+}
+
+/** A number above 2^53 whose last digits could decide, while the validator sees it rounded. */
+function findRoundedNumber(json: string, schema: string): string | undefined {
+  const [hasSteps, wantsUnique] = [schema.includes('"multipleOf"'), schema.includes('"uniqueItems":true')];
+  const inSchema = new Set(longNumbersIn(schema).map(Number));
+  const seen = new Map<number, string>();
+  return longNumbersIn(json).find((digits) => {
+    const number = Number(digits);
+    const hasTwin = (seen.get(number) ?? digits) !== digits;
+    seen.set(number, digits);
+    return Math.abs(number) > Number.MAX_SAFE_INTEGER && (hasSteps || inSchema.has(number) || (wantsUnique && hasTwin));
+  });
 }
 
 async function readWhole(path: string, { workspace }: CheckContext): Promise<string | Finding> {

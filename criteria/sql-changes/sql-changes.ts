@@ -69,7 +69,7 @@ async function takeBaseline(criterion: Fields, { query }: CheckContext): Promise
 
 async function check(criterion: Fields, context: CheckContext, before: Baseline | null): Promise<Finding> {
   if (!before) return NO_BASELINE;
-  const keepsEvidence = true;
+  const { keepsEvidence } = context;
   const { found, summary, kept } = await findChanges(criterion, context, before, { listing: SUMMARY, keepsEvidence });
   const faults = [...unmetEntries(criterion, found), ...unexpectedChanges(summary)];
   const changed = summary.tables.map(describeTable).join('\n') || 'no row changed';

@@ -94,6 +94,7 @@ export async function runChecks(
     beganAt: request.began_at,
     cache: { name: 'folders' as const, writes: isBaseline },
     isLastTry,
+    keepsEvidence: request.purpose === 'verdict' || request.purpose === 'look',
     reports: request.reports,
     result: text,
     placeholders,
@@ -107,15 +108,18 @@ export async function runChecks(
     const limits = { timeoutMs: timeoutMs(criterion), cancelled };
     const query = queryFunction(databases.sources, { ...limits, values: valuesForQueries(criterion, placeholders) });
     const checkContext = { ...context, ...limits, query, signal, earlierStamp: stamp ?? null };
-    if (!needsBaseline(criterion) || isBaseline) {
-      return checkWithMaskedQuotes(context, criterion, (result) =>
-        criteria.check(criterion, { ...checkContext, result }, undefined),
-      );
+    if (needsBaseline(criterion) && !isBaseline) {
+      if (snapshot === 'not yet') return { status: 'skipped', observed: 'no baseline until the first claim' };
+      if (!snapshot) return NO_BASELINE;
     }
-    if (snapshot === 'not yet') return { status: 'skipped', observed: 'no baseline until the first claim' };
-    if (!snapshot) return NO_BASELINE;
-    const packed = 'packed' in snapshot ? snapshot.packed : await databases.readSnapshot(snapshot.digest);
-    return criteria.check(criterion, checkContext, await unpack(packed));
+    const before = isBaseline || snapshot === 'not yet' ? undefined : snapshot && (await readSnapshot(snapshot));
+    return checkWithMaskedQuotes(context, criterion, (result) =>
+      criteria.check(criterion, { ...checkContext, result }, before),
+    );
+  }
+
+  async function readSnapshot(snapshot: Extract<Item['snapshot'], object>): Promise<unknown> {
+    return unpack('packed' in snapshot ? snapshot.packed : await databases.readSnapshot(snapshot.digest));
   }
 
   async function check(item: Item): Promise<Check & Omit<Reading, 'position' | 'check'>> {
@@ -144,7 +148,7 @@ export async function runChecks(
       // A plug-in starts its commands by itself.
       const isConfined = Boolean(settings.permissions.sandbox) && BUILT_IN.definitions.has(criterion.type);
       const ranUnconfined = runsCommand(criterion) && commandEnv !== null && !isConfined;
-      const keepsSnapshot = takesSnapshot && finding.status !== 'error';
+      const keepsSnapshot = (takesSnapshot || (isBaseline && snapshot !== null)) && finding.status !== 'error';
       return {
         // Without the result, the check ran only for its snapshot.
         ...toCheck(criterion, position, lacksResult && keepsSnapshot ? NO_RESULT : finding),

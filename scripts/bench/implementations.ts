@@ -104,7 +104,7 @@ async function withoutTemporal({ db, sources }: Services): ReturnType<Implementa
     const query = queryFunction(sources, { values, timeoutMs, cancelled: signal });
     const context: CheckContext = {
       ...{ query, signal, cancelled: signal, result: RESULT, commandEnv: null, httpHosts: [], reports: [] },
-      ...{ beganAt: undefined, earlierStamp: null, isLastTry: true, timeoutMs },
+      ...{ beganAt: undefined, earlierStamp: null, keepsEvidence: false, isLastTry: true, timeoutMs },
       placeholders: values,
       workspace: async () => '',
       claimPeriods: async () => ({ periods: [], now: Date.now() }),

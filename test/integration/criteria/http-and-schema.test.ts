@@ -16,19 +16,29 @@ async function serve(handle) {
 let trespasses = 0;
 const forbidden = await serve((_, response) => response.end(`${++trespasses}`));
 const closed = `127.0.0.1:${await getPort()}`;
-const REDIRECTS = { '/moved': '/up', '/away': `http://${forbidden}/`, '/loop': '/loop', '/file': 'file:///x' };
+const REDIRECTS = {
+  '/moved': '/up',
+  '/up/': '/up',
+  '/en/UP.html': '/up',
+  '/away': `http://${forbidden}/`,
+  '/loop': '/loop',
+  '/file': 'file:///x',
+};
 const PAGES = {
   '/header': ['text/html; charset=ISO-8859-1', Buffer.from('publi\xe9, 5 \x80', 'latin1')],
   '/meta': ['text/html', Buffer.from('<meta charset="windows-1252">publi\xe9, 5 \x80', 'latin1')],
   '/utf-16': ['text/plain', Buffer.from('\uFEFFpublié, 5 €', 'utf16le')],
   '/decomposed': ['text/plain', 'publié, 5 €'.normalize('NFD')],
-  '/large': ['text/plain; charset=nonsense', `${'é'.repeat(200_000)}publié, 5 €`],
+  '/large': ['text/plain; charset=nonsense', `${'é'.repeat(2_000_000)}publié, 5 €`],
 };
 const busyAt = [];
+const mailbox = { status: 200, body: '' };
 const allowed = await serve(({ url }, response) => {
   const pour = (error) => !error && response.write('x'.repeat(65_536), pour);
   if (url in REDIRECTS) response.writeHead(302, { location: REDIRECTS[url] }).end();
   else if (url === '/endless') pour();
+  else if (url.startsWith('/mail'))
+    mailbox.status ? response.writeHead(mailbox.status).end(mailbox.body) : response.destroy();
   else if (url === '/events') response.write('all is well');
   else if (url === '/busy') response.writeHead(busyAt.push(Date.now()) > 1 ? 200 : 429, { 'retry-after': '2' }).end();
   else if (url in PAGES) response.writeHead(200, { 'content-type': PAGES[url][0] }).end(PAGES[url][1]);
@@ -46,12 +56,15 @@ describe('http', () => {
     ['/down', {}, 'fail', '503'],
     ['/down', { status: 503, body_contains: 'well' }, 'pass', 'with that text'],
     ['/up', { body_contains: 'ill' }, 'fail', 'all is well'],
-    ['/moved', {}, 'pass', `200 from http://${allowed}/up`],
+    ['/up/', {}, 'pass', `200 from http://${allowed}/up`],
+    ['/en/UP.html', {}, 'pass', '200'],
+    ['/moved', {}, 'skipped', `200 from http://${allowed}/up, which could also be a login page`],
+    ['/moved', { body_contains: 'well' }, 'pass', 'with that text'],
     ['/away', { status: 302 }, 'pass', '302'],
     ['/loop', {}, 'fail', 'redirects'],
     ['/file', {}, 'error', 'a redirect to'],
     ['/endless', {}, 'pass', '200'],
-    ['/endless', { body_contains: 'y' }, 'fail', 'the first MiB'],
+    ['/endless', { body_contains: 'y' }, 'error', 'more than 16 MiB'],
     ['/events', { body_contains: 'well' }, 'pass', 'with that text'],
     ...Object.keys(PAGES).map((path) => [path, { body_contains: 'publié, 5 €' }, 'pass', 'with that text']),
     ['/hang', { timeout: '200ms' }, 'fail', 'timeout'],
@@ -79,6 +92,49 @@ describe('http', () => {
   test('a service that is not up is a fail', async () => {
     expect(await look({ type: 'http', url: `http://${closed}/` })).toMatchObject(found('fail', 'ECONNREFUSED'));
   });
+
+  test('a redirect to what may be a login page waits for a person', async () => {
+    const id = await create({ criteria: [{ type: 'http', url: `http://${allowed}/moved` }] });
+    const { state, verification } = await ada.complete(id, { result: 'done' });
+    expect([state, verification.checks[0].question]).toEqual(['pending_review', expect.stringContaining('redirects')]);
+  });
+
+  describe('an outage', () => {
+    const sent = { type: 'http', url: `http://${allowed}/mail`, json: { field: 'sent', equals: true } };
+    const NO_ANSWER = 0;
+
+    test.each([
+      ['after an answer at the claim', sent, 200, 503, 'error'],
+      ['with no answer, after a 404 at the claim', sent, 404, NO_ANSWER, 'error'],
+      ['without a claim', sent, undefined, 503, 'error'],
+      ['at a path from the result', { ...sent, url: `${sent.url}/{{result.id}}` }, 200, 503, 'error'],
+      ['at a URL from the result', { ...sent, url: '{{result.url}}' }, 200, 503, 'error'],
+      ['that the task may be about', sent, 500, 503, 'fail'],
+      ['where only the status is checked', { type: 'http', url: sent.url }, 200, 503, 'fail'],
+    ])('%s', async (_, criterion, atClaim, later, status) => {
+      const id = await create({ criteria: [criterion] });
+      Object.assign(mailbox, { status: atClaim, body: '{"sent": false}' });
+      if (atClaim) await ada.claim(id);
+      mailbox.status = later;
+      const result = JSON.stringify({ id: 7, url: sent.url });
+      await ada.complete(id, { result, wait: 0 });
+      if (status === 'fail') {
+        await expect.poll(async () => (await operator.get(id)).verification?.checks[0].status).toBe('fail');
+        return;
+      }
+      await expect.poll(() => events(id, 'check_error')).not.toEqual([]);
+      Object.assign(mailbox, { status: 200, body: '{"sent": true}' });
+      await expect.poll(() => operator.get(id)).toMatchObject({ state: 'verified', attempts: 1 });
+    });
+
+    test('at the claim is still known after an amendment of another criterion', async () => {
+      const id = await create({ criteria: [sent] });
+      mailbox.status = 503;
+      await ada.claim(id);
+      await operator.amend(id, { criteria: [{ type: 'no_error' }, sent], reason: 'One more check.' });
+      expect((await ada.check(id)).checks[1]).toMatchObject(found('fail', '503'));
+    });
+  });
 });
 
 describe('json_schema', () => {
@@ -98,6 +154,9 @@ describe('json_schema', () => {
       'properties (x), /day must match format "date", /rows must be >= 1',
     ],
     ['All 3 rows are done', 'fail', 'not JSON'],
+    ['\uFEFF{"rows": 3}', 'pass', 'it fits'],
+    ['Done:\n```json\n{"rows": 3}\n```\nI ran:\n```sh\n[ -f a ]\n```', 'pass', 'it fits'],
+    ['```json\n{"rows": 0}\n```\n```json\n{"rows": 3}\n```', 'fail', '2 code fences of JSON'],
   ])('the result %s is a %s', async (result, status, observed) => {
     expect(await look(fits(), result)).toMatchObject(found(status, observed));
   });
@@ -107,6 +166,11 @@ describe('json_schema', () => {
     [{ multipleOf: 0.01 }, '1234567.89', found('pass', 'fits')],
     [{ multipleOf: 0.01 }, '19.991', found('fail', 'a multiple of 0.01')],
     [{ multipleOf: 2 }, '4503599627370497', found('fail', 'a multiple of 2')],
+    [{ type: 'integer', minimum: 1 }, '1234567890123456789', found('pass', 'fits')],
+    [{ multipleOf: 2 }, '1234567890123456789', found('error', 'too many digits')],
+    [{ maximum: 2 ** 53 }, '9007199254740993', found('error', 'too many digits')],
+    [{ uniqueItems: true }, '[1234567890123456789, 1234567890123456788]', found('error', 'too many digits')],
+    [{ uniqueItems: true }, '[1234567890123456789, 1234567890123456789]', found('fail', 'duplicate')],
     [{ enum: ['open', 'shut'] }, '"ajar"', found('fail', '["open","shut"]')],
   ])('%j with %s', async (given, result, expected) => {
     expect(await look(fits({ schema: given }), result)).toMatchObject(expected);
@@ -118,6 +182,8 @@ describe('json_schema', () => {
     expect(await look(fits({ path: 'out.json', schema: draft7 }), '{"rows": 3}')).toMatchObject(
       found('fail', 'integer'),
     );
+    writeFiles(workspace, { 'fenced.json': '```json\n{"rows": 3}\n```' });
+    expect(await look(fits({ path: 'fenced.json' }))).toMatchObject(found('fail', 'not JSON'));
     expect(await look(fits({ path: 'none.json' }), '{"rows": 3}')).toMatchObject(found('fail', 'no such file'));
   });
 

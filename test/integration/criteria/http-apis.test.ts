@@ -17,6 +17,10 @@ Object.assign(cms.pages, {
   '/post': JSON.stringify(POST),
   '/page': '<p>live</p>',
   '/large': JSON.stringify({ status: 'live', text: 'x'.repeat(1_100_000) }),
+  '/huge': JSON.stringify({ status: 'live', text: 'x'.repeat(17_000_000) }),
+  '/ids': '{"note": "\\" 1234567890123456789", "id": 1234567890123456789}',
+  '/to-login': redirectTo('/page'),
+  '/forbidden': (_, response) => response.writeHead(403).end(),
   '/private': guarded((response) => response.end(JSON.stringify(POST))),
   '/echo': ({ headers }, response) => response.end(JSON.stringify({ token: btoa(SECRET), ...headers })),
   '/moved': redirectTo('/private'),
@@ -62,7 +66,10 @@ describe('json', () => {
     ['/post', { field: 'tags', equals: 'été' }, 'fail', 'a list'],
     ['/page', { field: 'status' }, 'fail', 'not JSON'],
     ['/absent', { field: 'status' }, 'fail', '404'],
-    ['/large', { field: 'status' }, 'error', 'more than 1 MiB'],
+    ['/large', { field: 'status' }, 'pass', '200'],
+    ['/huge', { field: 'status' }, 'error', 'more than 16 MiB'],
+    ['/ids', { field: 'id', equals: '1234567890123456789' }, 'pass', '200'],
+    ['/ids', { field: 'id', equals: '1234567890123456788' }, 'fail', 'id is 1234567890123456789'],
   ])('%s with %j is a %s', async (path, json, status, observed) => {
     expect(await look(get(path, { json }))).toMatchObject(found(status, observed));
   });
@@ -95,7 +102,7 @@ describe('credentials', () => {
     expect(await look(withLogin('', { url: '{{result.url}}' }), JSON.stringify({ url }))).toMatchObject(refused);
     expect(other.requests).toEqual([]);
 
-    expect(await look(withLogin('/away'))).toMatchObject(found('pass', other.origin));
+    expect(await look(withLogin('/away', { body_contains: 'hello' }))).toMatchObject(found('pass', other.origin));
     expect(await look(withLogin('/away-and-back'))).toMatchObject(found('error', 'not sent on to another host'));
     expect(other.requests).toHaveLength(2);
     expect(JSON.stringify([other.requests, cms.requests.at(-1)])).not.toMatch(/hunter2|x-version/);
@@ -106,6 +113,11 @@ describe('credentials', () => {
     ['unset', 'set COUNTERSIGN_HTTP_CREDENTIALS_UNSET'],
   ])('that are %s are no fault of the agent', async (credentials, observed) => {
     expect(await look(get('/private', { credentials }))).toMatchObject(found('error', observed));
+  });
+
+  test('that lack a permission, or lead to what may be a login page, are no fault of the agent', async () => {
+    expect(await look(withLogin('/forbidden'))).toMatchObject(found('error', 'refuses'));
+    expect(await look(withLogin('/to-login', { json: { field: 'id' } }))).toMatchObject(found('error', 'login page'));
   });
 
   test('are in no answer, table, history or log, even if the site repeats them', async () => {

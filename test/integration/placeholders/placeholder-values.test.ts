@@ -81,6 +81,18 @@ describe('a field of the result', () => {
     { type: 'command', run: 'echo "$COUNTERSIGN_RESULT_VALUE"' },
   ];
 
+  test('is read from a code fence, with all of its 19 digits', async () => {
+    const id = '1234567890123456789';
+    site.pages[`/posts/${id}`] = 'there';
+    const exact = [
+      counting(`select count(*) where {{result.id}} = ${id}`, { min: 1 }),
+      { type: 'http', url: `${site.origin}/posts/{{result.id}}` },
+      { type: 'command', run: `test "$COUNTERSIGN_RESULT_ID" = ${id}` },
+    ];
+    const result = `It is published:\n\`\`\`json\n{"id": ${id}}\n\`\`\``;
+    expect((await ada.complete(await create({ criteria: exact }), { result })).state).toBe('verified');
+  });
+
   test.each([
     ['', 'not a JSON object'],
     ['Done: {"value": "a"}', 'not a JSON object'],
@@ -89,7 +101,6 @@ describe('a field of the result', () => {
     ['{"value": null}', 'is not a text'],
     ['{"value": ["a"]}', 'is not a text'],
     ['{"value": " "}', 'is empty'],
-    ['{"value": 9007199254740993}', 'put it in quotes'],
     ['{"value": "a\\u0000"}', 'NUL'],
     ['{"value": "\\ud800"}', 'surrogate'],
     [`{"value": "${'a'.repeat(4001)}"}`, 'longer than 4000'],
