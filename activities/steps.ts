@@ -2,9 +2,11 @@ import { ApplicationFailure } from '@temporalio/activity';
 import type { Policy } from '../core/task/policy.ts';
 import { type CommitResult, type PendingDecision, STEP_NAMES, type StepName } from '../core/task/step.ts';
 import type { Task } from '../core/task/task.ts';
+import type { Timestamp } from '../core/time.ts';
 import { commitDecision } from '../operations/commands/send.ts';
 import type { Services } from '../runtime/services.ts';
 import { isRefusedWrite } from '../store/database.ts';
+import { unwatchedMsSince } from '../store/health.ts';
 import { findTask } from '../store/tasks.ts';
 
 /** Registered once under each of `STEP_NAMES`, so that the Web UI's timeline names the step. */
@@ -12,6 +14,7 @@ export type CommitActivity = (pending: PendingDecision) => Promise<CommitResult>
 
 export interface StepActivities extends Record<StepName, CommitActivity> {
   loadTask(taskId: string): Promise<{ task: Task; policy: Policy }>;
+  measureOutages(since: Timestamp): Promise<number>;
 }
 
 export function stepActivities(services: Services, policy: Policy): StepActivities {
@@ -36,5 +39,7 @@ export function stepActivities(services: Services, policy: Policy): StepActiviti
       }
       return { task, policy };
     },
+
+    measureOutages: (since) => unwatchedMsSince(services.db, since),
   };
 }

@@ -3,7 +3,8 @@ import { type AwaitedTask, withTypedCriteria } from './types.ts';
 
 /** Short enough for a proxy's usual timeout of a minute. */
 const REQUEST_SECONDS = 30;
-const OUTAGE_TIMEOUT_MS = 10 * 60_000;
+/** With the retries within each request, an outage of about ten minutes. */
+const MAX_FAILURES = 300;
 const OUTAGE_PAUSE_MS = 1000;
 
 export interface WaitOptions<Custom = never> {
@@ -29,13 +30,14 @@ export async function waitForOutcome<Custom>(
   };
 
   let task = await ask(id, 0);
-  let answeredAt = Date.now();
+  // Counted, since the clock would take a sleeping machine for an outage.
+  let failures = 0;
   while (!task.ended && Date.now() < until) {
     onWaiting?.(task);
     try {
       // By the task's own id, since a routine's id may come to mean a later run.
       task = await ask(task.id, Math.max(0, Math.min(REQUEST_SECONDS, (until - Date.now()) / 1000)));
-      answeredAt = Date.now();
+      failures = 0;
     } catch (error) {
       if (error instanceof ApiError && error.status === 429) {
         // `send` gives up on a 429 only when its Retry-After ends later than this wait does.
@@ -43,7 +45,7 @@ export async function waitForOutcome<Custom>(
         break;
       }
       const isOutage = error instanceof ApiError && error.code === 'unavailable';
-      if (!isOutage || Date.now() + OUTAGE_PAUSE_MS >= Math.min(until, answeredAt + OUTAGE_TIMEOUT_MS)) throw error;
+      if (!isOutage || Date.now() + OUTAGE_PAUSE_MS >= until || ++failures > MAX_FAILURES) throw error;
       await sleep(OUTAGE_PAUSE_MS, signal);
     }
   }

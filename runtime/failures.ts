@@ -1,8 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isGrpcServiceError, NamespaceNotFoundError, ServiceError } from '@temporalio/client';
 import type { Logger } from 'pino';
 import { CountersignError, messageOf } from '../core/errors.ts';
 import { ConnectionError } from '../store/connection.ts';
 import { isConnectionFailure, isReadOnly, sqlState } from '../store/database.ts';
+import { wasDisturbed } from './pauses.ts';
 
 /** The gRPC status codes that operations tell apart. */
 export const GRPC = {
@@ -24,6 +26,8 @@ const MISSING_OBJECT = /^(42P01|3F000|42703|42883|42P10)/;
 
 /** What `pg` and gRPC throw, with no code, at a request that is still running when its process closes them. */
 const CLOSED_BY_SHUTDOWN = /^(Cannot use a pool after calling end|Channel has been shut down)/;
+
+const RETRY_AFTER_MS = 500;
 
 export const READ_ONLY_ADVICE = 'Point DATABASE_URL at the primary, or make the database writable.';
 
@@ -73,6 +77,19 @@ export function explainLedgerFailure(error: unknown): CountersignError | undefin
   if (sqlState(error) !== '42501' || error instanceof ConnectionError) return explainFailure(error);
   const advice = 'The role of DATABASE_URL has to own the schema "countersign" and all that is in it.';
   return new CountersignError('unavailable', `Postgres refuses: ${messageOf(error)}. ${advice}`, { cause: error });
+}
+
+/** On waking, every deadline has passed and no worker has been seen. `work` has to be safe to repeat. */
+export async function retryAfterPause<Result>(work: () => Promise<Result>): Promise<Result> {
+  for (;;) {
+    const startedAt = Date.now();
+    try {
+      return await work();
+    } catch (error) {
+      if (explainFailure(error)?.code !== 'unavailable' || !wasDisturbed(startedAt)) throw error;
+      await sleep(RETRY_AFTER_MS);
+    }
+  }
 }
 
 export function explainOrLog({ log }: { log: Logger }, error: unknown): CountersignError {

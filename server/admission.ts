@@ -6,6 +6,7 @@ import { CountersignError, refuse } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import { authenticate } from '../operations/auth/tokens.ts';
 import type { Call } from '../operations/commands/idempotency.ts';
+import { retryAfterPause } from '../runtime/failures.ts';
 import type { Quota } from '../runtime/quotas.ts';
 import type { Services } from '../runtime/services.ts';
 
@@ -102,7 +103,7 @@ function refuseBody(context: Context): never {
 /** Authenticates the bearer token, and reads the Idempotency-Key and traceparent headers. */
 async function callOf(services: Services, { req }: Context): Promise<Call> {
   const token = req.header('authorization')?.match(/^Bearer +(\S+)$/i)?.[1];
-  const caller = await authenticate(services, token);
+  const caller = await retryAfterPause(() => authenticate(services, token));
   const idempotencyKey = req.header('idempotency-key') || undefined;
   if (idempotencyKey && idempotencyKey.length > LIMITS.requestKeyLength) {
     refuse('too_large', `Idempotency-Key has at most ${LIMITS.requestKeyLength} characters.`);

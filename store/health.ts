@@ -6,6 +6,9 @@ import { minClockOffset, type Timestamp } from '../core/time.ts';
 import { UNFINISHED } from './counters.ts';
 import type { Queryable } from './database.ts';
 
+/** Workers report every five seconds, and a busy one is late. After this long, a worker counts as gone. */
+export const WORKER_SILENCE_MS = 12_000;
+
 export type HealthName = 'workers' | 'surveillance' | 'canaries';
 
 export async function readHealth(db: Queryable): Promise<(Omit<HealthCheck, 'mend'> & { name: HealthName })[]> {
@@ -45,6 +48,30 @@ export async function saveWorkerHeartbeat(
      on conflict (id) do update set seen_at = now(), clock_ahead_ms = $3, sandbox_fault = $6`,
     [id, hostname(), -(await postgresAheadMs(db)), criterionTypes, sandbox.is_off, sandbox.fault],
   );
+}
+
+/** Notes that a worker is at work, and records the outage if none has been for a while. */
+export async function saveWatch(db: Queryable): Promise<void> {
+  await db.query(
+    `with last as (select watched_at from countersign.surveillance for update),
+     renewed as (update countersign.surveillance set watched_at = greatest(last.watched_at, now()) from last)
+     insert into countersign.outages (began_at, ended_at)
+     select watched_at, now() from last where watched_at < now() - $1 * interval '1 ms'`,
+    [WORKER_SILENCE_MS],
+  );
+}
+
+/** For how long no worker was at work since then. On waking, a timer can fire before the outage is recorded. */
+export async function unwatchedMsSince(db: Queryable, since: Timestamp): Promise<number> {
+  const { rows } = await db.query<{ ms: number }>(
+    `select round(coalesce(extract(epoch from sum(ended_at - greatest(began_at, $1))), 0) * 1000)::float8 as ms
+     from (
+       select began_at, ended_at from countersign.outages
+       union all select watched_at, now() from countersign.surveillance where watched_at < now() - $2 * interval '1 ms'
+     ) outages where ended_at > $1`,
+    [since, WORKER_SILENCE_MS],
+  );
+  return rows[0]?.ms ?? 0;
 }
 
 /** How far Postgres's clock is ahead of this process's. */
@@ -90,10 +117,10 @@ export async function typesInUse(db: Queryable): Promise<string[]> {
   return rows.map(({ type }) => type);
 }
 
-export async function hasSeenWorker(db: Queryable, withinMs: number): Promise<boolean> {
+export async function hasSeenWorker(db: Queryable): Promise<boolean> {
   const { rows } = await db.query(
     `select from countersign.workers where seen_at > now() - $1 * interval '1 millisecond'`,
-    [withinMs],
+    [WORKER_SILENCE_MS],
   );
   return rows.length > 0;
 }

@@ -4,7 +4,7 @@ import type { CheckPermissions } from '../criteria/define.ts';
 import { isPolled } from '../operations/health/health.ts';
 import type { PeriodicKind } from '../runtime/jobs.ts';
 import type { Services } from '../runtime/services.ts';
-import { deleteWorker, saveWorkerHeartbeat } from '../store/health.ts';
+import { deleteWorker, saveWatch, saveWorkerHeartbeat } from '../store/health.ts';
 
 const FIRST_HEARTBEAT_TRIES = 50;
 
@@ -24,8 +24,10 @@ export function createWorkerHeartbeat(
   const run = async (): Promise<boolean> => {
     const alive = isRunning() && (await isPolled(services));
     const state = { is_off: commandEnv !== null && !sandbox, fault: sandbox?.fault ?? null };
-    if (alive) await saveWorkerHeartbeat(services.db, id, services.criteria.types, state);
-    return alive;
+    if (!alive) return false;
+    await saveWorkerHeartbeat(services.db, id, services.criteria.types, state);
+    await saveWatch(services.db);
+    return true;
   };
   return {
     name: 'report to the watchdog',

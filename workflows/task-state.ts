@@ -8,6 +8,7 @@ import {
 import { Mutex } from 'async-mutex';
 import type { CommitActivity, StepActivities } from '../activities/steps.ts';
 import type { Refusal } from '../core/errors.ts';
+import { countedSince } from '../core/rules/outages.ts';
 import { transition } from '../core/rules/transition.ts';
 import { decisionSummary, statusDetails, summary } from '../core/task/captions.ts';
 import type { Command } from '../core/task/commands.ts';
@@ -46,13 +47,20 @@ export async function loadTaskState(taskId: string): Promise<TaskState> {
     publish(task);
   }
 
+  async function decide(command: Command): Promise<Decision> {
+    const since = countedSince(task, command, Date.now());
+    const options = { summary: 'Before the time is up: did any of it pass with no worker?' };
+    const unwatchedMs = since ? await activities.measureOutages.executeWithOptions(options, [since]) : 0;
+    return transition(task, command, Date.now(), policy, unwatchedMs);
+  }
+
   // A write can commit and then be lost from the history, so the ledger may be ahead. If so, reload from the ledger.
   async function decideAndCommit(
     name: string,
-    decide: () => Decision,
+    decide: () => Decision | Promise<Decision>,
     about: Omit<PendingDecision, 'before' | 'decision'>,
   ): Promise<CommitResult> {
-    const pending: PendingDecision = { before: task, decision: decide(), ...about };
+    const pending: PendingDecision = { before: task, decision: await decide(), ...about };
     const commit: LocalActivityFunctionWithOptions<CommitActivity> = activities[stepName(pending.decision)];
     const result = await commit.executeWithOptions({ summary: decisionSummary(pending, name) }, [pending]);
     if (result.status === 'stale') {
@@ -78,10 +86,7 @@ export async function loadTaskState(taskId: string): Promise<TaskState> {
       mutex.runExclusive(async () => {
         if (task.waiting_for.length > 0) await reload(`See whether ${task.waiting_for.join(', ')} is verified`);
         const completion = command.type === 'complete' ? { agent: command.actor } : undefined;
-        return decideAndCommit(command.type, () => transition(task, command, Date.now(), policy), {
-          ...origin,
-          completion,
-        });
+        return decideAndCommit(command.type, () => decide(command), { ...origin, completion });
       }),
     refuseCompletion: (refusal) =>
       mutex.runExclusive(() => decideAndCommit('complete', () => ({ refusal }), { completion: { agent: null } })),

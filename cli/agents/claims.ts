@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ActionInput, CallOptions, Countersign, Task, TaskDetail, VerdictStatus } from '../../client/index.ts';
 import { isTemporary } from '../../core/errors.ts';
 import { generateKey } from '../../core/names.ts';
+import { startStopwatch } from '../../runtime/pauses.ts';
 import { codeOf } from '../exit.ts';
 import { requireTaskWorktree } from '../workspace.ts';
 import { stateFile } from './state.ts';
@@ -76,12 +77,12 @@ export async function retryDuringOutage<Result>(
   call: () => Promise<Result>,
   { keepWaiting, signal }: WaitOptions,
 ): Promise<Result> {
-  const giveUpAt = Date.now() + OUTAGE_TIMEOUT_MS;
+  const stopwatch = startStopwatch();
   for (let pause = 500; ; pause = Math.min(2 * pause, 10_000)) {
     try {
       return await call();
     } catch (error) {
-      if (!keepWaiting || !isTemporary(codeOf(error)) || Date.now() > giveUpAt) throw error;
+      if (!keepWaiting || !isTemporary(codeOf(error)) || stopwatch.awakeMs() > OUTAGE_TIMEOUT_MS) throw error;
       console.error(`countersign: ${(error as Error).message} Trying again.`);
       await sleep(pause, undefined, { signal });
     }

@@ -3,6 +3,7 @@ import type { Task } from '../../client/index.ts';
 import { messageOf } from '../../core/errors.ts';
 import { briefing, isWorkable } from '../../core/task/briefing.ts';
 import { excerpt } from '../../core/text.ts';
+import { timeoutWhileAwake } from '../../runtime/pauses.ts';
 import { markSession } from '../agents/marks.ts';
 import { digest } from '../agents/state.ts';
 import { claimNext, connectAgentNames } from '../connection/agent-names.ts';
@@ -34,7 +35,7 @@ export async function runHook(event: Hook['event'], command: Command): Promise<v
     // Connect from the session's first folder: in another one the agent might have another name, or no server.
     process.chdir(record.folder);
     const mark = markSession(devFolder(command), input.session_id);
-    const signal = AbortSignal.timeout(FIRST_ANSWER_MS);
+    const signal = timeoutWhileAwake(FIRST_ANSWER_MS);
     const names = await connectAgentNames(command, { tool: command.opts().tool, signal });
     await names.own.whoami({ signal });
     const folders = sessionFolders(record.folder, input.cwd);

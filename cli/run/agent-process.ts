@@ -13,6 +13,7 @@ import { LIMITS } from '../../core/limits.ts';
 import { briefing, feedbackList } from '../../core/task/briefing.ts';
 import { excerpt, lastWords, storable } from '../../core/text.ts';
 import { hasCommand, isAlive, signalGroup } from '../../criteria/processes.ts';
+import { timeoutWhileAwake } from '../../runtime/pauses.ts';
 import { identifyProcess, isRunning, type ProcessIdentity } from '../../runtime/programs/pid-file.ts';
 import { stateAt, stateFolder } from '../agents/state.ts';
 import { abort } from '../exit.ts';
@@ -74,7 +75,7 @@ export async function runAgentProcess(
     const child = spawn(program, args, { env: { ...process.env, ...env }, detached: true });
     await once(child, 'spawn');
     const release = endWithThisProcess(child);
-    const timeout = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
+    const timeout = timeoutMs === undefined ? undefined : timeoutWhileAwake(timeoutMs);
     const mustEnd = timeout ? AbortSignal.any([cancelSignal, timeout]) : cancelSignal;
     let timedOut = false;
     const closed = once(child, 'close');

@@ -17,7 +17,7 @@ export function startLease(step: StepBuilder, claim: { id: string; agent: string
 }
 
 export function renewLease({ task, now }: StepBuilder): void {
-  task.claim &&= { ...task.claim, expires_at: timestamp(now + durationMs(task.lease)) };
+  task.claim &&= { ...task.claim, expires_at: timestamp(now + durationMs(task.lease)), extended_at: undefined };
 }
 
 export function suspendLease({ task }: StepBuilder): void {

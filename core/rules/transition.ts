@@ -10,6 +10,7 @@ import { timestamp } from '../time.ts';
 import { amend, approve, cancel, reassign, reject, reopen, retry } from './decisions.ts';
 import { markIfOverdue } from './due.ts';
 import { applyDeadlines, claimDeadline, endClaim } from './leases.ts';
+import { extendDeadline } from './outages.ts';
 import { checked } from './review.ts';
 import type { StepBuilder } from './step-builder.ts';
 import { supersede, sweep, updateIdleTime } from './surveillance.ts';
@@ -36,9 +37,19 @@ const RULES: { [Type in CommandType]: (step: StepBuilder, command: Command<Type>
   supersede,
 };
 
-/** The whole lifecycle: what `command` does to `task` at `now`, or why it is refused. Pure. */
-export function transition(task: Task, command: Command, now: number, policy: Policy = SERVER_POLICY): Decision {
+/**
+ * The whole lifecycle: what `command` does to `task` at `now`, or why it is refused. Pure. `unwatchedMs` is the length
+ * of the outages since `countedSince`.
+ */
+export function transition(
+  task: Task,
+  command: Command,
+  now: number,
+  policy: Policy = SERVER_POLICY,
+  unwatchedMs = 0,
+): Decision {
   const step: StepBuilder = { task: { ...task }, events: [], actor: null, now, policy };
+  extendDeadline(step, unwatchedMs);
   applyDeadlines(step);
   markIfOverdue(step);
   try {

@@ -16,19 +16,23 @@ export interface Wait {
 
 /** Marks the failed checks that still have time as skipped. `wait` is undefined if there are none. */
 export function findWait({ task }: StepBuilder, review: Review, found: Check[]): { checks: Check[]; wait?: Wait } {
-  const { started_at, due_at } = review;
-  if (!started_at || !due_at) return { checks: found };
+  const { started_at } = review;
+  if (!started_at) return { checks: found };
   const criterionAt = (index: number): StoredCriterion => task.criteria[index] as StoredCriterion;
   const endAt = (index: number): number => endOfWait(criterionAt(index), started_at);
-  // Compares with the round's start and not its end, so that the last look is never before the time is up.
   const positions = found.flatMap((check, index) =>
-    mayPassLater(criterionAt(index), check) && Date.parse(due_at) < endAt(index) ? index : [],
+    mayPassLater(criterionAt(index), check) && hasTimeLeft(criterionAt(index), review) ? index : [],
   );
   if (positions.length === 0) return { checks: found };
   return {
     checks: found.map((check, index) => (positions.includes(index) ? notYet(criterionAt(index), check) : check)),
     wait: { positions, until: Math.min(...positions.map(endAt)) },
   };
+}
+
+/** Compares with the round's start and not its end, so that the last look is never before the time is up. */
+export function hasTimeLeft(criterion: StoredCriterion, { started_at, due_at }: Review): boolean {
+  return Boolean(started_at && due_at && Date.parse(due_at) < endOfWait(criterion, started_at));
 }
 
 /** The next full round is due when the time is up. Until then the workflow looks only at the checks that wait. */

@@ -18,6 +18,8 @@ export interface Claim {
   /** An ended claim is kept: its holder may still complete until somebody else claims. */
   ended: boolean;
   overdue: boolean;
+  /** The outages until then have been added to `expires_at`. */
+  extended_at?: Timestamp | undefined;
 }
 
 export interface Review {
@@ -33,6 +35,8 @@ export interface Review {
   stuck?: true;
   /** When the attempt went under review, which is what `within` counts from. Earlier versions did not record it. */
   started_at?: Timestamp | undefined;
+  /** The outages until then have been added to `started_at`. */
+  extended_at?: Timestamp | undefined;
   /** The positions of the criteria that failed and still have time. They are looked at again until `due_at`. */
   waiting?: number[];
   /** The work was finished before anybody checked it, so a failed check goes to an operator. */
@@ -180,8 +184,14 @@ export function isBlocked(task: Task): boolean {
 }
 
 export function nextRound(review: Review, fields: Omit<Review, 'round' | 'started_at'>): Review {
-  const { round, started_at, old_work } = review;
-  return { round: round + 1, ...fields, ...(started_at && { started_at }), ...(old_work && { old_work }) };
+  const { round, started_at, extended_at, old_work } = review;
+  return {
+    round: round + 1,
+    ...fields,
+    ...(started_at && { started_at }),
+    ...(extended_at && { extended_at }),
+    ...(old_work && { old_work }),
+  };
 }
 
 export function awaitsApproval(task: Task): boolean {

@@ -1,18 +1,12 @@
 import type { Finding } from '../../core/task/criteria.ts';
 import { asks } from '../../core/task/questions.ts';
+import { startStopwatch } from '../../runtime/pauses.ts';
 
-const TICK_MS = 100;
 /**
  * Bounds on the worker pause that a check tolerates. Shorter pauses are normal; longer ones can trigger the timeouts of
  * a project's own tests.
  */
 const [MIN_PAUSE_MS, MAX_PAUSE_MS] = [500, 3000];
-
-interface PauseWatch {
-  /** The longest time for which this process has not run since the watch began. */
-  longestMs(): number;
-  stop(): void;
-}
 
 /** Adds how long a check took, unless it did not run. */
 export async function timed<Found extends Finding>(check: () => Promise<Found>): Promise<Found> {
@@ -29,28 +23,14 @@ export async function unlessInterrupted<Found extends Finding>(
   stopping: AbortSignal,
   measure: () => Promise<Found>,
 ): Promise<Found> {
-  const pauses = watchForPauses();
-  const measured = await measure().finally(pauses.stop);
+  const stopwatch = startStopwatch();
+  const measured = await measure();
   // Discard even a pass: a command may catch the signal and exit with 0.
   if (stopping.aborted) throw new Error('the worker was stopped during the check');
-  const pause = pauses.longestMs();
+  const pause = stopwatch.longestPauseMs();
   const tolerated = Math.min(Math.max(limitMs / 2, MIN_PAUSE_MS), MAX_PAUSE_MS);
   if (measured.status !== 'pass' && pause > tolerated) {
     throw new Error(`the worker was paused for ${Math.round(pause / 1000)} s during the check`);
   }
   return measured;
-}
-
-/** Notices a stopped process, a frozen container, a sleeping laptop or a blocked event loop. */
-function watchForPauses(): PauseWatch {
-  // Uses the wall clock, because the monotonic clock stops while the machine sleeps.
-  let last = Date.now();
-  let longest = 0;
-  const tick = (): number => {
-    longest = Math.max(longest, Date.now() - last - TICK_MS);
-    last = Date.now();
-    return longest;
-  };
-  const timer = setInterval(tick, TICK_MS);
-  return { longestMs: tick, stop: () => clearInterval(timer) };
 }

@@ -4,6 +4,7 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import { CountersignError, messageOf, refuse } from '../../core/errors.ts';
 import { runsCommands } from '../../core/task/commit.ts';
 import type { Task } from '../../core/task/task.ts';
+import { retryAfterPause } from '../../runtime/failures.ts';
 import { perServices } from '../../runtime/per-services.ts';
 import { type Quota, withQuota } from '../../runtime/quotas.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -36,7 +37,8 @@ interface AwaitedRun extends RunOptions {
 export async function runForCaller<Result>(call: Call, type: string, run: AwaitedRun): Promise<Result> {
   const { services, caller, hungUp } = call;
   const { workflowId, quota, survivesHangUp } = run;
-  const start = (): Promise<Result> => runAndWatch(survivesHangUp ? { ...call, hungUp: undefined } : call, type, run);
+  const start = (): Promise<Result> =>
+    retryAfterPause(() => runAndWatch(survivesHangUp ? { ...call, hungUp: undefined } : call, type, run));
   // A retry that joins a run adds no work, so it needs no slot.
   if (!quota || runsWithSlot(services).has(workflowId)) return start();
   return withQuota(quota, caller.name, hungUp, () => {

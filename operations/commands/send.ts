@@ -15,7 +15,7 @@ import { COMMAND_FAILED, type CommandMessage, commandUpdate, TASK_WORKFLOW } fro
 import type { CommitResult, PendingDecision, RequestIdentity } from '../../core/task/step.ts';
 import { needsWorkflow, type Task } from '../../core/task/task.ts';
 import { timestamp } from '../../core/time.ts';
-import { GRPC, grpcCode, isTimeout } from '../../runtime/failures.ts';
+import { GRPC, grpcCode, isTimeout, retryAfterPause } from '../../runtime/failures.ts';
 import { maskAtIntake } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
 import { requireWritable } from '../../runtime/setup.ts';
@@ -76,7 +76,7 @@ export async function sendOnce(
 
 /** Sends a command to be decided and recorded. Resending is safe, because the ledger stores each request's key. */
 export function sendCommand(services: Services, found: Task, request: CommandRequest): Promise<CommitResult> {
-  return withTaskLock(services, found.id, async () => {
+  const send = async (): Promise<CommitResult> => {
     const command = await masked(services, found, request.command);
     const sentAt = Date.now();
     let expiry = sentAt + ACCEPT_WITHIN_MS;
@@ -97,7 +97,8 @@ export function sendCommand(services: Services, found: Task, request: CommandReq
       if (reason) refuse('unavailable', reason);
       expiry = Date.now() + ACCEPT_WITHIN_MS;
     }
-  });
+  };
+  return retryAfterPause(() => withTaskLock(services, found.id, send));
 }
 
 /** Sends a command that Countersign issues itself. Such commands are safe to apply twice. */

@@ -29,8 +29,6 @@ export const ACCEPT_WITHIN_MS = 5000;
 
 /** Longer than the ten seconds after which Temporal reassigns a workflow task that a stopping worker holds. */
 const BUSY_WAIT_MS = 30_000;
-/** Workers report every five seconds, and a busy one is late. */
-const WORKER_SEEN_WITHIN_MS = 12_000;
 
 const NO_WORKER = `No worker answered within ${ACCEPT_WITHIN_MS / 1000} seconds. See that one is running, then repeat the request.`;
 const BUSY_WORKERS = `No worker was free within ${BUSY_WAIT_MS / 1000} seconds. Repeat the request, and add a worker if this goes on.`;
@@ -141,7 +139,7 @@ export async function runOnWorker<Result>(services: Services, type: string, opti
 
 /** Why to give up on a request that no worker has taken since `sentAt`. Undefined while a busy worker may still take it. */
 async function reasonToStopWaiting({ db }: Services, sentAt: number): Promise<string | undefined> {
-  if (!(await hasSeenWorker(db, WORKER_SEEN_WITHIN_MS))) return NO_WORKER;
+  if (!(await hasSeenWorker(db))) return NO_WORKER;
   return Date.now() - sentAt < BUSY_WAIT_MS ? undefined : BUSY_WORKERS;
 }
 

@@ -4,6 +4,7 @@ import { roundTimeoutMs } from '../../core/task/messages.ts';
 import { listSome } from '../../core/text.ts';
 import { temporalAheadMs } from '../../runtime/clocks.ts';
 import { explainFailure } from '../../runtime/failures.ts';
+import { startStopwatch } from '../../runtime/pauses.ts';
 import type { Services } from '../../runtime/services.ts';
 import { requireWritable } from '../../runtime/setup.ts';
 import {
@@ -62,8 +63,9 @@ export async function isPolled(services: Services): Promise<boolean> {
     temporal.workflowService.describeTaskQueue(request),
   );
   if (pollers.length === 0) return false;
-  const silenceMs =
-    Date.now() - Math.max(...pollers.map((poller) => Number(poller.lastAccessTime?.seconds ?? 0))) * 1000;
+  const polledAt = Math.max(...pollers.map((poller) => Number(poller.lastAccessTime?.seconds ?? 0))) * 1000;
+  // A poll that began before the machine slept is still open after it.
+  const silenceMs = startStopwatch(polledAt).awakeMs();
   // Allow for clock skew: a worker whose clock is minutes ahead must still report, or the skew would go unnoticed.
   return silenceMs < POLLER_SILENCE_MS || silenceMs + (await temporalAheadMs(services)) < POLLER_SILENCE_MS;
 }

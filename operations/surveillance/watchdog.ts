@@ -1,5 +1,6 @@
 // Periodic jobs that notice from Postgres alone that Temporal, a worker or a workflow has stopped doing its part.
 import type { Escalation } from '../../core/task/escalations.ts';
+import { wasDisturbed } from '../../runtime/pauses.ts';
 import type { Services } from '../../runtime/services.ts';
 import { setEscalation } from '../../store/escalations.ts';
 import { type HealthName, readHealth } from '../../store/health.ts';
@@ -19,6 +20,8 @@ const REASONS: [HealthName, Escalation['reason']][] = [
 export function createWatchdog(): (services: Services) => Promise<void> {
   let suspected: HealthName | undefined;
   return async ({ db }) => {
+    // The workers may have been paused with the server, and need a moment to report.
+    if (wasDisturbed()) return;
     const causes = new Map((await readHealth(db)).map(({ name, cause }) => [name, cause]));
     const [failing] = REASONS.find(([name]) => causes.get(name)) ?? [];
     for (const [name, reason] of REASONS) {

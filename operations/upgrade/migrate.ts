@@ -11,13 +11,11 @@ import {
   requireWritable,
 } from '../../runtime/setup.ts';
 import type { Queryable } from '../../store/database.ts';
+import { WORKER_SILENCE_MS } from '../../store/health.ts';
 import { installedVersion, lastWorkerHeartbeat, saveInstalledVersion } from '../../store/installation.ts';
 import { migrate } from '../../store/migrate.ts';
 import { restartWorkflows } from './restart.ts';
 import { renameTimeZones } from './time-zones.ts';
-
-/** Longer than two of a worker's heartbeats. */
-const WORKER_SILENCE_MS = 12_000;
 
 export interface Migrated {
   applied: string[];
