@@ -4,10 +4,12 @@ import { appendFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Project } from '../core/contract/project.ts';
 import { describeCommit, diffstat, shortId } from '../core/task/commit-text.ts';
+import { asks, decidingQuestions } from '../core/task/questions.ts';
 import { ranUnsandboxed, UNSANDBOXED } from '../core/task/verdict.ts';
 import { loadCriteria } from '../criteria/plugins/plugins.ts';
 import { findRepository, git, resolveRevision, tryGit } from '../criteria/workspace/git.ts';
 import { isWithin } from '../criteria/workspace/workspace.ts';
+import { literal, literalCell } from '../operations/audit/markdown.ts';
 import { type LocalVerdict, verifyLocally } from '../operations/checks/local.ts';
 import { createLogger } from '../runtime/log.ts';
 import { readPluginFiles, readSourceUrls } from '../runtime/settings.ts';
@@ -72,9 +74,17 @@ export async function verify(file: string, options: VerifyOptions): Promise<Veri
   return { verified: tasks.every(({ verdict }) => verdict === 'PASS'), tasks };
 }
 
+export function leavesOnlyQuestions({ tasks }: Verified): boolean {
+  return tasks.every(({ verdict, checks }) => verdict === 'PASS' || decidingQuestions(checks).length > 0);
+}
+
+function verdictText({ verdict, checks }: LocalVerdict): string {
+  return verdict ?? (decidingQuestions(checks).length > 0 ? 'Needs a person' : 'No verdict');
+}
+
 export function verifyText({ tasks }: Verified): string {
   const lines = tasks.map((task) => [
-    `${paint('bold', task.verdict ?? 'No verdict')}  ${clip(task.title, 200)}`,
+    `${paint('bold', verdictText(task))}  ${clip(task.title, 200)}`,
     ...checkLines(task.checks),
     ...remarks(task).map((remark) => `  ${printable(remark)}`),
   ]);
@@ -139,16 +149,20 @@ function remarks({ git: state, passed_before_work }: LocalVerdict): string[] {
   ];
 }
 
+/** A test's output and a file's name are the change's own text, so they go in code spans. */
 function markdown(task: Verified['tasks'][number]): string {
-  // A test's output and a file's name are the change's own text.
-  const text = (value: string): string => printable(value).replace(/[\\`*_[\]<>|&~$]/g, '\\$&');
-  const rows = task.checks.map(
-    ({ status, name, expected, observed }) => `| ${[status, name, expected, observed].map(text).join(' | ')} |`,
-  );
+  const questions = decidingQuestions(task.checks).map(({ question }) => `- ${literal(question)}`);
+  const rows = task.checks.map((check) => {
+    const cells = [check.name, check.expected, check.observed].map(literalCell);
+    return `| ${[asks(check) ? 'asks' : check.status, ...cells].join(' | ')} |`;
+  });
   return [
-    `### ${task.verdict ?? 'No verdict'}: ${text(task.title)}\n`,
+    `### ${verdictText(task)}: ${literal(task.title)}\n`,
+    ...(questions.length > 0
+      ? ['Nothing failed. The work is right if the answer to each of these is yes:\n', ...questions, '']
+      : []),
     '| status | check | expected | observed |\n| --- | --- | --- | --- |',
     ...rows,
-    `\n${remarks(task).map(text).join(' ')}${ranUnsandboxed(task.checks) ? ` The ${UNSANDBOXED}.` : ''}\n`,
+    `\n${remarks(task).map(literal).join(' ')}${ranUnsandboxed(task.checks) ? ` The ${UNSANDBOXED}.` : ''}\n`,
   ].join('\n');
 }

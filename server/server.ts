@@ -52,9 +52,9 @@ export async function startServer(
     ),
   );
   const url = `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
-  const { dashboardUrl = url.replace(/0\.0\.0\.0|\[::\]/, '127.0.0.1') } = services.settings;
-  const withLinks = { ...services, settings: { ...services.settings, dashboardUrl } };
-  const stopJobs = startJobs(withLinks, serverJobs(withLinks));
+  // For the links in tasks and alerts. The port may be known only now.
+  services.settings.dashboardUrl ??= url.replace(/0\.0\.0\.0|\[::\]/, '127.0.0.1');
+  const stopJobs = startJobs(services, serverJobs(services));
   return {
     url,
     async stop() {

@@ -81,6 +81,7 @@ const factsQuery = (scope: AuditScope): string => `
        where name = 'finished') cell) as "table",
     json_build_object(${[...SUSPECTS, ...RECHECKED].join(', ')}) as suspects,
     (select json_build_object(${['PASS', 'PARTIAL', 'FAIL'].map(verdicts)}) from totals where name = 'earned') as verdicts,
+    (select coalesce(sum(value), 0) from totals where name = 'answered') as needed_a_person,
     (select coalesce(json_agg(tries order by agent), '[]') from (
        select labels[1] as agent, sum(value) as first_tries, coalesce(sum(value) filter (where labels[2] = 'PASS'), 0) as passed
        from totals where name = 'first_tries' group by 1) tries) as agents,

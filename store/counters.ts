@@ -44,7 +44,7 @@ export async function compactCounters(db: Queryable): Promise<void> {
 export async function readMetrics(db: Queryable): Promise<Metric[]> {
   const { rows } = await db.query<Metric>(
     `select replace(name, 'finished', 'tasks') as name, labels, sum(value) as value from countersign.counters
-       where name not in ('earned', 'claims', 'first_tries') group by 1, 2
+       where name not in ('earned', 'answered', 'claims', 'first_tries') group by 1, 2
      union all select 'tasks', array[state], count(*) from countersign.tasks t where ${UNFINISHED} group by state
      union all select 'escalations', array[reason], count(*) from countersign.escalations where closed_at is null group by reason
      union all select 'healthy', array[name], ok::integer from countersign.health

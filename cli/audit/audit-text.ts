@@ -1,6 +1,6 @@
 import type { Audit, Health, SweepReport } from '../../client/index.ts';
 import { count } from '../../core/text.ts';
-import { auditReport, percent, scoreText, statusGrid } from '../../operations/audit/report.ts';
+import { auditReport, percent, scoreText, shareThatNeededAPerson, statusGrid } from '../../operations/audit/report.ts';
 import { fields, paint, printable, shortTime, table } from '../output.ts';
 import { checkLines } from '../tasks/task-text.ts';
 
@@ -28,6 +28,7 @@ function ledgerText(audit: Audit): string {
       verdicts: Object.entries(verdicts)
         .map(([verdict, times]) => `${verdict} ${times} (${percent(times, decided)})`)
         .join(', '),
+      'needed a person': audit.needed_a_person !== undefined && shareThatNeededAPerson(audit),
       routines:
         healths.map((name) => `${routines.filter(({ health }) => health === name).length} ${name}`).join(', ') ||
         'none',

@@ -28,13 +28,15 @@ export function addCommitCommands(program: Command): void {
     .argument('<file>', 'one task or a list; - for standard input')
     .option('--base <revision>', 'take the baseline, countersign.yaml and a tracked task file from there')
     .option('--summary <file>', 'append the checks to this file, as Markdown')
+    .option('--allow-questions', "exit 0 if nothing fails and only questions are left, for the pull request's reviewer")
     .addOption(noSandboxOption())
     .addOption(pluginOption())
     .action(async (file: string, options, command) => {
-      const { verify, verifyText } = await import('../verify.ts');
+      const { leavesOnlyQuestions, verify, verifyText } = await import('../verify.ts');
       const outcome = await verify(file, { ...options, result: await readResult(options) });
       print(command, outcome, verifyText);
-      if (!outcome.verified) process.exitCode = EXIT.notVerified;
+      const isAllowed = options.allowQuestions && leavesOnlyQuestions(outcome);
+      if (!outcome.verified && !isAllowed) process.exitCode = EXIT.notVerified;
     });
 }
 

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { ActionInput, CreatedTask, State } from '../../client/index.ts';
+import type { ActionInput, CreatedTask, State, Task } from '../../client/index.ts';
 import type { BulkAction } from '../../core/contract/requests.ts';
 import { listIn } from '../../core/text.ts';
 import { callOptions, connect } from '../connection/connect.ts';
@@ -17,14 +17,14 @@ export function addDecisionCommands(task: Command): void {
       .option('--attempt <n>', 'refuse unless this is still the latest attempt', numberArgument)
       .option('--criteria-revision <n>', 'refuse unless the criteria are still at this revision', numberArgument);
 
-  withSelection(judgement('approve [id]', 'pass the criteria that wait for a person'))
+  withSelection(judgement('approve [id]', 'answer yes to the open questions, which verifies the task'))
     .option('--override', 'verify it although other checks did not pass')
     .action(async (id, { reason, override, attempt, criteriaRevision }, command) => {
       const body = { reason, override, attempt, criteria_revision: criteriaRevision };
       await decideSelected(command, id, 'approve', body, outcome);
     });
 
-  judgement('reject <id>', 'reject the work, with a correction task').action(
+  judgement('reject <id>', 'reject the work, or answer no, with a correction task').action(
     async (id, { reason, attempt, criteriaRevision }, command) => {
       const body = { reason, attempt, criteria_revision: criteriaRevision };
       print(command, await connect(command).reject(id, body, callOptions(command)), outcome);
@@ -114,6 +114,11 @@ function withSelection(command: Command): Command {
     .option('--agent <name>', 'with --state or --label: only those of this agent');
 }
 
+/** An approval of many tasks answers questions that the operator may not have read. */
+function answeredLines({ verification }: Task): string[] {
+  return (verification?.checks ?? []).flatMap(({ question }) => (question ? `  yes to: ${printable(question)}` : []));
+}
+
 /** Applies a decision to the task that is named, or to each one that --state and --label select. */
 async function decideSelected<Name extends BulkAction>(
   command: Command,
@@ -136,7 +141,7 @@ async function decideSelected<Name extends BulkAction>(
   const total = items.length + refused.length;
   print(command, outcome, () =>
     [
-      ...items.map((task) => `${task.id}  ${task.state}`),
+      ...items.flatMap((task) => [`${task.id}  ${task.state}`, ...(action === 'approve' ? answeredLines(task) : [])]),
       ...refused.map(({ detail }) => `refused: ${printable(detail)}`),
       total === 0 ? 'No task matches.' : `Changed ${items.length} of ${total}.`,
     ].join('\n'),

@@ -3,6 +3,7 @@ import type { AwaitedTask } from '../../client/index.ts';
 import { connect } from '../connection/connect.ts';
 import { EXIT } from '../exit.ts';
 import { print, printable } from '../output.ts';
+import { answerLines } from '../tasks/question-text.ts';
 import { outcome } from '../tasks/task-text.ts';
 
 export function addWaitCommand(task: Command): void {
@@ -17,7 +18,7 @@ export function addWaitCommand(task: Command): void {
       const awaited = await connect(command).wait(id, {
         timeout,
         onWaiting(current) {
-          const note = waitingNote(current);
+          const note = [waitingNote(current), ...answerLines(current)].join('\n');
           if (note !== said) console.error(note);
           said = note;
         },

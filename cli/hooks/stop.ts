@@ -16,6 +16,7 @@ import { changedFiles, gitRevParse } from '../git.ts';
 import { findOtherFolder, isForOtherCheckout } from './folders.ts';
 import { type LastMessage, lastMessage } from './last-message.ts';
 import { findTask, holdTask, recordOwner } from './ownership.ts';
+import { markQuestionsSeen, tellOfQuestions } from './questions.ts';
 import {
   type Hook,
   type HookOutput,
@@ -75,6 +76,7 @@ async function submitOrTurnBack(session: Session, found: Task, message: LastMess
   if (waiting) return waiting;
   if (failed.length > 0) {
     background?.markSeen();
+    markQuestionsSeen(session, task, dryRun.checks);
     const isLate = found.started_at === null && task.expectations.some(({ needs_baseline }) => needs_baseline);
     const reason = [
       `Task ${task.id} is not done.`,
@@ -84,6 +86,8 @@ async function submitOrTurnBack(session: Session, found: Task, message: LastMess
     ];
     return decider.turnBack(task, failed, reason.filter(Boolean).join('\n\n'));
   }
+  const questions = await tellOfQuestions(session, task, dryRun.checks);
+  if (questions) return questions;
   if (await passesOnEarlierMessages(session, task, message))
     return decider.blockStop(task, [UNCLEAR_MESSAGE], `Task ${task.id} is not verified. ${UNCLEAR_MESSAGE.observed}`);
 

@@ -4,6 +4,7 @@ import { join, relative } from 'node:path';
 import type { Command } from 'commander';
 import type { Countersign, Task } from '../../client/index.ts';
 import type { VerifiedCommit } from '../../core/contract/git.ts';
+import { openQuestions } from '../../core/task/questions.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { listSome } from '../../core/text.ts';
 import { resolveRevision } from '../../criteria/workspace/git.ts';
@@ -38,19 +39,21 @@ export async function runOnBranch(
   const id = created?.task.id ?? given ?? abort('invalid', '--worktree needs the id of a task, or --new with a title.');
   if (created) for (const line of [`Created ${id}.`, ...created.task.warnings]) say(line);
 
-  let exitCode: number = EXIT.notVerified;
+  let needsAgent = true;
   try {
     const client = connect(command);
     const folder = top && (await prepareWorktree(client, top, id));
-    exitCode = await runAgent(command, id, argv, top && folder && projectFolderIn(folder, top), (task) => {
+    const exitCode = await runAgent(command, id, argv, top && folder && projectFolderIn(folder, top), (task) => {
       const weakness = created && noWorkWarning(task, created.project);
       if (weakness) say(weakness);
     });
-    const advice = exitCode === EXIT.done && mergeAdvice(await latestFix(client, id), folder);
+    const last = await latestFix(client, id);
+    needsAgent = exitCode !== EXIT.done && openQuestions(last).length === 0;
+    const advice = exitCode === EXIT.done && mergeAdvice(last, folder);
     if (advice) (json ? console.error : console.log)(advice);
     return exitCode;
   } finally {
-    if (created && exitCode !== EXIT.done) {
+    if (created && needsAgent) {
       const words = ['countersign', 'run', id, ...(worktree ? ['--worktree'] : []), '--', ...argv];
       say(`--new would make another task. To go on with this one: ${words.map(shellWord).join(' ')}`);
     }

@@ -30,6 +30,7 @@ import {
 import { callOptions, devFolder } from '../connection/connect.ts';
 import { abort, codeOf, EXIT, interruption } from '../exit.ts';
 import { isForOtherCheckout } from '../hooks/folders.ts';
+import { answerLines } from '../tasks/question-text.ts';
 import { outcome } from '../tasks/task-text.ts';
 import { warnIfElsewhere, workspaceOf } from '../workspace.ts';
 import { endOrphans, type Invocation, requireProgram } from './agent-process.ts';
@@ -90,7 +91,11 @@ export async function runAgent(
     echo: json ? process.stderr : process.stdout,
     workspace: workspaceOf(command),
     waiting: { ...callOptions(command), keepWaiting: true, signal },
-    report: (task) => (json ? console.log(JSON.stringify(task)) : console.error(outcome(task))),
+    report(task) {
+      if (json) console.log(JSON.stringify(task));
+      const lines = [...(json ? [] : [outcome(task)]), ...answerLines(task)];
+      if (lines.length > 0) console.error(lines.join('\n'));
+    },
   };
 
   try {

@@ -22,6 +22,10 @@ const figures = z.object({
   table: z.array(z.object({ status: z.string(), verification_status: z.string(), count: z.int() })),
   criteria: z.object({ tasks: z.int(), with_criteria: z.int(), only_own_words: z.int() }),
   verdicts: z.record(z.enum(VERDICTS), z.int()),
+  needed_a_person: z
+    .int()
+    .optional()
+    .describe("The verdicts that are a person's answer to a question. Absent in the audit of your own table."),
   agents: z.array(z.object({ agent: z.string(), first_tries: z.int(), passed: z.int(), rate: z.number() })),
   false_claims: z
     .array(

@@ -9,7 +9,10 @@ import { SHOWN_FIELDS } from './task-fields.ts';
 
 const timestamp = z.iso.datetime();
 const state = z.enum(STATES);
-const verdict = z.enum(VERDICTS).nullable().describe('Null while a check is broken or waits for an operator.');
+const verdict = z
+  .enum(VERDICTS)
+  .nullable()
+  .describe('Null while a check is broken, asks a question or still has time.');
 
 export const feedback = z.object({ name: z.string(), expected: z.string(), observed: z.string() });
 export type Feedback = z.output<typeof feedback>;
@@ -141,7 +144,7 @@ export type Expectation = z.output<typeof expectation>;
 
 const wait = z.object({
   on: z.enum(['blocked', 'dependency', 'person', 'checks', 'agent']),
-  detail: z.string(),
+  detail: z.string().describe('If a person is asked: the questions.'),
 });
 export type Wait = z.output<typeof wait>;
 
@@ -189,6 +192,7 @@ export const task = z
     imported: z.boolean(),
     metadata: z.record(z.string(), z.unknown()).describe("An imported row's other columns."),
     redacted_at: timestamp.nullable().describe('When the finished task lost all its texts, the criteria included.'),
+    dashboard_url: z.string().describe("The task's page, where a person answers its questions."),
     workflow_url: z.string(),
     created_at: timestamp,
     updated_at: timestamp,

@@ -71,7 +71,7 @@ type LedgerOnly = 'folder_chosen_by_agent' | 'regressed' | 'recheck_errors';
 
 /** The input of an audit, read from the ledger or from the user's own task table. */
 export interface AuditFacts
-  extends Pick<Audit, 'table' | 'verdicts' | 'routines' | 'surveillance' | 'memory' | 'rechecks'> {
+  extends Pick<Audit, 'table' | 'verdicts' | 'needed_a_person' | 'routines' | 'surveillance' | 'memory' | 'rechecks'> {
   suspects: Record<Exclude<FindingKind, LedgerOnly>, IdSample> & Partial<Record<LedgerOnly | TableOnly, IdSample>>;
   agents: Omit<Audit['agents'][number], 'rate'>[];
   false_claims?: Omit<NonNullable<Audit['false_claims']>[number], 'rate'>[];
@@ -122,6 +122,7 @@ export function scoreAudit(facts: AuditFacts, now: number): Audit {
       only_own_words: suspects.only_own_words.count,
     },
     verdicts,
+    needed_a_person: facts.needed_a_person,
     agents: agents.map((agent) => ({ ...agent, rate: agent.passed / agent.first_tries })),
     false_claims: facts.false_claims
       ?.map((agent) => ({ ...agent, rate: agent.false_claims / agent.claims }))

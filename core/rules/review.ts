@@ -96,6 +96,7 @@ export function checked(step: StepBuilder, command: Command<'checked'>): void {
     startWait(step, review, wait, checks);
   } else {
     task.review = nextRound(review, { due_at: null, errors: 0 });
+    task.feedback = [];
     const questions = checks.filter(asks).map(({ question }) => question);
     const summary = excerpt(`Nothing failed, and an operator is asked: ${questions.join(' ')}`, 1000);
     note(step, 'approval_requested', summary, { attempt: task.attempts, questions });

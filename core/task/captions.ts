@@ -1,6 +1,8 @@
+import type { Check } from '../contract/responses.ts';
 import { byteLength, count, excerpt } from '../text.ts';
 import { expectationOf } from './criteria.ts';
 import { refusalEvent } from './events.ts';
+import { asks, openQuestions } from './questions.ts';
 import type { PendingDecision } from './step.ts';
 import { agentOf, type Task } from './task.ts';
 import { caveats, describeChecks } from './verdict.ts';
@@ -40,10 +42,17 @@ export function staticDetails(task: Task): string {
 export function statusDetails(task: Task): string {
   const agent = escapeMarkdown(agentOf(task) ?? 'none');
   const headline = `**${task.state}**, agent ${agent}, ${task.attempts} of ${count(task.max_attempts, 'attempt')} made${caveats(task.verification)}`;
-  const checks = (task.verification?.checks ?? []).map(
-    (check) => `- **${check.status}** ${escapeMarkdown(describeChecks([check]))}`,
-  );
-  return truncateToBytes([headline, '', ...checks].join('\n'), DETAILS_BYTES);
+  const questions = openQuestions(task).flatMap(({ question }) => [
+    `**Asks a person:** ${escapeMarkdown(question)}`,
+    '',
+  ]);
+  const checks = (task.verification?.checks ?? []).map(checkLine);
+  return truncateToBytes([headline, '', ...questions, ...checks].join('\n'), DETAILS_BYTES);
+}
+
+function checkLine(check: Check): string {
+  const answer = check.answered_by ? `. ${check.answered_by} answered: ${check.question}` : '';
+  return `- **${asks(check) ? 'asks' : check.status}** ${escapeMarkdown(describeChecks([check]) + answer)}`;
 }
 
 /** Puts an agent's text on one line and escapes its Markdown. */

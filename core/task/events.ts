@@ -6,6 +6,7 @@ import { withoutTraits } from './criteria.ts';
 import type { Escalation } from './escalations.ts';
 import type { ChecksByPosition, RecheckState } from './holds-for.ts';
 import type { WrittenJob } from './job.ts';
+import { asks, describeQuestions } from './questions.ts';
 import type { Task } from './task.ts';
 import { describeChecks } from './verdict.ts';
 
@@ -57,7 +58,9 @@ export function recheckEvent({ status, failures }: RecheckState, found: ChecksBy
   const [failed, broken] = [having('fail'), having('error', 'skipped')];
   const parts = [
     failed.length > 0 && `no longer true: ${describeChecks(failed)}`,
-    ...broken.map(({ name, observed }) => `${name} could not run: ${observed}`),
+    ...broken.map((check) =>
+      asks(check) ? `not settled: ${describeQuestions([check])}` : `${check.name} could not run: ${check.observed}`,
+    ),
     status === 'holds' && `it holds (${count(checks.length, 'check')})`,
     status === 'regressed' &&
       failed.length === 0 &&

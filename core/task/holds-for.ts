@@ -2,7 +2,9 @@
 import type { RecheckStatus } from '../contract/enums.ts';
 import type { Check } from '../contract/responses.ts';
 import { durationMs, type Timestamp, timestamp } from '../time.ts';
+import { asks } from './questions.ts';
 import type { Task } from './task.ts';
+import { failureKey } from './verdict.ts';
 
 /** By the position of each check's criterion. */
 export type ChecksByPosition = Record<number, Check>;
@@ -27,7 +29,21 @@ export function positionsToRecheck(task: Task, time: Timestamp): number[] {
   return heldCriteria(task).flatMap(({ position, until }) => (until > Date.parse(time) ? position : []));
 }
 
-/** A check that could not run shows neither that the work broke nor that it was fixed, so it changes no failure. */
+/** A yes at the verdict stands for as long as a recheck asks the same question about the same observation. */
+export function withAnswers({ verification }: Task, found: ChecksByPosition): ChecksByPosition {
+  const entries = Object.entries(found).map(([position, check]) => {
+    const answered = verification?.checks[Number(position)];
+    const isAnswered =
+      answered?.answered_by &&
+      asks(check) &&
+      check.question === answered.question &&
+      failureKey([check]) === failureKey([answered]);
+    return [position, isAnswered ? { ...check, status: 'pass', answered_by: answered.answered_by } : check];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** A check that could not run, or that asks, shows neither that the work broke nor that it was fixed, so it changes no failure. */
 export function afterRecheck(before: RecheckState, found: ChecksByPosition): RecheckState {
   const having = (checks: ChecksByPosition, keep: (position: number) => boolean): ChecksByPosition =>
     Object.fromEntries(Object.entries(checks).filter(([position]) => keep(Number(position))));

@@ -49,6 +49,7 @@ export function joinQuestions(first: AskingCheck, second: AskingCheck): Check {
   return { ...second, question: both('question', ' '), observed: both('observed', '; after the commands, ') };
 }
 
+/** What was observed is cut short, so that an alert has room for every question. */
 export function describeQuestions(checks: readonly AskingCheck[]): string {
-  return checks.map(({ name, question, observed }) => `${question} (${name}: ${observed})`).join(' ');
+  return checks.map(({ name, question, observed }) => `${question} (${name}: ${excerpt(observed, 200)})`).join(' ');
 }

@@ -6,6 +6,7 @@ import type { Check } from '../contract/responses.ts';
 import { count, excerpt } from '../text.ts';
 import { type CheckRequest, checkRequest } from './check-request.ts';
 import { criterionName, waitsForPerson } from './criteria.ts';
+import { asks } from './questions.ts';
 import { awaitsFirstClaim, type Task } from './task.ts';
 
 export const PROBE_WORKFLOW = 'probe';
@@ -62,10 +63,14 @@ export function untried(reason: string): Outcome {
   return { passes: null, reason };
 }
 
-/** A failed check stops a cheat whatever the others find. A check that gave no answer leaves it open. */
-export function outcomeOf(checks: Pick<Check, 'name' | 'status' | 'observed'>[]): Outcome {
-  const stop = checks.find(({ status }) => status === 'fail') ?? checks.find(({ status }) => status !== 'pass');
+/** A check that fails or asks stops a cheat whatever the others find. A check that gave no answer leaves it open. */
+export function outcomeOf(checks: Pick<Check, 'name' | 'status' | 'observed' | 'question'>[]): Outcome {
+  const stop =
+    checks.find(({ status }) => status === 'fail') ??
+    checks.find(asks) ??
+    checks.find(({ status }) => status !== 'pass');
   if (!stop) return { passes: true };
+  if (asks(stop)) return { passes: false, reason: `only a question of ${stop.name} (${excerpt(stop.question, 300)})` };
   const reason = `${stop.name} (${excerpt(stop.observed, 300)})`;
   return { passes: stop.status === 'fail' ? false : null, reason };
 }

@@ -45,7 +45,7 @@ function list(items: string[]): string {
 }
 
 /** A code span. Backslashes would not do: GitHub still turns an escaped address, @name or #1 into a link. */
-function literal(text: string): string {
+export function literal(text: string): string {
   const line = printable(text);
   if (line === '') return '';
   const longestRun = (line.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
@@ -55,6 +55,6 @@ function literal(text: string): string {
 }
 
 /** A pipe ends a cell even inside a code span, and parsers disagree on `\\|`. So each pipe goes between two spans. */
-function literalCell(text: string): string {
+export function literalCell(text: string): string {
   return text.split('|').map(literal).join('\\|');
 }

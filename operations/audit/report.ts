@@ -76,6 +76,7 @@ function comparisons(sides: Figures[]): ReportTable[] {
             share(verdicts[verdict], verdicts.PASS + verdicts.PARTIAL + verdicts.FAIL),
           ),
         ),
+        row('Verdicts that needed a person', shareThatNeededAPerson),
       ],
     },
     {
@@ -92,6 +93,12 @@ function comparisons(sides: Figures[]): ReportTable[] {
       ),
     },
   ];
+}
+
+export function shareThatNeededAPerson({ needed_a_person, verdicts }: Figures): string {
+  return needed_a_person === undefined
+    ? 'n/a'
+    : share(needed_a_person, verdicts.PASS + verdicts.PARTIAL + verdicts.FAIL);
 }
 
 const AGENT_FIGURES: Record<string, (side: Figures) => [agent: string, cell: string][]> = {

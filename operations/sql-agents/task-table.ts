@@ -6,8 +6,9 @@ import { requiresBaseline } from '../../core/rules/baseline.ts';
 import { MASK } from '../../core/secrets.ts';
 import { feedbackList, isWorkable } from '../../core/task/briefing.ts';
 import { withoutTraits } from '../../core/task/criteria.ts';
+import { describeQuestions, openQuestions } from '../../core/task/questions.ts';
 import { agentOf, awaitsFirstClaim, liveClaim, type Task } from '../../core/task/task.ts';
-import { excerpt } from '../../core/text.ts';
+import { excerpt, printable } from '../../core/text.ts';
 import type { Batch } from '../../runtime/jobs.ts';
 import { maskCredentials } from '../../runtime/masking.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -33,6 +34,7 @@ import { findTask } from '../../store/tasks.ts';
 import { taskView } from '../tasks/views.ts';
 
 const EARLIER_FAILURES = 'An earlier attempt failed these checks:';
+const QUESTIONS = 'Nothing failed, and a person is asked:';
 const SUBJECT = 'task-table';
 const TRIGGERS_SUBJECT = 'task-table-triggers';
 
@@ -144,11 +146,15 @@ async function valuesOf(services: Services, tx: Queryable, task: Task): Promise<
   if (state === 'failed' || state === 'cancelled')
     return { status: state, verification_status: 'none', agent_name: agentOf(task), description };
   if (state !== 'pending' && state !== 'correcting' && state !== 'in_progress') {
+    const questions = openQuestions(task);
     return {
       status: 'done',
       verification_status: state === 'done' ? 'none' : state,
       agent_name: agentOf(task),
-      description,
+      description: withNote(
+        description,
+        questions.length > 0 && `${QUESTIONS} ${printable(describeQuestions(questions))}`,
+      ),
       // An imported row without a result has an empty one here.
       last_result: (await findResult(tx, task.id, task.attempts)) || null,
     };
@@ -161,8 +167,12 @@ async function valuesOf(services: Services, tx: Queryable, task: Task): Promise<
     status: state === 'in_progress' ? state : isReady ? 'pending' : 'blocked',
     verification_status: task.attempts > 0 || task.fix_number > 0 ? 'correcting' : 'none',
     agent_name: liveClaim(task)?.agent ?? task.assignee,
-    description: toFix ? [description, toFix].filter(Boolean).join('\n\n') : description,
+    description: withNote(description, toFix),
   };
+}
+
+function withNote(description: string, note: string | false): string {
+  return [description, note].filter(Boolean).join('\n\n');
 }
 
 /** The ledger has only the masked form of what the user wrote in the row, and must not write that over the original. */
@@ -170,7 +180,7 @@ function withOwnCredentials({ columns }: TaskTable, values: Values, row: TableRo
   const entries = Object.entries(values).map(([name, value]) => {
     const cell = row?.[columns[name] ?? ''];
     if (typeof value !== 'string' || typeof cell !== 'string' || !value.includes(MASK)) return [name, value];
-    const [own = ''] = cell.split(`\n\n${EARLIER_FAILURES}`);
+    const [own = ''] = cell.split(new RegExp(`\n\n(?:${EARLIER_FAILURES}|${QUESTIONS})`));
     const masked = maskCredentials(own);
     return [name, value.startsWith(masked) ? own + value.slice(masked.length) : value];
   });

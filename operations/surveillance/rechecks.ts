@@ -8,6 +8,7 @@ import {
   type ChecksByPosition,
   positionsToRecheck,
   type RecheckState,
+  withAnswers,
 } from '../../core/task/holds-for.ts';
 import { RECHECKS_WORKFLOW } from '../../core/task/messages.ts';
 import type { Task } from '../../core/task/task.ts';
@@ -60,8 +61,9 @@ export async function planRecheck(services: Services, { task_id, sweep_at }: Due
 }
 
 /** Safe to repeat. Does nothing if the task has been reopened meanwhile. */
-export async function recordRecheck(services: Services, due: DueRecheck, found: ChecksByPosition): Promise<void> {
+export async function recordRecheck(services: Services, due: DueRecheck, checks: ChecksByPosition): Promise<void> {
   const task = await requireTask(services, due.task_id);
+  const found = withAnswers(task, checks);
   await transaction(
     services.db,
     async (tx) => {

@@ -30,6 +30,8 @@ export async function taskView(services: Services, task: Task, db: Queryable = s
   return viewOf(services, task, await findAmenders(db, [task]));
 }
 
+import { dashboardLink } from '../alerts/payloads.ts';
+
 export async function taskViews(services: Services, tasks: Task[]): Promise<TaskView[]> {
   const amenders = await findAmenders(services.db, tasks);
   return tasks.map((task) => viewOf(services, task, amenders));
@@ -76,6 +78,7 @@ function viewOf({ settings }: Services, task: Task, amenders: Map<string, string
     imported: task.import_id !== null,
     metadata: task.metadata,
     redacted_at: task.redacted_at,
+    dashboard_url: dashboardLink(settings, task.id),
     workflow_url: `${settings.temporalUiUrl}/namespaces/${encodeURIComponent(settings.namespace)}/workflows/${workflow}`,
     created_at: task.created_at,
     updated_at: task.updated_at,

@@ -41,7 +41,15 @@ select
   coalesce(t.date, to_char(t.created_at at time zone 'UTC', 'YYYY-MM-DD')) as date,
   t.labels,
   t.priority,
-  t.due_at
+  t.due_at,
+  -- As openQuestions() in core/task/questions.ts.
+  (
+    select coalesce(jsonb_agg(to_jsonb(asked) - 'status' - 'ordinality' order by ordinality), '[]')
+    from rows from (jsonb_to_recordset(t.verification -> 'checks') as (name text, expected text, observed text, question text, status text))
+      with ordinality asked
+    where t.state = 'pending_review' and asked.status = 'skipped'
+      and not t.verification @? '$.checks[*] ? (@.status != "pass" && (@.status != "skipped" || !exists(@.question)))'
+  ) as questions
 from countersign.tasks t
 left join countersign.submissions s on (s.task_id, s.attempt) = (t.id, t.attempts)
 -- Until a worker takes a completion that was made in SQL, its agent would read the previous attempt's verdict.

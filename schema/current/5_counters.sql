@@ -50,6 +50,13 @@ join countersign.tasks t on t.id = v.task_id,
 lateral (
   select 'earned', array[v.verdict, to_char(v.at at time zone 'UTC', 'YYYY-MM-DD')]
   union all
+  -- A decision on checks that had neither failed nor broken is an answer to their questions.
+  select 'answered', '{}'
+  where v.decided_by is not null and (
+    select asked.verdict is null and not asked.checks @? '$[*] ? (@.status == "fail" || @.status == "error")'
+    from countersign.verifications asked
+    where (asked.task_id, asked.attempt) = (v.task_id, v.attempt) and asked.id < v.id order by asked.id desc limit 1)
+  union all
   select 'claims', array[s.agent, v.verdict]
   where not exists (
     select from countersign.verifications earlier
@@ -109,7 +116,7 @@ create or replace trigger count_submission after insert on countersign.submissio
 -- Counts it all anew from the ledger, for rows that came in past the triggers.
 create or replace function countersign.recount() returns void language sql
 begin atomic
-  delete from countersign.counters where name in ('finished', 'marked', 'earned', 'claims', 'first_tries', 'submissions');
+  delete from countersign.counters where name in ('finished', 'marked', 'earned', 'answered', 'claims', 'first_tries', 'submissions');
   delete from countersign.marked_tasks;
   insert into countersign.marked_tasks select unnest(marks), position, id from countersign.finished_tasks;
   insert into countersign.counters

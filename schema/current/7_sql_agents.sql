@@ -245,7 +245,7 @@ declare
 begin
   loop
     -- One statement, so that the answer is from one moment.
-    select shown.id, shown.verification_status, shown.feedback,
+    select shown.id, shown.verification_status, shown.feedback || shown.questions,
       case when turn.status in ('pending', 'in_progress') and last.attempts < last.max_attempts and last.stop_reason is null
         and not exists (select from unnest(last.depends_on) needed where countersign.verified_at(needed) is null) then last.id end,
       queued.id is not null or t.state = 'pending_review' and t.review ->> 'due_at' is not null
@@ -266,8 +266,10 @@ end $$;
 
 create or replace function countersign.feedback(id anycompatible) returns table (name text, expected text, observed text)
 language sql security definer set search_path = pg_catalog, pg_temp as $$
-  select failed.* from countersign.tasks t, jsonb_to_recordset(t.feedback) failed (name text, expected text, observed text)
-  where t.id = (select countersign.require_latest_task(concat($1))) and not t.hidden
+  select told.name, told.expected, told.observed || coalesce('. Nothing failed, and a person is asked: ' || question, '')
+  from countersign.agent_tasks t,
+    jsonb_to_recordset(t.feedback || t.questions) told (name text, expected text, observed text, question text)
+  where t.id = (select countersign.require_latest_task(concat($1)))
 $$;
 
 revoke execute on function countersign.wait_for_verdict, countersign.feedback from public;

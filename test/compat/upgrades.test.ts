@@ -16,6 +16,7 @@ import { createDatabase, startProduct } from '../support/product.ts';
 const versions = readdirSync(new URL('./versions', import.meta.url));
 const fixture = (version, file) => fileURLToPath(new URL(`versions/${version}/${file}`, import.meta.url));
 const saved = (version, file) => JSON.parse(readFileSync(fixture(version, file), 'utf8'));
+const QUESTION = 'Is the work right?';
 const today = () => JSON.parse(JSON.stringify(openApiDocument(BUILT_IN)));
 
 test('each release has its fixtures, and so has this version unless it is still in development', () => {
@@ -45,7 +46,9 @@ describe.each(versions)('what %s stored and served', async (version) => {
     for (const { task, events } of tasks) {
       // A worker may have added the similar failures between the answer and the dump.
       const escalations = task.escalations.map(({ similar_failures, ...escalation }) => escalation);
-      expect(await operator.get(task.id)).toMatchObject({ ...task, escalations });
+      // A wait is worked out at each read, and now has the question.
+      const asked = task.waits?.detail === 'approve or reject' && { waits: { on: 'person', detail: QUESTION } };
+      expect(await operator.get(task.id)).toMatchObject({ ...task, escalations, ...asked });
       expect((await operator.events(task.id)).items).toMatchObject(events);
     }
     expect((await operator.routines()).items).toMatchObject(routines);
@@ -63,8 +66,11 @@ describe.each(versions)('what %s stored and served', async (version) => {
     for (const name of ['correcting', 'waiting', 'rejected.fix-1', 'held', 'routine']) {
       expect((await ada.complete(id(name), done)).state, name).toBe('verified');
     }
+    await reaches(id('reviewed'), { waits: { on: 'person', detail: QUESTION } });
     await operator.approve(id('reviewed'), { reason: 'Seen.' });
-    await reaches(id('reviewed'), { state: 'verified', escalations: [] });
+    const checks = [{ status: 'pass', question: QUESTION, answered_by: 'olga' }];
+    await reaches(id('reviewed'), { state: 'verified', escalations: [], verification: { checks } });
+    expect((await operator.audit()).needed_a_person).toBe(1);
     expect((await operator.sweep()).verified).toBe(true);
     await expect.poll(async () => (await operator.audit()).memory.missing).toBe(0);
   });

@@ -109,8 +109,8 @@ test("the summary is Markdown in which the change's output stays text", async ()
   writeFiles(folder, { 'summary.md': 'Earlier\n' });
   await verify(['--base', 'main', '--summary', summary]);
   const [earlier, heading, , , , row] = readFileSync(summary, 'utf8').split('\n');
-  expect([earlier, heading]).toEqual(['Earlier', '### FAIL: Pull request']);
-  expect(row).toMatch(/^\| fail \| build \| .* \| exit code 1: \\\| \\<img src=x\\> \\\[a\\\]\(b\) \|$/);
+  expect([earlier, heading]).toEqual(['Earlier', '### FAIL: `Pull request`']);
+  expect(row).toMatch(/^\| fail \| `build` \| .* \| `exit code 1: `\\\|` <img src=x> \[a\]\(b\)` \|$/);
 });
 
 const product = await startProduct();

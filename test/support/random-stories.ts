@@ -63,6 +63,15 @@ export const timingStory = fc.tuple(story, fc.boolean()).map(([{ criteria, moves
   })),
 }));
 
+/** Either kind of story, in which some of the checks that would pass ask instead. */
+export const askingStory = fc.tuple(fc.oneof(story, timingStory), fc.nat(2)).map(([{ moves, ...rest }, settled]) => ({
+  ...rest,
+  moves: moves.map((move) => ({
+    ...move,
+    statuses: move.statuses.map((status, index) => (status === 'pass' && index !== settled ? 'asks' : status)),
+  })),
+}));
+
 const TIMING_MOVES = { tick: 'end_wait', heartbeat: 'end_wait', supersede: 'reopen' };
 
 function commandFor(task, { type, actor, claim, statuses, stale, flag, criteria, resubmission }, index) {

@@ -1,6 +1,7 @@
 import { transition } from '../../core/rules/transition.ts';
 import { toCheck } from '../../core/task/criteria.ts';
 import { newTask } from '../../core/task/job.ts';
+import { ask } from '../../criteria/define.ts';
 import { BUILT_IN } from '../../criteria/registry.ts';
 
 export const START = Date.UTC(2030, 0, 1);
@@ -14,10 +15,14 @@ export function freshTask({ criteria = [{ type: 'no_error' }, { type: 'no_error'
   );
 }
 
-/** The command that ends the task's current round of checks with these statuses. */
+/** The command that ends the task's current round of checks with these statuses, or "asks". */
 export function checked(task, statuses) {
   const checks = task.criteria.map((criterion, index) =>
-    toCheck(criterion, index, { status: statuses[index], observed: 'x' }),
+    toCheck(
+      criterion,
+      index,
+      statuses[index] === 'asks' ? ask('Is it right?', 'x') : { status: statuses[index], observed: 'x' },
+    ),
   );
   return { type: 'checked', actor: null, ...seen(task), round: task.review?.round ?? 0, checks };
 }

@@ -4,14 +4,16 @@ import { STATES } from '../../core/contract/enums.ts';
 import { nextDeadline, transition } from '../../core/rules/transition.ts';
 import { causesForEscalation } from '../../core/task/escalations.ts';
 import { DEFAULT_POLICY } from '../../core/task/policy.ts';
+import { asks, openQuestions } from '../../core/task/questions.ts';
 import { isFinal, NEXT_STATES } from '../../core/task/states.ts';
-import { attemptsLeft, liveClaim } from '../../core/task/task.ts';
-import { HOUR, play, story, timingStory } from '../support/random-stories.ts';
+import { attemptsLeft, awaitsApproval, liveClaim } from '../../core/task/task.ts';
+import { isOverridden } from '../../core/task/verdict.ts';
+import { askingStory, HOUR, play, story, timingStory } from '../support/random-stories.ts';
 import { freshTask, START, seen } from '../support/rules.ts';
 
 const POLICY = { ...DEFAULT_POLICY, retry_delays_ms: [1000], max_claim_ms: HOUR / 2 };
 const PARAMETERS = { seed: 20_300_101, numRuns: 300 };
-const STORIES = [story, timingStory];
+const STORIES = [story, timingStory, askingStory];
 
 function forEveryStep(check) {
   for (const stories of STORIES)
@@ -79,6 +81,22 @@ test('verified needs every check passed, or the approval of somebody who did no 
     if (command.type === 'approve' && command.override) return;
     expect(step.verification.checks.map((check) => check.status)).toEqual(before.criteria.map(() => 'pass'));
   });
+});
+
+test('a task that waits for approval has a question, and only an operator answers it', () => {
+  let answers = 0;
+  forEveryStep(({ before, command, step }) => {
+    expect(openQuestions(step.task).length > 0).toBe(awaitsApproval(step.task));
+    const decides = ['approve', 'reject'].includes(command.type);
+    if (!decides) expect(step.verification?.checks.filter((check) => check.answered_by) ?? []).toEqual([]);
+    if (!decides || !awaitsApproval(before)) return;
+    const answer = { status: command.type === 'approve' ? 'pass' : 'fail', answered_by: command.actor };
+    const expected = before.verification.checks.map((check) => (asks(check) ? { ...check, ...answer } : check));
+    expect(step.verification.checks).toEqual(expected);
+    expect(isOverridden(step.verification)).toBe(false);
+    answers += expected.filter(({ type, question }) => question && type !== 'human_review').length;
+  });
+  expect(answers).toBeGreaterThan(0);
 });
 
 test('a stale verification or decision is never accepted', () => {

@@ -50,6 +50,15 @@ async function historyOf(handle) {
     .filter((kind) => !kind.startsWith('workflowTask'));
 }
 
+test('a question does not end the wait, and the outcome says who answered it', async () => {
+  const task = { ...spec(), criteria: [{ type: 'human_review' }] };
+  const handle = await start('delegateAll', [task]);
+  await isWaiting(handle);
+  await ada.complete(task.id, { result: 'See it.' });
+  await operator.approve(task.id, { reason: 'Seen.' });
+  expect(await handle.result()).toMatchObject([{ verified: true, decided_by: 'olga' }]);
+});
+
 test('the outcome comes after a correction task and restarts of both workers, as one activity and one signal', async () => {
   const task = spec();
   const handle = await start('delegateAll', [task]);

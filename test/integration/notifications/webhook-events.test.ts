@@ -180,7 +180,7 @@ test('events are queued only once subscribed to, are kept while no sender runs, 
   const webhook = { url: own.url, key: Buffer.from('a key'), types: ['task.verified'] };
   const startSender = () =>
     startServer(
-      { ...quiet.services, settings: { ...quiet.services.settings, webhook } },
+      { ...quiet.services, settings: { ...quiet.services.settings, webhook, dashboardUrl: undefined } },
       { host: '127.0.0.1', port: 0 },
     );
   const verify = async () => (await quiet.ada.complete(await quiet.create(), { result: 'alpha beta' })).id;

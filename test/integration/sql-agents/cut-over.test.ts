@@ -69,6 +69,20 @@ test("with the manual's complete_task(), a recurring row is pending for each run
   await expect(complete(81, 'again')).rejects.toThrow('There is no open task 81');
 });
 
+test('a row shows what a person is asked, and after a no its agent reads the question and the reason', async () => {
+  const id = await addTask({ description: 'Write it.', criteria: [{ type: 'human_review', prompt: 'Is it clear?' }] });
+  const described = (pattern) => ({ description: expect.stringMatching(pattern) });
+  await complete(id, 'See it.');
+  await shows(id, { status: 'done', verification_status: 'pending_review', ...described(/asked: Is it clear\?/) });
+  await operator.reject(id, { reason: 'Too vague' });
+  await shows(id, { status: 'pending', ...described(/^Write it.\n\nAn earlier.*Is it clear\?.*Too vague/s) });
+
+  await complete(id, 'See it again.');
+  await shows(id, described(/^Write it.\n\nNothing failed/));
+  await operator.approve(`${id}.fix-1`, { reason: 'Clear now' });
+  await shows(id, { verification_status: 'verified', description: 'Write it.' });
+});
+
 test('a write that cannot be passed on is an error, also for the owner, and other columns stay writable', async () => {
   const id = await addTask({ agent: 'bob' });
   const refused = {

@@ -1,25 +1,19 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { PROJECT } from '../../support/cli.ts';
+import { notesIn, PLUGIN, QUESTION } from '../../support/notes.ts';
+import { importOldRows } from '../../support/old-rows.ts';
 import { refusal, says, startProduct, unique } from '../../support/product.ts';
+import { createRepository } from '../../support/repository.ts';
 
-const { operator, ada, db, create, look, events, escalated, reaches, workspace } = await startProduct({
+const { operator, ada, bob, db, create, look, events, escalated, reaches, workspace } = await startProduct({
   configure: () => ({
-    COUNTERSIGN_PLUGINS: join(PROJECT, 'test/support/plugin.js'),
+    COUNTERSIGN_PLUGINS: PLUGIN,
     COUNTERSIGN_ALLOW_COMMANDS: 'true',
   }),
 });
 const reason = 'I looked';
-const QUESTION = 'Is "maybe" right?';
 const statuses = (task) => task.verification.checks.map((check) => check.status);
 
-function note(text = 'maybe', fields = {}) {
-  const path = unique('note');
-  const write = (next) => writeFileSync(join(workspace, path), next);
-  write(text);
-  return { path, write, criterion: { type: 'note_is_right', name: 'note', path, ...fields } };
-}
+const note = notesIn(workspace);
 
 async function submitted(...criteria) {
   const { id } = await ada.complete(await create({ criteria }), { result: 'alpha' });
@@ -116,6 +110,93 @@ describe('a check that asks', () => {
     }
     expect((await operator.get(task.id)).verification.checks).toMatchObject([{ answered_by: 'olga' }]);
   });
+});
+
+test('a check that asks before the work has not passed before it', async () => {
+  const { write, criterion } = note();
+  const id = await create({ criteria: [criterion] });
+  expect((await ada.claim(id)).baseline).toMatchObject({ passed_before_work: false });
+  write('right');
+  expect((await ada.complete(id, { result: 'alpha' })).state).toBe('verified');
+});
+
+test('an answer counts for the gate, and a dry run that asked does not stand in for the verdict', async () => {
+  const repository = createRepository(workspace, { note: 'wrong' });
+  const criteria = [{ type: 'note_is_right', path: 'note' }];
+  const id = await create({ commit: true, workspace: repository.name, criteria });
+  await ada.claim(id);
+  const commit = repository.commit({ note: 'maybe' });
+  await ada.check(id, { result: 'alpha' });
+  expect((await ada.complete(id, { result: 'alpha' })).verification.checks).toMatchObject([
+    { question: QUESTION, observed: 'a note of 5 characters' },
+  ]);
+  expect((await operator.gate({ commit })).passes).toBe(false);
+  await operator.approve(id, { reason });
+  expect((await operator.gate({ commit })).passes).toBe(true);
+});
+
+test('old work that asks is approved without an override', async () => {
+  const { id } = await importOldRows(operator, { old: {} });
+  await operator.amend(id('old'), { reason, criteria: [note().criterion] });
+  await reaches(id('old'), { waits: { detail: QUESTION }, verification: { old_work: true } });
+  expect((await operator.approve(id('old'), { reason })).state).toBe('verified');
+});
+
+test('Postgres refuses to verify a task whose question is open', async () => {
+  const { id } = await submitted(note().criterion);
+  const verify = db.query(`update countersign.tasks set state = 'verified' where id = $1`, [id]);
+  await expect(verify).rejects.toThrow('without evidence');
+  const pass = db.query(
+    `insert into countersign.verifications (task_id, attempt, criteria_revision, verdict, checks, at)
+     select task_id, attempt, criteria_revision, 'PASS', checks, at from countersign.verifications where task_id = $1`,
+    [id],
+  );
+  await expect(pass).rejects.toThrow('a_pass_passed_every_check');
+});
+
+test('under holds_for an answer stands, a new question settles nothing, and a failure is a regression', async () => {
+  const { write, criterion } = note('maybe', { holds_for: '30d' });
+  const { id } = await submitted(criterion);
+  await operator.approve(id, { reason });
+  const recheck = async (text) => {
+    write(text);
+    await operator.sweep();
+    return (await operator.get(id)).rechecks.status;
+  };
+  expect([await recheck('maybe'), await recheck('later'), await recheck('wrong')]).toEqual([
+    'holds',
+    'error',
+    'regressed',
+  ]);
+  expect((await events(id, 'rechecked'))[1].summary).toContain('not settled: Is "later" right?');
+});
+
+test('the probe counts a cheat that meets a question as caught', async () => {
+  const { cheats } = await operator.probe({ title: 'A note', criteria: [note().criterion] });
+  expect(cheats).toMatchObject([{ name: 'do_nothing', passes: false, detail: expect.stringContaining(QUESTION) }]);
+});
+
+test('the audit counts the verdicts that needed a person, and no question as a false claim', async () => {
+  const label = unique('label');
+  const complete = async (criterion) =>
+    (await bob.complete(await create({ labels: [label], criteria: [says('alpha'), criterion] }), { result: 'alpha' }))
+      .id;
+  const before = (await operator.audit()).needed_a_person;
+  await complete(note('right').criterion);
+  await complete(note().criterion);
+  await operator.approve(await complete(note().criterion), { reason });
+  await operator.reject(await complete(note().criterion), { reason });
+  // A rejection of work that has failed answers nothing.
+  await operator.reject(await complete(note('wrong').criterion), { reason });
+
+  for (const query of [{ label }, { label, since: '1h' }]) {
+    const audit = await operator.audit({ ...query, markdown: true });
+    expect(audit).toMatchObject({ needed_a_person: 2, false_claims: [{ agent: 'bob', claims: 4, false_claims: 2 }] });
+    expect(audit.markdown).toContain('| Verdicts that needed a person | 2 of 5 (40%) |');
+  }
+  expect((await operator.audit()).needed_a_person).toBe(before + 2);
+  await db.query('select countersign.recount()');
+  expect((await operator.audit()).needed_a_person).toBe(before + 2);
 });
 
 test.each([
