@@ -10,6 +10,7 @@ import type { WorkspaceRef } from '../core/task/workspace.ts';
 import type { Evidence } from '../criteria/judge/judge.ts';
 import { asDryRun } from '../criteria/thread.ts';
 import { checkCommit } from '../operations/checks/check-commit.ts';
+import { type EvidenceKeeper, keepEvidence, keepPatch } from '../operations/checks/evidence.ts';
 import { type Inspection, type InspectionRequest, inspectWorkspace } from '../operations/checks/inspect.ts';
 import { readJudgedFiles } from '../operations/checks/judged-files.ts';
 import { type Checker, readResultText, runChecks, TransientFault } from '../operations/checks/run-checks.ts';
@@ -18,14 +19,17 @@ import { catalogReader, tryDatabaseCheats } from '../operations/probe/database.t
 import { tryFileCheats } from '../operations/probe/files.ts';
 import { withHeartbeats } from './heartbeats.ts';
 
-export type { Inspection, WorkspaceAnswer, WorkspaceQuestion };
+export type { WorkspaceAnswer, WorkspaceQuestion };
+
+/** The patch stays on the machine that read it, and only its id goes on. */
+export type KeptInspection = Omit<Inspection, 'patch'> & { patch_id?: string | undefined };
 
 /** Half of Temporal's payload size limit. */
 const MAX_SNAPSHOT_BYTES = 1024 * 1024;
 
 export interface CheckActivities {
-  inspectWorkspace(request: InspectionRequest): Promise<Inspection>;
-  runChecks(request: CheckRequest): Promise<Reading[]>;
+  inspectWorkspace(request: InspectionRequest & Pick<CheckRequest, 'evidence_of'>): Promise<KeptInspection>;
+  runChecks(request: CheckRequest): Promise<Reading[] | Finding>;
   /** One activity for the whole checkout, since the next one might run on a worker that does not have it. */
   checkCommit(request: CheckRequest, head: string): Promise<Reading[] | Finding>;
   /** Runs on a worker, for checks and judged files on a runner. */
@@ -37,17 +41,19 @@ export interface CheckActivities {
   readWorkspace(question: WorkspaceQuestion): Promise<WorkspaceAnswer | Finding>;
 }
 
-export function checkActivities(worker: Omit<Checker, 'cancelled' | 'isLastTry'>): CheckActivities {
+export function checkActivities(worker: Omit<Checker, 'cancelled' | 'isLastTry'> & EvidenceKeeper): CheckActivities {
   const { settings, databases } = worker;
   const cancelled = (): AbortSignal => Context.current().cancellationSignal;
 
-  async function inRound<Found extends Reading[] | Finding>(
-    { purpose }: CheckRequest,
-    work: (checker: Checker) => Promise<Found>,
-  ): Promise<Found> {
+  async function inRound(
+    request: CheckRequest,
+    work: (checker: Checker) => Promise<Reading[] | Finding>,
+  ): Promise<Reading[] | Finding> {
     const isLastTry = Context.current().info.attempt >= TRIES_PER_ROUND;
-    const run = (): Promise<Found> => withHeartbeats(() => work({ ...worker, cancelled: cancelled(), isLastTry }));
-    const found = await (purpose === 'dry run' ? asDryRun(run) : run()).catch((error) => {
+    const checker = { ...worker, cancelled: cancelled(), isLastTry };
+    const run = (): Promise<Reading[] | Finding> =>
+      withHeartbeats(async () => keepEvidence(worker, request, await work(checker)));
+    const found = await (request.purpose === 'dry run' ? asDryRun(run) : run()).catch((error) => {
       throw error instanceof TransientFault ? ApplicationFailure.retryable(error.message, 'CheckError') : error;
     });
     const readings: Reading[] = Array.isArray(found) ? found : [];
@@ -61,7 +67,12 @@ export function checkActivities(worker: Omit<Checker, 'cancelled' | 'isLastTry'>
     asDryRun(() => withHeartbeats(() => work({ ...worker, cancelled: cancelled(), isLastTry: true })));
 
   return {
-    inspectWorkspace: (request) => withHeartbeats(() => inspectWorkspace(settings, request, cancelled())),
+    inspectWorkspace: (request) =>
+      withHeartbeats(async () => {
+        const { patch, ...inspection } = await inspectWorkspace(settings, request, cancelled());
+        const { evidence_of: owner } = request;
+        return { ...inspection, patch_id: patch && owner && (await keepPatch(worker, owner, patch)) };
+      }),
     runChecks: (request) => inRound(request, (checker) => runChecks(checker, request)),
     checkCommit: (request, head) => inRound(request, (checker) => checkCommit(checker, request, head)),
     async readResultFields(result, wanted) {

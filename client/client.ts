@@ -73,6 +73,8 @@ export function createClient<Custom = never>(client: ClientOptions) {
     events: methodWithoutInput('GET /v1/tasks/{id}/events'),
     /** The rows that the task changed. `values` needs an author or an operator. */
     diff: method('GET /v1/tasks/{id}/diff'),
+    /** What an attempt's checks saw: the patch, output, failed tests and rows. */
+    evidence: method('GET /v1/tasks/{id}/evidence'),
     /** Whether a task with `commit: true` was verified at this commit, or at one with this tree. */
     gate: method('GET /v1/gate'),
 

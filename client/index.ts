@@ -4,6 +4,7 @@ export type { CriterionType } from '../core/contract/criteria.ts';
 export type { Applied, ApplyOutcome } from '../core/contract/definitions.ts';
 export type { Draft, DraftInput, Worksheet, WorksheetGroup } from '../core/contract/drafts.ts';
 export type { State, Verdict } from '../core/contract/enums.ts';
+export type { Patch, TaskEvidence as Evidence } from '../core/contract/evidence.ts';
 export type { FileDiff, Gate, GateQuery } from '../core/contract/git.ts';
 export type { ImportInput, ImportOutcome } from '../core/contract/imports.ts';
 export type { EscalationReport, TaskReport, WebhookEvent } from '../core/contract/notifications.ts';

@@ -1,6 +1,7 @@
 import { byteLength } from './text.ts';
 
 const KIB = 1024;
+const MIB = 1024 * KIB;
 
 export const LIMITS = {
   resultBytes: 256 * KIB,
@@ -17,6 +18,26 @@ export const LIMITS = {
   patternLength: 1000,
   requestKeyLength: 255,
   observedLength: 1000,
+} as const;
+
+/** What a verification keeps. A length is in characters. */
+export const EVIDENCE_LIMITS = {
+  patchBytes: 8 * MIB,
+  /** Of one file's diff. */
+  fileBytes: 2 * MIB,
+  comparedFileBytes: 32 * MIB,
+  files: 3000,
+  commits: 500,
+  /** Of a commit's or a failed test's message. */
+  messageLength: 10_000,
+  // The rest are for each check.
+  outputLength: 1_000_000,
+  tests: 1000,
+  testOutputLength: 50_000,
+  testsLength: 4_000_000,
+  rows: 20_000,
+  rowsLength: 32_000_000,
+  places: 1000,
 } as const;
 
 export function isOversized(result: string): boolean {

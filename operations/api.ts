@@ -41,6 +41,7 @@ import { createTask, createTasks } from './tasks/create.ts';
 import { approveOrReject, decideMany, reassignOrCancel, reopenTask, retryTask } from './tasks/decisions.ts';
 import { showDiff } from './tasks/diff.ts';
 import { checkTask } from './tasks/dry-run.ts';
+import { showEvidence } from './tasks/evidence.ts';
 import { showGate } from './tasks/gate.ts';
 import { showCurrentTask, showEvents, showTask, showTasks } from './tasks/reads.ts';
 import { showVerdict, waitForOutcome } from './tasks/verdicts.ts';
@@ -76,6 +77,7 @@ const HANDLERS: { [R in Route]: Handler<R> } = {
   'GET /v1/tasks/{id}/events': ({ services, caller }, _, id) => showEvents(services, id, { actor: caller.name }),
   'GET /v1/tasks/{id}/verdict': (call, query, id) => showVerdict(call, id, query),
   'GET /v1/tasks/{id}/diff': (call, query, id) => showDiff(call, id, query),
+  'GET /v1/tasks/{id}/evidence': (call, query, id) => showEvidence(call, id, query),
   'GET /v1/whoami/task': ({ services, caller }) => showCurrentTask(services, caller.name),
   'GET /v1/gate': ({ services }, query) => showGate(services, query),
 

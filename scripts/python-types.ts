@@ -1,5 +1,6 @@
 // Generates the Python client's types from the API's schemas. `npm test -- python-types --update` writes the file.
 import { z } from 'zod';
+import { taskEvidence } from '../core/contract/evidence.ts';
 import { taskSpec } from '../core/contract/requests.ts';
 import * as responses from '../core/contract/responses.ts';
 
@@ -29,6 +30,9 @@ const ANSWERS: [name: string, schema: z.ZodType, base?: string][] = [
   ['CreatedTask', responses.createdTask, 'Task'],
   ['TaskDetail', responses.taskDetail, 'Task'],
   ['AwaitedTask', responses.awaitedTask, 'TaskDetail'],
+  ['Patch', taskEvidence.shape.patch.unwrap()],
+  ['CheckWithEvidence', taskEvidence.shape.checks.element, 'Check'],
+  ['Evidence', taskEvidence],
 ];
 
 export function pythonTypes(): string {

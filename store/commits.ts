@@ -56,4 +56,6 @@ export async function findPassedChecks(db: Queryable, termsId: string, inputs: o
 
 export async function deleteOldDryRuns(db: Queryable): Promise<void> {
   await db.query(`delete from countersign.dry_runs where at < now() - ${DRY_RUN_LIFE}`);
+  // Later, since a verdict that has just found a run has yet to take over its evidence.
+  await db.query(`delete from countersign.evidence where attempt is null and at < now() - 2 * ${DRY_RUN_LIFE}`);
 }

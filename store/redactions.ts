@@ -97,7 +97,7 @@ export async function removeTexts(tx: Queryable, tasks: Task[]): Promise<void> {
      where kind = 'embed' and key in (select task_id || ' ' || attempt from countersign.submissions where task_id = any ($1))`,
     [ids],
   );
-  for (const table of ['embeddings', 'unmasked_results'])
+  for (const table of ['embeddings', 'unmasked_results', 'evidence'])
     await tx.query(`delete from countersign.${table} where task_id = any ($1)`, [ids]);
   await tx.query(`delete from countersign.dry_runs where split_part(terms_id, ':', 1) = any ($1)`, [ids]);
   // Snapshots are stored by content, so another task may have the same one.

@@ -8,6 +8,7 @@ import { type Database, pipelined, type Queryable, type Transaction, transaction
 import { lockDependencies, reconcileDependencyEscalations, refuseCycle } from './dependencies.ts';
 import { closeEscalations, openEscalations, reconcileImportEscalation } from './escalations.ts';
 import { appendEvents } from './events.ts';
+import { keepOnlyEvidence } from './evidence.ts';
 import { finishJobByKey, finishJobs, queueJob } from './jobs.ts';
 import { endRechecks, startRechecks } from './rechecks.ts';
 import { findOutcome, preserveOutcomes, saveOutcome, slimStep, updateCompletionOutcome } from './requests.ts';
@@ -142,7 +143,11 @@ async function writeRefusal(tx: Queryable, pending: PendingDecision, refusal: Re
   return { status: 'refused', refusal };
 }
 
-async function writeStep(tx: Transaction, { before, request }: PendingDecision, step: Step): Promise<CommitResult> {
+async function writeStep(
+  tx: Transaction,
+  { before, request, evidence }: PendingDecision,
+  step: Step,
+): Promise<CommitResult> {
   const { task, events, submission, verification, correction, correctionStep } = step;
   const dependenciesChanged = String(task.depends_on) !== String(before.depends_on);
   const changesGraph =
@@ -162,7 +167,8 @@ async function writeStep(tx: Transaction, { before, request }: PendingDecision, 
   const path = events.filter((event) => event.from_state !== event.to_state).map((event) => event.to_state);
   await pipelined(tx, () => [
     submission && insertSubmission(tx, task.id, submission, task.updated_at),
-    verification && insertVerification(tx, task.id, verification),
+    verification && insertVerification(tx, task.id, verification, evidence),
+    evidence && keepOnlyEvidence(tx, task.id, task.attempts, evidence),
     updateTask(tx, task, path),
     appendEvents(tx, task.id, events),
     before.state === 'pending_review' && updateCompletionOutcome(tx, task),

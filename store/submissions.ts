@@ -1,5 +1,6 @@
 import type { Verification } from '../core/contract/responses.ts';
 import type { Resubmission } from '../core/task/commands.ts';
+import type { EvidenceIds } from '../core/task/evidence.ts';
 import type { Submission } from '../core/task/step.ts';
 import type { Task } from '../core/task/task.ts';
 import type { Timestamp } from '../core/time.ts';
@@ -96,14 +97,19 @@ export async function findOrigin(db: Queryable, taskId: string, attempt: number)
   return rows[0] as Origin;
 }
 
-export async function insertVerification(tx: Queryable, taskId: string, verification: Verification): Promise<void> {
+export async function insertVerification(
+  tx: Queryable,
+  taskId: string,
+  verification: Verification,
+  evidence?: EvidenceIds,
+): Promise<void> {
   const fields =
-    'attempt, criteria_revision, verdict, checks, decided_by, reason, imported, git, folder, folder_chosen_by_agent, passed_before_work, heuristic, old_work, at';
+    'attempt, criteria_revision, verdict, checks, decided_by, reason, imported, git, folder, folder_chosen_by_agent, passed_before_work, heuristic, old_work, at, evidence';
   await tx.query(
     prepared(
       `insert into countersign.verifications (task_id, ${fields})
      select $1, ${fields} from jsonb_populate_record(null::countersign.verifications, $2)`,
-      [taskId, verification],
+      [taskId, { ...verification, evidence }],
     ),
   );
 }

@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { checkActivities } from '../activities/checks.ts';
+import { sendToWorker } from '../activities/evidence.ts';
 import { runnerQueue } from '../core/task/workspace.ts';
 import type { Registry } from '../criteria/registry.ts';
 import { NO_DATABASES } from '../operations/checks/run-checks.ts';
@@ -20,7 +21,14 @@ export async function startRunner(
   const pollers = await startPollers(temporal, log, (stopping) => [
     {
       taskQueue: runnerQueue(temporal.taskQueue, name),
-      activities: checkActivities({ criteria, databases: NO_DATABASES, settings, stopping }),
+      activities: checkActivities({
+        criteria,
+        databases: NO_DATABASES,
+        settings,
+        stopping,
+        storePiece: sendToWorker,
+        log,
+      }),
     },
   ]);
   const stopJobs = startPeriodicJobs({ log }, RUNNER_JOBS);

@@ -4,6 +4,7 @@ import type { RecordActivities } from '../activities/records.ts';
 import type { Check, DryRun } from '../core/contract/responses.ts';
 import { type CheckRequest, criteriaOf, split } from '../core/task/check-request.ts';
 import { checksOutsideWorld, needsBaseline, needsWorkspace, waitsForPerson } from '../core/task/criteria.ts';
+import { type EvidenceIds, listIds } from '../core/task/evidence.ts';
 import type { BaselineOutcome } from '../core/task/messages.ts';
 import { withoutQuestion } from '../core/task/questions.ts';
 import { type CheckedItem, checksOf, lacksSnapshot } from '../core/task/round.ts';
@@ -21,10 +22,15 @@ const { storeSnapshot } = proxyLocalActivities<RecordActivities>({
 });
 
 /** Gives one check for each criterion. */
-export async function checkSubmission(request: CheckRequest, caption: string): Promise<RoundResult> {
+export async function checkSubmission(
+  request: CheckRequest,
+  caption: string,
+): Promise<RoundResult & { evidence: EvidenceIds | undefined }> {
   const workspace = await inspect(request);
   const { checked } = await runRound(request, workspace, caption);
-  return { ...locationOf(request, workspace), checks: checksOf(checked) };
+  const ids = { patch: workspace.patch_id ?? null, checks: checked.map(({ evidence_id }) => evidence_id ?? null) };
+  const evidence = listIds(ids).length > 0 ? ids : undefined;
+  return { ...locationOf(request, workspace), checks: checksOf(checked), evidence };
 }
 
 export async function look(request: CheckRequest, caption: string): Promise<CheckedItem[]> {

@@ -1,6 +1,6 @@
 // Runs a round of checks from a workflow: each action of the plan is an activity, on a worker that can do it.
 import { proxyActivities } from '@temporalio/workflow';
-import type { CheckActivities, Inspection } from '../activities/checks.ts';
+import type { CheckActivities, KeptInspection } from '../activities/checks.ts';
 import type { JudgeActivities, JudgeRequest } from '../activities/judge.ts';
 import type { RecordActivities } from '../activities/records.ts';
 import { summary } from '../core/task/captions.ts';
@@ -16,11 +16,12 @@ import type { ResultFields } from '../core/task/result-fields.ts';
 import { type CheckedItem, followPlan, type Reading, type Round, readingOf } from '../core/task/round.ts';
 import { checkedLocationOf } from '../core/task/verdict.ts';
 import { hasFolder, workspaceRefOf } from '../core/task/workspace.ts';
+import { acceptEvidence } from './evidence.ts';
 import { CHECK_OPTIONS, commandQueue, orError, workspaceQueue } from './queues.ts';
 
 const { readSnapshot, saveDryRun, findDryRun } = proxyActivities<RecordActivities>(CHECK_OPTIONS);
 
-export interface InspectedWorkspace extends Inspection {
+export interface InspectedWorkspace extends KeptInspection {
   /** Why the inspection failed. The runner's checks then report that at once, without each waiting for the runner. */
   unreachable?: Finding;
 }
@@ -35,18 +36,20 @@ interface RoundContext {
 
 /** Comes before the round, since a command can make the git tree dirty. */
 export async function inspect(request: CheckRequest): Promise<InspectedWorkspace> {
-  const { purpose, commit, base, starts_from, reports } = request;
+  const { purpose, commit, base, starts_from, reports, evidence_of } = request;
   const criteria = criteriaOf(request.items);
   const unseen = { ...checkedLocationOf({}), refusal: null, commit: NO_COMMIT };
   const isNeeded = purpose === 'look' ? criteria.some(needsWorkspace) : hasFolder({ ...request, criteria });
   if (!isNeeded) return unseen;
+  if (request.runner) acceptEvidence();
 
   const { inspectWorkspace } = proxyActivities<CheckActivities>({
     ...CHECK_OPTIONS,
     ...workspaceQueue(request),
     summary: 'Find the workspace and its commit',
+    startToCloseTimeout: '3m',
   });
-  const wanted = { ...workspaceRefOf(request), purpose, commit, base, starts_from, reports };
+  const wanted = { ...workspaceRefOf(request), purpose, commit, base, starts_from, reports, evidence_of };
   const found = await orError(request, () => inspectWorkspace(wanted));
   return 'observed' in found ? { ...unseen, commit: found, unreachable: found } : found;
 }
@@ -106,14 +109,15 @@ async function checkOutUnlessCached(context: RoundContext, items: Item[]): Promi
     const cached = await orError(request, () => findDryRun(terms_id, inputs));
     return Array.isArray(cached) ? cached.map(fromDryRun) : checkOut(context, items, commit);
   }
-  const found = await checkOut(context, items, commit);
+  const evidence_of = { task_id: terms_id.replace(/:\d+$/, ''), attempt: null };
+  const found = await checkOut({ ...context, request: { ...request, evidence_of } }, items, commit);
   const hasPassed = Array.isArray(found) && found.every(({ check }) => check.status === 'pass');
   await orError(request, () => saveDryRun(terms_id, inputs, hasPassed ? found : null));
   return found;
 }
 
-function fromDryRun({ position, check }: Reading): Reading {
-  return { position, check: { ...check, observed: `${check.observed} (in the dry run of this commit)` } };
+function fromDryRun({ check, ...reading }: Reading): Reading {
+  return { ...reading, check: { ...check, observed: `${check.observed} (in the dry run of this commit)` } };
 }
 
 function checkOut({ request, caption }: RoundContext, items: Item[], commit: string): Promise<Reading[] | Finding> {

@@ -53,7 +53,9 @@ async function review(state: TaskState, { round }: Review): Promise<void> {
   const { attempts: attempt, criteria_revision } = state.task;
   const request = checkRequest(state.task, 'verdict');
   const found = await cancelIf(reviewHasChanged(state), () => checkSubmission(request, `Check attempt ${attempt}`));
-  if (found) await state.apply({ type: 'checked', actor: null, attempt, criteria_revision, round, ...found });
+  if (!found) return;
+  const { evidence, ...result } = found;
+  await state.apply({ type: 'checked', actor: null, attempt, criteria_revision, round, ...result }, { evidence });
 }
 
 /**

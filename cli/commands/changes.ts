@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { FileDiff, TaskDiff } from '../../client/index.ts';
 import { describeColumns, describeKey, describeOmissions, describeTable, PAST_TENSE } from '../../core/task/changes.ts';
 import { describeLines, diffstat, shortId } from '../../core/task/commit-text.ts';
+import { evidenceText } from '../../core/task/evidence-text.ts';
 import { connect, devFolder } from '../connection/connect.ts';
 import { findDevFile } from '../data-folder.ts';
 import { abort, EXIT } from '../exit.ts';
@@ -42,6 +43,12 @@ export function addChangeCommands(program: Command, task: Command): void {
       print(command, diff, diffText);
       if (diff.databases.some(({ cause }) => cause)) process.exitCode = EXIT.notVerified;
     });
+
+  task
+    .command('evidence <id>')
+    .description("show what an attempt's checks saw: the patch, output, failed tests and rows")
+    .option('--attempt <n>', 'default: the last that was checked', numberArgument)
+    .action(async (id, query, command) => print(command, await connect(command).evidence(id, query), evidenceText));
 }
 
 function diffText({ task_id, attempt, files, databases }: TaskDiff): string {

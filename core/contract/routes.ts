@@ -7,6 +7,7 @@ import { diffQuery, taskDiff } from './changes.ts';
 import { criterionType } from './criteria.ts';
 import { applyOutcome, applyRequest, exported, exportQuery } from './definitions.ts';
 import { draft, draftPrompt, draftRequest, INSPECTIONS, missingRequest, worksheet } from './drafts.ts';
+import { evidenceQuery, taskEvidence } from './evidence.ts';
 import { gate, gateQuery } from './git.ts';
 import { importBatch, importOutcome } from './imports.ts';
 import { strictObject } from './parse.ts';
@@ -121,6 +122,13 @@ export const ROUTES = {
     input: diffQuery,
     output: taskDiff,
     replies: { 200: 'The changes that its last verdict was about, or else those so far.' },
+  },
+  'GET /v1/tasks/{id}/evidence': {
+    summary: "Read what an attempt's checks saw: the patch, output, failed tests and rows",
+    permission: 'read',
+    input: evidenceQuery,
+    output: taskEvidence,
+    replies: { 200: "The evidence. An agent gets only its own tasks', without rows' values and hidden tests." },
   },
   'GET /v1/whoami/task': {
     summary: 'Read the task that the caller holds or held last, or its correction task',

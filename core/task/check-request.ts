@@ -3,6 +3,7 @@ import type { VerifiedCommit } from '../contract/git.ts';
 import type { Timestamp } from '../time.ts';
 import type { Base, CommitTerms } from './commit.ts';
 import { criterionName } from './criteria.ts';
+import type { EvidenceOwner } from './evidence.ts';
 import { fill } from './fill.ts';
 import type { Attempt } from './messages.ts';
 import { type Placeholders, placeholdersOf } from './placeholders.ts';
@@ -59,6 +60,8 @@ export interface CheckRequest extends WorkspaceRef, Pick<Task, 'root_id'>, Pick<
   starts_from?: VerifiedCommit[] | undefined;
   /** Cache key of a dry run that passed: the task and its criteria. Without it, nothing is cached. */
   terms_id?: string | undefined;
+  /** Without it, the round keeps no evidence. */
+  evidence_of?: EvidenceOwner | undefined;
 }
 
 export function takesBaseline({ purpose }: Pick<CheckRequest, 'purpose'>): boolean {
@@ -69,6 +72,7 @@ export function takesBaseline({ purpose }: Pick<CheckRequest, 'purpose'>): boole
 export function checkRequest(task: Task, purpose: Purpose): CheckRequest {
   const { id, criteria, root_id, date, params } = task;
   const known = { root_id, started_at: startOfWork(task), date, params };
+  const attempt = { task_id: id, attempt: task.attempts };
   const reports = criteria
     .map(({ traits }) => traits)
     .flatMap(({ writes = [], placeholders }) =>
@@ -92,7 +96,8 @@ export function checkRequest(task: Task, purpose: Purpose): CheckRequest {
     ...commit,
     base: task.baseline?.base,
     reports,
-    result: purpose === 'verdict' || purpose === 'look' ? { task_id: id, attempt: task.attempts } : { text: null },
+    result: purpose === 'verdict' || purpose === 'look' ? attempt : { text: null },
+    ...(purpose === 'verdict' && { evidence_of: attempt }),
   };
 }
 

@@ -14,6 +14,8 @@ export type Finding = Pick<
 > & {
   /** What the check saw. It is stored apart from the check, and must stay out of workflow histories. */
   evidence?: CheckEvidence | undefined;
+  /** Takes the place of `evidence` once that is stored. */
+  evidence_id?: string | undefined;
 };
 
 const DEFAULT_TIMEOUT = '30s';
@@ -89,7 +91,7 @@ export function expectationOf(criterion: StoredCriterion, index: number): Expect
 }
 
 export function toCheck(criterion: StoredCriterion, index: number, found: Finding): Check {
-  const { observed, question, evidence, ...finding } = found;
+  const { observed, question, evidence, evidence_id, ...finding } = found;
   return {
     name: criterionName(criterion, index),
     type: criterion.type,

@@ -7,7 +7,7 @@ import { asks, joinQuestions, passesOrAsks, withoutQuestion } from './questions.
 import { mayPassLater } from './within.ts';
 
 /** What one run of an item gave. Only `check` goes into a verification. */
-export interface Reading {
+export interface Reading extends Pick<Finding, 'evidence' | 'evidence_id'> {
   position: number;
   check: Check;
   /** At the baseline: what was measured. */
@@ -74,7 +74,8 @@ function keepQuestion(earlier: Map<number, Reading>): (second: Reading) => Readi
   return (second) => {
     const first = earlier.get(second.position);
     if (!first || !asks(first.check) || !passesOrAsks(second.check)) return second;
-    return { ...second, check: asks(second.check) ? joinQuestions(first.check, second.check) : first.check };
+    const check = asks(second.check) ? joinQuestions(first.check, second.check) : first.check;
+    return { ...second, check, evidence: first.evidence, evidence_id: first.evidence_id };
   };
 }
 
@@ -99,7 +100,7 @@ function notJudged(checked: CheckedItem[]): Reading[] {
   const observed = `not judged, since another check ${cause}`;
   return checked
     .filter(({ check }) => check.status === 'skipped')
-    .map(({ position, check }) => ({ position, check: { ...withoutQuestion(check), observed } }));
+    .map(({ check, ...reading }) => ({ ...reading, check: { ...withoutQuestion(check), observed } }));
 }
 
 /**
@@ -113,7 +114,8 @@ function reportObstacle(items: Item[], obstacle: Finding): Reading[] {
 }
 
 export function readingOf({ criterion, position }: Item, finding: Finding): Reading {
-  return { position, check: toCheck(criterion, position, finding) };
+  const { evidence, evidence_id } = finding;
+  return { position, check: toCheck(criterion, position, finding), evidence, evidence_id };
 }
 
 export function checksOf(readings: Reading[]): Check[] {

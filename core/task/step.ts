@@ -3,6 +3,7 @@ import type { Verification } from '../contract/responses.ts';
 import type { Refusal } from '../errors.ts';
 import type { Escalation } from './escalations.ts';
 import type { NewEvent } from './events.ts';
+import type { EvidenceIds } from './evidence.ts';
 import type { Task } from './task.ts';
 
 export interface Submission {
@@ -48,6 +49,8 @@ export interface PendingDecision {
   completion?: { agent: string | null } | undefined;
   /** Do not store a refusal under the request's key, which may be used again: `next` tries several tasks with one. */
   tentative?: boolean | undefined;
+  /** Set for a round of checks that kept any. No rule reads evidence. */
+  evidence?: EvidenceIds | undefined;
 }
 
 export type CommitResult =

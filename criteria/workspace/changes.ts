@@ -98,7 +98,10 @@ async function readDiff(top: string, commits: string[], options?: GitOptions): P
 }
 
 /** Works on a copy of the index without the marks "assume-unchanged" and "skip-worktree", which hide an edit. */
-async function withOwnIndex<Result>(top: string, read: (options: GitOptions) => Promise<Result>): Promise<Result> {
+export async function withOwnIndex<Result>(
+  top: string,
+  read: (options: GitOptions) => Promise<Result>,
+): Promise<Result> {
   const folder = await mkdtemp(join(tmpdir(), 'countersign-index-'));
   try {
     const [original, filters, isSparse] = await Promise.all([

@@ -12,17 +12,19 @@ const ANY_OWNER = { 'safe.directory': '*' };
 export interface GitOptions {
   config?: Record<string, string>;
   env?: Record<string, string>;
-  input?: string;
+  input?: string | Uint8Array;
   /** Gives the output whole, with one character for each byte. */
   raw?: boolean;
+  /** Takes the output as it arrives, with one character for each byte. None of it is returned. */
+  onOutput?: (chunk: string) => void;
   timeoutMs?: number;
 }
 
 /** Throws with git's own message if it fails. */
 export async function git(folder: string, args: string[], options: GitOptions = {}): Promise<string> {
-  const { config, env, input = '', timeoutMs = 60_000 } = options;
+  const { config, env, input = '', onOutput, timeoutMs = 60_000 } = options;
   const settings = Object.entries({ ...config, ...RUN_NOTHING, ...ANY_OWNER });
-  const { stdout, stderr, failed, shortMessage } = await execa('git', ['--no-optional-locks', ...args], {
+  const running = execa('git', ['--no-optional-locks', ...args], {
     cwd: folder,
     extendEnv: false,
     env: {
@@ -43,8 +45,11 @@ export async function git(folder: string, args: string[], options: GitOptions = 
     input,
     timeout: timeoutMs,
     reject: false,
+    buffer: { stdout: !onOutput },
     ...(options.raw && { encoding: 'latin1', stripFinalNewline: false }),
   });
+  if (onOutput) for await (const chunk of running.stdout) onOutput(chunk.toString('latin1'));
+  const { stdout = '', stderr, failed, shortMessage } = await running;
   if (failed) throw new Error(`git ${args[0]}: ${excerpt(stderr || `${shortMessage}`, 300)}`);
   return stdout;
 }

@@ -76,11 +76,12 @@ async function checkInCheckout(round: CommitRound): Promise<Reading[] | Finding>
   });
   if (obstacle) return obstacle;
   const setUpUnconfined = request.commit?.setup && !checker.settings.permissions.sandbox;
-  return checked.map(({ position, check, packed, warning }) => ({
+  return checked.map(({ position, check, packed, warning, evidence }) => ({
     position,
     check: setUpUnconfined ? { ...check, unsandboxed: true } : check,
     packed,
     warning,
+    evidence,
   }));
 }
 

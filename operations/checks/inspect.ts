@@ -19,7 +19,8 @@ import {
 import { pathMatcher } from '../../criteria/workspace/files.ts';
 import { contains, findRepository, gitStateOf, resolveRevision } from '../../criteria/workspace/git.ts';
 import { digestOfHiddenFiles, findHiddenFiles } from '../../criteria/workspace/hidden-files.ts';
-import { findWorkspace, type Roots } from '../../criteria/workspace/workspace.ts';
+import type { PatchRequest } from '../../criteria/workspace/patch.ts';
+import { findFolder, findWorkspace, type Roots } from '../../criteria/workspace/workspace.ts';
 
 /** Their fingerprints are kept in the task's row. */
 const MAX_UNCOMMITTED_AT_CLAIM = 500;
@@ -40,6 +41,8 @@ export interface Inspection extends CheckedLocation {
   /** With `commit: true`: the commit to check out, or why there is none that can be checked as the agent's work. */
   commit: string | Finding;
   hidden_digest?: string | undefined;
+  /** What to compare, if the round keeps a patch. */
+  patch?: PatchRequest;
 }
 
 export async function inspectWorkspace(
@@ -71,7 +74,17 @@ export async function inspectWorkspace(
   // No verdict depends on this record, so a base commit that is gone must not stop the checks.
   const base = (request.base as Base).commit;
   const files = await changesInWorkTree(top, base).catch(() => null);
-  return { ...inspection, git: files ? { ...git, diff: summarize(base, files) } : git };
+  if (!files) return inspection;
+  // The repository may reach beyond the worker's root, and the patch must not.
+  const readable = await findFolder(roots, {
+    runner: null,
+    workspace: top,
+    workspace_from_claim: false,
+    worktree: null,
+  });
+  const workTree = isFinding(readable) ? folder : readable;
+  const patch = { top, folder, base, head: git.head, changed: files, workTree, reports: request.reports };
+  return { ...inspection, git: { ...git, diff: summarize(base, files) }, patch };
 }
 
 interface Inspected {
@@ -114,12 +127,15 @@ async function inspectCommit(
   roots: Roots,
   { top, folder, git, signal }: Inspected,
   { commit: terms, base = { commit: git.head }, reports }: InspectionRequest,
-): Promise<Pick<Inspection, 'git' | 'commit' | 'hidden_digest'>> {
+): Promise<Pick<Inspection, 'git' | 'commit' | 'hidden_digest' | 'patch'>> {
   const { head } = git;
-  const diff = summarize(base.commit, await changesBetween(top, base.commit, head));
+  const changed = await changesBetween(top, base.commit, head);
+  const patch = { top, folder, base: base.commit, head, changed, reports };
+  const diff = summarize(base.commit, changed);
   const state = { ...git, diff, tree: (await resolveRevision(top, head, 'tree')) ?? undefined };
-  const failure = (observed: string): Pick<Inspection, 'git' | 'commit'> => ({
+  const failure = (observed: string): Pick<Inspection, 'git' | 'commit' | 'patch'> => ({
     git: state,
+    patch,
     commit: { status: 'fail', observed },
   });
 
@@ -136,9 +152,10 @@ async function inspectCommit(
     return failure(`a commit without the work of ${dependency.task_id}. Run: git merge ${shortId(base.commit)}`);
   }
   const hidden = terms?.hidden_files ? await findHiddenFiles(roots, terms.hidden_files, signal) : undefined;
-  if (isFinding(hidden)) return { git: state, commit: hidden };
+  if (isFinding(hidden)) return { git: state, patch, commit: hidden };
   return {
     git: { ...state, fresh_checkout: true },
+    patch,
     commit: head,
     hidden_digest: hidden && (await digestOfHiddenFiles(hidden, signal)),
   };

@@ -1,6 +1,6 @@
 // A check may read a result with its credentials. What the check reports, which every token can read, has none of them.
 import { MIN_LENGTH_IF_NAMED } from '../../core/secret-parts.ts';
-import { MASK, maskOf } from '../../core/secrets.ts';
+import { MASK, maskOf, maskStrings } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { asks, questionAbout } from '../../core/task/questions.ts';
 import type { ResultFields } from '../../core/task/result-fields.ts';
@@ -46,8 +46,9 @@ export function withMaskedFields(
   if (credentials.length === 0) return readings;
   const maskValues = maskOf(credentials.filter(({ length }) => length >= MIN_LENGTH_IF_NAMED));
   const mask = (text: string): string => maskValues(maskCredentials(text));
-  return readings.map(({ check, ...reading }) => ({
+  return readings.map(({ check, evidence, ...reading }) => ({
     ...reading,
+    evidence: maskStrings(evidence, maskValues),
     check: {
       ...check,
       expected: mask(check.expected),

@@ -1,7 +1,6 @@
 import pMap from 'p-map';
 import type { Check } from '../../core/contract/responses.ts';
 import { messageOf } from '../../core/errors.ts';
-import { maskOf } from '../../core/secrets.ts';
 import { type CheckRequest, criteriaOf, type Item, takesBaseline } from '../../core/task/check-request.ts';
 import { needsBaseline, runsCommand, timeoutMs, toCheck } from '../../core/task/criteria.ts';
 import type { Attempt } from '../../core/task/messages.ts';
@@ -22,8 +21,8 @@ import { BUILT_IN, type Registry } from '../../criteria/registry.ts';
 import { queryFunction } from '../../criteria/sql/query.ts';
 import type { Sources } from '../../criteria/sql/sources.ts';
 import { findFolder, type Roots } from '../../criteria/workspace/workspace.ts';
-import { maskCredentials } from '../../runtime/masking.ts';
 import { pack, unpack } from '../../runtime/packing.ts';
+import { maskFor } from './evidence.ts';
 import { checkWithMaskedQuotes, withMaskedFields } from './masked-checks.ts';
 import { timed, unlessInterrupted } from './timing.ts';
 
@@ -85,16 +84,15 @@ export async function runChecks(
   const text = await readResultText(checker, result);
   const fields = text === null ? request.result_fields : readResultFields(text, resultFieldsOf(criteriaOf(items)));
   const placeholders = placeholdersOf(request, fields?.values ?? null);
-  const { commandEnv, commandSecrets, masksIntake } = settings.permissions;
-  const maskSecrets = maskOf(commandSecrets);
-  const mask = (found: string): string => maskSecrets(masksIntake ? maskCredentials(found) : found);
+  const { commandEnv } = settings.permissions;
+  const mask = maskFor(settings.permissions);
   const context = {
     ...settings.permissions,
     commandEnv: commandEnv && { ...commandEnv, ...variablesOf(placeholders) },
     beganAt: request.began_at,
     cache: { name: 'folders' as const, writes: isBaseline },
     isLastTry,
-    keepsEvidence: request.purpose === 'verdict' || request.purpose === 'look',
+    keepsEvidence: request.evidence_of !== undefined,
     reports: request.reports,
     result: text,
     placeholders,
@@ -154,6 +152,7 @@ export async function runChecks(
         ...toCheck(criterion, position, lacksResult && keepsSnapshot ? NO_RESULT : finding),
         ...(ranUnconfined && { unsandboxed: true as const }),
         stamp,
+        evidence: finding.evidence,
         ...(keepsSnapshot && { packed: await pack(snapshot), warning: warning && mask(warning) }),
       };
     } catch (error) {
@@ -170,8 +169,8 @@ export async function runChecks(
   }
 
   async function read(item: Item): Promise<Reading> {
-    const { packed, warning, stamp, ...found } = await timed(() => check(item));
-    return { position: item.position, check: found, packed, warning, stamp };
+    const { packed, warning, stamp, evidence, ...found } = await timed(() => check(item));
+    return { position: item.position, check: found, packed, warning, stamp, evidence };
   }
 
   const readings = await pMap(items, read, { concurrency: CONCURRENT_CHECKS, signal: cancelled });

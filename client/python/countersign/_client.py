@@ -10,7 +10,7 @@ import httpx
 
 from ._claim import Claim
 from ._transport import CHECKS_TIMEOUT, LONG_POLL, Transport, http_client_for, task_path, without_none
-from ._types import AwaitedTask, CreatedTask, TaskDetail, TaskSpec
+from ._types import AwaitedTask, CreatedTask, Evidence, TaskDetail, TaskSpec
 
 
 class Countersign:
@@ -73,6 +73,11 @@ class Countersign:
     def get(self, task_id: str | int) -> TaskDetail:
         task: TaskDetail = self.request("GET", task_path(task_id))
         return task
+
+    def evidence(self, task_id: str | int, *, attempt: int | None = None) -> Evidence:
+        """What an attempt's checks saw: the patch, output, failed tests and rows. By default the last one checked."""
+        evidence: Evidence = self.request("GET", task_path(task_id, "evidence"), without_none({"attempt": attempt}))
+        return evidence
 
     def wait(self, task_id: str | int, *, timeout: float | None = None) -> AwaitedTask:
         """Returns the task or its last correction task once that has ended, or at the timeout with `ended` false."""

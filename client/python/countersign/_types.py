@@ -300,6 +300,7 @@ class Task(TypedDict):
     imported: bool
     metadata: dict[str, Any]
     redacted_at: str | None
+    dashboard_url: str
     workflow_url: str
     created_at: str
     updated_at: str
@@ -326,3 +327,69 @@ class TaskDetail(Task):
 
 class AwaitedTask(TaskDetail):
     ended: bool
+
+
+class PatchCommits(TypedDict):
+    id: str
+    message: str
+
+
+class _RequiredPatchFiles(TypedDict):
+    path: str
+    change: Literal["added", "modified", "deleted"]
+    added: int | None
+    removed: int | None
+    generated: bool
+    diff: str | None
+    cut: bool
+
+
+class PatchFiles(_RequiredPatchFiles, total=False):
+    renamed_from: str
+
+
+class Patch(TypedDict):
+    base: str
+    head: str
+    workspace: str
+    uncommitted: bool
+    commits: list[PatchCommits]
+    commits_not_kept: int
+    files: list[PatchFiles]
+    not_kept: int
+
+
+class _RequiredCheckWithEvidenceTestsPlace(TypedDict):
+    path: str
+
+
+class CheckWithEvidenceTestsPlace(_RequiredCheckWithEvidenceTestsPlace, total=False):
+    line: int
+
+
+class _RequiredCheckWithEvidenceTests(TypedDict):
+    name: str
+    message: str
+    output: str
+
+
+class CheckWithEvidenceTests(_RequiredCheckWithEvidenceTests, total=False):
+    place: CheckWithEvidenceTestsPlace
+
+
+class CheckWithEvidence(Check, total=False):
+    output: str
+    tests: list[CheckWithEvidenceTests]
+    rows: list[CheckChangesRows]
+    places: list[CheckWithEvidenceTestsPlace]
+    not_kept: int
+
+
+class Evidence(TypedDict):
+    task_id: str
+    corrects: str | None
+    attempt: int | None
+    attempts: list[int]
+    patch: Patch | None
+    checks: list[CheckWithEvidence]
+    gaps: list[str]

@@ -1,0 +1,162 @@
+// Masks and bounds what checks saw, and stores it in place of passing it on.
+import { randomUUID } from 'node:crypto';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import type { ChangedRow } from '../../core/contract/changes.ts';
+import type { CheckEvidence, FailedTest, Place } from '../../core/contract/evidence.ts';
+import { messageOf } from '../../core/errors.ts';
+import { EVIDENCE_LIMITS } from '../../core/limits.ts';
+import { type Mask, maskOf, maskStrings } from '../../core/secrets.ts';
+import type { CheckRequest } from '../../core/task/check-request.ts';
+import type { Finding } from '../../core/task/criteria.ts';
+import type { EvidenceOwner, EvidencePiece, StoredEvidence } from '../../core/task/evidence.ts';
+import type { Reading } from '../../core/task/round.ts';
+import { excerpt, storable } from '../../core/text.ts';
+import type { CheckPermissions } from '../../criteria/define.ts';
+import { type PatchRequest, readPatch } from '../../criteria/workspace/patch.ts';
+import { maskCredentials } from '../../runtime/masking.ts';
+import { pack } from '../../runtime/packing.ts';
+
+/** Half of Temporal's payload limit. A multiple of four, so that each piece is base64 by itself. */
+const PIECE_LENGTH = 1024 * 1024;
+/** Less than the time that an activity has to spare. */
+const STORE_WITHIN_MS = 10_000;
+const [NAME_LENGTH, MARK_LENGTH] = [1000, 100];
+/** Masking pauses the worker's other checks for no longer than this many characters take. */
+const MASKED_AT_ONCE = 200_000;
+
+export interface EvidenceKeeper {
+  settings: { permissions: CheckPermissions };
+  /** Writes to the ledger or, on a runner, hands the piece to a worker. */
+  storePiece(piece: EvidencePiece, deadline: number): Promise<void>;
+  log: Logger;
+}
+
+/** Masks the commands' secrets and, unless the operator has turned that off, the known shapes of credentials. */
+export function maskFor({ commandSecrets, masksIntake }: CheckPermissions): Mask {
+  const maskSecrets = maskOf(commandSecrets);
+  return (text) => maskSecrets(masksIntake ? maskCredentials(text) : text);
+}
+
+/** Returns what an activity found with ids in place of its evidence. A round that keeps none only drops it. */
+export async function keepEvidence(
+  keeper: EvidenceKeeper,
+  { evidence_of: owner, commit }: Pick<CheckRequest, 'evidence_of' | 'commit'>,
+  found: Reading[] | Finding,
+): Promise<Reading[] | Finding> {
+  const mask = maskFor(keeper.settings.permissions);
+  const keep = async (hasAny: boolean, read: () => Promise<StoredEvidence>): Promise<string | undefined> =>
+    owner && hasAny
+      ? store(keeper, owner, async () => ({ ...(await read()), hidden: Boolean(commit?.hidden_files) }))
+      : undefined;
+
+  if (!Array.isArray(found)) {
+    const { evidence = {}, ...obstacle } = found;
+    const id = await keep(hasEvidence(evidence), async () => ({ obstacle: await cleanEvidence(evidence, mask) }));
+    return { ...obstacle, evidence_id: id };
+  }
+  const id = await keep(
+    found.some(({ evidence }) => hasEvidence(evidence)),
+    async () => {
+      const checks: StoredEvidence['checks'] = {};
+      for (const { position, evidence = {} } of found) checks[position] = await cleanEvidence(evidence, mask);
+      return { checks };
+    },
+  );
+  return found.map(({ evidence, ...reading }) => (hasEvidence(evidence) ? { ...reading, evidence_id: id } : reading));
+}
+
+/** Undefined if nothing has changed. */
+export async function keepPatch(
+  keeper: EvidenceKeeper,
+  owner: EvidenceOwner,
+  request: PatchRequest,
+): Promise<string | undefined> {
+  if (request.changed.length === 0 && request.head === request.base) return undefined;
+  return store(keeper, owner, async () => ({ patch: await readPatch(request, maskFor(keeper.settings.permissions)) }));
+}
+
+/** Never fails, since no verdict depends on evidence. A reader finds nothing under the id, and is told so. */
+async function store(
+  { storePiece, log }: EvidenceKeeper,
+  owner: EvidenceOwner,
+  read: () => Promise<StoredEvidence>,
+): Promise<string> {
+  const id = randomUUID();
+  try {
+    const packed = await pack(await read());
+    const deadline = Date.now() + STORE_WITHIN_MS;
+    for (let piece = 0; piece * PIECE_LENGTH < packed.length; piece++) {
+      const part = packed.slice(piece * PIECE_LENGTH, (piece + 1) * PIECE_LENGTH);
+      await Promise.race([storePiece({ ...owner, id, piece, packed: part }, deadline), failAt(deadline)]);
+    }
+  } catch (error) {
+    log.warn({ task: owner.task_id, cause: messageOf(error) }, 'could not keep evidence');
+  }
+  return id;
+}
+
+async function failAt(deadline: number): Promise<never> {
+  await sleep(Math.max(deadline - Date.now(), 0), undefined, { ref: false });
+  throw new Error(`it was not stored within ${STORE_WITHIN_MS / 1000} s`);
+}
+
+function hasEvidence({ output, tests, rows, places }: CheckEvidence = {}): boolean {
+  return [output, tests, rows, places].some((part) => part?.length);
+}
+
+/** Masks first and cuts second, since the mask would not know half of a secret. */
+export async function cleanEvidence(evidence: CheckEvidence, mask: Mask): Promise<CheckEvidence> {
+  const { output, tests, rows, places, not_kept = 0 } = evidence;
+  const limits = EVIDENCE_LIMITS;
+  const cleanPlace = ({ path, line }: Place): Place => ({ path: excerpt(mask(path), NAME_LENGTH), line });
+  const cleanTest = (test: FailedTest): FailedTest => ({
+    name: excerpt(mask(test.name), NAME_LENGTH),
+    message: withoutMiddle(mask(test.message), limits.messageLength),
+    place: test.place && cleanPlace(test.place),
+    output: withoutMiddle(mask(test.output), limits.testOutputLength),
+  });
+  // Few rows have a secret, and one search of a row is many times faster than one for each of its values.
+  const cleanRow = (row: ChangedRow): ChangedRow => {
+    const values = [row.key, row.old, row.new].flatMap(Object.values).join('\n');
+    return mask(values) === values ? row : maskStrings(row, mask);
+  };
+  const kept = {
+    output: output ? withoutMiddle(mask(output), limits.outputLength) : undefined,
+    tests: tests && (await takeFirst(tests, cleanTest, limits.tests, limits.testsLength)),
+    rows: rows && (await takeFirst(rows, cleanRow, limits.rows, limits.rowsLength)),
+    places: places?.slice(0, limits.places).map(cleanPlace),
+  };
+  const dropped = (['tests', 'rows', 'places'] as const).map(
+    (part) => (evidence[part]?.length ?? 0) - (kept[part]?.length ?? 0),
+  );
+  return { ...kept, not_kept: dropped.reduce((sum, more) => sum + more, not_kept) || undefined };
+}
+
+/** As many as fit in `maxLength` characters of JSON. */
+async function takeFirst<Item>(
+  items: Item[],
+  clean: (item: Item) => Item,
+  maxItems: number,
+  maxLength: number,
+): Promise<Item[]> {
+  const kept: Item[] = [];
+  let [length, pausedAt] = [0, 0];
+  for (const item of items.slice(0, maxItems)) {
+    const cleaned = clean(item);
+    length += JSON.stringify(cleaned).length;
+    if (length > maxLength) break;
+    kept.push(cleaned);
+    if (length - pausedAt > MASKED_AT_ONCE) pausedAt = await nextTurn(length);
+  }
+  return kept;
+}
+
+/** Leaves alone a text that a check has cut to this length already, and marked. */
+function withoutMiddle(text: string, maxLength: number): string {
+  if (text.length <= maxLength + MARK_LENGTH) return storable(text);
+  const half = Math.floor(maxLength / 2);
+  return storable(
+    `${text.slice(0, half)}\n[… ${text.length - 2 * half} characters are left out …]\n${text.slice(-half)}`,
+  );
+}

@@ -1,0 +1,96 @@
+import type { CheckEvidence, EvidenceQuery, Patch, TaskEvidence } from '../../core/contract/evidence.ts';
+import type { Check } from '../../core/contract/responses.ts';
+import { refuse } from '../../core/errors.ts';
+import { listIds, type StoredEvidence } from '../../core/task/evidence.ts';
+import { unpack } from '../../runtime/packing.ts';
+import type { Queryable } from '../../store/database.ts';
+import { type CheckedAttempt, findCheckedAttempt, findEvidence, listCheckedAttempts } from '../../store/evidence.ts';
+import type { Call } from '../commands/idempotency.ts';
+import { requireTask } from '../commands/task-lookup.ts';
+
+type Shown = Pick<TaskEvidence, 'patch' | 'checks' | 'gaps'>;
+
+/**
+ * The evidence of an attempt, by default the last that was checked. A correction task that has none yet gives that of the
+ * task which it corrects: that is the failure to fix.
+ */
+export async function showEvidence(
+  { services, caller }: Call,
+  id: string,
+  query: EvidenceQuery = {},
+): Promise<TaskEvidence> {
+  const { db } = services;
+  const task = await requireTask(services, id, { actor: caller.name });
+  const chain = await listCheckedAttempts(db, task.root_id);
+  const isAgent = caller.role === 'agent';
+  if (isAgent && !chain.some(({ contributors }) => contributors.includes(caller.name))) {
+    refuse(
+      'forbidden',
+      `An agent reads only the evidence of its own tasks, and ${caller.name} has not claimed ${task.id}.`,
+    );
+  }
+  const own = chain.findIndex((link) => link.id === task.id);
+  const lastChecked = chain.findLastIndex(({ attempts }, index) => index <= own && attempts.length > 0);
+  const shown = query.attempt === undefined && lastChecked >= 0 ? lastChecked : own;
+  const { id: task_id = task.id, attempts = [] } = chain[shown] ?? {};
+  const attempt = query.attempt ?? attempts.at(-1) ?? null;
+  const about = { task_id, corrects: chain[shown - 1]?.id ?? null, attempt, attempts };
+  if (attempt === null) return { ...about, patch: null, checks: [], gaps: [] };
+
+  const { round, decision } = await findCheckedAttempt(db, task_id, attempt);
+  const checked = round ?? decision;
+  if (!checked) {
+    const known =
+      attempts.length > 0 ? `Its checked attempts are ${attempts.join(', ')}.` : 'It has no checked attempt.';
+    refuse('not_found', `Attempt ${attempt} of ${task_id} has not been checked. ${known}`);
+  }
+  const checks = withDecision(checked, decision);
+  if (checked.redacted) return { ...about, patch: null, checks, gaps: ['The evidence has been redacted.'] };
+  return { ...about, ...(await readEvidence(db, task_id, { ...checked, checks }, isAgent)) };
+}
+
+/** A decision settles the checks that waited for it. The others stay as the round found them, beside their evidence. */
+function withDecision(round: CheckedAttempt, decision: CheckedAttempt | undefined): Check[] {
+  const decided = decision?.criteria_revision === round.criteria_revision ? decision.checks : [];
+  return round.checks.map((check, position) => (check.status === 'skipped' && decided[position]) || check);
+}
+
+async function readEvidence(db: Queryable, taskId: string, round: CheckedAttempt, isAgent: boolean): Promise<Shown> {
+  const { evidence: ids } = round;
+  const read = async (id: string): Promise<[string, StoredEvidence | undefined]> => {
+    const packed = await findEvidence(db, taskId, id);
+    // Evidence that lacks a piece cannot be unpacked.
+    return [id, packed ? ((await unpack(packed).catch(() => undefined)) as StoredEvidence | undefined) : undefined];
+  };
+  const stored = new Map(await Promise.all(listIds(ids).map(read)));
+  const gaps = new Set<string>();
+
+  const patch = ids?.patch ? stored.get(ids.patch)?.patch : emptyPatch(round);
+  if (patch === undefined)
+    gaps.add(ids?.patch ? 'The patch could not be kept.' : 'No patch was kept for this attempt.');
+  const checks = round.checks.map((check, position) => {
+    const id = ids?.checks[position];
+    const found = id ? stored.get(id) : {};
+    if (!found) gaps.add(`The evidence of ${check.name} could not be kept.`);
+    const evidence = found?.checks?.[position] ?? found?.obstacle ?? {};
+    return { ...check, ...(isAgent ? forAgent(evidence, found?.hidden, gaps) : evidence) };
+  });
+  return { patch: patch ?? null, checks, gaps: [...gaps] };
+}
+
+/** A patch without changes is not stored. Undefined if there were changes, or they are not known. */
+function emptyPatch({ git }: CheckedAttempt): Patch | null | undefined {
+  if (!git?.head) return null;
+  if (git.diff?.total !== 0) return undefined;
+  const nothing = { commits: [], commits_not_kept: 0, files: [], not_kept: 0 };
+  return { base: git.diff.base, head: git.head, workspace: '', uncommitted: !git.tree, ...nothing };
+}
+
+function forAgent({ rows, ...evidence }: CheckEvidence, hidden: boolean | undefined, gaps: Set<string>): CheckEvidence {
+  if (rows?.length) gaps.add('An agent gets rows without their values.');
+  const bareRows = rows && { rows: rows.map((row) => ({ ...row, old: {}, new: {} })) };
+  if (!hidden) return { ...evidence, ...bareRows };
+  gaps.add('The task has hidden files, so an agent gets no output, and only the names of failed tests.');
+  const { tests, not_kept } = evidence;
+  return { tests: tests?.map(({ name }) => ({ name, message: '', output: '' })), not_kept, ...bareRows };
+}
