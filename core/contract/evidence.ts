@@ -20,7 +20,7 @@ const failedTest = z.object({
 });
 export type FailedTest = z.output<typeof failedTest>;
 
-const checkEvidence = z.object({
+export const checkEvidence = z.object({
   output: z.string().optional().describe("A command's output or a response's body. A cut in the middle is marked."),
   tests: z.array(failedTest).optional().describe('The tests that failed.'),
   rows: z.array(changedRow).optional().describe('The changed rows, starting with those that were not expected.'),

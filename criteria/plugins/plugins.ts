@@ -5,6 +5,7 @@ import { Semaphore } from 'async-mutex';
 import { createBirpc } from 'birpc';
 import { z } from 'zod';
 import { COMMON_FIELDS, type Criterion } from '../../core/contract/criteria.ts';
+import { checkEvidence } from '../../core/contract/evidence.ts';
 import { parse, strictObject } from '../../core/contract/parse.ts';
 import { messageOf, refuse } from '../../core/errors.ts';
 import { packagePath } from '../../core/package.ts';
@@ -65,6 +66,7 @@ const resultSchema = z
     status: z.enum(['pass', 'fail', 'error', 'skipped']),
     observed: z.string(),
     question: z.string().trim().min(1).optional(),
+    evidence: checkEvidence.optional(),
     lasting: z.literal(true).optional(),
     retry_after_ms: z.int().min(0).max(3_600_000).optional(),
     snapshot: z.json().optional(),

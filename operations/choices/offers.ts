@@ -36,6 +36,8 @@ export interface Offer {
 interface Decidable {
   task: TaskView;
   offers: Offer[];
+  /** Why a decision that the caller would look for is not offered. */
+  withheld: { approve?: string; redact?: string };
 }
 
 type Wording = [label: string, effect: string];
@@ -51,7 +53,23 @@ const HOLDING: EscalationView['reason'][] = [
 
 export async function showChoices(call: Call, id: string): Promise<Decidable> {
   const task = await requireTask(call.services, id);
-  return { task: await taskView(call.services, task), offers: await offersFor(call, task) };
+  return {
+    task: await taskView(call.services, task),
+    offers: await offersFor(call, task),
+    withheld: withheldFrom(call, task),
+  };
+}
+
+function withheldFrom({ caller }: Call, task: Task): Decidable['withheld'] {
+  if (!holdsResult(task)) return {};
+  if (!rolesThatMay('operate').includes(caller.role)) return { approve: "Deciding takes an operator's token." };
+  return {
+    ...(task.contributors.includes(caller.name) && {
+      approve: `You worked on this task as ${caller.name}, so another operator has to approve it.`,
+    }),
+    redact:
+      'A result cannot be redacted before its verdict. If it holds a secret, approve, reject or cancel the task, and then redact it.',
+  };
 }
 
 /** Tries each decision on the rules, so that none is offered that would be refused, or would change nothing. */

@@ -29,7 +29,7 @@ const beside = (name: string): URL => new URL(name, import.meta.url);
 
 /** Each is served as its files, one after another. */
 const ASSETS: Record<string, [type: string, files: (string | URL)[]]> = {
-  '/style.css': ['text/css', ['style.css', 'live.css'].map(beside)],
+  '/style.css': ['text/css', ['style.css', 'live.css', 'review.css', 'patch.css'].map(beside)],
   '/live.js': ['text/javascript', [beside('browser/live.js')]],
   '/idiomorph.js': ['text/javascript', [createRequire(import.meta.url).resolve('idiomorph/dist/idiomorph.esm.js')]],
 };
@@ -95,14 +95,15 @@ async function serveAction(services: Services, context: Context, act: Action): P
     requireCsrfToken(form, viewer);
     if (form.has('revise')) return await showDraft(services, context, viewer, form, []);
 
-    const { done, refusals, confirmation } = await act({ services, caller: viewer }, context.req.param('name'), form);
+    const call = { services, caller: viewer };
+    const { done, refusals, confirmation, next = back } = await act(call, context.req.param('name'), form);
     if (confirmation) return await respondSignedIn(services, context, confirmation, viewer);
     if (refusals.length > 0) {
       const causes = done ? [describeNotice(services, done), ...refusals] : refusals;
       return await showDraft(services, context, viewer, form, await Promise.all(causes), 'wrong_state');
     }
     if (done) await keepNotice(context, viewer, done);
-    return context.redirect(back, 303);
+    return context.redirect(next, 303);
   } catch (error) {
     if (!form || !viewer) return errorPage(services, context, error, viewer, form);
     const { code, message } = explainOrLog(services, error);

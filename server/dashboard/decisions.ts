@@ -13,12 +13,14 @@ import {
   previewChoice,
 } from '../../operations/choices/apply-choice.ts';
 import type { Choice } from '../../operations/choices/offers.ts';
+import { showNextQuestion } from '../../operations/choices/questions.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 import type { OpenEscalations } from '../../operations/surveillance/escalations.ts';
 import { maskAtIntake } from '../../runtime/masking.ts';
 import { confirmationView } from './confirmation.ts';
 import type { View } from './layout.ts';
 import type { Notice } from './notices.ts';
+import { taskPath } from './parts.ts';
 
 export interface Outcome {
   /** What was done, if anything was. */
@@ -26,6 +28,8 @@ export interface Outcome {
   refusals: string[];
   /** Nothing was done, because the person has to confirm it on this page first. */
   confirmation?: View;
+  /** The page to go on to, if not the form's own. */
+  next?: string;
 }
 
 /** These are confirmed even for one task, since no later decision makes up for them. */
@@ -53,12 +57,15 @@ export const escalationQuery = z.object({
 });
 
 const wholeGroup = escalationQuery.required({ cause: true }).extend({ up_to: serialId });
+/** The escalation whose question a review's form answers. */
+const answered = z.object({ after: serialId.optional() });
 const ticked = z.object({ ids: z.array(serialId).max(MAX_DECIDED_AT_ONCE) });
 
 /** `name` is the choice. A form for several escalations has it in a field instead. */
 export async function decide(call: Call, name: string | undefined, form: URLSearchParams): Promise<Outcome> {
   const fields = Object.fromEntries([...form].map(([key, value]) => [key, value.trim() || undefined]));
   const given = maskAtIntake(call.services.settings, parse(chosen, { ...fields, choice: name ?? fields.choice }));
+  const { after } = parse(answered, fields);
   const selection = fields.id ?? selectionOf(fields, form.getAll('escalation'));
   if (!fields.confirmed && (!name || DESTRUCTIVE.includes(given.choice))) {
     const targets = await previewChoice(call, selection, given);
@@ -73,7 +80,14 @@ export async function decide(call: Call, name: string | undefined, form: URLSear
   const { length } = decided;
   const how = refusals.length > 0 ? `${length} of ${length + refusals.length}` : count(length, 'escalation');
   const text = name ? DONE[given.choice] : `${DONE[given.choice]} ${how}`;
-  return { done: length > 0 ? { text, task_ids: decided.filter((id) => id !== null) } : undefined, refusals };
+  const done = length > 0 ? { text, task_ids: decided.filter((id) => id !== null) } : undefined;
+  return done && after ? goOn(call, done, after) : { done, refusals };
+}
+
+async function goOn(call: Call, done: Notice, after: string): Promise<Outcome> {
+  const next = await showNextQuestion(call, after);
+  const sequel = next ? 'This is the next question.' : 'No question is left for you.';
+  return { done: { ...done, sequel }, refusals: [], next: next ? taskPath(next.task_id) : '/' };
 }
 
 /** Each form has a key of its own, so one that is sent twice counts once. */

@@ -3,7 +3,7 @@ import type { ErrorCode } from '../../core/errors.ts';
 import type { Caller } from '../../core/roles.ts';
 import type { Call } from '../../operations/commands/idempotency.ts';
 
-/** `html` escapes whatever is put into it, and nothing in the dashboard opts out of that. */
+/** `html` escapes whatever is put into it, and only the lines of a patch, which diff2html has escaped, opt out. */
 export type Html = ReturnType<typeof html>;
 
 export interface Viewer extends Caller {

@@ -18,6 +18,8 @@ export interface Notice {
   task_ids: string[];
   /** How many more tasks it is about. */
   others?: number;
+  /** A further sentence. */
+  sequel?: string;
 }
 
 const noticeCookie = (context: Context): string => `${cookieName(context)}_notice`;
@@ -36,10 +38,10 @@ export async function takeNotice(services: Services, context: Context, { csrf }:
 }
 
 export async function describeNotice(services: Services, notice: Notice): Promise<Html> {
-  const { text, task_ids, others } = shortened(notice);
+  const { text, task_ids, others, sequel } = shortened(notice);
   const tasks = await showTasksById(services, task_ids);
   const links = task_ids.map((id, index) => html`${index === 0 ? ': ' : ', '}${taskLink(id, tasks.get(id)?.title)}`);
-  return html`${text}${links}${others > 0 && ` and ${others} more`}.`;
+  return html`${text}${links}${others > 0 && ` and ${others} more`}.${sequel && ` ${sequel}`}`;
 }
 
 function shortened(notice: Notice): Notice & { others: number } {

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import { DateTime } from 'luxon';
-import type { Check, EscalationView, Feedback, SearchMatch, TaskView } from '../../core/contract/responses.ts';
+import type { Check, EscalationView, SearchMatch, TaskView } from '../../core/contract/responses.ts';
 import { describeAmendment, isOverridden, ranUnsandboxed, UNSANDBOXED } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Html } from './layout.ts';
@@ -45,7 +45,7 @@ export function verdictBadges({ verification }: TaskView): Html {
     ${amendment && badge(amendment, 'fair')}`;
 }
 
-function taskPath(id: string): string {
+export function taskPath(id: string): string {
   return `/tasks/${encodeURIComponent(id)}`;
 }
 
@@ -97,26 +97,9 @@ export function table(label: string, headings: string[], rows: unknown[][]): Htm
   </table></div>`;
 }
 
-/** With `task`, each check is shown with what it ran, such as its query. */
-export function checkTable(checks: Check[], label = 'Checks', task?: TaskView): Html {
-  const rows = checks.map((check) => [badge(check.status), ...findingCells(check, task)]);
-  return table(label, ['Status', 'Check', 'Expected', 'Observed'], rows);
-}
-
-export function feedbackTable(task: TaskView): Html {
-  const rows = task.feedback.map((feedback) => findingCells(feedback, task));
-  return table('Feedback', ['Check', 'Expected', 'Observed'], rows);
-}
-
-function findingCells({ name, expected, observed, critical }: Feedback & Partial<Check>, task?: TaskView): unknown[] {
-  // After an amendment, the criterion with this name is not the one that was checked.
-  const isCurrent = task && (task.verification?.criteria_revision ?? 1) === task.criteria_revision;
-  const detail = isCurrent && task.expectations.find((expectation) => expectation.name === name)?.detail;
-  return [
-    html`${name}${critical && ' (critical)'}${detail && note(html`<code class="verbatim">${excerpt(detail, 500)}</code>`)}`,
-    expected,
-    html`<span class="verbatim">${observed}</span>`,
-  ];
+export function checkTable(checks: Check[]): Html {
+  const rows = checks.map(({ status, name, expected, observed }) => [badge(status), name, expected, observed]);
+  return table('Checks', ['Status', 'Check', 'Expected', 'Observed'], rows);
 }
 
 export function similarFailures(found: SearchMatch[]): Html | false {

@@ -1,6 +1,7 @@
 import { html } from 'hono/html';
 import { parse } from '../../../core/contract/parse.ts';
 import type { EscalationView, TaskView } from '../../../core/contract/responses.ts';
+import { openQuestions } from '../../../core/task/questions.ts';
 import { count, excerpt } from '../../../core/text.ts';
 import { showAgentNames, showBlocker, showSubmitters } from '../../../operations/audit/agents.ts';
 import { type Offer, offerToResolve, showChoices } from '../../../operations/choices/offers.ts';
@@ -17,18 +18,20 @@ import { escalationQuery } from '../decisions.ts';
 import { filteredView, textFilter } from '../filters.ts';
 import type { Html, View, Visit } from '../layout.ts';
 import { pager, windowOf } from '../paging.ts';
-import { agentList, ago, causeBadge, checkTable, emptyState, pathWith, similarFailures, taskLink } from '../parts.ts';
+import { agentList, ago, causeBadge, emptyState, pathWith, similarFailures, taskLink } from '../parts.ts';
+import { checkList, withoutFindings } from '../review/checks.ts';
+import { hasChanges, isAnswer, questionSummary } from '../review/question.ts';
 
 const PAGE_SIZE = 20;
 /** How many of each group are shown beside the other groups. */
 const PREVIEW_SIZE = 3;
-/** For these reasons the page shows the checks, since the escalation's detail adds nothing to them. */
-const EXPLAINED_BY_CHECKS = ['attempts_exhausted', 'fixes_exhausted', 'check_error', 'needs_review'];
 
 interface Entry {
   escalation: EscalationView;
   task: TaskView | undefined;
   offers: Offer[];
+  /** Why Approve is not offered. */
+  withheld: string | undefined;
 }
 
 /** Shown by the style on a card or group that browser/live.js has left as it was. */
@@ -113,30 +116,45 @@ async function section(visit: Visit, group: EscalationGroup, filter: OpenEscalat
 }
 
 async function entryOf({ call }: Visit, escalation: EscalationView): Promise<Entry> {
-  const { task, offers = [] } = escalation.task_id === null ? {} : await showChoices(call, escalation.task_id);
-  // A redaction answers no escalation, so only the task's own page offers it.
-  const answers = offers.filter(({ choice }) => choice !== 'redact');
-  return { escalation, task, offers: [...answers, ...offerToResolve(call, escalation, task)] };
+  const {
+    task,
+    offers = [],
+    withheld,
+  } = escalation.task_id === null ? {} : await showChoices(call, escalation.task_id);
+  // A redaction answers no escalation, and a question about a patch or rows cannot be answered without seeing them.
+  const needsReview = task && openQuestions(task).length > 0 && hasChanges(task);
+  const here = offers.filter((offer) => offer.choice !== 'redact' && !(needsReview && isAnswer(offer)));
+  return {
+    escalation,
+    task,
+    offers: [...here, ...offerToResolve(call, escalation, task)],
+    withheld: withheld?.approve,
+  };
 }
 
 async function card(visit: Visit, entry: Entry, isSelectable: boolean, submitters: Map<string, string>): Promise<Html> {
-  const { escalation, task, offers } = entry;
+  const { escalation, task, offers, withheld } = entry;
   const { subject, reason, detail, opened_at, acknowledged_by, similar_failures } = escalation;
-  const checks = EXPLAINED_BY_CHECKS.includes(reason)
-    ? task?.verification?.checks.filter(({ status }) => status !== 'pass')
-    : [];
   const result = task && reason === 'needs_review' && (await showTask(visit.call.services, task.id)).last_result;
+  const said = result ? html`<blockquote class="verbatim">${excerpt(result, 600)}</blockquote>` : false;
   const blocker = task && reason === 'blocked' ? await showBlocker(visit.call.services, task.id) : undefined;
   const version = task && [task.state, task.attempts, task.criteria_revision, task.verification?.at, task.agent].join();
   return html`<article class="card" id="escalation-${escalation.id}" data-version="${version}">${OUTDATED}
     <h3>${isSelectable && tickBox(visit, escalation)} ${task ? taskLink(task.id, task.title) : subject}</h3>
     <p class="muted">${task && `${describeTask(task, submitters.get(task.id), blocker)} · `}${ago(opened_at)}
       ${acknowledged_by && `· ${acknowledged_by} is on it`}</p>
-    ${result && html`<blockquote class="verbatim">${excerpt(result, 600)}</blockquote>`}
-    ${checks?.length ? checkTable(checks, 'Checks', task) : html`<p class="verbatim">${detail}</p>`}
+    ${(task && reason === 'needs_review' && questionSummary(task, said)) || [cause(detail, task), said]}
     ${similarFailures(similar_failures)}
     ${decisionForms(visit, offers, task, escalation)}
+    ${offers.length > 0 && withheld && html`<p class="muted">${withheld}</p>`}
   </article>`;
+}
+
+/** A detail that ends in a list of checks has them set apart. */
+function cause(detail: string, task: TaskView | undefined): Html {
+  const checks = task?.verification?.checks.filter(({ status }) => status !== 'pass') ?? [];
+  const lead = withoutFindings(detail, checks);
+  return html`<p class="verbatim">${lead}</p>${task && lead !== detail.trim() && checkList(checks, task)}`;
 }
 
 function describeTask({ id, agent, attempts, max_attempts }: TaskView, submitter?: string, blocker?: string): string {

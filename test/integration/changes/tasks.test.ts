@@ -180,7 +180,7 @@ describe('the summary of the changes', () => {
     const signedIn = await fetch(`${url}/sign-in`, { method: 'POST', body, redirect: 'manual' });
     const headers = { cookie: signedIn.headers.get('set-cookie').split(';')[0] };
     const page = await (await fetch(`${url}/tasks/${id}`, { headers })).text();
-    expect(page).toMatch(/Changed rows.*not expected.*id=2.*&lt;img src=x&gt;/s);
+    expect(page).toMatch(/Changed rows.*id=2.*not expected.*&lt;img src=x&gt;/s);
     expect(page).not.toMatch(/<img src=x|2@example.com/);
   });
 

@@ -189,7 +189,8 @@ test('a failure is listed under the agent that made it, whoever has the task now
 test("a task's page has the query, the feedback, the chain and the override", async () => {
   const query = 'select count(*) from pg_class where false';
   const id = await exhausted({ criteria: [says('alpha'), { type: 'sql_count', query, min: 5 }] });
-  for (const path of [`/?q=${id}`, `/tasks/${id}`]) expect(await shown(path)).toContain(`${query} at least 5 0`);
+  for (const path of [`/?q=${id}`, `/tasks/${id}`])
+    expect(await shown(path)).toContain(`${query} Expected at least 5 Observed 0`);
 
   for (const task of [id, `${id}.fix-1`]) {
     if (task !== id) await ada.complete(task, { result: 'alpha' });
@@ -198,7 +199,7 @@ test("a task's page has the query, the feedback, the chain and the override", as
   const last = `${id}.fix-2`;
   expect(await shown(`/tasks/${last}`)).toMatch(
     new RegExp(
-      `Corrects ${id}.fix-1 .*${id} rejected ${id}.fix-1 rejected ${last} pending.*What failed before.*Wrong table in ${id}.fix-1`,
+      `What failed before.*Wrong table in ${id}.fix-1.*Corrects ${id}.fix-1 .*${id} rejected ${id}.fix-1 rejected ${last} pending`,
     ),
   );
   await ada.complete(last, { result: 'alpha' });
