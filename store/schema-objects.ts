@@ -129,6 +129,8 @@ export const SCHEMA_OBJECTS: string[] = [
   'index jobs_by_table_row',
   'index label_queues',
   'index labels_by_state',
+  'index labels_in_any_case',
+  'index open_escalations',
   'index open_runs',
   'index open_sql_requests',
   'index rechecks_by_end',

@@ -114,6 +114,9 @@ export function sweepText(report: SweepReport): string {
           .filter(Boolean)
           .join('; '),
       holds_for: recheckText(report.rechecks),
+      'no longer true':
+        report.rechecks?.regressed_ids &&
+        idList({ count: report.rechecks.regressed, ids: report.rechecks.regressed_ids }),
       retention:
         report.retention &&
         [`redacted ${count(report.retention.redacted, 'task')}`, report.retention.cause].filter(Boolean).join('; '),

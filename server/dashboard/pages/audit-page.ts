@@ -2,6 +2,7 @@ import { html } from 'hono/html';
 import type { Audit } from '../../../core/contract/audit.ts';
 import type { TaskView } from '../../../core/contract/responses.ts';
 import { isFinal } from '../../../core/task/states.ts';
+import { excerpt } from '../../../core/text.ts';
 import { invoke } from '../../../operations/api.ts';
 import { showAgentNames } from '../../../operations/audit/agents.ts';
 import { type Choice, showChoices } from '../../../operations/choices/offers.ts';
@@ -95,12 +96,15 @@ async function findingCard(visit: Visit, finding: Finding, ids: string[], footer
 async function taskRow(visit: Visit, task: TaskView, remedies: Choice[] | undefined): Promise<Html> {
   const { offers = [] } = remedies?.length ? await showChoices(visit.call, task.id) : {};
   const fitting = offers.filter(({ choice }) => remedies?.includes(choice));
+  const waitsForPerson = task.waits?.on === 'person';
+  const hasResultToReview = waitsForPerson && (task.state === 'pending_review' || task.state === 'done');
   const details = [
     task.id,
     task.agent,
-    task.waits?.on === 'person' && task.waits.detail,
+    waitsForPerson && excerpt(task.waits?.detail ?? '', 140),
     !remedies && 'finished, so it stays as it is',
   ];
   return html`<li><div>${taskLink(task.id, task.title)} ${stateBadges(task)}${note(details.filter(Boolean).join(' · '))}</div>
+    ${hasResultToReview && taskLink(task.id, 'Review')}
     ${fitting.length > 0 && decisionForms(visit, fitting, task)}</li>`;
 }
