@@ -4,12 +4,14 @@ import { appendFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Project } from '../core/contract/project.ts';
 import { describeCommit, diffstat, shortId } from '../core/task/commit-text.ts';
+import { evidenceLines } from '../core/task/evidence-text.ts';
 import { asks, decidingQuestions } from '../core/task/questions.ts';
 import { ranUnsandboxed, UNSANDBOXED } from '../core/task/verdict.ts';
 import { loadCriteria } from '../criteria/plugins/plugins.ts';
 import { findRepository, git, resolveRevision, tryGit } from '../criteria/workspace/git.ts';
 import { isWithin } from '../criteria/workspace/workspace.ts';
 import { literal, literalCell } from '../operations/audit/markdown.ts';
+import { withoutMiddle } from '../operations/checks/evidence.ts';
 import { type LocalVerdict, verifyLocally } from '../operations/checks/local.ts';
 import { createLogger } from '../runtime/log.ts';
 import { readPluginFiles, readSourceUrls } from '../runtime/settings.ts';
@@ -21,6 +23,9 @@ import { clip, paint, printable } from './output.ts';
 import { findProjectFile, findProjectFolder, projectFileInBase } from './task-files/project-file.ts';
 import { parseTaskFile } from './task-files/task-file.ts';
 import { checkLines } from './tasks/task-text.ts';
+
+/** In characters, for all of a task's checks. GitHub shows no summary of over 1 MiB. */
+const EVIDENCE_SHOWN = 60_000;
 
 interface VerifyOptions {
   base?: string | undefined;
@@ -84,6 +89,8 @@ function verdictText({ verdict, checks }: LocalVerdict): string {
 
 export function verifyText({ tasks }: Verified): string {
   const lines = tasks.map((task) => [
+    // First, so that the verdict is not scrolled out of sight.
+    ...evidenceOf(task).map(({ name, text }) => `== ${printable(name)}\n${text}\n`),
     `${paint('bold', verdictText(task))}  ${clip(task.title, 200)}`,
     ...checkLines(task.checks),
     ...remarks(task).map((remark) => `  ${printable(remark)}`),
@@ -141,6 +148,12 @@ async function readAt({ top, commit }: Base, name: string): Promise<Buffer | nul
     : null;
 }
 
+function evidenceOf({ checks }: LocalVerdict): { name: string; text: string }[] {
+  const all = checks.map((check) => ({ name: check.name, text: evidenceLines(check).join('\n') }));
+  const some = all.filter(({ text }) => text);
+  return some.map(({ name, text }) => ({ name, text: withoutMiddle(text, EVIDENCE_SHOWN / some.length) }));
+}
+
 function remarks({ git: state, passed_before_work }: LocalVerdict): string[] {
   const changes = state?.diff ? `: ${diffstat(state.diff)} since ${shortId(state.diff.base)}` : '';
   return [
@@ -164,5 +177,10 @@ function markdown(task: Verified['tasks'][number]): string {
     '| status | check | expected | observed |\n| --- | --- | --- | --- |',
     ...rows,
     `\n${remarks(task).map(literal).join(' ')}${ranUnsandboxed(task.checks) ? ` The ${UNSANDBOXED}.` : ''}\n`,
+    // No line can end an indented code block, as one could a fenced block.
+    ...evidenceOf(task).map(
+      ({ name, text }) =>
+        `<details><summary>\n\n${literal(name)}\n\n</summary>\n\n${text.replace(/^/gm, '    ')}\n\n</details>\n`,
+    ),
   ].join('\n');
 }

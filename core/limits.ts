@@ -25,7 +25,8 @@ export const EVIDENCE_LIMITS = {
   patchBytes: 8 * MIB,
   /** Of one file's diff. */
   fileBytes: 2 * MIB,
-  comparedFileBytes: 32 * MIB,
+  /** A larger file is only listed. */
+  comparedFileBytes: 8 * MIB,
   files: 3000,
   commits: 500,
   /** Of a commit's or a failed test's message. */

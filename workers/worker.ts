@@ -1,12 +1,11 @@
 import { checkActivities } from '../activities/checks.ts';
 import { delegationActivities } from '../activities/delegation.ts';
-import { evidenceSinks } from '../activities/evidence.ts';
+import { evidenceSinks, writeToLedger } from '../activities/evidence.ts';
 import { judgeActivities } from '../activities/judge.ts';
 import { recordActivities } from '../activities/records.ts';
 import { routineActivities } from '../activities/routines.ts';
 import { stepActivities } from '../activities/steps.ts';
 import { recheckActivities, sweepActivities } from '../activities/surveillance.ts';
-import type { EvidencePiece } from '../core/task/evidence.ts';
 import { dryRunQueue, slowQueue } from '../core/task/workspace.ts';
 import type { Databases } from '../operations/checks/run-checks.ts';
 import { workerJobs } from '../operations/jobs.ts';
@@ -14,7 +13,6 @@ import { scheduleSurveillance } from '../operations/surveillance/sweep-schedule.
 import { startJobs } from '../runtime/jobs.ts';
 import type { Services } from '../runtime/services.ts';
 import { registerSearchAttributes, requireCurrentSchema } from '../runtime/setup.ts';
-import { insertEvidence } from '../store/evidence.ts';
 import { readClaimPeriods } from '../store/journals.ts';
 import { requireResult } from '../store/submissions.ts';
 import { createWorkerHeartbeat } from './heartbeat.ts';
@@ -39,7 +37,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
     readResult: (attempt) => requireResult(db, attempt),
     readClaimPeriods: (rootId, labels) => readClaimPeriods(db, rootId, labels),
   };
-  const storePiece = (piece: EvidencePiece): Promise<void> => insertEvidence(db, piece);
+  const storePiece = writeToLedger.bind(null, db);
   const checker = { criteria: services.criteria, databases, settings: workerSettings, storePiece, log };
   const workflowBundle = await loadWorkflows({ withStacks: workerSettings.workflowStacks });
   const pollers = await startPollers(settings, log, (stopping) => [

@@ -35,6 +35,11 @@ export interface EvidenceIds {
   checks: (string | null)[];
 }
 
+/** For whoever wrote the code, who must not learn what hidden tests expect. */
+export function withNamesOnly({ tests, not_kept }: CheckEvidence): CheckEvidence {
+  return { tests: tests?.map(({ name }) => ({ name, message: '', output: '' })), not_kept };
+}
+
 export function listIds(ids: EvidenceIds | null | undefined): string[] {
   return [...new Set([ids?.patch, ...(ids?.checks ?? [])].flatMap((id) => id ?? []))];
 }

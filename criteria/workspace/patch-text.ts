@@ -54,6 +54,13 @@ export class PatchReader {
 
   readonly write = splitStream('\n', EVIDENCE_LIMITS.fileBytes, (line) => this.#readLine(line));
 
+  /** Adds a new file that git was not shown. */
+  list(path: string): void {
+    this.#closeFile();
+    const generated = this.#isGenerated(path);
+    this.#add({ path, change: 'added', generated, added: null, removed: null, cut: false, text: null });
+  }
+
   end(): ReadFile[] {
     this.#closeFile();
     return [...this.#written, ...this.#generated].sort((a, b) => (a.path < b.path ? -1 : 1));
@@ -104,6 +111,10 @@ export class PatchReader {
     const { file, lines } = this.#open;
     this.#open = undefined;
     if (file.added !== null) file.text = Buffer.from(lines.join(''), 'latin1');
+    this.#add(file);
+  }
+
+  #add(file: ReadFile): void {
     this.#bytes += file.text?.length ?? 0;
     (file.generated ? this.#generated : this.#written).push(file);
     if (this.#written.length + this.#generated.length > EVIDENCE_LIMITS.files) {

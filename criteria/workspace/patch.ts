@@ -1,7 +1,7 @@
 // The patch that a verification keeps. The repository is the agent's, so none of its settings may hide a change or run a
 // program, and nothing is written to it.
 import { createHash } from 'node:crypto';
-import { mkdir, mkdtemp, readdir, rm, symlink, writeFile } from 'node:fs/promises';
+import { lstat, mkdir, mkdtemp, readdir, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
@@ -49,6 +49,8 @@ export interface PatchRequest {
   changed: ChangedFile[];
   /** Compares with the work tree, and not with `head`. Files outside this folder are only listed. */
   workTree?: string | undefined;
+  /** Files in this folder are only listed too. */
+  hiddenRoot?: string | null;
   /** Globs of the files that the task's own checks write. */
   reports: string[];
 }
@@ -61,9 +63,6 @@ export async function readPatch(request: PatchRequest, mask: Mask): Promise<Patc
 
 async function readFiles(request: PatchRequest, mask: Mask): Promise<Pick<Patch, 'files' | 'not_kept'>> {
   const { top, base, head, changed, workTree } = request;
-  const mayRead = (path: string): boolean =>
-    isWithin(workTree ?? top, join(top, path)) && !isDataEntry(join(top, path));
-
   const reader = await withOwnAttributes(top, async (own) => {
     const isGenerated = await generatedMatcher(request, own);
     const reader = new PatchReader(isGenerated);
@@ -77,8 +76,9 @@ async function readFiles(request: PatchRequest, mask: Mask): Promise<Pick<Patch,
     if (workTree === undefined) await compare([base, head], {});
     else {
       await withOwnIndex(top, async (index) => {
-        reader.notKept += await addUntracked(request, index, isGenerated);
+        const leftOut = await addUntracked(request, index, isGenerated);
         await compare([base], index);
+        for (const path of leftOut) reader.list(path);
       });
     }
     return reader;
@@ -87,11 +87,16 @@ async function readFiles(request: PatchRequest, mask: Mask): Promise<Pick<Patch,
   const counted = new Map(changed.map((file) => [file.path, file]));
   const files: PatchedFile[] = [];
   for (const file of reader.end()) {
-    files.push(maskFile(mayRead(file.path) ? file : { ...file, text: null }, counted.get(file.path), mask));
+    files.push(maskFile(mayRead(request, file.path) ? file : { ...file, text: null }, counted.get(file.path), mask));
     // Masking megabytes in one go would pause the worker's other checks.
     await nextTurn();
   }
   return { files, not_kept: reader.notKept };
+}
+
+function mayRead({ top, workTree = top, hiddenRoot }: PatchRequest, path: string): boolean {
+  const file = join(top, path);
+  return isWithin(workTree, file) && !isDataEntry(file) && !(hiddenRoot && isWithin(hiddenRoot, file));
 }
 
 /** `counted` tells a text file that was too large to compare from a binary one. */
@@ -110,31 +115,33 @@ function maskFile({ text, ...file }: ReadFile, counted: ChangedFile | undefined,
   };
 }
 
-/** Enters untracked files in the copy of the index, so that git compares them too. Returns how many were left out. */
+/** Enters untracked files in the copy of the index, so that git compares them too. Returns those that it left out. */
 async function addUntracked(
-  { top, head, changed, workTree = top }: PatchRequest,
+  request: PatchRequest,
   index: GitOptions,
   isGenerated: (path: string) => boolean,
-): Promise<number> {
+): Promise<string[]> {
+  const { top, head, changed } = request;
   const listed = await git(top, ['ls-files', '-z', '--others', '--exclude-standard'], { ...index, raw: true });
   const isChanged = new Set(changed.map(({ path }) => path));
   const untracked = splitAtNul(listed)
     .map((bytes) => ({ bytes, path: decode(bytes) }))
     .filter(({ path }) => isChanged.has(path));
-  const entered = untracked
-    // A folder in this list is another repository.
-    .filter(({ path }) => !path.endsWith('/') && isWithin(workTree, join(top, path)))
-    .map(({ bytes, path }) => ({ bytes, rank: Number(isGenerated(path)) }))
-    .sort((a, b) => a.rank - b.rank)
-    .slice(0, EVIDENCE_LIMITS.files);
-  if (entered.length === 0) return untracked.length;
+  const entered = new Set<string>();
+  const written = untracked.filter(({ path }) => !isGenerated(path));
+  for (const { bytes, path } of [...new Set([...written, ...untracked])].slice(0, EVIDENCE_LIMITS.files)) {
+    const stats = await lstat(join(top, path)).catch(() => null);
+    // A folder here is another repository. Git would take the time to hash even a file that it does not compare.
+    const isLeftOut = stats && (stats.isDirectory() || stats.size > EVIDENCE_LIMITS.comparedFileBytes);
+    if (!isLeftOut && mayRead(request, path)) entered.add(bytes);
+  }
   // An entry with no size and time makes git read the file, so the empty blob need not exist.
   const emptyBlob = createHash(head.length === 40 ? 'sha1' : 'sha256')
     .update('blob 0\0')
     .digest('hex');
-  const input = Buffer.from(entered.map(({ bytes }) => `100644 ${emptyBlob}\t${bytes}\0`).join(''), 'latin1');
-  await git(top, ['update-index', '-z', '--index-info'], { ...index, input });
-  return untracked.length - entered.length;
+  const input = Buffer.from([...entered].map((bytes) => `100644 ${emptyBlob}\t${bytes}\0`).join(''), 'latin1');
+  if (entered.size > 0) await git(top, ['update-index', '-z', '--index-info'], { ...index, input });
+  return untracked.flatMap(({ bytes, path }) => (entered.has(bytes) ? [] : path));
 }
 
 /**

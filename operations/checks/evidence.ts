@@ -7,26 +7,27 @@ import type { CheckEvidence, FailedTest, Place } from '../../core/contract/evide
 import { messageOf } from '../../core/errors.ts';
 import { EVIDENCE_LIMITS } from '../../core/limits.ts';
 import { type Mask, maskOf, maskStrings } from '../../core/secrets.ts';
-import type { CheckRequest } from '../../core/task/check-request.ts';
-import type { Finding } from '../../core/task/criteria.ts';
+import { type CheckRequest, criteriaOf } from '../../core/task/check-request.ts';
+import { type Finding, runsCommand } from '../../core/task/criteria.ts';
 import type { EvidenceOwner, EvidencePiece, StoredEvidence } from '../../core/task/evidence.ts';
 import type { Reading } from '../../core/task/round.ts';
 import { excerpt, storable } from '../../core/text.ts';
 import type { CheckPermissions } from '../../criteria/define.ts';
 import { type PatchRequest, readPatch } from '../../criteria/workspace/patch.ts';
+import { type Roots, realpathIfPresent } from '../../criteria/workspace/workspace.ts';
 import { maskCredentials } from '../../runtime/masking.ts';
 import { pack } from '../../runtime/packing.ts';
 
-/** Half of Temporal's payload limit. A multiple of four, so that each piece is base64 by itself. */
-const PIECE_LENGTH = 1024 * 1024;
-/** Less than the time that an activity has to spare. */
-const STORE_WITHIN_MS = 10_000;
+/** Below the size at which Temporal warns of a payload. A multiple of four, so that each piece is base64 by itself. */
+const PIECE_LENGTH = 250_000;
+/** Less than an activity has to spare. A minute outlasts a restart of the workers, which a verdict waits for anyway. */
+const [STORE_WITHIN_MS, AFTER_FAST_CHECKS_MS] = [60_000, 10_000];
 const [NAME_LENGTH, MARK_LENGTH] = [1000, 100];
 /** Masking pauses the worker's other checks for no longer than this many characters take. */
 const MASKED_AT_ONCE = 200_000;
 
 export interface EvidenceKeeper {
-  settings: { permissions: CheckPermissions };
+  settings: Roots & { permissions: CheckPermissions };
   /** Writes to the ledger or, on a runner, hands the piece to a worker. */
   storePiece(piece: EvidencePiece, deadline: number): Promise<void>;
   log: Logger;
@@ -41,13 +42,14 @@ export function maskFor({ commandSecrets, masksIntake }: CheckPermissions): Mask
 /** Returns what an activity found with ids in place of its evidence. A round that keeps none only drops it. */
 export async function keepEvidence(
   keeper: EvidenceKeeper,
-  { evidence_of: owner, commit }: Pick<CheckRequest, 'evidence_of' | 'commit'>,
+  { evidence_of: owner, commit, items }: CheckRequest,
   found: Reading[] | Finding,
 ): Promise<Reading[] | Finding> {
   const mask = maskFor(keeper.settings.permissions);
+  const withinMs = criteriaOf(items).some(runsCommand) ? STORE_WITHIN_MS : AFTER_FAST_CHECKS_MS;
   const keep = async (hasAny: boolean, read: () => Promise<StoredEvidence>): Promise<string | undefined> =>
     owner && hasAny
-      ? store(keeper, owner, async () => ({ ...(await read()), hidden: Boolean(commit?.hidden_files) }))
+      ? store(keeper, owner, withinMs, async () => ({ ...(await read()), hidden: Boolean(commit?.hidden_files) }))
       : undefined;
 
   if (!Array.isArray(found)) {
@@ -73,19 +75,24 @@ export async function keepPatch(
   request: PatchRequest,
 ): Promise<string | undefined> {
   if (request.changed.length === 0 && request.head === request.base) return undefined;
-  return store(keeper, owner, async () => ({ patch: await readPatch(request, maskFor(keeper.settings.permissions)) }));
+  const { hiddenRoot, permissions } = keeper.settings;
+  return store(keeper, owner, STORE_WITHIN_MS, async () => {
+    const hidden = hiddenRoot ? await realpathIfPresent(hiddenRoot) : null;
+    return { patch: await readPatch({ ...request, hiddenRoot: hidden }, maskFor(permissions)) };
+  });
 }
 
 /** Never fails, since no verdict depends on evidence. A reader finds nothing under the id, and is told so. */
 async function store(
   { storePiece, log }: EvidenceKeeper,
   owner: EvidenceOwner,
+  withinMs: number,
   read: () => Promise<StoredEvidence>,
 ): Promise<string> {
   const id = randomUUID();
   try {
     const packed = await pack(await read());
-    const deadline = Date.now() + STORE_WITHIN_MS;
+    const deadline = Date.now() + withinMs;
     for (let piece = 0; piece * PIECE_LENGTH < packed.length; piece++) {
       const part = packed.slice(piece * PIECE_LENGTH, (piece + 1) * PIECE_LENGTH);
       await Promise.race([storePiece({ ...owner, id, piece, packed: part }, deadline), failAt(deadline)]);
@@ -98,7 +105,7 @@ async function store(
 
 async function failAt(deadline: number): Promise<never> {
   await sleep(Math.max(deadline - Date.now(), 0), undefined, { ref: false });
-  throw new Error(`it was not stored within ${STORE_WITHIN_MS / 1000} s`);
+  throw new Error('it was not stored in time');
 }
 
 function hasEvidence({ output, tests, rows, places }: CheckEvidence = {}): boolean {
@@ -153,7 +160,7 @@ async function takeFirst<Item>(
 }
 
 /** Leaves alone a text that a check has cut to this length already, and marked. */
-function withoutMiddle(text: string, maxLength: number): string {
+export function withoutMiddle(text: string, maxLength: number): string {
   if (text.length <= maxLength + MARK_LENGTH) return storable(text);
   const half = Math.floor(maxLength / 2);
   return storable(

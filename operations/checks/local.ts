@@ -1,12 +1,15 @@
 // Runs a task's criteria in this process, with no server, no Temporal and no ledger.
 import { mkdir, symlink } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import pMap from 'p-map';
+import type { TaskEvidence } from '../../core/contract/evidence.ts';
 import type { TaskSpec } from '../../core/contract/requests.ts';
-import type { Check, DryRun } from '../../core/contract/responses.ts';
+import type { DryRun } from '../../core/contract/responses.ts';
 import { planRound } from '../../core/task/check-plan.ts';
 import { type CheckRequest, checkRequest, criteriaOf, type Purpose, split } from '../../core/task/check-request.ts';
 import { NO_COMMIT, runsInCheckout } from '../../core/task/commit.ts';
 import { checksOutsideWorld, type Finding, needsBaseline } from '../../core/task/criteria.ts';
+import { withNamesOnly } from '../../core/task/evidence.ts';
 import { newTask } from '../../core/task/job.ts';
 import { resultFieldsOf } from '../../core/task/placeholders.ts';
 import { readResultFields } from '../../core/task/result-fields.ts';
@@ -20,6 +23,7 @@ import { pathMatcher } from '../../criteria/workspace/files.ts';
 import { git, splitAtNul } from '../../criteria/workspace/git.ts';
 import { findWorkspaceRepository, locate } from '../../criteria/workspace/workspace.ts';
 import { checkCommit } from './check-commit.ts';
+import { cleanEvidence, maskFor } from './evidence.ts';
 import { inspectWorkspace } from './inspect.ts';
 import { type Checker, NO_DATABASES, readResultText, runChecks } from './run-checks.ts';
 import { validateCommitTerms } from './validation.ts';
@@ -30,6 +34,8 @@ interface LocalSetting extends Pick<Checker, 'criteria' | 'settings'> {
 }
 
 export interface LocalVerdict extends DryRun {
+  /** Those that did not pass have their evidence, since no ledger keeps it. */
+  checks: TaskEvidence['checks'];
   /** Every check of the workspace passes at the base commit too. */
   passed_before_work: boolean;
 }
@@ -97,9 +103,14 @@ export async function verifyLocally(
   const context = spec.commit ? {} : await changesSince(setting, request);
   const { checked } = await runRound(checkerOf(setting), request, { commit: inspection.commit, context });
 
-  const checks = checked.map((item): Check => {
-    if (!needsBaseline(item.criterion) || item.snapshot) return item.check;
-    return { ...item.check, status: 'error', observed: whyNoBaseline(item, baseline) };
+  const mask = maskFor(setting.settings.permissions);
+  const checks = await pMap(checked, async (item): Promise<LocalVerdict['checks'][number]> => {
+    const { criterion, snapshot, check, evidence } = item;
+    if (needsBaseline(criterion) && !snapshot)
+      return { ...check, status: 'error', observed: whyNoBaseline(item, baseline) };
+    if (!evidence || check.status === 'pass') return check;
+    // The author of a change can read the log of its CI.
+    return { ...check, ...(await cleanEvidence(spec.hidden_files ? withNamesOnly(evidence) : evidence, mask)) };
   });
   const [outside] = split(checked, checksOutsideWorld);
   const passed_before_work = Boolean(base) && outside.every((item) => foundAtBase(item, baseline)?.status === 'pass');

@@ -1,7 +1,7 @@
 import type { CheckEvidence, EvidenceQuery, Patch, TaskEvidence } from '../../core/contract/evidence.ts';
 import type { Check } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
-import { listIds, type StoredEvidence } from '../../core/task/evidence.ts';
+import { listIds, type StoredEvidence, withNamesOnly } from '../../core/task/evidence.ts';
 import { unpack } from '../../runtime/packing.ts';
 import type { Queryable } from '../../store/database.ts';
 import { type CheckedAttempt, findCheckedAttempt, findEvidence, listCheckedAttempts } from '../../store/evidence.ts';
@@ -66,8 +66,7 @@ async function readEvidence(db: Queryable, taskId: string, round: CheckedAttempt
   const gaps = new Set<string>();
 
   const patch = ids?.patch ? stored.get(ids.patch)?.patch : emptyPatch(round);
-  if (patch === undefined)
-    gaps.add(ids?.patch ? 'The patch could not be kept.' : 'No patch was kept for this attempt.');
+  if (patch === undefined) gaps.add(whyNoPatch(round));
   const checks = round.checks.map((check, position) => {
     const id = ids?.checks[position];
     const found = id ? stored.get(id) : {};
@@ -86,11 +85,17 @@ function emptyPatch({ git }: CheckedAttempt): Patch | null | undefined {
   return { base: git.diff.base, head: git.head, workspace: '', uncommitted: !git.tree, ...nothing };
 }
 
+function whyNoPatch({ evidence, git }: CheckedAttempt): string {
+  if (evidence?.patch) return 'The patch could not be kept.';
+  return git?.diff
+    ? 'There is no patch, since an earlier version of Countersign checked this attempt.'
+    : 'There is no patch, since no claim recorded a base commit, or that commit is gone.';
+}
+
 function forAgent({ rows, ...evidence }: CheckEvidence, hidden: boolean | undefined, gaps: Set<string>): CheckEvidence {
   if (rows?.length) gaps.add('An agent gets rows without their values.');
   const bareRows = rows && { rows: rows.map((row) => ({ ...row, old: {}, new: {} })) };
   if (!hidden) return { ...evidence, ...bareRows };
   gaps.add('The task has hidden files, so an agent gets no output, and only the names of failed tests.');
-  const { tests, not_kept } = evidence;
-  return { tests: tests?.map(({ name }) => ({ name, message: '', output: '' })), not_kept, ...bareRows };
+  return { ...withNamesOnly(evidence), ...bareRows };
 }

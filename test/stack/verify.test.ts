@@ -113,6 +113,23 @@ test("the summary is Markdown in which the change's output stays text", async ()
   expect(row).toMatch(/^\| fail \| `build` \| .* \| `exit code 1: `\\\|` <img src=x> \[a\]\(b\)` \|$/);
 });
 
+test('a failure comes with its evidence, in the output, the summary and the JSON', async () => {
+  const criteria = [
+    { name: 'build', type: 'command', run: 'cat output; seq 50000; exit 1' },
+    { name: 'quiet', type: 'command', run: 'seq 3' },
+  ];
+  const { verify, commit } = pullRequest({ criteria, use: [] });
+  commit({ output: 'postgres://app:letmein@db\n```\n</details>\n::error::forged\n' });
+  const summary = join(folder, 'evidence.md');
+  const { stdout } = await verify(['--base', 'main', '--summary', summary]);
+  expect(stdout).toMatch(/^== build\nOutput:\n {2}postgres:\/\/app:\[secret\]@db\n.*left out.* {2}50000\n\nPARTIAL/s);
+  const markdown = readFileSync(summary, 'utf8');
+  expect(markdown).toContain('      ```\n      </details>\n');
+  expect([markdown.match(/^<\/details>/gm).length, markdown.length < 100_000]).toEqual([1, true]);
+  const [{ checks }] = JSON.parse((await verify(['--base', 'main', '--json'])).stdout).tasks;
+  expect(checks.map(({ output }) => output?.split('\n').length)).toEqual([50_004, undefined]);
+});
+
 const product = await startProduct();
 
 test("the manual's pre-push hook lets only a verified commit reach main", async () => {

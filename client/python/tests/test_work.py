@@ -21,6 +21,8 @@ def test_an_agent_is_corrected_and_then_verified(agent: Countersign, create: Cre
     assert seen == [("correcting", 1), ("verified", 0)]
     assert not claim.lost
     assert agent.get(task_id)["last_result"] == "alpha beta"
+    assert agent.evidence(task_id)["attempt"] == 2
+    assert [check["status"] for check in agent.evidence(task_id, attempt=1)["checks"]] == ["pass", "fail"]
 
 
 def test_next_takes_the_highest_priority_with_a_label(agent: Countersign, create: Create) -> None:

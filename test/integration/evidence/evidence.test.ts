@@ -1,4 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { EVIDENCE_LIMITS } from '../../../core/limits.ts';
 import { cleanEvidence, maskFor } from '../../../operations/checks/evidence.ts';
@@ -8,20 +10,24 @@ import { insertEvidence } from '../../../store/evidence.ts';
 import { countersign } from '../../support/cli.ts';
 import { writeFiles } from '../../support/files.ts';
 import { refusal, says, scratchFolder, startProduct, unique } from '../../support/product.ts';
-import { BUGGY, CART_TESTS, createRepository, FIXED, testOf } from '../../support/repository.ts';
+import { BUGGY, CART_TESTS, createRepository, FIXED, inFolder, testOf } from '../../support/repository.ts';
 import { CUSTOMERS, changes } from '../../support/tracked-source.ts';
 
 const SECRET = 'hunter2-of-the-worker';
-const [hiddenRoot, runnerRoot] = [await scratchFolder(), await scratchFolder()];
-writeFiles(hiddenRoot, { 'cart/test/hidden.test.js': testOf('rounds any price', 987.7, 988) });
-const { operator, ada, bob, as, access, db, env, services, workspace, create, reaches, age } = await startProduct({
-  configure: () => ({
-    COUNTERSIGN_ALLOW_COMMANDS: 'true',
-    COUNTERSIGN_HIDDEN_ROOT: hiddenRoot,
-    COUNTERSIGN_COMMAND_ENV: 'SHOP_KEY',
-    SHOP_KEY: SECRET,
-  }),
-});
+const runnerRoot = await scratchFolder();
+const { operator, ada, bob, as, access, db, env, services, workspace, create, reaches, age, addWorker } =
+  await startProduct({
+    worker: false,
+    configure: ({ COUNTERSIGN_WORKSPACE }) => ({
+      COUNTERSIGN_ALLOW_COMMANDS: 'true',
+      COUNTERSIGN_HIDDEN_ROOT: join(COUNTERSIGN_WORKSPACE, 'hidden'),
+      COUNTERSIGN_COMMAND_ENV: 'SHOP_KEY',
+      SHOP_KEY: SECRET,
+    }),
+  });
+
+let worker = await addWorker();
+writeFiles(workspace, { 'hidden/cart/test/hidden.test.js': testOf('rounds any price', 987.7, 988) });
 
 const command = (run, more = {}) => ({ type: 'command', run, ...more });
 const REVIEW = { type: 'human_review' };
@@ -119,6 +125,23 @@ describe.each([
     // Nor are they there in packed form.
     expect(histories).not.toContain('H4sI');
   });
+
+  if (runner)
+    test('evidence waits for a worker that is restarting', async () => {
+      const waits = command(
+        'if [ -e work ]; then touch begun; until [ -e go ]; do sleep 0.1; done; touch ended; echo kept; else false; fi',
+      );
+      const { id, folder, write } = await startThere({ criteria: [waits] });
+      write({ work: '' });
+      await ada.complete(id, { result: 'done', wait: 0 });
+      await expect.poll(() => existsSync(join(folder, 'begun'))).toBe(true);
+      await worker.stop();
+      write({ go: '' });
+      await expect.poll(() => existsSync(join(folder, 'ended'))).toBe(true);
+      worker = await addWorker();
+      await reaches(id, { state: 'verified' });
+      expect(await ada.evidence(id)).toMatchObject({ gaps: [], checks: [{ output: 'kept' }] });
+    });
 
   test('evidence that cannot be stored leaves the verdict as it is, and the reader is told', async () => {
     const { id, write, complete } = await startThere({ criteria: [PRINTS] });
@@ -252,6 +275,18 @@ test('of hidden tests an agent gets the names, and an author all', async () => {
     expect.stringContaining('988'),
     expect.stringContaining('987.7'),
   ]);
+});
+
+test('hidden tests that lie in the repository are not in the patch', async () => {
+  const repository = inFolder(workspace);
+  repository.git('init');
+  onTestFinished(() => rmSync(join(workspace, '.git'), { recursive: true }));
+  repository.commit({ '.gitignore': 'project_*\nhidden/cart\n' });
+  const id = await create({ workspace: '.', criteria: [says('done')] });
+  await ada.claim(id);
+  repository.write({ 'hidden/new/answer.js': '988\n' });
+  await ada.complete(id, { result: 'done' });
+  expect((await ada.evidence(id)).patch.files).toMatchObject([{ path: 'hidden/new/answer.js', diff: null, cut: true }]);
 });
 
 test('10,000 rows are kept with their values masked, and an agent gets none of those', async () => {

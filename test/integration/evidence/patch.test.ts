@@ -155,6 +155,15 @@ describe.each([
     expect(files.map(({ diff }) => diff).join('').length).toBeLessThanOrEqual(EVIDENCE_LIMITS.patchBytes);
   });
 
+  test('only lists a file that is too large to compare', async () => {
+    const data = 'a row\n'.repeat(EVIDENCE_LIMITS.comparedFileBytes / 4);
+    const { files } = await after(({ write }) => write({ 'data.csv': data, 'z.js': 'last\n' }));
+    expect(files).toMatchObject([
+      { path: 'data.csv', change: 'added', diff: null },
+      { added: 1, cut: false },
+    ]);
+  });
+
   test('drops generated files first when there are too many', async () => {
     const packages = Array.from({ length: EVIDENCE_LIMITS.files + 10 }, (_, n) => [`node_modules/${n}.js`, `${n}\n`]);
     const { file, files, not_kept } = await after(({ write }) =>
@@ -208,8 +217,7 @@ test("has no content from outside the worker's root, where the repository reache
   const patch = await patchOf({ folder: workspaceRoot, base }, { workspaceRoot });
   expect(patch).toMatchObject({
     workspace: 'work',
-    not_kept: 1,
-    files: [{ path: '.profile', cut: true }, { cut: false }],
+    files: [{ path: '.profile', cut: true }, { path: 'diary.txt', cut: true }, { cut: false }],
   });
   expect(JSON.stringify(patch)).not.toContain('private');
 });
