@@ -6,7 +6,7 @@ export interface NextQuestion {
   waiting: number;
 }
 
-/** Leaves out the tasks that `operator` worked on, and so cannot approve. */
+/** Leaves out the tasks that `operator` worked on, and old work that failed a check, since a yes cannot verify them. */
 export async function findNextQuestion(
   db: Queryable,
   after: string,
@@ -16,6 +16,7 @@ export async function findNextQuestion(
     `select task_id, count(*) over ()::int as waiting
      from countersign.escalations e join countersign.tasks t on t.id = e.task_id
      where closed_at is null and reason = 'needs_review' and e.id <> $1 and $2 <> all (t.contributors)
+       and not t.verification -> 'checks' @> '[{"status": "fail"}]'
      order by e.id < $1, e.id limit 1`,
     [after, operator],
   );

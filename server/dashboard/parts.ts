@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import { DateTime } from 'luxon';
-import type { Check, EscalationView, SearchMatch, TaskView } from '../../core/contract/responses.ts';
+import type { EscalationView, SearchMatch, TaskView } from '../../core/contract/responses.ts';
 import { describeAmendment, isOverridden, ranUnsandboxed, UNSANDBOXED } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Html } from './layout.ts';
@@ -95,11 +95,6 @@ export function table(label: string, headings: string[], rows: unknown[][]): Htm
     <thead><tr>${headings.map((heading) => html`<th scope="col">${heading}</th>`)}</tr></thead>
     <tbody>${rows.map((cells) => html`<tr>${cells.map((cell, index) => html`<td data-label="${headings[index]}"><div>${cell}</div></td>`)}</tr>`)}</tbody>
   </table></div>`;
-}
-
-export function checkTable(checks: Check[]): Html {
-  const rows = checks.map(({ status, name, expected, observed }) => [badge(status), name, expected, observed]);
-  return table('Checks', ['Status', 'Check', 'Expected', 'Observed'], rows);
 }
 
 export function similarFailures(found: SearchMatch[]): Html | false {

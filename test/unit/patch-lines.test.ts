@@ -1,7 +1,15 @@
 import { applyPatch, createTwoFilesPatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { around, diffLines, linesOf, only, parseDiff, spellOut } from '../../server/dashboard/review/diff-lines.ts';
+import {
+  around,
+  diffLines,
+  hasInvisible,
+  linesOf,
+  only,
+  parseDiff,
+  spellOut,
+} from '../../server/dashboard/review/diff-lines.ts';
 import { interdiff } from '../../server/dashboard/review/interdiff.ts';
 
 const diffOf = (before, after, base = 'abc') =>
@@ -27,7 +35,7 @@ describe('the lines of a patch', () => {
     ['a tag character', 'a\u{e0041} return 0.3', 'E0041'],
     ['an escape', '\u001b[8m return 0.3', '001B'],
   ])('show %s, and what follows it', (_, line, code) => {
-    expect(parseDiff(diffOf('', `${line}\n`)).hasInvisible).toBe(true);
+    expect(hasInvisible(line)).toBe(true);
     expect(drawn('', `${line}\n`)).toMatch(new RegExp(`<mark>⟦U\\+${code}⟧</mark>.*return 0\\.3`));
   });
 
@@ -36,7 +44,8 @@ describe('the lines of a patch', () => {
   });
 
   test('show line ends only where they differ', () => {
-    expect(parseDiff(diffOf('a\r\nb\r\n', 'a\r\nc\r\n'))).toMatchObject({ isCrlf: true, hasInvisible: false });
+    const crlf = diffOf('a\r\nb\r\n', 'a\r\nc\r\n');
+    expect([parseDiff(crlf).isCrlf, hasInvisible(crlf)]).toEqual([true, false]);
     expect(textOf(drawn('a\r\nb\r\n', 'a\r\nc\r\n'))).toEqual(['c']);
     expect(textOf(drawn('a\n', 'a\r\n'))).toEqual(['a␍']);
   });

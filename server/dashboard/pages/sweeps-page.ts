@@ -11,7 +11,6 @@ import {
   ago,
   badge,
   causeBadge,
-  checkTable,
   emptyState,
   facts,
   idLinks,
@@ -21,6 +20,7 @@ import {
   taskCells,
   utc,
 } from '../parts.ts';
+import { checkList } from '../review/checks.ts';
 
 const TASKS_SHOWN = 20;
 
@@ -85,7 +85,7 @@ async function card(services: Services, report: SweepReport, isLatest: boolean):
     ${lists}
     ${restored.count > 0 && html`<h4>Routines restored: ${restored.count}</h4>${idLinks(restored.ids.slice(0, TASKS_SHOWN), routineLink)}`}
     ${wrong.length > 0 && table('Canaries', ['Canary', 'Expected', 'Observed'], wrong)}
-    ${failed.length > 0 && checkTable(failed)}
+    ${failed.length > 0 && checkList(failed)}
   </article>`;
 }
 

@@ -1,19 +1,14 @@
 // A task's page is its review: the question first, then what answers it, and then the task's story.
 import { html } from 'hono/html';
-import type { TaskEvidence } from '../../../core/contract/evidence.ts';
-import { parse } from '../../../core/contract/parse.ts';
 import { feedback, type TaskDetail, type TaskEvent } from '../../../core/contract/responses.ts';
-import { CountersignError, refuse } from '../../../core/errors.ts';
 import { placeholderLines } from '../../../core/task/briefing.ts';
 import { describeCommit } from '../../../core/task/commit-text.ts';
 import { fieldFacts } from '../../../core/task/field-facts.ts';
-import { asks, openQuestions } from '../../../core/task/questions.ts';
 import { listSome } from '../../../core/text.ts';
 import { showAgentNames, showSubmitters } from '../../../operations/audit/agents.ts';
 import { showChoices } from '../../../operations/choices/offers.ts';
 import { showNextQuestion } from '../../../operations/choices/questions.ts';
 import { oncePerChain } from '../../../operations/search/similar-failures.ts';
-import { showEvidence } from '../../../operations/tasks/evidence.ts';
 import {
   type ChainLink,
   hasWorkflowHistory,
@@ -43,78 +38,48 @@ import { attemptLinks } from '../review/attempts.ts';
 import { checkList, withoutFindings } from '../review/checks.ts';
 import { attemptEvidence, partOfEvidence } from '../review/evidence.ts';
 import { answerForm, isAnswer, questions } from '../review/question.ts';
-import { type Review, type ReviewQuery, reviewQuery } from '../review/view.ts';
+import { type Review, readReview } from '../review/review.ts';
 
 const EVENTS_PER_PAGE = 100;
 
 export async function taskPage(visit: Visit, id: string): Promise<View> {
   const { call } = visit;
-  const query = parse(reviewQuery, visit.query);
   const task = await showTask(call.services, id);
-  const [{ offers, withheld }, evidence, submitters, agents, next] = await Promise.all([
+  const [review, { offers, withheld }, submitters, agents, next] = await Promise.all([
+    readReview(visit, task),
     showChoices(call, task.id),
-    readableEvidence(visit, task, query),
     showSubmitters(call.services, [task]),
     showAgentNames(call.services),
     nextQuestion(visit, task),
   ]);
-  const review: Review = { visit, query, task, evidence };
-  const isChecked = evidence.task_id === task.id && evidence.attempt !== null;
-  const isLatest = !isChecked || evidence.attempt === task.attempts;
-  // The answer is offered only beside the attempt that it is about.
-  const asked = isLatest && openQuestions(task).length > 0 ? evidence.checks.filter(asks) : [];
+  const { evidence, asked, isPast } = review;
+  const isAsked = asked.length > 0;
   const submitter = submitters.get(task.id);
-  const said = words(task, isLatest && submitter, evidence);
-  const part = partOfEvidence(review, await earlierEvidence(review));
-  const decisions = html`${isLatest && decisionForms(visit, asked.length > 0 ? offers.filter((offer) => !isAnswer(offer)) : offers, task)}
-    ${[asked.length === 0 && withheld.approve, withheld.redact].map((cause) => cause && html`<p class="muted withheld">${cause}</p>`)}`;
+  const said = words(review, submitter);
+  const part = partOfEvidence(review);
+  const missing = [!isAsked && withheld.approve, withheld.redact];
+  const decisions = html`${decisionForms(visit, isAsked ? offers.filter((offer) => !isAnswer(offer)) : offers, task)}
+    ${missing.map((cause) => cause && html`<p class="muted withheld">${cause}</p>`)}`;
+  // No decision is offered beside an attempt that it would not be about.
+  const lead = isPast
+    ? html`<p class="notice fair">This is attempt ${evidence.attempt}. ${taskLink(task.id, `Go to attempt ${task.attempts}`)}.</p>`
+    : html`${isAsked && [questions(review), answerForm(review, offers.filter(isAnswer), withheld.approve)]}
+      ${decision(task)}${escalations(task, isAsked)}${!isAsked && decisions}${rechecks(task)}`;
+  const unchecked = [earlierFailures(task), said, criteria(task)];
 
   const body = html`<div class="review">
     <h1>${task.title}</h1>
     <p class="status">${stateBadges(task)} ${verdictBadges(task)}
       <span class="muted">${task.id}${task.attempts > 0 && ` · attempt ${task.attempts} of ${task.max_attempts}`}${submitter && `, by ${submitter}`}</span>
       ${next}</p>
-    ${!isLatest && html`<p class="notice fair">This is attempt ${evidence.attempt}. ${task.verification || query.attempt ? taskLink(task.id, `Go to attempt ${task.attempts}`) : `Attempt ${task.attempts} is being checked`}.</p>`}
-    ${asked.length > 0 && [questions(review, asked), answerForm(review, offers.filter(isAnswer), withheld.approve)]}
-    ${isLatest && [decision(task), escalations(task, asked.length > 0)]}
-    ${asked.length === 0 && decisions}
-    ${rechecks(task)}
-    ${isChecked && attemptLinks(review)}
-    ${part ?? (isChecked ? attemptEvidence(review, asked, said) : [earlierFailures(task, evidence), said, criteria(task)])}
-    ${asked.length > 0 && html`<section aria-label="Other decisions">${decisions}</section>`}
+    ${lead}
+    ${attemptLinks(review)}
+    ${part ?? (evidence.attempt === null ? unchecked : attemptEvidence(review, said))}
+    ${isAsked && html`<section aria-label="Other decisions">${decisions}</section>`}
     ${!part && (await story(visit, task))}
     ${agentList(agents)}
   </div>`;
   return { title: task.id, body };
-}
-
-/** An agent may not read the evidence of another's task. It gets the latest checks without it, as from the API. */
-async function readableEvidence({ call }: Visit, task: TaskDetail, { attempt }: ReviewQuery): Promise<TaskEvidence> {
-  try {
-    return await showEvidence(call, task.id, { attempt });
-  } catch (error) {
-    if (attempt || !(error instanceof CountersignError) || error.code !== 'forbidden') throw error;
-    const { attempt: latest = null, checks = [] } = task.verification ?? {};
-    return {
-      task_id: task.id,
-      corrects: null,
-      attempt: latest,
-      attempts: [],
-      patch: null,
-      checks,
-      gaps: [error.message],
-    };
-  }
-}
-
-function earlierEvidence({ visit, query: { since }, evidence }: Review): Promise<TaskEvidence> | undefined {
-  if (since === undefined) return undefined;
-  if (since > 0) return showEvidence(visit.call, evidence.task_id, { attempt: since });
-  return showEvidence(
-    visit.call,
-    evidence.corrects ?? refuse('not_found', `${evidence.task_id} corrects no task.`),
-    {},
-  );
 }
 
 async function nextQuestion({ call }: Visit, { escalations }: TaskDetail): Promise<Html | undefined> {
@@ -130,15 +95,15 @@ function decision({ verification }: TaskDetail): Html | false {
   );
 }
 
-/** With a patch or rows below them, the words are kept low, and scroll. Otherwise they are all that there is to review. */
-function words(task: TaskDetail, submitter: string | false | undefined, { patch }: TaskEvidence): Html {
+/** Above a patch, the words are kept low, and scroll. Otherwise they are all that there is to review. */
+function words({ task, evidence: { patch }, isPast }: Review, submitter: string | undefined): Html {
   const quotation = (heading: string, text: string | null): Html | false =>
     Boolean(text) &&
     html`<section><h2>${heading}</h2><blockquote class="verbatim" tabindex="0">${text}</blockquote></section>`;
   const quotations = [
     quotation('What it was asked', task.description),
     quotation('Placeholders', placeholderLines(task).join('\n')),
-    submitter !== false && quotation(`What ${submitter ?? 'the agent'} said`, task.last_result),
+    !isPast && quotation(`What ${submitter ?? 'the agent'} said`, task.last_result),
   ].filter(Boolean);
   return html`${quotations.length > 0 && html`<div class="card words ${patch && 'low'}">${quotations}</div>`}`;
 }
@@ -199,22 +164,22 @@ function escalations(task: TaskDetail, isAsked: boolean): Html | false {
   );
 }
 
-/** What the agent of a correction task is told to fix. An operator's reason is among it. */
-function earlierFailures(task: TaskDetail, { task_id }: TaskEvidence): Html | false {
+/** What the agent was last told to fix. An operator's reason is among it. */
+function earlierFailures(task: TaskDetail): Html | false {
   return (
     task.feedback.length > 0 &&
-    html`<section class="card"><h2>What failed before</h2>${checkList(task.feedback, task)}
-      ${task_id !== task.id && html`<p>The evidence is in ${taskLink(task_id)}.</p>`}</section>`
+    html`<section class="card"><h2>What failed before</h2>${checkList(task.feedback, task)}</section>`
   );
 }
 
-function criteria({ expectations, state, redacted_at }: TaskDetail): Html {
+function criteria({ expectations, state, attempts, redacted_at }: TaskDetail): Html {
   const rows = expectations.map(({ name, expected, detail }) => [
     name,
     expected,
     detail && html`<code>${detail}</code>`,
   ]);
-  const status = state === 'pending_review' ? 'The checks are running.' : 'Nothing has been checked yet.';
+  const unchecked = attempts > 0 ? `Attempt ${attempts} has not been checked.` : 'Nothing has been checked yet.';
+  const status = state === 'pending_review' ? 'The checks are running.' : unchecked;
   return html`<section class="card"><h2>Criteria</h2>
     <p class="muted">${rows.length > 0 ? status : redacted_at ? 'They have been redacted.' : 'It was imported without any.'}</p>
     ${rows.length > 0 && table('Criteria', ['Check', 'Expected', 'Detail'], rows)}</section>`;

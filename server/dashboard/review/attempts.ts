@@ -4,13 +4,13 @@ import type { TaskEvidence } from '../../../core/contract/evidence.ts';
 import { failureKey } from '../../../core/task/verdict.ts';
 import { listSome } from '../../../core/text.ts';
 import type { Html } from '../layout.ts';
-import { table } from '../parts.ts';
+import { table, taskLink } from '../parts.ts';
 import { beyondEvidence, statusBadge } from './checks.ts';
 import { spellOut } from './diff-lines.ts';
-import { interdiff } from './interdiff.ts';
-import { patchParts, wholeFile } from './patch.ts';
+import { type Interdiff, interdiff } from './interdiff.ts';
+import { patchParts } from './patch.ts';
+import { many, type Review, type ReviewQuery, reviewPath, type ShownCheck } from './review.ts';
 import { rowsOf } from './rows.ts';
-import { many, type Review, type ReviewQuery, reviewPath, type ShownCheck } from './view.ts';
 
 export function attemptLinks(review: Review): Html | false {
   const { attempt, attempts, corrects } = review.evidence;
@@ -20,7 +20,14 @@ export function attemptLinks(review: Review): Html | false {
   const shown = attempts.map((each) =>
     link({ attempt: each }, `Attempt ${each}`, each === attempt && since === undefined),
   );
-  const earlier = [...(corrects ? [0] : []), ...attempts.filter((each) => each < (attempt ?? 0))];
+  if (attempt === null) {
+    const before = [corrects && taskLink(corrects), ...shown].filter(Boolean);
+    return (
+      before.length > 0 &&
+      html`<nav class="attempts" aria-label="Attempts"><span class="muted">Earlier evidence</span>${before}</nav>`
+    );
+  }
+  const earlier = [...(corrects ? [0] : []), ...attempts.filter((each) => each < attempt)];
   const comparisons = earlier.map((each) =>
     link({ since: each }, each ? `attempt ${each}` : `${corrects}`, each === since),
   );
@@ -31,11 +38,14 @@ export function attemptLinks(review: Review): Html | false {
   );
 }
 
-export function comparison(review: Review, earlier: TaskEvidence): Html | undefined {
-  const { evidence, query } = review;
+export function patchSince(earlier: TaskEvidence, later: TaskEvidence): Interdiff | null {
+  return earlier.patch && later.patch && interdiff(earlier.patch, later.patch);
+}
+
+export function comparison(review: Review, earlier: TaskEvidence): Html {
+  const { evidence } = review;
   const name = earlier.task_id === evidence.task_id ? `attempt ${earlier.attempt}` : earlier.task_id;
-  const found = earlier.patch && evidence.patch && interdiff(earlier.patch, evidence.patch);
-  if (query.file) return found ? wholeFile(review, found.patch, query.file) : undefined;
+  const found = patchSince(earlier, evidence);
   const parts = found && patchParts(review, found.patch, `Patch since ${name}`);
   return html`<section class="card"><h2>Checks since ${name}</h2>${comparedChecks(earlier, evidence, name)}</section>
     ${

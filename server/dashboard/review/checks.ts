@@ -9,8 +9,8 @@ import type { Html } from '../layout.ts';
 import { itemsIn, pager, windowOf } from '../paging.ts';
 import { badge } from '../parts.ts';
 import { spellOut } from './diff-lines.ts';
+import { many, type Review, reviewPath, type ShownCheck } from './review.ts';
 import { changedRows, rowsOf } from './rows.ts';
-import { many, type Review, reviewPath, type ShownCheck } from './view.ts';
 
 const OUTPUT_AT_FIRST = 20_000;
 const [TESTS_AT_FIRST, TESTS_PER_PAGE] = [20, 100];
@@ -101,7 +101,9 @@ export function beyondEvidence(check: ShownCheck): string {
   if (!hasEvidence(check)) return check.observed;
   const { observed, output = '', tests = [] } = check;
   const isQuoted = (line: string): boolean =>
-    /^(- | {2}|\[… )/.test(line) || output.includes(line) || tests.some(({ name }) => line.startsWith(name));
+    (rowsOf(check).length > 0 && line.startsWith('- ')) ||
+    (output !== '' && (output.includes(line) || line.startsWith('[… '))) ||
+    tests.some(({ name }) => line.startsWith(name) || line.startsWith('  '));
   const [first = '', ...rest] = observed.split('\n');
   const [, account = first, quote] = /^(.*?): (.+)/.exec(first) ?? [];
   const lines = [

@@ -34,10 +34,13 @@ export function spellOut(text: string): string {
   );
 }
 
-export interface ParsedDiff {
+export function hasInvisible(text: string): boolean {
+  return text.replaceAll('\r\n', '\n').search(INVISIBLE) >= 0;
+}
+
+interface ParsedDiff {
   /** Two if a file became a link or the reverse, which git gives as a deletion and an addition. */
   parts: DiffFile[];
-  hasInvisible: boolean;
   /** Every line ends with CR LF, which is then not shown line by line. */
   isCrlf: boolean;
 }
@@ -46,8 +49,7 @@ export interface ParsedDiff {
 export function parseDiff(diff: string): ParsedDiff {
   const hasPlainEnds = /\n[-+ ](?:[^\n]*[^\r\n])?\n(?!\\)/.test(diff.slice(diff.indexOf('\n@@ ')));
   const text = diff.replaceAll('\r\n', hasPlainEnds ? '␍\n' : '\n');
-  const spelled = spellOut(text);
-  return { parts: parse(spelled), hasInvisible: spelled !== text, isCrlf: !hasPlainEnds && text !== diff };
+  return { parts: parse(spellOut(text)), isCrlf: !hasPlainEnds && text !== diff };
 }
 
 export function linesOf(parts: DiffFile[]): DiffLine[] {

@@ -1,18 +1,20 @@
 // The evidence of one attempt, in the order in which a person needs it.
 import { html } from 'hono/html';
-import type { TaskEvidence } from '../../../core/contract/evidence.ts';
 import { refuse } from '../../../core/errors.ts';
 import type { Html } from '../layout.ts';
-import { comparison } from './attempts.ts';
+import { comparison, patchSince } from './attempts.ts';
 import { checkCard, evidenceOf, hasEvidence, passedChecks } from './checks.ts';
-import { changedFiles, patchParts, wholeFile } from './patch.ts';
+import { changedFiles, chosenFile, patchParts } from './patch.ts';
+import { type Review, reviewPath, type ShownCheck } from './review.ts';
 import { rowsOf } from './rows.ts';
-import { type Review, reviewPath, type ShownCheck } from './view.ts';
 
-/** `asked` are the checks whose questions stand above, and `words` what the agent was asked and said. */
-export function attemptEvidence(review: Review, asked: ShownCheck[], words: Html): Html {
+/** `words` are what the agent was asked, and what it said. */
+export function attemptEvidence(review: Review, words: Html): Html {
   const { attempt, checks, patch, gaps } = review.evidence;
-  const { verification } = review.task;
+  const {
+    asked,
+    task: { verification },
+  } = review;
   // Changed rows are the work itself, as a patch is, so they are shown even if their check passed.
   const isBrief = (check: ShownCheck): boolean =>
     check.status === 'pass' && !check.question && rowsOf(check).length === 0;
@@ -30,17 +32,12 @@ export function attemptEvidence(review: Review, asked: ShownCheck[], words: Html
 }
 
 /** A comparison, one check or one file. Undefined if the address asks for none of them. */
-export function partOfEvidence(review: Review, earlier: TaskEvidence | undefined): Html | undefined {
-  const { evidence, query } = review;
-  if (earlier && !query.file) return comparison(review, earlier);
-  if (!query.file && !query.check) return undefined;
+export function partOfEvidence(review: Review): Html | undefined {
+  const { evidence, earlier, query } = review;
+  if (!query.file && !query.check) return earlier && comparison(review, earlier);
   const check = query.check && evidence.checks[query.check - 1];
-  const file = earlier
-    ? comparison(review, earlier)
-    : query.file && evidence.patch && wholeFile(review, evidence.patch, query.file);
-  const part =
-    (check && checkCard(review, check)) ||
-    file ||
-    refuse('not_found', `That attempt of ${evidence.task_id} has no such check or file.`);
+  const patch = earlier ? patchSince(earlier, evidence)?.patch : evidence.patch;
+  const part = (check && checkCard(review, check)) || (patch && chosenFile(review, patch));
+  if (!part) refuse('not_found', `That attempt of ${evidence.task_id} has no such check or file.`);
   return html`<p><a href="${reviewPath(review, { since: query.since })}">← All the evidence</a></p>${part}`;
 }

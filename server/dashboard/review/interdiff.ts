@@ -5,7 +5,7 @@ import type { Patch, PatchedFile } from '../../../core/contract/evidence.ts';
 /** Comparing takes memory for each line of a file, and quadratic time in the lines that differ. */
 const [MAX_LINES, MAX_DIFFERING_LINES] = [200_000, 1000];
 
-interface Interdiff {
+export interface Interdiff {
   patch: Patch;
   /** The paths of the files that may differ, and cannot be compared line by line. */
   notCompared: string[];

@@ -8,8 +8,8 @@ import { describeLines, diffstat, shortId } from '../../../core/task/commit-text
 import type { Html } from '../layout.ts';
 import { itemsIn, pager, windowOf } from '../paging.ts';
 import { badge, table } from '../parts.ts';
-import { around, diffLines, linesOf, only, parseDiff, spellOut } from './diff-lines.ts';
-import { many, type Review, reviewPath } from './view.ts';
+import { around, diffLines, hasInvisible, linesOf, only, parseDiff, spellOut } from './diff-lines.ts';
+import { many, type Review, reviewPath } from './review.ts';
 
 const FOLDED_ABOVE_LINES = 400;
 const FOLDED_ABOVE_CHARACTERS = 40_000;
@@ -57,9 +57,9 @@ export function patchParts(review: Review, patch: Patch, heading = 'Patch'): Pat
   };
 }
 
-/** Undefined if the patch has no such file. */
-export function wholeFile(review: Review, patch: Patch, number: number): Html | undefined {
-  const entry = entriesOf(review, patch).find((entry) => entry.number === number);
+/** The file that the address names. Undefined if the patch has no such file. */
+export function chosenFile(review: Review, patch: Patch): Html | undefined {
+  const entry = entriesOf(review, patch).find(({ number }) => number === review.query.file);
   return entry && html`<section class="patch">${fileCard(review, patch, entry)}</section>`;
 }
 
@@ -83,16 +83,21 @@ function entriesOf({ evidence }: Review, { files, workspace }: Patch): Entry[] {
     .sort((a, b) => rank(a) - rank(b))
     .map((entry) => {
       const diff = entry.file.diff ?? '';
-      const weight = spellOut(diff).length + LINE_WEIGHT * diff.split('\n').length;
+      const markup = LINE_WEIGHT * changedLines(entry.file);
+      const weight = markup + (markup + diff.length > room ? diff : spellOut(diff)).length;
       if (weight > room) return { ...entry, hasRoom: false };
       room -= weight;
       return entry;
     });
 }
 
-function whyFolded({ generated, added, removed, diff }: PatchedFile): string | false {
-  const isLarge = (added ?? 0) + (removed ?? 0) > FOLDED_ABOVE_LINES || (diff ?? '').length > FOLDED_ABOVE_CHARACTERS;
-  return generated ? 'generated' : isLarge && 'large';
+function changedLines({ added, removed }: PatchedFile): number {
+  return (added ?? 0) + (removed ?? 0);
+}
+
+function whyFolded(file: PatchedFile): string | false {
+  const isLarge = changedLines(file) > FOLDED_ABOVE_LINES || (file.diff ?? '').length > FOLDED_ABOVE_CHARACTERS;
+  return file.generated ? 'generated' : isLarge && 'large';
 }
 
 function indexOf(entries: Entry[]): Html {
@@ -104,12 +109,15 @@ function indexOf(entries: Entry[]): Html {
 }
 
 function fileCard(review: Review, patch: Patch, entry: Entry): Html {
-  const { file, number, places } = entry;
-  const { parts, hasInvisible, isCrlf } = parseDiff(file.diff ?? '');
-  const hasLines = linesOf(parts).length > 0;
+  const { file, number, places, hasRoom } = entry;
+  const diff = file.diff ?? '';
   const marked = new Set(places.flatMap(({ line }) => line ?? []));
-  const near = around(parts, marked, LINES_AROUND);
   const isAlone = review.query.file === number;
+  // Parsing holds up the server, so a file whose lines are not on this page gets only its header read.
+  const [header = ''] = diff.split('\n@@ ', 1);
+  const { parts, isCrlf } = parseDiff(hasRoom || isAlone || marked.size > 0 ? diff : header);
+  const hasLines = header !== diff;
+  const near = around(parts, marked, LINES_AROUND);
   const folded = !isAlone && whyFolded(file);
   const name = spellOut(file.path);
   const remarks = [
@@ -126,7 +134,7 @@ function fileCard(review: Review, patch: Patch, entry: Entry): Html {
   return html`<details class="file" id="file-${number}" ${(near.length > 0 || !folded) && 'open'}>
     <summary><code class="path">${name}</code>
       ${isInQuestion(entry) && badge('in question', 'fair')}
-      ${(hasInvisible || name !== file.path) && badge('invisible characters', 'bad')}
+      ${(hasInvisible(diff) || name !== file.path) && badge('invisible characters', 'bad')}
       ${file.cut && badge('cut', 'bad')}
       ${remarks.map((remark) => remark && html`${badge(remark)} `)}
       ${file.added !== null && lineCounts(file.added, file.removed ?? 0)}</summary>
@@ -141,14 +149,13 @@ function fileCard(review: Review, patch: Patch, entry: Entry): Html {
 
 function firstLines(review: Review, entry: Entry, parts: DiffFile[], marked: Set<number>, near: DiffLine[]): Html {
   const { length } = linesOf(parts);
-  const all = `all ${many(length, 'line')} of this file's diff`;
   const excerpt = near.length > 0 && diffLines(only(parts, near), marked);
   if (!entry.hasRoom) {
-    return html`${excerpt}<p><a href="${reviewPath(review, { since: review.query.since, file: entry.number })}">Open ${all}</a></p>`;
+    return html`${excerpt}<p><a href="${reviewPath(review, { since: review.query.since, file: entry.number })}">Open this file's diff</a></p>`;
   }
   const whole = diffLines(parts, marked);
   if (!excerpt || length - near.length <= LINES_NOT_WORTH_FOLDING) return whole;
-  return html`${excerpt}<details class="more"><summary>Show ${all}</summary>${whole}</details>`;
+  return html`${excerpt}<details class="more"><summary>Show all ${many(length, 'line')} of this file's diff</summary>${whole}</details>`;
 }
 
 function pagedLines({ visit }: Review, parts: DiffFile[], marked: Set<number>): Html {

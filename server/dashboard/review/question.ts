@@ -12,13 +12,13 @@ import type { Html } from '../layout.ts';
 import { hiddenFields, taskPath } from '../parts.ts';
 import { describePlace, observation, questionOf } from './checks.ts';
 import { spellOut } from './diff-lines.ts';
-import type { Review, ShownCheck } from './view.ts';
+import type { Review, ShownCheck } from './review.ts';
 
 /** A longer question is a text to read, and is not set as a headline. */
 const HEADLINE_LENGTH = 200;
 const PLACES_LISTED = 10;
 
-export function questions({ task }: Review, asked: ShownCheck[]): Html {
+export function questions({ task, asked }: Review): Html {
   const items = asked.map((check) => {
     const { name, places = [] } = check;
     const listed = places.slice(0, PLACES_LISTED).map((place) => html` · <code>${describePlace(place)}</code>`);

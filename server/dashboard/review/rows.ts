@@ -7,7 +7,7 @@ import type { Html } from '../layout.ts';
 import { itemsIn, pager, windowOf } from '../paging.ts';
 import { badge, hiddenFields, taskPath } from '../parts.ts';
 import { spellOut } from './diff-lines.ts';
-import { many, type Review, reviewPath, type ShownCheck } from './view.ts';
+import { many, type Review, reviewPath, type ShownCheck } from './review.ts';
 
 const [ROWS_AT_FIRST, ROWS_PER_PAGE] = [50, 500];
 

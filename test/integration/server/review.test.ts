@@ -2,6 +2,7 @@ import { chmodSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { signIn, wordsOf } from '../../support/dashboard.ts';
+import { heldCommand } from '../../support/held-commands.ts';
 import { says } from '../../support/product.ts';
 import { CART_TESTS } from '../../support/repository.ts';
 import { cart, HARD_CODED, linesOf, NO_SPECIAL_CASE, QUESTION, ROUNDED, startReviews } from '../../support/reviews.ts';
@@ -97,7 +98,7 @@ describe('the patch', () => {
     ]);
     expect(wordsOf(page.split('<details class="more">')[0])).toMatch(/^(?!.* 400 ).* 500 .*return 0\.3/);
     expect(times(page, 'value9000')).toBe(1);
-    const own = await read(linkIn(page, 'Open all 9,000 lines'));
+    const own = await read(linkIn(page, "Open this file's diff"));
     expect([filesIn(own), times(own, 'value9000')]).toEqual([[['b-large.js', true]], 1]);
     expect(own).toContain('/decisions/approve');
   });
@@ -198,6 +199,20 @@ describe('attempts', () => {
     expect(await shown(`/tasks/${fix}?since=0`)).toMatch(
       new RegExp(`Patch since ${id}.*- if .*0\\.1.*\\+ .*Math\\.round`),
     );
+  });
+
+  test('that are being checked have their decisions, and not the evidence of the one before', async () => {
+    const held = heldCommand(product.workspace);
+    const id = await create({ criteria: [held.criterion, says('alpha')] });
+    await ada.complete(id, { result: 'alpha' });
+    held.hold();
+    const second = ada.complete(id, { result: 'alpha again' });
+    await expect.poll(held.started).toHaveLength(1);
+    const page = await read(`/tasks/${id}`);
+    held.release();
+    await second;
+    expect(wordsOf(page)).toMatch(/Cancel task.*Earlier evidence Attempt 1.*alpha again.*The checks are running/);
+    expect(page).not.toContain('<section class="card check"');
   });
 
   test('that do not exist are refused with a page', async () => {
