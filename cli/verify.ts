@@ -3,14 +3,16 @@ import { existsSync, realpathSync } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Project } from '../core/contract/project.ts';
+import { isShortened } from '../core/shortening.ts';
 import { describeCommit, diffstat, shortId } from '../core/task/commit-text.ts';
 import { evidenceLines } from '../core/task/evidence-text.ts';
-import { asks, decidingQuestions } from '../core/task/questions.ts';
+import { checksText } from '../core/task/feedback.ts';
+import { decidingQuestions } from '../core/task/questions.ts';
 import { ranUnsandboxed, UNSANDBOXED } from '../core/task/verdict.ts';
 import { loadCriteria } from '../criteria/plugins/plugins.ts';
 import { findRepository, git, resolveRevision, tryGit } from '../criteria/workspace/git.ts';
 import { isWithin } from '../criteria/workspace/workspace.ts';
-import { literal, literalCell } from '../operations/audit/markdown.ts';
+import { literal } from '../operations/audit/markdown.ts';
 import { withoutMiddle } from '../operations/checks/evidence.ts';
 import { type LocalVerdict, verifyLocally } from '../operations/checks/local.ts';
 import { createLogger } from '../runtime/log.ts';
@@ -89,8 +91,10 @@ function verdictText({ verdict, checks }: LocalVerdict): string {
 
 export function verifyText({ tasks }: Verified): string {
   const lines = tasks.map((task) => [
-    // First, so that the verdict is not scrolled out of sight.
-    ...evidenceOf(task).map(({ name, text }) => `== ${printable(name)}\n${text}\n`),
+    // Only where the feedback had to leave lines out. First, so that the verdict is not scrolled out of sight.
+    ...evidenceOf(task.checks.filter(({ observed }) => isShortened(observed))).map(
+      ({ name, text }) => `== ${printable(name)}\n${text}\n`,
+    ),
     `${paint('bold', verdictText(task))}  ${clip(task.title, 200)}`,
     ...checkLines(task.checks),
     ...remarks(task).map((remark) => `  ${printable(remark)}`),
@@ -148,7 +152,7 @@ async function readAt({ top, commit }: Base, name: string): Promise<Buffer | nul
     : null;
 }
 
-function evidenceOf({ checks }: LocalVerdict): { name: string; text: string }[] {
+function evidenceOf(checks: LocalVerdict['checks']): { name: string; text: string }[] {
   const all = checks.map((check) => ({ name: check.name, text: evidenceLines(check).join('\n') }));
   const some = all.filter(({ text }) => text);
   return some.map(({ name, text }) => ({ name, text: withoutMiddle(text, EVIDENCE_SHOWN / some.length) }));
@@ -165,20 +169,16 @@ function remarks({ git: state, passed_before_work }: LocalVerdict): string[] {
 /** A test's output and a file's name are the change's own text, so they go in code spans. */
 function markdown(task: Verified['tasks'][number]): string {
   const questions = decidingQuestions(task.checks).map(({ question }) => `- ${literal(question)}`);
-  const rows = task.checks.map((check) => {
-    const cells = [check.name, check.expected, check.observed].map(literalCell);
-    return `| ${[asks(check) ? 'asks' : check.status, ...cells].join(' | ')} |`;
-  });
   return [
     `### ${verdictText(task)}: ${literal(task.title)}\n`,
     ...(questions.length > 0
       ? ['Nothing failed. The work is right if the answer to each of these is yes:\n', ...questions, '']
       : []),
-    '| status | check | expected | observed |\n| --- | --- | --- | --- |',
-    ...rows,
+    // Each line starts with a status or a bar, so none can close the fence.
+    `\`\`\`text\n${checksText(task.checks)}\n\`\`\``,
     `\n${remarks(task).map(literal).join(' ')}${ranUnsandboxed(task.checks) ? ` The ${UNSANDBOXED}.` : ''}\n`,
     // No line can end an indented code block, as one could a fenced block.
-    ...evidenceOf(task).map(
+    ...evidenceOf(task.checks).map(
       ({ name, text }) =>
         `<details><summary>\n\n${literal(name)}\n\n</summary>\n\n${text.replace(/^/gm, '    ')}\n\n</details>\n`,
     ),

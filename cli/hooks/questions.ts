@@ -1,7 +1,9 @@
 // A session hears of each question once before a person is asked, since it may be able to remove the cause.
+
 import type { Check, Task } from '../../client/index.ts';
+import { checksText, FRONTS } from '../../core/task/feedback.ts';
 import { type AskingCheck, asks } from '../../core/task/questions.ts';
-import { excerpt, printable } from '../../core/text.ts';
+import { excerpt } from '../../core/text.ts';
 import { digest, type SavedState } from '../agents/state.ts';
 import { holdTask } from './ownership.ts';
 import { type HookOutput, MAX_TEXT, type Session, taskState } from './session.ts';
@@ -27,9 +29,11 @@ export async function tellOfQuestions(session: Session, task: Task, checks: Chec
   // The lease may have ended during the checks.
   await holdTask(session, task);
   told(session, task).save({ keys: [...keys, ...unseen.map(keyOf)], times: times + 1 });
-  const lines = unseen.map(({ name, question, observed }) => `- ${printable(`${question} (${name}: ${observed})`)}`);
   const heading = `No check of ${task.id} fails, but a person will be asked:`;
-  return { decision: 'block', reason: `${excerpt([heading, ...lines].join('\n'), MAX_TEXT)}\n\n${ADVICE}` };
+  return {
+    decision: 'block',
+    reason: `${excerpt(`${heading}\n${checksText(unseen, FRONTS.hook)}`, MAX_TEXT)}\n\n${ADVICE}`,
+  };
 }
 
 /** For the questions that the agent is shown together with a failure. */

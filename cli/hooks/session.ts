@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { Countersign, Task } from '../../client/index.ts';
 import { isWorkable, statusMessage } from '../../core/task/briefing.ts';
+import { FRONTS } from '../../core/task/feedback.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Marker } from '../agents/marks.ts';
 import { type SavedState, savedState } from '../agents/state.ts';
@@ -60,7 +61,7 @@ export function skipTask(task: Task, me: string): HookOutput {
   return userMessage(
     isWorkable(task)
       ? `${task.id} belongs to ${task.holder ?? task.assignee}, and this is ${me}.`
-      : statusMessage(task),
+      : statusMessage(task, FRONTS.hook),
   );
 }
 

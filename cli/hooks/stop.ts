@@ -1,13 +1,7 @@
 import type { Check, DryRun, Feedback, Task } from '../../client/index.ts';
-import {
-  briefing,
-  dryRunReport,
-  feedbackList,
-  isWorkable,
-  statusMessage,
-  takesLateResult,
-} from '../../core/task/briefing.ts';
+import { briefing, dryRunReport, isWorkable, statusMessage, takesLateResult } from '../../core/task/briefing.ts';
 import { sawUncommitted } from '../../core/task/commit-text.ts';
+import { checksText, FRONTS } from '../../core/task/feedback.ts';
 import { feedbackFrom } from '../../core/task/verdict.ts';
 import { submit } from '../agents/claims.ts';
 import { digest, type SavedState, treeDigest } from '../agents/state.ts';
@@ -65,7 +59,7 @@ async function submitOrTurnBack(session: Session, found: Task, message: LastMess
   const dryRun = await client.check(task.id, { result: message.text });
   if (hasFeedbackBeyondDryRun(task, dryRun.checks) && shown.last !== digest(task.feedback)) {
     shown.save(digest(task.feedback));
-    return decider.blockStop(task, task.feedback, briefing(task));
+    return decider.blockStop(task, task.feedback, briefing(task, FRONTS.hook));
   }
 
   const failed = feedbackFrom(dryRun.checks);
@@ -81,7 +75,7 @@ async function submitOrTurnBack(session: Session, found: Task, message: LastMess
     const reason = [
       `Task ${task.id} is not done.`,
       isLate && 'It was claimed only now, so what you did before does not count as a change.',
-      dryRunReport(dryRun),
+      dryRunReport(dryRun, FRONTS.hook),
       mustHearFirst ? 'Fix that or, if you are waiting for a background command, say so.' : 'Fix that.',
     ];
     return decider.turnBack(task, failed, reason.filter(Boolean).join('\n\n'));
@@ -95,8 +89,8 @@ async function submitOrTurnBack(session: Session, found: Task, message: LastMess
   const open = judged.correction_task_id ? await client.get(judged.correction_task_id) : judged;
   shown.save(digest(open.feedback));
   return isWorkable(open)
-    ? decider.blockStop(open, judged.feedback, statusMessage(judged))
-    : decider.allowStop(statusMessage(judged));
+    ? decider.blockStop(open, judged.feedback, statusMessage(judged, FRONTS.hook))
+    : decider.allowStop(statusMessage(judged, FRONTS.hook));
 }
 
 /** With `redo: manual` the agent is never sent back, since it would do the work again. A failure goes to an operator. */
@@ -106,7 +100,8 @@ async function submitOnce(session: Session, found: Task, message: LastMessage): 
   // After an operator's retry, this stop may only end an unrelated turn. That must not use up the retry.
   if (!isHeld && found.started_at !== null) {
     const failed = feedbackFrom((await check()).checks);
-    if (failed.length > 0) return userMessage(`${found.id} is open again, and not done.\n${feedbackList(failed)}`);
+    if (failed.length > 0)
+      return userMessage(`${found.id} is open again, and not done.\n${checksText(failed, FRONTS.hook)}`);
   }
   const task = found.redo_cause ? found : await holdTask(session, found);
   const elsewhere = await otherFolder(session, task);
@@ -118,7 +113,7 @@ async function submitOnce(session: Session, found: Task, message: LastMessage): 
   if (waiting) return waiting;
   if (await passesOnEarlierMessages(session, task, message))
     return userMessage(`${task.id} was not submitted. ${UNCLEAR_MESSAGE.observed}`);
-  return userMessage(statusMessage(await submitWork(session, task, message)));
+  return userMessage(statusMessage(await submitWork(session, task, message), FRONTS.hook));
 }
 
 async function submitWork(session: Session, task: Task, { text }: LastMessage): Promise<Task> {

@@ -1,6 +1,7 @@
 // Runs a project's default checks once, as a task's first claim would, and says what that means for its tasks.
 import type { Project } from '../../core/contract/project.ts';
 import type { TaskSpec } from '../../core/contract/requests.ts';
+import type { Check } from '../../core/contract/responses.ts';
 import { loadCriteria } from '../../criteria/plugins/plugins.ts';
 import { measureLocally } from '../../operations/checks/local.ts';
 import { readPluginFiles } from '../../runtime/settings.ts';
@@ -9,13 +10,11 @@ import { abort, interruption, progressOnStderr } from '../exit.ts';
 import { printable } from '../output.ts';
 import { NEW_TESTS } from '../task-files/project-file.ts';
 import { parseTaskFile } from '../task-files/task-file.ts';
+import { checkLines } from '../tasks/task-text.ts';
 
-interface TriedCheck {
-  name: string;
-  status: string;
-  observed: string;
+type TriedCheck = Pick<Check, 'name' | 'status' | 'expected' | 'observed' | 'question'> & {
   warning?: string | undefined;
-}
+};
 
 export interface Trial {
   /** The checks could run. Tests may still have failed. */
@@ -44,15 +43,20 @@ export async function tryDefaults(
   const fault = await settings.permissions.sandbox?.prepare();
   if (fault) abort('unavailable', `The checks cannot run, since ${fault}.`);
   const { checked, obstacle } = await measureLocally({ criteria, settings, signal }, tasks[0] as TaskSpec, commit);
-  if (obstacle) return { works: false, checks: [{ name: 'the checkout', ...obstacle }] };
+  if (obstacle) {
+    const { status, observed } = obstacle;
+    return { works: false, checks: [{ name: 'the checkout', status, expected: 'one that can be checked', observed }] };
+  }
   return {
     works: checked.every(
       ({ check: { type, status, observed } }) => status !== 'error' && (type !== 'junit' || RAN_TESTS.test(observed)),
     ),
-    checks: checked.map(({ name, check: { status, observed }, warning }) => ({
+    checks: checked.map(({ name, check: { status, expected, observed, question }, warning }) => ({
       name,
       status,
+      expected,
       observed,
+      question,
       // The file was written a moment ago, so no commit has it yet.
       warning: /^no file matches countersign\.\S+$/.test(warning ?? '') ? undefined : warning,
     })),
@@ -60,10 +64,10 @@ export async function tryDefaults(
 }
 
 export function trialText(trial: Trial, project: Project): string {
-  const lines = trial.checks.flatMap(({ name, status, observed, warning }) => [
-    `  ${status.padEnd(5)}  ${printable(`${name}: ${observed}`)}`,
-    ...(warning ? [`         warning: ${printable(warning)}`] : []),
-  ]);
+  const warnings = trial.checks.flatMap(({ name, warning }) =>
+    warning ? `  warning  ${printable(`${name}: ${warning}`)}` : [],
+  );
+  const lines = [...checkLines(trial.checks), ...warnings];
   return [...lines, '', conclusion(trial, project)].join('\n');
 }
 

@@ -1,4 +1,5 @@
 // Runs the agent's command as a process, and sees that the process does not outlive `run`.
+
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, rmSync } from 'node:fs';
@@ -10,7 +11,8 @@ import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Task } from '../../client/index.ts';
 import { LIMITS } from '../../core/limits.ts';
-import { briefing, feedbackList } from '../../core/task/briefing.ts';
+import { briefing } from '../../core/task/briefing.ts';
+import { checksText, FRONTS } from '../../core/task/feedback.ts';
 import { excerpt, lastWords, storable } from '../../core/text.ts';
 import { hasCommand, isAlive, signalGroup } from '../../criteria/processes.ts';
 import { timeoutWhileAwake } from '../../runtime/pauses.ts';
@@ -66,7 +68,7 @@ export async function runAgentProcess(
       COUNTERSIGN_TASK: task.id,
       COUNTERSIGN_AGENT: agent,
       COUNTERSIGN_DIR: devFolder,
-      COUNTERSIGN_FEEDBACK: excerpt(feedbackList(task.feedback), 30_000),
+      COUNTERSIGN_FEEDBACK: excerpt(checksText(task.feedback, { room: 20_000 }), 30_000),
       COUNTERSIGN_TASK_FILE: join(folder, 'task.json'),
       ...(pgoptions && connectionLabel(task)),
     };
@@ -79,7 +81,7 @@ export async function runAgentProcess(
     const mustEnd = timeout ? AbortSignal.any([cancelSignal, timeout]) : cancelSignal;
     let timedOut = false;
     const closed = once(child, 'close');
-    child.stdin.on('error', () => {}).end(`${briefing(task)}\n`);
+    child.stdin.on('error', () => {}).end(`${briefing(task, FRONTS.shell)}\n`);
     const [output, errors] = [keepStartAndEnd(child.stdout, echo), keepStartAndEnd(child.stderr, process.stderr)];
     const [exitCode, signal] = await once(child, 'exit', { signal: mustEnd }).catch(async () => {
       timedOut = timeout?.aborted ?? false;

@@ -11,6 +11,7 @@ import type {
 import type { SearchMatch } from '../../core/contract/responses.ts';
 import { placeholderLines } from '../../core/task/briefing.ts';
 import { describeCommit, diffstat, sawUncommitted, shortId } from '../../core/task/commit-text.ts';
+import { checksText, FRONTS, ifCheckIsWrong, type ShownCheck, whereEvidenceIs } from '../../core/task/feedback.ts';
 import { fieldFacts } from '../../core/task/field-facts.ts';
 import { isFinal } from '../../core/task/states.ts';
 import {
@@ -18,13 +19,12 @@ import {
   failedAsOldWork,
   isOverridden,
   needsOperator,
-  ranUnsandboxed,
   UNSANDBOXED,
 } from '../../core/task/verdict.ts';
 import { age, clip, fields, paint, printable, shortTime, table } from '../output.ts';
 import { findMovedBranches } from '../workspace.ts';
 
-const STATUS_COLOURS = { pass: 'green', fail: 'red', error: 'yellow', skipped: 'dim' } as const;
+const STATUS_COLOURS = { pass: 'green', fail: 'red', error: 'yellow', asks: 'yellow', skipped: 'dim' } as const;
 
 const PASSED_BEFORE = 'every outside check passed already';
 
@@ -46,18 +46,19 @@ export function headline(task: Task): string {
   return `${paint('bold', task.id)}  ${task.state}  ${clip(task.title, 200)}`;
 }
 
-export function checkLines(checks: Check[]): string[] {
-  const lines = checks.map(({ status, name, critical, expected, observed }) => {
-    const finding = `${name}${critical ? ' (critical)' : ''}: expected ${expected}, observed ${observed}`;
-    return `  ${paint(STATUS_COLOURS[status], status.padEnd(7))}  ${printable(finding)}`;
-  });
-  return ranUnsandboxed(checks) ? [...lines, `  ${paint('yellow', 'note   ')}  ${UNSANDBOXED}`] : lines;
+export function checkLines(checks: (ShownCheck & Pick<Check, 'unsandboxed'>)[]): string[] {
+  if (checks.length === 0) return [];
+  const lines = checksText(checks, { paint: (label, text) => paint(STATUS_COLOURS[label], text) }).split('\n');
+  return checks.some(({ unsandboxed }) => unsandboxed)
+    ? [...lines, `  ${paint('yellow', 'note   ')}  ${UNSANDBOXED}`]
+    : lines;
 }
 
 export function dryRunText(id: string, dryRun: DryRun): string {
   const { verdict, checks } = dryRun;
   const heading = `Dry run of ${id}: ${paint('bold', verdict ?? 'no verdict')}`;
-  return [heading, ...checkLines(checks), ...folderLines(dryRun)].join('\n');
+  const advice = checks.some(({ status }) => status === 'fail') ? [ifCheckIsWrong(id, FRONTS.shell)] : [];
+  return [heading, ...checkLines(checks), ...folderLines(dryRun), ...advice].join('\n');
 }
 
 function folderLines({ folder, folder_chosen_by_agent }: Pick<DryRun, 'folder' | 'folder_chosen_by_agent'>): string[] {
@@ -109,12 +110,7 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
       'Placeholders',
       placeholderLines(task).map((line) => `  ${printable(line)}`),
     ),
-    ...section(
-      'What failed before',
-      feedback.map(
-        ({ name, expected, observed }) => `  ${printable(`${name}: expected ${expected}, observed ${observed}`)}`,
-      ),
-    ),
+    ...section('What failed before', checkLines(feedback)),
     ...section('Last result', quoted(task.last_result)),
     ...(task.verification ? ['', ...verificationLines(task)] : []),
     ...(movedTo
@@ -124,7 +120,7 @@ export function fullText(task: Task & Partial<ClaimedTask & TaskDetail>): string
       : []),
     ...section('Rechecks', recheckLines(task.rechecks)),
     ...section('Escalated', task.escalations?.flatMap(escalationLines) ?? []),
-    ...nextStep(task).flatMap((line) => ['', line]),
+    ...nextStep(task).flatMap((line, index) => (index === 0 ? ['', line] : line)),
   ].join('\n');
 }
 
@@ -196,6 +192,7 @@ function verificationLines(task: Task): string[] {
     ...(git?.diff ? [`  ${paint('dim', 'changes')}  ${diffstat(git.diff)} since ${shortId(git.diff.base)}`] : []),
     ...(passed_before_work ? [`  ${paint('yellow', 'weak   ')}  at the first claim ${PASSED_BEFORE}`] : []),
     ...(amendment ? [`  ${paint('yellow', 'amended')}  its ${printable(amendment)}`] : []),
+    ...(checks.some(({ status }) => status !== 'pass') ? [whereEvidenceIs(task.id)] : []),
   ];
 }
 
@@ -231,7 +228,10 @@ function nextStep(task: Task): string[] {
   if (task.state === 'correcting' && task.attempts_left === 0) return ['No attempt is left. It waits for an operator.'];
   if (task.stop_reason !== null && task.state !== 'cancelled') return ["It waits for an operator's retry."];
   if (task.state === 'correcting')
-    return [`Fix what failed and complete it again. Attempts left: ${task.attempts_left}.`];
+    return [
+      `Fix what failed and complete it again. Attempts left: ${task.attempts_left}.`,
+      ifCheckIsWrong(task.id, FRONTS.shell),
+    ];
   return [];
 }
 

@@ -1,17 +1,19 @@
 import type { Criterion } from '../contract/criteria.ts';
 import type { VerifiedCommit } from '../contract/git.ts';
-import type { Check, DryRun, Feedback, TaskView } from '../contract/responses.ts';
+import type { DryRun, TaskView } from '../contract/responses.ts';
 import { count } from '../text.ts';
 import { describeCommit, shortId } from './commit-text.ts';
+import { checksText, FRONTS, type Front, ifCheckIsWrong, whereEvidenceIs } from './feedback.ts';
 import { namesIn, resultFieldsAmong } from './placeholders.ts';
-import { caveats, describeAmendment, failedAsOldWork } from './verdict.ts';
+import { asks } from './questions.ts';
+import { caveats, describeAmendment, failedAsOldWork, hasError, needsOperator } from './verdict.ts';
 
 // The texts shown to an agent over MCP, by a hook or by `run`.
 
 const ONLY_ONCE =
   'This work must not be done twice. If a check fails, or the work may have been done already, do not repeat it: an operator decides.';
 
-export function briefing(task: TaskView): string {
+export function briefing(task: TaskView, front: Front = FRONTS.shell): string {
   const criteria = task.expectations.map(
     ({ name, critical, expected, detail }, index) =>
       `- ${name}${critical ? ' (critical)' : ''}: ${expected}${detail ? `, by ${detail}` : ''}${timing(task.criteria[index] as Criterion)}`,
@@ -19,7 +21,7 @@ export function briefing(task: TaskView): string {
   const values = placeholderLines(task).map((line) => `- ${line}`);
   return paragraphs(
     `Task ${task.id}: ${task.title}`,
-    task.feedback.length > 0 && `An earlier attempt failed these checks:\n${feedbackList(task.feedback)}`,
+    task.feedback.length > 0 && `An earlier attempt failed these checks:\n${failures(task, front)}`,
     `It is done only when Countersign has found that all of these hold:\n${criteria.join('\n')}`,
     values.length > 0 && `For this task:\n${values.join('\n')}`,
     task.description,
@@ -30,6 +32,14 @@ export function briefing(task: TaskView): string {
     task.workspace && `Files are checked in ${task.workspace}.`,
     task.redo === 'manual' ? ONLY_ONCE : `You have ${count(task.attempts_left, 'attempt')} left.`,
   );
+}
+
+/** What failed, what else the verdict found, and what the agent can do beside fixing it. */
+function failures(task: TaskView, front: Front): string {
+  const { id, feedback, verification } = task;
+  const others = verification?.verdict ? verification.checks.filter(({ status }) => status !== 'fail') : [];
+  const advice = [whereEvidenceIs(id), isWorkable(task) && ifCheckIsWrong(id, front)];
+  return [checksText([...feedback, ...others], front), ...advice].filter(Boolean).join('\n');
 }
 
 function startingPoint({ task_id, commit }: VerifiedCommit): string {
@@ -72,7 +82,7 @@ function valueLines(task: TaskView): string[] {
 }
 
 /** The task's status, and what its agent should do next. */
-export function statusMessage(task: TaskView): string {
+export function statusMessage(task: TaskView, front: Front = FRONTS.shell): string {
   const { id, state, verification, correction_task_id: fix } = task;
   const amendment = describeAmendment(verification?.amended_by);
   const amended = amendment && `Its ${amendment}.`;
@@ -83,22 +93,12 @@ export function statusMessage(task: TaskView): string {
   }
   if (state === 'pending_review') {
     if (!verification) return `${id} is submitted, and its checks are running. It is not verified yet.`;
-    if (task.waiting_until) {
-      const open = verification.checks.filter(({ status }) => status !== 'pass');
-      return `${id} is submitted, and not verified yet. Some checks take time, and are looked at again until ${task.waiting_until}. Do not do the work again.\n${feedbackList(open)}`;
-    }
-    if (failedAsOldWork(task)) {
-      return `${id} is not verified. It is old work that fails a check made today, so an operator decides. Do not do the work again.\n${feedbackList(task.feedback)}`;
-    }
-    const broken = verification.checks.filter(({ status }) => status === 'error');
-    return broken.length > 0
-      ? `${id} is not verified yet, since a check could not run. That is not your fault, and it will be tried again:\n${feedbackList(broken)}`
-      : `${id} is not verified yet. Nothing failed, and the rest waits for an operator.`;
+    return `${whyNotVerified(task)}\n${checksText(verification.checks, front)}`;
   }
   const failed =
     verification?.verdict &&
     paragraphs(
-      `${verification.verdict}: ${id} is not verified.\n${feedbackList(task.feedback)}`,
+      `${verification.verdict}: ${id} is not verified.\n${failures(task, front)}`,
       amended,
       checkedIn(verification),
     );
@@ -109,26 +109,43 @@ export function statusMessage(task: TaskView): string {
     : `${id} is ${state}.`;
 }
 
+function whyNotVerified(task: TaskView): string {
+  const { id, waiting_until } = task;
+  if (waiting_until) {
+    return `${id} is submitted, and not verified yet. Some checks take time, and are looked at again until ${waiting_until}. Do not do the work again.`;
+  }
+  if (failedAsOldWork(task)) {
+    return `${id} is not verified. It is old work that fails a check made today, so an operator decides. Do not do the work again.`;
+  }
+  const checks = task.verification?.checks ?? [];
+  if (!hasError(checks)) return `${id} is not verified yet. Nothing failed, and the rest waits for an operator.`;
+  const next = needsOperator(checks) ? 'it waits for an operator' : 'it will be tried again';
+  return `${id} is not verified yet, since a check could not run. That is not your fault, and ${next}:`;
+}
+
 /** Whether a task with `redo: manual` would still take the result of `name`, whose lease has ended. */
 export function takesLateResult({ redo_cause, agent }: TaskView, name: string): boolean {
   return redo_cause === 'lease_ended' && agent === name;
 }
 
-export function dryRunReport(dryRun: DryRun): string {
+export function dryRunReport(dryRun: DryRun, front: Front): string {
   const { checks } = dryRun;
-  const having = (...statuses: Check['status'][]): Check[] => checks.filter(({ status }) => statuses.includes(status));
-  const [failed, open] = [having('fail'), having('error', 'skipped')];
+  const fails = checks.some(({ status }) => status === 'fail');
   return paragraphs(
-    failed.length > 0 ? `These checks fail. No attempt was spent.\n${feedbackList(failed)}` : 'No check fails.',
-    open.length > 0 && `These were not settled:\n${feedbackList(open)}`,
+    `${fails ? 'These checks fail. No attempt was spent.' : 'No check fails.'}\n${checksText(checks, front)}`,
+    checks.some(asks) && 'Where a check asks, a person will have to answer, unless you remove the cause.',
     checkedIn(dryRun),
   );
 }
 
-export function feedbackList(feedback: Feedback[]): string {
-  const lines = feedback.map(({ name, expected, observed }) => `${name}: expected ${expected}, observed ${observed}`);
-  // One line per check, so that a program's output cannot be mistaken for a line from Countersign.
-  return lines.map((line) => `- ${line.replace(/\s+/g, ' ')}`).join('\n');
+/** For `show_task`: the status and the briefing, with the feedback only once. */
+export function statusAndBriefing(task: TaskView, front: Front): string {
+  const feedback = task.verification?.verdict ? [] : task.feedback;
+  return paragraphs(statusMessage(task, front), briefing({ ...task, feedback }, front));
+}
+
+export function feedbackList(feedback: TaskView['feedback']): string {
+  return checksText(feedback, FRONTS.hook);
 }
 
 /** Whether an agent can work on the task now, without an operator acting first. */

@@ -1,7 +1,8 @@
 import type { State } from '../contract/enums.ts';
 import type { Check, Feedback, TaskEvent } from '../contract/responses.ts';
 import type { Refusal } from '../errors.ts';
-import { count, excerpt } from '../text.ts';
+import { oneLine, shorten } from '../shortening.ts';
+import { count, excerpt, storable } from '../text.ts';
 import { withoutTraits } from './criteria.ts';
 import type { Escalation } from './escalations.ts';
 import type { ChecksByPosition, RecheckState } from './holds-for.ts';
@@ -40,7 +41,7 @@ export function shortFeedback(found: Feedback[]): Feedback[] {
   return found.slice(0, MAX_FAILURES_KEPT).map(({ name, expected, observed }) => ({
     name: excerpt(name, 200),
     expected: excerpt(expected, 500),
-    observed: excerpt(observed, 1000),
+    observed: shorten(storable(observed), 1000),
   }));
 }
 
@@ -59,7 +60,9 @@ export function recheckEvent({ status, failures }: RecheckState, found: ChecksBy
   const parts = [
     failed.length > 0 && `no longer true: ${describeChecks(failed)}`,
     ...broken.map((check) =>
-      asks(check) ? `not settled: ${describeQuestions([check])}` : `${check.name} could not run: ${check.observed}`,
+      asks(check)
+        ? `not settled: ${describeQuestions([check])}`
+        : `${check.name} could not run: ${oneLine(check.observed, 200)}`,
     ),
     status === 'holds' && `it holds (${count(checks.length, 'check')})`,
     status === 'regressed' &&

@@ -1,6 +1,8 @@
 // A check asks when the evidence does not settle it. A person's yes passes the check, and a no fails it.
+
 import type { Check } from '../contract/responses.ts';
 import { LIMITS } from '../limits.ts';
+import { oneLine } from '../shortening.ts';
 import { excerpt } from '../text.ts';
 import type { Task } from './task.ts';
 
@@ -51,5 +53,5 @@ export function joinQuestions(first: AskingCheck, second: AskingCheck): Check {
 
 /** What was observed is cut short, so that an alert has room for every question. */
 export function describeQuestions(checks: readonly AskingCheck[]): string {
-  return checks.map(({ name, question, observed }) => `${question} (${name}: ${excerpt(observed, 200)})`).join(' ');
+  return checks.map(({ name, question, observed }) => `${question} (${name}: ${oneLine(observed, 200)})`).join(' ');
 }

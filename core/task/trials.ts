@@ -1,8 +1,10 @@
 // A probe tries cheats on the database and on the files apart. This file joins the two sides' results.
+
 import type { Criterion } from '../contract/criteria.ts';
 import { CHEAT_NAMES, type CheatName } from '../contract/enums.ts';
 import type { Cheat, ProbeResult } from '../contract/probe.ts';
 import type { Check } from '../contract/responses.ts';
+import { oneLine } from '../shortening.ts';
 import { count, excerpt } from '../text.ts';
 import { type CheckRequest, checkRequest } from './check-request.ts';
 import { criterionName, waitsForPerson } from './criteria.ts';
@@ -71,7 +73,7 @@ export function outcomeOf(checks: Pick<Check, 'name' | 'status' | 'observed' | '
     checks.find(({ status }) => status !== 'pass');
   if (!stop) return { passes: true };
   if (asks(stop)) return { passes: false, reason: `only a question of ${stop.name} (${excerpt(stop.question, 300)})` };
-  const reason = `${stop.name} (${excerpt(stop.observed, 300)})`;
+  const reason = `${stop.name} (${oneLine(stop.observed, 300)})`;
   return { passes: stop.status === 'fail' ? false : null, reason };
 }
 

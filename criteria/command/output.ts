@@ -2,7 +2,8 @@
 import type { Readable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
 import type { Mask } from '../../core/secrets.ts';
-import { storable } from '../../core/text.ts';
+import { reportsPass, shorten } from '../../core/shortening.ts';
+import { count, storable } from '../../core/text.ts';
 import { watchFor } from '../text/streamed-text.ts';
 import { withoutCheckoutPath } from '../workspace/checkouts.ts';
 import { SHELL_NAME } from './shell-faults.ts';
@@ -11,6 +12,10 @@ import { SHELL_NAME } from './shell-faults.ts';
 export const OUTPUT_KEPT = 1_000_000;
 /** Longer than a private key, or a piece of a secret in any encoding. It is masked with the rest, and then dropped. */
 const MARGIN = 16_384;
+/** About fifty lines. */
+const OUTPUT_SHOWN = 4000;
+const LIBRARY_FRAME = /^\s+(at |❯ )?[^(]{0,200}\(?(node:|\S{0,200}node_modules\/)\S{1,200}:\d+:\d+\)?( \{)?$/;
+const CUT_MARK_LENGTH = 64;
 const MAX_SHELL_ERRORS = 20;
 const SHELL_ERROR_LENGTH = 300;
 const SHELL_ERROR = new RegExp(`${SHELL_NAME}: (.{1,${SHELL_ERROR_LENGTH}})\n`, 'g');
@@ -65,6 +70,20 @@ export function captureOutput(streams: Readable[], awaitedText: string, cleaning
   };
 }
 
+/** How a command ended, with enough of its output to fix a failure. */
+export function accountOf(how: string, output: string): string {
+  const text = essentials(output);
+  return text === '' ? how : `${how}:${text.includes('\n') ? '\n' : ' '}${shorten(text, OUTPUT_SHOWN)}`;
+}
+
+/** Without the lines that only take room: empty ones, libraries' stack frames and, in a long output, passing tests. */
+export function essentials(output: string): string {
+  const lines = output.split('\n').filter((line) => line !== '' && !LIBRARY_FRAME.test(line));
+  const others = output.length > OUTPUT_SHOWN ? lines.filter((line) => !reportsPass(line)) : lines;
+  const passes = lines.length - others.length;
+  return [...others, ...(passes > 0 ? [`[… ${count(passes, 'line')} of passing tests left out …]`] : [])].join('\n');
+}
+
 /** The same treatment for a text that is in memory already, such as one test's part of a report. */
 export function keptText(text: string, maxLength: number, cleaning: Cleaning): string {
   const ends = new Ends(maxLength);
@@ -82,7 +101,7 @@ class Ends {
   readonly #half: number;
 
   constructor(maxLength: number) {
-    this.#half = Math.floor(maxLength / 2);
+    this.#half = Math.floor((maxLength - CUT_MARK_LENGTH) / 2);
   }
 
   add(text: string): void {
@@ -116,7 +135,9 @@ class Ends {
       return around(clean(this.#start, cleaning).slice(0, -MARGIN), this.length - 2 * half, last);
     }
     const text = clean(this.#start + end, cleaning);
-    return text.length > 2 * half ? around(text.slice(0, half), text.length - 2 * half, text.slice(-half)) : tidy(text);
+    return text.length > 2 * half + CUT_MARK_LENGTH
+      ? around(text.slice(0, half), text.length - 2 * half, text.slice(-half))
+      : tidy(text);
   }
 }
 

@@ -13,7 +13,7 @@ import { signalGroup } from '../processes.ts';
 import type { Confinement } from '../sandbox/confinement.ts';
 import type { Hint } from '../sandbox/hints.ts';
 import { locate } from '../workspace/workspace.ts';
-import { captureOutput } from './output.ts';
+import { accountOf, captureOutput } from './output.ts';
 import type { CommandExit } from './shell-faults.ts';
 import { SHELL_NAME, shellFault } from './shell-faults.ts';
 import { optionsOf } from './shell-script.ts';
@@ -154,13 +154,16 @@ async function runInGroup(
     : exitCode === null
       ? `no end within ${timeoutMs / 1000} s`
       : `exit code ${exitCode}`;
-  const outputTail =
+  const hasSucceeded = exitCode === (criterion.exit_code ?? 0) && printedText;
+  const shown =
     commit?.hidesOutput && hasStarted
       ? '(the output is not shown, since the task has hidden files)'
-      : lastWords(output.trim(), TAIL_SHOWN);
+      : hasSucceeded
+        ? lastWords(output.trim(), TAIL_SHOWN)
+        : output;
   return {
     exitCode,
-    account: outputTail ? `${how}: ${outputTail}` : how,
+    account: accountOf(how, shown),
     output,
     printedText,
     shellErrors,

@@ -1,9 +1,12 @@
+import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
+import { reportsError, withoutVolatile } from '../../core/shortening.ts';
 import { count, listSome } from '../../core/text.ts';
 import { type Entry, hasFailed, nameOf, type Scope, scopeOf, standInsOf } from './entries.ts';
-import { expectationSearch, filtersByName, type WatchedFile } from './expected-tests.ts';
+import { expectationSearch, filtersByName, stopsAtFailure, type WatchedFile } from './expected-tests.ts';
+import type { Fields } from './fields.ts';
 import type { Report } from './report.ts';
-import { findTestFiles, readTestFiles, stemOf } from './test-files.ts';
+import { digestFiles, findOtherTestFiles, findTestFiles, readTestFiles, stemOf } from './test-files.ts';
 
 /** The snapshot of a `junit` criterion. It holds no messages, since its size is limited. */
 export interface Baseline {
@@ -15,6 +18,10 @@ export interface Baseline {
   isIncomplete: boolean;
   /** Absent if the run wrote no report. */
   exitCode?: number;
+  /** If the run failed: the digests of the errors that it printed. */
+  errors?: string[] | undefined;
+  /** If it is incomplete and no file's tests can be counted: the digests of the files that may have tests, by path. */
+  unreadFiles?: Record<string, string> | undefined;
 }
 
 export const NO_REPORT: Report = { entries: [], unmarkedSkips: 0, mayOmitTests: true };
@@ -22,14 +29,16 @@ export const NO_REPORT: Report = { entries: [], unmarkedSkips: 0, mayOmitTests: 
 export async function takeBaseline(
   report: Report,
   runFailed: boolean,
-  command: string,
+  criterion: Pick<Fields, 'run' | 'report'>,
   folder: string,
   signal: AbortSignal,
 ): Promise<Baseline> {
   const { unmarkedSkips } = report;
   const entries = report.entries.map(toStored);
   const standIns = standInsOf(entries);
-  const failedSilently = entries.length === 0 || (runFailed && (report.mayOmitTests || !entries.some(hasFailed)));
+  const mayOmitTests = report.mayOmitTests || !entries.some(hasFailed);
+  const failedSilently =
+    entries.length === 0 || (runFailed && (mayOmitTests || (await stopsAtFailure(criterion, folder, signal))));
   if (!failedSilently && standIns.size === 0) return { entries, unmarkedSkips, files: [], isIncomplete: false };
 
   const paths = await findTestFiles(folder, signal);
@@ -49,16 +58,28 @@ export async function takeBaseline(
     [...standIns.keys()].filter(({ outcome, name }) => outcome === 'passed' && helperPaths.has(name)),
   );
   for (const helper of helpers) standIns.delete(helper);
-  const expectationOf = (await filtersByName(command, folder, signal)) ? undefined : expectationSearch(all, entries);
+  const expectationOf = (await filtersByName(criterion.run, folder, signal))
+    ? undefined
+    : expectationSearch(all, entries);
   const namedFiles = new Set([...standIns.values()].flatMap((scope) => (scope.kind === 'file' ? scope.name : [])));
   const files = all
     .filter(({ path }) => isIncomplete || named.has(stemOf(path)))
     .filter(({ path, enabled }) => enabled > 0 || namedFiles.has(path))
-    .map((file) => ({ path: file.path, enabled: file.enabled, ...expectationOf?.(file) }));
+    .map((file) => ({ path: file.path, enabled: file.enabled, names: file.names, ...expectationOf?.(file) }));
   // A Go package that does not build has a stand-in even if it has no tests, and then no test can replace it.
   const mayHaveNoTests = (entry: Entry): boolean => unplaced.has(entry) && standIns.get(entry)?.kind === 'package';
   const guarded = entries.filter((entry) => !mayHaveNoTests(entry) && !helpers.has(entry));
-  return { entries: guarded, unmarkedSkips, files, isIncomplete };
+  const unread = isIncomplete && files.length === 0 ? await findOtherTestFiles(folder, signal) : [];
+  const unreadFiles = await digestFiles(folder, unread, signal);
+  return { entries: guarded, unmarkedSkips, files, isIncomplete, unreadFiles };
+}
+
+/** The lines of an output that report an error, by a digest that leaves out their numbers. Totals are no errors. */
+export function errorsIn(output: string): Map<string, string> {
+  const lines = output.split('\n').filter((line) => reportsError(line) && !/\d (failed|failing)\b/.test(line));
+  const digest = (line: string): string =>
+    createHash('sha256').update(withoutVolatile(line).replace(/\P{L}/gu, '')).digest('base64url').slice(0, 8);
+  return new Map(lines.map((line) => [digest(line), line]));
 }
 
 /** What the author of the task should know about a baseline that guards less than usual. */

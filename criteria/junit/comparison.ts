@@ -5,6 +5,7 @@ import type { Baseline } from './baseline.ts';
 import {
   type Entry,
   hasFailed,
+  hasPassed,
   hasRun,
   lacking,
   nameOf,
@@ -34,8 +35,11 @@ export interface Comparison {
   required: RequiredTests;
   unknown: ReportedEntry[];
   gone: Entry[];
-  /** Each suite that lost tests gained as many, as it does when their names change on every run. */
-  mayBeRenamed: boolean;
+  /** Tests that are gone, but may only have a new value in their names. They are not in `gone`. */
+  renamed: Entry[];
+  added: Entry[];
+  /** The test files that the baseline watches, as they are now. */
+  files: TestFile[];
   newlySkipped: Entry[];
   /** How many more tests the totals count as not run, without saying which. */
   newlyUnmarked: number;
@@ -64,13 +68,15 @@ export async function compare(
   // `testsNotRun` passes over a file with a failure, which is safe only if that failure fails the check.
   const counted = entries.map((entry): Entry => (allowed.has(entry) ? { ...entry, outcome: 'passed' } : entry));
   return {
-    passed: entries.filter(({ outcome }) => outcome === 'passed').length - unmarkedSkips,
+    passed: entries.filter(hasPassed).length - unmarkedSkips - (await countEmptyFiles(entries, folder, signal)),
     failed: entries.filter((entry) => hasFailed(entry) && !allowed.has(entry)),
     allowed: [...allowed],
     required,
     unknown: entries.filter(({ outcome }) => outcome === 'unknown'),
     gone,
-    mayBeRenamed: !gone.some(scopeOf) && lacking(gone.map(withoutName), added.map(withoutName)).length === 0,
+    renamed: [],
+    added,
+    files,
     newlySkipped: lacking(lacking(baseline.entries.filter(hasRun), entries.filter(hasRun)), missing),
     newlyUnmarked: Math.max(unmarkedSkips - baseline.unmarkedSkips, 0),
     reducedFiles: reducedFiles(baseline, files),
@@ -78,9 +84,11 @@ export async function compare(
   };
 }
 
-/** jest and CTest repeat the name as the suite. */
-function withoutName({ suite, name, outcome }: Entry): Entry {
-  return { suite: suite === name ? '' : suite, name: '', outcome };
+/** node --test lists a file with no tests as a test that passed. It is one only if it is a script that asserts something. */
+async function countEmptyFiles(entries: ReportedEntry[], folder: string, signal: AbortSignal): Promise<number> {
+  const paths = entries.filter((entry) => hasPassed(entry) && scopeOf(entry)).map(({ name }) => name);
+  const files = await readTestFiles(folder, paths, signal);
+  return paths.length - files.filter(({ isScript }) => isScript).length;
 }
 
 /** The baseline's test files, and any that they may have been moved to. */

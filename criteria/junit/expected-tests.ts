@@ -1,18 +1,26 @@
 import { posix } from 'node:path';
+import { commandsIn } from '../command/shell-script.ts';
 import { isFinding } from '../define.ts';
 import { findFiles, readStart, withFile } from '../workspace/files.ts';
 import { type Entry, hasFailed, hasRun, lacking, nameOf, scopeOf } from './entries.ts';
+import type { Fields } from './fields.ts';
 import { stemOf, type TestFile } from './test-files.ts';
 
 const MAX_SETTINGS_BYTES = 256 * 1024;
 const SETTINGS = ['{package.json,pyproject.toml,setup.cfg,tox.ini,pytest.*,.pytest.*,.mocharc*,*.config.*,Makefile}'];
 const NAME_FILTER =
   /[\s"'=]-[ktg]\b|(?:--|["'])f?grep["'\s=]|\bf?grep:|\.py::|test-?(?:name|skip)-?pattern|--test-only|--deselect|python_(?:functions|classes)/i;
+const STOPS_AT_FAILURE =
+  /(?:pytest|addopts)\b[^\n&;|]*[\s"'=]-[qvsl]*x[qvsl]*\b|--(?:exitfirst|maxfail|bail|fail-fast|stop-on-failure)\b(?![= ]0)|-failfast\b|\bbail["']?: *(?:true|[1-9])|mocha\b[^\n&;|]* -b\b|nextest run(?![^\n&;|]*--no-fail-fast)/;
+/** Commands that check nothing. */
+const PLUMBING = ['exit', 'true', 'tee', 'cat', 'cp', 'mv', 'rm', 'echo'];
 
 /** A test file whose tests the baseline's report may have left out. */
 export interface WatchedFile {
   path: string;
   enabled: number;
+  /** The names of its tests. Absent in a baseline of 0.3. */
+  names?: string[] | undefined;
   /** The titles of the tests that are sure to run once the file loads. */
   expected?: string[] | undefined;
   /** node --test must report tests of the file, and not the file alone. */
@@ -21,10 +29,32 @@ export interface WatchedFile {
 
 /** Whether the command or the project's settings may choose tests by name, so that no test is sure to run. */
 export async function filtersByName(command: string, folder: string, signal: AbortSignal): Promise<boolean> {
-  if (NAME_FILTER.test(command)) return true;
-  for (const path of await findFiles(folder, SETTINGS, signal)) {
+  return NAME_FILTER.test(command) || hasSetting(NAME_FILTER, SETTINGS, folder, signal);
+}
+
+/** Whether a failing test keeps other tests, or the rest of the command, from running. */
+export async function stopsAtFailure(
+  { run, report }: Pick<Fields, 'run' | 'report'>,
+  folder: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const commands = commandsIn(run).filter(([name = '']) => !PLUMBING.includes(name));
+  const runners = commands.map((words) =>
+    words.slice(1).some((word) => /^-.*junit/i.test(word) || word.endsWith(report)),
+  );
+  const hasLaterCommand = runners.slice(0, -1).includes(true);
+  if (hasLaterCommand || STOPS_AT_FAILURE.test(run)) return true;
+  // Maven stops at the first module that fails.
+  if (/\bmvnw?\b/.test(run)) return !/ -(pl|f|fn)\b/.test(run) && hasSetting(/<modules>/, ['pom.xml'], folder, signal);
+  // A script's options matter only if the command runs scripts.
+  const scripts = /\b(npm|pnpm|yarn|bun|make)\b(?! exec)/.test(run) ? [] : ['!package.json', '!Makefile'];
+  return hasSetting(STOPS_AT_FAILURE, [...SETTINGS, ...scripts], folder, signal);
+}
+
+async function hasSetting(setting: RegExp, files: string[], folder: string, signal: AbortSignal): Promise<boolean> {
+  for (const path of await findFiles(folder, files, signal)) {
     const text = await withFile(folder, path, (file) => readStart(file, MAX_SETTINGS_BYTES));
-    if (!isFinding(text) && NAME_FILTER.test(text)) return true;
+    if (!isFinding(text) && setting.test(text)) return true;
   }
   return false;
 }

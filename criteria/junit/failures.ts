@@ -16,7 +16,7 @@ const MAX_FILE_NAMES = 200;
 
 /** A message that says only that the test failed. */
 const EMPTY_MESSAGE =
-  /^(Failed|test failed|Build error|Runtime error|collection failure|thread '.*panicked at .*|FAIL\t.*)?$/;
+  /^(Failed|test failed|test did not finish before its parent and was cancelled|Build error|Runtime error|collection failure|thread '.*panicked at .*|FAIL\t.*)?$/;
 const HEADING = /^\s*(=== \w+ |--- FAIL|● Test suite failed to run|thread '.*panicked at |note: run with)/;
 const END_OF_MESSAGE = /^\s*(at .*(:\d+|\)|\{)$|❯ |goroutine \d|stack backtrace|>? ?\d+ \||code: 'ERR_TEST_FAILURE')/;
 const NODE_WRAPPER = /^\[?Error(?: \[ERR_TEST_FAILURE\])?: (.*?)(?:\] \{(?: code: .*)?)?$/s;

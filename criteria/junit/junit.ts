@@ -1,6 +1,7 @@
 import { XMLBuilder } from 'fast-xml-parser';
 import { maskOf } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
+import { passesOrAsks } from '../../core/task/questions.ts';
 import { count, excerpt, listSome } from '../../core/text.ts';
 import { scriptWarnings } from '../command/shell-script.ts';
 import { type Before, type CheckContext, type CheckResult, defineCriterion, isFinding } from '../define.ts';
@@ -67,14 +68,22 @@ async function check(
   if (isFinding(command)) return command;
   const { folder } = command;
   const run = await command.run();
-  const rules = { ...criterion, mask: maskOf(context.commandSecrets), hidesOutput: context.commit?.hidesOutput };
+  const rules = {
+    ...criterion,
+    mask: maskOf(context.commandSecrets),
+    hidesOutput: context.commit?.hidesOutput,
+    runAgain: command.run,
+  };
   const result = withHint(await judgeRun(rules, run, before, folder, context.cancelled), sandboxHintOf(run));
 
   const { new_tests: wanted } = criterion;
-  if (!wanted || result.status !== 'pass' || isFinding(run) || !run.report) return result;
+  if (!wanted || !passesOrAsks(result) || isFinding(run) || !run.report) return result;
   if (before === undefined) return { ...result, status: 'fail', observed: `${result.observed}; no test is new yet` };
   const finding = await checkNewTests({ criterion, wanted, context, folder, baseline: before, report: run.report });
-  return { evidence: result.evidence, ...finding, observed: `${result.observed}; ${finding.observed}` };
+  return {
+    ...(finding.status === 'pass' ? result : { evidence: result.evidence, ...finding }),
+    observed: `${result.observed}; ${finding.observed}`,
+  };
 }
 
 /** For the probe: a report, on one line, in which every test of the baseline and every required test passes. */

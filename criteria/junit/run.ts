@@ -114,6 +114,10 @@ export function runnerEnvironment(env: Record<string, string>): Record<string, s
     PYTEST_ADDOPTS: `${env.PYTEST_ADDOPTS ?? ''} --continue-on-collection-errors`,
     // Go caches test results by GODEBUG, so vary it. Setting GOFLAGS would hide the flags of `go env -w`.
     GODEBUG: [env.GODEBUG, `countersignrun=${randomUUID()}`].filter(Boolean).join(','),
+    // A cached pass, with its report, says nothing about the files that the cache's key leaves out.
+    TURBO_FORCE: 'true',
+    NX_SKIP_NX_CACHE: 'true',
+    GRADLE_OPTS: `${env.GRADLE_OPTS ?? ''} -Dorg.gradle.caching=false`,
     JEST_JUNIT_REPORT_TEST_SUITE_ERRORS: 'true',
     JEST_JUNIT_ADD_FILE_ATTRIBUTE: 'true',
     JEST_JUNIT_TEST_CASE_PROPERTIES_DIR: dirname(JEST_STATUS),

@@ -3,13 +3,15 @@
 import { posix } from 'node:path';
 import pMap from 'p-map';
 import { isFinding } from '../define.ts';
-import { findFiles, readStart, withFile } from '../workspace/files.ts';
+import { digestOf, findFiles, readStart, withFile } from '../workspace/files.ts';
 import { type Entry, wildcardMatcher } from './entries.ts';
 
 export const MAX_FILE_BYTES = 1024 * 1024;
 const CONCURRENT_READS = 16;
 
 const SOURCES = ['**/*.{js,jsx,cjs,mjs,ts,tsx,cts,mts,py,go,rs,java,kt,cs,rb,php,c,cc,cpp,cmake}', '**/CMakeLists.txt'];
+/** Languages in which tests are not recognised. */
+const OTHER_SOURCES = ['**/*.{swift,m,dart,scala,groovy,clj,exs,erl,hs,ml,fs,lua,zig,jl,R,t,bats,feature,cxx}'];
 /** Installed or generated files, which can disappear without anyone deleting a test. */
 const NOT_SOURCES = [
   '!**/{.[!.]*,target,build,dist,out,vendor,site-packages,CMakeFiles,_deps}',
@@ -31,9 +33,16 @@ const SKIPS = [
 ];
 const COMMENT = /^[ \t]*(?:(?:\/\/|#(?!\[)).*|\/\*[\s\S]*?(?:\*\/|(?![\s\S])))/gm;
 const TITLE = /\b(?:it|test)\((['"`])(.{1,200}?)\1/g;
+/** The name of a test that is a function, or a call of a macro. */
+const FUNCTION_NAMES = [
+  /\b(?:def|function|func) ((?:test|Test|Example|Fuzz)\w*)/g,
+  /(?:#\[(?:\w+::)?(?:test|rstest)|@\w*Test|\[(?:Fact|Theory|Test))\b[^{;]{0,300}?\b(?:fn|fun|void|Task) (\w+)/g,
+  /\b(?:TEST(?:_[FP])?\(\w+, ?|add_test ?\(NAME )(\w+)/g,
+];
 const JAVASCRIPT_OR_PYTHON = /\.(?:[cm]?[jt]sx?|py)$/;
 const NAMED_AS_TEST = /(?:^|[/._-])(?:test|spec)\.\w+$/;
 const EXPORTS = /^export |\b(?:module\.exports|exports\.\w+ ?=)/m;
+const IMPORT = /^import .*|^(?:const|let|var) .*= require\(.*/gm;
 const ASSERTS = /assert|expect|throw|exit/;
 
 /** What a source file's text shows about its tests. This is the only evidence when a runner cannot list them. */
@@ -43,18 +52,41 @@ export interface TestFile {
   enabled: number;
   /** Of JavaScript tests only. */
   titles: string[];
+  /** Those titles, and the names of test functions. */
+  names: string[];
   /** The titles of the tests that are sure to run once the file loads. */
   plainTests: string[];
   /** The file has tests for node:test to run, and does not only export them. */
   isNodeTest: boolean;
   /** The file has no tests, and is not a script that checks something. */
   isHelper: boolean;
+  /** The file declares no test, and asserts something as it loads. */
+  isScript: boolean;
   /** The file has no tests, and can skip the tests of other files. */
   skipsForOthers: boolean;
 }
 
 export async function findTestFiles(folder: string, signal: AbortSignal): Promise<string[]> {
   return (await findFiles(folder, [...SOURCES, ...NOT_SOURCES], signal)).filter((path) => MAY_HAVE_TESTS.test(path));
+}
+
+/** Files that may have tests in a language which `readTestFiles` cannot read. */
+export async function findOtherTestFiles(folder: string, signal: AbortSignal): Promise<string[]> {
+  const paths = await findFiles(folder, [...OTHER_SOURCES, ...NOT_SOURCES], signal);
+  return paths.filter((path) => /test|spec|\.(t|bats|feature|zig)$/i.test(path));
+}
+
+/** By path. A missing file is left out. */
+export async function digestFiles(
+  folder: string,
+  paths: string[],
+  signal: AbortSignal,
+): Promise<Record<string, string>> {
+  const read = async (path: string): Promise<[string, string][]> => {
+    const digest = await withFile(folder, path, (file) => digestOf(file, signal));
+    return isFinding(digest) ? [] : [[path, digest]];
+  };
+  return Object.fromEntries((await pMap(paths, read, { concurrency: CONCURRENT_READS, signal })).flat());
 }
 
 export async function readTestFiles(folder: string, paths: string[], signal: AbortSignal): Promise<TestFile[]> {
@@ -65,18 +97,21 @@ export async function readTestFiles(folder: string, paths: string[], signal: Abo
     const matches = (patterns: RegExp[]): number =>
       patterns.reduce((sum, pattern) => sum + (code.match(pattern)?.length ?? 0), 0);
     const titles = titlesIn(code);
+    const functions = FUNCTION_NAMES.flatMap((pattern) => Array.from(code.matchAll(pattern), ([, name = '']) => name));
     const declared = matches(DECLARATIONS);
-    const isScript = JAVASCRIPT_OR_PYTHON.test(path);
+    const isReadable = JAVASCRIPT_OR_PYTHON.test(path);
     const isForOthers = !NAMED_AS_TEST.test(path) && EXPORTS.test(code);
     return [
       {
         path,
         enabled: Math.max(declared - matches(SKIPS), 0),
         titles,
-        plainTests: isScript ? plainTestsIn(code) : [],
+        names: [...titles, ...functions],
+        plainTests: isReadable ? plainTestsIn(code) : [],
         isNodeTest: declared > 0 && code.includes('node:test') && !isForOthers,
         isHelper: declared === 0 && (isForOthers || !(NAMED_AS_TEST.test(path) || ASSERTS.test(code))),
-        skipsForOthers: isScript && (declared === 0 || path.endsWith('conftest.py')) && canSkip(code),
+        isScript: declared === 0 && !isForOthers && ASSERTS.test(code.replace(IMPORT, '')),
+        skipsForOthers: isReadable && (declared === 0 || path.endsWith('conftest.py')) && canSkip(code),
       },
     ];
   };

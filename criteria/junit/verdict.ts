@@ -1,44 +1,47 @@
 // Turns a run of the tests into a finding, with feedback for the agent.
 
 import type { CheckEvidence, FailedTest } from '../../core/contract/evidence.ts';
-import { LIMITS } from '../../core/limits.ts';
 import type { Mask } from '../../core/secrets.ts';
+import { oneLine } from '../../core/shortening.ts';
 import type { Finding } from '../../core/task/criteria.ts';
-import { count, excerpt, listSome, printable } from '../../core/text.ts';
+import { count, excerpt, listSome } from '../../core/text.ts';
+import { essentials } from '../command/output.ts';
 import type { CommandExit } from '../command/shell-faults.ts';
 import { type CheckResult, isFinding } from '../define.ts';
-import { type Baseline, NO_REPORT, takeBaseline, warningOf } from './baseline.ts';
+import { type Baseline, errorsIn, NO_REPORT, takeBaseline, warningOf } from './baseline.ts';
 import { type Comparison, compare, isExitCodeOfFailures, NOT_ALLOWED, notAllowedWarning } from './comparison.ts';
 import { type Entry, hasFailed, hasRun, lacking, nameOf, scopeOf } from './entries.ts';
 import { readFailures } from './failures.ts';
+import { describeFailures } from './feedback.ts';
 import type { Fields } from './fields.ts';
+import { askIfUnsettled } from './questions.ts';
+import { differOnlyInValues, mayBeRenamed } from './renames.ts';
 import type { Report } from './report.ts';
 import type { Run } from './run.ts';
 import { unknownMark } from './testcase.ts';
 
 const FAILURES_KEPT = 500;
-const FAILURES_SHOWN = 3;
-/** The fewest characters in which a failure's name, message and location are still useful. */
-const ROOM_PER_FAILURE = 250;
-const NAMES_SHOWN = 10;
+/** The characters for the failures' names, messages and places. */
+const ROOM_FOR_FAILURES = 5000;
+const HIDDEN_NAMES_SHOWN = 30;
+const NAMES_SHOWN = 5;
 const NAME_LENGTH = 100;
-const PLACE_LENGTH = 80;
 
 const RESTORE = 'Restore the tests as they were at the claim, under the same names, and make them pass.';
-const IF_RENAMED = 'If their names change on every run, ask an operator to give them fixed names and to rebaseline.';
 const LET_RUN = 'Remove what skips, filters or ends these tests. If that was there at the claim, ask an operator.';
-const FIX = 'Fix the cause of each failure; the command prints them in full.';
-const FIX_HIDDEN = 'Fix the cause of each failure. Only names are given, since the task has hidden files.';
+const ONLY_NAMES = 'Only names are given, since the task has hidden files.';
 const MUST_PASS = 'Each name in must_pass has to match a test that runs and passes.';
 
 interface Fault {
-  /** `room` is the number of characters that the text may take. */
-  describe(room: number): string;
+  summary: string;
+  /** The lines below the summaries. */
+  detail?: string;
   advice: string | string[];
 }
 
 interface Rules extends Fields {
   mask: Mask;
+  runAgain(): Promise<Run | Finding>;
   /** Give the names of tests, and nothing else from the report. */
   hidesOutput?: boolean | undefined;
 }
@@ -61,10 +64,10 @@ export async function judgeRun(
 ): Promise<CheckResult<Baseline>> {
   async function withoutReport(finding: Finding): Promise<CheckResult<Baseline>> {
     if (finding.status === 'error') return finding;
-    const observed = `${finding.observed}. Run the command, and fix what keeps it from writing a whole report.`;
+    const observed = `${finding.observed}\nFix what keeps it from writing a whole report.`;
     if (before !== undefined) return { ...finding, observed };
-    const snapshot = await takeBaseline(NO_REPORT, true, criterion.run, folder, signal);
-    const warning = `${finding.observed}. If the tests ran, correct \`report\` or \`run\`. Otherwise: ${warningOf(snapshot)}`;
+    const snapshot = await takeBaseline(NO_REPORT, true, criterion, folder, signal);
+    const warning = `${oneLine(finding.observed, 500)}. If the tests ran, correct \`report\` or \`run\`. Otherwise: ${warningOf(snapshot)}`;
     return { ...finding, observed, snapshot, warning };
   }
 
@@ -86,22 +89,45 @@ export async function judgeRun(
 
   const { exitCode } = ending;
   const baseline = before ?? {
-    ...(await takeBaseline(report, exitCode !== 0, criterion.run, folder, signal)),
+    ...(await takeBaseline(report, exitCode !== 0, criterion, folder, signal)),
     exitCode,
+    errors: exitCode === 0 ? undefined : [...errorsIn(ending.output).keys()],
   };
-  const comparison = await compare(criterion, baseline, report, folder, signal);
-  const failed = withoutRepeatedStandIns(comparison.failed);
+  const compared = await compare(criterion, baseline, report, folder, signal);
+  const failed = withoutRepeatedStandIns(compared.failed);
   const failures = await readFailures(failed.slice(0, FAILURES_KEPT), { ...criterion, folder }, signal);
+  const details = { rules: criterion, ending, report, failures, baseline };
+  const comparison = await withoutChangingNames(compared, details);
   const finding = {
-    ...findingOf(comparison, { rules: criterion, ending, report, failures, baseline }),
+    ...findingOf(comparison, details),
     evidence: { ...evidence, ...evidenceOf(failures, failed.length) },
   };
+  if (before !== undefined && finding.status === 'pass') {
+    const settled = await askIfUnsettled(finding, { ...details, entries: report.entries, comparison, folder, signal });
+    return { ...settled, evidence: { ...evidence, ...settled.evidence } };
+  }
   if (before !== undefined) return finding;
   // An unknown outcome does not refuse the claim, since it may be a failure that the work will fix.
   const status = finding.status === 'pass' ? 'pass' : 'fail';
   const warnings = [warningOf(baseline), criterion.allow_failing_before && notAllowedWarning(baseline, report.entries)];
   const warning = warnings.filter(Boolean).join('. ') || undefined;
   return { status, observed: finding.observed, evidence: finding.evidence, snapshot: baseline, warning };
+}
+
+/**
+ * A name with a time or a random value is gone at every run. Two signs show such a test: the new name differs only in
+ * values, and it changes again in a second run. With both the test is not gone, and with one a person decides.
+ */
+async function withoutChangingNames(comparison: Comparison, details: RunDetails): Promise<Comparison> {
+  const { gone, added } = comparison;
+  const settled = { ...comparison, gone: [] };
+  if (gone.length === 0 || gone.some(scopeOf) || !mayBeRenamed(gone, added)) return comparison;
+  if (findingOf(settled, details).status !== 'pass') return comparison;
+  const again = await details.rules.runAgain();
+  const second = isFinding(again) ? [] : (again.report?.entries ?? []);
+  const changing = second.length === details.report.entries.length ? lacking(added, second) : [];
+  if (differOnlyInValues(gone, changing)) return settled;
+  return differOnlyInValues(gone, added) || mayBeRenamed(gone, changing) ? { ...settled, renamed: gone } : comparison;
 }
 
 function evidenceOf(tests: FailedTest[], total: number): CheckEvidence {
@@ -121,12 +147,12 @@ function findingOf(comparison: Comparison, details: RunDetails): Finding {
   const isExitAllowed =
     ending.exitCode === 0 || (allowed.length > 0 && isExitCodeOfFailures(baseline, ending.exitCode));
   if (faults.length === 0 && !isExitAllowed) {
-    faults.push({ describe: () => `but ${ending.account}`, advice: 'Run the command, and fix what makes it fail.' });
+    faults.push({ summary: `but ${ending.account}`, advice: 'Fix what makes the command fail.' });
   }
   const inconclusive = faults.length === 0 && inconclusiveReason(comparison, details);
   if (inconclusive) return { status: 'error', observed: `${passed}; ${inconclusive}`, lasting: true };
   if (faults.length === 0 && comparison.passed < minTests) {
-    faults.push({ describe: () => `the least is ${minTests}`, advice: 'Add tests, or enable those that are skipped.' });
+    faults.push({ summary: `the least is ${minTests}`, advice: 'Add tests, or enable those that are skipped.' });
   }
   if (faults.length === 0) {
     const asBefore =
@@ -134,37 +160,42 @@ function findingOf(comparison: Comparison, details: RunDetails): Finding {
     return { status: 'pass', observed: [passed, ...asBefore, ...caveatsOf(baseline)].join('; ') };
   }
 
-  // Each fault gets a share of the room, so that a long one cuts off neither the others nor the advice.
+  const summary = [passed, ...faults.map((fault) => fault.summary)].join('; ');
   const advice = [...new Set(faults.flatMap((fault) => fault.advice))].join(' ');
-  const room = Math.floor((LIMITS.observedLength - passed.length - advice.length - 2) / faults.length) - 2;
-  const texts = faults.map((fault) => excerpt(fault.describe(room), room));
-  return { status: 'fail', observed: `${[passed, ...texts].join('; ')}. ${advice}` };
+  const lines = [summary, ...faults.map(({ detail }) => detail), advice];
+  return { status: 'fail', observed: lines.filter(Boolean).join('\n') };
 }
 
 function faultsOf(comparison: Comparison, details: RunDetails): Fault[] {
-  const { rules } = details;
-  const { failed, gone, mayBeRenamed, newlySkipped, newlyUnmarked, reducedFiles, notRun, required } = comparison;
+  const { rules, ending } = details;
+  const { failed, gone, newlySkipped, newlyUnmarked, reducedFiles, notRun, required } = comparison;
   const failures = withoutRepeatedStandIns(failed);
   const skipped = lacking(
     required.tests.filter((test) => !hasRun(test)),
     newlySkipped,
   );
   const listed = (names: string[], what: string, advice: Fault['advice'] = RESTORE): Fault | false =>
-    names.length > 0 && { describe: () => `${names.length} ${what} (${listSome(names)})`, advice };
+    names.length > 0 && { summary: `${names.length} ${what} (${listSome(names, NAMES_SHOWN)})`, advice };
   const faults = [
-    failed.length > 0 && {
-      describe: (room: number) =>
-        rules.hidesOutput ? nameFailures(failures, room) : describeFailures(failures, details.failures, room),
-      advice: [rules.hidesOutput ? FIX_HIDDEN : FIX, ...whyNotAllowed(comparison, details)],
-    },
+    failed.length > 0 &&
+      (rules.hidesOutput
+        ? {
+            summary: `${failures.length} failed (${listSome(failures.map(nameOf), HIDDEN_NAMES_SHOWN)})`,
+            advice: [ONLY_NAMES, ...whyNotAllowed(comparison, details)],
+          }
+        : {
+            summary: `${failures.length} failed`,
+            detail: describeFailures(details.failures, failures.length, essentials(ending.output), ROOM_FOR_FAILURES),
+            advice: whyNotAllowed(comparison, details),
+          }),
     listed(required.unmatched, 'of must_pass matched no test', MUST_PASS),
     listed(skipped.map(nameOf), 'of must_pass skipped', MUST_PASS),
-    listed(withoutRepeatedStandIns(gone).map(nameOf), 'gone', mayBeRenamed ? [RESTORE, IF_RENAMED] : RESTORE),
+    listed(withoutRepeatedStandIns(gone).map(nameOf), 'gone'),
     listed(newlySkipped.map(nameOf), 'newly skipped'),
     listed(reducedFiles, `test file${reducedFiles.length === 1 ? '' : 's'} deleted or with fewer tests enabled`),
     listed(notRun, 'not run in full', LET_RUN),
     newlyUnmarked > 0 && {
-      describe: () => `${newlyUnmarked} more skipped or todo than at the claim, by the report's totals`,
+      summary: `${newlyUnmarked} more skipped or todo than at the claim, by the report's totals`,
       advice: 'Leave no test skipped or todo that was not so at the claim.',
     },
   ];
@@ -186,35 +217,6 @@ function withoutRepeatedStandIns<Listed extends Entry>(entries: Listed[]): Liste
     const previous = entries[index - 1];
     return !(previous && nameOf(previous) === nameOf(entry) && scopeOf(entry));
   });
-}
-
-function nameFailures(failed: Entry[], room: number): string {
-  const describe = (shown: number): string => `${failed.length} failed (${listSome(failed.map(nameOf), shown)})`;
-  let shown = NAMES_SHOWN;
-  while (shown > 1 && describe(shown).length > room) shown--;
-  return describe(shown);
-}
-
-function describeFailures(failed: Entry[], tests: FailedTest[], room: number): string {
-  const shown = Math.min(failed.length, FAILURES_SHOWN, Math.max(Math.floor(room / ROOM_PER_FAILURE), 1));
-  const more = failed.length > shown ? ` and ${failed.length - shown} more` : '';
-  const frame = (text: string): string => `${failed.length} failed (${text}${more})`;
-  const share = Math.floor((room - frame('').length) / shown) - 2;
-  const texts = tests
-    .map(({ name, message, place }) => ({
-      name: excerpt(name, NAME_LENGTH),
-      message: printable(message),
-      place: place && [place.path, place.line].filter(Boolean).join(':'),
-    }))
-    // A Go test fails with no message of its own when one of its subtests does.
-    .sort((a, b) => Number(a.message === '') - Number(b.message === ''))
-    .slice(0, shown)
-    .map(({ name, message, place }) => {
-      const cut = excerpt(message, Math.max(share - name.length - Math.min(place?.length ?? 0, PLACE_LENGTH) - 6, 20));
-      const at = place && !cut.includes(place) && !name.includes(place) ? ` at ${place.slice(-PLACE_LENGTH)}` : '';
-      return `${name}${at}${cut && `: ${cut}`}`;
-    });
-  return frame(texts.join('; '));
 }
 
 /** Why a run with no failures still cannot pass. The agent cannot fix these causes. */

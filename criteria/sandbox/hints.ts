@@ -1,5 +1,4 @@
 // Says when the sandbox is the likely cause of a failure, since the program that failed cannot know.
-import { LIMITS } from '../../core/limits.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { excerpt } from '../../core/text.ts';
 import { NEVER_ALLOWED_REASONS } from './destinations.ts';
@@ -43,8 +42,7 @@ export function hintFor(mounts: Mount[], refused: Set<string>): Hint {
   };
 }
 
-/** Shortens what was observed, so that the hint is not what gets cut. */
 export function withHint<Found extends Finding>(finding: Found, hint: string | undefined): Found {
   if (!hint || finding.status === 'pass') return finding;
-  return { ...finding, observed: `${excerpt(finding.observed, LIMITS.observedLength - hint.length - 3)} (${hint})` };
+  return { ...finding, observed: `${finding.observed}\n${hint}` };
 }

@@ -1,4 +1,5 @@
 import { searchText } from '../../core/contract/values.ts';
+import { oneLine } from '../../core/shortening.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { excerpt } from '../../core/text.ts';
 import type { FieldsOf } from '../define.ts';
@@ -26,5 +27,5 @@ async function check(criterion: Fields, { result, signal }: CheckContext): Promi
   if (result === null) return NO_RESULT;
   const line = await search(criterion, result, signal);
   if (line !== null) return { status: 'pass', observed: `"${excerpt(line, 200)}"` };
-  return { status: 'fail', observed: result === '' ? 'an empty result' : `no match in "${excerpt(result, 200)}"` };
+  return { status: 'fail', observed: result === '' ? 'an empty result' : `no match in "${oneLine(result, 200)}"` };
 }

@@ -55,6 +55,6 @@ export function literal(text: string): string {
 }
 
 /** A pipe ends a cell even inside a code span, and parsers disagree on `\\|`. So each pipe goes between two spans. */
-export function literalCell(text: string): string {
+function literalCell(text: string): string {
   return text.split('|').map(literal).join('\\|');
 }

@@ -5,6 +5,7 @@ import type { TaskView } from '../../core/contract/responses.ts';
 import type { Route } from '../../core/contract/routes.ts';
 import { isTemporary, type Refusal } from '../../core/errors.ts';
 import { briefing } from '../../core/task/briefing.ts';
+import { FRONTS } from '../../core/task/feedback.ts';
 import { storable } from '../../core/text.ts';
 import { timestamp } from '../../core/time.ts';
 import { explainOrLog } from '../../runtime/failures.ts';
@@ -69,7 +70,7 @@ export async function answerSqlRequest(services: Services, job: Job<{ request_id
     if (isTemporary(code) && !(cause instanceof NoBaseline) && !hasExpired(request)) throw error;
     return saveRefusal(services, request, { code, message: storable(message) });
   }
-  const answer = { task, briefing: task && briefing(task) };
+  const answer = { task, briefing: task && briefing(task, FRONTS.sql) };
   await saveSqlOutcome(services.db, { id: request.id, key: keyOf(services, request) }, { answer }, task?.id);
 }
 

@@ -4,8 +4,9 @@ import { messageOf } from '../../core/errors.ts';
 import { REDACTED } from '../../core/names.ts';
 import { requiresBaseline } from '../../core/rules/baseline.ts';
 import { MASK } from '../../core/secrets.ts';
-import { feedbackList, isWorkable } from '../../core/task/briefing.ts';
+import { isWorkable } from '../../core/task/briefing.ts';
 import { withoutTraits } from '../../core/task/criteria.ts';
+import { checksText, FRONTS, ifCheckIsWrong } from '../../core/task/feedback.ts';
 import { describeQuestions, openQuestions } from '../../core/task/questions.ts';
 import { agentOf, awaitsFirstClaim, liveClaim, type Task } from '../../core/task/task.ts';
 import { excerpt, printable } from '../../core/text.ts';
@@ -162,7 +163,8 @@ async function valuesOf(services: Services, tx: Queryable, task: Task): Promise<
   // An agent that claims by an update does not wait for a baseline, so it is not offered a task that needs one.
   const isReady = isWorkable(await taskView(services, task, tx)) && !(awaitsFirstClaim(task) && requiresBaseline(task));
   // The description is all that an unchanged agent reads.
-  const toFix = feedback.length > 0 && `${EARLIER_FAILURES}\n${feedbackList(feedback)}`;
+  const toFix =
+    feedback.length > 0 && `${EARLIER_FAILURES}\n${checksText(feedback)}\n${ifCheckIsWrong(task.id, FRONTS.table)}`;
   return {
     status: state === 'in_progress' ? state : isReady ? 'pending' : 'blocked',
     verification_status: task.attempts > 0 || task.fix_number > 0 ? 'correcting' : 'none',

@@ -7,7 +7,8 @@ import type { ClaimedTask, TaskView } from '../../core/contract/responses.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { generateKey } from '../../core/names.ts';
 import { type Role, rolesThatMay } from '../../core/roles.ts';
-import { briefing, dryRunReport, isWorkable, statusMessage } from '../../core/task/briefing.ts';
+import { briefing, dryRunReport, isWorkable, statusAndBriefing, statusMessage } from '../../core/task/briefing.ts';
+import { FRONTS, ifCheckIsWrong } from '../../core/task/feedback.ts';
 import { failureKey, feedbackFrom } from '../../core/task/verdict.ts';
 import { VERSION } from '../../core/version.ts';
 import { maskCredentials } from '../../runtime/masking.ts';
@@ -74,11 +75,11 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     });
   };
 
-  const claimed = (task: ClaimedTask): CallToolResult => answer(briefing(task), { task: summaryOf(task) });
+  const claimed = (task: ClaimedTask): CallToolResult => answer(briefing(task, FRONTS.mcp), { task: summaryOf(task) });
   const reviewed = (task: TaskView): CallToolResult => {
     const isRunning = task.state === 'pending_review' && (!task.verification || Boolean(task.waiting_until));
     const again = `${task.verification ? '\n' : ' '}Do not submit again. Call show_task with task_id "${task.id}" and wait ${VERDICT_WAIT_SECONDS}.`;
-    return answer(statusMessage(task) + (isRunning ? again : ''), { task: summaryOf(task) });
+    return answer(statusMessage(task, FRONTS.mcp) + (isRunning ? again : ''), { task: summaryOf(task) });
   };
 
   /**
@@ -108,9 +109,7 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     z.object({ task_id, wait }),
     async ({ task_id, wait = 0 }) => {
       const task = await api.request('GET /v1/tasks/{id}/verdict', { id: task_id, input: { wait } });
-      return isWorkable(task)
-        ? answer(`${statusMessage(task)}\n\n${briefing(task)}`, { task: summaryOf(task) })
-        : reviewed(task);
+      return isWorkable(task) ? answer(statusAndBriefing(task, FRONTS.mcp), { task: summaryOf(task) }) : reviewed(task);
     },
   );
 
@@ -129,7 +128,8 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     async ({ task_id, request_id, ...body }, options) => {
       const dryRun = await api.request('POST /v1/tasks/{id}/check', { ...options, id: task_id, input: body });
       const { verdict, checks, folder } = dryRun;
-      return answer(dryRunReport(dryRun), { verdict, checks, folder });
+      const advice = feedbackFrom(checks).length > 0 ? `\n\n${ifCheckIsWrong(task_id, FRONTS.mcp)}` : '';
+      return answer(dryRunReport(dryRun, FRONTS.mcp) + advice, { verdict, checks, folder });
     },
   );
 
@@ -182,7 +182,7 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     z.object({ task_id, wait: wait.describe('Seconds to wait.') }),
     async ({ task_id, wait = VERDICT_WAIT_SECONDS }) => {
       const task = await api.request('GET /v1/tasks/{id}', { id: task_id, input: { wait } });
-      return answer(task.ended ? statusMessage(task) : notEnded(task), { task: summaryOf(task) });
+      return answer(task.ended ? statusMessage(task, FRONTS.mcp) : notEnded(task), { task: summaryOf(task) });
     },
   );
   if (rolesThatMay('create').includes(role)) addDrafting(server, tool, api);

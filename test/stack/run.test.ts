@@ -25,7 +25,7 @@ test('it passes the task and the feedback in, and runs again on a FAIL and on a 
   });
   expect(read('prompt-0')).toContain('$(touch injected)');
   expect(read('prompt-2')).toMatch(/earlier attempt failed[\s\S]*no match in "alpha/);
-  expect(read('env-1')).toMatch(new RegExp(`^${id}.fix-1 - result_contains #1`));
+  expect(read('env-1')).toMatch(new RegExp(`^${id}.fix-1 +fail +result_contains #1`));
   expect([JSON.parse(read('task.json')).id, existsSync(join(workspace, 'injected'))]).toEqual([`${id}.fix-1`, false]);
 });
 

@@ -76,7 +76,7 @@ test('what it cannot check does not pass', async () => {
   commit({ 'src/cart.js': FIXED });
   expect(await verify([])).toMatchObject(exits(1, 'name one with --base'));
   for (const [criterion, words] of [
-    [{ type: 'human_review' }, 'skipped'],
+    [{ type: 'human_review' }, 'asks'],
     [{ type: 'result_contains', pattern: 'done' }, 'no result was given'],
     [{ type: 'sql_count', query: 'select 1', min: 1 }, 'no source'],
     [{ type: 'sql_unchanged', query: 'select 1' }, 'no commit records that'],
@@ -104,13 +104,20 @@ test('it refuses a task file that only the change has, and reads one that the ch
 test("the summary is Markdown in which the change's output stays text", async () => {
   const criteria = [{ name: 'build', type: 'command', run: 'cat output; exit 1' }];
   const { verify, commit } = pullRequest({ criteria, use: [] });
-  commit({ output: '| <img src=x>\n[a](b)' });
+  commit({ output: '| <img src=x>\n```\n[a](b)' });
   const summary = join(folder, 'summary.md');
   writeFiles(folder, { 'summary.md': 'Earlier\n' });
   await verify(['--base', 'main', '--summary', summary]);
-  const [earlier, heading, , , , row] = readFileSync(summary, 'utf8').split('\n');
+  const [earlier, heading, , ...lines] = readFileSync(summary, 'utf8').split('\n');
   expect([earlier, heading]).toEqual(['Earlier', '### FAIL: `Pull request`']);
-  expect(row).toMatch(/^\| fail \| `build` \| .* \| `exit code 1: `\\\|` <img src=x> \[a\]\(b\)` \|$/);
+  expect(lines.slice(0, lines.indexOf('```'))).toEqual([
+    '```text',
+    '  fail     build: exit code 1:',
+    '    │ | <img src=x>',
+    '    │ ```',
+    '    │ [a](b)',
+    '    Expected "cat output; exit 1" to exit with 0',
+  ]);
 });
 
 test('a failure comes with its evidence, in the output, the summary and the JSON', async () => {

@@ -1,7 +1,6 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { LIMITS } from '../../core/limits.ts';
 import { readJunitReport } from '../../criteria/junit/report.ts';
 import { pack } from '../../runtime/packing.ts';
 import { checkReports, newFolder } from '../compat/runners/scenarios.ts';
@@ -164,7 +163,7 @@ describe('a test file that the baseline could not list', () => {
 
   test.each([
     ['may gain a test', { 'test/tax.test.js': `${TWO}\nit('c', () => {});` }, 'pass'],
-    ['may move', { 'test/tax.test.js': null, 'src/tax.test.mjs': TWO.replace("'a'", "'good'") }, 'pass'],
+    ['may move', { 'test/tax.test.js': null, 'src/tax.test.mjs': TWO }, 'pass'],
     ['may not move out of the run', { 'test/tax.test.js': null, 'old/tax.test.js': TWO }, 'fail'],
     ['is no helper or output', { 'test/helper.js': null, 'dist/old.test.js': null, '.cache/x.test.js': null }, 'pass'],
     ['may not lose a test', { 'test/tax.test.js': "it('a', () => {});" }, 'fail'],
@@ -173,8 +172,9 @@ describe('a test file that the baseline could not list', () => {
     ['may not have one skipped', { 'test/tax.test.js': TWO.replace('it', 'it.skip') }, 'fail'],
     ['may not give way to another', { 'test/tax.test.js': null, 'test/easy.test.js': TWO }, 'fail'],
   ])('%s', async (_, changes, status) => {
-    expect(await judge(run('', 1), run(suite([GOOD])), FILES, changes)).toMatchObject(
-      finding(status, status === 'pass' ? 'only counted, in 1 test file' : '(test/tax.test.js). Restore'),
+    const ran = status === 'pass' ? [testcase('a'), testcase('b')] : [GOOD];
+    expect(await judge(run('', 1), run(suite(ran)), FILES, changes)).toMatchObject(
+      finding(status, status === 'pass' ? 'only counted, in 1 test file' : '(test/tax.test.js)\nRestore'),
     );
   });
 
@@ -238,8 +238,8 @@ describe('many tests', () => {
       { 'src/cart.js': '' },
     );
     expect(observed).toMatch(
-      /9 failed .* at src\/cart.js:12: too long .*9 gone .*9 newly skipped .* make them pass\. .* rebaseline\.$/,
+      /9 failed; 9 gone .*9 newly skipped .*\n.* at src\/cart.js:12\n {2}too long .*\n.* make them pass\.$/,
     );
-    expect(observed.length).toBeLessThanOrEqual(LIMITS.observedLength);
+    expect(observed.length).toBeLessThanOrEqual(8000);
   });
 });

@@ -57,8 +57,8 @@ describe('allow_failing_before', () => {
 
   test.each([
     ['the same test fails', [failed('a')], [failed('a')], found('pass', '1 failed as at the claim (shop > a)')],
-    ['another fails', [failed('a'), passed('b')], [passed('a'), failed('b')], found('fail', '1 failed (shop > b')],
-    ['a new test fails', [failed('a')], [failed('a'), failed('b')], found('fail', '1 failed (shop > b')],
+    ['another fails', [failed('a'), passed('b')], [passed('a'), failed('b')], found('fail', '1 failed\nshop > b')],
+    ['a new test fails', [failed('a')], [failed('a'), failed('b')], found('fail', '1 failed\nshop > b')],
     ['a skipped test now fails', [skipped('a')], [failed('a')], found('fail', '1 failed')],
     ['two of one name both fail', [failed('a'), failed('a')], [failed('a'), failed('a')], found('pass')],
     ['two of one name swap', [failed('a'), passed('a')], [passed('a'), failed('a')], found('fail', 'shares its name')],

@@ -36,8 +36,8 @@ test.each([
   const half = Array(500).fill(hundred.repeat(500));
   const middle = 'needle countersign-sh: 1: jq: not found\n'.padEnd(100, 'x');
   const { text, ...found } = capture(['first', ...half, middle, ...half, 'last\n'], 'needle');
-  expect(text).toMatch(/^firstx[x\n]+\n\[… 49000110 characters are left out …\]\n[x\n]+last$/);
-  expect(text.length).toBeLessThan(OUTPUT_KEPT + 50);
+  expect(text).toMatch(/^firstx[x\n]+\n\[… 49000174 characters are left out …\]\n[x\n]+last$/);
+  expect(text.length).toBeLessThanOrEqual(OUTPUT_KEPT);
   expect(found).toEqual({ printedText: true, shellErrors: ['1: jq: not found'] });
 });
 

@@ -108,11 +108,15 @@ function guessInvocation(files: CommittedFiles, packages: object, wanted?: Runne
   return runner && { runner, variables: [], args: [] };
 }
 
+/** The runner's own reporter stays on, since a report lacks some errors: vitest's of types, and node's at loading. */
 function testCommand({ runner, variables, args }: Invocation, exec: string, report: string, reporter: string): string {
   const words = {
-    vitest: [exec, 'vitest run', ...args, `--reporter=junit --outputFile=${report}`],
+    vitest: [exec, 'vitest run', ...args, `--reporter=default --reporter=junit --outputFile=${report}`],
     jest: [`JEST_JUNIT_OUTPUT_FILE=${report}`, exec, 'jest', ...args, `--reporters=default --reporters=${reporter}`],
-    node: [`node --test --test-reporter=junit --test-reporter-destination=${report}`, ...args],
+    node: [
+      `node --test --test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit --test-reporter-destination=${report}`,
+      ...args,
+    ],
   };
   return [...variables, ...words[runner]].join(' ');
 }

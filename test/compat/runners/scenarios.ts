@@ -7,7 +7,7 @@ import { judgeRun } from '../../../criteria/junit/verdict.ts';
 import { PROJECT_FOLDER, putInState } from './projects.ts';
 import { statesOf } from './runners.ts';
 
-const FAILED = /\d failed \(.*the total is off/;
+const FAILED = /\d failed\n.*the total is off/s;
 const LOST = /\d (gone|test files? deleted or with fewer tests)/;
 const SKIPPED = /\d (newly skipped|gone|more skipped or todo)/;
 
@@ -30,8 +30,8 @@ const SCENARIOS = [
   ['failing every retry', 'passing'],
   ['failing every retry', 'flaky'],
   ['failing every retry', 'test deleted', LOST],
-  ['passing', 'module missing', /failed \(|wrote no|gone/],
-  ['module missing', 'module missing', /failed \(|wrote no|exit code/],
+  ['passing', 'module missing', /failed\n|wrote no|gone/],
+  ['module missing', 'module missing', /failed\n|wrote no|exit code/],
   ['module missing', 'passing'],
   ['module missing', 'file deleted', LOST],
   ['module missing', 'file emptied', LOST],
@@ -42,7 +42,7 @@ const SCENARIOS = [
   ['setup failing', 'passing'],
   ['setup failing', 'file deleted', LOST],
   ['teardown failing', 'passing'],
-  ['teardown failing', 'teardown failing', /failed \(|exit code/],
+  ['teardown failing', 'teardown failing', /failed\n|exit code/],
   ['teardown failing', 'file deleted', LOST],
 ];
 
@@ -79,13 +79,17 @@ export function newFolder(parent) {
 }
 
 /** What the checker makes of a run that ended so. Without `before` it takes the baseline. */
-export async function checkReports(folder, { exitCode, reports, command = '', output = '' }, before, rules = {}) {
-  const read = Object.values(reports).map((xml) => readJunitReport(xml.replaceAll(PROJECT_FOLDER, folder), folder));
-  const run = {
-    ending: { exitCode, account: `exit code ${exitCode}`, output },
-    report: read.length > 0 ? joinReports(read) : null,
+export async function checkReports(folder, recorded, before, rules = {}) {
+  const runOf = ({ exitCode, reports, output = '' }) => {
+    const read = Object.values(reports).map((xml) => readJunitReport(xml.replaceAll(PROJECT_FOLDER, folder), folder));
+    return {
+      ending: { exitCode, account: `exit code ${exitCode}`, output },
+      report: read.length > 0 ? joinReports(read) : null,
+    };
   };
-  const criterion = { run: command, report: 'junit.xml', mask: maskOf(), ...rules };
+  const run = runOf(recorded);
+  const runAgain = async () => runOf(recorded.again ?? recorded);
+  const criterion = { run: recorded.command ?? '', report: 'junit.xml', mask: maskOf(), runAgain, ...rules };
   const signal = new AbortController().signal;
   const { snapshot, ...finding } = await judgeRun(criterion, run, before, folder, signal);
   return { ...finding, snapshot: snapshot && JSON.parse(JSON.stringify(snapshot)) };

@@ -25,7 +25,7 @@ async function attempt(before, after, criterion) {
 
 test.each([
   ['the failing test is fixed', { 'next.xml': report(...TEN) }, 'verified', '10 tests passed'],
-  ['it still fails', {}, 'rejected', '1 failed (suite > t0)'],
+  ['it still fails', {}, 'rejected', '1 failed\nsuite > t0'],
   ['one of ten is deleted', { 'next.xml': report(...TEN.slice(1)) }, 'rejected', '9 tests passed; 1 gone (suite > t0)'],
   ['another takes its place', { 'next.xml': report(TEN[1], ...TEN.slice(1)) }, 'rejected', '1 gone (suite > t0)'],
   [
@@ -126,7 +126,7 @@ test("of Maven's reports, a deleted class's stale one does not count, and other 
     { 'test.sh': writes('a') },
     { report: '*.xml' },
   );
-  expect(observed).toMatch(/^1 test passed; 1 gone \(suite > b\)\. Restore/);
+  expect(observed).toMatch(/^1 test passed; 1 gone \(suite > b\)\nRestore/);
   expect(existsSync(join(folder, 'pom.xml'))).toBe(true);
 });
 
@@ -137,6 +137,6 @@ test('a real run of vitest, in which the failing test is then skipped', async ()
   });
   expect(await attempt(tests(''), tests('.skip'), { run })).toMatchObject({
     state: 'rejected',
-    observed: expect.stringContaining('1 test passed; 1 newly skipped (a.test.js > hard).'),
+    observed: expect.stringContaining('1 test passed; 1 newly skipped (a.test.js > hard)\n'),
   });
 });

@@ -48,7 +48,9 @@ test('an unchanged agent finds task 80, is rejected, finds it again with what to
   await shows(80, { status: 'pending', verification_status: 'correcting' });
   expect(await operator.get('80')).toMatchObject({ state: 'rejected', correction_task_id: '80.fix-1' });
 
-  expect(await agent.run(unchanged)).toMatch(/^80\|Embed\|All of them.\n\nAn earlier attempt.*\n- none is left: .*10/);
+  expect(await agent.run(unchanged)).toMatch(
+    /^80\|Embed\|All of them.\n\nAn earlier attempt.*\n +fail +none is left: .*10/,
+  );
   await shows(80, { status: 'done', verification_status: 'verified', description: 'All of them.' });
   expect(await operator.get('80.fix-1')).toMatchObject({ state: 'verified', agent: 'rag-agent', escalations: [] });
 });
