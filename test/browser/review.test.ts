@@ -4,7 +4,7 @@ import { says } from '../support/product.ts';
 import { CART_TESTS } from '../support/repository.ts';
 import { cart, HARD_CODED, linesOf, NO_SPECIAL_CASE, QUESTION, startReviews } from '../support/reviews.ts';
 
-const { operator, url, create, tokenFor, reaches, cartTask, handOver } = await startReviews();
+const { operator, as, url, create, tokenFor, reaches, cartTask, handOver } = await startReviews();
 const browser = await launchChromium();
 const [DESKTOP, PHONE] = [
   { width: 1180, height: 820 },
@@ -83,7 +83,8 @@ await handOver(32, `update $table set email = null, plan = 'free' where id = 7; 
 
 const prompt = `${'Check that each change that users will notice is named, and that no internal name is. '.repeat(14)}Are the notes ready?`;
 await create({ id: 'long-prompt', title: 'Write the release notes', criteria: [{ type: 'human_review', prompt }] });
-await operator.complete('long-prompt', { result: 'Totals are now rounded to cents.\n\nExports have a header row.' });
+const onCall = await as('on-call', 'operator');
+await onCall.complete('long-prompt', { result: 'Totals are now rounded to cents.\n\nExports have a header row.' });
 
 const PAGES = {
   question: '/tasks/cart-rounding',
@@ -151,7 +152,7 @@ test('without scripts, a folded file opens and a row is found', async () => {
   expect(await lock.locator('.diff').isVisible()).toBe(true);
 
   await page.goto('/tasks/hand-over');
-  await page.getByRole('link', { name: 'Show all 10,000 rows' }).click();
+  await page.getByRole('link', { name: 'Show all 10000 rows' }).click();
   await page.getByLabel('Table, key or value').fill('id=9999');
   await page.keyboard.press('Enter');
   await expect

@@ -2,14 +2,14 @@
 import { html } from 'hono/html';
 import type { TaskEvidence } from '../../../core/contract/evidence.ts';
 import { failureKey } from '../../../core/task/verdict.ts';
-import { listSome } from '../../../core/text.ts';
+import { count, listSome } from '../../../core/text.ts';
 import type { Html } from '../layout.ts';
 import { table, taskLink } from '../parts.ts';
 import { beyondEvidence, statusBadge } from './checks.ts';
 import { spellOut } from './diff-lines.ts';
 import { type Interdiff, interdiff } from './interdiff.ts';
 import { patchParts } from './patch.ts';
-import { many, type Review, type ReviewQuery, reviewPath, type ShownCheck } from './review.ts';
+import { type Review, type ReviewQuery, reviewPath, type ShownCheck } from './review.ts';
 import { rowsOf } from './rows.ts';
 
 export function attemptLinks(review: Review): Html | false {
@@ -66,7 +66,7 @@ function comparedChecks(earlier: TaskEvidence, later: TaskEvidence, earlierName:
   });
   const same = names.length - rows.length;
   return html`${rows.length > 0 && table('Checks that changed', ['Check', earlierName, `attempt ${later.attempt}`], rows)}
-    ${same > 0 && html`<p class="muted">${many(same, 'check')} gave the same result.</p>`}`;
+    ${same > 0 && html`<p class="muted">${count(same, 'check')} gave the same result.</p>`}`;
 }
 
 /** Without what differs between any two runs, such as durations and output. */

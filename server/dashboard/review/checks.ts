@@ -3,13 +3,13 @@ import { html } from 'hono/html';
 import type { FailedTest, Place } from '../../../core/contract/evidence.ts';
 import type { Check, Expectation, Feedback, TaskView } from '../../../core/contract/responses.ts';
 import { asks } from '../../../core/task/questions.ts';
-import { listSome } from '../../../core/text.ts';
+import { count, listSome } from '../../../core/text.ts';
 import { WAITS_FOR_OPERATOR } from '../../../criteria/define.ts';
 import type { Html } from '../layout.ts';
 import { itemsIn, pager, windowOf } from '../paging.ts';
 import { badge } from '../parts.ts';
 import { spellOut } from './diff-lines.ts';
-import { many, type Review, reviewPath, type ShownCheck } from './review.ts';
+import { type Review, reviewPath, type ShownCheck } from './review.ts';
 import { changedRows, rowsOf } from './rows.ts';
 
 const OUTPUT_AT_FIRST = 20_000;
@@ -65,7 +65,7 @@ export function passedChecks(review: Review, checks: ShownCheck[]): Html | false
   );
   return (
     checks.length > 0 &&
-    html`<details class="passed"><summary>${badge(`${many(checks.length, 'check')} passed`, 'good')} ${names}</summary>${items}</details>`
+    html`<details class="passed"><summary>${badge(`${count(checks.length, 'check')} passed`, 'good')} ${names}</summary>${items}</details>`
   );
 }
 
@@ -101,7 +101,7 @@ export function beyondEvidence(check: ShownCheck): string {
   if (!hasEvidence(check)) return check.observed;
   const { observed, output = '', tests = [] } = check;
   const isQuoted = (line: string): boolean =>
-    (rowsOf(check).length > 0 && line.startsWith('- ')) ||
+    (rowsOf(check).length > 0 && /^(- |\w+ or changed: )/.test(line)) ||
     (output !== '' && (output.includes(line) || line.startsWith('[… '))) ||
     tests.some(({ name }) => line.startsWith(name) || line.startsWith('  '));
   const [first = '', ...rest] = observed.split('\n');
@@ -127,7 +127,7 @@ function outputOf(review: Review, check: ShownCheck): Html | false {
     output.trim() !== '' &&
     html`<details ${isOpen && 'open'}><summary>${tests.length > 0 ? 'All output' : 'Output'}</summary>
       ${printed(isWhole ? output : `…${output.slice(-OUTPUT_AT_FIRST).toWellFormed()}`, 'from-end')}
-      ${!isWhole && html`<p>That is its end. <a href="${reviewPath(review, { check: number })}">Show all ${many(output.length, 'character')}</a></p>`}</details>`
+      ${!isWhole && html`<p>That is its end. <a href="${reviewPath(review, { check: number })}">Show all ${count(output.length, 'character')}</a></p>`}</details>`
   );
 }
 
@@ -142,8 +142,8 @@ function failedTests(review: Review, check: ShownCheck): Html | false {
   const window = review.query.check === number && windowOf(review.visit, tests.length, TESTS_PER_PAGE);
   const shown = window ? itemsIn(window, tests) : tests.slice(0, TESTS_AT_FIRST);
   return html`<ol class="tests" aria-label="Failed tests">${shown.map(failedTest)}</ol>
-    ${window ? pager(review.visit, window) : tests.length > shown.length && html`<p><a href="${reviewPath(review, { check: number })}">Show all ${many(tests.length, 'failed test')}</a></p>`}
-    ${not_kept > 0 && html`<p class="notice fair">${many(not_kept, 'more test')} failed, beyond what is kept.</p>`}`;
+    ${window ? pager(review.visit, window) : tests.length > shown.length && html`<p><a href="${reviewPath(review, { check: number })}">Show all ${count(tests.length, 'failed test')}</a></p>`}
+    ${not_kept > 0 && html`<p class="notice fair">${count(not_kept, 'more test')} failed, beyond what is kept.</p>`}`;
 }
 
 /** The output mostly repeats the message, so it is folded unless there is none. */

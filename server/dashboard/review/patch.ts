@@ -5,11 +5,12 @@ import { html } from 'hono/html';
 import type { Patch, PatchedFile, Place } from '../../../core/contract/evidence.ts';
 import type { FileDiff } from '../../../core/contract/git.ts';
 import { describeLines, diffstat, shortId } from '../../../core/task/commit-text.ts';
+import { count } from '../../../core/text.ts';
 import type { Html } from '../layout.ts';
 import { itemsIn, pager, windowOf } from '../paging.ts';
 import { badge, table } from '../parts.ts';
 import { around, diffLines, hasInvisible, linesOf, only, parseDiff, spellOut } from './diff-lines.ts';
-import { many, type Review, reviewPath } from './review.ts';
+import { type Review, reviewPath } from './review.ts';
 
 const FOLDED_ABOVE_LINES = 400;
 const FOLDED_ABOVE_CHARACTERS = 40_000;
@@ -46,13 +47,12 @@ export function patchParts(review: Review, patch: Patch, heading = 'Patch'): Pat
       html`<section class="patch" aria-label="Files in question">${first.map((entry) => fileCard(review, patch, entry))}</section>`,
     rest: html`<section class="patch" aria-label="${heading}">
       <h2>${heading} <span class="muted">${diffstat({ ...patch, total, added: sum('added'), removed: sum('removed') })}
-        · <code>${shortId(patch.base)}..${shortId(patch.head)}</code></span>
+        · <code>${shortId(patch.base)}..${shortId(patch.head)}</code>${first.length > 0 && ` · ${count(first.length, 'file')} shown above`}</span>
         ${patch.uncommitted && badge('with the work tree', 'fair')}</h2>
       ${commits(patch)}
       ${entries.length > FILES_WITHOUT_INDEX && indexOf(entries)}
       ${others.map((entry) => fileCard(review, patch, entry))}
-      ${first.length > 0 && html`<p class="muted">${many(first.length, 'file')} in question ${first.length === 1 ? 'is' : 'are'} shown above.</p>`}
-      ${patch.not_kept > 0 && cutNotice(`${many(patch.not_kept, 'more file')} changed, beyond what is kept.`, patch)}
+      ${patch.not_kept > 0 && cutNotice(`${count(patch.not_kept, 'more file')} changed, beyond what is kept.`, patch)}
     </section>`,
   };
 }
@@ -155,7 +155,7 @@ function firstLines(review: Review, entry: Entry, parts: DiffFile[], marked: Set
   }
   const whole = diffLines(parts, marked);
   if (!excerpt || length - near.length <= LINES_NOT_WORTH_FOLDING) return whole;
-  return html`${excerpt}<details class="more"><summary>Show all ${many(length, 'line')} of this file's diff</summary>${whole}</details>`;
+  return html`${excerpt}<details class="more"><summary>Show all ${count(length, 'line')} of this file's diff</summary>${whole}</details>`;
 }
 
 function pagedLines({ visit }: Review, parts: DiffFile[], marked: Set<number>): Html {
@@ -173,7 +173,7 @@ export function changedFiles(diff: FileDiff): Html {
 }
 
 function lineCounts(added: number, removed: number): Html {
-  return html`<span class="counts"><span class="good">+${added.toLocaleString('en')}</span> <span class="bad">-${removed.toLocaleString('en')}</span></span>`;
+  return html`<span class="counts"><span class="good">+${added}</span> <span class="bad">-${removed}</span></span>`;
 }
 
 function cutNotice(text: string, { base, head, uncommitted }: Patch): Html {
@@ -190,7 +190,7 @@ function commits({ commits, commits_not_kept }: Patch): Html | false {
   const earlier = items.slice(0, -COMMITS_SHOWN);
   return (
     items.length > 0 &&
-    html`${earlier.length > 0 && html`<details><summary>${many(earlier.length, 'earlier commit')}${commits_not_kept > 0 && `, and ${commits_not_kept} that are not kept`}</summary><ol class="commits">${earlier}</ol></details>`}
+    html`${earlier.length > 0 && html`<details><summary>${count(earlier.length, 'earlier commit')}${commits_not_kept > 0 && `, and ${commits_not_kept} that are not kept`}</summary><ol class="commits">${earlier}</ol></details>`}
       <ol class="commits" aria-label="Commits">${items.slice(-COMMITS_SHOWN)}</ol>`
   );
 }

@@ -86,8 +86,3 @@ export function reviewPath({ task, evidence }: Review, part: ReviewQuery = {}): 
   const given = Object.entries({ attempt: evidence.attempt ?? undefined, ...part });
   return pathWith(taskPath(task.id), Object.fromEntries(given.map(([name, value]) => [name, value?.toString()])));
 }
-
-/** "10,000 rows" */
-export function many(amount: number, noun: string): string {
-  return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
-}

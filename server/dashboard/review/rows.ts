@@ -2,12 +2,13 @@
 import { html } from 'hono/html';
 import type { ChangedRow } from '../../../core/contract/changes.ts';
 import { describeKey, describeRow, PAST_TENSE } from '../../../core/task/changes.ts';
+import { count } from '../../../core/text.ts';
 import { textFilter } from '../filters.ts';
 import type { Html } from '../layout.ts';
 import { itemsIn, pager, windowOf } from '../paging.ts';
 import { badge, hiddenFields, taskPath } from '../parts.ts';
 import { spellOut } from './diff-lines.ts';
-import { many, type Review, reviewPath, type ShownCheck } from './review.ts';
+import { type Review, reviewPath, type ShownCheck } from './review.ts';
 
 const [ROWS_AT_FIRST, ROWS_PER_PAGE] = [50, 500];
 
@@ -26,8 +27,8 @@ export function changedRows(review: Review, check: ShownCheck): Html | false {
     review.query.check === number
       ? allRows(review, rows)
       : html`${rowList(rows.slice(0, ROWS_AT_FIRST))}
-        ${rows.length > ROWS_AT_FIRST && html`<p><a href="${reviewPath(review, { check: number })}">Show all ${many(rows.length, 'row')}</a></p>`}`;
-  return html`${shown}${missing > 0 && html`<p class="notice fair">${many(missing, 'more row')} changed, beyond what is kept.</p>`}`;
+        ${rows.length > ROWS_AT_FIRST && html`<p><a href="${reviewPath(review, { check: number })}">Show all ${count(rows.length, 'row')}</a></p>`}`;
+  return html`${shown}${missing > 0 && html`<p class="notice fair">${count(missing, 'more row')} changed, beyond what is kept.</p>`}`;
 }
 
 function allRows({ visit, task, evidence, query }: Review, rows: ChangedRow[]): Html {
@@ -37,16 +38,22 @@ function allRows({ visit, task, evidence, query }: Review, rows: ChangedRow[]): 
   return html`<form class="filters" role="search" action="${taskPath(task.id)}">
       ${hiddenFields({ attempt: evidence.attempt ?? undefined, check: query.check })}
       ${textFilter(visit, 'q', 'Table, key or value')}<button>Find</button>
-      <span class="muted">${wanted && `${found.length.toLocaleString('en')} of `}${many(rows.length, 'row')}</span></form>
+      <span class="muted">${wanted && `${found.length} of `}${count(rows.length, 'row')}</span></form>
     ${pager(visit, window)}${rowList(itemsIn(window, found))}${pager(visit, window)}`;
 }
 
 function rowList(rows: ChangedRow[]): Html {
   const items = rows.map(
     (row) =>
-      html`<li><p><code>${spellOut(`${row.table} ${describeKey(row)}`)}</code> ${PAST_TENSE[row.change]} ${!row.expected && badge('not expected', 'bad')}</p><dl>${columnsOf(row)}</dl></li>`,
+      html`<li><p><code>${spellOut(`${row.table} ${describeKey(row)}`)}</code> ${changeOf(row)} ${!row.expected && badge('not expected', 'bad')}</p><dl>${columnsOf(row)}</dl></li>`,
   );
   return html`<ol class="rows" aria-label="Changed rows">${items}</ol>`;
+}
+
+/** A query's rows have no key, so nothing tells a changed row from one that is gone and one that is new. */
+function changeOf({ key, change }: ChangedRow): string {
+  if (Object.keys(key).length > 0) return PAST_TENSE[change];
+  return change === 'delete' ? 'gone or changed' : 'new or changed';
 }
 
 function columnsOf({ change, columns, key, old, new: now }: ChangedRow): Html[] {

@@ -157,9 +157,20 @@ describe('changed rows', () => {
     expect(times(words, 'id=31')).toBe(1);
   });
 
+  test('of a query are gone or new, since they have no key', async () => {
+    await product.db.query(`create table prices as select 'tea' as item, 2 as price`);
+    const id = await create({ criteria: [{ type: 'sql_unchanged', query: 'table prices' }] });
+    await ada.claim(id);
+    await product.db.query('update prices set price = 3');
+    await ada.complete(id, { result: 'Done.' });
+    const words = await shown(`/tasks/${id}`);
+    expect(words).toMatch(/gone or changed not expected row \(tea,2\).*new or changed not expected row \(tea,3\)/);
+    expect(times(words, '(tea,3)')).toBe(1);
+  });
+
   test('can all be reached and searched, if there are 10,000', async () => {
     const id = await handOver(10_000, '');
-    const first = linkIn(await read(`/tasks/${id}`), 'Show all 10,000 rows');
+    const first = linkIn(await read(`/tasks/${id}`), 'Show all 10000 rows');
     const seen = new Set();
     for (let path = first; path; ) {
       const page = await read(path);
@@ -167,7 +178,7 @@ describe('changed rows', () => {
       path = page.includes('Next page') && linkIn(page, 'Next page');
     }
     expect(seen.size).toBe(10_000);
-    expect(await shown(`${first}&q=id%3D9876`)).toMatch(/1 of 10,000 rows .* id=9876 updated/);
+    expect(await shown(`${first}&q=id%3D9876`)).toMatch(/1 of 10000 rows .* id=9876 updated/);
   });
 });
 
