@@ -5,6 +5,7 @@ import {
   checksBudgetMs,
   checksOutsideWorld,
   type Finding,
+  isGuard,
   needsWorkspace,
   runsCommand,
   waitsForPerson,
@@ -36,6 +37,11 @@ export interface CommitTerms {
 
 export function runsInCheckout(criterion: StoredCriterion): boolean {
   return needsWorkspace(criterion) && !waitsForPerson(criterion);
+}
+
+/** Whether the check looks at what the work or the commands have made of the files. */
+export function readsFiles(criterion: StoredCriterion): boolean {
+  return runsInCheckout(criterion) && !isGuard(criterion) && !runsCommand(criterion);
 }
 
 export function runsCommands({ criteria, setup }: { criteria: StoredCriterion[]; setup: string | null }): boolean {

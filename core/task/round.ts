@@ -2,7 +2,8 @@
 import type { Check } from '../contract/responses.ts';
 import { batchesOf, type Condition, type Stage } from './check-plan.ts';
 import type { Item } from './check-request.ts';
-import { type Finding, needsBaseline, toCheck } from './criteria.ts';
+import { readsFiles, runsInCheckout } from './commit.ts';
+import { type Finding, isGuard, needsBaseline, runsCommand, toCheck } from './criteria.ts';
 import { asks, joinQuestions, passesOrAsks, withoutQuestion } from './questions.ts';
 import { mayPassLater } from './within.ts';
 
@@ -16,6 +17,15 @@ export interface Reading extends Pick<Finding, 'evidence' | 'evidence_id'> {
   warning?: string | undefined;
   /** From a guard: a fingerprint of what it saw. */
   stamp?: string | undefined;
+  ifShared?: IfShared | undefined;
+}
+
+/** From a guard of files that failed: what it asks instead, if other tasks have worked in those folders too. */
+export interface IfShared {
+  question: string;
+  observed: string;
+  /** The folders of the changed files, from the workspace. */
+  folders: string[];
 }
 
 export type CheckedItem = Item & Reading;
@@ -42,7 +52,7 @@ export async function followPlan<Action extends string>(
   const record = (items: Item[], readings: Reading[]): void => {
     for (const item of items) {
       const reading = readings.find(({ position }) => position === item.position);
-      if (reading) latest.set(item.position, { ...item, ...reading });
+      if (reading) latest.set(item.position, excused({ ...item, ...reading }, checked()));
     }
   };
 
@@ -52,7 +62,7 @@ export async function followPlan<Action extends string>(
       continue;
     }
     const due = items
-      .filter(({ position }) => when !== 'it passed' || mayStillPass(latest.get(position)))
+      .filter((item) => when !== 'it passed' || mayStillPass(item, latest.get(item.position)))
       .map((item) => ({ ...item, stamp: latest.get(item.position)?.stamp }));
     for (const batch of action === 'check' ? batchesOf(due) : [due]) {
       const found = await runner[action](batch, checked());
@@ -64,9 +74,22 @@ export async function followPlan<Action extends string>(
   return { checked: checked() };
 }
 
+/** A file may be missing only because the command that builds it could not run. */
+function excused(item: CheckedItem, earlier: CheckedItem[]): CheckedItem {
+  const { criterion, check } = item;
+  const broken = earlier.find(
+    (other) => runsCommand(other.criterion) && runsInCheckout(other.criterion) && other.check.status === 'error',
+  );
+  if (!broken || check.status !== 'fail' || !readsFiles(criterion)) return item;
+  return {
+    ...item,
+    check: { ...check, status: 'error', observed: `${check.observed}, but ${broken.name} could not run` },
+  };
+}
+
 /** A guard that asks runs again too: a yes to its question would otherwise pass what the commands changed since. */
-function mayStillPass(first: Reading | undefined): boolean {
-  return first !== undefined && passesOrAsks(first.check);
+function mayStillPass({ criterion }: Item, first: Reading | undefined): boolean {
+  return first ? passesOrAsks(first.check) : !isGuard(criterion);
 }
 
 /** A guard's second run cannot settle what its first run asked: the agent's code may have hidden the cause. */

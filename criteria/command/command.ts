@@ -4,9 +4,8 @@ import type { Finding } from '../../core/task/criteria.ts';
 import { excerpt } from '../../core/text.ts';
 import type { FieldsOf } from '../define.ts';
 import { type CheckContext, defineCriterion, isFinding, passIf } from '../define.ts';
-import { withHint } from '../sandbox/hints.ts';
 import { rerunAloneIfDisturbed } from './locks.ts';
-import { openShell, SHELL_FIELDS } from './shell.ts';
+import { openShell, SHELL_FIELDS, withCauses } from './shell.ts';
 import type { CommandExit } from './shell-faults.ts';
 import { scriptWarnings } from './shell-script.ts';
 
@@ -37,12 +36,12 @@ export const command = defineCriterion({
 });
 
 async function check(criterion: Fields, context: CheckContext): Promise<Finding> {
-  const { run, output_contains, exit_code = 0 } = criterion;
+  const { output_contains, exit_code = 0 } = criterion;
   const shell = await openShell(criterion, context);
   if (isFinding(shell)) return shell;
   const passes = ({ exitCode, printedText }: CommandExit): boolean => exitCode === exit_code && printedText;
   const ending = await rerunAloneIfDisturbed(
-    JSON.stringify([shell.folder, run]),
+    shell.workspace,
     context.cancelled,
     () => shell.run(output_contains),
     // A command that hung is not rerun: other runs would have to wait for its whole timeout.
@@ -51,5 +50,5 @@ async function check(criterion: Fields, context: CheckContext): Promise<Finding>
   if (isFinding(ending)) return ending;
   const observed = ending.printedText ? ending.account : `output without that text; ${ending.account}`;
   const finding = { ...passIf(passes(ending), observed), evidence: { output: ending.output } };
-  return withHint(finding, ending.sandboxHint?.());
+  return withCauses(finding, ending);
 }

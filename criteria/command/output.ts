@@ -6,7 +6,6 @@ import { reportsPass, shorten } from '../../core/shortening.ts';
 import { count, storable } from '../../core/text.ts';
 import { watchFor } from '../text/streamed-text.ts';
 import { withoutCheckoutPath } from '../workspace/checkouts.ts';
-import { SHELL_NAME } from './shell-faults.ts';
 
 /** In characters. `pytest -v` prints about this much for 10,000 tests. */
 export const OUTPUT_KEPT = 1_000_000;
@@ -16,9 +15,6 @@ const MARGIN = 16_384;
 const OUTPUT_SHOWN = 4000;
 const LIBRARY_FRAME = /^\s+(at |❯ )?[^(]{0,200}\(?(node:|\S{0,200}node_modules\/)\S{1,200}:\d+:\d+\)?( \{)?$/;
 const CUT_MARK_LENGTH = 64;
-const MAX_SHELL_ERRORS = 20;
-const SHELL_ERROR_LENGTH = 300;
-const SHELL_ERROR = new RegExp(`${SHELL_NAME}: (.{1,${SHELL_ERROR_LENGTH}})\n`, 'g');
 
 /** What has to be taken out of a command's text before anyone reads it. */
 export interface Cleaning {
@@ -31,20 +27,17 @@ export interface Output {
   /** Both streams, a line at a time in the order of arrival. */
   text: string;
   printedText: boolean;
-  shellErrors: string[];
 }
 
 /** Starts to read the streams. Call the returned function once they have closed. */
 export function captureOutput(streams: Readable[], awaitedText: string, cleaning: Cleaning): () => Output {
   const lines = new Ends(OUTPUT_KEPT);
-  const shellErrors = new Set<string>();
   let printedText = awaitedText === '';
 
   const lastLines = streams.map((stream) => {
     // A line waits here until it is whole, or the other stream could split a secret in it.
     const line = new Ends(OUTPUT_KEPT);
     const containsText = watchFor(awaitedText);
-    let recent = '';
     stream.setEncoding('utf8').on('data', (piece: string) => {
       const end = piece.lastIndexOf('\n') + 1;
       if (end > 0) {
@@ -53,10 +46,6 @@ export function captureOutput(streams: Readable[], awaitedText: string, cleaning
       }
       line.add(piece.slice(end));
       printedText ||= containsText(piece);
-      recent = recent.slice(-2 * SHELL_ERROR_LENGTH) + piece;
-      for (const [, error = ''] of recent.matchAll(SHELL_ERROR)) {
-        if (shellErrors.size < MAX_SHELL_ERRORS) shellErrors.add(error);
-      }
     });
     return line;
   });
@@ -66,7 +55,7 @@ export function captureOutput(streams: Readable[], awaitedText: string, cleaning
       line.moveTo(lines);
       lines.add('\n');
     }
-    return { text: lines.read(cleaning), printedText, shellErrors: [...shellErrors] };
+    return { text: lines.read(cleaning), printedText };
   };
 }
 

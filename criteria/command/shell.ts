@@ -7,18 +7,19 @@ import { z } from 'zod';
 import { filledText, relativePath } from '../../core/contract/values.ts';
 import { maskOf } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
-import { lastWords } from '../../core/text.ts';
-import { type CheckContext, type FieldsOf, isFinding } from '../define.ts';
+import { excerpt, lastWords } from '../../core/text.ts';
+import { ask, type CheckContext, type FieldsOf, isFinding } from '../define.ts';
 import { signalGroup } from '../processes.ts';
 import type { Confinement } from '../sandbox/confinement.ts';
-import type { Hint } from '../sandbox/hints.ts';
+import { type Suspect, withSuspicion } from '../sandbox/hints.ts';
 import { locate } from '../workspace/workspace.ts';
+import { wasStarved } from './machine.ts';
 import { accountOf, captureOutput } from './output.ts';
-import type { CommandExit } from './shell-faults.ts';
-import { SHELL_NAME, shellFault } from './shell-faults.ts';
-import { optionsOf } from './shell-script.ts';
+import { REPORTS_FD } from './probes.ts';
+import { type CommandExit, SHELL_NAME, shellFault } from './shell-faults.ts';
+import { needsBash } from './shell-script.ts';
+import { type WatchedScript, watchScript } from './watched-script.ts';
 
-const TAIL_READ_FOR_HINT = 4000;
 const TAIL_SHOWN = 300;
 /** A process that has left the group can hold the output open for ever. */
 const DRAIN_MS = 1000;
@@ -55,12 +56,19 @@ type ShellContext = Pick<
 >;
 
 export interface Shell {
+  workspace: string;
   folder: string;
   run(awaitedText?: string): Promise<CommandExit | Finding>;
 }
 
-type Launch = Confinement & { cwd: string; hint?: Hint };
-type Ending = CommandExit & { hasStarted: boolean; wasStopped: boolean };
+type Launch = Confinement & { cwd: string; script: WatchedScript; suspect?: Suspect };
+
+interface Ending extends CommandExit {
+  hasStarted: boolean;
+  /** What the machine did to the command. */
+  disturbance: string | undefined;
+  missingProgram: string | undefined;
+}
 
 /** `reads` are files of Countersign's own that the command needs. */
 export async function openShell(
@@ -78,10 +86,11 @@ export async function openShell(
   if (typeof folder !== 'string') return folder;
   if (!(await stat(folder)).isDirectory()) return { status: 'fail', observed: `${criterion.cwd} is not a folder` };
 
+  const script = watchScript(criterion);
   const start = async (awaitedText: string, pauses: number[]): Promise<Ending | Finding> => {
-    const launch = (confinement: Omit<Launch, 'cwd'>): Promise<Ending> =>
-      runInGroup(criterion, { ...confinement, cwd: folder }, awaitedText, context);
-    const job = { command: commandLine(criterion), workspace, cwd: folder, env, cache, reads };
+    const launch = (confinement: Omit<Launch, 'cwd' | 'script'>): Promise<Ending> =>
+      runInGroup(criterion, { ...confinement, cwd: folder, script }, awaitedText, context);
+    const job = { command: commandLine(criterion, script), workspace, cwd: folder, env, cache, reads };
     const ending = await (sandbox ? sandbox.run(job, launch) : launch({ argv: job.command, env }));
     if (isFinding(ending) || ending.hasStarted) return ending;
     if (pauses.length === 0) return { status: 'error', observed: `the sandbox did not start (${ending.account})` };
@@ -89,28 +98,46 @@ export async function openShell(
     return start(awaitedText, pauses.slice(1));
   };
   return {
+    workspace,
     folder,
     async run(awaitedText = '') {
       const ended = await start(awaitedText, START_PAUSES_MS);
       if (isFinding(ended)) return ended;
-      const { hasStarted, wasStopped, ...ending } = ended;
-      // Throw to retry. If a signal stops every try, the command is sending it to itself.
-      if (wasStopped && !isLastTry) throw new Error(`the command was stopped by a signal (${ending.account})`);
-      const fault = await shellFault(criterion, ending, env);
+      const { hasStarted, disturbance, missingProgram, ...ending } = ended;
+      const stopped = disturbance && `the command ${disturbance} (${ending.account})`;
+      // Throw to retry.
+      if (stopped && !isLastTry) throw new Error(stopped);
+      const lacking =
+        missingProgram && `the worker has no command ${missingProgram}; install it, or put it on its PATH`;
+      const fault = lacking ?? stopped ?? (await shellFault(criterion, ending, env));
       return fault ? { status: 'error', observed: fault, evidence: { output: ending.output } } : ending;
     },
   };
 }
 
-function commandLine(criterion: Runnable): string[] {
-  const { run, shell } = criterion;
-  if (shell === 'bash') return ['bash', '-e', '-o', 'pipefail', '-c', BASH_OPTIONS + run, SHELL_NAME];
-  return ['sh', ...(optionsOf(criterion).errexit ? ['-e'] : []), '-c', run, SHELL_NAME];
+/** A script of several lines stops at its first failure in either shell. */
+function commandLine(criterion: Runnable, { text }: WatchedScript): string[] {
+  const strict = criterion.shell ? ['-e', '-o', 'pipefail'] : criterion.run.trim().includes('\n') ? ['-e'] : [];
+  const [program, options] = needsBash(criterion) ? ['bash', BASH_OPTIONS] : ['sh', ''];
+  return [program, ...strict, '-c', options + text, SHELL_NAME];
+}
+
+/** Adds what the script's probes and the sandbox have seen. `failures` are the texts of the tests that failed. */
+export function withCauses<Found extends Finding>(
+  finding: Found,
+  { doubt, output, suspectSandbox }: CommandExit,
+  failures: string[] = [],
+): Found {
+  if (finding.status === 'fail') return withSuspicion(finding, suspectSandbox?.(output, failures));
+  // Tests that are allowed to fail explain a failure inside the script.
+  if (finding.status !== 'pass' || !doubt || failures.length > 0) return finding;
+  const question = `Is it as intended that "${excerpt(doubt.text, 200)}" ended with exit code ${doubt.exitCode}?`;
+  return { ...finding, ...ask(question, `the script went on after that, and ended with ${finding.observed}`) };
 }
 
 async function runInGroup(
   criterion: Runnable,
-  { cwd, env, argv, supervise, hint }: Launch,
+  { cwd, env, argv, supervise, script, suspect }: Launch,
   awaitedText: string,
   { cancelled, timeoutMs, commit, commandSecrets }: ShellContext,
 ): Promise<Ending> {
@@ -119,7 +146,14 @@ async function runInGroup(
     cwd,
     env,
     detached: true,
-    stdio: ['ignore', 'pipe', 'pipe', 'pipe', ...(supervise ? (['ipc', 'pipe'] as const) : [])],
+    stdio: [
+      'ignore',
+      'pipe',
+      'pipe',
+      'pipe',
+      ...(supervise ? (['ipc', 'pipe'] as const) : (['ignore', 'ignore'] as const)),
+      'pipe',
+    ],
   });
   await once(child, 'spawn');
   const supervision = supervise?.(child);
@@ -129,6 +163,7 @@ async function runInGroup(
     mask: maskOf(commandSecrets),
     folder: cwd,
   });
+  const sightings = script.listen(child.stdio.at(REPORTS_FD) as Readable);
   const launcherJob = (child.stdio[3] as Readable).resume();
 
   const timeout = AbortSignal.timeout(timeoutMs);
@@ -137,39 +172,50 @@ async function runInGroup(
   const own = { exitCode: child.exitCode, signal: child.signalCode };
   // The launcher's background job ends only if the whole group got a signal, which the command may have caught.
   const groupWasSignalled = launcherJob.readableEnded;
+  const isRunning = own.exitCode === null && own.signal === null;
+  const isStarved = isRunning && timeout.aborted && (await wasStarved(child.pid as number, timeoutMs));
   // Kill the group after a clean exit too, so that no leftover process runs during the next check.
   signalGroup(child, 'SIGKILL');
   await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
   for (const stream of child.stdio) stream?.destroy();
   if (!exit) cancelled.throwIfAborted();
 
-  const { text: output, printedText, shellErrors } = readOutput();
+  const { text: output, printedText } = readOutput();
   const hasStarted = supervision?.hasStarted ?? true;
   const signalCode = supervision?.signal ?? own.signal;
   const exitCode = signalCode ? null : own.exitCode;
+  // A failure inside the script matters only where the shell has hidden it.
+  const { failure, doubt } = exitCode === 0 && !criterion.exit_code ? sightings : {};
   const isExpected = criterion.exit_code === exitCode;
   const bySignal = Object.entries(STOP_SIGNALS).some(([name, code]) => signalCode === name || exitCode === code);
   const how = signalCode
     ? `killed by ${signalCode}`
     : exitCode === null
       ? `no end within ${timeoutMs / 1000} s`
-      : `exit code ${exitCode}`;
-  const hasSucceeded = exitCode === (criterion.exit_code ?? 0) && printedText;
+      : failure
+        ? `exit code ${failure.exitCode} from "${excerpt(failure.text, 200)}"`
+        : `exit code ${exitCode}`;
+  const hasSucceeded = exitCode === (criterion.exit_code ?? 0) && printedText && !failure;
   const shown =
     commit?.hidesOutput && hasStarted
       ? '(the output is not shown, since the task has hidden files)'
       : hasSucceeded
         ? lastWords(output.trim(), TAIL_SHOWN)
         : output;
+  const wasStopped = groupWasSignalled || (bySignal && !isExpected);
   return {
-    exitCode,
+    exitCode: failure?.exitCode ?? exitCode,
     account: accountOf(how, shown),
     output,
     printedText,
-    shellErrors,
-    sandboxHint: (messages = '') =>
-      hint?.(`${output.slice(-TAIL_READ_FOR_HINT)}\n${messages}`, { mayQuote: !commit?.hidesOutput }),
+    doubt,
+    suspectSandbox: suspect && ((text, failures) => suspect(text, failures, !commit?.hidesOutput)),
     hasStarted,
-    wasStopped: groupWasSignalled || (bySignal && !isExpected),
+    disturbance: wasStopped
+      ? 'was stopped by a signal, as when the machine runs out of memory'
+      : isStarved
+        ? 'timed out while it waited for a processor of this busy machine'
+        : undefined,
+    missingProgram: sightings.missing?.text,
   };
 }

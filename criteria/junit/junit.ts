@@ -3,14 +3,14 @@ import { maskOf } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { passesOrAsks } from '../../core/task/questions.ts';
 import { count, excerpt, listSome } from '../../core/text.ts';
+import { withCauses } from '../command/shell.ts';
 import { scriptWarnings } from '../command/shell-script.ts';
 import { type Before, type CheckContext, type CheckResult, defineCriterion, isFinding } from '../define.ts';
-import { withHint } from '../sandbox/hints.ts';
 import type { Baseline } from './baseline.ts';
 import { type Entry, standInsOf } from './entries.ts';
 import { FIELDS, type Fields } from './fields.ts';
 import { checkNewTests } from './new-tests.ts';
-import { openTestCommand, sandboxHintOf } from './run.ts';
+import { openTestCommand } from './run.ts';
 import { judgeRun } from './verdict.ts';
 
 /** Version 0.2.0 stored a list of tests, or null. Neither says which tests its run skipped or left out. */
@@ -74,7 +74,11 @@ async function check(
     hidesOutput: context.commit?.hidesOutput,
     runAgain: command.run,
   };
-  const result = withHint(await judgeRun(rules, run, before, folder, context.cancelled), sandboxHintOf(run));
+  const judged = await judgeRun(rules, run, before, folder, context.cancelled);
+  const failures = judged.evidence?.tests?.map(({ message, output }) => `${message}\n${output}`);
+  const explained = isFinding(run) ? judged : withCauses(judged, run.ending, failures);
+  // An error would refuse the claim, although the task may be to make the tests run in the sandbox.
+  const result = before === undefined ? { ...judged, observed: explained.observed } : explained;
 
   const { new_tests: wanted } = criterion;
   if (!wanted || !passesOrAsks(result) || isFinding(run) || !run.report) return result;

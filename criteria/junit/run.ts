@@ -6,19 +6,15 @@ import { basename, dirname, join, normalize } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../../core/errors.ts';
 import type { Finding } from '../../core/task/criteria.ts';
-import { excerpt } from '../../core/text.ts';
-import { withLock } from '../command/locks.ts';
+import { rerunAloneIfDisturbed, withLock } from '../command/locks.ts';
 import { openShell, type Shell } from '../command/shell.ts';
 import type { CommandExit } from '../command/shell-faults.ts';
 import { type CheckContext, isFinding } from '../define.ts';
 import { findFiles, readStart, withFile } from '../workspace/files.ts';
-import { hasFailed } from './entries.ts';
 import type { Fields } from './fields.ts';
 import { joinReports, type Report, readJunitReport } from './report.ts';
-import { textOf } from './testcase.ts';
 
 const MAX_REPORT_BYTES = 32 * 1024 * 1024;
-const MAX_FAILURES_READ = 20;
 
 export interface Run {
   ending: CommandExit;
@@ -40,18 +36,14 @@ export async function openTestCommand(criterion: Fields, context: CheckContext):
   const { report } = criterion;
   // Two runs that write the same report would each delete or read the other's.
   const run = (): Promise<Run | Finding> =>
-    withLock(folder, normalize(report), context.cancelled, () => runTests(shell, report, context));
+    withLock(folder, normalize(report), context.cancelled, () =>
+      rerunAloneIfDisturbed(shell.workspace, context.cancelled, () => runTests(shell, report, context), hasEndedBadly),
+    );
   return { folder, run };
 }
 
-/** A runner may put a test's error only in its report. */
-export function sandboxHintOf(run: Run | Finding): string | undefined {
-  if (isFinding(run)) return undefined;
-  const failures = run.report?.entries.filter(hasFailed).slice(0, MAX_FAILURES_READ) ?? [];
-  const messages = failures
-    .flatMap(({ element }) => [...(element.failure ?? []), ...(element.error ?? [])])
-    .map((failure) => excerpt(`${failure['@message'] ?? ''}\n${textOf(failure)}`, 10_000));
-  return run.ending.sandboxHint?.(messages.join('\n'));
+function hasEndedBadly(run: Run | Finding): boolean {
+  return isFinding(run) ? run.status === 'fail' : Boolean(run.ending.exitCode);
 }
 
 async function runTests(shell: Shell, pattern: string, context: CheckContext): Promise<Run | Finding> {

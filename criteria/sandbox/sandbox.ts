@@ -13,7 +13,7 @@ import { listeningSockets, openBubblewrap } from './bubblewrap.ts';
 import { type Confine, type Confinement, WITHOUT_SANDBOX } from './confinement.ts';
 import { type Endpoint, endpointOf } from './destinations.ts';
 import { openGateway, type UpstreamProxy } from './gateway.ts';
-import { type Hint, hintFor } from './hints.ts';
+import { type Suspect, suspectFor } from './hints.ts';
 import { type CacheUse, installedPackages, openCache, removeUnusedCaches, writeHomeSettings } from './home.ts';
 import { type Mount, reachablePath, restrict } from './mounts.ts';
 import { gitFolderOf, viewProject } from './project.ts';
@@ -53,7 +53,7 @@ interface SandboxJob {
   reads: string[];
 }
 
-type Start<Result> = (confinement: Confinement & { hint: Hint }) => Promise<Result>;
+type Start<Result> = (confinement: Confinement & { suspect: Suspect }) => Promise<Result>;
 
 export interface Sandbox {
   /** Installs and tries the sandbox, unless that has worked before. Resolves to the `fault`. */
@@ -128,7 +128,9 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
         { command, cwd, env, mounts, home, scratch, cache, forwarded, services },
         gateway,
       );
-      return await start({ ...confinement, hint: hintFor(mounts, gateway.refused) });
+      const forbidden = [...hidden, cacheRoot, checkoutHolding(workspace)?.origin ?? []].flat();
+      const suspect = suspectFor({ mounts, home, forbidden, registries, refused: gateway.refused });
+      return await start({ ...confinement, suspect });
     } finally {
       gateway.close();
     }

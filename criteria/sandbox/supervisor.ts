@@ -16,6 +16,7 @@ export interface Port {
 /**
  * Opens ports in the new network and hands them to the worker, which accepts their connections from outside. Then it
  * runs the command, and names the signal that ends it: bubblewrap alone reports a crash as an ordinary exit code.
+ * Descriptor 6 takes the reports of the script's probes.
  */
 const SUPERVISOR = `
 process.title = 'countersign';
@@ -26,7 +27,7 @@ const opened = JSON.parse(process.argv[1]).map(([host, port], index) => new Prom
 Promise.all(opened).then(() => process.send('ready'));
 process.once('message', ({ command: [program, ...args], env }) => {
   process.disconnect();
-  require('node:child_process').spawn(program, args, { env, stdio: 'inherit', detached: true })
+  require('node:child_process').spawn(program, args, { env, stdio: [0, 1, 2, 'ignore', 'ignore', 'ignore', 6], detached: true })
     .on('error', () => process.exit(127))
     .on('exit', (code, signal) => {
       if (signal) require('node:fs').writeSync(5, signal);

@@ -10,9 +10,8 @@ import type { Finding } from '../../core/task/criteria.ts';
 import { placeholdersOf, variablesOf } from '../../core/task/placeholders.ts';
 import { followPlan, type Reading } from '../../core/task/round.ts';
 import { listSome } from '../../core/text.ts';
-import { openShell } from '../../criteria/command/shell.ts';
+import { openShell, withCauses } from '../../criteria/command/shell.ts';
 import { type CheckContext, isFinding, passIf } from '../../criteria/define.ts';
-import { withHint } from '../../criteria/sandbox/hints.ts';
 import type { CacheUse } from '../../criteria/sandbox/home.ts';
 import { changesBetween } from '../../criteria/workspace/changes.ts';
 import { type Checkouts, copyOver, layOver, listEntries, withCheckouts } from '../../criteria/workspace/checkouts.ts';
@@ -140,7 +139,8 @@ async function runSetup(round: CommitRound, workspace: string, commit: string): 
     const ending = isFinding(shell) ? shell : await shell.run();
     if (isFinding(ending)) return ending;
     const finding = { ...passIf(ending.exitCode === 0, ending.account), evidence: { output: ending.output } };
-    return withHint(finding, ending.sandboxHint?.());
+    // A doubt about the set-up needs no person: the checks that follow show whether it worked.
+    return finding.status === 'pass' ? finding : withCauses(finding, ending);
   });
 }
 
@@ -157,7 +157,6 @@ async function blameForSetup(round: CommitRound, setUp: Finding): Promise<Findin
     return { ...setUp, status: 'error', observed: `the setup failed once, and then worked: ${setUp.observed}` };
   return {
     ...again,
-    status: 'fail',
     observed: `the setup fails in a fresh checkout, and works at the base commit: ${again.observed}`,
   };
 }

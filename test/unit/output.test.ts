@@ -34,11 +34,11 @@ test.each([
   ['one line', 'x'.repeat(100)],
 ])('a long output of %s keeps its start and its end, and says how much is left out', (_, hundred) => {
   const half = Array(500).fill(hundred.repeat(500));
-  const middle = 'needle countersign-sh: 1: jq: not found\n'.padEnd(100, 'x');
+  const middle = 'needle\n'.padEnd(100, 'x');
   const { text, ...found } = capture(['first', ...half, middle, ...half, 'last\n'], 'needle');
   expect(text).toMatch(/^firstx[x\n]+\n\[… 49000174 characters are left out …\]\n[x\n]+last$/);
   expect(text.length).toBeLessThanOrEqual(OUTPUT_KEPT);
-  expect(found).toEqual({ printedText: true, shellErrors: ['1: jq: not found'] });
+  expect(found).toEqual({ printedText: true });
 });
 
 test('a secret is masked across chunks, colours and the other stream', () => {

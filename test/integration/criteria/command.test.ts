@@ -1,6 +1,7 @@
+import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { readCheckSettings } from '../../../workers/settings.ts';
 import { writeFiles } from '../../support/files.ts';
 import { isRunning, uniqueSleep } from '../../support/processes.ts';
@@ -21,7 +22,8 @@ test.each([
   [command('echo fine'), 'pass', 'exit code 0: fine'],
   [command('echo broken >&2; exit 2'), 'fail', 'exit code 2: broken'],
   [command('exit 2', { exit_code: 2 }), 'pass', 'exit code 2'],
-  [command('kill -9 $$'), 'fail', 'killed by SIGKILL'],
+  [command('kill -9 $$'), 'error', 'killed by SIGKILL'],
+  [command('kill -SEGV $$'), 'fail', 'killed by SIGSEGV'],
   [command('cat here.txt', { cwd: 'service', output_contains: 'the service' }), 'pass', 'the service'],
   [command('cat', { output_contains: 'x' }), 'fail', 'without that text'],
   [command('true', { cwd: 'unmade' }), 'fail', 'no such folder'],
@@ -48,6 +50,21 @@ test('a command that hangs is a fail, and its whole group ends', async () => {
   expect(check).toMatchObject({ status: 'fail', observed: 'no end within 1 s' });
   await expect.poll(() => isRunning(sleep)).toBe(false);
 });
+
+test.runIf(process.platform === 'linux')(
+  'a timeout is an error if the machine gave the command no processor',
+  async () => {
+    const processor = /Cpus_allowed_list:\s+(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1];
+    const spin = `taskset -c ${processor} sh -c 'while :; do :; done'`;
+    // Each rival has a session of its own, since the kernel may share a processor evenly between sessions.
+    for (let count = 0; count < 3; count++) {
+      const rival = spawn('sh', ['-c', `exec timeout 60 ${spin}`], { stdio: 'ignore', detached: true });
+      onTestFinished(() => void rival.kill());
+    }
+    const check = await look(command(`nice -n 19 ${spin}`, { timeout: '4s' }));
+    expect(check).toMatchObject({ status: 'error', observed: expect.stringContaining('waited for a processor') });
+  },
+);
 
 test('what a command leaves running ends with it', async () => {
   const sleep = uniqueSleep();

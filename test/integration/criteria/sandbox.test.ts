@@ -64,6 +64,7 @@ const { operator, ada, workspace, url, create, look } = await startProduct({
 const sh = (run, spec) => look({ type: 'command', run }, '', spec);
 const passes = (text = '') => ({ status: 'pass', observed: expect.stringContaining(text) });
 const fails = (text = '') => ({ status: 'fail', observed: expect.stringContaining(text) });
+const breaks = (text) => ({ status: 'error', lasting: true, observed: expect.stringContaining(text) });
 const SETTING = 'COUNTERSIGN_SANDBOX_ALLOW';
 const onLinux = test.runIf(process.platform === 'linux');
 
@@ -97,7 +98,7 @@ describe.skipIf(noSandbox)('a command', () => {
     await sh(`echo x > ${elsewhere}/private/notes; echo x > ${elsewhere}/new; exit 0`);
     expect(readFileSync(join(elsewhere, 'private/notes'), 'utf8')).toBe('notes');
     expect(existsSync(join(elsewhere, 'new'))).toBe(false);
-    expect(await sh('echo x > ~/.pyenv/version')).toMatchObject(fails(SETTING));
+    expect(await sh('echo x > ~/.pyenv/version')).toMatchObject(breaks(SETTING));
     expect((await sh('echo "1 test failed"; exit 1')).observed).not.toContain(SETTING);
   });
 
@@ -139,7 +140,7 @@ describe.skipIf(noSandbox)('a command', () => {
       if (process.platform === 'linux') expect(check.observed).toContain('https://example.com/cart');
     }
     expect(readFileSync(join(project.folder, '.git/config'), 'utf8')).toBe(before);
-    expect(await sh(`cat ${project.folder}/shared`, { workspace: worktree })).toMatchObject(fails());
+    expect(await sh(`cat ${project.folder}/shared`, { workspace: worktree })).toMatchObject(breaks('No such file'));
     const service = { workspace: join(project.folder, 'service') };
     expect(await sh('cat ../shared && touch b && ! touch ../b', service)).toMatchObject(passes('above'));
   });
@@ -156,7 +157,7 @@ describe.skipIf(noSandbox)('a command', () => {
     const plain = { workspace: join(workspace, 'plain') };
     writeFiles(plain.workspace, { '.git': `gitdir: ${folder}/.git` });
     expect(git(plain.workspace, 'log', '--format=%s')).toBe('A change');
-    expect(await sh(`cat ${folder}/.git/HEAD`, plain)).toMatchObject(fails());
+    expect(await sh(`cat ${folder}/.git/HEAD`, plain)).toMatchObject(breaks('No such file'));
   });
 
   test('runs the tools of the PATH, and gets the settings without their credentials', async () => {
@@ -200,9 +201,9 @@ describe.skipIf(noSandbox)('a command', () => {
     for (const { port } of [new URL(`tcp://${temporalAddress}`), new URL(postgresUrl)]) {
       expect(await sh(direct(port))).toMatchObject(fails(SETTING));
       const { observed } = await sh(tunnelled(`localhost:${port}`));
-      expect(observed).toMatch(/^exit code 1: 403 .*Countersign's own services\.\)$/);
+      expect(observed).toMatch(/^exit code 1: 403\n.*Countersign's own services\.$/);
     }
-    expect(await sh(proxied(`${url}/healthz`))).toMatchObject(fails('The sandbox refused'));
+    expect(await sh(proxied(`${url}/healthz`))).toMatchObject(breaks('The sandbox refused'));
   });
 
   onLinux("reaches none of this machine's other ports and sockets, however it writes the address", async () => {
@@ -216,7 +217,7 @@ describe.skipIf(noSandbox)('a command', () => {
       ...hosts.map((host) => tunnelled(`'${host}:${neighbour.port}'`)),
     ];
     const check = await sh(tries.join(' || ')).finally(() => daemon.close());
-    expect(check).toMatchObject(fails(`refused 127.0.0.1:${neighbour.port}, which is on this machine`));
+    expect(check).toMatchObject(breaks(`refused 127.0.0.1:${neighbour.port}, which is on this machine`));
     expect(neighbour.requests).toEqual([]);
   });
 
@@ -235,14 +236,30 @@ describe.skipIf(noSandbox)('a command', () => {
     await expect.poll(() => [left, hung, cancelled].filter(isRunning)).toEqual([]);
   });
 
-  test('a failing test that only its report explains names the setting too', async () => {
+  onLinux('that misses something is an error only if that thing is there outside', async () => {
+    const connect = (port) => script(`net.connect(${port}, "127.0.0.1")`);
+    const closed = createSocketServer().listen(0, '127.0.0.1');
+    await once(closed, 'listening');
+    const { port } = closed.address();
+    await once(closed.close(), 'close');
+    for (const run of [connect(neighbour.port), `cat ${elsewhere}/private/notes`, `touch ${elsewhere}/private/new`]) {
+      expect(await sh(run)).toMatchObject(breaks(SETTING));
+    }
+    const printed = ['EROFS: read-only file system', 'getaddrinfo EAI_AGAIN shop.invalid', '401 Unauthorized'];
+    const lookalikes = [connect(port), `cat ${elsewhere}/absent`, ...printed.map((text) => `echo ${text}; exit 1`)];
+    for (const run of lookalikes) expect(await sh(run)).toMatchObject(fails());
+  });
+
+  onLinux('whose tests fail is an error only if the sandbox accounts for each of them', async () => {
     const folder = join(workspace, 'needs-database');
     writeFiles(folder, {
-      'a.test.js': `require('node:test')('connects', () => new Promise((done, fail) => require('node:net').connect(${new URL(inject('backends').postgresUrl).port}, '127.0.0.1', done).on('error', fail)));`,
+      'a.test.js': `require('node:test')('connects', () => new Promise((done, fail) => require('node:net').connect(${neighbour.port}, '127.0.0.1', done).on('error', fail)));`,
     });
     const run = 'node --test --test-reporter=junit --test-reporter-destination=junit.xml';
     const id = await create({ workspace: folder, criteria: [{ type: 'junit', run, report: 'junit.xml' }] });
     await ada.claim(id);
+    expect((await ada.check(id)).checks[0]).toMatchObject(breaks(SETTING));
+    writeFiles(folder, { 'b.test.js': `require('node:test')('adds', () => require('node:assert').equal(1 + 1, 3));` });
     expect((await ada.check(id)).checks[0]).toMatchObject(fails(SETTING));
   });
 });

@@ -1,0 +1,154 @@
+import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import fc from 'fast-check';
+import { afterAll, expect, test } from 'vitest';
+import { watchScript } from '../../criteria/command/watched-script.ts';
+import { writeFiles } from '../support/files.ts';
+
+const cwd = mkdtempSync(join(tmpdir(), 'watched-'));
+afterAll(() => rmSync(cwd, { recursive: true }));
+writeFiles(cwd, { bad: 'echo 1 failed; exit 3', draft: 'TODO\n', clean: 'fine\n' });
+
+function execute(text, [program, ...flags]) {
+  const stdio = ['ignore', 'pipe', 'pipe', 'ignore', 'ignore', 'ignore', 'pipe'];
+  const { status, output } = spawnSync(program, [...flags, '-c', text], { cwd, stdio, encoding: 'utf8' });
+  return { status, printed: output[1], reports: output[6] };
+}
+const SHELLS = { sh: ['sh'], lines: ['sh', '-e'], bash: ['bash', '-e', '-o', 'pipefail'] };
+
+async function outcomeOf(run, shell) {
+  const { text, listen } = watchScript({ run, shell });
+  const { status, reports } = execute(text, SHELLS[shell ?? (run.includes('\n') ? 'lines' : 'sh')]);
+  const stream = Readable.from([...reports], { objectMode: false });
+  const sightings = listen(stream);
+  await once(stream, 'end');
+  const seen = { ...sightings, failure: status !== 0 || sightings.failure };
+  return ['missing', 'failure', 'doubt'].find((kind) => seen[kind]) ?? 'pass';
+}
+
+const CASES = {
+  failure: [
+    'sh bad 2>&1 | tee log',
+    'sh bad | tee log || exit 1',
+    'echo first\nsh bad | tail -1',
+    'seq 99999 | sh -c "cat; exit 3" | head -1',
+    'grep -q absent draft | tee log',
+    'sh bad; echo ran',
+    'for f in bad /dev/null; do sh $f; done',
+    'out=$(sh bad; echo ran)',
+    '! grep -q TODO draft\ntest -f draft',
+    'sh bad && echo good\ntest -f draft',
+    '{ sh bad; echo ran; } && echo good\n',
+    '(set -e; sh bad; echo ran); echo on',
+    'check() { sh bad; echo ran; }; check',
+    'sh bad & sh /dev/null & wait',
+    `sh -c 'sh bad | cat'`,
+    '! grep -q TODO absent',
+    '! ./absent.sh',
+    '! cat absent | grep -q TODO',
+    'sh <<END | tee log\nexit 3\nEND',
+  ],
+  doubt: [
+    'sh bad | grep -q failed',
+    'test -z "$(sh bad >/dev/null)"',
+    'test -z "`grep TODO absent`"',
+    'if grep -q TODO absent; then exit 1; fi',
+    'grep -q TODO absent && exit 1 || exit 0',
+    '! grep -qs TODO absent',
+    'rm absent 2>/dev/null; true',
+    'test -f absent && echo there\ntrue',
+  ],
+  missing: [
+    '! no-such-tool >/dev/null 2>&1',
+    'if no-such-tool 2>/dev/null; then exit 1; fi',
+    'true\nno-such-tool "$(pwd)"',
+    'no-such-tool | tee log',
+    'test -z "$(no-such-tool)"',
+  ],
+  pass: [
+    'sh bad || true',
+    'sh bad | tee log || true',
+    'set +e\nsh bad\necho ran',
+    'sh bad > log; code=$?; cat absent; test $code = 3',
+    'no-such-tool || cat draft',
+    'if command -v no-such-tool; then exit 1; fi',
+    'test -f absent && . ./absent\ntrue',
+    '! grep -q TODO clean',
+    '! sh bad',
+    'test "$(grep TODO clean | wc -l)" -eq 0',
+    'test -z "$(grep TODO clean | head -1)"',
+    'test "$(sh bad)" = "1 failed"',
+    'seq 999999 | grep -q 1',
+    `node -e 'for (let n = 0; n < 1e5; n++) console.log(n)' | grep -q 1`,
+    'yes | head -1',
+    'for f in bad /dev/null; do sh $f && break; done',
+    'rm -f up; until grep -q on up; do echo on > up; done',
+    'sleep 5 >/dev/null 2>&1 6>&- & kill $!',
+    'exec 6>log; echo 0 1 >&6',
+  ],
+};
+
+test.each(Object.entries(CASES).flatMap(([outcome, runs]) => runs.map((run) => [run, outcome])))(
+  '%j: %s',
+  async (run, outcome) => expect(await outcomeOf(run)).toBe(outcome),
+);
+
+test.each([
+  ['seq 999999 | grep -q 1', 'pass'],
+  ['! seq 999999 | grep -q 1', 'failure'],
+  ['yes | grep -q y', 'pass'],
+  ['! sh bad | grep -q failed', 'doubt'],
+  ['if sh bad | tee log; then exit 1; fi', 'pass'],
+  ['sh bad | tee log || test $? = 3', 'pass'],
+  ['cat <(sh bad)', 'doubt'],
+])('under bash, %j: %s', async (run, outcome) => expect(await outcomeOf(run, 'bash')).toBe(outcome));
+
+test('the probes change neither the output nor the exit code of any script', () => {
+  const { list } = fc.letrec((tie) => {
+    const join = (part, ...separators) =>
+      fc.tuple(tie(part), fc.constantFrom(...separators), tie(part)).map((parts) => parts.join(''));
+    const inside = (...forms) =>
+      fc.tuple(fc.constantFrom(...forms), tie('list')).map(([form, inner]) => form.replace('%', () => inner));
+    const simple = fc.constantFrom(
+      'sh bad',
+      'cat draft',
+      'false',
+      'echo $?',
+      'grep TODO clean',
+      'exit 4',
+      'a=1',
+      'cat<draft',
+    );
+    const forms = [
+      '( % )',
+      '{ %; }',
+      'if %; then echo y; else echo n; fi',
+      'for n in 1 2; do %; done',
+      'echo "$( % )"',
+      'a=$( % )',
+      'a=$(sh bad|sort;%)',
+    ];
+    return {
+      command: fc.oneof({ maxDepth: 2 }, simple, inside(...forms, '{ f() { %; }; f; }')),
+      pipe: fc.oneof(
+        tie('command'),
+        tie('command').map((one) => `${one} | sort`),
+        tie('command').map((one) => `! ${one}`),
+      ),
+      chain: fc.oneof(tie('pipe'), join('pipe', ' && ', '||')),
+      list: fc.oneof(tie('chain'), join('chain', '; ', '\n', ' # note\n')),
+    };
+  });
+  fc.assert(
+    fc.property(list, fc.constantFrom(...Object.keys(SHELLS)), (run, name) => {
+      const { text } = watchScript({ run, shell: name === 'bash' ? name : undefined });
+      const [plain, watched] = [run, text].map((script) => execute(script, SHELLS[name]));
+      expect([watched.status, watched.printed]).toEqual([plain.status, plain.printed]);
+    }),
+    { seed: 20270102, numRuns: 300 },
+  );
+}, 120_000);
