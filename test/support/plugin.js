@@ -76,7 +76,7 @@ export default [
     async check({ path }, { workspace }) {
       const note = (await readFile(join(await workspace(), path), 'utf8').catch(() => 'wrong')).trim();
       if (note === 'right' || note === 'wrong') return passIf(note === 'right', `a ${note} note`);
-      return ask(`Is "${note}" right?`, `a note of ${note.length} characters`);
+      return { ...ask(`Is "${note}" right?`, `a note of ${note.length} characters`), evidence: { output: note } };
     },
   }),
   defineCriterion({

@@ -7,7 +7,7 @@ import { cleanEvidence, maskFor } from '../../../operations/checks/evidence.ts';
 import { applyRetention } from '../../../operations/erasure/retention.ts';
 import { deleteOldDryRuns } from '../../../store/commits.ts';
 import { insertEvidence } from '../../../store/evidence.ts';
-import { countersign } from '../../support/cli.ts';
+import { countersign, PROJECT } from '../../support/cli.ts';
 import { writeFiles } from '../../support/files.ts';
 import { refusal, says, scratchFolder, startProduct, unique } from '../../support/product.ts';
 import { BUGGY, CART_TESTS, createRepository, FIXED, inFolder, testOf } from '../../support/repository.ts';
@@ -23,6 +23,7 @@ const { operator, ada, bob, as, access, db, env, services, workspace, create, re
       COUNTERSIGN_HIDDEN_ROOT: join(COUNTERSIGN_WORKSPACE, 'hidden'),
       COUNTERSIGN_COMMAND_ENV: 'SHOP_KEY',
       SHOP_KEY: SECRET,
+      COUNTERSIGN_PLUGINS: `${PROJECT}test/support/plugin.js`,
     }),
   });
 
@@ -195,6 +196,18 @@ test('a decision shows the round that was decided on, and repeated rounds leave 
     checks: [second.checks[0], { status: 'pass', answered_by: 'olga' }],
   });
   expect(await rowsOf(id)).toEqual([1, 1]);
+});
+
+test("a plug-in's guard that asks keeps the evidence of its first run, which the commands cannot replace", async () => {
+  const { id, write, complete } = await start({
+    criteria: [{ type: 'note_is_right', path: 'note', guard: true }, command('echo right > note')],
+  });
+  write({ note: 'doubtful' });
+  await complete();
+  expect((await operator.evidence(id)).checks[0]).toMatchObject({
+    question: 'Is "doubtful" right?',
+    output: 'doubtful',
+  });
 });
 
 test('the looks of a check that waits add no rows', async () => {
