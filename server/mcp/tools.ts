@@ -24,6 +24,7 @@ import {
   unfinished,
 } from './answers.ts';
 import { addDrafting } from './drafting.ts';
+import { addEvidence } from './evidence.ts';
 
 /** MCP clients time out after a minute. */
 const TOOL_TIMEOUT_SECONDS = 50;
@@ -164,6 +165,8 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     async ({ task_id, ...body }, options) =>
       reviewed(await api.request('POST /v1/tasks/{id}/block', { ...options, id: task_id, input: body })),
   );
+
+  addEvidence(tool, api);
 
   const taskInput = taskSpec.safeExtend({ criteria: criteriaOf(api.criterion) });
   tool('create_task', ['create', 'Create a task with acceptance criteria.'], taskInput, async (spec, options) => {

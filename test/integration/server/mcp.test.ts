@@ -9,7 +9,7 @@ import { PROJECT } from '../../support/cli.ts';
 import { ALPHA_BETA, startProduct, unique } from '../../support/product.ts';
 
 const { ada, url, workspace, create, access, tokenFor, escalated } = await startProduct({
-  configure: () => ({ COUNTERSIGN_ALLOWED_HOSTS: 'countersign.example.com' }),
+  configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true', COUNTERSIGN_ALLOWED_HOSTS: 'countersign.example.com' }),
 });
 
 const TRANSPORTS = {
@@ -59,6 +59,7 @@ describe.each(Object.keys(TRANSPORTS))('over %s', (transport) => {
       'complete_task',
       'heartbeat',
       'report_blocked',
+      'show_evidence',
     ]);
     expect(await call('next_task')).toMatchObject({ task: null });
 
@@ -94,11 +95,32 @@ describe.each(Object.keys(TRANSPORTS))('over %s', (transport) => {
     expect(await escalated(stuck)).toEqual(['blocked']);
   });
 
+  test('an agent reads the whole of a long failure in pages', async () => {
+    const { call } = await connect(unique('agent'));
+    const task_id = await create({
+      criteria: [{ name: 'build', type: 'command', run: 'seq 9000; exit 1' }, ...ALPHA_BETA],
+    });
+    await call('complete_task', { task_id, result: 'alpha beta' });
+    const pages = [await call('show_evidence', { task_id })];
+    while (pages.at(-1).next_offset)
+      pages.push(await call('show_evidence', { task_id, offset: pages.at(-1).next_offset }));
+    expect(Math.max(...pages.map(({ text }) => text.length))).toBeLessThan(17_000);
+    const whole = pages.map(({ text }) => text.replace(/\n\n\[Characters .*\]$/, '')).join('');
+    expect(whole).toContain(`Output:\n${Array.from({ length: 9000 }, (_, index) => `  ${index + 1}\n`).join('')}`);
+
+    expect((await call('show_evidence', { task_id, check: 'build', offset: -9 })).text).toMatch(/^99\n {2}9000\n/);
+    expect(await call('show_evidence', { task_id, check: 'lint' })).toMatchObject({
+      isError: true,
+      text: expect.stringContaining('"build"'),
+    });
+  });
+
   test('an author creates, and cannot work', async () => {
     const { tools, call } = await connect('writer', 'author');
     expect(tools).toEqual([
       'show_task',
       'check_task',
+      'show_evidence',
       'create_task',
       'wait_task',
       'describe_source',
