@@ -38,7 +38,7 @@ export function briefing(task: TaskView, front: Front = FRONTS.shell): string {
 function failures(task: TaskView, front: Front): string {
   const { id, feedback, verification } = task;
   const others = verification?.verdict ? verification.checks.filter(({ status }) => status !== 'fail') : [];
-  const advice = [whereEvidenceIs(id), isWorkable(task) && ifCheckIsWrong(id, front)];
+  const advice = [whereEvidenceIs(id, front), isWorkable(task) && ifCheckIsWrong(id, front)];
   return [checksText([...feedback, ...others], front), ...advice].filter(Boolean).join('\n');
 }
 

@@ -27,11 +27,13 @@ interface Style {
 export interface Front extends Pick<Style, 'room'> {
   /** How to block the task, in words that follow "say why". */
   howToBlock(id: string): string;
+  /** What gives the evidence, if not the command line. */
+  evidenceTool?: string;
 }
 
 export const FRONTS = {
   shell: { howToBlock: (id) => `with: countersign task block ${id} --reason "…"` },
-  mcp: { howToBlock: () => 'with report_blocked' },
+  mcp: { howToBlock: () => 'with report_blocked', evidenceTool: 'call show_evidence' },
   // Coding agents take about 10,000 characters from a hook.
   hook: { howToBlock: () => 'and stop again without changing anything', room: 5000 },
   sql: { howToBlock: (id) => `with: select countersign.request_block('${id}', reason, agent)` },
@@ -42,8 +44,8 @@ export function ifCheckIsWrong(id: string, { howToBlock }: Front): string {
   return `If you think that a check is wrong, do not work around it. Say why ${howToBlock(id)}`;
 }
 
-export function whereEvidenceIs(id: string): string {
-  return `For the whole output and the other evidence: countersign task evidence ${id}`;
+export function whereEvidenceIs(id: string, { evidenceTool }: Front = FRONTS.shell): string {
+  return `For the whole output and the other evidence: ${evidenceTool ?? `countersign task evidence ${id}`}`;
 }
 
 /** What failed comes first. Beside that, the checks that passed share one line. */

@@ -64,7 +64,7 @@ describe('package.json', () => {
   test.each([
     [
       'eslint . && vitest run --coverage --reporter dot --dir "my tests"',
-      'npx vitest run --dir "my tests" --reporter=j',
+      'npx vitest run --dir "my tests" --reporter=default --reporter=j',
     ],
     ['cross-env TZ=UTC jest --bail 1 --watchAll=false -i', 'TZ=UTC JEST_JUNIT_OUTPUT_FILE=junit.xml npx jest -i --rep'],
     ['node --experimental-vm-modules node_modules/jest/bin/jest.js', "NODE_OPTIONS='--experimental-vm-modules' JEST"],

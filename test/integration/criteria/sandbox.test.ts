@@ -297,6 +297,6 @@ describe.skipIf(noSandbox)('the checks of a commit', () => {
       ],
     });
     await ada.claim(id);
-    expect((await ada.check(id)).checks[0].observed).toBe('exit code 0: A change\nsomeone\n.git objects');
+    expect((await ada.check(id)).checks[0].observed).toBe('exit code 0:\nA change\nsomeone\n.git objects');
   });
 });

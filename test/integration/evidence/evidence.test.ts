@@ -86,7 +86,8 @@ describe.each([
   test('each attempt keeps its patch and output, and no history has them', async () => {
     const { id, base, git, write, commit, complete } = await startThere({
       commit: true,
-      criteria: [PRINTS, says('done')],
+      // Feedback has the start and the end of an output, so the marker is in its middle.
+      criteria: [{ ...PRINTS, run: `seq 5000; ${PRINTS.run}` }, says('done')],
     });
     const [inOutput, inMessage] = [unique('printed'), unique('message')];
     // This does not compress, so a runner has to send it in pieces.
