@@ -7,6 +7,7 @@ import { changes } from './changes.ts';
 import { commandLine, idle, memory } from './footprint.ts';
 import { openImplementations } from './implementations.ts';
 import type { Row } from './measure.ts';
+import { besideOpenPages } from './open-pages.ts';
 import { sandbox } from './sandbox.ts';
 import { scale } from './scale.ts';
 import { similarity } from './similarity.ts';
@@ -21,6 +22,7 @@ const PARTS = [
   'rate',
   'claims',
   'slow',
+  'pages',
   'hook',
   'sandbox',
   'cli',
@@ -46,6 +48,7 @@ await withCluster(1, async (cluster) => {
     sandbox: () => sandbox(cluster),
     similarity: () => similarity(cluster),
     slow: () => besideSlowChecks(implementations, cluster),
+    pages: () => besideOpenPages(implementations, cluster),
     cli: () => commandLine(cluster),
     idle: () => idle(cluster),
     scale: () => scale(cluster),

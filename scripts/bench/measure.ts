@@ -24,16 +24,16 @@ export function median(samples: number[]): number {
 }
 
 /** Interleaves the samplers, so that other load on the machine affects all equally. The first rounds only warm up. */
-export async function sampleInterleaved<Name extends string>(
+export async function sampleInterleaved<Name extends string, Sample>(
   { rounds, warmUp }: { rounds: number; warmUp: number },
-  samplers: Record<Name, () => Promise<number>>,
-): Promise<Record<Name, number[]>> {
-  const entries = (Object.keys(samplers) as Name[]).map((name) => [name, [] as number[]] as const);
+  samplers: Record<Name, () => Promise<Sample>>,
+): Promise<Record<Name, Sample[]>> {
+  const entries = (Object.keys(samplers) as Name[]).map((name) => [name, [] as Sample[]] as const);
   for (let round = -warmUp; round < rounds; round++) {
     for (const [name, samples] of entries) {
       const sample = await samplers[name]();
       if (round >= 0) samples.push(sample);
     }
   }
-  return Object.fromEntries(entries) as Record<Name, number[]>;
+  return Object.fromEntries(entries) as Record<Name, Sample[]>;
 }

@@ -1,12 +1,14 @@
 import type { Cluster } from '../cluster.ts';
 import { growLedger } from './finished-tasks.ts';
 import { median, millisecondsOf, type Row, sampleInterleaved } from './measure.ts';
+import { openSession } from './open-pages.ts';
 
 const [SMALL, LARGE] = [100_000, 1_000_000];
 
 export async function scale(cluster: Cluster): Promise<Row[]> {
   const { operator } = cluster;
   const agent = await cluster.agent('archivist');
+  const read = await openSession(cluster, 'watcher');
   const timed = (work: () => Promise<unknown>) => () => millisecondsOf(work);
   const search = (q: string) =>
     timed(async () => {
@@ -20,6 +22,8 @@ export async function scale(cluster: Cluster): Promise<Row[]> {
       {
         audit: timed(operator.audit),
         'task list': timed(() => operator.list()),
+        "the fleet's page": timed(() => read('/agents')),
+        'the page of tasks, with its total': timed(() => read('/tasks')),
         next: timed(() => agent.next()),
         'text search for part of an id': search('py-73519'),
         'text search for a word of every title': search('documents'),

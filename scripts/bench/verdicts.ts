@@ -15,7 +15,7 @@ const SLOW_COMMANDS = 15;
 /** A pause before timing, so that this task's workflow is running and the previous one has ended. */
 const SETTLE_MS = 50;
 
-function latencyOf(implementation: Implementation): () => Promise<number> {
+export function latencyOf(implementation: Implementation): () => Promise<number> {
   return async () => {
     const complete = await implementation();
     await sleep(SETTLE_MS);
