@@ -3,7 +3,8 @@ import { count } from '../../core/text.ts';
 import type { Target } from '../../operations/choices/apply-choice.ts';
 import type { Choice } from '../../operations/choices/offers.ts';
 import type { View } from './layout.ts';
-import { table, taskCells } from './parts.ts';
+import { note, table, taskCells } from './parts.ts';
+import { hasChanges } from './review/question.ts';
 
 const FOR_GOOD = 'This cannot be undone.';
 
@@ -24,9 +25,11 @@ const WORDING: Record<Choice, [verb: string, warning?: string]> = {
 export function confirmationView(choice: Choice, targets: Target[], action: string, form: URLSearchParams): View {
   const [verb, warning] = WORDING[choice];
   const what = `${verb} ${count(targets.length, choice === 'resolve' ? 'escalation' : 'task')}`;
+  const approves = choice === 'approve' || choice === 'override';
   const rows = targets.map(({ task, subject, detail }) => [
     ...(task ? taskCells(task) : [subject, null]),
-    detail && html`<span class="verbatim">${detail}</span>`,
+    detail &&
+      html`<span class="verbatim">${detail}</span>${approves && task && hasChanges(task) && note('Its changes are shown only on its own page.')}`,
   ]);
   const hasCauses = targets.some(({ detail }) => detail);
   const body = html`<h1>${what}?</h1>

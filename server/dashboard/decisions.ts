@@ -78,7 +78,10 @@ export async function decide(call: Call, name: string | undefined, form: URLSear
       ? await applyToTask(withFormKey(call, form), selection, given)
       : await applyToEscalations(withFormKey(call, form), selection, given);
   const { length } = decided;
-  const how = refusals.length > 0 ? `${length} of ${length + refusals.length}` : count(length, 'escalation');
+  const how =
+    refusals.length > 0
+      ? `${length} of ${length + refusals.length}`
+      : count(length, given.choice === 'resolve' ? 'escalation' : 'task');
   const text = name ? DONE[given.choice] : `${DONE[given.choice]} ${how}`;
   const done = length > 0 ? { text, task_ids: decided.filter((id) => id !== null) } : undefined;
   return done && after ? goOn(call, done, after) : { done, refusals };

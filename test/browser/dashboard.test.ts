@@ -179,8 +179,8 @@ test('why did this task end so, down to its history in the Temporal Web UI', asy
   await shoot('tasks');
   await page.getByRole('link', { name: 'Embed the 40 contracts' }).last().click();
   await expect
-    .poll(() => page.getByRole('region', { name: 'Checks' }).innerText())
-    .toMatch(/fail\s+none is left out \(critical\)\s+select count.*\s+at most 0\s+40/);
+    .poll(() => page.getByRole('region', { name: 'none is left out' }).innerText())
+    .toMatch(/fail\s+none is left out \(critical\)\s+Checks\s+select count.*\s+Expected\s+at most 0\s+Observed\s+40/);
   expect(await page.locator('.timeline').innerText()).toMatch(
     /Claimed by hasty-agent[\s\S]*FAIL[\s\S]*embed-contracts\.fix-1/,
   );
@@ -308,13 +308,13 @@ test('the tasks of one outage are found, paged both ways and decided with one re
   };
   for (const box of await page.getByRole('checkbox').all()) await box.check();
   await decideSeveral('Retry 6 tasks');
-  await shows('Retried 6 escalations: Copy the rows');
+  await shows('Retried 6 tasks: Copy the rows');
   await shows('20 open');
   expect(await page.locator('article').count()).toBe(20);
 
   await page.setViewportSize({ width: 390, height: 1200 });
   await decideSeveral('Retry 20 tasks');
-  await shows('Retried 20 escalations');
+  await shows('Retried 20 tasks');
   expect((await operator.escalations({ reason: 'blocked' })).items).toEqual([]);
   await shows('attempts exhausted');
 });

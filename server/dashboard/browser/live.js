@@ -14,6 +14,7 @@ const partsAtLoad = partsIn(content);
 let latest;
 let isBehind = false;
 let answeredAt = new Date();
+showConnection('live');
 
 while (true) {
   await new Promise((resolve) => setTimeout(resolve, POLL_MS));
@@ -52,6 +53,9 @@ function show(html) {
   const fresh = new DOMParser().parseFromString(html, 'text/html').body;
   const current = partsIn(fresh);
   const held = inUse();
+  for (const part of held) keepPlace(part, fresh);
+  const anchor = held.find(isInSight);
+  const before = anchor?.getBoundingClientRect().bottom ?? 0;
   Idiomorph.morph(content, [...fresh.childNodes], {
     morphStyle: 'innerHTML',
     callbacks: {
@@ -64,7 +68,24 @@ function show(html) {
     part.toggleAttribute('data-outdated', !current.has(keyOf(part)));
     part.toggleAttribute('data-new', !partsAtLoad.has(keyOf(part)));
   }
+  if (anchor) scrollBy(0, anchor.getBoundingClientRect().bottom - before);
   isBehind = held.length > 0;
+}
+
+/**
+ * Gives a part that has left its list a stand-in in `fresh`, or a newcomer would take its place under the pointer.
+ * @param {Element} part
+ * @param {Element} fresh
+ */
+function keepPlace(part, fresh) {
+  const counterpart = (/** @type {Element | null} */ old) => old?.id && fresh.ownerDocument.getElementById(old.id);
+  const list = counterpart(part.parentElement);
+  if (!list || !part.id || counterpart(part)) return;
+  let previous = part.previousElementSibling;
+  while (previous && !counterpart(previous)) previous = previous.previousElementSibling;
+  const neighbour = counterpart(previous);
+  if (neighbour) neighbour.after(part.cloneNode());
+  else list.querySelector(PART)?.before(part.cloneNode());
 }
 
 /** A box belongs to the form of its group, so one tick holds the whole group. */
@@ -82,6 +103,12 @@ function inUse() {
     ...forms.map((form) => form.closest(PART) ?? form),
     ...touched.flatMap((element) => element?.closest(PART) ?? []),
   ];
+}
+
+/** @param {Element} element */
+function isInSight(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
 }
 
 /** @param {Element} field */

@@ -73,7 +73,7 @@ function wholeFinding(visit: Visit, finding: Finding): Promise<Html> {
 async function findingCard(visit: Visit, finding: Finding, ids: string[], footer: Html | false): Promise<Html> {
   const { kind, summary, count, command } = finding;
   const card = (rows: Html[], advice: Html | false): Html =>
-    html`<section class="card"><h2>${summary}: ${count}</h2>${advice}<ul class="rows">${rows}</ul>${footer}</section>`;
+    html`<section class="card"><h2>${summary}: ${count}</h2>${advice}<ul class="items">${rows}</ul>${footer}</section>`;
   const inTerminal = html`<p class="muted">What to do: <code>${command}</code></p>`;
   if (kind.endsWith('_routines')) {
     const canResume = kind === 'paused_routines' && visit.viewer.role === 'operator';

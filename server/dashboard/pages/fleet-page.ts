@@ -40,7 +40,7 @@ export async function fleetPage(services: Services): Promise<View> {
     total > shown.length && html`<p><a href="${href}">And ${total - shown.length} more</a></p>`;
   const taskOf = ({ task_id }: { task_id: string | null }): TaskView | undefined => tasks.get(task_id ?? '');
 
-  const body = html`<div class="heading"><h1>The fleet</h1>${fleetTabs('/agents')}</div>
+  const body = html`<div class="heading"><h1 class="live">The fleet</h1>${fleetTabs('/agents')}</div>
     <nav class="stages" aria-label="Stages">
       ${stage('/tasks?state=pending', 'in the queue', queued)}
       ${stage('#held', 'being worked on', working)}
@@ -74,7 +74,7 @@ function list(name: string, heading: string, rows: Row[], empty: string, more: H
       <div>${subject} ${marks}<small class="note muted verbatim">${detail}</small></div>${time}</li>`,
   );
   return html`<section class="card" id="${name}" aria-label="${heading}"><h2>${heading}</h2>
-    <ol class="rows">${items}</ol>${rows.length === 0 && html`<p class="muted">${empty}</p>`}${more}</section>`;
+    <ol class="items" id="items-${name}">${items}</ol>${rows.length === 0 && html`<p class="muted">${empty}</p>`}${more}</section>`;
 }
 
 function attemptRow({ task_id, title, agent, attempt, max_attempts, since, delay }: Attempt): Row {

@@ -1,15 +1,17 @@
 import { html } from 'hono/html';
+import type { TaskView } from '../../../core/contract/responses.ts';
 import { refuse } from '../../../core/errors.ts';
 import { count, excerpt } from '../../../core/text.ts';
 import { invoke } from '../../../operations/api.ts';
 import type { Call } from '../../../operations/commands/idempotency.ts';
 import { type RoutineOverview, withRuns } from '../../../operations/routines/routines.ts';
+import { showTasksById } from '../../../operations/tasks/reads.ts';
 import { commonFields } from '../decision-forms.ts';
 import { type Outcome, withFormKey } from '../decisions.ts';
 import { filteredView, textFilter } from '../filters.ts';
 import type { Html, View, Visit } from '../layout.ts';
 import { itemsIn, pager, windowOf } from '../paging.ts';
-import { ago, badge, emptyState, facts, hiddenFields, labelLinks, taskLink, utc } from '../parts.ts';
+import { ago, badge, emptyState, facts, hiddenFields, labelLinks, stateBadges, taskLink, utc } from '../parts.ts';
 
 const PAGE_SIZE = 25;
 
@@ -25,11 +27,15 @@ async function routineList(visit: Visit): Promise<Html> {
   const found = items.filter(({ id, title }) => `${id}\n${title}`.toLowerCase().includes(sought));
   const window = windowOf(visit, found.length, PAGE_SIZE);
   const routines = await Promise.all(itemsIn(window, found).map((routine) => withRuns(call.services, routine)));
+  const tasks = await showTasksById(
+    call.services,
+    routines.flatMap(({ runs }) => runs.map(({ task_id }) => task_id)),
+  );
   const nothing =
     query.q || query.label
       ? emptyState('No routine matches', html`<a href="/routines">Show all routines</a>.`)
       : emptyState('No routines yet', html`Create one with <code>countersign routine create FILE</code>.`);
-  return html`${routines.length > 0 ? routines.map((routine) => card(visit, routine)) : nothing}${pager(visit, window)}`;
+  return html`${routines.length > 0 ? routines.map((routine) => card(visit, routine, tasks)) : nothing}${pager(visit, window)}`;
 }
 
 export async function actOnRoutine(call: Call, name: string | undefined, form: URLSearchParams): Promise<Outcome> {
@@ -45,12 +51,12 @@ export function routineButton(visit: Visit, id: string, action: 'pause' | 'resum
   return html`<form method="post" action="/routines/${action}">${commonFields(visit)}${hiddenFields({ id })}<button>${label}</button></form>`;
 }
 
-function card(visit: Visit, routine: RoutineOverview): Html {
+function card(visit: Visit, routine: RoutineOverview, tasks: Map<string, TaskView>): Html {
   const { id, title, cron, every, time_zone, paused, missed, next_firing, runs, warnings = [] } = routine;
-  const lastRuns = runs.map(
-    ({ task_id, state, fired_at }) =>
-      html`<li>${taskLink(task_id)} ${badge(state)} <span class="muted">${ago(fired_at)}</span></li>`,
-  );
+  const lastRuns = runs.map(({ task_id, fired_at }) => {
+    const task = tasks.get(task_id);
+    return html`<li>${taskLink(task_id)} ${task && stateBadges(task)} <span class="muted">${ago(fired_at)}</span></li>`;
+  });
   return html`<article class="card">
     <h2>${excerpt(title, 200)} ${paused && badge('paused', 'fair')}
       ${missed > 0 && badge(`${count(missed, 'run')} in a row not verified`, 'bad')}</h2>

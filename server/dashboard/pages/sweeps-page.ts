@@ -71,7 +71,7 @@ async function card(services: Services, report: SweepReport, isLatest: boolean):
   return html`<article class="card">
     <h2>${ago(finished_at)} ${!verified && badge('the sweep is not verified', 'bad')}
       ${findings.map(({ count, words, tone }) => html`${badge(`${count} ${words}`, tone)} `)}
-      ${verified && findings.length === 0 && badge('no task needed anything', 'good')}</h2>
+      ${verified && findings.length === 0 && badge('nothing new', 'good')}</h2>
     ${facts({
       Finished: utc(finished_at),
       Took: `${((Date.parse(finished_at) - Date.parse(started_at)) / 1000).toFixed(1)} s`,
