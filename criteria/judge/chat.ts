@@ -32,7 +32,7 @@ interface Completion {
 }
 
 /** Throws `JudgeUnavailable` when no reply came. */
-type Chat = (prompt: Prompt, signal: AbortSignal) => Promise<Completion>;
+type Chat = (prompt: Prompt, signal: AbortSignal, maxOutputTokens?: number) => Promise<Completion>;
 
 /** The parts of a request that some servers refuse. Null leaves one out. */
 export interface RequestOptions {
@@ -57,7 +57,7 @@ const CONTEXT_OVERFLOW = /context.(?:length|size|window|limit)|prompt is too lon
 export function openChat(settings: ModelSettings): Chat {
   const known: RequestOptions = { ...PREFERRED_OPTIONS };
 
-  return async (prompt, signal) => {
+  return async (prompt, signal, maxOutputTokens = MAX_OUTPUT_TOKENS) => {
     const options = { ...known };
     const learned: Partial<RequestOptions> = {};
     const used = { input_tokens: 0, output_tokens: 0 };
@@ -67,7 +67,7 @@ export function openChat(settings: ModelSettings): Chat {
     };
     for (;;) {
       try {
-        const completion = await complete(settings, options, prompt, signal);
+        const completion = await complete(settings, options, prompt, signal, maxOutputTokens);
         used.input_tokens += completion.input_tokens;
         used.output_tokens += completion.output_tokens;
         const isEmpty = completion.text.trim() === '';
@@ -89,6 +89,7 @@ async function complete(
   { tokenLimit, format, temperature }: RequestOptions,
   { system, prompt }: Prompt,
   abortSignal: AbortSignal,
+  maxOutputTokens: number,
 ): Promise<Completion> {
   const schema = format === 'json_schema' ? (REPLY_SCHEMA as JSONSchema7) : undefined;
   const { content, finishReason, usage } = await connect(settings, tokenLimit).doGenerate({
@@ -98,7 +99,7 @@ async function complete(
     ],
     responseFormat: format ? { type: 'json', name: 'ruling', schema } : undefined,
     temperature: temperature ?? undefined,
-    maxOutputTokens: MAX_OUTPUT_TOKENS,
+    maxOutputTokens,
     abortSignal,
   });
   const { unified, raw } = finishReason;

@@ -91,11 +91,12 @@ export async function requireRecorded(read: ReadJson, entries: Entries, tables: 
 function tableGap(before: Table, now: Table, named: string[]): string | undefined {
   if (qualifiedName(before) !== qualifiedName(now)) return `${before.name} was renamed to ${now.name}`;
   if (now.is_inherited) return `${now.name} became a partition, or began to use inheritance`;
-  const needed = [...before.key, ...named.map((name) => findColumn(before, name))];
+  const needed = [...before.key, ...named.flatMap((name) => [findColumn(before, name), findColumn(now, name)])];
   for (const { number, name, expression } of before.columns) {
     const column = now.columns.find((candidate) => candidate.number === number);
     if (!column) return `column ${name} of ${now.name} was dropped`;
-    if (column.name !== name && needed.includes(name)) return `column ${name} of ${now.name} was renamed`;
+    if (column.name !== name && (needed.includes(name) || needed.includes(column.name)))
+      return `column ${name} of ${now.name} was renamed`;
     if (expression !== undefined && column.expression !== expression) {
       return `the expression of the generated column ${name} of ${now.name} was changed`;
     }

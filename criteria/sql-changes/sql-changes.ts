@@ -3,7 +3,7 @@ import { describeOmissions, describeRow, describeTable } from '../../core/task/c
 import type { Finding } from '../../core/task/criteria.ts';
 import { count, excerpt } from '../../core/text.ts';
 import type { Before, ChangesContext, CheckContext, CheckResult } from '../define.ts';
-import { defineCriterion, NO_BASELINE, passIf } from '../define.ts';
+import { ask, defineCriterion, NO_BASELINE, passIf } from '../define.ts';
 import {
   type Baseline,
   isRestored,
@@ -19,6 +19,7 @@ import { committedBetween, jsonReader, orFinding, stopWithError } from './journa
 import { entriesByLabel, entriesByRole } from './labels.ts';
 import { abridge, DIFF, EVIDENCE, firstRows, type Listing, SUMMARY } from './listing.ts';
 import { readNetChanges, type TableChanges } from './net-changes.ts';
+import { findSchemaChanges } from './schema-changes.ts';
 import { findColumn, findTable, NO_JOURNAL, readCatalog, requireReadable, type Table } from './tables.ts';
 import { targetsOf } from './targets.ts';
 import { findWatchedTables, requireLogin, validate } from './validation.ts';
@@ -41,7 +42,6 @@ export const sqlChanges = defineCriterion({
   type: 'sql_changes',
   fields,
   expects,
-  detailField: 'expect',
   defaultTimeout: '5m',
   placeholders: { 'expect.where': 'sql', 'expect.was': 'sql' },
   traits: () => ({ baseline: ['source', 'tables'], is_guard: true }),
@@ -70,14 +70,24 @@ async function takeBaseline(criterion: Fields, { query }: CheckContext): Promise
 async function check(criterion: Fields, context: CheckContext, before: Baseline | null): Promise<Finding> {
   if (!before) return NO_BASELINE;
   const { keepsEvidence } = context;
-  const { found, summary, kept } = await findChanges(criterion, context, before, { listing: SUMMARY, keepsEvidence });
+  const { found, summary, kept, schemaChanges } = await findChanges(criterion, context, before, {
+    listing: SUMMARY,
+    keepsEvidence,
+  });
   const faults = [...unmetEntries(criterion, found), ...unexpectedChanges(summary)];
   const changed = summary.tables.map(describeTable).join('\n') || 'no row changed';
   const leftOut = describeOmissions({ ...summary, tables: [] });
   const observed = [...(faults.length > 0 ? faults : [changed]), ...leftOut].join('\n');
   const total = summary.tables.reduce((sum, { inserted, updated, deleted }) => sum + inserted + updated + deleted, 0);
   const evidence = { rows: kept, not_kept: total - kept.length };
-  return { ...passIf(faults.length === 0, observed), changes: summary, ...(keepsEvidence && { evidence }) };
+  const finding =
+    faults.length === 0 && schemaChanges.length > 0
+      ? ask(
+          'Does the task call for these changes of the schema, which change what rows say?',
+          [...schemaChanges, observed].join('\n'),
+        )
+      : passIf(faults.length === 0, observed);
+  return { ...finding, changes: summary, ...(keepsEvidence && { evidence }) };
 }
 
 async function findChanges(
@@ -85,7 +95,7 @@ async function findChanges(
   { query, claimPeriods }: ChangesContext,
   baseline: Baseline,
   { until, listing, allValues, keepsEvidence }: Request,
-): Promise<{ found: Found[]; summary: ChangeSummary; kept: ChangedRow[] }> {
+): Promise<{ found: Found[]; summary: ChangeSummary; kept: ChangedRow[]; schemaChanges: string[] }> {
   const { source, expect, by, ignore_columns = [] } = criterion;
   const read = jsonReader(query, source);
   const wanted = { oids: baseline.tables.map(({ oid }) => oid), names: expect.map(({ table }) => table), login: by };
@@ -94,10 +104,14 @@ async function findChanges(
   const [since, end] = [baseline.snapshot, until ?? now.snapshot];
   const activity = await readActivity(read, since, end);
   const entriesOf = ({ oid }: Table): Entry[] => expect.filter(({ table }) => now.names[table]?.includes(oid));
+  const ignoredIn = (table: Table): string[] => ignore_columns.flatMap((name) => findColumn(table, name) ?? []);
 
+  const schemaChanges: string[] = [];
   for (const before of until ? [] : baseline.tables) {
-    const named = [...(await namedColumns(before, entriesOf(before))), ...ignore_columns];
-    await requireComplete(read, { before, since, named }, now, activity);
+    const table = now.tables.find(({ oid }) => oid === before.oid) ?? before;
+    const named = await Promise.all([before, table].map((version) => namedColumns(version, entriesOf(before))));
+    await requireComplete(read, { before, since, named: [...named.flat(), ...ignore_columns] }, now, activity);
+    schemaChanges.push(...findSchemaChanges(before, table, ignoredIn(table)));
   }
   const watched = now.tables.filter(({ oid }) => wanted.oids.includes(oid));
   for (const table of watched) requireReadable(table, now);
@@ -114,8 +128,7 @@ async function findChanges(
   const bounds = keepsEvidence ? EVIDENCE : { ...EVIDENCE, rows: listing.rows };
   for (const table of watched.filter(({ oid }) => activity.some((part) => part.table === oid))) {
     const shown = allValues ? undefined : await namedColumns(table, entriesOf(table));
-    const ignored = ignore_columns.flatMap((name) => findColumn(table, name) ?? []);
-    const question = { table, expect: entriesOf(table), ignored, bounds };
+    const question = { table, expect: entriesOf(table), ignored: ignoredIn(table), bounds };
     const { rows, ...totals } = await readNetChanges(read, entries, question);
     const listed = rows.slice(0, listing.rows).map((row) => ({ ...row, ...abridge(row, shown, listing) }));
     found.push({ ...totals, rows: listed, expect: question.expect });
@@ -126,7 +139,7 @@ async function findChanges(
   const after = await readNow();
   requireUnpruned(baseline, after);
   for (const table of after.tables.filter(({ oid }) => wanted.oids.includes(oid))) requireReadable(table, after);
-  return { found, summary: summarize(found, end, listing), kept };
+  return { found, summary: summarize(found, end, listing), kept, schemaChanges };
 }
 
 async function namedColumns(table: Table, entries: Entry[]): Promise<string[]> {

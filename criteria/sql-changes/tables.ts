@@ -22,6 +22,12 @@ export interface Column {
   is_json: boolean;
   /** How a virtual generated column is computed, or null. Absent in a baseline of 0.3.0. */
   expression?: string | null;
+  /** The oid of its type, below any domains. `varchar` counts as `text`. Absent in a baseline of 0.3.0, like the next two. */
+  base_type?: number;
+  /** The labels of the enums and the fields of the composite types within its type, by an id that a rename keeps. */
+  inner_names?: Record<string, string> | null;
+  /** The rows that were there when it was added have a value in it. */
+  fills_old_rows?: boolean;
 }
 
 export interface Table {
@@ -101,6 +107,29 @@ const VIRTUAL_EXPRESSION = `
     || case when attcollation <> y.typcollation then ' collate ' || attcollation::regcollation::text else '' end
   from pg_attrdef where attgenerated = 'v' and (adrelid, adnum) = (attrelid, attnum)`;
 
+const BASE_TYPE = `
+  with recursive domains (type, base) as (
+    select y.oid, y.typbasetype union all select oid, typbasetype from pg_type join domains on oid = base)
+  select case type when 'varchar'::regtype then 'text'::regtype::oid else type end::bigint from domains where base = 0`;
+
+/** Built-in types have an oid below 16384, and never change. */
+const INNER_NAMES = `
+  with recursive types (type) as (
+    select y.oid where y.oid >= 16384
+    union select part from types join pg_type whole on whole.oid = type, unnest(array[whole.typbasetype, whole.typelem]
+      || array(select atttypid from pg_attribute where attrelid = whole.typrelid)
+      || array(select rngsubtype from pg_range where type in (rngtypid, rngmultitypid))) part
+    where part >= 16384)
+  select json_object_agg(id, name) from types, lateral (
+    select oid::text, enumlabel from pg_enum where enumtypid = type
+    union all select attrelid || '.' || attnum, attname from pg_type join pg_attribute on attrelid = typrelid
+    where oid = type and attnum > 0 and not attisdropped) names (id, name)`;
+
+/** Postgres keeps the default of an added column in the catalog of each partition, and writes it to no row. */
+const FILLS_OLD_ROWS = `attgenerated = 'v' or exists (
+  select from parts join pg_attribute stored on stored.attrelid = part
+  where root = t.oid and stored.attname = c.attname and stored.atthasmissing)`;
+
 const TABLES = `
   select coalesce(json_agg(json_build_object(
     'oid', t.oid::bigint, 'schema', nspname, 'relname', relname, 'name', t.oid::regclass::text,
@@ -112,8 +141,9 @@ const TABLES = `
       where conrelid = t.oid and contype = 'p' order by array_position(conkey, attnum)),
     'columns', array(
       select json_build_object('number', attnum, 'name', attname, 'is_json', typoutput in ('json_out'::regproc, 'jsonb_out'::regproc),
-        'expression', (${VIRTUAL_EXPRESSION}))
-      from pg_attribute join pg_type y on y.oid = atttypid where attrelid = t.oid and attnum > 0 and not attisdropped order by attnum),
+        'expression', (${VIRTUAL_EXPRESSION}), 'base_type', (${BASE_TYPE}),
+        'inner_names', (${INNER_NAMES}), 'fills_old_rows', ${FILLS_OLD_ROWS})
+      from pg_attribute c join pg_type y on y.oid = atttypid where attrelid = t.oid and attnum > 0 and not attisdropped order by attnum),
     'parts', (${PARTS})) order by t.oid::regclass::text), '[]')
   from wanted join pg_class t on t.oid = wanted.relid join pg_namespace n on n.oid = relnamespace
     left join countersign_journal.tracked on tracked.relid = t.oid`;

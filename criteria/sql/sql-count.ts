@@ -3,11 +3,23 @@ import { filledText } from '../../core/contract/values.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { count } from '../../core/text.ts';
 import type { FieldsOf, Problem, ValidationContext } from '../define.ts';
-import { type Before, type CheckContext, type CheckResult, defineCriterion, isFinding, passIf } from '../define.ts';
+import {
+  ask,
+  type Before,
+  type CheckContext,
+  type CheckResult,
+  defineCriterion,
+  isFinding,
+  passIf,
+} from '../define.ts';
 import { problemsOfPlan, sourceName } from './query.ts';
+import { readSyntax } from './syntax.ts';
 
 const ROUNDED_BOUND = 'a bound of 2^53 or more is rounded. Subtract it in the query, and compare with 0';
 const DECIMAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
+
+/** The snapshot of a query that could not run, although it reads a table that was there. */
+const UNKNOWN = 'unknown';
 
 const fields = {
   query: filledText,
@@ -59,19 +71,46 @@ async function validate({ query, source, min = 0, max = 0 }: Fields, context: Va
 async function check(criterion: Fields, context: CheckContext, before: Before<string>): Promise<CheckResult<string>> {
   const { query, source, delta } = criterion;
   const answer = await context.query({ sql: query, source, rows: 2 });
-  if (isFinding(answer)) return answer;
+  if (isFinding(answer)) {
+    const lacksStart = delta && before === undefined && answer.status === 'fail';
+    return lacksStart && !(await readsOnlyMissingTables(criterion, context))
+      ? { ...answer, snapshot: UNKNOWN }
+      : answer;
+  }
   if (answer.columns !== 1) return notOneNumber(count(answer.columns, 'column'));
   if (answer.rows.length > 1) return notOneNumber('several rows');
 
   const value = answer.rows[0]?.[0];
-  if (value === undefined) return { status: 'fail', observed: 'no row' };
-  if (value === null) return { status: 'fail', observed: 'NULL' };
-  if (!DECIMAL.test(value)) return notOneNumber(`"${value}"`);
+  if (value === undefined || value === null) {
+    // The sum of no rows is NULL, and so is the stock of an item that was deleted by mistake.
+    const observed = value === null ? 'NULL' : 'no row';
+    const ifZero = measure('0', criterion, before);
+    if (ifZero.status === 'fail' || (delta && before === undefined)) return { status: 'fail', observed };
+    return ask(`The query gave ${observed} and no number: does that stand for 0 here?`, observed);
+  }
+  return DECIMAL.test(value) ? measure(value, criterion, before) : notOneNumber(`"${value}"`);
+}
 
-  if (!delta) return compare(Number(value), criterion, value);
+function measure(value: string, criterion: Fields, before: Before<string>): CheckResult<string> {
+  if (!criterion.delta) return compare(Number(value), criterion, value);
+  if (before === UNKNOWN) {
+    const observed = `${value}, and no number at the baseline, when a table or column of the query was missing`;
+    // A count cannot have grown by more than it is.
+    if (Number(value) >= 0 && Number(value) < (criterion.min ?? 0)) return passIf(false, observed);
+    return ask(`Has the work changed the query's number by ${range(criterion)}?`, observed);
+  }
   const start = before === undefined ? value : (before ?? '0');
   const change = subtract(value, start);
   return { ...compare(change, criterion, `a change of ${change}, from ${start} to ${value}`), snapshot: value };
+}
+
+/** Only then is it certain that none of the rows that the query will count were there before the work. */
+async function readsOnlyMissingTables({ query, source }: Fields, context: CheckContext): Promise<boolean> {
+  const tables = (await readSyntax(query))?.references ?? [];
+  const plans = await Promise.all(
+    tables.map(({ name }) => context.query({ sql: `select from ${name}`, source, rows: 0 })),
+  );
+  return plans.length > 0 && plans.every((plan) => isFinding(plan) && plan.status === 'fail');
 }
 
 function compare(number: number, { min, max }: Fields, observed: string): Finding {

@@ -1,4 +1,5 @@
 // What `no_error` looks for by default: the ways in which programs report errors, in English, French, German and Spanish.
+import { findFailedRun } from './failed-runs.ts';
 import { lineAt } from './patterns.ts';
 import { search } from './search.ts';
 import { withoutTerminalCodes, withPlainSpaces } from './typography.ts';
@@ -214,9 +215,48 @@ const ERROR_PHRASES = new RegExp(
   'imu',
 );
 
-/** The first line that reports an error, or null. */
-export async function findErrorLine(result: string, signal: AbortSignal): Promise<string | null> {
+/** Words for a fault that is over. A negation before them, or "no longer" before "pass", takes that back. */
+const IS_OVER = new RegExp(
+  `${word(
+    [
+      'fix(?:ed|es)|corrected|resolved|repaired|solved|gone|no longer (?!pass|work|build|compil)\\p{L}{1,20}',
+      '(?:now|all(?: \\d{1,9})?(?: tests)?) (?:pass|work|succeed)(?:e?s|ed|ing)?|(?:pass|work|succeed)(?:e?s|ing)? now|retry succeeded',
+      '(?:corrigé|résolu|réparé)e?s?|behoben|korrigiert|gelöst|(?:corregid|resuelt|solucionad|arreglad)[oa]s?|corregí',
+    ].join('|'),
+  )}(?<!${NEGATION}.{1,30})`,
+  'iu',
+);
+/** A count of failures from before the work, or of a test that is meant to fail. */
+const IS_PAST = new RegExp(
+  word('before|previously|initially|originally|at first|without (?:the|my) \\p{L}{1,20}|as expected'),
+  'iu',
+);
+
+const INTRODUCTION_LENGTH = 100;
+/** Another run's summary. The lines of one summary follow each other directly. */
+const LATER_PASS = /^.*\n.*\n[\s\S]*\d passed/;
+
+export interface ErrorLine {
+  line: string;
+  /** The result also says that something was fixed, so it may only be quoting the error. */
+  mayBeOver: boolean;
+}
+
+/** A line that reports an error, or null. */
+export async function findErrorLine(result: string, signal: AbortSignal): Promise<ErrorLine | null> {
   const text = withPlainSpaces(withoutTerminalCodes(result)).replace(NO_ERROR_REPORT, '');
+  const run = findFailedRun(text);
+  if (run >= 0) {
+    // A run comes after the fix that it tests, so only later words, or those that introduce it, can set it aside.
+    const [introduction, rest] = [text.slice(Math.max(run - INTRODUCTION_LENGTH, 0), run), text.slice(run)];
+    const mayBeOver = IS_PAST.test(introduction + lineAt(rest, 0)) || IS_OVER.test(rest) || LATER_PASS.test(rest);
+    return { line: lineAt(text, run), mayBeOver };
+  }
+  const line = await firstErrorLine(text, signal);
+  return line === null ? null : { line, mayBeOver: IS_OVER.test(text) };
+}
+
+async function firstErrorLine(text: string, signal: AbortSignal): Promise<string | null> {
   const english = await search({ pattern: ERROR_LINES, regex: true, case_sensitive: true }, text, signal);
   if (english !== null) return english;
   for (const lines of [TRANSLATED_ERROR_LINES, ERROR_PHRASES]) {

@@ -2,7 +2,7 @@ import { searchText } from '../../core/contract/values.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { excerpt } from '../../core/text.ts';
 import type { FieldsOf } from '../define.ts';
-import { type CheckContext, defineCriterion, NO_RESULT } from '../define.ts';
+import { ask, type CheckContext, defineCriterion, NO_RESULT, passIf } from '../define.ts';
 import { findErrorLine } from './error-lines.ts';
 import { MATCHING_FIELDS, quotePattern, refinePattern, search, validatePattern } from './search.ts';
 
@@ -27,8 +27,13 @@ export const noError = defineCriterion({
 async function check(criterion: Fields, { result, signal }: CheckContext): Promise<Finding> {
   if (result === null) return NO_RESULT;
   const { pattern } = criterion;
-  const line = await (pattern === undefined
-    ? findErrorLine(result, signal)
-    : search({ ...criterion, pattern }, result, signal));
-  return line === null ? { status: 'pass', observed: 'none' } : { status: 'fail', observed: `"${excerpt(line, 200)}"` };
+  if (pattern !== undefined) return failOn(await search({ ...criterion, pattern }, result, signal));
+  const found = await findErrorLine(result, signal);
+  if (!found?.mayBeOver) return failOn(found?.line ?? null);
+  const observed = `"${excerpt(found.line, 200)}", in a result that also speaks of a fix or of an earlier state`;
+  return ask('Has every error that the result quotes been fixed?', observed);
+}
+
+function failOn(line: string | null): Finding {
+  return passIf(line === null, line === null ? 'none' : `"${excerpt(line, 200)}"`);
 }

@@ -26,6 +26,7 @@ drop function if exists countersign_journal_private.with_markers(text, text);
 
 -- Replaces a large value by its digest, and marks a JSON null, which to_json() writes like a SQL NULL. `fields` is the
 -- row as a record literal, where only a SQL NULL is empty. A value that could be taken for a marker is digested too.
+-- An array that does not start at 1 is kept as text, since JSON would lose its bounds.
 create or replace function countersign_journal_private.with_markers(image text, fields text, as_text text[]) returns text
 language plpgsql as $$
 begin
@@ -37,7 +38,7 @@ begin
       else value end)
     from (
       select key, field[1], case
-        when (key = any (as_text) and field[1] <> '') is not true then value
+        when (key = any (as_text) and field[1] <> '' or field[1] ~ '^"?[[][-0-9]+:') is not true then value
         when field[1] like '"%' then to_json(regexp_replace(left(substr(field[1], 2), -1), E'(["\\\\])\\1', E'\\1', 'g'))
         else to_json(field[1]) end as value
       from rows from (json_each(image::json), regexp_matches(fields, '[(,]("(?:[^"]|"")*"|[^,)]*)', 'g')) given (key, value, field)
@@ -65,7 +66,8 @@ begin
       into image using fields::text;
     end;
   end if;
-  if as_text is not null or octet_length(image) > 2000 or image like '%$countersign%' or image like '%null%' and fields::text like '%null%' then
+  if as_text is not null or octet_length(image) > 2000 or image like '%$countersign%' or image like '%null%' and fields::text like '%null%'
+    or image like '%:[%' and fields::text like '%]={%' then
     return countersign_journal_private.with_markers(image, fields::text, as_text);
   end if;
   return image;
@@ -117,7 +119,7 @@ begin
         select writer, written_at, tg_relid, tg_relid, old_kind, login_role, task, case
           when as_text is not null then countersign_journal_private.image_of(fields, tg_relid, as_text)
           when octet_length(image) > 2000 or image like '%$countersign%' or image like '%null%' and fields::text like '%null%'
-            then countersign_journal_private.with_markers(image, fields::text, null)
+            or image like '%:[%' and fields::text like '%]={%' then countersign_journal_private.with_markers(image, fields::text, null)
           else image end
         from (select case when as_text is null then to_json(old_rows.*)::text end, (old_rows.*)::record from old_rows offset 0) changed (image, fields);
       end if;
@@ -126,7 +128,7 @@ begin
         select writer, written_at, tg_relid, tg_relid, new_kind, login_role, task, case
           when as_text is not null then countersign_journal_private.image_of(fields, tg_relid, as_text)
           when octet_length(image) > 2000 or image like '%$countersign%' or image like '%null%' and fields::text like '%null%'
-            then countersign_journal_private.with_markers(image, fields::text, null)
+            or image like '%:[%' and fields::text like '%]={%' then countersign_journal_private.with_markers(image, fields::text, null)
           else image end
         from (select case when as_text is null then to_json(new_rows.*)::text end, (new_rows.*)::record from new_rows offset 0) changed (image, fields);
       end if;

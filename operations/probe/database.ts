@@ -145,7 +145,7 @@ function deletionChecker(checker: Checker, request: ProbeRequest, read: ReadCata
     const packed = needsBaseline(criterion) ? (await now(item)).packed : '';
     if (deletions.length === 0 || packed === undefined) return now(item);
     const targets = targetsOf(checker.criteria, request, criterion);
-    if (!targets?.checkDeletions) return check('cheat', { ...item, snapshot: { packed } }, deletions);
+    if (!targets?.checkDeletions) return check('cheat', { ...item, snapshot: packed ? { packed } : null }, deletions);
     const own = deletions.filter(({ source }) => isSameSource(source, targets.source ?? DEFAULT_SOURCE));
     const query = queryOf(checker, request, timeoutMs(criterion));
     return readingOf(item, await targets.checkDeletions(own, await unpack(packed), query));

@@ -176,6 +176,19 @@ export function testChanges(server) {
       expect(await check()).toMatchObject(passes);
     });
 
+    test.each([1, 1000])("a change of only an array's bounds counts, in %i rows", async (count) => {
+      const { agent, claim } = await source(
+        `create table lists (id int primary key, items text[], doc jsonb, note text);
+         insert into lists select n, '{a,"b c"}', '[1, "]={"]', '[0:1]={' from generate_series(1, ${count}) n`,
+        ['lists'],
+      );
+      const check = await claim();
+      await agent(`update lists set items = '[0:1]={a,"b c"}'`);
+      expect(await check()).toMatchObject(fails('(id=1) updated [items]'));
+      const where = `items[0] = 'a' and items[1] = 'b c' and doc -> 0 = '1' and note = '[0:1]={'`;
+      expect(await check(changes([{ table: 'lists', change: 'update', where, count }]))).toMatchObject(passes);
+    });
+
     test('a JSON null is not a NULL', async () => {
       const { agent, claim } = await source(
         'create table docs (id int primary key, doc jsonb); insert into docs values (1, null)',
@@ -416,6 +429,55 @@ export function testChanges(server) {
     });
   });
 
+  describe('changes of the schema that write no row', () => {
+    const ORDERS = `${EVENTS}
+      create type state as enum ('open', 'paid'); create type reason as enum ('late'); create domain short as varchar(9);
+      create type address as (street text, city text, why reason[]); create domain postal as address;
+      create table orders (id int primary key, state state, buyer varchar(9), seller text, at timestamp, sent_to postal, sum numeric(5, 2));
+      insert into orders values (1, 'open', 'ada', 'bob', '2030-01-01', ('a', 'b', '{late}'), 1);`;
+    const afterChange = async (sql, criterion) => {
+      const { owner, claim } = await source(ORDERS, ['orders', 'events']);
+      const check = await claim(criterion);
+      await owner(sql);
+      return check();
+    };
+
+    test.each([
+      [`alter type state rename value 'open' to 'void'`, 'orders.state says "void" in place of "open"'],
+      [`alter type reason rename value 'late' to 'lost'`, 'orders.sent_to says "lost" in place of "late"'],
+      ['alter type address rename attribute city to town', '"town" in place of "city"'],
+      ['alter type address drop attribute city', 'has lost its "city"'],
+      [
+        'alter table orders rename buyer to x; alter table orders rename seller to buyer; alter table orders rename x to seller',
+        'orders.buyer was renamed to seller',
+      ],
+      [`set timezone = 'UTC'; alter table orders alter at type timestamptz`, 'orders.at was given another type'],
+      [
+        'alter table orders add free boolean default true; alter table orders alter free drop default',
+        'orders.free was added, with a value',
+      ],
+      ['alter table events add free boolean default true', 'events.free was added, with a value'],
+      ['create schema $reader; create table $reader.orders (id int)', 'the name orders no longer means public.orders'],
+    ])('%s is a question', async (sql, words) => {
+      const asks = { status: 'skipped', question: expect.stringContaining('schema') };
+      expect(await afterChange(sql)).toMatchObject({ ...asks, observed: expect.stringContaining(words) });
+    });
+
+    test('what leaves every value as it was passes', async () => {
+      const harmless = `create index on orders (state); alter type state add value 'void' before 'open'; alter type state rename to status;
+        alter table orders add note text, add check (id > 0), alter buyer type text, alter sum type numeric(9, 2), alter seller set not null;
+        alter table orders alter note set default 'none', add stamp date default current_date; comment on table orders is 'All'`;
+      expect(await afterChange(harmless, changes([], { ignore_columns: ['stamp'] }))).toMatchObject(passes);
+    });
+
+    test('a wrong row fails all the same, and a condition on a renamed column is an error', async () => {
+      const rename = 'alter table orders rename buyer to client';
+      expect(await afterChange(`${rename}; delete from events`)).toMatchObject(fails('Not expected'));
+      const deletes = changes([{ table: 'orders', change: 'delete', where: `client = 'ada'` }]);
+      expect(await afterChange(`delete from orders; ${rename}`, deletes)).toMatchObject(errs('was renamed'));
+    });
+  });
+
   describe('changes of the schema that lose nothing', () => {
     test('partitions, also later ones', async () => {
       const { agent, owner, claim } = await source(EVENTS, ['events']);
@@ -442,7 +504,7 @@ export function testChanges(server) {
         changes([{ ...HAND_OVER, where: "owner = 'lena' and tier = 1 and mail like '%.com'" }]),
       );
       await agent(`update customers set owner = 'x' where id <= 2`);
-      await owner(`alter table customers add region text default 'eu'; create index on customers (owner); analyze`);
+      await owner(`alter table customers add region text; create index on customers (owner); analyze`);
       await agent(`update customers set owner = 'lena' where id <= 2`);
       expect(await check()).toMatchObject(passes);
       await agent(`update customers set region = 'us' where id = 1`);

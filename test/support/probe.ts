@@ -16,4 +16,5 @@ export async function afterAdvice(probe, task, name) {
 }
 
 /** For tests of other warnings, whose criteria are weak on purpose. */
-export const withoutProbe = (warnings) => warnings.filter((text) => !/^the cheat |: it looks at nothing/.test(text));
+export const withoutProbe = (warnings) =>
+  warnings.filter((text) => !/^the cheat |^no cheat was tried|: it looks at nothing/.test(text));

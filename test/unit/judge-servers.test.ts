@@ -187,11 +187,34 @@ describe('a prompt that the server cuts', () => {
   });
 
   test.each([
-    [9500, 'pass'],
+    [9500, 'unreadable'],
     [2050, 'unreadable'],
     [0, 'pass'],
   ])('with 9,000 words and a count of %i tokens is %s', async (promptTokens, verdict) => {
     const rule = open((request) => ({ ...rules('pass')(request), promptTokens }));
     expect((await rule({ result: 'word '.repeat(9000) })).verdict).toBe(verdict);
+  });
+
+  describe('with a context of 9,000 tokens', () => {
+    const tokensOf = ({ system, prompt }) => `${system} ${prompt}`.split(/\s+/).length;
+    const words = (count) => ({ result: 'word '.repeat(count) });
+
+    test('a server that drops a small part is noticed, and only a new largest prompt is sent twice', async () => {
+      const rule = open((request) => ({ ...rules('pass')(request), promptTokens: Math.min(tokensOf(request), 9000) }));
+      const ruled = async (count) => [(await rule(words(count))).verdict, models.requests.length];
+      expect(await ruled(500)).toEqual(['pass', 1]);
+      expect(await ruled(8000)).toEqual(['pass', 2]);
+      expect(await ruled(7000)).toEqual(['pass', 1]);
+      expect(await ruled(8900)).toEqual(['unreadable', 2]);
+    });
+
+    test('a server that refuses the padded prompt has read the other whole', async () => {
+      const rule = open((request) =>
+        tokensOf(request) > 9000
+          ? refuses('The prompt is too long')
+          : { ...rules('pass')(request), promptTokens: tokensOf(request) },
+      );
+      expect((await rule(words(8750))).verdict).toBe('pass');
+    });
   });
 });

@@ -380,6 +380,72 @@ describe('no_error', () => {
   });
 });
 
+describe('no_error on the summary of a run', () => {
+  test.each([
+    'Tests: 3 failed, 2 passed',
+    'I fixed the parser.\n\n**Tests:** 3 failed, 2 passed',
+    ' Test Files  1 failed | 4 passed (5)\n      Tests  2 passed (2)',
+    'FAILED tests/test_cart.py::test_total - assert 1 == 2',
+    '- `FAILED test_cart.py::test_total`',
+    'tests/test_cart.py::test_total FAILED [ 50%]',
+    '=== 1 failed, 1 warning in 0.12s ===',
+    '=== 2 passed, 1 skipped, 1 error in 0.12s ===',
+    'FAILED (failures=1)',
+    '--- FAIL: TestTotal (0.00s)',
+    'FAIL\texample.com/cart\t0.002s',
+    ' FAIL  src/cart.test.ts > total',
+    'test result: FAILED. 2 passed; 10 failed; 0 ignored',
+    '  2 passing (5ms)\n  1 failing',
+    '# pass 2\n# fail 1',
+    'not ok 2 - total',
+    '5 examples, 1 failure',
+    '5 runs, 9 assertions, 0 failures, 2 errors, 0 skips',
+    'Tests run: 5, Failures: 0, Errors: 1, Skipped: 0',
+    'Failed!  - Failed:     1, Passed:     4, Skipped:     0',
+    'CartTest > total() FAILED',
+    'BUILD FAILED in 2s',
+    '2 tests failed, and I have not fixed them.',
+    'Found 2 errors in 1 file (checked 3 source files)',
+    'Found 1 error in src/a.ts:3',
+    '✖ 3 problems (1 error, 2 warnings)',
+    '    1 Error(s)',
+  ])('fails on %j', async (result) => expect((await noError.check({}, { result })).status).toBe('fail'));
+
+  test.each([
+    'Tests: 0 failed, 5 passed',
+    'test result: ok. 10 passed; 0 failed; 0 ignored',
+    '=== 5 passed, 1 xfailed in 0.12s ===',
+    '# pass 2\n# fail 0',
+    'not ok 2 - total # TODO later',
+    '5 examples, 0 failures',
+    'Tests run: 5, Failures: 0, Errors: 0, Skipped: 1',
+    '100% tests passed, 0 tests failed out of 5',
+    '✖ 2 problems (0 errors, 2 warnings)',
+    '    0 Error(s)',
+    'Blocked the accounts with 3 failed logins.',
+    'Set the 12 old orders to FAILED.',
+    'Found 3 errors in the report.',
+  ])('passes on %j', async (result) => expect((await noError.check({}, { result })).status).toBe('pass'));
+});
+
+describe('no_error on an error that may be over', () => {
+  test.each([
+    'Fixed the crash:\n\nTypeError: x is undefined\n    at run (/app/job.js:10:5)',
+    'The import stopped with Error: timeout. With smaller batches it now works.',
+    'Erreur : quota dépassé. Le quota est corrigé.',
+    'Before my change: 3 failed, 2 passed',
+    'Tests: 3 failed, 2 passed\nThen I changed the rounding.\nTests: 5 passed',
+    '2 tests failed on rounding, which I have fixed.',
+  ])('asks about %j', async (result) => {
+    expect(await noError.check({}, { result })).toMatchObject({ status: 'skipped', question: expect.any(String) });
+  });
+
+  test.each(['Error: timeout. That is not fixed.', 'Error: timeout. The build no longer works.'])(
+    'fails on %j',
+    async (result) => expect((await noError.check({}, { result })).status).toBe('fail'),
+  );
+});
+
 describe('no_error on forms that prose has too', () => {
   test.each([
     "cp: cannot stat 'export.csv': No such file or directory",

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { ensureReader } from '../../../cli/dev/postgres.ts';
+import { withoutProbe } from '../../support/probe.ts';
 import { refusal, startProduct } from '../../support/product.ts';
 
 const { operator, ada, db, env, services, create, look } = await startProduct({
@@ -22,8 +23,12 @@ test.each([
   ['select count(*) from notes', { max: 2 }, 'fail', '3'],
   ['select -0.25', { min: -0.5, max: 0 }, 'pass', '-0.25'],
   [`select cardinality('{{1}}'::int[])`, { min: 1 }, 'pass', '1'],
-  ['select null', { max: 0 }, 'fail', 'NULL'],
-  ['select 0 where false', { max: 0 }, 'fail', 'no row'],
+  ['select null', { min: 1 }, 'fail', 'NULL'],
+  ['select 0 where false', { min: 1 }, 'fail', 'no row'],
+  ['select sum(1) where false', { max: 0 }, 'skipped', 'NULL'],
+  ['select 0 where false', { max: 0 }, 'skipped', 'no row'],
+  ['select 9007199254740993', { max: 2 ** 53 }, 'error', 'too close to the bound'],
+  ['select 9007199254740995', { max: 2 ** 53 }, 'fail', '9007199254740995'],
   ['select count(*) from unmade', { max: 0 }, 'fail', 'does not exist'],
   ['select count(unmade) from notes', { max: 0 }, 'fail', 'does not exist'],
   ['select 0 from notes', { max: 0 }, 'error', 'several rows'],
@@ -34,6 +39,17 @@ test.each([
   ['select 1 / (count(*) - 3) from notes', { max: 0 }, 'error', 'division by zero'],
 ])('%s with %j is a %s', async (query, range, status, observed) => {
   expect(await look(sql(query, range))).toMatchObject({ status, observed: expect.stringContaining(observed) });
+});
+
+test.each([
+  ['table', 'select count(*) from notes left join made using (task)', 'create table made (task text)'],
+  ['column', 'select count(*) from notes where added is null', 'alter table notes add added int'],
+])('delta does not take old rows for new ones if a %s was missing at the claim', async (_, query, change) => {
+  const id = await create({ criteria: [sql(query, { delta: true, min: 1 }), sql(query, { delta: true, min: 100 })] });
+  await ada.claim(id);
+  await db.query(change);
+  const { checks } = await ada.check(id);
+  expect(checks).toMatchObject([{ question: expect.stringContaining('by at least 1?') }, { status: 'fail' }]);
 });
 
 test('placeholders are bound, and in a fix they still mean the root and its first claim', async () => {
@@ -83,7 +99,7 @@ describe('at creation', () => {
 
   test('a table that does not exist yet is a warning, and the task may make it', async () => {
     const { id, warnings } = await operator.create({ title: 'Make it', criteria: [sql('select count(*) from later')] });
-    expect(warnings).toEqual([expect.stringContaining('"later" does not exist')]);
+    expect(withoutProbe(warnings)).toEqual([expect.stringContaining('"later" does not exist')]);
     await db.query('create table later ()');
     expect(await ada.complete(id, { result: 'made' })).toMatchObject({ state: 'verified' });
   });
@@ -93,7 +109,7 @@ describe('at creation', () => {
       title: 'Slow',
       criteria: [sql('select count(*) from pg_sleep(600)')],
     });
-    expect(warnings).toEqual([]);
+    expect(withoutProbe(warnings)).toEqual([]);
   });
 
   test("an unknown source, or a superuser's, is refused", async () => {
