@@ -12,6 +12,7 @@ import { checksOutsideWorld, type Finding, needsBaseline } from '../../core/task
 import { withNamesOnly } from '../../core/task/evidence.ts';
 import { newTask } from '../../core/task/job.ts';
 import { resultFieldsOf } from '../../core/task/placeholders.ts';
+import { withQuestion } from '../../core/task/questions.ts';
 import { readResultFields } from '../../core/task/result-fields.ts';
 import { type CheckedItem, followPlan, type Round, withSnapshots } from '../../core/task/round.ts';
 import { checkedLocationOf, verdictOf } from '../../core/task/verdict.ts';
@@ -47,7 +48,7 @@ interface Place {
   context?: Partial<CheckContext>;
 }
 
-/** Runs a round of checks in this process. There is no judge here, so its criteria stay skipped. */
+/** Runs a round of checks in this process. There is no judge here, so its criteria ask a person. */
 export function runRound(
   checker: Checker,
   request: CheckRequest,
@@ -61,7 +62,7 @@ export function runRound(
       const result_fields = text === null ? undefined : readResultFields(text, resultFieldsOf(criteriaOf(items)));
       return checkCommit(checker, { ...request, items, result: { text: null }, result_fields }, commit);
     },
-    judge: async () => [],
+    judge: async (_, soFar) => soFar.map((item) => ({ ...item, check: withQuestion(item.check) })),
   });
 }
 
