@@ -4,6 +4,7 @@ import { Argument, Command } from 'commander';
 import { table } from '../../cli/output.ts';
 import { withCluster } from '../cluster.ts';
 import { changes } from './changes.ts';
+import { evidence } from './evidence.ts';
 import { commandLine, idle, memory } from './footprint.ts';
 import { openImplementations } from './implementations.ts';
 import type { Row } from './measure.ts';
@@ -24,6 +25,7 @@ const PARTS = [
   'slow',
   'pages',
   'hook',
+  'evidence',
   'sandbox',
   'cli',
   'idle',
@@ -45,6 +47,7 @@ await withCluster(1, async (cluster) => {
     rate: () => rate(implementations, cluster),
     claims: () => rateWithClaims(implementations, cluster),
     hook: () => stopHook(cluster),
+    evidence: () => evidence(cluster),
     sandbox: () => sandbox(cluster),
     similarity: () => similarity(cluster),
     slow: () => besideSlowChecks(implementations, cluster),

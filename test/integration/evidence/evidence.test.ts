@@ -32,10 +32,13 @@ writeFiles(workspace, { 'hidden/cart/test/hidden.test.js': testOf('rounds any pr
 
 const command = (run, more = {}) => ({ type: 'command', run, ...more });
 const REVIEW = { type: 'human_review' };
-/** Passes with FIXED. It prints something else in each run, and at the start of a long output, which `observed` lacks. */
-const PRINTS = command('echo "run-$$-$(date +%N)"; cat note.txt || true; seq 3000; grep -q Math.round src/cart.js', {
-  name: 'prints',
-});
+/** Passes with FIXED. Its output differs in each run, and has the note in its middle, which `observed` does not quote. */
+const PRINTS = command(
+  'echo "run-$$-$(date +%N)"; seq 3000; cat note.txt || true; seq 3000; grep -q Math.round src/cart.js',
+  {
+    name: 'prints',
+  },
+);
 const rowsOf = async (id) =>
   (await db.query('select attempt from countersign.evidence where task_id = $1 order by 1', [id])).rows.map(
     ({ attempt }) => attempt,
