@@ -11,7 +11,9 @@ import {
   type Route,
   type Status,
 } from '../core/contract/routes.ts';
+import { generateKey } from '../core/names.ts';
 import { authorize } from '../core/roles.ts';
+import { retryAfterPause } from '../runtime/failures.ts';
 import { maskAtIntake } from '../runtime/masking.ts';
 import { showAudit } from './audit/audit.ts';
 import { issueToken, revokeToken, showTokens } from './auth/tokens.ts';
@@ -168,7 +170,12 @@ export async function perform<R extends Route>(
   authorize(call.caller, ROUTES[route].permission);
   const schema: z.ZodType<ParsedInput<R>> = DESCRIPTORS[route].input;
   const parsed = parse(schema, httpOf(route).hasBody ? input : asQuery(input));
-  const answer = await HANDLERS[route](call, maskAtIntake(call.services.settings, parsed), id);
+  // Claims are the requests that last longest, so they get a key with which they can be repeated after a pause.
+  const idempotencyKey = call.idempotencyKey ?? (/\/(claim|next)$/.test(route) ? generateKey() : undefined);
+  const masked = maskAtIntake(call.services.settings, parsed);
+  const handle = (): ReturnType<Handler<R>> => HANDLERS[route]({ ...call, idempotencyKey }, masked, id);
+  const mayRepeat = route.startsWith('GET') || (idempotencyKey !== undefined && route !== 'POST /v1/tokens');
+  const answer = await (mayRepeat ? retryAfterPause(handle) : handle());
   return answer instanceof Reply ? answer : { status: answer === null ? 204 : 200, answer };
 }
 

@@ -7,3 +7,5 @@ create table countersign.outages (
   began_at timestamptz not null,
   ended_at timestamptz primary key
 );
+
+alter table countersign.verifications add column checked_by_author boolean;

@@ -27,6 +27,7 @@ const CONDITIONS: Record<Exclude<FindingKind, keyof typeof RECHECK_CONDITIONS>, 
   looks_at_nothing: `'looks_at_nothing' = any (marks)`,
   heuristic_passes: 'false',
   passed_before_work: `'passed_before_work' = any (marks)`,
+  checked_by_author: `'checked_by_author' = any (marks)`,
   folder_chosen_by_agent: `'folder_chosen_by_agent' = any (marks)`,
 };
 

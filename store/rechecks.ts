@@ -31,15 +31,20 @@ export async function startRechecks(tx: Queryable, task: Task): Promise<void> {
 /** Belongs in the transaction that reopens a task: its correction task takes over. The events keep what was found. */
 export async function endRechecks(tx: Queryable, task: Task): Promise<void> {
   await tx.query('delete from countersign.rechecks where task_id = $1', [task.id]);
-  await closeRegression(tx, task);
+  await closeRecheckEscalation(tx, task, 'regressed');
+  await closeRecheckEscalation(tx, task, 'check_error');
 }
 
-export async function closeRegression(tx: Queryable, { id, state }: Task): Promise<void> {
+export async function closeRecheckEscalation(
+  tx: Queryable,
+  { id, state }: Task,
+  reason: 'regressed' | 'check_error',
+): Promise<void> {
   const { rowCount } = await tx.query(
-    `update countersign.escalations set closed_at = now() where task_id = $1 and reason = 'regressed' and closed_at is null`,
-    [id],
+    `update countersign.escalations set closed_at = now() where task_id = $1 and reason = $2 and closed_at is null`,
+    [id, reason],
   );
-  if (rowCount) await appendEvents(tx, id, [closingEvent(state, 'regressed')]);
+  if (rowCount) await appendEvents(tx, id, [closingEvent(state, reason)]);
 }
 
 export async function findRechecks(db: Queryable, taskId: string): Promise<StoredRechecks | undefined> {

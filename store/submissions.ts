@@ -104,7 +104,7 @@ export async function insertVerification(
   evidence?: EvidenceIds,
 ): Promise<void> {
   const fields =
-    'attempt, criteria_revision, verdict, checks, decided_by, reason, imported, git, folder, folder_chosen_by_agent, passed_before_work, heuristic, old_work, at, evidence';
+    'attempt, criteria_revision, verdict, checks, decided_by, reason, imported, git, folder, folder_chosen_by_agent, passed_before_work, checked_by_author, heuristic, old_work, at, evidence';
   await tx.query(
     prepared(
       `insert into countersign.verifications (task_id, ${fields})

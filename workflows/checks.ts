@@ -53,6 +53,8 @@ function asInDryRun({ criterion, check }: CheckedItem): Check {
   return mayPassLater(criterion, check) ? notYet(criterion, check) : check;
 }
 
+const PASSED = { pass: true, fail: false, error: null, skipped: null };
+
 /** Takes the snapshots that the criteria will compare with, and tests whether the outside checks already pass. */
 export async function baseline(request: CheckRequest): Promise<BaselineOutcome> {
   const workspace = await inspect(request);
@@ -73,6 +75,9 @@ export async function baseline(request: CheckRequest): Promise<BaselineOutcome> 
   return {
     snapshots: await Promise.all(digests),
     passed_before_work: outside.length > 0 && checked.every(({ check }) => check.status === 'pass'),
+    passed: request.items.map(
+      ({ position }) => PASSED[checked.find((item) => item.position === position)?.check.status ?? 'skipped'],
+    ),
     warnings: [...warnings, ...checked.flatMap(warningsOf)],
     base,
     started_at: request.started_at,

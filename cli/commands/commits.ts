@@ -44,7 +44,11 @@ function gateText(commit: string, { passes, verified, not_counted }: Gate): stri
   const describe = (verdict: Gate['verified'][number]): string => {
     const where = verdict.commit === commit ? '' : ` at ${shortId(verdict.commit)}, which has the same tree`;
     const amendment = describeAmendment(verdict.amended_by);
-    const remark = amendment ? ` (its ${printable(amendment)})` : '';
+    const remarks = [
+      amendment && `its ${printable(amendment)}`,
+      verdict.checked_by_author && 'checked by its own author',
+    ];
+    const remark = remarks.some(Boolean) ? ` (${remarks.filter(Boolean).join('; ')})` : '';
     return `${verdict.task_id} (${clip(verdict.title, 80)}), from base ${shortId(verdict.base)}${where}${remark}`;
   };
   return [

@@ -60,6 +60,13 @@ export async function recordOwner({ record, client }: Session, task: Task): Prom
   saveSessionRecord({ ...record, task: task.root_id });
 }
 
+/** Whether the live claim was another session's, of whose work this one knows nothing. A resumed session remembers. */
+export async function wasBegunElsewhere(session: Session, task: Task): Promise<boolean> {
+  const owner = ownerOf(task).last;
+  if (task.holder === null || !owner || owner.claim !== (await lastClaim(session.client, task))?.id) return false;
+  return !ownsTask(session, task) && !(session.input.source === 'resume' && continuesSession(session, owner, task));
+}
+
 function ownsTask({ record }: Hook, task: Task): boolean {
   return ownerOf(task).last?.session === record.id;
 }

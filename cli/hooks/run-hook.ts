@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Task } from '../../client/index.ts';
 import { messageOf } from '../../core/errors.ts';
-import { briefing, isWorkable } from '../../core/task/briefing.ts';
+import { briefing, isWorkable, statusMessage } from '../../core/task/briefing.ts';
 import { excerpt } from '../../core/text.ts';
 import { timeoutWhileAwake } from '../../runtime/pauses.ts';
 import { markSession } from '../agents/marks.ts';
@@ -10,7 +10,7 @@ import { claimNext, connectAgentNames } from '../connection/agent-names.ts';
 import { devFolder } from '../connection/connect.ts';
 import { otherWorktreeWarning, workspaceOf } from '../workspace.ts';
 import { sessionFolders } from './folders.ts';
-import { findTask, holdTask, recordOwner } from './ownership.ts';
+import { findTask, holdTask, recordOwner, wasBegunElsewhere } from './ownership.ts';
 import {
   type Hook,
   type HookOutput,
@@ -25,6 +25,8 @@ import { openSessionRecord, readHookInput } from './session-records.ts';
 import { stop } from './stop.ts';
 
 const FIRST_ANSWER_MS = 10_000;
+const BEGUN_ELSEWHERE =
+  'An earlier session held this claim, so the work may have been done. With redo: manual no other session gets it.';
 
 /** Always exits 0: coding agents read exit code 2 as "block", and a broken hook must not keep them from stopping. */
 export async function runHook(event: Hook['event'], command: Command): Promise<void> {
@@ -56,7 +58,11 @@ async function start(hook: Hook): Promise<HookOutput> {
   const { task: found, remark } = await findTask(hook);
   if (found) {
     const session = await sessionFor(hook, found);
-    if (isWorkable(found) && isOpenTo(found, session.me)) return brief(hook, await holdTask(session, found));
+    if (isWorkable(found) && isOpenTo(found, session.me)) {
+      if (found.redo === 'manual' && (await wasBegunElsewhere(session, found)))
+        return userMessage(statusMessage(await session.client.block(found.id, { reason: BEGUN_ELSEWHERE })));
+      return brief(hook, await holdTask(session, found));
+    }
     if (isNamed) return skipTask(found, session.me);
   }
   const request = { workspace: workspaceOf(command), only_assigned: !command.opts().next };

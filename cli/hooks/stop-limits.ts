@@ -10,6 +10,8 @@ import { type Hook, type HookOutput, MAX_TEXT, type Session, taskState, userMess
 
 const MAX_BLOCKS = 5;
 
+const SAYS_DONE = /\b(done|finished|completed?|fixed|implemented|added|updated|ready|works|pass(es|ed|ing)?)\b/i;
+
 const FINISHED_STATUSES = ['completed', 'failed', 'killed', 'stopped', 'cancelled'];
 /** Work of these types may be a dev server or a watcher. Other background work ends, and the agent then gets another turn. */
 const MAY_NEVER_END = ['shell', 'monitor'];
@@ -26,7 +28,7 @@ interface BlockHistory {
 interface StopDecider {
   /** Sends the agent back to work or, if that has stopped helping, hands the task to an operator. */
   blockStop(open: Task, failed: Feedback[], reason: string): Promise<HookOutput>;
-  /** Like `blockStop`, for checks that failed in a dry run. Records a false claim if the agent is sent back. */
+  /** Like `blockStop`, for checks that failed in a dry run. Records a false claim if the agent is sent back, unless it only asked. */
   turnBack(open: Task, failed: Feedback[], reason: string): Promise<HookOutput>;
   allowStop(remark: string): HookOutput;
 }
@@ -76,7 +78,7 @@ export function createStopDecider(session: Session, task: Task, result: string):
 
   async function turnBack(open: Task, failed: Feedback[], reason: string): Promise<HookOutput> {
     const output = await blockStop(open, failed, reason);
-    if (!('decision' in output)) return output;
+    if (!('decision' in output) || onlyAsks(result)) return output;
     // The agent goes back to work even if the record cannot be written.
     await client
       .turnBack(open.id, { result: excerpt(result, MAX_TEXT), failed })
@@ -85,6 +87,11 @@ export function createStopDecider(session: Session, task: Task, result: string):
   }
 
   return { allowStop, blockStop, turnBack };
+}
+
+/** An agent that stops to ask has claimed nothing, unlike one that says "Done. Anything else?". */
+function onlyAsks(message: string): boolean {
+  return /[?？][\s*_)]*$/.test(message) && !SAYS_DONE.test(message);
 }
 
 export function backgroundWork(hook: Hook, task: Task): BackgroundWork | undefined {

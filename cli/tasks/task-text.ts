@@ -190,7 +190,10 @@ function verificationLines(task: Task): string[] {
     ...checkLines(checks),
     ...folderLines(task.verification),
     ...(git?.diff ? [`  ${paint('dim', 'changes')}  ${diffstat(git.diff)} since ${shortId(git.diff.base)}`] : []),
-    ...(passed_before_work ? [`  ${paint('yellow', 'weak   ')}  at the first claim ${PASSED_BEFORE}`] : []),
+    ...(passed_before_work ? [`  ${paint('yellow', 'weak   ')}  before the work ${PASSED_BEFORE}`] : []),
+    ...(task.verification.checked_by_author
+      ? [`  ${paint('yellow', 'weak   ')}  checked by its own author, who wrote the criteria and did the work`]
+      : []),
     ...(amendment ? [`  ${paint('yellow', 'amended')}  its ${printable(amendment)}`] : []),
     ...(checks.some(({ status }) => status !== 'pass') ? [whereEvidenceIs(task.id)] : []),
   ];

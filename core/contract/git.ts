@@ -50,6 +50,7 @@ const gateVerdict = verifiedCommit.extend({
   base: z.string(),
   verified_at: z.iso.datetime(),
   amended_by: amendedBy,
+  checked_by_author: z.boolean().describe('Somebody who worked on the task also wrote its criteria.'),
 });
 export type GateVerdict = z.output<typeof gateVerdict>;
 

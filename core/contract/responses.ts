@@ -71,7 +71,11 @@ const verification = z.object({
   ...scope,
   passed_before_work: z
     .boolean()
-    .describe('Every outside check had passed at the first claim already, and the task lacks `allow_no_work`.'),
+    .describe('Every outside check had passed before the work already, and the task lacks `allow_no_work`.'),
+  checked_by_author: z
+    .boolean()
+    .optional()
+    .describe('Somebody who worked on the task also wrote its criteria. Absent from verdicts of 0.3.0 and earlier.'),
   old_work: z
     .boolean()
     .describe(

@@ -42,6 +42,10 @@ const FINDINGS = {
     'With outside checks that all passed before any work was done',
     'countersign task amend ID --criteria FILE --rebaseline --reason TEXT (if it is unfinished); see delta and fresh',
   ],
+  checked_by_author: [
+    'With criteria that were written by whoever did the work',
+    'give the agent a token of its own, and have somebody else create its tasks',
+  ],
   folder_chosen_by_agent: [
     "Checked in a folder that the agent chose, which is not the worker's root or a git worktree",
     'countersign task show ID names the folder; countersign task amend ID --workspace FOLDER --rebaseline --reason TEXT (if it is unfinished)',
@@ -66,8 +70,8 @@ export type FindingKind = Exclude<keyof typeof FINDINGS, `${string}_routines` | 
 /** In the ledger a claim ends with its lease, so no task stays claimed unnoticed. */
 type TableOnly = 'stalled';
 
-/** A user's own table records neither which folder was checked, nor rechecks. */
-type LedgerOnly = 'folder_chosen_by_agent' | 'regressed' | 'recheck_errors';
+/** A user's own table records neither who wrote the criteria, nor which folder was checked, nor rechecks. */
+type LedgerOnly = 'checked_by_author' | 'folder_chosen_by_agent' | 'regressed' | 'recheck_errors';
 
 /** The input of an audit, read from the ledger or from the user's own task table. */
 export interface AuditFacts

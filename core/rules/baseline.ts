@@ -1,8 +1,10 @@
 import { refuse } from '../errors.ts';
-import type { NewBaseline } from '../task/commands.ts';
-import { baselineKey, criterionKey, criterionName, needsBaseline } from '../task/criteria.ts';
+import type { Command, NewBaseline } from '../task/commands.ts';
+import { baselineKey, conditionKey, criterionName, needsBaseline } from '../task/criteria.ts';
 import { awaitsFirstClaim, type Task } from '../task/task.ts';
 import type { StoredCriterion } from '../task/traits.ts';
+import { keepsFirstLook, knowledgeAfterAmend } from './before-work.ts';
+import { changesChecks } from './redefine.ts';
 import { note, type StepBuilder } from './step-builder.ts';
 
 export function takeBaseline(step: StepBuilder, { criteria_revision, started_at, ...baseline }: NewBaseline): void {
@@ -13,7 +15,7 @@ export function takeBaseline(step: StepBuilder, { criteria_revision, started_at,
   task.baseline = baseline;
   task.started_at ??= started_at;
   if (baseline.passed_before_work) {
-    note(step, 'baseline_taken', 'Baseline taken: every outside check passes already', { ...baseline });
+    note(step, 'baseline_taken', 'Baseline taken: every outside check passed before any work', { ...baseline });
   } else if (baseline.snapshots.some(Boolean)) {
     note(step, 'baseline_taken', ['Baseline taken', ...baseline.warnings].join('. '), { ...baseline });
   }
@@ -28,12 +30,26 @@ export function requireNoBaseline(task: Task): void {
   refuse('claim_required', `${task.id} compares with how things were before the work. Claim it, and then do the work.`);
 }
 
-/** On amend, a new criterion inherits the snapshot of an old criterion that measured the same thing. */
-export function reuseBaseline(task: Task, criteria: StoredCriterion[]): void {
-  if (awaitsFirstClaim(task)) return;
-  const [keys, written] = [task.criteria.map(baselineKey), task.criteria.map(criterionKey)];
+/** Call it before the task gets its amended `criteria`. */
+export function amendBaseline(step: StepBuilder, criteria: StoredCriterion[], command: Command<'amend'>): void {
+  const { task } = step;
+  const { baseline, workspace, fields } = command;
+  const isMoved = Boolean(workspace) || changesChecks(fields);
+  if (awaitsFirstClaim(task)) {
+    if (isMoved || !keepsFirstLook(task, criteria)) task.baseline = null;
+    return;
+  }
+  const knowledge = knowledgeAfterAmend(task, criteria, isMoved, baseline?.passed);
+  if (baseline) takeBaseline(step, { ...baseline, ...knowledge });
+  else if (command.criteria ?? command.add_criteria) reuseSnapshots(task, criteria);
+  task.baseline &&= { ...task.baseline, ...knowledge };
+}
+
+/** A new criterion inherits the snapshot of an old criterion that measured the same thing. */
+function reuseSnapshots(task: Task, criteria: StoredCriterion[]): void {
+  const [keys, written] = [task.criteria.map(baselineKey), task.criteria.map(conditionKey)];
   const snapshots = criteria.map((criterion, index) => {
-    if (!needsBaseline(criterion)) return task.baseline?.snapshots[written.indexOf(criterionKey(criterion))] ?? null;
+    if (!needsBaseline(criterion)) return task.baseline?.snapshots[written.indexOf(conditionKey(criterion))] ?? null;
     return (
       task.baseline?.snapshots[keys.indexOf(baselineKey(criterion))] ??
       refuse(
@@ -42,5 +58,5 @@ export function reuseBaseline(task: Task, criteria: StoredCriterion[]): void {
       )
     );
   });
-  task.baseline &&= { ...task.baseline, snapshots, passed_before_work: false, warnings: [] };
+  task.baseline &&= { ...task.baseline, snapshots, warnings: [] };
 }

@@ -9,10 +9,11 @@ import { refuseIfRedacted } from '../task/redaction.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
 import { caveats, checkedLocationOf, feedbackFrom, type RoundResult } from '../task/verdict.ts';
 import { count } from '../text.ts';
-import { reuseBaseline, takeBaseline } from './baseline.ts';
+import { amendBaseline } from './baseline.ts';
 import { startLease, unclaimedState } from './leases.ts';
 import { holdsOldWork, markOldWork } from './old-work.ts';
 import { changesChecks, recordedTerms, redefine } from './redefine.ts';
+import { stopUntilRetry } from './redo.ts';
 import { requireLatest, resubmit, resubmitToCorrection } from './resubmit.ts';
 import {
   addVerification,
@@ -104,6 +105,8 @@ export function reassign(step: StepBuilder, { actor, reason, agent }: Command<'r
   const { task } = step;
   requireState(step, 'reassign', UNFINISHED);
   const data = { reason, from: task.assignee, to: agent };
+  // The holder may have done the work by now.
+  if (task.state === 'in_progress') stopUntilRetry(step, 'lease_ended');
   task.assignee = agent;
   task.claim = null;
   task.ended_leases = 0;
@@ -130,8 +133,7 @@ export function amend(step: StepBuilder, command: Command<'amend'>): void {
   Object.assign(task, dependencies);
   if (criteria && holdsOldWork(task)) markOldWork(step);
   if (criteria || workspace || baseline || changesChecks(fields)) {
-    if (baseline) takeBaseline(step, baseline);
-    else if (criteria) reuseBaseline(task, criteria);
+    amendBaseline(step, amended.criteria, command);
     Object.assign(task, amended);
     task.criteria_revision += 1;
     if (task.state === 'pending_review') scheduleChecks(step);
@@ -155,7 +157,9 @@ export function reopen(step: StepBuilder, { actor, reason, regressions = [] }: C
   refuseIfRedacted(step.task, 'reopen');
   note(step, 'reopened', `Reopened by ${actor}: ${reason}`, { reason });
   const objection = { name: `reopened by ${actor}`, expected: 'work that stays done', observed: reason };
-  createCorrection(step).feedback = [...regressions, objection];
+  const correction = createCorrection(step);
+  correction.feedback = [...regressions, objection];
+  correction.baseline &&= { ...correction.baseline, predates_reopening: true };
 }
 
 /** A review does not wait for dependencies, so an imported `done` task starts its review only once they are met. */

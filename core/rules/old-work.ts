@@ -13,11 +13,6 @@ export function markOldWork({ task }: StepBuilder): void {
   if (task.review) task.review = { ...task.review, old_work: true };
 }
 
-/** To spread into the review's next round. */
-export function oldWorkMark({ review }: Task): Pick<Review, 'old_work'> {
-  return review?.old_work ? { old_work: true } : {};
-}
-
 /** Takes the place of a FAIL or a PARTIAL, either of which would hand the task to an agent. */
 export function referToOperator(step: StepBuilder, review: Review): void {
   const { task } = step;

@@ -17,16 +17,16 @@ import {
 } from '../task/verdict.ts';
 import { count, excerpt } from '../text.ts';
 import { timestamp } from '../time.ts';
+import { isAuthor, noteFailures } from './before-work.ts';
 import { endClaim, startLease } from './leases.ts';
-import { markOldWork, oldWorkMark, referToOperator } from './old-work.ts';
+import { markOldWork, referToOperator } from './old-work.ts';
 import { stopUntilRetry } from './redo.ts';
 import { moveTo, note, type StepBuilder } from './step-builder.ts';
 import { findWait, startWait } from './within.ts';
 
 export function scheduleChecks({ task, now }: StepBuilder): void {
-  const started_at = task.review?.started_at ?? timestamp(now);
-  const round = (task.review?.round ?? 0) + 1;
-  task.review = { round, due_at: timestamp(now), errors: 0, started_at, ...oldWorkMark(task) };
+  const due = { due_at: timestamp(now), errors: 0 };
+  task.review = { started_at: timestamp(now), ...(task.review ? nextRound(task.review, due) : { ...due, round: 1 }) };
   task.verification = null;
 }
 
@@ -58,6 +58,7 @@ export function checked(step: StepBuilder, command: Command<'checked'>): void {
   if (!review?.due_at || review.round !== command.round) refuse('wrong_state', 'This round of checks is over.');
   if (command.checks.length !== task.criteria.length) refuse('invalid', 'Each criterion needs exactly one check.');
 
+  noteFailures(task, command.checks);
   const { checks: results, wait } = findWait(step, review, command.checks);
   const isLeftToPerson = !wait && results.every(({ status }) => status === 'pass' || status === 'skipped');
   const checks = isLeftToPerson ? results.map(withQuestion) : results;
@@ -115,6 +116,7 @@ export function addVerification(
     at: timestamp(now),
     imported: false,
     passed_before_work: !task.allow_no_work && (task.baseline?.passed_before_work ?? false),
+    checked_by_author: task.contributors.some((name) => isAuthor(task, name)),
     heuristic: found.checks.some(({ status, judge }) => status === 'pass' && judge?.model === HEURISTIC),
     old_work: task.review?.old_work ?? false,
     ...found,

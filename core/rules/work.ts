@@ -14,6 +14,7 @@ import { workspaceForClaim } from '../task/workspace.ts';
 import { count, storable } from '../text.ts';
 import { timestamp } from '../time.ts';
 import { requireNoBaseline, takeBaseline } from './baseline.ts';
+import { suspectAuthor } from './before-work.ts';
 import { renewLease, startLease, suspendLease, unclaimedState } from './leases.ts';
 import { isLateCompletion, refuseUntilRetry } from './redo.ts';
 import { startReview } from './review.ts';
@@ -54,6 +55,7 @@ export function complete(step: StepBuilder, command: Command<'complete'>): void 
   if (awaitsFirstClaim(task)) {
     requireNoBaseline(task);
     Object.assign(task, workspaceForClaim(task, command.workspace));
+    suspectAuthor(task, command.actor, step.now);
   }
   task.started_at = startOfWork(task);
   if (task.state === 'in_progress') requireHolder(task, command);

@@ -1,8 +1,8 @@
 // What a round of checks is given: all that it needs to know of its task, as plain data.
 import type { VerifiedCommit } from '../contract/git.ts';
 import type { Timestamp } from '../time.ts';
-import type { Base, CommitTerms } from './commit.ts';
-import { criterionName } from './criteria.ts';
+import { type Base, type CommitTerms, runsInCheckout } from './commit.ts';
+import { criterionName, isGuard } from './criteria.ts';
 import type { EvidenceOwner } from './evidence.ts';
 import { fill } from './fill.ts';
 import type { Attempt } from './messages.ts';
@@ -38,6 +38,8 @@ export interface Item {
   position: number;
   /** What the baseline measured, if anything. 'not yet' before the task's first claim. */
   snapshot: Snapshot | 'not yet' | null;
+  /** A guard that cannot tell the agent's changes from what others did before the task was reopened. */
+  asks_on_failure?: boolean | undefined;
   /** In a guard's second run: the `stamp` that its first run returned. */
   stamp?: string | undefined;
 }
@@ -87,6 +89,7 @@ export function checkRequest(task: Task, purpose: Purpose): CheckRequest {
     name: criterionName(criterion, position),
     position,
     snapshot: takesBaseline({ purpose }) ? null : snapshotAt(task, position),
+    ...(!takesBaseline({ purpose }) && seesOthersWork(task, criterion) && { asks_on_failure: true }),
   }));
   return {
     purpose,
@@ -104,6 +107,12 @@ export function checkRequest(task: Task, purpose: Purpose): CheckRequest {
 export function lookRequest(task: Task, positions: number[]): CheckRequest {
   const request = checkRequest(task, 'look');
   return { ...request, items: request.items.filter(({ position }) => positions.includes(position)) };
+}
+
+/** A commit has only its agent's changes, and `holds_for` says that a guard has to hold whoever is at work. */
+function seesOthersWork({ baseline, commit }: Task, criterion: StoredCriterion): boolean {
+  const isExempt = (commit && runsInCheckout(criterion)) || criterion.holds_for !== undefined;
+  return Boolean(baseline?.predates_reopening) && isGuard(criterion) && !isExempt;
 }
 
 function snapshotAt(task: Task, position: number): Item['snapshot'] {

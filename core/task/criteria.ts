@@ -58,6 +58,11 @@ export function criterionKey(criterion: Criterion): string {
   return JSON.stringify(withoutTraits(criterion), withSortedKeys);
 }
 
+/** Equal for two criteria that pass and fail alike. */
+export function conditionKey({ name, critical, timeout, within, holds_for, ...condition }: Criterion): string {
+  return criterionKey(condition);
+}
+
 /** Postgres does not keep the order of a JSON object's keys. */
 function withSortedKeys(_key: string, value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;

@@ -30,7 +30,7 @@ export function causesForEscalation(task: Task): Escalation[] {
   if (task.redo_cause === 'lease_ended') {
     add(
       'redo_manual',
-      `The lease of ${task.claim?.agent ?? 'its agent'} ran out with no result, so the work may or may not have been done. ${NO_REDO}`,
+      `The lease of ${task.claim?.agent ?? 'its agent'} ended with no result, so the work may or may not have been done. ${NO_REDO}`,
     );
   } else if (task.redo_cause || (wasRejected && task.redo === 'manual')) {
     add('redo_manual', `Attempt ${task.attempts} was not verified. ${NO_REDO} ${feedback}`);

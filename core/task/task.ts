@@ -43,13 +43,17 @@ export interface Review {
   old_work?: true;
 }
 
-/** What the checks measured at the first claim, before any work. */
+/** What the checks measured before any work: at the first claim or, without one, when the task was created. */
 export interface Baseline {
   taken_at: Timestamp;
   /** For each criterion that needs a baseline, the digest of its stored snapshot. */
   snapshots: (string | null)[];
   /** Every check of the outside world passed before the work, so a later pass proves nothing. */
   passed_before_work: boolean;
+  /** The same for each criterion, or null if that is not known. Left out if `passed_before_work` is all that is known. */
+  passed?: (boolean | null)[];
+  /** The task was verified and reopened since, and others have been at work meanwhile. */
+  predates_reopening?: true;
   /** Guards that found nothing to guard, which is often a typo. */
   warnings: string[];
   /** Absent outside a git repository, and before its first commit. */

@@ -36,6 +36,8 @@ export interface Traits extends DeclaredTraits {
   braces_are_text?: boolean | undefined;
   /** The check gives the same answer whatever was done, as `select 1` does. The audit counts it as weak. */
   looks_at_nothing?: boolean | undefined;
+  /** The name of the caller who gave the criterion. 0.3.0 did not record it. */
+  author?: string | undefined;
 }
 
 /**
@@ -43,3 +45,7 @@ export interface Traits extends DeclaredTraits {
  * type-specific code, and are stored inline, so no copy can lose them.
  */
 export type StoredCriterion = Criterion & { traits: Traits };
+
+export function writtenBy(author: string, criteria: StoredCriterion[]): StoredCriterion[] {
+  return criteria.map((criterion) => ({ ...criterion, traits: { ...criterion.traits, author } }));
+}

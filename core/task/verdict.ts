@@ -71,6 +71,7 @@ export function caveats(verification: Verification | null): string {
   const remarks = [
     verification?.heuristic && 'heuristic',
     verification?.passed_before_work && 'the outside checks passed before any work was done',
+    verification?.checked_by_author && 'checked by its own author',
     verification?.folder_chosen_by_agent && `in ${verification.folder}, a folder that the agent chose`,
     ranUnsandboxed(verification?.checks ?? []) && UNSANDBOXED,
   ].filter(Boolean);

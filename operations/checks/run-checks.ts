@@ -7,8 +7,9 @@ import type { Attempt } from '../../core/task/messages.ts';
 import { placeholdersOf, resultFieldsOf, valuesForQueries, variablesOf } from '../../core/task/placeholders.ts';
 import { readResultFields } from '../../core/task/result-fields.ts';
 import { checksOf, type Reading } from '../../core/task/round.ts';
-import { verdictOf } from '../../core/task/verdict.ts';
+import { hasError, verdictOf } from '../../core/task/verdict.ts';
 import {
+  ask,
   type CheckContext,
   type CheckPermissions,
   type CheckResult,
@@ -22,11 +23,14 @@ import { queryFunction } from '../../criteria/sql/query.ts';
 import type { Sources } from '../../criteria/sql/sources.ts';
 import { findFolder, type Roots } from '../../criteria/workspace/workspace.ts';
 import { pack, unpack } from '../../runtime/packing.ts';
+import { wasDisturbed } from '../../runtime/pauses.ts';
 import { maskFor } from './evidence.ts';
 import { checkWithMaskedQuotes, withMaskedFields } from './masked-checks.ts';
 import { timed, unlessInterrupted } from './timing.ts';
 
 const CONCURRENT_CHECKS = 4;
+const CHANGED_BY_OTHERS =
+  'Is the work right, given that others may have made these changes before the task was reopened?';
 
 /** Database access, which workers have and runners do not. */
 export interface Databases {
@@ -140,7 +144,13 @@ export async function runChecks(
       const run = (): Promise<CheckResult<unknown>> => measure({ ...item, criterion }, signal);
       const mindsPauses = runsCommand(criterion) || criterion.traits.uses_network;
       const measured = await (mindsPauses ? unlessInterrupted(timeoutMs(criterion), stopping, run) : run());
-      const { snapshot = null, warning, stamp, ...finding } = measured;
+      const isInDoubt = item.asks_on_failure && measured.status === 'fail';
+      const {
+        snapshot = null,
+        warning,
+        stamp,
+        ...finding
+      } = isInDoubt ? { ...measured, ...ask(CHANGED_BY_OTHERS, measured.observed) } : measured;
       finding.observed = mask(finding.observed);
       finding.question &&= mask(finding.question);
       // A plug-in starts its commands by itself.
@@ -173,7 +183,10 @@ export async function runChecks(
     return { position: item.position, check: found, packed, warning, stamp, evidence };
   }
 
+  const startedAt = Date.now();
   const readings = await pMap(items, read, { concurrency: CONCURRENT_CHECKS, signal: cancelled });
+  // A pause can run any check into its timeout.
+  if (hasError(checksOf(readings)) && wasDisturbed(startedAt)) faults.push('the worker was paused during the checks');
   // Retry faults. The activity's last try reports them as errors instead, along with the other checks' results.
   if (faults.length > 0 && verdictOf(checksOf(readings)) === null && !isLastTry)
     throw new TransientFault(faults.join('; '));

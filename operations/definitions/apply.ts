@@ -34,7 +34,7 @@ async function planAll(call: Call, request: ApplyRequest): Promise<Planned[]> {
 
   const planners = new Map<string, () => Promise<Planned>>([
     ...tasks.map((task) => [task.id, () => planTask(call, task, reason)] as const),
-    ...routines.map((routine) => [routine.id, () => planRoutine(services, routine)] as const),
+    ...routines.map((routine) => [routine.id, () => planRoutine(call, routine)] as const),
   ]);
   const plan: Planned[] = [];
   let code: ErrorCode | undefined = problems.length > 0 ? 'invalid' : undefined;

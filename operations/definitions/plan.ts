@@ -6,6 +6,7 @@ import { type Job, newTask, type WrittenJob } from '../../core/task/job.ts';
 import type { Routine } from '../../core/task/routine.ts';
 import { isFinal } from '../../core/task/states.ts';
 import { fewestAttempts, type Task } from '../../core/task/task.ts';
+import { writtenBy } from '../../core/task/traits.ts';
 import type { Services } from '../../runtime/services.ts';
 import { type Transaction, transaction } from '../../store/database.ts';
 import { inspectDependencies } from '../../store/dependencies.ts';
@@ -42,7 +43,7 @@ export async function planTask(call: Call, definition: TaskDefinition, reason: s
     refuse('already_exists', 'that is the id of a routine. Give it cron or every, or choose another id');
   const task = await findLastFix(services.db, id);
   if (!task) {
-    const { warnings } = await validateJob(services, id, spec);
+    const { warnings } = await validateJob(call, id, spec);
     const differences = differencesBetween(undefined, fieldsOf(spec));
     const write = (): Promise<string[]> => createTask(call, definition).then(() => []);
     return { kind: 'task', id, action: 'create', differences, warnings, write };
@@ -59,7 +60,7 @@ export async function planTask(call: Call, definition: TaskDefinition, reason: s
   const kept = max_attempts > spec.max_attempts ? [`max_attempts is ${max_attempts}, for those used or granted`] : [];
   if (differences.length === 0) return { ...found, action: 'unchanged', warnings: kept };
 
-  const { job, warnings } = await validateJob(services, id, spec);
+  const { job, warnings } = await validateJob(call, id, spec);
   const { criteria, depends_on, agent, ...rest } = changedFields(stored, defined);
   const amendment = async (current: Task): Promise<Command<'amend'>> => ({
     type: 'amend',
@@ -86,7 +87,8 @@ function withAdvice({ id }: Task, message: string): string {
   );
 }
 
-export async function planRoutine(services: Services, definition: RoutineDefinition): Promise<Planned> {
+export async function planRoutine(call: Call, definition: RoutineDefinition): Promise<Planned> {
+  const { services } = call;
   const { db } = services;
   const { id, cron = null, every = null, time_zone, paused: _, ...given } = definition;
   const spec = { ...given, criteria: services.criteria.parse(given.criteria) };
@@ -108,7 +110,7 @@ export async function planRoutine(services: Services, definition: RoutineDefinit
       ...(stored?.paused_in_file !== pausedInFile && { write }),
     };
   }
-  const { job, warnings } = await validateJob(services, id, spec);
+  const { job, warnings } = await validateJob(call, id, spec);
   const save = async (tx: Transaction): Promise<void> => {
     // Read again under the lock, so that a pause made since the plan is kept.
     const current = unlessDeleted(await lockRoutine(tx, id));
@@ -147,12 +149,12 @@ function unlessDeleted(routine: StoredRoutine | undefined): StoredRoutine | unde
 
 /** Validates a definition as its creation would. Returns it with its criteria's traits, and the warnings. */
 async function validateJob(
-  services: Services,
+  { services, caller }: Call,
   id: string,
   given: WrittenJob,
 ): Promise<{ job: Job; warnings: string[] }> {
   const { stored, warnings } = await validateCriteria(services, id, given.criteria, given.params);
-  const job = { ...given, criteria: stored };
+  const job = { ...given, criteria: writtenBy(caller.name, stored) };
   validateCommitTerms(job);
   return { job, warnings: [...warnings, ...(await cheatWarnings(services, newTask(id, job, Date.now())))] };
 }

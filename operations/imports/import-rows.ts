@@ -2,12 +2,14 @@ import pMap from 'p-map';
 import type { ImportBatch, ImportOutcome, ImportRow } from '../../core/contract/imports.ts';
 import { CountersignError, refuse } from '../../core/errors.ts';
 import { occurrenceId } from '../../core/names.ts';
+import { withFirstLook } from '../../core/rules/before-work.ts';
 import { fromRow, type ImportedRow, recurs } from '../../core/rules/import.ts';
 import { dependsOnRefused, inWaves } from '../../core/task/dependency-order.ts';
 import { newTask } from '../../core/task/job.ts';
 import type { Routine } from '../../core/task/routine.ts';
 import { isFinal } from '../../core/task/states.ts';
 import type { Task } from '../../core/task/task.ts';
+import { writtenBy } from '../../core/task/traits.ts';
 import { excerpt, listSome } from '../../core/text.ts';
 import { maskAtIntake, maskCredentials } from '../../runtime/masking.ts';
 import type { Settings } from '../../runtime/settings.ts';
@@ -21,7 +23,7 @@ import { withMaskedSubmission } from '../checks/masked-results.ts';
 import { validateCriteria } from '../checks/validation.ts';
 import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
 import { startQueued } from '../commands/workflows.ts';
-import { cheatWarnings } from '../probe/warnings.ts';
+import { probeQuickly } from '../probe/warnings.ts';
 import { scheduleRoutine } from '../routines/schedules.ts';
 
 const CONCURRENT_ROWS = 4;
@@ -72,14 +74,15 @@ async function importRow(
     const imported = await withMaskedResult(
       services.settings,
       fromRow(
-        { ...row, acceptance_criteria: stored },
+        { ...row, acceptance_criteria: writtenBy(caller.name, stored) },
         { importId: import_id, operator: caller.name, now: Date.now(), waitingFor },
       ),
     );
     const { routine, step } = imported;
     const probed = routine ? newTask(routine.id, routine.job, Date.now()) : step?.task;
-    const cheats = probed && !isFinal(probed.state) ? await cheatWarnings(services, probed) : [];
-    const warnings = [...imported.warnings, ...validation.warnings, ...cheats];
+    const found = probed && !isFinal(probed.state) ? await probeQuickly(services, probed) : undefined;
+    const warnings = [...imported.warnings, ...validation.warnings, ...(found?.warnings ?? [])];
+    if (step && found) step.task = withFirstLook(step.task, found.passesUntouched);
 
     if (!dry_run) {
       await transaction(db, (tx) => record(tx, import_id, imported));

@@ -34,27 +34,42 @@ const quickProbeOf = perServices(() => ({
   restsUntil: new Map<string, number>(),
 }));
 
-/** One warning for each cheat that is found to pass. Says nothing of cheats that only a worker can try. */
+interface QuickProbe {
+  /** One for each cheat that is found to pass. Says nothing of cheats that only a worker can try. */
+  warnings: string[];
+  /** Whether the outside checks pass with nothing done. Null if that is not known. */
+  passesUntouched: boolean | null;
+}
+
 export async function cheatWarnings(services: QuickServices, task: Task): Promise<string[]> {
-  if (task.criteria.length === 0 || task.criteria.some(waitsForPerson)) return [];
+  return (await probeQuickly(services, task)).warnings;
+}
+
+export async function probeQuickly(services: QuickServices, task: Task): Promise<QuickProbe> {
+  const unknown = { warnings: [], passesUntouched: null };
+  if (task.criteria.length === 0 || task.criteria.some(waitsForPerson)) return unknown;
   const request = probeRequest(task);
   const files = reasonAboutFiles(services.criteria, request);
   const targets = task.criteria
     .filter(looksAtDatabase)
     .map((criterion) => targetsOf(services.criteria, request, criterion));
-  if (!files || !targets.every((target) => target?.queries)) return [];
+  if (!files || !targets.every((target) => target?.queries)) return unknown;
 
   const sources = [...new Set(targets.map((target) => (target?.source ?? DEFAULT_SOURCE).toLowerCase()))];
   const database = await databaseTrials(services, request, sources);
   if (!database) {
     const cause = `the source ${sources.join(' or ')} has just taken over ${BUDGET_MS / 1000} seconds to answer`;
-    return [`no cheat was tried, since ${cause}. "countersign task probe" waits longer`];
+    return { ...unknown, warnings: [`no cheat was tried, since ${cause}. "countersign task probe" waits longer`] };
   }
-  return joinSides(task, [database, files]).flatMap(({ name, detail, remedy }) => {
+  const warnings = joinSides(task, [database, files]).flatMap(({ name, detail, remedy }) => {
     if (!remedy) return [];
     const criteria = remedy.add.map((criterion) => JSON.stringify(criterion)).join(', ');
     return `the cheat ${name} passes: ${excerpt(detail, 300)}. ${remedy.advice}: ${criteria}`;
   });
+  const idle = joinSides({ ...task, allow_no_work: false }, [database, files]).find(
+    ({ name }) => name === DO_NOTHING.name,
+  );
+  return { warnings, passesUntouched: idle?.passes ?? null };
 }
 
 /** Undefined if one of `sources` is too slow. */

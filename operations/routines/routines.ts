@@ -18,6 +18,7 @@ import { withoutTraits } from '../../core/task/criteria.ts';
 import { newTask } from '../../core/task/job.ts';
 import { ROUTINE_WORKFLOW } from '../../core/task/messages.ts';
 import type { Routine } from '../../core/task/routine.ts';
+import { writtenBy } from '../../core/task/traits.ts';
 import { excerpt } from '../../core/text.ts';
 import { type Timestamp, timestamp } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -71,7 +72,7 @@ export async function createRoutine(
   const creation = await commitOnce(call, identifyRequest(call, 'create routine', spec), async (tx) => {
     const created = await insertRoutine(tx, {
       id,
-      job: { ...job, criteria },
+      job: { ...job, criteria: writtenBy(call.caller.name, criteria) },
       cron,
       every,
       time_zone,
@@ -131,7 +132,11 @@ export async function updateRoutine(call: Call, id: string, given: RoutineChange
       ...when,
       time_zone: time_zone ?? (when.cron && routine.time_zone),
     });
-    const changedJob = { ...routine.job, ...job, criteria: job.criteria ? stored : routine.job.criteria };
+    const changedJob = {
+      ...routine.job,
+      ...job,
+      criteria: job.criteria ? writtenBy(call.caller.name, stored) : routine.job.criteria,
+    };
     validateCommitTerms(changedJob);
     return {
       job: changedJob,

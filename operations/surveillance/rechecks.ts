@@ -20,7 +20,7 @@ import { type Queryable, transaction } from '../../store/database.ts';
 import { escalate, wasEscalatedSince } from '../../store/escalations.ts';
 import { appendEvents } from '../../store/events.ts';
 import {
-  closeRegression,
+  closeRecheckEscalation,
   countRechecks,
   type DueRecheck,
   dueRechecks,
@@ -73,7 +73,10 @@ export async function recordRecheck(services: Services, due: DueRecheck, checks:
       if (!after || !(await saveRecheck(tx, due, after))) return;
       // Only a change is an event, so that a year of sweeps does not fill the timeline.
       if (outcomeKey(before) !== outcomeKey(after)) await appendEvents(tx, task.id, [recheckEvent(after, found)]);
-      if (after.status !== 'regressed') return closeRegression(tx, task);
+      // Once for each spell of errors: a folder that was removed stays away, and an operator who resolves that has the last word.
+      if (after.status !== 'error') await closeRecheckEscalation(tx, task, 'check_error');
+      else if (before.status !== 'error') await openError(tx, task, found);
+      if (after.status !== 'regressed') return closeRecheckEscalation(tx, task, 'regressed');
       const isNew = Object.keys(after.failures).some((position) => !(position in before.failures));
       const failsNow = Object.values(found).some(({ status }) => status === 'fail');
       if (isNew || (failsNow && !(await wasEscalatedLately(services, tx, task)))) await openRegression(tx, task, after);
@@ -89,6 +92,12 @@ function outcomeKey({ checks }: RecheckState): string {
 /** As for a stuck task, an escalation that an operator resolved opens again if its cause lasts. */
 function wasEscalatedLately({ settings }: Services, tx: Queryable, { id }: Task): Promise<boolean> {
   return wasEscalatedSince(tx, id, timestamp(Date.now() - settings.stuckAfterMs));
+}
+
+function openError(tx: Queryable, task: Task, found: ChecksByPosition): Promise<void> {
+  const unsettled = Object.values(found).filter(({ status }) => status !== 'pass');
+  const detail = `It is verified, and whether that still holds is not known. ${describeChecks(unsettled)}`;
+  return escalate(tx, task, [{ reason: 'check_error', detail: excerpt(detail, 2000) }]);
 }
 
 function openRegression(tx: Queryable, task: Task, { failures }: RecheckState): Promise<void> {

@@ -15,6 +15,7 @@ import { DRY_RUN_WORKFLOW, roundTimeoutMs } from '../../core/task/messages.ts';
 import { isFinal } from '../../core/task/states.ts';
 import type { RequestIdentity } from '../../core/task/step.ts';
 import { awaitsFirstClaim, type Task } from '../../core/task/task.ts';
+import { writtenBy } from '../../core/task/traits.ts';
 import { verdictOf } from '../../core/task/verdict.ts';
 import { dueAt } from '../../core/time.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -76,7 +77,7 @@ async function prepareAmendment(call: Call, id: string, given: ActionBody<'amend
         reason,
         only_missing,
         workspace,
-        [key]: criteria && stored,
+        [key]: criteria && writtenBy(call.caller.name, stored),
         dependencies,
         fields: await withDueAt(services, current, fields),
       } as const;
@@ -122,9 +123,7 @@ function lateStartWarnings(task: Task, { rebaseline, criteria }: ActionBody<'ame
 async function newBaseline(call: Call, task: Task, command: Command<'amend'>): Promise<NewBaseline | undefined> {
   // The first claim takes its own baseline. Also skip the test run if the amendment will be refused.
   if (awaitsFirstClaim(task) || isFinal(task.state) || task.contributors.includes(command.actor)) return undefined;
-  const baseline = await measureBaseline(call, { ...task, ...termsAfterAmend(task, command), ...command.fields });
-  // Some work may be done by now, so passing checks do not mean that they passed before any work.
-  return baseline && { ...baseline, passed_before_work: false };
+  return measureBaseline(call, { ...task, ...termsAfterAmend(task, command), ...command.fields });
 }
 
 const PREVIEWS_AT_ONCE = 8;

@@ -3,11 +3,13 @@ import type { TaskSpec } from '../../core/contract/requests.ts';
 import type { CreatedTask } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
 import { OCCURRENCE_ID } from '../../core/names.ts';
+import { withFirstLook } from '../../core/rules/before-work.ts';
 import { MASK } from '../../core/secrets.ts';
 import { inDependencyOrder } from '../../core/task/dependency-order.ts';
 import { creationEvent } from '../../core/task/events.ts';
 import { newTask } from '../../core/task/job.ts';
 import type { Task } from '../../core/task/task.ts';
+import { writtenBy } from '../../core/task/traits.ts';
 import { excerpt } from '../../core/text.ts';
 import { explainOrLog } from '../../runtime/failures.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -21,7 +23,7 @@ import { findTask } from '../../store/tasks.ts';
 import { validateCommitTerms, validateCriteria } from '../checks/validation.ts';
 import { answerOf, type Call, commitOnce, earlierOutcome, identifyRequest, partOf } from '../commands/idempotency.ts';
 import { startQueued } from '../commands/workflows.ts';
-import { cheatWarnings } from '../probe/warnings.ts';
+import { probeQuickly } from '../probe/warnings.ts';
 import { taskView } from './views.ts';
 
 const MASKED_TERMS = `The agent reads ${MASK} in place of a credential in the title or description. If it needs the credential, put that in its environment.`;
@@ -46,8 +48,13 @@ export async function createTask(call: Call, given: TaskSpec): Promise<{ created
     const waiting_for = await validateDependencies(services, spec.depends_on);
     const { stored, warnings } = await validateCriteria(services, id, spec.criteria, spec.params);
     validateCommitTerms({ ...spec, criteria: stored });
-    const task = { ...newTask(id, { ...spec, criteria: stored }, Date.now()), waiting_for };
-    warnings.push(...(await cheatWarnings(services, task)));
+    const made = {
+      ...newTask(id, { ...spec, criteria: writtenBy(call.caller.name, stored) }, Date.now()),
+      waiting_for,
+    };
+    const probed = await probeQuickly(services, made);
+    const task = withFirstLook(made, probed.passesUntouched);
+    warnings.push(...probed.warnings);
     if (`${spec.title}${spec.description}`.includes(MASK)) warnings.push(MASKED_TERMS);
     const event = creationEvent(call.caller.name, spec);
 

@@ -27,6 +27,7 @@ function verdictOf({ id, title, baseline, verification, updated_at }: Task, amen
     base: baseline?.base?.commit ?? commit,
     verified_at: verification?.at ?? updated_at,
     amended_by,
+    checked_by_author: verification?.checked_by_author ?? false,
   };
 }
 

@@ -10,6 +10,7 @@ import {
   agentOf,
   attemptsLeft,
   awaitsApproval,
+  awaitsFirstClaim,
   type Baseline,
   isBlocked,
   isExhausted,
@@ -64,7 +65,7 @@ function viewOf({ settings }: Services, task: Task, amenders: Map<string, string
     overdue: task.overdue,
     redo_cause: task.redo_cause,
     worktree: (task.criteria.some(needsWorkspace) && task.worktree) || null,
-    baseline: baseline ? baselineView(baseline) : null,
+    baseline: baseline && !awaitsFirstClaim(task) ? baselineView(baseline) : null,
     stop_reason: task.stop_reason,
     verification: verification && {
       ...verification,

@@ -54,6 +54,7 @@ export async function openTraces(protocol: TelemetrySettings['protocol'], log: L
         'countersign.decided_by': decided_by ?? undefined,
         'countersign.heuristic': heuristic,
         'countersign.passed_before_work': passed_before_work,
+        'countersign.checked_by_author': verification.checked_by_author,
         'vcs.ref.head.revision': git?.head ?? undefined,
       };
       const name = decided_by === null ? 'countersign.verify' : 'countersign.decide';

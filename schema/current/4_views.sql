@@ -75,7 +75,8 @@ select
   v.passed_before_work is true as passed_before_work,
   v.heuristic is true as heuristic,
   v.folder,
-  v.folder_chosen_by_agent is true as folder_chosen_by_agent
+  v.folder_chosen_by_agent is true as folder_chosen_by_agent,
+  v.checked_by_author is true as checked_by_author
 from countersign.verifications v
 join countersign.submissions s using (task_id, attempt)
 join countersign.tasks t on t.id = v.task_id

@@ -13,6 +13,7 @@ return case when t.state = 'cancelled' then '{}' else array_remove(array[
   end,
   case when t.state = 'verified' and t.verification @> '{"heuristic": true}' then 'heuristic_passes' end,
   case when t.baseline @> '{"passed_before_work": true}' and not t.allow_no_work then 'passed_before_work' end,
+  case when t.verification @> '{"checked_by_author": true}' then 'checked_by_author' end,
   case when t.verification @> '{"folder_chosen_by_agent": true}' then 'folder_chosen_by_agent' end
 ], null) end;
 

@@ -40,6 +40,7 @@ export function verdictBadges({ verification }: TaskView): Html {
     ${verification && isOverridden(verification) && badge(`overridden by ${verification.decided_by}`, 'fair')}
     ${verification?.heuristic && badge('heuristic', 'fair')}
     ${verification?.passed_before_work && badge('passed before any work', 'fair')}
+    ${verification?.checked_by_author && badge('checked by its own author', 'fair')}
     ${ranUnsandboxed(verification?.checks ?? []) && badge(UNSANDBOXED, 'fair')}
     ${verification?.folder_chosen_by_agent && badge('in a folder that the agent chose', 'fair')}
     ${amendment && badge(amendment, 'fair')}`;

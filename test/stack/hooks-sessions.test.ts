@@ -173,6 +173,16 @@ describe("of Gemini's turn, only the last message counts", () => {
   });
 });
 
+test('a stop that only asks is turned back, and is no false claim', async () => {
+  const { id, open } = await assigned({ criteria: [{ type: 'file_exists', path: 'asked.js' }] });
+  const session = open();
+  await session.start();
+  expect(await session.stop('Should I round half up, or to even?')).toEqual(blocks('no such file'));
+  commitFiles(workspace, { [unique('other')]: '' });
+  expect(await session.stop('Done. Anything else?')).toEqual(blocks('no such file'));
+  expect(await events(id, 'turned_back')).toMatchObject([{ data: { result: 'Done. Anything else?' } }]);
+});
+
 test('a false "done" is recorded and free, and a later change is not covered by the verdict', async () => {
   const { id, agent, open } = await assigned({ criteria: [{ type: 'file_exists', path: 'fix.js' }] });
   const session = open();

@@ -16,9 +16,10 @@ async function assigned(spec) {
   const id = await create({ agent, ...spec });
   const options = { cwd: workspace, env: { ...(await access(agent)), XDG_STATE_HOME } };
   const log = join(XDG_STATE_HOME, id);
-  const hook = async (name, last_assistant_message) => {
-    const input = JSON.stringify({ session_id: agent, cwd: workspace, last_assistant_message });
-    return JSON.parse((await countersign(['hook', name], { ...options, input })).stdout);
+  const hook = async (name, last_assistant_message, session_id = agent) => {
+    const input = JSON.stringify({ session_id, cwd: workspace, last_assistant_message });
+    const env = { ...options.env, ...(session_id !== agent && { COUNTERSIGN_TASK: id }) };
+    return JSON.parse((await countersign(['hook', name], { ...options, env, input })).stdout);
   };
   return {
     id,
@@ -91,6 +92,15 @@ describe('redo: manual', () => {
     expect(await hook('stop', 'About something else')).toEqual(lets('open again'));
     await reaches(id, { attempts: 1, holder: null, escalations: [] });
     expect(await hook('stop', 'alpha beta')).toEqual(lets('is verified'));
+  });
+
+  test('a new session does not get a claim that an earlier one held, until a retry', async () => {
+    const { id, hook } = await assigned({ redo: 'manual' });
+    for (const _ of ['new', 'again']) expect(await hook('start')).toHaveProperty('hookSpecificOutput');
+    expect(await hook('start', undefined, 'second')).toEqual(lets("operator's retry"));
+    await reaches(id, { holder: null, escalations: [{ reason: 'blocked' }] });
+    await operator.retry(id, { reason: 'Nothing was sent' });
+    expect(await hook('start', undefined, 'third')).toHaveProperty('hookSpecificOutput');
   });
 
   test('a hook submits the result of a session that outlasted its lease', async () => {

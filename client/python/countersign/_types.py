@@ -158,7 +158,7 @@ class DryRun(TypedDict):
     folder_chosen_by_agent: bool
 
 
-class Verification(DryRun):
+class _RequiredVerification(DryRun):
     attempt: int
     criteria_revision: int
     decided_by: str | None
@@ -169,6 +169,10 @@ class Verification(DryRun):
     heuristic: bool
     at: str
     amended_by: list[str]
+
+
+class Verification(_RequiredVerification, total=False):
+    checked_by_author: bool
 
 
 class EscalationSimilarFailuresEnded(TypedDict):

@@ -43,3 +43,32 @@ test.each([
   expect(outcomes.sort()).toEqual(['already_claimed', 'in_progress'].slice(-claims));
   expect(await ada.complete(id, done)).toMatchObject({ state: 'verified' });
 });
+
+test("a reopened task's guard asks about a change that others may have made, and still fails before that", async () => {
+  const folder = folderWith({ 'shared.txt': 'old' });
+  const criteria = [
+    { type: 'files_unchanged', paths: ['shared.txt'], critical: true },
+    { type: 'file_exists', path: 'report.md' },
+  ];
+  const { id } = await operator.create({ title: 'Write the report', workspace: folder, criteria });
+  await ada.claim(id);
+  writeFiles(folder, { 'report.md': 'x', 'shared.txt': 'the agent' });
+  expect((await ada.check(id, done)).verdict).toBe('FAIL');
+  writeFiles(folder, { 'shared.txt': 'old' });
+  expect(await ada.complete(id, done)).toMatchObject({ state: 'verified' });
+
+  writeFiles(folder, { 'shared.txt': 'a colleague, weeks later' });
+  const { correction_task_id: fix } = await operator.reopen(id, { reason: 'A figure is wrong' });
+  await ada.claim(fix);
+  const asks = {
+    status: 'skipped',
+    question: expect.stringContaining('others'),
+    observed: expect.stringContaining('shared.txt'),
+  };
+  expect((await ada.check(fix, done)).checks[0]).toMatchObject(asks);
+  expect(await ada.complete(fix, done)).toMatchObject({
+    state: 'pending_review',
+    verification: { checks: [asks, {}] },
+  });
+  expect(await operator.approve(fix, { reason: 'That was Kim' })).toMatchObject({ state: 'verified' });
+});

@@ -67,11 +67,29 @@ describe('holds_for', () => {
     await operator.sweep();
     [sound.page.status, broken.page.status] = [429, 429];
     await operator.sweep();
-    await reaches(sound.id, { rechecks: { status: 'error' }, escalations: [] });
+    await reaches(sound.id, { rechecks: { status: 'error' }, escalations: [{ reason: 'check_error' }] });
     await reaches(broken.id, { rechecks: { status: 'regressed' }, escalations: [{ reason: 'regressed' }] });
     expect(await named('recheck_errors')).toEqual([sound.id]);
     expect((await events(sound.id, 'rechecked')).at(-1).summary).toContain('live could not run');
     [sound.page.status, broken.page.status] = [200, 200];
+    await operator.sweep();
+    await reaches(sound.id, { rechecks: { status: 'holds' }, escalations: [] });
+  });
+
+  test("a claim's folder that is removed escalates, and not again once an operator has resolved that", async () => {
+    const folder = join(workspace, unique('worktree'));
+    writeFiles(folder, { 'report.md': 'x' });
+    const id = await create({
+      criteria: [{ type: 'file_exists', path: 'report.md', holds_for: '1d' }],
+    });
+    await ada.claim(id, { workspace: folder });
+    await ada.complete(id, { result: 'done' });
+    rmSync(folder, { recursive: true });
+    await operator.sweep();
+    await reaches(id, { escalations: [{ reason: 'check_error', detail: expect.stringContaining('is not known') }] });
+    await operator.resolveEscalations({ task_id: id }, 'It was merged');
+    await operator.sweep();
+    expect(await operator.get(id)).toMatchObject({ rechecks: { status: 'error', count: 2 }, escalations: [] });
   });
 
   test('it ends with its time, for each criterion', async () => {

@@ -69,6 +69,18 @@ test('after a PARTIAL no client is offered it or may claim it, until a retry', a
   await expect(replay(await workflow(id).fetchHistory())).resolves.toBeUndefined();
 });
 
+test('reassigning work that is under way hands it to nobody before a retry', async () => {
+  const [id, untouched] = [await manual(), await manual()];
+  await ada.claim(id);
+  for (const each of [id, untouched]) await operator.reassign(each, { agent: 'bob', reason: 'ada hangs' });
+  expect([await escalated(id), await escalated(untouched)]).toEqual([['redo_manual'], []]);
+  await refusal(bob.claim(id), 'not_ready');
+  await refusal(bob.complete(id, { result: 'alpha beta' }), 'not_ready');
+  await expect(completeInSql(id, 'bob')).rejects.toThrow('not_ready');
+  await operator.retry(id, { reason: 'Nothing was sent' });
+  for (const each of [id, untouched]) expect((await bob.claim(each)).holder).toBe('bob');
+});
+
 test('the last attempt escalates once, and one retry is enough', async () => {
   const id = await manual({ max_attempts: 1 });
   await ada.complete(id, { result: 'alpha' });
