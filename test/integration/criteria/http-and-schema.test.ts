@@ -99,6 +99,14 @@ describe('http', () => {
     expect([state, verification.checks[0].question]).toEqual(['pending_review', expect.stringContaining('redirects')]);
   });
 
+  test('the body is kept as evidence, also with a wrong status', async () => {
+    const at = (path, rest) => ({ type: 'http', url: `http://${allowed}${path}`, ...rest });
+    const id = await create({ criteria: [at('/up', { body_contains: 'ill' }), at('/down')] });
+    await ada.complete(id, { result: 'done' });
+    const { checks } = await operator.evidence(id);
+    expect(checks.map(({ output }) => output)).toEqual(['all is well', 'all is well']);
+  });
+
   describe('an outage', () => {
     const sent = { type: 'http', url: `http://${allowed}/mail`, json: { field: 'sent', equals: true } };
     const NO_ANSWER = 0;
