@@ -71,6 +71,7 @@ export async function verify(file: string, options: VerifyOptions): Promise<Veri
       const found = await verifyLocally({ criteria, settings, sources, signal }, spec, {
         base: base?.forkPoint,
         result: options.result,
+        say: (line) => console.error(printable(line)),
       });
       tasks.push({ title: spec.title, ...found });
     }

@@ -1,21 +1,31 @@
 // Runs a task's criteria in this process, with no server, no Temporal and no ledger.
 import { mkdir, symlink } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import type { TaskEvidence } from '../../core/contract/evidence.ts';
 import type { TaskSpec } from '../../core/contract/requests.ts';
 import type { DryRun } from '../../core/contract/responses.ts';
 import { planRound } from '../../core/task/check-plan.ts';
-import { type CheckRequest, checkRequest, criteriaOf, type Purpose, split } from '../../core/task/check-request.ts';
+import {
+  type CheckRequest,
+  checkRequest,
+  criteriaOf,
+  type Item,
+  type Purpose,
+  split,
+} from '../../core/task/check-request.ts';
 import { NO_COMMIT, runsInCheckout } from '../../core/task/commit.ts';
 import { checksOutsideWorld, type Finding, needsBaseline } from '../../core/task/criteria.ts';
 import { withNamesOnly } from '../../core/task/evidence.ts';
 import { newTask } from '../../core/task/job.ts';
 import { resultFieldsOf } from '../../core/task/placeholders.ts';
-import { withQuestion } from '../../core/task/questions.ts';
+import { passesOrAsks, withQuestion } from '../../core/task/questions.ts';
 import { readResultFields } from '../../core/task/result-fields.ts';
-import { type CheckedItem, followPlan, type Round, withSnapshots } from '../../core/task/round.ts';
+import { type CheckedItem, checksOf, followPlan, type Round, withSnapshots } from '../../core/task/round.ts';
 import { checkedLocationOf, verdictOf } from '../../core/task/verdict.ts';
+import { endOfWait, mayPassLater, pauseAfter } from '../../core/task/within.ts';
+import { timestamp } from '../../core/time.ts';
 import { type CheckContext, isFinding } from '../../criteria/define.ts';
 import type { Sources } from '../../criteria/sql/sources.ts';
 import { changesInWorkTree } from '../../criteria/workspace/changes.ts';
@@ -90,7 +100,7 @@ export async function measureLocally(setting: LocalSetting, spec: TaskSpec, comm
 export async function verifyLocally(
   setting: LocalSetting,
   spec: TaskSpec,
-  { base, result }: { base?: string | undefined; result?: string | undefined },
+  { base, result, say }: { base?: string | undefined; result?: string | undefined; say?: (line: string) => void },
 ): Promise<LocalVerdict> {
   const given = {
     ...requestOf(setting, spec, 'verdict'),
@@ -102,7 +112,7 @@ export async function verifyLocally(
   const baseline = base && looksAtFiles ? await measureLocally(setting, spec, base) : { checked: [] };
   const request = { ...given, items: withSnapshots(given.items, baseline.checked), began_at: inspection.at };
   const context = spec.commit ? {} : await changesSince(setting, request);
-  const { checked } = await runRound(checkerOf(setting), request, { commit: inspection.commit, context });
+  const checked = await checkUntilSettled(checkerOf(setting), request, { commit: inspection.commit, context }, say);
 
   const mask = maskFor(setting.settings.permissions);
   const checks = await pMap(checked, async (item): Promise<LocalVerdict['checks'][number]> => {
@@ -116,6 +126,38 @@ export async function verifyLocally(
   const [outside] = split(checked, checksOutsideWorld);
   const passed_before_work = Boolean(base) && outside.every((item) => foundAtBase(item, baseline)?.status === 'pass');
   return { verdict: verdictOf(checks), checks, ...checkedLocationOf(inspection), passed_before_work };
+}
+
+/** As in a task, the checks that have time left under `within` are looked at again, and then a whole round decides. */
+async function checkUntilSettled(
+  checker: Checker,
+  request: CheckRequest,
+  place: Place,
+  say?: (line: string) => void,
+): Promise<CheckedItem[]> {
+  const since = Date.now();
+  const endOf = ({ criterion }: Item): number => endOfWait(criterion, timestamp(since));
+  for (;;) {
+    const startedAt = Date.now();
+    const { checked } = await runRound(checker, request, place);
+    const waiting = checked.filter((item) => mayPassLater(item.criterion, item.check) && startedAt < endOf(item));
+    const hasFailed = checked.some(
+      (item) => item.check.critical && item.check.status === 'fail' && !waiting.includes(item),
+    );
+    if (waiting.length === 0 || hasFailed) return checked;
+
+    const until = Math.min(...waiting.map(endOf));
+    say?.(`Waiting until ${timestamp(until)} for ${waiting.map(({ name }) => name).join(', ')}`);
+    const items = request.items.filter(({ position }) => waiting.some((item) => item.position === position));
+    for (let isOver = false; !isOver && Date.now() < until; ) {
+      await sleep(Math.min(pauseAfter(Date.now() - since), until - Date.now()), undefined, {
+        signal: checker.cancelled,
+      });
+      isOver = checksOf((await runRound(checker, { ...request, purpose: 'look', items }, place)).checked).every(
+        passesOrAsks,
+      );
+    }
+  }
 }
 
 function foundAtBase(item: CheckedItem, { checked, obstacle }: Round): Finding | undefined {

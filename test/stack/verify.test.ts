@@ -26,6 +26,16 @@ function pullRequest(task, files = {}) {
 }
 const exits = (exitCode, words) => ({ exitCode, stdout: expect.stringContaining(words) });
 
+test('it waits for a check that has time under `within`, and fails it when the time is up', async () => {
+  const late = (within) => pullRequest({ use: [], criteria: [{ type: 'file_exists', path: 'late', within }] });
+  const repository = late('1h');
+  const verifying = repository.verify();
+  await new Promise((resolve) => verifying.stderr.on('data', (text) => /Waiting until/.test(text) && resolve()));
+  repository.write({ late: 'x' });
+  expect(await verifying).toMatchObject(exits(0, 'PASS'));
+  expect(await late('500ms').verify()).toMatchObject(exits(1, 'FAIL'));
+});
+
 describe.each([true, false])('with commit: %s', (commit) => {
   test('it fails until the work is done, and a pull request cannot weaken its criteria', async () => {
     const repository = pullRequest({ commit });
