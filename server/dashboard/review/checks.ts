@@ -102,7 +102,7 @@ export function beyondEvidence(check: ShownCheck): string {
   const { observed, output = '', tests = [] } = check;
   const isQuoted = (line: string): boolean =>
     (rowsOf(check).length > 0 && /^(- |\w+ or changed: )/.test(line)) ||
-    (output !== '' && (output.includes(line) || line.startsWith('[… '))) ||
+    (output !== '' && (line.split('…').every((piece) => output.includes(piece)) || line.startsWith('[… '))) ||
     tests.some(({ name }) => line.startsWith(name) || line.startsWith('  '));
   const [first = '', ...rest] = observed.split('\n');
   const [, account = first, quote] = /^(.*?): (.+)/.exec(first) ?? [];

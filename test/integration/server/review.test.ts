@@ -139,6 +139,8 @@ test('each failed test and command is there once, with its own output', async ()
   expect(words).toMatch(
     /cost 0\.30 test\/cart\.test\.js:5 .*0\.4 !== 0\.3.*cost 6\.00 test\/cart\.test\.js:6 .*8 !== 6/,
   );
+  const parts = ['cost 0.30', 'cost 6.00', '8 !== 6', 'first 42', 'last 42'];
+  expect(parts.map((part) => times(words, part))).toEqual([1, 1, 1, 1, 1]);
   expect(times(await shown(`/?q=${id}`), 'cost 6.00')).toBe(1);
 });
 
@@ -155,6 +157,7 @@ describe('changed rows', () => {
     expect(words).toMatch(/id=31 deleted not expected .*email c31@example.com/);
     expect(new Set(words.match(/id=\d+/g)).size).toBe(32);
     expect(times(words, 'id=31')).toBe(1);
+    for (const text of [words, await shown(`/?q=${id}`)]) expect(text).not.toContain('"change"');
   });
 
   test('of a query are gone or new, since they have no key', async () => {
