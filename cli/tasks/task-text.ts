@@ -42,8 +42,10 @@ const OPTIONAL_COLUMNS: Record<string, (task: Task) => string> = {
 
 const heuristicLabel = ({ heuristic }: { heuristic: boolean }): string => (heuristic ? ' (heuristic)' : '');
 
+const stateLabel = ({ state, regressed }: Task): string => (regressed ? `${state} (regressed)` : state);
+
 export function headline(task: Task): string {
-  return `${paint('bold', task.id)}  ${task.state}  ${clip(task.title, 200)}`;
+  return `${paint('bold', task.id)}  ${stateLabel(task)}  ${clip(task.title, 200)}`;
 }
 
 export function checkLines(checks: (ShownCheck & Pick<Check, 'unsandboxed'>)[]): string[] {
@@ -135,7 +137,7 @@ export function taskTable(tasks: Task[]): string {
   const optional = Object.entries(OPTIONAL_COLUMNS).filter(([, cell]) => tasks.some(cell));
   const rows = tasks.map((task) => [
     task.id,
-    task.state,
+    stateLabel(task),
     verdictLabel(task) ?? '',
     task.agent ?? '',
     `${task.attempts}/${task.max_attempts}`,

@@ -173,6 +173,10 @@ export const task = z
     waits: wait.nullable().describe('Why nobody is working on it. Null while an agent is, and once it has ended.'),
     due_at: timestamp.nullable(),
     overdue: z.boolean().describe('It was not verified by `due_at`.'),
+    regressed: z
+      .literal(true)
+      .optional()
+      .describe('It was verified, and its last recheck found that a criterion with `holds_for` no longer holds.'),
     redo_cause: z.enum(REDO_CAUSES).nullable().describe("With `redo: manual`: why it waits for an operator's retry."),
     worktree: z.string().nullable().describe('The folder that the first claim came from, if checks read files.'),
     baseline: z

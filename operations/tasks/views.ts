@@ -23,23 +23,34 @@ import { listSome } from '../../core/text.ts';
 import type { Services } from '../../runtime/services.ts';
 import { findAmenders } from '../../store/amendments.ts';
 import type { Queryable } from '../../store/database.ts';
-import type { StoredRechecks } from '../../store/rechecks.ts';
+import { findRegressed, type StoredRechecks } from '../../store/rechecks.ts';
 import type { StoredRoutine } from '../../store/routines.ts';
+
+/** What views say of tasks that is not in their rows, by task id. */
+interface Marks {
+  amenders: Map<string, string[]>;
+  regressed: Set<string>;
+}
 
 /** Inside a transaction, pass it as `db`: waiting there for a second connection could exhaust the pool. */
 export async function taskView(services: Services, task: Task, db: Queryable = services.db): Promise<TaskView> {
-  return viewOf(services, task, await findAmenders(db, [task]));
+  return viewOf(services, task, await marksOf(db, [task]));
 }
 
 import { dashboardLink } from '../alerts/payloads.ts';
 
 export async function taskViews(services: Services, tasks: Task[]): Promise<TaskView[]> {
-  const amenders = await findAmenders(services.db, tasks);
-  return tasks.map((task) => viewOf(services, task, amenders));
+  const marks = await marksOf(services.db, tasks);
+  return tasks.map((task) => viewOf(services, task, marks));
+}
+
+async function marksOf(db: Queryable, tasks: Task[]): Promise<Marks> {
+  const [amenders, regressed] = await Promise.all([findAmenders(db, tasks), findRegressed(db, tasks)]);
+  return { amenders, regressed };
 }
 
 /** Leaves out the claim's id, which only its holder may know. */
-function viewOf({ settings }: Services, task: Task, amenders: Map<string, string[]>): TaskView {
+function viewOf({ settings }: Services, task: Task, { amenders, regressed }: Marks): TaskView {
   const { baseline, verification } = task;
   const claim = liveClaim(task);
   const workflow = encodeURIComponent(workflowId(task.id));
@@ -63,6 +74,7 @@ function viewOf({ settings }: Services, task: Task, amenders: Map<string, string
     waits: waitOf(task),
     due_at: task.due_at,
     overdue: task.overdue,
+    ...(regressed.has(task.id) && { regressed: true }),
     redo_cause: task.redo_cause,
     worktree: (task.criteria.some(needsWorkspace) && task.worktree) || null,
     baseline: baseline && !awaitsFirstClaim(task) ? baselineView(baseline) : null,

@@ -23,9 +23,9 @@ export function causeBadge(reason: EscalationView['reason']): Html {
 }
 
 /** A task stays `verified` after its work has broken, so that state is green only while nothing says otherwise. */
-export function stateBadges({ state, overdue, correction_task_id }: TaskView): Html {
+export function stateBadges({ state, regressed, overdue, correction_task_id }: TaskView): Html {
   const isReopened = state === 'verified' && correction_task_id !== null;
-  return html`${badge(state, isReopened ? 'plain' : undefined)}
+  return html`${badge(state, regressed || isReopened ? 'plain' : undefined)} ${regressed && badge('regressed')}
     ${isReopened && badge('reopened', 'fair')} ${overdue && badge('overdue', 'bad')}`;
 }
 

@@ -7,7 +7,7 @@ import { startProxy } from '../support/proxy.ts';
 
 const site = await startChangingSite();
 const product = await startProduct({ configure: () => ({ COUNTERSIGN_HTTP_ALLOW: site.host }) });
-const { operator, ada, db, services, as, create, tokenFor, escalated } = product;
+const { operator, ada, db, services, as, create, tokenFor, reaches, escalated, age } = product;
 const line = await startProxy();
 const url = line.before(product.url);
 const browser = await launchChromium();
@@ -258,4 +258,26 @@ test('without scripts the fleet is there, and one ticked card is all that is can
   await page.getByRole('button', { name: 'Cancel 1 task' }).click();
   await textOf(page.locator(':focus')).toBe('Cancelled 1 task: Move shard 2.');
   expect(await Promise.all(ids.map(escalated))).toEqual([['blocked'], [], ['blocked']]);
+});
+
+test('a regression leads from its sweep to the task, and the audit reopens it', async () => {
+  const status = site.page(200);
+  const criteria = [status.check({ holds_for: '30d', name: 'the page is up' })];
+  const id = await create({ id: 'status-page', title: 'Publish the status page', criteria });
+  await ada.complete(id, { result: 'Published.' });
+  await operator.sweep();
+  status.status = 404;
+  await age(await create({ title: 'Renew the certificate' }), await create({ title: 'Prune the old backups' }));
+  await operator.sweep();
+
+  const page = await open('/sweeps');
+  await textOf(region(page, 'no longer true')).toMatch(/Publish the status page.*regressed.*the page is up.*404/s);
+  await pictures(page, 'sweeps');
+  await page.goto('/tasks?q=status');
+  await shoot(page, 'tasks-regressed', false);
+  await page.goto('/audit');
+  const field = await begin(page.locator('section', { hasText: 'no longer true' }), 'Reopen', 'It is down.');
+  await pictures(page, 'audit');
+  await field.press('Enter');
+  await reaches(`${id}.fix-1`, { state: 'pending' });
 });

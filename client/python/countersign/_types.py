@@ -257,7 +257,7 @@ class TaskBaseline(_RequiredTaskBaseline, total=False):
     starts_from: list[TaskBaselineStartsFrom]
 
 
-class Task(TypedDict):
+class _RequiredTask(TypedDict):
     id: str
     title: str
     description: str | None
@@ -309,6 +309,10 @@ class Task(TypedDict):
     created_at: str
     updated_at: str
     started_at: str | None
+
+
+class Task(_RequiredTask, total=False):
+    regressed: bool
 
 
 class CreatedTask(Task):

@@ -113,7 +113,7 @@ function verdictRow(given: RecentVerdict, task: TaskView | undefined): Row {
     id,
     version: id,
     subject: html`${verdictMarks} ${taskLink(task_id, task?.title)}`,
-    marks: null,
+    marks: verdict === 'PASS' && task?.regressed ? badge('regressed') : null,
     detail: details.filter(Boolean).join(' · '),
     time: elapsed(at, (time) => `${time} ago`),
   };

@@ -1,11 +1,12 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startChangingSite } from '../../support/changing-site.ts';
+import { countersign } from '../../support/cli.ts';
 import { signIn, wordsOf } from '../../support/dashboard.ts';
 import { startProduct, unique } from '../../support/product.ts';
 
 const site = await startChangingSite();
 const product = await startProduct({ configure: () => ({ COUNTERSIGN_HTTP_ALLOW: site.host }) });
-const { operator, ada, services, url, as, create, reaches, escalated } = product;
+const { operator, ada, services, url, as, access, create, reaches, escalated, age } = product;
 const { cookie, read, formOn, unconfirmedFormOn, press } = await signIn(product);
 
 const shown = async (path) => wordsOf(await read(path));
@@ -200,6 +201,36 @@ test("new failures do not move the pages of an agent's list", async () => {
   const back = await read(hrefOf(second, 'Previous page'));
   expect(numbersOn(back)).toEqual(numbersOn(first));
   expect(numbersOn(await read(hrefOf(back, 'Previous page')))).toEqual([30, 29, 28]);
+});
+
+test('a sweep names what it found with titles and causes, and every list marks a regression while it lasts', async () => {
+  const page = site.page(200);
+  const id = await create({ title: 'Publish it', criteria: [page.check({ holds_for: '30d', name: 'is up' })] });
+  await ada.complete(id, { result: 'Published.' });
+  const idle = await create({ title: 'Forgotten' });
+  await age(idle);
+  page.status = 404;
+  expect((await operator.sweep()).rechecks.regressed_ids).toEqual([id]);
+  const [latest] = /<article.*?<\/article>/s.exec(await read('/sweeps'));
+  expect(latest).toContain(`<a href="/tasks/${id}">Publish it</a>`);
+  expect(latest).not.toContain('badge good');
+  expect(wordsOf(latest)).toMatch(
+    /1 no longer true 1 escalated.*Publish it.*is up: .*404.*Forgotten.*unclaimed It is ready, and nobody/,
+  );
+
+  const env = await access('olga', 'operator');
+  const marked = async () => [
+    (await operator.list({ q: id })).items[0].regressed === true,
+    (await operator.get(id)).regressed === true,
+    (await countersign(['task', 'list'], { env })).stdout.includes('verified (regressed)'),
+    /verified regressed/.test(await shown(`/tasks?q=${id}`)),
+    /verified regressed/.test(await shown(`/tasks/${id}`)),
+    /Publish it regressed/.test(await listOn('verdicts')),
+  ];
+  expect(await marked()).toEqual(Array(6).fill(true));
+  page.status = 200;
+  await operator.sweep();
+  expect(await marked()).toEqual(Array(6).fill(false));
 });
 
 test('a finding has titles, states and the button, and says what can no longer be fixed', async () => {
