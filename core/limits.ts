@@ -17,7 +17,12 @@ export const LIMITS = {
   reasonLength: 10_000,
   patternLength: 1000,
   requestKeyLength: 255,
-  observedLength: 1000,
+  /** Of an expectation or a question. */
+  sentenceLength: 1000,
+  /** Of what one check observed. An activity's result has up to 100, and Temporal refuses a payload of 2 MiB. */
+  observedBytes: 8 * KIB,
+  /** Of what all the checks of a round observed. A step has several copies of that. */
+  roundObservedBytes: 64 * KIB,
 } as const;
 
 /** What a verification keeps. A length is in characters. */

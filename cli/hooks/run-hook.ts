@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { Task } from '../../client/index.ts';
 import { messageOf } from '../../core/errors.ts';
 import { briefing, isWorkable, statusMessage } from '../../core/task/briefing.ts';
+import { FRONTS } from '../../core/task/feedback.ts';
 import { excerpt } from '../../core/text.ts';
 import { timeoutWhileAwake } from '../../runtime/pauses.ts';
 import { markSession } from '../agents/marks.ts';
@@ -60,7 +61,9 @@ async function start(hook: Hook): Promise<HookOutput> {
     const session = await sessionFor(hook, found);
     if (isWorkable(found) && isOpenTo(found, session.me)) {
       if (found.redo === 'manual' && (await wasBegunElsewhere(session, found)))
-        return userMessage(statusMessage(await session.client.block(found.id, { reason: BEGUN_ELSEWHERE })));
+        return userMessage(
+          statusMessage(await session.client.block(found.id, { reason: BEGUN_ELSEWHERE }), FRONTS.hook),
+        );
       return brief(hook, await holdTask(session, found));
     }
     if (isNamed) return skipTask(found, session.me);
@@ -75,7 +78,7 @@ async function start(hook: Hook): Promise<HookOutput> {
 function brief(hook: Hook, task: Task): HookOutput {
   shownFeedback(hook, task).save(digest(task.feedback));
   const rules = 'The checks run each time you stop, with your last message as your account of the work.';
-  const context = [rules, otherWorktreeWarning(task, workspaceOf(hook.command)), briefing(task)];
+  const context = [rules, otherWorktreeWarning(task, workspaceOf(hook.command)), briefing(task, FRONTS.hook)];
   const additionalContext = excerpt(context.filter(Boolean).join('\n\n'), MAX_TEXT);
   return { hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext } };
 }

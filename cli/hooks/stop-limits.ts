@@ -1,8 +1,8 @@
 // How often a session is sent back to work, and how often it may stop while work runs in the background.
 import type { Feedback, Task } from '../../client/index.ts';
 import { messageOf } from '../../core/errors.ts';
-import { feedbackList } from '../../core/task/briefing.ts';
-import { failureKey } from '../../core/task/verdict.ts';
+import { checksText, FRONTS } from '../../core/task/feedback.ts';
+import { describeChecks, failureKey } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
 import { digest, treeDigest } from '../agents/state.ts';
 import { holdTask } from './ownership.ts';
@@ -66,14 +66,17 @@ export function createStopDecider(session: Session, task: Task, result: string):
     await holdTask(session, open);
     if (!isStuck && count < MAX_BLOCKS) {
       blocks.save({ count, failure, tree: treeDigest() });
-      const advice = 'If you cannot, or need the user, say why and stop again without changing anything.';
+      const advice =
+        'If you cannot, need the user, or think that a check is wrong, say why and stop again without changing anything.';
       return { decision: 'block', reason: `${excerpt(reason, MAX_TEXT)}\n${advice}` };
     }
     const why = isStuck ? 'The agent stopped again with nothing changed' : `The agent was sent back ${count - 1} times`;
     await client.block(open.id, {
-      reason: excerpt(`${why}. It said: ${excerpt(result, 1000)}\n${feedbackList(failed)}`, MAX_TEXT),
+      reason: excerpt(`${why}. It said: ${excerpt(result, 1000)}\n${describeChecks(failed)}`, MAX_TEXT),
     });
-    return allowStop(`${why}. ${open.id} is unverified, and waits for an operator's retry.\n${feedbackList(failed)}`);
+    return allowStop(
+      `${why}. ${open.id} is unverified, and waits for an operator's retry.\n${checksText(failed, FRONTS.hook)}`,
+    );
   }
 
   async function turnBack(open: Task, failed: Feedback[], reason: string): Promise<HookOutput> {

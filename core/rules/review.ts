@@ -1,6 +1,7 @@
 import type { Check, Verification } from '../contract/responses.ts';
 import { refuse } from '../errors.ts';
 import { HEURISTIC } from '../names.ts';
+import { oneLine } from '../shortening.ts';
 import type { Command, ReviewedVersion } from '../task/commands.ts';
 import { MAX_AUTOMATIC_FIXES } from '../task/policy.ts';
 import { asks, withQuestion } from '../task/questions.ts';
@@ -148,5 +149,5 @@ function retryDelayMs({ policy }: StepBuilder, checks: readonly Check[], earlier
 
 function describeErrors(checks: readonly Check[]): string {
   const broken = checks.filter((check) => check.status === 'error');
-  return broken.map(({ name, observed }) => `${name} could not run: ${observed}`).join('; ');
+  return broken.map(({ name, observed }) => `${name} could not run: ${oneLine(observed, 200)}`).join('; ');
 }

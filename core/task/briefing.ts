@@ -144,10 +144,6 @@ export function statusAndBriefing(task: TaskView, front: Front): string {
   return paragraphs(statusMessage(task, front), briefing({ ...task, feedback }, front));
 }
 
-export function feedbackList(feedback: TaskView['feedback']): string {
-  return checksText(feedback, FRONTS.hook);
-}
-
 /** Whether an agent can work on the task now, without an operator acting first. */
 export function isWorkable({ state, attempts_left, stop_reason, redo_cause, waiting_for }: TaskView): boolean {
   const isOpen = state === 'pending' || state === 'in_progress' || state === 'correcting';

@@ -1,8 +1,10 @@
 // The engine's questions about a criterion. They are answered from its traits, never from its type's name.
+
 import type { Criterion } from '../contract/criteria.ts';
 import type { CheckEvidence } from '../contract/evidence.ts';
 import type { Check, Expectation } from '../contract/responses.ts';
 import { LIMITS } from '../limits.ts';
+import { shortenToBytes } from '../shortening.ts';
 import { excerpt } from '../text.ts';
 import { durationMs } from '../time.ts';
 import type { StoredCriterion, Traits } from './traits.ts';
@@ -102,8 +104,8 @@ export function toCheck(criterion: StoredCriterion, index: number, found: Findin
     type: criterion.type,
     critical: criterion.critical ?? false,
     ...finding,
-    ...(question && finding.status === 'skipped' && { question: excerpt(question, LIMITS.observedLength) }),
-    expected: excerpt(criterion.traits.expected, LIMITS.observedLength),
-    observed: excerpt(observed, LIMITS.observedLength),
+    ...(question && finding.status === 'skipped' && { question: excerpt(question, LIMITS.sentenceLength) }),
+    expected: excerpt(criterion.traits.expected, LIMITS.sentenceLength),
+    observed: shortenToBytes(observed, LIMITS.observedBytes),
   };
 }

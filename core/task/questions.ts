@@ -32,7 +32,7 @@ export function openQuestions({ state, verification }: Pick<Task, 'state' | 'ver
 /** The question for a prompt or a rubric, which its author may or may not have written as one. */
 export function questionAbout(prompt: string): string {
   const text = prompt.trim();
-  return text.endsWith('?') ? text : `Does the work meet this: "${excerpt(text, LIMITS.observedLength - 30)}"?`;
+  return text.endsWith('?') ? text : `Does the work meet this: "${excerpt(text, LIMITS.sentenceLength - 30)}"?`;
 }
 
 /** A check that is left open with no question of its own, as by the judge, asks whether its expectation is met. */

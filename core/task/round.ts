@@ -1,5 +1,8 @@
 // Follows a plan of check-plan.ts. A runner does the work, so this file does no I/O.
+
 import type { Check } from '../contract/responses.ts';
+import { LIMITS } from '../limits.ts';
+import { fairShare, shortenToBytes, storedSize } from '../shortening.ts';
 import { batchesOf, type Condition, type Stage } from './check-plan.ts';
 import type { Item } from './check-request.ts';
 import { readsFiles, runsInCheckout } from './commit.ts';
@@ -68,10 +71,10 @@ export async function followPlan<Action extends string>(
       const found = await runner[action](batch, checked());
       if (Array.isArray(found)) record(batch, when === 'it passed' ? found.map(keepQuestion(latest)) : found);
       else if (reporters) record(reporters, reportObstacle(reporters, found));
-      else return { checked: checked(), obstacle: found };
+      else return { checked: withinLimit(checked()), obstacle: found };
     }
   }
-  return { checked: checked() };
+  return { checked: withinLimit(checked()) };
 }
 
 /** A file may be missing only because the command that builds it could not run. */
@@ -85,6 +88,15 @@ function excused(item: CheckedItem, earlier: CheckedItem[]): CheckedItem {
     ...item,
     check: { ...check, status: 'error', observed: `${check.observed}, but ${broken.name} could not run` },
   };
+}
+
+function withinLimit(checked: CheckedItem[]): CheckedItem[] {
+  const sizes = checked.map(({ check }) => storedSize(check.observed));
+  const share = fairShare(sizes, LIMITS.roundObservedBytes);
+  return checked.map((item) => ({
+    ...item,
+    check: { ...item.check, observed: shortenToBytes(item.check.observed, share) },
+  }));
 }
 
 /** A guard that asks runs again too: a yes to its question would otherwise pass what the commands changed since. */

@@ -1,5 +1,9 @@
 import type { Verdict } from '../contract/enums.ts';
 import type { Check, Feedback, Verification } from '../contract/responses.ts';
+import { oneLine, withoutVolatile } from '../shortening.ts';
+
+const CHECKS_IN_SUMMARY = 3;
+const SUMMARY_LENGTH = 200;
 
 /** The folder and git state that a verdict applies to. */
 export type CheckedLocation = Pick<Verification, 'git' | 'folder' | 'folder_chosen_by_agent'>;
@@ -56,8 +60,14 @@ export function feedbackFrom(checks: readonly Check[]): Feedback[] {
     }));
 }
 
+/** One short line, for events, escalations and lists. feedback.ts prints checks in full. */
 export function describeChecks(checks: readonly Feedback[]): string {
-  return checks.map(({ name, expected, observed }) => `${name}: expected ${expected}, observed ${observed}`).join('; ');
+  const shown = checks.slice(0, CHECKS_IN_SUMMARY).map(({ name, expected, observed }) => {
+    // What was observed in several lines explains itself.
+    const wanted = observed.includes('\n') ? '' : `expected ${oneLine(expected, SUMMARY_LENGTH / 2)}, observed `;
+    return `${name}: ${wanted}${oneLine(observed, SUMMARY_LENGTH)}`;
+  });
+  return [...shown, ...(checks.length > shown.length ? [`and ${checks.length - shown.length} more`] : [])].join('; ');
 }
 
 export const UNSANDBOXED = 'commands ran outside the sandbox';
@@ -84,7 +94,7 @@ export function describeAmendment(amendedBy: readonly string[] = []): string | u
   return `terms were amended after the work began, by ${amendedBy.join(', ')}`;
 }
 
-/** A key for comparing failures. Drops durations and times of day, which differ between runs of the same test. */
+/** A key for comparing failures. It leaves out what differs between runs of the same test, such as durations. */
 export function failureKey(failed: readonly Feedback[]): string {
-  return describeChecks(failed).replace(/[\d.]+ ?m?s\b|\d\d:\d\d:\d\d/g, '');
+  return withoutVolatile(failed.flatMap(({ name, expected, observed }) => [name, expected, observed]).join('\n'));
 }

@@ -1,7 +1,5 @@
 // `within`: a check that may take a while to pass.
 import type { Check } from '../contract/responses.ts';
-import { LIMITS } from '../limits.ts';
-import { excerpt } from '../text.ts';
 import { durationMs, type Timestamp } from '../time.ts';
 import type { Task } from './task.ts';
 import type { StoredCriterion } from './traits.ts';
@@ -15,7 +13,7 @@ export function mayPassLater(criterion: StoredCriterion, check: Check): boolean 
 
 /** A check that still has time has not failed, so it gives the agent no feedback to act on. */
 export function notYet({ within }: StoredCriterion, check: Check): Check {
-  const observed = excerpt(`not yet (it has ${within} after the submission): ${check.observed}`, LIMITS.observedLength);
+  const observed = `not yet (it has ${within} after the submission): ${check.observed}`;
   return { ...check, status: 'skipped', observed };
 }
 

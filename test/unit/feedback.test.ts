@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { fairShare, shorten, shortenToBytes, storedSize } from '../../core/shortening.ts';
 import { checksText } from '../../core/task/feedback.ts';
+import { describeChecks, failureKey } from '../../core/task/verdict.ts';
 import { accountOf } from '../../criteria/command/output.ts';
 
 const check = (status, name, observed, more = {}) => ({ status, name, expected: `"${name} -v"`, observed, ...more });
@@ -82,4 +83,20 @@ test("passing tests and libraries' frames make room for a failure that names no 
   expect(accountOf('exit code 1', output)).toBe(
     'exit code 1:\n    a_test.go:3: got 6, want 4\nFAIL\n[… 300 lines of passing tests left out …]',
   );
+});
+
+test('the same failure has the same key, whatever its durations and addresses, and wherever it is cut', () => {
+  const failure = (run, got = 6) => {
+    const tests = many(300, (n) => `not ok ${n} (${(n * run) % 1234}ms)\n  duration_ms: ${run / 7}\n  got ${got}`);
+    const output = [`at 10:0${run % 10}:00.${run} in /tmp/run-${run}/a <Cart at 0x7f00${run}ab>`, ...tests].join('\n');
+    return [check('fail', 'tests', accountOf('exit code 1', output))];
+  };
+  expect(failureKey(failure(3))).toBe(failureKey(failure(977)));
+  expect(failureKey(failure(3))).not.toBe(failureKey(failure(3, 5)));
+});
+
+test('a summary is one short line', () => {
+  const summary = describeChecks(many(100, (n) => check('fail', `c${n}`, `exit code 1:\n${'bad\n'.repeat(900)}`)));
+  expect(summary).toMatch(/^c0: exit code 1: bad bad .*…; c1: .*; and 97 more$/);
+  expect(summary.length).toBeLessThan(650);
 });
