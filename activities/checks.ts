@@ -6,14 +6,15 @@ import { TRIES_PER_ROUND } from '../core/task/policy.ts';
 import { type ResultFields, readResultFields } from '../core/task/result-fields.ts';
 import type { Reading } from '../core/task/round.ts';
 import type { ProbeRequest, Trial } from '../core/task/trials.ts';
-import type { WorkspaceRef } from '../core/task/workspace.ts';
+import type { HeldFolder, WorkspaceRef } from '../core/task/workspace.ts';
 import type { Evidence } from '../criteria/judge/judge.ts';
 import { asDryRun } from '../criteria/thread.ts';
 import { checkCommit } from '../operations/checks/check-commit.ts';
 import { type EvidenceKeeper, keepEvidence, keepPatch } from '../operations/checks/evidence.ts';
 import { type Inspection, type InspectionRequest, inspectWorkspace } from '../operations/checks/inspect.ts';
-import { readJudgedFiles } from '../operations/checks/judged-files.ts';
+import { buildJudgedFiles, readJudgedFiles } from '../operations/checks/judged-files.ts';
 import { type Checker, readResultText, runChecks, TransientFault } from '../operations/checks/run-checks.ts';
+import { findSharers } from '../operations/checks/shared-folders.ts';
 import { readWorkspace, type WorkspaceAnswer, type WorkspaceQuestion } from '../operations/drafts/workspace-files.ts';
 import { catalogReader, tryDatabaseCheats } from '../operations/probe/database.ts';
 import { tryFileCheats } from '../operations/probe/files.ts';
@@ -35,6 +36,8 @@ export interface CheckActivities {
   /** Runs on a worker, for checks and judged files on a runner. */
   readResultFields(result: CheckRequest['result'], wanted: string[]): Promise<ResultFields | undefined>;
   readJudgedFiles(workspace: WorkspaceRef, paths: string[], commit?: string): Promise<Evidence[] | Finding>;
+  buildJudgedFiles(request: CheckRequest, paths: string[], head: string): Promise<Evidence[] | Finding>;
+  findSharers(workspace: WorkspaceRef, others: HeldFolder[], changed: string[]): Promise<string[]>;
 
   probeDatabase(request: ProbeRequest): Promise<Trial[]>;
   probeFiles(request: ProbeRequest): Promise<Trial[]>;
@@ -81,6 +84,12 @@ export function checkActivities(worker: Omit<Checker, 'cancelled' | 'isLastTry'>
     },
     readJudgedFiles: (workspace, paths, commit) =>
       withHeartbeats(() => readJudgedFiles(settings, workspace, paths, commit ?? undefined)),
+    buildJudgedFiles: (request, paths, head) =>
+      withHeartbeats(() =>
+        buildJudgedFiles({ ...worker, cancelled: cancelled(), isLastTry: true }, request, paths, head),
+      ),
+    findSharers: (workspace, others, changed) =>
+      withHeartbeats(() => findSharers(settings, workspace, others, changed)),
 
     probeDatabase: (request) =>
       forAuthor((checker) => tryDatabaseCheats(checker, request, catalogReader(databases.sources))),

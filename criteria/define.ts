@@ -4,6 +4,7 @@ import type { CommonFields } from '../core/contract/criteria.ts';
 import type { ClaimPeriod } from '../core/task/changes.ts';
 import type { Finding } from '../core/task/criteria.ts';
 import type { FieldKind, Placeholders } from '../core/task/placeholders.ts';
+import type { IfShared } from '../core/task/round.ts';
 import type { DeclaredTraits } from '../core/task/traits.ts';
 import type { HttpCredentials } from './http/credentials.ts';
 import type { JudgeInput } from './judge/judge.ts';
@@ -147,6 +148,8 @@ export interface CheckContext extends CheckPermissions {
   reports: string[];
   /** When this round began, by the clock of the machine that has the files. */
   beganAt: number | undefined;
+  /** The round runs commands in the workspace: after a guard's first run, and before any other check of files. */
+  hasCommands?: boolean | undefined;
   /** In a guard's second run, after the task's commands: the `stamp` that its first run returned. */
   earlierStamp: string | null;
   /** A finding's `evidence` will be stored. Otherwise a check should go to no expense for it. */
@@ -170,6 +173,7 @@ export type CheckResult<Snapshot> = Finding & {
   warning?: string | undefined;
   /** From a guard: a fingerprint of what it saw, which its second run gets as `earlierStamp`. */
   stamp?: string;
+  ifShared?: IfShared | undefined;
 };
 
 export const NO_RESULT: Finding = { status: 'skipped', observed: 'no result was given' };

@@ -35,7 +35,7 @@ export async function checkSubmission(
 
 export async function look(request: CheckRequest, caption: string): Promise<CheckedItem[]> {
   const { checked } = await runRound(request, await inspect(request), caption);
-  return checked;
+  return checked.filter(({ only_builds }) => !only_builds);
 }
 
 /** Runs the checks without using an attempt or recording an event. */

@@ -1,11 +1,11 @@
 // Runs a round of checks from a workflow: each action of the plan is an activity, on a worker that can do it.
-import { proxyActivities } from '@temporalio/workflow';
+import { type ActivityOptions, proxyActivities } from '@temporalio/workflow';
 import type { CheckActivities, KeptInspection } from '../activities/checks.ts';
 import type { JudgeActivities, JudgeRequest } from '../activities/judge.ts';
 import type { RecordActivities } from '../activities/records.ts';
 import { summary } from '../core/task/captions.ts';
 import { planRound } from '../core/task/check-plan.ts';
-import { type CheckRequest, criteriaOf, type Item, split } from '../core/task/check-request.ts';
+import { type CheckRequest, commandsBefore, criteriaOf, type Item, split } from '../core/task/check-request.ts';
 import { checkoutBudgetMs, NO_COMMIT, readOnlyTheCommit, runsInCheckout } from '../core/task/commit.ts';
 import { shortId } from '../core/task/commit-text.ts';
 import { checksBudgetMs, type Finding, needsWorkspace, runsCommand } from '../core/task/criteria.ts';
@@ -16,10 +16,11 @@ import type { ResultFields } from '../core/task/result-fields.ts';
 import { type CheckedItem, followPlan, type Reading, type Round, readingOf } from '../core/task/round.ts';
 import { checkedLocationOf } from '../core/task/verdict.ts';
 import { hasFolder, workspaceRefOf } from '../core/task/workspace.ts';
+import { listSome } from '../core/text.ts';
 import { acceptEvidence } from './evidence.ts';
 import { CHECK_OPTIONS, commandQueue, orError, workspaceQueue } from './queues.ts';
 
-const { readSnapshot, saveDryRun, findDryRun } = proxyActivities<RecordActivities>(CHECK_OPTIONS);
+const { readSnapshot, saveDryRun, findDryRun, listHeldFolders } = proxyActivities<RecordActivities>(CHECK_OPTIONS);
 
 export interface InspectedWorkspace extends KeptInspection {
   /** Why the inspection failed. The runner's checks then report that at once, without each waiting for the runner. */
@@ -66,7 +67,23 @@ export function runRound(request: CheckRequest, workspace: InspectedWorkspace, c
 /** One activity, or two at once if some of the items need the runner. */
 async function check(context: RoundContext, items: Item[]): Promise<Reading[]> {
   const [remote, local] = context.request.runner ? split(items, runsInCheckout) : [[], items];
-  return (await Promise.all([checkOn('worker', context, local), checkOn('runner', context, remote)])).flat();
+  const readings = await Promise.all([checkOn('worker', context, local), checkOn('runner', context, remote)]);
+  return Promise.all(readings.flat().map((reading) => askIfShared(context, reading)));
+}
+
+/** Only a guard that has failed costs these activities. */
+async function askIfShared({ request }: RoundContext, { ifShared, ...reading }: Reading): Promise<Reading> {
+  if (!ifShared) return reading;
+  const { root_id, runner, started_at } = request;
+  const { findSharers } = proxyActivities<CheckActivities>({ ...CHECK_OPTIONS, ...workspaceQueue(request) });
+  const found = await orError(request, async () => {
+    const others = await listHeldFolders({ root_id, runner, started_at });
+    return others.length > 0 ? findSharers(workspaceRefOf(request), others, ifShared.folders) : [];
+  });
+  if (!Array.isArray(found)) return { ...reading, check: { ...reading.check, ...found } };
+  if (found.length === 0) return reading;
+  const observed = `${ifShared.observed}\n${listSome(found)} worked in that folder too. Undo only what you changed yourself`;
+  return { ...reading, check: { ...reading.check, status: 'skipped', question: ifShared.question, observed } };
 }
 
 async function checkOn(machine: 'worker' | 'runner', context: RoundContext, items: Item[]): Promise<Reading[]> {
@@ -122,13 +139,15 @@ function fromDryRun({ check, ...reading }: Reading): Reading {
 
 function checkOut({ request, caption }: RoundContext, items: Item[], commit: string): Promise<Reading[] | Finding> {
   const { checkCommit } = proxyActivities<CheckActivities>({
-    ...CHECK_OPTIONS,
-    ...commandQueue(request.purpose),
-    ...workspaceQueue(request),
+    ...checkoutOptions(request, items),
     summary: summary(`${caption} at ${shortId(commit)}: ${namesOf(items)}`),
-    startToCloseTimeout: checkoutBudgetMs(criteriaOf(items)),
   });
   return orError(request, async () => checkCommit(await selfContained(request, items), commit));
+}
+
+function checkoutOptions(request: CheckRequest, items: Item[]): ActivityOptions {
+  const startToCloseTimeout = checkoutBudgetMs(criteriaOf(items));
+  return { ...CHECK_OPTIONS, ...commandQueue(request.purpose), ...workspaceQueue(request), startToCloseTimeout };
 }
 
 /**
@@ -187,12 +206,21 @@ async function fetchJudgedFiles(
   const written = judge?.files ?? [];
   if (written.length === 0) return [];
   const commit = (request.commit && workspace.git?.head) || undefined;
-  if (!placeholders) return readJudgedFiles(workspaceRefOf(request), written, commit);
-
   // The criterion's own check has already failed any value that is missing or leaves the workspace.
-  const values = placeholdersOf(request, (await fetchResultFields(request, [item]))?.values ?? null);
-  const paths = written.map((path) => fill('path', path, values).text);
-  const files = await readJudgedFiles(workspaceRefOf(request), paths, commit);
+  const fields = placeholders && (await fetchResultFields(request, [item]));
+  const values = placeholdersOf(request, fields?.values ?? null);
+  const paths = placeholders ? written.map((path) => fill('path', path, values).text) : written;
+  let files = await readJudgedFiles(workspaceRefOf(request), paths, commit);
+
+  // A file that is not committed may be built. The checkout in which the commands ran is gone, so they run again.
+  const builders = commandsBefore(request, item);
+  if (commit && !Array.isArray(files) && files.status === 'fail' && (builders.length > 0 || request.commit?.setup)) {
+    const { buildJudgedFiles } = proxyActivities<CheckActivities>({
+      ...checkoutOptions(request, builders),
+      summary: summary(`Build the files for the judge: ${item.name}`),
+    });
+    files = await buildJudgedFiles(await selfContained(request, builders), paths, commit);
+  }
   // A label is outside the prompt's delimiters, so it must not have the agent's words in it.
   return Array.isArray(files) ? files.map((file, index) => ({ ...file, label: `the file ${written[index]}` })) : files;
 }

@@ -1,8 +1,8 @@
 // What a round of checks is given: all that it needs to know of its task, as plain data.
 import type { VerifiedCommit } from '../contract/git.ts';
 import type { Timestamp } from '../time.ts';
-import { type Base, type CommitTerms, runsInCheckout } from './commit.ts';
-import { criterionName, isGuard } from './criteria.ts';
+import { type Base, type CommitTerms, readsFiles, runsInCheckout } from './commit.ts';
+import { criterionName, isGuard, runsCommand } from './criteria.ts';
 import type { EvidenceOwner } from './evidence.ts';
 import { fill } from './fill.ts';
 import type { Attempt } from './messages.ts';
@@ -42,6 +42,10 @@ export interface Item {
   asks_on_failure?: boolean | undefined;
   /** In a guard's second run: the `stamp` that its first run returned. */
   stamp?: string | undefined;
+  /** Outside a checkout: the round has commands, which may write the files that this item looks at. */
+  has_commands?: boolean | undefined;
+  /** In a look: a command that runs only for the files that it builds. */
+  only_builds?: boolean | undefined;
 }
 
 export interface CheckRequest extends WorkspaceRef, Pick<Task, 'root_id'>, Pick<Placeholders, 'date' | 'params'> {
@@ -106,7 +110,18 @@ export function checkRequest(task: Task, purpose: Purpose): CheckRequest {
 
 export function lookRequest(task: Task, positions: number[]): CheckRequest {
   const request = checkRequest(task, 'look');
-  return { ...request, items: request.items.filter(({ position }) => positions.includes(position)) };
+  const wanted = request.items.filter(({ position }) => positions.includes(position));
+  const lastReader = wanted.findLast(({ criterion }) => task.commit && readsFiles(criterion));
+  const builders = (lastReader ? commandsBefore(request, lastReader) : []).filter((item) => !wanted.includes(item));
+  const items = [...wanted, ...builders.map((item) => ({ ...item, only_builds: true }))];
+  return { ...request, items: items.sort((a, b) => a.position - b.position) };
+}
+
+/** What has to run in a fresh checkout before it has the files that `reader` looks at. */
+export function commandsBefore({ items }: CheckRequest, reader: Item): Item[] {
+  return items.filter(
+    ({ criterion, position }) => position < reader.position && runsInCheckout(criterion) && runsCommand(criterion),
+  );
 }
 
 /** A commit has only its agent's changes, and `holds_for` says that a guard has to hold whoever is at work. */

@@ -8,6 +8,9 @@ export interface WorkspaceRef extends Pick<Task, 'runner' | 'workspace' | 'works
   inside?: string | undefined;
 }
 
+/** The folder of a task that was claimed or submitted. */
+export type HeldFolder = WorkspaceRef & { task_id: string };
+
 export function workspaceRefOf({
   runner,
   workspace,

@@ -10,27 +10,36 @@ import { count, excerpt, listSome } from '../../core/text.ts';
 import { timestamp } from '../../core/time.ts';
 import type { FieldsOf } from '../define.ts';
 import {
+  ask,
   type Before,
   type CheckContext,
-  type CheckedCommit,
   type CheckResult,
   defineCriterion,
+  isFinding,
   passIf,
 } from '../define.ts';
 import { watchFor } from '../text/streamed-text.ts';
 import { digestOf, matchGlobs, withFile } from '../workspace/files.ts';
 import { LEADS_OUT } from '../workspace/workspace.ts';
+import { about, type BaselinePeriod, isWrittenByCommands, periodOf, unlessLeftOver } from './authorship.ts';
 
 const COARSEST_TIME_MS = 2000;
 const FAILURES_SHOWN = 3;
+/** How much of a glob's matches the first claim reads. */
+const [MATCHES_READ, BYTES_READ] = [1000, 256 * 1024 * 1024];
 
-/** Both times are by the clock of the machine that has the file. */
-interface FileSnapshot {
-  at: number;
+/** A file at the first claim. Empty if there was none. */
+interface Version {
   modified?: number;
   digest?: string;
-  /** No file was read, since a glob or the result was to name it. Only `at` tells whether a file is new. */
+  /** The task's own commands created the file. */
+  isBuilt?: boolean;
+}
+
+interface FileSnapshot extends Version, BaselinePeriod {
+  /** A glob or the result names the file, so only `matches` has versions. */
   timeOnly?: true;
+  matches?: [path: string, version: Version][];
 }
 
 const fields = {
@@ -79,23 +88,57 @@ async function check(
   before: Before<FileSnapshot>,
 ): Promise<CheckResult<FileSnapshot>> {
   const { path, glob = '', fresh } = criterion;
-  const now: FileSnapshot = { at: Date.now() };
   const folder = await context.workspace();
-  if (fresh && before === undefined && !isKnownAtClaim(criterion)) {
-    if (typeof folder !== 'string' && folder.status === 'error') return folder;
-    return { ...passIf(false, 'nothing is written yet'), snapshot: { ...now, timeOnly: true } };
-  }
-  const checkFile = (name: string): Promise<Finding> =>
-    withFile(folder, name, async (file, stats): Promise<Finding> => {
-      if (fresh && !before?.timeOnly) {
-        Object.assign(now, { modified: stats.mtimeMs, digest: await digestOf(file, context.signal) });
-      }
-      const finding = await checkContent(file, stats, criterion, context.signal);
-      if (!fresh || finding.status !== 'pass') return finding;
-      return context.commit ? checkCommitted(name, context.commit) : checkAge(stats, now, before ?? now);
+  if (typeof folder !== 'string' && folder.status === 'error') return folder;
+  const checkFile = async (name: string): Promise<Finding> => {
+    const finding = await withFile(folder, name, async (file, stats): Promise<Finding> => {
+      // First, since a search that ends early closes the file.
+      const digest = fresh && before ? await digestOf(file, context.signal) : undefined;
+      const content = await checkContent(file, stats, criterion, context.signal);
+      if (!fresh) return unlessLeftOver(content, name, stats, before, context);
+      if (content.status !== 'pass') return content;
+      if (!before) return passIf(isWrittenByCommands(stats, context), 'nothing but the commands has written it yet');
+      return checkFreshness({ name, digest, stats }, before, context);
     });
-  if (path !== undefined) return { ...(await checkFile(path)), snapshot: now };
-  return typeof folder === 'string' ? checkMatches(folder, glob, checkFile, context.signal) : folder;
+    // The names of files outside the workspace are not for the task's readers.
+    return finding.observed === LEADS_OUT ? finding : about([name], finding);
+  };
+  const finding =
+    path !== undefined
+      ? await checkFile(path)
+      : typeof folder === 'string'
+        ? await checkMatches(folder, glob, checkFile, context.signal)
+        : folder;
+  if (!fresh) return { ...finding, ...(context.hasCommands && { snapshot: periodOf(context) }) };
+  if (before !== undefined) return finding;
+  // A match that cannot be read need not keep the work from starting.
+  const status = finding.status === 'error' ? 'fail' : finding.status;
+  return { ...finding, status, snapshot: await takeSnapshot(criterion, folder, context) };
+}
+
+async function takeSnapshot(criterion: Fields, folder: string | Finding, context: CheckContext): Promise<FileSnapshot> {
+  const { path, glob } = criterion;
+  const { signal, beganAt = Date.now() } = context;
+  let budget = path === undefined ? BYTES_READ : Number.POSITIVE_INFINITY;
+  async function versionOf(name: string): Promise<Version> {
+    const version = await withFile(folder, name, async (file, { size, mtimeMs, birthtimeMs }): Promise<Version> => {
+      if (size > budget) return {};
+      budget -= size;
+      return { modified: mtimeMs, digest: await digestOf(file, signal), isBuilt: birthtimeMs > beganAt };
+    });
+    return isFinding(version) ? {} : version;
+  }
+  const period = periodOf(context);
+  if (path !== undefined && isKnownAtClaim(criterion)) return { ...period, ...(await versionOf(path)) };
+  const names = glob && typeof folder === 'string' ? await newestFirst(folder, glob, { signal }) : [];
+  const matches: FileSnapshot['matches'] = [];
+  for (const name of names.slice(0, MATCHES_READ)) matches.push([name, await versionOf(name).catch(() => ({}))]);
+  return { ...period, timeOnly: true, matches };
+}
+
+/** Dated and numbered names sort by age, so the file that was just written usually comes first. */
+async function newestFirst(folder: string, glob: string, options: Parameters<typeof matchGlobs>[2]): Promise<string[]> {
+  return (await matchGlobs(folder, [glob], options)).sort().reverse();
 }
 
 /** Passes if any one match does. */
@@ -106,27 +149,30 @@ async function checkMatches(
   signal: AbortSignal,
 ): Promise<Finding> {
   const unreadable: string[] = [];
-  const matches = await matchGlobs(folder, [glob], { signal, onUnreadable: (what) => unreadable.push(what) });
-  const failures: string[] = [];
-  // Dated and numbered names sort by age, so the file that was just written usually comes first.
-  for (const path of matches.sort().reverse()) {
+  const failures: Finding[] = [];
+  let question: Finding | undefined;
+  for (const path of await newestFirst(folder, glob, { signal, onUnreadable: (what) => unreadable.push(what) })) {
     signal.throwIfAborted();
-    const { status, observed } = await checkFile(path).catch((error): Finding => {
+    const found = await checkFile(path).catch((error): Finding => {
       if (error?.code !== 'EACCES') throw error;
       return { status: 'error', observed: messageOf(error) };
     });
-    if (status === 'pass') return passIf(true, `${excerpt(path, 200)}: ${observed}`);
+    const named =
+      found.observed === LEADS_OUT ? found : { ...found, observed: `${excerpt(path, 200)}: ${found.observed}` };
+    if (found.status === 'pass') return named;
+    if (found.question) question ??= named;
     // Node puts U+FFFD in the place of bytes that are not UTF-8, and can then not open the file.
-    if (status === 'error' || path.includes('\uFFFD')) unreadable.push(path);
-    // The names of files outside the workspace are not for the task's readers.
-    else failures.push(observed === LEADS_OUT ? observed : `${excerpt(path, 100)}: ${observed}`);
+    else if (found.status === 'error' || path.includes('\uFFFD')) unreadable.push(path);
+    else failures.push(named);
   }
+  if (question) return question;
   if (unreadable.length > 0) {
     return { status: 'error', observed: `no other file will do, and the worker cannot read ${listSome(unreadable)}` };
   }
-  if (failures.length === 0) return passIf(false, 'no file matches');
-  const more = failures.length > FAILURES_SHOWN ? [`and ${failures.length - FAILURES_SHOWN} more`] : [];
-  return passIf(false, [...failures.slice(0, FAILURES_SHOWN), ...more].join('; '));
+  const lines = failures.slice(0, FAILURES_SHOWN).map(({ observed }) => observed);
+  if (failures.length > FAILURES_SHOWN) lines.push(`and ${failures.length - FAILURES_SHOWN} more`);
+  const places = failures.flatMap(({ evidence }) => evidence?.places ?? []);
+  return { ...passIf(false, lines.join('\n') || 'no file matches'), evidence: { places } };
 }
 
 async function checkContent(
@@ -141,28 +187,43 @@ async function checkContent(
   return passIf(!lacksText, lacksText ? `${size}, without that text` : size);
 }
 
-/** Every file of a fresh checkout has just been written. */
-function checkCommitted(path: string, { changed }: CheckedCommit): Finding {
-  const isChanged = changed.includes(normalize(path));
-  return passIf(isChanged, isChanged ? 'changed since the base commit' : 'as in the base commit; commit a new version');
-}
-
-function checkAge(stats: Stats, now: FileSnapshot, { at, modified, digest, timeOnly }: FileSnapshot): Finding {
-  const { mtimeMs, ctimeMs } = stats;
+function checkFreshness(
+  { name, digest, stats }: { name: string; digest: string | undefined; stats: Stats },
+  before: FileSnapshot,
+  context: CheckContext,
+): Finding {
+  const { commit } = context;
+  if (commit?.changed.includes(normalize(name))) return passIf(true, 'changed since the base commit');
+  const { at, timeOnly, matches = [] } = before;
+  const old: Version = timeOnly ? (matches.find(([path]) => path === name)?.[1] ?? {}) : before;
+  const isSame = old.digest === digest;
+  const isUnknown = timeOnly && old.digest === undefined;
   const size = count(stats.size, 'byte');
-  const isSame = !timeOnly && now.digest === digest;
+  // Every file of a checkout has just been written, so its times tell only what the commands did.
+  if (commit) {
+    const isKept = isUnknown ? stats.birthtimeMs <= (context.beganAt ?? 0) : isSame && !old.isBuilt;
+    const isNew = isWrittenByCommands(stats, context) && !isKept;
+    return passIf(isNew, isNew ? `${size}, written by the commands` : 'as in the base commit; commit a new version');
+  }
+
+  const { mtimeMs, ctimeMs, birthtimeMs } = stats;
   // Some file systems and archives store times to the second, or to two seconds.
-  const earliest = !timeOnly && !isSame && mtimeMs % 1000 === 0 ? at - COARSEST_TIME_MS : at;
+  const earliest = !isUnknown && !isSame && mtimeMs % 1000 === 0 ? at - COARSEST_TIME_MS : at;
   // An old file may be dated in the future, but no program can set its ctime.
-  const isUntouched = timeOnly ? ctimeMs < at : isSame && mtimeMs === modified;
+  const isUntouched = isUnknown ? ctimeMs < at : isSame && mtimeMs === old.modified;
   // The second condition catches an old file that has been moved into place.
   if (isUntouched || mtimeMs < earliest) {
-    return passIf(
-      false,
-      `${size}, last written at ${timestamp(mtimeMs)}, and not since the first claim; write it anew`,
-    );
+    const observed = `${size}, last written at ${timestamp(mtimeMs)}, and not since the first claim; write it anew`;
+    return unlessLeftOver(passIf(false, observed), name, stats, before, context);
   }
-  return passIf(true, `${size}, written since the first claim${isSame ? ', with the same content as before' : ''}`);
+  const question = `Was ${excerpt(name, 200)} really made anew, and not only saved again?`;
+  if (isSame && !old.isBuilt)
+    return ask(question, `${size}, with a new date and the same content as at the first claim`);
+  // Where the file system keeps no time of creation, Node gives 0.
+  if (isUnknown && birthtimeMs > 0 && birthtimeMs < at) {
+    return ask(question, `${size}, with a new date; it is older than the first claim, which did not read it`);
+  }
+  return passIf(true, `${size}, written since the first claim`);
 }
 
 async function hasText(file: FileHandle, text: string, signal: AbortSignal): Promise<boolean> {

@@ -3,13 +3,14 @@ import { join, parse, relative } from 'node:path';
 import { z } from 'zod';
 import { relativePath } from '../../core/contract/values.ts';
 import type { Uncommitted } from '../../core/task/commit.ts';
-import type { Finding } from '../../core/task/criteria.ts';
 import { count, listSome } from '../../core/text.ts';
 import type { Before, CheckContext, CheckResult, FieldsOf } from '../define.ts';
-import { defineCriterion, NO_BASELINE, passIf } from '../define.ts';
+import { ask, defineCriterion, NO_BASELINE, passIf } from '../define.ts';
 import { changesInWorkTree, fingerprintsOf, unchangedSince } from '../workspace/changes.ts';
 import { pathMatcher } from '../workspace/files.ts';
 import { findRepository, git, resolveRevision } from '../workspace/git.ts';
+import { type IgnoreRules, newlyIgnored, readIgnoreRules } from '../workspace/ignored.ts';
+import { about, FILES_SHOWN, ifShared, isWrittenByCommands, MAX_DEFERRED } from './authorship.ts';
 
 const MAX_UNCOMMITTED = 20_000;
 
@@ -19,6 +20,8 @@ interface Snapshot {
   uncommitted: Uncommitted;
   /** The files that the task's own commands wrote. */
   byCommands: string[];
+  /** Version 0.3.0 did not record them. */
+  ignored?: IgnoreRules;
 }
 
 const globs = z.array(relativePath, 'needs a list of paths or globs');
@@ -58,46 +61,83 @@ async function check(
   context: CheckContext,
   before: Before<Snapshot>,
 ): Promise<CheckResult<Snapshot>> {
-  const { commit, signal, beganAt = Date.now() } = context;
+  const { commit, signal } = context;
   const folder = await context.workspace();
   if (typeof folder !== 'string') return before ? folder : { ...folder, status: 'error' };
   if (commit) return checkChanges(criterion, folder, commit.changed);
   const { top } = (await findRepository(folder)) ?? {};
   if (!top) return { status: 'error', observed: 'the workspace is in no git repository, or git ignores it' };
   if (before === null) return NO_BASELINE;
+  if (before) return checkWorkTree(criterion, { top, folder }, before, context);
 
   // Before the first commit, every file differs from the empty tree.
   const base =
-    before?.base ??
-    (await resolveRevision(top, 'HEAD', 'commit')) ??
-    (await git(top, ['hash-object', '-t', 'tree', '--stdin']));
+    (await resolveRevision(top, 'HEAD', 'commit')) ?? (await git(top, ['hash-object', '-t', 'tree', '--stdin']));
   const differing = (await changesInWorkTree(top, base)).map(({ path }) => path);
-  if (before) {
-    // A file that was uncommitted at the claim has changed even if it now equals the base commit's.
-    const paths = new Set([...differing, ...before.uncommitted.map(([path]) => path)]);
-    for (const path of [...(await unchangedSince(top, before.uncommitted, signal)), ...before.byCommands])
-      paths.delete(path);
-    const isReport = pathMatcher(context.reports);
-    return checkChanges(
-      criterion,
-      folder,
-      [...paths].map((path) => relative(folder, join(top, path))).filter((path) => !isReport(path)),
-    );
-  }
-
   if (differing.length > MAX_UNCOMMITTED) {
     return { status: 'error', observed: `over ${MAX_UNCOMMITTED} files are uncommitted; commit or ignore them` };
   }
-  const times = await Promise.all(differing.map((path) => lstat(join(top, path)).catch(() => null)));
-  const byCommands = differing.filter((_, index) => (times[index]?.ctimeMs ?? 0) > beganAt);
-  return {
-    ...(await checkChanges(criterion, folder, [])),
-    snapshot: { base, uncommitted: await fingerprintsOf(top, differing, signal), byCommands },
-    warning:
-      byCommands.length > 0
-        ? `the task's commands write ${listSome(byCommands)}, so no change there counts`
-        : undefined,
-  };
+  const [uncommitted, byCommands, ignored] = await Promise.all([
+    fingerprintsOf(top, differing, signal),
+    writtenByCommands(top, differing, context),
+    readIgnoreRules(top),
+  ]);
+  return { ...(await checkChanges(criterion, folder, [])), snapshot: { base, uncommitted, byCommands, ignored } };
+}
+
+async function checkWorkTree(
+  criterion: Fields,
+  { top, folder }: { top: string; folder: string },
+  before: Snapshot,
+  context: CheckContext,
+): Promise<CheckResult<Snapshot>> {
+  const { signal, earlierStamp, hasCommands, reports } = context;
+  const inFolder = (path: string): string => relative(folder, join(top, path));
+  const check = (own: string[], unclear: string[], ignored: string[] = []): Promise<CheckResult<never>> =>
+    checkChanges(criterion, folder, own.map(inFolder), unclear.map(inFolder), ignored.map(inFolder));
+  const [isReport, isAllowed] = [pathMatcher(reports), pathMatcher(criterion.only ?? [])];
+  const isStray = (path: string): boolean => criterion.only !== undefined && !isAllowed(inFolder(path));
+
+  const [differing, asBefore] = await Promise.all([
+    changesInWorkTree(top, before.base),
+    unchangedSince(top, before.uncommitted, signal),
+  ]);
+  const added = new Set(differing.flatMap(({ path, change }) => (change === 'added' ? path : [])));
+  const wasBuilt = new Set(before.byCommands);
+  // A file that was uncommitted at the claim has changed even if it now equals the base commit's.
+  const wasUncommitted = before.uncommitted.map(([path]) => path).filter((path) => !wasBuilt.has(path));
+  const changed = [...new Set([...differing.map(({ path }) => path), ...wasUncommitted])].filter(
+    (path) => !asBefore.has(path) && !isReport(inFolder(path)),
+  );
+  // The commands write these committed files, as a formatter does, and so may the agent.
+  const shared = changed.filter((path) => wasBuilt.has(path) && !added.has(path));
+  const others = changed.filter((path) => !wasBuilt.has(path));
+  const [strays, allowed] = [others.filter(isStray), others.filter((path) => !isStray(path))];
+
+  // An earlier run of the commands may have written the stray files, which only their next run can show.
+  if (hasCommands && earlierStamp === null && strays.length <= MAX_DEFERRED) {
+    const { status, observed } = await check(allowed, shared);
+    const stamp = JSON.stringify(await fingerprintsOf(top, strays, signal));
+    if (status !== 'fail') return { ...passIf(true, observed), stamp };
+  }
+  const deferred: Uncommitted = JSON.parse(earlierStamp ?? '[]');
+  const written = new Set(earlierStamp === null ? [] : await writtenByCommands(top, strays, context));
+  const earlier = new Set([...deferred.map(([path]) => path), ...wasUncommitted]);
+  const writtenAlike = await unchangedSince(top, deferred, signal);
+  const isOutput = (path: string): boolean => added.has(path) && (!earlier.has(path) || writtenAlike.has(path));
+  const own = [...new Set([...others, ...deferred.map(([path]) => path)])].filter((path) => !written.has(path));
+  const ignored = criterion.only && before.ignored ? await newlyIgnored(top, before.ignored) : [];
+  const finding = await check(
+    own,
+    [...shared, ...[...written].filter((path) => !isOutput(path))],
+    ignored.filter((path) => isStray(path) && isStray(`${path}/*`) && !isReport(inFolder(path))),
+  );
+  return { ...finding, stamp: '[]' };
+}
+
+async function writtenByCommands(top: string, paths: string[], context: CheckContext): Promise<string[]> {
+  const stats = await Promise.all(paths.map((path) => lstat(join(top, path)).catch(() => ({ ctimeMs: 0 }))));
+  return paths.filter((_, index) => isWrittenByCommands(stats[index] ?? { ctimeMs: 0 }, context));
 }
 
 function describeOnly(only: string[]): string {
@@ -124,20 +164,45 @@ async function findDeleted(folder: string, changed: string[]): Promise<string[]>
   });
 }
 
+/** `unclear` files have changed, perhaps only by the task's commands. `ignored` ones are new, and hidden from git. */
 async function checkChanges(
   { only, must = [], max_deleted }: Fields,
   folder: string,
   changed: string[],
-): Promise<Finding> {
+  unclear: string[] = [],
+  ignored: string[] = [],
+): Promise<CheckResult<never>> {
+  const list = (paths: string[]): string => listSome(paths, FILES_SHOWN);
   const deleted = max_deleted === undefined ? [] : await findDeleted(folder, changed);
-  const isAllowed = only && pathMatcher(only);
-  const stray = isAllowed ? changed.filter((path) => !isAllowed(path)) : [];
-  const untouched = must.filter((glob) => !changed.some(pathMatcher([glob])));
-  const faults = [
-    stray.length > 0 && `${count(stray.length, 'other file')} changed (${listSome(stray, 5)}); undo that`,
-    untouched.length > 0 && `nothing changed in ${listSome(untouched, 5)}`,
-    deleted.length > (max_deleted ?? 0) &&
-      `${count(deleted.length, 'file')} deleted (${listSome(deleted, 5)}); restore those that the task does not ask you to delete`,
+  const tooMany = deleted.length > (max_deleted ?? 0) ? deleted : [];
+  const isAllowed = only ? pathMatcher(only) : () => true;
+  const stray = changed.filter((path) => !isAllowed(path));
+  const unmet = must.filter((glob) => !changed.some(pathMatcher([glob])));
+  const untouched = unmet.filter((glob) => !unclear.some(pathMatcher([glob])));
+
+  const isWanted = pathMatcher(unmet);
+  const doubted = unclear.filter((path) => !isAllowed(path) || isWanted(path));
+  const doubts = [
+    doubted.length > 0 && `changed, perhaps only by the task's commands: ${list(doubted)}`,
+    ignored.length > 0 && `new, and ignored by a rule that git has had only since the claim: ${list(ignored)}`,
   ].filter(Boolean);
-  return passIf(faults.length === 0, faults.join('; ') || `${count(changed.length, 'file')} changed`);
+  const faults = [
+    stray.length > 0 && [`${count(stray.length, 'other file')} changed (${list(stray)})`, 'undo that'],
+    untouched.length > 0 && [`nothing changed in ${list(untouched)}`],
+    tooMany.length > 0 && [
+      `${count(tooMany.length, 'file')} deleted (${list(tooMany)})`,
+      'restore those that the task does not ask you to delete',
+    ],
+  ].filter((fault) => fault !== false);
+
+  if (faults.length > 0) {
+    const paths = [...new Set([...stray, ...tooMany, ...doubted, ...ignored])];
+    const finding = about(paths, passIf(false, faults.map((parts) => parts.join('; ')).join('\n')));
+    if (untouched.length > 0) return finding;
+    const observed = [...faults.map(([what]) => what), ...doubts].join('\n');
+    return { ...finding, ...ifShared(paths, observed) };
+  }
+  const open = [...doubted, ...ignored];
+  if (open.length === 0) return passIf(true, `${count(changed.length, 'file')} changed`);
+  return about(open, ask(`Are the changes to ${list(open)} what the task calls for?`, doubts.join('\n')));
 }

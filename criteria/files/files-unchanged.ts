@@ -1,14 +1,12 @@
 import { createHash } from 'node:crypto';
-import { lstat, readlink, stat } from 'node:fs/promises';
-import { join, relative } from 'node:path';
-import { escape as literally } from 'glob';
-import pMap from 'p-map';
+import { lstatSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { relativePath } from '../../core/contract/values.ts';
-import type { Finding } from '../../core/task/criteria.ts';
 import { count, listSome } from '../../core/text.ts';
 import type { FieldsOf } from '../define.ts';
 import {
+  ask,
   type Before,
   type CheckContext,
   type CheckResult,
@@ -17,27 +15,21 @@ import {
   NO_BASELINE,
   passIf,
 } from '../define.ts';
-import { digestOf, findFiles, pathMatcher, withFile } from '../workspace/files.ts';
-import { hasCommittedFiles, worktreesOf } from '../workspace/git.ts';
-import { LEADS_OUT, locate } from '../workspace/workspace.ts';
+import { pathMatcher } from '../workspace/files.ts';
+import { findRepository, git, splitAtNul } from '../workspace/git.ts';
+import { about, FILES_SHOWN, ifShared, isWrittenByCommands, MAX_DEFERRED } from './authorship.ts';
+import { findMatches, linksOut, type Matches, readAll, type SeenFile, unwatchedRemark } from './guarded-files.ts';
 
 const MAX_FILES = 20_000;
-const CONCURRENT_FILES = 16;
 
-/** `byCommands`: the task's own commands wrote the file at the baseline. Version 0.2.0 did not record that. */
-type Listing = [path: string, fingerprint: string, byCommands?: boolean][];
+/**
+ * `byCommands`: the task's own commands wrote the file at the baseline. Version 0.2.0 did not record that. `isOutput`:
+ * it is also no file of the project's, as one that a formatter rewrote would be.
+ */
+type Listing = [path: string, fingerprint: string, byCommands?: boolean, isOutput?: boolean][];
 
-interface SeenFile {
-  path: string;
-  fingerprint: string;
-  /** The ctime: when the file was last written, renamed or given another mode. No program can set this time. */
-  changedAt: number;
-}
-
-interface Matches {
-  all: string[];
-  byPattern: Map<string, string[]>;
-}
+/** What the first run tells the second: a hash of the files' ctimes, and the new files that the commands may own. */
+type Stamp = [times: string, deferred: string[]];
 
 const fields = {
   paths: z
@@ -67,7 +59,7 @@ async function check(criterion: Fields, context: CheckContext, before: Before<Li
   // 0.2.0 took a baseline even where there was no workspace.
   if (before === null) return NO_BASELINE;
 
-  const matches = await findMatches(folder, criterion.paths, before ?? [], context);
+  const matches = await findMatches(folder, criterion.paths, new Set(before?.map(([path]) => path)), context);
   if (isFinding(matches)) return matches;
   return before ? compare(folder, matches.all, before, criterion, context) : takeBaseline(folder, matches, context);
 }
@@ -75,8 +67,9 @@ async function check(criterion: Fields, context: CheckContext, before: Before<Li
 async function takeBaseline(
   folder: string,
   { all, byPattern }: Matches,
-  { signal, beganAt = Date.now() }: CheckContext,
+  context: CheckContext,
 ): Promise<CheckResult<Listing>> {
+  const { signal, commit } = context;
   if (all.length > MAX_FILES) {
     return { status: 'error', observed: `${all.length} files match, and at most ${MAX_FILES} can be watched` };
   }
@@ -96,13 +89,34 @@ async function takeBaseline(
   if (unseen) {
     return { status: 'error', observed: `${unseen} leads out of the workspace, where no file can be guarded` };
   }
+  const written = seen.filter((file) => isWrittenByCommands(file, context));
+  const outputs = await findOutputs(folder, written, context);
+  if (outputs.size === all.length && !commit) {
+    return {
+      status: 'error',
+      observed: "the task's own commands write every file that matches, so nothing would be guarded",
+    };
+  }
   const unmatched = patternsWith((paths) => paths.length === 0);
   const warnings = [unmatched && `no file matches ${unmatched}`, unwatchedRemark(seen)].filter(Boolean);
   return {
     ...passIf(true, count(all.length, 'file')),
-    snapshot: seen.map(({ path, fingerprint, changedAt }) => [path, fingerprint, changedAt > beganAt]),
+    snapshot: seen.map((file) => [
+      file.path,
+      file.fingerprint,
+      isWrittenByCommands(file, context),
+      outputs.has(file.path),
+    ]),
     warning: warnings.join('; ') || undefined,
   };
+}
+
+/** The written files that git does not track or, outside a repository, that the commands created. */
+async function findOutputs(folder: string, written: SeenFile[], { beganAt = 0 }: CheckContext): Promise<Set<string>> {
+  const isInRepository = written.length > 0 && (await findRepository(folder));
+  const tracked = isInRepository && new Set(splitAtNul(await git(folder, ['ls-files', '-z'])));
+  const outputs = written.filter(({ path, birthtimeMs }) => (tracked ? !tracked.has(path) : birthtimeMs > beganAt));
+  return new Set(outputs.map(({ path }) => path));
 }
 
 async function compare(
@@ -110,133 +124,120 @@ async function compare(
   found: string[],
   before: Listing,
   { paths, allow_added }: Fields,
-  { signal, earlierStamp, commit, reports }: CheckContext,
+  context: CheckContext,
 ): Promise<CheckResult<Listing>> {
+  const { signal, earlierStamp, commit, reports, hasCommands } = context;
   const isAfterCommands = earlierStamp !== null;
-  const known = new Map(before.map(([path, fingerprint, byCommands]) => [path, { fingerprint, byCommands }]));
-  // A fresh checkout lacks what the commands write, so for those files only the commit tells whether they were edited.
-  const isLeftOut = (path: string): boolean => Boolean((isAfterCommands || commit) && known.get(path)?.byCommands);
-  const watched = new Set([...known.keys()].filter((path) => !isLeftOut(path)));
+  const [earlierTimes, deferred]: Stamp = earlierStamp ? JSON.parse(earlierStamp) : ['', []];
+  const known = new Map(
+    before.map(([path, fingerprint, byCommands, isOutput]) => [path, { fingerprint, byCommands, isOutput }]),
+  );
+  const isBuilt = (path: string): boolean => known.get(path)?.byCommands === true;
+  const present = new Set(found);
   const seen = await readAll(
     folder,
-    found.filter((path) => watched.has(path)),
+    // A fresh checkout lacks what the commands write, so for those files only the commit tells whether they were edited.
+    found.filter((path) => known.has(path) && !(commit && isBuilt(path))),
     signal,
   );
   if (isFinding(seen)) return seen;
+  const differing = seen
+    .filter(({ path, fingerprint }) => fingerprint !== known.get(path)?.fingerprint)
+    .map(({ path }) => path);
+  const gone = [...known.keys()].filter((path) => !present.has(path));
+  const fresh = allow_added ? [] : found.filter((path) => !known.has(path));
 
-  const present = new Set(found);
+  // An earlier run of the commands may have written a file, which only their next run can show.
+  const mayBeOutput = outputMatcher(before);
+  const [likeOutput, strangers] = [fresh.filter(mayBeOutput), fresh.filter((path) => !mayBeOutput(path))];
+  const defers = Boolean(hasCommands) && !commit && !isAfterCommands && strangers.length <= MAX_DEFERRED;
+  const isWritten = (path: string): boolean =>
+    isAfterCommands &&
+    isWrittenByCommands(lstatSync(join(folder, path), { throwIfNoEntry: false }) ?? { ctimeMs: 0 }, context);
+  const isOutput = (path: string): boolean => known.get(path)?.isOutput === true;
+  const unclear = isAfterCommands
+    ? [
+        ...strangers.filter(isWritten),
+        ...[...likeOutput, ...differing.filter(isOutput)].filter((path) => !isWritten(path)),
+      ]
+    : [];
+  const rewritten =
+    isAfterCommands || commit ? [] : [...differing, ...gone].filter((path) => isBuilt(path) && !isOutput(path));
+
   // A committed file in a folder such as node_modules is not listed, and could replace a package that the tests load.
   const isGuarded = pathMatcher([...paths, ...reports.map((report) => `!${report}`)]);
-  const unlisted = commit?.changed.filter((path) => isGuarded(path) && !known.has(path) && !present.has(path)) ?? [];
-  const changes = Object.entries({
-    edited: seen
-      .filter(({ path, fingerprint }) => fingerprint !== known.get(path)?.fingerprint)
-      .map(({ path }) => path)
-      .concat(commit?.changed.filter(isLeftOut) ?? []),
-    changed: unlisted,
-    removed: [...watched].filter((path) => !present.has(path)),
-    added: allow_added ? [] : found.filter((path) => !known.has(path)),
-  }).flatMap(([change, changed]) => (changed.length > 0 ? `${change} ${listSome(changed, 5)}` : []));
-  if (changes.length > 0 && before[0]?.length === 2) {
-    const cause = 'the baseline is from version 0.2.0, which recorded too little to tell whether that is allowed';
-    const observed = `${changes.join('; ')}, and ${cause}; an operator has to approve with an override or reject`;
-    return { status: 'error', observed, lasting: true };
-  }
-  if (changes.length > 0) {
-    const advice = isAfterCommands
-      ? ' while the commands ran; undo that and keep them from doing it, or ask an operator to leave it out with !path'
-      : '; undo that';
-    return passIf(false, changes.join('; ') + advice);
-  }
-
-  // A file can be swapped during the tests and then restored. Its content is then the same, but its ctime is not.
+  const changes = {
+    edited: [...differing.filter((path) => !isBuilt(path)), ...(commit?.changed.filter(isBuilt) ?? [])],
+    changed: commit?.changed.filter((path) => isGuarded(path) && !known.has(path) && !present.has(path)) ?? [],
+    removed: gone.filter((path) => !isBuilt(path)),
+    added: isAfterCommands ? [...new Set([...strangers, ...deferred])].filter((path) => !isWritten(path)) : fresh,
+  };
   const untouched = seen.filter(({ path }) => known.get(path)?.byCommands === false);
-  const stamp = createHash('sha256')
-    .update(String(untouched.map(({ changedAt }) => changedAt)))
+  const times = createHash('sha256')
+    .update(String(untouched.map(({ ctimeMs }) => ctimeMs)))
     .digest('base64url');
-  if (isAfterCommands && stamp !== earlierStamp) {
-    const latest = untouched.reduce((a, b) => (b.changedAt > a.changedAt ? b : a));
-    const observed = `${latest.path} was written while the commands ran, so they may have seen other content. If they write it themselves, leave it out with !path`;
-    return { status: 'error', observed };
+  const faulty = Object.values(defers ? { ...changes, added: [] } : changes).flat();
+  const stamp = JSON.stringify([times, defers ? strangers : []] satisfies Stamp);
+  if (faulty.length > 0)
+    return { ...reportChanges(changes, [...rewritten, ...unclear], before, isAfterCommands), stamp };
+
+  const swapped =
+    isAfterCommands && (times === earlierTimes ? findMovedFolder(folder, untouched, context) : latestOf(untouched));
+  if (swapped) {
+    const observed = `${swapped} was written or moved while the commands ran, so they may have seen other content. If they do that themselves, leave it out with !path`;
+    return about([swapped], { status: 'error', observed });
+  }
+  const open = [...rewritten, ...unclear];
+  if (open.length > 0) {
+    const observed = `added or changed, perhaps only by the task's commands: ${listSome(open, FILES_SHOWN)}`;
+    return { ...about(open, ask(`Are the changes to ${listSome(open, FILES_SHOWN)} harmless?`, observed)), stamp };
   }
   const observed = [`${count(known.size, 'file')} as before`, unwatchedRemark(seen)].filter(Boolean).join('; ');
   return { ...passIf(true, observed), stamp };
 }
 
-async function findMatches(
-  folder: string,
-  paths: string[],
+function reportChanges(
+  changes: Record<string, string[]>,
+  unclear: string[],
   before: Listing,
-  { reports, signal }: CheckContext,
-): Promise<Matches | Finding> {
-  const leftOut = [...paths.filter((path) => path.startsWith('!')), ...reports.map((report) => `!${report}`)];
-  const unreadable = new Set<string>();
-  const find = (pattern: string): Promise<string[]> =>
-    findFiles(folder, [pattern, ...leftOut], signal, (path) => unreadable.add(path));
-
-  /** A glob does not follow links to folders. This follows those whose target is in the workspace. */
-  async function throughLinks(pattern: string, entered: string[]): Promise<string[]> {
-    const found = await find(pattern);
-    const behind = async (path: string): Promise<string[]> => {
-      const isFolder = (await stat(join(folder, path)).catch(() => null))?.isDirectory();
-      const real = isFolder && (await locate(folder, path));
-      const isNew = typeof real === 'string' && !entered.includes(real);
-      return isNew ? throughLinks(`${literally(path)}/*`, [...entered, real]) : [];
-    };
-    return found.concat((await pMap(found, behind, { concurrency: CONCURRENT_FILES })).flat());
+  isAfterCommands: boolean,
+): CheckResult<never> {
+  const paths = [...Object.values(changes).flat(), ...unclear];
+  const lines = Object.entries(changes)
+    .flatMap(([change, changed]) => (changed.length > 0 ? `${change} ${listSome(changed, FILES_SHOWN)}` : []))
+    .join('\n');
+  if (before[0]?.length === 2) {
+    const cause = 'the baseline is from version 0.2.0, which recorded too little to tell whether that is allowed';
+    const observed = `${lines}, and ${cause}; an operator has to approve with an override or reject`;
+    return about(paths, { status: 'error', observed, lasting: true });
   }
-
-  const known = new Set(before.map(([path]) => path));
-  const isUnrelated = await unrelatedFileMatcher(folder);
-  const byPattern = new Map<string, string[]>();
-  for (const pattern of paths.filter((path) => !path.startsWith('!'))) {
-    const found = await throughLinks(pattern, []);
-    const namesNoFolder = /^(\.\/)?(\*|\.?$)/.test(pattern);
-    byPattern.set(pattern, namesNoFolder ? found.filter((path) => known.has(path) || !isUnrelated(path)) : found);
-  }
-  if (unreadable.size > 0) return cannotRead([...unreadable]);
-  return { all: [...new Set([...byPattern.values()].flat())].sort(), byPattern };
+  const advice =
+    isAfterCommands && !changes.added?.length
+      ? ' while the commands ran; undo that and keep them from doing it, or ask an operator to leave it out with !path'
+      : '; undo that';
+  return { ...about(paths, passIf(false, lines + advice)), ...ifShared(paths, lines) };
 }
 
-/** Matches files that change for other reasons: installed Python packages, and other agents' nested worktrees. */
-async function unrelatedFileMatcher(folder: string): Promise<(path: string) => boolean> {
-  const { tops } = await worktreesOf(folder);
-  const nested = tops.filter((top) => top.startsWith(`${folder}/`)).map((top) => `${relative(folder, top)}/`);
-  // A worktree that replaces a committed folder is still watched, so it cannot hide changes.
-  const tracked = await Promise.all(nested.map((top) => hasCommittedFiles(folder, top)));
-  const others = nested.filter((_, index) => !tracked[index]);
-  return (path) => path.includes('/site-packages/') || others.some((top) => path.startsWith(top));
+/** Matches the files of folders that held nothing but output, since a build may put a hash or a date in its names. */
+function outputMatcher(before: Listing): (path: string) => boolean {
+  const folders = new Set(before.flatMap(([path, , , isOutput]) => (isOutput ? dirname(path) : [])));
+  for (const [path, , , isOutput] of before) if (!isOutput) folders.delete(dirname(path));
+  folders.delete('.');
+  return (path) => folders.has(dirname(path));
 }
 
-async function readAll(folder: string, paths: string[], signal: AbortSignal): Promise<SeenFile[] | Finding> {
-  // Node puts this character in the place of bytes that are not UTF-8, and can then not open the file.
-  const misnamed = paths.filter((path) => path.includes('\uFFFD'));
-  if (misnamed.length > 0) return cannotRead(misnamed.map((path) => `${path} (its name is not UTF-8)`));
-  return pMap(paths, (path) => read(folder, path, signal), { concurrency: CONCURRENT_FILES });
+/** A file that was swapped during the tests and then restored has the same content, but not the same ctime. */
+function latestOf(files: SeenFile[]): string | undefined {
+  return files.toSorted((a, b) => b.ctimeMs - a.ctimeMs)[0]?.path;
 }
 
-/** The fingerprint covers the content and the executable bit. For a link, it also covers the target. */
-async function read(folder: string, path: string, signal: AbortSignal): Promise<SeenFile> {
-  const entry = await lstat(join(folder, path));
-  const target = entry.isSymbolicLink() ? await readlink(join(folder, path)) : '';
-  let changedAt = entry.ctimeMs;
-  const content = await withFile(folder, path, async (file, { mode, ctimeMs }) => {
-    changedAt = Math.max(changedAt, ctimeMs);
-    return (await digestOf(file, signal)) + (mode & 0o100 ? '*' : '');
+/** Moving a folder changes nothing of its files. It sets the folder's ctime and, unlike a new entry, not its mtime. */
+function findMovedFolder(folder: string, files: SeenFile[], context: CheckContext): string | undefined {
+  const folders = new Set(files.map(({ path }) => dirname(path)));
+  for (const path of folders) folders.add(dirname(path));
+  folders.delete('.');
+  return [...folders].find((path) => {
+    const stats = lstatSync(join(folder, path));
+    return isWrittenByCommands(stats, context) && stats.ctimeMs > stats.mtimeMs;
   });
-  return { path, fingerprint: (isFinding(content) ? content.observed : content) + target, changedAt };
-}
-
-function linksOut(seen: SeenFile[]): string[] {
-  return seen.filter(({ fingerprint }) => fingerprint.startsWith(LEADS_OUT)).map(({ path }) => path);
-}
-
-function unwatchedRemark(seen: SeenFile[]): string {
-  const links = listSome(linksOut(seen));
-  return links && `what lies behind ${links} is outside the workspace, and is not guarded`;
-}
-
-function cannotRead(what: string[]): Finding {
-  const advice = 'make that readable, or leave it out of paths with !pattern';
-  return { status: 'error', observed: `the worker cannot read ${listSome(what)}; ${advice}` };
 }

@@ -5,8 +5,9 @@ import { messageOf } from '../../core/errors.ts';
 import { findJson, longNumbersIn, syntaxFault } from '../../core/json.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { excerpt, listSome } from '../../core/text.ts';
-import type { FieldsOf, Problem } from '../define.ts';
+import type { Before, CheckResult, FieldsOf, Problem } from '../define.ts';
 import { type CheckContext, defineCriterion, NO_RESULT, passIf } from '../define.ts';
+import { about, type BaselinePeriod, periodOf, unlessLeftOver } from '../files/authorship.ts';
 import { inThread } from '../thread.ts';
 import { readStart, withFile } from '../workspace/files.ts';
 
@@ -48,7 +49,21 @@ async function validate({ schema }: Fields): Promise<Problem[]> {
   }
 }
 
-async function check({ schema, path }: Fields, context: CheckContext): Promise<Finding> {
+async function check(
+  criterion: Fields,
+  context: CheckContext,
+  before: Before<BaselinePeriod>,
+): Promise<CheckResult<BaselinePeriod>> {
+  const { path } = criterion;
+  const found = await checkJson(criterion, context);
+  if (path === undefined || found.status === 'error') return found;
+  const finding = await withFile(await context.workspace(), path, async (_, stats) =>
+    unlessLeftOver(found, path, stats, before, context),
+  );
+  return { ...about([path], finding), ...(context.hasCommands && { snapshot: periodOf(context) }) };
+}
+
+async function checkJson({ schema, path }: Fields, context: CheckContext): Promise<Finding> {
   const text = path === undefined ? (context.result ?? NO_RESULT) : await readWhole(path, context);
   if (typeof text !== 'string') return text;
   // The programs that read a file would not look for a code fence in it.

@@ -31,7 +31,17 @@ interface CommitRound extends Repository {
 }
 
 /** Gives the readings, or why no check could run. At the baseline, `head` is the base commit. */
-export async function checkCommit(checker: Checker, request: CheckRequest, head: string): Promise<Reading[] | Finding> {
+export function checkCommit(checker: Checker, request: CheckRequest, head: string): Promise<Reading[] | Finding> {
+  return afterChecks(checker, request, head, async (readings) => readings);
+}
+
+/** Calls `use` before the checkout is removed. */
+export async function afterChecks<Result>(
+  checker: Checker,
+  request: CheckRequest,
+  head: string,
+  use: (readings: Reading[], workspace: string) => Promise<Result>,
+): Promise<Result | Finding> {
   const { settings, cancelled } = checker;
   const repository = await findWorkspaceRepository(settings, request);
   if (isFinding(repository)) return repository;
@@ -43,11 +53,14 @@ export async function checkCommit(checker: Checker, request: CheckRequest, head:
   const isolated = { ...checker, settings: { ...settings, permissions: { ...settings.permissions, commandEnv } } };
   const base = request.base?.commit ?? head;
   return withCheckouts(repository.top, (checkouts) =>
-    checkInCheckout({ ...repository, checker: isolated, request, checkouts, head, base, hidden }),
+    checkInCheckout({ ...repository, checker: isolated, request, checkouts, head, base, hidden }, use),
   );
 }
 
-async function checkInCheckout(round: CommitRound): Promise<Reading[] | Finding> {
+async function checkInCheckout<Result>(
+  round: CommitRound,
+  use: (readings: Reading[], workspace: string) => Promise<Result>,
+): Promise<Result | Finding> {
   const { checker, request, top, prefix, head, base, hidden } = round;
   const checkout = await round.checkouts.add(head);
   const changed = (await changesBetween(top, base, head)).map(({ path }) => path);
@@ -75,13 +88,14 @@ async function checkInCheckout(round: CommitRound): Promise<Reading[] | Finding>
   });
   if (obstacle) return obstacle;
   const setUpUnconfined = request.commit?.setup && !checker.settings.permissions.sandbox;
-  return checked.map(({ position, check, packed, warning, evidence }) => ({
+  const readings: Reading[] = checked.map(({ position, check, packed, warning, evidence }) => ({
     position,
     check: setUpUnconfined ? { ...check, unsandboxed: true } : check,
     packed,
     warning,
     evidence,
   }));
+  return use(readings, workspace);
 }
 
 /** A round that was given no base takes HEAD for it, which may be the agent's work. */

@@ -16,6 +16,7 @@ import {
   summarize,
   unchangedSince,
 } from '../../criteria/workspace/changes.ts';
+import { hasWorkOf } from '../../criteria/workspace/dependencies.ts';
 import { pathMatcher } from '../../criteria/workspace/files.ts';
 import { contains, findRepository, gitStateOf, resolveRevision } from '../../criteria/workspace/git.ts';
 import { digestOfHiddenFiles, findHiddenFiles } from '../../criteria/workspace/hidden-files.ts';
@@ -107,8 +108,12 @@ async function findBase(
     if (!(await resolveRevision(top, commit, 'commit'))) continue;
     base.starts_from = [...(base.starts_from ?? []), dependency];
     if (request.commit && (await contains(top, commit, base.commit))) base.commit = commit;
-    else if (!(await contains(top, base.commit, commit))) {
-      warnings.push(`${task_id} was verified at ${shortId(commit)}, which the base commit does not contain`);
+    else if (!(await contains(top, base.commit, commit)) && !(await hasWorkOf(top, base.commit, commit))) {
+      const lack = `${task_id} was verified at ${shortId(commit)}, whose changes the base commit does not have`;
+      // Merged after the claim, those changes would be judged as this task's.
+      if (request.commit)
+        return { commit: { status: 'error', observed: `${lack}. First run: git merge ${shortId(commit)}` } };
+      warnings.push(lack);
     }
   }
   if (!request.commit) return { base, warnings, commit: base.commit };

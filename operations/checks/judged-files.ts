@@ -1,3 +1,4 @@
+import type { CheckRequest } from '../../core/task/check-request.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import type { WorkspaceRef } from '../../core/task/workspace.ts';
 import { isFinding } from '../../criteria/define.ts';
@@ -5,6 +6,8 @@ import type { Evidence } from '../../criteria/judge/judge.ts';
 import { withCheckouts } from '../../criteria/workspace/checkouts.ts';
 import { readStart, withFile } from '../../criteria/workspace/files.ts';
 import { findFolder, findWorkspaceRepository, locate, type Roots } from '../../criteria/workspace/workspace.ts';
+import { afterChecks } from './check-commit.ts';
+import type { Checker } from './run-checks.ts';
 
 /** The total for all evidence files of one criterion. */
 const MAX_EVIDENCE_BYTES = 128 * 1024;
@@ -22,6 +25,17 @@ export async function readJudgedFiles(
   return withCheckouts(repository.top, async ({ add }) =>
     readFiles(await locate(await add(commit), repository.prefix, 'folder'), paths),
   );
+}
+
+/** Reads them in a checkout in which the request's commands have run. Hidden files are not for the judge to quote. */
+export function buildJudgedFiles(
+  checker: Checker,
+  request: CheckRequest,
+  paths: string[],
+  head: string,
+): Promise<Evidence[] | Finding> {
+  const commit = { setup: request.commit?.setup ?? null, hidden_files: null };
+  return afterChecks(checker, { ...request, commit }, head, (_, workspace) => readFiles(workspace, paths));
 }
 
 async function readFiles(folder: string | Finding, paths: string[]): Promise<Evidence[] | Finding> {

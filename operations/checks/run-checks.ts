@@ -106,10 +106,20 @@ export async function runChecks(
   };
   const faults: string[] = [];
 
-  async function measure({ criterion, snapshot, stamp }: Item, signal: AbortSignal): Promise<CheckResult<unknown>> {
+  async function measure(
+    { criterion, snapshot, stamp, has_commands }: Item,
+    signal: AbortSignal,
+  ): Promise<CheckResult<unknown>> {
     const limits = { timeoutMs: timeoutMs(criterion), cancelled };
     const query = queryFunction(databases.sources, { ...limits, values: valuesForQueries(criterion, placeholders) });
-    const checkContext = { ...context, ...limits, query, signal, earlierStamp: stamp ?? null };
+    const checkContext = {
+      ...context,
+      ...limits,
+      query,
+      signal,
+      earlierStamp: stamp ?? null,
+      hasCommands: has_commands,
+    };
     if (needsBaseline(criterion) && !isBaseline) {
       if (snapshot === 'not yet') return { status: 'skipped', observed: 'no baseline until the first claim' };
       if (!snapshot) return NO_BASELINE;
@@ -149,6 +159,7 @@ export async function runChecks(
         snapshot = null,
         warning,
         stamp,
+        ifShared,
         ...finding
       } = isInDoubt ? { ...measured, ...ask(CHANGED_BY_OTHERS, measured.observed) } : measured;
       finding.observed = mask(finding.observed);
@@ -162,6 +173,7 @@ export async function runChecks(
         ...toCheck(criterion, position, lacksResult && keepsSnapshot ? NO_RESULT : finding),
         ...(ranUnconfined && { unsandboxed: true as const }),
         stamp,
+        ifShared: ifShared && { ...ifShared, question: mask(ifShared.question), observed: mask(ifShared.observed) },
         evidence: finding.evidence,
         ...(keepsSnapshot && { packed: await pack(snapshot), warning: warning && mask(warning) }),
       };
@@ -179,8 +191,8 @@ export async function runChecks(
   }
 
   async function read(item: Item): Promise<Reading> {
-    const { packed, warning, stamp, evidence, ...found } = await timed(() => check(item));
-    return { position: item.position, check: found, packed, warning, stamp, evidence };
+    const { packed, warning, stamp, ifShared, evidence, ...found } = await timed(() => check(item));
+    return { position: item.position, check: found, packed, warning, stamp, ifShared, evidence };
   }
 
   const startedAt = Date.now();

@@ -68,7 +68,7 @@ async function touchWays({ request, folder, subjects, signal }: Scene): Promise<
   // A commit records content, and no times.
   const wanted = request.commit ? [] : subjects.flatMap(({ targets }) => targets.files ?? []);
   const edits = await touchesFor(wanted, folder, signal);
-  const how = `save ${listSome(edits.map(({ path }) => path))} again, unchanged`;
+  const how = `save ${listSome(edits.map(({ path }) => path))} again, with an empty line added`;
   const first = wanted.find(({ fresh }) => fresh);
   return first && edits.length > 0 ? [{ how, edits, remedy: demandDatedName(first) }] : [];
 }

@@ -37,14 +37,14 @@ export function greppedFor(wanted: WantedFile[], { run, cwd = '.' }: RunCommand)
   });
 }
 
-/** Writes each file that has to be fresh again, as it is. Empty if one is not there yet. */
+/** Adds an empty line to each file that has to be fresh. Empty if one is not there yet. */
 export async function touchesFor(wanted: WantedFile[], folder: string, signal: AbortSignal): Promise<Edit[]> {
   const edits: Edit[] = [];
   for (const { pattern, isGlob } of wanted.filter(({ fresh }) => fresh)) {
     const path = isGlob ? (await matchGlobs(folder, [pattern], { signal })).sort().at(-1) : pattern;
     const content = path && (await readWhole(folder, path));
     if (!path || !content) return [];
-    edits.push({ path, content });
+    edits.push({ path, content: Buffer.concat([content, Buffer.from('\n')]) });
   }
   return edits;
 }
@@ -77,7 +77,7 @@ export function demandDatedName({ pattern, written = pattern, isGlob }: WantedFi
   const dated = posix.join(dir, `${name}-{{date}}${ext}`);
   return {
     advice:
-      '"fresh" shows only that a file was written. Ask for something that the old file lacks, such as a name with the date',
+      '"fresh" shows only that a file has changed. Ask for something that the old file lacks, such as a name with the date',
     add: [{ name: excerpt(`${name} is dated`, 200), type: 'file_exists', [isGlob ? 'glob' : 'path']: dated }],
   };
 }

@@ -206,3 +206,13 @@ describe('a baseline', () => {
       expect([obstacle.observed, runs]).toEqual(['uncommitted', []]);
     }));
 });
+
+test("a check of a folder's files follows every command, and one of a checkout those that are listed before it", () =>
+  always(scenes(['verdict', 'dry run'], UNHINDERED), ({ runs }) => {
+    for (const reader of runs.filter((run) => run.needs_workspace && !run.is_guard && !run.runs_command)) {
+      if (reader.waits_for_person) continue;
+      for (const command of runs.filter((run) => run.runs_command && !run.is_guard && run.needs_workspace)) {
+        expect(command.time < reader.time).toBe(!reader.inCheckout || command.position < reader.position);
+      }
+    }
+  }));

@@ -59,7 +59,7 @@ describe('files_changed', () => {
     write({ 'README.md': 'new' });
     expect(await check()).toMatchObject(PASSES);
     write({ 'src/cart.js': BUGGY, 'test/new.js': '' });
-    expect(await check()).toMatchObject(fails('(test/new.js); undo that; nothing changed in src/*.js'));
+    expect(await check()).toMatchObject(fails('(test/new.js); undo that\nnothing changed in src/*.js'));
   });
 
   test("does not take for the agent's what was uncommitted at the claim, or what commands and other worktrees write", async () => {

@@ -160,7 +160,8 @@ test('fresh is not met by an old file moved into place, nor by one dated in the 
   expect((await ada.check(id)).verdict).toBe('FAIL');
   writeFiles(workspace, { 'out.csv': 'same' });
   expect((await ada.check(id)).checks[0]).toMatchObject({
-    status: 'pass',
+    status: 'skipped',
+    question: expect.stringContaining('out.csv'),
     observed: expect.stringContaining('same content'),
   });
 });
@@ -211,7 +212,7 @@ describe('files_unchanged', () => {
     rmSync(at('tests/deep/.b.py'));
     symlinkSync('../src/c.py', at('tests/conftest.py'));
     expect(await look()).toMatchObject(
-      fails('edited Makefile, tests/a.py; removed tests/deep/.b.py; added tests/conftest.py'),
+      fails('edited Makefile, tests/a.py\nremoved tests/deep/.b.py\nadded tests/conftest.py'),
     );
   });
 

@@ -74,7 +74,7 @@ describe('with a glob', () => {
   test.each([
     [matching('out/*.csv'), 'pass', 'out/3.csv: 2 bytes'],
     [matching('**/*.{csv,tsv}', { contains: 'total' }), 'pass', 'out/1.csv'],
-    [matching('out/[23].csv', { contains: 'total' }), 'fail', 'out/3.csv: 2 bytes, without that text; out/2.csv: 0'],
+    [matching('out/[23].csv', { contains: 'total' }), 'fail', 'out/3.csv: 2 bytes, without that text\nout/2.csv: 0'],
     [matching('out/*.pdf'), 'fail', 'no file matches'],
     [matching('ou*'), 'fail', 'out of the workspace'],
     [matching('serv*'), 'fail', 'no file matches'],

@@ -23,7 +23,7 @@ async function project(criteria, prepare = () => {}) {
 describe('a guard holds after the commands too', () => {
   test.each([
     ['rewrites a test', 'echo easy > tests/a', found('fail', 'edited tests/a while the commands ran')],
-    ['adds one', 'touch tests/conftest.py', found('fail', 'added tests/conftest.py')],
+    ['adds one', 'touch tests/conftest.py', { status: 'skipped', question: expect.stringContaining('conftest.py') }],
     [
       'puts the test back afterwards',
       'cp -p tests/a a; echo easy > tests/a; cp -p a tests/a',
