@@ -56,7 +56,8 @@ def test_complete_returns_with_the_question_that_a_person_is_asked(agent: Counte
     with agent.claim(create(criteria=[{"type": "human_review", "prompt": "Is it clear?"}])) as claim:
         task = claim.complete("See for yourself")
     assert task["waits"] == {"on": "person", "detail": "Is it clear?"}
-    assert task["verification"] and task["verification"]["checks"][0].get("question") == "Is it clear?"
+    assert task["verification"]
+    assert task["verification"]["checks"][0].get("question") == "Is it clear?"
 
 
 def test_complete_waits_on_for_a_check_that_outlasts_its_request(
