@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { ChangeSummary, DiffQuery } from '../core/contract/changes.ts';
 import type { CommonFields } from '../core/contract/criteria.ts';
+import type { Mask } from '../core/secrets.ts';
 import type { ClaimPeriod } from '../core/task/changes.ts';
 import type { Finding } from '../core/task/criteria.ts';
 import type { FieldKind, Placeholders } from '../core/task/placeholders.ts';
@@ -129,6 +130,8 @@ export interface CheckContext extends CheckPermissions {
   /** What the agent says that it did. Null at the baseline, on a runner, and in a dry run that was given none. */
   result: string | null;
   placeholders: Placeholders;
+  /** Masks secrets and credentials. A check that cuts a text does this first, since half of one is not recognised. */
+  mask: Mask;
   /** When the other tasks that these labels name were claimed, and the time now by the same clock. */
   claimPeriods(labels: string[]): Promise<{ periods: ClaimPeriod[]; now: number }>;
   /** Reads a source in a read-only transaction. Returns a finding if the query gives no answer. */

@@ -1,7 +1,9 @@
 // What each kind of round makes of its checks. `baseline` and `dryRun` are workflows; the others run inside one.
+
 import { proxyLocalActivities } from '@temporalio/workflow';
 import type { RecordActivities } from '../activities/records.ts';
 import type { Check, DryRun } from '../core/contract/responses.ts';
+import { oneLine } from '../core/shortening.ts';
 import { type CheckRequest, criteriaOf, split } from '../core/task/check-request.ts';
 import { checksOutsideWorld, needsBaseline, needsWorkspace, waitsForPerson } from '../core/task/criteria.ts';
 import { type EvidenceIds, listIds } from '../core/task/evidence.ts';
@@ -96,7 +98,7 @@ function workspaceRefusal(request: CheckRequest, { refusal, missing }: Inspected
 
 /** A check that cannot run now will probably not run later either, so warn before the work starts. */
 function warningsOf({ name, check, warning }: CheckedItem): string[] {
-  const text = check.status === 'error' ? `it cannot be checked now: ${check.observed}` : warning;
+  const text = check.status === 'error' ? `it cannot be checked now: ${oneLine(check.observed, 1000)}` : warning;
   return text ? [excerpt(`${name}: ${text}`, 500)] : [];
 }
 

@@ -5,7 +5,6 @@ import type { Readable } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { filledText, relativePath } from '../../core/contract/values.ts';
-import { maskOf } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { excerpt, lastWords } from '../../core/text.ts';
 import { ask, type CheckContext, type FieldsOf, isFinding } from '../define.ts';
@@ -44,15 +43,7 @@ type Runnable = FieldsOf<typeof SHELL_FIELDS> & { exit_code?: number | undefined
 
 type ShellContext = Pick<
   CheckContext,
-  | 'commandEnv'
-  | 'commandSecrets'
-  | 'sandbox'
-  | 'cache'
-  | 'isLastTry'
-  | 'workspace'
-  | 'cancelled'
-  | 'timeoutMs'
-  | 'commit'
+  'commandEnv' | 'mask' | 'sandbox' | 'cache' | 'isLastTry' | 'workspace' | 'cancelled' | 'timeoutMs' | 'commit'
 >;
 
 export interface Shell {
@@ -139,7 +130,7 @@ async function runInGroup(
   criterion: Runnable,
   { cwd, env, argv, supervise, script, suspect }: Launch,
   awaitedText: string,
-  { cancelled, timeoutMs, commit, commandSecrets }: ShellContext,
+  { cancelled, timeoutMs, commit, mask }: ShellContext,
 ): Promise<Ending> {
   cancelled.throwIfAborted();
   const child = spawn('/bin/sh', ['-c', LAUNCHER, SHELL_NAME, ...argv], {
@@ -160,7 +151,7 @@ async function runInGroup(
   // The child's own 'close' never comes once its IPC channel has been disconnected.
   const closed = Promise.allSettled(child.stdio.map((stream) => stream && once(stream, 'close')));
   const readOutput = captureOutput([child.stdout, child.stderr] as Readable[], awaitedText, {
-    mask: maskOf(commandSecrets),
+    mask,
     folder: cwd,
   });
   const sightings = script.listen(child.stdio.at(REPORTS_FD) as Readable);

@@ -1,5 +1,4 @@
 import { XMLBuilder } from 'fast-xml-parser';
-import { maskOf } from '../../core/secrets.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { passesOrAsks } from '../../core/task/questions.ts';
 import { count, excerpt, listSome } from '../../core/text.ts';
@@ -70,7 +69,7 @@ async function check(
   const run = await command.run();
   const rules = {
     ...criterion,
-    mask: maskOf(context.commandSecrets),
+    mask: context.mask,
     hidesOutput: context.commit?.hidesOutput,
     runAgain: command.run,
   };

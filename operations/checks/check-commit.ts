@@ -1,4 +1,5 @@
 // Runs a task's checks of files and commands in a fresh checkout.
+
 import { readlink } from 'node:fs/promises';
 import { delimiter, dirname, join, relative, resolve } from 'node:path';
 import { escape as literally } from 'glob';
@@ -18,6 +19,7 @@ import { type Checkouts, copyOver, layOver, listEntries, withCheckouts } from '.
 import { type Repository, worktreesOf } from '../../criteria/workspace/git.ts';
 import { findHiddenFiles, type HiddenFiles } from '../../criteria/workspace/hidden-files.ts';
 import { findWorkspaceRepository, isWithin, locate, realpathIfPresent } from '../../criteria/workspace/workspace.ts';
+import { maskFor } from './evidence.ts';
 import { type Checker, runChecks } from './run-checks.ts';
 import { unlessInterrupted } from './timing.ts';
 
@@ -134,13 +136,13 @@ async function runSetup(round: CommitRound, workspace: string, commit: string): 
   const { settings, stopping, cancelled, isLastTry } = checker;
   const run = request.commit?.setup;
   if (!run) return passIf(true, 'no setup');
-  const { commandEnv: env, commandSecrets, sandbox } = settings.permissions;
+  const { commandEnv: env, sandbox } = settings.permissions;
   // Node's own `fetch`, which installers use, ignores the sandbox's proxy otherwise. Node 22 warns of it, so tests do not get it.
   const proxied = sandbox && { NODE_USE_ENV_PROXY: '1' };
   const commandEnv = env && { ...env, ...proxied, ...variablesOf(placeholdersOf(request, null)) };
   const context = {
     commandEnv,
-    commandSecrets,
+    mask: maskFor(settings.permissions),
     sandbox,
     cache: cacheFor(round, commit),
     cancelled,

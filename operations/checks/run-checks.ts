@@ -96,6 +96,7 @@ export async function runChecks(
     beganAt: request.began_at,
     cache: { name: 'folders' as const, writes: isBaseline },
     isLastTry,
+    mask,
     keepsEvidence: request.evidence_of !== undefined,
     reports: request.reports,
     result: text,

@@ -103,7 +103,16 @@ async function withoutTemporal({ db, sources }: Services): ReturnType<Implementa
     const [values, timeoutMs] = [{ task_id: task.id, started_at: task.created_at }, 30_000];
     const query = queryFunction(sources, { values, timeoutMs, cancelled: signal });
     const context: CheckContext = {
-      ...{ query, signal, cancelled: signal, result: RESULT, commandEnv: null, httpHosts: [], reports: [] },
+      ...{
+        query,
+        signal,
+        cancelled: signal,
+        result: RESULT,
+        commandEnv: null,
+        mask: (text: string) => text,
+        httpHosts: [],
+        reports: [],
+      },
       ...{ beganAt: undefined, earlierStamp: null, keepsEvidence: false, isLastTry: true, timeoutMs },
       placeholders: values,
       workspace: async () => '',

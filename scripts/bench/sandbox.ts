@@ -1,9 +1,11 @@
 // What the sandbox adds to a command, in a small project and in a large one with a large cache.
+
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { openShell } from '../../criteria/command/shell.ts';
 import { isFinding } from '../../criteria/define.ts';
+import { maskFor } from '../../operations/checks/evidence.ts';
 import { readCheckSettings } from '../../workers/settings.ts';
 import type { Cluster } from '../cluster.ts';
 import { median, millisecondsOf, type Row, sampleInterleaved } from './measure.ts';
@@ -35,7 +37,13 @@ function commandIn(
   { interrupted }: Cluster,
 ): (run: string, writesCache?: boolean) => Promise<void> {
   const { permissions } = readCheckSettings(process.env, { workspace, allowCommands: true, sandbox });
-  const context = { ...permissions, workspace: async () => workspace, cancelled: interrupted, isLastTry: true };
+  const context = {
+    ...permissions,
+    mask: maskFor(permissions),
+    workspace: async () => workspace,
+    cancelled: interrupted,
+    isLastTry: true,
+  };
   return async (run, writes = false) => {
     const shell = await openShell({ run }, { ...context, timeoutMs: 600_000, cache: { name: 'folders', writes } });
     const ending = isFinding(shell) ? shell : await shell.run();

@@ -53,3 +53,9 @@ test('100 commands that fail at length get a verdict, in which each keeps its st
   const { items: events } = await ada.events(id);
   expect(events.find(({ type }) => type === 'verdict').summary).toMatch(/^FAIL: .{100,700}; and 97 more$/);
 }, 180_000);
+
+test('a credential is masked before the cut that would hide its shape', async () => {
+  const key = `-----BEGIN PRIVATE KEY-----\n${'MIIEvQIBADANBgkqhkiG9w0BAQEFAASC\n'.repeat(200)}-----END PRIVATE KEY-----`;
+  const { feedback } = await attempt({ log: `one\n${key}` }, [{ type: 'command', run: 'cat log; false' }]);
+  expect(feedback[0].observed).toBe('exit code 1:\none\n[secret]');
+});
