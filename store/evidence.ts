@@ -3,7 +3,8 @@ import type { Verification } from '../core/contract/responses.ts';
 import { type EvidenceIds, type EvidencePiece, listIds } from '../core/task/evidence.ts';
 import type { Queryable } from './database.ts';
 
-export interface CheckedAttempt extends Pick<Verification, 'attempt' | 'criteria_revision' | 'checks' | 'git'> {
+export interface CheckedAttempt
+  extends Pick<Verification, 'attempt' | 'criteria_revision' | 'checks' | 'git' | 'folder_chosen_by_agent'> {
   evidence: EvidenceIds | null;
   redacted: boolean;
 }
@@ -72,7 +73,7 @@ export async function findCheckedAttempt(
 ): Promise<Partial<Record<'round' | 'decision', CheckedAttempt>>> {
   const { rows } = await db.query<CheckedAttempt & { kind: 'round' | 'decision' }>(
     `select distinct on (1) case when decided_by is null then 'round' else 'decision' end as kind,
-       attempt, criteria_revision, checks, git, evidence, redacted
+       attempt, criteria_revision, checks, git, folder_chosen_by_agent is true as folder_chosen_by_agent, evidence, redacted
      from countersign.verifications v join countersign.submissions using (task_id, attempt)
      where task_id = $1 and attempt = $2 order by 1, v.id desc`,
     [taskId, attempt],

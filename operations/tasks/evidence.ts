@@ -67,6 +67,9 @@ async function readEvidence(db: Queryable, taskId: string, round: CheckedAttempt
 
   const patch = ids?.patch ? stored.get(ids.patch)?.patch : emptyPatch(round);
   if (patch === undefined) gaps.add(whyNoPatch(round));
+  // By naming a folder, an agent could otherwise read the uncommitted work in any repository below the worker's root.
+  const isWithheld = isAgent && round.folder_chosen_by_agent && Boolean(patch);
+  if (isWithheld) gaps.add('An agent does not get the patch of a folder that it chose.');
   const checks = round.checks.map((check, position) => {
     const id = ids?.checks[position];
     const found = id ? stored.get(id) : {};
@@ -74,7 +77,7 @@ async function readEvidence(db: Queryable, taskId: string, round: CheckedAttempt
     const evidence = found?.checks?.[position] ?? found?.obstacle ?? {};
     return { ...check, ...(isAgent ? forAgent(evidence, found?.hidden, gaps) : evidence) };
   });
-  return { patch: patch ?? null, checks, gaps: [...gaps] };
+  return { patch: isWithheld ? null : (patch ?? null), checks, gaps: [...gaps] };
 }
 
 /** A patch without changes is not stored. Undefined if there were changes, or they are not known. */

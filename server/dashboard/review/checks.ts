@@ -163,6 +163,6 @@ export function hasEvidence(check: ShownCheck): boolean {
 
 /** The text up to where it starts to list these checks, which the page shows by themselves. */
 export function withoutFindings(text: string, checks: Feedback[]): string {
-  const starts = checks.map(({ name }) => text.indexOf(`${name}: expected`)).filter((start) => start >= 0);
+  const starts = checks.map(({ name }) => text.indexOf(`${name}: `)).filter((start) => start >= 0);
   return text.slice(0, Math.min(text.length, ...starts)).trim();
 }

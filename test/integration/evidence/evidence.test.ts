@@ -272,6 +272,16 @@ test('a correction task shows the failure that it is to fix, to the agent that h
   expect((await bob.evidence(id)).checks[0].status).toBe('fail');
 });
 
+test("an agent cannot read another's uncommitted work by claiming a task in that folder", async () => {
+  const { name, write } = createRepository(workspace);
+  write({ 'plans.txt': 'not for agents\n' });
+  const id = await create({ criteria: [{ type: 'file_exists', path: 'report.md' }] });
+  await ada.claim(id, { workspace: name });
+  await ada.complete(id, { result: 'done' });
+  expect(await ada.evidence(id)).toMatchObject({ patch: null, gaps: [expect.stringContaining('that it chose')] });
+  expect((await operator.evidence(id)).patch.files).toMatchObject([{ path: 'plans.txt' }]);
+});
+
 test('of hidden tests an agent gets the names, and an author all', async () => {
   const { id, commit, complete } = await start({
     commit: true,
