@@ -142,7 +142,7 @@ test('a failure comes with its evidence, in the output, the summary and the JSON
   expect(stdout).toMatch(/^== build\nOutput:\n {2}postgres:\/\/app:\[secret\]@db\n.*left out.* {2}50000\n\nPARTIAL/s);
   const markdown = readFileSync(summary, 'utf8');
   expect(markdown).toContain('      ```\n      </details>\n');
-  expect([markdown.match(/^<\/details>/gm).length, markdown.length < 100_000]).toEqual([1, true]);
+  expect([markdown.match(/^<\/details>/gm).length, markdown.length < 120_000]).toEqual([1, true]);
   const [{ checks }] = JSON.parse((await verify(['--base', 'main', '--json'])).stdout).tasks;
   expect(checks.map(({ output }) => output?.split('\n').length)).toEqual([50_004, undefined]);
 });

@@ -159,7 +159,7 @@ test('the command line adds one criterion, and shows verdicts and warnings first
     'Dry run: nothing was changed. Of 2 tasks, 1 would be verified; 1 would go to an operator.',
   ]);
   expect((await amend([id(1), '--add', '-', '--dry-run'], '- { type: file_exists, path: "*.md" }')).stdout).toMatch(
-    /PARTIAL.*pass .*fail .*warning.*use glob/s,
+    /PARTIAL.*fail .*pass .*warning.*use glob/s,
   );
   expect(await amend(['nobody', '--add', '-', '--dry-run'], beta)).toMatchObject({ exitCode: 2 });
   expect((await amend(many, beta)).stdout).toContain('Changed 2 of 2.');
