@@ -3,6 +3,8 @@ import { type AwaitedTask, withTypedCriteria } from './types.ts';
 
 /** Short enough for a proxy's usual timeout of a minute. */
 const REQUEST_SECONDS = 30;
+/** A request ends early only if the task does, so `onWaiting` needs short ones to see a question soon. */
+const WATCHED_REQUEST_SECONDS = 2;
 /** With the retries within each request, an outage of about ten minutes. */
 const MAX_FAILURES = 300;
 const OUTAGE_PAUSE_MS = 1000;
@@ -11,7 +13,7 @@ export interface WaitOptions<Custom = never> {
   /** In seconds. By default there is no limit. */
   timeout?: number | undefined;
   signal?: AbortSignal | undefined;
-  /** Called at the start and then about twice a minute, while the task has not ended. */
+  /** Called at the start and then about every two seconds, while the task has not ended. */
   onWaiting?: ((task: AwaitedTask<Custom>) => void) | undefined;
 }
 
@@ -29,6 +31,7 @@ export async function waitForOutcome<Custom>(
     return { ...withTypedCriteria<typeof task, Custom>(task), ended };
   };
 
+  const seconds = onWaiting ? WATCHED_REQUEST_SECONDS : REQUEST_SECONDS;
   let task = await ask(id, 0);
   // Counted, since the clock would take a sleeping machine for an outage.
   let failures = 0;
@@ -36,7 +39,7 @@ export async function waitForOutcome<Custom>(
     onWaiting?.(task);
     try {
       // By the task's own id, since a routine's id may come to mean a later run.
-      task = await ask(task.id, Math.max(0, Math.min(REQUEST_SECONDS, (until - Date.now()) / 1000)));
+      task = await ask(task.id, Math.max(0, Math.min(seconds, (until - Date.now()) / 1000)));
       failures = 0;
     } catch (error) {
       if (error instanceof ApiError && error.status === 429) {

@@ -37,6 +37,7 @@ const CHANGES: TaskEvent['type'][] = [
   'claimed',
   'submitted',
   'verdict',
+  'approval_requested',
   'failed',
   'blocked',
   'approved',

@@ -15,18 +15,19 @@ export function addDecisionCommands(task: Command): void {
   const judgement = (usage: string, description: string): Command =>
     decision(usage, description)
       .option('--attempt <n>', 'refuse unless this is still the latest attempt', numberArgument)
-      .option('--criteria-revision <n>', 'refuse unless the criteria are still at this revision', numberArgument);
+      .option('--criteria-revision <n>', 'refuse unless the criteria are still at this revision', numberArgument)
+      .option('--checked-at <time>', 'refuse unless the latest checks are still those of this time (verification.at)');
 
   withSelection(judgement('approve [id]', 'answer yes to the open questions, which verifies the task'))
     .option('--override', 'verify it although other checks did not pass')
-    .action(async (id, { reason, override, attempt, criteriaRevision }, command) => {
-      const body = { reason, override, attempt, criteria_revision: criteriaRevision };
+    .action(async (id, { reason, override, attempt, criteriaRevision, checkedAt }, command) => {
+      const body = { reason, override, attempt, criteria_revision: criteriaRevision, checked_at: checkedAt };
       await decideSelected(command, id, 'approve', body, outcome);
     });
 
   judgement('reject <id>', 'reject the work, or answer no, with a correction task').action(
-    async (id, { reason, attempt, criteriaRevision }, command) => {
-      const body = { reason, attempt, criteria_revision: criteriaRevision };
+    async (id, { reason, attempt, criteriaRevision, checkedAt }, command) => {
+      const body = { reason, attempt, criteria_revision: criteriaRevision, checked_at: checkedAt };
       print(command, await connect(command).reject(id, body, callOptions(command)), outcome);
     },
   );

@@ -9,7 +9,7 @@ import { paint, printable, shellWord } from '../output.ts';
 export function answerLines(task: Task): string[] {
   const questions = openQuestions(task);
   if (questions.length === 0) return [];
-  const seen = `${shellWord(task.id)} --attempt ${task.attempts} --criteria-revision ${task.criteria_revision}`;
+  const seen = `${shellWord(task.id)} --checked-at ${task.verification?.at}`;
   return [
     ...questions.map(({ question }) => `${paint('bold', 'Question:')} ${printable(question)}`),
     `  The evidence: ${task.dashboard_url}`,

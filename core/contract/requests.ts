@@ -39,7 +39,14 @@ export type TaskSpec = z.output<typeof taskSpec>;
 export type TaskInput = z.input<typeof taskSpec>;
 
 /** The version of the task that the operator reviewed. Defaults to the current version when the request arrives. */
-const reviewedVersion = { attempt: z.int().min(0).optional(), criteria_revision: z.int().min(1).optional() };
+const reviewedVersion = {
+  attempt: z.int().min(0).optional(),
+  criteria_revision: z.int().min(1).optional(),
+  checked_at: z.iso
+    .datetime({ offset: true })
+    .optional()
+    .describe('The `at` of the verification that you saw. Refused if the checks have run again, as after a retry.'),
+};
 
 /** The fields that `amend` takes. `apply` changes every field. */
 const AMENDED_FIELDS = {

@@ -44,6 +44,9 @@ export function startReviewOfOldWork(step: StepBuilder): void {
 }
 
 export function requireCurrent(task: Task, seen: ReviewedVersion): void {
+  if (seen.checked_at && Date.parse(seen.checked_at) !== Date.parse(task.verification?.at ?? '')) {
+    refuse('wrong_state', `The checks of ${seen.checked_at} are not the latest of ${task.id}. Look at it again.`);
+  }
   if (seen.attempt === task.attempts && seen.criteria_revision === task.criteria_revision) return;
   refuse(
     'wrong_state',

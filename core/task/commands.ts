@@ -9,6 +9,8 @@ import type { CheckedLocation } from './verdict.ts';
 export interface ReviewedVersion {
   attempt: number;
   criteria_revision: number;
+  /** The time of the verification. A retry can change the questions within one attempt and revision. */
+  checked_at?: Timestamp | undefined;
 }
 
 /** A baseline not yet stored. The task accepts it only if its criteria are still at `criteria_revision`. */

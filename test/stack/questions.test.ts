@@ -122,6 +122,32 @@ test.each([
   expect((await operator.get(id)).state).toBe(state);
 });
 
+test('task wait shows each question as it comes, and a command for an earlier one is refused', async () => {
+  const { write, criterion } = note();
+  const id = await create({ criteria: [criterion] });
+  // The timeout is shorter than an ordinary long poll, so a question that showed only after one would never show.
+  const waiting = countersign(['task', 'wait', id, '--timeout', '29s'], asOperator);
+  let said = '';
+  waiting.stderr.on('data', (text) => {
+    said += text;
+  });
+  await expect.poll(() => said).toContain('waiting for');
+  await ada.complete(id, { result: 'done' });
+  await expect.poll(() => said).toContain(QUESTION);
+  write('later');
+  await operator.retry(id, { reason: 'Look again.' });
+  await expect.poll(() => said).toMatch(/Is "later" right.*No: /s);
+
+  const [stale, current] = [...said.matchAll(/Yes: countersign (.*) "/g)].map(([, words]) => [
+    ...words.split(' '),
+    'x',
+  ]);
+  expect(await countersign(stale, asOperator)).toMatchObject({ stderr: has('are not the latest') });
+  expect((await operator.get(id)).state).toBe('pending_review');
+  await countersign(current, asOperator);
+  expect((await waiting).exitCode).toBe(0);
+});
+
 describe('the stop hook', async () => {
   async function session(...others) {
     const { write, criterion } = note();
