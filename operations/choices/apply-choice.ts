@@ -19,7 +19,7 @@ import { resolveEscalations } from '../surveillance/escalations.ts';
 import { approveOrReject, REFUSALS_OF_ONE_TASK, reassignOrCancel, reopenTask, retryTask } from '../tasks/decisions.ts';
 import { showTasksById } from '../tasks/reads.ts';
 import { taskView } from '../tasks/views.ts';
-import { CHOICES, type Choice, holdsResult, needsRetry, offersFor, offerToResolve } from './offers.ts';
+import { CHOICES, type Choice, holdsResult, isOnlyInReview, needsRetry, offersFor, offerToResolve } from './offers.ts';
 
 export const MAX_DECIDED_AT_ONCE = 500;
 const CONCURRENT_DECISIONS = 4;
@@ -34,8 +34,6 @@ export const chosen = z.object({
   new_agent: z.stringbool().optional(),
   /** From `pointInHistory`, taken before the operator's page was read. */
   as_of: serialId,
-  attempt: z.coerce.number().int().optional(),
-  criteria_revision: z.coerce.number().int().optional(),
 });
 type Chosen = z.output<typeof chosen>;
 
@@ -82,7 +80,7 @@ export async function previewChoice(call: Call, selection: string | OpenEscalati
 export async function applyToTask(call: Call, id: string, given: Chosen): Promise<Tally> {
   await validate(call, given);
   return answerOnce(call, identifyRequest(call, 'choice', id, given), async () => {
-    await decideTask(partOf(call, 'task'), id, given);
+    await decideTask(partOf(call, 'task'), await requireTask(call.services, id), given);
     return { decided: [id], refusals: [] };
   });
 }
@@ -121,19 +119,21 @@ async function validate({ services, caller }: Call, { choice, agent, new_agent }
 
 async function decideEscalation(call: Call, escalation: EscalationView, given: Chosen): Promise<void> {
   const { id, task_id, subject } = escalation;
-  if (given.choice !== 'resolve') {
-    return decideTask(call, task_id ?? refuse('wrong_state', `${subject} is not a task.`), given);
-  }
   const task = task_id === null ? undefined : await requireTask(call.services, task_id);
+  if (task && isOnlyInReview(given.choice, task)) {
+    refuse('wrong_state', `${task_id} has a patch or changed rows. Open it to see them, and answer there.`);
+  }
+  if (given.choice !== 'resolve') {
+    return decideTask(call, task ?? refuse('wrong_state', `${subject} is not a task.`), given);
+  }
   if (offerToResolve(call, escalation, task).length === 0) {
     refuse('wrong_state', `${task_id} would stay stuck with its escalation closed. Decide on the task instead.`);
   }
   await resolveEscalations(call, { ids: [id] }, given.reason);
 }
 
-async function decideTask(call: Call, id: string, given: Chosen): Promise<void> {
-  // The task is read first, so an attempt that is made in between is either seen as a change or refused by the rules.
-  const task = await requireTask(call.services, id);
+/** The task is read before its events, so a later change is either found among them or refused by the rules. */
+async function decideTask(call: Call, task: Task, given: Chosen): Promise<void> {
   const change = await findChangeAfter(call.services.db, task.id, given.as_of);
   if (change) {
     // Not the event's summary: this message is stored with the request, where a redaction would not find it.
@@ -149,8 +149,8 @@ async function decideTask(call: Call, id: string, given: Chosen): Promise<void> 
 }
 
 /** The reason, and the version of the task that it is about. */
-function judgementOf(task: Task, { reason, attempt, criteria_revision }: Chosen) {
-  return { reason, attempt: attempt ?? task.attempts, criteria_revision: criteria_revision ?? task.criteria_revision };
+function judgementOf({ attempts, criteria_revision, verification }: Task, { reason }: Chosen) {
+  return { reason, attempt: attempts, criteria_revision, checked_at: verification?.at };
 }
 
 const ACTIONS: Record<Exclude<Choice, 'resolve'>, (call: Call, task: Task, given: Chosen) => Promise<unknown>> = {

@@ -4,6 +4,7 @@ import { rolesThatMay } from '../../core/roles.ts';
 import { transition } from '../../core/rules/transition.ts';
 import type { Command } from '../../core/task/commands.ts';
 import { waitsForPerson } from '../../core/task/criteria.ts';
+import { openQuestions } from '../../core/task/questions.ts';
 import { isFinal } from '../../core/task/states.ts';
 import type { Step } from '../../core/task/step.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../../core/task/task.ts';
@@ -128,6 +129,20 @@ export function offerToResolve(
   if (task && !isFinal(task.state) && HOLDING.includes(reason)) return [];
   const rest = task ? `The task stays ${task.state.replace('_', ' ')}.` : 'It does not fix the cause.';
   return [{ choice: 'resolve', label: 'Resolve', effect: `Only closes the escalation. ${rest}` }];
+}
+
+export function isAnswer(choice: Choice): boolean {
+  return choice === 'approve' || choice === 'reject';
+}
+
+/** Whether the checks saw files or rows change. */
+export function hasChanges({ verification }: Pick<Task, 'verification'>): boolean {
+  return Boolean(verification?.git?.diff?.total || verification?.checks.some(({ changes }) => changes?.tables.length));
+}
+
+/** A question that comes with a patch or changed rows is answered only in the task's review, which shows them. */
+export function isOnlyInReview(choice: Choice, task: Pick<Task, 'state' | 'verification'>): boolean {
+  return isAnswer(choice) && openQuestions(task).length > 0 && hasChanges(task);
 }
 
 /** The task has a result that is not judged yet, so `retry` runs its checks and gives no agent anything to do. */

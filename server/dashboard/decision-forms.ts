@@ -21,11 +21,10 @@ export function decisionForms(visit: Visit, offers: Offer[], task?: TaskView, es
   const forms = offers.map(({ choice, label, effect }) => {
     const form = `${choice}-${escalation?.id ?? task?.id}`;
     const draft = draftOf(visit, form);
-    const seen = { as_of: visit.asOf, attempt: task?.attempts, criteria_revision: task?.criteria_revision };
     return html`<details name="decision" ${draft && 'open'}><summary>${label}</summary>
       <form method="post" action="/decisions/${choice}">
         <p class="muted">${effect}</p>
-        ${commonFields(visit)}${hiddenFields({ form, ...about, ...seen })}
+        ${commonFields(visit)}${hiddenFields({ form, ...about, as_of: visit.asOf })}
         ${choice === 'reassign' && agentFields(draft, 'Agent')}
         ${reasonField(draft)}
         <button class="primary">${label}</button>

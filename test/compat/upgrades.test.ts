@@ -10,12 +10,15 @@ import { openApiDocument } from '../../server/openapi.ts';
 import { DEFINITIONS_NAME, migrate } from '../../store/migrate.ts';
 import { breakingChanges } from '../support/breaking-changes.ts';
 import { countersign } from '../support/cli.ts';
+import { signIn, wordsOf } from '../support/dashboard.ts';
 import { createDatabase, startProduct } from '../support/product.ts';
 
 // `npm run fixtures` writes these. They are never edited.
 const versions = readdirSync(new URL('./versions', import.meta.url));
 const fixture = (version, file) => fileURLToPath(new URL(`versions/${version}/${file}`, import.meta.url));
 const saved = (version, file) => JSON.parse(readFileSync(fixture(version, file), 'utf8'));
+const restore = (version, url) =>
+  execa(inject('backends').psql, [url, '--set', 'ON_ERROR_STOP=1', '--file', fixture(version, 'database.sql')]);
 const QUESTION = 'Is the work right?';
 const today = () => JSON.parse(JSON.stringify(openApiDocument(BUILT_IN)));
 
@@ -25,19 +28,14 @@ test('each release has its fixtures, and so has this version unless it is still 
 });
 
 describe.each(versions)('what %s stored and served', async (version) => {
-  const { operator, ada, db, reaches, addWorker } = await startProduct({
+  const product = await startProduct({
     worker: false,
     async configure({ DATABASE_URL }) {
-      await execa(inject('backends').psql, [
-        DATABASE_URL,
-        '--set',
-        'ON_ERROR_STOP=1',
-        '--file',
-        fixture(version, 'database.sql'),
-      ]);
+      await restore(version, DATABASE_URL);
       return {};
     },
   });
+  const { operator, ada, db, reaches, addWorker } = product;
   const id = (name) => `${version}-${name}`;
 
   test('opens whole', async () => {
@@ -67,7 +65,9 @@ describe.each(versions)('what %s stored and served', async (version) => {
       expect((await ada.complete(id(name), done)).state, name).toBe('verified');
     }
     await reaches(id('reviewed'), { waits: { on: 'person', detail: QUESTION } });
-    await operator.approve(id('reviewed'), { reason: 'Seen.' });
+    const { read, decide } = await signIn(product);
+    expect(wordsOf(await read(`/tasks/${id('reviewed')}`))).toMatch(/Is the work right\?.*Yes, approve.*What ada said/);
+    expect(await decide('approve', id('reviewed'))).toBe(303);
     const checks = [{ status: 'pass', question: QUESTION, answered_by: 'olga' }];
     await reaches(id('reviewed'), { state: 'verified', escalations: [], verification: { checks } });
     expect((await operator.audit()).needed_a_person).toBe(1);
@@ -108,6 +108,24 @@ test.each([
   const broken = today();
   change(broken);
   expect(breakingChanges(today(), broken).join('\n')).toContain(expected);
+});
+
+test('an approval that 0.3.0 stored counts as an answer to a question, and a rejection of failed work does not', async () => {
+  const url = await createDatabase();
+  await restore('0.3.0', url);
+  await withClient(url, async (db) => {
+    const { rowCount } = await db.query(
+      `insert into countersign.verifications (task_id, attempt, criteria_revision, verdict, checks, decided_by, reason, at)
+       select task_id, attempt, criteria_revision, decision, replace(checks::text, '"skipped"', '"pass"')::jsonb, 'olga', 'Seen.', now()
+       from countersign.verifications
+       join (values ('0.3.0-reviewed', 'PASS'), ('0.3.0-correcting', 'FAIL')) decided (task_id, decision) using (task_id)`,
+    );
+    await migrate(url);
+    const { rows } = await db.query(
+      `select sum(value)::int as answered from countersign.counters where name = 'answered'`,
+    );
+    expect([rowCount, rows]).toEqual([2, [{ answered: 1 }]]);
+  });
 });
 
 test('migrations that start at once are each applied once', async () => {

@@ -5,6 +5,7 @@ import { isFinal } from '../../../core/task/states.ts';
 import { excerpt } from '../../../core/text.ts';
 import { invoke } from '../../../operations/api.ts';
 import { showAgentNames } from '../../../operations/audit/agents.ts';
+import { shareThatNeededAPerson } from '../../../operations/audit/report.ts';
 import { type Choice, showChoices } from '../../../operations/choices/offers.ts';
 import { showTasksById } from '../../../operations/tasks/reads.ts';
 import { meter, scoreChart } from '../charts.ts';
@@ -50,7 +51,8 @@ async function report(visit: Visit): Promise<Html> {
     ${findings.length > 0 ? await Promise.all(findings) : emptyState('No findings', html`The audit looked at ${audit.total} tasks.`)}`;
 }
 
-function scores({ score, dimensions, history }: Audit): Html {
+function scores(audit: Audit): Html {
+  const { score, dimensions, history } = audit;
   const parts = Object.entries(dimensions).flatMap(([name, part]) =>
     part === null
       ? []
@@ -58,7 +60,8 @@ function scores({ score, dimensions, history }: Audit): Html {
   );
   return html`<div class="pair">
     <section class="card"><h2>Audit score</h2><p><b class="score">${score?.toFixed(1)}</b> of 10</p>
-      ${history.length > 0 && scoreChart(history)}</section>
+      ${history.length > 0 && scoreChart(history)}
+      <p>Verdicts that needed a person: ${shareThatNeededAPerson(audit)}</p></section>
     <section class="card"><h2>What the score is made of</h2><dl class="facts">${parts}</dl></section>
   </div>`;
 }

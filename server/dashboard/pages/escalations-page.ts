@@ -1,10 +1,9 @@
 import { html } from 'hono/html';
 import { parse } from '../../../core/contract/parse.ts';
 import type { EscalationView, TaskView } from '../../../core/contract/responses.ts';
-import { openQuestions } from '../../../core/task/questions.ts';
 import { count, excerpt } from '../../../core/text.ts';
 import { showAgentNames, showBlocker, showSubmitters } from '../../../operations/audit/agents.ts';
-import { type Offer, offerToResolve, showChoices } from '../../../operations/choices/offers.ts';
+import { isOnlyInReview, type Offer, offerToResolve, showChoices } from '../../../operations/choices/offers.ts';
 import { checkHealth } from '../../../operations/health/health.ts';
 import {
   type EscalationGroup,
@@ -20,7 +19,8 @@ import type { Html, View, Visit } from '../layout.ts';
 import { pager, windowOf } from '../paging.ts';
 import { agentList, ago, causeBadge, emptyState, pathWith, similarFailures, taskLink } from '../parts.ts';
 import { checkList, withoutFindings } from '../review/checks.ts';
-import { hasChanges, isAnswer, questionSummary } from '../review/question.ts';
+import { spellOutLines } from '../review/diff-lines.ts';
+import { questionSummary } from '../review/question.ts';
 
 const PAGE_SIZE = 20;
 /** How many of each group are shown beside the other groups. */
@@ -121,9 +121,8 @@ async function entryOf({ call }: Visit, escalation: EscalationView): Promise<Ent
     offers = [],
     withheld,
   } = escalation.task_id === null ? {} : await showChoices(call, escalation.task_id);
-  // A redaction answers no escalation, and a question about a patch or rows cannot be answered without seeing them.
-  const needsReview = task && openQuestions(task).length > 0 && hasChanges(task);
-  const here = offers.filter((offer) => offer.choice !== 'redact' && !(needsReview && isAnswer(offer)));
+  // A redaction answers no escalation.
+  const here = offers.filter(({ choice }) => choice !== 'redact' && !(task && isOnlyInReview(choice, task)));
   return {
     escalation,
     task,
@@ -136,7 +135,7 @@ async function card(visit: Visit, entry: Entry, isSelectable: boolean, submitter
   const { escalation, task, offers, withheld } = entry;
   const { subject, reason, detail, opened_at, acknowledged_by, similar_failures } = escalation;
   const result = task && reason === 'needs_review' && (await showTask(visit.call.services, task.id)).last_result;
-  const said = result ? html`<blockquote class="verbatim">${excerpt(result, 600)}</blockquote>` : false;
+  const said = result ? html`<blockquote class="verbatim">${spellOutLines(excerpt(result, 600))}</blockquote>` : false;
   const blocker = task && reason === 'blocked' ? await showBlocker(visit.call.services, task.id) : undefined;
   const version = task && [task.state, task.attempts, task.criteria_revision, task.verification?.at, task.agent].join();
   return html`<article class="card" id="escalation-${escalation.id}" data-version="${version}">${OUTDATED}

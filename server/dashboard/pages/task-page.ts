@@ -6,7 +6,7 @@ import { describeCommit } from '../../../core/task/commit-text.ts';
 import { fieldFacts } from '../../../core/task/field-facts.ts';
 import { listSome } from '../../../core/text.ts';
 import { showAgentNames, showSubmitters } from '../../../operations/audit/agents.ts';
-import { showChoices } from '../../../operations/choices/offers.ts';
+import { isAnswer, showChoices } from '../../../operations/choices/offers.ts';
 import { showNextQuestion } from '../../../operations/choices/questions.ts';
 import { oncePerChain } from '../../../operations/search/similar-failures.ts';
 import {
@@ -36,8 +36,9 @@ import {
 } from '../parts.ts';
 import { attemptLinks } from '../review/attempts.ts';
 import { checkList, withoutFindings } from '../review/checks.ts';
+import { spellOutLines } from '../review/diff-lines.ts';
 import { attemptEvidence, partOfEvidence } from '../review/evidence.ts';
-import { answerForm, isAnswer, questions } from '../review/question.ts';
+import { answerForm, questions } from '../review/question.ts';
 import { type Review, readReview } from '../review/review.ts';
 
 const EVENTS_PER_PAGE = 100;
@@ -57,13 +58,14 @@ export async function taskPage(visit: Visit, id: string): Promise<View> {
   const submitter = submitters.get(task.id);
   const said = words(review, submitter);
   const part = partOfEvidence(review);
+  const answers = offers.filter(({ choice }) => isAnswer(choice));
   const missing = [!isAsked && withheld.approve, withheld.redact];
-  const decisions = html`${decisionForms(visit, isAsked ? offers.filter((offer) => !isAnswer(offer)) : offers, task)}
+  const decisions = html`${decisionForms(visit, isAsked ? offers.filter(({ choice }) => !isAnswer(choice)) : offers, task)}
     ${missing.map((cause) => cause && html`<p class="muted withheld">${cause}</p>`)}`;
   // No decision is offered beside an attempt that it would not be about.
   const lead = isPast
     ? html`<p class="notice fair">This is attempt ${evidence.attempt}. ${taskLink(task.id, `Go to attempt ${task.attempts}`)}.</p>`
-    : html`${isAsked && [questions(review), answerForm(review, offers.filter(isAnswer), withheld.approve)]}
+    : html`${isAsked && [questions(review), answerForm(review, answers, withheld.approve)]}
       ${decision(task)}${escalations(task, isAsked)}${!isAsked && decisions}${rechecks(task)}`;
   const unchecked = [earlierFailures(task), said, criteria(task)];
 
@@ -103,7 +105,7 @@ function words({ task, evidence: { patch }, isPast }: Review, submitter: string 
   const quotations = [
     quotation('What it was asked', task.description),
     quotation('Placeholders', placeholderLines(task).join('\n')),
-    !isPast && quotation(`What ${submitter ?? 'the agent'} said`, task.last_result),
+    !isPast && quotation(`What ${submitter ?? 'the agent'} said`, spellOutLines(task.last_result ?? '')),
   ].filter(Boolean);
   return html`${quotations.length > 0 && html`<div class="card words ${patch && 'low'}">${quotations}</div>`}`;
 }

@@ -34,6 +34,11 @@ export function spellOut(text: string): string {
   );
 }
 
+/** For a text of several lines, where CRLF is an ordinary end of a line. */
+export function spellOutLines(text: string): string {
+  return spellOut(text.replaceAll('\r\n', '\n'));
+}
+
 export function hasInvisible(text: string): boolean {
   return text.replaceAll('\r\n', '\n').search(INVISIBLE) >= 0;
 }

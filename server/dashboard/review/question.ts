@@ -11,7 +11,7 @@ import { commonFields } from '../decision-forms.ts';
 import type { Html } from '../layout.ts';
 import { hiddenFields, taskPath } from '../parts.ts';
 import { describePlace, observation, questionOf } from './checks.ts';
-import { spellOut } from './diff-lines.ts';
+import { spellOutLines } from './diff-lines.ts';
 import type { Review, ShownCheck } from './review.ts';
 
 /** A longer question is a text to read, and is not set as a headline. */
@@ -46,22 +46,12 @@ export function questionSummary(task: TaskView, result: Html | false): Html | fa
 
 function headline(task: TaskView, check: ShownCheck): Html {
   const text = questionOf(task, check);
-  return html`<p class="verbatim ${text.length > HEADLINE_LENGTH ? 'asked' : 'asked short'}">${spellOut(text.replaceAll('\r\n', '\n'))}</p>`;
-}
-
-/** Whether the checks saw files or rows change. */
-export function hasChanges({ verification }: TaskView): boolean {
-  return Boolean(verification?.git?.diff?.total || verification?.checks.some(({ changes }) => changes?.tables.length));
-}
-
-export function isAnswer({ choice }: Offer): boolean {
-  return choice === 'approve' || choice === 'reject';
+  return html`<p class="verbatim ${text.length > HEADLINE_LENGTH ? 'asked' : 'asked short'}">${spellOutLines(text)}</p>`;
 }
 
 /** The reason is a textarea, since Enter in a one-line field would press the first button. */
 export function answerForm({ visit, task }: Review, offers: Offer[], withheld: string | undefined): Html {
   const form = `answer-${task.id}`;
-  const seen = { as_of: visit.asOf, attempt: task.attempts, criteria_revision: task.criteria_revision };
   const after = task.escalations.find(({ reason }) => reason === 'needs_review')?.id;
   // A refusal leads back to the task as it is by then, whichever part of this attempt was being looked at.
   const common = commonFields({ ...visit, viewer: { ...visit.viewer, at: taskPath(task.id) } });
@@ -73,7 +63,7 @@ export function answerForm({ visit, task }: Review, offers: Offer[], withheld: s
     ${withheld && html`<p class="muted">${withheld}</p>`}
     ${
       offers.length > 0 &&
-      html`${common}${hiddenFields({ form, id: task.id, after, ...seen })}
+      html`${common}${hiddenFields({ form, id: task.id, after, as_of: visit.asOf })}
       <textarea name="reason" rows="1" required maxlength="${LIMITS.reasonLength}" aria-label="Reason"
         placeholder="Why? After a no, the agent reads it.">${visit.draft?.get('form') === form && visit.draft.get('reason')}</textarea>
       ${buttons}`

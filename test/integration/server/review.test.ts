@@ -10,7 +10,7 @@ import { cart, HARD_CODED, linesOf, NO_SPECIAL_CASE, QUESTION, ROUNDED, startRev
 // What needs no browser. test/browser has the rest.
 const product = await startReviews();
 const { operator, ada, url, create, tokenFor, cartTask, handOver } = product;
-const { cookie, read, formOn } = await signIn(product);
+const { cookie, read, formOn, unconfirmedFormOn, press } = await signIn(product);
 const shown = async (path) => wordsOf(await read(path));
 const times = (text, part) => text.split(part).length - 1;
 const linkIn = (page, text) => new RegExp(`href="([^"]*)"[^>]*>${text}`).exec(page)[1].replaceAll('&amp;', '&');
@@ -250,6 +250,53 @@ test('an answer to a task that has moved on is refused, and its reason is in the
     ),
   ]);
   expect((await operator.get(id)).state).toBe('pending_review');
+});
+
+test('a form does not answer a question that came after its page, as from a retry', async () => {
+  const held = heldCommand(product.workspace);
+  const id = await create({ criteria: [held.criterion, { type: 'human_review' }] });
+  const isAsked = () => product.reaches(id, { waits: { on: 'person' } });
+  held.hold();
+  await ada.complete(id, { result: 'Done.', wait: 0 });
+  const reject = await formOn(`/tasks/${id}`, '/decisions/reject');
+  held.release();
+  await isAsked();
+  expect((await reject()).status).toBe(409);
+
+  const approve = await formOn(`/tasks/${id}`, '/decisions/approve');
+  await operator.retry(id, { reason: 'Look again.' });
+  await isAsked();
+  expect([(await approve()).status, (await operator.get(id)).state]).toEqual([409, 'pending_review']);
+});
+
+test('a decision on several leaves out the questions that come with a patch or rows, and says so', async () => {
+  const labels = ['several'];
+  const patched = await (await cartTask({ ...QUICK, labels })).submit({ 'src/cart.js': HARD_CODED });
+  const rows = await handOver(2, '', { labels });
+  const plain = await create({ labels, criteria: [{ type: 'human_review' }] });
+  await ada.complete(plain, { result: 'Read it.' });
+  const send = await unconfirmedFormOn('/?label=several', '/decisions');
+  const ticked = (await operator.get(patched)).escalations[0].id;
+
+  const alone = await (await send({ choice: 'approve', escalation: ticked })).text();
+  expect([wordsOf(alone), alone.includes('name="confirmed"')]).toEqual([expect.stringContaining('Left out: 1'), false]);
+  const forced = await send({ choice: 'approve', confirmed: ticked, key: 'another form' });
+  expect([forced.status, await forced.text()]).toEqual([409, expect.stringContaining('has a patch or changed rows')]);
+
+  const confirmation = await (await send({ choice: 'approve' })).text();
+  expect(wordsOf(confirmation)).toMatch(
+    new RegExp(`Approve 1 task\\?.*${plain}.*Left out: 2 tasks.*${patched}.*${rows}`),
+  );
+  expect((await press(confirmation)).status).toBe(303);
+  const states = await Promise.all([plain, patched, rows].map(async (id) => (await operator.get(id)).state));
+  expect(states).toEqual(['verified', 'pending_review', 'pending_review']);
+  expect(await shown('/audit?label=several')).toContain('Verdicts that needed a person: 1 of 1 (100%)');
+});
+
+test("a result's invisible characters are written out, in its review and on its card", async () => {
+  const id = await asking('Is it paid?', 'Paid\r\nto \u202eanel\u200b.');
+  for (const path of [`/tasks/${id}`, `/?q=${id}`])
+    expect(await read(path)).toContain('Paid\nto ⟦U+202E⟧anel⟦U+200B⟧.');
 });
 
 test.each(['?', '.'])('a prompt of 1,200 characters that ends with "%s" is shown whole', async (end) => {
