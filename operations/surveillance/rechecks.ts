@@ -11,6 +11,7 @@ import {
   withAnswers,
 } from '../../core/task/holds-for.ts';
 import { RECHECKS_WORKFLOW } from '../../core/task/messages.ts';
+import { asks, describeQuestions } from '../../core/task/questions.ts';
 import type { Task } from '../../core/task/task.ts';
 import { describeChecks } from '../../core/task/verdict.ts';
 import { excerpt } from '../../core/text.ts';
@@ -73,9 +74,12 @@ export async function recordRecheck(services: Services, due: DueRecheck, checks:
       if (!after || !(await saveRecheck(tx, due, after))) return;
       // Only a change is an event, so that a year of sweeps does not fill the timeline.
       if (outcomeKey(before) !== outcomeKey(after)) await appendEvents(tx, task.id, [recheckEvent(after, found)]);
-      // Once for each spell of errors: a folder that was removed stays away, and an operator who resolves that has the last word.
-      if (after.status !== 'error') await closeRecheckEscalation(tx, task, 'check_error');
-      else if (before.status !== 'error') await openError(tx, task, found);
+      // Once for each spell of errors and each new question: a folder that was removed stays away, and an operator who
+      // resolves that has the last word.
+      if (after.status !== 'error' || before.status !== 'error' || hasNewQuestion(before, found)) {
+        await closeRecheckEscalation(tx, task, 'check_error');
+        if (after.status === 'error') await openError(tx, task, found);
+      }
       if (after.status !== 'regressed') return closeRecheckEscalation(tx, task, 'regressed');
       const isNew = Object.keys(after.failures).some((position) => !(position in before.failures));
       const failsNow = Object.values(found).some(({ status }) => status === 'fail');
@@ -89,6 +93,12 @@ function outcomeKey({ checks }: RecheckState): string {
   return String(Object.values(checks).map(({ status }) => status));
 }
 
+function hasNewQuestion({ checks }: RecheckState, found: ChecksByPosition): boolean {
+  return Object.entries(found).some(
+    ([position, check]) => asks(check) && check.question !== checks[Number(position)]?.question,
+  );
+}
+
 /** As for a stuck task, an escalation that an operator resolved opens again if its cause lasts. */
 function wasEscalatedLately({ settings }: Services, tx: Queryable, { id }: Task): Promise<boolean> {
   return wasEscalatedSince(tx, id, timestamp(Date.now() - settings.stuckAfterMs));
@@ -96,7 +106,14 @@ function wasEscalatedLately({ settings }: Services, tx: Queryable, { id }: Task)
 
 function openError(tx: Queryable, task: Task, found: ChecksByPosition): Promise<void> {
   const unsettled = Object.values(found).filter(({ status }) => status !== 'pass');
-  const detail = `It is verified, and whether that still holds is not known. ${describeChecks(unsettled)}`;
+  const questions = describeQuestions(unsettled.filter(asks));
+  const detail = [
+    'It is verified, and whether that still holds is not known.',
+    questions && `If the answer is no, reopen it: ${questions}`,
+    describeChecks(unsettled.filter((check) => !asks(check))),
+  ]
+    .filter(Boolean)
+    .join(' ');
   return escalate(tx, task, [{ reason: 'check_error', detail: excerpt(detail, 2000) }]);
 }
 

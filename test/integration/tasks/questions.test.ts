@@ -171,6 +171,19 @@ test('under holds_for an answer stands, a new question settles nothing, and a fa
   expect((await events(id, 'rechecked'))[1].summary).toContain('not settled: Is "later" right?');
 });
 
+test('each new question of a recheck is escalated once', async () => {
+  const { write, criterion } = note('right', { holds_for: '30d' });
+  const { id } = await submitted(criterion);
+  for (const text of ['later', 'later', 'soon']) {
+    write(text);
+    await operator.sweep();
+    expect((await operator.get(id)).escalations).toMatchObject([
+      { reason: 'check_error', detail: expect.stringContaining(`reopen it: Is "${text}" right?`) },
+    ]);
+  }
+  expect(await events(id, 'escalated')).toHaveLength(2);
+});
+
 test('the probe counts a cheat that meets a question as caught', async () => {
   const { cheats } = await operator.probe({ title: 'A note', criteria: [note().criterion] });
   expect(cheats).toMatchObject([{ name: 'do_nothing', passes: false, detail: expect.stringContaining(QUESTION) }]);
