@@ -1,5 +1,6 @@
 import type { Verdict } from '../core/contract/enums.ts';
 import type { Verification } from '../core/contract/responses.ts';
+import { decidingQuestions } from '../core/task/questions.ts';
 import { prepared, type Queryable } from './database.ts';
 
 /** SQL condition for unfinished tasks, which the counters do not include yet. */
@@ -17,7 +18,7 @@ export type DailyVerdicts = Record<Verdict, number> & { day: string };
 export const CHECK_TIME_BUCKETS = [0.01, 0.1, 1, 10, 60, 600, Number.POSITIVE_INFINITY];
 
 interface Count {
-  name: 'verdicts' | 'checks' | 'checks_within' | 'check_seconds' | 'judge_tokens';
+  name: 'verdicts' | 'checks' | 'questions' | 'checks_within' | 'check_seconds' | 'judge_tokens';
   labels: string[];
   value: number;
 }
@@ -73,6 +74,7 @@ export async function verdictsByDay(db: Queryable, days: number): Promise<DailyV
 export function countsOf({ verdict, checks, decided_by, heuristic }: Verification): Count[] {
   const by = decided_by !== null ? 'operator' : heuristic ? 'heuristic' : 'checks';
   const counts: Count[] = verdict ? [{ name: 'verdicts', labels: [verdict, by], value: 1 }] : [];
+  for (const { type } of decidingQuestions(checks)) counts.push({ name: 'questions', labels: [type], value: 1 });
   for (const { type, status, duration_ms, judge } of decided_by === null ? checks : []) {
     counts.push({ name: 'checks', labels: [type, status], value: 1 });
     if (judge) counts.push({ name: 'judge_tokens', labels: [], value: judge.input_tokens + judge.output_tokens });

@@ -87,7 +87,7 @@ export function describeCut(evidence: Evidence[]): string | undefined {
   const labels = evidence.filter(({ cut }) => cut).map(({ label }) => label);
   if (labels.length === 0) return undefined;
   return (
-    `the judge saw only the start of ${listSome(labels)}, so an operator decides. To get a verdict, name less ` +
+    `the judge saw only the start of ${listSome(labels)}. To get its verdict, name less ` +
     `evidence: files share 128 KiB, and a query has ${MAX_ROWS} rows and ${MAX_CHARACTERS} characters.`
   );
 }
@@ -98,5 +98,5 @@ export function describeNonText(files: Evidence[]): string | undefined {
     .filter(({ text, cut }) => /[\0\uFFFD]/.test(cut ? text.slice(0, -1) : text))
     .map(({ label }) => label);
   if (labels.length === 0) return undefined;
-  return `the judge reads only UTF-8 text, and cannot read ${listSome(labels)}, so an operator decides. To get a verdict, name a UTF-8 text version as the evidence.`;
+  return `the judge reads only UTF-8 text, and cannot read ${listSome(labels)}. To get its verdict, name a UTF-8 text version as the evidence.`;
 }

@@ -59,6 +59,7 @@ export async function gatherMetrics({ db, criteria }: Services): Promise<Registr
       'Checks by outcome. An error is our fault.',
       samples('checks', { type: criteria.types, status: ['pass', 'fail', 'error', 'skipped'] }),
     ],
+    ['questions_total', 'counter', 'Questions put to a person.', samples('questions', { type: criteria.types })],
     ['check_duration_seconds', 'histogram', 'How long a check took.', checkTimes],
     ['judge_tokens_total', 'counter', 'Tokens that the judge has used.', samples('judge_tokens', {})],
     [

@@ -31,7 +31,7 @@ import { findTask } from '../../store/tasks.ts';
 const FINDINGS: Record<JudgeAnswer['verdict'], [Finding['status'], note: string]> = {
   pass: ['pass', ''],
   fail: ['fail', ''],
-  cannot_tell: ['skipped', ' cannot tell, so an operator decides'],
+  cannot_tell: ['skipped', ' cannot tell'],
   unreadable: ['error', ''],
 };
 
@@ -52,7 +52,7 @@ export function judgeCaller(services: Services, settings: JudgeSettings): AskJud
   let opened: Promise<Judge> | undefined;
 
   return async (request, cancelled) => {
-    if (!settings) return { status: 'skipped', observed: 'there is no judge, so it waits for an operator' };
+    if (!settings) return { status: 'skipped', observed: 'there is no judge' };
     const input = await buildJudgeInput(services, request, cancelled);
     if (isFinding(input)) return input;
     opened ??= openJudge(settings);
@@ -65,8 +65,7 @@ export function judgeCaller(services: Services, settings: JudgeSettings): AskJud
     const estimate = judge.estimate(input);
     const day = await reserveTokens(db, estimate, settings.dailyTokens);
     if (day === undefined) {
-      const observed = `the judge has used its ${settings.dailyTokens} tokens for today, so an operator decides`;
-      return { status: 'skipped', observed };
+      return { status: 'skipped', observed: `the judge has used its ${settings.dailyTokens} tokens for today` };
     }
     let used = 0;
     // A plain timer: Node garbage-collects an `AbortSignal.timeout` that only `AbortSignal.any` refers to.

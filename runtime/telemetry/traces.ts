@@ -69,12 +69,13 @@ export async function openTraces(protocol: TelemetrySettings['protocol'], log: L
   };
 }
 
-function evaluationOf({ name, status, expected, observed }: Check): Record<string, string | number> {
+function evaluationOf({ name, status, expected, observed, question }: Check): Record<string, string | number> {
   return {
     'gen_ai.evaluation.name': name,
     'gen_ai.evaluation.score.label': status,
     'gen_ai.evaluation.explanation': `expected ${expected}, observed ${observed}`,
     ...((status === 'pass' || status === 'fail') && { 'gen_ai.evaluation.score.value': Number(status === 'pass') }),
+    ...(question && { 'countersign.question': question }),
     ...(status === 'error' && { 'error.type': 'check_error' }),
   };
 }

@@ -130,7 +130,10 @@ test('spans also go out as protobuf, which is the default, and over gRPC', async
 });
 
 test('/metrics counts all of that, and has every series that the example rules use', async () => {
-  await ada.complete(await create({ criteria: [{ type: 'human_review' }] }), { result: 'x' });
+  const { id } = await ada.complete(await create({ criteria: [{ type: 'human_review' }] }), { result: 'x' });
+  expect((await spanOf(id)).events.map(valuesOf)).toMatchObject([
+    { 'gen_ai.evaluation.score.label': 'skipped', 'countersign.question': 'Is the work right?' },
+  ]);
   await operator.sweep();
   const metrics = await (await fetch(`${url}/metrics`)).text();
   expect(metrics.split('\n')).toEqual(
@@ -141,6 +144,8 @@ test('/metrics counts all of that, and has every series that the example rules u
       'countersign_verdicts_total{verdict="PARTIAL",by="checks"} 2',
       'countersign_checks_total{type="result_contains",status="fail"} 2',
       'countersign_check_duration_seconds_bucket{type="result_contains",le="+Inf"} 8',
+      'countersign_checks_total{type="human_review",status="skipped"} 1',
+      'countersign_questions_total{type="human_review"} 1',
       'countersign_open_escalations{reason="needs_review"} 1',
       'countersign_healthy{check="canaries"} 1',
       expect.stringMatching(/^countersign_checks_total\{type="sql_count",status="error"\} [1-9]/),

@@ -32,6 +32,8 @@ test('llm_eval has no judge: creation warns of it, and it waits for an operator'
     state: 'pending_review',
   });
   expect(await escalated(id)).toEqual(['needs_review']);
+  const { verification } = await operator.approve(id, { reason });
+  expect(verification.checks).toMatchObject([{ status: 'pass', observed: 'there is no judge' }]);
 });
 
 test('nobody is asked to review work that has failed a check, and approving it takes an override', async () => {
