@@ -89,7 +89,8 @@ export function statusMessage(task: TaskView, front: Front = FRONTS.shell): stri
   if (state === 'verified') {
     const weakness = verification?.heuristic ? ' (by the heuristic)' : caveats(verification);
     const reopened = fix && `An operator has reopened it since. The work continues in the correction task ${fix}.`;
-    return paragraphs(`${id} is verified${weakness}.`, amended, checkedIn(verification), reopened);
+    const regressed = task.regressed ? ' It has regressed since: a recheck failed.' : '';
+    return paragraphs(`${id} is verified${weakness}.${regressed}`, amended, checkedIn(verification), reopened);
   }
   if (state === 'pending_review') {
     if (!verification) return `${id} is submitted, and its checks are running. It is not verified yet.`;

@@ -49,7 +49,8 @@ select
       with ordinality asked
     where t.state = 'pending_review' and asked.status = 'skipped'
       and not t.verification @? '$.checks[*] ? (@.status != "pass" && (@.status != "skipped" || !exists(@.question)))'
-  ) as questions
+  ) as questions,
+  exists (select from countersign.rechecks r where r.task_id = t.id and r.status = 'regressed') as regressed
 from countersign.tasks t
 left join countersign.submissions s on (s.task_id, s.attempt) = (t.id, t.attempts)
 -- Until a worker takes a completion that was made in SQL, its agent would read the previous attempt's verdict.

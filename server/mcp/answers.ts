@@ -14,7 +14,15 @@ import { CountersignError, messageOf } from '../../core/errors.ts';
 import type { Permission } from '../../core/roles.ts';
 
 const summary = claimedTask
-  .pick({ id: true, title: true, state: true, attempts_left: true, feedback: true, correction_task_id: true })
+  .pick({
+    id: true,
+    title: true,
+    state: true,
+    regressed: true,
+    attempts_left: true,
+    feedback: true,
+    correction_task_id: true,
+  })
   .extend({ claim_id: z.string().optional(), verdict: dryRun.shape.verdict, amended_by: amendedBy.optional() });
 
 // Some clients show the model only the structured content, so it includes the text too.

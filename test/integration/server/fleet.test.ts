@@ -1,3 +1,4 @@
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startChangingSite } from '../../support/changing-site.ts';
 import { countersign } from '../../support/cli.ts';
@@ -219,7 +220,15 @@ test('a sweep names what it found with titles and causes, and every list marks a
   );
 
   const env = await access('olga', 'operator');
+  const mcp = new Client({ name: 'test', version: '1' });
+  const headers = { authorization: `Bearer ${env.COUNTERSIGN_TOKEN}` };
+  await mcp.connect(new StreamableHTTPClientTransport(new URL('/mcp', url), { requestInit: { headers } }));
+  onTestFinished(() => mcp.close());
+  const overMcp = async () => (await mcp.callTool({ name: 'show_task', arguments: { task_id: id } })).structuredContent;
   const marked = async () => [
+    (await overMcp()).task.regressed === true,
+    (await overMcp()).message.includes('It has regressed'),
+    (await product.db.query('select regressed from countersign.agent_tasks where id = $1', [id])).rows[0].regressed,
     (await operator.list({ q: id })).items[0].regressed === true,
     (await operator.get(id)).regressed === true,
     (await countersign(['task', 'list'], { env })).stdout.includes('verified (regressed)'),
@@ -227,10 +236,10 @@ test('a sweep names what it found with titles and causes, and every list marks a
     /verified regressed/.test(await shown(`/tasks/${id}`)),
     /Publish it regressed/.test(await listOn('verdicts')),
   ];
-  expect(await marked()).toEqual(Array(6).fill(true));
+  expect(await marked()).toEqual(Array(9).fill(true));
   page.status = 200;
   await operator.sweep();
-  expect(await marked()).toEqual(Array(6).fill(false));
+  expect(await marked()).toEqual(Array(9).fill(false));
 });
 
 test('a finding has titles, states and the button, and says what can no longer be fixed', async () => {
