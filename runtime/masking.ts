@@ -23,6 +23,10 @@ const TOKENS = {
   // Up to its last line or, if an excerpt has cut that off, as far as its lines go.
   privateKey:
     /-----BEGIN[A-Z ]{0,12}PRIVATE KEY(?: BLOCK)?-----(?=[\s\\]*[\w+/\\]{16})(?:[\w+/=\s\\]+-----END[A-Z ]{0,20}-----|(?:[\s\\]*[\w+/=]{16,})+)/,
+  // As an assertion's diff or a log prints it, with quotes, signs or numbers between its lines.
+  quotedPrivateKey:
+    /-----BEGIN[A-Z ]{0,12}PRIVATE KEY(?: BLOCK)?-----(?:[^A-Za-z]{1,40}[\w+/=]{40,})+(?:[^A-Za-z]{1,40}[\w+/=]{0,40}[^A-Za-z]{0,40}END[A-Z ]{0,20}-----)?/,
+  stripe: /\b[rs]k_live_[A-Za-z\d]{20,}/,
 };
 
 /** `${NAME}`, `{name}`, `<name>` and `%s` are placeholders, and the others have been masked. */

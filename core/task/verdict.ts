@@ -56,7 +56,7 @@ export function feedbackFrom(checks: readonly Check[]): Feedback[] {
     .map(({ name, expected, observed, question, answered_by }) => ({
       name,
       expected,
-      observed: answered_by ? `${observed}. ${answered_by} was asked, and rejected the work: ${question}` : observed,
+      observed: answered_by ? `${answered_by} answered no: ${question}\n${observed}` : observed,
     }));
 }
 

@@ -12,6 +12,8 @@ import { badge, table } from '../parts.ts';
 import { around, diffLines, hasInvisible, linesOf, only, parseDiff, spellOut } from './diff-lines.ts';
 import { type Review, reviewPath } from './review.ts';
 
+/** A longer file comes after the short ones, which it would push out of sight. */
+const SHORT_FILE_LINES = 50;
 const FOLDED_ABOVE_LINES = 400;
 const FOLDED_ABOVE_CHARACTERS = 40_000;
 /** A file in question opens with only the lines around its places, so that they are in sight. */
@@ -67,7 +69,7 @@ function isInQuestion({ places }: Entry): boolean {
   return places.length > 0;
 }
 
-/** In the order in which they are shown, and get room on the page: in question, ordinary, folded. */
+/** In the order in which they are shown, and get room on the page: in question, short, long, folded. */
 function entriesOf({ evidence }: Review, { files, workspace }: Patch): Entry[] {
   const open = evidence.checks.filter(({ status, question }) => status !== 'pass' || question);
   const places = open.flatMap((check) => check.places ?? []);
@@ -77,7 +79,6 @@ function entriesOf({ evidence }: Review, { files, workspace }: Patch): Entry[] {
     places: places.filter(({ path }) => posix.join(workspace, path) === file.path),
     hasRoom: true,
   }));
-  const rank = (entry: Entry): number => (isInQuestion(entry) ? 0 : whyFolded(entry.file) ? 2 : 1);
   let room = PAGE_WEIGHT;
   return entries
     .sort((a, b) => rank(a) - rank(b))
@@ -89,6 +90,12 @@ function entriesOf({ evidence }: Review, { files, workspace }: Patch): Entry[] {
       room -= weight;
       return entry;
     });
+}
+
+function rank(entry: Entry): number {
+  if (isInQuestion(entry)) return 0;
+  if (whyFolded(entry.file)) return 3;
+  return changedLines(entry.file) <= SHORT_FILE_LINES ? 1 : 2;
 }
 
 function changedLines({ added, removed }: PatchedFile): number {

@@ -86,12 +86,14 @@ describe('the patch', () => {
       'b-large.js': data,
       'package-lock.json': '{}\n',
       'src/cart.js': cart(`${linesOf(500, (n) => `  // ${n}`)}  if (price === 0.1) return 0.3;`),
+      'CHANGES.txt': linesOf(300, (n) => `change${n}`),
       'z-small.js': 'small\n',
     });
     const page = await read(`/tasks/${id}`);
     expect(filesIn(page)).toEqual([
       ['src/cart.js', true],
       ['z-small.js', true],
+      ['CHANGES.txt', true],
       ['a-large.js', false],
       ['b-large.js', false],
       ['package-lock.json', false],
