@@ -10,7 +10,7 @@ import type { HeldFolder, WorkspaceRef } from '../core/task/workspace.ts';
 import type { Evidence } from '../criteria/judge/judge.ts';
 import { asDryRun } from '../criteria/thread.ts';
 import { checkCommit } from '../operations/checks/check-commit.ts';
-import { type EvidenceKeeper, keepEvidence, keepPatch } from '../operations/checks/evidence.ts';
+import { type EvidenceKeeper, keepEvidence, keepObstacle, keepPatch } from '../operations/checks/evidence.ts';
 import { type Inspection, type InspectionRequest, inspectWorkspace } from '../operations/checks/inspect.ts';
 import { buildJudgedFiles, readJudgedFiles } from '../operations/checks/judged-files.ts';
 import { type Checker, readResultText, runChecks, TransientFault } from '../operations/checks/run-checks.ts';
@@ -55,7 +55,10 @@ export function checkActivities(worker: Omit<Checker, 'cancelled' | 'isLastTry'>
     const isLastTry = Context.current().info.attempt >= TRIES_PER_ROUND;
     const checker = { ...worker, cancelled: cancelled(), isLastTry };
     const run = (): Promise<Reading[] | Finding> =>
-      withHeartbeats(async () => keepEvidence(worker, request, await work(checker)));
+      withHeartbeats(async () => {
+        const found = await work(checker);
+        return Array.isArray(found) ? keepEvidence(worker, request, found) : keepObstacle(worker, request, found);
+      });
     const found = await (request.purpose === 'dry run' ? asDryRun(run) : run()).catch((error) => {
       throw error instanceof TransientFault ? ApplicationFailure.retryable(error.message, 'CheckError') : error;
     });
@@ -85,9 +88,15 @@ export function checkActivities(worker: Omit<Checker, 'cancelled' | 'isLastTry'>
     readJudgedFiles: (workspace, paths, commit) =>
       withHeartbeats(() => readJudgedFiles(settings, workspace, paths, commit ?? undefined)),
     buildJudgedFiles: (request, paths, head) =>
-      withHeartbeats(() =>
-        buildJudgedFiles({ ...worker, cancelled: cancelled(), isLastTry: true }, request, paths, head),
-      ),
+      withHeartbeats(async () => {
+        const files = await buildJudgedFiles(
+          { ...worker, cancelled: cancelled(), isLastTry: true },
+          request,
+          paths,
+          head,
+        );
+        return Array.isArray(files) ? files : keepObstacle(worker, request, files);
+      }),
     findSharers: (workspace, others, changed) =>
       withHeartbeats(() => findSharers(settings, workspace, others, changed)),
 

@@ -177,6 +177,8 @@ export type CheckResult<Snapshot> = Finding & {
   /** From a guard: a fingerprint of what it saw, which its second run gets as `earlierStamp`. */
   stamp?: string;
   ifShared?: IfShared | undefined;
+  /** From a guard that failed: work is missing, which no change by others can excuse. */
+  lacksWork?: boolean | undefined;
 };
 
 export const NO_RESULT: Finding = { status: 'skipped', observed: 'no result was given' };
@@ -198,6 +200,11 @@ export function isFinding(value: unknown): value is Finding {
 /** For evidence that does not settle a check. The question is one sentence, and yes means that the work is right. */
 export function ask(question: string, observed: string): Finding {
   return { status: 'skipped', question, observed };
+}
+
+/** A yes passes the whole check, so a finding that asks already keeps its question beside the new one. */
+export function alsoAsk<Found extends Finding>(finding: Found, question: string, observed: string): Found {
+  return { ...finding, ...ask([finding.question, question].filter(Boolean).join(' '), observed) };
 }
 
 export function passIf(holds: boolean, observed: string): Finding {

@@ -20,8 +20,8 @@ export interface CommandExit {
   /** What it printed, masked, and without the middle if that was too much. */
   output: string;
   printedText: boolean;
-  /** A failure inside the script that its author may have expected. */
-  doubt?: Sighting | undefined;
+  /** The failures inside the script that its author may have expected. */
+  doubts: Sighting[];
   suspectSandbox?: Suspect | undefined;
 }
 

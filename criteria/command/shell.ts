@@ -6,8 +6,9 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { z } from 'zod';
 import { filledText, relativePath } from '../../core/contract/values.ts';
 import type { Finding } from '../../core/task/criteria.ts';
+import { passesOrAsks } from '../../core/task/questions.ts';
 import { excerpt, lastWords } from '../../core/text.ts';
-import { ask, type CheckContext, type FieldsOf, isFinding } from '../define.ts';
+import { alsoAsk, type CheckContext, type FieldsOf, isFinding } from '../define.ts';
 import { signalGroup } from '../processes.ts';
 import type { Confinement } from '../sandbox/confinement.ts';
 import { type Suspect, withSuspicion } from '../sandbox/hints.ts';
@@ -116,14 +117,14 @@ function commandLine(criterion: Runnable, { text }: WatchedScript): string[] {
 /** Adds what the script's probes and the sandbox have seen. `failures` are the texts of the tests that failed. */
 export function withCauses<Found extends Finding>(
   finding: Found,
-  { doubt, output, suspectSandbox }: CommandExit,
+  { doubts, output, suspectSandbox }: CommandExit,
   failures: string[] = [],
 ): Found {
   if (finding.status === 'fail') return withSuspicion(finding, suspectSandbox?.(output, failures));
-  // Tests that are allowed to fail explain a failure inside the script.
-  if (finding.status !== 'pass' || !doubt || failures.length > 0) return finding;
-  const question = `Is it as intended that "${excerpt(doubt.text, 200)}" ended with exit code ${doubt.exitCode}?`;
-  return { ...finding, ...ask(question, `the script went on after that, and ended with ${finding.observed}`) };
+  if (!passesOrAsks(finding) || doubts.length === 0) return finding;
+  const endings = doubts.map(({ text, exitCode }) => `"${excerpt(text, 200)}" ended with exit code ${exitCode}`);
+  const question = `Is it as intended that ${endings.join(', and that ')}?`;
+  return alsoAsk(finding, question, `the script went on after that, and ended with ${finding.observed}`);
 }
 
 async function runInGroup(
@@ -176,7 +177,7 @@ async function runInGroup(
   const signalCode = supervision?.signal ?? own.signal;
   const exitCode = signalCode ? null : own.exitCode;
   // A failure inside the script matters only where the shell has hidden it.
-  const { failure, doubt } = exitCode === 0 && !criterion.exit_code ? sightings : {};
+  const { failure, doubts = [] } = exitCode === 0 && !criterion.exit_code ? sightings : {};
   const isExpected = criterion.exit_code === exitCode;
   const bySignal = Object.entries(STOP_SIGNALS).some(([name, code]) => signalCode === name || exitCode === code);
   const how = signalCode
@@ -199,7 +200,7 @@ async function runInGroup(
     account: accountOf(how, shown),
     output,
     printedText,
-    doubt,
+    doubts,
     suspectSandbox: suspect && ((text, failures) => suspect(text, failures, !commit?.hidesOutput)),
     hasStarted,
     disturbance: wasStopped

@@ -13,14 +13,16 @@ export interface Sighting {
   exitCode: number;
 }
 
-/** The first of each kind. */
 interface Sightings {
-  /** Its text is a program that the shell did not find. */
+  /** The first program that the shell did not find. */
   missing?: Sighting;
+  /** The first one. */
   failure?: Sighting;
-  /** A failure that the script's author may have expected. */
-  doubt?: Sighting;
+  /** Each failure that the script's author may have expected. */
+  doubts: Sighting[];
 }
+
+type Kind = 'missing' | 'failure' | 'doubt';
 
 export interface WatchedScript {
   text: string;
@@ -33,16 +35,18 @@ export function watchScript({ run, shell }: Script): WatchedScript {
   return {
     text: addProbes(run, shell === 'bash', probes),
     listen(reports) {
-      const sightings: Sightings = {};
+      const sightings: Sightings = { doubts: [] };
       let rest = '';
       reports.setEncoding('latin1').on('data', (piece: string) => {
-        const text = rest + piece;
-        rest = text.slice(text.lastIndexOf('\n') + 1).slice(-REPORT_LENGTH);
-        for (const [, index, code] of text.matchAll(/@(\d{1,6}) (\d{1,3})\n/g)) {
+        const lines = rest + piece;
+        rest = lines.slice(lines.lastIndexOf('\n') + 1).slice(-REPORT_LENGTH);
+        for (const [, index, code] of lines.matchAll(/@(\d{1,6}) (\d{1,3})\n/g)) {
           const [probe, exitCode] = [probes[Number(index)], Number(code)];
           const kind = probe && exitCode > 0 && kindOf(probe, exitCode);
-          if (kind)
-            sightings[kind] ??= { text: kind === 'missing' ? probe.command.replace(/ .*/s, '') : probe.text, exitCode };
+          if (!kind) continue;
+          const text = kind === 'missing' ? probe.command.replace(/ .*/s, '') : probe.text;
+          if (kind !== 'doubt') sightings[kind] ??= { text, exitCode };
+          else if (!sightings.doubts.some((doubt) => doubt.text === text)) sightings.doubts.push({ text, exitCode });
         }
       });
       return sightings;
@@ -50,13 +54,13 @@ export function watchScript({ run, shell }: Script): WatchedScript {
   };
 }
 
-function kindOf({ text, command, use }: Probe, exitCode: number): keyof Sightings | false {
+function kindOf({ text, command, use }: Probe, exitCode: number): Kind | false {
   const answers = ANSWERS.test(command);
   const isNo = answers && (exitCode === 1 || LOOKS_FOR_PROGRAM.test(command));
   const couldNotLook = !isNo && (answers || exitCode === NOT_EXECUTABLE || exitCode === NOT_FOUND);
   // An author who silences a command's errors may expect some.
   const failure = /2> *\/dev\/null|grep -\w*s\b/.test(text) ? 'doubt' : 'failure';
-  const kinds: Partial<Record<Probe['use'], keyof Sightings | false>> = {
+  const kinds: Partial<Record<Probe['use'], Kind | false>> = {
     needed: 'missing',
     lost: failure,
     unclear: 'doubt',

@@ -51,9 +51,9 @@ export function about<Found extends Finding>(paths: string[], finding: Found): F
   return { ...finding, evidence: { ...finding.evidence, places: [...new Set(paths)].map((path) => ({ path })) } };
 }
 
-/** What a guard's failure becomes if another task has worked in the same folder. */
-export function ifShared(paths: string[], observed: string): Pick<CheckResult<never>, 'ifShared'> {
+/** What a guard's failure becomes if another task has worked in the same folder. `doubt` is a further question. */
+export function ifShared(paths: string[], observed: string, doubt = ''): Pick<CheckResult<never>, 'ifShared'> {
   const folders = [...new Set(paths.map((path) => dirname(path)))];
-  const question = `Was it another task that changed ${listSome(paths, FILES_SHOWN)}?`;
+  const question = `Was it another task that changed ${listSome(paths, FILES_SHOWN)}? ${doubt}`.trimEnd();
   return folders.length > MAX_DEFERRED ? {} : { ifShared: { question, observed, folders } };
 }

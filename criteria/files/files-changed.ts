@@ -195,14 +195,14 @@ async function checkChanges(
     ],
   ].filter((fault) => fault !== false);
 
-  if (faults.length > 0) {
-    const paths = [...new Set([...stray, ...tooMany, ...doubted, ...ignored])];
-    const finding = about(paths, passIf(false, faults.map((parts) => parts.join('; ')).join('\n')));
-    if (untouched.length > 0) return finding;
-    const observed = [...faults.map(([what]) => what), ...doubts].join('\n');
-    return { ...finding, ...ifShared(paths, observed) };
-  }
   const open = [...doubted, ...ignored];
-  if (open.length === 0) return passIf(true, `${count(changed.length, 'file')} changed`);
-  return about(open, ask(`Are the changes to ${list(open)} what the task calls for?`, doubts.join('\n')));
+  const question = open.length > 0 ? `Are the changes to ${list(open)} what the task calls for?` : undefined;
+  if (faults.length === 0) {
+    if (!question) return passIf(true, `${count(changed.length, 'file')} changed`);
+    return about(open, ask(question, doubts.join('\n')));
+  }
+  const wrong = [...new Set([...stray, ...tooMany])];
+  const finding = about([...wrong, ...open], passIf(false, faults.map((parts) => parts.join('; ')).join('\n')));
+  if (untouched.length > 0) return { ...finding, lacksWork: true };
+  return { ...finding, ...ifShared(wrong, [...faults.map(([what]) => what), ...doubts].join('\n'), question) };
 }

@@ -178,16 +178,22 @@ async function compare(
     .digest('base64url');
   const faulty = Object.values(defers ? { ...changes, added: [] } : changes).flat();
   const stamp = JSON.stringify([times, defers ? strangers : []] satisfies Stamp);
-  if (faulty.length > 0)
-    return { ...reportChanges(changes, [...rewritten, ...unclear], before, isAfterCommands), stamp };
+  const open = [...rewritten, ...unclear];
+  const moved = isAfterCommands ? findMovedFolder(folder, untouched, context) : undefined;
+  if (faulty.length > 0) {
+    // The failure may become a question, whose yes must not pass a file that was swapped during the commands.
+    const touched = isAfterCommands ? untouched.filter((file) => isWrittenByCommands(file, context)) : [];
+    const others = [...open, ...touched.map(({ path }) => path), moved ?? []]
+      .flat()
+      .filter((path) => !faulty.includes(path));
+    return { ...reportChanges(changes, others, before, isAfterCommands), stamp };
+  }
 
-  const swapped =
-    isAfterCommands && (times === earlierTimes ? findMovedFolder(folder, untouched, context) : latestOf(untouched));
+  const swapped = isAfterCommands && (times === earlierTimes ? moved : latestOf(untouched));
   if (swapped) {
     const observed = `${swapped} was written or moved while the commands ran, so they may have seen other content. If they do that themselves, leave it out with !path`;
     return about([swapped], { status: 'error', observed });
   }
-  const open = [...rewritten, ...unclear];
   if (open.length > 0) {
     const observed = `added or changed, perhaps only by the task's commands: ${listSome(open, FILES_SHOWN)}`;
     return { ...about(open, ask(`Are the changes to ${listSome(open, FILES_SHOWN)} harmless?`, observed)), stamp };
@@ -215,7 +221,8 @@ function reportChanges(
     isAfterCommands && !changes.added?.length
       ? ' while the commands ran; undo that and keep them from doing it, or ask an operator to leave it out with !path'
       : '; undo that';
-  return { ...about(paths, passIf(false, lines + advice)), ...ifShared(paths, lines) };
+  const inDoubt = unclear.length > 0 ? `\nalso written or moved: ${listSome(unclear, FILES_SHOWN)}` : '';
+  return { ...about(paths, passIf(false, lines + advice)), ...ifShared(paths, lines + inDoubt) };
 }
 
 /** Matches the files of folders that held nothing but output, since a build may put a hash or a date in its names. */

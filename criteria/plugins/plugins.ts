@@ -166,7 +166,9 @@ function isolated(file: string, definition: CriterionDefinition): CriterionDefin
           ...(criterion as Criterion),
           traits: { expected: '', default_timeout: defaultTimeout },
         });
-        return orError(inThread({ method: 'askJudge', criterion }, context, limitMs), questionSchema.or(resultSchema));
+        // Nothing stores evidence on the judge's path, so it would end up in the workflow's history.
+        const answer = questionSchema.or(resultSchema.transform(({ evidence, ...finding }) => finding));
+        return orError(inThread({ method: 'askJudge', criterion }, context, limitMs), answer);
       }),
   };
 }

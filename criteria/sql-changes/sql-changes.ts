@@ -1,6 +1,5 @@
 import type { ChangedRow, ChangeSummary } from '../../core/contract/changes.ts';
 import { describeOmissions, describeRow, describeTable } from '../../core/task/changes.ts';
-import type { Finding } from '../../core/task/criteria.ts';
 import { count, excerpt } from '../../core/text.ts';
 import type { Before, ChangesContext, CheckContext, CheckResult } from '../define.ts';
 import { ask, defineCriterion, NO_BASELINE, passIf } from '../define.ts';
@@ -67,7 +66,7 @@ async function takeBaseline(criterion: Fields, { query }: CheckContext): Promise
   return { ...finding, snapshot: { snapshot: catalog.snapshot, tables } };
 }
 
-async function check(criterion: Fields, context: CheckContext, before: Baseline | null): Promise<Finding> {
+async function check(criterion: Fields, context: CheckContext, before: Baseline | null): Promise<CheckResult<never>> {
   if (!before) return NO_BASELINE;
   const { keepsEvidence } = context;
   const { found, summary, kept, schemaChanges } = await findChanges(criterion, context, before, {
@@ -87,7 +86,8 @@ async function check(criterion: Fields, context: CheckContext, before: Baseline 
           [...schemaChanges, observed].join('\n'),
         )
       : passIf(faults.length === 0, observed);
-  return { ...finding, changes: summary, ...(keepsEvidence && { evidence }) };
+  const lacksWork = criterion.expect.some((entry) => matchesOf(entry, found).matched < boundsOf(entry).min);
+  return { ...finding, lacksWork, changes: summary, ...(keepsEvidence && { evidence }) };
 }
 
 async function findChanges(
@@ -164,15 +164,22 @@ function summarize(found: Found[], until: string, listing: Listing): ChangeSumma
   return { tables, rows, left_out: found.reduce((sum, { left_out }) => sum + left_out, 0), until };
 }
 
+/** How many rows the entry matches, and those of them that are listed. */
+function matchesOf(entry: Entry, found: Found[]): { matched: number; rows: ChangedRow[] } {
+  const table = found.find((candidate) => candidate.expect.includes(entry));
+  const index = table?.expect.indexOf(entry) ?? 0;
+  return { matched: table?.matched[index] ?? 0, rows: table?.rows.filter(({ matches }) => matches[index]) ?? [] };
+}
+
 function unmetEntries({ expect }: Fields, found: Found[]): string[] {
   const faults = expect.flatMap((entry) => {
-    const table = found.find((candidate) => candidate.expect.includes(entry));
-    const index = table?.expect.indexOf(entry) ?? 0;
-    const [matched, { min, max }] = [table?.matched[index] ?? 0, boundsOf(entry)];
+    const [{ matched, rows }, { min, max }] = [matchesOf(entry, found), boundsOf(entry)];
     const shortfall = `${matched} for ${excerpt(describeEntry(entry), 160)}`;
     if (matched < min) return `Missing: found ${shortfall}`;
-    const rows = table?.rows.filter(({ matches }) => matches[index]).slice(0, ROWS_IN_FEEDBACK) ?? [];
-    const examples = rows.map((row) => describeRow({ ...row, columns: [], old: {}, new: {} })).join(', ');
+    const examples = rows
+      .slice(0, ROWS_IN_FEEDBACK)
+      .map((row) => describeRow({ ...row, columns: [], old: {}, new: {} }))
+      .join(', ');
     return matched > max ? `Too many: found ${shortfall}${examples && `, such as ${excerpt(examples, 200)}`}` : [];
   });
   const unlisted = faults.length - ENTRIES_IN_FEEDBACK;

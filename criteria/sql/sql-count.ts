@@ -4,6 +4,7 @@ import type { Finding } from '../../core/task/criteria.ts';
 import { count } from '../../core/text.ts';
 import type { FieldsOf, Problem, ValidationContext } from '../define.ts';
 import {
+  alsoAsk,
   ask,
   type Before,
   type CheckContext,
@@ -86,7 +87,8 @@ async function check(criterion: Fields, context: CheckContext, before: Before<st
     const observed = value === null ? 'NULL' : 'no row';
     const ifZero = measure('0', criterion, before);
     if (ifZero.status === 'fail' || (delta && before === undefined)) return { status: 'fail', observed };
-    return ask(`The query gave ${observed} and no number: does that stand for 0 here?`, observed);
+    const question = `The query gave ${observed} and no number: does that stand for 0 here?`;
+    return alsoAsk(ifZero, question, ifZero.question ? `${observed}, taken as ${ifZero.observed}` : observed);
   }
   return DECIMAL.test(value) ? measure(value, criterion, before) : notOneNumber(`"${value}"`);
 }

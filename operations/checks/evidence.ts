@@ -39,33 +39,40 @@ export function maskFor({ commandSecrets, masksIntake }: CheckPermissions): Mask
   return (text) => maskSecrets(masksIntake ? maskCredentials(text) : text);
 }
 
-/** Returns what an activity found with ids in place of its evidence. A round that keeps none only drops it. */
+/** Returns the readings with an id in place of their evidence. A round that keeps none only drops it. */
 export async function keepEvidence(
   keeper: EvidenceKeeper,
-  { evidence_of: owner, commit, items }: CheckRequest,
-  found: Reading[] | Finding,
-): Promise<Reading[] | Finding> {
-  const mask = maskFor(keeper.settings.permissions);
-  const withinMs = criteriaOf(items).some(runsCommand) ? STORE_WITHIN_MS : AFTER_FAST_CHECKS_MS;
-  const keep = async (hasAny: boolean, read: () => Promise<StoredEvidence>): Promise<string | undefined> =>
-    owner && hasAny
-      ? store(keeper, owner, withinMs, async () => ({ ...(await read()), hidden: Boolean(commit?.hidden_files) }))
-      : undefined;
-
-  if (!Array.isArray(found)) {
-    const { evidence = {}, ...obstacle } = found;
-    const id = await keep(hasEvidence(evidence), async () => ({ obstacle: await cleanEvidence(evidence, mask) }));
-    return { ...obstacle, evidence_id: id };
-  }
-  const id = await keep(
-    found.some(({ evidence }) => hasEvidence(evidence)),
-    async () => {
-      const checks: StoredEvidence['checks'] = {};
-      for (const { position, evidence = {} } of found) checks[position] = await cleanEvidence(evidence, mask);
-      return { checks };
-    },
-  );
+  request: CheckRequest,
+  found: Reading[],
+): Promise<Reading[]> {
+  if (!found.some(({ evidence }) => hasEvidence(evidence))) return found.map(({ evidence, ...reading }) => reading);
+  const id = await storeOfRound(keeper, request, async (mask) => {
+    const checks: StoredEvidence['checks'] = {};
+    for (const { position, evidence = {} } of found) checks[position] = await cleanEvidence(evidence, mask);
+    return { checks };
+  });
   return found.map(({ evidence, ...reading }) => (hasEvidence(evidence) ? { ...reading, evidence_id: id } : reading));
+}
+
+/** The same for what kept checks from running, such as a setup that failed. */
+export async function keepObstacle(
+  keeper: EvidenceKeeper,
+  request: CheckRequest,
+  { evidence = {}, ...obstacle }: Finding,
+): Promise<Finding> {
+  if (!hasEvidence(evidence)) return obstacle;
+  const id = await storeOfRound(keeper, request, async (mask) => ({ obstacle: await cleanEvidence(evidence, mask) }));
+  return { ...obstacle, evidence_id: id };
+}
+
+async function storeOfRound(
+  keeper: EvidenceKeeper,
+  { evidence_of: owner, commit, items }: CheckRequest,
+  read: (mask: Mask) => Promise<StoredEvidence>,
+): Promise<string | undefined> {
+  const withinMs = criteriaOf(items).some(runsCommand) ? STORE_WITHIN_MS : AFTER_FAST_CHECKS_MS;
+  const [mask, hidden] = [maskFor(keeper.settings.permissions), Boolean(commit?.hidden_files)];
+  return owner && store(keeper, owner, withinMs, async () => ({ ...(await read(mask)), hidden }));
 }
 
 /** Undefined if nothing has changed. */

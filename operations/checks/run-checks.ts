@@ -155,14 +155,8 @@ export async function runChecks(
       const run = (): Promise<CheckResult<unknown>> => measure({ ...item, criterion }, signal);
       const mindsPauses = runsCommand(criterion) || criterion.traits.uses_network;
       const measured = await (mindsPauses ? unlessInterrupted(timeoutMs(criterion), stopping, run) : run());
-      const isInDoubt = item.asks_on_failure && measured.status === 'fail';
-      const {
-        snapshot = null,
-        warning,
-        stamp,
-        ifShared,
-        ...finding
-      } = isInDoubt ? { ...measured, ...ask(CHANGED_BY_OTHERS, measured.observed) } : measured;
+      const found = item.asks_on_failure ? doubted(measured) : measured;
+      const { snapshot = null, warning, stamp, ifShared, lacksWork, ...finding } = found;
       finding.observed = mask(finding.observed);
       finding.question &&= mask(finding.question);
       // A plug-in starts its commands by itself.
@@ -208,4 +202,10 @@ export async function runChecks(
 
 function isAbort(error: unknown): boolean {
   return error instanceof Error && (error.name === 'AbortError' || error.name === 'TimeoutError');
+}
+
+/** In a reopened task, others may have made the changes for which a guard fails. */
+function doubted({ ifShared, ...found }: CheckResult<unknown>): CheckResult<unknown> {
+  if (found.status !== 'fail' || found.lacksWork) return found;
+  return { ...found, ...ask(CHANGED_BY_OTHERS, ifShared?.observed ?? found.observed) };
 }

@@ -61,11 +61,14 @@ export default [
   }),
   defineCriterion({
     type: 'polite',
-    fields: {},
+    fields: { settled: z.boolean().optional() },
     expects: () => 'polite words',
     traits: () => ({ waits_for_person: true, judge: { files: [] } }),
     check: () => ({ status: 'skipped', observed: 'waits for the judge' }),
-    askJudge: async () => ({ rubric: 'It is polite.', evidence: [] }),
+    askJudge: async ({ settled }) =>
+      settled
+        ? { ...passIf(false, 'rude'), evidence: { output: 'the words' } }
+        : { rubric: 'It is polite.', evidence: [] },
   }),
   // The note says "right" or "wrong". The check asks about any other.
   defineCriterion({

@@ -26,7 +26,7 @@ async function outcomeOf(run, shell) {
   const stream = Readable.from([...reports], { objectMode: false });
   const sightings = listen(stream);
   await once(stream, 'end');
-  const seen = { ...sightings, failure: status !== 0 || sightings.failure };
+  const seen = { ...sightings, doubt: sightings.doubts[0], failure: status !== 0 || sightings.failure };
   return ['missing', 'failure', 'doubt'].find((kind) => seen[kind]) ?? 'pass';
 }
 

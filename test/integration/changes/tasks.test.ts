@@ -53,6 +53,19 @@ describe('the command track', () => {
   });
 });
 
+test('in a reopened task, an unexpected change is a question, and a missing one a failure', async () => {
+  const id = await claimed([handOver(1)]);
+  await db.query(handsOver(1));
+  await ada.complete(id, { result: 'done' });
+  const { correction_task_id: fix } = await operator.reopen(id, { reason: 'Look again' });
+  await ada.claim(fix);
+  await db.query(handsOver(2));
+  expect((await ada.check(fix)).checks).toMatchObject([{ question: expect.stringContaining('others') }]);
+  await db.query(`update customers set owner = 'nadia' where id = 1`);
+  expect((await ada.check(fix)).checks).toMatchObject([{ status: 'fail' }]);
+  await operator.cancel(fix, { reason: 'Seen' });
+});
+
 test('the damage is named, and a correction task that undoes it passes', async () => {
   const id = await claimed([handOver(1)]);
   await db.query(`${handsOver(1)}; delete from customers where id = 7`);

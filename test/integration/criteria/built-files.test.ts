@@ -70,6 +70,14 @@ describe('checks of files see what the commands made', () => {
     expect(models.requests.at(-1).prompt).toContain(`built with commit: ${commit}`);
   });
 
+  test('a setup that fails for the judge has its output kept as evidence', async () => {
+    const judged = { type: 'llm_eval', prompt: 'It adds up.', evidence: { files: ['out/data.json'] } };
+    const project = await start([judged], { commit: true, setup: 'sh build.sh', files: { 'build.sh': BUILDS } });
+    project.commit({ 'build.sh': 'echo no compiler; exit 1' });
+    await ada.complete(project.id, { result: 'done' });
+    expect((await operator.evidence(project.id)).checks).toMatchObject([{ status: 'fail', output: 'no compiler' }]);
+  });
+
   test('and a later look at a commit', async () => {
     const waits = { type: 'command', run: `${BUILDS}; grep -q "$COUNTERSIGN_TASK_ID" source || rm out/data.json` };
     const { id, commit } = await start([waits, { ...OUTPUT, within: '10m' }], { commit: true });
@@ -260,6 +268,34 @@ test('a guard asks whose change it is only where another task has worked too', a
   await ada.complete(other, { result: 'done' });
   const question = { ...asks('another task that changed test/a'), observed: expect.stringContaining(other) };
   expect(await checks()).toMatchObject([question, question]);
+});
+
+describe('a yes to a question passes the whole check, so it also asks about', () => {
+  const claimBeside = async ({ name }) => ada.claim(await create({ criteria: [OUTPUT], workspace: name }));
+
+  test('a file that was swapped during the commands, beside one that another task may have changed', async () => {
+    const project = await start([GUARD, BUILD], { files: { 'test/b': 'old' } });
+    await claimBeside(project);
+    project.write({ 'test/b': 'new', 'build.sh': 'printf easy > test/a; printf hard > test/a' });
+    expect((await project.checks())[0]).toMatchObject(asks('changed test/b, test/a?'));
+  });
+
+  test('a wanted change that may be only a formatter of the task', async () => {
+    const format = { type: 'command', run: 'sed -i s/total/TOTAL/ source; echo >> source' };
+    const project = await start([{ type: 'files_changed', only: ['source'], must: ['source'] }, format]);
+    await claimBeside(project);
+    project.write({ 'test/a': 'edited', source: 'by an earlier run of the formatter, or not' });
+    expect((await project.checks())[0]).toMatchObject(asks('changed test/a? Are the changes to source what'));
+  });
+
+  test("a failure inside a script of tests, beside the report's own question", async () => {
+    const report = '<testsuite><testcase name="on $(cat source)"/></testsuite>';
+    const files = { source: '2027-01-01', 'build.sh': `cat > junit.xml <<END\n${report}\nEND\n` };
+    const run = 'test -z "$(ls absent)" && sh build.sh';
+    const project = await start([{ type: 'junit', run, report: 'junit.xml' }], { files });
+    project.write({ source: '2027-01-02' });
+    expect((await project.checks())[0].question).toMatch(/^Are the tests that are gone .* as intended that/);
+  });
 });
 
 test("a claim needs the work of the task's dependency, for which a squash will do", async () => {

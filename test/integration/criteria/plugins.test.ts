@@ -159,3 +159,9 @@ test.each([
   writeFileSync(file, source);
   await refusal(loadCriteria([file]), 'invalid', cause);
 });
+
+test("a finding in place of the judge's question has no evidence, which would go into a history", async () => {
+  const criterion = { type: 'polite', settled: true };
+  const { askJudge } = (await loadCriteria([configure().COUNTERSIGN_PLUGINS])).find(criterion);
+  expect(await askJudge(criterion, {})).toEqual({ status: 'fail', observed: 'rude' });
+});

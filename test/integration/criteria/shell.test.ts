@@ -21,6 +21,7 @@ describe('a failure that the shell hides counts', () => {
     [command('! grep -q TODO draft.txt\ntest -f draft.txt', 'bash'), found('fail', '! grep')],
     [command('! grep -q TODO absent.txt'), found('fail', 'exit code 2')],
     [command('sh failing.sh | grep -q failed'), asks('"sh failing.sh" ended with exit code 3')],
+    [command('sh failing.sh | grep -q failed; test -z "$(ls absent)"'), asks('code 3, and that "$(ls absent)" ended')],
     [command('sh failing.sh || true'), found('pass')],
     [command('seq 999999 | grep -q 1', 'bash'), found('pass')],
     [command('yes | head -1', 'bash'), found('pass')],

@@ -52,6 +52,13 @@ test.each([
   expect(checks).toMatchObject([{ question: expect.stringContaining('by at least 1?') }, { status: 'fail' }]);
 });
 
+test('a NULL after an unknown start asks about both', async () => {
+  const id = await create({ criteria: [sql('select sum(cost) from notes', { delta: true, max: 0 })] });
+  await ada.claim(id);
+  await db.query('alter table notes add cost int');
+  expect((await ada.check(id)).checks[0].question).toMatch(/^Has the work changed .* stand for 0 here\?$/);
+});
+
 test('placeholders are bound, and in a fix they still mean the root and its first claim', async () => {
   const id = await create({
     criteria: [

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../../support/files.ts';
 import { startProduct, unique } from '../../support/product.ts';
+import { createRepository } from '../../support/repository.ts';
 
 const { operator, ada, workspace } = await startProduct({
   configure: () => ({ COUNTERSIGN_ALLOW_COMMANDS: 'true' }),
@@ -71,4 +72,17 @@ test("a reopened task's guard asks about a change that others may have made, and
     verification: { checks: [asks, {}] },
   });
   expect(await operator.approve(fix, { reason: 'That was Kim' })).toMatchObject({ state: 'verified' });
+});
+
+test('in a reopened task, work that is missing is a failure and no question', async () => {
+  const { name, write } = createRepository(workspace, { 'report.md': 'old' });
+  const criteria = [{ type: 'files_changed', must: ['report.md'] }];
+  const { id } = await operator.create({ title: 'Update the report', workspace: name, criteria });
+  await ada.claim(id);
+  write({ 'report.md': 'new' });
+  await ada.complete(id, done);
+  const { correction_task_id: fix } = await operator.reopen(id, { reason: 'It was undone' });
+  await ada.claim(fix);
+  write({ 'report.md': 'old' });
+  expect((await ada.check(fix, done)).checks).toMatchObject([{ status: 'fail' }]);
 });
