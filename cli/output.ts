@@ -9,10 +9,6 @@ export function print<Value>(command: Command, value: Value, forPeople: (value: 
   console.log(command.optsWithGlobals().json ? JSON.stringify(value, null, 2) : forPeople(value));
 }
 
-export function clip(text: string, width: number): string {
-  return printable(text.length > width ? `${text.slice(0, width - 1)}…` : text);
-}
-
 export function paint(style: Parameters<typeof styleText>[0], text: string): string {
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
 }

@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Project } from '../core/contract/project.ts';
-import { isShortened } from '../core/shortening.ts';
+import { isShortened, oneLine, withoutMiddle } from '../core/shortening.ts';
 import { describeCommit, diffstat, shortId } from '../core/task/commit-text.ts';
 import { evidenceLines } from '../core/task/evidence-text.ts';
 import { checksText } from '../core/task/feedback.ts';
@@ -13,7 +13,6 @@ import { loadCriteria } from '../criteria/plugins/plugins.ts';
 import { findRepository, git, resolveRevision, tryGit } from '../criteria/workspace/git.ts';
 import { isWithin } from '../criteria/workspace/workspace.ts';
 import { literal } from '../operations/audit/markdown.ts';
-import { withoutMiddle } from '../operations/checks/evidence.ts';
 import { type LocalVerdict, verifyLocally } from '../operations/checks/local.ts';
 import { createLogger } from '../runtime/log.ts';
 import { readPluginFiles, readSourceUrls } from '../runtime/settings.ts';
@@ -21,7 +20,7 @@ import { openSources } from '../runtime/sources/pools.ts';
 import { readCheckSettings } from '../workers/settings.ts';
 import { abort, interruption, progressOnStderr } from './exit.ts';
 import { decodeText, readText } from './input.ts';
-import { clip, paint, printable } from './output.ts';
+import { paint, printable } from './output.ts';
 import { findProjectFile, findProjectFolder, projectFileInBase } from './task-files/project-file.ts';
 import { parseTaskFile } from './task-files/task-file.ts';
 import { checkLines } from './tasks/task-text.ts';
@@ -96,7 +95,7 @@ export function verifyText({ tasks }: Verified): string {
     ...evidenceOf(task.checks.filter(({ observed }) => isShortened(observed))).map(
       ({ name, text }) => `== ${printable(name)}\n${text}\n`,
     ),
-    `${paint('bold', verdictText(task))}  ${clip(task.title, 200)}`,
+    `${paint('bold', verdictText(task))}  ${oneLine(task.title, 200)}`,
     ...checkLines(task.checks),
     ...remarks(task).map((remark) => `  ${printable(remark)}`),
   ]);

@@ -37,12 +37,13 @@ export const EVIDENCE_LIMITS = {
   /** Of a commit's or a failed test's message. */
   messageLength: 10_000,
   // The rest are for each check.
+  /** `pytest -v` prints about this much for 10,000 tests. */
   outputLength: 1_000_000,
-  tests: 1000,
-  testOutputLength: 50_000,
+  tests: 500,
+  testOutputLength: 20_000,
   testsLength: 4_000_000,
-  rows: 20_000,
-  rowsLength: 32_000_000,
+  rows: 10_000,
+  rowsLength: 10 * MIB,
   places: 1000,
 } as const;
 

@@ -16,6 +16,8 @@ const VOLATILE = new RegExp(
 const VOLATILE_LENGTH = 20;
 const LINE_LENGTH = 1000;
 const GAP_LENGTH = 32;
+/** The most that `aroundCut` adds. */
+export const CUT_MARK_LENGTH = 64;
 const ERROR =
   /\b(errors?|fail(s|ed|ure)?|not ok|panic(ked)?|fatal)\b|(Error|Exception)\b|^E {3}|[✖✗×●]|^\s*\S+\.\w+:\d+(:\d+)?: /i;
 const WARNING = /\b(warn(ing)?|note):|^\W*warn(ing)?\b|\d +warning\b/i;
@@ -41,7 +43,7 @@ export function shorten(text: string, maxLength: number): string {
   if (text.length <= maxLength) return text;
   const lineLength = Math.min(LINE_LENGTH, Math.floor(maxLength / 2));
   const lines = text.split('\n');
-  if (lines.length === 1) return withoutMiddle(text, maxLength);
+  if (lines.length === 1) return shortenLine(text, maxLength);
   const kept = new Map<number, string>();
   let used = GAP_LENGTH;
 
@@ -49,7 +51,7 @@ export function shorten(text: string, maxLength: number): string {
   function keep(start: number, end: number, room: number): boolean {
     for (let index = start; index !== end; index += Math.sign(end - start)) {
       if (kept.has(index) || lines[index] === undefined) continue;
-      const line = withoutMiddle(lines[index] ?? '', lineLength);
+      const line = shortenLine(lines[index] ?? '', lineLength);
       const opensGap = index > 0 && index < lines.length - 1 && !kept.has(index - 1) && !kept.has(index + 1);
       const cost = sizeOf(line) + (opensGap ? GAP_LENGTH : 0);
       if (used + cost > room) return false;
@@ -78,6 +80,17 @@ export function shorten(text: string, maxLength: number): string {
   return excerpt(shown.join('\n'), maxLength);
 }
 
+/** Keeps `keptLength` characters, from both ends. A text that has been cut to that already stays as it is. */
+export function withoutMiddle(text: string, keptLength: number): string {
+  if (text.length <= keptLength + CUT_MARK_LENGTH) return storable(text);
+  const half = Math.floor(keptLength / 2);
+  return aroundCut(text.slice(0, half), text.length - 2 * half, text.slice(-half));
+}
+
+export function aroundCut(start: string, leftOut: number, end: string): string {
+  return storable(`${start}\n[… ${leftOut} characters are left out …]\n${end}`);
+}
+
 /** Every cut, of lines or within one, is marked with an ellipsis. */
 export function isShortened(text: string): boolean {
   return text.includes('…');
@@ -88,7 +101,7 @@ function sizeOf(line: string): number {
   return line.replace(VOLATILE, (found) => found.padEnd(VOLATILE_LENGTH)).length + 1;
 }
 
-function withoutMiddle(line: string, maxLength: number): string {
+function shortenLine(line: string, maxLength: number): string {
   if (line.length <= maxLength) return line;
   const end = Math.floor(maxLength / 3);
   return storable(`${line.slice(0, Math.max(maxLength - end - 1, 0))}…${line.slice(line.length - end)}`);

@@ -1,11 +1,12 @@
 import type { Command } from 'commander';
 import type { Gate } from '../../client/index.ts';
+import { oneLine } from '../../core/shortening.ts';
 import { shortId } from '../../core/task/commit-text.ts';
 import { describeAmendment } from '../../core/task/verdict.ts';
 import { connect } from '../connection/connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { gitRevParse } from '../git.ts';
-import { clip, print, printable } from '../output.ts';
+import { print, printable } from '../output.ts';
 import { noSandboxOption, pluginOption, readResult, withResult } from './options.ts';
 
 export function addCommitCommands(program: Command): void {
@@ -49,7 +50,7 @@ function gateText(commit: string, { passes, verified, not_counted }: Gate): stri
       verdict.checked_by_author && 'checked by its own author',
     ];
     const remark = remarks.some(Boolean) ? ` (${remarks.filter(Boolean).join('; ')})` : '';
-    return `${verdict.task_id} (${clip(verdict.title, 80)}), from base ${shortId(verdict.base)}${where}${remark}`;
+    return `${verdict.task_id} (${oneLine(verdict.title, 80)}), from base ${shortId(verdict.base)}${where}${remark}`;
   };
   return [
     `${shortId(commit)} is ${passes ? 'verified' : 'not verified'}.`,

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import type { Countersign, Escalation, Page } from '../../client/index.ts';
+import { oneLine } from '../../core/shortening.ts';
 import { callOptions, connect } from '../connection/connect.ts';
 import { abort, EXIT } from '../exit.ts';
-import { clip, moreHint, print, shortTime, table } from '../output.ts';
+import { moreHint, print, shortTime, table } from '../output.ts';
 import { idempotencyKeyOption, reasonOption, withPaging } from './options.ts';
 
 export function addEscalationCommands(program: Command): void {
@@ -70,7 +71,7 @@ function escalationTable({ items, next_cursor }: Page<Escalation>): string {
     task_id ?? subject ?? '',
     closed_at ? `${reason} (closed)` : acknowledged_by ? `${reason} (${acknowledged_by} is on it)` : reason,
     shortTime(opened_at),
-    clip(detail, 120),
+    oneLine(detail, 120),
   ]);
   const known = items.some(({ similar_failures }) => similar_failures.length > 0);
   const hint = known ? '\n"countersign task show ID" has the whole of each, and similar failures from before.' : '';

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import type { Routine, SavedRoutine } from '../../client/index.ts';
+import { oneLine } from '../../core/shortening.ts';
 import { callOptions, connect, fileOptions } from '../connection/connect.ts';
 import { abort } from '../exit.ts';
 import { encodingOption } from '../input.ts';
-import { clip, fields, print, table } from '../output.ts';
+import { fields, print, table } from '../output.ts';
 import { criterionLine, headline, withWarnings } from '../tasks/task-text.ts';
 import { idempotencyKeyOption, labelOption } from './options.ts';
 
@@ -57,7 +58,7 @@ export function addRoutineCommands(program: Command): void {
           timing(item),
           current(item),
           `${item.missed}`,
-          clip(item.title, 60),
+          oneLine(item.title, 60),
         ]);
         if (rows.length === 0) return 'No routines.';
         const warnings = items.flatMap(({ id, warnings = [] }) => warnings.map((warning) => `${id}: ${warning}`));
@@ -120,11 +121,11 @@ export function addRoutineCommands(program: Command): void {
 
 function line(routine: Routine): string {
   const { id, title, warnings = [] } = routine;
-  return withWarnings(`${id}  ${timing(routine)}  ${clip(title, 200)}`, { warnings });
+  return withWarnings(`${id}  ${timing(routine)}  ${oneLine(title, 200)}`, { warnings });
 }
 
 function timing({ cron, every, time_zone, paused }: Routine): string {
-  return clip(`${cron === null ? `every ${every}` : `${cron} ${time_zone}`}${paused ? ' (paused)' : ''}`, 300);
+  return oneLine(`${cron === null ? `every ${every}` : `${cron} ${time_zone}`}${paused ? ' (paused)' : ''}`, 300);
 }
 
 function current({ current_task_id, current_state }: Routine): string {

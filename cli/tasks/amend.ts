@@ -1,4 +1,5 @@
 // `task amend`: for one task, for those with a state or a label, or from a worksheet.
+
 import type { Command } from 'commander';
 import type {
   ActionInput,
@@ -10,11 +11,12 @@ import type {
   State,
 } from '../../client/index.ts';
 import { splitIntoRequests } from '../../core/limits.ts';
+import { oneLine } from '../../core/shortening.ts';
 import { count, listSome } from '../../core/text.ts';
 import { callOptions, connect, fileOptions } from '../connection/connect.ts';
 import { abort, EXIT } from '../exit.ts';
 import { readText } from '../input.ts';
-import { clip, paint, print, printable } from '../output.ts';
+import { paint, print, printable } from '../output.ts';
 import type { EditedGroup } from '../task-files/worksheet-file.ts';
 import { checkLines, headline, withWarnings } from './task-text.ts';
 
@@ -175,7 +177,7 @@ export function amendSummary({
 
 function previewLine(preview: AmendPreview): string {
   const { id, verdict, title } = preview;
-  return [paint('bold', id), verdict, whatFollows(preview), clip(title, 60)].filter(Boolean).join('  ');
+  return [paint('bold', id), verdict, whatFollows(preview), oneLine(title, 60)].filter(Boolean).join('  ');
 }
 
 function whatFollows({ next_state, verdict, checks }: AmendPreview): string {

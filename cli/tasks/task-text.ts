@@ -9,6 +9,7 @@ import type {
   TaskEvent,
 } from '../../client/index.ts';
 import type { SearchMatch } from '../../core/contract/responses.ts';
+import { oneLine } from '../../core/shortening.ts';
 import { placeholderLines } from '../../core/task/briefing.ts';
 import { describeCommit, diffstat, sawUncommitted, shortId } from '../../core/task/commit-text.ts';
 import { checksText, FRONTS, ifCheckIsWrong, type ShownCheck, whereEvidenceIs } from '../../core/task/feedback.ts';
@@ -21,7 +22,7 @@ import {
   needsOperator,
   UNSANDBOXED,
 } from '../../core/task/verdict.ts';
-import { age, clip, fields, paint, printable, shortTime, table } from '../output.ts';
+import { age, fields, paint, printable, shortTime, table } from '../output.ts';
 import { findMovedBranches } from '../workspace.ts';
 
 const STATUS_COLOURS = { pass: 'green', fail: 'red', error: 'yellow', asks: 'yellow', skipped: 'dim' } as const;
@@ -31,13 +32,13 @@ const PASSED_BEFORE = 'every outside check passed already';
 /** The list has each of these columns only if one of its tasks has a value for it. */
 const OPTIONAL_COLUMNS: Record<string, (task: Task) => string> = {
   WAITS: ({ waits }) =>
-    waits ? clip(waits.on === 'agent' ? 'to be claimed' : `${waits.on}: ${waits.detail}`, 44) : '',
+    waits ? oneLine(waits.on === 'agent' ? 'to be claimed' : `${waits.on}: ${waits.detail}`, 44) : '',
   PRIORITY: ({ priority }) => (priority ? `${priority}` : ''),
   DUE: ({ due_at, overdue, state }) => {
     if (isFinal(state)) return overdue ? 'missed' : '';
     return overdue ? 'overdue' : due_at ? `in ${age(due_at)}` : '';
   },
-  LABELS: ({ labels }) => clip(labels.join(','), 30),
+  LABELS: ({ labels }) => oneLine(labels.join(','), 30),
 };
 
 const heuristicLabel = ({ heuristic }: { heuristic: boolean }): string => (heuristic ? ' (heuristic)' : '');
@@ -45,7 +46,7 @@ const heuristicLabel = ({ heuristic }: { heuristic: boolean }): string => (heuri
 const stateLabel = ({ state, regressed }: Task): string => (regressed ? `${state} (regressed)` : state);
 
 export function headline(task: Task): string {
-  return `${paint('bold', task.id)}  ${stateLabel(task)}  ${clip(task.title, 200)}`;
+  return `${paint('bold', task.id)}  ${stateLabel(task)}  ${oneLine(task.title, 200)}`;
 }
 
 export function checkLines(checks: (ShownCheck & Pick<Check, 'unsandboxed'>)[]): string[] {
@@ -144,7 +145,7 @@ export function taskTable(tasks: Task[]): string {
     ...(hasCommits ? commitCells(task) : []),
     age(task.created_at),
     ...optional.map(([, cell]) => cell(task)),
-    clip(task.title, 60),
+    oneLine(task.title, 60),
   ]);
   return table(
     [
@@ -186,7 +187,7 @@ function verificationLines(task: Task): string[] {
   const { attempt, decided_by, reason, checks, git, passed_before_work, amended_by } = task.verification;
   const amendment = describeAmendment(amended_by);
   const commit = git ? `, at ${printable(describeCommit(git))}` : '';
-  const decision = decided_by === null ? '' : `, decided by ${decided_by}: ${clip(reason ?? '', 500)}`;
+  const decision = decided_by === null ? '' : `, decided by ${decided_by}: ${oneLine(reason ?? '', 500)}`;
   return [
     `${paint('bold', verdictLabel(task) ?? 'No verdict')} on attempt ${attempt}${commit}${decision}`,
     ...checkLines(checks),
@@ -251,7 +252,7 @@ export function criterionLine({ type, ...rest }: Criterion): string {
 function quoted(text: string | null | undefined): string[] {
   if (!text) return [];
   const lines = text.trimEnd().split(/\r?\n/);
-  const shown = lines.slice(0, 40).map((line) => `  │ ${clip(line, 2000)}`);
+  const shown = lines.slice(0, 40).map((line) => `  │ ${oneLine(line, 2000)}`);
   return lines.length > 40 ? [...shown, `  … and ${lines.length - 40} more lines; --json has them all`] : shown;
 }
 
@@ -269,10 +270,10 @@ export function matchLines(found: SearchMatch): string[] {
   const by = ended.decided_by === null ? '' : ` by ${ended.decided_by}`;
   const account = ended.account && ended.account !== result ? `: ${ended.account}` : '';
   return [
-    `${similarity.toFixed(2)}  ${paint('bold', task_id)}  ${verdict ?? 'no verdict'}${heuristicLabel(found)} on attempt ${attempt}  ${clip(title, 100)}`,
-    `      ${clip(`${agent} said: ${result}`, 160)}`,
-    ...feedback.map(({ name, observed }) => `      ${clip(`failed ${name}: ${observed}`, 160)}`),
-    `      ${clip(`now ${ended.state}${heuristicLabel(ended)}${where}${by}${account}`, 160)}`,
+    `${similarity.toFixed(2)}  ${paint('bold', task_id)}  ${verdict ?? 'no verdict'}${heuristicLabel(found)} on attempt ${attempt}  ${oneLine(title, 100)}`,
+    `      ${oneLine(`${agent} said: ${result}`, 160)}`,
+    ...feedback.map(({ name, observed }) => `      ${oneLine(`failed ${name}: ${observed}`, 160)}`),
+    `      ${oneLine(`now ${ended.state}${heuristicLabel(ended)}${where}${by}${account}`, 160)}`,
   ];
 }
 

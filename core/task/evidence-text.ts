@@ -37,7 +37,7 @@ function checkText(check: Check): string {
 
 export function evidenceLines({ places = [], tests = [], rows = [], not_kept, output }: CheckEvidence): string[] {
   return [
-    ...(places.length > 0 ? [`Places: ${places.map(placeText).join(', ')}`] : []),
+    ...(places.length > 0 ? [`Places: ${printable(places.map(placeText).join(', '))}`] : []),
     ...tests.flatMap(testLines),
     ...(rows.length > 0 ? ['Rows:'] : []),
     ...rows.map((row) => `  ${printable(describeRow(row))}${row.expected ? '' : ', not expected'}`),
@@ -49,13 +49,13 @@ export function evidenceLines({ places = [], tests = [], rows = [], not_kept, ou
 function testLines({ name, place, message, output }: FailedTest): string[] {
   const texts = output.includes(message) ? [output] : [message, output];
   return [
-    `Failed test: ${printable(name)}${place ? ` (${placeText(place)})` : ''}`,
+    `Failed test: ${printable(name)}${place ? ` (${printable(placeText(place))})` : ''}`,
     ...texts.filter(Boolean).map((text) => indented(text, 2)),
   ];
 }
 
-function placeText({ path, line }: Place): string {
-  return printable(line === undefined ? path : `${path}:${line}`);
+export function placeText({ path, line }: Place): string {
+  return line === undefined ? path : `${path}:${line}`;
 }
 
 function patchText({ base, head, uncommitted, commits, commits_not_kept, files, not_kept }: Patch): string {

@@ -1,5 +1,7 @@
 // How checks are printed, for agents and people alike. Every front that prints them in plain text does it here.
+
 import type { Check, Feedback } from '../contract/responses.ts';
+import { type Group, groupBy } from '../groups.ts';
 import { fairShare, oneLine, shorten } from '../shortening.ts';
 import { excerpt, listSome, printable } from '../text.ts';
 import { asks } from './questions.ts';
@@ -76,21 +78,16 @@ function labelOf({ status = 'fail', question }: ShownCheck): Label {
   return asks({ status, question }) ? 'asks' : status;
 }
 
-type Group = [ShownCheck, ...ShownCheck[]];
-
 /** Checks that one cause kept from running, such as a failed set-up, are printed once. */
-function groupsOf(checks: ShownCheck[]): Group[] {
-  const groups = new Map<string | number, Group>();
-  for (const [index, check] of checks.entries()) {
+function groupsOf(checks: ShownCheck[]): Group<ShownCheck>[] {
+  const groups = groupBy(checks, (check, index) => {
     const label = labelOf(check);
-    const key = label === 'error' || label === 'skipped' ? `${label} ${check.observed}` : index;
-    if (!groups.get(key)?.push(check)) groups.set(key, [check]);
-  }
-  const rank = ([check]: Group): number => LABELS.indexOf(labelOf(check));
-  return [...groups.values()].sort((a, b) => rank(a) - rank(b));
+    return label === 'error' || label === 'skipped' ? [label, check.observed] : index;
+  });
+  return groups.sort(([a], [b]) => LABELS.indexOf(labelOf(a)) - LABELS.indexOf(labelOf(b)));
 }
 
-function blockOf(group: Group, room: number): { heading: string; quoted: string[]; notes: string[] } {
+function blockOf(group: Group<ShownCheck>, room: number): { heading: string; quoted: string[]; notes: string[] } {
   const [{ status, critical, expected, observed, question, answered_by }] = group;
   const lines = shorten(observed, room).trimEnd().split(/\r?\n/);
   const [first = '', ...rest] = lines;

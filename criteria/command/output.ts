@@ -1,20 +1,19 @@
 // Keeps the start and the end of what a command prints, in bounded memory and without secrets.
+
 import type { Readable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
+import { EVIDENCE_LIMITS } from '../../core/limits.ts';
 import type { Mask } from '../../core/secrets.ts';
-import { reportsPass, shorten } from '../../core/shortening.ts';
+import { aroundCut, CUT_MARK_LENGTH, reportsPass, shorten, withoutMiddle } from '../../core/shortening.ts';
 import { count, storable } from '../../core/text.ts';
 import { watchFor } from '../text/streamed-text.ts';
 import { withoutCheckoutPath } from '../workspace/checkouts.ts';
 
-/** In characters. `pytest -v` prints about this much for 10,000 tests. */
-export const OUTPUT_KEPT = 1_000_000;
 /** Longer than a private key, or a piece of a secret in any encoding. It is masked with the rest, and then dropped. */
 const MARGIN = 16_384;
 /** About fifty lines. */
 const OUTPUT_SHOWN = 4000;
 const LIBRARY_FRAME = /^\s+(at |❯ )?[^(]{0,200}\(?(node:|\S{0,200}node_modules\/)\S{1,200}:\d+:\d+\)?( \{)?$/;
-const CUT_MARK_LENGTH = 64;
 
 /** What has to be taken out of a command's text before anyone reads it. */
 export interface Cleaning {
@@ -31,12 +30,12 @@ export interface Output {
 
 /** Starts to read the streams. Call the returned function once they have closed. */
 export function captureOutput(streams: Readable[], awaitedText: string, cleaning: Cleaning): () => Output {
-  const lines = new Ends(OUTPUT_KEPT);
+  const lines = new Ends(EVIDENCE_LIMITS.outputLength);
   let printedText = awaitedText === '';
 
   const lastLines = streams.map((stream) => {
     // A line waits here until it is whole, or the other stream could split a secret in it.
-    const line = new Ends(OUTPUT_KEPT);
+    const line = new Ends(EVIDENCE_LIMITS.outputLength);
     const containsText = watchFor(awaitedText);
     stream.setEncoding('utf8').on('data', (piece: string) => {
       const end = piece.lastIndexOf('\n') + 1;
@@ -117,16 +116,9 @@ class Ends {
   read(cleaning: Cleaning): string {
     const half = this.#half;
     const end = this.#end.join('');
-    const around = (first: string, leftOut: number, last: string): string =>
-      tidy(`${first}\n[… ${leftOut} characters are left out …]\n${last}`);
-    if (this.length > 2 * (half + MARGIN)) {
-      const last = clean(end.slice(-half - MARGIN), cleaning).slice(MARGIN);
-      return around(clean(this.#start, cleaning).slice(0, -MARGIN), this.length - 2 * half, last);
-    }
-    const text = clean(this.#start + end, cleaning);
-    return text.length > 2 * half + CUT_MARK_LENGTH
-      ? around(text.slice(0, half), text.length - 2 * half, text.slice(-half))
-      : tidy(text);
+    if (this.length <= 2 * (half + MARGIN)) return tidy(withoutMiddle(clean(this.#start + end, cleaning), 2 * half));
+    const last = clean(end.slice(-half - MARGIN), cleaning).slice(MARGIN);
+    return tidy(aroundCut(clean(this.#start, cleaning).slice(0, -MARGIN), this.length - 2 * half, last));
   }
 }
 

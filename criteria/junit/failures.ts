@@ -2,15 +2,16 @@
 import { posix } from 'node:path';
 import { escape as literally } from 'glob';
 import type { FailedTest, Place } from '../../core/contract/evidence.ts';
+import { EVIDENCE_LIMITS } from '../../core/limits.ts';
 import { excerpt } from '../../core/text.ts';
 import { type Cleaning, keptText } from '../command/output.ts';
 import { matchGlobs } from '../workspace/files.ts';
 import { nameOf, type ReportedEntry } from './entries.ts';
 import { textOf } from './testcase.ts';
 
-const OUTPUT_LENGTH = 10_000;
+/** A test's output has two parts: its stack trace, and what it printed. */
+const PART_LENGTH = EVIDENCE_LIMITS.testOutputLength / 2;
 const MESSAGE_LENGTH = 4000;
-const NAME_LENGTH = 500;
 const FRAMES_READ = 30;
 const MAX_FILE_NAMES = 200;
 
@@ -38,19 +39,15 @@ export async function readFailures(
       .replaceAll(`file://${workspace}/`, `${workspace}/`)
       .replaceAll(`${cleaning.folder}/`, '')
       .replaceAll(`${workspace}/`, `${toWorkspace}/`);
-  const read = (text: string): string => keptText(withShortPaths(text), OUTPUT_LENGTH, cleaning);
+  const read = (text: string): string => keptText(withShortPaths(text), PART_LENGTH, cleaning);
   const failures = entries.map((entry) => {
     const { element } = entry;
     const failure = (element.failure ?? element.error ?? element.skipped)?.[0];
     const trace = read(textOf(failure));
     const printed = read([element['system-out'], element['system-err']].map((found) => textOf(found?.[0])).join('\n'));
     // CTest has the test's output and nothing else.
-    const message = messageOf(read(failure?.['@message'] ?? ''), trace || printed);
-    const test = {
-      name: excerpt(cleaning.mask(nameOf(entry)), NAME_LENGTH),
-      message: excerpt(message, MESSAGE_LENGTH),
-      output: [trace, printed].filter(Boolean).join('\n\n'),
-    };
+    const message = excerpt(messageOf(read(failure?.['@message'] ?? ''), trace || printed), MESSAGE_LENGTH);
+    const test = { name: cleaning.mask(nameOf(entry)), message, output: [trace, printed].filter(Boolean).join('\n\n') };
     return { test, entry, frames: framesOf(entry, trace || printed) };
   });
 

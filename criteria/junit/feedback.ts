@@ -1,6 +1,9 @@
 // Describes failed tests, so that an agent can fix them without running them.
+
 import type { FailedTest } from '../../core/contract/evidence.ts';
+import { type Group, groupBy } from '../../core/groups.ts';
 import { fairShare, oneLine, shorten } from '../../core/shortening.ts';
+import { placeText } from '../../core/task/evidence-text.ts';
 import { listSome } from '../../core/text.ts';
 
 const CAUSES_SHOWN = 10;
@@ -15,7 +18,8 @@ export function describeFailures(tests: FailedTest[], total: number, output: str
   const isParent = ({ name, message }: FailedTest): boolean =>
     message === '' && tests.some((other) => other.name.startsWith(`${name}/`));
   const leaves = tests.filter((test) => !isParent(test));
-  const causes = byCause(leaves);
+  // One fault in the code can fail hundreds of tests, all with the same message and place.
+  const causes = groupBy(leaves, ({ message, place }) => [message, place]);
   const shown = causes.slice(0, Math.max(Math.min(CAUSES_SHOWN, Math.floor(room / (2 * LEAST_ROOM))), 1));
 
   const blocks = shown.map((same) => ({ heading: headingOf(same), text: same[0].message }));
@@ -43,22 +47,10 @@ function notInReport(output: string, tests: FailedTest[]): string {
     .join('\n');
 }
 
-type Cause = [FailedTest, ...FailedTest[]];
-
-/** One fault in the code can fail hundreds of tests, all with the same message and place. */
-function byCause(tests: FailedTest[]): Cause[] {
-  const causes = new Map<string, Cause>();
-  for (const test of tests) {
-    const key = JSON.stringify([test.message, test.place]);
-    if (!causes.get(key)?.push(test)) causes.set(key, [test]);
-  }
-  return [...causes.values()];
-}
-
-function headingOf(same: Cause): string {
+function headingOf(same: Group<FailedTest>): string {
   const [{ name, place }] = same;
   const names = same.length === 1 ? name : listSome(same.map((test) => test.name));
-  const at = place && [place.path, place.line].filter(Boolean).join(':');
+  const at = place && placeText(place);
   return `${oneLine(names, same.length === 1 ? NAME_LENGTH : 2 * NAME_LENGTH)}${at && at !== name ? `, at ${at}` : ''}`;
 }
 

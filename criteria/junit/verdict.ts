@@ -1,9 +1,12 @@
 // Turns a run of the tests into a finding, with feedback for the agent.
 
 import type { CheckEvidence, FailedTest } from '../../core/contract/evidence.ts';
+import { groupBy } from '../../core/groups.ts';
+import { EVIDENCE_LIMITS } from '../../core/limits.ts';
 import type { Mask } from '../../core/secrets.ts';
 import { oneLine } from '../../core/shortening.ts';
 import type { Finding } from '../../core/task/criteria.ts';
+import { placeText } from '../../core/task/evidence-text.ts';
 import { count, excerpt, listSome } from '../../core/text.ts';
 import { essentials } from '../command/output.ts';
 import type { CommandExit } from '../command/shell-faults.ts';
@@ -20,7 +23,6 @@ import type { Report } from './report.ts';
 import type { Run } from './run.ts';
 import { unknownMark } from './testcase.ts';
 
-const FAILURES_KEPT = 500;
 /** The characters for the failures' names, messages and places. */
 const ROOM_FOR_FAILURES = 5000;
 const HIDDEN_NAMES_SHOWN = 30;
@@ -95,7 +97,7 @@ export async function judgeRun(
   };
   const compared = await compare(criterion, baseline, report, folder, signal);
   const failed = withoutRepeatedStandIns(compared.failed);
-  const failures = await readFailures(failed.slice(0, FAILURES_KEPT), { ...criterion, folder }, signal);
+  const failures = await readFailures(failed.slice(0, EVIDENCE_LIMITS.tests), { ...criterion, folder }, signal);
   const details = { rules: criterion, ending, report, failures, baseline };
   const comparison = await withoutChangingNames(compared, details);
   const finding = {
@@ -132,10 +134,11 @@ async function withoutChangingNames(comparison: Comparison, details: RunDetails)
 
 function evidenceOf(tests: FailedTest[], total: number): CheckEvidence {
   if (total === 0) return {};
-  const places = new Map(
-    tests.flatMap(({ place }) => (place ? [[`${place.path}:${place.line}`, place] as const] : [])),
-  );
-  return { tests, places: [...places.values()], ...(total > tests.length && { not_kept: total - tests.length }) };
+  const places = groupBy(
+    tests.flatMap(({ place }) => place ?? []),
+    placeText,
+  ).map(([place]) => place);
+  return { tests, places, ...(total > tests.length && { not_kept: total - tests.length }) };
 }
 
 function findingOf(comparison: Comparison, details: RunDetails): Finding {

@@ -1,5 +1,7 @@
 // Which of the changed rows are listed, and with which values.
+
 import type { ChangedRow } from '../../core/contract/changes.ts';
+import { EVIDENCE_LIMITS } from '../../core/limits.ts';
 import { byteLength, excerpt } from '../../core/text.ts';
 
 export interface Bounds {
@@ -13,7 +15,7 @@ export type Listing = Bounds & { valueLength: number };
 export const SUMMARY: Listing = { rows: 20, bytes: 8 * 1024, valueLength: 60 };
 export const DIFF: Listing = { rows: 100, bytes: 512 * 1024, valueLength: 500 };
 /** Values are not cut, since the journal has none over 2,000 bytes. */
-export const EVIDENCE: Bounds = { rows: 10_000, bytes: 10 * 1024 * 1024 };
+export const EVIDENCE: Bounds = { rows: EVIDENCE_LIMITS.rows, bytes: EVIDENCE_LIMITS.rowsLength };
 
 /** As many rows as fit, and at least one, starting with those that were not expected. */
 export function firstRows(rows: ChangedRow[], bounds: Bounds): ChangedRow[] {

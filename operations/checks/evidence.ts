@@ -1,4 +1,5 @@
 // Masks and bounds what checks saw, and stores it in place of passing it on.
+
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
@@ -7,11 +8,12 @@ import type { CheckEvidence, FailedTest, Place } from '../../core/contract/evide
 import { messageOf } from '../../core/errors.ts';
 import { EVIDENCE_LIMITS } from '../../core/limits.ts';
 import { type Mask, maskOf, maskStrings } from '../../core/secrets.ts';
+import { withoutMiddle } from '../../core/shortening.ts';
 import { type CheckRequest, criteriaOf } from '../../core/task/check-request.ts';
 import { type Finding, runsCommand } from '../../core/task/criteria.ts';
 import type { EvidenceOwner, EvidencePiece, StoredEvidence } from '../../core/task/evidence.ts';
 import type { Reading } from '../../core/task/round.ts';
-import { excerpt, storable } from '../../core/text.ts';
+import { excerpt } from '../../core/text.ts';
 import type { CheckPermissions } from '../../criteria/define.ts';
 import { type PatchRequest, readPatch } from '../../criteria/workspace/patch.ts';
 import { type Roots, realpathIfPresent } from '../../criteria/workspace/workspace.ts';
@@ -22,7 +24,7 @@ import { pack } from '../../runtime/packing.ts';
 const PIECE_LENGTH = 250_000;
 /** Less than an activity has to spare. A minute outlasts a restart of the workers, which a verdict waits for anyway. */
 const [STORE_WITHIN_MS, AFTER_FAST_CHECKS_MS] = [60_000, 10_000];
-const [NAME_LENGTH, MARK_LENGTH] = [1000, 100];
+const NAME_LENGTH = 1000;
 /** Masking pauses the worker's other checks for no longer than this many characters take. */
 const MASKED_AT_ONCE = 200_000;
 
@@ -164,13 +166,4 @@ async function takeFirst<Item>(
     if (length - pausedAt > MASKED_AT_ONCE) pausedAt = await nextTurn(length);
   }
   return kept;
-}
-
-/** Leaves alone a text that a check has cut to this length already, and marked. */
-export function withoutMiddle(text: string, maxLength: number): string {
-  if (text.length <= maxLength + MARK_LENGTH) return storable(text);
-  const half = Math.floor(maxLength / 2);
-  return storable(
-    `${text.slice(0, half)}\n[… ${text.length - 2 * half} characters are left out …]\n${text.slice(-half)}`,
-  );
 }

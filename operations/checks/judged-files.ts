@@ -1,3 +1,4 @@
+import { fairShare } from '../../core/shortening.ts';
 import type { CheckRequest } from '../../core/task/check-request.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import type { WorkspaceRef } from '../../core/task/workspace.ts';
@@ -40,7 +41,10 @@ export function buildJudgedFiles(
 
 async function readFiles(folder: string | Finding, paths: string[]): Promise<Evidence[] | Finding> {
   const sizes = await Promise.all(paths.map((path) => withFile(folder, path, async (_, { size }) => size)));
-  const share = largestShare(sizes.filter((size) => typeof size === 'number'));
+  const share = fairShare(
+    sizes.filter((size) => typeof size === 'number'),
+    MAX_EVIDENCE_BYTES,
+  );
   const evidence: Evidence[] = [];
   for (const path of paths) {
     const item = await withFile(folder, path, async (file, { size }): Promise<Evidence> => {
@@ -50,15 +54,4 @@ async function readFiles(folder: string | Finding, paths: string[]): Promise<Evi
     evidence.push(item);
   }
   return evidence;
-}
-
-/** The byte limit per file. Small files leave their unused share to the larger files. */
-function largestShare(sizes: number[]): number {
-  let remaining = MAX_EVIDENCE_BYTES;
-  for (const [index, size] of sizes.toSorted((a, b) => a - b).entries()) {
-    const share = Math.floor(remaining / (sizes.length - index));
-    if (size > share || index === sizes.length - 1) return share;
-    remaining -= size;
-  }
-  return remaining;
 }

@@ -1,7 +1,8 @@
 import { PassThrough } from 'node:stream';
 import { expect, test } from 'vitest';
+import { EVIDENCE_LIMITS } from '../../core/limits.ts';
 import { maskOf } from '../../core/secrets.ts';
-import { captureOutput, keptText, OUTPUT_KEPT } from '../../criteria/command/output.ts';
+import { captureOutput, keptText } from '../../criteria/command/output.ts';
 
 const SECRET = 'hunter2-Zq81xKfj03LmPw';
 const cleaning = { mask: maskOf([SECRET]), folder: '/tmp/countersign-checkouts-0/round-1/1/shop' };
@@ -25,7 +26,7 @@ test('colours, rewritten lines and the path of the checkout are taken out', () =
 });
 
 test('an output at the limit is whole', () => {
-  const text = `${'123456789\n'.repeat(OUTPUT_KEPT / 10 - 1)}the end`;
+  const text = `${'123456789\n'.repeat(EVIDENCE_LIMITS.outputLength / 10 - 1)}the end`;
   expect(capture(text.match(/.{1,7000}/gs)).text).toBe(text);
 });
 
@@ -37,7 +38,7 @@ test.each([
   const middle = 'needle\n'.padEnd(100, 'x');
   const { text, ...found } = capture(['first', ...half, middle, ...half, 'last\n'], 'needle');
   expect(text).toMatch(/^firstx[x\n]+\n\[… 49000174 characters are left out …\]\n[x\n]+last$/);
-  expect(text.length).toBeLessThanOrEqual(OUTPUT_KEPT);
+  expect(text.length).toBeLessThanOrEqual(EVIDENCE_LIMITS.outputLength);
   expect(found).toEqual({ printedText: true });
 });
 

@@ -1,11 +1,13 @@
 // Criteria from a model, for tasks that their siblings give none. A draft is shared only as a sibling's criteria would be.
+
 import { messageOf } from '../../../core/errors.ts';
+import { groupBy } from '../../../core/groups.ts';
 import { criterionKey, withoutTraits } from '../../../core/task/criteria.ts';
 import { agentOf, awaitsFirstClaim, type Task } from '../../../core/task/task.ts';
 import { excerpt } from '../../../core/text.ts';
 import type { Registry } from '../../../criteria/registry.ts';
 import { markLooksAtNothing } from '../../checks/validation.ts';
-import { groupBy, kindOf } from './likeness.ts';
+import { kindOf } from './likeness.ts';
 import {
   checksRealState,
   NOT_ITS_OWN_WORK,

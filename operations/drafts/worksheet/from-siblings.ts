@@ -1,10 +1,11 @@
 // A sibling is a verified task of the same agent, with a title like the task's own.
+import { groupBy } from '../../../core/groups.ts';
 import { criterionKey } from '../../../core/task/criteria.ts';
 import type { Task } from '../../../core/task/task.ts';
 import { caveats } from '../../../core/task/verdict.ts';
 import { listSome } from '../../../core/text.ts';
 import type { Registry } from '../../../criteria/registry.ts';
-import { areAlike, groupBy, kindOf } from './likeness.ts';
+import { areAlike, kindOf } from './likeness.ts';
 import { checksRealState, type Proposal, reuseCriteria, withheld } from './reuse.ts';
 import { type Precedent, precedentOf } from './specific.ts';
 

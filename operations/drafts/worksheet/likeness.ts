@@ -43,15 +43,3 @@ export function groupByLikeness<Item extends { title: string }>(items: readonly 
   }
   return groups.map(({ members }) => members);
 }
-
-/** Keeps the order in which keys first appear. */
-export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => unknown): [Item, ...Item[]][] {
-  const groups = new Map<string, [Item, ...Item[]]>();
-  for (const item of items) {
-    const key = JSON.stringify(keyOf(item));
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return [...groups.values()];
-}

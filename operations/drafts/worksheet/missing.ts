@@ -1,5 +1,7 @@
 // Proposes criteria for the tasks that have none. It only reads.
+
 import type { MissingRequest, Worksheet, WorksheetGroup } from '../../../core/contract/drafts.ts';
+import { groupBy } from '../../../core/groups.ts';
 import { criterionKey } from '../../../core/task/criteria.ts';
 import { agentOf, awaitsFirstClaim, type Task } from '../../../core/task/task.ts';
 import { excerpt, listSome } from '../../../core/text.ts';
@@ -8,7 +10,7 @@ import { countWithoutCriteria, tasksWithoutCriteria, verifiedWithCriteria } from
 import { markLooksAtNothing } from '../../checks/validation.ts';
 import { type Drafter, proposeFromModel } from './from-model.ts';
 import { type SiblingProposal, siblingProposer } from './from-siblings.ts';
-import { groupBy, groupByLikeness } from './likeness.ts';
+import { groupByLikeness } from './likeness.ts';
 import type { Proposal } from './reuse.ts';
 
 const MAX_TASKS = 2000;

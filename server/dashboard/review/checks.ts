@@ -1,7 +1,9 @@
 // What each check saw. A failure is shown once, with its own evidence, and the checks that passed share a line.
+
 import { html } from 'hono/html';
 import type { FailedTest, Place } from '../../../core/contract/evidence.ts';
 import type { Check, Expectation, Feedback, TaskView } from '../../../core/contract/responses.ts';
+import { placeText } from '../../../core/task/evidence-text.ts';
 import { asks } from '../../../core/task/questions.ts';
 import { count, listSome } from '../../../core/text.ts';
 import { WAITS_FOR_OPERATOR } from '../../../criteria/define.ts';
@@ -153,8 +155,8 @@ function failedTest({ name, message, place, output }: FailedTest): Html {
     ${output.trim() && html`<details ${message === '' && 'open'}><summary>Its output</summary>${printed(output)}</details>`}</li>`;
 }
 
-export function describePlace({ path, line }: Place): string {
-  return spellOut(line === undefined ? path : `${path}:${line}`);
+export function describePlace(place: Place): string {
+  return spellOut(placeText(place));
 }
 
 export function hasEvidence(check: ShownCheck): boolean {
