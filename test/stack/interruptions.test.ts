@@ -60,7 +60,7 @@ test('SIGTERM to a worker and its children, as systemd sends it, decides nothing
 test('a command that somebody else kills is run again', async () => {
   const { worker } = await startWorker();
   const { id } = await submitHanging({});
-  process.kill(descendantsOf(worker.pid).find(({ args }) => args.startsWith('sh -e -c if test')).pid, 'SIGKILL');
+  process.kill(descendantsOf(worker.pid).find(({ args }) => args.startsWith('sh -e -c ')).pid, 'SIGKILL');
   await reaches(id, { state: 'verified', attempts: 1 });
 });
 

@@ -23,7 +23,7 @@ test('the demo tells both its parts, and exits when there is no terminal', async
     expect(stdout).toMatch(line);
   }
   expect(stdout.match(/^(PASS|PARTIAL|FAIL)/gm)).toEqual(['PASS', 'PARTIAL', 'PASS', 'FAIL', 'FAIL']);
-  expect(stdout).toMatch(/Not expected, 2 rows:\s+- documents \(id=\d+\) deleted \[collection: "contracts"/);
+  expect(stdout).toMatch(/Not expected, 2 rows:\s+│ - documents \(id=\d+\) deleted \[collection: "contracts"/);
   expect(stdout).toMatch(/backfill-contracts\.fix-1 +pending/);
 }, 240_000);
 
