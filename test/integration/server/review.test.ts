@@ -1,6 +1,7 @@
 import { chmodSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { track } from '../../../operations/journal/track.ts';
 import { signIn, wordsOf } from '../../support/dashboard.ts';
 import { heldCommand } from '../../support/held-commands.ts';
 import { says } from '../../support/product.ts';
@@ -160,6 +161,33 @@ describe('changed rows', () => {
     expect(new Set(words.match(/id=\d+/g)).size).toBe(32);
     expect(times(words, 'id=31')).toBe(1);
     for (const text of [words, await shown(`/?q=${id}`)]) expect(text).not.toContain('"change"');
+  });
+
+  test('are counted by kind, with rare kinds first, and a long value shows what differs', async () => {
+    const table = 'noted';
+    await product.db.query(`create table noted (id int primary key, owner text, notes text);
+      insert into noted select n, 'omar', repeat('lorem ', 100) || 'paid' || repeat(' ipsum', 100) from generate_series(1, 200) n`);
+    await track(product.env.DATABASE_URL, { tables: [table] });
+    const entries = ['update', 'delete'].map((change) => ({ table, change }));
+    const id = await create({
+      criteria: [{ type: 'sql_changes', tables: [table], expect: entries }, { type: 'human_review' }],
+    });
+    await ada.claim(id);
+    await product.db.query(`update noted set owner = 'lena'; delete from noted where id = 190;
+      update noted set notes = replace(notes, 'paid', '<owes>') where id = 180`);
+    await ada.complete(id, { result: 'Done.' });
+    const page = await read(`/tasks/${id}`);
+    expect(wordsOf(page)).toContain(
+      '1 row of noted updated in owner, notes 1 row of noted deleted 198 rows of noted updated in owner noted id=180',
+    );
+    expect(
+      wordsOf(page)
+        .match(/id=\d+/g)
+        .slice(0, 3),
+    ).toEqual(['id=180', 'id=190', 'id=1']);
+    expect(page).toMatch(
+      /540 unchanged characters.*?<\/details>(lorem ){5}<del>paid<\/del><ins>&lt;owes&gt;<\/ins>( ipsum){5}<details>/,
+    );
   });
 
   test('of a query are gone or new, since they have no key', async () => {
