@@ -215,6 +215,24 @@ const ERROR_PHRASES = new RegExp(
   'imu',
 );
 
+/** Python's exceptions need not end in "Error". The module or the name tells them from "models.User: has an email". */
+const EXCEPTION_CLASS = [
+  String.raw`(?:\w{1,40}\.){0,8}(?:errors?|exceptions?|exc)\.(?:\w{1,40}\.){0,4}[A-Z]\w{1,80}`,
+  String.raw`(?:\w{1,40}\.){1,8}\w{0,80}(?:NotFound|DoesNotExist|Violation|Denied|Refused|Expired|Exceeded|Unavailable|Failure|Failed)`,
+].join('|');
+/** Errors only on a line of their own, since prose about handling them has the same words. */
+const BARE_MESSAGES = [
+  String.raw`[Pp]ermission denied for (?:table|relation|(?:materialized )?view|schema|sequence|function|database) \S{1,130}`,
+  String.raw`Request failed with status code [45]\d\d`,
+  String.raw`HTTP(?:/[\d.]{1,3})? [45]\d\d:?(?: [A-Z][A-Za-z-]{1,20}){1,5}`,
+].join('|');
+
+/** What the clients of databases and services report. */
+const CLIENT_ERRORS = new RegExp(
+  String.raw`^[ \t>]{0,40}(?:(?:${EXCEPTION_CLASS}):${STILL_OPEN}|(?:${BARE_MESSAGES})\.?${GAP}$)`,
+  'mu',
+);
+
 /** Words for a fault that is over. A negation before them, or "no longer" before "pass", takes that back. */
 const IS_OVER = new RegExp(
   `${word(
@@ -259,7 +277,7 @@ export async function findErrorLine(result: string, signal: AbortSignal): Promis
 async function firstErrorLine(text: string, signal: AbortSignal): Promise<string | null> {
   const english = await search({ pattern: ERROR_LINES, regex: true, case_sensitive: true }, text, signal);
   if (english !== null) return english;
-  for (const lines of [TRANSLATED_ERROR_LINES, ERROR_PHRASES]) {
+  for (const lines of [TRANSLATED_ERROR_LINES, ERROR_PHRASES, CLIENT_ERRORS]) {
     const start = text.search(lines);
     if (start >= 0) return lineAt(text, start);
   }

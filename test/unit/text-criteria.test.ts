@@ -351,6 +351,14 @@ describe('no_error', () => {
     '\u001b[31merror\u001b[0m: in colour',
     'Error: none of the rows could be written',
     'Error: 0 rows were written',
+    'psycopg2.errors.UndefinedTable: relation "x" does not exist',
+    'psycopg.errors.UniqueViolation: duplicate key value violates unique constraint "c_pkey"',
+    'Ran it.\nrequests.exceptions.ReadTimeout: no answer',
+    'shop.models.Order.DoesNotExist: Order matching query does not exist.',
+    'permission denied for table customers',
+    'Request failed with status code 503',
+    'Sent it.\r\nHTTP 503 Service Unavailable\r\n',
+    'HTTP/1.1 403 Forbidden',
   ])('fails on %j', async (result) => expect((await noError.check({}, { result })).status).toBe('fail'));
 
   test.each([
@@ -366,6 +374,14 @@ describe('no_error', () => {
     'Added a ValidationError class and a test for the TypeError.',
     'The error rate fell to 0.1%.',
     'We meet\nat 10:30:00',
+    'models.User: has a password reset',
+    'shop.errors.OutOfStock: added, with a test',
+    'The job retries on psycopg.errors.UniqueViolation: the row is there already.',
+    'The client retries after HTTP 503 Service Unavailable',
+    'HTTP 503 Service Unavailable is retried three times.',
+    'HTTP 200 OK',
+    'The banner for "Request failed with status code 503" is friendlier.',
+    'Guests get permission denied for table customers, as intended.',
   ])('passes on %j', async (result) => expect((await noError.check({}, { result })).status).toBe('pass'));
 
   test('names the line that it found', async () => {
