@@ -58,7 +58,8 @@ export function reject(step: StepBuilder, command: Command<'reject'>): void {
     ...feedbackFrom(found.checks),
     { name: `rejected by ${actor}`, expected: 'approval', observed: reason },
   ];
-  moveTo(step, 'rejected', 'rejected', `Rejected by ${actor}: ${reason}`, { reason, attempt: task.attempts });
+  const data = { reason, attempt: task.attempts, feedback: task.feedback };
+  moveTo(step, 'rejected', 'rejected', `Rejected by ${actor}: ${reason}`, data);
   correctIfAllowed(step);
 }
 

@@ -72,6 +72,16 @@ test('each verdict and each final state is sent, signed, through a correction ta
   expect(slack.requests.filter(({ body }) => body.includes(id))).toEqual([]);
 });
 
+test("an operator's no is sent with the question and the reason", async () => {
+  const id = await create({ criteria: [{ type: 'human_review', prompt: 'Does it read well?' }] });
+  await ada.complete(id, { result: 'See for yourself' });
+  const { feedback } = await operator.reject(id, { reason: 'Too long' });
+  expect(JSON.stringify(feedback)).toMatch(/Does it read well\?.*Too long/);
+  await expect
+    .poll(() => received(id).filter(({ type }) => type.startsWith('task.')))
+    .toMatchObject(['task.verdict', 'task.rejected'].map((type) => ({ type, data: { feedback } })));
+});
+
 test("an operator's decisions and an agent's giving up are sent, and a wait for a person is no verdict", async () => {
   const [approved, failed, cancelled] = [
     await create({ criteria: [{ type: 'human_review' }] }),
