@@ -98,7 +98,7 @@ async function check(criterion: Fields, context: CheckContext, before: Before<Di
 
 function describeDifference(totals: string, gone: string[], added: string[]): Finding {
   const named = Object.entries({ 'gone or changed': gone, 'new or changed': added }).flatMap(([change, rows]) =>
-    rows.length > 0 ? `${change}: ${listSome(rows)}` : [],
+    rows.length > 0 ? `${change}: ${listSome(rows.map(byFirstColumn))}` : [],
   );
   // A query's rows have no key, so a changed row is one that is gone and one that is new.
   const blank = { table: 'the query', key: {}, columns: [], expected: false, old: {}, new: {} };
@@ -107,6 +107,11 @@ function describeDifference(totals: string, gone: string[], added: string[]): Fi
     ...added.map((row): ChangedRow => ({ ...blank, change: 'insert', new: { row } })),
   ];
   return { ...passIf(false, [totals, ...named].join('\n')), evidence: { rows } };
+}
+
+/** "(7,…)" for "(7,Ada,ada@example.com)". Every token reads `observed`, so the other values are only in the evidence. */
+function byFirstColumn(row: string): string {
+  return row.replace(/^(\((?:(?:"[^"]*")+|[^",]*)),.*/s, '$1,…)');
 }
 
 /** The source's own settings, since the query may rely on its time zone, but with floats at full precision. */

@@ -172,18 +172,27 @@ describe('sql_unchanged', () => {
 
   test.each([
     ['in another order', 'update $ set n = n where n = 1', { status: 'pass', observed: '4 rows as before' }],
-    ['less one of two twins', 'delete from $ where ctid = (select min(ctid) from $)', fails('gone or changed: (1,a)')],
-    ['with other twins', `update $ set n = 3, word = 'c' where ctid = (select min(ctid) from $)`, fails('(3,c)')],
-    ['with NULL made empty', `update $ set word = '' where n = 2`, fails('(2,)\nnew or changed: (2,"")')],
+    ['less one of two twins', 'delete from $ where ctid = (select min(ctid) from $)', fails('gone or changed: (1,…)')],
+    ['with other twins', `update $ set n = 3, word = 'c' where ctid = (select min(ctid) from $)`, fails('(3,…)')],
+    ['with NULL made empty', `update $ set word = '' where n = 2`, fails('(2,…)\nnew or changed: (2,…)')],
     ['with a pair added', 'insert into $ values (9), (9)', fails('6 rows, which differ from the 4 before')],
-    ['with a pair gone', 'delete from $ where n = 1', fails('before\ngone or changed: (1,a)')],
-    ['with a new pair', 'insert into $ values (9), (9)', fails('before\nnew or changed: (9,)')],
+    ['with a pair gone', 'delete from $ where n = 1', fails('before\ngone or changed: (1,…)')],
+    ['with a new pair', 'insert into $ values (9), (9)', fails('before\nnew or changed: (9,…)')],
     ['dropped', 'drop table $', fails('does not exist')],
   ])('the rows %s', async (_, change, expected) => {
     const name = await table(ROWS);
     const { look } = await watch(unchanged(name));
     await db.query(change.replaceAll('$', name));
     expect(await look()).toMatchObject(expected);
+  });
+
+  test('names a row by its first column, whatever that holds', async () => {
+    const name = await table(`select 'Ng, "Al", Jr' as name, '078-05-1120' as ssn`);
+    const { look } = await watch(unchanged(name));
+    await db.query(`delete from ${name}`);
+    expect((await look()).observed).toBe(
+      '0 rows, which differ from the 1 before\ngone or changed: ("Ng, ""Al"", Jr",…)',
+    );
   });
 
   // The sandbox cuts off any answer over 1 MiB, so these rows cannot have reached the worker.
@@ -193,7 +202,7 @@ describe('sql_unchanged', () => {
     const { look } = await watch({ type: 'sql_unchanged', query, timeout: '80s' });
     await db.query(`update ${name} set odd = 777777`);
     expect(await look()).toMatchObject(
-      fails('1000000 rows, which differ from the 1000000 before\nnew or changed: (777777,t)'),
+      fails('1000000 rows, which differ from the 1000000 before\nnew or changed: (777777,…)'),
     );
   });
 });
