@@ -32,7 +32,9 @@ test('a "done" that was turned back is an event, costs no attempt, and is the fi
   expect(auditText(await operator.audit())).toMatch(new RegExp(`${name} +4 +2 \\(50%\\) +2`));
   const body = new URLSearchParams({ token: await tokenFor('olga', 'operator') });
   const signedIn = await fetch(`${url}/sign-in`, { method: 'POST', body, redirect: 'manual' });
-  const page = await fetch(`${url}/agents/record`, { headers: { cookie: signedIn.headers.get('set-cookie').split(';')[0] } });
+  const page = await fetch(`${url}/agents/record`, {
+    headers: { cookie: signedIn.headers.get('set-cookie').split(';')[0] },
+  });
   expect(await page.text()).toMatch(new RegExp(`False claims.*${name}.*2 of 4.*Passed at the first try`, 's'));
 });
 
