@@ -11,7 +11,7 @@ const FINDINGS = {
   ],
   awaiting_verdict: [
     'Done, and waiting for a verdict',
-    'countersign surveillance run; countersign task show ID says what it waits for',
+    'countersign task show ID says what it waits for; for a question, countersign task approve ID --reason TEXT (or reject); otherwise countersign surveillance run',
   ],
   stuck_loops: [
     'Stuck in a correcting loop',

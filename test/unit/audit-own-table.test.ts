@@ -14,6 +14,11 @@ test.each(['pending,correcting', 'in_progress,none'])(
   },
 );
 
+test('the advice for work that waits says how to answer a question', async () => {
+  const { findings } = await audit([`1,A,done,pending_review,${daysAgo(0)}`]);
+  expect(findings.find(({ kind }) => kind === 'awaiting_verdict').command).toMatch(/question.*approve.*reject/);
+});
+
 test('with the order, a fresh row is not stuck and an old one is', async () => {
   const found = await audit(['1,A,pending,correcting,02/01/2999', '2,B,pending,correcting,02/01/2020'], {
     dateOrder: 'dmy',
