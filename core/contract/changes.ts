@@ -14,7 +14,7 @@ export const changedRow = z.object({
   columns: z.array(z.string()).describe('For an update, the columns that differ.'),
   expected: z.boolean().describe('An entry of `expect` matches the row.'),
   old: columnValues.describe(
-    'As text. A summary cuts values short, and has only the columns that the criterion names.',
+    'As text. A summary cuts values short, and has only the columns that a `where` or `was` names.',
   ),
   new: columnValues,
 });

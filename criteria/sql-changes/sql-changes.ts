@@ -32,7 +32,7 @@ interface Request {
   /** The snapshot that an earlier check read up to. What has happened to the tables since is no matter. */
   until?: string | undefined;
   listing: Listing;
-  /** The summary has the values of columns that the criterion does not name. */
+  /** The summary has the values of columns that no condition names. */
   allValues?: boolean;
   keepsEvidence?: boolean;
 }
@@ -127,7 +127,7 @@ async function findChanges(
   let kept: ChangedRow[] = [];
   const bounds = keepsEvidence ? EVIDENCE : { ...EVIDENCE, rows: listing.rows };
   for (const table of watched.filter(({ oid }) => activity.some((part) => part.table === oid))) {
-    const shown = allValues ? undefined : await namedColumns(table, entriesOf(table));
+    const shown = allValues ? undefined : await testedColumns(table, entriesOf(table));
     const question = { table, expect: entriesOf(table), ignored: ignoredIn(table), bounds };
     const { rows, ...totals } = await readNetChanges(read, entries, question);
     const listed = rows.slice(0, listing.rows).map((row) => ({ ...row, ...abridge(row, shown, listing) }));
@@ -142,11 +142,14 @@ async function findChanges(
   return { found, summary: summarize(found, end, listing), kept, schemaChanges };
 }
 
+/** The columns whose values bear on the verdict. Every token reads the summary, so it has no other values. */
+async function testedColumns(table: Table, entries: Entry[]): Promise<string[]> {
+  return (await Promise.all(entries.flatMap(conditionsOf).map((condition) => columnsIn(condition, table)))).flat();
+}
+
 async function namedColumns(table: Table, entries: Entry[]): Promise<string[]> {
-  const inConditions = await Promise.all(entries.flatMap(conditionsOf).map((condition) => columnsIn(condition, table)));
   const listed = entries.flatMap(({ columns = [] }) => columns).flatMap((name) => findColumn(table, name) ?? []);
-  const named = [...inConditions.flat(), ...listed];
-  return table.columns.map(({ name }) => name).filter((name) => named.includes(name));
+  return [...(await testedColumns(table, entries)), ...listed];
 }
 
 function withoutMatches({ matches, ...row }: Found['rows'][number]): ChangedRow {

@@ -12,24 +12,28 @@ import { type ChangesQuery, type CriterionDefinition, isFinding } from '../../cr
 import { queryFunction } from '../../criteria/sql/query.ts';
 import { unpack } from '../../runtime/packing.ts';
 import type { Services } from '../../runtime/services.ts';
+import { listCheckedAttempts } from '../../store/evidence.ts';
 import { readClaimPeriods } from '../../store/journals.ts';
 import { findResult, findSnapshot } from '../../store/submissions.ts';
 import type { Call } from '../commands/idempotency.ts';
 import { requireTask } from '../commands/task-lookup.ts';
+import { rowsForAgent, whyNoEvidence } from './evidence.ts';
 
 const GONE = 'The journal no longer has the changes that the check saw.';
 
 /**
  * The changes that the last verdict was about, or else those so far. The verdict's own summary is used unless the caller
- * asks for more than it has.
+ * asks for more than it has. Rows are evidence, so an agent gets only those of its own tasks, without their values.
  */
 export async function showDiff({ services, caller }: Call, id: string, query: DiffQuery): Promise<TaskDiff> {
-  // Every token reads every task, and the values of other columns may be private.
   if (query.values) authorize(caller, 'create');
   const task = await requireTask(services, id, { actor: caller.name });
   if (task.redacted_at) return { task_id: task.id, attempt: null, files: null, databases: [] };
   const { verification } = task;
   const isChecked = verification?.checks.some(({ changes }) => changes) && verification.attempt === task.attempts;
+  const refusal = whyNoEvidence(caller, task.id, await listCheckedAttempts(services.db, task.root_id));
+  const forCaller = (changes: ChangeSummary): ChangeSummary =>
+    caller.role === 'agent' ? { ...changes, rows: rowsForAgent(changes.rows) } : changes;
 
   const databases: TaskDiff['databases'] = [];
   for (const [index, criterion] of task.criteria.entries()) {
@@ -37,12 +41,13 @@ export async function showDiff({ services, caller }: Call, id: string, query: Di
     const name = criterionName(criterion, index);
     const stored = isChecked ? verification?.checks.find((check) => check.name === name)?.changes : undefined;
     const found =
-      stored && !query.values && !query.limit
+      refusal ??
+      (stored && !query.values && !query.limit
         ? stored
-        : await readJournal(services, task, index, { ...query, until: stored?.until });
+        : await readJournal(services, task, index, { ...query, until: stored?.until }));
     if (typeof found === 'string') databases.push({ name, changes: null, cause: found });
     else if (stored && totals(stored) !== totals(found)) databases.push({ name, changes: null, cause: GONE });
-    else databases.push({ name, changes: found, cause: null });
+    else databases.push({ name, changes: forCaller(found), cause: null });
   }
   const files = verification?.git?.diff ?? null;
   const isAboutAttempt = databases.length > 0 ? isChecked : files;

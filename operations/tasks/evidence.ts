@@ -1,3 +1,4 @@
+import type { ChangedRow } from '../../core/contract/changes.ts';
 import type { CheckEvidence, EvidenceQuery, Patch, TaskEvidence } from '../../core/contract/evidence.ts';
 import type { Check } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
@@ -23,12 +24,8 @@ export async function showEvidence(
   const task = await requireTask(services, id, { actor: caller.name });
   const chain = await listCheckedAttempts(db, task.root_id);
   const isAgent = caller.role === 'agent';
-  if (isAgent && !chain.some(({ contributors }) => contributors.includes(caller.name))) {
-    refuse(
-      'forbidden',
-      `An agent reads only the evidence of its own tasks, and ${caller.name} has not claimed ${task.id}.`,
-    );
-  }
+  const refusal = whyNoEvidence(caller, task.id, chain);
+  if (refusal) refuse('forbidden', refusal);
   const own = chain.findIndex((link) => link.id === task.id);
   const lastChecked = chain.findLastIndex(({ attempts }, index) => index <= own && attempts.length > 0);
   const shown = query.attempt === undefined && lastChecked >= 0 ? lastChecked : own;
@@ -47,6 +44,21 @@ export async function showEvidence(
   const checks = withDecision(checked, decision);
   if (checked.redacted) return { ...about, patch: null, checks, gaps: ['The evidence has been redacted.'] };
   return { ...about, ...(await readEvidence(db, task_id, { ...checked, checks }, isAgent)) };
+}
+
+/** Undefined if the caller may read the task's evidence. `chain` is the first task and its correction tasks. */
+export function whyNoEvidence(
+  { role, name }: Call['caller'],
+  id: string,
+  chain: { contributors: string[] }[],
+): string | undefined {
+  if (role !== 'agent' || chain.some(({ contributors }) => contributors.includes(name))) return undefined;
+  return `An agent reads only the evidence of its own tasks, and ${name} has not claimed ${id}.`;
+}
+
+/** An agent's own role in the database may not be allowed to read the values. */
+export function rowsForAgent(rows: ChangedRow[]): ChangedRow[] {
+  return rows.map((row) => ({ ...row, old: {}, new: {} }));
 }
 
 /** A decision settles the checks that waited for it. The others stay as the round found them, beside their evidence. */
@@ -97,7 +109,7 @@ function whyNoPatch({ evidence, git }: CheckedAttempt): string {
 
 function forAgent({ rows, ...evidence }: CheckEvidence, hidden: boolean | undefined, gaps: Set<string>): CheckEvidence {
   if (rows?.length) gaps.add('An agent gets rows without their values.');
-  const bareRows = rows && { rows: rows.map((row) => ({ ...row, old: {}, new: {} })) };
+  const bareRows = rows && { rows: rowsForAgent(rows) };
   if (!hidden) return { ...evidence, ...bareRows };
   gaps.add('The task has hidden files, so an agent gets no output, and only the names of failed tests.');
   return { ...withNamesOnly(evidence), ...bareRows };

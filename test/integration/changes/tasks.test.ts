@@ -72,7 +72,7 @@ test('the damage is named, and a correction task that undoes it passes', async (
   const rejected = await ada.complete(id, { result: 'done' });
   expect(rejected.state).toBe('rejected');
   expect(JSON.stringify(rejected)).toContain('customers (id=7) deleted');
-  expect(JSON.stringify([rejected, await bob.events(id), await bob.diff(id)])).not.toContain('@example.com');
+  expect(JSON.stringify([rejected, await bob.events(id), await ada.diff(id)])).not.toContain('@example.com');
 
   await ada.claim(`${id}.fix-1`);
   expect(await verdictOf(ada, `${id}.fix-1`)).toBe('FAIL');
@@ -155,12 +155,12 @@ describe('the summary of the changes', () => {
     const row = { key: { id: '2' }, expected: false, columns: ['owner', 'email'] };
     const rowsOf = async (client, query) => (await client.diff(id, query)).databases[0].changes.rows;
 
-    expect(await bob.diff(id)).toMatchObject({ attempt: 1, databases: [{ changes: { tables: [{ updated: 2 }] } }] });
-    for (const rows of [await rowsOf(bob), await rowsOf(bob, { limit: 500 })]) {
+    expect(await ada.diff(id)).toMatchObject({ attempt: 1, databases: [{ changes: { tables: [{ updated: 2 }] } }] });
+    for (const rows of [await rowsOf(operator), await rowsOf(operator, { limit: 500 })]) {
       expect(rows).toMatchObject([row, { expected: true }]);
       expect(rows[0].new).toEqual({ owner: MARKUP });
     }
-    await refusal(bob.diff(id, { values: true }), 'forbidden');
+    await refusal(ada.diff(id, { values: true }), 'forbidden');
     for (const client of [operator, await as('alma', 'author')]) {
       expect((await rowsOf(client, { values: true }))[0]).toMatchObject({
         old: { email: '2@example.com' },
@@ -169,15 +169,37 @@ describe('the summary of the changes', () => {
     }
   });
 
+  test('has no rows for an agent that has not claimed the task, and no values for one that has', async () => {
+    const id = await damaged();
+    for (const [task, query] of [[id], [id, { limit: 500 }], [`${id}.fix-1`]]) {
+      expect((await bob.diff(task, query)).databases).toMatchObject([
+        { changes: null, cause: expect.stringContaining('bob has not claimed') },
+      ]);
+      const { rows } = (await ada.diff(task, query)).databases[0].changes;
+      expect(rows.map((row) => [row.key.id, row.old, row.new])).toEqual([
+        ['2', {}, {}],
+        ['1', {}, {}],
+      ]);
+    }
+  });
+
+  test('has no values of a column that only `columns` names', async () => {
+    const id = await claimed([changes([{ table: 'customers', change: 'update', columns: ['email'] }])]);
+    await db.query(`update customers set email = 'new@example.com' where id = 1`);
+    const { verification } = await ada.complete(id, { result: 'done' });
+    expect(verification.checks[0].changes.rows).toMatchObject([{ columns: ['email'] }]);
+    expect(JSON.stringify([await bob.get(id), await bob.events(id)])).not.toContain('@example.com');
+  });
+
   test('shows the changes so far, or says why there are none to show', async () => {
     const id = await create({ criteria: [handOver(1)] });
-    expect((await bob.diff(id)).databases).toMatchObject([{ cause: expect.stringContaining('not been claimed') }]);
+    expect((await operator.diff(id)).databases).toMatchObject([{ cause: expect.stringContaining('not been claimed') }]);
     await ada.claim(id);
     await db.query(handsOver(1));
-    expect(await bob.diff(id)).toMatchObject({ attempt: null, databases: [{ changes: { tables: [{ updated: 1 }] } }] });
+    expect(await ada.diff(id)).toMatchObject({ attempt: null, databases: [{ changes: { tables: [{ updated: 1 }] } }] });
     await ada.complete(id, { result: 'done' });
     await db.query('delete from countersign_journal_private.journal_entries');
-    expect((await bob.diff(id)).databases).toMatchObject([{ changes: { tables: [{ updated: 1 }] } }]);
+    expect((await ada.diff(id)).databases).toMatchObject([{ changes: { tables: [{ updated: 1 }] } }]);
     expect((await operator.diff(id, { values: true })).databases).toMatchObject([
       { changes: null, cause: expect.stringContaining('pruned') },
     ]);
