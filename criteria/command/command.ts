@@ -37,7 +37,7 @@ export const command = defineCriterion({
 
 async function check(criterion: Fields, context: CheckContext): Promise<Finding> {
   const { output_contains, exit_code = 0 } = criterion;
-  const shell = await openShell(criterion, context);
+  const shell = await openShell({ ...criterion, goesByExitCode: output_contains === undefined }, context);
   if (isFinding(shell)) return shell;
   const passes = ({ exitCode, printedText }: CommandExit): boolean => exitCode === exit_code && printedText;
   const ending = await rerunAloneIfDisturbed(

@@ -1,7 +1,16 @@
 // Puts probes around those commands of a script whose failure the shell can hide. They leave its flow and its output
 // alone, and write each exit code but 0 to a descriptor of their own.
 import { type AndOr, type Command, forEachChild, type Pipeline, parse, type Statement, type SyntaxNode } from 'unbash';
-import { alwaysSucceeds, discardsFailure, nameOf, nodesIn, wordsOf } from './shell-script.ts';
+import {
+  alwaysSucceeds,
+  discardsFailure,
+  isReadLater,
+  nameOf,
+  nodesIn,
+  onlyPrints,
+  type Script,
+  wordsOf,
+} from './shell-script.ts';
 
 export const REPORTS_FD = 6;
 
@@ -10,24 +19,33 @@ const PROBES = [
   `__cs_need() { __cs=$?; command -v "$2" >/dev/null || echo "@$1 127" >&${REPORTS_FD}; return $__cs; }`,
   `__cs_end() { __cs=$?; [ $__cs = 0 ] || echo "@$1 $__cs" >&${REPORTS_FD}; return $__cs; }`,
   `__cs_exit() { __cs=$?; case $__cs in 0|141) exit 0; esac; echo "@$1 $__cs" >&${REPORTS_FD}; exit $__cs; }`,
+  `__cs_at() { __cs=$?; echo "@$1 1" >&${REPORTS_FD}; return $__cs; }`,
   '__cs_drain() { __cs=$?; cat >/dev/null; return $__cs; }',
 ].join('; ');
 
 /** Programs whose exit code 1 means "no", and a higher one that they could not look. */
-export const ANSWERS = /^([efz]?grep|rg|pgrep|diff|cmp|test|\[|git (grep|diff)|command|which|type|hash)( |$)/;
+export const ANSWERS =
+  /^(xargs (-\S+ )*)?([efz]?grep|rg|pgrep|kill -0|diff|cmp|test|\[|git (grep|diff)|command|which|type|hash)( |$)/;
 const ONLY_SHOWS = /^(tee|cat|head|tail)$/;
-const PREPARES = /^(\.|source|export|cd|)$/;
+const PRINTS = /^(echo|printf)( |$)/;
+/** Commands that show a log or stop a server. */
+const TIDIES = /^(cat|tail|p?kill(?! -0))( |$)/;
 const NEVER_ENDS =
   /\byes\b|\btail\b.* -\w*[fF]|\b(logs|journalctl)\b.* -\w*f|--follow|\/dev\/(u?random|zero)|\b(while|until)\b/;
+
+/** A script that has reached its last command has not stopped early. */
+const NOTHING = { text: '', command: '' };
 
 /** What the script does with a command's exit code. */
 type Use =
   /** It ends the script, or is read as `$?`. */
   | 'decides'
   | 'lost'
-  /** `test -f a && b` before another line, which may be a check or a condition. */
+  /** `test -f a && echo ok` before another line, which may be a check or a remark. */
   | 'unclear'
-  /** Another command takes the output, and may or may not notice a failure. */
+  /** `a || echo failed` before a check. */
+  | 'printed'
+  /** Another command takes the output, at once or later, and may or may not notice a failure. */
   | 'feeds'
   | 'tested'
   | 'negated'
@@ -38,23 +56,44 @@ export interface Probe {
   text: string;
   /** The words of the simple command that gives `text` its exit code. */
   command: string;
-  /** `needed`: the probe looks for the program, before it runs. */
-  use: Use | 'needed';
+  /** The line of the script that `text` is in. */
+  line: string;
+  /** `needed`: the probe looks for the program, before it runs. `reached`: it tells how far the script has come. */
+  use: Use | 'needed' | 'reached';
 }
 
 /** Gives the script with its probes, and adds these to `probes`. A report names a probe by its index there. */
-export function addProbes(source: string, isStrict: boolean, probes: Probe[]): string {
+export function addProbes({ run: source, shell, goesByExitCode }: Script, probes: Probe[], isNested = false): string {
   const script = parse(source);
   if (script.errors?.length || new RegExp(`\\b${REPORTS_FD}[<>]`).test(source)) return source;
-  const seesPipes = isStrict || /pipefail|PIPESTATUS/.test(source);
+  const seesPipes = shell === 'bash' || /pipefail|PIPESTATUS/.test(source);
   // `wait $!` gives a background job's exit code, and `kill $!` needs the job's own process.
   const losesJobs = /\bwait\b/.test(source) && !/\$!|\bkill\b/.test(source);
+  const marksLines =
+    !isNested && script.commands.length > 1 && source.trim().includes('\n') && !source.includes('PIPESTATUS');
   const edits: { pos: number; end: number; text: string }[] = [];
   const insert = (pos: number, text: string): unknown => edits.push({ pos, end: pos, text });
   const textOf = ({ pos, end }: SyntaxNode): string => source.slice(pos, end);
-  const probe = (node: SyntaxNode, use: Probe['use']): number =>
-    probes.push({ text: textOf(node), command: lastCommandOf(node), use }) - 1;
+  const endsByPrinting = PRINTS.test(lastCommandOf(script));
+  /** Whether the script itself reads what the visited node prints. */
   let isCaptured = false;
+
+  function probe(node: SyntaxNode, given: Probe['use'], about?: Pick<Probe, 'text' | 'command'>): number {
+    const use = given === 'lost' && (isCaptured || isReadLater(node, source)) ? 'feeds' : given;
+    const rest = /^(.*[\\|]\n)*.*/.exec(source.slice(node.end))?.[0];
+    const line = `${source.slice(source.lastIndexOf('\n', node.pos) + 1, node.end)}${rest}`.trim();
+    return probes.push({ text: textOf(node), command: lastCommandOf(node), ...about, line, use }) - 1;
+  }
+
+  function capture(isRead: boolean, visitInner: () => void): void {
+    const outer = isCaptured;
+    isCaptured ||= isRead;
+    visitInner();
+    isCaptured = outer;
+  }
+
+  /** Whether the node only puts a failure into words that no check reads. */
+  const isRemark = (node: SyntaxNode): boolean => Boolean(goesByExitCode) && !isCaptured && onlyPrints(textOf(node));
 
   function wrap(node: SyntaxNode, open: string, close: string, visitInner: () => void): void {
     insert(node.pos, open);
@@ -87,8 +126,13 @@ export function addProbes(source: string, isStrict: boolean, probes: Probe[]): s
           .at(-1) ?? '',
       );
       const use = !next ? last : isRead ? 'decides' : 'lost';
-      if (!background) visit(command, use === 'lost' && isLetGo ? 'decides' : use);
-      else if (losesJobs) watchExit(command, 'lost');
+      const isPrinted = next && isRead && isRemark(next.command) && !source.includes('PIPESTATUS');
+      if (marksLines && statements === script.commands)
+        insert(command.pos, `__cs_at ${probe(command, 'reached', next ? undefined : NOTHING)} && :; `);
+      if (background) {
+        if (losesJobs) watchExit(command, 'lost');
+      } else if (isPrinted) watch(command, 'unclear', () => visit(command, use));
+      else visit(command, use === 'lost' && isLetGo ? 'decides' : use);
     }
   }
 
@@ -98,16 +142,31 @@ export function addProbes(source: string, isStrict: boolean, probes: Probe[]): s
     else if (type === 'Command') visitCommand(node, use);
     else if (type === 'Pipeline') visitPipeline(node, use);
     else if (type === 'AndOr') visitChain(node, use);
-    else if (type === 'CommandExpansion' || type === 'ProcessSubstitution') visitSubstitution(node, 'feeds');
+    else if (type === 'CommandExpansion' || type === 'ProcessSubstitution')
+      capture(true, () => visitSubstitution(node, 'feeds'));
     else if (use === 'lost' && (type === 'Subshell' || type === 'TestCommand')) {
       watch(node, use, () => visit(node, 'decides'));
-    } else forEachChild(node, (child) => visit(child, useOfChild(node, child, use)));
+    } else {
+      const isRead = type === 'Redirected' && node.redirects.some((redirect) => isReadLater(redirect, source));
+      capture(isRead, () => forEachChild(node, (child) => visit(child, useOfChild(node, child, use))));
+    }
   }
 
   function visitChain(chain: AndOr, use: Use): void {
     const { commands, operators } = chain;
+    const remark = commands[operators.indexOf('||') + 1];
+    const isPrinted =
+      operators.lastIndexOf('||') === operators.length - 1 &&
+      remark === commands.at(-1) &&
+      remark &&
+      isRemark(remark) &&
+      !commands.some(exits);
     for (const [index, part] of commands.entries()) {
       const fallback = operators[index] === '||' ? commands[index + 1] : undefined;
+      if (isPrinted && part !== remark) {
+        watch(part, endsByPrinting ? 'unclear' : 'printed', () => visit(part, fallback ? 'optional' : 'tested'));
+        continue;
+      }
       if (fallback && discardsFailure(fallback) && !exits(fallback)) continue;
       if (fallback) visit(part, exits(fallback) ? 'tested' : 'optional');
       else if (part === commands.at(-1)) visit(part, use);
@@ -120,7 +179,8 @@ export function addProbes(source: string, isStrict: boolean, probes: Probe[]): s
     const [name, words] = [nameOf(command), wordsOf(command)];
     const isLookedUp =
       /^\w[\w.+-]*$/.test(name) && !command.prefix.some((part) => 'name' in part && part.name === 'PATH');
-    const isNoCheck = alwaysSucceeds(command) || exits(command) || (use === 'lost' && /^(cat|tail)$/.test(name));
+    const tidies = TIDIES.test([name, ...words].join(' ')) || (name === 'wait' && isKilled(command));
+    const isNoCheck = alwaysSucceeds(command) || exits(command) || (use === 'lost' && tidies);
     // An assignment has its substitution's exit code. A failed command prints nothing, so a comparison fails too.
     const seesFailure =
       !name || (/^(test|\[)$/.test(name) && !words.some((word) => ['-z', '!=', '!', ''].includes(word)));
@@ -129,16 +189,41 @@ export function addProbes(source: string, isStrict: boolean, probes: Probe[]): s
 
     function visitParts(node: SyntaxNode): void {
       if (node === nested && /^'[^']*'$|^"[^"$`\\]*"$/.test(nested.text)) {
-        const inner = addProbes(nested.text.slice(1, -1), words.includes('pipefail'), probes);
+        const shell = words.includes('pipefail') ? 'bash' : undefined;
+        const inner = addProbes({ run: nested.text.slice(1, -1), shell }, probes, true);
         edits.push({ pos: node.pos, end: node.end, text: `'${inner.replaceAll("'", `'\\''`)}'` });
       } else if (node.type === 'CommandExpansion' || node.type === 'ProcessSubstitution') {
-        visitSubstitution(node, !seesFailure ? 'feeds' : use === 'optional' ? use : 'decides');
-      } else forEachChild(node, visitParts);
+        const inner = !seesFailure ? 'feeds' : use === 'optional' ? use : 'decides';
+        capture(name !== '' || isReadLater(command, source), () => visitSubstitution(node, inner));
+      } else {
+        forEachChild(node, visitParts);
+        if (name === 'find' && node.type === 'Word' && /^-exec(dir)?$/.test(node.value)) watchExec(command, node);
+      }
     }
     watch(command, isNoCheck ? 'decides' : use, () => {
       if (!isLookedUp || isNoCheck || use === 'optional') visitParts(command);
       else wrap(command, `{ __cs_need ${probe(command, 'needed')} ${name} && :; `, '; }', () => visitParts(command));
     });
+  }
+
+  /** After `kill $job`, the exit code of `wait $job` only tells of the script's own signal. */
+  function isKilled(wait: Command): boolean {
+    const kills = nodesIn(script).flatMap((node) =>
+      node.type === 'Command' && node.pos < wait.pos && /^kill (?!-0)/.test(lastCommandOf(node)) ? wordsOf(node) : [],
+    );
+    return wordsOf(wait).every((job) => kills.includes(job));
+  }
+
+  /** `find` ignores the exit code of `-exec … \;`, or takes it as a condition for what follows. */
+  function watchExec(find: Command, flag: SyntaxNode): void {
+    const args = find.args.filter(({ pos }) => pos > flag.pos);
+    const words = wordsOf(find).slice(-args.length);
+    const end = words.findIndex((word) => word === ';' || word === '+');
+    if (words[end] !== ';') return;
+    const text = words.slice(0, end).join(' ');
+    const isRead = isCaptured || end < words.length - 1 || isReadLater(find, source);
+    const index = probe(find, isRead || !goesByExitCode ? 'feeds' : 'unclear', { text, command: text });
+    insert(flag.end, ` sh -c '(exec "$@") || { c=$?; echo "@${index} $c" >&${REPORTS_FD}; exit $c; }' sh`);
   }
 
   function visitSubstitution(node: Extract<SyntaxNode, { script: unknown }>, use: Use): void {
@@ -147,10 +232,7 @@ export function addProbes(source: string, isStrict: boolean, probes: Probe[]): s
     // Between backquotes, an escape shifts the positions that the parser gives.
     if (!node.script || !canFail || node.text.includes('$?') || (isBackquoted && node.text.includes('\\'))) return;
     if (use === 'feeds') insert(node.pos + (isBackquoted ? 1 : 2), `trap '__cs_exit ${probe(node, use)}' EXIT; `);
-    const outer = isCaptured;
-    isCaptured = true;
     visit(node.script, use === 'feeds' ? 'decides' : use);
-    isCaptured = outer;
   }
 
   function visitPipeline(pipeline: Pipeline, use: Use): void {
@@ -160,11 +242,14 @@ export function addProbes(source: string, isStrict: boolean, probes: Probe[]): s
     const canDrain = !NEVER_ENDS.test(textOf(pipeline));
     function visitMember(member: SyntaxNode, index: number): void {
       const readers = commands.slice(index + 1);
-      const isShown = !isCaptured && readers.every((node) => node.type === 'Command' && ONLY_SHOWS.test(nameOf(node)));
+      const isShown =
+        !isCaptured &&
+        !isReadLater(pipeline, source) &&
+        readers.every((node) => node.type === 'Command' && ONLY_SHOWS.test(nameOf(node)));
       // With pipefail the shell sees the failure, but `!` and `if` cannot tell it from a search that found nothing.
       const isSeen = seesPipes && (isShown || !(isNegated || use === 'tested'));
       if (readers.length === 0) visit(member, lastUse);
-      else watchExit(member, isSeen ? 'decides' : isShown ? 'lost' : 'feeds');
+      else capture(!isShown, () => watchExit(member, isSeen ? 'decides' : isShown ? 'lost' : 'feeds'));
     }
     watch(pipeline, use === 'lost' ? use : 'decides', () => {
       // In /bin/sh, `time` is a program, and takes no group of commands.
@@ -206,13 +291,15 @@ function useOfChild(node: SyntaxNode, child: SyntaxNode, use: Use): Use {
 /** For `part && …`, where nothing looks at the chain's exit code. */
 function useInLostChain(part: SyntaxNode, chain: SyntaxNode): Use {
   if (!ANSWERS.test(lastCommandOf(part))) return 'lost';
-  return PREPARES.test(lastCommandOf(chain).split(' ')[0] ?? '') ? 'tested' : 'unclear';
+  // A test before an action is its condition.
+  const last = lastCommandOf(chain);
+  return ANSWERS.test(last) || PRINTS.test(last) ? 'unclear' : 'tested';
 }
 
 /** The words of the simple command that gives the node its exit code. */
 function lastCommandOf(node: SyntaxNode | undefined): string {
   if (!node) return '';
-  if (node.type === 'Command') return [nameOf(node), ...wordsOf(node)].join(' ');
+  if (node.type === 'Command' && node.name) return [nameOf(node), ...wordsOf(node)].join(' ');
   if (node.type === 'TestCommand') return 'test';
   const children: SyntaxNode[] = [];
   forEachChild(node, (child) => children.push(child));

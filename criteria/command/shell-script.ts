@@ -4,18 +4,17 @@ import { excerpt } from '../../core/text.ts';
 export interface Script {
   run: string;
   shell?: 'bash' | undefined;
+  /** No check reads what the script prints or reports. */
+  goesByExitCode?: boolean;
 }
 
 /** Commands that are never used as checks, so their exit status does not matter. */
 const HARMLESS = /^(:|true|echo|printf|set|shopt|export|unset|trap|sleep|pwd|date|dirname|basename|nproc|mktemp|id)$/;
 const BASH_BUILTINS = /^(source|pushd|popd|shopt|declare|let|mapfile)$/;
 
-/** Of the failures that a script can lose, watched-script.ts sees all but those inside `find`. */
 export function scriptWarnings({ run }: Script): string[] {
   const { errors = [] } = parse(run);
-  if (errors[0]) return [`the shell cannot read this (${excerpt(errors[0].message, 100)}), so it will give an error`];
-  const losesFailures = commandsIn(run).some((words) => ['find', '-exec', ';'].every((word) => words.includes(word)));
-  return losesFailures ? ['find ignores what its command finds; end -exec with + instead'] : [];
+  return errors[0] ? [`the shell cannot read this (${excerpt(errors[0].message, 100)}), so it will give an error`] : [];
 }
 
 /** The script's simple commands in their order, each as its words. */
@@ -61,6 +60,33 @@ export function alwaysSucceeds(node: SyntaxNode | undefined): boolean {
 /** Whether this fallback after `||` discards the failure. An assignment, as in `|| code=$?`, keeps it for later. */
 export function discardsFailure(node: SyntaxNode | undefined): boolean {
   return node?.type === 'Command' && node.name !== undefined && alwaysSucceeds(node);
+}
+
+/** Whether the text is one `echo` or `printf`, whose output goes to no file or pipe. */
+export function onlyPrints(text: string): boolean {
+  return /^(echo|printf) /.test(text) && !/[|>]/.test(text.replace(/>&2|"[^"]*"|'[^']*'/g, ''));
+}
+
+/** Whether the rest of `source` does more with a variable or a file that the node fills than show or delete it. */
+export function isReadLater(node: SyntaxNode, source: string): boolean {
+  const later = source
+    .slice(node.end)
+    .split(/[;\n]/)
+    .filter((piece) => !/^\s*(echo|printf|cat|head|tail|rm) ([^|>&]|>&2)*$/.test(piece))
+    .join('\n');
+  const words = new Set(later.split(/[\s"'`;|&<>()]+/));
+  const isNamed = (file: string): boolean => !/^(\/dev\/|-|$)/.test(file) && words.has(file);
+  return nodesIn(node).some((part) => {
+    if (part.type === 'Redirect') return /^&?>>?$/.test(part.operator) && isNamed(part.target?.value ?? '');
+    if (part.type !== 'Command') return false;
+    if (part.name) return nameOf(part) === 'tee' && wordsOf(part).some(isNamed);
+    return part.prefix.some((set) => set.type === 'Assignment' && new RegExp(`[$({#] *${set.name}\\b`).test(later));
+  });
+}
+
+/** Whether the script may end with the exit code of a signal that it has sent itself. */
+export function stopsItsJob(run: string): boolean {
+  return /\bp?kill (?!-0).*\bwait\b/s.test(run);
 }
 
 /** Each `$(…)` whose commands can fail. */

@@ -17,7 +17,7 @@ import { wasStarved } from './machine.ts';
 import { accountOf, captureOutput } from './output.ts';
 import { REPORTS_FD } from './probes.ts';
 import { type CommandExit, SHELL_NAME, shellFault } from './shell-faults.ts';
-import { needsBash } from './shell-script.ts';
+import { needsBash, type Script, stopsItsJob } from './shell-script.ts';
 import { type WatchedScript, watchScript } from './watched-script.ts';
 
 const TAIL_SHOWN = 300;
@@ -40,7 +40,7 @@ export const SHELL_FIELDS = {
   shell: z.literal('bash', 'can only be bash; leave it out for /bin/sh').optional(),
 };
 
-type Runnable = FieldsOf<typeof SHELL_FIELDS> & { exit_code?: number | undefined };
+type Runnable = FieldsOf<typeof SHELL_FIELDS> & Script & { exit_code?: number | undefined };
 
 type ShellContext = Pick<
   CheckContext,
@@ -123,7 +123,9 @@ export function withCauses<Found extends Finding>(
   if (finding.status === 'fail') return withSuspicion(finding, suspectSandbox?.(output, failures));
   if (!passesOrAsks(finding) || doubts.length === 0) return finding;
   const endings = doubts.map(({ text, exitCode }) => `"${excerpt(text, 200)}" ended with exit code ${exitCode}`);
-  const question = `Is it as intended that ${endings.join(', and that ')}?`;
+  const lines = new Set(doubts.flatMap(({ text, line }) => (line === text ? [] : `"${excerpt(line, 300)}"`)));
+  const place = lines.size > 0 ? `, in ${[...lines].join(' and ')}` : '';
+  const question = `Is it as intended that ${endings.join(', and that ')}${place}?`;
   return alsoAsk(finding, question, `the script went on after that, and ended with ${finding.observed}`);
 }
 
@@ -179,14 +181,17 @@ async function runInGroup(
   // A failure inside the script matters only where the shell has hidden it.
   const { failure, doubts = [] } = exitCode === 0 && !criterion.exit_code ? sightings : {};
   const isExpected = criterion.exit_code === exitCode;
-  const bySignal = Object.entries(STOP_SIGNALS).some(([name, code]) => signalCode === name || exitCode === code);
+  const bySignal = Object.entries(STOP_SIGNALS).some(
+    ([name, code]) => signalCode === name || (exitCode === code && !stopsItsJob(criterion.run)),
+  );
+  const place = exitCode !== 0 && sightings.stoppedAt ? ` at "${excerpt(sightings.stoppedAt, 200)}"` : '';
   const how = signalCode
     ? `killed by ${signalCode}`
     : exitCode === null
       ? `no end within ${timeoutMs / 1000} s`
       : failure
         ? `exit code ${failure.exitCode} from "${excerpt(failure.text, 200)}"`
-        : `exit code ${exitCode}`;
+        : `exit code ${exitCode}${place}`;
   const hasSucceeded = exitCode === (criterion.exit_code ?? 0) && printedText && !failure;
   const shown =
     commit?.hidesOutput && hasStarted

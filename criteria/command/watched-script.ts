@@ -6,10 +6,11 @@ import type { Script } from './shell-script.ts';
 
 const REPORT_LENGTH = 12;
 const LOOKS_FOR_PROGRAM = /^(command|which|type|hash) /;
-const [NOT_EXECUTABLE, NOT_FOUND] = [126, 127];
+const [SOME_FAILED_IN_XARGS, NOT_EXECUTABLE, NOT_FOUND] = [123, 126, 127];
 
 export interface Sighting {
   text: string;
+  line: string;
   exitCode: number;
 }
 
@@ -20,6 +21,8 @@ interface Sightings {
   failure?: Sighting;
   /** Each failure that the script's author may have expected. */
   doubts: Sighting[];
+  /** The last command that a script of several lines began, unless that is its last. */
+  stoppedAt?: string;
 }
 
 type Kind = 'missing' | 'failure' | 'doubt';
@@ -30,10 +33,10 @@ export interface WatchedScript {
   listen(reports: Readable): Sightings;
 }
 
-export function watchScript({ run, shell }: Script): WatchedScript {
+export function watchScript(script: Script): WatchedScript {
   const probes: Probe[] = [];
   return {
-    text: addProbes(run, shell === 'bash', probes),
+    text: addProbes(script, probes),
     listen(reports) {
       const sightings: Sightings = { doubts: [] };
       let rest = '';
@@ -42,11 +45,13 @@ export function watchScript({ run, shell }: Script): WatchedScript {
         rest = lines.slice(lines.lastIndexOf('\n') + 1).slice(-REPORT_LENGTH);
         for (const [, index, code] of lines.matchAll(/@(\d{1,6}) (\d{1,3})\n/g)) {
           const [probe, exitCode] = [probes[Number(index)], Number(code)];
+          if (probe?.use === 'reached') sightings.stoppedAt = probe.text;
           const kind = probe && exitCode > 0 && kindOf(probe, exitCode);
           if (!kind) continue;
           const text = kind === 'missing' ? probe.command.replace(/ .*/s, '') : probe.text;
-          if (kind !== 'doubt') sightings[kind] ??= { text, exitCode };
-          else if (!sightings.doubts.some((doubt) => doubt.text === text)) sightings.doubts.push({ text, exitCode });
+          const sighting = { text, line: probe.line, exitCode };
+          if (kind !== 'doubt') sightings[kind] ??= sighting;
+          else if (!sightings.doubts.some((doubt) => doubt.text === text)) sightings.doubts.push(sighting);
         }
       });
       return sightings;
@@ -56,13 +61,17 @@ export function watchScript({ run, shell }: Script): WatchedScript {
 
 function kindOf({ text, command, use }: Probe, exitCode: number): Kind | false {
   const answers = ANSWERS.test(command);
-  const isNo = answers && (exitCode === 1 || LOOKS_FOR_PROGRAM.test(command));
+  const isSilenced = /2> *\/dev\/null|grep -\w*s\b/.test(text);
+  const no = command.startsWith('xargs ') ? SOME_FAILED_IN_XARGS : 1;
+  const isNo = answers ? exitCode === no || LOOKS_FOR_PROGRAM.test(command) : isSilenced && command.startsWith('ls ');
   const couldNotLook = !isNo && (answers || exitCode === NOT_EXECUTABLE || exitCode === NOT_FOUND);
   // An author who silences a command's errors may expect some.
-  const failure = /2> *\/dev\/null|grep -\w*s\b/.test(text) ? 'doubt' : 'failure';
+  const failure = isSilenced ? 'doubt' : 'failure';
   const kinds: Partial<Record<Probe['use'], Kind | false>> = {
     needed: 'missing',
-    lost: failure,
+    // A search may be there only to show what it finds. With `!` it can only be a check.
+    lost: isNo && !text.startsWith('!') ? 'doubt' : failure,
+    printed: !isNo && 'doubt',
     unclear: 'doubt',
     feeds: !isNo && (command.startsWith('cat ') ? failure : 'doubt'),
     negated: couldNotLook && failure,

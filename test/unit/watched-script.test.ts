@@ -21,7 +21,7 @@ function execute(text, [program, ...flags]) {
 const SHELLS = { sh: ['sh'], lines: ['sh', '-e'], bash: ['bash', '-e', '-o', 'pipefail'] };
 
 async function outcomeOf(run, shell) {
-  const { text, listen } = watchScript({ run, shell });
+  const { text, listen } = watchScript({ run, shell, goesByExitCode: true });
   const { status, reports } = execute(text, SHELLS[shell ?? (run.includes('\n') ? 'lines' : 'sh')]);
   const stream = Readable.from([...reports], { objectMode: false });
   const sightings = listen(stream);
@@ -36,7 +36,10 @@ const CASES = {
     'sh bad | tee log || exit 1',
     'echo first\nsh bad | tail -1',
     'seq 99999 | sh -c "cat; exit 3" | head -1',
-    'grep -q absent draft | tee log',
+    'sh bad > log; cat log; rm log',
+    'out=$(sh bad); echo "$out"',
+    'sleep 5 & s=$!; sh bad & p=$!; kill $s; wait $p; echo ran',
+    '[ -f bad ] && sh bad; test -f draft',
     'sh bad; echo ran',
     'for f in bad /dev/null; do sh $f; done',
     'out=$(sh bad; echo ran)',
@@ -53,6 +56,19 @@ const CASES = {
     'sh <<END | tee log\nexit 3\nEND',
   ],
   doubt: [
+    'grep -q absent draft | tee log',
+    'test -f absent; test -f draft',
+    'test -f absent && grep -q x absent; test -f draft',
+    'out=$(sh bad 2>&1); echo "$out" | grep -q failed',
+    'sh bad 2>&1 | grep -q failed',
+    'sh bad | tee log; grep -q failed log',
+    'grep TODO absent > hits; test ! -s hits',
+    'sh bad; echo "exit code: $?"',
+    'cat clean | grep -q hello && echo OK || echo FAILED',
+    'for f in bad /dev/null; do sh $f || echo "bad $f"; done',
+    'sh bad || echo failed >&2; test -f draft',
+    'no-such-tool || echo skipped',
+    'find . -name bad -exec sh {} \\;',
     'sh bad | grep -q failed',
     'test -z "$(sh bad >/dev/null)"',
     'test -z "`grep TODO absent`"',
@@ -70,6 +86,23 @@ const CASES = {
     'test -z "$(no-such-tool)"',
   ],
   pass: [
+    'n=$(grep -c TODO clean); [ "$n" -eq 0 ]',
+    'hits=$(grep -n TODO clean); test -z "$hits"',
+    'grep -n TODO clean > hits; test ! -s hits',
+    'grep TODO clean | tee hits; test ! -s hits',
+    'for f in clean bad; do grep TODO $f; done > hits; test ! -s hits',
+    'sleep 5 & p=$!; test -f draft; r=$?; kill $p; wait $p; exit $r',
+    'sleep 1 & test -f draft; r=$?; kill %1; exit $r',
+    '[ -d tmp ] && rm -r tmp; grep -q fine clean',
+    'which no-such-tool >/dev/null 2>&1 && no-such-tool --check .; grep -q fine clean',
+    'test -z "$(echo clean | xargs grep -l TODO)"',
+    'ls *.bak 2>/dev/null | wc -l | grep -qx 0',
+    '{ sh bad || true; } 2>&1 | grep -q failed',
+    '[ -f absent ] || echo "no settings"; test -f draft',
+    'grep -q TODO clean && exit 1 || echo clean',
+    '(sh bad; echo "code $?") | grep -q "code 3"',
+    'find . -name clean -exec grep -q fine {} \\;',
+    'test -z "$(find . -name clean -exec grep -l TODO {} \\;)"',
     'sh bad || true',
     'sh bad | tee log || true',
     'set +e\nsh bad\necho ran',
@@ -121,6 +154,7 @@ test('the probes change neither the output nor the exit code of any script', () 
       'grep TODO clean',
       'exit 4',
       'a=1',
+      'echo no',
       'cat<draft',
     );
     const forms = [
@@ -145,7 +179,7 @@ test('the probes change neither the output nor the exit code of any script', () 
   });
   fc.assert(
     fc.property(list, fc.constantFrom(...Object.keys(SHELLS)), (run, name) => {
-      const { text } = watchScript({ run, shell: name === 'bash' ? name : undefined });
+      const { text } = watchScript({ run, shell: name === 'bash' ? name : undefined, goesByExitCode: true });
       const [plain, watched] = [run, text].map((script) => execute(script, SHELLS[name]));
       expect([watched.status, watched.printed]).toEqual([plain.status, plain.printed]);
     }),

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { writeFiles } from '../../support/files.ts';
-import { withoutProbe } from '../../support/probe.ts';
 import { refusal, startProduct } from '../../support/product.ts';
 
 const { operator, ada, workspace, create, look } = await startProduct({
@@ -22,6 +21,12 @@ describe('a failure that the shell hides counts', () => {
     [command('! grep -q TODO absent.txt'), found('fail', 'exit code 2')],
     [command('sh failing.sh | grep -q failed'), asks('"sh failing.sh" ended with exit code 3')],
     [command('sh failing.sh | grep -q failed; test -z "$(ls absent)"'), asks('code 3, and that "$(ls absent)" ended')],
+    [command('sh failing.sh | grep -q "1 failed"'), asks('in "sh failing.sh | grep -q "1 failed""?')],
+    [command('sh failing.sh; echo "code $?"'), asks('exit code 3')],
+    [{ ...command('sh failing.sh; echo "code $?"'), output_contains: 'code 3' }, found('pass')],
+    [command('find . -name failing.sh -exec sh {} \\;'), asks('"sh {}" ended with exit code 3')],
+    [command('sleep 9 & p=$!; sleep 0.2; kill $p; wait $p'), found('fail', 'exit code 143')],
+    [command('n=$(grep -c x draft.txt)\n[ "$n" -eq 0 ]'), found('fail', 'exit code 1 at "n=$(grep -c x draft.txt)"')],
     [command('sh failing.sh || true'), found('pass')],
     [command('seq 999999 | grep -q 1', 'bash'), found('pass')],
     [command('yes | head -1', 'bash'), found('pass')],
@@ -34,12 +39,6 @@ describe('a failure that the shell hides counts', () => {
     const id = await create({ criteria: [{ type: 'junit', run, report: 'out.xml' }] });
     await ada.claim(id);
     expect((await ada.check(id)).checks).toMatchObject([found('fail', 'exit code 3')]);
-  });
-
-  test('and only what find loses gets a warning', async () => {
-    const criteria = [command(String.raw`find . -name failing.sh -exec sh {} \;`), command('sh failing.sh | tee log')];
-    const { warnings } = await operator.create({ title: 'Loses a failure', criteria });
-    expect(withoutProbe(warnings)).toEqual([expect.stringContaining('end -exec with +')]);
   });
 });
 
