@@ -47,7 +47,7 @@ export function ifCheckIsWrong(id: string, { howToBlock }: Front): string {
 }
 
 export function whereEvidenceIs(id: string, { evidenceTool }: Front = FRONTS.shell): string {
-  return `For the whole output and the other evidence: ${evidenceTool ?? `countersign task evidence ${id}`}`;
+  return `For all the evidence: ${evidenceTool ?? `countersign task evidence ${id}`}`;
 }
 
 /** What failed comes first. Beside that, the checks that passed share one line. */

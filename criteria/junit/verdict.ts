@@ -13,7 +13,7 @@ import type { CommandExit } from '../command/shell-faults.ts';
 import { type CheckResult, isFinding } from '../define.ts';
 import { type Baseline, errorsIn, NO_REPORT, takeBaseline, warningOf } from './baseline.ts';
 import { type Comparison, compare, isExitCodeOfFailures, NOT_ALLOWED, notAllowedWarning } from './comparison.ts';
-import { type Entry, hasFailed, hasRun, lacking, nameOf, scopeOf } from './entries.ts';
+import { type Entry, hasFailed, hasRun, lacking, nameOf, scopeOf, standInsOf } from './entries.ts';
 import { readFailures } from './failures.ts';
 import { describeFailures } from './feedback.ts';
 import type { Fields } from './fields.ts';
@@ -30,6 +30,8 @@ const NAMES_SHOWN = 5;
 const NAME_LENGTH = 100;
 
 const RESTORE = 'Restore the tests as they were at the claim, under the same names, and make them pass.';
+const FIX_LOADING =
+  'Fix the file or hook that keeps tests from running. If you removed or skipped one, restore it too.';
 const LET_RUN = 'Remove what skips, filters or ends these tests. If that was there at the claim, ask an operator.';
 const ONLY_NAMES = 'Only names are given, since the task has hidden files.';
 const MUST_PASS = 'Each name in must_pass has to match a test that runs and passes.';
@@ -170,13 +172,15 @@ function findingOf(comparison: Comparison, details: RunDetails): Finding {
 }
 
 function faultsOf(comparison: Comparison, details: RunDetails): Fault[] {
-  const { rules, ending } = details;
+  const { rules, ending, report } = details;
   const { failed, gone, newlySkipped, newlyUnmarked, reducedFiles, notRun, required } = comparison;
   const failures = withoutRepeatedStandIns(failed);
   const skipped = lacking(
     required.tests.filter((test) => !hasRun(test)),
     newlySkipped,
   );
+  const standIns = standInsOf(report.entries);
+  const bringBack = failed.some((entry) => standIns.has(entry)) ? FIX_LOADING : RESTORE;
   const listed = (names: string[], what: string, advice: Fault['advice'] = RESTORE): Fault | false =>
     names.length > 0 && { summary: `${names.length} ${what} (${listSome(names, NAMES_SHOWN)})`, advice };
   const faults = [
@@ -193,8 +197,8 @@ function faultsOf(comparison: Comparison, details: RunDetails): Fault[] {
           }),
     listed(required.unmatched, 'of must_pass matched no test', MUST_PASS),
     listed(skipped.map(nameOf), 'of must_pass skipped', MUST_PASS),
-    listed(withoutRepeatedStandIns(gone).map(nameOf), 'gone'),
-    listed(newlySkipped.map(nameOf), 'newly skipped'),
+    listed(withoutRepeatedStandIns(gone).map(nameOf), 'gone', bringBack),
+    listed(newlySkipped.map(nameOf), 'newly skipped', bringBack),
     listed(reducedFiles, `test file${reducedFiles.length === 1 ? '' : 's'} deleted or with fewer tests enabled`),
     listed(notRun, 'not run in full', LET_RUN),
     newlyUnmarked > 0 && {

@@ -94,6 +94,14 @@ describe('allow_failing_before', () => {
   });
 });
 
+test.each([
+  ['a file that does not load', ['<testcase classname="shop" name=""><failure/></testcase>'], 'Fix the file or hook'],
+  ['a hook that fails', [failed('c'), skipped('c > a')], 'Fix the file or hook'],
+  ['their removal', [], 'Restore the tests'],
+])('tests that are missing after %s get the advice that fits', async (_, after, advice) => {
+  expect(await judge({}, run([GOOD, passed('c > a')]), run([GOOD, ...after]))).toMatchObject(found('fail', advice));
+});
+
 test.each([[[{ suite: 'shop', name: 'good', outcome: 'passed' }]], [null]])(
   'the baseline %j of 0.2.0 sends the task to an operator, and no test is run',
   async (before) => {
