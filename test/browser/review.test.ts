@@ -131,9 +131,10 @@ describe.each([
     const file = page.locator('.file', { hasText: 'src/access.js' });
     await file.scrollIntoViewIfNeeded();
     await shoot(page, `review-invisible-${size}`, false);
-    expect(await file.locator('mark').allInnerTexts()).toEqual(
-      ['202E', '2066', '2069', '2066', '000D'].map((code) => `⟦U+${code}⟧`),
-    );
+    // A file is drawn only some frames after it has come into sight.
+    await expect
+      .poll(() => file.locator('mark').allInnerTexts(), { timeout: 10_000 })
+      .toEqual(['202E', '2066', '2069', '2066', '000D'].map((code) => `⟦U+${code}⟧`));
     expect(
       await file
         .locator('.diff code')
