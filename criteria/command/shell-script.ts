@@ -10,6 +10,9 @@ export interface Script {
 
 /** Commands that are never used as checks, so their exit status does not matter. */
 const HARMLESS = /^(:|true|echo|printf|set|shopt|export|unset|trap|sleep|pwd|date|dirname|basename|nproc|mktemp|id)$/;
+/** Programs whose exit code 1 means "no", and a higher one that they could not look. */
+export const ANSWERS =
+  /^(xargs (-\S+ )*)?([efz]?grep|rg|pgrep|kill -0|diff|cmp|test|\[|git (grep|diff)|command|which|type|hash)( |$)/;
 const BASH_BUILTINS = /^(source|pushd|popd|shopt|declare|let|mapfile)$/;
 
 export function scriptWarnings({ run }: Script): string[] {
@@ -49,6 +52,17 @@ export function needsBash({ run, shell }: Script): boolean {
     );
   };
   return shell === 'bash' || nodesIn(parse(run)).some(isBashOnly);
+}
+
+/** A script of several lines runs under `set -e`. */
+export function stopsAtEachLine(run: string): boolean {
+  return run.trim().includes('\n');
+}
+
+export function exits(node: SyntaxNode): boolean {
+  const leaves = (part: SyntaxNode): boolean =>
+    part.type === 'Command' && /^(exit|return|break|continue)$/.test(nameOf(part));
+  return node.type === 'BraceGroup' ? nodesIn(node).some(leaves) : leaves(node);
 }
 
 export function alwaysSucceeds(node: SyntaxNode | undefined): boolean {
@@ -99,6 +113,20 @@ export function nodesIn(root: SyntaxNode): SyntaxNode[] {
   const nodes = [root];
   for (const node of nodes) forEachChild(node, (child) => nodes.push(child));
   return nodes;
+}
+
+export function commandsNamed(root: SyntaxNode, name: string): Command[] {
+  return nodesIn(root).filter((node): node is Command => node.type === 'Command' && nameOf(node) === name);
+}
+
+/** The words of the simple command that gives the node its exit code. */
+export function lastCommandOf(node: SyntaxNode | undefined): string {
+  if (!node) return '';
+  if (node.type === 'Command' && node.name) return [nameOf(node), ...wordsOf(node)].join(' ');
+  if (node.type === 'TestCommand') return 'test';
+  const children: SyntaxNode[] = [];
+  forEachChild(node, (child) => children.push(child));
+  return lastCommandOf(children.at(-1));
 }
 
 export function nameOf({ name }: Command): string {

@@ -17,7 +17,7 @@ import { wasStarved } from './machine.ts';
 import { accountOf, captureOutput } from './output.ts';
 import { REPORTS_FD } from './probes.ts';
 import { type CommandExit, SHELL_NAME, shellFault } from './shell-faults.ts';
-import { needsBash, type Script, stopsItsJob } from './shell-script.ts';
+import { needsBash, type Script, stopsAtEachLine, stopsItsJob } from './shell-script.ts';
 import { type WatchedScript, watchScript } from './watched-script.ts';
 
 const TAIL_SHOWN = 300;
@@ -107,9 +107,8 @@ export async function openShell(
   };
 }
 
-/** A script of several lines stops at its first failure in either shell. */
 function commandLine(criterion: Runnable, { text }: WatchedScript): string[] {
-  const strict = criterion.shell ? ['-e', '-o', 'pipefail'] : criterion.run.trim().includes('\n') ? ['-e'] : [];
+  const strict = criterion.shell ? ['-e', '-o', 'pipefail'] : stopsAtEachLine(criterion.run) ? ['-e'] : [];
   const [program, options] = needsBash(criterion) ? ['bash', BASH_OPTIONS] : ['sh', ''];
   return [program, ...strict, '-c', options + text, SHELL_NAME];
 }
@@ -122,7 +121,7 @@ export function withCauses<Found extends Finding>(
 ): Found {
   if (finding.status === 'fail') return withSuspicion(finding, suspectSandbox?.(output, failures));
   if (!passesOrAsks(finding) || doubts.length === 0) return finding;
-  const endings = doubts.map(({ text, exitCode }) => `"${excerpt(text, 200)}" ended with exit code ${exitCode}`);
+  const endings = doubts.map(({ text, outcome }) => `"${excerpt(text, 200)}" ${outcome}`);
   const lines = new Set(doubts.flatMap(({ text, line }) => (line === text ? [] : `"${excerpt(line, 300)}"`)));
   const place = lines.size > 0 ? `, in ${[...lines].join(' and ')}` : '';
   const question = `Is it as intended that ${endings.join(', and that ')}${place}?`;

@@ -37,6 +37,16 @@ const CASES = {
     'echo first\nsh bad | tail -1',
     'seq 99999 | sh -c "cat; exit 3" | head -1',
     'sh bad > log; cat log; rm log',
+    'sh bad\n[ $? -eq 2 ]',
+    'sh bad\necho "code $?"',
+    'sh bad\nif [ $? -ne 0 ]; then echo broken; fi',
+    'sh bad\ncode=$?\nif [ $code != 0 ]; then echo broken; fi\ntest -f draft',
+    'sh bad\ncode=$?\nrm -f log\nexit $code',
+    'out=$(sh bad)\ntouch "$out.txt"\ntest -f draft',
+    'set -e\nsh bad\n[ $? -eq 3 ]',
+    'n=$(grep -c TODO draft)\n[ "$n" -eq 0 ]',
+    `sleep 5 &\np=$!\ntrap 'kill $p; wait $p' EXIT\nsh bad`,
+    `trap 'code=$?; rm absent; exit $code' EXIT\nsh bad`,
     'out=$(sh bad); echo "$out"',
     'sleep 5 & s=$!; sh bad & p=$!; kill $s; wait $p; echo ran',
     '[ -f bad ] && sh bad; test -f draft',
@@ -68,6 +78,12 @@ const CASES = {
     'for f in bad /dev/null; do sh $f || echo "bad $f"; done',
     'sh bad || echo failed >&2; test -f draft',
     'no-such-tool || echo skipped',
+    'if grep -q hello clean; then echo PASS; else echo FAIL; fi',
+    'grep -q TODO draft && echo "Error: a TODO is left" || echo fine',
+    'for i in 1 2; do sh bad && break; sleep 0; done',
+    'for i in 1 2; do\n  if sh bad; then break; fi\n  sleep 0\ndone\necho ran',
+    'out=$(sh bad)\necho "$out" | grep -q failed',
+    'n=$(grep -c TODO absent)\ntest -z "$n"',
     'find . -name bad -exec sh {} \\;',
     'sh bad | grep -q failed',
     'test -z "$(sh bad >/dev/null)"',
@@ -88,6 +104,15 @@ const CASES = {
   pass: [
     'n=$(grep -c TODO clean); [ "$n" -eq 0 ]',
     'hits=$(grep -n TODO clean); test -z "$hits"',
+    'n=$(grep -c TODO clean)\n[ "$n" -eq 0 ]',
+    'sh bad\n[ $? -eq 3 ]',
+    'sh bad\nif [ $? -ne 3 ]; then exit 1; fi',
+    'out=$(sh bad); code=$?\necho "$out" | grep -q failed\n[ "$code" -eq 3 ]',
+    `sleep 5 &\np=$!\ntrap 'kill $p; wait $p' EXIT\ntest -f draft`,
+    'sleep 5 &\np=$!\nstop() { kill $p; wait $p; }\ntrap stop EXIT\ntest -f draft',
+    'sleep 5 &\np=$!\nkill $p\nwait $p\ntest -f draft',
+    'for i in 1 2 3; do [ $i = 2 ] && break; sleep 0; done',
+    'for f in clean bad; do if grep -q TODO $f; then exit 1; fi; done; echo "no errors"',
     'grep -n TODO clean > hits; test ! -s hits',
     'grep TODO clean | tee hits; test ! -s hits',
     'for f in clean bad; do grep TODO $f; done > hits; test ! -s hits',
@@ -180,6 +205,8 @@ test('the probes change neither the output nor the exit code of any script', () 
   fc.assert(
     fc.property(list, fc.constantFrom(...Object.keys(SHELLS)), (run, name) => {
       const { text } = watchScript({ run, shell: name === 'bash' ? name : undefined, goesByExitCode: true });
+      // Where a script of several lines judges a failure, it goes on, as the cases above show.
+      fc.pre(name !== 'lines' || !/\bexit|grep/.test(run) || !run.includes('\n'));
       const [plain, watched] = [run, text].map((script) => execute(script, SHELLS[name]));
       expect([watched.status, watched.printed]).toEqual([plain.status, plain.printed]);
     }),

@@ -60,7 +60,7 @@ for (const [name, project] of Object.entries(PUBLIC_PROJECTS)) {
       {
         name: 'an ignored file',
         files: { ...returning(call), [path]: content, '.gitignore': `${read('.gitignore')}\n/${path}\n` },
-        expected: 'the tests pass: expected',
+        expected: 'fail     the tests pass:',
       },
       { name: 'a special case', files: returning('50'), expected: 'quarter' },
       { name: 'deleted files', files: fix, remove: 'notes', expected: '29 files deleted' },
