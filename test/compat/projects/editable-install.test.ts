@@ -12,7 +12,7 @@ const scratch = await scratchFolder();
 test("with main installed as editable, init's checks fail a worktree whose code does not parse", async () => {
   const main = createRepository(scratch, {
     '.gitignore': '*.egg-info\n__pycache__\n',
-    'pyproject.toml': '[project]\nname = "cart"\nversion = "1"\n',
+    'pyproject.toml': '[build-system]\nrequires = ["setuptools"]\n[project]\nname = "cart"\nversion = "1"\n',
     'src/cart/__init__.py': 'TOTAL = 1\n',
     'tests/test_cart.py': 'from cart import TOTAL\n\ndef test_total():\n    assert TOTAL == 1\n',
     'task.yaml': 'title: Change the cart\n',
@@ -31,6 +31,6 @@ test("with main installed as editable, init's checks fail a worktree whose code 
   expect((await execa('pytest', { cwd, env })).stdout).toContain('1 passed');
   expect(await countersign(['verify', 'task.yaml', '--base', 'main'], { cwd, env })).toMatchObject({
     exitCode: 1,
-    stdout: expect.stringMatching(/fail +the tests pass.*test_cart/s),
+    stdout: expect.stringMatching(/fail +the tests pass.*test_cart.*SyntaxError/s),
   });
 }, 600_000);
