@@ -3,12 +3,22 @@ import { filledText } from '../../core/contract/values.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { count, listSome } from '../../core/text.ts';
 import type { FieldsOf } from '../define.ts';
-import { type Before, type CheckContext, type CheckResult, defineCriterion, isFinding, passIf } from '../define.ts';
+import {
+  ask,
+  type Before,
+  type CheckContext,
+  type CheckResult,
+  defineCriterion,
+  isFinding,
+  passIf,
+} from '../define.ts';
 import { problemsOfPlan, sourceName } from './query.ts';
 import { subquery } from './sources.ts';
 
 const BUCKETS = 256;
 const REMEMBERED_ROWS = 500;
+/** The most that a Postgres query can select. */
+const MAX_COLUMNS = 1664;
 /** The settings that change how a value is written as text. */
 const FORMAT_SETTINGS = ['TimeZone', 'DateStyle', 'IntervalStyle', 'bytea_output', 'lc_monetary'];
 
@@ -22,6 +32,8 @@ interface Digest {
   rows: Record<string, string>;
   /** The settings that formatted the rows. Without them, the source's current settings apply. */
   settings?: Settings | undefined;
+  /** The names of the columns, in order. A row's text has only its values. */
+  columns?: string[];
 }
 
 type Settings = Record<string, string>;
@@ -74,11 +86,15 @@ async function check(criterion: Fields, context: CheckContext, before: Before<Di
   const total = count(rowCount(buckets), 'row');
   if (!before) {
     const rows = (await startsOfRows('', REMEMBERED_ROWS)) ?? {};
-    return { ...passIf(true, total), snapshot: { buckets, rows, settings } };
+    const columns = await columnNames(criterion, context);
+    return isFinding(columns) ? columns : { ...passIf(true, total), snapshot: { buckets, rows, settings, columns } };
   }
 
   const changes = differences(before.buckets, buckets);
-  if (changes.length === 0) return passIf(true, `${total} as before`);
+  if (changes.length === 0) {
+    const columns = await columnNames(criterion, context);
+    return isFinding(columns) ? columns : describeSameRows(total, before.columns ?? [], columns);
+  }
   const hashesOf = (sign: bigint): string[] =>
     changes.filter(({ rows }) => rows === sign).map(({ sum }) => `${sum * sign}`);
   const [lost, gained, remembered] = [hashesOf(-1n), hashesOf(1n), Object.keys(before.rows)];
@@ -94,6 +110,15 @@ async function check(criterion: Fields, context: CheckContext, before: Before<Di
   const added = Object.entries(now ?? {}).filter(([hash]) => gained.includes(hash) || !(hash in before.rows));
   const textsOf = (rows: [string, string][]): string[] => rows.map(([, text]) => text);
   return describeDifference(`${total}, which differ from the ${had} before`, textsOf(gone), textsOf(added));
+}
+
+/** A column may get a new name. If it gets that of another column, the same rows say something else. */
+function describeSameRows(total: string, then: string[], now: string[]): Finding {
+  const moved = now.flatMap((name, index) =>
+    name !== then[index] && then.includes(name) ? `${then[index]} is now called ${name}` : [],
+  );
+  if (moved.length === 0) return passIf(true, `${total} as before`);
+  return ask('Is it right that a column has taken the name of another?', `${total} as before, but ${listSome(moved)}`);
 }
 
 function describeDifference(totals: string, gone: string[], added: string[]): Finding {
@@ -119,6 +144,14 @@ async function formatSettings(criterion: Fields, context: CheckContext): Promise
   const sql = `select name, current_setting(name) from unnest('{${FORMAT_SETTINGS}}'::text[]) name`;
   const answer = await context.query({ sql, source: criterion.source, rows: FORMAT_SETTINGS.length });
   return isFinding(answer) ? answer : { ...Object.fromEntries(answer.rows), extra_float_digits: '3' };
+}
+
+/** The join gives one row of nulls without running the query, so an empty result has names too. */
+async function columnNames({ query, source }: Fields, context: CheckContext): Promise<string[] | Finding> {
+  const sql = `select json_object_keys(to_json(blank.*))
+               from (select given.* from (select) one left join ${subquery(query)} on false) blank`;
+  const answer = await context.query({ sql, source, rows: MAX_COLUMNS });
+  return isFinding(answer) ? answer : (answer.rows.flat() as string[]);
 }
 
 // `offset 0` keeps Postgres from computing a row's hash anew for each use of it.

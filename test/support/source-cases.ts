@@ -232,6 +232,23 @@ export function testSource(server, major) {
     ]);
   });
 
+  test('sql_unchanged lets a column be renamed, and asks if it takes the name of another', async () => {
+    const { check, change } = await createSource(
+      server,
+      `create table transfers as select 1 as id, 'ada' as payer, 'bob' as payee, point(1, 2) as blank`,
+    );
+    const guard = unchanged('select * from transfers, (select 2 as id) twice -- all of it');
+    const { snapshot } = await check(guard);
+    await change('alter table transfers rename payer to sender');
+    expect(await check(guard, snapshot)).toEqual({ status: 'pass', observed: '1 row as before' });
+    await change('alter table transfers rename payee to payer; alter table transfers rename sender to payee');
+    expect(await check(guard, snapshot)).toEqual({
+      status: 'skipped',
+      question: 'Is it right that a column has taken the name of another?',
+      observed: '1 row as before, but payer is now called payee, payee is now called payer',
+    });
+  });
+
   test('sql_unchanged minds no change of the settings, and misses no digit because of them', async () => {
     const { check, change } = await createSource(
       server,
