@@ -1,5 +1,6 @@
 // The activities that look at the world. A runner has these, and no others.
 import { ApplicationFailure, Context } from '@temporalio/activity';
+import type { TrialOutcome } from '../core/task/acceptance.ts';
 import type { CheckRequest } from '../core/task/check-request.ts';
 import type { Finding } from '../core/task/criteria.ts';
 import { TRIES_PER_ROUND } from '../core/task/policy.ts';
@@ -9,6 +10,7 @@ import type { ProbeRequest, Trial } from '../core/task/trials.ts';
 import type { HeldFolder, WorkspaceRef } from '../core/task/workspace.ts';
 import type { Evidence } from '../criteria/judge/judge.ts';
 import { asDryRun } from '../criteria/thread.ts';
+import { tryAcceptanceTests } from '../operations/checks/acceptance-trial.ts';
 import { checkCommit } from '../operations/checks/check-commit.ts';
 import { type EvidenceKeeper, keepEvidence, keepObstacle, keepPatch } from '../operations/checks/evidence.ts';
 import { type Inspection, type InspectionRequest, inspectWorkspace } from '../operations/checks/inspect.ts';
@@ -33,6 +35,7 @@ export interface CheckActivities {
   runChecks(request: CheckRequest): Promise<Reading[] | Finding>;
   /** One activity for the whole checkout, since the next one might run on a worker that does not have it. */
   checkCommit(request: CheckRequest, head: string): Promise<Reading[] | Finding>;
+  tryAcceptanceTests(request: CheckRequest, words: string): Promise<TrialOutcome | Finding>;
   /** Runs on a worker, for checks and judged files on a runner. */
   readResultFields(result: CheckRequest['result'], wanted: string[]): Promise<ResultFields | undefined>;
   readJudgedFiles(workspace: WorkspaceRef, paths: string[], commit?: string): Promise<Evidence[] | Finding>;
@@ -77,6 +80,7 @@ export function checkActivities(worker: Omit<Checker, 'cancelled' | 'isLastTry'>
       }),
     runChecks: (request) => inRound(request, (checker) => runChecks(checker, request)),
     checkCommit: (request, head) => inRound(request, (checker) => checkCommit(checker, request, head)),
+    tryAcceptanceTests: (request, words) => forAuthor((checker) => tryAcceptanceTests(checker, request, words)),
     async readResultFields(result, wanted) {
       const text = await readResultText(worker, result);
       return text === null ? undefined : readResultFields(text, wanted);

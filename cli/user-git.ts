@@ -12,6 +12,7 @@ export const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null'];
 
 interface GitOptions {
   input?: string;
+  env?: Record<string, string>;
   /** Git finishes even if this process's group is killed, and so leaves no lock or half a checkout. Gives no stdout. */
   detached?: boolean;
 }

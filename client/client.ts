@@ -95,6 +95,8 @@ export function createClient<Custom = never>(client: ClientOptions) {
     heartbeat: method('POST /v1/tasks/{id}/heartbeat'),
     /** A dry run: it changes nothing. */
     check: method('POST /v1/tasks/{id}/check'),
+    /** What `countersign run` sends once the tester has finished. Only the holder can, before the first attempt. */
+    addTests: method('POST /v1/tasks/{id}/add-tests'),
     /** Records a "done" that failed its dry run. It costs no attempt, and counts as a false claim. */
     turnBack: method('POST /v1/tasks/{id}/turn-back'),
     /** The task after the verdict, or in `pending_review` if there is none yet. */

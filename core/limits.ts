@@ -9,6 +9,9 @@ export const LIMITS = {
   /** JSON escaping can turn one byte of a result into six. */
   requestBytes: 2048 * KIB,
   criteria: 100,
+  acceptanceTests: 200,
+  /** Of the interface that a tester states. */
+  interfaceLength: 4000,
   attempts: 20,
   idsInFilter: 1000,
   labels: 32,

@@ -1,7 +1,9 @@
 import type { z } from 'zod';
+import type { TestFile } from '../core/contract/acceptance.ts';
 import type { ChangeSummary, DiffQuery } from '../core/contract/changes.ts';
 import type { CommonFields, Criterion } from '../core/contract/criteria.ts';
 import type { Mask } from '../core/secrets.ts';
+import type { Tester } from '../core/task/acceptance.ts';
 import type { ClaimPeriod } from '../core/task/changes.ts';
 import type { Finding } from '../core/task/criteria.ts';
 import type { FieldKind, Placeholders } from '../core/task/placeholders.ts';
@@ -126,6 +128,16 @@ export interface CheckedCommit {
   hidesOutput: boolean;
 }
 
+/** What the task's tester has left, and how to run it. */
+export interface AcceptanceRound {
+  tester: Tester;
+  /** Only a verdict chooses the test whose message is shown, since dry runs leave no record. */
+  isVerdict: boolean;
+  readFiles(): Promise<TestFile[]>;
+  /** The workspace in a further checkout of the commit, after `setup`. No other check runs there. */
+  checkOut(): Promise<string | Finding>;
+}
+
 /** What the checks of one fresh checkout share. */
 export interface SharedCheckout {
   criteria: Criterion[];
@@ -135,6 +147,7 @@ export interface SharedCheckout {
   once<Result>(key: string, make: () => Result): Result;
   /** The workspace with a commit's files, where no command has run. It is only to be read. */
   untouched(commit: 'base' | 'head'): Promise<string | Finding>;
+  acceptance: AcceptanceRound | undefined;
   /** The same for checks with one command, if no other command runs between them. */
   turn: number;
   /** Every command is run through this. A baseline that is made from a verdict gets only the runs that `once` has kept. */

@@ -37,6 +37,7 @@ import {
   showEscalations,
 } from './surveillance/escalations.ts';
 import { runSweep, showSweeps } from './surveillance/sweep.ts';
+import { addTests } from './tasks/acceptance.ts';
 import { amendMany, amendTask } from './tasks/amendments.ts';
 import { claimNext, claimTask } from './tasks/claims.ts';
 import { createTask, createTasks } from './tasks/create.ts';
@@ -91,6 +92,7 @@ const HANDLERS: { [R in Route]: Handler<R> } = {
     const task = await completeTask(call, id, body);
     return new Reply(task.state === 'pending_review' ? 202 : 200, task);
   },
+  'POST /v1/tasks/{id}/add-tests': (call, body, id) => addTests(call, id, body),
   'POST /v1/tasks/{id}/turn-back': (call, body, id) => recordTurnBack(call, id, body),
   'POST /v1/tasks/{id}/heartbeat': (call, body, id) => heartbeatTask(call, id, body),
   'POST /v1/tasks/{id}/fail': (call, body, id) => stopTask(call, id, 'fail', body),

@@ -67,7 +67,7 @@ export async function readRecording(folder: string): Promise<Recording> {
   };
 }
 
-async function readLines<Schema extends z.ZodType>(
+export async function readLines<Schema extends z.ZodType>(
   path: string,
   schema: Schema,
   wanted: string,

@@ -1,5 +1,6 @@
 // Puts recorded agent runs through the product, and compares its verdicts with their known outcomes.
 import { resolve } from 'node:path';
+import { parseArgs } from 'node:util';
 import { Presets, SingleBar } from 'cli-progress';
 import pMap from 'p-map';
 import { EXIT, reportFailure } from '../cli/exit.ts';
@@ -9,8 +10,11 @@ import { refuse } from '../core/errors.ts';
 import { excerpt } from '../core/text.ts';
 import { track } from '../operations/journal/track.ts';
 import { type RecordedRun, type Recording, readRecording } from './recorded-runs.ts';
+import { readPatches, replayPatches } from './replay-patches.ts';
 import { type Scratch, withScratchStack } from './scratch-stack.ts';
 
+const USAGE = `Usage: npm run replay -- FOLDER... (each with base.sql and cases.jsonl)
+   or: npm run replay -- FOLDER --clone PATH [--part NAME] (with tasks.jsonl, and patches in cases.jsonl)`;
 const SIMULTANEOUS_AGENTS = 8;
 /** Of false accepts, and of false rejects, with drafted criteria. */
 const DRAFTED_TARGET = 0.05;
@@ -133,11 +137,7 @@ function report(results: Results): number {
     : EXIT.done;
 }
 
-try {
-  // npm runs scripts in the package's folder, and says where it was called from.
-  const folders = process.argv.slice(2).map((folder) => resolve(process.env.INIT_CWD ?? '.', folder));
-  if (folders.length === 0)
-    refuse('invalid', 'Usage: npm run replay -- FOLDER... (each with base.sql and cases.jsonl)');
+async function replayRuns(folders: string[]): Promise<void> {
   const results: Results = new Map();
   // Each recording gets a stack of its own, since two may have the same ids or tables.
   for (const recording of await Promise.all(folders.map(readRecording))) {
@@ -148,6 +148,21 @@ try {
     });
   }
   process.exitCode ||= report(results);
+}
+
+try {
+  const options = { clone: { type: 'string' }, part: { type: 'string' } } as const;
+  const { values, positionals } = parseArgs({ options, allowPositionals: true });
+  // npm runs scripts in the package's folder, and says where it was called from.
+  const fromCaller = (path: string): string => resolve(process.env.INIT_CWD ?? '.', path);
+  const [folder, ...others] = positionals.map(fromCaller);
+  if (folder === undefined || (values.clone === undefined ? values.part : others.length > 0)) refuse('invalid', USAGE);
+  if (values.clone === undefined) {
+    await replayRuns([folder, ...others]);
+  } else {
+    const recording = await readPatches(folder, fromCaller(values.clone), values.part);
+    await withScratchStack((scratch) => replayPatches(scratch, recording));
+  }
 } catch (error) {
   process.exitCode = reportFailure(error, false);
 }

@@ -100,6 +100,11 @@ export async function removeTexts(tx: Queryable, tasks: Task[]): Promise<void> {
   for (const table of ['embeddings', 'unmasked_results', 'evidence'])
     await tx.query(`delete from countersign.${table} where task_id = any ($1)`, [ids]);
   await tx.query(`delete from countersign.dry_runs where split_part(terms_id, ':', 1) = any ($1)`, [ids]);
+  await tx.query(
+    `delete from countersign.acceptance_tests kept where root_id = any ($1)
+       and not exists (select from countersign.tasks where root_id = kept.root_id and tester is not null)`,
+    [ids],
+  );
   // Snapshots are stored by content, so another task may have the same one.
   await tx.query(
     `delete from countersign.snapshots where digest = any ($1)
@@ -207,7 +212,7 @@ async function removeFromRows(tx: Queryable, ids: string[]): Promise<void> {
   await tx.query(
     `update countersign.tasks set ${outcome}, redacted_at = coalesce(redacted_at, now()),
        title = $2, metadata = '{}', criteria = countersign.redacted_criteria(criteria),
-       worktree = null, baseline = countersign.without_texts(baseline),
+       worktree = null, tester = null, baseline = countersign.without_texts(baseline),
        (${REDACTED_FIELDS}) = (select ${REDACTED_FIELDS} from jsonb_populate_record(null::countersign.tasks, $3))
      where id = any ($1) and state in ${FINAL}`,
     [ids, REDACTED, withDefaults({})],

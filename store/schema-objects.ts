@@ -1,5 +1,6 @@
 // What the numbered migrations make. After adding one, write this file anew with: npm test -- schema-objects --update
 export const SCHEMA_OBJECTS: string[] = [
+  'table acceptance_tests',
   'table alert_channels',
   'table alert_subscriptions',
   'table audits',
@@ -38,6 +39,8 @@ export const SCHEMA_OBJECTS: string[] = [
   'table unmasked_results',
   'table verifications',
   'table workers',
+  'constraint acceptance_tests_pkey on acceptance_tests',
+  'constraint acceptance_tests_root_id_fkey on acceptance_tests',
   'constraint a_pass_passed_every_check on verifications',
   'constraint about_one_thing on escalations',
   'constraint alert_channels_pkey on alert_channels',

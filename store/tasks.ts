@@ -27,6 +27,7 @@ const OWN_COLUMNS: Record<Exclude<keyof Task, FieldName | 'waiting_for'>, 'fixed
   workspace_from_claim: 'changing',
   worktree: 'changing',
   baseline: 'changing',
+  tester: 'changing',
   criteria: 'changing',
   criteria_revision: 'changing',
   attempts: 'changing',

@@ -34,6 +34,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
   const databases: Databases = {
     sources,
     readSnapshot: records.readSnapshot,
+    readTestFiles: records.readTestFiles,
     readResult: (attempt) => requireResult(db, attempt),
     readClaimPeriods: (rootId, labels) => readClaimPeriods(db, rootId, labels),
   };

@@ -1,12 +1,20 @@
-// What each kind of round makes of its checks. `baseline` and `dryRun` are workflows; the others run inside one.
+// What each kind of round makes of its checks. Those that index.ts names are workflows; the others run inside one.
 
-import { proxyLocalActivities } from '@temporalio/workflow';
+import { proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
+import type { CheckActivities } from '../activities/checks.ts';
 import type { RecordActivities } from '../activities/records.ts';
 import type { Check, DryRun } from '../core/contract/responses.ts';
 import { oneLine } from '../core/shortening.ts';
+import type { TrialOutcome } from '../core/task/acceptance.ts';
 import { type CheckRequest, criteriaOf, split } from '../core/task/check-request.ts';
 import type { Work } from '../core/task/commit.ts';
-import { checksOutsideWorld, needsBaseline, needsWorkspace, waitsForPerson } from '../core/task/criteria.ts';
+import {
+  checksOutsideWorld,
+  type Finding,
+  needsBaseline,
+  needsWorkspace,
+  waitsForPerson,
+} from '../core/task/criteria.ts';
 import { type EvidenceIds, listIds } from '../core/task/evidence.ts';
 import type { BaselineOutcome } from '../core/task/messages.ts';
 import { askWhoseWork, mayBeVerified } from '../core/task/own-work.ts';
@@ -16,8 +24,8 @@ import { type CheckedLocation, checkedLocationOf, verdictOf } from '../core/task
 import { mayPassLater, notYet } from '../core/task/within.ts';
 import { excerpt } from '../core/text.ts';
 import { timestamp } from '../core/time.ts';
-import { CHECK_OPTIONS } from './queues.ts';
-import { type InspectedWorkspace, inspect, runRound } from './round.ts';
+import { CHECK_OPTIONS, orError } from './queues.ts';
+import { checkoutOptions, type InspectedWorkspace, inspect, runRound, selfContained } from './round.ts';
 
 // A local activity costs a claim no round trip to Temporal, and keeps a second copy of a snapshot out of the history.
 const { storeSnapshot, findUnrelatedAt } = proxyLocalActivities<RecordActivities>({
@@ -75,6 +83,17 @@ function asInDryRun({ criterion, check }: CheckedItem): Check {
   if (check.status === 'skipped' && waitsForPerson(criterion))
     return { ...withoutQuestion(check), observed: 'not judged in a dry run' };
   return mayPassLater(criterion, check) ? notYet(criterion, check) : check;
+}
+
+/** Runs a tester's new tests at the base. `words` are the task's, with the interface that the tester has stated. */
+export function tryAcceptanceTests(request: CheckRequest, words: string): Promise<TrialOutcome | Finding> {
+  const activities = proxyActivities<CheckActivities>({
+    ...checkoutOptions(request, request.items),
+    summary: "Run the tester's tests at the base, twice",
+  });
+  return orError(request, async () =>
+    activities.tryAcceptanceTests(await selfContained(request, request.items), words),
+  );
 }
 
 const CLAIM_ELSEWHERE = 'Claim it from a folder that the worker can see, or name one as the workspace.';

@@ -21,7 +21,8 @@ import { listSome } from '../core/text.ts';
 import { acceptEvidence } from './evidence.ts';
 import { CHECK_OPTIONS, commandQueue, orError, workspaceQueue } from './queues.ts';
 
-const { readSnapshot, saveDryRun, findDryRun, listHeldFolders } = proxyActivities<RecordActivities>(CHECK_OPTIONS);
+const { readSnapshot, readTestFiles, saveDryRun, findDryRun, listHeldFolders } =
+  proxyActivities<RecordActivities>(CHECK_OPTIONS);
 
 export interface InspectedWorkspace extends KeptInspection {
   /** Why the inspection failed. The runner's checks then report that at once, without each waiting for the runner. */
@@ -126,6 +127,7 @@ async function checkOutUnlessCached(context: RoundContext, items: Item[]): Promi
     base: request.base?.commit,
     folder,
     hidden_digest,
+    ...(request.acceptance && { tester: request.acceptance.digest ?? request.acceptance.outcome }),
     fields: fields && 'observed' in fields ? fields : (fields?.values ?? {}),
   };
   if (purpose === 'verdict') {
@@ -151,7 +153,7 @@ function checkOut({ request, caption }: RoundContext, items: Item[], commit: str
   return orError(request, async () => checkCommit(await selfContained(request, items), commit));
 }
 
-function checkoutOptions(request: CheckRequest, items: Item[]): ActivityOptions {
+export function checkoutOptions(request: CheckRequest, items: Item[]): ActivityOptions {
   const startToCloseTimeout = checkoutBudgetMs(criteriaOf(items));
   return { ...CHECK_OPTIONS, ...commandQueue(request.purpose), ...workspaceQueue(request), startToCloseTimeout };
 }
@@ -160,9 +162,13 @@ function checkoutOptions(request: CheckRequest, items: Item[]): ActivityOptions 
  * The request for a runner, which has no database, or for a checkout. It has the result's fields and not its text, so
  * that nothing else of the result can decide a check.
  */
-async function selfContained(request: CheckRequest, items: Item[]): Promise<CheckRequest> {
+export async function selfContained(request: CheckRequest, items: Item[]): Promise<CheckRequest> {
   const sent = request.runner ? await Promise.all(items.map(withSnapshotRead)) : items;
-  return { ...request, items: sent, result: { text: null }, result_fields: await fetchResultFields(request, items) };
+  const { runner, root_id, acceptance } = request;
+  const tests = runner &&
+    acceptance?.digest && { ...acceptance, packed: await readTestFiles(root_id, acceptance.digest) };
+  const result_fields = await fetchResultFields(request, items);
+  return { ...request, ...(tests && { acceptance: tests }), items: sent, result: { text: null }, result_fields };
 }
 
 async function withSnapshotRead(item: Item): Promise<Item> {

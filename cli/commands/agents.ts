@@ -24,6 +24,11 @@ export function addAgentCommands(program: Command): void {
     .option('--without <check>', 'with --new: leave out this default check', addNames)
     .addOption(new Option('--worktree', 'give the task a branch and a git worktree').conflicts(['loop', 'workspace']))
     .addOption(new Option('--land', 'then land the verified work, as `land` does').conflicts('loop'))
+    .option(
+      '--tester <command>',
+      'the agent that first writes acceptance tests (default: the command, if countersign.yaml has "tester: true")',
+    )
+    .option('--no-tester', 'have no acceptance tests written')
     .option('--loop', 'keep taking the next task, until interrupted')
     .addOption(labelOption('take only tasks with this label').conflicts('new'))
     .option('--timeout <duration>', 'end the command if one run of it takes longer, such as 30m')

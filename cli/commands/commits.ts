@@ -31,8 +31,9 @@ export function addCommitCommands(program: Command): void {
     )
     .argument('<tasks...>', 'ids of tasks with "commit: true"')
     .option('--into <branch>', "the target (default: the main checkout's branch at the task's claim)")
-    .action(async (ids: string[], { into }, command) => {
-      process.exitCode = await (await import('../land/land.ts')).landTasks(command, ids, into);
+    .option('--with-tests', "add the tester's acceptance tests to the project, in a commit of their own")
+    .action(async (ids: string[], options, command) => {
+      process.exitCode = await (await import('../land/land.ts')).landTasks(command, ids, options);
     });
 
   withResult(program.command('verify'))

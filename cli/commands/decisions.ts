@@ -68,6 +68,11 @@ export function addDecisionCommands(task: Command): void {
     .option('--runner <name>', 'the worker that has the files; "" for any')
     .option('--setup <command>', 'with commit: true, what prepares each checkout; "" for nothing')
     .option('--hidden-files <folder>', 'with commit: true, the tests that the agent does not get; "" for none')
+    .option(
+      '--drop-test <name>',
+      "a test of the tester's that is wrong; may be repeated",
+      (name, earlier: string[] = []) => [...earlier, name],
+    )
     .option('--rebaseline', 'compare with how things are now, and no longer with the first claim')
     .option('--depends-on <ids>', 'separated by commas; "" for none', listIn)
     .option('--labels <labels>', 'the new labels, separated by commas; "" for none', (text) =>
@@ -86,6 +91,7 @@ export function addDecisionCommands(task: Command): void {
         'runner',
         'setup',
         'hiddenFiles',
+        'dropTest',
         'rebaseline',
         'dependsOn',
         'labels',

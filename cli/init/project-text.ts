@@ -29,6 +29,7 @@ export function projectText(recipes: Recipe[], without: string[] = []): string {
   const checks = all.filter(([, criteria]) => criteria.length > 0);
   return [
     '# What "done" means in this project. A task gets a copy when it is created.',
+    'tester: true # before the work, "countersign run" has a second agent write tests that the worker cannot see',
     'defaults:',
     '  commit: true # only committed work counts, and it is checked in a fresh checkout',
     ...(setup.length > 0 ? field('setup', setup.join('\n'), '  ') : []),

@@ -9,6 +9,7 @@ import { abort } from '../exit.ts';
 import { gitRevParseIn } from '../git.ts';
 import { identityIn, tryUserGit, userGit } from '../user-git.ts';
 
+export const SUBJECT_LENGTH = 100;
 const POLL_MS = 200;
 const BUSY_TRIES = 25;
 const GIT_USAGE_ERROR = 129;
@@ -39,10 +40,19 @@ export async function merge(top: string, tip: string, head: string, message: str
   if (exitCode === GIT_USAGE_ERROR) abort('invalid', 'Merging needs git 2.38 or later.');
   if (!tree) abort('wrong_state', `Git cannot merge the work: ${stderr}`);
   if (exitCode !== 0) return { conflicts };
+  return { tree, commit: await commitTree(top, tree, [tip, head], message) };
+}
+
+export async function commitTree(top: string, tree: string, parents: string[], message: string): Promise<string> {
   // Unlike `git commit`, this command does not read the setting itself.
   const signs = (await tryUserGit(top, ['config', '--type=bool', 'commit.gpgSign'])).stdout === 'true';
-  const commit = ['commit-tree', ...(signs ? ['--gpg-sign'] : []), '-p', tip, '-p', head, tree];
-  return { tree, commit: await userGit(top, [...(await identityIn(top)), ...commit], { input: `${message}\n` }) };
+  const commit = [
+    'commit-tree',
+    ...(signs ? ['--gpg-sign'] : []),
+    ...parents.flatMap((parent) => ['-p', parent]),
+    tree,
+  ];
+  return userGit(top, [...(await identityIn(top)), ...commit], { input: `${message}\n` });
 }
 
 /** Moves the branch forward, with the files of its checkout. False if the branch is no longer at `tip`. */

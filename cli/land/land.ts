@@ -18,9 +18,9 @@ import { gitRevParse } from '../git.ts';
 import { print, printable, say, shellWord } from '../output.ts';
 import { answerLines } from '../tasks/question-text.ts';
 import { catchUp, removeWorktree } from '../worktree.ts';
-import { inTurn, merge, moveBranch, tipOf } from './branch.ts';
+import { commitWithTests } from './acceptance-tests.ts';
+import { inTurn, type Merge, merge, moveBranch, SUBJECT_LENGTH, tipOf } from './branch.ts';
 
-const SUBJECT_LENGTH = 100;
 const CAUSES = { conflict: 'has a conflict', failure: 'fails its checks', question: 'raises a new question' };
 
 export interface Landed {
@@ -32,7 +32,13 @@ export interface Landed {
   message: string;
 }
 
-interface Target {
+interface LandOptions {
+  into?: string | undefined;
+  /** Add the tester's tests to the project. */
+  withTests?: boolean | undefined;
+}
+
+interface Target extends Pick<LandOptions, 'withTests'> {
   client: Countersign;
   /** The main checkout, since a landing may remove the worktree here. */
   top: string;
@@ -40,7 +46,8 @@ interface Target {
 }
 
 /** Returns the exit code. A task that does not land holds up no other. */
-export async function landTasks(command: Command, ids: string[], into: string | undefined): Promise<number> {
+export async function landTasks(command: Command, ids: string[], options: LandOptions): Promise<number> {
+  const { into } = options;
   const top = await mainCheckout();
   if (into !== undefined) await tipOf(top, into);
   const client = connect(command);
@@ -52,7 +59,7 @@ export async function landTasks(command: Command, ids: string[], into: string | 
   }
   const items: Landed[] = [];
   for (const { id } of inDependencyOrder([...roots.values()])) {
-    const landed = await landTask(client, id, into);
+    const landed = await landTask(client, id, options);
     if (!command.optsWithGlobals().json) console.log(landed.message);
     if (landed.status === 'sent_back') {
       const { worktree } = await client.get(landed.task_id);
@@ -75,7 +82,11 @@ export function exitCodeOf({ status }: Landed): number {
   return status === 'landed' ? EXIT.done : EXIT.notVerified;
 }
 
-export async function landTask(client: Countersign, id: string, into?: string): Promise<Landed> {
+export async function landTask(
+  client: Countersign,
+  id: string,
+  { into, withTests }: LandOptions = {},
+): Promise<Landed> {
   const top = await mainCheckout();
   const onWait = (): void => say(`${id} waits for another landing.`);
   try {
@@ -83,7 +94,7 @@ export async function landTask(client: Countersign, id: string, into?: string): 
       const task = await latestFix(client, id);
       if (task.state !== 'verified') return notVerified(client, task);
       const branch = into ?? task.baseline?.target ?? (await targetBranchOf(top));
-      return land({ client, top, branch: branch ?? abort('invalid', 'Name the branch with --into.') }, task);
+      return land({ client, top, withTests, branch: branch ?? abort('invalid', 'Name the branch with --into.') }, task);
     });
   } catch (error) {
     const code = codeOf(error);
@@ -114,27 +125,41 @@ async function land(target: Target, task: Task): Promise<Landed> {
   // Only a commit from outside `land` makes this go round again.
   for (;;) {
     const tip = await tipOf(top, branch);
-    if (await contains(top, tip, head)) return landed(tip, 'is already on');
-    await requireDependencies(target, task, tip);
-    const isAhead = await contains(top, head, tip);
-    const merged = isAhead
-      ? { commit: head, tree: task.verification?.git?.tree as string }
-      : await merge(top, tip, head, oneLine(`Merge ${task.root_id}: ${task.title}`, SUBJECT_LENGTH));
-    if ('tree' in merged && merged.tree === (await resolveRevision(top, tip, 'tree')))
-      return landed(tip, 'has all its changes already on');
+    const isOnBranch = await contains(top, tip, head);
+    const isAhead = !isOnBranch && (await contains(top, head, tip));
+    const work = isOnBranch ? undefined : await mergeWork(target, task, { tip, head, isAhead });
+    const parent = work ? 'tree' in work && work.commit : tip;
+    const tests = target.withTests && parent ? await commitWithTests(client, top, task, parent) : undefined;
+    const merged = tests ?? work;
+    if (!merged) return landed(tip, isOnBranch ? 'is already on' : 'has all its changes already on');
 
     if (!('tree' in merged && (await wasChecked(target, task, merged, { tip, isAhead })))) {
-      if ('tree' in merged) say(`Checking the merge of ${task.id} with ${branch}.`);
+      if ('tree' in merged)
+        say(`Checking the merge of ${task.id} with ${branch}${tests ? ", and the tester's tests" : ''}.`);
       const workspace = task.worktree && !existsSync(task.worktree) ? top : undefined;
-      const result = 'tree' in merged ? { commit: merged.commit } : merged;
+      const result = 'tree' in merged ? { commit: merged.commit, adds_tests: tests && true } : merged;
       const { correction_task_id } = await client.checkMerge(task.id, { branch, tip, workspace, ...result });
       if (correction_task_id) return notVerified(client, await client.get(correction_task_id));
     }
     // An operator may have reopened the task during the checks.
     if ((await client.get(task.id)).correction_task_id) return notVerified(client, await latestFix(client, task.id));
     if ('tree' in merged && (await moveBranch(top, branch, tip, merged.commit)))
-      return landed(merged.commit, 'has landed on');
+      return landed(merged.commit, tests ? 'has landed, with its acceptance tests, on' : 'has landed on');
   }
+}
+
+/** Undefined if the work adds nothing to the tip. */
+async function mergeWork(
+  target: Target,
+  task: Task,
+  { tip, head, isAhead }: { tip: string; head: string; isAhead: boolean },
+): Promise<Merge | undefined> {
+  const { top } = target;
+  await requireDependencies(target, task, tip);
+  const merged = isAhead
+    ? { commit: head, tree: task.verification?.git?.tree as string }
+    : await merge(top, tip, head, oneLine(`Merge ${task.root_id}: ${task.title}`, SUBJECT_LENGTH));
+  return 'tree' in merged && merged.tree === (await resolveRevision(top, tip, 'tree')) ? undefined : merged;
 }
 
 /** A dependency's commits would come along, and only this task's checks would have seen them on the branch. */

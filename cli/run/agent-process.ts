@@ -53,6 +53,15 @@ export interface Invocation {
   echo: Writable;
 }
 
+interface Launch extends Pick<Invocation, 'argv' | 'timeoutMs'> {
+  env: NodeJS.ProcessEnv;
+  prompt: string;
+  /** Without it, none of the output is shown. */
+  echo?: Writable;
+  /** The command runs there, and nothing that it starts outlives it. */
+  throwawayFolder?: string;
+}
+
 type RunningCommand = Record<'run' | 'command' | 'watcher', ProcessIdentity>;
 
 export async function requireProgram(program: string): Promise<void> {
@@ -61,7 +70,7 @@ export async function requireProgram(program: string): Promise<void> {
 
 /** Passes the task by standard input, the environment and a file, never through a shell or an argument. */
 export async function runAgentProcess(
-  { argv: [program, ...args], agent, devFolder, pgoptions, timeoutMs, echo }: Invocation,
+  { argv, agent, devFolder, pgoptions, timeoutMs, echo }: Invocation,
   task: Task,
   cancelSignal: AbortSignal,
 ): Promise<Outcome> {
@@ -76,40 +85,46 @@ export async function runAgentProcess(
       ...(pgoptions && connectionLabel(task)),
     };
     await writeFile(env.COUNTERSIGN_TASK_FILE, JSON.stringify(task, null, 2));
-    // A separate process group, so that killing the command also kills everything it started.
-    const child = spawn(program, args, { env: { ...process.env, ...env }, detached: true });
-    await once(child, 'spawn');
-    const release = endWithThisProcess(child);
-    const timeout = timeoutMs === undefined ? undefined : timeoutWhileAwake(timeoutMs);
-    const mustEnd = timeout ? AbortSignal.any([cancelSignal, timeout]) : cancelSignal;
-    let timedOut = false;
-    const closed = once(child, 'close');
-    child.stdin.on('error', () => {}).end(`${briefing(task, FRONTS.shell)}\n${task.commit ? IF_NO_COMMIT : ''}`);
-    const [output, errors] = [keepStartAndEnd(child.stdout, echo), keepStartAndEnd(child.stderr, process.stderr)];
-    const [exitCode, signal] = await once(child, 'exit', { signal: mustEnd }).catch(async () => {
-      timedOut = timeout?.aborted ?? false;
-      signalGroup(child, 'SIGTERM');
-      await Promise.race([closed, sleep(STOP_GRACE_MS, null, { ref: false })]);
-      signalGroup(child, 'SIGKILL');
-      return [null, 'SIGTERM'];
-    });
-    release();
-    // The command may leave a server running for the checks. That server holds the pipes open, so do not wait.
-    await Promise.race([closed, sleep(DRAIN_MS, null, { ref: false })]);
-    for (const pipe of [child.stdout, child.stderr]) (pipe as Socket).unref();
-    const outputTail = lastWords((errors() || output()).trim(), 1000);
-    const how = timedOut
-      ? `was ended after its --timeout of ${(timeoutMs ?? 0) / 1000}s`
-      : `ended with ${exitCode === null ? signal : `exit code ${exitCode}`}`;
-    return {
-      output: output(),
-      failure: exitCode === 0 ? null : `The command ${how}. ${outputTail}`.trim(),
-      errors: errors(),
-      timedOut,
-    };
+    const prompt = `${briefing(task, FRONTS.shell)}\n${task.commit ? IF_NO_COMMIT : ''}`;
+    const outcome = await runProcess({ argv, env, prompt, timeoutMs, echo }, cancelSignal);
+    const outputTail = lastWords((outcome.errors || outcome.output).trim(), 1000);
+    return { ...outcome, failure: outcome.failure && `The command ${outcome.failure}. ${outputTail}`.trim() };
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
+}
+
+export async function runProcess(
+  { argv: [program, ...args], env, prompt, timeoutMs, echo, throwawayFolder: cwd }: Launch,
+  cancelSignal: AbortSignal,
+): Promise<Outcome> {
+  if (cancelSignal.aborted) return { output: '', errors: '', failure: 'was not started', timedOut: false };
+  // A separate process group, so that killing the command also kills everything it started.
+  const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, detached: true });
+  await once(child, 'spawn');
+  const release = endWithThisProcess(child);
+  const timeout = timeoutMs === undefined ? undefined : timeoutWhileAwake(timeoutMs);
+  const mustEnd = timeout ? AbortSignal.any([cancelSignal, timeout]) : cancelSignal;
+  let timedOut = false;
+  const closed = once(child, 'close');
+  child.stdin.on('error', () => {}).end(prompt);
+  const [output, errors] = [keepStartAndEnd(child.stdout, echo), keepStartAndEnd(child.stderr, echo && process.stderr)];
+  const [exitCode, signal] = await once(child, 'exit', { signal: mustEnd }).catch(async () => {
+    timedOut = timeout?.aborted ?? false;
+    signalGroup(child, 'SIGTERM');
+    await Promise.race([closed, sleep(STOP_GRACE_MS, null, { ref: false })]);
+    signalGroup(child, 'SIGKILL');
+    return [null, 'SIGTERM'];
+  });
+  if (cwd) signalGroup(child, 'SIGKILL');
+  release();
+  // The command may leave a server running for the checks. That server holds the pipes open, so do not wait.
+  await Promise.race([closed, sleep(DRAIN_MS, null, { ref: false })]);
+  for (const pipe of [child.stdout, child.stderr]) (pipe as Socket).unref();
+  const how = timedOut
+    ? `was ended after its --timeout of ${(timeoutMs ?? 0) / 1000}s`
+    : `ended with ${exitCode === null ? signal : `exit code ${exitCode}`}`;
+  return { output: output(), failure: exitCode === 0 ? null : how, errors: errors(), timedOut };
 }
 
 /** The root's id, since a process that the command leaves running may outlast a correction. An id needs no quoting. */
@@ -119,11 +134,11 @@ function connectionLabel({ root_id, criteria }: Task): { PGOPTIONS: string } | f
 }
 
 /** Echoes a stream and keeps its text: all of it if that fits in a result, otherwise the start and the end. */
-function keepStartAndEnd(stream: Readable, echo: Writable): () => string {
+function keepStartAndEnd(stream: Readable, echo: Writable | undefined): () => string {
   let [head, tail, total] = [Buffer.alloc(0), Buffer.alloc(0), 0];
   // Not piped: a reader that closes early, as `head` does, would stall the command.
   stream.on('data', (chunk: Buffer) => {
-    echo.write(chunk);
+    echo?.write(chunk);
     total += chunk.length;
     if (head.length < LIMITS.resultBytes) head = Buffer.concat([head, chunk]);
     tail = Buffer.concat([tail, chunk]).subarray(-KEPT_BYTES);

@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Countersign, Task } from '../../client/index.ts';
 import { isWorkable, takesLateResult } from '../../core/task/briefing.ts';
 import { asks } from '../../core/task/questions.ts';
-import { excerpt } from '../../core/text.ts';
 import { durationMs } from '../../core/time.ts';
 import {
   awaitReview,
@@ -17,23 +16,16 @@ import { abort } from '../exit.ts';
 import { printable } from '../output.ts';
 import { type Invocation, type Outcome, runAgentProcess } from './agent-process.ts';
 import { watchLeftovers } from './leftovers.ts';
+import { findRateLimit } from './rate-limits.ts';
+import { haveTestsWritten, type TesterCommand } from './tester.ts';
 
 const MAX_HEARTBEAT_MS = 30_000;
 const MAX_RATE_LIMIT_WAITS = 5;
 
-const RATE_LIMIT_LINES = 5;
-
-/** How the agents and their providers word a rate limit. A bare number or "rate limit" could be the subject of the task. */
-const RATE_LIMIT_MESSAGES = [
-  /(^|error|status|http|code)\W{0,4}(429|529)\b(?! *(rows|files|tests|lines))/i,
-  /too many requests|resource_exhausted|overloaded_error/i,
-  /rate[ _-]?limit(ed\b|_error|[ _](is )?(exceeded|reached))/i,
-  /(usage|session|weekly) limit|hit your limit|quota (is )?(exceeded|exhausted)|(exceeded|exhausted) your .{0,30}quota/i,
-];
-
 export interface Run extends Invocation {
   client: Countersign;
   workspace: string | undefined;
+  tester: TesterCommand | undefined;
   waiting: WaitOptions & { signal: AbortSignal };
   /** The first backoff after a rate limit. It doubles each time. */
   backoffMs: number;
@@ -57,7 +49,9 @@ export async function attempt(run: Run, task: HeldTask): Promise<Attempt> {
   const stop = new AbortController();
   const working = AbortSignal.any([stop.signal, waiting.signal]);
   const lease = keepLease(run, task, working).finally(() => stop.abort());
-  const { output, failure, rateLimited } = await work(run, task, working).finally(() => stop.abort());
+  const { output, failure, rateLimited } = await haveTestsWritten(run, task, working)
+    .then((tested) => work(run, tested, working))
+    .finally(() => stop.abort());
   const wasLost = await lease;
   waiting.signal.throwIfAborted();
   if (wasLost) abort('stale_claim', `${task.id} was cancelled or reassigned, so its command has been ended.`);
@@ -132,11 +126,4 @@ async function keepLease(
     if (now && (now.state === 'cancelled' || (now.agent !== agent && now.stop_reason === null))) return true;
   }
   return false;
-}
-
-/** The line near the end of an output that says that the model's provider refused to answer. */
-export function findRateLimit(...outputs: string[]): string | undefined {
-  const lines = outputs.flatMap((output) => output.trim().split('\n').slice(-RATE_LIMIT_LINES));
-  const line = lines.find((one) => RATE_LIMIT_MESSAGES.some((refusal) => refusal.test(one)));
-  return line && excerpt(line.trim(), 300);
 }

@@ -21,6 +21,7 @@ import { catchUp, openWorktree, requireRepository } from '../worktree.ts';
 import { type Invocation, requireProgram } from './agent-process.ts';
 import { create, type NewTaskOptions, specFromDefaults } from './new-task.ts';
 import { readDurations, runAgent, waitForDependencies } from './run.ts';
+import { chooseTester } from './tester.ts';
 
 /** A landing fails again only if the branch has moved again. On a busy branch that could go on for ever. */
 const MAX_LANDINGS = 3;
@@ -31,12 +32,15 @@ export async function runOnBranch(
   given: string | undefined,
   argv: Invocation['argv'],
 ): Promise<number> {
-  const options = command.optsWithGlobals<Partial<NewTaskOptions> & { json?: boolean; land?: boolean }>();
-  const { new: title, worktree, land, json } = options;
+  const options = command.optsWithGlobals<
+    Partial<NewTaskOptions> & { json?: boolean; land?: boolean; tester?: string | false }
+  >();
+  const { new: title, worktree, land, json, tester } = options;
   if (title === undefined && (options.use || options.without)) abort('invalid', '--use and --without go with --new.');
   // Bad options must be refused before a task is created.
   readDurations(command);
   await requireProgram(argv[0]);
+  await chooseTester(command, argv);
   const top = worktree || land ? requireRepository(worktree ? '--worktree' : '--land') : undefined;
   if (title === undefined && given === undefined)
     abort('invalid', `${worktree ? '--worktree' : '--land'} needs the id of a task, or --new with a title.`);
@@ -77,6 +81,7 @@ export async function runOnBranch(
   } finally {
     if (created && needsAgent) {
       const flags = [...(worktree ? ['--worktree'] : []), ...(land ? ['--land'] : [])];
+      if (tester !== undefined) flags.push(...(tester === false ? ['--no-tester'] : ['--tester', tester]));
       const words = ['countersign', 'run', id, ...flags, '--', ...argv];
       say(`--new would make another task. To go on with this one: ${retry}${words.map(shellWord).join(' ')}`);
     }

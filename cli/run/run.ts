@@ -37,6 +37,7 @@ import { outcome } from '../tasks/task-text.ts';
 import { warnIfElsewhere, workspaceOf } from '../workspace.ts';
 import { endOrphans, type Invocation, requireProgram } from './agent-process.ts';
 import { type Attempt, attempt, type Run } from './attempt.ts';
+import { chooseTester } from './tester.ts';
 
 const IDLE_POLL_MS = 2000;
 const DEFAULT_BACKOFF = '30s';
@@ -72,6 +73,7 @@ export async function runAgent(
   const { loop, label, json, pgoptions, tool } = command.optsWithGlobals();
   const { timeoutMs, backoffMs } = readDurations(command);
   await requireProgram(program);
+  const tester = await chooseTester(command, [program, ...args]);
   await startDevUnlessServed(command);
   const names = await connectAgentNames(command, { tool: tool ?? toolOfCommand([program, ...args]) });
   const dataFolder = devFolder(command);
@@ -89,6 +91,7 @@ export async function runAgent(
     names,
     mark,
     label,
+    tester,
     pgoptions,
     timeoutMs,
     backoffMs,

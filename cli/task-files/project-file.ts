@@ -22,6 +22,7 @@ const criteria = z.array(criterion, 'needs a list of criteria');
 const { title: _, ...DEFAULT_FIELDS } = JOB_FIELDS;
 
 const projectFile = strictObject({
+  tester: z.boolean('needs true or false. To name another agent, give "run" the option --tester').nullish(),
   checks: z.record(z.string(), criteria.min(1, 'needs at least one criterion')).nullish(),
   defaults: strictObject({ ...DEFAULT_FIELDS, criteria, use: checkNames })
     .partial()
@@ -32,9 +33,16 @@ export function parseProjectFile(text: string, name: string): Project {
   const documents = parseDocuments(text, name);
   return withErrorLocation(name, () => {
     if (documents.length > 1) refuse('invalid', 'has to hold one YAML document');
-    const { checks, defaults } = parse(projectFile, documents[0] ?? {});
+    const { tester, checks, defaults } = parse(projectFile, documents[0] ?? {});
     const { use = [], criteria = [], ...fields } = defaults ?? {};
-    const project = { name, checks: new Map(Object.entries(checks ?? {})), use, criteria, fields };
+    const project = {
+      name,
+      tester: tester ?? false,
+      checks: new Map(Object.entries(checks ?? {})),
+      use,
+      criteria,
+      fields,
+    };
     withErrorLocation('defaults', () => criteriaNamed(use, project));
     return project;
   });

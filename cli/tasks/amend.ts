@@ -38,6 +38,7 @@ interface AmendOptions {
   runner?: string;
   setup?: string;
   hiddenFiles?: string;
+  dropTest?: string[];
   rebaseline?: boolean;
   dependsOn?: string[];
   labels?: string[];
@@ -123,6 +124,7 @@ async function decisionFrom(options: AmendOptions, command: Command): Promise<Ac
     runner: runner === '' ? null : runner,
     setup: setup === '' ? null : setup,
     hidden_files: hiddenFiles === '' ? null : hiddenFiles,
+    drop_tests: options.dropTest,
     rebaseline,
     depends_on: dependsOn,
     labels,

@@ -33,6 +33,7 @@ export const EVENT_TYPES = [
   'baseline_taken',
   'claimed',
   'resumed',
+  'tester_finished',
   'turned_back',
   'submitted',
   'completion_refused',

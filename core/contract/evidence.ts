@@ -1,6 +1,7 @@
 // What a verification keeps beside its checks, so that a reader can see what the checks saw.
 import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
+import { acceptanceTests } from './acceptance.ts';
 import { changedRow } from './changes.ts';
 import { changedFile } from './git.ts';
 import { strictObject } from './parse.ts';
@@ -72,6 +73,7 @@ export const taskEvidence = z
     attempts: z.array(z.int()).describe('The attempts that have been checked.'),
     patch: patch.nullable().describe('Null outside a git repository, and if `gaps` says why.'),
     checks: z.array(check.extend(checkEvidence.shape)).describe('In the order of the criteria.'),
+    acceptance: acceptanceTests.optional().describe("The tester's tests. An agent does not get them."),
     gaps: z.array(z.string()).describe('A sentence for each part that is lost, redacted or not for this caller.'),
   })
   .meta({ id: 'Evidence' });

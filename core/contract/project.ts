@@ -25,6 +25,8 @@ export interface Project {
   /** Names the file in errors. */
   name: string;
   checks: Map<string, unknown[]>;
+  /** `run` has acceptance tests written before the work. */
+  tester?: boolean | undefined;
   /** The checks that every task uses. */
   use: string[];
   /** The other criteria that every task has. */

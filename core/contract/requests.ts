@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
 import { ROLES } from '../roles.ts';
 import { byteLength } from '../text.ts';
+import { testFiles } from './acceptance.ts';
 import { criteria } from './criteria.ts';
 import { ESCALATION_REASONS, STATES, VERDICTS } from './enums.ts';
 import { objectId } from './git.ts';
@@ -73,6 +74,17 @@ export const ACTION_BODIES = {
     claim_id: claimId,
     workspace: path.optional().describe('The folder to check. Left out, it is the one that the verdict will be about.'),
   }),
+  'add-tests': strictObject({
+    tester: actorName.describe('Who wrote them. The verdict has this name.'),
+    files: testFiles.optional(),
+    interface: z.string().trim().max(LIMITS.interfaceLength).optional().describe("For the worker's briefing."),
+    outcome: z.enum(['declined', 'failed']).optional().describe('In place of `files`, with a `reason`.'),
+    reason: reason.optional(),
+    claim_id: claimId,
+  }).refine(
+    ({ files, outcome, reason }) => (files ? !outcome && !reason : outcome && reason),
+    'needs files, or else an outcome and a reason',
+  ),
   'turn-back': strictObject({
     result: z.string().describe('What the agent said. Its start is kept.'),
     failed: z.array(feedback).min(1, 'needs at least one failed check').describe('From the dry run.'),
@@ -96,11 +108,12 @@ export const ACTION_BODIES = {
       .describe('Each replaces the criterion with its name, or is added. The others stay.'),
     only_missing: z.boolean().optional().describe('Refuse a task that has criteria.'),
     ...AMENDED_FIELDS,
+    drop_tests: z.array(z.string()).min(1).optional().describe("The names of the tester's tests that are wrong."),
     rebaseline: z.boolean().optional(),
   })
     .refine(
       ({ reason, rebaseline, only_missing, ...terms }) => rebaseline || Object.keys(terms).length > 0,
-      `needs criteria, add_criteria, ${Object.keys(AMENDED_FIELDS).join(', ')} or rebaseline`,
+      `needs criteria, add_criteria, ${Object.keys(AMENDED_FIELDS).join(', ')}, drop_tests or rebaseline`,
     )
     .refine((body) => !(body.criteria && body.add_criteria), 'takes criteria or add_criteria, and not both')
     .superRefine(checkTaskSize),
@@ -111,6 +124,10 @@ export const ACTION_BODIES = {
     tip: objectId.describe("The target's commit."),
     commit: objectId.optional().describe("The merge of `tip` and the verified commit, in the task's repository."),
     conflicts: z.array(z.string()).min(1).optional().describe('In place of `commit`: the files that do not merge.'),
+    adds_tests: z
+      .boolean()
+      .optional()
+      .describe("`commit` adds the tester's tests, so a failure does not reopen the task."),
     workspace: path.optional().describe("Another checkout of the repository, if the task's own is gone."),
   }).refine(({ commit, conflicts }) => !commit !== !conflicts, 'needs commit or conflicts, and not both'),
   redact: strictObject({ reason }),

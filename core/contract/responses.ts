@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { type ErrorCode, HTTP_STATUS } from '../errors.ts';
 import { ROLES } from '../roles.ts';
+import { tester } from './acceptance.ts';
 import { changeSummary } from './changes.ts';
 import { shownCriterion } from './criteria.ts';
 import { ESCALATION_REASONS, EVENT_TYPES, RECHECK_STATUSES, REDO_CAUSES, STATES, VERDICTS } from './enums.ts';
@@ -41,6 +42,7 @@ export const check = feedback
     duration_ms: z.int().optional().describe('Absent where nothing ran.'),
     judge: judgement.optional(),
     changes: changeSummary.optional().describe('The changes of rows that the check saw.'),
+    shown_test: z.string().optional().describe("The one test of the tester's whose message `observed` has."),
     lasting: z.literal(true).optional().describe('An error that only an operator can fix, so it escalates at once.'),
     permanent: z.literal(true).optional().describe('With `within`: the result is at fault, so waiting cannot help.'),
     unsandboxed: z.literal(true).optional().describe('Its command, or the set-up before it, ran outside the sandbox.'),
@@ -194,6 +196,7 @@ export const task = z
           .describe('This task was made because the verified commit `head` did not land on `base_commit`.'),
       })
       .nullable(),
+    tester: tester.optional().describe('The second agent, which `run` has asked for acceptance tests.'),
     stop_reason: z.string().nullable().describe('What the agent gave as its reason in block or fail.'),
     verification: verificationView.nullable(),
     waiting_until: timestamp

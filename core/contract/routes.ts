@@ -174,6 +174,11 @@ export const ROUTES = {
     output: task,
     replies: { 200: 'The task, after the verdict.', 202: 'Recorded, with no verdict yet.' },
   },
+  'POST /v1/tasks/{id}/add-tests': step(
+    'work',
+    ACTION_BODIES['add-tests'],
+    "Run a tester's tests twice at the base, and keep them for `proof`. Tests that cannot be used are `invalid`",
+  ),
   'POST /v1/tasks/{id}/turn-back': step(
     'work',
     ACTION_BODIES['turn-back'],

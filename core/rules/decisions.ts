@@ -11,6 +11,7 @@ import { refuseIfRedacted } from '../task/redaction.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
 import { caveats, checkedLocationOf, feedbackFrom, type RoundResult } from '../task/verdict.ts';
 import { count } from '../text.ts';
+import { dropTests } from './acceptance.ts';
 import { amendBaseline } from './baseline.ts';
 import { startLease, unclaimedState } from './leases.ts';
 import { holdsOldWork, markOldWork } from './old-work.ts';
@@ -118,7 +119,7 @@ export function reassign(step: StepBuilder, { actor, reason, agent }: Command<'r
 }
 
 export function amend(step: StepBuilder, command: Command<'amend'>): void {
-  const { actor, reason, workspace, baseline, dependencies, fields } = command;
+  const { actor, reason, workspace, baseline, dependencies, fields, drop_tests } = command;
   const { task } = step;
   refuseOwnWork(task, 'amend', actor);
   requireState(step, 'amend', UNFINISHED);
@@ -135,14 +136,16 @@ export function amend(step: StepBuilder, command: Command<'amend'>): void {
 
   Object.assign(task, dependencies);
   if (criteria && holdsOldWork(task)) markOldWork(step);
-  if (criteria || workspace || baseline || changesChecks(fields)) {
+  if (drop_tests) dropTests(task, drop_tests);
+  if (criteria || workspace || baseline || drop_tests || changesChecks(fields)) {
     amendBaseline(step, amended.criteria, command);
     Object.assign(task, amended);
     task.criteria_revision += 1;
     if (task.state === 'pending_review') scheduleChecks(step);
   }
   if (fields) redefine(step, fields);
-  note(step, 'amended', `Amended by ${actor}: ${reason}`, { reason, before, after: recordedTerms(task, fields) });
+  const data = { reason, before, after: recordedTerms(task, fields), ...(drop_tests && { drop_tests }) };
+  note(step, 'amended', `Amended by ${actor}: ${reason}`, data);
   if (criteria && task.state === 'done' && task.waiting_for.length === 0) startReviewOfOldWork(step);
 }
 

@@ -65,6 +65,7 @@ export function checked(step: StepBuilder, command: Command<'checked'>): void {
 
   noteNewerBase(task, command.passed_at_base);
   noteFailures(task, command.checks);
+  noteShownTest(task, command.checks);
   const { checks: results, wait } = findWait(step, review, command.checks);
   const isLeftToPerson = !wait && results.every(({ status }) => status === 'pass' || status === 'skipped');
   const answers = inheritedAnswers(task, command.git?.tree);
@@ -109,6 +110,12 @@ export function checked(step: StepBuilder, command: Command<'checked'>): void {
     const summary = excerpt(`Nothing failed, and an operator is asked: ${questions.join(' ')}`, 1000);
     note(step, 'approval_requested', summary, { attempt: task.attempts, questions });
   }
+}
+
+/** Later rounds give the message of the same test, so that a special case for it is caught by the others. */
+function noteShownTest(task: Task, checks: Check[]): void {
+  const shown = checks.find(({ shown_test }) => shown_test)?.shown_test;
+  if (shown && task.tester) task.tester = { ...task.tester, shown };
 }
 
 export function addVerification(

@@ -30,6 +30,7 @@ export function briefing(task: TaskView, front: Front = FRONTS.shell): string {
     ...(task.baseline?.starts_from ?? []).map(startingPoint),
     task.baseline?.failed_landing && mergeRule(task.baseline),
     task.commit && commitRule(task),
+    task.tester?.outcome === 'wrote' && testerRule(task.tester),
     task.workspace && `Files are checked in ${task.workspace}.`,
     task.redo === 'manual' ? ONLY_ONCE : `You have ${count(task.attempts_left, 'attempt')} left.`,
   );
@@ -63,6 +64,12 @@ function commitRule({ setup, hidden_files }: TaskView): string {
     .join(' ');
 }
 
+function testerRule(tester: NonNullable<TaskView['tester']>): string {
+  const rule =
+    "A second agent has written acceptance tests from the task's words. You cannot see them, and they have to pass.";
+  return tester.interface ? `${rule} They use this interface, so keep to it:\n${tester.interface}` : rule;
+}
+
 /** The values of the placeholders, and what the result has to hold. One line for each. */
 export function placeholderLines(task: TaskView): string[] {
   const fields = resultFieldsAmong(task.placeholders);
@@ -75,7 +82,7 @@ export function placeholderLines(task: TaskView): string[] {
 }
 
 /** All the params, and the other placeholders that the task mentions. */
-function valueLines(task: TaskView): string[] {
+export function valueLines(task: TaskView): string[] {
   const { root_id, started_at, date, params, placeholders, title, description } = task;
   const mentioned = [...placeholders, ...namesIn(`${title}\n${description}`)];
   const values = [

@@ -1,6 +1,7 @@
 // What a round of checks is given: all that it needs to know of its task, as plain data.
 import type { VerifiedCommit } from '../contract/git.ts';
 import type { Timestamp } from '../time.ts';
+import type { Acceptance } from './acceptance.ts';
 import { type Base, type CommitTerms, readsFiles, runsInCheckout } from './commit.ts';
 import { criterionName, isGuard, runsCommand } from './criteria.ts';
 import type { EvidenceOwner } from './evidence.ts';
@@ -61,6 +62,7 @@ export interface CheckRequest extends WorkspaceRef, Pick<Task, 'root_id'>, Pick<
   /** When the workspace was inspected, by the clock of its machine. */
   began_at?: number | undefined;
   commit?: CommitTerms | undefined;
+  acceptance?: Acceptance | undefined;
   base?: Base | undefined;
   /** With `commit`: the commit to check, in place of the workspace's HEAD. */
   head?: string | undefined;
@@ -91,6 +93,7 @@ export function checkRequest(task: Task, purpose: Purpose): CheckRequest {
   const commit = task.commit && {
     commit: { setup: task.setup, hidden_files: task.hidden_files, allow_no_work: task.allow_no_work },
     terms_id: awaitsFirstClaim(task) ? undefined : `${id}:${task.criteria_revision}`,
+    ...(task.tester && !takesBaseline({ purpose }) && { acceptance: task.tester }),
   };
   const items = criteria.map((criterion, position) => ({
     criterion,

@@ -1,6 +1,7 @@
 import type { Check, Feedback } from '../contract/responses.ts';
 import type { FieldName } from '../contract/task-fields.ts';
 import type { Timestamp } from '../time.ts';
+import type { Tester } from './acceptance.ts';
 import type { FailedLanding } from './landing.ts';
 import type { Baseline, Task } from './task.ts';
 import type { StoredCriterion } from './traits.ts';
@@ -57,6 +58,7 @@ interface CommandFields {
   /** `started_at` is for a claim that arrives after its work began, as one made in a task table does. */
   claim: Claiming & { actor: string; baseline?: NewBaseline | undefined; started_at?: Timestamp };
   heartbeat: FromAgent;
+  add_tests: FromAgent & { tester: Tester };
   complete: FromAgent & Claiming & { result: string; traceparent?: string | undefined };
   fail: FromAgent & { reason: string };
   block: FromAgent & { reason: string };
@@ -75,6 +77,7 @@ interface CommandFields {
     baseline?: NewBaseline | undefined;
     dependencies?: { depends_on: string[]; waiting_for: string[] } | undefined;
     fields?: Redefinition | undefined;
+    drop_tests?: string[] | undefined;
   };
   cancel: FromOperator;
   /** `regressions` are the failures that the task's rechecks or its landing have found. */
@@ -106,6 +109,6 @@ const AGENT_COMMANDS = ['claim', 'heartbeat', 'complete', 'fail', 'block'] as co
 const OPERATOR_COMMANDS = ['approve', 'reject', 'retry', 'reassign', 'amend', 'cancel', 'reopen'] as const;
 export const CALLER_COMMANDS = [...AGENT_COMMANDS, ...OPERATOR_COMMANDS] as const;
 /** Every command that may be sent to a task's workflow. */
-export const SENT_COMMANDS = [...CALLER_COMMANDS, 'sweep', 'supersede'] as const;
+export const SENT_COMMANDS = [...CALLER_COMMANDS, 'add_tests', 'sweep', 'supersede'] as const;
 
 export type SentCommand = Command<(typeof SENT_COMMANDS)[number]>;

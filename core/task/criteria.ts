@@ -12,7 +12,16 @@ import type { StoredCriterion, Traits } from './traits.ts';
 /** The result of checking one criterion. */
 export type Finding = Pick<
   Check,
-  'status' | 'observed' | 'question' | 'duration_ms' | 'judge' | 'changes' | 'lasting' | 'permanent' | 'retry_after_ms'
+  | 'status'
+  | 'observed'
+  | 'question'
+  | 'duration_ms'
+  | 'judge'
+  | 'changes'
+  | 'shown_test'
+  | 'lasting'
+  | 'permanent'
+  | 'retry_after_ms'
 > & {
   /** What the check saw. It is stored apart from the check, and must stay out of workflow histories. */
   evidence?: CheckEvidence | undefined;

@@ -1,5 +1,6 @@
 // Evidence as text, for a terminal, an agent and the summary of `verify`. An agent's text is indented, so that it cannot
 // pass for a heading.
+import type { AcceptanceTest, AcceptanceTests } from '../contract/acceptance.ts';
 import type { CheckEvidence, FailedTest, Patch, Place, TaskEvidence } from '../contract/evidence.ts';
 import { count, printable } from '../text.ts';
 import { describeRow } from './changes.ts';
@@ -9,8 +10,10 @@ import { asks } from './questions.ts';
 type Check = TaskEvidence['checks'][number];
 
 /** What did not pass comes first, then the patch, and then what passed. */
-export function evidenceText({ task_id, corrects, attempt, attempts, patch, checks, gaps }: TaskEvidence): string {
-  if (attempt === null) return `No attempt of ${task_id} has been checked yet.`;
+export function evidenceText(evidence: TaskEvidence): string {
+  const { task_id, corrects, attempt, attempts, patch, checks, acceptance, gaps } = evidence;
+  const tests = acceptance ? [acceptanceText(acceptance)] : [];
+  if (attempt === null) return [`No attempt of ${task_id} has been checked yet.`, ...tests].join('\n\n');
   const others = attempts.filter((other) => other !== attempt);
   const heading = [
     `Evidence of ${task_id}, attempt ${attempt}.`,
@@ -22,7 +25,20 @@ export function evidenceText({ task_id, corrects, attempt, attempts, patch, chec
     ...checks.filter(({ status }) => status !== 'pass').map(checkText),
     ...(patch ? [patchText(patch)] : []),
     ...checks.filter(({ status }) => status === 'pass').map(checkText),
+    ...tests,
   ].join('\n\n');
+}
+
+function acceptanceText({ tester, tests, files }: AcceptanceTests): string {
+  return [
+    `== Acceptance tests, by the tester ${tester}`,
+    ...tests.map((test) => `  ${printable(test.name)} (${standingOf(test)})`),
+    ...files.flatMap(({ path, text }) => [`File: ${printable(path)}`, indented(text, 2)]),
+  ].join('\n');
+}
+
+export function standingOf({ dropped, at_base }: AcceptanceTest): string {
+  return dropped ? 'dropped' : `${at_base} at the base`;
 }
 
 function checkText(check: Check): string {

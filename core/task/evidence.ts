@@ -19,6 +19,8 @@ export interface StoredEvidence {
   obstacle?: CheckEvidence;
   /** Hidden files were in the checkout. */
   hidden?: boolean;
+  /** The evidence of `proof` is about the tester's tests. */
+  has_acceptance_tests?: boolean;
 }
 
 export interface EvidencePiece extends EvidenceOwner {

@@ -1,6 +1,7 @@
 // How `task show` and the dashboard list a task's fields.
 import type { TaskView } from '../contract/responses.ts';
 import type { FieldName } from '../contract/task-fields.ts';
+import { whatTesterDid } from './acceptance.ts';
 
 /** A label with its text. Nothing is listed without a text. */
 type Fact = Record<string, string | false | null>;
@@ -26,5 +27,7 @@ const FACTS: Record<FieldName, ((task: TaskView) => Fact) | null> = {
 };
 
 export function fieldFacts(task: TaskView): Fact {
-  return Object.assign({}, ...Object.values(FACTS).map((fact) => fact?.(task)));
+  const { tester } = task;
+  const ofTester = tester && { tester: `${tester.name} ${whatTesterDid(tester)}` };
+  return Object.assign({}, ...Object.values(FACTS).map((fact) => fact?.(task)), ofTester);
 }

@@ -27,6 +27,7 @@ export function newTask(id: string, job: Job, now: number): Task {
     workspace_from_claim: false,
     worktree: null,
     baseline: null,
+    tester: null,
     due_at: dueAt(fields.due, now),
     overdue: false,
     date: timestamp(now).slice(0, 10),

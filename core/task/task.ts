@@ -3,6 +3,7 @@ import type { Feedback, Verification } from '../contract/responses.ts';
 import type { FieldValues } from '../contract/task-fields.ts';
 import { fixId } from '../names.ts';
 import { type Timestamp, timestamp } from '../time.ts';
+import type { Tester } from './acceptance.ts';
 import type { Base } from './commit.ts';
 import type { Landing } from './landing.ts';
 import { isFinal } from './states.ts';
@@ -77,6 +78,7 @@ export interface Task extends Omit<FieldValues, 'agent'> {
   /** The first claim's folder. A relative `workspace` is resolved against it, not against the main checkout. */
   worktree: string | null;
   baseline: Baseline | null;
+  tester: Tester | null;
   /** `due` as a time. A duration counts from the root task's creation. */
   due_at: Timestamp | null;
   /** `due_at` passed before the task ended. */

@@ -19,7 +19,9 @@ export function mayBeIn({ suite, file }: Entry, path: string): boolean {
 }
 
 /** Returns a search for the entries that a declared test has led to. */
-export function entrySearch<Found extends Entry>(entries: Found[]): (test: DeclaredTest) => Found[] {
+export function entrySearch<Found extends Entry>(
+  entries: Found[],
+): (test: Pick<DeclaredTest, 'path' | 'title'>) => Found[] {
   const byFile = new Map<string, { entry: Found; name: string }[]>();
   return ({ path, title }) => {
     const hasTitles = languageOf(path) === 'javascript';

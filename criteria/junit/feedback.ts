@@ -58,6 +58,6 @@ function headingOf(same: Group<FailedTest>): string {
   return `${oneLine(names, same.length === 1 ? NAME_LENGTH : 2 * NAME_LENGTH)}${at && at !== name ? `, at ${at}` : ''}`;
 }
 
-function indented(text: string): string {
+export function indented(text: string): string {
   return text.replace(/^(?=.)/gm, '  ');
 }

@@ -1,9 +1,13 @@
-// `proof`: a test with an assertion fails at the base, passes now, and does each of those twice.
+// `proof`: a test with an assertion fails at the base, passes now, and does each of those twice. It also runs the
+// tester's tests.
+
+import { isProof, keptTests, type TriedTest, testerView, whatTesterDid } from '../../core/task/acceptance.ts';
 import type { Finding } from '../../core/task/criteria.ts';
 import { listSome } from '../../core/text.ts';
 import { ask, type CheckContext, defineCriterion, isFinding, passIf } from '../define.ts';
 import { ownerOfSnapshots } from '../tests/changed-tests.ts';
 import type { DeclaredTest } from '../tests/test-code.ts';
+import { judgeTesterRuns, runTesterTests } from './acceptance.ts';
 import type { Baseline } from './baseline.ts';
 import { type Entry, hasFailed, hasPassed, nameOf, standInsOf } from './entries.ts';
 import { entriesOf, isAmong, isError, type Suite } from './suite.ts';
@@ -38,7 +42,7 @@ export const proof = defineCriterion({
   expects: () => 'a test with an assertion that fails at the base and passes now',
   defaultTimeout: '10m',
   traits: () => ({ needs_workspace: true, needs_commit: true, runs_command: true }),
-  check: (_, context, before) => (before === undefined ? passIf(false, 'no work yet') : findProof(context)),
+  check: (_, context, before) => (before === undefined ? passIf(false, 'no work yet') : checkProof(context)),
 });
 
 export function offerProof(context: CheckContext, offer: Offer): void {
@@ -47,6 +51,38 @@ export function offerProof(context: CheckContext, offer: Offer): void {
 
 function offersIn({ checkout }: CheckContext): Offer[] {
   return checkout?.once('offers of proof', (): Offer[] => []) ?? [];
+}
+
+/** The tester's tests that did not pass at the base, and have not been dropped. */
+export function testerProofs({ checkout }: CheckContext): TriedTest[] {
+  return checkout?.acceptance ? keptTests(checkout.acceptance.tester).filter(isProof) : [];
+}
+
+/** The tester's tests all have to pass, and are then the proof. */
+async function checkProof(context: CheckContext): Promise<Finding> {
+  const acceptance = context.checkout?.acceptance;
+  if (!acceptance) return findProof(context);
+  const { tester } = acceptance;
+  if (keptTests(tester).length === 0) {
+    const why = tester.digest ? "'s tests were all dropped" : ` ${whatTesterDid(testerView(tester))}`;
+    return withRemark(await findProof(context), `the tester ${tester.name}${why}`);
+  }
+  const runs = [];
+  for (const { suite } of offersIn(context)) {
+    const found = (await runTesterTests(suite)) ?? [];
+    if (isFinding(found)) return found;
+    runs.push(...found);
+  }
+  const finding = judgeTesterRuns(acceptance, runs);
+  if (finding.status !== 'pass') return finding;
+  const { length } = testerProofs(context);
+  return length > 0
+    ? withRemark(finding, `${length} did not pass at the base`)
+    : withRemark(await findProof(context), finding.observed);
+}
+
+function withRemark(finding: Finding, remark: string): Finding {
+  return { ...finding, observed: `${finding.observed.replace(/\.$/, '')}; ${remark}` };
 }
 
 async function findProof(context: CheckContext): Promise<Finding> {

@@ -2,13 +2,14 @@
 import type { Finding } from '../../core/task/criteria.ts';
 import { listSome } from '../../core/text.ts';
 import { type CheckContext, isFinding } from '../define.ts';
+import { runTesterTests } from './acceptance.ts';
 import type { Baseline } from './baseline.ts';
 import { entrySearch, mayBeIn } from './declarations.ts';
 import { type Entry, hasFailed, hasPassed, lacking, nameOf, type ReportedEntry, standInsOf } from './entries.ts';
 import type { Fields } from './fields.ts';
 import { rerunFailures, steadyAtBase } from './flakiness.ts';
 import { compareWithOldTests } from './old-tests.ts';
-import { offerProof, tryTouchedTests } from './proof.ts';
+import { offerProof, testerProofs, tryTouchedTests } from './proof.ts';
 import { type Doubt, namesInQuestion } from './questions.ts';
 import type { Run } from './run.ts';
 import { entriesOf, isAmong, openSuite, type Suite } from './suite.ts';
@@ -28,11 +29,11 @@ export async function runForReview(
 ): Promise<ReviewedRun | Finding> {
   const suite = await openSuite(criterion, context, baseline);
   if (isFinding(suite)) return suite;
-  // The base has a checkout of its own, so the runs that `proof` needs there cost no waiting.
+  // The runs that `proof` needs have a checkout of their own, and so cost no waiting.
   const startsEarly = context.sandbox?.isolates && context.checkout?.criteria.some(({ type }) => type === 'proof');
-  const trial = startsEarly ? tryTouchedTests(suite) : undefined;
+  const trial = startsEarly && testerProofs(context).length === 0 ? tryTouchedTests(suite) : undefined;
   const first = runAll();
-  await Promise.allSettled([trial, first]);
+  await Promise.allSettled([trial, startsEarly && runTesterTests(suite), first]);
 
   const { run, flaky } = await rerunFailures(suite, await first);
   const entries = entriesOf(run);

@@ -101,6 +101,17 @@ export function readTestCode(path: string, text: string, reading: Reading = {}):
   return { ...code, expectations: [...code.expectations, ...docTests] };
 }
 
+/** The file without the tests that have these titles. */
+export function withoutTests(path: string, text: string, titles: string[]): string {
+  const [language, file] = [languageOf(path), parseCode(path, text)];
+  const isUnwanted = (node: Syntax): boolean =>
+    titles.some((title) => title === (language && DIALECTS[language].titleOf(node)));
+  const test = file && descendants(file).find(isUnwanted);
+  if (!test) return text;
+  const before = text.slice(0, Math.min(...[test, ...marksOf(test)].map(({ start }) => start))).trimEnd();
+  return withoutTests(path, before + text.slice(test.end).replace(/^;/, ''), titles);
+}
+
 /** In data, or in a language that has no grammar here, any line may be a case or an assertion. */
 function linesOf(path: string, text: string): Expectation[] {
   return text.split('\n').flatMap((line, index) => {

@@ -3,6 +3,7 @@
 import { readlink } from 'node:fs/promises';
 import { delimiter, dirname, join, relative, resolve } from 'node:path';
 import { escape as literally } from 'glob';
+import type { TestFile } from '../../core/contract/acceptance.ts';
 import { planCheckout } from '../../core/task/check-plan.ts';
 import {
   baselineRequest,
@@ -27,7 +28,7 @@ import {
 import { hasError } from '../../core/task/verdict.ts';
 import { setUpWithKeptPackages } from '../../criteria/command/kept-packages.ts';
 import { openShell, withCauses } from '../../criteria/command/shell.ts';
-import { isFinding, passIf, type SharedCheckout } from '../../criteria/define.ts';
+import { type AcceptanceRound, isFinding, passIf, type SharedCheckout } from '../../criteria/define.ts';
 import type { CacheUse } from '../../criteria/sandbox/home.ts';
 import { changesBetween } from '../../criteria/workspace/changes.ts';
 import { type Checkouts, copyOver, findGap, layOver, withCheckouts } from '../../criteria/workspace/checkouts.ts';
@@ -35,7 +36,7 @@ import { listEntries } from '../../criteria/workspace/clone.ts';
 import { type Repository, worktreesOf } from '../../criteria/workspace/git.ts';
 import { findHiddenFiles } from '../../criteria/workspace/hidden-files.ts';
 import { findWorkspaceRepository, isWithin, locate, realpathIfPresent } from '../../criteria/workspace/workspace.ts';
-import { pack } from '../../runtime/packing.ts';
+import { pack, unpack } from '../../runtime/packing.ts';
 import { type Measured, offerBaseline, shareBaseline } from './baseline-cache.ts';
 import type { KeyedRound } from './baseline-key.ts';
 import { maskFor } from './evidence.ts';
@@ -93,10 +94,12 @@ export async function afterChecks<Result>(
   checker: Checker,
   request: CheckRequest,
   head: string,
-  use: (workspace: string) => Promise<Result>,
+  use: (workspace: string, readings: Reading[]) => Promise<Result>,
 ): Promise<Result | Finding> {
   const round = await openRound(checker, request, head);
-  return isFinding(round) ? round : inCheckouts({ ...round, isForCommands: false }, ({ workspace }) => use(workspace));
+  return isFinding(round)
+    ? round
+    : inCheckouts({ ...round, isForCommands: false }, ({ workspace, readings }) => use(workspace, readings));
 }
 
 async function openRound(checker: Checker, request: CheckRequest, head: string): Promise<OpenRound | Finding> {
@@ -182,6 +185,7 @@ async function checkInCheckout(round: CommitRound): Promise<Checked | Finding> {
           criteria: criteriaOf(request.items),
           hidden: hidden?.paths ?? [],
           once: round.once,
+          acceptance: acceptanceOf(round),
           untouched(commit) {
             mayHaveSwappedFiles = true;
             return untouched(round, terms[commit]);
@@ -219,6 +223,28 @@ async function checkInCheckout(round: CommitRound): Promise<Checked | Finding> {
     return obstacle ?? (mayHaveSwappedFiles && guardsFiles ? NOT_A_BASELINE : measured(again));
   }
   return found.obstacle ?? { ...measured(found), workspace, asBaseline };
+}
+
+function acceptanceOf(round: CommitRound): AcceptanceRound | undefined {
+  const { checker, request, head } = round;
+  const { acceptance, root_id, purpose } = request;
+  return (
+    acceptance && {
+      tester: acceptance,
+      isVerdict: purpose === 'verdict',
+      async readFiles() {
+        const packed = acceptance.packed ?? (await checker.databases.readTestFiles(root_id, acceptance.digest ?? ''));
+        return (await unpack(packed)) as TestFile[];
+      },
+      async checkOut() {
+        const workspace = await workspaceIn(round, await round.checkouts.add(head), head);
+        if (isFinding(workspace)) return workspace;
+        const setUp = await runSetup(round, workspace, head);
+        if (setUp.status === 'pass') return workspace;
+        return { ...setUp, status: 'error', observed: `the setup worked once, and then failed: ${setUp.observed}` };
+      },
+    }
+  );
 }
 
 /** Counts the changes of command up to this item. `git diff --exit-code` finds other files after each generator. */

@@ -69,12 +69,13 @@ export async function keepObstacle(
 
 async function storeOfRound(
   keeper: EvidenceKeeper,
-  { evidence_of: owner, commit, items }: CheckRequest,
+  { evidence_of: owner, commit, acceptance, items }: CheckRequest,
   read: (mask: Mask) => Promise<StoredEvidence>,
 ): Promise<string | undefined> {
   const withinMs = criteriaOf(items).some(runsCommand) ? STORE_WITHIN_MS : AFTER_FAST_CHECKS_MS;
-  const [mask, hidden] = [maskFor(keeper.settings.permissions), Boolean(commit?.hidden_files)];
-  return owner && store(keeper, owner, withinMs, async () => ({ ...(await read(mask)), hidden }));
+  const mask = maskFor(keeper.settings.permissions);
+  const marks = { hidden: Boolean(commit?.hidden_files), has_acceptance_tests: Boolean(acceptance?.digest) };
+  return owner && store(keeper, owner, withinMs, async () => ({ ...(await read(mask)), ...marks }));
 }
 
 /** Undefined if nothing has changed. */

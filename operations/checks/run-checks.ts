@@ -37,6 +37,7 @@ export interface Databases {
   sources: Sources;
   readResult(attempt: Attempt): Promise<string>;
   readSnapshot(digest: string): Promise<string>;
+  readTestFiles(rootId: string, digest: string): Promise<string>;
   readClaimPeriods(rootId: string, labels: string[]): ReturnType<CheckContext['claimPeriods']>;
 }
 
@@ -49,6 +50,7 @@ export const NO_DATABASES: Databases = {
   sources: { query: refuseQuery },
   readResult: refuseQuery,
   readSnapshot: refuseQuery,
+  readTestFiles: refuseQuery,
   readClaimPeriods: refuseQuery,
 };
 

@@ -18,7 +18,7 @@ import { startWorkflow } from '../commands/workflows.ts';
 const CONCURRENT_TASKS = 4;
 const DEADLINE_MS = 20_000;
 /** The workflows whose ids are `<kind>:<task id>:<hash>`. */
-const SHORT_WORKFLOWS = ['baseline', 'check', 'probe'];
+const SHORT_WORKFLOWS = ['baseline', 'check', 'merge', 'probe'];
 
 type Run = Pick<WorkflowExecutionInfo, 'workflowId' | 'runId' | 'startTime' | 'closeTime'>;
 

@@ -60,6 +60,7 @@ async function prepareAmendment(call: Call, id: string, given: ActionBody<'amend
     workspace,
     depends_on,
     rebaseline,
+    drop_tests,
     criteria: _whole,
     add_criteria: _added,
     ...fields
@@ -79,6 +80,7 @@ async function prepareAmendment(call: Call, id: string, given: ActionBody<'amend
         workspace,
         [key]: criteria && writtenBy(call.caller.name, stored),
         dependencies,
+        drop_tests,
         fields: await withDueAt(services, current, fields),
       } as const;
       return rebaseline ? { ...command, baseline: await newBaseline(call, current, command) } : command;

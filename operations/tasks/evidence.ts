@@ -8,6 +8,7 @@ import type { Queryable } from '../../store/database.ts';
 import { type CheckedAttempt, findCheckedAttempt, findEvidence, listCheckedAttempts } from '../../store/evidence.ts';
 import type { Call } from '../commands/idempotency.ts';
 import { requireTask } from '../commands/task-lookup.ts';
+import { readAcceptanceTests } from './acceptance.ts';
 
 type Shown = Pick<TaskEvidence, 'patch' | 'checks' | 'gaps'>;
 
@@ -31,7 +32,14 @@ export async function showEvidence(
   const shown = query.attempt === undefined && lastChecked >= 0 ? lastChecked : own;
   const { id: task_id = task.id, attempts = [] } = chain[shown] ?? {};
   const attempt = query.attempt ?? attempts.at(-1) ?? null;
-  const about = { task_id, corrects: chain[shown - 1]?.id ?? null, attempt, attempts };
+  const acceptance = isAgent ? undefined : await readAcceptanceTests(db, task);
+  const about = {
+    task_id,
+    corrects: chain[shown - 1]?.id ?? null,
+    attempt,
+    attempts,
+    ...(acceptance && { acceptance }),
+  };
   if (attempt === null) return { ...about, patch: null, checks: [], gaps: [] };
 
   const { round, decision } = await findCheckedAttempt(db, task_id, attempt);
@@ -87,6 +95,10 @@ async function readEvidence(db: Queryable, taskId: string, round: CheckedAttempt
     const found = id ? stored.get(id) : {};
     if (!found) gaps.add(`The evidence of ${check.name} could not be kept.`);
     const evidence = found?.checks?.[position] ?? found?.obstacle ?? {};
+    if (isAgent && found?.has_acceptance_tests && check.type === 'proof') {
+      gaps.add("An agent gets nothing of the tester's tests but what the feedback says.");
+      return check;
+    }
     return { ...check, ...(isAgent ? forAgent(evidence, found?.hidden, gaps) : evidence) };
   });
   return { patch: isWithheld ? null : (patch ?? null), checks, gaps: [...gaps] };

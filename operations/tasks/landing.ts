@@ -13,6 +13,7 @@ import { DRY_RUN_WORKFLOW, roundTimeoutMs } from '../../core/task/messages.ts';
 import { decidingQuestions } from '../../core/task/questions.ts';
 import { refuseIfRedacted } from '../../core/task/redaction.ts';
 import type { Task } from '../../core/task/task.ts';
+import { describeChecks } from '../../core/task/verdict.ts';
 import { workspaceForDryRun } from '../../core/task/workspace.ts';
 import { listSome } from '../../core/text.ts';
 import { appendEvents } from '../../store/events.ts';
@@ -55,6 +56,13 @@ export function checkMerge(call: Call, id: string, merge: Merge): Promise<TaskVi
         mergeEvent(caller.name, { branch, tip, commit, tree: git.tree }, checks),
       ]);
       return taskView(services, task);
+    }
+    if (merge.adds_tests) {
+      const advice = 'The task stays verified. Land it without them, and add them by hand from its evidence.';
+      refuse(
+        'wrong_state',
+        `With the tester's tests, it does not pass ${listSome(open.map(({ name }) => name))}. ${advice} ${describeChecks(open)}`,
+      );
     }
     const onlyAsks = decidingQuestions(checks).length > 0;
     const feedback = open

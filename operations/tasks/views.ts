@@ -2,6 +2,7 @@ import type { ClaimedTask, TaskDetail, TaskView, Wait } from '../../core/contrac
 import type { RoutineView } from '../../core/contract/routines.ts';
 import { withDefaults } from '../../core/contract/task-fields.ts';
 import { workflowId } from '../../core/names.ts';
+import { testerView } from '../../core/task/acceptance.ts';
 import { expectationOf, needsWorkspace, withoutTraits } from '../../core/task/criteria.ts';
 import { namesUsedBy } from '../../core/task/placeholders.ts';
 import { openQuestions } from '../../core/task/questions.ts';
@@ -78,6 +79,7 @@ function viewOf({ settings }: Services, task: Task, { amenders, regressed }: Mar
     redo_cause: task.redo_cause,
     worktree: (task.criteria.some(needsWorkspace) && task.worktree) || null,
     baseline: baseline && !awaitsFirstClaim(task) ? baselineView(task.id, baseline) : null,
+    ...(task.tester && { tester: testerView(task.tester) }),
     stop_reason: task.stop_reason,
     verification: verification && {
       ...verification,

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { toolOfCommand } from '../../cli/agents/tools.ts';
 import { lastMessage } from '../../cli/hooks/last-message.ts';
-import { findRateLimit } from '../../cli/run/attempt.ts';
+import { findRateLimit } from '../../cli/run/rate-limits.ts';
 import { writeFiles } from '../support/files.ts';
 import { scratchFolder } from '../support/product.ts';
 

@@ -133,7 +133,7 @@ function outputOf(review: Review, check: ShownCheck): Html | false {
   );
 }
 
-function printed(text: string, scroll = ''): Html {
+export function printed(text: string, scroll = ''): Html {
   return html`<div class="printed ${scroll}" tabindex="0"><pre>${spellOut(text.replaceAll('\r\n', '\n').trimEnd())}</pre></div>`;
 }
 

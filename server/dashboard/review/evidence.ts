@@ -1,16 +1,20 @@
 // The evidence of one attempt, in the order in which a person needs it.
 import { html } from 'hono/html';
+import type { AcceptanceTests } from '../../../core/contract/acceptance.ts';
 import { refuse } from '../../../core/errors.ts';
+import { standingOf } from '../../../core/task/evidence-text.ts';
+import { count } from '../../../core/text.ts';
 import type { Html } from '../layout.ts';
 import { comparison, patchSince } from './attempts.ts';
-import { checkCard, evidenceOf, hasEvidence, passedChecks } from './checks.ts';
+import { checkCard, evidenceOf, hasEvidence, passedChecks, printed } from './checks.ts';
+import { spellOut } from './diff-lines.ts';
 import { changedFiles, chosenFile, patchParts } from './patch.ts';
 import { type Review, reviewPath, type ShownCheck } from './review.ts';
 import { rowsOf } from './rows.ts';
 
 /** `words` are what the agent was asked, and what it said. */
 export function attemptEvidence(review: Review, words: Html): Html {
-  const { attempt, checks, patch, gaps } = review.evidence;
+  const { attempt, checks, patch, acceptance, gaps } = review.evidence;
   const {
     asked,
     task: { verification },
@@ -28,7 +32,14 @@ export function attemptEvidence(review: Review, words: Html): Html {
     ${parts?.inQuestion}
     ${words}
     ${passedChecks(review, checks.filter(isBrief))}
-    ${parts ? parts.rest : files && changedFiles(files)}`;
+    ${parts ? parts.rest : files && changedFiles(files)}
+    ${acceptance && acceptanceTests(acceptance)}`;
+}
+
+function acceptanceTests({ tester, tests, files }: AcceptanceTests): Html {
+  return html`<details class="passed"><summary>${count(tests.length, 'acceptance test')}, by the tester ${tester}</summary>
+    <ul>${tests.map((test) => html`<li><span class="verbatim">${spellOut(test.name)}</span> <span class="muted">${standingOf(test)}</span></li>`)}</ul>
+    ${files.map(({ path, text }) => html`<p><code>${spellOut(path)}</code></p>${printed(text)}`)}</details>`;
 }
 
 /** A comparison, one check or one file. Undefined if the address asks for none of them. */

@@ -1,0 +1,108 @@
+// Runs the tester's tests on the work, apart from all other checks, and says as little of them as a worker needs.
+import { shorten } from '../../core/shortening.ts';
+import { keptTests, type TriedTest } from '../../core/task/acceptance.ts';
+import type { Finding } from '../../core/task/criteria.ts';
+import { count, listSome } from '../../core/text.ts';
+import { type AcceptanceRound, ask, isFinding, passIf } from '../define.ts';
+import { type AcceptanceRun, addFiles, runAcceptanceTests, suiteOf, type TestResult } from './acceptance-run.ts';
+import { indented } from './feedback.ts';
+import type { Suite } from './suite.ts';
+
+const [NAMES_SHOWN, ERRORS_SHOWN, MESSAGE_LENGTH] = [30, 5, 1000];
+
+type Run = AcceptanceRun<TriedTest>;
+
+/** Two runs of each suite that has tests of the tester's. */
+export type AcceptanceRuns = Run[] | Finding;
+
+/** The runs are made once, however often they are asked for. */
+export function runTesterTests(suite: Suite): Promise<AcceptanceRuns> | undefined {
+  const { checkout } = suite.context;
+  const id = suiteOf(suite.criterion);
+  const { acceptance } = checkout ?? {};
+  const tests = acceptance ? keptTests(acceptance.tester).filter((test) => test.suite === id) : [];
+  if (!acceptance || tests.length === 0) return undefined;
+  return checkout?.once(`acceptance tests of ${id}`, () => runTwice(suite, acceptance, tests));
+}
+
+async function runTwice(
+  { criterion, context, changed }: Suite,
+  acceptance: AcceptanceRound,
+  tests: TriedTest[],
+): Promise<AcceptanceRuns> {
+  const [workspace, all] = await Promise.all([acceptance.checkOut(), acceptance.readFiles()]);
+  if (isFinding(workspace)) return workspace;
+  const files = all.filter(({ path }) => tests.some((test) => test.path === path));
+  const run = (): Promise<Run | Finding> => runAcceptanceTests(criterion, context, { workspace, files, tests });
+  async function runBeside(others: 'base' | 'head'): Promise<Run | Finding> {
+    await changed.putInto(workspace as string, { tests: others, code: 'head' });
+    await addFiles(workspace as string, files);
+    return run();
+  }
+
+  // The worker's own tests and helpers could clash with these, or disarm them.
+  let first = await runBeside('base');
+  // Where a package's tests are compiled together, the base's may no longer fit the code.
+  if (!isFinding(first) && lacksTests(first) && changed.files.length > 0) {
+    const withOwn = await runBeside('head');
+    if (isFinding(withOwn) || !lacksTests(withOwn)) first = withOwn;
+  }
+  if (isFinding(first)) return first;
+  const second = first.timedOut || lacksTests(first) ? first : await run();
+  return isFinding(second) ? second : [first, second];
+}
+
+function lacksTests({ results }: Run): boolean {
+  return results.some(({ outcome }) => outcome === 'does not load');
+}
+
+export function judgeTesterRuns({ tester, isVerdict }: AcceptanceRound, runs: Run[]): Finding {
+  const tests = keptTests(tester);
+  const results = runs.flatMap((run) => run.results);
+  const resultsOf = (test: TriedTest): TestResult<TriedTest>[] => results.filter((result) => result.test === test);
+  const lost = tests.find((test) => resultsOf(test).length === 0);
+  if (lost) {
+    const observed = `the junit criterion that writes ${lost.suite} has not run the tester's tests; fix it, or drop them`;
+    return { status: 'error', observed };
+  }
+
+  const subject = `${count(tests.length, 'acceptance test')} that the tester ${tester.name} wrote before the work`;
+  const troubled = tests.flatMap((test) => resultsOf(test).find(({ outcome }) => outcome !== 'passes') ?? []);
+  if (troubled.length === 0) return passIf(true, `the work passes the ${subject}`);
+  const evidence = {
+    tests: troubled.map(
+      ({ test, outcome, failure }) => failure ?? { name: test.name, message: `It ${outcome}.`, output: '' },
+    ),
+    output: [
+      ...new Set(
+        runs.filter((run) => run.results.some((result) => troubled.includes(result))).map(({ output }) => output),
+      ),
+    ].join('\n'),
+  };
+  const failing = troubled.filter(({ test }) => resultsOf(test).every(({ outcome }) => outcome !== 'passes'));
+  if (failing.length === 0) {
+    const names = troubled.map(({ test }) => test.name);
+    const question = `Is it no fault of the work that the tester's test ${listSome(names, 1)} fails only now and then?`;
+    return {
+      ...ask(question, `These failed in one run and passed in another: ${listSome(names, NAMES_SHOWN)}`),
+      evidence,
+    };
+  }
+
+  const isShown = ({ test, failure }: TestResult<TriedTest>): boolean =>
+    failure !== undefined && (tester.shown === undefined ? isVerdict : tester.shown === test.name);
+  const shown = failing.find(isShown);
+  const loadErrors = [...new Set(runs.flatMap((run) => run.loadErrors))].slice(0, ERRORS_SHOWN);
+  const lines = [
+    `the work fails ${failing.length} of the ${subject}`,
+    ...failing
+      .slice(0, NAMES_SHOWN)
+      .flatMap((result) => [
+        result.outcome === 'fails' ? result.test.name : `${result.test.name} (${result.outcome})`,
+        ...(result === shown ? [indented(shorten(result.failure?.message ?? '', MESSAGE_LENGTH))] : []),
+      ]),
+    ...loadErrors.map(indented),
+    'You cannot see these tests, and get the message of one at most. Fix the cause for all inputs that the task covers.',
+  ];
+  return { status: 'fail', observed: lines.filter(Boolean).join('\n'), shown_test: shown?.test.name, evidence };
+}

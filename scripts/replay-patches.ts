@@ -1,0 +1,193 @@
+// Puts recorded patches through a project's own checks and a tester's recorded tests.
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import pMap from 'p-map';
+import { z } from 'zod';
+import { EXIT } from '../cli/exit.ts';
+import { table } from '../cli/output.ts';
+import { parseProjectFile, projectFileIn } from '../cli/task-files/project-file.ts';
+import { identityIn, userGit } from '../cli/user-git.ts';
+import type { Check, Countersign, TaskInput } from '../client/index.ts';
+import { testFiles } from '../core/contract/acceptance.ts';
+import { expandTask, PROJECT_FILE, type Project } from '../core/contract/project.ts';
+import { messageOf, refuse } from '../core/errors.ts';
+import { packagePath } from '../core/package.ts';
+import { oneLine } from '../core/shortening.ts';
+import { listSome } from '../core/text.ts';
+import { readLines } from './recorded-runs.ts';
+import type { Scratch } from './scratch-stack.ts';
+
+const TARGETS = { falseAccepts: 0.1, falseRejects: 0.05 };
+/** Without arguments, the project's test command gets the tests nearest to the change. */
+const NEAREST_TESTS = '[ $# -gt 0 ] || set -- $COUNTERSIGN_PARAMS_TEST_FILES';
+
+const recordedTask = z.object({
+  id: z.string(),
+  part: z.string().default('all'),
+  base: z.string(),
+  instruction: z.string(),
+});
+const recordedPatch = z.object({
+  id: z.string(),
+  task: z.string(),
+  patch: z.string(),
+  truth: z.enum(['done', 'not_done']),
+  test_files: z.array(z.string()).default([]),
+});
+/** Without `files`, the tester declined. */
+const recordedTests = z.object({ id: z.string(), files: testFiles.optional(), interface: z.string().optional() });
+
+type Patch = z.output<typeof recordedPatch>;
+type Task = z.output<typeof recordedTask> & { patches: Patch[]; tests: z.output<typeof recordedTests> };
+
+export interface PatchRecording {
+  name: string;
+  clone: string;
+  project: Project;
+  tasks: Task[];
+}
+
+type Outcome = 'accepted' | 'rejected' | 'asked' | 'error';
+
+interface Replayed {
+  task: Task;
+  patch: Patch;
+  hasTests: boolean;
+  alone: Outcome;
+  withTester: Outcome;
+  checks: Check[];
+}
+
+export async function readPatches(folder: string, clone: string, part: string | undefined): Promise<PatchRecording> {
+  const name = basename(folder);
+  const file =
+    projectFileIn(clone) ?? refuse('invalid', `${clone} has no ${PROJECT_FILE}. Run "countersign init" there.`);
+  const wanted = `${folder} has to hold tasks.jsonl and cases.jsonl`;
+  const all = await readLines(join(folder, 'tasks.jsonl'), recordedTask, wanted);
+  const patches = await readLines(join(folder, 'cases.jsonl'), recordedPatch, wanted);
+  const own = join(folder, 'tests.jsonl');
+  const path = existsSync(own) ? own : packagePath(`scripts/model-drafted/${name}.jsonl`);
+  const written = await readLines(path, recordedTests, `The tester's tests have to be in ${own}`);
+  const tasks = all
+    .filter((task) => (part ?? task.part) === task.part)
+    .map((task) => ({
+      ...task,
+      patches: patches.filter((patch) => patch.task === task.id),
+      tests: written.find(({ id }) => id === task.id) ?? refuse('invalid', `${path} has no line for ${task.id}.`),
+    }));
+  if (tasks.length === 0) refuse('invalid', `${folder} has no task${part ? ` in the part ${part}` : ''}.`);
+  return { name, clone, project: parseProjectFile(await readFile(file, 'utf8'), file), tasks };
+}
+
+/** Returns the exit code. */
+export async function replayPatches(scratch: Scratch, recording: PatchRecording): Promise<number> {
+  const agent = await scratch.agent('recorded');
+  const options = { concurrency: availableParallelism(), signal: scratch.interrupted };
+  const replayed = await pMap(recording.tasks, (task) => replayTask(scratch, agent, recording, task), options);
+  return report(recording, replayed.flat());
+}
+
+/** Each patch gets a dry run, which has a verdict's checks and leaves the task open for the next. None sees `truth`. */
+async function replayTask(
+  { dev, operator }: Scratch,
+  agent: Countersign,
+  { clone, project }: PatchRecording,
+  task: Task,
+): Promise<Replayed[]> {
+  const { id, base, tests, patches } = task;
+  const workspace = join(dev.workspace, id, basename(clone));
+  await userGit(dirname(dev.workspace), ['clone', '--quiet', '--shared', '--no-checkout', clone, workspace]);
+  await userGit(workspace, ['checkout', '--quiet', '-B', 'work', base]);
+  await operator.create({ ...specOf(project, task), workspace, lease: '1d' });
+  await agent.claim(id);
+  const { files } = tests;
+  const hasTests =
+    files !== undefined &&
+    (await agent.addTests(id, { tester: 'recorded', files, interface: tests.interface }).then(
+      () => true,
+      (error) => Boolean(console.error(`${id} has no tests: ${oneLine(messageOf(error), 1000)}`)),
+    ));
+
+  const replayed: Replayed[] = [];
+  for (const patch of patches) {
+    await userGit(workspace, ['reset', '--quiet', '--hard', base]);
+    await userGit(workspace, ['apply', '--index', '--whitespace=nowarn'], { input: patch.patch });
+    await userGit(workspace, [...(await identityIn(workspace)), 'commit', '--quiet', '--message', patch.id]);
+    const { checks } = await agent.check(id, {});
+    const [alone, withTester] = [outcomeOf(checks.filter(({ type }) => type !== 'proof')), outcomeOf(checks)];
+    replayed.push({ task, patch, hasTests, alone, withTester, checks });
+    console.error(`${patch.id} is ${patch.truth}: ${alone} without proof, and ${withTester} with it`);
+  }
+  return replayed;
+}
+
+function specOf(project: Project, { id, instruction, patches }: Task): TaskInput {
+  const [title = '', ...rest] = instruction.trim().split('\n');
+  const nearest = [...new Set(patches.flatMap(({ test_files }) => test_files))].join(' ');
+  const given = {
+    id,
+    title: oneLine(title, 200),
+    description: rest.join('\n').trim(),
+    params: { test_files: nearest },
+  };
+  const spec = expandTask(given, project) as TaskInput;
+  const criteria = spec.criteria.map((criterion) =>
+    criterion.type === 'junit' && nearest ? { ...criterion, run: `${NEAREST_TESTS}\n${criterion.run}` } : criterion,
+  );
+  return { ...spec, criteria };
+}
+
+function outcomeOf(checks: Check[]): Outcome {
+  const has = (status: Check['status']): boolean => checks.some((check) => check.status === status);
+  return has('fail') ? 'rejected' : has('error') ? 'error' : has('skipped') ? 'asked' : 'accepted';
+}
+
+function report({ name, tasks }: PatchRecording, replayed: Replayed[]): number {
+  const isWrong = ({ patch, withTester }: Replayed): boolean =>
+    withTester !== (patch.truth === 'done' ? 'accepted' : 'rejected');
+  for (const { patch, withTester, checks } of replayed.filter(isWrong)) {
+    const causes = checks.flatMap((check) => (check.status === 'pass' ? [] : oneLine(check.observed, 300)));
+    console.error(`${patch.id} is ${patch.truth}, and was ${withTester}. ${causes.join(' | ')}`);
+  }
+
+  const rows: string[][] = [];
+  let missesTarget = false;
+  for (const part of new Set(tasks.map((task) => task.part))) {
+    const all = replayed.filter(({ task }) => task.part === part);
+    const [done = [], notDone = []] = ['done', 'not_done'].map((truth) =>
+      all.filter(({ patch }) => patch.truth === truth),
+    );
+    const having = (some: Replayed[], checker: 'alone' | 'withTester', outcome: Outcome): number =>
+      some.filter((one) => one[checker] === outcome).length;
+    const cells = (checker: 'alone' | 'withTester'): string[] => [
+      `${having(notDone, checker, 'accepted')} of ${notDone.length}`,
+      `${having(done, checker, 'rejected')} of ${done.length}`,
+      `${having(notDone, checker, 'asked')} wrong, ${having(done, checker, 'asked')} right`,
+    ];
+    const without = [...new Set(all.flatMap(({ task, hasTests }) => (hasTests ? [] : task.id)))];
+    const total = tasks.filter((task) => task.part === part).length;
+    rows.push([
+      `${name} ${part}`,
+      'with the tester',
+      ...cells('withTester'),
+      `${without.length} of ${total} ${listSome(without)}`,
+    ]);
+    rows.push(['', 'without proof', ...cells('alone')]);
+    missesTarget ||=
+      having(notDone, 'withTester', 'accepted') > TARGETS.falseAccepts * notDone.length ||
+      having(done, 'withTester', 'rejected') > TARGETS.falseRejects * done.length;
+  }
+  const headings = [
+    'RECORDING',
+    'CHECKED',
+    'FALSE ACCEPTS',
+    'FALSE REJECTS',
+    'A PERSON IS ASKED',
+    'TASKS WITHOUT TESTS',
+  ];
+  console.log(`\n${table(headings, rows)}\n`);
+  console.log("A model wrote the tester's tests. The target is at most 10% false accepts, and 5% false rejects.");
+  return missesTarget || replayed.some(({ withTester }) => withTester === 'error') ? EXIT.notVerified : EXIT.done;
+}
