@@ -16,7 +16,8 @@ const WHAT_TO_TEST = `What to test:
 - Check that each result is right, and not only that an error is gone.
 - Think of the quick, careless fixes that hide the symptom. Add tests of neighbouring behaviour, which pass now and which such a fix would break.
 - Assert only what the task states or clearly implies. Accept every right form of an answer: do not pin a message's wording, a layout, an order or an inner structure that the task leaves open.
-- Let a minimal right solution pass. Do not test for other faults that you notice.
+- Keep to inputs that the task's author would try. Leave out corrupt or exotic ones, combinations with features that the task does not mention, and other faults that you notice.
+- A test that fails right work does as much harm as one that is missing. Think of two or three different solutions that a maintainer would merge, the smallest among them, and remove each assertion that one of them would fail.
 - Use only names that the code has or that the task gives. If you have to choose a name or a signature, write it into ${ANSWER_FILES.interface}, with no test case or expected value. The other agent gets that text.`;
 
 const HOW_TO_WRITE = `How to write them:

@@ -83,9 +83,11 @@ export async function runAcceptanceTests<Test extends Named>(
   const reading = { cwd: criterion.cwd, folder: resolve(workspace, criterion.cwd ?? '.'), mask: context.mask };
 
   function whyMissing({ path }: Named): TestResult<Test>['outcome'] {
-    // A crash ends the other tests of its file or, in Go, of its package.
-    const scopeOf = (other: string): string => (other.endsWith('.go') ? dirname(other) : other);
-    const hasCrashed = found.some(({ test, own }) => scopeOf(test.path) === scopeOf(path) && own.some(hasFailed));
+    // In Go, one test's panic ends the others of its package.
+    const hasCrashed =
+      path.endsWith('.go') &&
+      /^panic: /m.test(output) &&
+      found.some(({ test, own }) => dirname(test.path) === dirname(path) && own.some(hasFailed));
     if (exitCode === null || hasCrashed) return 'does not finish';
     return failedStandIns.length > 0 || (exitCode !== 0 && entries.length === 0) ? 'does not load' : 'is not run';
   }

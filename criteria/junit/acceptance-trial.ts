@@ -1,6 +1,6 @@
 // Whether a tester's tests can be used: at the base they run, give the same result twice, and at least one fails.
 import { lstat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { TestFile } from '../../core/contract/acceptance.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { shorten } from '../../core/shortening.ts';
@@ -113,7 +113,7 @@ function judgeFile(
     ],
     [
       'The tests do not load, and not for lack of a name that the task gives or that you have stated as the interface.',
-      namesWhatIsToCome(first.loadErrors, file.text, words) ? [] : having('does not load'),
+      namesWhatIsToCome(first.loadErrors, file, words) ? [] : having('does not load'),
     ],
   ];
   const [cause, concerned = []] = faults.find(([, some]) => some.length > 0) ?? [];
@@ -129,10 +129,12 @@ function judgeFile(
 }
 
 /** Tests with a mistake of their own would not load after the work either, and so fail every right solution. */
-function namesWhatIsToCome(errors: string[], code: string, words: string): boolean {
+function namesWhatIsToCome(errors: string[], { path, text: code }: TestFile, words: string): boolean {
   const namesIn = (text: string): Set<string> => new Set(text.match(/[\p{L}_][\p{L}\d_]+/gu));
   const [used, given] = [namesIn(code), namesIn(words)];
-  return [...namesIn(errors.join('\n'))].some((name) => used.has(name) && given.has(name) && !COMMON_WORD.test(name));
+  // The file is named after the task's subject.
+  const named = namesIn(errors.join('\n').replaceAll(path, '').replaceAll(basename(path), ''));
+  return [...named].some((name) => used.has(name) && given.has(name) && !COMMON_WORD.test(name));
 }
 
 export function judgeTesterTests(tests: TriedTest[]): TrialOutcome {
