@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
+import { type CallToolResult, McpServer, type StandardSchemaWithJSON } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { criteriaOf } from '../../core/contract/criteria.ts';
 import { taskSpec } from '../../core/contract/requests.ts';
 import type { ClaimedTask, TaskView } from '../../core/contract/responses.ts';
+import { toolSchemaOf } from '../../core/contract/tool-schema.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { generateKey } from '../../core/names.ts';
 import { type Role, rolesThatMay } from '../../core/roles.ts';
@@ -41,6 +42,12 @@ const request_id = z
   .describe('A repeat with the same one counts once.');
 const wait = z.number().min(0).max(VERDICT_WAIT_SECONDS).optional().describe('Seconds to wait for the verdict.');
 
+/** Validates all of `input`, and publishes the part that models' providers take. */
+function published(input: z.ZodObject): StandardSchemaWithJSON<Record<string, unknown>> {
+  const standard = input['~standard'];
+  return { '~standard': { ...standard, jsonSchema: { ...standard.jsonSchema, input: () => toolSchemaOf(input) } } };
+}
+
 /** A server with the tools that `role` may use. */
 export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_TIMEOUT_SECONDS): McpServer {
   const server = new McpServer(
@@ -57,7 +64,7 @@ export function createMcpServer(api: TaskApi, role: Role, timeoutSeconds = TOOL_
     run,
   ) => {
     if (!rolesThatMay(permission).includes(role)) return;
-    const config = { description, inputSchema: inputSchema as z.ZodObject, outputSchema: output };
+    const config = { description, inputSchema: published(inputSchema), outputSchema: output };
     server.registerTool(name, { ...config, annotations: { readOnlyHint: isReadOnly } }, async (input, { mcpReq }) => {
       const idempotencyKey = String(input.request_id ?? generateKey());
       const traceparent = mcpReq._meta?.traceparent?.toString();
