@@ -1,17 +1,13 @@
-import { createAnthropic } from '@ai-sdk/anthropic';
-import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
-import { APICallError, type JSONSchema7, type wrapLanguageModel } from 'ai';
+import { APICallError, type FinishReason, type JSONSchema7 } from 'ai';
 import { messageOf } from '../../core/errors.ts';
 import { excerpt, withoutSecret } from '../../core/text.ts';
 import { retryAfterMs } from '../../core/time.ts';
-import { directFetch } from '../loopback.ts';
 import { JudgeUnavailable, type ModelSettings, PromptTooLong } from './judge.ts';
 import { type Prompt, REPLY_SCHEMA } from './prompt.ts';
+import { connect, type Dialect, providerAt, providerOfError } from './providers.ts';
 
 /** Room for a model that thinks before it answers. */
 export const MAX_OUTPUT_TOKENS = 4096;
-/** The finish reasons that various servers give for a complete reply. */
-const NATURAL_ENDS = ['eos', 'eos_token', 'end_turn', 'stop_sequence'];
 const SETTINGS_TO_CHECK: Record<number, string> = {
   400: 'COUNTERSIGN_JUDGE_MODEL, and that COUNTERSIGN_JUDGE names the protocol of the server',
   401: 'COUNTERSIGN_JUDGE_API_KEY',
@@ -22,8 +18,8 @@ const SETTINGS_TO_CHECK: Record<number, string> = {
 interface Completion {
   /** The reply, without any thinking that the server returned separately. */
   text: string;
-  /** Why the reply stopped early, if it did. */
-  cutOff: string | undefined;
+  /** Why the reply is refused or incomplete, if it is. */
+  earlyEnd: string | undefined;
   /** How much of the prompt the server says that it read. 0 if it does not say. */
   promptTokens: number;
   /** `input_tokens` and `output_tokens` include earlier tries. */
@@ -35,13 +31,10 @@ interface Completion {
 type Chat = (prompt: Prompt, signal: AbortSignal, maxOutputTokens?: number) => Promise<Completion>;
 
 /** The parts of a request that some servers refuse. Null leaves one out. */
-export interface RequestOptions {
-  tokenLimit: 'max_tokens' | 'max_completion_tokens' | null;
+export interface RequestOptions extends Dialect {
   format: 'json_schema' | 'json_object' | null;
   temperature: 0 | null;
 }
-
-export const PREFERRED_OPTIONS: RequestOptions = { tokenLimit: 'max_tokens', format: 'json_schema', temperature: 0 };
 
 interface Fallback {
   change: Partial<RequestOptions>;
@@ -50,12 +43,16 @@ interface Fallback {
 }
 
 const NAMED_OPTION =
-  /(?<tokenLimit>max_(?:completion_)?tokens)|(?<temperature>temperature)|(?<format>response.format|json.(?:schema|object|mode)|structured.output|output_(?:config|format)|tool_choice)/i;
+  /(?<tokenLimit>max_(?:completion_|output_)?tokens)|(?<temperature>temperature)|(?<format>response.format|json.(?:schema|object|mode)|structured.output|output_(?:config|format)|tool_choice)/i;
 const CONTEXT_OVERFLOW = /context.(?:length|size|window|limit)|prompt is too long|maximum prompt length/i;
+
+export function preferredOptions(settings: Omit<ModelSettings, 'dailyTokens'>): RequestOptions {
+  return { provider: providerAt(settings), tokenLimit: 'max_tokens', format: 'json_schema', temperature: 0 };
+}
 
 /** Drops the request options that the server rejects, and remembers the change once a request has succeeded. */
 export function openChat(settings: ModelSettings): Chat {
-  const known: RequestOptions = { ...PREFERRED_OPTIONS };
+  const known = preferredOptions(settings);
 
   return async (prompt, signal, maxOutputTokens = MAX_OUTPUT_TOKENS) => {
     const options = { ...known };
@@ -72,7 +69,7 @@ export function openChat(settings: ModelSettings): Chat {
         used.output_tokens += completion.output_tokens;
         const isEmpty = completion.text.trim() === '';
         if (!isEmpty) Object.assign(known, learned);
-        if (!isEmpty || completion.cutOff || !options.format) return { ...completion, ...used };
+        if (!isEmpty || completion.earlyEnd || !options.format) return { ...completion, ...used };
         // An enforced format can keep a model from ending its thinking, which gives an empty reply. Retry without.
         apply({ change: { format: null }, remember: true });
       } catch (error) {
@@ -86,13 +83,14 @@ export function openChat(settings: ModelSettings): Chat {
 
 async function complete(
   settings: ModelSettings,
-  { tokenLimit, format, temperature }: RequestOptions,
+  { format, temperature, ...dialect }: RequestOptions,
   { system, prompt }: Prompt,
   abortSignal: AbortSignal,
   maxOutputTokens: number,
 ): Promise<Completion> {
   const schema = format === 'json_schema' ? (REPLY_SCHEMA as JSONSchema7) : undefined;
-  const { content, finishReason, usage } = await connect(settings, tokenLimit).doGenerate({
+  const model = await connect(settings, dialect);
+  const { content, finishReason, usage } = await model.doGenerate({
     prompt: [
       { role: 'system', content: system },
       { role: 'user', content: [{ type: 'text', text: prompt }] },
@@ -102,31 +100,22 @@ async function complete(
     maxOutputTokens,
     abortSignal,
   });
-  const { unified, raw } = finishReason;
+  const text = content.map((part) => (part.type === 'text' ? part.text : '')).join('');
   const promptTokens = usage.inputTokens.total ?? 0;
   return {
-    text: content.map((part) => (part.type === 'text' ? part.text : '')).join(''),
-    cutOff: unified === 'stop' || !raw || NATURAL_ENDS.includes(raw) ? undefined : raw,
+    text,
+    earlyEnd: earlyEndOf(finishReason.unified, finishReason.raw, text),
     promptTokens,
     input_tokens: promptTokens,
     output_tokens: usage.outputTokens.total ?? 0,
   };
 }
 
-/** Anthropic's protocol requires `max_tokens`, so only OpenAI's has a choice. */
-export function connect(
-  { protocol, model, url: baseURL, apiKey }: Omit<ModelSettings, 'dailyTokens'>,
-  tokenLimit: RequestOptions['tokenLimit'],
-): ReturnType<typeof wrapLanguageModel> {
-  if (protocol === 'anthropic') return createAnthropic({ baseURL, apiKey, fetch: directFetch })(model);
-  return createOpenAICompatible({
-    name: 'judge',
-    baseURL,
-    apiKey,
-    fetch: directFetch,
-    supportsStructuredOutputs: true,
-    transformRequestBody: ({ max_tokens, ...body }) => (tokenLimit ? { ...body, [tokenLimit]: max_tokens } : body),
-  })(model);
+/** Why a reply cannot be used, if the model refused or did not finish. `raw` is the server's own word for `reason`. */
+export function earlyEndOf(reason: FinishReason, raw: string | undefined, text: string): string | undefined {
+  if (reason === 'stop' || reason === 'tool-calls') return undefined;
+  if (reason === 'content-filter') return `it refused to answer${text.trim() && `: "${excerpt(text, 200)}"`}`;
+  return `its reply was cut off (${raw}); if this repeats, use a model that thinks less, or a larger context`;
 }
 
 /** The SDK gives only the status text for an error that is not in the protocol's shape. */
@@ -159,8 +148,10 @@ export function isContextOverflow(message: string): boolean {
   return CONTEXT_OVERFLOW.test(message);
 }
 
-/** What to change after a rejected request. Each change gives up an option, so the retries always end. */
+/** What to change after a rejected request. No change is ever undone, so the retries always end. */
 export function fallbackFor(sent: RequestOptions, status: number, message: string): Fallback | undefined {
+  const provider = sent.provider === 'compatible' && providerOfError(message);
+  if (provider) return { change: { provider }, remember: true };
   const isBadRequest = status === 400 || status === 422;
   // Some servers answer 500 to a request that fails their validation.
   if (!isBadRequest && status !== 500) return undefined;

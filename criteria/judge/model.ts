@@ -40,7 +40,8 @@ export function modelJudge(settings: ModelSettings): Judge {
       const { promptTokens, input_tokens, output_tokens } = await chat(padded, signal, SHORTEST_REPLY_TOKENS);
       usage.input_tokens += input_tokens;
       usage.output_tokens += output_tokens;
-      if (promptTokens < tokens + PADDING_WORDS * MIN_TOKENS_PER_WORD) return false;
+      // Over the Responses API, a reply that is cut off may come with no count.
+      if (promptTokens > 0 && promptTokens < tokens + PADDING_WORDS * MIN_TOKENS_PER_WORD) return false;
     } catch (error) {
       // A server that refuses a long prompt drops nothing.
       if (!(error instanceof PromptTooLong)) throw error;
@@ -51,7 +52,7 @@ export function modelJudge(settings: ModelSettings): Judge {
 
   async function rule(input: JudgeInput, signal: AbortSignal): Promise<JudgeAnswer> {
     const prompt = promptFor(input);
-    const { text, cutOff, promptTokens, ...usage } = await chat(prompt, signal);
+    const { text, earlyEnd, promptTokens, ...usage } = await chat(prompt, signal);
     const ruling = (verdict: JudgeAnswer['verdict'], reasons: string[]): JudgeAnswer => ({
       verdict,
       reasons: reasons.slice(0, 10).map((reason) => excerpt(reason, 1000)),
@@ -63,10 +64,7 @@ export function modelJudge(settings: ModelSettings): Judge {
       const cause = `the prompt did not fit, and the server read only ${promptTokens} tokens of it; ${MORE_CONTEXT}`;
       return { ...unreadable(cause), lasting: true };
     }
-    if (cutOff)
-      return unreadable(
-        `its reply was cut off (${cutOff}); if this repeats, use a model that thinks less, or a larger context`,
-      );
+    if (earlyEnd) return unreadable(earlyEnd);
     if (text.trim() === '') return unreadable(`its reply was empty; ${OTHER_MODEL}`);
     const reply = finalReply(text);
     if (!reply) return unreadable(`its reply holds no final verdict: "${excerpt(text, 200)}"; ${OTHER_MODEL}`);

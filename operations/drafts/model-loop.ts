@@ -1,26 +1,18 @@
 // Lets a model use the drafting tools until it hands in a draft that no cheat passes, or reaches a limit.
-import { APICallError, generateText, type ModelMessage, RetryError, type Tool, type ToolSet, tool } from 'ai';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { jsonSchema, type ModelMessage, type Schema, type Tool, type ToolSet, tool, zodSchema } from 'ai';
 import { z } from 'zod';
 import { type Draft, INSPECTIONS, type Inspection } from '../../core/contract/drafts.ts';
-import { messageOf, refuse } from '../../core/errors.ts';
-import { excerpt, withoutSecret } from '../../core/text.ts';
-import {
-  causeOf,
-  connect,
-  fallbackFor,
-  isContextOverflow,
-  PREFERRED_OPTIONS,
-  type RequestOptions,
-} from '../../criteria/judge/chat.ts';
+import { toolSchemaOf } from '../../core/contract/tool-schema.ts';
+import { excerpt } from '../../core/text.ts';
+import { earlyEndOf, preferredOptions, type RequestOptions } from '../../criteria/judge/chat.ts';
 import { withoutCredentials } from '../../runtime/masking.ts';
 import type { DraftSettings } from '../../runtime/models.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { Call } from '../commands/idempotency.ts';
 import { inspect } from './inspections.ts';
+import { takeStep } from './model-step.ts';
 import { ANSWER_WITH_TOOL, type Assignment, describeTask, instructionsFor } from './prompt.ts';
-
-const MAX_OUTPUT_TOKENS = 8192;
-const STEP_TIMEOUT_MS = 240_000;
 
 /** The model chooses no agent, folder, runner or set-up: those stay the author's. */
 const proposal = z.object({
@@ -57,12 +49,12 @@ export async function runModelLoop(
     ...inspectionTools(services, assignment),
     probe_task: tool({
       description: 'Validate a task, and try to cheat its criteria. Changes nothing.',
-      inputSchema: proposal,
+      inputSchema: inputOf(proposal),
       execute: async (input) => feedback(await review(input)),
     }),
     submit_draft: tool({
       description: 'Hand in the draft. It is turned back if it is invalid or a cheat passes.',
-      inputSchema: proposal,
+      inputSchema: inputOf(proposal),
       async execute(input) {
         const reviewed = await review(input);
         const accepted = !reviewed.cheats.some(({ passes }) => passes);
@@ -73,7 +65,9 @@ export async function runModelLoop(
     }),
     cannot_tell: tool({
       description: 'Give up, since the tools do not show what the right outcome is.',
-      inputSchema: z.object({ reason: z.string().describe('What is missing, or what the author has to decide.') }),
+      inputSchema: inputOf(
+        z.object({ reason: z.string().describe('What is missing, or what the author has to decide.') }),
+      ),
       execute({ reason }) {
         ending = { cannotTell: reason };
         return {};
@@ -81,31 +75,55 @@ export async function runModelLoop(
     }),
   };
 
-  const system = instructionsFor(services.criteria, assignment, ANSWER_WITH_TOOL);
-  const messages: ModelMessage[] = [{ role: 'user', content: describeTask(assignment) }];
-  const options: RequestOptions = { ...PREFERRED_OPTIONS, format: null };
+  const system = withoutCredentials(instructionsFor(services.criteria, assignment, ANSWER_WITH_TOOL));
+  const messages: ModelMessage[] = [{ role: 'user', content: withoutCredentials(describeTask(assignment)) }];
+  const options: RequestOptions = { ...preferredOptions(settings), format: null };
   const usage = { steps: 0, tokens: 0 };
-  let limit: string | undefined;
-  while (!ending && !limit) {
-    // Each step costs tokens, so none is taken for a caller who has left.
+  // Each request costs tokens, so none is sent for a caller who has left.
+  const requireCaller = async (): Promise<void> => {
     hungUp?.throwIfAborted();
     await reauthenticate?.();
-    const step = await takeStep(settings, options, { ...withoutCredentials({ system, messages }), tools });
-    if (step) {
-      messages.push(...step.response.messages);
-      if (step.toolCalls.length === 0) messages.push({ role: 'user', content: ANSWER_WITH_TOOL });
-      usage.steps += 1;
-      // A server that reports no usage must not lift the limit.
-      usage.tokens += step.usage.totalTokens || Math.ceil((system.length + JSON.stringify(messages).length) / 4);
-    }
-    if (!step) limit = "the model's context size";
-    else if (usage.steps >= settings.maxSteps) limit = `${settings.maxSteps} steps (COUNTERSIGN_DRAFT_MAX_STEPS)`;
-    else if (usage.tokens >= settings.maxTokens) limit = `${settings.maxTokens} tokens (COUNTERSIGN_DRAFT_MAX_TOKENS)`;
+  };
+  const wait = (ms: number): Promise<void> =>
+    sleep(ms, undefined, { signal: hungUp }).then(requireCaller, requireCaller);
+  let wasReminded = false;
+
+  /** Takes a step, and says why no other may follow, if that is so. */
+  async function advance(): Promise<string | undefined> {
+    await requireCaller();
+    const step = await takeStep(settings, options, { system, messages, tools }, wait);
+    if (!step) return 'it reached its context size';
+    // The model's own messages go back unmasked: a signature in them may look like a credential.
+    messages.push(...step.response.messages.map((sent) => (sent.role === 'tool' ? withoutCredentials(sent) : sent)));
+    usage.steps += 1;
+    // A server that reports no usage must not lift the limit.
+    usage.tokens += step.usage.totalTokens || Math.ceil((system.length + JSON.stringify(messages).length) / 4);
+
+    const earlyEnd = earlyEndOf(step.finishReason, step.rawFinishReason, step.text);
+    if (earlyEnd) return earlyEnd;
+    // Most models refuse in plain text, and one that cannot call tools has nothing else.
+    const isPlainText = step.toolCalls.length === 0;
+    if (isPlainText && wasReminded)
+      return `it called no tool, even when reminded, and said "${excerpt(step.text, 200)}"`;
+    if (isPlainText) messages.push({ role: 'user', content: ANSWER_WITH_TOOL });
+    wasReminded = isPlainText;
+    if (usage.steps >= settings.maxSteps) return `it reached ${settings.maxSteps} steps (COUNTERSIGN_DRAFT_MAX_STEPS)`;
+    if (usage.tokens >= settings.maxTokens)
+      return `it reached ${settings.maxTokens} tokens (COUNTERSIGN_DRAFT_MAX_TOKENS)`;
+    return undefined;
   }
-  const atLimit = lastSubmitted
-    ? { reviewed: lastSubmitted }
-    : { cannotTell: `The model handed in no valid draft within ${limit}.` };
-  return { ...(ending ?? atLimit), usage };
+
+  let cause: string | undefined;
+  while (!ending && !cause) cause = await advance();
+  if (ending) return { ...ending, usage };
+  if (!lastSubmitted) return { cannotTell: `The model handed in no valid draft: ${cause}.`, usage };
+  const warnings = [...lastSubmitted.warnings, `The model did not finish this draft: ${cause}.`];
+  return { reviewed: { ...lastSubmitted, warnings }, usage };
+}
+
+/** The SDK's own conversion forbids unlisted fields, which would leave a criterion only its `type`. */
+function inputOf<Input>(input: z.ZodType<Input>): Schema<Input> {
+  return jsonSchema(toolSchemaOf(input), { validate: zodSchema(input).validate });
 }
 
 function inspectionTools(services: Services, { workspace, runner }: Place): ToolSet {
@@ -114,42 +132,7 @@ function inspectionTools(services: Services, { workspace, runner }: Place): Tool
     const execute = async (given: object): Promise<object> => ({
       untrusted_data: await inspect(services, name as Inspection, { ...given, workspace, runner }),
     });
-    return [name, tool({ description, inputSchema: z.object(shape), execute })];
+    return [name, tool({ description, inputSchema: inputOf(z.object(shape)), execute })];
   });
   return Object.fromEntries(entries);
-}
-
-/** One reply, with its tools run. Drops the options that the server refuses. Undefined if the context is full. */
-async function takeStep(
-  settings: DraftSettings,
-  options: RequestOptions,
-  request: { system: string; messages: ModelMessage[]; tools: ToolSet },
-): Promise<Awaited<ReturnType<typeof generateText<ToolSet>>> | undefined> {
-  const timeout = new AbortController();
-  const timer = setTimeout(() => timeout.abort(new Error('it took over four minutes')), STEP_TIMEOUT_MS);
-  try {
-    return await generateText({
-      ...request,
-      model: connect(settings, options.tokenLimit),
-      temperature: options.temperature ?? undefined,
-      maxOutputTokens: MAX_OUTPUT_TOKENS,
-      abortSignal: timeout.signal,
-      // The timeout is for the model. A probe may run tests for much longer.
-      experimental_onToolCallStart: () => clearTimeout(timer),
-    });
-  } catch (thrown) {
-    const error = RetryError.isInstance(thrown) ? thrown.lastError : thrown;
-    const status = APICallError.isInstance(error) ? error.statusCode : undefined;
-    const cause = APICallError.isInstance(error) ? causeOf(error) : messageOf(error);
-    const fallback = fallbackFor(options, status ?? 0, cause);
-    if (fallback) return takeStep(settings, Object.assign(options, fallback.change), request);
-    if (isContextOverflow(cause)) return undefined;
-    const what = status ? `answered ${status}` : 'did not answer';
-    return refuse(
-      'unavailable',
-      `The model ${settings.model} ${what}: ${excerpt(withoutSecret(cause, settings.apiKey), 300)}`,
-    );
-  } finally {
-    clearTimeout(timer);
-  }
 }

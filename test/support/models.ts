@@ -5,15 +5,19 @@ import { afterAll } from 'vitest';
 import { unique } from './product.ts';
 
 /**
- * Stands in for a model's server on loopback, in OpenAI's protocol and in Anthropic's. No model runs: `answer` is given
- * the request, and returns `{text, cut}`, `{calls: [[tool, input]]}`, `{vectors}`, `{status, headers, error}`, or null to hang. In OpenAI's protocol
- * a reply may also set `message`, `finish` and `promptTokens`.
+ * Stands in for a model's server on loopback, in OpenAI's two protocols and in Anthropic's. No model runs: `answer` is
+ * given the request, and returns `{text, cut, refused}`, `{calls: [[tool, input]]}`, `{vectors}`, `{status, headers, error}`,
+ * or null to hang. For Chat Completions a reply may also set `message`, `finish` and `promptTokens`, and for Responses
+ * `thought`, the encrypted reasoning.
  */
 export async function startModelServer() {
   const models = { requests: [], answer: () => ({ status: 500 }), url: '' };
   const server = createServer(async (incoming, response) => {
     const body = await json(incoming);
-    const texts = [body.system ?? [], (body.messages ?? []).map(({ content }) => content)]
+    const texts = [
+      body.system ?? [],
+      (body.messages ?? (incoming.url === '/v1/responses' ? body.input : [])).map(({ content }) => content),
+    ]
       .flat(2)
       .map((part) => part?.text ?? part);
     const [system = '', prompt = ''] = texts;
@@ -49,14 +53,37 @@ const refusal = (headers) => ({
 
 const REPLIES = {
   '/v1/chat/completions': (
-    { text, cut, calls, message = toolCalls(calls), finish = cut ? 'length' : 'stop', promptTokens = 120 },
+    { text, cut, refused, calls, message = toolCalls(calls), finish = cut ? 'length' : 'stop', promptTokens = 120 },
     { model },
   ) => ({
     model,
-    choices: [{ index: 0, message: { role: 'assistant', content: text, ...message }, finish_reason: finish }],
+    choices: [
+      {
+        index: 0,
+        message: { role: 'assistant', [refused ? 'refusal' : 'content']: text, ...message },
+        finish_reason: finish,
+      },
+    ],
     usage: { prompt_tokens: promptTokens, completion_tokens: 30 },
   }),
-  '/v1/messages': ({ text, cut, calls }, { model, tools }) => {
+  '/v1/responses': ({ text, cut, refused, calls, thought }, { model }) => {
+    const content = [refused ? { type: 'refusal', refusal: text } : { type: 'output_text', text, annotations: [] }];
+    const said = toolCalls(calls)?.tool_calls.map((call) => ({
+      type: 'function_call',
+      id: unique('fc'),
+      call_id: call.id,
+      ...call.function,
+    })) ?? [{ type: 'message', role: 'assistant', id: unique('msg'), content }];
+    const reasoning = thought ? [{ type: 'reasoning', id: unique('rs'), summary: [], encrypted_content: thought }] : [];
+    return {
+      model,
+      created_at: 1_800_000_000,
+      output: [...reasoning, ...said],
+      incomplete_details: cut ? { reason: 'max_output_tokens' } : null,
+      usage: { input_tokens: 120, output_tokens: 30 },
+    };
+  },
+  '/v1/messages': ({ text, cut, refused, calls }, { model, tools }) => {
     const input = tools && parsed(text);
     const uses = (input ? [[tools[0].name, input]] : calls)?.map(([name, input]) => ({
       type: 'tool_use',
@@ -68,14 +95,14 @@ const REPLIES = {
       type: 'message',
       model,
       content: uses ?? [{ type: 'text', text }],
-      stop_reason: cut ? 'max_tokens' : uses ? 'tool_use' : 'end_turn',
+      stop_reason: cut ? 'max_tokens' : refused ? 'refusal' : uses ? 'tool_use' : 'end_turn',
       usage: { input_tokens: 120, output_tokens: 30 },
     };
   },
   '/v1/embeddings': ({ vectors }) => ({ data: vectors.map((embedding, index) => ({ index, embedding })) }),
 };
 
-function toolCalls(calls) {
+export function toolCalls(calls) {
   const toCall = ([name, input]) => ({
     id: unique('call'),
     type: 'function',

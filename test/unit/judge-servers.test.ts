@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { modelJudge } from '../../criteria/judge/model.ts';
 import { refuses, rules, startModelServer } from '../support/models.ts';
+import { PROVIDERS } from '../support/providers.ts';
 
 const models = await startModelServer();
 const MATTER = { rubric: 'Is it good?', task: 'Do it', result: 'Done.', evidence: [] };
@@ -91,6 +92,27 @@ describe('what a server refuses', () => {
 
   test.each([429, 500])('a plain %i is an outage, and changes no option', async (status) => {
     await expect(open(() => ({ status }))()).rejects.toMatchObject({ isRetryable: true });
+    expect(sent()).toHaveLength(1);
+  });
+});
+
+describe('providers', () => {
+  test.each(Object.keys(PROVIDERS))('%s gives a verdict', async (name) => {
+    expect((await open(PROVIDERS[name].serve(rules('pass')))()).verdict).toBe('pass');
+  });
+
+  test('a model that has only the Responses API is asked there from then on, and nothing is stored', async () => {
+    const error = refuses('This model is only supported in v1/responses and not in v1/chat/completions.', 404);
+    const rule = open((request) => (request.path === '/v1/responses' ? rules('pass')(request) : error));
+    expect([(await rule()).verdict, (await rule()).verdict]).toEqual(['pass', 'pass']);
+    expect(sent()).toMatchObject([
+      { store: false, max_output_tokens: 4096, text: { format: { type: 'json_schema' } } },
+    ]);
+  });
+
+  test('a refusal is reported as one, and not asked again', async () => {
+    const ruling = await open(() => ({ text: 'I cannot help.', refused: true }))();
+    expect(ruling).toMatchObject({ verdict: 'unreadable', reasons: ['it refused to answer: "I cannot help."'] });
     expect(sent()).toHaveLength(1);
   });
 });
@@ -206,6 +228,15 @@ describe('a prompt that the server cuts', () => {
       expect(await ruled(8000)).toEqual(['pass', 2]);
       expect(await ruled(7000)).toEqual(['pass', 1]);
       expect(await ruled(8900)).toEqual(['unreadable', 2]);
+    });
+
+    test('a padded prompt for which the server gives no count shows nothing', async () => {
+      const rule = open((request) =>
+        request.body.max_tokens < 100
+          ? { text: '', cut: true, promptTokens: 0 }
+          : { ...rules('pass')(request), promptTokens: tokensOf(request) },
+      );
+      expect([(await rule(words(8000))).verdict, models.requests.length]).toEqual(['pass', 2]);
     });
 
     test('a server that refuses the padded prompt has read the other whole', async () => {

@@ -13,6 +13,7 @@ import { refuses, startModelServer } from '../../support/models.ts';
 import { importOldRows } from '../../support/old-rows.ts';
 import { passesOf } from '../../support/probe.ts';
 import { refusal, scratchFolder, startProduct } from '../../support/product.ts';
+import { PROVIDERS } from '../../support/providers.ts';
 import { CART, CART_TESTS, createRepository } from '../../support/repository.ts';
 import { counting } from '../../support/source.ts';
 import { changes } from '../../support/tracked-source.ts';
@@ -118,6 +119,7 @@ describe('the model loop', () => {
     script(submits(WEAK));
     const weak = await operator.draft({ text: TEXT });
     expect([weak.usage.steps, passesOf(weak).empty_table]).toEqual([2, true]);
+    expect(weak.warnings.at(-1)).toContain('did not finish this draft: it reached 2 steps');
 
     useSettings({ ...JUDGE, COUNTERSIGN_DRAFT_MAX_TOKENS: '400' });
     script({ calls: [['no_such_tool', {}]] });
@@ -135,6 +137,15 @@ describe('the model loop', () => {
     expect((await operator.draft({ text: TEXT })).task).not.toBeNull();
     script({ status: 401 });
     await refusal(operator.draft({ text: TEXT }), 'unavailable', /answered 401: No, not with Bearer \[the key\]$/);
+  });
+
+  test.each(Object.keys(PROVIDERS))('task draft takes several steps with %s', async (name) => {
+    useSettings({ ...JUDGE, COUNTERSIGN_JUDGE_MODEL: PROVIDERS[name].model });
+    const replies = [{ calls: [['describe_source', {}]] }, submits(WEAK), submits(SOUND)];
+    models.answer = PROVIDERS[name].serve(() => replies.shift());
+    const drafted = await countersign(['task', 'draft', TEXT], { env: await access('ann', 'author'), cwd: marks });
+    expect(drafted.exitCode, drafted.stderr).toBe(0);
+    expect(parse(drafted.stdout)).toMatchObject(SOUND);
   });
 
   test('gives work that has begun no criterion that needs a baseline', async () => {
