@@ -169,6 +169,8 @@ export interface CheckContext extends CheckPermissions {
   query(query: Query): Promise<SourceRows | Finding>;
   /** The real path of the task's workspace, or why there is none. */
   workspace(): Promise<string | Finding>;
+  /** The worker's folder of hidden tests, which may lie inside the workspace. Not open to plug-ins. */
+  hiddenRoot?: string | undefined;
   /** Set if the baseline was taken in another checkout: under `commit: true`, and by `verify`. */
   commit?: CheckedCommit | undefined;
   /**

@@ -1,9 +1,16 @@
-// Recognises the data folders of `dev` and `login`, which no check, command or model may read.
+// Recognises the data folders of `dev` and `login`, which no check, command or model may read, and other files of secrets.
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 
 /** What a data folder holds. `dev --dir .` puts these among the project's own files. */
 const DATA_ENTRY = /^((dev|secrets|credentials)\.json|agents|sessions|postgres(\.log)?|temporal\..*|countersign\.log)$/;
+const SECRET_NAME =
+  /(^|\/)(\.git|\.ssh|\.aws|\.gnupg|\.env(\.(?!example|sample)[^/]*)?|\.envrc|\.npmrc|\.netrc|\.pgpass|\.pypirc|\.git-credentials|credentials(\.json)?|id_(rsa|ecdsa|ed25519)|[^/]*\.(pem|key|p12|pfx))(\/|$)/i;
+
+/** Goes by the name alone. */
+export function mayHoldSecrets(path: string): boolean {
+  return SECRET_NAME.test(path);
+}
 
 /** The data folder of `dev`, under any name. It holds the operator's token and the databases. */
 export function isDataFolder(path: string): boolean {

@@ -105,6 +105,7 @@ export async function runChecks(
     commandEnv: commandEnv && { ...commandEnv, ...variablesOf(placeholders) },
     beganAt: request.began_at,
     cache: { name: 'folders' as const, writes: isBaseline },
+    hiddenRoot: settings.hiddenRoot,
     isLastTry,
     mask,
     keepsEvidence: request.evidence_of !== undefined,

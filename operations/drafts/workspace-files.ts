@@ -5,7 +5,7 @@ import type { Finding } from '../../core/task/criteria.ts';
 import type { WorkspaceRef } from '../../core/task/workspace.ts';
 import { storable } from '../../core/text.ts';
 import { isFinding } from '../../criteria/define.ts';
-import { dataFolderMatcher } from '../../criteria/workspace/data-folders.ts';
+import { dataFolderMatcher, mayHoldSecrets } from '../../criteria/workspace/data-folders.ts';
 import { findFiles, pathMatcher, readStart, withFile } from '../../criteria/workspace/files.ts';
 import { findRepository, git, splitAtNul } from '../../criteria/workspace/git.ts';
 import { findFolder, isWithin, locate, type Roots, realpathIfPresent } from '../../criteria/workspace/workspace.ts';
@@ -14,8 +14,6 @@ export const READ_WORKSPACE_WORKFLOW = 'readWorkspace';
 
 const MAX_LISTED = 500;
 const MAX_READ_BYTES = 32 * 1024;
-const SECRET_NAME =
-  /(^|\/)(\.git|\.ssh|\.aws|\.gnupg|\.env(\.(?!example|sample)[^/]*)?|\.envrc|\.npmrc|\.netrc|\.pgpass|\.pypirc|\.git-credentials|credentials(\.json)?|id_(rsa|ecdsa|ed25519)|[^/]*\.(pem|key|p12|pfx))(\/|$)/i;
 
 export type WorkspaceQuestion = WorkspaceRef & ({ glob: string } | { path: string });
 export type WorkspaceAnswer = InspectionOutput<'list_files'> | InspectionOutput<'read_file'>;
@@ -64,7 +62,7 @@ async function privatePathMatcher(
   return (path) => {
     const whole = join(folder, path);
     return (
-      SECRET_NAME.test(relative(root, whole)) ||
+      mayHoldSecrets(relative(root, whole)) ||
       isInDataFolder(dirname(whole)) ||
       Boolean(hidden && isWithin(hidden, whole))
     );
