@@ -98,7 +98,7 @@ function describeValue(value: unknown, isPrivate: boolean): string {
  * Stops early, and forgives a broken connection, once the text so far `isEnough`. JSON has a `defaultCharset`, so that
  * a <meta> tag in one of its strings is not taken for a declaration.
  */
-async function readPage(
+export async function readPage(
   { headers, body }: Pick<Response, 'headers' | 'body'>,
   defaultCharset: string | undefined,
   isEnough: (page: string) => boolean,
