@@ -9,6 +9,7 @@ export { jsonSchema } from './json-schema/json-schema.ts';
 export { llmEval } from './judge/llm-eval.ts';
 export { junit } from './junit/junit.ts';
 export { proof } from './junit/proof.ts';
+export { references } from './references/references.ts';
 export { settingsUnchanged } from './settings/settings-unchanged.ts';
 export { sqlCount } from './sql/sql-count.ts';
 export { sqlUnchanged } from './sql/sql-unchanged.ts';

@@ -8,7 +8,7 @@ import type { ClaimPeriod } from '../core/task/changes.ts';
 import type { Finding } from '../core/task/criteria.ts';
 import type { FieldKind, Placeholders } from '../core/task/placeholders.ts';
 import type { IfShared } from '../core/task/round.ts';
-import type { DeclaredTraits } from '../core/task/traits.ts';
+import type { DeclaredTraits, Traits } from '../core/task/traits.ts';
 import type { HttpCredentials } from './http/credentials.ts';
 import type { JudgeInput } from './judge/judge.ts';
 import type { CacheUse } from './sandbox/home.ts';
@@ -42,7 +42,10 @@ export interface CriterionDefinition<
   placeholders?: Record<string, FieldKind>;
   /** 30s if left out. */
   defaultTimeout?: string;
-  traits?(criterion: Written<Type, Fields>): DeclaredTraits<NoInfer<keyof Fields & string>>;
+  /** `placeholders` replaces those that the fields have. It is not open to plug-ins. */
+  traits?(
+    criterion: Written<Type, Fields>,
+  ): DeclaredTraits<NoInfer<keyof Fields & string>> & Pick<Traits, 'placeholders'>;
   /** Runs on the server when a task is created or amended. */
   validate?(criterion: Written<Type, Fields>, context: ValidationContext): Problem[] | Promise<Problem[]>;
   /**

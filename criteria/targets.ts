@@ -47,6 +47,8 @@ export interface WantedFile {
   minBytes?: number | undefined;
   contains?: string | undefined;
   schema?: Record<string, unknown>;
+  /** How many real places the file has to cite. */
+  cites?: number;
   /** The file has to be written anew, with any content. */
   fresh?: boolean | undefined;
   /** The file's content has to change, in any way. */

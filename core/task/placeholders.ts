@@ -25,6 +25,8 @@ export const PLACEHOLDER: string = /\{\{\s*([A-Za-z_][^{}]{0,200})\}\}/.source;
 
 const RESERVED = /^(task_id|started_at|date|(params|result)\..+)$/;
 const RESULT = 'result.';
+/** Stands for the result's whole text, for a check that needs it in a checkout or on a runner. No author can write it. */
+export const WHOLE_RESULT = 'result.{}';
 const VARIABLE_NAME = /^(\w+\.)?[\w-]{1,64}$/;
 
 /** The names of everything in `text` that looks like a placeholder. */

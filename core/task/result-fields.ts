@@ -1,6 +1,6 @@
 import { fieldAt, findJson, parseWithLongNumbersAsText } from '../json.ts';
 import { storable } from '../text.ts';
-import { variableName } from './placeholders.ts';
+import { variableName, WHOLE_RESULT } from './placeholders.ts';
 
 const MAX_VALUE_LENGTH = 4000;
 /** Fields that no criterion names are limited: they go into a command's environment, and to a runner through the history. */
@@ -16,6 +16,15 @@ export interface ResultFields {
 
 /** Reads the fields in `wanted`, and for commands the other top-level ones. */
 export function readResultFields(result: string, wanted: string[]): ResultFields {
+  const whole = wanted.find((name) => `result.${name}` === WHOLE_RESULT);
+  const { values, faults } = readJsonFields(
+    result,
+    wanted.filter((name) => name !== whole),
+  );
+  return { values: whole ? { ...values, [whole]: result } : values, faults };
+}
+
+function readJsonFields(result: string, wanted: string[]): ResultFields {
   const found = findJson(result);
   const json = 'json' in found && parseWithLongNumbersAsText(found.json);
   if (typeof json !== 'object' || json === null || Array.isArray(json)) {

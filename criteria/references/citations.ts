@@ -8,6 +8,8 @@ const PLACE = /^([^:]+?)(?::L?|#L)(\d+(?:[:C]\d+)?(?:(?:[-–]|, ?)L?\d+(?:[:C]\
 const COMMIT_ID = /^([\da-f]{40}|[\da-f]{64})$/i;
 const MAX_PLACE_LENGTH = 1000;
 const NO_SOURCE = /^(mailto|tel|sms|data|javascript):|^$/i;
+/** GitHub shows such a block quote as a note of the author's own. */
+const ALERT = /^\s*\[![A-Z]+\]/;
 const FILE_NAME =
   /(^|\/)((Make|Docker|Gem|Jenkins|Proc)file|LICENSE|README)$|\.([cm]?[jt]sx?|pyi?|go|rs|java|kts?|scala|rb|php|[ch](pp)?|cc|cs|swift|exs?|lua|dart|vue|svelte|(ba)?sh|ps1|sql|mdx?|rst|txt|log|[ct]sv|json[cl]?|ya?ml|toml|xml|ini|cfg|conf|env|lock|html?|s?css|tf|proto|gradle|properties)$/i;
 const HOST_NAME =
@@ -48,6 +50,8 @@ export type Citation = Target & {
   line: number | undefined;
   /** The references of a paragraph share the quote that follows it. */
   quote?: Quote;
+  /** The quote that has this reference in it. */
+  partOf?: Quote | undefined;
   /** It is the text of a link, so the two are one reference. */
   isLabel?: boolean;
 };
@@ -55,36 +59,40 @@ export type Citation = Target & {
 export function readCitations(text: string): Citation[] {
   const { tokens, source, definitions } = parse(text);
   const citations: Citation[] = [];
-  let [line, depth] = [1, 0];
+  let line = 1;
   /** The paragraph or heading that has just ended. */
   let lead: ReturnType<typeof readInline> | undefined;
-  for (let index = 0; index < tokens.length; index++) {
-    const token = tokens[index] as Token;
+  /** The block quotes that are open. */
+  const around: (Quote | undefined)[] = [];
+  for (const [index, token] of tokens.entries()) {
     if (token.map) line = token.map[0] + 1;
     if (token.type === 'inline') {
       lead = readInline(token, line);
-      for (const citation of lead.found) citations.push(citation);
+      for (const citation of lead.found) citations.push(Object.assign(citation, { partOf: around.find(Boolean) }));
       continue;
     }
-    if (token.type === 'blockquote_close') depth--;
+    if (token.type === 'blockquote_close') around.pop();
     if (token.nesting === -1 && token.type !== 'table_close') continue;
     const { found = [], isRightAfter = false } = lead ?? {};
     lead = undefined;
-    let quote: Quote | undefined;
-    if (token.type === 'fence' || token.type === 'code_block') {
-      quote = { forms: [token.content], isProse: false, isRightAfter };
-    } else if (token.type === 'blockquote_open') {
-      depth++;
-      if (!found.some(isSurelyMeant) || /^\[!\w+\]/.test(tokens[index + 2]?.content ?? '')) continue;
-      // The links in a quote are those of its source, so they are passed over.
-      const start = index;
-      while (tokens[index]?.type !== 'blockquote_close' || tokens[index]?.level !== token.level) index++;
-      const markers = new RegExp(`^(\\s*>){1,${depth--}}`);
-      const written = source.slice(...(token.map ?? [])).map((row) => row.replace(markers, ''));
-      quote = { forms: [written.join('\n'), shownText(tokens.slice(start, index))], isProse: true, isRightAfter };
-    }
+    const isProse = token.type === 'blockquote_open';
+    const isCode = token.type === 'fence' || token.type === 'code_block';
+    const forms = isCode ? [token.content] : isProse && found.length > 0 && blockQuoteAt(index, around.length + 1);
+    const quote = forms ? { forms, isProse, isRightAfter } : undefined;
     if (quote) for (const citation of found) citation.quote = quote;
+    if (isProse) around.push(quote);
   }
+
+  function blockQuoteAt(start: number, depth: number): string[] | undefined {
+    const { map, level } = tokens[start] as Token;
+    let end = start + 1;
+    while ((tokens[end]?.level ?? level) > level) end++;
+    const markers = new RegExp(`^(\\s*>){1,${depth}}`);
+    const written = source.slice(...(map ?? [])).map((row) => row.replace(markers, ''));
+    const shown = shownText(tokens.slice(start, end));
+    return ALERT.test(shown) ? undefined : [written.join('\n'), shown];
+  }
+
   // A list of sources may define links that the text never uses.
   const used = new Set(tokens.flatMap(({ children }) => children?.map(addressOf) ?? []));
   return [...citations, ...definitions.filter((href) => !used.has(href)).flatMap((href) => fromLink(href, undefined))];
@@ -112,6 +120,14 @@ export function anchorKey(text: string): string {
     .normalize('NFKD')
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]/gu, '');
+}
+
+/** Roughly what a browser shows. Only the tags of blocks part words. */
+export function shownHtml(html: string): string {
+  const text = html
+    .replace(/<\/?(?:a|b|i|em|strong|code|span|sup|sub|mark|abbr)\b[^<>]*>/gi, '')
+    .replace(/<[^<>]*>/g, ' ');
+  return text.replace(/&#?\w+;/g, markdown.utils.unescapeAll);
 }
 
 /** A result is JSON if a criterion reads its fields. The references are then in its strings. */

@@ -6,7 +6,7 @@ import type { Finding } from '../../core/task/criteria.ts';
 import { type CheckContext, isFinding } from '../define.ts';
 import { checkoutHolding } from '../workspace/checkouts.ts';
 import { isDataEntry } from '../workspace/data-folders.ts';
-import { findFiles, withFile } from '../workspace/files.ts';
+import { matchGlobs, withFile } from '../workspace/files.ts';
 import { isWithin, realpathIfPresent } from '../workspace/workspace.ts';
 import type { FileTarget } from './citations.ts';
 
@@ -57,8 +57,8 @@ export async function openCitedFiles(context: FilesContext): Promise<CitedFiles 
   }
 
   async function findByEnd(end: string): Promise<CitedFile[]> {
-    listing ??= findFiles(folder, ['**'], context.signal);
-    return findAll((await listing).filter((path) => path.endsWith(`/${end}`)));
+    listing ??= matchGlobs(folder, ['**'], { signal: context.signal });
+    return findAll((await listing).filter((path) => path.endsWith(`/${end}`)).sort());
   }
 
   return {

@@ -37,11 +37,12 @@ The main types:
 - files_unchanged {paths, allow_added?} and files_changed {only?, must?} take globs.
 - settings_unchanged {paths?}, only in a task with commit: true, asks a person about a change to dependencies, CI or the settings of tests and linters. Leave it out if the task is to change those.
 - file_exists {path | glob, contains?, min_bytes?, fresh?} and json_schema {schema, path?}
+- references {path?, min?}: the files, lines, commits, links and quotes that a Markdown file (without path, the result) cites are real, and there are at least min (1). Use it for any report, audit, review or answer that rests on sources. It does not show that they bear the text out, so add an llm_eval for the conclusions, and compare each number that matters with a query or a command: "select count(*) - {{result.NAME}}::int from …" with min: 0 and max: 0, or $COUNTERSIGN_RESULT_NAME. Say in the description what each NAME means.
 - http {url, ...}
 - llm_eval {prompt, evidence: {files?, queries?}} asks a judge, and human_review an operator. Use them only for what nothing else can check.
 Give each criterion a short "name" that says what holds when it passes.`;
 
-const WORK_HAS_BEGUN = `The work has begun or is over, so there is no baseline: sql_changes, sql_unchanged, junit, files_unchanged, files_changed, settings_unchanged, allow_failing_before, delta and fresh cannot be used. Check the state that the task should have led to, with sql_count, file_exists, command or http. What you see now may be that outcome, or a wrong one: take the criteria from the task's words, not from what is there.`;
+const WORK_HAS_BEGUN = `The work has begun or is over, so there is no baseline: sql_changes, sql_unchanged, junit, files_unchanged, files_changed, settings_unchanged, allow_failing_before, delta and fresh cannot be used. Check the state that the task should have led to, with sql_count, file_exists, references, command or http. What you see now may be that outcome, or a wrong one: take the criteria from the task's words, not from what is there.`;
 
 export const ANSWER_WITH_TOOL =
   'When the probe finds nothing more, call submit_draft. If you cannot tell, call cannot_tell. Do not answer in plain text.';

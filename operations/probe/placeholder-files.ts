@@ -6,6 +6,7 @@ import type { Remedy } from '../../core/task/trials.ts';
 import { excerpt } from '../../core/text.ts';
 import { commandsIn } from '../../criteria/command/shell-script.ts';
 import { isFinding } from '../../criteria/define.ts';
+import { openCitedFiles } from '../../criteria/references/cited-files.ts';
 import type { RunCommand, WantedFile } from '../../criteria/targets.ts';
 import { findFiles, matchGlobs, withFile } from '../../criteria/workspace/files.ts';
 import type { Edit } from './copy.ts';
@@ -21,7 +22,11 @@ export async function placeholdersFor(wanted: WantedFile[], folder: string, sign
     byPath.set(path, [...(byPath.get(path) ?? []), file]);
   }
   const edits = [...byPath].map(async ([path, demands]): Promise<Edit> => {
-    if (demands.some(({ mustDiffer }) => !mustDiffer)) return { path, content: await contentFor(demands) };
+    if (demands.some(({ mustDiffer }) => !mustDiffer)) {
+      const cites = Math.max(...demands.map(({ cites = 0 }) => cites));
+      const links = cites > 0 ? await linksToLines(cites, [...byPath.keys()], folder, signal) : '';
+      return { path, content: links + (await contentFor(demands)) };
+    }
     return { path, content: Buffer.concat([(await readWhole(folder, path)) ?? Buffer.of(), Buffer.from('\n')]) };
   });
   return Promise.all(edits);
@@ -80,6 +85,20 @@ export function demandDatedName({ pattern, written = pattern, isGlob }: WantedFi
       '"fresh" shows only that a file has changed. Ask for something that the old file lacks, such as a name with the date',
     add: [{ name: excerpt(`${name} is dated`, 200), type: 'file_exists', [isGlob ? 'glob' : 'path']: dated }],
   };
+}
+
+/** Any real lines will do for a criterion that does not ask what they say. */
+async function linksToLines(wanted: number, replaced: string[], folder: string, signal: AbortSignal): Promise<string> {
+  const files = await openCitedFiles({ workspace: async () => folder, signal });
+  const links: string[] = [];
+  for (const path of await findFiles(folder, ['**'], signal)) {
+    if (isFinding(files) || replaced.includes(path)) continue;
+    const lines = (await files.readLines({ path, isFolder: false })) ?? [];
+    const address = path.split('/').map(encodeURIComponent).join('/');
+    links.push(...lines.slice(0, wanted - links.length).map((_, index) => `[x](</${address}#L${index + 1}>)\n`));
+    if (links.length === wanted) return `${links.join('')}\n`;
+  }
+  throw new Error('the workspace has too few lines for a placeholder to cite');
 }
 
 async function contentFor(demands: WantedFile[]): Promise<string> {

@@ -4,7 +4,7 @@ import { withDefaults } from '../../core/contract/task-fields.ts';
 import { workflowId } from '../../core/names.ts';
 import { testerView } from '../../core/task/acceptance.ts';
 import { expectationOf, needsWorkspace, withoutTraits } from '../../core/task/criteria.ts';
-import { namesUsedBy } from '../../core/task/placeholders.ts';
+import { namesUsedBy, WHOLE_RESULT } from '../../core/task/placeholders.ts';
 import { openQuestions } from '../../core/task/questions.ts';
 import { isFinal } from '../../core/task/states.ts';
 import {
@@ -69,7 +69,7 @@ function viewOf({ settings }: Services, task: Task, { amenders, regressed }: Mar
     criteria: task.criteria.map(withoutTraits),
     expectations: task.criteria.map(expectationOf),
     date: task.date,
-    placeholders: namesUsedBy(task.criteria),
+    placeholders: namesUsedBy(task.criteria).filter((name) => name !== WHOLE_RESULT),
     criteria_revision: task.criteria_revision,
     waiting_for: task.waiting_for,
     waits: waitOf(task),

@@ -33,6 +33,12 @@ test.each([
     [UNLABELLED],
   ],
   [
+    "the result's references",
+    sibling('7', 'Review the logs, Monday', { type: 'references' }),
+    task('8', 'Review the logs (12 March)'),
+    [{ type: 'references' }],
+  ],
+  [
     'an id in a path',
     sibling('105', 'Write report 105', file('report-105.md', { name: 'report 105' })),
     task('3', 'Write report 3'),

@@ -9,6 +9,7 @@ import {
   usesStartTime,
   withoutTraits,
 } from '../../../core/task/criteria.ts';
+import { WHOLE_RESULT } from '../../../core/task/placeholders.ts';
 import { awaitsFirstClaim, type Task } from '../../../core/task/task.ts';
 import type { StoredCriterion } from '../../../core/task/traits.ts';
 import { listSome } from '../../../core/text.ts';
@@ -81,13 +82,20 @@ function cannotFail(criterion: StoredCriterion): boolean {
 }
 
 /**
- * Whether the criterion can tell this task's work from its siblings': it has a value of the task in it, measures a
- * change since the claim, or asks that nothing is left to do. A fixed file or URL is there for every task once one made it.
+ * Whether the criterion can tell this task's work from its siblings': it has a value of the task in it, follows the
+ * result's references, measures a change since the claim, or asks that nothing is left to do. A fixed file or URL is there
+ * for every task once one made it.
  */
 export function showsOwnWork(registry: Registry, criterion: StoredCriterion): boolean {
   if (!checksRealState(criterion) || isGuard(criterion)) return false;
   const hasValueOfTask = textsOf(declarationOf(registry, criterion), criterion).flatMap(namesNeeded).length > 0;
-  return hasValueOfTask || (needsBaseline(criterion) && !runsCommand(criterion)) || asksForNothingLeft(criterion);
+  const readsResult = criterion.traits.placeholders?.includes(WHOLE_RESULT);
+  return (
+    hasValueOfTask ||
+    readsResult ||
+    (needsBaseline(criterion) && !runsCommand(criterion)) ||
+    asksForNothingLeft(criterion)
+  );
 }
 
 function asksForNothingLeft({ type, max, delta }: Criterion): boolean {

@@ -6,15 +6,15 @@ import { startProduct, unique } from '../../support/product.ts';
 import { documented } from '../../support/psql.ts';
 
 const { operator, ada, db, env, workspace } = await startProduct();
-const recipes = ['load-orders', 'fix-rounding', 'outage-report'].map((id) => ({
+const recipes = ['load-orders', 'fix-rounding', 'cart-audit'].map((id) => ({
   ...parse(documented('writing-criteria', `id: ${id}`)),
   id: unique('recipe'),
 }));
 
 await db.query(`
-  create table orders (id serial primary key, shop_id int, total numeric); insert into orders values (default, 1, 10);
-  create table customers (id int primary key, name text, last_order_at timestamptz); insert into customers values (1);
-  create table outages (started_at timestamptz, minutes integer, cause text)`);
+  create table orders (id serial primary key, shop_id int, total numeric, charged numeric);
+  insert into orders values (default, 1, 10);
+  create table customers (id int primary key, name text, last_order_at timestamptz); insert into customers values (1)`);
 await track(env.DATABASE_URL, { tables: ['orders', 'customers'] });
 
 test('the three recipes are accepted, with no warning but that there is no judge', async () => {
