@@ -174,6 +174,8 @@ export interface CheckContext extends CheckPermissions {
   workspace(): Promise<string | Finding>;
   /** The worker's folder of hidden tests, which may lie inside the workspace. Not open to plug-ins. */
   hiddenRoot?: string | undefined;
+  /** Turns an agent's absolute path into the worker's, which differs in a container. Not open to plug-ins. */
+  toWorkerPath?(path: string): string | undefined;
   /** Set if the baseline was taken in another checkout: under `commit: true`, and by `verify`. */
   commit?: CheckedCommit | undefined;
   /**

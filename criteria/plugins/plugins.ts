@@ -157,7 +157,7 @@ function isolated(file: string, definition: CriterionDefinition): CriterionDefin
         inThread({ method: 'validate', criterion }, context, VALIDATION_TIMEOUT_MS)
           .then((problems) => parse(problemsSchema, problems))
           .catch((error) => [{ warning: `it could not be validated, since ${fault(error)}` }])),
-    check: (criterion, { sandbox, mask, checkout, hiddenRoot, ...context }, before) =>
+    check: (criterion, { sandbox, mask, checkout, hiddenRoot, toWorkerPath, ...context }, before) =>
       orError(inThread({ method: 'check', criterion, before }, context, context.timeoutMs), resultSchema),
     askJudge:
       askJudge &&

@@ -79,7 +79,9 @@ export function readCitations(text: string): Citation[] {
     const isCode = token.type === 'fence' || token.type === 'code_block';
     const forms = isCode ? [token.content] : isProse && found.length > 0 && blockQuoteAt(index, around.length + 1);
     const quote = forms ? { forms, isProse, isRightAfter } : undefined;
-    if (quote) for (const citation of found) citation.quote = quote;
+    // Code that follows a link by a sentence or more is an example, unless the link names lines.
+    const quoted = isCode && !isRightAfter ? found.filter((citation) => 'lines' in citation) : found;
+    if (quote) for (const citation of quoted) citation.quote = quote;
     if (isProse) around.push(quote);
   }
 

@@ -15,7 +15,7 @@ const MAX_FILE_BYTES = MAX_FILE_MIB * 1024 * 1024;
 const MAX_SYMBOLIC_LINKS = 40;
 const ABSENT = ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE'];
 
-export type FilesContext = Pick<CheckContext, 'workspace' | 'checkout' | 'signal' | 'hiddenRoot'>;
+export type FilesContext = Pick<CheckContext, 'workspace' | 'checkout' | 'signal' | 'hiddenRoot' | 'toWorkerPath'>;
 
 export interface CitedFile {
   /** From the workspace, after symbolic links. */
@@ -66,7 +66,9 @@ export async function openCitedFiles(context: FilesContext): Promise<CitedFiles 
     findByEnd,
     async find({ path, isLink, isFile }, from = '') {
       // A link that starts with a slash starts at the top of the project, as on GitHub.
-      if (path.startsWith('/')) return findAll([relative(origin, path), ...(isLink ? [`.${path}`] : [])]);
+      if (path.startsWith('/')) {
+        return findAll([relative(origin, context.toWorkerPath?.(path) ?? path), ...(isLink ? [`.${path}`] : [])]);
+      }
       const beside = join(dirname(from), path);
       const found = await findAll(isLink ? [beside, path] : [path, beside]);
       if (found.length > 0 || isLink || isFile === 'no') return found;

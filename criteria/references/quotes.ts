@@ -7,6 +7,10 @@ const WORD = /\d+(?:\.\d+)+|(?:(?![\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}])
 /** A comment that stands for lines, dots in brackets, or dots that are no spread operator. */
 const ELLIPSIS = /^[ \t]*(?:\/\/|#|--|\/\*|<!--) ?\.{3}.*|\/\* ?\.{3} ?\*\/|\[\.{3}\]|(?<=\w)\.{3}|\.{3}(?![\w([{])/m;
 const LINE_NUMBER = /^[ \t]*\d+(?:[ \t]*[:|→]|\s|$)/;
+/** A last line such as "— Ada Lovelace". */
+const ATTRIBUTION = /\n ?(?:—|--) ?\p{Lu}[\p{L} .,]{0,40}$/u;
+/** With the full stop or comma that goes inside them. */
+const QUOTATION_MARKS = /^["']|(?<!\.)[.,]?["']?$/g;
 /** How far from the cited lines a quote with an ellipsis may reach. */
 const MAX_SKIPPED_LINES = 100;
 
@@ -16,11 +20,21 @@ interface Words {
   starts: number[];
 }
 
+/** Code is compared as it is written, and prose as it is read. */
+type Kind = 'code' | 'prose';
+
+/** One way to understand a quote: the words between its ellipses, each spaced as in `Words`. */
+interface Reading {
+  kind: Kind;
+  pieces: string[];
+}
+
+const readings = new WeakMap<Quote, Reading[]>();
 const prepared = { code: new WeakMap<string[], Words>(), prose: new WeakMap<string[], Words>() };
 
 /** Whether the quote has a part in the cited lines, and the rest around them. By default all lines are cited. */
 export function hasQuote(source: string[], quote: Quote, lines: Lines = [1, source.length]): boolean {
-  return readingsOf(quote).some(({ kind, pieces, reach }) => isAt(wordsOf(source, kind), pieces, lines, reach));
+  return readingsOf(quote).some(({ kind, pieces }) => isAt(wordsOf(source, kind), pieces, lines));
 }
 
 /** The line at which the quote starts, if the source has it anywhere. */
@@ -33,21 +47,26 @@ export function lineOfQuote(source: string[], quote: Quote): number | undefined 
   return undefined;
 }
 
-function readingsOf({ forms, isProse }: Quote): { kind: keyof typeof prepared; pieces: string[]; reach: number }[] {
-  const texts = forms.map(withPlainTypography).flatMap((form) => {
+function readingsOf(quote: Quote): Reading[] {
+  const known = readings.get(quote);
+  if (known) return known;
+  const { forms, isProse } = quote;
+  const texts = forms.flatMap((written) => {
+    const form = withPlainTypography(isProse ? written.trimEnd().replace(ATTRIBUTION, '') : written);
     const rows = form.split('\n').filter((row) => row.trim());
     const isNumbered = rows.every((row) => LINE_NUMBER.test(row) || ELLIPSIS.test(row));
     const bare = rows.map((row) => row.replace(LINE_NUMBER, '')).join('\n');
     // The number in a block quote such as "214 tests pass" is no line's.
     return isNumbered && !isProse && /\p{L}/u.test(bare) ? [form, bare] : [form];
   });
-  const read = (kind: keyof typeof prepared, text: string): ReturnType<typeof readingsOf>[number] => {
+  const read = (kind: Kind, text: string): Reading => {
     const parts = text.replace(/^\s*\.{3}/, '... ').split(ELLIPSIS);
-    const pieces = parts.map((part) => ` ${spaced(part)}`).filter((piece) => piece.trim());
-    return { kind, pieces, reach: 2 * text.split('\n').length + (parts.length > 1 ? MAX_SKIPPED_LINES : 0) };
+    return { kind, pieces: parts.map((part) => ` ${spaced(part)}`).filter((piece) => piece.trim()) };
   };
-  const sentences = isProse ? texts.map((text) => text.trim().replace(/^["']|(?<!\.)[.,]?["']?$/g, '')) : [];
-  return [...texts.map((text) => read('code', text)), ...sentences.map((text) => read('prose', asRead(text)))];
+  const sentences = isProse ? texts.map((text) => text.trim().replace(QUOTATION_MARKS, '')) : [];
+  const all = [...texts.map((text) => read('code', text)), ...sentences.map((text) => read('prose', asRead(text)))];
+  readings.set(quote, all);
+  return all;
 }
 
 /** Without case, and without the marks of Markdown. */
@@ -59,7 +78,7 @@ function spaced(text: string): string {
   return (text.match(WORD) ?? []).map((word) => `${word} `).join('');
 }
 
-function wordsOf(source: string[], kind: keyof typeof prepared): Words {
+function wordsOf(source: string[], kind: Kind): Words {
   const known = prepared[kind].get(source);
   if (known) return known;
   const words: Words = { text: ' ', starts: [] };
@@ -72,21 +91,25 @@ function wordsOf(source: string[], kind: keyof typeof prepared): Words {
   return words;
 }
 
-function isAt({ text, starts }: Words, pieces: string[], [first, last]: Lines, reach: number): boolean {
-  const startOf = (line: number): number => starts[Math.max(line, 1) - 1] ?? text.length - 1;
-  const [from, to] = [startOf(first), startOf(last + 1)];
-  const [before, after] = [startOf(first - reach), startOf(last + 1 + reach)];
+function isAt({ text, starts }: Words, pieces: string[], [first, last]: Lines): boolean {
   if (pieces.length === 0) return true;
-  return pieces.some((piece, index) => {
-    // The earliest and the latest offset at which the piece has a word in the cited lines.
-    const earliest = Math.max(0, from - piece.length + 2);
-    const near = text.slice(earliest, to + piece.length - 1);
-    const earlier = findInOrder(text.slice(before, to + 1), pieces.slice(0, index));
-    const free = earlier && before + (earlier.at(-1) ?? 0) + (pieces[index - 1]?.length ?? 1) - 1;
-    const offset = free === undefined ? -1 : near.indexOf(piece, index > 0 ? free - earliest : 0);
-    const rest = text.slice(earliest + offset + piece.length - 1, after + 1);
-    return offset >= 0 && findInOrder(rest, pieces.slice(index + 1)) !== undefined;
-  });
+  const startOf = (line: number): number => starts[Math.max(line, 1) - 1] ?? text.length - 1;
+  const skipped = pieces.length > 1 ? MAX_SKIPPED_LINES : 0;
+  const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
+  const start = Math.max(0, startOf(first - skipped) - length);
+  const near = text.slice(start, startOf(last + 1 + skipped) + length);
+  const [from, to] = [startOf(first) - start, startOf(last + 1) - start];
+  const earliest = findInOrder(near, pieces);
+  if (!earliest) return false;
+  // Between its earliest and its latest offset, a piece leaves room for all the others.
+  let end = near.length;
+  for (const [index, piece] of [...pieces.entries()].reverse()) {
+    const latest = near.lastIndexOf(piece, end - piece.length);
+    const offset = near.indexOf(piece, Math.max(earliest[index] ?? 0, from - piece.length + 2));
+    if (offset >= 0 && offset <= latest && offset < to) return true;
+    end = latest + 1;
+  }
+  return false;
 }
 
 /** The offset of each piece. Two pieces may share the space between them. */

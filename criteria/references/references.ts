@@ -7,10 +7,12 @@ import { placeholderValue, WHOLE_RESULT } from '../../core/task/placeholders.ts'
 import { count, excerpt, listSome, printable } from '../../core/text.ts';
 import { ask, type CheckContext, defineCriterion, type FieldsOf, isFinding, NO_RESULT, passIf } from '../define.ts';
 import { type Citation, proseOf, type Quote, readCitations } from './citations.ts';
-import { type CitedFiles, MAX_FILE_MIB, openCitedFiles } from './cited-files.ts';
+import { type CitedFiles, openCitedFiles } from './cited-files.ts';
 import { type Lookup, openSources, type Report, type Status } from './sources.ts';
 
 const MAX_REFERENCES = 1000;
+/** Parsing blocks the worker, for up to a second for each million. */
+const MAX_CHARACTERS = 2_000_000;
 const CONCURRENT_LOOKUPS = 4;
 const PROBLEMS_SHOWN = 20;
 
@@ -82,9 +84,9 @@ async function readReport(
   }
   const [file] = await files.find({ path, isLink: true, isFile: 'yes' });
   if (!file || file.isFolder) return passIf(false, `no such file in the ${context.checkout ? 'commit' : 'workspace'}`);
-  const lines = await files.readLines(file);
-  if (!lines) return passIf(false, `it is no text, or is over ${MAX_FILE_MIB} MiB, which is the limit`);
-  return { text: lines.join('\n'), path: file.path };
+  const text = (await files.readLines(file))?.join('\n');
+  if (text !== undefined && text.length <= MAX_CHARACTERS) return { text, path: file.path };
+  return passIf(false, `it is no text, or is over ${MAX_CHARACTERS} characters, which is the limit`);
 }
 
 /** A quote may be from any reference of its paragraph. If it is from none, the last gets the blame. */

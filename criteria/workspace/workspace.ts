@@ -84,7 +84,10 @@ export async function locate(workspace: string | Finding, path: string, noun = '
 }
 
 /** Turns an agent's path into the worker's. */
-function toWorkerPath({ workspaceRoot, hostRoot }: Roots): (path: string | null | undefined) => string | undefined {
+export function toWorkerPath({
+  workspaceRoot,
+  hostRoot,
+}: Roots): (path: string | null | undefined) => string | undefined {
   return (path) =>
     path && hostRoot && isAbsolute(path) && isWithin(hostRoot, path)
       ? join(workspaceRoot, relative(hostRoot, path))

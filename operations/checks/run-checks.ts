@@ -21,7 +21,7 @@ import { resolveCriterion } from '../../criteria/placeholders/resolve.ts';
 import { BUILT_IN, type Registry } from '../../criteria/registry.ts';
 import { queryFunction } from '../../criteria/sql/query.ts';
 import type { Sources } from '../../criteria/sql/sources.ts';
-import { findFolder, type Roots } from '../../criteria/workspace/workspace.ts';
+import { findFolder, type Roots, toWorkerPath } from '../../criteria/workspace/workspace.ts';
 import { pack, unpack } from '../../runtime/packing.ts';
 import { wasDisturbed } from '../../runtime/pauses.ts';
 import { maskFor } from './evidence.ts';
@@ -106,6 +106,7 @@ export async function runChecks(
     beganAt: request.began_at,
     cache: { name: 'folders' as const, writes: isBaseline },
     hiddenRoot: settings.hiddenRoot,
+    toWorkerPath: toWorkerPath(settings),
     isLastTry,
     mask,
     keepsEvidence: request.evidence_of !== undefined,

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import getPort from 'get-port';
 import { describe, expect, test } from 'vitest';
 import { references } from '../../criteria/references/references.ts';
+import { toWorkerPath } from '../../criteria/workspace/workspace.ts';
 import { git, writeFiles } from '../support/files.ts';
 import { scratchFolder } from '../support/product.ts';
 import { createRepository } from '../support/repository.ts';
@@ -62,6 +63,7 @@ function check(text, min = 1, workspace = folder) {
   const context = {
     workspace: async () => workspace,
     hiddenRoot: join(folder, 'hidden'),
+    toWorkerPath: toWorkerPath({ workspaceRoot: folder, hostRoot: '/home/ada/shop' }),
     httpHosts: [site.host, closed],
     mask: (text) => text,
     signal: new AbortController().signal,
@@ -84,6 +86,7 @@ describe('files', () => {
     '`cart.ts:3`',
     '`../src/cart.ts:3`',
     `\`${folder}/src/cart.ts:3\``,
+    '`/home/ada/shop/src/cart.ts:3`',
     '`alias.ts:3`',
     '`Makefile:1`',
     '`app/(shop)/[id].tsx:1`',
@@ -193,6 +196,11 @@ describe('min', () => {
   });
 });
 
+test('a report that is too long, or no text, is refused', async () => {
+  expect(await check(`\`Makefile:1\`${' '.repeat(2_000_000)}`)).toMatchObject(found('fail', 'the limit'));
+  expect(await check('`Makefile:1`\0')).toMatchObject(found('fail', 'no text'));
+});
+
 describe('quotes', () => {
   test.each([
     `\`src/cart.ts:4\`:${fenced('    const limit = 100;')}`,
@@ -205,9 +213,11 @@ describe('quotes', () => {
     '`src/cart.ts:1` says:\n> ...rounded once [...] no cent',
     "[The plan](<Q3 plan é.md>):\n> we won't ship it in May",
     '[The plan](<Q3 plan é.md#L4>):\n> We **won’t** ship [it](gone.md) in May.',
+    '`src/cart.ts:2`\n> no cent is lost\n>\n> — Ada Lovelace',
     '`docs/ja.txt:1`\n> 最後に丸め',
     `\`${base}\`\n> A change`,
     `\`src/cart.ts:4\` is wrong.\n\nA fix:${fenced('const limit = 5;')}`,
+    `Read [this](Makefile). Then run:${fenced('make test')}`,
     '`src/cart.ts:4`\n> [!NOTE]\n> My own words.',
   ])('%j is found', async (text) => expect(await check(text)).toEqual(ONE));
 
