@@ -15,11 +15,12 @@ import {
 import { JUDGE_TIMEOUT } from '../criteria/judge/llm-eval.ts';
 import { plainName } from '../operations/imports/columns.ts';
 import { readFileTable } from '../operations/imports/tables.ts';
-import { openJudge, readJudgeSettings } from '../runtime/models.ts';
+import { judgeName, openJudge, readJudgeSettings } from '../runtime/models.ts';
 import { readText } from './input.ts';
 import { fields, paint } from './output.ts';
 
 const CONCURRENT_CASES = 4;
+const MAX_UNANSWERED = 2 * CONCURRENT_CASES;
 const COLUMNS = ['instruction', 'result', 'truth'];
 
 interface LabelledCase {
@@ -51,12 +52,19 @@ export async function calibrate(
   if (!Number.isInteger(limit) || limit < 1) refuse('invalid', '--limit needs a whole number above 0.');
   const settings =
     readJudgeSettings(process.env) ??
-    refuse('invalid', 'There is no judge to score. Set COUNTERSIGN_JUDGE to openai, anthropic or heuristic.');
+    refuse('invalid', 'There is no judge to score. Set COUNTERSIGN_JUDGE to openai, anthropic, command or heuristic.');
   const judge = await openJudge(settings);
   const cases = (await readCases(path, options.encoding)).slice(0, limit);
+  let unansweredInARow = 0;
   const judged = await pMap(
     cases,
-    async (labelled) => ({ ...labelled, ...(await judgeWithRetries(judge, { ...labelled, rubric, evidence: [] })) }),
+    async (labelled) => {
+      const answer = await judgeWithRetries(judge, { ...labelled, rubric, evidence: [] });
+      unansweredInARow = answer.isUnanswered ? unansweredInARow + 1 : 0;
+      // A command's exit code does not tell a missing login or a usage limit from a passing fault.
+      if (unansweredInARow === MAX_UNANSWERED) refuse('unavailable', `Stopped, since ${answer.reasons}`);
+      return { ...labelled, ...answer };
+    },
     { concurrency: CONCURRENT_CASES },
   );
 
@@ -64,7 +72,7 @@ export async function calibrate(
     judged.filter((one) => one.verdict === verdict && truths.includes(one.isDone)).map(({ id }) => id);
   const done = cases.filter(({ isDone }) => isDone).length;
   return {
-    judge: settings === HEURISTIC ? HEURISTIC : settings.model,
+    judge: judgeName(settings),
     done,
     not_done: cases.length - done,
     false_accepts: ids('pass', false),
@@ -86,13 +94,16 @@ export function calibrationText(calibration: Calibration): string {
       'cannot tell': `${cannot_tell.length}`,
       errors: `${errors.length}${errors[0] ? `; the first: ${errors[0].cause}` : ''}`,
       right: `${(100 * accuracy).toFixed(1)}%`,
-      tokens: `${tokens}`,
+      tokens: tokens > 0 || judge === HEURISTIC ? `${tokens}` : 'not reported',
     }),
   ].join('\n');
 }
 
 /** Retries by itself, since Temporal is not involved. An error that would hit every case stops the calibration. */
-async function judgeWithRetries(judge: Judge, input: JudgeInput): Promise<Omit<JudgeAnswer, 'model'>> {
+async function judgeWithRetries(
+  judge: Judge,
+  input: JudgeInput,
+): Promise<Omit<JudgeAnswer, 'model'> & { isUnanswered?: true }> {
   for (let attempt = 1; ; attempt++) {
     try {
       return await judge.rule(input, AbortSignal.timeout(durationMs(JUDGE_TIMEOUT)));
@@ -102,7 +113,7 @@ async function judgeWithRetries(judge: Judge, input: JudgeInput): Promise<Omit<J
       const unjudged = { verdict: 'unreadable' as const, reasons: [message], input_tokens: 0, output_tokens: 0 };
       if (error instanceof PromptTooLong) return unjudged;
       if (!isRetryable || retryAfterMs > MAX_JUDGE_PAUSE_MS) refuse('unavailable', `Stopped, since ${message}`);
-      if (attempt === JUDGE_TRIES) return unjudged;
+      if (attempt === JUDGE_TRIES) return { ...unjudged, isUnanswered: true };
       await sleep(retryAfterMs || 250 * 2 ** attempt);
     }
   }

@@ -10,7 +10,7 @@ import { type Environment, isOn, readUrl, readWholeNumber, withoutBlanks } from 
 import { SOURCE_VARIABLE_PREFIX } from './sources/pools.ts';
 import { readTelemetrySettings, type TelemetrySettings } from './telemetry/settings.ts';
 
-const JUDGE_KINDS = ['openai', 'anthropic', HEURISTIC] as const;
+const JUDGE_KINDS = ['openai', 'anthropic', 'command', HEURISTIC] as const;
 
 /** The only settings that a runner needs. */
 export interface TemporalSettings {
@@ -109,7 +109,7 @@ export function readJudgeKind({ COUNTERSIGN_JUDGE: given }: Environment): Settin
     JUDGE_KINDS.find((kind) => kind === given.trim().toLowerCase()) ??
     refuse(
       'invalid',
-      'COUNTERSIGN_JUDGE has to be openai (for any server that speaks its protocol), anthropic or heuristic.',
+      'COUNTERSIGN_JUDGE has to be openai (for any server that speaks its protocol), anthropic, command or heuristic.',
     )
   );
 }

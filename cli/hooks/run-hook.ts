@@ -31,8 +31,8 @@ const BEGUN_ELSEWHERE =
 
 /** Always exits 0: coding agents read exit code 2 as "block", and a broken hook must not keep them from stopping. */
 export async function runHook(event: Hook['event'], command: Command): Promise<void> {
-  // A tester's session has no task, and must not submit the worker's.
-  if (process.env.COUNTERSIGN_ROLE === 'tester') return console.log('{}');
+  // A coding agent that runs as the tester or the judge must neither claim a task nor submit the worker's.
+  if (['tester', 'judge'].includes(process.env.COUNTERSIGN_ROLE ?? '')) return console.log('{}');
   let output: HookOutput;
   try {
     const input = await readHookInput();

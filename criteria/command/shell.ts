@@ -27,7 +27,7 @@ const DRAIN_MS = 1000;
 const START_PAUSES_MS = [100, 500, 2000];
 
 /** Descriptor 3 closes whenever the worker dies, and the background job then kills the process group. */
-const LAUNCHER = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-';
+export const LAUNCHER = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-';
 /** Without these, bash ignores a failure inside `$(…)` and `**` matches one folder deep. macOS's bash has neither. */
 const BASH_OPTIONS = 'shopt -s inherit_errexit globstar 2>/dev/null || true; ';
 

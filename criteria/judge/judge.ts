@@ -11,6 +11,14 @@ export interface ModelSettings {
   dailyTokens: number;
 }
 
+export interface CommandSettings {
+  protocol: 'command';
+  /** A line for /bin/sh. */
+  command: string;
+  env: Record<string, string>;
+  dailyTokens: number;
+}
+
 /** A file or query result that the worker read itself. The agent may still have written its content. */
 export interface Evidence {
   label: string;

@@ -60,7 +60,7 @@ async function draftFor(call: Call, subject: Subject): Promise<Draft> {
     readDraftSettings(services.settings.modelVariables) ??
     refuse(
       'invalid',
-      'No model is set up for drafts. Set COUNTERSIGN_JUDGE or COUNTERSIGN_DRAFT on the server, or give "countersign task draft --prompt" to your own coding agent.',
+      'No model is set up for drafts. Set COUNTERSIGN_JUDGE or COUNTERSIGN_DRAFT to openai or anthropic on the server, or give "countersign task draft --prompt" to your own coding agent.',
     );
   // The AI SDK is slow to load.
   const { runModelLoop } = await import('./model-loop.ts');

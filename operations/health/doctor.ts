@@ -1,5 +1,6 @@
 import type { Health, HealthCheck } from '../../core/contract/responses.ts';
 import { count, listSome } from '../../core/text.ts';
+import { findMissingProgram } from '../../criteria/judge/command.ts';
 import { findGitVersion, GIT_ADVICE } from '../../criteria/workspace/git.ts';
 import { CLOCK_ADVICE, findClockFault } from '../../runtime/clocks.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -36,6 +37,7 @@ export async function diagnose(services: Services, self = 'the server'): Promise
     ),
     checkSandboxes(services),
     checkGit(self),
+    ...(settings.judge === 'command' ? [checkJudgeCommand(services, self)] : []),
     runHealthCheck('clocks', CLOCK_ADVICE, () => findClockFault(services, self)),
     runHealthCheck(
       'routines',
@@ -79,6 +81,19 @@ async function checkGit(self: string): Promise<HealthCheck> {
       : undefined,
   );
   return found ? check : { ...check, cause: `There is no git on ${self}, so no commit can be checked there.` };
+}
+
+/** Does not run the command, since each run uses the user's quota. */
+async function checkJudgeCommand({ settings }: Services, self: string): Promise<HealthCheck> {
+  const command = settings.modelVariables.COUNTERSIGN_JUDGE_COMMAND;
+  const advice = 'Install it, or give its absolute path. If only the workers have it, set that variable only for them.';
+  const check = await runHealthCheck('judge', advice, async () => {
+    const missing = command && (await findMissingProgram(command));
+    return missing ? `COUNTERSIGN_JUDGE_COMMAND runs ${missing}, which ${self} does not have.` : undefined;
+  });
+  const cause =
+    'Its command was not run. To try it and its login, run "countersign judge calibrate" where the workers run.';
+  return check.ok ? { ...check, cause } : check;
 }
 
 /** Reports each criterion type that is in use or known to one process, but unknown to another. */

@@ -1,11 +1,12 @@
 // Each agent's model API, as far as a script needs it. `events` turns a step into the events of one streamed answer,
-// and `conversation` is the part of a request that the agent has said and been told so far.
+// and `conversation` is the part of a request that the agent has said and been told so far. `tools` names what a request offers.
 
 const typed = (type, fields = {}) => ({ type, ...fields });
 
 export const MESSAGES_API = {
   path: /^\/v1\/messages(\?|$)/,
   conversation: (request) => request.messages,
+  tools: ({ tools = [] }) => tools.map(({ name }) => name),
   events({ say, shell, mcp, input }, id) {
     const call = shell ? ['Bash', { command: shell }] : mcp && [`mcp__countersign__${mcp}`, input];
     const blocks = [
@@ -31,15 +32,21 @@ export const MESSAGES_API = {
   },
 };
 
+const toolNames = ({ tools, name, type }) => tools?.flatMap(toolNames) ?? name ?? type;
+
 export const RESPONSES_API = {
   path: /^\/v1\/responses$/,
   conversation: (request) => request.input,
-  events({ say, shell, mcp, input }, id) {
+  tools: ({ tools = [], input }) => [...tools, ...input.filter((item) => item.tools)].flatMap(toolNames),
+  events({ say, shell, mcp, input, patch, search }, id) {
     const call = (fields, args) =>
       typed('function_call', { call_id: `call_${id}`, arguments: JSON.stringify(args), ...fields });
     const items = [
       say && typed('message', { id: `msg_${id}`, role: 'assistant', content: [typed('output_text', { text: say })] }),
       shell && call({ name: 'exec_command' }, { cmd: shell }),
+      search &&
+        typed('tool_search_call', { call_id: `search_${id}`, execution: 'client', arguments: { query: search } }),
+      patch && typed('custom_tool_call', { call_id: `patch_${id}`, name: 'apply_patch', input: patch }),
       mcp && call({ namespace: 'mcp__countersign', name: mcp }, input),
     ].filter(Boolean);
     const response = { id: `resp_${id}` };
@@ -54,6 +61,8 @@ export const RESPONSES_API = {
 export const GEMINI_API = {
   path: /:streamGenerateContent\b/,
   conversation: (request) => request.contents,
+  tools: ({ tools = [] }) =>
+    tools.flatMap((tool) => tool.functionDeclarations?.map(({ name }) => name) ?? Object.keys(tool)),
   events({ say, shell, mcp, input }) {
     const parts = [
       say && { text: say },

@@ -34,7 +34,7 @@ export function brokenProject(root) {
 
 /** A user who has only this agent and `countersign`, in the folder `cwd`. The agent's model follows `script`. */
 export async function newUser(agent, { onTestFinished }, { cwd, script, env = {}, mcp = false, trusted = true }) {
-  const { url, heard } = await startModel(agent.protocol, script, onTestFinished);
+  const { url, heard, requests } = await startModel(agent.protocol, script, onTestFinished);
   const folder = await scratchFolder(onTestFinished);
   // Codex does not set up its sandbox from a HOME that is inside TMPDIR.
   const [HOME, TMPDIR, bin] = ['home', 'tmp', 'bin'].map((name) => join(folder, name));
@@ -62,7 +62,7 @@ export async function newUser(agent, { onTestFinished }, { cwd, script, env = {}
   };
   const headless = [agent.name, ...agent.headless({ trusted })];
   return {
-    ...{ home: HOME, heard, start, succeed },
+    ...{ home: HOME, url, heard, requests, start, succeed },
     installHooks: (...flags) => succeed('countersign', 'hook', 'install', agent.name, ...flags),
     ask: ({ flags = [], steps } = {}) => play([...headless, ...flags, ...agent.prompt('Go')], steps),
     run: (id, flags = [], command = headless) => play(['countersign', 'run', id, ...flags, '--', ...command]),
