@@ -76,7 +76,10 @@ export function checkActivities(worker: Omit<Checker, 'cancelled' | 'isLastTry'>
       withHeartbeats(async () => {
         const { patch, ...inspection } = await inspectWorkspace(settings, request, cancelled());
         const { evidence_of: owner } = request;
-        return { ...inspection, patch_id: patch && owner && (await keepPatch(worker, owner, patch)) };
+        return {
+          ...inspection,
+          patch_id: patch && owner && (await keepPatch(worker, owner, patch, inspection.folder_chosen_by_agent)),
+        };
       }),
     runChecks: (request) => inRound(request, (checker) => runChecks(checker, request)),
     checkCommit: (request, head) => inRound(request, (checker) => checkCommit(checker, request, head)),
@@ -86,7 +89,9 @@ export function checkActivities(worker: Omit<Checker, 'cancelled' | 'isLastTry'>
       return text === null ? undefined : readResultFields(text, wanted);
     },
     readJudgedFiles: (workspace, paths, commit) =>
-      withHeartbeats(() => readJudgedFiles(settings, workspace, paths, commit ?? undefined)),
+      withHeartbeats(() =>
+        readJudgedFiles({ settings, cancelled: cancelled() }, workspace, paths, commit ?? undefined),
+      ),
     buildJudgedFiles: (request, paths, head) =>
       withHeartbeats(async () => {
         const files = await buildJudgedFiles(

@@ -3,6 +3,7 @@ import type { Finding } from '../core/task/criteria.ts';
 import { JUDGE_TRIES, MAX_JUDGE_PAUSE_MS } from '../core/task/policy.ts';
 import { JudgeUnavailable } from '../criteria/judge/judge.ts';
 import { type JudgeRequest, judgeCaller } from '../operations/checks/judge.ts';
+import type { JudgedRoots } from '../operations/checks/judge-background.ts';
 import { timed } from '../operations/checks/timing.ts';
 import type { JudgeSettings } from '../runtime/models.ts';
 import type { Services } from '../runtime/services.ts';
@@ -14,8 +15,8 @@ export interface JudgeActivities {
   judge(request: JudgeRequest): Promise<Finding>;
 }
 
-export function judgeActivities(services: Services, settings: JudgeSettings): JudgeActivities {
-  const askJudge = judgeCaller(services, settings);
+export function judgeActivities(services: Services, settings: JudgeSettings, roots: JudgedRoots): JudgeActivities {
+  const askJudge = judgeCaller(services, settings, roots);
   return {
     judge: (request) =>
       withHeartbeats(() => timed(() => askJudge(request, Context.current().cancellationSignal)).catch(retryOrReport)),

@@ -65,7 +65,7 @@ export async function startWorker(services: Services, workerSettings: WorkerSett
       taskQueue: slowQueue(settings.taskQueue),
       activities: {
         ...checkActivities({ ...checker, stopping }),
-        ...judgeActivities(services, judge),
+        ...judgeActivities(services, judge, workerSettings),
       },
       maxConcurrentActivityTaskExecutions: CONCURRENT_SLOW_CHECKS,
       maxConcurrentActivityTaskPolls: 2,

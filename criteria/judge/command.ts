@@ -5,9 +5,9 @@ import { basename } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
-import { SECRET_NAME, withSecretParts } from '../../core/secret-parts.ts';
+import { MIN_LENGTH, SECRET_NAME, withSecretParts } from '../../core/secret-parts.ts';
 import { maskOf } from '../../core/secrets.ts';
-import { byteLength, excerpt, lastWords, printable } from '../../core/text.ts';
+import { byteLength, excerpt, lastWords, printable, storable } from '../../core/text.ts';
 import { LAUNCHER } from '../command/shell.ts';
 import { commandsIn } from '../command/shell-script.ts';
 import { hasCommand, signalGroup, trustedPath } from '../processes.ts';
@@ -34,8 +34,11 @@ interface Ending {
 }
 
 export function commandJudge(settings: CommandSettings): Judge {
+  // A program that rejects its key may quote it.
   const secrets = Object.entries(settings.env).filter(([name]) => SECRET_NAME.test(name) && !/PWD$/.test(name));
-  const mask = maskOf(secrets.flatMap(([, value]) => withSecretParts(value)));
+  const mask = maskOf(
+    secrets.flatMap(([, value]) => withSecretParts(value)).filter(({ length }) => length >= MIN_LENGTH),
+  );
 
   async function rule(input: JudgeInput, signal: AbortSignal): Promise<JudgeAnswer> {
     const prompt = promptFor(input);
@@ -98,7 +101,7 @@ async function run({ command, env }: CommandSettings, input: string, cwd: string
       if (output.printedTooMuch) kill();
       else output[name] += piece;
     });
-    return once(stream, 'close');
+    return once(stream, 'close').catch(() => {});
   });
   // A program that fails may not read its input.
   child.stdin?.on('error', () => {}).end(input);
@@ -106,7 +109,7 @@ async function run({ command, env }: CommandSettings, input: string, cwd: string
   await once(child, 'exit', { signal: stop }).catch(() => {});
   const { exitCode, signalCode: signal } = child;
   kill();
-  await Promise.race([Promise.allSettled(closed), sleep(DRAIN_MS, undefined, { ref: false })]);
+  await Promise.race([Promise.all(closed), sleep(DRAIN_MS, undefined, { ref: false })]);
   for (const stream of child.stdio) stream?.destroy();
   return { ...output, exitCode, signal };
 }
@@ -117,7 +120,7 @@ function unavailable(
   output: string,
   stop: AbortSignal,
 ): JudgeUnavailable {
-  const words = printable(lastWords(output.trim(), 400));
+  const words = storable(printable(lastWords(output.trim(), 400)));
   const fault = (cause: string, isRetryable: boolean, advice = ''): JudgeUnavailable =>
     new JudgeUnavailable(
       `the judge's command ${cause}${words && `: "${words}"`}${advice && `; ${advice}`}`,

@@ -25,6 +25,8 @@ export interface Evidence {
   text: string;
   /** The text is truncated. */
   cut: boolean;
+  /** For a file: the lines that it cites. */
+  cited?: string | undefined;
 }
 
 /** All that a judge is shown. */

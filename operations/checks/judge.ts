@@ -15,9 +15,17 @@ import {
   valuesForQueries,
 } from '../../core/task/placeholders.ts';
 import { readResultFields } from '../../core/task/result-fields.ts';
+import type { Task } from '../../core/task/task.ts';
 import type { StoredCriterion } from '../../core/task/traits.ts';
 import { isFinding, WAITS_FOR_OPERATOR } from '../../criteria/define.ts';
-import type { Evidence, Judge, JudgeAnswer, JudgeInput } from '../../criteria/judge/judge.ts';
+import { withheld } from '../../criteria/judge/background.ts';
+import {
+  type Evidence,
+  type Judge,
+  type JudgeAnswer,
+  type JudgeInput,
+  PromptTooLong,
+} from '../../criteria/judge/judge.ts';
 import { describeCut, describeNonText } from '../../criteria/judge/llm-eval.ts';
 import { resolveCriterion } from '../../criteria/placeholders/resolve.ts';
 import { queryFunction } from '../../criteria/sql/query.ts';
@@ -27,6 +35,7 @@ import type { Services } from '../../runtime/services.ts';
 import { reserveTokens, settleTokens } from '../../store/judge-usage.ts';
 import { requireResult } from '../../store/submissions.ts';
 import { findTask } from '../../store/tasks.ts';
+import { gatherBackground, type JudgedRoots } from './judge-background.ts';
 
 const FINDINGS: Record<JudgeAnswer['verdict'], [Finding['status'], note: string]> = {
   pass: ['pass', ''],
@@ -46,23 +55,27 @@ export interface JudgeRequest extends Pick<CheckRequest, 'root_id' | 'started_at
 /** Throws `JudgeUnavailable` if the judge's server does not answer. */
 type AskJudge = (request: JudgeRequest, cancelled: AbortSignal) => Promise<Finding>;
 
-export function judgeCaller(services: Services, settings: JudgeSettings): AskJudge {
+export function judgeCaller(services: Services, settings: JudgeSettings, roots: JudgedRoots): AskJudge {
   const { db } = services;
   // Opened once, because the judge remembers what its server has rejected.
   let opened: Promise<Judge> | undefined;
 
   return async (request, cancelled) => {
     if (!settings) return { status: 'skipped', observed: 'there is no judge' };
-    const input = await buildJudgeInput(services, request, cancelled);
+    const { result: attempt, files } = request;
+    const task = (await findTask(db, attempt.task_id)) ?? refuse('not_found', `There is no task ${attempt.task_id}.`);
+    const input = await buildJudgeInput(services, task, request, cancelled);
     if (isFinding(input)) return input;
     opened ??= openJudge(settings);
     const judge = await opened;
     if (settings === HEURISTIC) return toFinding(await judge.rule(input, cancelled));
 
-    const nonText = describeNonText(request.files);
+    const nonText = describeNonText(files);
     if (nonText) return { status: 'skipped', observed: nonText };
 
-    const estimate = judge.estimate(input);
+    const background = await gatherBackground(db, roots, { task, attempt, result: input.result, files }, cancelled);
+    const showing = (more: Evidence[]): JudgeInput => ({ ...input, evidence: [...input.evidence, ...more] });
+    const estimate = judge.estimate(showing(background));
     const day = await reserveTokens(db, estimate, settings.dailyTokens);
     if (day === undefined) {
       return { status: 'skipped', observed: `the judge has used its ${settings.dailyTokens} tokens for today` };
@@ -72,7 +85,8 @@ export function judgeCaller(services: Services, settings: JudgeSettings): AskJud
     const timeout = new AbortController();
     const timer = setTimeout(() => timeout.abort(new DOMException('', 'TimeoutError')), timeoutMs(request.criterion));
     try {
-      const ruling = await judge.rule(maskedForModel(input), AbortSignal.any([cancelled, timeout.signal]));
+      const signal = AbortSignal.any([cancelled, timeout.signal]);
+      const ruling = await ruleWithinContext((more) => judge.rule(maskedForModel(showing(more)), signal), background);
       // If the server reports no usage, count the estimate, so that the daily cap still applies.
       used = ruling.input_tokens + ruling.output_tokens || estimate;
       return toFinding(ruling, describeCut(input.evidence));
@@ -83,8 +97,27 @@ export function judgeCaller(services: Services, settings: JudgeSettings): AskJud
   };
 }
 
+/** The author did not ask for the background, so it must not keep a model with a small context from judging. */
+async function ruleWithinContext(
+  rule: (background: Evidence[]) => Promise<JudgeAnswer>,
+  background: Evidence[],
+): Promise<JudgeAnswer> {
+  if (background.length === 0) return rule([]);
+  const first = await rule(background).catch((error) =>
+    error instanceof PromptTooLong ? null : Promise.reject(error),
+  );
+  if (first && !first.lasting) return first;
+  const second = await rule([withheld('the patch and any cited lines', 'the prompt would be too long')]);
+  return {
+    ...second,
+    input_tokens: second.input_tokens + (first?.input_tokens ?? 0),
+    output_tokens: second.output_tokens + (first?.output_tokens ?? 0),
+  };
+}
+
 async function buildJudgeInput(
   services: Services,
+  { title, description }: Task,
   request: JudgeRequest,
   cancelled: AbortSignal,
 ): Promise<JudgeInput | Finding> {
@@ -103,13 +136,16 @@ async function buildJudgeInput(
   });
   const question = (await definition.askJudge?.(withoutTraits(resolved.criterion), { query })) ?? WAITS_FOR_OPERATOR;
   if (isFinding(question)) return question;
-  const { title, description } =
-    (await findTask(services.db, result.task_id)) ?? refuse('not_found', `There is no task ${result.task_id}.`);
   return {
     rubric: question.rubric,
     task: [title, description].filter(Boolean).join('\n\n'),
     result: text,
-    evidence: [...files, ...question.evidence, ...changes.map(changeEvidence), ...valueEvidence(criterion, values)],
+    evidence: [
+      ...files.map(({ cited, ...file }) => file),
+      ...question.evidence,
+      ...changes.map(changeEvidence),
+      ...valueEvidence(criterion, values),
+    ],
   };
 }
 
