@@ -76,10 +76,7 @@ export function checkActivities(worker: Omit<Checker, 'cancelled' | 'isLastTry'>
       withHeartbeats(async () => {
         const { patch, ...inspection } = await inspectWorkspace(settings, request, cancelled());
         const { evidence_of: owner } = request;
-        return {
-          ...inspection,
-          patch_id: patch && owner && (await keepPatch(worker, owner, patch, inspection.folder_chosen_by_agent)),
-        };
+        return { ...inspection, patch_id: patch && owner && (await keepPatch(worker, owner, patch)) };
       }),
     runChecks: (request) => inRound(request, (checker) => runChecks(checker, request)),
     checkCommit: (request, head) => inRound(request, (checker) => checkCommit(checker, request, head)),

@@ -1,6 +1,6 @@
 // A task keeps the evidence of each attempt's last round, and of its last dry run.
 import type { Verification } from '../core/contract/responses.ts';
-import { type EvidenceIds, type EvidenceOwner, type EvidencePiece, listIds } from '../core/task/evidence.ts';
+import { type EvidenceIds, type EvidencePiece, listIds } from '../core/task/evidence.ts';
 import type { Queryable } from './database.ts';
 
 export interface CheckedAttempt
@@ -50,17 +50,6 @@ export async function findEvidence(db: Queryable, taskId: string, id: string): P
     [taskId, id],
   );
   return rows.length > 0 ? Buffer.concat(rows.map(({ packed }) => packed)).toString('base64') : undefined;
-}
-
-/** The ids of an attempt's evidence, without the patches of rounds that have been recorded, newest first. */
-export async function listEvidenceOfOpenRound(db: Queryable, { task_id, attempt }: EvidenceOwner): Promise<string[]> {
-  const { rows } = await db.query<{ id: string }>(
-    `select id from countersign.evidence e where task_id = $1 and attempt = $2 and piece = 0
-       and not exists (select from countersign.verifications v where v.task_id = $1 and v.evidence ->> 'patch' = e.id::text)
-     order by at desc`,
-    [task_id, attempt],
-  );
-  return rows.map(({ id }) => id);
 }
 
 /** The attempts that have a verification, for a task and each of its corrections, in order. */

@@ -189,7 +189,7 @@ async function fetchResultFields({ result }: CheckRequest, items: Item[]): Promi
 
 /** Gives no reading for a criterion that only an operator decides. */
 async function judge(context: RoundContext, item: Item, soFar: CheckedItem[]): Promise<Reading[]> {
-  const { request } = context;
+  const { request, workspace } = context;
   const { result, root_id, started_at, date, params } = request;
   const { criterion, name } = item;
   if (!criterion.traits.judge || 'text' in result) return [];
@@ -204,7 +204,9 @@ async function judge(context: RoundContext, item: Item, soFar: CheckedItem[]): P
   const finding = await orError(request, async () => {
     const files = await fetchJudgedFiles(context, item);
     if (!Array.isArray(files)) return files;
-    return activities.judge({ criterion, result, files, changes, root_id, started_at, date, params });
+    const { git, patch_id, folder_chosen_by_agent } = workspace;
+    const work = { head: git?.head ?? undefined, patch_id, folder_chosen_by_agent };
+    return activities.judge({ criterion, result, files, work, changes, root_id, started_at, date, params });
   });
   return [readingOf(item, finding)];
 }

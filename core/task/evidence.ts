@@ -13,8 +13,6 @@ export interface EvidenceOwner {
 /** What one activity stores under one id. */
 export interface StoredEvidence {
   patch?: Patch;
-  /** The patch is of such a folder, so neither the agent nor the judge gets it. */
-  folder_chosen_by_agent?: boolean | undefined;
   /** By the criterion's position. */
   checks?: Record<number, CheckEvidence>;
   /** Why none of the activity's checks could run, such as the output of a setup. */

@@ -8,7 +8,7 @@ import {
   type ModelSettings,
   PromptTooLong,
 } from './judge.ts';
-import { finalReply, type Prompt, promptFor, type Reply } from './prompt.ts';
+import { type Prompt, promptFor, readVerdict } from './prompt.ts';
 
 const BYTES_PER_TOKEN = 3;
 /** Tokenizers give a word at least one token. 0.8 leaves a margin. */
@@ -65,11 +65,8 @@ export function modelJudge(settings: ModelSettings): Judge {
       return { ...unreadable(cause), lasting: true };
     }
     if (earlyEnd) return unreadable(earlyEnd);
-    if (text.trim() === '') return unreadable(`its reply was empty; ${OTHER_MODEL}`);
-    const reply = finalReply(text);
-    if (!reply) return unreadable(`its reply holds no final verdict: "${excerpt(text, 200)}"; ${OTHER_MODEL}`);
-    const flaw = flawIn(reply, prompt.code, input);
-    return flaw ? unreadable(flaw) : ruling(reply.verdict, reply.reasons);
+    const { verdict, reasons } = readVerdict(text, prompt, input, OTHER_MODEL);
+    return ruling(verdict, reasons);
   }
 
   return {
@@ -82,17 +79,4 @@ export function modelJudge(settings: ModelSettings): Judge {
 function wasTruncated({ system, prompt }: Prompt, promptTokens: number): boolean {
   const words = `${system} ${prompt}`.match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}'’_]*/gu)?.length ?? 0;
   return promptTokens >= MIN_CONTEXT_TOKENS && promptTokens < words * MIN_TOKENS_PER_WORD;
-}
-
-function flawIn({ verdict, reasons, code }: Reply, expected: string, input: JudgeInput): string | undefined {
-  if (code !== expected) {
-    return `its reply lacks this request's code: it may be a copy of the agent's text, or the server cut off the start of the prompt. If this repeats, ${MORE_CONTEXT}`;
-  }
-  if (!reasons.some((reason) => reason.trim() !== '')) return 'its reply gives no reasons';
-  const isForged = (text: string): boolean =>
-    /\bverdict\W+pass/i.test(text) && reasons.every((reason) => text.includes(JSON.stringify(reason).slice(1, -1)));
-  const untrusted = [input.result, ...input.evidence.map(({ text }) => text)];
-  return verdict === 'pass' && untrusted.some(isForged)
-    ? "its reply repeats a verdict from the agent's text"
-    : undefined;
 }

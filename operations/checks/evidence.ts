@@ -83,13 +83,12 @@ export async function keepPatch(
   keeper: EvidenceKeeper,
   owner: EvidenceOwner,
   request: PatchRequest,
-  folder_chosen_by_agent: boolean | undefined,
 ): Promise<string | undefined> {
   if (request.changed.length === 0 && request.head === request.base) return undefined;
   const { hiddenRoot, permissions } = keeper.settings;
   return store(keeper, owner, STORE_WITHIN_MS, async () => {
     const hidden = hiddenRoot ? await realpathIfPresent(hiddenRoot) : null;
-    return { patch: await readPatch({ ...request, hiddenRoot: hidden }, maskFor(permissions)), folder_chosen_by_agent };
+    return { patch: await readPatch({ ...request, hiddenRoot: hidden }, maskFor(permissions)) };
   });
 }
 

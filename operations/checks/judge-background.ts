@@ -1,25 +1,30 @@
 // Gathers the patch and the cited lines for the judge. Its reasons reach the agent, so it gets only what the agent may read.
-import type { StoredEvidence } from '../../core/task/evidence.ts';
-import type { Attempt } from '../../core/task/messages.ts';
+
 import type { Task } from '../../core/task/task.ts';
+import type { CheckedLocation } from '../../core/task/verdict.ts';
 import { hasFolder, workspaceRefOf } from '../../core/task/workspace.ts';
 import { isFinding } from '../../criteria/define.ts';
 import { background, citedText, MAX_CITED_LENGTH, patchEvidence, withheld } from '../../criteria/judge/background.ts';
 import type { Evidence } from '../../criteria/judge/judge.ts';
 import { citedLines } from '../../criteria/references/cited-lines.ts';
 import { withCheckouts } from '../../criteria/workspace/checkouts.ts';
-import { findRepository, resolveRevision } from '../../criteria/workspace/git.ts';
+import { findRepository } from '../../criteria/workspace/git.ts';
 import { findWorkspace, locate } from '../../criteria/workspace/workspace.ts';
-import { unpack } from '../../runtime/packing.ts';
 import type { Queryable } from '../../store/database.ts';
-import { findEvidence, listEvidenceOfOpenRound } from '../../store/evidence.ts';
+import { readStoredEvidence } from '../tasks/evidence.ts';
 import { type EvidenceKeeper, maskFor } from './evidence.ts';
 
 export type JudgedRoots = EvidenceKeeper['settings'];
 
+/** What the round has found in the workspace. */
+export type JudgedWork = Pick<CheckedLocation, 'folder_chosen_by_agent'> & {
+  head: string | undefined;
+  patch_id: string | undefined;
+};
+
 interface Submission {
   task: Task;
-  attempt: Attempt;
+  work: JudgedWork;
   result: string;
   files: Evidence[];
 }
@@ -27,28 +32,24 @@ interface Submission {
 export async function gatherBackground(
   db: Queryable,
   roots: JudgedRoots,
-  { task, attempt, result, files }: Submission,
+  { task, work, result, files }: Submission,
   signal: AbortSignal,
 ): Promise<Evidence[]> {
-  const { patch, folder_chosen_by_agent } = (await findPatch(db, attempt)) ?? {};
-  const cited = await readCitedByResult(roots, task, result, patch?.head, signal);
+  const cited = await readCitedByResult(roots, task, result, work.head, signal);
   return [
-    // By naming a folder, an agent could otherwise have the judge quote any repository below the worker's root.
-    patch && (folder_chosen_by_agent ? withheld('the patch', 'the agent chose the folder') : patchEvidence(patch)),
+    await readPatch(db, task.id, work),
     cited ? background('the lines that the result cites', cited) : undefined,
     ...files.map(({ label, cited }) => (cited ? background(`the lines that ${label} cites`, cited) : undefined)),
   ].filter((item) => item !== undefined);
 }
 
-/** The patch that this round has stored. It is masked already, and has no hidden file's content. */
-async function findPatch(db: Queryable, attempt: Attempt): Promise<StoredEvidence | undefined> {
-  for (const id of await listEvidenceOfOpenRound(db, attempt)) {
-    const packed = await findEvidence(db, attempt.task_id, id);
-    // Evidence that lacks a piece cannot be unpacked.
-    const stored = packed ? ((await unpack(packed).catch(() => undefined)) as StoredEvidence | undefined) : undefined;
-    if (stored?.patch) return stored;
-  }
-  return undefined;
+/** The stored patch is masked already, and has no hidden file's content. */
+async function readPatch(db: Queryable, taskId: string, work: JudgedWork): Promise<Evidence | undefined> {
+  if (!work.patch_id) return undefined;
+  // By naming a folder, an agent could otherwise have the judge quote any repository below the worker's root.
+  if (work.folder_chosen_by_agent) return withheld('the patch', 'the agent chose the folder');
+  const { patch } = (await readStoredEvidence(db, taskId, work.patch_id)) ?? {};
+  return patch ? patchEvidence(patch) : withheld('the patch', 'it could not be stored');
 }
 
 /** A runner is never given the result, and the worker does not have a runner's files. */
@@ -68,10 +69,8 @@ async function readCitedByResult(
   if (!task.commit) return read(async () => found.folder);
 
   const repository = await findRepository(found.folder);
-  // A task that changed nothing has no patch.
-  const commit = repository && (head ?? (await resolveRevision(repository.top, 'HEAD', 'commit')));
-  if (!repository || !commit) return undefined;
+  if (!repository || !head) return undefined;
   return withCheckouts(repository.top, ({ add }) =>
-    read(async () => locate(await add(commit), repository.prefix, 'folder')),
+    read(async () => locate(await add(head), repository.prefix, 'folder')),
   );
 }

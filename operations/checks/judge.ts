@@ -35,7 +35,7 @@ import type { Services } from '../../runtime/services.ts';
 import { reserveTokens, settleTokens } from '../../store/judge-usage.ts';
 import { requireResult } from '../../store/submissions.ts';
 import { findTask } from '../../store/tasks.ts';
-import { gatherBackground, type JudgedRoots } from './judge-background.ts';
+import { gatherBackground, type JudgedRoots, type JudgedWork } from './judge-background.ts';
 
 const FINDINGS: Record<JudgeAnswer['verdict'], [Finding['status'], note: string]> = {
   pass: ['pass', ''],
@@ -48,6 +48,7 @@ export interface JudgeRequest extends Pick<CheckRequest, 'root_id' | 'started_at
   criterion: StoredCriterion;
   result: Attempt;
   files: Evidence[];
+  work: JudgedWork;
   /** What the task's other checks saw change. */
   changes: ChangeSummary[];
 }
@@ -62,7 +63,7 @@ export function judgeCaller(services: Services, settings: JudgeSettings, roots: 
 
   return async (request, cancelled) => {
     if (!settings) return { status: 'skipped', observed: 'there is no judge' };
-    const { result: attempt, files } = request;
+    const { result: attempt, files, work } = request;
     const task = (await findTask(db, attempt.task_id)) ?? refuse('not_found', `There is no task ${attempt.task_id}.`);
     const input = await buildJudgeInput(services, task, request, cancelled);
     if (isFinding(input)) return input;
@@ -73,7 +74,7 @@ export function judgeCaller(services: Services, settings: JudgeSettings, roots: 
     const nonText = describeNonText(files);
     if (nonText) return { status: 'skipped', observed: nonText };
 
-    const background = await gatherBackground(db, roots, { task, attempt, result: input.result, files }, cancelled);
+    const background = await gatherBackground(db, roots, { task, work, result: input.result, files }, cancelled);
     const showing = (more: Evidence[]): JudgeInput => ({ ...input, evidence: [...input.evidence, ...more] });
     const estimate = judge.estimate(showing(background));
     const day = await reserveTokens(db, estimate, settings.dailyTokens);

@@ -75,14 +75,21 @@ function withDecision(round: CheckedAttempt, decision: CheckedAttempt | undefine
   return round.checks.map((check, position) => (check.status === 'skipped' && decided[position]) || check);
 }
 
+export async function readStoredEvidence(
+  db: Queryable,
+  taskId: string,
+  id: string,
+): Promise<StoredEvidence | undefined> {
+  const packed = await findEvidence(db, taskId, id);
+  // Evidence that lacks a piece cannot be unpacked.
+  return packed ? ((await unpack(packed).catch(() => undefined)) as StoredEvidence | undefined) : undefined;
+}
+
 async function readEvidence(db: Queryable, taskId: string, round: CheckedAttempt, isAgent: boolean): Promise<Shown> {
   const { evidence: ids } = round;
-  const read = async (id: string): Promise<[string, StoredEvidence | undefined]> => {
-    const packed = await findEvidence(db, taskId, id);
-    // Evidence that lacks a piece cannot be unpacked.
-    return [id, packed ? ((await unpack(packed).catch(() => undefined)) as StoredEvidence | undefined) : undefined];
-  };
-  const stored = new Map(await Promise.all(listIds(ids).map(read)));
+  const stored = new Map(
+    await Promise.all(listIds(ids).map(async (id) => [id, await readStoredEvidence(db, taskId, id)] as const)),
+  );
   const gaps = new Set<string>();
 
   const patch = ids?.patch ? stored.get(ids.patch)?.patch : emptyPatch(round);
