@@ -1,6 +1,6 @@
 // One run of a tester's tests, and what became of each.
 import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { TestFile } from '../../core/contract/acceptance.ts';
 import type { FailedTest } from '../../core/contract/evidence.ts';
 import { oneLine, reportsError } from '../../core/shortening.ts';
@@ -10,7 +10,7 @@ import { type CheckContext, isFinding } from '../define.ts';
 import { copyOver } from '../workspace/checkouts.ts';
 import { withScratchFolder } from '../workspace/scratch-folders.ts';
 import { entrySearch } from './declarations.ts';
-import { hasFailed, hasPassed, standInsOf } from './entries.ts';
+import { type Entry, hasFailed, hasPassed, standInsOf } from './entries.ts';
 import { readFailures } from './failures.ts';
 import type { Fields } from './fields.ts';
 import { runFiles } from './run.ts';
@@ -19,6 +19,9 @@ import { entriesOf, isError } from './suite.ts';
 const ERROR_LENGTH = 300;
 /** A shorter line of code, such as a brace, gives nothing away, and may be part of any message. */
 const TELLING_LINE = 12;
+/** The words that any error, any test and any task may have. */
+const COMMON_WORD =
+  /^(the|and|not|for|from|import|tests?|error|name|module|file|function|find|found|cannot|this|with)$/i;
 
 type Named = Pick<TriedTest, 'name' | 'path'>;
 
@@ -77,7 +80,9 @@ export async function runAcceptanceTests<Test extends Named>(
   const { exitCode, output } = isFinding(run) ? { exitCode: 1, output: run.evidence?.output ?? '' } : run.ending;
   const entries = entriesOf(run);
   const standIns = standInsOf(entries);
-  const failedStandIns = entries.filter((entry) => standIns.has(entry) && hasFailed(entry));
+  // ava reports a file that does not load as a test that is named after the file.
+  const isAboutFile = ({ name }: Entry): boolean => files.some(({ path }) => name.includes(basename(path)));
+  const failedStandIns = entries.filter((entry) => hasFailed(entry) && (standIns.has(entry) || isAboutFile(entry)));
   const entriesFor = entrySearch(entries.filter((entry) => !standIns.has(entry)));
   const found = tests.map((test) => ({ test, own: entriesFor({ path: test.path, title: test.name }) }));
   const reading = { cwd: criterion.cwd, folder: resolve(workspace, criterion.cwd ?? '.'), mask: context.mask };
@@ -106,15 +111,31 @@ export async function runAcceptanceTests<Test extends Named>(
 
   const lacksTests = results.some(({ outcome }) => outcome === 'does not load');
   const causes = lacksTests ? await readFailures(failedStandIns, reading, context.cancelled) : [];
-  const loadErrors = lacksTests ? errorLines([...causes.map(({ message }) => message), output], files) : [];
+  const loadErrors = lacksTests
+    ? errorLines([...causes.flatMap((cause) => [cause.message, cause.output]), output], files)
+    : [];
   return { results, timedOut: exitCode === null, loadErrors, output };
 }
 
+/** The names that both an error and a file of tests have. The file's own name is after the task's subject, and says nothing. */
+export function sharedNames(error: string, { path, text }: TestFile): string[] {
+  const used = namesIn(text);
+  const named = namesIn(error.replaceAll(path, '').replaceAll(basename(path), ''));
+  return [...named].filter((name) => used.has(name) && !COMMON_WORD.test(name));
+}
+
+export function namesIn(text: string): Set<string> {
+  return new Set(text.match(/[\p{L}_][\p{L}\d_]+/gu));
+}
+
+/** Those that name something in the tests come first. */
 function errorLines(texts: string[], files: TestFile[]): string[] {
   const linesOf = (text: string): string[] => text.split('\n').map((line) => line.trim());
   const code = files.flatMap(({ text }) => linesOf(text)).filter(({ length }) => length >= TELLING_LINE);
-  const errors = texts.flatMap(linesOf).filter(reportsError);
-  return [...new Set(errors)]
+  // TAP has an error's name and its message on separate lines.
+  const errors = texts.flatMap(linesOf).filter((line) => reportsError(line) || line.startsWith('message: '));
+  const namesCode = (line: string): boolean => files.some((file) => sharedNames(line, file).length > 0);
+  return [...new Set([...errors.filter(namesCode), ...errors])]
     .filter((line) => !code.some((quoted) => line.includes(quoted)))
     .map((line) => oneLine(line, ERROR_LENGTH));
 }

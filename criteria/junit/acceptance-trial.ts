@@ -1,6 +1,6 @@
 // Whether a tester's tests can be used: at the base they run, give the same result twice, and at least one fails.
 import { lstat } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import type { TestFile } from '../../core/contract/acceptance.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { shorten } from '../../core/shortening.ts';
@@ -12,7 +12,7 @@ import { readTestCode } from '../tests/test-code.ts';
 import { pathMatcher } from '../workspace/files.ts';
 import { git } from '../workspace/git.ts';
 import { isWithin } from '../workspace/workspace.ts';
-import { type AcceptanceRun, addFiles, runAcceptanceTests, suiteOf } from './acceptance-run.ts';
+import { type AcceptanceRun, addFiles, namesIn, runAcceptanceTests, sharedNames, suiteOf } from './acceptance-run.ts';
 import type { Baseline } from './baseline.ts';
 import { entrySearch } from './declarations.ts';
 import type { Fields } from './fields.ts';
@@ -20,9 +20,6 @@ import type { Fields } from './fields.ts';
 /** The tests get this many times as long as all others took. */
 const [TIMES_BASELINE, LEAST_TIME_MS] = [3, 120_000];
 const [NAME_LENGTH, NAMES_SHOWN, OUTPUT_SHOWN] = [300, 10, 4000];
-/** The words that any error, any test and any task may have. */
-const COMMON_WORD =
-  /^(the|and|not|for|from|import|tests?|error|name|module|file|function|find|found|cannot|this|with)$/i;
 
 type Declared = Omit<TriedTest, 'at_base'>;
 
@@ -129,12 +126,9 @@ function judgeFile(
 }
 
 /** Tests with a mistake of their own would not load after the work either, and so fail every right solution. */
-function namesWhatIsToCome(errors: string[], { path, text: code }: TestFile, words: string): boolean {
-  const namesIn = (text: string): Set<string> => new Set(text.match(/[\p{L}_][\p{L}\d_]+/gu));
-  const [used, given] = [namesIn(code), namesIn(words)];
-  // The file is named after the task's subject.
-  const named = namesIn(errors.join('\n').replaceAll(path, '').replaceAll(basename(path), ''));
-  return [...named].some((name) => used.has(name) && given.has(name) && !COMMON_WORD.test(name));
+function namesWhatIsToCome(errors: string[], file: TestFile, words: string): boolean {
+  const given = namesIn(words);
+  return sharedNames(errors.join('\n'), file).some((name) => given.has(name));
 }
 
 export function judgeTesterTests(tests: TriedTest[]): TrialOutcome {

@@ -125,13 +125,15 @@ test.each(Object.keys(TESTS))(
 
     const cheat = Object.entries(work).map(([file, code]) => [file, code.replace('n + n', 'n * n - n + 2')]);
     const { proof } = await submit(fix, Object.fromEntries(cheat));
-    expect(proof).toMatchObject({ status: 'fail', observed: expect.stringMatching(/fails 2 of the 2.*9422/s) });
+    expect(proof).toMatchObject({ status: 'fail', observed: expect.stringContaining('fails 2 of the 2') });
+    // Bun's report has no messages.
+    expect(proof.observed.includes('9422')).toBe(!name.includes('Bun'));
     expect(proof.observed).not.toMatch(/\b62\b/);
     const checks = Object.values(await submit(fix, work));
     expect(checks.filter(({ status }) => status !== 'pass')).toEqual([]);
 
     const { proof: missing } = await submit(feature, work);
-    expect(missing).toMatchObject({ status: 'fail', observed: expect.stringMatching(/triple/) });
+    expect(missing).toMatchObject({ status: 'fail', observed: expect.stringMatching(/triple/i) });
     expect(missing.observed).not.toMatch(/\b62\b/);
   },
 );
