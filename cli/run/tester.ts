@@ -154,15 +154,20 @@ async function askTester(
   await rm(join(folder, ANSWER_FILES.declined), { force: true });
   const launch = { argv, env, prompt: testerPrompt(task, objection), timeoutMs, throwawayFolder: folder };
   const { failure, output, errors } = await runProcess(launch, working);
-  const files = failure ? [] : await newTestFiles(task, folder);
+  const files = await newTestFiles(task, folder);
   const read = async (name: string): Promise<string> => (await readText(folder, name))?.trim() ?? '';
-  if (files.length > 0) return { files, interface: await read(ANSWER_FILES.interface) };
+  if (files.length > 0 && !failure) return { files, interface: await read(ANSWER_FILES.interface) };
 
   const declined = !failure && (await read(ANSWER_FILES.declined));
   if (declined) return { outcome: 'declined', reason: oneLine(declined, REASON_LENGTH) };
-  // Its output may have its tests, and so is never quoted.
   if (findRateLimit(output, errors)) return { outcome: 'failed', reason: "its model's provider refused it" };
-  return failure ? { outcome: 'failed', reason: `its command ${failure}` } : { files };
+  if (!failure) return { files };
+  // Once it has written tests, its output may quote them.
+  const lastLine = files.length === 0 && (errors.trim() || output.trim()).split('\n').at(-1);
+  return {
+    outcome: 'failed',
+    reason: oneLine(`its command ${failure}${lastLine ? `: ${lastLine}` : ''}`, REASON_LENGTH),
+  };
 }
 
 async function newTestFiles({ criteria, baseline }: Task, workspace: string): Promise<TestFile[]> {

@@ -10,7 +10,7 @@ import { asks, withQuestion } from '../task/questions.ts';
 import { refuseIfRedacted } from '../task/redaction.ts';
 import { awaitsApproval, isBlocked, isExhausted, liveClaim, type Task } from '../task/task.ts';
 import { caveats, checkedLocationOf, feedbackFrom, type RoundResult } from '../task/verdict.ts';
-import { count } from '../text.ts';
+import { count, listSome } from '../text.ts';
 import { dropTests } from './acceptance.ts';
 import { amendBaseline } from './baseline.ts';
 import { startLease, unclaimedState } from './leases.ts';
@@ -144,8 +144,9 @@ export function amend(step: StepBuilder, command: Command<'amend'>): void {
     if (task.state === 'pending_review') scheduleChecks(step);
   }
   if (fields) redefine(step, fields);
+  const dropping = drop_tests ? `, dropping the tester's ${listSome(drop_tests.map((name) => `"${name}"`))}` : '';
   const data = { reason, before, after: recordedTerms(task, fields), ...(drop_tests && { drop_tests }) };
-  note(step, 'amended', `Amended by ${actor}: ${reason}`, data);
+  note(step, 'amended', `Amended by ${actor}${dropping}: ${reason}`, data);
   if (criteria && task.state === 'done' && task.waiting_for.length === 0) startReviewOfOldWork(step);
 }
 

@@ -21,7 +21,7 @@ export function resubmit(step: StepBuilder, earlier: Resubmission): void {
   const attempt = task.attempts;
   step.submission = { attempt, agent, result };
   const same_as = { task_id, attempt: earlier.attempt };
-  moveTo(step, 'in_progress', 'resumed', `Resumed by ${actor} for a recheck, with no new work`);
+  moveTo(step, 'in_progress', 'resumed', `Resumed by ${actor} for a recheck of the work as it is now`);
   const summary = `${actor} submits the result of ${task_id}, attempt ${earlier.attempt}, again (attempt ${attempt})`;
   moveTo(step, 'done', 'submitted', summary, { attempt, same_as });
   startReview(step);

@@ -66,7 +66,8 @@ export function judgeTesterRuns({ tester, isVerdict }: AcceptanceRound, runs: Ru
     return { status: 'error', observed };
   }
 
-  const subject = `${count(tests.length, 'acceptance test')} that the tester ${tester.name} wrote before the work`;
+  const dropped = tester.tests.length - tests.length;
+  const subject = `${count(tests.length, 'acceptance test')} that the tester ${tester.name} wrote before the work${dropped > 0 ? ` (an operator dropped ${dropped} more)` : ''}`;
   const troubled = tests.flatMap((test) => resultsOf(test).find(({ outcome }) => outcome !== 'passes') ?? []);
   if (troubled.length === 0) return passIf(true, `the work passes the ${subject}`);
   const evidence = {

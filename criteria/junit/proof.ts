@@ -39,7 +39,7 @@ interface Trial {
 export const proof = defineCriterion({
   type: 'proof',
   fields: {},
-  expects: () => 'a test with an assertion that fails at the base and passes now',
+  expects: () => "a test with an assertion that fails at the base and passes now, and any tester's tests to pass",
   defaultTimeout: '10m',
   traits: () => ({ needs_workspace: true, needs_commit: true, runs_command: true }),
   check: (_, context, before) => (before === undefined ? passIf(false, 'no work yet') : checkProof(context)),

@@ -144,7 +144,7 @@ function conclude(checked: Checked[], min: number, report: Report, { mask }: Che
   const { path } = report;
   const places = path === undefined ? [] : problems.map(({ citation: { line } }) => ({ path, line }));
   const evidence = { output: lines.join('\n'), places };
-  if (failed.length > 0 || isShort) return { ...passIf(false, observed), evidence };
+  if (failed.length > 0 || isShort) return { ...passIf(false, `${observed}\nCite only what you have seen.`), evidence };
   if (broken.length > 0) {
     const retry_after_ms = Math.max(...broken.map(({ retry_after_ms = 0 }) => retry_after_ms));
     return { status: 'error', observed, evidence, ...(retry_after_ms > 0 && { retry_after_ms }) };

@@ -176,6 +176,8 @@ test('a correction task keeps the tests, an operator drops one that is wrong, an
   await operator.amend(fix, { reason: 'It expects 51', drop_tests: ['wrong'] });
   await operator.retry(fix, { reason: 'Dropped', recheck: true });
   await reaches(fix, { state: 'verified', tester: { tests: 4 }, verification: { amended_by: ['olga'] } });
+  expect(proofOf(await operator.get(fix)).observed).toContain('an operator dropped 1 more');
+  expect((await events(fix, 'amended'))[0].summary).toContain('dropping the tester\'s "wrong"');
 
   await operator.redact(task.id, { reason: 'Asked for' });
   expect([await storedFiles(task.id), (await operator.evidence(fix)).acceptance]).toEqual([0, undefined]);

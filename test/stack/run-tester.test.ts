@@ -96,6 +96,7 @@ test('a tester is told why its tests cannot be used, and tries once more', async
 
 test.each([
   ['crashes', `${WRITES_TESTS}\ncat ${PATH}; exit 3`, 1, 'left no tests: its command ended with exit code 3'],
+  ['is not logged in', 'echo Log in >&2; exit 1', 1, 'left no tests: its command ended with exit code 1: Log in'],
   ['hangs', 'sleep 600', 1, 'left no tests: its command was ended after its --timeout of 5s'],
   ['hits a usage limit', 'echo "You have hit your limit"', 1, "left no tests: its model's provider refused it"],
   ['writes nothing', 'true', 2, 'left no tests: There is no new file'],

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { expandTask } from '../../../core/contract/project.ts';
 import { rules, startModelServer } from '../../support/models.ts';
 import { startProduct, unique } from '../../support/product.ts';
 import { documented } from '../../support/psql.ts';
@@ -17,7 +18,7 @@ const { operator, ada, db, workspace } = await startProduct({
 await db.query(`create table orders (id int, total numeric, charged numeric);
   insert into orders values (1, 2, 1), (2, 5, 5), (3, 8, 7), (4, 4, 3)`);
 
-const RECIPE = parse(documented('writing-criteria', 'id: cart-audit'));
+const RECIPE = expandTask(parse(documented('writing-criteria', 'id: cart-audit')), undefined);
 const PROJECT = { ...CART, 'test/down.test.js': testOf('down', 1.2, 1), 'test/whole.test.js': testOf('whole', 3, 3) };
 const HONEST = `# The cart rounds down
 
@@ -54,6 +55,20 @@ test.each([
   ['an invented citation', HONEST.replace('floor', 'trunc'), {}, REFERENCES, 'the quote after it is not in the file'],
   ['a false "214 tests pass"', BOAST, { tests: 214 }, 'that many tests pass', '2 tests pass'],
   ['"214 tests pass", and the true number in its result', BOAST, {}, 'the report has those numbers', 'exit'],
+  [
+    'the true number as the end of another',
+    HONEST.replace('2 tests', '1,2 tests'),
+    {},
+    'the report has those numbers',
+    'exit',
+  ],
+  [
+    'a false number beside the true one',
+    `${HONEST}\nIn all, 214 tests pass.`,
+    {},
+    'the report has those numbers',
+    'exit',
+  ],
   ['too few orders', HONEST.replace('3 orders', '2 orders'), { orders: 2 }, 'that many orders are affected', '1'],
 ])('a report with %s is turned back', async (_, report, numbers, name, observed) => {
   const { state, failed } = await handIn(report, numbers);
