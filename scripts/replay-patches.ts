@@ -107,13 +107,18 @@ async function replayTask(
     files !== undefined &&
     (await agent.addTests(id, { tester: 'recorded', files, interface: tests.interface }).then(
       () => true,
-      (error) => Boolean(console.error(`${id} has no tests: ${oneLine(messageOf(error), 1000)}`)),
+      (error) => {
+        console.error(`${id} has no tests: ${oneLine(messageOf(error), 1000)}`);
+        return false;
+      },
     ));
 
   const replayed: Replayed[] = [];
   for (const patch of patches) {
     await userGit(workspace, ['reset', '--quiet', '--hard', base]);
-    await userGit(workspace, ['apply', '--index', '--whitespace=nowarn'], { input: patch.patch });
+    await userGit(workspace, ['apply', '--index', '--whitespace=nowarn'], { input: patch.patch }).catch((error) =>
+      refuse('invalid', `${patch.id} does not apply to ${base}. ${messageOf(error)}`),
+    );
     await userGit(workspace, [...(await identityIn(workspace)), 'commit', '--quiet', '--message', patch.id]);
     const { checks } = await agent.check(id, {});
     const [alone, withTester] = [outcomeOf(checks.filter(({ type }) => type !== 'proof')), outcomeOf(checks)];

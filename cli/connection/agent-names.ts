@@ -49,6 +49,9 @@ export async function connectAsAgent(command: Command, taskId?: string): Promise
 
 /** Uses the token in the environment, or else the saved login, or else tokens from the project's `dev`. */
 export async function connectAgentNames(command: Command, options: AgentOptions = {}): Promise<AgentNames> {
+  // The same tool is the worker too, and so has the name of the task's holder.
+  if (process.env.COUNTERSIGN_ROLE === 'tester')
+    abort('forbidden', 'A tester works on no task. Leave your tests in this folder.');
   const { agent } = command.opts<{ agent?: string }>();
   const saved = savedLogin(command);
   if (saved) return namesOfLogin(saved, agent, options.tool);

@@ -17,7 +17,8 @@ import { printable } from '../output.ts';
 import { type Invocation, type Outcome, runAgentProcess } from './agent-process.ts';
 import { watchLeftovers } from './leftovers.ts';
 import { findRateLimit } from './rate-limits.ts';
-import { haveTestsWritten, type TesterCommand } from './tester.ts';
+import { haveTestsWritten } from './tester.ts';
+import type { TesterCommand } from './tester-command.ts';
 
 const MAX_HEARTBEAT_MS = 30_000;
 const MAX_RATE_LIMIT_WAITS = 5;

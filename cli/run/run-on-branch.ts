@@ -21,7 +21,7 @@ import { catchUp, openWorktree, requireRepository } from '../worktree.ts';
 import { type Invocation, requireProgram } from './agent-process.ts';
 import { create, type NewTaskOptions, specFromDefaults } from './new-task.ts';
 import { readDurations, runAgent, waitForDependencies } from './run.ts';
-import { chooseTester } from './tester.ts';
+import { chooseTester } from './tester-command.ts';
 
 /** A landing fails again only if the branch has moved again. On a busy branch that could go on for ever. */
 const MAX_LANDINGS = 3;

@@ -37,7 +37,7 @@ import { outcome } from '../tasks/task-text.ts';
 import { warnIfElsewhere, workspaceOf } from '../workspace.ts';
 import { endOrphans, type Invocation, requireProgram } from './agent-process.ts';
 import { type Attempt, attempt, type Run } from './attempt.ts';
-import { chooseTester } from './tester.ts';
+import { chooseTester } from './tester-command.ts';
 
 const IDLE_POLL_MS = 2000;
 const DEFAULT_BACKOFF = '30s';

@@ -1,14 +1,13 @@
 // Has a second agent write acceptance tests before the work. Whatever becomes of it, the work then goes on.
 import { existsSync } from 'node:fs';
 import { copyFile, mkdir, rm } from 'node:fs/promises';
-import { basename, join, relative, resolve } from 'node:path';
-import type { Command } from 'commander';
+import { join, relative, resolve } from 'node:path';
 import type { Countersign, Task } from '../../client/index.ts';
 import type { TestFile } from '../../core/contract/acceptance.ts';
 import type { ActionInput } from '../../core/contract/requests.ts';
 import { messageOf } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
-import { ACTOR_NAME, generateKey } from '../../core/names.ts';
+import { generateKey } from '../../core/names.ts';
 import { oneLine } from '../../core/shortening.ts';
 import { takesTests, testSuitesOf, whatTesterDid } from '../../core/task/acceptance.ts';
 import { durationMs } from '../../core/time.ts';
@@ -19,25 +18,17 @@ import { withCheckouts } from '../../criteria/workspace/checkouts.ts';
 import { pathMatcher, readStart, UNWATCHED, withFile } from '../../criteria/workspace/files.ts';
 import { findRepository, git } from '../../criteria/workspace/git.ts';
 import { type HeldTask, retryDuringOutage, type WaitOptions } from '../agents/claims.ts';
-import { toolOfCommand } from '../agents/tools.ts';
 import { abort, codeOf } from '../exit.ts';
-import { say, shellWord } from '../output.ts';
-import { findProjectFile } from '../task-files/project-file.ts';
-import { type Invocation, requireProgram, runProcess } from './agent-process.ts';
+import { say } from '../output.ts';
+import { type Invocation, runProcess } from './agent-process.ts';
 import { findRateLimit } from './rate-limits.ts';
+import type { TesterCommand } from './tester-command.ts';
 import { ANSWER_FILES, testerPrompt } from './tester-prompt.ts';
 
 const TRIES = 2;
 /** Unless `--timeout` gives another. A worker that hangs is seen by the user, and a tester shows no output. */
 const DEFAULT_TIMEOUT = '30m';
 const REASON_LENGTH = 300;
-
-export interface TesterCommand {
-  name: string;
-  argv: Invocation['argv'];
-  /** `--tester` gave it. Otherwise it is the worker's command. */
-  isNamed: boolean;
-}
 
 interface TesterRun extends Pick<Invocation, 'timeoutMs' | 'devFolder'> {
   client: Countersign;
@@ -46,31 +37,6 @@ interface TesterRun extends Pick<Invocation, 'timeoutMs' | 'devFolder'> {
 }
 
 type Answer = Omit<ActionInput<'add-tests'>, 'tester' | 'claim_id'>;
-
-/** Undefined if there is to be no tester. A program's relative path starts here, and not in the throwaway checkout. */
-export async function chooseTester(command: Command, worker: Invocation['argv']): Promise<TesterCommand | undefined> {
-  const { tester: given, tool } = command.optsWithGlobals<{ tester?: string | false; tool?: string }>();
-  const fromHere = (program: string): string => (program.includes('/') ? resolve(program) : program);
-  if (given === false || (given === undefined && !(await findProjectFile())?.tester)) return undefined;
-  if (given === undefined) {
-    const [program, ...args] = worker;
-    return { name: tool ?? nameOf(worker), argv: [fromHere(program), ...args], isNamed: false };
-  }
-
-  const words = given.trim().split(/\s+/);
-  const [first = ''] = words;
-  if (first === '') abort('invalid', '--tester needs a command.');
-  // Anything else is the shell's own syntax, such as a variable or a quote.
-  const isProgram = /^[\w./+-]+$/.test(first);
-  if (isProgram) await requireProgram(first);
-  const script = isProgram ? shellWord(fromHere(first)) + given.trim().slice(first.length) : given;
-  return { name: nameOf(words.filter((word) => !/^\w+=/.test(word))), argv: ['/bin/sh', '-c', script], isNamed: true };
-}
-
-function nameOf(words: string[]): string {
-  const name = toolOfCommand(words) ?? basename(words[0] ?? '');
-  return ACTOR_NAME.test(name) ? name : 'command';
-}
 
 /** Returns the task as it is afterwards. */
 export async function haveTestsWritten(run: TesterRun, task: HeldTask, working: AbortSignal): Promise<HeldTask> {
@@ -85,11 +51,11 @@ export async function haveTestsWritten(run: TesterRun, task: HeldTask, working: 
   say(
     `A second agent, ${tester.name}, first writes acceptance tests. Its output is not shown. --no-tester leaves it out.`,
   );
-  function send(answer: Answer): Promise<Task> {
-    const body = { ...answer, tester: (tester as TesterCommand).name, claim_id: task.claim_id };
+  const send = (answer: Answer): Promise<Task> => {
+    const body = { ...answer, tester: tester.name, claim_id: task.claim_id };
     const options = { idempotencyKey: generateKey(), signal: working };
     return retryDuringOutage(() => client.addTests(task.id, body, options), { ...waiting, signal: working });
-  }
+  };
   const tested = await inThrowawayCheckout(task, async (folder) => {
     for (let [tries, objection] = [1, '']; ; tries++) {
       const answer = await askTester(run, tester, { task, folder, objection }, working);

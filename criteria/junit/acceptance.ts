@@ -9,11 +9,12 @@ import { indented } from './feedback.ts';
 import type { Suite } from './suite.ts';
 
 const [NAMES_SHOWN, ERRORS_SHOWN, MESSAGE_LENGTH] = [30, 5, 1000];
+const WITH_OWN_TESTS = "Is it right that the tester's tests pass only with the worker's changes to test files?";
 
-type Run = AcceptanceRun<TriedTest>;
+type Run = AcceptanceRun<TriedTest> & { needsOwnTests?: true };
 
-/** Two runs of each suite that has tests of the tester's. */
-export type AcceptanceRuns = Run[] | Finding;
+/** Two, unless the first settles that the work fails. */
+type AcceptanceRuns = Run[] | Finding;
 
 /** The runs are made once, however often they are asked for. */
 export function runTesterTests(suite: Suite): Promise<AcceptanceRuns> | undefined {
@@ -42,18 +43,28 @@ async function runTwice(
 
   // The worker's own tests and helpers could clash with these, or disarm them.
   let first = await runBeside('base');
-  // Where a package's tests are compiled together, the base's may no longer fit the code.
-  if (!isFinding(first) && lacksTests(first) && changed.files.length > 0) {
-    const withOwn = await runBeside('head');
-    if (isFinding(withOwn) || !lacksTests(withOwn)) first = withOwn;
-  }
   if (isFinding(first)) return first;
+  // The task may be to change a helper. And where tests are compiled together, the base's may no longer fit the code.
+  const changesHelper = changed.files.some(
+    ({ texts, base, isSource }) => texts.base !== undefined && base.tests.length === 0 && !isSource,
+  );
+  const mayNeedOwn = lacksTests(first) ? changed.files.length > 0 : changesHelper && !allPass(first) && !first.timedOut;
+  if (mayNeedOwn) {
+    const beside = await runBeside('head');
+    if (isFinding(beside)) return beside;
+    if (!allPass(beside)) return [lacksTests(beside) ? first : beside];
+    first = { ...beside, needsOwnTests: true };
+  }
   const second = first.timedOut || lacksTests(first) ? first : await run();
   return isFinding(second) ? second : [first, second];
 }
 
 function lacksTests({ results }: Run): boolean {
   return results.some(({ outcome }) => outcome === 'does not load');
+}
+
+function allPass({ results }: Run): boolean {
+  return results.every(({ outcome }) => outcome === 'passes');
 }
 
 export function judgeTesterRuns({ tester, isVerdict }: AcceptanceRound, runs: Run[]): Finding {
@@ -69,7 +80,13 @@ export function judgeTesterRuns({ tester, isVerdict }: AcceptanceRound, runs: Ru
   const dropped = tester.tests.length - tests.length;
   const subject = `${count(tests.length, 'acceptance test')} that the tester ${tester.name} wrote before the work${dropped > 0 ? ` (an operator dropped ${dropped} more)` : ''}`;
   const troubled = tests.flatMap((test) => resultsOf(test).find(({ outcome }) => outcome !== 'passes') ?? []);
-  if (troubled.length === 0) return passIf(true, `the work passes the ${subject}`);
+  const needsOwnTests = runs.some((run) => run.needsOwnTests);
+  if (troubled.length === 0) {
+    const observed = `the work passes the ${subject}`;
+    return needsOwnTests
+      ? ask(WITH_OWN_TESTS, `${observed}, but not beside the tests of the base`)
+      : passIf(true, observed);
+  }
   const evidence = {
     tests: troubled.map(
       ({ test, outcome, failure }) => failure ?? { name: test.name, message: `It ${outcome}.`, output: '' },
@@ -85,7 +102,10 @@ export function judgeTesterRuns({ tester, isVerdict }: AcceptanceRound, runs: Ru
     const names = troubled.map(({ test }) => test.name);
     const question = `Is it no fault of the work that the tester's test ${listSome(names, 1)} fails only now and then?`;
     return {
-      ...ask(question, `These failed in one run and passed in another: ${listSome(names, NAMES_SHOWN)}`),
+      ...ask(
+        needsOwnTests ? `${question} ${WITH_OWN_TESTS}` : question,
+        `These failed in one run and passed in another: ${listSome(names, NAMES_SHOWN)}`,
+      ),
       evidence,
     };
   }

@@ -3,7 +3,6 @@
 import { readlink } from 'node:fs/promises';
 import { delimiter, dirname, join, relative, resolve } from 'node:path';
 import { escape as literally } from 'glob';
-import type { TestFile } from '../../core/contract/acceptance.ts';
 import { planCheckout } from '../../core/task/check-plan.ts';
 import {
   baselineRequest,
@@ -12,10 +11,9 @@ import {
   type Item,
   takesBaseline,
 } from '../../core/task/check-request.ts';
-import { readsFiles, SETUP_TIMEOUT_MS } from '../../core/task/commit.ts';
+import { readsFiles } from '../../core/task/commit.ts';
 import { shortId } from '../../core/task/commit-text.ts';
 import { type Finding, isGuard, runsCommand } from '../../core/task/criteria.ts';
-import { placeholdersOf, variablesOf } from '../../core/task/placeholders.ts';
 import {
   checksOf,
   followPlan,
@@ -26,34 +24,28 @@ import {
   withSnapshots,
 } from '../../core/task/round.ts';
 import { hasError } from '../../core/task/verdict.ts';
-import { setUpWithKeptPackages } from '../../criteria/command/kept-packages.ts';
-import { openShell, withCauses } from '../../criteria/command/shell.ts';
-import { type AcceptanceRound, isFinding, passIf, type SharedCheckout } from '../../criteria/define.ts';
-import type { CacheUse } from '../../criteria/sandbox/home.ts';
+import { isFinding, type SharedCheckout } from '../../criteria/define.ts';
 import { changesBetween } from '../../criteria/workspace/changes.ts';
-import { type Checkouts, copyOver, findGap, layOver, withCheckouts } from '../../criteria/workspace/checkouts.ts';
+import { copyOver, findGap, withCheckouts } from '../../criteria/workspace/checkouts.ts';
 import { listEntries } from '../../criteria/workspace/clone.ts';
 import { type Repository, worktreesOf } from '../../criteria/workspace/git.ts';
 import { findHiddenFiles } from '../../criteria/workspace/hidden-files.ts';
-import { findWorkspaceRepository, isWithin, locate, realpathIfPresent } from '../../criteria/workspace/workspace.ts';
-import { pack, unpack } from '../../runtime/packing.ts';
+import { findWorkspaceRepository, isWithin, realpathIfPresent } from '../../criteria/workspace/workspace.ts';
+import { pack } from '../../runtime/packing.ts';
 import { type Measured, offerBaseline, shareBaseline } from './baseline-cache.ts';
-import type { KeyedRound } from './baseline-key.ts';
-import { maskFor } from './evidence.ts';
 import { findUsersFiles } from './inspect.ts';
+import {
+  acceptanceOf,
+  blameForSetup,
+  type CommitRound,
+  cacheFor,
+  checkOutBase,
+  type OpenRound,
+  runSetup,
+  untouched,
+  workspaceIn,
+} from './round-checkouts.ts';
 import { type Checker, runChecks } from './run-checks.ts';
-import { unlessInterrupted } from './timing.ts';
-
-interface OpenRound extends KeyedRound {
-  base: string;
-  /** Only commands will read the packages that the set-up installs. */
-  isForCommands: boolean;
-}
-
-interface CommitRound extends OpenRound {
-  checkouts: Checkouts;
-  once: SharedCheckout['once'];
-}
 
 /** A checkout in which the checks have run. */
 interface Checked extends Measured {
@@ -225,28 +217,6 @@ async function checkInCheckout(round: CommitRound): Promise<Checked | Finding> {
   return found.obstacle ?? { ...measured(found), workspace, asBaseline };
 }
 
-function acceptanceOf(round: CommitRound): AcceptanceRound | undefined {
-  const { checker, request, head } = round;
-  const { acceptance, root_id, purpose } = request;
-  return (
-    acceptance && {
-      tester: acceptance,
-      isVerdict: purpose === 'verdict',
-      async readFiles() {
-        const packed = acceptance.packed ?? (await checker.databases.readTestFiles(root_id, acceptance.digest ?? ''));
-        return (await unpack(packed)) as TestFile[];
-      },
-      async checkOut() {
-        const workspace = await workspaceIn(round, await round.checkouts.add(head), head);
-        if (isFinding(workspace)) return workspace;
-        const setUp = await runSetup(round, workspace, head);
-        if (setUp.status === 'pass') return workspace;
-        return { ...setUp, status: 'error', observed: `the setup worked once, and then failed: ${setUp.observed}` };
-      },
-    }
-  );
-}
-
 /** Counts the changes of command up to this item. `git diff --exit-code` finds other files after each generator. */
 function turnOf(items: Item[], { position }: Item): number {
   const commands = criteriaOf(items.filter((item) => item.position <= position))
@@ -258,12 +228,6 @@ function turnOf(items: Item[], { position }: Item): number {
 function toReading({ request, checker }: OpenRound, { position, check, packed, warning, evidence }: Reading): Reading {
   const setUpUnconfined = request.commit?.setup && !checker.settings.permissions.sandbox;
   return { position, check: setUpUnconfined ? { ...check, unsandboxed: true } : check, packed, warning, evidence };
-}
-
-/** A round that was given no base takes HEAD for it, which may be the agent's work. */
-function cacheFor({ base, request }: CommitRound, commit: string): CacheUse {
-  const hasBase = request.base !== undefined || takesBaseline(request);
-  return { name: 'commits', writes: hasBase && commit === base };
 }
 
 /** Why a checkout has more than the commit in it. */
@@ -279,86 +243,6 @@ async function findUnusable(
     if (!isWithin(checkout, target)) return `a link that leads out of the repository (${path}); commit the file itself`;
   }
   return undefined;
-}
-
-async function workspaceIn({ prefix, base }: CommitRound, checkout: string, commit: string): Promise<string | Finding> {
-  const folder = await locate(checkout, prefix);
-  if (!isFinding(folder)) return folder;
-  return { status: commit === base ? 'error' : 'fail', observed: `no folder ${prefix} in commit ${shortId(commit)}` };
-}
-
-function untouched(round: CommitRound, commit: string): Promise<string | Finding> {
-  return round.once(`files of ${commit}`, async () => workspaceIn(round, await round.checkouts.add(commit), commit));
-}
-
-async function runSetup(round: CommitRound, workspace: string, commit: string): Promise<Finding> {
-  const { checker, request } = round;
-  const { settings, stopping, cancelled, isLastTry } = checker;
-  const run = request.commit?.setup;
-  if (!run) return passIf(true, 'no setup');
-  const { commandEnv: env, sandbox } = settings.permissions;
-  // Node's own `fetch`, which installers use, ignores the sandbox's proxy otherwise. Node 22 warns of it, so tests do not get it.
-  const proxied = sandbox && { NODE_USE_ENV_PROXY: '1' };
-  const commandEnv = env && { ...env, ...proxied, ...variablesOf(placeholdersOf(request, null)) };
-  const context = {
-    commandEnv,
-    mask: maskFor(settings.permissions),
-    sandbox,
-    cache: cacheFor(round, commit),
-    cancelled,
-    isLastTry,
-    timeoutMs: SETUP_TIMEOUT_MS,
-    workspace: async () => workspace,
-  };
-  async function install(script: string): Promise<Finding> {
-    const shell = await openShell({ run: script }, context);
-    const ending = isFinding(shell) ? shell : await shell.run();
-    if (isFinding(ending)) return ending;
-    const finding = { ...passIf(ending.exitCode === 0, ending.account), evidence: { output: ending.output } };
-    // A doubt about the set-up needs no person: the checks that follow show whether it worked.
-    return finding.status === 'pass' ? finding : withCauses(finding, ending);
-  }
-  return unlessInterrupted(SETUP_TIMEOUT_MS, stopping, () =>
-    setUpWithKeptPackages({ ...context, run, workspace, isForCommands: round.isForCommands }, install),
-  );
-}
-
-/** A set-up may fail for a reason of ours, such as a registry that is down. It then fails at the base commit too. */
-async function blameForSetup(round: CommitRound, setUp: Finding): Promise<Finding> {
-  const { head, base } = round;
-  if (head === base) return setupError(base, setUp);
-  const atBase = await checkOutBase(round, []);
-  if (isFinding(atBase)) return atBase;
-  // The fault may have passed meanwhile.
-  const workspace = await workspaceIn(round, await round.checkouts.add(head), head);
-  const again = isFinding(workspace) ? workspace : await runSetup(round, workspace, head);
-  if (again.status === 'pass')
-    return { ...setUp, status: 'error', observed: `the setup failed once, and then worked: ${setUp.observed}` };
-  return {
-    ...again,
-    observed: `the setup fails in a fresh checkout, and works at the base commit: ${again.observed}`,
-  };
-}
-
-function setupError(base: string, { observed, evidence }: Finding): Finding {
-  return { status: 'error', observed: `the setup fails at the base commit ${shortId(base)}: ${observed}`, evidence };
-}
-
-async function checkOutBase(round: CommitRound, paths: string[]): Promise<string | Finding> {
-  const { checkouts, base, head, hidden } = round;
-  const checkout = await checkouts.add(base);
-  const workspace = findGap(checkout, base) ?? (await workspaceIn(round, checkout, base));
-  if (isFinding(workspace)) return workspace;
-  const setUp = await runSetup(round, workspace, base);
-  if (setUp.status !== 'pass') return setupError(base, setUp);
-  if (paths.length > 0) {
-    // From a checkout of their own, since commands may have edited those that were checked.
-    const source = await untouched(round, head);
-    if (isFinding(source)) return source;
-    await layOver(source, workspace, paths);
-  }
-  if (hidden) await copyOver(hidden.folder, workspace, hidden.paths);
-  return workspace;
 }
 
 /** A worker that was started in the project may have its node_modules or its virtual environment on the path. */

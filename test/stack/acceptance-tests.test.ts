@@ -67,6 +67,16 @@ test('tests that need a new module are taken once its name is stated, and the wo
   expect(statuses(right)).toEqual(['pass', 'pass']);
 });
 
+test("tests that pass only with the worker's test files are a question", async () => {
+  const task = await claimed({ title: 'Add percent to the helpers of the tests' });
+  await task.addTests(
+    `const { percent } = require('./helpers.js');\n${testFile({ half: 'assert.equal(percent(1, 2), 50);' })}`,
+  );
+  const [, right] = await task.check({ 'test/helpers.js': 'exports.percent = (a, b) => (100 * a) / b;\n' });
+  expect(right.question).toContain("only with the worker's changes to test files");
+  expect((await task.check({ 'test/helpers.js': 'exports.percent = () => 0;\n' }))[1].status).toBe('fail');
+});
+
 describe('lazy work that has a test of its own', async () => {
   const task = await claimed();
   await task.addTests();

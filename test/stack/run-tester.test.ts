@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { countersign } from '../support/cli.ts';
+import { countersign, PROJECT } from '../support/cli.ts';
 import { hasEnded } from '../support/processes.ts';
 import { scratchFolder, unique } from '../support/product.ts';
 import { createRepository } from '../support/repository.ts';
@@ -52,6 +52,7 @@ test('with what init writes, a stub is turned back, and nothing gives the tests 
     tester: `${WRITES_TESTS}\n${writes(percent(RIGHT))}\ncat ${PATH}; cat ${PATH} >&2
       echo 'percent returns a number' > TESTER-INTERFACE.md
       git add -A; git -c user.name=t -c user.email=t@example.com commit -qm 'Tests 4711'
+      ${process.execPath} ${PROJECT}dist/cli/main.js task complete any --result Done > $(dirname $0)/refusal 2>&1
       sleep 600 & echo $! > $(dirname $0)/pid`,
     worker: `grep -rl 4711 . $(git rev-parse --git-common-dir) $COUNTERSIGN_TASK_FILE >> $(dirname $0)/found --exclude-dir=objects
       if [ -z "$COUNTERSIGN_FEEDBACK" ]; then\n${writes(percent('return 50;'))}\nelse\n${writes(percent(RIGHT))}\nfi`,
@@ -61,6 +62,7 @@ test('with what init writes, a stub is turned back, and nothing gives the tests 
   expect(all).toMatch(/A second agent, agent\.sh, .* --no-tester leaves it out/);
   expect(all).toContain('4 acceptance tests that the tester agent.sh wrote');
   expect(noted('tester.prompt')).toContain('The task: Add percent(part, whole)');
+  expect(noted('refusal')).toContain('A tester works on no task');
   expect(noted('tester.env')).not.toMatch(/COUNTERSIGN_(TOKEN|TASK)/);
   expect(noted('worker.prompt')).toMatch(/a share of nothing is refused.*percent returns a number/s);
   expect([all, noted('worker.prompt'), noted('worker.env'), git('log', '--all', '-p')].join()).not.toContain('4711)');

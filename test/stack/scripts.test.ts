@@ -1,8 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { node, PROJECT } from '../support/cli.ts';
+import { countersign, node, PROJECT } from '../support/cli.ts';
 import { scratchFolder } from '../support/product.ts';
+import { createRepository } from '../support/repository.ts';
+import { CODE, PATH, percent, RIGHT, TESTS, testFile } from '../support/tester.ts';
 
 const script = (name, ...args) => node(['--import', 'tsx', `scripts/${name}.ts`, ...args], { cwd: PROJECT });
 
@@ -85,6 +87,37 @@ test('the replay puts runs without criteria through their drafts, each on the fi
   const { exitCode, stdout } = await script('replay', folder);
   expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/ 3 +model-drafted criteria +0 of 1 +0 of 2 +1\n/)]);
 });
+
+test("the replay puts patches through a clone's checks and a tester's tests", async () => {
+  const folder = await scratchFolder(onTestFinished);
+  const clone = createRepository(folder, {
+    'package.json': JSON.stringify({ scripts: { test: 'node --test' } }),
+    'src/cart.js': CODE,
+    'test/cart.test.js': testFile({ rounds: 'assert.equal(cart.round(1.6), 2);' }),
+  });
+  const patchOf = (id, task, truth, body) => {
+    clone.write(percent(body));
+    return { id, task, truth, patch: `${clone.git('diff')}\n`, test_files: ['test/cart.test.js'] };
+  };
+  const lines = {
+    tasks: ['tested', 'declined'].map((id) => ({ id, base: clone.base, instruction: 'Add percent' })),
+    tests: [{ id: 'tested', files: [{ path: PATH, text: testFile(TESTS) }] }, { id: 'declined' }],
+    cases: [
+      patchOf('right', 'tested', 'done', RIGHT),
+      patchOf('stub', 'tested', 'not_done', 'return 50;'),
+      patchOf('unproven', 'declined', 'done', RIGHT),
+    ],
+  };
+  for (const [name, list] of Object.entries(lines))
+    writeFileSync(join(folder, `${name}.jsonl`), list.map((line) => JSON.stringify(line)).join('\n'));
+  await countersign(['init', '--no-run'], { cwd: clone.folder });
+
+  const { exitCode, stdout, stderr } = await script('replay', folder, '--clone', clone.folder);
+  expect(stdout, stderr).toMatch(
+    /with the tester +0 of 1 +0 of 2 +0 wrong, 1 right +1 of 2 declined\n +without proof +1 of 1 /,
+  );
+  expect(exitCode).toBe(0);
+}, 240_000);
 
 // `.ci/run` has the chaos run itself.
 test.each([

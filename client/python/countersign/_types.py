@@ -109,6 +109,7 @@ class Check(_RequiredCheck, total=False):
     duration_ms: int
     judge: CheckJudge
     changes: CheckChanges
+    shown_test: str
     lasting: bool
     permanent: bool
     unsandboxed: bool
@@ -275,6 +276,17 @@ class TaskBaseline(_RequiredTaskBaseline, total=False):
     failed_landing: TaskBaselineFailedLanding
 
 
+class _RequiredTaskTester(TypedDict):
+    name: str
+    outcome: Literal["wrote", "declined", "failed"]
+    tests: int
+
+
+class TaskTester(_RequiredTaskTester, total=False):
+    reason: str
+    interface: str
+
+
 class _RequiredTask(TypedDict):
     id: str
     title: str
@@ -331,6 +343,7 @@ class _RequiredTask(TypedDict):
 
 class Task(_RequiredTask, total=False):
     regressed: bool
+    tester: TaskTester
 
 
 class CreatedTask(Task):
@@ -411,7 +424,25 @@ class CheckWithEvidence(Check, total=False):
     not_kept: int
 
 
-class Evidence(TypedDict):
+class EvidenceAcceptanceTests(TypedDict):
+    name: str
+    path: str
+    at_base: Literal["passes", "fails", "does not load", "does not finish"]
+    dropped: bool
+
+
+class EvidenceAcceptanceFiles(TypedDict):
+    path: str
+    text: str
+
+
+class EvidenceAcceptance(TypedDict):
+    tester: str
+    tests: list[EvidenceAcceptanceTests]
+    files: list[EvidenceAcceptanceFiles]
+
+
+class _RequiredEvidence(TypedDict):
     task_id: str
     corrects: str | None
     attempt: int | None
@@ -419,3 +450,7 @@ class Evidence(TypedDict):
     patch: Patch | None
     checks: list[CheckWithEvidence]
     gaps: list[str]
+
+
+class Evidence(_RequiredEvidence, total=False):
+    acceptance: EvidenceAcceptance
