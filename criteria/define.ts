@@ -3,7 +3,7 @@ import type { TestFile } from '../core/contract/acceptance.ts';
 import type { ChangeSummary, DiffQuery } from '../core/contract/changes.ts';
 import type { CommonFields, Criterion } from '../core/contract/criteria.ts';
 import type { Mask } from '../core/secrets.ts';
-import type { Tester } from '../core/task/acceptance.ts';
+import type { Acceptance } from '../core/task/acceptance.ts';
 import type { ClaimPeriod } from '../core/task/changes.ts';
 import type { Finding } from '../core/task/criteria.ts';
 import type { FieldKind, Placeholders } from '../core/task/placeholders.ts';
@@ -133,9 +133,7 @@ export interface CheckedCommit {
 
 /** What the task's tester has left, and how to run it. */
 export interface AcceptanceRound {
-  tester: Tester;
-  /** Only a verdict chooses the test whose message is shown, since dry runs leave no record. */
-  isVerdict: boolean;
+  tester: Acceptance;
   readFiles(): Promise<TestFile[]>;
   /** The workspace in a further checkout of the commit, after `setup`. No other check runs there. */
   checkOut(): Promise<string | Finding>;

@@ -34,6 +34,7 @@ export const EVENT_TYPES = [
   'claimed',
   'resumed',
   'tester_finished',
+  'test_shown',
   'turned_back',
   'submitted',
   'completion_refused',

@@ -1,6 +1,7 @@
 import { refuse } from '../errors.ts';
 import { keptTests, takesTests, testerView, whatTesterDid } from '../task/acceptance.ts';
 import type { Command } from '../task/commands.ts';
+import { isFinal } from '../task/states.ts';
 import { liveClaim, type Task } from '../task/task.ts';
 import { startLease } from './leases.ts';
 import { note, requireState, type StepBuilder } from './step-builder.ts';
@@ -17,6 +18,13 @@ export function addTests(step: StepBuilder, command: Command<'add_tests'>): void
   if (claim) startLease(step, claim);
   const view = testerView(command.tester);
   note(step, 'tester_finished', `The tester ${view.name} ${whatTesterDid(view)}`, view);
+}
+
+export function showTest(step: StepBuilder, { name }: Command<'show_test'>): void {
+  const { id, tester, state } = step.task;
+  if (!tester || tester.shown || isFinal(state)) refuse('wrong_state', `${id} shows no further test.`);
+  step.task.tester = { ...tester, shown: name };
+  note(step, 'test_shown', `A dry run has shown why the tester's test "${name}" fails`);
 }
 
 export function dropTests(task: Task, names: string[]): void {

@@ -7,7 +7,7 @@ import { isFinal } from '../task/states.ts';
 import type { Decision, Step } from '../task/step.ts';
 import type { Task } from '../task/task.ts';
 import { timestamp } from '../time.ts';
-import { addTests } from './acceptance.ts';
+import { addTests, showTest } from './acceptance.ts';
 import { amend, approve, cancel, reassign, reject, reopen, retry } from './decisions.ts';
 import { markIfOverdue } from './due.ts';
 import { applyDeadlines, claimDeadline, endClaim } from './leases.ts';
@@ -22,6 +22,7 @@ const RULES: { [Type in CommandType]: (step: StepBuilder, command: Command<Type>
   claim,
   heartbeat,
   add_tests: addTests,
+  show_test: showTest,
   complete,
   fail,
   block,

@@ -23,11 +23,13 @@ export interface Tester {
   /** Of the stored files. */
   digest?: string | undefined;
   tests: TriedTest[];
-  /** The one test whose message the worker gets: the first that failed in a verdict. */
+  /** The one test whose message the worker gets: the first that failed in a verdict or a dry run. */
   shown?: string | undefined;
 }
 
 export interface Acceptance extends Tester {
+  /** A final task cannot record which test's message was shown. */
+  is_final?: boolean;
   /** The files themselves, for a runner. */
   packed?: string | undefined;
 }

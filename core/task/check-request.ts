@@ -9,6 +9,7 @@ import { fill } from './fill.ts';
 import type { Attempt } from './messages.ts';
 import { type Placeholders, placeholdersOf } from './placeholders.ts';
 import type { ResultFields } from './result-fields.ts';
+import { isFinal } from './states.ts';
 import { awaitsFirstClaim, startOfWork, type Task } from './task.ts';
 import type { StoredCriterion } from './traits.ts';
 import { type WorkspaceRef, workspaceRefOf } from './workspace.ts';
@@ -93,7 +94,8 @@ export function checkRequest(task: Task, purpose: Purpose): CheckRequest {
   const commit = task.commit && {
     commit: { setup: task.setup, hidden_files: task.hidden_files, allow_no_work: task.allow_no_work },
     terms_id: awaitsFirstClaim(task) ? undefined : `${id}:${task.criteria_revision}`,
-    ...(task.tester && !takesBaseline({ purpose }) && { acceptance: task.tester }),
+    ...(task.tester &&
+      !takesBaseline({ purpose }) && { acceptance: { ...task.tester, is_final: isFinal(task.state) } }),
   };
   const items = criteria.map((criterion, position) => ({
     criterion,

@@ -94,6 +94,8 @@ interface CommandFields {
     };
   /** The checks that waited under `within` in this round need no more time. */
   end_wait: { actor: null; round: number };
+  /** A dry run has shown the message of this test of the tester's. */
+  show_test: { actor: null; name: string };
   /** Time has passed. */
   tick: { actor: null };
   /** A surveillance sweep checks the task, and marks it neglected if it has been idle since `idle_before`. */
@@ -109,6 +111,6 @@ const AGENT_COMMANDS = ['claim', 'heartbeat', 'complete', 'fail', 'block'] as co
 const OPERATOR_COMMANDS = ['approve', 'reject', 'retry', 'reassign', 'amend', 'cancel', 'reopen'] as const;
 export const CALLER_COMMANDS = [...AGENT_COMMANDS, ...OPERATOR_COMMANDS] as const;
 /** Every command that may be sent to a task's workflow. */
-export const SENT_COMMANDS = [...CALLER_COMMANDS, 'add_tests', 'sweep', 'supersede'] as const;
+export const SENT_COMMANDS = [...CALLER_COMMANDS, 'add_tests', 'show_test', 'sweep', 'supersede'] as const;
 
 export type SentCommand = Command<(typeof SENT_COMMANDS)[number]>;

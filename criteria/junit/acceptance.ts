@@ -67,7 +67,7 @@ function allPass({ results }: Run): boolean {
   return results.every(({ outcome }) => outcome === 'passes');
 }
 
-export function judgeTesterRuns({ tester, isVerdict }: AcceptanceRound, runs: Run[]): Finding {
+export function judgeTesterRuns({ tester }: AcceptanceRound, runs: Run[]): Finding {
   const tests = keptTests(tester);
   const results = runs.flatMap((run) => run.results);
   const resultsOf = (test: TriedTest): TestResult<TriedTest>[] => results.filter((result) => result.test === test);
@@ -111,7 +111,7 @@ export function judgeTesterRuns({ tester, isVerdict }: AcceptanceRound, runs: Ru
   }
 
   const isShown = ({ test, failure }: TestResult<TriedTest>): boolean =>
-    failure !== undefined && (tester.shown === undefined ? isVerdict : tester.shown === test.name);
+    failure !== undefined && (tester.shown === undefined ? !tester.is_final : tester.shown === test.name);
   const shown = failing.find(isShown);
   const loadErrors = [...new Set(runs.flatMap((run) => run.loadErrors))].slice(0, ERRORS_SHOWN);
   const lines = [

@@ -118,11 +118,10 @@ export async function checkOutBase(round: CommitRound, paths: string[]): Promise
 
 export function acceptanceOf(round: CommitRound): AcceptanceRound | undefined {
   const { checker, request, head } = round;
-  const { acceptance, root_id, purpose } = request;
+  const { acceptance, root_id } = request;
   return (
     acceptance && {
       tester: acceptance,
-      isVerdict: purpose === 'verdict',
       async readFiles() {
         const packed = acceptance.packed ?? (await checker.databases.readTestFiles(root_id, acceptance.digest ?? ''));
         return (await unpack(packed)) as TestFile[];

@@ -12,6 +12,7 @@ import { stableId } from '../../store/requests.ts';
 import { resultForChecks } from '../checks/masked-results.ts';
 import { runForCaller } from '../commands/awaited-runs.ts';
 import { answerOnce, type Call, identifyRequest } from '../commands/idempotency.ts';
+import { sendSystemCommand } from '../commands/send.ts';
 import { requireTask } from '../commands/task-lookup.ts';
 
 export async function checkTask(call: Call, id: string, body: ActionBody<'check'>): Promise<DryRun> {
@@ -32,6 +33,9 @@ export async function checkTask(call: Call, id: string, body: ActionBody<'check'
       workflowExecutionTimeout: roundTimeoutMs(task),
       staticSummary: summary(`Dry run: ${task.title}`),
     });
+    // Otherwise each dry run could show the message of another test.
+    const name = !task.tester?.shown && found.checks.find(({ shown_test }) => shown_test)?.shown_test;
+    if (name) await sendSystemCommand(call.services, task, { type: 'show_test', actor: null, name });
     return { ...found, task_id: task.id };
   });
   return dryRun;

@@ -120,9 +120,6 @@ test('the worker gets the names, and the message of the same test in each attemp
   const task = await claimed({ max_attempts: 5 });
   await task.addTests();
   const passesFirst = 'if (whole === 8) return 37.5;';
-  // A dry run leaves no record, so it could otherwise show one message after another.
-  expect((await task.check(percent(passesFirst)))[1].observed).not.toContain('1100');
-
   const first = proofOf(await task.submit(percent(passesFirst))).observed;
   expect(first).toMatch(/fails 2 of the 4 .* tester tess .*\na share may be over the whole\n.*1100/s);
   expect(first).toContain('a share of nothing is refused');
@@ -155,6 +152,14 @@ test('the worker gets the names, and the message of the same test in each attemp
     'verified',
     'the work passes the 4 acceptance tests that the tester tess wrote before the work; 3 did not pass at the base',
   ]);
+});
+
+test('dry runs show the message of one test too, and no other afterwards', async () => {
+  const task = await claimed();
+  await task.addTests();
+  expect((await task.check(percent('return 0;')))[1].observed).toContain('37.5');
+  const [, second] = await task.check(percent('if (whole === 8) return 37.5;'));
+  expect(second).toMatchObject({ status: 'fail', observed: expect.not.stringContaining('1100') });
 });
 
 test('a dry run that passed before the tests came does not stand for the verdict', async () => {

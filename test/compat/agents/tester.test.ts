@@ -13,10 +13,9 @@ import { AGENTS } from './agents.ts';
 import { newUser } from './session.ts';
 
 const GUIDE = readFileSync(join(PROJECT, 'docs/coding-agents.md'), 'utf8');
+const COMMIT = 'git add -A; git -c user.name=a -c user.email=a@example.com commit -qm Work';
 const writes = (files) => ({
-  shell: Object.entries(files)
-    .map(([path, text]) => `cat > ${path} <<'END'\n${text}END`)
-    .join('\n'),
+  shell: [...Object.entries(files).map(([path, text]) => `cat > ${path} <<'END'\n${text}END`), COMMIT].join('\n'),
 });
 
 test.for(AGENTS)('$npm writes tests that it then has to pass, and never sees again', async (agent, context) => {
@@ -55,7 +54,7 @@ test.for(AGENTS)('$npm writes tests that it then has to pass, and never sees aga
 
   expect(user.heard[0]).toContain('You are the tester');
   expect(user.heard[0]).not.toContain('It is done only when');
-  expect(user.heard[4]).toContain('a share of nothing is refused');
+  expect(user.heard[4]).toMatch(/37\.5.*a share of nothing is refused/);
   expect([output, ...user.heard.slice(2)].join()).not.toContain('4711.2');
   expect(output).toContain(`4 acceptance tests that the tester ${agent.name} wrote`);
   expect([git('show', 'HEAD:src/cart.js'), git('ls-files', 'test')]).toEqual([

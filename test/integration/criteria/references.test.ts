@@ -31,7 +31,7 @@ test('without a path it reads the result, also the strings of one that is JSON',
   expect(await look(REFERENCES, JSON.stringify({ n: 1, summary: quoting('two') }))).toMatchObject({ status: 'pass' });
   expect(await look(REFERENCES, JSON.stringify({ n: 1, summary: quoting('six') }))).toMatchObject({
     status: 'fail',
-    observed: 'notes.txt:2: the quote after it is not in the file',
+    observed: 'notes.txt:2: the quote after it is not in the file\nCite only what you have seen.',
   });
 });
 
@@ -60,9 +60,12 @@ test.each([undefined, 'audit.md'])('with commit: true and the path %s, only the 
   const absent = ['test/hidden.test.js:1', 'hidden.test.js:1', 'local/ignored.js:1', 'built.js:1'];
   const honest = `\`${project.base}\` has \`${project.folder}/src/cart.js:1\`:\n> ${BUGGY}\n`;
   const { checks } = await handIn('check', honest + absent.map((place) => `\`${place}\``).join(' '));
-  expect(checks[0].observed.replace(/^line \d+: /gm, '').split('\n')).toEqual(
-    absent.map((place) => `${place}: no such file in the commit`),
-  );
+  expect(
+    checks[0].observed
+      .replace(/^line \d+: /gm, '')
+      .split('\n')
+      .slice(0, -1),
+  ).toEqual(absent.map((place) => `${place}: no such file in the commit`));
   expect((await handIn('complete', honest)).state).toBe('verified');
 });
 
