@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { glob } from 'glob';
+import type { TestFile } from '../../core/contract/acceptance.ts';
 import { findProgram } from '../../criteria/processes.ts';
 import { removeFolder } from '../../criteria/workspace/scratch-folders.ts';
 import { readCheckSettings } from '../../workers/settings.ts';
@@ -48,11 +49,14 @@ async function measure(cluster: Cluster, project: SampleProject): Promise<Row[]>
 
   const agent = await cluster.agent(basename(folder).toLowerCase());
   let tasks = 0;
-  async function workOnTask(): Promise<{ claim: number; verdict: number }> {
+  async function workOnTask(hasTester = false): Promise<{ claim: number; trial: number; verdict: number }> {
     const id = `${basename(folder).toLowerCase()}-${++tasks}`;
     const spec = JSON.stringify({ id, title: 'Give a discount', workspace: basename(folder) });
     await sh('git reset --hard base && echo "$SPEC" | "$NODE" "$CLI" task create -', { SPEC: spec });
     const claim = await millisecondsOf(() => agent.claim(id));
+    await untilCheckoutsAreGone(cluster);
+    const files = acceptanceTests(project, tasks);
+    const trial = hasTester ? await millisecondsOf(() => agent.addTests(id, { tester: 'tester', files })) : 0;
     await untilCheckoutsAreGone(cluster);
     for (const [path, text] of Object.entries(project.change(tasks))) await appendFile(join(folder, path), text);
     await sh(`${GIT} commit --all -m Discount`);
@@ -61,14 +65,22 @@ async function measure(cluster: Cluster, project: SampleProject): Promise<Row[]>
       if (state !== 'verified') throw new Error(`${project.name} is ${state}: ${JSON.stringify(verification?.checks)}`);
     });
     await untilCheckoutsAreGone(cluster);
-    return { claim, verdict };
+    return { claim, trial, verdict };
   }
   const first = await workOnTask();
 
   const { times } = await sampleInterleaved(ROUNDS, {
     async times() {
       const [ours, suite, touched] = [await workOnTask(), await sh(project.suite), await sh(project.touched)];
-      return { ...ours, suite, touched, ...(await inCi(cluster, folder, project.install, project.suite)) };
+      const { trial, verdict: tested } = await workOnTask(true);
+      return {
+        ...ours,
+        trial,
+        tested,
+        suite,
+        touched,
+        ...(await inCi(cluster, folder, project.install, project.suite)),
+      };
     },
   });
   const { sandbox } = readCheckSettings(OWN_ENV, { workspace: folder, allowCommands: true }).permissions;
@@ -86,11 +98,20 @@ async function measure(cluster: Cluster, project: SampleProject): Promise<Row[]>
   return [
     row('a verdict', seconds('verdict'), 1.5),
     row('a verdict', seconds('verdict'), hasLongInstall ? 0.65 : undefined, ['CI', seconds('ci')]),
+    row("a verdict with a tester's tests", seconds('tested'), 1.5),
+    row('their trial at the base', seconds('trial')),
     row('a claim with a baseline', seconds('claim'), 0.3),
     row('the first claim', first.claim / 1000),
     row("CI's clone and install", seconds('install')),
     row('the touched tests', seconds('touched')),
   ];
+}
+
+/** The touched test file as the change leaves it, under another name. */
+function acceptanceTests({ files, change }: SampleProject, round: number): TestFile[] {
+  return Object.entries(change(round))
+    .filter(([path]) => path.startsWith('test'))
+    .map(([path, added]) => ({ path: path.replace('module0', 'acceptance'), text: files[path] + added }));
 }
 
 /** Makes the suite as short as the targets allow: ten seconds, ten times the touched tests, and the install's time. */
