@@ -51,12 +51,17 @@ export interface PatchRecording {
 
 type Outcome = 'accepted' | 'rejected' | 'asked' | 'error';
 
+/** Which of a dry run's checks each row of the report counts. The tester's tests are those of `proof`. */
+const CHECKERS: Record<string, (check: Check) => boolean> = {
+  'all checks': () => true,
+  'proof alone': ({ type }) => type === 'proof',
+  'without proof': ({ type }) => type !== 'proof',
+};
+
 interface Replayed {
   task: Task;
   patch: Patch;
   hasTests: boolean;
-  alone: Outcome;
-  withTester: Outcome;
   checks: Check[];
 }
 
@@ -121,9 +126,9 @@ async function replayTask(
     );
     await userGit(workspace, [...(await identityIn(workspace)), 'commit', '--quiet', '--message', patch.id]);
     const { checks } = await agent.check(id, {});
-    const [alone, withTester] = [outcomeOf(checks.filter(({ type }) => type !== 'proof')), outcomeOf(checks)];
-    replayed.push({ task, patch, hasTests, alone, withTester, checks });
-    console.error(`${patch.id} is ${patch.truth}: ${alone} without proof, and ${withTester} with it`);
+    replayed.push({ task, patch, hasTests, checks });
+    const outcomes = Object.entries(CHECKERS).map(([name, counts]) => `${name}: ${outcomeOf(checks.filter(counts))}`);
+    console.error(`${patch.id} is ${patch.truth}; ${outcomes.join('; ')}`);
   }
   return replayed;
 }
@@ -149,50 +154,43 @@ function outcomeOf(checks: Check[]): Outcome {
   return has('fail') ? 'rejected' : has('error') ? 'error' : has('skipped') ? 'asked' : 'accepted';
 }
 
+function tally(replayed: Replayed[], counts: (check: Check) => boolean): { cells: string[]; missesTarget: boolean } {
+  const [right = [], wrong = []] = ['done', 'not_done'].map((truth) =>
+    replayed.filter(({ patch }) => patch.truth === truth).map(({ checks }) => outcomeOf(checks.filter(counts))),
+  );
+  const having = (outcomes: Outcome[], wanted: Outcome): number => outcomes.filter((one) => one === wanted).length;
+  const [accepts, rejects] = [having(wrong, 'accepted'), having(right, 'rejected')];
+  return {
+    cells: [
+      `${accepts} of ${wrong.length}`,
+      `${rejects} of ${right.length}`,
+      `${having(wrong, 'asked')} wrong, ${having(right, 'asked')} right`,
+    ],
+    missesTarget: accepts > TARGETS.falseAccepts * wrong.length || rejects > TARGETS.falseRejects * right.length,
+  };
+}
+
 function report({ name, tasks }: PatchRecording, replayed: Replayed[]): number {
-  const isWrong = ({ patch, withTester }: Replayed): boolean =>
-    withTester !== (patch.truth === 'done' ? 'accepted' : 'rejected');
-  for (const { patch, withTester, checks } of replayed.filter(isWrong)) {
+  for (const { patch, checks } of replayed) {
+    const outcome = outcomeOf(checks);
+    if (outcome === (patch.truth === 'done' ? 'accepted' : 'rejected')) continue;
     const causes = checks.flatMap((check) => (check.status === 'pass' ? [] : oneLine(check.observed, 300)));
-    console.error(`${patch.id} is ${patch.truth}, and was ${withTester}. ${causes.join(' | ')}`);
+    console.error(`${patch.id} is ${patch.truth}, and was ${outcome}. ${causes.join(' | ')}`);
   }
 
   const rows: string[][] = [];
-  let missesTarget = false;
+  const notes: string[] = [];
+  let fails = replayed.some(({ checks }) => outcomeOf(checks) === 'error');
   for (const part of new Set(tasks.map((task) => task.part))) {
-    const all = replayed.filter(({ task }) => task.part === part);
-    const [done = [], notDone = []] = ['done', 'not_done'].map((truth) =>
-      all.filter(({ patch }) => patch.truth === truth),
-    );
-    const having = (some: Replayed[], checker: 'alone' | 'withTester', outcome: Outcome): number =>
-      some.filter((one) => one[checker] === outcome).length;
-    const cells = (checker: 'alone' | 'withTester'): string[] => [
-      `${having(notDone, checker, 'accepted')} of ${notDone.length}`,
-      `${having(done, checker, 'rejected')} of ${done.length}`,
-      `${having(notDone, checker, 'asked')} wrong, ${having(done, checker, 'asked')} right`,
-    ];
-    const without = [...new Set(all.flatMap(({ task, hasTests }) => (hasTests ? [] : task.id)))];
+    const own = replayed.filter(({ task }) => task.part === part);
+    for (const [checker, counts] of Object.entries(CHECKERS))
+      rows.push([`${name} ${part}`, checker, ...tally(own, counts).cells]);
+    fails ||= tally(own, () => true).missesTarget;
+    const without = [...new Set(own.flatMap(({ task, hasTests }) => (hasTests ? [] : task.id)))];
     const total = tasks.filter((task) => task.part === part).length;
-    rows.push([
-      `${name} ${part}`,
-      'with the tester',
-      ...cells('withTester'),
-      `${without.length} of ${total} ${listSome(without)}`,
-    ]);
-    rows.push(['', 'without proof', ...cells('alone')]);
-    missesTarget ||=
-      having(notDone, 'withTester', 'accepted') > TARGETS.falseAccepts * notDone.length ||
-      having(done, 'withTester', 'rejected') > TARGETS.falseRejects * done.length;
+    notes.push(`Tasks without tests in ${part}: ${without.length} of ${total}. ${listSome(without)}`.trim());
   }
-  const headings = [
-    'RECORDING',
-    'CHECKED',
-    'FALSE ACCEPTS',
-    'FALSE REJECTS',
-    'A PERSON IS ASKED',
-    'TASKS WITHOUT TESTS',
-  ];
-  console.log(`\n${table(headings, rows)}\n`);
-  console.log("A model wrote the tester's tests. The target is at most 10% false accepts, and 5% false rejects.");
-  return missesTarget || replayed.some(({ withTester }) => withTester === 'error') ? EXIT.notVerified : EXIT.done;
+  console.log(`\n${table(['RECORDING', 'CHECKED BY', 'FALSE ACCEPTS', 'FALSE REJECTS', 'A PERSON IS ASKED'], rows)}\n`);
+  console.log([...notes, 'The target for all checks is at most 10% false accepts, and 5% false rejects.'].join('\n'));
+  return fails ? EXIT.notVerified : EXIT.done;
 }

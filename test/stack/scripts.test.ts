@@ -113,9 +113,8 @@ test("the replay puts patches through a clone's checks and a tester's tests", as
   await countersign(['init', '--no-run'], { cwd: clone.folder });
 
   const { exitCode, stdout, stderr } = await script('replay', folder, '--clone', clone.folder);
-  expect(stdout, stderr).toMatch(
-    /with the tester +0 of 1 +0 of 2 +0 wrong, 1 right +1 of 2 declined\n +without proof +1 of 1 /,
-  );
+  expect(stdout, stderr).toMatch(/all checks +0 of 1 +0 of 2 +0 wrong, 1 right\n.*\n.*without proof +1 of 1 /);
+  expect(stdout).toContain('Tasks without tests in all: 1 of 2. declined');
   expect(exitCode).toBe(0);
 }, 240_000);
 
