@@ -18,7 +18,9 @@ import type { CheckPermissions } from '../../criteria/define.ts';
 import { type PatchRequest, readPatch } from '../../criteria/workspace/patch.ts';
 import { type Roots, realpathIfPresent } from '../../criteria/workspace/workspace.ts';
 import { maskCredentials } from '../../runtime/masking.ts';
-import { pack } from '../../runtime/packing.ts';
+import { pack, unpack } from '../../runtime/packing.ts';
+import type { Queryable } from '../../store/database.ts';
+import { findEvidence } from '../../store/evidence.ts';
 
 /** Below the size at which Temporal warns of a payload. A multiple of four, so that each piece is base64 by itself. */
 const PIECE_LENGTH = 250_000;
@@ -111,6 +113,16 @@ async function store(
     log.warn({ task: owner.task_id, cause: messageOf(error) }, 'could not keep evidence');
   }
   return id;
+}
+
+export async function readStoredEvidence(
+  db: Queryable,
+  taskId: string,
+  id: string,
+): Promise<StoredEvidence | undefined> {
+  const packed = await findEvidence(db, taskId, id);
+  // Evidence that lacks a piece cannot be unpacked.
+  return packed ? ((await unpack(packed).catch(() => undefined)) as StoredEvidence | undefined) : undefined;
 }
 
 async function failAt(deadline: number): Promise<never> {

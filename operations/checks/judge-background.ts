@@ -11,8 +11,7 @@ import { withCheckouts } from '../../criteria/workspace/checkouts.ts';
 import { findRepository } from '../../criteria/workspace/git.ts';
 import { findWorkspace, locate } from '../../criteria/workspace/workspace.ts';
 import type { Queryable } from '../../store/database.ts';
-import { readStoredEvidence } from '../tasks/evidence.ts';
-import { type EvidenceKeeper, maskFor } from './evidence.ts';
+import { type EvidenceKeeper, maskFor, readStoredEvidence } from './evidence.ts';
 
 export type JudgedRoots = EvidenceKeeper['settings'];
 

@@ -2,10 +2,10 @@ import type { ChangedRow } from '../../core/contract/changes.ts';
 import type { CheckEvidence, EvidenceQuery, Patch, TaskEvidence } from '../../core/contract/evidence.ts';
 import type { Check } from '../../core/contract/responses.ts';
 import { refuse } from '../../core/errors.ts';
-import { listIds, type StoredEvidence, withNamesOnly } from '../../core/task/evidence.ts';
-import { unpack } from '../../runtime/packing.ts';
+import { listIds, withNamesOnly } from '../../core/task/evidence.ts';
 import type { Queryable } from '../../store/database.ts';
-import { type CheckedAttempt, findCheckedAttempt, findEvidence, listCheckedAttempts } from '../../store/evidence.ts';
+import { type CheckedAttempt, findCheckedAttempt, listCheckedAttempts } from '../../store/evidence.ts';
+import { readStoredEvidence } from '../checks/evidence.ts';
 import type { Call } from '../commands/idempotency.ts';
 import { requireTask } from '../commands/task-lookup.ts';
 import { readAcceptanceTests } from './acceptance.ts';
@@ -73,16 +73,6 @@ export function rowsForAgent(rows: ChangedRow[]): ChangedRow[] {
 function withDecision(round: CheckedAttempt, decision: CheckedAttempt | undefined): Check[] {
   const decided = decision?.criteria_revision === round.criteria_revision ? decision.checks : [];
   return round.checks.map((check, position) => (check.status === 'skipped' && decided[position]) || check);
-}
-
-export async function readStoredEvidence(
-  db: Queryable,
-  taskId: string,
-  id: string,
-): Promise<StoredEvidence | undefined> {
-  const packed = await findEvidence(db, taskId, id);
-  // Evidence that lacks a piece cannot be unpacked.
-  return packed ? ((await unpack(packed).catch(() => undefined)) as StoredEvidence | undefined) : undefined;
 }
 
 async function readEvidence(db: Queryable, taskId: string, round: CheckedAttempt, isAgent: boolean): Promise<Shown> {
