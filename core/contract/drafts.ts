@@ -114,7 +114,7 @@ export type Draft = z.output<typeof draft>;
 
 export const draftPrompt = z.object({ prompt: z.string() });
 
-export function toSentProject({ name, checks, ...rest }: Project): SentProject {
+export function toSentProject({ name, tester, checks, ...rest }: Project): SentProject {
   return { ...rest, checks: Object.fromEntries(checks) };
 }
 

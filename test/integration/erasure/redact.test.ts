@@ -258,7 +258,7 @@ test('even while redacting, Postgres allows no other change to the past', async 
 
 test('each table that can hold text has been considered', async () => {
   const redacted =
-    'dry_runs embeddings escalations events evidence rechecks requests snapshots sql_requests submissions tasks unmasked_results verifications';
+    'acceptance_tests dry_runs embeddings escalations events evidence rechecks requests snapshots sql_requests submissions tasks unmasked_results verifications';
   const withoutTexts =
     'alert_channels alert_subscriptions audits awaited_runs counters definitions delegations embedding_models installation marked_tasks migrations pending_redactions surveillance sweeps task_table tokens workers';
   // Of the jobs only a completion has text, and it makes redaction wait. A routine's own fields are not a task's, and labels are kept.
