@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { expandTask } from '../../../core/contract/project.ts';
 import { track } from '../../../operations/journal/track.ts';
 import { writeFiles } from '../../support/files.ts';
 import { startProduct, unique } from '../../support/product.ts';
@@ -7,7 +8,7 @@ import { documented } from '../../support/psql.ts';
 
 const { operator, ada, db, env, workspace } = await startProduct();
 const recipes = ['load-orders', 'fix-rounding', 'cart-audit'].map((id) => ({
-  ...parse(documented('writing-criteria', `id: ${id}`)),
+  ...expandTask(parse(documented('writing-criteria', `id: ${id}`)), undefined),
   id: unique('recipe'),
 }));
 
