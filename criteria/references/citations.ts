@@ -103,7 +103,7 @@ export function readCitations(text: string): Citation[] {
 /** The anchors that a Markdown or HTML text has, as `anchorKey` gives them. */
 export function anchorsOf(text: string): Set<string> {
   const { tokens } = parse(text);
-  const anchors = new Set(['top']);
+  const anchors = writtenAnchorsOf(text);
   const repeats = new Map<string, number>();
   for (const [index, { type }] of tokens.entries()) {
     if (type !== 'heading_open') continue;
@@ -112,6 +112,12 @@ export function anchorsOf(text: string): Set<string> {
     repeats.set(key, earlier + 1);
     anchors.add(`${key}${earlier || ''}`);
   }
+  return anchors;
+}
+
+/** The anchors that a text names itself, as HTML does. */
+export function writtenAnchorsOf(text: string): Set<string> {
+  const anchors = new Set(['top']);
   for (const [, id = ''] of text.matchAll(/(?:\s(?:id|name)=["']?|\{#)([^\s"'>}]+)/g)) anchors.add(anchorKey(id));
   return anchors;
 }

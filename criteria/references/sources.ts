@@ -1,4 +1,5 @@
 // Looks up what a reference names: a file, a commit or a page.
+import { unescape as decodeEscapes } from 'node:querystring';
 import type { Finding } from '../../core/task/criteria.ts';
 import { count, listSome } from '../../core/text.ts';
 import { type CheckContext, passIf } from '../define.ts';
@@ -6,7 +7,15 @@ import { readPage } from '../http/body.ts';
 import { get, type Outcome, proxyOrRateLimitError, SERVER_ERRORS } from '../http/request.ts';
 import { mayHoldSecrets } from '../workspace/data-folders.ts';
 import { findRepository, git } from '../workspace/git.ts';
-import { anchorKey, anchorsOf, type Citation, type FileTarget, type Quote, shownHtml } from './citations.ts';
+import {
+  anchorKey,
+  anchorsOf,
+  type Citation,
+  type FileTarget,
+  type Quote,
+  shownHtml,
+  writtenAnchorsOf,
+} from './citations.ts';
 import { type CitedFile, type CitedFiles, linesOf, MAX_FILE_MIB } from './cited-files.ts';
 import { hasQuote, lineOfQuote } from './quotes.ts';
 
@@ -111,10 +120,17 @@ export function openSources(
     if (!URL.canParse(url)) return wrong('not a URL');
     const source = withoutFragment(url);
     if (!/^https?:/.test(source)) return { ...unsettled('only http and https can be requested'), source };
-    const isQuoted = (other: Citation): boolean =>
-      other.kind === 'url' && Boolean(other.quote) && URL.canParse(other.url) && withoutFragment(other.url) === source;
-    if (!pages.has(source)) pages.set(source, requestPage(source, citations.some(isQuoted), context));
-    const { lines, ...status } = await (pages.get(source) as Promise<Page>);
+    const needsText = (other: Citation): boolean =>
+      other.kind === 'url' &&
+      URL.canParse(other.url) &&
+      withoutFragment(other.url) === source &&
+      Boolean(other.quote ?? anchorIn(other.url));
+    if (!pages.has(source)) pages.set(source, requestPage(source, citations.some(needsText), context));
+    const { lines, anchors, ...status } = await (pages.get(source) as Promise<Page>);
+    const anchor = anchorIn(url);
+    // GitHub puts "user-content-" before a heading's anchor. A script may handle any other.
+    if (anchor && anchors && !anchors.has(anchor) && !anchors.has(`usercontent${anchor}`))
+      return { ...unsettled('the page is there, but the anchor was not found on it'), source };
     // A script may put the words on the page, or the page may have changed.
     const isThere = quote && lines && hasQuote(lines, quote);
     return {
@@ -152,14 +168,18 @@ async function describeRepository(folder: string): Promise<{ idLength?: number; 
   return { idLength: answer.startsWith('sha256') ? 64 : 40, gap };
 }
 
-type Page = Status & { lines?: string[] | undefined };
+type Page = Status & { lines?: string[]; anchors?: Set<string> };
+
+function anchorIn(url: string): string {
+  return anchorKey(decodeEscapes(new URL(url).hash));
+}
 
 function withoutFragment(url: string): string {
   return new URL(url).href.replace(/#.*/s, '');
 }
 
 async function requestPage(url: string, needsText: boolean, { httpHosts, signal }: CheckContext): Promise<Page> {
-  let lines: string[] | undefined;
+  const content: Pick<Page, 'lines' | 'anchors'> = {};
   // A plain timer: Node garbage-collects an `AbortSignal.timeout` that only `AbortSignal.any` refers to.
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(), LINK_TIMEOUT_MS);
@@ -178,10 +198,11 @@ async function requestPage(url: string, needsText: boolean, { httpHosts, signal 
       if (isElsewhere) return unsettled(`${answer}, which could be a login page or a stand-in for a missing one`);
       if (!needsText) return REAL;
       const { text } = await readPage(response, undefined, () => false, MAX_PAGE_BYTES);
-      lines = linesOf(headers.get('content-type')?.includes('html') ? shownHtml(text) : text);
+      content.anchors = writtenAnchorsOf(text);
+      content.lines = linesOf(headers.get('content-type')?.includes('html') ? shownHtml(text) : text);
       return REAL;
     },
   ).finally(() => clearTimeout(timer));
   if (isUnfollowed) return unsettled(found.observed);
-  return isOutage ? { ...found, status: 'error' } : { ...found, lines };
+  return isOutage ? { ...found, status: 'error' } : { ...found, ...content };
 }

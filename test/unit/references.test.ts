@@ -50,7 +50,8 @@ const answers = (status, headers, body) => (_, response) => response.writeHead(s
 const site = await startSite({
   '/a': answers(200, { 'content-type': 'text/html' }, '<p>Round <b>half</b>-even,\nR&amp;D says.</p>'),
   '/a/': redirectTo('/a'),
-  '/b': 'b',
+  '/b': '<p id="x">b</p>',
+  '/guide': answers(200, { 'content-type': 'text/html' }, '<h2 id="café">A</h2><a id="user-content-usage"></a>'),
   '/private': redirectTo('/b'),
   '/away': redirectTo(other.origin),
   '/loop': redirectTo('/loop'),
@@ -290,4 +291,9 @@ describe('links to other hosts', () => {
     expect((await check(open)).status).toBe('error');
     expect(await check(`${open} \`gone.ts:1\``)).toMatchObject({ status: 'fail', evidence: { places: { length: 3 } } });
   });
+});
+
+test('an anchor that a page lacks is a question', async () => {
+  for (const anchor of ['caf%C3%A9', 'usage']) expect(await check(`[a](${site.origin}/guide#${anchor})`)).toEqual(ONE);
+  expect(await check(`[a](${site.origin}/guide#invented)`)).toMatchObject(asks('the anchor was not found'));
 });
