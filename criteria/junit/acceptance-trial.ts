@@ -16,9 +16,9 @@ import { type AcceptanceRun, addFiles, namesIn, runAcceptanceTests, sharedNames,
 import type { Baseline } from './baseline.ts';
 import { entrySearch } from './declarations.ts';
 import type { Fields } from './fields.ts';
+import { timeAtBase } from './suite.ts';
 
-/** The tests get this many times as long as all others took. */
-const [TIMES_BASELINE, LEAST_TIME_MS] = [3, 120_000];
+const LEAST_TIME_MS = 120_000;
 const [NAME_LENGTH, NAMES_SHOWN, OUTPUT_SHOWN] = [300, 10, 4000];
 
 type Declared = Omit<TriedTest, 'at_base'>;
@@ -52,8 +52,7 @@ export async function tryWithSuite(
   }
   if (files.length === 0) return new Map();
 
-  const limit = Math.max(TIMES_BASELINE * (known.baseline.durationMs ?? context.timeoutMs), LEAST_TIME_MS);
-  const limited = { ...context, timeoutMs: Math.min(limit, context.timeoutMs) };
+  const limited = { ...context, timeoutMs: timeAtBase(known.baseline, context, LEAST_TIME_MS) };
   const run = (): ReturnType<typeof runAcceptanceTests<Declared>> =>
     runAcceptanceTests(criterion, limited, { workspace, files, tests });
   await addFiles(workspace, files);

@@ -87,8 +87,7 @@ export async function openSuite(
       if (typeof base !== 'string') return base as Finding;
       if (tests !== testsAtBase) await changed.putInto(base, { tests, code: 'base' });
       testsAtBase = tests;
-      const limit = Math.max(TIMES_BASELINE * (baseline.durationMs ?? context.timeoutMs), LEAST_TIME_MS);
-      const timeoutMs = Math.min(limit, context.timeoutMs);
+      const timeoutMs = timeAtBase(baseline, context, LEAST_TIME_MS);
       return runFiles(criterion, { ...context, timeoutMs, workspace: async () => base }, paths);
     },
     async describe(failed, output = '') {
@@ -104,6 +103,10 @@ export async function openSuite(
       return declared.size < entries.length ? [] : [...new Set([...declared.values()].map(({ path }) => path))];
     },
   };
+}
+
+export function timeAtBase({ durationMs }: Baseline, { timeoutMs }: CheckContext, leastMs: number): number {
+  return Math.min(Math.max(TIMES_BASELINE * (durationMs ?? timeoutMs), leastMs), timeoutMs);
 }
 
 export function entriesOf(run: Run | Finding): ReportedEntry[] {
